@@ -1,0 +1,370 @@
+/*
+ * libftdecode: decodes saved Linux ftrace buffers.
+ *
+ * Open a capture, then either read its records in time order (ftd_reader_new, ftd_for_each) or
+ * write them out in one call (ftd_write). A selection narrows both.
+ *
+ * Errors: a function that can fail returns false or NULL and fills the struct ftd_error that it
+ * was given, which may be NULL. The library never prints and never exits.
+ *
+ * Threads: a capture and a selection may be used by many threads at once. A reader belongs to one
+ * thread at a time.
+ *
+ * Lifetimes: events, fields and the strings that describe a capture live until ftd_close. Free
+ * selections and readers before their capture.
+ *
+ * Options: each options struct starts with its own size, so that it can grow. Zero is the default
+ * of every other member, and NULL stands for all defaults:
+ *
+ *	struct ftd_open_options options = { .size = sizeof(options), .instance = "wifi" };
+ */
+#ifndef FTDECODE_H
+#define FTDECODE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+#define FTD_VERSION "0.1.0"
+
+/* The version of the library that is loaded. */
+const char *ftd_version(void);
+
+/* ---- Errors ---- */
+
+enum ftd_code {
+	FTD_OK,
+	FTD_ERR_USAGE,     /* a wrong option, or a name that the capture does not have */
+	FTD_ERR_INPUT,     /* the capture is missing, unreadable or unusable */
+	FTD_ERR_LIMIT,     /* the capture is past a stated limit */
+	FTD_ERR_DAMAGE,    /* strict decoding met damage */
+	FTD_ERR_OUTPUT,    /* the output could not be written */
+	FTD_ERR_CLOSED,    /* the output is a pipe that its reader closed */
+	FTD_ERR_CANCELLED, /* a callback asked to stop */
+	FTD_ERR_MEMORY,
+};
+
+struct ftd_error {
+	enum ftd_code code;
+	char message[1024]; /* one line: the file, the place, the cause and what to do */
+};
+
+/* ---- Captures ---- */
+
+struct ftd_capture;
+
+enum ftd_endian {
+	FTD_ENDIAN_INFER,
+	FTD_ENDIAN_LITTLE,
+	FTD_ENDIAN_BIG,
+};
+
+/* Each member supplies or overrides what would be found in the capture. */
+struct ftd_open_options {
+	size_t size;
+	const char *cpu_dir;        /* the folder of per-CPU files */
+	const char *formats;        /* the events/ folder */
+	const char *instance;       /* the name of a tracing instance */
+	const char *cmdlines;       /* a saved_cmdlines file */
+	const char *printk_formats; /* a printk_formats file */
+	const char *kallsyms;       /* a copy of /proc/kallsyms */
+	const char *btf;            /* a copy of /sys/kernel/btf, or of its vmlinux file */
+	const char *clock;          /* a name from trace_clock */
+	const char *kernel_version; /* such as "6.1" */
+	enum ftd_endian endian;
+	uint32_t page_size; /* of a ring buffer page, in bytes */
+};
+
+/* Opens a saved folder or a trace.dat. `path` may be NULL when options->cpu_dir is set. */
+struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *options,
+                             struct ftd_error *error);
+void ftd_close(struct ftd_capture *capture);
+
+/* The traced machine. */
+struct ftd_machine {
+	const char *release; /* as uname -r prints it; "" if unknown */
+	const char *clock;
+	const char *tracer;
+	bool clock_is_ns; /* else times are plain counts */
+	bool big_endian;
+	uint32_t long_size;
+	uint32_t page_size;
+};
+
+const struct ftd_machine *ftd_machine(const struct ftd_capture *capture);
+
+/* Things to tell the user that do not stop decoding, by index from 0; NULL after the last. */
+const char *ftd_warning(const struct ftd_capture *capture, size_t index);
+
+/* A CPU, and the kernel's own counters for it from per_cpu/cpuN/stats. */
+struct ftd_cpu {
+	uint32_t number;
+	uint64_t bytes; /* of raw pages */
+	bool has_stats; /* else the counters are 0 */
+	uint64_t entries;
+	uint64_t overrun;        /* overwritten by newer records */
+	uint64_t commit_overrun; /* lost to nested writers that filled the buffer */
+	uint64_t dropped;        /* refused because the buffer was full */
+};
+
+size_t ftd_cpu_count(const struct ftd_capture *capture);
+/* In order of CPU number; NULL after the last. */
+const struct ftd_cpu *ftd_cpu_at(const struct ftd_capture *capture, size_t index);
+
+/* ---- Events and their fields ---- */
+
+struct ftd_event;
+struct ftd_field;
+
+size_t ftd_event_count(const struct ftd_capture *capture);
+/* In order of system and name; NULL after the last. */
+const struct ftd_event *ftd_event_at(const struct ftd_capture *capture, size_t index);
+/* Finds "sched_switch" or "sched:sched_switch"; NULL if there is none. */
+const struct ftd_event *ftd_event_find(const struct ftd_capture *capture, const char *name);
+const char *ftd_event_system(const struct ftd_event *event);
+const char *ftd_event_name(const struct ftd_event *event);
+uint32_t ftd_event_id(const struct ftd_event *event);
+/* Why the event prints as field=value pairs; NULL if it prints as the kernel does. */
+const char *ftd_event_problem(const struct ftd_event *event);
+
+enum ftd_field_kind {
+	FTD_FIELD_INTEGER, /* read with ftd_field_int or ftd_field_uint; pointers too */
+	FTD_FIELD_STRING,  /* read with ftd_field_string */
+	FTD_FIELD_ARRAY,   /* read with ftd_field_length and ftd_field_element */
+};
+
+/* The event's own fields, without the common_ ones; NULL after the last. */
+size_t ftd_field_count(const struct ftd_event *event);
+const struct ftd_field *ftd_field_at(const struct ftd_event *event, size_t index);
+/* Finds any field, common_ ones too; NULL if there is none. Look it up once and keep it. */
+const struct ftd_field *ftd_field_find(const struct ftd_event *event, const char *name);
+const char *ftd_field_name(const struct ftd_field *field);
+const char *ftd_field_type(const struct ftd_field *field); /* as the format declares it */
+enum ftd_field_kind ftd_field_kind(const struct ftd_field *field);
+bool ftd_field_is_signed(const struct ftd_field *field);
+
+/* ---- Selections ---- */
+
+struct ftd_selection;
+
+/* A record is selected if it passes every member that is set. Lists are separated by commas. */
+struct ftd_selection_options {
+	size_t size;
+	const char *events; /* as in set_event: "sched:*,!sched_stat_runtime" */
+	const char *match;  /* a POSIX extended regular expression, tried on "system:name" and name */
+	const char *cpus;   /* "0-3,8" */
+	const char *pids;   /* "1,40-44" */
+	const char *comms;  /* task names or shell patterns: "bash,kworker*" */
+	const char *where;  /* the kernel's filter syntax: "next_pid != 0" */
+	const char *since;  /* in the trace's seconds, or counts: "12.5" */
+	const char *until;
+	const char *last;   /* a length of time ("2s", "50ms") or a number of records ("1000") */
+	bool common_window; /* only from when every CPU has data */
+};
+
+struct ftd_selection *ftd_selection_new(const struct ftd_capture *capture,
+                                        const struct ftd_selection_options *options,
+                                        struct ftd_error *error);
+void ftd_selection_free(struct ftd_selection *selection);
+
+/* ---- Records ---- */
+
+struct ftd_record;
+
+enum ftd_record_kind {
+	FTD_RECORD_EVENT,
+	FTD_RECORD_LOSS,   /* the kernel lost records on this CPU before this time */
+	FTD_RECORD_DAMAGE, /* the capture is damaged here */
+};
+
+enum ftd_damage {
+	FTD_DAMAGE_NONE,
+	FTD_DAMAGE_CUT_PAGE,       /* the file ends inside a page */
+	FTD_DAMAGE_SHORT_PAGE,     /* bytes are missing: the next page starts early */
+	FTD_DAMAGE_GARBAGE,        /* bytes that are no page */
+	FTD_DAMAGE_BAD_COMMIT,     /* a page claims more data than fits in it */
+	FTD_DAMAGE_BAD_LENGTH,     /* a record runs past its page's data */
+	FTD_DAMAGE_WILD_TIME,      /* a page's times are far from its neighbours' */
+	FTD_DAMAGE_UNKNOWN_EVENT,  /* no usable format has the record's ID */
+	FTD_DAMAGE_SHORT_RECORD,   /* a record is shorter than its format */
+	FTD_DAMAGE_LONG_RECORD,    /* a record is much longer than its format allows */
+	FTD_DAMAGE_BAD_DATA_LOC,   /* a dynamic field points outside its record */
+};
+
+/* Such as "cut-page". */
+const char *ftd_damage_name(enum ftd_damage damage);
+
+#define FTD_LOST_UNCOUNTED UINT64_MAX
+
+enum ftd_record_kind ftd_record_kind(const struct ftd_record *record);
+uint64_t ftd_record_time(const struct ftd_record *record); /* in the clock's units */
+uint32_t ftd_record_cpu(const struct ftd_record *record);
+int32_t ftd_record_pid(const struct ftd_record *record);
+const char *ftd_record_comm(const struct ftd_record *record); /* "<...>" if unknown */
+/* NULL for a loss and for damage. */
+const struct ftd_event *ftd_record_event(const struct ftd_record *record);
+/* How many records a loss stands for, or FTD_LOST_UNCOUNTED; 0 for other kinds. */
+uint64_t ftd_record_lost(const struct ftd_record *record);
+enum ftd_damage ftd_record_damage(const struct ftd_record *record);
+
+/* A field that is NULL, of another kind or of another event than the record's gives 0 or NULL. */
+int64_t ftd_field_int(const struct ftd_field *field, const struct ftd_record *record);
+uint64_t ftd_field_uint(const struct ftd_field *field, const struct ftd_record *record);
+/*
+ * The string's `*length` bytes, which need not end in a NUL. It also follows an integer field that
+ * points to a string in printk_formats.
+ */
+const char *ftd_field_string(const struct ftd_field *field, const struct ftd_record *record,
+                             size_t *length);
+size_t ftd_field_length(const struct ftd_field *field, const struct ftd_record *record);
+/* Sign-extended if the field is signed. */
+uint64_t ftd_field_element(const struct ftd_field *field, const struct ftd_record *record,
+                           size_t index);
+
+/* ---- Reading ---- */
+
+struct ftd_reader;
+
+/* Reads all CPUs merged by time. `selection` may be NULL, and must outlive the reader. */
+struct ftd_reader *ftd_reader_new(const struct ftd_capture *capture,
+                                  const struct ftd_selection *selection, struct ftd_error *error);
+void ftd_reader_free(struct ftd_reader *reader);
+
+/*
+ * The next record, or NULL at the end and after an error. It is valid until the next call of
+ * ftd_next, ftd_peek, ftd_seek or ftd_rewind on this reader.
+ */
+const struct ftd_record *ftd_next(struct ftd_reader *reader);
+/* The record that ftd_next would return, without moving on. */
+const struct ftd_record *ftd_peek(struct ftd_reader *reader);
+/* Moves, forwards or backwards, to the first selected record at or after `time`. */
+void ftd_seek(struct ftd_reader *reader, uint64_t time);
+void ftd_rewind(struct ftd_reader *reader);
+/* Why the records ended early; NULL if they did not. */
+const struct ftd_error *ftd_reader_error(const struct ftd_reader *reader);
+
+enum ftd_text_flag {
+	FTD_TEXT_NS = 1 << 0,            /* times to the nanosecond */
+	FTD_TEXT_RELATIVE = 1 << 1,      /* times from the capture's first record */
+	FTD_TEXT_WALL_CLOCK = 1 << 2,    /* ISO 8601 times */
+	FTD_TEXT_TGID = 1 << 3,          /* a column of thread group IDs */
+	FTD_TEXT_NO_FLAGS = 1 << 4,      /* no column of interrupt and preemption flags */
+	FTD_TEXT_FIELDS = 1 << 5,        /* field=value pairs instead of the print fmt */
+	FTD_TEXT_GRAPH_COLUMNS = 1 << 6, /* time and task columns in a call graph */
+	FTD_TEXT_ESCAPE = 1 << 7,        /* control bytes as \xNN, for a terminal */
+};
+
+/*
+ * The record as the kernel's text, columns and newline included; NULL on error. `flags` are
+ * ftd_text_flag values. The text ends in a NUL and is valid until this reader renders again.
+ * Call-graph records need their neighbours to be drawn as a graph, so only ftd_write does that.
+ */
+const char *ftd_render(struct ftd_reader *reader, const struct ftd_record *record, unsigned flags,
+                       struct ftd_error *error);
+
+/* Returns false to stop, which is no error. */
+typedef bool ftd_record_fn(const struct ftd_record *record, void *context);
+
+bool ftd_for_each(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                  ftd_record_fn *visit, void *context, struct ftd_error *error);
+
+/* ---- Writing ---- */
+
+enum ftd_output {
+	FTD_OUTPUT_TEXT,
+	FTD_OUTPUT_JSON,     /* JSON Lines */
+	FTD_OUTPUT_TIMELINE, /* Trace Event JSON */
+	FTD_OUTPUT_DAT,      /* trace.dat, version 6 */
+	FTD_OUTPUT_CAPTURE,  /* a new capture folder; needs a path */
+};
+
+/* `done` runs from 0 to 1. Calls come one at a time, from any thread. Return false to cancel. */
+typedef bool ftd_progress_fn(double done, void *context);
+
+struct ftd_write_options {
+	size_t size;
+	enum ftd_output output;
+	const char *path; /* appears whole or not at all; a device or a pipe is written in place */
+	int fd;           /* used if there is no path; 0 stands for standard output */
+	bool keep_existing; /* fail rather than replace a file at `path` */
+	bool compress;      /* with zstd */
+	bool strict;        /* fail at the first damage */
+	int level;          /* zstd's; 0 stands for 1 */
+	unsigned threads;   /* 0 stands for all cores that the process may use */
+	unsigned text_flags; /* ftd_text_flag values */
+	ftd_progress_fn *progress;
+	void *context;
+};
+
+struct ftd_summary {
+	size_t size; /* set by the caller */
+	uint64_t records;
+	uint64_t first_time, last_time;
+	uint32_t cpus;             /* that had records */
+	uint64_t lost;             /* the sum of the counts that losses stored */
+	uint64_t uncounted_losses; /* losses that stored no count */
+	uint64_t damaged;          /* places */
+	uint64_t fallbacks;        /* records that had to print as field=value pairs */
+	uint64_t bytes;            /* written */
+};
+
+/*
+ * Writes the selection, or all of the capture. `summary` may be NULL. The bytes do not depend on
+ * the number of threads. A caller that writes to a pipe should ignore SIGPIPE.
+ */
+bool ftd_write(const struct ftd_capture *capture, const struct ftd_selection *selection,
+               const struct ftd_write_options *options, struct ftd_summary *summary,
+               struct ftd_error *error);
+
+struct ftd_info_options {
+	size_t size;
+	int fd; /* 0 stands for standard output */
+	bool json;
+	const char *events; /* list these formats instead, spelled as in a selection; "*" for all */
+};
+
+/* Writes what the capture holds, what was lost and what is damaged. `summary` may be NULL. */
+bool ftd_write_info(const struct ftd_capture *capture, const struct ftd_info_options *options,
+                    struct ftd_summary *summary, struct ftd_error *error);
+
+/* ---- Saving, on the traced machine ---- */
+
+/* Asked several times a second, on the calling thread. Returns true to finish. */
+typedef bool ftd_stop_fn(void *context);
+
+struct ftd_save_options {
+	size_t size;
+	const char *tracefs;  /* where it is mounted; found if NULL */
+	const char *instance; /* the top-level buffer if NULL */
+	bool snapshot;        /* save the snapshot buffer */
+	bool follow;          /* keep draining until `stop` says so or `duration_ms` is over */
+	uint64_t duration_ms; /* 0 stands for no limit */
+	ftd_stop_fn *stop;
+	void *context;
+};
+
+struct ftd_save_summary {
+	size_t size; /* set by the caller */
+	uint32_t cpus;
+	uint64_t bytes;    /* of raw pages */
+	uint64_t lost;     /* records that the kernel overwrote or dropped */
+	char warning[512]; /* what could not be saved, and what that costs; "" if nothing */
+};
+
+/* Moves the live buffers into the new folder `path`. `summary` may be NULL. */
+bool ftd_save(const char *path, const struct ftd_save_options *options,
+              struct ftd_save_summary *summary, struct ftd_error *error);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

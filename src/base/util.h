@@ -1,0 +1,64 @@
+/* Small macros that every layer uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define HOT_INLINE static inline __attribute__((always_inline))
+
+/* Releases a variable when it goes out of scope. */
+#define CLEANUP(function) __attribute__((cleanup(function)))
+#define AUTO_FREE CLEANUP(free_pointer)
+#define AUTO_CLOSE CLEANUP(close_descriptor)
+
+static inline void free_pointer(void *variable)
+{
+	free(*(void **)variable);
+}
+
+static inline void close_descriptor(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+static inline bool equal(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+static inline bool starts_with(const char *string, const char *prefix)
+{
+	return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool ends_with(const char *string, const char *suffix)
+{
+	size_t length = strlen(string), tail = strlen(suffix);
+
+	return length >= tail && equal(string + length - tail, suffix);
+}
+
+/* `alignment` is a power of two. */
+static inline uint64_t align_up(uint64_t value, uint64_t alignment)
+{
+	return (value + alignment - 1) & ~(alignment - 1);
+}
+
+/* Copies between two versions of a public struct that starts with its size. Either may be NULL. */
+static inline void copy_sized(void *to, const void *from)
+{
+	size_t size = to && from ? MIN(*(const size_t *)to, *(const size_t *)from) : 0;
+
+	if (size > sizeof(size_t))
+		memcpy((size_t *)to + 1, (const size_t *)from + 1, size - sizeof(size_t));
+}

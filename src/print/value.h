@@ -1,0 +1,44 @@
+/* What an expression evaluates to, and what printf prints. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum value_kind {
+	VALUE_NUMBER,  /* an integer, or an address on the traced machine */
+	VALUE_BYTES,   /* a pointer to `size` bytes that we hold: in a record, or a string */
+	VALUE_UNKNOWN, /* the capture cannot supply it; `bytes` says what is missing */
+};
+
+struct value {
+	union {
+		uint64_t bits; /* extended to 64 bits as its type says */
+		const uint8_t *bytes;
+	};
+	uint32_t size;
+	enum value_kind kind;
+};
+
+static inline struct value number_value(uint64_t bits)
+{
+	return (struct value){ .bits = bits };
+}
+
+static inline struct value bytes_value(const void *bytes, size_t size)
+{
+	return (struct value){ .bytes = bytes, .size = (uint32_t)size, .kind = VALUE_BYTES };
+}
+
+static inline struct value unknown_value(struct span what)
+{
+	return (struct value){ .bytes = (const uint8_t *)what.data,
+		               .size = (uint32_t)what.size,
+		               .kind = VALUE_UNKNOWN };
+}
+
+/* The bytes up to the first NUL. */
+static inline struct span value_string(struct value value)
+{
+	const char *string = (const char *)value.bytes;
+
+	return (struct span){ string, strnlen(string, value.size) };
+}
