@@ -1,0 +1,143 @@
+#include "save/follow.h"
+
+#include <poll.h>
+#include <sys/resource.h>
+
+#include "save/formats.h"
+#include "save/names.h"
+#include "save/pages.h"
+#include "save/side_files.h"
+#include "save/wall_clock.h"
+
+#define REST_MS 50
+#define QUIET_VISIT_MS 500
+#define REFRESH_MS 2000
+#define QUIET_PAGES 2
+
+struct schedule {
+	uint64_t rest_ends; /* older kernels wake us for every record, so a quiet CPU is left alone
+	                     */
+	uint64_t due;       /* the next visit, even without a word from the kernel */
+};
+
+static uint64_t now_ms(void)
+{
+	return clock_ns(CLOCK_MONOTONIC) / 1000000;
+}
+
+static void release_pages(struct save_job *job, uint32_t from, uint32_t to)
+{
+	for (uint32_t i = from; i < to; i++) {
+		close_descriptor(&job->cpus[i].held_pages);
+		job->cpus[i].held_pages = -1;
+	}
+}
+
+/* Opens the first CPUs' pages, since only open files can be polled, and returns how many. */
+static uint32_t hold_pages(struct save_job *job)
+{
+	struct rlimit limit;
+	uint32_t held = 0;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+		return 0;
+	/* The visits and the rest of the process need descriptors too, so half are left. */
+	for (; held < job->live.cpu_count && held < limit.rlim_cur / 2; held++) {
+		struct save_cpu *cpu = &job->cpus[held];
+
+		cpu->held_pages = live_open_pages(&job->live, cpu->number, NULL);
+		if (cpu->held_pages < 0) {
+			release_pages(job, held / 2, held);
+			return held / 2;
+		}
+	}
+	return held;
+}
+
+static bool visit_cpu(struct save_job *job, struct save_cpu *cpu, struct schedule *schedule)
+{
+	uint64_t before = cpu->saved;
+	enum visit_end end = save_new_pages(job, cpu);
+	bool quiet = cpu->saved - before <= (uint64_t)QUIET_PAGES * job->live.page_size;
+	uint64_t now = now_ms();
+
+	schedule->rest_ends = quiet ? now + REST_MS : now;
+	if (end == VISIT_MORE_WAITS)
+		schedule->due = now;
+	else if (cpu->held_pages >= 0)
+		schedule->due = now + QUIET_VISIT_MS;
+	else
+		schedule->due = schedule->rest_ends;
+	return end != VISIT_FAILED;
+}
+
+/* Sleeps until a buffer fills, a visit is due, a signal comes or REST_MS have passed. */
+static void wait_for_pages(const struct save_job *job, const struct schedule *schedules,
+                           struct pollfd *polls, uint32_t held)
+{
+	uint64_t now = now_ms(), wake = now + REST_MS;
+
+	for (uint32_t i = 0; i < job->live.cpu_count; i++) {
+		bool resting = now < schedules[i].rest_ends;
+
+		polls[i] = (struct pollfd){ resting ? -1 : job->cpus[i].held_pages, POLLIN, 0 };
+		wake = MIN(wake, resting ? schedules[i].rest_ends : schedules[i].due);
+	}
+	poll(polls, held, wake > now ? (int)(wake - now) : 0);
+}
+
+static bool visit_ready_cpus(struct save_job *job, struct schedule *schedules,
+                             const struct pollfd *polls)
+{
+	uint64_t now = now_ms();
+
+	for (uint32_t i = 0; i < job->live.cpu_count; i++) {
+		if ((polls[i].revents || now >= schedules[i].due) &&
+		    !visit_cpu(job, &job->cpus[i], &schedules[i]))
+			return false;
+	}
+	return true;
+}
+
+void save_refresh(struct save_job *job)
+{
+	uint64_t sources = save_event_sources_hash(job);
+	struct ftd_error earlier = *job->error;
+
+	save_task_names(job);
+	save_definitions(job);
+	if (sources == job->event_sources)
+		return;
+	job->event_sources = sources;
+	if (!save_formats(job)) {
+		save_warn(job, "could not save the formats of new events, so they will not decode");
+		*job->error = earlier;
+	}
+	save_symbols(job);
+}
+
+bool save_follow(struct save_job *job)
+{
+	AUTO_FREE struct schedule *schedules = calloc(job->live.cpu_count, sizeof(*schedules));
+	AUTO_FREE struct pollfd *polls = calloc(job->live.cpu_count, sizeof(*polls));
+
+	if (!schedules || !polls)
+		return error_no_memory(job->error);
+
+	uint64_t duration = job->options.duration_ms ? job->options.duration_ms : UINT64_MAX;
+	uint64_t start = now_ms(), refreshed = start;
+	uint32_t held = hold_pages(job);
+	bool working = true;
+
+	while (working && now_ms() - start < duration && !save_stop_asked(job)) {
+		wait_for_pages(job, schedules, polls, held);
+		working = visit_ready_cpus(job, schedules, polls);
+		if (working && now_ms() - refreshed >= REFRESH_MS) {
+			save_clock_pair(job);
+			save_refresh(job);
+			refreshed = now_ms();
+		}
+	}
+	release_pages(job, 0, held);
+	return working;
+}

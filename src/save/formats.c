@@ -1,0 +1,94 @@
+#include "save/formats.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "save/io.h"
+
+#define FORMAT_PATH_MAX (2 * NAME_MAX + sizeof("events///format"))
+
+static bool may_be_folder(const struct dirent *entry)
+{
+	return entry->d_type != DT_REG;
+}
+
+/* Old kernels have the headers only at the top. */
+static bool save_header(struct save_job *job, const char *name, bool required)
+{
+	enum copy_result result = dest_copy(&job->dest, name, job->live.instance, name);
+
+	if (result == COPY_CANNOT_READ)
+		result = dest_copy(&job->dest, name, job->live.top, name);
+	if (result == COPY_CANNOT_WRITE)
+		return dest_failed(&job->dest, name, job->error);
+	if (result == COPY_CANNOT_READ && required)
+		return error_errno(job->error, FTD_ERR_INPUT, "cannot read %s/%s", job->live.path,
+		                   name);
+	return true;
+}
+
+/* A probe or a module may go away while its events are listed, which is no fault. */
+static void note_unreadable(struct save_job *job)
+{
+	if (errno != ENOENT && errno != ENODEV && errno != ENOTDIR)
+		save_warn_missing(job, "some formats", "their records will not decode");
+}
+
+static bool save_event(struct save_job *job, const char *system, const char *event)
+{
+	char folder[FORMAT_PATH_MAX], format[FORMAT_PATH_MAX];
+
+	snprintf(folder, sizeof(folder), "events/%.*s/%.*s", NAME_MAX, system, NAME_MAX, event);
+	snprintf(format, sizeof(format), "events/%.*s/%.*s/format", NAME_MAX, system, NAME_MAX,
+	         event);
+	if (dest_has(&job->dest, format))
+		return true;
+	if (!dest_make_folder(&job->dest, folder))
+		return dest_failed(&job->dest, folder, job->error);
+
+	enum copy_result result = dest_copy(&job->dest, format, job->live.instance, format);
+
+	if (result == COPY_CANNOT_READ)
+		note_unreadable(job);
+	return result != COPY_CANNOT_WRITE || dest_failed(&job->dest, format, job->error);
+}
+
+static bool save_system(struct save_job *job, const char *system)
+{
+	char folder[FORMAT_PATH_MAX];
+
+	snprintf(folder, sizeof(folder), "events/%.*s", NAME_MAX, system);
+
+	AUTO_CLOSEDIR DIR *events = save_list(job->live.instance, folder);
+
+	if (!events) {
+		note_unreadable(job);
+		return true;
+	}
+	if (!dest_make_folder(&job->dest, folder))
+		return dest_failed(&job->dest, folder, job->error);
+	for (const struct dirent *event; (event = save_next_entry(events));) {
+		if (may_be_folder(event) && !save_event(job, system, event->d_name))
+			return false;
+	}
+	return true;
+}
+
+bool save_formats(struct save_job *job)
+{
+	AUTO_CLOSEDIR DIR *systems = save_list(job->live.instance, "events");
+
+	if (!systems)
+		return error_errno(job->error, FTD_ERR_INPUT, "cannot list %s/events",
+		                   job->live.path);
+	if (!dest_make_folder(&job->dest, "events"))
+		return dest_failed(&job->dest, "events", job->error);
+	if (!save_header(job, "events/header_page", true) ||
+	    !save_header(job, "events/header_event", false))
+		return false;
+	for (const struct dirent *system; (system = save_next_entry(systems));) {
+		if (may_be_folder(system) && !save_system(job, system->d_name))
+			return false;
+	}
+	return true;
+}

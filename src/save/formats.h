@@ -1,0 +1,7 @@
+/* Copies events/: the two headers, and each event's format. No page decodes without them. */
+#pragma once
+
+#include "save/job.h"
+
+/* Keeps the formats that are saved already, so a later call only adds new events. */
+bool save_formats(struct save_job *job);

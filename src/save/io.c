@@ -1,0 +1,104 @@
+#include "save/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+int save_open_folder(int parent, const char *name)
+{
+	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+int save_open_file(int parent, const char *name)
+{
+	return openat(parent, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+bool save_read_short(int parent, const char *name, char *text, size_t capacity)
+{
+	AUTO_CLOSE int fd = save_open_file(parent, name);
+	ssize_t length = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, text, capacity - 1));
+
+	text[MAX(length, 0)] = '\0';
+	return length >= 0;
+}
+
+char *save_read_text(int parent, const char *name)
+{
+	AUTO_CLOSE int fd = save_open_file(parent, name);
+	AUTO_FREE char *text = NULL;
+	size_t length = 0, capacity = 0;
+	ssize_t got;
+
+	if (fd < 0)
+		return NULL;
+	do {
+		if (length + 1 >= capacity) {
+			capacity = MAX(2 * capacity, 16384);
+			char *grown = realloc(text, capacity);
+
+			if (!grown)
+				return NULL;
+			text = grown;
+		}
+		got = TEMP_FAILURE_RETRY(read(fd, text + length, capacity - length - 1));
+		if (got < 0)
+			return NULL;
+		length += (size_t)got;
+	} while (got > 0);
+
+	char *whole = text;
+
+	whole[length] = '\0';
+	text = NULL;
+	return whole;
+}
+
+bool save_write_all(int fd, const void *bytes, size_t length)
+{
+	for (size_t done = 0; done < length;) {
+		ssize_t wrote =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, length - done));
+
+		if (wrote < 0)
+			return false;
+		done += (size_t)wrote;
+	}
+	return true;
+}
+
+bool save_close_written(int *fd)
+{
+	int result = close(*fd);
+
+	*fd = -1;
+	return result == 0 || errno == EINTR;
+}
+
+DIR *save_list(int parent, const char *name)
+{
+	int fd = save_open_folder(parent, name);
+	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!listing)
+		close_descriptor(&fd);
+	return listing;
+}
+
+const struct dirent *save_next_entry(DIR *listing)
+{
+	const struct dirent *entry;
+
+	do
+		entry = readdir(listing);
+	while (entry && (equal(entry->d_name, ".") || equal(entry->d_name, "..")));
+	return entry;
+}
+
+const char *save_find_line(const char *text, const char *label)
+{
+	for (const char *line = text; *line; line = next_line(line)) {
+		if (starts_with(line, label))
+			return line + strlen(label);
+	}
+	return NULL;
+}

@@ -1,0 +1,10 @@
+/*
+ * Copies saved_cmdlines and saved_tgids. The kernel remembers few tasks (128 by default), so over a
+ * long save each copy keeps the tasks that the one before it had.
+ */
+#pragma once
+
+#include "save/job.h"
+
+/* Failures are only warnings. */
+void save_task_names(struct save_job *job);

@@ -1,0 +1,206 @@
+#include "save/side_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "save/io.h"
+
+struct source {
+	int folder;
+	const char *name;
+};
+
+static bool folder_has(int folder, const char *name)
+{
+	return faccessat(folder, name, F_OK, 0) == 0;
+}
+
+static bool comes_from_stand_in(const struct live *live, const char *name)
+{
+	return !live->mounted && (folder_has(live->top, name) || folder_has(live->top, "version"));
+}
+
+static struct source machine_file(const struct live *live, const char *name, const char *path)
+{
+	if (comes_from_stand_in(live, name))
+		return (struct source){ live->top, name };
+	return (struct source){ AT_FDCWD, path };
+}
+
+/* A file that this kernel does not have is no loss. */
+static bool copy_or_warn(struct save_job *job, const char *name, struct source from,
+                         const char *cost)
+{
+	if (dest_copy(&job->dest, name, from.folder, from.name) == COPY_DONE)
+		return true;
+	if (errno != ENOENT)
+		save_warn_missing(job, name, cost);
+	return false;
+}
+
+/* Takes the one line that decoding needs. False if `from` is not a kernel's configuration. */
+static bool save_tick_rate(struct save_job *job, struct source from)
+{
+	struct stat file;
+	char line[64];
+
+	if (fstatat(from.folder, from.name, &file, 0) != 0 || !S_ISREG(file.st_mode) ||
+	    file.st_size > (16 << 20))
+		return false;
+
+	AUTO_FREE char *config = save_read_text(from.folder, from.name);
+	const char *rate = config ? save_find_line(config, "CONFIG_HZ=") : NULL;
+
+	if (!rate)
+		return false;
+	snprintf(line, sizeof(line), "CONFIG_HZ=%lu\n", strtoul(rate, NULL, 10));
+	return dest_put(&job->dest, "config", line, strlen(line));
+}
+
+static bool save_plain_config(struct save_job *job)
+{
+	static const struct {
+		const char *before_release, *after_release;
+	} places[] = {
+		{ "/boot/config-", "" },
+		{ "/lib/modules/", "/config" },
+		{ "/usr/lib/modules/", "/config" },
+		{ "/lib/modules/", "/build/.config" },
+	};
+	struct utsname kernel;
+	char path[256];
+
+	if (comes_from_stand_in(&job->live, "config"))
+		return save_tick_rate(job, (struct source){ job->live.top, "config" });
+	uname(&kernel);
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		snprintf(path, sizeof(path), "%s%s%s", places[i].before_release, kernel.release,
+		         places[i].after_release);
+		if (save_tick_rate(job, (struct source){ AT_FDCWD, path }))
+			return true;
+	}
+	/* Its name does not tie this one to the running kernel, so the kernel's own copy wins. */
+	return !folder_has(AT_FDCWD, "/proc/config.gz") &&
+	       save_tick_rate(job, (struct source){ AT_FDCWD, "/config" });
+}
+
+static bool save_setting(struct save_job *job, const char *name, struct source from)
+{
+	enum copy_result result = dest_copy(&job->dest, name, from.folder, from.name);
+
+	if (result == COPY_CANNOT_READ && errno != ENOENT)
+		save_warn_missing(job, name, "decoding will assume the default");
+	return result != COPY_CANNOT_WRITE || dest_failed(&job->dest, name, job->error);
+}
+
+bool save_settings(struct save_job *job)
+{
+	static const char *const of_instance[] = {
+		"trace_clock",           "trace_options",  "current_tracer",
+		"buffer_subbuf_size_kb", "last_boot_info",
+	};
+	const struct live *live = &job->live;
+
+	for (size_t i = 0; i < ARRAY_SIZE(of_instance); i++) {
+		if (!save_setting(job, of_instance[i],
+		                  (struct source){ live->instance, of_instance[i] }))
+			return false;
+	}
+	if (!save_plain_config(job))
+		copy_or_warn(job, "config.gz", machine_file(live, "config.gz", "/proc/config.gz"),
+		             "jiffies will not print as times");
+	return save_setting(job, "version", machine_file(live, "version", "/proc/version"));
+}
+
+void save_definitions(struct save_job *job)
+{
+	copy_or_warn(job, "printk_formats", (struct source){ job->live.top, "printk_formats" },
+	             "some strings will print as addresses");
+	copy_or_warn(job, "dynamic_events", (struct source){ job->live.top, "dynamic_events" },
+	             "event probes will not name their events");
+}
+
+/* Under kptr_restrict every address reads as 0. Otherwise only the first few may. */
+static bool kallsyms_has_addresses(const struct dest *dest)
+{
+	AUTO_CLOSE int fd = save_open_file(dest->fd, "kallsyms");
+	off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+	char tail[4096] = "\n";
+	off_t start = MAX(size - (off_t)sizeof(tail) + 2, 0);
+
+	if (pread(fd, tail + (start == 0), sizeof(tail) - 2, start) <= 0)
+		return false;
+	for (const char *line = next_line(tail); *line; line = next_line(line)) {
+		if (strtoull(line, NULL, 16))
+			return true;
+	}
+	return false;
+}
+
+static void save_kallsyms(struct save_job *job)
+{
+	struct source from = machine_file(&job->live, "kallsyms", "/proc/kallsyms");
+
+	if (dest_copy(&job->dest, "kallsyms", from.folder, from.name) != COPY_DONE)
+		save_warn_missing(job, "kallsyms", "functions will print as addresses");
+	else if (!kallsyms_has_addresses(&job->dest))
+		save_warn(job, "kallsyms hides its addresses (see sysctl kernel.kptr_restrict), "
+		               "so functions will print as addresses");
+}
+
+static void save_btf(struct save_job *job)
+{
+	struct source from = machine_file(&job->live, "btf", "/sys/kernel/btf");
+	AUTO_CLOSEDIR DIR *listing = save_list(from.folder, from.name);
+	char name[sizeof("btf/") + NAME_MAX];
+
+	if (!listing && errno == ENOENT)
+		return;
+
+	bool complete = listing && dest_make_folder(&job->dest, "btf");
+
+	/* A module's types build on the kernel's, so those go first. */
+	complete = complete &&
+	           (dest_has(&job->dest, "btf/vmlinux") ||
+	            dest_copy(&job->dest, "btf/vmlinux", dirfd(listing), "vmlinux") == COPY_DONE);
+	for (const struct dirent *entry; complete && (entry = save_next_entry(listing));) {
+		snprintf(name, sizeof(name), "btf/%s", entry->d_name);
+		complete =
+			dest_has(&job->dest, name) ||
+			dest_copy(&job->dest, name, dirfd(listing), entry->d_name) == COPY_DONE ||
+			errno == ENOENT;
+	}
+	if (!complete)
+		save_warn_missing(job, "all of btf/", "some constants will print as numbers");
+}
+
+void save_symbols(struct save_job *job)
+{
+	copy_or_warn(job, "modules", machine_file(&job->live, "modules", "/proc/modules"),
+	             "the ends of modules are unknown");
+	save_kallsyms(job);
+	save_btf(job);
+}
+
+/* FNV-1a over each line of a file, up to the first of `stops`. */
+static uint64_t hash_lines(struct source from, const char *stops)
+{
+	AUTO_FREE char *text = save_read_text(from.folder, from.name);
+	uint64_t hash = 0xcbf29ce484222325;
+
+	for (const char *line = text ? text : ""; *line; line = next_line(line)) {
+		for (size_t i = 0, length = strcspn(line, stops); i < length; i++)
+			hash = (hash ^ (unsigned char)line[i]) * 0x100000001b3;
+	}
+	return hash;
+}
+
+uint64_t save_event_sources_hash(const struct save_job *job)
+{
+	/* Only a module's name counts: the number of its users changes all the time. */
+	return hash_lines(machine_file(&job->live, "modules", "/proc/modules"), " \n") +
+	       hash_lines((struct source){ job->live.top, "dynamic_events" }, "\n");
+}
