@@ -118,6 +118,12 @@ bool dest_failed(const struct dest *dest, const char *name, struct ftd_error *er
 	return error_errno(error, FTD_ERR_OUTPUT, "cannot write %s/%s", dest->path, name);
 }
 
+void dest_allow_urgent_work(const struct dest *dest)
+{
+	if (dest->urgent_work)
+		dest->urgent_work(dest->urgent_context);
+}
+
 bool dest_has(const struct dest *dest, const char *name)
 {
 	return faccessat(dest->fd, name, F_OK, 0) == 0;
@@ -155,7 +161,7 @@ bool dest_put(const struct dest *dest, const char *name, const char *bytes, size
 	return to >= 0 && publish(dest, &to, name, save_write_all(to, bytes, length));
 }
 
-static enum copy_result copy_bytes(int from, int to)
+static enum copy_result copy_bytes(const struct dest *dest, int from, int to)
 {
 	char buffer[16384];
 	ssize_t got;
@@ -163,6 +169,7 @@ static enum copy_result copy_bytes(int from, int to)
 	while ((got = TEMP_FAILURE_RETRY(read(from, buffer, sizeof(buffer)))) > 0) {
 		if (!save_write_all(to, buffer, (size_t)got))
 			return COPY_CANNOT_WRITE;
+		dest_allow_urgent_work(dest);
 	}
 	return got < 0 ? COPY_CANNOT_READ : COPY_DONE;
 }
@@ -180,7 +187,7 @@ enum copy_result dest_copy(const struct dest *dest, const char *name, int from_f
 	if (to < 0)
 		return COPY_CANNOT_WRITE;
 
-	enum copy_result result = copy_bytes(from, to);
+	enum copy_result result = copy_bytes(dest, from, to);
 
 	if (!publish(dest, &to, name, result == COPY_DONE) && result == COPY_DONE)
 		return COPY_CANNOT_WRITE;

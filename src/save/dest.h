@@ -13,6 +13,10 @@ struct dest {
 	int fd;
 	bool created; /* else it was there, and empty */
 	bool claimed; /* all that is in it is ours */
+
+	/* Work that cannot wait for a long copy to end, and so is called during it; may be NULL. */
+	void (*urgent_work)(void *context);
+	void *urgent_context;
 };
 
 #define DEST_CLOSED                                                                                \
@@ -32,6 +36,8 @@ uint64_t dest_free_bytes(const struct dest *dest);
 
 /* Reports errno as the reason why `name` could not be written. */
 bool dest_failed(const struct dest *dest, const char *name, struct ftd_error *error);
+
+void dest_allow_urgent_work(const struct dest *dest);
 
 /* These leave the cause of a failure in errno. */
 bool dest_has(const struct dest *dest, const char *name);

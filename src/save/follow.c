@@ -12,12 +12,22 @@
 #define REST_MS 50
 #define QUIET_VISIT_MS 500
 #define REFRESH_MS 2000
+#define COPY_SLICE_MS 2
 #define QUIET_PAGES 2
 
 struct schedule {
 	uint64_t rest_ends; /* older kernels wake us for every record, so a quiet CPU is left alone
 	                     */
 	uint64_t due;       /* the next visit, even without a word from the kernel */
+};
+
+struct follower {
+	struct save_job *job;
+	struct schedule *schedules; /* one for each CPU, like `polls` */
+	struct pollfd *polls;
+	uint32_t held; /* the first CPUs, whose pages are open */
+	uint64_t round_ended;
+	struct ftd_error failure; /* the first one */
 };
 
 static uint64_t now_ms(void)
@@ -71,32 +81,47 @@ static bool visit_cpu(struct save_job *job, struct save_cpu *cpu, struct schedul
 	return end != VISIT_FAILED;
 }
 
-/* Sleeps until a buffer fills, a visit is due, a signal comes or REST_MS have passed. */
-static void wait_for_pages(const struct save_job *job, const struct schedule *schedules,
-                           struct pollfd *polls, uint32_t held)
+/* Sleeps until a buffer fills, a visit is due, a signal comes or `longest_ms` have passed. */
+static void wait_for_pages(struct follower *follower, unsigned longest_ms)
 {
-	uint64_t now = now_ms(), wake = now + REST_MS;
+	const struct save_job *job = follower->job;
+	uint64_t now = now_ms(), wake = now + longest_ms;
 
 	for (uint32_t i = 0; i < job->live.cpu_count; i++) {
-		bool resting = now < schedules[i].rest_ends;
+		const struct schedule *schedule = &follower->schedules[i];
+		bool resting = now < schedule->rest_ends;
 
-		polls[i] = (struct pollfd){ resting ? -1 : job->cpus[i].held_pages, POLLIN, 0 };
-		wake = MIN(wake, resting ? schedules[i].rest_ends : schedules[i].due);
+		follower->polls[i] =
+			(struct pollfd){ resting ? -1 : job->cpus[i].held_pages, POLLIN, 0 };
+		wake = MIN(wake, resting ? schedule->rest_ends : schedule->due);
 	}
-	poll(polls, held, wake > now ? (int)(wake - now) : 0);
+	poll(follower->polls, follower->held, wake > now ? (int)(wake - now) : 0);
 }
 
-static bool visit_ready_cpus(struct save_job *job, struct schedule *schedules,
-                             const struct pollfd *polls)
+static void run_round(struct follower *follower, unsigned longest_wait_ms)
 {
+	struct save_job *job = follower->job;
+
+	wait_for_pages(follower, longest_wait_ms);
+
 	uint64_t now = now_ms();
 
-	for (uint32_t i = 0; i < job->live.cpu_count; i++) {
-		if ((polls[i].revents || now >= schedules[i].due) &&
-		    !visit_cpu(job, &job->cpus[i], &schedules[i]))
-			return false;
+	for (uint32_t i = 0; i < job->live.cpu_count && !follower->failure.code; i++) {
+		struct schedule *schedule = &follower->schedules[i];
+
+		if ((follower->polls[i].revents || now >= schedule->due) &&
+		    !visit_cpu(job, &job->cpus[i], schedule))
+			follower->failure = *job->error;
 	}
-	return true;
+	follower->round_ended = now_ms();
+}
+
+static void keep_up_during_copy(void *context)
+{
+	struct follower *follower = context;
+
+	if (now_ms() - follower->round_ended >= COPY_SLICE_MS)
+		run_round(follower, 0);
 }
 
 void save_refresh(struct save_job *job)
@@ -116,7 +141,7 @@ void save_refresh(struct save_job *job)
 	save_symbols(job);
 }
 
-bool save_follow(struct save_job *job)
+bool save_follow(struct save_job *job, bool with_symbols)
 {
 	AUTO_FREE struct schedule *schedules = calloc(job->live.cpu_count, sizeof(*schedules));
 	AUTO_FREE struct pollfd *polls = calloc(job->live.cpu_count, sizeof(*polls));
@@ -124,20 +149,29 @@ bool save_follow(struct save_job *job)
 	if (!schedules || !polls)
 		return error_no_memory(job->error);
 
+	struct follower follower = {
+		.job = job,
+		.schedules = schedules,
+		.polls = polls,
+		.held = hold_pages(job),
+	};
 	uint64_t duration = job->options.duration_ms ? job->options.duration_ms : UINT64_MAX;
 	uint64_t start = now_ms(), refreshed = start;
-	uint32_t held = hold_pages(job);
-	bool working = true;
 
-	while (working && now_ms() - start < duration && !save_stop_asked(job)) {
-		wait_for_pages(job, schedules, polls, held);
-		working = visit_ready_cpus(job, schedules, polls);
-		if (working && now_ms() - refreshed >= REFRESH_MS) {
+	job->dest.urgent_work = keep_up_during_copy;
+	job->dest.urgent_context = &follower;
+	if (with_symbols)
+		save_symbols(job);
+	while (!follower.failure.code && now_ms() - start < duration && !save_stop_asked(job)) {
+		run_round(&follower, REST_MS);
+		if (now_ms() - refreshed >= REFRESH_MS) {
 			save_clock_pair(job);
 			save_refresh(job);
 			refreshed = now_ms();
 		}
 	}
-	release_pages(job, 0, held);
-	return working;
+	job->dest.urgent_work = NULL;
+	job->dest.urgent_context = NULL;
+	release_pages(job, 0, follower.held);
+	return !follower.failure.code || error_copy(job->error, &follower.failure);
 }

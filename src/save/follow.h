@@ -9,8 +9,11 @@
 
 #include "save/job.h"
 
-/* Returns when the caller's stop function says so or the duration is over. */
-bool save_follow(struct save_job *job);
+/*
+ * Returns when the caller's stop function says so or the duration is over. With `with_symbols` it
+ * starts by saving those, which takes too long to leave the buffers alone meanwhile.
+ */
+bool save_follow(struct save_job *job, bool with_symbols);
 
 /* Brings the side files up to date with what the kernel has learnt since they were saved. */
 void save_refresh(struct save_job *job);

@@ -70,6 +70,7 @@ static bool save_system(struct save_job *job, const char *system)
 	for (const struct dirent *event; (event = save_next_entry(events));) {
 		if (may_be_folder(event) && !save_event(job, system, event->d_name))
 			return false;
+		dest_allow_urgent_work(&job->dest);
 	}
 	return true;
 }

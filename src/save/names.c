@@ -21,7 +21,7 @@ static bool line_pid(const char *line, size_t *pid)
 /* The lines of `older` whose pids `newer` lacks, then all of `newer`. NULL without memory. */
 static char *merge_by_pid(const char *older, const char *newer)
 {
-	AUTO_FREE unsigned char *in_newer = calloc(PID_LIMIT / CHAR_BIT, 1);
+	AUTO_FREE uint64_t *in_newer = calloc(PID_LIMIT / 64, sizeof(*in_newer));
 	char *merged = in_newer ? malloc(strlen(older) + strlen(newer) + 1) : NULL;
 	char *end = merged;
 	bool keep = false;
@@ -31,11 +31,11 @@ static char *merge_by_pid(const char *older, const char *newer)
 		return NULL;
 	for (const char *line = newer; *line; line = next_line(line)) {
 		if (line_pid(line, &pid))
-			setbit(in_newer, pid);
+			in_newer[pid / 64] |= UINT64_C(1) << pid % 64;
 	}
 	for (const char *line = older; strchr(line, '\n'); line = next_line(line)) {
 		if (line_pid(line, &pid))
-			keep = isclr(in_newer, pid);
+			keep = !(in_newer[pid / 64] >> pid % 64 & 1);
 		if (keep)
 			end = mempcpy(end, line, (size_t)(next_line(line) - line));
 	}

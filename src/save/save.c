@@ -101,9 +101,9 @@ static bool prepare(struct save_job *job, uint64_t page_bytes)
 }
 
 /* Ends with a pause, so that all CPUs stop at one moment and the counts of losses are final. */
-static bool follow_to_the_end(struct save_job *job)
+static bool follow_to_the_end(struct save_job *job, bool symbols_first)
 {
-	bool complete = save_follow(job);
+	bool complete = save_follow(job, symbols_first);
 
 	if (complete) {
 		pause_tracing(job);
@@ -148,10 +148,11 @@ static bool fill_folder(struct save_job *job)
 	/* Symbols go first for the sake of a kill, unless they could take the pages' room. */
 	bool symbols_first = dest_free_bytes(&job->dest) > page_bytes + SYMBOLS_ALLOWANCE;
 
-	if (symbols_first)
+	if (symbols_first && !options->follow)
 		save_symbols(job);
 
-	bool complete = options->follow ? follow_to_the_end(job) : save_all_pages(job, true);
+	bool complete =
+		options->follow ? follow_to_the_end(job, symbols_first) : save_all_pages(job, true);
 
 	save_pages_finish(job);
 	if (options->follow)
