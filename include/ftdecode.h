@@ -157,7 +157,7 @@ struct ftd_selection;
 struct ftd_selection_options {
 	size_t size;
 	const char *events; /* as in set_event: "sched:*,!sched_stat_runtime" */
-	const char *match;  /* a POSIX extended regular expression, tried on "system:name" and name */
+	const char *match;  /* an extended regular expression on names; with a colon, on "system:name" */
 	const char *cpus;   /* "0-3,8" */
 	const char *pids;   /* "1,40-44" */
 	const char *comms;  /* task names or shell patterns: "bash,kworker*" */
@@ -165,7 +165,7 @@ struct ftd_selection_options {
 	const char *since;  /* in the trace's seconds, or counts: "12.5" */
 	const char *until;
 	const char *last;   /* a length of time ("2s", "50ms") or a number of records ("1000") */
-	bool common_window; /* only from when every CPU has data */
+	bool common_window; /* only the span of time in which every CPU has data */
 };
 
 struct ftd_selection *ftd_selection_new(const struct ftd_capture *capture,

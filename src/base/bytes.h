@@ -5,6 +5,9 @@
 
 #include "base/util.h"
 
+/* Records and the strings of expressions can be read this far past their end, a word at a time. */
+#define READ_SLACK 32
+
 struct span {
 	const char *data;
 	size_t size;

@@ -56,6 +56,15 @@ HOT_INLINE char *put_decimal(char *at, uint64_t value)
 	return put_decimal_fixed(at, (uint32_t)(value % limit), 8);
 }
 
+static inline unsigned decimal_length(uint64_t value)
+{
+	unsigned length = 1;
+
+	for (; value >= 10; value /= 10)
+		length++;
+	return length;
+}
+
 /* The 8 hex digits of `value` as characters, with the first in the lowest byte. */
 HOT_INLINE uint64_t hex_characters(uint32_t value)
 {

@@ -7,7 +7,7 @@
 
 bool text_init(struct text *text, size_t capacity)
 {
-	char *start = malloc(capacity + TEXT_SLACK);
+	char *start = calloc(1, capacity + TEXT_SLACK);
 
 	*text = (struct text){ .at = start, .start = start, .end = start ? start + capacity : NULL };
 	return start;

@@ -52,7 +52,7 @@ HOT_INLINE void text_put(struct text *text, const void *bytes, size_t size)
 		text->at = mempcpy(text->at, bytes, size);
 }
 
-/* As text_put, for a source that can be read for 32 bytes past its end. */
+/* As text_put, for a source that has READ_SLACK. */
 HOT_INLINE void text_put_padded(struct text *text, const char *bytes, size_t size)
 {
 	char *at = text->at;
@@ -63,6 +63,27 @@ HOT_INLINE void text_put_padded(struct text *text, const char *bytes, size_t siz
 	for (size_t done = 32; UNLIKELY(done < size); done += 32)
 		memcpy(at + done, bytes + done, 32);
 	text->at = at + size;
+}
+
+/* Copies up to the first NUL, and at most `size` bytes, of a source that has READ_SLACK. */
+HOT_INLINE void text_put_string(struct text *text, const uint8_t *bytes, size_t size)
+{
+	char *at = text->at;
+	size_t done = 0;
+
+	if (!text_has_room(text, size))
+		return;
+	for (; done < size; done += 8) {
+		uint64_t word = load64(bytes + done, false);
+		uint64_t zeros = (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL;
+
+		memcpy(at + done, bytes + done, 8);
+		if (zeros) {
+			done += (size_t)__builtin_ctzll(zeros) / 8;
+			break;
+		}
+	}
+	text->at = at + MIN(done, size);
 }
 
 HOT_INLINE void text_puts(struct text *text, const char *string)

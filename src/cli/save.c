@@ -1,25 +1,14 @@
 #include "cli/save.h"
 
-#include <ctype.h>
 #include <getopt.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "ftdecode.h"
+#include "cli/messages.h"
 
 #define SHORT_OPTIONS ":fqh"
-
-enum save_status {
-	SAVE_GO_ON = -1,
-	SAVE_OK,
-	SAVE_FAILED,
-	SAVE_USAGE,
-};
 
 static const char help[] =
 	"Examples:\n"
@@ -51,48 +40,10 @@ struct save_arguments {
 	bool quiet;
 };
 
-static volatile sig_atomic_t stop_signalled;
-
-static void note_signal(int number)
-{
-	(void)number;
-	stop_signalled = 1;
-}
-
 static bool should_stop(void *context)
 {
 	(void)context;
-	return stop_signalled;
-}
-
-/* No signal that can be caught may end the process while it holds tracing off. */
-static void catch_signals(void)
-{
-	struct sigaction stop = { .sa_handler = note_signal }, hangup;
-
-	sigaction(SIGINT, &stop, NULL);
-	sigaction(SIGTERM, &stop, NULL);
-	sigaction(SIGQUIT, &stop, NULL);
-	/* nohup asks to outlive the terminal. */
-	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-		sigaction(SIGHUP, &stop, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-}
-
-/* Keeps the message to one harmless line, whatever is in a name. */
-static void print_name(const char *name)
-{
-	for (; *name; name++)
-		fputc(iscntrl((unsigned char)*name) ? '?' : *name, stderr);
-}
-
-static enum save_status usage_error(const char *before, const char *argument, const char *after)
-{
-	fprintf(stderr, "ftdecode: %s", before);
-	print_name(argument);
-	fprintf(stderr, "%s; see 'ftdecode save --help'\n", after);
-	return SAVE_USAGE;
+	return stop_signal();
 }
 
 static bool parse_duration(const char *text, uint64_t *milliseconds)
@@ -115,16 +66,7 @@ static bool parse_duration(const char *text, uint64_t *milliseconds)
 	return false;
 }
 
-static enum save_status unknown_option(const char *last_argument)
-{
-	/* Inside a group such as -xq, getopt has not moved past the argument yet. */
-	const char letter[] = { '-', (char)optopt, '\0' };
-	bool is_letter = optopt > 0 && optopt <= CHAR_MAX && !strchr(SHORT_OPTIONS, optopt);
-
-	return usage_error("unknown option '", is_letter ? letter : last_argument, "'");
-}
-
-static enum save_status parse_arguments(int argc, char **argv, struct save_arguments *arguments)
+static enum status parse_arguments(int argc, char **argv, struct save_arguments *arguments)
 {
 	enum {
 		TRACEFS = 256,
@@ -158,8 +100,10 @@ static enum save_status parse_arguments(int argc, char **argv, struct save_argum
 			break;
 		case DURATION:
 			if (!parse_duration(optarg, &options->duration_ms))
-				return usage_error("--duration takes a time such as 30s, not '",
-				                   optarg, "'");
+				{
+say("--duration takes a time such as 30s, not '%s'", optarg);
+return STATUS_USAGE;
+}
 			options->follow = true;
 			break;
 		case 'f':
@@ -169,36 +113,27 @@ static enum save_status parse_arguments(int argc, char **argv, struct save_argum
 			arguments->quiet = true;
 			break;
 		case 'h':
-			return fputs(help, stdout) < 0 || fflush(stdout) ? SAVE_FAILED : SAVE_OK;
-		case ':':
-			return usage_error("", argv[optind - 1], " needs a value");
+			return print_help(help);
 		default:
-			return unknown_option(argv[optind - 1]);
+return say_bad_option(option, argv, SHORT_OPTIONS, "ftdecode save");
 		}
 	}
-	if (optind == argc)
-		return usage_error("name a folder to save into", "", "");
-	if (optind + 1 < argc)
-		return usage_error("save takes one folder, so '", argv[optind + 1],
-		                   "' is too many");
-	arguments->path = argv[optind];
-	return SAVE_GO_ON;
+	if (optind + 1 == argc) {
+		arguments->path = argv[optind];
+		return STATUS_GO_ON;
+	}
+	say("name one folder to save into; see 'ftdecode save --help'");
+	return STATUS_USAGE;
 }
 
-static void print_summary(const char *path, const struct ftd_save_summary *summary)
+static void say_summary(const char *path, const struct ftd_save_summary *summary)
 {
-	bool large = summary->bytes >= 10 << 20;
+	char lost[96] = "";
 
-	fprintf(stderr, "ftdecode: saved %" PRIu64 " %s of pages from %" PRIu32 " CPU%s in ",
-	        summary->bytes >> (large ? 20 : 10), large ? "MiB" : "KiB", summary->cpus,
-	        summary->cpus == 1 ? "" : "s");
-	print_name(path);
 	if (summary->lost)
-		fprintf(stderr, "; the kernel lost %" PRIu64 " record%s (raise buffer_size_kb)",
-		        summary->lost, summary->lost == 1 ? "" : "s");
-	if (!summary->bytes)
-		fputs("; the buffers were empty (is tracing_on 1, and an event enabled?)", stderr);
-	fputc('\n', stderr);
+		snprintf(lost, sizeof(lost), "; the kernel lost %ju record%s (raise buffer_size_kb)", (uintmax_t)summary->lost, plural(summary->lost));
+	say("saved %s of pages from %u CPU%s in %s%s%s", show_size(summary->bytes).text, summary->cpus, plural(summary->cpus), path, lost,
+	    summary->bytes ? "" : "; the buffers were empty (is tracing_on 1, and an event enabled?)");
 }
 
 int save_command(int argc, char **argv)
@@ -208,11 +143,12 @@ int save_command(int argc, char **argv)
 	};
 	struct ftd_save_summary summary = { .size = sizeof(summary) };
 	struct ftd_error error;
-	enum save_status status = parse_arguments(argc, argv, &arguments);
+	enum status status = parse_arguments(argc, argv, &arguments);
 
-	if (status != SAVE_GO_ON)
+	if (status != STATUS_GO_ON)
 		return status;
-	catch_signals();
+	/* No signal that can be caught may end the process while it holds tracing off. */
+	catch_stop_signals();
 	if (arguments.options.follow && !arguments.quiet && isatty(STDERR_FILENO))
 		fputs("ftdecode: following; Ctrl-C finishes the capture\n", stderr);
 
@@ -222,9 +158,9 @@ int save_command(int argc, char **argv)
 		fprintf(stderr, "ftdecode: warning: %s\n", summary.warning);
 	if (!saved) {
 		fprintf(stderr, "ftdecode: %s\n", error.message);
-		return error.code == FTD_ERR_USAGE ? SAVE_USAGE : SAVE_FAILED;
+		return error.code == FTD_ERR_USAGE ? STATUS_USAGE : STATUS_FAILED;
 	}
 	if (!arguments.quiet)
-		print_summary(arguments.path, &summary);
-	return SAVE_OK;
+		say_summary(arguments.path, &summary);
+	return STATUS_OK;
 }

@@ -1,0 +1,59 @@
+# `make` builds the program and the libraries into $(BUILD). README.md lists the other targets.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+OBJCOPY ?= objcopy
+
+VERSION := $(shell sed -n 's/^\#define FTD_VERSION "\(.*\)"/\1/p' include/ftdecode.h)
+SONAME := libftdecode.so.0
+
+LIBRARIES := libtraceevent libzstd libbpf zlib
+BASE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -pthread
+COMPILE = $(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(WARNINGS) -pthread -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+LIBRARY_SOURCES := $(sort $(filter-out src/cli/%,$(wildcard src/*/*.c src/*/*/*.c)))
+PROGRAM_SOURCES := $(sort $(filter-out src/cli/save_main.c,$(wildcard src/cli/*.c)))
+SAVE_SOURCES := $(sort $(wildcard src/save/*.c)) src/base/error.c src/cli/messages.c src/cli/save.c src/cli/save_main.c
+LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
+PROGRAM_OBJECTS := $(PROGRAM_SOURCES:%.c=$(BUILD)/%.o)
+
+.PHONY: all static clean have-libraries
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/ftdecode $(BUILD)/libftdecode.a $(BUILD)/libftdecode.so
+
+have-libraries:
+	@$(PKG_CONFIG) --exists $(LIBRARIES)
+
+$(BUILD)/%.o: %.c | have-libraries
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/ftdecode: $(PROGRAM_OBJECTS) $(LIBRARY_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+# One object, so that the names that our files share stay out of the user's program.
+$(BUILD)/libftdecode.a: $(LIBRARY_OBJECTS)
+	$(CC) -r -nostdlib $^ -o $(BUILD)/libftdecode.o
+	$(OBJCOPY) --localize-hidden $(BUILD)/libftdecode.o
+	$(RM) $@ && $(AR) rcs $@ $(BUILD)/libftdecode.o
+
+$(BUILD)/libftdecode.so: $(LIBRARY_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $^ $(LIBS) -o $@.$(VERSION)
+	ln -sf libftdecode.so.$(VERSION) $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# Always built anew, since CC may name another machine's compiler from one run to the next.
+static:
+	@mkdir -p $(BUILD)
+	$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -ffunction-sections $(SAVE_SOURCES) \
+		$(LDFLAGS) -static -s -Wl,--gc-sections -o $(BUILD)/ftdecode-save
+
+clean:
+	$(RM) -r $(BUILD)
+
+-include $(LIBRARY_OBJECTS:.o=.d) $(PROGRAM_OBJECTS:.o=.d)

@@ -1,0 +1,103 @@
+/* The public view of a capture, its events and their fields. */
+#include "render/style.h"
+#include "stream/trace.h"
+
+const char *ftd_version(void)
+{
+	return FTD_VERSION;
+}
+
+const struct ftd_machine *ftd_machine(const struct ftd_capture *capture)
+{
+	return &capture->machine;
+}
+
+const char *ftd_warning(const struct ftd_capture *capture, size_t index)
+{
+	return index < capture->source.warnings.count ? capture->source.warnings.items[index] : NULL;
+}
+
+size_t ftd_cpu_count(const struct ftd_capture *capture)
+{
+	return cpu_count(capture);
+}
+
+const struct ftd_cpu *ftd_cpu_at(const struct ftd_capture *capture, size_t index)
+{
+	return index < cpu_count(capture) ? &cpu_at(capture, index)->about : NULL;
+}
+
+size_t ftd_event_count(const struct ftd_capture *capture)
+{
+	return capture->catalog->count;
+}
+
+const struct ftd_event *ftd_event_at(const struct ftd_capture *capture, size_t index)
+{
+	return index < capture->catalog->count ? &capture->catalog->events[index] : NULL;
+}
+
+const struct ftd_event *ftd_event_find(const struct ftd_capture *capture, const char *name)
+{
+	const char *colon = strchr(name, ':');
+	AUTO_FREE char *system = colon ? strndup(name, (size_t)(colon - name)) : NULL;
+
+	return catalog_find(capture->catalog, system, system ? colon + 1 : name);
+}
+
+const char *ftd_event_system(const struct ftd_event *event)
+{
+	return event->system;
+}
+
+const char *ftd_event_name(const struct ftd_event *event)
+{
+	return event->name;
+}
+
+uint32_t ftd_event_id(const struct ftd_event *event)
+{
+	return event->id;
+}
+
+const char *ftd_event_problem(const struct ftd_event *event)
+{
+	return event_style(event)->problem;
+}
+
+size_t ftd_field_count(const struct ftd_event *event)
+{
+	return event_layout(event)->count - event_layout(event)->common_count;
+}
+
+const struct ftd_field *ftd_field_at(const struct ftd_event *event, size_t index)
+{
+	const struct layout *layout = event_layout(event);
+
+	return index < ftd_field_count(event) ? &layout->fields[layout->common_count + index] : NULL;
+}
+
+const struct ftd_field *ftd_field_find(const struct ftd_event *event, const char *name)
+{
+	return event ? layout_find(event_layout(event), span_of(name)) : NULL;
+}
+
+const char *ftd_field_name(const struct ftd_field *field)
+{
+	return field->name;
+}
+
+const char *ftd_field_type(const struct ftd_field *field)
+{
+	return field->declared_type;
+}
+
+enum ftd_field_kind ftd_field_kind(const struct ftd_field *field)
+{
+	return field->kind;
+}
+
+bool ftd_field_is_signed(const struct ftd_field *field)
+{
+	return field->element.is_signed;
+}

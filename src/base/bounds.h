@@ -1,0 +1,16 @@
+/* What we refuse to go past. docs/inputs.md lists these for users. */
+#pragma once
+
+#define MAX_CPUS 8192 /* the largest NR_CPUS of any kernel */
+#define MIN_PAGE_SIZE 4096U
+#define MAX_PAGE_SIZE (1U << 20) /* the kernel counts a page's bytes in 20 bits */
+#define MAX_FORMAT_SIZE (1U << 20)
+#define MAX_FORMATS 65536 /* an ID has 16 bits */
+#define MAX_FIELDS 1024
+#define MAX_SECTION_SIZE (256U << 20) /* a side file, or a section of a trace.dat */
+#define MAX_CHUNK_SIZE (16U << 20)    /* compressed pages in a trace.dat, unpacked */
+#define MAX_EXPRESSION_DEPTH 512
+#define MAX_PRINTF_WIDTH 32768 /* the kernel's own limit on a precision */
+#define MAX_LINE_SIZE (8U << 20)
+#define MAX_THREADS 256
+#define MAX_DEFAULT_THREADS 16 /* more would only wait for the merge */

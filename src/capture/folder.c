@@ -1,0 +1,290 @@
+/* Finds a capture's parts in a folder, in any of the layouts that people save. */
+#include <errno.h>
+#include <zlib.h>
+
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/lines.h"
+#include "capture/source.h"
+
+#define MAX_ROOTS 4
+
+/* The folders that may hold side files, nearest first. */
+struct roots {
+	const char *paths[MAX_ROOTS];
+	size_t count;
+};
+
+static const char *join(struct source *source, const char *folder, const char *name)
+{
+	if (!folder)
+		return NULL;
+	return arena_printf(&source->arena, "%s%s%s", folder, ends_with(folder, "/") ? "" : "/",
+	                    name);
+}
+
+/* Goes by the name where it can: a folder that is a link has its side files beside the link. */
+static const char *parent_of(struct source *source, const char *folder)
+{
+	struct span path = span_of(folder);
+
+	while (path.size > 1 && path.data[path.size - 1] == '/')
+		path.size--;
+	if (!path.size || path.data[path.size - 1] == '.')
+		return join(source, folder, "..");
+	while (path.size && path.data[path.size - 1] != '/')
+		path.size--;
+	return path.size ? arena_copy(&source->arena, path) : ".";
+}
+
+static bool is_named(const char *folder, const char *name)
+{
+	AUTO_FREE char *real = folder ? realpath(folder, NULL) : NULL;
+
+	return real && equal(strrchr(real, '/') + 1, name);
+}
+
+static void add_root(struct roots *roots, const char *path)
+{
+	if (path && roots->count < MAX_ROOTS)
+		roots->paths[roots->count++] = path;
+}
+
+static const char *find_in(struct source *source, const struct roots *roots, const char *name,
+                           bool (*exists)(const char *path))
+{
+	for (size_t i = 0; i < roots->count; i++) {
+		const char *path = join(source, roots->paths[i], name);
+
+		if (exists(path))
+			return path;
+	}
+	return NULL;
+}
+
+/* cpuN, cpuN.raw, or NAME.cpuN as trace-cmd leaves them. */
+static bool parse_cpu_name(const char *name, uint64_t *number)
+{
+	const char *suffix = strrchr(name, '.');
+	struct span rest = span_of(suffix && starts_with(suffix, ".cpu") ? suffix + 1 : name);
+
+	return take_prefix(&rest, "cpu") && take_number(&rest, 10, number) &&
+	       (!rest.size || span_is(rest, ".raw"));
+}
+
+static bool read_cpu(struct source *source, const char *path, uint64_t number,
+                     struct ftd_error *error)
+{
+	struct source_cpu *cpu = source_add_cpu(source, number, error);
+
+	if (!cpu)
+		return false;
+	if (is_folder(path)) {
+		if (!source_read_text(source, join(source, path, "stats"), MAX_FORMAT_SIZE,
+		                      &cpu->stats, error))
+			return false;
+		path = join(source, path, "trace_pipe_raw");
+		if (path && !is_file(path))
+			return true;
+	}
+	return path ? source_open_raw(source, path, &cpu->pages, error) : error_no_memory(error);
+}
+
+static bool read_cpus(struct source *source, const char *folder, struct ftd_error *error)
+{
+	AUTO_CLOSEDIR DIR *listing = opendir(folder);
+	const char *name;
+	uint64_t number;
+
+	if (!listing && errno == ENOENT)
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s: no such file or folder; name the saved capture", folder);
+	if (!listing)
+		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list the per-CPU files", folder);
+	while ((name = next_name(listing))) {
+		if (parse_cpu_name(name, &number) &&
+		    !read_cpu(source, join(source, folder, name), number, error))
+			return false;
+	}
+	return source->cpus.count ||
+	       error_set(
+		       error, FTD_ERR_INPUT,
+		       "%s holds no per-CPU pages; name the folder that has per_cpu/, cpuN/trace_pipe_raw or cpuN files",
+		       folder);
+}
+
+static bool read_system(struct source *source, const char *folder, const char *system,
+                        struct ftd_error *error)
+{
+	AUTO_CLOSEDIR DIR *listing = folder ? opendir(folder) : NULL;
+	const char *name;
+
+	if (!listing && errno != ENOTDIR && errno != ENOENT)
+		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list", folder);
+	while ((name = next_name(listing))) {
+		struct source_format format = {
+			.system = system,
+			.path = arena_printf(&source->arena, "%s/%s/format", folder, name),
+		};
+
+		if (!source_read_text(source, format.path, MAX_FORMAT_SIZE, &format.text, error) ||
+		    (format.text.data && !source_add_format(source, format, error)))
+			return false;
+	}
+	return true;
+}
+
+static bool read_formats(struct source *source, const char *folder, struct ftd_error *error)
+{
+	AUTO_CLOSEDIR DIR *listing = opendir(folder);
+	const char *name;
+
+	if (!listing && errno == ENOENT)
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s: no such folder; --formats takes the saved events/ folder", folder);
+	if (!listing)
+		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list the formats", folder);
+	source->formats_path = arena_copy(&source->arena, span_of(folder));
+	while ((name = next_name(listing))) {
+		if (!read_system(source, join(source, folder, name),
+		                 arena_copy(&source->arena, span_of(name)), error))
+			return false;
+	}
+	return true;
+}
+
+/* Of /proc/config.gz we keep the one line that decoding uses. */
+static void read_packed_config(struct source *source, const char *path)
+{
+	gzFile file = gzopen(path, "rbe");
+	char line[256];
+
+	while (file && gztell(file) < MAX_SECTION_SIZE && gzgets(file, line, sizeof(line))) {
+		const char *copy = starts_with(line, "CONFIG_HZ=")
+		                           ? arena_copy(&source->arena, span_of(line))
+		                           : NULL;
+
+		if (copy) {
+			source->sides[SIDE_CONFIG] = span_of(copy);
+			break;
+		}
+	}
+	gzclose(file);
+}
+
+static bool read_sides(struct source *source, const struct roots *roots, const char *formats,
+                       struct ftd_error *error)
+{
+	/* An instance has its own of these, so the top level's say nothing about it. */
+	const unsigned own = 1U << SIDE_CLOCK | 1U << SIDE_TRACER | 1U << SIDE_SUBBUF_SIZE |
+	                     1U << SIDE_WALL_CLOCK;
+	const struct roots nearest = { { roots->paths[0] }, 1 };
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const char *path = side <= SIDE_HEADER_EVENT
+		                           ? join(source, formats, side_names[side])
+		                           : NULL;
+
+		if (!is_file(path))
+			path = find_in(source, own >> side & 1 ? &nearest : roots, side_names[side],
+			               is_file);
+		if (path && !source_read_side(source, side, path, error))
+			return false;
+	}
+	const char *packed_config = find_in(source, roots, "config.gz", is_file);
+
+	if (packed_config && !source->sides[SIDE_CONFIG].data)
+		read_packed_config(source, packed_config);
+	source->btf_path = find_in(source, roots, "btf", is_folder);
+	return true;
+}
+
+/* The folder of the buffer to decode: the one that holds per_cpu/ and the like. */
+static const char *find_buffer(struct source *source, const char *path,
+                               const struct ftd_open_options *options, struct ftd_error *error)
+{
+	if (!path)
+		path = options->cpu_dir;
+	bool is_cpu_folder = is_named(path, "per_cpu") || is_named(path, "traces");
+
+	/* A flat folder of pages has its side files in it, or beside it. */
+	if (path == options->cpu_dir && !is_folder(join(source, path, "per_cpu")))
+		is_cpu_folder |= !is_folder(join(source, path, "events")) &&
+		                 !is_file(join(source, path, side_names[SIDE_CMDLINES]));
+	else
+		is_cpu_folder &= !is_folder(join(source, path, "per_cpu")) &&
+		                 !is_folder(join(source, path, "events"));
+	if (is_cpu_folder)
+		path = parent_of(source, path);
+	if (path && options->instance) {
+		const char *top = path;
+
+		path = join(source, join(source, top, "instances"), options->instance);
+		if (!is_folder(path)) {
+			error_set(error, FTD_ERR_USAGE,
+			          "%s has no instance '%s'; its instances/ folder lists them", top,
+			          options->instance);
+			return NULL;
+		}
+	}
+	if (!path)
+		error_no_memory(error);
+	return path;
+}
+
+static const char *find_cpus(struct source *source, const char *buffer,
+                             const struct ftd_open_options *options)
+{
+	const char *given = options->instance ? NULL : options->cpu_dir;
+	const struct roots root = { { given ? given : buffer }, 1 };
+	const char *inner = find_in(source, &root, "per_cpu", is_folder);
+
+	if (!inner)
+		inner = find_in(source, &root, "traces", is_folder);
+	if (inner)
+		return inner;
+	return options->instance ? buffer : given ? given : source->path;
+}
+
+static bool find_formats(struct source *source, const struct roots *roots, const char *given,
+                         const char **found, struct ftd_error *error)
+{
+	if (given) {
+		const char *inner = join(source, given, "events");
+
+		*found = is_folder(inner) ? inner : given;
+		if (!read_formats(source, *found, error))
+			return false;
+	}
+	/* The top level has formats that an instance lacks, such as ftrace/, so it goes first. */
+	for (size_t i = 2 * roots->count; !given && i-- && !source->formats.count;) {
+		*found = join(source, roots->paths[i / 2], i % 2 ? "events" : "formats");
+		if (is_folder(*found) && !read_formats(source, *found, error))
+			return false;
+	}
+	return source->formats.count ||
+	       error_set(
+		       error, FTD_ERR_INPUT,
+		       "%s holds no SYSTEM/EVENT/format files; save events/ from the traced machine and name it with --formats",
+		       given ? given : roots->paths[0]);
+}
+
+bool folder_read(struct source *source, const char *path, const struct ftd_open_options *options,
+                 struct ftd_error *error)
+{
+	const char *buffer = find_buffer(source, path, options, error), *formats = NULL;
+	struct roots roots = { 0 };
+
+	if (!buffer || !read_cpus(source, find_cpus(source, buffer, options), error))
+		return false;
+	add_root(&roots, buffer);
+	const char *parent = parent_of(source, buffer);
+
+	if (is_named(parent, "instances"))
+		add_root(&roots, parent_of(source, parent));
+	if (!find_formats(source, &roots, options->formats, &formats, error))
+		return false;
+	if (options->formats)
+		add_root(&roots, parent_of(source, formats));
+	return read_sides(source, &roots, formats, error);
+}

@@ -1,0 +1,42 @@
+/*
+ * One CPU's raw pages as a run of bytes, wherever they lie: in a file of their own, in a part of
+ * a trace.dat, or in its compressed chunks. They are read with pread, not mapped, so memory stays
+ * flat and a file that shrinks gives an error instead of SIGBUS.
+ */
+#pragma once
+
+#include <zstd.h>
+
+#include "base/error.h"
+
+struct raw_chunk {
+	uint64_t start;  /* of its bytes in the run */
+	uint64_t offset; /* of its zstd frame in the file */
+	uint32_t size, packed_size;
+};
+
+struct raw_file {
+	const char *path;
+	int fd;          /* -1 to open it for each read, when there are too many to keep open */
+	uint64_t offset; /* of the run in the file */
+	uint64_t size;
+	bool cut; /* the file ends before the run should */
+	const struct raw_chunk *chunks;
+	size_t chunk_count;
+};
+
+/* What one thread needs for reading. A zeroed one is ready. The first failure sticks. */
+struct raw_io {
+	struct ftd_error error;
+	ZSTD_DCtx *zstd;
+	uint8_t *packed, *unpacked;
+	const struct raw_chunk *held; /* the chunk in `unpacked` */
+};
+
+/*
+ * Reads at least `least` and at most `most` bytes, which all lie within the run.
+ * Returns how many, or 0 after a failure.
+ */
+size_t raw_read(struct raw_io *io, const struct raw_file *file, uint64_t start, uint8_t *buffer,
+                size_t least, size_t most);
+void raw_io_free(struct raw_io *io);

@@ -1,0 +1,291 @@
+#include "capture/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
+
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/lines.h"
+
+const char *const side_names[SIDE_COUNT] = {
+	[SIDE_HEADER_PAGE] = "header_page",
+	[SIDE_HEADER_EVENT] = "header_event",
+	[SIDE_CMDLINES] = "saved_cmdlines",
+	[SIDE_TGIDS] = "saved_tgids",
+	[SIDE_PRINTK_FORMATS] = "printk_formats",
+	[SIDE_KALLSYMS] = "kallsyms",
+	[SIDE_MODULES] = "modules",
+	[SIDE_CLOCK] = "trace_clock",
+	[SIDE_TRACER] = "current_tracer",
+	[SIDE_SUBBUF_SIZE] = "buffer_subbuf_size_kb",
+	[SIDE_VERSION] = "version",
+	[SIDE_CONFIG] = "config",
+	[SIDE_DYNAMIC_EVENTS] = "dynamic_events",
+	[SIDE_WALL_CLOCK] = "wall_clock",
+};
+
+void source_warn(struct source *source, const char *format, ...)
+{
+	struct ftd_error warning;
+	char message[sizeof(warning.message)];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	error_set(&warning, FTD_OK, "%s", message);
+	const char *copy = arena_copy(&source->arena, span_of(warning.message));
+	const char **slot = copy ? LIST_ADD(&source->warnings) : NULL;
+
+	if (slot)
+		*slot = copy;
+}
+
+static bool note_input(struct source *source, const struct stat *status, struct ftd_error *error)
+{
+	struct file_id *id = LIST_ADD(&source->inputs);
+
+	if (!id)
+		return error_no_memory(error);
+	*id = (struct file_id){ status->st_dev, status->st_ino };
+	return true;
+}
+
+bool source_has_input(const struct source *source, const struct stat *file)
+{
+	for (size_t i = 0; i < source->inputs.count; i++) {
+		if (source->inputs.items[i].device == file->st_dev &&
+		    source->inputs.items[i].inode == file->st_ino)
+			return true;
+	}
+	return false;
+}
+
+static bool is_live(const char *path)
+{
+	struct statfs system;
+
+	return statfs(path, &system) == 0 &&
+	       (system.f_type == TRACEFS_MAGIC || system.f_type == DEBUGFS_MAGIC);
+}
+
+/* Leaves most descriptors to the program that calls us. */
+static bool can_keep_descriptor(const struct source *source)
+{
+	struct rlimit limit;
+
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	       source->descriptors.count < limit.rlim_cur / 4;
+}
+
+bool source_open_raw(struct source *source, const char *path, struct raw_file *file,
+                     struct ftd_error *error)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0)
+		return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
+	if (!status.st_size && is_live(path))
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s is a live buffer, and reading would empty it; run 'ftdecode save DIR' and decode DIR",
+			path);
+	if (!S_ISREG(status.st_mode))
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s is not a regular file; save its contents to one first", path);
+	*file = (struct raw_file){ .path = path, .fd = -1, .size = (uint64_t)status.st_size };
+	if (file->size && can_keep_descriptor(source)) {
+		int *kept = LIST_ADD(&source->descriptors);
+
+		if (!kept)
+			return error_no_memory(error);
+		file->fd = *kept = open(path, O_RDONLY | O_CLOEXEC);
+		if (file->fd < 0)
+			return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
+	}
+	return note_input(source, &status, error);
+}
+
+static bool check_size(const char *path, uint64_t size, size_t limit, struct ftd_error *error)
+{
+	return size <= limit ||
+	       error_set(error, FTD_ERR_LIMIT,
+	                 "%s is larger than the limit of %zu MiB; is it the right file?", path,
+	                 limit >> 20);
+}
+
+bool source_read_text(struct source *source, const char *path, size_t limit, struct span *text,
+                      struct ftd_error *error)
+{
+	struct stat status;
+
+	if (!path)
+		return error_no_memory(error);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return true;
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
+	if (!S_ISREG(status.st_mode))
+		return true;
+	if (!check_size(path, (uint64_t)status.st_size, limit, error))
+		return false;
+	size_t size = (size_t)status.st_size;
+	char *data = arena_alloc(&source->arena, size + 1);
+
+	if (!data)
+		return error_no_memory(error);
+	if (!read_at(fd, path, data, size, 0, error))
+		return false;
+	*text = (struct span){ data, clean_text(data, size) };
+	return note_input(source, &status, error);
+}
+
+bool source_read_side(struct source *source, enum side side, const char *path,
+                      struct ftd_error *error)
+{
+	if (side != SIDE_KALLSYMS)
+		return source_read_text(source, path, MAX_SECTION_SIZE, &source->sides[side], error);
+	if (!is_file(path))
+		return true;
+	source->sides[side] = (struct span){ 0 };
+	return source_open_raw(source, path, &source->kallsyms, error) &&
+	       check_size(path, source->kallsyms.size, MAX_SECTION_SIZE, error);
+}
+
+struct source_cpu *source_add_cpu(struct source *source, uint64_t number, struct ftd_error *error)
+{
+	if (number >= MAX_CPUS || source->cpus.count >= MAX_CPUS) {
+		error_set(error, FTD_ERR_LIMIT, "%s: CPU %ju is past the limit of %d CPUs",
+		          source->path, (uintmax_t)number, MAX_CPUS);
+		return NULL;
+	}
+	struct source_cpu *cpu = LIST_ADD(&source->cpus);
+
+	if (!cpu) {
+		error_no_memory(error);
+		return NULL;
+	}
+	cpu->about.number = (uint32_t)number;
+	cpu->pages = (struct raw_file){ .path = source->path, .fd = -1 };
+	source->possible_cpus = MAX(source->possible_cpus, cpu->about.number + 1);
+	return cpu;
+}
+
+bool source_add_format(struct source *source, struct source_format format, struct ftd_error *error)
+{
+	if (source->formats.count >= MAX_FORMATS)
+		return error_set(error, FTD_ERR_LIMIT, "%s: more than the limit of %d formats",
+		                 source->formats_path, MAX_FORMATS);
+	struct source_format *slot = format.system ? LIST_ADD(&source->formats) : NULL;
+
+	if (!slot)
+		return error_no_memory(error);
+	*slot = format;
+	return true;
+}
+
+static int by_number(const void *a, const void *b)
+{
+	return COMPARE(((const struct source_cpu *)a)->about.number,
+	               ((const struct source_cpu *)b)->about.number);
+}
+
+static bool finish_cpus(struct source *source, struct ftd_error *error)
+{
+	LIST_SORT(&source->cpus, by_number);
+	for (size_t i = 0; i < source->cpus.count; i++) {
+		struct source_cpu *cpu = &source->cpus.items[i];
+
+		if (i && cpu->about.number == cpu[-1].about.number)
+			return error_set(error, FTD_ERR_INPUT,
+			                 "%s and %s both hold CPU %u; move one of them away",
+			                 cpu[-1].pages.path, cpu->pages.path, cpu->about.number);
+		cpu->about.bytes = cpu->pages.size;
+		cpu->about.has_stats = value_after(cpu->stats, "overrun:").data;
+		cpu->about.entries = number_after(cpu->stats, "entries:");
+		cpu->about.overrun = number_after(cpu->stats, "overrun:");
+		cpu->about.commit_overrun = number_after(cpu->stats, "commit overrun:");
+		cpu->about.dropped = number_after(cpu->stats, "dropped events:");
+	}
+	return true;
+}
+
+static bool read_named_files(struct source *source, const struct ftd_open_options *options,
+                             struct ftd_error *error)
+{
+	const struct {
+		enum side side;
+		const char *path;
+	} named[] = {
+		{ SIDE_CMDLINES, options->cmdlines },
+		{ SIDE_PRINTK_FORMATS, options->printk_formats },
+		{ SIDE_KALLSYMS, options->kallsyms },
+	};
+	struct stat status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(named); i++) {
+		const char *path = named[i].path;
+
+		if (!path)
+			continue;
+		if (stat(path, &status) != 0)
+			return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
+		if (!S_ISREG(status.st_mode) || (!status.st_size && starts_with(path, "/proc/")))
+			return error_set(error, FTD_ERR_INPUT,
+			                 "%s is not a saved file; copy %s to one with cat, and name that",
+			                 path, side_names[named[i].side]);
+		if (!source_read_side(source, named[i].side,
+		                      arena_copy(&source->arena, span_of(path)), error))
+			return false;
+	}
+	if (!options->btf)
+		return true;
+	if (stat(options->btf, &status) != 0)
+		return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", options->btf);
+	source->btf_path = arena_copy(&source->arena, span_of(options->btf));
+	return note_input(source, &status, error);
+}
+
+static bool read_container(struct source *source, const char *path,
+                           const struct ftd_open_options *options, struct ftd_error *error)
+{
+	if (!path || !is_file(path))
+		return folder_read(source, path, options, error);
+	if (options->cpu_dir || options->formats)
+		return error_set(error, FTD_ERR_USAGE,
+		                 "%s is a file, and --cpu-dir and --formats go with folders only", path);
+	return tracedat_read(source, source->path, options->instance, error);
+}
+
+bool source_open(struct source *source, const char *path, const struct ftd_open_options *options,
+                 struct ftd_error *error)
+{
+	if (!path && !options->cpu_dir)
+		return error_set(error, FTD_ERR_USAGE,
+		                 "no capture given; name a folder or a trace.dat, or use --cpu-dir");
+	source->path = arena_copy(&source->arena, span_of(path ? path : options->cpu_dir));
+	source->formats_path = source->path;
+	if (!source->path)
+		return error_no_memory(error);
+	return read_container(source, path, options, error) &&
+	       read_named_files(source, options, error) && finish_cpus(source, error);
+}
+
+void source_free(struct source *source)
+{
+	for (size_t i = 0; i < source->descriptors.count; i++)
+		close_descriptor(&source->descriptors.items[i]);
+	free(source->descriptors.items);
+	free(source->cpus.items);
+	free(source->formats.items);
+	free(source->inputs.items);
+	free(source->warnings.items);
+	arena_free(&source->arena);
+}

@@ -1,0 +1,325 @@
+#include "capture/symbols.h"
+
+#include "base/bounds.h"
+#include "base/lines.h"
+
+enum landmark { STEXT, ETEXT, SINITTEXT, EINITTEXT, END, IRQ_START, IRQ_END, LANDMARKS };
+
+const char *const symbol_landmarks[] = {
+	[STEXT] = "_stext",
+	[ETEXT] = "_etext",
+	[SINITTEXT] = "_sinittext",
+	[EINITTEXT] = "_einittext",
+	[END] = "_end",
+	[IRQ_START] = "__irqentry_text_start",
+	[IRQ_END] = "__irqentry_text_end",
+	[LANDMARKS] = NULL,
+};
+
+/* "ADDRESS TYPE NAME", and a tab and "[MODULE]" if it has one. */
+struct entry {
+	uint64_t address;
+	char type;
+	struct span name, module;
+};
+
+static bool parse_entry(struct span line, struct entry *entry)
+{
+	if (!take_number(&line, 16, &entry->address) || line.size < 4 || !is_space(line.data[0]) ||
+	    !is_space(line.data[2]))
+		return false;
+	entry->type = line.data[1];
+	line = trim(span_after(line, 3));
+	const char *bracket =
+		line.size && line.data[line.size - 1] == ']' ? memrchr(line.data, '[', line.size) : NULL;
+	size_t name_size = bracket ? (size_t)(bracket - line.data) : line.size;
+
+	entry->name = trim((struct span){ line.data, name_size });
+	entry->module = (struct span){ bracket ? bracket + 1 : "",
+		                       bracket ? line.size - name_size - 2 : 0 };
+	return entry->name.size;
+}
+
+struct span symbol_line(const struct symbol_table *table, size_t index)
+{
+	struct span rest = span_after(table->text, table->sorted.items[index].line), line = rest;
+
+	take_line(&rest, &line);
+	return line;
+}
+
+static struct entry entry_at(const struct symbol_table *table, size_t index)
+{
+	struct entry entry = { 0 };
+
+	parse_entry(symbol_line(table, index), &entry);
+	return entry;
+}
+
+struct span symbol_name(const struct symbol_table *table, size_t index)
+{
+	return entry_at(table, index).name;
+}
+
+/* Arm's $a, $d and $x, and assemblers' local labels, mark kinds of code and name nothing. */
+static bool is_mapping_symbol(struct span name)
+{
+	return name.data[0] == '$' || take_prefix(&name, ".L") || take_prefix(&name, "L0\001");
+}
+
+static int by_address(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->line, b->line);
+}
+
+/* The kernel's own symbols come sorted, so only the modules' need sorting and merging in. */
+static bool sort_tail(struct symbol_table *table, size_t sorted)
+{
+	struct symbol *items = table->sorted.items;
+	size_t left = table->sorted.count - sorted;
+
+	if (!left)
+		return true;
+	AUTO_FREE struct symbol *tail = malloc(left * sizeof(*tail));
+
+	if (!tail)
+		return false;
+	qsort(memcpy(tail, items + sorted, left * sizeof(*tail)), left, sizeof(*tail), by_address);
+	while (left) {
+		size_t to = sorted + left - 1;
+
+		if (sorted && by_address(&items[sorted - 1], &tail[left - 1]) > 0)
+			items[to] = items[--sorted];
+		else
+			items[to] = tail[--left];
+	}
+	return true;
+}
+
+/* With CONFIG_KALLSYMS_ALL, which brings _end, data has names too. */
+static void set_ranges(struct symbol_table *table, const uint64_t *marks, struct address_range seen)
+{
+	table->kernel.start = marks[STEXT] ? marks[STEXT] : seen.start;
+	table->kernel.end = marks[END] ? marks[END] : marks[ETEXT] ? marks[ETEXT] : seen.end;
+	table->init = (struct address_range){ marks[SINITTEXT], marks[EINITTEXT] };
+	table->irq_entry = (struct address_range){ marks[IRQ_START], marks[IRQ_END] };
+}
+
+static bool parse_table(struct symbol_table *table)
+{
+	struct address_range seen = { UINT64_MAX, 0 };
+	uint64_t marks[LANDMARKS] = { 0 };
+	struct span rest = table->text, line;
+	struct entry entry;
+	size_t sorted = 0;
+
+	while (take_line(&rest, &line)) {
+		if (!parse_entry(line, &entry) || !entry.address || (entry.type | 0x20) == 'a' ||
+		    is_mapping_symbol(entry.name))
+			continue;
+		struct symbol *symbol = LIST_ADD(&table->sorted);
+
+		if (!symbol)
+			return false;
+		*symbol = (struct symbol){ entry.address, (uint32_t)(line.data - table->text.data) };
+		if (sorted + 1 == table->sorted.count && (!sorted || symbol[-1].address <= entry.address))
+			sorted++;
+		if (entry.module.size)
+			continue;
+		seen.start = MIN(seen.start, entry.address);
+		seen.end = MAX(seen.end, align_up(entry.address + 1, MIN_PAGE_SIZE));
+		for (size_t i = 0; entry.name.data[0] == '_' && entry.name.size <= 21 && i < LANDMARKS; i++) {
+			if (span_is(entry.name, symbol_landmarks[i]))
+				marks[i] = entry.address;
+		}
+	}
+	set_ranges(table, marks, seen);
+	return sort_tail(table, sorted);
+}
+
+static bool load(struct symbols *symbols)
+{
+	const struct raw_file *file = &symbols->source->kallsyms;
+	size_t size = (size_t)file->size;
+
+	symbols->table.text = symbols->source->sides[SIDE_KALLSYMS];
+	if (!symbols->table.text.data) {
+		struct raw_io io = { 0 };
+
+		symbols->owned_text = malloc(size);
+		if (!symbols->owned_text)
+			return error_no_memory(&symbols->error);
+		if (!raw_read(&io, file, 0, (uint8_t *)symbols->owned_text, size, size))
+			return error_copy(&symbols->error, &io.error);
+		symbols->table.text = (struct span){ symbols->owned_text, size };
+	}
+	take_prefix(&symbols->table.text, "\xef\xbb\xbf");
+	return parse_table(&symbols->table) || error_no_memory(&symbols->error);
+}
+
+const struct symbol_table *symbols_table(struct symbols *symbols)
+{
+	if (!symbols->usable)
+		return NULL;
+	if (UNLIKELY(!atomic_load_explicit(&symbols->loaded, memory_order_acquire))) {
+		pthread_mutex_lock(&symbols->lock);
+		if (!symbols->loaded && !load(symbols))
+			symbols->table.sorted.count = 0;
+		symbols->loaded = true;
+		pthread_mutex_unlock(&symbols->lock);
+	}
+	return symbols->table.sorted.count ? &symbols->table : NULL;
+}
+
+static size_t first_above(const struct symbol_table *table, uint64_t address)
+{
+	size_t low = 0, high = table->sorted.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (table->sorted.items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static bool is_code(const struct entry *entry)
+{
+	return (entry->type | 0x20) == 't' || (entry->type | 0x20) == 'w';
+}
+
+/* Where /proc/modules says that a module's memory ends; 0 if it does not say. */
+static uint64_t module_end(const struct symbols *symbols, struct span module)
+{
+	struct span rest = symbols->source->sides[SIDE_MODULES], line, name;
+	uint64_t size, start;
+
+	while (take_line(&rest, &line)) {
+		if (!take_until(&line, ' ', &name) || name.size != module.size ||
+		    memcmp(name.data, module.data, name.size) != 0 || !take_number(&line, 10, &size))
+			continue;
+		const char *hex = memmem(line.data, line.size, " 0x", 3);
+
+		line = span_after(line, hex ? (size_t)(hex + 3 - line.data) : line.size);
+		return take_number(&line, 16, &start) && start ? start + size : 0;
+	}
+	return 0;
+}
+
+/*
+ * A module's symbol runs to its next one or to the end of its section, which is a page boundary.
+ * Before Linux 6.4 a module was one piece, so the next section starts right there.
+ */
+static uint64_t module_symbol_end(const struct symbols *symbols, const struct entry *entry,
+                                  const struct entry *next)
+{
+	const struct machine *machine = symbols->machine;
+	bool one_piece = !kernel_since(machine, LINUX(6, 4, 0));
+	uint64_t page = one_piece || machine->page_size == 65536 ? machine->page_size : MIN_PAGE_SIZE;
+	uint64_t page_end = align_up(entry->address + 1, page);
+	bool same_module = next && next->module.size == entry->module.size &&
+	                   memcmp(next->module.data, entry->module.data, next->module.size) == 0;
+
+	if (same_module && is_code(entry) == is_code(next))
+		return next->address;
+	if (same_module && one_piece)
+		return MIN(next->address, MAX(page_end, next->address & ~(page - 1)));
+	if (one_piece && !is_code(entry))
+		page_end = MAX(page_end, module_end(symbols, entry->module));
+	return next ? MIN(next->address, page_end) : page_end;
+}
+
+bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match *match)
+{
+	const struct symbol_table *table = symbols_table(symbols);
+	size_t above = table ? first_above(table, address) : 0;
+
+	match->index = 0;
+	if (!above)
+		return false;
+	match->index = first_above(table, table->sorted.items[above - 1].address - 1);
+	struct entry entry = entry_at(table, match->index), next = { 0 };
+	bool has_next = above < table->sorted.count;
+	uint64_t end;
+
+	if (has_next)
+		next = entry_at(table, above);
+	if (entry.module.size) {
+		end = module_symbol_end(symbols, &entry, has_next ? &next : NULL);
+		/* Trampolines are listed for perf's sake, but the kernel does not look them up. */
+		if (address >= end || take_prefix(&entry.module, "__builtin__"))
+			return false;
+		if (span_is(entry.module, "bpf"))
+			entry.module.size = 0;
+	} else if (range_has(table->kernel, address) || range_has(table->init, address)) {
+		end = has_next && !next.module.size ? next.address : table->kernel.end;
+	} else {
+		return false;
+	}
+	*match = (struct symbol_match){ entry.name, entry.module, address - entry.address,
+		                        end - entry.address, match->index };
+	return true;
+}
+
+struct address_range symbols_range_of(struct symbols *symbols, struct span name)
+{
+	const struct symbol_table *table = symbols_table(symbols);
+	struct symbol_match match;
+
+	for (size_t i = 0; table && i < table->sorted.count; i++) {
+		struct entry entry = entry_at(table, i);
+
+		if (entry.name.size == name.size && memcmp(entry.name.data, name.data, name.size) == 0 &&
+		    symbols_find(symbols, entry.address, &match))
+			return (struct address_range){ entry.address, entry.address + match.size };
+	}
+	return (struct address_range){ 0 };
+}
+
+/* Looks at the end of the file only: per-CPU symbols at its start may rightly be 0. */
+static bool has_addresses(const struct source *source)
+{
+	struct span rest = source->sides[SIDE_KALLSYMS], line;
+	char tail[4096];
+	struct entry entry;
+
+	if (!rest.data) {
+		struct raw_io io = { 0 };
+		size_t size = (size_t)MIN(source->kallsyms.size, sizeof(tail));
+
+		rest = (struct span){ tail, raw_read(&io, &source->kallsyms,
+			                             source->kallsyms.size - size, (uint8_t *)tail,
+			                             size, size) };
+	}
+	while (take_line(&rest, &line)) {
+		if (parse_entry(line, &entry) && entry.address)
+			return true;
+	}
+	return false;
+}
+
+void symbols_init(struct symbols *symbols, struct source *source, const struct machine *machine)
+{
+	bool present = source->sides[SIDE_KALLSYMS].size || source->kallsyms.size;
+
+	*symbols = (struct symbols){ .source = source,
+		                     .machine = machine,
+		                     .usable = present && has_addresses(source),
+		                     .lock = PTHREAD_MUTEX_INITIALIZER };
+	if (present && !symbols->usable)
+		source_warn(
+			source,
+			"%s: kallsyms has only zero addresses, so symbols print as <?address>; copy /proc/kallsyms as root, in the same boot",
+			source->kallsyms.path ? source->kallsyms.path : source->path);
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	free(symbols->table.sorted.items);
+	free(symbols->owned_text);
+}

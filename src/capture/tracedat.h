@@ -1,0 +1,33 @@
+/* The constants of trace-cmd's file format, as trace-cmd.dat.v6(5) and .v7(5) describe it. */
+#pragma once
+
+#define TRACEDAT_MAGIC "\x17\x08\x44tracing"
+#define TRACEDAT_LABEL_SIZE 10 /* of the magic, and of labels such as "flyrecord" with their NUL */
+
+/*
+ * The format has no place for current_tracer or dynamic_events. We write them as further lines
+ * of the option that names the writer.
+ */
+#define TRACEDAT_WRITER "ftdecode "
+#define TRACEDAT_TRACER_KEY "tracer:"
+
+/* In version 7, a section has the ID of the option that points to it. */
+enum tracedat_option {
+	OPTION_DONE = 0,
+	OPTION_DATE = 1,
+	OPTION_CPUSTAT = 2,
+	OPTION_BUFFER = 3,
+	OPTION_TRACECLOCK = 4,
+	OPTION_UNAME = 5,
+	OPTION_OFFSET = 7,
+	OPTION_CPUCOUNT = 8,
+	OPTION_VERSION = 9,
+	OPTION_TSC2NSEC = 14,
+	OPTION_HEADER_INFO = 16,
+	OPTION_FTRACE_EVENTS = 17,
+	OPTION_EVENT_FORMATS = 18,
+	OPTION_KALLSYMS = 19,
+	OPTION_PRINTK = 20,
+	OPTION_CMDLINES = 21,
+	OPTION_BUFFER_TEXT = 22,
+};

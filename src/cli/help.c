@@ -1,0 +1,38 @@
+#include "cli/arguments.h"
+
+const char decode_help[] =
+	"Examples:\n"
+	"  ftdecode --cpu-dir per_cpu/ --formats events/ -o trace.txt.zst\n"
+	"  ftdecode CAPTURE | less                CAPTURE: a saved folder, or a trace.dat\n"
+	"  ftdecode CAPTURE -e 'sched:*' --cpu 0-3 --last 2s --where 'next_pid != 0'\n"
+	"  ftdecode info CAPTURE                  what is in it, lost, and damaged\n"
+	"  ftdecode save DIR                      on the traced machine: copy the buffers\n"
+	"Decodes saved ftrace buffers to the kernel's own text. 'man ftdecode' has more.\n"
+	"\n"
+	"Output  -o FILE (.zst compresses; .jsonl .json .dat pick the kind; - is stdout)\n"
+	"        --to text|json|timeline|dat|capture   -z (compress)   --level N\n"
+	"        --threads N   --strict (stop at damage)   -q (no summary)   --version\n"
+	"Select  -e EVENTS ('sched:*,!sched_waking')   --match REGEX   --where FILTER\n"
+	"        --cpu 0-3,8   --pid LIST   --comm NAMES   --since SEC   --until SEC\n"
+	"        --last 2s|1000 (time or records)   --common-window (all CPUs have data)\n"
+	"Text    --ns   --relative   --wall-clock   --tgid   --no-flags\n"
+	"        --fields (field=value)   --graph-columns (time and task in a call graph)\n"
+	"Input   --cpu-dir DIR   --formats DIR   --instance NAME   --cmdlines FILE\n"
+	"        --kallsyms FILE   --printk-formats FILE   --btf PATH   --clock NAME\n"
+	"        --kernel-version X.Y   --endian little|big   --page-size BYTES\n"
+	"\n"
+	"Exit status: 0 decoded, 1 failed, 2 wrong usage, 3 written but input was damaged\n";
+
+const char info_help[] =
+	"Examples:\n"
+	"  ftdecode info CAPTURE                     what is in it, lost, and damaged\n"
+	"  ftdecode info CAPTURE --json\n"
+	"  ftdecode info CAPTURE --events 'sched:*'  the formats, with their fields\n"
+	"\n"
+	"Usage: ftdecode info CAPTURE [--json] [--events [PATTERN]]\n"
+	"\n"
+	"Shows the machine, each CPU's records, losses and damage, the busiest events and\n"
+	"tasks, the last records, and which side files are missing. It also takes the\n"
+	"input options of 'ftdecode --help'.\n"
+	"\n"
+	"Exit status: 0 whole, 1 failed, 2 wrong usage, 3 the capture is damaged\n";

@@ -1,0 +1,84 @@
+#include "format/program.h"
+
+#define MEMO_BITS 13
+#define MEMO_TEXT_SIZE 108
+
+struct memo {
+	const struct step *step;
+	uint64_t key;
+	uint32_t size;
+	char text[MEMO_TEXT_SIZE];
+};
+
+struct memo *memos_new(void)
+{
+	/* One more, as READ_SLACK for the last. */
+	return calloc((1U << MEMO_BITS) + 1, sizeof(struct memo));
+}
+
+/* Takes a '*' width or precision. False if it is unknown, which is then printed instead. */
+static bool apply(struct evaluator *evaluator, const struct node *node, struct spec *spec,
+                  void (*set)(struct spec *spec, uint64_t argument), struct text *out)
+{
+	if (!node)
+		return true;
+	struct value amount = evaluate(evaluator, node);
+
+	if (amount.kind == VALUE_NUMBER)
+		set(spec, amount.bits);
+	else
+		print_unknown(out, amount.kind == VALUE_UNKNOWN ? value_string(amount) : span_of("address"));
+	return amount.kind == VALUE_NUMBER;
+}
+
+static void convert_with_amounts(const struct step *step, struct evaluator *evaluator, struct text *out)
+{
+	struct spec spec = step->spec;
+
+	if (apply(evaluator, step->width, &spec, spec_set_width, out) &&
+	    apply(evaluator, step->precision, &spec, spec_set_precision, out))
+		print_value(&evaluator->printer, out, &spec, evaluate(evaluator, step->value));
+}
+
+static void convert_and_remember(const struct step *step, struct evaluator *evaluator, struct text *out,
+                                 struct memo *memo, uint64_t key)
+{
+	const char *start = out->at;
+
+	convert_with_amounts(step, evaluator, out);
+	size_t size = (size_t)(out->at - start);
+
+	if (size > MEMO_TEXT_SIZE || out->overflowed || evaluator->scratch.overflowed)
+		return;
+	memo->step = step;
+	memo->key = key;
+	memo->size = (uint32_t)size;
+	memcpy(memo->text, start, size);
+}
+
+HOT_INLINE void recall(const struct step *step, struct evaluator *evaluator, struct text *out)
+{
+	uint64_t key = load_integer(step->memo_key, evaluator->record);
+	struct memo *memo = &evaluator->memos[scatter(key ^ (uintptr_t)step << 20) >> (64 - MEMO_BITS)];
+
+	if (LIKELY(memo->step == step && memo->key == key))
+		text_put_padded(out, memo->text, memo->size);
+	else
+		convert_and_remember(step, evaluator, out, memo, key);
+}
+
+void program_run(const struct program *program, struct evaluator *evaluator, struct text *out)
+{
+	for (const struct step *step = program->steps;; step++) {
+		text_put_padded(out, step->literal.data, step->literal.size);
+		if (!step->value)
+			return;
+		/* In trace_seq_printf(), `out` is the scratch buffer that the look-up would write to. */
+		if (step->memo_key && out != &evaluator->scratch)
+			recall(step, evaluator, out);
+		else if (UNLIKELY(step->width || step->precision))
+			convert_with_amounts(step, evaluator, out);
+		else
+			print_value(&evaluator->printer, out, &step->spec, evaluate(evaluator, step->value));
+	}
+}

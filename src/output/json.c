@@ -1,0 +1,76 @@
+#include "output/json.h"
+
+#include "output/pipeline.h"
+#include "render/escape.h"
+
+static void print_task(const struct columns *columns, const struct ftd_record *record, struct text *out)
+{
+	const struct task *task = facts_task(columns->capture->facts, record->pid);
+
+	text_printf(out, ",\"cpu\":%u,\"pid\":%d,", record->cpu, record->pid);
+	if (columns->flags & FTD_TEXT_TGID && task && task->tgid)
+		text_printf(out, "\"tgid\":%d,", task->tgid);
+	text_puts(out, "\"comm\":");
+	put_json_string(out, span_of(record->comm));
+	text_putc(out, ',');
+}
+
+static void print_marker(const struct ftd_capture *capture, const struct ftd_record *record, struct text *out)
+{
+	text_printf(out, ",\"cpu\":%u,", record->cpu);
+	if (record->kind == FTD_RECORD_DAMAGE) {
+		text_printf(out, "\"damage\":\"%s\",\"offset\":%ju,\"size\":%ju,\"message\":\"", ftd_damage_name(record->damage),
+		            (uintmax_t)record->damaged.offset, (uintmax_t)record->damaged.size);
+		char *start = out->at;
+
+		describe_damage(capture, record, out);
+		escape_json(out, start);
+		text_puts(out, "\"}");
+	} else if (record->detail == FTD_LOST_UNCOUNTED) {
+		text_puts(out, "\"lost\":null}");
+	} else {
+		text_printf(out, "\"lost\":%ju}", (uintmax_t)record->detail);
+	}
+}
+
+void render_json(struct renderer *renderer, const struct ftd_record *record, struct text *out)
+{
+	const struct columns *columns = renderer->columns;
+
+	text_puts(out, "{\"time\":");
+	if (UNLIKELY(record->time < columns->origin))
+		text_signed(out, (int64_t)(record->time - columns->origin));
+	else
+		text_commit(out, put_decimal(out->at, record->time - columns->origin));
+	if (UNLIKELY(columns->flags & FTD_TEXT_WALL_CLOCK)) {
+		text_puts(out, ",\"wall_clock\":\"");
+		print_time(columns, &renderer->cache, record->time, true, out);
+		text_putc(out, '"');
+	}
+	if (UNLIKELY(record->kind != FTD_RECORD_EVENT)) {
+		print_marker(columns->capture, record, out);
+		return;
+	}
+	struct span names = event_style(record->event)->json_names;
+
+	print_task_cached(columns, renderer->cache.other_tasks, record, print_task, out);
+	text_put_padded(out, names.data, names.size);
+	text_puts(out, ",\"fields\":{");
+	render_fields(renderer, record, true, out);
+	text_puts(out, "}}");
+}
+
+static void draw_object(const void *state, struct renderer *renderer, const struct ftd_record *item, struct text *out)
+{
+	(void)state;
+	render_json(renderer, item, out);
+	text_putc(out, '\n');
+}
+
+bool write_json(struct job *job)
+{
+	struct columns columns;
+
+	return columns_init(&columns, job->capture, job->options.text_flags | FTD_TEXT_NS, &job->error) &&
+	       pipeline_run(job, &(struct pipeline_stages){ .columns = &columns, .render = draw_object });
+}

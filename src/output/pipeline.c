@@ -1,0 +1,242 @@
+#include "output/pipeline.h"
+
+#include "base/bounds.h"
+#include "base/threads.h"
+#include "render/escape.h"
+
+#define SLICE_ITEMS 16384
+#define SLICE_BYTES (1U << 20)
+#define FRAME_SIZE (4U << 20) /* a slice of long lines is written in several frames */
+#define BYTES_PER_THREAD (256U << 10) /* a smaller share of the input does not repay a thread */
+
+struct pipeline {
+	struct job *job;
+	const struct pipeline_stages *stages;
+
+	pthread_mutex_t plan_lock; /* guards the next three, and the stages' state */
+	struct planner planner;
+	uint64_t slices;
+	bool planned_all;
+
+	pthread_mutex_t turn_lock; /* guards the rest */
+	pthread_cond_t turn_changed;
+	uint64_t turn; /* the slice that may be written */
+	bool failed;
+	struct ftd_error error;
+};
+
+struct worker {
+	struct pipeline *pipeline;
+	pthread_t thread;
+	struct slice slice;
+	uint64_t number; /* of the slice */
+	bool is_last;
+	struct renderer *renderer;
+	struct text text;
+	struct packer packer;
+	struct ftd_error error;
+};
+
+static bool slice_has_room(const struct slice *slice)
+{
+	return slice->count < SLICE_ITEMS && slice->used < SLICE_BYTES;
+}
+
+/* False if this is the last slice. After a failure, what came before it is still written. */
+static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
+{
+	const struct pipeline_stages *stages = pipeline->stages;
+	struct planner *planner = &pipeline->planner;
+	struct job *job = pipeline->job;
+	struct lane *lane;
+
+	planner->slice = slice;
+	slice->count = slice->used = 0;
+	while ((lane = reader_winner(planner->reader)) && slice_has_room(slice)) {
+		bool accepted = LIKELY(lane->head.kind != FTD_RECORD_DAMAGE) || job_accept_damage(job, &lane->head);
+
+		if (stages->plan)
+			stages->plan(stages->state, planner, lane);
+		else
+			planner_take(planner, lane);
+		if (UNLIKELY(!accepted))
+			return false;
+	}
+	if (planner->out_of_memory)
+		return error_no_memory(&job->error);
+	return reader_check(planner->reader, &job->error) && lane && job_report_progress(job, reader_progress(planner->reader));
+}
+
+static bool take_slice(struct worker *worker)
+{
+	struct pipeline *pipeline = worker->pipeline;
+
+	pthread_mutex_lock(&pipeline->plan_lock);
+	bool taken = !pipeline->planned_all;
+
+	if (taken) {
+		worker->number = pipeline->slices++;
+		if (!worker->number && pipeline->stages->begin)
+			pipeline->stages->begin(pipeline->stages->state, worker->renderer, &worker->text);
+		worker->is_last = pipeline->planned_all = !fill_slice(pipeline, &worker->slice);
+	}
+	pthread_mutex_unlock(&pipeline->plan_lock);
+	return taken;
+}
+
+static void give_up(struct pipeline *pipeline, const struct ftd_error *error)
+{
+	pthread_mutex_lock(&pipeline->turn_lock);
+	if (!pipeline->failed)
+		pipeline->error = *error;
+	pipeline->failed = true;
+	pthread_cond_broadcast(&pipeline->turn_changed);
+	pthread_mutex_unlock(&pipeline->turn_lock);
+}
+
+static bool wait_for_turn(struct worker *worker)
+{
+	struct pipeline *pipeline = worker->pipeline;
+
+	pthread_mutex_lock(&pipeline->turn_lock);
+	while (pipeline->turn != worker->number && !pipeline->failed)
+		pthread_cond_wait(&pipeline->turn_changed, &pipeline->turn_lock);
+	bool ok = !pipeline->failed;
+
+	pthread_mutex_unlock(&pipeline->turn_lock);
+	return ok;
+}
+
+static void pass_turn(struct pipeline *pipeline)
+{
+	pthread_mutex_lock(&pipeline->turn_lock);
+	pipeline->turn++;
+	pthread_cond_broadcast(&pipeline->turn_changed);
+	pthread_mutex_unlock(&pipeline->turn_lock);
+}
+
+static bool write_frame(struct worker *worker)
+{
+	struct job *job = worker->pipeline->job;
+	struct span bytes;
+
+	if (job->options.text_flags & FTD_TEXT_ESCAPE)
+		escape_controls(&worker->text, worker->text.start);
+	if (worker->text.overflowed)
+		return error_set(&worker->error, FTD_ERR_LIMIT, "%s: a record's text is past the limit of %u MiB",
+		                 job->capture->source.path, MAX_LINE_SIZE >> 20);
+	bool ok = packer_pack(&worker->packer, &worker->text, &bytes, &worker->error) && wait_for_turn(worker) &&
+	          sink_write(&job->sink, bytes, &worker->error);
+
+	text_clear(&worker->text);
+	return ok;
+}
+
+static bool write_slice(struct worker *worker)
+{
+	const struct pipeline_stages *stages = worker->pipeline->stages;
+
+	for (size_t i = 0; i < worker->slice.count; i++) {
+		stages->render(stages->state, worker->renderer, &worker->slice.items[i], &worker->text);
+		if (UNLIKELY(text_size(&worker->text) >= FRAME_SIZE || worker->text.overflowed) && !write_frame(worker))
+			return false;
+	}
+	if (worker->is_last && stages->end)
+		stages->end(stages->state, worker->renderer, &worker->text);
+	if (!write_frame(worker))
+		return false;
+	pass_turn(worker->pipeline);
+	return true;
+}
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+
+	while (take_slice(worker)) {
+		if (!write_slice(worker)) {
+			give_up(worker->pipeline, &worker->error);
+			break;
+		}
+	}
+	return NULL;
+}
+
+static bool worker_init(struct worker *worker, struct pipeline *pipeline)
+{
+	struct job *job = pipeline->job;
+
+	worker->pipeline = pipeline;
+	worker->slice.items = malloc((SLICE_ITEMS + MAX_EXTRA_ITEMS + 1) * sizeof(struct ftd_record));
+	worker->slice.bytes = calloc(1, SLICE_BYTES + MAX_PAGE_SIZE + MAX_EXTRA_ITEMS * MAX_EXTRA_BYTES + 2 * READ_SLACK);
+	worker->renderer = renderer_new(pipeline->stages->columns);
+	/* Address space only: escaping may need five times the text, and untouched pages cost nothing. */
+	size_t room = (size_t)(FRAME_SIZE + MAX_LINE_SIZE) * (job->options.text_flags & FTD_TEXT_ESCAPE ? 5 : 1);
+
+	if (!worker->slice.items || !worker->slice.bytes || !worker->renderer || !text_init(&worker->text, room))
+		return error_no_memory(&job->error);
+	return packer_init(&worker->packer, &job->options, &job->error);
+}
+
+static void worker_free(struct worker *worker)
+{
+	free(worker->slice.items);
+	free(worker->slice.bytes);
+	renderer_free(worker->renderer);
+	text_free(&worker->text);
+	packer_free(&worker->packer);
+}
+
+static size_t count_threads(const struct job *job, const struct ftd_reader *reader)
+{
+	return (size_t)MIN(thread_count(job->options.threads), reader_bytes(reader) / BYTES_PER_THREAD + 1);
+}
+
+/* The calling thread is the first worker. If others cannot be started, it does their share. */
+static void run_workers(struct pipeline *pipeline, struct worker *workers, size_t count)
+{
+	size_t started = 1;
+	bool ready = true;
+
+	for (size_t i = 0; ready && i < count; i++)
+		ready = worker_init(&workers[i], pipeline);
+	while (ready && started < count && pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
+		started++;
+	if (ready)
+		work(&workers[0]);
+	for (size_t i = 1; i < started; i++)
+		pthread_join(workers[i].thread, NULL);
+	for (size_t i = 0; i < count; i++) {
+		pipeline->planner.summary.fallbacks += workers[i].renderer ? workers[i].renderer->fallbacks : 0;
+		worker_free(&workers[i]);
+	}
+}
+
+bool pipeline_run(struct job *job, const struct pipeline_stages *stages)
+{
+	CLEANUP(reader_cleanup) struct ftd_reader *reader = ftd_reader_new(job->capture, job->selection, &job->error);
+
+	if (!reader)
+		return false;
+	size_t count = count_threads(job, reader);
+	AUTO_FREE struct worker *workers = calloc(count, sizeof(*workers));
+	AUTO_FREE bool *has_records = calloc(reader->leaves, sizeof(*has_records));
+	struct pipeline pipeline = {
+		.job = job,
+		.stages = stages,
+		.planner = { .reader = reader, .summary = job->summary, .has_records = has_records },
+		.plan_lock = PTHREAD_MUTEX_INITIALIZER,
+		.turn_lock = PTHREAD_MUTEX_INITIALIZER,
+		.turn_changed = PTHREAD_COND_INITIALIZER,
+	};
+
+	if (!workers || !has_records)
+		return error_no_memory(&job->error);
+	run_workers(&pipeline, workers, count);
+	job->summary = pipeline.planner.summary;
+	for (size_t i = 0; i < reader->count; i++)
+		job->summary.cpus += has_records[i];
+	if (pipeline.failed)
+		job->error = pipeline.error;
+	return !job->error.code;
+}

@@ -1,0 +1,138 @@
+#include "output/sink.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/random.h>
+
+#include "base/file.h"
+
+#define MAX_LINKS 40
+
+char *temporary_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	int folder = slash ? (int)(slash + 1 - path) : 0;
+	uint64_t random = (uint64_t)getpid();
+	char *name;
+
+	if (getentropy(&random, sizeof(random)) != 0 ||
+	    asprintf(&name, "%.*s.ftdecode-%016jx", folder, path, (uintmax_t)random) < 0)
+		return NULL;
+	return name;
+}
+
+/* Where a write to `path` would land, even through a link to a file that is not there yet. */
+static char *follow_links(const char *path)
+{
+	char *current = strdup(path), target[PATH_MAX], *next;
+	ssize_t size;
+
+	for (int i = 0; current && i < MAX_LINKS && (size = readlink(current, target, sizeof(target))) > 0; i++) {
+		const char *slash = target[0] == '/' ? NULL : strrchr(current, '/');
+
+		if (asprintf(&next, "%.*s%.*s", slash ? (int)(slash + 1 - current) : 0, current, (int)size, target) < 0)
+			next = NULL;
+		free(current);
+		current = next;
+	}
+	return current;
+}
+
+static bool exists_already(const char *path, struct ftd_error *error)
+{
+	return error_set(error, FTD_ERR_OUTPUT, "%s exists already; give -o with that name to replace it, or with another", path);
+}
+
+static bool is_input(const struct source *inputs, const struct stat *status, const char *path)
+{
+	AUTO_FREE char *btf = inputs->btf_path ? realpath(inputs->btf_path, NULL) : NULL;
+	AUTO_FREE char *real = btf && path ? realpath(path, NULL) : NULL;
+
+	return source_has_input(inputs, status) || (real && starts_with(real, btf) && real[strlen(btf)] == '/');
+}
+
+static bool open_temporary(struct sink *sink, const char *path, const struct stat *older, struct ftd_error *error)
+{
+	sink->target = follow_links(path);
+	char *name = sink->target ? temporary_name(sink->target) : NULL;
+
+	if (!name)
+		return error_no_memory(error);
+	sink->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, older ? 0600 : 0666);
+	if (sink->fd < 0) {
+		error_errno(error, FTD_ERR_OUTPUT, "%s: cannot create it in its folder", path);
+		free(name);
+		return false;
+	}
+	sink->temporary = name;
+	/* Some file systems have no modes, which is no reason to fail. */
+	if (older)
+		fchmod(sink->fd, older->st_mode & ACCESSPERMS);
+	return true;
+}
+
+bool sink_open(struct sink *sink, const struct source *inputs, const struct ftd_write_options *options,
+               struct ftd_error *error)
+{
+	const char *path = options->path;
+	struct stat status;
+
+	*sink = (struct sink){ .fd = path ? -1 : options->fd ? options->fd : STDOUT_FILENO,
+		               .owns_fd = path,
+		               .keep_existing = options->keep_existing,
+		               .name = path ? path : "the output" };
+	bool exists = (path ? stat(path, &status) : fstat(sink->fd, &status)) == 0;
+
+	if (exists && is_input(inputs, &status, path))
+		return error_set(error, FTD_ERR_OUTPUT, "%s is a part of the capture; write somewhere else", sink->name);
+	if (!path)
+		return true;
+	if (exists && options->keep_existing)
+		return exists_already(path, error);
+	if (exists && S_ISDIR(status.st_mode))
+		return error_set(error, FTD_ERR_OUTPUT, "%s is a folder; name a file in it", path);
+	bool is_descriptor = starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") || starts_with(path, "/proc/self/fd/");
+
+	if (!exists || (S_ISREG(status.st_mode) && !is_descriptor))
+		return open_temporary(sink, path, exists ? &status : NULL, error);
+	sink->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | (S_ISREG(status.st_mode) ? O_APPEND : 0));
+	return sink->fd >= 0 || error_errno(error, FTD_ERR_OUTPUT, "%s: cannot open", path);
+}
+
+static bool cannot_write(const struct sink *sink, struct ftd_error *error)
+{
+	return error_errno(error, errno == EPIPE ? FTD_ERR_CLOSED : FTD_ERR_OUTPUT, "cannot write %s", sink->name);
+}
+
+bool sink_write(struct sink *sink, struct span bytes, struct ftd_error *error)
+{
+	sink->bytes += bytes.size;
+	return write_all(sink->fd, bytes.data, bytes.size) || cannot_write(sink, error);
+}
+
+bool sink_commit(struct sink *sink, struct ftd_error *error)
+{
+	if (!sink->temporary)
+		return true;
+	sink->owns_fd = false;
+	if (close(sink->fd) != 0)
+		return cannot_write(sink, error);
+	if (sink->keep_existing && access(sink->target, F_OK) == 0)
+		return exists_already(sink->name, error);
+	if (rename(sink->temporary, sink->target) != 0)
+		return cannot_write(sink, error);
+	free(sink->temporary);
+	sink->temporary = NULL;
+	return true;
+}
+
+void sink_close(struct sink *sink)
+{
+	if (sink->owns_fd)
+		close_descriptor(&sink->fd);
+	if (sink->temporary)
+		unlink(sink->temporary);
+	free(sink->temporary);
+	free(sink->target);
+}

@@ -1,0 +1,209 @@
+#include "ring/geometry.h"
+
+#include "base/bounds.h"
+#include "base/lines.h"
+
+#define SAMPLED_CPUS 4
+#define SMALL_SAMPLE (64U << 10)
+#define LARGE_SAMPLE (2 * MAX_PAGE_SIZE + MIN_PAGE_SIZE)
+
+/* What the samples look like if the machine is of one kind. */
+struct trial {
+	struct machine machine;
+	uint64_t score;
+	uint32_t largest_end; /* of a page's data */
+	uint32_t spacing;     /* the least power of two seen between two pages; 0 if none */
+};
+
+struct survey {
+	const struct id_set *ids;
+	struct trial trials[4];
+	size_t trial_count;
+	uint8_t *sample;
+	struct page_entry *entries;
+	uint64_t least_file_size;
+	bool has_data;
+	struct raw_io io;
+};
+
+static bool is_page_size(uint64_t size)
+{
+	return size >= MIN_PAGE_SIZE && size <= MAX_PAGE_SIZE && powerof2(size);
+}
+
+static void try_sample(struct survey *survey, struct trial *trial, size_t size, size_t stride)
+{
+	size_t previous = SIZE_MAX;
+	struct page page;
+
+	for (size_t at = 0; at < size; at += stride) {
+		const uint8_t *bytes = survey->sample + at;
+
+		if (!page_read_header(&trial->machine, bytes, size - at, &page) ||
+		    page.end == page_header_size(&trial->machine))
+			continue;
+		page_walk(&trial->machine, bytes, size - at, &page, survey->entries);
+		uint32_t known = page_count_known(&trial->machine, bytes, &page, survey->entries, survey->ids);
+		bool whole = page.count && page.stop == page.end;
+
+		if (stride == 1 ? whole && known == page.count : whole || !at)
+			trial->score += 2 * known + whole;
+		if (!whole || (stride == 1 && known != page.count))
+			continue;
+		if (previous != SIZE_MAX && is_page_size(at - previous) &&
+		    (!trial->spacing || at - previous < trial->spacing))
+			trial->spacing = (uint32_t)(at - previous);
+		/* A header that is really a record's fields claims little, or fails the walk. */
+		trial->largest_end = MAX(trial->largest_end, page.end);
+		previous = at;
+		at += (page.end - 1) / stride * stride;
+	}
+}
+
+static bool check_not_spoiled(const struct raw_file *file, struct span sample, struct ftd_error *error)
+{
+	size_t newlines = 0, returns = 0;
+
+	if (!memchr(sample.data, 0, sample.size) && memchr(sample.data, '\n', MIN(sample.size, 256)) &&
+	    (sample.data[0] == '#' || memmem(sample.data, MIN(sample.size, 256), "  ", 2)))
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s is the kernel's text, not raw pages; read it as it is, or save per_cpu/cpuN/trace_pipe_raw",
+			file->path);
+	if (file->size % MIN_PAGE_SIZE == 0)
+		return true;
+	for (size_t i = 1; i < sample.size; i++) {
+		newlines += sample.data[i] == '\n';
+		returns += sample.data[i] == '\n' && sample.data[i - 1] == '\r';
+	}
+	return !newlines || returns < newlines ||
+	       error_set(
+		       error, FTD_ERR_INPUT,
+		       "%s: every LF byte has become CRLF, as 'adb shell cat' does; copy it again with 'adb exec-out cat' or 'adb pull'",
+		       file->path);
+}
+
+/* Samples the start or the middle of the first few files. */
+static bool run_trials(struct survey *survey, const struct source *source, size_t sample_size,
+                       size_t stride, bool middle, struct ftd_error *error)
+{
+	unsigned sampled = 0;
+
+	for (size_t i = 0; i < source->cpus.count && sampled < SAMPLED_CPUS; i++) {
+		const struct raw_file *file = &source->cpus.items[i].pages;
+		uint64_t start = middle ? file->size / 2 / MIN_PAGE_SIZE * MIN_PAGE_SIZE : 0;
+		size_t size = (size_t)MIN(sample_size, file->size - start);
+
+		if (!size)
+			continue;
+		if (!raw_read(&survey->io, file, start, survey->sample, size, size))
+			return error_copy(error, &survey->io.error);
+		if (all_zero(survey->sample, size)) {
+			survey->has_data |= file->size > LARGE_SAMPLE;
+			continue;
+		}
+		if (!middle && !check_not_spoiled(file, (struct span){ (char *)survey->sample, size }, error))
+			return false;
+		sampled++;
+		survey->has_data = true;
+		if (is_page_size(file->size))
+			survey->least_file_size = MIN(survey->least_file_size, file->size);
+		for (size_t t = 0; t < survey->trial_count; t++)
+			try_sample(survey, &survey->trials[t], size, stride);
+	}
+	return true;
+}
+
+static const struct trial *best_trial(const struct survey *survey)
+{
+	const struct trial *best = &survey->trials[0];
+
+	for (size_t i = 1; i < survey->trial_count; i++) {
+		if (survey->trials[i].score > best->score)
+			best = &survey->trials[i];
+	}
+	return best;
+}
+
+static uint32_t choose_page_size(const struct survey *survey, const struct trial *trial, uint32_t hint)
+{
+	uint32_t least = MIN_PAGE_SIZE;
+
+	while (least < trial->largest_end)
+		least *= 2;
+	if (is_page_size(hint) && hint >= least && (!trial->spacing || hint <= trial->spacing))
+		return hint;
+	if (trial->spacing >= least)
+		return trial->spacing;
+	if (is_page_size(survey->least_file_size))
+		return MAX(least, (uint32_t)survey->least_file_size);
+	return least;
+}
+
+/* What the headers suggest comes first, and so wins a tie. */
+static void list_trials(struct survey *survey, const struct machine *hint, enum ftd_endian forced)
+{
+	for (unsigned i = 0; i < 4; i++) {
+		struct machine machine = *hint;
+
+		machine.big_endian ^= i >> 1;
+		machine.long_size = (hint->long_size == 4) ^ (i & 1) ? 4 : 8;
+		machine.page_size = MAX_PAGE_SIZE;
+		if (!forced || machine.big_endian == (forced == FTD_ENDIAN_BIG))
+			survey->trials[survey->trial_count++].machine = machine;
+	}
+}
+
+static bool run_survey(struct survey *survey, const struct source *source, struct ftd_error *error)
+{
+	/* Each look costs more than the one before, and most captures need only the first. */
+	static const struct {
+		size_t size, stride;
+		bool middle;
+	} looks[] = {
+		{ SMALL_SAMPLE, MIN_PAGE_SIZE, false },
+		{ LARGE_SAMPLE, MIN_PAGE_SIZE, false },
+		{ LARGE_SAMPLE, 1, false },
+		{ LARGE_SAMPLE, 1, true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(looks) && !best_trial(survey)->spacing; i++) {
+		if (!run_trials(survey, source, looks[i].size, looks[i].stride, looks[i].middle, error))
+			return false;
+	}
+	return survey->has_data ||
+	       error_set(
+		       error, FTD_ERR_INPUT,
+		       "%s holds no pages: the per-CPU files are empty; tar and cp store them so from tracefs, so use 'ftdecode save'",
+		       source->path);
+}
+
+bool geometry_find(const struct source *source, const struct id_set *ids,
+                   const struct ftd_open_options *options, struct machine *machine,
+                   struct ftd_error *error)
+{
+	AUTO_FREE uint8_t *sample = malloc(LARGE_SAMPLE);
+	AUTO_FREE struct page_entry *entries = malloc(MAX_PAGE_SIZE / MIN_ENTRY_SIZE * sizeof(*entries));
+	struct survey survey = { .ids = ids, .sample = sample, .entries = entries, .least_file_size = UINT64_MAX };
+
+	if (options->page_size && !is_page_size(options->page_size))
+		return error_set(error, FTD_ERR_USAGE,
+		                 "the page size must be a power of two from 4096 to the limit of %u bytes",
+		                 MAX_PAGE_SIZE);
+	if (!options->page_size && machine->page_size > MAX_PAGE_SIZE)
+		return error_set(error, FTD_ERR_LIMIT,
+		                 "%s: its page size is past the limit of %u bytes; if that is wrong, give --page-size",
+		                 source->path, MAX_PAGE_SIZE);
+	if (!sample || !entries)
+		return error_no_memory(error);
+	list_trials(&survey, machine, options->endian);
+	bool ok = run_survey(&survey, source, error);
+	const struct trial *best = best_trial(&survey);
+
+	raw_io_free(&survey.io);
+	machine->big_endian = best->machine.big_endian;
+	machine->long_size = best->machine.long_size;
+	machine->page_size = options->page_size ? options->page_size
+	                                        : choose_page_size(&survey, best, machine->page_size);
+	return ok;
+}

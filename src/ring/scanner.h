@@ -1,0 +1,55 @@
+/*
+ * Cuts one CPU's bytes into pages, however torn they are.
+ *
+ * A page is taken at once if the next one starts where it should, at a time that follows on.
+ * Otherwise the scanner looks around: for a next page that starts early or late, and at the
+ * neighbours' times, to tell which page is at fault.
+ */
+#pragma once
+
+#include "capture/source.h"
+#include "ring/page.h"
+
+/* What all CPUs' pages have in common. */
+struct ring {
+	const struct machine *machine;
+	struct time_map time_map;
+	struct id_set ids;
+};
+
+/* A page, or bytes that are none. */
+struct stretch {
+	uint64_t offset, size;
+	bool is_page;
+	enum ftd_damage damage; /* of a page: what ends it, after its records */
+	bool wild;              /* the page's times cannot be trusted */
+	uint64_t place;         /* its time, or a neighbour's if it has no good one */
+	struct page page;
+	const uint8_t *bytes; /* these two are valid until the scanner is used again */
+	const struct page_entry *entries;
+};
+
+struct scanner {
+	const struct ring *ring;
+	const struct raw_file *file;
+	struct raw_io *io;
+	uint64_t position;
+	bool has_previous, reported_cut;
+	uint64_t previous_time; /* the end of the last page that was not wild */
+
+	uint8_t *window; /* the bytes from window_start on */
+	uint64_t window_start;
+	size_t window_size, capacity;
+	size_t read_ahead; /* grows while reading goes straight on */
+	struct page_entry *entries;
+};
+
+/* Reads ahead by up to `read_ahead` bytes. Memory is taken on first use. */
+void scanner_init(struct scanner *scanner, const struct ring *ring, const struct raw_file *file,
+                  struct raw_io *io, size_t read_ahead);
+void scanner_free(struct scanner *scanner);
+
+/* Goes to the first page at or after `offset`, without a word about what lies before it. */
+void scanner_jump(struct scanner *scanner, uint64_t offset);
+/* False at the end, and after a failure, which is in the raw_io. */
+bool scanner_next(struct scanner *scanner, struct stretch *stretch);

@@ -1,0 +1,131 @@
+/* Choosing events by name. */
+#include <fnmatch.h>
+#include <regex.h>
+#include <stdio.h>
+
+#include "base/lines.h"
+#include "stream/selection.h"
+
+#define MAX_NAME 128
+
+static size_t edit_distance(struct span a, struct span b)
+{
+	size_t row[MAX_NAME + 1];
+
+	a.size = MIN(a.size, MAX_NAME);
+	for (size_t i = 0; i <= a.size; i++)
+		row[i] = i;
+	for (size_t j = 0; j < b.size; j++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t i = 1; i <= a.size; i++) {
+			size_t replaced = diagonal + (a.data[i - 1] != b.data[j]);
+
+			diagonal = row[i];
+			row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+		}
+	}
+	return row[a.size];
+}
+
+void suggest(struct suggestion *suggestion, const char *name)
+{
+	size_t distance = edit_distance(suggestion->wanted, span_of(name));
+
+	if (!suggestion->best[0] || distance < suggestion->distance) {
+		snprintf(suggestion->best, sizeof(suggestion->best), "%s", name);
+		suggestion->distance = distance;
+	}
+}
+
+static bool no_such_event(const struct catalog *catalog, struct span wanted, struct ftd_error *error)
+{
+	struct suggestion suggestion = { .wanted = wanted };
+	char name[2 * MAX_NAME + 2];
+
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct ftd_event *event = &catalog->events[i];
+
+		suggest(&suggestion, event->name);
+		suggest(&suggestion, event->system);
+		snprintf(name, sizeof(name), "%s:%s", event->system, event->name);
+		suggest(&suggestion, name);
+		snprintf(name, sizeof(name), "%s:*", event->system);
+		suggest(&suggestion, name);
+	}
+	return error_set(error, FTD_ERR_USAGE,
+	                 "no event matches '%.*s'; did you mean '%s'? 'ftdecode info --events' lists them",
+	                 (int)wanted.size, wanted.data, suggestion.best);
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+	return !*pattern || fnmatch(pattern, name, 0) == 0;
+}
+
+/* As in set_event, a word without a colon names an event or a whole system. */
+static size_t mark_matching(const struct catalog *catalog, char *word, bool chosen, bool *marks)
+{
+	char *name = strpbrk(word, ":/");
+	size_t count = 0;
+
+	if (name)
+		*name++ = '\0';
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct ftd_event *event = &catalog->events[i];
+
+		if (name ? matches(word, event->system) && matches(name, event->name)
+		         : matches(word, event->system) || matches(word, event->name)) {
+			marks[i] = chosen;
+			count++;
+		}
+	}
+	return count;
+}
+
+bool select_events(const struct catalog *catalog, const char *list, bool *events, struct ftd_error *error)
+{
+	AUTO_FREE char *copy = strdup(list);
+	bool first = true;
+	char *rest;
+
+	if (!copy)
+		return error_no_memory(error);
+	for (char *word = strtok_r(copy, ", \t\n", &rest); word; word = strtok_r(NULL, ", \t\n", &rest)) {
+		bool chosen = *word != '!';
+		struct span wanted = { list + (word - copy) + !chosen, strlen(word) - !chosen };
+
+		/* A list that opens by leaving something out starts from everything. */
+		if (first && chosen)
+			memset(events, 0, catalog->count * sizeof(*events));
+		first = false;
+		if (!mark_matching(catalog, word + !chosen, chosen, events))
+			return no_such_event(catalog, wanted, error);
+	}
+	return !first || error_set(error, FTD_ERR_USAGE, "the list of events is empty; write it like 'sched:*'");
+}
+
+bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *events, struct ftd_error *error)
+{
+	char text[2 * MAX_NAME + 2];
+	bool any = false;
+	regex_t regex;
+	int status = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
+
+	if (status) {
+		regerror(status, &regex, text, sizeof(text));
+		return error_set(error, FTD_ERR_USAGE, "'%s' is not a regular expression: %s", pattern, text);
+	}
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct ftd_event *event = &catalog->events[i];
+
+		snprintf(text, sizeof(text), "%s:%s", event->system, event->name);
+		bool found = regexec(&regex, strchr(pattern, ':') ? text : event->name, 0, NULL, 0) == 0 ||
+		             regexec(&regex, event->name, 0, NULL, 0) == 0;
+
+		events[i] &= found;
+		any |= found;
+	}
+	regfree(&regex);
+	return any || no_such_event(catalog, span_of(pattern), error);
+}

@@ -1,0 +1,37 @@
+/*
+ * Names a task that saved_cmdlines has forgotten, from the sched_switch that ends or began its run
+ * on that CPU. A scout reads the CPU's pages on its own, within NAME_REACH pages of the record, so
+ * a name never depends on what is selected or on where reading began.
+ */
+#pragma once
+
+#include "stream/record.h"
+#include "stream/trace.h"
+
+#define NAME_REACH 64
+
+struct switch_fields {
+	const struct ftd_event *event; /* NULL if the capture has no usable sched_switch */
+	const struct ftd_field *prev_pid, *prev_comm, *next_pid, *next_comm;
+};
+
+struct switch_fields find_switch_fields(const struct catalog *catalog);
+
+struct task_switch {
+	bool valid;
+	uint64_t page, position; /* offsets among the CPU's bytes */
+	int32_t prev_pid, next_pid;
+	char prev_comm[COMM_SIZE], next_comm[COMM_SIZE];
+};
+
+struct scout {
+	struct scanner scanner;
+	struct stretch stretch;
+	uint32_t next_entry;
+	bool started;
+	struct task_switch before, after; /* the last record that was asked about */
+};
+
+/* Records must be asked about in order. NULL if no switch names the task. */
+const char *scout_name(struct scout *scout, const struct switch_fields *fields, int32_t pid,
+                       uint64_t page, uint64_t position);

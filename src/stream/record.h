@@ -1,0 +1,62 @@
+/* What a reader yields: an event's record, a loss, or a place of damage. */
+#pragma once
+
+#include "format/catalog.h"
+
+struct ftd_record {
+	uint64_t time;
+	const uint8_t *data; /* fits its event's layout, and has READ_SLACK */
+	const struct ftd_event *event;
+	union {
+		char comm[COMM_SIZE]; /* padded with NULs */
+		struct {
+			uint64_t offset, size; /* among its CPU's bytes */
+		} damaged;
+		uint64_t gap_start; /* of a loss on a timeline */
+	};
+	uint64_t detail; /* of a loss: its count. Of a record: what an output's planner notes */
+	uint32_t size;
+	int32_t pid;
+	uint16_t cpu, lane; /* the CPU's number, and its index in the capture */
+	uint8_t kind;       /* enum ftd_record_kind, or one of an output's own after those */
+	uint8_t damage;     /* enum ftd_damage */
+	uint8_t shape;      /* for an output's planner */
+	bool wild;          /* its page's times cannot be trusted */
+};
+
+#define FIRST_PRIVATE_KIND (FTD_RECORD_DAMAGE + 1)
+
+HOT_INLINE uint64_t record_integer(const struct ftd_record *record, const struct ftd_field *field)
+{
+	return load_integer(&field->place, record->data);
+}
+
+static inline struct value record_bytes(const struct ftd_record *record, const struct ftd_field *field)
+{
+	return field_bytes(field, record->data, record->size, 0);
+}
+
+static inline void set_comm(char *comm, struct span name)
+{
+	memset(comm, 0, COMM_SIZE);
+	memcpy(comm, name.data, MIN(name.size, COMM_SIZE - 1));
+}
+
+/* Adds a record to the totals of a summary that started zeroed. */
+HOT_INLINE void summary_add(struct ftd_summary *summary, const struct ftd_record *record)
+{
+	if (LIKELY(record->kind == FTD_RECORD_EVENT)) {
+		summary->records++;
+		if (UNLIKELY(record->wild))
+			return;
+		if (UNLIKELY(record->time < summary->first_time || !(summary->first_time | summary->last_time)))
+			summary->first_time = record->time;
+		summary->last_time = MAX(summary->last_time, record->time);
+	} else if (record->kind == FTD_RECORD_DAMAGE) {
+		summary->damaged++;
+	} else if (record->detail == FTD_LOST_UNCOUNTED) {
+		summary->uncounted_losses++;
+	} else {
+		summary->lost += record->detail;
+	}
+}

@@ -1,0 +1,39 @@
+/* An opened capture: where its bytes are, what its side files say, and its events. */
+#pragma once
+
+#include "format/catalog.h"
+#include "ring/scanner.h"
+
+struct ftd_capture {
+	struct source source;
+	struct facts *facts; /* these two fill themselves in as they are used, under their own locks */
+	struct catalog *catalog;
+	struct ring ring;
+	struct ftd_machine machine;
+	bool is_call_graph;
+	bool has_records; /* some on the first pages fit their formats */
+};
+
+static inline size_t cpu_count(const struct ftd_capture *capture)
+{
+	return capture->source.cpus.count;
+}
+
+static inline const struct source_cpu *cpu_at(const struct ftd_capture *capture, size_t index)
+{
+	return &capture->source.cpus.items[index];
+}
+
+/* Looks at the first pages: for call-graph records, and for formats that are not theirs. */
+bool sample_records(struct ftd_capture *capture, struct ftd_error *error);
+
+/* From the first and last pages alone. A span with first > last is empty. */
+struct time_span {
+	uint64_t first, last;
+};
+
+#define EMPTY_SPAN ((struct time_span){ UINT64_MAX, 0 })
+
+/* `whole` covers every CPU's records, and `common` is where all CPUs that have records overlap. */
+bool find_time_spans(const struct ftd_capture *capture, struct time_span *whole,
+                     struct time_span *common, struct ftd_error *error);
