@@ -11,8 +11,9 @@ SONAME := libftdecode.so.0
 LIBRARIES := libtraceevent libzstd libbpf zlib
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
-LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -pthread
+# Asked for when they are used, since `make deps` may only just have installed them.
+LIBRARY_FLAGS = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null))
+LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -pthread
 COMPILE = $(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(WARNINGS) -pthread -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 LIBRARY_SOURCES := $(sort $(filter-out src/cli/%,$(wildcard src/*/*.c src/*/*/*.c)))
@@ -21,13 +22,13 @@ SAVE_SOURCES := $(sort $(wildcard src/save/*.c)) src/base/error.c src/cli/messag
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 PROGRAM_OBJECTS := $(PROGRAM_SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all static clean have-libraries
+.PHONY: all static deps demo format clean have-libraries
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/ftdecode $(BUILD)/libftdecode.a $(BUILD)/libftdecode.so
 
 have-libraries:
-	@$(PKG_CONFIG) --exists $(LIBRARIES)
+	@.ci/packages check build
 
 $(BUILD)/%.o: %.c | have-libraries
 	@mkdir -p $(@D)
@@ -52,6 +53,25 @@ static:
 	@mkdir -p $(BUILD)
 	$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -ffunction-sections $(SAVE_SOURCES) \
 		$(LDFLAGS) -static -s -Wl,--gc-sections -o $(BUILD)/ftdecode-save
+
+# `make deps` brings what the other goals on the command line need; alone, what building needs.
+deps:
+	@.ci/packages install build $(filter demo test lint fuzz bench deb,$(MAKECMDGOALS))
+
+have-libraries: $(filter deps,$(MAKECMDGOALS))
+
+DEMO ?= fixtures/x86_64-6.12-sched
+
+demo: $(BUILD)/ftdecode
+	$(BUILD)/ftdecode --cpu-dir $(DEMO)/per_cpu --formats $(DEMO)/events -o $(BUILD)/demo.txt.zst
+	@zstd -dc $(BUILD)/demo.txt.zst | sed -n 1,22p
+
+C_FILES = $(shell find include src tests bench docs fixtures -name '*.[ch]' | sort)
+
+format:
+	clang-format -i $(C_FILES)
+
+-include src/install/install.mk tests/tests.mk tests/fuzz/fuzz.mk bench/bench.mk
 
 clean:
 	$(RM) -r $(BUILD)

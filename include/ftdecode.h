@@ -157,12 +157,13 @@ struct ftd_selection;
 struct ftd_selection_options {
 	size_t size;
 	const char *events; /* as in set_event: "sched:*,!sched_stat_runtime" */
-	const char *match;  /* an extended regular expression on names; with a colon, on "system:name" */
-	const char *cpus;   /* "0-3,8" */
-	const char *pids;   /* "1,40-44" */
-	const char *comms;  /* task names or shell patterns: "bash,kworker*" */
-	const char *where;  /* the kernel's filter syntax: "next_pid != 0" */
-	const char *since;  /* in the trace's seconds, or counts: "12.5" */
+	const char *
+		match; /* an extended regular expression on names; with a colon, on "system:name" */
+	const char *cpus;  /* "0-3,8" */
+	const char *pids;  /* "1,40-44" */
+	const char *comms; /* task names or shell patterns: "bash,kworker*" */
+	const char *where; /* the kernel's filter syntax: "next_pid != 0" */
+	const char *since; /* in the trace's seconds, or counts: "12.5" */
 	const char *until;
 	const char *last;   /* a length of time ("2s", "50ms") or a number of records ("1000") */
 	bool common_window; /* only the span of time in which every CPU has data */
@@ -185,16 +186,16 @@ enum ftd_record_kind {
 
 enum ftd_damage {
 	FTD_DAMAGE_NONE,
-	FTD_DAMAGE_CUT_PAGE,       /* the file ends inside a page */
-	FTD_DAMAGE_SHORT_PAGE,     /* bytes are missing: the next page starts early */
-	FTD_DAMAGE_GARBAGE,        /* bytes that are no page */
-	FTD_DAMAGE_BAD_COMMIT,     /* a page claims more data than fits in it */
-	FTD_DAMAGE_BAD_LENGTH,     /* a record runs past its page's data */
-	FTD_DAMAGE_WILD_TIME,      /* a page's times are far from its neighbours' */
-	FTD_DAMAGE_UNKNOWN_EVENT,  /* no usable format has the record's ID */
-	FTD_DAMAGE_SHORT_RECORD,   /* a record is shorter than its format */
-	FTD_DAMAGE_LONG_RECORD,    /* a record is much longer than its format allows */
-	FTD_DAMAGE_BAD_DATA_LOC,   /* a dynamic field points outside its record */
+	FTD_DAMAGE_CUT_PAGE,      /* the file ends inside a page */
+	FTD_DAMAGE_SHORT_PAGE,    /* bytes are missing: the next page starts early */
+	FTD_DAMAGE_GARBAGE,       /* bytes that are no page */
+	FTD_DAMAGE_BAD_COMMIT,    /* a page claims more data than fits in it */
+	FTD_DAMAGE_BAD_LENGTH,    /* a record runs past its page's data */
+	FTD_DAMAGE_WILD_TIME,     /* a page's times are far from its neighbours' */
+	FTD_DAMAGE_UNKNOWN_EVENT, /* no usable format has the record's ID */
+	FTD_DAMAGE_SHORT_RECORD,  /* a record is shorter than its format */
+	FTD_DAMAGE_LONG_RECORD,   /* a record is much longer than its format allows */
+	FTD_DAMAGE_BAD_DATA_LOC,  /* a dynamic field points outside its record */
 };
 
 /* Such as "cut-page". */
@@ -292,11 +293,11 @@ struct ftd_write_options {
 	enum ftd_output output;
 	const char *path; /* appears whole or not at all; a device or a pipe is written in place */
 	int fd;           /* used if there is no path; 0 stands for standard output */
-	bool keep_existing; /* fail rather than replace a file at `path` */
-	bool compress;      /* with zstd */
-	bool strict;        /* fail at the first damage */
-	int level;          /* zstd's; 0 stands for 1 */
-	unsigned threads;   /* 0 stands for all cores that the process may use */
+	bool keep_existing;  /* fail rather than replace a file at `path` */
+	bool compress;       /* with zstd */
+	bool strict;         /* fail at the first damage */
+	int level;           /* zstd's; 0 stands for 1 */
+	unsigned threads;    /* 0 stands for all cores that the process may use */
 	unsigned text_flags; /* ftd_text_flag values */
 	ftd_progress_fn *progress;
 	void *context;

@@ -14,7 +14,8 @@ const struct ftd_machine *ftd_machine(const struct ftd_capture *capture)
 
 const char *ftd_warning(const struct ftd_capture *capture, size_t index)
 {
-	return index < capture->source.warnings.count ? capture->source.warnings.items[index] : NULL;
+	return index < capture->source.warnings.count ? capture->source.warnings.items[index]
+	                                              : NULL;
 }
 
 size_t ftd_cpu_count(const struct ftd_capture *capture)
@@ -74,7 +75,8 @@ const struct ftd_field *ftd_field_at(const struct ftd_event *event, size_t index
 {
 	const struct layout *layout = event_layout(event);
 
-	return index < ftd_field_count(event) ? &layout->fields[layout->common_count + index] : NULL;
+	return index < ftd_field_count(event) ? &layout->fields[layout->common_count + index]
+	                                      : NULL;
 }
 
 const struct ftd_field *ftd_field_find(const struct ftd_event *event, const char *name)

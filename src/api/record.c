@@ -61,10 +61,13 @@ int64_t ftd_field_int(const struct ftd_field *field, const struct ftd_record *re
 
 uint64_t ftd_field_uint(const struct ftd_field *field, const struct ftd_record *record)
 {
-	return is_integer_in(field, record) ? extend(record_integer(record, field), field->size, false) : 0;
+	return is_integer_in(field, record)
+	               ? extend(record_integer(record, field), field->size, false)
+	               : 0;
 }
 
-const char *ftd_field_string(const struct ftd_field *field, const struct ftd_record *record, size_t *length)
+const char *ftd_field_string(const struct ftd_field *field, const struct ftd_record *record,
+                             size_t *length)
 {
 	struct span string = { 0 };
 
@@ -82,12 +85,17 @@ const char *ftd_field_string(const struct ftd_field *field, const struct ftd_rec
 
 size_t ftd_field_length(const struct ftd_field *field, const struct ftd_record *record)
 {
-	return is_in(field, record) && field->kind != FTD_FIELD_INTEGER ? record_bytes(record, field).size / field->element.size : 0;
+	return is_in(field, record) && field->kind != FTD_FIELD_INTEGER
+	               ? record_bytes(record, field).size / field->element.size
+	               : 0;
 }
 
-uint64_t ftd_field_element(const struct ftd_field *field, const struct ftd_record *record, size_t index)
+uint64_t ftd_field_element(const struct ftd_field *field, const struct ftd_record *record,
+                           size_t index)
 {
-	return index < ftd_field_length(field, record) ? field_element(field, record_bytes(record, field), index) : 0;
+	return index < ftd_field_length(field, record)
+	               ? field_element(field, record_bytes(record, field), index)
+	               : 0;
 }
 
 struct line_maker {
@@ -106,7 +114,8 @@ static void free_line_maker(struct line_maker *maker)
 	free(maker);
 }
 
-static struct line_maker *new_line_maker(const struct ftd_capture *capture, unsigned flags, struct ftd_error *error)
+static struct line_maker *new_line_maker(const struct ftd_capture *capture, unsigned flags,
+                                         struct ftd_error *error)
 {
 	struct line_maker *maker = calloc(1, sizeof(*maker));
 
@@ -123,7 +132,8 @@ static struct line_maker *new_line_maker(const struct ftd_capture *capture, unsi
 	return NULL;
 }
 
-const char *ftd_render(struct ftd_reader *reader, const struct ftd_record *record, unsigned flags, struct ftd_error *error)
+const char *ftd_render(struct ftd_reader *reader, const struct ftd_record *record, unsigned flags,
+                       struct ftd_error *error)
 {
 	if (!reader->line_maker || reader->line_maker->flags != flags) {
 		free_line_maker(reader->line_maker);
@@ -141,6 +151,7 @@ const char *ftd_render(struct ftd_reader *reader, const struct ftd_record *recor
 	*line->at = '\0';
 	if (!line->overflowed)
 		return line->start;
-	error_set(error, FTD_ERR_LIMIT, "the record's text is past the limit of %u MiB", MAX_LINE_SIZE >> 20);
+	error_set(error, FTD_ERR_LIMIT, "the record's text is past the limit of %u MiB",
+	          MAX_LINE_SIZE >> 20);
 	return NULL;
 }

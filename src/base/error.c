@@ -15,8 +15,8 @@ static void mask_control_bytes(char *message)
 	}
 }
 
-__attribute__((format(printf, 4, 0))) static void
-fill(struct ftd_error *error, enum ftd_code code, int cause, const char *format, va_list args)
+__attribute__((format(printf, 4, 0))) static void fill(struct ftd_error *error, enum ftd_code code,
+                                                       int cause, const char *format, va_list args)
 {
 	char reason[128];
 

@@ -24,7 +24,8 @@ bool read_at(int fd, const char *path, void *buffer, size_t size, uint64_t offse
 bool write_all(int fd, const void *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {
-		ssize_t wrote = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+		ssize_t wrote =
+			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
 
 		if (wrote < 0)
 			return false;

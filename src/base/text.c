@@ -9,7 +9,9 @@ bool text_init(struct text *text, size_t capacity)
 {
 	char *start = calloc(1, capacity + TEXT_SLACK);
 
-	*text = (struct text){ .at = start, .start = start, .end = start ? start + capacity : NULL };
+	*text = (struct text){ .at = start,
+		               .start = start,
+		               .end = start ? start + capacity : NULL };
 	return start;
 }
 
@@ -29,8 +31,8 @@ void text_signed(struct text *text, int64_t value)
 	char *at = text->at;
 
 	*at = '-';
-	text_commit(text, put_decimal(at + (value < 0),
-	                              value < 0 ? -(uint64_t)value : (uint64_t)value));
+	text_commit(text,
+	            put_decimal(at + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value));
 }
 
 void text_hex(struct text *text, uint64_t value)

@@ -151,8 +151,9 @@ static void index_file(struct btf_set *set, uint32_t file, enum btf_name_kind ki
 		uint32_t count = count_names(btf__type_by_id(ref.btf, ref.id), kind);
 
 		for (ref.member = 0; ref.member < count; ref.member++) {
-			struct hash_head *head = map_add(
-				&index->by_hash, hash_name(span_of(name_of(ref, kind))), sizeof(*head));
+			struct hash_head *head =
+				map_add(&index->by_hash, hash_name(span_of(name_of(ref, kind))),
+			                sizeof(*head));
 			struct btf_name *name = head ? LIST_ADD(&index->names) : NULL;
 
 			if (!name)

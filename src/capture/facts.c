@@ -6,9 +6,9 @@ static const struct clock {
 	const char *name;
 	bool is_ns;
 } clocks[] = {
-	{ "local", true },    { "global", true },  { "counter", false }, { "uptime", false },
-	{ "perf", true },     { "mono", true },    { "mono_raw", true }, { "boot", true },
-	{ "tai", true },      { "x86-tsc", false }, { "ppc-tb", false }, { "s390-tod", false },
+	{ "local", true },    { "global", true },   { "counter", false }, { "uptime", false },
+	{ "perf", true },     { "mono", true },     { "mono_raw", true }, { "boot", true },
+	{ "tai", true },      { "x86-tsc", false }, { "ppc-tb", false },  { "s390-tod", false },
 	{ "tsc2nsec", true },
 };
 
@@ -43,7 +43,8 @@ static bool load_clock(struct facts *facts, struct source *source, const char *g
 	facts->clock = clock ? clock->name : arena_copy(&source->arena, name);
 	facts->clock_is_ns = (clock && clock->is_ns) || source->time_map.multiplier;
 	if (!clock && facts->clock)
-		source_warn(source, "the clock '%.40s' is not known, so times print as counts; use --clock",
+		source_warn(source,
+		            "the clock '%.40s' is not known, so times print as counts; use --clock",
 		            facts->clock);
 	return facts->clock || error_no_memory(error);
 }
@@ -121,7 +122,8 @@ static bool load_tasks(struct facts *facts, const struct source *source)
 			if (!task)
 				return false;
 			memset(task->comm, 0, COMM_SIZE);
-			memcpy(task->comm, name.data, strnlen(name.data, MIN(name.size, COMM_SIZE - 1)));
+			memcpy(task->comm, name.data,
+			       strnlen(name.data, MIN(name.size, COMM_SIZE - 1)));
 		}
 	}
 	for (rest = source->sides[SIDE_TGIDS]; take_line(&rest, &line);) {
@@ -144,7 +146,9 @@ static size_t unescape(char *text, size_t size)
 		const char *escaped = text[i] == '\\' && i + 1 < size ? &text[i + 1] : "";
 
 		if (*escaped == 'n' || *escaped == 't' || *escaped == '"') {
-			text[kept++] = (char)(*escaped == 'n' ? '\n' : *escaped == 't' ? '\t' : '"');
+			text[kept++] = (char)(*escaped == 'n'   ? '\n'
+			                      : *escaped == 't' ? '\t'
+			                                        : '"');
 			i++;
 		} else {
 			text[kept++] = text[i];
@@ -178,8 +182,8 @@ static bool load_strings(struct facts *facts, struct source *source)
 
 static bool load_ties(struct facts *facts, const struct source *source)
 {
-	struct span rest = source->time_map.to_real_time ? span_of("0 0")
-	                                                 : source->sides[SIDE_WALL_CLOCK];
+	struct span rest =
+		source->time_map.to_real_time ? span_of("0 0") : source->sides[SIDE_WALL_CLOCK];
 	struct span line;
 	struct clock_tie tie, *slot = NULL;
 
@@ -205,9 +209,10 @@ bool facts_load(struct facts *facts, struct source *source, const struct ftd_ope
 	symbols_init(&facts->symbols, source, &facts->machine);
 	if (source->btf_path && !btf_looks_usable(source->btf_path)) {
 		if (options->btf)
-			return error_set(error, FTD_ERR_INPUT,
-			                 "%s holds no BTF; name a copy of /sys/kernel/btf or of its vmlinux",
-			                 source->btf_path);
+			return error_set(
+				error, FTD_ERR_INPUT,
+				"%s holds no BTF; name a copy of /sys/kernel/btf or of its vmlinux",
+				source->btf_path);
 		source_warn(source, "%s holds no usable vmlinux, so enumerators print as <?value>",
 		            source->btf_path);
 		source->btf_path = NULL;

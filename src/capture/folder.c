@@ -100,7 +100,8 @@ static bool read_cpus(struct source *source, const char *folder, struct ftd_erro
 		return error_set(error, FTD_ERR_INPUT,
 		                 "%s: no such file or folder; name the saved capture", folder);
 	if (!listing)
-		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list the per-CPU files", folder);
+		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list the per-CPU files",
+		                   folder);
 	while ((name = next_name(listing))) {
 		if (parse_cpu_name(name, &number) &&
 		    !read_cpu(source, join(source, folder, name), number, error))
@@ -141,7 +142,8 @@ static bool read_formats(struct source *source, const char *folder, struct ftd_e
 
 	if (!listing && errno == ENOENT)
 		return error_set(error, FTD_ERR_INPUT,
-		                 "%s: no such folder; --formats takes the saved events/ folder", folder);
+		                 "%s: no such folder; --formats takes the saved events/ folder",
+		                 folder);
 	if (!listing)
 		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list the formats", folder);
 	source->formats_path = arena_copy(&source->arena, span_of(folder));
@@ -181,9 +183,8 @@ static bool read_sides(struct source *source, const struct roots *roots, const c
 	const struct roots nearest = { { roots->paths[0] }, 1 };
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		const char *path = side <= SIDE_HEADER_EVENT
-		                           ? join(source, formats, side_names[side])
-		                           : NULL;
+		const char *path =
+			side <= SIDE_HEADER_EVENT ? join(source, formats, side_names[side]) : NULL;
 
 		if (!is_file(path))
 			path = find_in(source, own >> side & 1 ? &nearest : roots, side_names[side],

@@ -3,7 +3,7 @@
 
 #include "base/bytes.h"
 
-#define LINUX(major, minor, patch) ((major) * 1000000U + (minor) * 1000U + (patch))
+#define LINUX(major, minor, patch) ((major)*1000000U + (minor)*1000U + (patch))
 
 struct machine {
 	bool big_endian;

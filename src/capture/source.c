@@ -151,7 +151,8 @@ bool source_read_side(struct source *source, enum side side, const char *path,
                       struct ftd_error *error)
 {
 	if (side != SIDE_KALLSYMS)
-		return source_read_text(source, path, MAX_SECTION_SIZE, &source->sides[side], error);
+		return source_read_text(source, path, MAX_SECTION_SIZE, &source->sides[side],
+		                        error);
 	if (!is_file(path))
 		return true;
 	source->sides[side] = (struct span){ 0 };
@@ -238,9 +239,10 @@ static bool read_named_files(struct source *source, const struct ftd_open_option
 		if (stat(path, &status) != 0)
 			return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
 		if (!S_ISREG(status.st_mode) || (!status.st_size && starts_with(path, "/proc/")))
-			return error_set(error, FTD_ERR_INPUT,
-			                 "%s is not a saved file; copy %s to one with cat, and name that",
-			                 path, side_names[named[i].side]);
+			return error_set(
+				error, FTD_ERR_INPUT,
+				"%s is not a saved file; copy %s to one with cat, and name that",
+				path, side_names[named[i].side]);
 		if (!source_read_side(source, named[i].side,
 		                      arena_copy(&source->arena, span_of(path)), error))
 			return false;
@@ -260,7 +262,8 @@ static bool read_container(struct source *source, const char *path,
 		return folder_read(source, path, options, error);
 	if (options->cpu_dir || options->formats)
 		return error_set(error, FTD_ERR_USAGE,
-		                 "%s is a file, and --cpu-dir and --formats go with folders only", path);
+		                 "%s is a file, and --cpu-dir and --formats go with folders only",
+		                 path);
 	return tracedat_read(source, source->path, options->instance, error);
 }
 
@@ -268,8 +271,9 @@ bool source_open(struct source *source, const char *path, const struct ftd_open_
                  struct ftd_error *error)
 {
 	if (!path && !options->cpu_dir)
-		return error_set(error, FTD_ERR_USAGE,
-		                 "no capture given; name a folder or a trace.dat, or use --cpu-dir");
+		return error_set(
+			error, FTD_ERR_USAGE,
+			"no capture given; name a folder or a trace.dat, or use --cpu-dir");
 	source->path = arena_copy(&source->arena, span_of(path ? path : options->cpu_dir));
 	source->formats_path = source->path;
 	if (!source->path)

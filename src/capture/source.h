@@ -98,5 +98,4 @@ bool source_read_text(struct source *source, const char *path, size_t limit, str
 bool source_read_side(struct source *source, enum side side, const char *path,
                       struct ftd_error *error);
 struct source_cpu *source_add_cpu(struct source *source, uint64_t number, struct ftd_error *error);
-bool source_add_format(struct source *source, struct source_format format,
-                       struct ftd_error *error);
+bool source_add_format(struct source *source, struct source_format format, struct ftd_error *error);

@@ -3,7 +3,16 @@
 #include "base/bounds.h"
 #include "base/lines.h"
 
-enum landmark { STEXT, ETEXT, SINITTEXT, EINITTEXT, END, IRQ_START, IRQ_END, LANDMARKS };
+enum landmark {
+	STEXT,
+	ETEXT,
+	SINITTEXT,
+	EINITTEXT,
+	END,
+	IRQ_START,
+	IRQ_END,
+	LANDMARKS
+};
 
 const char *const symbol_landmarks[] = {
 	[STEXT] = "_stext",
@@ -30,8 +39,9 @@ static bool parse_entry(struct span line, struct entry *entry)
 		return false;
 	entry->type = line.data[1];
 	line = trim(span_after(line, 3));
-	const char *bracket =
-		line.size && line.data[line.size - 1] == ']' ? memrchr(line.data, '[', line.size) : NULL;
+	const char *bracket = line.size && line.data[line.size - 1] == ']'
+	                              ? memrchr(line.data, '[', line.size)
+	                              : NULL;
 	size_t name_size = bracket ? (size_t)(bracket - line.data) : line.size;
 
 	entry->name = trim((struct span){ line.data, name_size });
@@ -71,7 +81,8 @@ static int by_address(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
-	return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(a->line, b->line);
+	return a->address != b->address ? COMPARE(a->address, b->address)
+	                                : COMPARE(a->line, b->line);
 }
 
 /* The kernel's own symbols come sorted, so only the modules' need sorting and merging in. */
@@ -103,6 +114,7 @@ static void set_ranges(struct symbol_table *table, const uint64_t *marks, struct
 {
 	table->kernel.start = marks[STEXT] ? marks[STEXT] : seen.start;
 	table->kernel.end = marks[END] ? marks[END] : marks[ETEXT] ? marks[ETEXT] : seen.end;
+	table->has_data = marks[END];
 	table->init = (struct address_range){ marks[SINITTEXT], marks[EINITTEXT] };
 	table->irq_entry = (struct address_range){ marks[IRQ_START], marks[IRQ_END] };
 }
@@ -123,14 +135,17 @@ static bool parse_table(struct symbol_table *table)
 
 		if (!symbol)
 			return false;
-		*symbol = (struct symbol){ entry.address, (uint32_t)(line.data - table->text.data) };
-		if (sorted + 1 == table->sorted.count && (!sorted || symbol[-1].address <= entry.address))
+		*symbol =
+			(struct symbol){ entry.address, (uint32_t)(line.data - table->text.data) };
+		if (sorted + 1 == table->sorted.count &&
+		    (!sorted || symbol[-1].address <= entry.address))
 			sorted++;
 		if (entry.module.size)
 			continue;
 		seen.start = MIN(seen.start, entry.address);
 		seen.end = MAX(seen.end, align_up(entry.address + 1, MIN_PAGE_SIZE));
-		for (size_t i = 0; entry.name.data[0] == '_' && entry.name.size <= 21 && i < LANDMARKS; i++) {
+		for (size_t i = 0;
+		     entry.name.data[0] == '_' && entry.name.size <= 21 && i < LANDMARKS; i++) {
 			if (span_is(entry.name, symbol_landmarks[i]))
 				marks[i] = entry.address;
 		}
@@ -201,7 +216,8 @@ static uint64_t module_end(const struct symbols *symbols, struct span module)
 
 	while (take_line(&rest, &line)) {
 		if (!take_until(&line, ' ', &name) || name.size != module.size ||
-		    memcmp(name.data, module.data, name.size) != 0 || !take_number(&line, 10, &size))
+		    memcmp(name.data, module.data, name.size) != 0 ||
+		    !take_number(&line, 10, &size))
 			continue;
 		const char *hex = memmem(line.data, line.size, " 0x", 3);
 
@@ -211,27 +227,89 @@ static uint64_t module_end(const struct symbols *symbols, struct span module)
 	return 0;
 }
 
-/*
- * A module's symbol runs to its next one or to the end of its section, which is a page boundary.
- * Before Linux 6.4 a module was one piece, so the next section starts right there.
- */
-static uint64_t module_symbol_end(const struct symbols *symbols, const struct entry *entry,
-                                  const struct entry *next)
+static bool same_module(const struct entry *a, const struct entry *b)
 {
-	const struct machine *machine = symbols->machine;
-	bool one_piece = !kernel_since(machine, LINUX(6, 4, 0));
-	uint64_t page = one_piece || machine->page_size == 65536 ? machine->page_size : MIN_PAGE_SIZE;
-	uint64_t page_end = align_up(entry->address + 1, page);
-	bool same_module = next && next->module.size == entry->module.size &&
-	                   memcmp(next->module.data, entry->module.data, next->module.size) == 0;
+	return a->module.size == b->module.size &&
+	       memcmp(a->module.data, b->module.data, a->module.size) == 0;
+}
 
-	if (same_module && is_code(entry) == is_code(next))
-		return next->address;
-	if (same_module && one_piece)
-		return MIN(next->address, MAX(page_end, next->address & ~(page - 1)));
-	if (one_piece && !is_code(entry))
-		page_end = MAX(page_end, module_end(symbols, entry->module));
-	return next ? MIN(next->address, page_end) : page_end;
+bool symbol_is_boundary(const struct symbol_table *table, size_t index)
+{
+	struct entry entry = entry_at(table, index);
+
+	if (!entry.module.size || !index || index + 1 == table->sorted.count)
+		return entry.module.size;
+	struct entry before = entry_at(table, index - 1), after = entry_at(table, index + 1);
+
+	return !same_module(&before, &entry) || !same_module(&entry, &after) ||
+	       is_code(&before) != is_code(&after);
+}
+
+/* The first of the symbols up to `index` that are of its module and, if asked, also data. */
+static size_t first_like(const struct symbol_table *table, size_t index, bool data_only)
+{
+	struct entry own = entry_at(table, index);
+	size_t low = 0;
+
+	while (low < index) {
+		size_t middle = (low + index) / 2;
+		struct entry entry = entry_at(table, middle);
+
+		if (same_module(&entry, &own) && !(data_only && is_code(&entry)))
+			index = middle;
+		else
+			low = middle + 1;
+	}
+	return index;
+}
+
+/* A module's symbol: where its size says that it ends, and up to where it is still the answer. */
+struct extent {
+	uint64_t end, reach;
+};
+
+/*
+ * Before Linux 6.4 a module is one piece, code first. Sizes stop at the end of the code, which
+ * makes those of data negative, and the last symbol answers for all that follows it.
+ */
+static struct extent extent_in_one_piece(const struct symbols *symbols, size_t index,
+                                         const struct entry *entry, const struct entry *next)
+{
+	const struct symbol_table *table = &symbols->table;
+	uint64_t page = symbols->machine->page_size;
+	struct extent extent = { align_up(entry->address + 1, page),
+		                 module_end(symbols, entry->module) };
+
+	if (next && same_module(entry, next)) {
+		extent.end = is_code(next) ? next->address
+		                           : MIN(next->address,
+		                                 MAX(extent.end, next->address & ~(page - 1)));
+		extent.reach = next->address;
+	} else if (!extent.reach) {
+		/* If kallsyms leaves data out, we allow for as much of it as there is code. */
+		uint64_t start = table->sorted.items[first_like(table, index, false)].address;
+
+		extent.reach = extent.end + (table->has_data ? 0 : extent.end - start + 4 * page);
+	}
+	if (!is_code(entry))
+		extent.end =
+			table->sorted.items[first_like(table, index, true)].address & ~(page - 1);
+	return extent;
+}
+
+/* Since then, each kind of section has pages of its own. */
+static struct extent extent_in_module(const struct symbols *symbols, size_t index,
+                                      const struct entry *entry, const struct entry *next)
+{
+	uint64_t end = align_up(entry->address + 1,
+	                        symbols->machine->page_size == 65536 ? 65536 : MIN_PAGE_SIZE);
+
+	if (!kernel_since(symbols->machine, LINUX(6, 4, 0)) && !span_is(entry->module, "bpf"))
+		return extent_in_one_piece(symbols, index, entry, next);
+	if (next &&
+	    (next->address < end || (same_module(entry, next) && is_code(entry) == is_code(next))))
+		end = next->address;
+	return (struct extent){ end, end };
 }
 
 bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match *match)
@@ -250,9 +328,12 @@ bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match
 	if (has_next)
 		next = entry_at(table, above);
 	if (entry.module.size) {
-		end = module_symbol_end(symbols, &entry, has_next ? &next : NULL);
+		struct extent extent =
+			extent_in_module(symbols, match->index, &entry, has_next ? &next : NULL);
+
+		end = extent.end;
 		/* Trampolines are listed for perf's sake, but the kernel does not look them up. */
-		if (address >= end || take_prefix(&entry.module, "__builtin__"))
+		if (address >= extent.reach || take_prefix(&entry.module, "__builtin__"))
 			return false;
 		if (span_is(entry.module, "bpf"))
 			entry.module.size = 0;
@@ -261,8 +342,10 @@ bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match
 	} else {
 		return false;
 	}
-	*match = (struct symbol_match){ entry.name, entry.module, address - entry.address,
-		                        end - entry.address, match->index };
+	*match = (struct symbol_match){
+		entry.name, entry.module, address - entry.address,
+		extend(end - entry.address, symbols->machine->long_size, false), match->index
+	};
 	return true;
 }
 
@@ -274,7 +357,8 @@ struct address_range symbols_range_of(struct symbols *symbols, struct span name)
 	for (size_t i = 0; table && i < table->sorted.count; i++) {
 		struct entry entry = entry_at(table, i);
 
-		if (entry.name.size == name.size && memcmp(entry.name.data, name.data, name.size) == 0 &&
+		if (entry.name.size == name.size &&
+		    memcmp(entry.name.data, name.data, name.size) == 0 &&
 		    symbols_find(symbols, entry.address, &match))
 			return (struct address_range){ entry.address, entry.address + match.size };
 	}
@@ -292,9 +376,9 @@ static bool has_addresses(const struct source *source)
 		struct raw_io io = { 0 };
 		size_t size = (size_t)MIN(source->kallsyms.size, sizeof(tail));
 
-		rest = (struct span){ tail, raw_read(&io, &source->kallsyms,
-			                             source->kallsyms.size - size, (uint8_t *)tail,
-			                             size, size) };
+		rest = (struct span){ tail,
+			              raw_read(&io, &source->kallsyms, source->kallsyms.size - size,
+			                       (uint8_t *)tail, size, size) };
 	}
 	while (take_line(&rest, &line)) {
 		if (parse_entry(line, &entry) && entry.address)

@@ -29,6 +29,7 @@ struct symbol_table {
 	LIST(struct symbol) sorted;
 	struct address_range kernel, init; /* where the kernel's own symbols apply */
 	struct address_range irq_entry;
+	bool has_data; /* and not only code */
 };
 
 struct symbols {
@@ -60,6 +61,8 @@ const struct symbol_table *symbols_table(struct symbols *symbols);
 bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match *match);
 /* The range of the first symbol of that name; empty if there is none. */
 struct address_range symbols_range_of(struct symbols *symbols, struct span name);
+/* Whether a symbol is at either end of a module's code or data, and so bears on others. */
+bool symbol_is_boundary(const struct symbol_table *table, size_t index);
 /* A symbol's line, without its newline, and its name. */
 struct span symbol_line(const struct symbol_table *table, size_t index);
 struct span symbol_name(const struct symbol_table *table, size_t index);

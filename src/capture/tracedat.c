@@ -70,8 +70,9 @@ static void read_part(struct dat *dat, struct cursor *cursor, enum tracedat_opti
 	case OPTION_HEADER_INFO:
 		for (enum side side = SIDE_HEADER_PAGE; side <= SIDE_HEADER_EVENT; side++) {
 			if (!equal(cursor_string(cursor), side_names[side]))
-				cursor_fail(cursor, FTD_ERR_INPUT,
-				            "header_page is not where it should be; copy the file again");
+				cursor_fail(
+					cursor, FTD_ERR_INPUT,
+					"header_page is not where it should be; copy the file again");
 			sides[side] = sized_text(cursor, 8, MAX_FORMAT_SIZE);
 		}
 		break;
@@ -276,7 +277,8 @@ static void read_option(struct dat *dat, enum tracedat_option id, struct cursor 
 		} else {
 			uint64_t count = cursor_uint(option, 4);
 
-			source->possible_cpus = MAX(source->possible_cpus, (uint32_t)MIN(count, MAX_CPUS));
+			source->possible_cpus =
+				MAX(source->possible_cpus, (uint32_t)MIN(count, MAX_CPUS));
 		}
 		break;
 	default:
@@ -322,13 +324,15 @@ static void read_version6(struct dat *dat, struct cursor *cursor)
 		label = cursor_string(cursor);
 	}
 	if (!equal(label, "flyrecord"))
-		cursor_fail(cursor, FTD_ERR_INPUT,
-		            "no raw pages follow; if this is a latency trace, read its text with 'trace-cmd report'");
+		cursor_fail(
+			cursor, FTD_ERR_INPUT,
+			"no raw pages follow; if this is a latency trace, read its text with 'trace-cmd report'");
 	dat->found = true;
 	for (uint64_t cpu = 0; cpu < cpus && cursor_ok(cursor); cpu++)
 		read_cpu(dat, cursor, cpu, false);
 	/* Some writers set the option and leave the clock out. */
-	uint64_t size = dat->has_clock && cursor->end - cursor->at >= 8 ? cursor_uint(cursor, 8) : 0;
+	uint64_t size =
+		dat->has_clock && cursor->end - cursor->at >= 8 ? cursor_uint(cursor, 8) : 0;
 
 	if (size && size <= MIN(MIN_PAGE_SIZE, cursor->end - cursor->at))
 		dat->source->sides[SIDE_CLOCK] = cursor_bytes(cursor, size, MIN_PAGE_SIZE);
@@ -339,8 +343,9 @@ static void read_version7(struct dat *dat, struct cursor *cursor)
 	const char *compression = cursor_string(cursor);
 
 	if (!equal(compression, "none") && !equal(compression, "zstd"))
-		cursor_fail(cursor, FTD_ERR_INPUT,
-		            "the compression is not zstd; run 'trace-cmd convert --compression zstd' on it");
+		cursor_fail(
+			cursor, FTD_ERR_INPUT,
+			"the compression is not zstd; run 'trace-cmd convert --compression zstd' on it");
 	cursor_string(cursor);
 	uint64_t next = cursor_uint(cursor, 8);
 
@@ -368,8 +373,9 @@ static bool read_start(struct dat *dat, struct cursor *cursor)
 	const char *version = cursor_string(cursor);
 
 	if (!equal(version, "6") && !equal(version, "7"))
-		return cursor_fail(cursor, FTD_ERR_INPUT,
-		                   "only versions 6 and 7 are known; run 'trace-cmd convert' on it");
+		return cursor_fail(
+			cursor, FTD_ERR_INPUT,
+			"only versions 6 and 7 are known; run 'trace-cmd convert' on it");
 	dat->version = (unsigned)(version[0] - '0');
 	cursor->big_endian = cursor_uint(cursor, 1);
 	dat->source->endian = cursor->big_endian ? FTD_ENDIAN_BIG : FTD_ENDIAN_LITTLE;
@@ -394,12 +400,12 @@ static void finish(struct dat *dat, struct ftd_error *failure)
 		bytes += cpu->pages.size;
 	}
 	if (*dat->wanted && !dat->found)
-		error_set(failure, FTD_ERR_USAGE, "%s has no instance '%s'; it has:%s", source->path,
-		          dat->wanted, *instances ? instances : " none");
+		error_set(failure, FTD_ERR_USAGE, "%s has no instance '%s'; it has:%s",
+		          source->path, dat->wanted, *instances ? instances : " none");
 	else if (!*dat->wanted && *instances && !bytes)
 		error_set(failure, FTD_ERR_INPUT,
-		          "%s has no pages at the top level; give --instance one of:%s", source->path,
-		          instances);
+		          "%s has no pages at the top level; give --instance one of:%s",
+		          source->path, instances);
 	else if (!*dat->wanted && *instances)
 		source_warn(source, "%s also holds instances, which --instance decodes:%s",
 		            source->path, instances);
@@ -416,9 +422,10 @@ bool tracedat_read(struct source *source, const char *path, const char *instance
 	struct cursor cursor = {
 		.file = &file, .end = file.size, .arena = &source->arena, .error = &failure
 	};
-	struct dat dat = {
-		.source = source, .wanted = instance ? instance : "", .instances = "", .stats_owner = ""
-	};
+	struct dat dat = { .source = source,
+		           .wanted = instance ? instance : "",
+		           .instances = "",
+		           .stats_owner = "" };
 
 	if (read_start(&dat, &cursor))
 		(dat.version == 6 ? read_version6 : read_version7)(&dat, &cursor);

@@ -10,21 +10,52 @@
 
 enum long_option {
 	/* Input */
-	CPU_DIR = 256, FORMATS, INSTANCE, CMDLINES, PRINTK_FORMATS, KALLSYMS, BTF, CLOCK, KERNEL_VERSION, ENDIAN, PAGE_SIZE,
+	CPU_DIR = 256,
+	FORMATS,
+	INSTANCE,
+	CMDLINES,
+	PRINTK_FORMATS,
+	KALLSYMS,
+	BTF,
+	CLOCK,
+	KERNEL_VERSION,
+	ENDIAN,
+	PAGE_SIZE,
 	/* Selection */
-	CPU, PID, COMM, MATCH, WHERE, SINCE, UNTIL, LAST, COMMON_WINDOW,
+	CPU,
+	PID,
+	COMM,
+	MATCH,
+	WHERE,
+	SINCE,
+	UNTIL,
+	LAST,
+	COMMON_WINDOW,
 	/* Output */
-	TO, LEVEL, THREADS, STRICT, JSON, EVENTS,
+	TO,
+	LEVEL,
+	THREADS,
+	STRICT,
+	JSON,
+	EVENTS,
 	TEXT_FLAG = 1 << 16, /* plus an ftd_text_flag */
 };
 
 #define INPUT_OPTIONS                                                                              \
-	{ "cpu-dir", required_argument, NULL, CPU_DIR }, { "formats", required_argument, NULL, FORMATS }, \
-	{ "instance", required_argument, NULL, INSTANCE }, { "cmdlines", required_argument, NULL, CMDLINES }, \
-	{ "printk-formats", required_argument, NULL, PRINTK_FORMATS }, { "kallsyms", required_argument, NULL, KALLSYMS }, \
-	{ "btf", required_argument, NULL, BTF }, { "clock", required_argument, NULL, CLOCK }, \
-	{ "kernel-version", required_argument, NULL, KERNEL_VERSION }, { "endian", required_argument, NULL, ENDIAN }, \
-	{ "page-size", required_argument, NULL, PAGE_SIZE }, { "help", no_argument, NULL, 'h' }
+	{ "cpu-dir", required_argument, NULL, CPU_DIR },                                           \
+		{ "formats", required_argument, NULL, FORMATS },                                   \
+		{ "instance", required_argument, NULL, INSTANCE },                                 \
+		{ "cmdlines", required_argument, NULL, CMDLINES },                                 \
+		{ "printk-formats", required_argument, NULL, PRINTK_FORMATS },                     \
+		{ "kallsyms", required_argument, NULL, KALLSYMS },                                 \
+		{ "btf", required_argument, NULL, BTF },                                           \
+		{ "clock", required_argument, NULL, CLOCK },                                       \
+		{ "kernel-version", required_argument, NULL, KERNEL_VERSION },                     \
+		{ "endian", required_argument, NULL, ENDIAN },                                     \
+		{ "page-size", required_argument, NULL, PAGE_SIZE },                               \
+	{                                                                                          \
+		"help", no_argument, NULL, 'h'                                                     \
+	}
 
 static const struct option decode_options[] = {
 	INPUT_OPTIONS,
@@ -94,8 +125,11 @@ static int find_word(const char *const *words)
 
 static enum status take_input_option(int option, struct ftd_open_options *open)
 {
-	const char **const paths[] = { &open->cpu_dir, &open->formats, &open->instance, &open->cmdlines, &open->printk_formats,
-		                       &open->kallsyms, &open->btf, &open->clock, &open->kernel_version };
+	const char **const paths[] = {
+		&open->cpu_dir,  &open->formats,        &open->instance,
+		&open->cmdlines, &open->printk_formats, &open->kallsyms,
+		&open->btf,      &open->clock,          &open->kernel_version
+	};
 	long number;
 
 	if (option == ENDIAN) {
@@ -131,8 +165,10 @@ static enum status take_selection_option(int option, struct arguments *arguments
 {
 	static const char *const names[] = { "--match", "--where", "--since", "--until", "--last" };
 	struct ftd_selection_options *selection = &arguments->selection;
-	const char **const lists[] = { &selection->cpus, &selection->pids, &selection->comms, &selection->events };
-	const char **const singles[] = { &selection->match, &selection->where, &selection->since, &selection->until, &selection->last };
+	const char **const lists[] = { &selection->cpus, &selection->pids, &selection->comms,
+		                       &selection->events };
+	const char **const singles[] = { &selection->match, &selection->where, &selection->since,
+		                         &selection->until, &selection->last };
 	int list = option == 'e' ? 3 : option - CPU;
 
 	arguments->has_selection = true;
@@ -157,9 +193,11 @@ static enum status take_other_option(int option, struct arguments *arguments)
 	switch (option) {
 	case 'o':
 		write->path = optarg;
-		return *optarg ? STATUS_GO_ON : bad_value("-o", "a file's name, or - for standard output");
+		return *optarg ? STATUS_GO_ON
+		               : bad_value("-o", "a file's name, or - for standard output");
 	case TO:
-		number = find_word((const char *const[]){ "text", "json", "timeline", "dat", "capture", NULL });
+		number = find_word((const char *const[]){ "text", "json", "timeline", "dat",
+		                                          "capture", NULL });
 		if (number < 0)
 			return bad_value("--to", "text, json, timeline, dat or capture");
 		write->output = (enum ftd_output)number;
@@ -167,7 +205,8 @@ static enum status take_other_option(int option, struct arguments *arguments)
 		break;
 	case LEVEL:
 		if (!parse_number(-100, 22, &number))
-			return bad_value("--level", "a zstd level from 1 to 22, or a negative one for speed");
+			return bad_value("--level",
+			                 "a zstd level from 1 to 22, or a negative one for speed");
 		write->level = (int)number;
 		break;
 	case THREADS:
@@ -195,14 +234,19 @@ static enum status parse_options(int argc, char **argv, bool is_info, struct arg
 	const char *letters = is_info ? ":h" : ":e:o:zqVh";
 	enum status status = STATUS_GO_ON;
 
-	*arguments = (struct arguments){ .open.size = sizeof(arguments->open), .selection.size = sizeof(arguments->selection),
-		                         .write.size = sizeof(arguments->write), .info.size = sizeof(arguments->info) };
-	for (int option; status == STATUS_GO_ON &&
-	                 (option = getopt_long(argc, argv, letters, is_info ? info_options : decode_options, NULL)) != -1;) {
+	*arguments = (struct arguments){ .open.size = sizeof(arguments->open),
+		                         .selection.size = sizeof(arguments->selection),
+		                         .write.size = sizeof(arguments->write),
+		                         .info.size = sizeof(arguments->info) };
+	for (int option;
+	     status == STATUS_GO_ON &&
+	     (option = getopt_long(argc, argv, letters, is_info ? info_options : decode_options,
+	                           NULL)) != -1;) {
 		if (option == 'h')
 			status = print_help(is_info ? info_help : decode_help);
 		else if (option == ':' || option == '?')
-			status = say_bad_option(option, argv, letters, is_info ? "ftdecode info" : "ftdecode");
+			status = say_bad_option(option, argv, letters,
+			                        is_info ? "ftdecode info" : "ftdecode");
 		else if (option >= CPU_DIR && option <= PAGE_SIZE)
 			status = take_input_option(option, &arguments->open);
 		else if (option == 'e' || (option >= CPU && option <= COMMON_WINDOW))
@@ -231,7 +275,8 @@ enum status parse_decode_arguments(int argc, char **argv, struct arguments *argu
 {
 	enum status status = parse_options(argc, argv, false, arguments);
 
-	return status == STATUS_GO_ON ? take_capture(argc - optind, argv + optind, arguments) : status;
+	return status == STATUS_GO_ON ? take_capture(argc - optind, argv + optind, arguments)
+	                              : status;
 }
 
 enum status parse_info_arguments(int argc, char **argv, struct arguments *arguments)
@@ -242,12 +287,14 @@ enum status parse_info_arguments(int argc, char **argv, struct arguments *argume
 
 	if (status != STATUS_GO_ON)
 		return status;
-	/* The pattern of --events may stand before or after the capture, which is the one that exists. */
+	/* The pattern of --events may stand before or after the capture, which is the one that
+	 * exists. */
 	if (arguments->info.events && count == (arguments->open.cpu_dir ? 1 : 2)) {
 		bool is_first = count == 1 || access(names[1], F_OK) == 0;
 
 		if (is_first && count == 2 && access(names[0], F_OK) == 0)
-			is_first = strcmp(argv[optind - 1], "--events") == 0 && !strchr(names[0], '/');
+			is_first =
+				strcmp(argv[optind - 1], "--events") == 0 && !strchr(names[0], '/');
 		arguments->info.events = names[!is_first];
 		names += is_first;
 		count--;

@@ -31,7 +31,8 @@ static bool show_progress(double done, void *context)
 	struct bar *bar = context;
 
 	if (bar->wanted && now() >= bar->next_time) {
-		fprintf(stderr, "\r[%-*.*s] %3d%%", BAR_WIDTH, (int)(done * BAR_WIDTH), full, (int)(done * 100));
+		fprintf(stderr, "\r[%-*.*s] %3d%%", BAR_WIDTH, (int)(done * BAR_WIDTH), full,
+		        (int)(done * 100));
 		bar->drawn = true;
 		bar->next_time = now() + BAR_INTERVAL;
 	}
@@ -40,7 +41,8 @@ static bool show_progress(double done, void *context)
 
 static bool has_ending(const char *name, size_t size, const char *ending)
 {
-	return size >= strlen(ending) && strncmp(name + size - strlen(ending), ending, strlen(ending)) == 0;
+	return size >= strlen(ending) &&
+	       strncmp(name + size - strlen(ending), ending, strlen(ending)) == 0;
 }
 
 static void read_name(struct arguments *arguments)
@@ -53,7 +55,7 @@ static void read_name(struct arguments *arguments)
 		size -= strlen(".zst");
 	}
 	if (!arguments->has_kind)
-		write->output = has_ending(write->path, size, ".jsonl") ? FTD_OUTPUT_JSON
+		write->output = has_ending(write->path, size, ".jsonl")  ? FTD_OUTPUT_JSON
 		                : has_ending(write->path, size, ".json") ? FTD_OUTPUT_TIMELINE
 		                : has_ending(write->path, size, ".dat")  ? FTD_OUTPUT_DAT
 		                                                         : FTD_OUTPUT_TEXT;
@@ -65,7 +67,9 @@ static FILE *start_pager(struct ftd_write_options *write)
 
 	setenv("LESS", "FX", 0);
 	/* The user's own command, so a shell is what is wanted. NOLINTNEXTLINE(cert-env33-c) */
-	FILE *pipe = popen(pager && *pager ? pager : "command -v less >/dev/null && exec less || exec cat", "w");
+	FILE *pipe = popen(pager && *pager ? pager
+	                                   : "command -v less >/dev/null && exec less || exec cat",
+	                   "w");
 
 	write->text_flags |= FTD_TEXT_ESCAPE;
 	if (pipe) {
@@ -79,15 +83,19 @@ static FILE *start_pager(struct ftd_write_options *write)
 /* Returns the pager, if there is to be one. */
 static FILE *choose_destination(struct arguments *arguments)
 {
-	static const char *const default_names[] = { "trace.txt.zst", "trace.jsonl.zst", "trace.json", "trace.dat", NULL };
+	static const char *const default_names[] = { "trace.txt.zst", "trace.jsonl.zst",
+		                                     "trace.json", "trace.dat", NULL };
 	struct ftd_write_options *write = &arguments->write;
 
 	if (!write->path && isatty(STDOUT_FILENO)) {
-		if (arguments->has_selection && write->output <= FTD_OUTPUT_JSON && !write->compress)
+		if (arguments->has_selection && write->output <= FTD_OUTPUT_JSON &&
+		    !write->compress)
 			return start_pager(write);
 		write->path = default_names[write->output];
-		if (write->compress && (write->output == FTD_OUTPUT_TIMELINE || write->output == FTD_OUTPUT_DAT))
-			write->path = write->output == FTD_OUTPUT_DAT ? "trace.dat.zst" : "trace.json.zst";
+		if (write->compress &&
+		    (write->output == FTD_OUTPUT_TIMELINE || write->output == FTD_OUTPUT_DAT))
+			write->path = write->output == FTD_OUTPUT_DAT ? "trace.dat.zst"
+			                                              : "trace.json.zst";
 		write->keep_existing = true;
 	}
 	if (write->path && strcmp(write->path, "-") == 0)
@@ -97,7 +105,8 @@ static FILE *choose_destination(struct arguments *arguments)
 	return NULL;
 }
 
-static void say_summary(const struct ftd_capture *capture, const struct ftd_summary *summary, const char *path)
+static void say_summary(const struct ftd_capture *capture, const struct ftd_summary *summary,
+                        const char *path)
 {
 	uint64_t span = summary->last_time - summary->first_time;
 	char *line = NULL;
@@ -106,17 +115,21 @@ static void say_summary(const struct ftd_capture *capture, const struct ftd_summ
 
 	if (!out)
 		return;
-	fprintf(out, "%ju record%s, %u CPU%s, ", (uintmax_t)summary->records, plural(summary->records), summary->cpus, plural(summary->cpus));
+	fprintf(out, "%ju record%s, %u CPU%s, ", (uintmax_t)summary->records,
+	        plural(summary->records), summary->cpus, plural(summary->cpus));
 	if (ftd_machine(capture)->clock_is_ns)
 		fprintf(out, "%.6f s", (double)span / 1e9);
 	else
 		fprintf(out, "%ju counts", (uintmax_t)span);
-	fprintf(out, ", %ju%s lost", (uintmax_t)summary->lost, summary->uncounted_losses ? "+" : "");
+	fprintf(out, ", %ju%s lost", (uintmax_t)summary->lost,
+	        summary->uncounted_losses ? "+" : "");
 	if (summary->fallbacks)
 		fprintf(out, ", %ju printed as field=value", (uintmax_t)summary->fallbacks);
 	if (summary->damaged)
-		fprintf(out, ", %ju damaged place%s", (uintmax_t)summary->damaged, plural(summary->damaged));
-	fprintf(out, ", %s%s%s", show_size(summary->bytes).text, path ? " written to " : "", path ? path : "");
+		fprintf(out, ", %ju damaged place%s", (uintmax_t)summary->damaged,
+		        plural(summary->damaged));
+	fprintf(out, ", %s%s%s", show_size(summary->bytes).text, path ? " written to " : "",
+	        path ? path : "");
 	if (fclose(out) == 0)
 		say("%s", line);
 	free(line);
@@ -127,10 +140,12 @@ static bool needs_tidying(const char *path)
 {
 	struct stat status;
 
-	return path && (stat(path, &status) != 0 || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+	return path &&
+	       (stat(path, &status) != 0 || S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 }
 
-static enum status write_output(const struct ftd_capture *capture, const struct ftd_selection *selection, struct arguments *arguments)
+static enum status write_output(const struct ftd_capture *capture,
+                                const struct ftd_selection *selection, struct arguments *arguments)
 {
 	FILE *pager = choose_destination(arguments);
 	struct ftd_write_options write = arguments->write;
@@ -141,7 +156,8 @@ static enum status write_output(const struct ftd_capture *capture, const struct 
 
 	/* A bar would get in the way of whatever reads a pipe and draws on the same terminal. */
 	bar.wanted = !arguments->quiet && isatty(STDERR_FILENO) &&
-	             (write.path ? needs_tidying(write.path) : fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode));
+	             (write.path ? needs_tidying(write.path)
+	                         : fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode));
 	write.progress = show_progress;
 	write.context = &bar;
 	if (needs_tidying(write.path))
@@ -170,7 +186,8 @@ enum status run_decode(const struct ftd_capture *capture, struct arguments *argu
 	struct ftd_selection *selection = NULL;
 	struct ftd_error error;
 
-	if (arguments->has_selection && !(selection = ftd_selection_new(capture, &arguments->selection, &error)))
+	if (arguments->has_selection &&
+	    !(selection = ftd_selection_new(capture, &arguments->selection, &error)))
 		return say_error(&error);
 	enum status status = write_output(capture, selection, arguments);
 

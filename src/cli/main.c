@@ -23,7 +23,8 @@ static enum status run(struct arguments *arguments, bool is_info)
 		return say_error(&error);
 	for (size_t i = 0; ftd_warning(capture, i); i++)
 		say("warning: %s", ftd_warning(capture, i));
-	enum status status = is_info ? run_info(capture, arguments) : run_decode(capture, arguments);
+	enum status status =
+		is_info ? run_info(capture, arguments) : run_decode(capture, arguments);
 
 	ftd_close(capture);
 	return status;

@@ -46,7 +46,8 @@ enum status say_bad_option(int result, char **argv, const char *short_options, c
 	if (result == ':')
 		say("%s needs a value; see '%s --help'", argv[optind - 1], command);
 	else
-		say("unknown option '%s'; see '%s --help'", is_letter ? letter : argv[optind - 1], command);
+		say("unknown option '%s'; see '%s --help'", is_letter ? letter : argv[optind - 1],
+		    command);
 	return STATUS_USAGE;
 }
 

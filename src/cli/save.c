@@ -99,11 +99,10 @@ static enum status parse_arguments(int argc, char **argv, struct save_arguments 
 			options->snapshot = true;
 			break;
 		case DURATION:
-			if (!parse_duration(optarg, &options->duration_ms))
-				{
-say("--duration takes a time such as 30s, not '%s'", optarg);
-return STATUS_USAGE;
-}
+			if (!parse_duration(optarg, &options->duration_ms)) {
+				say("--duration takes a time such as 30s, not '%s'", optarg);
+				return STATUS_USAGE;
+			}
 			options->follow = true;
 			break;
 		case 'f':
@@ -115,7 +114,7 @@ return STATUS_USAGE;
 		case 'h':
 			return print_help(help);
 		default:
-return say_bad_option(option, argv, SHORT_OPTIONS, "ftdecode save");
+			return say_bad_option(option, argv, SHORT_OPTIONS, "ftdecode save");
 		}
 	}
 	if (optind + 1 == argc) {
@@ -131,9 +130,13 @@ static void say_summary(const char *path, const struct ftd_save_summary *summary
 	char lost[96] = "";
 
 	if (summary->lost)
-		snprintf(lost, sizeof(lost), "; the kernel lost %ju record%s (raise buffer_size_kb)", (uintmax_t)summary->lost, plural(summary->lost));
-	say("saved %s of pages from %u CPU%s in %s%s%s", show_size(summary->bytes).text, summary->cpus, plural(summary->cpus), path, lost,
-	    summary->bytes ? "" : "; the buffers were empty (is tracing_on 1, and an event enabled?)");
+		snprintf(lost, sizeof(lost),
+		         "; the kernel lost %ju record%s (raise buffer_size_kb)",
+		         (uintmax_t)summary->lost, plural(summary->lost));
+	say("saved %s of pages from %u CPU%s in %s%s%s", show_size(summary->bytes).text,
+	    summary->cpus, plural(summary->cpus), path, lost,
+	    summary->bytes ? ""
+	                   : "; the buffers were empty (is tracing_on 1, and an event enabled?)");
 }
 
 int save_command(int argc, char **argv)

@@ -30,7 +30,8 @@ static enum event_class classify(const char *system, const char *name)
 static bool is_plain_name(struct span name)
 {
 	for (size_t i = 0; i < name.size; i++) {
-		if (!is_word(name.data[i]) && (!i || !strchr("-.:+ ", name.data[i]) || !name.data[i]))
+		if (!is_word(name.data[i]) &&
+		    (!i || !strchr("-.:+ ", name.data[i]) || !name.data[i]))
 			return false;
 	}
 	return name.size && name.size < 128;
@@ -38,7 +39,8 @@ static bool is_plain_name(struct span name)
 
 static bool add_event(struct catalog *catalog, const struct source_format *format)
 {
-	struct span name = value_after(format->text, "name:"), id_text = value_after(format->text, "ID:");
+	struct span name = value_after(format->text, "name:"),
+		    id_text = value_after(format->text, "ID:");
 	uint64_t id;
 
 	if (!is_plain_name(name) || !is_plain_name(span_of(format->system)) ||
@@ -69,7 +71,8 @@ static int by_name(const void *left, const void *right)
 static bool index_events(struct catalog *catalog)
 {
 	qsort(catalog->events, catalog->count, sizeof(*catalog->events), by_name);
-	catalog->by_id = arena_alloc(&catalog->arena, catalog->id_limit * sizeof(struct ftd_event *));
+	catalog->by_id =
+		arena_alloc(&catalog->arena, catalog->id_limit * sizeof(struct ftd_event *));
 	for (uint32_t i = 0; catalog->by_id && i < catalog->count; i++) {
 		struct ftd_event *event = &catalog->events[i], **slot = &catalog->by_id[event->id];
 
@@ -85,12 +88,15 @@ static bool index_events(struct catalog *catalog)
 bool catalog_load(struct catalog *catalog, struct source *source, struct facts *facts,
                   struct ftd_error *error)
 {
-	static const char cure[] = "tar reads tracefs files as empty; copy events/ with 'cp -r' or use 'ftdecode save'";
+	static const char cure[] =
+		"tar reads tracefs files as empty; copy events/ with 'cp -r' or use 'ftdecode save'";
 	size_t empty = 0;
 
-	*catalog = (struct catalog){ .facts = facts, .source = source,
+	*catalog = (struct catalog){ .facts = facts,
+		                     .source = source,
 		                     .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP };
-	catalog->events = arena_alloc(&catalog->arena, source->formats.count * sizeof(*catalog->events));
+	catalog->events =
+		arena_alloc(&catalog->arena, source->formats.count * sizeof(*catalog->events));
 	if (!catalog->events)
 		return error_no_memory(error);
 	for (size_t i = 0; i < source->formats.count; i++) {
@@ -102,12 +108,13 @@ bool catalog_load(struct catalog *catalog, struct source *source, struct facts *
 		return error_set(error, FTD_ERR_INPUT, "%s: the format files have length zero; %s",
 		                 source->formats_path, cure);
 	if (!catalog->count)
-		return error_set(error, FTD_ERR_INPUT,
-		                 "%s: no format has a name and an ID; copy events/ from the traced machine again",
-		                 source->formats_path);
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s: no format has a name and an ID; copy events/ from the traced machine again",
+			source->formats_path);
 	if (empty)
-		source_warn(source, "%s: %zu format files have length zero; %s", source->formats_path,
-		            empty, cure);
+		source_warn(source, "%s: %zu format files have length zero; %s",
+		            source->formats_path, empty, cure);
 	return index_events(catalog) || error_no_memory(error);
 }
 
@@ -116,7 +123,8 @@ void catalog_free(struct catalog *catalog)
 	arena_free(&catalog->arena);
 }
 
-const struct ftd_event *catalog_find(const struct catalog *catalog, const char *system, const char *name)
+const struct ftd_event *catalog_find(const struct catalog *catalog, const char *system,
+                                     const char *name)
 {
 	const struct ftd_event key = { .system = system, .name = name };
 
@@ -160,12 +168,14 @@ const struct layout *event_parse_layout(const struct ftd_event *event)
 const struct ftd_field *event_field(const struct ftd_event *event, const char *name,
                                     enum ftd_field_kind kind)
 {
-	const struct ftd_field *field = event ? layout_find(event_layout(event), span_of(name)) : NULL;
+	const struct ftd_field *field =
+		event ? layout_find(event_layout(event), span_of(name)) : NULL;
 
 	return field && field->kind == kind ? field : NULL;
 }
 
 bool event_mentions(const struct ftd_event *event, const char *words)
 {
-	return event && memmem(event->format->text.data, event->format->text.size, words, strlen(words));
+	return event &&
+	       memmem(event->format->text.data, event->format->text.size, words, strlen(words));
 }

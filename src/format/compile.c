@@ -20,8 +20,8 @@ static const struct node *next_argument(struct builder *builder, struct argument
 
 static bool is_slow(const struct step *step)
 {
-	return step->spec.conversion == CONVERT_STRING || step->spec.conversion == CONVERT_POINTER ||
-	       step->value->height > 2;
+	return step->spec.conversion == CONVERT_STRING ||
+	       step->spec.conversion == CONVERT_POINTER || step->value->height > 2;
 }
 
 static void add_conversion(struct builder *builder, struct step *step, struct span *format,
@@ -36,14 +36,18 @@ static void add_conversion(struct builder *builder, struct step *step, struct sp
 	step->value = next_argument(builder, args);
 	const struct type *type = &step->value->type;
 
-	/* phys_addr_t and dma_addr_t are as wide as the configuration says; the argument shows how. */
-	if (step->spec.suffix[0] == 'a' && type_has_elements(type) && type->element->kind == TYPE_INTEGER)
+	/* phys_addr_t and dma_addr_t are as wide as the configuration says; the argument shows how.
+	 */
+	if (step->spec.suffix[0] == 'a' && type_has_elements(type) &&
+	    type->element->kind == TYPE_INTEGER)
 		step->spec.size = (uint8_t)type->element->size;
-	if (step->value->input && !step->value->varies && !step->width && !step->precision && is_slow(step))
+	if (step->value->input && !step->value->varies && !step->width && !step->precision &&
+	    is_slow(step))
 		step->memo_key = &step->value->input->place;
 }
 
-const struct program *program_build(struct builder *builder, struct span format, const struct node_list *args)
+const struct program *program_build(struct builder *builder, struct span format,
+                                    const struct node_list *args)
 {
 	struct program *program = build_alloc(builder, sizeof(*program));
 	struct step *step = build_alloc(builder, (args->count + 1) * sizeof(*step));
@@ -79,7 +83,8 @@ static const struct program *compile(struct builder *builder, const struct span 
 	if (!at_token(&parser, ""))
 		expect(&parser, ",");
 	struct node_list args = parse_arguments(&parser, "");
-	const char *whole = arena_printf(builder->arena, "%s%.*s%s", before, (int)text.size, text.data, after);
+	const char *whole =
+		arena_printf(builder->arena, "%s%.*s%s", before, (int)text.size, text.data, after);
 
 	if (!whole)
 		build_fail(builder, "out of memory");
@@ -109,7 +114,8 @@ const struct program *program_compile(struct builder *builder, struct span print
 		return try_compile(builder, NULL, print_fmt, before, after);
 	/* Nothing marks which quote ends the string: it is the first that leaves good arguments. */
 	for (size_t end = 1; !program && end < print_fmt.size && print_fmt.data[0] == '"'; end++) {
-		struct span format = { print_fmt.data + 1, end - 1 }, rest = span_after(print_fmt, end + 1);
+		struct span format = { print_fmt.data + 1, end - 1 },
+			    rest = span_after(print_fmt, end + 1);
 
 		if (print_fmt.data[end] != '"' || (rest.size && rest.data[0] != ','))
 			continue;

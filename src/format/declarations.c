@@ -49,7 +49,8 @@ static bool tidy_declarator(struct span rest, struct text *out)
 			is_array |= rest.data[0] == '[';
 			if (!skip_group(&rest, &inside))
 				return false;
-			if (!take_number(&inside, 10, &length) || inside.size || length > MAX_PAGE_SIZE)
+			if (!take_number(&inside, 10, &length) || inside.size ||
+			    length > MAX_PAGE_SIZE)
 				length = 0;
 		} else if (words && take_prefix(&rest, "*")) {
 			text_puts(out, " *");
@@ -87,7 +88,8 @@ static const char *tidy(struct span text, struct text *out, size_t *count)
 			continue;
 		text_puts(out, "\tfield:");
 		if (!take_until(&line, ';', &declarator) || !tidy_declarator(declarator, out) ||
-		    !take_property(&line, "offset:", &offset) || !take_property(&line, "size:", &size))
+		    !take_property(&line, "offset:", &offset) ||
+		    !take_property(&line, "size:", &size))
 			return "a field line is malformed";
 		if (offset > MAX_PAGE_SIZE || size > MAX_PAGE_SIZE || ++*count > MAX_FIELDS)
 			return "its fields are past the limits";
@@ -139,7 +141,8 @@ const char *declarations_parse(struct span text, struct arena *arena,
 
 	if (tep)
 		tep_parse_format(tep, &event, tidied.start, text_size(&tidied), "system");
-	problem = copy_fields(event ? event->format.common_fields : NULL, arena, *declarations, *count);
+	problem = copy_fields(event ? event->format.common_fields : NULL, arena, *declarations,
+	                      *count);
 	tep_free(tep);
 	pthread_mutex_unlock(&traceevent_lock);
 	return problem;

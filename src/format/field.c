@@ -12,7 +12,8 @@ const struct ftd_field *layout_find(const struct layout *layout, struct span nam
 	return NULL;
 }
 
-enum ftd_damage layout_check_locators(const struct layout *layout, const uint8_t *record, uint32_t size)
+bool layout_locators_fit(const struct layout *layout, const uint8_t *record, uint32_t least,
+                         uint32_t size)
 {
 	uint32_t offset, length;
 
@@ -20,17 +21,18 @@ enum ftd_damage layout_check_locators(const struct layout *layout, const uint8_t
 		for (uint32_t index = 0; index < layout->fields[i].locators; index++) {
 			field_locate(&layout->fields[i], record, index, &offset, &length);
 			/* A probe that faults leaves the length 0, and any offset. */
-			if (length && (offset < layout->min_size || offset + length > size))
-				return FTD_DAMAGE_BAD_DATA_LOC;
+			if (length && (offset < least || offset + length > size))
+				return false;
 		}
 	}
-	return FTD_DAMAGE_NONE;
+	return true;
 }
 
 struct value field_bytes(const struct ftd_field *field, const uint8_t *record, uint32_t size,
                          uint32_t index)
 {
-	uint32_t offset = field->offset, length = field->storage == STORED_TAIL ? size : field->size;
+	uint32_t offset = field->offset,
+		 length = field->storage == STORED_TAIL ? size : field->size;
 
 	if (field_is_dynamic(field))
 		field_locate(field, record, index, &offset, &length);
@@ -38,7 +40,8 @@ struct value field_bytes(const struct ftd_field *field, const uint8_t *record, u
 	return bytes_value(record + offset, MIN(length, size - offset));
 }
 
-static uint32_t element_size(const struct declaration *declared, const struct type *type, bool dynamic)
+static uint32_t element_size(const struct declaration *declared, const struct type *type,
+                             bool dynamic)
 {
 	if (type->kind == TYPE_INTEGER)
 		return type->size;
@@ -62,7 +65,8 @@ static void describe(struct ftd_field *field, const struct declaration *declared
 		.is_pointer = strchr(declared->type, '*'),
 		.storage = declared->size ? STORED_INLINE : STORED_TAIL,
 	};
-	if (starts_with(declared->type, "__data_loc ") || starts_with(declared->type, "__rel_loc ")) {
+	if (starts_with(declared->type, "__data_loc ") ||
+	    starts_with(declared->type, "__rel_loc ")) {
 		field->storage = declared->type[2] == 'd' ? STORED_DATA_LOC : STORED_REL_LOC;
 		field->size = MAX(field->size, 4);
 		field->locators = declared->length ? MIN(declared->length, field->size / 4) : 1;
@@ -77,14 +81,15 @@ static void describe(struct ftd_field *field, const struct declaration *declared
 	field->kind = !is_array && is_integer_size(field->size) ? FTD_FIELD_INTEGER
 	              : is_char                                 ? FTD_FIELD_STRING
 	                                                        : FTD_FIELD_ARRAY;
-	field->element = integer_type(field->kind == FTD_FIELD_INTEGER
-	                                      ? field->size
-	                                      : element_size(declared, &type, field_is_dynamic(field)),
-	                              declared->is_signed && !field->is_pointer && !field->is_struct);
+	field->element =
+		integer_type(field->kind == FTD_FIELD_INTEGER
+	                             ? field->size
+	                             : element_size(declared, &type, field_is_dynamic(field)),
+	                     declared->is_signed && !field->is_pointer && !field->is_struct);
 	field->element.name = type.name;
-	field->place = integer_place(field->offset, field->kind == FTD_FIELD_INTEGER ? field->size : 4,
-	                             field->kind == FTD_FIELD_INTEGER && field->element.is_signed,
-	                             machine->big_endian);
+	field->place = integer_place(
+		field->offset, field->kind == FTD_FIELD_INTEGER ? field->size : 4,
+		field->kind == FTD_FIELD_INTEGER && field->element.is_signed, machine->big_endian);
 }
 
 static void measure(struct layout *layout, bool irregular)
@@ -96,11 +101,13 @@ static void measure(struct layout *layout, bool irregular)
 		/* A stack trace declares eight callers, and holds as many as there were. */
 		if (irregular && equal(field->name, "caller") && field->kind == FTD_FIELD_ARRAY)
 			field->storage = STORED_TAIL;
-		if (i == layout->common_count && starts_with(field->name, "common_") && !field->locators)
+		if (i == layout->common_count && starts_with(field->name, "common_") &&
+		    !field->locators)
 			layout->common_count++;
 		layout->has_locators |= field_is_dynamic(field);
-		layout->min_size = MAX(layout->min_size,
-		                       field->offset + (field->storage == STORED_TAIL ? 0 : field->size));
+		layout->min_size =
+			MAX(layout->min_size,
+		            field->offset + (field->storage == STORED_TAIL ? 0 : field->size));
 	}
 	layout->max_size = irregular ? UINT32_MAX : (uint32_t)align_up(layout->min_size, 8);
 	for (size_t i = 0; i < layout->count; i++) {
@@ -119,7 +126,8 @@ void layout_parse(struct layout *layout, struct span format, const struct machin
 
 	*layout = (struct layout){ .print_fmt = span_of("") };
 	if (print_fmt) {
-		layout->print_fmt = trim(span_after(format, (size_t)(print_fmt - format.data) + strlen(label)));
+		layout->print_fmt =
+			trim(span_after(format, (size_t)(print_fmt - format.data) + strlen(label)));
 		format.size = (size_t)(print_fmt - format.data);
 	}
 	layout->problem = declarations_parse(format, arena, &declarations, &count);

@@ -35,7 +35,8 @@ struct ftd_field {
 	enum ftd_field_kind kind;
 	enum storage storage;
 	uint32_t offset, size;
-	uint32_t locators;   /* words of a dynamic field: more than one in a probe's array of strings */
+	uint32_t locators; /* words of a dynamic field: more than one in a probe's array of strings
+	                    */
 	struct type element; /* the field's own type, if it is an integer */
 	bool is_pointer;     /* or an array of pointers */
 	bool is_struct;
@@ -56,19 +57,23 @@ struct layout {
 void layout_parse(struct layout *layout, struct span format, const struct machine *machine,
                   bool irregular, struct arena *arena);
 const struct ftd_field *layout_find(const struct layout *layout, struct span name);
-enum ftd_damage layout_check_locators(const struct layout *layout, const uint8_t *record,
-                                      uint32_t size);
+/* Whether all dynamic data lies in the record, from the offset `least` on. */
+bool layout_locators_fit(const struct layout *layout, const uint8_t *record, uint32_t least,
+                         uint32_t size);
 
 /* A record may be this much longer than its fields, through the padding of its struct. */
 #define RECORD_SIZE_SLACK 16
 
-HOT_INLINE enum ftd_damage layout_check(const struct layout *layout, const uint8_t *record, uint32_t size)
+HOT_INLINE enum ftd_damage layout_check(const struct layout *layout, const uint8_t *record,
+                                        uint32_t size)
 {
 	if (UNLIKELY(size < layout->min_size))
 		return FTD_DAMAGE_SHORT_RECORD;
 	if (UNLIKELY(size > (uint64_t)layout->max_size + RECORD_SIZE_SLACK))
 		return FTD_DAMAGE_LONG_RECORD;
-	return layout->has_locators ? layout_check_locators(layout, record, size) : FTD_DAMAGE_NONE;
+	return !layout->has_locators || layout_locators_fit(layout, record, 0, size)
+	               ? FTD_DAMAGE_NONE
+	               : FTD_DAMAGE_BAD_DATA_LOC;
 }
 
 static inline struct integer_place integer_place(uint32_t offset, uint32_t size, bool is_signed,
@@ -76,7 +81,8 @@ static inline struct integer_place integer_place(uint32_t offset, uint32_t size,
 {
 	uint8_t unused = (uint8_t)(64 - 8 * size);
 
-	return (struct integer_place){ offset, big_endian ? 0 : unused, unused, is_signed, big_endian };
+	return (struct integer_place){ offset, big_endian ? 0 : unused, unused, is_signed,
+		                       big_endian };
 }
 
 HOT_INLINE uint64_t load_integer(const struct integer_place *place, const uint8_t *record)
@@ -92,8 +98,8 @@ static inline bool field_is_dynamic(const struct ftd_field *field)
 }
 
 /* Where the data of a dynamic field's `index`th locator lies. */
-static inline void field_locate(const struct ftd_field *field, const uint8_t *record, uint32_t index,
-                                uint32_t *offset, uint32_t *length)
+static inline void field_locate(const struct ftd_field *field, const uint8_t *record,
+                                uint32_t index, uint32_t *offset, uint32_t *length)
 {
 	uint32_t at = field->offset + 4 * index;
 	uint32_t word = load32(record + at, field->place.big_endian);
@@ -106,10 +112,12 @@ static inline void field_locate(const struct ftd_field *field, const uint8_t *re
 struct value field_bytes(const struct ftd_field *field, const uint8_t *record, uint32_t size,
                          uint32_t index);
 
-static inline uint64_t field_element(const struct ftd_field *field, struct value bytes, size_t index)
+static inline uint64_t field_element(const struct ftd_field *field, struct value bytes,
+                                     size_t index)
 {
 	const struct type *type = &field->element;
 
-	return extend(load_uint(bytes.bytes + index * type->size, type->size, field->place.big_endian),
-	              type->size, type->is_signed);
+	return extend(
+		load_uint(bytes.bytes + index * type->size, type->size, field->place.big_endian),
+		type->size, type->is_signed);
 }

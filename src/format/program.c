@@ -27,11 +27,13 @@ static bool apply(struct evaluator *evaluator, const struct node *node, struct s
 	if (amount.kind == VALUE_NUMBER)
 		set(spec, amount.bits);
 	else
-		print_unknown(out, amount.kind == VALUE_UNKNOWN ? value_string(amount) : span_of("address"));
+		print_unknown(out, amount.kind == VALUE_UNKNOWN ? value_string(amount)
+		                                                : span_of("address"));
 	return amount.kind == VALUE_NUMBER;
 }
 
-static void convert_with_amounts(const struct step *step, struct evaluator *evaluator, struct text *out)
+static void convert_with_amounts(const struct step *step, struct evaluator *evaluator,
+                                 struct text *out)
 {
 	struct spec spec = step->spec;
 
@@ -40,8 +42,8 @@ static void convert_with_amounts(const struct step *step, struct evaluator *eval
 		print_value(&evaluator->printer, out, &spec, evaluate(evaluator, step->value));
 }
 
-static void convert_and_remember(const struct step *step, struct evaluator *evaluator, struct text *out,
-                                 struct memo *memo, uint64_t key)
+static void convert_and_remember(const struct step *step, struct evaluator *evaluator,
+                                 struct text *out, struct memo *memo, uint64_t key)
 {
 	const char *start = out->at;
 
@@ -59,7 +61,8 @@ static void convert_and_remember(const struct step *step, struct evaluator *eval
 HOT_INLINE void recall(const struct step *step, struct evaluator *evaluator, struct text *out)
 {
 	uint64_t key = load_integer(step->memo_key, evaluator->record);
-	struct memo *memo = &evaluator->memos[scatter(key ^ (uintptr_t)step << 20) >> (64 - MEMO_BITS)];
+	struct memo *memo =
+		&evaluator->memos[scatter(key ^ (uintptr_t)step << 20) >> (64 - MEMO_BITS)];
 
 	if (LIKELY(memo->step == step && memo->key == key))
 		text_put_padded(out, memo->text, memo->size);
@@ -73,12 +76,14 @@ void program_run(const struct program *program, struct evaluator *evaluator, str
 		text_put_padded(out, step->literal.data, step->literal.size);
 		if (!step->value)
 			return;
-		/* In trace_seq_printf(), `out` is the scratch buffer that the look-up would write to. */
+		/* In trace_seq_printf(), `out` is the scratch buffer that the look-up would write
+		 * to. */
 		if (step->memo_key && out != &evaluator->scratch)
 			recall(step, evaluator, out);
 		else if (UNLIKELY(step->width || step->precision))
 			convert_with_amounts(step, evaluator, out);
 		else
-			print_value(&evaluator->printer, out, &step->spec, evaluate(evaluator, step->value));
+			print_value(&evaluator->printer, out, &step->spec,
+			            evaluate(evaluator, step->value));
 	}
 }

@@ -12,8 +12,8 @@ struct step {
 	const struct node *value; /* NULL in the last step */
 	const struct node *width, *precision;
 	/*
-	 * Symbols, flags and the like are slow to work out and take few values. If one integer field
-	 * settles such a step's text, this is that field, and the text is remembered.
+	 * Symbols, flags and the like are slow to work out and take few values. If one integer
+	 * field settles such a step's text, this is that field, and the text is remembered.
 	 */
 	const struct integer_place *memo_key;
 	struct spec spec;

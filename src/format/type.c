@@ -12,7 +12,8 @@ static const struct typedefs {
 } typedefs[] = {
 	{ 1, false, " u8 __u8 uint8_t u_char u_int8_t blk_status_t " },
 	{ 1, true, " s8 __s8 int8_t " },
-	{ 2, false, " u16 __u16 uint16_t __le16 __be16 __sum16 ushort u_short umode_t sa_family_t " },
+	{ 2, false,
+	  " u16 __u16 uint16_t __le16 __be16 __sum16 ushort u_short umode_t sa_family_t " },
 	{ 2, true, " s16 __s16 int16_t " },
 	{ 4, false,
 	  " u32 __u32 uint32_t __le32 __be32 __wsum uint u_int gfp_t dev_t uid_t gid_t fmode_t"
@@ -54,8 +55,9 @@ bool is_qualifier(struct span word)
 
 bool is_type_word(struct span word)
 {
-	return is_listed(" void char short int long signed __signed__ unsigned bool _Bool struct union enum ",
-	                 word) ||
+	return is_listed(
+		       " void char short int long signed __signed__ unsigned bool _Bool struct union enum ",
+		       word) ||
 	       is_qualifier(word) || find_typedef(word);
 }
 
@@ -80,7 +82,8 @@ struct type type_from_words(const struct machine *machine, struct span words)
 		const struct typedefs *known = find_typedef(word);
 
 		if (known)
-			return integer_type(known->size ? known->size : machine->long_size, known->is_signed);
+			return integer_type(known->size ? known->size : machine->long_size,
+			                    known->is_signed);
 		if (span_is(word, "void"))
 			return (struct type){ .kind = TYPE_VOID, .size = 1 };
 		if (span_is(word, "bool") || span_is(word, "_Bool"))

@@ -9,7 +9,7 @@ enum type_kind {
 	TYPE_VOID,
 	TYPE_INTEGER,
 	TYPE_POINTER,
-	TYPE_ARRAY,  /* its value is its address, and so is a struct's */
+	TYPE_ARRAY, /* its value is its address, and so is a struct's */
 	TYPE_STRUCT,
 	TYPE_RECORD, /* REC */
 };

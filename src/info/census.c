@@ -52,7 +52,8 @@ static void count_cpu(struct counter *counter, size_t index)
 			count_marker(&cpu, &lane.head);
 			continue;
 		}
-		if (UNLIKELY(!task || task->key != (uint32_t)lane.head.pid) && !(task = find_task(counter, &lane)))
+		if (UNLIKELY(!task || task->key != (uint32_t)lane.head.pid) &&
+		    !(task = find_task(counter, &lane)))
 			break;
 		for (; UNLIKELY(lane.key >= step_end) && step + 1 < ACTIVITY_STEPS; step++)
 			step_end += step_size;
@@ -93,7 +94,8 @@ static bool gather(struct census *census, const struct counter *counter, struct 
 	if (counter->lanes.io.error.code)
 		return error_copy(error, &counter->lanes.io.error);
 	for (size_t i = 0; i < census->capture->catalog->count; i++)
-		ok &= add_count(&census->events, (struct count){ .key = i, .records = counter->events[i] });
+		ok &= add_count(&census->events,
+		                (struct count){ .key = i, .records = counter->events[i] });
 	for (size_t i = 0; i < counter->tasks.count; i++)
 		ok &= add_count(&census->tasks, ((struct count *)counter->tasks.items)[i]);
 	return ok || error_no_memory(error);
@@ -114,7 +116,8 @@ static void add_up(struct census *census)
 		const struct ftd_summary *cpu = &census->cpus[i].summary;
 
 		if (cpu->records) {
-			total->first_time = total->cpus++ ? MIN(total->first_time, cpu->first_time) : cpu->first_time;
+			total->first_time = total->cpus++ ? MIN(total->first_time, cpu->first_time)
+			                                  : cpu->first_time;
 			total->last_time = MAX(total->last_time, cpu->last_time);
 		}
 		total->records += cpu->records;
@@ -128,7 +131,8 @@ static void add_up(struct census *census)
 	qsort(census->tasks.items, census->tasks.count, sizeof(struct count), busiest_first);
 }
 
-static bool run_counters(struct census *census, struct counter *counters, size_t count, struct ftd_error *error)
+static bool run_counters(struct census *census, struct counter *counters, size_t count,
+                         struct ftd_error *error)
 {
 	atomic_size_t next_cpu = 0;
 	size_t started = 1;
@@ -142,7 +146,8 @@ static bool run_counters(struct census *census, struct counter *counters, size_t
 			return error_no_memory(error);
 		counters[i].lanes.unnamed = true;
 	}
-	while (started < count && pthread_create(&counters[started].thread, NULL, count_cpus, &counters[started]) == 0)
+	while (started < count &&
+	       pthread_create(&counters[started].thread, NULL, count_cpus, &counters[started]) == 0)
 		started++;
 	count_cpus(&counters[0]);
 	for (size_t i = 0; i < started; i++) {
@@ -162,11 +167,13 @@ bool census_take(struct census *census, const struct ftd_capture *capture, struc
 	size_t count = (size_t)MIN(thread_count(0), bytes / BYTES_PER_THREAD + 1);
 	AUTO_FREE struct counter *counters = calloc(count, sizeof(*counters));
 
-	*census = (struct census){ .capture = capture, .total.size = sizeof(census->total),
+	*census = (struct census){ .capture = capture,
+		                   .total.size = sizeof(census->total),
 		                   .cpus = calloc(cpu_count(capture) + 1, sizeof(*census->cpus)) };
 	if (!counters || !census->cpus)
 		return error_no_memory(error);
-	bool ok = find_time_spans(capture, &census->whole, &census->common, error) && run_counters(census, counters, count, error);
+	bool ok = find_time_spans(capture, &census->whole, &census->common, error) &&
+	          run_counters(census, counters, count, error);
 
 	for (size_t i = 0; i < count; i++) {
 		lanes_free(&counters[i].lanes);
@@ -185,8 +192,10 @@ void census_free(struct census *census)
 	map_free(&census->tasks);
 }
 
-bool census_last_records(const struct census *census, struct lanes *lanes, size_t index, unsigned count,
-                         void (*visit)(void *context, const struct ftd_record *record, bool first), void *context)
+bool census_last_records(const struct census *census, struct lanes *lanes, size_t index,
+                         unsigned count,
+                         void (*visit)(void *context, const struct ftd_record *record, bool first),
+                         void *context)
 {
 	CLEANUP(lane_free) struct lane lane;
 	uint64_t left = 0;

@@ -37,8 +37,10 @@ bool census_take(struct census *census, const struct ftd_capture *capture, struc
 void census_free(struct census *census);
 
 /* Calls `visit` for up to `count` records at the end of a CPU. */
-bool census_last_records(const struct census *census, struct lanes *lanes, size_t index, unsigned count,
-                         void (*visit)(void *context, const struct ftd_record *record, bool first), void *context);
+bool census_last_records(const struct census *census, struct lanes *lanes, size_t index,
+                         unsigned count,
+                         void (*visit)(void *context, const struct ftd_record *record, bool first),
+                         void *context);
 
 /* A side file that the capture lacks, and what that costs. */
 struct missing {

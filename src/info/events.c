@@ -8,7 +8,8 @@ static void list_for_people(const struct ftd_event *event, struct text *out)
 
 	text_printf(out, "%s:%s  (ID %u)\n", event->system, event->name, event->id);
 	for (size_t i = layout->common_count; i < layout->count; i++)
-		text_printf(out, "    %-24s %s\n", layout->fields[i].name, layout->fields[i].declared_type);
+		text_printf(out, "    %-24s %s\n", layout->fields[i].name,
+		            layout->fields[i].declared_type);
 	if (event_style(event)->problem)
 		text_printf(out, "    ! %s\n", event_style(event)->problem);
 }
@@ -17,12 +18,16 @@ static void list_as_json(const struct ftd_event *event, struct text *out)
 {
 	const struct layout *layout = event_layout(event);
 
-	text_printf(out, "{\"system\":\"%s\",\"event\":\"%s\",\"id\":%u,\"fields\":[", event->system, event->name, event->id);
+	text_printf(out, "{\"system\":\"%s\",\"event\":\"%s\",\"id\":%u,\"fields\":[",
+	            event->system, event->name, event->id);
 	for (size_t i = layout->common_count; i < layout->count; i++) {
 		const struct ftd_field *field = &layout->fields[i];
 
-		text_printf(out, "%s{\"name\":\"%s\",\"type\":\"%s\",\"offset\":%u,\"size\":%u,\"signed\":%s}", i > layout->common_count ? "," : "",
-		            field->name, field->declared_type, field->offset, field->size, field->element.is_signed ? "true" : "false");
+		text_printf(
+			out,
+			"%s{\"name\":\"%s\",\"type\":\"%s\",\"offset\":%u,\"size\":%u,\"signed\":%s}",
+			i > layout->common_count ? "," : "", field->name, field->declared_type,
+			field->offset, field->size, field->element.is_signed ? "true" : "false");
 	}
 	text_puts(out, "],\"problem\":");
 	if (event_style(event)->problem)

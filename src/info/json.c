@@ -32,8 +32,11 @@ static void put_machine(struct text *out, const struct ftd_machine *machine)
 		put_json_string(out, span_of(machine->release));
 	else
 		text_puts(out, "null");
-	text_printf(out, ",\"long_size\":%u,\"endian\":\"%s\",\"page_size\":%u},\n\"tracer\":\"%s\",\"clock\":", machine->long_size,
-	            machine->big_endian ? "big" : "little", machine->page_size, machine->tracer);
+	text_printf(
+		out,
+		",\"long_size\":%u,\"endian\":\"%s\",\"page_size\":%u},\n\"tracer\":\"%s\",\"clock\":",
+		machine->long_size, machine->big_endian ? "big" : "little", machine->page_size,
+		machine->tracer);
 	put_json_string(out, span_of(machine->clock));
 	text_printf(out, ",\"clock_is_ns\":%s", machine->clock_is_ns ? "true" : "false");
 }
@@ -62,7 +65,9 @@ static void put_cpu(struct report *report, const struct census *census, size_t i
 	text_puts(out, ",\"damage\":{");
 	for (size_t kind = 1; kind < DAMAGE_KINDS; kind++) {
 		if (cpu->damage[kind]) {
-			text_printf(out, "%s\"%s\":%ju", separator, ftd_damage_name((enum ftd_damage)kind), (uintmax_t)cpu->damage[kind]);
+			text_printf(out, "%s\"%s\":%ju", separator,
+			            ftd_damage_name((enum ftd_damage)kind),
+			            (uintmax_t)cpu->damage[kind]);
 			separator = ",";
 		}
 	}
@@ -84,8 +89,8 @@ static void put_busiest(struct report *report, const struct census *census)
 	for (size_t i = 0; i < census->events.count; i++) {
 		const struct ftd_event *event = &report->capture->catalog->events[events[i].key];
 
-		text_printf(out, "%s\n{\"system\":\"%s\",\"event\":\"%s\",\"records\":%ju}", i ? "," : "", event->system, event->name,
-		            (uintmax_t)events[i].records);
+		text_printf(out, "%s\n{\"system\":\"%s\",\"event\":\"%s\",\"records\":%ju}",
+		            i ? "," : "", event->system, event->name, (uintmax_t)events[i].records);
 	}
 	text_puts(out, "],\n\"tasks\":[");
 	for (size_t i = 0; i < MIN(census->tasks.count, BUSIEST_TASKS); i++) {
@@ -104,8 +109,8 @@ void report_json(struct report *report, const struct census *census)
 	put_machine(out, &report->capture->machine);
 	put_totals(out, &census->total);
 	if (census->total.records && census->common.first <= census->common.last)
-		text_printf(out, ",\n\"common_window\":{\"first_time\":%ju,\"last_time\":%ju}", (uintmax_t)census->common.first,
-		            (uintmax_t)census->common.last);
+		text_printf(out, ",\n\"common_window\":{\"first_time\":%ju,\"last_time\":%ju}",
+		            (uintmax_t)census->common.first, (uintmax_t)census->common.last);
 	else
 		text_puts(out, ",\n\"common_window\":null");
 	text_puts(out, ",\n\"cpus\":[");
@@ -114,7 +119,8 @@ void report_json(struct report *report, const struct census *census)
 	put_busiest(report, census);
 	text_puts(out, "],\n\"missing\":[");
 	for (size_t i = 0; i < count; i++)
-		text_printf(out, "%s\n{\"file\":\"%s\",\"cost\":\"%s\"}", i ? "," : "", missing[i].name, missing[i].cost);
+		text_printf(out, "%s\n{\"file\":\"%s\",\"cost\":\"%s\"}", i ? "," : "",
+		            missing[i].name, missing[i].cost);
 	text_puts(out, "]}\n");
 	report_flush(report);
 }

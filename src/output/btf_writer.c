@@ -1,4 +1,5 @@
-/* Copies some types out of the kernel's BTF. What a pointer points to is never needed, and is cut. */
+/* Copies some types out of the kernel's BTF. What a pointer points to is never needed, and is cut.
+ */
 #include "output/export.h"
 
 #define MAX_DEPTH 32
@@ -20,10 +21,13 @@ static uint32_t *reference(struct btf_type *type, uint32_t index)
 	if (btf_is_composite(type))
 		return index < btf_vlen(type) ? &btf_members(type)[index].type : NULL;
 	if (btf_is_array(type))
-		return index == 0 ? &btf_array(type)->type : index == 1 ? &btf_array(type)->index_type : NULL;
+		return index == 0   ? &btf_array(type)->type
+		       : index == 1 ? &btf_array(type)->index_type
+		                    : NULL;
 	if (btf_is_func_proto(type) && index)
 		return index <= btf_vlen(type) ? &btf_params(type)[index - 1].type : NULL;
-	bool has_one = btf_is_ptr(type) || btf_is_mod(type) || btf_is_typedef(type) || btf_is_func(type) || btf_is_func_proto(type);
+	bool has_one = btf_is_ptr(type) || btf_is_mod(type) || btf_is_typedef(type) ||
+	               btf_is_func(type) || btf_is_func_proto(type);
 
 	return has_one && !index ? &type->type : NULL;
 }
@@ -34,7 +38,8 @@ static uint32_t *copied_reference(struct copier *copier, uint32_t id, uint32_t i
 	return reference((struct btf_type *)btf__type_by_id(copier->btf, id), index);
 }
 
-static uint32_t copy_type(struct copier *copier, const struct btf *from, uint32_t id, unsigned depth)
+static uint32_t copy_type(struct copier *copier, const struct btf *from, uint32_t id,
+                          unsigned depth)
 {
 	const struct btf_type *type = id && depth < MAX_DEPTH ? btf__type_by_id(from, id) : NULL;
 	struct copy *copy = type ? map_add(&copier->copies, (uintptr_t)type, sizeof(*copy)) : NULL;
@@ -62,7 +67,8 @@ bool export_btf(const struct usage *usage, bool big_endian, FILE *out)
 
 	for (size_t i = 0; copier.btf && i < usage->types.count; i++)
 		copy_type(&copier, usage->types.items[i].btf, usage->types.items[i].id, 0);
-	if (copier.btf && btf__set_endianness(copier.btf, big_endian ? BTF_BIG_ENDIAN : BTF_LITTLE_ENDIAN) == 0)
+	if (copier.btf &&
+	    btf__set_endianness(copier.btf, big_endian ? BTF_BIG_ENDIAN : BTF_LITTLE_ENDIAN) == 0)
 		bytes = btf__raw_data(copier.btf, &size);
 	put_span(out, (struct span){ bytes, size });
 	btf__free(copier.btf);

@@ -26,7 +26,8 @@ static bool flush(struct dat *dat)
 {
 	struct job *job = dat->export.job;
 	struct span bytes;
-	bool ok = packer_pack(&dat->packer, &dat->pending, &bytes, &job->error) && sink_write(&job->sink, bytes, &job->error);
+	bool ok = packer_pack(&dat->packer, &dat->pending, &bytes, &job->error) &&
+	          sink_write(&job->sink, bytes, &job->error);
 
 	text_clear(&dat->pending);
 	return ok;
@@ -103,7 +104,8 @@ static bool opens_system(const struct catalog *catalog, size_t index)
 {
 	const char *system = catalog->events[index].system;
 
-	return !equal(system, "ftrace") && (!index || !equal(catalog->events[index - 1].system, system));
+	return !equal(system, "ftrace") &&
+	       (!index || !equal(catalog->events[index - 1].system, system));
 }
 
 static void put_formats(const struct dat *dat)
@@ -162,14 +164,16 @@ static void put_options(const struct dat *dat)
 		export_release(&dat->export, dat->head);
 		close_text_option(dat, option);
 	}
-	/* The times were shifted to real time as they were read; an offset of 0 keeps that known. */
+	/* The times were shifted to real time as they were read; an offset of 0 keeps that known.
+	 */
 	if (capture->source.time_map.to_real_time) {
 		option = open_option(dat, OPTION_DATE);
 		fputs("0x0", dat->head);
 		close_text_option(dat, option);
 	}
 	option = open_option(dat, OPTION_VERSION);
-	fprintf(dat->head, TRACEDAT_WRITER FTD_VERSION "\n" TRACEDAT_TRACER_KEY " %s\n", capture->facts->tracer);
+	fprintf(dat->head, TRACEDAT_WRITER FTD_VERSION "\n" TRACEDAT_TRACER_KEY " %s\n",
+	        capture->facts->tracer);
 	put_span(dat->head, capture->source.sides[SIDE_DYNAMIC_EVENTS]);
 	close_text_option(dat, option);
 	close_block(dat, open_option(dat, OPTION_TRACECLOCK));
@@ -184,7 +188,8 @@ static void put_cpu_table(const struct dat *dat)
 
 	snprintf(clock, sizeof(clock), "[%.40s]\n", facts->clock);
 	put_string(dat, "flyrecord");
-	uint64_t start = align_up((uint64_t)ftello(dat->head) + 16 * cpus + 8 + strlen(clock), facts->machine.page_size);
+	uint64_t start = align_up((uint64_t)ftello(dat->head) + 16 * cpus + 8 + strlen(clock),
+	                          facts->machine.page_size);
 
 	for (uint64_t cpu = 0, offset = start; cpu < cpus; offset += dat->sizes[cpu++]) {
 		put_number(dat, 8, offset);
@@ -238,7 +243,8 @@ static bool write_all_parts(struct dat *dat)
 	struct job *job = dat->export.job;
 
 	for (size_t i = 0; i < cpu_count(capture); i++) {
-		if (!export_cpu(&dat->export, i, true, count_page, &dat->sizes[cpu_at(capture, i)->about.number]))
+		if (!export_cpu(&dat->export, i, true, count_page,
+		                &dat->sizes[cpu_at(capture, i)->about.number]))
 			return false;
 	}
 	if (!packer_init(&dat->packer, &job->options, &job->error) || !write_head(dat))
@@ -255,7 +261,8 @@ bool write_dat(struct job *job)
 	AUTO_FREE uint64_t *sizes = calloc(MAX_CPUS, sizeof(*sizes));
 	struct dat dat = { .capture = job->capture, .sizes = sizes };
 	bool ok = export_init(&dat.export, job, 2) &&
-	          (sizes && text_init(&dat.pending, BUFFER_SIZE) ? write_all_parts(&dat) : error_no_memory(&job->error));
+	          (sizes && text_init(&dat.pending, BUFFER_SIZE) ? write_all_parts(&dat)
+	                                                         : error_no_memory(&job->error));
 
 	export_free(&dat.export);
 	text_free(&dat.pending);

@@ -20,7 +20,8 @@ bool export_init(struct export *export, struct job *job, unsigned passes)
 		                   .events = calloc(capture->catalog->count, sizeof(bool)) };
 	for (size_t i = 0; i < cpu_count(capture); i++)
 		export->bytes_to_read += passes * cpu_at(capture, i)->pages.size;
-	return (lanes_init(&export->lanes, capture, job->selection) && export->page && export->events) ||
+	return (lanes_init(&export->lanes, capture, job->selection) && export->page &&
+	        export->events) ||
 	       error_no_memory(&job->error);
 }
 
@@ -56,7 +57,8 @@ static void note_facts(struct export *export, const struct ftd_record *record)
 		render_program(export->renderer, style->bare, record, &export->line);
 }
 
-static bool survey_record(struct export *export, const struct lane *lane, struct ftd_record *previous)
+static bool survey_record(struct export *export, const struct lane *lane,
+                          struct ftd_record *previous)
 {
 	const struct ftd_record *record = &lane->head;
 
@@ -67,7 +69,8 @@ static bool survey_record(struct export *export, const struct lane *lane, struct
 	export->events[record->event->index] = true;
 	if (export->renderer)
 		note_facts(export, record);
-	if (previous->event && previous->pid == record->pid && memcmp(previous->comm, record->comm, COMM_SIZE) == 0)
+	if (previous->event && previous->pid == record->pid &&
+	    memcmp(previous->comm, record->comm, COMM_SIZE) == 0)
 		return true;
 	*previous = *record;
 	return note_task(export, record);
@@ -76,7 +79,10 @@ static bool survey_record(struct export *export, const struct lane *lane, struct
 bool export_cpu(struct export *export, size_t index, bool survey, page_fn *emit, void *context)
 {
 	struct job *job = export->job;
-	struct page_writer writer = { .machine = &job->capture->facts->machine, .emit = emit, .context = context, .page = export->page };
+	struct page_writer writer = { .machine = &job->capture->facts->machine,
+		                      .emit = emit,
+		                      .context = context,
+		                      .page = export->page };
 	struct ftd_record previous = { 0 };
 	CLEANUP(lane_free) struct lane lane;
 
@@ -88,7 +94,8 @@ bool export_cpu(struct export *export, size_t index, bool survey, page_fn *emit,
 		    (lane.head.kind != FTD_RECORD_DAMAGE && !page_writer_add(&writer, &lane.head)))
 			return false;
 		if (count % PROGRESS_STEP == 0 &&
-		    !job_report_progress(job, (double)(export->bytes_read + lane.scanner.position) / (double)(export->bytes_to_read + 1)))
+		    !job_report_progress(job, (double)(export->bytes_read + lane.scanner.position) /
+		                                      (double)(export->bytes_to_read + 1)))
 			return false;
 	}
 	export->bytes_read += lane.scanner.file->size;
@@ -107,9 +114,9 @@ void export_header_page(const struct export *export, FILE *out)
 	        "\tfield: local_t commit;\toffset:8;\tsize:%u;\tsigned:1;\n"
 	        "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
 	        "\tfield: char data;\toffset:%u;\tsize:%u;\tsigned:%d;\n",
-	        machine->long_size, page_header_size(machine), machine->page_size - page_header_size(machine), machine->char_signed);
+	        machine->long_size, page_header_size(machine),
+	        machine->page_size - page_header_size(machine), machine->char_signed);
 }
-
 
 /*
  * A name that came from a sched_switch is written down, as that record may not be selected. A task
@@ -127,7 +134,8 @@ void export_cmdlines(const struct export *export, bool used_only, FILE *out)
 			fprintf(out, "%ju %s\n", (uintmax_t)saved[i].key, saved[i].comm);
 	}
 	for (size_t i = 0; i < export->tasks.count; i++) {
-		if ((int32_t)used[i].key > 0 && used[i].comm[0] && !equal(used[i].comm, UNKNOWN_COMM) &&
+		if ((int32_t)used[i].key > 0 && used[i].comm[0] &&
+		    !equal(used[i].comm, UNKNOWN_COMM) &&
 		    !(used[i].varies && switches && export->events[switches->index]))
 			fprintf(out, "%ju %s\n", (uintmax_t)used[i].key, used[i].comm);
 	}
@@ -138,7 +146,8 @@ void export_tgids(const struct export *export, FILE *out)
 	const struct exported_task *used = export->tasks.items;
 
 	for (size_t i = 0; i < export->tasks.count; i++) {
-		const struct task *task = facts_task(export->job->capture->facts, (int32_t)used[i].key);
+		const struct task *task =
+			facts_task(export->job->capture->facts, (int32_t)used[i].key);
 
 		if (task && task->tgid)
 			fprintf(out, "%ju %d\n", (uintmax_t)task->key, task->tgid);
@@ -152,7 +161,8 @@ void export_release(const struct export *export, FILE *out)
 	uint32_t version = facts->machine.version;
 	char number[16];
 
-	snprintf(number, sizeof(number), "%u.%u.%u", version / 1000000, version / 1000 % 1000, version % 1000);
+	snprintf(number, sizeof(number), "%u.%u.%u", version / 1000000, version / 1000 % 1000,
+	         version % 1000);
 	fputs(facts->release, out);
 	if (!starts_with(facts->release, number))
 		fprintf(out, " %s", number);

@@ -8,7 +8,8 @@
 #include "render/line.h"
 #include "stream/lane.h"
 
-struct export {
+struct export
+{
 	struct job *job;
 	struct lanes lanes;
 	uint8_t *page;
@@ -25,7 +26,8 @@ struct export {
 bool export_init(struct export *export, struct job *job, unsigned passes);
 void export_free(struct export *export);
 
-/* Packs a CPU's selected records. A survey also adds them to the job's summary and to what is used. */
+/* Packs a CPU's selected records. A survey also adds them to the job's summary and to what is used.
+ */
 bool export_cpu(struct export *export, size_t index, bool survey, page_fn *emit, void *context);
 
 /* Side files. With `used_only`, they keep to the tasks that have records. */

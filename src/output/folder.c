@@ -72,9 +72,11 @@ static bool write_cpus(struct folder *folder)
 		    !export_cpu(&folder->export, i, true, put_page, folder))
 			return false;
 		/* A page of zeros, since a folder of empty files looks like a failed copy. */
-		if (!i && !ftello(folder->file) && !put_page(folder, memset(folder->export.page, 0, MIN_PAGE_SIZE), MIN_PAGE_SIZE))
+		if (!i && !ftello(folder->file) &&
+		    !put_page(folder, memset(folder->export.page, 0, MIN_PAGE_SIZE), MIN_PAGE_SIZE))
 			return false;
-		if (cpu->stats.size && !start_file(folder, "per_cpu/cpu%u/stats", cpu->about.number))
+		if (cpu->stats.size &&
+		    !start_file(folder, "per_cpu/cpu%u/stats", cpu->about.number))
 			return false;
 		put_span(folder->file, cpu->stats);
 	}
@@ -119,7 +121,8 @@ static bool write_formats(struct folder *folder)
 	const struct catalog *catalog = folder->capture->catalog;
 
 	for (size_t i = 0; i < catalog->count; i++) {
-		const struct style *style = folder->export.events[i] ? event_style(&catalog->events[i]) : NULL;
+		const struct style *style =
+			folder->export.events[i] ? event_style(&catalog->events[i]) : NULL;
 
 		for (size_t j = 0; style && j < style->type_count; j++)
 			usage_add_type(&folder->usage, style->types[j]);
@@ -147,8 +150,9 @@ static void put_symbols(struct folder *folder, const struct symbol_table *table)
 
 	for (size_t i = 0; i < table->sorted.count; i++) {
 		bool used = map_find(&folder->usage.symbols, i, sizeof(uint64_t));
-		bool moved_on = i && table->sorted.items[i].address != table->sorted.items[i - 1].address;
-		bool is_landmark = false;
+		bool moved_on =
+			i && table->sorted.items[i].address != table->sorted.items[i - 1].address;
+		bool is_landmark = symbol_is_boundary(table, i);
 
 		for (const char *const *name = symbol_landmarks; *name; name++)
 			is_landmark |= span_is(symbol_name(table, i), *name);
@@ -204,7 +208,8 @@ static void put_side(struct folder *folder, enum side side)
 		break;
 	case SIDE_WALL_CLOCK:
 		for (size_t i = 0; i < facts->ties.count; i++)
-			fprintf(out, "%ju %ju\n", (uintmax_t)facts->ties.items[i].trace_time, (uintmax_t)facts->ties.items[i].real_time);
+			fprintf(out, "%ju %ju\n", (uintmax_t)facts->ties.items[i].trace_time,
+			        (uintmax_t)facts->ties.items[i].real_time);
 		break;
 	default:
 		put_span(out, folder->capture->source.sides[side]);
@@ -233,14 +238,16 @@ static bool write_sides(struct folder *folder)
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		if (!wanted[side])
 			continue;
-		if (!start_file(folder, "%s%s", side == SIDE_HEADER_EVENT ? "events/" : "", side_names[side]))
+		if (!start_file(folder, "%s%s", side == SIDE_HEADER_EVENT ? "events/" : "",
+		                side_names[side]))
 			return false;
 		put_side(folder, side);
 	}
 	if (folder->usage.types.count && !start_file(folder, "btf/vmlinux"))
 		return false;
 	if (folder->usage.out_of_memory ||
-	    (folder->usage.types.count && !export_btf(&folder->usage, facts->machine.big_endian, folder->file)))
+	    (folder->usage.types.count &&
+	     !export_btf(&folder->usage, facts->machine.big_endian, folder->file)))
 		return error_no_memory(&folder->export.job->error);
 	return close_file(folder);
 }
@@ -253,8 +260,8 @@ static bool fill(struct folder *folder, struct job *job, const struct columns *c
 	if (!folder->export.renderer || !text_init(&folder->export.line, MAX_LINE_SIZE))
 		return error_no_memory(&job->error);
 	folder->export.renderer->evaluator.printer.usage = &folder->usage;
-	return write_cpus(folder) && write_formats(folder) && write_sides(folder) && job_check_outcome(job) &&
-	       job_report_progress(job, 1);
+	return write_cpus(folder) && write_formats(folder) && write_sides(folder) &&
+	       job_check_outcome(job) && job_report_progress(job, 1);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -277,13 +284,17 @@ bool write_folder(struct job *job)
 	if (!root)
 		return error_no_memory(&job->error);
 	if (is_file(path) || next_name(existing))
-		return error_set(&job->error, FTD_ERR_OUTPUT, "%s exists already, and a capture is never replaced; name a new folder", path);
+		return error_set(
+			&job->error, FTD_ERR_OUTPUT,
+			"%s exists already, and a capture is never replaced; name a new folder",
+			path);
 	if (!columns_init(&columns, job->capture, 0, &job->error))
 		return false;
 	/* Private, since it holds kernel addresses. */
 	if (mkdir(root, 0700) != 0)
 		return cannot_write(&folder);
-	bool ok = fill(&folder, job, &columns) && (rename(root, path) == 0 || cannot_write(&folder));
+	bool ok =
+		fill(&folder, job, &columns) && (rename(root, path) == 0 || cannot_write(&folder));
 
 	if (folder.file)
 		fclose(folder.file);

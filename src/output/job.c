@@ -18,9 +18,11 @@ bool job_accept_damage(struct job *job, const struct ftd_record *damage)
 	if (!text_init(&words, sizeof(job->error.message)))
 		return error_no_memory(&job->error);
 	describe_damage(job->capture, damage, &words);
-	return error_set(&job->error, FTD_ERR_DAMAGE, "%s: CPU %u has damage (%s) %.*s; without --strict, the rest is decoded",
-	                 cpu_at(job->capture, damage->lane)->pages.path, damage->cpu, ftd_damage_name(damage->damage),
-	                 (int)MIN(text_size(&words), 300), words.start);
+	return error_set(&job->error, FTD_ERR_DAMAGE,
+	                 "%s: CPU %u has damage (%s) %.*s; without --strict, the rest is decoded",
+	                 cpu_at(job->capture, damage->lane)->pages.path, damage->cpu,
+	                 ftd_damage_name(damage->damage), (int)MIN(text_size(&words), 300),
+	                 words.start);
 }
 
 bool job_check_outcome(struct job *job)
@@ -29,11 +31,13 @@ bool job_check_outcome(struct job *job)
 
 	if (symbols->loaded && symbols->error.code)
 		return error_copy(&job->error, &symbols->error);
-	if (job->summary.records || !job->summary.damaged || (job->selection && job->capture->has_records))
+	if (job->summary.records || !job->summary.damaged ||
+	    (job->selection && job->capture->has_records))
 		return true;
-	return error_set(&job->error, FTD_ERR_INPUT,
-	                 "%s: no record could be decoded; check that these are raw pages with their own formats, or try --endian and --page-size",
-	                 job->capture->source.path);
+	return error_set(
+		&job->error, FTD_ERR_INPUT,
+		"%s: no record could be decoded; check that these are raw pages with their own formats, or try --endian and --page-size",
+		job->capture->source.path);
 }
 
 static bool check_options(struct job *job)
@@ -43,13 +47,19 @@ static bool check_options(struct job *job)
 	if ((unsigned)options->output > FTD_OUTPUT_CAPTURE)
 		return error_set(&job->error, FTD_ERR_USAGE, "there is no such kind of output");
 	if (options->level < ZSTD_minCLevel() || options->level > ZSTD_maxCLevel())
-		return error_set(&job->error, FTD_ERR_USAGE, "the level must be at most %d, and at least %d", ZSTD_maxCLevel(), ZSTD_minCLevel());
+		return error_set(&job->error, FTD_ERR_USAGE,
+		                 "the level must be at most %d, and at least %d", ZSTD_maxCLevel(),
+		                 ZSTD_minCLevel());
 	if (options->threads > MAX_THREADS)
-		return error_set(&job->error, FTD_ERR_USAGE, "the limit is %d threads", MAX_THREADS);
+		return error_set(&job->error, FTD_ERR_USAGE, "the limit is %d threads",
+		                 MAX_THREADS);
 	if (job->selection && job->selection->capture != job->capture)
-		return error_set(&job->error, FTD_ERR_USAGE, "the selection was made for another capture");
+		return error_set(&job->error, FTD_ERR_USAGE,
+		                 "the selection was made for another capture");
 	if (options->output == FTD_OUTPUT_CAPTURE && (!options->path || options->compress))
-		return error_set(&job->error, FTD_ERR_USAGE, "a capture is a folder, which is not compressed; name a new one with -o");
+		return error_set(
+			&job->error, FTD_ERR_USAGE,
+			"a capture is a folder, which is not compressed; name a new one with -o");
 	return true;
 }
 
@@ -59,12 +69,14 @@ static bool mind_terminal(struct job *job)
 		return true;
 	job->options.text_flags |= FTD_TEXT_ESCAPE;
 	return (!job->options.compress && job->options.output != FTD_OUTPUT_DAT) ||
-	       error_set(&job->error, FTD_ERR_USAGE, "this output is binary, and would garble the terminal; name a file with -o");
+	       error_set(
+		       &job->error, FTD_ERR_USAGE,
+		       "this output is binary, and would garble the terminal; name a file with -o");
 }
 
 static bool run(struct job *job)
 {
-	static bool (*const writers[])(struct job *job) = {
+	static bool (*const writers[])(struct job * job) = {
 		[FTD_OUTPUT_TEXT] = write_text,
 		[FTD_OUTPUT_JSON] = write_json,
 		[FTD_OUTPUT_TIMELINE] = write_timeline,
@@ -73,8 +85,9 @@ static bool run(struct job *job)
 
 	if (job->options.output == FTD_OUTPUT_CAPTURE)
 		return write_folder(job);
-	bool ok = sink_open(&job->sink, &job->capture->source, &job->options, &job->error) && mind_terminal(job) &&
-	          writers[job->options.output](job) && job_check_outcome(job) && job_report_progress(job, 1) &&
+	bool ok = sink_open(&job->sink, &job->capture->source, &job->options, &job->error) &&
+	          mind_terminal(job) && writers[job->options.output](job) &&
+	          job_check_outcome(job) && job_report_progress(job, 1) &&
 	          sink_commit(&job->sink, &job->error);
 
 	job->summary.bytes = job->sink.bytes;
@@ -83,9 +96,12 @@ static bool run(struct job *job)
 }
 
 bool ftd_write(const struct ftd_capture *capture, const struct ftd_selection *selection,
-               const struct ftd_write_options *options, struct ftd_summary *summary, struct ftd_error *error)
+               const struct ftd_write_options *options, struct ftd_summary *summary,
+               struct ftd_error *error)
 {
-	struct job job = { .capture = capture, .selection = selection, .options.size = sizeof(job.options),
+	struct job job = { .capture = capture,
+		           .selection = selection,
+		           .options.size = sizeof(job.options),
 		           .summary.size = sizeof(job.summary) };
 
 	copy_sized(&job.options, options);

@@ -3,7 +3,8 @@
 #include "output/pipeline.h"
 #include "render/escape.h"
 
-static void print_task(const struct columns *columns, const struct ftd_record *record, struct text *out)
+static void print_task(const struct columns *columns, const struct ftd_record *record,
+                       struct text *out)
 {
 	const struct task *task = facts_task(columns->capture->facts, record->pid);
 
@@ -15,12 +16,14 @@ static void print_task(const struct columns *columns, const struct ftd_record *r
 	text_putc(out, ',');
 }
 
-static void print_marker(const struct ftd_capture *capture, const struct ftd_record *record, struct text *out)
+static void print_marker(const struct ftd_capture *capture, const struct ftd_record *record,
+                         struct text *out)
 {
 	text_printf(out, ",\"cpu\":%u,", record->cpu);
 	if (record->kind == FTD_RECORD_DAMAGE) {
-		text_printf(out, "\"damage\":\"%s\",\"offset\":%ju,\"size\":%ju,\"message\":\"", ftd_damage_name(record->damage),
-		            (uintmax_t)record->damaged.offset, (uintmax_t)record->damaged.size);
+		text_printf(out, "\"damage\":\"%s\",\"offset\":%ju,\"size\":%ju,\"message\":\"",
+		            ftd_damage_name(record->damage), (uintmax_t)record->damaged.offset,
+		            (uintmax_t)record->damaged.size);
 		char *start = out->at;
 
 		describe_damage(capture, record, out);
@@ -60,7 +63,8 @@ void render_json(struct renderer *renderer, const struct ftd_record *record, str
 	text_puts(out, "}}");
 }
 
-static void draw_object(const void *state, struct renderer *renderer, const struct ftd_record *item, struct text *out)
+static void draw_object(const void *state, struct renderer *renderer, const struct ftd_record *item,
+                        struct text *out)
 {
 	(void)state;
 	render_json(renderer, item, out);
@@ -71,6 +75,8 @@ bool write_json(struct job *job)
 {
 	struct columns columns;
 
-	return columns_init(&columns, job->capture, job->options.text_flags | FTD_TEXT_NS, &job->error) &&
-	       pipeline_run(job, &(struct pipeline_stages){ .columns = &columns, .render = draw_object });
+	return columns_init(&columns, job->capture, job->options.text_flags | FTD_TEXT_NS,
+	                    &job->error) &&
+	       pipeline_run(job, &(struct pipeline_stages){ .columns = &columns,
+	                                                    .render = draw_object });
 }

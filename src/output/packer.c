@@ -1,6 +1,7 @@
 #include "output/sink.h"
 
-bool packer_init(struct packer *packer, const struct ftd_write_options *options, struct ftd_error *error)
+bool packer_init(struct packer *packer, const struct ftd_write_options *options,
+                 struct ftd_error *error)
 {
 	*packer = (struct packer){ 0 };
 	if (!options->compress)
@@ -8,7 +9,8 @@ bool packer_init(struct packer *packer, const struct ftd_write_options *options,
 	packer->zstd = ZSTD_createCCtx();
 	if (!packer->zstd)
 		return error_no_memory(error);
-	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, options->level ? options->level : 1);
+	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel,
+	                       options->level ? options->level : 1);
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);
 	return true;
 }
@@ -19,7 +21,8 @@ void packer_free(struct packer *packer)
 	free(packer->frame);
 }
 
-bool packer_pack(struct packer *packer, const struct text *text, struct span *bytes, struct ftd_error *error)
+bool packer_pack(struct packer *packer, const struct text *text, struct span *bytes,
+                 struct ftd_error *error)
 {
 	*bytes = (struct span){ text->start, text_size(text) };
 	if (!packer->zstd || !bytes->size)
@@ -30,10 +33,12 @@ bool packer_pack(struct packer *packer, const struct text *text, struct span *by
 	}
 	if (!packer->frame)
 		return error_no_memory(error);
-	size_t size = ZSTD_compress2(packer->zstd, packer->frame, packer->capacity, bytes->data, bytes->size);
+	size_t size = ZSTD_compress2(packer->zstd, packer->frame, packer->capacity, bytes->data,
+	                             bytes->size);
 
 	if (ZSTD_isError(size))
-		return error_set(error, FTD_ERR_OUTPUT, "cannot compress: %s", ZSTD_getErrorName(size));
+		return error_set(error, FTD_ERR_OUTPUT, "cannot compress: %s",
+		                 ZSTD_getErrorName(size));
 	*bytes = (struct span){ packer->frame, size };
 	return true;
 }

@@ -12,7 +12,8 @@ static void put_header(struct page_writer *writer, uint32_t type_len, uint64_t d
 {
 	uint32_t low = (uint32_t)delta & ((1U << DELTA_BITS) - 1);
 
-	put_word(writer, writer->machine->big_endian ? type_len << DELTA_BITS | low : low << 5 | type_len);
+	put_word(writer,
+	         writer->machine->big_endian ? type_len << DELTA_BITS | low : low << 5 | type_len);
 }
 
 static bool stores_count(const struct page_writer *writer)
@@ -30,8 +31,10 @@ bool page_writer_flush(struct page_writer *writer)
 
 	memset(writer->page + writer->end, 0, machine->page_size - writer->end);
 	if (stores_count(writer))
-		store_uint(writer->page + writer->end, machine->long_size, machine->big_endian, writer->lost);
-	commit |= (writer->has_loss ? COMMIT_LOST : 0) | (stores_count(writer) ? COMMIT_LOST_STORED : 0);
+		store_uint(writer->page + writer->end, machine->long_size, machine->big_endian,
+		           writer->lost);
+	commit |= (writer->has_loss ? COMMIT_LOST : 0) |
+	          (stores_count(writer) ? COMMIT_LOST_STORED : 0);
 	store_uint(writer->page + 8, machine->long_size, machine->big_endian, commit);
 	writer->end = 0;
 	writer->has_loss = false;
@@ -56,17 +59,22 @@ static bool is_long(const struct ftd_record *record)
 static bool fits(const struct page_writer *writer, const struct ftd_record *record)
 {
 	uint64_t delta = record->time - writer->time;
-	uint32_t size = 4 + record->size + (is_long(record) ? 4 : 0) + (delta >> DELTA_BITS ? 8 : 0);
+	uint32_t size =
+		4 + record->size + (is_long(record) ? 4 : 0) + (delta >> DELTA_BITS ? 8 : 0);
 
-	/* A loss is read as lying right before its page's first record, so it must not move later. */
-	if (!writer->end || (writer->end == page_header_size(writer->machine) && delta) || delta >> 54 || record->time < writer->time)
+	/* A loss is read as lying right before its page's first record, so it must not move later.
+	 */
+	if (!writer->end || (writer->end == page_header_size(writer->machine) && delta) ||
+	    delta >> 54 || record->time < writer->time)
 		return false;
-	return writer->end + size + (stores_count(writer) ? writer->machine->long_size : 0) <= writer->machine->page_size;
+	return writer->end + size + (stores_count(writer) ? writer->machine->long_size : 0) <=
+	       writer->machine->page_size;
 }
 
 bool page_writer_add(struct page_writer *writer, const struct ftd_record *record)
 {
-	if ((record->kind == FTD_RECORD_LOSS || !fits(writer, record)) && !start_page(writer, record->time))
+	if ((record->kind == FTD_RECORD_LOSS || !fits(writer, record)) &&
+	    !start_page(writer, record->time))
 		return false;
 	if (record->kind == FTD_RECORD_LOSS) {
 		writer->has_loss = true;

@@ -6,7 +6,7 @@
 
 #define SLICE_ITEMS 16384
 #define SLICE_BYTES (1U << 20)
-#define FRAME_SIZE (4U << 20) /* a slice of long lines is written in several frames */
+#define FRAME_SIZE (4U << 20)         /* a slice of long lines is written in several frames */
 #define BYTES_PER_THREAD (256U << 10) /* a smaller share of the input does not repay a thread */
 
 struct pipeline {
@@ -53,7 +53,8 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 	planner->slice = slice;
 	slice->count = slice->used = 0;
 	while ((lane = reader_winner(planner->reader)) && slice_has_room(slice)) {
-		bool accepted = LIKELY(lane->head.kind != FTD_RECORD_DAMAGE) || job_accept_damage(job, &lane->head);
+		bool accepted = LIKELY(lane->head.kind != FTD_RECORD_DAMAGE) ||
+		                job_accept_damage(job, &lane->head);
 
 		if (stages->plan)
 			stages->plan(stages->state, planner, lane);
@@ -64,7 +65,8 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 	}
 	if (planner->out_of_memory)
 		return error_no_memory(&job->error);
-	return reader_check(planner->reader, &job->error) && lane && job_report_progress(job, reader_progress(planner->reader));
+	return reader_check(planner->reader, &job->error) && lane &&
+	       job_report_progress(job, reader_progress(planner->reader));
 }
 
 static bool take_slice(struct worker *worker)
@@ -77,7 +79,8 @@ static bool take_slice(struct worker *worker)
 	if (taken) {
 		worker->number = pipeline->slices++;
 		if (!worker->number && pipeline->stages->begin)
-			pipeline->stages->begin(pipeline->stages->state, worker->renderer, &worker->text);
+			pipeline->stages->begin(pipeline->stages->state, worker->renderer,
+			                        &worker->text);
 		worker->is_last = pipeline->planned_all = !fill_slice(pipeline, &worker->slice);
 	}
 	pthread_mutex_unlock(&pipeline->plan_lock);
@@ -123,10 +126,11 @@ static bool write_frame(struct worker *worker)
 	if (job->options.text_flags & FTD_TEXT_ESCAPE)
 		escape_controls(&worker->text, worker->text.start);
 	if (worker->text.overflowed)
-		return error_set(&worker->error, FTD_ERR_LIMIT, "%s: a record's text is past the limit of %u MiB",
+		return error_set(&worker->error, FTD_ERR_LIMIT,
+		                 "%s: a record's text is past the limit of %u MiB",
 		                 job->capture->source.path, MAX_LINE_SIZE >> 20);
-	bool ok = packer_pack(&worker->packer, &worker->text, &bytes, &worker->error) && wait_for_turn(worker) &&
-	          sink_write(&job->sink, bytes, &worker->error);
+	bool ok = packer_pack(&worker->packer, &worker->text, &bytes, &worker->error) &&
+	          wait_for_turn(worker) && sink_write(&job->sink, bytes, &worker->error);
 
 	text_clear(&worker->text);
 	return ok;
@@ -137,8 +141,10 @@ static bool write_slice(struct worker *worker)
 	const struct pipeline_stages *stages = worker->pipeline->stages;
 
 	for (size_t i = 0; i < worker->slice.count; i++) {
-		stages->render(stages->state, worker->renderer, &worker->slice.items[i], &worker->text);
-		if (UNLIKELY(text_size(&worker->text) >= FRAME_SIZE || worker->text.overflowed) && !write_frame(worker))
+		stages->render(stages->state, worker->renderer, &worker->slice.items[i],
+		               &worker->text);
+		if (UNLIKELY(text_size(&worker->text) >= FRAME_SIZE || worker->text.overflowed) &&
+		    !write_frame(worker))
 			return false;
 	}
 	if (worker->is_last && stages->end)
@@ -167,13 +173,18 @@ static bool worker_init(struct worker *worker, struct pipeline *pipeline)
 	struct job *job = pipeline->job;
 
 	worker->pipeline = pipeline;
-	worker->slice.items = malloc((SLICE_ITEMS + MAX_EXTRA_ITEMS + 1) * sizeof(struct ftd_record));
-	worker->slice.bytes = calloc(1, SLICE_BYTES + MAX_PAGE_SIZE + MAX_EXTRA_ITEMS * MAX_EXTRA_BYTES + 2 * READ_SLACK);
+	worker->slice.items =
+		malloc((SLICE_ITEMS + MAX_EXTRA_ITEMS + 1) * sizeof(struct ftd_record));
+	worker->slice.bytes = calloc(1, SLICE_BYTES + MAX_PAGE_SIZE +
+	                                        MAX_EXTRA_ITEMS * MAX_EXTRA_BYTES + 2 * READ_SLACK);
 	worker->renderer = renderer_new(pipeline->stages->columns);
-	/* Address space only: escaping may need five times the text, and untouched pages cost nothing. */
-	size_t room = (size_t)(FRAME_SIZE + MAX_LINE_SIZE) * (job->options.text_flags & FTD_TEXT_ESCAPE ? 5 : 1);
+	/* Address space only: escaping may need five times the text, and untouched pages cost
+	 * nothing. */
+	size_t room = (size_t)(FRAME_SIZE + MAX_LINE_SIZE) *
+	              (job->options.text_flags & FTD_TEXT_ESCAPE ? 5 : 1);
 
-	if (!worker->slice.items || !worker->slice.bytes || !worker->renderer || !text_init(&worker->text, room))
+	if (!worker->slice.items || !worker->slice.bytes || !worker->renderer ||
+	    !text_init(&worker->text, room))
 		return error_no_memory(&job->error);
 	return packer_init(&worker->packer, &job->options, &job->error);
 }
@@ -189,7 +200,8 @@ static void worker_free(struct worker *worker)
 
 static size_t count_threads(const struct job *job, const struct ftd_reader *reader)
 {
-	return (size_t)MIN(thread_count(job->options.threads), reader_bytes(reader) / BYTES_PER_THREAD + 1);
+	return (size_t)MIN(thread_count(job->options.threads),
+	                   reader_bytes(reader) / BYTES_PER_THREAD + 1);
 }
 
 /* The calling thread is the first worker. If others cannot be started, it does their share. */
@@ -200,21 +212,24 @@ static void run_workers(struct pipeline *pipeline, struct worker *workers, size_
 
 	for (size_t i = 0; ready && i < count; i++)
 		ready = worker_init(&workers[i], pipeline);
-	while (ready && started < count && pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
+	while (ready && started < count &&
+	       pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
 		started++;
 	if (ready)
 		work(&workers[0]);
 	for (size_t i = 1; i < started; i++)
 		pthread_join(workers[i].thread, NULL);
 	for (size_t i = 0; i < count; i++) {
-		pipeline->planner.summary.fallbacks += workers[i].renderer ? workers[i].renderer->fallbacks : 0;
+		pipeline->planner.summary.fallbacks +=
+			workers[i].renderer ? workers[i].renderer->fallbacks : 0;
 		worker_free(&workers[i]);
 	}
 }
 
 bool pipeline_run(struct job *job, const struct pipeline_stages *stages)
 {
-	CLEANUP(reader_cleanup) struct ftd_reader *reader = ftd_reader_new(job->capture, job->selection, &job->error);
+	CLEANUP(reader_cleanup)
+	struct ftd_reader *reader = ftd_reader_new(job->capture, job->selection, &job->error);
 
 	if (!reader)
 		return false;
@@ -224,7 +239,9 @@ bool pipeline_run(struct job *job, const struct pipeline_stages *stages)
 	struct pipeline pipeline = {
 		.job = job,
 		.stages = stages,
-		.planner = { .reader = reader, .summary = job->summary, .has_records = has_records },
+		.planner = { .reader = reader,
+		             .summary = job->summary,
+		             .has_records = has_records },
 		.plan_lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_changed = PTHREAD_COND_INITIALIZER,

@@ -70,7 +70,8 @@ struct pipeline_stages {
 	void *state;
 	/* Takes the lane's head, which is next in time. NULL to take it as it is. */
 	void (*plan)(void *state, struct planner *planner, struct lane *lane);
-	void (*render)(const void *state, struct renderer *renderer, const struct ftd_record *item, struct text *out);
+	void (*render)(const void *state, struct renderer *renderer, const struct ftd_record *item,
+	               struct text *out);
 	/* These may be NULL. */
 	void (*begin)(void *state, struct renderer *renderer, struct text *out);
 	void (*end)(void *state, struct renderer *renderer, struct text *out);

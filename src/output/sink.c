@@ -28,10 +28,13 @@ static char *follow_links(const char *path)
 	char *current = strdup(path), target[PATH_MAX], *next;
 	ssize_t size;
 
-	for (int i = 0; current && i < MAX_LINKS && (size = readlink(current, target, sizeof(target))) > 0; i++) {
+	for (int i = 0;
+	     current && i < MAX_LINKS && (size = readlink(current, target, sizeof(target))) > 0;
+	     i++) {
 		const char *slash = target[0] == '/' ? NULL : strrchr(current, '/');
 
-		if (asprintf(&next, "%.*s%.*s", slash ? (int)(slash + 1 - current) : 0, current, (int)size, target) < 0)
+		if (asprintf(&next, "%.*s%.*s", slash ? (int)(slash + 1 - current) : 0, current,
+		             (int)size, target) < 0)
 			next = NULL;
 		free(current);
 		current = next;
@@ -41,7 +44,9 @@ static char *follow_links(const char *path)
 
 static bool exists_already(const char *path, struct ftd_error *error)
 {
-	return error_set(error, FTD_ERR_OUTPUT, "%s exists already; give -o with that name to replace it, or with another", path);
+	return error_set(error, FTD_ERR_OUTPUT,
+	                 "%s exists already; give -o with that name to replace it, or with another",
+	                 path);
 }
 
 static bool is_input(const struct source *inputs, const struct stat *status, const char *path)
@@ -49,10 +54,12 @@ static bool is_input(const struct source *inputs, const struct stat *status, con
 	AUTO_FREE char *btf = inputs->btf_path ? realpath(inputs->btf_path, NULL) : NULL;
 	AUTO_FREE char *real = btf && path ? realpath(path, NULL) : NULL;
 
-	return source_has_input(inputs, status) || (real && starts_with(real, btf) && real[strlen(btf)] == '/');
+	return source_has_input(inputs, status) ||
+	       (real && starts_with(real, btf) && real[strlen(btf)] == '/');
 }
 
-static bool open_temporary(struct sink *sink, const char *path, const struct stat *older, struct ftd_error *error)
+static bool open_temporary(struct sink *sink, const char *path, const struct stat *older,
+                           struct ftd_error *error)
 {
 	sink->target = follow_links(path);
 	char *name = sink->target ? temporary_name(sink->target) : NULL;
@@ -72,37 +79,43 @@ static bool open_temporary(struct sink *sink, const char *path, const struct sta
 	return true;
 }
 
-bool sink_open(struct sink *sink, const struct source *inputs, const struct ftd_write_options *options,
-               struct ftd_error *error)
+bool sink_open(struct sink *sink, const struct source *inputs,
+               const struct ftd_write_options *options, struct ftd_error *error)
 {
 	const char *path = options->path;
 	struct stat status;
 
-	*sink = (struct sink){ .fd = path ? -1 : options->fd ? options->fd : STDOUT_FILENO,
+	*sink = (struct sink){ .fd = path          ? -1
+		                     : options->fd ? options->fd
+		                                   : STDOUT_FILENO,
 		               .owns_fd = path,
 		               .keep_existing = options->keep_existing,
 		               .name = path ? path : "the output" };
 	bool exists = (path ? stat(path, &status) : fstat(sink->fd, &status)) == 0;
 
 	if (exists && is_input(inputs, &status, path))
-		return error_set(error, FTD_ERR_OUTPUT, "%s is a part of the capture; write somewhere else", sink->name);
+		return error_set(error, FTD_ERR_OUTPUT,
+		                 "%s is a part of the capture; write somewhere else", sink->name);
 	if (!path)
 		return true;
 	if (exists && options->keep_existing)
 		return exists_already(path, error);
 	if (exists && S_ISDIR(status.st_mode))
 		return error_set(error, FTD_ERR_OUTPUT, "%s is a folder; name a file in it", path);
-	bool is_descriptor = starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") || starts_with(path, "/proc/self/fd/");
+	bool is_descriptor = starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
+	                     starts_with(path, "/proc/self/fd/");
 
 	if (!exists || (S_ISREG(status.st_mode) && !is_descriptor))
 		return open_temporary(sink, path, exists ? &status : NULL, error);
-	sink->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | (S_ISREG(status.st_mode) ? O_APPEND : 0));
+	sink->fd = open(path,
+	                O_WRONLY | O_CLOEXEC | O_NOCTTY | (S_ISREG(status.st_mode) ? O_APPEND : 0));
 	return sink->fd >= 0 || error_errno(error, FTD_ERR_OUTPUT, "%s: cannot open", path);
 }
 
 static bool cannot_write(const struct sink *sink, struct ftd_error *error)
 {
-	return error_errno(error, errno == EPIPE ? FTD_ERR_CLOSED : FTD_ERR_OUTPUT, "cannot write %s", sink->name);
+	return error_errno(error, errno == EPIPE ? FTD_ERR_CLOSED : FTD_ERR_OUTPUT,
+	                   "cannot write %s", sink->name);
 }
 
 bool sink_write(struct sink *sink, struct span bytes, struct ftd_error *error)

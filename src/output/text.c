@@ -15,10 +15,13 @@ struct graph {
 	struct graph_cpu *cpus;
 };
 
-static void plan_task_switch(struct graph_cpu *cpu, struct slice *slice, const struct ftd_record *record)
+static void plan_task_switch(struct graph_cpu *cpu, struct slice *slice,
+                             const struct ftd_record *record)
 {
 	if (cpu->started) {
-		struct ftd_record before = { .kind = RECORD_TASK_SWITCH, .cpu = record->cpu, .pid = cpu->pid };
+		struct ftd_record before = { .kind = RECORD_TASK_SWITCH,
+			                     .cpu = record->cpu,
+			                     .pid = cpu->pid };
 
 		memcpy(before.comm, cpu->comm, COMM_SIZE);
 		slice_add(slice, &before);
@@ -28,16 +31,17 @@ static void plan_task_switch(struct graph_cpu *cpu, struct slice *slice, const s
 }
 
 /* A call whose return is the very next record on its CPU is drawn as one line. */
-HOT_INLINE bool is_leaf(const struct graph_fields *fields, const struct lane *lane, int32_t pid, uint64_t function)
+HOT_INLINE bool is_leaf(const struct graph_fields *fields, const struct lane *lane, int32_t pid,
+                        uint64_t function)
 {
 	const struct ftd_record *next = &lane->head;
 
-	return lane->key != KEY_DONE && next->event && next->event == fields->exit.event && next->pid == pid &&
-	       load_integer(&fields->exit.func, next->data) == function;
+	return lane->key != KEY_DONE && next->event && next->event == fields->exit.event &&
+	       next->pid == pid && load_integer(&fields->exit.func, next->data) == function;
 }
 
-HOT_INLINE void plan_call(const struct graph_fields *fields, const struct graph_event *places, struct graph_cpu *cpu,
-                          struct planner *planner, struct lane *lane)
+HOT_INLINE void plan_call(const struct graph_fields *fields, const struct graph_event *places,
+                          struct graph_cpu *cpu, struct planner *planner, struct lane *lane)
 {
 	struct ftd_record *record = planner_take(planner, lane);
 	uint64_t function = load_integer(&places->func, record->data), unlisted = function;
@@ -64,7 +68,8 @@ static void plan_graph(void *state, struct planner *planner, struct lane *lane)
 	const struct ftd_record *head = &lane->head;
 	struct graph_cpu *cpu = &graph->cpus[head->lane];
 
-	if (UNLIKELY(!head->event || head->event->class == EVENT_FUNCTION || head->event->class == EVENT_STACK)) {
+	if (UNLIKELY(!head->event || head->event->class == EVENT_FUNCTION ||
+	             head->event->class == EVENT_STACK)) {
 		planner_take(planner, lane);
 		return;
 	}
@@ -83,12 +88,14 @@ static void plan_graph(void *state, struct planner *planner, struct lane *lane)
 	}
 }
 
-static void draw_graph(const void *state, struct renderer *renderer, const struct ftd_record *item, struct text *out)
+static void draw_graph(const void *state, struct renderer *renderer, const struct ftd_record *item,
+                       struct text *out)
 {
 	render_graph_line(renderer, &((const struct graph *)state)->fields, item, out);
 }
 
-static void draw_line(const void *state, struct renderer *renderer, const struct ftd_record *item, struct text *out)
+static void draw_line(const void *state, struct renderer *renderer, const struct ftd_record *item,
+                      struct text *out)
 {
 	(void)state;
 	render_line(renderer, item, out);
@@ -114,8 +121,11 @@ static bool write_graph(struct job *job, const struct columns *columns)
 	graph_fields_init(&graph.fields, job->capture);
 	if (symbols)
 		graph.fields.irq_entry = symbols->irq_entry;
-	return pipeline_run(job, &(struct pipeline_stages){
-		.columns = columns, .state = &graph, .plan = plan_graph, .render = draw_graph, .begin = print_header });
+	return pipeline_run(job, &(struct pipeline_stages){ .columns = columns,
+	                                                    .state = &graph,
+	                                                    .plan = plan_graph,
+	                                                    .render = draw_graph,
+	                                                    .begin = print_header });
 }
 
 bool write_text(struct job *job)
@@ -126,5 +136,7 @@ bool write_text(struct job *job)
 		return false;
 	if (job->capture->is_call_graph && !(columns.flags & FTD_TEXT_FIELDS))
 		return write_graph(job, &columns);
-	return pipeline_run(job, &(struct pipeline_stages){ .columns = &columns, .render = draw_line, .begin = print_header });
+	return pipeline_run(job, &(struct pipeline_stages){ .columns = &columns,
+	                                                    .render = draw_line,
+	                                                    .begin = print_header });
 }

@@ -7,7 +7,8 @@
 #define PID_BITS 22
 #define CPUS_PROCESS (1U << 30)
 
-static const char *const track_names[TASK_TRACKS] = { "markers", "calls", "system calls", "raw system calls" };
+static const char *const track_names[TASK_TRACKS] = { "markers", "calls", "system calls",
+	                                              "raw system calls" };
 
 /* Trace Event times are in microseconds. */
 HOT_INLINE void put_microseconds(struct text *out, uint64_t nanoseconds)
@@ -18,8 +19,8 @@ HOT_INLINE void put_microseconds(struct text *out, uint64_t nanoseconds)
 	text_commit(out, put_decimal_fixed(at + 1, (uint32_t)(nanoseconds % 1000), 3));
 }
 
-HOT_INLINE void open_event(const struct renderer *renderer, char phase, uint64_t process, uint64_t thread, uint64_t time,
-                           struct text *out)
+HOT_INLINE void open_event(const struct renderer *renderer, char phase, uint64_t process,
+                           uint64_t thread, uint64_t time, struct text *out)
 {
 	char *at = mempcpy(out->at, ",\n{\"ph\":\"?\",\"pid\":", 18);
 
@@ -29,12 +30,14 @@ HOT_INLINE void open_event(const struct renderer *renderer, char phase, uint64_t
 	put_microseconds(out, time - MIN(renderer->columns->origin, time));
 }
 
-HOT_INLINE void open_on_cpu(const struct renderer *renderer, char phase, uint32_t cpu, uint64_t time, struct text *out)
+HOT_INLINE void open_on_cpu(const struct renderer *renderer, char phase, uint32_t cpu,
+                            uint64_t time, struct text *out)
 {
 	open_event(renderer, phase, CPUS_PROCESS, CPUS_PROCESS + cpu, time, out);
 }
 
-static void open_span(const struct renderer *renderer, uint32_t cpu, uint64_t start, uint64_t length, struct text *out)
+static void open_span(const struct renderer *renderer, uint32_t cpu, uint64_t start,
+                      uint64_t length, struct text *out)
 {
 	open_on_cpu(renderer, 'X', cpu, start, out);
 	text_puts(out, ",\"dur\":");
@@ -43,42 +46,51 @@ static void open_span(const struct renderer *renderer, uint32_t cpu, uint64_t st
 }
 
 /* A task is a process whose threads are its tracks. The idle tasks' tracks go with the CPUs. */
-HOT_INLINE void open_on_task(const struct renderer *renderer, char phase, const struct ftd_record *item, struct text *out)
+HOT_INLINE void open_on_task(const struct renderer *renderer, char phase,
+                             const struct ftd_record *item, struct text *out)
 {
 	uint64_t track = item->shape % TASK_TRACKS, pid = (uint32_t)item->pid;
 
 	open_event(renderer, phase, pid ? pid : CPUS_PROCESS,
-	           pid ? track << PID_BITS | pid : CPUS_PROCESS + ((track + 1) << PID_BITS | item->cpu), item->time, out);
+	           pid ? track << PID_BITS | pid
+	               : CPUS_PROCESS + ((track + 1) << PID_BITS | item->cpu),
+	           item->time, out);
 }
 
-static void draw_track_name(const struct renderer *renderer, const struct ftd_record *item, struct text *out)
+static void draw_track_name(const struct renderer *renderer, const struct ftd_record *item,
+                            struct text *out)
 {
 	open_on_task(renderer, 'M', item, out);
 	if (!item->pid) {
-		text_printf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"idle %u %s\"}}", item->cpu, track_names[item->shape]);
+		text_printf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"idle %u %s\"}}",
+		            item->cpu, track_names[item->shape]);
 		return;
 	}
-	text_printf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}", track_names[item->shape]);
+	text_printf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}",
+	            track_names[item->shape]);
 	open_on_task(renderer, 'M', item, out);
 	text_puts(out, ",\"name\":\"process_name\",\"args\":{\"name\":");
 	put_json_string(out, span_of(item->comm));
 	text_puts(out, "}}");
 }
 
-static void put_arguments(struct renderer *renderer, const struct ftd_record *item, struct text *out)
+static void put_arguments(struct renderer *renderer, const struct ftd_record *item,
+                          struct text *out)
 {
 	text_puts(out, ",\"args\":{");
 	render_fields(renderer, item, true, out);
 	text_putc(out, '}');
 }
 
-static void put_slice_name(const struct meaning *meaning, struct renderer *renderer, const struct ftd_record *item, struct text *out)
+static void put_slice_name(const struct meaning *meaning, struct renderer *renderer,
+                           const struct ftd_record *item, struct text *out)
 {
 	text_puts(out, ",\"name\":\"");
 	char *start = out->at;
 
 	if (item->shape == SHAPE_MARKER) {
-		struct span name = parse_marker(value_string(record_bytes(item, meaning->second))).name;
+		struct span name =
+			parse_marker(value_string(record_bytes(item, meaning->second))).name;
 
 		text_put(out, name.data, name.size);
 	} else if (item->shape == SHAPE_CALL) {
@@ -94,7 +106,8 @@ static void put_slice_name(const struct meaning *meaning, struct renderer *rende
 	text_putc(out, '"');
 }
 
-static void draw_slice(const struct meaning *meaning, struct renderer *renderer, const struct ftd_record *item, struct text *out)
+static void draw_slice(const struct meaning *meaning, struct renderer *renderer,
+                       const struct ftd_record *item, struct text *out)
 {
 	for (uint64_t i = 0; i < item->detail; i++) {
 		open_on_task(renderer, 'E', item, out);
@@ -111,7 +124,8 @@ static void draw_slice(const struct meaning *meaning, struct renderer *renderer,
 	text_putc(out, '}');
 }
 
-static void draw_event(const struct meaning *meaning, struct renderer *renderer, const struct ftd_record *item, struct text *out)
+static void draw_event(const struct meaning *meaning, struct renderer *renderer,
+                       const struct ftd_record *item, struct text *out)
 {
 	if (item->shape < SHAPE_INSTANT) {
 		draw_slice(meaning, renderer, item, out);
@@ -133,16 +147,19 @@ static void draw_event(const struct meaning *meaning, struct renderer *renderer,
 		text_signed(out, (int32_t)record_integer(item, meaning->second));
 		text_puts(out, "}}");
 	} else {
-		struct marker marker = parse_marker(value_string(record_bytes(item, meaning->second)));
+		struct marker marker =
+			parse_marker(value_string(record_bytes(item, meaning->second)));
 
 		open_event(renderer, 'C', marker.pid, marker.pid, item->time, out);
 		text_puts(out, ",\"name\":");
 		put_json_string(out, marker.name);
-		text_printf(out, ",\"args\":{\"value\":%.*s}}", (int)marker.value.size, marker.value.data);
+		text_printf(out, ",\"args\":{\"value\":%.*s}}", (int)marker.value.size,
+		            marker.value.data);
 	}
 }
 
-static void draw_item(const void *state, struct renderer *renderer, const struct ftd_record *item, struct text *out)
+static void draw_item(const void *state, struct renderer *renderer, const struct ftd_record *item,
+                      struct text *out)
 {
 	const struct timeline *timeline = state;
 
@@ -170,11 +187,13 @@ static void draw_item(const void *state, struct renderer *renderer, const struct
 		if (item->detail == FTD_LOST_UNCOUNTED)
 			text_puts(out, "\"LOST EVENTS\",\"cname\":\"terrible\"}");
 		else
-			text_printf(out, "\"LOST %ju EVENTS\",\"cname\":\"terrible\"}", (uintmax_t)item->detail);
+			text_printf(out, "\"LOST %ju EVENTS\",\"cname\":\"terrible\"}",
+			            (uintmax_t)item->detail);
 		break;
 	default:
 		open_on_cpu(renderer, 'i', item->cpu, item->time, out);
-		text_printf(out, ",\"name\":\"DAMAGE %s\",\"cname\":\"terrible\"}", ftd_damage_name(item->damage));
+		text_printf(out, ",\"name\":\"DAMAGE %s\",\"cname\":\"terrible\"}",
+		            ftd_damage_name(item->damage));
 	}
 }
 
@@ -182,17 +201,20 @@ static void begin(void *state, struct renderer *renderer, struct text *out)
 {
 	const struct ftd_capture *capture = ((struct timeline *)state)->capture;
 
-	text_printf(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-	                 "{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":\"CPUs\"}},\n"
-	                 "{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":-1}}",
-	            CPUS_PROCESS, CPUS_PROCESS);
+	text_printf(
+		out,
+		"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
+		"{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":\"CPUs\"}},\n"
+		"{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":-1}}",
+		CPUS_PROCESS, CPUS_PROCESS);
 	for (size_t i = 0; i < cpu_count(capture); i++) {
 		uint32_t cpu = cpu_at(capture, i)->about.number;
 
 		open_on_cpu(renderer, 'M', cpu, 0, out);
 		text_printf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"CPU %u\"}}", cpu);
 		open_on_cpu(renderer, 'M', cpu, 0, out);
-		text_printf(out, ",\"name\":\"thread_sort_index\",\"args\":{\"sort_index\":%d}}", (int)cpu - MAX_CPUS);
+		text_printf(out, ",\"name\":\"thread_sort_index\",\"args\":{\"sort_index\":%d}}",
+		            (int)cpu - MAX_CPUS);
 	}
 }
 
@@ -218,14 +240,17 @@ bool write_timeline(struct job *job)
 	const struct ftd_capture *capture = job->capture;
 	AUTO_FREE struct meaning *meanings = calloc(capture->catalog->count, sizeof(*meanings));
 	AUTO_FREE struct timeline_cpu *cpus = calloc(cpu_count(capture) + 1, sizeof(*cpus));
-	struct timeline timeline = { .capture = capture, .switch_fields = find_switch_fields(capture->catalog),
-		                     .meanings = meanings, .cpus = cpus };
+	struct timeline timeline = { .capture = capture,
+		                     .switch_fields = find_switch_fields(capture->catalog),
+		                     .meanings = meanings,
+		                     .cpus = cpus };
 	struct columns columns;
 
 	if (!meanings || !cpus)
 		return error_no_memory(&job->error);
 	bool ok = columns_init(&columns, capture, job->options.text_flags, &job->error) &&
-	          pipeline_run(job, &(struct pipeline_stages){ &columns, &timeline, plan_timeline, draw_item, begin, end });
+	          pipeline_run(job, &(struct pipeline_stages){ &columns, &timeline, plan_timeline,
+	                                                       draw_item, begin, end });
 
 	map_free(&timeline.tasks);
 	return ok;

@@ -75,7 +75,8 @@ struct timeline {
 
 void plan_timeline(void *state, struct planner *planner, struct lane *lane);
 /* Ends what is open on the CPU at `time`. The task's run is kept if a switch began or ends it. */
-void timeline_close_cpu(struct timeline_cpu *cpu, struct slice *slice, uint64_t time, bool at_switch);
+void timeline_close_cpu(struct timeline_cpu *cpu, struct slice *slice, uint64_t time,
+                        bool at_switch);
 
 /* "B|pid|name", "E" or "C|pid|name|value", as Android's atrace writes them. */
 struct marker {

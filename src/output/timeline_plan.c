@@ -40,17 +40,22 @@ static struct meaning find_meaning(const struct timeline *timeline, const struct
 	if (event == timeline->switch_fields.event)
 		return (struct meaning){ .what = MEANS_SWITCH };
 	for (size_t i = 0; i < ARRAY_SIZE(meanings); i++) {
-		if (!equal(meanings[i].system, event->system) || fnmatch(meanings[i].name, event->name, 0) != 0)
+		if (!equal(meanings[i].system, event->system) ||
+		    fnmatch(meanings[i].name, event->name, 0) != 0)
 			continue;
 		struct meaning meaning = { .what = meanings[i].what };
-		bool is_text = meaning.what == MEANS_MARKER || meaning.what == MEANS_INTERRUPT_ENTRY;
+		bool is_text =
+			meaning.what == MEANS_MARKER || meaning.what == MEANS_INTERRUPT_ENTRY;
 
 		if (meanings[i].first)
 			meaning.first = event_field(event, meanings[i].first, FTD_FIELD_INTEGER);
 		if (meanings[i].second)
-			meaning.second = event_field(event, meanings[i].second, is_text ? FTD_FIELD_STRING : FTD_FIELD_INTEGER);
-		if (!meaning.first == !meanings[i].first && !meaning.second == !meanings[i].second &&
-(meaning.what != MEANS_CALL || event_style(event)->function))
+			meaning.second =
+				event_field(event, meanings[i].second,
+			                    is_text ? FTD_FIELD_STRING : FTD_FIELD_INTEGER);
+		if (!meaning.first == !meanings[i].first &&
+		    !meaning.second == !meanings[i].second &&
+		    (meaning.what != MEANS_CALL || event_style(event)->function))
 			return meaning;
 	}
 	return (struct meaning){ .what = MEANS_INSTANT };
@@ -69,14 +74,17 @@ struct marker parse_marker(struct span text)
 	if (!phase || !take_number(&text, 10, &marker.pid) || !take_prefix(&text, "|"))
 		return marker;
 	marker.name = text;
-	if (phase == 'C' && (!take_until(&text, '|', &marker.name) || !take_until(&text, '|', &marker.value)))
+	if (phase == 'C' &&
+	    (!take_until(&text, '|', &marker.name) || !take_until(&text, '|', &marker.value)))
 		return marker;
 	/* The value goes into JSON as it is, so it must be a number as JSON writes them. */
 	struct span rest = marker.value;
 
 	take_prefix(&rest, "-");
-	if (phase == 'C' && ((rest.size > 1 && rest.data[0] == '0' && is_digit(rest.data[1])) || !take_number(&rest, 10, &number) ||
-	                     (take_prefix(&rest, ".") && !take_number(&rest, 10, &number)) || rest.size))
+	if (phase == 'C' &&
+	    ((rest.size > 1 && rest.data[0] == '0' && is_digit(rest.data[1])) ||
+	     !take_number(&rest, 10, &number) ||
+	     (take_prefix(&rest, ".") && !take_number(&rest, 10, &number)) || rest.size))
 		return marker;
 	marker.phase = phase;
 	return marker;
@@ -86,11 +94,16 @@ static void close_interrupt(struct timeline_cpu *cpu, struct slice *slice, uint6
 {
 	const struct open_interrupt *open = &cpu->open[--cpu->open_count];
 
-	slice_add(slice, &(struct ftd_record){ .kind = ITEM_INTERRUPT, .time = open->start, .detail = time - MIN(open->start, time),
-		.cpu = cpu->run.cpu, .data = (const uint8_t *)open->name, .size = (uint32_t)strlen(open->name) });
+	slice_add(slice, &(struct ftd_record){ .kind = ITEM_INTERRUPT,
+	                                       .time = open->start,
+	                                       .detail = time - MIN(open->start, time),
+	                                       .cpu = cpu->run.cpu,
+	                                       .data = (const uint8_t *)open->name,
+	                                       .size = (uint32_t)strlen(open->name) });
 }
 
-void timeline_close_cpu(struct timeline_cpu *cpu, struct slice *slice, uint64_t time, bool at_switch)
+void timeline_close_cpu(struct timeline_cpu *cpu, struct slice *slice, uint64_t time,
+                        bool at_switch)
 {
 	while (cpu->open_count)
 		close_interrupt(cpu, slice, time);
@@ -100,16 +113,19 @@ void timeline_close_cpu(struct timeline_cpu *cpu, struct slice *slice, uint64_t 
 	cpu->has_task = false;
 }
 
-static void start_run(struct timeline_cpu *cpu, const struct ftd_record *record, int32_t pid, struct span comm, bool known)
+static void start_run(struct timeline_cpu *cpu, const struct ftd_record *record, int32_t pid,
+                      struct span comm, bool known)
 {
-	cpu->run = (struct ftd_record){ .kind = ITEM_RUN, .time = record->time, .cpu = record->cpu, .pid = pid };
+	cpu->run = (struct ftd_record){
+		.kind = ITEM_RUN, .time = record->time, .cpu = record->cpu, .pid = pid
+	};
 	set_comm(cpu->run.comm, comm);
 	cpu->has_task = true;
 	cpu->run_is_known = known;
 }
 
-static void plan_switch(const struct switch_fields *fields, struct timeline_cpu *cpu, struct slice *slice,
-                        const struct ftd_record *record)
+static void plan_switch(const struct switch_fields *fields, struct timeline_cpu *cpu,
+                        struct slice *slice, const struct ftd_record *record)
 {
 	set_comm(cpu->run.comm, value_string(record_bytes(record, fields->prev_comm)));
 	timeline_close_cpu(cpu, slice, record->time, true);
@@ -117,9 +133,11 @@ static void plan_switch(const struct switch_fields *fields, struct timeline_cpu 
 	          value_string(record_bytes(record, fields->next_comm)), true);
 }
 
-static void open_interrupt(struct timeline_cpu *cpu, const struct meaning *meaning, const struct ftd_record *record)
+static void open_interrupt(struct timeline_cpu *cpu, const struct meaning *meaning,
+                           const struct ftd_record *record)
 {
-	static const char *const softirqs[] = { "HI", "TIMER", "NET_TX", "NET_RX", "BLOCK", "IRQ_POLL", "TASKLET", "SCHED", "HRTIMER", "RCU" };
+	static const char *const softirqs[] = { "HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+		                                "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
 	struct open_interrupt *open = &cpu->open[cpu->open_count++];
 	uint64_t number = meaning->first ? record_integer(record, meaning->first) : 0;
 	struct span name = { record->event->name, strlen(record->event->name) - strlen("_entry") };
@@ -141,7 +159,8 @@ static struct timeline_task *find_task(struct timeline *timeline, const struct f
 {
 	struct timeline_cpu *cpu = &timeline->cpus[record->lane];
 	uint64_t key = record->pid ? (uint32_t)record->pid : 1ULL << 32 | record->cpu;
-	struct timeline_task *task = cpu->task ? (struct timeline_task *)timeline->tasks.items + cpu->task - 1 : NULL;
+	struct timeline_task *task =
+		cpu->task ? (struct timeline_task *)timeline->tasks.items + cpu->task - 1 : NULL;
 
 	if (!task || task->key != key)
 		task = map_add(&timeline->tasks, key, sizeof(*task));
@@ -150,15 +169,19 @@ static struct timeline_task *find_task(struct timeline *timeline, const struct f
 	return task;
 }
 
-static void name_track(struct timeline_task *task, struct slice *slice, const struct ftd_record *record, unsigned track)
+static void name_track(struct timeline_task *task, struct slice *slice,
+                       const struct ftd_record *record, unsigned track)
 {
-	if (memcmp(task->comm, record->comm, COMM_SIZE) != 0 && (!task->comm[0] || !equal(record->comm, UNKNOWN_COMM))) {
+	if (memcmp(task->comm, record->comm, COMM_SIZE) != 0 &&
+	    (!task->comm[0] || !equal(record->comm, UNKNOWN_COMM))) {
 		memcpy(task->comm, record->comm, COMM_SIZE);
 		task->named = 0;
 	}
 	if (task->named & 1U << track)
 		return;
-	struct ftd_record name = { .kind = ITEM_TRACK, .cpu = record->cpu, .pid = record->pid, .shape = (uint8_t)track };
+	struct ftd_record name = {
+		.kind = ITEM_TRACK, .cpu = record->cpu, .pid = record->pid, .shape = (uint8_t)track
+	};
 
 	memcpy(name.comm, task->comm, COMM_SIZE);
 	slice_add(slice, &name);
@@ -166,7 +189,8 @@ static void name_track(struct timeline_task *task, struct slice *slice, const st
 }
 
 /* Ends that have no beginning in the trace are left out, and so are never more than is open. */
-static void plan_slice(struct timeline *timeline, struct planner *planner, struct lane *lane, unsigned track, bool begins)
+static void plan_slice(struct timeline *timeline, struct planner *planner, struct lane *lane,
+                       unsigned track, bool begins)
 {
 	const struct meaning *meaning = &timeline->meanings[lane->head.event->index];
 	struct timeline_task *task = find_task(timeline, &lane->head);
@@ -191,7 +215,8 @@ static void plan_slice(struct timeline *timeline, struct planner *planner, struc
 	task->open[track] += begins - (uint32_t)record->detail;
 }
 
-static void plan_marker(struct timeline *timeline, struct planner *planner, struct lane *lane, const struct meaning *meaning)
+static void plan_marker(struct timeline *timeline, struct planner *planner, struct lane *lane,
+                        const struct meaning *meaning)
 {
 	char phase = parse_marker(value_string(record_bytes(&lane->head, meaning->second))).phase;
 
@@ -201,7 +226,8 @@ static void plan_marker(struct timeline *timeline, struct planner *planner, stru
 		planner_take(planner, lane)->shape = phase ? SHAPE_MARKER_COUNTER : SHAPE_INSTANT;
 }
 
-static void plan_event(struct timeline *timeline, struct timeline_cpu *cpu, struct planner *planner, struct lane *lane)
+static void plan_event(struct timeline *timeline, struct timeline_cpu *cpu, struct planner *planner,
+                       struct lane *lane)
 {
 	const struct ftd_record *head = &lane->head;
 	struct meaning *meaning = &timeline->meanings[head->event->index];
@@ -211,7 +237,9 @@ static void plan_event(struct timeline *timeline, struct timeline_cpu *cpu, stru
 	if (meaning->what == MEANS_CALL || meaning->what == MEANS_RETURN) {
 		plan_slice(timeline, planner, lane, SHAPE_CALL, meaning->what == MEANS_CALL);
 	} else if (meaning->what == MEANS_SYSCALL_ENTRY || meaning->what == MEANS_SYSCALL_EXIT) {
-		plan_slice(timeline, planner, lane, meaning->first ? SHAPE_RAW_SYSCALL : SHAPE_SYSCALL, meaning->what == MEANS_SYSCALL_ENTRY);
+		plan_slice(timeline, planner, lane,
+		           meaning->first ? SHAPE_RAW_SYSCALL : SHAPE_SYSCALL,
+		           meaning->what == MEANS_SYSCALL_ENTRY);
 	} else if (meaning->what == MEANS_MARKER) {
 		plan_marker(timeline, planner, lane, meaning);
 	} else if (meaning->what == MEANS_SWITCH) {
@@ -220,14 +248,16 @@ static void plan_event(struct timeline *timeline, struct timeline_cpu *cpu, stru
 	} else if (meaning->what == MEANS_INTERRUPT_ENTRY) {
 		/* Interrupts do not nest this deep, so their exits are not being traced. */
 		while (cpu->open_count == MAX_OPEN_INTERRUPTS)
-			close_interrupt(cpu, planner->slice, cpu->open[MAX_OPEN_INTERRUPTS - 1].start);
+			close_interrupt(cpu, planner->slice,
+			                cpu->open[MAX_OPEN_INTERRUPTS - 1].start);
 		open_interrupt(cpu, meaning, head);
 		planner_pass(planner, lane);
 	} else if (meaning->what == MEANS_INTERRUPT_EXIT && cpu->open_count) {
 		close_interrupt(cpu, planner->slice, head->time);
 		planner_pass(planner, lane);
 	} else {
-		planner_take(planner, lane)->shape = meaning->what == MEANS_CPU_COUNTER ? SHAPE_CPU_COUNTER : SHAPE_INSTANT;
+		planner_take(planner, lane)->shape =
+			meaning->what == MEANS_CPU_COUNTER ? SHAPE_CPU_COUNTER : SHAPE_INSTANT;
 	}
 }
 

@@ -28,7 +28,8 @@ static struct value take_string(struct packed *packed)
 {
 	if (packed->at >= packed->args.size)
 		return missing();
-	struct value string = bytes_value(packed->args.bytes + packed->at, packed->args.size - packed->at);
+	struct value string =
+		bytes_value(packed->args.bytes + packed->at, packed->args.size - packed->at);
 
 	packed->at += value_string(string).size + 1;
 	return string;

@@ -15,7 +15,9 @@ bool print_mac_address(struct text *out, const struct pointee *at)
 	for (size_t i = 0; i < sizeof(bytes); i++)
 		bytes[i] = at->bytes[suffix[1] == 'R' ? 5 - i : i];
 	text_hex_bytes(out, bytes, sizeof(bytes),
-	               (char)(suffix[0] == 'm' ? 0 : suffix[1] == 'F' ? '-' : ':'));
+	               (char)(suffix[0] == 'm'   ? 0
+	                      : suffix[1] == 'F' ? '-'
+	                                         : ':'));
 	return true;
 }
 
@@ -26,7 +28,8 @@ static void print_ip4(struct text *out, const uint8_t *bytes, bool padded, bool 
 
 		if (i)
 			text_putc(out, '.');
-		text_commit(out, padded ? put_decimal_fixed(out->at, part, 3) : put_decimal(out->at, part));
+		text_commit(out, padded ? put_decimal_fixed(out->at, part, 3)
+		                        : put_decimal(out->at, part));
 	}
 }
 
@@ -87,7 +90,8 @@ static void print_ip6(struct text *out, const uint8_t *bytes, bool colons, bool 
 	}
 }
 
-static void print_part(struct text *out, const char *modifiers, char letter, char mark, uint32_t value)
+static void print_part(struct text *out, const char *modifiers, char letter, char mark,
+                       uint32_t value)
 {
 	if (strchr(modifiers, letter)) {
 		text_putc(out, mark);
@@ -113,7 +117,8 @@ static bool print_socket_address(struct text *out, const struct pointee *at)
 		text_puts(out, brackets ? "]" : "");
 		print_part(out, modifiers, 'p', ':', load16(at->bytes + 2, true));
 		print_part(out, modifiers, 'f', '/', load32(at->bytes + 4, true) & 0x0fffffff);
-		print_part(out, modifiers, 's', '%', load32(at->bytes + 24, at->machine->big_endian));
+		print_part(out, modifiers, 's', '%',
+		           load32(at->bytes + 24, at->machine->big_endian));
 	} else if (family != LINUX_AF_INET && family != LINUX_AF_INET6) {
 		text_puts(out, "(einval)");
 	} else {

@@ -25,7 +25,10 @@ static bool print_hex_buffer(struct text *out, const struct pointee *at)
 	if (count > at->size)
 		return false;
 	text_hex_bytes(out, at->bytes, count,
-	               (char)(kind == 'C' ? ':' : kind == 'D' ? '-' : kind == 'N' ? 0 : ' '));
+	               (char)(kind == 'C'   ? ':'
+	                      : kind == 'D' ? '-'
+	                      : kind == 'N' ? 0
+	                                    : ' '));
 	return true;
 }
 
@@ -42,8 +45,8 @@ static bool holds_bits(const struct machine *machine, size_t size, size_t bits)
 	return align_up(bits, 8ULL * machine->long_size) / 8 <= size;
 }
 
-bool print_bitmap(struct text *out, const struct machine *machine, const uint8_t *bytes, size_t size,
-                  size_t bits)
+bool print_bitmap(struct text *out, const struct machine *machine, const uint8_t *bytes,
+                  size_t size, size_t bits)
 {
 	if (!holds_bits(machine, size, bits))
 		return false;
@@ -115,9 +118,9 @@ static const struct pointer_kind {
 	bool (*print)(struct text *out, const struct pointee *at);
 	bool fits; /* the width and precision work as for %s */
 } kinds[] = {
-	{ "h", print_hex_buffer, false }, { "b", print_bits, false },
+	{ "h", print_hex_buffer, false },  { "b", print_bits, false },
 	{ "Mm", print_mac_address, true }, { "Ii", print_ip_address, true },
-	{ "U", print_uuid, true },        { "a", print_physical_address, false },
+	{ "U", print_uuid, true },         { "a", print_physical_address, false },
 	{ "RrEVN4dtCDgGOA", NULL, false },
 };
 
@@ -159,10 +162,25 @@ static const char *errno_name(int number)
 {
 	/* include/linux/errno.h: these never reach user space, so the C library has no names. */
 	static const char *const internal[] = {
-		"ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND", "ENOIOCTLCMD",
-		"ERESTART_RESTARTBLOCK", "EPROBE_DEFER", "EOPENSTALE", "ENOPARAM", NULL,
-		"EBADHANDLE", "ENOTSYNC", "EBADCOOKIE", "ENOTSUPP", "ETOOSMALL", "ESERVERFAULT",
-		"EBADTYPE", "EJUKEBOX", "EIOCBQUEUED", "ERECALLCONFLICT",
+		"ERESTARTSYS",
+		"ERESTARTNOINTR",
+		"ERESTARTNOHAND",
+		"ENOIOCTLCMD",
+		"ERESTART_RESTARTBLOCK",
+		"EPROBE_DEFER",
+		"EOPENSTALE",
+		"ENOPARAM",
+		NULL,
+		"EBADHANDLE",
+		"ENOTSYNC",
+		"EBADCOOKIE",
+		"ENOTSUPP",
+		"ETOOSMALL",
+		"ESERVERFAULT",
+		"EBADTYPE",
+		"EJUKEBOX",
+		"EIOCBQUEUED",
+		"ERECALLCONFLICT",
 	};
 
 	if (number >= 512)

@@ -25,5 +25,5 @@ struct pointee {
 bool print_mac_address(struct text *out, const struct pointee *at);
 bool print_ip_address(struct text *out, const struct pointee *at);
 /* As %*pb. `size` is in bytes. */
-bool print_bitmap(struct text *out, const struct machine *machine, const uint8_t *bytes, size_t size,
-                  size_t bits);
+bool print_bitmap(struct text *out, const struct machine *machine, const uint8_t *bytes,
+                  size_t size, size_t bits);

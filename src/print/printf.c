@@ -55,7 +55,8 @@ static void parse_pointer(struct span *format, const struct machine *machine, st
 {
 	size_t length = 0;
 
-	while (length < format->size && (is_letter(format->data[length]) || is_digit(format->data[length])))
+	while (length < format->size &&
+	       (is_letter(format->data[length]) || is_digit(format->data[length])))
 		length++;
 	memcpy(spec->suffix, format->data, MIN(length, sizeof(spec->suffix) - 1));
 	*format = span_after(*format, length);
@@ -68,8 +69,9 @@ bool spec_parse(struct span *format, const struct machine *machine, struct spec 
 {
 	static const char letters[] = "diuxXoscp";
 	static const enum conversion conversions[] = {
-		CONVERT_DECIMAL, CONVERT_DECIMAL, CONVERT_DECIMAL, CONVERT_HEX, CONVERT_UPPER_HEX,
-		CONVERT_OCTAL,   CONVERT_STRING,  CONVERT_CHAR,    CONVERT_POINTER,
+		CONVERT_DECIMAL, CONVERT_DECIMAL,   CONVERT_DECIMAL,
+		CONVERT_HEX,     CONVERT_UPPER_HEX, CONVERT_OCTAL,
+		CONVERT_STRING,  CONVERT_CHAR,      CONVERT_POINTER,
 	};
 
 	*spec = (struct spec){ .width = -1, .precision = -1 };
@@ -79,7 +81,8 @@ bool spec_parse(struct span *format, const struct machine *machine, struct spec 
 	     !parse_amount(format, &spec->precision, &spec->precision_is_argument)))
 		return false;
 	spec->size = parse_size(format, machine);
-	const char *letter = format->size ? memchr(letters, format->data[0], sizeof(letters) - 1) : NULL;
+	const char *letter =
+		format->size ? memchr(letters, format->data[0], sizeof(letters) - 1) : NULL;
 
 	if (!letter)
 		return false;
@@ -116,8 +119,10 @@ static unsigned count_digits(const struct spec *spec, uint64_t magnitude)
 	return hex_length(magnitude);
 }
 
-/* Unlike the C library, the kernel prints "0x0" for %#x, and pads with zeros despite a precision. */
-size_t print_number_lead(struct text *out, const struct spec *spec, uint64_t magnitude, bool negative)
+/* Unlike the C library, the kernel prints "0x0" for %#x, and pads with zeros despite a precision.
+ */
+size_t print_number_lead(struct text *out, const struct spec *spec, uint64_t magnitude,
+                         bool negative)
 {
 	int digits = (int)count_digits(spec, magnitude), zeros = MAX(spec->precision - digits, 0);
 	const char *prefix = "\0";

@@ -24,7 +24,7 @@ struct spec {
 	bool is_address; /* a plain %p, which is converted as hex */
 	bool left, plus, space, alternate, zero;
 	bool width_is_argument, precision_is_argument;
-	bool decorated; /* more than digits and a minus sign */
+	bool decorated;           /* more than digits and a minus sign */
 	int32_t width, precision; /* -1 if absent */
 	char suffix[8];           /* the letters after %p */
 };

@@ -5,16 +5,16 @@
 
 #include "base/lines.h"
 
-/* enum trace_flag_type. Two bits have changed their meaning. */
+/* enum trace_flag_type. Lazy rescheduling has taken over one bit or another. */
 enum {
 	IRQS_OFF = 0x01,
-	NO_SUPPORT_OR_LAZY = 0x02,
+	NO_SUPPORT = 0x02,
 	NEED_RESCHED = 0x04,
 	HARDIRQ = 0x08,
 	SOFTIRQ = 0x10,
 	PREEMPT_RESCHED = 0x20,
 	NMI = 0x40,
-	BH_OFF_OR_LAZY = 0x80,
+	BH_OFF = 0x80,
 };
 
 /* With no version, the tracers that a kernel has tell roughly how old it is. */
@@ -24,31 +24,43 @@ static uint32_t layout_version(const struct ftd_capture *capture)
 
 	if (capture->facts->machine.version)
 		return capture->facts->machine.version;
-	if (catalog_find(catalog, "ftrace", "context_switch") && !catalog_find(catalog, "ftrace", "osnoise"))
-		return catalog_find(catalog, "ftrace", "raw_data") ? LINUX(5, 10, 0) : LINUX(4, 9, 0);
+	if (catalog_find(catalog, "ftrace", "context_switch") &&
+	    !catalog_find(catalog, "ftrace", "osnoise"))
+		return catalog_find(catalog, "ftrace", "raw_data") ? LINUX(5, 10, 0)
+		                                                   : LINUX(4, 9, 0);
 	return UINT32_MAX;
 }
 
 /* The pid's column grew in 5.9, and in the stable kernels of the day. */
 static bool has_wide_pids(uint32_t version)
 {
-	return version >= LINUX(5, 8, 13) || (version >= LINUX(5, 4, 69) && version < LINUX(5, 5, 0)) ||
+	return version >= LINUX(5, 8, 13) ||
+	       (version >= LINUX(5, 4, 69) && version < LINUX(5, 5, 0)) ||
 	       (version >= LINUX(4, 19, 150) && version < LINUX(4, 20, 0));
 }
 
-/* trace_print_lat_fmt(). PREEMPT_RT kernels before 6.6 give lazy rescheduling a column of its own. */
+/* trace_print_lat_fmt(). PREEMPT_RT kernels before 6.6 give lazy rescheduling a column of its own.
+ */
 static void spell_flags(struct columns *columns, uint32_t version, unsigned bits, char *letters)
 {
-	bool lazy_is_low = columns->is_realtime ? columns->has_bh_off : version >= LINUX(6, 6, 0);
-	bool lazy = bits & (lazy_is_low ? NO_SUPPORT_OR_LAZY : columns->is_realtime ? BH_OFF_OR_LAZY : 0);
-	unsigned irqs = (bits & IRQS_OFF) | (columns->has_bh_off && bits & BH_OFF_OR_LAZY ? 2 : 0);
+	unsigned lazy_bit =
+		columns->is_realtime ? (columns->has_bh_off ? PREEMPT_RESCHED : BH_OFF)
+		: version >= (strstr(columns->capture->facts->release, "rt") ? LINUX(6, 6, 0)
+	                                                                     : LINUX(6, 13, 0))
+			? NO_SUPPORT
+			: 0;
+	bool lazy = bits & lazy_bit;
+
+	bits &= ~lazy_bit;
+	unsigned irqs = (bits & IRQS_OFF) | (columns->has_bh_off && bits & BH_OFF ? 2 : 0);
 	unsigned resched = (bits & NEED_RESCHED ? 1U : 0) | (bits & PREEMPT_RESCHED ? 2U : 0);
 
-	*letters++ = (char)(irqs || lazy_is_low || !(bits & NO_SUPPORT_OR_LAZY) ? ".dbD"[irqs] : 'X');
+	*letters++ = (char)(irqs || !(bits & NO_SUPPORT) ? ".dbD"[irqs] : 'X');
 	*letters++ = ".npNlbLB"[resched | (lazy && !columns->is_realtime ? 4 : 0)];
 	if (columns->is_realtime)
 		*letters++ = lazy ? 'L' : '.';
-	*letters = (bits & NMI ? "zZzZ" : ".hsH")[(bits & HARDIRQ ? 1 : 0) | (bits & SOFTIRQ ? 2 : 0)];
+	*letters =
+		(bits & NMI ? "zZzZ" : ".hsH")[(bits & HARDIRQ ? 1 : 0) | (bits & SOFTIRQ ? 2 : 0)];
 }
 
 static bool set_time_base(struct columns *columns, struct ftd_error *error)
@@ -56,7 +68,8 @@ static bool set_time_base(struct columns *columns, struct ftd_error *error)
 	struct time_span whole, common;
 
 	if (columns->flags & FTD_TEXT_WALL_CLOCK && columns->flags & FTD_TEXT_RELATIVE)
-		return error_set(error, FTD_ERR_USAGE, "times cannot be both relative and by the wall clock; choose one");
+		return error_set(error, FTD_ERR_USAGE,
+		                 "times cannot be both relative and by the wall clock; choose one");
 	if (columns->flags & FTD_TEXT_WALL_CLOCK)
 		return facts_check_real_time(columns->capture->facts, error);
 	if (!(columns->flags & FTD_TEXT_RELATIVE))
@@ -67,7 +80,8 @@ static bool set_time_base(struct columns *columns, struct ftd_error *error)
 	return true;
 }
 
-bool columns_init(struct columns *columns, const struct ftd_capture *capture, unsigned flags, struct ftd_error *error)
+bool columns_init(struct columns *columns, const struct ftd_capture *capture, unsigned flags,
+                  struct ftd_error *error)
 {
 	uint32_t version = layout_version(capture);
 
@@ -80,11 +94,13 @@ bool columns_init(struct columns *columns, const struct ftd_capture *capture, un
 		.cpu_width = (int)decimal_length(MAX(capture->source.possible_cpus, 1) - 1),
 		.has_migrate_disable = version >= LINUX(5, 14, 0),
 		.has_bh_off = version >= LINUX(5, 17, 0),
-		.is_realtime = event_mentions(&capture->catalog->events[0], "common_preempt_lazy_count;"),
+		.is_realtime =
+			event_mentions(&capture->catalog->events[0], "common_preempt_lazy_count;"),
 	};
 	/* Red Hat's 5.14 has the newer columns, and Linus's 5.14 has not. */
 	if (version / 1000 == LINUX(5, 14, 0) / 1000)
-		columns->has_migrate_disable = columns->has_bh_off = strstr(capture->facts->release, ".el");
+		columns->has_migrate_disable = columns->has_bh_off =
+			strstr(capture->facts->release, ".el");
 	for (unsigned bits = 0; bits < ARRAY_SIZE(columns->flag_letters); bits++)
 		spell_flags(columns, version, bits, columns->flag_letters[bits]);
 	return set_time_base(columns, error);
@@ -116,19 +132,25 @@ void print_legend(const struct columns *columns, struct text *out)
 	int indent = 26 + 2 * pad + (tgid ? columns->pid_width + 3 : 0) + (pad ? 0 : 2);
 
 	if (columns->flags & FTD_TEXT_NO_FLAGS) {
-		text_printf(out, "#           TASK-PID  %*s%s CPU#     TIMESTAMP  FUNCTION\n", pad, "", tgid ? "   TGID   " : "");
-		text_printf(out, "#              | |    %*s%s   |         |         |\n", pad, "", tgid ? "     |    " : "");
+		text_printf(out, "#           TASK-PID  %*s%s CPU#     TIMESTAMP  FUNCTION\n", pad,
+		            "", tgid ? "   TGID   " : "");
+		text_printf(out, "#              | |    %*s%s   |         |         |\n", pad, "",
+		            tgid ? "     |    " : "");
 		return;
 	}
 	text_printf(out, "#%*s  _%.*s=> %s\n", indent, "", MAX(count, 5), dashes, names[0]);
 	for (int i = 1; i < count; i++)
-		text_printf(out, "#%*s%.*s / _%.*s=> %s\n", indent, "", i - 1, bars, MAX(count, 5) - i, dashes, names[i]);
+		text_printf(out, "#%*s%.*s / _%.*s=> %s\n", indent, "", i - 1, bars,
+		            MAX(count, 5) - i, dashes, names[i]);
 	text_printf(out, "#%*s%.*s /     delay\n", indent, "", count - 1, bars);
-	text_printf(out, "#           TASK-PID  %-*s CPU#  %-5.*s  TIMESTAMP  FUNCTION\n", indent - 28, tgid ? "     TGID" : "", count, bars);
-	text_printf(out, "#              | |    %-*s   |   %-5.*s     |         |\n", indent - 28, tgid ? "       |" : "", count, bars);
+	text_printf(out, "#           TASK-PID  %-*s CPU#  %-5.*s  TIMESTAMP  FUNCTION\n",
+	            indent - 28, tgid ? "     TGID" : "", count, bars);
+	text_printf(out, "#              | |    %-*s   |   %-*.*s     |         |\n", indent - 28,
+	            tgid ? "       |" : "", columns->is_realtime ? 8 : 5, count, bars);
 }
 
-void remember_task(struct task_text *slot, const struct ftd_record *record, const char *start, const struct text *out)
+void remember_task(struct task_text *slot, const struct ftd_record *record, const char *start,
+                   const struct text *out)
 {
 	if (out->overflowed || (size_t)(out->at - start) > sizeof(slot->text))
 		return;
@@ -138,7 +160,8 @@ void remember_task(struct task_text *slot, const struct ftd_record *record, cons
 	memcpy(slot->text, start, slot->size);
 }
 
-static void print_task(const struct columns *columns, const struct ftd_record *record, struct text *out)
+static void print_task(const struct columns *columns, const struct ftd_record *record,
+                       struct text *out)
 {
 	const struct task *task = facts_task(columns->capture->facts, record->pid);
 
@@ -158,12 +181,16 @@ static void start_second(const struct columns *columns, struct column_cache *cac
 	cache->second_start = time / NS_PER_SECOND * NS_PER_SECOND;
 	cache->second_size = NS_PER_SECOND;
 	if (columns->flags & FTD_TEXT_WALL_CLOCK && gmtime_r(&second, &date))
-		cache->second.size = strftime(cache->second.text, sizeof(cache->second.text), "%Y-%m-%dT%H:%M:%S.", &date);
+		cache->second.size = strftime(cache->second.text, sizeof(cache->second.text),
+		                              "%Y-%m-%dT%H:%M:%S.", &date);
 	else
-		cache->second.size = (size_t)snprintf(cache->second.text, sizeof(cache->second.text), "%5ju.", (uintmax_t)(time / NS_PER_SECOND));
+		cache->second.size =
+			(size_t)snprintf(cache->second.text, sizeof(cache->second.text), "%5ju.",
+		                         (uintmax_t)(time / NS_PER_SECOND));
 }
 
-void print_time(const struct columns *columns, struct column_cache *cache, uint64_t time, bool round, struct text *out)
+void print_time(const struct columns *columns, struct column_cache *cache, uint64_t time,
+                bool round, struct text *out)
 {
 	const struct facts *facts = columns->capture->facts;
 	bool nanoseconds = columns->flags & FTD_TEXT_NS;
@@ -203,8 +230,8 @@ HOT_INLINE char *put_count(char *at, unsigned count)
 	return at + 1;
 }
 
-void print_columns(const struct columns *columns, struct column_cache *cache, const struct ftd_record *record,
-                   const struct style *style, struct text *out)
+void print_columns(const struct columns *columns, struct column_cache *cache,
+                   const struct ftd_record *record, const struct style *style, struct text *out)
 {
 	unsigned preempt = record->data[COMMON_PREEMPT_OFFSET];
 
@@ -213,13 +240,19 @@ void print_columns(const struct columns *columns, struct column_cache *cache, co
 
 	if (!(columns->flags & FTD_TEXT_NO_FLAGS)) {
 		memcpy(at, columns->flag_letters[record->data[COMMON_FLAGS_OFFSET]], 4);
-		at = put_count(at + 3 + columns->is_realtime, columns->has_migrate_disable ? preempt & 15 : preempt);
+		at = put_count(at + 3 + columns->is_realtime,
+		               columns->has_migrate_disable ? preempt & 15 : preempt);
 		if (columns->is_realtime)
-			at = put_count(at, style->lazy_count ? (uint8_t)record_integer(record, style->lazy_count) : 0);
+			at = put_count(at, style->lazy_count ? (uint8_t)record_integer(
+								       record, style->lazy_count)
+			                                     : 0);
 		if (columns->has_migrate_disable)
 			at = put_count(at, preempt >> 4);
 		else if (columns->is_realtime)
-			at = put_count(at, style->migrate_count ? (uint8_t)record_integer(record, style->migrate_count) : 0);
+			at = put_count(
+				at, style->migrate_count
+					    ? (uint8_t)record_integer(record, style->migrate_count)
+					    : 0);
 	}
 	*at = ' ';
 	text_commit(out, at + 1);

@@ -17,7 +17,8 @@ struct columns {
 	char flag_letters[256][4]; /* for each value of common_flags */
 };
 
-bool columns_init(struct columns *columns, const struct ftd_capture *capture, unsigned flags, struct ftd_error *error);
+bool columns_init(struct columns *columns, const struct ftd_capture *capture, unsigned flags,
+                  struct ftd_error *error);
 void print_legend(const struct columns *columns, struct text *out);
 
 #define TASK_CACHE_BITS 10
@@ -47,17 +48,22 @@ struct column_cache {
 	char slack[READ_SLACK];
 };
 
-typedef void task_printer(const struct columns *columns, const struct ftd_record *record, struct text *out);
+typedef void task_printer(const struct columns *columns, const struct ftd_record *record,
+                          struct text *out);
 
-void remember_task(struct task_text *slot, const struct ftd_record *record, const char *start, const struct text *out);
+void remember_task(struct task_text *slot, const struct ftd_record *record, const char *start,
+                   const struct text *out);
 
-HOT_INLINE void print_task_cached(const struct columns *columns, struct task_text *cache, const struct ftd_record *record,
-                                  task_printer *print, struct text *out)
+HOT_INLINE void print_task_cached(const struct columns *columns, struct task_text *cache,
+                                  const struct ftd_record *record, task_printer *print,
+                                  struct text *out)
 {
-	struct task_text *slot = &cache[scatter(task_key(record) ^ (uint32_t)record->pid) >> (64 - TASK_CACHE_BITS)];
+	struct task_text *slot =
+		&cache[scatter(task_key(record) ^ (uint32_t)record->pid) >> (64 - TASK_CACHE_BITS)];
 	const char *start = out->at;
 
-	if (LIKELY(slot->key == task_key(record) && memcmp(slot->comm, record->comm, COMM_SIZE) == 0)) {
+	if (LIKELY(slot->key == task_key(record) &&
+	           memcmp(slot->comm, record->comm, COMM_SIZE) == 0)) {
 		text_put_padded(out, slot->text, slot->size);
 	} else {
 		print(columns, record, out);
@@ -66,6 +72,7 @@ HOT_INLINE void print_task_cached(const struct columns *columns, struct task_tex
 }
 
 /* The kernel rounds to the microsecond in these columns, and cuts in a call graph. */
-void print_time(const struct columns *columns, struct column_cache *cache, uint64_t time, bool round, struct text *out);
-void print_columns(const struct columns *columns, struct column_cache *cache, const struct ftd_record *record,
-                   const struct style *style, struct text *out);
+void print_time(const struct columns *columns, struct column_cache *cache, uint64_t time,
+                bool round, struct text *out);
+void print_columns(const struct columns *columns, struct column_cache *cache,
+                   const struct ftd_record *record, const struct style *style, struct text *out);

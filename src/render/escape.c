@@ -18,7 +18,9 @@ static size_t character_size(const uint8_t *bytes, size_t size, uint32_t *code)
 			return 0;
 		*code = *code << 6 | (bytes[i] & 0x3f);
 	}
-	return *code >= least[length] && *code <= 0x10ffff && (*code < 0xd800 || *code > 0xdfff) ? length : 0;
+	return *code >= least[length] && *code <= 0x10ffff && (*code < 0xd800 || *code > 0xdfff)
+	               ? length
+	               : 0;
 }
 
 static bool is_control(uint32_t code)

@@ -15,7 +15,9 @@ HOT_INLINE void escape_json(struct text *text, char *start)
 	for (char *at = start; at < text->at; at += 8) {
 		uint64_t word = load64(at, false);
 
-		if (UNLIKELY(((word - ' ' * ones) | ((word ^ '"' * ones) - ones) | ((word ^ '\\' * ones) - ones) | (word + ones) | word) & 0x80 * ones)) {
+		if (UNLIKELY(((word - ' ' * ones) | ((word ^ '"' * ones) - ones) |
+		              ((word ^ '\\' * ones) - ones) | (word + ones) | word) &
+		             0x80 * ones)) {
 			escape_json_slowly(text, at);
 			return;
 		}

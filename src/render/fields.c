@@ -21,8 +21,8 @@ HOT_INLINE void end_string(struct text *out, char *start, bool json)
 	}
 }
 
-HOT_INLINE void put_integer(struct renderer *renderer, const struct field_style *style, uint64_t value, bool json,
-                            struct text *out)
+HOT_INLINE void put_integer(struct renderer *renderer, const struct field_style *style,
+                            uint64_t value, bool json, struct text *out)
 {
 	if (LIKELY(style->role == ROLE_NUMBER)) {
 		bool negative = style->field->element.is_signed && (int64_t)value < 0;
@@ -49,8 +49,8 @@ HOT_INLINE void put_integer(struct renderer *renderer, const struct field_style 
 	quote(out, json);
 }
 
-static void put_array(struct renderer *renderer, const struct field_style *style, const struct ftd_record *record,
-                      bool json, struct text *out)
+static void put_array(struct renderer *renderer, const struct field_style *style,
+                      const struct ftd_record *record, bool json, struct text *out)
 {
 	const struct ftd_field *field = style->field;
 	struct value bytes = record_bytes(record, field);
@@ -61,7 +61,8 @@ static void put_array(struct renderer *renderer, const struct field_style *style
 			text_putc(out, ',');
 		uint64_t value = field_element(field, bytes, i);
 
-		put_integer(renderer, style, field->kind == FTD_FIELD_STRING ? (uint8_t)value : value, json, out);
+		put_integer(renderer, style,
+		            field->kind == FTD_FIELD_STRING ? (uint8_t)value : value, json, out);
 	}
 	text_putc(out, json ? ']' : '}');
 }
@@ -75,7 +76,8 @@ HOT_INLINE void put_string(struct value string, bool json, struct text *out)
 	end_string(out, start, json);
 }
 
-static void put_strings(const struct ftd_field *field, const struct ftd_record *record, bool json, struct text *out)
+static void put_strings(const struct ftd_field *field, const struct ftd_record *record, bool json,
+                        struct text *out)
 {
 	text_putc(out, json ? '[' : '{');
 	for (uint32_t i = 0; i < field->locators; i++) {
@@ -86,11 +88,13 @@ static void put_strings(const struct ftd_field *field, const struct ftd_record *
 	text_putc(out, json ? ']' : '}');
 }
 
-HOT_INLINE void put_fields(struct renderer *renderer, const struct ftd_record *record, bool json, struct text *out)
+HOT_INLINE void put_fields(struct renderer *renderer, const struct ftd_record *record, bool json,
+                           struct text *out)
 {
 	const struct style *style = event_style(record->event);
 
-	for (const struct field_style *each = style->fields; each < style->fields + style->field_count; each++) {
+	for (const struct field_style *each = style->fields;
+	     each < style->fields + style->field_count; each++) {
 		const struct ftd_field *field = each->field;
 		struct span label = json ? each->json_label : each->text_label;
 
@@ -113,7 +117,8 @@ HOT_INLINE void put_fields(struct renderer *renderer, const struct ftd_record *r
 	}
 }
 
-void render_fields(struct renderer *renderer, const struct ftd_record *record, bool json, struct text *out)
+void render_fields(struct renderer *renderer, const struct ftd_record *record, bool json,
+                   struct text *out)
 {
 	if (json)
 		put_fields(renderer, record, true, out);

@@ -4,7 +4,8 @@
 #define MAX_INDENT 4096 /* far past the kernel's depth, so only a damaged record meets it */
 #define NO_DURATION "              |  "
 
-static bool find_graph_event(struct graph_event *found, const struct catalog *catalog, const char *name)
+static bool find_graph_event(struct graph_event *found, const struct catalog *catalog,
+                             const char *name)
 {
 	const struct ftd_event *event = catalog_find(catalog, "ftrace", name);
 	const struct ftd_field *func = event_field(event, "func", FTD_FIELD_INTEGER);
@@ -21,8 +22,10 @@ void graph_fields_init(struct graph_fields *fields, const struct ftd_capture *ca
 	find_graph_event(&fields->entry, capture->catalog, "funcgraph_entry");
 	find_graph_event(&fields->retaddr_entry, capture->catalog, "fgraph_retaddr_entry");
 	find_graph_event(&fields->exit, capture->catalog, "funcgraph_exit");
-	const struct ftd_field *calltime = event_field(fields->exit.event, "calltime", FTD_FIELD_INTEGER);
-	const struct ftd_field *rettime = event_field(fields->exit.event, "rettime", FTD_FIELD_INTEGER);
+	const struct ftd_field *calltime =
+		event_field(fields->exit.event, "calltime", FTD_FIELD_INTEGER);
+	const struct ftd_field *rettime =
+		event_field(fields->exit.event, "rettime", FTD_FIELD_INTEGER);
 
 	if (calltime && rettime) {
 		fields->calltime = calltime->place;
@@ -36,21 +39,24 @@ void print_graph_legend(const struct columns *columns, struct text *out)
 {
 	bool more = columns->flags & FTD_TEXT_GRAPH_COLUMNS;
 
-	text_printf(out, "#%s CPU%s  DURATION                  FUNCTION CALLS\n", more ? "     TIME       " : "",
-	            more ? "  TASK/PID       " : "");
-	text_printf(out, "#%s |  %s   |   |                     |   |   |   |\n", more ? "      |         " : "",
-	            more ? "   |    |        " : "");
+	text_printf(out, "#%s CPU%s  DURATION                  FUNCTION CALLS\n",
+	            more ? "     TIME       " : "", more ? "  TASK/PID       " : "");
+	text_printf(out, "#%s |  %s   |   |                     |   |   |   |\n",
+	            more ? "      |         " : "", more ? "   |    |        " : "");
 }
 
 static void print_graph_task(const struct ftd_record *record, struct text *out)
 {
-	int size = (int)strnlen(record->comm, 7) + 1 + (record->pid < 0) + (int)decimal_length((uint64_t)llabs(record->pid));
+	int size = (int)strnlen(record->comm, 7) + 1 + (record->pid < 0) +
+	           (int)decimal_length((uint64_t)llabs(record->pid));
 	int spaces = MAX(TASK_WIDTH - size, 0);
 
-	text_printf(out, "%*s%.7s-%d%*s", spaces / 2, "", record->comm, record->pid, spaces - spaces / 2, "");
+	text_printf(out, "%*s%.7s-%d%*s", spaces / 2, "", record->comm, record->pid,
+	            spaces - spaces / 2, "");
 }
 
-static void print_cpu_and_task(const struct columns *columns, const struct ftd_record *record, struct text *out)
+static void print_cpu_and_task(const struct columns *columns, const struct ftd_record *record,
+                               struct text *out)
 {
 	text_printf(out, " %*u) ", columns->cpu_width, record->cpu);
 	if (columns->flags & FTD_TEXT_GRAPH_COLUMNS) {
@@ -59,16 +65,19 @@ static void print_cpu_and_task(const struct columns *columns, const struct ftd_r
 	}
 }
 
-HOT_INLINE void print_prologue(struct renderer *renderer, const struct ftd_record *record, struct text *out)
+HOT_INLINE void print_prologue(struct renderer *renderer, const struct ftd_record *record,
+                               struct text *out)
 {
 	if (renderer->columns->flags & FTD_TEXT_GRAPH_COLUMNS) {
 		print_time(renderer->columns, &renderer->cache, record->time, false, out);
 		text_puts(out, " |  ");
 	}
-	print_task_cached(renderer->columns, renderer->cache.other_tasks, record, print_cpu_and_task, out);
+	print_task_cached(renderer->columns, renderer->cache.other_tasks, record,
+	                  print_cpu_and_task, out);
 }
 
-static void print_task_switch(const struct columns *columns, const struct ftd_record *record, struct text *out)
+static void print_task_switch(const struct columns *columns, const struct ftd_record *record,
+                              struct text *out)
 {
 	static const char rule[] = " ------------------------------------------\n";
 
@@ -82,7 +91,8 @@ static void print_task_switch(const struct columns *columns, const struct ftd_re
 /* Microseconds, with as many decimals as fit in eight places, after a mark for how long that is. */
 HOT_INLINE void print_duration(uint64_t duration, struct text *out)
 {
-	unsigned magnitude = (unsigned)((duration > 10000) + (duration > 100000) + (duration > 1000000) + (duration > 10000000) +
+	unsigned magnitude = (unsigned)((duration > 10000) + (duration > 100000) +
+	                                (duration > 1000000) + (duration > 10000000) +
 	                                (duration > 100000000) + (duration > 1000000000));
 	char *start = out->at + 2;
 
@@ -105,14 +115,15 @@ HOT_INLINE void indent(int64_t depth, struct text *out)
 	text_fill(out, ' ', 2 * (size_t)MIN(MAX(depth, 0), MAX_INDENT));
 }
 
-static void print_interrupt_arrow(struct renderer *renderer, const struct ftd_record *record, const char *arrow,
-                                  struct text *out)
+static void print_interrupt_arrow(struct renderer *renderer, const struct ftd_record *record,
+                                  const char *arrow, struct text *out)
 {
 	print_prologue(renderer, record, out);
 	text_printf(out, "  %s |\n", arrow);
 }
 
-static void print_comment(struct renderer *renderer, const struct ftd_record *record, struct text *out)
+static void print_comment(struct renderer *renderer, const struct ftd_record *record,
+                          struct text *out)
 {
 	const struct style *style = event_style(record->event);
 	int64_t depth = (int64_t)record->detail;
@@ -129,8 +140,8 @@ static void print_comment(struct renderer *renderer, const struct ftd_record *re
 	text_puts(out, " */\n");
 }
 
-HOT_INLINE void print_call(struct renderer *renderer, const struct graph_fields *fields, const struct ftd_record *record,
-                           struct text *out)
+HOT_INLINE void print_call(struct renderer *renderer, const struct graph_fields *fields,
+                           const struct ftd_record *record, struct text *out)
 {
 	const struct graph_event *places = graph_event_of(fields, record);
 	bool is_interrupt = range_has(fields->irq_entry, load_integer(&places->func, record->data));
@@ -159,8 +170,8 @@ HOT_INLINE void print_call(struct renderer *renderer, const struct graph_fields 
 		print_interrupt_arrow(renderer, record, "<==========", out);
 }
 
-void render_graph_line(struct renderer *renderer, const struct graph_fields *fields, const struct ftd_record *record,
-                       struct text *out)
+void render_graph_line(struct renderer *renderer, const struct graph_fields *fields,
+                       const struct ftd_record *record, struct text *out)
 {
 	if (LIKELY(record->shape >= GRAPH_OPEN))
 		print_call(renderer, fields, record, out);

@@ -34,20 +34,24 @@ struct graph_fields {
 
 void graph_fields_init(struct graph_fields *fields, const struct ftd_capture *capture);
 
-HOT_INLINE const struct graph_event *graph_event_of(const struct graph_fields *fields, const struct ftd_record *record)
+HOT_INLINE const struct graph_event *graph_event_of(const struct graph_fields *fields,
+                                                    const struct ftd_record *record)
 {
 	const struct ftd_event *event = record->event;
 
-	return event == fields->exit.event ? &fields->exit : event == fields->entry.event ? &fields->entry
-	       : event == fields->retaddr_entry.event ? &fields->retaddr_entry : NULL;
+	return event == fields->exit.event            ? &fields->exit
+	       : event == fields->entry.event         ? &fields->entry
+	       : event == fields->retaddr_entry.event ? &fields->retaddr_entry
+	                                              : NULL;
 }
 
 HOT_INLINE uint64_t graph_duration(const struct graph_fields *fields, const struct ftd_record *exit)
 {
-	return load_integer(&fields->rettime, exit->data) - load_integer(&fields->calltime, exit->data);
+	return load_integer(&fields->rettime, exit->data) -
+	       load_integer(&fields->calltime, exit->data);
 }
 
 void print_graph_legend(const struct columns *columns, struct text *out);
 /* `record` is followed in memory by the next one, if it is a task switch. */
-void render_graph_line(struct renderer *renderer, const struct graph_fields *fields, const struct ftd_record *record,
-                       struct text *out);
+void render_graph_line(struct renderer *renderer, const struct graph_fields *fields,
+                       const struct ftd_record *record, struct text *out);

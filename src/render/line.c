@@ -19,18 +19,23 @@ void renderer_free(struct renderer *renderer)
 	free(renderer);
 }
 
-static void finish_repeats(struct renderer *renderer, const struct ftd_record *record, struct text *out)
+static void finish_repeats(struct renderer *renderer, const struct ftd_record *record,
+                           struct text *out)
 {
 	const struct ftd_field *top = event_field(record->event, "top_delta_ts", FTD_FIELD_INTEGER);
-	const struct ftd_field *bottom = event_field(record->event, "bottom_delta_ts", FTD_FIELD_INTEGER);
-	uint64_t delta = top && bottom ? record_integer(record, top) << 32 | record_integer(record, bottom) : 0;
+	const struct ftd_field *bottom =
+		event_field(record->event, "bottom_delta_ts", FTD_FIELD_INTEGER);
+	uint64_t delta =
+		top && bottom ? record_integer(record, top) << 32 | record_integer(record, bottom)
+			      : 0;
 
 	text_putc(out, ' ');
 	print_time(renderer->columns, &renderer->cache, record->time - delta, true, out);
 	text_puts(out, ")\n");
 }
 
-void render_body(struct renderer *renderer, const struct ftd_record *record, const struct style *style, struct text *out)
+void render_body(struct renderer *renderer, const struct ftd_record *record,
+                 const struct style *style, struct text *out)
 {
 	bool as_fields = renderer->columns->flags & FTD_TEXT_FIELDS;
 	char *start = out->at;
@@ -51,16 +56,19 @@ void render_body(struct renderer *renderer, const struct ftd_record *record, con
 	text_putc(out, '\n');
 }
 
-static void render_marker(struct renderer *renderer, const struct ftd_record *record, struct text *out)
+static void render_marker(struct renderer *renderer, const struct ftd_record *record,
+                          struct text *out)
 {
 	if (record->kind == FTD_RECORD_DAMAGE) {
-		text_printf(out, "# CPU:%u [DAMAGE %s] ", record->cpu, ftd_damage_name(record->damage));
+		text_printf(out, "# CPU:%u [DAMAGE %s] ", record->cpu,
+		            ftd_damage_name(record->damage));
 		describe_damage(renderer->columns->capture, record, out);
 		text_putc(out, '\n');
 	} else if (record->detail == FTD_LOST_UNCOUNTED) {
 		text_printf(out, "CPU:%u [LOST EVENTS]\n", record->cpu);
 	} else {
-		text_printf(out, "CPU:%u [LOST %ju EVENTS]\n", record->cpu, (uintmax_t)record->detail);
+		text_printf(out, "CPU:%u [LOST %ju EVENTS]\n", record->cpu,
+		            (uintmax_t)record->detail);
 	}
 }
 

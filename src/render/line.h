@@ -22,17 +22,20 @@ static inline void renderer_cleanup(struct renderer **renderer)
 /* Any kind of record, with its columns. */
 void render_line(struct renderer *renderer, const struct ftd_record *record, struct text *out);
 /* What follows an event's columns. */
-void render_body(struct renderer *renderer, const struct ftd_record *record, const struct style *style, struct text *out);
+void render_body(struct renderer *renderer, const struct ftd_record *record,
+                 const struct style *style, struct text *out);
 
-HOT_INLINE void render_program(struct renderer *renderer, const struct program *program, const struct ftd_record *record,
-                               struct text *out)
+HOT_INLINE void render_program(struct renderer *renderer, const struct program *program,
+                               const struct ftd_record *record, struct text *out)
 {
 	evaluator_start(&renderer->evaluator, record->data, record->size);
 	program_run(program, &renderer->evaluator, out);
 }
 
 /* fields.c: " name=value name=value", or the members of a JSON object. */
-void render_fields(struct renderer *renderer, const struct ftd_record *record, bool json, struct text *out);
+void render_fields(struct renderer *renderer, const struct ftd_record *record, bool json,
+                   struct text *out);
 
 /* damage.c: what is wrong, in words, with no newline. */
-void describe_damage(const struct ftd_capture *capture, const struct ftd_record *record, struct text *out);
+void describe_damage(const struct ftd_capture *capture, const struct ftd_record *record,
+                     struct text *out);

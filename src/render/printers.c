@@ -2,7 +2,7 @@
 
 #include "base/bounds.h"
 
-#define TASK_PAIR \
+#define TASK_PAIR                                                                                      \
 	"REC->prev_pid, REC->prev_prio, \"RSDTtXZPI\"[REC->prev_state], REC->next_cpu, REC->next_pid," \
 	" REC->next_prio, \"RSDTtXZPI\"[REC->next_state], ftd_task_name(REC->next_pid)"
 #define ARGUMENTS(function, otherwise)                                                             \
@@ -15,38 +15,47 @@ static const struct tracer_printer {
 	const char *name, *needs;
 	const char *line, *bare;
 } tracer_printers[] = {
-	{ "function", "args", "\"%s%s%s\\n\", ftd_symbol(REC->ip), " ARGUMENTS("ip", "") ", ftd_parent(REC->parent_ip)", NULL },
-	{ "function", "ip",
-	  "\"%s%s\\n\", ftd_symbol(REC->ip), ftd_parent(REC->parent_ip)", NULL },
+	{ "function", "args",
+	  "\"%s%s%s\\n\", ftd_symbol(REC->ip), " ARGUMENTS("ip", "") ", ftd_parent(REC->parent_ip)",
+	  NULL },
+	{ "function", "ip", "\"%s%s\\n\", ftd_symbol(REC->ip), ftd_parent(REC->parent_ip)", NULL },
 	{ "func_repeats", "ip",
-	  "\"%s%s (repeats: %u, last_ts:\", ftd_symbol(REC->ip), ftd_parent(REC->parent_ip), REC->count", NULL },
+	  "\"%s%s (repeats: %u, last_ts:\", ftd_symbol(REC->ip), ftd_parent(REC->parent_ip), REC->count",
+	  NULL },
 	{ "funcgraph_entry", "args", NULL, "\"%ps%s\", REC->func, " ARGUMENTS("func", "()") },
 	{ "funcgraph_entry", "func", NULL, "\"%ps()\", REC->func" },
 	{ "fgraph_retaddr_entry", "args", NULL, "\"%ps%s\", REC->func, " ARGUMENTS("func", "()") },
 	{ "fgraph_retaddr_entry", "func", NULL, "\"%ps()\", REC->func" },
 	{ "funcgraph_exit", "func", NULL, "\"%ps\", REC->func" },
 	{ "kernel_stack", "caller", "\"<stack trace>%s\\n\", ftd_kernel_stack(REC->caller)", NULL },
-	{ "user_stack", "caller", "\"<user stack trace>%s\\n\", ftd_user_stack(REC->caller)", NULL },
+	{ "user_stack", "caller", "\"<user stack trace>%s\\n\", ftd_user_stack(REC->caller)",
+	  NULL },
 	{ "print", "ip", "\"%s: %s\", ftd_symbol(REC->ip), REC->buf", "\"%s\", REC->buf" },
-	{ "bputs", "ip", "\"%s: %s\", ftd_symbol(REC->ip), ftd_puts(REC->str)", "\"%s\", ftd_puts(REC->str)" },
+	{ "bputs", "ip", "\"%s: %s\", ftd_symbol(REC->ip), ftd_puts(REC->str)",
+	  "\"%s\", ftd_puts(REC->str)" },
 	{ "bprint", "ip", "\"%s: %s\", ftd_symbol(REC->ip), ftd_printk(REC->fmt, REC->buf)",
 	  "\"%s\", ftd_printk(REC->fmt, REC->buf)" },
 	{ "raw_data", "id", "\"# %x buf:%s\\n\", REC->id, ftd_raw_bytes(REC->buf)", NULL },
 	{ "hwlat", "count",
 	  "\"#%-5u inner/outer(us): %4llu/%-5llu ts:%lld.%09ld count:%d%s\\n\", REC->seqnum, REC->duration,"
 	  " REC->outer_duration, REC->tv_sec, REC->tv_nsec, REC->count,"
-	  " ftd_nmi_totals(REC->nmi_count, REC->nmi_total_ts)", NULL },
+	  " ftd_nmi_totals(REC->nmi_count, REC->nmi_total_ts)",
+	  NULL },
 	{ "hwlat", "seqnum",
 	  "\"#%-5u inner/outer(us): %4llu/%-5llu ts:%lld.%09ld%s\\n\", REC->seqnum, REC->duration,"
-	  " REC->outer_duration, REC->tv_sec, REC->tv_nsec, ftd_nmi_totals(REC->nmi_count, REC->nmi_total_ts)", NULL },
+	  " REC->outer_duration, REC->tv_sec, REC->tv_nsec, ftd_nmi_totals(REC->nmi_count, REC->nmi_total_ts)",
+	  NULL },
 	{ "osnoise", "runtime",
 	  "\"%llu %10llu %3llu.%05llu %7llu %6u %6u %6u %6u %6u\\n\", REC->runtime, REC->noise, " CPU_SHARE
 	  " / 100000, " CPU_SHARE " % 100000, REC->max_sample, REC->hw_count, REC->nmi_count,"
-	  " REC->irq_count, REC->softirq_count, REC->thread_count", NULL },
+	  " REC->irq_count, REC->softirq_count, REC->thread_count",
+	  NULL },
 	{ "timerlat", "context",
 	  "\"#%-5u context %6s timer_latency %9llu ns\\n\", REC->seqnum, __print_symbolic(REC->context,"
-	  " { 0, \"irq\" }, { 1, \"thread\" }, { 2, \"user-ret\" }), REC->timer_latency", NULL },
-	{ "context_switch", "next_cpu", "\" %7d:%3d:%c ==> [%03d] %7d:%3d:%c %s\\n\", " TASK_PAIR, NULL },
+	  " { 0, \"irq\" }, { 1, \"thread\" }, { 2, \"user-ret\" }), REC->timer_latency",
+	  NULL },
+	{ "context_switch", "next_cpu", "\" %7d:%3d:%c ==> [%03d] %7d:%3d:%c %s\\n\", " TASK_PAIR,
+	  NULL },
 	{ "wakeup", "next_cpu", "\" %7d:%3d:%c   + [%03d] %7d:%3d:%c %s\\n\", " TASK_PAIR, NULL },
 };
 
@@ -55,8 +64,10 @@ static void find_tracer_printer(const struct ftd_event *event, struct own_printe
 	for (size_t i = 0; i < ARRAY_SIZE(tracer_printers); i++) {
 		const struct tracer_printer *row = &tracer_printers[i];
 
-		if (equal(row->name, event->name) && layout_find(event_layout(event), span_of(row->needs))) {
-			*own = (struct own_printer){ row->line, row->bare, equal(row->name, "func_repeats") };
+		if (equal(row->name, event->name) &&
+		    layout_find(event_layout(event), span_of(row->needs))) {
+			*own = (struct own_printer){ row->line, row->bare,
+				                     equal(row->name, "func_repeats") };
 			return;
 		}
 	}
@@ -73,8 +84,9 @@ void find_own_printer(const struct ftd_event *event, struct arena *arena, struct
 	else if (text_init(&draft.format, room) && text_init(&draft.args, room) &&
 	         (draft_syscall(&draft) || draft_synthetic(&draft) || draft_probe(&draft)) &&
 	         !draft.format.overflowed && !draft.args.overflowed)
-		own->line = arena_printf(arena, "\"%.*s\\n\"%.*s", (int)text_size(&draft.format), draft.format.start,
-		                         (int)text_size(&draft.args), draft.args.start);
+		own->line = arena_printf(arena, "\"%.*s\\n\"%.*s", (int)text_size(&draft.format),
+		                         draft.format.start, (int)text_size(&draft.args),
+		                         draft.args.start);
 	text_free(&draft.format);
 	text_free(&draft.args);
 }

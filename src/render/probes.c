@@ -1,18 +1,22 @@
-/* Dynamic events: probes of every kind (trace_probe.c) and synthetic events (trace_events_synth.c). */
+/* Dynamic events: probes of every kind (trace_probe.c) and synthetic events (trace_events_synth.c).
+ */
 #include "base/lines.h"
 #include "render/printers.h"
 
-/* From dynamic_events: "e:GROUP/EVENT SYSTEM.EVENT ...". Nothing else says what it is attached to. */
+/* From dynamic_events: "e:GROUP/EVENT SYSTEM.EVENT ...". Nothing else says what it is attached to.
+ */
 static struct span attached_event(const struct ftd_event *event)
 {
 	struct span rest = event->catalog->source->sides[SIDE_DYNAMIC_EVENTS], line, target;
 
 	while (take_line(&rest, &line)) {
-		if (!take_prefix(&line, "e:") || !take_prefix(&line, event->system) || !take_prefix(&line, "/") ||
-		    !take_prefix(&line, event->name) || !take_prefix(&line, " ") || !take_until(&line, ' ', &target))
+		if (!take_prefix(&line, "e:") || !take_prefix(&line, event->system) ||
+		    !take_prefix(&line, "/") || !take_prefix(&line, event->name) ||
+		    !take_prefix(&line, " ") || !take_until(&line, ' ', &target))
 			continue;
 		for (size_t i = 0; i < target.size; i++) {
-			if (!is_word(target.data[i]) && target.data[i] != '.' && target.data[i] != '-')
+			if (!is_word(target.data[i]) && target.data[i] != '.' &&
+			    target.data[i] != '-')
 				target.size = i;
 		}
 		return target;
@@ -20,7 +24,8 @@ static struct span attached_event(const struct ftd_event *event)
 	return (struct span){ 0 };
 }
 
-/* An event probe's print fmt is its arguments alone, each as " name=", and it has no other field. */
+/* An event probe's print fmt is its arguments alone, each as " name=", and it has no other field.
+ */
 static bool is_event_probe(const struct draft *draft)
 {
 	const struct layout *layout = draft->layout;
@@ -34,7 +39,8 @@ static bool is_event_probe(const struct draft *draft)
 		if (!strchr("su_", type[0]) || (type[0] != '_' && !is_digit(type[1])))
 			return false;
 	}
-	return take_prefix(&text, "\" ") && take_prefix(&text, layout->fields[layout->common_count].name) &&
+	return take_prefix(&text, "\" ") &&
+	       take_prefix(&text, layout->fields[layout->common_count].name) &&
 	       take_prefix(&text, "=");
 }
 
@@ -45,9 +51,12 @@ static bool draft_probe_place(struct draft *draft, struct span *format, size_t *
 		text_puts(&draft->format, "%s");
 		text_puts(&draft->args, ", ftd_probe_symbol(REC->__probe_ip, 1)");
 		*fields = 1;
-	} else if (layout_find(draft->layout, span_of("__probe_func")) && take_prefix(format, "(%lx <- %lx)")) {
+	} else if (layout_find(draft->layout, span_of("__probe_func")) &&
+	           take_prefix(format, "(%lx <- %lx)")) {
 		text_puts(&draft->format, "%s <- %s");
-		text_puts(&draft->args, ", ftd_probe_symbol(REC->__probe_ret_ip, 1), ftd_probe_symbol(REC->__probe_func, 0)");
+		text_puts(
+			&draft->args,
+			", ftd_probe_symbol(REC->__probe_ret_ip, 1), ftd_probe_symbol(REC->__probe_func, 0)");
 		*fields = 2;
 	} else if (is_event_probe(draft)) {
 		struct span target = attached_event(draft->event);
@@ -63,7 +72,8 @@ static bool draft_probe_place(struct draft *draft, struct span *format, size_t *
 }
 
 /* Copies one argument's part of the print fmt, with a string's conversion replaced by ours. */
-static void draft_probe_argument(struct draft *draft, const struct ftd_field *field, struct span part)
+static void draft_probe_argument(struct draft *draft, const struct ftd_field *field,
+                                 struct span part)
 {
 	bool is_array = memchr(part.data, '{', part.size);
 
@@ -71,13 +81,16 @@ static void draft_probe_argument(struct draft *draft, const struct ftd_field *fi
 	for (unsigned index = 0; part.size;) {
 		if (take_prefix(&part, "\\\"%s\\\"")) {
 			text_puts(&draft->format, "%s");
-			text_printf(&draft->args, ", ftd_probe_string(__get_str(%s[%u]), __get_dynamic_array_len(%s[%u]))",
-			            field->name, index, field->name, index);
+			text_printf(
+				&draft->args,
+				", ftd_probe_string(__get_str(%s[%u]), __get_dynamic_array_len(%s[%u]))",
+				field->name, index, field->name, index);
 			index++;
 			continue;
 		}
 		if (part.data[0] == '%')
-			text_printf(&draft->args, is_array ? ", REC->%s[%u]" : ", REC->%s", field->name, index++);
+			text_printf(&draft->args, is_array ? ", REC->%s[%u]" : ", REC->%s",
+			            field->name, index++);
 		text_putc(&draft->format, part.data[0]);
 		part = span_after(part, 1);
 	}
@@ -130,7 +143,8 @@ static struct span gfp_names(const struct catalog *catalog)
 	static const char opening[] = "__print_flags(REC->gfp_flags, \"|\", ";
 	const struct ftd_event *event = catalog_find(catalog, "kmem", "kmalloc");
 	struct span text = event ? event_layout(event)->print_fmt : span_of("");
-	const char *start = text.size ? memmem(text.data, text.size, opening, strlen(opening)) : NULL;
+	const char *start =
+		text.size ? memmem(text.data, text.size, opening, strlen(opening)) : NULL;
 
 	if (!start)
 		return span_of("{ gfp_names, \"\" }");
@@ -143,7 +157,8 @@ static struct span gfp_names(const struct catalog *catalog)
 	return text;
 }
 
-static void draft_synthetic_number(struct draft *draft, const struct ftd_field *field, const char *space)
+static void draft_synthetic_number(struct draft *draft, const struct ftd_field *field,
+                                   const char *space)
 {
 	struct span conversion = synthetic_conversion(draft, field);
 
@@ -157,7 +172,8 @@ static void draft_synthetic_number(struct draft *draft, const struct ftd_field *
 	/* It takes the flags from the field's whole 8-byte slot, and prints their closing NUL. */
 	text_puts(&draft->format, " (%s%c)");
 	text_printf(&draft->args, ", __print_flags(*(%s *)&REC->%s, \"|\", %.*s), 0",
-	            draft->event->catalog->facts->machine.big_endian ? "u32" : "u64", field->name, (int)names.size, names.data);
+	            draft->event->catalog->facts->machine.big_endian ? "u32" : "u64", field->name,
+	            (int)names.size, names.data);
 }
 
 bool draft_synthetic(struct draft *draft)
@@ -179,7 +195,9 @@ bool draft_synthetic(struct draft *draft)
 			text_printf(&draft->args, ", REC->%s", field->name);
 		} else {
 			text_puts(&draft->format, "STACK:\\n%s");
-			text_printf(&draft->args, ", ftd_synthetic_stack(REC->%s, __get_dynamic_array_len(%s))", field->name, field->name);
+			text_printf(&draft->args,
+			            ", ftd_synthetic_stack(REC->%s, __get_dynamic_array_len(%s))",
+			            field->name, field->name);
 		}
 	}
 	return true;

@@ -9,7 +9,7 @@ enum role {
 	ROLE_ADDRESS,
 	ROLE_DEVICE,
 	ROLE_STRING,
-	ROLE_NAMED, /* text that `program` makes: a symbol, or a string from printk_formats */
+	ROLE_NAMED,   /* text that `program` makes: a symbol, or a string from printk_formats */
 	ROLE_SYMBOLS, /* an array of them */
 };
 
@@ -21,16 +21,17 @@ struct field_style {
 };
 
 struct style {
-	const struct program *line; /* all that follows the columns; NULL if it cannot be compiled */
+	const struct program
+		*line; /* all that follows the columns; NULL if it cannot be compiled */
 	const char *problem;
 	const struct program *bare; /* in a call graph, if not `line`: a message, or a function */
 	const struct program *function; /* the name alone, of a call graph's record */
 	const struct field_style *fields;
 	size_t field_count;
-	struct span json_names; /* the members "system" and "event" */
+	struct span json_names;                             /* the members "system" and "event" */
 	const struct ftd_field *lazy_count, *migrate_count; /* on PREEMPT_RT */
-	bool repeats;                       /* func_repeats, whose line ends with a time */
-	const struct btf_ref *types;        /* that compiling it took from BTF */
+	bool repeats;                /* func_repeats, whose line ends with a time */
+	const struct btf_ref *types; /* that compiling it took from BTF */
 	size_t type_count;
 };
 

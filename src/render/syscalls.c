@@ -7,12 +7,14 @@
 static bool marks_hex(const struct catalog *catalog)
 {
 	return event_mentions(catalog_find(catalog, "syscalls", "sys_enter_write"), "_val;") ||
-	       (catalog->facts->machine.version ? kernel_since(&catalog->facts->machine, LINUX(6, 18, 0))
-	                                        : !catalog_find(catalog, "syscalls", "sys_enter_write"));
+	       (catalog->facts->machine.version
+	                ? kernel_since(&catalog->facts->machine, LINUX(6, 18, 0))
+	                : !catalog_find(catalog, "syscalls", "sys_enter_write"));
 }
 
 /* The field that holds what the argument pointed to; NULL if there is none. */
-static const struct ftd_field *user_data(const struct draft *draft, const struct ftd_field *argument)
+static const struct ftd_field *user_data(const struct draft *draft,
+                                         const struct ftd_field *argument)
 {
 	char name[128];
 
@@ -29,11 +31,14 @@ static void draft_user_data(struct draft *draft, const struct ftd_field *argumen
 	/* A buffer's size is the next argument. */
 	if (event_mentions(draft->event, "__print_dynamic_array(")) {
 		text_puts(&draft->format, " %s");
-		text_printf(&draft->args, ", ftd_syscall_buffer(__get_str(%s), __get_dynamic_array_len(%s), REC->%s)",
-		            data->name, data->name, argument < data ? argument[1].name : "");
+		text_printf(
+			&draft->args,
+			", ftd_syscall_buffer(__get_str(%s), __get_dynamic_array_len(%s), REC->%s)",
+			data->name, data->name, argument < data ? argument[1].name : "");
 	} else {
 		text_puts(&draft->format, " \\\"%.*s\\\"");
-		text_printf(&draft->args, ", __get_dynamic_array_len(%s), __get_str(%s)", data->name, data->name);
+		text_printf(&draft->args, ", __get_dynamic_array_len(%s), __get_str(%s)",
+		            data->name, data->name);
 	}
 }
 
@@ -52,7 +57,8 @@ static bool draft_openat(struct draft *draft)
 	static const char opening[] = "__print_flags(REC->flags, \"|\", ";
 	struct span text = draft->layout->print_fmt;
 	const char *names = memmem(text.data, text.size, opening, strlen(opening));
-	const char *end = names ? memchr(names, ')', (size_t)(text.data + text.size - names)) : NULL;
+	const char *end =
+		names ? memchr(names, ')', (size_t)(text.data + text.size - names)) : NULL;
 
 	if (!end || !equal(draft->event->name, "sys_enter_openat"))
 		return false;
@@ -60,14 +66,15 @@ static bool draft_openat(struct draft *draft)
 	int size = (int)(end - names);
 
 	text_puts(&draft->format, "dfd: %lu, filename: %lu \\\"%.*s\\\", flags: %s%s%s");
-	text_printf(&draft->args,
-	            ", REC->dfd, REC->filename, __get_dynamic_array_len(__filename_val), __get_str(__filename_val),"
-	            " (int)REC->flags & 3 ? \"\" : (int)REC->flags ? \"O_RDONLY|\" : \"O_RDONLY\","
-	            " __print_flags((int)REC->flags, \"|\", { 0x400000 | %#lx, \"O_TMPFILE\" }, %.*s),"
-	            " REC->flags & (0x400000 | %#lx) ? ({ char *mode = trace_seq_buffer_ptr(p);"
-	            " trace_seq_printf(p, \", mode: 0%%03o%%c\", REC->mode, 0); mode; }) : \"\"",
-	            flag_value(names, end, "O_DIRECTORY"), size, names,
-	            flag_value(names, end, "O_DIRECTORY") | flag_value(names, end, "O_CREAT"));
+	text_printf(
+		&draft->args,
+		", REC->dfd, REC->filename, __get_dynamic_array_len(__filename_val), __get_str(__filename_val),"
+		" (int)REC->flags & 3 ? \"\" : (int)REC->flags ? \"O_RDONLY|\" : \"O_RDONLY\","
+		" __print_flags((int)REC->flags, \"|\", { 0x400000 | %#lx, \"O_TMPFILE\" }, %.*s),"
+		" REC->flags & (0x400000 | %#lx) ? ({ char *mode = trace_seq_buffer_ptr(p);"
+		" trace_seq_printf(p, \", mode: 0%%03o%%c\", REC->mode, 0); mode; }) : \"\"",
+		flag_value(names, end, "O_DIRECTORY"), size, names,
+		flag_value(names, end, "O_DIRECTORY") | flag_value(names, end, "O_CREAT"));
 	return true;
 }
 
@@ -82,9 +89,11 @@ static void draft_arguments(struct draft *draft)
 
 		if (field_is_dynamic(field))
 			continue;
-		text_printf(&draft->format, "%s%s: %s%%lx", separator, field->name, marked ? "%s" : "");
+		text_printf(&draft->format, "%s%s: %s%%lx", separator, field->name,
+		            marked ? "%s" : "");
 		if (marked)
-			text_printf(&draft->args, ", (unsigned long)REC->%s < 10 ? \"\" : \"0x\"", field->name);
+			text_printf(&draft->args, ", (unsigned long)REC->%s < 10 ? \"\" : \"0x\"",
+			            field->name);
 		text_printf(&draft->args, ", REC->%s", field->name);
 		draft_user_data(draft, field);
 		separator = ", ";

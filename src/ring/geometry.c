@@ -43,7 +43,8 @@ static void try_sample(struct survey *survey, struct trial *trial, size_t size, 
 		    page.end == page_header_size(&trial->machine))
 			continue;
 		page_walk(&trial->machine, bytes, size - at, &page, survey->entries);
-		uint32_t known = page_count_known(&trial->machine, bytes, &page, survey->entries, survey->ids);
+		uint32_t known = page_count_known(&trial->machine, bytes, &page, survey->entries,
+		                                  survey->ids);
 		bool whole = page.count && page.stop == page.end;
 
 		if (stride == 1 ? whole && known == page.count : whole || !at)
@@ -60,11 +61,13 @@ static void try_sample(struct survey *survey, struct trial *trial, size_t size, 
 	}
 }
 
-static bool check_not_spoiled(const struct raw_file *file, struct span sample, struct ftd_error *error)
+static bool check_not_spoiled(const struct raw_file *file, struct span sample,
+                              struct ftd_error *error)
 {
 	size_t newlines = 0, returns = 0;
 
-	if (!memchr(sample.data, 0, sample.size) && memchr(sample.data, '\n', MIN(sample.size, 256)) &&
+	if (!memchr(sample.data, 0, sample.size) &&
+	    memchr(sample.data, '\n', MIN(sample.size, 256)) &&
 	    (sample.data[0] == '#' || memmem(sample.data, MIN(sample.size, 256), "  ", 2)))
 		return error_set(
 			error, FTD_ERR_INPUT,
@@ -102,7 +105,8 @@ static bool run_trials(struct survey *survey, const struct source *source, size_
 			survey->has_data |= file->size > LARGE_SAMPLE;
 			continue;
 		}
-		if (!middle && !check_not_spoiled(file, (struct span){ (char *)survey->sample, size }, error))
+		if (!middle &&
+		    !check_not_spoiled(file, (struct span){ (char *)survey->sample, size }, error))
 			return false;
 		sampled++;
 		survey->has_data = true;
@@ -125,7 +129,8 @@ static const struct trial *best_trial(const struct survey *survey)
 	return best;
 }
 
-static uint32_t choose_page_size(const struct survey *survey, const struct trial *trial, uint32_t hint)
+static uint32_t choose_page_size(const struct survey *survey, const struct trial *trial,
+                                 uint32_t hint)
 {
 	uint32_t least = MIN_PAGE_SIZE;
 
@@ -168,7 +173,8 @@ static bool run_survey(struct survey *survey, const struct source *source, struc
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(looks) && !best_trial(survey)->spacing; i++) {
-		if (!run_trials(survey, source, looks[i].size, looks[i].stride, looks[i].middle, error))
+		if (!run_trials(survey, source, looks[i].size, looks[i].stride, looks[i].middle,
+		                error))
 			return false;
 	}
 	return survey->has_data ||
@@ -183,17 +189,22 @@ bool geometry_find(const struct source *source, const struct id_set *ids,
                    struct ftd_error *error)
 {
 	AUTO_FREE uint8_t *sample = malloc(LARGE_SAMPLE);
-	AUTO_FREE struct page_entry *entries = malloc(MAX_PAGE_SIZE / MIN_ENTRY_SIZE * sizeof(*entries));
-	struct survey survey = { .ids = ids, .sample = sample, .entries = entries, .least_file_size = UINT64_MAX };
+	AUTO_FREE struct page_entry *entries =
+		malloc(MAX_PAGE_SIZE / MIN_ENTRY_SIZE * sizeof(*entries));
+	struct survey survey = {
+		.ids = ids, .sample = sample, .entries = entries, .least_file_size = UINT64_MAX
+	};
 
 	if (options->page_size && !is_page_size(options->page_size))
-		return error_set(error, FTD_ERR_USAGE,
-		                 "the page size must be a power of two from 4096 to the limit of %u bytes",
-		                 MAX_PAGE_SIZE);
+		return error_set(
+			error, FTD_ERR_USAGE,
+			"the page size must be a power of two from 4096 to the limit of %u bytes",
+			MAX_PAGE_SIZE);
 	if (!options->page_size && machine->page_size > MAX_PAGE_SIZE)
-		return error_set(error, FTD_ERR_LIMIT,
-		                 "%s: its page size is past the limit of %u bytes; if that is wrong, give --page-size",
-		                 source->path, MAX_PAGE_SIZE);
+		return error_set(
+			error, FTD_ERR_LIMIT,
+			"%s: its page size is past the limit of %u bytes; if that is wrong, give --page-size",
+			source->path, MAX_PAGE_SIZE);
 	if (!sample || !entries)
 		return error_no_memory(error);
 	list_trials(&survey, machine, options->endian);
@@ -203,7 +214,8 @@ bool geometry_find(const struct source *source, const struct id_set *ids,
 	raw_io_free(&survey.io);
 	machine->big_endian = best->machine.big_endian;
 	machine->long_size = best->machine.long_size;
-	machine->page_size = options->page_size ? options->page_size
-	                                        : choose_page_size(&survey, best, machine->page_size);
+	machine->page_size = options->page_size
+	                             ? options->page_size
+	                             : choose_page_size(&survey, best, machine->page_size);
 	return ok;
 }

@@ -44,7 +44,8 @@ HOT_INLINE void walk(const uint8_t *bytes, uint32_t at, uint32_t limit, bool big
 		if (type_len >= TYPE_LEN_EXTEND) {
 			uint64_t value = (uint64_t)word << DELTA_BITS | delta;
 
-			time = type_len == TYPE_LEN_EXTEND ? time + value : complete_stamp(value, time);
+			time = type_len == TYPE_LEN_EXTEND ? time + value
+			                                   : complete_stamp(value, time);
 			at += 8;
 			continue;
 		}

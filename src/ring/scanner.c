@@ -3,9 +3,9 @@
 #define PEEK_SIZE 32 /* a page's header and the start of its first record */
 
 /* Clocks step back a little, and CPUs idle for long. Beyond these, a time is not believed. */
-#define MAX_STEP_BACK 1000000000ULL /* a second */
+#define MAX_STEP_BACK 1000000000ULL     /* a second */
 #define MAX_LONE_STEP_BACK (1ULL << 42) /* an hour, where there is one neighbour to go by */
-#define MAX_GAP (1ULL << 55) /* a year */
+#define MAX_GAP (1ULL << 55)            /* a year */
 
 void scanner_init(struct scanner *scanner, const struct ring *ring, const struct raw_file *file,
                   struct raw_io *io, size_t read_ahead)
@@ -35,7 +35,8 @@ static bool refill(struct scanner *scanner, uint64_t offset, size_t size)
 	if (!scanner->window) {
 		scanner->window = calloc(1, scanner->capacity + READ_SLACK);
 		if (!scanner->entries)
-			scanner->entries = malloc(page_size / MIN_ENTRY_SIZE * sizeof(struct page_entry));
+			scanner->entries =
+				malloc(page_size / MIN_ENTRY_SIZE * sizeof(struct page_entry));
 	}
 	if (!scanner->window || !scanner->entries)
 		return error_no_memory(&scanner->io->error);
@@ -59,8 +60,9 @@ static bool refill(struct scanner *scanner, uint64_t offset, size_t size)
 static const uint8_t *view(struct scanner *scanner, uint64_t offset, size_t *size)
 {
 	*size = offset < scanner->file->size ? (size_t)MIN(*size, scanner->file->size - offset) : 0;
-	if (*size && (offset < scanner->window_start ||
-	              offset + *size > scanner->window_start + scanner->window_size) &&
+	if (*size &&
+	    (offset < scanner->window_start ||
+	     offset + *size > scanner->window_start + scanner->window_size) &&
 	    !refill(scanner, offset, *size))
 		*size = 0;
 	return *size ? scanner->window + (offset - scanner->window_start) : NULL;
@@ -92,9 +94,11 @@ static bool read_page(struct scanner *scanner, uint64_t offset, size_t size, str
 	*found = (struct stretch){ .offset = offset, .bytes = view(scanner, offset, &held) };
 	found->size = size = MIN(size, held);
 	found->entries = scanner->entries;
-	found->is_page = size && page_read_header(scanner->ring->machine, found->bytes, size, &found->page);
+	found->is_page =
+		size && page_read_header(scanner->ring->machine, found->bytes, size, &found->page);
 	if (found->is_page)
-		page_walk(scanner->ring->machine, found->bytes, size, &found->page, scanner->entries);
+		page_walk(scanner->ring->machine, found->bytes, size, &found->page,
+		          scanner->entries);
 	return found->is_page;
 }
 
@@ -208,7 +212,10 @@ static void judge_time(struct scanner *scanner, struct stretch *found)
 		found->wild = !fits_after && !follows(end, later[1]) && follows(later[0], later[1]);
 	else if (count)
 		found->wild = end > later[0] && end - later[0] > MAX_LONE_STEP_BACK;
-	found->place = !found->wild ? start : scanner->has_previous ? previous : count ? later[0] : start;
+	found->place = !found->wild            ? start
+	               : scanner->has_previous ? previous
+	               : count                 ? later[0]
+	                                       : start;
 }
 
 static bool all_is_well(struct scanner *scanner, const struct stretch *found)
@@ -229,7 +236,8 @@ static void look_around(struct scanner *scanner, struct stretch *found)
 {
 	uint32_t page_size = scanner->ring->machine->page_size;
 	uint64_t offset = found->offset, limit = offset + found->size;
-	uint64_t next = find_page(scanner, offset, offset + page_header_size(scanner->ring->machine), limit);
+	uint64_t next = find_page(scanner, offset,
+	                          offset + page_header_size(scanner->ring->machine), limit);
 	struct stretch judged;
 
 	if (!read_page(scanner, offset, (size_t)(next - offset), &judged))
@@ -253,7 +261,8 @@ static bool has_records(struct scanner *scanner, uint64_t offset)
 {
 	const struct machine *machine = scanner->ring->machine;
 	size_t size = machine->page_size;
-	struct stretch found = { .bytes = view(scanner, offset, &size), .entries = scanner->entries };
+	struct stretch found = { .bytes = view(scanner, offset, &size),
+		                 .entries = scanner->entries };
 
 	found.page.end = (uint32_t)size;
 	page_walk(machine, found.bytes, size, &found.page, scanner->entries);
@@ -273,9 +282,12 @@ static bool skip_garbage(struct scanner *scanner, struct stretch *found)
 	scanner->position = next;
 	if (is_zero(scanner, start, next))
 		return false;
-	*found = (struct stretch){ .offset = start, .size = next - start, .damage = FTD_DAMAGE_GARBAGE };
+	*found = (struct stretch){ .offset = start,
+		                   .size = next - start,
+		                   .damage = FTD_DAMAGE_GARBAGE };
 	if (found->size < machine->page_size)
-		found->damage = next == scanner->file->size ? FTD_DAMAGE_CUT_PAGE : FTD_DAMAGE_SHORT_PAGE;
+		found->damage =
+			next == scanner->file->size ? FTD_DAMAGE_CUT_PAGE : FTD_DAMAGE_SHORT_PAGE;
 	else if (has_records(scanner, start))
 		found->damage = FTD_DAMAGE_BAD_COMMIT;
 	peek_header(scanner, next, &page);
@@ -350,5 +362,6 @@ void scanner_jump(struct scanner *scanner, uint64_t offset)
 	scanner->has_previous = scanner->reported_cut = false;
 	scanner->previous_time = 0;
 	/* In a file of odd size, the pages after the tear line up with its end. */
-	scanner->position = offset ? find_page(scanner, scanner->file->size, offset, scanner->file->size) : 0;
+	scanner->position =
+		offset ? find_page(scanner, scanner->file->size, offset, scanner->file->size) : 0;
 }

@@ -38,7 +38,8 @@ void suggest(struct suggestion *suggestion, const char *name)
 	}
 }
 
-static bool no_such_event(const struct catalog *catalog, struct span wanted, struct ftd_error *error)
+static bool no_such_event(const struct catalog *catalog, struct span wanted,
+                          struct ftd_error *error)
 {
 	struct suggestion suggestion = { .wanted = wanted };
 	char name[2 * MAX_NAME + 2];
@@ -53,9 +54,10 @@ static bool no_such_event(const struct catalog *catalog, struct span wanted, str
 		snprintf(name, sizeof(name), "%s:*", event->system);
 		suggest(&suggestion, name);
 	}
-	return error_set(error, FTD_ERR_USAGE,
-	                 "no event matches '%.*s'; did you mean '%s'? 'ftdecode info --events' lists them",
-	                 (int)wanted.size, wanted.data, suggestion.best);
+	return error_set(
+		error, FTD_ERR_USAGE,
+		"no event matches '%.*s'; did you mean '%s'? 'ftdecode info --events' lists them",
+		(int)wanted.size, wanted.data, suggestion.best);
 }
 
 static bool matches(const char *pattern, const char *name)
@@ -83,7 +85,8 @@ static size_t mark_matching(const struct catalog *catalog, char *word, bool chos
 	return count;
 }
 
-bool select_events(const struct catalog *catalog, const char *list, bool *events, struct ftd_error *error)
+bool select_events(const struct catalog *catalog, const char *list, bool *events,
+                   struct ftd_error *error)
 {
 	AUTO_FREE char *copy = strdup(list);
 	bool first = true;
@@ -91,7 +94,8 @@ bool select_events(const struct catalog *catalog, const char *list, bool *events
 
 	if (!copy)
 		return error_no_memory(error);
-	for (char *word = strtok_r(copy, ", \t\n", &rest); word; word = strtok_r(NULL, ", \t\n", &rest)) {
+	for (char *word = strtok_r(copy, ", \t\n", &rest); word;
+	     word = strtok_r(NULL, ", \t\n", &rest)) {
 		bool chosen = *word != '!';
 		struct span wanted = { list + (word - copy) + !chosen, strlen(word) - !chosen };
 
@@ -102,10 +106,12 @@ bool select_events(const struct catalog *catalog, const char *list, bool *events
 		if (!mark_matching(catalog, word + !chosen, chosen, events))
 			return no_such_event(catalog, wanted, error);
 	}
-	return !first || error_set(error, FTD_ERR_USAGE, "the list of events is empty; write it like 'sched:*'");
+	return !first || error_set(error, FTD_ERR_USAGE,
+	                           "the list of events is empty; write it like 'sched:*'");
 }
 
-bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *events, struct ftd_error *error)
+bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *events,
+                     struct ftd_error *error)
 {
 	char text[2 * MAX_NAME + 2];
 	bool any = false;
@@ -114,13 +120,15 @@ bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *e
 
 	if (status) {
 		regerror(status, &regex, text, sizeof(text));
-		return error_set(error, FTD_ERR_USAGE, "'%s' is not a regular expression: %s", pattern, text);
+		return error_set(error, FTD_ERR_USAGE, "'%s' is not a regular expression: %s",
+		                 pattern, text);
 	}
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct ftd_event *event = &catalog->events[i];
 
 		snprintf(text, sizeof(text), "%s:%s", event->system, event->name);
-		bool found = regexec(&regex, strchr(pattern, ':') ? text : event->name, 0, NULL, 0) == 0 ||
+		bool found = regexec(&regex, strchr(pattern, ':') ? text : event->name, 0, NULL,
+		                     0) == 0 ||
 		             regexec(&regex, event->name, 0, NULL, 0) == 0;
 
 		events[i] &= found;

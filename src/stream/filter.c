@@ -6,7 +6,17 @@
 #include "base/lines.h"
 #include "stream/selection.h"
 
-enum relation { EQUAL, NOT_EQUAL, AT_MOST, AT_LEAST, LESS, GREATER, HAS_BITS, MATCHES, RELATIONS };
+enum relation {
+	EQUAL,
+	NOT_EQUAL,
+	AT_MOST,
+	AT_LEAST,
+	LESS,
+	GREATER,
+	HAS_BITS,
+	MATCHES,
+	RELATIONS
+};
 
 static const char *const relation_names[RELATIONS] = { "==", "!=", "<=", ">=", "<", ">", "&", "~" };
 
@@ -36,7 +46,8 @@ static _Noreturn void expected(struct filter_parser *parser, const char *what)
 	parser->rest = trim(parser->rest);
 	if (!parser->rest.size)
 		build_fail(&parser->builder, "expected %s at the end", what);
-	build_fail(&parser->builder, "expected %s before '%.*s'", what, (int)MIN(parser->rest.size, 24), parser->rest.data);
+	build_fail(&parser->builder, "expected %s before '%.*s'", what,
+	           (int)MIN(parser->rest.size, 24), parser->rest.data);
 }
 
 static struct span take_run(struct filter_parser *parser, const char *stops)
@@ -44,7 +55,8 @@ static struct span take_run(struct filter_parser *parser, const char *stops)
 	struct span run = { trim(parser->rest).data, 0 };
 
 	parser->rest = trim(parser->rest);
-	while (run.size < parser->rest.size && !is_space(run.data[run.size]) && !strchr(stops, run.data[run.size]))
+	while (run.size < parser->rest.size && !is_space(run.data[run.size]) &&
+	       !strchr(stops, run.data[run.size]))
 		run.size++;
 	parser->rest = span_after(parser->rest, run.size);
 	return run;
@@ -74,15 +86,20 @@ static struct comparison parse_comparison(struct filter_parser *parser)
 	return found;
 }
 
-static const struct node *find_subject(struct builder *builder, struct span name, const struct ftd_field **field)
+static const struct node *find_subject(struct builder *builder, struct span name,
+                                       const struct ftd_field **field)
 {
 	*field = layout_find(event_layout(builder->event), name);
 	if (*field)
 		return build_field(builder, *field);
 	if (span_is(name, "cpu") || span_is(name, "CPU") || span_is(name, "common_cpu"))
-		return build_node(builder, (struct node){ .op = OP_CONTEXT, .type = int_type(), .index = CONTEXT_CPU });
+		return build_node(builder, (struct node){ .op = OP_CONTEXT,
+		                                          .type = int_type(),
+		                                          .index = CONTEXT_CPU });
 	if (span_is(name, "comm") || span_is(name, "COMM") || span_is(name, "common_comm"))
-		return build_node(builder, (struct node){ .op = OP_CONTEXT, .type = string_type(builder), .index = CONTEXT_COMM });
+		return build_node(builder, (struct node){ .op = OP_CONTEXT,
+		                                          .type = string_type(builder),
+		                                          .index = CONTEXT_COMM });
 	return NULL;
 }
 
@@ -91,14 +108,18 @@ static const struct node *wide_number(struct builder *builder, uint64_t value)
 	return build_number(builder, integer_type(8, false), value);
 }
 
-static const struct node *in_range(struct builder *builder, const struct node *subject, uint64_t first, uint64_t last)
+static const struct node *in_range(struct builder *builder, const struct node *subject,
+                                   uint64_t first, uint64_t last)
 {
-	return build_binary(builder, OP_AND, build_binary(builder, OP_LESS_EQUAL, wide_number(builder, first), subject),
-	                    build_binary(builder, OP_LESS_EQUAL, subject, wide_number(builder, last)));
+	return build_binary(
+		builder, OP_AND,
+		build_binary(builder, OP_LESS_EQUAL, wide_number(builder, first), subject),
+		build_binary(builder, OP_LESS_EQUAL, subject, wide_number(builder, last)));
 }
 
 /* `field.function == name` and `field & CPUS{0-3}`. */
-static const struct node *compare_to_set(struct builder *builder, const struct comparison *comparison,
+static const struct node *compare_to_set(struct builder *builder,
+                                         const struct comparison *comparison,
                                          const struct node *subject, struct span list)
 {
 	const struct node *found = NULL;
@@ -107,16 +128,19 @@ static const struct node *compare_to_set(struct builder *builder, const struct c
 	if (comparison->relation > NOT_EQUAL && comparison->relation != HAS_BITS)
 		return NULL;
 	if (comparison->in_function) {
-		struct address_range range = symbols_range_of(&builder->facts->symbols, comparison->value);
+		struct address_range range =
+			symbols_range_of(&builder->facts->symbols, comparison->value);
 
 		if (!range.end)
-			build_fail(builder, "kallsyms has no function '%.*s'", (int)MIN(list.size, 64), list.data);
+			build_fail(builder, "kallsyms has no function '%.*s'",
+			           (int)MIN(list.size, 64), list.data);
 		found = in_range(builder, subject, range.start, range.end - 1);
 	}
 	while (!comparison->in_function && take_until(&list, ',', &item)) {
 		uint64_t first, last;
 
-		if (!take_number(&item, 10, &first) || (last = first, take_prefix(&item, "-") && !take_number(&item, 10, &last)))
+		if (!take_number(&item, 10, &first) ||
+		    (last = first, take_prefix(&item, "-") && !take_number(&item, 10, &last)))
 			return NULL;
 		const struct node *range = in_range(builder, subject, first, last);
 
@@ -125,10 +149,12 @@ static const struct node *compare_to_set(struct builder *builder, const struct c
 	return found && comparison->relation == NOT_EQUAL ? build_not(builder, found) : found;
 }
 
-static const struct node *compare_number(struct builder *builder, const struct comparison *comparison,
+static const struct node *compare_number(struct builder *builder,
+                                         const struct comparison *comparison,
                                          const struct node *subject)
 {
-	static const enum op ops[] = { OP_EQUAL, OP_NOT_EQUAL, OP_LESS_EQUAL, OP_LESS_EQUAL, OP_LESS, OP_LESS, OP_BIT_AND };
+	static const enum op ops[] = { OP_EQUAL, OP_NOT_EQUAL, OP_LESS_EQUAL, OP_LESS_EQUAL,
+		                       OP_LESS,  OP_LESS,      OP_BIT_AND };
 	struct type type = subject->type, wide = integer_type(8, type.is_signed);
 	struct span text = comparison->value;
 	uint64_t value;
@@ -136,7 +162,8 @@ static const struct node *compare_number(struct builder *builder, const struct c
 	subject = build_cast(builder, subject, wide);
 	if (comparison->in_function || take_prefix(&text, "CPUS{"))
 		return compare_to_set(builder, comparison, subject, text);
-	bool negative = take_prefix(&text, "-"), is_hex = text.size > 1 && (text.data[1] | 0x20) == 'x';
+	bool negative = take_prefix(&text, "-"),
+	     is_hex = text.size > 1 && (text.data[1] | 0x20) == 'x';
 
 	if (comparison->relation == MATCHES || !take_c_number(&text, &value) || text.size)
 		return NULL;
@@ -148,14 +175,17 @@ static const struct node *compare_number(struct builder *builder, const struct c
 	const struct node *number = build_number(builder, wide, value);
 	bool swapped = comparison->relation == AT_LEAST || comparison->relation == GREATER;
 
-	return build_binary(builder, ops[comparison->relation], swapped ? number : subject, swapped ? subject : number);
+	return build_binary(builder, ops[comparison->relation], swapped ? number : subject,
+	                    swapped ? subject : number);
 }
 
-static const struct node *compare_string(struct builder *builder, const struct comparison *comparison,
+static const struct node *compare_string(struct builder *builder,
+                                         const struct comparison *comparison,
                                          const struct node *subject, const struct ftd_field *field)
 {
 	struct span pattern = comparison->value;
-	bool negated = comparison->relation == MATCHES ? take_prefix(&pattern, "!") : comparison->relation == NOT_EQUAL;
+	bool negated = comparison->relation == MATCHES ? take_prefix(&pattern, "!")
+	                                               : comparison->relation == NOT_EQUAL;
 	struct node_list args = { 0 };
 
 	if (comparison->relation > NOT_EQUAL && comparison->relation != MATCHES)
@@ -168,16 +198,23 @@ static const struct node *compare_string(struct builder *builder, const struct c
 	}
 	node_list_add(builder, &args,
 	              field && field->storage != STORED_INLINE
-	                      ? build_node(builder, (struct node){ .op = OP_FIELD_LENGTH, .type = int_type(), .field = field })
-	                      : wide_number(builder, field && field->kind != FTD_FIELD_INTEGER ? field->size : UINT32_MAX));
+	                      ? build_node(builder, (struct node){ .op = OP_FIELD_LENGTH,
+	                                                           .type = int_type(),
+	                                                           .field = field })
+	                      : wide_number(builder, field && field->kind != FTD_FIELD_INTEGER
+	                                                     ? field->size
+	                                                     : UINT32_MAX));
 	node_list_add(builder, &args, build_string(builder, pattern));
-	const struct node *node = build_call(builder, span_of(comparison->relation == MATCHES ? "ftd_matches" : "ftd_equals"), &args);
+	const struct node *node = build_call(
+		builder, span_of(comparison->relation == MATCHES ? "ftd_matches" : "ftd_equals"),
+		&args);
 
 	return negated ? build_not(builder, node) : node;
 }
 
 /* NULL if the event lacks the field, or the field cannot be compared in that way. */
-static const struct node *bind(struct builder *builder, const struct comparison *comparison, bool *has_field)
+static const struct node *bind(struct builder *builder, const struct comparison *comparison,
+                               bool *has_field)
 {
 	const struct ftd_field *field;
 	const struct node *subject = find_subject(builder, comparison->field, &field), *node = NULL;
@@ -185,11 +222,13 @@ static const struct node *bind(struct builder *builder, const struct comparison 
 	if (!subject)
 		return NULL;
 	*has_field = true;
-	bool is_number = field ? field->kind == FTD_FIELD_INTEGER : subject->type.kind == TYPE_INTEGER;
+	bool is_number =
+		field ? field->kind == FTD_FIELD_INTEGER : subject->type.kind == TYPE_INTEGER;
 
 	if (is_number && !comparison->quoted)
 		node = compare_number(builder, comparison, subject);
-	if (!node && (!is_number || (field && field->is_pointer && strstr(field->declared_type, "char"))))
+	if (!node &&
+	    (!is_number || (field && field->is_pointer && strstr(field->declared_type, "char"))))
 		node = compare_string(builder, comparison, subject, field);
 	return node;
 }
@@ -199,13 +238,16 @@ static _Noreturn void no_such_field(struct filter_parser *parser, struct span na
 	struct suggestion suggestion = { .wanted = name };
 
 	for (size_t i = 0; i < parser->catalog->count; i++) {
-		const struct layout *layout = !parser->events || parser->events[i] ? event_layout(&parser->catalog->events[i]) : NULL;
+		const struct layout *layout = !parser->events || parser->events[i]
+		                                      ? event_layout(&parser->catalog->events[i])
+		                                      : NULL;
 
 		for (size_t j = 0; layout && j < layout->count; j++)
 			suggest(&suggestion, layout->fields[j].name);
 	}
-	build_fail(&parser->builder, "no %sevent has a field '%.*s'; did you mean '%s'?", parser->events ? "selected " : "",
-	           (int)MIN(name.size, 48), name.data, suggestion.best);
+	build_fail(&parser->builder, "no %sevent has a field '%.*s'; did you mean '%s'?",
+	           parser->events ? "selected " : "", (int)MIN(name.size, 48), name.data,
+	           suggestion.best);
 }
 
 /* Events whose text names the field go first, so that few formats have to be parsed. */
@@ -215,9 +257,11 @@ static void check_comparison(struct filter_parser *parser, const struct comparis
 	bool has_field = false, suits = false;
 
 	for (size_t i = 0; !suits && i < 2 * parser->catalog->count; i++) {
-		const struct ftd_event *event = &parser->catalog->events[i % parser->catalog->count];
+		const struct ftd_event *event =
+			&parser->catalog->events[i % parser->catalog->count];
 
-		if ((parser->events && !parser->events[event->index]) || event_mentions(event, name) != (i == event->index))
+		if ((parser->events && !parser->events[event->index]) ||
+		    event_mentions(event, name) != (i == event->index))
 			continue;
 		parser->builder.event = event;
 		suits = bind(&parser->builder, comparison, &has_field);
@@ -226,8 +270,11 @@ static void check_comparison(struct filter_parser *parser, const struct comparis
 	if (!has_field)
 		no_such_field(parser, comparison->field);
 	if (!suits)
-		build_fail(&parser->builder, "'%.40s %s %.*s' fits no field: numbers take numbers, and strings take == != ~", name,
-		           relation_names[comparison->relation], (int)MIN(comparison->value.size, 40), comparison->value.data);
+		build_fail(
+			&parser->builder,
+			"'%.40s %s %.*s' fits no field: numbers take numbers, and strings take == != ~",
+			name, relation_names[comparison->relation],
+			(int)MIN(comparison->value.size, 40), comparison->value.data);
 }
 
 static const struct node *parse_either(struct filter_parser *parser);
@@ -253,8 +300,10 @@ static const struct node *parse_term(struct filter_parser *parser)
 			node = bind(builder, &comparison, &has_field);
 		} else {
 			check_comparison(parser, &comparison);
-			/* As tall as any comparison, and no constant, so that the check meets the same limits. */
-			node = build_node(builder, (struct node){ .op = OP_CONTEXT, .type = int_type() });
+			/* As tall as any comparison, and no constant, so that the check meets the
+			 * same limits. */
+			node = build_node(builder,
+			                  (struct node){ .op = OP_CONTEXT, .type = int_type() });
 			for (unsigned height = 0; height < 8; height++)
 				node = build_not(builder, node);
 		}
@@ -297,17 +346,25 @@ static const struct node *parse_filter(struct filter_parser *parser)
 	return node;
 }
 
-bool filter_check(struct catalog *catalog, const bool *events, const char *text, struct ftd_error *error)
+bool filter_check(struct catalog *catalog, const bool *events, const char *text,
+                  struct ftd_error *error)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	struct filter_parser parser = { .builder.arena = &arena, .catalog = catalog, .events = events, .rest = span_of(text) };
+	struct filter_parser parser = {
+		.builder.arena = &arena, .catalog = catalog, .events = events, .rest = span_of(text)
+	};
 
-	return parse_filter(&parser) || error_set(error, FTD_ERR_USAGE, "in the filter '%.200s': %s", text, parser.builder.problem);
+	return parse_filter(&parser) ||
+	       error_set(error, FTD_ERR_USAGE, "in the filter '%.200s': %s", text,
+	                 parser.builder.problem);
 }
 
-const struct node *filter_compile(const struct ftd_event *event, const char *text, struct arena *arena)
+const struct node *filter_compile(const struct ftd_event *event, const char *text,
+                                  struct arena *arena)
 {
-	struct filter_parser parser = { .builder = { .arena = arena, .event = event }, .catalog = event->catalog, .rest = span_of(text) };
+	struct filter_parser parser = { .builder = { .arena = arena, .event = event },
+		                        .catalog = event->catalog,
+		                        .rest = span_of(text) };
 
 	return parse_filter(&parser);
 }

@@ -8,7 +8,9 @@
 #include "format/expr/build.h"
 
 /* Checks the syntax, and that each comparison suits at least one of `events` (NULL for all). */
-bool filter_check(struct catalog *catalog, const bool *events, const char *text, struct ftd_error *error);
+bool filter_check(struct catalog *catalog, const bool *events, const char *text,
+                  struct ftd_error *error);
 
 /* For a filter that passed the check. NULL if memory runs out. */
-const struct node *filter_compile(const struct ftd_event *event, const char *text, struct arena *arena);
+const struct node *filter_compile(const struct ftd_event *event, const char *text,
+                                  struct arena *arena);

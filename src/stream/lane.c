@@ -8,7 +8,8 @@
 #define READ_AHEAD (64U << 10)
 #define READ_AHEAD_IN_ALL (2U << 20)
 
-bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture, const struct ftd_selection *selection)
+bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture,
+                const struct ftd_selection *selection)
 {
 	*lanes = (struct lanes){
 		.capture = capture,
@@ -17,9 +18,11 @@ bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture, const st
 		.switch_fields = find_switch_fields(capture->catalog),
 		.big_endian = capture->facts->machine.big_endian,
 	};
-	lanes->picky = selection && (selection->where || selection->comms.count || selection->pids.ranges.count ||
-	                             selection->times.first || selection->times.last != UINT64_MAX);
-	return lanes->kinds && (!selection || !selection->where || evaluator_init(&lanes->evaluator, capture->facts));
+	lanes->picky = selection && (selection->where || selection->comms.count ||
+	                             selection->pids.ranges.count || selection->times.first ||
+	                             selection->times.last != UINT64_MAX);
+	return lanes->kinds && (!selection || !selection->where ||
+	                        evaluator_init(&lanes->evaluator, capture->facts));
 }
 
 void lanes_free(struct lanes *lanes)
@@ -35,9 +38,12 @@ void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t com
 	const struct source_cpu *cpu = cpu_at(shared->capture, index);
 	size_t read_ahead = MIN(READ_AHEAD, READ_AHEAD_IN_ALL / company) & ~(size_t)4095;
 
-	*lane = (struct lane){ .shared = shared, .head = { .cpu = (uint16_t)cpu->about.number, .lane = (uint16_t)index } };
+	*lane = (struct lane){ .shared = shared,
+		               .head = { .cpu = (uint16_t)cpu->about.number,
+		                         .lane = (uint16_t)index } };
 	scanner_init(&lane->scanner, &shared->capture->ring, &cpu->pages, &shared->io, read_ahead);
-	scanner_init(&lane->scout.scanner, &shared->capture->ring, &cpu->pages, &shared->io, read_ahead);
+	scanner_init(&lane->scout.scanner, &shared->capture->ring, &cpu->pages, &shared->io,
+	             read_ahead);
 }
 
 void lane_free(struct lane *lane)
@@ -49,7 +55,8 @@ void lane_free(struct lane *lane)
 void lane_seek(struct lane *lane, uint64_t time)
 {
 	const struct ftd_selection *selection = lane->shared->selection;
-	struct lane_bounds bounds = selection ? selection->bounds[lane->head.lane] : (struct lane_bounds){ .end = UINT64_MAX };
+	struct lane_bounds bounds = selection ? selection->bounds[lane->head.lane]
+	                                      : (struct lane_bounds){ .end = UINT64_MAX };
 
 	/* What is to be skipped was counted from the selection's own start. */
 	if (bounds.end && !bounds.skip) {
@@ -79,22 +86,27 @@ static void learn_kind(struct lanes *lanes, struct kind *kind, uint32_t id)
 	kind->event = event;
 	kind->selected = !selection || !selection->events || selection->events[event->index];
 	kind->min_size = layout->min_size;
-	kind->size_range = layout->has_locators ? 0 : MIN(layout->max_size, INT32_MAX) - layout->min_size + 1;
+	kind->size_range =
+		layout->has_locators ? 0 : MIN(layout->max_size, INT32_MAX) - layout->min_size + 1;
 	if (!kind->selected || !selection || !selection->where)
 		return;
 	kind->filter = filter_compile(event, selection->where, &lanes->arena);
 	if (!kind->filter)
-		error_set(&lanes->io.error, FTD_ERR_LIMIT, "the filter is too large to compile for %s", event->name);
-	kind->selected = kind->filter && (kind->filter->op != OP_CONSTANT || kind->filter->constant.kind == VALUE_NUMBER);
+		error_set(&lanes->io.error, FTD_ERR_LIMIT,
+		          "the filter is too large to compile for %s", event->name);
+	kind->selected = kind->filter && (kind->filter->op != OP_CONSTANT ||
+	                                  kind->filter->constant.kind == VALUE_NUMBER);
 }
 
-static enum ftd_damage check_record(struct lanes *lanes, struct kind *kind, const uint8_t *data, uint32_t size)
+static enum ftd_damage check_record(struct lanes *lanes, struct kind *kind, const uint8_t *data,
+                                    uint32_t size)
 {
 	if (size < COMMON_SIZE)
 		return FTD_DAMAGE_SHORT_RECORD;
 	if (!kind->known)
 		learn_kind(lanes, kind, (uint32_t)(kind - lanes->kinds));
-	return kind->event ? layout_check(event_layout(kind->event), data, size) : FTD_DAMAGE_UNKNOWN_EVENT;
+	return kind->event ? layout_check(event_layout(kind->event), data, size)
+	                   : FTD_DAMAGE_UNKNOWN_EVENT;
 }
 
 void lane_name_task(struct lane *lane)
@@ -105,8 +117,9 @@ void lane_name_task(struct lane *lane)
 
 	lane->comm_is_settled = name;
 	if (!name)
-		name = scout_name(&lane->scout, &lane->shared->switch_fields, head->pid, lane->stretch.offset,
-		                  lane->stretch.offset + (uint64_t)(head->data - lane->stretch.bytes));
+		name = scout_name(
+			&lane->scout, &lane->shared->switch_fields, head->pid, lane->stretch.offset,
+			lane->stretch.offset + (uint64_t)(head->data - lane->stretch.bytes));
 	memcpy(head->comm, name ? name : unknown, COMM_SIZE);
 }
 
@@ -121,7 +134,8 @@ static bool in_window(const struct lane *lane)
 static bool has_selected_comm(const struct ftd_selection *selection, const char *comm)
 {
 	for (size_t i = 0; i < selection->comms.count; i++) {
-		if (equal(selection->comms.items[i], comm) || fnmatch(selection->comms.items[i], comm, 0) == 0)
+		if (equal(selection->comms.items[i], comm) ||
+		    fnmatch(selection->comms.items[i], comm, 0) == 0)
 			return true;
 	}
 	return !selection->comms.count;
@@ -165,7 +179,8 @@ HOT_INLINE bool is_due(struct lane *lane)
 }
 
 /* Makes the head a loss or a place of damage. These pass every selection but that of time. */
-static bool mark(struct lane *lane, enum ftd_damage damage, uint64_t time, uint64_t offset, uint64_t size)
+static bool mark(struct lane *lane, enum ftd_damage damage, uint64_t time, uint64_t offset,
+                 uint64_t size)
 {
 	struct ftd_record *head = &lane->head;
 
@@ -186,7 +201,8 @@ static bool mark(struct lane *lane, enum ftd_damage damage, uint64_t time, uint6
 static bool mark_record(struct lane *lane, const struct page_entry *entry, enum ftd_damage damage)
 {
 	const struct stretch *stretch = &lane->stretch;
-	bool selected = mark(lane, damage, stretch->wild ? stretch->place : entry->time, stretch->offset + entry->offset, entry->size);
+	bool selected = mark(lane, damage, stretch->wild ? stretch->place : entry->time,
+	                     stretch->offset + entry->offset, entry->size);
 
 	lane->head.data = stretch->bytes + entry->offset;
 	lane->head.size = entry->size;
@@ -199,7 +215,9 @@ static bool mark_page_damage(struct lane *lane)
 	uint64_t start = stretch->is_page ? MIN(stretch->page.stop, stretch->size) : 0;
 	uint64_t end = stretch->damage == FTD_DAMAGE_BAD_LENGTH ? stretch->page.end : stretch->size;
 
-	return mark(lane, stretch->damage, stretch->page.count && !stretch->wild ? stretch->page.last_time : stretch->place,
+	return mark(lane, stretch->damage,
+	            stretch->page.count && !stretch->wild ? stretch->page.last_time
+	                                                  : stretch->place,
 	            stretch->offset + start, end - start);
 }
 
@@ -219,13 +237,18 @@ static bool turn_page(struct lane *lane)
 		}
 		return false;
 	case PHASE_WILD:
-		return stretch->wild && mark(lane, FTD_DAMAGE_WILD_TIME, stretch->place, stretch->offset, stretch->size);
+		return stretch->wild && mark(lane, FTD_DAMAGE_WILD_TIME, stretch->place,
+		                             stretch->offset, stretch->size);
 	case PHASE_LOSS:
 		return stretch->page.has_loss &&
-		       mark(lane, FTD_DAMAGE_NONE, stretch->page.count && !stretch->wild ? stretch->entries[0].time : stretch->place, 0, 0);
+		       mark(lane, FTD_DAMAGE_NONE,
+		            stretch->page.count && !stretch->wild ? stretch->entries[0].time
+		                                                  : stretch->place,
+		            0, 0);
 	case PHASE_RECORDS:
 		lane->entry = stretch->entries;
-		lane->entries_end = stretch->page.count ? stretch->entries + stretch->page.count : lane->entry;
+		lane->entries_end =
+			stretch->page.count ? stretch->entries + stretch->page.count : lane->entry;
 		lane->latest_key = MIN(stretch->wild ? stretch->place : KEY_DONE, KEY_DONE - 1);
 		return false;
 	default:

@@ -1,4 +1,5 @@
-/* One CPU's selected records, in its own order: checked, named, and with losses and damage in place. */
+/* One CPU's selected records, in its own order: checked, named, and with losses and damage in
+ * place. */
 #pragma once
 
 #include "format/expr/node.h"
@@ -29,16 +30,23 @@ struct lanes {
 	bool unnamed; /* the caller has no use for task names */
 };
 
-bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture, const struct ftd_selection *selection);
+bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture,
+                const struct ftd_selection *selection);
 void lanes_free(struct lanes *lanes);
 
-enum lane_phase { PHASE_PAGE, PHASE_WILD, PHASE_LOSS, PHASE_RECORDS, PHASE_DAMAGE };
+enum lane_phase {
+	PHASE_PAGE,
+	PHASE_WILD,
+	PHASE_LOSS,
+	PHASE_RECORDS,
+	PHASE_DAMAGE
+};
 
 struct lane {
 	struct ftd_record head;
 	/*
-	 * Its place in the merge: the latest time on this CPU so far, selected or not. Where time steps
-	 * back this gives the kernel's order, and a selection never changes that order.
+	 * Its place in the merge: the latest time on this CPU so far, selected or not. Where time
+	 * steps back this gives the kernel's order, and a selection never changes that order.
 	 */
 	uint64_t key;
 	const struct page_entry *entry, *entries_end;
@@ -58,7 +66,8 @@ void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t com
 void lane_free(struct lane *lane);
 /* Starts again, at the first selected record whose key is at least `time`. Then advance. */
 void lane_seek(struct lane *lane, uint64_t time);
-/* Puts the next record in `head`. False, with the key at KEY_DONE, at the end or after a failure. */
+/* Puts the next record in `head`. False, with the key at KEY_DONE, at the end or after a failure.
+ */
 bool lane_advance(struct lane *lane);
 /* Names the task in `head`, for a caller that asked for none. */
 void lane_name_task(struct lane *lane);

@@ -15,12 +15,15 @@ struct switch_fields find_switch_fields(const struct catalog *catalog)
 	return fields;
 }
 
-static bool read_switch(struct scout *scout, const struct switch_fields *fields, const struct page_entry *entry)
+static bool read_switch(struct scout *scout, const struct switch_fields *fields,
+                        const struct page_entry *entry)
 {
-	const struct ftd_record record = { .data = scout->stretch.bytes + entry->offset, .size = entry->size };
+	const struct ftd_record record = { .data = scout->stretch.bytes + entry->offset,
+		                           .size = entry->size };
 	struct task_switch *found = &scout->after;
 
-	if (entry->size < COMMON_SIZE || load16(record.data, scout->scanner.ring->machine->big_endian) != fields->event->id ||
+	if (entry->size < COMMON_SIZE ||
+	    load16(record.data, scout->scanner.ring->machine->big_endian) != fields->event->id ||
 	    layout_check(event_layout(fields->event), record.data, record.size))
 		return false;
 	found->page = scout->stretch.offset;
@@ -36,7 +39,8 @@ static bool find_switch(struct scout *scout, const struct switch_fields *fields,
 {
 	for (;;) {
 		while (scout->next_entry < scout->stretch.page.count) {
-			if (read_switch(scout, fields, &scout->stretch.entries[scout->next_entry++]))
+			if (read_switch(scout, fields,
+			                &scout->stretch.entries[scout->next_entry++]))
 				return true;
 		}
 		if (scout->scanner.position > last_page)
@@ -49,8 +53,8 @@ static bool find_switch(struct scout *scout, const struct switch_fields *fields,
 	}
 }
 
-const char *scout_name(struct scout *scout, const struct switch_fields *fields, int32_t pid, uint64_t page,
-                       uint64_t position)
+const char *scout_name(struct scout *scout, const struct switch_fields *fields, int32_t pid,
+                       uint64_t page, uint64_t position)
 {
 	uint64_t reach = (uint64_t)NAME_REACH * scout->scanner.ring->machine->page_size;
 	uint64_t first_page = page - MIN(reach, page);
@@ -72,7 +76,8 @@ const char *scout_name(struct scout *scout, const struct switch_fields *fields, 
 	}
 	if (scout->after.valid && scout->after.prev_pid == pid && scout->after.page <= page + reach)
 		return scout->after.prev_comm;
-	if (scout->before.valid && scout->before.next_pid == pid && scout->before.page >= first_page)
+	if (scout->before.valid && scout->before.next_pid == pid &&
+	    scout->before.page >= first_page)
 		return scout->before.next_comm;
 	return NULL;
 }

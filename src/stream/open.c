@@ -9,7 +9,8 @@ static uint32_t declared(struct span text, const char *field, const char *label)
 	const char *at = text.size ? memmem(text.data, text.size, field, strlen(field)) : NULL;
 	struct span line, part;
 
-	text = span_after(text.size ? text : span_of(""), at ? (size_t)(at - text.data) : text.size);
+	text = span_after(text.size ? text : span_of(""),
+	                  at ? (size_t)(at - text.data) : text.size);
 	if (!take_line(&text, &line))
 		return 0;
 	while (take_until(&line, ';', &part)) {
@@ -22,7 +23,8 @@ static uint32_t declared(struct span text, const char *field, const char *label)
 static const struct ftd_event *first_mentioning(const struct catalog *catalog, const char *words)
 {
 	for (size_t i = 0; i < catalog->count; i++) {
-		if (catalog->events[i].class == EVENT_PLAIN && event_mentions(&catalog->events[i], words))
+		if (catalog->events[i].class == EVENT_PLAIN &&
+		    event_mentions(&catalog->events[i], words))
 			return &catalog->events[i];
 	}
 	return NULL;
@@ -36,7 +38,8 @@ static uint32_t first_declared(const struct catalog *catalog, const char *field,
 }
 
 /* The formats are asked first: header_page is wrong on some vendors' kernels. */
-static void gather_hints(const struct source *source, const struct catalog *catalog, struct machine *machine)
+static void gather_hints(const struct source *source, const struct catalog *catalog,
+                         struct machine *machine)
 {
 	struct span header = source->sides[SIDE_HEADER_PAGE];
 	uint64_t subbuf_kb = number_after(source->sides[SIDE_SUBBUF_SIZE], "");
@@ -48,18 +51,21 @@ static void gather_hints(const struct source *source, const struct catalog *cata
 		machine->long_size = declared(header, " commit;", "size:");
 	if (!machine->long_size)
 		machine->long_size = source->long_size;
-	machine->page_size = subbuf_kb ? (uint32_t)MIN(subbuf_kb, MAX_PAGE_SIZE) * 1024 : source->page_size;
+	machine->page_size =
+		subbuf_kb ? (uint32_t)MIN(subbuf_kb, MAX_PAGE_SIZE) * 1024 : source->page_size;
 	if (!machine->page_size)
-		machine->page_size = declared(header, " data;", "offset:") + declared(header, " data;", "size:");
+		machine->page_size =
+			declared(header, " data;", "offset:") + declared(header, " data;", "size:");
 }
 
-static bool load(struct ftd_capture *capture, const char *path, const struct ftd_open_options *options,
-                 struct ftd_error *error)
+static bool load(struct ftd_capture *capture, const char *path,
+                 const struct ftd_open_options *options, struct ftd_error *error)
 {
 	struct source *source = &capture->source;
 	struct facts *facts = capture->facts;
 
-	if (!source_open(source, path, options, error) || !facts_load(facts, source, options, error) ||
+	if (!source_open(source, path, options, error) ||
+	    !facts_load(facts, source, options, error) ||
 	    !catalog_load(capture->catalog, source, facts, error))
 		return false;
 	capture->ring.machine = &facts->machine;
@@ -83,7 +89,8 @@ static bool load(struct ftd_capture *capture, const char *path, const struct ftd
 	return true;
 }
 
-struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *given, struct ftd_error *error)
+struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *given,
+                             struct ftd_error *error)
 {
 	struct ftd_open_options options = { .size = sizeof(options) };
 	struct ftd_capture *capture = calloc(1, sizeof(*capture));

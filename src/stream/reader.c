@@ -1,7 +1,7 @@
 #include "stream/reader.h"
 
-struct ftd_reader *ftd_reader_new(const struct ftd_capture *capture, const struct ftd_selection *selection,
-                                  struct ftd_error *error)
+struct ftd_reader *ftd_reader_new(const struct ftd_capture *capture,
+                                  const struct ftd_selection *selection, struct ftd_error *error)
 {
 	if (selection && selection->capture != capture) {
 		error_set(error, FTD_ERR_USAGE, "the selection was made for another capture");
@@ -21,7 +21,8 @@ struct ftd_reader *ftd_reader_new(const struct ftd_capture *capture, const struc
 		return NULL;
 	}
 	for (; reader->count < cpu_count(capture); reader->count++)
-		lane_init(&reader->lanes[reader->count], &reader->shared, reader->count, cpu_count(capture));
+		lane_init(&reader->lanes[reader->count], &reader->shared, reader->count,
+		          cpu_count(capture));
 	ftd_rewind(reader);
 	return reader;
 }
@@ -94,7 +95,8 @@ static uint64_t count_bytes(const struct ftd_reader *reader, bool read_only)
 
 	for (size_t i = 0; i < reader->count; i++) {
 		const struct lane *lane = &reader->lanes[i];
-		uint64_t end = MIN(lane->end, read_only ? lane->scanner.position : lane->scanner.file->size);
+		uint64_t end = MIN(lane->end,
+		                   read_only ? lane->scanner.position : lane->scanner.file->size);
 
 		total += end - MIN(selection ? selection->bounds[i].start : 0, end);
 	}
@@ -111,10 +113,11 @@ double reader_progress(const struct ftd_reader *reader)
 	return (double)count_bytes(reader, true) / (double)MAX(reader_bytes(reader), 1);
 }
 
-bool ftd_for_each(const struct ftd_capture *capture, const struct ftd_selection *selection, ftd_record_fn *visit,
-                  void *context, struct ftd_error *error)
+bool ftd_for_each(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                  ftd_record_fn *visit, void *context, struct ftd_error *error)
 {
-	CLEANUP(reader_cleanup) struct ftd_reader *reader = ftd_reader_new(capture, selection, error);
+	CLEANUP(reader_cleanup)
+	struct ftd_reader *reader = ftd_reader_new(capture, selection, error);
 	const struct ftd_record *record;
 
 	while (reader && (record = ftd_next(reader)) && visit(record, context))

@@ -29,7 +29,9 @@ HOT_INLINE void reader_advance(struct ftd_reader *reader, struct lane *lane)
 	uintptr_t winner = (uintptr_t)lane;
 
 	for (; at > 1; at /= 2) {
-		tree[at] = (struct contender){ key, (struct lane *)winner }; // NOLINT(performance-no-int-to-ptr)
+		tree[at] = (struct contender){
+			key, (struct lane *)winner
+		}; // NOLINT(performance-no-int-to-ptr)
 		/* Who wins is a coin toss, so it is decided with masks and not with a branch. */
 		struct contender rival = tree[at ^ 1];
 		uint64_t loses = -(uint64_t)(rival.key < key + (at & 1));
@@ -37,13 +39,16 @@ HOT_INLINE void reader_advance(struct ftd_reader *reader, struct lane *lane)
 		key ^= (key ^ rival.key) & loses;
 		winner ^= (winner ^ (uintptr_t)rival.lane) & (uintptr_t)loses;
 	}
-	tree[1] = (struct contender){ key, (struct lane *)winner }; // NOLINT(performance-no-int-to-ptr)
+	tree[1] = (struct contender){ key,
+		                      (struct lane *)winner }; // NOLINT(performance-no-int-to-ptr)
 }
 
 /* The lane whose head is next; NULL at the end, and after a failure. */
 HOT_INLINE struct lane *reader_winner(const struct ftd_reader *reader)
 {
-	return reader->tree[1].key == KEY_DONE || reader->shared.io.error.code ? NULL : reader->tree[1].lane;
+	return reader->tree[1].key == KEY_DONE || reader->shared.io.error.code
+	               ? NULL
+	               : reader->tree[1].lane;
 }
 
 /* False, with the error, if the reader failed. */

@@ -31,7 +31,8 @@ HOT_INLINE uint64_t record_integer(const struct ftd_record *record, const struct
 	return load_integer(&field->place, record->data);
 }
 
-static inline struct value record_bytes(const struct ftd_record *record, const struct ftd_field *field)
+static inline struct value record_bytes(const struct ftd_record *record,
+                                        const struct ftd_field *field)
 {
 	return field_bytes(field, record->data, record->size, 0);
 }
@@ -49,7 +50,8 @@ HOT_INLINE void summary_add(struct ftd_summary *summary, const struct ftd_record
 		summary->records++;
 		if (UNLIKELY(record->wild))
 			return;
-		if (UNLIKELY(record->time < summary->first_time || !(summary->first_time | summary->last_time)))
+		if (UNLIKELY(record->time < summary->first_time ||
+		             !(summary->first_time | summary->last_time)))
 			summary->first_time = record->time;
 		summary->last_time = MAX(summary->last_time, record->time);
 	} else if (record->kind == FTD_RECORD_DAMAGE) {

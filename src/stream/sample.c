@@ -12,7 +12,15 @@ struct tally {
 	uint32_t size; /* of a record that does not fit */
 };
 
-static bool tally_page(const struct ftd_capture *capture, const struct stretch *stretch, struct map *tallies)
+/* Stricter than the check for damage, since one odd record does not decide anything here. */
+static bool fits_exactly(const struct layout *layout, const uint8_t *record, uint32_t size)
+{
+	return size >= layout->min_size && size <= layout->max_size &&
+	       layout_locators_fit(layout, record, layout->min_size, size);
+}
+
+static bool tally_page(const struct ftd_capture *capture, const struct stretch *stretch,
+                       struct map *tallies)
 {
 	for (uint32_t i = 0; i < stretch->page.count; i++) {
 		const struct page_entry *entry = &stretch->entries[i];
@@ -20,14 +28,17 @@ static bool tally_page(const struct ftd_capture *capture, const struct stretch *
 
 		if (entry->size < COMMON_SIZE)
 			continue;
-		struct tally *tally = map_add(tallies, load16(record, capture->facts->machine.big_endian), sizeof(*tally));
+		struct tally *tally =
+			map_add(tallies, load16(record, capture->facts->machine.big_endian),
+		                sizeof(*tally));
 
 		if (!tally)
 			return false;
-		const struct ftd_event *event = catalog_by_id(capture->catalog, (uint32_t)tally->key);
+		const struct ftd_event *event =
+			catalog_by_id(capture->catalog, (uint32_t)tally->key);
 		const struct layout *layout = event ? event_layout(event) : NULL;
 
-		if (layout && (layout->problem || (entry->size <= layout->max_size && !layout_check(layout, record, entry->size)))) {
+		if (layout && (layout->problem || fits_exactly(layout, record, entry->size))) {
 			tally->fits++;
 		} else {
 			tally->misfits++;
@@ -37,7 +48,8 @@ static bool tally_page(const struct ftd_capture *capture, const struct stretch *
 	return true;
 }
 
-static bool take_sample(const struct ftd_capture *capture, struct map *tallies, struct ftd_error *error)
+static bool take_sample(const struct ftd_capture *capture, struct map *tallies,
+                        struct ftd_error *error)
 {
 	struct raw_io io = { 0 };
 	size_t cpus = 0, sampled = 0;
@@ -46,7 +58,8 @@ static bool take_sample(const struct ftd_capture *capture, struct map *tallies, 
 	for (size_t i = 0; i < cpu_count(capture); i++)
 		cpus += cpu_at(capture, i)->pages.size != 0;
 	for (size_t i = 0; i < cpu_count(capture) && sampled < SAMPLED_CPUS; i++) {
-		uint64_t limit = SAMPLED_PAGES * 4096ULL / MIN(MAX(cpus, 1), SAMPLED_CPUS), seen = 0;
+		uint64_t limit = SAMPLED_PAGES * 4096ULL / MIN(MAX(cpus, 1), SAMPLED_CPUS),
+			 seen = 0;
 		struct scanner scanner;
 
 		scanner_init(&scanner, &capture->ring, &cpu_at(capture, i)->pages, &io, 0);
@@ -66,9 +79,11 @@ static bool take_sample(const struct ftd_capture *capture, struct map *tallies, 
  * Each boot numbers its events anew, so another boot's formats would print records as other events.
  * Damage spoils a record here and there; foreign formats fail whole kinds of record.
  */
-static bool check_formats(const struct ftd_capture *capture, const struct map *tallies, struct ftd_error *error)
+static bool check_formats(const struct ftd_capture *capture, const struct map *tallies,
+                          struct ftd_error *error)
 {
-	static const char cure[] = "they are from another kernel or boot; use the events/ saved with these pages";
+	static const char cure[] =
+		"they are from another kernel or boot; use the events/ saved with these pages";
 	const struct tally *all = tallies->items, *worst = NULL;
 	uint64_t known = 0, unknown = 0, misfits = 0, kinds = 0, bad_kinds = 0;
 
@@ -87,26 +102,35 @@ static bool check_formats(const struct ftd_capture *capture, const struct map *t
 			worst = tally;
 	}
 	if (!known && unknown >= CONVINCING)
-		return error_set(error, FTD_ERR_INPUT, "%s: no format has the IDs in the pages, such as %ju: %s",
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s: no format has the IDs in the pages, such as %ju: %s",
 		                 capture->source.formats_path, (uintmax_t)all->key, cure);
 	if (!worst || (4 * bad_kinds < kinds && 4 * misfits < known))
 		return true;
 	const struct ftd_event *event = catalog_by_id(capture->catalog, (uint32_t)worst->key);
 
-	return error_set(error, FTD_ERR_INPUT, "%s: the formats do not fit the pages (%u-byte records with ID %u are not %s): %s",
-	                 capture->source.formats_path, worst->size, event->id, event->name, cure);
+	return error_set(
+		error, FTD_ERR_INPUT,
+		"%s: the formats do not fit the pages (%u-byte records with ID %u are not %s): %s",
+		capture->source.formats_path, worst->size, event->id, event->name, cure);
 }
 
 static const char *guess_tracer(const struct ftd_capture *capture, const struct map *tallies)
 {
 	static const char *const tracers[][2] = {
-		{ "funcgraph_entry", "function_graph" }, { "funcgraph_exit", "function_graph" },
-		{ "function", "function" }, { "hwlat", "hwlat" }, { "osnoise", "osnoise" }, { "timerlat", "timerlat" },
+		{ "funcgraph_entry", "function_graph" },
+		{ "funcgraph_exit", "function_graph" },
+		{ "function", "function" },
+		{ "hwlat", "hwlat" },
+		{ "osnoise", "osnoise" },
+		{ "timerlat", "timerlat" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(tracers); i++) {
-		const struct ftd_event *event = catalog_find(capture->catalog, "ftrace", tracers[i][0]);
-		const struct tally *tally = event ? map_find(tallies, event->id, sizeof(*tally)) : NULL;
+		const struct ftd_event *event =
+			catalog_find(capture->catalog, "ftrace", tracers[i][0]);
+		const struct tally *tally =
+			event ? map_find(tallies, event->id, sizeof(*tally)) : NULL;
 
 		/* A lone record among many may be a damaged ID. */
 		if (tally && (tally->fits > 1 || (tally->fits && tallies->count <= 2)))
@@ -119,7 +143,14 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 {
 	CLEANUP(map_free) struct map tallies = { 0 };
 
-	if (!take_sample(capture, &tallies, error) || !check_formats(capture, &tallies, error))
+	bool is_blk = capture->facts->tracer && equal(capture->facts->tracer, "blk");
+
+	if (is_blk)
+		source_warn(
+			&capture->source,
+			"the blk tracer's records have no format, so they show as bytes; trace the block:* events instead");
+	if (!take_sample(capture, &tallies, error) ||
+	    (!is_blk && !check_formats(capture, &tallies, error)))
 		return false;
 	for (size_t i = 0; i < tallies.count; i++)
 		capture->has_records |= ((struct tally *)tallies.items)[i].fits != 0;
@@ -128,8 +159,8 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 	return true;
 }
 
-bool find_time_spans(const struct ftd_capture *capture, struct time_span *whole, struct time_span *common,
-                     struct ftd_error *error)
+bool find_time_spans(const struct ftd_capture *capture, struct time_span *whole,
+                     struct time_span *common, struct ftd_error *error)
 {
 	struct raw_io io = { 0 };
 	struct stretch page;
@@ -146,8 +177,10 @@ bool find_time_spans(const struct ftd_capture *capture, struct time_span *whole,
 
 			if (seek_last(&scanner, file->size, &page))
 				own.last = MAX(own.last, page.page.last_time);
-			*whole = (struct time_span){ MIN(whole->first, own.first), MAX(whole->last, own.last) };
-			*common = (struct time_span){ MAX(common->first, own.first), MIN(common->last, own.last) };
+			*whole = (struct time_span){ MIN(whole->first, own.first),
+				                     MAX(whole->last, own.last) };
+			*common = (struct time_span){ MAX(common->first, own.first),
+				                      MIN(common->last, own.last) };
 		}
 		scanner_free(&scanner);
 	}

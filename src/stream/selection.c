@@ -13,18 +13,20 @@ bool number_set_parse(struct number_set *set, struct span text)
 		if (!take_number(&item, 10, &range.first))
 			return false;
 		range.last = range.first;
-		if ((take_prefix(&item, "-") && !take_number(&item, 10, &range.last)) || item.size ||
-		    range.last < range.first || !(slot = LIST_ADD(&set->ranges)))
+		if ((take_prefix(&item, "-") && !take_number(&item, 10, &range.last)) ||
+		    item.size || range.last < range.first || !(slot = LIST_ADD(&set->ranges)))
 			return false;
 		*slot = range;
 	}
 	return set->ranges.count;
 }
 
-static bool parse_numbers(struct number_set *set, const char *text, const char *what, struct ftd_error *error)
+static bool parse_numbers(struct number_set *set, const char *text, const char *what,
+                          struct ftd_error *error)
 {
 	return !text || number_set_parse(set, span_of(text)) ||
-	       error_set(error, FTD_ERR_USAGE, "'%s' is not a list of %s; write it like 0-3,8", text, what);
+	       error_set(error, FTD_ERR_USAGE, "'%s' is not a list of %s; write it like 0-3,8",
+	                 text, what);
 }
 
 static bool select_cpus(struct ftd_selection *selection, const char *list, struct ftd_error *error)
@@ -32,8 +34,10 @@ static bool select_cpus(struct ftd_selection *selection, const char *list, struc
 	const struct ftd_capture *capture = selection->capture;
 	struct number_set cpus = { 0 };
 
-	selection->bounds = arena_alloc(&selection->arena, cpu_count(capture) * sizeof(*selection->bounds));
-	bool ok = selection->bounds ? parse_numbers(&cpus, list, "CPUs", error) : error_no_memory(error);
+	selection->bounds =
+		arena_alloc(&selection->arena, cpu_count(capture) * sizeof(*selection->bounds));
+	bool ok = selection->bounds ? parse_numbers(&cpus, list, "CPUs", error)
+	                            : error_no_memory(error);
 
 	for (size_t i = 0; ok && selection->bounds && i < cpu_count(capture); i++) {
 		if (number_set_has(&cpus, cpu_at(capture, i)->about.number))
@@ -53,11 +57,12 @@ static bool select_comms(struct ftd_selection *selection, const char *list, stru
 		if (!slot || !(*slot = arena_copy(&selection->arena, item)))
 			return error_no_memory(error);
 	}
-	return !list || selection->comms.count || error_set(error, FTD_ERR_USAGE, "the list of task names is empty");
+	return !list || selection->comms.count ||
+	       error_set(error, FTD_ERR_USAGE, "the list of task names is empty");
 }
 
-static bool select_by_event(struct ftd_selection *selection, const struct ftd_selection_options *options,
-                            struct ftd_error *error)
+static bool select_by_event(struct ftd_selection *selection,
+                            const struct ftd_selection_options *options, struct ftd_error *error)
 {
 	struct catalog *catalog = selection->capture->catalog;
 
@@ -67,16 +72,19 @@ static bool select_by_event(struct ftd_selection *selection, const struct ftd_se
 			return error_no_memory(error);
 		memset(selection->events, true, catalog->count * sizeof(bool));
 	}
-	if ((options->events && !select_events(catalog, options->events, selection->events, error)) ||
+	if ((options->events &&
+	     !select_events(catalog, options->events, selection->events, error)) ||
 	    (options->match && !select_by_regex(catalog, options->match, selection->events, error)))
 		return false;
 	if (!options->where)
 		return true;
 	selection->where = arena_copy(&selection->arena, span_of(options->where));
-	return selection->where ? filter_check(catalog, selection->events, selection->where, error) : error_no_memory(error);
+	return selection->where ? filter_check(catalog, selection->events, selection->where, error)
+	                        : error_no_memory(error);
 }
 
-struct ftd_selection *ftd_selection_new(const struct ftd_capture *capture, const struct ftd_selection_options *given,
+struct ftd_selection *ftd_selection_new(const struct ftd_capture *capture,
+                                        const struct ftd_selection_options *given,
                                         struct ftd_error *error)
 {
 	struct ftd_selection_options options = { .size = sizeof(options) };
@@ -88,8 +96,10 @@ struct ftd_selection *ftd_selection_new(const struct ftd_capture *capture, const
 	}
 	copy_sized(&options, given);
 	selection->capture = capture;
-	if (select_cpus(selection, options.cpus, error) && parse_numbers(&selection->pids, options.pids, "pids", error) &&
-	    select_comms(selection, options.comms, error) && select_by_event(selection, &options, error) &&
+	if (select_cpus(selection, options.cpus, error) &&
+	    parse_numbers(&selection->pids, options.pids, "pids", error) &&
+	    select_comms(selection, options.comms, error) &&
+	    select_by_event(selection, &options, error) &&
 	    select_window(selection, &options, error))
 		return selection;
 	ftd_selection_free(selection);

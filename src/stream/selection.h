@@ -34,9 +34,9 @@ struct lane_bounds {
 struct ftd_selection {
 	const struct ftd_capture *capture;
 	struct arena arena;
-	bool *events;               /* by index; NULL for all */
+	bool *events; /* by index; NULL for all */
 	struct number_set pids;
-	LIST(const char *) comms;   /* patterns; none for all */
+	LIST(const char *) comms; /* patterns; none for all */
 	const char *where;
 	struct time_span times;
 	uint64_t least_key;         /* of the merge; see struct lane */
@@ -44,8 +44,10 @@ struct ftd_selection {
 };
 
 /* event_names.c: these fill `events`, which starts out all true, by clearing what is not chosen. */
-bool select_events(const struct catalog *catalog, const char *list, bool *events, struct ftd_error *error);
-bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *events, struct ftd_error *error);
+bool select_events(const struct catalog *catalog, const char *list, bool *events,
+                   struct ftd_error *error);
+bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *events,
+                     struct ftd_error *error);
 
 /* Keeps the name that is nearest to `wanted`, for "did you mean". */
 struct suggestion {

@@ -6,7 +6,8 @@
 
 struct ftd_capture {
 	struct source source;
-	struct facts *facts; /* these two fill themselves in as they are used, under their own locks */
+	struct facts
+		*facts; /* these two fill themselves in as they are used, under their own locks */
 	struct catalog *catalog;
 	struct ring ring;
 	struct ftd_machine machine;

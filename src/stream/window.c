@@ -25,14 +25,17 @@ static bool take_scaled(struct span *text, uint64_t scale, uint64_t *value, size
 }
 
 /* A time with up to six decimals is read off the text, so it stands for all that rounds to it. */
-static bool parse_time(const struct facts *facts, const char *given, struct time_span *span, struct ftd_error *error)
+static bool parse_time(const struct facts *facts, const char *given, struct time_span *span,
+                       struct ftd_error *error)
 {
 	struct span text = trim(span_of(given));
 	size_t decimals;
 
 	if (!take_scaled(&text, facts->clock_is_ns ? NS_PER_SECOND : 1, &span->first, &decimals) ||
-	    (text.size && !(facts->clock_is_ns && span_is(text, "s"))) || (decimals && !facts->clock_is_ns))
-		return error_set(error, FTD_ERR_USAGE, "'%s' is not a time; give %s, as the trace prints them", given,
+	    (text.size && !(facts->clock_is_ns && span_is(text, "s"))) ||
+	    (decimals && !facts->clock_is_ns))
+		return error_set(error, FTD_ERR_USAGE,
+		                 "'%s' is not a time; give %s, as the trace prints them", given,
 		                 facts->clock_is_ns ? "seconds" : "whole counts");
 	span->last = span->first;
 	if (facts->clock_is_ns && decimals <= 6) {
@@ -43,14 +46,19 @@ static bool parse_time(const struct facts *facts, const char *given, struct time
 }
 
 /* Sets one of `*length` and `*records`, and leaves the other at UINT64_MAX. */
-static bool parse_last(const struct facts *facts, const char *given, uint64_t *length, uint64_t *records,
-                       struct ftd_error *error)
+static bool parse_last(const struct facts *facts, const char *given, uint64_t *length,
+                       uint64_t *records, struct ftd_error *error)
 {
 	static const struct {
 		const char *name;
 		uint64_t scale;
-	} units[] = { { "ns", 1 }, { "us", 1000 }, { "ms", 1000000 }, { "s", NS_PER_SECOND },
-		      { "m", 60 * NS_PER_SECOND }, { "min", 60 * NS_PER_SECOND }, { "h", 3600 * NS_PER_SECOND } };
+	} units[] = { { "ns", 1 },
+		      { "us", 1000 },
+		      { "ms", 1000000 },
+		      { "s", NS_PER_SECOND },
+		      { "m", 60 * NS_PER_SECOND },
+		      { "min", 60 * NS_PER_SECOND },
+		      { "h", 3600 * NS_PER_SECOND } };
 	struct span text = span_of(given);
 	uint64_t value;
 	size_t decimals;
@@ -61,16 +69,24 @@ static bool parse_last(const struct facts *facts, const char *given, uint64_t *l
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		text = span_of(given);
-		if (!take_scaled(&text, units[i].scale, &value, &decimals) || !span_is(text, units[i].name))
+		if (!take_scaled(&text, units[i].scale, &value, &decimals) ||
+		    !span_is(text, units[i].name))
 			continue;
 		*length = value;
 		return facts->clock_is_ns ||
-		       error_set(error, FTD_ERR_USAGE, "the %s clock does not count time; give --last a number of records", facts->clock);
+		       error_set(
+			       error, FTD_ERR_USAGE,
+			       "the %s clock does not count time; give --last a number of records",
+			       facts->clock);
 	}
-	return error_set(error, FTD_ERR_USAGE, "'%s' is neither a length of time, like 2s or 50ms, nor a number of records", given);
+	return error_set(
+		error, FTD_ERR_USAGE,
+		"'%s' is neither a length of time, like 2s or 50ms, nor a number of records",
+		given);
 }
 
-/* With `back` set, starts each CPU that many bytes before its end, and not at the window's start. */
+/* With `back` set, starts each CPU that many bytes before its end, and not at the window's start.
+ */
 static bool set_bounds(struct ftd_selection *selection, uint64_t back, struct ftd_error *error)
 {
 	const struct ftd_capture *capture = selection->capture;
@@ -93,8 +109,11 @@ static bool set_bounds(struct ftd_selection *selection, uint64_t back, struct ft
 		if (back && end > bounds->start && end - bounds->start > back) {
 			bounds->start = end - back;
 			/* Up to this page's time, this CPU has records that we have left out. */
-			if (seek_probe(&scanner, bounds->start, &page) || seek_last(&scanner, end, &page))
-				selection->least_key = MAX(selection->least_key, MIN(page.page.last_time, UINT64_MAX - 1) + 1);
+			if (seek_probe(&scanner, bounds->start, &page) ||
+			    seek_last(&scanner, end, &page))
+				selection->least_key =
+					MAX(selection->least_key,
+				            MIN(page.page.last_time, UINT64_MAX - 1) + 1);
 		}
 		scanner_free(&scanner);
 	}
@@ -103,10 +122,11 @@ static bool set_bounds(struct ftd_selection *selection, uint64_t back, struct ft
 }
 
 /* Counts the selection's records, up to `most`. With `skip`, notes all that it reads as skipped. */
-static bool count_records(struct ftd_selection *selection, uint64_t most, bool skip, uint64_t *count,
-                          struct ftd_error *error)
+static bool count_records(struct ftd_selection *selection, uint64_t most, bool skip,
+                          uint64_t *count, struct ftd_error *error)
 {
-	CLEANUP(reader_cleanup) struct ftd_reader *reader = ftd_reader_new(selection->capture, selection, error);
+	CLEANUP(reader_cleanup)
+	struct ftd_reader *reader = ftd_reader_new(selection->capture, selection, error);
 	const struct ftd_record *record;
 
 	for (*count = 0; reader && *count < most && (record = ftd_next(reader));) {
@@ -117,12 +137,14 @@ static bool count_records(struct ftd_selection *selection, uint64_t most, bool s
 }
 
 /* Reads ever longer tails of the CPUs until they hold enough, then skips what is too many. */
-static bool keep_last_records(struct ftd_selection *selection, uint64_t wanted, struct ftd_error *error)
+static bool keep_last_records(struct ftd_selection *selection, uint64_t wanted,
+                              struct ftd_error *error)
 {
 	uint64_t pages = MIN(wanted, UINT32_MAX) / RECORDS_PER_PAGE_GUESS + 3, count = 0;
 
 	do {
-		if (!set_bounds(selection, pages * selection->capture->facts->machine.page_size, error) ||
+		if (!set_bounds(selection, pages * selection->capture->facts->machine.page_size,
+		                error) ||
 		    !count_records(selection, UINT64_MAX, false, &count, error))
 			return false;
 		pages *= 4;
@@ -130,10 +152,12 @@ static bool keep_last_records(struct ftd_selection *selection, uint64_t wanted, 
 	return count <= wanted || count_records(selection, count - wanted, true, &count, error);
 }
 
-bool select_window(struct ftd_selection *selection, const struct ftd_selection_options *options, struct ftd_error *error)
+bool select_window(struct ftd_selection *selection, const struct ftd_selection_options *options,
+                   struct ftd_error *error)
 {
 	const struct facts *facts = selection->capture->facts;
-	struct time_span since = { 0, 0 }, until = { 0, UINT64_MAX }, whole, common, *times = &selection->times;
+	struct time_span since = { 0, 0 }, until = { 0, UINT64_MAX }, whole, common,
+			 *times = &selection->times;
 	uint64_t length = UINT64_MAX, records = UINT64_MAX;
 
 	if ((options->since && !parse_time(facts, options->since, &since, error)) ||
@@ -145,10 +169,12 @@ bool select_window(struct ftd_selection *selection, const struct ftd_selection_o
 		if (!find_time_spans(selection->capture, &whole, &common, error))
 			return false;
 		if (options->common_window)
-			*times = (struct time_span){ MAX(times->first, common.first), MIN(times->last, common.last) };
+			*times = (struct time_span){ MAX(times->first, common.first),
+				                     MIN(times->last, common.last) };
 		uint64_t end = MIN(whole.last, times->last);
 
 		times->first = MAX(times->first, end - MIN(length, end));
 	}
-	return records == UINT64_MAX ? set_bounds(selection, 0, error) : keep_last_records(selection, records, error);
+	return records == UINT64_MAX ? set_bounds(selection, 0, error)
+	                             : keep_last_records(selection, records, error);
 }

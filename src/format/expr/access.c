@@ -4,7 +4,8 @@
 
 #define MAX_NESTING 8 /* of arrays in arrays, and of anonymous members */
 
-static struct btf_ref find_in_btf(struct builder *builder, enum btf_name_kind kind, struct span name)
+static struct btf_ref find_in_btf(struct builder *builder, enum btf_name_kind kind,
+                                  struct span name)
 {
 	struct btf_ref found = btf_find(&builder->facts->btf, kind, name,
 	                                builder->event ? builder->event->system : "");
@@ -53,7 +54,8 @@ struct type complete_type(struct builder *builder, struct type type)
 		return type;
 	/* System calls store every argument as a long, whatever its type. */
 	for (size_t i = 0; type.kind == TYPE_UNKNOWN && layout && i < layout->count &&
-	                   builder->event->class != EVENT_SYSCALL_ENTER; i++) {
+	                   builder->event->class != EVENT_SYSCALL_ENTER;
+	     i++) {
 		const struct ftd_field *field = &layout->fields[i];
 
 		if (field->kind == FTD_FIELD_INTEGER && span_is(type.name, field->declared_type))
@@ -72,7 +74,8 @@ const struct node *build_size_of(struct builder *builder, struct type type)
 	const char *what = arena_printf(builder->arena, "sizeof(%.*s)", (int)type.name.size,
 	                                type.name.size ? type.name.data : "");
 
-	return build_cast(builder, build_unknown(builder, span_of(what ? what : "sizeof")), size_type);
+	return build_cast(builder, build_unknown(builder, span_of(what ? what : "sizeof")),
+	                  size_type);
 }
 
 const struct node *build_enumerator(struct builder *builder, struct span name)
@@ -86,10 +89,12 @@ const struct node *build_enumerator(struct builder *builder, struct span name)
 
 	if (btf_is_enum64(type) && value != extend(value, 4, true))
 		return build_number(builder, integer_type(8, btf_kflag(type)), value);
-	/* Before Linux 6.0, BTF does not say that an enum is signed. Small negatives are likelier. */
-	return build_number(builder,
-	                    integer_type(4, btf_kflag(type) || (int32_t)value > -(int32_t)MIN_PAGE_SIZE * 16),
-	                    value);
+	/* Before Linux 6.0, BTF does not say that an enum is signed. Small negatives are likelier.
+	 */
+	return build_number(
+		builder,
+		integer_type(4, btf_kflag(type) || (int32_t)value > -(int32_t)MIN_PAGE_SIZE * 16),
+		value);
 }
 
 const struct node *build_field(struct builder *builder, const struct ftd_field *field)
@@ -123,19 +128,29 @@ static const struct node *retype(struct builder *builder, const struct node *nod
 const struct node *build_dereference(struct builder *builder, const struct node *address)
 {
 	if (!type_has_elements(&address->type))
-		return build_unknown(builder, address->op == OP_CONSTANT && address->constant.kind == VALUE_UNKNOWN
-		                                      ? value_string(address->constant)
-		                                      : span_of("kernel memory"));
+		return build_unknown(builder,
+		                     address->op == OP_CONSTANT &&
+		                                     address->constant.kind == VALUE_UNKNOWN
+		                             ? value_string(address->constant)
+		                             : span_of("kernel memory"));
 	struct type type = complete_type(builder, *address->type.element);
 
 	/* An aggregate stays an address. OP_ADVANCE is the one node that ignores its own type. */
 	if (type.kind == TYPE_ARRAY || type.kind == TYPE_STRUCT)
-		return retype(builder, build_binary(builder, OP_ADD, build_cast(builder, address, string_type(builder)),
-		                                    build_number(builder, int_type(), 0)), type);
+		return retype(builder,
+		              build_binary(builder, OP_ADD,
+		                           build_cast(builder, address, string_type(builder)),
+		                           build_number(builder, int_type(), 0)),
+		              type);
 	if (type.kind != TYPE_INTEGER && type.kind != TYPE_POINTER)
-		return build_unknown(builder, type.name.size ? type.name : span_of("kernel memory"));
-	return build_node(builder, (struct node){ .op = OP_LOAD, .type = type, .a = address,
-		.place = integer_place(0, type.size, type.is_signed, builder->machine->big_endian) });
+		return build_unknown(builder,
+		                     type.name.size ? type.name : span_of("kernel memory"));
+	return build_node(builder,
+	                  (struct node){ .op = OP_LOAD,
+	                                 .type = type,
+	                                 .a = address,
+	                                 .place = integer_place(0, type.size, type.is_signed,
+	                                                        builder->machine->big_endian) });
 }
 
 const struct node *build_address(struct builder *builder, const struct node *node)
@@ -143,7 +158,9 @@ const struct node *build_address(struct builder *builder, const struct node *nod
 	struct type type = pointer_to(builder, node->type);
 
 	if (node->op == OP_FIELD)
-		return build_node(builder, (struct node){ .op = OP_FIELD_ADDRESS, .type = type, .field = node->field });
+		return build_node(builder, (struct node){ .op = OP_FIELD_ADDRESS,
+		                                          .type = type,
+		                                          .field = node->field });
 	if (node->op == OP_LOAD)
 		return build_cast(builder, node->a, type);
 	if (node->type.kind == TYPE_ARRAY || node->type.kind == TYPE_STRUCT)
@@ -177,15 +194,17 @@ static bool find_member(struct btf_ref ref, struct span name, unsigned depth, st
 }
 
 /* Shifts the field to the top of its unit and back down, which also extends its sign. */
-static const struct node *extract_bits(struct builder *builder, const struct node *unit, uint32_t first,
-                                       uint32_t count)
+static const struct node *extract_bits(struct builder *builder, const struct node *unit,
+                                       uint32_t first, uint32_t count)
 {
 	uint32_t unit_bits = 8 * unit->type.size;
 	uint32_t above = builder->machine->big_endian ? first : unit_bits - first - count;
 	const struct node *bits = build_cast(builder, unit, integer_type(8, unit->type.is_signed));
 
-	bits = build_binary(builder, OP_SHIFT_LEFT, bits, build_number(builder, int_type(), 64 - unit_bits + above));
-	bits = build_binary(builder, OP_SHIFT_RIGHT, bits, build_number(builder, int_type(), 64 - count));
+	bits = build_binary(builder, OP_SHIFT_LEFT, bits,
+	                    build_number(builder, int_type(), 64 - unit_bits + above));
+	bits = build_binary(builder, OP_SHIFT_RIGHT, bits,
+	                    build_number(builder, int_type(), 64 - count));
 	return build_cast(builder, bits, count < 32 ? int_type() : unit->type);
 }
 
@@ -195,7 +214,8 @@ const struct node *build_member(struct builder *builder, const struct node *node
 	struct member member;
 
 	if (node->field && (node->op == OP_FIELD || node->field->is_struct)) {
-		outer = find_named_type(builder, (struct type){ .name = node->field->element.name });
+		outer = find_named_type(builder,
+		                        (struct type){ .name = node->field->element.name });
 		node = build_address(builder, node);
 	}
 	if (!outer.btf.btf || !find_member(outer.btf, name, 0, &member))

@@ -26,7 +26,8 @@ void *build_alloc(struct builder *builder, size_t size)
 
 struct span build_text(struct builder *builder, struct span text)
 {
-	return (struct span){ memcpy(build_alloc(builder, text.size + READ_SLACK), text.data, text.size),
+	return (struct span){ memcpy(build_alloc(builder, text.size + READ_SLACK), text.data,
+		                     text.size),
 		              text.size };
 }
 
@@ -34,7 +35,8 @@ void node_list_add(struct builder *builder, struct node_list *list, const struct
 {
 	if (list->count == list->capacity) {
 		list->capacity = MAX(2 * list->capacity, 4);
-		const struct node **items = build_alloc(builder, list->capacity * sizeof(struct node *));
+		const struct node **items =
+			build_alloc(builder, list->capacity * sizeof(struct node *));
 
 		for (size_t i = 0; i < list->count; i++)
 			items[i] = list->items[i];
@@ -58,7 +60,9 @@ struct type pointer_to(struct builder *builder, struct type element)
 	struct type *copy = build_alloc(builder, sizeof(*copy));
 
 	*copy = element;
-	return (struct type){ .kind = TYPE_POINTER, .size = builder->machine->long_size, .element = copy };
+	return (struct type){ .kind = TYPE_POINTER,
+		              .size = builder->machine->long_size,
+		              .element = copy };
 }
 
 struct type array_of(struct builder *builder, struct type element, uint32_t size)
@@ -81,7 +85,8 @@ static void depend_on(struct node *node, const struct node *operand, bool *const
 		return;
 	*constant &= operand->op == OP_CONSTANT;
 	node->height = MAX(node->height, (uint16_t)(operand->height + 1));
-	node->varies |= operand->varies || (node->input && operand->input && node->input != operand->input);
+	node->varies |=
+		operand->varies || (node->input && operand->input && node->input != operand->input);
 	if (operand->input)
 		node->input = operand->input;
 }
@@ -101,16 +106,21 @@ const struct node *build_node(struct builder *builder, struct node node)
 	for (size_t i = 0; i < node.item_count; i++)
 		depend_on(&node, node.items[i], &constant);
 	if (node.height > MAX_EXPRESSION_DEPTH)
-		build_fail(builder, "an expression nests deeper than the limit of %d", MAX_EXPRESSION_DEPTH);
+		build_fail(builder, "an expression nests deeper than the limit of %d",
+		           MAX_EXPRESSION_DEPTH);
 	if (constant)
-		node = (struct node){ .op = OP_CONSTANT, .type = node.type, .constant = evaluate_tree(NULL, &node) };
+		node = (struct node){ .op = OP_CONSTANT,
+			              .type = node.type,
+			              .constant = evaluate_tree(NULL, &node) };
 	*made = node;
 	return made;
 }
 
-static const struct node *build_constant(struct builder *builder, struct type type, struct value value)
+static const struct node *build_constant(struct builder *builder, struct type type,
+                                         struct value value)
 {
-	return build_node(builder, (struct node){ .op = OP_CONSTANT, .type = type, .constant = value });
+	return build_node(builder,
+	                  (struct node){ .op = OP_CONSTANT, .type = type, .constant = value });
 }
 
 const struct node *build_number(struct builder *builder, struct type type, uint64_t bits)
@@ -124,7 +134,8 @@ const struct node *build_string(struct builder *builder, struct span text)
 
 	type.kind = TYPE_ARRAY;
 	type.size = (uint32_t)text.size + 1;
-	return build_constant(builder, type, bytes_value(build_text(builder, text).data, type.size));
+	return build_constant(builder, type,
+	                      bytes_value(build_text(builder, text).data, type.size));
 }
 
 const struct node *build_unknown(struct builder *builder, struct span what)
@@ -166,7 +177,10 @@ const struct node *build_cast(struct builder *builder, const struct node *node, 
 	if (same && type.kind == TYPE_INTEGER && node->type.kind == TYPE_INTEGER)
 		return node;
 	if (is_typed || !keeps_bits(&node->type, &type))
-		return build_node(builder, (struct node){ .op = OP_CAST, .type = type, .a = node, .field = node->field });
+		return build_node(builder, (struct node){ .op = OP_CAST,
+		                                          .type = type,
+		                                          .a = node,
+		                                          .field = node->field });
 	struct node *retyped = build_alloc(builder, sizeof(*retyped));
 
 	*retyped = *node;
@@ -187,7 +201,8 @@ static struct type common_type(const struct type *a, const struct type *b)
 {
 	if (a->size == b->size)
 		return integer_type(a->size, a->is_signed && b->is_signed);
-	return a->size > b->size ? integer_type(a->size, a->is_signed) : integer_type(b->size, b->is_signed);
+	return a->size > b->size ? integer_type(a->size, a->is_signed)
+	                         : integer_type(b->size, b->is_signed);
 }
 
 const struct node *build_not(struct builder *builder, const struct node *node)
@@ -195,23 +210,30 @@ const struct node *build_not(struct builder *builder, const struct node *node)
 	return build_node(builder, (struct node){ .op = OP_NOT, .type = int_type(), .a = node });
 }
 
-static const struct node *move_pointer(struct builder *builder, enum op op, const struct node *pointer,
-                                       const struct node *count)
+static const struct node *move_pointer(struct builder *builder, enum op op,
+                                       const struct node *pointer, const struct node *count)
 {
 	const struct type wide = integer_type(8, true);
-	const struct node *step = build_cast(builder, build_size_of(builder, *pointer->type.element), wide);
+	const struct node *step =
+		build_cast(builder, build_size_of(builder, *pointer->type.element), wide);
 
 	if (count->type.kind == TYPE_POINTER) {
 		const struct type word = long_type(builder, true);
-		const struct node *bytes = build_binary(builder, OP_SUBTRACT, build_cast(builder, pointer, word),
-		                                        build_cast(builder, count, word));
+		const struct node *bytes =
+			build_binary(builder, OP_SUBTRACT, build_cast(builder, pointer, word),
+		                     build_cast(builder, count, word));
 
 		return build_cast(builder, build_binary(builder, OP_DIVIDE, bytes, step), word);
 	}
 	if (op == OP_SUBTRACT)
 		step = build_binary(builder, OP_SUBTRACT, build_number(builder, wide, 0), step);
-	return build_node(builder, (struct node){ .op = OP_ADVANCE, .type = pointer->type, .a = pointer,
-		.b = build_binary(builder, OP_MULTIPLY, build_cast(builder, count, wide), step) });
+	return build_node(
+		builder,
+		(struct node){ .op = OP_ADVANCE,
+	                       .type = pointer->type,
+	                       .a = pointer,
+	                       .b = build_binary(builder, OP_MULTIPLY,
+	                                         build_cast(builder, count, wide), step) });
 }
 
 const struct node *build_binary(struct builder *builder, enum op op, const struct node *a,
@@ -251,15 +273,22 @@ const struct node *build_choice(struct builder *builder, const struct node *cond
 	no = build_cast(builder, no, type);
 	if (condition->op == OP_CONSTANT && condition->constant.kind == VALUE_NUMBER)
 		return condition->constant.bits ? first : no;
-	return build_node(builder, (struct node){ .op = OP_CHOOSE, .type = type, .a = yes ? condition : first,
-		                                  .b = yes ? first : NULL, .c = no });
+	return build_node(builder, (struct node){ .op = OP_CHOOSE,
+	                                          .type = type,
+	                                          .a = yes ? condition : first,
+	                                          .b = yes ? first : NULL,
+	                                          .c = no });
 }
 
-const struct node *build_call(struct builder *builder, struct span name, const struct node_list *args)
+const struct node *build_call(struct builder *builder, struct span name,
+                              const struct node_list *args)
 {
 	const struct helper *helper = helper_find(name);
-	struct node node = { .op = OP_CALL, .type = string_type(builder), .name = build_text(builder, name),
-		             .items = args->items, .item_count = MIN(args->count, HELPER_MAX_ARGS) };
+	struct node node = { .op = OP_CALL,
+		             .type = string_type(builder),
+		             .name = build_text(builder, name),
+		             .items = args->items,
+		             .item_count = MIN(args->count, HELPER_MAX_ARGS) };
 
 	if (helper && strlen(helper->params) == args->count) {
 		node.helper = helper;

@@ -51,7 +51,8 @@ const struct node *build_binary(struct builder *builder, enum op op, const struc
 const struct node *build_choice(struct builder *builder, const struct node *condition,
                                 const struct node *yes, const struct node *no);
 /* A call of the helper of that name, or one that shows its inputs if there is none. */
-const struct node *build_call(struct builder *builder, struct span name, const struct node_list *args);
+const struct node *build_call(struct builder *builder, struct span name,
+                              const struct node_list *args);
 
 /* Fields, memory and the types in BTF; in access.c. */
 const struct node *build_field(struct builder *builder, const struct ftd_field *field);

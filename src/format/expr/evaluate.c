@@ -114,7 +114,8 @@ static struct value field_address(const struct evaluator *evaluator, const struc
 
 static struct value advance(struct evaluator *evaluator, const struct node *node)
 {
-	struct value address = evaluate(evaluator, node->a), distance = evaluate(evaluator, node->b);
+	struct value address = evaluate(evaluator, node->a),
+		     distance = evaluate(evaluator, node->b);
 
 	if (address.kind == VALUE_UNKNOWN || distance.kind != VALUE_NUMBER)
 		return not_a_number(address.kind == VALUE_UNKNOWN ? address : distance);
@@ -244,7 +245,9 @@ static struct value unary(struct evaluator *evaluator, const struct node *node)
 	case OP_NOT:
 		return number_value(!is_true(a));
 	case OP_CHOOSE:
-		return !is_true(a) ? evaluate(evaluator, node->c) : node->b ? evaluate(evaluator, node->b) : a;
+		return !is_true(a) ? evaluate(evaluator, node->c)
+		       : node->b   ? evaluate(evaluator, node->b)
+		                   : a;
 	case OP_PICK:
 		return a.kind == VALUE_NUMBER && a.bits < node->item_count
 		               ? evaluate(evaluator, node->items[a.bits])

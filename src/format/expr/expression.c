@@ -9,15 +9,15 @@ static const struct binary_operator {
 	enum op op;
 	bool swapped;
 } operators[] = {
-	{ "||", 1, OP_OR, false },         { "&&", 2, OP_AND, false },
-	{ "|", 3, OP_BIT_OR, false },      { "^", 4, OP_BIT_XOR, false },
-	{ "&", 5, OP_BIT_AND, false },     { "==", 6, OP_EQUAL, false },
-	{ "!=", 6, OP_NOT_EQUAL, false },  { "<", 7, OP_LESS, false },
-	{ "<=", 7, OP_LESS_EQUAL, false }, { ">", 7, OP_LESS, true },
-	{ ">=", 7, OP_LESS_EQUAL, true },  { "<<", 8, OP_SHIFT_LEFT, false },
+	{ "||", 1, OP_OR, false },          { "&&", 2, OP_AND, false },
+	{ "|", 3, OP_BIT_OR, false },       { "^", 4, OP_BIT_XOR, false },
+	{ "&", 5, OP_BIT_AND, false },      { "==", 6, OP_EQUAL, false },
+	{ "!=", 6, OP_NOT_EQUAL, false },   { "<", 7, OP_LESS, false },
+	{ "<=", 7, OP_LESS_EQUAL, false },  { ">", 7, OP_LESS, true },
+	{ ">=", 7, OP_LESS_EQUAL, true },   { "<<", 8, OP_SHIFT_LEFT, false },
 	{ ">>", 8, OP_SHIFT_RIGHT, false }, { "+", 9, OP_ADD, false },
-	{ "-", 9, OP_SUBTRACT, false },    { "*", 10, OP_MULTIPLY, false },
-	{ "/", 10, OP_DIVIDE, false },     { "%", 10, OP_REMAINDER, false },
+	{ "-", 9, OP_SUBTRACT, false },     { "*", 10, OP_MULTIPLY, false },
+	{ "/", 10, OP_DIVIDE, false },      { "%", 10, OP_REMAINDER, false },
 };
 
 /* Names that need no BTF. */
@@ -25,8 +25,12 @@ static const struct {
 	const char *name;
 	uint64_t value;
 } constants[] = {
-	{ "false", 0 }, { "true", 1 }, { "NULL", 0 },
-	{ "DUMP_PREFIX_NONE", 0 }, { "DUMP_PREFIX_ADDRESS", 1 }, { "DUMP_PREFIX_OFFSET", 2 },
+	{ "false", 0 },
+	{ "true", 1 },
+	{ "NULL", 0 },
+	{ "DUMP_PREFIX_NONE", 0 },
+	{ "DUMP_PREFIX_ADDRESS", 1 },
+	{ "DUMP_PREFIX_OFFSET", 2 },
 };
 
 static const struct node *parse_unary(struct parser *parser);
@@ -100,14 +104,16 @@ static const struct node *parse_record_member(struct parser *parser)
 	/* The format calls the members of `struct trace_entry ent` common_... */
 	if (span_is(name, "ent") && accept(parser, ".")) {
 		name = expect_word(parser);
-		const char *common = arena_printf(builder->arena, "common_%.*s", (int)name.size, name.data);
+		const char *common =
+			arena_printf(builder->arena, "common_%.*s", (int)name.size, name.data);
 
 		name = common ? span_of(common) : name;
 	}
 	const struct ftd_field *field = layout_find(layout, name);
 
 	if (!field)
-		build_fail(builder, "the event has no field '%.*s'", (int)MIN(name.size, 64), name.data);
+		build_fail(builder, "the event has no field '%.*s'", (int)MIN(name.size, 64),
+		           name.data);
 	return build_field(builder, field);
 }
 
@@ -118,8 +124,11 @@ static const struct node *parse_index(struct parser *parser, const struct node *
 
 	expect(parser, "]");
 	if (array->op == OP_PICK && !array->a)
-		return build_node(builder, (struct node){ .op = OP_PICK, .type = *array->type.element, .a = index,
-			                                  .items = array->items, .item_count = array->item_count });
+		return build_node(builder, (struct node){ .op = OP_PICK,
+		                                          .type = *array->type.element,
+		                                          .a = index,
+		                                          .items = array->items,
+		                                          .item_count = array->item_count });
 	return build_dereference(builder, build_binary(builder, OP_ADD, array, index));
 }
 
@@ -131,7 +140,8 @@ static const struct node *parse_postfix(struct parser *parser)
 		if (accept(parser, "[")) {
 			node = parse_index(parser, node);
 		} else if (node->op == OP_PICK && !node->a) {
-			/* A local table has no address, so it is good only for indexing and sizeof. */
+			/* A local table has no address, so it is good only for indexing and sizeof.
+			 */
 			struct node whole = *build_unknown(parser->builder, span_of("array"));
 
 			whole.type = node->type;
@@ -139,7 +149,8 @@ static const struct node *parse_postfix(struct parser *parser)
 		} else if (accept(parser, "->")) {
 			node = node->type.kind == TYPE_RECORD
 			               ? parse_record_member(parser)
-			               : build_member(parser->builder, build_dereference(parser->builder, node),
+			               : build_member(parser->builder,
+			                              build_dereference(parser->builder, node),
 			                              expect_word(parser));
 		} else if (accept(parser, ".")) {
 			struct span name = expect_word(parser);
@@ -170,7 +181,8 @@ static bool at_parenthesized_type(struct parser *parser)
 		else if (parser->lexer.token.kind != TOKEN_PUNCTUATOR)
 			found |= parser->lexer.token.kind != TOKEN_END;
 		else
-			found |= at_token(parser, "(") || at_token(parser, "~") || at_token(parser, "!");
+			found |= at_token(parser, "(") || at_token(parser, "~") ||
+			         at_token(parser, "!");
 	}
 	parser->lexer = saved;
 	return found;
@@ -196,8 +208,11 @@ static const struct node *parse_wrapper(struct parser *parser)
 	expect(parser, "=");
 	node_list_add(parser->builder, &items, parse_assignment(parser));
 	expect(parser, "}");
-	return build_node(parser->builder, (struct node){ .op = OP_BLOCK, .type = items.items[0]->type,
-		                                          .items = items.items, .item_count = 1, .name = member });
+	return build_node(parser->builder, (struct node){ .op = OP_BLOCK,
+	                                                  .type = items.items[0]->type,
+	                                                  .items = items.items,
+	                                                  .item_count = 1,
+	                                                  .name = member });
 }
 
 static const struct node *parse_prefixed(struct parser *parser)
@@ -213,15 +228,18 @@ static const struct node *parse_prefixed(struct parser *parser)
 	if (accept(parser, "+"))
 		return build_promoted(builder, parse_unary(parser));
 	if (accept(parser, "-"))
-		return build_binary(builder, OP_SUBTRACT, build_number(builder, int_type(), 0), parse_unary(parser));
+		return build_binary(builder, OP_SUBTRACT, build_number(builder, int_type(), 0),
+		                    parse_unary(parser));
 	if (accept(parser, "~"))
-		return build_binary(builder, OP_BIT_XOR, build_number(builder, int_type(), UINT64_MAX),
+		return build_binary(builder, OP_BIT_XOR,
+		                    build_number(builder, int_type(), UINT64_MAX),
 		                    parse_unary(parser));
 	if (accept(parser, "sizeof")) {
 		if (at_parenthesized_type(parser))
 			return build_size_of(builder, parse_parenthesized_type(parser));
 		const struct node *operand = parse_unary(parser);
-		bool is_unknown = operand->op == OP_CONSTANT && operand->constant.kind == VALUE_UNKNOWN &&
+		bool is_unknown = operand->op == OP_CONSTANT &&
+		                  operand->constant.kind == VALUE_UNKNOWN &&
 		                  operand->type.kind != TYPE_ARRAY;
 
 		return is_unknown ? operand : build_size_of(builder, operand->type);
@@ -230,7 +248,8 @@ static const struct node *parse_prefixed(struct parser *parser)
 		return parse_postfix(parser);
 	struct type type = parse_parenthesized_type(parser);
 
-	return accept(parser, "{") ? parse_wrapper(parser) : build_cast(builder, parse_unary(parser), type);
+	return accept(parser, "{") ? parse_wrapper(parser)
+	                           : build_cast(builder, parse_unary(parser), type);
 }
 
 static const struct node *parse_unary(struct parser *parser)
@@ -247,7 +266,8 @@ static const struct node *parse_binary(struct parser *parser, unsigned least_pre
 	const struct node *left = parse_unary(parser);
 	const struct binary_operator *found;
 
-	while ((found = find_operator(parser->lexer.token.text)) && found->precedence >= least_precedence) {
+	while ((found = find_operator(parser->lexer.token.text)) &&
+	       found->precedence >= least_precedence) {
 		lexer_advance(&parser->lexer);
 		parser->depth++;
 		const struct node *right = parse_binary(parser, found->precedence + 1);
@@ -264,7 +284,9 @@ const struct node *parse_assignment(struct parser *parser)
 	const struct node *node = parse_binary(parser, 1);
 	struct span next = parser->lexer.token.text;
 	const struct binary_operator *compound =
-		next.size > 1 && next.data[next.size - 1] == '=' ? find_operator((struct span){ next.data, next.size - 1 }) : NULL;
+		next.size > 1 && next.data[next.size - 1] == '='
+			? find_operator((struct span){ next.data, next.size - 1 })
+			: NULL;
 
 	descend(parser);
 	if (accept(parser, "?")) {
@@ -277,7 +299,8 @@ const struct node *parse_assignment(struct parser *parser)
 	} else if (compound && node->op == OP_LOCAL) {
 		lexer_advance(&parser->lexer);
 		node = build_assignment(parser, node,
-		                        build_binary(parser->builder, compound->op, node, parse_assignment(parser)));
+		                        build_binary(parser->builder, compound->op, node,
+		                                     parse_assignment(parser)));
 	}
 	parser->depth--;
 	return node;
@@ -293,8 +316,10 @@ const struct node *parse_expression(struct parser *parser)
 	node_list_add(parser->builder, &items, node);
 	while (accept(parser, ","))
 		node_list_add(parser->builder, &items, node = parse_assignment(parser));
-	return build_node(parser->builder, (struct node){ .op = OP_BLOCK, .type = node->type,
-		                                          .items = items.items, .item_count = items.count });
+	return build_node(parser->builder, (struct node){ .op = OP_BLOCK,
+	                                                  .type = node->type,
+	                                                  .items = items.items,
+	                                                  .item_count = items.count });
 }
 
 struct node_list parse_arguments(struct parser *parser, const char *closer)

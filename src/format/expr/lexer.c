@@ -14,10 +14,13 @@ static size_t quoted_size(struct span text)
 
 static size_t punctuator_size(struct span text)
 {
-	static const char *const longer[] = { "<<=", ">>=", "->", "<<", ">>", "<=", ">=", "==", "!=", "&&",
-		                              "||",  "+=",  "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--" };
+	static const char *const longer[] = {
+		"<<=", ">>=", "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||",
+		"+=",  "-=",  "*=", "/=", "%=", "&=", "|=", "^=", "++", "--"
+	};
 
-	for (size_t i = 0; text.size > 1 && strchr("<>=&|+-", text.data[1]) && i < ARRAY_SIZE(longer); i++) {
+	for (size_t i = 0;
+	     text.size > 1 && strchr("<>=&|+-", text.data[1]) && i < ARRAY_SIZE(longer); i++) {
 		if (take_prefix(&text, longer[i]))
 			return strlen(longer[i]);
 	}
@@ -36,7 +39,8 @@ void lexer_advance(struct lexer *lexer)
 		kind = is_digit(rest.data[0]) ? TOKEN_NUMBER : TOKEN_WORD;
 		while (size < rest.size && is_word(rest.data[size]))
 			size++;
-	} else if (rest.size && (rest.data[0] == '"' || rest.data[0] == '\'') && (size = quoted_size(rest))) {
+	} else if (rest.size && (rest.data[0] == '"' || rest.data[0] == '\'') &&
+	           (size = quoted_size(rest))) {
 		kind = rest.data[0] == '"' ? TOKEN_STRING : TOKEN_CHARACTER;
 	} else if (rest.size) {
 		kind = TOKEN_PUNCTUATOR;
@@ -112,7 +116,8 @@ static const struct node *parse_number(struct parser *parser, struct span text)
 	unsigned longs = 0;
 	uint64_t value;
 
-	if (take_prefix(&text, "0b") ? !take_number(&text, 2, &value) : !take_c_number(&text, &value))
+	if (take_prefix(&text, "0b") ? !take_number(&text, 2, &value)
+	                             : !take_c_number(&text, &value))
 		fail_here(parser, "a number of at most 64 bits");
 	for (size_t i = 0; i < text.size; i++) {
 		if ((text.data[i] | 0x20) != 'u' && (text.data[i] | 0x20) != 'l')
@@ -166,7 +171,8 @@ static const struct node *parse_strings(struct parser *parser)
 {
 	size_t size = 0;
 
-	for (struct lexer ahead = parser->lexer; ahead.token.kind == TOKEN_STRING; lexer_advance(&ahead))
+	for (struct lexer ahead = parser->lexer; ahead.token.kind == TOKEN_STRING;
+	     lexer_advance(&ahead))
 		size += ahead.token.text.size;
 	char *joined = build_alloc(parser->builder, size);
 
@@ -190,6 +196,7 @@ const struct node *parse_literal(struct parser *parser)
 	struct span text = inside_quotes(token);
 
 	lexer_advance(&parser->lexer);
-	return build_number(parser->builder, int_type(),
-	                    extend((uint8_t)take_character(&text), 1, parser->builder->machine->char_signed));
+	return build_number(
+		parser->builder, int_type(),
+		extend((uint8_t)take_character(&text), 1, parser->builder->machine->char_signed));
 }

@@ -7,7 +7,9 @@ static const struct node *parse_dynamic(struct parser *parser, enum op op, struc
 {
 	struct builder *builder = parser->builder;
 	struct span name = expect_word(parser);
-	struct node node = { .op = op, .type = type, .field = layout_find(event_layout(builder->event), name) };
+	struct node node = { .op = op,
+		             .type = type,
+		             .field = layout_find(event_layout(builder->event), name) };
 	uint64_t index = 0;
 
 	if (accept(parser, "[")) {
@@ -15,7 +17,8 @@ static const struct node *parse_dynamic(struct parser *parser, enum op op, struc
 		expect(parser, "]");
 	}
 	if (!node.field || index >= node.field->locators + (node.field->storage == STORED_TAIL))
-		build_fail(builder, "the event has no dynamic field '%.*s'", (int)MIN(name.size, 64), name.data);
+		build_fail(builder, "the event has no dynamic field '%.*s'",
+		           (int)MIN(name.size, 64), name.data);
 	node.index = (uint32_t)index;
 	return build_node(builder, node);
 }
@@ -27,8 +30,9 @@ static const struct node *get_string(struct parser *parser)
 
 static const struct node *get_array(struct parser *parser)
 {
-	return parse_dynamic(parser, OP_FIELD_ADDRESS,
-	                     pointer_to(parser->builder, (struct type){ .kind = TYPE_VOID, .size = 1 }));
+	return parse_dynamic(
+		parser, OP_FIELD_ADDRESS,
+		pointer_to(parser->builder, (struct type){ .kind = TYPE_VOID, .size = 1 }));
 }
 
 static const struct node *get_length(struct parser *parser)
@@ -65,13 +69,15 @@ static const struct node *print_dynamic_array(struct parser *parser)
 }
 
 /* Returns the name, which is NULL in the entry that ends a table. */
-static const struct node *parse_entry(struct parser *parser, struct type type, struct node_list *values)
+static const struct node *parse_entry(struct parser *parser, struct type type,
+                                      struct node_list *values)
 {
 	expect(parser, "{");
 	struct node_list pair = parse_arguments(parser, "}");
 
 	expect(parser, "}");
-	if (pair.count < 2 || pair.items[1]->op != OP_CONSTANT || pair.items[1]->constant.kind == VALUE_NUMBER)
+	if (pair.count < 2 || pair.items[1]->op != OP_CONSTANT ||
+	    pair.items[1]->constant.kind == VALUE_NUMBER)
 		return NULL;
 	node_list_add(parser->builder, values, build_cast(parser->builder, pair.items[0], type));
 	return pair.items[1];
@@ -97,8 +103,9 @@ static struct name_table parse_names(struct parser *parser, struct type type)
 
 		if (value->op == OP_CONSTANT && value->constant.kind == VALUE_NUMBER &&
 		    names.items[i]->constant.kind == VALUE_BYTES)
-			entries[table.count++] = (struct named_value){ value->constant.bits,
-				                                       value_string(names.items[i]->constant) };
+			entries[table.count++] =
+				(struct named_value){ value->constant.bits,
+				                      value_string(names.items[i]->constant) };
 		else
 			table.incomplete = true;
 	}
@@ -142,7 +149,8 @@ static const struct node *print_symbolic_u64(struct parser *parser)
 
 static const struct node *is_constant(struct parser *parser)
 {
-	return build_number(parser->builder, int_type(), parse_assignment(parser)->op == OP_CONSTANT);
+	return build_number(parser->builder, int_type(),
+	                    parse_assignment(parser)->op == OP_CONSTANT);
 }
 
 static const struct node *first_argument(struct parser *parser)
@@ -189,7 +197,8 @@ static const struct node *get_buffer(struct parser *parser)
 static const struct node *buffer_pointer(struct parser *parser)
 {
 	expect(parser, "p");
-	return build_node(parser->builder, (struct node){ .op = OP_SCRATCH, .type = string_type(parser->builder) });
+	return build_node(parser->builder,
+	                  (struct node){ .op = OP_SCRATCH, .type = string_type(parser->builder) });
 }
 
 static const struct node *write_to_buffer(struct parser *parser, const char *fixed_format)
@@ -206,9 +215,13 @@ static const struct node *write_to_buffer(struct parser *parser, const char *fix
 	}
 	struct node_list args = parse_arguments(parser, ")");
 
-	return build_node(parser->builder, (struct node){ .op = OP_PRINTF, .type = int_type(),
-		.items = args.items, .item_count = args.count,
-		.program = program_build(parser->builder, format, &args) });
+	return build_node(
+		parser->builder,
+		(struct node){ .op = OP_PRINTF,
+	                       .type = int_type(),
+	                       .items = args.items,
+	                       .item_count = args.count,
+	                       .program = program_build(parser->builder, format, &args) });
 }
 
 static const struct node *buffer_printf(struct parser *parser)

@@ -13,15 +13,15 @@
 
 enum op {
 	OP_CONSTANT,
-	OP_FIELD,          /* an integer field */
-	OP_FIELD_ADDRESS,  /* of an inline field, or of the data of a dynamic one */
-	OP_FIELD_LENGTH,   /* of a dynamic field's data */
-	OP_LOAD,           /* the integer at address a */
-	OP_STORE,          /* b, at address a */
-	OP_ADVANCE,        /* address a, moved by b bytes */
+	OP_FIELD,         /* an integer field */
+	OP_FIELD_ADDRESS, /* of an inline field, or of the data of a dynamic one */
+	OP_FIELD_LENGTH,  /* of a dynamic field's data */
+	OP_LOAD,          /* the integer at address a */
+	OP_STORE,         /* b, at address a */
+	OP_ADVANCE,       /* address a, moved by b bytes */
 	OP_CAST,
 	OP_NOT,
-	OP_ADD,            /* from here to OP_LESS_EQUAL: on a and b, in a's type */
+	OP_ADD, /* from here to OP_LESS_EQUAL: on a and b, in a's type */
 	OP_SUBTRACT,
 	OP_MULTIPLY,
 	OP_DIVIDE,
@@ -37,24 +37,28 @@ enum op {
 	OP_LESS_EQUAL,
 	OP_AND,
 	OP_OR,
-	OP_CHOOSE,         /* a ? b : c, where b may be missing */
-	OP_PICK,           /* items[a] */
-	OP_FLAGS,          /* __print_flags(a, b, names) */
-	OP_SYMBOLIC,       /* __print_symbolic(a, names) */
-	OP_CALL,           /* a helper; or with none, <?name(items)> */
-	OP_BLOCK,          /* items in turn, giving the last one's value */
-	OP_SWITCH,         /* items from the case that equals a */
-	OP_CASE,           /* a label; a is missing for the default */
+	OP_CHOOSE,   /* a ? b : c, where b may be missing */
+	OP_PICK,     /* items[a] */
+	OP_FLAGS,    /* __print_flags(a, b, names) */
+	OP_SYMBOLIC, /* __print_symbolic(a, names) */
+	OP_CALL,     /* a helper; or with none, <?name(items)> */
+	OP_BLOCK,    /* items in turn, giving the last one's value */
+	OP_SWITCH,   /* items from the case that equals a */
+	OP_CASE,     /* a label; a is missing for the default */
 	OP_BREAK,
 	OP_LOCAL,
-	OP_ASSIGN,         /* a, to a local */
-	OP_RESERVE,        /* zeroed memory for a local struct */
-	OP_SCRATCH,        /* trace_seq_buffer_ptr() */
-	OP_PRINTF,         /* trace_seq_printf() */
-	OP_CONTEXT,        /* what a filter knows beside the fields */
+	OP_ASSIGN,  /* a, to a local */
+	OP_RESERVE, /* zeroed memory for a local struct */
+	OP_SCRATCH, /* trace_seq_buffer_ptr() */
+	OP_PRINTF,  /* trace_seq_printf() */
+	OP_CONTEXT, /* what a filter knows beside the fields */
 };
 
-enum context_item { CONTEXT_CPU, CONTEXT_COMM, CONTEXT_ITEMS };
+enum context_item {
+	CONTEXT_CPU,
+	CONTEXT_COMM,
+	CONTEXT_ITEMS
+};
 
 struct named_value {
 	uint64_t value;
@@ -81,7 +85,7 @@ struct node {
 		const struct program *program;
 		uint32_t index; /* of a local, a locator or a context item */
 	};
-	struct span name;              /* of an unknown function, or of the one member of a wrapper */
+	struct span name; /* of an unknown function, or of the one member of a wrapper */
 	const struct ftd_field *field; /* that it reads, or that it is but for casts */
 	const struct ftd_field *input; /* the one integer field that it depends on, if any */
 	bool varies;                   /* it depends on more than that */

@@ -18,8 +18,8 @@ const struct node *find_local(const struct parser *parser, struct span name)
 
 static bool at_typeof(const struct parser *parser)
 {
-	return at_token(parser, "typeof") || at_token(parser, "__typeof__") || at_token(parser, "__typeof") ||
-	       at_token(parser, "__typeof_unqual__");
+	return at_token(parser, "typeof") || at_token(parser, "__typeof__") ||
+	       at_token(parser, "__typeof") || at_token(parser, "__typeof_unqual__");
 }
 
 bool at_type(const struct parser *parser)
@@ -38,7 +38,8 @@ static void skip_qualifiers(struct parser *parser)
 	for (;;) {
 		if (accept(parser, "__attribute__"))
 			skip_group(parser);
-		else if (parser->lexer.token.kind == TOKEN_WORD && is_qualifier(parser->lexer.token.text))
+		else if (parser->lexer.token.kind == TOKEN_WORD &&
+		         is_qualifier(parser->lexer.token.text))
 			lexer_advance(&parser->lexer);
 		else
 			return;
@@ -52,13 +53,15 @@ static struct type parse_specifiers(struct parser *parser)
 		lexer_advance(&parser->lexer);
 		expect(parser, "(");
 		descend(parser);
-		struct type type = at_type(parser) ? parse_type_name(parser) : parse_expression(parser)->type;
+		struct type type =
+			at_type(parser) ? parse_type_name(parser) : parse_expression(parser)->type;
 
 		parser->depth--;
 		expect(parser, ")");
 		return type;
 	}
-	bool is_tag = at_token(parser, "struct") || at_token(parser, "union") || at_token(parser, "enum");
+	bool is_tag =
+		at_token(parser, "struct") || at_token(parser, "union") || at_token(parser, "enum");
 	struct span words = expect_word(parser), last = words;
 
 	/* The kernel defines a struct in place only for a compile-time check, and it has size 0. */
@@ -68,7 +71,8 @@ static struct type parse_specifiers(struct parser *parser)
 	}
 	if (is_tag)
 		last = expect_word(parser);
-	while (!is_tag && parser->lexer.token.kind == TOKEN_WORD && is_type_word(parser->lexer.token.text))
+	while (!is_tag && parser->lexer.token.kind == TOKEN_WORD &&
+	       is_type_word(parser->lexer.token.text))
 		last = expect_word(parser);
 	words.size = (size_t)(last.data + last.size - words.data);
 	return type_from_words(parser->builder->machine, build_text(parser->builder, words));
@@ -96,7 +100,10 @@ const struct node *build_assignment(struct parser *parser, const struct node *ta
 		node.index = target->index;
 		node.a = value;
 	} else if (target->op == OP_LOAD) {
-		node = (struct node){ .op = OP_STORE, .type = target->type, .a = target->a, .b = value,
+		node = (struct node){ .op = OP_STORE,
+			              .type = target->type,
+			              .a = target->a,
+			              .b = value,
 			              .place = target->place };
 	} else {
 		build_fail(parser->builder, "only a local can be assigned to");
@@ -126,8 +133,11 @@ static const struct node *parse_table(struct parser *parser, struct type element
 		if (items.items[i]->op != OP_CONSTANT)
 			build_fail(parser->builder, "a table must hold constants");
 	}
-	*table = (struct node){ .op = OP_PICK, .items = items.items, .item_count = items.count,
-		.type = array_of(parser->builder, element, (uint32_t)items.count * element.size) };
+	*table = (struct node){ .op = OP_PICK,
+		                .items = items.items,
+		                .item_count = items.count,
+		                .type = array_of(parser->builder, element,
+		                                 (uint32_t)items.count * element.size) };
 	return table;
 }
 
@@ -146,8 +156,9 @@ static const struct node *parse_variable(struct parser *parser, struct span name
 		value = build_unknown(builder, name);
 	if (infer || type.kind == TYPE_UNKNOWN)
 		type = value->type;
-	const struct node *local = build_node(builder, (struct node){ .op = OP_LOCAL, .type = type,
-		                                                      .index = parser->slots_used++ });
+	const struct node *local = build_node(
+		builder,
+		(struct node){ .op = OP_LOCAL, .type = type, .index = parser->slots_used++ });
 
 	declare(parser, name, local);
 	return build_assignment(parser, local, value);
@@ -156,7 +167,8 @@ static const struct node *parse_variable(struct parser *parser, struct span name
 static void parse_declaration(struct parser *parser, struct node_list *statements)
 {
 	bool infer = accept(parser, "__auto_type") || accept(parser, "auto");
-	struct type base = infer ? int_type() : complete_type(parser->builder, parse_specifiers(parser));
+	struct type base =
+		infer ? int_type() : complete_type(parser->builder, parse_specifiers(parser));
 
 	do {
 		struct type type = parse_pointers(parser, base);
@@ -166,7 +178,8 @@ static void parse_declaration(struct parser *parser, struct node_list *statement
 		if (at_token(parser, "["))
 			declare(parser, name, parse_table(parser, type));
 		else
-			node_list_add(parser->builder, statements, parse_variable(parser, name, type, infer));
+			node_list_add(parser->builder, statements,
+			              parse_variable(parser, name, type, infer));
 	} while (accept(parser, ","));
 	expect(parser, ";");
 }
@@ -189,7 +202,8 @@ static const struct node *parse_block(struct parser *parser, struct node node)
 	expect(parser, "{");
 	while (!accept(parser, "}")) {
 		/* What a compile-time assertion leaves behind has no effect. */
-		if (at_token(parser, "__attribute__") || at_token(parser, "extern") || at_token(parser, "_Static_assert")) {
+		if (at_token(parser, "__attribute__") || at_token(parser, "extern") ||
+		    at_token(parser, "_Static_assert")) {
 			while (!accept(parser, ";"))
 				skip_group(parser);
 		} else if (at_declaration(parser)) {
@@ -223,7 +237,8 @@ static const struct node *parse_control(struct parser *parser)
 		node.op = OP_CHOOSE;
 		node.a = parse_condition(parser);
 		node.b = parse_statement(parser);
-		node.c = accept(parser, "else") ? parse_statement(parser) : build_number(builder, node.type, 0);
+		node.c = accept(parser, "else") ? parse_statement(parser)
+		                                : build_number(builder, node.type, 0);
 	} else if (accept(parser, "switch")) {
 		node.op = OP_SWITCH;
 		node.a = build_promoted(builder, parse_condition(parser));
@@ -232,7 +247,8 @@ static const struct node *parse_control(struct parser *parser)
 
 		parser->switch_depth--;
 		return whole;
-	} else if (parser->switch_depth && (at_token(parser, "case") || at_token(parser, "default"))) {
+	} else if (parser->switch_depth &&
+	           (at_token(parser, "case") || at_token(parser, "default"))) {
 		node.op = OP_CASE;
 		node.a = span_is(expect_word(parser), "case") ? parse_assignment(parser) : NULL;
 		expect(parser, ":");
@@ -264,11 +280,13 @@ static const struct node *parse_once(struct parser *parser)
 static const struct node *parse_statement(struct parser *parser)
 {
 	descend(parser);
-	const struct node *node = at_token(parser, "{") ? parse_block(parser, (struct node){ .op = OP_BLOCK })
-	                                                : parse_control(parser);
+	const struct node *node = at_token(parser, "{")
+	                                  ? parse_block(parser, (struct node){ .op = OP_BLOCK })
+	                                  : parse_control(parser);
 
 	if (!node) {
-		if (at_token(parser, "while") || at_token(parser, "for") || at_token(parser, "break"))
+		if (at_token(parser, "while") || at_token(parser, "for") ||
+		    at_token(parser, "break"))
 			fail_here(parser, "no loop");
 		node = accept(parser, "do")    ? parse_once(parser)
 		       : at_token(parser, ";") ? build_number(parser->builder, int_type(), 0)
@@ -288,12 +306,15 @@ static const struct node *give_up(struct parser *parser)
 
 	skip_group(parser);
 	for (; inside.rest.data < parser->lexer.token.text.data; lexer_advance(&inside)) {
-		const struct ftd_field *field = inside.token.kind == TOKEN_WORD ? layout_find(layout, inside.token.text) : NULL;
+		const struct ftd_field *field = inside.token.kind == TOKEN_WORD
+		                                        ? layout_find(layout, inside.token.text)
+		                                        : NULL;
 
 		for (size_t i = 0; i < inputs.count; i++)
 			field = inputs.items[i]->field == field ? NULL : field;
 		if (field && inputs.count < HELPER_MAX_ARGS)
-			node_list_add(parser->builder, &inputs, build_field(parser->builder, field));
+			node_list_add(parser->builder, &inputs,
+			              build_field(parser->builder, field));
 	}
 	return build_call(parser->builder, span_of("statements"), &inputs);
 }

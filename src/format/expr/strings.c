@@ -92,7 +92,10 @@ static struct value show_inputs(struct evaluator *evaluator, const struct node *
 			text_put(out, args[i].bytes, args[i].size);
 		else
 			text_hex_bytes(out, args[i].bytes,
-			               MIN(args[i].size, type->kind == TYPE_ARRAY && type->size ? type->size : RAW_BYTES_SHOWN), 0);
+			               MIN(args[i].size, type->kind == TYPE_ARRAY && type->size
+			                                         ? type->size
+			                                         : RAW_BYTES_SHOWN),
+			               0);
 	}
 	text_putc(out, ')');
 	return made(evaluator, start, VALUE_UNKNOWN);

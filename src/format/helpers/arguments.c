@@ -12,16 +12,24 @@ struct registers {
 
 static uint64_t take_register(struct registers *registers)
 {
-	return load_long(registers->machine, registers->bytes + (size_t)registers->used++ * registers->machine->long_size);
+	return load_long(registers->machine,
+	                 registers->bytes +
+	                         (size_t)registers->used++ * registers->machine->long_size);
 }
 
 /* False if the registers ran out inside it. */
-static bool print_wide(struct text *out, const struct btf_type *type, struct registers *registers, uint64_t first)
+static bool print_wide(struct text *out, const struct btf_type *type, struct registers *registers,
+                       uint64_t first)
 {
-	text_printf(out, "(%s)[", btf_is_struct(type) ? "STRUCT" : btf_is_union(type) ? "UNION"
-	                          : btf_is_enum64(type) ? "ENUM64" : btf_is_float(type) ? "FLOAT" : "UNKNOWN");
+	text_printf(out, "(%s)[",
+	            btf_is_struct(type)   ? "STRUCT"
+	            : btf_is_union(type)  ? "UNION"
+	            : btf_is_enum64(type) ? "ENUM64"
+	            : btf_is_float(type)  ? "FLOAT"
+	                                  : "UNKNOWN");
 	text_hex(out, first);
-	for (uint32_t at = registers->machine->long_size; at < type->size; at += registers->machine->long_size) {
+	for (uint32_t at = registers->machine->long_size; at < type->size;
+	     at += registers->machine->long_size) {
 		text_putc(out, ':');
 		if (registers->used == REGISTERS) {
 			text_puts(out, "...]");
@@ -42,7 +50,8 @@ static bool print_argument(struct text *out, struct btf_ref ref, struct register
 	if (!type || btf_is_void(type)) {
 		text_putc(out, '?');
 		text_hex(out, value);
-	} else if (btf_is_enum(type) || (btf_is_int(type) && btf_int_encoding(type) & BTF_INT_SIGNED)) {
+	} else if (btf_is_enum(type) ||
+	           (btf_is_int(type) && btf_int_encoding(type) & BTF_INT_SIGNED)) {
 		text_signed(out, as_signed);
 	} else if (btf_is_ptr(type) || btf_is_int(type)) {
 		text_hex(out, value);
@@ -60,9 +69,11 @@ static bool print_argument(struct text *out, struct btf_ref ref, struct register
 
 static void print_parameters(struct text *out, struct btf_ref function, struct registers *registers)
 {
-	const struct btf_type *prototype = btf__type_by_id(function.btf, btf__type_by_id(function.btf, function.id)->type);
+	const struct btf_type *prototype =
+		btf__type_by_id(function.btf, btf__type_by_id(function.btf, function.id)->type);
 
-	for (uint32_t i = 0; prototype && btf_is_func_proto(prototype) && i < btf_vlen(prototype); i++) {
+	for (uint32_t i = 0; prototype && btf_is_func_proto(prototype) && i < btf_vlen(prototype);
+	     i++) {
 		const struct btf_param *parameter = &btf_params(prototype)[i];
 
 		text_puts(out, i ? ", " : "");
@@ -71,7 +82,9 @@ static void print_parameters(struct text *out, struct btf_ref function, struct r
 			return;
 		}
 		text_printf(out, "%s=", btf_name_at(function.btf, parameter->name_off));
-		if (!print_argument(out, (struct btf_ref){ .btf = function.btf, .id = parameter->type }, registers))
+		if (!print_argument(out,
+		                    (struct btf_ref){ .btf = function.btf, .id = parameter->type },
+		                    registers))
 			return;
 	}
 }
@@ -93,7 +106,8 @@ bool function_arguments(struct helper_call *call)
 		}
 		text_putc(call->out, '>');
 	} else if (printer_find_symbol(call->printer, call->args[0].bits, &match)) {
-		struct btf_ref function = btf_find(&facts->btf, BTF_NAME_FUNCTION, match.name, "vmlinux");
+		struct btf_ref function =
+			btf_find(&facts->btf, BTF_NAME_FUNCTION, match.name, "vmlinux");
 
 		if (function.btf && call->printer->usage)
 			usage_add_type(call->printer->usage, function);

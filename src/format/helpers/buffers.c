@@ -17,7 +17,8 @@ static bool get_length(struct value bytes, struct value length, size_t *size)
 bool print_hex(struct helper_call *call)
 {
 	/* From 5.3 to 6.4, the space after each 16 bytes was missing. */
-	bool spaced = !kernel_since(call->machine, LINUX(5, 3, 0)) || kernel_since(call->machine, LINUX(6, 5, 0));
+	bool spaced = !kernel_since(call->machine, LINUX(5, 3, 0)) ||
+	              kernel_since(call->machine, LINUX(6, 5, 0));
 	size_t size;
 
 	if (!get_length(call->args[0], call->args[1], &size))
@@ -47,7 +48,8 @@ static bool print_elements(struct helper_call *call, uint64_t count, uint64_t si
 	for (size_t i = 0; i < count; i++) {
 		if (i)
 			text_putc(call->out, ',');
-		text_hex(call->out, load_uint(call->args[0].bytes + i * size, (uint32_t)size, call->machine->big_endian));
+		text_hex(call->out, load_uint(call->args[0].bytes + i * size, (uint32_t)size,
+		                              call->machine->big_endian));
 	}
 	text_putc(call->out, '}');
 	return true;
@@ -60,7 +62,8 @@ bool print_array(struct helper_call *call)
 
 bool print_dynamic_array(struct helper_call *call)
 {
-	return call->args[2].bits && print_elements(call, call->args[1].bits / call->args[2].bits, call->args[2].bits);
+	return call->args[2].bits &&
+	       print_elements(call, call->args[1].bits / call->args[2].bits, call->args[2].bits);
 }
 
 bool print_bitmask(struct helper_call *call)
@@ -70,7 +73,8 @@ bool print_bitmask(struct helper_call *call)
 }
 
 /* One line of hex_dump_to_buffer(). */
-static void print_dump_row(struct helper_call *call, const uint8_t *bytes, size_t size, size_t row_size)
+static void print_dump_row(struct helper_call *call, const uint8_t *bytes, size_t size,
+                           size_t row_size)
 {
 	uint64_t asked = call->args[3].bits;
 	uint32_t group = is_integer_size(asked) && size % asked == 0 ? (uint32_t)asked : 1;
@@ -79,7 +83,10 @@ static void print_dump_row(struct helper_call *call, const uint8_t *bytes, size_
 
 	for (size_t at = 0; at < size; at += group) {
 		text_puts(out, at ? " " : "");
-		text_commit(out, put_hex_fixed(out->at, load_uint(bytes + at, group, call->machine->big_endian), 2 * group));
+		text_commit(out,
+		            put_hex_fixed(out->at,
+		                          load_uint(bytes + at, group, call->machine->big_endian),
+		                          2 * group));
 	}
 	if (!call->args[6].bits)
 		return;

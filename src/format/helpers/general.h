@@ -4,7 +4,8 @@
 #include "format/helpers/helper.h"
 
 /* buffers.c */
-helper_fn print_hex, print_hex_joined, print_array, print_dynamic_array, print_hex_dump, print_bitmask;
+helper_fn print_hex, print_hex_joined, print_array, print_dynamic_array, print_hex_dump,
+	print_bitmask;
 
 /* numbers.c */
 helper_fn swap16, swap32, swap64, read_le16, read_le32, read_be16, read_be32, log2_floor;
@@ -13,7 +14,8 @@ helper_fn mc_event_error_type;
 
 /* tracers.c */
 helper_fn tracer_symbol, probe_symbol, probe_string, kernel_stack, user_stack, synthetic_stack;
-helper_fn tracer_parent, printk_message, puts_message, raw_bytes, nmi_totals, task_name, syscall_buffer;
+helper_fn tracer_parent, printk_message, puts_message, raw_bytes, nmi_totals, task_name,
+	syscall_buffer;
 
 /* arguments.c */
 helper_fn function_arguments;

@@ -6,7 +6,8 @@
 
 static struct span subject(const struct helper_call *call)
 {
-	return value_string(bytes_value(call->args[0].bytes, (size_t)MIN(call->args[0].size, call->args[1].bits)));
+	return value_string(bytes_value(call->args[0].bytes,
+	                                (size_t)MIN(call->args[0].size, call->args[1].bits)));
 }
 
 bool string_equals(struct helper_call *call)

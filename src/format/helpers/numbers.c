@@ -30,7 +30,8 @@ bool swap64(struct helper_call *call)
 
 static bool read_integer(struct helper_call *call, uint32_t size, bool big_endian)
 {
-	return call->args[0].size >= size && give(call, load_uint(call->args[0].bytes, size, big_endian));
+	return call->args[0].size >= size &&
+	       give(call, load_uint(call->args[0].bytes, size, big_endian));
 }
 
 bool read_le16(struct helper_call *call)
@@ -55,7 +56,8 @@ bool read_be32(struct helper_call *call)
 
 bool log2_floor(struct helper_call *call)
 {
-	return give(call, call->args[0].bits ? 63U - (unsigned)__builtin_clzll(call->args[0].bits) : UINT64_MAX);
+	return give(call, call->args[0].bits ? 63U - (unsigned)__builtin_clzll(call->args[0].bits)
+	                                     : UINT64_MAX);
 }
 
 bool whole_seconds(struct helper_call *call)
@@ -70,9 +72,11 @@ bool nanoseconds_over(struct helper_call *call)
 
 static bool convert_jiffies(struct helper_call *call, uint64_t per_second, bool round_up)
 {
-	uint64_t hz = call->machine->hz, jiffies = extend(call->args[0].bits, call->machine->long_size, false);
+	uint64_t hz = call->machine->hz,
+		 jiffies = extend(call->args[0].bits, call->machine->long_size, false);
 
-	return hz && give(call, jiffies / hz * per_second + (jiffies % hz * per_second + (round_up ? hz - 1 : 0)) / hz);
+	return hz && give(call, jiffies / hz * per_second +
+	                                (jiffies % hz * per_second + (round_up ? hz - 1 : 0)) / hz);
 }
 
 bool jiffies_to_msecs(struct helper_call *call)
@@ -87,7 +91,8 @@ bool jiffies_to_usecs(struct helper_call *call)
 
 bool mc_event_error_type(struct helper_call *call)
 {
-	static const char *const names[] = { "Corrected", "Uncorrected", "Deferred", "Fatal", "Info" };
+	static const char *const names[] = { "Corrected", "Uncorrected", "Deferred", "Fatal",
+		                             "Info" };
 
 	text_puts(call->out, names[MIN(call->args[0].bits, ARRAY_SIZE(names) - 1)]);
 	return true;

@@ -32,7 +32,8 @@ bool probe_symbol(struct helper_call *call)
 		text_hex(call->out, address);
 	else
 		print_symbol(call->printer, call->out, address,
-		             SYMBOL_TRACER | (call->args[1].bits ? SYMBOL_OFFSET | SYMBOL_MODULE : 0));
+		             SYMBOL_TRACER |
+		                     (call->args[1].bits ? SYMBOL_OFFSET | SYMBOL_MODULE : 0));
 	return true;
 }
 
@@ -77,7 +78,8 @@ bool user_stack(struct helper_call *call)
 	size_t count = MIN(count_longs(call, UINT32_MAX), USER_STACK_ENTRIES);
 
 	for (size_t i = 0; i < count && long_at(call, i); i++)
-		text_printf(call->out, "\n =>  <%0*jx>", 2 * (int)call->machine->long_size, (uintmax_t)long_at(call, i));
+		text_printf(call->out, "\n =>  <%0*jx>", 2 * (int)call->machine->long_size,
+		            (uintmax_t)long_at(call, i));
 	return true;
 }
 
@@ -86,9 +88,11 @@ bool synthetic_stack(struct helper_call *call)
 {
 	bool counted = kernel_since(call->machine, LINUX(6, 4, 13));
 
-	for (size_t i = counted; i < count_longs(call, call->args[1].bits) && (counted || long_at(call, i)); i++) {
+	for (size_t i = counted;
+	     i < count_longs(call, call->args[1].bits) && (counted || long_at(call, i)); i++) {
 		text_puts(call->out, "=> ");
-		print_symbol(call->printer, call->out, long_at(call, i), SYMBOL_OFFSET | SYMBOL_MODULE);
+		print_symbol(call->printer, call->out, long_at(call, i),
+		             SYMBOL_OFFSET | SYMBOL_MODULE);
 		text_putc(call->out, '\n');
 	}
 	return true;
