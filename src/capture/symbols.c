@@ -285,7 +285,7 @@ static struct extent extent_in_one_piece(const struct symbols *symbols, size_t i
 		                           : MIN(next->address,
 		                                 MAX(extent.end, next->address & ~(page - 1)));
 		extent.reach = next->address;
-	} else if (!extent.reach) {
+	} else if (extent.reach <= entry->address) {
 		/* If kallsyms leaves data out, we allow for as much of it as there is code. */
 		uint64_t start = table->sorted.items[first_like(table, index, false)].address;
 
