@@ -8,15 +8,13 @@
 
 #define ASCII_ZEROS 0x3030303030303030ULL
 
-/* The 8 decimal digits of `value`, as numbers, with the first in the lowest byte. */
+/* The 4 decimal digits of each index, as numbers, with the first in the lowest byte. */
+extern const uint32_t four_digits[10000] __attribute__((visibility("hidden")));
+
+/* Likewise, 8 digits. */
 HOT_INLINE uint64_t split_decimal(uint32_t value)
 {
-	uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
-	uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007fULL;
-	uint64_t pairs = hundreds | (fours - 100 * hundreds) << 16;
-	uint64_t tens = (pairs * 103 >> 10) & 0x000f000f000f000fULL;
-
-	return tens | (pairs - 10 * tens) << 8;
+	return four_digits[value / 10000] | (uint64_t)four_digits[value % 10000] << 32;
 }
 
 /* Writes the last `count` (1 to 8) of 8 characters. */

@@ -1,21 +1,22 @@
 #include "base/lines.h"
 
-static unsigned digit_value(char c)
-{
-	if (is_digit(c))
-		return (unsigned)(c - '0');
-	return is_letter(c) ? (unsigned)((c | 0x20) - 'a') + 10 : UINT8_MAX;
-}
+/* Each digit's value plus 1. In addresses, digits and letters alternate too freely for a branch. */
+static const uint8_t digit_values[256] = {
+	['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
+	12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
+};
 
 bool take_number(struct span *rest, unsigned base, uint64_t *number)
 {
 	uint64_t value = 0;
 	size_t used = 0;
 
-	for (; used < rest->size && digit_value(rest->data[used]) < base; used++) {
-		if (__builtin_mul_overflow(value, base, &value) ||
-		    __builtin_add_overflow(value, digit_value(rest->data[used]), &value))
+	for (unsigned digit;
+	     used < rest->size && (digit = digit_values[(uint8_t)rest->data[used]] - 1U) < base;
+	     used++) {
+		if (UNLIKELY(used >= 16) && value > (UINT64_MAX - digit) / base)
 			return false;
+		value = value * base + digit;
 	}
 	*number = value;
 	if (used)

@@ -1,7 +1,11 @@
 #include "capture/symbols.h"
 
 #include "base/bounds.h"
+#include "base/digits.h"
 #include "base/lines.h"
+#include "base/memory.h"
+
+#define USUAL_LINE_SIZE 32 /* or more */
 
 enum landmark {
 	STEXT,
@@ -32,9 +36,35 @@ struct entry {
 	struct span name, module;
 };
 
+/*
+ * An address has 8 or 16 hex digits, and they are most of the time that loading takes. So they are
+ * decoded 8 at once, and checked by encoding them again.
+ */
+HOT_INLINE bool take_address(struct span *line, uint64_t *address)
+{
+	const char *start = line->data;
+
+	for (*address = 0; line->size > 8 && line->data - start < 16 && line->data[0] != ' ';
+	     *line = span_after(*line, 8)) {
+		uint64_t characters = load64(line->data, false);
+		uint64_t bits = __builtin_bswap64((characters & 0x0f0f0f0f0f0f0f0fULL) +
+		                                  9 * (characters >> 6 & 0x0101010101010101ULL));
+
+		bits = (bits | bits >> 4) & 0x00ff00ff00ff00ffULL;
+		bits = (bits | bits >> 8) & 0x0000ffff0000ffffULL;
+		uint32_t value = (uint32_t)(bits | bits >> 16);
+
+		if (hex_characters(value) !=
+		    (characters | (characters >> 1 & 0x2020202020202020ULL)))
+			return false;
+		*address = *address << 32 | value;
+	}
+	return line->data > start;
+}
+
 static bool parse_entry(struct span line, struct entry *entry)
 {
-	if (!take_number(&line, 16, &entry->address) || line.size < 4 || !is_space(line.data[0]) ||
+	if (!take_address(&line, &entry->address) || line.size < 4 || !is_space(line.data[0]) ||
 	    !is_space(line.data[2]))
 		return false;
 	entry->type = line.data[1];
@@ -127,6 +157,10 @@ static bool parse_table(struct symbol_table *table)
 	struct entry entry;
 	size_t sorted = 0;
 
+	table->sorted.capacity = rest.size / USUAL_LINE_SIZE;
+	table->sorted.items = large_alloc((table->sorted.capacity + 1) * sizeof(struct symbol));
+	if (!table->sorted.items)
+		return false;
 	while (take_line(&rest, &line)) {
 		if (!parse_entry(line, &entry) || !entry.address || (entry.type | 0x20) == 'a' ||
 		    is_mapping_symbol(entry.name))
@@ -163,7 +197,7 @@ static bool load(struct symbols *symbols)
 	if (!symbols->table.text.data) {
 		struct raw_io io = { 0 };
 
-		symbols->owned_text = malloc(size);
+		symbols->owned_text = large_alloc(size);
 		if (!symbols->owned_text)
 			return error_no_memory(&symbols->error);
 		if (!raw_read(&io, file, 0, (uint8_t *)symbols->owned_text, size, size))

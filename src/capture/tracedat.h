@@ -2,8 +2,9 @@
 #pragma once
 
 #define TRACEDAT_MAGIC "\x17\x08\x44tracing"
-#define TRACEDAT_LABEL_SIZE 10 /* of the magic, and of labels such as "flyrecord" with their NUL   \
-	                        */
+#define TRACEDAT_LABEL_SIZE                                                                        \
+	10 /* of the magic, and of labels such as "flyrecord" with their NUL                       \
+	    */
 
 /*
  * The format has no place for current_tracer or dynamic_events. We write them as further lines

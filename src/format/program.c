@@ -1,20 +1,13 @@
 #include "format/program.h"
 
-#define MEMO_BITS 13
-#define MEMO_TEXT_SIZE 108
+#define MAX_MEMOS 16384
 
 struct memo {
+	uint64_t key; /* from the step and the value; given the step, it tells the value */
 	const struct step *step;
-	uint64_t key;
-	uint32_t size;
-	char text[MEMO_TEXT_SIZE];
+	const char *text;
+	size_t size;
 };
-
-struct memo *memos_new(void)
-{
-	/* One more, as READ_SLACK for the last. */
-	return calloc((1U << MEMO_BITS) + 1, sizeof(struct memo));
-}
 
 /* Takes a '*' width or precision. False if it is unknown, which is then printed instead. */
 static bool apply(struct evaluator *evaluator, const struct node *node, struct spec *spec,
@@ -43,31 +36,36 @@ static void convert_with_amounts(const struct step *step, struct evaluator *eval
 }
 
 static void convert_and_remember(const struct step *step, struct evaluator *evaluator,
-                                 struct text *out, struct memo *memo, uint64_t key)
+                                 struct text *out, uint64_t key)
 {
+	struct text *texts = &evaluator->memo_texts;
 	const char *start = out->at;
 
 	convert_with_amounts(step, evaluator, out);
 	size_t size = (size_t)(out->at - start);
 
-	if (size > MEMO_TEXT_SIZE || out->overflowed || evaluator->scratch.overflowed)
+	if (evaluator->memos.count == MAX_MEMOS || texts->overflowed) {
+		map_free(&evaluator->memos);
+		text_clear(texts);
+	}
+	if (out->overflowed || evaluator->scratch.overflowed || !text_has_room(texts, size))
 		return;
-	memo->step = step;
-	memo->key = key;
-	memo->size = (uint32_t)size;
-	memcpy(memo->text, start, size);
+	struct memo *memo = map_add(&evaluator->memos, key, sizeof(*memo));
+
+	if (memo)
+		*memo = (struct memo){ key, step, texts->at, size };
+	text_put(texts, start, size);
 }
 
 HOT_INLINE void recall(const struct step *step, struct evaluator *evaluator, struct text *out)
 {
-	uint64_t key = load_integer(step->memo_key, evaluator->record);
-	struct memo *memo =
-		&evaluator->memos[scatter(key ^ (uintptr_t)step << 20) >> (64 - MEMO_BITS)];
+	uint64_t key = load_integer(step->memo_key, evaluator->record) + scatter((uintptr_t)step);
+	const struct memo *memo = map_find(&evaluator->memos, key, sizeof(*memo));
 
-	if (LIKELY(memo->step == step && memo->key == key))
+	if (LIKELY(memo && memo->step == step))
 		text_put_padded(out, memo->text, memo->size);
 	else
-		convert_and_remember(step, evaluator, out, memo, key);
+		convert_and_remember(step, evaluator, out, key);
 }
 
 void program_run(const struct program *program, struct evaluator *evaluator, struct text *out)

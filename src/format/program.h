@@ -39,4 +39,3 @@ const struct program *program_build(struct builder *builder, struct span format,
                                     const struct node_list *args);
 
 void program_run(const struct program *program, struct evaluator *evaluator, struct text *out);
-struct memo *memos_new(void);

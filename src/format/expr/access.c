@@ -125,6 +125,22 @@ static const struct node *retype(struct builder *builder, const struct node *nod
 	return copy;
 }
 
+/* An element at a constant index needs no check for each record. Gives its offset there. */
+static bool lies_in_field(const struct node *address, uint32_t size, uint32_t *offset)
+{
+	if (address->op != OP_ADVANCE || address->a->op != OP_FIELD_ADDRESS ||
+	    address->b->op != OP_CONSTANT || address->b->constant.kind != VALUE_NUMBER)
+		return false;
+	const struct ftd_field *field = address->a->field;
+	uint64_t distance = address->b->constant.bits;
+
+	if (field->storage != STORED_INLINE || distance > field->size ||
+	    size > field->size - distance)
+		return false;
+	*offset = field->offset + (uint32_t)distance;
+	return true;
+}
+
 const struct node *build_dereference(struct builder *builder, const struct node *address)
 {
 	if (!type_has_elements(&address->type))
@@ -145,23 +161,24 @@ const struct node *build_dereference(struct builder *builder, const struct node 
 	if (type.kind != TYPE_INTEGER && type.kind != TYPE_POINTER)
 		return build_unknown(builder,
 		                     type.name.size ? type.name : span_of("kernel memory"));
+	uint32_t offset = 0;
+	enum op op = lies_in_field(address, type.size, &offset) ? OP_FIELD : OP_LOAD;
+	struct integer_place place =
+		integer_place(offset, type.size, type.is_signed, builder->machine->big_endian);
+
 	return build_node(builder,
-	                  (struct node){ .op = OP_LOAD,
-	                                 .type = type,
-	                                 .a = address,
-	                                 .place = integer_place(0, type.size, type.is_signed,
-	                                                        builder->machine->big_endian) });
+	                  (struct node){ .op = op, .type = type, .a = address, .place = place });
 }
 
 const struct node *build_address(struct builder *builder, const struct node *node)
 {
 	struct type type = pointer_to(builder, node->type);
 
-	if (node->op == OP_FIELD)
+	if (node->op == OP_FIELD && node->field)
 		return build_node(builder, (struct node){ .op = OP_FIELD_ADDRESS,
 		                                          .type = type,
 		                                          .field = node->field });
-	if (node->op == OP_LOAD)
+	if (node->op == OP_LOAD || node->op == OP_FIELD)
 		return build_cast(builder, node->a, type);
 	if (node->type.kind == TYPE_ARRAY || node->type.kind == TYPE_STRUCT)
 		return build_cast(builder, node, type);

@@ -294,12 +294,14 @@ struct value evaluate_tree(struct evaluator *evaluator, const struct node *node)
 
 bool evaluator_init(struct evaluator *evaluator, struct facts *facts)
 {
-	*evaluator = (struct evaluator){ .printer.facts = facts, .memos = memos_new() };
-	return text_init(&evaluator->scratch, SCRATCH_SIZE) && evaluator->memos;
+	*evaluator = (struct evaluator){ .printer.facts = facts };
+	return text_init(&evaluator->scratch, SCRATCH_SIZE) &&
+	       text_init(&evaluator->memo_texts, MEMO_TEXTS_SIZE);
 }
 
 void evaluator_free(struct evaluator *evaluator)
 {
 	text_free(&evaluator->scratch);
-	free(evaluator->memos);
+	text_free(&evaluator->memo_texts);
+	map_free(&evaluator->memos);
 }

@@ -9,11 +9,12 @@
 #include "print/printer.h"
 
 #define MAX_LOCALS 64
+#define MEMO_TEXTS_SIZE (1U << 20)
 #define SCRATCH_SIZE (4U << 20)
 
 enum op {
 	OP_CONSTANT,
-	OP_FIELD,         /* an integer field */
+	OP_FIELD,         /* an integer field, or an element whose address is a */
 	OP_FIELD_ADDRESS, /* of an inline field, or of the data of a dynamic one */
 	OP_FIELD_LENGTH,  /* of a dynamic field's data */
 	OP_LOAD,          /* the integer at address a */
@@ -98,7 +99,8 @@ struct evaluator {
 	uint32_t size;
 	struct printer printer;
 	struct text scratch; /* strings that live until the next record */
-	struct memo *memos;
+	struct map memos;    /* see struct step */
+	struct text memo_texts;
 	bool breaking;
 	struct value context[CONTEXT_ITEMS];
 	struct value locals[MAX_LOCALS];
