@@ -22,7 +22,7 @@ SAVE_SOURCES := $(sort $(wildcard src/save/*.c)) src/base/error.c src/cli/messag
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 PROGRAM_OBJECTS := $(PROGRAM_SOURCES:%.c=$(BUILD)/%.o)
 
-.PHONY: all static deps demo format clean have-libraries
+.PHONY: all static deps demo format lint clean have-libraries
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/ftdecode $(BUILD)/libftdecode.a $(BUILD)/libftdecode.so
@@ -70,6 +70,19 @@ C_FILES = $(shell find include src tests bench docs fixtures -name '*.[ch]' | so
 
 format:
 	clang-format -i $(C_FILES)
+
+TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
+
+lint: $(filter deps,$(MAKECMDGOALS))
+	@.ci/packages check build lint
+	clang-format --dry-run -Werror $(C_FILES)
+	$(MAKE) -s all static CC=gcc BUILD=$(BUILD)/lint-gcc CFLAGS='-O2 -Werror'
+	$(MAKE) -s all static CC=clang BUILD=$(BUILD)/lint-clang CFLAGS='-O2 -Werror'
+	$(MAKE) -s -k $(TIDY_TARGETS)
+
+tidy/%.c:
+	clang-tidy --quiet $*.c -- $(BASE_FLAGS) -Itests $(LIBRARY_FLAGS) -isystem /usr/include/trace-cmd \
+		-isystem /usr/include/tracefs
 
 -include src/install/install.mk tests/tests.mk tests/fuzz/fuzz.mk bench/bench.mk
 
