@@ -112,9 +112,9 @@ static bool load_tasks(struct facts *facts, const struct source *source)
 
 		if (!take_pid(&name, &pid)) {
 			/* A name may hold a newline, which the kernel writes as it is. */
-			size_t used = task ? strlen(task->comm) : COMM_SIZE;
+			size_t used = task ? strlen(task->comm) : 0;
 
-			if (trim(line).size && used + 1 + line.size < COMM_SIZE)
+			if (task && trim(line).size && used + 1 + line.size < COMM_SIZE)
 				memcpy(task->comm + used, line.data - 1, 1 + line.size);
 			task = NULL;
 		} else if (!span_is(name, "<...>")) {

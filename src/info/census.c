@@ -170,7 +170,7 @@ bool census_take(struct census *census, const struct ftd_capture *capture, struc
 	*census = (struct census){ .capture = capture,
 		                   .total.size = sizeof(census->total),
 		                   .cpus = calloc(cpu_count(capture) + 1, sizeof(*census->cpus)) };
-	if (!counters || !census->cpus)
+	if (!count || !counters || !census->cpus)
 		return error_no_memory(error);
 	bool ok = find_time_spans(capture, &census->whole, &census->common, error) &&
 	          run_counters(census, counters, count, error);

@@ -87,20 +87,19 @@ static bool describe(struct report *report, struct ftd_summary *summary)
 	                                   : !report->error.code;
 }
 
-bool ftd_write_info(const struct ftd_capture *capture, const struct ftd_info_options *given,
+bool ftd_write_info(const struct ftd_capture *capture, const struct ftd_info_options *options,
                     struct ftd_summary *summary, struct ftd_error *error)
 {
-	struct ftd_info_options options = { .size = sizeof(options) };
+	struct ftd_info_options known = { .size = sizeof(known) };
 
-	copy_sized(&options, given);
+	copy_sized(&known, options);
 	copy_sized(summary, &(struct ftd_summary){ .size = sizeof(struct ftd_summary) });
-	struct report report = { .capture = capture, .json = options.json };
+	struct report report = { .capture = capture, .json = known.json };
 	bool ok = sink_open(&report.sink, &capture->source,
-	                    &(struct ftd_write_options){ .fd = options.fd }, &report.error) &&
+	                    &(struct ftd_write_options){ .fd = known.fd }, &report.error) &&
 	          (text_init(&report.text, (size_t)4 * MAX_LINE_SIZE) ||
 	           error_no_memory(&report.error)) &&
-	          (options.events ? list_events(&report, options.events)
-	                          : describe(&report, summary));
+	          (known.events ? list_events(&report, known.events) : describe(&report, summary));
 
 	lanes_free(&report.lanes);
 	text_free(&report.text);

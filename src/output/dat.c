@@ -4,7 +4,7 @@
 #include "capture/tracedat.h"
 #include "output/export.h"
 
-#define BUFFER_SIZE (2 * MAX_PAGE_SIZE)
+#define BUFFER_SIZE ((size_t)2 << 20)
 
 struct dat {
 	struct export export;

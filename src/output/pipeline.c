@@ -208,9 +208,9 @@ static size_t count_threads(const struct job *job, const struct ftd_reader *read
 static void run_workers(struct pipeline *pipeline, struct worker *workers, size_t count)
 {
 	size_t started = 1;
-	bool ready = true;
+	bool ready = worker_init(&workers[0], pipeline);
 
-	for (size_t i = 0; ready && i < count; i++)
+	for (size_t i = 1; ready && i < count; i++)
 		ready = worker_init(&workers[i], pipeline);
 	while (ready && started < count &&
 	       pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)

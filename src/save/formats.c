@@ -5,7 +5,7 @@
 
 #include "save/io.h"
 
-#define FORMAT_PATH_MAX (2 * NAME_MAX + sizeof("events///format"))
+#define FORMAT_PATH_MAX ((size_t)2 * NAME_MAX + sizeof("events///format"))
 
 static bool may_be_folder(const struct dirent *entry)
 {

@@ -33,6 +33,7 @@ struct filter_parser {
 	const bool *events;
 	struct span rest;
 	unsigned depth;
+	jmp_buf escape;
 };
 
 static bool take(struct filter_parser *parser, const char *text)
@@ -332,12 +333,10 @@ static const struct node *parse_either(struct filter_parser *parser)
 
 static const struct node *parse_filter(struct filter_parser *parser)
 {
-	jmp_buf escape;
-
 	parser->builder.facts = parser->catalog->facts;
 	parser->builder.machine = &parser->catalog->facts->machine;
-	parser->builder.escape = &escape;
-	if (setjmp(escape))
+	parser->builder.escape = &parser->escape;
+	if (setjmp(parser->escape))
 		return NULL;
 	const struct node *node = parse_either(parser);
 

@@ -89,20 +89,20 @@ static bool load(struct ftd_capture *capture, const char *path,
 	return true;
 }
 
-struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *given,
+struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *options,
                              struct ftd_error *error)
 {
-	struct ftd_open_options options = { .size = sizeof(options) };
+	struct ftd_open_options known = { .size = sizeof(known) };
 	struct ftd_capture *capture = calloc(1, sizeof(*capture));
 
-	copy_sized(&options, given);
+	copy_sized(&known, options);
 	if (capture) {
 		capture->facts = calloc(1, sizeof(*capture->facts));
 		capture->catalog = calloc(1, sizeof(*capture->catalog));
 	}
 	if (!capture || !capture->facts || !capture->catalog)
 		error_no_memory(error);
-	else if (load(capture, path, &options, error))
+	else if (load(capture, path, &known, error))
 		return capture;
 	ftd_close(capture);
 	return NULL;

@@ -5,7 +5,7 @@
 
 struct contender {
 	uint64_t key;
-	struct lane *lane;
+	size_t lane;
 };
 
 struct ftd_reader {
@@ -24,31 +24,26 @@ HOT_INLINE void reader_advance(struct ftd_reader *reader, struct lane *lane)
 {
 	lane_advance(lane);
 	struct contender *tree = reader->tree;
-	size_t at = reader->leaves + lane->head.lane;
-	uint64_t key = lane->key;
-	uintptr_t winner = (uintptr_t)lane;
+	struct contender best = { lane->key, lane->head.lane };
 
-	for (; at > 1; at /= 2) {
-		tree[at] = (struct contender){
-			key, (struct lane *)winner
-		}; // NOLINT(performance-no-int-to-ptr)
-		/* Who wins is a coin toss, so it is decided with masks and not with a branch. */
+	for (size_t at = reader->leaves + best.lane; at > 1; at /= 2) {
 		struct contender rival = tree[at ^ 1];
-		uint64_t loses = -(uint64_t)(rival.key < key + (at & 1));
+		/* Who wins is a coin toss, so it is decided with a mask and not with a branch. */
+		uint64_t loses = -(uint64_t)(rival.key < best.key + (at & 1));
 
-		key ^= (key ^ rival.key) & loses;
-		winner ^= (winner ^ (uintptr_t)rival.lane) & (uintptr_t)loses;
+		tree[at] = best;
+		best.key ^= (best.key ^ rival.key) & loses;
+		best.lane ^= (best.lane ^ rival.lane) & (size_t)loses;
 	}
-	tree[1] = (struct contender){ key,
-		                      (struct lane *)winner }; // NOLINT(performance-no-int-to-ptr)
+	tree[1] = best;
 }
 
 /* The lane whose head is next; NULL at the end, and after a failure. */
 HOT_INLINE struct lane *reader_winner(const struct ftd_reader *reader)
 {
-	return reader->tree[1].key == KEY_DONE || reader->shared.io.error.code
-	               ? NULL
-	               : reader->tree[1].lane;
+	if (reader->tree[1].key == KEY_DONE || reader->shared.io.error.code)
+		return NULL;
+	return &reader->lanes[reader->tree[1].lane];
 }
 
 /* False, with the error, if the reader failed. */

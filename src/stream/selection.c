@@ -84,23 +84,22 @@ static bool select_by_event(struct ftd_selection *selection,
 }
 
 struct ftd_selection *ftd_selection_new(const struct ftd_capture *capture,
-                                        const struct ftd_selection_options *given,
+                                        const struct ftd_selection_options *options,
                                         struct ftd_error *error)
 {
-	struct ftd_selection_options options = { .size = sizeof(options) };
+	struct ftd_selection_options known = { .size = sizeof(known) };
 	struct ftd_selection *selection = calloc(1, sizeof(*selection));
 
 	if (!selection) {
 		error_no_memory(error);
 		return NULL;
 	}
-	copy_sized(&options, given);
+	copy_sized(&known, options);
 	selection->capture = capture;
-	if (select_cpus(selection, options.cpus, error) &&
-	    parse_numbers(&selection->pids, options.pids, "pids", error) &&
-	    select_comms(selection, options.comms, error) &&
-	    select_by_event(selection, &options, error) &&
-	    select_window(selection, &options, error))
+	if (select_cpus(selection, known.cpus, error) &&
+	    parse_numbers(&selection->pids, known.pids, "pids", error) &&
+	    select_comms(selection, known.comms, error) &&
+	    select_by_event(selection, &known, error) && select_window(selection, &known, error))
 		return selection;
 	ftd_selection_free(selection);
 	return NULL;
