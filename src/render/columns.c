@@ -106,49 +106,6 @@ bool columns_init(struct columns *columns, const struct ftd_capture *capture, un
 	return set_time_base(columns, error);
 }
 
-static size_t list_flags(const struct columns *columns, const char **names)
-{
-	size_t count = 0;
-
-	names[count++] = columns->has_bh_off ? "irqs-off/BH-disabled" : "irqs-off";
-	names[count++] = "need-resched";
-	if (columns->is_realtime)
-		names[count++] = "need-resched-lazy";
-	names[count++] = "hardirq/softirq";
-	names[count++] = "preempt-depth";
-	if (columns->is_realtime)
-		names[count++] = "preempt-lazy-depth";
-	if (columns->is_realtime || columns->has_migrate_disable)
-		names[count++] = "migrate-disable";
-	return count;
-}
-
-void print_legend(const struct columns *columns, struct text *out)
-{
-	static const char bars[] = "|||||||", dashes[] = "-------";
-	bool tgid = columns->flags & FTD_TEXT_TGID;
-	const char *names[7];
-	int count = (int)list_flags(columns, names), pad = columns->pid_width - 5;
-	int indent = 26 + 2 * pad + (tgid ? columns->pid_width + 3 : 0) + (pad ? 0 : 2);
-
-	if (columns->flags & FTD_TEXT_NO_FLAGS) {
-		text_printf(out, "#           TASK-PID  %*s%s CPU#     TIMESTAMP  FUNCTION\n", pad,
-		            "", tgid ? "   TGID   " : "");
-		text_printf(out, "#              | |    %*s%s   |         |         |\n", pad, "",
-		            tgid ? "     |    " : "");
-		return;
-	}
-	text_printf(out, "#%*s  _%.*s=> %s\n", indent, "", MAX(count, 5), dashes, names[0]);
-	for (int i = 1; i < count; i++)
-		text_printf(out, "#%*s%.*s / _%.*s=> %s\n", indent, "", i - 1, bars,
-		            MAX(count, 5) - i, dashes, names[i]);
-	text_printf(out, "#%*s%.*s /     delay\n", indent, "", count - 1, bars);
-	text_printf(out, "#           TASK-PID  %-*s CPU#  %-5.*s  TIMESTAMP  FUNCTION\n",
-	            indent - 28, tgid ? "     TGID" : "", count, bars);
-	text_printf(out, "#              | |    %-*s   |   %-*.*s     |         |\n", indent - 28,
-	            tgid ? "       |" : "", columns->is_realtime ? 8 : 5, count, bars);
-}
-
 void remember_task(struct task_text *slot, const struct ftd_record *record, const char *start,
                    const struct text *out)
 {
