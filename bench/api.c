@@ -1,0 +1,139 @@
+/*
+ * Does one job of the benchmark through the C API.
+ *
+ * usage: api write CAPTURE [--OPTION=VALUE]...   options are spelled as the program's
+ *        api info CAPTURE
+ *        api render CAPTURE                      prints each record by itself
+ *        api sum CAPTURE EVENT FIELD             prints the number of records and the field's sum
+ */
+#include <err.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ftdecode.h"
+
+static const char *option(char **arguments, const char *prefix)
+{
+	for (; *arguments; arguments++) {
+		if (strncmp(*arguments, prefix, strlen(prefix)) == 0)
+			return *arguments + strlen(prefix);
+	}
+	return NULL;
+}
+
+static enum ftd_output output_named(const char *name)
+{
+	static const char *const names[] = { "text", "json", "timeline", "dat", "capture" };
+
+	for (size_t i = 0; name && i < sizeof(names) / sizeof(names[0]); i++) {
+		if (strcmp(name, names[i]) == 0)
+			return (enum ftd_output)i;
+	}
+	return FTD_OUTPUT_TEXT;
+}
+
+static bool write_output(const struct ftd_capture *capture, char **arguments,
+                         struct ftd_error *error)
+{
+	const char *threads = option(arguments, "--threads=");
+	struct ftd_write_options options = {
+		.size = sizeof(options),
+		.output = output_named(option(arguments, "--to=")),
+		.path = option(arguments, "--output="),
+		.compress = option(arguments, "--compress"),
+		.threads = threads ? (unsigned)strtoul(threads, NULL, 10) : 0,
+		.text_flags = option(arguments, "--fields") ? FTD_TEXT_FIELDS : 0,
+	};
+	struct ftd_selection_options wanted = {
+		.size = sizeof(wanted),
+		.events = option(arguments, "--event="),
+		.cpus = option(arguments, "--cpu="),
+		.where = option(arguments, "--where="),
+		.last = option(arguments, "--last="),
+	};
+	struct ftd_selection *selection = NULL;
+
+	if (wanted.events || wanted.cpus || wanted.where || wanted.last) {
+		selection = ftd_selection_new(capture, &wanted, error);
+		if (!selection)
+			return false;
+	}
+	bool ok = ftd_write(capture, selection, &options, NULL, error);
+
+	ftd_selection_free(selection);
+	return ok;
+}
+
+static void render_records(struct ftd_reader *reader)
+{
+	struct ftd_error error;
+
+	for (const struct ftd_record *record; (record = ftd_next(reader));) {
+		const char *line = ftd_render(reader, record, 0, &error);
+
+		if (!line)
+			errx(1, "%s", error.message);
+		fputs(line, stdout);
+	}
+}
+
+static void sum_field(struct ftd_reader *reader, const struct ftd_event *event, const char *name)
+{
+	const struct ftd_field *field = event ? ftd_field_find(event, name) : NULL;
+	uint64_t records = 0, sum = 0;
+
+	if (!field)
+		errx(1, "the capture has no such field");
+	for (const struct ftd_record *record; (record = ftd_next(reader));) {
+		const struct ftd_event *found = ftd_record_event(record);
+
+		records += found != NULL;
+		if (found == event)
+			sum += ftd_field_uint(field, record);
+	}
+	printf("%" PRIu64 " %" PRIu64 "\n", records, sum);
+}
+
+static bool read_records(const struct ftd_capture *capture, int argc, char **argv,
+                         struct ftd_error *error)
+{
+	struct ftd_reader *reader = ftd_reader_new(capture, NULL, error);
+
+	if (!reader)
+		return false;
+	if (strcmp(argv[1], "render") == 0)
+		render_records(reader);
+	else if (strcmp(argv[1], "sum") == 0 && argc == 5)
+		sum_field(reader, ftd_event_find(capture, argv[3]), argv[4]);
+	else
+		errx(2, "no such job: %s", argv[1]);
+	if (ftd_reader_error(reader))
+		errx(1, "%s", ftd_reader_error(reader)->message);
+	ftd_reader_free(reader);
+	return true;
+}
+
+int main(int argc, char **argv)
+{
+	struct ftd_error error;
+	bool ok;
+
+	if (argc < 3)
+		errx(2, "usage: api write|info|render|sum CAPTURE [ARGUMENT]...");
+	struct ftd_capture *capture = ftd_open(argv[2], NULL, &error);
+
+	if (!capture)
+		ok = false;
+	else if (strcmp(argv[1], "write") == 0)
+		ok = write_output(capture, argv + 3, &error);
+	else if (strcmp(argv[1], "info") == 0)
+		ok = ftd_write_info(capture, NULL, NULL, &error);
+	else
+		ok = read_records(capture, argc, argv, &error);
+	if (!ok)
+		errx(1, "%s", error.message);
+	ftd_close(capture);
+	return 0;
+}

@@ -1,0 +1,157 @@
+"""What is compared with what, and the targets."""
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Iterator, Optional
+
+from inputs import BIG_ENDIAN, NARROW, Inputs, output_of
+
+Command = tuple[str, ...]
+Pipeline = tuple[Command, ...]
+OUTPUT = "OUTPUT"  # stands for a path that is new in each run
+
+
+@dataclass(frozen=True)
+class Job:
+    """One piece of work, through the program and through the API. A peer is the same in both."""
+    program: Optional[Pipeline]
+    api: Pipeline
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    ours: Job
+    against: str
+    other: Optional[Job]  # without one, the target is in the measure's own unit
+    target: Optional[float] = None
+    is_cost: bool = False  # the ratio is ours to the other's, so that less is better
+    measure: str = "ms"  # or "MiB" of peak memory, or "KiB" of output
+
+
+def command(*words: object) -> Command:
+    return tuple(map(str, words))
+
+
+def peer(*pipeline: Command) -> Job:
+    return Job(pipeline, pipeline)
+
+
+def decode(inputs: Inputs, *options: str, capture: Optional[Path] = None) -> Job:
+    capture = capture or inputs.folder()
+    return Job((command(inputs.program, capture, *options),),
+               (command(inputs.build / "bench/api", "write", capture, *options),))
+
+
+def main_job(inputs: Inputs, *options: str, capture: Optional[Path] = None) -> Job:
+    return decode(inputs, "--compress", f"--output={OUTPUT}", *options, capture=capture)
+
+
+def report(dat: Path, *options: str) -> Job:
+    return peer(command("trace-cmd", "report", "-N", *options, "-i", dat))
+
+
+def against_report_and_zstd(inputs: Inputs, label: str, capture: Path, dat: Path,
+                            target: Optional[float] = None) -> Row:
+    return Row(label, main_job(inputs, capture=capture), "report -N | zstd -1",
+               peer(*report(dat).api, command("zstd", "-1", "-q", "-o", OUTPUT)), target)
+
+
+def main_rows(inputs: Inputs) -> Iterator[Row]:
+    yield against_report_and_zstd(inputs, "zstd text", inputs.folder(), inputs.dat(),
+                                  10 if inputs.records else 3)
+    if inputs.records:
+        ours, floor = main_job(inputs), peer(command("zstd", "-1", "-T0", inputs.text, "-o", OUTPUT))
+        yield Row("zstd text", ours, "zstd -1 alone", floor, 1.4, is_cost=True)
+        yield Row("zstd text, size", ours, "zstd -1 alone", floor, 1.05, is_cost=True, measure="KiB")
+        yield Row("zstd text, memory", ours, "", None, 64, is_cost=True, measure="MiB")
+
+
+def text_rows(inputs: Inputs) -> Iterator[Row]:
+    yield Row("text, one thread", decode(inputs, "--threads=1"), "report -N", report(inputs.dat()), 15)
+
+
+def fields_rows(inputs: Inputs) -> Iterator[Row]:
+    yield Row("--fields", decode(inputs, "--fields"), "report -N -R", report(inputs.dat(), "-R"))
+
+
+def json_rows(inputs: Inputs) -> Iterator[Row]:
+    for kind in "json", "timeline":
+        yield Row(f"--to {kind}", decode(inputs, f"--to={kind}"), "our text", decode(inputs), 2,
+                  is_cost=True)
+
+
+def export_rows(inputs: Inputs) -> Iterator[Row]:
+    split = peer(command("trace-cmd", "split", "-i", inputs.dat(), "-o", OUTPUT))
+    for kind in "dat", "capture":
+        yield Row(f"--to {kind}", decode(inputs, f"--to={kind}", f"--output={OUTPUT}"), "split", split)
+
+
+def info_rows(inputs: Inputs) -> Iterator[Row]:
+    ours = Job((command(inputs.program, "info", inputs.folder()),),
+               (command(inputs.build / "bench/api", "info", inputs.folder()),))
+    yield Row("info", ours, "report -N", report(inputs.dat()), 60)
+
+
+def select_rows(inputs: Inputs) -> Iterator[Row]:
+    (event, event_share), (pid, pid_share) = inputs.rare_event, inputs.rare_next_pid
+    for label, option, peer_filter in (
+            (f"-e, {event_share:.1%}", f"--event={event}", event),
+            (f"--where, {pid_share:.1%}", f"--where=next_pid == {pid}", f"sched_switch: next_pid == {pid}")):
+        yield Row(label, decode(inputs, option), "report -N", report(inputs.dat()), 60)
+        yield Row(label, decode(inputs, option), "report -N -F", report(inputs.dat(), "-F", peer_filter))
+    yield Row("--cpu 0", decode(inputs, "--cpu=0"), "report -N --cpu", report(inputs.dat(), "--cpu", "0"))
+
+
+def last_rows(inputs: Inputs) -> Iterator[Row]:
+    yield Row("--last 1000", decode(inputs, "--last=1000"), "our text of 1,000",
+              decode(inputs, capture=inputs.thousand_records), 2, is_cost=True)
+
+
+def dat_rows(inputs: Inputs) -> Iterator[Row]:
+    yield against_report_and_zstd(inputs, "from trace.dat v6", inputs.dat(), inputs.dat())
+    yield against_report_and_zstd(inputs, "from trace.dat v7", inputs.dat_v7, inputs.dat_v7)
+
+
+def machines_rows(inputs: Inputs) -> Iterator[Row]:
+    for label, kernel in ("big-endian", BIG_ENDIAN), ("32-bit", NARROW):
+        yield against_report_and_zstd(inputs, label, inputs.folder(kernel), inputs.dat(kernel))
+
+
+def threads_rows(inputs: Inputs) -> Iterator[Row]:
+    yield Row("two threads", main_job(inputs, "--threads=2"), "one thread",
+              main_job(inputs, "--threads=1"), 1.8)
+
+
+def growth_rows(inputs: Inputs) -> Iterator[Row]:
+    if inputs.records:
+        ours, other = main_job(inputs, capture=inputs.folder(times=10)), main_job(inputs)
+        yield Row("10x records", ours, "1x records", other, 11, is_cost=True)
+        yield Row("10x records, memory", ours, "1x records", other, 1.1, is_cost=True, measure="MiB")
+
+
+def reader_rows(inputs: Inputs) -> Iterator[Row]:
+    api, field = inputs.build / "bench/api", (inputs.dat(), "sched_switch", "next_pid")
+    ours, theirs = command(api, "sum", *field), command(inputs.build / "bench/tracecmd", *field)
+    if output_of(*ours) != output_of(*theirs):
+        sys.exit("the API and libtracecmd disagree on the number of records or the field's sum")
+    yield Row("read one field", Job(None, (ours,)), "libtracecmd", peer(theirs), 3)
+    yield Row("ftd_render", Job(None, (command(api, "render", inputs.folder()),)), "report -N",
+              report(inputs.dat()))
+
+
+GROUPS: dict[str, Callable[[Inputs], Iterator[Row]]] = {
+    "main": main_rows,
+    "text": text_rows,
+    "fields": fields_rows,
+    "json": json_rows,
+    "export": export_rows,
+    "info": info_rows,
+    "select": select_rows,
+    "last": last_rows,
+    "dat": dat_rows,
+    "machines": machines_rows,
+    "threads": threads_rows,
+    "growth": growth_rows,
+    "reader": reader_rows,
+}
