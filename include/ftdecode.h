@@ -26,6 +26,9 @@
 #include <stdint.h>
 
 #ifdef __cplusplus
+/* In C++ a function that is named like a type hides it: write "struct ftd_machine", as in C. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
 extern "C" {
 #endif
 
@@ -142,7 +145,7 @@ enum ftd_field_kind {
 /* The event's own fields, without the common_ ones; NULL after the last. */
 size_t ftd_field_count(const struct ftd_event *event);
 const struct ftd_field *ftd_field_at(const struct ftd_event *event, size_t index);
-/* Finds any field, common_ ones too; NULL if there is none. Look it up once and keep it. */
+/* Finds any field, common_ ones too; NULL if there is none or `event` is NULL. Look it up once. */
 const struct ftd_field *ftd_field_find(const struct ftd_event *event, const char *name);
 const char *ftd_field_name(const struct ftd_field *field);
 const char *ftd_field_type(const struct ftd_field *field); /* as the format declares it */
@@ -157,13 +160,12 @@ struct ftd_selection;
 struct ftd_selection_options {
 	size_t size;
 	const char *events; /* as in set_event: "sched:*,!sched_stat_runtime" */
-	const char *
-		match; /* an extended regular expression on names; with a colon, on "system:name" */
-	const char *cpus;  /* "0-3,8" */
-	const char *pids;  /* "1,40-44" */
-	const char *comms; /* task names or shell patterns: "bash,kworker*" */
-	const char *where; /* the kernel's filter syntax: "next_pid != 0" */
-	const char *since; /* in the trace's seconds, or counts: "12.5" */
+	const char *match;  /* an extended regex on names; with a colon, on "system:name" */
+	const char *cpus;   /* "0-3,8" */
+	const char *pids;   /* "1,40-44" */
+	const char *comms;  /* task names or shell patterns: "bash,kworker*" */
+	const char *where;  /* the kernel's filter syntax: "next_pid != 0" */
+	const char *since;  /* in the trace's seconds, or counts: "12.5" */
 	const char *until;
 	const char *last;   /* a length of time ("2s", "50ms") or a number of records ("1000") */
 	bool common_window; /* only the span of time in which every CPU has data */
@@ -216,6 +218,7 @@ enum ftd_damage ftd_record_damage(const struct ftd_record *record);
 
 /* A field that is NULL, of another kind or of another event than the record's gives 0 or NULL. */
 int64_t ftd_field_int(const struct ftd_field *field, const struct ftd_record *record);
+/* The field's own bits, never sign-extended. */
 uint64_t ftd_field_uint(const struct ftd_field *field, const struct ftd_record *record);
 /*
  * The string's `*length` bytes, which need not end in a NUL. It also follows an integer field that
@@ -366,6 +369,7 @@ bool ftd_save(const char *path, const struct ftd_save_options *options,
 
 #ifdef __cplusplus
 }
+#pragma GCC diagnostic pop
 #endif
 
 #endif
