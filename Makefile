@@ -3,7 +3,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-OBJCOPY ?= objcopy
+OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 
 VERSION := $(shell sed -n 's/^\#define FTD_VERSION "\(.*\)"/\1/p' include/ftdecode.h)
 SONAME := libftdecode.so.0
@@ -38,14 +38,19 @@ $(BUILD)/%.o: %.c | have-libraries
 $(BUILD)/ftdecode: $(PROGRAM_OBJECTS) $(LIBRARY_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-# One object, so that the names that our files share stay out of the user's program.
+# One object, so that the names that our files share stay out of the user's program. objcopy can hide
+# them only in machine code, which gcc must be asked for under -flto. Run-time libraries stay out.
+MERGE_FLAGS = $(filter-out -fsanitize% -fprofile% --coverage -pg,$(CFLAGS)) \
+	$(shell $(CC) -flinker-output=nolto-rel -E - </dev/null >/dev/null 2>&1 && echo -flinker-output=nolto-rel)
+
 $(BUILD)/libftdecode.a: $(LIBRARY_OBJECTS)
-	$(CC) -r -nostdlib $^ -o $(BUILD)/libftdecode.o
-	$(OBJCOPY) --localize-hidden $(BUILD)/libftdecode.o
+	$(CC) $(MERGE_FLAGS) -r -nostdlib $^ -o $(BUILD)/libftdecode.o
+	$(OBJCOPY) --wildcard --keep-global-symbol='ftd_*' $(BUILD)/libftdecode.o
 	$(RM) $@ && $(AR) rcs $@ $(BUILD)/libftdecode.o
 
-$(BUILD)/libftdecode.so: $(LIBRARY_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $^ $(LIBS) -o $@.$(VERSION)
+$(BUILD)/libftdecode.so: $(LIBRARY_OBJECTS) src/install/exports.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script=src/install/exports.map \
+		$(LIBRARY_OBJECTS) $(LIBS) -o $@.$(VERSION)
 	ln -sf libftdecode.so.$(VERSION) $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
 
@@ -59,11 +64,12 @@ static:
 deps:
 	@.ci/packages install build $(filter demo test lint fuzz bench deb,$(MAKECMDGOALS))
 
-have-libraries: $(filter deps,$(MAKECMDGOALS))
+have-libraries static: $(filter deps,$(MAKECMDGOALS))
 
 DEMO ?= fixtures/x86_64-6.12-sched
 
 demo: $(BUILD)/ftdecode
+	@.ci/packages check demo
 	$(BUILD)/ftdecode --cpu-dir $(DEMO)/per_cpu --formats $(DEMO)/events -o $(BUILD)/demo.txt.zst
 	@zstd -dc $(BUILD)/demo.txt.zst | sed -n 1,22p
 
