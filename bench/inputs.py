@@ -11,6 +11,7 @@ from scale import copy_all_but_pages, scale
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 USUAL, BIG_ENDIAN, NARROW = "x86_64-6.12", "s390x-6.1", "arm-6.1"
+FIXTURE_SCENARIOS = {USUAL: "sched", BIG_ENDIAN: "uprobes", NARROW: "function"}
 
 
 def output_of(*command: object) -> str:
@@ -30,7 +31,7 @@ class Inputs:
     @cache
     def source(self, kernel: str) -> Path:
         if not self.lab:
-            return FIXTURES / f"{kernel}-sched"
+            return FIXTURES / f"{kernel}-{FIXTURE_SCENARIOS[kernel]}"
         scenario = "bench-sched" if kernel == USUAL and self.records else "sched"
         return Path(output_of(self.lab / "unpack").strip(), kernel, scenario)
 
