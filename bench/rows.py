@@ -8,7 +8,7 @@ from inputs import BIG_ENDIAN, NARROW, Inputs, output_of
 
 Command = tuple[str, ...]
 Pipeline = tuple[Command, ...]
-OUTPUT = "OUTPUT"  # stands for a path that is new in each run
+OUTPUT = "{output}"  # stands for a path that is new in each run
 
 
 @dataclass(frozen=True)
