@@ -24,7 +24,7 @@ $(BUILD)/fixtures/%/expected.txt: fixtures/packed/%.tar.zst | have-test-tools
 # Runs them all, so that one failure does not hide another.
 test-unit: all $(TEST_PROGRAMS) $(UNPACKED_FIXTURES)
 	@failed=; for program in $(TEST_PROGRAMS); do \
-		BUILD='$(BUILD)' UBSAN_OPTIONS="halt_on_error=1:$$UBSAN_OPTIONS" $$program || failed="$$failed $$program"; \
+		BUILD='$(BUILD)' CC='$(CC)' UBSAN_OPTIONS="halt_on_error=1:$$UBSAN_OPTIONS" $$program || failed="$$failed $$program"; \
 	done; [ -z "$$failed" ] || { echo "Failed:$$failed" >&2; exit 1; }
 
 test-cli: all $(UNPACKED_FIXTURES) | have-test-tools
