@@ -4,6 +4,7 @@
 #include "base/lines.h"
 
 #define SAMPLED_CPUS 4
+#define MANY_NEWLINES 4
 #define SMALL_SAMPLE (64U << 10)
 #define LARGE_SAMPLE (2 * MAX_PAGE_SIZE + MIN_PAGE_SIZE)
 
@@ -42,6 +43,12 @@ static void try_sample(struct survey *survey, struct trial *trial, size_t size, 
 		if (!page_read_header(&trial->machine, bytes, size - at, &page) ||
 		    page.end == page_header_size(&trial->machine))
 			continue;
+		/* Four bytes on, a big-endian 64-bit page reads as a 32-bit one with such a time.
+		 */
+		if (trial->machine.big_endian &&
+		    trial->machine.long_size < survey->trials[0].machine.long_size &&
+		    !(uint32_t)page.time)
+			continue;
 		page_walk(&trial->machine, bytes, size - at, &page, survey->entries);
 		uint32_t known = page_count_known(&trial->machine, bytes, &page, survey->entries,
 		                                  survey->ids);
@@ -79,7 +86,9 @@ static bool check_not_spoiled(const struct raw_file *file, struct span sample,
 		newlines += sample.data[i] == '\n';
 		returns += sample.data[i] == '\n' && sample.data[i - 1] == '\r';
 	}
-	return !newlines || returns < newlines ||
+	/* In a torn file, the few LF bytes may follow a CR by chance. */
+	return returns < newlines ||
+	       (newlines < MANY_NEWLINES && (file->size - newlines) % MIN_PAGE_SIZE != 0) ||
 	       error_set(
 		       error, FTD_ERR_INPUT,
 		       "%s: every LF byte has become CRLF, as 'adb shell cat' does; copy it again with 'adb exec-out cat' or 'adb pull'",

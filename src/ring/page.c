@@ -42,10 +42,12 @@ HOT_INLINE void walk(const uint8_t *bytes, uint32_t at, uint32_t limit, bool big
 		uint32_t word = load32(bytes + at + 4, big_endian);
 
 		if (type_len >= TYPE_LEN_EXTEND) {
-			uint64_t value = (uint64_t)word << DELTA_BITS | delta;
+			uint64_t value = (uint64_t)word << DELTA_BITS | delta, before = time;
 
 			time = type_len == TYPE_LEN_EXTEND ? time + value
 			                                   : complete_stamp(value, time);
+			if (time < before)
+				page->step_back = MAX(page->step_back, before - time);
 			at += 8;
 			continue;
 		}
@@ -67,6 +69,7 @@ void page_walk(const struct machine *machine, const uint8_t *bytes, size_t size,
 {
 	uint32_t limit = (uint32_t)MIN(size, page->end);
 
+	page->step_back = 0;
 	if (machine->big_endian)
 		walk(bytes, page_header_size(machine), limit, true, page, entries);
 	else

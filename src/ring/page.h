@@ -35,6 +35,7 @@ struct page {
 	/* From the walk. */
 	uint64_t lost; /* or FTD_LOST_UNCOUNTED */
 	uint64_t last_time;
+	uint64_t step_back; /* the furthest that one entry took the time back */
 	uint32_t count;
 	uint32_t stop; /* the offset of the entry that could not be read; `end` if all could */
 };

@@ -1,10 +1,13 @@
 #include "ring/scanner.h"
 
+#include "base/bounds.h"
+
 #define PEEK_SIZE 32 /* a page's header and the start of its first record */
 
 /* Clocks step back a little, and CPUs idle for long. Beyond these, a time is not believed. */
 #define MAX_STEP_BACK 1000000000ULL     /* a second */
 #define MAX_LONE_STEP_BACK (1ULL << 42) /* an hour, where there is one neighbour to go by */
+#define MAX_LONE_GAP (1ULL << 36)       /* a minute, before a page that nothing else speaks for */
 #define MAX_GAP (1ULL << 55)            /* a year */
 
 void scanner_init(struct scanner *scanner, const struct ring *ring, const struct raw_file *file,
@@ -73,6 +76,18 @@ static bool follows(uint64_t before, uint64_t after)
 	return after >= before ? after - before < MAX_GAP : before - after <= MAX_STEP_BACK;
 }
 
+static bool is_near(uint64_t a, uint64_t b)
+{
+	return MAX(a, b) - MIN(a, b) <= MAX_STEP_BACK;
+}
+
+/* An absolute stamp can bring a page that starts at a wild time back to the true one. */
+static bool has_steady_time(const struct page *page)
+{
+	return page->step_back <= MAX_STEP_BACK &&
+	       (page->last_time <= page->time || follows(page->time, page->last_time));
+}
+
 static bool is_empty(const struct scanner *scanner, const struct page *page)
 {
 	return page->end == page_header_size(scanner->ring->machine);
@@ -123,46 +138,84 @@ static bool is_expected_page(const struct scanner *scanner, const struct stretch
 	                               : count_known(scanner, found) > 0;
 }
 
-/* Anywhere else it takes all of them, since a record's fields can look like a page's header. */
-static bool is_stray_page(struct scanner *scanner, const struct stretch *found)
+/* Its records add up, as far as the file goes, and most have a format. */
+static bool is_sound(const struct scanner *scanner, const struct stretch *found)
 {
 	const struct page *page = &found->page;
-	uint64_t next_at = found->offset + scanner->ring->machine->page_size;
-	struct page next;
 
-	if (!page->count || 2 * count_known(scanner, found) <= page->count ||
-	    (page->stop != page->end && found->size >= page->end) ||
-	    (scanner->has_previous && !follows(scanner->previous_time, page->time)))
-		return false;
-	if (next_at == scanner->file->size ||
-	    (scanner->has_previous && page->count >= 4 && page->time >= scanner->previous_time))
-		return true;
-	return peek_header(scanner, next_at, &next) && !is_empty(scanner, &next) &&
-	       follows(page->last_time, next.time);
+	return (page->stop == page->end || found->size < page->end) &&
+	       2 * count_known(scanner, found) > page->count;
+}
+
+enum verdict {
+	NO_PAGE,
+	LIKELY_PAGE,
+	SURE_PAGE
+};
+
+/* Anywhere else it takes more, since a record's fields can look like a page's header. */
+static enum verdict judge_stray(struct scanner *scanner, const struct stretch *found)
+{
+	const struct page *page = &found->page;
+	uint32_t page_size = scanner->ring->machine->page_size;
+	struct stretch next;
+
+	/* The page before may be torn, so only the time in its header is relied on. */
+	if (!is_sound(scanner, found) ||
+	    (scanner->has_previous && !follows(scanner->previous_start, page->time)))
+		return NO_PAGE;
+	if (found->offset + page_size == scanner->file->size)
+		return SURE_PAGE;
+	if (read_page(scanner, found->offset + page_size, page_size, &next) &&
+	    is_sound(scanner, &next) && follows(page->last_time, next.page.time))
+		return is_near(page->last_time, next.page.time) ? SURE_PAGE : LIKELY_PAGE;
+	return scanner->has_previous && page->count >= 4 && page->time >= scanner->previous_start &&
+	                       page->time <= scanner->previous_time + MAX_LONE_GAP
+	               ? LIKELY_PAGE
+	               : NO_PAGE;
+}
+
+static enum verdict judge_offset(struct scanner *scanner, uint64_t offset, bool expected)
+{
+	struct stretch found;
+
+	if (!peek_header(scanner, offset, &found.page) ||
+	    (is_empty(scanner, &found.page) && !(expected && found.page.has_loss)) ||
+	    !read_page(scanner, offset, scanner->ring->machine->page_size, &found))
+		return NO_PAGE;
+	if (!expected)
+		return judge_stray(scanner, &found);
+	return is_expected_page(scanner, &found) ? SURE_PAGE : NO_PAGE;
 }
 
 /*
  * The first page with data or a loss in [from, limit), or `limit`. Pages are expected at whole
- * pages' distance from `base`.
+ * pages' distance from `base`. A page that is only likely counts from `likely_from` on, and gives
+ * way to a sure one that it would overlap.
  */
-static uint64_t find_page(struct scanner *scanner, uint64_t base, uint64_t from, uint64_t limit)
+static uint64_t search(struct scanner *scanner, uint64_t base, uint64_t from, uint64_t likely_from,
+                       uint64_t limit)
 {
 	uint32_t page_size = scanner->ring->machine->page_size;
-	struct stretch found;
-	struct page header;
+	uint64_t likely = limit, end = limit;
 
-	for (uint64_t at = from; at < limit && !scanner->io->error.code; at++) {
-		if (!peek_header(scanner, at, &header))
-			continue;
+	for (uint64_t at = from; at < end && !scanner->io->error.code; at++) {
 		bool expected = ((at - base) & (page_size - 1)) == 0;
+		enum verdict verdict = judge_offset(scanner, at, expected);
 
-		if ((is_empty(scanner, &header) && !(expected && header.has_loss)) ||
-		    !read_page(scanner, at, page_size, &found))
-			continue;
-		if (expected ? is_expected_page(scanner, &found) : is_stray_page(scanner, &found))
-			return at;
+		if (verdict == SURE_PAGE || (expected && at == scanner->file->size))
+			return MIN(at, limit);
+		if (verdict == LIKELY_PAGE && at >= likely_from && at < likely) {
+			likely = at;
+			end = at + page_size;
+		}
 	}
-	return limit;
+	return likely;
+}
+
+static uint64_t find_page(struct scanner *scanner, uint64_t base, uint64_t from)
+{
+	return search(scanner, base, from, from, scanner->file->size);
 }
 
 static bool is_zero(struct scanner *scanner, uint64_t from, uint64_t to)
@@ -184,7 +237,7 @@ static unsigned later_times(struct scanner *scanner, uint64_t from, uint64_t tim
 	unsigned count = 0;
 
 	for (; count < 2; count++) {
-		from = find_page(scanner, from, from, scanner->file->size);
+		from = find_page(scanner, from, from);
 		if (!peek_header(scanner, from, &page))
 			break;
 		times[count] = page.time;
@@ -202,7 +255,7 @@ static void judge_time(struct scanner *scanner, struct stretch *found)
 	bool fits_before = !scanner->has_previous || follows(previous, start);
 	bool fits_after = !count || follows(end, later[0]);
 
-	if (end > start && !follows(start, end))
+	if (!has_steady_time(&found->page))
 		found->wild = true;
 	else if (scanner->has_previous && count)
 		found->wild = !(fits_before && fits_after) && follows(previous, later[0]);
@@ -224,24 +277,27 @@ static bool all_is_well(struct scanner *scanner, const struct stretch *found)
 	uint64_t next_at = found->offset + scanner->ring->machine->page_size;
 	struct page next;
 
-	if (page->stop != page->end || !follows(page->time, page->last_time) ||
+	if (page->stop != page->end || !has_steady_time(page) ||
 	    (scanner->has_previous && !follows(scanner->previous_time, page->time)))
 		return false;
+	/* A header read a few bytes late may pass for one, but hardly at a time so near. */
 	return next_at == scanner->file->size ||
 	       (peek_header(scanner, next_at, &next) && !is_empty(scanner, &next) &&
-	        follows(page->last_time, next.time));
+	        is_near(page->last_time, next.time));
 }
 
-static void look_around(struct scanner *scanner, struct stretch *found)
+/* False if the next page starts so early that this was no page. */
+static bool look_around(struct scanner *scanner, struct stretch *found)
 {
 	uint32_t page_size = scanner->ring->machine->page_size;
 	uint64_t offset = found->offset, limit = offset + found->size;
-	uint64_t next = find_page(scanner, offset,
-	                          offset + page_header_size(scanner->ring->machine), limit);
+	/* Among records that add up, what looks like a header is more likely their fields. */
+	uint64_t likely_from = offset + (found->page.stop == found->page.end ? found->page.end : 0);
+	uint64_t next = search(scanner, offset, offset + 1, likely_from, limit);
 	struct stretch judged;
 
 	if (!read_page(scanner, offset, (size_t)(next - offset), &judged))
-		return;
+		return false;
 	if (judged.page.count)
 		judge_time(scanner, &judged);
 	/* Looking around moved the window. */
@@ -254,6 +310,7 @@ static void look_around(struct scanner *scanner, struct stretch *found)
 		found->damage = FTD_DAMAGE_CUT_PAGE;
 	else if (found->page.stop != found->page.end)
 		found->damage = FTD_DAMAGE_BAD_LENGTH;
+	return true;
 }
 
 /* Whether records follow a header, as they do where only its commit is wrong. */
@@ -271,16 +328,17 @@ static bool has_records(struct scanner *scanner, uint64_t offset)
 	       !all_zero(found.bytes + 8, machine->long_size);
 }
 
-/* Steps to the next page. False if there were only zeros before it. */
+/* Steps to the next page. False if there were only pages of zeros before it, or trailing zeros. */
 static bool skip_garbage(struct scanner *scanner, struct stretch *found)
 {
 	const struct machine *machine = scanner->ring->machine;
 	uint64_t start = scanner->position;
-	uint64_t next = find_page(scanner, start, start + 1, scanner->file->size);
+	uint64_t next = find_page(scanner, start, start + 1);
 	struct page page = { 0 };
 
 	scanner->position = next;
-	if (is_zero(scanner, start, next))
+	if ((next == scanner->file->size || (next - start) % MIN_PAGE_SIZE == 0) &&
+	    is_zero(scanner, start, next))
 		return false;
 	*found = (struct stretch){ .offset = start,
 		                   .size = next - start,
@@ -306,17 +364,17 @@ static bool next_stretch(struct scanner *scanner, struct stretch *found)
 			scanner->position += found->size;
 			continue;
 		}
-		if (!has_header || !is_expected_page(scanner, found)) {
+		found->place = found->page.time;
+		if (!has_header || !is_expected_page(scanner, found) ||
+		    (!all_is_well(scanner, found) && !look_around(scanner, found))) {
 			if (skip_garbage(scanner, found))
 				return true;
 			continue;
 		}
-		found->place = found->page.time;
-		if (!all_is_well(scanner, found))
-			look_around(scanner, found);
 		scanner->position += found->size;
 		if (found->page.count && !found->wild) {
 			scanner->has_previous = true;
+			scanner->previous_start = found->page.time;
 			scanner->previous_time = found->page.last_time;
 		} else if (!found->page.has_loss && !found->wild && scanner->has_previous) {
 			found->place = scanner->previous_time;
@@ -362,6 +420,5 @@ void scanner_jump(struct scanner *scanner, uint64_t offset)
 	scanner->has_previous = scanner->reported_cut = false;
 	scanner->previous_time = 0;
 	/* In a file of odd size, the pages after the tear line up with its end. */
-	scanner->position =
-		offset ? find_page(scanner, scanner->file->size, offset, scanner->file->size) : 0;
+	scanner->position = offset ? find_page(scanner, scanner->file->size, offset) : 0;
 }

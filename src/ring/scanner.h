@@ -35,7 +35,8 @@ struct scanner {
 	struct raw_io *io;
 	uint64_t position;
 	bool has_previous, reported_cut;
-	uint64_t previous_time; /* the end of the last page that was not wild */
+	uint64_t previous_start,
+		previous_time; /* of the last page that was not wild, and its end */
 
 	uint8_t *window; /* the bytes from window_start on */
 	uint64_t window_start;
