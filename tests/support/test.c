@@ -83,10 +83,16 @@ char *read_file(const char *path, size_t *size)
 	return bytes;
 }
 
-glob_t find_fixtures(void)
+const char *build_folder(void)
 {
 	const char *build = getenv("BUILD");
-	struct path pattern = path_of("{.,%s}/fixtures/*/expected.txt", build ? build : "build");
+
+	return build ? build : "build";
+}
+
+glob_t find_fixtures(void)
+{
+	struct path pattern = path_of("{.,%s}/fixtures/*/expected.txt", build_folder());
 	glob_t found;
 
 	assert_int_equal(glob(pattern.text, GLOB_BRACE, NULL, &found), 0);

@@ -39,6 +39,8 @@ void write_string(const char *path, const char *text);
 /* The caller frees it. A NUL follows the bytes. `size` may be NULL. */
 char *read_file(const char *path, size_t *size);
 
+/* Where make unpacks fixtures/packed, into fixtures/. */
+const char *build_folder(void);
 /* The expected.txt of every fixture, the unpacked ones too. */
 glob_t find_fixtures(void);
 
