@@ -157,19 +157,49 @@ TEST(four_missing_bytes_do_not_change_a_big_endian_machines_word_size)
 	assert_reads(&pages, "1 2 3 short-page 4 5 6 7 8 9 10 11 12");
 }
 
+/* A note whose last fields read as the header of a page that holds the next `count` notes. */
+static void add_lookalike(struct pages *pages, uint32_t serial, uint64_t count)
+{
+	uint8_t note[32];
+
+	make_note(X86_64, note, serial, sizeof(note));
+	put_integer(X86_64, note + 16, 8, 104 * SECOND);
+	put_integer(X86_64, note + 24, 8, count * NOTE);
+	add_record(pages, 0, note, sizeof(note));
+}
+
 TEST(fields_that_look_like_a_header_do_not_split_a_good_page)
 {
 	struct pages pages = four_pages();
-	uint8_t lookalike[32];
 
-	make_note(X86_64, lookalike, 13, sizeof(lookalike));
-	put_integer(X86_64, lookalike + 16, 8, 104 * SECOND);
-	put_integer(X86_64, lookalike + 24, 8, 4ULL * NOTE);
-	add_record(&pages, 0, lookalike, sizeof(lookalike));
+	add_lookalike(&pages, 13, 4);
 	for (uint32_t serial = 14; serial <= 17; serial++)
 		add_note(&pages, 0, serial, MIN_NOTE_SIZE);
 	splice_bytes(&pages, pages.size, 0, PAGE);
 	assert_reads(&pages, "1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 garbage");
+}
+
+TEST(fields_that_look_like_a_header_on_every_page_do_not_lead_astray)
+{
+	struct pages pages = { .geometry = X86_64 };
+
+	for (uint32_t serial = 1; serial <= 8; serial += 2) {
+		start_page(&pages, 104 * SECOND);
+		add_lookalike(&pages, serial, 1);
+		add_note(&pages, 0, serial + 1, MIN_NOTE_SIZE);
+	}
+	put_integer(X86_64, pages.bytes + PAGE + 8, 8, 5000);
+	assert_reads(&pages, "1 2 bad-commit 5 6 7 8");
+}
+
+TEST(a_page_with_old_data_after_its_commit_is_found_after_missing_bytes)
+{
+	struct pages pages = four_pages();
+
+	for (size_t at = 0; at < pages.size; at += PAGE)
+		random_fill(pages.bytes + at + 2000, PAGE - 2000);
+	splice_bytes(&pages, PAGE + 1000, 333, 0);
+	assert_reads(&pages, "1 2 3 4 5 6 short-page 7 8 9 10 11 12");
 }
 
 TEST(zeroed_pages_and_trailing_zeros_are_no_damage)
@@ -539,6 +569,9 @@ int main(void)
 		cmocka_unit_test(a_chance_crlf_in_a_torn_file_is_no_spoiled_copy),
 		cmocka_unit_test(four_missing_bytes_do_not_change_a_big_endian_machines_word_size),
 		cmocka_unit_test(fields_that_look_like_a_header_do_not_split_a_good_page),
+		cmocka_unit_test(fields_that_look_like_a_header_on_every_page_do_not_lead_astray),
+		cmocka_unit_test(
+			a_page_with_old_data_after_its_commit_is_found_after_missing_bytes),
 		cmocka_unit_test(zeroed_pages_and_trailing_zeros_are_no_damage),
 		cmocka_unit_test(a_record_that_fits_no_format_costs_only_itself),
 		cmocka_unit_test(strict_writing_stops_at_damage_and_leaves_no_file),

@@ -147,32 +147,49 @@ static bool is_sound(const struct scanner *scanner, const struct stretch *found)
 	       2 * count_known(scanner, found) > page->count;
 }
 
+/* The kernel zeroes the rest of a page that it hands out. A crash dump's pages may keep old data.
+ */
+static bool ends_cleanly(const struct scanner *scanner, const struct stretch *found)
+{
+	const struct machine *machine = scanner->ring->machine;
+	size_t end = found->page.end + (found->page.has_lost_count ? machine->long_size : 0);
+
+	return end <= found->size && all_zero(found->bytes + end, found->size - end);
+}
+
 enum verdict {
 	NO_PAGE,
 	LIKELY_PAGE,
 	SURE_PAGE
 };
 
-/* Anywhere else it takes more, since a record's fields can look like a page's header. */
+/*
+ * Anywhere else it takes more, since a record's fields can look like a page's header, and in a
+ * trace that repeats itself they can do so again a page later.
+ */
 static enum verdict judge_stray(struct scanner *scanner, const struct stretch *found)
 {
 	const struct page *page = &found->page;
 	uint32_t page_size = scanner->ring->machine->page_size;
 	struct stretch next;
 
-	/* The page before may be torn, so only the time in its header is relied on. */
-	if (!is_sound(scanner, found) ||
-	    (scanner->has_previous && !follows(scanner->previous_start, page->time)))
+	if (!is_sound(scanner, found))
 		return NO_PAGE;
-	if (found->offset + page_size == scanner->file->size)
+	bool is_clean = ends_cleanly(scanner, found);
+	bool has_next = found->offset + page_size == scanner->file->size ||
+	                (read_page(scanner, found->offset + page_size, page_size, &next) &&
+	                 is_sound(scanner, &next) && follows(page->last_time, next.page.time));
+
+	if (is_clean && has_next)
 		return SURE_PAGE;
-	if (read_page(scanner, found->offset + page_size, page_size, &next) &&
-	    is_sound(scanner, &next) && follows(page->last_time, next.page.time))
-		return is_near(page->last_time, next.page.time) ? SURE_PAGE : LIKELY_PAGE;
-	return scanner->has_previous && page->count >= 4 && page->time >= scanner->previous_start &&
-	                       page->time <= scanner->previous_time + MAX_LONE_GAP
-	               ? LIKELY_PAGE
-	               : NO_PAGE;
+	if (!scanner->has_previous)
+		return has_next ? LIKELY_PAGE : NO_PAGE;
+	/* The page before may be torn, so its records' times may be too late. */
+	if (has_next ? follows(scanner->previous_start, page->time)
+	             : page->count >= 4 && page->time >= scanner->previous_start &&
+	                       page->time <= scanner->previous_time + MAX_LONE_GAP)
+		return LIKELY_PAGE;
+	return NO_PAGE;
 }
 
 static enum verdict judge_offset(struct scanner *scanner, uint64_t offset, bool expected)
