@@ -1,0 +1,91 @@
+"""trace.dat as input: versions, instances, clocks, offsets, and files that were cut short."""
+import struct
+
+import built
+from support import Case, events, tool, trace_cmd_records
+
+DATE, OFFSET, TIME_SHIFT, TSC2NSEC = 1, 7, 12, 14
+CPUS = [built.steady(600), built.steady(600, built.START + 500)]
+WIFI = [built.steady(3, 2 * built.START), []]
+
+
+class TraceDat(Case):
+    def versions(self, cpus=CPUS, **options):
+        """Version 6, and version 7 as trace-cmd writes it, plain and compressed."""
+        paths = [built.trace_dat(self.folder / "6.dat", cpus, **options)]
+        for compression in ("none", "zstd"):
+            paths.append(self.folder / f"7-{compression}.dat")
+            tool("trace-cmd", "convert", "--file-version", 7, "--compression", compression, "-i", paths[0], "-o", paths[-1])
+        return paths
+
+    def test_every_version_gives_the_records(self):
+        for path in self.versions():
+            self.assert_same(self.records(path), built.merged(dict(enumerate(CPUS))))
+
+    def test_instance_picks_a_buffer(self):
+        for path in self.versions(instances=[("disk", CPUS), ("wifi", WIFI)]):
+            with self.subTest(path.name):
+                self.assertEqual(self.records(path, "--instance", "wifi"), built.merged({0: WIFI[0]}))
+                self.assertRegex(self.run_program(path).stderr, "warning.*--instance.*disk wifi")
+                self.assert_refused([path, "--instance", "wlan"], 2, "no instance 'wlan'.*disk wifi")
+
+    def test_an_empty_top_level_points_to_the_instances(self):
+        path = built.trace_dat(self.folder / "a.dat", [[], []], instances=[("wifi", WIFI)])
+        self.assert_refused([path], 1, "--instance.*wifi")
+
+    def test_the_clock_decides_how_times_print(self):
+        for clock, time in (("counter", " 100000000000: "), ("boot", " 100.000000: ")):
+            for path in self.versions(clock=clock):
+                with self.subTest(clock=clock, file=path.name):
+                    self.assertIn(time, self.lines(path)[0])
+                    self.assertEqual(self.info(path)["clock"], clock)
+
+    def test_times_are_shifted_and_scaled_as_by_trace_cmd(self):
+        for option in [(OFFSET, b"5000000123\0"), (OFFSET, b"-7000\0"), (DATE, b"0x5f5e100000000\0"),
+                       (TSC2NSEC, struct.pack("<IIQ", 715827882, 31, 0))]:
+            with self.subTest(option):
+                path = built.trace_dat(self.folder / "a.dat", CPUS, [option])
+                expected = trace_cmd_records(path)
+                self.assertNotEqual(expected[0][1], built.START)
+                self.assert_same(self.records(path), expected)
+                since = "%d.%09d" % divmod(expected[900][1], built.SECOND)
+                self.assert_same(self.records(path, "--since", since), expected[900:])
+
+    def test_a_guest_s_times_are_said_to_be_its_own(self):
+        path = built.trace_dat(self.folder / "a.dat", CPUS, [(TIME_SHIFT, struct.pack("<QII", 1, 0, 0))])
+        self.assertRegex(self.run_program(path).stderr, "warning.*guest's own clock")
+
+    def test_a_date_gives_the_wall_clock_and_survives_export(self):
+        path = built.trace_dat(self.folder / "a.dat", CPUS, [(DATE, b"%#x\0" % (86400 * 10**6))])
+        self.run_program(path, "-o", "b.dat")
+        self.run_program(path, "--to", "capture", "-o", "b")
+        for name in (path, "b.dat", "b"):
+            self.assertIn(" 1970-01-02T00:01:40.000000", self.lines(name, "--wall-clock")[0])
+
+    def test_a_file_cut_in_its_pages_keeps_the_whole_records(self):
+        path = built.trace_dat(self.folder / "a.dat", CPUS)
+        whole = path.read_bytes()
+        for missing, kept in ((built.PAGE, [600, 550]), (built.PAGE - 16 - 36 * 3 - 5, [600, 553]), (13 * built.PAGE, [550, 0])):
+            with self.subTest(missing):
+                path.write_bytes(whole[:-missing])
+                self.assert_same(self.records(path, status=3), built.merged({cpu: CPUS[cpu][:kept[cpu]] for cpu in (0, 1)}))
+
+    def test_a_file_cut_anywhere_is_never_taken_for_whole(self):
+        for path in self.versions():
+            whole = path.read_bytes()
+            for size in range(1, len(whole) - 200, len(whole) // 9):
+                with self.subTest(file=path.name, size=size):
+                    path.write_bytes(whole[:size])
+                    if size > built.PAGE and path.name == "6.dat":
+                        self.assertTrue(events(self.objects(path, status=3)))
+                    else:
+                        self.assert_refused([path], 1, "cut|not a trace.dat")
+
+    def test_an_unknown_version_is_refused(self):
+        path = built.trace_dat(self.folder / "a.dat", CPUS)
+        path.write_bytes(path.read_bytes().replace(b"tracing6", b"tracing8"))
+        self.assert_refused([path], 1, "versions 6 and 7")
+
+    def test_a_compressed_copy_gets_the_cure(self):
+        self.run_program(built.small(), "-o", "a.dat.zst")
+        self.assert_refused(["a.dat.zst"], 1, "unpack")
