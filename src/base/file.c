@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <poll.h>
 
 bool read_at(int fd, const char *path, void *buffer, size_t size, uint64_t offset,
              struct ftd_error *error)
@@ -27,9 +28,13 @@ bool write_all(int fd, const void *bytes, size_t size)
 		ssize_t wrote =
 			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
 
-		if (wrote < 0)
+		/* Whoever shares a pipe with us may have made it non-blocking. */
+		if (wrote < 0 && errno == EAGAIN)
+			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
+		else if (wrote < 0)
 			return false;
-		done += (size_t)wrote;
+		else
+			done += (size_t)wrote;
 	}
 	return true;
 }
