@@ -73,5 +73,7 @@ struct span value_after(struct span text, const char *key);
 /* The decimal number there, or 0. */
 uint64_t number_after(struct span text, const char *key);
 
+#define UTF16_MARK "\xff\xfe"
+
 /* Undoes what Windows does to text: a byte order mark and CRLF. Returns the new size. */
 size_t clean_text(char *text, size_t size);

@@ -82,6 +82,11 @@ static bool check_not_spoiled(const struct raw_file *file, struct span sample,
 			file->path);
 	if (file->size % MIN_PAGE_SIZE == 0)
 		return true;
+	if (sample.size > 2 && memcmp(sample.data, UTF16_MARK, 2) == 0 && file->size % 2 == 0)
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s has become UTF-16 text, as PowerShell's '>' does; copy it again with 'adb pull' or scp",
+			file->path);
 	for (size_t i = 1; i < sample.size; i++) {
 		newlines += sample.data[i] == '\n';
 		returns += sample.data[i] == '\n' && sample.data[i - 1] == '\r';
