@@ -158,6 +158,14 @@ static void draw_event(const struct meaning *meaning, struct renderer *renderer,
 	}
 }
 
+static void finish_run(const struct ftd_record *run, struct text *out)
+{
+	put_json_string(out, span_of(run->comm));
+	text_puts(out, ",\"args\":{\"pid\":");
+	text_signed(out, run->pid);
+	text_puts(out, "}}");
+}
+
 static void draw_item(const void *state, struct renderer *renderer, const struct ftd_record *item,
                       struct text *out)
 {
@@ -169,10 +177,7 @@ static void draw_item(const void *state, struct renderer *renderer, const struct
 		break;
 	case ITEM_RUN:
 		open_span(renderer, item->cpu, item->time, item->detail, out);
-		put_json_string(out, span_of(item->comm));
-		text_puts(out, ",\"args\":{\"pid\":");
-		text_signed(out, item->pid);
-		text_puts(out, "}}");
+		finish_run(item, out);
 		break;
 	case ITEM_INTERRUPT:
 		open_span(renderer, item->cpu, item->time, item->detail, out);
@@ -218,7 +223,10 @@ static void begin(void *state, struct renderer *renderer, struct text *out)
 	}
 }
 
-/* A task's slices that are still open stay so: viewers show them as unfinished, as they were. */
+/*
+ * Slices that are still open stay so: viewers show them as unfinished, as they were. That goes for
+ * a CPU's last task too, which may be the one that hung.
+ */
 static void end(void *state, struct renderer *renderer, struct text *out)
 {
 	struct timeline *timeline = state;
@@ -227,8 +235,16 @@ static void end(void *state, struct renderer *renderer, struct text *out)
 
 	for (size_t i = 0; i < cpu_count(timeline->capture); i++) {
 		struct slice last = { .items = items, .bytes = bytes };
+		struct timeline_cpu *cpu = &timeline->cpus[i];
 
-		timeline_close_cpu(&timeline->cpus[i], &last, timeline->cpus[i].last_time, false);
+		if (timeline->has_every_switch && cpu->has_task && cpu->run_is_known &&
+		    cpu->run.pid) {
+			open_on_cpu(renderer, 'B', cpu->run.cpu, cpu->run.time, out);
+			text_puts(out, ",\"name\":");
+			finish_run(&cpu->run, out);
+			cpu->has_task = false;
+		}
+		timeline_close_cpu(cpu, &last, cpu->last_time, false);
 		for (size_t j = 0; j < last.count; j++)
 			draw_item(timeline, renderer, &items[j], out);
 	}
@@ -242,6 +258,8 @@ bool write_timeline(struct job *job)
 	AUTO_FREE struct timeline_cpu *cpus = calloc(cpu_count(capture) + 1, sizeof(*cpus));
 	struct timeline timeline = { .capture = capture,
 		                     .switch_fields = find_switch_fields(capture->catalog),
+		                     .has_every_switch = !job->selection ||
+		                                         !selection_picks_records(job->selection),
 		                     .meanings = meanings,
 		                     .cpus = cpus };
 	struct columns columns;

@@ -68,6 +68,7 @@ struct timeline_cpu {
 struct timeline {
 	const struct ftd_capture *capture;
 	struct switch_fields switch_fields;
+	bool has_every_switch;    /* if it has any: the selection leaves none out */
 	struct meaning *meanings; /* by event index */
 	struct timeline_cpu *cpus;
 	struct map tasks;

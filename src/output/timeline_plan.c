@@ -102,13 +102,20 @@ static void close_interrupt(struct timeline_cpu *cpu, struct slice *slice, uint6
 	                                       .size = (uint32_t)strlen(open->name) });
 }
 
+/* For interrupts whose exits are not in the trace: their length is not known, so they get none. */
+static void abandon_interrupts(struct timeline_cpu *cpu, struct slice *slice)
+{
+	while (cpu->open_count)
+		close_interrupt(cpu, slice, cpu->open[cpu->open_count - 1].start);
+}
+
 void timeline_close_cpu(struct timeline_cpu *cpu, struct slice *slice, uint64_t time,
                         bool at_switch)
 {
 	while (cpu->open_count)
 		close_interrupt(cpu, slice, time);
 	cpu->run.detail = time - MIN(cpu->run.time, time);
-	if (cpu->has_task && cpu->run.pid && (at_switch || cpu->run_is_known))
+	if (cpu->has_task && cpu->run.pid && cpu->run.detail && (at_switch || cpu->run_is_known))
 		slice_add(slice, &cpu->run);
 	cpu->has_task = false;
 }
@@ -127,6 +134,7 @@ static void start_run(struct timeline_cpu *cpu, const struct ftd_record *record,
 static void plan_switch(const struct switch_fields *fields, struct timeline_cpu *cpu,
                         struct slice *slice, const struct ftd_record *record)
 {
+	abandon_interrupts(cpu, slice);
 	set_comm(cpu->run.comm, value_string(record_bytes(record, fields->prev_comm)));
 	timeline_close_cpu(cpu, slice, record->time, true);
 	start_run(cpu, record, (int32_t)record_integer(record, fields->next_pid),
@@ -247,9 +255,8 @@ static void plan_event(struct timeline *timeline, struct timeline_cpu *cpu, stru
 		planner_pass(planner, lane);
 	} else if (meaning->what == MEANS_INTERRUPT_ENTRY) {
 		/* Interrupts do not nest this deep, so their exits are not being traced. */
-		while (cpu->open_count == MAX_OPEN_INTERRUPTS)
-			close_interrupt(cpu, planner->slice,
-			                cpu->open[MAX_OPEN_INTERRUPTS - 1].start);
+		if (cpu->open_count == MAX_OPEN_INTERRUPTS)
+			abandon_interrupts(cpu, planner->slice);
 		open_interrupt(cpu, meaning, head);
 		planner_pass(planner, lane);
 	} else if (meaning->what == MEANS_INTERRUPT_EXIT && cpu->open_count) {
@@ -280,6 +287,7 @@ void plan_timeline(void *state, struct planner *planner, struct lane *lane)
 			gap->gap_start = start;
 	} else {
 		if (!cpu->has_task || cpu->run.pid != head->pid) {
+			abandon_interrupts(cpu, planner->slice);
 			timeline_close_cpu(cpu, planner->slice, cpu->last_time, false);
 			start_run(cpu, head, head->pid, span_of(head->comm), false);
 		}

@@ -28,7 +28,8 @@ static inline bool number_set_has(const struct number_set *set, uint64_t number)
 /* The part of one CPU's bytes that has to be read. */
 struct lane_bounds {
 	uint64_t start, end;
-	uint64_t skip; /* how many of the selected records from there to leave out */
+	uint64_t skip;     /* how many of the selected records from there to leave out */
+	bool out_of_order; /* its pages cannot be searched by time */
 };
 
 struct ftd_selection {
@@ -42,6 +43,12 @@ struct ftd_selection {
 	uint64_t least_key;         /* of the merge; see struct lane */
 	struct lane_bounds *bounds; /* for each CPU; a CPU that is not selected has an end of 0 */
 };
+
+/* Whether it chooses among the records of one event on one CPU, other than by time. */
+static inline bool selection_picks_records(const struct ftd_selection *selection)
+{
+	return selection->where || selection->comms.count || selection->pids.ranges.count;
+}
 
 /* event_names.c: these fill `events`, which starts out all true, by clearing what is not chosen. */
 bool select_events(const struct catalog *catalog, const char *list, bool *events,
