@@ -37,6 +37,11 @@ static uint32_t first_declared(const struct catalog *catalog, const char *field,
 	return event ? declared(event->format->text, field, label) : 0;
 }
 
+static uint32_t pointer_size(const struct catalog *catalog)
+{
+	return first_declared(catalog, "field:void * ", "size:");
+}
+
 /* The formats are asked first: header_page is wrong on some vendors' kernels. */
 static void gather_hints(const struct source *source, const struct catalog *catalog,
                          struct machine *machine)
@@ -46,7 +51,7 @@ static void gather_hints(const struct source *source, const struct catalog *cata
 
 	machine->big_endian = source->endian == FTD_ENDIAN_BIG;
 	machine->char_signed = first_declared(catalog, "field:char ", "signed:");
-	machine->long_size = first_declared(catalog, "field:void * ", "size:");
+	machine->long_size = pointer_size(catalog);
 	if (!machine->long_size)
 		machine->long_size = declared(header, " commit;", "size:");
 	if (!machine->long_size)
@@ -56,6 +61,17 @@ static void gather_hints(const struct source *source, const struct catalog *cata
 	if (!machine->page_size)
 		machine->page_size =
 			declared(header, " data;", "offset:") + declared(header, " data;", "size:");
+}
+
+static bool check_word_size(const struct ftd_capture *capture, struct ftd_error *error)
+{
+	uint32_t size = pointer_size(capture->catalog);
+
+	return !size || !capture->has_records || size == capture->facts->machine.long_size ||
+	       error_set(
+		       error, FTD_ERR_INPUT,
+		       "%s: the formats are for a %u-bit machine, and the pages are not: " FOREIGN_FORMATS,
+		       capture->source.formats_path, 8 * size);
 }
 
 static bool load(struct ftd_capture *capture, const char *path,
@@ -74,7 +90,7 @@ static bool load(struct ftd_capture *capture, const char *path,
 		id_set_add(&capture->ring.ids, (uint16_t)capture->catalog->events[i].id);
 	gather_hints(source, capture->catalog, &facts->machine);
 	if (!geometry_find(source, &capture->ring.ids, options, &facts->machine, error) ||
-	    !sample_records(capture, error))
+	    !sample_records(capture, error) || !check_word_size(capture, error))
 		return false;
 	capture->machine = (struct ftd_machine){
 		.release = facts->release,

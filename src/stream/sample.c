@@ -9,7 +9,13 @@
 struct tally {
 	uint64_t key; /* the event's ID */
 	uint32_t fits, misfits;
-	uint32_t size; /* of a record that does not fit */
+	uint32_t size;                 /* of a record that does not fit */
+	uint32_t leaves, wrong_depths; /* of the call graph's exit records */
+};
+
+struct call {
+	bool is_entry;
+	uint64_t function, depth;
 };
 
 /* Stricter than the check for damage, since one odd record does not decide anything here. */
@@ -19,9 +25,43 @@ static bool fits_exactly(const struct layout *layout, const uint8_t *record, uin
 	       layout_locators_fit(layout, record, layout->min_size, size);
 }
 
+/* The function and the depth of a call-graph record; false for any other. */
+static bool read_call(const struct ftd_event *event, const uint8_t *record, struct call *call)
+{
+	if (event->class != EVENT_GRAPH_ENTRY && event->class != EVENT_GRAPH_EXIT)
+		return false;
+	const struct ftd_field *function = event_field(event, "func", FTD_FIELD_INTEGER);
+	const struct ftd_field *depth = event_field(event, "depth", FTD_FIELD_INTEGER);
+
+	if (function && depth)
+		*call = (struct call){ event->class == EVENT_GRAPH_ENTRY,
+			               load_integer(&function->place, record),
+			               load_integer(&depth->place, record) };
+	return function && depth;
+}
+
+/*
+ * Call-graph records have the same IDs and sizes in many kernels, but not the same layout. Only in
+ * the right one does a call that returns at once do so at its own depth.
+ */
+static void tally_call(struct tally *tally, const struct ftd_event *event, const uint8_t *record,
+                       struct call *previous)
+{
+	struct call call = { 0 };
+
+	if (read_call(event, record, &call) && !call.is_entry && previous->is_entry &&
+	    call.function == previous->function) {
+		tally->leaves++;
+		tally->wrong_depths += call.depth != previous->depth;
+	}
+	*previous = call;
+}
+
 static bool tally_page(const struct ftd_capture *capture, const struct stretch *stretch,
                        struct map *tallies)
 {
+	struct call previous = { 0 };
+
 	for (uint32_t i = 0; i < stretch->page.count; i++) {
 		const struct page_entry *entry = &stretch->entries[i];
 		const uint8_t *record = stretch->bytes + entry->offset;
@@ -40,6 +80,8 @@ static bool tally_page(const struct ftd_capture *capture, const struct stretch *
 
 		if (layout && (layout->problem || fits_exactly(layout, record, entry->size))) {
 			tally->fits++;
+			if (!layout->problem)
+				tally_call(tally, event, record, &previous);
 		} else {
 			tally->misfits++;
 			tally->size = entry->size;
@@ -79,11 +121,9 @@ static bool take_sample(const struct ftd_capture *capture, struct map *tallies,
  * Each boot numbers its events anew, so another boot's formats would print records as other events.
  * Damage spoils a record here and there; foreign formats fail whole kinds of record.
  */
-static bool check_formats(const struct ftd_capture *capture, const struct map *tallies,
+static bool check_formats(struct ftd_capture *capture, const struct map *tallies,
                           struct ftd_error *error)
 {
-	static const char cure[] =
-		"they are from another kernel or boot; use the events/ saved with these pages";
 	const struct tally *all = tallies->items, *worst = NULL;
 	uint64_t known = 0, unknown = 0, misfits = 0, kinds = 0, bad_kinds = 0;
 
@@ -92,6 +132,11 @@ static bool check_formats(const struct ftd_capture *capture, const struct map *t
 			unknown += tally->misfits;
 			continue;
 		}
+		if (tally->wrong_depths >= CONVINCING && 2 * tally->wrong_depths > tally->leaves)
+			return error_set(
+				error, FTD_ERR_INPUT,
+				"%s: the formats do not fit the call graph's records: " FOREIGN_FORMATS,
+				capture->source.formats_path);
 		known += tally->fits + tally->misfits;
 		kinds++;
 		if (tally->misfits < CONVINCING || tally->fits > tally->misfits / 8)
@@ -101,18 +146,26 @@ static bool check_formats(const struct ftd_capture *capture, const struct map *t
 		if (!worst || tally->misfits > worst->misfits)
 			worst = tally;
 	}
-	if (!known && unknown >= CONVINCING)
-		return error_set(error, FTD_ERR_INPUT,
-		                 "%s: no format has the IDs in the pages, such as %ju: %s",
-		                 capture->source.formats_path, (uintmax_t)all->key, cure);
-	if (!worst || (4 * bad_kinds < kinds && 4 * misfits < known))
+	if (!capture->has_records && unknown >= CONVINCING)
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s: no format fits the IDs in the pages, such as %ju: " FOREIGN_FORMATS,
+			capture->source.formats_path, (uintmax_t)all->key);
+	if (!worst || (4 * bad_kinds < kinds && 4 * misfits < known)) {
+		/* Formats may merely be missing, and what has one is then still worth having. */
+		if (unknown >= CONVINCING && 8 * unknown > known)
+			source_warn(
+				&capture->source,
+				"%s: many records have no format; if these formats are from another kernel or boot, the rest may print as the wrong events",
+				capture->source.formats_path);
 		return true;
+	}
 	const struct ftd_event *event = catalog_by_id(capture->catalog, (uint32_t)worst->key);
 
 	return error_set(
 		error, FTD_ERR_INPUT,
-		"%s: the formats do not fit the pages (%u-byte records with ID %u are not %s): %s",
-		capture->source.formats_path, worst->size, event->id, event->name, cure);
+		"%s: the formats do not fit the pages (%u-byte records with ID %u are not %s): " FOREIGN_FORMATS,
+		capture->source.formats_path, worst->size, event->id, event->name);
 }
 
 static const char *guess_tracer(const struct ftd_capture *capture, const struct map *tallies)
@@ -149,14 +202,13 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 		source_warn(
 			&capture->source,
 			"the blk tracer's records have no format, so they show as bytes; trace the block:* events instead");
-	if (!take_sample(capture, &tallies, error) ||
-	    (!is_blk && !check_formats(capture, &tallies, error)))
+	if (!take_sample(capture, &tallies, error))
 		return false;
 	for (size_t i = 0; i < tallies.count; i++)
 		capture->has_records |= ((struct tally *)tallies.items)[i].fits != 0;
 	if (!capture->facts->tracer)
 		capture->facts->tracer = guess_tracer(capture, &tallies);
-	return true;
+	return is_blk || check_formats(capture, &tallies, error);
 }
 
 bool find_time_spans(const struct ftd_capture *capture, struct time_span *whole,

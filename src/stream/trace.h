@@ -25,6 +25,9 @@ static inline const struct source_cpu *cpu_at(const struct ftd_capture *capture,
 	return &capture->source.cpus.items[index];
 }
 
+#define FOREIGN_FORMATS                                                                            \
+	"they are from another kernel or boot; use the events/ saved with these pages"
+
 /* Looks at the first pages: for call-graph records, and for formats that are not theirs. */
 bool sample_records(struct ftd_capture *capture, struct ftd_error *error);
 

@@ -4,6 +4,7 @@
 #include "stream/reader.h"
 
 #define RECORDS_PER_PAGE_GUESS 48
+#define ORDER_PROBES 256 /* pages, shared among the CPUs */
 
 /* "12.5" in units of `scale`. `*decimals` counts the digits after the point. */
 static bool take_scaled(struct span *text, uint64_t scale, uint64_t *value, size_t *decimals)
@@ -85,8 +86,47 @@ static bool parse_last(const struct facts *facts, const char *given, uint64_t *l
 		given);
 }
 
-/* With `back` set, starts each CPU that many bytes before its end, and not at the window's start.
+static bool is_in_order(struct scanner *scanner, uint64_t probes)
+{
+	uint64_t size = scanner->file->size, page_size = scanner->ring->machine->page_size;
+	uint64_t step = (size / page_size / probes + 1) * page_size, time = 0;
+	struct stretch page;
+
+	for (uint64_t at = 0; at < size && seek_probe(scanner, at, &page);
+	     at = page.offset + step) {
+		if (page.place < time)
+			return false;
+		time = page.place;
+	}
+	return !seek_last(scanner, size, &page) || page.place >= time;
+}
+
+/*
+ * A clock that went far back, as some do after a suspend, would mislead the search for a time.
+ * Pages spread over each file show that, and such a CPU is read whole.
  */
+static bool find_disorder(struct ftd_selection *selection, struct ftd_error *error)
+{
+	const struct ftd_capture *capture = selection->capture;
+	struct raw_io io = { 0 };
+
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		const struct raw_file *file = &cpu_at(capture, i)->pages;
+		struct scanner scanner;
+
+		/* Each look into a compressed file unpacks a whole chunk. */
+		uint64_t probes = ORDER_PROBES / cpu_count(capture) / (file->chunks ? 16 : 1) + 1;
+
+		scanner_init(&scanner, &capture->ring, file, &io, 0);
+		selection->bounds[i].out_of_order =
+			selection->bounds[i].end && !is_in_order(&scanner, probes);
+		scanner_free(&scanner);
+	}
+	raw_io_free(&io);
+	return !io.error.code || error_copy(error, &io.error);
+}
+
+/* With `back` set, each CPU starts that many bytes before its end, not at the window's start. */
 static bool set_bounds(struct ftd_selection *selection, uint64_t back, struct ftd_error *error)
 {
 	const struct ftd_capture *capture = selection->capture;
@@ -99,7 +139,7 @@ static bool set_bounds(struct ftd_selection *selection, uint64_t back, struct ft
 		const struct raw_file *file = &cpu_at(capture, i)->pages;
 		struct scanner scanner;
 
-		if (!bounds->end)
+		if (!bounds->end || bounds->out_of_order)
 			continue;
 		scanner_init(&scanner, &capture->ring, file, &io, 0);
 		uint64_t end = seek_end(&scanner, selection->times.last);
@@ -164,7 +204,14 @@ bool select_window(struct ftd_selection *selection, const struct ftd_selection_o
 	    (options->until && !parse_time(facts, options->until, &until, error)) ||
 	    (options->last && !parse_last(facts, options->last, &length, &records, error)))
 		return false;
+	if (since.first > until.last)
+		return error_set(error, FTD_ERR_USAGE, "--since %s is later than --until %s",
+		                 options->since, options->until);
 	*times = (struct time_span){ since.first, until.last };
+	if (!options->since && !options->until && !options->last && !options->common_window)
+		return true;
+	if (!find_disorder(selection, error))
+		return false;
 	if (options->common_window || length != UINT64_MAX) {
 		if (!find_time_spans(selection->capture, &whole, &common, error))
 			return false;
