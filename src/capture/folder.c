@@ -90,7 +90,8 @@ static bool read_cpu(struct source *source, const char *path, uint64_t number,
 	return path ? source_open_raw(source, path, &cpu->pages, error) : error_no_memory(error);
 }
 
-static bool read_cpus(struct source *source, const char *folder, struct ftd_error *error)
+static bool read_cpus(struct source *source, const char *folder, bool is_top_level,
+                      struct ftd_error *error)
 {
 	AUTO_CLOSEDIR DIR *listing = opendir(folder);
 	const char *name;
@@ -107,6 +108,8 @@ static bool read_cpus(struct source *source, const char *folder, struct ftd_erro
 		    !read_cpu(source, join(source, folder, name), number, error))
 			return false;
 	}
+	if (is_top_level && !source_mention_instances(source, error))
+		return false;
 	return source->cpus.count ||
 	       error_set(
 		       error, FTD_ERR_INPUT,
@@ -156,10 +159,14 @@ static bool read_formats(struct source *source, const char *folder, struct ftd_e
 }
 
 /* Of /proc/config.gz we keep the one line that decoding uses. */
-static void read_packed_config(struct source *source, const char *path)
+static bool read_packed_config(struct source *source, const char *path, struct ftd_error *error)
 {
-	gzFile file = gzopen(path, "rbe");
+	struct raw_file checked;
 	char line[256];
+
+	if (!source_open_raw(source, path, &checked, error))
+		return false;
+	gzFile file = gzopen(path, "rbe");
 
 	while (file && gztell(file) < MAX_SECTION_SIZE && gzgets(file, line, sizeof(line))) {
 		const char *copy = starts_with(line, "CONFIG_HZ=")
@@ -172,6 +179,7 @@ static void read_packed_config(struct source *source, const char *path)
 		}
 	}
 	gzclose(file);
+	return true;
 }
 
 static bool read_sides(struct source *source, const struct roots *roots, const char *formats,
@@ -194,10 +202,22 @@ static bool read_sides(struct source *source, const struct roots *roots, const c
 	}
 	const char *packed_config = find_in(source, roots, "config.gz", is_file);
 
-	if (packed_config && !source->sides[SIDE_CONFIG].data)
-		read_packed_config(source, packed_config);
+	if (packed_config && !source->sides[SIDE_CONFIG].data &&
+	    !read_packed_config(source, packed_config, error))
+		return false;
 	source->btf_path = find_in(source, roots, "btf", is_folder);
 	return true;
+}
+
+static void list_instances(struct source *source, const char *folder)
+{
+	AUTO_CLOSEDIR DIR *listing = folder ? opendir(folder) : NULL;
+	const char *name;
+
+	while ((name = next_name(listing))) {
+		if (is_folder(join(source, join(source, folder, name), "per_cpu")))
+			source_add_instance(source, name);
+	}
 }
 
 /* The folder of the buffer to decode: the one that holds per_cpu/ and the like. */
@@ -217,14 +237,13 @@ static const char *find_buffer(struct source *source, const char *path,
 		                 !is_folder(join(source, path, "events"));
 	if (is_cpu_folder)
 		path = parent_of(source, path);
-	if (path && options->instance) {
-		const char *top = path;
+	const char *instances = join(source, path, "instances");
 
-		path = join(source, join(source, top, "instances"), options->instance);
+	list_instances(source, instances);
+	if (path && options->instance) {
+		path = join(source, instances, options->instance);
 		if (!is_folder(path)) {
-			error_set(error, FTD_ERR_USAGE,
-			          "%s has no instance '%s'; its instances/ folder lists them", top,
-			          options->instance);
+			source_lacks_instance(source, options->instance, error);
 			return NULL;
 		}
 	}
@@ -276,7 +295,8 @@ bool folder_read(struct source *source, const char *path, const struct ftd_open_
 	const char *buffer = find_buffer(source, path, options, error), *formats = NULL;
 	struct roots roots = { 0 };
 
-	if (!buffer || !read_cpus(source, find_cpus(source, buffer, options), error))
+	if (!buffer ||
+	    !read_cpus(source, find_cpus(source, buffer, options), !options->instance, error))
 		return false;
 	add_root(&roots, buffer);
 	const char *parent = parent_of(source, buffer);

@@ -97,7 +97,8 @@ bool source_open_raw(struct source *source, const char *path, struct raw_file *f
 			path);
 	if (!S_ISREG(status.st_mode))
 		return error_set(error, FTD_ERR_INPUT,
-		                 "%s is not a regular file; save its contents to one first", path);
+		                 "%s is a pipe or a device; save its contents to a file first",
+		                 path);
 	*file = (struct raw_file){ .path = path, .fd = -1, .size = (uint64_t)status.st_size };
 	if (file->size && can_keep_descriptor(source)) {
 		int *kept = LIST_ADD(&source->descriptors);
@@ -143,6 +144,11 @@ bool source_read_text(struct source *source, const char *path, size_t limit, str
 		return error_no_memory(error);
 	if (!read_at(fd, path, data, size, 0, error))
 		return false;
+	if (starts_with(data, UTF16_MARK))
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s is in UTF-16, as PowerShell's '>' writes; convert it with 'iconv -f utf-16 -t utf-8'",
+			path);
 	*text = (struct span){ data, clean_text(data, size) };
 	return note_input(source, &status, error);
 }
@@ -190,6 +196,36 @@ bool source_add_format(struct source *source, struct source_format format, struc
 		return error_no_memory(error);
 	*slot = format;
 	return true;
+}
+
+void source_add_instance(struct source *source, const char *name)
+{
+	size_t used = strlen(source->instances);
+
+	snprintf(source->instances + used, sizeof(source->instances) - used, " %s", name);
+}
+
+bool source_mention_instances(struct source *source, struct ftd_error *error)
+{
+	bool has_pages = false;
+
+	if (!source->instances[0])
+		return true;
+	for (size_t i = 0; i < source->cpus.count; i++)
+		has_pages |= source->cpus.items[i].pages.size != 0;
+	if (!has_pages)
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s has no pages at the top level; give --instance one of:%s",
+		                 source->path, source->instances);
+	source_warn(source, "%s also holds instances, which --instance decodes:%s", source->path,
+	            source->instances);
+	return true;
+}
+
+bool source_lacks_instance(const struct source *source, const char *wanted, struct ftd_error *error)
+{
+	return error_set(error, FTD_ERR_USAGE, "%s has no instance '%s'; it has:%s", source->path,
+	                 wanted, source->instances[0] ? source->instances : " none");
 }
 
 static int by_number(const void *a, const void *b)

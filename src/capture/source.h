@@ -70,6 +70,7 @@ struct source {
 	uint32_t long_size, page_size;
 	struct time_map time_map;
 
+	char instances[200];         /* for messages: their names, each after a space */
 	LIST(struct file_id) inputs; /* so that output never replaces one */
 	LIST(int) descriptors;
 	LIST(const char *) warnings;
@@ -99,3 +100,8 @@ bool source_read_side(struct source *source, enum side side, const char *path,
                       struct ftd_error *error);
 struct source_cpu *source_add_cpu(struct source *source, uint64_t number, struct ftd_error *error);
 bool source_add_format(struct source *source, struct source_format format, struct ftd_error *error);
+void source_add_instance(struct source *source, const char *name);
+/* These name the instances: when the top level was read, and when `wanted` is not among them. */
+bool source_mention_instances(struct source *source, struct ftd_error *error);
+bool source_lacks_instance(const struct source *source, const char *wanted,
+                           struct ftd_error *error);

@@ -18,7 +18,6 @@ struct dat {
 	const char *wanted;      /* the instance to read; "" for the top level */
 	bool found;              /* it is in the file */
 	uint64_t instance_at;    /* where version 6 lists its CPUs */
-	const char *instances;   /* the names that the file has, for messages */
 	const char *stats_owner; /* the instance that the next stats are about */
 	struct map stats;
 	uint64_t unpacked; /* bytes of sections so far */
@@ -191,8 +190,8 @@ static void read_buffer_option(struct dat *dat, struct cursor *option)
 	uint64_t offset = cursor_uint(option, 8);
 	const char *name = cursor_string(option);
 
-	if (*name && dat->instances && strlen(dat->instances) < 200)
-		dat->instances = arena_printf(option->arena, "%s %s", dat->instances, name);
+	if (*name)
+		source_add_instance(dat->source, name);
 	if (!equal(name, dat->wanted) || dat->found)
 		return;
 	dat->found = true;
@@ -227,9 +226,20 @@ static void read_stats_option(struct dat *dat, struct span text)
 
 static void read_writer_option(struct source *source, struct span text)
 {
+	struct span line;
+
 	if (!take_prefix(&text, TRACEDAT_WRITER))
 		return;
 	source->sides[SIDE_TRACER] = value_after(text, TRACEDAT_TRACER_KEY);
+	const char *tgids = strstr(text.data, TRACEDAT_TGIDS_LINE);
+
+	if (tgids) {
+		source->sides[SIDE_TGIDS] = span_of(tgids + strlen(TRACEDAT_TGIDS_LINE));
+		text.size = (size_t)(tgids - text.data);
+	}
+	/* They follow the lines with the writer's version and the tracer. */
+	take_line(&text, &line);
+	take_line(&text, &line);
 	source->sides[SIDE_DYNAMIC_EVENTS] = text;
 }
 
@@ -250,6 +260,11 @@ static void read_option(struct dat *dat, enum tracedat_option id, struct cursor 
 		break;
 	case OPTION_OFFSET:
 		source->time_map.offset += strtoull(option_text(option).data, NULL, 0);
+		break;
+	case OPTION_TIME_SHIFT:
+		source_warn(source,
+		            "%s: times are on the guest's own clock, not shifted to the host's",
+		            source->path);
 		break;
 	case OPTION_TSC2NSEC:
 		source->time_map.multiplier = (uint32_t)cursor_uint(option, 4);
@@ -367,7 +382,7 @@ static bool read_start(struct dat *dat, struct cursor *cursor)
 	if (memcmp(magic, TRACEDAT_MAGIC, sizeof(magic)) != 0)
 		return error_set(
 			cursor->error, FTD_ERR_INPUT, "%s %s", cursor->file->path,
-			magic[0] == '#' || magic[0] == ' '
+			magic[0] == '#' || magic[0] == ' ' || memcmp(magic, "CPU:", 4) == 0
 				? "is text, which needs no decoding; name the folder with per_cpu/*/trace_pipe_raw, or a trace.dat"
 				: "is not a trace.dat; unpack it if it is an archive, and for raw pages name their folder");
 	const char *version = cursor_string(cursor);
@@ -388,8 +403,6 @@ static bool read_start(struct dat *dat, struct cursor *cursor)
 static void finish(struct dat *dat, struct ftd_error *failure)
 {
 	struct source *source = dat->source;
-	const char *instances = dat->instances ? dat->instances : "";
-	uint64_t bytes = 0;
 
 	for (size_t i = 0; i < source->cpus.count; i++) {
 		struct source_cpu *cpu = &source->cpus.items[i];
@@ -397,18 +410,11 @@ static void finish(struct dat *dat, struct ftd_error *failure)
 
 		if (stats)
 			cpu->stats = stats->text;
-		bytes += cpu->pages.size;
 	}
-	if (*dat->wanted && !dat->found)
-		error_set(failure, FTD_ERR_USAGE, "%s has no instance '%s'; it has:%s",
-		          source->path, dat->wanted, *instances ? instances : " none");
-	else if (!*dat->wanted && *instances && !bytes)
-		error_set(failure, FTD_ERR_INPUT,
-		          "%s has no pages at the top level; give --instance one of:%s",
-		          source->path, instances);
-	else if (!*dat->wanted && *instances)
-		source_warn(source, "%s also holds instances, which --instance decodes:%s",
-		            source->path, instances);
+	if (!*dat->wanted)
+		source_mention_instances(source, failure);
+	else if (!dat->found)
+		source_lacks_instance(source, dat->wanted, failure);
 }
 
 bool tracedat_read(struct source *source, const char *path, const char *instance,
@@ -424,7 +430,6 @@ bool tracedat_read(struct source *source, const char *path, const char *instance
 	};
 	struct dat dat = { .source = source,
 		           .wanted = instance ? instance : "",
-		           .instances = "",
 		           .stats_owner = "" };
 
 	if (read_start(&dat, &cursor))

@@ -7,10 +7,11 @@
 	    */
 
 /*
- * The format has no place for current_tracer or dynamic_events. We write them as further lines
- * of the option that names the writer.
+ * The format has no place for current_tracer, dynamic_events or saved_tgids. We write them as
+ * further lines of the option that names the writer.
  */
 #define TRACEDAT_WRITER "ftdecode "
+#define TRACEDAT_TGIDS_LINE "\ntgids:\n"
 #define TRACEDAT_TRACER_KEY "tracer:"
 
 /* In version 7, a section has the ID of the option that points to it. */
@@ -24,6 +25,7 @@ enum tracedat_option {
 	OPTION_OFFSET = 7,
 	OPTION_CPUCOUNT = 8,
 	OPTION_VERSION = 9,
+	OPTION_TIME_SHIFT = 12,
 	OPTION_TSC2NSEC = 14,
 	OPTION_HEADER_INFO = 16,
 	OPTION_FTRACE_EVENTS = 17,

@@ -267,6 +267,10 @@ static enum status take_capture(int count, char **names, struct arguments *argum
 		say("no capture given; name a saved folder or a trace.dat, or see 'ftdecode --help'");
 		return STATUS_USAGE;
 	}
+	if (count && strcmp(names[0], "-") == 0) {
+		say("a capture cannot be read from a pipe; save it to a file or a folder first");
+		return STATUS_FAILED;
+	}
 	arguments->capture = count ? names[0] : NULL;
 	return STATUS_GO_ON;
 }

@@ -176,7 +176,7 @@ static enum status write_output(const struct ftd_capture *capture,
 	}
 	if (!ok)
 		return say_error(&error);
-	if (!arguments->quiet || summary.damaged)
+	if (!arguments->quiet || summary.damaged || write.keep_existing)
 		say_summary(capture, &summary, write.path);
 	return summary.damaged ? STATUS_DAMAGED : STATUS_OK;
 }

@@ -45,6 +45,9 @@ enum status say_bad_option(int result, char **argv, const char *short_options, c
 
 	if (result == ':')
 		say("%s needs a value; see '%s --help'", argv[optind - 1], command);
+	else if (optopt && !is_letter && strchr(argv[optind - 1], '='))
+		say("%.*s takes no value; see '%s --help'", (int)strcspn(argv[optind - 1], "="),
+		    argv[optind - 1], command);
 	else
 		say("unknown option '%s'; see '%s --help'", is_letter ? letter : argv[optind - 1],
 		    command);

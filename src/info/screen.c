@@ -105,8 +105,9 @@ static void print_cpus(struct report *report, const struct census *census)
 	}
 	if (census->total.uncounted_losses)
 		text_printf(&report->text,
-		            "     +: and %ju losses for which the kernel stored no count\n",
-		            (uintmax_t)census->total.uncounted_losses);
+		            "     +: and %ju loss%s for which the kernel stored no count\n",
+		            (uintmax_t)census->total.uncounted_losses,
+		            census->total.uncounted_losses == 1 ? "" : "es");
 	for (size_t kind = 1; kind < DAMAGE_KINDS; kind++) {
 		uint64_t places = 0;
 

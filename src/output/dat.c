@@ -175,6 +175,8 @@ static void put_options(const struct dat *dat)
 	fprintf(dat->head, TRACEDAT_WRITER FTD_VERSION "\n" TRACEDAT_TRACER_KEY " %s\n",
 	        capture->facts->tracer);
 	put_span(dat->head, capture->source.sides[SIDE_DYNAMIC_EVENTS]);
+	fputs(TRACEDAT_TGIDS_LINE, dat->head);
+	export_tgids(&dat->export, dat->head);
 	close_text_option(dat, option);
 	close_block(dat, open_option(dat, OPTION_TRACECLOCK));
 	put_number(dat, 2, OPTION_DONE);

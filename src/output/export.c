@@ -101,6 +101,10 @@ bool export_cpu(struct export *export, size_t index, bool survey, page_fn *emit,
 	export->bytes_read += lane.scanner.file->size;
 	if (export->lanes.io.error.code)
 		return error_copy(&job->error, &export->lanes.io.error);
+	export->has_pages |= writer.end != 0;
+	/* A capture with no page at all would look like a failed copy. */
+	if (!export->has_pages && index + 1 == cpu_count(job->capture))
+		return page_writer_add_blank(&writer);
 	return page_writer_flush(&writer);
 }
 

@@ -20,6 +20,7 @@ struct export
 	struct map tasks;
 	struct renderer *renderer; /* if set, records are rendered to note their use of the facts */
 	struct text line;
+	bool has_pages;
 };
 
 /* `passes` is how many times each CPU will be packed. On failure too, call export_free. */

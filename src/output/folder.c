@@ -71,10 +71,6 @@ static bool write_cpus(struct folder *folder)
 		if (!start_file(folder, "per_cpu/cpu%u/trace_pipe_raw", cpu->about.number) ||
 		    !export_cpu(&folder->export, i, true, put_page, folder))
 			return false;
-		/* A page of zeros, since a folder of empty files looks like a failed copy. */
-		if (!i && !ftello(folder->file) &&
-		    !put_page(folder, memset(folder->export.page, 0, MIN_PAGE_SIZE), MIN_PAGE_SIZE))
-			return false;
 		if (cpu->stats.size &&
 		    !start_file(folder, "per_cpu/cpu%u/stats", cpu->about.number))
 			return false;

@@ -51,6 +51,11 @@ static bool start_page(struct page_writer *writer, uint64_t time)
 	return true;
 }
 
+bool page_writer_add_blank(struct page_writer *writer)
+{
+	return start_page(writer, 1) && page_writer_flush(writer);
+}
+
 static bool is_long(const struct ftd_record *record)
 {
 	return record->size > 4 * TYPE_LEN_MAX_DATA;

@@ -20,3 +20,5 @@ struct page_writer {
 /* Takes an event's record or a loss. */
 bool page_writer_add(struct page_writer *writer, const struct ftd_record *record);
 bool page_writer_flush(struct page_writer *writer);
+/* Emits a page that has a time, and no records. */
+bool page_writer_add_blank(struct page_writer *writer);
