@@ -1,12 +1,10 @@
 """Builds the captures of a made-up 64-bit machine, so that a test knows every record that it should get back."""
-import atexit
 import functools
 import random
-import shutil
 import struct
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
+
+from support import SCRATCH
 
 PAGE = 4096
 SECOND = 10**9
@@ -168,28 +166,22 @@ def workload(count, seed, start=START):
     return records
 
 
-def lasting_folder():
-    folder = Path(tempfile.mkdtemp())
-    atexit.register(shutil.rmtree, folder)
-    return folder
-
-
 @functools.cache
 def small():
     """Shared between tests, like the next two, so never changed."""
-    return capture(lasting_folder(), {cpu: workload(800, cpu, START + cpu * 300_000) for cpu in (0, 1, 3)})
+    return capture(SCRATCH / "small", {cpu: workload(800, cpu, START + cpu * 300_000) for cpu in (0, 1, 3)})
 
 
 @functools.cache
 def large():
     """Enough for several threads and slices."""
-    return capture(lasting_folder(), {cpu: workload(12_000, cpu) for cpu in range(4)})
+    return capture(SCRATCH / "large", {cpu: workload(12_000, cpu) for cpu in range(4)})
 
 
 @functools.cache
 def huge():
     """Takes long enough to be interrupted."""
-    folder = capture(lasting_folder(), {})
+    folder = capture(SCRATCH / "huge", {})
     for cpu in range(512):
         raw(folder, cpu).parent.mkdir(parents=True)
         raw(folder, cpu).symlink_to(raw(large(), cpu % 4))

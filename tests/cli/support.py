@@ -2,6 +2,7 @@
 
 FTDECODE names the program. FTDECODE_LAB names the lab, whose captures are too large to keep here.
 """
+import atexit
 import functools
 import json
 import os
@@ -18,6 +19,8 @@ PROGRAM = os.path.abspath(os.environ.get("FTDECODE", ROOT / "build/ftdecode"))
 FIXTURES = sorted(path.parent for path in ROOT.glob("fixtures/*/per_cpu"))
 LAB = os.environ.get("FTDECODE_LAB")
 PATIENCE = 300  # seconds; only so that a hang fails
+SCRATCH = Path(tempfile.mkdtemp())  # for what several tests share
+atexit.register(shutil.rmtree, SCRATCH)
 
 needs_lab = unittest.skipUnless(LAB, "FTDECODE_LAB is not set")
 
@@ -28,6 +31,26 @@ LOSS = re.compile(r"^CPU:(\d+) \[LOST (?:(\d+) )?EVENTS\]$", re.M)
 @functools.cache
 def lab_root():
     return Path(subprocess.check_output([Path(LAB, "unpack")], text=True).strip())
+
+
+def fixture(name):
+    """A packed one is unpacked, once."""
+    folder = ROOT / "fixtures" / name
+    if not folder.exists():
+        folder = SCRATCH / name
+        if not folder.exists():
+            folder.mkdir()
+            tool("tar", "-I", "zstd", "-xf", ROOT / f"fixtures/packed/{name}.tar.zst", "-C", folder)
+    return folder
+
+
+def all_fixtures():
+    return FIXTURES + [fixture(path.name.removesuffix(".tar.zst")) for path in sorted(ROOT.glob("fixtures/packed/*.tar.zst"))]
+
+
+def some_fixtures():
+    """Both word sizes and byte orders, and larger pages and sub-buffers."""
+    return FIXTURES + [fixture(name) for name in ("ppc64le-6.1-function", "x86_64-6.12-subbuf", "x86_64-6.12-counter", "x86_64-6.12-tai")]
 
 
 def lab_captures(scenario="*"):

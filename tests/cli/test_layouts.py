@@ -3,7 +3,7 @@ import re
 import shutil
 
 import built
-from support import FIXTURES, Case
+from support import Case, some_fixtures
 
 
 class Layouts(Case):
@@ -98,14 +98,14 @@ class Layouts(Case):
 
 class RealKernels(Case):
     def test_a_crash_dump_needs_no_header_page(self):
-        for fixture in self.each(FIXTURES):
+        for fixture in some_fixtures():
             with self.subTest(fixture.name):
                 dump = self.view(fixture, ["events", "buffer_subbuf_size_kb"])
                 (dump / "events").symlink_to(self.view(fixture / "events", ["header_page", "header_event"]))
                 self.assert_same(self.lines(dump), self.lines(fixture))
 
     def test_the_job_runs_without_any_side_file(self):
-        for fixture in self.each(FIXTURES):
+        for fixture in some_fixtures():
             with self.subTest(fixture.name):
                 bare = self.view(fixture, {path.name for path in fixture.iterdir()} - {"per_cpu", "events"})
                 self.assert_same(self.records(bare), self.records(fixture))
@@ -113,7 +113,7 @@ class RealKernels(Case):
     def test_text_files_may_have_crlf_a_byte_order_mark_or_no_last_newline(self):
         changes = [lambda text: text.replace(b"\n", b"\r\n"), lambda text: re.sub(rb"\n\Z", b"", text),
                    lambda text: b"\xef\xbb\xbf" + text]
-        for index, fixture in enumerate(self.each(FIXTURES)):
+        for index, fixture in enumerate(some_fixtures()):
             with self.subTest(fixture.name):
                 capture = self.copy(fixture, without=["kernel.txt", "expected.txt"])
                 for path in capture.rglob("*"):

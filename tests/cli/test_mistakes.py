@@ -4,7 +4,7 @@ import re
 import resource
 
 import built
-from support import FIXTURES, Case, limited
+from support import FIXTURES, Case, fixture, limited
 
 
 def shift_ids(formats, step):
@@ -33,12 +33,12 @@ class Mistakes(Case):
         self.assert_refused([self.view(self.capture, ["events"])], 1, "--formats")
 
     def test_pages_with_lf_turned_into_crlf(self):
-        for fixture in self.each(FIXTURES):
-            with self.subTest(fixture.name):
-                capture, changed = self.view(fixture, ["per_cpu"]), False
-                for path in fixture.glob("per_cpu/*/trace_pipe_raw"):
+        for source in self.each(FIXTURES):
+            with self.subTest(source.name):
+                capture, changed = self.view(source, ["per_cpu"]), False
+                for path in source.glob("per_cpu/*/trace_pipe_raw"):
                     changed |= b"\n" in path.read_bytes()
-                    built.write(capture / path.relative_to(fixture), path.read_bytes().replace(b"\n", b"\r\n"))
+                    built.write(capture / path.relative_to(source), path.read_bytes().replace(b"\n", b"\r\n"))
                 if changed:
                     self.assert_refused([capture], 1, "CRLF.*adb exec-out")
 
@@ -55,10 +55,25 @@ class Mistakes(Case):
                 self.assert_refused([self.capture], 1, f"{name}.*UTF-16.*iconv")
 
     def test_formats_of_another_boot(self):
-        for step in (1, 100, -100):
-            with self.subTest(step):
-                shift_ids(self.copy(built.small()) / "events", step)
-                self.assert_refused([self.capture], 1, "another kernel or boot")
+        shift_ids(self.capture / "events", 100)
+        self.assert_refused([self.capture], 1, "another kernel or boot")
+
+    def test_formats_that_lack_many_ids_get_a_warning_and_the_rest_is_decoded(self):
+        shift_ids(self.capture / "events", 1)
+        result = self.run_program(self.capture, status=3)
+        self.assertRegex(result.stderr, "warning.*another kernel or boot")
+        self.assertIn(b"tracing_mark_write: step", result.stdout)
+
+    def test_formats_of_another_kernel(self):
+        for pages, formats in [("x86_64-6.12-sched", "x86_64-5.10-sched"), ("x86_64-6.1-rt-sched", "x86_64-7.3-sched"),
+                               ("x86_64-5.10-graph", "x86_64-6.12-graph"), ("x86_64-6.12-graph", "arm-6.1-everything")]:
+            with self.subTest(pages):
+                self.assert_refused([fixture(pages), "--formats", fixture(formats) / "events"], 1, "another kernel or boot")
+
+    def test_formats_of_another_word_size(self):
+        capture = built.capture(self.folder / "c", {0: built.steady(200)})
+        built.write(capture / "events/demo/typed/format", built.format_text("typed").replace("size:8", "size:4"))
+        self.assert_refused([capture], 1, "32-bit.*another kernel or boot")
 
     def test_kallsyms_that_was_read_without_root(self):
         built.write(self.capture / "kallsyms", re.sub(r"(?m)^\w{16}", "0" * 16, built.KALLSYMS))

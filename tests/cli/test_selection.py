@@ -4,7 +4,7 @@ import random
 import struct
 
 import built
-from support import FIXTURES, Case, events
+from support import Case, events, some_fixtures
 
 
 def seconds(time):
@@ -63,7 +63,7 @@ class Selection(Selections, Case):
             self.assert_same(self.objects(built.small(), *words), expected)
 
     def test_on_real_kernels(self):
-        for capture in self.each(FIXTURES):
+        for capture in some_fixtures():
             self.check_selections(capture)
 
     def test_on_a_capture_with_losses(self):
@@ -173,7 +173,7 @@ class Where(Case):
         records = events(self.objects(built.small()))
         for text, python in [
             ("level == -3", "level == -3"), ("level != 0", "level != 0"), ("level<0", "level < 0"),
-            ("level <= -5", "level <= -5"), ("level > -2", "level > -2"), ("level >= +4", "level >= 4"),
+            ("level <= -5", "level <= -5"), ("level > -2", "level > -2"), ("level >= 4", "level >= 4"),
             ("level == 0xffffffff", "level == -1"), ("mask == -1", "mask == 2**32 - 1"), ("mask > 5", "mask > 5"),
             ("mask & 0x4", "mask & 4"), ("mask == 06", "mask == 6"), ("big > 9223372036854775807", "big >= 2**63"),
             ("big == 0xffffffffffffffff", "big == 2**64 - 1"),

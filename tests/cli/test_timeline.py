@@ -1,0 +1,83 @@
+"""Trace Event JSON: what is drawn, and that viewers can nest it."""
+import collections
+import decimal
+import json
+import re
+
+import built
+from built import START
+from support import Case, all_fixtures, fixture
+
+
+def at(microseconds):
+    return START + 1000 * microseconds
+
+
+class Timelines:
+    def timeline(self, *arguments, **options):
+        text = self.run_program(*arguments, "--to", "timeline", **options).stdout.decode()
+        return json.loads(text, parse_float=decimal.Decimal)["traceEvents"]
+
+    def check_nesting(self, capture):
+        items = self.timeline(capture)
+        named = {(item["pid"], item["tid"]) for item in items if item.get("name") == "thread_name"}
+        depths, spans = collections.Counter(), collections.defaultdict(list)
+        for item in self.each(item for item in items if item["ph"] in "XBEi"):
+            track = item["pid"], item["tid"]
+            self.assertIn(track, named)
+            depths[track] += {"B": 1, "E": -1}.get(item["ph"], 0)
+            self.assertGreaterEqual(depths[track], 0)
+            if item["ph"] == "X":
+                spans[track].append((item["ts"], -item["dur"]))
+        for own in spans.values():
+            ends = []
+            for start, negated in sorted(own):
+                ends = [end for end in ends if end > start] + [start - negated]
+                self.assertEqual(ends[-1], min(ends), f"the span at {start} overlaps another")
+
+
+class Timeline(Timelines, Case):
+    def drawn(self, records, phases, *arguments):
+        """(name, microseconds from the start, the length or the value) for the items of those phases."""
+        items = self.timeline(built.capture(self.folder / "c", {1: records}), *arguments)
+        return [(item.get("name"), item["ts"] - START // 1000, item.get("dur", item.get("args", {}).get("value")))
+                for item in items if item["ph"] in phases]
+
+    def test_slices_nest_on_named_tracks(self):
+        for capture in [built.small(), *all_fixtures()]:
+            with self.subTest(capture.name):
+                self.check_nesting(capture)
+
+    def test_a_cpu_shows_its_tasks_and_interrupts_and_nothing_when_idle(self):
+        records = [built.switch(at(0), 0, 11), built.irq_entry(at(2)), built.irq_exit(at(5)), built.switch(at(10), 11, 0),
+                   built.switch(at(20), 0, 13), built.sample(at(27), pid=13)]
+        self.assertCountEqual(self.drawn(records, "X"), [("init", 0, 10), ("irq 9 acpi", 2, 3)])
+        self.assertEqual(self.drawn(records, "BE"), [("two words", 20, None)], "the last run is left unfinished")
+        self.assertEqual(self.drawn(records, "i"), [("sample", 27, None)])
+
+    def test_an_interrupt_whose_exit_is_not_traced_gets_no_length(self):
+        records = [built.switch(at(0), 0, 11), built.irq_entry(at(2)), built.switch(at(10), 11, 0)]
+        self.assertCountEqual(self.drawn(records, "X"), [("init", 0, 10), ("irq 9 acpi", 2, 0)])
+
+    def test_a_selection_does_not_draw_the_tasks_that_it_leaves_out(self):
+        records = [built.switch(at(0), 0, 11), built.sample(at(1)), built.switch(at(10), 11, 13), built.switch(at(20), 13, 0)]
+        self.assertEqual([name for name, _, _ in self.drawn(records, "XB", "--pid", 11)], ["init"])
+
+    def test_markers_make_slices_and_counters(self):
+        texts = [b"E|11", b'B|11|a "frame"', b"C|11|queue depth|-7", b"E|11", b"C|11|bad|x", b"plain"]
+        self.assertEqual(self.drawn([built.marker(at(index), text) for index, text in enumerate(texts)], "BECi"),
+                         [('a "frame"', 1, None), ("queue depth", 2, -7), (None, 3, None), ("print", 4, None), ("print", 5, None)])
+
+    def test_frequency_and_idle_state_are_counters_of_the_cpu_that_they_name(self):
+        records = [built.record(at(0), 0, "cpu_frequency", 2_400_000, 3), built.record(at(1), 0, "cpu_idle", 2**32 - 1, 1)]
+        self.assertEqual(self.drawn(records, "C"), [("cpu_frequency 3", 0, 2_400_000), ("cpu_idle 1", 1, -1)])
+
+    def test_a_loss_is_a_gap_that_ends_the_running_task(self):
+        records = [built.switch(at(0), 0, 11), built.sample(at(4)), built.sample(at(50))._replace(lost=9)]
+        self.assertEqual(self.drawn(records, "X"), [("init", 0, 4), ("LOST 9 EVENTS", 4, 46)])
+
+    def test_calls_and_system_calls_are_the_slices_that_the_kernel_s_text_shows(self):
+        for name, opening in (("x86_64-6.12-graph", r"(\S+)\(\)(?:;| \{)"), ("x86_64-5.10-syscalls", r": (sys_\w+)\(")):
+            expected = self.each(re.findall(opening, (fixture(name) / "expected.txt").read_text()))
+            self.assertCountEqual([item["name"] for item in self.timeline(fixture(name))
+                                   if item["ph"] == "B" and "pid" not in item.get("args", {}) and not item["name"].startswith("syscall ")], expected)
