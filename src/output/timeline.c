@@ -3,9 +3,13 @@
 #include "base/bounds.h"
 #include "render/escape.h"
 
-/* Tracks need IDs that no task has. Pids stay below 2^22. */
-#define PID_BITS 22
-#define CPUS_PROCESS (1U << 30)
+/*
+ * Tracks need IDs that no task has, and pids stay below 2^22. Viewers show the IDs, so they are
+ * round numbers plus the pid or the CPU.
+ */
+#define TRACK_STEP 10000000U
+#define CPU_TRACKS (10 * TRACK_STEP)
+#define CPUS_PROCESS (CPU_TRACKS - 1)
 
 static const char *const track_names[TASK_TRACKS] = { "markers", "calls", "system calls",
 	                                              "raw system calls" };
@@ -33,7 +37,7 @@ HOT_INLINE void open_event(const struct renderer *renderer, char phase, uint64_t
 HOT_INLINE void open_on_cpu(const struct renderer *renderer, char phase, uint32_t cpu,
                             uint64_t time, struct text *out)
 {
-	open_event(renderer, phase, CPUS_PROCESS, CPUS_PROCESS + cpu, time, out);
+	open_event(renderer, phase, CPUS_PROCESS, CPU_TRACKS + cpu, time, out);
 }
 
 static void open_span(const struct renderer *renderer, uint32_t cpu, uint64_t start,
@@ -52,8 +56,8 @@ HOT_INLINE void open_on_task(const struct renderer *renderer, char phase,
 	uint64_t track = item->shape % TASK_TRACKS, pid = (uint32_t)item->pid;
 
 	open_event(renderer, phase, pid ? pid : CPUS_PROCESS,
-	           pid ? track << PID_BITS | pid
-	               : CPUS_PROCESS + ((track + 1) << PID_BITS | item->cpu),
+	           pid ? track * TRACK_STEP + pid
+	               : CPU_TRACKS + (track + 1) * TRACK_STEP + item->cpu,
 	           item->time, out);
 }
 
@@ -183,6 +187,12 @@ static void draw_item(const void *state, struct renderer *renderer, const struct
 		open_span(renderer, item->cpu, item->time, item->detail, out);
 		put_json_string(out, (struct span){ (const char *)item->data, item->size });
 		text_putc(out, '}');
+		break;
+	case ITEM_TASK_END:
+		for (uint64_t i = 0; i < item->detail; i++) {
+			open_on_task(renderer, 'E', item, out);
+			text_putc(out, '}');
+		}
 		break;
 	case ITEM_TRACK:
 		draw_track_name(renderer, item, out);

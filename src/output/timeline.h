@@ -16,6 +16,7 @@ enum {
 	ITEM_RUN = FIRST_PRIVATE_KIND, /* a span: the task ran on the CPU */
 	ITEM_INTERRUPT,                /* a span, named by its data */
 	ITEM_TRACK,                    /* names the task's track that `shape` says */
+	ITEM_TASK_END, /* ends the `detail` slices that a dead task had open on that track */
 };
 
 /* A record's `shape`. Its `detail` is how many of its track's slices end at it. */

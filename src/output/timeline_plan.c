@@ -38,7 +38,9 @@ static struct meaning find_meaning(const struct timeline *timeline, const struct
 	};
 
 	if (event == timeline->switch_fields.event)
-		return (struct meaning){ .what = MEANS_SWITCH };
+		return (struct meaning){ .what = MEANS_SWITCH,
+			                 .first = event_field(event, "prev_state",
+			                                      FTD_FIELD_INTEGER) };
 	for (size_t i = 0; i < ARRAY_SIZE(meanings); i++) {
 		if (!equal(meanings[i].system, event->system) ||
 		    fnmatch(meanings[i].name, event->name, 0) != 0)
@@ -223,6 +225,30 @@ static void plan_slice(struct timeline *timeline, struct planner *planner, struc
 	task->open[track] += begins - (uint32_t)record->detail;
 }
 
+/* exit() never returns, and must not look like a call that hung. */
+static void plan_death(struct timeline *timeline, const struct meaning *meaning,
+                       struct slice *slice, const struct ftd_record *record)
+{
+	uint32_t version = timeline->capture->facts->machine.version;
+	/* TASK_DEAD, and later the two states that print as X and Z. */
+	uint64_t dead = version && version < LINUX(4, 14, 0) ? 0x40 : 0x30;
+
+	if (!meaning->first || !(record_integer(record, meaning->first) & dead))
+		return;
+	struct timeline_task *task = find_task(timeline, record);
+
+	for (unsigned track = 0; task && track < TASK_TRACKS; track++) {
+		if (task->open[track])
+			slice_add(slice, &(struct ftd_record){ .kind = ITEM_TASK_END,
+			                                       .time = record->time,
+			                                       .detail = task->open[track],
+			                                       .cpu = record->cpu,
+			                                       .pid = record->pid,
+			                                       .shape = (uint8_t)track });
+		task->open[track] = 0;
+	}
+}
+
 static void plan_marker(struct timeline *timeline, struct planner *planner, struct lane *lane,
                         const struct meaning *meaning)
 {
@@ -252,6 +278,7 @@ static void plan_event(struct timeline *timeline, struct timeline_cpu *cpu, stru
 		plan_marker(timeline, planner, lane, meaning);
 	} else if (meaning->what == MEANS_SWITCH) {
 		plan_switch(&timeline->switch_fields, cpu, planner->slice, head);
+		plan_death(timeline, meaning, planner->slice, head);
 		planner_pass(planner, lane);
 	} else if (meaning->what == MEANS_INTERRUPT_ENTRY) {
 		/* Interrupts do not nest this deep, so their exits are not being traced. */

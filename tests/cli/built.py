@@ -23,7 +23,7 @@ COMMON = [("unsigned short common_type", "H"), ("unsigned char common_flags", "B
           ("unsigned char common_preempt_count", "B"), ("int common_pid", "i")]
 EVENTS = {
     "print": ("ftrace", [("unsigned long ip", "Q"), ("char buf[]", "0s")], '"%ps: %s", (void *)REC->ip, REC->buf'),
-    "sched_switch": ("sched", [("char prev_comm[16]", "16s"), ("pid_t prev_pid", "i"), ("int prev_prio", "i"),
+    "sched_switch": ("sched", [("char prev_comm[16]", "16s"), ("pid_t prev_pid", "i"), ("int prev_state", "i"),
                                ("char next_comm[16]", "16s"), ("pid_t next_pid", "i"), ("int next_prio", "i")],
                      '"%s ==> %s", REC->prev_comm, REC->next_comm'),
     "irq_handler_entry": ("irq", [("int irq", "i"), ("__data_loc char[] name", "I")],
@@ -60,8 +60,8 @@ def marker(time, text, pid=11):
     return record(time, pid, "print", MARK_WRITE, b"", tail=text + b"\n\0")
 
 
-def switch(time, before, after):
-    return record(time, before, "sched_switch", TASKS.get(before, "swapper").encode(), before, 120,
+def switch(time, before, after, state=1):
+    return record(time, before, "sched_switch", TASKS.get(before, "swapper").encode(), before, state,
                   TASKS.get(after, "swapper").encode(), after, 120)
 
 

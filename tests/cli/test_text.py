@@ -67,5 +67,5 @@ class Text(Case):
     def test_fields_prints_every_record_as_pairs(self):
         capture = built.capture(self.folder / "c", {0: [built.switch(START, 11, 12), built.irq_entry(START, 12)]})
         self.assertEqual([COLUMNS.sub("", line) for line in self.lines(capture, "--fields")], [
-            "sched_switch: prev_comm=init prev_pid=11 prev_prio=120 next_comm=kworker/0:1 next_pid=12 next_prio=120",
+            "sched_switch: prev_comm=init prev_pid=11 prev_state=1 next_comm=kworker/0:1 next_pid=12 next_prio=120",
             "irq_handler_entry: irq=9 name=acpi"])

@@ -68,6 +68,11 @@ class Timeline(Timelines, Case):
         self.assertEqual(self.drawn([built.marker(at(index), text) for index, text in enumerate(texts)], "BECi"),
                          [('a "frame"', 1, None), ("queue depth", 2, -7), (None, 3, None), ("print", 4, None), ("print", 5, None)])
 
+    def test_a_task_s_slices_end_when_it_dies_and_not_when_it_sleeps(self):
+        records = [built.marker(at(0), b"B|11|a"), built.marker(at(1), b"B|11|b"), built.switch(at(2), 11, 0),
+                   built.switch(at(3), 0, 11), built.switch(at(4), 11, 0, state=0x20)]
+        self.assertEqual(self.drawn(records, "E"), [(None, 4, None)] * 2)
+
     def test_frequency_and_idle_state_are_counters_of_the_cpu_that_they_name(self):
         records = [built.record(at(0), 0, "cpu_frequency", 2_400_000, 3), built.record(at(1), 0, "cpu_idle", 2**32 - 1, 1)]
         self.assertEqual(self.drawn(records, "C"), [("cpu_frequency 3", 0, 2_400_000), ("cpu_idle 1", 1, -1)])
