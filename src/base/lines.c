@@ -68,9 +68,13 @@ size_t clean_text(char *text, size_t size)
 	if (!take_prefix(&rest, "\xef\xbb\xbf") && !memchr(text, '\r', size))
 		return size;
 	for (size_t i = 0; i < rest.size; i++) {
-		if (rest.data[i] != '\r' || (i + 1 < rest.size && rest.data[i + 1] != '\n'))
-			text[kept++] = rest.data[i];
+		/* 'adb shell' on Windows puts two before each newline. */
+		while (rest.data[i] == '\n' && kept && text[kept - 1] == '\r')
+			kept--;
+		text[kept++] = rest.data[i];
 	}
+	while (kept && text[kept - 1] == '\r')
+		kept--;
 	text[kept] = '\0';
 	return kept;
 }

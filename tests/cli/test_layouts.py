@@ -112,7 +112,7 @@ class RealKernels(Case):
 
     def test_text_files_may_have_crlf_a_byte_order_mark_or_no_last_newline(self):
         changes = [lambda text: text.replace(b"\n", b"\r\n"), lambda text: re.sub(rb"\n\Z", b"", text),
-                   lambda text: b"\xef\xbb\xbf" + text]
+                   lambda text: b"\xef\xbb\xbf" + text, lambda text: text.replace(b"\n", b"\r\r\n")]
         for index, fixture in enumerate(some_fixtures()):
             with self.subTest(fixture.name):
                 capture = self.copy(fixture, without=["kernel.txt", "expected.txt"])
