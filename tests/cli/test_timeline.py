@@ -84,5 +84,7 @@ class Timeline(Timelines, Case):
     def test_calls_and_system_calls_are_the_slices_that_the_kernel_s_text_shows(self):
         for name, opening in (("x86_64-6.12-graph", r"(\S+)\(\)(?:;| \{)"), ("x86_64-5.10-syscalls", r": (sys_\w+)\(")):
             expected = self.each(re.findall(opening, (fixture(name) / "expected.txt").read_text()))
-            self.assertCountEqual([item["name"] for item in self.timeline(fixture(name))
-                                   if item["ph"] == "B" and "pid" not in item.get("args", {}) and not item["name"].startswith("syscall ")], expected)
+            items = self.timeline(fixture(name))
+            tracks = {item["tid"] for item in items if item.get("name") == "thread_name" and
+                      re.fullmatch(r"(idle \d+ )?(system )?calls", item["args"]["name"])}
+            self.assertCountEqual([item["name"] for item in items if item["ph"] == "B" and item["tid"] in tracks], expected)
