@@ -2,9 +2,8 @@
 #pragma once
 
 #define TRACEDAT_MAGIC "\x17\x08\x44tracing"
-#define TRACEDAT_LABEL_SIZE                                                                        \
-	10 /* of the magic, and of labels such as "flyrecord" with their NUL                       \
-	    */
+/* Of the magic, and of labels such as "flyrecord" with their NUL. */
+#define TRACEDAT_LABEL_SIZE 10
 
 /*
  * The format has no place for current_tracer, dynamic_events or saved_tgids. We write them as

@@ -7,7 +7,7 @@
  * Tracks need IDs that no task has, and pids stay below 2^22. Viewers show the IDs, so they are
  * round numbers plus the pid or the CPU.
  */
-#define TRACK_STEP 10000000U
+#define TRACK_STEP UINT64_C(10000000)
 #define CPU_TRACKS (10 * TRACK_STEP)
 #define CPUS_PROCESS (CPU_TRACKS - 1)
 
@@ -219,9 +219,9 @@ static void begin(void *state, struct renderer *renderer, struct text *out)
 	text_printf(
 		out,
 		"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-		"{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_name\",\"args\":{\"name\":\"CPUs\"}},\n"
-		"{\"ph\":\"M\",\"pid\":%u,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":-1}}",
-		CPUS_PROCESS, CPUS_PROCESS);
+		"{\"ph\":\"M\",\"pid\":%ju,\"name\":\"process_name\",\"args\":{\"name\":\"CPUs\"}},\n"
+		"{\"ph\":\"M\",\"pid\":%ju,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":-1}}",
+		(uintmax_t)CPUS_PROCESS, (uintmax_t)CPUS_PROCESS);
 	for (size_t i = 0; i < cpu_count(capture); i++) {
 		uint32_t cpu = cpu_at(capture, i)->about.number;
 
