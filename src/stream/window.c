@@ -86,10 +86,12 @@ static bool parse_last(const struct facts *facts, const char *given, uint64_t *l
 		given);
 }
 
-static bool is_in_order(struct scanner *scanner, uint64_t probes)
+/* Looks at every page if there are at most `most`, and else at a few, to keep a window cheap. */
+static bool is_in_order(struct scanner *scanner, uint64_t most)
 {
 	uint64_t size = scanner->file->size, page_size = scanner->ring->machine->page_size;
-	uint64_t step = (size / page_size / probes + 1) * page_size, time = 0;
+	uint64_t pages = size / page_size, time = 0;
+	uint64_t step = (pages <= most ? 1 : pages / (most / 16 + 1)) * page_size;
 	struct stretch page;
 
 	for (uint64_t at = 0; at < size && seek_probe(scanner, at, &page);
@@ -114,12 +116,10 @@ static bool find_disorder(struct ftd_selection *selection, struct ftd_error *err
 		const struct raw_file *file = &cpu_at(capture, i)->pages;
 		struct scanner scanner;
 
-		/* Each look into a compressed file unpacks a whole chunk. */
-		uint64_t probes = ORDER_PROBES / cpu_count(capture) / (file->chunks ? 16 : 1) + 1;
-
 		scanner_init(&scanner, &capture->ring, file, &io, 0);
 		selection->bounds[i].out_of_order =
-			selection->bounds[i].end && !is_in_order(&scanner, probes);
+			selection->bounds[i].end &&
+			!is_in_order(&scanner, ORDER_PROBES / cpu_count(capture));
 		scanner_free(&scanner);
 	}
 	raw_io_free(&io);
