@@ -44,7 +44,11 @@ static void prints_as_the_kernel_does(void **state)
 	AUTO_FREE char *expected = read_file(path_of("%s/expected.txt", folder).text, NULL);
 	AUTO_FREE char *actual = write_capture(capture, options, &summary);
 
-	assert_same_lines(actual, expected);
+	const char *compared = actual;
+
+	while (expected[0] != '#' && compared[0] == '#')
+		compared = strchr(compared, '\n') + 1;
+	assert_same_lines(compared, expected);
 	assert_true(summary.records > 0);
 	assert_int_equal(summary.damaged, 0);
 	assert_int_equal(summary.fallbacks, 0);

@@ -297,10 +297,12 @@ static bool all_is_well(struct scanner *scanner, const struct stretch *found)
 	if (page->stop != page->end || !has_steady_time(page) ||
 	    (scanner->has_previous && !follows(scanner->previous_time, page->time)))
 		return false;
-	/* A header read a few bytes late may pass for one, but hardly at a time so near. */
+	/* A header read a few bytes late may pass for one, but its time is then shifted by a byte.
+	 */
 	return next_at == scanner->file->size ||
 	       (peek_header(scanner, next_at, &next) && !is_empty(scanner, &next) &&
-	        is_near(page->last_time, next.time));
+	        (is_near(page->last_time, next.time) ||
+	         next.time - page->last_time < MIN(page->last_time, MAX_GAP)));
 }
 
 /* False if the next page starts so early that this was no page. */
