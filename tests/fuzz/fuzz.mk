@@ -1,0 +1,46 @@
+# `make fuzz` runs each libFuzzer target for FUZZ_SECONDS; `make fuzz-pages` runs one.
+# A failing input is left in $(BUILD)/fuzz/failures. Once it is fixed, it belongs in tests/fuzz/findings.
+
+FUZZ_SECONDS ?= 600
+FUZZ_FLAGS ?=
+FUZZ_FIXTURES ?= $(patsubst %/per_cpu,%,$(wildcard fixtures/*/per_cpu))
+FUZZ_TARGETS := pages formats sides tracedat
+FUZZ := $(BUILD)/fuzz
+
+FUZZ_CC = clang -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all -pthread
+FUZZ_COMPILE = $(FUZZ_CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(WARNINGS) -MMD -MP
+FUZZ_SOURCES := $(filter-out src/save/% tests/fuzz/target.c,$(LIBRARY_SOURCES) $(wildcard tests/fuzz/*.c))
+FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(FUZZ)/%.o)
+
+.PHONY: fuzz have-fuzzer $(FUZZ_TARGETS:%=fuzz-%)
+
+fuzz: $(FUZZ_TARGETS:%=fuzz-%)
+
+have-fuzzer: have-libraries
+	@.ci/packages check fuzz
+
+# Only the library's coverage guides the search.
+$(FUZZ_OBJECTS): $(FUZZ)/%.o: %.c | have-fuzzer
+	@mkdir -p $(@D)
+	$(FUZZ_COMPILE) $(if $(filter src/%,$<),-fsanitize=fuzzer-no-link) -c $< -o $@
+
+$(FUZZ_TARGETS:%=$(FUZZ)/%.o): $(FUZZ)/%.o: tests/fuzz/target.c | have-fuzzer
+	@mkdir -p $(@D)
+	$(FUZZ_COMPILE) -DTARGET='"$*"' -c $< -o $@
+
+$(FUZZ_TARGETS:%=$(FUZZ)/%): %: %.o $(FUZZ_OBJECTS)
+	$(FUZZ_CC) -fsanitize=fuzzer -Wl,--wrap=malloc,--wrap=calloc,--wrap=free $^ $(LIBS) -o $@
+
+$(FUZZ)/seeds/done: tests/fuzz/seeds.py $(FUZZ_FIXTURES) | $(BUILD)/ftdecode have-fuzzer
+	$(RM) -r $(@D)
+	python3 $< $(BUILD)/ftdecode $(@D) $(FUZZ_FIXTURES)
+	touch $@
+
+$(FUZZ_TARGETS:%=fuzz-%): fuzz-%: $(FUZZ)/% $(FUZZ)/seeds/done
+	@mkdir -p $(FUZZ)/corpus/$* $(FUZZ)/failures
+	ASAN_OPTIONS=detect_leaks=1:quarantine_size_mb=32:malloc_context_size=8 UBSAN_OPTIONS=print_stacktrace=1 \
+		$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=65536 -verbosity=0 -print_final_stats=1 \
+		-dict=tests/fuzz/words.dict -artifact_prefix=$(FUZZ)/failures/$*- $(FUZZ_FLAGS) \
+		$(FUZZ)/corpus/$* $(FUZZ)/seeds/$* $(wildcard tests/fuzz/findings/$*)
+
+-include $(FUZZ_OBJECTS:.o=.d) $(FUZZ_TARGETS:%=$(FUZZ)/%.d)
