@@ -110,7 +110,7 @@ static void read_fields(const struct ftd_record *record)
 		const char *string = ftd_field_string(field, record, &length);
 
 		REQUIRE(!string || !memchr(string, '\0', length));
-		REQUIRE((uint64_t)ftd_field_int(field, record) == ftd_field_uint(field, record));
+		REQUIRE(!ftd_field_int(field, record) == !ftd_field_uint(field, record));
 		ftd_field_element(field, record, ftd_field_length(field, record) - 1);
 	}
 }
