@@ -10,7 +10,8 @@
 #define MAX_SECTION_SIZE (256U << 20) /* a side file, or a section of a trace.dat */
 #define MAX_CHUNK_SIZE (16U << 20)    /* compressed pages in a trace.dat, unpacked */
 #define MAX_EXPRESSION_DEPTH 512
-#define MAX_PRINTF_WIDTH 32768 /* the kernel's own limit on a precision */
+#define MAX_COMPILE_COST (16U << 20) /* of one event: bytes of memory, or steps of a search */
+#define MAX_PRINTF_WIDTH 32768       /* the kernel's own limit on a precision */
 #define MAX_LINE_SIZE (8U << 20)
 #define MAX_THREADS 256
 #define MAX_DEFAULT_THREADS 16 /* more would only wait for the merge */

@@ -192,7 +192,8 @@ struct member {
 	uint32_t bit_offset, bit_size; /* the size is 0 unless it is a bit-field */
 };
 
-static bool find_member(struct btf_ref ref, struct span name, unsigned depth, struct member *found)
+static bool find_member(struct builder *builder, struct btf_ref ref, struct span name,
+                        unsigned depth, struct member *found)
 {
 	const struct btf_type *type = depth < MAX_NESTING ? btf_resolve(&ref) : NULL;
 
@@ -200,9 +201,10 @@ static bool find_member(struct btf_ref ref, struct span name, unsigned depth, st
 		const char *own_name = btf_name_at(ref.btf, btf_members(type)[i].name_off);
 		struct btf_ref inner = { .btf = ref.btf, .id = btf_members(type)[i].type };
 
+		build_spend(builder, 1 + strlen(own_name));
 		if (span_is(name, own_name))
 			*found = (struct member){ inner, 0, btf_member_bitfield_size(type, i) };
-		else if (*own_name || !find_member(inner, name, depth + 1, found))
+		else if (*own_name || !find_member(builder, inner, name, depth + 1, found))
 			continue;
 		found->bit_offset += btf_member_bit_offset(type, i);
 		return true;
@@ -235,7 +237,7 @@ const struct node *build_member(struct builder *builder, const struct node *node
 		                        (struct type){ .name = node->field->element.name });
 		node = build_address(builder, node);
 	}
-	if (!outer.btf.btf || !find_member(outer.btf, name, 0, &member))
+	if (!outer.btf.btf || !find_member(builder, outer.btf, name, 0, &member))
 		return build_unknown(builder, name);
 	struct type type = type_from_btf(builder, member.type, 0);
 	uint32_t unit_bits = member.bit_size && type.kind == TYPE_INTEGER ? 8 * type.size : 8;

@@ -15,8 +15,17 @@ void build_fail(struct builder *builder, const char *format, ...)
 	longjmp(*builder->escape, 1);
 }
 
+void build_spend(struct builder *builder, size_t cost)
+{
+	builder->cost += cost;
+	if (builder->cost > MAX_COMPILE_COST)
+		build_fail(builder, "it needs more than the limit of %u MiB",
+		           MAX_COMPILE_COST >> 20);
+}
+
 void *build_alloc(struct builder *builder, size_t size)
 {
+	build_spend(builder, size);
 	void *memory = arena_alloc(builder->arena, size);
 
 	if (!memory)
@@ -96,6 +105,7 @@ const struct node *build_node(struct builder *builder, struct node node)
 	struct node *made = build_alloc(builder, sizeof(*made));
 	bool constant = node.op == OP_LOAD || (node.op >= OP_ADVANCE && node.op <= OP_PICK);
 
+	build_spend(builder, node.item_count);
 	node.height = 0;
 	node.input = node.op == OP_FIELD ? node.field : NULL;
 	node.varies = node.op >= OP_BLOCK || node.op == OP_FIELD_ADDRESS ||

@@ -15,11 +15,14 @@ struct builder {
 	const struct ftd_event *event; /* may be NULL */
 	struct arena *arena;
 	struct usage *usage; /* notes the BTF types that are looked up; may be NULL */
+	size_t cost;
 	jmp_buf *escape;
 	char problem[160];
 };
 
 PRINTF_LIKE(2) _Noreturn void build_fail(struct builder *builder, const char *format, ...);
+/* Fails once the work so far is past MAX_COMPILE_COST, so that no text takes long to compile. */
+void build_spend(struct builder *builder, size_t cost);
 void *build_alloc(struct builder *builder, size_t size);
 /* A copy in the arena, with READ_SLACK. */
 struct span build_text(struct builder *builder, struct span text);

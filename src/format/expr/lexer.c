@@ -106,6 +106,8 @@ void skip_group(struct parser *parser)
 			depth -= depth && memchr(")]}", token.text.data[0], 3);
 		}
 		lexer_advance(&parser->lexer);
+		build_spend(parser->builder,
+		            (size_t)(parser->lexer.token.text.data - token.text.data));
 	} while (depth);
 }
 

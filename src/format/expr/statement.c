@@ -310,6 +310,7 @@ static const struct node *give_up(struct parser *parser)
 		                                        ? layout_find(layout, inside.token.text)
 		                                        : NULL;
 
+		build_spend(parser->builder, layout->count);
 		for (size_t i = 0; i < inputs.count; i++)
 			field = inputs.items[i]->field == field ? NULL : field;
 		if (field && inputs.count < HELPER_MAX_ARGS)
