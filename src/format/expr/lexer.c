@@ -39,9 +39,14 @@ void lexer_advance(struct lexer *lexer)
 		kind = is_digit(rest.data[0]) ? TOKEN_NUMBER : TOKEN_WORD;
 		while (size < rest.size && is_word(rest.data[size]))
 			size++;
-	} else if (rest.size && (rest.data[0] == '"' || rest.data[0] == '\'') &&
-	           (size = quoted_size(rest))) {
-		kind = rest.data[0] == '"' ? TOKEN_STRING : TOKEN_CHARACTER;
+	} else if (rest.size && (rest.data[0] == '"' || rest.data[0] == '\'')) {
+		size = quoted_size(rest);
+		kind = !size                 ? TOKEN_PUNCTUATOR
+		       : rest.data[0] == '"' ? TOKEN_STRING
+		                             : TOKEN_CHARACTER;
+		/* A quote that is never closed takes the rest, which is then searched only once. */
+		if (!size)
+			size = rest.size;
 	} else if (rest.size) {
 		kind = TOKEN_PUNCTUATOR;
 		size = punctuator_size(rest);
