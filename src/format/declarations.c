@@ -11,6 +11,9 @@
 #include "base/lines.h"
 #include "base/text.h"
 
+/* libtraceevent takes quadratic time over a type's words. */
+#define MAX_DECLARATOR_SIZE 512
+
 /* libtraceevent keeps its lexer in globals. This guards those; it holds no state of ours. */
 static pthread_mutex_t traceevent_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -37,6 +40,7 @@ static bool tidy_declarator(struct span rest, struct text *out)
 	bool is_array = false, after_word = false;
 	uint64_t length = 0;
 	struct span inside;
+	size_t start = text_size(out);
 	unsigned words = 0;
 
 	while ((rest = trim(rest)).size) {
@@ -67,7 +71,7 @@ static bool tidy_declarator(struct span rest, struct text *out)
 	}
 	if (is_array)
 		text_printf(out, length ? "[%ju]" : "[]", (uintmax_t)length);
-	return words >= 2 && after_word;
+	return words >= 2 && after_word && text_size(out) - start <= MAX_DECLARATOR_SIZE;
 }
 
 static bool take_property(struct span *line, const char *label, uint64_t *value)
