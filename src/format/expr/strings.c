@@ -117,6 +117,8 @@ struct value evaluate_call(struct evaluator *evaluator, const struct node *node)
 
 	for (size_t i = 0; i < node->item_count; i++)
 		args[i] = evaluate(evaluator, node->items[i]);
+	if (evaluator->scratch.overflowed)
+		return unknown_value(span_of("too long"));
 	struct helper_call call = { &evaluator->printer.facts->machine, &evaluator->printer, args,
 		                    &evaluator->scratch, 0 };
 	char *start = call.out->at;
