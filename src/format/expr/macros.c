@@ -277,6 +277,9 @@ const struct node *parse_call(struct parser *parser, struct span name)
 		if (span_is(name, macros[i].name))
 			return macros[i].parse(parser);
 	}
+	/* Matching takes quadratic time, so only the user's own filter may ask for it. */
+	if (span_is(name, "ftd_matches"))
+		build_fail(parser->builder, "ftd_matches() is for filters");
 	struct node_list args = parse_arguments(parser, ")");
 
 	return build_call(parser->builder, name, &args);
