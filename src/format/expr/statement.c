@@ -209,6 +209,11 @@ static const struct node *parse_block(struct parser *parser, struct node node)
 		} else if (at_declaration(parser)) {
 			parse_declaration(parser, &statements);
 		} else {
+			/* That local would hold what an earlier record left, such as its address.
+			 */
+			if (parser->local_count > outer_locals &&
+			    (at_token(parser, "case") || at_token(parser, "default")))
+				build_fail(parser->builder, "a case jumps past a declaration");
 			node_list_add(parser->builder, &statements, parse_statement(parser));
 		}
 	}
