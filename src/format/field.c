@@ -99,7 +99,8 @@ static void measure(struct layout *layout, bool irregular)
 		struct ftd_field *field = &layout->fields[i];
 
 		/* A stack trace declares eight callers, and holds as many as there were. */
-		if (irregular && equal(field->name, "caller") && field->kind == FTD_FIELD_ARRAY)
+		if (irregular && equal(field->name, "caller") && field->kind == FTD_FIELD_ARRAY &&
+		    !field->locators)
 			field->storage = STORED_TAIL;
 		if (i == layout->common_count && starts_with(field->name, "common_") &&
 		    !field->locators)
