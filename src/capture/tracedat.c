@@ -10,6 +10,7 @@
 
 #define SECTION_COMPRESSED 1
 #define MAX_OPTION_SECTIONS 4096
+#define MAX_OVERLAP 4
 
 struct dat {
 	struct source *source;
@@ -21,6 +22,7 @@ struct dat {
 	const char *stats_owner; /* the instance that the next stats are about */
 	struct map stats;
 	uint64_t unpacked; /* bytes of sections so far */
+	uint64_t claimed;  /* bytes of the file that CPUs have taken so far */
 	bool has_clock;
 };
 
@@ -158,6 +160,7 @@ static void index_chunks(struct dat *dat, struct raw_file *pages)
 			break;
 		*slot = chunk;
 		pages->size += chunk.size;
+		dat->claimed += 8 + chunk.packed_size;
 	}
 	pages->cut = chunks.count < count || !count;
 	pages->chunk_count = chunks.count;
@@ -183,6 +186,11 @@ static void read_cpu(struct dat *dat, struct cursor *cursor, uint64_t number, bo
 	cpu->pages.cut = cpu->pages.size < size;
 	if (compressed && size)
 		index_chunks(dat, &cpu->pages);
+	else
+		dat->claimed += cpu->pages.size;
+	/* One damaged size may take in the other CPUs, but thousands would multiply the work. */
+	if (dat->claimed / MAX_OVERLAP > dat->file.end)
+		cursor_fail(cursor, FTD_ERR_INPUT, "the CPUs' pages overlap; copy the file again");
 }
 
 static void read_buffer_option(struct dat *dat, struct cursor *option)
