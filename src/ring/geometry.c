@@ -34,10 +34,10 @@ static bool is_page_size(uint64_t size)
 
 static void try_sample(struct survey *survey, struct trial *trial, size_t size, size_t stride)
 {
-	size_t previous = SIZE_MAX;
+	size_t previous = SIZE_MAX, walked = 0;
 	struct page page;
 
-	for (size_t at = 0; at < size; at += stride) {
+	for (size_t at = 0; at < size && walked < SEARCH_EFFORT * size; at += stride) {
 		const uint8_t *bytes = survey->sample + at;
 
 		if (!page_read_header(&trial->machine, bytes, size - at, &page) ||
@@ -54,6 +54,7 @@ static void try_sample(struct survey *survey, struct trial *trial, size_t size, 
 		                                  survey->ids);
 		bool whole = page.count && page.stop == page.end;
 
+		walked += page.count + page.others;
 		if (stride == 1 ? whole && known == page.count : whole || !at)
 			trial->score += 2 * known + whole;
 		if (!whole || (stride == 1 && known != page.count))

@@ -19,6 +19,7 @@ HOT_INLINE void walk(const uint8_t *bytes, uint32_t at, uint32_t limit, bool big
 	struct page_entry *entry = entries;
 	uint64_t time = page->time;
 
+	page->others = 0;
 	while (at + 4 <= limit) {
 		uint32_t header = load32(bytes + at, big_endian);
 		uint32_t type_len = big_endian ? header >> DELTA_BITS : header & 31;
@@ -41,6 +42,7 @@ HOT_INLINE void walk(const uint8_t *bytes, uint32_t at, uint32_t limit, bool big
 			break;
 		uint32_t word = load32(bytes + at + 4, big_endian);
 
+		page->others += type_len != TYPE_LEN_LONG;
 		if (type_len >= TYPE_LEN_EXTEND) {
 			uint64_t value = (uint64_t)word << DELTA_BITS | delta, before = time;
 

@@ -19,6 +19,11 @@ enum type_len {
 #define COMMIT_LOST (1U << 31)
 #define COMMIT_LOST_STORED (1U << 30)
 #define MIN_ENTRY_SIZE 8
+/*
+ * In some garbage, every few bytes look like the start of a long page. So a search for pages walks
+ * no more than this many entries for each byte that it covers.
+ */
+#define SEARCH_EFFORT 4
 
 /* A record, found and timed. */
 struct page_entry {
@@ -37,7 +42,8 @@ struct page {
 	uint64_t last_time;
 	uint64_t step_back; /* the furthest that one entry took the time back */
 	uint32_t count;
-	uint32_t stop; /* the offset of the entry that could not be read; `end` if all could */
+	uint32_t others; /* entries that are no records */
+	uint32_t stop;   /* the offset of the entry that could not be read; `end` if all could */
 };
 
 static inline uint32_t page_header_size(const struct machine *machine)

@@ -2,7 +2,8 @@
 
 #include "base/bounds.h"
 
-#define PEEK_SIZE 32 /* a page's header and the start of its first record */
+#define PEEK_SIZE 32        /* a page's header and the start of its first record */
+#define MAX_WALKED_PAGES 64 /* how far a search may run ahead of SEARCH_EFFORT */
 
 /* Clocks step back a little, and CPUs idle for long. Beyond these, a time is not believed. */
 #define MAX_STEP_BACK 1000000000ULL     /* a second */
@@ -17,7 +18,8 @@ void scanner_init(struct scanner *scanner, const struct ring *ring, const struct
 		.ring = ring,
 		.file = file,
 		.io = io,
-		.capacity = MAX(read_ahead, ring->machine->page_size) + PEEK_SIZE,
+		/* Two pages, so that a search does not move the window at every step. */
+		.capacity = MAX(read_ahead, 2 * (size_t)ring->machine->page_size) + PEEK_SIZE,
 	};
 }
 
@@ -157,6 +159,18 @@ static bool ends_cleanly(const struct scanner *scanner, const struct stretch *fo
 	return end <= found->size && all_zero(found->bytes + end, found->size - end);
 }
 
+/* As read_page, at a place where none is expected. False too if searching has cost too much. */
+static bool read_stray(struct scanner *scanner, uint64_t offset, struct stretch *found)
+{
+	uint64_t page_size = scanner->ring->machine->page_size;
+
+	if (scanner->walked > MAX_WALKED_PAGES * page_size / MIN_ENTRY_SIZE ||
+	    !read_page(scanner, offset, (size_t)page_size, found))
+		return false;
+	scanner->walked += found->page.count + found->page.others;
+	return true;
+}
+
 enum verdict {
 	NO_PAGE,
 	LIKELY_PAGE,
@@ -177,7 +191,7 @@ static enum verdict judge_stray(struct scanner *scanner, const struct stretch *f
 		return NO_PAGE;
 	bool is_clean = ends_cleanly(scanner, found);
 	bool has_next = found->offset + page_size == scanner->file->size ||
-	                (read_page(scanner, found->offset + page_size, page_size, &next) &&
+	                (read_stray(scanner, found->offset + page_size, &next) &&
 	                 is_sound(scanner, &next) && follows(page->last_time, next.page.time));
 
 	if (is_clean && has_next)
@@ -197,12 +211,40 @@ static enum verdict judge_offset(struct scanner *scanner, uint64_t offset, bool 
 	struct stretch found;
 
 	if (!peek_header(scanner, offset, &found.page) ||
-	    (is_empty(scanner, &found.page) && !(expected && found.page.has_loss)) ||
-	    !read_page(scanner, offset, scanner->ring->machine->page_size, &found))
+	    (is_empty(scanner, &found.page) && !(expected && found.page.has_loss)))
 		return NO_PAGE;
 	if (!expected)
-		return judge_stray(scanner, &found);
-	return is_expected_page(scanner, &found) ? SURE_PAGE : NO_PAGE;
+		return read_stray(scanner, offset, &found) ? judge_stray(scanner, &found) : NO_PAGE;
+	return read_page(scanner, offset, scanner->ring->machine->page_size, &found) &&
+	                       is_expected_page(scanner, &found)
+	               ? SURE_PAGE
+	               : NO_PAGE;
+}
+
+/* Moves `*at` to the next header with data or a loss. False if there is none before `limit`. */
+static bool find_header(struct scanner *scanner, uint64_t *at, uint64_t limit)
+{
+	const struct machine *machine = scanner->ring->machine;
+	struct page header;
+
+	while (*at < limit) {
+		size_t size = MIN_PAGE_SIZE;
+		const uint8_t *bytes = view(scanner, *at, &size);
+
+		if (size < page_header_size(machine))
+			break;
+		size_t count = (size_t)MIN(size - page_header_size(machine) + 1, limit - *at);
+
+		for (size_t i = 0; i < count; i++) {
+			if (page_read_header(machine, bytes + i, size - i, &header) &&
+			    (!is_empty(scanner, &header) || header.has_loss)) {
+				*at += i;
+				return true;
+			}
+		}
+		*at += count;
+	}
+	return false;
 }
 
 /*
@@ -216,18 +258,25 @@ static uint64_t search(struct scanner *scanner, uint64_t base, uint64_t from, ui
 	uint32_t page_size = scanner->ring->machine->page_size;
 	uint64_t likely = limit, end = limit;
 
-	for (uint64_t at = from; at < end && !scanner->io->error.code; at++) {
+	for (uint64_t at = from, counted = from; find_header(scanner, &at, end); counted = at++) {
 		bool expected = ((at - base) & (page_size - 1)) == 0;
+
+		scanner->walked -= MIN(scanner->walked, SEARCH_EFFORT * (at - counted));
 		enum verdict verdict = judge_offset(scanner, at, expected);
 
-		if (verdict == SURE_PAGE || (expected && at == scanner->file->size))
+		if (verdict == SURE_PAGE)
 			return MIN(at, limit);
 		if (verdict == LIKELY_PAGE && at >= likely_from && at < likely) {
 			likely = at;
 			end = at + page_size;
 		}
 	}
-	return likely;
+	/* The end of the file is as good as a sure page, if it lies where one is expected. */
+	uint64_t size = scanner->file->size;
+
+	return from <= size && size < end && ((size - base) & (page_size - 1)) == 0
+	               ? MIN(size, limit)
+	               : likely;
 }
 
 static uint64_t find_page(struct scanner *scanner, uint64_t base, uint64_t from)
@@ -437,7 +486,7 @@ bool scanner_next(struct scanner *scanner, struct stretch *stretch)
 void scanner_jump(struct scanner *scanner, uint64_t offset)
 {
 	scanner->has_previous = scanner->reported_cut = false;
-	scanner->previous_time = 0;
+	scanner->previous_time = scanner->walked = 0;
 	/* In a file of odd size, the pages after the tear line up with its end. */
 	scanner->position = offset ? find_page(scanner, scanner->file->size, offset) : 0;
 }

@@ -35,8 +35,9 @@ struct scanner {
 	struct raw_io *io;
 	uint64_t position;
 	bool has_previous, reported_cut;
-	uint64_t previous_start,
-		previous_time; /* of the last page that was not wild, and its end */
+	/* Of the last page that was not wild: its start and its end. */
+	uint64_t previous_start, previous_time;
+	uint64_t walked; /* entries that searching has yet to make up for */
 
 	uint8_t *window; /* the bytes from window_start on */
 	uint64_t window_start;
