@@ -6,6 +6,7 @@
 
 #include "base/bounds.h"
 #include "base/file.h"
+#include "capture/btf_check.h"
 
 #define MAX_TYPEDEF_CHAIN 32
 
@@ -58,10 +59,20 @@ bool btf_looks_usable(const char *path)
 	return is_raw_btf(base);
 }
 
-static bool add_file(struct btf_set *set, const char *module, struct btf *base)
+static bool file_is_sound(const char *path, uint64_t *strings)
+{
+	AUTO_CLOSE int fd = is_raw_btf(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+	AUTO_FREE char *bytes = size > 0 ? malloc((size_t)size) : NULL;
+
+	return bytes && read_at(fd, path, bytes, (size_t)size, 0, NULL) &&
+	       btf_is_sound((struct span){ bytes, (size_t)size }, strings);
+}
+
+static bool add_file(struct btf_set *set, const char *module, struct btf *base, uint64_t *strings)
 {
 	AUTO_FREE char *path = path_of(set->path, module);
-	struct btf *btf = is_raw_btf(path) ? btf__parse_raw_split(path, base) : NULL;
+	struct btf *btf = file_is_sound(path, strings) ? btf__parse_raw_split(path, base) : NULL;
 	struct btf_file *file = btf ? LIST_ADD(&set->files) : NULL;
 
 	if (!file) {
@@ -83,14 +94,17 @@ static int by_module(const void *a, const void *b)
 static void load_files(struct btf_set *set)
 {
 	AUTO_CLOSEDIR DIR *listing = opendir(set->path);
+	uint64_t base_strings = 0;
 	const char *name;
 
 	set->loaded = true;
-	if (!add_file(set, "vmlinux", NULL))
+	if (!add_file(set, "vmlinux", NULL, &base_strings))
 		return;
 	while ((name = next_name(listing))) {
+		uint64_t strings = base_strings;
+
 		if (!equal(name, "vmlinux"))
-			add_file(set, name, set->files.items[0].btf);
+			add_file(set, name, set->files.items[0].btf, &strings);
 	}
 	qsort(set->files.items + 1, set->files.count - 1, sizeof(struct btf_file), by_module);
 }
