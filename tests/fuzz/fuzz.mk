@@ -3,7 +3,7 @@
 
 FUZZ_SECONDS ?= 600
 FUZZ_FLAGS ?=
-FUZZ_FIXTURES ?= $(patsubst %/per_cpu,%,$(wildcard fixtures/*/per_cpu))
+FUZZ_FIXTURES ?= $(patsubst %/per_cpu,%,$(wildcard fixtures/*/per_cpu)) $(UNPACKED_FIXTURES:%/expected.txt=%)
 FUZZ_TARGETS := pages formats sides tracedat
 FUZZ := $(BUILD)/fuzz
 
@@ -19,10 +19,11 @@ fuzz: $(FUZZ_TARGETS:%=fuzz-%)
 have-fuzzer: have-libraries
 	@.ci/packages check fuzz
 
-# Only the library's coverage guides the search.
+# Only the library's coverage guides the search. Tracing the comparisons of a scan for pages is too slow.
 $(FUZZ_OBJECTS): $(FUZZ)/%.o: %.c | have-fuzzer
 	@mkdir -p $(@D)
-	$(FUZZ_COMPILE) $(if $(filter src/%,$<),-fsanitize=fuzzer-no-link) -c $< -o $@
+	$(FUZZ_COMPILE) $(if $(filter src/%,$<),-fsanitize=fuzzer-no-link) \
+		$(if $(filter src/ring/% src/base/% src/render/%,$<),-fno-sanitize-coverage=trace-cmp) -c $< -o $@
 
 $(FUZZ_TARGETS:%=$(FUZZ)/%.o): $(FUZZ)/%.o: tests/fuzz/target.c | have-fuzzer
 	@mkdir -p $(@D)
@@ -31,7 +32,7 @@ $(FUZZ_TARGETS:%=$(FUZZ)/%.o): $(FUZZ)/%.o: tests/fuzz/target.c | have-fuzzer
 $(FUZZ_TARGETS:%=$(FUZZ)/%): %: %.o $(FUZZ_OBJECTS)
 	$(FUZZ_CC) -fsanitize=fuzzer -Wl,--wrap=malloc,--wrap=calloc,--wrap=free $^ $(LIBS) -o $@
 
-$(FUZZ)/seeds/done: tests/fuzz/seeds.py $(FUZZ_FIXTURES) | $(BUILD)/ftdecode have-fuzzer
+$(FUZZ)/seeds/done: tests/fuzz/seeds.py $(UNPACKED_FIXTURES) | $(BUILD)/ftdecode have-fuzzer
 	$(RM) -r $(@D)
 	python3 $< $(BUILD)/ftdecode $(@D) $(FUZZ_FIXTURES)
 	touch $@
@@ -43,4 +44,9 @@ $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: $(FUZZ)/% $(FUZZ)/seeds/done
 		-dict=tests/fuzz/words.dict -artifact_prefix=$(FUZZ)/failures/$*- $(FUZZ_FLAGS) \
 		$(FUZZ)/corpus/$* $(FUZZ)/seeds/$* $(wildcard tests/fuzz/findings/$*)
 
--include $(FUZZ_OBJECTS:.o=.d) $(FUZZ_TARGETS:%=$(FUZZ)/%.d)
+# The test of the findings runs the targets' own code.
+REPLAY_OBJECTS := $(patsubst %,$(BUILD)/tests/fuzz/%.o,bundle exercise json_check)
+
+$(BUILD)/tests/test_fuzz_findings: $(REPLAY_OBJECTS)
+
+-include $(REPLAY_OBJECTS:.o=.d) $(FUZZ_OBJECTS:.o=.d) $(FUZZ_TARGETS:%=$(FUZZ)/%.d)

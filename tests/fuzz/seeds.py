@@ -70,8 +70,8 @@ class Seeder:
             (self.output / target / hashlib.sha1(bundle).hexdigest()).write_bytes(bundle)
 
     def add_pages(self, capture: Path, records: list[dict]) -> None:
-        parts = self.cut(capture, "--last", 200)
-        middle = records[-min(100, len(records))]
+        parts = self.cut(capture, "--last", 120)
+        middle = records[-min(60, len(records))]
         time = "%d.%09d" % divmod(middle["time"], 10**9)
         selections = [{}, {}, {"last": "20"}, {"last": "1ms"}, {"since": time}, {"until": time, "cpu": "0-1,3"}]
         selections += [{"pid": f"0,{middle['pid']}-999", "comm": "*s*,<idle>"}, {"events": "*:*,!print"}]
