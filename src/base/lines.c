@@ -40,6 +40,16 @@ struct span trim(struct span span)
 	return span;
 }
 
+/* FNV-1a */
+uint64_t span_hash(struct span span)
+{
+	uint64_t hash = 0xcbf29ce484222325ULL;
+
+	for (size_t i = 0; i < span.size; i++)
+		hash = (hash ^ (uint8_t)span.data[i]) * 0x100000001b3ULL;
+	return hash;
+}
+
 struct span value_after(struct span text, const char *key)
 {
 	struct span line;

@@ -67,6 +67,7 @@ bool take_number(struct span *rest, unsigned base, uint64_t *number);
 /* A number as C writes it, in base 8, 10 or 16. */
 bool take_c_number(struct span *rest, uint64_t *number);
 struct span trim(struct span span);
+uint64_t span_hash(struct span span);
 
 /* The rest of the first line that starts with `key`, trimmed; its data is NULL if there is none. */
 struct span value_after(struct span text, const char *key);

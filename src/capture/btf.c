@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <zlib.h>
 
 #include "base/bounds.h"
 #include "base/file.h"
+#include "base/lines.h"
 #include "capture/btf_check.h"
 
 #define MAX_TYPEDEF_CHAIN 32
@@ -150,11 +150,6 @@ static uint32_t count_names(const struct btf_type *type, enum btf_name_kind kind
 	}
 }
 
-static uint64_t hash_name(struct span name)
-{
-	return crc32_z(0, (const Bytef *)name.data, name.size);
-}
-
 static void index_file(struct btf_set *set, uint32_t file, enum btf_name_kind kind)
 {
 	struct btf_index *index = &set->indexes[kind];
@@ -166,7 +161,7 @@ static void index_file(struct btf_set *set, uint32_t file, enum btf_name_kind ki
 
 		for (ref.member = 0; ref.member < count; ref.member++) {
 			struct hash_head *head =
-				map_add(&index->by_hash, hash_name(span_of(name_of(ref, kind))),
+				map_add(&index->by_hash, span_hash(span_of(name_of(ref, kind))),
 			                sizeof(*head));
 			struct btf_name *name = head ? LIST_ADD(&index->names) : NULL;
 
@@ -198,7 +193,7 @@ struct btf_ref btf_find(struct btf_set *set, enum btf_name_kind kind, struct spa
                         const char *module)
 {
 	const struct btf_index *index = get_index(set, kind);
-	const struct hash_head *head = map_find(&index->by_hash, hash_name(name), sizeof(*head));
+	const struct hash_head *head = map_find(&index->by_hash, span_hash(name), sizeof(*head));
 	struct btf_ref found = { 0 };
 	bool ambiguous = false;
 

@@ -188,6 +188,36 @@ static bool parse_table(struct symbol_table *table)
 	return sort_tail(table, sorted);
 }
 
+struct module {
+	uint64_t key; /* the name's hash */
+	struct span name;
+	uint64_t end;
+};
+
+static bool parse_modules(struct symbols *symbols)
+{
+	struct span rest = symbols->source->sides[SIDE_MODULES], line, name;
+	uint64_t size, start;
+
+	while (take_line(&rest, &line)) {
+		if (!take_until(&line, ' ', &name) || !take_number(&line, 10, &size))
+			continue;
+		const char *hex = memmem(line.data, line.size, " 0x", 3);
+
+		line = span_after(line, hex ? (size_t)(hex + 3 - line.data) : line.size);
+		if (!take_number(&line, 16, &start) || !start)
+			continue;
+		struct module *module =
+			map_add(&symbols->modules, span_hash(name), sizeof(*module));
+
+		if (!module)
+			return false;
+		module->name = name;
+		module->end = start + size;
+	}
+	return true;
+}
+
 static bool load(struct symbols *symbols)
 {
 	const struct raw_file *file = &symbols->source->kallsyms;
@@ -205,7 +235,8 @@ static bool load(struct symbols *symbols)
 		symbols->table.text = (struct span){ symbols->owned_text, size };
 	}
 	take_prefix(&symbols->table.text, "\xef\xbb\xbf");
-	return parse_table(&symbols->table) || error_no_memory(&symbols->error);
+	return (parse_modules(symbols) && parse_table(&symbols->table)) ||
+	       error_no_memory(&symbols->error);
 }
 
 const struct symbol_table *symbols_table(struct symbols *symbols)
@@ -243,22 +274,14 @@ static bool is_code(const struct entry *entry)
 }
 
 /* Where /proc/modules says that a module's memory ends; 0 if it does not say. */
-static uint64_t module_end(const struct symbols *symbols, struct span module)
+static uint64_t module_end(const struct symbols *symbols, struct span name)
 {
-	struct span rest = symbols->source->sides[SIDE_MODULES], line, name;
-	uint64_t size, start;
+	const struct module *module = map_find(&symbols->modules, span_hash(name), sizeof(*module));
 
-	while (take_line(&rest, &line)) {
-		if (!take_until(&line, ' ', &name) || name.size != module.size ||
-		    memcmp(name.data, module.data, name.size) != 0 ||
-		    !take_number(&line, 10, &size))
-			continue;
-		const char *hex = memmem(line.data, line.size, " 0x", 3);
-
-		line = span_after(line, hex ? (size_t)(hex + 3 - line.data) : line.size);
-		return take_number(&line, 16, &start) && start ? start + size : 0;
-	}
-	return 0;
+	return module && module->name.size == name.size &&
+	                       memcmp(module->name.data, name.data, name.size) == 0
+	               ? module->end
+	               : 0;
 }
 
 static bool same_module(const struct entry *a, const struct entry *b)
@@ -439,5 +462,6 @@ void symbols_init(struct symbols *symbols, struct source *source, const struct m
 void symbols_free(struct symbols *symbols)
 {
 	free(symbols->table.sorted.items);
+	map_free(&symbols->modules);
 	free(symbols->owned_text);
 }

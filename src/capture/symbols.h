@@ -39,6 +39,7 @@ struct symbols {
 	pthread_mutex_t lock;
 	atomic_bool loaded;
 	struct symbol_table table;
+	struct map modules;
 	char *owned_text;
 	struct ftd_error error; /* from loading */
 };
