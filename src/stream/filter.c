@@ -265,6 +265,7 @@ static void check_comparison(struct filter_parser *parser, const struct comparis
 		    event_mentions(event, name) != (i == event->index))
 			continue;
 		parser->builder.event = event;
+		parser->builder.cost = 0; /* the limit is for each event */
 		suits = bind(&parser->builder, comparison, &has_field);
 	}
 	parser->builder.event = NULL;
