@@ -7,9 +7,11 @@
 #define LEAST_SIZE (256U << 10)
 #define MOST_SIZE (64U << 20)
 
+void *__real_aligned_alloc(size_t alignment, size_t size);
 void *__real_calloc(size_t count, size_t size);
 void *__real_malloc(size_t size);
 void __real_free(void *memory);
+void *__wrap_aligned_alloc(size_t alignment, size_t size);
 void *__wrap_calloc(size_t count, size_t size);
 void *__wrap_malloc(size_t size);
 void __wrap_free(void *memory);
@@ -47,6 +49,14 @@ void *__wrap_malloc(size_t size)
 	char *memory = take_block(size);
 
 	return memory ? memory : __real_malloc(size);
+}
+
+/* The library aligns big blocks only to get huge pages, which would be slower here. */
+void *__wrap_aligned_alloc(size_t alignment, size_t size)
+{
+	char *memory = take_block(size);
+
+	return memory ? memory : __real_aligned_alloc(alignment, size);
 }
 
 void *__wrap_calloc(size_t count, size_t size)

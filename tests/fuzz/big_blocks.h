@@ -1,6 +1,6 @@
 /*
  * The library reserves buffers of megabytes and touches little of them, while AddressSanitizer pays
- * for every byte. So the linker sends malloc, calloc and free here, and big blocks are used again.
+ * for every byte. So the linker sends its allocations here, and big blocks are used again.
  * They keep their red zones. For one thread only.
  */
 #pragma once

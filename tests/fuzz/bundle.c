@@ -55,7 +55,8 @@ static void write_part(const char *folder, const struct part *part)
 	char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/%s", folder, part->name);
-	for (char *slash = path + strlen(folder) + 1; (slash = strchr(slash, '/')); *slash++ = '/') {
+	for (char *slash = path + strlen(folder) + 1; (slash = strchr(slash, '/'));
+	     *slash++ = '/') {
 		*slash = '\0';
 		mkdir(path, 0700);
 	}

@@ -1,5 +1,6 @@
 /*
- * A fuzzer's input: a capture and a command line in one file. Each part opens with a line "@@ NAME".
+ * A fuzzer's input: a capture and a command line in one file. Each part opens with a line "@@
+ *NAME".
  *
  *	@@ choices          bytes that pick the output, the text flags and a forced geometry
  *	@@ --where          a name with dashes is that option's value

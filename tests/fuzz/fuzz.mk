@@ -30,7 +30,7 @@ $(FUZZ_TARGETS:%=$(FUZZ)/%.o): $(FUZZ)/%.o: tests/fuzz/target.c | have-fuzzer
 	$(FUZZ_COMPILE) -DTARGET='"$*"' -c $< -o $@
 
 $(FUZZ_TARGETS:%=$(FUZZ)/%): %: %.o $(FUZZ_OBJECTS)
-	$(FUZZ_CC) -fsanitize=fuzzer -Wl,--wrap=malloc,--wrap=calloc,--wrap=free $^ $(LIBS) -o $@
+	$(FUZZ_CC) -fsanitize=fuzzer -Wl,--wrap=malloc,--wrap=aligned_alloc,--wrap=calloc,--wrap=free $^ $(LIBS) -o $@
 
 $(FUZZ)/seeds/done: tests/fuzz/seeds.py $(UNPACKED_FIXTURES) | $(BUILD)/ftdecode have-fuzzer
 	$(RM) -r $(@D)

@@ -21,6 +21,8 @@ TEXT, JSON, ACTIONS = 0, 1, 8
 WALL_CLOCK = 4
 MAX_SEED = 60_000
 FILTERS = ["{0} != 1", "{0} & 3 || common_pid > 0", '!({0} ~ "*a?[b-c]") && CPU < 9', '{0} != "x" || COMM == "sh"']
+# Systems whose events have a meaning beyond their print fmt.
+KNOWN_BY_NAME = ("ftrace", "irq", "power", "raw_syscalls")
 # Side files that a cut-down capture may lack.
 SPARE_SIDES = {
     "saved_tgids": b"1 1\n90 80\n",
@@ -127,10 +129,10 @@ class Seeder:
             print_fmt = path.read_bytes().partition(b"print fmt:")[2]
             shape = b" ".join(sorted(set(re.findall(rb"\w+\(|\(\{|%[-#*.\d]*(?:p\w*|[sc])", print_fmt))))
             if path.parts[-3:-1] in recorded:
-                kind = str(path) if path.parts[-3] == "ftrace" else path.parts[-3]
+                kind = str(path) if path.parts[-3] in KNOWN_BY_NAME else path.parts[-3]
                 if self.is_new(kind.encode() + shape):
                     self.add_event(capture, path)
-            elif self.is_new(shape + path.parts[-2].encode() * (path.parts[-3] == "ftrace")):
+            elif self.is_new(shape + (path.parts[-2].encode() if path.parts[-3] in KNOWN_BY_NAME else b"")):
                 self.add_unrecorded_event(path)
 
 
