@@ -2,7 +2,8 @@
 
 #include "base/bounds.h"
 
-#define PEEK_SIZE 32        /* a page's header and the start of its first record */
+#define PEEK_SIZE 32   /* a page's header and the start of its first record */
+#define SEARCH_PAGES 4 /* in the window, so that looking around does not move it at every step */
 #define MAX_WALKED_PAGES 64 /* how far a search may run ahead of SEARCH_EFFORT */
 
 /* Clocks step back a little, and CPUs idle for long. Beyond these, a time is not believed. */
@@ -18,8 +19,9 @@ void scanner_init(struct scanner *scanner, const struct ring *ring, const struct
 		.ring = ring,
 		.file = file,
 		.io = io,
-		/* Two pages, so that a search does not move the window at every step. */
-		.capacity = MAX(read_ahead, 2 * (size_t)ring->machine->page_size) + PEEK_SIZE,
+		.capacity = MAX(read_ahead, SEARCH_PAGES * (size_t)ring->machine->page_size) +
+		            PEEK_SIZE,
+		.usual_size = MAX(read_ahead, ring->machine->page_size) + PEEK_SIZE,
 	};
 }
 
@@ -36,7 +38,14 @@ static bool refill(struct scanner *scanner, uint64_t offset, size_t size)
 {
 	uint64_t window_end = scanner->window_start + scanner->window_size;
 	size_t page_size = scanner->ring->machine->page_size, kept = 0;
+	size_t most = offset == scanner->position ? scanner->usual_size : scanner->capacity;
 
+	/* After looking ahead, reading comes back to its position. */
+	if (scanner->position >= scanner->window_start && scanner->position <= window_end &&
+	    scanner->position < offset && offset + size - scanner->position <= most) {
+		size += (size_t)(offset - scanner->position);
+		offset = scanner->position;
+	}
 	if (!scanner->window) {
 		scanner->window = calloc(1, scanner->capacity + READ_SLACK);
 		if (!scanner->entries)
@@ -52,7 +61,7 @@ static bool refill(struct scanner *scanner, uint64_t offset, size_t size)
 	} else {
 		scanner->read_ahead = page_size;
 	}
-	size_t wanted = MIN(MAX(size, scanner->read_ahead + PEEK_SIZE), scanner->capacity);
+	size_t wanted = MIN(MAX(size, scanner->read_ahead + PEEK_SIZE), most);
 
 	wanted = (size_t)MIN(wanted, scanner->file->size - offset);
 	scanner->window_start = offset;

@@ -42,6 +42,7 @@ struct scanner {
 	uint8_t *window; /* the bytes from window_start on */
 	uint64_t window_start;
 	size_t window_size, capacity;
+	size_t usual_size; /* the most that is read while all is well */
 	size_t read_ahead; /* grows while reading goes straight on */
 	struct page_entry *entries;
 };
