@@ -40,7 +40,7 @@ $(FUZZ)/seeds/done: tests/fuzz/seeds.py $(UNPACKED_FIXTURES) | $(BUILD)/ftdecode
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: $(FUZZ)/% $(FUZZ)/seeds/done
 	@mkdir -p $(FUZZ)/corpus/$* $(FUZZ)/failures
 	ASAN_OPTIONS=detect_leaks=1:quarantine_size_mb=32:malloc_context_size=8 UBSAN_OPTIONS=print_stacktrace=1 \
-		$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=65536 -verbosity=0 -print_final_stats=1 \
+		$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -max_len=65536 -verbosity=0 -print_funcs=0 -print_final_stats=1 \
 		-dict=tests/fuzz/words.dict -artifact_prefix=$(FUZZ)/failures/$*- $(FUZZ_FLAGS) \
 		$(FUZZ)/corpus/$* $(FUZZ)/seeds/$* $(wildcard tests/fuzz/findings/$*)
 

@@ -101,7 +101,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *other,
                                  size_t other_size, uint8_t *out, size_t max_size, unsigned seed)
 {
-	struct part own, foreign;
+	struct part own = { .content = span_of("") }, foreign = own;
 
 	if (!pick_part(data, size, &seed, &own) || !pick_part(other, other_size, &seed, &foreign))
 		return 0;
