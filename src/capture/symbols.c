@@ -18,7 +18,8 @@ enum landmark {
 	LANDMARKS
 };
 
-const char *const symbol_landmarks[] = {
+/* The symbols that mark out the kernel. */
+static const char *const landmarks[LANDMARKS] = {
 	[STEXT] = "_stext",
 	[ETEXT] = "_etext",
 	[SINITTEXT] = "_sinittext",
@@ -26,8 +27,20 @@ const char *const symbol_landmarks[] = {
 	[END] = "_end",
 	[IRQ_START] = "__irqentry_text_start",
 	[IRQ_END] = "__irqentry_text_end",
-	[LANDMARKS] = NULL,
 };
+
+/* LANDMARKS if it is none. */
+static size_t find_landmark(struct span name)
+{
+	size_t i =
+		name.size > 3 && name.data[0] == '_' && (name.data[1] != '_' || name.data[2] == 'i')
+			? 0
+			: LANDMARKS;
+
+	while (i < LANDMARKS && !span_is(name, landmarks[i]))
+		i++;
+	return i;
+}
 
 /* "ADDRESS TYPE NAME", and a tab and "[MODULE]" if it has one. */
 struct entry {
@@ -96,11 +109,6 @@ static struct entry entry_at(const struct symbol_table *table, size_t index)
 	return entry;
 }
 
-struct span symbol_name(const struct symbol_table *table, size_t index)
-{
-	return entry_at(table, index).name;
-}
-
 /* Arm's $a, $d and $x, and assemblers' local labels, mark kinds of code and name nothing. */
 static bool is_mapping_symbol(struct span name)
 {
@@ -152,7 +160,7 @@ static void set_ranges(struct symbol_table *table, const uint64_t *marks, struct
 static bool parse_table(struct symbol_table *table)
 {
 	struct address_range seen = { UINT64_MAX, 0 };
-	uint64_t marks[LANDMARKS] = { 0 };
+	uint64_t marks[LANDMARKS + 1] = { 0 };
 	struct span rest = table->text, line;
 	struct entry entry;
 	size_t sorted = 0;
@@ -178,11 +186,7 @@ static bool parse_table(struct symbol_table *table)
 			continue;
 		seen.start = MIN(seen.start, entry.address);
 		seen.end = MAX(seen.end, align_up(entry.address + 1, MIN_PAGE_SIZE));
-		for (size_t i = 0;
-		     entry.name.data[0] == '_' && entry.name.size <= 21 && i < LANDMARKS; i++) {
-			if (span_is(entry.name, symbol_landmarks[i]))
-				marks[i] = entry.address;
-		}
+		marks[find_landmark(entry.name)] = entry.address;
 	}
 	set_ranges(table, marks, seen);
 	return sort_tail(table, sorted);
@@ -290,12 +294,14 @@ static bool same_module(const struct entry *a, const struct entry *b)
 	       memcmp(a->module.data, b->module.data, a->module.size) == 0;
 }
 
-bool symbol_is_boundary(const struct symbol_table *table, size_t index)
+bool symbol_bears_on_others(const struct symbol_table *table, size_t index)
 {
 	struct entry entry = entry_at(table, index);
 
-	if (!entry.module.size || !index || index + 1 == table->sorted.count)
-		return entry.module.size;
+	if (!entry.module.size)
+		return find_landmark(entry.name) < LANDMARKS;
+	if (!index || index + 1 == table->sorted.count)
+		return true;
 	struct entry before = entry_at(table, index - 1), after = entry_at(table, index + 1);
 
 	return !same_module(&before, &entry) || !same_module(&entry, &after) ||

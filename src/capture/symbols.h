@@ -50,9 +50,6 @@ struct symbol_match {
 	size_t index; /* in the table; also set when the address lies in a gap */
 };
 
-/* The symbols that mark out the kernel, which a cut-down kallsyms must keep. NULL ends the list. */
-extern const char *const symbol_landmarks[];
-
 void symbols_init(struct symbols *symbols, struct source *source, const struct machine *machine);
 void symbols_free(struct symbols *symbols);
 
@@ -62,8 +59,7 @@ const struct symbol_table *symbols_table(struct symbols *symbols);
 bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match *match);
 /* The range of the first symbol of that name; empty if there is none. */
 struct address_range symbols_range_of(struct symbols *symbols, struct span name);
-/* Whether a symbol is at either end of a module's code or data, and so bears on others. */
-bool symbol_is_boundary(const struct symbol_table *table, size_t index);
-/* A symbol's line, without its newline, and its name. */
+/* Whether a symbol marks out the kernel, or an end of a module's code or data. */
+bool symbol_bears_on_others(const struct symbol_table *table, size_t index);
+/* A symbol's line, without its newline. */
 struct span symbol_line(const struct symbol_table *table, size_t index);
-struct span symbol_name(const struct symbol_table *table, size_t index);

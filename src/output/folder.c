@@ -148,11 +148,8 @@ static void put_symbols(struct folder *folder, const struct symbol_table *table)
 		bool used = map_find(&folder->usage.symbols, i, sizeof(uint64_t));
 		bool moved_on =
 			i && table->sorted.items[i].address != table->sorted.items[i - 1].address;
-		bool is_landmark = symbol_is_boundary(table, i);
 
-		for (const char *const *name = symbol_landmarks; *name; name++)
-			is_landmark |= span_is(symbol_name(table, i), *name);
-		if (used || is_landmark || (after_used && moved_on)) {
+		if (used || symbol_bears_on_others(table, i) || (after_used && moved_on)) {
 			put_span(folder->file, symbol_line(table, i));
 			fputc('\n', folder->file);
 		}

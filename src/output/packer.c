@@ -1,4 +1,20 @@
+#define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter; no unstable function is called  \
+                                  */
 #include "output/sink.h"
+
+/*
+ * Level 1, suited to lines that repeat with a few digits changed. Looking at fewer places for a
+ * match saves a tenth of the time, and a longer memory wins back the size that this costs.
+ */
+static void tune_for_traces(ZSTD_CCtx *zstd)
+{
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, 21);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, 16);
+	/* Left to itself, zstd would take the longer stride as a sign to store literals raw. */
+	if (!ZSTD_isError(
+		    ZSTD_CCtx_setParameter(zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable)))
+		ZSTD_CCtx_setParameter(zstd, ZSTD_c_targetLength, 2);
+}
 
 bool packer_init(struct packer *packer, const struct ftd_write_options *options,
                  struct ftd_error *error)
@@ -12,6 +28,8 @@ bool packer_init(struct packer *packer, const struct ftd_write_options *options,
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel,
 	                       options->level ? options->level : 1);
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);
+	if (options->level == 0 || options->level == 1)
+		tune_for_traces(packer->zstd);
 	return true;
 }
 

@@ -51,6 +51,11 @@ static inline uint32_t page_header_size(const struct machine *machine)
 	return 8 + machine->long_size;
 }
 
+static inline bool page_is_empty(const struct machine *machine, const struct page *page)
+{
+	return page->end == page_header_size(machine);
+}
+
 /* False if these bytes cannot start a page. */
 static inline bool page_read_header(const struct machine *machine, const uint8_t *bytes,
                                     size_t size, struct page *page)

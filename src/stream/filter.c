@@ -33,6 +33,7 @@ struct filter_parser {
 	const bool *events;
 	struct span rest;
 	unsigned depth;
+	bool reads_comm; /* the name of the record's task */
 	jmp_buf escape;
 };
 
@@ -87,6 +88,11 @@ static struct comparison parse_comparison(struct filter_parser *parser)
 	return found;
 }
 
+static bool names_task(struct span name)
+{
+	return span_is(name, "comm") || span_is(name, "COMM") || span_is(name, "common_comm");
+}
+
 static const struct node *find_subject(struct builder *builder, struct span name,
                                        const struct ftd_field **field)
 {
@@ -97,7 +103,7 @@ static const struct node *find_subject(struct builder *builder, struct span name
 		return build_node(builder, (struct node){ .op = OP_CONTEXT,
 		                                          .type = int_type(),
 		                                          .index = CONTEXT_CPU });
-	if (span_is(name, "comm") || span_is(name, "COMM") || span_is(name, "common_comm"))
+	if (names_task(name))
 		return build_node(builder, (struct node){ .op = OP_CONTEXT,
 		                                          .type = string_type(builder),
 		                                          .index = CONTEXT_COMM });
@@ -300,6 +306,9 @@ static const struct node *parse_term(struct filter_parser *parser)
 
 		if (builder->event) {
 			node = bind(builder, &comparison, &has_field);
+			parser->reads_comm |=
+				names_task(comparison.field) &&
+				!layout_find(event_layout(builder->event), comparison.field);
 		} else {
 			check_comparison(parser, &comparison);
 			/* As tall as any comparison, and no constant, so that the check meets the
@@ -360,11 +369,14 @@ bool filter_check(struct catalog *catalog, const bool *events, const char *text,
 }
 
 const struct node *filter_compile(const struct ftd_event *event, const char *text,
-                                  struct arena *arena)
+                                  struct arena *arena, bool *reads_comm)
 {
 	struct filter_parser parser = { .builder = { .arena = arena, .event = event },
 		                        .catalog = event->catalog,
 		                        .rest = span_of(text) };
 
-	return parse_filter(&parser);
+	const struct node *filter = parse_filter(&parser);
+
+	*reads_comm = parser.reads_comm;
+	return filter;
 }

@@ -13,4 +13,4 @@ bool filter_check(struct catalog *catalog, const bool *events, const char *text,
 
 /* For a filter that passed the check. NULL if memory runs out. */
 const struct node *filter_compile(const struct ftd_event *event, const char *text,
-                                  struct arena *arena);
+                                  struct arena *arena, bool *reads_comm);

@@ -90,7 +90,7 @@ static void learn_kind(struct lanes *lanes, struct kind *kind, uint32_t id)
 		layout->has_locators ? 0 : MIN(layout->max_size, INT32_MAX) - layout->min_size + 1;
 	if (!kind->selected || !selection || !selection->where)
 		return;
-	kind->filter = filter_compile(event, selection->where, &lanes->arena);
+	kind->filter = filter_compile(event, selection->where, &lanes->arena, &kind->needs_name);
 	if (!kind->filter)
 		error_set(&lanes->io.error, FTD_ERR_LIMIT,
 		          "the filter is too large to compile for %s", event->name);
@@ -153,17 +153,19 @@ static bool passes_filter(struct lane *lane, const struct node *filter)
 	return verdict.kind == VALUE_NUMBER && verdict.bits;
 }
 
-static bool passes_selection(struct lane *lane, const struct kind *kind)
+HOT_INLINE bool passes_selection(struct lane *lane, const struct kind *kind)
 {
 	const struct ftd_selection *selection = lane->shared->selection;
 
 	if (!in_window(lane) || !number_set_has(&selection->pids, (uint32_t)lane->head.pid))
 		return false;
-	if (!lane->comm_is_settled) {
+	if ((kind->needs_name || selection->comms.count) && !lane->comm_is_settled) {
 		lane_name_task(lane);
 		lane->comm_is_selected = has_selected_comm(selection, lane->head.comm);
 	}
-	return lane->comm_is_selected && (!kind->filter || passes_filter(lane, kind->filter));
+	if (selection->comms.count && !lane->comm_is_selected)
+		return false;
+	return !kind->filter || passes_filter(lane, kind->filter);
 }
 
 /* The last hurdle: the records before a seek's target, and before the last N. */
@@ -282,8 +284,8 @@ HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct
 	head->kind = FTD_RECORD_EVENT;
 	head->damage = FTD_DAMAGE_NONE;
 	head->wild = lane->stretch.wild;
-	if (shared->picky)
-		return passes_selection(lane, kind) && is_due(lane);
+	if (shared->picky && !passes_selection(lane, kind))
+		return false;
 	if (!lane->comm_is_settled && !shared->unnamed)
 		lane_name_task(lane);
 	return is_due(lane);

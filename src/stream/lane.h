@@ -14,6 +14,7 @@ struct kind {
 	const struct node *filter;
 	uint32_t min_size, size_range; /* a record of a size in this range needs no more checks */
 	bool known, selected;
+	bool needs_name; /* to tell whether a record is selected */
 };
 
 /* What the lanes of one thread share. */

@@ -1,0 +1,162 @@
+#include "ring/search.h"
+
+#include "base/bounds.h"
+
+#define MAX_WALKED_PAGES 64       /* how far a search may run ahead of SEARCH_EFFORT */
+#define MAX_LONE_GAP (1ULL << 36) /* a minute, before a page that nothing else speaks for */
+
+bool is_expected_page(const struct scanner *scanner, const struct stretch *found)
+{
+	const struct page *page = &found->page;
+
+	if (page->count && page->stop == page->end)
+		return true;
+	if (page_is_empty(scanner->ring->machine, page) &&
+	    all_zero(found->bytes + page->end, found->size - page->end))
+		return true;
+	if (scanner->has_previous)
+		return page->time && follows(scanner->previous_time, page->time);
+	return page_is_empty(scanner->ring->machine, page)
+	               ? page->has_loss || (page->time && !found->offset)
+	               : window_count_known(scanner, found) > 0;
+}
+
+/* Its records add up, as far as the file goes, and most have a format. */
+static bool is_sound(const struct scanner *scanner, const struct stretch *found)
+{
+	const struct page *page = &found->page;
+
+	return (page->stop == page->end || found->size < page->end) &&
+	       2 * window_count_known(scanner, found) > page->count;
+}
+
+/* The kernel zeroes the rest of a page that it hands out. A crash dump's pages may keep old data.
+ */
+static bool ends_cleanly(const struct scanner *scanner, const struct stretch *found)
+{
+	const struct machine *machine = scanner->ring->machine;
+	size_t end = found->page.end + (found->page.has_lost_count ? machine->long_size : 0);
+
+	return end <= found->size && all_zero(found->bytes + end, found->size - end);
+}
+
+/* As read_page, at a place where none is expected. False too if searching has cost too much. */
+static bool read_stray(struct scanner *scanner, uint64_t offset, struct stretch *found)
+{
+	uint64_t page_size = scanner->ring->machine->page_size;
+
+	if (scanner->walked > MAX_WALKED_PAGES * page_size / MIN_ENTRY_SIZE ||
+	    !window_page(scanner, offset, (size_t)page_size, found))
+		return false;
+	scanner->walked += found->page.count + found->page.others;
+	return true;
+}
+
+enum verdict {
+	NO_PAGE,
+	LIKELY_PAGE,
+	SURE_PAGE
+};
+
+/*
+ * Anywhere else it takes more, since a record's fields can look like a page's header, and in a
+ * trace that repeats itself they can do so again a page later.
+ */
+static enum verdict judge_stray(struct scanner *scanner, const struct stretch *found)
+{
+	const struct page *page = &found->page;
+	uint32_t page_size = scanner->ring->machine->page_size;
+	struct stretch next;
+
+	if (!is_sound(scanner, found))
+		return NO_PAGE;
+	bool is_clean = ends_cleanly(scanner, found);
+	bool has_next = found->offset + page_size == scanner->file->size ||
+	                (read_stray(scanner, found->offset + page_size, &next) &&
+	                 is_sound(scanner, &next) && follows(page->last_time, next.page.time));
+
+	if (is_clean && has_next)
+		return SURE_PAGE;
+	if (!scanner->has_previous)
+		return has_next ? LIKELY_PAGE : NO_PAGE;
+	/* The page before may be torn, so its records' times may be too late. */
+	if (has_next ? follows(scanner->previous_start, page->time)
+	             : page->count >= 4 && page->time >= scanner->previous_start &&
+	                       page->time <= scanner->previous_time + MAX_LONE_GAP)
+		return LIKELY_PAGE;
+	return NO_PAGE;
+}
+
+static enum verdict judge_offset(struct scanner *scanner, uint64_t offset, bool expected)
+{
+	struct stretch found;
+
+	if (!window_header(scanner, offset, &found.page) ||
+	    (page_is_empty(scanner->ring->machine, &found.page) &&
+	     !(expected && found.page.has_loss)))
+		return NO_PAGE;
+	if (!expected)
+		return read_stray(scanner, offset, &found) ? judge_stray(scanner, &found) : NO_PAGE;
+	return window_page(scanner, offset, scanner->ring->machine->page_size, &found) &&
+	                       is_expected_page(scanner, &found)
+	               ? SURE_PAGE
+	               : NO_PAGE;
+}
+
+/* Moves `*at` to the next header with data or a loss. False if there is none before `limit`. */
+static bool find_header(struct scanner *scanner, uint64_t *at, uint64_t limit)
+{
+	const struct machine *machine = scanner->ring->machine;
+	struct page header;
+
+	while (*at < limit) {
+		size_t size = MIN_PAGE_SIZE;
+		const uint8_t *bytes = window_view(scanner, *at, &size);
+
+		if (size < page_header_size(machine))
+			break;
+		size_t count = (size_t)MIN(size - page_header_size(machine) + 1, limit - *at);
+
+		for (size_t i = 0; i < count; i++) {
+			if (page_read_header(machine, bytes + i, size - i, &header) &&
+			    (!page_is_empty(scanner->ring->machine, &header) || header.has_loss)) {
+				*at += i;
+				return true;
+			}
+		}
+		*at += count;
+	}
+	return false;
+}
+
+uint64_t search_pages(struct scanner *scanner, uint64_t base, uint64_t from, uint64_t likely_from,
+                      uint64_t limit)
+{
+	uint32_t page_size = scanner->ring->machine->page_size;
+	uint64_t likely = limit, end = limit;
+
+	for (uint64_t at = from, counted = from; find_header(scanner, &at, end); counted = at++) {
+		bool expected = ((at - base) & (page_size - 1)) == 0;
+
+		scanner->walked -= MIN(scanner->walked, SEARCH_EFFORT * (at - counted));
+		enum verdict verdict = judge_offset(scanner, at, expected);
+
+		if (verdict == SURE_PAGE)
+			return MIN(at, limit);
+		if (verdict == LIKELY_PAGE && at >= likely_from && at < likely) {
+			likely = at;
+			end = at + page_size;
+		}
+	}
+	/* The end of the file is as good as a sure page, if it lies where one is expected. */
+	uint64_t size = scanner->file->size;
+
+	return from <= size && size < end && ((size - base) & (page_size - 1)) == 0
+	               ? MIN(size, limit)
+	               : likely;
+}
+
+uint64_t find_page(struct scanner *scanner, uint64_t base, uint64_t from)
+{
+	return search_pages(scanner, base, from, from, scanner->file->size);
+}

@@ -1,0 +1,26 @@
+/* Telling pages from other bytes, and finding the next one after a tear. */
+#pragma once
+
+#include "ring/window.h"
+
+/* Clocks step back a little, and CPUs idle for long. Beyond these, a time is not believed. */
+#define MAX_STEP_BACK 1000000000ULL /* a second */
+#define MAX_GAP (1ULL << 55)        /* a year */
+
+static inline bool follows(uint64_t before, uint64_t after)
+{
+	return after >= before ? after - before < MAX_GAP : before - after <= MAX_STEP_BACK;
+}
+
+/* Where a page is expected, one good sign is enough. */
+bool is_expected_page(const struct scanner *scanner, const struct stretch *found);
+
+/*
+ * The first page with data or a loss in [from, limit), or `limit`. Pages are expected at whole
+ * pages' distance from `base`. A page that is only likely counts from `likely_from` on, and gives
+ * way to a sure one that it would overlap.
+ */
+uint64_t search_pages(struct scanner *scanner, uint64_t base, uint64_t from, uint64_t likely_from,
+                      uint64_t limit);
+/* Likewise, up to the end of the file. */
+uint64_t find_page(struct scanner *scanner, uint64_t base, uint64_t from);
