@@ -250,6 +250,9 @@ TEST(times_swaps_and_contexts_are_worked_out)
 	CHECK(ARM,
 	      ROW("12.000000345", "%llu.%09u", __print_ns_to_secs(REC->big), __print_ns_without_secs(REC->big)),
 	      ROW("84", "%u", jiffies_to_msecs(REC->flags)),
+	      ROW("12000000 12000", "%lld %lld", ktime_to_us(REC->big), ktime_to_ms(REC->big)),
+	      ROW("yes off", "%s %s", str_yes_no(REC->flags), str_on_off(REC->flags & 2)),
+	      ROW("8080808", "%x", drm_rect_width((const struct drm_rect *)REC->bytes)),
 	      ROW("1500 15000000", "%x %x", __fswab16(REC->flags), __builtin_bswap32(REC->flags)),
 	      ROW("5979 41cb", "%x %x", (u16)(__fswab64(REC->big) >> 48), (u16)(__fswab64(REC->big) >> 32)),
 	      ROW("hard", "%s", (REC->common_flags & 0x8) ? "hard" : ""));

@@ -137,26 +137,25 @@ static struct value load(struct evaluator *evaluator, const struct node *node)
 	return number_value(load_integer(&node->place, address.bytes));
 }
 
-/* Only a local struct is stored to, and it lies in the scratch buffer. */
+/* Nothing but a local struct may be written to. */
 static struct value store(struct evaluator *evaluator, const struct node *node)
 {
 	struct value address = evaluate(evaluator, node->a), value = evaluate(evaluator, node->b);
-	struct text *scratch = &evaluator->scratch;
-	uintptr_t offset = (uintptr_t)address.bytes - (uintptr_t)scratch->start;
+	uintptr_t offset = (uintptr_t)address.bytes - (uintptr_t)evaluator->structs;
 
 	if (address.kind != VALUE_BYTES || value.kind != VALUE_NUMBER ||
-	    address.size < node->type.size || offset >= text_size(scratch))
+	    address.size < node->type.size || offset >= sizeof(evaluator->structs))
 		return not_a_number(value);
-	store_uint(scratch->start + offset, node->type.size, node->place.big_endian, value.bits);
+	store_uint(evaluator->structs + offset, node->type.size, node->place.big_endian,
+	           value.bits);
 	return value;
 }
 
 static struct value reserve(struct evaluator *evaluator, const struct node *node)
 {
-	char *start = evaluator->scratch.at;
+	uint8_t *start = evaluator->structs + (size_t)node->index * MAX_LOCAL_STRUCT_SIZE;
 
-	text_fill(&evaluator->scratch, 0, node->type.size);
-	return bytes_value(start, (size_t)(evaluator->scratch.at - start));
+	return bytes_value(memset(start, 0, node->type.size), node->type.size);
 }
 
 /* If we cannot tell which way a statement goes, we cannot tell what follows it. */

@@ -9,6 +9,7 @@
 #include "print/printer.h"
 
 #define MAX_LOCALS 64
+#define MAX_LOCAL_STRUCT_SIZE 64
 #define MEMO_TEXTS_SIZE (1U << 20)
 #define SCRATCH_SIZE (4U << 20)
 
@@ -104,6 +105,8 @@ struct evaluator {
 	bool breaking;
 	struct value context[CONTEXT_ITEMS];
 	struct value locals[MAX_LOCALS];
+	uint8_t structs[MAX_LOCALS * MAX_LOCAL_STRUCT_SIZE +
+	                READ_SLACK]; /* a place for each local */
 };
 
 bool evaluator_init(struct evaluator *evaluator, struct facts *facts);

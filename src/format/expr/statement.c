@@ -150,8 +150,10 @@ static const struct node *parse_variable(struct parser *parser, struct span name
 
 	if (accept(parser, "="))
 		value = parse_assignment(parser);
-	else if (type.kind == TYPE_STRUCT && type.size <= MIN_PAGE_SIZE)
-		value = build_node(builder, (struct node){ .op = OP_RESERVE, .type = type });
+	else if (type.kind == TYPE_STRUCT && type.size <= MAX_LOCAL_STRUCT_SIZE)
+		value = build_node(builder, (struct node){ .op = OP_RESERVE,
+		                                           .type = type,
+		                                           .index = parser->slots_used });
 	else
 		value = build_unknown(builder, name);
 	if (infer || type.kind == TYPE_UNKNOWN)

@@ -10,6 +10,10 @@ helper_fn print_hex, print_hex_joined, print_array, print_dynamic_array, print_h
 /* numbers.c */
 helper_fn swap16, swap32, swap64, read_le16, read_le32, read_be16, read_be32, log2_floor;
 helper_fn first_argument, whole_seconds, nanoseconds_over, jiffies_to_msecs, jiffies_to_usecs;
+helper_fn whole_microseconds, whole_milliseconds, drm_rect_width, drm_rect_height;
+
+/* words.c */
+helper_fn str_yes_no, str_on_off, str_true_false, str_enabled_disabled, str_read_write;
 helper_fn mc_event_error_type;
 
 /* tracers.c */

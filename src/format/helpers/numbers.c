@@ -1,4 +1,4 @@
-/* Helpers on plain numbers: byte order, logarithms and units of time. */
+/* Helpers on plain numbers: byte order, logarithms, units of time and rectangles. */
 #include "capture/facts.h"
 #include "format/helpers/general.h"
 
@@ -70,6 +70,16 @@ bool nanoseconds_over(struct helper_call *call)
 	return give(call, call->args[0].bits % NS_PER_SECOND);
 }
 
+bool whole_microseconds(struct helper_call *call)
+{
+	return give(call, (uint64_t)((int64_t)call->args[0].bits / 1000));
+}
+
+bool whole_milliseconds(struct helper_call *call)
+{
+	return give(call, (uint64_t)((int64_t)call->args[0].bits / 1000000));
+}
+
 static bool convert_jiffies(struct helper_call *call, uint64_t per_second, bool round_up)
 {
 	uint64_t hz = call->machine->hz,
@@ -89,11 +99,22 @@ bool jiffies_to_usecs(struct helper_call *call)
 	return convert_jiffies(call, 1000000, false);
 }
 
-bool mc_event_error_type(struct helper_call *call)
+/* A struct drm_rect is four ints: x1, y1, x2, y2. */
+static bool measure_rectangle(struct helper_call *call, size_t axis)
 {
-	static const char *const names[] = { "Corrected", "Uncorrected", "Deferred", "Fatal",
-		                             "Info" };
+	const uint8_t *corners = call->args[0].bytes + 4 * axis;
+	bool big_endian = call->machine->big_endian;
 
-	text_puts(call->out, names[MIN(call->args[0].bits, ARRAY_SIZE(names) - 1)]);
-	return true;
+	return call->args[0].size >= 16 &&
+	       give(call, load32(corners + 8, big_endian) - load32(corners, big_endian));
+}
+
+bool drm_rect_width(struct helper_call *call)
+{
+	return measure_rectangle(call, 0);
+}
+
+bool drm_rect_height(struct helper_call *call)
+{
+	return measure_rectangle(call, 1);
 }

@@ -28,10 +28,21 @@ static const struct helper helpers[] = {
 	{ "__ilog2_u32", "n", "int", log2_floor },
 	{ "__ilog2_u64", "n", "int", log2_floor },
 	{ "ktime_to_ns", "n", "s64", first_argument },
+	{ "ktime_to_us", "n", "s64", whole_microseconds },
+	{ "ktime_to_ms", "n", "s64", whole_milliseconds },
 	{ "jiffies_to_msecs", "n", "u32", jiffies_to_msecs },
 	{ "jiffies_to_usecs", "n", "u32", jiffies_to_usecs },
 
+	/* Words */
+	{ "str_yes_no", "n", STRING, str_yes_no },
+	{ "str_on_off", "n", STRING, str_on_off },
+	{ "str_true_false", "n", STRING, str_true_false },
+	{ "str_enabled_disabled", "n", STRING, str_enabled_disabled },
+	{ "str_read_write", "n", STRING, str_read_write },
+
 	/* Drivers */
+	{ "drm_rect_width", "b", "int", drm_rect_width },
+	{ "drm_rect_height", "b", "int", drm_rect_height },
 	{ "blk_op_str", "n", STRING, blk_op_str },
 	{ "scsi_trace_parse_cdb", "-bn", STRING, scsi_trace_parse_cdb },
 	{ "nvme_trace_disk_name", "-b", STRING, nvme_trace_disk_name },
