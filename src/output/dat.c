@@ -188,7 +188,7 @@ static void put_cpu_table(const struct dat *dat)
 	uint64_t cpus = dat->capture->source.possible_cpus;
 	char clock[64];
 
-	snprintf(clock, sizeof(clock), "[%.40s]\n", facts->clock);
+	snprintf(clock, sizeof(clock), "[%.40s]\n", export_clock(&dat->export));
 	put_string(dat, "flyrecord");
 	uint64_t start = align_up((uint64_t)ftello(dat->head) + 16 * cpus + 8 + strlen(clock),
 	                          facts->machine.page_size);

@@ -171,3 +171,11 @@ void export_release(const struct export *export, FILE *out)
 	if (!starts_with(facts->release, number))
 		fprintf(out, " %s", number);
 }
+
+/* Cycles were scaled to nanoseconds as they were read, and trace-cmd has a name for that clock. */
+const char *export_clock(const struct export *export)
+{
+	const struct ftd_capture *capture = export->job->capture;
+
+	return capture->source.time_map.multiplier ? "tsc2nsec" : capture->facts->clock;
+}

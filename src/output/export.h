@@ -36,6 +36,7 @@ void export_header_page(const struct export *export, FILE *out);
 void export_cmdlines(const struct export *export, bool used_only, FILE *out);
 void export_tgids(const struct export *export, FILE *out);
 void export_release(const struct export *export, FILE *out);
+const char *export_clock(const struct export *export);
 
 static inline void put_span(FILE *out, struct span span)
 {

@@ -186,7 +186,7 @@ static void put_side(struct folder *folder, enum side side)
 		put_symbols(folder, symbols_table(&facts->symbols));
 		break;
 	case SIDE_CLOCK:
-		fprintf(out, "[%s]\n", facts->clock);
+		fprintf(out, "[%s]\n", export_clock(&folder->export));
 		break;
 	case SIDE_TRACER:
 		fprintf(out, "%s\n", facts->tracer);

@@ -51,6 +51,13 @@ class TraceDat(Case):
                 since = "%d.%09d" % divmod(expected[900][1], built.SECOND)
                 self.assert_same(self.records(path, "--since", since), expected[900:])
 
+    def test_cycles_that_were_scaled_to_nanoseconds_stay_times_in_an_export(self):
+        path = built.trace_dat(self.folder / "a.dat", CPUS, [(TSC2NSEC, struct.pack("<IIQ", 1 << 30, 31, 0))], clock="x86-tsc")
+        for kind in ("dat", "capture"):
+            self.run_program(path, "--to", kind, "-o", kind)
+            self.assertIn(" 50.000000: ", self.lines(kind)[0])
+        self.assert_same(trace_cmd_records(self.folder / "dat"), trace_cmd_records(path))
+
     def test_a_guest_s_times_are_said_to_be_its_own(self):
         path = built.trace_dat(self.folder / "a.dat", CPUS, [(TIME_SHIFT, struct.pack("<QII", 1, 0, 0))])
         self.assertRegex(self.run_program(path).stderr, "warning.*guest's own clock")
