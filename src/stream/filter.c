@@ -124,35 +124,47 @@ static const struct node *in_range(struct builder *builder, const struct node *s
 		build_binary(builder, OP_LESS_EQUAL, subject, wide_number(builder, last)));
 }
 
+static const struct node *in_function(struct builder *builder, const struct node *subject,
+                                      struct span name)
+{
+	struct address_range range = symbols_range_of(&builder->facts->symbols, name);
+
+	if (!range.end)
+		build_fail(builder, "kallsyms has no function '%.*s'", (int)MIN(name.size, 64),
+		           name.data);
+	return in_range(builder, subject, range.start, range.end - 1);
+}
+
+/* `list` is what follows "CPUS{". NULL if it is malformed. */
+static const struct node *in_cpu_list(struct builder *builder, const struct node *subject,
+                                      struct span list)
+{
+	const struct node *found = NULL;
+	struct number_range range;
+	struct span item;
+
+	if (!list.size || list.data[--list.size] != '}')
+		return NULL;
+	while (take_until(&list, ',', &item)) {
+		if (!number_range_parse(&range, item))
+			return NULL;
+		const struct node *within = in_range(builder, subject, range.first, range.last);
+
+		found = found ? build_binary(builder, OP_OR, found, within) : within;
+	}
+	return found;
+}
+
 /* `field.function == name` and `field & CPUS{0-3}`. */
 static const struct node *compare_to_set(struct builder *builder,
                                          const struct comparison *comparison,
-                                         const struct node *subject, struct span list)
+                                         const struct node *subject, struct span set)
 {
-	const struct node *found = NULL;
-	struct span item;
-
 	if (comparison->relation > NOT_EQUAL && comparison->relation != HAS_BITS)
 		return NULL;
-	if (comparison->in_function) {
-		struct address_range range =
-			symbols_range_of(&builder->facts->symbols, comparison->value);
+	const struct node *found = comparison->in_function ? in_function(builder, subject, set)
+	                                                   : in_cpu_list(builder, subject, set);
 
-		if (!range.end)
-			build_fail(builder, "kallsyms has no function '%.*s'",
-			           (int)MIN(list.size, 64), list.data);
-		found = in_range(builder, subject, range.start, range.end - 1);
-	}
-	while (!comparison->in_function && take_until(&list, ',', &item)) {
-		uint64_t first, last;
-
-		if (!take_number(&item, 10, &first) ||
-		    (last = first, take_prefix(&item, "-") && !take_number(&item, 10, &last)))
-			return NULL;
-		const struct node *range = in_range(builder, subject, first, last);
-
-		found = found ? build_binary(builder, OP_OR, found, range) : range;
-	}
 	return found && comparison->relation == NOT_EQUAL ? build_not(builder, found) : found;
 }
 
@@ -231,11 +243,12 @@ static const struct node *bind(struct builder *builder, const struct comparison 
 	*has_field = true;
 	bool is_number =
 		field ? field->kind == FTD_FIELD_INTEGER : subject->type.kind == TYPE_INTEGER;
+	bool is_string =
+		!is_number || (field && field->is_pointer && strstr(field->declared_type, "char"));
 
 	if (is_number && !comparison->quoted)
 		node = compare_number(builder, comparison, subject);
-	if (!node &&
-	    (!is_number || (field && field->is_pointer && strstr(field->declared_type, "char"))))
+	if (!node && is_string && !comparison->in_function)
 		node = compare_string(builder, comparison, subject, field);
 	return node;
 }

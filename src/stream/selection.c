@@ -3,20 +3,26 @@
 #include "base/lines.h"
 #include "stream/filter.h"
 
-bool number_set_parse(struct number_set *set, struct span text)
+bool number_range_parse(struct number_range *range, struct span text)
 {
-	struct number_range range, *slot;
+	if (!take_number(&text, 10, &range->first))
+		return false;
+	range->last = range->first;
+	if (take_prefix(&text, "-") && !take_number(&text, 10, &range->last))
+		return false;
+	return !text.size && range->first <= range->last;
+}
+
+/* "0-3,8". False if it is malformed, or memory runs out. */
+static bool number_set_parse(struct number_set *set, struct span text)
+{
 	struct span item;
 
 	while (take_until(&text, ',', &item)) {
-		item = trim(item);
-		if (!take_number(&item, 10, &range.first))
+		struct number_range *range = LIST_ADD(&set->ranges);
+
+		if (!range || !number_range_parse(range, trim(item)))
 			return false;
-		range.last = range.first;
-		if ((take_prefix(&item, "-") && !take_number(&item, 10, &range.last)) ||
-		    item.size || range.last < range.first || !(slot = LIST_ADD(&set->ranges)))
-			return false;
-		*slot = range;
 	}
 	return set->ranges.count;
 }

@@ -13,8 +13,8 @@ struct number_set {
 	LIST(struct number_range) ranges; /* none: every number */
 };
 
-/* "0-3,8". False if it is malformed, or memory runs out. */
-bool number_set_parse(struct number_set *set, struct span text);
+/* "8" or "0-3". False if it is malformed. */
+bool number_range_parse(struct number_range *range, struct span text);
 
 static inline bool number_set_has(const struct number_set *set, uint64_t number)
 {

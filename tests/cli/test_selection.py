@@ -204,6 +204,11 @@ class Where(Case):
                 expected = self.each(filter(matches, records))
                 self.assert_same(events(self.objects(built.small(), "--where", text)), expected)
 
+    def test_a_set_that_is_not_understood_is_refused(self):
+        for text in ("cpu & CPUS{0-3:1/2}", "cpu & CPUS{0-3", "cpu & CPUS{3-1}", "cpu & CPUS{1x}", "word.function == ab"):
+            with self.subTest(text):
+                self.assert_refused([built.small(), "--where", text], 2, "fits no field")
+
     def test_a_malformed_filter_says_what_was_expected(self):
         for text, cause in [("", "a field"), ("level", "one of =="), ("level = 1", "one of =="), ("level ==", "a value"),
                             ("(level == 1", r"'\)'"), ("level == 1 and mask == 2", r"&& or \|\|"), ('word == "a', "closing quote"),
