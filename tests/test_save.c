@@ -634,6 +634,16 @@ static void saves_the_other_cpus_when_one_cannot_be_read(void **state)
 	assert_pages_saved("live", 10);
 }
 
+static unsigned flushes;
+
+/* Stands in for the C library's, since a flush leaves nothing to see. */
+int syncfs(int fd)
+{
+	(void)fd;
+	flushes++;
+	return 0;
+}
+
 static bool stop_after_cpu0(void *context)
 {
 	(void)context;
@@ -648,6 +658,16 @@ static void keeps_what_it_read_when_interrupted(void **state)
 	assert_save_fails(f, FTD_ERR_CANCELLED, "holds the first 12 KiB");
 	assert_pages_saved("live", 0);
 	assert_holds("out/per_cpu/cpu10/trace_pipe_raw", "");
+}
+
+static void flushes_what_it_read_when_interrupted(void **state)
+{
+	struct fixture *f = *state;
+
+	flushes = 0;
+	f->options.stop = stop_after_cpu0;
+	assert_save_fails(f, FTD_ERR_CANCELLED, "interrupted");
+	assert_int_equal(flushes, 1);
 }
 
 static bool die_after_cpu0(void *context)
@@ -798,6 +818,7 @@ int main(void)
 		TEST(leaves_out_symbols_that_do_not_fit),
 		TEST(saves_the_other_cpus_when_one_cannot_be_read),
 		TEST(keeps_what_it_read_when_interrupted),
+		TEST(flushes_what_it_read_when_interrupted),
 		TEST(leaves_all_that_decoding_needs_when_killed),
 		TEST(follows_until_told_to_stop_and_reports_the_final_losses),
 		TEST(follows_for_a_duration_without_spinning),

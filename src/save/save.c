@@ -161,7 +161,12 @@ static bool fill_folder(struct save_job *job)
 	save_clock_pair(job);
 	if (!symbols_first)
 		save_symbols(job);
-	return complete && flush(job);
+	if (complete)
+		return flush(job);
+	/* The pages that were read are gone from the kernel all the same. */
+	if (job->summary.bytes)
+		syncfs(job->dest.fd);
+	return false;
 }
 
 /* Says what became of the records, which is what a user wants to know after a failure. */
