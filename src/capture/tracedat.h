@@ -4,6 +4,7 @@
 #define TRACEDAT_MAGIC "\x17\x08\x44tracing"
 /* Of the magic, and of labels such as "flyrecord" with their NUL. */
 #define TRACEDAT_LABEL_SIZE 10
+#define SECTION_COMPRESSED 1 /* among the flags of a version 7 section */
 
 /*
  * The format has no place for current_tracer, dynamic_events or saved_tgids. We write them as
@@ -32,5 +33,4 @@ enum tracedat_option {
 	OPTION_KALLSYMS = 19,
 	OPTION_PRINTK = 20,
 	OPTION_CMDLINES = 21,
-	OPTION_BUFFER_TEXT = 22,
 };

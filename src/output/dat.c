@@ -6,7 +6,7 @@
 
 #define BUFFER_SIZE ((size_t)2 << 20)
 
-struct dat {
+struct dat_writer {
 	struct export export;
 	const struct ftd_capture *capture;
 	uint64_t *sizes; /* by CPU number */
@@ -22,7 +22,7 @@ static bool count_page(void *size, const uint8_t *page, size_t page_size)
 	return true;
 }
 
-static bool flush(struct dat *dat)
+static bool flush(struct dat_writer *dat)
 {
 	struct job *job = dat->export.job;
 	struct span bytes;
@@ -35,7 +35,7 @@ static bool flush(struct dat *dat)
 
 static bool put_bytes(void *context, const uint8_t *bytes, size_t size)
 {
-	struct dat *dat = context;
+	struct dat_writer *dat = context;
 
 	for (size_t done = 0, part; done < size; done += part) {
 		part = MIN(size - done, BUFFER_SIZE - text_size(&dat->pending));
@@ -46,7 +46,7 @@ static bool put_bytes(void *context, const uint8_t *bytes, size_t size)
 	return true;
 }
 
-static void put_number(const struct dat *dat, uint32_t size, uint64_t value)
+static void put_number(const struct dat_writer *dat, uint32_t size, uint64_t value)
 {
 	uint8_t bytes[8];
 
@@ -54,7 +54,7 @@ static void put_number(const struct dat *dat, uint32_t size, uint64_t value)
 	fwrite(bytes, 1, size, dat->head);
 }
 
-static void put_string(const struct dat *dat, const char *string)
+static void put_string(const struct dat_writer *dat, const char *string)
 {
 	fwrite(string, 1, strlen(string) + 1, dat->head);
 }
@@ -65,13 +65,13 @@ struct block {
 	uint32_t size_of_size;
 };
 
-static struct block open_block(const struct dat *dat, uint32_t size_of_size)
+static struct block open_block(const struct dat_writer *dat, uint32_t size_of_size)
 {
 	put_number(dat, size_of_size, 0);
 	return (struct block){ ftello(dat->head), size_of_size };
 }
 
-static void close_block(const struct dat *dat, struct block block)
+static void close_block(const struct dat_writer *dat, struct block block)
 {
 	off_t end = ftello(dat->head);
 
@@ -80,13 +80,13 @@ static void close_block(const struct dat *dat, struct block block)
 	fseeko(dat->head, end, SEEK_SET);
 }
 
-static void put_block(const struct dat *dat, uint32_t size_of_size, struct span bytes)
+static void put_block(const struct dat_writer *dat, uint32_t size_of_size, struct span bytes)
 {
 	put_number(dat, size_of_size, bytes.size);
 	put_span(dat->head, bytes);
 }
 
-static void put_system(const struct dat *dat, const char *system)
+static void put_system(const struct dat_writer *dat, const char *system)
 {
 	const struct catalog *catalog = dat->capture->catalog;
 	size_t first = 0, end;
@@ -108,7 +108,7 @@ static bool opens_system(const struct catalog *catalog, size_t index)
 	       (!index || !equal(catalog->events[index - 1].system, system));
 }
 
-static void put_formats(const struct dat *dat)
+static void put_formats(const struct dat_writer *dat)
 {
 	const struct catalog *catalog = dat->capture->catalog;
 	uint32_t systems = 0;
@@ -132,19 +132,19 @@ static void put_formats(const struct dat *dat)
 	}
 }
 
-static struct block open_option(const struct dat *dat, enum tracedat_option id)
+static struct block open_option(const struct dat_writer *dat, enum tracedat_option id)
 {
 	put_number(dat, 2, id);
 	return open_block(dat, 4);
 }
 
-static void close_text_option(const struct dat *dat, struct block option)
+static void close_text_option(const struct dat_writer *dat, struct block option)
 {
 	fputc('\0', dat->head);
 	close_block(dat, option);
 }
 
-static void put_options(const struct dat *dat)
+static void put_options(const struct dat_writer *dat)
 {
 	const struct ftd_capture *capture = dat->capture;
 	struct block option;
@@ -182,7 +182,7 @@ static void put_options(const struct dat *dat)
 	put_number(dat, 2, OPTION_DONE);
 }
 
-static void put_cpu_table(const struct dat *dat)
+static void put_cpu_table(const struct dat_writer *dat)
 {
 	const struct facts *facts = dat->capture->facts;
 	uint64_t cpus = dat->capture->source.possible_cpus;
@@ -202,7 +202,7 @@ static void put_cpu_table(const struct dat *dat)
 		fputc('\0', dat->head);
 }
 
-static void put_head(const struct dat *dat)
+static void put_head(const struct dat_writer *dat)
 {
 	const struct machine *machine = &dat->capture->facts->machine;
 	const struct symbol_table *symbols = symbols_table(&dat->capture->facts->symbols);
@@ -223,7 +223,7 @@ static void put_head(const struct dat *dat)
 	put_cpu_table(dat);
 }
 
-static bool write_head(struct dat *dat)
+static bool write_head(struct dat_writer *dat)
 {
 	AUTO_FREE char *bytes = NULL;
 	size_t size = 0;
@@ -239,7 +239,7 @@ static bool write_head(struct dat *dat)
 	return put_bytes(dat, (uint8_t *)bytes, size);
 }
 
-static bool write_all_parts(struct dat *dat)
+static bool write_all_parts(struct dat_writer *dat)
 {
 	const struct ftd_capture *capture = dat->capture;
 	struct job *job = dat->export.job;
@@ -261,7 +261,7 @@ static bool write_all_parts(struct dat *dat)
 bool write_dat(struct job *job)
 {
 	AUTO_FREE uint64_t *sizes = calloc(MAX_CPUS, sizeof(*sizes));
-	struct dat dat = { .capture = job->capture, .sizes = sizes };
+	struct dat_writer dat = { .capture = job->capture, .sizes = sizes };
 	bool ok = export_init(&dat.export, job, 2) &&
 	          (sizes && text_init(&dat.pending, BUFFER_SIZE) ? write_all_parts(&dat)
 	                                                         : error_no_memory(&job->error));
