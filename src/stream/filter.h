@@ -11,6 +11,6 @@
 bool filter_check(struct catalog *catalog, const bool *events, const char *text,
                   struct ftd_error *error);
 
-/* For a filter that passed the check. NULL if memory runs out. */
+/* For a filter that passed the check. NULL if it is too large, or memory runs out. */
 const struct node *filter_compile(const struct ftd_event *event, const char *text,
                                   struct arena *arena, bool *reads_comm);
