@@ -1,5 +1,5 @@
 /* `ftdecode info --events`: the formats, with their fields. */
-#include "info/census.h"
+#include "info/report.h"
 #include "render/escape.h"
 
 static void list_for_people(const struct ftd_event *event, struct text *out)

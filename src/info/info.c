@@ -1,5 +1,5 @@
 #include "base/bounds.h"
-#include "info/census.h"
+#include "info/report.h"
 #include "render/escape.h"
 
 size_t list_missing(const struct ftd_capture *capture, struct missing *list)

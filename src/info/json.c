@@ -1,7 +1,7 @@
 /* `ftdecode info --json`. */
 #include "output/json.h"
 
-#include "info/census.h"
+#include "info/report.h"
 #include "render/escape.h"
 
 #define BUSIEST_TASKS 100

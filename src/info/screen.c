@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/lines.h"
-#include "info/census.h"
+#include "info/report.h"
 
 #define BUSIEST 5
 #define LINE_WIDTH 150

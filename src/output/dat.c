@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "capture/tracedat.h"
 #include "output/export.h"
+#include "output/packer.h"
 
 #define BUFFER_SIZE ((size_t)2 << 20)
 

@@ -1,6 +1,7 @@
-#define ZSTD_STATIC_LINKING_ONLY /* for the name of one parameter; no unstable function is called  \
-                                  */
-#include "output/sink.h"
+/* For the name of one parameter; no unstable function is called. */
+#define ZSTD_STATIC_LINKING_ONLY
+
+#include "output/packer.h"
 
 /*
  * Level 1, suited to lines that repeat with a few digits changed. Looking at fewer places for a

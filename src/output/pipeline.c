@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/threads.h"
+#include "output/packer.h"
 #include "render/escape.h"
 
 #define SLICE_ITEMS 16384

@@ -1,9 +1,7 @@
 /* Where output goes. A file is written under another name and renamed once it is whole. */
 #pragma once
 
-#include <zstd.h>
-
-#include "base/text.h"
+#include "base/bytes.h"
 #include "capture/source.h"
 
 struct sink {
@@ -25,17 +23,3 @@ void sink_close(struct sink *sink);
 /* A hidden name beside `path`, for mkstemp() or mkdtemp() or our like of them. NULL without memory.
  */
 char *temporary_name(const char *path);
-
-/* Makes checksummed zstd frames, one for each piece of text. A zeroed one passes text through. */
-struct packer {
-	ZSTD_CCtx *zstd;
-	char *frame;
-	size_t capacity;
-};
-
-bool packer_init(struct packer *packer, const struct ftd_write_options *options,
-                 struct ftd_error *error);
-void packer_free(struct packer *packer);
-/* `*bytes` is valid until the text changes or the packer is used again. */
-bool packer_pack(struct packer *packer, const struct text *text, struct span *bytes,
-                 struct ftd_error *error);
