@@ -45,7 +45,7 @@ static bool has_ending(const char *name, size_t size, const char *ending)
 	       strncmp(name + size - strlen(ending), ending, strlen(ending)) == 0;
 }
 
-static void read_name(struct arguments *arguments)
+static void choose_by_name(struct arguments *arguments)
 {
 	struct ftd_write_options *write = &arguments->write;
 	size_t size = strlen(write->path);
@@ -101,7 +101,7 @@ static FILE *choose_destination(struct arguments *arguments)
 	if (write->path && strcmp(write->path, "-") == 0)
 		write->path = NULL;
 	if (write->path)
-		read_name(arguments);
+		choose_by_name(arguments);
 	return NULL;
 }
 

@@ -6,12 +6,12 @@
 /* Bounds the text that is parsed again while looking for the end of a format string. */
 #define RETRY_BUDGET (256U << 10)
 
-struct arguments {
+struct argument_queue {
 	const struct node_list *list;
 	size_t used;
 };
 
-static const struct node *next_argument(struct builder *builder, struct arguments *args)
+static const struct node *next_argument(struct builder *builder, struct argument_queue *args)
 {
 	if (args->used == args->list->count)
 		build_fail(builder, "the format string has more conversions than arguments");
@@ -25,7 +25,7 @@ static bool is_slow(const struct step *step)
 }
 
 static void add_conversion(struct builder *builder, struct step *step, struct span *format,
-                           struct arguments *args)
+                           struct argument_queue *args)
 {
 	if (!spec_parse(format, builder->machine, &step->spec))
 		build_fail(builder, "a conversion is unknown, or wider than the limit");
@@ -52,7 +52,7 @@ const struct program *program_build(struct builder *builder, struct span format,
 	struct program *program = build_alloc(builder, sizeof(*program));
 	struct step *step = build_alloc(builder, (args->count + 1) * sizeof(*step));
 	char *literal = build_alloc(builder, format.size + READ_SLACK);
-	struct arguments rest = { args, 0 };
+	struct argument_queue rest = { args, 0 };
 
 	program->steps = step;
 	for (step->literal.data = literal; format.size;) {

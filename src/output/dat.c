@@ -25,7 +25,7 @@ static bool count_page(void *size, const uint8_t *page, size_t page_size)
 
 static bool flush(struct dat_writer *dat)
 {
-	struct job *job = dat->export.job;
+	struct write_job *job = dat->export.job;
 	struct span bytes;
 	bool ok = packer_pack(&dat->packer, &dat->pending, &bytes, &job->error) &&
 	          sink_write(&job->sink, bytes, &job->error);
@@ -243,7 +243,7 @@ static bool write_head(struct dat_writer *dat)
 static bool write_all_parts(struct dat_writer *dat)
 {
 	const struct ftd_capture *capture = dat->capture;
-	struct job *job = dat->export.job;
+	struct write_job *job = dat->export.job;
 
 	for (size_t i = 0; i < cpu_count(capture); i++) {
 		if (!export_cpu(&dat->export, i, true, count_page,
@@ -259,7 +259,7 @@ static bool write_all_parts(struct dat_writer *dat)
 	return flush(dat);
 }
 
-bool write_dat(struct job *job)
+bool write_dat(struct write_job *job)
 {
 	AUTO_FREE uint64_t *sizes = calloc(MAX_CPUS, sizeof(*sizes));
 	struct dat_writer dat = { .capture = job->capture, .sizes = sizes };

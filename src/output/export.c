@@ -11,7 +11,7 @@ struct exported_task {
 	bool varies; /* its records show more than one name */
 };
 
-bool export_init(struct export *export, struct job *job, unsigned passes)
+bool export_init(struct export *export, struct write_job *job, unsigned passes)
 {
 	const struct ftd_capture *capture = job->capture;
 
@@ -78,7 +78,7 @@ static bool survey_record(struct export *export, const struct lane *lane,
 
 bool export_cpu(struct export *export, size_t index, bool survey, page_fn *emit, void *context)
 {
-	struct job *job = export->job;
+	struct write_job *job = export->job;
 	struct page_writer writer = { .machine = &job->capture->facts->machine,
 		                      .emit = emit,
 		                      .context = context,

@@ -10,7 +10,7 @@
 
 struct export
 {
-	struct job *job;
+	struct write_job *job;
 	struct lanes lanes;
 	uint8_t *page;
 	uint64_t bytes_read, bytes_to_read; /* for progress */
@@ -24,7 +24,7 @@ struct export
 };
 
 /* `passes` is how many times each CPU will be packed. On failure too, call export_free. */
-bool export_init(struct export *export, struct job *job, unsigned passes);
+bool export_init(struct export *export, struct write_job *job, unsigned passes);
 void export_free(struct export *export);
 
 /* Packs a CPU's selected records. A survey also adds them to the job's summary and to what is used.

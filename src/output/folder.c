@@ -17,7 +17,7 @@ struct folder {
 
 static bool cannot_write(struct folder *folder)
 {
-	struct job *job = folder->export.job;
+	struct write_job *job = folder->export.job;
 
 	return error_errno(&job->error, FTD_ERR_OUTPUT, "cannot write %s", job->options.path);
 }
@@ -245,7 +245,7 @@ static bool write_sides(struct folder *folder)
 	return close_file(folder);
 }
 
-static bool fill(struct folder *folder, struct job *job, const struct columns *columns)
+static bool fill(struct folder *folder, struct write_job *job, const struct columns *columns)
 {
 	if (!export_init(&folder->export, job, 1))
 		return false;
@@ -263,7 +263,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return remove(path);
 }
 
-bool write_folder(struct job *job)
+bool write_folder(struct write_job *job)
 {
 	AUTO_FREE char *path = strdup(job->options.path);
 	struct columns columns;

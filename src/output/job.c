@@ -3,13 +3,13 @@
 #include "base/bounds.h"
 #include "render/line.h"
 
-bool job_report_progress(struct job *job, double done)
+bool job_report_progress(struct write_job *job, double done)
 {
 	return !job->options.progress || job->options.progress(done, job->options.context) ||
 	       error_set(&job->error, FTD_ERR_CANCELLED, "cancelled");
 }
 
-bool job_accept_damage(struct job *job, const struct ftd_record *damage)
+bool job_accept_damage(struct write_job *job, const struct ftd_record *damage)
 {
 	CLEANUP(text_free) struct text words = { 0 };
 
@@ -25,7 +25,7 @@ bool job_accept_damage(struct job *job, const struct ftd_record *damage)
 	                 words.start);
 }
 
-bool job_check_outcome(struct job *job)
+bool job_check_outcome(struct write_job *job)
 {
 	struct symbols *symbols = &job->capture->facts->symbols;
 
@@ -40,7 +40,7 @@ bool job_check_outcome(struct job *job)
 		job->capture->source.path);
 }
 
-static bool check_options(struct job *job)
+static bool check_options(struct write_job *job)
 {
 	const struct ftd_write_options *options = &job->options;
 
@@ -63,7 +63,7 @@ static bool check_options(struct job *job)
 	return true;
 }
 
-static bool mind_terminal(struct job *job)
+static bool mind_terminal(struct write_job *job)
 {
 	if (!isatty(job->sink.fd))
 		return true;
@@ -74,9 +74,9 @@ static bool mind_terminal(struct job *job)
 		       "this output is binary, and would garble the terminal; name a file with -o");
 }
 
-static bool run(struct job *job)
+static bool run(struct write_job *job)
 {
-	static bool (*const writers[])(struct job * job) = {
+	static bool (*const writers[])(struct write_job * job) = {
 		[FTD_OUTPUT_TEXT] = write_text,
 		[FTD_OUTPUT_JSON] = write_json,
 		[FTD_OUTPUT_TIMELINE] = write_timeline,
@@ -99,10 +99,10 @@ bool ftd_write(const struct ftd_capture *capture, const struct ftd_selection *se
                const struct ftd_write_options *options, struct ftd_summary *summary,
                struct ftd_error *error)
 {
-	struct job job = { .capture = capture,
-		           .selection = selection,
-		           .options.size = sizeof(job.options),
-		           .summary.size = sizeof(job.summary) };
+	struct write_job job = { .capture = capture,
+		                 .selection = selection,
+		                 .options.size = sizeof(job.options),
+		                 .summary.size = sizeof(job.summary) };
 
 	copy_sized(&job.options, options);
 	bool ok = check_options(&job) && run(&job);

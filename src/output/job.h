@@ -4,7 +4,7 @@
 #include "output/sink.h"
 #include "stream/selection.h"
 
-struct job {
+struct write_job {
 	const struct ftd_capture *capture;
 	const struct ftd_selection *selection; /* may be NULL */
 	struct ftd_write_options options;
@@ -13,14 +13,14 @@ struct job {
 	struct ftd_error error;
 };
 
-bool write_text(struct job *job);
-bool write_json(struct job *job);
-bool write_timeline(struct job *job);
-bool write_dat(struct job *job);
-bool write_folder(struct job *job);
+bool write_text(struct write_job *job);
+bool write_json(struct write_job *job);
+bool write_timeline(struct write_job *job);
+bool write_dat(struct write_job *job);
+bool write_folder(struct write_job *job);
 
 /* These return false, with the job's error set, if the job must stop. */
-bool job_report_progress(struct job *job, double done);
-bool job_accept_damage(struct job *job, const struct ftd_record *damage);
+bool job_report_progress(struct write_job *job, double done);
+bool job_accept_damage(struct write_job *job, const struct ftd_record *damage);
 /* Once all is read: whether there was anything but damage, and the side files could be read. */
-bool job_check_outcome(struct job *job);
+bool job_check_outcome(struct write_job *job);

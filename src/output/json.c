@@ -71,7 +71,7 @@ static void draw_object(const void *state, struct renderer *renderer, const stru
 	text_putc(out, '\n');
 }
 
-bool write_json(struct job *job)
+bool write_json(struct write_job *job)
 {
 	struct columns columns;
 

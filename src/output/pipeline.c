@@ -11,7 +11,7 @@
 #define BYTES_PER_THREAD (256U << 10) /* a smaller share of the input does not repay a thread */
 
 struct pipeline {
-	struct job *job;
+	struct write_job *job;
 	const struct pipeline_stages *stages;
 
 	pthread_mutex_t plan_lock; /* guards the next three, and the stages' state */
@@ -48,7 +48,7 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 {
 	const struct pipeline_stages *stages = pipeline->stages;
 	struct planner *planner = &pipeline->planner;
-	struct job *job = pipeline->job;
+	struct write_job *job = pipeline->job;
 	struct lane *lane;
 
 	planner->slice = slice;
@@ -121,7 +121,7 @@ static void pass_turn(struct pipeline *pipeline)
 
 static bool write_frame(struct worker *worker)
 {
-	struct job *job = worker->pipeline->job;
+	struct write_job *job = worker->pipeline->job;
 	struct span bytes;
 
 	if (job->options.text_flags & FTD_TEXT_ESCAPE)
@@ -171,7 +171,7 @@ static void *work(void *argument)
 
 static bool worker_init(struct worker *worker, struct pipeline *pipeline)
 {
-	struct job *job = pipeline->job;
+	struct write_job *job = pipeline->job;
 
 	worker->pipeline = pipeline;
 	worker->slice.items =
@@ -199,7 +199,7 @@ static void worker_free(struct worker *worker)
 	packer_free(&worker->packer);
 }
 
-static size_t count_threads(const struct job *job, const struct ftd_reader *reader)
+static size_t count_threads(const struct write_job *job, const struct ftd_reader *reader)
 {
 	return (size_t)MIN(thread_count(job->options.threads),
 	                   reader_bytes(reader) / BYTES_PER_THREAD + 1);
@@ -227,7 +227,7 @@ static void run_workers(struct pipeline *pipeline, struct worker *workers, size_
 	}
 }
 
-bool pipeline_run(struct job *job, const struct pipeline_stages *stages)
+bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages)
 {
 	CLEANUP(reader_cleanup)
 	struct ftd_reader *reader = ftd_reader_new(job->capture, job->selection, &job->error);

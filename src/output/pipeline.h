@@ -77,4 +77,4 @@ struct pipeline_stages {
 	void (*end)(void *state, struct renderer *renderer, struct text *out);
 };
 
-bool pipeline_run(struct job *job, const struct pipeline_stages *stages);
+bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages);

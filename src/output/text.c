@@ -110,7 +110,7 @@ static void print_header(void *graph, struct renderer *renderer, struct text *ou
 		print_legend(renderer->columns, out);
 }
 
-static bool write_graph(struct job *job, const struct columns *columns)
+static bool write_graph(struct write_job *job, const struct columns *columns)
 {
 	AUTO_FREE struct graph_cpu *cpus = calloc(cpu_count(job->capture) + 1, sizeof(*cpus));
 	const struct symbol_table *symbols = symbols_table(&job->capture->facts->symbols);
@@ -128,7 +128,7 @@ static bool write_graph(struct job *job, const struct columns *columns)
 	                                                    .begin = print_header });
 }
 
-bool write_text(struct job *job)
+bool write_text(struct write_job *job)
 {
 	struct columns columns;
 

@@ -261,7 +261,7 @@ static void end(void *state, struct renderer *renderer, struct text *out)
 	text_puts(out, "\n]}\n");
 }
 
-bool write_timeline(struct job *job)
+bool write_timeline(struct write_job *job)
 {
 	const struct ftd_capture *capture = job->capture;
 	AUTO_FREE struct meaning *meanings = calloc(capture->catalog->count, sizeof(*meanings));

@@ -8,7 +8,8 @@
 
 #include "save/io.h"
 
-struct source {
+/* A file to copy from. */
+struct live_file {
 	int folder;
 	const char *name;
 };
@@ -23,15 +24,15 @@ static bool comes_from_stand_in(const struct live *live, const char *name)
 	return !live->mounted && (folder_has(live->top, name) || folder_has(live->top, "version"));
 }
 
-static struct source machine_file(const struct live *live, const char *name, const char *path)
+static struct live_file machine_file(const struct live *live, const char *name, const char *path)
 {
 	if (comes_from_stand_in(live, name))
-		return (struct source){ live->top, name };
-	return (struct source){ AT_FDCWD, path };
+		return (struct live_file){ live->top, name };
+	return (struct live_file){ AT_FDCWD, path };
 }
 
 /* A file that this kernel does not have is no loss. */
-static bool copy_or_warn(struct save_job *job, const char *name, struct source from,
+static bool copy_or_warn(struct save_job *job, const char *name, struct live_file from,
                          const char *cost)
 {
 	if (dest_copy(&job->dest, name, from.folder, from.name) == COPY_DONE)
@@ -42,7 +43,7 @@ static bool copy_or_warn(struct save_job *job, const char *name, struct source f
 }
 
 /* Takes the one line that decoding needs. False if `from` is not a kernel's configuration. */
-static bool save_tick_rate(struct save_job *job, struct source from)
+static bool save_tick_rate(struct save_job *job, struct live_file from)
 {
 	struct stat file;
 	char line[64];
@@ -74,20 +75,20 @@ static bool save_plain_config(struct save_job *job)
 	char path[256];
 
 	if (comes_from_stand_in(&job->live, "config"))
-		return save_tick_rate(job, (struct source){ job->live.top, "config" });
+		return save_tick_rate(job, (struct live_file){ job->live.top, "config" });
 	uname(&kernel);
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		snprintf(path, sizeof(path), "%s%s%s", places[i].before_release, kernel.release,
 		         places[i].after_release);
-		if (save_tick_rate(job, (struct source){ AT_FDCWD, path }))
+		if (save_tick_rate(job, (struct live_file){ AT_FDCWD, path }))
 			return true;
 	}
 	/* Its name does not tie this one to the running kernel, so the kernel's own copy wins. */
 	return !folder_has(AT_FDCWD, "/proc/config.gz") &&
-	       save_tick_rate(job, (struct source){ AT_FDCWD, "/config" });
+	       save_tick_rate(job, (struct live_file){ AT_FDCWD, "/config" });
 }
 
-static bool save_setting(struct save_job *job, const char *name, struct source from)
+static bool save_setting(struct save_job *job, const char *name, struct live_file from)
 {
 	enum copy_result result = dest_copy(&job->dest, name, from.folder, from.name);
 
@@ -106,7 +107,7 @@ bool save_settings(struct save_job *job)
 
 	for (size_t i = 0; i < ARRAY_SIZE(of_instance); i++) {
 		if (!save_setting(job, of_instance[i],
-		                  (struct source){ live->instance, of_instance[i] }))
+		                  (struct live_file){ live->instance, of_instance[i] }))
 			return false;
 	}
 	if (!save_plain_config(job))
@@ -117,9 +118,9 @@ bool save_settings(struct save_job *job)
 
 void save_definitions(struct save_job *job)
 {
-	copy_or_warn(job, "printk_formats", (struct source){ job->live.top, "printk_formats" },
+	copy_or_warn(job, "printk_formats", (struct live_file){ job->live.top, "printk_formats" },
 	             "some strings will print as addresses");
-	copy_or_warn(job, "dynamic_events", (struct source){ job->live.top, "dynamic_events" },
+	copy_or_warn(job, "dynamic_events", (struct live_file){ job->live.top, "dynamic_events" },
 	             "event probes will not name their events");
 }
 
@@ -142,7 +143,7 @@ static bool kallsyms_has_addresses(const struct dest *dest)
 
 static void save_kallsyms(struct save_job *job)
 {
-	struct source from = machine_file(&job->live, "kallsyms", "/proc/kallsyms");
+	struct live_file from = machine_file(&job->live, "kallsyms", "/proc/kallsyms");
 
 	if (dest_copy(&job->dest, "kallsyms", from.folder, from.name) != COPY_DONE)
 		save_warn_missing(job, "kallsyms", "functions will print as addresses");
@@ -153,7 +154,7 @@ static void save_kallsyms(struct save_job *job)
 
 static void save_btf(struct save_job *job)
 {
-	struct source from = machine_file(&job->live, "btf", "/sys/kernel/btf");
+	struct live_file from = machine_file(&job->live, "btf", "/sys/kernel/btf");
 	AUTO_CLOSEDIR DIR *listing = save_list(from.folder, from.name);
 	char name[sizeof("btf/") + NAME_MAX];
 
@@ -186,7 +187,7 @@ void save_symbols(struct save_job *job)
 }
 
 /* FNV-1a over each line of a file, up to the first of `stops`. */
-static uint64_t hash_lines(struct source from, const char *stops)
+static uint64_t hash_lines(struct live_file from, const char *stops)
 {
 	AUTO_FREE char *text = save_read_text(from.folder, from.name);
 	uint64_t hash = 0xcbf29ce484222325;
@@ -202,5 +203,5 @@ uint64_t save_event_sources_hash(const struct save_job *job)
 {
 	/* Only a module's name counts: the number of its users changes all the time. */
 	return hash_lines(machine_file(&job->live, "modules", "/proc/modules"), " \n") +
-	       hash_lines((struct source){ job->live.top, "dynamic_events" }, "\n");
+	       hash_lines((struct live_file){ job->live.top, "dynamic_events" }, "\n");
 }

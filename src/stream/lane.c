@@ -14,14 +14,14 @@ bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture,
 	*lanes = (struct lanes){
 		.capture = capture,
 		.selection = selection,
-		.kinds = calloc(UINT16_MAX + 1, sizeof(struct kind)),
+		.rules = calloc(UINT16_MAX + 1, sizeof(struct id_rule)),
 		.switch_fields = find_switch_fields(capture->catalog),
 		.big_endian = capture->facts->machine.big_endian,
 	};
 	lanes->picky = selection && (selection->where || selection->comms.count ||
 	                             selection->pids.ranges.count || selection->times.first ||
 	                             selection->times.last != UINT64_MAX);
-	return lanes->kinds && (!selection || !selection->where ||
+	return lanes->rules && (!selection || !selection->where ||
 	                        evaluator_init(&lanes->evaluator, capture->facts));
 }
 
@@ -30,7 +30,7 @@ void lanes_free(struct lanes *lanes)
 	raw_io_free(&lanes->io);
 	evaluator_free(&lanes->evaluator);
 	arena_free(&lanes->arena);
-	free(lanes->kinds);
+	free(lanes->rules);
 }
 
 void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t company)
@@ -74,38 +74,38 @@ void lane_seek(struct lane *lane, uint64_t time)
 	lane->scout.started = false;
 }
 
-static void learn_kind(struct lanes *lanes, struct kind *kind, uint32_t id)
+static void learn_rule(struct lanes *lanes, struct id_rule *rule, uint32_t id)
 {
 	const struct ftd_selection *selection = lanes->selection;
 	const struct ftd_event *event = catalog_by_id(lanes->capture->catalog, id);
 	const struct layout *layout = event ? event_layout(event) : NULL;
 
-	kind->known = true;
+	rule->known = true;
 	if (!layout || layout->problem)
 		return;
-	kind->event = event;
-	kind->selected = !selection || !selection->events || selection->events[event->index];
-	kind->min_size = layout->min_size;
-	kind->size_range =
+	rule->event = event;
+	rule->selected = !selection || !selection->events || selection->events[event->index];
+	rule->min_size = layout->min_size;
+	rule->size_range =
 		layout->has_locators ? 0 : MIN(layout->max_size, INT32_MAX) - layout->min_size + 1;
-	if (!kind->selected || !selection || !selection->where)
+	if (!rule->selected || !selection || !selection->where)
 		return;
-	kind->filter = filter_compile(event, selection->where, &lanes->arena, &kind->needs_name);
-	if (!kind->filter)
+	rule->filter = filter_compile(event, selection->where, &lanes->arena, &rule->needs_name);
+	if (!rule->filter)
 		error_set(&lanes->io.error, FTD_ERR_LIMIT,
 		          "the filter is too large to compile for %s", event->name);
-	kind->selected = kind->filter && (kind->filter->op != OP_CONSTANT ||
-	                                  kind->filter->constant.kind == VALUE_NUMBER);
+	rule->selected = rule->filter && (rule->filter->op != OP_CONSTANT ||
+	                                  rule->filter->constant.kind == VALUE_NUMBER);
 }
 
-static enum ftd_damage check_record(struct lanes *lanes, struct kind *kind, const uint8_t *data,
+static enum ftd_damage check_record(struct lanes *lanes, struct id_rule *rule, const uint8_t *data,
                                     uint32_t size)
 {
 	if (size < COMMON_SIZE)
 		return FTD_DAMAGE_SHORT_RECORD;
-	if (!kind->known)
-		learn_kind(lanes, kind, (uint32_t)(kind - lanes->kinds));
-	return kind->event ? layout_check(event_layout(kind->event), data, size)
+	if (!rule->known)
+		learn_rule(lanes, rule, (uint32_t)(rule - lanes->rules));
+	return rule->event ? layout_check(event_layout(rule->event), data, size)
 	                   : FTD_DAMAGE_UNKNOWN_EVENT;
 }
 
@@ -153,19 +153,19 @@ static bool passes_filter(struct lane *lane, const struct node *filter)
 	return verdict.kind == VALUE_NUMBER && verdict.bits;
 }
 
-HOT_INLINE bool passes_selection(struct lane *lane, const struct kind *kind)
+HOT_INLINE bool passes_selection(struct lane *lane, const struct id_rule *rule)
 {
 	const struct ftd_selection *selection = lane->shared->selection;
 
 	if (!in_window(lane) || !number_set_has(&selection->pids, (uint32_t)lane->head.pid))
 		return false;
-	if ((kind->needs_name || selection->comms.count) && !lane->comm_is_settled) {
+	if ((rule->needs_name || selection->comms.count) && !lane->comm_is_settled) {
 		lane_name_task(lane);
 		lane->comm_is_selected = has_selected_comm(selection, lane->head.comm);
 	}
 	if (selection->comms.count && !lane->comm_is_selected)
 		return false;
-	return !kind->filter || passes_filter(lane, kind->filter);
+	return !rule->filter || passes_filter(lane, rule->filter);
 }
 
 /* The last hurdle: the records before a seek's target, and before the last N. */
@@ -261,30 +261,30 @@ static bool turn_page(struct lane *lane)
 HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct page_entry *entry)
 {
 	const uint8_t *data = lane->stretch.bytes + entry->offset;
-	struct kind *kind = &shared->kinds[load16(data, shared->big_endian)];
+	struct id_rule *rule = &shared->rules[load16(data, shared->big_endian)];
 	struct ftd_record *head = &lane->head;
 
-	if (UNLIKELY(entry->size - kind->min_size >= kind->size_range)) {
-		enum ftd_damage damage = check_record(shared, kind, data, entry->size);
+	if (UNLIKELY(entry->size - rule->min_size >= rule->size_range)) {
+		enum ftd_damage damage = check_record(shared, rule, data, entry->size);
 
 		if (damage)
 			return mark_record(lane, entry, damage);
 	}
 	lane->key = MAX(lane->key, MIN(entry->time, lane->latest_key));
-	if (!kind->selected)
+	if (!rule->selected)
 		return false;
 	int32_t pid = (int32_t)load32(data + COMMON_PID_OFFSET, shared->big_endian);
 
 	lane->comm_is_settled &= pid == head->pid;
 	head->time = entry->time;
 	head->data = data;
-	head->event = kind->event;
+	head->event = rule->event;
 	head->size = entry->size;
 	head->pid = pid;
 	head->kind = FTD_RECORD_EVENT;
 	head->damage = FTD_DAMAGE_NONE;
 	head->wild = lane->stretch.wild;
-	if (shared->picky && !passes_selection(lane, kind))
+	if (shared->picky && !passes_selection(lane, rule))
 		return false;
 	if (!lane->comm_is_settled && !shared->unnamed)
 		lane_name_task(lane);

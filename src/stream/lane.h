@@ -9,7 +9,7 @@
 #define KEY_DONE (UINT64_MAX - 1) /* above every record's */
 
 /* What a lane needs to know about an event ID. It is worked out when the ID first appears. */
-struct kind {
+struct id_rule {
 	const struct ftd_event *event;
 	const struct node *filter;
 	uint32_t min_size, size_range; /* a record of a size in this range needs no more checks */
@@ -22,7 +22,7 @@ struct lanes {
 	const struct ftd_capture *capture;
 	const struct ftd_selection *selection; /* may be NULL */
 	struct raw_io io;
-	struct kind *kinds; /* by ID */
+	struct id_rule *rules; /* by ID */
 	struct switch_fields switch_fields;
 	struct evaluator evaluator; /* for the filter */
 	struct arena arena;

@@ -65,6 +65,6 @@ struct suggestion {
 
 void suggest(struct suggestion *suggestion, const char *name);
 
-/* window.c: sets the times and the bounds. */
+/* time_window.c: sets the times and the bounds. */
 bool select_window(struct ftd_selection *selection, const struct ftd_selection_options *options,
                    struct ftd_error *error);

@@ -67,7 +67,7 @@ static const struct node *parse_name(struct parser *parser)
 
 	if (node)
 		return node;
-	if (accept(parser, "(")) {
+	if (take_token(parser, "(")) {
 		node = parse_call(parser, name);
 		expect(parser, ")");
 		return node;
@@ -86,7 +86,7 @@ static const struct node *parse_primary(struct parser *parser)
 {
 	if (parser->lexer.token.kind == TOKEN_WORD)
 		return parse_name(parser);
-	if (!accept(parser, "("))
+	if (!take_token(parser, "("))
 		return parse_literal(parser);
 	const struct node *node = at_token(parser, "{") ? parse_statement_expression(parser)
 	                                                : parse_expression(parser);
@@ -102,7 +102,7 @@ static const struct node *parse_record_member(struct parser *parser)
 	const struct layout *layout = event_layout(builder->event);
 
 	/* The format calls the members of `struct trace_entry ent` common_... */
-	if (span_is(name, "ent") && accept(parser, ".")) {
+	if (span_is(name, "ent") && take_token(parser, ".")) {
 		name = expect_word(parser);
 		const char *common =
 			arena_printf(builder->arena, "common_%.*s", (int)name.size, name.data);
@@ -137,7 +137,7 @@ static const struct node *parse_postfix(struct parser *parser)
 	const struct node *node = parse_primary(parser);
 
 	for (;;) {
-		if (accept(parser, "[")) {
+		if (take_token(parser, "[")) {
 			node = parse_index(parser, node);
 		} else if (node->op == OP_PICK && !node->a) {
 			/* A local table has no address, so it is good only for indexing and sizeof.
@@ -146,13 +146,13 @@ static const struct node *parse_postfix(struct parser *parser)
 
 			whole.type = node->type;
 			return build_node(parser->builder, whole);
-		} else if (accept(parser, "->")) {
+		} else if (take_token(parser, "->")) {
 			node = node->type.kind == TYPE_RECORD
 			               ? parse_record_member(parser)
 			               : build_member(parser->builder,
 			                              build_dereference(parser->builder, node),
 			                              expect_word(parser));
-		} else if (accept(parser, ".")) {
+		} else if (take_token(parser, ".")) {
 			struct span name = expect_word(parser);
 
 			if (node->op != OP_BLOCK || node->name.size != name.size ||
@@ -168,15 +168,15 @@ static const struct node *parse_postfix(struct parser *parser)
 static bool at_parenthesized_type(struct parser *parser)
 {
 	struct lexer saved = parser->lexer;
-	bool found = accept(parser, "(") && at_type(parser);
+	bool found = take_token(parser, "(") && at_type(parser);
 	struct token name = parser->lexer.token;
 
 	if (!found && span_is(saved.token.text, "(") && name.kind == TOKEN_WORD &&
 	    !find_local(parser, name.text)) {
 		lexer_advance(&parser->lexer);
-		while (accept(parser, "*"))
+		while (take_token(parser, "*"))
 			found = true;
-		if (!accept(parser, ")"))
+		if (!take_token(parser, ")"))
 			found = false;
 		else if (parser->lexer.token.kind != TOKEN_PUNCTUATOR)
 			found |= parser->lexer.token.kind != TOKEN_END;
@@ -219,22 +219,22 @@ static const struct node *parse_prefixed(struct parser *parser)
 {
 	struct builder *builder = parser->builder;
 
-	if (accept(parser, "!"))
+	if (take_token(parser, "!"))
 		return build_not(builder, parse_unary(parser));
-	if (accept(parser, "*"))
+	if (take_token(parser, "*"))
 		return build_dereference(builder, parse_unary(parser));
-	if (accept(parser, "&"))
+	if (take_token(parser, "&"))
 		return build_address(builder, parse_unary(parser));
-	if (accept(parser, "+"))
+	if (take_token(parser, "+"))
 		return build_promoted(builder, parse_unary(parser));
-	if (accept(parser, "-"))
+	if (take_token(parser, "-"))
 		return build_binary(builder, OP_SUBTRACT, build_number(builder, int_type(), 0),
 		                    parse_unary(parser));
-	if (accept(parser, "~"))
+	if (take_token(parser, "~"))
 		return build_binary(builder, OP_BIT_XOR,
 		                    build_number(builder, int_type(), UINT64_MAX),
 		                    parse_unary(parser));
-	if (accept(parser, "sizeof")) {
+	if (take_token(parser, "sizeof")) {
 		if (at_parenthesized_type(parser))
 			return build_size_of(builder, parse_parenthesized_type(parser));
 		const struct node *operand = parse_unary(parser);
@@ -248,8 +248,8 @@ static const struct node *parse_prefixed(struct parser *parser)
 		return parse_postfix(parser);
 	struct type type = parse_parenthesized_type(parser);
 
-	return accept(parser, "{") ? parse_wrapper(parser)
-	                           : build_cast(builder, parse_unary(parser), type);
+	return take_token(parser, "{") ? parse_wrapper(parser)
+	                               : build_cast(builder, parse_unary(parser), type);
 }
 
 static const struct node *parse_unary(struct parser *parser)
@@ -289,12 +289,12 @@ const struct node *parse_assignment(struct parser *parser)
 			: NULL;
 
 	descend(parser);
-	if (accept(parser, "?")) {
+	if (take_token(parser, "?")) {
 		const struct node *yes = at_token(parser, ":") ? NULL : parse_expression(parser);
 
 		expect(parser, ":");
 		node = build_choice(parser->builder, node, yes, parse_assignment(parser));
-	} else if (accept(parser, "=")) {
+	} else if (take_token(parser, "=")) {
 		node = build_assignment(parser, node, parse_assignment(parser));
 	} else if (compound && node->op == OP_LOCAL) {
 		lexer_advance(&parser->lexer);
@@ -314,7 +314,7 @@ const struct node *parse_expression(struct parser *parser)
 	if (!at_token(parser, ","))
 		return node;
 	node_list_add(parser->builder, &items, node);
-	while (accept(parser, ","))
+	while (take_token(parser, ","))
 		node_list_add(parser->builder, &items, node = parse_assignment(parser));
 	return build_node(parser->builder, (struct node){ .op = OP_BLOCK,
 	                                                  .type = node->type,
@@ -328,7 +328,7 @@ struct node_list parse_arguments(struct parser *parser, const char *closer)
 
 	while (!at_token(parser, closer)) {
 		node_list_add(parser->builder, &args, parse_assignment(parser));
-		if (!accept(parser, ",") && !at_token(parser, closer))
+		if (!take_token(parser, ",") && !at_token(parser, closer))
 			fail_here(parser, "a comma");
 	}
 	return args;

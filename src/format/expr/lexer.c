@@ -60,7 +60,7 @@ bool at_token(const struct parser *parser, const char *text)
 	return span_is(parser->lexer.token.text, text);
 }
 
-bool accept(struct parser *parser, const char *text)
+bool take_token(struct parser *parser, const char *text)
 {
 	bool found = at_token(parser, text);
 
@@ -83,7 +83,7 @@ void fail_here(struct parser *parser, const char *wanted)
 
 void expect(struct parser *parser, const char *text)
 {
-	if (!accept(parser, text))
+	if (!take_token(parser, text))
 		fail_here(parser, *text ? text : "the end");
 }
 

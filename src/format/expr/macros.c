@@ -12,7 +12,7 @@ static const struct node *parse_dynamic(struct parser *parser, enum op op, struc
 		             .field = layout_find(event_layout(builder->event), name) };
 	uint64_t index = 0;
 
-	if (accept(parser, "[")) {
+	if (take_token(parser, "[")) {
 		index = parse_literal(parser)->constant.bits;
 		expect(parser, "]");
 	}
@@ -89,7 +89,7 @@ static struct name_table parse_names(struct parser *parser, struct type type)
 	struct name_table table = { 0 };
 	bool ended = false;
 
-	while (accept(parser, ",") && !at_token(parser, ")")) {
+	while (take_token(parser, ",") && !at_token(parser, ")")) {
 		const struct node *name = parse_entry(parser, type, &values);
 
 		ended |= !name;
@@ -211,7 +211,7 @@ static const struct node *write_to_buffer(struct parser *parser, const char *fix
 		if (parser->lexer.token.kind != TOKEN_STRING)
 			fail_here(parser, "a format string");
 		format = value_string(parse_literal(parser)->constant);
-		accept(parser, ",");
+		take_token(parser, ",");
 	}
 	struct node_list args = parse_arguments(parser, ")");
 

@@ -52,7 +52,7 @@ struct parser {
 
 /* lexer.c */
 bool at_token(const struct parser *parser, const char *text);
-bool accept(struct parser *parser, const char *text);
+bool take_token(struct parser *parser, const char *text);
 void expect(struct parser *parser, const char *text);
 struct span expect_word(struct parser *parser);
 _Noreturn void fail_here(struct parser *parser, const char *wanted);

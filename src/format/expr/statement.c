@@ -36,7 +36,7 @@ bool at_type(const struct parser *parser)
 static void skip_qualifiers(struct parser *parser)
 {
 	for (;;) {
-		if (accept(parser, "__attribute__"))
+		if (take_token(parser, "__attribute__"))
 			skip_group(parser);
 		else if (parser->lexer.token.kind == TOKEN_WORD &&
 		         is_qualifier(parser->lexer.token.text))
@@ -80,7 +80,7 @@ static struct type parse_specifiers(struct parser *parser)
 
 static struct type parse_pointers(struct parser *parser, struct type type)
 {
-	for (skip_qualifiers(parser); accept(parser, "*"); skip_qualifiers(parser))
+	for (skip_qualifiers(parser); take_token(parser, "*"); skip_qualifiers(parser))
 		type = pointer_to(parser->builder, type);
 	return type;
 }
@@ -148,7 +148,7 @@ static const struct node *parse_variable(struct parser *parser, struct span name
 	struct builder *builder = parser->builder;
 	const struct node *value;
 
-	if (accept(parser, "="))
+	if (take_token(parser, "="))
 		value = parse_assignment(parser);
 	else if (type.kind == TYPE_STRUCT && type.size <= MAX_LOCAL_STRUCT_SIZE)
 		value = build_node(builder, (struct node){ .op = OP_RESERVE,
@@ -168,7 +168,7 @@ static const struct node *parse_variable(struct parser *parser, struct span name
 
 static void parse_declaration(struct parser *parser, struct node_list *statements)
 {
-	bool infer = accept(parser, "__auto_type") || accept(parser, "auto");
+	bool infer = take_token(parser, "__auto_type") || take_token(parser, "auto");
 	struct type base =
 		infer ? int_type() : complete_type(parser->builder, parse_specifiers(parser));
 
@@ -182,7 +182,7 @@ static void parse_declaration(struct parser *parser, struct node_list *statement
 		else
 			node_list_add(parser->builder, statements,
 			              parse_variable(parser, name, type, infer));
-	} while (accept(parser, ","));
+	} while (take_token(parser, ","));
 	expect(parser, ";");
 }
 
@@ -202,11 +202,11 @@ static const struct node *parse_block(struct parser *parser, struct node node)
 	struct node_list statements = { 0 };
 
 	expect(parser, "{");
-	while (!accept(parser, "}")) {
+	while (!take_token(parser, "}")) {
 		/* What a compile-time assertion leaves behind has no effect. */
 		if (at_token(parser, "__attribute__") || at_token(parser, "extern") ||
 		    at_token(parser, "_Static_assert")) {
-			while (!accept(parser, ";"))
+			while (!take_token(parser, ";"))
 				skip_group(parser);
 		} else if (at_declaration(parser)) {
 			parse_declaration(parser, &statements);
@@ -240,13 +240,13 @@ static const struct node *parse_control(struct parser *parser)
 	struct builder *builder = parser->builder;
 	struct node node = { .type = int_type() };
 
-	if (accept(parser, "if")) {
+	if (take_token(parser, "if")) {
 		node.op = OP_CHOOSE;
 		node.a = parse_condition(parser);
 		node.b = parse_statement(parser);
-		node.c = accept(parser, "else") ? parse_statement(parser)
-		                                : build_number(builder, node.type, 0);
-	} else if (accept(parser, "switch")) {
+		node.c = take_token(parser, "else") ? parse_statement(parser)
+		                                    : build_number(builder, node.type, 0);
+	} else if (take_token(parser, "switch")) {
 		node.op = OP_SWITCH;
 		node.a = build_promoted(builder, parse_condition(parser));
 		parser->switch_depth++;
@@ -259,7 +259,7 @@ static const struct node *parse_control(struct parser *parser)
 		node.op = OP_CASE;
 		node.a = span_is(expect_word(parser), "case") ? parse_assignment(parser) : NULL;
 		expect(parser, ":");
-	} else if (parser->switch_depth && accept(parser, "break")) {
+	} else if (parser->switch_depth && take_token(parser, "break")) {
 		node.op = OP_BREAK;
 		expect(parser, ";");
 	} else {
@@ -295,9 +295,9 @@ static const struct node *parse_statement(struct parser *parser)
 		if (at_token(parser, "while") || at_token(parser, "for") ||
 		    at_token(parser, "break"))
 			fail_here(parser, "no loop");
-		node = accept(parser, "do")    ? parse_once(parser)
-		       : at_token(parser, ";") ? build_number(parser->builder, int_type(), 0)
-		                               : parse_expression(parser);
+		node = take_token(parser, "do") ? parse_once(parser)
+		       : at_token(parser, ";")  ? build_number(parser->builder, int_type(), 0)
+		                                : parse_expression(parser);
 		expect(parser, ";");
 	}
 	parser->depth--;
