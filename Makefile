@@ -19,7 +19,8 @@ COMPILE = $(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(WARNINGS) -pthread -fPIC -fvisi
 
 LIBRARY_SOURCES := $(sort $(filter-out src/cli/%,$(wildcard src/*/*.c src/*/*/*.c)))
 PROGRAM_SOURCES := $(sort $(filter-out src/cli/save_main.c,$(wildcard src/cli/*.c)))
-SAVE_SOURCES := $(sort $(wildcard src/save/*.c)) src/base/error.c src/cli/messages.c src/cli/save.c src/cli/save_main.c
+SAVE_SOURCES := $(sort $(wildcard src/save/*.c)) src/base/error.c src/base/file.c \
+	src/cli/messages.c src/cli/save.c src/cli/save_main.c
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 PROGRAM_OBJECTS := $(PROGRAM_SOURCES:%.c=$(BUILD)/%.o)
 

@@ -18,6 +18,11 @@ static inline struct span span_of(const char *string)
 	return (struct span){ string, strlen(string) };
 }
 
+static inline bool span_equal(struct span a, struct span b)
+{
+	return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+}
+
 static inline bool span_is(struct span span, const char *string)
 {
 	return strlen(string) == span.size && memcmp(span.data, string, span.size) == 0;

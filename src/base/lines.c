@@ -75,7 +75,7 @@ size_t clean_text(char *text, size_t size)
 	struct span rest = { text, size };
 	size_t kept = 0;
 
-	if (!take_prefix(&rest, "\xef\xbb\xbf") && !memchr(text, '\r', size))
+	if (!take_prefix(&rest, UTF8_MARK) && !memchr(text, '\r', size))
 		return size;
 	for (size_t i = 0; i < rest.size; i++) {
 		/* 'adb shell' on Windows puts two before each newline. */

@@ -74,6 +74,7 @@ struct span value_after(struct span text, const char *key);
 /* The decimal number there, or 0. */
 uint64_t number_after(struct span text, const char *key);
 
+#define UTF8_MARK "\xef\xbb\xbf"
 #define UTF16_MARK "\xff\xfe"
 
 /* Undoes what Windows does to text: a byte order mark and CRLF. Returns the new size. */

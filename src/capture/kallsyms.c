@@ -224,10 +224,7 @@ uint64_t kallsyms_module_end(const struct symbols *symbols, struct span name)
 {
 	const struct module *module = map_find(&symbols->modules, span_hash(name), sizeof(*module));
 
-	return module && module->name.size == name.size &&
-	                       memcmp(module->name.data, name.data, name.size) == 0
-	               ? module->end
-	               : 0;
+	return module && span_equal(module->name, name) ? module->end : 0;
 }
 
 bool kallsyms_load(struct symbols *symbols)
@@ -246,7 +243,7 @@ bool kallsyms_load(struct symbols *symbols)
 			return error_copy(&symbols->error, &io.error);
 		symbols->table.text = (struct span){ symbols->owned_text, size };
 	}
-	take_prefix(&symbols->table.text, "\xef\xbb\xbf");
+	take_prefix(&symbols->table.text, UTF8_MARK);
 	return (parse_modules(symbols) && parse_table(&symbols->table)) ||
 	       error_no_memory(&symbols->error);
 }

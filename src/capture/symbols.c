@@ -40,8 +40,7 @@ static bool is_code(const struct symbol_entry *entry)
 
 static bool same_module(const struct symbol_entry *a, const struct symbol_entry *b)
 {
-	return a->module.size == b->module.size &&
-	       memcmp(a->module.data, b->module.data, a->module.size) == 0;
+	return span_equal(a->module, b->module);
 }
 
 bool symbol_bears_on_others(const struct symbol_table *table, size_t index)
@@ -173,9 +172,7 @@ struct address_range symbols_range_of(struct symbols *symbols, struct span name)
 	for (size_t i = 0; table && i < table->sorted.count; i++) {
 		struct symbol_entry entry = kallsyms_entry(table, i);
 
-		if (entry.name.size == name.size &&
-		    memcmp(entry.name.data, name.data, name.size) == 0 &&
-		    symbols_find(symbols, entry.address, &match))
+		if (span_equal(entry.name, name) && symbols_find(symbols, entry.address, &match))
 			return (struct address_range){ entry.address, entry.address + match.size };
 	}
 	return (struct address_range){ 0 };

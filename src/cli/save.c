@@ -153,16 +153,14 @@ int save_command(int argc, char **argv)
 	/* No signal that can be caught may end the process while it holds tracing off. */
 	catch_stop_signals();
 	if (arguments.options.follow && !arguments.quiet && isatty(STDERR_FILENO))
-		fputs("ftdecode: following; Ctrl-C finishes the capture\n", stderr);
+		say("following; Ctrl-C finishes the capture");
 
 	bool saved = ftd_save(arguments.path, &arguments.options, &summary, &error);
 
 	if (summary.warning[0] && (saved || summary.bytes))
-		fprintf(stderr, "ftdecode: warning: %s\n", summary.warning);
-	if (!saved) {
-		fprintf(stderr, "ftdecode: %s\n", error.message);
-		return error.code == FTD_ERR_USAGE ? STATUS_USAGE : STATUS_FAILED;
-	}
+		say("warning: %s", summary.warning);
+	if (!saved)
+		return say_error(&error);
 	if (!arguments.quiet)
 		say_summary(arguments.path, &summary);
 	return STATUS_OK;

@@ -158,7 +158,7 @@ bool dest_put(const struct dest *dest, const char *name, const char *bytes, size
 {
 	AUTO_CLOSE int to = dest_open(dest, UNFINISHED, O_TRUNC);
 
-	return to >= 0 && publish(dest, &to, name, save_write_all(to, bytes, length));
+	return to >= 0 && publish(dest, &to, name, write_all(to, bytes, length));
 }
 
 static enum copy_result copy_bytes(const struct dest *dest, int from, int to)
@@ -167,7 +167,7 @@ static enum copy_result copy_bytes(const struct dest *dest, int from, int to)
 	ssize_t got;
 
 	while ((got = TEMP_FAILURE_RETRY(read(from, buffer, sizeof(buffer)))) > 0) {
-		if (!save_write_all(to, buffer, (size_t)got))
+		if (!write_all(to, buffer, (size_t)got))
 			return COPY_CANNOT_WRITE;
 		dest_allow_urgent_work(dest);
 	}

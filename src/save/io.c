@@ -53,19 +53,6 @@ char *save_read_text(int parent, const char *name)
 	return whole;
 }
 
-bool save_write_all(int fd, const void *bytes, size_t length)
-{
-	for (size_t done = 0; done < length;) {
-		ssize_t wrote =
-			TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, length - done));
-
-		if (wrote < 0)
-			return false;
-		done += (size_t)wrote;
-	}
-	return true;
-}
-
 bool save_close_written(int *fd)
 {
 	int result = close(*fd);

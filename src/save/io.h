@@ -4,17 +4,7 @@
  */
 #pragma once
 
-#include <dirent.h>
-
-#include "base/util.h"
-
-#define AUTO_CLOSEDIR CLEANUP(close_listing)
-
-static inline void close_listing(DIR **listing)
-{
-	if (*listing)
-		closedir(*listing);
-}
+#include "base/file.h"
 
 int save_open_folder(int parent, const char *name);
 int save_open_file(int parent, const char *name);
@@ -27,8 +17,6 @@ bool save_read_short(int parent, const char *name, char *text, size_t capacity);
 
 /* Reads a whole file into a string that the caller frees. */
 char *save_read_text(int parent, const char *name);
-
-bool save_write_all(int fd, const void *bytes, size_t length);
 
 /* Closes `fd` and says whether that worked, since network file systems report a full disk there. */
 bool save_close_written(int *fd);

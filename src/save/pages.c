@@ -61,7 +61,7 @@ static bool overwrite(const struct dest *dest, const char *name, const char *tex
 	AUTO_CLOSE int fd = dest_open(dest, name, 0);
 	size_t length = strlen(text);
 
-	return fd >= 0 && save_write_all(fd, text, length) && ftruncate(fd, (off_t)length) == 0 &&
+	return fd >= 0 && write_all(fd, text, length) && ftruncate(fd, (off_t)length) == 0 &&
 	       save_close_written(&fd);
 }
 
@@ -174,7 +174,7 @@ static enum visit_end move_pages(struct save_job *job, struct save_cpu *cpu, int
 
 		if (length <= 0)
 			return length ? VISIT_FAILED : VISIT_CAUGHT_UP;
-		if (!save_write_all(to, job->page, (size_t)length))
+		if (!write_all(to, job->page, (size_t)length))
 			return write_failed(job, cpu);
 		cpu->saved += (uint64_t)length;
 		job->summary.bytes += (uint64_t)length;

@@ -46,7 +46,7 @@ static bool append_pair(const struct dest *dest, struct clock_pair pair)
 		return false;
 	snprintf(line, sizeof(line), "%s%" PRIu64 " %" PRIu64 "\n",
 	         size ? "" : "# trace clock, real time in ns\n", pair.trace, pair.real);
-	if (save_write_all(fd, line, strlen(line)))
+	if (write_all(fd, line, strlen(line)))
 		return true;
 
 	/* Half a number would pass for another time. */

@@ -155,8 +155,7 @@ static const struct node *parse_postfix(struct parser *parser)
 		} else if (take_token(parser, ".")) {
 			struct span name = expect_word(parser);
 
-			if (node->op != OP_BLOCK || node->name.size != name.size ||
-			    memcmp(node->name.data, name.data, name.size) != 0)
+			if (node->op != OP_BLOCK || !span_equal(node->name, name))
 				node = build_member(parser->builder, node, name);
 		} else {
 			return node;

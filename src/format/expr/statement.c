@@ -8,9 +8,7 @@ static const struct node *parse_statement(struct parser *parser);
 const struct node *find_local(const struct parser *parser, struct span name)
 {
 	for (uint32_t i = parser->local_count; i--;) {
-		struct span known = parser->locals[i].name;
-
-		if (known.size == name.size && memcmp(known.data, name.data, name.size) == 0)
+		if (span_equal(parser->locals[i].name, name))
 			return parser->locals[i].node;
 	}
 	return NULL;

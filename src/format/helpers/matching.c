@@ -12,9 +12,7 @@ static struct span subject(const struct helper_call *call)
 
 bool string_equals(struct helper_call *call)
 {
-	struct span a = subject(call), b = value_string(call->args[2]);
-
-	call->result = a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+	call->result = span_equal(subject(call), value_string(call->args[2]));
 	return true;
 }
 
