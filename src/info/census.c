@@ -131,21 +131,29 @@ static void add_up(struct census *census)
 	qsort(census->tasks.items, census->tasks.count, sizeof(struct count), busiest_first);
 }
 
+static bool counter_init(struct counter *counter, struct census *census, atomic_size_t *next_cpu)
+{
+	counter->census = census;
+	counter->next_cpu = next_cpu;
+	counter->events = calloc(census->capture->catalog->count, sizeof(uint64_t));
+	bool ok = lanes_init(&counter->lanes, census->capture, NULL) && counter->events;
+
+	counter->lanes.unnamed = true;
+	return ok;
+}
+
+/* The calling thread is the first counter. */
 static bool run_counters(struct census *census, struct counter *counters, size_t count,
                          struct ftd_error *error)
 {
 	atomic_size_t next_cpu = 0;
 	size_t started = 1;
-	bool ok = true;
+	bool ok = counter_init(&counters[0], census, &next_cpu);
 
-	for (size_t i = 0; i < count; i++) {
-		counters[i].census = census;
-		counters[i].next_cpu = &next_cpu;
-		counters[i].events = calloc(census->capture->catalog->count, sizeof(uint64_t));
-		if (!lanes_init(&counters[i].lanes, census->capture, NULL) || !counters[i].events)
-			return error_no_memory(error);
-		counters[i].lanes.unnamed = true;
-	}
+	for (size_t i = 1; ok && i < count; i++)
+		ok = counter_init(&counters[i], census, &next_cpu);
+	if (!ok)
+		return error_no_memory(error);
 	while (started < count &&
 	       pthread_create(&counters[started].thread, NULL, count_cpus, &counters[started]) == 0)
 		started++;
@@ -170,7 +178,7 @@ bool census_take(struct census *census, const struct ftd_capture *capture, struc
 	*census = (struct census){ .capture = capture,
 		                   .total.size = sizeof(census->total),
 		                   .cpus = calloc(cpu_count(capture) + 1, sizeof(*census->cpus)) };
-	if (!count || !counters || !census->cpus)
+	if (!counters || !census->cpus)
 		return error_no_memory(error);
 	bool ok = find_time_spans(capture, &census->whole, &census->common, error) &&
 	          run_counters(census, counters, count, error);
