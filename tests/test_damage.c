@@ -432,8 +432,7 @@ static struct listing other_pages(const struct listing *all, const struct victim
 	return others;
 }
 
-/* A last page that grew or shrank may leave only trailing zeros as a sign, and those are no damage.
- */
+/* A last page that grew or shrank may leave only trailing zeros as a sign: those are no damage. */
 static bool ends_in_zeros(const struct victim *page)
 {
 	size_t whole =

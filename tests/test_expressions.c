@@ -116,8 +116,7 @@ static void write_operand(struct generator *g, int depth)
 		fprintf(g->out, "REC->%s", RANDOM_ITEM(members).name);
 }
 
-/* Operators go without parentheses, so that precedence decides. Only what is undefined is kept out.
- */
+/* Operators go without parentheses, so precedence decides. Only what is undefined is kept out. */
 static void write_expression(struct generator *g, int depth)
 {
 	static const char *const operators[] = { "*",  "/", "%",  "+", "-",  "+",  "-",  "<<",

@@ -1,5 +1,4 @@
-/* What the files that read a trace.dat share. A failure sticks in the cursor, and is checked once.
- */
+/* What the files that read a trace.dat share. A failure sticks in the cursor. */
 #pragma once
 
 #include "capture/cursor.h"

@@ -41,21 +41,21 @@ enum long_option {
 	TEXT_FLAG = 1 << 16, /* plus an ftd_text_flag */
 };
 
-#define INPUT_OPTIONS                                                                              \
-	{ "cpu-dir", required_argument, NULL, CPU_DIR },                                           \
-		{ "formats", required_argument, NULL, FORMATS },                                   \
-		{ "instance", required_argument, NULL, INSTANCE },                                 \
-		{ "cmdlines", required_argument, NULL, CMDLINES },                                 \
-		{ "printk-formats", required_argument, NULL, PRINTK_FORMATS },                     \
-		{ "kallsyms", required_argument, NULL, KALLSYMS },                                 \
-		{ "btf", required_argument, NULL, BTF },                                           \
-		{ "clock", required_argument, NULL, CLOCK },                                       \
-		{ "kernel-version", required_argument, NULL, KERNEL_VERSION },                     \
-		{ "endian", required_argument, NULL, ENDIAN },                                     \
-		{ "page-size", required_argument, NULL, PAGE_SIZE },                               \
-	{                                                                                          \
-		"help", no_argument, NULL, 'h'                                                     \
-	}
+/* clang-format off */
+#define INPUT_OPTIONS \
+	{ "cpu-dir", required_argument, NULL, CPU_DIR }, \
+	{ "formats", required_argument, NULL, FORMATS }, \
+	{ "instance", required_argument, NULL, INSTANCE }, \
+	{ "cmdlines", required_argument, NULL, CMDLINES }, \
+	{ "printk-formats", required_argument, NULL, PRINTK_FORMATS }, \
+	{ "kallsyms", required_argument, NULL, KALLSYMS }, \
+	{ "btf", required_argument, NULL, BTF }, \
+	{ "clock", required_argument, NULL, CLOCK }, \
+	{ "kernel-version", required_argument, NULL, KERNEL_VERSION }, \
+	{ "endian", required_argument, NULL, ENDIAN }, \
+	{ "page-size", required_argument, NULL, PAGE_SIZE }, \
+	{ "help", no_argument, NULL, 'h' }
+/* clang-format on */
 
 static const struct option decode_options[] = {
 	INPUT_OPTIONS,

@@ -145,9 +145,10 @@ static const struct layout *make_layout(struct catalog *catalog, const struct ft
 
 	if (!layout || event->id_is_shared)
 		return layout ? &shared : &no_memory;
-	layout_parse(layout, event->format->text, &catalog->facts->machine,
-	             equal(event->system, "ftrace") || equal(event->system, "user_events") ||
-	                     event->class == EVENT_SYNTHETIC,
+	bool irregular = equal(event->system, "ftrace") || equal(event->system, "user_events") ||
+	                 event->class == EVENT_SYNTHETIC;
+
+	layout_parse(layout, event->format->text, &catalog->facts->machine, irregular,
 	             &catalog->arena);
 	for (size_t i = 0; i < layout->count; i++)
 		layout->fields[i].event = event;

@@ -36,8 +36,7 @@ static void add_conversion(struct builder *builder, struct step *step, struct sp
 	step->value = next_argument(builder, args);
 	const struct type *type = &step->value->type;
 
-	/* phys_addr_t and dma_addr_t are as wide as the configuration says; the argument shows how.
-	 */
+	/* phys_addr_t and dma_addr_t vary with the configuration; the argument shows their size. */
 	if (step->spec.suffix[0] == 'a' && type_has_elements(type) &&
 	    type->element->kind == TYPE_INTEGER)
 		step->spec.size = (uint8_t)type->element->size;

@@ -1,4 +1,4 @@
-/* The field declarations of a format file or of header_page, parsed by libtraceevent. */
+/* The field declarations of a format file, parsed by libtraceevent. */
 #pragma once
 
 #include "base/arena.h"

@@ -35,8 +35,7 @@ struct ftd_field {
 	enum ftd_field_kind kind;
 	enum storage storage;
 	uint32_t offset, size;
-	uint32_t locators; /* words of a dynamic field: more than one in a probe's array of strings
-	                    */
+	uint32_t locators;   /* words of a dynamic field; several in a probe's array of strings */
 	struct type element; /* the field's own type, if it is an integer */
 	bool is_pointer;     /* or an array of pointers */
 	bool is_struct;

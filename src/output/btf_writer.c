@@ -1,5 +1,4 @@
-/* Copies some types out of the kernel's BTF. What a pointer points to is never needed, and is cut.
- */
+/* Copies some types out of the kernel's BTF. What a pointer points to is left out. */
 #include "output/export.h"
 
 #define MAX_DEPTH 32

@@ -8,7 +8,7 @@
 #define BUFFER_SIZE ((size_t)2 << 20)
 
 struct dat_writer {
-	struct export export;
+	struct exporter export;
 	const struct ftd_capture *capture;
 	uint64_t *sizes; /* by CPU number */
 	FILE *head;
@@ -165,8 +165,7 @@ static void put_options(const struct dat_writer *dat)
 		export_release(&dat->export, dat->head);
 		close_text_option(dat, option);
 	}
-	/* The times were shifted to real time as they were read; an offset of 0 keeps that known.
-	 */
+	/* The times are real times already; an offset of 0 keeps that known. */
 	if (capture->source.time_map.to_real_time) {
 		option = open_option(dat, OPTION_DATE);
 		fputs("0x0", dat->head);

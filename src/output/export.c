@@ -11,13 +11,13 @@ struct exported_task {
 	bool varies; /* its records show more than one name */
 };
 
-bool export_init(struct export *export, struct write_job *job, unsigned passes)
+bool export_init(struct exporter *export, struct write_job *job, unsigned passes)
 {
 	const struct ftd_capture *capture = job->capture;
 
-	*export = (struct export){ .job = job,
-		                   .page = malloc(capture->facts->machine.page_size),
-		                   .events = calloc(capture->catalog->count, sizeof(bool)) };
+	*export = (struct exporter){ .job = job,
+		                     .page = malloc(capture->facts->machine.page_size),
+		                     .events = calloc(capture->catalog->count, sizeof(bool)) };
 	for (size_t i = 0; i < cpu_count(capture); i++)
 		export->bytes_to_read += passes * cpu_at(capture, i)->pages.size;
 	return (lanes_init(&export->lanes, capture, job->selection) && export->page &&
@@ -25,7 +25,7 @@ bool export_init(struct export *export, struct write_job *job, unsigned passes)
 	       error_no_memory(&job->error);
 }
 
-void export_free(struct export *export)
+void export_free(struct exporter *export)
 {
 	lanes_free(&export->lanes);
 	map_free(&export->tasks);
@@ -35,7 +35,7 @@ void export_free(struct export *export)
 	free(export->events);
 }
 
-static bool note_task(struct export *export, const struct ftd_record *record)
+static bool note_task(struct exporter *export, const struct ftd_record *record)
 {
 	struct exported_task *task = map_add(&export->tasks, (uint32_t)record->pid, sizeof(*task));
 
@@ -47,7 +47,7 @@ static bool note_task(struct export *export, const struct ftd_record *record)
 	return true;
 }
 
-static void note_facts(struct export *export, const struct ftd_record *record)
+static void note_facts(struct exporter *export, const struct ftd_record *record)
 {
 	const struct style *style = event_style(record->event);
 
@@ -57,7 +57,7 @@ static void note_facts(struct export *export, const struct ftd_record *record)
 		render_program(export->renderer, style->bare, record, &export->line);
 }
 
-static bool survey_record(struct export *export, const struct lane *lane,
+static bool survey_record(struct exporter *export, const struct lane *lane,
                           struct ftd_record *previous)
 {
 	const struct ftd_record *record = &lane->head;
@@ -76,7 +76,7 @@ static bool survey_record(struct export *export, const struct lane *lane,
 	return note_task(export, record);
 }
 
-bool export_cpu(struct export *export, size_t index, bool survey, page_fn *emit, void *context)
+bool export_cpu(struct exporter *export, size_t index, bool survey, page_fn *emit, void *context)
 {
 	struct write_job *job = export->job;
 	struct page_writer writer = { .machine = &job->capture->facts->machine,
@@ -109,7 +109,7 @@ bool export_cpu(struct export *export, size_t index, bool survey, page_fn *emit,
 }
 
 /* Written anew, since the capture's own may be missing, wrong, or about another sub-buffer size. */
-void export_header_page(const struct export *export, FILE *out)
+void export_header_page(const struct exporter *export, FILE *out)
 {
 	const struct machine *machine = &export->job->capture->facts->machine;
 
@@ -126,7 +126,7 @@ void export_header_page(const struct export *export, FILE *out)
  * A name that came from a sched_switch is written down, as that record may not be selected. A task
  * that had several is left to the switches, if any are selected.
  */
-void export_cmdlines(const struct export *export, bool used_only, FILE *out)
+void export_cmdlines(const struct exporter *export, bool used_only, FILE *out)
 {
 	const struct facts *facts = export->job->capture->facts;
 	const struct ftd_event *switches = export->lanes.switch_fields.event;
@@ -145,7 +145,7 @@ void export_cmdlines(const struct export *export, bool used_only, FILE *out)
 	}
 }
 
-void export_tgids(const struct export *export, FILE *out)
+void export_tgids(const struct exporter *export, FILE *out)
 {
 	const struct exported_task *used = export->tasks.items;
 
@@ -159,7 +159,7 @@ void export_tgids(const struct export *export, FILE *out)
 }
 
 /* The release, and the stable version too where the release hides it. */
-void export_release(const struct export *export, FILE *out)
+void export_release(const struct exporter *export, FILE *out)
 {
 	const struct facts *facts = export->job->capture->facts;
 	uint32_t version = facts->machine.version;
@@ -173,7 +173,7 @@ void export_release(const struct export *export, FILE *out)
 }
 
 /* Cycles were scaled to nanoseconds as they were read, and trace-cmd has a name for that clock. */
-const char *export_clock(const struct export *export)
+const char *export_clock(const struct exporter *export)
 {
 	const struct ftd_capture *capture = export->job->capture;
 

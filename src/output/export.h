@@ -8,8 +8,7 @@
 #include "render/line.h"
 #include "stream/lane.h"
 
-struct export
-{
+struct exporter {
 	struct write_job *job;
 	struct lanes lanes;
 	uint8_t *page;
@@ -24,19 +23,18 @@ struct export
 };
 
 /* `passes` is how many times each CPU will be packed. On failure too, call export_free. */
-bool export_init(struct export *export, struct write_job *job, unsigned passes);
-void export_free(struct export *export);
+bool export_init(struct exporter *export, struct write_job *job, unsigned passes);
+void export_free(struct exporter *export);
 
-/* Packs a CPU's selected records. A survey also adds them to the job's summary and to what is used.
- */
-bool export_cpu(struct export *export, size_t index, bool survey, page_fn *emit, void *context);
+/* Packs a CPU's selected records. A survey also counts them, and notes what they use. */
+bool export_cpu(struct exporter *export, size_t index, bool survey, page_fn *emit, void *context);
 
 /* Side files. With `used_only`, they keep to the tasks that have records. */
-void export_header_page(const struct export *export, FILE *out);
-void export_cmdlines(const struct export *export, bool used_only, FILE *out);
-void export_tgids(const struct export *export, FILE *out);
-void export_release(const struct export *export, FILE *out);
-const char *export_clock(const struct export *export);
+void export_header_page(const struct exporter *export, FILE *out);
+void export_cmdlines(const struct exporter *export, bool used_only, FILE *out);
+void export_tgids(const struct exporter *export, FILE *out);
+void export_release(const struct exporter *export, FILE *out);
+const char *export_clock(const struct exporter *export);
 
 static inline void put_span(FILE *out, struct span span)
 {

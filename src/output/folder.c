@@ -8,7 +8,7 @@
 #include "output/export.h"
 
 struct folder {
-	struct export export;
+	struct exporter export;
 	const struct ftd_capture *capture;
 	struct usage usage;
 	const char *root;

@@ -67,8 +67,7 @@ static bool fits(const struct page_writer *writer, const struct ftd_record *reco
 	uint32_t size =
 		4 + record->size + (is_long(record) ? 4 : 0) + (delta >> DELTA_BITS ? 8 : 0);
 
-	/* A loss is read as lying right before its page's first record, so it must not move later.
-	 */
+	/* A loss takes the time of its page's first record, so that record must not be later. */
 	if (!writer->end || (writer->end == page_header_size(writer->machine) && delta) ||
 	    delta >> 54 || record->time < writer->time)
 		return false;

@@ -83,11 +83,10 @@ bool sink_open(struct sink *sink, const struct source *inputs,
                const struct ftd_write_options *options, struct ftd_error *error)
 {
 	const char *path = options->path;
+	int given_fd = options->fd ? options->fd : STDOUT_FILENO;
 	struct stat status;
 
-	*sink = (struct sink){ .fd = path          ? -1
-		                     : options->fd ? options->fd
-		                                   : STDOUT_FILENO,
+	*sink = (struct sink){ .fd = path ? -1 : given_fd,
 		               .owns_fd = path,
 		               .keep_existing = options->keep_existing,
 		               .name = path ? path : "the output" };

@@ -20,6 +20,5 @@ bool sink_commit(struct sink *sink, struct ftd_error *error);
 /* Removes what was not committed. */
 void sink_close(struct sink *sink);
 
-/* A hidden name beside `path`, for mkstemp() or mkdtemp() or our like of them. NULL without memory.
- */
+/* A random hidden name beside `path`, which the caller frees. NULL if none can be made. */
 char *temporary_name(const char *path);

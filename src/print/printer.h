@@ -22,11 +22,10 @@ struct printer {
 };
 
 enum symbol_style {
-	SYMBOL_OFFSET = 1 << 0, /* name+0x10/0x80 */
-	SYMBOL_MODULE = 1 << 1, /* name [module] */
-	SYMBOL_BACKTRACE =
-		1 << 2,         /* a return address, which belongs to the instruction before it */
-	SYMBOL_TRACER = 1 << 3, /* as seq_print_ip_sym() does, not as printf does */
+	SYMBOL_OFFSET = 1 << 0,    /* name+0x10/0x80 */
+	SYMBOL_MODULE = 1 << 1,    /* name [module] */
+	SYMBOL_BACKTRACE = 1 << 2, /* a return address: it belongs to the call before it */
+	SYMBOL_TRACER = 1 << 3,    /* as seq_print_ip_sym() does, not as printf does */
 };
 
 bool printer_find_symbol(struct printer *printer, uint64_t address, struct symbol_match *match);

@@ -119,8 +119,7 @@ static unsigned count_digits(const struct spec *spec, uint64_t magnitude)
 	return hex_length(magnitude);
 }
 
-/* Unlike the C library, the kernel prints "0x0" for %#x, and pads with zeros despite a precision.
- */
+/* Unlike libc, the kernel prints "0x0" for %#x, and pads with zeros despite a precision. */
 size_t print_number_lead(struct text *out, const struct spec *spec, uint64_t magnitude,
                          bool negative)
 {

@@ -39,16 +39,20 @@ static bool has_wide_pids(uint32_t version)
 	       (version >= LINUX(4, 19, 150) && version < LINUX(4, 20, 0));
 }
 
-/* trace_print_lat_fmt(). PREEMPT_RT kernels before 6.6 give lazy rescheduling a column of its own.
- */
+/* The bit that stands for lazy rescheduling; 0 if the kernel has none. */
+static unsigned find_lazy_bit(const struct columns *columns, uint32_t version)
+{
+	bool is_rt_release = strstr(columns->capture->facts->release, "rt");
+
+	if (columns->is_realtime)
+		return columns->has_bh_off ? PREEMPT_RESCHED : BH_OFF;
+	return version >= (is_rt_release ? LINUX(6, 6, 0) : LINUX(6, 13, 0)) ? NO_SUPPORT : 0;
+}
+
+/* trace_print_lat_fmt(). PREEMPT_RT before 6.6 gives lazy rescheduling a column of its own. */
 static void spell_flags(struct columns *columns, uint32_t version, unsigned bits, char *letters)
 {
-	unsigned lazy_bit =
-		columns->is_realtime ? (columns->has_bh_off ? PREEMPT_RESCHED : BH_OFF)
-		: version >= (strstr(columns->capture->facts->release, "rt") ? LINUX(6, 6, 0)
-	                                                                     : LINUX(6, 13, 0))
-			? NO_SUPPORT
-			: 0;
+	unsigned lazy_bit = find_lazy_bit(columns, version);
 	bool lazy = bits & lazy_bit;
 
 	bits &= ~lazy_bit;
@@ -187,6 +191,12 @@ HOT_INLINE char *put_count(char *at, unsigned count)
 	return at + 1;
 }
 
+/* A counter that only PREEMPT_RT's records have. */
+HOT_INLINE unsigned realtime_count(const struct ftd_record *record, const struct ftd_field *field)
+{
+	return field ? (uint8_t)record_integer(record, field) : 0;
+}
+
 void print_columns(const struct columns *columns, struct column_cache *cache,
                    const struct ftd_record *record, const struct style *style, struct text *out)
 {
@@ -200,16 +210,11 @@ void print_columns(const struct columns *columns, struct column_cache *cache,
 		at = put_count(at + 3 + columns->is_realtime,
 		               columns->has_migrate_disable ? preempt & 15 : preempt);
 		if (columns->is_realtime)
-			at = put_count(at, style->lazy_count ? (uint8_t)record_integer(
-								       record, style->lazy_count)
-			                                     : 0);
+			at = put_count(at, realtime_count(record, style->lazy_count));
 		if (columns->has_migrate_disable)
 			at = put_count(at, preempt >> 4);
 		else if (columns->is_realtime)
-			at = put_count(
-				at, style->migrate_count
-					    ? (uint8_t)record_integer(record, style->migrate_count)
-					    : 0);
+			at = put_count(at, realtime_count(record, style->migrate_count));
 	}
 	*at = ' ';
 	text_commit(out, at + 1);

@@ -1,10 +1,8 @@
-/* Dynamic events: probes of every kind (trace_probe.c) and synthetic events (trace_events_synth.c).
- */
+/* Dynamic events: all probes (trace_probe.c) and synthetic events (trace_events_synth.c). */
 #include "base/lines.h"
 #include "render/printers.h"
 
-/* From dynamic_events: "e:GROUP/EVENT SYSTEM.EVENT ...". Nothing else says what it is attached to.
- */
+/* Only dynamic_events says what a probe is attached to: "e:GROUP/EVENT SYSTEM.EVENT ...". */
 static struct span attached_event(const struct ftd_event *event)
 {
 	struct span rest = event->catalog->source->sides[SIDE_DYNAMIC_EVENTS], line, target;
@@ -24,8 +22,7 @@ static struct span attached_event(const struct ftd_event *event)
 	return (struct span){ 0 };
 }
 
-/* An event probe's print fmt is its arguments alone, each as " name=", and it has no other field.
- */
+/* An event probe's print fmt is its arguments alone, each as " name=", and so are its fields. */
 static bool is_event_probe(const struct draft *draft)
 {
 	const struct layout *layout = draft->layout;

@@ -21,8 +21,7 @@ struct field_style {
 };
 
 struct style {
-	const struct program
-		*line; /* all that follows the columns; NULL if it cannot be compiled */
+	const struct program *line; /* what follows the columns; NULL if there is a problem */
 	const char *problem;
 	const struct program *bare; /* in a call graph, if not `line`: a message, or a function */
 	const struct program *function; /* the name alone, of a call graph's record */

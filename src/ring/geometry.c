@@ -43,8 +43,7 @@ static void try_sample(struct survey *survey, struct trial *trial, size_t size, 
 		if (!page_read_header(&trial->machine, bytes, size - at, &page) ||
 		    page.end == page_header_size(&trial->machine))
 			continue;
-		/* Four bytes on, a big-endian 64-bit page reads as a 32-bit one with such a time.
-		 */
+		/* Four bytes on, a big-endian 64-bit page reads as 32-bit, with this time. */
 		if (trial->machine.big_endian &&
 		    trial->machine.long_size < survey->trials[0].machine.long_size &&
 		    !(uint32_t)page.time)

@@ -79,8 +79,7 @@ static bool all_is_well(struct scanner *scanner, const struct stretch *found)
 	if (page->stop != page->end || !has_steady_time(page) ||
 	    (scanner->has_previous && !follows(scanner->previous_time, page->time)))
 		return false;
-	/* A header read a few bytes late may pass for one, but its time is then shifted by a byte.
-	 */
+	/* A header read a few bytes late may pass for one, but its time is then shifted. */
 	return next_at == scanner->file->size ||
 	       (window_header(scanner, next_at, &next) &&
 	        !page_is_empty(scanner->ring->machine, &next) &&

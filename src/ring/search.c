@@ -30,8 +30,7 @@ static bool is_sound(const struct scanner *scanner, const struct stretch *found)
 	       2 * window_count_known(scanner, found) > page->count;
 }
 
-/* The kernel zeroes the rest of a page that it hands out. A crash dump's pages may keep old data.
- */
+/* The kernel zeroes the rest of a page that it hands out. A crash dump's may keep old data. */
 static bool ends_cleanly(const struct scanner *scanner, const struct stretch *found)
 {
 	const struct machine *machine = scanner->ring->machine;
@@ -40,7 +39,7 @@ static bool ends_cleanly(const struct scanner *scanner, const struct stretch *fo
 	return end <= found->size && all_zero(found->bytes + end, found->size - end);
 }
 
-/* As read_page, at a place where none is expected. False too if searching has cost too much. */
+/* As window_page, at a place where none is expected. False too if searching has cost too much. */
 static bool read_stray(struct scanner *scanner, uint64_t offset, struct stretch *found)
 {
 	uint64_t page_size = scanner->ring->machine->page_size;
@@ -97,10 +96,9 @@ static enum verdict judge_offset(struct scanner *scanner, uint64_t offset, bool 
 		return NO_PAGE;
 	if (!expected)
 		return read_stray(scanner, offset, &found) ? judge_stray(scanner, &found) : NO_PAGE;
-	return window_page(scanner, offset, scanner->ring->machine->page_size, &found) &&
-	                       is_expected_page(scanner, &found)
-	               ? SURE_PAGE
-	               : NO_PAGE;
+	if (!window_page(scanner, offset, scanner->ring->machine->page_size, &found))
+		return NO_PAGE;
+	return is_expected_page(scanner, &found) ? SURE_PAGE : NO_PAGE;
 }
 
 /* Moves `*at` to the next header with data or a loss. False if there is none before `limit`. */

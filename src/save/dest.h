@@ -19,10 +19,7 @@ struct dest {
 	void *urgent_context;
 };
 
-#define DEST_CLOSED                                                                                \
-	{                                                                                          \
-		.fd = -1                                                                           \
-	}
+#define DEST_CLOSED ((struct dest){ .fd = -1 })
 
 /* Makes the folder and an empty per_cpu/ in it. */
 bool dest_create(struct dest *dest, const char *path, struct ftd_error *error);

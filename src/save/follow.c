@@ -16,8 +16,7 @@
 #define QUIET_PAGES 2
 
 struct schedule {
-	uint64_t rest_ends; /* older kernels wake us for every record, so a quiet CPU is left alone
-	                     */
+	uint64_t rest_ends; /* a quiet CPU rests, as older kernels wake us for every record */
 	uint64_t due;       /* the next visit, even without a word from the kernel */
 };
 

@@ -22,10 +22,7 @@ struct live {
 	int paused_switch; /* tracing_on, while it is we who hold it off; else -1 */
 };
 
-#define LIVE_CLOSED                                                                                \
-	{                                                                                          \
-		.top = -1, .instance = -1, .paused_switch = -1                                     \
-	}
+#define LIVE_CLOSED ((struct live){ .top = -1, .instance = -1, .paused_switch = -1 })
 
 bool live_open(struct live *live, const struct ftd_save_options *options, struct ftd_error *error);
 /* Also resumes tracing. */

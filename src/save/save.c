@@ -135,8 +135,7 @@ static bool fill_folder(struct save_job *job)
 {
 	const struct ftd_save_options *options = &job->options;
 
-	/* Early, before our own work is traced over the oldest records. Nothing writes a snapshot.
-	 */
+	/* Early, before our own work is traced over the oldest records. A snapshot is still. */
 	if (!options->follow && !options->snapshot)
 		pause_tracing(job);
 

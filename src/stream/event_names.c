@@ -127,9 +127,8 @@ bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *e
 		const struct ftd_event *event = &catalog->events[i];
 
 		snprintf(text, sizeof(text), "%s:%s", event->system, event->name);
-		bool found = regexec(&regex, strchr(pattern, ':') ? text : event->name, 0, NULL,
-		                     0) == 0 ||
-		             regexec(&regex, event->name, 0, NULL, 0) == 0;
+		bool found = regexec(&regex, event->name, 0, NULL, 0) == 0 ||
+		             (strchr(pattern, ':') && regexec(&regex, text, 0, NULL, 0) == 0);
 
 		events[i] &= found;
 		any |= found;

@@ -1,5 +1,4 @@
-/* One CPU's selected records, in its own order: checked, named, and with losses and damage in
- * place. */
+/* One CPU's selected records in its own order: checked, named, with losses and damage in place. */
 #pragma once
 
 #include "format/expr/node.h"
@@ -67,8 +66,7 @@ void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t com
 void lane_free(struct lane *lane);
 /* Starts again, at the first selected record whose key is at least `time`. Then advance. */
 void lane_seek(struct lane *lane, uint64_t time);
-/* Puts the next record in `head`. False, with the key at KEY_DONE, at the end or after a failure.
- */
+/* Puts the next record in `head`. At the end or after a failure: false, and KEY_DONE. */
 bool lane_advance(struct lane *lane);
 /* Names the task in `head`, for a caller that asked for none. */
 void lane_name_task(struct lane *lane);

@@ -100,8 +100,8 @@ static bool take_sample(const struct ftd_capture *capture, struct map *tallies,
 	for (size_t i = 0; i < cpu_count(capture); i++)
 		cpus += cpu_at(capture, i)->pages.size != 0;
 	for (size_t i = 0; i < cpu_count(capture) && sampled < SAMPLED_CPUS; i++) {
-		uint64_t limit = SAMPLED_PAGES * 4096ULL / MIN(MAX(cpus, 1), SAMPLED_CPUS),
-			 seen = 0;
+		uint64_t limit = SAMPLED_PAGES * 4096ULL / MIN(MAX(cpus, 1), SAMPLED_CPUS);
+		uint64_t seen = 0;
 		struct scanner scanner;
 
 		scanner_init(&scanner, &capture->ring, &cpu_at(capture, i)->pages, &io, 0);

@@ -196,8 +196,8 @@ bool select_window(struct ftd_selection *selection, const struct ftd_selection_o
                    struct ftd_error *error)
 {
 	const struct facts *facts = selection->capture->facts;
-	struct time_span since = { 0, 0 }, until = { 0, UINT64_MAX }, whole, common,
-			 *times = &selection->times;
+	struct time_span since = { 0, 0 }, until = { 0, UINT64_MAX }, whole, common;
+	struct time_span *times = &selection->times;
 	uint64_t length = UINT64_MAX, records = UINT64_MAX;
 
 	if ((options->since && !parse_time(facts, options->since, &since, error)) ||

@@ -6,8 +6,8 @@
 
 struct ftd_capture {
 	struct source source;
-	struct facts
-		*facts; /* these two fill themselves in as they are used, under their own locks */
+	/* These two fill themselves in as they are used, under their own locks. */
+	struct facts *facts;
 	struct catalog *catalog;
 	struct ring ring;
 	struct ftd_machine machine;

@@ -11,8 +11,7 @@ struct workload {
 	unsigned pages;
 	uint32_t max_delta;
 	bool steps_back;
-	bool plain; /* only what kbuffer reads as the kernel does: no discarded records or padding
-	             */
+	bool plain; /* no discarded records or padding, which kbuffer reads in its own way */
 };
 
 void run_workload(struct workload workload, struct pages *pages, struct listing *written);

@@ -89,8 +89,7 @@ const struct node *build_enumerator(struct builder *builder, struct span name)
 
 	if (btf_is_enum64(type) && value != extend(value, 4, true))
 		return build_number(builder, integer_type(8, btf_kflag(type)), value);
-	/* Before Linux 6.0, BTF does not say that an enum is signed. Small negatives are likelier.
-	 */
+	/* Before Linux 6.0, BTF gives an enum no sign. Small negatives are likelier. */
 	return build_number(
 		builder,
 		integer_type(4, btf_kflag(type) || (int32_t)value > -(int32_t)MIN_PAGE_SIZE * 16),
@@ -141,14 +140,16 @@ static bool lies_in_field(const struct node *address, uint32_t size, uint32_t *o
 	return true;
 }
 
+static bool is_unknown(const struct node *node)
+{
+	return node->op == OP_CONSTANT && node->constant.kind == VALUE_UNKNOWN;
+}
+
 const struct node *build_dereference(struct builder *builder, const struct node *address)
 {
 	if (!type_has_elements(&address->type))
-		return build_unknown(builder,
-		                     address->op == OP_CONSTANT &&
-		                                     address->constant.kind == VALUE_UNKNOWN
-		                             ? value_string(address->constant)
-		                             : span_of("kernel memory"));
+		return build_unknown(builder, is_unknown(address) ? value_string(address->constant)
+		                                                  : span_of("kernel memory"));
 	struct type type = complete_type(builder, *address->type.element);
 
 	/* An aggregate stays an address. OP_ADVANCE is the one node that ignores its own type. */
@@ -182,9 +183,7 @@ const struct node *build_address(struct builder *builder, const struct node *nod
 		return build_cast(builder, node->a, type);
 	if (node->type.kind == TYPE_ARRAY || node->type.kind == TYPE_STRUCT)
 		return build_cast(builder, node, type);
-	return node->op == OP_CONSTANT && node->constant.kind == VALUE_UNKNOWN
-	               ? node
-	               : build_unknown(builder, span_of("address"));
+	return is_unknown(node) ? node : build_unknown(builder, span_of("address"));
 }
 
 struct member {

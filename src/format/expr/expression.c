@@ -140,8 +140,7 @@ static const struct node *parse_postfix(struct parser *parser)
 		if (take_token(parser, "[")) {
 			node = parse_index(parser, node);
 		} else if (node->op == OP_PICK && !node->a) {
-			/* A local table has no address, so it is good only for indexing and sizeof.
-			 */
+			/* A local table has no address, so only indexing and sizeof work. */
 			struct node whole = *build_unknown(parser->builder, span_of("array"));
 
 			whole.type = node->type;

@@ -7,7 +7,7 @@ enum token_kind {
 	TOKEN_END,
 	TOKEN_WORD,
 	TOKEN_NUMBER,
-	TOKEN_STRING, /* with its quotes, and so a character */
+	TOKEN_STRING, /* with its quotes, as a character is too */
 	TOKEN_CHARACTER,
 	TOKEN_PUNCTUATOR,
 };

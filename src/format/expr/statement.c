@@ -209,8 +209,7 @@ static const struct node *parse_block(struct parser *parser, struct node node)
 		} else if (at_declaration(parser)) {
 			parse_declaration(parser, &statements);
 		} else {
-			/* That local would hold what an earlier record left, such as its address.
-			 */
+			/* That local would hold what an earlier record left in its slot. */
 			if (parser->local_count > outer_locals &&
 			    (at_token(parser, "case") || at_token(parser, "default")))
 				build_fail(parser->builder, "a case jumps past a declaration");
