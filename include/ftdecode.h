@@ -262,6 +262,7 @@ enum ftd_text_flag {
 	FTD_TEXT_FIELDS = 1 << 5,        /* field=value pairs instead of the print fmt */
 	FTD_TEXT_GRAPH_COLUMNS = 1 << 6, /* time and task columns in a call graph */
 	FTD_TEXT_ESCAPE = 1 << 7,        /* control bytes as \xNN, for a terminal */
+	FTD_TEXT_NO_COLUMNS = 1 << 8,    /* only what follows the time; ftd_write ignores it */
 };
 
 /*

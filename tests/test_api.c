@@ -260,6 +260,8 @@ TEST(each_render_may_have_other_flags)
 	                    "            bash-77      [003] .....     1.500000: sample: /x\033\n");
 	assert_true(ends_with(ftd_render(reader, record, FTD_TEXT_NS | FTD_TEXT_ESCAPE, NULL),
 	                      " 1.500000123: sample: /x\\x1b\n"));
+	assert_string_equal(ftd_render(reader, record, FTD_TEXT_NO_COLUMNS, NULL),
+	                    "sample: /x\033\n");
 	assert_null(ftd_render(reader, record, FTD_TEXT_WALL_CLOCK, &error));
 	assert_int_not_equal(error.code, FTD_OK);
 }

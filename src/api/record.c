@@ -142,10 +142,14 @@ const char *ftd_render(struct ftd_reader *reader, const struct ftd_record *recor
 		if (!reader->line_maker)
 			return NULL;
 	}
+	struct renderer *renderer = reader->line_maker->renderer;
 	struct text *line = &reader->line_maker->line;
 
 	text_clear(line);
-	render_line(reader->line_maker->renderer, record, line);
+	if (flags & FTD_TEXT_NO_COLUMNS && record->event)
+		render_body(renderer, record, event_style(record->event), line);
+	else
+		render_line(renderer, record, line);
 	if (flags & FTD_TEXT_ESCAPE)
 		escape_controls(line, line->start);
 	*line->at = '\0';
