@@ -301,7 +301,7 @@ struct ftd_write_options {
 	bool compress;       /* with zstd */
 	bool strict;         /* fail at the first damage */
 	int level;           /* zstd's; 0 stands for 1 */
-	unsigned threads;    /* 0 stands for all cores that the process may use */
+	unsigned threads;    /* 0 stands for the cores that it may use, up to 16 */
 	unsigned text_flags; /* ftd_text_flag values */
 	ftd_progress_fn *progress;
 	void *context;
