@@ -1,9 +1,9 @@
 /* What ftd_save copies, what it refuses, and what a failure leaves. */
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "base/lines.h"
 #include "support/fake_tracefs.h"
 
 /* ---- What is saved ---- */
@@ -78,15 +78,17 @@ static bool advance_the_clock(void *context)
 static void pairs_the_trace_clock_with_real_time_at_both_ends(void **state)
 {
 	struct fixture *f = *state;
-	uint64_t before = real_time(), first, last;
+	uint64_t before = real_time();
 	char text[TEXT_MAX];
 
 	f->options.stop = advance_the_clock;
 	assert_saves(f);
 	read_text("out/wall_clock", text);
-	assert_int_equal(sscanf(text, "#%*[^\n] 12000345000 %" SCNu64 " 13500000000 %" SCNu64,
-	                        &first, &last),
-	                 2);
+	uint64_t first = number_after(span_of(text), "12000345000 ");
+	uint64_t last = number_after(span_of(text), "13500000000 ");
+
+	assert_int_equal(text[0], '#');
+	assert_true(strstr(text, "\n12000345000 ") < strstr(text, "\n13500000000 "));
 	assert_in_range(first, before, last);
 	assert_in_range(last, first, real_time());
 }
