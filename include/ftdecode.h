@@ -216,16 +216,17 @@ const struct ftd_event *ftd_record_event(const struct ftd_record *record);
 uint64_t ftd_record_lost(const struct ftd_record *record);
 enum ftd_damage ftd_record_damage(const struct ftd_record *record);
 
-/* A field that is NULL, of another kind or of another event than the record's gives 0 or NULL. */
+/* A field that is NULL, that the call cannot read, or that is another event's gives 0 or NULL. */
 int64_t ftd_field_int(const struct ftd_field *field, const struct ftd_record *record);
 /* The field's own bits, never sign-extended. */
 uint64_t ftd_field_uint(const struct ftd_field *field, const struct ftd_record *record);
 /*
- * The string's `*length` bytes, which need not end in a NUL. It also follows an integer field that
- * points to a string in printk_formats.
+ * The string's `*length` bytes, which need not end in a NUL. It also reads an array of bytes, and
+ * follows an integer field that points to a string in printk_formats.
  */
 const char *ftd_field_string(const struct ftd_field *field, const struct ftd_record *record,
                              size_t *length);
+/* In elements; a string's are its bytes, the NUL and what follows it too. */
 size_t ftd_field_length(const struct ftd_field *field, const struct ftd_record *record);
 /* Sign-extended if the field is signed. */
 uint64_t ftd_field_element(const struct ftd_field *field, const struct ftd_record *record,
