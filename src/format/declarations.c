@@ -62,7 +62,10 @@ static bool tidy_declarator(struct span rest, struct text *out)
 		} else {
 			while (size < rest.size && is_word(rest.data[size]))
 				size++;
-			if (!size || is_digit(rest.data[0]))
+			/* The lexer swaps mac80211's ..._PR_FMT macros for strings, and leaks them.
+			 */
+			if (!size || is_digit(rest.data[0]) ||
+			    memmem(rest.data, size, "_PR_FMT", 7))
 				return false;
 			text_printf(out, "%s%.*s", words++ ? " " : "", (int)size, rest.data);
 			rest = span_after(rest, size);
