@@ -174,7 +174,8 @@ static bool load_strings(struct facts *facts, struct source *source)
 
 		if (!string || !text)
 			return false;
-		string->text = (struct span){ text, unescape(text, quoted.size - 1) };
+		string->text =
+			(struct span){ text, unescape(text, strnlen(text, quoted.size - 1)) };
 		string->line = line;
 	}
 	return true;
