@@ -1,5 +1,7 @@
 #include "render/printers.h"
 
+#include <stdio.h>
+
 #include "base/bounds.h"
 
 #define TASK_PAIR                                                                                      \
@@ -58,6 +60,24 @@ static const struct tracer_printer {
 	  NULL },
 	{ "wakeup", "next_cpu", "\" %7d:%3d:%c   + [%03d] %7d:%3d:%c %s\\n\", " TASK_PAIR, NULL },
 };
+
+struct span flag_names(const struct ftd_event *event, const char *field)
+{
+	struct span text = event ? event_layout(event)->print_fmt : span_of("");
+	char opening[64];
+
+	snprintf(opening, sizeof(opening), "__print_flags(REC->%s, \"|\", ", field);
+	const char *found =
+		text.size ? memmem(text.data, text.size, opening, strlen(opening)) : NULL;
+	size_t start = found ? (size_t)(found - text.data) + strlen(opening) : text.size;
+
+	for (size_t i = start, depth = 0; i < text.size; i++) {
+		if (text.data[i] == ')' && !depth)
+			return (struct span){ text.data + start, i - start };
+		depth += (size_t)(text.data[i] == '(') - (text.data[i] == ')');
+	}
+	return (struct span){ 0 };
+}
 
 static void find_tracer_printer(const struct ftd_event *event, struct own_printer *own)
 {

@@ -23,6 +23,12 @@ struct draft {
 	struct text format, args;
 };
 
+/*
+ * The `{ value, "name" }, ...` with which an event's print fmt spells a field's flags.
+ * Its data is NULL if there is no such event or list.
+ */
+struct span flag_names(const struct ftd_event *event, const char *field);
+
 /* Each returns false if the event is not of its kind. */
 bool draft_syscall(struct draft *draft);
 bool draft_probe(struct draft *draft);

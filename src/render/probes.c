@@ -137,21 +137,9 @@ static struct span synthetic_conversion(const struct draft *draft, const struct 
 /* The names of GFP flags, from an event whose print fmt lists them. */
 static struct span gfp_names(const struct catalog *catalog)
 {
-	static const char opening[] = "__print_flags(REC->gfp_flags, \"|\", ";
-	const struct ftd_event *event = catalog_find(catalog, "kmem", "kmalloc");
-	struct span text = event ? event_layout(event)->print_fmt : span_of("");
-	const char *start =
-		text.size ? memmem(text.data, text.size, opening, strlen(opening)) : NULL;
+	struct span names = flag_names(catalog_find(catalog, "kmem", "kmalloc"), "gfp_flags");
 
-	if (!start)
-		return span_of("{ gfp_names, \"\" }");
-	text = span_after(text, (size_t)(start - text.data) + strlen(opening));
-	for (size_t i = 0, depth = 0; i < text.size; i++) {
-		if (text.data[i] == ')' && !depth)
-			text.size = i;
-		depth += (size_t)(text.data[i] == '(') - (text.data[i] == ')');
-	}
-	return text;
+	return names.data ? names : span_of("{ gfp_names, \"\" }");
 }
 
 static void draft_synthetic_number(struct draft *draft, const struct ftd_field *field,

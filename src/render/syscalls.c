@@ -43,10 +43,10 @@ static void draft_user_data(struct draft *draft, const struct ftd_field *argumen
 }
 
 /* The number in `{ 0x40, "O_CREAT" }`. */
-static unsigned long flag_value(const char *names, const char *end, const char *name)
+static unsigned long flag_value(struct span names, const char *name)
 {
-	const char *at = memmem(names, (size_t)(end - names), name, strlen(name));
-	const char *brace = at ? memrchr(names, '{', (size_t)(at - names)) : NULL;
+	const char *at = memmem(names.data, names.size, name, strlen(name));
+	const char *brace = at ? memrchr(names.data, '{', (size_t)(at - names.data)) : NULL;
 
 	return brace ? strtoul(brace + 1, NULL, 0) : 0;
 }
@@ -54,17 +54,10 @@ static unsigned long flag_value(const char *names, const char *end, const char *
 /* The flags' values differ by architecture, so they are taken from the event's own print fmt. */
 static bool draft_openat(struct draft *draft)
 {
-	static const char opening[] = "__print_flags(REC->flags, \"|\", ";
-	struct span text = draft->layout->print_fmt;
-	const char *names = memmem(text.data, text.size, opening, strlen(opening));
-	const char *end =
-		names ? memchr(names, ')', (size_t)(text.data + text.size - names)) : NULL;
+	struct span names = flag_names(draft->event, "flags");
 
-	if (!end || !equal(draft->event->name, "sys_enter_openat"))
+	if (!names.data || !equal(draft->event->name, "sys_enter_openat"))
 		return false;
-	names += strlen(opening);
-	int size = (int)(end - names);
-
 	text_puts(&draft->format, "dfd: %lu, filename: %lu \\\"%.*s\\\", flags: %s%s%s");
 	text_printf(
 		&draft->args,
@@ -73,8 +66,8 @@ static bool draft_openat(struct draft *draft)
 		" __print_flags((int)REC->flags, \"|\", { 0x400000 | %#lx, \"O_TMPFILE\" }, %.*s),"
 		" REC->flags & (0x400000 | %#lx) ? ({ char *mode = trace_seq_buffer_ptr(p);"
 		" trace_seq_printf(p, \", mode: 0%%03o%%c\", REC->mode, 0); mode; }) : \"\"",
-		flag_value(names, end, "O_DIRECTORY"), size, names,
-		flag_value(names, end, "O_DIRECTORY") | flag_value(names, end, "O_CREAT"));
+		flag_value(names, "O_DIRECTORY"), (int)names.size, names.data,
+		flag_value(names, "O_DIRECTORY") | flag_value(names, "O_CREAT"));
 	return true;
 }
 
