@@ -4,10 +4,12 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
-static volatile sig_atomic_t caught;
+/* Atomic, not only volatile: the handler runs on any thread, and every worker reads this. */
+static atomic_int caught;
 
 void say(const char *format, ...)
 {

@@ -128,6 +128,16 @@ class Failures(Case):
                 self.assertEqual(process.wait(PATIENCE), -number)
                 self.assertEqual(os.listdir(self.folder), [])
 
+    def test_a_signal_stops_all_threads_in_the_middle_of_a_job(self):
+        for _ in range(5):
+            arguments = command(built.huge(), "--threads", 8, "-o", self.folder / "out.zst", "--level", 9)
+            with subprocess.Popen(arguments, stderr=subprocess.PIPE) as process:
+                while not any(path.stat().st_size for path in self.folder.iterdir()) and process.poll() is None:
+                    time.sleep(0.001)
+                process.send_signal(signal.SIGINT)
+                self.assertEqual((process.stderr.read(), process.wait(PATIENCE)), (b"", -signal.SIGINT))
+                self.assertEqual(os.listdir(self.folder), [])
+
     def start_and_read_a_little(self, *arguments):
         process = self.enterContext(subprocess.Popen(command(*arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE))
         self.assertTrue(process.stdout.read(10))
