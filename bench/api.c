@@ -34,16 +34,22 @@ static enum ftd_output output_named(const char *name)
 	return FTD_OUTPUT_TEXT;
 }
 
+static unsigned threads_in(char **arguments)
+{
+	const char *threads = option(arguments, "--threads=");
+
+	return threads ? (unsigned)strtoul(threads, NULL, 10) : 0;
+}
+
 static bool write_output(const struct ftd_capture *capture, char **arguments,
                          struct ftd_error *error)
 {
-	const char *threads = option(arguments, "--threads=");
 	struct ftd_write_options options = {
 		.size = sizeof(options),
 		.output = output_named(option(arguments, "--to=")),
 		.path = option(arguments, "--output="),
 		.compress = option(arguments, "--compress"),
-		.threads = threads ? (unsigned)strtoul(threads, NULL, 10) : 0,
+		.threads = threads_in(arguments),
 		.text_flags = option(arguments, "--fields") ? FTD_TEXT_FIELDS : 0,
 	};
 	struct ftd_selection_options wanted = {
@@ -122,7 +128,9 @@ int main(int argc, char **argv)
 
 	if (argc < 3)
 		errx(2, "usage: api write|info|render|sum CAPTURE [ARGUMENT]...");
-	struct ftd_capture *capture = ftd_open(argv[2], NULL, &error);
+	struct ftd_open_options options = { .size = sizeof(options),
+		                            .threads = threads_in(argv + 3) };
+	struct ftd_capture *capture = ftd_open(argv[2], &options, &error);
 
 	if (!capture)
 		ok = false;

@@ -82,6 +82,7 @@ struct ftd_open_options {
 	const char *kernel_version; /* such as "6.1" */
 	enum ftd_endian endian;
 	uint32_t page_size; /* of a ring buffer page, in bytes */
+	unsigned threads;   /* for opening and for ftd_write_info; 0 as in ftd_write_options */
 };
 
 /* Opens a saved folder or a trace.dat. `path` may be NULL when options->cpu_dir is set. */

@@ -1,19 +1,18 @@
-/* How many threads to use. */
+/* Sharing a job among threads. */
 #pragma once
 
-#include <sched.h>
+#include "base/error.h"
 
-#include "base/bounds.h"
-#include "base/util.h"
+bool threads_check(unsigned asked, struct ftd_error *error);
 
-/* `asked` is 0 for one on each core that the process may run on. */
-static inline unsigned thread_count(unsigned asked)
-{
-	cpu_set_t allowed[MAX_CPUS / CPU_SETSIZE];
+/*
+ * How many threads a job gets whose work repays at most `useful`. `asked` is 0 for one on each core
+ * that the process may run on.
+ */
+size_t threads_count(unsigned asked, uint64_t useful);
 
-	if (asked)
-		return asked;
-	if (sched_getaffinity(0, sizeof(allowed), allowed) != 0)
-		return 1;
-	return (unsigned)MIN(CPU_COUNT_S(sizeof(allowed), allowed), MAX_DEFAULT_THREADS);
-}
+/*
+ * Calls `work` on each of `count` workers at once, and waits for all. The calling thread is the
+ * first. A worker that gets no thread is not called, so workers must take their shares as they go.
+ */
+void threads_run(void *(*work)(void *worker), void *workers, size_t count, size_t worker_size);

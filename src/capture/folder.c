@@ -15,14 +15,6 @@ struct roots {
 	size_t count;
 };
 
-static const char *join(struct source *source, const char *folder, const char *name)
-{
-	if (!folder)
-		return NULL;
-	return arena_printf(&source->arena, "%s%s%s", folder, ends_with(folder, "/") ? "" : "/",
-	                    name);
-}
-
 /* Goes by the name where it can: a folder that is a link has its side files beside the link. */
 static const char *parent_of(struct source *source, const char *folder)
 {
@@ -31,7 +23,7 @@ static const char *parent_of(struct source *source, const char *folder)
 	while (path.size > 1 && path.data[path.size - 1] == '/')
 		path.size--;
 	if (!path.size || path.data[path.size - 1] == '.')
-		return join(source, folder, "..");
+		return source_join(source, folder, "..");
 	while (path.size && path.data[path.size - 1] != '/')
 		path.size--;
 	return path.size ? arena_copy(&source->arena, path) : ".";
@@ -54,7 +46,7 @@ static const char *find_in(struct source *source, const struct roots *roots, con
                            bool (*exists)(const char *path))
 {
 	for (size_t i = 0; i < roots->count; i++) {
-		const char *path = join(source, roots->paths[i], name);
+		const char *path = source_join(source, roots->paths[i], name);
 
 		if (exists(path))
 			return path;
@@ -80,10 +72,10 @@ static bool read_cpu(struct source *source, const char *path, uint64_t number,
 	if (!cpu)
 		return false;
 	if (is_folder(path)) {
-		if (!source_read_text(source, join(source, path, "stats"), MAX_FORMAT_SIZE,
+		if (!source_read_text(source, source_join(source, path, "stats"), MAX_FORMAT_SIZE,
 		                      &cpu->stats, error))
 			return false;
-		path = join(source, path, "trace_pipe_raw");
+		path = source_join(source, path, "trace_pipe_raw");
 		if (path && !is_file(path))
 			return true;
 	}
@@ -105,7 +97,7 @@ static bool read_cpus(struct source *source, const char *folder, bool is_top_lev
 		                   folder);
 	while ((name = next_name(listing))) {
 		if (parse_cpu_name(name, &number) &&
-		    !read_cpu(source, join(source, folder, name), number, error))
+		    !read_cpu(source, source_join(source, folder, name), number, error))
 			return false;
 	}
 	if (is_top_level && !source_mention_instances(source, error))
@@ -115,47 +107,6 @@ static bool read_cpus(struct source *source, const char *folder, bool is_top_lev
 		       error, FTD_ERR_INPUT,
 		       "%s holds no per-CPU pages; name the folder that has per_cpu/, cpuN/trace_pipe_raw or cpuN files",
 		       folder);
-}
-
-static bool read_system(struct source *source, const char *folder, const char *system,
-                        struct ftd_error *error)
-{
-	AUTO_CLOSEDIR DIR *listing = folder ? opendir(folder) : NULL;
-	const char *name;
-
-	if (!listing && errno != ENOTDIR && errno != ENOENT)
-		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list", folder);
-	while ((name = next_name(listing))) {
-		struct source_format format = {
-			.system = system,
-			.path = arena_printf(&source->arena, "%s/%s/format", folder, name),
-		};
-
-		if (!source_read_text(source, format.path, MAX_FORMAT_SIZE, &format.text, error) ||
-		    (format.text.data && !source_add_format(source, format, error)))
-			return false;
-	}
-	return true;
-}
-
-static bool read_formats(struct source *source, const char *folder, struct ftd_error *error)
-{
-	AUTO_CLOSEDIR DIR *listing = opendir(folder);
-	const char *name;
-
-	if (!listing && errno == ENOENT)
-		return error_set(error, FTD_ERR_INPUT,
-		                 "%s: no such folder; --formats takes the saved events/ folder",
-		                 folder);
-	if (!listing)
-		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list the formats", folder);
-	source->formats_path = arena_copy(&source->arena, span_of(folder));
-	while ((name = next_name(listing))) {
-		if (!read_system(source, join(source, folder, name),
-		                 arena_copy(&source->arena, span_of(name)), error))
-			return false;
-	}
-	return true;
 }
 
 /* Of /proc/config.gz we keep the one line that decoding uses. */
@@ -191,8 +142,9 @@ static bool read_sides(struct source *source, const struct roots *roots, const c
 	const struct roots nearest = { { roots->paths[0] }, 1 };
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		const char *path =
-			side <= SIDE_HEADER_EVENT ? join(source, formats, side_names[side]) : NULL;
+		const char *path = side <= SIDE_HEADER_EVENT
+		                           ? source_join(source, formats, side_names[side])
+		                           : NULL;
 
 		if (!is_file(path))
 			path = find_in(source, own >> side & 1 ? &nearest : roots, side_names[side],
@@ -215,7 +167,7 @@ static void list_instances(struct source *source, const char *folder)
 	const char *name;
 
 	while ((name = next_name(listing))) {
-		if (is_folder(join(source, join(source, folder, name), "per_cpu")))
+		if (is_folder(source_join(source, source_join(source, folder, name), "per_cpu")))
 			source_add_instance(source, name);
 	}
 }
@@ -229,19 +181,19 @@ static const char *find_buffer(struct source *source, const char *path,
 	bool is_cpu_folder = is_named(path, "per_cpu") || is_named(path, "traces");
 
 	/* A flat folder of pages has its side files in it, or beside it. */
-	if (path == options->cpu_dir && !is_folder(join(source, path, "per_cpu")))
-		is_cpu_folder |= !is_folder(join(source, path, "events")) &&
-		                 !is_file(join(source, path, side_names[SIDE_CMDLINES]));
+	if (path == options->cpu_dir && !is_folder(source_join(source, path, "per_cpu")))
+		is_cpu_folder |= !is_folder(source_join(source, path, "events")) &&
+		                 !is_file(source_join(source, path, side_names[SIDE_CMDLINES]));
 	else
-		is_cpu_folder &= !is_folder(join(source, path, "per_cpu")) &&
-		                 !is_folder(join(source, path, "events"));
+		is_cpu_folder &= !is_folder(source_join(source, path, "per_cpu")) &&
+		                 !is_folder(source_join(source, path, "events"));
 	if (is_cpu_folder)
 		path = parent_of(source, path);
-	const char *instances = join(source, path, "instances");
+	const char *instances = source_join(source, path, "instances");
 
 	list_instances(source, instances);
 	if (path && options->instance) {
-		path = join(source, instances, options->instance);
+		path = source_join(source, instances, options->instance);
 		if (!is_folder(path)) {
 			source_lacks_instance(source, options->instance, error);
 			return NULL;
@@ -270,16 +222,16 @@ static bool find_formats(struct source *source, const struct roots *roots, const
                          const char **found, struct ftd_error *error)
 {
 	if (given) {
-		const char *inner = join(source, given, "events");
+		const char *inner = source_join(source, given, "events");
 
 		*found = is_folder(inner) ? inner : given;
-		if (!read_formats(source, *found, error))
+		if (!format_files_read(source, *found, error))
 			return false;
 	}
 	/* The top level has formats that an instance lacks, such as ftrace/, so it goes first. */
 	for (size_t i = 2 * roots->count; !given && i-- && !source->formats.count;) {
-		*found = join(source, roots->paths[i / 2], i % 2 ? "events" : "formats");
-		if (is_folder(*found) && !read_formats(source, *found, error))
+		*found = source_join(source, roots->paths[i / 2], i % 2 ? "events" : "formats");
+		if (is_folder(*found) && !format_files_read(source, *found, error))
 			return false;
 	}
 	return source->formats.count ||

@@ -11,6 +11,7 @@
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/lines.h"
+#include "base/threads.h"
 
 const char *const side_names[SIDE_COUNT] = {
 	[SIDE_HEADER_PAGE] = "header_page",
@@ -46,14 +47,27 @@ void source_warn(struct source *source, const char *format, ...)
 		*slot = copy;
 }
 
+const char *source_join(struct source *source, const char *folder, const char *name)
+{
+	if (!folder)
+		return NULL;
+	return arena_printf(&source->arena, "%s%s%s", folder, ends_with(folder, "/") ? "" : "/",
+	                    name);
+}
+
+static bool add_input(struct source *source, struct file_id id, struct ftd_error *error)
+{
+	struct file_id *slot = LIST_ADD(&source->inputs);
+
+	if (!slot)
+		return error_no_memory(error);
+	*slot = id;
+	return true;
+}
+
 static bool note_input(struct source *source, const struct stat *status, struct ftd_error *error)
 {
-	struct file_id *id = LIST_ADD(&source->inputs);
-
-	if (!id)
-		return error_no_memory(error);
-	*id = (struct file_id){ status->st_dev, status->st_ino };
-	return true;
+	return add_input(source, (struct file_id){ status->st_dev, status->st_ino }, error);
 }
 
 bool source_has_input(const struct source *source, const struct stat *file)
@@ -198,6 +212,18 @@ bool source_add_format(struct source *source, struct source_format format, struc
 	return true;
 }
 
+bool source_take_formats(struct source *source, struct source *other, struct ftd_error *error)
+{
+	bool ok = true;
+
+	arena_take(&source->arena, &other->arena);
+	for (size_t i = 0; ok && i < other->formats.count; i++)
+		ok = source_add_format(source, other->formats.items[i], error);
+	for (size_t i = 0; ok && i < other->inputs.count; i++)
+		ok = add_input(source, other->inputs.items[i], error);
+	return ok;
+}
+
 void source_add_instance(struct source *source, const char *name)
 {
 	size_t used = strlen(source->instances);
@@ -312,9 +338,11 @@ bool source_open(struct source *source, const char *path, const struct ftd_open_
 			"no capture given; name a folder or a trace.dat, or use --cpu-dir");
 	source->path = arena_copy(&source->arena, span_of(path ? path : options->cpu_dir));
 	source->formats_path = source->path;
+	source->threads = options->threads;
 	if (!source->path)
 		return error_no_memory(error);
-	return read_container(source, path, options, error) &&
+	return threads_check(options->threads, error) &&
+	       read_container(source, path, options, error) &&
 	       read_named_files(source, options, error) && finish_cpus(source, error);
 }
 

@@ -63,6 +63,7 @@ struct source {
 	struct span sides[SIDE_COUNT]; /* data is NULL if it is missing */
 	struct raw_file kallsyms;      /* large, so left on disk if it can be */
 	const char *btf_path;
+	unsigned threads;       /* as in ftd_open_options */
 	uint32_t possible_cpus; /* one more than the highest CPU number that the machine had */
 
 	/* What the container says; the pages have the last word. 0 if it does not say. */
@@ -89,7 +90,10 @@ bool folder_read(struct source *source, const char *path, const struct ftd_open_
                  struct ftd_error *error);
 bool tracedat_read(struct source *source, const char *path, const char *instance,
                    struct ftd_error *error);
+bool format_files_read(struct source *source, const char *folder, struct ftd_error *error);
 
+/* A path in the source's memory. NULL if `folder` is NULL, or memory runs out. */
+const char *source_join(struct source *source, const char *folder, const char *name);
 /* Opens a regular file as a run of bytes, and keeps it open if descriptors are plentiful. */
 bool source_open_raw(struct source *source, const char *path, struct raw_file *file,
                      struct ftd_error *error);
@@ -100,6 +104,8 @@ bool source_read_side(struct source *source, enum side side, const char *path,
                       struct ftd_error *error);
 struct source_cpu *source_add_cpu(struct source *source, uint64_t number, struct ftd_error *error);
 bool source_add_format(struct source *source, struct source_format format, struct ftd_error *error);
+/* Takes over the formats that another thread has read into `other`. */
+bool source_take_formats(struct source *source, struct source *other, struct ftd_error *error);
 void source_add_instance(struct source *source, const char *name);
 /* These name the instances: when the top level was read, and when `wanted` is not among them. */
 bool source_mention_instances(struct source *source, struct ftd_error *error);

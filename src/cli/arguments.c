@@ -54,6 +54,7 @@ enum long_option {
 	{ "kernel-version", required_argument, NULL, KERNEL_VERSION }, \
 	{ "endian", required_argument, NULL, ENDIAN }, \
 	{ "page-size", required_argument, NULL, PAGE_SIZE }, \
+	{ "threads", required_argument, NULL, THREADS }, \
 	{ "help", no_argument, NULL, 'h' }
 /* clang-format on */
 
@@ -80,7 +81,6 @@ static const struct option decode_options[] = {
 	{ "to", required_argument, NULL, TO },
 	{ "compress", no_argument, NULL, 'z' },
 	{ "level", required_argument, NULL, LEVEL },
-	{ "threads", required_argument, NULL, THREADS },
 	{ "strict", no_argument, NULL, STRICT },
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "version", no_argument, NULL, 'V' },
@@ -212,7 +212,7 @@ static enum status take_other_option(int option, struct arguments *arguments)
 	case THREADS:
 		if (!parse_number(1, 256, &number))
 			return bad_value("--threads", "a number from 1 to 256");
-		write->threads = (unsigned)number;
+		write->threads = arguments->open.threads = (unsigned)number;
 		break;
 	case EVENTS:
 		arguments->info.events = optarg ? optarg : "*";

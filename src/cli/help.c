@@ -29,7 +29,7 @@ const char info_help[] =
 	"  ftdecode info CAPTURE --json\n"
 	"  ftdecode info CAPTURE --events 'sched:*'  the formats, with their fields\n"
 	"\n"
-	"Usage: ftdecode info CAPTURE [--json] [--events [PATTERN]]\n"
+	"Usage: ftdecode info CAPTURE [--json] [--events [PATTERN]] [--threads N]\n"
 	"\n"
 	"Shows the machine, each CPU's records, losses and damage, the busiest events and\n"
 	"tasks, the last records, and which side files are missing. It also takes the\n"

@@ -68,9 +68,18 @@ static int by_name(const void *left, const void *right)
 	return order ? order : strcmp(a->name, b->name);
 }
 
+/* Systems arrive in any order, but the formats of each keep theirs. */
+static int by_name_and_arrival(const void *left, const void *right)
+{
+	const struct ftd_event *a = left, *b = right;
+	int order = by_name(a, b);
+
+	return order ? order : COMPARE(a->format, b->format);
+}
+
 static bool index_events(struct catalog *catalog)
 {
-	qsort(catalog->events, catalog->count, sizeof(*catalog->events), by_name);
+	qsort(catalog->events, catalog->count, sizeof(*catalog->events), by_name_and_arrival);
 	catalog->by_id =
 		arena_alloc(&catalog->arena, catalog->id_limit * sizeof(struct ftd_event *));
 	for (uint32_t i = 0; catalog->by_id && i < catalog->count; i++) {

@@ -8,7 +8,6 @@
 struct counter {
 	struct census *census;
 	atomic_size_t *next_cpu;
-	pthread_t thread;
 	struct lanes lanes;
 	uint64_t *events; /* records by event index */
 	struct map tasks;
@@ -142,27 +141,19 @@ static bool counter_init(struct counter *counter, struct census *census, atomic_
 	return ok;
 }
 
-/* The calling thread is the first counter. */
 static bool run_counters(struct census *census, struct counter *counters, size_t count,
                          struct ftd_error *error)
 {
 	atomic_size_t next_cpu = 0;
-	size_t started = 1;
-	bool ok = counter_init(&counters[0], census, &next_cpu);
+	bool ok = true;
 
-	for (size_t i = 1; ok && i < count; i++)
-		ok = counter_init(&counters[i], census, &next_cpu);
-	if (!ok)
-		return error_no_memory(error);
-	while (started < count &&
-	       pthread_create(&counters[started].thread, NULL, count_cpus, &counters[started]) == 0)
-		started++;
-	count_cpus(&counters[0]);
-	for (size_t i = 0; i < started; i++) {
-		if (i)
-			pthread_join(counters[i].thread, NULL);
-		ok = ok && gather(census, &counters[i], error);
+	for (size_t i = 0; i < count; i++) {
+		if (!counter_init(&counters[i], census, &next_cpu))
+			return error_no_memory(error);
 	}
+	threads_run(count_cpus, counters, count, sizeof(*counters));
+	for (size_t i = 0; ok && i < count; i++)
+		ok = gather(census, &counters[i], error);
 	return ok;
 }
 
@@ -172,7 +163,7 @@ bool census_take(struct census *census, const struct ftd_capture *capture, struc
 
 	for (size_t i = 0; i < cpu_count(capture); i++)
 		bytes += cpu_at(capture, i)->pages.size;
-	size_t count = (size_t)MIN(thread_count(0), bytes / BYTES_PER_THREAD + 1);
+	size_t count = threads_count(capture->source.threads, bytes / BYTES_PER_THREAD + 1);
 	AUTO_FREE struct counter *counters = calloc(count, sizeof(*counters));
 
 	*census = (struct census){ .capture = capture,

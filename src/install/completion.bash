@@ -4,7 +4,7 @@ _ftdecode()
 {
 	local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command='' words=''
 	local input='--cpu-dir --formats --instance --cmdlines --printk-formats --kallsyms --btf --clock
-		--kernel-version --endian --page-size --help'
+		--kernel-version --endian --page-size --threads --help'
 
 	# Bash splits --to=json into three words.
 	if [[ $word == = ]]; then
@@ -32,7 +32,7 @@ _ftdecode()
 		*,-*)
 			words="$input --event --match --where --cpu --pid --comm --since --until --last
 				--common-window --ns --relative --wall-clock --tgid --no-flags --fields
-				--graph-columns --output --to --compress --level --threads --strict --quiet
+				--graph-columns --output --to --compress --level --strict --quiet
 				--version"
 			;;
 		*)

@@ -1,6 +1,6 @@
 #include "output/job.h"
 
-#include "base/bounds.h"
+#include "base/threads.h"
 #include "render/line.h"
 
 bool job_report_progress(struct write_job *job, double done)
@@ -50,9 +50,8 @@ static bool check_options(struct write_job *job)
 		return error_set(&job->error, FTD_ERR_USAGE,
 		                 "the level must be at most %d, and at least %d", ZSTD_maxCLevel(),
 		                 ZSTD_minCLevel());
-	if (options->threads > MAX_THREADS)
-		return error_set(&job->error, FTD_ERR_USAGE, "the limit is %d threads",
-		                 MAX_THREADS);
+	if (!threads_check(options->threads, &job->error))
+		return false;
 	if (job->selection && job->selection->capture != job->capture)
 		return error_set(&job->error, FTD_ERR_USAGE,
 		                 "the selection was made for another capture");

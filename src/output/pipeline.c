@@ -28,7 +28,6 @@ struct pipeline {
 
 struct worker {
 	struct pipeline *pipeline;
-	pthread_t thread;
 	struct slice slice;
 	uint64_t number; /* of the slice */
 	bool is_last;
@@ -199,27 +198,14 @@ static void worker_free(struct worker *worker)
 	packer_free(&worker->packer);
 }
 
-static size_t count_threads(const struct write_job *job, const struct ftd_reader *reader)
-{
-	return (size_t)MIN(thread_count(job->options.threads),
-	                   reader_bytes(reader) / BYTES_PER_THREAD + 1);
-}
-
-/* The calling thread is the first worker. If others cannot be started, it does their share. */
 static void run_workers(struct pipeline *pipeline, struct worker *workers, size_t count)
 {
-	size_t started = 1;
-	bool ready = worker_init(&workers[0], pipeline);
+	bool ready = true;
 
-	for (size_t i = 1; ready && i < count; i++)
+	for (size_t i = 0; ready && i < count; i++)
 		ready = worker_init(&workers[i], pipeline);
-	while (ready && started < count &&
-	       pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
-		started++;
 	if (ready)
-		work(&workers[0]);
-	for (size_t i = 1; i < started; i++)
-		pthread_join(workers[i].thread, NULL);
+		threads_run(work, workers, count, sizeof(*workers));
 	for (size_t i = 0; i < count; i++) {
 		pipeline->planner.summary.fallbacks +=
 			workers[i].renderer ? workers[i].renderer->fallbacks : 0;
@@ -234,7 +220,8 @@ bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages)
 
 	if (!reader)
 		return false;
-	size_t count = count_threads(job, reader);
+	size_t count =
+		threads_count(job->options.threads, reader_bytes(reader) / BYTES_PER_THREAD + 1);
 	AUTO_FREE struct worker *workers = calloc(count, sizeof(*workers));
 	AUTO_FREE bool *has_records = calloc(reader->leaves, sizeof(*has_records));
 	struct pipeline pipeline = {

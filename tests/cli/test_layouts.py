@@ -34,6 +34,21 @@ class Layouts(Case):
         self.assert_decodes("link")
         self.assert_decodes("--cpu-dir", self.view(self.capture, ()) / "per_cpu")
 
+    def test_threads_that_share_out_the_formats_find_each_of_them(self):
+        names = [f"system{number // 5:03}:event{number}" for number in range(1000)]
+        paths = [built.write(self.capture / "events" / name.replace(":", "/") / "format",
+                             built.format_text("sample").replace("sample", name.split(":")[1])
+                             .replace(f"ID: {built.IDS['sample']}", f"ID: {2000 + number}"))
+                 for number, name in enumerate(names)]
+        for threads in (1, 7):
+            self.assert_decodes(self.capture, "--threads", threads)
+            listed = self.text("info", self.capture, "--events", "system*:*", "--threads", threads)
+            self.assertCountEqual(re.findall(r"system\d+:event\d+", listed), names)
+        for path in paths[::100]:
+            self.assert_refused([self.capture, "--threads", 7, "-o", path], 1, "is a part of the capture")
+        paths[500].write_bytes(paths[500].read_text().encode("utf-16"))
+        self.assert_refused([self.capture, "--threads", 7], 1, "event500/format is in UTF-16")
+
     def test_flat_folders_of_pages(self):
         for pattern in ("cpu{}", "cpu{}.raw", "trace.dat.cpu{}"):
             self.capture = self.copy(built.small(), "c")
