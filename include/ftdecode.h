@@ -26,9 +26,6 @@
 #include <stdint.h>
 
 #ifdef __cplusplus
-/* In C++ a function that is named like a type hides it: write "struct ftd_machine", as in C. */
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wshadow"
 extern "C" {
 #endif
 
@@ -101,7 +98,7 @@ struct ftd_machine {
 	uint32_t page_size;
 };
 
-const struct ftd_machine *ftd_machine(const struct ftd_capture *capture);
+const struct ftd_machine *ftd_machine_of(const struct ftd_capture *capture);
 
 /* Things to tell the user that do not stop decoding, by index from 0; NULL after the last. */
 const char *ftd_warning(const struct ftd_capture *capture, size_t index);
@@ -150,7 +147,7 @@ const struct ftd_field *ftd_field_at(const struct ftd_event *event, size_t index
 const struct ftd_field *ftd_field_find(const struct ftd_event *event, const char *name);
 const char *ftd_field_name(const struct ftd_field *field);
 const char *ftd_field_type(const struct ftd_field *field); /* as the format declares it */
-enum ftd_field_kind ftd_field_kind(const struct ftd_field *field);
+enum ftd_field_kind ftd_field_kind_of(const struct ftd_field *field);
 bool ftd_field_is_signed(const struct ftd_field *field);
 
 /* ---- Selections ---- */
@@ -206,7 +203,7 @@ const char *ftd_damage_name(enum ftd_damage damage);
 
 #define FTD_LOST_UNCOUNTED UINT64_MAX
 
-enum ftd_record_kind ftd_record_kind(const struct ftd_record *record);
+enum ftd_record_kind ftd_record_kind_of(const struct ftd_record *record);
 uint64_t ftd_record_time(const struct ftd_record *record); /* in the clock's units */
 uint32_t ftd_record_cpu(const struct ftd_record *record);
 int32_t ftd_record_pid(const struct ftd_record *record);
@@ -372,7 +369,6 @@ bool ftd_save(const char *path, const struct ftd_save_options *options,
 
 #ifdef __cplusplus
 }
-#pragma GCC diagnostic pop
 #endif
 
 #endif

@@ -206,9 +206,9 @@ TEST(events_describe_their_fields)
 	assert_string_equal(ftd_field_name(ftd_field_at(event, 0)), "small");
 	assert_string_equal(ftd_field_type(ftd_field_at(event, 0)), "short");
 	assert_true(ftd_field_is_signed(ftd_field_at(event, 0)));
-	assert_int_equal(ftd_field_kind(ftd_field_find(event, "label")), FTD_FIELD_INTEGER);
-	assert_int_equal(ftd_field_kind(ftd_field_find(event, "path")), FTD_FIELD_STRING);
-	assert_int_equal(ftd_field_kind(ftd_field_find(event, "pair")), FTD_FIELD_ARRAY);
+	assert_int_equal(ftd_field_kind_of(ftd_field_find(event, "label")), FTD_FIELD_INTEGER);
+	assert_int_equal(ftd_field_kind_of(ftd_field_find(event, "path")), FTD_FIELD_STRING);
+	assert_int_equal(ftd_field_kind_of(ftd_field_find(event, "pair")), FTD_FIELD_ARRAY);
 }
 
 TEST(fields_read_by_their_kind_and_sign)
@@ -290,7 +290,7 @@ TEST(options_past_the_callers_size_are_not_read)
 	AUTO_CAPTURE *capture = ftd_open(SCHED, &options, NULL);
 
 	assert_non_null(capture);
-	assert_int_equal(ftd_machine(capture)->page_size, 4096);
+	assert_int_equal(ftd_machine_of(capture)->page_size, 4096);
 }
 
 TEST(a_selection_must_name_known_things_and_stay_with_its_capture)

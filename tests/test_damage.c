@@ -40,7 +40,7 @@ static void assert_reads(struct pages *pages, const char *expected)
 	struct ftd_reader *reader = ftd_reader_new(capture, NULL, NULL);
 
 	for (const struct ftd_record *record; (record = ftd_next(reader));) {
-		if (ftd_record_kind(record) == FTD_RECORD_EVENT) {
+		if (ftd_record_kind_of(record) == FTD_RECORD_EVENT) {
 			story = path_of("%s %d", story.text, ftd_record_pid(record));
 			continue;
 		}

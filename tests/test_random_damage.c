@@ -141,7 +141,7 @@ static void count_records(struct victim *page)
 
 static struct victim choose_victim(const struct ftd_capture *capture, const char *folder)
 {
-	const struct ftd_machine *machine = ftd_machine(capture);
+	const struct ftd_machine *machine = ftd_machine_of(capture);
 	struct victim page = { .size = machine->page_size };
 	const struct ftd_cpu *cpu;
 

@@ -224,7 +224,7 @@ static void check_geometry(unsigned seed, bool has_header)
 	run_workload(work, &pages, &written);
 	save_cpu(folder.text, 0, &pages);
 	struct ftd_capture *capture = open_capture(folder.text);
-	struct ftd_machine machine = *ftd_machine(capture);
+	struct ftd_machine machine = *ftd_machine_of(capture);
 	AUTO_LISTING read = list_capture(capture);
 
 	ftd_close(capture);

@@ -33,7 +33,7 @@ static void check_format(const struct ftd_event *event)
 	for (size_t i = 0; i < sizeof(promised_fields) / sizeof(promised_fields[0]); i++) {
 		const struct ftd_field *field = ftd_field_find(event, promised_fields[i].name);
 
-		if (!field || ftd_field_kind(field) != promised_fields[i].kind)
+		if (!field || ftd_field_kind_of(field) != promised_fields[i].kind)
 			errx(1, "the field %s is gone or of another kind", promised_fields[i].name);
 	}
 }
@@ -56,7 +56,7 @@ static size_t check_text(struct ftd_reader *reader, FILE *expected)
 	size_t count = 0;
 
 	for (const struct ftd_record *record; (record = ftd_next(reader));) {
-		if (ftd_record_kind(record) == FTD_RECORD_LOSS)
+		if (ftd_record_kind_of(record) == FTD_RECORD_LOSS)
 			continue;
 		const char *wanted = next_expected(expected);
 		const char *line = ftd_render(reader, record, 0, &error);

@@ -72,7 +72,7 @@ static bool visit(const struct ftd_record *record, void *context)
 {
 	struct study *study = context;
 
-	if (ftd_record_kind(record) != FTD_RECORD_EVENT) {
+	if (ftd_record_kind_of(record) != FTD_RECORD_EVENT) {
 		study->last_loss = ftd_record_time(record);
 	} else if (ftd_record_event(record) == study->wakeup) {
 		struct task *task = task_of(study, ftd_field_int(study->pid, record));
@@ -109,8 +109,8 @@ int main(int argc, char **argv)
 
 	if (!capture)
 		errx(1, "%s", error.message);
-	if (!ftd_machine(capture)->clock_is_ns)
-		errx(1, "the clock '%s' does not count time", ftd_machine(capture)->clock);
+	if (!ftd_machine_of(capture)->clock_is_ns)
+		errx(1, "the clock '%s' does not count time", ftd_machine_of(capture)->clock);
 
 	study.wakeup = ftd_event_find(capture, "sched:sched_wakeup");
 	study.task_switch = ftd_event_find(capture, "sched:sched_switch");

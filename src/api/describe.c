@@ -7,7 +7,7 @@ const char *ftd_version(void)
 	return FTD_VERSION;
 }
 
-const struct ftd_machine *ftd_machine(const struct ftd_capture *capture)
+const struct ftd_machine *ftd_machine_of(const struct ftd_capture *capture)
 {
 	return &capture->machine;
 }
@@ -94,7 +94,7 @@ const char *ftd_field_type(const struct ftd_field *field)
 	return field->declared_type;
 }
 
-enum ftd_field_kind ftd_field_kind(const struct ftd_field *field)
+enum ftd_field_kind ftd_field_kind_of(const struct ftd_field *field)
 {
 	return field->kind;
 }

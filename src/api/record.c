@@ -4,7 +4,7 @@
 #include "render/line.h"
 #include "stream/reader.h"
 
-enum ftd_record_kind ftd_record_kind(const struct ftd_record *record)
+enum ftd_record_kind ftd_record_kind_of(const struct ftd_record *record)
 {
 	return record->kind;
 }

@@ -117,7 +117,7 @@ static void say_summary(const struct ftd_capture *capture, const struct ftd_summ
 		return;
 	fprintf(out, "%ju record%s, %u CPU%s, ", (uintmax_t)summary->records,
 	        plural(summary->records), summary->cpus, plural(summary->cpus));
-	if (ftd_machine(capture)->clock_is_ns)
+	if (ftd_machine_of(capture)->clock_is_ns)
 		fprintf(out, "%.6f s", (double)span / 1e9);
 	else
 		fprintf(out, "%ju counts", (uintmax_t)span);

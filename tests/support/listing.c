@@ -49,7 +49,7 @@ uint64_t note_content(uint32_t serial, uint32_t size)
 
 struct item item_of(const struct ftd_record *record)
 {
-	enum ftd_record_kind kind = ftd_record_kind(record);
+	enum ftd_record_kind kind = ftd_record_kind_of(record);
 
 	return (struct item){ kind, ftd_record_cpu(record), ftd_record_time(record),
 		              kind == FTD_RECORD_EVENT  ? event_content(record)
