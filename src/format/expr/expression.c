@@ -31,6 +31,8 @@ static const struct {
 	{ "DUMP_PREFIX_NONE", 0 },
 	{ "DUMP_PREFIX_ADDRESS", 1 },
 	{ "DUMP_PREFIX_OFFSET", 2 },
+	/* Written for REC->ret by mistake, it is the printing function's TRACE_TYPE_HANDLED. */
+	{ "ret", 1 },
 };
 
 static const struct node *parse_unary(struct parser *parser);

@@ -14,7 +14,7 @@ helper_fn whole_microseconds, whole_milliseconds, drm_rect_width, drm_rect_heigh
 
 /* words.c */
 helper_fn str_yes_no, str_on_off, str_true_false, str_enabled_disabled, str_read_write;
-helper_fn mc_event_error_type;
+helper_fn mc_event_error_type, usb_speed_string, usb_state_string;
 
 /* tracers.c */
 helper_fn tracer_symbol, probe_symbol, probe_string, kernel_stack, user_stack, synthetic_stack;

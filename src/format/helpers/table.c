@@ -39,6 +39,8 @@ static const struct helper helpers[] = {
 	{ "str_true_false", "n", STRING, str_true_false },
 	{ "str_enabled_disabled", "n", STRING, str_enabled_disabled },
 	{ "str_read_write", "n", STRING, str_read_write },
+	{ "yesno", "n", STRING, str_yes_no },
+	{ "onoff", "n", STRING, str_on_off },
 
 	/* Drivers */
 	{ "drm_rect_width", "b", "int", drm_rect_width },
@@ -57,6 +59,8 @@ static const struct helper helpers[] = {
 	{ "libata_trace_parse_tf_flags", "-n", STRING, libata_trace_parse_tf_flags },
 	{ "libata_trace_parse_subcmd", "-nnn", STRING, libata_trace_parse_subcmd },
 	{ "mc_event_error_type", "n", STRING, mc_event_error_type },
+	{ "usb_speed_string", "n", STRING, usb_speed_string },
+	{ "usb_state_string", "n", STRING, usb_state_string },
 
 	/* For the print fmts that render/printers.c writes */
 	{ "ftd_symbol", "n", STRING, tracer_symbol },

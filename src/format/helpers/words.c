@@ -40,3 +40,27 @@ bool mc_event_error_type(struct helper_call *call)
 	text_puts(call->out, names[MIN(call->args[0].bits, ARRAY_SIZE(names) - 1)]);
 	return true;
 }
+
+static bool name_or_unknown(struct helper_call *call, const char *const *names, size_t count)
+{
+	text_puts(call->out, call->args[0].bits < count ? names[call->args[0].bits] : "UNKNOWN");
+	return true;
+}
+
+bool usb_speed_string(struct helper_call *call)
+{
+	static const char *const names[] = { "UNKNOWN",         "low-speed", "full-speed",
+		                             "high-speed",      "wireless",  "super-speed",
+		                             "super-speed-plus" };
+
+	return name_or_unknown(call, names, ARRAY_SIZE(names));
+}
+
+bool usb_state_string(struct helper_call *call)
+{
+	static const char *const names[] = { "not attached", "attached",        "powered",
+		                             "reconnecting", "unauthenticated", "default",
+		                             "addressed",    "configured",      "suspended" };
+
+	return name_or_unknown(call, names, ARRAY_SIZE(names));
+}
