@@ -173,6 +173,20 @@ static void list_trials(struct survey *survey, const struct machine *hint, enum 
 	}
 }
 
+static bool has_no_pages(const struct source *source, struct ftd_error *error)
+{
+	bool was_empty = source->cpus.count;
+
+	for (size_t i = 0; i < source->cpus.count; i++)
+		was_empty &= source->cpus.items[i].about.has_stats &&
+		             !source->cpus.items[i].about.entries;
+	return error_set(
+		error, FTD_ERR_INPUT, "%s holds no pages: %s", source->path,
+		was_empty
+			? "its stats say that the kernel's buffers were empty; check that events and tracing_on were set, and that nothing else read trace_pipe"
+			: "the per-CPU files are empty; tar and cp store them so from tracefs, so use 'ftdecode save'");
+}
+
 static bool run_survey(struct survey *survey, const struct source *source, struct ftd_error *error)
 {
 	/* Each look costs more than the one before, and most captures need only the first. */
@@ -191,11 +205,7 @@ static bool run_survey(struct survey *survey, const struct source *source, struc
 		                error))
 			return false;
 	}
-	return survey->has_data ||
-	       error_set(
-		       error, FTD_ERR_INPUT,
-		       "%s holds no pages: the per-CPU files are empty; tar and cp store them so from tracefs, so use 'ftdecode save'",
-		       source->path);
+	return survey->has_data || has_no_pages(source, error);
 }
 
 bool geometry_find(const struct source *source, const struct id_set *ids,

@@ -28,6 +28,10 @@ class Mistakes(Case):
         for path in self.capture.glob("per_cpu/*/*"):
             path.write_text("")
         self.assert_refused([self.capture], 1, "empty.*ftdecode save")
+        for entries, cause in (7, "empty.*ftdecode save"), (0, "buffers were empty.*tracing_on"):
+            for cpu in self.each(self.capture.glob("per_cpu/*")):
+                built.write(cpu / "stats", f"entries: {entries}\noverrun: 0\n")
+            self.assert_refused([self.capture], 1, cause)
 
     def test_no_formats(self):
         self.assert_refused([self.view(self.capture, ["events"])], 1, "--formats")
