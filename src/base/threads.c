@@ -20,11 +20,11 @@ static unsigned default_count(void)
 	return (unsigned)MIN(CPU_COUNT_S(sizeof(allowed), allowed), MAX_DEFAULT_THREADS);
 }
 
-size_t threads_count(unsigned asked, uint64_t useful)
+size_t threads_count(unsigned asked, uint64_t work, uint64_t share)
 {
 	unsigned allowed = asked ? asked : default_count();
 
-	return (size_t)MIN(allowed, MAX(useful, 1));
+	return (size_t)MIN(allowed, work / share + 1);
 }
 
 void threads_run(void *(*work)(void *worker), void *workers, size_t count, size_t worker_size)

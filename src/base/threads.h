@@ -6,10 +6,10 @@
 bool threads_check(unsigned asked, struct ftd_error *error);
 
 /*
- * How many threads a job gets whose work repays at most `useful`. `asked` is 0 for one on each core
- * that the process may run on.
+ * How many threads a job gets, where each `share` of its `work` repays one more. `asked` is the
+ * most, or 0 for one on each core that the process may run on.
  */
-size_t threads_count(unsigned asked, uint64_t useful);
+size_t threads_count(unsigned asked, uint64_t work, uint64_t share);
 
 /*
  * Calls `work` on each of `count` workers at once, and waits for all. The calling thread is the

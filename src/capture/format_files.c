@@ -60,7 +60,7 @@ static void *read_systems(void *argument)
 
 static bool read_listed(struct source *source, struct systems *systems, struct ftd_error *error)
 {
-	size_t count = threads_count(source->threads, systems->names.count / SYSTEMS_PER_THREAD);
+	size_t count = threads_count(source->threads, systems->names.count, SYSTEMS_PER_THREAD);
 	AUTO_FREE struct format_reader *readers = calloc(count, sizeof(*readers));
 	bool ok = true;
 

@@ -163,7 +163,7 @@ bool census_take(struct census *census, const struct ftd_capture *capture, struc
 
 	for (size_t i = 0; i < cpu_count(capture); i++)
 		bytes += cpu_at(capture, i)->pages.size;
-	size_t count = threads_count(capture->source.threads, bytes / BYTES_PER_THREAD + 1);
+	size_t count = threads_count(capture->source.threads, bytes, BYTES_PER_THREAD);
 	AUTO_FREE struct counter *counters = calloc(count, sizeof(*counters));
 
 	*census = (struct census){ .capture = capture,

@@ -220,8 +220,7 @@ bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages)
 
 	if (!reader)
 		return false;
-	size_t count =
-		threads_count(job->options.threads, reader_bytes(reader) / BYTES_PER_THREAD + 1);
+	size_t count = threads_count(job->options.threads, reader_bytes(reader), BYTES_PER_THREAD);
 	AUTO_FREE struct worker *workers = calloc(count, sizeof(*workers));
 	AUTO_FREE bool *has_records = calloc(reader->leaves, sizeof(*has_records));
 	struct pipeline pipeline = {
