@@ -118,25 +118,24 @@ class Failures(Case):
                 self.assertEqual(os.listdir(self.folder), ["out"])
                 self.assertEqual((self.folder / "out").read_text(), "old")
 
+    def assert_stops_cleanly(self, number, is_under_way, *options):
+        """Sends the signal once `is_under_way` holds for a file that the job has made."""
+        with subprocess.Popen(command(built.huge(), "-o", self.folder / "out", *options), stderr=subprocess.PIPE) as process:
+            while not any(map(is_under_way, self.folder.iterdir())) and process.poll() is None:
+                time.sleep(0.001)
+            process.send_signal(number)
+            self.assertEqual((process.communicate(timeout=PATIENCE)[1], process.returncode), (b"", -number))
+            self.assertEqual(os.listdir(self.folder), [])
+
     def test_a_signal_leaves_no_partial_file(self):
         for kind, number in [("text", signal.SIGINT), ("timeline", signal.SIGTERM), ("dat", signal.SIGINT),
                              ("capture", signal.SIGINT)]:
-            with self.subTest(kind), subprocess.Popen(command(built.huge(), "--to", kind, "-o", self.folder / "out")) as process:
-                while not os.listdir(self.folder) and process.poll() is None:
-                    time.sleep(0.001)
-                process.send_signal(number)
-                self.assertEqual(process.wait(PATIENCE), -number)
-                self.assertEqual(os.listdir(self.folder), [])
+            with self.subTest(kind):
+                self.assert_stops_cleanly(number, os.path.exists, "--to", kind)
 
     def test_a_signal_stops_all_threads_in_the_middle_of_a_job(self):
         for _ in range(5):
-            arguments = command(built.huge(), "--threads", 8, "-o", self.folder / "out.zst", "--level", 9)
-            with subprocess.Popen(arguments, stderr=subprocess.PIPE) as process:
-                while not any(path.stat().st_size for path in self.folder.iterdir()) and process.poll() is None:
-                    time.sleep(0.001)
-                process.send_signal(signal.SIGINT)
-                self.assertEqual((process.stderr.read(), process.wait(PATIENCE)), (b"", -signal.SIGINT))
-                self.assertEqual(os.listdir(self.folder), [])
+            self.assert_stops_cleanly(signal.SIGINT, os.path.getsize, "-z", "--level", 9, "--threads", 8)
 
     def start_and_read_a_little(self, *arguments):
         process = self.enterContext(subprocess.Popen(command(*arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE))
