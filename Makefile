@@ -17,7 +17,7 @@ LIBRARY_FLAGS = $(call system_flags,$(LIBRARIES))
 LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -pthread
 COMPILE = $(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(WARNINGS) -pthread -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
-LIBRARY_SOURCES := $(sort $(filter-out src/cli/%,$(wildcard src/*/*.c src/*/*/*.c)))
+LIBRARY_SOURCES := $(sort $(filter-out src/cli/%,$(shell find src -name "*.c")))
 PROGRAM_SOURCES := $(sort $(filter-out src/cli/save_main.c,$(wildcard src/cli/*.c)))
 SAVE_SOURCES := $(sort $(wildcard src/save/*.c)) src/base/error.c src/base/file.c \
 	src/cli/messages.c src/cli/save.c src/cli/save_main.c
@@ -49,8 +49,8 @@ $(BUILD)/libftdecode.a: $(LIBRARY_OBJECTS)
 	$(OBJCOPY) --wildcard --keep-global-symbol='ftd_*' $(BUILD)/libftdecode.o
 	$(RM) $@ && $(AR) rcs $@ $(BUILD)/libftdecode.o
 
-$(BUILD)/libftdecode.so: $(LIBRARY_OBJECTS) src/install/exports.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script=src/install/exports.map \
+$(BUILD)/libftdecode.so: $(LIBRARY_OBJECTS) packaging/exports.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script=packaging/exports.map \
 		$(LIBRARY_OBJECTS) $(LIBS) -o $@.$(VERSION)
 	ln -sf libftdecode.so.$(VERSION) $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
@@ -92,7 +92,7 @@ tidy/%.c:
 	clang-tidy --quiet $*.c -- $(BASE_FLAGS) -Itests $(LIBRARY_FLAGS) -isystem /usr/include/trace-cmd \
 		-isystem /usr/include/tracefs
 
--include src/install/install.mk tests/tests.mk tests/fuzz/fuzz.mk bench/bench.mk
+-include packaging/install.mk tests/tests.mk tests/fuzz/fuzz.mk bench/bench.mk
 
 clean:
 	$(RM) -r $(BUILD)

@@ -7,7 +7,7 @@
 
 #include <ftw.h>
 
-#include "format/catalog.h"
+#include "event/catalog.h"
 
 #define GOOD_RECORDS 6 /* of each format: one zeroed, one of ones, and the rest random */
 #define DYNAMIC_ROOM 96

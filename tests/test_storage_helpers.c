@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "format/helpers/storage.h"
+#include "event/helpers/storage.h"
 
 #define V5_10 LINUX(5, 10, 223)
 #define V6_1 LINUX(6, 1, 176)

@@ -1,6 +1,6 @@
 /* The public view of a capture, its events and their fields. */
-#include "render/style.h"
-#include "stream/trace.h"
+#include "event/style/style.h"
+#include "input/capture.h"
 
 const char *ftd_version(void)
 {
@@ -14,7 +14,7 @@ const struct ftd_machine *ftd_machine_of(const struct ftd_capture *capture)
 
 const char *ftd_warning(const struct ftd_capture *capture, size_t index)
 {
-	return index < capture->source.warnings.count ? capture->source.warnings.items[index]
+	return index < capture->contents.warnings.count ? capture->contents.warnings.items[index]
 	                                              : NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "output/job.h"
 
 #include "base/threads.h"
-#include "render/line.h"
+#include "text/line.h"
 
 bool job_report_progress(struct write_job *job, double done)
 {
@@ -37,7 +37,7 @@ bool job_check_outcome(struct write_job *job)
 	return error_set(
 		&job->error, FTD_ERR_INPUT,
 		"%s: no record could be decoded; check that these are raw pages with their own formats, or try --endian and --page-size",
-		job->capture->source.path);
+		job->capture->contents.path);
 }
 
 static bool check_options(struct write_job *job)
@@ -84,7 +84,7 @@ static bool run(struct write_job *job)
 
 	if (job->options.output == FTD_OUTPUT_CAPTURE)
 		return write_folder(job);
-	bool ok = sink_open(&job->sink, &job->capture->source, &job->options, &job->error) &&
+	bool ok = sink_open(&job->sink, &job->capture->contents, &job->options, &job->error) &&
 	          mind_terminal(job) && writers[job->options.output](job) &&
 	          job_check_outcome(job) && job_report_progress(job, 1) &&
 	          sink_commit(&job->sink, &job->error);

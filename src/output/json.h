@@ -1,6 +1,6 @@
 /* A record as one JSON object, for JSON Lines and for `info`. */
 #pragma once
 
-#include "render/line.h"
+#include "text/line.h"
 
 void render_json(struct renderer *renderer, const struct ftd_record *record, struct text *out);

@@ -3,7 +3,7 @@
 #include "base/bounds.h"
 #include "base/threads.h"
 #include "output/packer.h"
-#include "render/escape.h"
+#include "base/escape.h"
 
 #define SLICE_ITEMS 16384
 #define SLICE_BYTES (1U << 20)
@@ -128,7 +128,7 @@ static bool write_frame(struct worker *worker)
 	if (worker->text.overflowed)
 		return error_set(&worker->error, FTD_ERR_LIMIT,
 		                 "%s: a record's text is past the limit of %u MiB",
-		                 job->capture->source.path, MAX_LINE_SIZE >> 20);
+		                 job->capture->contents.path, MAX_LINE_SIZE >> 20);
 	bool ok = packer_pack(&worker->packer, &worker->text, &bytes, &worker->error) &&
 	          wait_for_turn(worker) && sink_write(&job->sink, bytes, &worker->error);
 

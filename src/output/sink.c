@@ -49,12 +49,12 @@ static bool exists_already(const char *path, struct ftd_error *error)
 	                 path);
 }
 
-static bool is_input(const struct source *inputs, const struct stat *status, const char *path)
+static bool is_input(const struct contents *inputs, const struct stat *status, const char *path)
 {
 	AUTO_FREE char *btf = inputs->btf_path ? realpath(inputs->btf_path, NULL) : NULL;
 	AUTO_FREE char *real = btf && path ? realpath(path, NULL) : NULL;
 
-	return source_has_input(inputs, status) ||
+	return contents_has_input(inputs, status) ||
 	       (real && starts_with(real, btf) && real[strlen(btf)] == '/');
 }
 
@@ -79,7 +79,7 @@ static bool open_temporary(struct sink *sink, const char *path, const struct sta
 	return true;
 }
 
-bool sink_open(struct sink *sink, const struct source *inputs,
+bool sink_open(struct sink *sink, const struct contents *inputs,
                const struct ftd_write_options *options, struct ftd_error *error)
 {
 	const char *path = options->path;

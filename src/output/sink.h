@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "capture/source.h"
+#include "contents/contents.h"
 
 struct sink {
 	int fd;
@@ -13,7 +13,7 @@ struct sink {
 };
 
 /* On failure too, the caller calls sink_close. */
-bool sink_open(struct sink *sink, const struct source *inputs,
+bool sink_open(struct sink *sink, const struct contents *inputs,
                const struct ftd_write_options *options, struct ftd_error *error);
 bool sink_write(struct sink *sink, struct span bytes, struct ftd_error *error);
 bool sink_commit(struct sink *sink, struct ftd_error *error);

@@ -1,6 +1,6 @@
 /* The kernel's text: lines in columns, or a call graph. */
 #include "output/pipeline.h"
-#include "render/graph.h"
+#include "text/graph.h"
 
 /* What the kernel's struct fgraph_cpu_data remembers. */
 struct graph_cpu {

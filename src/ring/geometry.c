@@ -21,7 +21,7 @@ struct survey {
 	struct trial trials[4];
 	size_t trial_count;
 	uint8_t *sample;
-	struct page_entry *entries;
+	struct entry *entries;
 	uint64_t least_file_size;
 	bool has_data;
 	struct raw_io io;
@@ -101,13 +101,13 @@ static bool check_not_spoiled(const struct raw_file *file, struct span sample,
 }
 
 /* Samples the start or the middle of the first few files. */
-static bool run_trials(struct survey *survey, const struct source *source, size_t sample_size,
+static bool run_trials(struct survey *survey, const struct contents *contents, size_t sample_size,
                        size_t stride, bool middle, struct ftd_error *error)
 {
 	unsigned sampled = 0;
 
-	for (size_t i = 0; i < source->cpus.count && sampled < SAMPLED_CPUS; i++) {
-		const struct raw_file *file = &source->cpus.items[i].pages;
+	for (size_t i = 0; i < contents->cpus.count && sampled < SAMPLED_CPUS; i++) {
+		const struct raw_file *file = &contents->cpus.items[i].pages;
 		uint64_t start = middle ? file->size / 2 / MIN_PAGE_SIZE * MIN_PAGE_SIZE : 0;
 		size_t size = (size_t)MIN(sample_size, file->size - start);
 
@@ -173,21 +173,21 @@ static void list_trials(struct survey *survey, const struct machine *hint, enum 
 	}
 }
 
-static bool has_no_pages(const struct source *source, struct ftd_error *error)
+static bool has_no_pages(const struct contents *contents, struct ftd_error *error)
 {
-	bool was_empty = source->cpus.count;
+	bool was_empty = contents->cpus.count;
 
-	for (size_t i = 0; i < source->cpus.count; i++)
-		was_empty &= source->cpus.items[i].about.has_stats &&
-		             !source->cpus.items[i].about.entries;
+	for (size_t i = 0; i < contents->cpus.count; i++)
+		was_empty &= contents->cpus.items[i].about.has_stats &&
+		             !contents->cpus.items[i].about.entries;
 	return error_set(
-		error, FTD_ERR_INPUT, "%s holds no pages: %s", source->path,
+		error, FTD_ERR_INPUT, "%s holds no pages: %s", contents->path,
 		was_empty
 			? "its stats say that the kernel's buffers were empty; check that events and tracing_on were set, and that nothing else read trace_pipe"
 			: "the per-CPU files are empty; tar and cp store them so from tracefs, so use 'ftdecode save'");
 }
 
-static bool run_survey(struct survey *survey, const struct source *source, struct ftd_error *error)
+static bool run_survey(struct survey *survey, const struct contents *contents, struct ftd_error *error)
 {
 	/* Each look costs more than the one before, and most captures need only the first. */
 	static const struct {
@@ -201,19 +201,19 @@ static bool run_survey(struct survey *survey, const struct source *source, struc
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(looks) && !best_trial(survey)->spacing; i++) {
-		if (!run_trials(survey, source, looks[i].size, looks[i].stride, looks[i].middle,
+		if (!run_trials(survey, contents, looks[i].size, looks[i].stride, looks[i].middle,
 		                error))
 			return false;
 	}
-	return survey->has_data || has_no_pages(source, error);
+	return survey->has_data || has_no_pages(contents, error);
 }
 
-bool geometry_find(const struct source *source, const struct id_set *ids,
+bool geometry_find(const struct contents *contents, const struct id_set *ids,
                    const struct ftd_open_options *options, struct machine *machine,
                    struct ftd_error *error)
 {
 	AUTO_FREE uint8_t *sample = malloc(LARGE_SAMPLE);
-	AUTO_FREE struct page_entry *entries =
+	AUTO_FREE struct entry *entries =
 		malloc(MAX_PAGE_SIZE / MIN_ENTRY_SIZE * sizeof(*entries));
 	struct survey survey = {
 		.ids = ids, .sample = sample, .entries = entries, .least_file_size = UINT64_MAX
@@ -228,11 +228,11 @@ bool geometry_find(const struct source *source, const struct id_set *ids,
 		return error_set(
 			error, FTD_ERR_LIMIT,
 			"%s: its page size is past the limit of %u bytes; if that is wrong, give --page-size",
-			source->path, MAX_PAGE_SIZE);
+			contents->path, MAX_PAGE_SIZE);
 	if (!sample || !entries)
 		return error_no_memory(error);
 	list_trials(&survey, machine, options->endian);
-	bool ok = run_survey(&survey, source, error);
+	bool ok = run_survey(&survey, contents, error);
 	const struct trial *best = best_trial(&survey);
 
 	raw_io_free(&survey.io);

@@ -8,6 +8,6 @@
 #include "ring/scanner.h"
 
 /* `machine` comes in with what the headers suggest, or 0. The options override the pages. */
-bool geometry_find(const struct source *source, const struct id_set *ids,
+bool geometry_find(const struct contents *contents, const struct id_set *ids,
                    const struct ftd_open_options *options, struct machine *machine,
                    struct ftd_error *error);

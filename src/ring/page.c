@@ -14,9 +14,9 @@ static uint64_t complete_stamp(uint64_t stamp, uint64_t time)
 }
 
 HOT_INLINE void walk(const uint8_t *bytes, uint32_t at, uint32_t limit, bool big_endian,
-                     struct page *page, struct page_entry *entries)
+                     struct page *page, struct entry *entries)
 {
-	struct page_entry *entry = entries;
+	struct entry *entry = entries;
 	uint64_t time = page->time;
 
 	page->others = 0;
@@ -30,7 +30,7 @@ HOT_INLINE void walk(const uint8_t *bytes, uint32_t at, uint32_t limit, bool big
 			if (UNLIKELY(4 * type_len > room))
 				break;
 			time += delta;
-			*entry++ = (struct page_entry){ time, at + 4, 4 * type_len };
+			*entry++ = (struct entry){ time, at + 4, 4 * type_len };
 			at += 4 + 4 * type_len;
 			continue;
 		}
@@ -58,7 +58,7 @@ HOT_INLINE void walk(const uint8_t *bytes, uint32_t at, uint32_t limit, bool big
 		/* The kernel gives a discarded record the delta 1 where it had none. */
 		time += type_len == TYPE_LEN_PADDING && delta == 1 ? 0 : delta;
 		if (type_len == TYPE_LEN_LONG)
-			*entry++ = (struct page_entry){ time, at + 8, word - 4 };
+			*entry++ = (struct entry){ time, at + 8, word - 4 };
 		at += 4 + word;
 	}
 	page->count = (uint32_t)(entry - entries);
@@ -67,7 +67,7 @@ HOT_INLINE void walk(const uint8_t *bytes, uint32_t at, uint32_t limit, bool big
 }
 
 void page_walk(const struct machine *machine, const uint8_t *bytes, size_t size, struct page *page,
-               struct page_entry *entries)
+               struct entry *entries)
 {
 	uint32_t limit = (uint32_t)MIN(size, page->end);
 
@@ -82,7 +82,7 @@ void page_walk(const struct machine *machine, const uint8_t *bytes, size_t size,
 }
 
 uint32_t page_count_known(const struct machine *machine, const uint8_t *bytes,
-                          const struct page *page, const struct page_entry *entries,
+                          const struct page *page, const struct entry *entries,
                           const struct id_set *ids)
 {
 	uint32_t known = 0;

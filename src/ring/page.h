@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "capture/machine.h"
+#include "kernel/machine.h"
 
 enum type_len {
 	TYPE_LEN_LONG = 0,      /* the length is in the next word */
@@ -26,7 +26,7 @@ enum type_len {
 #define SEARCH_EFFORT 4
 
 /* A record, found and timed. */
-struct page_entry {
+struct entry {
 	uint64_t time;
 	uint32_t offset, size; /* of its payload, within the page */
 };
@@ -79,7 +79,7 @@ static inline bool page_read_header(const struct machine *machine, const uint8_t
  * `entries` has room for page_size / MIN_ENTRY_SIZE.
  */
 void page_walk(const struct machine *machine, const uint8_t *bytes, size_t size, struct page *page,
-               struct page_entry *entries);
+               struct entry *entries);
 
 /* The event IDs that have a format. A record starts with its ID. */
 struct id_set {
@@ -92,5 +92,5 @@ static inline void id_set_add(struct id_set *ids, uint16_t id)
 }
 
 uint32_t page_count_known(const struct machine *machine, const uint8_t *bytes,
-                          const struct page *page, const struct page_entry *entries,
+                          const struct page *page, const struct entry *entries,
                           const struct id_set *ids);

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "capture/source.h"
+#include "contents/contents.h"
 #include "ring/page.h"
 
 /* What all CPUs' pages have in common. */
@@ -26,7 +26,7 @@ struct stretch {
 	uint64_t place;         /* its time, or a neighbour's if it has no good one */
 	struct page page;
 	const uint8_t *bytes; /* these two are valid until the scanner is used again */
-	const struct page_entry *entries;
+	const struct entry *entries;
 };
 
 struct scanner {
@@ -44,7 +44,7 @@ struct scanner {
 	size_t window_size, capacity;
 	size_t usual_size; /* the most that is read while all is well */
 	size_t read_ahead; /* grows while reading goes straight on */
-	struct page_entry *entries;
+	struct entry *entries;
 };
 
 /* Reads ahead by up to `read_ahead` bytes. Memory is taken on first use. */

@@ -41,7 +41,7 @@ static bool refill(struct scanner *scanner, uint64_t offset, size_t size)
 		scanner->window = calloc(1, scanner->capacity + READ_SLACK);
 		if (!scanner->entries)
 			scanner->entries =
-				malloc(page_size / MIN_ENTRY_SIZE * sizeof(struct page_entry));
+				malloc(page_size / MIN_ENTRY_SIZE * sizeof(struct entry));
 	}
 	if (!scanner->window || !scanner->entries)
 		return error_no_memory(&scanner->io->error);

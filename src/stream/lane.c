@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 
 #include "ring/seek.h"
-#include "stream/filter.h"
+#include "stream/select/filter.h"
 
 #define READ_AHEAD (64U << 10)
 #define READ_AHEAD_IN_ALL (2U << 20)
@@ -35,7 +35,7 @@ void lanes_free(struct lanes *lanes)
 
 void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t company)
 {
-	const struct source_cpu *cpu = cpu_at(shared->capture, index);
+	const struct contents_cpu *cpu = cpu_at(shared->capture, index);
 	size_t read_ahead = MIN(READ_AHEAD, READ_AHEAD_IN_ALL / company) & ~(size_t)4095;
 
 	*lane = (struct lane){ .shared = shared,
@@ -200,7 +200,7 @@ static bool mark(struct lane *lane, enum ftd_damage damage, uint64_t time, uint6
 	return in_window(lane) && is_due(lane);
 }
 
-static bool mark_record(struct lane *lane, const struct page_entry *entry, enum ftd_damage damage)
+static bool mark_record(struct lane *lane, const struct entry *entry, enum ftd_damage damage)
 {
 	const struct stretch *stretch = &lane->stretch;
 	bool selected = mark(lane, damage, stretch->wild ? stretch->place : entry->time,
@@ -258,7 +258,7 @@ static bool turn_page(struct lane *lane)
 	}
 }
 
-HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct page_entry *entry)
+HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct entry *entry)
 {
 	const uint8_t *data = lane->stretch.bytes + entry->offset;
 	struct id_rule *rule = &shared->rules[load16(data, shared->big_endian)];

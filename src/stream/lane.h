@@ -1,7 +1,7 @@
 /* One CPU's selected records in its own order: checked, named, with losses and damage in place. */
 #pragma once
 
-#include "format/expr/node.h"
+#include "event/expr/node.h"
 #include "stream/names.h"
 #include "stream/selection.h"
 
@@ -49,7 +49,7 @@ struct lane {
 	 * steps back this gives the kernel's order, and a selection never changes that order.
 	 */
 	uint64_t key;
-	const struct page_entry *entry, *entries_end;
+	const struct entry *entry, *entries_end;
 	bool comm_is_settled; /* head.comm is the name of head.pid, wherever it appears */
 	bool comm_is_selected;
 	uint64_t latest_key; /* that this page may give: a wild one is held to its place */

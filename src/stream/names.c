@@ -16,7 +16,7 @@ struct switch_fields find_switch_fields(const struct catalog *catalog)
 }
 
 static bool read_switch(struct scout *scout, const struct switch_fields *fields,
-                        const struct page_entry *entry)
+                        const struct entry *entry)
 {
 	const struct ftd_record record = { .data = scout->stretch.bytes + entry->offset,
 		                           .size = entry->size };

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "stream/record.h"
-#include "stream/trace.h"
+#include "input/capture.h"
 
 #define NAME_REACH 64
 

@@ -1,7 +1,7 @@
 /* What a reader yields: an event's record, a loss, or a place of damage. */
 #pragma once
 
-#include "format/catalog.h"
+#include "event/catalog.h"
 
 struct ftd_record {
 	uint64_t time;

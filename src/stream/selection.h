@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "stream/record.h"
-#include "stream/trace.h"
+#include "input/capture.h"
 
 struct number_range {
 	uint64_t first, last;
@@ -39,7 +39,7 @@ struct ftd_selection {
 	struct number_set pids;
 	LIST(const char *) comms; /* patterns; none for all */
 	const char *where;
-	struct time_span times;
+	struct period times;
 	uint64_t least_key;         /* of the merge; see struct lane */
 	struct lane_bounds *bounds; /* for each CPU; a CPU that is not selected has an end of 0 */
 };

@@ -23,7 +23,7 @@ have-fuzzer: have-libraries
 $(FUZZ_OBJECTS): $(FUZZ)/%.o: %.c | have-fuzzer
 	@mkdir -p $(@D)
 	$(FUZZ_COMPILE) $(if $(filter src/%,$<),-fsanitize=fuzzer-no-link) \
-		$(if $(filter src/ring/% src/base/% src/render/%,$<),-fno-sanitize-coverage=trace-cmp) -c $< -o $@
+		$(if $(filter src/ring/% src/base/% src/text/%,$<),-fno-sanitize-coverage=trace-cmp) -c $< -o $@
 
 $(FUZZ_TARGETS:%=$(FUZZ)/%.o): $(FUZZ)/%.o: tests/fuzz/target.c | have-fuzzer
 	@mkdir -p $(@D)

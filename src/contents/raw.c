@@ -1,0 +1,87 @@
+#include "contents/raw.h"
+
+#include <fcntl.h>
+
+#include "base/bounds.h"
+#include "base/file.h"
+
+static bool read_file_part(struct raw_io *io, const struct raw_file *file, uint8_t *buffer,
+                           size_t size, uint64_t offset)
+{
+	AUTO_CLOSE int opened = file->fd < 0 ? open(file->path, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (file->fd < 0 && opened < 0)
+		return error_errno(&io->error, FTD_ERR_INPUT, "%s: cannot open", file->path);
+	return read_at(MAX(file->fd, opened), file->path, buffer, size, offset, &io->error);
+}
+
+static const struct raw_chunk *chunk_at(const struct raw_file *file, uint64_t start)
+{
+	size_t low = 0, high = file->chunk_count;
+
+	while (high - low > 1) {
+		size_t middle = (low + high) / 2;
+
+		if (file->chunks[middle].start <= start)
+			low = middle;
+		else
+			high = middle;
+	}
+	return &file->chunks[low];
+}
+
+static bool unpack(struct raw_io *io, const struct raw_file *file, const struct raw_chunk *chunk)
+{
+	if (io->held == chunk)
+		return true;
+	if (!io->zstd) {
+		io->zstd = ZSTD_createDCtx();
+		io->packed = malloc(MAX_CHUNK_SIZE);
+		io->unpacked = malloc(MAX_CHUNK_SIZE);
+	}
+	if (!io->zstd || !io->packed || !io->unpacked)
+		return error_no_memory(&io->error);
+	if (!read_file_part(io, file, io->packed, chunk->packed_size, chunk->offset))
+		return false;
+	/* A broken chunk reads as garbage, which the page scanner reports and steps over. */
+	if (ZSTD_decompressDCtx(io->zstd, io->unpacked, chunk->size, io->packed,
+	                        chunk->packed_size) != chunk->size)
+		memset(io->unpacked, 0xff, chunk->size);
+	io->held = chunk;
+	return true;
+}
+
+/* Stops at the end of a chunk where it can, so that no chunk is unpacked twice. */
+static size_t read_chunks(struct raw_io *io, const struct raw_file *file, uint64_t start,
+                          uint8_t *buffer, size_t least, size_t most)
+{
+	size_t done = 0;
+
+	for (const struct raw_chunk *chunk = chunk_at(file, start); done < least; chunk++) {
+		size_t skip = (size_t)(start + done - chunk->start);
+		size_t size = MIN(chunk->size - skip, most - done);
+
+		if (!unpack(io, file, chunk))
+			return 0;
+		memcpy(buffer + done, io->unpacked + skip, size);
+		done += size;
+	}
+	return done;
+}
+
+size_t raw_read(struct raw_io *io, const struct raw_file *file, uint64_t start, uint8_t *buffer,
+                size_t least, size_t most)
+{
+	if (io->error.code)
+		return 0;
+	if (file->chunks)
+		return read_chunks(io, file, start, buffer, least, most);
+	return read_file_part(io, file, buffer, most, file->offset + start) ? most : 0;
+}
+
+void raw_io_free(struct raw_io *io)
+{
+	ZSTD_freeDCtx(io->zstd);
+	free(io->packed);
+	free(io->unpacked);
+}

@@ -1,0 +1,251 @@
+/* Makes the nodes that reach into things: fields, pointers, arrays and the members of structs. */
+#include "base/bounds.h"
+#include "event/expr/build.h"
+
+#define MAX_NESTING 8 /* of arrays in arrays, and of anonymous members */
+
+static struct btf_ref find_in_btf(struct builder *builder, enum btf_name_kind kind,
+                                  struct span name)
+{
+	struct btf_ref found = btf_find(&builder->facts->btf, kind, name,
+	                                builder->event ? builder->event->system : "");
+
+	if (found.btf && builder->usage)
+		usage_add_type(builder->usage, found);
+	return found;
+}
+
+static struct type type_from_btf(struct builder *builder, struct btf_ref ref, unsigned depth)
+{
+	const struct btf_type *type = depth < MAX_NESTING ? btf_resolve(&ref) : NULL;
+
+	if (type && btf_is_int(type) && is_integer_size(type->size))
+		return integer_type(type->size, btf_int_encoding(type) & BTF_INT_SIGNED);
+	if (type && btf_is_any_enum(type) && is_integer_size(type->size))
+		return integer_type(type->size, btf_kflag(type));
+	if (type && btf_is_ptr(type))
+		return pointer_to(builder, (struct type){ .kind = TYPE_UNKNOWN });
+	if (type && btf_is_composite(type))
+		return (struct type){ .kind = TYPE_STRUCT, .size = type->size, .btf = ref };
+	if (!type || !btf_is_array(type))
+		return (struct type){ .kind = TYPE_UNKNOWN };
+	ref.id = btf_array(type)->type;
+	struct type element = type_from_btf(builder, ref, depth + 1);
+
+	return array_of(builder, element, element.size * btf_array(type)->nelems);
+}
+
+static struct type find_named_type(struct builder *builder, struct type type)
+{
+	struct btf_ref found = { 0 };
+
+	if (type.kind != TYPE_STRUCT)
+		found = find_in_btf(builder, BTF_NAME_TYPEDEF, type.name);
+	if (!found.btf)
+		found = find_in_btf(builder, BTF_NAME_TAG, type.name);
+	return found.btf ? type_from_btf(builder, found, 0) : type;
+}
+
+struct type complete_type(struct builder *builder, struct type type)
+{
+	const struct layout *layout = builder->event ? event_layout(builder->event) : NULL;
+
+	if (!type.name.size || type.size)
+		return type;
+	/* System calls store every argument as a long, whatever its type. */
+	for (size_t i = 0; type.kind == TYPE_UNKNOWN && layout && i < layout->count &&
+	                   builder->event->class != EVENT_SYSCALL_ENTER;
+	     i++) {
+		const struct ftd_field *field = &layout->fields[i];
+
+		if (field->kind == FTD_FIELD_INTEGER && span_is(type.name, field->declared_type))
+			return field->element;
+	}
+	return find_named_type(builder, type);
+}
+
+const struct node *build_size_of(struct builder *builder, struct type type)
+{
+	const struct type size_type = long_type(builder, false);
+
+	type = complete_type(builder, type);
+	if (type.kind != TYPE_UNKNOWN && (type.size || !type.name.size))
+		return build_number(builder, size_type, type.size);
+	const char *what = arena_printf(builder->arena, "sizeof(%.*s)", (int)type.name.size,
+	                                type.name.size ? type.name.data : "");
+
+	return build_cast(builder, build_unknown(builder, span_of(what ? what : "sizeof")),
+	                  size_type);
+}
+
+const struct node *build_enumerator(struct builder *builder, struct span name)
+{
+	struct btf_ref found = find_in_btf(builder, BTF_NAME_ENUMERATOR, name);
+
+	if (!found.btf)
+		return NULL;
+	const struct btf_type *type = btf__type_by_id(found.btf, found.id);
+	uint64_t value = btf_enumerator_value(found);
+
+	if (btf_is_enum64(type) && value != extend(value, 4, true))
+		return build_number(builder, integer_type(8, btf_kflag(type)), value);
+	/* Before Linux 6.0, BTF gives an enum no sign. Small negatives are likelier. */
+	return build_number(
+		builder,
+		integer_type(4, btf_kflag(type) || (int32_t)value > -(int32_t)MIN_PAGE_SIZE * 16),
+		value);
+}
+
+const struct node *build_field(struct builder *builder, const struct ftd_field *field)
+{
+	struct node node = { .op = OP_FIELD_ADDRESS, .field = field, .type = field->element };
+
+	if (field->is_pointer) {
+		struct span words = { field->declared_type, strcspn(field->declared_type, "*") };
+
+		node.type = pointer_to(builder, type_from_words(builder->machine, words));
+		node.type.size = field->element.size;
+	}
+	if (field->kind == FTD_FIELD_INTEGER) {
+		node.op = OP_FIELD;
+		node.place = field->place;
+	} else {
+		node.type = array_of(builder, node.type, field_is_dynamic(field) ? 0 : field->size);
+	}
+	return build_node(builder, node);
+}
+
+static const struct node *retype(struct builder *builder, const struct node *node, struct type type)
+{
+	struct node *copy = build_alloc(builder, sizeof(*copy));
+
+	*copy = *node;
+	copy->type = type;
+	return copy;
+}
+
+/* An element at a constant index needs no check for each record. Gives its offset there. */
+static bool lies_in_field(const struct node *address, uint32_t size, uint32_t *offset)
+{
+	if (address->op != OP_ADVANCE || address->a->op != OP_FIELD_ADDRESS ||
+	    address->b->op != OP_CONSTANT || address->b->constant.kind != VALUE_NUMBER)
+		return false;
+	const struct ftd_field *field = address->a->field;
+	uint64_t distance = address->b->constant.bits;
+
+	if (field->storage != STORED_INLINE || distance > field->size ||
+	    size > field->size - distance)
+		return false;
+	*offset = field->offset + (uint32_t)distance;
+	return true;
+}
+
+static bool is_unknown(const struct node *node)
+{
+	return node->op == OP_CONSTANT && node->constant.kind == VALUE_UNKNOWN;
+}
+
+const struct node *build_dereference(struct builder *builder, const struct node *address)
+{
+	if (!type_has_elements(&address->type))
+		return build_unknown(builder, is_unknown(address) ? value_string(address->constant)
+		                                                  : span_of("kernel memory"));
+	struct type type = complete_type(builder, *address->type.element);
+
+	/* An aggregate stays an address. OP_ADVANCE is the one node that ignores its own type. */
+	if (type.kind == TYPE_ARRAY || type.kind == TYPE_STRUCT)
+		return retype(builder,
+		              build_binary(builder, OP_ADD,
+		                           build_cast(builder, address, string_type(builder)),
+		                           build_number(builder, int_type(), 0)),
+		              type);
+	if (type.kind != TYPE_INTEGER && type.kind != TYPE_POINTER)
+		return build_unknown(builder,
+		                     type.name.size ? type.name : span_of("kernel memory"));
+	uint32_t offset = 0;
+	enum op op = lies_in_field(address, type.size, &offset) ? OP_FIELD : OP_LOAD;
+	struct integer_place place =
+		integer_place(offset, type.size, type.is_signed, builder->machine->big_endian);
+
+	return build_node(builder,
+	                  (struct node){ .op = op, .type = type, .a = address, .place = place });
+}
+
+const struct node *build_address(struct builder *builder, const struct node *node)
+{
+	struct type type = pointer_to(builder, node->type);
+
+	if (node->op == OP_FIELD && node->field)
+		return build_node(builder, (struct node){ .op = OP_FIELD_ADDRESS,
+		                                          .type = type,
+		                                          .field = node->field });
+	if (node->op == OP_LOAD || node->op == OP_FIELD)
+		return build_cast(builder, node->a, type);
+	if (node->type.kind == TYPE_ARRAY || node->type.kind == TYPE_STRUCT)
+		return build_cast(builder, node, type);
+	return is_unknown(node) ? node : build_unknown(builder, span_of("address"));
+}
+
+struct member {
+	struct btf_ref type;
+	uint32_t bit_offset, bit_size; /* the size is 0 unless it is a bit-field */
+};
+
+static bool find_member(struct builder *builder, struct btf_ref ref, struct span name,
+                        unsigned depth, struct member *found)
+{
+	const struct btf_type *type = depth < MAX_NESTING ? btf_resolve(&ref) : NULL;
+
+	for (uint32_t i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
+		const char *own_name = btf_name_at(ref.btf, btf_members(type)[i].name_off);
+		struct btf_ref inner = { .btf = ref.btf, .id = btf_members(type)[i].type };
+
+		build_spend(builder, 1 + strlen(own_name));
+		if (span_is(name, own_name))
+			*found = (struct member){ inner, 0, btf_member_bitfield_size(type, i) };
+		else if (*own_name || !find_member(builder, inner, name, depth + 1, found))
+			continue;
+		found->bit_offset += btf_member_bit_offset(type, i);
+		return true;
+	}
+	return false;
+}
+
+/* Shifts the field to the top of its unit and back down, which also extends its sign. */
+static const struct node *extract_bits(struct builder *builder, const struct node *unit,
+                                       uint32_t first, uint32_t count)
+{
+	uint32_t unit_bits = 8 * unit->type.size;
+	uint32_t above = builder->machine->big_endian ? first : unit_bits - first - count;
+	const struct node *bits = build_cast(builder, unit, integer_type(8, unit->type.is_signed));
+
+	bits = build_binary(builder, OP_SHIFT_LEFT, bits,
+	                    build_number(builder, int_type(), 64 - unit_bits + above));
+	bits = build_binary(builder, OP_SHIFT_RIGHT, bits,
+	                    build_number(builder, int_type(), 64 - count));
+	return build_cast(builder, bits, count < 32 ? int_type() : unit->type);
+}
+
+const struct node *build_member(struct builder *builder, const struct node *node, struct span name)
+{
+	struct type outer = node->type;
+	struct member member;
+
+	if (node->field && (node->op == OP_FIELD || node->field->is_struct)) {
+		outer = find_named_type(builder,
+		                        (struct type){ .name = node->field->element.name });
+		node = build_address(builder, node);
+	}
+	if (!outer.btf.btf || !find_member(builder, outer.btf, name, 0, &member))
+		return build_unknown(builder, name);
+	struct type type = type_from_btf(builder, member.type, 0);
+	uint32_t unit_bits = member.bit_size && type.kind == TYPE_INTEGER ? 8 * type.size : 8;
+	uint32_t first = member.bit_offset % unit_bits;
+
+	if (first + member.bit_size > unit_bits)
+		return build_unknown(builder, name);
+	node = build_binary(builder, OP_ADD, build_cast(builder, node, string_type(builder)),
+	                    build_number(builder, int_type(), (member.bit_offset - first) / 8));
+	node = build_dereference(builder, build_cast(builder, node, pointer_to(builder, type)));
+	return member.bit_size ? extract_bits(builder, node, first, member.bit_size) : node;
+}

@@ -1,0 +1,135 @@
+/*
+ * A compiled C expression: a tree of typed nodes with its constants folded. Print fmts and filters
+ * both compile to it, and one evaluator runs it.
+ */
+#pragma once
+
+#include "event/field.h"
+#include "event/helpers/helper.h"
+#include "event/printf/lookup.h"
+
+#define MAX_LOCALS 64
+#define MAX_LOCAL_STRUCT_SIZE 64
+#define MEMO_TEXTS_SIZE (1U << 20)
+#define SCRATCH_SIZE (4U << 20)
+
+enum op {
+	OP_CONSTANT,
+	OP_FIELD,         /* an integer field, or an element whose address is a */
+	OP_FIELD_ADDRESS, /* of an inline field, or of the data of a dynamic one */
+	OP_FIELD_LENGTH,  /* of a dynamic field's data */
+	OP_LOAD,          /* the integer at address a */
+	OP_STORE,         /* b, at address a */
+	OP_ADVANCE,       /* address a, moved by b bytes */
+	OP_CAST,
+	OP_NOT,
+	OP_ADD, /* from here to OP_LESS_EQUAL: on a and b, in a's type */
+	OP_SUBTRACT,
+	OP_MULTIPLY,
+	OP_DIVIDE,
+	OP_REMAINDER,
+	OP_SHIFT_LEFT,
+	OP_SHIFT_RIGHT,
+	OP_BIT_AND,
+	OP_BIT_OR,
+	OP_BIT_XOR,
+	OP_EQUAL,
+	OP_NOT_EQUAL,
+	OP_LESS,
+	OP_LESS_EQUAL,
+	OP_AND,
+	OP_OR,
+	OP_CHOOSE,   /* a ? b : c, where b may be missing */
+	OP_PICK,     /* items[a] */
+	OP_FLAGS,    /* __print_flags(a, b, names) */
+	OP_SYMBOLIC, /* __print_symbolic(a, names) */
+	OP_CALL,     /* a helper; or with none, <?name(items)> */
+	OP_BLOCK,    /* items in turn, giving the last one's value */
+	OP_SWITCH,   /* items from the case that equals a */
+	OP_CASE,     /* a label; a is missing for the default */
+	OP_BREAK,
+	OP_LOCAL,
+	OP_ASSIGN,  /* a, to a local */
+	OP_RESERVE, /* zeroed memory for a local struct */
+	OP_SCRATCH, /* trace_seq_buffer_ptr() */
+	OP_PRINTF,  /* trace_seq_printf() */
+	OP_CONTEXT, /* what a filter knows beside the fields */
+};
+
+enum context_item {
+	CONTEXT_CPU,
+	CONTEXT_COMM,
+	CONTEXT_ITEMS
+};
+
+struct named_value {
+	uint64_t value;
+	struct span name;
+};
+
+struct name_table {
+	const struct named_value *names;
+	size_t count;
+	bool incomplete; /* some names' values are unknown */
+};
+
+struct node {
+	enum op op;
+	struct type type;
+	const struct node *a, *b, *c;
+	const struct node *const *items;
+	size_t item_count;
+	union {
+		struct value constant;
+		struct integer_place place;
+		struct name_table table;
+		const struct helper *helper;
+		const struct program *program;
+		uint32_t index; /* of a local, a locator or a context item */
+	};
+	struct span name; /* of an unknown function, or of the one member of a wrapper */
+	const struct ftd_field *field; /* that it reads, or that it is but for casts */
+	const struct ftd_field *input; /* the one integer field that it depends on, if any */
+	bool varies;                   /* it depends on more than that */
+	uint16_t height;
+};
+
+/* What one thread needs to evaluate nodes against a record. */
+struct evaluator {
+	const uint8_t *record; /* checked against its layout */
+	uint32_t size;
+	struct printer printer;
+	struct text scratch; /* strings that live until the next record */
+	struct map memos;    /* see struct step */
+	struct text memo_texts;
+	bool breaking;
+	struct value context[CONTEXT_ITEMS];
+	struct value locals[MAX_LOCALS];
+	uint8_t structs[MAX_LOCALS * MAX_LOCAL_STRUCT_SIZE +
+	                READ_SLACK]; /* a place for each local */
+};
+
+bool evaluator_init(struct evaluator *evaluator, struct facts *facts);
+void evaluator_free(struct evaluator *evaluator);
+
+HOT_INLINE void evaluator_start(struct evaluator *evaluator, const uint8_t *record, uint32_t size)
+{
+	evaluator->record = record;
+	evaluator->size = size;
+	text_clear(&evaluator->scratch);
+}
+
+/* Of nodes whose operands are all constants, with `evaluator` NULL, this is constant folding. */
+struct value evaluate_tree(struct evaluator *evaluator, const struct node *node);
+
+HOT_INLINE struct value evaluate(struct evaluator *evaluator, const struct node *node)
+{
+	if (node->op == OP_FIELD)
+		return number_value(load_integer(&node->place, evaluator->record));
+	return node->op == OP_CONSTANT ? node->constant : evaluate_tree(evaluator, node);
+}
+
+/* The nodes that make strings, and calls. */
+struct value evaluate_flags(struct evaluator *evaluator, const struct node *node);
+struct value evaluate_symbolic(struct evaluator *evaluator, const struct node *node);
+struct value evaluate_call(struct evaluator *evaluator, const struct node *node);

@@ -1,0 +1,79 @@
+/* A recursive-descent parser for the C in print fmts, shared by the files that make it up. */
+#pragma once
+
+#include "event/expr/build.h"
+
+enum token_kind {
+	TOKEN_END,
+	TOKEN_WORD,
+	TOKEN_NUMBER,
+	TOKEN_STRING, /* with its quotes, as a character is too */
+	TOKEN_CHARACTER,
+	TOKEN_PUNCTUATOR,
+};
+
+struct token {
+	enum token_kind kind;
+	struct span text;
+};
+
+/* A plain value: copy it to look ahead, and copy it back to retreat. */
+struct lexer {
+	struct token token;
+	struct span rest;
+};
+
+void lexer_advance(struct lexer *lexer);
+
+static inline struct lexer lexer_after(struct lexer lexer)
+{
+	lexer_advance(&lexer);
+	return lexer;
+}
+
+static inline struct lexer lexer_start(struct span text)
+{
+	return lexer_after((struct lexer){ .rest = text });
+}
+
+struct local {
+	struct span name;
+	const struct node *node;
+};
+
+struct parser {
+	struct builder *builder;
+	struct lexer lexer;
+	unsigned depth, switch_depth;
+	struct local locals[MAX_LOCALS]; /* those in scope */
+	uint32_t local_count;
+	uint32_t slots_used; /* of the evaluator's locals, which scopes do not share */
+};
+
+/* lexer.c */
+bool at_token(const struct parser *parser, const char *text);
+bool take_token(struct parser *parser, const char *text);
+void expect(struct parser *parser, const char *text);
+struct span expect_word(struct parser *parser);
+_Noreturn void fail_here(struct parser *parser, const char *wanted);
+/* Steps over the bracketed group that starts here. */
+void skip_group(struct parser *parser);
+const struct node *parse_literal(struct parser *parser);
+
+/* expression.c */
+void descend(struct parser *parser); /* pair it with parser->depth-- */
+const struct node *parse_assignment(struct parser *parser);
+const struct node *parse_expression(struct parser *parser);
+/* Arguments up to `closer`, which is left unread; "" for the end of the text. */
+struct node_list parse_arguments(struct parser *parser, const char *closer);
+
+/* statement.c */
+bool at_type(const struct parser *parser);
+struct type parse_type_name(struct parser *parser);
+const struct node *parse_statement_expression(struct parser *parser);
+const struct node *build_assignment(struct parser *parser, const struct node *target,
+                                    const struct node *value);
+const struct node *find_local(const struct parser *parser, struct span name);
+
+/* macros.c: a call, from after its opening parenthesis to before its closing one. */
+const struct node *parse_call(struct parser *parser, struct span name);

@@ -1,0 +1,133 @@
+/* Evaluates the nodes that make strings: flags, symbolic values and helper calls. */
+#include "event/expr/node.h"
+
+#define RAW_BYTES_SHOWN 32
+
+/* The text in the scratch buffer from `start` on. */
+static struct value made(struct evaluator *evaluator, const char *start, enum value_kind kind)
+{
+	struct value value = bytes_value(start, (size_t)(evaluator->scratch.at - start));
+
+	text_putc(&evaluator->scratch, '\0');
+	value.kind = kind;
+	return evaluator->scratch.overflowed ? unknown_value(span_of("too long")) : value;
+}
+
+struct value evaluate_symbolic(struct evaluator *evaluator, const struct node *node)
+{
+	struct value value = evaluate(evaluator, node->a);
+	struct text *out = &evaluator->scratch;
+	const char *start = out->at;
+
+	if (value.kind != VALUE_NUMBER)
+		return value.kind == VALUE_UNKNOWN ? value : unknown_value(span_of("address"));
+	for (size_t i = 0; i < node->table.count; i++) {
+		const struct named_value *entry = &node->table.names[i];
+
+		if (entry->value == value.bits && entry->name.size)
+			return bytes_value(entry->name.data, entry->name.size);
+		if (entry->value == value.bits)
+			break;
+	}
+	if (node->table.incomplete)
+		text_signed(out, (int64_t)extend(value.bits, node->a->type.size, true));
+	else
+		text_hex(out, value.bits);
+	return made(evaluator, start, node->table.incomplete ? VALUE_UNKNOWN : VALUE_BYTES);
+}
+
+struct value evaluate_flags(struct evaluator *evaluator, const struct node *node)
+{
+	struct value value = evaluate(evaluator, node->a), between = evaluate(evaluator, node->b);
+	struct span separator = between.kind == VALUE_BYTES ? value_string(between) : span_of("");
+	struct text *out = &evaluator->scratch;
+	char *start = out->at;
+	size_t before = 0; /* how much of the separator comes before the next name */
+
+	if (value.kind != VALUE_NUMBER)
+		return value.kind == VALUE_UNKNOWN ? value : unknown_value(span_of("address"));
+	uint64_t left = value.bits;
+
+	for (size_t i = 0; left && i < node->table.count; i++) {
+		const struct named_value *entry = &node->table.names[i];
+
+		if ((left & entry->value) != entry->value)
+			continue;
+		left &= ~entry->value;
+		text_put(out, separator.data, before);
+		text_put_padded(out, entry->name.data, entry->name.size);
+		before = separator.size;
+	}
+	if (left && node->table.incomplete) {
+		out->at = start;
+		text_hex(out, value.bits);
+		return made(evaluator, start, VALUE_UNKNOWN);
+	}
+	if (left) {
+		text_put(out, separator.data, before);
+		text_hex(out, left);
+	}
+	return made(evaluator, start, VALUE_BYTES);
+}
+
+/* name(inputs), for a call that we cannot make. */
+static struct value show_inputs(struct evaluator *evaluator, const struct node *node,
+                                const struct value *args)
+{
+	struct text *out = &evaluator->scratch;
+	const char *start = out->at, *separator = "";
+
+	text_put(out, node->name.data, node->name.size);
+	text_putc(out, '(');
+	for (size_t i = 0; i < node->item_count; i++) {
+		const struct type *type = &node->items[i]->type;
+
+		if (type->kind == TYPE_VOID)
+			continue;
+		text_puts(out, separator);
+		separator = ", ";
+		if (args[i].kind == VALUE_NUMBER)
+			text_hex(out, args[i].bits);
+		else if (args[i].kind == VALUE_UNKNOWN)
+			text_put(out, args[i].bytes, args[i].size);
+		else
+			text_hex_bytes(out, args[i].bytes,
+			               MIN(args[i].size, type->kind == TYPE_ARRAY && type->size
+			                                         ? type->size
+			                                         : RAW_BYTES_SHOWN),
+			               0);
+	}
+	text_putc(out, ')');
+	return made(evaluator, start, VALUE_UNKNOWN);
+}
+
+static bool takes(const struct helper *helper, const struct value *args)
+{
+	for (size_t i = 0; helper->params[i]; i++) {
+		if (helper->params[i] != '-' &&
+		    args[i].kind != (helper->params[i] == 'n' ? VALUE_NUMBER : VALUE_BYTES))
+			return false;
+	}
+	return true;
+}
+
+struct value evaluate_call(struct evaluator *evaluator, const struct node *node)
+{
+	struct value args[HELPER_MAX_ARGS] = { 0 };
+
+	for (size_t i = 0; i < node->item_count; i++)
+		args[i] = evaluate(evaluator, node->items[i]);
+	if (evaluator->scratch.overflowed)
+		return unknown_value(span_of("too long"));
+	struct helper_call call = { &evaluator->printer.facts->machine, &evaluator->printer, args,
+		                    &evaluator->scratch, 0 };
+	char *start = call.out->at;
+
+	if (!node->helper || !takes(node->helper, args) || !node->helper->run(&call)) {
+		call.out->at = start;
+		return show_inputs(evaluator, node, args);
+	}
+	if (node->type.kind == TYPE_POINTER)
+		return made(evaluator, start, VALUE_BYTES);
+	return number_value(extend(call.result, node->type.size, node->type.is_signed));
+}

@@ -1,0 +1,145 @@
+#include "event/field.h"
+
+#include "base/lines.h"
+#include "event/declarations.h"
+
+const struct ftd_field *layout_find(const struct layout *layout, struct span name)
+{
+	for (size_t i = 0; i < layout->count; i++) {
+		if (span_is(name, layout->fields[i].name))
+			return &layout->fields[i];
+	}
+	return NULL;
+}
+
+bool layout_locators_fit(const struct layout *layout, const uint8_t *record, uint32_t least,
+                         uint32_t size)
+{
+	uint32_t offset, length;
+
+	for (size_t i = layout->common_count; i < layout->count; i++) {
+		for (uint32_t index = 0; index < layout->fields[i].locators; index++) {
+			field_locate(&layout->fields[i], record, index, &offset, &length);
+			/* A probe that faults leaves the length 0, and any offset. */
+			if (length && (offset < least || offset + length > size))
+				return false;
+		}
+	}
+	return true;
+}
+
+struct value field_bytes(const struct ftd_field *field, const uint8_t *record, uint32_t size,
+                         uint32_t index)
+{
+	uint32_t offset = field->offset,
+		 length = field->storage == STORED_TAIL ? size : field->size;
+
+	if (field_is_dynamic(field))
+		field_locate(field, record, index, &offset, &length);
+	offset = MIN(offset, size);
+	return bytes_value(record + offset, MIN(length, size - offset));
+}
+
+static uint32_t element_size(const struct declaration *declared, const struct type *type,
+                             bool dynamic)
+{
+	if (type->kind == TYPE_INTEGER)
+		return type->size;
+	if (!dynamic && declared->length && declared->size % declared->length == 0 &&
+	    is_integer_size(declared->size / declared->length))
+		return declared->size / declared->length;
+	return 1;
+}
+
+static void describe(struct ftd_field *field, const struct declaration *declared,
+                     const struct machine *machine)
+{
+	struct span words = { declared->type, strcspn(declared->type, "*[") };
+	struct type type = type_from_words(machine, words);
+
+	*field = (struct ftd_field){
+		.name = declared->name,
+		.declared_type = declared->type,
+		.offset = declared->offset,
+		.size = declared->size,
+		.is_pointer = strchr(declared->type, '*'),
+		.storage = declared->size ? STORED_INLINE : STORED_TAIL,
+	};
+	if (starts_with(declared->type, "__data_loc ") ||
+	    starts_with(declared->type, "__rel_loc ")) {
+		field->storage = declared->type[2] == 'd' ? STORED_DATA_LOC : STORED_REL_LOC;
+		field->size = MAX(field->size, 4);
+		field->locators = declared->length ? MIN(declared->length, field->size / 4) : 1;
+	}
+	bool is_array = declared->is_array || field->storage != STORED_INLINE;
+	bool is_char = !field->is_pointer && type.size == 1 && strstr(declared->type, "char") &&
+	               !strstr(declared->type, "signed");
+
+	if (field->is_pointer)
+		type = integer_type(machine->long_size, false);
+	field->is_struct = !is_array && (type.kind == TYPE_STRUCT || !is_integer_size(field->size));
+	field->kind = !is_array && is_integer_size(field->size) ? FTD_FIELD_INTEGER
+	              : is_char                                 ? FTD_FIELD_STRING
+	                                                        : FTD_FIELD_ARRAY;
+	field->element =
+		integer_type(field->kind == FTD_FIELD_INTEGER
+	                             ? field->size
+	                             : element_size(declared, &type, field_is_dynamic(field)),
+	                     declared->is_signed && !field->is_pointer && !field->is_struct);
+	field->element.name = type.name;
+	field->place = integer_place(
+		field->offset, field->kind == FTD_FIELD_INTEGER ? field->size : 4,
+		field->kind == FTD_FIELD_INTEGER && field->element.is_signed, machine->big_endian);
+}
+
+static void measure(struct layout *layout, bool irregular)
+{
+	layout->min_size = COMMON_SIZE;
+	for (size_t i = 0; i < layout->count; i++) {
+		struct ftd_field *field = &layout->fields[i];
+
+		/* A stack trace declares eight callers, and holds as many as there were. */
+		if (irregular && equal(field->name, "caller") && field->kind == FTD_FIELD_ARRAY &&
+		    !field->locators)
+			field->storage = STORED_TAIL;
+		if (i == layout->common_count && starts_with(field->name, "common_") &&
+		    !field->locators)
+			layout->common_count++;
+		layout->has_locators |= field_is_dynamic(field);
+		layout->min_size =
+			MAX(layout->min_size,
+		            field->offset + (field->storage == STORED_TAIL ? 0 : field->size));
+	}
+	layout->max_size = irregular ? UINT32_MAX : (uint32_t)align_up(layout->min_size, 8);
+	for (size_t i = 0; i < layout->count; i++) {
+		if (layout->fields[i].storage != STORED_INLINE)
+			layout->max_size = UINT32_MAX;
+	}
+}
+
+void layout_parse(struct layout *layout, struct span format, const struct machine *machine,
+                  bool irregular, struct arena *arena)
+{
+	static const char label[] = "\nprint fmt:";
+	const char *print_fmt = memmem(format.data, format.size, label, strlen(label));
+	struct declaration *declarations;
+	size_t count;
+
+	*layout = (struct layout){ .print_fmt = span_of("") };
+	if (print_fmt) {
+		layout->print_fmt =
+			trim(span_after(format, (size_t)(print_fmt - format.data) + strlen(label)));
+		format.size = (size_t)(print_fmt - format.data);
+	}
+	layout->problem = declarations_parse(format, arena, &declarations, &count);
+	if (layout->problem)
+		return;
+	layout->fields = arena_alloc(arena, count * sizeof(*layout->fields));
+	if (!layout->fields) {
+		layout->problem = "out of memory";
+		return;
+	}
+	for (layout->count = 0; layout->count < count; layout->count++)
+		describe(&layout->fields[layout->count], &declarations[layout->count], machine);
+	measure(layout, irregular);
+}

@@ -1,0 +1,122 @@
+/*
+ * An event's fields, and how to read them from a record. A record is checked against its layout
+ * once, as it leaves its page; after that, reads need no checks.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "event/type.h"
+#include "event/printf/value.h"
+
+/* struct trace_entry starts every record. */
+#define COMMON_FLAGS_OFFSET 2
+#define COMMON_PREEMPT_OFFSET 3
+#define COMMON_PID_OFFSET 4
+#define COMMON_SIZE 8
+
+enum storage {
+	STORED_INLINE,
+	STORED_TAIL,     /* from its offset to the end of the record */
+	STORED_DATA_LOC, /* where a word says: length << 16 | offset in the record */
+	STORED_REL_LOC,  /* likewise, with the offset counted from the end of the word */
+};
+
+/* How to load an integer with one 8-byte read and two shifts. */
+struct integer_place {
+	uint32_t offset;
+	uint8_t left, right;
+	bool is_signed, big_endian;
+};
+
+struct ftd_field {
+	const char *name, *declared_type;
+	const struct ftd_event *event;
+	enum ftd_field_kind kind;
+	enum storage storage;
+	uint32_t offset, size;
+	uint32_t locators;   /* words of a dynamic field; several in a probe's array of strings */
+	struct type element; /* the field's own type, if it is an integer */
+	bool is_pointer;     /* or an array of pointers */
+	bool is_struct;
+	struct integer_place place; /* of an integer, or of the first locator */
+};
+
+struct layout {
+	const char *problem; /* why there are no fields; NULL if there are */
+	struct ftd_field *fields;
+	size_t count, common_count; /* the common_ ones come first */
+	uint32_t min_size;          /* of a record */
+	uint32_t max_size;          /* UINT32_MAX if records vary in size */
+	bool has_locators;
+	struct span print_fmt;
+};
+
+/* Parses the fields of a format file. `irregular` events make records of sizes of their own. */
+void layout_parse(struct layout *layout, struct span format, const struct machine *machine,
+                  bool irregular, struct arena *arena);
+const struct ftd_field *layout_find(const struct layout *layout, struct span name);
+/* Whether all dynamic data lies in the record, from the offset `least` on. */
+bool layout_locators_fit(const struct layout *layout, const uint8_t *record, uint32_t least,
+                         uint32_t size);
+
+/* A record may be this much longer than its fields, through the padding of its struct. */
+#define RECORD_SIZE_SLACK 16
+
+HOT_INLINE enum ftd_damage layout_check(const struct layout *layout, const uint8_t *record,
+                                        uint32_t size)
+{
+	if (UNLIKELY(size < layout->min_size))
+		return FTD_DAMAGE_SHORT_RECORD;
+	if (UNLIKELY(size > (uint64_t)layout->max_size + RECORD_SIZE_SLACK))
+		return FTD_DAMAGE_LONG_RECORD;
+	return !layout->has_locators || layout_locators_fit(layout, record, 0, size)
+	               ? FTD_DAMAGE_NONE
+	               : FTD_DAMAGE_BAD_DATA_LOC;
+}
+
+static inline struct integer_place integer_place(uint32_t offset, uint32_t size, bool is_signed,
+                                                 bool big_endian)
+{
+	uint8_t unused = (uint8_t)(64 - 8 * size);
+
+	return (struct integer_place){ offset, big_endian ? 0 : unused, unused, is_signed,
+		                       big_endian };
+}
+
+HOT_INLINE uint64_t load_integer(const struct integer_place *place, const uint8_t *record)
+{
+	uint64_t bits = load64(record + place->offset, place->big_endian) << place->left;
+
+	return place->is_signed ? (uint64_t)((int64_t)bits >> place->right) : bits >> place->right;
+}
+
+static inline bool field_is_dynamic(const struct ftd_field *field)
+{
+	return field->storage >= STORED_DATA_LOC;
+}
+
+/* Where the data of a dynamic field's `index`th locator lies. */
+static inline void field_locate(const struct ftd_field *field, const uint8_t *record,
+                                uint32_t index, uint32_t *offset, uint32_t *length)
+{
+	uint32_t at = field->offset + 4 * index;
+	uint32_t word = load32(record + at, field->place.big_endian);
+
+	*offset = (word & 0xffff) + (field->storage == STORED_REL_LOC ? at + 4 : 0);
+	*length = word >> 16;
+}
+
+/* The bytes of an array or a string, wherever they are stored. */
+struct value field_bytes(const struct ftd_field *field, const uint8_t *record, uint32_t size,
+                         uint32_t index);
+
+static inline uint64_t field_element(const struct ftd_field *field, struct value bytes,
+                                     size_t index)
+{
+	const struct type *type = &field->element;
+
+	return extend(
+		load_uint(bytes.bytes + index * type->size, type->size, field->place.big_endian),
+		type->size, type->is_signed);
+}

@@ -1,0 +1,34 @@
+/*
+ * Kernel functions and macros that print fmts call, and that need only the record.
+ * To add one, write a helper_fn and give it a row in table.c.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "kernel/machine.h"
+#include "event/printf/value.h"
+
+#define HELPER_MAX_ARGS 8
+
+struct printer;
+
+struct helper_call {
+	const struct machine *machine;
+	struct printer *printer;  /* for looking up symbols and strings */
+	const struct value *args; /* of the kinds that the row's `params` asks for */
+	struct text *out;         /* a helper that returns a string writes it here, with no NUL */
+	uint64_t result;          /* any other sets this */
+};
+
+/* Returns false if the capture does not settle the result. The call then prints as <?...>. */
+typedef bool helper_fn(struct helper_call *call);
+
+struct helper {
+	const char *name;
+	/* A letter each: 'n' a number, 'b' bytes, '-' ignored (the kernel's trace_seq). */
+	const char *params;
+	const char *returns; /* a C type; "char *" for a string */
+	helper_fn *run;
+};
+
+const struct helper *helper_find(struct span name);

@@ -1,0 +1,56 @@
+/*
+ * The helpers of the block layer and of the SCSI, NVMe and ATA drivers. Each has the name and the
+ * arguments of the kernel function that it stands for.
+ */
+#pragma once
+
+#include "event/helpers/helper.h"
+
+helper_fn blk_op_str;
+
+helper_fn scsi_trace_parse_cdb;
+
+helper_fn nvme_trace_disk_name;
+helper_fn nvme_trace_parse_admin_cmd;
+helper_fn nvme_trace_parse_nvm_cmd;
+helper_fn nvme_trace_parse_fabrics_cmd;
+
+helper_fn libata_trace_parse_status;
+helper_fn libata_trace_parse_host_stat;
+helper_fn libata_trace_parse_eh_action;
+helper_fn libata_trace_parse_eh_err_mask;
+helper_fn libata_trace_parse_qc_flags;
+helper_fn libata_trace_parse_tf_flags;
+helper_fn libata_trace_parse_subcmd;
+
+/* SCSI and NVMe both print a command as a list of name=value, so they share its description. */
+
+enum command_radix {
+	COMMAND_DECIMAL,
+	COMMAND_HEX,      /* 0x%x */
+	COMMAND_HEX_BYTE, /* %02x */
+};
+
+/* Words that follow a value, as in "zsa=4:reset zone". A value without any is "reserved". */
+struct command_meanings {
+	uint32_t since;
+	const char *of[17];
+};
+
+/* A command's layout is an array of these that ends with a NULL name. */
+struct command_field {
+	const char *name;
+	uint8_t at, size;
+	uint8_t shift;
+	uint32_t mask; /* applied after the shift; 0 keeps every bit */
+	enum command_radix radix;
+	uint64_t (*convert)(uint64_t value); /* for what a shift and a mask cannot say */
+	const struct command_meanings *meanings;
+};
+
+/* Whether `command` holds every field. The kernel would read on into the bytes that follow it. */
+bool command_has_fields(struct value command, const struct command_field *fields);
+/* The caller has checked command_has_fields(). */
+void command_print_fields(struct helper_call *call, struct value command,
+                          const struct command_field *fields, bool big_endian,
+                          const char *separator);

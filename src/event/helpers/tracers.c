@@ -1,0 +1,168 @@
+/* The parts of the kernel's own printers that printf cannot say. */
+#include "base/digits.h"
+#include "base/lines.h"
+#include "event/helpers/general.h"
+#include "event/printf/binary.h"
+
+#define TRAMPOLINE_MARKER INT32_MAX
+#define USER_STACK_ENTRIES 8
+
+bool tracer_symbol(struct helper_call *call)
+{
+	print_symbol(call->printer, call->out, call->args[0].bits, SYMBOL_TRACER);
+	return true;
+}
+
+bool tracer_parent(struct helper_call *call)
+{
+	if (!call->args[0].bits)
+		return true;
+	text_puts(call->out, " <-");
+	return tracer_symbol(call);
+}
+
+/* A uprobe's format is a kprobe's. It shows by its address, which is not the kernel's. */
+bool probe_symbol(struct helper_call *call)
+{
+	uint64_t address = call->args[0].bits;
+	struct symbol_match match;
+
+	if ((int64_t)extend(address, call->machine->long_size, true) > 0 &&
+	    !printer_find_symbol(call->printer, address, &match))
+		text_hex(call->out, address);
+	else
+		print_symbol(call->printer, call->out, address,
+		             SYMBOL_TRACER |
+		                     (call->args[1].bits ? SYMBOL_OFFSET | SYMBOL_MODULE : 0));
+	return true;
+}
+
+bool probe_string(struct helper_call *call)
+{
+	if (!call->args[1].bits) {
+		text_puts(call->out, "(fault)");
+		return true;
+	}
+	text_putc(call->out, '"');
+	text_put_string(call->out, call->args[0].bytes, call->args[0].size);
+	text_putc(call->out, '"');
+	return true;
+}
+
+static size_t count_longs(const struct helper_call *call, uint64_t most_bytes)
+{
+	return (size_t)MIN(call->args[0].size, most_bytes) / call->machine->long_size;
+}
+
+static uint64_t long_at(const struct helper_call *call, size_t index)
+{
+	return load_long(call->machine, call->args[0].bytes + index * call->machine->long_size);
+}
+
+bool kernel_stack(struct helper_call *call)
+{
+	uint64_t end_mark = extend(UINT64_MAX, call->machine->long_size, false);
+
+	for (size_t i = 0; i < count_longs(call, UINT32_MAX) && long_at(call, i) != end_mark; i++) {
+		text_puts(call->out, "\n => ");
+		if (long_at(call, i) == TRAMPOLINE_MARKER)
+			text_puts(call->out, "[FTRACE TRAMPOLINE]");
+		else
+			print_symbol(call->printer, call->out, long_at(call, i), SYMBOL_TRACER);
+	}
+	return true;
+}
+
+bool user_stack(struct helper_call *call)
+{
+	size_t count = MIN(count_longs(call, UINT32_MAX), USER_STACK_ENTRIES);
+
+	for (size_t i = 0; i < count && long_at(call, i); i++)
+		text_printf(call->out, "\n =>  <%0*jx>", 2 * (int)call->machine->long_size,
+		            (uintmax_t)long_at(call, i));
+	return true;
+}
+
+/* The first word counts the callers. Before Linux 6.5 it printed as one, and a zero ended them. */
+bool synthetic_stack(struct helper_call *call)
+{
+	bool counted = kernel_since(call->machine, LINUX(6, 4, 13));
+
+	for (size_t i = counted;
+	     i < count_longs(call, call->args[1].bits) && (counted || long_at(call, i)); i++) {
+		text_puts(call->out, "=> ");
+		print_symbol(call->printer, call->out, long_at(call, i),
+		             SYMBOL_OFFSET | SYMBOL_MODULE);
+		text_putc(call->out, '\n');
+	}
+	return true;
+}
+
+bool printk_message(struct helper_call *call)
+{
+	struct span format = printer_find_string(call->printer, call->args[0].bits);
+
+	if (format.data) {
+		print_binary(call->printer, call->out, format, call->args[1]);
+		return true;
+	}
+	text_printf(call->out, "<?0x%jx ", (uintmax_t)call->args[0].bits);
+	text_hex_bytes(call->out, call->args[1].bytes, call->args[1].size, 0);
+	text_puts(call->out, ">\n");
+	return true;
+}
+
+bool puts_message(struct helper_call *call)
+{
+	if (!string_at(call)) {
+		print_unknown_number(call->out, call->args[0].bits);
+		text_putc(call->out, '\n');
+	}
+	return true;
+}
+
+bool raw_bytes(struct helper_call *call)
+{
+	text_puts(call->out, call->args[0].size ? " " : "");
+	text_hex_bytes(call->out, call->args[0].bytes, call->args[0].size, ' ');
+	return true;
+}
+
+/* Where the scheduler's clock cannot be read in an NMI, the total is neither kept nor printed. */
+bool nmi_totals(struct helper_call *call)
+{
+	if (call->args[0].bits && call->args[1].bits)
+		text_printf(call->out, " nmi-total:%ju", (uintmax_t)call->args[1].bits);
+	if (call->args[0].bits)
+		text_printf(call->out, " nmi-count:%ju", (uintmax_t)call->args[0].bits);
+	return true;
+}
+
+bool task_name(struct helper_call *call)
+{
+	const char *name = facts_task_name(call->printer->facts, (int32_t)call->args[0].bits);
+
+	text_puts(call->out, name ? name : UNKNOWN_COMM);
+	return true;
+}
+
+/* The start of a buffer that a system call was given, as bytes and, if it has any, as text. */
+bool syscall_buffer(struct helper_call *call)
+{
+	size_t size = (size_t)MIN(call->args[0].size, call->args[1].bits);
+	bool partial = (int64_t)size < (int32_t)call->args[2].bits, has_text = false;
+	const char *bytes = (const char *)call->args[0].bytes;
+
+	text_putc(call->out, '(');
+	text_hex_bytes(call->out, call->args[0].bytes, size, ':');
+	text_puts(call->out, partial ? ", ...)" : ")");
+	for (size_t i = 0; i < size; i++)
+		has_text |= is_printable(bytes[i]);
+	if (!has_text)
+		return true;
+	text_puts(call->out, " \"");
+	for (size_t i = 0; i < size; i++)
+		text_putc(call->out, (char)(is_printable(bytes[i]) ? bytes[i] : '.'));
+	text_puts(call->out, partial ? "\"..." : "\"");
+	return true;
+}

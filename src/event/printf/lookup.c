@@ -1,0 +1,109 @@
+#include "event/printf/lookup.h"
+
+#include "base/digits.h"
+
+static void note(struct usage *usage, struct map *used, uint64_t key)
+{
+	usage->out_of_memory |= !map_add(used, key, sizeof(key));
+}
+
+void usage_add_type(struct usage *usage, struct btf_ref type)
+{
+	for (size_t i = 0; i < usage->types.count; i++) {
+		if (usage->types.items[i].btf == type.btf && usage->types.items[i].id == type.id)
+			return;
+	}
+	struct btf_ref *slot = LIST_ADD(&usage->types);
+
+	if (slot)
+		*slot = type;
+	usage->out_of_memory |= !slot;
+}
+
+void usage_free(struct usage *usage)
+{
+	map_free(&usage->symbols);
+	map_free(&usage->strings);
+	free(usage->types.items);
+}
+
+bool printer_find_symbol(struct printer *printer, uint64_t address, struct symbol_match *match)
+{
+	bool found = symbols_find(&printer->facts->symbols, address, match);
+
+	if (printer->usage)
+		note(printer->usage, &printer->usage->symbols, match->index);
+	return found;
+}
+
+struct span printer_find_string(struct printer *printer, uint64_t address)
+{
+	const struct kernel_string *string = facts_string(printer->facts, address);
+
+	if (string && printer->usage)
+		note(printer->usage, &printer->usage->strings, address);
+	return string ? string->text : (struct span){ 0 };
+}
+
+void print_unknown(struct text *out, struct span what)
+{
+	text_puts(out, "<?");
+	text_put(out, what.data, what.size);
+	text_putc(out, '>');
+}
+
+void print_unknown_number(struct text *out, uint64_t raw)
+{
+	text_puts(out, "<?");
+	text_hex(out, raw);
+	text_putc(out, '>');
+}
+
+/* Where a kretprobe hides a return address. The first name went by the text of the symbol. */
+static bool is_return_trampoline(const struct symbol_match *match, unsigned style)
+{
+	if (span_is(match->name, "kretprobe_trampoline"))
+		return !(style & SYMBOL_OFFSET);
+	return !match->offset && (span_is(match->name, "__kretprobe_trampoline") ||
+	                          span_is(match->name, "arch_rethook_trampoline"));
+}
+
+static void print_bare_address(struct printer *printer, struct text *out, uint64_t address,
+                               unsigned style)
+{
+	if (address && !symbols_table(&printer->facts->symbols))
+		print_unknown_number(out, address);
+	else if (!(style & SYMBOL_TRACER) || (address && style & SYMBOL_OFFSET))
+		text_hex(out, address);
+	else if (address)
+		text_printf(out, "0x%08jx", (uintmax_t)address);
+	else
+		text_putc(out, '0');
+}
+
+void print_symbol(struct printer *printer, struct text *out, uint64_t address, unsigned style)
+{
+	uint64_t back = style & SYMBOL_BACKTRACE ? 1 : 0;
+	struct symbol_match match;
+
+	if (!address || !printer_find_symbol(printer, address - back, &match)) {
+		print_bare_address(printer, out, address, style);
+		return;
+	}
+	if (style & SYMBOL_TRACER && is_return_trampoline(&match, style)) {
+		text_puts(out, "[unknown/kretprobe'd]");
+		return;
+	}
+	text_put(out, match.name.data, match.name.size);
+	if (style & SYMBOL_OFFSET) {
+		text_putc(out, '+');
+		text_hex(out, match.offset + back);
+		text_putc(out, '/');
+		text_hex(out, match.size);
+	}
+	if (style & SYMBOL_MODULE && match.module.size) {
+		text_puts(out, " [");
+		text_put(out, match.module.data, match.module.size);
+		text_putc(out, ']');
+	}
+}

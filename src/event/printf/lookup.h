@@ -1,0 +1,38 @@
+/* Prints addresses by name, from what the capture knows. Each thread has its own printer. */
+#pragma once
+
+#include "base/text.h"
+#include "kernel/facts.h"
+#include "event/printf/value.h"
+
+/* Which facts printing drew on, so that a cut-down capture can keep just those. */
+struct usage {
+	struct map symbols; /* of bare keys: indexes in the symbol table */
+	struct map strings; /* of bare keys: addresses */
+	LIST(struct btf_ref) types;
+	bool out_of_memory;
+};
+
+void usage_add_type(struct usage *usage, struct btf_ref type);
+void usage_free(struct usage *usage);
+
+struct printer {
+	struct facts *facts;
+	struct usage *usage; /* may be NULL */
+};
+
+enum symbol_style {
+	SYMBOL_OFFSET = 1 << 0,    /* name+0x10/0x80 */
+	SYMBOL_MODULE = 1 << 1,    /* name [module] */
+	SYMBOL_BACKTRACE = 1 << 2, /* a return address: it belongs to the call before it */
+	SYMBOL_TRACER = 1 << 3,    /* as seq_print_ip_sym() does, not as printf does */
+};
+
+bool printer_find_symbol(struct printer *printer, uint64_t address, struct symbol_match *match);
+void print_symbol(struct printer *printer, struct text *out, uint64_t address, unsigned style);
+/* The string that printk_formats has at `address`; its data is NULL if there is none. */
+struct span printer_find_string(struct printer *printer, uint64_t address);
+
+/* <?what> and <?0x1f>: a value that the capture cannot supply. */
+void print_unknown(struct text *out, struct span what);
+void print_unknown_number(struct text *out, uint64_t raw);

@@ -1,0 +1,253 @@
+#include "event/printf/pointer.h"
+
+#include "base/bounds.h"
+
+#define MAX_ERRNO 4095
+#define MAX_HEX_BYTES 64
+
+static bool is_error_pointer(const struct machine *machine, uint64_t address)
+{
+	return extend(address, machine->long_size, true) >= (uint64_t)-MAX_ERRNO;
+}
+
+const char *pointer_fault(const struct machine *machine, uint64_t address)
+{
+	if (!address)
+		return "(null)";
+	return address < MIN_PAGE_SIZE || is_error_pointer(machine, address) ? "(efault)" : NULL;
+}
+
+static bool print_hex_buffer(struct text *out, const struct pointee *at)
+{
+	size_t count = at->spec->width < 0 ? 1 : (size_t)MIN(at->spec->width, MAX_HEX_BYTES);
+	char kind = at->spec->suffix[1];
+
+	if (count > at->size)
+		return false;
+	text_hex_bytes(out, at->bytes, count,
+	               (char)(kind == 'C'   ? ':'
+	                      : kind == 'D' ? '-'
+	                      : kind == 'N' ? 0
+	                                    : ' '));
+	return true;
+}
+
+/* A bitmap is an array of the traced machine's longs. */
+static uint64_t bitmap_from(const struct machine *machine, const uint8_t *bytes, size_t bit)
+{
+	size_t word_bits = (size_t)8 * machine->long_size;
+
+	return load_long(machine, bytes + bit / word_bits * machine->long_size) >> bit % word_bits;
+}
+
+static bool holds_bits(const struct machine *machine, size_t size, size_t bits)
+{
+	return align_up(bits, 8ULL * machine->long_size) / 8 <= size;
+}
+
+bool print_bitmap(struct text *out, const struct machine *machine, const uint8_t *bytes,
+                  size_t size, size_t bits)
+{
+	if (!holds_bits(machine, size, bits))
+		return false;
+	while (bits) {
+		size_t low = (bits - 1) / 32 * 32;
+		uint64_t chunk = bitmap_from(machine, bytes, low) & ((1ULL << (bits - low)) - 1);
+
+		text_commit(out, put_hex_fixed(out->at, chunk, (unsigned)(bits - low + 3) / 4));
+		bits = low;
+		if (bits)
+			text_putc(out, ',');
+	}
+	return true;
+}
+
+static bool print_bits(struct text *out, const struct pointee *at)
+{
+	size_t bits = (size_t)MAX(at->spec->width, 0);
+	const char *separator = "";
+
+	if (at->spec->suffix[1] != 'l')
+		return print_bitmap(out, at->machine, at->bytes, at->size, bits);
+	if (!holds_bits(at->machine, at->size, bits))
+		return false;
+	for (size_t first = 0, end; first < bits; first = end + 1) {
+		for (end = first; end < bits && bitmap_from(at->machine, at->bytes, end) & 1;)
+			end++;
+		if (end == first)
+			continue;
+		text_printf(out, "%s%zu", separator, first);
+		if (end > first + 1)
+			text_printf(out, "-%zu", end - 1);
+		separator = ",";
+	}
+	return true;
+}
+
+static bool print_uuid(struct text *out, const struct pointee *at)
+{
+	static const uint8_t swapped[8] = { 3, 2, 1, 0, 5, 4, 7, 6 };
+	char kind = at->spec->suffix[1];
+
+	if (at->size < 16)
+		return false;
+	for (unsigned i = 0; i < 16; i++) {
+		if (i >= 4 && i <= 10 && i % 2 == 0)
+			text_putc(out, '-');
+		text_printf(out, kind == 'L' || kind == 'B' ? "%02X" : "%02x",
+		            at->bytes[(kind == 'l' || kind == 'L') && i < 8 ? swapped[i] : i]);
+	}
+	return true;
+}
+
+static bool print_physical_address(struct text *out, const struct pointee *at)
+{
+	uint32_t size = at->spec->size;
+
+	if (at->size < size)
+		return false;
+	text_puts(out, "0x");
+	text_commit(out, put_hex_fixed(out->at, load_uint(at->bytes, size, at->machine->big_endian),
+	                               2 * size));
+	return true;
+}
+
+/* The kinds that follow their pointer. Those with no function need memory that no record holds. */
+static const struct pointer_kind {
+	const char *letters;
+	bool (*print)(struct text *out, const struct pointee *at);
+	bool fits; /* the width and precision work as for %s */
+} kinds[] = {
+	{ "h", print_hex_buffer, false },  { "b", print_bits, false },
+	{ "Mm", print_mac_address, true }, { "Ii", print_ip_address, true },
+	{ "U", print_uuid, true },         { "a", print_physical_address, false },
+	{ "RrEVN4dtCDgGOA", NULL, false },
+};
+
+static const struct pointer_kind *find_kind(char letter)
+{
+	for (size_t i = 0; letter && i < ARRAY_SIZE(kinds); i++) {
+		if (strchr(kinds[i].letters, letter))
+			return &kinds[i];
+	}
+	return NULL;
+}
+
+static bool names_symbol(char letter)
+{
+	return letter && strchr("SsBFf", letter);
+}
+
+bool pointer_is_symbol(const struct spec *spec)
+{
+	return spec->conversion == CONVERT_POINTER && names_symbol(spec->suffix[0]);
+}
+
+bool pointer_is_extended(const char *suffix)
+{
+	return names_symbol(suffix[0]) || suffix[0] == 'e' || find_kind(suffix[0]);
+}
+
+void pointer_as_address(struct spec *spec)
+{
+	spec->conversion = CONVERT_HEX;
+	spec->is_address = spec->decorated = true;
+	if (spec->width < 0 && !spec->width_is_argument) {
+		spec->width = 2 * spec->size;
+		spec->zero = true;
+	}
+}
+
+static const char *errno_name(int number)
+{
+	/* include/linux/errno.h: these never reach user space, so the C library has no names. */
+	static const char *const internal[] = {
+		"ERESTARTSYS",
+		"ERESTARTNOINTR",
+		"ERESTARTNOHAND",
+		"ENOIOCTLCMD",
+		"ERESTART_RESTARTBLOCK",
+		"EPROBE_DEFER",
+		"EOPENSTALE",
+		"ENOPARAM",
+		NULL,
+		"EBADHANDLE",
+		"ENOTSYNC",
+		"EBADCOOKIE",
+		"ENOTSUPP",
+		"ETOOSMALL",
+		"ESERVERFAULT",
+		"EBADTYPE",
+		"EJUKEBOX",
+		"EIOCBQUEUED",
+		"ERECALLCONFLICT",
+	};
+
+	if (number >= 512)
+		return (size_t)number - 512 < ARRAY_SIZE(internal) ? internal[number - 512] : NULL;
+	return strerrorname_np(number);
+}
+
+static void print_error_pointer(struct text *out, const struct machine *machine,
+                                const struct spec *spec, uint64_t address)
+{
+	struct spec plain = *spec;
+	char *start = out->at;
+
+	if (!is_error_pointer(machine, address)) {
+		pointer_as_address(&plain);
+		print_number(out, &plain, address);
+		return;
+	}
+	int number = -(int32_t)address;
+	const char *name = errno_name(number);
+
+	if (name)
+		text_printf(out, "-%s", name);
+	else
+		text_signed(out, -number);
+	print_fit(out, start, spec);
+}
+
+static void print_named(struct printer *printer, struct text *out, const struct spec *spec,
+                        uint64_t address)
+{
+	char letter = spec->suffix[0];
+	char *start = out->at;
+
+	print_symbol(printer, out, address,
+	             SYMBOL_MODULE | (letter == 's' || letter == 'f' ? 0 : SYMBOL_OFFSET) |
+	                     (letter == 'B' ? SYMBOL_BACKTRACE : 0));
+	print_fit(out, start, spec);
+}
+
+void print_pointer(struct printer *printer, struct text *out, const struct spec *spec,
+                   struct value value)
+{
+	const struct machine *machine = &printer->facts->machine;
+	const struct pointer_kind *kind = find_kind(spec->suffix[0]);
+	char *start = out->at;
+
+	if (value.kind == VALUE_BYTES) {
+		const struct pointee at = { machine, spec, value.bytes, value.size };
+
+		if (!kind || !kind->print || !kind->print(out, &at))
+			text_printf(out, "<?%%p%s>", spec->suffix);
+		else if (kind->fits)
+			print_fit(out, start, spec);
+		return;
+	}
+	uint64_t address = extend(value.bits, machine->long_size, false);
+	const char *fault = pointer_fault(machine, address);
+
+	if (pointer_is_symbol(spec))
+		print_named(printer, out, spec, address);
+	else if (!kind)
+		print_error_pointer(out, machine, spec, address);
+	else if (spec->suffix[0] == 'h' && !spec->width)
+		return;
+	else if (fault)
+		text_puts(out, fault);
+	else
+		print_unknown_number(out, address);
+}

@@ -1,0 +1,29 @@
+/* The kinds of %p, as Documentation/core-api/printk-formats.rst lists them. */
+#pragma once
+
+#include "event/printf/printf.h"
+
+/* Whether these letters after %p ask for more than the address. */
+bool pointer_is_extended(const char *suffix);
+bool pointer_is_symbol(const struct spec *spec);
+/* Turns the spec into that of a plain %p. */
+void pointer_as_address(struct spec *spec);
+/* What the kernel prints instead of following a bad pointer; NULL if it would follow this one. */
+const char *pointer_fault(const struct machine *machine, uint64_t address);
+
+void print_pointer(struct printer *printer, struct text *out, const struct spec *spec,
+                   struct value value);
+
+/* What a %p kind is given. It returns false, having written nothing, if the bytes are too few. */
+struct pointee {
+	const struct machine *machine;
+	const struct spec *spec;
+	const uint8_t *bytes;
+	size_t size;
+};
+
+bool print_mac_address(struct text *out, const struct pointee *at);
+bool print_ip_address(struct text *out, const struct pointee *at);
+/* As %*pb. `size` is in bytes. */
+bool print_bitmap(struct text *out, const struct machine *machine, const uint8_t *bytes,
+                  size_t size, size_t bits);

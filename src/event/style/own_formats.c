@@ -1,0 +1,112 @@
+#include "event/style/own_formats.h"
+
+#include <stdio.h>
+
+#include "base/bounds.h"
+
+#define TASK_PAIR                                                                                      \
+	"REC->prev_pid, REC->prev_prio, \"RSDTtXZPI\"[REC->prev_state], REC->next_cpu, REC->next_pid," \
+	" REC->next_prio, \"RSDTtXZPI\"[REC->next_state], ftd_task_name(REC->next_pid)"
+#define ARGUMENTS(function, otherwise)                                                             \
+	"__get_dynamic_array_len(args) >= 6 * sizeof(long) ? ftd_arguments(REC->" function         \
+	", REC->args) : \"" otherwise "\""
+#define CPU_SHARE "(REC->runtime - REC->noise) * 10000000 / REC->runtime"
+
+/* From trace_output.c. The first row of a name whose field the format has is the one. */
+static const struct tracer_printer {
+	const char *name, *needs;
+	const char *line, *bare;
+} tracer_printers[] = {
+	{ "function", "args",
+	  "\"%s%s%s\\n\", ftd_symbol(REC->ip), " ARGUMENTS("ip", "") ", ftd_parent(REC->parent_ip)",
+	  NULL },
+	{ "function", "ip", "\"%s%s\\n\", ftd_symbol(REC->ip), ftd_parent(REC->parent_ip)", NULL },
+	{ "func_repeats", "ip",
+	  "\"%s%s (repeats: %u, last_ts:\", ftd_symbol(REC->ip), ftd_parent(REC->parent_ip), REC->count",
+	  NULL },
+	{ "funcgraph_entry", "args", NULL, "\"%ps%s\", REC->func, " ARGUMENTS("func", "()") },
+	{ "funcgraph_entry", "func", NULL, "\"%ps()\", REC->func" },
+	{ "fgraph_retaddr_entry", "args", NULL, "\"%ps%s\", REC->func, " ARGUMENTS("func", "()") },
+	{ "fgraph_retaddr_entry", "func", NULL, "\"%ps()\", REC->func" },
+	{ "funcgraph_exit", "func", NULL, "\"%ps\", REC->func" },
+	{ "kernel_stack", "caller", "\"<stack trace>%s\\n\", ftd_kernel_stack(REC->caller)", NULL },
+	{ "user_stack", "caller", "\"<user stack trace>%s\\n\", ftd_user_stack(REC->caller)",
+	  NULL },
+	{ "print", "ip", "\"%s: %s\", ftd_symbol(REC->ip), REC->buf", "\"%s\", REC->buf" },
+	{ "bputs", "ip", "\"%s: %s\", ftd_symbol(REC->ip), ftd_puts(REC->str)",
+	  "\"%s\", ftd_puts(REC->str)" },
+	{ "bprint", "ip", "\"%s: %s\", ftd_symbol(REC->ip), ftd_printk(REC->fmt, REC->buf)",
+	  "\"%s\", ftd_printk(REC->fmt, REC->buf)" },
+	{ "raw_data", "id", "\"# %x buf:%s\\n\", REC->id, ftd_raw_bytes(REC->buf)", NULL },
+	{ "hwlat", "count",
+	  "\"#%-5u inner/outer(us): %4llu/%-5llu ts:%lld.%09ld count:%d%s\\n\", REC->seqnum, REC->duration,"
+	  " REC->outer_duration, REC->tv_sec, REC->tv_nsec, REC->count,"
+	  " ftd_nmi_totals(REC->nmi_count, REC->nmi_total_ts)",
+	  NULL },
+	{ "hwlat", "seqnum",
+	  "\"#%-5u inner/outer(us): %4llu/%-5llu ts:%lld.%09ld%s\\n\", REC->seqnum, REC->duration,"
+	  " REC->outer_duration, REC->tv_sec, REC->tv_nsec, ftd_nmi_totals(REC->nmi_count, REC->nmi_total_ts)",
+	  NULL },
+	{ "osnoise", "runtime",
+	  "\"%llu %10llu %3llu.%05llu %7llu %6u %6u %6u %6u %6u\\n\", REC->runtime, REC->noise, " CPU_SHARE
+	  " / 100000, " CPU_SHARE " % 100000, REC->max_sample, REC->hw_count, REC->nmi_count,"
+	  " REC->irq_count, REC->softirq_count, REC->thread_count",
+	  NULL },
+	{ "timerlat", "context",
+	  "\"#%-5u context %6s timer_latency %9llu ns\\n\", REC->seqnum, __print_symbolic(REC->context,"
+	  " { 0, \"irq\" }, { 1, \"thread\" }, { 2, \"user-ret\" }), REC->timer_latency",
+	  NULL },
+	{ "context_switch", "next_cpu", "\" %7d:%3d:%c ==> [%03d] %7d:%3d:%c %s\\n\", " TASK_PAIR,
+	  NULL },
+	{ "wakeup", "next_cpu", "\" %7d:%3d:%c   + [%03d] %7d:%3d:%c %s\\n\", " TASK_PAIR, NULL },
+};
+
+struct span flag_names(const struct ftd_event *event, const char *field)
+{
+	struct span text = event ? event_layout(event)->print_fmt : span_of("");
+	char opening[64];
+
+	snprintf(opening, sizeof(opening), "__print_flags(REC->%s, \"|\", ", field);
+	const char *found =
+		text.size ? memmem(text.data, text.size, opening, strlen(opening)) : NULL;
+	size_t start = found ? (size_t)(found - text.data) + strlen(opening) : text.size;
+
+	for (size_t i = start, depth = 0; i < text.size; i++) {
+		if (text.data[i] == ')' && !depth)
+			return (struct span){ text.data + start, i - start };
+		depth += (size_t)(text.data[i] == '(') - (text.data[i] == ')');
+	}
+	return (struct span){ 0 };
+}
+
+static void find_tracer_printer(const struct ftd_event *event, struct own_printer *own)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tracer_printers); i++) {
+		const struct tracer_printer *row = &tracer_printers[i];
+
+		if (equal(row->name, event->name) &&
+		    layout_find(event_layout(event), span_of(row->needs))) {
+			*own = (struct own_printer){ row->line, row->bare,
+				                     equal(row->name, "func_repeats") };
+			return;
+		}
+	}
+}
+
+void find_own_printer(const struct ftd_event *event, struct arena *arena, struct own_printer *own)
+{
+	struct draft draft = { .event = event, .layout = event_layout(event) };
+	size_t room = 16 * event->format->text.size + MIN_PAGE_SIZE;
+
+	*own = (struct own_printer){ 0 };
+	if (equal(event->system, "ftrace"))
+		find_tracer_printer(event, own);
+	else if (text_init(&draft.format, room) && text_init(&draft.args, room) &&
+	         (draft_syscall(&draft) || draft_synthetic(&draft) || draft_probe(&draft)) &&
+	         !draft.format.overflowed && !draft.args.overflowed)
+		own->line = arena_printf(arena, "\"%.*s\\n\"%.*s", (int)text_size(&draft.format),
+		                         draft.format.start, (int)text_size(&draft.args),
+		                         draft.args.start);
+	text_free(&draft.format);
+	text_free(&draft.args);
+}

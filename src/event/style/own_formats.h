@@ -1,0 +1,35 @@
+/*
+ * The events that the kernel prints with C code of its own, and not by their print fmt. For each,
+ * we write the print fmt that says what that code does, and compile it like any other.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "event/catalog.h"
+
+/* Print fmts, quoted as in C. Each is NULL if the event has no such printer. */
+struct own_printer {
+	const char *line;
+	const char *bare; /* see struct style */
+	bool repeats;
+};
+
+void find_own_printer(const struct ftd_event *event, struct arena *arena, struct own_printer *own);
+
+/* A print fmt in the making: each conversion is added together with its argument. */
+struct draft {
+	const struct ftd_event *event;
+	const struct layout *layout;
+	struct text format, args;
+};
+
+/*
+ * The `{ value, "name" }, ...` with which an event's print fmt spells a field's flags.
+ * Its data is NULL if there is no such event or list.
+ */
+struct span flag_names(const struct ftd_event *event, const char *field);
+
+/* Each returns false if the event is not of its kind. */
+bool draft_syscall(struct draft *draft);
+bool draft_probe(struct draft *draft);
+bool draft_synthetic(struct draft *draft);

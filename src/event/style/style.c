@@ -1,0 +1,209 @@
+#include "event/style/style.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/lines.h"
+#include "event/printf/pointer.h"
+#include "event/style/own_formats.h"
+
+static const struct program *compile_own(struct builder *builder, const char *print_fmt)
+{
+	return print_fmt ? program_compile(builder, span_of(print_fmt), QUOTED_C, "", "") : NULL;
+}
+
+static const struct program *compile_print_fmt(struct builder *builder)
+{
+	const struct ftd_event *event = builder->event;
+	const char *name = arena_printf(builder->arena, "%s: ", event->name);
+
+	return program_compile(builder, event_layout(event)->print_fmt,
+	                       equal(event->system, "ftrace") ? QUOTED_C : QUOTED_RAW,
+	                       name ? name : "", "\n");
+}
+
+static void compile_lines(struct builder *builder, struct style *style)
+{
+	struct own_printer own;
+
+	find_own_printer(builder->event, builder->arena, &own);
+	style->bare = compile_own(builder, own.bare);
+	if (builder->event->class == EVENT_GRAPH_ENTRY)
+		style->function = compile_own(builder, "\"%ps\", REC->func");
+	style->line = compile_own(builder, own.line);
+	style->repeats = style->line && own.repeats;
+	/* An old kernel's record may lack a field that our printer for it expects. */
+	if (!style->line)
+		style->line = compile_print_fmt(builder);
+	if (!style->line)
+		style->problem = arena_printf(builder->arena, "its print fmt does not compile: %s",
+		                              builder->problem);
+	if (!style->line && !style->problem)
+		style->problem = "out of memory";
+}
+
+/* The conversion that prints the field just as it is; NULL if there is none. */
+static const struct spec *find_use(const struct program *program, const struct ftd_field *field,
+                                   bool *is_input)
+{
+	for (const struct step *step = program ? program->steps : NULL; step && step->value;
+	     step++) {
+		const struct node *value = step->value;
+
+		if (value->field == field && value->op != OP_FIELD_LENGTH &&
+		    (value->op != OP_FIELD_ADDRESS || field->kind != FTD_FIELD_INTEGER))
+			return &step->spec;
+		*is_input |= value->op == OP_CALL && value->helper && value->item_count &&
+		             value->items[0]->field == field &&
+		             (starts_with(value->helper->name, "__print_") ||
+		              strstr(value->helper->name, "_array") ||
+		              strstr(value->helper->name, "_buffer") ||
+		              strstr(value->helper->name, "_bitmask"));
+	}
+	return NULL;
+}
+
+static const char *symbol_source(struct builder *builder, const struct ftd_field *field,
+                                 const char *suffix)
+{
+	return arena_printf(builder->arena, "\"%%p%s\", REC->%s", suffix, field->name);
+}
+
+/* The tracers' own records have no print fmt of ours to learn from. */
+static enum role own_role(const struct ftd_event *event, const struct ftd_field *field)
+{
+	static const char *const code_addresses[] = { "ip", "parent_ip", "func", "retaddr" };
+	bool is_ftrace = equal(event->system, "ftrace");
+
+	for (size_t i = 0;
+	     is_ftrace && field->kind == FTD_FIELD_INTEGER && i < ARRAY_SIZE(code_addresses); i++) {
+		if (equal(field->name, code_addresses[i]))
+			return ROLE_NAMED;
+	}
+	if (is_ftrace && equal(field->name, "caller"))
+		return event->class == EVENT_STACK ? ROLE_SYMBOLS : ROLE_ADDRESS;
+	return starts_with(field->name, "__probe_") && field->kind == FTD_FIELD_INTEGER
+	               ? ROLE_NAMED
+	               : ROLE_NUMBER;
+}
+
+static enum role choose_role(struct builder *builder, const struct style *style,
+                             const struct ftd_field *field, const char **source)
+{
+	enum role role = own_role(builder->event, field);
+	bool is_binary = false, has_symbols = builder->facts->symbols.usable;
+	const struct spec *use = find_use(style->line, field, &is_binary);
+
+	if (equal(builder->event->system, "ftrace") && equal(builder->event->name, "bprint") &&
+	    !field->is_pointer && !role) {
+		*source = "\"%s\", ftd_printk(REC->fmt, REC->buf)";
+		return ROLE_NAMED;
+	}
+	if (role == ROLE_NAMED ||
+	    (field->kind == FTD_FIELD_INTEGER && use && pointer_is_symbol(use))) {
+		*source = symbol_source(builder, field,
+		                        role != ROLE_NAMED      ? use->suffix
+		                        : field->name[0] == '_' ? "S"
+		                                                : "s");
+		return has_symbols ? ROLE_NAMED : ROLE_ADDRESS;
+	}
+	if (role)
+		return has_symbols ? role : ROLE_ADDRESS;
+	if (field->kind != FTD_FIELD_INTEGER) {
+		bool is_text = use ? use->conversion == CONVERT_STRING
+		                   : field->kind == FTD_FIELD_STRING && !is_binary;
+
+		return is_text ? ROLE_STRING : field->is_pointer ? ROLE_ADDRESS : ROLE_NUMBER;
+	}
+	if (field->is_pointer &&
+	    (use ? use->conversion == CONVERT_STRING : equal(builder->event->system, "ftrace"))) {
+		*source = arena_printf(builder->arena, "\"%%s\", REC->%s", field->name);
+		return ROLE_NAMED;
+	}
+	if (field->is_pointer || (use && use->is_address))
+		return ROLE_ADDRESS;
+	return equal(field->declared_type, "dev_t") && builder->event->class != EVENT_SYSCALL_ENTER
+	               ? ROLE_DEVICE
+	               : ROLE_NUMBER;
+}
+
+PRINTF_LIKE(2) static struct span label(struct arena *arena, const char *format, ...)
+{
+	char text[384];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	size_t size = strlen(text);
+	char *copy = arena_alloc(arena, size + READ_SLACK);
+
+	return (struct span){ copy ? memcpy(copy, text, size) : NULL, size };
+}
+
+static bool style_fields(struct builder *builder, struct style *style)
+{
+	const struct layout *layout = event_layout(builder->event);
+	struct field_style *fields = arena_alloc(builder->arena, layout->count * sizeof(*fields));
+
+	style->fields = fields;
+	for (size_t i = layout->common_count; fields && i < layout->count; i++) {
+		struct field_style *made = &fields[style->field_count];
+		const char *source = NULL;
+
+		made->field = &layout->fields[i];
+		made->role = choose_role(builder, style, made->field, &source);
+		if (made->role == ROLE_NAMED && !(made->program = compile_own(builder, source)))
+			made->role = ROLE_NUMBER;
+		made->json_label =
+			label(builder->arena, "%s\"%.200s\":", style->field_count ? "," : "",
+		              made->field->name);
+		made->text_label = label(builder->arena, " %.200s=", made->field->name);
+		if (!made->json_label.data || !made->text_label.data)
+			return false;
+		style->field_count++;
+	}
+	return fields;
+}
+
+static const struct style *make_style(const struct ftd_event *event, struct arena *arena)
+{
+	static const char no_names[64] = "\"system\":\"\",\"event\":\"\"";
+	static const struct style no_memory = { .problem = "out of memory",
+		                                .json_names = { no_names, 22 } };
+	CLEANUP(usage_free) struct usage usage = { 0 };
+	struct facts *facts = event->catalog->facts;
+	struct builder builder = { .facts = facts,
+		                   .machine = &facts->machine,
+		                   .event = event,
+		                   .arena = arena,
+		                   .usage = &usage };
+	struct style *style = arena_alloc(arena, sizeof(*style));
+
+	if (!style)
+		return &no_memory;
+	style->problem = event_layout(event)->problem;
+	if (!style->problem)
+		compile_lines(&builder, style);
+	style->lazy_count = event_field(event, "common_preempt_lazy_count", FTD_FIELD_INTEGER);
+	style->migrate_count = event_field(event, "common_migrate_disable", FTD_FIELD_INTEGER);
+	style->json_names =
+		label(arena, "\"system\":\"%s\",\"event\":\"%s\"", event->system, event->name);
+	style->type_count = usage.types.count;
+	style->types = (const void *)arena_copy(
+		arena, (struct span){ (char *)usage.types.items,
+	                              usage.types.count * sizeof(struct btf_ref) });
+	return style->json_names.data && style->types && style_fields(&builder, style) ? style
+	                                                                               : &no_memory;
+}
+
+const struct style *event_make_style(const struct ftd_event *event)
+{
+	struct catalog *catalog = event->catalog;
+
+	pthread_mutex_lock(&catalog->lock);
+	if (!event->style)
+		catalog->events[event->index].style = make_style(event, &catalog->arena);
+	pthread_mutex_unlock(&catalog->lock);
+	return event->style;
+}

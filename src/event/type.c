@@ -1,0 +1,109 @@
+#include "event/type.h"
+
+#include "base/lines.h"
+
+#define LONG_SIZED 0
+
+/* Each name has a space on both sides. */
+static const struct typedefs {
+	uint8_t size;
+	bool is_signed;
+	const char *names;
+} typedefs[] = {
+	{ 1, false, " u8 __u8 uint8_t u_char u_int8_t blk_status_t " },
+	{ 1, true, " s8 __s8 int8_t " },
+	{ 2, false,
+	  " u16 __u16 uint16_t __le16 __be16 __sum16 ushort u_short umode_t sa_family_t " },
+	{ 2, true, " s16 __s16 int16_t " },
+	{ 4, false,
+	  " u32 __u32 uint32_t __le32 __be32 __wsum uint u_int gfp_t dev_t uid_t gid_t fmode_t"
+	  " blk_opf_t vm_fault_t slab_flags_t isolate_mode_t " },
+	{ 4, true, " s32 __s32 int32_t pid_t clockid_t key_t __kernel_rwf_t rwf_t " },
+	{ 8, false, " u64 __u64 uint64_t __le64 __be64 sector_t blkcnt_t " },
+	{ 8, true, " s64 __s64 int64_t loff_t ktime_t time64_t " },
+	{ LONG_SIZED, false, " ulong u_long size_t uintptr_t pgoff_t vm_flags_t " },
+	{ LONG_SIZED, true, " ssize_t ptrdiff_t intptr_t off_t " },
+};
+
+static bool is_listed(const char *names, struct span word)
+{
+	const char *end = names + strlen(names), *at = names;
+
+	while (word.size && (at = memmem(at, (size_t)(end - at), word.data, word.size))) {
+		if (at > names && at[-1] == ' ' && at[word.size] == ' ')
+			return true;
+		at++;
+	}
+	return false;
+}
+
+static const struct typedefs *find_typedef(struct span word)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(typedefs); i++) {
+		if (is_listed(typedefs[i].names, word))
+			return &typedefs[i];
+	}
+	return NULL;
+}
+
+bool is_qualifier(struct span word)
+{
+	return is_listed(" const volatile static register restrict __force __user __iomem __rcu"
+	                 " __percpu __seg_gs __data_loc __rel_loc ",
+	                 word);
+}
+
+bool is_type_word(struct span word)
+{
+	return is_listed(
+		       " void char short int long signed __signed__ unsigned bool _Bool struct union enum ",
+		       word) ||
+	       is_qualifier(word) || find_typedef(word);
+}
+
+static bool take_word(struct span *words, struct span *word)
+{
+	*words = trim(*words);
+	*word = (struct span){ words->data, 0 };
+	while (word->size < words->size && !is_space(words->data[word->size]))
+		word->size++;
+	*words = span_after(*words, word->size);
+	return word->size;
+}
+
+struct type type_from_words(const struct machine *machine, struct span words)
+{
+	struct type type = integer_type(4, true);
+	bool sign_given = false;
+	unsigned longs = 0;
+	struct span word;
+
+	while (take_word(&words, &word)) {
+		const struct typedefs *known = find_typedef(word);
+
+		if (known)
+			return integer_type(known->size ? known->size : machine->long_size,
+			                    known->is_signed);
+		if (span_is(word, "void"))
+			return (struct type){ .kind = TYPE_VOID, .size = 1 };
+		if (span_is(word, "bool") || span_is(word, "_Bool"))
+			return (struct type){ .kind = TYPE_INTEGER, .size = 1, .is_bool = true };
+		if (span_is(word, "enum"))
+			return integer_type(4, false);
+		if (span_is(word, "struct") || span_is(word, "union"))
+			return (struct type){ .kind = TYPE_STRUCT, .name = trim(words) };
+		if (!is_type_word(word))
+			return (struct type){ .kind = TYPE_UNKNOWN, .name = word };
+		if (is_listed(" signed __signed__ unsigned ", word)) {
+			sign_given = true;
+			type.is_signed = word.data[0] != 'u';
+		} else if (span_is(word, "char") || span_is(word, "short")) {
+			type.size = word.data[0] == 'c' ? 1 : 2;
+		} else if (span_is(word, "long")) {
+			type.size = longs++ ? 8 : machine->long_size;
+		}
+	}
+	if (type.size == 1 && !sign_given)
+		type.is_signed = machine->char_signed;
+	return type;
+}

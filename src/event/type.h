@@ -1,0 +1,42 @@
+/* C's types at the traced machine's word size, as far as print fmts need them. */
+#pragma once
+
+#include "kernel/btf.h"
+#include "kernel/machine.h"
+
+enum type_kind {
+	TYPE_UNKNOWN, /* a name that the capture does not explain */
+	TYPE_VOID,
+	TYPE_INTEGER,
+	TYPE_POINTER,
+	TYPE_ARRAY, /* its value is its address, and so is a struct's */
+	TYPE_STRUCT,
+	TYPE_RECORD, /* REC */
+};
+
+struct type {
+	enum type_kind kind;
+	uint32_t size;
+	bool is_signed, is_bool;
+	const struct type *element; /* of a pointer or an array */
+	struct span name;           /* to look up in BTF, should its size or members be needed */
+	struct btf_ref btf;
+};
+
+static inline struct type integer_type(uint32_t size, bool is_signed)
+{
+	return (struct type){ .kind = TYPE_INTEGER, .size = size, .is_signed = is_signed };
+}
+
+static inline bool type_has_elements(const struct type *type)
+{
+	return type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY;
+}
+
+/* A keyword such as "unsigned" or "const", or one of the kernel's everyday typedefs. */
+bool is_type_word(struct span word);
+/* Words that say nothing about a value, such as "const" and "__user". */
+bool is_qualifier(struct span word);
+
+/* The type that words such as "const unsigned long" or "struct page" name; no '*' or '['. */
+struct type type_from_words(const struct machine *machine, struct span words);

@@ -1,0 +1,139 @@
+#include "base/bounds.h"
+#include "base/lines.h"
+#include "ring/geometry.h"
+#include "input/capture.h"
+
+/* The number after `label` on the first line of `text` that holds `field`; 0 if there is none. */
+static uint32_t declared(struct span text, const char *field, const char *label)
+{
+	const char *at = text.size ? memmem(text.data, text.size, field, strlen(field)) : NULL;
+	struct span line, part;
+
+	text = span_after(text.size ? text : span_of(""),
+	                  at ? (size_t)(at - text.data) : text.size);
+	if (!take_line(&text, &line))
+		return 0;
+	while (take_until(&line, ';', &part)) {
+		if (value_after(part, label).data)
+			return (uint32_t)MIN(number_after(part, label), UINT32_MAX / 2);
+	}
+	return 0;
+}
+
+static const struct ftd_event *first_mentioning(const struct catalog *catalog, const char *words)
+{
+	for (size_t i = 0; i < catalog->count; i++) {
+		if (catalog->events[i].class == EVENT_PLAIN &&
+		    event_mentions(&catalog->events[i], words))
+			return &catalog->events[i];
+	}
+	return NULL;
+}
+
+static uint32_t first_declared(const struct catalog *catalog, const char *field, const char *label)
+{
+	const struct ftd_event *event = first_mentioning(catalog, field);
+
+	return event ? declared(event->format->text, field, label) : 0;
+}
+
+static uint32_t pointer_size(const struct catalog *catalog)
+{
+	return first_declared(catalog, "field:void * ", "size:");
+}
+
+/* The formats are asked first: header_page is wrong on some vendors' kernels. */
+static void gather_hints(const struct contents *contents, const struct catalog *catalog,
+                         struct machine *machine)
+{
+	struct span header = contents->sides[SIDE_HEADER_PAGE];
+	uint64_t subbuf_kb = number_after(contents->sides[SIDE_SUBBUF_SIZE], "");
+
+	machine->big_endian = contents->endian == FTD_ENDIAN_BIG;
+	machine->char_signed = first_declared(catalog, "field:char ", "signed:");
+	machine->long_size = pointer_size(catalog);
+	if (!machine->long_size)
+		machine->long_size = declared(header, " commit;", "size:");
+	if (!machine->long_size)
+		machine->long_size = contents->long_size;
+	machine->page_size =
+		subbuf_kb ? (uint32_t)MIN(subbuf_kb, MAX_PAGE_SIZE) * 1024 : contents->page_size;
+	if (!machine->page_size)
+		machine->page_size =
+			declared(header, " data;", "offset:") + declared(header, " data;", "size:");
+}
+
+static bool check_word_size(const struct ftd_capture *capture, struct ftd_error *error)
+{
+	uint32_t size = pointer_size(capture->catalog);
+
+	return !size || !capture->has_records || size == capture->facts->machine.long_size ||
+	       error_set(
+		       error, FTD_ERR_INPUT,
+		       "%s: the formats are for a %u-bit machine, and the pages are not: " FOREIGN_FORMATS,
+		       capture->contents.formats_path, 8 * size);
+}
+
+static bool load(struct ftd_capture *capture, const char *path,
+                 const struct ftd_open_options *options, struct ftd_error *error)
+{
+	struct contents *contents = &capture->contents;
+	struct facts *facts = capture->facts;
+
+	if (!contents_open(contents, path, options, error) ||
+	    !facts_load(facts, contents, options, error) ||
+	    !catalog_load(capture->catalog, contents, facts, error))
+		return false;
+	capture->ring.machine = &facts->machine;
+	capture->ring.time_map = contents->time_map;
+	for (size_t i = 0; i < capture->catalog->count; i++)
+		id_set_add(&capture->ring.ids, (uint16_t)capture->catalog->events[i].id);
+	gather_hints(contents, capture->catalog, &facts->machine);
+	if (!geometry_find(contents, &capture->ring.ids, options, &facts->machine, error) ||
+	    !sample_records(capture, error) || !check_word_size(capture, error))
+		return false;
+	capture->machine = (struct ftd_machine){
+		.release = facts->release,
+		.clock = facts->clock,
+		.tracer = facts->tracer,
+		.clock_is_ns = facts->clock_is_ns,
+		.big_endian = facts->machine.big_endian,
+		.long_size = facts->machine.long_size,
+		.page_size = facts->machine.page_size,
+	};
+	capture->is_call_graph = equal(facts->tracer, "function_graph");
+	return true;
+}
+
+struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *options,
+                             struct ftd_error *error)
+{
+	struct ftd_open_options known = { .size = sizeof(known) };
+	struct ftd_capture *capture = calloc(1, sizeof(*capture));
+
+	copy_sized(&known, options);
+	if (capture) {
+		capture->facts = calloc(1, sizeof(*capture->facts));
+		capture->catalog = calloc(1, sizeof(*capture->catalog));
+	}
+	if (!capture || !capture->facts || !capture->catalog)
+		error_no_memory(error);
+	else if (load(capture, path, &known, error))
+		return capture;
+	ftd_close(capture);
+	return NULL;
+}
+
+void ftd_close(struct ftd_capture *capture)
+{
+	if (!capture)
+		return;
+	if (capture->catalog)
+		catalog_free(capture->catalog);
+	if (capture->facts)
+		facts_free(capture->facts);
+	contents_free(&capture->contents);
+	free(capture->catalog);
+	free(capture->facts);
+	free(capture);
+}

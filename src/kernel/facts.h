@@ -1,0 +1,72 @@
+/*
+ * What the side files say about the traced machine: its kernel, clock, tasks, strings, symbols
+ * and types. Every one of them may be missing.
+ */
+#pragma once
+
+#include "kernel/btf.h"
+#include "kernel/symbols.h"
+
+#define COMM_SIZE 16 /* the kernel's TASK_COMM_LEN */
+#define UNKNOWN_COMM "<...>"
+#define NS_PER_SECOND 1000000000ULL
+
+struct task {
+	uint64_t key;         /* the pid */
+	char comm[COMM_SIZE]; /* padded with NULs; empty if only the tgid is known */
+	int32_t tgid;         /* 0 if unknown */
+};
+
+struct kernel_string {
+	uint64_t key; /* the address */
+	struct span text;
+	struct span line; /* of printk_formats */
+};
+
+struct clock_tie {
+	uint64_t trace_time, real_time;
+};
+
+struct facts {
+	struct machine machine;
+	const char *release; /* "" if unknown */
+	const char *clock;
+	const char *tracer; /* NULL if unknown */
+	bool clock_is_ns;
+	struct map tasks, strings;
+	LIST(struct clock_tie) ties; /* in order of trace time */
+	struct symbols symbols;
+	struct btf_set btf;
+};
+
+/* Leaves the machine's word size, byte order and page size to be found from the pages. */
+bool facts_load(struct facts *facts, struct contents *contents, const struct ftd_open_options *options,
+                struct ftd_error *error);
+void facts_free(struct facts *facts);
+
+static inline const struct task *facts_task(const struct facts *facts, int32_t pid)
+{
+	return map_find(&facts->tasks, (uint32_t)pid, sizeof(struct task));
+}
+
+/* COMM_SIZE bytes, padded with NULs; NULL if saved_cmdlines does not have the task. */
+static inline const char *facts_task_name(const struct facts *facts, int32_t pid)
+{
+	static const char idle[COMM_SIZE] = "<idle>", negative[COMM_SIZE] = "<XXX>";
+
+	if (pid <= 0)
+		return pid ? negative : idle;
+	const struct task *task = facts_task(facts, pid);
+
+	return task && task->comm[0] ? task->comm : NULL;
+}
+
+static inline const struct kernel_string *facts_string(const struct facts *facts, uint64_t address)
+{
+	return map_find(&facts->strings, address, sizeof(struct kernel_string));
+}
+
+/* Whether times can be turned into dates, and if not, why. */
+bool facts_check_real_time(const struct facts *facts, struct ftd_error *error);
+/* Nanoseconds since 1970. On the tai clock with no tie, they are on TAI's scale, not UTC's. */
+uint64_t facts_real_time(const struct facts *facts, uint64_t time);

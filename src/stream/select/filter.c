@@ -1,0 +1,214 @@
+#include "stream/select/filter.h"
+
+#include "base/bounds.h"
+#include "base/lines.h"
+#include "stream/select/comparison.h"
+#include "stream/selection.h"
+
+static const char *const relation_names[RELATIONS] = { "==", "!=", "<=", ">=", "<", ">", "&", "~" };
+
+struct filter_parser {
+	struct builder builder; /* with no event, it checks each comparison against the catalog */
+	struct catalog *catalog;
+	const bool *events;
+	struct span rest;
+	unsigned depth;
+	bool reads_comm; /* the name of the record's task */
+	jmp_buf escape;
+};
+
+static bool take(struct filter_parser *parser, const char *text)
+{
+	parser->rest = trim(parser->rest);
+	return take_prefix(&parser->rest, text);
+}
+
+static _Noreturn void expected(struct filter_parser *parser, const char *what)
+{
+	parser->rest = trim(parser->rest);
+	if (!parser->rest.size)
+		build_fail(&parser->builder, "expected %s at the end", what);
+	build_fail(&parser->builder, "expected %s before '%.*s'", what,
+	           (int)MIN(parser->rest.size, 24), parser->rest.data);
+}
+
+static struct span take_run(struct filter_parser *parser, const char *stops)
+{
+	struct span run = { trim(parser->rest).data, 0 };
+
+	parser->rest = trim(parser->rest);
+	while (run.size < parser->rest.size && !is_space(run.data[run.size]) &&
+	       !strchr(stops, run.data[run.size]))
+		run.size++;
+	parser->rest = span_after(parser->rest, run.size);
+	return run;
+}
+
+static struct comparison parse_comparison(struct filter_parser *parser)
+{
+	struct comparison found = { .field = take_run(parser, "=!<>&~|().\"'") };
+
+	if (!found.field.size)
+		expected(parser, "a field");
+	found.in_function = take_prefix(&parser->rest, ".function");
+	while (found.relation < RELATIONS && !take(parser, relation_names[found.relation]))
+		found.relation++;
+	if (found.relation == RELATIONS || (found.relation == HAS_BITS && take(parser, "&")))
+		expected(parser, "one of == != < <= > >= & ~");
+	found.quoted = take(parser, "\"") || take(parser, "'");
+	if (found.quoted) {
+		char quote = parser->rest.data[-1];
+
+		if (!memchr(parser->rest.data, quote, parser->rest.size))
+			expected(parser, "a closing quote");
+		take_until(&parser->rest, quote, &found.value);
+	} else if (!(found.value = take_run(parser, "()&|=<>")).size) {
+		expected(parser, "a value");
+	}
+	return found;
+}
+
+static _Noreturn void no_such_field(struct filter_parser *parser, struct span name)
+{
+	struct suggestion suggestion = { .wanted = name };
+
+	for (size_t i = 0; i < parser->catalog->count; i++) {
+		const struct layout *layout = !parser->events || parser->events[i]
+		                                      ? event_layout(&parser->catalog->events[i])
+		                                      : NULL;
+
+		for (size_t j = 0; layout && j < layout->count; j++)
+			suggest(&suggestion, layout->fields[j].name);
+	}
+	build_fail(&parser->builder, "no %sevent has a field '%.*s'; did you mean '%s'?",
+	           parser->events ? "selected " : "", (int)MIN(name.size, 48), name.data,
+	           suggestion.best);
+}
+
+/* Events whose text names the field go first, so that few formats have to be parsed. */
+static void check_comparison(struct filter_parser *parser, const struct comparison *comparison)
+{
+	const char *name = build_text(&parser->builder, comparison->field).data;
+	bool has_field = false, suits = false;
+
+	for (size_t i = 0; !suits && i < 2 * parser->catalog->count; i++) {
+		const struct ftd_event *event =
+			&parser->catalog->events[i % parser->catalog->count];
+
+		if ((parser->events && !parser->events[event->index]) ||
+		    event_mentions(event, name) != (i == event->index))
+			continue;
+		parser->builder.event = event;
+		parser->builder.cost = 0; /* the limit is for each event */
+		suits = comparison_bind(&parser->builder, comparison, &has_field);
+	}
+	parser->builder.event = NULL;
+	if (!has_field)
+		no_such_field(parser, comparison->field);
+	if (!suits)
+		build_fail(
+			&parser->builder,
+			"'%.40s %s %.*s' fits no field: numbers take numbers, and strings take == != ~",
+			name, relation_names[comparison->relation],
+			(int)MIN(comparison->value.size, 40), comparison->value.data);
+}
+
+/* As tall as any comparison, and no constant, so that the check meets the same limits. */
+static const struct node *stand_in(struct builder *builder)
+{
+	const struct node *node =
+		build_node(builder, (struct node){ .op = OP_CONTEXT, .type = int_type() });
+
+	for (unsigned height = 0; height < 8; height++)
+		node = build_not(builder, node);
+	return node;
+}
+
+static const struct node *parse_either(struct filter_parser *parser);
+
+static const struct node *parse_term(struct filter_parser *parser)
+{
+	struct builder *builder = &parser->builder;
+	const struct node *node = NULL;
+	bool has_field;
+
+	if (++parser->depth > MAX_EXPRESSION_DEPTH)
+		build_fail(builder, "it nests deeper than the limit of %d", MAX_EXPRESSION_DEPTH);
+	if (take(parser, "!")) {
+		node = build_not(builder, parse_term(parser));
+	} else if (take(parser, "(")) {
+		node = parse_either(parser);
+		if (!take(parser, ")"))
+			expected(parser, "')'");
+	} else {
+		struct comparison comparison = parse_comparison(parser);
+
+		if (builder->event) {
+			node = comparison_bind(builder, &comparison, &has_field);
+			parser->reads_comm |= comparison_reads_comm(&comparison, builder->event);
+		} else {
+			check_comparison(parser, &comparison);
+			node = stand_in(builder);
+		}
+	}
+	parser->depth--;
+	return node ? node : build_unknown(builder, span_of("no such field"));
+}
+
+static const struct node *parse_both(struct filter_parser *parser)
+{
+	const struct node *node = parse_term(parser);
+
+	while (take(parser, "&&"))
+		node = build_binary(&parser->builder, OP_AND, node, parse_term(parser));
+	return node;
+}
+
+static const struct node *parse_either(struct filter_parser *parser)
+{
+	const struct node *node = parse_both(parser);
+
+	while (take(parser, "||"))
+		node = build_binary(&parser->builder, OP_OR, node, parse_both(parser));
+	return node;
+}
+
+static const struct node *parse_filter(struct filter_parser *parser)
+{
+	parser->builder.facts = parser->catalog->facts;
+	parser->builder.machine = &parser->catalog->facts->machine;
+	parser->builder.escape = &parser->escape;
+	if (setjmp(parser->escape))
+		return NULL;
+	const struct node *node = parse_either(parser);
+
+	if (trim(parser->rest).size)
+		expected(parser, "&& or ||");
+	return node;
+}
+
+bool filter_check(struct catalog *catalog, const bool *events, const char *text,
+                  struct ftd_error *error)
+{
+	CLEANUP(arena_free) struct arena arena = { 0 };
+	struct filter_parser parser = {
+		.builder.arena = &arena, .catalog = catalog, .events = events, .rest = span_of(text)
+	};
+
+	return parse_filter(&parser) ||
+	       error_set(error, FTD_ERR_USAGE, "in the filter '%.200s': %s", text,
+	                 parser.builder.problem);
+}
+
+const struct node *filter_compile(const struct ftd_event *event, const char *text,
+                                  struct arena *arena, bool *reads_comm)
+{
+	struct filter_parser parser = { .builder = { .arena = arena, .event = event },
+		                        .catalog = event->catalog,
+		                        .rest = span_of(text) };
+
+	const struct node *filter = parse_filter(&parser);
+
+	*reads_comm = parser.reads_comm;
+	return filter;
+}

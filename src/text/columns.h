@@ -1,0 +1,78 @@
+/* The columns before each record: task, pid, CPU, flags and time, and the legend above them. */
+#pragma once
+
+#include "base/digits.h"
+#include "base/text.h"
+#include "event/style/style.h"
+#include "stream/record.h"
+#include "input/capture.h"
+
+/* How this capture's lines are laid out. Threads share one. */
+struct columns {
+	const struct ftd_capture *capture;
+	unsigned flags;  /* ftd_text_flag values */
+	uint64_t origin; /* of relative times */
+	int pid_width, cpu_width;
+	bool has_migrate_disable, is_realtime, has_bh_off;
+	char flag_letters[256][4]; /* for each value of common_flags */
+};
+
+bool columns_init(struct columns *columns, const struct ftd_capture *capture, unsigned flags,
+                  struct ftd_error *error);
+void print_legend(const struct columns *columns, struct text *out);
+
+#define TASK_CACHE_BITS 10
+
+/* A piece of text that is made once for each task on each CPU. */
+struct task_text {
+	char comm[COMM_SIZE];
+	uint64_t key; /* from task_key(); never 0 */
+	uint32_t size;
+	char text[164];
+};
+
+HOT_INLINE uint64_t task_key(const struct ftd_record *record)
+{
+	return (uint64_t)(uint32_t)record->pid << 32 | (record->cpu + 1U);
+}
+
+/* What one thread remembers from line to line. A zeroed one is ready. */
+struct column_cache {
+	uint64_t second_start, second_size; /* the span of time that `second` is the text for */
+	struct {
+		char text[40];
+		size_t size;
+	} second;
+	struct task_text tasks[1U << TASK_CACHE_BITS];
+	struct task_text other_tasks[1U << TASK_CACHE_BITS]; /* as a call graph or JSON has them */
+	char slack[READ_SLACK];
+};
+
+typedef void task_printer(const struct columns *columns, const struct ftd_record *record,
+                          struct text *out);
+
+void remember_task(struct task_text *slot, const struct ftd_record *record, const char *start,
+                   const struct text *out);
+
+HOT_INLINE void print_task_cached(const struct columns *columns, struct task_text *cache,
+                                  const struct ftd_record *record, task_printer *print,
+                                  struct text *out)
+{
+	struct task_text *slot =
+		&cache[scatter(task_key(record) ^ (uint32_t)record->pid) >> (64 - TASK_CACHE_BITS)];
+	const char *start = out->at;
+
+	if (LIKELY(slot->key == task_key(record) &&
+	           memcmp(slot->comm, record->comm, COMM_SIZE) == 0)) {
+		text_put_padded(out, slot->text, slot->size);
+	} else {
+		print(columns, record, out);
+		remember_task(slot, record, start, out);
+	}
+}
+
+/* The kernel rounds to the microsecond in these columns, and cuts in a call graph. */
+void print_time(const struct columns *columns, struct column_cache *cache, uint64_t time,
+                bool round, struct text *out);
+void print_columns(const struct columns *columns, struct column_cache *cache,
+                   const struct ftd_record *record, const struct style *style, struct text *out);

@@ -1,0 +1,55 @@
+#include "text/line.h"
+
+static const struct {
+	const char *name, *meaning;
+} damages[] = {
+	[FTD_DAMAGE_NONE] = { "none", "" },
+	[FTD_DAMAGE_CUT_PAGE] = { "cut-page", "the file is cut short" },
+	[FTD_DAMAGE_SHORT_PAGE] = { "short-page",
+	                            "bytes are missing, and the next page starts early" },
+	[FTD_DAMAGE_GARBAGE] = { "garbage", "this is not a page" },
+	[FTD_DAMAGE_BAD_COMMIT] = { "bad-commit", "the page's commit does not fit the page" },
+	[FTD_DAMAGE_BAD_LENGTH] = { "bad-length", "a record's length runs past the page's data" },
+	[FTD_DAMAGE_WILD_TIME] = { "wild-time",
+	                           "the page's times disagree with its neighbours'; its records follow with the times that it holds" },
+	[FTD_DAMAGE_UNKNOWN_EVENT] = { "unknown-event", "no usable format has this ID" },
+	[FTD_DAMAGE_SHORT_RECORD] = { "short-record", "the record is shorter than its format" },
+	[FTD_DAMAGE_LONG_RECORD] = { "long-record", "the record is longer than its format allows" },
+	[FTD_DAMAGE_BAD_DATA_LOC] = { "bad-data-loc", "a dynamic field points outside the record" },
+};
+
+const char *ftd_damage_name(enum ftd_damage damage)
+{
+	return (size_t)damage < ARRAY_SIZE(damages) ? damages[damage].name : "unknown";
+}
+
+static void describe_record(const struct ftd_capture *capture, const struct ftd_record *record,
+                            struct text *out)
+{
+	uint16_t id = load16(record->data, capture->facts->machine.big_endian);
+	const struct ftd_event *event = catalog_by_id(capture->catalog, id);
+	const char *problem = event ? event_layout(event)->problem : NULL;
+
+	text_printf(out, ": ID %u", id);
+	if (event)
+		text_printf(out, " (%s:%s%s%s)", event->system, event->name, problem ? ": " : "",
+		            problem ? problem : "");
+	if (capture->facts->clock_is_ns)
+		text_printf(out, ", time %ju.%09ju", (uintmax_t)(record->time / NS_PER_SECOND),
+		            (uintmax_t)(record->time % NS_PER_SECOND));
+	else
+		text_printf(out, ", time %ju", (uintmax_t)record->time);
+	text_printf(out, ", %u bytes: ", record->size);
+	text_hex_bytes(out, record->data, record->size, ' ');
+}
+
+void describe_damage(const struct ftd_capture *capture, const struct ftd_record *record,
+                     struct text *out)
+{
+	text_printf(out, "at offset %ju, %s", (uintmax_t)record->damaged.offset,
+	            damages[record->damage].meaning);
+	if (record->size)
+		describe_record(capture, record, out);
+	else if (record->damage != FTD_DAMAGE_WILD_TIME && record->damaged.size)
+		text_printf(out, "; %ju bytes skipped", (uintmax_t)record->damaged.size);
+}

@@ -1,0 +1,184 @@
+#include "text/graph.h"
+
+#define TASK_WIDTH 14
+#define MAX_INDENT 4096 /* far past the kernel's depth, so only a damaged record meets it */
+#define NO_DURATION "              |  "
+
+static bool find_graph_event(struct graph_event *found, const struct catalog *catalog,
+                             const char *name)
+{
+	const struct ftd_event *event = catalog_find(catalog, "ftrace", name);
+	const struct ftd_field *func = event_field(event, "func", FTD_FIELD_INTEGER);
+	const struct ftd_field *depth = event_field(event, "depth", FTD_FIELD_INTEGER);
+
+	if (func && depth && event_style(event)->bare)
+		*found = (struct graph_event){ event, func->place, depth->place };
+	return found->event;
+}
+
+void graph_fields_init(struct graph_fields *fields, const struct ftd_capture *capture)
+{
+	*fields = (struct graph_fields){ 0 };
+	find_graph_event(&fields->entry, capture->catalog, "funcgraph_entry");
+	find_graph_event(&fields->retaddr_entry, capture->catalog, "fgraph_retaddr_entry");
+	find_graph_event(&fields->exit, capture->catalog, "funcgraph_exit");
+	const struct ftd_field *calltime =
+		event_field(fields->exit.event, "calltime", FTD_FIELD_INTEGER);
+	const struct ftd_field *rettime =
+		event_field(fields->exit.event, "rettime", FTD_FIELD_INTEGER);
+
+	if (calltime && rettime) {
+		fields->calltime = calltime->place;
+		fields->rettime = rettime->place;
+	} else {
+		fields->exit.event = NULL;
+	}
+}
+
+void print_graph_legend(const struct columns *columns, struct text *out)
+{
+	bool more = columns->flags & FTD_TEXT_GRAPH_COLUMNS;
+
+	text_printf(out, "#%s CPU%s  DURATION                  FUNCTION CALLS\n",
+	            more ? "     TIME       " : "", more ? "  TASK/PID       " : "");
+	text_printf(out, "#%s |  %s   |   |                     |   |   |   |\n",
+	            more ? "      |         " : "", more ? "   |    |        " : "");
+}
+
+static void print_graph_task(const struct ftd_record *record, struct text *out)
+{
+	int size = (int)strnlen(record->comm, 7) + 1 + (record->pid < 0) +
+	           (int)decimal_length((uint64_t)llabs(record->pid));
+	int spaces = MAX(TASK_WIDTH - size, 0);
+
+	text_printf(out, "%*s%.7s-%d%*s", spaces / 2, "", record->comm, record->pid,
+	            spaces - spaces / 2, "");
+}
+
+static void print_cpu_and_task(const struct columns *columns, const struct ftd_record *record,
+                               struct text *out)
+{
+	text_printf(out, " %*u) ", columns->cpu_width, record->cpu);
+	if (columns->flags & FTD_TEXT_GRAPH_COLUMNS) {
+		print_graph_task(record, out);
+		text_puts(out, " | ");
+	}
+}
+
+HOT_INLINE void print_prologue(struct renderer *renderer, const struct ftd_record *record,
+                               struct text *out)
+{
+	if (renderer->columns->flags & FTD_TEXT_GRAPH_COLUMNS) {
+		print_time(renderer->columns, &renderer->cache, record->time, false, out);
+		text_puts(out, " |  ");
+	}
+	print_task_cached(renderer->columns, renderer->cache.other_tasks, record,
+	                  print_cpu_and_task, out);
+}
+
+static void print_task_switch(const struct columns *columns, const struct ftd_record *record,
+                              struct text *out)
+{
+	static const char rule[] = " ------------------------------------------\n";
+
+	text_printf(out, "%s %*u) ", rule, columns->cpu_width, record->cpu);
+	print_graph_task(record, out);
+	text_puts(out, " => ");
+	print_graph_task(record + 1, out);
+	text_printf(out, "\n%s\n", rule);
+}
+
+/* Microseconds, with as many decimals as fit in eight places, after a mark for how long that is. */
+HOT_INLINE void print_duration(uint64_t duration, struct text *out)
+{
+	unsigned magnitude = (unsigned)((duration > 10000) + (duration > 100000) +
+	                                (duration > 1000000) + (duration > 10000000) +
+	                                (duration > 100000000) + (duration > 1000000000));
+	char *start = out->at + 2;
+
+	start[-2] = " +!#*@$"[magnitude];
+	start[-1] = ' ';
+	char *at = put_decimal(start, duration / 1000);
+	size_t whole = (size_t)(at - start);
+
+	if (LIKELY(whole < 7)) {
+		*at = '.';
+		put_decimal_fixed(at + 1, (uint32_t)(duration % 1000), 3);
+		at += 1 + MIN(7 - whole, 3);
+	}
+	memcpy(at, " us             ", 16);
+	text_commit(out, mempcpy(MAX(at, start + 8) + 4, "|  ", 3));
+}
+
+HOT_INLINE void indent(int64_t depth, struct text *out)
+{
+	text_fill(out, ' ', 2 * (size_t)MIN(MAX(depth, 0), MAX_INDENT));
+}
+
+static void print_interrupt_arrow(struct renderer *renderer, const struct ftd_record *record,
+                                  const char *arrow, struct text *out)
+{
+	print_prologue(renderer, record, out);
+	text_printf(out, "  %s |\n", arrow);
+}
+
+static void print_comment(struct renderer *renderer, const struct ftd_record *record,
+                          struct text *out)
+{
+	const struct style *style = event_style(record->event);
+	int64_t depth = (int64_t)record->detail;
+
+	print_prologue(renderer, record, out);
+	text_puts(out, NO_DURATION);
+	indent(depth > 0 ? depth + 1 : 0, out);
+	text_puts(out, "/* ");
+	if (style->bare)
+		render_program(renderer, style->bare, record, out);
+	else
+		render_body(renderer, record, style, out);
+	out->at -= out->at[-1] == '\n';
+	text_puts(out, " */\n");
+}
+
+HOT_INLINE void print_call(struct renderer *renderer, const struct graph_fields *fields,
+                           const struct ftd_record *record, struct text *out)
+{
+	const struct graph_event *places = graph_event_of(fields, record);
+	bool is_interrupt = range_has(fields->irq_entry, load_integer(&places->func, record->data));
+	enum graph_shape shape = record->shape;
+
+	if (UNLIKELY(is_interrupt) && shape <= GRAPH_LEAF)
+		print_interrupt_arrow(renderer, record, "==========>", out);
+	print_prologue(renderer, record, out);
+	if (shape == GRAPH_OPEN)
+		text_puts(out, NO_DURATION);
+	else
+		print_duration(record->detail, out);
+	indent((int32_t)load_integer(&places->depth, record->data), out);
+	if (shape == GRAPH_CLOSE) {
+		text_puts(out, "}\n");
+	} else if (UNLIKELY(shape == GRAPH_CLOSE_NAMED)) {
+		text_puts(out, "} /* ");
+		render_program(renderer, event_style(record->event)->bare, record, out);
+		text_puts(out, " */\n");
+	} else {
+		render_program(renderer, event_style(record->event)->bare, record, out);
+		memcpy(out->at, shape == GRAPH_OPEN ? " {\n" : ";\n\n", 4);
+		text_commit(out, out->at + 2 + (shape == GRAPH_OPEN));
+	}
+	if (UNLIKELY(is_interrupt) && shape != GRAPH_OPEN)
+		print_interrupt_arrow(renderer, record, "<==========", out);
+}
+
+void render_graph_line(struct renderer *renderer, const struct graph_fields *fields,
+                       const struct ftd_record *record, struct text *out)
+{
+	if (LIKELY(record->shape >= GRAPH_OPEN))
+		print_call(renderer, fields, record, out);
+	else if (record->shape == GRAPH_COMMENT)
+		print_comment(renderer, record, out);
+	else if (record->kind == RECORD_TASK_SWITCH)
+		print_task_switch(renderer->columns, record, out);
+	else
+		render_line(renderer, record, out);
+}

@@ -1,0 +1,85 @@
+#include "text/line.h"
+
+struct renderer *renderer_new(const struct columns *columns)
+{
+	struct renderer *renderer = calloc(1, sizeof(*renderer));
+
+	if (renderer && evaluator_init(&renderer->evaluator, columns->capture->facts)) {
+		renderer->columns = columns;
+		return renderer;
+	}
+	renderer_free(renderer);
+	return NULL;
+}
+
+void renderer_free(struct renderer *renderer)
+{
+	if (renderer)
+		evaluator_free(&renderer->evaluator);
+	free(renderer);
+}
+
+static void finish_repeats(struct renderer *renderer, const struct ftd_record *record,
+                           struct text *out)
+{
+	const struct ftd_field *top = event_field(record->event, "top_delta_ts", FTD_FIELD_INTEGER);
+	const struct ftd_field *bottom =
+		event_field(record->event, "bottom_delta_ts", FTD_FIELD_INTEGER);
+	uint64_t delta =
+		top && bottom ? record_integer(record, top) << 32 | record_integer(record, bottom)
+			      : 0;
+
+	text_putc(out, ' ');
+	print_time(renderer->columns, &renderer->cache, record->time - delta, true, out);
+	text_puts(out, ")\n");
+}
+
+void render_body(struct renderer *renderer, const struct ftd_record *record,
+                 const struct style *style, struct text *out)
+{
+	bool as_fields = renderer->columns->flags & FTD_TEXT_FIELDS;
+	char *start = out->at;
+
+	if (LIKELY(style->line && !as_fields)) {
+		render_program(renderer, style->line, record, out);
+		if (UNLIKELY(style->repeats))
+			finish_repeats(renderer, record, out);
+		if (LIKELY(!out->overflowed))
+			return;
+		out->at = start;
+		out->overflowed = false;
+	}
+	renderer->fallbacks += !as_fields;
+	text_puts(out, record->event->name);
+	text_putc(out, ':');
+	render_fields(renderer, record, false, out);
+	text_putc(out, '\n');
+}
+
+static void render_marker(struct renderer *renderer, const struct ftd_record *record,
+                          struct text *out)
+{
+	if (record->kind == FTD_RECORD_DAMAGE) {
+		text_printf(out, "# CPU:%u [DAMAGE %s] ", record->cpu,
+		            ftd_damage_name(record->damage));
+		describe_damage(renderer->columns->capture, record, out);
+		text_putc(out, '\n');
+	} else if (record->detail == FTD_LOST_UNCOUNTED) {
+		text_printf(out, "CPU:%u [LOST EVENTS]\n", record->cpu);
+	} else {
+		text_printf(out, "CPU:%u [LOST %ju EVENTS]\n", record->cpu,
+		            (uintmax_t)record->detail);
+	}
+}
+
+void render_line(struct renderer *renderer, const struct ftd_record *record, struct text *out)
+{
+	if (UNLIKELY(record->kind != FTD_RECORD_EVENT)) {
+		render_marker(renderer, record, out);
+		return;
+	}
+	const struct style *style = event_style(record->event);
+
+	print_columns(renderer->columns, &renderer->cache, record, style, out);
+	render_body(renderer, record, style, out);
+}

@@ -1,0 +1,41 @@
+/* A record as a line of text, and as typed fields. Each thread has a renderer of its own. */
+#pragma once
+
+#include "text/columns.h"
+
+struct renderer {
+	const struct columns *columns;
+	struct evaluator evaluator;
+	uint64_t fallbacks; /* records that had to print as field=value */
+	struct column_cache cache;
+};
+
+/* NULL if memory runs out. */
+struct renderer *renderer_new(const struct columns *columns);
+void renderer_free(struct renderer *renderer);
+
+static inline void renderer_cleanup(struct renderer **renderer)
+{
+	renderer_free(*renderer);
+}
+
+/* Any kind of record, with its columns. */
+void render_line(struct renderer *renderer, const struct ftd_record *record, struct text *out);
+/* What follows an event's columns. */
+void render_body(struct renderer *renderer, const struct ftd_record *record,
+                 const struct style *style, struct text *out);
+
+HOT_INLINE void render_program(struct renderer *renderer, const struct program *program,
+                               const struct ftd_record *record, struct text *out)
+{
+	evaluator_start(&renderer->evaluator, record->data, record->size);
+	program_run(program, &renderer->evaluator, out);
+}
+
+/* fields.c: " name=value name=value", or the members of a JSON object. */
+void render_fields(struct renderer *renderer, const struct ftd_record *record, bool json,
+                   struct text *out);
+
+/* damage.c: what is wrong, in words, with no newline. */
+void describe_damage(const struct ftd_capture *capture, const struct ftd_record *record,
+                     struct text *out);
