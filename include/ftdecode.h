@@ -1,11 +1,12 @@
 /*
  * libftdecode: decodes saved Linux ftrace buffers.
  *
- * Open a capture, then either read its records in time order (ftd_reader_new, ftd_for_each) or
- * write them out in one call (ftd_write). A selection narrows both.
+ * Open a capture, then read its records in time order (ftd_reader_new, ftd_for_each), write them
+ * out in one call (ftd_write), or ask a question of them (ftd_answer). A selection narrows each.
  *
  * Errors: a function that can fail returns false or NULL and fills the struct ftd_error that it
- * was given, which may be NULL. The library never prints and never exits.
+ * was given, which may be NULL. The library never prints and never exits. A message names a
+ * member of an options struct as C would, in backquotes: `.kallsyms`.
  *
  * Threads: a capture and a selection may be used by many threads at once. A reader belongs to one
  * thread at a time.
@@ -17,6 +18,9 @@
  * of every other member, and NULL stands for all defaults:
  *
  *	struct ftd_open_options options = { .size = sizeof(options), .instance = "wifi" };
+ *
+ * A call fails with FTD_ERR_USAGE if the size is not set, or if a flag or a member that this
+ * version does not know is not zero.
  */
 #ifndef FTDECODE_H
 #define FTDECODE_H
@@ -31,7 +35,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-#define FTD_VERSION "0.1.0"
+#define FTD_VERSION "0.2.0"
 
 /* The version of the library that is loaded. */
 const char *ftd_version(void);
@@ -65,6 +69,14 @@ enum ftd_endian {
 	FTD_ENDIAN_BIG,
 };
 
+/* `done` runs from 0 to 1. Calls come one at a time, from any thread. Return false to cancel. */
+typedef bool ftd_progress_fn(double done, void *context);
+
+enum ftd_open_flag {
+	FTD_OPEN_ALL_INSTANCES = 1 << 0, /* merge the top-level buffer and every instance */
+	FTD_OPEN_SNAPSHOT = 1 << 1,      /* a crash dump's snapshot buffer */
+};
+
 /* Each member supplies or overrides what would be found in the capture. */
 struct ftd_open_options {
 	size_t size;
@@ -73,16 +85,23 @@ struct ftd_open_options {
 	const char *instance;       /* the name of a tracing instance */
 	const char *cmdlines;       /* a saved_cmdlines file */
 	const char *printk_formats; /* a printk_formats file */
-	const char *kallsyms;       /* a copy of /proc/kallsyms */
-	const char *btf;            /* a copy of /sys/kernel/btf, or of its vmlinux file */
-	const char *clock;          /* a name from trace_clock */
+	const char *kallsyms;       /* a copy of /proc/kallsyms, or a System.map */
+	const char *btf;   /* a copy of /sys/kernel/btf or of its vmlinux, or an ELF vmlinux */
+	const char *clock; /* a name from trace_clock */
 	const char *kernel_version; /* such as "6.1" */
 	enum ftd_endian endian;
 	uint32_t page_size; /* of a ring buffer page, in bytes */
 	unsigned threads;   /* for opening and for ftd_write_info; 0 as in ftd_write_options */
+	const char *const *instances; /* more instances to merge by time; the list ends in NULL */
+	unsigned long flags;          /* ftd_open_flag values */
+	ftd_progress_fn *progress;    /* called while a dump or an archive is opened */
+	void *context;
 };
 
-/* Opens a saved folder or a trace.dat. `path` may be NULL when options->cpu_dir is set. */
+/*
+ * Opens a saved folder, a trace.dat, a crash dump, a perf.data, a hitrace file, or an archive of
+ * one of these. "-" stands for standard input. `path` may be NULL when options->cpu_dir is set.
+ */
 struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *options,
                              struct ftd_error *error);
 void ftd_close(struct ftd_capture *capture);
@@ -96,12 +115,38 @@ struct ftd_machine {
 	bool big_endian;
 	uint32_t long_size;
 	uint32_t page_size;
+	const char *architecture; /* as uname -m prints it; "" if unknown */
 };
 
 const struct ftd_machine *ftd_machine_of(const struct ftd_capture *capture);
 
-/* Things to tell the user that do not stop decoding, by index from 0; NULL after the last. */
+/* What a crash dump says about the machine's end. */
+struct ftd_crash {
+	uint64_t real_time;  /* in nanoseconds since 1970; 0 if unknown */
+	const char *message; /* of the panic; "" if there is none */
+	int32_t cpu;         /* that panicked; -1 if unknown */
+};
+
+/* NULL unless the capture is a crash dump. */
+const struct ftd_crash *ftd_crash_of(const struct ftd_capture *capture);
+
+/*
+ * Things to tell the user that do not stop decoding, by index from 0; NULL after the last.
+ * Reading and writing can add more, so ask again afterwards.
+ */
 const char *ftd_warning(const struct ftd_capture *capture, size_t index);
+
+struct ftd_symbol {
+	size_t size; /* set by the caller */
+	uint64_t address, length;
+	const char *name, *module;         /* these do not end in a NUL */
+	size_t name_length, module_length; /* the kernel's own symbols have no module */
+};
+
+/* The symbol that holds an address, and the first that has a name. False if there is none. */
+bool ftd_symbol_at(const struct ftd_capture *capture, uint64_t address, struct ftd_symbol *symbol);
+bool ftd_symbol_find(const struct ftd_capture *capture, const char *name,
+                     struct ftd_symbol *symbol);
 
 /* A CPU, and the kernel's own counters for it from per_cpu/cpuN/stats. */
 struct ftd_cpu {
@@ -112,10 +157,11 @@ struct ftd_cpu {
 	uint64_t overrun;        /* overwritten by newer records */
 	uint64_t commit_overrun; /* lost to nested writers that filled the buffer */
 	uint64_t dropped;        /* refused because the buffer was full */
+	const char *instance;    /* "" for the top level; NULL unless several buffers are merged */
 };
 
 size_t ftd_cpu_count(const struct ftd_capture *capture);
-/* In order of CPU number; NULL after the last. */
+/* In order of CPU number, and then of instance; NULL after the last. */
 const struct ftd_cpu *ftd_cpu_at(const struct ftd_capture *capture, size_t index);
 
 /* ---- Events and their fields ---- */
@@ -149,6 +195,10 @@ const char *ftd_field_name(const struct ftd_field *field);
 const char *ftd_field_type(const struct ftd_field *field); /* as the format declares it */
 enum ftd_field_kind ftd_field_kind_of(const struct ftd_field *field);
 bool ftd_field_is_signed(const struct ftd_field *field);
+/* Its place in ftd_record_bytes, as the format declares it. A dynamic field's locator lies there.
+ */
+uint32_t ftd_field_offset(const struct ftd_field *field);
+uint32_t ftd_field_size(const struct ftd_field *field);
 
 /* ---- Selections ---- */
 
@@ -163,10 +213,16 @@ struct ftd_selection_options {
 	const char *pids;   /* "1,40-44" */
 	const char *comms;  /* task names or shell patterns: "bash,kworker*" */
 	const char *where;  /* the kernel's filter syntax: "next_pid != 0" */
-	const char *since;  /* in the trace's seconds, or counts: "12.5" */
+	const char *since;  /* a time as the text prints it under `text_flags`: "12.5" */
 	const char *until;
 	const char *last;   /* a length of time ("2s", "50ms") or a number of records ("1000") */
 	bool common_window; /* only the span of time in which every CPU has data */
+	const char *under;  /* in a call graph, only this function and the calls inside it */
+	const char *min_duration; /* in a call graph, only the calls that took this long: "50us" */
+	uint64_t first_time,
+		last_time;      /* as ftd_record_time has them; a last_time of 0 is no bound */
+	uint32_t before, after; /* also this many records around each selected one, as in grep */
+	uint64_t text_flags;    /* ftd_text_flag values */
 };
 
 struct ftd_selection *ftd_selection_new(const struct ftd_capture *capture,
@@ -180,8 +236,16 @@ struct ftd_record;
 
 enum ftd_record_kind {
 	FTD_RECORD_EVENT,
-	FTD_RECORD_LOSS,   /* the kernel lost records on this CPU before this time */
+	FTD_RECORD_LOSS,   /* records are missing on this CPU here; see ftd_record_loss */
 	FTD_RECORD_DAMAGE, /* the capture is damaged here */
+};
+
+enum ftd_loss {
+	FTD_LOSS_NONE,
+	FTD_LOSS_MARKED,      /* before this time; the buffer itself marks the place */
+	FTD_LOSS_OVERWRITTEN, /* before the CPU's first record, as its counters say */
+	FTD_LOSS_DROPPED,     /* the buffer was full and refused them; at the CPU's last record */
+	FTD_LOSS_UNSAVED,     /* the counters count them, but the copy lacks them; likewise */
 };
 
 enum ftd_damage {
@@ -196,6 +260,9 @@ enum ftd_damage {
 	FTD_DAMAGE_SHORT_RECORD,  /* a record is shorter than its format */
 	FTD_DAMAGE_LONG_RECORD,   /* a record is much longer than its format allows */
 	FTD_DAMAGE_BAD_DATA_LOC,  /* a dynamic field points outside its record */
+	FTD_DAMAGE_UNREADABLE,    /* a CPU's file cannot be read */
+	FTD_DAMAGE_MISSING_PAGE,  /* a crash dump lacks a page of the buffer */
+	FTD_DAMAGE_UNCOMMITTED,   /* a record was being written when the machine stopped */
 };
 
 /* Such as "cut-page". */
@@ -212,7 +279,16 @@ const char *ftd_record_comm(const struct ftd_record *record); /* "<...>" if unkn
 const struct ftd_event *ftd_record_event(const struct ftd_record *record);
 /* How many records a loss stands for, or FTD_LOST_UNCOUNTED; 0 for other kinds. */
 uint64_t ftd_record_lost(const struct ftd_record *record);
+enum ftd_loss ftd_record_loss(const struct ftd_record *record);
 enum ftd_damage ftd_record_damage(const struct ftd_record *record);
+/* Its CPU's index for ftd_cpu_at, which tells the instance. */
+size_t ftd_record_cpu_index(const struct ftd_record *record);
+/* As the kernel wrote them, in its byte order. A damaged record has bytes too; else NULL. */
+const void *ftd_record_bytes(const struct ftd_record *record, size_t *size);
+
+/* A copy that outlives the reader, but not the capture. NULL if memory runs out. */
+struct ftd_record *ftd_record_copy(const struct ftd_record *record);
+void ftd_record_free(struct ftd_record *copy);
 
 /* A field that is NULL, that the call cannot read, or that is another event's gives 0 or NULL. */
 int64_t ftd_field_int(const struct ftd_field *field, const struct ftd_record *record);
@@ -262,6 +338,8 @@ enum ftd_text_flag {
 	FTD_TEXT_GRAPH_COLUMNS = 1 << 6, /* time and task columns in a call graph */
 	FTD_TEXT_ESCAPE = 1 << 7,        /* control bytes as \xNN, for a terminal */
 	FTD_TEXT_NO_COLUMNS = 1 << 8,    /* only what follows the time; ftd_write ignores it */
+	FTD_TEXT_AS_PRINTED = 1 << 9,    /* fields' values as the text shows them: "R+", not 256 */
+	FTD_TEXT_COLOR = 1 << 10,        /* ANSI colours for losses, damage and the worst rows */
 };
 
 /*
@@ -271,6 +349,9 @@ enum ftd_text_flag {
  */
 const char *ftd_render(struct ftd_reader *reader, const struct ftd_record *record, unsigned flags,
                        struct ftd_error *error);
+/* Likewise, one of the record's fields as its text shows it: "R+", "TIMER", "127.0.0.1". */
+const char *ftd_render_field(struct ftd_reader *reader, const struct ftd_field *field,
+                             const struct ftd_record *record, struct ftd_error *error);
 
 /* Returns false to stop, which is no error. */
 typedef bool ftd_record_fn(const struct ftd_record *record, void *context);
@@ -286,10 +367,14 @@ enum ftd_output {
 	FTD_OUTPUT_TIMELINE, /* Trace Event JSON */
 	FTD_OUTPUT_DAT,      /* trace.dat, version 6 */
 	FTD_OUTPUT_CAPTURE,  /* a new capture folder; needs a path */
+	FTD_OUTPUT_CSV,
+	FTD_OUTPUT_PERFETTO, /* Perfetto's protobuf */
+	FTD_OUTPUT_FOLDED,   /* a profile's folded stacks */
+	FTD_OUTPUT_FLAME,    /* a profile's flame graph, as SVG */
 };
 
-/* `done` runs from 0 to 1. Calls come one at a time, from any thread. Return false to cancel. */
-typedef bool ftd_progress_fn(double done, void *context);
+/* Takes the next bytes of output. Calls come in order, from any thread. Return false to cancel. */
+typedef bool ftd_write_fn(const void *bytes, size_t size, void *context);
 
 struct ftd_write_options {
 	size_t size;
@@ -303,7 +388,8 @@ struct ftd_write_options {
 	unsigned threads;    /* 0 stands for the cores that it may use, up to 16 */
 	unsigned text_flags; /* ftd_text_flag values */
 	ftd_progress_fn *progress;
-	void *context;
+	void *context;       /* for `progress` and `write` */
+	ftd_write_fn *write; /* used instead of `fd` */
 };
 
 struct ftd_summary {
@@ -316,6 +402,11 @@ struct ftd_summary {
 	uint64_t damaged;          /* places */
 	uint64_t fallbacks;        /* records that had to print as field=value pairs */
 	uint64_t bytes;            /* written */
+	/* From the kernel's counters for the selected CPUs, whatever else is selected. */
+	uint64_t overwritten; /* `lost` counts those of them that the pages do */
+	uint64_t dropped;
+	uint64_t unsaved;       /* records that the counters count, and the copy lacks */
+	uint64_t other_samples; /* of a perf.data: those that are no tracepoints */
 };
 
 /*
@@ -331,11 +422,46 @@ struct ftd_info_options {
 	int fd; /* 0 stands for standard output */
 	bool json;
 	const char *events; /* list these formats instead, spelled as in a selection; "*" for all */
+	const struct ftd_selection *selection; /* describe only this */
+	ftd_write_fn *write;                   /* used instead of `fd` */
+	void *context;
+	unsigned long text_flags; /* ftd_text_flag values */
 };
 
 /* Writes what the capture holds, what was lost and what is damaged. `summary` may be NULL. */
 bool ftd_write_info(const struct ftd_capture *capture, const struct ftd_info_options *options,
                     struct ftd_summary *summary, struct ftd_error *error);
+
+/* ---- Answers ---- */
+
+enum ftd_topic {
+	FTD_ASK_STATE,   /* what each CPU and task was doing */
+	FTD_ASK_LATENCY, /* how long spans of one kind took */
+	FTD_ASK_PROFILE, /* where the kernel's time went */
+	FTD_ASK_COUNT,   /* records, grouped by their fields */
+};
+
+struct ftd_question {
+	size_t size;
+	enum ftd_topic topic;
+	uint32_t top; /* rows of a table; 0 stands for one screen of text, or all of JSON or CSV */
+	const char *at;   /* state: a time, spelled as a selection's; NULL for the end */
+	const char *kind; /* latency: "wakeup", "syscall" and so on; NULL for a line on each */
+	const char *begin, *end; /* latency: events that make a kind of your own */
+	const char *key;         /* latency: what pairs those, as "FIELD" or "FIELD=FIELD" */
+	const char
+		*by; /* count: fields as they print, or event, cpu, pid, comm: "call_site,comm" */
+	const char *sum; /* count: a field to add up */
+};
+
+/*
+ * Writes the answer as text, JSON or CSV; a profile also as folded stacks or a flame graph. The
+ * selection picks results: one task's waits are measured, though another task woke it. It fails
+ * with FTD_ERR_INPUT, naming the events to enable, if the capture cannot answer.
+ */
+bool ftd_answer(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                const struct ftd_question *question, const struct ftd_write_options *options,
+                struct ftd_summary *summary, struct ftd_error *error);
 
 /* ---- Saving, on the traced machine ---- */
 

@@ -30,7 +30,7 @@ PKG_CONFIG_LINES = \
 	'Version: $(VERSION)' \
 	'Cflags: -I$${includedir}' \
 	'Libs: -L$${libdir} -lftdecode' \
-	'Libs.private: $(strip $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES))) -pthread'
+	'Libs.private: $(strip $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES))) -ldl -pthread'
 
 .PHONY: install uninstall dist deb
 

@@ -15,7 +15,7 @@ const struct ftd_machine *ftd_machine_of(const struct ftd_capture *capture)
 const char *ftd_warning(const struct ftd_capture *capture, size_t index)
 {
 	return index < capture->contents.warnings.count ? capture->contents.warnings.items[index]
-	                                              : NULL;
+	                                                : NULL;
 }
 
 size_t ftd_cpu_count(const struct ftd_capture *capture)

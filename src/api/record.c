@@ -1,8 +1,8 @@
 /* The public view of a record. */
 #include "base/bounds.h"
 #include "base/escape.h"
-#include "text/line.h"
 #include "stream/merge.h"
+#include "text/line.h"
 
 enum ftd_record_kind ftd_record_kind_of(const struct ftd_record *record)
 {

@@ -11,7 +11,6 @@
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/lines.h"
-#include "base/threads.h"
 
 const char *const side_names[SIDE_COUNT] = {
 	[SIDE_HEADER_PAGE] = "header_page",
@@ -28,7 +27,18 @@ const char *const side_names[SIDE_COUNT] = {
 	[SIDE_CONFIG] = "config",
 	[SIDE_DYNAMIC_EVENTS] = "dynamic_events",
 	[SIDE_WALL_CLOCK] = "wall_clock",
+	[SIDE_LAST_BOOT] = "last_boot_info",
+	[SIDE_VARIABLES] = "variables",
 };
+
+static bool has_warning(const struct contents *contents, const char *message)
+{
+	for (size_t i = 0; i < contents->warnings.count; i++) {
+		if (equal(contents->warnings.items[i], message))
+			return true;
+	}
+	return false;
+}
 
 void contents_warn(struct contents *contents, const char *format, ...)
 {
@@ -40,11 +50,53 @@ void contents_warn(struct contents *contents, const char *format, ...)
 	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
 	error_set(&warning, FTD_OK, "%s", message);
-	const char *copy = arena_copy(&contents->arena, span_of(warning.message));
-	const char **slot = copy ? LIST_ADD(&contents->warnings) : NULL;
+	pthread_mutex_lock(&contents->lock);
+	if (!has_warning(contents, warning.message)) {
+		char *copy = strdup(warning.message),
+		     **slot = copy ? LIST_ADD(&contents->warnings) : NULL;
 
-	if (slot)
-		*slot = copy;
+		if (slot) {
+			*slot = copy;
+		} else {
+			free(copy);
+			contents_out_of_memory(contents);
+		}
+	}
+	pthread_mutex_unlock(&contents->lock);
+}
+
+const char *contents_warning(struct contents *contents, size_t index)
+{
+	pthread_mutex_lock(&contents->lock);
+	const char *warning =
+		index < contents->warnings.count ? contents->warnings.items[index] : NULL;
+
+	pthread_mutex_unlock(&contents->lock);
+	return warning;
+}
+
+bool contents_keep(struct contents *contents, void (*release)(void *object), void *object,
+                   struct ftd_error *error)
+{
+	struct contents_keepsake *slot = LIST_ADD(&contents->keepsakes);
+
+	if (!slot) {
+		release(object);
+		return error_no_memory(error);
+	}
+	*slot = (struct contents_keepsake){ release, object };
+	return true;
+}
+
+struct source *source_open(const struct contents_cpu *cpu, struct raw_io *io, size_t read_ahead)
+{
+	struct source *source = cpu->kind->open(cpu->origin, io, read_ahead);
+
+	if (source)
+		*source = (struct source){ cpu->kind, io };
+	else
+		error_no_memory(&io->error);
+	return source;
 }
 
 const char *contents_join(struct contents *contents, const char *folder, const char *name)
@@ -65,7 +117,8 @@ static bool add_input(struct contents *contents, struct file_id id, struct ftd_e
 	return true;
 }
 
-static bool note_input(struct contents *contents, const struct stat *status, struct ftd_error *error)
+static bool note_input(struct contents *contents, const struct stat *status,
+                       struct ftd_error *error)
 {
 	return add_input(contents, (struct file_id){ status->st_dev, status->st_ino }, error);
 }
@@ -98,7 +151,7 @@ static bool can_keep_descriptor(const struct contents *contents)
 }
 
 bool contents_open_raw(struct contents *contents, const char *path, struct raw_file *file,
-                     struct ftd_error *error)
+                       struct ftd_error *error)
 {
 	struct stat status;
 
@@ -134,8 +187,8 @@ static bool check_size(const char *path, uint64_t size, size_t limit, struct ftd
 	                 limit >> 20);
 }
 
-bool contents_read_text(struct contents *contents, const char *path, size_t limit, struct span *text,
-                      struct ftd_error *error)
+bool contents_read_text(struct contents *contents, const char *path, size_t limit,
+                        struct span *text, struct ftd_error *error)
 {
 	struct stat status;
 
@@ -168,11 +221,11 @@ bool contents_read_text(struct contents *contents, const char *path, size_t limi
 }
 
 bool contents_read_side(struct contents *contents, enum side side, const char *path,
-                      struct ftd_error *error)
+                        struct ftd_error *error)
 {
 	if (side != SIDE_KALLSYMS)
 		return contents_read_text(contents, path, MAX_SECTION_SIZE, &contents->sides[side],
-		                        error);
+		                          error);
 	if (!is_file(path))
 		return true;
 	contents->sides[side] = (struct span){ 0 };
@@ -180,7 +233,8 @@ bool contents_read_side(struct contents *contents, enum side side, const char *p
 	       check_size(path, contents->kallsyms.size, MAX_SECTION_SIZE, error);
 }
 
-struct contents_cpu *contents_add_cpu(struct contents *contents, uint64_t number, struct ftd_error *error)
+struct contents_cpu *contents_add_cpu(struct contents *contents, uint64_t number,
+                                      struct ftd_error *error)
 {
 	if (number >= MAX_CPUS || contents->cpus.count >= MAX_CPUS) {
 		error_set(error, FTD_ERR_LIMIT, "%s: CPU %ju is past the limit of %d CPUs",
@@ -199,7 +253,8 @@ struct contents_cpu *contents_add_cpu(struct contents *contents, uint64_t number
 	return cpu;
 }
 
-bool contents_add_format(struct contents *contents, struct contents_format format, struct ftd_error *error)
+bool contents_add_format(struct contents *contents, struct contents_format format,
+                         struct ftd_error *error)
 {
 	if (contents->formats.count >= MAX_FORMATS)
 		return error_set(error, FTD_ERR_LIMIT, "%s: more than the limit of %d formats",
@@ -212,7 +267,8 @@ bool contents_add_format(struct contents *contents, struct contents_format forma
 	return true;
 }
 
-bool contents_take_formats(struct contents *contents, struct contents *other, struct ftd_error *error)
+bool contents_take_formats(struct contents *contents, struct contents *other,
+                           struct ftd_error *error)
 {
 	bool ok = true;
 
@@ -243,12 +299,13 @@ bool contents_mention_instances(struct contents *contents, struct ftd_error *err
 		return error_set(error, FTD_ERR_INPUT,
 		                 "%s has no pages at the top level; give --instance one of:%s",
 		                 contents->path, contents->instances);
-	contents_warn(contents, "%s also holds instances, which --instance decodes:%s", contents->path,
-	            contents->instances);
+	contents_warn(contents, "%s also holds instances, which --instance decodes:%s",
+	              contents->path, contents->instances);
 	return true;
 }
 
-bool contents_lacks_instance(const struct contents *contents, const char *wanted, struct ftd_error *error)
+bool contents_lacks_instance(const struct contents *contents, const char *wanted,
+                             struct ftd_error *error)
 {
 	return error_set(error, FTD_ERR_USAGE, "%s has no instance '%s'; it has:%s", contents->path,
 	                 wanted, contents->instances[0] ? contents->instances : " none");
@@ -260,7 +317,7 @@ static int by_number(const void *a, const void *b)
 	               ((const struct contents_cpu *)b)->about.number);
 }
 
-static bool finish_cpus(struct contents *contents, struct ftd_error *error)
+bool contents_finish_cpus(struct contents *contents, struct ftd_error *error)
 {
 	LIST_SORT(&contents->cpus, by_number);
 	for (size_t i = 0; i < contents->cpus.count; i++) {
@@ -280,8 +337,8 @@ static bool finish_cpus(struct contents *contents, struct ftd_error *error)
 	return true;
 }
 
-static bool read_named_files(struct contents *contents, const struct ftd_open_options *options,
-                             struct ftd_error *error)
+bool contents_read_named(struct contents *contents, const struct ftd_open_options *options,
+                         struct ftd_error *error)
 {
 	const struct {
 		enum side side;
@@ -306,7 +363,7 @@ static bool read_named_files(struct contents *contents, const struct ftd_open_op
 				"%s is not a saved file; copy %s to one with cat, and name that",
 				path, side_names[named[i].side]);
 		if (!contents_read_side(contents, named[i].side,
-		                      arena_copy(&contents->arena, span_of(path)), error))
+		                        arena_copy(&contents->arena, span_of(path)), error))
 			return false;
 	}
 	if (!options->btf)
@@ -317,37 +374,15 @@ static bool read_named_files(struct contents *contents, const struct ftd_open_op
 	return note_input(contents, &status, error);
 }
 
-static bool read_container(struct contents *contents, const char *path,
-                           const struct ftd_open_options *options, struct ftd_error *error)
-{
-	if (!path || !is_file(path))
-		return folder_read(contents, path, options, error);
-	if (options->cpu_dir || options->formats)
-		return error_set(error, FTD_ERR_USAGE,
-		                 "%s is a file, and --cpu-dir and --formats go with folders only",
-		                 path);
-	return tracedat_read(contents, contents->path, options->instance, error);
-}
-
-bool contents_open(struct contents *contents, const char *path, const struct ftd_open_options *options,
-                 struct ftd_error *error)
-{
-	if (!path && !options->cpu_dir)
-		return error_set(
-			error, FTD_ERR_USAGE,
-			"no capture given; name a folder or a trace.dat, or use --cpu-dir");
-	contents->path = arena_copy(&contents->arena, span_of(path ? path : options->cpu_dir));
-	contents->formats_path = contents->path;
-	contents->threads = options->threads;
-	if (!contents->path)
-		return error_no_memory(error);
-	return threads_check(options->threads, error) &&
-	       read_container(contents, path, options, error) &&
-	       read_named_files(contents, options, error) && finish_cpus(contents, error);
-}
-
 void contents_free(struct contents *contents)
 {
+	for (size_t i = contents->keepsakes.count; i--;)
+		contents->keepsakes.items[i].release(contents->keepsakes.items[i].object);
+	for (size_t i = 0; i < contents->warnings.count; i++)
+		free(contents->warnings.items[i]);
+	free(contents->keepsakes.items);
+	free(contents->buffers.items);
+	free(contents->btf.items);
 	for (size_t i = 0; i < contents->descriptors.count; i++)
 		close_descriptor(&contents->descriptors.items[i]);
 	free(contents->descriptors.items);

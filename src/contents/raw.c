@@ -74,6 +74,8 @@ size_t raw_read(struct raw_io *io, const struct raw_file *file, uint64_t start, 
 {
 	if (io->error.code)
 		return 0;
+	if (file->read)
+		return file->read(file->context, start, buffer, most, &io->error) ? most : 0;
 	if (file->chunks)
 		return read_chunks(io, file, start, buffer, least, most);
 	return read_file_part(io, file, buffer, most, file->offset + start) ? most : 0;

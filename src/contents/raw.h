@@ -1,7 +1,7 @@
 /*
  * One CPU's raw pages as a run of bytes, wherever they lie: in a file of their own, in a part of
- * a trace.dat, or in its compressed chunks. They are read with pread, not mapped, so memory stays
- * flat and a file that shrinks gives an error instead of SIGBUS.
+ * a trace.dat, in its compressed chunks, or behind a callback. They are read with pread, not
+ * mapped, so memory stays flat and a file that shrinks gives an error instead of SIGBUS.
  */
 #pragma once
 
@@ -23,6 +23,11 @@ struct raw_file {
 	bool cut; /* the file ends before the run should */
 	const struct raw_chunk *chunks;
 	size_t chunk_count;
+	/* If set, the bytes come from here and not from a file. Threads call it at the same time.
+	 */
+	bool (*read)(void *context, uint64_t start, uint8_t *buffer, size_t size,
+	             struct ftd_error *error);
+	void *context;
 };
 
 /* What one thread needs for reading. A zeroed one is ready. The first failure sticks. */

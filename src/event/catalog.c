@@ -123,7 +123,7 @@ bool catalog_load(struct catalog *catalog, struct contents *contents, struct fac
 			contents->formats_path);
 	if (empty)
 		contents_warn(contents, "%s: %zu format files have length zero; %s",
-		            contents->formats_path, empty, cure);
+		              contents->formats_path, empty, cure);
 	return index_events(catalog) || error_no_memory(error);
 }
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "kernel/facts.h"
 #include "event/field.h"
+#include "kernel/facts.h"
 
 /* The events that the kernel prints with code of its own, or that other outputs understand. */
 enum event_class {

@@ -1,7 +1,7 @@
 #include "base/lines.h"
 #include "event/expr/parser.h"
-#include "event/program.h"
 #include "event/printf/pointer.h"
+#include "event/program.h"
 
 /* Bounds the text that is parsed again while looking for the end of a format string. */
 #define RETRY_BUDGET (256U << 10)

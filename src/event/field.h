@@ -6,8 +6,8 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "event/type.h"
 #include "event/printf/value.h"
+#include "event/type.h"
 
 /* struct trace_entry starts every record. */
 #define COMMON_FLAGS_OFFSET 2

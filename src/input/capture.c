@@ -1,7 +1,8 @@
+#include "input/capture.h"
 #include "base/bounds.h"
 #include "base/lines.h"
+#include "input/containers.h"
 #include "ring/geometry.h"
-#include "input/capture.h"
 
 /* The number after `label` on the first line of `text` that holds `field`; 0 if there is none. */
 static uint32_t declared(struct span text, const char *field, const char *label)
@@ -80,7 +81,7 @@ static bool load(struct ftd_capture *capture, const char *path,
 	struct contents *contents = &capture->contents;
 	struct facts *facts = capture->facts;
 
-	if (!contents_open(contents, path, options, error) ||
+	if (!container_read(contents, path, options, error) ||
 	    !facts_load(facts, contents, options, error) ||
 	    !catalog_load(capture->catalog, contents, facts, error))
 		return false;

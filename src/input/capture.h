@@ -39,5 +39,5 @@ struct period {
 #define EMPTY_PERIOD ((struct period){ UINT64_MAX, 0 })
 
 /* `whole` covers every CPU's records, and `common` is where all CPUs that have records overlap. */
-bool find_time_spans(const struct ftd_capture *capture, struct period *whole,
-                     struct period *common, struct ftd_error *error);
+bool find_time_spans(const struct ftd_capture *capture, struct period *whole, struct period *common,
+                     struct ftd_error *error);

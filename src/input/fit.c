@@ -1,6 +1,6 @@
 /* Quick looks at the two ends of each CPU's pages. */
-#include "ring/seek.h"
 #include "input/capture.h"
+#include "ring/seek.h"
 
 #define SAMPLED_PAGES 64
 #define SAMPLED_CPUS 16
@@ -211,8 +211,8 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 	return is_blk || check_formats(capture, &tallies, error);
 }
 
-bool find_time_spans(const struct ftd_capture *capture, struct period *whole,
-                     struct period *common, struct ftd_error *error)
+bool find_time_spans(const struct ftd_capture *capture, struct period *whole, struct period *common,
+                     struct ftd_error *error)
 {
 	struct raw_io io = { 0 };
 	struct stretch page;
@@ -230,9 +230,9 @@ bool find_time_spans(const struct ftd_capture *capture, struct period *whole,
 			if (seek_last(&scanner, file->size, &page))
 				own.last = MAX(own.last, page.page.last_time);
 			*whole = (struct period){ MIN(whole->first, own.first),
-				                     MAX(whole->last, own.last) };
+				                  MAX(whole->last, own.last) };
 			*common = (struct period){ MAX(common->first, own.first),
-				                      MIN(common->last, own.last) };
+				                   MIN(common->last, own.last) };
 		}
 		scanner_free(&scanner);
 	}

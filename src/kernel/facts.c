@@ -43,9 +43,10 @@ static bool load_clock(struct facts *facts, struct contents *contents, const cha
 	facts->clock = clock ? clock->name : arena_copy(&contents->arena, name);
 	facts->clock_is_ns = (clock && clock->is_ns) || contents->time_map.multiplier;
 	if (!clock && facts->clock)
-		contents_warn(contents,
-		            "the clock '%.40s' is not known, so times print as counts; use --clock",
-		            facts->clock);
+		contents_warn(
+			contents,
+			"the clock '%.40s' is not known, so times print as counts; use --clock",
+			facts->clock);
 	return facts->clock || error_no_memory(error);
 }
 
@@ -202,8 +203,8 @@ static bool load_ties(struct facts *facts, const struct contents *contents)
 	return true;
 }
 
-bool facts_load(struct facts *facts, struct contents *contents, const struct ftd_open_options *options,
-                struct ftd_error *error)
+bool facts_load(struct facts *facts, struct contents *contents,
+                const struct ftd_open_options *options, struct ftd_error *error)
 {
 	struct span tracer = trim(contents->sides[SIDE_TRACER]);
 
@@ -214,8 +215,9 @@ bool facts_load(struct facts *facts, struct contents *contents, const struct ftd
 				error, FTD_ERR_INPUT,
 				"%s holds no BTF; name a copy of /sys/kernel/btf or of its vmlinux",
 				contents->btf_path);
-		contents_warn(contents, "%s holds no usable vmlinux, so enumerators print as <?value>",
-		            contents->btf_path);
+		contents_warn(contents,
+		              "%s holds no usable vmlinux, so enumerators print as <?value>",
+		              contents->btf_path);
 		contents->btf_path = NULL;
 	}
 	btf_set_init(&facts->btf, contents->btf_path);
@@ -225,7 +227,8 @@ bool facts_load(struct facts *facts, struct contents *contents, const struct ftd
 			tracer.size = i;
 	}
 	facts->tracer = tracer.size ? arena_copy(&contents->arena, tracer) : NULL;
-	if (!load_tasks(facts, contents) || !load_strings(facts, contents) || !load_ties(facts, contents))
+	if (!load_tasks(facts, contents) || !load_strings(facts, contents) ||
+	    !load_ties(facts, contents))
 		return error_no_memory(error);
 	return load_clock(facts, contents, options->clock, error) &&
 	       load_version(facts, contents, options->kernel_version, error);

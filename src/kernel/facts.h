@@ -7,7 +7,6 @@
 #include "kernel/btf.h"
 #include "kernel/symbols.h"
 
-#define COMM_SIZE 16 /* the kernel's TASK_COMM_LEN */
 #define UNKNOWN_COMM "<...>"
 #define NS_PER_SECOND 1000000000ULL
 
@@ -40,8 +39,8 @@ struct facts {
 };
 
 /* Leaves the machine's word size, byte order and page size to be found from the pages. */
-bool facts_load(struct facts *facts, struct contents *contents, const struct ftd_open_options *options,
-                struct ftd_error *error);
+bool facts_load(struct facts *facts, struct contents *contents,
+                const struct ftd_open_options *options, struct ftd_error *error);
 void facts_free(struct facts *facts);
 
 static inline const struct task *facts_task(const struct facts *facts, int32_t pid)

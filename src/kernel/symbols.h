@@ -7,8 +7,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "kernel/machine.h"
 #include "contents/contents.h"
+#include "kernel/machine.h"
 
 struct symbol {
 	uint64_t address;
@@ -50,7 +50,8 @@ struct symbol_match {
 	size_t index; /* in the table; also set when the address lies in a gap */
 };
 
-void symbols_init(struct symbols *symbols, struct contents *contents, const struct machine *machine);
+void symbols_init(struct symbols *symbols, struct contents *contents,
+                  const struct machine *machine);
 void symbols_free(struct symbols *symbols);
 
 /* NULL if the capture has no usable kallsyms. */

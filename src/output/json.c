@@ -1,7 +1,7 @@
 #include "output/json.h"
 
-#include "output/pipeline.h"
 #include "base/escape.h"
+#include "output/pipeline.h"
 
 static void print_task(const struct columns *columns, const struct ftd_record *record,
                        struct text *out)

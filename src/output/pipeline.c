@@ -1,9 +1,9 @@
 #include "output/pipeline.h"
 
 #include "base/bounds.h"
+#include "base/escape.h"
 #include "base/threads.h"
 #include "output/packer.h"
-#include "base/escape.h"
 
 #define SLICE_ITEMS 16384
 #define SLICE_BYTES (1U << 20)

@@ -9,8 +9,8 @@
 #pragma once
 
 #include "output/job.h"
-#include "text/line.h"
 #include "stream/merge.h"
+#include "text/line.h"
 
 /* A copy of some records in a row, with any items that a planner put between them. */
 struct slice {

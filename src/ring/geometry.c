@@ -187,7 +187,8 @@ static bool has_no_pages(const struct contents *contents, struct ftd_error *erro
 			: "the per-CPU files are empty; tar and cp store them so from tracefs, so use 'ftdecode save'");
 }
 
-static bool run_survey(struct survey *survey, const struct contents *contents, struct ftd_error *error)
+static bool run_survey(struct survey *survey, const struct contents *contents,
+                       struct ftd_error *error)
 {
 	/* Each look costs more than the one before, and most captures need only the first. */
 	static const struct {
@@ -213,8 +214,7 @@ bool geometry_find(const struct contents *contents, const struct id_set *ids,
                    struct ftd_error *error)
 {
 	AUTO_FREE uint8_t *sample = malloc(LARGE_SAMPLE);
-	AUTO_FREE struct entry *entries =
-		malloc(MAX_PAGE_SIZE / MIN_ENTRY_SIZE * sizeof(*entries));
+	AUTO_FREE struct entry *entries = malloc(MAX_PAGE_SIZE / MIN_ENTRY_SIZE * sizeof(*entries));
 	struct survey survey = {
 		.ids = ids, .sample = sample, .entries = entries, .least_file_size = UINT64_MAX
 	};

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "contents/source.h"
 #include "kernel/machine.h"
 
 enum type_len {
@@ -24,12 +25,6 @@ enum type_len {
  * no more than this many entries for each byte that it covers.
  */
 #define SEARCH_EFFORT 4
-
-/* A record, found and timed. */
-struct entry {
-	uint64_t time;
-	uint32_t offset, size; /* of its payload, within the page */
-};
 
 struct page {
 	/* From the header. */

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "stream/record.h"
 #include "input/capture.h"
+#include "stream/record.h"
 
 #define NAME_REACH 64
 

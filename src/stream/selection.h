@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "stream/record.h"
 #include "input/capture.h"
+#include "stream/record.h"
 
 struct number_range {
 	uint64_t first, last;

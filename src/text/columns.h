@@ -4,8 +4,8 @@
 #include "base/digits.h"
 #include "base/text.h"
 #include "event/style/style.h"
-#include "stream/record.h"
 #include "input/capture.h"
+#include "stream/record.h"
 
 /* How this capture's lines are laid out. Threads share one. */
 struct columns {

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/text.h"
-#include "kernel/machine.h"
 #include "event/printf/value.h"
+#include "kernel/machine.h"
 
 #define HELPER_MAX_ARGS 8
 

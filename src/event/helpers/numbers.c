@@ -1,6 +1,6 @@
 /* Helpers on plain numbers: byte order, logarithms, units of time and rectangles. */
-#include "kernel/facts.h"
 #include "event/helpers/general.h"
+#include "kernel/facts.h"
 
 static bool give(struct helper_call *call, uint64_t result)
 {

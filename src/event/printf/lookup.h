@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/text.h"
-#include "kernel/facts.h"
 #include "event/printf/value.h"
+#include "kernel/facts.h"
 
 /* Which facts printing drew on, so that a cut-down capture can keep just those. */
 struct usage {

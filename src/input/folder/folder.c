@@ -5,7 +5,8 @@
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/lines.h"
-#include "contents/contents.h"
+#include "input/folder/folder.h"
+#include "input/folder/format_files.h"
 
 #define MAX_ROOTS 4
 
@@ -72,14 +73,15 @@ static bool read_cpu(struct contents *contents, const char *path, uint64_t numbe
 	if (!cpu)
 		return false;
 	if (is_folder(path)) {
-		if (!contents_read_text(contents, contents_join(contents, path, "stats"), MAX_FORMAT_SIZE,
-		                      &cpu->stats, error))
+		if (!contents_read_text(contents, contents_join(contents, path, "stats"),
+		                        MAX_FORMAT_SIZE, &cpu->stats, error))
 			return false;
 		path = contents_join(contents, path, "trace_pipe_raw");
 		if (path && !is_file(path))
 			return true;
 	}
-	return path ? contents_open_raw(contents, path, &cpu->pages, error) : error_no_memory(error);
+	return path ? contents_open_raw(contents, path, &cpu->pages, error)
+	            : error_no_memory(error);
 }
 
 static bool read_cpus(struct contents *contents, const char *folder, bool is_top_level,
@@ -147,8 +149,8 @@ static bool read_sides(struct contents *contents, const struct roots *roots, con
 		                           : NULL;
 
 		if (!is_file(path))
-			path = find_in(contents, own >> side & 1 ? &nearest : roots, side_names[side],
-			               is_file);
+			path = find_in(contents, own >> side & 1 ? &nearest : roots,
+			               side_names[side], is_file);
 		if (path && !contents_read_side(contents, side, path, error))
 			return false;
 	}
@@ -167,7 +169,8 @@ static void list_instances(struct contents *contents, const char *folder)
 	const char *name;
 
 	while ((name = next_name(listing))) {
-		if (is_folder(contents_join(contents, contents_join(contents, folder, name), "per_cpu")))
+		if (is_folder(contents_join(contents, contents_join(contents, folder, name),
+		                            "per_cpu")))
 			contents_add_instance(contents, name);
 	}
 }
@@ -241,8 +244,8 @@ static bool find_formats(struct contents *contents, const struct roots *roots, c
 		       given ? given : roots->paths[0]);
 }
 
-bool folder_read(struct contents *contents, const char *path, const struct ftd_open_options *options,
-                 struct ftd_error *error)
+bool folder_read(struct contents *contents, const char *path,
+                 const struct ftd_open_options *options, struct ftd_error *error)
 {
 	const char *buffer = find_buffer(contents, path, options, error), *formats = NULL;
 	struct roots roots = { 0 };

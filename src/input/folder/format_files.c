@@ -8,7 +8,7 @@
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/threads.h"
-#include "contents/contents.h"
+#include "input/folder/format_files.h"
 
 #define SYSTEMS_PER_THREAD 16
 
@@ -39,7 +39,8 @@ static bool read_system(struct contents *contents, const char *system, struct ft
 			.path = arena_printf(&contents->arena, "%s/%s/format", folder, name),
 		};
 
-		if (!contents_read_text(contents, format.path, MAX_FORMAT_SIZE, &format.text, error) ||
+		if (!contents_read_text(contents, format.path, MAX_FORMAT_SIZE, &format.text,
+		                        error) ||
 		    (format.text.data && !contents_add_format(contents, format, error)))
 			return false;
 	}
@@ -80,7 +81,8 @@ static bool read_listed(struct contents *contents, struct systems *systems, stru
 	return ok;
 }
 
-static bool list_systems(struct contents *contents, struct systems *systems, struct ftd_error *error)
+static bool list_systems(struct contents *contents, struct systems *systems,
+                         struct ftd_error *error)
 {
 	const char *folder = contents->formats_path, *name;
 	AUTO_CLOSEDIR DIR *listing = opendir(folder);

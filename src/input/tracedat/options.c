@@ -81,8 +81,8 @@ static void read_option(struct dat_reader *dat, enum tracedat_option id, struct 
 		break;
 	case OPTION_TIME_SHIFT:
 		contents_warn(contents,
-		            "%s: times are on the guest's own clock, not shifted to the host's",
-		            contents->path);
+		              "%s: times are on the guest's own clock, not shifted to the host's",
+		              contents->path);
 		break;
 	case OPTION_TSC2NSEC:
 		contents->time_map.multiplier = (uint32_t)cursor_uint(option, 4);

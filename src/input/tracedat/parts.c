@@ -13,7 +13,7 @@ static void read_formats(struct dat_reader *dat, struct cursor *cursor, const ch
 {
 	for (uint64_t left = cursor_uint(cursor, 4); left && cursor_ok(cursor); left--) {
 		struct contents_format format = { system, dat->contents->path,
-			                        sized_text(cursor, 8, MAX_FORMAT_SIZE) };
+			                          sized_text(cursor, 8, MAX_FORMAT_SIZE) };
 
 		if (cursor_ok(cursor))
 			contents_add_format(dat->contents, format, cursor->error);

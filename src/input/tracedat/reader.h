@@ -1,8 +1,8 @@
 /* What the files that read a trace.dat share. A failure sticks in the cursor. */
 #pragma once
 
-#include "contents/cursor.h"
 #include "contents/contents.h"
+#include "contents/cursor.h"
 #include "input/tracedat/constants.h"
 
 struct dat_reader {

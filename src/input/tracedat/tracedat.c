@@ -1,4 +1,5 @@
 /* Reads the headers of a trace.dat, version 6 or 7. The pages stay where they are. */
+#include "input/tracedat/tracedat.h"
 #include "base/bounds.h"
 #include "input/tracedat/reader.h"
 

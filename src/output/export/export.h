@@ -3,10 +3,10 @@
 
 #include <stdio.h>
 
-#include "output/job.h"
 #include "output/export/page_writer.h"
-#include "text/line.h"
+#include "output/job.h"
 #include "stream/lane.h"
+#include "text/line.h"
 
 struct exporter {
 	struct write_job *job;

@@ -1,6 +1,6 @@
 /* `ftdecode info --events`: the formats, with their fields. */
-#include "output/info/report.h"
 #include "base/escape.h"
+#include "output/info/report.h"
 
 static void list_for_people(const struct ftd_event *event, struct text *out)
 {

@@ -1,6 +1,6 @@
 #include "base/bounds.h"
-#include "output/info/report.h"
 #include "base/escape.h"
+#include "output/info/report.h"
 
 size_t list_missing(const struct ftd_capture *capture, struct missing *list)
 {

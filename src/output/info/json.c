@@ -1,8 +1,8 @@
 /* `ftdecode info --json`. */
 #include "output/json.h"
 
-#include "output/info/report.h"
 #include "base/escape.h"
+#include "output/info/report.h"
 
 #define BUSIEST_TASKS 100
 

@@ -217,7 +217,7 @@ bool select_window(struct ftd_selection *selection, const struct ftd_selection_o
 			return false;
 		if (options->common_window)
 			*times = (struct period){ MAX(times->first, common.first),
-				                     MIN(times->last, common.last) };
+				                  MIN(times->last, common.last) };
 		uint64_t end = MIN(whole.last, times->last);
 
 		times->first = MAX(times->first, end - MIN(length, end));
