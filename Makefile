@@ -83,6 +83,7 @@ TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
 lint: $(filter deps,$(MAKECMDGOALS))
 	@.ci/packages check build lint
+	.ci/layers
 	clang-format --dry-run -Werror $(C_FILES)
 	$(MAKE) -s all static CC=gcc BUILD=$(BUILD)/lint-gcc CFLAGS='-O2 -Werror'
 	$(MAKE) -s all static CC=clang BUILD=$(BUILD)/lint-clang CFLAGS='-O2 -Werror'
@@ -92,7 +93,7 @@ tidy/%.c:
 	clang-tidy --quiet $*.c -- $(BASE_FLAGS) -Itests $(LIBRARY_FLAGS) -isystem /usr/include/trace-cmd \
 		-isystem /usr/include/tracefs
 
--include packaging/install.mk tests/tests.mk tests/fuzz/fuzz.mk bench/bench.mk
+-include packaging/install.mk tests/tests.mk $(wildcard tests/*/*.mk) bench/bench.mk
 
 clean:
 	$(RM) -r $(BUILD)
