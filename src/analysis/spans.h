@@ -1,0 +1,54 @@
+/*
+ * The engine of spans. It reads a whole capture in time order, pairs records by a table of rules
+ * (spans/rules.c), and tells a watcher as each span begins and ends. It holds only what is open.
+ *
+ * Every span that begins also ends, inner ones first, and its fate says how: only FTD_SPAN_WHOLE is
+ * a measurement. A span with the fate FTD_SPAN_NO_BEGIN ends without having begun.
+ *
+ * Its maker owns it and frees it before the capture, and it belongs to one thread. A span keeps its
+ * address from the `begin` hook until the `end` hook returns, and its parents outlive it.
+ */
+#pragma once
+
+#include "ftdecode_spans.h"
+#include "stream/selection.h"
+
+struct spans;
+
+/* A hook may be NULL. `record` is what began or ended the span; NULL if none did. */
+struct span_watcher {
+	uint32_t kinds; /* FTD_SPAN_BIT values: the spans to hear of */
+	void *context;
+	void (*begin)(void *context, const struct ftd_span *span, const struct ftd_record *record);
+	void (*end)(void *context, const struct ftd_span *span, const struct ftd_record *record);
+};
+
+/* The selection, which may be NULL, hides nothing from the hooks: they ask spans_picks. */
+struct spans *spans_new(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                        const struct span_watcher *watcher, struct ftd_error *error);
+/* Takes the variable, so that it serves as a cleanup function. It may hold NULL. */
+void spans_free(struct spans **spans);
+/* Sets the rule of FTD_SPAN_CUSTOM, before the first record. The arguments are the user's. */
+bool spans_add_custom(struct spans *spans, const char *begin, const char *end, const char *key,
+                      struct ftd_error *error);
+
+/*
+ * Pairs the next record, loss or damage, selected or not, and returns it once the hooks have run.
+ * It lasts until the next call. NULL at the end, after a failure, and if it is later than `until`.
+ */
+const struct ftd_record *spans_next(struct spans *spans, uint64_t until);
+/* Whether the selection has the record that is being paired, or was last. */
+bool spans_record_is_selected(const struct spans *spans);
+/* Ends what is still open. False, with the error, if reading failed or memory ran out. */
+bool spans_finish(struct spans *spans, struct ftd_error *error);
+double spans_progress(const struct spans *spans);
+
+/* For the `end` hook: whether the selection picks the span, as ftd_for_each_span describes. */
+bool spans_picks(const struct spans *spans, const struct ftd_span *span);
+/* The watcher's own word for a span. It starts as 0. */
+uint64_t *span_note(const struct ftd_span *span);
+/*
+ * A function's name, or its address if it has none. It lasts as long as the engine. Calls are too
+ * many to name as they come, so their `name` is "" and their `id` is to be looked up here.
+ */
+const char *spans_function_name(struct spans *spans, uint64_t address);
