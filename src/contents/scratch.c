@@ -1,0 +1,70 @@
+#include "contents/scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+static const char *scratch_folder(void)
+{
+	const char *folder = secure_getenv("TMPDIR");
+
+	return folder && *folder ? folder : P_tmpdir;
+}
+
+static bool cannot_write(const char *name, struct ftd_error *error)
+{
+	return error_errno(error, FTD_ERR_INPUT,
+	                   "%s needs scratch space, so set TMPDIR to a folder with room; %s", name,
+	                   scratch_folder());
+}
+
+static int open_nameless(void)
+{
+	char path[PATH_MAX];
+	int fd = open(scratch_folder(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);
+
+	if (fd >= 0 || errno != EOPNOTSUPP)
+		return fd;
+	/* NFS and some others have no O_TMPFILE. */
+	snprintf(path, sizeof(path), "%s/.ftdecode-XXXXXX", scratch_folder());
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd >= 0)
+		unlink(path);
+	return fd;
+}
+
+bool scratch_open(struct contents *contents, const char *name, struct raw_file *file,
+                  struct ftd_error *error)
+{
+	int *kept = LIST_ADD(&contents->descriptors);
+
+	if (!kept)
+		return error_no_memory(error);
+	*kept = open_nameless();
+	*file = (struct raw_file){ .path = name, .fd = *kept };
+	return file->fd >= 0 || cannot_write(name, error);
+}
+
+bool scratch_write(struct raw_file *file, uint64_t start, struct span bytes,
+                   struct ftd_error *error)
+{
+	file->size = MAX(file->size, start + bytes.size);
+	if (all_zero((const uint8_t *)bytes.data, bytes.size))
+		return true;
+	for (size_t done = 0; done < bytes.size;) {
+		ssize_t wrote =
+			TEMP_FAILURE_RETRY(pwrite(file->fd, bytes.data + done, bytes.size - done,
+		                                  (off_t)(file->offset + start + done)));
+
+		if (wrote < 0)
+			return cannot_write(file->path, error);
+		done += (size_t)wrote;
+	}
+	return true;
+}
+
+bool scratch_finish(const struct raw_file *file, struct ftd_error *error)
+{
+	return ftruncate(file->fd, (off_t)(file->offset + file->size)) == 0 ||
+	       cannot_write(file->path, error);
+}
