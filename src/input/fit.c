@@ -1,5 +1,6 @@
 /* Quick looks at the two ends of each CPU's pages. */
 #include "input/capture.h"
+#include "input/fit/kernel_signs.h"
 #include "ring/seek.h"
 
 #define SAMPLED_PAGES 64
@@ -198,6 +199,7 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 
 	bool is_blk = capture->facts->tracer && equal(capture->facts->tracer, "blk");
 
+	guess_kernel(capture->catalog);
 	if (is_blk)
 		contents_warn(
 			&capture->contents,

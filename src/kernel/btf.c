@@ -1,12 +1,6 @@
 #include "kernel/btf.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-
-#include "base/bounds.h"
-#include "base/file.h"
 #include "base/lines.h"
-#include "kernel/btf_check.h"
 
 #define MAX_TYPEDEF_CHAIN 32
 
@@ -15,98 +9,42 @@ struct hash_head {
 	uint32_t first; /* an index plus 1 */
 };
 
-void btf_set_init(struct btf_set *set, const char *path)
+bool btf_set_init(struct btf_set *set, struct contents *contents, bool is_named,
+                  struct ftd_error *error)
 {
-	*set = (struct btf_set){ .path = path, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct ftd_error why;
+
+	*set = (struct btf_set){ .contents = contents, .lock = PTHREAD_MUTEX_INITIALIZER };
+	if (!contents->btf_path && !contents->btf.count)
+		return true;
+	if (btf_files_check(contents, &why))
+		set->path = contents->btf_path ? contents->btf_path : contents->path;
+	else if (is_named)
+		return error_set(error, why.code,
+		                 "%s; name a copy of /sys/kernel/btf, or a vmlinux that has BTF",
+		                 why.message);
+	else
+		btf_warn(contents, &why);
+	return true;
 }
 
 void btf_set_free(struct btf_set *set)
 {
-	for (size_t i = set->files.count; i--;) {
-		btf__free(set->files.items[i].btf);
-		free(set->files.items[i].module);
-	}
-	free(set->files.items);
+	btf_files_free(&set->files);
 	for (size_t i = 0; i < BTF_NAME_KINDS; i++) {
 		map_free(&set->indexes[i].by_hash);
 		free(set->indexes[i].names.items);
 	}
 }
 
-static char *path_of(const char *path, const char *module)
+const struct btf_files *btf_set_files(struct btf_set *set)
 {
-	char *joined;
-
-	if (!is_folder(path))
-		return strdup(path);
-	return asprintf(&joined, "%s/%s", path, module) < 0 ? NULL : joined;
-}
-
-static bool is_raw_btf(const char *path)
-{
-	AUTO_CLOSE int fd = path ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
-	uint8_t magic[2];
-
-	return fd >= 0 && read_at(fd, path, magic, sizeof(magic), 0, NULL) &&
-	       (load16(magic, false) == BTF_MAGIC || load16(magic, true) == BTF_MAGIC) &&
-	       lseek(fd, 0, SEEK_END) <= MAX_SECTION_SIZE;
-}
-
-bool btf_looks_usable(const char *path)
-{
-	AUTO_FREE char *base = path_of(path, "vmlinux");
-
-	return is_raw_btf(base);
-}
-
-static bool file_is_sound(const char *path, uint64_t *strings)
-{
-	AUTO_CLOSE int fd = is_raw_btf(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-	off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
-	AUTO_FREE char *bytes = size > 0 ? malloc((size_t)size) : NULL;
-
-	return bytes && read_at(fd, path, bytes, (size_t)size, 0, NULL) &&
-	       btf_is_sound((struct span){ bytes, (size_t)size }, strings);
-}
-
-static bool add_file(struct btf_set *set, const char *module, struct btf *base, uint64_t *strings)
-{
-	AUTO_FREE char *path = path_of(set->path, module);
-	struct btf *btf = file_is_sound(path, strings) ? btf__parse_raw_split(path, base) : NULL;
-	struct btf_file *file = btf ? LIST_ADD(&set->files) : NULL;
-
-	if (!file) {
-		btf__free(btf);
-		return false;
-	}
-	*file = (struct btf_file){ btf, strdup(module) };
-	return true;
-}
-
-static int by_module(const void *a, const void *b)
-{
-	const char *left = ((const struct btf_file *)a)->module;
-	const char *right = ((const struct btf_file *)b)->module;
-
-	return strcmp(left ? left : "", right ? right : "");
-}
-
-static void load_files(struct btf_set *set)
-{
-	AUTO_CLOSEDIR DIR *listing = opendir(set->path);
-	uint64_t base_strings = 0;
-	const char *name;
-
+	pthread_mutex_lock(&set->lock);
+	if (!set->loaded && set->path)
+		btf_files_load(&set->files, set->contents);
 	set->loaded = true;
-	if (!add_file(set, "vmlinux", NULL, &base_strings))
-		return;
-	while ((name = next_name(listing))) {
-		uint64_t strings = base_strings;
-
-		if (!equal(name, "vmlinux"))
-			add_file(set, name, set->files.items[0].btf, &strings);
-	}
-	qsort(set->files.items + 1, set->files.count - 1, sizeof(struct btf_file), by_module);
+	pthread_mutex_unlock(&set->lock);
+	return &set->files;
 }
 
 const char *btf_name_at(const struct btf *btf, uint32_t offset)
@@ -153,9 +91,9 @@ static uint32_t count_names(const struct btf_type *type, enum btf_name_kind kind
 static void index_file(struct btf_set *set, uint32_t file, enum btf_name_kind kind)
 {
 	struct btf_index *index = &set->indexes[kind];
-	struct btf_ref ref = { .btf = set->files.items[file].btf };
+	struct btf_ref ref = { .btf = set->files.list.items[file].btf };
 
-	for (ref.id = file ? btf__type_cnt(set->files.items[0].btf) : 1;
+	for (ref.id = file ? btf__type_cnt(set->files.list.items[0].btf) : 1;
 	     ref.id < btf__type_cnt(ref.btf); ref.id++) {
 		uint32_t count = count_names(btf__type_by_id(ref.btf, ref.id), kind);
 
@@ -165,8 +103,10 @@ static void index_file(struct btf_set *set, uint32_t file, enum btf_name_kind ki
 			                sizeof(*head));
 			struct btf_name *name = head ? LIST_ADD(&index->names) : NULL;
 
-			if (!name)
+			if (!name) {
+				contents_out_of_memory(set->contents);
 				return;
+			}
 			*name = (struct btf_name){ ref, file, head->first };
 			head->first = (uint32_t)index->names.count;
 		}
@@ -178,10 +118,10 @@ static const struct btf_index *get_index(struct btf_set *set, enum btf_name_kind
 	struct btf_index *index = &set->indexes[kind];
 
 	if (!index->built) {
+		size_t count = btf_set_files(set)->list.count;
+
 		pthread_mutex_lock(&set->lock);
-		if (!set->loaded && set->path)
-			load_files(set);
-		for (uint32_t file = 0; !index->built && file < set->files.count; file++)
+		for (uint32_t file = 0; !index->built && file < count; file++)
 			index_file(set, file, kind);
 		index->built = true;
 		pthread_mutex_unlock(&set->lock);
@@ -200,11 +140,11 @@ struct btf_ref btf_find(struct btf_set *set, enum btf_name_kind kind, struct spa
 	/* The chain runs from the last module back to vmlinux. */
 	for (uint32_t at = head ? head->first : 0; at; at = index->names.items[at - 1].next) {
 		const struct btf_name *candidate = &index->names.items[at - 1];
-		const char *owner = set->files.items[candidate->file].module;
+		const char *owner = set->files.list.items[candidate->file].module;
 
 		if (!span_is(name, name_of(candidate->ref, kind)))
 			continue;
-		if (owner && equal(owner, module))
+		if (equal(owner, module))
 			return candidate->ref;
 		ambiguous |= kind == BTF_NAME_ENUMERATOR && found.btf &&
 		             btf_enumerator_value(found) != btf_enumerator_value(candidate->ref);

@@ -1,15 +1,11 @@
 /*
  * The kernel's BTF, through libbpf: enumerators and types that a format left as names, and the
- * parameters of functions. It is loaded on the first look-up.
+ * parameters of functions. It is loaded on the first look-up, from any thread. The facts own the
+ * set, and what it hands out lasts as long as the capture.
  */
 #pragma once
 
-#include <bpf/btf.h>
-#include <pthread.h>
-#include <stdatomic.h>
-
-#include "base/bytes.h"
-#include "base/list.h"
+#include "kernel/btf_files.h"
 
 enum btf_name_kind {
 	BTF_NAME_ENUMERATOR,
@@ -25,11 +21,6 @@ struct btf_ref {
 	uint32_t member; /* which of an enum's values */
 };
 
-struct btf_file {
-	struct btf *btf;
-	char *module;
-};
-
 struct btf_name {
 	struct btf_ref ref;
 	uint32_t file;
@@ -37,10 +28,11 @@ struct btf_name {
 };
 
 struct btf_set {
-	const char *path; /* a folder or a file; NULL if the capture has none */
+	struct contents *contents;
+	const char *path; /* for messages; NULL if the capture has no usable BTF */
 	pthread_mutex_t lock;
 	bool loaded;
-	LIST(struct btf_file) files; /* vmlinux first */
+	struct btf_files files;
 	struct btf_index {
 		atomic_bool built;
 		struct map by_hash;
@@ -48,10 +40,12 @@ struct btf_set {
 	} indexes[BTF_NAME_KINDS];
 };
 
-void btf_set_init(struct btf_set *set, const char *path);
+/* Fails only if the BTF is not usable and the user named it. */
+bool btf_set_init(struct btf_set *set, struct contents *contents, bool is_named,
+                  struct ftd_error *error);
 void btf_set_free(struct btf_set *set);
-/* Whether `path` starts as raw BTF does, or has a vmlinux in it that does. */
-bool btf_looks_usable(const char *path);
+/* Every sound file; none if the capture has no BTF. */
+const struct btf_files *btf_set_files(struct btf_set *set);
 
 /* A module's own meaning of a name wins. An enumerator with several other meanings has none. */
 struct btf_ref btf_find(struct btf_set *set, enum btf_name_kind kind, struct span name,

@@ -44,7 +44,17 @@ static bool types_are_sound(const uint8_t *at, size_t left, bool big_endian, uin
 	return !left;
 }
 
-bool btf_is_sound(struct span file, uint64_t *strings)
+uint64_t btf_stated_size(const uint8_t *bytes)
+{
+	bool big_endian = load16(bytes, true) == BTF_MAGIC;
+
+	if (load16(bytes, big_endian) != BTF_MAGIC)
+		return 0;
+	return MAX((uint64_t)HEADER(hdr_len) + HEADER(str_off) + HEADER(str_len),
+	           sizeof(struct btf_header));
+}
+
+bool btf_is_sound(struct span file, const struct btf_base *base, struct btf_base *own)
 {
 	const uint8_t *bytes = (const uint8_t *)file.data;
 
@@ -54,12 +64,15 @@ bool btf_is_sound(struct span file, uint64_t *strings)
 	uint64_t header_size = HEADER(hdr_len), types_at = header_size + HEADER(type_off);
 	uint64_t strings_at = header_size + HEADER(str_off);
 
-	*strings += HEADER(str_len);
+	uint64_t strings = (base ? base->strings : 0) + HEADER(str_len);
+
+	if (own)
+		own->strings = strings;
 	/* libbpf cannot swap the bytes of a header that has grown. */
 	if (header_size != sizeof(struct btf_header) && big_endian != (BYTE_ORDER == BIG_ENDIAN))
 		return false;
 	return header_size >= sizeof(struct btf_header) && header_size % 4 == 0 &&
 	       types_at % 4 == 0 && types_at + HEADER(type_len) <= strings_at &&
 	       strings_at + HEADER(str_len) <= file.size &&
-	       types_are_sound(bytes + types_at, HEADER(type_len), big_endian, *strings);
+	       types_are_sound(bytes + types_at, HEADER(type_len), big_endian, strings);
 }

@@ -45,7 +45,8 @@ static bool load_clock(struct facts *facts, struct contents *contents, const cha
 	if (!clock && facts->clock)
 		contents_warn(
 			contents,
-			"the clock '%.40s' is not known, so times print as counts; use --clock",
+			"the clock '%.40s' is not known, so times print as counts; use " OPTION(
+				clock),
 			facts->clock);
 	return facts->clock || error_no_memory(error);
 }
@@ -74,6 +75,24 @@ static uint32_t with_patch_level(uint32_t version, struct span rest)
 	return version;
 }
 
+/* As in 6.1.0-50-rt-amd64, 6.6.15-rt22 and 5.14.0-427.el9.x86_64; but not in 6.8.0-virt. */
+static unsigned flavors_of(struct span release)
+{
+	unsigned flavors = 0;
+
+	for (size_t i = 1; i < release.size; i++) {
+		struct span rest = span_after(release, i);
+		unsigned flavor = take_prefix(&rest, "rt") || take_prefix(&rest, "realtime")
+		                          ? FLAVOR_REALTIME
+		                  : take_prefix(&rest, "el") ? FLAVOR_RED_HAT
+		                                             : 0;
+
+		if (!is_letter(release.data[i - 1]) && !(rest.size && is_letter(rest.data[0])))
+			flavors |= flavor;
+	}
+	return flavors;
+}
+
 /* Both /proc/version and uname put the release third. A file may also hold nothing else. */
 static bool load_version(struct facts *facts, struct contents *contents, const char *given,
                          struct ftd_error *error)
@@ -86,6 +105,7 @@ static bool load_version(struct facts *facts, struct contents *contents, const c
 
 		if (version) {
 			facts->machine.version = with_patch_level(version, rest);
+			facts->machine.flavors = flavors_of(word);
 			facts->release = arena_copy(&contents->arena, trim(word));
 			return facts->release || error_no_memory(error);
 		}
@@ -138,50 +158,6 @@ static bool load_tasks(struct facts *facts, const struct contents *contents)
 	return true;
 }
 
-/* The kernel escapes newlines, tabs and quotes, and writes a backslash as it is. */
-static size_t unescape(char *text, size_t size)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < size; i++) {
-		const char *escaped = text[i] == '\\' && i + 1 < size ? &text[i + 1] : "";
-
-		if (*escaped == 'n' || *escaped == 't' || *escaped == '"') {
-			text[kept++] = (char)(*escaped == 'n'   ? '\n'
-			                      : *escaped == 't' ? '\t'
-			                                        : '"');
-			i++;
-		} else {
-			text[kept++] = text[i];
-		}
-	}
-	text[kept] = '\0';
-	return kept;
-}
-
-static bool load_strings(struct facts *facts, struct contents *contents)
-{
-	struct span rest = contents->sides[SIDE_PRINTK_FORMATS], line;
-	uint64_t address;
-
-	while (take_line(&rest, &line)) {
-		struct span quoted = trim(line);
-
-		if (!take_prefix(&quoted, "0x") || !take_number(&quoted, 16, &address) ||
-		    !take_prefix(&quoted, " : \"") || !quoted.size)
-			continue;
-		struct kernel_string *string = map_add(&facts->strings, address, sizeof(*string));
-		char *text = arena_copy(&contents->arena, quoted);
-
-		if (!string || !text)
-			return false;
-		string->text =
-			(struct span){ text, unescape(text, strnlen(text, quoted.size - 1)) };
-		string->line = line;
-	}
-	return true;
-}
-
 static bool load_ties(struct facts *facts, const struct contents *contents)
 {
 	struct span rest =
@@ -208,26 +184,18 @@ bool facts_load(struct facts *facts, struct contents *contents,
 {
 	struct span tracer = trim(contents->sides[SIDE_TRACER]);
 
+	facts->contents = contents;
 	symbols_init(&facts->symbols, contents, &facts->machine);
-	if (contents->btf_path && !btf_looks_usable(contents->btf_path)) {
-		if (options->btf)
-			return error_set(
-				error, FTD_ERR_INPUT,
-				"%s holds no BTF; name a copy of /sys/kernel/btf or of its vmlinux",
-				contents->btf_path);
-		contents_warn(contents,
-		              "%s holds no usable vmlinux, so enumerators print as <?value>",
-		              contents->btf_path);
-		contents->btf_path = NULL;
-	}
-	btf_set_init(&facts->btf, contents->btf_path);
+	facts->architecture = "";
+	if (!btf_set_init(&facts->btf, contents, options->btf, error))
+		return false;
 	facts->machine.hz = (uint32_t)number_after(contents->sides[SIDE_CONFIG], "CONFIG_HZ=");
 	for (size_t i = 0; i < tracer.size; i++) {
 		if (!is_word(tracer.data[i]))
 			tracer.size = i;
 	}
 	facts->tracer = tracer.size ? arena_copy(&contents->arena, tracer) : NULL;
-	if (!load_tasks(facts, contents) || !load_strings(facts, contents) ||
+	if (!load_tasks(facts, contents) || !strings_load(&facts->strings, contents) ||
 	    !load_ties(facts, contents))
 		return error_no_memory(error);
 	return load_clock(facts, contents, options->clock, error) &&
@@ -237,10 +205,24 @@ bool facts_load(struct facts *facts, struct contents *contents,
 void facts_free(struct facts *facts)
 {
 	map_free(&facts->tasks);
-	map_free(&facts->strings);
+	strings_free(&facts->strings);
 	free(facts->ties.items);
 	symbols_free(&facts->symbols);
 	btf_set_free(&facts->btf);
+}
+
+bool facts_variable(const struct facts *facts, struct span name, uint64_t *value)
+{
+	struct span rest = facts->contents->sides[SIDE_VARIABLES], line, word;
+
+	while (take_line(&rest, &line)) {
+		line = trim(line);
+		if (take_until(&line, ' ', &word) && span_equal(word, name)) {
+			line = trim(line);
+			return take_c_number(&line, value);
+		}
+	}
+	return false;
 }
 
 bool facts_check_real_time(const struct facts *facts, struct ftd_error *error)

@@ -1,10 +1,15 @@
 /*
  * What the side files say about the traced machine: its kernel, clock, tasks, strings, symbols
  * and types. Every one of them may be missing.
+ *
+ * The capture owns its facts. Once it is open they change only by loading what was left for later,
+ * under their own locks, so any thread may ask. What they hand out lasts as long as the capture.
  */
 #pragma once
 
 #include "kernel/btf.h"
+#include "kernel/quirks.h"
+#include "kernel/strings.h"
 #include "kernel/symbols.h"
 
 #define UNKNOWN_COMM "<...>"
@@ -16,23 +21,20 @@ struct task {
 	int32_t tgid;         /* 0 if unknown */
 };
 
-struct kernel_string {
-	uint64_t key; /* the address */
-	struct span text;
-	struct span line; /* of printk_formats */
-};
-
 struct clock_tie {
 	uint64_t trace_time, real_time;
 };
 
 struct facts {
+	struct contents *contents;
 	struct machine machine;
-	const char *release; /* "" if unknown */
+	const char *architecture; /* as architecture.c names it; "" if unsure */
+	const char *release;      /* "" if unknown */
 	const char *clock;
 	const char *tracer; /* NULL if unknown */
 	bool clock_is_ns;
-	struct map tasks, strings;
+	struct map tasks;
+	struct strings strings;
 	LIST(struct clock_tie) ties; /* in order of trace time */
 	struct symbols symbols;
 	struct btf_set btf;
@@ -60,10 +62,13 @@ static inline const char *facts_task_name(const struct facts *facts, int32_t pid
 	return task && task->comm[0] ? task->comm : NULL;
 }
 
-static inline const struct kernel_string *facts_string(const struct facts *facts, uint64_t address)
+static inline const struct kernel_string *facts_string(struct facts *facts, uint64_t address)
 {
-	return map_find(&facts->strings, address, sizeof(struct kernel_string));
+	return strings_find(&facts->strings, address);
 }
+
+/* The value of a kernel variable that never changes after boot, such as vmemmap_base. */
+bool facts_variable(const struct facts *facts, struct span name, uint64_t *value);
 
 /* Whether times can be turned into dates, and if not, why. */
 bool facts_check_real_time(const struct facts *facts, struct ftd_error *error);

@@ -1,23 +1,42 @@
-/* What decoding needs to know about the traced machine and its kernel. */
+/*
+ * What decoding needs to know about the traced machine and its kernel. It is a plain value inside
+ * the capture's facts, and does not change once the capture is open.
+ */
 #pragma once
 
 #include "base/bytes.h"
 
 #define LINUX(major, minor, patch) ((major)*1000000U + (minor)*1000U + (patch))
 
+/* Families of kernels that got some changes ahead of Linus's. */
+enum flavor {
+	FLAVOR_REALTIME = 1 << 0,
+	FLAVOR_RED_HAT = 1 << 1,
+};
+
 struct machine {
 	bool big_endian;
 	bool char_signed;
 	uint32_t long_size;
-	uint32_t page_size; /* of a ring buffer page, or sub-buffer */
-	uint32_t version;   /* as LINUX() makes it; 0 if unknown */
-	uint32_t hz;        /* CONFIG_HZ; 0 if unknown */
+	uint32_t page_size;  /* of a ring buffer page, or sub-buffer */
+	uint32_t version;    /* as the capture states it and LINUX() makes it; 0 if it does not */
+	uint32_t older_than; /* what the formats show, for want of a version; 0 if nothing */
+	unsigned flavors;
+	uint32_t hz; /* CONFIG_HZ; 0 if unknown */
 };
 
-/* A kernel of unknown version counts as the newest. */
+/* A kernel of unknown version counts as the newest that could have written its formats. */
+static inline uint32_t kernel_age(const struct machine *machine)
+{
+	if (machine->version)
+		return machine->version;
+	return machine->older_than ? machine->older_than - 1 : UINT32_MAX - 1;
+}
+
+/* For tables whose rows carry a version, such as a driver's opcodes. All else is in quirks.h. */
 static inline bool kernel_since(const struct machine *machine, uint32_t version)
 {
-	return !machine->version || machine->version >= version;
+	return kernel_age(machine) >= version;
 }
 
 HOT_INLINE uint64_t load_long(const struct machine *machine, const void *at)

@@ -3,6 +3,7 @@
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "kernel/kallsyms.h"
+#include "kernel/quirks.h"
 
 const struct symbol_table *symbols_table(struct symbols *symbols)
 {
@@ -119,7 +120,8 @@ static struct extent extent_in_module(const struct symbols *symbols, size_t inde
 	uint64_t end = align_up(entry->address + 1,
 	                        symbols->machine->page_size == 65536 ? 65536 : MIN_PAGE_SIZE);
 
-	if (!kernel_since(symbols->machine, LINUX(6, 4, 0)) && !span_is(entry->module, "bpf"))
+	if (!kernel_has(symbols->machine, QUIRK_MODULES_IN_PIECES) &&
+	    !span_is(entry->module, "bpf"))
 		return extent_in_one_piece(symbols, index, entry, next);
 	if (next &&
 	    (next->address < end || (same_module(entry, next) && is_code(entry) == is_code(next))))
@@ -162,6 +164,19 @@ bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match
 		extend(end - entry.address, symbols->machine->long_size, false), match->index
 	};
 	return true;
+}
+
+bool symbols_address_of(struct symbols *symbols, struct span name, uint64_t *address)
+{
+	const struct symbol_table *table = symbols_table(symbols);
+
+	for (size_t i = 0; table && i < table->sorted.count; i++) {
+		if (span_equal(kallsyms_entry(table, i).name, name)) {
+			*address = table->sorted.items[i].address;
+			return true;
+		}
+	}
+	return false;
 }
 
 struct address_range symbols_range_of(struct symbols *symbols, struct span name)

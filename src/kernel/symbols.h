@@ -58,6 +58,8 @@ void symbols_free(struct symbols *symbols);
 const struct symbol_table *symbols_table(struct symbols *symbols);
 /* False if the kernel would print the address as a number. */
 bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match *match);
+/* Where the first symbol of that name is, whether or not an address would print as it. */
+bool symbols_address_of(struct symbols *symbols, struct span name, uint64_t *address);
 /* The range of the first symbol of that name; empty if there is none. */
 struct address_range symbols_range_of(struct symbols *symbols, struct span name);
 /* Whether a symbol marks out the kernel, or an end of a module's code or data. */

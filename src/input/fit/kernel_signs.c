@@ -1,0 +1,126 @@
+#include "input/fit/kernel_signs.h"
+
+#include "kernel/architecture.h"
+
+/* Every kernel has this format, so with it, the absence of a tracer's format means something. */
+#define OLDEST_TRACER_EVENT "context_switch"
+
+enum sign {
+	IS_MISSING,
+	MENTIONS,
+	LACKS
+};
+
+static const struct age_sign {
+	const char *system, *name;
+	enum sign sign;
+	const char *words;
+	uint32_t older_than;
+} age_signs[] = {
+	{ "ftrace", "raw_data", IS_MISSING, NULL, LINUX(4, 10, 0) },
+	{ "sched", "sched_switch", MENTIONS, "\"x\"", LINUX(4, 14, 0) },
+	{ "ftrace", "function", MENTIONS, "%pf <--", LINUX(5, 2, 0) },
+	{ "ftrace", "osnoise", IS_MISSING, NULL, LINUX(5, 14, 0) },
+	{ "syscalls", "sys_enter_write", LACKS, "_val;", LINUX(6, 18, 0) },
+};
+
+static bool shows(const struct catalog *catalog, const struct age_sign *sign)
+{
+	const struct ftd_event *event = catalog_find(catalog, sign->system, sign->name);
+
+	if (sign->sign == IS_MISSING)
+		return !event && catalog_find(catalog, "ftrace", OLDEST_TRACER_EVENT);
+	return event && event_mentions(event, sign->words) == (sign->sign == MENTIONS);
+}
+
+static uint32_t guess_age(const struct catalog *catalog)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(age_signs); i++) {
+		if (shows(catalog, &age_signs[i]))
+			return age_signs[i].older_than;
+	}
+	return 0;
+}
+
+bool event_tells_age(const struct ftd_event *event)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(age_signs); i++) {
+		if (equal(event->system, age_signs[i].system) &&
+		    equal(event->name, age_signs[i].name))
+			return true;
+	}
+	return equal(event->system, "ftrace") && equal(event->name, OLDEST_TRACER_EVENT);
+}
+
+/* Events that only one family of machines has. */
+static const char *architecture_of_formats(const struct catalog *catalog)
+{
+	static const char *const signs[][3] = {
+		{ "irq_vectors", "local_timer_entry", "x86" },
+		{ "x86_fpu", "x86_fpu_init_state", "x86" },
+		{ "x86_fpu", "x86_fpu_before_save", "x86" },
+		{ "msr", "write_msr", "x86" },
+		{ "nmi", "nmi_handler", "x86" },
+		{ "kvm", "kvm_wfx_arm64", "arm64" },
+		{ "emulation", "instruction_emulation", "arm64" },
+		{ "powerpc", "irq_entry", "powerpc" },
+		{ "s390", "s390_diagnose", "s390" },
+		{ "riscv", "sbi_call", "riscv" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
+		if (catalog_find(catalog, signs[i][0], signs[i][1]))
+			return architecture_named(&catalog->facts->machine, span_of(signs[i][2]));
+	}
+	return NULL;
+}
+
+/* Each family's entry for system calls. */
+static const char *architecture_of_symbols(struct facts *facts)
+{
+	static const char *const signs[][2] = {
+		{ "entry_SYSCALL_64", "x86" },
+		{ "entry_INT80_32", "x86" },
+		{ "el0_svc", "arm64" },
+		{ "vector_swi", "arm" },
+		{ "system_call_common", "powerpc" },
+		{ "transfer_to_syscall", "powerpc" },
+		{ "pgm_check_handler", "s390" },
+		{ "do_trap_ecall_u", "riscv" },
+	};
+	uint64_t address;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
+		const char *name = architecture_named(&facts->machine, span_of(signs[i][1]));
+
+		if (name && symbols_address_of(&facts->symbols, span_of(signs[i][0]), &address))
+			return name;
+	}
+	return NULL;
+}
+
+static const char *guess_architecture(const struct catalog *catalog)
+{
+	const struct contents *contents = catalog->contents;
+	struct facts *facts = catalog->facts;
+	const char *name = NULL;
+
+	if (contents->architecture)
+		name = architecture_named(&facts->machine, span_of(contents->architecture));
+	if (!name)
+		name = architecture_mentioned(&facts->machine, contents->sides[SIDE_VERSION]);
+	if (!name)
+		name = architecture_of_formats(catalog);
+	/* Reading the symbols is worth it only where system calls may need names. */
+	if (!name && catalog_find(catalog, "raw_syscalls", "sys_enter"))
+		name = architecture_of_symbols(facts);
+	return name ? name : "";
+}
+
+void guess_kernel(const struct catalog *catalog)
+{
+	struct facts *facts = catalog->facts;
+
+	facts->machine.older_than = guess_age(catalog);
+	facts->architecture = guess_architecture(catalog);
+}

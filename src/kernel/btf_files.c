@@ -1,0 +1,233 @@
+#include "kernel/btf_files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "kernel/btf_check.h"
+#include "kernel/elf.h"
+
+#define VMLINUX "vmlinux"
+
+/* One file's raw BTF, in memory or in a part of a file. */
+struct place {
+	const char *module;
+	char path[PATH_MAX]; /* for messages, if it is in memory */
+	const char *memory;
+	int fd;
+	struct file_part part;
+};
+
+static void close_place(struct place *place)
+{
+	close_descriptor(&place->fd);
+}
+
+static void place_in_memory(struct place *place, const struct contents *contents, size_t index)
+{
+	const struct contents_btf *btf = &contents->btf.items[index];
+
+	place->module = btf->module;
+	place->memory = btf->bytes.data;
+	place->part.size = btf->bytes.size;
+	snprintf(place->path, sizeof(place->path), "%s: %s", contents->path, btf->module);
+}
+
+static bool place_in_file(struct place *place, const char *path, const char *module,
+                          struct ftd_error *error)
+{
+	bool in_folder = is_folder(path);
+	struct stat status;
+
+	place->module = module;
+	snprintf(place->path, sizeof(place->path), "%s%s%s", path, in_folder ? "/" : "",
+	         in_folder ? module : "");
+	place->fd = open(place->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (place->fd < 0 || fstat(place->fd, &status) != 0)
+		return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", place->path);
+	place->part.size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+	return !is_elf(place->fd) || elf_find_section(place->fd, ".BTF", &place->part) ||
+	       error_set(error, FTD_ERR_INPUT, "%s is an ELF file with no .BTF section",
+	                 place->path);
+}
+
+static bool place_vmlinux(struct place *place, const struct contents *contents,
+                          struct ftd_error *error)
+{
+	if (contents->btf_path)
+		return place_in_file(place, contents->btf_path, VMLINUX, error);
+	place_in_memory(place, contents, 0);
+	return true;
+}
+
+static bool read_place(const struct place *place, void *buffer, size_t size,
+                       struct ftd_error *error)
+{
+	if (!place->memory)
+		return read_at(place->fd, place->path, buffer, size, place->part.offset, error);
+	memcpy(buffer, place->memory, size);
+	return true;
+}
+
+static bool check_header(const struct place *place, struct ftd_error *error)
+{
+	uint8_t header[sizeof(struct btf_header)] = { 0 };
+
+	if (!read_place(place, header, (size_t)MIN(place->part.size, sizeof(header)), error))
+		return false;
+	uint64_t size = btf_stated_size(header);
+
+	if (!size)
+		return error_set(error, FTD_ERR_INPUT, "%s holds no BTF", place->path);
+	if (size > place->part.size)
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s: the BTF is cut short, at %ju of %ju bytes", place->path,
+		                 (uintmax_t)place->part.size, (uintmax_t)size);
+	return place->part.size <= MAX_SECTION_SIZE ||
+	       error_set(error, FTD_ERR_LIMIT, "%s: the BTF is larger than the limit of %zu MiB",
+	                 place->path, (size_t)MAX_SECTION_SIZE >> 20);
+}
+
+bool btf_files_check(const struct contents *contents, struct ftd_error *error)
+{
+	CLEANUP(close_place) struct place place = { .fd = -1 };
+
+	return place_vmlinux(&place, contents, error) && check_header(&place, error);
+}
+
+/* Before version 1.4, libbpf takes a module's BTF only from a path. */
+static struct btf *parse_split(const struct place *place, struct span bytes, struct btf *base)
+{
+	if (!place->memory && !place->part.offset)
+		return btf__parse_raw_split(place->path, base);
+	AUTO_CLOSE int fd = memfd_create("btf", MFD_CLOEXEC);
+	char path[32];
+
+	if (fd < 0 || !write_all(fd, bytes.data, bytes.size))
+		return NULL;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return btf__parse_raw_split(path, base);
+}
+
+static bool add_parsed(struct btf_files *files, struct btf *btf, const char *module,
+                       struct ftd_error *error)
+{
+	char *name = strdup(module);
+	struct btf_file *file = name ? LIST_ADD(&files->list) : NULL;
+
+	if (!file) {
+		free(name);
+		btf__free(btf);
+		return error_no_memory(error);
+	}
+	*file = (struct btf_file){ btf, name };
+	return true;
+}
+
+static bool add_file(struct btf_files *files, const struct place *place, struct ftd_error *error)
+{
+	struct btf *base = files->list.count ? files->list.items[0].btf : NULL;
+	size_t size = (size_t)place->part.size;
+
+	if (!check_header(place, error))
+		return false;
+	AUTO_FREE char *copy = large_alloc(size);
+	struct span bytes = { copy, size };
+
+	if (!copy)
+		return error_no_memory(error);
+	if (!read_place(place, copy, size, error))
+		return false;
+	if (!btf_is_sound(bytes, base ? &files->base : NULL, base ? NULL : &files->base))
+		return error_set(error, FTD_ERR_INPUT, "%s: the BTF is damaged%s", place->path,
+		                 base ? ", or is of another kernel" : "");
+	struct btf *btf = base ? parse_split(place, bytes, base) : btf__new(copy, (uint32_t)size);
+
+	if (btf)
+		return add_parsed(files, btf, place->module, error);
+	return errno == ENOMEM ? error_no_memory(error)
+	                       : error_errno(error, FTD_ERR_INPUT, "%s: libbpf refuses the BTF",
+	                                     place->path);
+}
+
+void btf_warn(struct contents *contents, const struct ftd_error *error)
+{
+	if (error->code == FTD_ERR_MEMORY)
+		contents_out_of_memory(contents);
+	else
+		contents_warn(
+			contents,
+			"%s, so its enumerators and types print as <?value>; copy /sys/kernel/btf again",
+			error->message);
+}
+
+static void add_modules_in_memory(struct btf_files *files, struct contents *contents)
+{
+	for (size_t i = 1; i < contents->btf.count; i++) {
+		struct place place = { .fd = -1 };
+		struct ftd_error error;
+
+		place_in_memory(&place, contents, i);
+		if (!add_file(files, &place, &error))
+			btf_warn(contents, &error);
+	}
+}
+
+static void add_modules_in_folder(struct btf_files *files, struct contents *contents)
+{
+	AUTO_CLOSEDIR DIR *listing = opendir(contents->btf_path);
+	struct ftd_error error;
+	const char *name;
+
+	if (!listing && errno == ENOMEM)
+		contents_out_of_memory(contents);
+	while ((name = next_name(listing))) {
+		CLEANUP(close_place) struct place place = { .fd = -1 };
+
+		if (!equal(name, VMLINUX) &&
+		    !(place_in_file(&place, contents->btf_path, name, &error) &&
+		      add_file(files, &place, &error)))
+			btf_warn(contents, &error);
+	}
+}
+
+static int by_module(const void *a, const void *b)
+{
+	return strcmp(((const struct btf_file *)a)->module, ((const struct btf_file *)b)->module);
+}
+
+void btf_files_load(struct btf_files *files, struct contents *contents)
+{
+	CLEANUP(close_place) struct place place = { .fd = -1 };
+	struct ftd_error error;
+
+	if (!place_vmlinux(&place, contents, &error) || !add_file(files, &place, &error)) {
+		btf_warn(contents, &error);
+		return;
+	}
+	if (contents->btf_path)
+		add_modules_in_folder(files, contents);
+	else
+		add_modules_in_memory(files, contents);
+	qsort(files->list.items + 1, files->list.count - 1, sizeof(struct btf_file), by_module);
+}
+
+void btf_files_free(struct btf_files *files)
+{
+	for (size_t i = files->list.count; i--;) {
+		btf__free(files->list.items[i].btf);
+		free(files->list.items[i].module);
+	}
+	free(files->list.items);
+}
+
+struct span btf_file_bytes(const struct btf_file *file)
+{
+	uint32_t size = 0;
+	const char *bytes = btf__raw_data(file->btf, &size);
+
+	return (struct span){ bytes, size };
+}

@@ -1,0 +1,35 @@
+/*
+ * The kernel's constant strings, by address: those that printk_formats lists, and those that a
+ * crash dump's memory supplies when they are first asked for. Any thread may look one up. The facts
+ * own the table, and each string lasts as long as the capture.
+ */
+#pragma once
+
+#include "contents/contents.h"
+
+struct kernel_string {
+	uint64_t key; /* the address */
+	struct span text;
+	struct span line; /* as printk_formats has it or would, without the newline */
+};
+
+struct strings {
+	struct contents *contents;
+	struct map listed;    /* of struct kernel_string; it does not change once it is loaded */
+	pthread_mutex_t lock; /* guards the rest */
+	struct map fetched;
+	struct arena arena;
+};
+
+/* False if memory runs out. */
+bool strings_load(struct strings *strings, struct contents *contents);
+void strings_free(struct strings *strings);
+const struct kernel_string *strings_fetch(struct strings *strings, uint64_t address);
+
+/* NULL if there is none at that address. */
+static inline const struct kernel_string *strings_find(struct strings *strings, uint64_t address)
+{
+	const struct kernel_string *string = map_find(&strings->listed, address, sizeof(*string));
+
+	return string || !strings->contents->read_string ? string : strings_fetch(strings, address);
+}
