@@ -146,33 +146,36 @@ const struct ftd_event *catalog_find(const struct catalog *catalog, const char *
 	return NULL;
 }
 
-static const struct layout *make_layout(struct catalog *catalog, const struct ftd_event *event)
+const void *make_layout(const struct ftd_event *event, struct arena *arena)
 {
 	static const struct layout no_memory = { .problem = "out of memory" };
 	static const struct layout shared = { .problem = "another format has the same ID" };
-	struct layout *layout = arena_alloc(&catalog->arena, sizeof(*layout));
-
-	if (!layout || event->id_is_shared)
-		return layout ? &shared : &no_memory;
 	bool irregular = equal(event->system, "ftrace") || equal(event->system, "user_events") ||
 	                 event->class == EVENT_SYNTHETIC;
 
-	layout_parse(layout, event->format->text, &catalog->facts->machine, irregular,
-	             &catalog->arena);
+	if (event->id_is_shared)
+		return &shared;
+	struct layout *layout = arena_alloc(arena, sizeof(*layout));
+
+	if (!layout || !layout_parse(layout, event->format->text, &event->catalog->facts->machine,
+	                             irregular, arena)) {
+		contents_out_of_memory(event->catalog->contents);
+		return &no_memory;
+	}
 	for (size_t i = 0; i < layout->count; i++)
 		layout->fields[i].event = event;
 	return layout;
 }
 
-const struct layout *event_parse_layout(const struct ftd_event *event)
+const void *event_make_part(const struct ftd_event *event, enum event_part part, part_maker *make)
 {
 	struct catalog *catalog = event->catalog;
 
 	pthread_mutex_lock(&catalog->lock);
-	if (!event->layout)
-		catalog->events[event->index].layout = make_layout(catalog, event);
+	if (!event->parts[part])
+		catalog->events[event->index].parts[part] = make(event, &catalog->arena);
 	pthread_mutex_unlock(&catalog->lock);
-	return event->layout;
+	return event->parts[part];
 }
 
 const struct ftd_field *event_field(const struct ftd_event *event, const char *name,

@@ -1,6 +1,9 @@
 /*
  * The events of a capture. A kernel has thousands and a trace uses few, so opening reads only each
- * format's name and ID. The fields are parsed when they are first needed, from any thread.
+ * format's name and ID. The rest is made when it is first needed, from any thread.
+ *
+ * The capture owns the catalog. Its arena holds the events and all that is made for them, so a
+ * pointer to any of that is good until the capture is closed.
  */
 #pragma once
 
@@ -20,6 +23,13 @@ enum event_class {
 	EVENT_SYNTHETIC,
 };
 
+/* What is made for an event on first use. */
+enum event_part {
+	PART_LAYOUT,
+	PART_STYLE,
+	EVENT_PARTS,
+};
+
 struct ftd_event {
 	const char *system, *name;
 	uint32_t id, index;
@@ -27,13 +37,12 @@ struct ftd_event {
 	bool id_is_shared; /* with another format, so that neither can be trusted */
 	const struct contents_format *format;
 	struct catalog *catalog;
-	_Atomic(const struct layout *) layout;
-	_Atomic(const struct style *) style; /* how it prints; see render/style.h */
+	_Atomic(const void *) parts[EVENT_PARTS];
 };
 
 struct catalog {
 	struct facts *facts;
-	const struct contents *contents;
+	struct contents *contents;
 	struct ftd_event *events; /* in order of system and name */
 	size_t count;
 	struct ftd_event **by_id;
@@ -55,14 +64,25 @@ static inline const struct ftd_event *catalog_by_id(const struct catalog *catalo
 	return id < catalog->id_limit ? catalog->by_id[id] : NULL;
 }
 
-const struct layout *event_parse_layout(const struct ftd_event *event);
+/* Runs once for an event, under the catalog's lock. It never returns NULL. */
+typedef const void *part_maker(const struct ftd_event *event, struct arena *arena);
+
+const void *event_make_part(const struct ftd_event *event, enum event_part part, part_maker *make);
+
+HOT_INLINE const void *event_part(const struct ftd_event *event, enum event_part part,
+                                  part_maker *make)
+{
+	const void *made = atomic_load_explicit(&event->parts[part], memory_order_acquire);
+
+	return LIKELY(made) ? made : event_make_part(event, part, make);
+}
+
+part_maker make_layout;
 
 /* Never NULL, but it may have a problem. The machine's geometry must be known by now. */
 HOT_INLINE const struct layout *event_layout(const struct ftd_event *event)
 {
-	const struct layout *layout = atomic_load_explicit(&event->layout, memory_order_acquire);
-
-	return LIKELY(layout) ? layout : event_parse_layout(event);
+	return event_part(event, PART_LAYOUT, make_layout);
 }
 
 /* NULL if `event` is NULL, or has no such field of that kind. */

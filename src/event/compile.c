@@ -82,11 +82,9 @@ static const struct program *compile(struct builder *builder, const struct span 
 	if (!at_token(&parser, ""))
 		expect(&parser, ",");
 	struct node_list args = parse_arguments(&parser, "");
-	const char *whole =
-		arena_printf(builder->arena, "%s%.*s%s", before, (int)text.size, text.data, after);
+	const char *whole = build_check(builder, arena_printf(builder->arena, "%s%.*s%s", before,
+	                                                      (int)text.size, text.data, after));
 
-	if (!whole)
-		build_fail(builder, "out of memory");
 	return program_build(builder, span_of(whole), &args);
 }
 

@@ -1,4 +1,7 @@
-/* The field declarations of a format file, parsed by libtraceevent. */
+/*
+ * The "field:" lines of a format file, as they are written. What they mean is field.c's business.
+ * All that comes out lies in the caller's arena.
+ */
 #pragma once
 
 #include "base/arena.h"
@@ -10,6 +13,11 @@ struct declaration {
 	uint32_t length; /* of an array; 0 if the format does not give a number */
 };
 
-/* `text` has no print fmt. Returns what is wrong with it, or NULL. */
-const char *declarations_parse(struct span text, struct arena *arena,
-                               struct declaration **declarations, size_t *count);
+struct declarations {
+	struct declaration *items;
+	size_t count;
+	const char *problem; /* why there are none; NULL if there are */
+};
+
+/* `text` has no print fmt. False if memory runs out. */
+bool declarations_parse(struct declarations *declarations, struct span text, struct arena *arena);

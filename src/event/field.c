@@ -12,6 +12,18 @@ const struct ftd_field *layout_find(const struct layout *layout, struct span nam
 	return NULL;
 }
 
+const struct ftd_field *layout_find_declared(const struct layout *layout, struct span name,
+                                             bool dynamic)
+{
+	for (size_t i = 0; i < layout->count; i++) {
+		const struct ftd_field *field = &layout->fields[i];
+
+		if (field_is_dynamic(field) == dynamic && span_is(name, field->declared_name))
+			return field;
+	}
+	return layout_find(layout, name);
+}
+
 bool layout_locators_fit(const struct layout *layout, const uint8_t *record, uint32_t least,
                          uint32_t size)
 {
@@ -59,6 +71,7 @@ static void describe(struct ftd_field *field, const struct declaration *declared
 
 	*field = (struct ftd_field){
 		.name = declared->name,
+		.declared_name = declared->name,
 		.declared_type = declared->type,
 		.offset = declared->offset,
 		.size = declared->size,
@@ -92,9 +105,20 @@ static void describe(struct ftd_field *field, const struct declaration *declared
 		field->kind == FTD_FIELD_INTEGER && field->element.is_signed, machine->big_endian);
 }
 
+static bool has_common(const struct layout *layout, const char *name, uint32_t offset)
+{
+	const struct ftd_field *field = layout_find(layout, span_of(name));
+
+	return field && field->offset == offset;
+}
+
 static void measure(struct layout *layout, bool irregular)
 {
-	layout->min_size = COMMON_SIZE;
+	layout->has_pid = has_common(layout, "common_pid", COMMON_PID_OFFSET);
+	layout->has_flags = has_common(layout, "common_flags", COMMON_FLAGS_OFFSET);
+	layout->min_size = layout->has_pid     ? COMMON_SIZE
+	                   : layout->has_flags ? COMMON_PID_OFFSET
+	                                       : COMMON_ID_SIZE;
 	for (size_t i = 0; i < layout->count; i++) {
 		struct ftd_field *field = &layout->fields[i];
 
@@ -117,13 +141,33 @@ static void measure(struct layout *layout, bool irregular)
 	}
 }
 
-void layout_parse(struct layout *layout, struct span format, const struct machine *machine,
+/* Names are keys in JSON and CSV, and words in filters, so no two may be alike. */
+static bool rename_repeats(struct layout *layout, struct arena *arena)
+{
+	for (struct ftd_field *field = layout->fields; field < layout->fields + layout->count;
+	     field++) {
+		unsigned number = 1;
+
+		for (const struct ftd_field *earlier = layout->fields; earlier < field; earlier++)
+			number += equal(earlier->declared_name, field->declared_name);
+		while (number > 1 && field->name == field->declared_name) {
+			const char *name = arena_printf(arena, "%s_%u", field->name, number++);
+
+			if (!name)
+				return false;
+			if (!layout_find(layout, span_of(name)))
+				field->name = name;
+		}
+	}
+	return true;
+}
+
+bool layout_parse(struct layout *layout, struct span format, const struct machine *machine,
                   bool irregular, struct arena *arena)
 {
 	static const char label[] = "\nprint fmt:";
 	const char *print_fmt = memmem(format.data, format.size, label, strlen(label));
-	struct declaration *declarations;
-	size_t count;
+	struct declarations declarations;
 
 	*layout = (struct layout){ .print_fmt = span_of("") };
 	if (print_fmt) {
@@ -131,15 +175,17 @@ void layout_parse(struct layout *layout, struct span format, const struct machin
 			trim(span_after(format, (size_t)(print_fmt - format.data) + strlen(label)));
 		format.size = (size_t)(print_fmt - format.data);
 	}
-	layout->problem = declarations_parse(format, arena, &declarations, &count);
+	if (!declarations_parse(&declarations, format, arena))
+		return false;
+	layout->problem = declarations.problem;
 	if (layout->problem)
-		return;
-	layout->fields = arena_alloc(arena, count * sizeof(*layout->fields));
-	if (!layout->fields) {
-		layout->problem = "out of memory";
-		return;
-	}
-	for (layout->count = 0; layout->count < count; layout->count++)
-		describe(&layout->fields[layout->count], &declarations[layout->count], machine);
+		return true;
+	layout->fields = arena_alloc(arena, declarations.count * sizeof(*layout->fields));
+	if (!layout->fields)
+		return false;
+	for (layout->count = 0; layout->count < declarations.count; layout->count++)
+		describe(&layout->fields[layout->count], &declarations.items[layout->count],
+		         machine);
 	measure(layout, irregular);
+	return rename_repeats(layout, arena);
 }

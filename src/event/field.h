@@ -1,6 +1,9 @@
 /*
  * An event's fields, and how to read them from a record. A record is checked against its layout
- * once, as it leaves its page; after that, reads need no checks.
+ * once, as it leaves its source; after that, reads need no checks.
+ *
+ * A layout and its fields lie in the arena that they were parsed into, which is the catalog's, and
+ * never change.
  */
 #pragma once
 
@@ -9,7 +12,8 @@
 #include "event/printf/value.h"
 #include "event/type.h"
 
-/* struct trace_entry starts every record. */
+/* struct trace_entry starts the kernel's records. A hypervisor's have only its first member. */
+#define COMMON_ID_SIZE 2
 #define COMMON_FLAGS_OFFSET 2
 #define COMMON_PREEMPT_OFFSET 3
 #define COMMON_PID_OFFSET 4
@@ -30,7 +34,9 @@ struct integer_place {
 };
 
 struct ftd_field {
-	const char *name, *declared_type;
+	const char
+		*name; /* as declared, with _2, _3... after it if an earlier field has that name */
+	const char *declared_name, *declared_type;
 	const struct ftd_event *event;
 	enum ftd_field_kind kind;
 	enum storage storage;
@@ -49,13 +55,20 @@ struct layout {
 	uint32_t min_size;          /* of a record */
 	uint32_t max_size;          /* UINT32_MAX if records vary in size */
 	bool has_locators;
+	bool has_pid, has_flags; /* at the COMMON_ offsets; the flags come with the preempt count */
 	struct span print_fmt;
 };
 
-/* Parses the fields of a format file. `irregular` events make records of sizes of their own. */
-void layout_parse(struct layout *layout, struct span format, const struct machine *machine,
+/*
+ * Parses the fields of a format file. `irregular` events make records of sizes of their own.
+ * False if memory runs out.
+ */
+bool layout_parse(struct layout *layout, struct span format, const struct machine *machine,
                   bool irregular, struct arena *arena);
 const struct ftd_field *layout_find(const struct layout *layout, struct span name);
+/* The field that a print fmt means: `REC->name` and `__get_str(name)` can be two. */
+const struct ftd_field *layout_find_declared(const struct layout *layout, struct span name,
+                                             bool dynamic);
 /* Whether all dynamic data lies in the record, from the offset `least` on. */
 bool layout_locators_fit(const struct layout *layout, const uint8_t *record, uint32_t least,
                          uint32_t size);

@@ -88,32 +88,74 @@ static void put_strings(const struct ftd_field *field, const struct ftd_record *
 	text_putc(out, json ? ']' : '}');
 }
 
+HOT_INLINE void put_program(struct renderer *renderer, const struct program *program,
+                            const struct ftd_record *record, bool json, struct text *out)
+{
+	quote(out, json);
+	char *start = out->at;
+
+	render_program(renderer, program, record, out);
+	end_string(out, start, json);
+}
+
+HOT_INLINE void put_typed(struct renderer *renderer, const struct field_style *style,
+                          const struct ftd_record *record, bool json, struct text *out)
+{
+	const struct ftd_field *field = style->field;
+
+	if (style->role == ROLE_NAMED)
+		put_program(renderer, style->program, record, json, out);
+	else if (field->kind == FTD_FIELD_INTEGER)
+		put_integer(renderer, style, record_integer(record, field), json, out);
+	else if (style->role != ROLE_STRING)
+		put_array(renderer, style, record, json, out);
+	else if (field->locators > 1)
+		put_strings(field, record, json, out);
+	else
+		put_string(record_bytes(record, field), json, out);
+}
+
+/* In JSON a decimal stays a number, which can have no zeros before it. False if it is unknown. */
+static bool put_json_decimal(struct renderer *renderer, const struct step *step,
+                             const struct ftd_record *record, struct text *out)
+{
+	struct spec bare = { .size = step->spec.size, .is_signed = step->spec.is_signed };
+
+	evaluator_start(&renderer->evaluator, record->data, record->size);
+	struct value value = evaluate(&renderer->evaluator, step->value);
+
+	if (value.kind == VALUE_NUMBER)
+		print_number(out, &bare, value.bits);
+	return value.kind == VALUE_NUMBER;
+}
+
+static void put_as_printed(struct renderer *renderer, const struct field_style *style,
+                           const struct ftd_record *record, bool json, struct text *out)
+{
+	const struct piece *piece = style->pieces;
+
+	if (!piece)
+		put_typed(renderer, style, record, json, out);
+	else if (!json || !piece->is_decimal ||
+	         !put_json_decimal(renderer, piece->program.steps, record, out))
+		put_program(renderer, &piece->program, record, json, out);
+}
+
 HOT_INLINE void put_fields(struct renderer *renderer, const struct ftd_record *record, bool json,
                            struct text *out)
 {
 	const struct style *style = event_style(record->event);
+	bool as_printed = renderer->columns->flags & FTD_TEXT_AS_PRINTED;
 
-	for (const struct field_style *each = style->fields;
-	     each < style->fields + style->field_count; each++) {
-		const struct ftd_field *field = each->field;
+	for (size_t i = style->common_count; i < style->field_count; i++) {
+		const struct field_style *each = &style->fields[i];
 		struct span label = json ? each->json_label : each->text_label;
 
 		text_put_padded(out, label.data, label.size);
-		if (each->role == ROLE_NAMED) {
-			quote(out, json);
-			char *start = out->at;
-
-			render_program(renderer, each->program, record, out);
-			end_string(out, start, json);
-		} else if (field->kind == FTD_FIELD_INTEGER) {
-			put_integer(renderer, each, record_integer(record, field), json, out);
-		} else if (each->role != ROLE_STRING) {
-			put_array(renderer, each, record, json, out);
-		} else if (field->locators > 1) {
-			put_strings(field, record, json, out);
-		} else {
-			put_string(record_bytes(record, field), json, out);
-		}
+		if (UNLIKELY(as_printed))
+			put_as_printed(renderer, each, record, json, out);
+		else
+			put_typed(renderer, each, record, json, out);
 	}
 }
 
@@ -124,4 +166,22 @@ void render_fields(struct renderer *renderer, const struct ftd_record *record, b
 		put_fields(renderer, record, true, out);
 	else
 		put_fields(renderer, record, false, out);
+}
+
+void render_field(struct renderer *renderer, const struct ftd_record *record,
+                  const struct ftd_field *field, struct text *out)
+{
+	const struct field_style *style = field_style(field);
+
+	if (style)
+		put_typed(renderer, style, record, false, out);
+}
+
+void render_field_as_printed(struct renderer *renderer, const struct ftd_record *record,
+                             const struct ftd_field *field, struct text *out)
+{
+	const struct field_style *style = field_style(field);
+
+	if (style)
+		put_as_printed(renderer, style, record, false, out);
 }

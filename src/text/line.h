@@ -32,9 +32,15 @@ HOT_INLINE void render_program(struct renderer *renderer, const struct program *
 	program_run(program, &renderer->evaluator, out);
 }
 
-/* fields.c: " name=value name=value", or the members of a JSON object. */
+/* fields.c: " name=value name=value", or the members of a JSON object; see FTD_TEXT_AS_PRINTED. */
 void render_fields(struct renderer *renderer, const struct ftd_record *record, bool json,
                    struct text *out);
+/* One value, unquoted, as FTD_TEXT_FIELDS has it. `field` is any of the record's event's. */
+void render_field(struct renderer *renderer, const struct ftd_record *record,
+                  const struct ftd_field *field, struct text *out);
+/* The piece of the event's line that shows it, such as "R+"; if there is none, as render_field. */
+void render_field_as_printed(struct renderer *renderer, const struct ftd_record *record,
+                             const struct ftd_field *field, struct text *out);
 
 /* damage.c: what is wrong, in words, with no newline. */
 void describe_damage(const struct ftd_capture *capture, const struct ftd_record *record,

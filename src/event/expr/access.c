@@ -71,11 +71,11 @@ const struct node *build_size_of(struct builder *builder, struct type type)
 	type = complete_type(builder, type);
 	if (type.kind != TYPE_UNKNOWN && (type.size || !type.name.size))
 		return build_number(builder, size_type, type.size);
-	const char *what = arena_printf(builder->arena, "sizeof(%.*s)", (int)type.name.size,
-	                                type.name.size ? type.name.data : "");
+	const char *what = build_check(builder, arena_printf(builder->arena, "sizeof(%.*s)",
+	                                                     (int)type.name.size,
+	                                                     type.name.size ? type.name.data : ""));
 
-	return build_cast(builder, build_unknown(builder, span_of(what ? what : "sizeof")),
-	                  size_type);
+	return build_cast(builder, build_unknown(builder, span_of(what)), size_type);
 }
 
 const struct node *build_enumerator(struct builder *builder, struct span name)

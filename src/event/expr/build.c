@@ -23,14 +23,18 @@ void build_spend(struct builder *builder, size_t cost)
 		           MAX_COMPILE_COST >> 20);
 }
 
-void *build_alloc(struct builder *builder, size_t size)
+void *build_check(struct builder *builder, void *memory)
 {
-	build_spend(builder, size);
-	void *memory = arena_alloc(builder->arena, size);
-
+	builder->out_of_memory |= !memory;
 	if (!memory)
 		build_fail(builder, "out of memory");
 	return memory;
+}
+
+void *build_alloc(struct builder *builder, size_t size)
+{
+	build_spend(builder, size);
+	return build_check(builder, arena_alloc(builder->arena, size));
 }
 
 struct span build_text(struct builder *builder, struct span text)
@@ -100,6 +104,31 @@ static void depend_on(struct node *node, const struct node *operand, bool *const
 		node->input = operand->input;
 }
 
+static void take_subject(struct node *node, const struct node *operand)
+{
+	if (!operand)
+		return;
+	node->mixes_fields |= operand->mixes_fields || (node->subject && operand->subject &&
+	                                                node->subject != operand->subject);
+	if (!node->subject)
+		node->subject = operand->subject;
+}
+
+/* A condition only picks among values, and a helper's later arguments only shape its first. */
+static void find_subject(struct node *node)
+{
+	bool is_call = node->op == OP_CALL;
+
+	node->subject = node->op == OP_FIELD || node->op == OP_FIELD_ADDRESS ? node->field : NULL;
+	node->mixes_fields = node->op == OP_PRINTF || (is_call && !node->helper);
+	take_subject(node, node->b);
+	take_subject(node, node->c);
+	if (node->op != OP_CHOOSE || !node->b || !node->subject)
+		take_subject(node, node->a);
+	for (size_t i = 0; i < node->item_count && !(is_call && node->subject); i++)
+		take_subject(node, node->items[i]);
+}
+
 const struct node *build_node(struct builder *builder, struct node node)
 {
 	struct node *made = build_alloc(builder, sizeof(*made));
@@ -115,6 +144,7 @@ const struct node *build_node(struct builder *builder, struct node node)
 	depend_on(&node, node.c, &constant);
 	for (size_t i = 0; i < node.item_count; i++)
 		depend_on(&node, node.items[i], &constant);
+	find_subject(&node);
 	if (node.height > MAX_EXPRESSION_DEPTH)
 		build_fail(builder, "an expression nests deeper than the limit of %d",
 		           MAX_EXPRESSION_DEPTH);

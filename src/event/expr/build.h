@@ -1,6 +1,8 @@
 /*
  * Makes nodes by C's rules: promotions, the usual conversions and pointer arithmetic. Constants
  * fold as they are made. A failure leaves by longjmp, so none of these returns NULL.
+ *
+ * A builder lies on its caller's stack. What it makes lies in the caller's arena, and outlives it.
  */
 #pragma once
 
@@ -18,12 +20,16 @@ struct builder {
 	size_t cost;
 	jmp_buf *escape;
 	char problem[160];
+	bool out_of_memory; /* it stays set though the failure is caught: nothing made can be
+	                       trusted */
 };
 
 PRINTF_LIKE(2) _Noreturn void build_fail(struct builder *builder, const char *format, ...);
 /* Fails once the work so far is past MAX_COMPILE_COST, so that no text takes long to compile. */
 void build_spend(struct builder *builder, size_t cost);
 void *build_alloc(struct builder *builder, size_t size);
+/* Passes on the result of an allocation, and fails if it is NULL. */
+void *build_check(struct builder *builder, void *memory);
 /* A copy in the arena, with READ_SLACK. */
 struct span build_text(struct builder *builder, struct span text);
 

@@ -106,12 +106,10 @@ static const struct node *parse_record_member(struct parser *parser)
 	/* The format calls the members of `struct trace_entry ent` common_... */
 	if (span_is(name, "ent") && take_token(parser, ".")) {
 		name = expect_word(parser);
-		const char *common =
-			arena_printf(builder->arena, "common_%.*s", (int)name.size, name.data);
-
-		name = common ? span_of(common) : name;
+		name = span_of(build_check(builder, arena_printf(builder->arena, "common_%.*s",
+		                                                 (int)name.size, name.data)));
 	}
-	const struct ftd_field *field = layout_find(layout, name);
+	const struct ftd_field *field = layout_find_declared(layout, name, false);
 
 	if (!field)
 		build_fail(builder, "the event has no field '%.*s'", (int)MIN(name.size, 64),

@@ -9,7 +9,8 @@ static const struct node *parse_dynamic(struct parser *parser, enum op op, struc
 	struct span name = expect_word(parser);
 	struct node node = { .op = op,
 		             .type = type,
-		             .field = layout_find(event_layout(builder->event), name) };
+		             .field = layout_find_declared(event_layout(builder->event), name,
+		                                           true) };
 	uint64_t index = 0;
 
 	if (take_token(parser, "[")) {

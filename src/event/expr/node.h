@@ -88,9 +88,11 @@ struct node {
 		uint32_t index; /* of a local, a locator or a context item */
 	};
 	struct span name; /* of an unknown function, or of the one member of a wrapper */
-	const struct ftd_field *field; /* that it reads, or that it is but for casts */
-	const struct ftd_field *input; /* the one integer field that it depends on, if any */
-	bool varies;                   /* it depends on more than that */
+	const struct ftd_field *field;   /* that it reads, or that it is but for casts */
+	const struct ftd_field *input;   /* the one integer field that it depends on, if any */
+	bool varies;                     /* it depends on more than that */
+	const struct ftd_field *subject; /* the field whose value it shows, in whole or in part */
+	bool mixes_fields;               /* it shows more than that one */
 	uint16_t height;
 };
 

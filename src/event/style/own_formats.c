@@ -93,20 +93,31 @@ static void find_tracer_printer(const struct ftd_event *event, struct own_printe
 	}
 }
 
-void find_own_printer(const struct ftd_event *event, struct arena *arena, struct own_printer *own)
+static bool finish_draft(struct draft *draft, struct arena *arena, struct own_printer *own)
+{
+	if (!(draft_syscall(draft) || draft_synthetic(draft) || draft_probe(draft)) ||
+	    draft->format.overflowed || draft->args.overflowed)
+		return true;
+	own->line =
+		arena_printf(arena, "\"%.*s\\n\"%.*s", (int)text_size(&draft->format),
+	                     draft->format.start, (int)text_size(&draft->args), draft->args.start);
+	return own->line;
+}
+
+bool find_own_printer(const struct ftd_event *event, struct arena *arena, struct own_printer *own)
 {
 	struct draft draft = { .event = event, .layout = event_layout(event) };
 	size_t room = 16 * event->format->text.size + MIN_PAGE_SIZE;
 
 	*own = (struct own_printer){ 0 };
-	if (equal(event->system, "ftrace"))
+	if (equal(event->system, "ftrace")) {
 		find_tracer_printer(event, own);
-	else if (text_init(&draft.format, room) && text_init(&draft.args, room) &&
-	         (draft_syscall(&draft) || draft_synthetic(&draft) || draft_probe(&draft)) &&
-	         !draft.format.overflowed && !draft.args.overflowed)
-		own->line = arena_printf(arena, "\"%.*s\\n\"%.*s", (int)text_size(&draft.format),
-		                         draft.format.start, (int)text_size(&draft.args),
-		                         draft.args.start);
+		return true;
+	}
+	bool ok = text_init(&draft.format, room) && text_init(&draft.args, room) &&
+	          finish_draft(&draft, arena, own);
+
 	text_free(&draft.format);
 	text_free(&draft.args);
+	return ok;
 }

@@ -14,7 +14,8 @@ struct own_printer {
 	bool repeats;
 };
 
-void find_own_printer(const struct ftd_event *event, struct arena *arena, struct own_printer *own);
+/* False if memory runs out. */
+bool find_own_printer(const struct ftd_event *event, struct arena *arena, struct own_printer *own);
 
 /* A print fmt in the making: each conversion is added together with its argument. */
 struct draft {

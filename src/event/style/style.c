@@ -12,34 +12,42 @@ static const struct program *compile_own(struct builder *builder, const char *pr
 	return print_fmt ? program_compile(builder, span_of(print_fmt), QUOTED_C, "", "") : NULL;
 }
 
+/* For a string that was made outside the builder's own calls, which cannot fail by longjmp. */
+static const char *checked(struct builder *builder, const char *string)
+{
+	builder->out_of_memory |= !string;
+	return string ? string : "";
+}
+
 static const struct program *compile_print_fmt(struct builder *builder)
 {
 	const struct ftd_event *event = builder->event;
-	const char *name = arena_printf(builder->arena, "%s: ", event->name);
+	const char *name = checked(builder, arena_printf(builder->arena, "%s: ", event->name));
 
 	return program_compile(builder, event_layout(event)->print_fmt,
-	                       equal(event->system, "ftrace") ? QUOTED_C : QUOTED_RAW,
-	                       name ? name : "", "\n");
+	                       equal(event->system, "ftrace") ? QUOTED_C : QUOTED_RAW, name, "\n");
 }
 
-static void compile_lines(struct builder *builder, struct style *style)
+/* Returns whether the line is by a print fmt of our own. */
+static bool compile_lines(struct builder *builder, struct style *style)
 {
 	struct own_printer own;
 
-	find_own_printer(builder->event, builder->arena, &own);
+	builder->out_of_memory |= !find_own_printer(builder->event, builder->arena, &own);
 	style->bare = compile_own(builder, own.bare);
 	if (builder->event->class == EVENT_GRAPH_ENTRY)
 		style->function = compile_own(builder, "\"%ps\", REC->func");
 	style->line = compile_own(builder, own.line);
 	style->repeats = style->line && own.repeats;
-	/* An old kernel's record may lack a field that our printer for it expects. */
+	if (style->line)
+		return true;
+	/* An old kernel's record may lack a field that our print fmt for it expects. */
+	style->line = compile_print_fmt(builder);
 	if (!style->line)
-		style->line = compile_print_fmt(builder);
-	if (!style->line)
-		style->problem = arena_printf(builder->arena, "its print fmt does not compile: %s",
-		                              builder->problem);
-	if (!style->line && !style->problem)
-		style->problem = "out of memory";
+		style->problem = checked(builder, arena_printf(builder->arena,
+		                                               "its print fmt does not compile: %s",
+		                                               builder->problem));
+	return false;
 }
 
 /* The conversion that prints the field just as it is; NULL if there is none. */
@@ -66,7 +74,8 @@ static const struct spec *find_use(const struct program *program, const struct f
 static const char *symbol_source(struct builder *builder, const struct ftd_field *field,
                                  const char *suffix)
 {
-	return arena_printf(builder->arena, "\"%%p%s\", REC->%s", suffix, field->name);
+	return checked(builder,
+	               arena_printf(builder->arena, "\"%%p%s\", REC->%s", suffix, field->name));
 }
 
 /* The tracers' own records have no print fmt of ours to learn from. */
@@ -117,7 +126,8 @@ static enum role choose_role(struct builder *builder, const struct style *style,
 	}
 	if (field->is_pointer &&
 	    (use ? use->conversion == CONVERT_STRING : equal(builder->event->system, "ftrace"))) {
-		*source = arena_printf(builder->arena, "\"%%s\", REC->%s", field->name);
+		*source = checked(builder,
+		                  arena_printf(builder->arena, "\"%%s\", REC->%s", field->name));
 		return ROLE_NAMED;
 	}
 	if (field->is_pointer || (use && use->is_address))
@@ -141,36 +151,50 @@ PRINTF_LIKE(2) static struct span label(struct arena *arena, const char *format,
 	return (struct span){ copy ? memcpy(copy, text, size) : NULL, size };
 }
 
-static bool style_fields(struct builder *builder, struct style *style)
+static bool style_field(struct builder *builder, const struct style *style,
+                        struct field_style *made)
+{
+	const char *source = NULL, *name = made->field->name;
+
+	made->role = choose_role(builder, style, made->field, &source);
+	if (made->role == ROLE_NAMED && !(made->program = compile_own(builder, source)))
+		made->role = ROLE_NUMBER;
+	/* A tracer's print fmt does not say how the kernel names an address. */
+	if (made->role >= ROLE_NAMED && own_role(builder->event, made->field))
+		made->pieces = NULL;
+	made->json_label =
+		label(builder->arena,
+	              "%s\"%.200s\":", made > style->fields + style->common_count ? "," : "", name);
+	made->text_label = label(builder->arena, " %.200s=", name);
+	return made->json_label.data && made->text_label.data;
+}
+
+static bool style_fields(struct builder *builder, struct style *style, bool is_own_line)
 {
 	const struct layout *layout = event_layout(builder->event);
 	struct field_style *fields = arena_alloc(builder->arena, layout->count * sizeof(*fields));
+	struct piece **pieces = arena_alloc(builder->arena, layout->count * sizeof(struct piece *));
 
+	if (!fields || !pieces ||
+	    (style->line && !cut_pieces(style->line, layout, is_own_line, builder->arena, pieces)))
+		return false;
 	style->fields = fields;
-	for (size_t i = layout->common_count; fields && i < layout->count; i++) {
-		struct field_style *made = &fields[style->field_count];
-		const char *source = NULL;
-
-		made->field = &layout->fields[i];
-		made->role = choose_role(builder, style, made->field, &source);
-		if (made->role == ROLE_NAMED && !(made->program = compile_own(builder, source)))
-			made->role = ROLE_NUMBER;
-		made->json_label =
-			label(builder->arena, "%s\"%.200s\":", style->field_count ? "," : "",
-		              made->field->name);
-		made->text_label = label(builder->arena, " %.200s=", made->field->name);
-		if (!made->json_label.data || !made->text_label.data)
+	style->common_count = layout->common_count;
+	style->field_count = layout->count;
+	for (size_t i = 0; i < layout->count; i++) {
+		fields[i].field = &layout->fields[i];
+		if (i < layout->common_count)
+			continue;
+		fields[i].pieces = pieces[i];
+		if (!style_field(builder, style, &fields[i]))
 			return false;
-		style->field_count++;
 	}
-	return fields;
+	return true;
 }
 
-static const struct style *make_style(const struct ftd_event *event, struct arena *arena)
+/* False if memory runs out. */
+static bool fill_style(struct style *style, const struct ftd_event *event, struct arena *arena)
 {
-	static const char no_names[64] = "\"system\":\"\",\"event\":\"\"";
-	static const struct style no_memory = { .problem = "out of memory",
-		                                .json_names = { no_names, 22 } };
 	CLEANUP(usage_free) struct usage usage = { 0 };
 	struct facts *facts = event->catalog->facts;
 	struct builder builder = { .facts = facts,
@@ -178,13 +202,10 @@ static const struct style *make_style(const struct ftd_event *event, struct aren
 		                   .event = event,
 		                   .arena = arena,
 		                   .usage = &usage };
-	struct style *style = arena_alloc(arena, sizeof(*style));
 
-	if (!style)
-		return &no_memory;
 	style->problem = event_layout(event)->problem;
-	if (!style->problem)
-		compile_lines(&builder, style);
+	bool is_own_line = !style->problem && compile_lines(&builder, style);
+
 	style->lazy_count = event_field(event, "common_preempt_lazy_count", FTD_FIELD_INTEGER);
 	style->migrate_count = event_field(event, "common_migrate_disable", FTD_FIELD_INTEGER);
 	style->json_names =
@@ -193,17 +214,20 @@ static const struct style *make_style(const struct ftd_event *event, struct aren
 	style->types = (const void *)arena_copy(
 		arena, (struct span){ (char *)usage.types.items,
 	                              usage.types.count * sizeof(struct btf_ref) });
-	return style->json_names.data && style->types && style_fields(&builder, style) ? style
-	                                                                               : &no_memory;
+	return style->json_names.data && style->types &&
+	       style_fields(&builder, style, is_own_line) && !builder.out_of_memory &&
+	       !usage.out_of_memory;
 }
 
-const struct style *event_make_style(const struct ftd_event *event)
+const void *make_style(const struct ftd_event *event, struct arena *arena)
 {
-	struct catalog *catalog = event->catalog;
+	static const char no_names[READ_SLACK] = "";
+	static const struct style no_memory = { .problem = "out of memory",
+		                                .json_names = { no_names, 0 } };
+	struct style *style = arena_alloc(arena, sizeof(*style));
 
-	pthread_mutex_lock(&catalog->lock);
-	if (!event->style)
-		catalog->events[event->index].style = make_style(event, &catalog->arena);
-	pthread_mutex_unlock(&catalog->lock);
-	return event->style;
+	if (style && fill_style(style, event, arena))
+		return style;
+	contents_out_of_memory(event->catalog->contents);
+	return &no_memory;
 }

@@ -1,7 +1,11 @@
-/* How an event prints. It is compiled when the event is first printed, and then shared. */
+/*
+ * How an event prints: its line as a program, and each of its fields by itself. A style is compiled
+ * when its event is first printed. It lies in the catalog's arena and never changes, so threads
+ * share it.
+ */
 #pragma once
 
-#include "event/program.h"
+#include "event/style/pieces.h"
 
 /* What a field's value means, as far as its type and its use in the print fmt tell. */
 enum role {
@@ -17,6 +21,7 @@ struct field_style {
 	const struct ftd_field *field;
 	enum role role;
 	const struct program *program;
+	const struct piece *pieces; /* of the line that show it, the best first; may be NULL */
 	struct span json_label, text_label; /* what goes before the value; with READ_SLACK */
 };
 
@@ -24,9 +29,9 @@ struct style {
 	const struct program *line; /* what follows the columns; NULL if there is a problem */
 	const char *problem;
 	const struct program *bare; /* in a call graph, if not `line`: a message, or a function */
-	const struct program *function; /* the name alone, of a call graph's record */
-	const struct field_style *fields;
-	size_t field_count;
+	const struct program *function;   /* the name alone, of a call graph's record */
+	const struct field_style *fields; /* one for each of the layout's */
+	size_t common_count, field_count;
 	struct span json_names;                             /* the members "system" and "event" */
 	const struct ftd_field *lazy_count, *migrate_count; /* on PREEMPT_RT */
 	bool repeats;                /* func_repeats, whose line ends with a time */
@@ -34,12 +39,18 @@ struct style {
 	size_t type_count;
 };
 
-const struct style *event_make_style(const struct ftd_event *event);
+part_maker make_style;
 
 /* Never NULL. */
 HOT_INLINE const struct style *event_style(const struct ftd_event *event)
 {
-	const struct style *style = atomic_load_explicit(&event->style, memory_order_acquire);
+	return event_part(event, PART_STYLE, make_style);
+}
 
-	return LIKELY(style) ? style : event_make_style(event);
+/* NULL if memory ran out. */
+static inline const struct field_style *field_style(const struct ftd_field *field)
+{
+	const struct style *style = event_style(field->event);
+
+	return style->fields ? &style->fields[field - event_layout(field->event)->fields] : NULL;
 }

@@ -82,7 +82,7 @@ static void draft_arguments(struct draft *draft)
 
 		if (field_is_dynamic(field))
 			continue;
-		text_printf(&draft->format, "%s%s: %s%%lx", separator, field->name,
+		text_printf(&draft->format, "%s%s: %s%%lx", separator, field->declared_name,
 		            marked ? "%s" : "");
 		if (marked)
 			text_printf(&draft->args, ", (unsigned long)REC->%s < 10 ? \"\" : \"0x\"",
