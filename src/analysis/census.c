@@ -16,7 +16,7 @@ struct counter {
 static void count_marker(struct cpu_census *cpu, const struct ftd_record *record)
 {
 	if (record->kind == FTD_RECORD_LOSS)
-		cpu->losses++;
+		cpu->losses += record->loss == FTD_LOSS_MARKED;
 	else
 		cpu->damage[record->damage]++;
 }
@@ -38,14 +38,15 @@ static void count_cpu(struct counter *counter, size_t index)
 {
 	const struct period whole = counter->census->whole;
 	const uint64_t step_size = (whole.last - MIN(whole.first, whole.last)) / ACTIVITY_STEPS + 1;
-	uint64_t keys[KEY_RING] = { 0 }, step_end = whole.first + step_size;
+	struct moment moments[KEY_RING] = { 0 };
+	uint64_t step_end = whole.first + step_size;
 	struct cpu_census cpu = { 0 };
 	struct count *task = NULL;
 	size_t step = 0;
 	CLEANUP(lane_free) struct lane lane;
 
 	lane_init(&lane, &counter->lanes, index, 1);
-	for (lane_seek(&lane, 0); lane_advance(&lane);) {
+	for (lane_rewind(&lane); lane_advance(&lane);) {
 		summary_add(&cpu.summary, &lane.head);
 		if (UNLIKELY(lane.head.kind != FTD_RECORD_EVENT)) {
 			count_marker(&cpu, &lane.head);
@@ -59,9 +60,9 @@ static void count_cpu(struct counter *counter, size_t index)
 		task->records++;
 		counter->events[lane.head.event->index]++;
 		cpu.activity[step]++;
-		keys[cpu.summary.records % KEY_RING] = lane.key;
+		moments[cpu.summary.records % KEY_RING] = lane_moment(&lane);
 	}
-	cpu.last_key = keys[(cpu.summary.records + 1) % KEY_RING];
+	cpu.last_moment = moments[(cpu.summary.records + 1) % KEY_RING];
 	counter->census->cpus[index] = cpu;
 }
 
@@ -171,7 +172,7 @@ bool census_take(struct census *census, const struct ftd_capture *capture, struc
 		                   .cpus = calloc(cpu_count(capture) + 1, sizeof(*census->cpus)) };
 	if (!counters || !census->cpus)
 		return error_no_memory(error);
-	bool ok = find_time_spans(capture, &census->whole, &census->common, error) &&
+	bool ok = find_periods(capture, &census->whole, &census->common, error) &&
 	          run_counters(census, counters, count, error);
 
 	for (size_t i = 0; i < count; i++) {
@@ -201,9 +202,9 @@ bool census_last_records(const struct census *census, struct lanes *lanes, size_
 	bool first = true;
 
 	lane_init(&lane, lanes, index, 1);
-	for (lane_seek(&lane, census->cpus[index].last_key); lane_advance(&lane);)
+	for (lane_seek(&lane, census->cpus[index].last_moment); lane_advance(&lane);)
 		left += lane.head.kind == FTD_RECORD_EVENT;
-	for (lane_seek(&lane, census->cpus[index].last_key); lane_advance(&lane);) {
+	for (lane_seek(&lane, census->cpus[index].last_moment); lane_advance(&lane);) {
 		if (lane.head.kind == FTD_RECORD_EVENT && left-- <= count) {
 			visit(context, &lane.head, first);
 			first = false;

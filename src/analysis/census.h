@@ -5,14 +5,14 @@
 
 #define ACTIVITY_STEPS 24
 #define LAST_RECORDS 3
-#define DAMAGE_KINDS (FTD_DAMAGE_BAD_DATA_LOC + 1)
+#define DAMAGE_KINDS (FTD_DAMAGE_UNCOMMITTED + 1)
 
 struct cpu_census {
 	struct ftd_summary summary;
 	uint64_t losses;
 	uint64_t damage[DAMAGE_KINDS];
 	uint64_t activity[ACTIVITY_STEPS]; /* records in each step of the whole span */
-	uint64_t last_key;                 /* from where the last records can be read again */
+	struct moment last_moment;               /* from where the last records can be read again */
 };
 
 /* An event or a task, with its number of records. */

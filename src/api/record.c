@@ -1,8 +1,6 @@
 /* The public view of a record. */
-#include "base/bounds.h"
-#include "base/escape.h"
-#include "stream/merge.h"
-#include "text/line.h"
+#include "stream/record.h"
+#include "text/marks.h"
 
 enum ftd_record_kind ftd_record_kind_of(const struct ftd_record *record)
 {
@@ -39,9 +37,47 @@ uint64_t ftd_record_lost(const struct ftd_record *record)
 	return record->kind == FTD_RECORD_LOSS ? record->detail : 0;
 }
 
+enum ftd_loss ftd_record_loss(const struct ftd_record *record)
+{
+	return record->kind == FTD_RECORD_LOSS ? record->loss : FTD_LOSS_NONE;
+}
+
 enum ftd_damage ftd_record_damage(const struct ftd_record *record)
 {
-	return record->damage;
+	return record->kind == FTD_RECORD_DAMAGE ? record->damage : FTD_DAMAGE_NONE;
+}
+
+const char *ftd_damage_name(enum ftd_damage damage)
+{
+	return damage_name(damage);
+}
+
+size_t ftd_record_cpu_index(const struct ftd_record *record)
+{
+	return record->lane;
+}
+
+const void *ftd_record_bytes(const struct ftd_record *record, size_t *size)
+{
+	if (size)
+		*size = record->size;
+	return record->size ? record->data : NULL;
+}
+
+struct ftd_record *ftd_record_copy(const struct ftd_record *record)
+{
+	struct ftd_record *copy = calloc(1, sizeof(*copy) + record->size + READ_SLACK);
+
+	if (copy) {
+		*copy = *record;
+		copy->data = record->size ? memcpy(copy + 1, record->data, record->size) : NULL;
+	}
+	return copy;
+}
+
+void ftd_record_free(struct ftd_record *copy)
+{
+	free(copy);
 }
 
 static bool is_in(const struct ftd_field *field, const struct ftd_record *record)
@@ -96,66 +132,4 @@ uint64_t ftd_field_element(const struct ftd_field *field, const struct ftd_recor
 	return index < ftd_field_length(field, record)
 	               ? field_element(field, record_bytes(record, field), index)
 	               : 0;
-}
-
-struct line_maker {
-	unsigned flags;
-	struct columns columns;
-	struct renderer *renderer;
-	struct text line;
-};
-
-static void free_line_maker(struct line_maker *maker)
-{
-	if (maker) {
-		renderer_free(maker->renderer);
-		text_free(&maker->line);
-	}
-	free(maker);
-}
-
-static struct line_maker *new_line_maker(const struct ftd_capture *capture, unsigned flags,
-                                         struct ftd_error *error)
-{
-	struct line_maker *maker = calloc(1, sizeof(*maker));
-
-	if (!maker) {
-		error_no_memory(error);
-	} else if (columns_init(&maker->columns, capture, flags, error)) {
-		maker->flags = flags;
-		maker->renderer = renderer_new(&maker->columns);
-		if (maker->renderer && text_init(&maker->line, MAX_LINE_SIZE))
-			return maker;
-		error_no_memory(error);
-	}
-	free_line_maker(maker);
-	return NULL;
-}
-
-const char *ftd_render(struct ftd_reader *reader, const struct ftd_record *record, unsigned flags,
-                       struct ftd_error *error)
-{
-	if (!reader->line_maker || reader->line_maker->flags != flags) {
-		free_line_maker(reader->line_maker);
-		reader->line_maker = new_line_maker(reader->shared.capture, flags, error);
-		reader->free_line_maker = free_line_maker;
-		if (!reader->line_maker)
-			return NULL;
-	}
-	struct renderer *renderer = reader->line_maker->renderer;
-	struct text *line = &reader->line_maker->line;
-
-	text_clear(line);
-	if (flags & FTD_TEXT_NO_COLUMNS && record->event)
-		render_body(renderer, record, event_style(record->event), line);
-	else
-		render_line(renderer, record, line);
-	if (flags & FTD_TEXT_ESCAPE)
-		escape_controls(line, line->start);
-	*line->at = '\0';
-	if (!line->overflowed)
-		return line->start;
-	error_set(error, FTD_ERR_LIMIT, "the record's text is past the limit of %u MiB",
-	          MAX_LINE_SIZE >> 20);
-	return NULL;
 }

@@ -13,5 +13,6 @@
 #define MAX_COMPILE_COST (16U << 20) /* of one event: bytes of memory, or steps of a search */
 #define MAX_PRINTF_WIDTH 32768       /* the kernel's own limit on a precision */
 #define MAX_LINE_SIZE (8U << 20)
+#define MAX_CONTEXT 1000000 /* records before each selected one */
 #define MAX_THREADS 256
 #define MAX_DEFAULT_THREADS 16 /* more would only wait for the merge */

@@ -1,14 +1,19 @@
-/* An opened capture: where its bytes are, what its side files say, and its events. */
+/*
+ * An opened capture: what its container holds, what its side files say, and its events. It does not
+ * change once it is open, but for the parts that fill themselves in under their own locks, so
+ * threads may share it. Everything above borrows from it, and must go before it does.
+ */
 #pragma once
 
 #include "event/catalog.h"
-#include "ring/scanner.h"
+#include "ring/window.h"
 
 struct ftd_capture {
 	struct contents contents;
 	/* These two fill themselves in as they are used, under their own locks. */
 	struct facts *facts;
 	struct catalog *catalog;
+	struct index *index; /* stream/index.h; ftd_open makes it */
 	struct ring ring;
 	struct ftd_machine machine;
 	bool is_call_graph;
@@ -25,19 +30,8 @@ static inline const struct contents_cpu *cpu_at(const struct ftd_capture *captur
 	return &capture->contents.cpus.items[index];
 }
 
-#define FOREIGN_FORMATS                                                                            \
-	"they are from another kernel or boot; use the events/ saved with these pages"
-
-/* Looks at the first pages: for call-graph records, and for formats that are not theirs. */
-bool sample_records(struct ftd_capture *capture, struct ftd_error *error);
-
-/* From the first and last pages alone. A span with first > last is empty. */
-struct period {
-	uint64_t first, last;
-};
-
-#define EMPTY_PERIOD ((struct period){ UINT64_MAX, 0 })
-
-/* `whole` covers every CPU's records, and `common` is where all CPUs that have records overlap. */
-bool find_time_spans(const struct ftd_capture *capture, struct period *whole, struct period *common,
-                     struct ftd_error *error);
+/* The capture is shared as const, but warnings and failures may still be added to this. */
+static inline struct contents *capture_contents(const struct ftd_capture *capture)
+{
+	return (struct contents *)&capture->contents;
+}

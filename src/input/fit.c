@@ -1,7 +1,4 @@
-/* Quick looks at the two ends of each CPU's pages. */
-#include "input/capture.h"
-#include "input/fit/kernel_signs.h"
-#include "ring/seek.h"
+#include "input/fit.h"
 
 #define SAMPLED_PAGES 64
 #define SAMPLED_CPUS 16
@@ -20,9 +17,9 @@ struct call {
 };
 
 /* Stricter than the check for damage, since one odd record does not decide anything here. */
-static bool fits_exactly(const struct layout *layout, const uint8_t *record, uint32_t size)
+static bool fits_exactly(const struct layout *layout, const uint8_t *record, uint32_t size, uint32_t padding)
 {
-	return size >= layout->min_size && size <= layout->max_size &&
+	return size >= layout->min_size && size <= (uint64_t)layout->max_size + padding &&
 	       layout_locators_fit(layout, record, layout->min_size, size);
 }
 
@@ -58,14 +55,14 @@ static void tally_call(struct tally *tally, const struct ftd_event *event, const
 	*previous = call;
 }
 
-static bool tally_page(const struct ftd_capture *capture, const struct stretch *stretch,
+static bool tally_page(const struct ftd_capture *capture, const struct batch *batch,
                        struct map *tallies)
 {
 	struct call previous = { 0 };
 
-	for (uint32_t i = 0; i < stretch->page.count; i++) {
-		const struct entry *entry = &stretch->entries[i];
-		const uint8_t *record = stretch->bytes + entry->offset;
+	for (uint32_t i = 0; i < batch->count; i++) {
+		const struct entry *entry = &batch->entries[i];
+		const uint8_t *record = batch->bytes + entry->offset;
 
 		if (entry->size < COMMON_SIZE)
 			continue;
@@ -79,7 +76,7 @@ static bool tally_page(const struct ftd_capture *capture, const struct stretch *
 			catalog_by_id(capture->catalog, (uint32_t)tally->key);
 		const struct layout *layout = event ? event_layout(event) : NULL;
 
-		if (layout && (layout->problem || fits_exactly(layout, record, entry->size))) {
+		if (layout && (layout->problem || fits_exactly(layout, record, entry->size, capture->contents.record_padding))) {
 			tally->fits++;
 			if (!layout->problem)
 				tally_call(tally, event, record, &previous);
@@ -96,23 +93,21 @@ static bool take_sample(const struct ftd_capture *capture, struct map *tallies,
 {
 	struct raw_io io = { 0 };
 	size_t cpus = 0, sampled = 0;
-	struct stretch stretch;
+	struct batch batch;
 
 	for (size_t i = 0; i < cpu_count(capture); i++)
 		cpus += cpu_at(capture, i)->pages.size != 0;
 	for (size_t i = 0; i < cpu_count(capture) && sampled < SAMPLED_CPUS; i++) {
 		uint64_t limit = SAMPLED_PAGES * 4096ULL / MIN(MAX(cpus, 1), SAMPLED_CPUS);
 		uint64_t seen = 0;
-		struct scanner scanner;
+		CLEANUP(source_close) struct source *source = source_open(cpu_at(capture, i), &io, 0);
 
-		scanner_init(&scanner, &capture->ring, &cpu_at(capture, i)->pages, &io, 0);
-		while (seen < limit && scanner_next(&scanner, &stretch)) {
-			seen += stretch.page.count ? stretch.size : 0;
-			if (!stretch.damage && !tally_page(capture, &stretch, tallies))
+		while (source && seen < limit && source_next(source, &batch) && !batch.pending) {
+			seen += batch.count ? batch.size : 0;
+			if (!batch.flaw.damage && !tally_page(capture, &batch, tallies))
 				error_no_memory(&io.error);
 		}
 		sampled += seen != 0;
-		scanner_free(&scanner);
 	}
 	raw_io_free(&io);
 	return !io.error.code || error_copy(error, &io.error);
@@ -211,33 +206,4 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 	if (!capture->facts->tracer)
 		capture->facts->tracer = guess_tracer(capture, &tallies);
 	return is_blk || check_formats(capture, &tallies, error);
-}
-
-bool find_time_spans(const struct ftd_capture *capture, struct period *whole, struct period *common,
-                     struct ftd_error *error)
-{
-	struct raw_io io = { 0 };
-	struct stretch page;
-
-	*whole = EMPTY_PERIOD;
-	*common = (struct period){ 0, UINT64_MAX };
-	for (size_t i = 0; i < cpu_count(capture); i++) {
-		const struct raw_file *file = &cpu_at(capture, i)->pages;
-		struct scanner scanner;
-
-		scanner_init(&scanner, &capture->ring, file, &io, 0);
-		if (seek_probe(&scanner, 0, &page)) {
-			struct period own = { page.entries[0].time, page.page.last_time };
-
-			if (seek_last(&scanner, file->size, &page))
-				own.last = MAX(own.last, page.page.last_time);
-			*whole = (struct period){ MIN(whole->first, own.first),
-				                  MAX(whole->last, own.last) };
-			*common = (struct period){ MAX(common->first, own.first),
-				                   MIN(common->last, own.last) };
-		}
-		scanner_free(&scanner);
-	}
-	raw_io_free(&io);
-	return !io.error.code || error_copy(error, &io.error);
 }

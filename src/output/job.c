@@ -1,7 +1,8 @@
 #include "output/job.h"
 
-#include "base/threads.h"
-#include "text/line.h"
+#include "stream/index.h"
+#include "stream/sieve.h"
+#include "text/marks.h"
 
 bool job_report_progress(struct write_job *job, double done)
 {
@@ -19,93 +20,58 @@ bool job_accept_damage(struct write_job *job, const struct ftd_record *damage)
 		return error_no_memory(&job->error);
 	describe_damage(job->capture, damage, &words);
 	return error_set(&job->error, FTD_ERR_DAMAGE,
-	                 "%s: CPU %u has damage (%s) %.*s; without --strict, the rest is decoded",
+	                 "%s: CPU %u has damage (%s) %.*s; without " OPTION(strict) ", the rest is decoded",
 	                 cpu_at(job->capture, damage->lane)->pages.path, damage->cpu,
-	                 ftd_damage_name(damage->damage), (int)MIN(text_size(&words), 300),
+	                 damage_name(damage->damage), (int)MIN(text_size(&words), 300),
 	                 words.start);
+}
+
+/* A selection of time may have left out every mark, but garbage is not an empty selection. */
+static bool is_all_damage(const struct write_job *job)
+{
+	const struct ftd_capture *capture = job->capture;
+	bool damaged = false;
+
+	if (!job->selection || !job->selection->uses_index)
+		return false;
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		const struct cpu_index *cpu = &capture->index->cpus[i];
+		const struct course *course = &cpu->segments.items[cpu->segments.count - 1].course;
+
+		damaged |= course->damaged || course->entries;
+	}
+	return damaged;
 }
 
 bool job_check_outcome(struct write_job *job)
 {
 	struct symbols *symbols = &job->capture->facts->symbols;
 
+	if (job->selection)
+		selection_warn_of_filter(job->selection);
+	if (!contents_check_memory(&job->capture->contents, &job->error))
+		return false;
 	if (symbols->loaded && symbols->error.code)
 		return error_copy(&job->error, &symbols->error);
-	if (job->summary.records || !job->summary.damaged ||
-	    (job->selection && job->capture->has_records))
+	if (job->summary.records || (job->selection && job->capture->has_records) || !(job->summary.damaged || is_all_damage(job)))
 		return true;
 	return error_set(
 		&job->error, FTD_ERR_INPUT,
-		"%s: no record could be decoded; check that these are raw pages with their own formats, or try --endian and --page-size",
+		"%s: no record could be decoded; check that these are raw pages with their own formats, or try " OPTION(endian) " and " OPTION(page_size),
 		job->capture->contents.path);
 }
 
-static bool check_options(struct write_job *job)
+void summary_finish(struct ftd_summary *summary, const struct ftd_capture *capture, const struct ftd_selection *selection)
 {
-	const struct ftd_write_options *options = &job->options;
+	summary->overwritten = summary->dropped = summary->unsaved = 0;
+	summary->other_samples = capture->contents.other_samples;
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		const struct ftd_cpu *cpu = &cpu_at(capture, i)->about;
 
-	if ((unsigned)options->output > FTD_OUTPUT_CAPTURE)
-		return error_set(&job->error, FTD_ERR_USAGE, "there is no such kind of output");
-	if (options->level < ZSTD_minCLevel() || options->level > ZSTD_maxCLevel())
-		return error_set(&job->error, FTD_ERR_USAGE,
-		                 "the level must be at most %d, and at least %d", ZSTD_maxCLevel(),
-		                 ZSTD_minCLevel());
-	if (!threads_check(options->threads, &job->error))
-		return false;
-	if (job->selection && job->selection->capture != job->capture)
-		return error_set(&job->error, FTD_ERR_USAGE,
-		                 "the selection was made for another capture");
-	if (options->output == FTD_OUTPUT_CAPTURE && (!options->path || options->compress))
-		return error_set(
-			&job->error, FTD_ERR_USAGE,
-			"a capture is a folder, which is not compressed; name a new one with -o");
-	return true;
-}
-
-static bool mind_terminal(struct write_job *job)
-{
-	if (!isatty(job->sink.fd))
-		return true;
-	job->options.text_flags |= FTD_TEXT_ESCAPE;
-	return (!job->options.compress && job->options.output != FTD_OUTPUT_DAT) ||
-	       error_set(
-		       &job->error, FTD_ERR_USAGE,
-		       "this output is binary, and would garble the terminal; name a file with -o");
-}
-
-static bool run(struct write_job *job)
-{
-	static bool (*const writers[])(struct write_job * job) = {
-		[FTD_OUTPUT_TEXT] = write_text,
-		[FTD_OUTPUT_JSON] = write_json,
-		[FTD_OUTPUT_TIMELINE] = write_timeline,
-		[FTD_OUTPUT_DAT] = write_dat,
-	};
-
-	if (job->options.output == FTD_OUTPUT_CAPTURE)
-		return write_folder(job);
-	bool ok = sink_open(&job->sink, &job->capture->contents, &job->options, &job->error) &&
-	          mind_terminal(job) && writers[job->options.output](job) &&
-	          job_check_outcome(job) && job_report_progress(job, 1) &&
-	          sink_commit(&job->sink, &job->error);
-
-	job->summary.bytes = job->sink.bytes;
-	sink_close(&job->sink);
-	return ok;
-}
-
-bool ftd_write(const struct ftd_capture *capture, const struct ftd_selection *selection,
-               const struct ftd_write_options *options, struct ftd_summary *summary,
-               struct ftd_error *error)
-{
-	struct write_job job = { .capture = capture,
-		                 .selection = selection,
-		                 .options.size = sizeof(job.options),
-		                 .summary.size = sizeof(job.summary) };
-
-	copy_sized(&job.options, options);
-	bool ok = check_options(&job) && run(&job);
-
-	copy_sized(summary, &job.summary);
-	return ok || error_copy(error, &job.error);
+		if (!selection_has_cpu(selection, i))
+			continue;
+		summary->overwritten += cpu->overrun;
+		summary->dropped += cpu->dropped + cpu->commit_overrun;
+		summary->unsaved += capture->index->cpus[i].unsaved;
+	}
 }

@@ -1,4 +1,8 @@
-/* One call of ftd_write, and the kinds of output that it can make. */
+/*
+ * One call that writes output: its options, its sink, and its totals so far. It lives on the
+ * caller's stack, and borrows the capture, the selection and the question. A writer makes one kind
+ * of output; it counts what it reads into `summary`, and says in `error` why it failed.
+ */
 #pragma once
 
 #include "output/sink.h"
@@ -7,6 +11,7 @@
 struct write_job {
 	const struct ftd_capture *capture;
 	const struct ftd_selection *selection; /* may be NULL */
+	const struct ftd_question *question; /* NULL when records are written */
 	struct ftd_write_options options;
 	struct sink sink; /* open, unless the output is a folder */
 	struct ftd_summary summary;
@@ -18,9 +23,18 @@ bool write_json(struct write_job *job);
 bool write_timeline(struct write_job *job);
 bool write_dat(struct write_job *job);
 bool write_folder(struct write_job *job);
+bool write_csv(struct write_job *job);
+bool write_perfetto(struct write_job *job);
+bool write_state(struct write_job *job);
+bool write_latency(struct write_job *job);
+bool write_profile(struct write_job *job);
+bool write_count(struct write_job *job);
 
 /* These return false, with the job's error set, if the job must stop. */
 bool job_report_progress(struct write_job *job, double done);
 bool job_accept_damage(struct write_job *job, const struct ftd_record *damage);
 /* Once all is read: whether there was anything but damage, and the side files could be read. */
 bool job_check_outcome(struct write_job *job);
+
+/* Adds what the kernel's counters say of the selected CPUs, once they have been read. */
+void summary_finish(struct ftd_summary *summary, const struct ftd_capture *capture, const struct ftd_selection *selection);

@@ -22,7 +22,7 @@ static void print_marker(const struct ftd_capture *capture, const struct ftd_rec
 	text_printf(out, ",\"cpu\":%u,", record->cpu);
 	if (record->kind == FTD_RECORD_DAMAGE) {
 		text_printf(out, "\"damage\":\"%s\",\"offset\":%ju,\"size\":%ju,\"message\":\"",
-		            ftd_damage_name(record->damage), (uintmax_t)record->damaged.offset,
+		            damage_name(record->damage), (uintmax_t)record->damaged.offset,
 		            (uintmax_t)record->damaged.size);
 		char *start = out->at;
 
@@ -32,7 +32,7 @@ static void print_marker(const struct ftd_capture *capture, const struct ftd_rec
 	} else if (record->detail == FTD_LOST_UNCOUNTED) {
 		text_puts(out, "\"lost\":null}");
 	} else {
-		text_printf(out, "\"lost\":%ju}", (uintmax_t)record->detail);
+		text_printf(out, "\"%s\":%ju}", loss_name(record->loss), (uintmax_t)record->detail);
 	}
 }
 

@@ -48,11 +48,16 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 	const struct pipeline_stages *stages = pipeline->stages;
 	struct planner *planner = &pipeline->planner;
 	struct write_job *job = pipeline->job;
-	struct lane *lane;
+	bool has_more = true;
 
 	planner->slice = slice;
 	slice->count = slice->used = 0;
-	while ((lane = reader_winner(planner->reader)) && slice_has_room(slice)) {
+	while (slice_has_room(slice) && !(slice->count && merge_may_wait(planner->merge))) {
+		struct lane *lane = merge_winner(planner->merge);
+
+		has_more = lane;
+		if (!has_more)
+			break;
 		bool accepted = LIKELY(lane->head.kind != FTD_RECORD_DAMAGE) ||
 		                job_accept_damage(job, &lane->head);
 
@@ -65,8 +70,8 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 	}
 	if (planner->out_of_memory)
 		return error_no_memory(&job->error);
-	return reader_check(planner->reader, &job->error) && lane &&
-	       job_report_progress(job, reader_progress(planner->reader));
+	return merge_check(planner->merge, &job->error) && has_more &&
+	       job_report_progress(job, merge_progress(planner->merge));
 }
 
 static bool take_slice(struct worker *worker)
@@ -215,18 +220,17 @@ static void run_workers(struct pipeline *pipeline, struct worker *workers, size_
 
 bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages)
 {
-	CLEANUP(reader_cleanup)
-	struct ftd_reader *reader = ftd_reader_new(job->capture, job->selection, &job->error);
+	CLEANUP(merge_free) struct merge merge;
 
-	if (!reader)
+	if (!merge_init(&merge, job->capture, job->selection, LANES_NAMED, &job->error))
 		return false;
-	size_t count = threads_count(job->options.threads, reader_bytes(reader), BYTES_PER_THREAD);
+	size_t count = threads_count(job->options.threads, merge_bytes(&merge), BYTES_PER_THREAD);
 	AUTO_FREE struct worker *workers = calloc(count, sizeof(*workers));
-	AUTO_FREE bool *has_records = calloc(reader->leaves, sizeof(*has_records));
+	AUTO_FREE bool *has_records = calloc(merge.leaves, sizeof(*has_records));
 	struct pipeline pipeline = {
 		.job = job,
 		.stages = stages,
-		.planner = { .reader = reader,
+		.planner = { .merge = &merge,
 		             .summary = job->summary,
 		             .has_records = has_records },
 		.plan_lock = PTHREAD_MUTEX_INITIALIZER,
@@ -238,7 +242,7 @@ bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages)
 		return error_no_memory(&job->error);
 	run_workers(&pipeline, workers, count);
 	job->summary = pipeline.planner.summary;
-	for (size_t i = 0; i < reader->count; i++)
+	for (size_t i = 0; i < merge.count; i++)
 		job->summary.cpus += has_records[i];
 	if (pipeline.failed)
 		job->error = pipeline.error;

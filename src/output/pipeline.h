@@ -25,7 +25,7 @@ struct slice {
 #define MAX_EXTRA_BYTES 64
 
 struct planner {
-	struct ftd_reader *reader;
+	struct merge *merge;
 	struct slice *slice;
 	struct ftd_summary summary;
 	bool *has_records; /* by lane */
@@ -52,7 +52,7 @@ HOT_INLINE void planner_pass(struct planner *planner, struct lane *lane)
 {
 	summary_add(&planner->summary, &lane->head);
 	planner->has_records[lane->head.lane] |= lane->head.kind == FTD_RECORD_EVENT;
-	reader_advance(planner->reader, lane);
+	merge_advance(planner->merge, lane);
 }
 
 /* Moves the lane's head into the slice. */

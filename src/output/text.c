@@ -36,7 +36,7 @@ HOT_INLINE bool is_leaf(const struct graph_fields *fields, const struct lane *la
 {
 	const struct ftd_record *next = &lane->head;
 
-	return lane->key != KEY_DONE && next->event && next->event == fields->exit.event &&
+	return next->event && next->event == fields->exit.event &&
 	       next->pid == pid && load_integer(&fields->exit.func, next->data) == function;
 }
 
@@ -98,6 +98,7 @@ static void draw_line(const void *state, struct renderer *renderer, const struct
                       struct text *out)
 {
 	(void)state;
+	print_group_break(item, out);
 	render_line(renderer, item, out);
 }
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "ring/scanner.h"
+#include "ring/window.h"
 
 /* `machine` comes in with what the headers suggest, or 0. The options override the pages. */
 bool geometry_find(const struct contents *contents, const struct id_set *ids,

@@ -188,31 +188,11 @@ static bool next_stretch(struct scanner *scanner, struct stretch *found)
 	return scanner->file->cut && !scanner->reported_cut;
 }
 
-static uint64_t map_time(const struct time_map *map, uint64_t time)
-{
-	if (map->multiplier) {
-		uint64_t low = (time & UINT32_MAX) * map->multiplier;
-		uint64_t high = (time >> 32) * map->multiplier;
-
-		time = map->shift <= 32 ? (high << (32 - map->shift)) + (low >> map->shift)
-		                        : (high + (low >> 32)) >> (map->shift - 32);
-	}
-	return time + map->offset;
-}
-
 bool scanner_next(struct scanner *scanner, struct stretch *stretch)
 {
-	const struct time_map *map = &scanner->ring->time_map;
-
 	if (!next_stretch(scanner, stretch) || scanner->io->error.code)
 		return false;
 	scanner->reported_cut |= stretch->damage == FTD_DAMAGE_CUT_PAGE;
-	if (UNLIKELY(map->multiplier || map->offset)) {
-		stretch->place = map_time(map, stretch->place);
-		stretch->page.last_time = map_time(map, stretch->page.last_time);
-		for (uint32_t i = 0; i < stretch->page.count; i++)
-			scanner->entries[i].time = map_time(map, scanner->entries[i].time);
-	}
 	return true;
 }
 

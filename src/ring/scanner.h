@@ -4,53 +4,13 @@
  * A page is taken at once if the next one starts where it should, at a time that follows on.
  * Otherwise the scanner looks around: for a next page that starts early or late, and at the
  * neighbours' times, to tell which page is at fault.
+ *
+ * This is the top of three layers that share one struct scanner: window.h reads, search.h tells
+ * pages from other bytes, and this walks the file.
  */
 #pragma once
 
-#include "contents/contents.h"
-#include "ring/page.h"
-
-/* What all CPUs' pages have in common. */
-struct ring {
-	const struct machine *machine;
-	struct time_map time_map;
-	struct id_set ids;
-};
-
-/* A page, or bytes that are none. */
-struct stretch {
-	uint64_t offset, size;
-	bool is_page;
-	enum ftd_damage damage; /* of a page: what ends it, after its records */
-	bool wild;              /* the page's times cannot be trusted */
-	uint64_t place;         /* its time, or a neighbour's if it has no good one */
-	struct page page;
-	const uint8_t *bytes; /* these two are valid until the scanner is used again */
-	const struct entry *entries;
-};
-
-struct scanner {
-	const struct ring *ring;
-	const struct raw_file *file;
-	struct raw_io *io;
-	uint64_t position;
-	bool has_previous, reported_cut;
-	/* Of the last page that was not wild: its start and its end. */
-	uint64_t previous_start, previous_time;
-	uint64_t walked; /* entries that searching has yet to make up for */
-
-	uint8_t *window; /* the bytes from window_start on */
-	uint64_t window_start;
-	size_t window_size, capacity;
-	size_t usual_size; /* the most that is read while all is well */
-	size_t read_ahead; /* grows while reading goes straight on */
-	struct entry *entries;
-};
-
-/* Reads ahead by up to `read_ahead` bytes. Memory is taken on first use. */
-void scanner_init(struct scanner *scanner, const struct ring *ring, const struct raw_file *file,
-                  struct raw_io *io, size_t read_ahead);
-void scanner_free(struct scanner *scanner);
+#include "ring/window.h"
 
 /* Goes to the first page at or after `offset`, without a word about what lies before it. */
 void scanner_jump(struct scanner *scanner, uint64_t offset);

@@ -115,7 +115,7 @@ static bool find_header(struct scanner *scanner, uint64_t *at, uint64_t limit)
 			break;
 		size_t count = (size_t)MIN(size - page_header_size(machine) + 1, limit - *at);
 
-		for (size_t i = 0; i < count; i++) {
+		for (size_t i = all_zero(bytes, size) ? count : 0; i < count; i++) {
 			if (page_read_header(machine, bytes + i, size - i, &header) &&
 			    (!page_is_empty(scanner->ring->machine, &header) || header.has_loss)) {
 				*at += i;
@@ -154,7 +154,40 @@ uint64_t search_pages(struct scanner *scanner, uint64_t base, uint64_t from, uin
 	               : likely;
 }
 
+static bool recall(struct search_memo *memo, struct search *search)
+{
+	bool known = false;
+
+	pthread_mutex_lock(&memo->lock);
+	for (size_t i = 0; !known && i < memo->count; i++) {
+		known = memcmp(memo->searches[i].question, search->question, sizeof(search->question)) == 0;
+		if (known)
+			*search = memo->searches[i];
+	}
+	pthread_mutex_unlock(&memo->lock);
+	return known;
+}
+
+static void remember(struct search_memo *memo, const struct search *search)
+{
+	pthread_mutex_lock(&memo->lock);
+	if (memo->count < MEMO_SEARCHES)
+		memo->searches[memo->count++] = *search;
+	pthread_mutex_unlock(&memo->lock);
+}
+
 uint64_t find_page(struct scanner *scanner, uint64_t base, uint64_t from)
 {
-	return search_pages(scanner, base, from, from, scanner->file->size);
+	struct search search = { .question = { base, from, scanner->has_previous, scanner->previous_start,
+		                               scanner->previous_time, scanner->walked } };
+	bool has_memo = scanner->memo && scanner->memo->searches;
+
+	if (!has_memo || !recall(scanner->memo, &search)) {
+		search.found = search_pages(scanner, base, from, from, scanner->file->size);
+		search.walked = scanner->walked;
+		if (has_memo && search.found >= from + LONG_SEARCH && !scanner->io->error.code)
+			remember(scanner->memo, &search);
+	}
+	scanner->walked = search.walked;
+	return search.found;
 }

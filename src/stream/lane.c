@@ -1,279 +1,334 @@
 #include "stream/lane.h"
 
-#include <fnmatch.h>
-
-#include "ring/seek.h"
-#include "stream/select/filter.h"
+#include "base/lines.h"
 
 #define READ_AHEAD (64U << 10)
 #define READ_AHEAD_IN_ALL (2U << 20)
 
-bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture,
-                const struct ftd_selection *selection)
+bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture, const struct ftd_selection *selection)
 {
 	*lanes = (struct lanes){
 		.capture = capture,
 		.selection = selection,
-		.rules = calloc(UINT16_MAX + 1, sizeof(struct id_rule)),
 		.switch_fields = find_switch_fields(capture->catalog),
 		.big_endian = capture->facts->machine.big_endian,
 	};
-	lanes->picky = selection && (selection->where || selection->comms.count ||
-	                             selection->pids.ranges.count || selection->times.first ||
-	                             selection->times.last != UINT64_MAX);
-	return lanes->rules && (!selection || !selection->where ||
-	                        evaluator_init(&lanes->evaluator, capture->facts));
+	index_align(capture, &lanes->io.error);
+	return sieve_init(&lanes->sieve, capture, selection);
 }
 
 void lanes_free(struct lanes *lanes)
 {
 	raw_io_free(&lanes->io);
-	evaluator_free(&lanes->evaluator);
-	arena_free(&lanes->arena);
-	free(lanes->rules);
+	sieve_free(&lanes->sieve);
+}
+
+bool lanes_check(const struct lanes *lanes, struct ftd_error *error)
+{
+	return contents_check_memory(&lanes->capture->contents, error) &&
+	       (!lanes->io.error.code || error_copy(error, &lanes->io.error));
 }
 
 void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t company)
 {
 	const struct contents_cpu *cpu = cpu_at(shared->capture, index);
-	size_t read_ahead = MIN(READ_AHEAD, READ_AHEAD_IN_ALL / company) & ~(size_t)4095;
 
-	*lane = (struct lane){ .shared = shared,
-		               .head = { .cpu = (uint16_t)cpu->about.number,
-		                         .lane = (uint16_t)index } };
-	scanner_init(&lane->scanner, &shared->capture->ring, &cpu->pages, &shared->io, read_ahead);
-	scanner_init(&lane->scout.scanner, &shared->capture->ring, &cpu->pages, &shared->io,
-	             read_ahead);
+	*lane = (struct lane){
+		.shared = shared,
+		.head = { .cpu = (uint16_t)cpu->about.number, .lane = (uint16_t)index },
+		.phase = PHASE_END,
+		.scout = { .capture = shared->capture, .cpu = cpu, .io = &shared->io,
+		           .read_ahead = MIN(READ_AHEAD, READ_AHEAD_IN_ALL / company) & ~(size_t)4095 },
+	};
 }
 
 void lane_free(struct lane *lane)
 {
-	scanner_free(&lane->scanner);
-	scanner_free(&lane->scout.scanner);
+	source_close(&lane->source);
+	source_close(&lane->scout.source);
 }
 
-void lane_seek(struct lane *lane, uint64_t time)
+static const struct contents_cpu *cpu_of(const struct lane *lane)
 {
-	const struct ftd_selection *selection = lane->shared->selection;
-	struct lane_bounds bounds = selection ? selection->bounds[lane->head.lane]
-	                                      : (struct lane_bounds){ .end = UINT64_MAX };
-
-	/* What is to be skipped was counted from the selection's own start. */
-	if (bounds.end && !bounds.skip) {
-		uint64_t start = seek_start(&lane->scanner, time);
-
-		bounds.start = MAX(bounds.start, start);
-	}
-	scanner_jump(&lane->scanner, bounds.start);
-	lane->end = bounds.end;
-	lane->skip = bounds.skip;
-	lane->least_key = MAX(time, selection ? selection->least_key : 0);
-	lane->key = 0;
-	lane->entry = lane->entries_end = NULL;
-	lane->phase = PHASE_PAGE;
-	lane->scout.started = false;
+	return cpu_at(lane->shared->capture, lane->head.lane);
 }
 
-static void learn_rule(struct lanes *lanes, struct id_rule *rule, uint32_t id)
+void lane_seek(struct lane *lane, struct moment target)
 {
-	const struct ftd_selection *selection = lanes->selection;
-	const struct ftd_event *event = catalog_by_id(lanes->capture->catalog, id);
-	const struct layout *layout = event ? event_layout(event) : NULL;
+	struct lanes *shared = lane->shared;
+	const struct ftd_selection *selection = shared->selection;
+	const struct index *index = shared->capture->index;
+	size_t cpu = lane->head.lane;
+	bool has_target = target.run || target.key;
 
-	rule->known = true;
-	if (!layout || layout->problem)
+	lane_free(lane);
+	*lane = (struct lane){ .shared = shared, .head = { .cpu = lane->head.cpu, .lane = lane->head.lane }, .phase = PHASE_END, .scout = lane->scout };
+	if (shared->io.error.code || !selection_has_cpu(selection, cpu) ||
+	    (has_target && !index_build(shared->capture, &shared->io.error)) ||
+	    !(lane->source = source_open(cpu_of(lane), &shared->io, lane->scout.read_ahead)))
 		return;
-	rule->event = event;
-	rule->selected = !selection || !selection->events || selection->events[event->index];
-	rule->min_size = layout->min_size;
-	rule->size_range =
-		layout->has_locators ? 0 : MIN(layout->max_size, INT32_MAX) - layout->min_size + 1;
-	if (!rule->selected || !selection || !selection->where)
-		return;
-	rule->filter = filter_compile(event, selection->where, &lanes->arena, &rule->needs_name);
-	if (!rule->filter)
-		error_set(&lanes->io.error, FTD_ERR_LIMIT,
-		          "the filter is too large to compile for %s", event->name);
-	rule->selected = rule->filter && (rule->filter->op != OP_CONSTANT ||
-	                                  rule->filter->constant.kind == VALUE_NUMBER);
-}
-
-static enum ftd_damage check_record(struct lanes *lanes, struct id_rule *rule, const uint8_t *data,
-                                    uint32_t size)
-{
-	if (size < COMMON_SIZE)
-		return FTD_DAMAGE_SHORT_RECORD;
-	if (!rule->known)
-		learn_rule(lanes, rule, (uint32_t)(rule - lanes->rules));
-	return rule->event ? layout_check(event_layout(rule->event), data, size)
-	                   : FTD_DAMAGE_UNKNOWN_EVENT;
+	lane->phase = PHASE_BATCH;
+	lane->run = index_run(index, cpu, 0);
+	lane->target = target;
+	lane->picky = selection || has_target;
+	lane->skip = selection ? selection->cpus[cpu].skip : 0;
+	if (has_target || (selection && selection->uses_index))
+		lane->segment = index->cpus[cpu].segments.items;
 }
 
 void lane_name_task(struct lane *lane)
 {
-	struct ftd_record *head = &lane->head;
 	static const char unknown[COMM_SIZE] = UNKNOWN_COMM;
-	const char *name = facts_task_name(lane->shared->capture->facts, head->pid);
+	const struct batch *batch = &lane->batch;
+	struct ftd_record *head = &lane->head;
+	const char *name = batch->comms && head->pid > 0 ? batch->comms[lane->entry - 1 - batch->entries] : "";
 
-	lane->comm_is_settled = name;
+	if (!*name)
+		name = facts_task_name(lane->shared->capture->facts, head->pid);
+	lane->comm_is_settled = name && !batch->comms;
 	if (!name)
-		name = scout_name(
-			&lane->scout, &lane->shared->switch_fields, head->pid, lane->stretch.offset,
-			lane->stretch.offset + (uint64_t)(head->data - lane->stretch.bytes));
+		name = scout_name(&lane->scout, &lane->shared->switch_fields, head->pid, batch->offset,
+		                  batch->offset + (uint64_t)(head->data - batch->bytes));
 	memcpy(head->comm, name ? name : unknown, COMM_SIZE);
 }
 
-static bool in_window(const struct lane *lane)
-{
-	const struct ftd_selection *selection = lane->shared->selection;
-	uint64_t time = lane->stretch.wild ? lane->stretch.place : lane->head.time;
-
-	return !selection || (time >= selection->times.first && time <= selection->times.last);
-}
-
-static bool has_selected_comm(const struct ftd_selection *selection, const char *comm)
-{
-	for (size_t i = 0; i < selection->comms.count; i++) {
-		if (equal(selection->comms.items[i], comm) ||
-		    fnmatch(selection->comms.items[i], comm, 0) == 0)
-			return true;
-	}
-	return !selection->comms.count;
-}
-
-static bool passes_filter(struct lane *lane, const struct node *filter)
-{
-	struct evaluator *evaluator = &lane->shared->evaluator;
-
-	evaluator_start(evaluator, lane->head.data, lane->head.size);
-	evaluator->context[CONTEXT_CPU] = number_value(lane->head.cpu);
-	evaluator->context[CONTEXT_COMM] = bytes_value(lane->head.comm, COMM_SIZE);
-	struct value verdict = evaluate(evaluator, filter);
-
-	return verdict.kind == VALUE_NUMBER && verdict.bits;
-}
-
-HOT_INLINE bool passes_selection(struct lane *lane, const struct id_rule *rule)
-{
-	const struct ftd_selection *selection = lane->shared->selection;
-
-	if (!in_window(lane) || !number_set_has(&selection->pids, (uint32_t)lane->head.pid))
-		return false;
-	if ((rule->needs_name || selection->comms.count) && !lane->comm_is_settled) {
-		lane_name_task(lane);
-		lane->comm_is_selected = has_selected_comm(selection, lane->head.comm);
-	}
-	if (selection->comms.count && !lane->comm_is_selected)
-		return false;
-	return !rule->filter || passes_filter(lane, rule->filter);
-}
-
-/* The last hurdle: the records before a seek's target, and before the last N. */
+/* The last hurdles: the period, the records before the last N, and those before a seek's target. */
 HOT_INLINE bool is_due(struct lane *lane)
 {
-	if (LIKELY(lane->key >= lane->least_key && !lane->skip))
-		return true;
 	const struct ftd_selection *selection = lane->shared->selection;
+	struct moment moment = lane_moment(lane);
 
-	if (lane->skip && lane->key >= selection->least_key)
+	if (selection && (!period_has(selection->times, lane_time(lane)) || is_before(moment, selection->least) ||
+	                  !is_before(moment, selection->limit)))
+		return false;
+	if (UNLIKELY(lane->skip)) {
 		lane->skip--;
-	return false;
+		return false;
+	}
+	return !is_before(moment, lane->target);
 }
 
 /* Makes the head a loss or a place of damage. These pass every selection but that of time. */
-static bool mark(struct lane *lane, enum ftd_damage damage, uint64_t time, uint64_t offset,
-                 uint64_t size)
+static bool mark(struct lane *lane, struct ftd_record mark)
 {
-	struct ftd_record *head = &lane->head;
-
-	*head = (struct ftd_record){
-		.time = time,
-		.damaged = { offset, size },
-		.detail = damage ? 0 : lane->stretch.page.lost,
-		.cpu = head->cpu,
-		.lane = head->lane,
-		.kind = damage ? FTD_RECORD_DAMAGE : FTD_RECORD_LOSS,
-		.damage = (uint8_t)damage,
-	};
-	lane->key = MIN(MAX(lane->key, time), KEY_DONE - 1);
+	mark.cpu = lane->head.cpu;
+	mark.lane = lane->head.lane;
+	lane->head = mark;
+	lane->key = MAX(lane->key, MIN(mark.time, MAX_KEY));
 	lane->comm_is_settled = false;
-	return in_window(lane) && is_due(lane);
+	return is_due(lane);
+}
+
+static bool mark_loss(struct lane *lane, enum ftd_loss loss, uint64_t time, uint64_t count)
+{
+	return mark(lane, (struct ftd_record){ .time = time, .detail = count, .kind = FTD_RECORD_LOSS, .loss = (uint8_t)loss });
+}
+
+static bool mark_damage(struct lane *lane, struct flaw flaw, uint64_t time)
+{
+	return mark(lane, (struct ftd_record){ .time = time, .damaged = { flaw.offset, flaw.size },
+	                                       .kind = FTD_RECORD_DAMAGE, .damage = (uint8_t)flaw.damage });
 }
 
 static bool mark_record(struct lane *lane, const struct entry *entry, enum ftd_damage damage)
 {
-	const struct stretch *stretch = &lane->stretch;
-	bool selected = mark(lane, damage, stretch->wild ? stretch->place : entry->time,
-	                     stretch->offset + entry->offset, entry->size);
+	const struct batch *batch = &lane->batch;
+	bool due = mark_damage(lane, (struct flaw){ damage, batch->offset + entry->offset, entry->size },
+	                       batch->wild ? batch->time : entry->time);
 
-	lane->head.data = stretch->bytes + entry->offset;
+	lane->head.data = batch->bytes + entry->offset;
 	lane->head.size = entry->size;
-	return selected;
+	return due;
 }
 
-static bool mark_page_damage(struct lane *lane)
+/* What the counters say comes after the CPU's last record, or if it has none, at the start. */
+static bool mark_at_end(struct lane *lane, enum ftd_loss loss, uint64_t count)
 {
-	const struct stretch *stretch = &lane->stretch;
-	uint64_t start = stretch->is_page ? MIN(stretch->page.stop, stretch->size) : 0;
-	uint64_t end = stretch->damage == FTD_DAMAGE_BAD_LENGTH ? stretch->page.end : stretch->size;
+	uint64_t time = lane->course.time;
 
-	return mark(lane, stretch->damage,
-	            stretch->page.count && !stretch->wild ? stretch->page.last_time
-	                                                  : stretch->place,
-	            stretch->offset + start, end - start);
+	return count && (lane->course.has_time || find_origin(lane->shared->capture, &time, &lane->shared->io.error)) &&
+	       mark_loss(lane, loss, time, count);
 }
 
-/* Does what lies between two pages' records. True if that put something in the head. */
-static bool turn_page(struct lane *lane)
+/* Damage already says that records are missing, and how many is then anyone's guess. */
+static uint64_t count_unsaved(const struct lane *lane)
 {
-	struct stretch *stretch = &lane->stretch;
-	enum lane_phase phase = lane->phase;
+	uint64_t counted = lane->course.damaged ? 0 : cpu_of(lane)->about.entries;
+	uint64_t unsaved = counted - MIN(lane->course.entries, counted);
 
-	lane->phase = phase == PHASE_DAMAGE ? PHASE_PAGE : phase + 1;
-	switch (phase) {
-	case PHASE_PAGE:
-		if (lane->scanner.position >= lane->end || !scanner_next(&lane->scanner, stretch)) {
-			lane->key = KEY_DONE;
-			lane->phase = PHASE_PAGE;
-			lane_free(lane);
-		}
-		return false;
-	case PHASE_WILD:
-		return stretch->wild && mark(lane, FTD_DAMAGE_WILD_TIME, stretch->place,
-		                             stretch->offset, stretch->size);
-	case PHASE_LOSS:
-		return stretch->page.has_loss &&
-		       mark(lane, FTD_DAMAGE_NONE,
-		            stretch->page.count && !stretch->wild ? stretch->entries[0].time
-		                                                  : stretch->place,
-		            0, 0);
-	case PHASE_RECORDS:
-		lane->entry = stretch->entries;
-		lane->entries_end =
-			stretch->page.count ? stretch->entries + stretch->page.count : lane->entry;
-		lane->latest_key = MIN(stretch->wild ? stretch->place : KEY_DONE, KEY_DONE - 1);
-		return false;
-	default:
-		return stretch->damage && mark_page_damage(lane);
+	lane->shared->capture->index->cpus[lane->head.lane].unsaved = unsaved;
+	return unsaved;
+}
+
+/* The kernel marks a loss only on a page that it hands to a reader, as the first of a wrapped buffer. */
+static uint64_t count_unmarked(const struct lane *lane)
+{
+	const struct contents_cpu *cpu = cpu_of(lane);
+
+	return lane->course.batches == 1 && !lane->batch.has_loss && !number_after(cpu->stats, "read events:")
+	               ? cpu->about.overrun : 0;
+}
+
+static bool may_hold_due(const struct lane *lane, const struct segment *segment)
+{
+	const struct ftd_selection *selection = lane->shared->selection;
+	struct moment end = segment_start(lane->shared->capture->index, lane->head.lane, segment + 1);
+
+	/* What is to be skipped was counted from the selection's own start. */
+	return (lane->skip || !is_before(end, lane->target)) &&
+	       (!selection || (!is_before(end, selection->least) && !period_is_empty(period_overlap(segment->times, selection->times))));
+}
+
+/* At the start of a segment, moves on to the next that is worth reading. False if there is none. */
+static bool choose_segment(struct lane *lane)
+{
+	const struct ftd_selection *selection = lane->shared->selection;
+	const struct index *index = lane->shared->capture->index;
+	const struct cpu_index *cpu = &index->cpus[lane->head.lane];
+	const struct segment *end = &cpu->segments.items[cpu->segments.count - 1], *chosen = lane->segment;
+
+	if (selection && !is_before(lane_moment(lane), selection->limit))
+		chosen = end;
+	while (chosen < end && !may_hold_due(lane, chosen))
+		chosen++;
+	/* A stack trace at its start goes with a record in the segment before. */
+	if (chosen > lane->segment && chosen < end && selection && (selection->events || selection->where))
+		chosen--;
+	if (chosen > lane->segment) {
+		source_resume(lane->source, &chosen->bookmark);
+		lane->course = chosen->course;
+		lane->key = chosen->key;
+		lane->run = index_run(index, lane->head.lane, lane->course.run);
+		lane->memory = (struct sieve_memory){ 0 };
 	}
+	lane->segment = chosen + 1;
+	return chosen < end;
+}
+
+static void read_batch(struct lane *lane)
+{
+	struct batch *batch = &lane->batch;
+	bool at_segment = lane->segment && lane->segment->course.batches == lane->course.batches;
+
+	if ((at_segment && !choose_segment(lane)) || !source_next(lane->source, batch)) {
+		*batch = (struct batch){ .offset = cpu_of(lane)->pages.size };
+		lane_free(lane);
+	} else if (batch->pending) {
+		lane->phase = PHASE_BATCH;
+		lane->state = lane->shared->merged ? LANE_WAITING : LANE_READY;
+		lane->parked_key = lane->key;
+		lane->key = lane->shared->merged ? MAX(lane->key, MIN(batch->time, MAX_KEY)) : lane->key;
+	} else if (course_step(&lane->course, batch)) {
+		lane->run = index_run(lane->shared->capture->index, lane->head.lane, lane->course.run);
+		lane->key = 0;
+	}
+}
+
+static void enter_run(struct lane *lane)
+{
+	if (lane->shared->merged && lane->run > lane->shared->run) {
+		lane->state = LANE_PARKED;
+		lane->parked_key = lane->key;
+		lane->key = KEY_PARKED;
+	}
+	if (!lane->source)
+		lane->phase = lane->shared->io.error.code ? PHASE_END : PHASE_DROPPED;
+}
+
+/* Does one of the things that lie between two batches' records. True if that set the head. */
+static bool step(struct lane *lane)
+{
+	const struct batch *batch = &lane->batch;
+	uint64_t first = batch_has_times(batch) ? batch->entries[0].time : batch->time;
+	uint64_t count;
+
+	switch (lane->phase++) {
+	case PHASE_BATCH:
+		read_batch(lane);
+		return false;
+	case PHASE_RUN:
+		enter_run(lane);
+		return false;
+	case PHASE_OVERWRITTEN:
+		count = batch->count ? count_unmarked(lane) : 0;
+		return count && mark_loss(lane, FTD_LOSS_OVERWRITTEN, first, count);
+	case PHASE_WILD:
+		return batch->wild && mark_damage(lane, (struct flaw){ FTD_DAMAGE_WILD_TIME, batch->offset, batch->size }, first);
+	case PHASE_LOSS:
+		return batch->has_loss && mark_loss(lane, FTD_LOSS_MARKED, first, batch->lost);
+	case PHASE_RECORDS:
+		lane->entry = batch->entries;
+		lane->entries_end = batch->count ? batch->entries + batch->count : lane->entry;
+		lane->latest_key = MIN(batch->wild ? batch->time : MAX_KEY, MAX_KEY);
+		lane->comm_is_settled &= !batch->comms;
+		return false;
+	case PHASE_FLAW:
+		lane->phase = PHASE_BATCH;
+		return batch->flaw.damage && mark_damage(lane, batch->flaw, batch_has_times(batch) ? lane->course.time : first);
+	case PHASE_DROPPED:
+		return mark_at_end(lane, FTD_LOSS_DROPPED, cpu_of(lane)->about.dropped);
+	case PHASE_UNSAVED:
+		return mark_at_end(lane, FTD_LOSS_UNSAVED, count_unsaved(lane));
+	default:
+		lane->phase = PHASE_END;
+		lane->state = LANE_DONE;
+		lane->key = KEY_DONE;
+		return false;
+	}
+}
+
+/* Steps until the head is set, the lane stops, or there are entries again. */
+static bool step_between_records(struct lane *lane)
+{
+	if (lane->state == LANE_PARKED || lane->state == LANE_WAITING)
+		lane->key = lane->parked_key;
+	lane->state = LANE_READY;
+	while (lane->state == LANE_READY && lane->entry == lane->entries_end) {
+		if (step(lane))
+			return true;
+	}
+	if (lane->state != LANE_READY)
+		lane->head.event = NULL;
+	return false;
+}
+
+static bool is_selected(struct lane *lane, const struct id_rule *rule)
+{
+	const struct ftd_selection *selection = lane->shared->selection;
+	struct ftd_record *head = &lane->head;
+	uint64_t ordinal = lane_ordinal(lane);
+
+	if (rule->needs_name && !lane->comm_is_settled)
+		lane_name_task(lane);
+	if (selection && (!sieve_passes(&lane->shared->sieve, rule, head, &lane->memory) ||
+	                  (selection->picks && !picks_have(selection->picks, head->lane, ordinal))))
+		return false;
+	if (!is_due(lane))
+		return false;
+	head->follows_gap = ordinal != lane->next_ordinal;
+	head->opens_group = selection && selection->group_starts && picks_have(selection->group_starts, head->lane, ordinal);
+	lane->next_ordinal = ordinal + 1;
+	return true;
 }
 
 HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct entry *entry)
 {
-	const uint8_t *data = lane->stretch.bytes + entry->offset;
-	struct id_rule *rule = &shared->rules[load16(data, shared->big_endian)];
+	const uint8_t *data = lane->batch.bytes + entry->offset;
+	struct id_rule *rule = &shared->sieve.rules[load16(data, shared->big_endian)];
 	struct ftd_record *head = &lane->head;
 
 	if (UNLIKELY(entry->size - rule->min_size >= rule->size_range)) {
-		enum ftd_damage damage = check_record(shared, rule, data, entry->size);
+		enum ftd_damage damage = sieve_check(&shared->sieve, rule, data, entry->size, &shared->io.error);
 
 		if (damage)
 			return mark_record(lane, entry, damage);
 	}
 	lane->key = MAX(lane->key, MIN(entry->time, lane->latest_key));
-	if (!rule->selected)
+	if (!rule->selected && LIKELY(!rule->is_stack)) {
+		*owner_verdict(&lane->memory, data) = FAILED;
 		return false;
-	int32_t pid = (int32_t)load32(data + COMMON_PID_OFFSET, shared->big_endian);
+	}
+	int32_t pid = LIKELY(rule->has_pid) ? (int32_t)load32(data + COMMON_PID_OFFSET, shared->big_endian) : -1;
 
 	lane->comm_is_settled &= pid == head->pid;
 	head->time = entry->time;
@@ -283,12 +338,12 @@ HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct
 	head->pid = pid;
 	head->kind = FTD_RECORD_EVENT;
 	head->damage = FTD_DAMAGE_NONE;
-	head->wild = lane->stretch.wild;
-	if (shared->picky && !passes_selection(lane, rule))
+	head->wild = lane->batch.wild;
+	if (lane->picky && !is_selected(lane, rule))
 		return false;
 	if (!lane->comm_is_settled && !shared->unnamed)
 		lane_name_task(lane);
-	return is_due(lane);
+	return true;
 }
 
 bool lane_advance(struct lane *lane)
@@ -299,10 +354,10 @@ bool lane_advance(struct lane *lane)
 		if (LIKELY(lane->entry != lane->entries_end)) {
 			if (LIKELY(take_entry(lane, shared, lane->entry++)))
 				return true;
-		} else if (lane->key == KEY_DONE) {
-			return false;
-		} else if (turn_page(lane)) {
+		} else if (step_between_records(lane)) {
 			return true;
+		} else if (lane->state != LANE_READY) {
+			return false;
 		}
 	}
 }

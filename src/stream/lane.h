@@ -1,72 +1,114 @@
-/* One CPU's selected records in its own order: checked, named, with losses and damage in place. */
+/*
+ * A lane: one CPU's selected records in that CPU's own order, checked against their formats and
+ * named, with losses and damage in place. It reads a source of its own, and holds one record at a
+ * time, its head.
+ *
+ * The lanes of one thread share a struct lanes, which borrows the capture and the selection and
+ * must outlive them. A failure sticks there, and ends every lane.
+ */
 #pragma once
 
-#include "event/expr/node.h"
+#include "stream/index.h"
 #include "stream/names.h"
-#include "stream/selection.h"
+#include "stream/sieve.h"
 
-#define KEY_DONE (UINT64_MAX - 1) /* above every record's */
-
-/* What a lane needs to know about an event ID. It is worked out when the ID first appears. */
-struct id_rule {
-	const struct ftd_event *event;
-	const struct node *filter;
-	uint32_t min_size, size_range; /* a record of a size in this range needs no more checks */
-	bool known, selected;
-	bool needs_name; /* to tell whether a record is selected */
-};
-
-/* What the lanes of one thread share. */
 struct lanes {
 	const struct ftd_capture *capture;
 	const struct ftd_selection *selection; /* may be NULL */
 	struct raw_io io;
-	struct id_rule *rules; /* by ID */
+	struct sieve sieve;
 	struct switch_fields switch_fields;
-	struct evaluator evaluator; /* for the filter */
-	struct arena arena;
 	bool big_endian;
-	bool picky;   /* the selection looks at more than the event */
 	bool unnamed; /* the caller has no use for task names */
+	bool merged;  /* lanes stop where a merge must choose: at a new run, and before they block */
+	uint64_t run; /* that the merge has reached */
 };
 
-bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture,
-                const struct ftd_selection *selection);
+/* False if memory runs out. On failure too, call lanes_free. */
+bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture, const struct ftd_selection *selection);
 void lanes_free(struct lanes *lanes);
+/* False, with the error, if reading has failed. */
+bool lanes_check(const struct lanes *lanes, struct ftd_error *error);
 
+enum lane_state {
+	LANE_DONE,
+	LANE_READY,   /* the head is set */
+	LANE_PARKED,  /* its next record is in a later run */
+	LANE_WAITING, /* for a pipe; nothing will come before its key */
+};
+
+/* What comes next, in this order, when no entry is left. */
 enum lane_phase {
-	PHASE_PAGE,
+	PHASE_BATCH,
+	PHASE_RUN,
+	PHASE_OVERWRITTEN,
 	PHASE_WILD,
 	PHASE_LOSS,
 	PHASE_RECORDS,
-	PHASE_DAMAGE
+	PHASE_FLAW,
+	PHASE_DROPPED, /* these follow the last batch */
+	PHASE_UNSAVED,
+	PHASE_END,
 };
 
 struct lane {
 	struct ftd_record head;
-	/*
-	 * Its place in the merge: the latest time on this CPU so far, selected or not. Where time
-	 * steps back this gives the kernel's order, and a selection never changes that order.
-	 */
-	uint64_t key;
+	uint64_t key; /* the head's place in the merge (course.h); KEY_PARKED or KEY_DONE if it has none */
 	const struct entry *entry, *entries_end;
+	uint64_t latest_key; /* that this batch may give: a wild one is held to its place */
+	enum lane_state state;
+	bool picky;           /* not every record is due */
 	bool comm_is_settled; /* head.comm is the name of head.pid, wherever it appears */
-	bool comm_is_selected;
-	uint64_t latest_key; /* that this page may give: a wild one is held to its place */
 	enum lane_phase phase;
-	uint64_t end, skip, least_key;
 	struct lanes *shared;
-	struct stretch stretch;
-	struct scanner scanner;
+	struct source *source;
+	struct batch batch;
+	struct course course; /* after that batch */
+	uint64_t run;         /* as the capture counts them */
+	uint64_t parked_key;
+
+	struct moment target; /* of a seek */
+	uint64_t skip;
+	uint64_t next_ordinal; /* of the record that would adjoin the last one given */
+	const struct segment *segment; /* the next to begin; NULL if the index is not used */
+	struct sieve_memory memory;
 	struct scout scout;
 };
 
-/* `company` is how many lanes will be read side by side, and so must share memory. */
+/* `company` is how many lanes will be read side by side, and so must share memory. Rewind next. */
 void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t company);
 void lane_free(struct lane *lane);
-/* Starts again, at the first selected record whose key is at least `time`. Then advance. */
-void lane_seek(struct lane *lane, uint64_t time);
-/* Puts the next record in `head`. At the end or after a failure: false, and KEY_DONE. */
+/* Starts again, at the first selected record at or after `target`. Then advance. */
+void lane_seek(struct lane *lane, struct moment target);
+/* Puts the next record in `head`. False at the end, after a failure, and where a merged lane stops. */
 bool lane_advance(struct lane *lane);
 /* Names the task in `head`, for a caller that asked for none. */
 void lane_name_task(struct lane *lane);
+
+static inline void lane_rewind(struct lane *lane)
+{
+	lane_seek(lane, (struct moment){ 0 });
+}
+
+/* How many of the CPU's records, selected or not, come before the one in `head`. */
+static inline uint64_t lane_ordinal(const struct lane *lane)
+{
+	return lane->course.entries - (uint64_t)(lane->entries_end - lane->entry) - 1;
+}
+
+/* The time by which the head is selected: its own, unless that is wild. */
+static inline uint64_t lane_time(const struct lane *lane)
+{
+	return lane->head.wild ? lane->batch.time : lane->head.time;
+}
+
+static inline struct moment lane_moment(const struct lane *lane)
+{
+	return (struct moment){ lane->run, lane->key };
+}
+
+/* How many of the CPU's bytes lie behind it. */
+static inline uint64_t lane_offset(const struct lane *lane)
+{
+	return lane->batch.offset + lane->batch.size;
+}

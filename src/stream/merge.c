@@ -1,126 +1,92 @@
 #include "stream/merge.h"
 
-struct ftd_reader *ftd_reader_new(const struct ftd_capture *capture,
-                                  const struct ftd_selection *selection, struct ftd_error *error)
+bool merge_init(struct merge *merge, const struct ftd_capture *capture, const struct ftd_selection *selection,
+                enum lanes_naming naming, struct ftd_error *error)
 {
-	if (selection && selection->capture != capture) {
-		error_set(error, FTD_ERR_USAGE, "the selection was made for another capture");
-		return NULL;
-	}
-	struct ftd_reader *reader = calloc(1, sizeof(*reader));
-
-	if (reader && lanes_init(&reader->shared, capture, selection)) {
-		for (reader->leaves = 1; reader->leaves < cpu_count(capture);)
-			reader->leaves *= 2;
-		reader->lanes = calloc(reader->leaves, sizeof(*reader->lanes));
-		reader->tree = calloc(2 * reader->leaves, sizeof(*reader->tree));
-	}
-	if (!reader || !reader->lanes || !reader->tree) {
-		ftd_reader_free(reader);
-		error_no_memory(error);
-		return NULL;
-	}
-	for (; reader->count < cpu_count(capture); reader->count++)
-		lane_init(&reader->lanes[reader->count], &reader->shared, reader->count,
-		          cpu_count(capture));
-	ftd_rewind(reader);
-	return reader;
+	*merge = (struct merge){ .leaves = 1 };
+	while (merge->leaves < cpu_count(capture))
+		merge->leaves *= 2;
+	merge->lanes = calloc(merge->leaves, sizeof(*merge->lanes));
+	merge->tree = calloc(2 * merge->leaves, sizeof(*merge->tree));
+	if (!merge->lanes || !merge->tree || !lanes_init(&merge->shared, capture, selection))
+		return error_no_memory(error);
+	merge->shared.merged = true;
+	merge->shared.unnamed = naming == LANES_UNNAMED;
+	for (; merge->count < cpu_count(capture); merge->count++)
+		lane_init(&merge->lanes[merge->count], &merge->shared, merge->count, cpu_count(capture));
+	merge_seek(merge, (struct moment){ 0 });
+	return true;
 }
 
-void ftd_reader_free(struct ftd_reader *reader)
+void merge_free(struct merge *merge)
 {
-	if (!reader)
-		return;
-	for (size_t i = 0; i < reader->count; i++)
-		lane_free(&reader->lanes[i]);
-	if (reader->line_maker)
-		reader->free_line_maker(reader->line_maker);
-	lanes_free(&reader->shared);
-	free(reader->lanes);
-	free(reader->tree);
-	free(reader);
+	for (size_t i = 0; i < merge->count; i++)
+		lane_free(&merge->lanes[i]);
+	lanes_free(&merge->shared);
+	free(merge->lanes);
+	free(merge->tree);
 }
 
-void ftd_seek(struct ftd_reader *reader, uint64_t time)
+void merge_seek(struct merge *merge, struct moment target)
 {
-	reader->given = NULL;
-	for (size_t i = 0; i < 2 * reader->leaves; i++)
-		reader->tree[i] = (struct contender){ .key = KEY_DONE };
-	for (size_t i = 0; i < reader->count; i++) {
-		lane_seek(&reader->lanes[i], time);
-		reader_advance(reader, &reader->lanes[i]);
+	merge->shared.run = 0;
+	for (size_t i = 0; i < 2 * merge->leaves; i++)
+		merge->tree[i] = (struct contender){ .key = KEY_DONE };
+	for (size_t i = 0; i < merge->count; i++) {
+		lane_seek(&merge->lanes[i], target);
+		merge_advance(merge, &merge->lanes[i]);
 	}
 }
 
-void ftd_rewind(struct ftd_reader *reader)
+static void begin_next_run(struct merge *merge)
 {
-	ftd_seek(reader, 0);
+	uint64_t run = UINT64_MAX;
+
+	for (size_t i = 0; i < merge->count; i++) {
+		if (merge->lanes[i].state == LANE_PARKED)
+			run = MIN(run, merge->lanes[i].run);
+	}
+	merge->shared.run = run;
+	for (size_t i = 0; i < merge->count; i++) {
+		if (merge->lanes[i].state == LANE_PARKED && merge->lanes[i].run == run)
+			merge_advance(merge, &merge->lanes[i]);
+	}
 }
 
-HOT_INLINE struct lane *settle(struct ftd_reader *reader)
+struct lane *merge_settle(struct merge *merge)
 {
-	if (reader->given)
-		reader_advance(reader, reader->given);
-	return reader_winner(reader);
+	while (!merge->shared.io.error.code && merge->tree[1].key != KEY_DONE) {
+		struct lane *lane = &merge->lanes[merge->tree[1].lane];
+
+		if (lane->state == LANE_READY)
+			return lane;
+		if (lane->state == LANE_PARKED)
+			begin_next_run(merge);
+		else
+			merge_advance(merge, lane);
+	}
+	return NULL;
 }
 
-const struct ftd_record *ftd_peek(struct ftd_reader *reader)
+static uint64_t count_bytes(const struct merge *merge, bool read_only)
 {
-	struct lane *lane = settle(reader);
-
-	reader->given = NULL;
-	return lane ? &lane->head : NULL;
-}
-
-const struct ftd_record *ftd_next(struct ftd_reader *reader)
-{
-	reader->given = settle(reader);
-	return reader->given ? &reader->given->head : NULL;
-}
-
-const struct ftd_error *ftd_reader_error(const struct ftd_reader *reader)
-{
-	return reader->shared.io.error.code ? &reader->shared.io.error : NULL;
-}
-
-bool reader_check(const struct ftd_reader *reader, struct ftd_error *error)
-{
-	return !ftd_reader_error(reader) || error_copy(error, ftd_reader_error(reader));
-}
-
-static uint64_t count_bytes(const struct ftd_reader *reader, bool read_only)
-{
-	const struct ftd_selection *selection = reader->shared.selection;
 	uint64_t total = 0;
 
-	for (size_t i = 0; i < reader->count; i++) {
-		const struct lane *lane = &reader->lanes[i];
-		uint64_t end = MIN(lane->end,
-		                   read_only ? lane->scanner.position : lane->scanner.file->size);
+	for (size_t i = 0; i < merge->count; i++) {
+		uint64_t size = cpu_at(merge->shared.capture, i)->pages.size;
 
-		total += end - MIN(selection ? selection->bounds[i].start : 0, end);
+		if (selection_has_cpu(merge->shared.selection, i))
+			total += read_only ? MIN(lane_offset(&merge->lanes[i]), size) : size;
 	}
 	return total;
 }
 
-uint64_t reader_bytes(const struct ftd_reader *reader)
+uint64_t merge_bytes(const struct merge *merge)
 {
-	return count_bytes(reader, false);
+	return count_bytes(merge, false) - count_bytes(merge, true);
 }
 
-double reader_progress(const struct ftd_reader *reader)
+double merge_progress(const struct merge *merge)
 {
-	return (double)count_bytes(reader, true) / (double)MAX(reader_bytes(reader), 1);
-}
-
-bool ftd_for_each(const struct ftd_capture *capture, const struct ftd_selection *selection,
-                  ftd_record_fn *visit, void *context, struct ftd_error *error)
-{
-	CLEANUP(reader_cleanup)
-	struct ftd_reader *reader = ftd_reader_new(capture, selection, error);
-	const struct ftd_record *record;
-
-	while (reader && (record = ftd_next(reader)) && visit(record, context))
-		;
-	return reader && reader_check(reader, error);
+	return (double)count_bytes(merge, true) / (double)MAX(count_bytes(merge, false), 1);
 }

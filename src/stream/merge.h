@@ -1,4 +1,14 @@
-/* All lanes merged by time, through a tournament tree. Equal times go to the lowest CPU. */
+/*
+ * All lanes merged by time, through a tournament tree. Equal times go to the lowest CPU, and one run
+ * of the clock is finished before the next begins.
+ *
+ *	for (struct lane *lane; (lane = merge_winner(&merge)); merge_advance(&merge, lane))
+ *		use(&lane->head);
+ *	return merge_check(&merge, error);
+ *
+ * A merge belongs to one thread at a time, and must not be moved. It owns its lanes, and borrows
+ * the capture and the selection.
+ */
 #pragma once
 
 #include "stream/lane.h"
@@ -8,25 +18,33 @@ struct contender {
 	size_t lane;
 };
 
-struct ftd_reader {
-	struct lanes shared;
+struct merge {
+	struct lanes shared; /* shared.run is the run of the clock that the winner is in */
 	struct lane *lanes;
 	size_t count;
 	struct contender *tree; /* the winner is at 1, and lane i at leaves + i */
 	size_t leaves;
-	struct lane *given; /* whose head was handed out last, and has yet to be replaced */
-	struct line_maker *line_maker; /* for ftd_render */
-	void (*free_line_maker)(struct line_maker *line_maker);
 };
 
+enum lanes_naming {
+	LANES_NAMED,
+	LANES_UNNAMED, /* records have no task names, unless lane_name_task is called */
+};
+
+/* Starts at the first record. `selection` may be NULL. On failure too, call merge_free. */
+bool merge_init(struct merge *merge, const struct ftd_capture *capture, const struct ftd_selection *selection,
+                enum lanes_naming naming, struct ftd_error *error);
+void merge_free(struct merge *merge);
+void merge_seek(struct merge *merge, struct moment target);
+
 /* Replaces a lane's head, whether or not it is the winner. */
-HOT_INLINE void reader_advance(struct ftd_reader *reader, struct lane *lane)
+HOT_INLINE void merge_advance(struct merge *merge, struct lane *lane)
 {
 	lane_advance(lane);
-	struct contender *tree = reader->tree;
+	struct contender *tree = merge->tree;
 	struct contender best = { lane->key, lane->head.lane };
 
-	for (size_t at = reader->leaves + best.lane; at > 1; at /= 2) {
+	for (size_t at = merge->leaves + best.lane; at > 1; at /= 2) {
 		struct contender rival = tree[at ^ 1];
 		/* Who wins is a coin toss, so it is decided with a mask and not with a branch. */
 		uint64_t loses = -(uint64_t)(rival.key < best.key + (at & 1));
@@ -38,22 +56,29 @@ HOT_INLINE void reader_advance(struct ftd_reader *reader, struct lane *lane)
 	tree[1] = best;
 }
 
-/* The lane whose head is next; NULL at the end, and after a failure. */
-HOT_INLINE struct lane *reader_winner(const struct ftd_reader *reader)
+/* merge_winner, for when the lane at the top has no head. */
+struct lane *merge_settle(struct merge *merge);
+
+/* The lane whose head is next; NULL at the end, and after a failure. It may wait for a pipe. */
+HOT_INLINE struct lane *merge_winner(struct merge *merge)
 {
-	if (reader->tree[1].key == KEY_DONE || reader->shared.io.error.code)
-		return NULL;
-	return &reader->lanes[reader->tree[1].lane];
+	struct lane *lane = &merge->lanes[merge->tree[1].lane];
+
+	return LIKELY(lane->state == LANE_READY && !merge->shared.io.error.code) ? lane : merge_settle(merge);
 }
 
-/* False, with the error, if the reader failed. */
-bool reader_check(const struct ftd_reader *reader, struct ftd_error *error);
-/* How many bytes of pages there are to read. */
-uint64_t reader_bytes(const struct ftd_reader *reader);
-/* The share of the selected bytes that has been read. */
-double reader_progress(const struct ftd_reader *reader);
-
-static inline void reader_cleanup(struct ftd_reader **reader)
+/* Whether merge_winner may have to wait, so that what has been read should go out first. */
+HOT_INLINE bool merge_may_wait(const struct merge *merge)
 {
-	ftd_reader_free(*reader);
+	return merge->lanes[merge->tree[1].lane].state == LANE_WAITING;
 }
+
+/* False, with the error, if the records ended early. */
+static inline bool merge_check(const struct merge *merge, struct ftd_error *error)
+{
+	return lanes_check(&merge->shared, error);
+}
+
+/* How many bytes are left to read, and the share of all that lies behind. */
+uint64_t merge_bytes(const struct merge *merge);
+double merge_progress(const struct merge *merge);

@@ -18,15 +18,15 @@ struct switch_fields find_switch_fields(const struct catalog *catalog)
 static bool read_switch(struct scout *scout, const struct switch_fields *fields,
                         const struct entry *entry)
 {
-	const struct ftd_record record = { .data = scout->stretch.bytes + entry->offset,
+	const struct ftd_record record = { .data = scout->batch.bytes + entry->offset,
 		                           .size = entry->size };
 	struct task_switch *found = &scout->after;
 
 	if (entry->size < COMMON_SIZE ||
-	    load16(record.data, scout->scanner.ring->machine->big_endian) != fields->event->id ||
+	    load16(record.data, scout->capture->facts->machine.big_endian) != fields->event->id ||
 	    layout_check(event_layout(fields->event), record.data, record.size))
 		return false;
-	found->page = scout->stretch.offset;
+	found->page = scout->batch.offset;
 	found->position = found->page + entry->offset;
 	found->prev_pid = (int32_t)record_integer(&record, fields->prev_pid);
 	found->next_pid = (int32_t)record_integer(&record, fields->next_pid);
@@ -38,35 +38,43 @@ static bool read_switch(struct scout *scout, const struct switch_fields *fields,
 static bool find_switch(struct scout *scout, const struct switch_fields *fields, uint64_t last_page)
 {
 	for (;;) {
-		while (scout->next_entry < scout->stretch.page.count) {
-			if (read_switch(scout, fields,
-			                &scout->stretch.entries[scout->next_entry++]))
+		while (scout->next_entry < scout->batch.count) {
+			if (read_switch(scout, fields, &scout->batch.entries[scout->next_entry++]))
 				return true;
 		}
-		if (scout->scanner.position > last_page)
+		if (source_tell(scout->source).offset > last_page)
 			return false;
 		scout->next_entry = 0;
-		if (!scanner_next(&scout->scanner, &scout->stretch)) {
-			scout->stretch.page.count = 0;
+		if (!source_next(scout->source, &scout->batch)) {
+			scout->batch.count = 0;
 			return false;
 		}
 	}
 }
 
+/* A source that cannot jump is read straight on. */
+static bool catch_up(struct scout *scout, uint64_t first_page)
+{
+	if (scout->source && (!scout->cpu->kind->jump || source_tell(scout->source).offset >= first_page))
+		return true;
+	if (!scout->source && !(scout->source = source_open(scout->cpu, scout->io, scout->read_ahead)))
+		return false;
+	if (scout->cpu->kind->jump)
+		scout->cpu->kind->jump(scout->source, first_page);
+	scout->before.valid = scout->after.valid = false;
+	scout->batch.count = 0;
+	return true;
+}
+
 const char *scout_name(struct scout *scout, const struct switch_fields *fields, int32_t pid,
                        uint64_t page, uint64_t position)
 {
-	uint64_t reach = (uint64_t)NAME_REACH * scout->scanner.ring->machine->page_size;
+	uint64_t reach = (uint64_t)NAME_REACH * scout->capture->facts->machine.page_size;
 	uint64_t first_page = page - MIN(reach, page);
 
-	if (!fields->event)
+	/* Looking ahead in a pipe would hold up the lines. */
+	if (!fields->event || scout->capture->contents.is_live || !catch_up(scout, first_page))
 		return NULL;
-	if (!scout->started || scout->scanner.position < first_page) {
-		scanner_jump(&scout->scanner, first_page);
-		scout->started = true;
-		scout->before.valid = scout->after.valid = false;
-		scout->stretch.page.count = 0;
-	}
 	while (!scout->after.valid || scout->after.position < position) {
 		if (scout->after.valid)
 			scout->before = scout->after;

@@ -1,6 +1,6 @@
 /*
  * Names a task that saved_cmdlines has forgotten, from the sched_switch that ends or began its run
- * on that CPU. A scout reads the CPU's pages on its own, within NAME_REACH pages of the record, so
+ * on that CPU. A scout reads the CPU's batches on its own, within NAME_REACH pages of the record, so
  * a name never depends on what is selected or on where reading began.
  */
 #pragma once
@@ -25,10 +25,13 @@ struct task_switch {
 };
 
 struct scout {
-	struct scanner scanner;
-	struct stretch stretch;
+	const struct ftd_capture *capture;
+	const struct contents_cpu *cpu;
+	struct raw_io *io;
+	size_t read_ahead;
+	struct source *source; /* opened when it is first needed; the lane closes it */
+	struct batch batch;
 	uint32_t next_entry;
-	bool started;
 	struct task_switch before, after; /* the last record that was asked about */
 };
 

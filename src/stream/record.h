@@ -1,4 +1,7 @@
-/* What a reader yields: an event's record, a loss, or a place of damage. */
+/*
+ * What a lane yields: an event's record, a loss, or a place of damage. It borrows its bytes from
+ * the lane's source, so it lasts until that lane moves on.
+ */
 #pragma once
 
 #include "event/catalog.h"
@@ -19,9 +22,14 @@ struct ftd_record {
 	int32_t pid;
 	uint16_t cpu, lane; /* the CPU's number, and its index in the capture */
 	uint8_t kind;       /* enum ftd_record_kind, or one of an output's own after those */
-	uint8_t damage;     /* enum ftd_damage */
-	uint8_t shape;      /* for an output's planner */
-	bool wild;          /* its page's times cannot be trusted */
+	union {
+		uint8_t damage; /* enum ftd_damage */
+		uint8_t loss;   /* enum ftd_loss */
+	};
+	uint8_t shape;        /* for an output's planner */
+	bool wild : 1;        /* its batch's times cannot be trusted */
+	bool follows_gap : 1; /* the selection left out the record before it on its CPU */
+	bool opens_group : 1; /* of a selection with context: it does not adjoin the record before */
 };
 
 #define FIRST_PRIVATE_KIND (FTD_RECORD_DAMAGE + 1)
@@ -56,6 +64,8 @@ HOT_INLINE void summary_add(struct ftd_summary *summary, const struct ftd_record
 		summary->last_time = MAX(summary->last_time, record->time);
 	} else if (record->kind == FTD_RECORD_DAMAGE) {
 		summary->damaged++;
+	} else if (record->loss != FTD_LOSS_MARKED) {
+		return; /* summary_finish() takes these from the counters */
 	} else if (record->detail == FTD_LOST_UNCOUNTED) {
 		summary->uncounted_losses++;
 	} else {

@@ -1,8 +1,14 @@
-/* A selection, resolved against its capture. It does not change once it is made. */
+/*
+ * A selection, resolved against its capture: the tests that lanes put to each record. select/ makes
+ * it from the user's words. It does not change after that, so threads may share it. It borrows the
+ * capture, and owns all else that it points to.
+ */
 #pragma once
 
-#include "base/arena.h"
+#include "base/suggest.h"
 #include "input/capture.h"
+#include "stream/course.h"
+#include "stream/picks.h"
 #include "stream/record.h"
 
 struct number_range {
@@ -25,46 +31,46 @@ static inline bool number_set_has(const struct number_set *set, uint64_t number)
 	return !set->ranges.count;
 }
 
-/* The part of one CPU's bytes that has to be read. */
-struct lane_bounds {
-	uint64_t start, end;
-	uint64_t skip;     /* how many of the selected records from there to leave out */
-	bool out_of_order; /* its pages cannot be searched by time */
+struct cpu_choice {
+	bool chosen;
+	uint64_t skip; /* how many of its selected records and marks from `least` on to leave out */
+};
+
+/* A stack trace goes with the record that it follows, unless the list of events says otherwise. */
+enum stack_choice {
+	STACK_FOLLOWS,
+	STACK_NAMED, /* it may also pass by itself */
+	STACK_EXCLUDED,
 };
 
 struct ftd_selection {
 	const struct ftd_capture *capture;
 	struct arena arena;
-	bool *events; /* by index; NULL for all */
+	struct cpu_choice *cpus; /* by index */
+	bool *events;            /* by index; NULL for all */
+	uint8_t *stacks;         /* an enum stack_choice for each event; NULL if `events` is */
 	struct number_set pids;
 	LIST(const char *) comms; /* patterns; none for all */
 	const char *where;
+	atomic_bool *seen; /* by index: the events that `where` has been put to */
 	struct period times;
-	uint64_t least_key;         /* of the merge; see struct lane */
-	struct lane_bounds *bounds; /* for each CPU; a CPU that is not selected has an end of 0 */
+	struct moment least, limit; /* in the merge; the limit is not included */
+	bool uses_index;            /* to leave out what lies beyond those */
+	struct picks *picks;        /* if set, a record must also be among these */
+	struct picks *group_starts; /* see opens_group in struct ftd_record; may be NULL */
 };
+
+/* Whether a task of that name is selected. */
+bool selection_has_comm(const struct ftd_selection *selection, const char *comm);
 
 /* Whether it chooses among the records of one event on one CPU, other than by time. */
 static inline bool selection_picks_records(const struct ftd_selection *selection)
 {
-	return selection->where || selection->comms.count || selection->pids.ranges.count;
+	return selection->where || selection->picks || selection->comms.count || selection->pids.ranges.count;
 }
 
-/* event_names.c: these fill `events`, which starts out all true, by clearing what is not chosen. */
-bool select_events(const struct catalog *catalog, const char *list, bool *events,
-                   struct ftd_error *error);
-bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *events,
-                     struct ftd_error *error);
-
-/* Keeps the name that is nearest to `wanted`, for "did you mean". */
-struct suggestion {
-	struct span wanted;
-	char best[128];
-	size_t distance;
-};
-
-void suggest(struct suggestion *suggestion, const char *name);
-
-/* time_window.c: sets the times and the bounds. */
-bool select_window(struct ftd_selection *selection, const struct ftd_selection_options *options,
-                   struct ftd_error *error);
+/* `selection` may be NULL. */
+static inline bool selection_has_cpu(const struct ftd_selection *selection, size_t index)
+{
+	return !selection || selection->cpus[index].chosen;
+}

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/lines.h"
+#include "stream/index.h"
 
 /* enum trace_flag_type. Lazy rescheduling has taken over one bit or another. */
 enum {
@@ -69,19 +70,12 @@ static void spell_flags(struct columns *columns, uint32_t version, unsigned bits
 
 static bool set_time_base(struct columns *columns, struct ftd_error *error)
 {
-	struct period whole, common;
-
 	if (columns->flags & FTD_TEXT_WALL_CLOCK && columns->flags & FTD_TEXT_RELATIVE)
 		return error_set(error, FTD_ERR_USAGE,
 		                 "times cannot be both relative and by the wall clock; choose one");
 	if (columns->flags & FTD_TEXT_WALL_CLOCK)
 		return facts_check_real_time(columns->capture->facts, error);
-	if (!(columns->flags & FTD_TEXT_RELATIVE))
-		return true;
-	if (!find_time_spans(columns->capture, &whole, &common, error))
-		return false;
-	columns->origin = MIN(whole.first, whole.last);
-	return true;
+	return !(columns->flags & FTD_TEXT_RELATIVE) || find_origin(columns->capture, &columns->origin, error);
 }
 
 bool columns_init(struct columns *columns, const struct ftd_capture *capture, unsigned flags,

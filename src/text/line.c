@@ -56,26 +56,10 @@ void render_body(struct renderer *renderer, const struct ftd_record *record,
 	text_putc(out, '\n');
 }
 
-static void render_marker(struct renderer *renderer, const struct ftd_record *record,
-                          struct text *out)
-{
-	if (record->kind == FTD_RECORD_DAMAGE) {
-		text_printf(out, "# CPU:%u [DAMAGE %s] ", record->cpu,
-		            ftd_damage_name(record->damage));
-		describe_damage(renderer->columns->capture, record, out);
-		text_putc(out, '\n');
-	} else if (record->detail == FTD_LOST_UNCOUNTED) {
-		text_printf(out, "CPU:%u [LOST EVENTS]\n", record->cpu);
-	} else {
-		text_printf(out, "CPU:%u [LOST %ju EVENTS]\n", record->cpu,
-		            (uintmax_t)record->detail);
-	}
-}
-
 void render_line(struct renderer *renderer, const struct ftd_record *record, struct text *out)
 {
 	if (UNLIKELY(record->kind != FTD_RECORD_EVENT)) {
-		render_marker(renderer, record, out);
+		print_mark(renderer->columns, record, out);
 		return;
 	}
 	const struct style *style = event_style(record->event);

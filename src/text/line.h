@@ -2,6 +2,7 @@
 #pragma once
 
 #include "text/columns.h"
+#include "text/marks.h"
 
 struct renderer {
 	const struct columns *columns;
@@ -41,7 +42,3 @@ void render_field(struct renderer *renderer, const struct ftd_record *record,
 /* The piece of the event's line that shows it, such as "R+"; if there is none, as render_field. */
 void render_field_as_printed(struct renderer *renderer, const struct ftd_record *record,
                              const struct ftd_field *field, struct text *out);
-
-/* damage.c: what is wrong, in words, with no newline. */
-void describe_damage(const struct ftd_capture *capture, const struct ftd_record *record,
-                     struct text *out);

@@ -88,17 +88,17 @@ bool export_cpu(struct exporter *export, size_t index, bool survey, page_fn *emi
 
 	export->lanes.unnamed = !survey;
 	lane_init(&lane, &export->lanes, index, 1);
-	lane_seek(&lane, 0);
+	lane_rewind(&lane);
 	for (uint64_t count = 0; lane_advance(&lane); count++) {
 		if ((survey && !survey_record(export, &lane, &previous)) ||
 		    (lane.head.kind != FTD_RECORD_DAMAGE && !page_writer_add(&writer, &lane.head)))
 			return false;
 		if (count % PROGRESS_STEP == 0 &&
-		    !job_report_progress(job, (double)(export->bytes_read + lane.scanner.position) /
+		    !job_report_progress(job, (double)(export->bytes_read + lane_offset(&lane)) /
 		                                      (double)(export->bytes_to_read + 1)))
 			return false;
 	}
-	export->bytes_read += lane.scanner.file->size;
+	export->bytes_read += cpu_at(job->capture, index)->pages.size;
 	if (export->lanes.io.error.code)
 		return error_copy(&job->error, &export->lanes.io.error);
 	export->has_pages |= writer.end != 0;

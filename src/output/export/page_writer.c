@@ -77,6 +77,8 @@ static bool fits(const struct page_writer *writer, const struct ftd_record *reco
 
 bool page_writer_add(struct page_writer *writer, const struct ftd_record *record)
 {
+	if (record->kind == FTD_RECORD_LOSS && record->loss != FTD_LOSS_MARKED)
+		return true;
 	if ((record->kind == FTD_RECORD_LOSS || !fits(writer, record)) &&
 	    !start_page(writer, record->time))
 		return false;

@@ -1,6 +1,8 @@
 #include "base/bounds.h"
 #include "base/escape.h"
+#include "output/info/info.h"
 #include "output/info/report.h"
+#include "stream/select/event_names.h"
 
 size_t list_missing(const struct ftd_capture *capture, struct missing *list)
 {
@@ -82,24 +84,20 @@ static bool describe(struct report *report, struct ftd_summary *summary)
 	if (!renderer || !lanes_init(&report->lanes, report->capture, NULL))
 		return error_no_memory(&report->error);
 	(report->json ? report_json : report_text)(report, &census);
-	copy_sized(summary, &census.total);
+	*summary = census.total;
 	return report->lanes.io.error.code ? error_copy(&report->error, &report->lanes.io.error)
 	                                   : !report->error.code;
 }
 
-bool ftd_write_info(const struct ftd_capture *capture, const struct ftd_info_options *options,
+bool write_info(const struct ftd_capture *capture, const struct ftd_info_options *options,
                     struct ftd_summary *summary, struct ftd_error *error)
 {
-	struct ftd_info_options known = { .size = sizeof(known) };
-
-	copy_sized(&known, options);
-	copy_sized(summary, &(struct ftd_summary){ .size = sizeof(struct ftd_summary) });
-	struct report report = { .capture = capture, .json = known.json };
+	struct report report = { .capture = capture, .json = options->json };
 	bool ok = sink_open(&report.sink, &capture->contents,
-	                    &(struct ftd_write_options){ .fd = known.fd }, &report.error) &&
+	                    &(struct ftd_write_options){ .fd = options->fd }, &report.error) &&
 	          (text_init(&report.text, (size_t)4 * MAX_LINE_SIZE) ||
 	           error_no_memory(&report.error)) &&
-	          (known.events ? list_events(&report, known.events) : describe(&report, summary));
+	          (options->events ? list_events(&report, options->events) : describe(&report, summary));
 
 	lanes_free(&report.lanes);
 	text_free(&report.text);

@@ -66,7 +66,7 @@ static void put_cpu(struct report *report, const struct census *census, size_t i
 	for (size_t kind = 1; kind < DAMAGE_KINDS; kind++) {
 		if (cpu->damage[kind]) {
 			text_printf(out, "%s\"%s\":%ju", separator,
-			            ftd_damage_name((enum ftd_damage)kind),
+			            damage_name((enum ftd_damage)kind),
 			            (uintmax_t)cpu->damage[kind]);
 			separator = ",";
 		}

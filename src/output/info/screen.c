@@ -115,7 +115,7 @@ static void print_cpus(struct report *report, const struct census *census)
 			places += census->cpus[i].damage[kind];
 		if (places)
 			text_printf(&report->text, "     damage: %ju x %s\n", (uintmax_t)places,
-			            ftd_damage_name((enum ftd_damage)kind));
+			            damage_name((enum ftd_damage)kind));
 	}
 }
 

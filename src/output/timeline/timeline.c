@@ -208,7 +208,7 @@ static void draw_item(const void *state, struct renderer *renderer, const struct
 	default:
 		open_on_cpu(renderer, 'i', item->cpu, item->time, out);
 		text_printf(out, ",\"name\":\"DAMAGE %s\",\"cname\":\"terrible\"}",
-		            ftd_damage_name(item->damage));
+		            damage_name(item->damage));
 	}
 }
 

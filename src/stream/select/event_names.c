@@ -1,42 +1,14 @@
-/* Choosing events by name. */
+#include "stream/select/event_names.h"
+
+#include <errno.h>
 #include <fnmatch.h>
 #include <regex.h>
 #include <stdio.h>
 
 #include "base/lines.h"
-#include "stream/selection.h"
 
 #define MAX_NAME 128
-
-static size_t edit_distance(struct span a, struct span b)
-{
-	size_t row[MAX_NAME + 1];
-
-	a.size = MIN(a.size, MAX_NAME);
-	for (size_t i = 0; i <= a.size; i++)
-		row[i] = i;
-	for (size_t j = 0; j < b.size; j++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t i = 1; i <= a.size; i++) {
-			size_t replaced = diagonal + (a.data[i - 1] != b.data[j]);
-
-			diagonal = row[i];
-			row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
-		}
-	}
-	return row[a.size];
-}
-
-void suggest(struct suggestion *suggestion, const char *name)
-{
-	size_t distance = edit_distance(suggestion->wanted, span_of(name));
-
-	if (!suggestion->best[0] || distance < suggestion->distance) {
-		snprintf(suggestion->best, sizeof(suggestion->best), "%s", name);
-		suggestion->distance = distance;
-	}
-}
+#define SEPARATORS ", \t\n"
 
 static bool no_such_event(const struct catalog *catalog, struct span wanted,
                           struct ftd_error *error)
@@ -85,7 +57,7 @@ static size_t mark_matching(const struct catalog *catalog, char *word, bool chos
 	return count;
 }
 
-bool select_events(const struct catalog *catalog, const char *list, bool *events,
+bool mark_events(const struct catalog *catalog, const char *list, bool *events,
                    struct ftd_error *error)
 {
 	AUTO_FREE char *copy = strdup(list);
@@ -94,20 +66,25 @@ bool select_events(const struct catalog *catalog, const char *list, bool *events
 
 	if (!copy)
 		return error_no_memory(error);
-	for (char *word = strtok_r(copy, ", \t\n", &rest); word;
-	     word = strtok_r(NULL, ", \t\n", &rest)) {
+	for (char *word = strtok_r(copy, SEPARATORS, &rest); word;
+	     word = strtok_r(NULL, SEPARATORS, &rest)) {
 		bool chosen = *word != '!';
 		struct span wanted = { list + (word - copy) + !chosen, strlen(word) - !chosen };
 
-		/* A list that opens by leaving something out starts from everything. */
-		if (first && chosen)
-			memset(events, 0, catalog->count * sizeof(*events));
 		first = false;
 		if (!mark_matching(catalog, word + !chosen, chosen, events))
 			return no_such_event(catalog, wanted, error);
 	}
 	return !first || error_set(error, FTD_ERR_USAGE,
 	                           "the list of events is empty; write it like 'sched:*'");
+}
+
+bool select_events(const struct catalog *catalog, const char *list, bool *events, struct ftd_error *error)
+{
+	/* A list that opens by leaving something out starts from everything. */
+	if (list[strspn(list, SEPARATORS)] != '!')
+		memset(events, 0, catalog->count * sizeof(*events));
+	return mark_events(catalog, list, events, error);
 }
 
 bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *events,
@@ -118,6 +95,8 @@ bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *e
 	regex_t regex;
 	int status = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
 
+	if (status == REG_ESPACE)
+		return error_no_memory(error);
 	if (status) {
 		regerror(status, &regex, text, sizeof(text));
 		return error_set(error, FTD_ERR_USAGE, "'%s' is not a regular expression: %s",
@@ -127,12 +106,17 @@ bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *e
 		const struct ftd_event *event = &catalog->events[i];
 
 		snprintf(text, sizeof(text), "%s:%s", event->system, event->name);
+		errno = 0;
 		bool found = regexec(&regex, event->name, 0, NULL, 0) == 0 ||
 		             (strchr(pattern, ':') && regexec(&regex, text, 0, NULL, 0) == 0);
 
+		/* glibc reports a failed allocation as no match. */
+		status |= errno == ENOMEM;
 		events[i] &= found;
 		any |= found;
 	}
 	regfree(&regex);
+	if (status)
+		return error_no_memory(error);
 	return any || no_such_event(catalog, span_of(pattern), error);
 }

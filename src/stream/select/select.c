@@ -1,38 +1,26 @@
-#include "stream/selection.h"
+#include "stream/select/select.h"
 
 #include "base/lines.h"
+#include "stream/select/context.h"
+#include "stream/select/event_names.h"
 #include "stream/select/filter.h"
+#include "stream/select/last.h"
+#include "stream/select/times.h"
 
-bool number_range_parse(struct number_range *range, struct span text)
+/* `text` is like "0-3,8", or NULL for all. */
+static bool parse_numbers(struct number_set *set, const char *text, const char *what, struct ftd_error *error)
 {
-	if (!take_number(&text, 10, &range->first))
-		return false;
-	range->last = range->first;
-	if (take_prefix(&text, "-") && !take_number(&text, 10, &range->last))
-		return false;
-	return !text.size && range->first <= range->last;
-}
+	struct span rest = span_of(text ? text : ""), item;
+	bool ok = !text || *text;
 
-/* "0-3,8". False if it is malformed, or memory runs out. */
-static bool number_set_parse(struct number_set *set, struct span text)
-{
-	struct span item;
-
-	while (take_until(&text, ',', &item)) {
+	while (ok && take_until(&rest, ',', &item)) {
 		struct number_range *range = LIST_ADD(&set->ranges);
 
-		if (!range || !number_range_parse(range, trim(item)))
-			return false;
+		if (!range)
+			return error_no_memory(error);
+		ok = number_range_parse(range, trim(item));
 	}
-	return set->ranges.count;
-}
-
-static bool parse_numbers(struct number_set *set, const char *text, const char *what,
-                          struct ftd_error *error)
-{
-	return !text || number_set_parse(set, span_of(text)) ||
-	       error_set(error, FTD_ERR_USAGE, "'%s' is not a list of %s; write it like 0-3,8",
-	                 text, what);
+	return ok || error_set(error, FTD_ERR_USAGE, "'%s' is not a list of %s; write it like 0-3,8", text, what);
 }
 
 static bool select_cpus(struct ftd_selection *selection, const char *list, struct ftd_error *error)
@@ -40,15 +28,13 @@ static bool select_cpus(struct ftd_selection *selection, const char *list, struc
 	const struct ftd_capture *capture = selection->capture;
 	struct number_set cpus = { 0 };
 
-	selection->bounds =
-		arena_alloc(&selection->arena, cpu_count(capture) * sizeof(*selection->bounds));
-	bool ok = selection->bounds ? parse_numbers(&cpus, list, "CPUs", error)
-	                            : error_no_memory(error);
+	selection->cpus = arena_alloc(&selection->arena, cpu_count(capture) * sizeof(*selection->cpus));
+	if (!selection->cpus)
+		return error_no_memory(error);
+	bool ok = parse_numbers(&cpus, list, "CPUs", error);
 
-	for (size_t i = 0; ok && selection->bounds && i < cpu_count(capture); i++) {
-		if (number_set_has(&cpus, cpu_at(capture, i)->about.number))
-			selection->bounds[i].end = UINT64_MAX;
-	}
+	for (size_t i = 0; ok && i < cpu_count(capture); i++)
+		selection->cpus[i].chosen = number_set_has(&cpus, cpu_at(capture, i)->about.number);
 	free(cpus.ranges.items);
 	return ok;
 }
@@ -67,56 +53,78 @@ static bool select_comms(struct ftd_selection *selection, const char *list, stru
 	       error_set(error, FTD_ERR_USAGE, "the list of task names is empty");
 }
 
-static bool select_by_event(struct ftd_selection *selection,
-                            const struct ftd_selection_options *options, struct ftd_error *error)
+/* What the list says of an event shows in what it makes of all events, and of none. */
+static bool choose_stacks(struct ftd_selection *selection, const struct ftd_selection_options *options, struct ftd_error *error)
+{
+	const struct catalog *catalog = selection->capture->catalog;
+	AUTO_FREE bool *named = calloc(2, catalog->count * sizeof(bool));
+
+	selection->stacks = arena_alloc(&selection->arena, catalog->count);
+	if (!named || !selection->stacks)
+		return error_no_memory(error);
+	bool *allowed = memset(named + catalog->count, true, catalog->count * sizeof(bool));
+
+	if (options->events && !(mark_events(catalog, options->events, named, error) &&
+	                         mark_events(catalog, options->events, allowed, error)))
+		return false;
+	for (size_t i = 0; i < catalog->count; i++)
+		selection->stacks[i] = !allowed[i] ? STACK_EXCLUDED
+		                       : selection->events[i] && (named[i] || options->match) ? STACK_NAMED : STACK_FOLLOWS;
+	return true;
+}
+
+static bool select_by_name(struct ftd_selection *selection, const struct ftd_selection_options *options, struct ftd_error *error)
+{
+	const struct catalog *catalog = selection->capture->catalog;
+
+	if (!options->events && !options->match)
+		return true;
+	selection->events = arena_alloc(&selection->arena, catalog->count * sizeof(bool));
+	if (!selection->events)
+		return error_no_memory(error);
+	memset(selection->events, true, catalog->count * sizeof(bool));
+	return (!options->events || select_events(catalog, options->events, selection->events, error)) &&
+	       (!options->match || select_by_regex(catalog, options->match, selection->events, error)) &&
+	       choose_stacks(selection, options, error);
+}
+
+static bool select_by_filter(struct ftd_selection *selection, const char *where, struct ftd_error *error)
 {
 	struct catalog *catalog = selection->capture->catalog;
 
-	if (options->events || options->match) {
-		selection->events = arena_alloc(&selection->arena, catalog->count * sizeof(bool));
-		if (!selection->events)
-			return error_no_memory(error);
-		memset(selection->events, true, catalog->count * sizeof(bool));
-	}
-	if ((options->events &&
-	     !select_events(catalog, options->events, selection->events, error)) ||
-	    (options->match && !select_by_regex(catalog, options->match, selection->events, error)))
-		return false;
-	if (!options->where)
+	if (!where)
 		return true;
-	selection->where = arena_copy(&selection->arena, span_of(options->where));
-	return selection->where ? filter_check(catalog, selection->events, selection->where, error)
+	selection->where = arena_copy(&selection->arena, span_of(where));
+	selection->seen = arena_alloc(&selection->arena, catalog->count * sizeof(*selection->seen));
+	return selection->where && selection->seen ? filter_check(catalog, selection->events, selection->where, error)
 	                        : error_no_memory(error);
 }
 
-struct ftd_selection *ftd_selection_new(const struct ftd_capture *capture,
-                                        const struct ftd_selection_options *options,
-                                        struct ftd_error *error)
+bool selection_begin(struct ftd_selection *selection, const struct ftd_capture *capture,
+                     const struct ftd_selection_options *options, struct ftd_error *error)
 {
-	struct ftd_selection_options known = { .size = sizeof(known) };
-	struct ftd_selection *selection = calloc(1, sizeof(*selection));
-
-	if (!selection) {
-		error_no_memory(error);
-		return NULL;
-	}
-	copy_sized(&known, options);
 	selection->capture = capture;
-	if (select_cpus(selection, known.cpus, error) &&
-	    parse_numbers(&selection->pids, known.pids, "pids", error) &&
-	    select_comms(selection, known.comms, error) &&
-	    select_by_event(selection, &known, error) && select_window(selection, &known, error))
-		return selection;
-	ftd_selection_free(selection);
-	return NULL;
+	selection->limit = LAST_MOMENT;
+	return select_cpus(selection, options->cpus, error) &&
+	       parse_numbers(&selection->pids, options->pids, "pids", error) &&
+	       select_comms(selection, options->comms, error) && select_by_name(selection, options, error) &&
+	       select_by_filter(selection, options->where, error) && select_period(selection, options, error);
 }
 
-void ftd_selection_free(struct ftd_selection *selection)
+bool selection_finish(struct ftd_selection *selection, const struct ftd_selection_options *options,
+                      struct ftd_error *error)
 {
-	if (!selection)
-		return;
+	uint64_t count;
+
+	return (!parse_count(options->last, &count) || select_last(selection, count, error)) &&
+	       (!(options->before || options->after) || select_context(selection, options->before, options->after, error));
+}
+
+void selection_free(struct ftd_selection *selection)
+{
 	free(selection->pids.ranges.items);
 	free(selection->comms.items);
+	picks_free(selection->picks);
+	picks_free(selection->group_starts);
 	arena_free(&selection->arena);
-	free(selection);
 }

@@ -1,32 +1,8 @@
-/* The public view of a capture, its events and their fields. */
+/* The public view of events and their fields. */
+#include <stdio.h>
+
 #include "event/style/style.h"
 #include "input/capture.h"
-
-const char *ftd_version(void)
-{
-	return FTD_VERSION;
-}
-
-const struct ftd_machine *ftd_machine_of(const struct ftd_capture *capture)
-{
-	return &capture->machine;
-}
-
-const char *ftd_warning(const struct ftd_capture *capture, size_t index)
-{
-	return index < capture->contents.warnings.count ? capture->contents.warnings.items[index]
-	                                                : NULL;
-}
-
-size_t ftd_cpu_count(const struct ftd_capture *capture)
-{
-	return cpu_count(capture);
-}
-
-const struct ftd_cpu *ftd_cpu_at(const struct ftd_capture *capture, size_t index)
-{
-	return index < cpu_count(capture) ? &cpu_at(capture, index)->about : NULL;
-}
 
 size_t ftd_event_count(const struct ftd_capture *capture)
 {
@@ -41,9 +17,12 @@ const struct ftd_event *ftd_event_at(const struct ftd_capture *capture, size_t i
 const struct ftd_event *ftd_event_find(const struct ftd_capture *capture, const char *name)
 {
 	const char *colon = strchr(name, ':');
-	AUTO_FREE char *system = colon ? strndup(name, (size_t)(colon - name)) : NULL;
+	char system[128];
 
-	return catalog_find(capture->catalog, system, system ? colon + 1 : name);
+	if (!colon)
+		return catalog_find(capture->catalog, NULL, name);
+	snprintf(system, sizeof(system), "%.*s", (int)MIN(colon - name, 127), name);
+	return catalog_find(capture->catalog, system, colon + 1);
 }
 
 const char *ftd_event_system(const struct ftd_event *event)
@@ -102,4 +81,14 @@ enum ftd_field_kind ftd_field_kind_of(const struct ftd_field *field)
 bool ftd_field_is_signed(const struct ftd_field *field)
 {
 	return field->element.is_signed;
+}
+
+uint32_t ftd_field_offset(const struct ftd_field *field)
+{
+	return field->offset;
+}
+
+uint32_t ftd_field_size(const struct ftd_field *field)
+{
+	return field->size;
 }

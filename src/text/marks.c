@@ -1,4 +1,4 @@
-#include "text/line.h"
+#include "text/marks.h"
 
 static const struct {
 	const char *name, *meaning;
@@ -16,9 +16,27 @@ static const struct {
 	[FTD_DAMAGE_SHORT_RECORD] = { "short-record", "the record is shorter than its format" },
 	[FTD_DAMAGE_LONG_RECORD] = { "long-record", "the record is longer than its format allows" },
 	[FTD_DAMAGE_BAD_DATA_LOC] = { "bad-data-loc", "a dynamic field points outside the record" },
+	[FTD_DAMAGE_UNREADABLE] = { "unreadable", "the CPU's file cannot be read" },
+	[FTD_DAMAGE_MISSING_PAGE] = { "missing-page", "the dump lacks this part of the buffer" },
+	[FTD_DAMAGE_UNCOMMITTED] = { "uncommitted", "a record was still being written when the machine stopped" },
 };
 
-const char *ftd_damage_name(enum ftd_damage damage)
+static const struct {
+	const char *name, *label, *meaning;
+} losses[] = {
+	[FTD_LOSS_NONE] = { "none", "", "" },
+	[FTD_LOSS_MARKED] = { "lost", "LOST", "" },
+	[FTD_LOSS_OVERWRITTEN] = { "overwritten", "OVERWRITTEN", "the buffer had wrapped before this" },
+	[FTD_LOSS_DROPPED] = { "dropped", "DROPPED", "the buffer was full, and refused more" },
+	[FTD_LOSS_UNSAVED] = { "unsaved", "UNSAVED", "stats counts more than this copy holds" },
+};
+
+const char *loss_name(enum ftd_loss loss)
+{
+	return losses[loss].name;
+}
+
+const char *damage_name(enum ftd_damage damage)
 {
 	return (size_t)damage < ARRAY_SIZE(damages) ? damages[damage].name : "unknown";
 }
@@ -52,4 +70,23 @@ void describe_damage(const struct ftd_capture *capture, const struct ftd_record 
 		describe_record(capture, record, out);
 	else if (record->damage != FTD_DAMAGE_WILD_TIME && record->damaged.size)
 		text_printf(out, "; %ju bytes skipped", (uintmax_t)record->damaged.size);
+}
+
+void print_mark(const struct columns *columns, const struct ftd_record *record, struct text *out)
+{
+	const char *instance = cpu_at(columns->capture, record->lane)->about.instance;
+	bool is_kernels = record->kind == FTD_RECORD_LOSS && record->loss == FTD_LOSS_MARKED;
+
+	text_printf(out, "%s%s%sCPU:%u [", is_kernels ? "" : "# ", instance ? instance : "",
+	            instance && *instance ? ": " : "", record->cpu);
+	if (record->kind == FTD_RECORD_DAMAGE) {
+		text_printf(out, "DAMAGE %s] ", damage_name(record->damage));
+		describe_damage(columns->capture, record, out);
+	} else if (record->detail == FTD_LOST_UNCOUNTED) {
+		text_puts(out, "LOST EVENTS]");
+	} else {
+		text_printf(out, "%s %ju EVENTS]%s%s", losses[record->loss].label, (uintmax_t)record->detail,
+		            is_kernels ? "" : " ", losses[record->loss].meaning);
+	}
+	text_putc(out, '\n');
 }

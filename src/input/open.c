@@ -1,8 +1,10 @@
-#include "input/capture.h"
+#include "input/fit.h"
+#include "input/open.h"
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "input/containers.h"
 #include "ring/geometry.h"
+#include "ring/pages.h"
 
 /* The number after `label` on the first line of `text` that holds `field`; 0 if there is none. */
 static uint32_t declared(struct span text, const char *field, const char *label)
@@ -64,6 +66,25 @@ static void gather_hints(const struct contents *contents, const struct catalog *
 			declared(header, " data;", "offset:") + declared(header, " data;", "size:");
 }
 
+/* A container that has sources of its own knows the machine. Else the pages tell. */
+static bool attach_sources(struct ftd_capture *capture, const struct ftd_open_options *options,
+                           struct ftd_error *error)
+{
+	struct contents *contents = &capture->contents;
+	struct machine *machine = &capture->facts->machine;
+
+	if (contents->cpus.count && contents->cpus.items[0].kind) {
+		machine->long_size = contents->long_size ? contents->long_size : machine->long_size;
+		machine->page_size = contents->page_size;
+		return true;
+	}
+	bool ok = geometry_find(contents, &capture->ring.ids, options, machine, error);
+
+	for (size_t i = 0; ok && i < contents->cpus.count; i++)
+		ok = pages_attach(&contents->cpus.items[i], &capture->ring, &contents->arena, error);
+	return ok;
+}
+
 static bool check_word_size(const struct ftd_capture *capture, struct ftd_error *error)
 {
 	uint32_t size = pointer_size(capture->catalog);
@@ -90,7 +111,7 @@ static bool load(struct ftd_capture *capture, const char *path,
 	for (size_t i = 0; i < capture->catalog->count; i++)
 		id_set_add(&capture->ring.ids, (uint16_t)capture->catalog->events[i].id);
 	gather_hints(contents, capture->catalog, &facts->machine);
-	if (!geometry_find(contents, &capture->ring.ids, options, &facts->machine, error) ||
+	if (!attach_sources(capture, options, error) ||
 	    !sample_records(capture, error) || !check_word_size(capture, error))
 		return false;
 	capture->machine = (struct ftd_machine){
@@ -101,34 +122,24 @@ static bool load(struct ftd_capture *capture, const char *path,
 		.big_endian = facts->machine.big_endian,
 		.long_size = facts->machine.long_size,
 		.page_size = facts->machine.page_size,
+		.architecture = "",
 	};
 	capture->is_call_graph = equal(facts->tracer, "function_graph");
 	return true;
 }
 
-struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *options,
-                             struct ftd_error *error)
+bool capture_open(struct ftd_capture *capture, const char *path, const struct ftd_open_options *options,
+                 struct ftd_error *error)
 {
-	struct ftd_open_options known = { .size = sizeof(known) };
-	struct ftd_capture *capture = calloc(1, sizeof(*capture));
-
-	copy_sized(&known, options);
-	if (capture) {
-		capture->facts = calloc(1, sizeof(*capture->facts));
-		capture->catalog = calloc(1, sizeof(*capture->catalog));
-	}
-	if (!capture || !capture->facts || !capture->catalog)
-		error_no_memory(error);
-	else if (load(capture, path, &known, error))
-		return capture;
-	ftd_close(capture);
-	return NULL;
+	capture->facts = calloc(1, sizeof(*capture->facts));
+	capture->catalog = calloc(1, sizeof(*capture->catalog));
+	if (!capture->facts || !capture->catalog)
+		return error_no_memory(error);
+	return load(capture, path, options, error);
 }
 
-void ftd_close(struct ftd_capture *capture)
+void capture_free(struct ftd_capture *capture)
 {
-	if (!capture)
-		return;
 	if (capture->catalog)
 		catalog_free(capture->catalog);
 	if (capture->facts)
@@ -136,5 +147,4 @@ void ftd_close(struct ftd_capture *capture)
 	contents_free(&capture->contents);
 	free(capture->catalog);
 	free(capture->facts);
-	free(capture);
 }

@@ -1,0 +1,7 @@
+/* What every entry point that takes a selection asks of it. */
+#pragma once
+
+#include "stream/selection.h"
+
+/* `selection` may be NULL. */
+bool check_selection(const struct ftd_capture *capture, const struct ftd_selection *selection, struct ftd_error *error);

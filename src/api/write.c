@@ -1,0 +1,54 @@
+/* The calls that write a whole output. */
+#include "output/write.h"
+
+#include "api/selection.h"
+#include "api/sized.h"
+#include "output/info/info.h"
+
+static bool run_job(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                    const struct ftd_question *question, const struct ftd_write_options *options,
+                    struct ftd_summary *summary, struct ftd_error *error)
+{
+	struct write_job job = { .capture = capture, .selection = selection, .question = question };
+
+	if (!TAKE_SIZED(&job.options, options, error) || !CHECK_SIZED(summary, error) ||
+	    !check_flags(job.options.text_flags, KNOWN_TEXT_FLAGS, OPTION(text_flags), error) ||
+	    !check_selection(capture, selection, error))
+		return false;
+	bool ok = write_output(&job);
+
+	give_sized(summary, &job.summary, sizeof(job.summary));
+	return ok || (contents_check_memory(&capture->contents, error) && error_copy(error, &job.error));
+}
+
+bool ftd_write(const struct ftd_capture *capture, const struct ftd_selection *selection,
+               const struct ftd_write_options *options, struct ftd_summary *summary, struct ftd_error *error)
+{
+	return run_job(capture, selection, NULL, options, summary, error);
+}
+
+bool ftd_answer(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                const struct ftd_question *question, const struct ftd_write_options *options,
+                struct ftd_summary *summary, struct ftd_error *error)
+{
+	struct ftd_question known;
+
+	return TAKE_SIZED(&known, question, error) && run_job(capture, selection, &known, options, summary, error);
+}
+
+bool ftd_write_info(const struct ftd_capture *capture, const struct ftd_info_options *options,
+                    struct ftd_summary *summary, struct ftd_error *error)
+{
+	struct ftd_info_options known;
+	struct ftd_summary totals = { 0 };
+
+	if (!TAKE_SIZED(&known, options, error) || !CHECK_SIZED(summary, error) ||
+	    !check_flags(known.text_flags, KNOWN_TEXT_FLAGS, OPTION(text_flags), error) ||
+	    !check_selection(capture, known.selection, error))
+		return false;
+	bool ok = write_info(capture, &known, &totals, error);
+
+	summary_finish(&totals, capture, known.selection);
+	give_sized(summary, &totals, sizeof(totals));
+	return contents_check_memory(&capture->contents, error) && ok;
+}

@@ -1,0 +1,90 @@
+#include "output/write.h"
+
+#include "base/threads.h"
+
+#define KIND(output) (1U << FTD_OUTPUT_##output)
+#define TABLES (KIND(TEXT) | KIND(JSON) | KIND(CSV))
+
+typedef bool writer_fn(struct write_job *job);
+
+static const struct {
+	writer_fn *write; /* NULL if records cannot be written so */
+	bool is_binary;
+} outputs[] = {
+	[FTD_OUTPUT_TEXT] = { write_text, false },
+	[FTD_OUTPUT_JSON] = { write_json, false },
+	[FTD_OUTPUT_TIMELINE] = { write_timeline, false },
+	[FTD_OUTPUT_DAT] = { write_dat, true },
+	[FTD_OUTPUT_CAPTURE] = { write_folder, true },
+	[FTD_OUTPUT_CSV] = { write_csv, false },
+	[FTD_OUTPUT_PERFETTO] = { write_perfetto, true },
+	[FTD_OUTPUT_FOLDED] = { NULL, false },
+	[FTD_OUTPUT_FLAME] = { NULL, false },
+};
+
+static const struct {
+	writer_fn *write;
+	unsigned kinds;
+} answers[] = {
+	[FTD_ASK_STATE] = { write_state, TABLES },
+	[FTD_ASK_LATENCY] = { write_latency, TABLES },
+	[FTD_ASK_PROFILE] = { write_profile, TABLES | KIND(FOLDED) | KIND(FLAME) },
+	[FTD_ASK_COUNT] = { write_count, TABLES },
+};
+
+static writer_fn *find_writer(struct write_job *job)
+{
+	const struct ftd_question *question = job->question;
+	unsigned kind = job->options.output;
+
+	if (kind >= ARRAY_SIZE(outputs) || (question && (unsigned)question->topic >= ARRAY_SIZE(answers)))
+		error_set(&job->error, FTD_ERR_USAGE, "there is no such kind of %s", kind < ARRAY_SIZE(outputs) ? "question" : "output");
+	else if (question ? answers[question->topic].kinds >> kind & 1 : outputs[kind].write != NULL)
+		return question ? answers[question->topic].write : outputs[kind].write;
+	else if (outputs[kind].write)
+		error_set(&job->error, FTD_ERR_USAGE, "an answer is written as text, JSON or CSV");
+	else
+		error_set(&job->error, FTD_ERR_USAGE, "only a profile is written as folded stacks or a flame graph");
+	return NULL;
+}
+
+static bool check_options(struct write_job *job)
+{
+	const struct ftd_write_options *options = &job->options;
+
+	if (options->level < ZSTD_minCLevel() || options->level > ZSTD_maxCLevel())
+		return error_set(&job->error, FTD_ERR_USAGE, "the level must be at most %d, and at least %d", ZSTD_maxCLevel(), ZSTD_minCLevel());
+	if (options->output == FTD_OUTPUT_CAPTURE && (!options->path || options->compress))
+		return error_set(&job->error, FTD_ERR_USAGE, "a capture is a folder, which is not compressed; name a new one with " OPTION(path));
+	return threads_check(options->threads, &job->error);
+}
+
+static bool mind_terminal(struct write_job *job)
+{
+	if (!isatty(job->sink.fd))
+		return true;
+	job->options.text_flags |= FTD_TEXT_ESCAPE;
+	return (!job->options.compress && !outputs[job->options.output].is_binary) ||
+	       error_set(&job->error, FTD_ERR_USAGE, "this output is binary, and would garble the terminal; name a file with " OPTION(path));
+}
+
+static bool write_to_sink(struct write_job *job, writer_fn *write)
+{
+	bool ok = sink_open(&job->sink, &job->capture->contents, &job->options, &job->error) &&
+	          mind_terminal(job) && write(job) && job_check_outcome(job) && job_report_progress(job, 1) &&
+	          sink_commit(&job->sink, &job->error);
+
+	job->summary.bytes = job->sink.bytes;
+	sink_close(&job->sink);
+	return ok;
+}
+
+bool write_output(struct write_job *job)
+{
+	writer_fn *write = find_writer(job);
+	bool ok = write && check_options(job) &&
+	          (job->options.output == FTD_OUTPUT_CAPTURE ? write(job) : write_to_sink(job, write));
+
+	summary_finish(&job->summary, job->capture, job->selection);
+	return ok;
+}

@@ -1,0 +1,85 @@
+/*
+ * How far reading has got on one CPU, and where that is in the order of the merge.
+ *
+ * A record's key is the latest time on its CPU so far, selected or not. Where time steps back a
+ * little, merging by key gives the kernel's own order, and a selection never changes that order. A
+ * lasting step back of over a second starts a new run of the clock, in which keys start afresh.
+ */
+#pragma once
+
+#include "contents/source.h"
+#include "ring/search.h"
+
+#define KEY_DONE (UINT64_MAX - 1)
+#define KEY_PARKED (UINT64_MAX - 2)
+#define MAX_KEY (UINT64_MAX - 3) /* of a record */
+
+/* Both ends are included. One with first > last is empty. */
+struct period {
+	uint64_t first, last;
+};
+
+#define EMPTY_PERIOD ((struct period){ UINT64_MAX, 0 })
+#define ALL_TIME ((struct period){ 0, UINT64_MAX })
+
+static inline bool period_has(struct period period, uint64_t time)
+{
+	return time >= period.first && time <= period.last;
+}
+
+static inline struct period period_union(struct period a, struct period b)
+{
+	return (struct period){ MIN(a.first, b.first), MAX(a.last, b.last) };
+}
+
+static inline struct period period_overlap(struct period a, struct period b)
+{
+	return (struct period){ MAX(a.first, b.first), MIN(a.last, b.last) };
+}
+
+static inline bool period_is_empty(struct period period)
+{
+	return period.first > period.last;
+}
+
+/* A place in the order of the merge. */
+struct moment {
+	uint64_t run, key;
+};
+
+#define LAST_MOMENT ((struct moment){ UINT64_MAX, UINT64_MAX })
+
+static inline bool is_before(struct moment a, struct moment b)
+{
+	return a.run != b.run ? a.run < b.run : a.key < b.key;
+}
+
+/* A zeroed one is at the start. */
+struct course {
+	uint64_t batches, entries; /* that have been read */
+	uint64_t run;              /* as this CPU alone counts them */
+	uint64_t time;             /* of the last record whose time is trusted */
+	bool has_time, damaged;
+};
+
+static inline bool batch_has_times(const struct batch *batch)
+{
+	return batch->count && !batch->wild;
+}
+
+/* Takes in a batch that is not pending. True if it starts a new run. */
+static inline bool course_step(struct course *course, const struct batch *batch)
+{
+	course->batches++;
+	course->entries += batch->count;
+	course->damaged |= batch->flaw.damage != FTD_DAMAGE_NONE;
+	if (!batch_has_times(batch))
+		return false;
+	uint64_t first = batch->entries[0].time;
+	bool restarts = first < course->time && course->time - first > MAX_STEP_BACK;
+
+	course->run += restarts;
+	course->time = batch->entries[batch->count - 1].time;
+	course->has_time = true;
+	return restarts;
+}

@@ -1,0 +1,292 @@
+#include "stream/index.h"
+
+#include "base/threads.h"
+
+#define SEGMENTS_IN_ALL 4096
+#define LEAST_SEGMENTS 16 /* that a CPU may have */
+#define GLANCES_IN_ALL 256
+#define READ_AHEAD (64U << 10)
+#define BYTES_PER_THREAD (1U << 20)
+
+struct index *index_new(const struct ftd_capture *capture)
+{
+	struct index *index = calloc(1, sizeof(*index));
+
+	if (index && (index->cpus = calloc(cpu_count(capture) + 1, sizeof(*index->cpus))))
+		return index;
+	free(index);
+	return NULL;
+}
+
+void index_free(const struct ftd_capture *capture)
+{
+	struct index *index = capture->index;
+
+	if (!index)
+		return;
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		free(index->cpus[i].segments.items);
+		free(index->cpus[i].runs.items);
+	}
+	free(index->runs.items);
+	free(index->cpus);
+	free(index);
+}
+
+/* The times at which a lane would place the batch's records and marks. */
+static struct period times_of(const struct batch *batch)
+{
+	struct period times = EMPTY_PERIOD;
+
+	if (!batch_has_times(batch))
+		return batch->wild || batch->has_loss || batch->flaw.damage
+		               ? (struct period){ batch->time, batch->time } : times;
+	for (uint32_t i = 0; i < batch->count; i++)
+		times = period_union(times, (struct period){ batch->entries[i].time, batch->entries[i].time });
+	return times;
+}
+
+static void join_pairs(struct cpu_index *cpu)
+{
+	struct segment *segments = cpu->segments.items;
+
+	cpu->segments.count /= 2;
+	for (size_t i = 0; i < cpu->segments.count; i++) {
+		segments[i] = segments[2 * i];
+		segments[i].times = period_union(segments[i].times, segments[2 * i + 1].times);
+	}
+}
+
+static bool add_segment(struct cpu_index *cpu, struct segment segment)
+{
+	struct segment *slot = LIST_ADD(&cpu->segments);
+
+	if (slot)
+		*slot = segment;
+	return slot;
+}
+
+/* `most` is even. False if memory runs out. */
+static bool walk_cpu(struct cpu_index *cpu, struct source *source, size_t most)
+{
+	struct segment next = { .times = EMPTY_PERIOD };
+	uint64_t length = 1; /* of a segment, in batches */
+	struct batch batch;
+
+	cpu->segments.count = cpu->runs.count = 0;
+	for (; source_next(source, &batch); next.bookmark = source_tell(source)) {
+		if (batch.pending)
+			continue;
+		if (next.course.batches == most * length) {
+			join_pairs(cpu);
+			length *= 2;
+		}
+		if (!(next.course.batches & (length - 1)) && !add_segment(cpu, next))
+			return false;
+		struct segment *segment = &cpu->segments.items[cpu->segments.count - 1];
+		struct period times = times_of(&batch);
+
+		segment->times = period_union(segment->times, times);
+		if (course_step(&next.course, &batch))
+			next.key = 0;
+		next.key = MAX(next.key, MIN(times.last, MAX_KEY));
+		if (batch_has_times(&batch) && !runs_add(&cpu->runs, next.course.run, times))
+			return false;
+	}
+	return add_segment(cpu, next);
+}
+
+struct walker {
+	const struct ftd_capture *capture;
+	atomic_size_t *next_cpu;
+	struct raw_io io;
+};
+
+static void *walk_cpus(void *argument)
+{
+	struct walker *walker = argument;
+	const struct ftd_capture *capture = walker->capture;
+	size_t most = MAX(SEGMENTS_IN_ALL / MAX(cpu_count(capture), 1), LEAST_SEGMENTS) & ~(size_t)1;
+
+	for (size_t i; !walker->io.error.code && (i = (*walker->next_cpu)++) < cpu_count(capture);) {
+		CLEANUP(source_close) struct source *source = source_open(cpu_at(capture, i), &walker->io, READ_AHEAD);
+
+		if (source && !walk_cpu(&capture->index->cpus[i], source, most))
+			error_no_memory(&walker->io.error);
+	}
+	return NULL;
+}
+
+static bool walk_capture(const struct ftd_capture *capture, struct ftd_error *error)
+{
+	atomic_size_t next_cpu = 0;
+	uint64_t bytes = 0;
+	bool ok = true;
+
+	for (size_t i = 0; i < cpu_count(capture); i++)
+		bytes += cpu_at(capture, i)->pages.size;
+	size_t count = threads_count(capture->contents.threads, bytes, BYTES_PER_THREAD);
+	AUTO_FREE struct walker *walkers = calloc(count, sizeof(*walkers));
+
+	if (!walkers)
+		return error_no_memory(error);
+	for (size_t i = 0; i < count; i++)
+		walkers[i] = (struct walker){ .capture = capture, .next_cpu = &next_cpu };
+	threads_run(walk_cpus, walkers, count, sizeof(*walkers));
+	for (size_t i = 0; i < count; i++) {
+		ok = ok && (!walkers[i].io.error.code || error_copy(error, &walkers[i].io.error));
+		raw_io_free(&walkers[i].io);
+	}
+	return ok;
+}
+
+/* The CPU with the most runs sets the pattern, and the others are fitted to it. */
+static bool gather_runs(const struct ftd_capture *capture, bool align)
+{
+	struct index *index = capture->index;
+	size_t longest = 0;
+
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		if (index->cpus[i].runs.count > index->cpus[longest].runs.count)
+			longest = i;
+	}
+	index->runs.count = 0;
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		struct run_list *own = &index->cpus[i].runs;
+
+		if (align)
+			runs_align(own, &index->cpus[longest].runs);
+		for (size_t j = 0; j < own->count; j++) {
+			if (!runs_add(&index->runs, own->items[j].number, own->items[j].times))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool build(const struct ftd_capture *capture, bool align, struct ftd_error *error)
+{
+	struct index *index = capture->index;
+
+	if (!index->is_built)
+		index->is_built = walk_capture(capture, error) && (gather_runs(capture, align) || error_no_memory(error));
+	return index->is_built;
+}
+
+static bool goes_back(struct source *source, uint64_t size, uint64_t glances)
+{
+	uint64_t latest = 0, time;
+
+	for (uint64_t i = 0; i < glances; i++) {
+		if (!source->kind->glance(source, i + 1 < glances ? size / (glances - 1) * i : size - 1, &time))
+			continue;
+		if (time < latest)
+			return true;
+		latest = time;
+	}
+	return false;
+}
+
+static bool glance_at_cpus(const struct ftd_capture *capture, struct ftd_error *error)
+{
+	CLEANUP(raw_io_free) struct raw_io io = { 0 };
+	bool went_back = false;
+
+	for (size_t i = 0; cpu_count(capture) > 1 && i < cpu_count(capture) && !went_back; i++) {
+		const struct contents_cpu *cpu = cpu_at(capture, i);
+		uint64_t glances = MIN(GLANCES_IN_ALL / cpu_count(capture), cpu->pages.size / 2048);
+		CLEANUP(source_close) struct source *source =
+			cpu->kind->glance && cpu->pages.size ? source_open(cpu, &io, 0) : NULL;
+
+		went_back = source && goes_back(source, cpu->pages.size, MAX(glances, 3));
+	}
+	if (io.error.code)
+		return error_copy(error, &io.error);
+	if (went_back && !build(capture, true, error))
+		return false;
+	capture->index->is_aligned = went_back;
+	return true;
+}
+
+bool index_align(const struct ftd_capture *capture, struct ftd_error *error)
+{
+	struct index *index = capture->index;
+
+	pthread_mutex_lock(&index->lock);
+	bool ok = index->has_glanced = index->has_glanced || glance_at_cpus(capture, error);
+
+	pthread_mutex_unlock(&index->lock);
+	return ok;
+}
+
+bool index_build(const struct ftd_capture *capture, struct ftd_error *error)
+{
+	if (!index_align(capture, error))
+		return false;
+	pthread_mutex_lock(&capture->index->lock);
+	bool ok = build(capture, false, error);
+
+	pthread_mutex_unlock(&capture->index->lock);
+	return ok;
+}
+
+/* On a pipe, this waits until no CPU that is still silent can have an earlier record. */
+static bool read_origin(const struct ftd_capture *capture, struct ftd_error *error)
+{
+	CLEANUP(raw_io_free) struct raw_io io = { 0 };
+	uint64_t origin = UINT64_MAX, horizon = 0, reached = 0;
+	struct batch batch;
+
+	do {
+		uint64_t passed = reached;
+
+		horizon = UINT64_MAX;
+		for (size_t i = 0; i < cpu_count(capture); i++) {
+			CLEANUP(source_close) struct source *source = source_open(cpu_at(capture, i), &io, 0);
+			bool found;
+
+			while ((found = source && source_next(source, &batch)) && !batch_has_times(&batch) &&
+			       !(batch.pending && batch.time > passed))
+				;
+			if (found && batch.pending)
+				horizon = MIN(horizon, batch.time);
+			else if (found)
+				origin = MIN(origin, batch.entries[0].time);
+		}
+		reached = horizon;
+	} while (horizon < origin && !io.error.code);
+	capture->index->origin = origin == UINT64_MAX ? 0 : origin;
+	return !io.error.code || error_copy(error, &io.error);
+}
+
+bool find_origin(const struct ftd_capture *capture, uint64_t *origin, struct ftd_error *error)
+{
+	struct index *index = capture->index;
+
+	pthread_mutex_lock(&index->lock);
+	bool ok = index->has_origin = index->has_origin || read_origin(capture, error);
+
+	*origin = index->origin;
+	pthread_mutex_unlock(&index->lock);
+	return ok;
+}
+
+bool find_periods(const struct ftd_capture *capture, struct period *whole, struct period *common,
+                  struct ftd_error *error)
+{
+	const struct index *index = capture->index;
+
+	if (!index_build(capture, error))
+		return false;
+	*whole = EMPTY_PERIOD;
+	*common = ALL_TIME;
+	for (size_t i = 0; i < index->runs.count; i++)
+		*whole = period_union(*whole, index->runs.items[i].times);
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		const struct run *last = last_run(&index->cpus[i].runs);
+
+		if (last && last->number == last_run(&index->runs)->number)
+			*common = period_overlap(*common, last->times);
+	}
+	return true;
+}

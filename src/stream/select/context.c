@@ -1,0 +1,126 @@
+#include "stream/select/context.h"
+
+#include "base/bounds.h"
+#include "stream/merge.h"
+
+struct neighbour {
+	uint64_t ordinal, time;
+	size_t lane;
+};
+
+struct grep {
+	struct ftd_selection *selection;
+	struct picks *picks; /* the matches at first; their context is added behind the reading */
+	uint64_t matches;    /* that are still to come */
+	struct neighbour *ring; /* the records that were passed over last */
+	uint64_t passed;        /* how many those are, since one was kept */
+	uint32_t before, after, owed;
+	bool has_kept;
+};
+
+static bool find_matches(struct grep *grep, struct ftd_error *error)
+{
+	const struct ftd_capture *capture = grep->selection->capture;
+	CLEANUP(lanes_free) struct lanes lanes;
+
+	if (!lanes_init(&lanes, capture, grep->selection))
+		return error_no_memory(error);
+	lanes.unnamed = true;
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		CLEANUP(lane_free) struct lane lane;
+
+		lane_init(&lane, &lanes, i, 1);
+		for (lane_rewind(&lane); lane_advance(&lane);) {
+			if (lane.head.kind != FTD_RECORD_EVENT)
+				continue;
+			if (!picks_add(grep->picks, i, lane_ordinal(&lane)))
+				return error_no_memory(error);
+			grep->matches++;
+		}
+	}
+	return lanes_check(&lanes, error);
+}
+
+/* Losses and damage pass by time alone, so the selection's period grows to cover its context. */
+static bool keep(struct grep *grep, struct neighbour record, bool opens_group)
+{
+	struct ftd_selection *selection = grep->selection;
+
+	selection->times = period_union(selection->times, (struct period){ record.time, record.time });
+	return picks_add(grep->picks, record.lane, record.ordinal) &&
+	       (!opens_group || picks_add(selection->group_starts, record.lane, record.ordinal));
+}
+
+/* False if memory runs out. */
+static bool consider(struct grep *grep, struct neighbour record)
+{
+	bool matches = picks_have(grep->picks, record.lane, record.ordinal);
+
+	if (!matches && !grep->owed) {
+		grep->ring[grep->passed++ % (grep->before + 1)] = record;
+		return true;
+	}
+	bool opens_group = grep->has_kept && grep->passed > grep->before;
+
+	grep->ring[grep->passed % (grep->before + 1)] = record;
+	for (uint64_t i = grep->passed - MIN(grep->before, grep->passed); i <= grep->passed; i++) {
+		if (!keep(grep, grep->ring[i % (grep->before + 1)], opens_group))
+			return false;
+		opens_group = false;
+	}
+	grep->matches -= matches;
+	grep->owed = matches ? grep->after : grep->owed - 1;
+	grep->passed = 0;
+	grep->has_kept = true;
+	return true;
+}
+
+static bool add_context(struct grep *grep, struct ftd_error *error)
+{
+	const struct ftd_selection *selection = grep->selection;
+	const struct ftd_selection whole = { .capture = selection->capture, .cpus = selection->cpus, .times = ALL_TIME, .limit = LAST_MOMENT };
+	CLEANUP(merge_free) struct merge merge;
+
+	if (!merge_init(&merge, selection->capture, &whole, LANES_UNNAMED, error))
+		return false;
+	for (struct lane *lane; (grep->matches || grep->owed) && (lane = merge_winner(&merge)); merge_advance(&merge, lane)) {
+		if (lane->head.kind == FTD_RECORD_EVENT &&
+		    !consider(grep, (struct neighbour){ lane_ordinal(lane), lane_time(lane), lane->head.lane }))
+			return error_no_memory(error);
+	}
+	return merge_check(&merge, error);
+}
+
+bool select_context(struct ftd_selection *selection, uint32_t before, uint32_t after, struct ftd_error *error)
+{
+	size_t lanes = cpu_count(selection->capture);
+
+	if (before > MAX_CONTEXT)
+		return error_set(error, FTD_ERR_USAGE, "the limit is %d records of context before each", MAX_CONTEXT);
+	AUTO_FREE struct neighbour *ring = calloc(before + 1, sizeof(*ring));
+	CLEANUP(picks_cleanup) struct picks *picks = picks_new(lanes);
+	struct grep grep = { .selection = selection, .picks = picks, .ring = ring, .before = before, .after = after };
+
+	selection->group_starts = picks_new(lanes);
+	if (!ring || !picks || !selection->group_starts)
+		return error_no_memory(error);
+	if (!find_matches(&grep, error))
+		return false;
+	selection_warn_of_filter(selection);
+	/* From here on, the picks alone say which records are selected. */
+	if (selection->least.run || selection->least.key)
+		selection->times = EMPTY_PERIOD;
+	for (size_t i = 0; i < lanes; i++)
+		selection->cpus[i].skip = 0;
+	selection->least = (struct moment){ 0 };
+	selection->events = NULL;
+	selection->stacks = NULL;
+	selection->where = NULL;
+	selection->pids.ranges.count = selection->comms.count = 0;
+	if (!add_context(&grep, error))
+		return false;
+	picks_free(selection->picks);
+	selection->picks = picks;
+	picks = NULL;
+	return true;
+}

@@ -1,0 +1,61 @@
+/*
+ * The tests that a record must pass by itself: that it fits its format, and that the selection
+ * wants its event, its task and its fields. What each event ID needs is worked out when it first
+ * appears. A sieve belongs to one thread, and borrows the capture and the selection.
+ */
+#pragma once
+
+#include "event/expr/node.h"
+#include "stream/selection.h"
+
+struct id_rule {
+	const struct ftd_event *event;
+	const struct node *filter;
+	uint32_t min_size, size_range; /* a record of a size in this range needs no more checks */
+	bool known;
+	bool selected;   /* some of its records may pass by themselves */
+	bool needs_name; /* to tell whether a record is selected */
+	bool has_pid;
+	bool is_stack;
+	uint8_t stack_choice;
+};
+
+struct sieve {
+	const struct ftd_capture *capture;
+	const struct ftd_selection *selection; /* may be NULL */
+	struct id_rule *rules;                 /* by ID */
+	struct evaluator evaluator;            /* for the filter */
+	struct arena arena;
+};
+
+enum verdict_on_record {
+	NOT_SEEN,
+	PASSED,
+	FAILED,
+};
+
+/* What a sieve remembers of one CPU. A zeroed one is at the start. */
+struct sieve_memory {
+	/* How the last record in each context fared: an interrupt may come before its stack trace. */
+	uint8_t owners[16];
+	char comm[COMM_SIZE]; /* the last name that was tested */
+	uint8_t comm_verdict;
+};
+
+/* From the bits of common_flags for softirq, hardirq and NMI. */
+HOT_INLINE uint8_t *owner_verdict(struct sieve_memory *memory, const uint8_t *record)
+{
+	return &memory->owners[record[COMMON_FLAGS_OFFSET] >> 3 & 0xb];
+}
+
+/* False if memory runs out. On failure too, call sieve_free. */
+bool sieve_init(struct sieve *sieve, const struct ftd_capture *capture, const struct ftd_selection *selection);
+void sieve_free(struct sieve *sieve);
+
+/* For a record whose size is not in its rule's range. A failure goes to `error`. */
+enum ftd_damage sieve_check(struct sieve *sieve, struct id_rule *rule, const uint8_t *record, uint32_t size, struct ftd_error *error);
+/* The record must be named if its rule says so. */
+bool sieve_passes(struct sieve *sieve, const struct id_rule *rule, const struct ftd_record *record, struct sieve_memory *memory);
+
+/* Once all is read: warns if the filter has a field that none of the selected records had. */
+void selection_warn_of_filter(const struct ftd_selection *selection);
