@@ -8,18 +8,19 @@ OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 VERSION := $(shell sed -n 's/^\#define FTD_VERSION "\(.*\)"/\1/p' include/ftdecode.h)
 SONAME := libftdecode.so.0
 
-LIBRARIES := libtraceevent libzstd libbpf zlib
+LIBRARIES := libzstd libbpf zlib
+LOADED_LIBRARIES := libarchive libkdumpfile # on first use; only their headers are needed
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 # Asked for when they are used, since `make deps` may only just have installed them.
 system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $1 2>/dev/null))
-LIBRARY_FLAGS = $(call system_flags,$(LIBRARIES))
+LIBRARY_FLAGS = $(call system_flags,$(LIBRARIES) $(LOADED_LIBRARIES))
 LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -ldl -pthread
 COMPILE = $(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(WARNINGS) -pthread -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 LIBRARY_SOURCES := $(sort $(filter-out src/cli/%,$(shell find src -name "*.c")))
-PROGRAM_SOURCES := $(sort $(filter-out src/cli/save_main.c,$(wildcard src/cli/*.c)))
-SAVE_SOURCES := $(sort $(wildcard src/save/*.c)) src/base/error.c src/base/file.c \
+PROGRAM_SOURCES := $(sort $(filter-out src/cli/save_main.c,$(shell find src/cli -name "*.c")))
+SAVE_SOURCES := $(filter-out src/base/dynamic.c,$(sort $(wildcard src/save/*.c src/base/*.c src/cli/usage/*.c))) \
 	src/cli/messages.c src/cli/save.c src/cli/save_main.c
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 PROGRAM_OBJECTS := $(PROGRAM_SOURCES:%.c=$(BUILD)/%.o)

@@ -426,6 +426,7 @@ struct ftd_info_options {
 	ftd_write_fn *write;                   /* used instead of `fd` */
 	void *context;
 	unsigned long text_flags; /* ftd_text_flag values */
+	ftd_progress_fn *progress;
 };
 
 /* Writes what the capture holds, what was lost and what is damaged. `summary` may be NULL. */

@@ -16,7 +16,7 @@ have-test-tools: $(filter deps,$(MAKECMDGOALS))
 $(TEST_PROGRAMS:=.o) $(TEST_SUPPORT): | have-test-tools
 
 $(TEST_PROGRAMS): %: %.o $(TEST_SUPPORT) $(LIBRARY_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(shell $(PKG_CONFIG) --libs cmocka) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(shell $(PKG_CONFIG) --libs cmocka libtraceevent) -o $@
 
 $(BUILD)/fixtures/%/expected.txt: fixtures/packed/%.tar.zst | have-test-tools
 	@$(RM) -r $(@D) && mkdir -p $(@D) && tar -I zstd -xmf $< -C $(@D)

@@ -12,7 +12,7 @@ struct cpu_census {
 	uint64_t losses;
 	uint64_t damage[DAMAGE_KINDS];
 	uint64_t activity[ACTIVITY_STEPS]; /* records in each step of the whole span */
-	struct moment last_moment;               /* from where the last records can be read again */
+	struct moment last_moment;         /* from where the last records can be read again */
 };
 
 /* An event or a task, with its number of records. */

@@ -4,4 +4,5 @@
 #include "stream/selection.h"
 
 /* Sets selection->picks from options->under and options->min_duration. */
-bool prune_calls(struct ftd_selection *selection, const struct ftd_selection_options *options, struct ftd_error *error);
+bool prune_calls(struct ftd_selection *selection, const struct ftd_selection_options *options,
+                 struct ftd_error *error);

@@ -3,12 +3,14 @@
 #include "input/open.h"
 #include "stream/index.h"
 
-struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *options, struct ftd_error *error)
+struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *options,
+                             struct ftd_error *error)
 {
 	struct ftd_open_options known;
 
 	if (!TAKE_SIZED(&known, options, error) ||
-	    !check_flags(known.flags, FTD_OPEN_ALL_INSTANCES | FTD_OPEN_SNAPSHOT, OPTION(flags), error))
+	    !check_flags(known.flags, FTD_OPEN_ALL_INSTANCES | FTD_OPEN_SNAPSHOT, OPTION(flags),
+	                 error))
 		return NULL;
 	if ((unsigned)known.endian > FTD_ENDIAN_BIG) {
 		error_set(error, FTD_ERR_USAGE, OPTION(endian) " is no byte order");
@@ -75,9 +77,12 @@ bool ftd_symbol_at(const struct ftd_capture *capture, uint64_t address, struct f
 
 	if (!CHECK_SIZED(symbol, NULL) || !symbols_find(&capture->facts->symbols, address, &match))
 		return false;
-	struct ftd_symbol known = { .address = address - match.offset, .length = match.size,
-		.name = match.name.data, .module = match.module.data,
-		.name_length = match.name.size, .module_length = match.module.size };
+	struct ftd_symbol known = { .address = address - match.offset,
+		                    .length = match.size,
+		                    .name = match.name.data,
+		                    .module = match.module.data,
+		                    .name_length = match.name.size,
+		                    .module_length = match.module.size };
 
 	give_sized(symbol, &known, sizeof(known));
 	return true;

@@ -21,13 +21,15 @@ struct ftd_reader {
 	struct text line;
 };
 
-struct ftd_reader *ftd_reader_new(const struct ftd_capture *capture, const struct ftd_selection *selection, struct ftd_error *error)
+struct ftd_reader *ftd_reader_new(const struct ftd_capture *capture,
+                                  const struct ftd_selection *selection, struct ftd_error *error)
 {
 	if (!check_selection(capture, selection, error))
 		return NULL;
 	struct ftd_reader *reader = calloc(1, sizeof(*reader));
 
-	if (reader ? merge_init(&reader->merge, capture, selection, LANES_NAMED, error) : error_no_memory(error))
+	if (reader ? merge_init(&reader->merge, capture, selection, LANES_NAMED, error)
+	           : error_no_memory(error))
 		return reader;
 	ftd_reader_free(reader);
 	return NULL;
@@ -58,7 +60,8 @@ void ftd_seek(struct ftd_reader *reader, uint64_t time)
 	if (time && index_build(shared->capture, &shared->io.error)) {
 		for (size_t i = 0; i < runs->count; i++) {
 			target.run = runs->items[i].number;
-			if (runs->items[i].times.last >= time && (!shared->selection || target.run >= shared->selection->least.run))
+			if (runs->items[i].times.last >= time &&
+			    (!shared->selection || target.run >= shared->selection->least.run))
 				break;
 		}
 	}
@@ -117,7 +120,8 @@ bool ftd_for_each(const struct ftd_capture *capture, const struct ftd_selection 
 	return ok;
 }
 
-static struct renderer *add_renderer(struct ftd_reader *reader, unsigned flags, struct ftd_error *error)
+static struct renderer *add_renderer(struct ftd_reader *reader, unsigned flags,
+                                     struct ftd_error *error)
 {
 	struct line_maker *maker = calloc(1, sizeof(*maker));
 
@@ -135,7 +139,8 @@ static struct renderer *add_renderer(struct ftd_reader *reader, unsigned flags, 
 }
 
 /* Each set of flags keeps its renderer, so that a caller may alternate between them. */
-static struct renderer *start_line(struct ftd_reader *reader, unsigned flags, struct ftd_error *error)
+static struct renderer *start_line(struct ftd_reader *reader, unsigned flags,
+                                   struct ftd_error *error)
 {
 	text_clear(&reader->line);
 	flags &= ~(unsigned)(FTD_TEXT_ESCAPE | FTD_TEXT_NO_COLUMNS | FTD_TEXT_COLOR);
@@ -143,7 +148,9 @@ static struct renderer *start_line(struct ftd_reader *reader, unsigned flags, st
 		if (maker->flags == flags)
 			return maker->renderer;
 	}
-	return check_flags(flags, KNOWN_TEXT_FLAGS, "flags", error) ? add_renderer(reader, flags, error) : NULL;
+	return check_flags(flags, KNOWN_TEXT_FLAGS, "flags", error)
+	               ? add_renderer(reader, flags, error)
+	               : NULL;
 }
 
 static const char *end_line(struct ftd_reader *reader, struct ftd_error *error)
@@ -153,11 +160,13 @@ static const char *end_line(struct ftd_reader *reader, struct ftd_error *error)
 		return NULL;
 	if (!reader->line.overflowed)
 		return reader->line.start;
-	error_set(error, FTD_ERR_LIMIT, "the record's text is past the limit of %u MiB", MAX_LINE_SIZE >> 20);
+	error_set(error, FTD_ERR_LIMIT, "the record's text is past the limit of %u MiB",
+	          MAX_LINE_SIZE >> 20);
 	return NULL;
 }
 
-const char *ftd_render(struct ftd_reader *reader, const struct ftd_record *record, unsigned flags, struct ftd_error *error)
+const char *ftd_render(struct ftd_reader *reader, const struct ftd_record *record, unsigned flags,
+                       struct ftd_error *error)
 {
 	struct renderer *renderer = start_line(reader, flags, error);
 
@@ -169,5 +178,20 @@ const char *ftd_render(struct ftd_reader *reader, const struct ftd_record *recor
 		render_line(renderer, record, &reader->line);
 	if (flags & FTD_TEXT_ESCAPE)
 		escape_controls(&reader->line, reader->line.start);
+	return end_line(reader, error);
+}
+
+const char *ftd_render_field(struct ftd_reader *reader, const struct ftd_field *field,
+                             const struct ftd_record *record, struct ftd_error *error)
+{
+	if (!field || field->event != record->event) {
+		error_set(error, FTD_ERR_USAGE, "the field is not of the record's event");
+		return NULL;
+	}
+	struct renderer *renderer = start_line(reader, 0, error);
+
+	if (!renderer)
+		return NULL;
+	render_field_as_printed(renderer, record, field, &reader->line);
 	return end_line(reader, error);
 }

@@ -5,11 +5,13 @@
 #include "stream/select/select.h"
 
 struct ftd_selection *ftd_selection_new(const struct ftd_capture *capture,
-                                        const struct ftd_selection_options *options, struct ftd_error *error)
+                                        const struct ftd_selection_options *options,
+                                        struct ftd_error *error)
 {
 	struct ftd_selection_options known;
 
-	if (!TAKE_SIZED(&known, options, error) || !check_flags(known.text_flags, KNOWN_TEXT_FLAGS, OPTION(text_flags), error))
+	if (!TAKE_SIZED(&known, options, error) ||
+	    !check_flags(known.text_flags, KNOWN_TEXT_FLAGS, OPTION(text_flags), error))
 		return NULL;
 	struct ftd_selection *selection = calloc(1, sizeof(*selection));
 
@@ -34,7 +36,8 @@ void ftd_selection_free(struct ftd_selection *selection)
 	free(selection);
 }
 
-bool check_selection(const struct ftd_capture *capture, const struct ftd_selection *selection, struct ftd_error *error)
+bool check_selection(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                     struct ftd_error *error)
 {
 	return !selection || selection->capture == capture ||
 	       error_set(error, FTD_ERR_USAGE, "the selection was made for another capture");

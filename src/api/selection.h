@@ -4,4 +4,5 @@
 #include "stream/selection.h"
 
 /* `selection` may be NULL. */
-bool check_selection(const struct ftd_capture *capture, const struct ftd_selection *selection, struct ftd_error *error);
+bool check_selection(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                     struct ftd_error *error);

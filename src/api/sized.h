@@ -1,6 +1,6 @@
 /*
- * Public structs that start with their own size. The caller's may be from an older or a newer header
- * than ours, so an entry point works on a zeroed copy of our own version.
+ * Public structs that start with their own size. The caller's may be from an older or a newer
+ * header than ours, so an entry point works on a zeroed copy of our own version.
  */
 #pragma once
 
@@ -11,7 +11,8 @@
 /* For a struct that is only filled in. */
 #define CHECK_SIZED(given, error) check_sized(given, #given, error)
 
-bool take_sized(void *known, size_t size, const void *given, const char *name, struct ftd_error *error);
+bool take_sized(void *known, size_t size, const void *given, const char *name,
+                struct ftd_error *error);
 bool check_sized(const void *given, const char *name, struct ftd_error *error);
 /* Fills in as much of the caller's struct as both know, and zeroes the rest. It may be NULL. */
 void give_sized(void *given, const void *known, size_t size);

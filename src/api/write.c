@@ -18,11 +18,13 @@ static bool run_job(const struct ftd_capture *capture, const struct ftd_selectio
 	bool ok = write_output(&job);
 
 	give_sized(summary, &job.summary, sizeof(job.summary));
-	return ok || (contents_check_memory(&capture->contents, error) && error_copy(error, &job.error));
+	return ok ||
+	       (contents_check_memory(&capture->contents, error) && error_copy(error, &job.error));
 }
 
 bool ftd_write(const struct ftd_capture *capture, const struct ftd_selection *selection,
-               const struct ftd_write_options *options, struct ftd_summary *summary, struct ftd_error *error)
+               const struct ftd_write_options *options, struct ftd_summary *summary,
+               struct ftd_error *error)
 {
 	return run_job(capture, selection, NULL, options, summary, error);
 }
@@ -33,7 +35,8 @@ bool ftd_answer(const struct ftd_capture *capture, const struct ftd_selection *s
 {
 	struct ftd_question known;
 
-	return TAKE_SIZED(&known, question, error) && run_job(capture, selection, &known, options, summary, error);
+	return TAKE_SIZED(&known, question, error) &&
+	       run_job(capture, selection, &known, options, summary, error);
 }
 
 bool ftd_write_info(const struct ftd_capture *capture, const struct ftd_info_options *options,

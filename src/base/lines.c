@@ -77,11 +77,14 @@ size_t clean_text(char *text, size_t size)
 
 	if (!take_prefix(&rest, UTF8_MARK) && !memchr(text, '\r', size))
 		return size;
+	bool has_bare_returns = !memchr(text, '\n', size);
+
 	for (size_t i = 0; i < rest.size; i++) {
 		/* 'adb shell' on Windows puts two before each newline. */
 		while (rest.data[i] == '\n' && kept && text[kept - 1] == '\r')
 			kept--;
-		text[kept++] = rest.data[i];
+		text[kept++] =
+			(char)(has_bare_returns && rest.data[i] == '\r' ? '\n' : rest.data[i]);
 	}
 	while (kept && text[kept - 1] == '\r')
 		kept--;

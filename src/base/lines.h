@@ -77,5 +77,5 @@ uint64_t number_after(struct span text, const char *key);
 #define UTF8_MARK "\xef\xbb\xbf"
 #define UTF16_MARK "\xff\xfe"
 
-/* Undoes what Windows does to text: a byte order mark and CRLF. Returns the new size. */
+/* Undoes a byte order mark, CRLF, and lines that end in CR alone. Returns the new size. */
 size_t clean_text(char *text, size_t size);

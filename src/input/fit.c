@@ -1,5 +1,7 @@
 #include "input/fit.h"
 
+#include "input/fit/kernel_signs.h"
+
 #define SAMPLED_PAGES 64
 #define SAMPLED_CPUS 16
 #define CONVINCING 4 /* records that do not fit, where one or two could be damage */
@@ -17,7 +19,8 @@ struct call {
 };
 
 /* Stricter than the check for damage, since one odd record does not decide anything here. */
-static bool fits_exactly(const struct layout *layout, const uint8_t *record, uint32_t size, uint32_t padding)
+static bool fits_exactly(const struct layout *layout, const uint8_t *record, uint32_t size,
+                         uint32_t padding)
 {
 	return size >= layout->min_size && size <= (uint64_t)layout->max_size + padding &&
 	       layout_locators_fit(layout, record, layout->min_size, size);
@@ -64,7 +67,7 @@ static bool tally_page(const struct ftd_capture *capture, const struct batch *ba
 		const struct entry *entry = &batch->entries[i];
 		const uint8_t *record = batch->bytes + entry->offset;
 
-		if (entry->size < COMMON_SIZE)
+		if (entry->size < COMMON_ID_SIZE)
 			continue;
 		struct tally *tally =
 			map_add(tallies, load16(record, capture->facts->machine.big_endian),
@@ -76,7 +79,8 @@ static bool tally_page(const struct ftd_capture *capture, const struct batch *ba
 			catalog_by_id(capture->catalog, (uint32_t)tally->key);
 		const struct layout *layout = event ? event_layout(event) : NULL;
 
-		if (layout && (layout->problem || fits_exactly(layout, record, entry->size, capture->contents.record_padding))) {
+		if (layout && (layout->problem || fits_exactly(layout, record, entry->size,
+		                                               capture->contents.record_padding))) {
 			tally->fits++;
 			if (!layout->problem)
 				tally_call(tally, event, record, &previous);
@@ -100,7 +104,8 @@ static bool take_sample(const struct ftd_capture *capture, struct map *tallies,
 	for (size_t i = 0; i < cpu_count(capture) && sampled < SAMPLED_CPUS; i++) {
 		uint64_t limit = SAMPLED_PAGES * 4096ULL / MIN(MAX(cpus, 1), SAMPLED_CPUS);
 		uint64_t seen = 0;
-		CLEANUP(source_close) struct source *source = source_open(cpu_at(capture, i), &io, 0);
+		CLEANUP(source_close)
+		struct source *source = source_open(cpu_at(capture, i), &io, 0);
 
 		while (source && seen < limit && source_next(source, &batch) && !batch.pending) {
 			seen += batch.count ? batch.size : 0;

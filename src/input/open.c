@@ -1,8 +1,8 @@
-#include "input/fit.h"
 #include "input/open.h"
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "input/containers.h"
+#include "input/fit.h"
 #include "ring/geometry.h"
 #include "ring/pages.h"
 
@@ -78,10 +78,11 @@ static bool attach_sources(struct ftd_capture *capture, const struct ftd_open_op
 		machine->page_size = contents->page_size;
 		return true;
 	}
-	bool ok = geometry_find(contents, &capture->ring.ids, options, machine, error);
+	bool ok = geometry_find(contents, NULL, &capture->ring.ids, options, machine, error);
 
 	for (size_t i = 0; ok && i < contents->cpus.count; i++)
-		ok = pages_attach(&contents->cpus.items[i], &capture->ring, &contents->arena, error);
+		ok = pages_attach(&contents->cpus.items[i], &capture->ring, &contents->arena,
+		                  error);
 	return ok;
 }
 
@@ -111,8 +112,8 @@ static bool load(struct ftd_capture *capture, const char *path,
 	for (size_t i = 0; i < capture->catalog->count; i++)
 		id_set_add(&capture->ring.ids, (uint16_t)capture->catalog->events[i].id);
 	gather_hints(contents, capture->catalog, &facts->machine);
-	if (!attach_sources(capture, options, error) ||
-	    !sample_records(capture, error) || !check_word_size(capture, error))
+	if (!attach_sources(capture, options, error) || !sample_records(capture, error) ||
+	    !check_word_size(capture, error))
 		return false;
 	capture->machine = (struct ftd_machine){
 		.release = facts->release,
@@ -128,8 +129,8 @@ static bool load(struct ftd_capture *capture, const char *path,
 	return true;
 }
 
-bool capture_open(struct ftd_capture *capture, const char *path, const struct ftd_open_options *options,
-                 struct ftd_error *error)
+bool capture_open(struct ftd_capture *capture, const char *path,
+                  const struct ftd_open_options *options, struct ftd_error *error)
 {
 	capture->facts = calloc(1, sizeof(*capture->facts));
 	capture->catalog = calloc(1, sizeof(*capture->catalog));

@@ -4,6 +4,6 @@
 #include "input/capture.h"
 
 /* `capture` starts zeroed. On failure too, call capture_free. */
-bool capture_open(struct ftd_capture *capture, const char *path, const struct ftd_open_options *options,
-                 struct ftd_error *error);
+bool capture_open(struct ftd_capture *capture, const char *path,
+                  const struct ftd_open_options *options, struct ftd_error *error);
 void capture_free(struct ftd_capture *capture);

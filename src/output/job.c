@@ -19,11 +19,11 @@ bool job_accept_damage(struct write_job *job, const struct ftd_record *damage)
 	if (!text_init(&words, sizeof(job->error.message)))
 		return error_no_memory(&job->error);
 	describe_damage(job->capture, damage, &words);
-	return error_set(&job->error, FTD_ERR_DAMAGE,
-	                 "%s: CPU %u has damage (%s) %.*s; without " OPTION(strict) ", the rest is decoded",
-	                 cpu_at(job->capture, damage->lane)->pages.path, damage->cpu,
-	                 damage_name(damage->damage), (int)MIN(text_size(&words), 300),
-	                 words.start);
+	return error_set(
+		&job->error, FTD_ERR_DAMAGE,
+		"%s: CPU %u has damage (%s) %.*s; without " OPTION(strict) ", the rest is decoded",
+		cpu_at(job->capture, damage->lane)->pages.path, damage->cpu,
+		damage_name(damage->damage), (int)MIN(text_size(&words), 300), words.start);
 }
 
 /* A selection of time may have left out every mark, but garbage is not an empty selection. */
@@ -53,15 +53,18 @@ bool job_check_outcome(struct write_job *job)
 		return false;
 	if (symbols->loaded && symbols->error.code)
 		return error_copy(&job->error, &symbols->error);
-	if (job->summary.records || (job->selection && job->capture->has_records) || !(job->summary.damaged || is_all_damage(job)))
+	if (job->summary.records || (job->selection && job->capture->has_records) ||
+	    !(job->summary.damaged || is_all_damage(job)))
 		return true;
 	return error_set(
 		&job->error, FTD_ERR_INPUT,
-		"%s: no record could be decoded; check that these are raw pages with their own formats, or try " OPTION(endian) " and " OPTION(page_size),
+		"%s: no record could be decoded; check that these are raw pages with their own formats, or try " OPTION(
+			endian) " and " OPTION(page_size),
 		job->capture->contents.path);
 }
 
-void summary_finish(struct ftd_summary *summary, const struct ftd_capture *capture, const struct ftd_selection *selection)
+void summary_finish(struct ftd_summary *summary, const struct ftd_capture *capture,
+                    const struct ftd_selection *selection)
 {
 	summary->overwritten = summary->dropped = summary->unsaved = 0;
 	summary->other_samples = capture->contents.other_samples;

@@ -11,7 +11,7 @@
 struct write_job {
 	const struct ftd_capture *capture;
 	const struct ftd_selection *selection; /* may be NULL */
-	const struct ftd_question *question; /* NULL when records are written */
+	const struct ftd_question *question;   /* NULL when records are written */
 	struct ftd_write_options options;
 	struct sink sink; /* open, unless the output is a folder */
 	struct ftd_summary summary;
@@ -37,4 +37,5 @@ bool job_accept_damage(struct write_job *job, const struct ftd_record *damage);
 bool job_check_outcome(struct write_job *job);
 
 /* Adds what the kernel's counters say of the selected CPUs, once they have been read. */
-void summary_finish(struct ftd_summary *summary, const struct ftd_capture *capture, const struct ftd_selection *selection);
+void summary_finish(struct ftd_summary *summary, const struct ftd_capture *capture,
+                    const struct ftd_selection *selection);

@@ -55,9 +55,12 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 	while (slice_has_room(slice) && !(slice->count && merge_may_wait(planner->merge))) {
 		struct lane *lane = merge_winner(planner->merge);
 
-		has_more = lane;
-		if (!has_more)
+		if (UNLIKELY(!lane)) {
+			has_more = stages->drain && stages->drain(stages->state, planner);
+			if (has_more)
+				continue;
 			break;
+		}
 		bool accepted = LIKELY(lane->head.kind != FTD_RECORD_DAMAGE) ||
 		                job_accept_damage(job, &lane->head);
 
@@ -230,9 +233,7 @@ bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages)
 	struct pipeline pipeline = {
 		.job = job,
 		.stages = stages,
-		.planner = { .merge = &merge,
-		             .summary = job->summary,
-		             .has_records = has_records },
+		.planner = { .merge = &merge, .summary = job->summary, .has_records = has_records },
 		.plan_lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_changed = PTHREAD_COND_INITIALIZER,

@@ -68,11 +68,14 @@ HOT_INLINE struct ftd_record *planner_take(struct planner *planner, struct lane 
 struct pipeline_stages {
 	const struct columns *columns;
 	void *state;
-	/* Takes the lane's head, which is next in time. NULL to take it as it is. */
+	/* Takes the lane's head, which is next in time, or only adds items. NULL to take it as it
+	 * is. */
 	void (*plan)(void *state, struct planner *planner, struct lane *lane);
 	void (*render)(const void *state, struct renderer *renderer, const struct ftd_record *item,
 	               struct text *out);
 	/* These may be NULL. */
+	/* Adds up to MAX_EXTRA_ITEMS after the last record. False if it has no more after those. */
+	bool (*drain)(void *state, struct planner *planner);
 	void (*begin)(void *state, struct renderer *renderer, struct text *out);
 	void (*end)(void *state, struct renderer *renderer, struct text *out);
 };

@@ -36,8 +36,8 @@ HOT_INLINE bool is_leaf(const struct graph_fields *fields, const struct lane *la
 {
 	const struct ftd_record *next = &lane->head;
 
-	return next->event && next->event == fields->exit.event &&
-	       next->pid == pid && load_integer(&fields->exit.func, next->data) == function;
+	return next->event && next->event == fields->exit.event && next->pid == pid &&
+	       load_integer(&fields->exit.func, next->data) == function;
 }
 
 HOT_INLINE void plan_call(const struct graph_fields *fields, const struct graph_event *places,

@@ -37,14 +37,18 @@ static writer_fn *find_writer(struct write_job *job)
 	const struct ftd_question *question = job->question;
 	unsigned kind = job->options.output;
 
-	if (kind >= ARRAY_SIZE(outputs) || (question && (unsigned)question->topic >= ARRAY_SIZE(answers)))
-		error_set(&job->error, FTD_ERR_USAGE, "there is no such kind of %s", kind < ARRAY_SIZE(outputs) ? "question" : "output");
-	else if (question ? answers[question->topic].kinds >> kind & 1 : outputs[kind].write != NULL)
+	if (kind >= ARRAY_SIZE(outputs) ||
+	    (question && (unsigned)question->topic >= ARRAY_SIZE(answers)))
+		error_set(&job->error, FTD_ERR_USAGE, "there is no such kind of %s",
+		          kind < ARRAY_SIZE(outputs) ? "question" : "output");
+	else if (question ? answers[question->topic].kinds >> kind & 1
+	                  : outputs[kind].write != NULL)
 		return question ? answers[question->topic].write : outputs[kind].write;
 	else if (outputs[kind].write)
 		error_set(&job->error, FTD_ERR_USAGE, "an answer is written as text, JSON or CSV");
 	else
-		error_set(&job->error, FTD_ERR_USAGE, "only a profile is written as folded stacks or a flame graph");
+		error_set(&job->error, FTD_ERR_USAGE,
+		          "only a profile is written as folded stacks or a flame graph");
 	return NULL;
 }
 
@@ -53,9 +57,14 @@ static bool check_options(struct write_job *job)
 	const struct ftd_write_options *options = &job->options;
 
 	if (options->level < ZSTD_minCLevel() || options->level > ZSTD_maxCLevel())
-		return error_set(&job->error, FTD_ERR_USAGE, "the level must be at most %d, and at least %d", ZSTD_maxCLevel(), ZSTD_minCLevel());
+		return error_set(&job->error, FTD_ERR_USAGE,
+		                 "the level must be at most %d, and at least %d", ZSTD_maxCLevel(),
+		                 ZSTD_minCLevel());
 	if (options->output == FTD_OUTPUT_CAPTURE && (!options->path || options->compress))
-		return error_set(&job->error, FTD_ERR_USAGE, "a capture is a folder, which is not compressed; name a new one with " OPTION(path));
+		return error_set(
+			&job->error, FTD_ERR_USAGE,
+			"a capture is a folder, which is not compressed; name a new one with " OPTION(
+				path));
 	return threads_check(options->threads, &job->error);
 }
 
@@ -65,14 +74,17 @@ static bool mind_terminal(struct write_job *job)
 		return true;
 	job->options.text_flags |= FTD_TEXT_ESCAPE;
 	return (!job->options.compress && !outputs[job->options.output].is_binary) ||
-	       error_set(&job->error, FTD_ERR_USAGE, "this output is binary, and would garble the terminal; name a file with " OPTION(path));
+	       error_set(
+		       &job->error, FTD_ERR_USAGE,
+		       "this output is binary, and would garble the terminal; name a file with " OPTION(
+			       path));
 }
 
 static bool write_to_sink(struct write_job *job, writer_fn *write)
 {
 	bool ok = sink_open(&job->sink, &job->capture->contents, &job->options, &job->error) &&
-	          mind_terminal(job) && write(job) && job_check_outcome(job) && job_report_progress(job, 1) &&
-	          sink_commit(&job->sink, &job->error);
+	          mind_terminal(job) && write(job) && job_check_outcome(job) &&
+	          job_report_progress(job, 1) && sink_commit(&job->sink, &job->error);
 
 	job->summary.bytes = job->sink.bytes;
 	sink_close(&job->sink);
@@ -83,7 +95,8 @@ bool write_output(struct write_job *job)
 {
 	writer_fn *write = find_writer(job);
 	bool ok = write && check_options(job) &&
-	          (job->options.output == FTD_OUTPUT_CAPTURE ? write(job) : write_to_sink(job, write));
+	          (job->options.output == FTD_OUTPUT_CAPTURE ? write(job)
+	                                                     : write_to_sink(job, write));
 
 	summary_finish(&job->summary, job->capture, job->selection);
 	return ok;

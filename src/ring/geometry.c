@@ -17,6 +17,7 @@ struct trial {
 };
 
 struct survey {
+	const char *instance; /* whose CPUs are looked at */
 	const struct id_set *ids;
 	struct trial trials[4];
 	size_t trial_count;
@@ -100,6 +101,11 @@ static bool check_not_spoiled(const struct raw_file *file, struct span sample,
 		       file->path);
 }
 
+static bool is_surveyed(const struct survey *survey, const struct contents_cpu *cpu)
+{
+	return !survey->instance || equal(cpu->about.instance, survey->instance);
+}
+
 /* Samples the start or the middle of the first few files. */
 static bool run_trials(struct survey *survey, const struct contents *contents, size_t sample_size,
                        size_t stride, bool middle, struct ftd_error *error)
@@ -111,7 +117,7 @@ static bool run_trials(struct survey *survey, const struct contents *contents, s
 		uint64_t start = middle ? file->size / 2 / MIN_PAGE_SIZE * MIN_PAGE_SIZE : 0;
 		size_t size = (size_t)MIN(sample_size, file->size - start);
 
-		if (!size)
+		if (!size || !is_surveyed(survey, &contents->cpus.items[i]))
 			continue;
 		if (!raw_read(&survey->io, file, start, survey->sample, size, size))
 			return error_copy(error, &survey->io.error);
@@ -206,18 +212,20 @@ static bool run_survey(struct survey *survey, const struct contents *contents,
 		                error))
 			return false;
 	}
-	return survey->has_data || has_no_pages(contents, error);
+	return survey->has_data || survey->instance || has_no_pages(contents, error);
 }
 
-bool geometry_find(const struct contents *contents, const struct id_set *ids,
+bool geometry_find(const struct contents *contents, const char *instance, const struct id_set *ids,
                    const struct ftd_open_options *options, struct machine *machine,
                    struct ftd_error *error)
 {
 	AUTO_FREE uint8_t *sample = malloc(LARGE_SAMPLE);
 	AUTO_FREE struct entry *entries = malloc(MAX_PAGE_SIZE / MIN_ENTRY_SIZE * sizeof(*entries));
-	struct survey survey = {
-		.ids = ids, .sample = sample, .entries = entries, .least_file_size = UINT64_MAX
-	};
+	struct survey survey = { .instance = instance,
+		                 .ids = ids,
+		                 .sample = sample,
+		                 .entries = entries,
+		                 .least_file_size = UINT64_MAX };
 
 	if (options->page_size && !is_page_size(options->page_size))
 		return error_set(

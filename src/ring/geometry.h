@@ -7,7 +7,11 @@
 
 #include "ring/window.h"
 
-/* `machine` comes in with what the headers suggest, or 0. The options override the pages. */
-bool geometry_find(const struct contents *contents, const struct id_set *ids,
+/*
+ * `machine` comes in with what the headers suggest, or 0. The options override the pages. Instances
+ * may differ in page size: unless `instance` is NULL, only its CPUs are looked at, and may be
+ * empty.
+ */
+bool geometry_find(const struct contents *contents, const char *instance, const struct id_set *ids,
                    const struct ftd_open_options *options, struct machine *machine,
                    struct ftd_error *error);

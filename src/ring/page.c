@@ -88,8 +88,6 @@ uint32_t page_count_known(const struct machine *machine, const uint8_t *bytes,
 	uint32_t known = 0;
 
 	for (uint32_t i = 0; i < page->count; i++) {
-		if (entries[i].size < 8)
-			continue;
 		uint16_t id = load16(bytes + entries[i].offset, machine->big_endian);
 
 		known += ids->bits[id / 8] >> id % 8 & 1;

@@ -40,10 +40,12 @@ static struct bookmark tell(const struct source *source)
 	const struct page_source *pages = (const struct page_source *)source;
 	const struct scanner *scanner = &pages->scanner;
 
-	return (struct bookmark){ scanner->position,
-		                  { scanner->previous_start, scanner->previous_time, scanner->walked,
-		                    (uint64_t)pages->next_flaw << 2 | (uint64_t)scanner->has_previous << 1 |
-		                            scanner->reported_cut } };
+	return (struct bookmark){
+		scanner->position,
+		{ scanner->previous_start, scanner->previous_time, scanner->walked,
+		  (uint64_t)pages->next_flaw << 2 | (uint64_t)scanner->has_previous << 1 |
+		          scanner->reported_cut }
+	};
 }
 
 static void resume(struct source *source, const struct bookmark *bookmark)
@@ -92,7 +94,8 @@ static bool glance(struct source *source, uint64_t offset, uint64_t *time)
 	offset -= offset % machine->page_size;
 	if (offset + sizeof(header) > scanner->file->size ||
 	    !raw_read(source->io, scanner->file, offset, header, sizeof(header), sizeof(header)) ||
-	    !page_read_header(machine, header, sizeof(header), &page) || page_is_empty(machine, &page))
+	    !page_read_header(machine, header, sizeof(header), &page) ||
+	    page_is_empty(machine, &page))
 		return false;
 	*time = page.time;
 	return true;
@@ -134,10 +137,12 @@ static bool scan_up_to(struct page_source *pages, const struct flaw *flaw, struc
 	resume(&pages->source, &before);
 	pages->next_flaw++;
 	*batch = (struct batch){ .offset = before.offset,
-		                 .time = found && !scanner->has_previous ? stretch.place : scanner->previous_time,
+		                 .time = found && !scanner->has_previous ? stretch.place
+		                                                         : scanner->previous_time,
 		                 .flaw = *flaw };
 	if (flaw->damage == FTD_DAMAGE_MISSING_PAGE)
-		scanner->position = MAX(scanner->position, MIN(flaw->offset + flaw->size, scanner->file->size));
+		scanner->position =
+			MAX(scanner->position, MIN(flaw->offset + flaw->size, scanner->file->size));
 	return !scanner->io->error.code;
 }
 
@@ -147,7 +152,9 @@ static bool next(struct source *source, struct batch *batch)
 	const struct time_map *map = &pages->scanner.ring->time_map;
 	const struct contents_cpu *cpu = pages->cpu;
 
-	if (!scan_up_to(pages, pages->next_flaw < cpu->flaw_count ? &cpu->flaws[pages->next_flaw] : NULL, batch))
+	if (!scan_up_to(pages,
+	                pages->next_flaw < cpu->flaw_count ? &cpu->flaws[pages->next_flaw] : NULL,
+	                batch))
 		return false;
 	if (UNLIKELY(map->multiplier || map->offset)) {
 		batch->time = map_time(map, batch->time);
@@ -160,11 +167,13 @@ static bool next(struct source *source, struct batch *batch)
 bool pages_attach(struct contents_cpu *cpu, const struct ring *ring, struct arena *arena,
                   struct ftd_error *error)
 {
-	static const struct source_kind kind = { open_pages, close_pages, next, tell, resume, jump, glance };
+	static const struct source_kind kind = { open_pages, close_pages, next,  tell,
+		                                 resume,     jump,        glance };
 	struct page_origin *origin = arena_alloc(arena, sizeof(*origin));
 
-	if (!origin || (cpu->pages.size >= LONG_SEARCH &&
-	                !(origin->memo.searches = arena_alloc(arena, MEMO_SEARCHES * sizeof(struct search)))))
+	if (!origin ||
+	    (cpu->pages.size >= LONG_SEARCH &&
+	     !(origin->memo.searches = arena_alloc(arena, MEMO_SEARCHES * sizeof(struct search)))))
 		return error_no_memory(error);
 	origin->ring = ring;
 	origin->cpu = cpu;

@@ -160,7 +160,8 @@ static bool recall(struct search_memo *memo, struct search *search)
 
 	pthread_mutex_lock(&memo->lock);
 	for (size_t i = 0; !known && i < memo->count; i++) {
-		known = memcmp(memo->searches[i].question, search->question, sizeof(search->question)) == 0;
+		known = memcmp(memo->searches[i].question, search->question,
+		               sizeof(search->question)) == 0;
 		if (known)
 			*search = memo->searches[i];
 	}
@@ -178,8 +179,9 @@ static void remember(struct search_memo *memo, const struct search *search)
 
 uint64_t find_page(struct scanner *scanner, uint64_t base, uint64_t from)
 {
-	struct search search = { .question = { base, from, scanner->has_previous, scanner->previous_start,
-		                               scanner->previous_time, scanner->walked } };
+	struct search search = { .question = { base, from, scanner->has_previous,
+		                               scanner->previous_start, scanner->previous_time,
+		                               scanner->walked } };
 	bool has_memo = scanner->memo && scanner->memo->searches;
 
 	if (!has_memo || !recall(scanner->memo, &search)) {

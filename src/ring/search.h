@@ -26,7 +26,7 @@ struct search_memo {
 	struct search {
 		uint64_t question[6]; /* all that the answer depends on */
 		uint64_t found, walked;
-	} *searches; /* room for MEMO_SEARCHES; NULL if the file is too short to need any */
+	} * searches; /* room for MEMO_SEARCHES; NULL if the file is too short to need any */
 };
 
 #define LONG_SEARCH (256U << 10)

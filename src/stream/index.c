@@ -40,9 +40,11 @@ static struct period times_of(const struct batch *batch)
 
 	if (!batch_has_times(batch))
 		return batch->wild || batch->has_loss || batch->flaw.damage
-		               ? (struct period){ batch->time, batch->time } : times;
+		               ? (struct period){ batch->time, batch->time }
+		               : times;
 	for (uint32_t i = 0; i < batch->count; i++)
-		times = period_union(times, (struct period){ batch->entries[i].time, batch->entries[i].time });
+		times = period_union(
+			times, (struct period){ batch->entries[i].time, batch->entries[i].time });
 	return times;
 }
 
@@ -106,10 +108,13 @@ static void *walk_cpus(void *argument)
 {
 	struct walker *walker = argument;
 	const struct ftd_capture *capture = walker->capture;
-	size_t most = MAX(SEGMENTS_IN_ALL / MAX(cpu_count(capture), 1), LEAST_SEGMENTS) & ~(size_t)1;
+	size_t most =
+		MAX(SEGMENTS_IN_ALL / MAX(cpu_count(capture), 1), LEAST_SEGMENTS) & ~(size_t)1;
 
-	for (size_t i; !walker->io.error.code && (i = (*walker->next_cpu)++) < cpu_count(capture);) {
-		CLEANUP(source_close) struct source *source = source_open(cpu_at(capture, i), &walker->io, READ_AHEAD);
+	for (size_t i;
+	     !walker->io.error.code && (i = (*walker->next_cpu)++) < cpu_count(capture);) {
+		CLEANUP(source_close)
+		struct source *source = source_open(cpu_at(capture, i), &walker->io, READ_AHEAD);
 
 		if (source && !walk_cpu(&capture->index->cpus[i], source, most))
 			error_no_memory(&walker->io.error);
@@ -169,7 +174,8 @@ static bool build(const struct ftd_capture *capture, bool align, struct ftd_erro
 	struct index *index = capture->index;
 
 	if (!index->is_built)
-		index->is_built = walk_capture(capture, error) && (gather_runs(capture, align) || error_no_memory(error));
+		index->is_built = walk_capture(capture, error) &&
+		                  (gather_runs(capture, align) || error_no_memory(error));
 	return index->is_built;
 }
 
@@ -178,7 +184,8 @@ static bool goes_back(struct source *source, uint64_t size, uint64_t glances)
 	uint64_t latest = 0, time;
 
 	for (uint64_t i = 0; i < glances; i++) {
-		if (!source->kind->glance(source, i + 1 < glances ? size / (glances - 1) * i : size - 1, &time))
+		if (!source->kind->glance(
+			    source, i + 1 < glances ? size / (glances - 1) * i : size - 1, &time))
 			continue;
 		if (time < latest)
 			return true;
@@ -195,7 +202,8 @@ static bool glance_at_cpus(const struct ftd_capture *capture, struct ftd_error *
 	for (size_t i = 0; cpu_count(capture) > 1 && i < cpu_count(capture) && !went_back; i++) {
 		const struct contents_cpu *cpu = cpu_at(capture, i);
 		uint64_t glances = MIN(GLANCES_IN_ALL / cpu_count(capture), cpu->pages.size / 2048);
-		CLEANUP(source_close) struct source *source =
+		CLEANUP(source_close)
+		struct source *source =
 			cpu->kind->glance && cpu->pages.size ? source_open(cpu, &io, 0) : NULL;
 
 		went_back = source && goes_back(source, cpu->pages.size, MAX(glances, 3));
@@ -242,11 +250,12 @@ static bool read_origin(const struct ftd_capture *capture, struct ftd_error *err
 
 		horizon = UINT64_MAX;
 		for (size_t i = 0; i < cpu_count(capture); i++) {
-			CLEANUP(source_close) struct source *source = source_open(cpu_at(capture, i), &io, 0);
+			CLEANUP(source_close)
+			struct source *source = source_open(cpu_at(capture, i), &io, 0);
 			bool found;
 
-			while ((found = source && source_next(source, &batch)) && !batch_has_times(&batch) &&
-			       !(batch.pending && batch.time > passed))
+			while ((found = source && source_next(source, &batch)) &&
+			       !batch_has_times(&batch) && !(batch.pending && batch.time > passed))
 				;
 			if (found && batch.pending)
 				horizon = MIN(horizon, batch.time);

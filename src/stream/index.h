@@ -62,6 +62,7 @@ static inline struct moment segment_start(const struct index *index, size_t cpu,
 /* The time of the earliest of the CPUs' first records; 0 if there is none. It needs no index. */
 bool find_origin(const struct ftd_capture *capture, uint64_t *origin, struct ftd_error *error);
 
-/* `whole` covers every record. `common` is where the CPUs that have part in the last run overlap. */
+/* `whole` covers every record. `common` is where the CPUs that have part in the last run overlap.
+ */
 bool find_periods(const struct ftd_capture *capture, struct period *whole, struct period *common,
                   struct ftd_error *error);

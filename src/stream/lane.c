@@ -5,7 +5,8 @@
 #define READ_AHEAD (64U << 10)
 #define READ_AHEAD_IN_ALL (2U << 20)
 
-bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture, const struct ftd_selection *selection)
+bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture,
+                const struct ftd_selection *selection)
 {
 	*lanes = (struct lanes){
 		.capture = capture,
@@ -37,8 +38,11 @@ void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t com
 		.shared = shared,
 		.head = { .cpu = (uint16_t)cpu->about.number, .lane = (uint16_t)index },
 		.phase = PHASE_END,
-		.scout = { .capture = shared->capture, .cpu = cpu, .io = &shared->io,
-		           .read_ahead = MIN(READ_AHEAD, READ_AHEAD_IN_ALL / company) & ~(size_t)4095 },
+		.scout = { .capture = shared->capture,
+		           .cpu = cpu,
+		           .io = &shared->io,
+		           .read_ahead =
+		                   MIN(READ_AHEAD, READ_AHEAD_IN_ALL / company) & ~(size_t)4095 },
 	};
 }
 
@@ -62,7 +66,10 @@ void lane_seek(struct lane *lane, struct moment target)
 	bool has_target = target.run || target.key;
 
 	lane_free(lane);
-	*lane = (struct lane){ .shared = shared, .head = { .cpu = lane->head.cpu, .lane = lane->head.lane }, .phase = PHASE_END, .scout = lane->scout };
+	*lane = (struct lane){ .shared = shared,
+		               .head = { .cpu = lane->head.cpu, .lane = lane->head.lane },
+		               .phase = PHASE_END,
+		               .scout = lane->scout };
 	if (shared->io.error.code || !selection_has_cpu(selection, cpu) ||
 	    (has_target && !index_build(shared->capture, &shared->io.error)) ||
 	    !(lane->source = source_open(cpu_of(lane), &shared->io, lane->scout.read_ahead)))
@@ -81,13 +88,20 @@ void lane_name_task(struct lane *lane)
 	static const char unknown[COMM_SIZE] = UNKNOWN_COMM;
 	const struct batch *batch = &lane->batch;
 	struct ftd_record *head = &lane->head;
-	const char *name = batch->comms && head->pid > 0 ? batch->comms[lane->entry - 1 - batch->entries] : "";
+	const char *name =
+		batch->comms && head->pid > 0 ? batch->comms[lane->entry - 1 - batch->entries] : "";
 
+	if (UNLIKELY(!event_layout(head->event)->has_pid)) {
+		memset(head->comm, 0, COMM_SIZE);
+		lane->comm_is_settled = false;
+		return;
+	}
 	if (!*name)
 		name = facts_task_name(lane->shared->capture->facts, head->pid);
 	lane->comm_is_settled = name && !batch->comms;
 	if (!name)
-		name = scout_name(&lane->scout, &lane->shared->switch_fields, head->pid, batch->offset,
+		name = scout_name(&lane->scout, &lane->shared->switch_fields, head->pid,
+		                  batch->offset,
 		                  batch->offset + (uint64_t)(head->data - batch->bytes));
 	memcpy(head->comm, name ? name : unknown, COMM_SIZE);
 }
@@ -98,8 +112,9 @@ HOT_INLINE bool is_due(struct lane *lane)
 	const struct ftd_selection *selection = lane->shared->selection;
 	struct moment moment = lane_moment(lane);
 
-	if (selection && (!period_has(selection->times, lane_time(lane)) || is_before(moment, selection->least) ||
-	                  !is_before(moment, selection->limit)))
+	if (selection &&
+	    (!period_has(selection->times, lane_time(lane)) ||
+	     is_before(moment, selection->least) || !is_before(moment, selection->limit)))
 		return false;
 	if (UNLIKELY(lane->skip)) {
 		lane->skip--;
@@ -121,19 +136,25 @@ static bool mark(struct lane *lane, struct ftd_record mark)
 
 static bool mark_loss(struct lane *lane, enum ftd_loss loss, uint64_t time, uint64_t count)
 {
-	return mark(lane, (struct ftd_record){ .time = time, .detail = count, .kind = FTD_RECORD_LOSS, .loss = (uint8_t)loss });
+	return mark(lane, (struct ftd_record){ .time = time,
+	                                       .detail = count,
+	                                       .kind = FTD_RECORD_LOSS,
+	                                       .loss = (uint8_t)loss });
 }
 
 static bool mark_damage(struct lane *lane, struct flaw flaw, uint64_t time)
 {
-	return mark(lane, (struct ftd_record){ .time = time, .damaged = { flaw.offset, flaw.size },
-	                                       .kind = FTD_RECORD_DAMAGE, .damage = (uint8_t)flaw.damage });
+	return mark(lane, (struct ftd_record){ .time = time,
+	                                       .damaged = { flaw.offset, flaw.size },
+	                                       .kind = FTD_RECORD_DAMAGE,
+	                                       .damage = (uint8_t)flaw.damage });
 }
 
 static bool mark_record(struct lane *lane, const struct entry *entry, enum ftd_damage damage)
 {
 	const struct batch *batch = &lane->batch;
-	bool due = mark_damage(lane, (struct flaw){ damage, batch->offset + entry->offset, entry->size },
+	bool due = mark_damage(lane,
+	                       (struct flaw){ damage, batch->offset + entry->offset, entry->size },
 	                       batch->wild ? batch->time : entry->time);
 
 	lane->head.data = batch->bytes + entry->offset;
@@ -146,7 +167,9 @@ static bool mark_at_end(struct lane *lane, enum ftd_loss loss, uint64_t count)
 {
 	uint64_t time = lane->course.time;
 
-	return count && (lane->course.has_time || find_origin(lane->shared->capture, &time, &lane->shared->io.error)) &&
+	return count &&
+	       (lane->course.has_time ||
+	        find_origin(lane->shared->capture, &time, &lane->shared->io.error)) &&
 	       mark_loss(lane, loss, time, count);
 }
 
@@ -160,23 +183,28 @@ static uint64_t count_unsaved(const struct lane *lane)
 	return unsaved;
 }
 
-/* The kernel marks a loss only on a page that it hands to a reader, as the first of a wrapped buffer. */
+/* The kernel marks a loss only on a page that it hands to a reader, as the first of a wrapped
+ * buffer. */
 static uint64_t count_unmarked(const struct lane *lane)
 {
 	const struct contents_cpu *cpu = cpu_of(lane);
 
-	return lane->course.batches == 1 && !lane->batch.has_loss && !number_after(cpu->stats, "read events:")
-	               ? cpu->about.overrun : 0;
+	return lane->course.batches == 1 && !lane->batch.has_loss &&
+	                       !number_after(cpu->stats, "read events:")
+	               ? cpu->about.overrun
+	               : 0;
 }
 
 static bool may_hold_due(const struct lane *lane, const struct segment *segment)
 {
 	const struct ftd_selection *selection = lane->shared->selection;
-	struct moment end = segment_start(lane->shared->capture->index, lane->head.lane, segment + 1);
+	struct moment end =
+		segment_start(lane->shared->capture->index, lane->head.lane, segment + 1);
 
 	/* What is to be skipped was counted from the selection's own start. */
 	return (lane->skip || !is_before(end, lane->target)) &&
-	       (!selection || (!is_before(end, selection->least) && !period_is_empty(period_overlap(segment->times, selection->times))));
+	       (!selection || (!is_before(end, selection->least) &&
+	                       !period_is_empty(period_overlap(segment->times, selection->times))));
 }
 
 /* At the start of a segment, moves on to the next that is worth reading. False if there is none. */
@@ -185,14 +213,16 @@ static bool choose_segment(struct lane *lane)
 	const struct ftd_selection *selection = lane->shared->selection;
 	const struct index *index = lane->shared->capture->index;
 	const struct cpu_index *cpu = &index->cpus[lane->head.lane];
-	const struct segment *end = &cpu->segments.items[cpu->segments.count - 1], *chosen = lane->segment;
+	const struct segment *end = &cpu->segments.items[cpu->segments.count - 1],
+			     *chosen = lane->segment;
 
 	if (selection && !is_before(lane_moment(lane), selection->limit))
 		chosen = end;
 	while (chosen < end && !may_hold_due(lane, chosen))
 		chosen++;
 	/* A stack trace at its start goes with a record in the segment before. */
-	if (chosen > lane->segment && chosen < end && selection && (selection->events || selection->where))
+	if (chosen > lane->segment && chosen < end && selection &&
+	    (selection->events || selection->where))
 		chosen--;
 	if (chosen > lane->segment) {
 		source_resume(lane->source, &chosen->bookmark);
@@ -217,9 +247,11 @@ static void read_batch(struct lane *lane)
 		lane->phase = PHASE_BATCH;
 		lane->state = lane->shared->merged ? LANE_WAITING : LANE_READY;
 		lane->parked_key = lane->key;
-		lane->key = lane->shared->merged ? MAX(lane->key, MIN(batch->time, MAX_KEY)) : lane->key;
+		lane->key = lane->shared->merged ? MAX(lane->key, MIN(batch->time, MAX_KEY))
+		                                 : lane->key;
 	} else if (course_step(&lane->course, batch)) {
-		lane->run = index_run(lane->shared->capture->index, lane->head.lane, lane->course.run);
+		lane->run =
+			index_run(lane->shared->capture->index, lane->head.lane, lane->course.run);
 		lane->key = 0;
 	}
 }
@@ -253,7 +285,10 @@ static bool step(struct lane *lane)
 		count = batch->count ? count_unmarked(lane) : 0;
 		return count && mark_loss(lane, FTD_LOSS_OVERWRITTEN, first, count);
 	case PHASE_WILD:
-		return batch->wild && mark_damage(lane, (struct flaw){ FTD_DAMAGE_WILD_TIME, batch->offset, batch->size }, first);
+		return batch->wild && mark_damage(lane,
+		                                  (struct flaw){ FTD_DAMAGE_WILD_TIME,
+		                                                 batch->offset, batch->size },
+		                                  first);
 	case PHASE_LOSS:
 		return batch->has_loss && mark_loss(lane, FTD_LOSS_MARKED, first, batch->lost);
 	case PHASE_RECORDS:
@@ -264,7 +299,9 @@ static bool step(struct lane *lane)
 		return false;
 	case PHASE_FLAW:
 		lane->phase = PHASE_BATCH;
-		return batch->flaw.damage && mark_damage(lane, batch->flaw, batch_has_times(batch) ? lane->course.time : first);
+		return batch->flaw.damage &&
+		       mark_damage(lane, batch->flaw,
+		                   batch_has_times(batch) ? lane->course.time : first);
 	case PHASE_DROPPED:
 		return mark_at_end(lane, FTD_LOSS_DROPPED, cpu_of(lane)->about.dropped);
 	case PHASE_UNSAVED:
@@ -306,7 +343,8 @@ static bool is_selected(struct lane *lane, const struct id_rule *rule)
 	if (!is_due(lane))
 		return false;
 	head->follows_gap = ordinal != lane->next_ordinal;
-	head->opens_group = selection && selection->group_starts && picks_have(selection->group_starts, head->lane, ordinal);
+	head->opens_group = selection && selection->group_starts &&
+	                    picks_have(selection->group_starts, head->lane, ordinal);
 	lane->next_ordinal = ordinal + 1;
 	return true;
 }
@@ -318,7 +356,8 @@ HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct
 	struct ftd_record *head = &lane->head;
 
 	if (UNLIKELY(entry->size - rule->min_size >= rule->size_range)) {
-		enum ftd_damage damage = sieve_check(&shared->sieve, rule, data, entry->size, &shared->io.error);
+		enum ftd_damage damage =
+			sieve_check(&shared->sieve, rule, data, entry->size, &shared->io.error);
 
 		if (damage)
 			return mark_record(lane, entry, damage);
@@ -328,9 +367,11 @@ HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct
 		*owner_verdict(&lane->memory, data) = FAILED;
 		return false;
 	}
-	int32_t pid = LIKELY(rule->has_pid) ? (int32_t)load32(data + COMMON_PID_OFFSET, shared->big_endian) : -1;
+	int32_t pid = LIKELY(rule->has_pid)
+	                      ? (int32_t)load32(data + COMMON_PID_OFFSET, shared->big_endian)
+	                      : 0;
 
-	lane->comm_is_settled &= pid == head->pid;
+	lane->comm_is_settled &= pid == head->pid && rule->has_pid;
 	head->time = entry->time;
 	head->data = data;
 	head->event = rule->event;

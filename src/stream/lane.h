@@ -20,12 +20,13 @@ struct lanes {
 	struct switch_fields switch_fields;
 	bool big_endian;
 	bool unnamed; /* the caller has no use for task names */
-	bool merged;  /* lanes stop where a merge must choose: at a new run, and before they block */
+	bool merged; /* lanes stop where a merge must choose: at a new run, and before they block */
 	uint64_t run; /* that the merge has reached */
 };
 
 /* False if memory runs out. On failure too, call lanes_free. */
-bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture, const struct ftd_selection *selection);
+bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture,
+                const struct ftd_selection *selection);
 void lanes_free(struct lanes *lanes);
 /* False, with the error, if reading has failed. */
 bool lanes_check(const struct lanes *lanes, struct ftd_error *error);
@@ -53,7 +54,8 @@ enum lane_phase {
 
 struct lane {
 	struct ftd_record head;
-	uint64_t key; /* the head's place in the merge (course.h); KEY_PARKED or KEY_DONE if it has none */
+	uint64_t key; /* the head's place in the merge (course.h); KEY_PARKED or KEY_DONE if it has
+	                 none */
 	const struct entry *entry, *entries_end;
 	uint64_t latest_key; /* that this batch may give: a wild one is held to its place */
 	enum lane_state state;
@@ -69,7 +71,7 @@ struct lane {
 
 	struct moment target; /* of a seek */
 	uint64_t skip;
-	uint64_t next_ordinal; /* of the record that would adjoin the last one given */
+	uint64_t next_ordinal;         /* of the record that would adjoin the last one given */
 	const struct segment *segment; /* the next to begin; NULL if the index is not used */
 	struct sieve_memory memory;
 	struct scout scout;
@@ -80,7 +82,8 @@ void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t com
 void lane_free(struct lane *lane);
 /* Starts again, at the first selected record at or after `target`. Then advance. */
 void lane_seek(struct lane *lane, struct moment target);
-/* Puts the next record in `head`. False at the end, after a failure, and where a merged lane stops. */
+/* Puts the next record in `head`. False at the end, after a failure, and where a merged lane stops.
+ */
 bool lane_advance(struct lane *lane);
 /* Names the task in `head`, for a caller that asked for none. */
 void lane_name_task(struct lane *lane);

@@ -1,7 +1,8 @@
 #include "stream/merge.h"
 
-bool merge_init(struct merge *merge, const struct ftd_capture *capture, const struct ftd_selection *selection,
-                enum lanes_naming naming, struct ftd_error *error)
+bool merge_init(struct merge *merge, const struct ftd_capture *capture,
+                const struct ftd_selection *selection, enum lanes_naming naming,
+                struct ftd_error *error)
 {
 	*merge = (struct merge){ .leaves = 1 };
 	while (merge->leaves < cpu_count(capture))
@@ -13,7 +14,8 @@ bool merge_init(struct merge *merge, const struct ftd_capture *capture, const st
 	merge->shared.merged = true;
 	merge->shared.unnamed = naming == LANES_UNNAMED;
 	for (; merge->count < cpu_count(capture); merge->count++)
-		lane_init(&merge->lanes[merge->count], &merge->shared, merge->count, cpu_count(capture));
+		lane_init(&merge->lanes[merge->count], &merge->shared, merge->count,
+		          cpu_count(capture));
 	merge_seek(merge, (struct moment){ 0 });
 	return true;
 }

@@ -1,6 +1,6 @@
 /*
- * All lanes merged by time, through a tournament tree. Equal times go to the lowest CPU, and one run
- * of the clock is finished before the next begins.
+ * All lanes merged by time, through a tournament tree. Equal times go to the lowest CPU, and one
+ *run of the clock is finished before the next begins.
  *
  *	for (struct lane *lane; (lane = merge_winner(&merge)); merge_advance(&merge, lane))
  *		use(&lane->head);
@@ -32,8 +32,9 @@ enum lanes_naming {
 };
 
 /* Starts at the first record. `selection` may be NULL. On failure too, call merge_free. */
-bool merge_init(struct merge *merge, const struct ftd_capture *capture, const struct ftd_selection *selection,
-                enum lanes_naming naming, struct ftd_error *error);
+bool merge_init(struct merge *merge, const struct ftd_capture *capture,
+                const struct ftd_selection *selection, enum lanes_naming naming,
+                struct ftd_error *error);
 void merge_free(struct merge *merge);
 void merge_seek(struct merge *merge, struct moment target);
 
@@ -64,7 +65,9 @@ HOT_INLINE struct lane *merge_winner(struct merge *merge)
 {
 	struct lane *lane = &merge->lanes[merge->tree[1].lane];
 
-	return LIKELY(lane->state == LANE_READY && !merge->shared.io.error.code) ? lane : merge_settle(merge);
+	return LIKELY(lane->state == LANE_READY && !merge->shared.io.error.code)
+	               ? lane
+	               : merge_settle(merge);
 }
 
 /* Whether merge_winner may have to wait, so that what has been read should go out first. */

@@ -55,9 +55,11 @@ static bool find_switch(struct scout *scout, const struct switch_fields *fields,
 /* A source that cannot jump is read straight on. */
 static bool catch_up(struct scout *scout, uint64_t first_page)
 {
-	if (scout->source && (!scout->cpu->kind->jump || source_tell(scout->source).offset >= first_page))
+	if (scout->source &&
+	    (!scout->cpu->kind->jump || source_tell(scout->source).offset >= first_page))
 		return true;
-	if (!scout->source && !(scout->source = source_open(scout->cpu, scout->io, scout->read_ahead)))
+	if (!scout->source &&
+	    !(scout->source = source_open(scout->cpu, scout->io, scout->read_ahead)))
 		return false;
 	if (scout->cpu->kind->jump)
 		scout->cpu->kind->jump(scout->source, first_page);

@@ -1,7 +1,7 @@
 /*
  * Names a task that saved_cmdlines has forgotten, from the sched_switch that ends or began its run
- * on that CPU. A scout reads the CPU's batches on its own, within NAME_REACH pages of the record, so
- * a name never depends on what is selected or on where reading began.
+ * on that CPU. A scout reads the CPU's batches on its own, within NAME_REACH pages of the record,
+ * so a name never depends on what is selected or on where reading began.
  */
 #pragma once
 

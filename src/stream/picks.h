@@ -23,7 +23,8 @@ bool picks_add(struct picks *picks, size_t lane, uint64_t ordinal);
 
 static inline bool picks_have(const struct picks *picks, size_t lane, uint64_t ordinal)
 {
-	return ordinal / 64 < picks->lanes[lane].count && picks->lanes[lane].words[ordinal / 64] >> ordinal % 64 & 1;
+	return ordinal / 64 < picks->lanes[lane].count &&
+	       picks->lanes[lane].words[ordinal / 64] >> ordinal % 64 & 1;
 }
 
 static inline void picks_cleanup(struct picks **picks)

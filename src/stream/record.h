@@ -29,7 +29,8 @@ struct ftd_record {
 	uint8_t shape;        /* for an output's planner */
 	bool wild : 1;        /* its batch's times cannot be trusted */
 	bool follows_gap : 1; /* the selection left out the record before it on its CPU */
-	bool opens_group : 1; /* of a selection with context: it does not adjoin the record before */
+	bool opens_group : 1; /* of a selection with context: it does not adjoin the record before
+	                       */
 };
 
 #define FIRST_PRIVATE_KIND (FTD_RECORD_DAMAGE + 1)

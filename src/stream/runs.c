@@ -14,7 +14,8 @@ bool runs_add(struct run_list *runs, uint64_t number, struct period times)
 	} else {
 		if (!LIST_ADD(runs))
 			return false;
-		memmove(&runs->items[at + 1], &runs->items[at], (runs->count - 1 - at) * sizeof(struct run));
+		memmove(&runs->items[at + 1], &runs->items[at],
+		        (runs->count - 1 - at) * sizeof(struct run));
 		runs->items[at] = (struct run){ number, times };
 	}
 	return true;

@@ -29,7 +29,8 @@ void runs_align(struct run_list *runs, const struct run_list *pattern);
 
 static inline uint64_t run_number(const struct run_list *runs, uint64_t own_run)
 {
-	return own_run < runs->count && runs->count < MAX_RUNS ? runs->items[own_run].number : own_run;
+	return own_run < runs->count && runs->count < MAX_RUNS ? runs->items[own_run].number
+	                                                       : own_run;
 }
 
 /* NULL if there is none. */

@@ -17,7 +17,8 @@ bool number_range_parse(struct number_range *range, struct span text)
 bool selection_has_comm(const struct ftd_selection *selection, const char *comm)
 {
 	for (size_t i = 0; i < selection->comms.count; i++) {
-		if (equal(selection->comms.items[i], comm) || fnmatch(selection->comms.items[i], comm, 0) == 0)
+		if (equal(selection->comms.items[i], comm) ||
+		    fnmatch(selection->comms.items[i], comm, 0) == 0)
 			return true;
 	}
 	return !selection->comms.count;

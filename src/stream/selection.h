@@ -66,7 +66,8 @@ bool selection_has_comm(const struct ftd_selection *selection, const char *comm)
 /* Whether it chooses among the records of one event on one CPU, other than by time. */
 static inline bool selection_picks_records(const struct ftd_selection *selection)
 {
-	return selection->where || selection->picks || selection->comms.count || selection->pids.ranges.count;
+	return selection->where || selection->picks || selection->comms.count ||
+	       selection->pids.ranges.count;
 }
 
 /* `selection` may be NULL. */

@@ -2,11 +2,14 @@
 
 #include "stream/select/filter.h"
 
-bool sieve_init(struct sieve *sieve, const struct ftd_capture *capture, const struct ftd_selection *selection)
+bool sieve_init(struct sieve *sieve, const struct ftd_capture *capture,
+                const struct ftd_selection *selection)
 {
-	*sieve = (struct sieve){ .capture = capture, .selection = selection,
+	*sieve = (struct sieve){ .capture = capture,
+		                 .selection = selection,
 		                 .rules = calloc(UINT16_MAX + 1, sizeof(struct id_rule)) };
-	return sieve->rules && (!selection || !selection->where || evaluator_init(&sieve->evaluator, capture->facts));
+	return sieve->rules && (!selection || !selection->where ||
+	                        evaluator_init(&sieve->evaluator, capture->facts));
 }
 
 void sieve_free(struct sieve *sieve)
@@ -25,10 +28,13 @@ static void apply_selection(struct sieve *sieve, struct id_rule *rule, struct ft
 	rule->is_stack = equal(event->system, "ftrace") && ends_with(event->name, "_stack");
 	rule->stack_choice = selection->stacks ? selection->stacks[event->index] : STACK_NAMED;
 	if (rule->selected && selection->where) {
-		rule->filter = filter_compile(event, selection->where, &sieve->arena, &rule->needs_name);
+		rule->filter =
+			filter_compile(event, selection->where, &sieve->arena, &rule->needs_name);
 		if (!rule->filter && contents_check_memory(&sieve->capture->contents, error))
-			error_set(error, FTD_ERR_LIMIT, "the filter is too large to compile for %s", event->name);
-		rule->selected = rule->filter && (rule->filter->op != OP_CONSTANT || rule->filter->constant.kind == VALUE_NUMBER);
+			error_set(error, FTD_ERR_LIMIT, "the filter is too large to compile for %s",
+			          event->name);
+		rule->selected = rule->filter && (rule->filter->op != OP_CONSTANT ||
+		                                  rule->filter->constant.kind == VALUE_NUMBER);
 		selection->seen[event->index] = true;
 	}
 	rule->needs_name |= selection->comms.count != 0;
@@ -36,7 +42,8 @@ static void apply_selection(struct sieve *sieve, struct id_rule *rule, struct ft
 
 static void learn_rule(struct sieve *sieve, struct id_rule *rule, struct ftd_error *error)
 {
-	const struct ftd_event *event = catalog_by_id(sieve->capture->catalog, (uint32_t)(rule - sieve->rules));
+	const struct ftd_event *event =
+		catalog_by_id(sieve->capture->catalog, (uint32_t)(rule - sieve->rules));
 	const struct layout *layout = event ? event_layout(event) : NULL;
 
 	rule->known = true;
@@ -44,14 +51,16 @@ static void learn_rule(struct sieve *sieve, struct id_rule *rule, struct ftd_err
 		return;
 	rule->event = event;
 	rule->selected = true;
-	rule->has_pid = true;
+	rule->has_pid = layout->has_pid;
 	rule->min_size = layout->min_size;
-	rule->size_range = layout->has_locators ? 0 : MIN(layout->max_size, INT32_MAX) - layout->min_size + 1;
+	rule->size_range =
+		layout->has_locators ? 0 : MIN(layout->max_size, INT32_MAX) - layout->min_size + 1;
 	if (sieve->selection)
 		apply_selection(sieve, rule, error);
 }
 
-enum ftd_damage sieve_check(struct sieve *sieve, struct id_rule *rule, const uint8_t *record, uint32_t size, struct ftd_error *error)
+enum ftd_damage sieve_check(struct sieve *sieve, struct id_rule *rule, const uint8_t *record,
+                            uint32_t size, struct ftd_error *error)
 {
 	if (!rule->known)
 		learn_rule(sieve, rule, error);
@@ -60,7 +69,8 @@ enum ftd_damage sieve_check(struct sieve *sieve, struct id_rule *rule, const uin
 	return size < COMMON_SIZE ? FTD_DAMAGE_SHORT_RECORD : FTD_DAMAGE_UNKNOWN_EVENT;
 }
 
-static bool passes_comms(const struct ftd_selection *selection, const char *comm, struct sieve_memory *memory)
+static bool passes_comms(const struct ftd_selection *selection, const char *comm,
+                         struct sieve_memory *memory)
 {
 	if (memory->comm_verdict == NOT_SEEN || memcmp(memory->comm, comm, COMM_SIZE) != 0) {
 		memcpy(memory->comm, comm, COMM_SIZE);
@@ -69,7 +79,8 @@ static bool passes_comms(const struct ftd_selection *selection, const char *comm
 	return memory->comm_verdict == PASSED;
 }
 
-static bool passes_filter(struct evaluator *evaluator, const struct node *filter, const struct ftd_record *record)
+static bool passes_filter(struct evaluator *evaluator, const struct node *filter,
+                          const struct ftd_record *record)
 {
 	evaluator_start(evaluator, record->data, record->size);
 	evaluator->context[CONTEXT_CPU] = number_value(record->cpu);
@@ -79,20 +90,37 @@ static bool passes_filter(struct evaluator *evaluator, const struct node *filter
 	return verdict.kind == VALUE_NUMBER && verdict.bits;
 }
 
-bool sieve_passes(struct sieve *sieve, const struct id_rule *rule, const struct ftd_record *record, struct sieve_memory *memory)
+bool sieve_passes_fields(struct sieve *sieve, const struct ftd_record *record,
+                         struct ftd_error *error)
+{
+	struct id_rule *rule = &sieve->rules[record->event->id];
+
+	if (!rule->known)
+		learn_rule(sieve, rule, error);
+	return rule->selected &&
+	       (!rule->filter || passes_filter(&sieve->evaluator, rule->filter, record));
+}
+
+bool sieve_passes(struct sieve *sieve, const struct id_rule *rule, const struct ftd_record *record,
+                  struct sieve_memory *memory)
 {
 	const struct ftd_selection *selection = sieve->selection;
 	uint8_t *owner = owner_verdict(memory, record->data);
-	bool passes = rule->selected && number_set_has(&selection->pids, (uint32_t)record->pid) &&
-	              (!selection->comms.count || passes_comms(selection, record->comm, memory)) &&
-	              (!rule->filter || passes_filter(&sieve->evaluator, rule->filter, record));
+	bool passes =
+		rule->selected &&
+		(!selection->pids.ranges.count ||
+	         (rule->has_pid && number_set_has(&selection->pids, (uint32_t)record->pid))) &&
+		(!selection->comms.count ||
+	         (rule->has_pid && passes_comms(selection, record->comm, memory))) &&
+		(!rule->filter || passes_filter(&sieve->evaluator, rule->filter, record));
 
 	if (LIKELY(!rule->is_stack)) {
 		*owner = passes ? PASSED : FAILED;
 		return passes;
 	}
 	return rule->stack_choice != STACK_EXCLUDED &&
-	       (*owner == PASSED || (passes && (rule->stack_choice == STACK_NAMED || *owner == NOT_SEEN)));
+	       (*owner == PASSED ||
+	        (passes && (rule->stack_choice == STACK_NAMED || *owner == NOT_SEEN)));
 }
 
 void selection_warn_of_filter(const struct ftd_selection *selection)

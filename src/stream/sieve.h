@@ -36,7 +36,8 @@ enum verdict_on_record {
 
 /* What a sieve remembers of one CPU. A zeroed one is at the start. */
 struct sieve_memory {
-	/* How the last record in each context fared: an interrupt may come before its stack trace. */
+	/* How the last record in each context fared: an interrupt may come before its stack trace.
+	 */
 	uint8_t owners[16];
 	char comm[COMM_SIZE]; /* the last name that was tested */
 	uint8_t comm_verdict;
@@ -49,13 +50,19 @@ HOT_INLINE uint8_t *owner_verdict(struct sieve_memory *memory, const uint8_t *re
 }
 
 /* False if memory runs out. On failure too, call sieve_free. */
-bool sieve_init(struct sieve *sieve, const struct ftd_capture *capture, const struct ftd_selection *selection);
+bool sieve_init(struct sieve *sieve, const struct ftd_capture *capture,
+                const struct ftd_selection *selection);
 void sieve_free(struct sieve *sieve);
 
 /* For a record whose size is not in its rule's range. A failure goes to `error`. */
-enum ftd_damage sieve_check(struct sieve *sieve, struct id_rule *rule, const uint8_t *record, uint32_t size, struct ftd_error *error);
+enum ftd_damage sieve_check(struct sieve *sieve, struct id_rule *rule, const uint8_t *record,
+                            uint32_t size, struct ftd_error *error);
 /* The record must be named if its rule says so. */
-bool sieve_passes(struct sieve *sieve, const struct id_rule *rule, const struct ftd_record *record, struct sieve_memory *memory);
+bool sieve_passes(struct sieve *sieve, const struct id_rule *rule, const struct ftd_record *record,
+                  struct sieve_memory *memory);
+/* Only the tests of its event and its fields, for a record that was read with no selection. */
+bool sieve_passes_fields(struct sieve *sieve, const struct ftd_record *record,
+                         struct ftd_error *error);
 
 /* Once all is read: warns if the filter has a field that none of the selected records had. */
 void selection_warn_of_filter(const struct ftd_selection *selection);

@@ -18,7 +18,8 @@ static const struct {
 	[FTD_DAMAGE_BAD_DATA_LOC] = { "bad-data-loc", "a dynamic field points outside the record" },
 	[FTD_DAMAGE_UNREADABLE] = { "unreadable", "the CPU's file cannot be read" },
 	[FTD_DAMAGE_MISSING_PAGE] = { "missing-page", "the dump lacks this part of the buffer" },
-	[FTD_DAMAGE_UNCOMMITTED] = { "uncommitted", "a record was still being written when the machine stopped" },
+	[FTD_DAMAGE_UNCOMMITTED] = { "uncommitted",
+	                             "a record was still being written when the machine stopped" },
 };
 
 static const struct {
@@ -26,7 +27,8 @@ static const struct {
 } losses[] = {
 	[FTD_LOSS_NONE] = { "none", "", "" },
 	[FTD_LOSS_MARKED] = { "lost", "LOST", "" },
-	[FTD_LOSS_OVERWRITTEN] = { "overwritten", "OVERWRITTEN", "the buffer had wrapped before this" },
+	[FTD_LOSS_OVERWRITTEN] = { "overwritten", "OVERWRITTEN",
+	                           "the buffer had wrapped before this" },
 	[FTD_LOSS_DROPPED] = { "dropped", "DROPPED", "the buffer was full, and refused more" },
 	[FTD_LOSS_UNSAVED] = { "unsaved", "UNSAVED", "stats counts more than this copy holds" },
 };
@@ -85,8 +87,9 @@ void print_mark(const struct columns *columns, const struct ftd_record *record, 
 	} else if (record->detail == FTD_LOST_UNCOUNTED) {
 		text_puts(out, "LOST EVENTS]");
 	} else {
-		text_printf(out, "%s %ju EVENTS]%s%s", losses[record->loss].label, (uintmax_t)record->detail,
-		            is_kernels ? "" : " ", losses[record->loss].meaning);
+		text_printf(out, "%s %ju EVENTS]%s%s", losses[record->loss].label,
+		            (uintmax_t)record->detail, is_kernels ? "" : " ",
+		            losses[record->loss].meaning);
 	}
 	text_putc(out, '\n');
 }

@@ -6,7 +6,8 @@
 /* A loss or damage as a whole line. Those that the kernel would not print start with '#'. */
 void print_mark(const struct columns *columns, const struct ftd_record *record, struct text *out);
 /* What is wrong, in words, with no newline. */
-void describe_damage(const struct ftd_capture *capture, const struct ftd_record *record, struct text *out);
+void describe_damage(const struct ftd_capture *capture, const struct ftd_record *record,
+                     struct text *out);
 
 /* Such as "cut-page", and "dropped". A loss that the buffer marks is "lost". */
 const char *damage_name(enum ftd_damage damage);

@@ -1,6 +1,6 @@
+#include "output/info/info.h"
 #include "base/bounds.h"
 #include "base/escape.h"
-#include "output/info/info.h"
 #include "output/info/report.h"
 #include "stream/select/event_names.h"
 
@@ -90,14 +90,15 @@ static bool describe(struct report *report, struct ftd_summary *summary)
 }
 
 bool write_info(const struct ftd_capture *capture, const struct ftd_info_options *options,
-                    struct ftd_summary *summary, struct ftd_error *error)
+                struct ftd_summary *summary, struct ftd_error *error)
 {
 	struct report report = { .capture = capture, .json = options->json };
 	bool ok = sink_open(&report.sink, &capture->contents,
 	                    &(struct ftd_write_options){ .fd = options->fd }, &report.error) &&
 	          (text_init(&report.text, (size_t)4 * MAX_LINE_SIZE) ||
 	           error_no_memory(&report.error)) &&
-	          (options->events ? list_events(&report, options->events) : describe(&report, summary));
+	          (options->events ? list_events(&report, options->events)
+	                           : describe(&report, summary));
 
 	lanes_free(&report.lanes);
 	text_free(&report.text);

@@ -4,4 +4,4 @@
 #include "input/capture.h"
 
 bool write_info(const struct ftd_capture *capture, const struct ftd_info_options *options,
-                    struct ftd_summary *summary, struct ftd_error *error);
+                struct ftd_summary *summary, struct ftd_error *error);

@@ -278,7 +278,7 @@ bool write_timeline(struct write_job *job)
 		return error_no_memory(&job->error);
 	bool ok = columns_init(&columns, capture, job->options.text_flags, &job->error) &&
 	          pipeline_run(job, &(struct pipeline_stages){ &columns, &timeline, plan_timeline,
-	                                                       draw_item, begin, end });
+	                                                       draw_item, NULL, begin, end });
 
 	map_free(&timeline.tasks);
 	return ok;

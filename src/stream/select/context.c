@@ -46,7 +46,8 @@ static bool keep(struct grep *grep, struct neighbour record, bool opens_group)
 {
 	struct ftd_selection *selection = grep->selection;
 
-	selection->times = period_union(selection->times, (struct period){ record.time, record.time });
+	selection->times =
+		period_union(selection->times, (struct period){ record.time, record.time });
 	return picks_add(grep->picks, record.lane, record.ordinal) &&
 	       (!opens_group || picks_add(selection->group_starts, record.lane, record.ordinal));
 }
@@ -78,28 +79,39 @@ static bool consider(struct grep *grep, struct neighbour record)
 static bool add_context(struct grep *grep, struct ftd_error *error)
 {
 	const struct ftd_selection *selection = grep->selection;
-	const struct ftd_selection whole = { .capture = selection->capture, .cpus = selection->cpus, .times = ALL_TIME, .limit = LAST_MOMENT };
+	const struct ftd_selection whole = { .capture = selection->capture,
+		                             .cpus = selection->cpus,
+		                             .times = ALL_TIME,
+		                             .limit = LAST_MOMENT };
 	CLEANUP(merge_free) struct merge merge;
 
 	if (!merge_init(&merge, selection->capture, &whole, LANES_UNNAMED, error))
 		return false;
-	for (struct lane *lane; (grep->matches || grep->owed) && (lane = merge_winner(&merge)); merge_advance(&merge, lane)) {
+	for (struct lane *lane; (grep->matches || grep->owed) && (lane = merge_winner(&merge));
+	     merge_advance(&merge, lane)) {
 		if (lane->head.kind == FTD_RECORD_EVENT &&
-		    !consider(grep, (struct neighbour){ lane_ordinal(lane), lane_time(lane), lane->head.lane }))
+		    !consider(grep, (struct neighbour){ lane_ordinal(lane), lane_time(lane),
+		                                        lane->head.lane }))
 			return error_no_memory(error);
 	}
 	return merge_check(&merge, error);
 }
 
-bool select_context(struct ftd_selection *selection, uint32_t before, uint32_t after, struct ftd_error *error)
+bool select_context(struct ftd_selection *selection, uint32_t before, uint32_t after,
+                    struct ftd_error *error)
 {
 	size_t lanes = cpu_count(selection->capture);
 
 	if (before > MAX_CONTEXT)
-		return error_set(error, FTD_ERR_USAGE, "the limit is %d records of context before each", MAX_CONTEXT);
+		return error_set(error, FTD_ERR_USAGE,
+		                 "the limit is %d records of context before each", MAX_CONTEXT);
 	AUTO_FREE struct neighbour *ring = calloc(before + 1, sizeof(*ring));
 	CLEANUP(picks_cleanup) struct picks *picks = picks_new(lanes);
-	struct grep grep = { .selection = selection, .picks = picks, .ring = ring, .before = before, .after = after };
+	struct grep grep = { .selection = selection,
+		             .picks = picks,
+		             .ring = ring,
+		             .before = before,
+		             .after = after };
 
 	selection->group_starts = picks_new(lanes);
 	if (!ring || !picks || !selection->group_starts)

@@ -58,7 +58,7 @@ static size_t mark_matching(const struct catalog *catalog, char *word, bool chos
 }
 
 bool mark_events(const struct catalog *catalog, const char *list, bool *events,
-                   struct ftd_error *error)
+                 struct ftd_error *error)
 {
 	AUTO_FREE char *copy = strdup(list);
 	bool first = true;
@@ -79,7 +79,8 @@ bool mark_events(const struct catalog *catalog, const char *list, bool *events,
 	                           "the list of events is empty; write it like 'sched:*'");
 }
 
-bool select_events(const struct catalog *catalog, const char *list, bool *events, struct ftd_error *error)
+bool select_events(const struct catalog *catalog, const char *list, bool *events,
+                   struct ftd_error *error)
 {
 	/* A list that opens by leaving something out starts from everything. */
 	if (list[strspn(list, SEPARATORS)] != '!')

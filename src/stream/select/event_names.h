@@ -1,11 +1,15 @@
-/* Choosing events by name. `events` has a place for each event of the catalog, and starts all true. */
+/* Choosing events by name. `events` has a place for each event of the catalog, and starts all true.
+ */
 #pragma once
 
 #include "stream/selection.h"
 
 /* These clear what is not chosen. */
-bool select_events(const struct catalog *catalog, const char *list, bool *events, struct ftd_error *error);
-bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *events, struct ftd_error *error);
+bool select_events(const struct catalog *catalog, const char *list, bool *events,
+                   struct ftd_error *error);
+bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *events,
+                     struct ftd_error *error);
 
 /* Applies the list's words to `events` as they stand, and leaves the events that no word names. */
-bool mark_events(const struct catalog *catalog, const char *list, bool *events, struct ftd_error *error);
+bool mark_events(const struct catalog *catalog, const char *list, bool *events,
+                 struct ftd_error *error);

@@ -22,7 +22,8 @@ struct edges {
 
 static int latest_first(const void *left, const void *right)
 {
-	struct moment a = ((const struct edge *)left)->start, b = ((const struct edge *)right)->start;
+	struct moment a = ((const struct edge *)left)->start,
+		      b = ((const struct edge *)right)->start;
 
 	return is_before(a, b) - is_before(b, a);
 }
@@ -32,7 +33,8 @@ static bool list_edges(const struct ftd_selection *selection, struct edges *edge
 	const struct index *index = selection->capture->index;
 
 	for (size_t cpu = 0; cpu < cpu_count(selection->capture); cpu++) {
-		for (size_t i = 0; selection->cpus[cpu].chosen && i + 1 < index->cpus[cpu].segments.count; i++) {
+		for (size_t i = 0;
+		     selection->cpus[cpu].chosen && i + 1 < index->cpus[cpu].segments.count; i++) {
 			const struct segment *segment = &index->cpus[cpu].segments.items[i];
 
 			if (period_is_empty(period_overlap(segment->times, selection->times)))
@@ -41,7 +43,9 @@ static bool list_edges(const struct ftd_selection *selection, struct edges *edge
 
 			if (!edge)
 				return false;
-			*edge = (struct edge){ segment_start(index, cpu, segment), segment[1].course.entries - segment->course.entries };
+			*edge = (struct edge){ segment_start(index, cpu, segment),
+				               segment[1].course.entries -
+				                       segment->course.entries };
 			edges->records += edge->records;
 		}
 	}
@@ -50,30 +54,35 @@ static bool list_edges(const struct ftd_selection *selection, struct edges *edge
 }
 
 /* Counts the selection's records, up to `most`. With `skip`, notes all that it reads as skipped. */
-static bool count_records(struct ftd_selection *selection, uint64_t most, bool skip, uint64_t *count, struct ftd_error *error)
+static bool count_records(struct ftd_selection *selection, uint64_t most, bool skip,
+                          uint64_t *count, struct ftd_error *error)
 {
 	CLEANUP(merge_free) struct merge merge;
 	struct lane *lane;
 
 	if (!merge_init(&merge, selection->capture, selection, LANES_UNNAMED, error))
 		return false;
-	for (*count = 0; *count < most && (lane = merge_winner(&merge)); merge_advance(&merge, lane)) {
+	for (*count = 0; *count < most && (lane = merge_winner(&merge));
+	     merge_advance(&merge, lane)) {
 		*count += lane->head.kind == FTD_RECORD_EVENT;
 		selection->cpus[lane->head.lane].skip += skip;
 	}
 	return merge_check(&merge, error);
 }
 
-static bool count_back(struct ftd_selection *selection, const struct edges *edges, uint64_t wanted, struct ftd_error *error)
+static bool count_back(struct ftd_selection *selection, const struct edges *edges, uint64_t wanted,
+                       struct ftd_error *error)
 {
 	const struct moment floor = selection->least;
 	uint64_t found = 0, size = MIN(wanted, edges->records) + 1, count;
 
-	for (size_t next = 0;; size = MIN(4 * size, edges->records), selection->limit = selection->least) {
+	for (size_t next = 0;;
+	     size = MIN(4 * size, edges->records), selection->limit = selection->least) {
 		size = MIN(size, edges->records / LEAST_BANDS + 1);
 		for (uint64_t taken = 0; next < edges->count && taken < size;)
 			taken += edges->items[next++].records;
-		bool is_earliest = next == edges->count || !is_before(floor, edges->items[next - 1].start);
+		bool is_earliest =
+			next == edges->count || !is_before(floor, edges->items[next - 1].start);
 
 		selection->least = is_earliest ? floor : edges->items[next - 1].start;
 		if (!count_records(selection, UINT64_MAX, false, &count, error))
@@ -89,8 +98,9 @@ static bool count_back(struct ftd_selection *selection, const struct edges *edge
 bool select_last(struct ftd_selection *selection, uint64_t wanted, struct ftd_error *error)
 {
 	struct edges edges = { 0 };
-	bool ok = list_edges(selection, &edges) ? edges.records <= wanted || count_back(selection, &edges, wanted, error)
-	                                        : error_no_memory(error);
+	bool ok = list_edges(selection, &edges)
+	                  ? edges.records <= wanted || count_back(selection, &edges, wanted, error)
+	                  : error_no_memory(error);
 
 	selection->limit = LAST_MOMENT;
 	free(edges.items);

@@ -8,7 +8,8 @@
 #include "stream/select/times.h"
 
 /* `text` is like "0-3,8", or NULL for all. */
-static bool parse_numbers(struct number_set *set, const char *text, const char *what, struct ftd_error *error)
+static bool parse_numbers(struct number_set *set, const char *text, const char *what,
+                          struct ftd_error *error)
 {
 	struct span rest = span_of(text ? text : ""), item;
 	bool ok = !text || *text;
@@ -20,7 +21,8 @@ static bool parse_numbers(struct number_set *set, const char *text, const char *
 			return error_no_memory(error);
 		ok = number_range_parse(range, trim(item));
 	}
-	return ok || error_set(error, FTD_ERR_USAGE, "'%s' is not a list of %s; write it like 0-3,8", text, what);
+	return ok || error_set(error, FTD_ERR_USAGE,
+	                       "'%s' is not a list of %s; write it like 0-3,8", text, what);
 }
 
 static bool select_cpus(struct ftd_selection *selection, const char *list, struct ftd_error *error)
@@ -28,7 +30,8 @@ static bool select_cpus(struct ftd_selection *selection, const char *list, struc
 	const struct ftd_capture *capture = selection->capture;
 	struct number_set cpus = { 0 };
 
-	selection->cpus = arena_alloc(&selection->arena, cpu_count(capture) * sizeof(*selection->cpus));
+	selection->cpus =
+		arena_alloc(&selection->arena, cpu_count(capture) * sizeof(*selection->cpus));
 	if (!selection->cpus)
 		return error_no_memory(error);
 	bool ok = parse_numbers(&cpus, list, "CPUs", error);
@@ -54,7 +57,8 @@ static bool select_comms(struct ftd_selection *selection, const char *list, stru
 }
 
 /* What the list says of an event shows in what it makes of all events, and of none. */
-static bool choose_stacks(struct ftd_selection *selection, const struct ftd_selection_options *options, struct ftd_error *error)
+static bool choose_stacks(struct ftd_selection *selection,
+                          const struct ftd_selection_options *options, struct ftd_error *error)
 {
 	const struct catalog *catalog = selection->capture->catalog;
 	AUTO_FREE bool *named = calloc(2, catalog->count * sizeof(bool));
@@ -69,11 +73,14 @@ static bool choose_stacks(struct ftd_selection *selection, const struct ftd_sele
 		return false;
 	for (size_t i = 0; i < catalog->count; i++)
 		selection->stacks[i] = !allowed[i] ? STACK_EXCLUDED
-		                       : selection->events[i] && (named[i] || options->match) ? STACK_NAMED : STACK_FOLLOWS;
+		                       : selection->events[i] && (named[i] || options->match)
+		                               ? STACK_NAMED
+		                               : STACK_FOLLOWS;
 	return true;
 }
 
-static bool select_by_name(struct ftd_selection *selection, const struct ftd_selection_options *options, struct ftd_error *error)
+static bool select_by_name(struct ftd_selection *selection,
+                           const struct ftd_selection_options *options, struct ftd_error *error)
 {
 	const struct catalog *catalog = selection->capture->catalog;
 
@@ -83,12 +90,15 @@ static bool select_by_name(struct ftd_selection *selection, const struct ftd_sel
 	if (!selection->events)
 		return error_no_memory(error);
 	memset(selection->events, true, catalog->count * sizeof(bool));
-	return (!options->events || select_events(catalog, options->events, selection->events, error)) &&
-	       (!options->match || select_by_regex(catalog, options->match, selection->events, error)) &&
+	return (!options->events ||
+	        select_events(catalog, options->events, selection->events, error)) &&
+	       (!options->match ||
+	        select_by_regex(catalog, options->match, selection->events, error)) &&
 	       choose_stacks(selection, options, error);
 }
 
-static bool select_by_filter(struct ftd_selection *selection, const char *where, struct ftd_error *error)
+static bool select_by_filter(struct ftd_selection *selection, const char *where,
+                             struct ftd_error *error)
 {
 	struct catalog *catalog = selection->capture->catalog;
 
@@ -96,8 +106,9 @@ static bool select_by_filter(struct ftd_selection *selection, const char *where,
 		return true;
 	selection->where = arena_copy(&selection->arena, span_of(where));
 	selection->seen = arena_alloc(&selection->arena, catalog->count * sizeof(*selection->seen));
-	return selection->where && selection->seen ? filter_check(catalog, selection->events, selection->where, error)
-	                        : error_no_memory(error);
+	return selection->where && selection->seen
+	               ? filter_check(catalog, selection->events, selection->where, error)
+	               : error_no_memory(error);
 }
 
 bool selection_begin(struct ftd_selection *selection, const struct ftd_capture *capture,
@@ -107,8 +118,10 @@ bool selection_begin(struct ftd_selection *selection, const struct ftd_capture *
 	selection->limit = LAST_MOMENT;
 	return select_cpus(selection, options->cpus, error) &&
 	       parse_numbers(&selection->pids, options->pids, "pids", error) &&
-	       select_comms(selection, options->comms, error) && select_by_name(selection, options, error) &&
-	       select_by_filter(selection, options->where, error) && select_period(selection, options, error);
+	       select_comms(selection, options->comms, error) &&
+	       select_by_name(selection, options, error) &&
+	       select_by_filter(selection, options->where, error) &&
+	       select_period(selection, options, error);
 }
 
 bool selection_finish(struct ftd_selection *selection, const struct ftd_selection_options *options,
@@ -117,7 +130,8 @@ bool selection_finish(struct ftd_selection *selection, const struct ftd_selectio
 	uint64_t count;
 
 	return (!parse_count(options->last, &count) || select_last(selection, count, error)) &&
-	       (!(options->before || options->after) || select_context(selection, options->before, options->after, error));
+	       (!(options->before || options->after) ||
+	        select_context(selection, options->before, options->after, error));
 }
 
 void selection_free(struct ftd_selection *selection)

@@ -32,14 +32,20 @@ static bool read_with_unit(struct span text, uint64_t *value)
 	static const struct {
 		const char *name;
 		uint64_t scale;
-	} units[] = { { "ns", 1 }, { "us", 1000 }, { "ms", 1000000 }, { "s", NS_PER_SECOND },
-		      { "m", 60 * NS_PER_SECOND }, { "min", 60 * NS_PER_SECOND }, { "h", 3600 * NS_PER_SECOND } };
+	} units[] = { { "ns", 1 },
+		      { "us", 1000 },
+		      { "ms", 1000000 },
+		      { "s", NS_PER_SECOND },
+		      { "m", 60 * NS_PER_SECOND },
+		      { "min", 60 * NS_PER_SECOND },
+		      { "h", 3600 * NS_PER_SECOND } };
 	size_t decimals;
 
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
 		struct span rest = text;
 
-		if (take_scaled(&rest, units[i].scale, value, &decimals) && span_is(trim(rest), units[i].name))
+		if (take_scaled(&rest, units[i].scale, value, &decimals) &&
+		    span_is(trim(rest), units[i].name))
 			return true;
 	}
 	return false;
@@ -52,24 +58,30 @@ bool parse_count(const char *given, uint64_t *count)
 	return take_number(&text, 10, count) && !text.size;
 }
 
-bool parse_length(const struct ftd_capture *capture, const char *given, uint64_t *length, struct ftd_error *error)
+bool parse_length(const struct ftd_capture *capture, const char *given, uint64_t *length,
+                  struct ftd_error *error)
 {
 	const struct facts *facts = capture->facts;
 
 	if (facts->clock_is_ns)
 		return read_with_unit(trim(span_of(given)), length) ||
-		       error_set(error, FTD_ERR_USAGE, "'%s' is not a length of time; write it like 2s or 50us", given);
+		       error_set(error, FTD_ERR_USAGE,
+		                 "'%s' is not a length of time; write it like 2s or 50us", given);
 	return parse_count(given, length) ||
-	       error_set(error, FTD_ERR_USAGE, "the %s clock does not count time; give a plain number, not '%s'", facts->clock, given);
+	       error_set(error, FTD_ERR_USAGE,
+	                 "the %s clock does not count time; give a plain number, not '%s'",
+	                 facts->clock, given);
 }
 
 /*
  * A time with up to six decimals is read off the text, so it stands for all that prints so. Lines
  * round to the microsecond, and a call graph cuts. Where that shows no times, it may be either.
  */
-static struct period widen(const struct ftd_capture *capture, unsigned flags, uint64_t time, size_t decimals)
+static struct period widen(const struct ftd_capture *capture, unsigned flags, uint64_t time,
+                           size_t decimals)
 {
-	const unsigned showing = FTD_TEXT_GRAPH_COLUMNS | FTD_TEXT_NS | FTD_TEXT_RELATIVE | FTD_TEXT_WALL_CLOCK;
+	const unsigned showing =
+		FTD_TEXT_GRAPH_COLUMNS | FTD_TEXT_NS | FTD_TEXT_RELATIVE | FTD_TEXT_WALL_CLOCK;
 	bool is_graph = capture->is_call_graph && !(flags & FTD_TEXT_FIELDS);
 	uint64_t below = is_graph && flags & showing ? 0 : 500, above = is_graph ? 999 : 499;
 
@@ -86,7 +98,8 @@ static struct period from_real_time(const struct facts *facts, struct period rea
 	for (size_t i = 0; i < facts->ties.count; i++) {
 		const struct clock_tie *tie = &facts->ties.items[i];
 		uint64_t lead = tie->real_time - MIN(tie->trace_time, tie->real_time);
-		uint64_t first = real.first - MIN(lead, real.first), last = real.last - MIN(lead, real.last);
+		uint64_t first = real.first - MIN(lead, real.first),
+			 last = real.last - MIN(lead, real.last);
 		uint64_t start = i ? tie->trace_time : 0;
 		uint64_t end = i + 1 < facts->ties.count ? tie[1].trace_time - 1 : UINT64_MAX;
 
@@ -107,7 +120,8 @@ static bool read_date(const char *given, uint64_t *time, size_t *decimals)
 	time_t minute = seconds ? timegm(&date) : -1;
 
 	return minute >= 0 && (uint64_t)minute < INT64_MAX / NS_PER_SECOND &&
-	       take_scaled(&rest, NS_PER_SECOND, time, decimals) && (!rest.size || span_is(rest, "Z")) &&
+	       take_scaled(&rest, NS_PER_SECOND, time, decimals) &&
+	       (!rest.size || span_is(rest, "Z")) &&
 	       !__builtin_add_overflow(*time, (uint64_t)minute * NS_PER_SECOND, time);
 }
 
@@ -121,7 +135,8 @@ static bool cpu_has_time(const struct cpu_index *index, struct source *source, u
 		if (!period_has(segment->times, time))
 			continue;
 		source_resume(source, &segment->bookmark);
-		for (uint64_t at = segment->course.batches; at < segment[1].course.batches && source_next(source, &batch); at++) {
+		for (uint64_t at = segment->course.batches;
+		     at < segment[1].course.batches && source_next(source, &batch); at++) {
 			for (uint32_t j = 0; j < batch.count; j++) {
 				if (batch.entries[j].time == time)
 					return true;
@@ -135,7 +150,8 @@ static bool cpu_has_time(const struct cpu_index *index, struct source *source, u
  * JSON and CSV give times as whole nanoseconds. A whole number is one of those if it is too large
  * to be seconds, or if as seconds it lies far past the end and a record has that very time.
  */
-static bool is_nanoseconds(const struct ftd_capture *capture, uint64_t number, uint64_t origin, bool *is_so, struct ftd_error *error)
+static bool is_nanoseconds(const struct ftd_capture *capture, uint64_t number, uint64_t origin,
+                           bool *is_so, struct ftd_error *error)
 {
 	CLEANUP(raw_io_free) struct raw_io io = { 0 };
 	struct period whole, common;
@@ -148,7 +164,8 @@ static bool is_nanoseconds(const struct ftd_capture *capture, uint64_t number, u
 	if (number * NS_PER_SECOND - DAY <= whole.last - MIN(origin, whole.last))
 		return true;
 	for (size_t i = 0; !*is_so && i < cpu_count(capture); i++) {
-		CLEANUP(source_close) struct source *source = source_open(cpu_at(capture, i), &io, 0);
+		CLEANUP(source_close)
+		struct source *source = source_open(cpu_at(capture, i), &io, 0);
 
 		*is_so = source && cpu_has_time(&capture->index->cpus[i], source, origin + number);
 	}
@@ -156,15 +173,18 @@ static bool is_nanoseconds(const struct ftd_capture *capture, uint64_t number, u
 }
 
 /* A call graph prints even counts as if they were nanoseconds. */
-static bool read_seconds(const struct ftd_capture *capture, unsigned flags, struct span text, struct period *times)
+static bool read_seconds(const struct ftd_capture *capture, unsigned flags, struct span text,
+                         struct period *times)
 {
 	struct span rest = text;
 	uint64_t time;
 	size_t decimals;
 
-	if (!capture->facts->clock_is_ns && !(capture->is_call_graph && memchr(text.data, '.', text.size)))
+	if (!capture->facts->clock_is_ns &&
+	    !(capture->is_call_graph && memchr(text.data, '.', text.size)))
 		return false;
-	if (take_scaled(&rest, NS_PER_SECOND, &time, &decimals) && (!rest.size || span_is(rest, "s") || span_is(rest, ":")))
+	if (take_scaled(&rest, NS_PER_SECOND, &time, &decimals) &&
+	    (!rest.size || span_is(rest, "s") || span_is(rest, ":")))
 		*times = widen(capture, flags, time, decimals);
 	else if (read_with_unit(text, &time))
 		*times = (struct period){ time, time };
@@ -175,7 +195,8 @@ static bool read_seconds(const struct ftd_capture *capture, unsigned flags, stru
 
 static uint64_t from_origin(uint64_t origin, bool negative, uint64_t distance)
 {
-	return negative ? origin - MIN(distance, origin) : origin + MIN(distance, UINT64_MAX - origin);
+	return negative ? origin - MIN(distance, origin)
+	                : origin + MIN(distance, UINT64_MAX - origin);
 }
 
 bool parse_time(const struct ftd_capture *capture, const char *given, unsigned text_flags,
@@ -188,7 +209,8 @@ bool parse_time(const struct ftd_capture *capture, const char *given, unsigned t
 	size_t decimals;
 
 	if (read_date(given, &number, &decimals)) {
-		*times = from_real_time(facts, widen(capture, text_flags | FTD_TEXT_WALL_CLOCK, number, decimals));
+		*times = from_real_time(
+			facts, widen(capture, text_flags | FTD_TEXT_WALL_CLOCK, number, decimals));
 		return facts_check_real_time(facts, error);
 	}
 	text = trim(text);
@@ -200,10 +222,13 @@ bool parse_time(const struct ftd_capture *capture, const char *given, unsigned t
 	if (is_exact)
 		*times = (struct period){ number, number };
 	else if (!read_seconds(capture, text_flags, text, times))
-		return error_set(error, FTD_ERR_USAGE, "'%s' is not a time; give %s, as the trace prints them", given,
+		return error_set(error, FTD_ERR_USAGE,
+		                 "'%s' is not a time; give %s, as the trace prints them", given,
 		                 facts->clock_is_ns ? "seconds" : "whole counts");
-	*times = (struct period){ from_origin(origin, negative, negative ? times->last : times->first),
-		                  from_origin(origin, negative, negative ? times->first : times->last) };
+	*times = (struct period){
+		from_origin(origin, negative, negative ? times->last : times->first),
+		from_origin(origin, negative, negative ? times->first : times->last)
+	};
 	return true;
 }
 
@@ -237,14 +262,18 @@ bool select_period(struct ftd_selection *selection, const struct ftd_selection_o
 	    (has_length && !parse_length(capture, options->last, &length, error)))
 		return false;
 	if (since.first > until.last)
-		return error_set(error, FTD_ERR_USAGE, OPTION(since) " %s is later than " OPTION(until) " %s",
+		return error_set(error, FTD_ERR_USAGE,
+		                 OPTION(since) " %s is later than " OPTION(until) " %s",
 		                 options->since, options->until);
-	selection->times = period_overlap((struct period){ since.first, until.last },
-		(struct period){ options->first_time, options->last_time ? options->last_time : UINT64_MAX });
+	selection->times = period_overlap(
+		(struct period){ since.first, until.last },
+		(struct period){ options->first_time,
+	                         options->last_time ? options->last_time : UINT64_MAX });
 	bool is_bounded = selection->times.first || selection->times.last != UINT64_MAX;
 
 	/* A pipe is read as it arrives, unless its end has to be known. */
-	selection->uses_index = options->last || options->common_window || (is_bounded && !capture->contents.is_live);
+	selection->uses_index = options->last || options->common_window ||
+	                        (is_bounded && !capture->contents.is_live);
 	if (!selection->uses_index)
 		return true;
 	if (!find_periods(capture, &whole, &common, error))

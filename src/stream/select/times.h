@@ -7,7 +7,8 @@
 bool parse_time(const struct ftd_capture *capture, const char *given, unsigned text_flags,
                 struct period *times, struct ftd_error *error);
 /* "50us" in nanoseconds. On a clock that counts, a bare number of counts. */
-bool parse_length(const struct ftd_capture *capture, const char *given, uint64_t *length, struct ftd_error *error);
+bool parse_length(const struct ftd_capture *capture, const char *given, uint64_t *length,
+                  struct ftd_error *error);
 /* False if `given` is NULL, or more than a whole number. */
 bool parse_count(const char *given, uint64_t *count);
 
