@@ -1,7 +1,7 @@
 /* Random pages such as a kernel could write, with a list of what they hold. */
 #pragma once
 
-#include <kbuffer.h>
+#include <traceevent/kbuffer.h>
 
 #include "listing.h"
 
