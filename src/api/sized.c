@@ -24,9 +24,7 @@ static size_t size_of(const void *sized)
 
 bool check_sized(const void *given, const char *name, struct ftd_error *error)
 {
-	return !given ||
-	       (size_of(given) >= sizeof(size_t) && size_of(given) <= MAX_STRUCT_SIZE &&
-	        size_of(given) % sizeof(size_t) == 0) ||
+	return !given || (size_of(given) >= sizeof(size_t) && size_of(given) <= MAX_STRUCT_SIZE) ||
 	       error_set(error, FTD_ERR_USAGE, "%s->size is %zu; set it to sizeof(*%s)", name,
 	                 size_of(given), name);
 }

@@ -48,12 +48,13 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 	const struct pipeline_stages *stages = pipeline->stages;
 	struct planner *planner = &pipeline->planner;
 	struct write_job *job = pipeline->job;
+	struct merge *merge = planner->merge;
 	bool has_more = true;
 
 	planner->slice = slice;
 	slice->count = slice->used = 0;
-	while (slice_has_room(slice) && !(slice->count && merge_may_wait(planner->merge))) {
-		struct lane *lane = merge_winner(planner->merge);
+	while (slice_has_room(slice) && !(merge && slice->count && merge_may_wait(merge))) {
+		struct lane *lane = merge ? merge_winner(merge) : NULL;
 
 		if (UNLIKELY(!lane)) {
 			has_more = stages->drain && stages->drain(stages->state, planner);
@@ -73,8 +74,9 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 	}
 	if (planner->out_of_memory)
 		return error_no_memory(&job->error);
-	return merge_check(planner->merge, &job->error) && has_more &&
-	       job_report_progress(job, merge_progress(planner->merge));
+	return (!merge || merge_check(merge, &job->error)) && has_more &&
+	       job_report_progress(job,
+	                           merge ? merge_progress(merge) : stages->progress(stages->state));
 }
 
 static bool take_slice(struct worker *worker)
@@ -223,17 +225,24 @@ static void run_workers(struct pipeline *pipeline, struct worker *workers, size_
 
 bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages)
 {
-	CLEANUP(merge_free) struct merge merge;
+	CLEANUP(merge_free) struct merge merge = { 0 };
 
-	if (!merge_init(&merge, job->capture, job->selection, LANES_NAMED, &job->error))
+	if (!stages->progress &&
+	    !merge_init(&merge, job->capture, job->selection, LANES_NAMED, &job->error))
 		return false;
-	size_t count = threads_count(job->options.threads, merge_bytes(&merge), BYTES_PER_THREAD);
+	size_t count = threads_count(job->options.threads,
+	                             job->capture->contents.is_live ? UINT32_MAX
+	                             : stages->progress             ? capture_bytes(job->capture)
+	                                                            : merge_bytes(&merge),
+	                             BYTES_PER_THREAD);
 	AUTO_FREE struct worker *workers = calloc(count, sizeof(*workers));
-	AUTO_FREE bool *has_records = calloc(merge.leaves, sizeof(*has_records));
+	AUTO_FREE bool *has_records = calloc(cpu_count(job->capture) + 1, sizeof(*has_records));
 	struct pipeline pipeline = {
 		.job = job,
 		.stages = stages,
-		.planner = { .merge = &merge, .summary = job->summary, .has_records = has_records },
+		.planner = { .merge = stages->progress ? NULL : &merge,
+		             .summary = job->summary,
+		             .has_records = has_records },
 		.plan_lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_changed = PTHREAD_COND_INITIALIZER,
@@ -243,7 +252,7 @@ bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages)
 		return error_no_memory(&job->error);
 	run_workers(&pipeline, workers, count);
 	job->summary = pipeline.planner.summary;
-	for (size_t i = 0; i < merge.count; i++)
+	for (size_t i = 0; i < cpu_count(job->capture); i++)
 		job->summary.cpus += has_records[i];
 	if (pipeline.failed)
 		job->error = pipeline.error;

@@ -78,6 +78,8 @@ struct pipeline_stages {
 	bool (*drain)(void *state, struct planner *planner);
 	void (*begin)(void *state, struct renderer *renderer, struct text *out);
 	void (*end)(void *state, struct renderer *renderer, struct text *out);
+	/* If set, `drain` reads the capture itself, and this tells how far it has got. */
+	double (*progress)(const void *state);
 };
 
 bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages);

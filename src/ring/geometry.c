@@ -1,6 +1,7 @@
 #include "ring/geometry.h"
 
 #include "base/bounds.h"
+#include "base/file.h"
 #include "base/lines.h"
 
 #define SAMPLED_CPUS 4
@@ -12,6 +13,7 @@
 struct trial {
 	struct machine machine;
 	uint64_t score;
+	bool is_anchored;     /* a page in its place is whole, and has only known records */
 	uint32_t largest_end; /* of a page's data */
 	uint32_t spacing;     /* the least power of two seen between two pages; 0 if none */
 };
@@ -57,6 +59,7 @@ static void try_sample(struct survey *survey, struct trial *trial, size_t size, 
 		walked += page.count + page.others;
 		if (stride == 1 ? whole && known == page.count : whole || !at)
 			trial->score += 2 * known + whole;
+		trial->is_anchored |= whole && known == page.count && at % MIN_PAGE_SIZE == 0;
 		if (!whole || (stride == 1 && known != page.count))
 			continue;
 		if (previous != SIZE_MAX && is_page_size(at - previous) &&
@@ -138,13 +141,17 @@ static bool run_trials(struct survey *survey, const struct contents *contents, s
 	return true;
 }
 
+/* What follows a page's data may be stale records, among which anything can be found. */
 static const struct trial *best_trial(const struct survey *survey)
 {
 	const struct trial *best = &survey->trials[0];
 
 	for (size_t i = 1; i < survey->trial_count; i++) {
-		if (survey->trials[i].score > best->score)
-			best = &survey->trials[i];
+		const struct trial *trial = &survey->trials[i];
+
+		if (trial->is_anchored != best->is_anchored ? trial->is_anchored
+		                                            : trial->score > best->score)
+			best = trial;
 	}
 	return best;
 }
@@ -183,6 +190,11 @@ static bool has_no_pages(const struct contents *contents, struct ftd_error *erro
 {
 	bool was_empty = contents->cpus.count;
 
+	if (is_file(contents->path))
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s holds no pages: nothing was recorded; check that events were enabled, and that tracing was on",
+			contents->path);
 	for (size_t i = 0; i < contents->cpus.count; i++)
 		was_empty &= contents->cpus.items[i].about.has_stats &&
 		             !contents->cpus.items[i].about.entries;
@@ -235,7 +247,8 @@ bool geometry_find(const struct contents *contents, const char *instance, const 
 	if (!options->page_size && machine->page_size > MAX_PAGE_SIZE)
 		return error_set(
 			error, FTD_ERR_LIMIT,
-			"%s: its page size is past the limit of %u bytes; if that is wrong, give --page-size",
+			"%s: its page size is past the limit of %u bytes; if that is wrong, give " OPTION(
+				page_size),
 			contents->path, MAX_PAGE_SIZE);
 	if (!sample || !entries)
 		return error_no_memory(error);

@@ -76,6 +76,10 @@ void page_walk(const struct machine *machine, const uint8_t *bytes, size_t size,
 		walk(bytes, page_header_size(machine), limit, true, page, entries);
 	else
 		walk(bytes, page_header_size(machine), limit, false, page, entries);
+	/* Some kernels commit the rest of a page without marking it as padding. */
+	if (UNLIKELY(page->stop < page->end) && page->count && limit == page->end &&
+	    all_zero(bytes + page->stop, page->end - page->stop))
+		page->stop = page->end;
 	page->lost = FTD_LOST_UNCOUNTED;
 	if (page->has_lost_count && page->end + machine->long_size <= MIN(size, machine->page_size))
 		page->lost = load_long(machine, bytes + page->end);

@@ -17,18 +17,6 @@ static bool has_steady_time(const struct page *page)
 	       (page->last_time <= page->time || follows(page->time, page->last_time));
 }
 
-static bool is_zero(struct scanner *scanner, uint64_t from, uint64_t to)
-{
-	for (size_t size; from < to; from += size) {
-		size = (size_t)MIN(to - from, scanner->ring->machine->page_size);
-		const uint8_t *bytes = window_view(scanner, from, &size);
-
-		if (!size || !all_zero(bytes, size))
-			return false;
-	}
-	return true;
-}
-
 /* The times of up to two pages from `from` on. Returns how many there are. */
 static unsigned later_times(struct scanner *scanner, uint64_t from, uint64_t times[2])
 {
@@ -139,7 +127,7 @@ static bool skip_garbage(struct scanner *scanner, struct stretch *found)
 
 	scanner->position = next;
 	if ((next == scanner->file->size || (next - start) % MIN_PAGE_SIZE == 0) &&
-	    is_zero(scanner, start, next))
+	    window_skip_zeros(scanner, start, next) == next)
 		return false;
 	*found = (struct stretch){ .offset = start,
 		                   .size = next - start,
@@ -162,7 +150,11 @@ static bool next_stretch(struct scanner *scanner, struct stretch *found)
 		bool has_header = window_page(scanner, scanner->position, page_size, found);
 
 		if (all_zero(found->bytes, found->size)) {
-			scanner->position += found->size;
+			uint64_t end =
+				window_skip_zeros(scanner, scanner->position, scanner->file->size);
+
+			scanner->position +=
+				MAX((end - scanner->position) / page_size * page_size, found->size);
 			continue;
 		}
 		found->place = found->page.time;

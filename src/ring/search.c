@@ -115,7 +115,13 @@ static bool find_header(struct scanner *scanner, uint64_t *at, uint64_t limit)
 			break;
 		size_t count = (size_t)MIN(size - page_header_size(machine) + 1, limit - *at);
 
-		for (size_t i = all_zero(bytes, size) ? count : 0; i < count; i++) {
+		if (size == MIN_PAGE_SIZE && all_zero(bytes, size)) {
+			/* A header may begin with the last of the zeros. */
+			*at = window_skip_zeros(scanner, *at, MAX(limit, *at + size)) -
+			      page_header_size(machine) + 1;
+			continue;
+		}
+		for (size_t i = 0; i < count; i++) {
 			if (page_read_header(machine, bytes + i, size - i, &header) &&
 			    (!page_is_empty(scanner->ring->machine, &header) || header.has_loss)) {
 				*at += i;

@@ -1,5 +1,10 @@
 #include "ring/window.h"
 
+#include <errno.h>
+
+#include "base/bounds.h"
+
+#define HOLE_CHECK_BLOCKS 64
 #define PEEK_SIZE 32   /* a page's header and the start of its first record */
 #define SEARCH_PAGES 4 /* in the window, so that looking around does not move it at every step */
 
@@ -70,6 +75,34 @@ const uint8_t *window_view(struct scanner *scanner, uint64_t offset, size_t *siz
 	    !refill(scanner, offset, *size))
 		*size = 0;
 	return *size ? scanner->window + (offset - scanner->window_start) : NULL;
+}
+
+/* Reading a hole fills the page cache with zeros, so the file system is asked where it ends. */
+static uint64_t hole_size(const struct raw_file *file, uint64_t offset)
+{
+	if (file->fd < 0 || file->chunks || file->read)
+		return 0;
+	off_t data = lseek(file->fd, (off_t)(file->offset + offset), SEEK_DATA);
+
+	if (data < 0 && errno == ENXIO)
+		data = lseek(file->fd, 0, SEEK_END);
+	return (uint64_t)MAX(data, 0) - MIN((uint64_t)MAX(data, 0), file->offset + offset);
+}
+
+uint64_t window_skip_zeros(struct scanner *scanner, uint64_t from, uint64_t to)
+{
+	for (unsigned blocks = 1; from < to; blocks++) {
+		size_t size = (size_t)MIN(to - from, MIN_PAGE_SIZE);
+		const uint8_t *bytes = window_view(scanner, from, &size);
+
+		if (!size || !all_zero(bytes, size))
+			break;
+		from += size;
+		if (blocks % HOLE_CHECK_BLOCKS == 0)
+			from += MIN(hole_size(scanner->file, from), to - from) / MIN_PAGE_SIZE *
+			        MIN_PAGE_SIZE;
+	}
+	return from;
 }
 
 bool window_header(struct scanner *scanner, uint64_t offset, struct page *page)

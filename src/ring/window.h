@@ -52,6 +52,8 @@ void scanner_free(struct scanner *scanner);
 
 /* Up to `*size` bytes from `offset`: fewer at the end of the file, and none after a failure. */
 const uint8_t *window_view(struct scanner *scanner, uint64_t offset, size_t *size);
+/* Steps over blocks of MIN_PAGE_SIZE zeros, and over fewer at `to`. Returns where it stopped. */
+uint64_t window_skip_zeros(struct scanner *scanner, uint64_t from, uint64_t to);
 /* False if no page can start there. */
 bool window_header(struct scanner *scanner, uint64_t offset, struct page *page);
 /* Reads and walks at most `size` bytes as a page. */

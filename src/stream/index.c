@@ -8,6 +8,15 @@
 #define READ_AHEAD (64U << 10)
 #define BYTES_PER_THREAD (1U << 20)
 
+uint64_t capture_bytes(const struct ftd_capture *capture)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < cpu_count(capture); i++)
+		bytes += cpu_at(capture, i)->pages.size;
+	return bytes;
+}
+
 struct index *index_new(const struct ftd_capture *capture)
 {
 	struct index *index = calloc(1, sizeof(*index));
@@ -33,15 +42,12 @@ void index_free(const struct ftd_capture *capture)
 	free(index);
 }
 
-/* The times at which a lane would place the batch's records and marks. */
+/* The times of the batch's records and marks. */
 static struct period times_of(const struct batch *batch)
 {
-	struct period times = EMPTY_PERIOD;
+	bool has_mark = batch->wild || (!batch->count && (batch->has_loss || batch->flaw.damage));
+	struct period times = has_mark ? (struct period){ batch->time, batch->time } : EMPTY_PERIOD;
 
-	if (!batch_has_times(batch))
-		return batch->wild || batch->has_loss || batch->flaw.damage
-		               ? (struct period){ batch->time, batch->time }
-		               : times;
 	for (uint32_t i = 0; i < batch->count; i++)
 		times = period_union(
 			times, (struct period){ batch->entries[i].time, batch->entries[i].time });
@@ -91,7 +97,7 @@ static bool walk_cpu(struct cpu_index *cpu, struct source *source, size_t most)
 		segment->times = period_union(segment->times, times);
 		if (course_step(&next.course, &batch))
 			next.key = 0;
-		next.key = MAX(next.key, MIN(times.last, MAX_KEY));
+		next.key = MAX(next.key, MIN(batch.wild ? batch.time : times.last, MAX_KEY));
 		if (batch_has_times(&batch) && !runs_add(&cpu->runs, next.course.run, times))
 			return false;
 	}
@@ -125,12 +131,9 @@ static void *walk_cpus(void *argument)
 static bool walk_capture(const struct ftd_capture *capture, struct ftd_error *error)
 {
 	atomic_size_t next_cpu = 0;
-	uint64_t bytes = 0;
 	bool ok = true;
-
-	for (size_t i = 0; i < cpu_count(capture); i++)
-		bytes += cpu_at(capture, i)->pages.size;
-	size_t count = threads_count(capture->contents.threads, bytes, BYTES_PER_THREAD);
+	size_t count =
+		threads_count(capture->contents.threads, capture_bytes(capture), BYTES_PER_THREAD);
 	AUTO_FREE struct walker *walkers = calloc(count, sizeof(*walkers));
 
 	if (!walkers)

@@ -34,6 +34,9 @@ struct index {
 	uint64_t origin;
 };
 
+/* Of all CPUs together. */
+uint64_t capture_bytes(const struct ftd_capture *capture);
+
 /* NULL if memory runs out. */
 struct index *index_new(const struct ftd_capture *capture);
 void index_free(const struct ftd_capture *capture);

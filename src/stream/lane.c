@@ -113,7 +113,7 @@ HOT_INLINE bool is_due(struct lane *lane)
 	struct moment moment = lane_moment(lane);
 
 	if (selection &&
-	    (!period_has(selection->times, lane_time(lane)) ||
+	    (!period_has(selection->times, lane->head.time) ||
 	     is_before(moment, selection->least) || !is_before(moment, selection->limit)))
 		return false;
 	if (UNLIKELY(lane->skip)) {

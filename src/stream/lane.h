@@ -99,7 +99,7 @@ static inline uint64_t lane_ordinal(const struct lane *lane)
 	return lane->course.entries - (uint64_t)(lane->entries_end - lane->entry) - 1;
 }
 
-/* The time by which the head is selected: its own, unless that is wild. */
+/* The head's time, or its batch's place if that time is wild. */
 static inline uint64_t lane_time(const struct lane *lane)
 {
 	return lane->head.wild ? lane->batch.time : lane->head.time;

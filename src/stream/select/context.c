@@ -90,7 +90,7 @@ static bool add_context(struct grep *grep, struct ftd_error *error)
 	for (struct lane *lane; (grep->matches || grep->owed) && (lane = merge_winner(&merge));
 	     merge_advance(&merge, lane)) {
 		if (lane->head.kind == FTD_RECORD_EVENT &&
-		    !consider(grep, (struct neighbour){ lane_ordinal(lane), lane_time(lane),
+		    !consider(grep, (struct neighbour){ lane_ordinal(lane), lane->head.time,
 		                                        lane->head.lane }))
 			return error_no_memory(error);
 	}

@@ -245,7 +245,8 @@ static void keep_last_length(struct ftd_selection *selection, uint64_t length)
 	uint64_t end = MIN(run->times.last, selection->times.last);
 
 	selection->times.first = MAX(selection->times.first, end - MIN(length, end));
-	selection->least.run = MAX(selection->least.run, run->number);
+	selection->least =
+		(struct moment){ MAX(selection->least.run, run->number), selection->times.first };
 }
 
 bool select_period(struct ftd_selection *selection, const struct ftd_selection_options *options,
