@@ -1,0 +1,58 @@
+/*
+ * An answer on its way to the job's sink. Append to `text`, and call printout_spill() after each
+ * row, so that memory stays small however long the answer is. The printout compresses, and makes
+ * the trace's text harmless on a terminal.
+ *
+ * The first failure is kept in the job's error and later output is dropped, so only the result of
+ * printout_finish() must be checked. A printout belongs to one thread, and borrows its job.
+ */
+#pragma once
+
+#include "output/answers/figures.h"
+#include "output/job.h"
+#include "output/packer.h"
+#include "text/line.h"
+
+struct printout {
+	struct text text;
+	struct write_job *job;
+	struct columns columns;    /* by the job's text flags */
+	struct renderer *renderer; /* of those columns */
+	struct packer packer;
+	size_t settled; /* so much of the text is escaped already */
+	bool failed;
+};
+
+enum color {
+	COLOR_NONE,
+	COLOR_HEADING,
+	COLOR_WORST,
+	COLOR_NOTE,
+};
+
+/* On failure too, the caller calls printout_free(), which also takes a zeroed printout. */
+bool printout_open(struct printout *printout, struct write_job *job);
+void printout_free(struct printout *printout);
+
+/* Writes the text out if there is much of it. False once anything has failed. */
+bool printout_spill(struct printout *printout);
+bool printout_finish(struct printout *printout);
+/* Makes the printout fail. */
+void printout_no_memory(struct printout *printout);
+
+/* For the text that follows, up to COLOR_NONE. It does nothing without FTD_TEXT_COLOR. */
+void printout_color(struct printout *printout, enum color color);
+/* A paragraph and its newline, broken at spaces to fit the screen; later lines hang by `indent`. */
+PRINTF_LIKE(3)
+void printout_paragraph(struct printout *printout, size_t indent, const char *format, ...);
+
+/* How many of `available` rows to give: the question's `top`, or else `screenful` in text. */
+size_t printout_rows(const struct printout *printout, size_t available, size_t screenful);
+
+/* A point in time as a selection spells it, to the nanosecond: "14.802531114". */
+struct figure printout_time(struct printout *printout, uint64_t time);
+
+#define SCREEN_WIDTH 80
+
+/* How many columns of the screen some UTF-8 takes, at one for each character. */
+size_t screen_width(struct span text);
