@@ -1,49 +1,35 @@
-# Bash completion for ftdecode. It needs nothing from the bash-completion package.
+# Bash completion for ftdecode. It needs nothing from the bash-completion package: the program
+# itself knows its commands and options, and the capture's events and fields.
 
 _ftdecode()
 {
-	local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} command='' words=''
-	local input='--cpu-dir --formats --instance --cmdlines --printk-formats --kallsyms --btf --clock
-		--kernel-version --endian --page-size --threads --help'
+	local -a words=()
+	local i word index=0 joins='' kept='' candidate
 
-	# Bash splits --to=json into three words.
-	if [[ $word == = ]]; then
-		word=
-	elif [[ $previous == = ]]; then
-		previous=${COMP_WORDS[COMP_CWORD - 2]}
-	fi
-	((COMP_CWORD > 1)) && command=${COMP_WORDS[1]}
+	# Bash splits --to=json and sched:sched_switch into three words each.
+	for ((i = 1; i < ${#COMP_WORDS[@]} || i <= COMP_CWORD; i++)); do
+		word=${COMP_WORDS[i]-}
+		if [[ ${#words[@]} != 0 && ($joins || $word == [=:]) ]]; then
+			((i == COMP_CWORD)) && kept=${words[-1]}${word//[^=:]/}
+			words[-1]+=$word
+		else
+			word=${word#[\'\"]}
+			word=${word%[\'\"]}
+			words+=("${word/#\~\//$HOME/}")
+		fi
+		[[ $word == [=:] ]] && joins=yes || joins=''
+		((i == COMP_CWORD)) && index=$((${#words[@]} - 1)) joins=''
+	done
 
 	COMPREPLY=()
-	case $previous in
-	--to) words='text json timeline dat capture' ;;
-	--endian) words='little big' ;;
-	--clock) words='local global counter uptime perf mono mono_raw boot tai x86-tsc ppc-tb' ;;
-	--cpu-dir | --formats | --tracefs)
-		compopt -o filenames 2> /dev/null
-		mapfile -t COMPREPLY < <(compgen -d -- "$word")
-		;;
-	-e | --event | --match | --where | --cpu | --pid | --comm | --since | --until | --last | \
-		--level | --threads | --instance | --kernel-version | --page-size | --duration) ;;
-	*)
-		case $command,$word in
-		save,-*) words='--tracefs --instance --snapshot --follow --duration --quiet --help' ;;
-		info,-*) words="$input --json --events" ;;
-		*,-*)
-			words="$input --event --match --where --cpu --pid --comm --since --until --last
-				--common-window --ns --relative --wall-clock --tgid --no-flags --fields
-				--graph-columns --output --to --compress --level --strict --quiet
-				--version"
-			;;
-		*)
-			compopt -o filenames 2> /dev/null
-			mapfile -t COMPREPLY < <(compgen -f -- "$word")
-			((COMP_CWORD == 1)) && words='info save'
-			;;
+	word=${COMP_WORDS[COMP_CWORD]-}
+	while IFS= read -r candidate; do
+		case $candidate in
+		/files) compopt -o filenames 2> /dev/null; mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -f -- "${word#=}") ;;
+		/folders) compopt -o filenames 2> /dev/null; mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -d -- "${word#=}") ;;
+		*) COMPREPLY+=("${candidate#"$kept"}") ;;
 		esac
-		;;
-	esac
-	mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -W "$words" -- "$word")
+	done < <("${COMP_WORDS[0]/#\~\//$HOME/}" --complete "$index" "${words[@]}" 2> /dev/null | sort -u)
 }
 
 complete -F _ftdecode ftdecode

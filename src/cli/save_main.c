@@ -1,13 +1,17 @@
 /* `ftdecode-save`: the save command alone, for machines that have no libraries to decode with. */
-#include <stdio.h>
-#include <string.h>
-
 #include "cli/save.h"
-#include "ftdecode.h"
+#include "cli/usage/parse.h"
+#include "cli/usage/signals.h"
 
 int main(int argc, char **argv)
 {
-	if (argc > 1 && strcmp(argv[1], "--version") == 0)
-		return puts("ftdecode-save " FTD_VERSION) < 0 || fflush(stdout) != 0;
-	return save_command(argc, argv);
+	struct arguments arguments;
+
+	ignore_write_signals();
+	enum status status = read_command_line(command_named("save"), argc, argv, &arguments);
+
+	if (status == STATUS_GO_ON)
+		status = run_save(&arguments);
+	arguments_free(&arguments);
+	return status;
 }

@@ -1,0 +1,191 @@
+#include "cli/complete.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/usage/help.h"
+
+#define PATIENCE 3 /* seconds that opening a capture may keep the prompt waiting */
+
+/* A command line that is still being typed, so that nothing in it is an error. */
+struct line {
+	const struct command *command;
+	const struct flag *flag; /* whose value is being typed; NULL if none */
+	const char *word;        /* that is being typed */
+	const char *stem;        /* its last part, which candidates must start with */
+	const char *path;
+	const char
+		*events; /* the last that were named, whose fields are then the only candidates */
+	struct ftd_open_options open;
+	int plain_words; /* that came before, and are no options */
+};
+
+static bool is_name_byte(char byte)
+{
+	return isalnum((unsigned char)byte) || strchr("_-:.", byte);
+}
+
+static void offer(const struct line *line, const char *prefix, const char *name, size_t length)
+{
+	char text[256] = "";
+
+	append(text, sizeof(text), "%s%.*s", prefix, (int)length, name);
+	/* Names come from a capture, and go onto a shell's command line. */
+	for (const char *at = text; *at; at++) {
+		if (!is_name_byte(*at))
+			return;
+	}
+	if (strncmp(text, line->stem, strlen(line->stem)) == 0)
+		printf("%.*s%s\n", (int)(line->stem - line->word), line->word, text);
+}
+
+static void offer_words(const struct line *line, const char *words)
+{
+	for (size_t length = 0; (length = next_word(&words, length));)
+		offer(line, "", words, length);
+}
+
+static void offer_event(const struct line *line, const struct ftd_event *event)
+{
+	const char *name = ftd_event_name(event);
+	char system[128] = "";
+
+	if (strchr(line->stem, ':'))
+		append(system, sizeof(system), "%s:", ftd_event_system(event));
+	else
+		offer_words(line, ftd_event_system(event));
+	offer(line, system, name, strlen(name));
+}
+
+static void offer_fields(const struct line *line, const struct ftd_event *event)
+{
+	for (size_t i = 0; i < ftd_field_count(event); i++)
+		offer_words(line, ftd_field_name(ftd_field_at(event, i)));
+}
+
+static void offer_from_capture(const struct line *line)
+{
+	alarm(PATIENCE);
+	struct ftd_capture *capture = ftd_open(line->path, &line->open, NULL);
+
+	if (!capture)
+		return;
+	const struct ftd_event *named = line->events ? ftd_event_find(capture, line->events) : NULL;
+
+	for (size_t i = 0; i < ftd_event_count(capture); i++) {
+		const struct ftd_event *event = ftd_event_at(capture, i);
+
+		if (line->flag->noun == NOUN_EVENT)
+			offer_event(line, event);
+		else if (!named || event == named)
+			offer_fields(line, event);
+	}
+	ftd_close(capture);
+}
+
+static void offer_values(struct line *line)
+{
+	const struct flag *flag = line->flag;
+
+	/* Only the last name of a list or of a filter is being typed. */
+	for (line->stem = strchr(line->word, '\0');
+	     line->stem > line->word && is_name_byte(line->stem[-1]);)
+		line->stem--;
+	offer_words(line, flag->noun == NOUN_OUTPUT ? line->command->outputs : flag->words);
+	if (flag->noun == NOUN_EVENT || flag->noun == NOUN_FIELD)
+		offer_from_capture(line);
+	if (flag->noun == NOUN_FILE || (flag->storage == STORE_OPTIONAL && !line->path))
+		puts("/files");
+	if (flag->noun == NOUN_FOLDER)
+		puts("/folders");
+}
+
+static void offer_plain_words(const struct line *line, bool is_first)
+{
+	if (line->command->action == ACTION_HELP) {
+		offer_words(line, help_subjects().text);
+		return;
+	}
+	for (const struct command *command = commands; is_first && command->name; command++)
+		offer_words(line, command->name);
+	if (!line->plain_words)
+		offer_words(line, line->command->kinds);
+	puts("/files");
+}
+
+/* Opening a pipe would wait, and would use up what it holds. */
+static bool can_be_opened(const char *path)
+{
+	struct stat status;
+
+	return strcmp(path, "-") != 0 && stat(path, &status) == 0 &&
+	       (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode));
+}
+
+static void note_value(struct line *line, const struct flag *flag, const char *value)
+{
+	if (flag->offset == offsetof(struct arguments, open.cpu_dir))
+		line->open.cpu_dir = value;
+	else if (flag->offset == offsetof(struct arguments, open.formats))
+		line->open.formats = value;
+	else if (flag->offset == offsetof(struct arguments, open.instances))
+		line->open.instance = value;
+	else if (flag->offset == offsetof(struct arguments, selection.events))
+		line->events = value;
+	else if (flag->storage == STORE_OPTIONAL && can_be_opened(value))
+		line->path = value;
+}
+
+static void read_line(struct line *line, int count, char **words, int index)
+{
+	const struct flag *waiting = NULL; /* for its value */
+
+	for (int i = *line->command->name ? 1 : 0; i < count; i++) {
+		const char *word = words[i];
+		size_t length = strcspn(word, "=");
+		const struct flag *flag = flag_spelled(word, length, line->command->groups);
+
+		if (waiting && waiting->storage == STORE_OPTIONAL && word[0] == '-')
+			waiting = NULL;
+		if (i == index)
+			line->flag = waiting ? waiting : word[length] ? flag : NULL;
+		else if (waiting)
+			note_value(line, waiting, word);
+		else if (flag && word[length])
+			note_value(line, flag, word + length + 1);
+		else if (word[0] != '-' && can_be_opened(word))
+			line->path = word;
+		line->plain_words += i < index && !waiting && word[0] != '-';
+		waiting = !waiting && flag && flag->value && !word[length] ? flag : NULL;
+	}
+}
+
+enum status print_completions(int argc, char **argv)
+{
+	long index = argc ? strtol(argv[0], NULL, 10) : -1;
+	char **words = argv + 1;
+
+	if (index < 0 || index >= argc - 1)
+		return refuse("--complete takes a word's index, and then the words");
+	struct line line = { .command = command_named(index ? words[0] : ""),
+		             .word = words[index],
+		             .stem = words[index],
+		             .open.size = sizeof(line.open) };
+
+	read_line(&line, argc - 1, words, (int)index);
+	if (line.flag) {
+		offer_values(&line);
+	} else if (line.word[0] == '-') {
+		for (const struct flag *flag = flags; flag->name; flag++) {
+			if (flag->group & line.command->groups)
+				offer(&line, "--", flag->name, strlen(flag->name));
+		}
+	} else {
+		offer_plain_words(&line, index == 0);
+	}
+	return finish_printing();
+}

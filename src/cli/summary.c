@@ -1,0 +1,80 @@
+#include "cli/summary.h"
+
+#include <inttypes.h>
+
+#define LINE_SIZE 512
+
+static void add_count(char *line, uint64_t count, const char *words, bool has_plural)
+{
+	if (count)
+		append(line, LINE_SIZE, ", %" PRIu64 " %s%s", count, words,
+		       has_plural ? plural(count) : "");
+}
+
+static bool lacks_records(const struct ftd_summary *summary)
+{
+	return summary->lost || summary->uncounted_losses || summary->overwritten ||
+	       summary->dropped || summary->unsaved;
+}
+
+static void add_losses(char *line, const struct ftd_summary *summary)
+{
+	/* The pages' own counts are of overwritten records too, so the two must not read as a sum.
+	 */
+	bool is_within = summary->overwritten && summary->overwritten <= summary->lost;
+
+	if (summary->lost || !lacks_records(summary))
+		append(line, LINE_SIZE, ", %" PRIu64 "%s lost", summary->lost,
+		       summary->uncounted_losses ? "+" : "");
+	else if (summary->uncounted_losses && !summary->overwritten)
+		append(line, LINE_SIZE, ", some lost");
+	if (is_within)
+		append(line, LINE_SIZE, " (%" PRIu64 " overwritten)", summary->overwritten);
+	else
+		add_count(line, summary->overwritten, "overwritten", false);
+	add_count(line, summary->dropped, "dropped", false);
+}
+
+static bool is_wanted(const struct arguments *arguments, const struct ftd_write_options *write,
+                      const struct ftd_summary *summary)
+{
+	enum action action = arguments->command->action;
+
+	if (action == ACTION_INFO)
+		return false;
+	if (summary->damaged || write->keep_existing)
+		return true;
+	/* An answer that rests on a whole trace speaks for itself. */
+	return !arguments->quiet && (action == ACTION_DECODE || write->path ||
+	                             lacks_records(summary) || summary->other_samples);
+}
+
+void say_summary(const struct arguments *arguments, const struct ftd_capture *capture,
+                 const struct ftd_write_options *write, const struct ftd_summary *summary)
+{
+	uint64_t period = summary->last_time - summary->first_time;
+	char line[LINE_SIZE] = "";
+
+	if (summary->unsaved)
+		say("warning: the capture holds %" PRIu64
+		    " fewer record%s than its stats counted; it was cut short, or is a part of another",
+		    summary->unsaved, plural(summary->unsaved));
+	if (!is_wanted(arguments, write, summary))
+		return;
+	append(line, LINE_SIZE, "%" PRIu64 " record%s, %u CPU%s, ", summary->records,
+	       plural(summary->records), summary->cpus, plural(summary->cpus));
+	if (ftd_machine_of(capture)->clock_is_ns)
+		append(line, LINE_SIZE, "%.6f s", (double)period / 1e9);
+	else
+		append(line, LINE_SIZE, "%" PRIu64 " counts", period);
+	add_losses(line, summary);
+	add_count(line, summary->other_samples, "other sample", true);
+	add_count(line, summary->fallbacks, "printed as field=value", false);
+	add_count(line, summary->damaged, "damaged place", true);
+	if (write->path)
+		say("%s, %s written to %s", line, show_size(summary->bytes).text, write->path);
+	else if (arguments->command->action == ACTION_DECODE)
+		say("%s, %s", line, show_size(summary->bytes).text);
+	else
+		say("%s", line);
+}
