@@ -55,7 +55,11 @@ struct ftd_span {
 	char comm[16];
 	/* The system call, handler, function, marker, key, or device and operation; else "". */
 	const char *name;
-	uint64_t id;    /* the function's address, the call's or interrupt's number, or the key */
+	/*
+	 * A function's address, a system call's or an interrupt's number, a sector, or a key. For a
+	 * run, a wait or a sleep, a number that tells its task from others that had the same pid.
+	 */
+	uint64_t id;
 	int64_t result; /* what a system call returned, or a block request's error */
 	int32_t waker;  /* of a wake-up: the task that was on the waking CPU; else -1 */
 	int32_t depth;  /* of a call, as the kernel counts; of a marker or an interrupt, from 0 */

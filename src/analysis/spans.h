@@ -13,11 +13,14 @@
 #include "ftdecode_spans.h"
 #include "stream/selection.h"
 
+struct model;
+struct picker;
 struct spans;
 
 /* A hook may be NULL. `record` is what began or ended the span; NULL if none did. */
 struct span_watcher {
-	uint32_t kinds; /* FTD_SPAN_BIT values: the spans to hear of */
+	uint32_t kinds;    /* FTD_SPAN_BIT values: the spans to hear of */
+	bool hears_echoes; /* of a system call that is traced both by name and raw: both spans */
 	void *context;
 	void (*begin)(void *context, const struct ftd_span *span, const struct ftd_record *record);
 	void (*end)(void *context, const struct ftd_span *span, const struct ftd_record *record);
@@ -38,10 +41,15 @@ bool spans_add_custom(struct spans *spans, const char *begin, const char *end, c
  */
 const struct ftd_record *spans_next(struct spans *spans, uint64_t until);
 /* Whether the selection has the record that is being paired, or was last. */
-bool spans_record_is_selected(const struct spans *spans);
+bool spans_record_is_selected(struct spans *spans);
 /* Ends what is still open. False, with the error, if reading failed or memory ran out. */
 bool spans_finish(struct spans *spans, struct ftd_error *error);
 double spans_progress(const struct spans *spans);
+
+/* Ends what is in doubt, so that the model (spans/model.h) can be read as the state at `time`. */
+void spans_settle(struct spans *spans, uint64_t time);
+const struct model *spans_model(const struct spans *spans);
+const struct picker *spans_picker(const struct spans *spans);
 
 /* For the `end` hook: whether the selection picks the span, as ftd_for_each_span describes. */
 bool spans_picks(const struct spans *spans, const struct ftd_span *span);
@@ -52,3 +60,5 @@ uint64_t *span_note(const struct ftd_span *span);
  * many to name as they come, so their `name` is "" and their `id` is to be looked up here.
  */
 const char *spans_function_name(struct spans *spans, uint64_t address);
+/* Fills in the `name` of a call and of its parents. False if memory runs out. */
+bool spans_name_calls(struct spans *spans, const struct ftd_span *span);

@@ -1,0 +1,19 @@
+/*
+ * Spans that belong to no task: block requests, and the user's own kind. Their ends are found by a
+ * key and may come on any CPU, so they depend on all of them.
+ */
+#pragma once
+
+#include "analysis/spans/model.h"
+
+void act_issue(const struct cue *cue);
+void act_requeue(const struct cue *cue);
+void act_complete(const struct cue *cue);
+
+/* `key` is NULL for the record's CPU. */
+void custom_begin(const struct cue *cue, const struct ftd_field *key);
+void custom_end(const struct cue *cue, const struct ftd_field *key);
+
+/* Ends those that are known to be over or in doubt; or all of them, with that fate. */
+void keyed_settle(struct model *model, struct roster *roster);
+void keyed_clear(struct model *model, struct roster *roster, enum ftd_span_fate fate);

@@ -1,0 +1,50 @@
+#include "analysis/spans/life.h"
+
+bool span_reserve(struct model *model)
+{
+	struct open_span *span = arena_alloc(&model->arena, sizeof(*span));
+
+	model->out_of_memory |= !span;
+	if (span)
+		model->spare_spans = &span->link;
+	return span;
+}
+
+void span_set_name(struct model *model, struct open_span *span, struct span name)
+{
+	span->own_name = strndup(name.data, name.size);
+	model->out_of_memory |= !span->own_name;
+	if (span->own_name)
+		span->is.name = span->own_name;
+}
+
+void span_measure(struct open_span *span, enum ftd_span_fate fate, uint64_t end)
+{
+	if (fate == FTD_SPAN_WHOLE && UNLIKELY(span->began_unseen || end < span->is.start))
+		fate = span->began_unseen ? FTD_SPAN_NO_BEGIN : FTD_SPAN_VOID;
+	span->is.fate = fate;
+	span->is.end = MAX(MAX(end, span->is.end), span->is.start);
+	span->is.duration = span->is.end - span->is.start;
+}
+
+void span_release(struct model *model, struct open_span *span, const struct ftd_record *record)
+{
+	struct ftd_span *is = &span->is;
+
+	span->passes |= record && model->record_passes;
+	is->children = MIN(is->children, is->duration);
+	is->off_cpu = MIN(is->off_cpu, is->duration);
+	if (is->parent) {
+		struct ftd_span *parent = (struct ftd_span *)is->parent;
+
+		parent->children += is->fate == FTD_SPAN_WHOLE ? is->duration : 0;
+		parent->end = MAX(parent->end, is->end); /* it is known to have lasted this long */
+	}
+	if (model->watcher.end && span_is_watched(model, span) &&
+	    (!span->is_echo || model->watcher.hears_echoes))
+		model->watcher.end(model->watcher.context, is, record);
+	if (span->own_name)
+		free(span->own_name);
+	span->link.next = model->spare_spans;
+	model->spare_spans = &span->link;
+}

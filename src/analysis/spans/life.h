@@ -1,0 +1,65 @@
+/* The life of one span: making it, telling the watcher, and taking it back for later use. */
+#pragma once
+
+#include "analysis/spans/model.h"
+
+/* Adds a spare span; false if memory runs out. */
+bool span_reserve(struct model *model);
+
+/* A span of the task that begins now. NULL if memory runs out. */
+HOT_INLINE struct open_span *span_new(struct model *model, enum ftd_span_kind kind,
+                                      const struct traced_task *task)
+{
+	if (UNLIKELY(!model->spare_spans) && !span_reserve(model))
+		return NULL;
+	struct open_span *span = OWNER_OF(model->spare_spans, struct open_span);
+	static const struct open_span blank = { .is = { .name = "", .waker = -1 } };
+
+	model->spare_spans = span->link.next;
+	*span = blank;
+	span->is.kind = kind;
+	span->is.start = model->now;
+	span->is.cpu = task->last_cpu;
+	span->is.pid = task->pid;
+	memcpy(span->is.comm, task->comm, COMM_SIZE);
+	span->era = model->era;
+	span->off_cpu_before = task->off_cpu;
+	span->passes = model->record_passes;
+	return span;
+}
+
+/* Like span_new, for the record's own task, under the name that the record's text gives that. */
+HOT_INLINE struct open_span *span_new_at(const struct cue *cue)
+{
+	struct open_span *span = span_new(cue->model, cue->rule->kind, cue->task);
+
+	if (span && LIKELY(cue->record->comm[0] != UNKNOWN_COMM[0]))
+		memcpy(span->is.comm, cue->record->comm, COMM_SIZE);
+	return span;
+}
+
+HOT_INLINE bool span_is_watched(const struct model *model, const struct open_span *span)
+{
+	return model->watcher.kinds & FTD_SPAN_BIT(span->is.kind) && !model->out_of_memory;
+}
+
+HOT_INLINE void span_begin(struct model *model, struct open_span *span,
+                           const struct ftd_record *record)
+{
+	if (model->watcher.begin && span_is_watched(model, span))
+		model->watcher.begin(model->watcher.context, &span->is, record);
+}
+
+/* Gives it a copy of the name, which goes when it ends. */
+void span_set_name(struct model *model, struct open_span *span, struct span name);
+/* Sets its end and its duration. Time that steps back makes a whole span void. */
+void span_measure(struct open_span *span, enum ftd_span_fate fate, uint64_t end);
+/* Tells the watcher of a span that has been measured, and takes it back. */
+void span_release(struct model *model, struct open_span *span, const struct ftd_record *record);
+
+static inline void span_end(struct model *model, struct open_span *span, enum ftd_span_fate fate,
+                            uint64_t end, const struct ftd_record *record)
+{
+	span_measure(span, fate, end);
+	span_release(model, span, record);
+}

@@ -1,0 +1,169 @@
+/*
+ * What the engine knows at one moment: each CPU, each task, and the spans that they have open. The
+ * engine owns all of it. Others may read it between two records, after spans_settle().
+ *
+ * A CPU is blind from its last record before a loss or damage to its first one after. A task that
+ * is on a CPU depends on that CPU alone. One that is off could be run by any, so it is in doubt
+ * once any CPU has been blind. To make that cheap, the engine counts such moments in an `era`, and
+ * a task is checked only when it is next looked at.
+ */
+#pragma once
+
+#include "analysis/spans.h"
+#include "analysis/spans/roster.h"
+#include "analysis/spans/rules.h"
+#include "text/line.h"
+
+#define UNKNOWN_PRIORITY INT32_MAX
+
+/* The kinds of span that nest with each other in a task. */
+enum stack {
+	STACK_HANDLERS, /* interrupts and timers; on PREEMPT_RT some of them can be preempted */
+	STACK_CALLS,
+	STACK_WORK,
+	STACK_SYSCALL,
+	STACK_RAW_SYSCALL,
+	STACK_MARKERS,
+	STACK_COUNT,
+};
+
+struct open_span {
+	struct ftd_span is;
+	struct link link; /* its key is what the record that ends it must have */
+	uint64_t note, era;
+	uint64_t off_cpu_before; /* its task's total when it began */
+	char *own_name;
+	uint32_t queue;    /* of a wait: the CPU that it waited for longest */
+	uint32_t sectors;  /* of a block request: how many are still to complete */
+	bool passes;       /* one of its records passes the selection's events and filter */
+	bool began_unseen; /* it was under way when it was first seen */
+	bool is_echo;      /* a system call that was both named and raw, and has been told once */
+	bool has_rival;    /* a block request that was issued while another had the same key */
+	bool is_held;      /* and that then completed, though perhaps as the other */
+};
+
+/* A runnable task's place. */
+struct queueing {
+	uint32_t cpu;
+	bool is_certain;    /* sched_waking comes before the choice of CPU */
+	bool is_untraced;   /* the capture has no record of a CPU that it was queued on */
+	bool awaits_wakeup; /* sched_waking began the wait, and its sched_wakeup has not come */
+	uint64_t since, longest;
+};
+
+struct traced_task {
+	struct link link;
+	uint64_t serial; /* unlike its pid, no other task has it */
+	int32_t pid, priority;
+	char comm[COMM_SIZE];
+	struct traced_cpu *cpu; /* NULL while it is off */
+	uint32_t last_cpu;
+	struct open_span *state; /* its run, wait or sleep; NULL if that is not known */
+	struct open_span *stacks[STACK_COUNT]; /* the innermost span of each */
+	uint64_t last_time;                    /* when its spans were last known to be open */
+	uint64_t era, off_cpu;
+	struct queueing queueing;
+	char waker_comm[COMM_SIZE];
+	bool woken_by_interrupt;
+	enum stack awaited_echo; /* of the system call that has just ended; else STACK_COUNT */
+	bool is_dead;
+	/* The last state that it was seen in, even if that is now in doubt. */
+	bool has_last_state;
+	enum ftd_span_kind last_state;
+	uint64_t last_state_since;
+};
+
+struct past_run {
+	uint64_t start, end;
+	int32_t pid, priority;
+	char comm[COMM_SIZE];
+};
+
+#define PAST_RUNS 512
+#define RECENT_RECORDS 8
+
+/* A record, and the lanes of its CPU that have given it. */
+struct recent_record {
+	uint64_t hash, lanes;
+};
+
+struct traced_cpu {
+	uint32_t number;
+	bool has_records;         /* anywhere in the capture */
+	struct traced_task *task; /* NULL if it is not known */
+	/* After sched_switch, the old task makes records until the switch has really happened. */
+	struct traced_task *leaving;
+	struct traced_task idle;
+	int32_t switched_to; /* the pid in the last sched_switch; 0 after a gap */
+	uint32_t lanes, blind_lanes;
+	enum ftd_loss loss; /* its latest */
+	uint64_t last_time;
+	const struct ftd_event *last_event; /* NULL before its first record */
+	struct past_run *runs;              /* a ring, if the watcher asks about waits */
+	uint64_t run_count;
+	struct recent_record recent[RECENT_RECORDS]; /* a ring, if it has several lanes */
+	uint64_t recent_count;
+};
+
+struct model {
+	const struct ftd_capture *capture;
+	struct span_watcher watcher;
+	struct traced_cpu *cpus; /* in order of number */
+	size_t cpu_count;
+	struct roster tasks; /* without the idle ones */
+	struct roster requests, customs;
+	uint64_t era, now, serials;
+	uint32_t blind_lanes;
+	uint32_t begun, ended; /* FTD_SPAN_BIT values: the kinds whose events have appeared */
+	bool record_passes, out_of_memory;
+	struct arena arena;
+	struct link *spare_spans;
+	struct map names, functions, syscalls, printed_values;
+	struct columns columns;
+	struct renderer *renderer;
+	struct text printed;
+};
+
+/* A record, and what the engine has found out about it. */
+struct cue {
+	struct model *model;
+	const struct ftd_record *record;
+	const struct bound_rule *rule;
+	struct traced_cpu *cpu;
+	struct traced_task *task;
+};
+
+HOT_INLINE uint64_t cue_integer(const struct cue *cue, unsigned place)
+{
+	const struct ftd_field *field = cue->rule->fields[place];
+
+	return field ? record_integer(cue->record, field) : 0;
+}
+
+/* Of a record's common_flags. */
+enum {
+	FLAG_IRQS_OFF = 0x01,
+	FLAG_HARD_INTERRUPT = 0x08,
+	FLAG_SOFT_INTERRUPT = 0x10
+};
+
+static inline bool cue_has_flag(const struct cue *cue, unsigned flags)
+{
+	return cue->record->data[COMMON_FLAGS_OFFSET] & flags;
+}
+
+static inline struct span cue_string(const struct cue *cue, unsigned place)
+{
+	return value_string(record_bytes(cue->record, cue->rule->fields[place]));
+}
+
+static inline bool model_has_switches(const struct model *model)
+{
+	return model->begun & FTD_SPAN_BIT(FTD_SPAN_RUN);
+}
+
+/* Whether any CPU has been blind since that era. */
+static inline bool model_doubts(const struct model *model, uint64_t era)
+{
+	return model->blind_lanes || model->era != era;
+}

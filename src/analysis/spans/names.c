@@ -1,0 +1,73 @@
+#include "analysis/spans/names.h"
+
+#include "base/lines.h"
+#include "kernel/syscalls.h"
+
+struct kept_name {
+	uint64_t key;
+	const char *text;
+};
+
+static const char *text_of(struct model *model, const struct kept_name *kept)
+{
+	model->out_of_memory |= !kept || !kept->text;
+	return model->out_of_memory ? "" : kept->text;
+}
+
+const char *model_keep_name(struct model *model, struct span name)
+{
+	for (uint64_t key = span_hash(name);; key++) {
+		struct kept_name *kept = map_add(&model->names, key, sizeof(*kept));
+
+		if (kept && !kept->text)
+			kept->text = arena_copy(&model->arena, name);
+		if (!kept || !kept->text || span_is(name, kept->text))
+			return text_of(model, kept);
+	}
+}
+
+const char *model_function_name(struct model *model, uint64_t address)
+{
+	struct kept_name *kept = map_add(&model->functions, address, sizeof(*kept));
+	struct symbol_match match;
+
+	if (kept && !kept->text)
+		kept->text = symbols_find(&model->capture->facts->symbols, address, &match)
+		                     ? arena_copy(&model->arena, match.name)
+		                     : arena_printf(&model->arena, "0x%jx", (uintmax_t)address);
+	return text_of(model, kept);
+}
+
+const char *model_syscall_name(struct model *model, int64_t number)
+{
+	const struct ftd_machine *machine = &model->capture->machine;
+	struct kept_name *kept = map_add(&model->syscalls, (uint64_t)number, sizeof(*kept));
+
+	if (kept && !kept->text)
+		kept->text = syscall_name(machine->architecture, machine->long_size, number);
+	if (kept && !kept->text)
+		kept->text = arena_printf(&model->arena, "syscall %jd", (intmax_t)number);
+	return text_of(model, kept);
+}
+
+struct span model_print_field(struct model *model, const struct ftd_record *record,
+                              const struct ftd_field *field)
+{
+	text_clear(&model->printed);
+	render_field_as_printed(model->renderer, record, field, &model->printed);
+	return (struct span){ model->printed.start, text_size(&model->printed) };
+}
+
+const char *model_printed_name(struct model *model, const struct ftd_record *record,
+                               const struct ftd_field *field)
+{
+	if (field->kind == FTD_FIELD_STRING)
+		return model_keep_name(model, value_string(record_bytes(record, field)));
+	struct kept_name *kept =
+		map_add(&model->printed_values,
+	                scatter(record_integer(record, field)) + record->event->id, sizeof(*kept));
+
+	if (kept && !kept->text)
+		kept->text = model_keep_name(model, model_print_field(model, record, field));
+	return text_of(model, kept);
+}

@@ -1,0 +1,16 @@
+/* The names of spans. The model keeps one copy of each for as long as it lives. */
+#pragma once
+
+#include "analysis/spans/model.h"
+
+/* If memory runs out, these say so in the model and return "". */
+const char *model_keep_name(struct model *model, struct span name);
+const char *model_function_name(struct model *model, uint64_t address);
+const char *model_syscall_name(struct model *model, int64_t number);
+/* A field as it prints. It is for fields that have few values, each of which names one thing. */
+const char *model_printed_name(struct model *model, const struct ftd_record *record,
+                               const struct ftd_field *field);
+
+/* Any field as it prints. This text lasts only until the next call. */
+struct span model_print_field(struct model *model, const struct ftd_record *record,
+                              const struct ftd_field *field);

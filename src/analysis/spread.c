@@ -1,0 +1,114 @@
+#include "analysis/spread.h"
+
+#include "base/list.h"
+
+#define MAX_EXACT 512
+#define BUCKET_BITS 6
+#define BUCKETS (1U << BUCKET_BITS)
+#define OCTAVES (64 - BUCKET_BITS + 1) /* the first holds the values below BUCKETS */
+
+static bool count_in_bucket(uint64_t **octaves, uint64_t value)
+{
+	unsigned octave = value < BUCKETS ? 0 : 64 - BUCKET_BITS - (unsigned)__builtin_clzll(value);
+
+	if (!octaves[octave] && !(octaves[octave] = calloc(BUCKETS, sizeof(uint64_t))))
+		return false;
+	octaves[octave][(octave ? value >> (octave - 1) : value) % BUCKETS]++;
+	return true;
+}
+
+static uint64_t middle_of_bucket(unsigned octave, uint64_t bucket)
+{
+	return octave ? ((BUCKETS + bucket) << (octave - 1)) + (1ULL << (octave - 1)) / 2 : bucket;
+}
+
+static void free_octaves(uint64_t **octaves)
+{
+	for (size_t i = 0; octaves && i < OCTAVES; i++)
+		free(octaves[i]);
+	free(octaves);
+}
+
+static bool move_to_buckets(struct spread *spread, uint64_t value)
+{
+	uint64_t **octaves = calloc(OCTAVES, sizeof(*octaves));
+	bool ok = octaves && count_in_bucket(octaves, value);
+
+	for (size_t i = 0; ok && i < MAX_EXACT; i++)
+		ok = count_in_bucket(octaves, spread->values[i]);
+	if (!ok) {
+		free_octaves(octaves);
+		return false;
+	}
+	free(spread->values);
+	spread->octaves = octaves;
+	return true;
+}
+
+/* The first two values are the least and the most, so need no other place. */
+static bool keep_value(struct spread *spread, uint64_t value)
+{
+	size_t count = (size_t)spread->count;
+
+	if (count < 2)
+		return true;
+	if (!(count & (count - 1))) {
+		uint64_t *values = reallocarray(spread->values, 2 * count, sizeof(*values));
+
+		if (!values)
+			return false;
+		spread->values = values;
+	}
+	if (count == 2) {
+		spread->values[0] = spread->least;
+		spread->values[1] = spread->most;
+	}
+	spread->values[count] = value;
+	return true;
+}
+
+bool spread_add(struct spread *spread, uint64_t value)
+{
+	if (!(spread->count > MAX_EXACT    ? count_in_bucket(spread->octaves, value)
+	      : spread->count == MAX_EXACT ? move_to_buckets(spread, value)
+	                                   : keep_value(spread, value)))
+		return false;
+	spread->least = spread->count++ ? MIN(spread->least, value) : value;
+	spread->most = MAX(spread->most, value);
+	spread->total += MIN(value, UINT64_MAX - spread->total);
+	return true;
+}
+
+static int compare_values(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+uint64_t spread_percentile(struct spread *spread, unsigned percent)
+{
+	uint64_t rank = (spread->count * percent + 99) / 100, seen = 0;
+
+	if (rank <= 1 || rank == spread->count)
+		return rank <= 1 ? spread->least : spread->most;
+	if (spread->count <= MAX_EXACT) {
+		qsort(spread->values, (size_t)spread->count, sizeof(uint64_t), compare_values);
+		return spread->values[rank - 1];
+	}
+	for (unsigned octave = 0; octave < OCTAVES; octave++) {
+		for (unsigned bucket = 0; spread->octaves[octave] && bucket < BUCKETS; bucket++) {
+			seen += spread->octaves[octave][bucket];
+			if (seen >= rank)
+				return MIN(MAX(middle_of_bucket(octave, bucket), spread->least),
+				           spread->most);
+		}
+	}
+	return spread->most;
+}
+
+void spread_free(struct spread *spread)
+{
+	if (spread->count > MAX_EXACT)
+		free_octaves(spread->octaves);
+	else
+		free(spread->values);
+}

@@ -1,0 +1,280 @@
+#include "output/answers/latency_text.h"
+
+#include <stdio.h>
+
+#include "kernel/syscalls.h"
+#include "output/answers/table.h"
+
+#define GROUPS_ON_SCREEN 5
+#define FAILURES_ON_SCREEN 4
+#define BARS_ON_SCREEN 5
+#define BAR_WIDTH 44
+#define NOTE_SIZE 1024
+
+struct figure figure_error(int number)
+{
+	const char *name = errno_name(number);
+	struct figure figure;
+
+	if (name)
+		snprintf(figure.text, sizeof(figure.text), "%s", name);
+	else
+		snprintf(figure.text, sizeof(figure.text), "errno %d", number);
+	return figure;
+}
+
+static struct figure length(const struct printout *printout, uint64_t duration)
+{
+	return figure_duration(printout->job->capture, duration);
+}
+
+static void add_spread(struct table *table, const struct printout *printout, struct spread *spread)
+{
+	const uint64_t figures[] = { spread->total, spread_percentile(spread, 50),
+		                     spread_percentile(spread, 99), spread->most };
+	bool is_ns = printout->job->capture->facts->clock_is_ns;
+
+	table_figure(table, figure_count(spread->count));
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
+		if (!spread->count)
+			table_add(table, span_of("-"));
+		else
+			table_figure(table, is_ns ? length(printout, figures[i])
+			                          : figure_count(figures[i]));
+	}
+}
+
+static void print_groups(struct printout *printout, struct latency *latency)
+{
+	const char *const headings[] = {
+		latency->kind->group, ">count", ">total", ">median", ">p99", ">max", ">failed"
+	};
+	CLEANUP(table_free)
+	struct table table = { .headings = headings, .columns = latency->failed ? 7 : 6 };
+	struct latency_group *groups = latency->groups.items;
+	size_t rows = printout_rows(printout, latency->groups.count,
+	                            GROUPS_ON_SCREEN - (latency->failed != 0));
+
+	table_mark_worst(&table);
+	for (size_t i = 0; i < rows; i++) {
+		table_add(&table, span_of(groups[i].name));
+		add_spread(&table, printout, &groups[i].spread);
+		if (latency->failed)
+			table_printf(&table, "%s",
+			             groups[i].failed ? figure_count(groups[i].failed).text : "-");
+	}
+	table_print(&table, printout);
+	table_print_rest(printout, latency->groups.count - rows, latency->kind->groups);
+}
+
+static void print_failures(struct printout *printout, const struct latency *latency)
+{
+	const struct failure *failures = latency->failures.items;
+	size_t rows = printout_rows(printout, latency->failures.count, FAILURES_ON_SCREEN);
+	CLEANUP(text_free) struct text list = { 0 };
+
+	if (!text_init(&list, (rows + 1) * 128)) {
+		printout_no_memory(printout);
+		return;
+	}
+	for (size_t i = 0; i < rows; i++)
+		text_printf(&list, "%s%.48s %s x%s", i ? ", " : "", failures[i].group,
+		            figure_error(failures[i].number).text,
+		            figure_count(failures[i].count).text);
+	if (rows < latency->failures.count)
+		text_printf(&list, ", and %zu more", latency->failures.count - rows);
+	printout_paragraph(printout, 2, "%s failed: %.*s", figure_count(latency->failed).text,
+	                   (int)text_size(&list), list.start);
+}
+
+/* "100 us", not "100.00 us". */
+static struct figure figure_bound(const struct printout *printout, size_t bin)
+{
+	struct figure figure = length(printout, latency_bound(bin));
+	char *point = strchr(figure.text, '.'), *unit = strchr(figure.text, ' ');
+
+	if (point && unit)
+		memmove(point, unit, strlen(unit) + 1);
+	return figure;
+}
+
+static uint64_t sum_bins(const struct latency *latency, size_t first, size_t last)
+{
+	uint64_t sum = 0;
+
+	for (size_t bin = first; bin <= last; bin++)
+		sum += latency->bins[bin];
+	return sum;
+}
+
+/* A wide spread gets a bar for each power of ten, and the shortest share the first bar. */
+static void print_histogram(struct printout *printout, const struct latency *latency)
+{
+	size_t first = 0, last = LATENCY_BINS - 2, ends[BARS_ON_SCREEN], bars = 0;
+	uint64_t counts[BARS_ON_SCREEN], most = 1;
+
+	while (first < last && !latency->bins[first])
+		first++;
+	while (last > first && !latency->bins[last])
+		last--;
+	size_t step = last - first < BARS_ON_SCREEN ? 1 : 3;
+
+	for (size_t end = (last + step - 1) / step * step; bars < BARS_ON_SCREEN; end -= step) {
+		bool is_first = end < first + step || bars == BARS_ON_SCREEN - 1;
+
+		ends[bars] = end;
+		counts[bars] = sum_bins(latency, is_first ? 0 : end - step + 1, end);
+		most = MAX(most, counts[bars]);
+		bars++;
+		if (is_first)
+			break;
+	}
+	int label_width = 0, count_width = (int)strlen(figure_count(most).text);
+
+	for (size_t i = 0; i < bars; i++)
+		label_width = MAX(label_width, (int)strlen(figure_bound(printout, ends[i]).text));
+	while (bars--) {
+		size_t width = (size_t)((double)counts[bars] / (double)most * (BAR_WIDTH - 1)) + 1;
+
+		text_printf(&printout->text, "  under %*s  %*s%s", label_width,
+		            figure_bound(printout, ends[bars]).text, count_width,
+		            figure_count(counts[bars]).text, counts[bars] ? "  " : "");
+		text_fill(&printout->text, '#', counts[bars] ? width : 0);
+		text_putc(&printout->text, '\n');
+	}
+}
+
+static void describe_case(const struct printout *printout, const struct latency_case *worst,
+                          struct text *out)
+{
+	const struct ftd_span *span = &worst->span;
+	const struct holder *holder = &worst->holder;
+
+	text_printf(out, "%.200s", span->name);
+	if (span->kind >= FTD_SPAN_SYSCALL)
+		text_printf(out, "%s%.15s-%d", *span->name ? " in " : "in ", span->comm, span->pid);
+	text_printf(out, " on CPU %u", span->cpu);
+	if (worst->error)
+		text_printf(out, ", failed with %s", figure_error(worst->error).text);
+	if (!worst->has_holder)
+		return;
+	if (holder->pid)
+		text_printf(out, ", behind %.15s-%d", holder->comm, holder->pid);
+	else
+		text_printf(out, ", with %s idle", holder->cpu == span->cpu ? "it" : "its queue");
+	if (holder->cpu != span->cpu)
+		text_printf(out, " on CPU %u", holder->cpu);
+	text_printf(out, " for %s", length(printout, holder->time).text);
+}
+
+static void print_worst(struct printout *printout, const struct latency *latency)
+{
+	CLEANUP(text_free) struct text words = { 0 };
+	int width = 0;
+
+	if (!text_init(&words, NOTE_SIZE)) {
+		printout_no_memory(printout);
+		return;
+	}
+	for (size_t i = 0; i < latency->worst.count; i++)
+		width = MAX(
+			width,
+			(int)strlen(length(printout, latency->worst.items[i].span.duration).text));
+	for (size_t i = 0; i < latency->worst.count; i++) {
+		const struct latency_case *worst = &latency->worst.items[i];
+
+		text_clear(&words);
+		describe_case(printout, worst, &words);
+		if (!i)
+			printout_color(printout, COLOR_WORST);
+		printout_paragraph(printout, (size_t)width + 2, "%*s  %.*s", width,
+		                   length(printout, worst->span.duration).text,
+		                   (int)text_size(&words), words.start);
+		if (!i)
+			printout_color(printout, COLOR_NONE);
+		printout_paragraph(printout, (size_t)width + 2, "%*s  --since %s --until %s", width,
+		                   "", printout_time(printout, worst->span.start).text,
+		                   printout_time(printout, worst->span.end).text);
+	}
+}
+
+static void print_unmeasured(struct printout *printout, const struct latency *latency)
+{
+	static const char *const reasons[] = {
+		[FTD_SPAN_OPEN] = "still open",
+		[FTD_SPAN_VOID] = "void through a loss or damage",
+		[FTD_SPAN_NO_BEGIN] = "with no beginning",
+		[FTD_SPAN_NO_END] = "with no end",
+		[FTD_SPAN_EXITED] = "ended by their task's exit",
+	};
+	CLEANUP(text_free) struct text list = { 0 };
+
+	if (!text_init(&list, NOTE_SIZE)) {
+		printout_no_memory(printout);
+		return;
+	}
+	for (size_t fate = FTD_SPAN_OPEN; fate < ARRAY_SIZE(reasons); fate++) {
+		if (!latency->fates[fate])
+			continue;
+		text_printf(&list, "%s%s %s", text_size(&list) ? ", " : "",
+		            figure_count(latency->fates[fate]).text, reasons[fate]);
+		if (fate == FTD_SPAN_OPEN)
+			text_printf(&list, " (for up to %s)",
+			            length(printout, latency->longest_open).text);
+	}
+	if (!text_size(&list))
+		return;
+	printout_color(printout, COLOR_NOTE);
+	printout_paragraph(printout, 2, "Not measured: %.*s.", (int)text_size(&list), list.start);
+	printout_color(printout, COLOR_NONE);
+}
+
+void print_latency(struct printout *printout, struct latency *latency, const char *title)
+{
+	struct spread *all = &latency->all;
+
+	if (!all->count) {
+		printout_paragraph(printout, 2, "%s: none could be measured.", title);
+	} else {
+		printout_paragraph(printout, 2, "%s: %s measured; median %s, p99 %s, max %s", title,
+		                   figure_count(all->count).text,
+		                   length(printout, spread_percentile(all, 50)).text,
+		                   length(printout, spread_percentile(all, 99)).text,
+		                   length(printout, all->most).text);
+		text_putc(&printout->text, '\n');
+		print_groups(printout, latency);
+		if (latency->failed)
+			print_failures(printout, latency);
+		text_putc(&printout->text, '\n');
+		print_histogram(printout, latency);
+		text_putc(&printout->text, '\n');
+		print_worst(printout, latency);
+	}
+	print_unmeasured(printout, latency);
+}
+
+void print_latency_overview(struct printout *printout, struct latency **latencies, size_t count)
+{
+	static const char *const headings[] = { "kind", ">count", ">total", ">median",
+		                                ">p99", ">max",   "worst" };
+	CLEANUP(table_free)
+	struct table table = { .headings = headings, .columns = ARRAY_SIZE(headings) };
+	uint64_t voided = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct latency *latency = latencies[i];
+
+		table_add(&table, span_of(latency->kind->name));
+		add_spread(&table, printout, &latency->all);
+		table_add(&table,
+		          span_of(latency->worst.count ? latency->worst.items->span.name : ""));
+		voided |= latency->fates[FTD_SPAN_VOID];
+	}
+	table_print(&table, printout);
+	if (!printout->job->capture->facts->clock_is_ns)
+		printout_paragraph(printout, 0, "Durations are counts of the clock.");
+	if (voided)
+		printout_paragraph(
+			printout, 0,
+			"Spans that cross a loss or damage are left out; each kind's own answer counts them.");
+}
