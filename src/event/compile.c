@@ -1,6 +1,5 @@
 #include "base/lines.h"
 #include "event/expr/parser.h"
-#include "event/printf/pointer.h"
 #include "event/program.h"
 
 /* Bounds the text that is parsed again while looking for the end of a format string. */

@@ -1,5 +1,7 @@
 #include "event/field.h"
 
+#include <stdio.h>
+
 #include "base/lines.h"
 #include "event/declarations.h"
 
@@ -22,6 +24,15 @@ const struct ftd_field *layout_find_declared(const struct layout *layout, struct
 			return field;
 	}
 	return layout_find(layout, name);
+}
+
+const struct ftd_field *layout_user_data(const struct layout *layout,
+                                         const struct ftd_field *argument)
+{
+	char name[128];
+
+	snprintf(name, sizeof(name), "__%s_val", argument->name);
+	return layout_find(layout, span_of(name));
 }
 
 bool layout_locators_fit(const struct layout *layout, const uint8_t *record, uint32_t least,

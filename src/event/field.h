@@ -69,6 +69,9 @@ const struct ftd_field *layout_find(const struct layout *layout, struct span nam
 /* The field that a print fmt means: `REC->name` and `__get_str(name)` can be two. */
 const struct ftd_field *layout_find_declared(const struct layout *layout, struct span name,
                                              bool dynamic);
+/* The field that holds what a system call's argument pointed to; NULL if there is none. */
+const struct ftd_field *layout_user_data(const struct layout *layout,
+                                         const struct ftd_field *argument);
 /* Whether all dynamic data lies in the record, from the offset `least` on. */
 bool layout_locators_fit(const struct layout *layout, const uint8_t *record, uint32_t least,
                          uint32_t size);

@@ -18,48 +18,29 @@ enum {
 	BH_OFF = 0x80,
 };
 
-/* With no version, the tracers that a kernel has tell roughly how old it is. */
-static uint32_t layout_version(const struct ftd_capture *capture)
-{
-	const struct catalog *catalog = capture->catalog;
-
-	if (capture->facts->machine.version)
-		return capture->facts->machine.version;
-	if (catalog_find(catalog, "ftrace", "context_switch") &&
-	    !catalog_find(catalog, "ftrace", "osnoise"))
-		return catalog_find(catalog, "ftrace", "raw_data") ? LINUX(5, 10, 0)
-		                                                   : LINUX(4, 9, 0);
-	return UINT32_MAX;
-}
-
-/* The pid's column grew in 5.9, and in the stable kernels of the day. */
-static bool has_wide_pids(uint32_t version)
-{
-	return version >= LINUX(5, 8, 13) ||
-	       (version >= LINUX(5, 4, 69) && version < LINUX(5, 5, 0)) ||
-	       (version >= LINUX(4, 19, 150) && version < LINUX(4, 20, 0));
-}
-
 /* The bit that stands for lazy rescheduling; 0 if the kernel has none. */
-static unsigned find_lazy_bit(const struct columns *columns, uint32_t version)
+static unsigned find_lazy_bit(const struct columns *columns, const struct machine *machine)
 {
-	bool is_rt_release = strstr(columns->capture->facts->release, "rt");
-
-	if (columns->is_realtime)
-		return columns->has_bh_off ? PREEMPT_RESCHED : BH_OFF;
-	return version >= (is_rt_release ? LINUX(6, 6, 0) : LINUX(6, 13, 0)) ? NO_SUPPORT : 0;
+	if (!columns->is_realtime)
+		return kernel_has(machine, QUIRK_LAZY_RESCHED_FLAG) ? NO_SUPPORT : 0;
+	if (columns->has_bh_off || !kernel_has(machine, QUIRK_PREEMPT_RESCHED_FLAG))
+		return PREEMPT_RESCHED;
+	return kernel_has(machine, QUIRK_NMI_FLAG) ? BH_OFF : NMI;
 }
 
 /* trace_print_lat_fmt(). PREEMPT_RT before 6.6 gives lazy rescheduling a column of its own. */
-static void spell_flags(struct columns *columns, uint32_t version, unsigned bits, char *letters)
+static void spell_flags(const struct columns *columns, const struct machine *machine, unsigned bits,
+                        char *letters)
 {
-	unsigned lazy_bit = find_lazy_bit(columns, version);
+	unsigned lazy_bit = find_lazy_bit(columns, machine);
 	bool lazy = bits & lazy_bit;
 
 	bits &= ~lazy_bit;
 	unsigned irqs = (bits & IRQS_OFF) | (columns->has_bh_off && bits & BH_OFF ? 2 : 0);
 	unsigned resched = (bits & NEED_RESCHED ? 1U : 0) | (bits & PREEMPT_RESCHED ? 2U : 0);
 
+	if (resched && !kernel_has(machine, QUIRK_PREEMPT_RESCHED_FLAG))
+		resched = 3;
 	*letters++ = (char)(irqs || !(bits & NO_SUPPORT) ? ".dbD"[irqs] : 'X');
 	*letters++ = ".npNlbLB"[resched | (lazy && !columns->is_realtime ? 4 : 0)];
 	if (columns->is_realtime)
@@ -79,29 +60,37 @@ static bool set_time_base(struct columns *columns, struct ftd_error *error)
 	       find_origin(columns->capture, &columns->origin, error);
 }
 
+/* -1 unless several instances are merged. */
+static int find_instance_width(const struct ftd_capture *capture)
+{
+	int width = -1;
+
+	for (size_t i = 0; i < cpu_count(capture) && cpu_at(capture, i)->about.instance; i++)
+		width = MAX(width, (int)strlen(cpu_at(capture, i)->about.instance));
+	return width;
+}
+
 bool columns_init(struct columns *columns, const struct ftd_capture *capture, unsigned flags,
                   struct ftd_error *error)
 {
-	uint32_t version = layout_version(capture);
+	const struct machine *machine = &capture->facts->machine;
+	const struct ftd_event *any_event = &capture->catalog->events[0];
 
 	if (flags & (FTD_TEXT_NS | FTD_TEXT_RELATIVE | FTD_TEXT_WALL_CLOCK))
 		flags |= FTD_TEXT_GRAPH_COLUMNS;
 	*columns = (struct columns){
 		.capture = capture,
 		.flags = flags,
-		.pid_width = has_wide_pids(version) ? 7 : 5,
+		.pid_width = kernel_has(machine, QUIRK_WIDE_PIDS) ? 7 : 5,
 		.cpu_width = (int)decimal_length(MAX(capture->contents.possible_cpus, 1) - 1),
-		.has_migrate_disable = version >= LINUX(5, 14, 0),
-		.has_bh_off = version >= LINUX(5, 17, 0),
-		.is_realtime =
-			event_mentions(&capture->catalog->events[0], "common_preempt_lazy_count;"),
+		.has_migrate_disable = kernel_has(machine, QUIRK_MIGRATE_DISABLE_COLUMN),
+		.has_bh_off = kernel_has(machine, QUIRK_BH_OFF_FLAG),
+		.instance_width = find_instance_width(capture),
+		.is_realtime = event_mentions(any_event, "common_preempt_lazy_count;") ||
+		               event_mentions(any_event, "common_migrate_disable;"),
 	};
-	/* Red Hat's 5.14 has the newer columns, and Linus's 5.14 has not. */
-	if (version / 1000 == LINUX(5, 14, 0) / 1000)
-		columns->has_migrate_disable = columns->has_bh_off =
-			strstr(capture->facts->release, ".el");
 	for (unsigned bits = 0; bits < ARRAY_SIZE(columns->flag_letters); bits++)
-		spell_flags(columns, version, bits, columns->flag_letters[bits]);
+		spell_flags(columns, machine, bits, columns->flag_letters[bits]);
 	return set_time_base(columns, error);
 }
 
@@ -116,11 +105,20 @@ void remember_task(struct task_text *slot, const struct ftd_record *record, cons
 	memcpy(slot->text, start, slot->size);
 }
 
+void print_instance_name(const struct columns *columns, const struct ftd_record *record,
+                         struct text *out)
+{
+	const char *name = cpu_at(columns->capture, record->lane)->about.instance;
+
+	text_printf(out, "%*s%s", columns->instance_width, name, *name ? ": " : "  ");
+}
+
 static void print_task(const struct columns *columns, const struct ftd_record *record,
                        struct text *out)
 {
 	const struct task *task = facts_task(columns->capture->facts, record->pid);
 
+	print_instance(columns, record, out);
 	text_printf(out, "%16s-%-*d ", record->comm, columns->pid_width, record->pid);
 	if (columns->flags & FTD_TEXT_TGID && task && task->tgid)
 		text_printf(out, "(%*d) ", columns->pid_width, task->tgid);
@@ -187,9 +185,20 @@ HOT_INLINE char *put_count(char *at, unsigned count)
 }
 
 /* A counter that only PREEMPT_RT's records have. */
-HOT_INLINE unsigned realtime_count(const struct ftd_record *record, const struct ftd_field *field)
+HOT_INLINE unsigned realtime_count(const struct ftd_record *record,
+                                   const struct integer_place *place)
 {
-	return field ? (uint8_t)record_integer(record, field) : 0;
+	return place->offset ? (uint16_t)load_integer(place, record->data) : 0;
+}
+
+/* A hypervisor's record has no task and no flags; this is trace_remote.c's layout. */
+static void print_bare_columns(const struct columns *columns, struct column_cache *cache,
+                               const struct ftd_record *record, struct text *out)
+{
+	print_instance(columns, record, out);
+	text_printf(out, "[%03u]\t", record->cpu);
+	print_time(columns, cache, record->time, !columns->capture->facts->clock_is_ns, out);
+	text_puts(out, ": ");
 }
 
 void print_columns(const struct columns *columns, struct column_cache *cache,
@@ -197,19 +206,23 @@ void print_columns(const struct columns *columns, struct column_cache *cache,
 {
 	unsigned preempt = record->data[COMMON_PREEMPT_OFFSET];
 
+	if (UNLIKELY(!style->has_task)) {
+		print_bare_columns(columns, cache, record, out);
+		return;
+	}
 	print_task_cached(columns, cache->tasks, record, print_task, out);
 	char *at = out->at;
 
-	if (!(columns->flags & FTD_TEXT_NO_FLAGS)) {
+	if (!(columns->flags & FTD_TEXT_NO_FLAGS) && style->has_flags) {
 		memcpy(at, columns->flag_letters[record->data[COMMON_FLAGS_OFFSET]], 4);
 		at = put_count(at + 3 + columns->is_realtime,
 		               columns->has_migrate_disable ? preempt & 15 : preempt);
 		if (columns->is_realtime)
-			at = put_count(at, realtime_count(record, style->lazy_count));
+			at = put_count(at, realtime_count(record, &style->lazy_count));
 		if (columns->has_migrate_disable)
 			at = put_count(at, preempt >> 4);
 		else if (columns->is_realtime)
-			at = put_count(at, realtime_count(record, style->migrate_count));
+			at = put_count(at, realtime_count(record, &style->migrate_count));
 	}
 	*at = ' ';
 	text_commit(out, at + 1);

@@ -1,4 +1,9 @@
-/* The columns before each record: task, pid, CPU, flags and time, and the legend above them. */
+/*
+ * The columns before each record: task, pid, CPU, flags and time, and the legend above them.
+ *
+ * A job fills in one struct columns, which borrows the capture, and its threads share that. Each
+ * thread has a cache of its own, in its renderer.
+ */
 #pragma once
 
 #include "base/digits.h"
@@ -13,6 +18,7 @@ struct columns {
 	unsigned flags;  /* ftd_text_flag values */
 	uint64_t origin; /* of relative times */
 	int pid_width, cpu_width;
+	int instance_width; /* of the longest name; -1 unless several instances are merged */
 	bool has_migrate_disable, is_realtime, has_bh_off;
 	char flag_letters[256][4]; /* for each value of common_flags */
 };
@@ -21,9 +27,26 @@ bool columns_init(struct columns *columns, const struct ftd_capture *capture, un
                   struct ftd_error *error);
 void print_legend(const struct columns *columns, struct text *out);
 
+void print_instance_name(const struct columns *columns, const struct ftd_record *record,
+                         struct text *out);
+
+/* Where instances are merged, a line starts with the name of its own, as in trace-cmd report. */
+HOT_INLINE void print_instance(const struct columns *columns, const struct ftd_record *record,
+                               struct text *out)
+{
+	if (UNLIKELY(columns->instance_width >= 0))
+		print_instance_name(columns, record, out);
+}
+
+/* How many characters that takes. */
+static inline int instance_indent(const struct columns *columns)
+{
+	return columns->instance_width < 0 ? 0 : columns->instance_width + 2;
+}
+
 #define TASK_CACHE_BITS 10
 
-/* A piece of text that is made once for each task on each CPU. */
+/* A piece of text that is made once for each task in each lane. */
 struct task_text {
 	char comm[COMM_SIZE];
 	uint64_t key; /* from task_key(); never 0 */
@@ -33,7 +56,7 @@ struct task_text {
 
 HOT_INLINE uint64_t task_key(const struct ftd_record *record)
 {
-	return (uint64_t)(uint32_t)record->pid << 32 | (record->cpu + 1U);
+	return (uint64_t)(uint32_t)record->pid << 32 | (record->lane + 1U);
 }
 
 /* What one thread remembers from line to line. A zeroed one is ready. */

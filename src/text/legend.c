@@ -34,24 +34,25 @@ void print_legend(const struct columns *columns, struct text *out)
 	bool tgid = columns->flags & FTD_TEXT_TGID;
 	const char *names[MAX_FLAGS];
 	int count = list_flags(columns, names), reach = MAX(count, 5);
+	int indent = instance_indent(columns);
 	/* What the pid and the tgid take beyond a pid of five digits. */
 	int extra = columns->pid_width - 5 + (tgid ? columns->pid_width + 3 : 0);
 	const char *title = tgid ? "     TGID" : "", *mark = tgid ? "       |" : "";
 
 	if (columns->flags & FTD_TEXT_NO_FLAGS) {
-		text_printf(out, "#           TASK-PID  %-*s CPU#     TIMESTAMP  %s\n", extra,
-		            title, body_title(columns));
-		text_printf(out, "#              | |    %-*s   |         |         |\n", extra,
-		            mark);
+		text_printf(out, "#%*s           TASK-PID  %-*s CPU#     TIMESTAMP  %s\n", indent,
+		            "", extra, title, body_title(columns));
+		text_printf(out, "#%*s              | |    %-*s   |         |         |\n", indent,
+		            "", extra, mark);
 		return;
 	}
-	text_printf(out, "#%*s  _%.*s=> %s\n", 28 + extra, "", reach, dashes, names[0]);
+	text_printf(out, "#%*s  _%.*s=> %s\n", 28 + indent + extra, "", reach, dashes, names[0]);
 	for (int i = 1; i < count; i++)
-		text_printf(out, "#%*s%.*s / _%.*s=> %s\n", 28 + extra, "", i - 1, bars, reach - i,
-		            dashes, names[i]);
-	text_printf(out, "#%*s%.*s /     delay\n", 28 + extra, "", count - 1, bars);
-	text_printf(out, "#           TASK-PID  %-*s CPU#  %-5.*s  TIMESTAMP  %s\n", extra, title,
-	            count, bars, body_title(columns));
-	text_printf(out, "#              | |    %-*s   |   %-*.*s     |         |\n", extra, mark,
-	            columns->is_realtime ? 8 : 5, count, bars);
+		text_printf(out, "#%*s%.*s / _%.*s=> %s\n", 28 + indent + extra, "", i - 1, bars,
+		            reach - i, dashes, names[i]);
+	text_printf(out, "#%*s%.*s /     delay\n", 28 + indent + extra, "", count - 1, bars);
+	text_printf(out, "#%*s           TASK-PID  %-*s CPU#  %-5.*s  TIMESTAMP  %s\n", indent, "",
+	            extra, title, count, bars, body_title(columns));
+	text_printf(out, "#%*s              | |    %-*s   |   %-*.*s     |         |\n", indent, "",
+	            extra, mark, columns->is_realtime ? 8 : 5, count, bars);
 }

@@ -44,6 +44,9 @@ void render_body(struct renderer *renderer, const struct ftd_record *record,
 		render_program(renderer, style->line, record, out);
 		if (UNLIKELY(style->repeats))
 			finish_repeats(renderer, record, out);
+		/* The kernel lets a message without a newline run into the next record. */
+		if (UNLIKELY(out->at == start || out->at[-1] != '\n'))
+			text_putc(out, '\n');
 		if (LIKELY(!out->overflowed))
 			return;
 		out->at = start;

@@ -1,4 +1,7 @@
-/* A record as a line of text, and as typed fields. Each thread has a renderer of its own. */
+/*
+ * A record as a line of text, and its fields by themselves. Each thread has a renderer of its own,
+ * which borrows the columns: whoever made it frees it before them.
+ */
 #pragma once
 
 #include "text/columns.h"
@@ -20,9 +23,15 @@ static inline void renderer_cleanup(struct renderer **renderer)
 	renderer_free(*renderer);
 }
 
+/* From now on, the symbols, strings and types that it looks up are noted in `usage`. */
+static inline void renderer_note_usage(struct renderer *renderer, struct usage *usage)
+{
+	renderer->evaluator.printer.usage = usage;
+}
+
 /* Any kind of record, with its columns. */
 void render_line(struct renderer *renderer, const struct ftd_record *record, struct text *out);
-/* What follows an event's columns. */
+/* What follows an event's columns. It always ends in a newline. */
 void render_body(struct renderer *renderer, const struct ftd_record *record,
                  const struct style *style, struct text *out);
 

@@ -74,7 +74,11 @@ const struct node *build_size_of(struct builder *builder, struct type type)
 	const char *what = build_check(builder, arena_printf(builder->arena, "sizeof(%.*s)",
 	                                                     (int)type.name.size,
 	                                                     type.name.size ? type.name.data : ""));
+	uint64_t size;
 
+	/* A crash dump states the size of struct page, with or without BTF. */
+	if (facts_variable(builder->facts, span_of(what), &size))
+		return build_number(builder, size_type, size);
 	return build_cast(builder, build_unknown(builder, span_of(what)), size_type);
 }
 
@@ -113,6 +117,19 @@ const struct node *build_field(struct builder *builder, const struct ftd_field *
 		node.type = array_of(builder, node.type, field_is_dynamic(field) ? 0 : field->size);
 	}
 	return build_node(builder, node);
+}
+
+const struct node *build_record(struct builder *builder)
+{
+	return build_node(builder, (struct node){ .op = OP_RECORD, .type = string_type(builder) });
+}
+
+const struct node *build_locator(struct builder *builder, const struct ftd_field *field)
+{
+	return build_node(builder, (struct node){ .op = OP_FIELD,
+	                                          .type = integer_type(4, false),
+	                                          .a = build_record(builder),
+	                                          .place = field->place });
 }
 
 static const struct node *retype(struct builder *builder, const struct node *node, struct type type)

@@ -65,6 +65,9 @@ const struct node *build_call(struct builder *builder, struct span name,
 
 /* Fields, memory and the types in BTF; in access.c. */
 const struct node *build_field(struct builder *builder, const struct ftd_field *field);
+/* The address of the whole record, and the word that says where a dynamic field's data lies. */
+const struct node *build_record(struct builder *builder);
+const struct node *build_locator(struct builder *builder, const struct ftd_field *field);
 const struct node *build_dereference(struct builder *builder, const struct node *address);
 const struct node *build_address(struct builder *builder, const struct node *node);
 const struct node *build_member(struct builder *builder, const struct node *node, struct span name);
@@ -73,3 +76,10 @@ const struct node *build_size_of(struct builder *builder, struct type type);
 const struct node *build_enumerator(struct builder *builder, struct span name);
 /* Fills in a named type from the event's own fields or from BTF, if they know it. */
 struct type complete_type(struct builder *builder, struct type type);
+
+/* Bare names; in names.c. Each is NULL if the capture does not know the name. */
+
+/* A constant, an enumerator or a variable. */
+const struct node *build_known_name(struct builder *builder, struct span name);
+/* An address from kallsyms, which takes a search through all of it. */
+const struct node *build_symbol(struct builder *builder, struct span name, bool address_is_taken);

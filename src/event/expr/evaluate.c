@@ -282,8 +282,12 @@ struct value evaluate_tree(struct evaluator *evaluator, const struct node *node)
 		return evaluate_symbolic(evaluator, node);
 	case OP_CALL:
 		return evaluate_call(evaluator, node);
+	case OP_RECORD:
+		return bytes_value(evaluator->record, evaluator->size);
 	case OP_CONTEXT:
 		return evaluator->context[node->index];
+	case OP_TEST:
+		return node->test->run(node->test, evaluator);
 	default:
 		if (node->op >= OP_ADD && node->op <= OP_LESS_EQUAL)
 			return binary(evaluator, node);
@@ -295,12 +299,14 @@ bool evaluator_init(struct evaluator *evaluator, struct facts *facts)
 {
 	*evaluator = (struct evaluator){ .printer.facts = facts };
 	return text_init(&evaluator->scratch, SCRATCH_SIZE) &&
+	       text_init(&evaluator->shown, SHOWN_SIZE) &&
 	       text_init(&evaluator->memo_texts, MEMO_TEXTS_SIZE);
 }
 
 void evaluator_free(struct evaluator *evaluator)
 {
 	text_free(&evaluator->scratch);
+	text_free(&evaluator->shown);
 	text_free(&evaluator->memo_texts);
 	map_free(&evaluator->memos);
 }

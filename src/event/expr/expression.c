@@ -20,21 +20,6 @@ static const struct binary_operator {
 	{ "/", 10, OP_DIVIDE, false },      { "%", 10, OP_REMAINDER, false },
 };
 
-/* Names that need no BTF. */
-static const struct {
-	const char *name;
-	uint64_t value;
-} constants[] = {
-	{ "false", 0 },
-	{ "true", 1 },
-	{ "NULL", 0 },
-	{ "DUMP_PREFIX_NONE", 0 },
-	{ "DUMP_PREFIX_ADDRESS", 1 },
-	{ "DUMP_PREFIX_OFFSET", 2 },
-	/* Written for REC->ret by mistake, it is the printing function's TRACE_TYPE_HANDLED. */
-	{ "ret", 1 },
-};
-
 static const struct node *parse_unary(struct parser *parser);
 
 static const struct binary_operator *find_operator(struct span text)
@@ -76,11 +61,9 @@ static const struct node *parse_name(struct parser *parser)
 	}
 	if (span_is(name, "REC") || span_is(name, "p"))
 		return marker(builder, name.size == 1 ? TYPE_VOID : TYPE_RECORD, name);
-	for (size_t i = 0; i < ARRAY_SIZE(constants); i++) {
-		if (span_is(name, constants[i].name))
-			return build_number(builder, int_type(), constants[i].value);
-	}
-	node = build_enumerator(builder, name);
+	node = build_known_name(builder, name);
+	if (!node && !parser->in_names)
+		node = build_symbol(builder, name, false);
 	return node ? node : build_unknown(builder, name);
 }
 
@@ -108,6 +91,14 @@ static const struct node *parse_record_member(struct parser *parser)
 		name = expect_word(parser);
 		name = span_of(build_check(builder, arena_printf(builder->arena, "common_%.*s",
 		                                                 (int)name.size, name.data)));
+	}
+	struct span located = name;
+
+	if (take_prefix(&located, "__data_loc_")) {
+		const struct ftd_field *field = layout_find_declared(layout, located, true);
+
+		if (field && field_is_dynamic(field))
+			return build_locator(builder, field);
 	}
 	const struct ftd_field *field = layout_find_declared(layout, name, false);
 
@@ -213,6 +204,18 @@ static const struct node *parse_wrapper(struct parser *parser)
 	                                                  .name = member });
 }
 
+/* What follows an ampersand. */
+static const struct node *parse_address(struct parser *parser)
+{
+	struct token first = parser->lexer.token, second = lexer_after(parser->lexer).token;
+	const struct node *operand = parse_unary(parser), *symbol = NULL;
+
+	if (first.kind == TOKEN_WORD && operand->op == OP_CONSTANT &&
+	    parser->lexer.token.text.data == second.text.data)
+		symbol = build_symbol(parser->builder, first.text, true);
+	return symbol ? symbol : build_address(parser->builder, operand);
+}
+
 static const struct node *parse_prefixed(struct parser *parser)
 {
 	struct builder *builder = parser->builder;
@@ -222,7 +225,7 @@ static const struct node *parse_prefixed(struct parser *parser)
 	if (take_token(parser, "*"))
 		return build_dereference(builder, parse_unary(parser));
 	if (take_token(parser, "&"))
-		return build_address(builder, parse_unary(parser));
+		return parse_address(parser);
 	if (take_token(parser, "+"))
 		return build_promoted(builder, parse_unary(parser));
 	if (take_token(parser, "-"))
@@ -246,8 +249,12 @@ static const struct node *parse_prefixed(struct parser *parser)
 		return parse_postfix(parser);
 	struct type type = parse_parenthesized_type(parser);
 
-	return take_token(parser, "{") ? parse_wrapper(parser)
-	                               : build_cast(builder, parse_unary(parser), type);
+	if (take_token(parser, "{"))
+		return parse_wrapper(parser);
+	const struct node *operand = parse_unary(parser);
+
+	return build_cast(
+		builder, operand->type.kind == TYPE_RECORD ? build_record(builder) : operand, type);
 }
 
 static const struct node *parse_unary(struct parser *parser)

@@ -74,8 +74,10 @@ static const struct node *parse_entry(struct parser *parser, struct type type,
                                       struct node_list *values)
 {
 	expect(parser, "{");
+	parser->in_names = true;
 	struct node_list pair = parse_arguments(parser, "}");
 
+	parser->in_names = false;
 	expect(parser, "}");
 	if (pair.count < 2 || pair.items[1]->op != OP_CONSTANT ||
 	    pair.items[1]->constant.kind == VALUE_NUMBER)
@@ -278,9 +280,6 @@ const struct node *parse_call(struct parser *parser, struct span name)
 		if (span_is(name, macros[i].name))
 			return macros[i].parse(parser);
 	}
-	/* Matching takes quadratic time, so only the user's own filter may ask for it. */
-	if (span_is(name, "ftd_matches"))
-		build_fail(parser->builder, "ftd_matches() is for filters");
 	struct node_list args = parse_arguments(parser, ")");
 
 	return build_call(parser->builder, name, &args);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/bounds.h"
 #include "event/field.h"
 #include "event/helpers/helper.h"
 #include "event/printf/lookup.h"
@@ -12,6 +13,7 @@
 #define MAX_LOCAL_STRUCT_SIZE 64
 #define MEMO_TEXTS_SIZE (1U << 20)
 #define SCRATCH_SIZE (4U << 20)
+#define SHOWN_SIZE (MAX_PAGE_SIZE + 1)
 
 enum op {
 	OP_CONSTANT,
@@ -53,7 +55,9 @@ enum op {
 	OP_RESERVE, /* zeroed memory for a local struct */
 	OP_SCRATCH, /* trace_seq_buffer_ptr() */
 	OP_PRINTF,  /* trace_seq_printf() */
+	OP_RECORD,  /* its address */
 	OP_CONTEXT, /* what a filter knows beside the fields */
+	OP_TEST,    /* a filter's own code */
 };
 
 enum context_item {
@@ -73,6 +77,13 @@ struct name_table {
 	bool incomplete; /* some names' values are unknown */
 };
 
+struct evaluator;
+
+/* The first member of a struct that says what to test. */
+struct test {
+	struct value (*run)(const struct test *test, struct evaluator *evaluator);
+};
+
 struct node {
 	enum op op;
 	struct type type;
@@ -85,6 +96,7 @@ struct node {
 		struct name_table table;
 		const struct helper *helper;
 		const struct program *program;
+		const struct test *test;
 		uint32_t index; /* of a local, a locator or a context item */
 	};
 	struct span name; /* of an unknown function, or of the one member of a wrapper */
@@ -102,6 +114,7 @@ struct evaluator {
 	uint32_t size;
 	struct printer printer;
 	struct text scratch; /* strings that live until the next record */
+	struct text shown;   /* a field as it prints, while a test looks at it */
 	struct map memos;    /* see struct step */
 	struct text memo_texts;
 	bool breaking;

@@ -45,6 +45,7 @@ struct parser {
 	struct builder *builder;
 	struct lexer lexer;
 	unsigned depth, switch_depth;
+	bool in_names; /* of flags or values, where an unknown word is no symbol */
 	struct local locals[MAX_LOCALS]; /* those in scope */
 	uint32_t local_count;
 	uint32_t slots_used; /* of the evaluator's locals, which scopes do not share */

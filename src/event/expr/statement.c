@@ -340,6 +340,7 @@ const struct node *parse_statement_expression(struct parser *parser)
 		node = parse_block(parser, (struct node){ .op = OP_BLOCK });
 	parser->builder->escape = outer;
 	parser->depth = depth;
+	parser->in_names = false;
 	parser->switch_depth = switch_depth;
 	parser->local_count = local_count;
 	if (node)

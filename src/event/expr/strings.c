@@ -70,6 +70,17 @@ struct value evaluate_flags(struct evaluator *evaluator, const struct node *node
 	return made(evaluator, start, VALUE_BYTES);
 }
 
+/* How many of the bytes at an address are its own, and not those of what follows. */
+static size_t extent_of(const struct evaluator *evaluator, const struct node *address)
+{
+	if (address->op == OP_FIELD_ADDRESS)
+		return field_bytes(address->field, evaluator->record, evaluator->size,
+		                   address->index)
+		        .size;
+	return address->type.kind == TYPE_ARRAY && address->type.size ? address->type.size
+	                                                              : RAW_BYTES_SHOWN;
+}
+
 /* name(inputs), for a call that we cannot make. */
 static struct value show_inputs(struct evaluator *evaluator, const struct node *node,
                                 const struct value *args)
@@ -80,9 +91,7 @@ static struct value show_inputs(struct evaluator *evaluator, const struct node *
 	text_put(out, node->name.data, node->name.size);
 	text_putc(out, '(');
 	for (size_t i = 0; i < node->item_count; i++) {
-		const struct type *type = &node->items[i]->type;
-
-		if (type->kind == TYPE_VOID)
+		if (node->items[i]->type.kind == TYPE_VOID)
 			continue;
 		text_puts(out, separator);
 		separator = ", ";
@@ -92,10 +101,7 @@ static struct value show_inputs(struct evaluator *evaluator, const struct node *
 			text_put(out, args[i].bytes, args[i].size);
 		else
 			text_hex_bytes(out, args[i].bytes,
-			               MIN(args[i].size, type->kind == TYPE_ARRAY && type->size
-			                                         ? type->size
-			                                         : RAW_BYTES_SHOWN),
-			               0);
+			               MIN(args[i].size, extent_of(evaluator, node->items[i])), 0);
 	}
 	text_putc(out, ')');
 	return made(evaluator, start, VALUE_UNKNOWN);

@@ -16,9 +16,7 @@ static bool get_length(struct value bytes, struct value length, size_t *size)
 
 bool print_hex(struct helper_call *call)
 {
-	/* From 5.4 to 6.3, the space after each 16 bytes was missing. */
-	bool spaced = !kernel_since(call->machine, LINUX(5, 4, 0)) ||
-	              kernel_since(call->machine, LINUX(6, 4, 0));
+	bool spaced = !kernel_has(call->machine, QUIRK_HEX_GROUPS_JOINED);
 	size_t size;
 
 	if (!get_length(call->args[0], call->args[1], &size))

@@ -23,6 +23,3 @@ helper_fn tracer_parent, printk_message, puts_message, raw_bytes, nmi_totals, ta
 
 /* arguments.c */
 helper_fn function_arguments;
-
-/* matching.c */
-helper_fn string_equals, string_matches, string_at;

@@ -62,7 +62,7 @@ static const struct helper helpers[] = {
 	{ "usb_speed_string", "n", STRING, usb_speed_string },
 	{ "usb_state_string", "n", STRING, usb_state_string },
 
-	/* For the print fmts that render/printers.c writes */
+	/* For the print fmts that style/ writes */
 	{ "ftd_symbol", "n", STRING, tracer_symbol },
 	{ "ftd_probe_symbol", "nn", STRING, probe_symbol },
 	{ "ftd_probe_string", "bn", STRING, probe_string },
@@ -77,11 +77,6 @@ static const struct helper helpers[] = {
 	{ "ftd_task_name", "n", STRING, task_name },
 	{ "ftd_syscall_buffer", "bnn", STRING, syscall_buffer },
 	{ "ftd_arguments", "nb", STRING, function_arguments },
-
-	/* For filters */
-	{ "ftd_equals", "bnb", "int", string_equals },
-	{ "ftd_matches", "bnb", "int", string_matches },
-	{ "ftd_string_at", "n", STRING, string_at },
 };
 
 const struct helper *helper_find(struct span name)

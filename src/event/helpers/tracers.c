@@ -59,11 +59,15 @@ static uint64_t long_at(const struct helper_call *call, size_t index)
 	return load_long(call->machine, call->args[0].bytes + index * call->machine->long_size);
 }
 
+/* Before Linux 5.2, ULONG_MAX follows the last caller. */
+static bool is_end_mark(const struct helper_call *call, size_t index)
+{
+	return long_at(call, index) == extend(UINT64_MAX, call->machine->long_size, false);
+}
+
 bool kernel_stack(struct helper_call *call)
 {
-	uint64_t end_mark = extend(UINT64_MAX, call->machine->long_size, false);
-
-	for (size_t i = 0; i < count_longs(call, UINT32_MAX) && long_at(call, i) != end_mark; i++) {
+	for (size_t i = 0; i < count_longs(call, UINT32_MAX) && !is_end_mark(call, i); i++) {
 		text_puts(call->out, "\n => ");
 		if (long_at(call, i) == TRAMPOLINE_MARKER)
 			text_puts(call->out, "[FTRACE TRAMPOLINE]");
@@ -77,7 +81,7 @@ bool user_stack(struct helper_call *call)
 {
 	size_t count = MIN(count_longs(call, UINT32_MAX), USER_STACK_ENTRIES);
 
-	for (size_t i = 0; i < count && long_at(call, i); i++)
+	for (size_t i = 0; i < count && long_at(call, i) && !is_end_mark(call, i); i++)
 		text_printf(call->out, "\n =>  <%0*jx>", 2 * (int)call->machine->long_size,
 		            (uintmax_t)long_at(call, i));
 	return true;
@@ -86,7 +90,7 @@ bool user_stack(struct helper_call *call)
 /* The first word counts the callers. Before Linux 6.5 it printed as one, and a zero ended them. */
 bool synthetic_stack(struct helper_call *call)
 {
-	bool counted = kernel_since(call->machine, LINUX(6, 4, 13));
+	bool counted = kernel_has(call->machine, QUIRK_COUNTED_SYNTHETIC_STACK);
 
 	for (size_t i = counted;
 	     i < count_longs(call, call->args[1].bits) && (counted || long_at(call, i)); i++) {
@@ -114,10 +118,12 @@ bool printk_message(struct helper_call *call)
 
 bool puts_message(struct helper_call *call)
 {
-	if (!string_at(call)) {
+	struct span string = printer_find_string(call->printer, call->args[0].bits);
+
+	if (string.data)
+		text_put(call->out, string.data, string.size);
+	else
 		print_unknown_number(call->out, call->args[0].bits);
-		text_putc(call->out, '\n');
-	}
 	return true;
 }
 

@@ -1,7 +1,7 @@
 #include "event/printf/binary.h"
 
 #include "base/lines.h"
-#include "event/printf/pointer.h"
+#include "event/printf/printf.h"
 
 struct packed {
 	const struct machine *machine;
@@ -35,11 +35,11 @@ static struct value take_string(struct packed *packed)
 	return string;
 }
 
-/* Since Linux 4.16, a %p that follows its pointer is printed at once and stored as text. */
+/* A %p that follows its pointer may have been printed at once, and stored as text. */
 static bool is_stored_as_text(const struct machine *machine, const struct spec *spec)
 {
 	return spec->suffix[0] && !strchr("SsFfxKe", spec->suffix[0]) &&
-	       kernel_since(machine, LINUX(4, 16, 0));
+	       kernel_has(machine, QUIRK_BPRINT_STORES_TEXT);
 }
 
 static struct value take_argument(struct packed *packed, struct spec *spec)

@@ -20,6 +20,11 @@ void usage_add_type(struct usage *usage, struct btf_ref type)
 	usage->out_of_memory |= !slot;
 }
 
+void usage_add_symbol(struct usage *usage, size_t index)
+{
+	note(usage, &usage->symbols, index);
+}
+
 void usage_free(struct usage *usage)
 {
 	map_free(&usage->symbols);
@@ -32,7 +37,7 @@ bool printer_find_symbol(struct printer *printer, uint64_t address, struct symbo
 	bool found = symbols_find(&printer->facts->symbols, address, match);
 
 	if (printer->usage)
-		note(printer->usage, &printer->usage->symbols, match->index);
+		usage_add_symbol(printer->usage, match->index);
 	return found;
 }
 

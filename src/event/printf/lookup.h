@@ -14,6 +14,7 @@ struct usage {
 };
 
 void usage_add_type(struct usage *usage, struct btf_ref type);
+void usage_add_symbol(struct usage *usage, size_t index);
 void usage_free(struct usage *usage);
 
 struct printer {

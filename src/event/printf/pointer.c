@@ -1,6 +1,7 @@
 #include "event/printf/pointer.h"
 
 #include "base/bounds.h"
+#include "kernel/syscalls.h"
 
 #define MAX_ERRNO 4095
 #define MAX_HEX_BYTES 64
@@ -133,69 +134,25 @@ static const struct pointer_kind *find_kind(char letter)
 	return NULL;
 }
 
-static bool names_symbol(char letter)
+static void print_null(struct text *out, struct spec spec)
 {
-	return letter && strchr("SsBFf", letter);
+	char *start = out->at;
+
+	if (spec.width < 0)
+		spec.width = spec.null_width;
+	text_puts(out, "(null)");
+	print_fit(out, start, &spec);
 }
 
-bool pointer_is_symbol(const struct spec *spec)
-{
-	return spec->conversion == CONVERT_POINTER && names_symbol(spec->suffix[0]);
-}
-
-bool pointer_is_extended(const char *suffix)
-{
-	return names_symbol(suffix[0]) || suffix[0] == 'e' || find_kind(suffix[0]);
-}
-
-void pointer_as_address(struct spec *spec)
-{
-	spec->conversion = CONVERT_HEX;
-	spec->is_address = spec->decorated = true;
-	if (spec->width < 0 && !spec->width_is_argument) {
-		spec->width = 2 * spec->size;
-		spec->zero = true;
-	}
-}
-
-static const char *errno_name(int number)
-{
-	/* include/linux/errno.h: these never reach user space, so the C library has no names. */
-	static const char *const internal[] = {
-		"ERESTARTSYS",
-		"ERESTARTNOINTR",
-		"ERESTARTNOHAND",
-		"ENOIOCTLCMD",
-		"ERESTART_RESTARTBLOCK",
-		"EPROBE_DEFER",
-		"EOPENSTALE",
-		"ENOPARAM",
-		NULL,
-		"EBADHANDLE",
-		"ENOTSYNC",
-		"EBADCOOKIE",
-		"ENOTSUPP",
-		"ETOOSMALL",
-		"ESERVERFAULT",
-		"EBADTYPE",
-		"EJUKEBOX",
-		"EIOCBQUEUED",
-		"ERECALLCONFLICT",
-	};
-
-	if (number >= 512)
-		return (size_t)number - 512 < ARRAY_SIZE(internal) ? internal[number - 512] : NULL;
-	return strerrorname_np(number);
-}
-
-static void print_error_pointer(struct text *out, const struct machine *machine,
-                                const struct spec *spec, uint64_t address)
+/* A plain %p, or %pe. */
+static void print_address_or_error(struct text *out, const struct machine *machine,
+                                   const struct spec *spec, uint64_t address)
 {
 	struct spec plain = *spec;
 	char *start = out->at;
 
-	if (!is_error_pointer(machine, address)) {
-		pointer_as_address(&plain);
+	if (spec->is_address || !is_error_pointer(machine, address)) {
+		spec_as_address(&plain);
 		print_number(out, &plain, address);
 		return;
 	}
@@ -240,10 +197,12 @@ void print_pointer(struct printer *printer, struct text *out, const struct spec 
 	uint64_t address = extend(value.bits, machine->long_size, false);
 	const char *fault = pointer_fault(machine, address);
 
-	if (pointer_is_symbol(spec))
+	if (!address && spec->null_width)
+		print_null(out, *spec);
+	else if (spec_is_symbol(spec))
 		print_named(printer, out, spec, address);
 	else if (!kind)
-		print_error_pointer(out, machine, spec, address);
+		print_address_or_error(out, machine, spec, address);
 	else if (spec->suffix[0] == 'h' && !spec->width)
 		return;
 	else if (fault)

@@ -1,13 +1,12 @@
-/* The kinds of %p, as Documentation/core-api/printk-formats.rst lists them. */
+/*
+ * The kinds of %p, as Documentation/core-api/printk-formats.rst lists them. Nothing here holds any
+ * state.
+ */
 #pragma once
 
-#include "event/printf/printf.h"
+#include "event/printf/lookup.h"
+#include "event/printf/number.h"
 
-/* Whether these letters after %p ask for more than the address. */
-bool pointer_is_extended(const char *suffix);
-bool pointer_is_symbol(const struct spec *spec);
-/* Turns the spec into that of a plain %p. */
-void pointer_as_address(struct spec *spec);
 /* What the kernel prints instead of following a bad pointer; NULL if it would follow this one. */
 const char *pointer_fault(const struct machine *machine, uint64_t address);
 

@@ -33,6 +33,8 @@ static const struct tracer_printer {
 	{ "user_stack", "caller", "\"<user stack trace>%s\\n\", ftd_user_stack(REC->caller)",
 	  NULL },
 	{ "print", "ip", "\"%s: %s\", ftd_symbol(REC->ip), REC->buf", "\"%s\", REC->buf" },
+	/* HongMeng's has no address. */
+	{ "print", "buffer", "\"print: %s\", __get_str(buffer)", "\"%s\", __get_str(buffer)" },
 	{ "bputs", "ip", "\"%s: %s\", ftd_symbol(REC->ip), ftd_puts(REC->str)",
 	  "\"%s\", ftd_puts(REC->str)" },
 	{ "bprint", "ip", "\"%s: %s\", ftd_symbol(REC->ip), ftd_printk(REC->fmt, REC->buf)",

@@ -28,7 +28,8 @@ static enum piece_rank rank_step(const struct step *step)
 {
 	if (!step->value->field)
 		return rank_names(step->value);
-	return step->spec.conversion == CONVERT_POINTER ? PIECE_NAMED : PIECE_WHOLE;
+	return step->spec.conversion == CONVERT_POINTER && !step->spec.is_address ? PIECE_NAMED
+	                                                                          : PIECE_WHOLE;
 }
 
 static bool is_one_of(char c, const char *set)
@@ -91,6 +92,7 @@ static void drop_padding(struct step *step)
 	if (!step->spec.zero && !step->width && step->spec.conversion != CONVERT_POINTER)
 		step->spec.width = -1;
 	step->spec.space = false;
+	step->spec.null_width = MIN(step->spec.null_width, 1);
 }
 
 static struct piece *make_piece(const struct step *first, size_t count, struct arena *arena)
@@ -110,7 +112,8 @@ static struct piece *make_piece(const struct step *first, size_t count, struct a
 		piece->rank = MAX(piece->rank, rank);
 		drop_padding(&steps[i]);
 	}
-	piece->is_decimal = count == 1 && first->spec.conversion == CONVERT_DECIMAL;
+	if (count == 1 && first->spec.conversion < CONVERT_STRING)
+		piece->number = &steps->spec;
 	return piece;
 }
 

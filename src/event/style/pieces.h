@@ -19,7 +19,7 @@ enum piece_rank {
 struct piece {
 	struct program program;
 	enum piece_rank rank;
-	bool is_decimal; /* a bare number in base 10 */
+	const struct spec *number; /* its conversion, if it is one number; else NULL */
 	struct piece *next;
 };
 

@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "base/lines.h"
-#include "event/printf/pointer.h"
 #include "event/style/own_formats.h"
 
 static const struct program *compile_own(struct builder *builder, const char *print_fmt)
@@ -22,7 +21,10 @@ static const char *checked(struct builder *builder, const char *string)
 static const struct program *compile_print_fmt(struct builder *builder)
 {
 	const struct ftd_event *event = builder->event;
-	const char *name = checked(builder, arena_printf(builder->arena, "%s: ", event->name));
+	/* A hypervisor's events print with no colon, as define_remote_events.h has it. */
+	const char *name = checked(
+		builder, arena_printf(builder->arena, event_layout(event)->has_pid ? "%s: " : "%s ",
+	                              event->name));
 
 	return program_compile(builder, event_layout(event)->print_fmt,
 	                       equal(event->system, "ftrace") ? QUOTED_C : QUOTED_RAW, name, "\n");
@@ -75,7 +77,7 @@ static const char *symbol_source(struct builder *builder, const struct ftd_field
                                  const char *suffix)
 {
 	return checked(builder,
-	               arena_printf(builder->arena, "\"%%p%s\", REC->%s", suffix, field->name));
+	               arena_printf(builder->arena, "\"%%1p%s\", REC->%s", suffix, field->name));
 }
 
 /* The tracers' own records have no print fmt of ours to learn from. */
@@ -87,12 +89,12 @@ static enum role own_role(const struct ftd_event *event, const struct ftd_field 
 	for (size_t i = 0;
 	     is_ftrace && field->kind == FTD_FIELD_INTEGER && i < ARRAY_SIZE(code_addresses); i++) {
 		if (equal(field->name, code_addresses[i]))
-			return ROLE_NAMED;
+			return ROLE_SYMBOL;
 	}
 	if (is_ftrace && equal(field->name, "caller"))
 		return event->class == EVENT_STACK ? ROLE_SYMBOLS : ROLE_ADDRESS;
 	return starts_with(field->name, "__probe_") && field->kind == FTD_FIELD_INTEGER
-	               ? ROLE_NAMED
+	               ? ROLE_SYMBOL
 	               : ROLE_NUMBER;
 }
 
@@ -108,13 +110,13 @@ static enum role choose_role(struct builder *builder, const struct style *style,
 		*source = "\"%s\", ftd_printk(REC->fmt, REC->buf)";
 		return ROLE_NAMED;
 	}
-	if (role == ROLE_NAMED ||
-	    (field->kind == FTD_FIELD_INTEGER && use && pointer_is_symbol(use))) {
+	if (role == ROLE_SYMBOL ||
+	    (field->kind == FTD_FIELD_INTEGER && use && spec_is_symbol(use))) {
 		*source = symbol_source(builder, field,
-		                        role != ROLE_NAMED      ? use->suffix
+		                        role != ROLE_SYMBOL     ? use->suffix
 		                        : field->name[0] == '_' ? "S"
 		                                                : "s");
-		return has_symbols ? ROLE_NAMED : ROLE_ADDRESS;
+		return has_symbols ? ROLE_SYMBOL : ROLE_ADDRESS;
 	}
 	if (role)
 		return has_symbols ? role : ROLE_ADDRESS;
@@ -157,7 +159,8 @@ static bool style_field(struct builder *builder, const struct style *style,
 	const char *source = NULL, *name = made->field->name;
 
 	made->role = choose_role(builder, style, made->field, &source);
-	if (made->role == ROLE_NAMED && !(made->program = compile_own(builder, source)))
+	if ((made->role == ROLE_NAMED || made->role == ROLE_SYMBOL) &&
+	    !(made->program = compile_own(builder, source)))
 		made->role = ROLE_NUMBER;
 	/* A tracer's print fmt does not say how the kernel names an address. */
 	if (made->role >= ROLE_NAMED && own_role(builder->event, made->field))
@@ -192,6 +195,31 @@ static bool style_fields(struct builder *builder, struct style *style, bool is_o
 	return true;
 }
 
+static void find_common_fields(struct style *style, const struct ftd_event *event)
+{
+	const struct ftd_field *lazy =
+		event_field(event, "common_preempt_lazy_count", FTD_FIELD_INTEGER);
+	const struct ftd_field *migrate =
+		event_field(event, "common_migrate_disable", FTD_FIELD_INTEGER);
+	const struct ftd_field *padding = event_field(event, "common_padding", FTD_FIELD_INTEGER);
+
+	style->has_task = event_layout(event)->has_pid;
+	style->has_flags = event_layout(event)->has_flags;
+	if (migrate)
+		style->migrate_count = migrate->place;
+	/* Until 2020, PREEMPT_RT kept the lazy count after the padding and did not declare it. */
+	if (lazy)
+		style->lazy_count = lazy->place;
+	else if (migrate && padding)
+		style->lazy_count = integer_place(padding->offset + padding->size, 1, false,
+		                                  padding->place.big_endian);
+}
+
+static const void *copy_items(struct arena *arena, const void *items, size_t size)
+{
+	return arena_copy(arena, (struct span){ items, size });
+}
+
 /* False if memory runs out. */
 static bool fill_style(struct style *style, const struct ftd_event *event, struct arena *arena)
 {
@@ -206,17 +234,26 @@ static bool fill_style(struct style *style, const struct ftd_event *event, struc
 	style->problem = event_layout(event)->problem;
 	bool is_own_line = !style->problem && compile_lines(&builder, style);
 
-	style->lazy_count = event_field(event, "common_preempt_lazy_count", FTD_FIELD_INTEGER);
-	style->migrate_count = event_field(event, "common_migrate_disable", FTD_FIELD_INTEGER);
+	find_common_fields(style, event);
 	style->json_names =
 		label(arena, "\"system\":\"%s\",\"event\":\"%s\"", event->system, event->name);
 	style->type_count = usage.types.count;
-	style->types = (const void *)arena_copy(
-		arena, (struct span){ (char *)usage.types.items,
-	                              usage.types.count * sizeof(struct btf_ref) });
-	return style->json_names.data && style->types &&
+	style->types =
+		copy_items(arena, usage.types.items, usage.types.count * sizeof(*style->types));
+	style->symbol_count = usage.symbols.count;
+	style->symbols = copy_items(arena, usage.symbols.items,
+	                            usage.symbols.count * sizeof(*style->symbols));
+	return style->json_names.data && style->types && style->symbols &&
 	       style_fields(&builder, style, is_own_line) && !builder.out_of_memory &&
 	       !usage.out_of_memory;
+}
+
+void usage_add_style(struct usage *usage, const struct style *style)
+{
+	for (size_t i = 0; i < style->type_count; i++)
+		usage_add_type(usage, style->types[i]);
+	for (size_t i = 0; i < style->symbol_count; i++)
+		usage_add_symbol(usage, (size_t)style->symbols[i]);
 }
 
 const void *make_style(const struct ftd_event *event, struct arena *arena)

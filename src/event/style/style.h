@@ -13,7 +13,8 @@ enum role {
 	ROLE_ADDRESS,
 	ROLE_DEVICE,
 	ROLE_STRING,
-	ROLE_NAMED,   /* text that `program` makes: a symbol, or a string from printk_formats */
+	ROLE_NAMED,   /* text that `program` makes, such as a string from printk_formats */
+	ROLE_SYMBOL,  /* likewise, the name of an address */
 	ROLE_SYMBOLS, /* an array of them */
 };
 
@@ -32,12 +33,18 @@ struct style {
 	const struct program *function;   /* the name alone, of a call graph's record */
 	const struct field_style *fields; /* one for each of the layout's */
 	size_t common_count, field_count;
-	struct span json_names;                             /* the members "system" and "event" */
-	const struct ftd_field *lazy_count, *migrate_count; /* on PREEMPT_RT */
+	struct span json_names;   /* the members "system" and "event" */
+	bool has_task, has_flags; /* as its layout says */
+	struct integer_place lazy_count,
+		migrate_count;       /* on PREEMPT_RT; else their offsets are 0 */
 	bool repeats;                /* func_repeats, whose line ends with a time */
-	const struct btf_ref *types; /* that compiling it took from BTF */
-	size_t type_count;
+	const struct btf_ref *types; /* what compiling it drew on; see struct usage */
+	const uint64_t *symbols;
+	size_t type_count, symbol_count;
 };
+
+/* Notes the facts that compiling the style drew on. */
+void usage_add_style(struct usage *usage, const struct style *style);
 
 part_maker make_style;
 

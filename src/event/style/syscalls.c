@@ -1,30 +1,16 @@
 /* System calls, as trace_syscalls.c prints them. */
-#include <stdio.h>
-
 #include "event/style/own_formats.h"
 
-/* Linux 6.18 writes "0x" before numbers from 10 up. 6.19 also copies strings from user space. */
+/* A kernel that copies strings from user space has the prefix too, whatever its version says. */
 static bool marks_hex(const struct catalog *catalog)
 {
 	return event_mentions(catalog_find(catalog, "syscalls", "sys_enter_write"), "_val;") ||
-	       (catalog->facts->machine.version
-	                ? kernel_since(&catalog->facts->machine, LINUX(6, 18, 0))
-	                : !catalog_find(catalog, "syscalls", "sys_enter_write"));
-}
-
-/* The field that holds what the argument pointed to; NULL if there is none. */
-static const struct ftd_field *user_data(const struct draft *draft,
-                                         const struct ftd_field *argument)
-{
-	char name[128];
-
-	snprintf(name, sizeof(name), "__%s_val", argument->name);
-	return layout_find(draft->layout, span_of(name));
+	       kernel_has(&catalog->facts->machine, QUIRK_SYSCALL_HEX_PREFIX);
 }
 
 static void draft_user_data(struct draft *draft, const struct ftd_field *argument)
 {
-	const struct ftd_field *data = user_data(draft, argument);
+	const struct ftd_field *data = layout_user_data(draft->layout, argument);
 
 	if (!data)
 		return;

@@ -1,179 +1,250 @@
 #include "stream/select/comparison.h"
 
 #include "base/lines.h"
-#include "stream/selection.h"
+#include "event/style/style.h"
 
 static bool names_task(struct span name)
 {
 	return span_is(name, "comm") || span_is(name, "COMM") || span_is(name, "common_comm");
 }
 
-static const struct node *find_subject(struct builder *builder, struct span name,
-                                       const struct ftd_field **field)
+static bool names_cpu(struct span name)
 {
-	*field = layout_find(event_layout(builder->event), name);
-	if (*field)
-		return build_field(builder, *field);
-	if (span_is(name, "cpu") || span_is(name, "CPU") || span_is(name, "common_cpu"))
-		return build_node(builder, (struct node){ .op = OP_CONTEXT,
-		                                          .type = int_type(),
-		                                          .index = CONTEXT_CPU });
-	if (names_task(name))
-		return build_node(builder, (struct node){ .op = OP_CONTEXT,
-		                                          .type = string_type(builder),
-		                                          .index = CONTEXT_COMM });
-	return NULL;
+	return span_is(name, "cpu") || span_is(name, "CPU") || span_is(name, "common_cpu");
 }
 
-static const struct node *wide_number(struct builder *builder, uint64_t value)
+bool comparison_finds(const struct ftd_event *event, struct span name)
 {
-	return build_number(builder, integer_type(8, false), value);
-}
-
-static const struct node *in_range(struct builder *builder, const struct node *subject,
-                                   uint64_t first, uint64_t last)
-{
-	return build_binary(
-		builder, OP_AND,
-		build_binary(builder, OP_LESS_EQUAL, wide_number(builder, first), subject),
-		build_binary(builder, OP_LESS_EQUAL, subject, wide_number(builder, last)));
-}
-
-static const struct node *in_function(struct builder *builder, const struct node *subject,
-                                      struct span name)
-{
-	struct address_range range = symbols_range_of(&builder->facts->symbols, name);
-
-	if (!range.end)
-		build_fail(builder, "kallsyms has no function '%.*s'", (int)MIN(name.size, 64),
-		           name.data);
-	return in_range(builder, subject, range.start, range.end - 1);
-}
-
-/* `list` is what follows "CPUS{". NULL if it is malformed. */
-static const struct node *in_cpu_list(struct builder *builder, const struct node *subject,
-                                      struct span list)
-{
-	const struct node *found = NULL;
-	struct number_range range;
-	struct span item;
-
-	if (!list.size || list.data[--list.size] != '}')
-		return NULL;
-	while (take_until(&list, ',', &item)) {
-		if (!number_range_parse(&range, item))
-			return NULL;
-		const struct node *within = in_range(builder, subject, range.first, range.last);
-
-		found = found ? build_binary(builder, OP_OR, found, within) : within;
-	}
-	return found;
-}
-
-/* `field.function == name` and `field & CPUS{0-3}`. */
-static const struct node *compare_to_set(struct builder *builder,
-                                         const struct comparison *comparison,
-                                         const struct node *subject, struct span set)
-{
-	if (comparison->relation > NOT_EQUAL && comparison->relation != HAS_BITS)
-		return NULL;
-	const struct node *found = comparison->in_function ? in_function(builder, subject, set)
-	                                                   : in_cpu_list(builder, subject, set);
-
-	return found && comparison->relation == NOT_EQUAL ? build_not(builder, found) : found;
-}
-
-static const struct node *compare_number(struct builder *builder,
-                                         const struct comparison *comparison,
-                                         const struct node *subject)
-{
-	static const enum op ops[] = { OP_EQUAL, OP_NOT_EQUAL, OP_LESS_EQUAL, OP_LESS_EQUAL,
-		                       OP_LESS,  OP_LESS,      OP_BIT_AND };
-	struct type type = subject->type, wide = integer_type(8, type.is_signed);
-	struct span text = comparison->value;
-	uint64_t value;
-
-	subject = build_cast(builder, subject, wide);
-	if (comparison->in_function || take_prefix(&text, "CPUS{"))
-		return compare_to_set(builder, comparison, subject, text);
-	bool negative = take_prefix(&text, "-");
-	bool is_hex = text.size > 1 && (text.data[1] | 0x20) == 'x';
-
-	if (comparison->relation == MATCHES || !take_c_number(&text, &value) || text.size)
-		return NULL;
-	/* -1 for an unsigned field, and 0xffffffff for an int, mean those bits of the field. */
-	if (negative)
-		value = type.is_signed ? -value : extend(-value, type.size, false);
-	else if (is_hex && value == extend(value, type.size, false))
-		value = extend(value, type.size, type.is_signed);
-	const struct node *number = build_number(builder, wide, value);
-	bool swapped = comparison->relation == AT_LEAST || comparison->relation == GREATER;
-
-	return build_binary(builder, ops[comparison->relation], swapped ? number : subject,
-	                    swapped ? subject : number);
-}
-
-/* A string that fills its field has no NUL. `field` is NULL for the task's name. */
-static const struct node *longest_string(struct builder *builder, const struct ftd_field *field)
-{
-	if (!field || field->kind == FTD_FIELD_INTEGER)
-		return wide_number(builder, UINT32_MAX);
-	if (field->storage == STORED_INLINE)
-		return wide_number(builder, field->size);
-	return build_node(
-		builder,
-		(struct node){ .op = OP_FIELD_LENGTH, .type = int_type(), .field = field });
-}
-
-static const struct node *compare_string(struct builder *builder,
-                                         const struct comparison *comparison,
-                                         const struct node *subject, const struct ftd_field *field)
-{
-	struct span pattern = comparison->value;
-	bool negated = comparison->relation == MATCHES ? take_prefix(&pattern, "!")
-	                                               : comparison->relation == NOT_EQUAL;
-	struct node_list args = { 0 };
-
-	if (comparison->relation > NOT_EQUAL && comparison->relation != MATCHES)
-		return NULL;
-	node_list_add(builder, &args, subject);
-	if (field && field->kind == FTD_FIELD_INTEGER) {
-		subject = build_call(builder, span_of("ftd_string_at"), &args);
-		args = (struct node_list){ 0 };
-		node_list_add(builder, &args, subject);
-	}
-	node_list_add(builder, &args, longest_string(builder, field));
-	node_list_add(builder, &args, build_string(builder, pattern));
-	const struct node *node = build_call(
-		builder, span_of(comparison->relation == MATCHES ? "ftd_matches" : "ftd_equals"),
-		&args);
-
-	return negated ? build_not(builder, node) : node;
-}
-
-const struct node *comparison_bind(struct builder *builder, const struct comparison *comparison,
-                                   bool *has_field)
-{
-	const struct ftd_field *field;
-	const struct node *subject = find_subject(builder, comparison->field, &field), *node = NULL;
-
-	if (!subject)
-		return NULL;
-	*has_field = true;
-	bool is_number =
-		field ? field->kind == FTD_FIELD_INTEGER : subject->type.kind == TYPE_INTEGER;
-	bool is_string =
-		!is_number || (field && field->is_pointer && strstr(field->declared_type, "char"));
-
-	if (is_number && !comparison->quoted)
-		node = compare_number(builder, comparison, subject);
-	if (!node && is_string && !comparison->in_function)
-		node = compare_string(builder, comparison, subject, field);
-	return node;
+	return names_task(name) || names_cpu(name) || layout_find(event_layout(event), name);
 }
 
 bool comparison_reads_comm(const struct comparison *comparison, const struct ftd_event *event)
 {
 	return names_task(comparison->field) &&
 	       !layout_find(event_layout(event), comparison->field);
+}
+
+/* To the kernel's filters, all that has the size of an integer is one. NULL for anything else. */
+static const struct node *as_number(struct builder *builder, const struct ftd_field *field)
+{
+	if (field->kind == FTD_FIELD_INTEGER)
+		return build_field(builder, field);
+	if (field->kind == FTD_FIELD_STRING || field->storage != STORED_INLINE ||
+	    !is_integer_size(field->size))
+		return NULL;
+	struct type type = integer_type(field->size, field->element.is_signed);
+
+	return build_dereference(builder, build_cast(builder, build_field(builder, field),
+	                                             pointer_to(builder, type)));
+}
+
+static const struct node *unless_negated(struct builder *builder, const struct node *node,
+                                         bool negated)
+{
+	return node && negated ? build_not(builder, node) : node;
+}
+
+static bool parse_number(struct span text, uint64_t *value)
+{
+	bool negative = take_prefix(&text, "-");
+
+	if (!take_c_number(&text, value) || text.size)
+		return false;
+	*value = negative ? -*value : *value;
+	return true;
+}
+
+/* By its name, or by any address in it. */
+static struct address_range find_function(struct builder *builder, struct span name)
+{
+	struct symbols *symbols = &builder->facts->symbols;
+	struct symbol_match match;
+	uint64_t address;
+
+	if (!parse_number(name, &address))
+		return symbols_range_of(symbols, name);
+	if (!symbols_find(symbols, address, &match))
+		return (struct address_range){ 0 };
+	return (struct address_range){ address - match.offset,
+		                       address - match.offset + match.size };
+}
+
+static const struct node *compare_function(struct builder *builder,
+                                           const struct comparison *comparison,
+                                           const struct node *number)
+{
+	const struct type wide = integer_type(8, false);
+
+	if (!number || (comparison->relation > NOT_EQUAL && comparison->relation != HAS_BITS))
+		return NULL;
+	struct address_range range = find_function(builder, comparison->value);
+
+	if (!range.end)
+		build_fail(builder, "kallsyms has no function '%.*s'",
+		           (int)MIN(comparison->value.size, 64), comparison->value.data);
+	number = build_cast(builder, number, integer_type(number->type.size, false));
+	number = build_binary(builder, OP_SUBTRACT, build_cast(builder, number, wide),
+	                      build_number(builder, wide, range.start));
+	return unless_negated(builder,
+	                      build_binary(builder, OP_LESS, number,
+	                                   build_number(builder, wide, range.end - range.start)),
+	                      comparison->relation == NOT_EQUAL);
+}
+
+/* `list` is what follows "CPUS{". */
+static const struct node *compare_cpus(struct builder *builder, enum relation relation,
+                                       const struct ftd_field *field, const struct node *number,
+                                       struct span list)
+{
+	bool is_mask = field && field->kind == FTD_FIELD_ARRAY;
+
+	if ((!number && !is_mask) || (relation > NOT_EQUAL && relation != HAS_BITS) || !list.size ||
+	    list.data[--list.size] != '}')
+		return NULL;
+	return unless_negated(
+		builder,
+		build_cpu_test(builder, is_mask ? NULL : number, field, list, relation != HAS_BITS),
+		relation == NOT_EQUAL);
+}
+
+/* The kernel cuts the constant to the field's size, so -1 and 0xffffffff are one int. */
+static const struct node *compare_number(struct builder *builder, enum relation relation,
+                                         const struct node *number, uint64_t value)
+{
+	static const enum op ops[] = { OP_EQUAL, OP_NOT_EQUAL, OP_LESS_EQUAL, OP_LESS_EQUAL,
+		                       OP_LESS,  OP_LESS,      OP_BIT_AND };
+	struct type type = integer_type(number->type.size, number->type.is_signed);
+	const struct node *constant = build_number(builder, type, value);
+	bool swapped = relation == AT_LEAST || relation == GREATER;
+
+	number = build_cast(builder, number, type);
+	return build_binary(builder, ops[relation], swapped ? constant : number,
+	                    swapped ? number : constant);
+}
+
+static const struct field_style *style_of(struct builder *builder, const struct ftd_field *field)
+{
+	return build_check(builder, (void *)field_style(field));
+}
+
+/* Digits that were copied from the text, zeros and all, are not in octal. */
+static bool parse_padded(struct builder *builder, const struct ftd_field *field, struct span text,
+                         uint64_t *value)
+{
+	if (!field || text.size < 2 || text.data[0] != '0')
+		return false;
+	const struct piece *piece = style_of(builder, field)->pieces;
+	const struct spec *spec = piece ? piece->number : NULL;
+
+	return spec && spec->zero && spec->conversion != CONVERT_OCTAL &&
+	       (size_t)spec->width == text.size &&
+	       take_number(&text, spec->conversion == CONVERT_DECIMAL ? 10 : 16, value) &&
+	       !text.size;
+}
+
+/* Whether the bits of a name that `node` may print are all set. NULL if it has no such name. */
+static const struct node *find_flag(struct builder *builder, const struct node *node,
+                                    struct span name)
+{
+	if (node && node->op == OP_CHOOSE) {
+		const struct node *found = find_flag(builder, node->b, name);
+
+		return found ? found : find_flag(builder, node->c, name);
+	}
+	for (size_t i = 0; node && node->op == OP_FLAGS && i < node->table.count; i++) {
+		if (!span_equal(node->table.names[i].name, name))
+			continue;
+		const struct node *bits =
+			build_number(builder, node->a->type, node->table.names[i].value);
+
+		return build_binary(builder, OP_EQUAL,
+		                    build_binary(builder, OP_BIT_AND, node->a, bits), bits);
+	}
+	return NULL;
+}
+
+static const struct node *compare_flag(struct builder *builder, const struct ftd_field *field,
+                                       struct span name)
+{
+	const struct node *found = NULL;
+
+	for (const struct piece *piece = style_of(builder, field)->pieces; piece;
+	     piece = piece->next) {
+		for (const struct step *step = piece->program.steps; !found && step->value; step++)
+			found = find_flag(builder, step->value, name);
+	}
+	return found;
+}
+
+/* A word that is compared with what only ever prints as a number is a mistake. */
+static bool may_print_as(const struct field_style *style, struct span word, bool is_pattern)
+{
+	bool is_decimal = style->role == ROLE_NUMBER;
+
+	if (style->field->kind != FTD_FIELD_INTEGER || style->role > ROLE_ADDRESS)
+		return true;
+	for (const struct piece *piece = style->pieces; piece; piece = piece->next) {
+		if (!piece->number)
+			return true;
+		is_decimal &= piece->number->conversion == CONVERT_DECIMAL;
+	}
+	if (is_pattern)
+		return !is_decimal;
+	return word.size &&
+	       strspn(word.data, is_decimal ? "+-0123456789" : "-0123456789abcdefxABCDEFX") >=
+	               word.size;
+}
+
+/* `field` is NULL for the task's name. */
+static const struct node *compare_word(struct builder *builder, const struct comparison *comparison,
+                                       const struct ftd_field *field)
+{
+	struct span word = comparison->value;
+	bool is_pattern = comparison->relation == MATCHES;
+	bool negated = is_pattern ? take_prefix(&word, "!") : comparison->relation == NOT_EQUAL;
+	const struct ftd_field *copied =
+		field ? layout_user_data(event_layout(builder->event), field) : NULL;
+	const struct node *node = NULL;
+
+	if (field && comparison->relation == HAS_BITS)
+		return compare_flag(builder, field, word);
+	if (comparison->relation > NOT_EQUAL && !is_pattern)
+		return NULL;
+	bool follows_pointer =
+		comparison->user_string && builder->event->class == EVENT_SYSCALL_ENTER;
+
+	if (!follows_pointer &&
+	    (!field || may_print_as(style_of(builder, field), word, is_pattern)))
+		node = build_word_test(builder, field, word, is_pattern);
+	if (copied) {
+		const struct node *string = build_word_test(builder, copied, word, is_pattern);
+
+		node = node ? build_binary(builder, OP_OR, node, string) : string;
+	}
+	return unless_negated(builder, node, negated);
+}
+
+const struct node *comparison_bind(struct builder *builder, const struct comparison *comparison)
+{
+	const struct ftd_field *field =
+		layout_find(event_layout(builder->event), comparison->field);
+	const struct node *number = field ? as_number(builder, field) : NULL;
+	struct span text = comparison->value;
+	uint64_t value;
+
+	if (!field && names_cpu(comparison->field))
+		number = build_node(builder, (struct node){ .op = OP_CONTEXT,
+		                                            .type = int_type(),
+		                                            .index = CONTEXT_CPU });
+	else if (!field && !names_task(comparison->field))
+		return NULL;
+	if (comparison->in_function)
+		return compare_function(builder, comparison, number);
+	if (!comparison->quoted && take_prefix(&text, "CPUS{"))
+		return compare_cpus(builder, comparison->relation, field, number, text);
+	if (number && (!comparison->quoted || !field) && !comparison->user_string &&
+	    comparison->relation != MATCHES &&
+	    (parse_padded(builder, field, text, &value) || parse_number(text, &value)))
+		return compare_number(builder, comparison->relation, number, value);
+	return field || !number ? compare_word(builder, comparison, field) : NULL;
 }

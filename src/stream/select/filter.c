@@ -8,12 +8,16 @@
 static const char *const relation_names[RELATIONS] = { "==", "!=", "<=", ">=", "<", ">", "&", "~" };
 
 struct filter_parser {
-	struct builder builder; /* with no event, it checks each comparison against the catalog */
+	struct builder builder;
+	/* Makes each comparison's node. It may return NULL, for one that is unknown. */
+	const struct node *(*bind)(struct filter_parser *parser,
+	                           const struct comparison *comparison);
 	struct catalog *catalog;
-	const bool *events;
+	const bool *events; /* by index; NULL for all */
 	struct span rest;
 	unsigned depth;
 	bool reads_comm; /* the name of the record's task */
+	struct span unseen;
 	jmp_buf escape;
 };
 
@@ -38,10 +42,22 @@ static struct span take_run(struct filter_parser *parser, const char *stops)
 
 	parser->rest = trim(parser->rest);
 	while (run.size < parser->rest.size && !is_space(run.data[run.size]) &&
-	       !strchr(stops, run.data[run.size]))
+	       !strchr(stops, run.data[run.size]) && !starts_with(run.data + run.size, "||"))
 		run.size++;
 	parser->rest = span_after(parser->rest, run.size);
 	return run;
+}
+
+/* A single bar is part of a word, as between the names of flags. A list of CPUs may have spaces. */
+static struct span take_bare_value(struct filter_parser *parser)
+{
+	struct span rest = trim(parser->rest);
+	const char *brace = starts_with(rest.data, "CPUS{") ? strchr(rest.data, '}') : NULL;
+
+	if (!brace)
+		return take_run(parser, "()&=<>");
+	parser->rest = span_after(rest, (size_t)(brace + 1 - rest.data));
+	return (struct span){ rest.data, (size_t)(brace + 1 - rest.data) };
 }
 
 static struct comparison parse_comparison(struct filter_parser *parser)
@@ -50,6 +66,7 @@ static struct comparison parse_comparison(struct filter_parser *parser)
 
 	if (!found.field.size)
 		expected(parser, "a field");
+	found.user_string = take_prefix(&parser->rest, ".ustring");
 	found.in_function = take_prefix(&parser->rest, ".function");
 	while (found.relation < RELATIONS && !take(parser, relation_names[found.relation]))
 		found.relation++;
@@ -62,7 +79,7 @@ static struct comparison parse_comparison(struct filter_parser *parser)
 		if (!memchr(parser->rest.data, quote, parser->rest.size))
 			expected(parser, "a closing quote");
 		take_until(&parser->rest, quote, &found.value);
-	} else if (!(found.value = take_run(parser, "()&|=<>")).size) {
+	} else if (!(found.value = take_bare_value(parser)).size) {
 		expected(parser, "a value");
 	}
 	return found;
@@ -85,34 +102,6 @@ static _Noreturn void no_such_field(struct filter_parser *parser, struct span na
 	           suggestion.best);
 }
 
-/* Events whose text names the field go first, so that few formats have to be parsed. */
-static void check_comparison(struct filter_parser *parser, const struct comparison *comparison)
-{
-	const char *name = build_text(&parser->builder, comparison->field).data;
-	bool has_field = false, suits = false;
-
-	for (size_t i = 0; !suits && i < 2 * parser->catalog->count; i++) {
-		const struct ftd_event *event =
-			&parser->catalog->events[i % parser->catalog->count];
-
-		if ((parser->events && !parser->events[event->index]) ||
-		    event_mentions(event, name) != (i == event->index))
-			continue;
-		parser->builder.event = event;
-		parser->builder.cost = 0; /* the limit is for each event */
-		suits = comparison_bind(&parser->builder, comparison, &has_field);
-	}
-	parser->builder.event = NULL;
-	if (!has_field)
-		no_such_field(parser, comparison->field);
-	if (!suits)
-		build_fail(
-			&parser->builder,
-			"'%.40s %s %.*s' fits no field: numbers take numbers, and strings take == != ~",
-			name, relation_names[comparison->relation],
-			(int)MIN(comparison->value.size, 40), comparison->value.data);
-}
-
 /* As tall as any comparison, and no constant, so that the check meets the same limits. */
 static const struct node *stand_in(struct builder *builder)
 {
@@ -124,13 +113,70 @@ static const struct node *stand_in(struct builder *builder)
 	return node;
 }
 
+static _Noreturn void fits_no_field(struct filter_parser *parser,
+                                    const struct comparison *comparison)
+{
+	build_fail(&parser->builder, "'%.*s %s %.*s' fits no field: %s",
+	           (int)MIN(comparison->field.size, 32), comparison->field.data,
+	           relation_names[comparison->relation], (int)MIN(comparison->value.size, 32),
+	           comparison->value.data,
+	           comparison->user_string ? "the string that it points to was not recorded"
+	           : comparison->relation == HAS_BITS
+	                   ? "& takes a number, the name of a flag, or a list like CPUS{0-3,8}"
+	                   : "numbers take numbers, and strings take == != ~");
+}
+
+/* Events whose text names the field go first, so that few formats have to be parsed. */
+static const struct node *check_comparison(struct filter_parser *parser,
+                                           const struct comparison *comparison)
+{
+	const char *name = build_text(&parser->builder, comparison->field).data;
+	bool has_field = false;
+
+	for (size_t i = 0; i < 2 * parser->catalog->count; i++) {
+		const struct ftd_event *event =
+			&parser->catalog->events[i % parser->catalog->count];
+
+		if ((parser->events && !parser->events[event->index]) ||
+		    event_mentions(event, name) != (i == event->index))
+			continue;
+		parser->builder.event = event;
+		parser->builder.cost = 0; /* the limit is for each event */
+		has_field |= comparison_finds(event, comparison->field);
+		if (comparison_bind(&parser->builder, comparison))
+			return stand_in(&parser->builder);
+	}
+	if (!has_field)
+		no_such_field(parser, comparison->field);
+	fits_no_field(parser, comparison);
+}
+
+static const struct node *compile_comparison(struct filter_parser *parser,
+                                             const struct comparison *comparison)
+{
+	parser->reads_comm |= comparison_reads_comm(comparison, parser->builder.event);
+	return comparison_bind(&parser->builder, comparison);
+}
+
+static const struct node *note_if_unseen(struct filter_parser *parser,
+                                         const struct comparison *comparison)
+{
+	for (size_t i = 0; i < parser->catalog->count; i++) {
+		if (parser->events[i] &&
+		    comparison_finds(&parser->catalog->events[i], comparison->field))
+			return NULL;
+	}
+	if (!parser->unseen.size)
+		parser->unseen = comparison->field;
+	return NULL;
+}
+
 static const struct node *parse_either(struct filter_parser *parser);
 
 static const struct node *parse_term(struct filter_parser *parser)
 {
 	struct builder *builder = &parser->builder;
 	const struct node *node = NULL;
-	bool has_field;
 
 	if (++parser->depth > MAX_EXPRESSION_DEPTH)
 		build_fail(builder, "it nests deeper than the limit of %d", MAX_EXPRESSION_DEPTH);
@@ -143,13 +189,7 @@ static const struct node *parse_term(struct filter_parser *parser)
 	} else {
 		struct comparison comparison = parse_comparison(parser);
 
-		if (builder->event) {
-			node = comparison_bind(builder, &comparison, &has_field);
-			parser->reads_comm |= comparison_reads_comm(&comparison, builder->event);
-		} else {
-			check_comparison(parser, &comparison);
-			node = stand_in(builder);
-		}
+		node = parser->bind(parser, &comparison);
 	}
 	parser->depth--;
 	return node ? node : build_unknown(builder, span_of("no such field"));
@@ -178,8 +218,11 @@ static const struct node *parse_filter(struct filter_parser *parser)
 	parser->builder.facts = parser->catalog->facts;
 	parser->builder.machine = &parser->catalog->facts->machine;
 	parser->builder.escape = &parser->escape;
-	if (setjmp(parser->escape))
+	if (setjmp(parser->escape)) {
+		if (parser->builder.out_of_memory)
+			contents_out_of_memory(parser->catalog->contents);
 		return NULL;
+	}
 	const struct node *node = parse_either(parser);
 
 	if (trim(parser->rest).size)
@@ -191,19 +234,23 @@ bool filter_check(struct catalog *catalog, const bool *events, const char *text,
                   struct ftd_error *error)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	struct filter_parser parser = {
-		.builder.arena = &arena, .catalog = catalog, .events = events, .rest = span_of(text)
-	};
+	struct filter_parser parser = { .builder.arena = &arena,
+		                        .bind = check_comparison,
+		                        .catalog = catalog,
+		                        .events = events,
+		                        .rest = span_of(text) };
+	const struct node *filter = parse_filter(&parser);
 
-	return parse_filter(&parser) ||
-	       error_set(error, FTD_ERR_USAGE, "in the filter '%.200s': %s", text,
-	                 parser.builder.problem);
+	return contents_check_memory(catalog->contents, error) &&
+	       (filter || error_set(error, FTD_ERR_USAGE, "in the filter '%.200s': %s", text,
+	                            parser.builder.problem));
 }
 
 const struct node *filter_compile(const struct ftd_event *event, const char *text,
                                   struct arena *arena, bool *reads_comm)
 {
 	struct filter_parser parser = { .builder = { .arena = arena, .event = event },
+		                        .bind = compile_comparison,
 		                        .catalog = event->catalog,
 		                        .rest = span_of(text) };
 
@@ -211,4 +258,17 @@ const struct node *filter_compile(const struct ftd_event *event, const char *tex
 
 	*reads_comm = parser.reads_comm;
 	return filter;
+}
+
+struct span filter_unseen_field(struct catalog *catalog, const bool *seen, const char *text)
+{
+	CLEANUP(arena_free) struct arena arena = { 0 };
+	struct filter_parser parser = { .builder.arena = &arena,
+		                        .bind = note_if_unseen,
+		                        .catalog = catalog,
+		                        .events = seen,
+		                        .rest = span_of(text) };
+
+	parse_filter(&parser);
+	return parser.unseen;
 }

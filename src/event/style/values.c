@@ -1,0 +1,181 @@
+#include "event/style/values.h"
+
+#include "base/escape.h"
+
+#define MINOR_BITS 20
+
+HOT_INLINE void quote(struct text *out, bool json)
+{
+	*out->at = '"';
+	text_commit(out, out->at + json);
+}
+
+/* Ends a string that began at `start`. In text, a field stays on its line. */
+HOT_INLINE void end_string(struct text *out, char *start, bool json)
+{
+	if (json) {
+		escape_json(out, start);
+		text_putc(out, '"');
+	} else if (out->at > start && out->at[-1] == '\n') {
+		out->at--;
+	}
+}
+
+HOT_INLINE void put_integer(struct evaluator *evaluator, const struct field_style *style,
+                            uint64_t value, bool json, struct text *out)
+{
+	if (LIKELY(style->role == ROLE_NUMBER)) {
+		bool negative = style->field->element.is_signed && (int64_t)value < 0;
+
+		*out->at = '-';
+		text_commit(out, put_decimal(out->at + negative, negative ? -value : value));
+		return;
+	}
+	quote(out, json);
+	char *start = out->at;
+
+	if (style->role == ROLE_SYMBOLS) {
+		print_symbol(&evaluator->printer, out, value, SYMBOL_MODULE);
+		end_string(out, start, json);
+		return;
+	}
+	if (style->role == ROLE_DEVICE) {
+		text_decimal(out, (uint32_t)value >> MINOR_BITS);
+		text_putc(out, ':');
+		text_decimal(out, value & ((1U << MINOR_BITS) - 1));
+	} else {
+		text_hex(out, extend(value, style->field->element.size, false));
+	}
+	quote(out, json);
+}
+
+HOT_INLINE struct value bytes_of(const struct evaluator *evaluator, const struct ftd_field *field,
+                                 uint32_t index)
+{
+	return field_bytes(field, evaluator->record, evaluator->size, index);
+}
+
+static void put_array(struct evaluator *evaluator, const struct field_style *style, bool json,
+                      struct text *out)
+{
+	const struct ftd_field *field = style->field;
+	struct value bytes = bytes_of(evaluator, field, 0);
+
+	text_putc(out, json ? '[' : '{');
+	for (size_t i = 0; i < bytes.size / field->element.size; i++) {
+		if (i)
+			text_putc(out, ',');
+		uint64_t value = field_element(field, bytes, i);
+
+		put_integer(evaluator, style,
+		            field->kind == FTD_FIELD_STRING ? (uint8_t)value : value, json, out);
+	}
+	text_putc(out, json ? ']' : '}');
+}
+
+HOT_INLINE void put_string(struct value string, bool json, struct text *out)
+{
+	quote(out, json);
+	char *start = out->at;
+
+	text_put_string(out, string.bytes, string.size);
+	end_string(out, start, json);
+}
+
+static void put_strings(const struct evaluator *evaluator, const struct ftd_field *field, bool json,
+                        struct text *out)
+{
+	text_putc(out, json ? '[' : '{');
+	for (uint32_t i = 0; i < field->locators; i++) {
+		if (i)
+			text_putc(out, ',');
+		put_string(bytes_of(evaluator, field, i), json, out);
+	}
+	text_putc(out, json ? ']' : '}');
+}
+
+HOT_INLINE void put_program(struct evaluator *evaluator, const struct program *program, bool json,
+                            struct text *out)
+{
+	quote(out, json);
+	char *start = out->at;
+
+	text_clear(&evaluator->scratch);
+	program_run(program, evaluator, out);
+	end_string(out, start, json);
+}
+
+HOT_INLINE void put_typed(struct evaluator *evaluator, const struct field_style *style, bool json,
+                          struct text *out)
+{
+	const struct ftd_field *field = style->field;
+
+	if (style->program)
+		put_program(evaluator, style->program, json, out);
+	else if (field->kind == FTD_FIELD_INTEGER)
+		put_integer(evaluator, style, load_integer(&field->place, evaluator->record), json,
+		            out);
+	else if (style->role != ROLE_STRING)
+		put_array(evaluator, style, json, out);
+	else if (field->locators > 1)
+		put_strings(evaluator, field, json, out);
+	else
+		put_string(bytes_of(evaluator, field, 0), json, out);
+}
+
+/* In JSON a decimal stays a number, which can have no zeros before it. False if it is unknown. */
+static bool put_json_decimal(struct evaluator *evaluator, const struct step *step, struct text *out)
+{
+	struct spec bare = { .size = step->spec.size, .is_signed = step->spec.is_signed };
+
+	struct value value = evaluate(evaluator, step->value);
+
+	if (value.kind == VALUE_NUMBER)
+		print_number(out, &bare, value.bits);
+	return value.kind == VALUE_NUMBER;
+}
+
+static void put_as_printed(struct evaluator *evaluator, const struct field_style *style, bool json,
+                           struct text *out)
+{
+	const struct piece *piece = style->pieces;
+
+	if (!piece)
+		put_typed(evaluator, style, json, out);
+	else if (!json || !piece->number || piece->number->conversion != CONVERT_DECIMAL ||
+	         !put_json_decimal(evaluator, piece->program.steps, out))
+		put_program(evaluator, &piece->program, json, out);
+}
+
+HOT_INLINE void put_fields(struct evaluator *evaluator, const struct style *style, bool json,
+                           bool as_printed, struct text *out)
+{
+	for (size_t i = style->common_count; i < style->field_count; i++) {
+		const struct field_style *each = &style->fields[i];
+		struct span label = json ? each->json_label : each->text_label;
+
+		text_put_padded(out, label.data, label.size);
+		if (UNLIKELY(as_printed))
+			put_as_printed(evaluator, each, json, out);
+		else
+			put_typed(evaluator, each, json, out);
+	}
+}
+
+void print_fields(struct evaluator *evaluator, const struct style *style, bool json,
+                  bool as_printed, struct text *out)
+{
+	if (json)
+		put_fields(evaluator, style, true, as_printed, out);
+	else
+		put_fields(evaluator, style, false, as_printed, out);
+}
+
+void print_field(struct evaluator *evaluator, const struct field_style *style, bool as_printed,
+                 struct text *out)
+{
+	if (as_printed)
+		put_as_printed(evaluator, style, false, out);
+	else
+		put_typed(evaluator, style, false, out);
+}

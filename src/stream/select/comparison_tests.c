@@ -1,0 +1,203 @@
+#include "stream/select/comparison_tests.h"
+
+#include <fnmatch.h>
+
+#include "base/lines.h"
+#include "event/style/values.h"
+
+static const struct node *build_test(struct builder *builder, const struct test *test)
+{
+	return build_node(builder,
+	                  (struct node){ .op = OP_TEST, .type = int_type(), .test = test });
+}
+
+struct word_test {
+	struct test test;
+	const struct field_style *style; /* NULL for the task's name */
+	struct span word;                /* with a NUL after it */
+	bool is_pattern;
+};
+
+/* Looks at the text in `shown`. */
+static bool fits(const struct word_test *test, struct evaluator *evaluator)
+{
+	struct text *shown = &evaluator->shown;
+
+	if (!test->is_pattern)
+		return span_equal((struct span){ shown->start, text_size(shown) }, test->word);
+	*shown->at = '\0';
+	int result = fnmatch(test->word.data, shown->start, 0);
+
+	if (result && result != FNM_NOMATCH)
+		contents_out_of_memory(evaluator->printer.facts->contents);
+	return !result;
+}
+
+static bool string_fits(const struct word_test *test, struct evaluator *evaluator,
+                        struct value bytes)
+{
+	struct span string = value_string(bytes);
+
+	text_clear(&evaluator->shown);
+	text_put(&evaluator->shown, string.data, string.size);
+	return fits(test, evaluator);
+}
+
+/* A symbol also goes by its name without its module, and without its offset. */
+static bool shown_fits(const struct word_test *test, struct evaluator *evaluator)
+{
+	struct text *shown = &evaluator->shown;
+
+	if (fits(test, evaluator))
+		return true;
+	for (const char *cut = test->style->role == ROLE_SYMBOL ? " +" : ""; *cut; cut++) {
+		char *end = memchr(shown->start, *cut, text_size(shown));
+
+		if (!end)
+			continue;
+		shown->at = end;
+		if (fits(test, evaluator))
+			return true;
+	}
+	return false;
+}
+
+/* The word may be what the kernel printed where we print <?...>. */
+static bool hides_value(const struct word_test *test, const struct text *shown)
+{
+	return shown->overflowed || (test->style->role != ROLE_STRING &&
+	                             memmem(shown->start, text_size(shown), "<?", 2));
+}
+
+static struct value run_word_test(const struct test *base, struct evaluator *evaluator)
+{
+	const struct word_test *test = (const struct word_test *)base;
+	const struct field_style *style = test->style;
+	struct text *shown = &evaluator->shown;
+	bool is_hidden = false;
+
+	if (!style)
+		return number_value(string_fits(test, evaluator, evaluator->context[CONTEXT_COMM]));
+	for (uint32_t i = 0;
+	     style->field->kind != FTD_FIELD_INTEGER && i < MAX(style->field->locators, 1); i++) {
+		if ((style->role == ROLE_STRING || style->field->kind == FTD_FIELD_STRING) &&
+		    string_fits(test, evaluator,
+		                field_bytes(style->field, evaluator->record, evaluator->size, i)))
+			return number_value(true);
+	}
+	for (const struct piece *piece = style->pieces;; piece = piece->next) {
+		text_clear(shown);
+		text_clear(&evaluator->scratch);
+		if (piece)
+			program_run(&piece->program, evaluator, shown);
+		else
+			print_field(evaluator, style, false, shown);
+		is_hidden |= hides_value(test, shown);
+		if (shown_fits(test, evaluator))
+			return number_value(true);
+		if (!piece)
+			return is_hidden ? unknown_value(span_of("value")) : number_value(false);
+	}
+}
+
+const struct node *build_word_test(struct builder *builder, const struct ftd_field *field,
+                                   struct span word, bool is_pattern)
+{
+	struct word_test *test = build_alloc(builder, sizeof(*test));
+
+	*test = (struct word_test){ .test.run = run_word_test,
+		                    .word = build_text(builder, word),
+		                    .is_pattern = is_pattern };
+	if (field)
+		test->style = build_check(builder, (void *)field_style(field));
+	return build_test(builder, &test->test);
+}
+
+struct cpu_test {
+	struct test test;
+	const struct node *number;
+	const struct ftd_field *mask;
+	bool equals;
+	uint32_t count;
+	uint8_t cpus[MAX_CPUS / 8];
+};
+
+static bool is_listed(const struct cpu_test *test, uint64_t cpu)
+{
+	return cpu < MAX_CPUS && test->cpus[cpu / 8] >> cpu % 8 & 1;
+}
+
+static struct value run_cpu_test(const struct test *base, struct evaluator *evaluator)
+{
+	const struct cpu_test *test = (const struct cpu_test *)base;
+	const struct machine *machine = &evaluator->printer.facts->machine;
+	uint32_t all = 0, listed = 0;
+
+	if (test->number) {
+		all = 1;
+		listed = is_listed(test, evaluate(evaluator, test->number).bits);
+	} else {
+		struct value mask = field_bytes(test->mask, evaluator->record, evaluator->size, 0);
+
+		for (size_t at = 0; at + machine->long_size <= mask.size;
+		     at += machine->long_size) {
+			for (uint64_t bits = load_long(machine, mask.bytes + at); bits;
+			     bits &= bits - 1) {
+				all++;
+				listed += is_listed(test, 8 * at + (unsigned)__builtin_ctzll(bits));
+			}
+		}
+	}
+	return number_value(test->equals ? listed == all && all == test->count : listed != 0);
+}
+
+static bool take_cpu(struct span *rest, uint64_t last_cpu, uint64_t *cpu)
+{
+	*cpu = last_cpu;
+	return take_prefix(rest, "N") || take_number(rest, 10, cpu);
+}
+
+/* As bitmap_parselist(): "3", "0-N", "all", or "0-15:2/4" for the first two of every four. */
+static bool add_cpus(struct cpu_test *test, struct span item, uint64_t last_cpu)
+{
+	uint64_t first = 0, last = last_cpu, used = 1, group = 1;
+
+	if (!take_prefix(&item, "all")) {
+		if (!take_cpu(&item, last_cpu, &first))
+			return false;
+		last = first;
+		if (take_prefix(&item, "-") && !take_cpu(&item, last_cpu, &last))
+			return false;
+	}
+	if (take_prefix(&item, ":") &&
+	    !(take_cpu(&item, last_cpu, &used) && take_prefix(&item, "/") &&
+	      take_cpu(&item, last_cpu, &group)))
+		return false;
+	if (item.size || first > last || last >= MAX_CPUS || !group || used > group)
+		return false;
+	for (uint64_t cpu = first; cpu <= last; cpu++) {
+		if ((cpu - first) % group >= used || is_listed(test, cpu))
+			continue;
+		test->cpus[cpu / 8] |= (uint8_t)(1U << cpu % 8);
+		test->count++;
+	}
+	return true;
+}
+
+const struct node *build_cpu_test(struct builder *builder, const struct node *number,
+                                  const struct ftd_field *mask, struct span list, bool equals)
+{
+	struct cpu_test *test = build_alloc(builder, sizeof(*test));
+	uint32_t last_cpu = MAX(builder->facts->contents->possible_cpus, 1) - 1;
+	struct span item;
+
+	*test = (struct cpu_test){
+		.test.run = run_cpu_test, .number = number, .mask = mask, .equals = equals
+	};
+	while (take_until(&list, ',', &item)) {
+		build_spend(builder, MAX_CPUS);
+		if (!add_cpus(test, trim(item), last_cpu))
+			return NULL;
+	}
+	return test->count ? build_test(builder, &test->test) : NULL;
+}
