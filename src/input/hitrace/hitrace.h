@@ -1,0 +1,11 @@
+/*
+ * A capture that is a raw file of OpenHarmony's hitrace: formats, task names and pages, which are
+ * Linux's or HongMeng's. The pages stay where they are, and all else goes into the contents.
+ */
+#pragma once
+
+#include "contents/contents.h"
+
+bool hitrace_recognises(struct span first_bytes);
+bool hitrace_read(struct contents *contents, const struct raw_file *file,
+                  const struct ftd_open_options *options, struct ftd_error *error);

@@ -1,0 +1,246 @@
+#include "input/perf/features.h"
+
+#include <time.h>
+
+#include "base/bounds.h"
+#include "base/lines.h"
+#include "input/tracedat/reader.h"
+
+#define MAX_NAME_SIZE 4096
+#define KERNEL_MAPPING "[kernel.kallsyms]"
+
+/* It is the start of a trace.dat, under a version number of perf's own. */
+static void read_tracing_data(struct contents *contents, struct cursor *section)
+{
+	struct dat_reader dat = { .contents = contents };
+
+	if (!span_is(cursor_bytes(section, TRACEDAT_LABEL_SIZE, MAX_NAME_SIZE), TRACEDAT_MAGIC))
+		cursor_fail(section, FTD_ERR_INPUT, "no formats are here");
+	cursor_string(section);
+	cursor_skip(section, 1 + 1 + 4); /* byte order, and perf's own word size and page size */
+	/* Its task names, which come last, are left over from whatever ftrace did before. */
+	for (enum tracedat_option part = OPTION_HEADER_INFO; part < OPTION_CMDLINES; part++)
+		dat_read_part(&dat, section, part);
+	if (!contents->kallsyms.size)
+		contents->kallsyms = (struct raw_file){ 0 };
+}
+
+/* NULL if it is damaged. */
+static const char *read_name(struct cursor *section)
+{
+	const char *name = cursor_bytes(section, cursor_uint(section, 4), MAX_NAME_SIZE).data;
+
+	return cursor_ok(section) ? name : NULL;
+}
+
+static void read_release(struct contents *contents, struct cursor *section)
+{
+	const char *release = read_name(section);
+
+	if (release)
+		contents->sides[SIDE_VERSION] = span_of(release);
+}
+
+static void read_architecture(struct contents *contents, struct cursor *section)
+{
+	contents->architecture = read_name(section);
+}
+
+static void read_cpu_count(struct contents *contents, struct cursor *section)
+{
+	uint64_t count = cursor_uint(section, 4);
+
+	if (count <= MAX_CPUS)
+		contents->possible_cpus = MAX(contents->possible_cpus, (uint32_t)count);
+}
+
+static bool set_side(struct contents *contents, enum side side, const char *text,
+                     struct ftd_error *error)
+{
+	if (text)
+		contents->sides[side] = span_of(text);
+	return text || error_no_memory(error);
+}
+
+static void read_clock_tie(struct contents *contents, struct cursor *section)
+{
+	cursor_skip(section, 4 + 4); /* a version, and the clock */
+	uintmax_t real_time = cursor_uint(section, 8), time = cursor_uint(section, 8);
+
+	if (cursor_ok(section))
+		set_side(contents, SIDE_WALL_CLOCK,
+		         arena_printf(&contents->arena, "%ju %ju\n", time, real_time),
+		         section->error);
+}
+
+static const struct {
+	const char *name;
+	void (*read)(struct contents *contents, struct cursor *section);
+} features[] = {
+	[FEATURE_TRACING_DATA] = { "formats", read_tracing_data },
+	[FEATURE_OSRELEASE] = { "kernel release", read_release },
+	[FEATURE_ARCH] = { "architecture", read_architecture },
+	[FEATURE_NRCPUS] = { "number of CPUs", read_cpu_count },
+	[FEATURE_CLOCK_DATA] = { "time of day", read_clock_tie },
+};
+
+bool perf_read_feature(struct contents *contents, uint64_t feature, struct cursor section)
+{
+	struct ftd_error failure = { 0 }, *error = section.error;
+	uint64_t start = section.at;
+
+	if (feature >= ARRAY_SIZE(features) || !features[feature].read)
+		return true;
+	section.error = &failure;
+	section.arena = &contents->arena;
+	features[feature].read(contents, &section);
+	if (failure.code == FTD_ERR_MEMORY)
+		return error_no_memory(error);
+	if (failure.code)
+		contents_warn(contents,
+		              "%s: its record of the %s is cut short or damaged, after %ju bytes",
+		              contents->path, features[feature].name,
+		              (uintmax_t)(section.at - start));
+	return true;
+}
+
+/* The name is "[kernel.kallsyms]_text", and the mapping's offset is that symbol's address. */
+bool perf_read_mapping(struct contents *contents, const struct perf_events *events,
+                       struct perf_record record, struct ftd_error *error)
+{
+	uint32_t name_at = MIN(record.type == PERF_RECORD_MMAP ? 40U : 72U, record.size);
+	const char *name = (const char *)record.bytes + name_at;
+	struct span symbol = { name, strnlen(name, record.size - name_at) };
+	uint64_t address = perf_field(events, record, 32, 8);
+
+	if (contents->sides[SIDE_VARIABLES].data || !address ||
+	    !take_prefix(&symbol, KERNEL_MAPPING) ||
+	    !(span_is(symbol, "_text") || span_is(symbol, "_stext")))
+		return true;
+	return set_side(contents, SIDE_VARIABLES,
+	                arena_printf(&contents->arena, "%.*s 0x%jx\n", (int)symbol.size,
+	                             symbol.data, (uintmax_t)address),
+	                error);
+}
+
+static void set_clock(struct contents *contents, const struct perf_event *event)
+{
+	static const char *const names[] = {
+		[CLOCK_REALTIME] = "realtime",
+		[CLOCK_MONOTONIC] = "mono",
+		[CLOCK_MONOTONIC_RAW] = "mono_raw",
+		[CLOCK_BOOTTIME] = "boot",
+		[CLOCK_TAI] = "tai",
+	};
+	bool is_named = event->has_clock && (uint32_t)event->clock < ARRAY_SIZE(names) &&
+	                names[event->clock];
+
+	contents->sides[SIDE_CLOCK] = span_of(is_named ? names[event->clock] : "perf");
+	contents->time_map.to_real_time = is_named && event->clock == CLOCK_REALTIME;
+}
+
+/* The kernel's, which a 32-bit perf need not share. 0 if the text does not declare that field. */
+static uint32_t size_of_word(struct span text, const char *field)
+{
+	const char *line = text.size ? memmem(text.data, text.size, field, strlen(field)) : NULL;
+	struct span rest = line ? span_after(text, (size_t)(line - text.data)) : span_of(""), part;
+
+	for (unsigned i = 0; i < 3; i++) {
+		if (!take_until(&rest, ';', &part))
+			return 0;
+	}
+	uint64_t size = number_after(trim(part), "size:");
+
+	return size == 4 || size == 8 ? (uint32_t)size : 0;
+}
+
+static uint32_t find_long_size(const struct contents *contents)
+{
+	uint32_t size = size_of_word(contents->sides[SIDE_HEADER_PAGE], " commit;");
+
+	for (size_t i = 0; !size && i < contents->formats.count; i++)
+		size = size_of_word(contents->formats.items[i].text, "field:void * ");
+	return size ? size : 8;
+}
+
+static bool add_stack_format(struct contents *contents, struct ftd_error *error)
+{
+	const char *text = arena_printf(
+		&contents->arena,
+		"name: kernel_stack\nID: %d\nformat:\n"
+		"\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
+		"\tfield:unsigned char common_flags;\toffset:2;\tsize:1;\tsigned:0;\n"
+		"\tfield:unsigned char common_preempt_count;\toffset:3;\tsize:1;\tsigned:0;\n"
+		"\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+		"\tfield:int size;\toffset:8;\tsize:4;\tsigned:1;\n"
+		"\tfield:unsigned long caller[8];\toffset:%u;\tsize:%u;\tsigned:0;\n\n"
+		"print fmt: \"\\t=> %%ps\\n\", (void *)REC->caller[0]\n",
+		STACK_ID, STACK_CALLERS_AT(contents->long_size), 8 * contents->long_size);
+
+	return text ? contents_add_format(
+			      contents,
+			      (struct contents_format){ "ftrace", contents->path, span_of(text) },
+			      error)
+	            : error_no_memory(error);
+}
+
+/*
+ * A tracepoint turns preemption off around its probes. ftrace takes that off the depth that it
+ * records (tracing_gen_ctx_dec), and perf does not. The tracers' own events are no tracepoints, and
+ * ftrace left it on for system calls until their probes could be preempted.
+ */
+static bool overstates_depth(const struct contents *contents, const char *system)
+{
+	const char *release = contents->sides[SIDE_VERSION].data;
+
+	return equal(system, "syscalls") ? !release || strverscmp(release, "6.19") >= 0
+	                                 : !equal(system, "ftrace");
+}
+
+struct known_format {
+	uint64_t key; /* its ID */
+	const struct contents_format *format;
+};
+
+static bool index_formats(const struct contents *contents, struct map *by_id)
+{
+	for (size_t i = 0; i < contents->formats.count; i++) {
+		const struct contents_format *format = &contents->formats.items[i];
+		struct known_format *known =
+			map_add(by_id, number_after(format->text, "ID:"), sizeof(*known));
+
+		if (!known)
+			return false;
+		known->format = format;
+	}
+	return true;
+}
+
+bool perf_finish_features(struct contents *contents, struct perf_events *events,
+                          struct ftd_error *error)
+{
+	CLEANUP(map_free) struct map by_id = { 0 };
+	bool has_stacks = false;
+
+	if (!index_formats(contents, &by_id))
+		return error_no_memory(error);
+	for (size_t i = 0; i < events->all.count; i++) {
+		struct perf_event *event = &events->all.items[i];
+		const struct known_format *known = map_find(&by_id, event->config, sizeof(*known));
+
+		if (!event->is_usable)
+			continue;
+		set_clock(contents, event);
+		has_stacks |= (event->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
+		event->overstates_depth =
+			known && overstates_depth(contents, known->format->system);
+		if (event->is_thinned)
+			contents_warn(
+				contents,
+				"%s was recorded with -c or -F, so it has only some of its tracepoints' records",
+				contents->path);
+	}
+	contents->long_size = find_long_size(contents);
+	return !has_stacks || map_find(&by_id, STACK_ID, sizeof(struct known_format)) ||
+	       add_stack_format(contents, error);
+}

@@ -1,0 +1,184 @@
+#include "input/perf/plan.h"
+
+#define MAX_WAITING 65536
+#define MAX_RECENT 65536
+#define PAGE_STEPS 256U
+#define MAX_GAP                                                                                    \
+	4096 /* of other records inside a step: reading them costs less than a system call */
+/* All CPUs are read side by side, so the more there are, the shorter their steps. */
+#define STEPS_IN_ALL (2U << 20)
+#define SHORT_STEP (8U << 10)
+#define LONG_STEP (64U << 10)
+
+struct cpu_plan *plan_cpu(struct plan *plan, uint32_t number, struct ftd_error *error)
+{
+	while (UNLIKELY(plan->cpus.count <= number)) {
+		if (!LIST_ADD(&plan->cpus)) {
+			error_no_memory(error);
+			return NULL;
+		}
+	}
+	return &plan->cpus.items[number];
+}
+
+static bool spill(struct plan *plan, struct cpu_plan *cpu, struct ftd_error *error)
+{
+	size_t done = 0;
+
+	for (; cpu->recent.count - done >= PAGE_STEPS; done += PAGE_STEPS) {
+		uint64_t *page = LIST_ADD(&cpu->pages);
+
+		if (!page)
+			return error_no_memory(error);
+		*page = spool_size(plan->spool);
+		if (!spool_add(plan->spool, cpu->recent.items + done,
+		               PAGE_STEPS * sizeof(struct step), error))
+			return false;
+	}
+	cpu->recent.count -= done;
+	plan->recent -= done;
+	if (done)
+		memmove(cpu->recent.items, cpu->recent.items + done,
+		        cpu->recent.count * sizeof(struct step));
+	return true;
+}
+
+static bool release_step(struct plan *plan, struct cpu_plan *cpu, struct step step, uint64_t limit,
+                         struct ftd_error *error)
+{
+	struct step *slot = LIST_ADD(&cpu->recent);
+
+	if (!slot)
+		return error_no_memory(error);
+	cpu->limit = step.limit = MAX(cpu->limit, limit);
+	cpu->last = MAX(cpu->last, step.last);
+	*slot = step;
+	return ++plan->recent <= MAX_RECENT || spill(plan, cpu, error);
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct step *a = left, *b = right;
+
+	return a->first != b->first ? COMPARE(a->first, b->first) : COMPARE(a->order, b->order);
+}
+
+/* Releases up to `most` of a CPU's steps that start before the horizon. */
+static bool release_cpu(struct plan *plan, struct cpu_plan *cpu, uint64_t horizon, size_t most,
+                        struct ftd_error *error)
+{
+	const struct step *steps = cpu->waiting.items;
+	size_t count = cpu->waiting.count, done = 0;
+
+	LIST_SORT(&cpu->waiting, by_time);
+	for (; done < MIN(count, most) && steps[done].first < horizon; done++) {
+		uint64_t limit = done + 1 < count ? MIN(steps[done + 1].first, horizon) : horizon;
+
+		if (!release_step(plan, cpu, steps[done], limit, error))
+			return false;
+	}
+	cpu->waiting.count -= done;
+	plan->waiting -= done;
+	if (done)
+		memmove(cpu->waiting.items, steps + done, cpu->waiting.count * sizeof(*steps));
+	return true;
+}
+
+bool plan_release(struct plan *plan, uint64_t horizon, struct ftd_error *error)
+{
+	plan_break(plan);
+	for (size_t i = 0; i < plan->cpus.count; i++) {
+		struct cpu_plan *cpu = &plan->cpus.items[i];
+
+		if (!release_cpu(plan, cpu, horizon, SIZE_MAX, error))
+			return false;
+		bool holds_back = cpu->limit && cpu->last >= cpu->limit && horizon > cpu->limit;
+
+		if (holds_back &&
+		    !release_step(plan, cpu, (struct step){ .kind = STEP_LIMIT }, horizon, error))
+			return false;
+	}
+	return spool_flush(plan->spool, error);
+}
+
+/* No recording has so much disorder that new steps belong in the earlier half of those waiting. */
+static bool make_room(struct plan *plan, struct ftd_error *error)
+{
+	plan_break(plan);
+	for (size_t i = 0; i < plan->cpus.count; i++) {
+		struct cpu_plan *cpu = &plan->cpus.items[i];
+
+		if (!release_cpu(plan, cpu, PERF_END_OF_TIME, cpu->waiting.count / 2, error))
+			return false;
+	}
+	return spool_flush(plan->spool, error);
+}
+
+bool plan_add(struct plan *plan, struct cpu_plan *cpu, struct step step, struct ftd_error *error)
+{
+	if (plan->waiting == MAX_WAITING && !make_room(plan, error))
+		return false;
+	struct step *slot = LIST_ADD(&cpu->waiting);
+
+	if (!slot)
+		return error_no_memory(error);
+	*slot = step;
+	slot->last = step.first;
+	slot->order = plan->steps++;
+	plan->waiting++;
+	cpu->open_until = step.kind == STEP_SAMPLES ? plan->breaks + 1 : 0;
+	cpu->bytes += step.kind == STEP_SAMPLES || step.kind == STEP_WILD ? step.size : MARK_WEIGHT;
+	return true;
+}
+
+static bool can_grow(const struct plan *plan, const struct step *step, uint64_t position)
+{
+	return position - (step->position + step->size) <= MAX_GAP && step->size < LONG_STEP &&
+	       (step->size < SHORT_STEP || step->size * plan->cpus.count < STEPS_IN_ALL);
+}
+
+bool plan_add_sample(struct plan *plan, struct cpu_plan *cpu, uint16_t file, uint64_t position,
+                     uint32_t size, uint64_t time, struct ftd_error *error)
+{
+	struct step *step =
+		plan->breaks < cpu->open_until ? &cpu->waiting.items[cpu->waiting.count - 1] : NULL;
+
+	cpu->previous_time = time;
+	if (UNLIKELY(!step || step->file != file || !can_grow(plan, step, position))) {
+		struct step next = { position, size, .first = time, .file = file };
+
+		return plan_add(plan, cpu, next, error);
+	}
+	step->size = position + size - step->position;
+	step->first = MIN(step->first, time);
+	step->last = MAX(step->last, time);
+	cpu->bytes += size;
+	return true;
+}
+
+bool plan_step(const struct plan *plan, uint32_t cpu, uint64_t index, struct raw_io *io,
+               struct step *step)
+{
+	const struct cpu_plan *own = &plan->cpus.items[cpu];
+	uint64_t spilled = (uint64_t)own->pages.count * PAGE_STEPS;
+
+	if (index < spilled)
+		return raw_read(io, &plan->spool->file,
+		                own->pages.items[index / PAGE_STEPS] +
+		                        index % PAGE_STEPS * sizeof(*step),
+		                (uint8_t *)step, sizeof(*step), sizeof(*step));
+	if (index - spilled >= own->recent.count)
+		return false;
+	*step = own->recent.items[index - spilled];
+	return true;
+}
+
+void plan_free(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->cpus.count; i++) {
+		free(plan->cpus.items[i].waiting.items);
+		free(plan->cpus.items[i].recent.items);
+		free(plan->cpus.items[i].pages.items);
+	}
+	free(plan->cpus.items);
+}

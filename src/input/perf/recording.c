@@ -1,0 +1,113 @@
+#include "input/perf/recording.h"
+
+#include <errno.h>
+#include <poll.h>
+
+/*
+ * perf goes to sleep only after it has found every ring empty. So once it has been silent for this
+ * long after a round, it holds nothing older than what it has sent.
+ */
+#define ASLEEP_MS 500
+
+static void release(void *object)
+{
+	struct recording *recording = object;
+
+	stream_free(&recording->stream);
+	survey_free(&recording->survey);
+	free(recording->files.items);
+}
+
+struct recording *recording_new(struct contents *contents, bool big_endian, struct ftd_error *error)
+{
+	struct recording *recording = arena_alloc(&contents->arena, sizeof(*recording));
+
+	if (!recording) {
+		error_no_memory(error);
+		return NULL;
+	}
+	*recording = (struct recording){ .lock = PTHREAD_MUTEX_INITIALIZER, .pipe = -1 };
+	survey_init(&recording->survey, contents, big_endian);
+	return contents_keep(contents, release, recording, error) ? recording : NULL;
+}
+
+void recording_read_file(struct recording *recording, const struct raw_file *file, uint64_t start,
+                         uint64_t end, bool is_cut)
+{
+	struct survey *survey = &recording->survey;
+	struct raw_file *kept = LIST_ADD(&recording->files);
+	CLEANUP(stream_free) struct stream stream = { 0 };
+	struct raw_io io = { 0 };
+
+	if (!kept) {
+		error_no_memory(&survey->error);
+		return;
+	}
+	*kept = *file;
+	stream_init(&stream, survey, kept, (uint16_t)(recording->files.count - 1), start);
+	for (size_t size; start < end && survey_ok(survey); start += size) {
+		uint8_t *room = stream_room(&stream, &size);
+
+		size = (size_t)MIN(size, end - start);
+		if (raw_read(&io, file, start, room, size, size))
+			stream_add(&stream, size);
+		else
+			error_copy(&survey->error, &io.error);
+	}
+	if (survey_ok(survey))
+		stream_end(&stream, is_cut);
+	raw_io_free(&io);
+}
+
+static bool can_read(int fd, int patience_ms)
+{
+	struct pollfd wanted = { .fd = fd, .events = POLLIN };
+
+	return TEMP_FAILURE_RETRY(poll(&wanted, 1, patience_ms)) != 0;
+}
+
+static bool may_be_asleep(const struct recording *recording)
+{
+	const struct survey *survey = &recording->survey;
+
+	return survey->is_live && survey->between_rounds && !recording->stream.size &&
+	       survey->horizon <= survey->latest;
+}
+
+static void read_some(struct recording *recording)
+{
+	struct survey *survey = &recording->survey;
+	size_t size;
+	uint8_t *room = stream_room(&recording->stream, &size);
+	ssize_t got = TEMP_FAILURE_RETRY(read(recording->pipe, room, size));
+
+	if (got > 0) {
+		stream_add(&recording->stream, (size_t)got);
+	} else if (!got) {
+		recording->pipe = -1;
+		stream_end(&recording->stream, false);
+		survey_end(survey);
+	} else if (errno != EAGAIN) {
+		error_errno(&survey->error, FTD_ERR_INPUT, "%s: cannot read",
+		            survey->contents->path);
+	}
+}
+
+void recording_read_pipe(struct recording *recording)
+{
+	struct survey *survey = &recording->survey;
+	uint64_t position = recording->stream.position;
+	int fd = recording->pipe;
+
+	/* Another reader may take the bytes that wake us, so no wait is for ever. */
+	pthread_mutex_unlock(&recording->lock);
+	bool was_silent = !can_read(fd, ASLEEP_MS);
+
+	pthread_mutex_lock(&recording->lock);
+	if (recording->pipe < 0 || !survey_ok(survey))
+		return;
+	if (can_read(fd, 0))
+		read_some(recording);
+	else if (was_silent && position == recording->stream.position && may_be_asleep(recording))
+		survey_release(survey, survey->latest + 1);
+}

@@ -1,0 +1,29 @@
+/*
+ * An opened perf recording: what the sources of all its CPUs share. For a pipe it also holds the
+ * read end, which whoever runs out of steps first reads from.
+ *
+ * The contents own it. Once the capture is open, the survey is used only under `lock`, but for its
+ * events, which no longer change.
+ */
+#pragma once
+
+#include "input/perf/stream.h"
+
+struct recording {
+	pthread_mutex_t lock;
+	struct survey survey;
+	LIST(struct raw_file) files;
+	bool names_tasks;     /* unless the caller brought names of its own */
+	int pipe;             /* -1 for a file, and at the end */
+	struct stream stream; /* of the pipe */
+};
+
+/* NULL if memory runs out. */
+struct recording *recording_new(struct contents *contents, bool big_endian,
+                                struct ftd_error *error);
+/* Surveys a part of a file. `is_cut` says that it should have gone on. Failures are the survey's.
+ */
+void recording_read_file(struct recording *recording, const struct raw_file *file, uint64_t start,
+                         uint64_t end, bool is_cut);
+/* Waits for more of the pipe and surveys it. Call it with the lock, which it lets go meanwhile. */
+void recording_read_pipe(struct recording *recording);

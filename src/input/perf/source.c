@@ -1,0 +1,240 @@
+#include "input/perf/source.h"
+
+#include "input/perf/sorter.h"
+
+/* A place in the plan. */
+struct progress {
+	uint64_t steps; /* that have been taken */
+	uint64_t since; /* nothing that is held back came from a step before this one */
+};
+
+struct perf_source {
+	struct source base;
+	struct sorter sorter;
+	struct progress before, after; /* the last step */
+	size_t next;                   /* among its items */
+	uint64_t offset;
+	bool has_told; /* its last batch was a pending one */
+	uint64_t told; /* that batch's horizon */
+	struct entry *entries;
+	char (*comms)[COMM_SIZE];
+	size_t room; /* in those two */
+};
+
+static struct source *open_source(void *origin, struct raw_io *io, size_t read_ahead)
+{
+	const struct perf_origin *of = origin;
+	struct perf_source *source = calloc(1, sizeof(*source));
+
+	(void)read_ahead;
+	if (!source)
+		return NULL;
+	source->sorter = (struct sorter){ .recording = of->recording, .io = io, .cpu = of->cpu };
+	return &source->base;
+}
+
+static void close_source(struct source *base)
+{
+	struct perf_source *source = (struct perf_source *)base;
+
+	sorter_free(&source->sorter);
+	free(source->entries);
+	free(source->comms);
+	free(source);
+}
+
+static bool find_step(struct perf_source *source, uint64_t index, struct step *step)
+{
+	struct sorter *sorter = &source->sorter;
+
+	pthread_mutex_lock(&sorter->recording->lock);
+	bool found =
+		plan_step(&sorter->recording->survey.plan, sorter->cpu, index, sorter->io, step);
+
+	pthread_mutex_unlock(&sorter->recording->lock);
+	return found;
+}
+
+static bool take_step(struct perf_source *source, const struct step *step)
+{
+	bool ok = sorter_take(&source->sorter, step);
+
+	source->before = source->after;
+	source->after.steps++;
+	if (!source->sorter.held.count)
+		source->after.since = source->after.steps;
+	source->next = 0;
+	return ok;
+}
+
+enum news {
+	NEWS_STEP,
+	NEWS_HORIZON,
+	NEWS_END,
+};
+
+/* Reads the pipe, if there is one, until there is something that the merge has not been told. */
+static enum news wait_for_news(struct perf_source *source, struct step *step)
+{
+	struct recording *recording = source->sorter.recording;
+	const struct survey *survey = &recording->survey;
+	struct raw_io *io = source->base.io;
+
+	for (;; recording_read_pipe(recording)) {
+		if (!survey_ok(survey))
+			error_copy(&io->error, &survey->error);
+		else if (plan_step(&survey->plan, source->sorter.cpu, source->after.steps, io,
+		                   step))
+			return NEWS_STEP;
+		if (recording->pipe < 0 || io->error.code)
+			return NEWS_END;
+		if (!source->has_told || source->told < survey->horizon) {
+			source->told = survey->horizon;
+			return NEWS_HORIZON;
+		}
+	}
+}
+
+static bool make_room(struct perf_source *source, size_t count)
+{
+	if (count <= source->room)
+		return true;
+	free(source->entries);
+	free(source->comms);
+	source->room = count + count / 4;
+	source->entries = reallocarray(NULL, source->room, sizeof(*source->entries));
+	source->comms = reallocarray(NULL, source->room, sizeof(*source->comms));
+	if (source->entries && source->comms)
+		return true;
+	source->room = 0;
+	return error_no_memory(&source->base.io->error);
+}
+
+/* A run of samples, or one that is wild. Call it with the lock, for the names' sake. */
+static void list_samples(struct perf_source *source, struct batch *batch)
+{
+	const struct sorter *sorter = &source->sorter;
+	const struct survey *survey = &sorter->recording->survey;
+	const struct item *item = &sorter->items.items[source->next];
+	const struct item *end = batch->wild ? item + 1 : sorter->items.items + sorter->items.count;
+	struct name_in_use name = { 0 };
+	uint32_t count = 0;
+	uint64_t size = 0;
+
+	for (uint8_t kind = item->kind; item < end && item->kind == kind; item++) {
+		if (item->time >= name.until || item->tid != item[-1].tid || item->tid < 0)
+			name = perf_names_find(&survey->names, item->tid,
+			                       (int32_t)load32(sorter->bytes + item->offset + 4,
+			                                       survey->events.big_endian),
+			                       item->time);
+		memcpy(source->comms[count], name.comm, COMM_SIZE);
+		source->entries[count++] =
+			(struct entry){ item->own_time, item->offset, item->size };
+		if (item->stack_size) {
+			memcpy(source->comms[count], name.comm, COMM_SIZE);
+			source->entries[count++] =
+				(struct entry){ item->own_time, item->stack_offset,
+				                item->stack_size };
+		}
+		size += item->weight;
+	}
+	source->next = (size_t)(item - sorter->items.items);
+	batch->count = count;
+	batch->size = size;
+}
+
+static bool make_batch(struct perf_source *source, struct batch *batch)
+{
+	struct sorter *sorter = &source->sorter;
+	const struct item *item = &sorter->items.items[source->next];
+
+	batch->time = item->time;
+	batch->size = item->weight;
+	if (item->kind == STEP_LOSS) {
+		batch->has_loss = true;
+		batch->lost = item->amount;
+		source->next++;
+	} else if (item->kind == STEP_FLAW) {
+		batch->flaw = (struct flaw){ item->damage, item->position, item->amount };
+		source->next++;
+	} else if (make_room(source, 2 * sorter->items.count)) {
+		batch->wild = item->kind == STEP_WILD;
+		batch->bytes = sorter->bytes;
+		batch->entries = source->entries;
+		if (sorter->recording->names_tasks)
+			batch->comms = (const char(*)[COMM_SIZE])source->comms;
+		pthread_mutex_lock(&sorter->recording->lock);
+		list_samples(source, batch);
+		pthread_mutex_unlock(&sorter->recording->lock);
+	}
+	source->offset += batch->size;
+	source->has_told = false;
+	return !source->base.io->error.code;
+}
+
+static bool next_batch(struct source *base, struct batch *batch)
+{
+	struct perf_source *source = (struct perf_source *)base;
+	struct recording *recording = source->sorter.recording;
+	struct step step;
+
+	*batch = (struct batch){ .offset = source->offset };
+	while (!base->io->error.code) {
+		if (source->next < source->sorter.items.count)
+			return make_batch(source, batch);
+		pthread_mutex_lock(&recording->lock);
+		enum news news = wait_for_news(source, &step);
+
+		pthread_mutex_unlock(&recording->lock);
+		if (news == NEWS_END)
+			break;
+		if (news == NEWS_HORIZON) {
+			batch->time = source->told;
+			batch->pending = source->has_told = true;
+			return true;
+		}
+		take_step(source, &step);
+	}
+	return false;
+}
+
+/* In the middle of a step's items, it is the place before that step and how many have gone. */
+static struct bookmark tell(const struct source *base)
+{
+	const struct perf_source *source = (const struct perf_source *)base;
+	bool is_between = source->next >= source->sorter.items.count;
+	struct progress at = is_between ? source->after : source->before;
+
+	return (struct bookmark){ source->offset,
+		                  { at.steps, at.since, is_between ? 0 : source->next } };
+}
+
+static void resume(struct source *base, const struct bookmark *bookmark)
+{
+	struct perf_source *source = (struct perf_source *)base;
+	struct progress at = { bookmark->state[0], bookmark->state[1] };
+	struct step step, last;
+
+	sorter_clear(&source->sorter);
+	source->after = at;
+	source->offset = bookmark->offset;
+	source->next = 0;
+	source->has_told = false;
+	if (at.since < at.steps && find_step(source, at.steps - 1, &last)) {
+		for (uint64_t i = at.since; i < at.steps; i++) {
+			if (!find_step(source, i, &step) ||
+			    !sorter_recall(&source->sorter, &step, last.limit))
+				return;
+		}
+	}
+	if (bookmark->state[2] && find_step(source, at.steps, &step) && take_step(source, &step))
+		source->next = (size_t)bookmark->state[2];
+}
+
+const struct source_kind perf_source_kind = {
+	.open = open_source,
+	.close = close_source,
+	.next = next_batch,
+	.tell = tell,
+	.resume = resume,
+};

@@ -1,0 +1,343 @@
+#include "input/perf/stream.h"
+
+#include <zstd_errors.h>
+
+#include "input/perf/features.h"
+#include "input/tracedat/constants.h"
+
+#define BUFFER_SIZE (256U << 10) /* more than two of the largest records */
+
+enum verdict {
+	NOT_A_RECORD,
+	POSSIBLE, /* good enough where a record is expected */
+	CERTAIN,
+};
+
+bool stream_init(struct stream *stream, struct survey *survey, const struct raw_file *origin,
+                 uint16_t file, uint64_t position)
+{
+	*stream = (struct stream){ .survey = survey,
+		                   .origin = origin,
+		                   .file = origin ? file : IN_SPOOL,
+		                   .position = position,
+		                   .buffer = malloc(BUFFER_SIZE) };
+	return stream->buffer || error_no_memory(&survey->error);
+}
+
+void stream_free(struct stream *stream)
+{
+	if (stream->unpacked)
+		free(stream->unpacked->buffer);
+	free(stream->unpacked);
+	free(stream->buffer);
+	ZSTD_freeDCtx(stream->zstd);
+}
+
+uint8_t *stream_room(const struct stream *stream, size_t *size)
+{
+	*size = BUFFER_SIZE - stream->size;
+	return stream->buffer + stream->size;
+}
+
+static bool is_compressed(struct perf_record record)
+{
+	return record.type == PERF_RECORD_COMPRESSED || record.type == PERF_RECORD_COMPRESSED2;
+}
+
+static bool has_sane_header(struct perf_record record)
+{
+	return record.type && record.type < PERF_RECORD_TYPE_LIMIT &&
+	       record.size >= PERF_HEADER_SIZE &&
+	       (record.type >= PERF_RECORD_HEADER_ATTR || record.size % 8 == 0);
+}
+
+/* Where a record's type or size is damaged, it would swallow samples without a trace. */
+static bool hides_sample(const struct perf_events *events, struct perf_record record)
+{
+	struct perf_sample sample;
+
+	if (perf_parse_sample(events, record, &sample) == SAMPLE_TRACEPOINT)
+		return true;
+	for (uint32_t at = PERF_HEADER_SIZE; at + PERF_HEADER_SIZE <= record.size; at += 8) {
+		struct perf_record inner = perf_record_at(events, record.bytes + at);
+
+		if (inner.type == PERF_RECORD_SAMPLE && inner.size <= record.size - at &&
+		    perf_parse_sample(events, inner, &sample) == SAMPLE_TRACEPOINT)
+			return true;
+	}
+	return false;
+}
+
+/* The records that we use, and their sizes without header and trailer. */
+static const struct {
+	uint8_t least, most;
+} body_sizes[] = {
+	[PERF_RECORD_LOST] = { 16, 16 },
+	[PERF_RECORD_COMM] = { 16, 8 + 64 }, /* /proc gives longer names than the kernel keeps */
+	[PERF_RECORD_THROTTLE] = { 24, 24 },
+	[PERF_RECORD_FORK] = { 24, 24 },
+	[PERF_RECORD_LOST_SAMPLES] = { 8, 8 },
+};
+
+static enum verdict judge(const struct stream *stream, struct perf_record record)
+{
+	const struct perf_events *events = &stream->survey->events;
+	struct perf_trailer trailer;
+
+	if (is_compressed(record))
+		return stream->is_unpacked ? NOT_A_RECORD : stream->zstd ? CERTAIN : POSSIBLE;
+	if (hides_sample(events, record))
+		return NOT_A_RECORD;
+	if (record.type < ARRAY_SIZE(body_sizes) && body_sizes[record.type].most) {
+		bool fits = perf_parse_trailer(events, record, &trailer);
+		uint32_t size = record.size - PERF_HEADER_SIZE - trailer.size;
+
+		return fits && size >= body_sizes[record.type].least &&
+		                       size <= body_sizes[record.type].most
+		               ? CERTAIN
+		               : NOT_A_RECORD;
+	}
+	if (record.type == PERF_RECORD_FINISHED_ROUND)
+		return record.size == PERF_HEADER_SIZE ? CERTAIN : NOT_A_RECORD;
+	if (record.type == PERF_RECORD_HEADER_ATTR && !stream->survey->has_started) {
+		uint64_t size = perf_field(events, record, PERF_HEADER_SIZE + 4, 4);
+
+		return size >= PERF_ATTR_SIZE_VER0 && size < record.size ? CERTAIN : NOT_A_RECORD;
+	}
+	return POSSIBLE;
+}
+
+/* Nothing in a frame can be trusted after damage, since each block copies from those before. */
+static void give_up_unpacking(struct stream *stream)
+{
+	if (stream->unpacked)
+		stream->unpacked->has_ended = true;
+}
+
+static void end_flaw(struct stream *stream, size_t at)
+{
+	if (LIKELY(!stream->flaw.damage))
+		return;
+	stream->flaw.size = stream->position + at - stream->flaw.offset;
+	if (stream->flaw.size > PERF_HEADER_SIZE)
+		give_up_unpacking(stream);
+	survey_flaw(stream->survey, stream->flaw);
+	stream->flaw.damage = FTD_DAMAGE_NONE;
+}
+
+static void read_formats(struct stream *stream, uint64_t start, uint64_t end)
+{
+	struct survey *survey = stream->survey;
+	struct cursor section = { .file = stream->origin ? stream->origin : &survey->spool.file,
+		                  .at = start,
+		                  .end = end,
+		                  .big_endian = survey->events.big_endian,
+		                  .error = &survey->error };
+
+	if (spool_flush(&survey->spool, &survey->error))
+		perf_read_feature(survey->contents, FEATURE_TRACING_DATA, section);
+}
+
+static bool wants_formats(const struct survey *survey)
+{
+	return !survey->is_open && !survey->contents->formats.count;
+}
+
+/* Returns how many of the bytes at `at` are the payload's. */
+static size_t take_payload(struct stream *stream, size_t at)
+{
+	size_t size = (size_t)MIN(stream->payload, stream->size - at);
+
+	stream->payload -= size;
+	if (!stream->formats_size)
+		return size;
+	if (!stream->origin)
+		spool_add(&stream->survey->spool, stream->buffer + at, size,
+		          &stream->survey->error);
+	if (!stream->payload && survey_ok(stream->survey)) {
+		read_formats(stream, stream->formats_at, stream->formats_at + stream->formats_size);
+		stream->formats_size = 0;
+	}
+	return size;
+}
+
+static void expect_payload(struct stream *stream, struct perf_record record, size_t end)
+{
+	struct survey *survey = stream->survey;
+	bool is_formats = record.type == PERF_RECORD_HEADER_TRACING_DATA;
+
+	plan_break(&survey->plan);
+	stream->payload = perf_field(&survey->events, record, PERF_HEADER_SIZE, is_formats ? 4 : 8);
+	stream->formats_size = is_formats && wants_formats(survey) ? stream->payload : 0;
+	stream->formats_at = stream->origin ? stream->position + end : spool_size(&survey->spool);
+}
+
+static bool start_unpacking(struct stream *stream)
+{
+	stream->unpacked = calloc(1, sizeof(*stream->unpacked));
+	stream->zstd = stream->unpacked ? ZSTD_createDCtx() : NULL;
+	if (!stream->zstd || !stream_init(stream->unpacked, stream->survey, NULL, IN_SPOOL, 0))
+		return error_no_memory(&stream->survey->error);
+	stream->unpacked->is_unpacked = true;
+	return true;
+}
+
+static void unpack(struct stream *stream, struct perf_record record, size_t at)
+{
+	struct survey *survey = stream->survey;
+	bool is_padded = record.type == PERF_RECORD_COMPRESSED2;
+	size_t start = MIN(is_padded ? 16 : PERF_HEADER_SIZE, record.size);
+	ZSTD_inBuffer in = { record.bytes + start, record.size - start, 0 };
+	ZSTD_outBuffer out = { 0 };
+
+	if (is_padded)
+		in.size = (size_t)MIN(in.size, perf_field(&survey->events, record, 8, 8));
+	if (!stream->unpacked && !start_unpacking(stream))
+		return;
+	survey->between_rounds = false;
+	while (!stream->unpacked->has_ended && survey_ok(survey) &&
+	       (in.pos < in.size || out.pos == out.size)) {
+		out.dst = stream_room(stream->unpacked, &out.size);
+		out.pos = 0;
+		size_t result = ZSTD_decompressStream(stream->zstd, &out, &in);
+
+		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+			error_no_memory(&survey->error);
+		else if (ZSTD_isError(result))
+			give_up_unpacking(stream);
+		else
+			stream_add(stream->unpacked, out.pos);
+	}
+	if (stream->unpacked->has_ended)
+		survey_flaw(survey, (struct flaw){ FTD_DAMAGE_GARBAGE, stream->position + at,
+		                                   record.size });
+}
+
+/* What became of the bytes at one place. */
+enum outcome {
+	TAKEN,
+	REJECTED,
+	INCOMPLETE,
+};
+
+/* The record at `at`, if all of it is there. */
+HOT_INLINE enum outcome look_at(const struct stream *stream, size_t at, struct perf_record *record)
+{
+	if (stream->size - at < PERF_HEADER_SIZE)
+		return INCOMPLETE;
+	*record = perf_record_at(&stream->survey->events, stream->buffer + at);
+	if (!has_sane_header(*record))
+		return REJECTED;
+	return record->size <= stream->size - at ? TAKEN : INCOMPLETE;
+}
+
+HOT_INLINE enum outcome take_sample(struct stream *stream, struct perf_record record, size_t at,
+                                    bool can_wait)
+{
+	struct survey *survey = stream->survey;
+	struct perf_sample sample, next, *witness = NULL;
+	enum sample_kind kind = perf_parse_sample(&survey->events, record, &sample);
+	struct perf_record after;
+
+	if (kind == SAMPLE_OTHER && (!stream->flaw.damage || survey->events.id_at)) {
+		end_flaw(stream, at);
+		survey->contents->other_samples++;
+		survey->has_started = true;
+		survey->follows_loss = survey->between_rounds = false;
+		return TAKEN;
+	}
+	if (kind != SAMPLE_TRACEPOINT || (survey->cpu_limit && sample.cpu >= survey->cpu_limit))
+		return REJECTED;
+	if (survey_doubts(survey, &sample)) {
+		enum outcome outcome = look_at(stream, at + record.size, &after);
+
+		if (outcome == INCOMPLETE && can_wait && !survey->is_live && !stream->is_unpacked)
+			return INCOMPLETE;
+		if (outcome == TAKEN && after.type == PERF_RECORD_SAMPLE &&
+		    perf_parse_sample(&survey->events, after, &next) == SAMPLE_TRACEPOINT)
+			witness = &next;
+	}
+	end_flaw(stream, at);
+	survey_sample(survey, record, &sample, witness,
+	              (struct place){ stream->file, stream->position + at });
+	return TAKEN;
+}
+
+static enum outcome take_other(struct stream *stream, struct perf_record record, size_t at)
+{
+	if (judge(stream, record) < (stream->flaw.damage ? CERTAIN : POSSIBLE))
+		return REJECTED;
+	end_flaw(stream, at);
+	if (is_compressed(record))
+		unpack(stream, record, at);
+	else if (record.type == PERF_RECORD_HEADER_TRACING_DATA ||
+	         record.type == PERF_RECORD_AUXTRACE)
+		expect_payload(stream, record, at + record.size);
+	else
+		survey_record(stream->survey, record);
+	return TAKEN;
+}
+
+/* Where a file has gained or lost bytes, its formats are not where its header says. */
+static void look_for_formats(struct stream *stream, size_t at)
+{
+	if (stream->origin && stream->size - at >= PERF_HEADER_SIZE &&
+	    wants_formats(stream->survey) &&
+	    memcmp(stream->buffer + at, TRACEDAT_MAGIC, PERF_HEADER_SIZE) == 0)
+		read_formats(stream, stream->position + at, stream->origin->size);
+}
+
+static void step_over(struct stream *stream, size_t at, enum outcome outcome)
+{
+	stream->has_ended = stream->is_unpacked;
+	if (!stream->flaw.damage)
+		stream->flaw = (struct flaw){ outcome == INCOMPLETE ? FTD_DAMAGE_CUT_PAGE
+			                                            : FTD_DAMAGE_GARBAGE,
+			                      stream->position + at, 0 };
+	look_for_formats(stream, at);
+}
+
+static void walk(struct stream *stream, bool can_wait)
+{
+	struct perf_record record;
+	size_t at = 0;
+
+	while (at < stream->size && !stream->has_ended && survey_ok(stream->survey)) {
+		if (UNLIKELY(stream->payload)) {
+			at += take_payload(stream, at);
+			continue;
+		}
+		enum outcome outcome = look_at(stream, at, &record);
+
+		if (LIKELY(outcome == TAKEN))
+			outcome = LIKELY(record.type == PERF_RECORD_SAMPLE)
+			                  ? take_sample(stream, record, at, can_wait)
+			                  : take_other(stream, record, at);
+		if (LIKELY(outcome == TAKEN))
+			at += record.size;
+		else if (outcome == INCOMPLETE && can_wait)
+			break;
+		else
+			step_over(stream, at++, outcome);
+	}
+	stream->position += at;
+	stream->size -= at;
+	memmove(stream->buffer, stream->buffer + at, stream->size);
+}
+
+void stream_add(struct stream *stream, size_t size)
+{
+	stream->size += size;
+	walk(stream, true);
+}
+
+void stream_end(struct stream *stream, bool is_cut)
+{
+	const struct stream *unpacked = stream->unpacked;
+
+	walk(stream, false);
+	is_cut |= stream->payload || (unpacked && unpacked->size && !unpacked->has_ended);
+	if (is_cut && !stream->flaw.damage)
+		stream->flaw = (struct flaw){ FTD_DAMAGE_CUT_PAGE, stream->position, 0 };
+	end_flaw(stream, 0);
+}

@@ -1,0 +1,306 @@
+#include "input/perf/survey.h"
+
+#include "base/bounds.h"
+#include "input/perf/features.h"
+
+#define MAX_DISORDER 60000000000ULL /* nanoseconds, in one ring: far more than nesting explains */
+#define MISC_FILTERED (1U << 15)    /* PERF_RECORD_MISC_LOST_SAMPLES_BPF */
+#define ID_INDEX_ENTRY_SIZE 32
+
+void survey_init(struct survey *survey, struct contents *contents, bool big_endian)
+{
+	*survey = (struct survey){
+		.contents = contents,
+		.events = { .big_endian = big_endian },
+		.spool = { .contents = contents },
+		.plan = { .spool = &survey->spool },
+		.previous_cpu = PERF_ANY_CPU,
+	};
+}
+
+void survey_free(struct survey *survey)
+{
+	perf_events_free(&survey->events);
+	perf_names_free(&survey->names);
+	spool_free(&survey->spool);
+	plan_free(&survey->plan);
+}
+
+static void check_memory(struct survey *survey, bool ok)
+{
+	if (!ok)
+		error_no_memory(&survey->error);
+}
+
+static uint64_t field(const struct survey *survey, struct perf_record record, uint64_t offset,
+                      uint32_t size)
+{
+	return perf_field(&survey->events, record, offset, size);
+}
+
+static struct span bytes_from(struct perf_record record, uint64_t offset)
+{
+	offset = MIN(offset, record.size);
+	return (struct span){ (const char *)record.bytes + offset, record.size - (size_t)offset };
+}
+
+static void add_step(struct survey *survey, uint32_t number, struct step step)
+{
+	struct cpu_plan *cpu = plan_cpu(&survey->plan, number, &survey->error);
+
+	if (cpu)
+		plan_add(&survey->plan, cpu, step, &survey->error);
+}
+
+static uint64_t previous_time(const struct survey *survey, uint32_t cpu)
+{
+	return cpu < survey->plan.cpus.count ? survey->plan.cpus.items[cpu].previous_time : 0;
+}
+
+static void place_flaw(struct survey *survey, uint32_t cpu, uint64_t time)
+{
+	add_step(survey, cpu,
+	         (struct step){ survey->flaw.offset, survey->flaw.size, .first = time,
+	                        .kind = STEP_FLAW, .damage = (uint8_t)survey->flaw.damage });
+}
+
+/* Damage does not say whose records it hit, so it goes to the CPUs on either side of it. */
+static void settle_flaw(struct survey *survey, const struct perf_sample *next)
+{
+	uint32_t before = survey->previous_cpu;
+
+	if (before != PERF_ANY_CPU)
+		place_flaw(survey, before, previous_time(survey, before));
+	if (next ? next->cpu != before : before == PERF_ANY_CPU)
+		place_flaw(survey, next ? next->cpu : 0, next ? next->time : 0);
+	survey->flaw.damage = FTD_DAMAGE_NONE;
+}
+
+void survey_flaw(struct survey *survey, struct flaw flaw)
+{
+	plan_break(&survey->plan);
+	survey->follows_loss = false;
+	if (survey->flaw.damage && flaw.offset >= survey->flaw.offset)
+		survey->flaw.size = flaw.offset + flaw.size - survey->flaw.offset;
+	else if (!survey->flaw.damage)
+		survey->flaw = flaw;
+}
+
+static bool are_far_apart(uint64_t a, uint64_t b)
+{
+	return MAX(a, b) - MIN(a, b) > MAX_DISORDER;
+}
+
+bool survey_doubts(const struct survey *survey, const struct perf_sample *sample)
+{
+	uint64_t previous = previous_time(survey, sample->cpu);
+
+	return UNLIKELY(are_far_apart(sample->time, previous ? previous : survey->latest)) &&
+	       sample->in_cpu_ring && survey->samples;
+}
+
+/* A time is wild if its neighbours in the ring agree with each other, and not with it. */
+static bool is_wild(const struct survey *survey, const struct perf_sample *sample,
+                    const struct perf_sample *next)
+{
+	uint64_t previous = previous_time(survey, sample->cpu);
+
+	return next && next->cpu == sample->cpu && are_far_apart(sample->time, next->time) &&
+	       !are_far_apart(previous ? previous : survey->latest, next->time);
+}
+
+/* The kernel writes a loss in front of the next sample, and may read the clock for it later. */
+static void move_loss_before(struct cpu_plan *cpu, uint64_t time)
+{
+	struct step *loss = &cpu->waiting.items[cpu->waiting.count - 1];
+
+	loss->first = loss->last = MIN(loss->first, time);
+}
+
+void survey_sample(struct survey *survey, struct perf_record record,
+                   const struct perf_sample *sample, const struct perf_sample *next,
+                   struct place place)
+{
+	if (UNLIKELY(survey->flaw.damage))
+		settle_flaw(survey, sample);
+	struct cpu_plan *cpu = plan_cpu(&survey->plan, sample->cpu, &survey->error);
+
+	if (place.file == IN_SPOOL) {
+		place.position = spool_size(&survey->spool);
+		spool_add(&survey->spool, record.bytes, record.size, &survey->error);
+	}
+	if (!survey_ok(survey))
+		return;
+	if (UNLIKELY(is_wild(survey, sample, next))) {
+		add_step(survey, sample->cpu,
+		         (struct step){ place.position, record.size, .first = next->time,
+		                        .file = place.file, .kind = STEP_WILD });
+	} else {
+		if (UNLIKELY(survey->follows_loss) && sample->cpu == survey->previous_cpu)
+			move_loss_before(cpu, sample->time);
+		plan_add_sample(&survey->plan, cpu, place.file, place.position, record.size,
+		                sample->time, &survey->error);
+		survey->latest = MAX(survey->latest, sample->time);
+	}
+	check_memory(survey, perf_names_meet(&survey->names, sample));
+	survey->largest = MAX(survey->largest, record.size);
+	survey->previous_cpu = sample->cpu;
+	survey->samples++;
+	survey->has_started = true;
+	survey->follows_loss = survey->between_rounds = false;
+}
+
+static void add_loss(struct survey *survey, const struct perf_trailer *trailer, uint64_t count)
+{
+	uint32_t cpu = trailer->cpu;
+
+	if (cpu >= (survey->cpu_limit ? survey->cpu_limit : MAX_CPUS))
+		cpu = survey->previous_cpu == PERF_ANY_CPU ? 0 : survey->previous_cpu;
+	uint64_t time = trailer->time ? trailer->time : previous_time(survey, cpu);
+
+	if (survey->flaw.damage)
+		settle_flaw(survey, &(struct perf_sample){ .cpu = cpu, .time = time });
+	add_step(survey, cpu, (struct step){ .size = count, .first = time, .kind = STEP_LOSS });
+	survey->previous_cpu = cpu;
+	survey->follows_loss = survey_ok(survey);
+}
+
+static void read_kernel_record(struct survey *survey, struct perf_record record)
+{
+	int32_t tgid = (int32_t)field(survey, record, 8, 4);
+	struct perf_trailer trailer;
+
+	if (!perf_parse_trailer(&survey->events, record, &trailer))
+		return;
+	uint64_t time = trailer.has_time ? trailer.time : survey->latest;
+
+	switch (record.type) {
+	case PERF_RECORD_COMM:
+		check_memory(survey, perf_names_rename(&survey->names, time, tgid,
+		                                       (int32_t)field(survey, record, 12, 4),
+		                                       bytes_from(record, 16)));
+		break;
+	case PERF_RECORD_FORK:
+		check_memory(survey, perf_names_fork(&survey->names, time, tgid,
+		                                     (int32_t)field(survey, record, 16, 4),
+		                                     (int32_t)field(survey, record, 20, 4)));
+		break;
+	case PERF_RECORD_LOST:
+		survey->lost += field(survey, record, 16, 8);
+		add_loss(survey, &trailer, field(survey, record, 16, 8));
+		break;
+	case PERF_RECORD_THROTTLE:
+		if (trailer.event->is_usable)
+			add_loss(survey, &trailer, FTD_LOST_UNCOUNTED);
+		break;
+	case PERF_RECORD_LOST_SAMPLES:
+		if (trailer.event->is_usable &&
+		    !(load16(record.bytes + 4, survey->events.big_endian) & MISC_FILTERED))
+			survey->lost_in_all += field(survey, record, 8, 8);
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		if (!survey->is_open)
+			perf_read_mapping(survey->contents, &survey->events, record,
+			                  &survey->error);
+		break;
+	default:
+		break;
+	}
+}
+
+static void read_attributes(struct survey *survey, struct perf_record record)
+{
+	struct span attributes = bytes_from(record, PERF_HEADER_SIZE);
+	uint64_t size = field(survey, record, PERF_HEADER_SIZE + 4, 4);
+
+	attributes.size = (size_t)MIN(attributes.size, size);
+	check_memory(survey,
+	             perf_events_add(&survey->events, attributes) &&
+	                     perf_events_add_ids(&survey->events,
+	                                         bytes_from(record, PERF_HEADER_SIZE + size)));
+}
+
+/* Entries of ID, index, CPU and thread. If every ring is a CPU's, there are no other CPUs. */
+static void read_id_index(struct survey *survey, struct perf_record record)
+{
+	uint64_t count = MIN(field(survey, record, 8, 8), record.size / ID_INDEX_ENTRY_SIZE);
+	uint64_t highest = 0;
+
+	for (uint64_t at = 16; count--; at += ID_INDEX_ENTRY_SIZE) {
+		struct perf_id *id =
+			map_find(&survey->events.ids, field(survey, record, at, 8), sizeof(*id));
+		uint64_t cpu = field(survey, record, at + 16, 8);
+
+		if (id && cpu < MAX_CPUS)
+			id->cpu = (uint32_t)cpu;
+		highest = MAX(highest, cpu);
+	}
+	if (highest < MAX_CPUS)
+		survey->cpu_limit = MAX(survey->cpu_limit, (uint32_t)highest + 1);
+}
+
+static void read_feature(struct survey *survey, struct perf_record record)
+{
+	struct span bytes = bytes_from(record, 16);
+	struct raw_file named = { .path = survey->contents->path };
+	struct cursor section = { .file = &named,
+		                  .memory = bytes.data,
+		                  .end = bytes.size,
+		                  .big_endian = survey->events.big_endian,
+		                  .error = &survey->error };
+
+	perf_read_feature(survey->contents, field(survey, record, 8, 8), section);
+	survey->cpu_limit = MAX(survey->cpu_limit, survey->contents->possible_cpus);
+}
+
+/* All rings have been emptied since the round before ended, so nothing older than that is left. */
+static void finish_round(struct survey *survey)
+{
+	if (survey->is_live)
+		survey_release(survey, survey->latest_before_round);
+	survey->latest_before_round = survey->latest;
+	survey->between_rounds = true;
+}
+
+void survey_record(struct survey *survey, struct perf_record record)
+{
+	survey->follows_loss = survey->between_rounds = false;
+	if (record.type < PERF_RECORD_HEADER_ATTR)
+		read_kernel_record(survey, record);
+	else if (record.type == PERF_RECORD_FINISHED_ROUND)
+		finish_round(survey);
+	else if (record.type == PERF_RECORD_FINISHED_INIT)
+		survey->has_started = true;
+	else if (survey->is_open || survey->samples)
+		return;
+	else if (record.type == PERF_RECORD_HEADER_ATTR)
+		read_attributes(survey, record);
+	else if (record.type == PERF_RECORD_ID_INDEX)
+		read_id_index(survey, record);
+	else if (record.type == PERF_RECORD_HEADER_FEATURE)
+		read_feature(survey, record);
+}
+
+void survey_release(struct survey *survey, uint64_t horizon)
+{
+	if (horizon <= survey->horizon || !survey_ok(survey))
+		return;
+	survey->horizon = horizon;
+	survey->follows_loss = false;
+	if (plan_release(&survey->plan, horizon, &survey->error))
+		check_memory(survey, perf_names_settle(&survey->names, horizon));
+}
+
+void survey_end(struct survey *survey)
+{
+	if (survey->flaw.damage)
+		settle_flaw(survey, NULL);
+	survey_release(survey, PERF_END_OF_TIME);
+	/* A ring tells of a loss only with its next record. */
+	if (survey->lost_in_all > survey->lost)
+		contents_warn(
+			survey->contents,
+			"%s: %ju more samples were lost at the end; record with larger rings (perf record -m)",
+			survey->contents->path, (uintmax_t)(survey->lost_in_all - survey->lost));
+}
