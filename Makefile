@@ -21,7 +21,7 @@ COMPILE = $(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(WARNINGS) -pthread -fPIC -fvisi
 LIBRARY_SOURCES := $(sort $(filter-out src/cli/%,$(shell find src -name "*.c")))
 PROGRAM_SOURCES := $(sort $(filter-out src/cli/save_main.c,$(shell find src/cli -name "*.c")))
 SAVE_SOURCES := $(filter-out src/base/dynamic.c,$(sort $(wildcard src/save/*.c src/api/s[ai][vz]*.c src/base/*.c src/cli/usage/*.c))) \
-	src/cli/messages.c src/cli/save.c src/cli/save_main.c
+	src/cli/save.c src/cli/save_main.c
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 PROGRAM_OBJECTS := $(PROGRAM_SOURCES:%.c=$(BUILD)/%.o)
 

@@ -15,8 +15,11 @@ have-test-tools: $(filter deps,$(MAKECMDGOALS))
 
 $(TEST_PROGRAMS:=.o) $(TEST_SUPPORT): | have-test-tools
 
+$(BUILD)/tests/test_memory: WRAPS = malloc calloc realloc reallocarray aligned_alloc strdup strndup asprintf vasprintf \
+	open_memstream opendir fdopendir realpath fopen64
+
 $(TEST_PROGRAMS): %: %.o $(TEST_SUPPORT) $(LIBRARY_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) $(shell $(PKG_CONFIG) --libs cmocka libtraceevent) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(WRAPS:%=-Wl,--wrap=%) $^ $(LIBS) $(shell $(PKG_CONFIG) --libs cmocka libtraceevent) -o $@
 
 $(BUILD)/fixtures/%/expected.txt: fixtures/packed/%.tar.zst | have-test-tools
 	@$(RM) -r $(@D) && mkdir -p $(@D) && tar -I zstd -xmf $< -C $(@D)

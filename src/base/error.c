@@ -4,16 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Messages quote names from a capture, and must stay one harmless line on a terminal. */
-static void mask_control_bytes(char *message)
-{
-	for (unsigned char *at = (unsigned char *)message; *at; at++) {
-		if (*at == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
-			at[0] = at[1] = '?';
-		else if (*at < ' ' || *at == 0x7f)
-			*at = '?';
-	}
-}
+#include "base/escape.h"
 
 __attribute__((format(printf, 4, 0))) static void fill(struct ftd_error *error, enum ftd_code code,
                                                        int cause, const char *format, va_list args)
@@ -22,7 +13,7 @@ __attribute__((format(printf, 4, 0))) static void fill(struct ftd_error *error, 
 
 	if (!error)
 		return;
-	error->code = code;
+	error->code = cause == ENOMEM ? FTD_ERR_MEMORY : code;
 	vsnprintf(error->message, sizeof(error->message), format, args);
 	if (cause) {
 		size_t used = strlen(error->message);
@@ -30,7 +21,7 @@ __attribute__((format(printf, 4, 0))) static void fill(struct ftd_error *error, 
 		snprintf(error->message + used, sizeof(error->message) - used, ": %s",
 		         strerror_r(cause, reason, sizeof(reason)));
 	}
-	mask_control_bytes(error->message);
+	mask_controls(error->message);
 }
 
 bool error_set(struct ftd_error *error, enum ftd_code code, const char *format, ...)

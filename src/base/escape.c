@@ -23,9 +23,23 @@ static size_t character_size(const uint8_t *bytes, size_t size, uint32_t *code)
 	               : 0;
 }
 
+/* Also those that end a line, or turn the direction of what follows. */
 static bool is_control(uint32_t code)
 {
-	return code < ' ' || (code >= 0x7f && code < 0xa0);
+	return code < ' ' || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
+	       code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
+}
+
+void mask_controls(char *string)
+{
+	for (size_t left = strlen(string), size; left; string += size, left -= size) {
+		uint32_t code;
+
+		size = character_size((uint8_t *)string, left, &code);
+		if (!size || is_control(code))
+			memset(string, '?', size = MAX(size, 1));
+	}
 }
 
 typedef void escaper(struct text *out, const uint8_t *bytes, size_t size, uint32_t code);
@@ -52,7 +66,7 @@ static void for_json(struct text *out, const uint8_t *bytes, size_t size, uint32
 	} else if (code == '"' || code == '\\' || code == '\n' || code == '\t') {
 		text_putc(out, '\\');
 		text_putc(out, (char)(code == '\n' ? 'n' : code == '\t' ? 't' : code));
-	} else if (is_control(code) || code == 0x2028 || code == 0x2029) {
+	} else if (is_control(code)) {
 		text_puts(out, "\\u");
 		text_commit(out, put_hex_fixed(out->at, code, 4));
 	} else {

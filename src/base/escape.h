@@ -36,3 +36,5 @@ static inline void put_json_string(struct text *text, struct span string)
 
 /* Rewrites controls other than tab and newline, and bytes that are not UTF-8, as \xNN. */
 void escape_controls(struct text *text, char *start);
+/* For a message, which must stay one line of the same length: each such byte becomes '?'. */
+void mask_controls(char *string);

@@ -3,6 +3,8 @@
 
 #include "output/packer.h"
 
+#include <zstd_errors.h>
+
 /*
  * Level 1, suited to lines that repeat with a few digits changed. Looking at fewer places for a
  * match saves a tenth of the time, and a longer memory wins back the size that this costs.
@@ -55,6 +57,8 @@ bool packer_pack(struct packer *packer, const struct text *text, struct span *by
 	size_t size = ZSTD_compress2(packer->zstd, packer->frame, packer->capacity, bytes->data,
 	                             bytes->size);
 
+	if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
+		return error_no_memory(error);
 	if (ZSTD_isError(size))
 		return error_set(error, FTD_ERR_OUTPUT, "cannot compress: %s",
 		                 ZSTD_getErrorName(size));

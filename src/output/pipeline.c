@@ -33,6 +33,7 @@ struct worker {
 	bool is_last;
 	struct renderer *renderer;
 	struct text text;
+	size_t escaped; /* how much of the text is fit for a terminal already */
 	struct packer packer;
 	struct ftd_error error;
 };
@@ -128,13 +129,36 @@ static void pass_turn(struct pipeline *pipeline)
 	pthread_mutex_unlock(&pipeline->turn_lock);
 }
 
+static void escape_new_text(struct worker *worker)
+{
+	if (worker->pipeline->job->options.text_flags & FTD_TEXT_ESCAPE)
+		escape_controls(&worker->text, worker->text.start + worker->escaped);
+}
+
+/* These are the only controls that may reach the terminal. */
+static void put_color(struct worker *worker, const char *sequence)
+{
+	escape_new_text(worker);
+	text_puts(&worker->text, sequence);
+	worker->escaped = text_size(&worker->text);
+}
+
+static void render_in_color(struct worker *worker, const struct ftd_record *mark)
+{
+	const struct pipeline_stages *stages = worker->pipeline->stages;
+
+	put_color(worker, mark->kind == FTD_RECORD_LOSS ? "\033[33m" : "\033[31m");
+	stages->render(stages->state, worker->renderer, mark, &worker->text);
+	worker->text.at--;
+	put_color(worker, "\033[0m\n");
+}
+
 static bool write_frame(struct worker *worker)
 {
 	struct write_job *job = worker->pipeline->job;
 	struct span bytes;
 
-	if (job->options.text_flags & FTD_TEXT_ESCAPE)
-		escape_controls(&worker->text, worker->text.start);
+	escape_new_text(worker);
 	if (worker->text.overflowed)
 		return error_set(&worker->error, FTD_ERR_LIMIT,
 		                 "%s: a record's text is past the limit of %u MiB",
@@ -143,16 +167,24 @@ static bool write_frame(struct worker *worker)
 	          wait_for_turn(worker) && sink_write(&job->sink, bytes, &worker->error);
 
 	text_clear(&worker->text);
+	worker->escaped = 0;
 	return ok;
 }
 
 static bool write_slice(struct worker *worker)
 {
 	const struct pipeline_stages *stages = worker->pipeline->stages;
+	const struct ftd_write_options *options = &worker->pipeline->job->options;
+	bool has_color = options->text_flags & FTD_TEXT_COLOR && options->output == FTD_OUTPUT_TEXT;
 
 	for (size_t i = 0; i < worker->slice.count; i++) {
-		stages->render(stages->state, worker->renderer, &worker->slice.items[i],
-		               &worker->text);
+		const struct ftd_record *item = &worker->slice.items[i];
+
+		if (UNLIKELY(has_color) &&
+		    (item->kind == FTD_RECORD_LOSS || item->kind == FTD_RECORD_DAMAGE))
+			render_in_color(worker, item);
+		else
+			stages->render(stages->state, worker->renderer, item, &worker->text);
 		if (UNLIKELY(text_size(&worker->text) >= FRAME_SIZE || worker->text.overflowed) &&
 		    !write_frame(worker))
 			return false;

@@ -70,6 +70,8 @@ static bool check_options(struct write_job *job)
 
 static bool mind_terminal(struct write_job *job)
 {
+	if (outputs[job->options.output].is_binary)
+		job->options.text_flags &= ~(unsigned)FTD_TEXT_ESCAPE;
 	if (!isatty(job->sink.fd))
 		return true;
 	job->options.text_flags |= FTD_TEXT_ESCAPE;
