@@ -202,5 +202,5 @@ int main(void)
 		tests[i] = (struct CMUnitTest){ .name = jobs[i].name,
 			                        .test_func = fail_each_allocation,
 			                        .initial_state = (void *)&jobs[i] };
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, NULL, NULL) != 0;
 }

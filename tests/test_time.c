@@ -203,5 +203,5 @@ int main(void)
 		cmocka_unit_test(a_length_of_time_counts_back_from_the_end_of_the_last_run),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return cmocka_run_group_tests(tests, NULL, NULL) != 0;
 }

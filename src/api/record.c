@@ -108,9 +108,10 @@ const char *ftd_field_string(const struct ftd_field *field, const struct ftd_rec
 	struct span string = { 0 };
 
 	if (is_integer_in(field, record)) {
-		struct printer printer = { .facts = field->event->catalog->facts };
+		const struct kernel_string *found =
+			facts_string(field->event->catalog->facts, record_integer(record, field));
 
-		string = printer_find_string(&printer, record_integer(record, field));
+		string = found ? found->text : string;
 	} else if (is_in(field, record) && field->element.size == 1) {
 		string = value_string(record_bytes(record, field));
 	}

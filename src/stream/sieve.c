@@ -125,5 +125,19 @@ bool sieve_passes(struct sieve *sieve, const struct id_rule *rule, const struct 
 
 void selection_warn_of_filter(const struct ftd_selection *selection)
 {
-	(void)selection;
+	struct catalog *catalog = selection->capture->catalog;
+	AUTO_FREE bool *seen = selection->where ? calloc(catalog->count, sizeof(*seen)) : NULL;
+
+	if (selection->where && !seen)
+		contents_out_of_memory(capture_contents(selection->capture));
+	for (size_t i = 0; seen && i < catalog->count; i++)
+		seen[i] = selection->seen[i];
+	struct span field =
+		seen ? filter_unseen_field(catalog, seen, selection->where) : (struct span){ 0 };
+
+	if (field.size)
+		contents_warn(
+			capture_contents(selection->capture),
+			"none of the selected records has the field '%.*s'; was its event enabled?",
+			(int)MIN(field.size, 64), field.data);
 }

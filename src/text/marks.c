@@ -76,11 +76,11 @@ void describe_damage(const struct ftd_capture *capture, const struct ftd_record 
 
 void print_mark(const struct columns *columns, const struct ftd_record *record, struct text *out)
 {
-	const char *instance = cpu_at(columns->capture, record->lane)->about.instance;
 	bool is_kernels = record->kind == FTD_RECORD_LOSS && record->loss == FTD_LOSS_MARKED;
 
-	text_printf(out, "%s%s%sCPU:%u [", is_kernels ? "" : "# ", instance ? instance : "",
-	            instance && *instance ? ": " : "", record->cpu);
+	text_puts(out, is_kernels ? "" : "# ");
+	print_instance(columns, record, out);
+	text_printf(out, "CPU:%u [", record->cpu);
 	if (record->kind == FTD_RECORD_DAMAGE) {
 		text_printf(out, "DAMAGE %s] ", damage_name(record->damage));
 		describe_damage(columns->capture, record, out);

@@ -205,7 +205,7 @@ class Where(Case):
                 self.assert_same(events(self.objects(built.small(), "--where", text)), expected)
 
     def test_a_set_that_is_not_understood_is_refused(self):
-        for text in ("cpu & CPUS{0-3:1/2}", "cpu & CPUS{0-3", "cpu & CPUS{3-1}", "cpu & CPUS{1x}", "word.function == ab"):
+        for text in ("cpu & CPUS{0-3:3/2}", "cpu & CPUS{0-3", "cpu & CPUS{3-1}", "cpu & CPUS{1x}", "word.function == ab"):
             with self.subTest(text):
                 self.assert_refused([built.small(), "--where", text], 2, "fits no field")
 
