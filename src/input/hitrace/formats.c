@@ -101,24 +101,29 @@ static const char *take_renamed(struct span name, struct span *rest)
 	return NULL;
 }
 
-/* Its data is NULL if memory runs out. */
-static struct span with_linux_names(struct arena *arena, struct span name, struct span format)
+/* It also joins strings that follow each other, since in Linux's formats such quotes are text. */
+static struct span as_linux_has_it(struct arena *arena, struct span name, struct span format)
 {
 	CLEANUP(text_free) struct text out = { 0 };
-	bool in_word = false;
+	bool in_word = false, in_string = false;
 
 	if (!text_init(&out, MAX_GROWTH * format.size))
 		return (struct span){ 0 };
 	while (format.size) {
-		const char *replacement = in_word ? NULL : take_renamed(name, &format);
+		const char *replacement = in_word || in_string ? NULL : take_renamed(name, &format);
 
 		if (replacement) {
 			text_puts(&out, replacement);
 			continue;
 		}
+		if (in_string && take_prefix(&format, "\" \""))
+			continue;
+		size_t size = format.data[0] == '\\' ? MIN(2, format.size) : 1;
+
 		in_word = is_word(format.data[0]);
-		text_putc(&out, format.data[0]);
-		format = span_after(format, 1);
+		in_string ^= format.data[0] == '"';
+		text_put(&out, format.data, size);
+		format = span_after(format, size);
 	}
 	format = (struct span){ out.start, text_size(&out) };
 	return (struct span){ arena_copy(arena, format), format.size };
@@ -129,8 +134,8 @@ struct seen_name {
 	struct span format;
 };
 
-static bool add_format(struct contents *contents, struct span text, struct map *names,
-                       struct ftd_error *error)
+static bool add_format(struct contents *contents, struct span text, bool is_hongmeng,
+                       struct map *names, struct ftd_error *error)
 {
 	struct span name = value_after(text, "name:");
 	struct arena *arena = &contents->arena;
@@ -152,7 +157,8 @@ static bool add_format(struct contents *contents, struct span text, struct map *
 		                                 (uintmax_t)number_after(text, "ID:"))
 		                  : arena_copy(arena, system),
 		.path = contents->path,
-		.text = with_linux_names(arena, name, text),
+		.text = is_hongmeng ? as_linux_has_it(arena, name, text)
+		                    : (struct span){ arena_copy(arena, text), text.size },
 	};
 
 	if (!seen->format.data)
@@ -161,7 +167,8 @@ static bool add_format(struct contents *contents, struct span text, struct map *
 	                        : error_no_memory(error);
 }
 
-bool hitrace_add_formats(struct contents *contents, struct span text, struct ftd_error *error)
+bool hitrace_add_formats(struct contents *contents, struct span text, bool is_hongmeng,
+                         struct ftd_error *error)
 {
 	CLEANUP(map_free) struct map names = { 0 };
 
@@ -170,7 +177,7 @@ bool hitrace_add_formats(struct contents *contents, struct span text, struct ftd
 		struct span format = { text.data,
 			               next ? (size_t)(next + 1 - text.data) : text.size };
 
-		if (!add_format(contents, format, &names, error))
+		if (!add_format(contents, format, is_hongmeng, &names, error))
 			return false;
 		text = span_after(text, format.size);
 	}

@@ -6,5 +6,5 @@
 
 #include "contents/contents.h"
 
-/* `text` must last as long as the contents. */
-bool hitrace_add_formats(struct contents *contents, struct span text, struct ftd_error *error);
+bool hitrace_add_formats(struct contents *contents, struct span text, bool is_hongmeng,
+                         struct ftd_error *error);

@@ -76,7 +76,7 @@ static void read_text(struct hitrace_reader *reader, const struct hitrace_sectio
 		contents_warn(contents, "%s is cut short, so it may lack formats or tasks' names",
 		              contents->path);
 	if (section->type == SECTION_FORMATS)
-		hitrace_add_formats(contents, text, cursor.error);
+		hitrace_add_formats(contents, text, reader->type == TYPE_HONGMENG, cursor.error);
 	/* HongMeng's version would pass for a very old Linux. */
 	if (section->type == SECTION_BASE_INFO && reader->type == TYPE_LINUX)
 		contents->sides[SIDE_VERSION] = value_after(text, "KERNEL_VERSION:");
