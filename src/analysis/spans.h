@@ -42,7 +42,13 @@ bool spans_add_custom(struct spans *spans, const char *begin, const char *end, c
 const struct ftd_record *spans_next(struct spans *spans, uint64_t until);
 /* Whether the selection has the record that is being paired, or was last. */
 bool spans_record_is_selected(struct spans *spans);
-/* Ends what is still open. False, with the error, if reading failed or memory ran out. */
+/* After spans_next has returned NULL: whether it only stopped at `until`. */
+bool spans_has_more(const struct spans *spans);
+/* The latest time of a record so far, in this run of the clock. */
+uint64_t spans_time(const struct spans *spans);
+/* False, with the error, if reading failed or memory ran out. */
+bool spans_check(const struct spans *spans, struct ftd_error *error);
+/* Ends what is still open, and checks. */
 bool spans_finish(struct spans *spans, struct ftd_error *error);
 double spans_progress(const struct spans *spans);
 

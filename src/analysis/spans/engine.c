@@ -21,6 +21,7 @@ struct spans {
 	struct model model;
 	struct merge merge;
 	struct lane *given;
+	bool has_more;
 	uint64_t run;
 	struct lane_watch *watches; /* by lane */
 	struct bound_rule *rules;   /* by event index */
@@ -205,20 +206,31 @@ static void begin_run(struct spans *spans)
 {
 	clear_model(&spans->model, FTD_SPAN_VOID);
 	spans->run = spans->merge.shared.run;
-	for (size_t i = 0; i < spans->merge.count; i++)
+	for (size_t i = 0; i < spans->merge.count; i++) {
+		spans->watches[i].cpu->last_time = 0;
+		spans->watches[i].cpu->last_event = NULL;
 		look_ahead(spans, &spans->merge.lanes[i]);
+	}
+}
+
+/* At the very time of its last record, a CPU is not yet blind. */
+HOT_INLINE bool is_beyond(const struct lane *lane, uint64_t until)
+{
+	return lane->key >= until && (lane->key > until || lane->head.kind != FTD_RECORD_EVENT);
 }
 
 const struct ftd_record *spans_next(struct spans *spans, uint64_t until)
 {
 	if (LIKELY(spans->given)) {
 		merge_advance(&spans->merge, spans->given);
-		look_ahead(spans, spans->given);
+		if (LIKELY(spans->model.now < until))
+			look_ahead(spans, spans->given);
 	}
 	struct lane *lane = merge_winner(&spans->merge);
 
 	spans->given = NULL;
-	if (UNLIKELY(!lane || lane->key > until || spans->model.out_of_memory))
+	spans->has_more = lane;
+	if (UNLIKELY(!lane || is_beyond(lane, until) || spans->model.out_of_memory))
 		return NULL;
 	spans->given = lane;
 	if (UNLIKELY(spans->run != spans->merge.shared.run))
@@ -327,7 +339,7 @@ bool spans_add_custom(struct spans *spans, const char *begin, const char *end, c
 	                         error);
 }
 
-static bool check(const struct spans *spans, struct ftd_error *error)
+bool spans_check(const struct spans *spans, struct ftd_error *error)
 {
 	const struct picker *picker = &spans->picker;
 
@@ -338,11 +350,25 @@ static bool check(const struct spans *spans, struct ftd_error *error)
 
 bool spans_finish(struct spans *spans, struct ftd_error *error)
 {
-	if (!check(spans, error))
+	if (!spans_check(spans, error))
 		return false;
 	spans->model.record_passes = false;
 	clear_model(&spans->model, FTD_SPAN_OPEN);
-	return check(spans, error);
+	return spans_check(spans, error);
+}
+
+bool spans_has_more(const struct spans *spans)
+{
+	return spans->has_more;
+}
+
+uint64_t spans_time(const struct spans *spans)
+{
+	uint64_t time = 0;
+
+	for (size_t i = 0; i < spans->model.cpu_count; i++)
+		time = MAX(time, spans->model.cpus[i].last_time);
+	return time;
 }
 
 const struct model *spans_model(const struct spans *spans)

@@ -1,0 +1,209 @@
+#include "analysis/state.h"
+
+#include "analysis/spans/picker.h"
+#include "analysis/spans/tasks.h"
+
+/* A long run is ordinary, and a long wait is not. */
+#define RUN_DISCOUNT 16
+#define RANK_SHIFT 61
+
+const char *condition_name(enum condition condition)
+{
+	static const char *const names[] = { "unknown", "running", "runnable", "blocked",
+		                             "sleeping" };
+
+	return names[condition];
+}
+
+static enum condition condition_of(enum ftd_span_kind kind)
+{
+	static const enum condition conditions[] = {
+		[FTD_SPAN_RUN] = CONDITION_RUNNING,        [FTD_SPAN_WAKEUP] = CONDITION_RUNNABLE,
+		[FTD_SPAN_PREEMPTED] = CONDITION_RUNNABLE, [FTD_SPAN_BLOCKED] = CONDITION_BLOCKED,
+		[FTD_SPAN_SLEEP] = CONDITION_SLEEPING,
+	};
+
+	return conditions[kind];
+}
+
+static const struct ftd_span *innermost(const struct state *state, const struct traced_task *task,
+                                        enum stack stack)
+{
+	const struct ftd_span *span = (const struct ftd_span *)task->stacks[stack];
+
+	while (span && state->endless & FTD_SPAN_BIT(span->kind))
+		span = span->parent;
+	return span;
+}
+
+static uint64_t rank(unsigned class, uint64_t age)
+{
+	return (uint64_t) class << RANK_SHIFT | MIN(age, (1ULL << RANK_SHIFT) - 1);
+}
+
+/* What is known to be stuck, then what may be, the latest first, then what sleeps in the middle of
+ * something. */
+static uint64_t suspicion_of(const struct state *state, const struct task_state *task)
+{
+	const struct ftd_span *inside[] = { task->marker, task->work, task->call, task->syscall };
+	uint64_t age = state_age(state, task->since);
+
+	if (is_active(task->condition))
+		return rank(4, task->condition == CONDITION_RUNNING ? age / RUN_DISCOUNT : age);
+	if (is_active(task->last_condition))
+		return rank(3,
+		            task->last_condition == CONDITION_BLOCKED ? UINT64_MAX : task->since);
+	for (size_t i = 0; i < ARRAY_SIZE(inside); i++) {
+		if (inside[i])
+			return rank(inside[i] == task->syscall ? 1 : 2,
+			            state_age(state, inside[i]->start));
+	}
+	return rank(0, age);
+}
+
+static void find_condition(struct task_state *found, const struct model *model)
+{
+	const struct traced_task *task = found->task;
+
+	if (!model_has_switches(model))
+		return;
+	found->since = task->last_state_since;
+	if (!task->state) {
+		found->last_condition =
+			task->has_last_state ? condition_of(task->last_state) : CONDITION_UNKNOWN;
+		return;
+	}
+	found->condition = condition_of(task->state->is.kind);
+	found->began_earlier = task->state->began_unseen;
+	if (found->condition != CONDITION_RUNNABLE)
+		return;
+	const struct traced_cpu *cpu = cpu_find(model, task->queueing.cpu);
+
+	found->wait = &task->state->is;
+	found->cpu = task->queueing.cpu;
+	found->behind = cpu ? cpu->task : NULL;
+}
+
+static bool has_passing_span(const struct traced_task *task)
+{
+	for (enum stack stack = 0; stack < STACK_COUNT; stack++) {
+		if (task->stacks[stack] && task->stacks[stack]->passes)
+			return true;
+	}
+	return task->state && task->state->passes;
+}
+
+struct task_state state_activity(const struct state *state, const struct traced_task *task)
+{
+	const struct ftd_span *named = innermost(state, task, STACK_SYSCALL);
+
+	return (struct task_state){ .task = task,
+		                    .cpu = task->last_cpu,
+		                    .syscall = named ? named
+		                                     : innermost(state, task, STACK_RAW_SYSCALL),
+		                    .work = innermost(state, task, STACK_WORK),
+		                    .marker = innermost(state, task, STACK_MARKERS),
+		                    .call = innermost(state, task, STACK_CALLS) };
+}
+
+static bool add_task(struct state *state, struct spans *spans, const struct traced_task *task)
+{
+	const struct picker *picker = spans_picker(spans);
+	struct task_state found = state_activity(state, task);
+
+	find_condition(&found, spans_model(spans));
+	if (!spans_name_calls(spans, found.call))
+		return false;
+	if (!(found.condition || found.last_condition || found.syscall || found.work ||
+	      found.marker || found.call) ||
+	    !picker_has_task(picker, task->pid, task->comm) || !picker_has_cpu(picker, found.cpu) ||
+	    (picker->tests_records && !has_passing_span(task)))
+		return true;
+	found.suspicion = suspicion_of(state, &found);
+	struct task_state *added = LIST_ADD(&state->tasks);
+
+	if (added)
+		*added = found;
+	return added;
+}
+
+static bool add_cpu(struct state *state, const struct model *model, const struct traced_cpu *cpu)
+{
+	struct cpu_state *added = LIST_ADD(&state->cpus);
+	const struct traced_task *task = cpu->task;
+
+	if (!added)
+		return false;
+	*added = (struct cpu_state){ .cpu = cpu,
+		                     .task = task,
+		                     .suspicion = rank(cpu->blind_lanes != 0, 0) };
+	if (!task)
+		return true;
+	if (task->state && model_has_switches(model)) {
+		added->run = &task->state->is;
+		added->began_earlier = task->state->began_unseen;
+		added->suspicion = rank(task->pid ? 2 : 0, state_age(state, added->run->start));
+	}
+	added->handler = innermost(state, task, STACK_HANDLERS);
+	if (added->handler)
+		added->suspicion = rank(3, state_age(state, added->handler->start));
+	return true;
+}
+
+static bool add_request(struct state *state, const struct picker *picker,
+                        const struct open_span *request)
+{
+	const struct ftd_span *span = &request->is, **added;
+
+	if (state->endless & FTD_SPAN_BIT(FTD_SPAN_BLOCK) || !picker_has_cpu(picker, span->cpu) ||
+	    !picker_has_task(picker, span->pid, span->comm) ||
+	    (picker->tests_records && !request->passes))
+		return true;
+	added = LIST_ADD(&state->requests);
+	if (added)
+		*added = span;
+	return added;
+}
+
+static int compare_tasks(const void *a, const void *b)
+{
+	const struct task_state *first = a, *second = b;
+
+	return first->suspicion != second->suspicion ? COMPARE(second->suspicion, first->suspicion)
+	                                             : COMPARE(first->task->pid, second->task->pid);
+}
+
+static int compare_requests(const void *a, const void *b)
+{
+	const struct ftd_span *first = *(const struct ftd_span *const *)a;
+	const struct ftd_span *second = *(const struct ftd_span *const *)b;
+
+	return first->start != second->start ? COMPARE(first->start, second->start)
+	                                     : COMPARE(first->id, second->id);
+}
+
+bool state_take(struct state *state, struct spans *spans)
+{
+	const struct model *model = spans_model(spans);
+	const struct picker *picker = spans_picker(spans);
+	bool ok = true;
+
+	spans_settle(spans, state->time);
+	for (size_t i = 0; ok && i < model->cpu_count; i++)
+		ok = !picker_has_cpu(picker, model->cpus[i].number) ||
+		     add_cpu(state, model, &model->cpus[i]);
+	for (struct link *link = NULL; ok && (link = roster_next(&model->tasks, link));)
+		ok = add_task(state, spans, OWNER_OF(link, struct traced_task));
+	for (struct link *link = NULL; ok && (link = roster_next(&model->requests, link));)
+		ok = add_request(state, picker, OWNER_OF(link, struct open_span));
+	LIST_SORT(&state->tasks, compare_tasks);
+	LIST_SORT(&state->requests, compare_requests);
+	return ok;
+}
+
+void state_free(struct state *state)
+{
+	free(state->cpus.items);
+	free(state->tasks.items);
+	free(state->requests.items);
+}

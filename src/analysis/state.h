@@ -1,0 +1,75 @@
+/*
+ * What each CPU, task and block request was doing at one moment, the most suspicious first. It is a
+ * view of the engine's model, so it lasts only until the engine is used again. Its maker frees it.
+ */
+#pragma once
+
+#include "analysis/spans/model.h"
+
+enum condition {
+	CONDITION_UNKNOWN,
+	CONDITION_RUNNING,
+	CONDITION_RUNNABLE,
+	CONDITION_BLOCKED,
+	CONDITION_SLEEPING,
+};
+
+/* As JSON has them. */
+const char *condition_name(enum condition condition);
+
+struct task_state {
+	const struct traced_task *task;
+	enum condition condition;
+	enum condition last_condition; /* of an unknown task: the last that was known, if any */
+	uint64_t since;                /* of whichever of the two is known */
+	bool began_earlier;            /* than `since`, when it was first seen */
+	uint32_t cpu;                  /* that it is on, waits for, or was last on */
+	const struct traced_task
+		*behind;             /* of a runnable task: what that CPU is running, or NULL */
+	const struct ftd_span *wait; /* of a runnable task */
+	/* The innermost of each that is open, or NULL. */
+	const struct ftd_span *syscall, *work, *marker, *call;
+	uint64_t suspicion;
+};
+
+struct cpu_state {
+	const struct traced_cpu *cpu;
+	const struct traced_task *task; /* NULL if it is not known */
+	const struct ftd_span *run;     /* NULL too if no switch is recorded */
+	bool began_earlier;
+	const struct ftd_span *handler; /* the innermost open interrupt or timer, or NULL */
+	uint64_t suspicion;
+};
+
+struct state {
+	uint64_t time;
+	bool is_first_fill; /* every buffer filled up, and the time is when the first did */
+	/* FTD_SPAN_BIT values: the kinds whose ends are not recorded, so that none is known open.
+	 */
+	uint32_t endless;
+	LIST(struct cpu_state) cpus; /* in order of number */
+	LIST(struct task_state) tasks;
+	LIST(const struct ftd_span *) requests; /* the oldest first */
+};
+
+/* Set `time` and `endless` first. It has what the selection picks. False if memory runs out. */
+bool state_take(struct state *state, struct spans *spans);
+void state_free(struct state *state);
+
+/* Any task, with only its open spans filled in. */
+struct task_state state_activity(const struct state *state, const struct traced_task *task);
+
+static inline bool is_active(enum condition condition)
+{
+	return condition && condition != CONDITION_SLEEPING;
+}
+
+static inline uint64_t state_age(const struct state *state, uint64_t since)
+{
+	return state->time - MIN(since, state->time);
+}
+
+static inline bool is_real_time(const struct traced_task *task)
+{
+	return task->priority < 100;
+}

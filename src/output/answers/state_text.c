@@ -1,0 +1,367 @@
+#include "output/answers/state_text.h"
+
+#include "output/answers/table.h"
+
+#define FINDINGS 2
+#define CPUS_ON_SCREEN 4
+#define TASKS_ON_SCREEN 6
+#define REQUESTS_ON_SCREEN 2
+#define NAMES_IN_A_SENTENCE 3
+#define MAX_NAME 200
+#define SENTENCE_SIZE 4096
+
+struct screen {
+	struct printout *printout;
+	const struct state *state;
+	const struct model *model;
+	struct text words; /* of the sentence or the cell that is being made */
+};
+
+void put_nested_names(struct text *out, const struct ftd_span *span, const char *separator,
+                      size_t most)
+{
+	if (span && span->parent && most > 1) {
+		put_nested_names(out, span->parent, separator, most - 1);
+		text_puts(out, separator);
+	}
+	if (span)
+		text_printf(out, "%.*s", MAX_NAME, span->name);
+}
+
+static struct figure age(const struct screen *screen, uint64_t since)
+{
+	return figure_duration(screen->printout->job->capture, state_age(screen->state, since));
+}
+
+static void say(struct screen *screen, enum color color)
+{
+	if (color)
+		printout_color(screen->printout, color);
+	printout_paragraph(screen->printout, 2, "%.*s", (int)text_size(&screen->words),
+	                   screen->words.start);
+	if (color)
+		printout_color(screen->printout, COLOR_NONE);
+	text_clear(&screen->words);
+}
+
+static void add_cell(struct screen *screen, struct table *table)
+{
+	table_add(table, (struct span){ screen->words.start, text_size(&screen->words) });
+	text_clear(&screen->words);
+}
+
+static void put_task(struct text *out, const struct traced_task *task)
+{
+	if (task->pid)
+		text_printf(out, "%.15s-%d", task->comm, task->pid);
+	else
+		text_puts(out, "idle");
+}
+
+static void put_handler(struct text *out, const struct ftd_span *handler)
+{
+	if (handler->kind == FTD_SPAN_IRQ)
+		text_printf(out, "irq %d ", (int)handler->id);
+	else if (handler->kind != FTD_SPAN_VECTOR)
+		text_puts(out, handler->kind == FTD_SPAN_TIMER ? "timer " : "softirq ");
+	text_printf(out, "%.*s", MAX_NAME, handler->name);
+}
+
+/* What a task is in the middle of, after `lead`; nothing if it is in nothing. */
+static void put_activity(struct text *out, const struct task_state *task, const char *lead,
+                         size_t most)
+{
+	const struct ftd_span *inside[] = { task->marker, task->syscall, task->work, task->call };
+
+	for (size_t i = 0; i < ARRAY_SIZE(inside); i++) {
+		const char *quote = inside[i] == task->marker ? "\"" : "";
+
+		if (!inside[i])
+			continue;
+		text_printf(out, "%s%s", lead, quote);
+		put_nested_names(out, inside[i], *quote ? "\" > \"" : " > ", most);
+		text_puts(out, quote);
+		lead = " > ";
+	}
+}
+
+/* ---- Findings ---- */
+
+static void put_holder(struct screen *screen, const struct traced_task *holder)
+{
+	struct text *out = &screen->words;
+	struct task_state activity = state_activity(screen->state, holder);
+
+	if (!holder->pid) {
+		text_puts(out, ", though that CPU is idle");
+		return;
+	}
+	text_puts(out, ", behind ");
+	put_task(out, holder);
+	if (is_real_time(holder))
+		text_puts(out, " at real-time priority");
+	put_activity(out, &activity, ", which is inside ", NAMES_IN_A_SENTENCE);
+}
+
+static void put_waker(struct screen *screen, const struct task_state *task)
+{
+	struct text *out = &screen->words;
+	const struct traced_task *woken = task->task;
+
+	if (task->wait->kind == FTD_SPAN_PREEMPTED)
+		text_puts(out, " It was preempted");
+	else if (woken->woken_by_interrupt)
+		text_puts(out, " An interrupt woke it");
+	else
+		text_printf(out, " %.15s-%d woke it", woken->waker_comm, task->wait->waker);
+	text_printf(out, " at %s.", printout_time(screen->printout, task->since).text);
+}
+
+static void print_task_finding(struct screen *screen, const struct task_state *task,
+                               enum color color)
+{
+	struct text *out = &screen->words;
+
+	put_task(out, task->task);
+	text_printf(out, " has been %s", condition_name(task->condition));
+	if (task->condition != CONDITION_BLOCKED)
+		text_printf(out, " on CPU %u", task->cpu);
+	text_printf(out, " for %s%s", task->began_earlier ? "at least " : "",
+	            age(screen, task->since).text);
+	if (task->condition == CONDITION_RUNNING && is_real_time(task->task))
+		text_puts(out, " at real-time priority");
+	if (task->behind)
+		put_holder(screen, task->behind);
+	else
+		put_activity(out, task, ", inside ", NAMES_IN_A_SENTENCE);
+	text_putc(out, '.');
+	if (task->wait)
+		put_waker(screen, task);
+	say(screen, color);
+}
+
+static const struct cpu_state *most_suspicious(const struct state *state,
+                                               const struct cpu_state *after)
+{
+	const struct cpu_state *best = NULL;
+
+	for (const struct cpu_state *cpu = state->cpus.items;
+	     cpu < state->cpus.items + state->cpus.count; cpu++) {
+		bool is_left = !after || cpu->suspicion < after->suspicion ||
+		               (cpu->suspicion == after->suspicion && cpu > after);
+
+		if (is_left && (!best || cpu->suspicion > best->suspicion))
+			best = cpu;
+	}
+	return best;
+}
+
+static void print_handler_finding(struct screen *screen, const struct cpu_state *cpu,
+                                  enum color color)
+{
+	text_printf(&screen->words, "CPU %u has been in ", cpu->cpu->number);
+	put_handler(&screen->words, cpu->handler);
+	text_printf(&screen->words, " for %s.", age(screen, cpu->handler->start).text);
+	say(screen, color);
+}
+
+/* A run is news only if nothing waits, since a wait's finding names the run. */
+static bool print_findings(struct screen *screen)
+{
+	const struct state *state = screen->state;
+	const struct task_state *tasks = state->tasks.items;
+	const struct cpu_state *cpu = state->cpus.count ? most_suspicious(state, NULL) : NULL;
+	bool has_handler = cpu && cpu->handler;
+	size_t count = 0;
+
+	if (has_handler &&
+	    (!state->tasks.count || cpu->handler->start <= tasks->since ||
+	     tasks->condition == CONDITION_RUNNING || !is_active(tasks->condition))) {
+		print_handler_finding(screen, cpu, COLOR_WORST);
+		has_handler = false;
+		count++;
+	}
+	for (size_t i = 0;
+	     i < state->tasks.count && count < FINDINGS && is_active(tasks[i].condition); i++) {
+		if (!count || tasks[i].condition != CONDITION_RUNNING)
+			print_task_finding(screen, &tasks[i], count++ ? COLOR_NONE : COLOR_WORST);
+	}
+	if (has_handler)
+		print_handler_finding(screen, cpu, COLOR_NONE);
+	return count;
+}
+
+/* ---- What is not known ---- */
+
+static const char *why_blind(const struct traced_cpu *cpu)
+{
+	return cpu->loss == FTD_LOSS_DROPPED ? "buffer full"
+	       : cpu->loss                   ? "records lost"
+	                                     : "damaged";
+}
+
+static void print_doubts(struct screen *screen)
+{
+	const struct model *model = screen->model;
+	const struct traced_cpu *first = NULL;
+	size_t blind = 0;
+
+	for (const struct traced_cpu *cpu = model->cpus; cpu < model->cpus + model->cpu_count;
+	     cpu++) {
+		blind += cpu->blind_lanes != 0;
+		if (cpu->blind_lanes && (!first || cpu->last_time < first->last_time))
+			first = cpu;
+	}
+	if (screen->state->is_first_fill) {
+		text_puts(
+			&screen->words,
+			"Every buffer filled up and dropped later records, so this is the moment when the first did, not the end.");
+		say(screen, COLOR_NOTE);
+	}
+	if (first) {
+		text_printf(&screen->words, "CPU %u %s", first->number,
+		            first->loss == FTD_LOSS_DROPPED
+		                    ? "filled its buffer and dropped later records"
+		                    : "lacks its records for this moment");
+		if (blind > 1)
+			text_printf(&screen->words, " (CPUs with records missing: %zu)", blind);
+		text_puts(&screen->words, ", so only running tasks are known.");
+		if (first->last_event)
+			text_printf(&screen->words, " More is known with --at %s.",
+			            printout_time(screen->printout, first->last_time).text);
+		say(screen, COLOR_NOTE);
+	}
+	if (!model_has_switches(model))
+		text_puts(
+			&screen->words,
+			"Enable sched:sched_switch and sched:sched_waking to see which tasks run and wait.");
+	else if (!(model->ended & FTD_SPAN_BIT(FTD_SPAN_SLEEP)))
+		text_puts(
+			&screen->words,
+			"No wake-up is recorded, so tasks that slept may be runnable; enable sched:sched_waking.");
+	if (text_size(&screen->words))
+		say(screen, COLOR_NOTE);
+}
+
+/* ---- Tables ---- */
+
+static void add_cpu_row(struct screen *screen, struct table *table, const struct cpu_state *row)
+{
+	const struct traced_cpu *cpu = row->cpu;
+	struct text *out = &screen->words;
+
+	table_printf(table, "%u", cpu->number);
+	if (row->task)
+		put_task(out, row->task);
+	else
+		text_printf(out, "? (%s)", cpu->blind_lanes ? why_blind(cpu) : "no records");
+	if (row->handler) {
+		text_puts(out, " in ");
+		put_handler(out, row->handler);
+	}
+	add_cell(screen, table);
+	table_printf(table, "%s%s", row->began_earlier ? ">" : "",
+	             row->run ? age(screen, row->run->start).text : "?");
+	table_add(table, span_of(cpu->last_event ? cpu->last_event->name : "-"));
+	table_printf(table, "%s", cpu->last_event ? age(screen, cpu->last_time).text : "-");
+}
+
+static void print_cpus(struct screen *screen)
+{
+	static const char *const headings[] = { ">CPU", "task", ">for", "last record", ">ago" };
+	CLEANUP(table_free)
+	struct table table = { .headings = headings, .columns = ARRAY_SIZE(headings) };
+	const struct state *state = screen->state;
+	size_t rows = printout_rows(screen->printout, state->cpus.count, CPUS_ON_SCREEN);
+	const struct cpu_state *row = NULL;
+
+	for (size_t i = 0; i < rows; i++)
+		add_cpu_row(screen, &table, row = most_suspicious(state, row));
+	table_print(&table, screen->printout);
+	table_print_rest(screen->printout, state->cpus.count - rows, "CPUs");
+}
+
+static void add_task_row(struct screen *screen, struct table *table, const struct task_state *row)
+{
+	struct text *out = &screen->words;
+	const struct ftd_span *inside[] = { row->marker, row->syscall, row->work, row->call };
+	uint64_t since = row->since;
+
+	for (size_t i = 0; !row->condition && !row->last_condition && i < ARRAY_SIZE(inside); i++)
+		since = inside[i] ? inside[i]->start : since;
+	put_task(out, row->task);
+	add_cell(screen, table);
+	table_add(table, span_of(condition_name(row->condition)));
+	table_printf(table, "%s%s", row->began_earlier ? ">" : "",
+	             row->last_condition ? "?" : age(screen, since).text);
+	table_printf(table, "%u", row->cpu);
+	if (row->last_condition)
+		text_printf(out, "was %s %s ago", condition_name(row->last_condition),
+		            age(screen, since).text);
+	if (row->behind && row->behind->pid) {
+		text_puts(out, "behind ");
+		put_task(out, row->behind);
+	}
+	put_activity(out, row, text_size(out) ? ", in " : "in ", 1);
+	add_cell(screen, table);
+}
+
+static void print_tasks(struct screen *screen)
+{
+	static const char *const headings[] = { "task", "state", ">for", ">CPU", "where" };
+	CLEANUP(table_free)
+	struct table table = { .headings = headings, .columns = ARRAY_SIZE(headings) };
+	const struct state *state = screen->state;
+	size_t rows = printout_rows(screen->printout, state->tasks.count, TASKS_ON_SCREEN);
+
+	if (!rows)
+		return;
+	for (size_t i = 0; i < rows; i++)
+		add_task_row(screen, &table, &state->tasks.items[i]);
+	text_putc(&screen->printout->text, '\n');
+	table_print(&table, screen->printout);
+	table_print_rest(screen->printout, state->tasks.count - rows, "tasks");
+}
+
+static void print_requests(struct screen *screen)
+{
+	static const char *const headings[] = { "unfinished request", ">sector", ">for",
+		                                "issued by" };
+	CLEANUP(table_free)
+	struct table table = { .headings = headings, .columns = ARRAY_SIZE(headings) };
+	const struct state *state = screen->state;
+	size_t rows = printout_rows(screen->printout, state->requests.count, REQUESTS_ON_SCREEN);
+
+	if (!rows)
+		return;
+	for (size_t i = 0; i < rows; i++) {
+		const struct ftd_span *request = state->requests.items[i];
+
+		table_add(&table, span_of(request->name));
+		table_printf(&table, "%ju", (uintmax_t)request->id);
+		table_figure(&table, age(screen, request->start));
+		table_printf(&table, "%.15s-%d", request->comm, request->pid);
+	}
+	text_putc(&screen->printout->text, '\n');
+	table_print(&table, screen->printout);
+	table_print_rest(screen->printout, state->requests.count - rows, "requests");
+}
+
+void print_state(struct printout *printout, const struct state *state, const struct model *model)
+{
+	struct screen screen = { .printout = printout, .state = state, .model = model };
+
+	if (!text_init(&screen.words, SENTENCE_SIZE)) {
+		printout_no_memory(printout);
+		return;
+	}
+	bool has_findings = print_findings(&screen);
+
+	print_doubts(&screen);
+	text_printf(&printout->text, "%sAt %s:\n", has_findings ? "\n" : "",
+	            printout_time(printout, state->time).text);
+	print_cpus(&screen);
+	print_tasks(&screen);
+	print_requests(&screen);
+	text_free(&screen.words);
+}
