@@ -1,0 +1,201 @@
+#include "output/perfetto/messages.h"
+
+#include <ctype.h>
+
+#include "base/lines.h"
+#include "event/style/style.h"
+
+enum trait {
+	IS_OPTIONAL = 1 << 0, /* some kernels lack it; any other that is missing makes it generic */
+	IS_NAMED_PID = 1 << 1,
+	IS_OWN_NAME = 1 << 2,
+	IS_MARKER = 1 << 3,
+	IS_NAME = 1 << 4,
+};
+
+struct row {
+	const char *system, *name;
+	uint32_t number;
+	/* In the order of the message's numbers, from 1. */
+	struct column {
+		const char *name;
+		enum member_type type;
+		unsigned traits;
+		const char *stand_in;
+	} columns[MAX_MEMBERS];
+};
+
+/* clang-format off */
+#define NUMBER(field) { .name = (field) }
+#define STRING(field) { .name = (field), .type = MEMBER_STRING }
+#define SYMBOL(field) { .name = (field), .type = MEMBER_SYMBOL }
+#define MAYBE(field) { .name = (field), .traits = IS_OPTIONAL }
+#define NAMED(field) { .name = (field), .traits = IS_NAMED_PID }
+#define TEXT(field, trait) { .name = (field), .type = MEMBER_STRING, .traits = (trait) }
+#define UNUSED { .name = NULL }
+#define WAKEUP(pid) \
+	{ TEXT("comm", IS_NAME), pid, NUMBER("prio"), MAYBE("success"), MAYBE("target_cpu") }
+#define CLOCK { STRING("name"), NUMBER("state"), NUMBER("cpu_id") }
+#define CALL { NUMBER("depth"), SYMBOL("func") }
+
+/*
+ * The events that Perfetto draws, and the frequent ones that a message of their own keeps small.
+ * task_newtask is not among them: Perfetto would show its task as runnable before the kernel has
+ * woken it. What it says of groups goes into the process tree instead.
+ */
+static const struct row rows[] = {
+	{ "sched", "sched_switch", 4,
+	  { TEXT("prev_comm", IS_OWN_NAME), NUMBER("prev_pid"), NUMBER("prev_prio"),
+	    NUMBER("prev_state"), TEXT("next_comm", IS_NAME), NAMED("next_pid"), NUMBER("next_prio") } },
+	{ "sched", "sched_wakeup", 17, WAKEUP(NUMBER("pid")) },
+	{ "sched", "sched_waking", 20, WAKEUP(NAMED("pid")) },
+	{ "sched", "sched_wakeup_new", 114, WAKEUP(NUMBER("pid")) },
+	{ "sched", "sched_blocked_reason", 18, { NUMBER("pid"), SYMBOL("caller"), NUMBER("io_wait") } },
+	{ "sched", "sched_migrate_task", 491,
+	  { STRING("comm"), NUMBER("pid"), NUMBER("prio"), NUMBER("orig_cpu"), NUMBER("dest_cpu") } },
+	{ "sched", "sched_process_exec", 237, { STRING("filename"), NUMBER("pid"), NUMBER("old_pid") } },
+	{ "sched", "sched_process_fork", 239,
+	  { STRING("parent_comm"), NUMBER("parent_pid"), STRING("child_comm"), NUMBER("child_pid") } },
+	{ "sched", "sched_process_free", 240, { STRING("comm"), NUMBER("pid"), NUMBER("prio") } },
+	{ "task", "task_rename", 236,
+	  { { .name = "pid", .traits = IS_NAMED_PID, .stand_in = "common_pid" }, STRING("oldcomm"),
+	    TEXT("newcomm", IS_NAME), MAYBE("oom_score_adj") } },
+	{ "oom", "oom_score_adj_update", 326,
+	  { STRING("comm"), NUMBER("oom_score_adj"), NUMBER("pid") } },
+	{ "kmem", "rss_stat", 313, { NUMBER("member"), NUMBER("size"), MAYBE("curr"), MAYBE("mm_id") } },
+	{ "vmscan", "mm_vmscan_direct_reclaim_begin", 46,
+	  { NUMBER("order"), MAYBE("may_writepage"), NUMBER("gfp_flags") } },
+	{ "vmscan", "mm_vmscan_direct_reclaim_end", 47, { NUMBER("nr_reclaimed") } },
+
+	{ "irq", "irq_handler_entry", 36, { NUMBER("irq"), STRING("name") } },
+	{ "irq", "irq_handler_exit", 37, { NUMBER("irq"), NUMBER("ret") } },
+	{ "irq", "softirq_entry", 24, { NUMBER("vec") } },
+	{ "irq", "softirq_exit", 25, { NUMBER("vec") } },
+	{ "irq", "softirq_raise", 26, { NUMBER("vec") } },
+	{ "ipi", "ipi_entry", 21, { STRING("reason") } },
+	{ "ipi", "ipi_exit", 22, { STRING("reason") } },
+
+	{ "workqueue", "workqueue_execute_start", 58, { NUMBER("work"), SYMBOL("function") } },
+	{ "workqueue", "workqueue_execute_end", 57, { NUMBER("work"), MAYBE("function") } },
+
+	{ "power", "cpu_frequency", 11, { NUMBER("state"), NUMBER("cpu_id") } },
+	{ "power", "cpu_frequency_limits", 12,
+	  { NUMBER("min_freq"), NUMBER("max_freq"), NUMBER("cpu_id") } },
+	{ "power", "cpu_idle", 13, { NUMBER("state"), NUMBER("cpu_id") } },
+	{ "power", "clock_enable", 14, CLOCK },
+	{ "power", "clock_disable", 15, CLOCK },
+	{ "power", "clock_set_rate", 16, CLOCK },
+	{ "power", "suspend_resume", 113, { STRING("action"), NUMBER("val"), NUMBER("start") } },
+	{ "power", "wakeup_source_activate", 404, { STRING("name"), NUMBER("state") } },
+	{ "power", "wakeup_source_deactivate", 405, { STRING("name"), NUMBER("state") } },
+	{ "thermal", "thermal_temperature", 341,
+	  { NUMBER("id"), NUMBER("temp"), NUMBER("temp_prev"), STRING("thermal_zone") } },
+	{ "thermal", "cdev_update", 342, { NUMBER("target"), STRING("type") } },
+
+	{ "binder", "binder_transaction", 50,
+	  { NUMBER("debug_id"), NUMBER("target_node"), NUMBER("to_proc"), NUMBER("to_thread"),
+	    NUMBER("reply"), NUMBER("code"), NUMBER("flags") } },
+	{ "binder", "binder_transaction_received", 51, { NUMBER("debug_id") } },
+
+	{ "raw_syscalls", "sys_enter", 329,
+	  { NUMBER("id"), { .name = "args", .type = MEMBER_NUMBERS } } },
+	{ "raw_syscalls", "sys_exit", 330, { NUMBER("id"), NUMBER("ret") } },
+	{ "ftrace", "print", 3, { UNUSED, TEXT("buf", IS_MARKER) } },
+	{ "ftrace", "funcgraph_entry", 437, CALL },
+	{ "ftrace", "fgraph_retaddr_entry", 437, CALL },
+	{ "ftrace", "funcgraph_exit", 438,
+	  { MAYBE("calltime"), NUMBER("depth"), SYMBOL("func"), MAYBE("overrun"), MAYBE("rettime") } },
+};
+/* clang-format on */
+
+static bool fits(const struct ftd_field *field, const struct column *column)
+{
+	const struct field_style *style = field ? field_style(field) : NULL;
+
+	if (!style)
+		return false;
+	if (column->type == MEMBER_STRING)
+		return style->role == ROLE_STRING || (style->role == ROLE_NAMED && !column->traits);
+	return field->kind ==
+	       (column->type == MEMBER_NUMBERS ? FTD_FIELD_ARRAY : FTD_FIELD_INTEGER);
+}
+
+static bool bind_fields(const struct row *row, const struct layout *layout, struct message *message)
+{
+	for (uint32_t i = 0; i < MAX_MEMBERS; i++) {
+		const struct column *column = &row->columns[i];
+
+		if (!column->name)
+			continue;
+		const struct ftd_field *field = layout_find(layout, span_of(column->name));
+
+		if (!field && column->stand_in)
+			field = layout_find(layout, span_of(column->stand_in));
+		if (!fits(field, column)) {
+			if (column->traits & IS_OPTIONAL)
+				continue;
+			return false;
+		}
+		message->members[message->count++] = (struct member){ field, i + 1, column->type };
+		if (column->type == MEMBER_SYMBOL)
+			message->symbol = field;
+		if (column->traits & IS_NAMED_PID)
+			message->named_pid = field;
+		if (column->traits & IS_MARKER)
+			message->marker = field;
+		if (column->traits & IS_NAME)
+			message->name = field;
+		if (column->traits & IS_OWN_NAME)
+			message->own_name = field;
+	}
+	return true;
+}
+
+void message_for(const struct ftd_event *event, struct message *message)
+{
+	for (const struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
+		*message = (struct message){ .number = row->number };
+		if (equal(row->name, event->name) && equal(row->system, event->system) &&
+		    bind_fields(row, event_layout(event), message))
+			return;
+	}
+	*message = (struct message){ 0 };
+}
+
+static bool is_number(struct span text)
+{
+	size_t at = text.size && text.data[0] == '-', digits = 0;
+
+	for (; at < text.size &&
+	       (isdigit((uint8_t)text.data[at]) || (digits && text.data[at] == '.'));
+	     at++)
+		digits++;
+	return digits && at == text.size;
+}
+
+bool is_atrace_marker(const struct ftd_record *record, const struct message *message,
+                      uint32_t *tgid)
+{
+	/* What follows each letter, with a bar before each: a number, or a name. */
+	static const char *const shapes[] = { "E",    "E#",   "B#n",   "I#n",  "C#n#", "S#n#",
+		                              "F#n#", "N#nn", "G#nn#", "H#n#", "H#nn#" };
+
+	struct span text = trim(string_of(record, message->marker));
+
+	*tgid = 0;
+	for (size_t i = strlen("B|"); i < text.size && isdigit((uint8_t)text.data[i]); i++)
+		*tgid = *tgid * 10 + (uint32_t)(text.data[i] - '0');
+	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
+		struct span rest = text, part;
+		const char *shape = shapes[i];
+
+		if (!take_until(&rest, '|', &part) || part.size != 1 || part.data[0] != *shape++)
+			continue;
+		while (*shape && take_until(&rest, '|', &part) &&
+		       (*shape == '#' ? is_number(part) : part.size > 0))
+			shape++;
+		if (!*shape && (!rest.size || shapes[i][1]))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,52 @@
+/*
+ * Which events have a message of their own in Perfetto's FtraceEvent, and which of a format's
+ * fields fills each of its members. Fields are found by name, so that any kernel's layout fits.
+ *
+ * A struct message lasts as long as the capture whose fields it points to.
+ */
+#pragma once
+
+#include "stream/record.h"
+
+#define MAX_MEMBERS 7
+
+enum member_type {
+	MEMBER_NUMBER,
+	MEMBER_NUMBERS,
+	MEMBER_STRING,
+	MEMBER_SYMBOL, /* the ID of an interned name; a message has one at most */
+};
+
+struct member {
+	const struct ftd_field *field;
+	uint32_t number;
+	enum member_type type;
+};
+
+struct message {
+	uint32_t number; /* in FtraceEvent; 0 if the event goes as a generic one */
+	uint32_t count;
+	struct member members[MAX_MEMBERS];
+	/* Each of these may be NULL. */
+	const struct ftd_field *symbol;
+	const struct ftd_field *named_pid, *name; /* a task whose name Perfetto learns here */
+	const struct ftd_field *own_name;         /* it learns that of the record's own task too */
+	const struct ftd_field *marker;           /* text that must pass is_atrace_marker */
+};
+
+void message_for(const struct ftd_event *event, struct message *message);
+
+/*
+ * Whether the text is such as "B|42|name", with the group that it claims, or else 0. Perfetto
+ * counts a `print` message with any other text as an error.
+ */
+bool is_atrace_marker(const struct ftd_record *record, const struct message *message,
+                      uint32_t *tgid);
+
+static inline struct span string_of(const struct ftd_record *record, const struct ftd_field *field)
+{
+	struct value text = record_bytes(record, field);
+
+	return (struct span){ (const char *)text.bytes,
+		              strnlen((const char *)text.bytes, text.size) };
+}

@@ -1,0 +1,207 @@
+#include "output/perfetto/packets.h"
+
+#include "output/perfetto/schema.h"
+#include "output/perfetto/wire.h"
+
+#define SEQUENCE 1  /* all packets are of one, and so share the interned symbols */
+#define GAP_TRACK 1 /* plus the CPU's number */
+
+static char *packet_open(struct text *out)
+{
+	char *packet = wire_open(out, TRACE_PACKET);
+
+	wire_number(out, PACKET_SEQUENCE_ID, SEQUENCE);
+	return packet;
+}
+
+static void put_system(const struct facts *facts, struct text *out)
+{
+	char *packet = packet_open(out);
+
+	wire_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
+	char *system = wire_open(out, PACKET_SYSTEM_INFO);
+	char *utsname = wire_open(out, SYSTEM_UTSNAME);
+
+	wire_string(out, UTSNAME_SYSNAME, "Linux");
+	/* Perfetto reads the bits of prev_state by the release, and takes 4.4 if there is none. */
+	if (*facts->release)
+		wire_string(out, UTSNAME_RELEASE, facts->release);
+	else if (kernel_has(&facts->machine, QUIRK_REPORTED_TASK_STATES))
+		wire_string(out, UTSNAME_RELEASE, "4.14 or later");
+	/* It names system calls by this. */
+	wire_string(out, UTSNAME_MACHINE, facts->architecture);
+	wire_close(out, utsname);
+	wire_close(out, system);
+	wire_close(out, packet);
+}
+
+static void put_clock(uint32_t id, uint64_t time, struct text *out)
+{
+	char *clock = wire_open(out, SNAPSHOT_CLOCKS);
+
+	wire_number(out, SNAPSHOT_CLOCK_ID, id);
+	wire_number(out, SNAPSHOT_TIMESTAMP, time);
+	wire_close(out, clock);
+}
+
+/* Perfetto takes ftrace's times for the boot clock's. */
+static void put_real_time(const struct columns *columns, struct text *out)
+{
+	const struct facts *facts = columns->capture->facts;
+
+	if (!facts->ties.count || !facts_check_real_time(facts, NULL))
+		return;
+	uint64_t time = MAX(facts->ties.items[0].trace_time, columns->origin);
+	char *packet = packet_open(out);
+	char *snapshot = wire_open(out, PACKET_CLOCK_SNAPSHOT);
+
+	put_clock(BUILTIN_BOOTTIME, packet_time(columns, time), out);
+	put_clock(BUILTIN_REALTIME, facts_real_time(facts, time), out);
+	wire_close(out, snapshot);
+	wire_close(out, packet);
+}
+
+/* Adds up the buffers of one CPU, from `*index` on. */
+static struct ftd_cpu sum_counters(const struct ftd_capture *capture, size_t *index)
+{
+	struct ftd_cpu sum = { .number = cpu_at(capture, *index)->about.number };
+
+	for (; *index < cpu_count(capture) && cpu_at(capture, *index)->about.number == sum.number;
+	     ++*index) {
+		const struct ftd_cpu *cpu = &cpu_at(capture, *index)->about;
+
+		sum.has_stats |= cpu->has_stats;
+		sum.entries += cpu->entries;
+		sum.overrun += cpu->overrun;
+		sum.commit_overrun += cpu->commit_overrun;
+		sum.dropped += cpu->dropped;
+	}
+	return sum;
+}
+
+/* Perfetto warns of what the counters gained between two readings. The first is all zeros. */
+static void put_counters(const struct ftd_capture *capture, uint32_t phase, struct text *out)
+{
+	char *packet = packet_open(out);
+	char *stats = wire_open(out, PACKET_FTRACE_STATS);
+
+	wire_number(out, STATS_PHASE, phase);
+	for (size_t index = 0; index < cpu_count(capture);) {
+		struct ftd_cpu cpu = sum_counters(capture, &index);
+
+		if (!cpu.has_stats)
+			continue;
+		char *counters = wire_open(out, STATS_CPU);
+
+		wire_number(out, COUNTERS_CPU, cpu.number);
+		if (phase == STATS_AT_END) {
+			wire_number(out, COUNTERS_ENTRIES, cpu.entries);
+			wire_number(out, COUNTERS_OVERRUN, cpu.overrun);
+			wire_number(out, COUNTERS_COMMIT_OVERRUN, cpu.commit_overrun);
+			wire_number(out, COUNTERS_DROPPED, cpu.dropped);
+		}
+		wire_close(out, counters);
+	}
+	wire_close(out, stats);
+	wire_close(out, packet);
+}
+
+void put_header(const struct columns *columns, struct text *out)
+{
+	put_system(columns->capture->facts, out);
+	put_real_time(columns, out);
+	put_counters(columns->capture, STATS_AT_START, out);
+	put_counters(columns->capture, STATS_AT_END, out);
+}
+
+void put_symbol(struct renderer *renderer, uint64_t id, uint64_t address, struct text *out)
+{
+	char *packet = packet_open(out);
+	char *data = wire_open(out, PACKET_INTERNED_DATA);
+	char *symbol = wire_open(out, INTERNED_KERNEL_SYMBOLS);
+
+	wire_number(out, INTERNED_ID, id);
+	char *name = wire_open(out, INTERNED_STRING);
+
+	print_symbol(&renderer->evaluator.printer, out, address, SYMBOL_MODULE);
+	wire_close(out, name);
+	wire_close(out, symbol);
+	wire_close(out, data);
+	wire_close(out, packet);
+}
+
+static void put_gap_track(uint32_t cpu, struct text *out)
+{
+	char *packet = packet_open(out);
+	char *track = wire_open(out, PACKET_TRACK_DESCRIPTOR);
+
+	wire_number(out, DESCRIPTOR_UUID, GAP_TRACK + cpu);
+	char *name = wire_open(out, DESCRIPTOR_NAME);
+
+	text_printf(out, "CPU %u: missing records", cpu);
+	wire_close(out, name);
+	wire_close(out, track);
+	wire_close(out, packet);
+}
+
+/* A bundle can only say that its CPU lost something. An instant says where, in the text's words. */
+void put_gap(struct renderer *renderer, const struct ftd_record *record, struct text *out)
+{
+	struct bundle bundle = bundle_open(record->cpu, out);
+
+	wire_number(out, BUNDLE_LOST_EVENTS, true);
+	bundle_close(bundle, out);
+	put_gap_track(record->cpu, out);
+	char *packet = packet_open(out);
+
+	wire_number(out, PACKET_TIMESTAMP, packet_time(renderer->columns, record->time));
+	char *instant = wire_open(out, PACKET_TRACK_EVENT);
+
+	wire_number(out, TRACK_EVENT_TYPE, TRACK_EVENT_INSTANT);
+	wire_number(out, TRACK_EVENT_UUID, GAP_TRACK + record->cpu);
+	char *name = wire_open(out, TRACK_EVENT_NAME);
+
+	render_line(renderer, record, out);
+	out->at -= out->at > name && out->at[-1] == '\n';
+	wire_close(out, name);
+	wire_close(out, instant);
+	wire_close(out, packet);
+}
+
+void put_thread(const struct columns *columns, const struct thread *thread, struct text *out)
+{
+	bool needs_name =
+		!equal(thread->comm, UNKNOWN_COMM) && !equal(thread->comm, thread->told_comm);
+
+	if (!thread->tgid && !needs_name)
+		return;
+	char *packet = packet_open(out);
+
+	wire_number(out, PACKET_TIMESTAMP, packet_time(columns, thread->time));
+	char *tree = wire_open(out, PACKET_PROCESS_TREE);
+	char *entry = wire_open(out, TREE_THREADS);
+
+	wire_number(out, THREAD_TID, thread->key);
+	/* With no group, it would join the idle task's. */
+	wire_number(out, THREAD_TGID, thread->tgid ? thread->tgid : thread->key);
+	if (needs_name)
+		wire_string(out, THREAD_NAME, thread->comm);
+	wire_close(out, entry);
+	wire_close(out, tree);
+	wire_close(out, packet);
+}
+
+struct bundle bundle_open(uint32_t cpu, struct text *out)
+{
+	struct bundle bundle = { .packet = packet_open(out) };
+
+	bundle.events = wire_open(out, PACKET_FTRACE_EVENTS);
+	wire_number(out, BUNDLE_CPU, cpu);
+	return bundle;
+}
+
+void bundle_close(struct bundle bundle, struct text *out)
+{
+	wire_close(out, bundle.events);
+	wire_close(out, bundle.packet);
+}

@@ -1,0 +1,30 @@
+/*
+ * The packets of a Perfetto trace. A trace is nothing but its packets in a row, so each function
+ * appends whole ones, and threads can make their shares apart. Nothing here keeps any state.
+ */
+#pragma once
+
+#include "output/perfetto/tasks.h"
+#include "text/line.h"
+
+/* The kernel, the clock and the CPUs' counters. */
+void put_header(const struct columns *columns, struct text *out);
+void put_symbol(struct renderer *renderer, uint64_t id, uint64_t address, struct text *out);
+/* A loss or a place of damage. */
+void put_gap(struct renderer *renderer, const struct ftd_record *record, struct text *out);
+void put_thread(const struct columns *columns, const struct thread *thread, struct text *out);
+
+/* A packet with some of one CPU's records: open it, put each record, and close it. */
+struct bundle {
+	char *packet, *events;
+};
+
+struct bundle bundle_open(uint32_t cpu, struct text *out);
+void put_record(struct renderer *renderer, const struct ftd_record *record,
+                const struct message *message, uint64_t symbol_id, struct text *out);
+void bundle_close(struct bundle bundle, struct text *out);
+
+static inline uint64_t packet_time(const struct columns *columns, uint64_t time)
+{
+	return time - MIN(time, columns->origin);
+}
