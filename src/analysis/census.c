@@ -3,102 +3,217 @@
 #include "base/threads.h"
 
 #define BYTES_PER_THREAD (1U << 20)
-#define KEY_RING 4 /* a power of two, and more than LAST_RECORDS */
+#define RECORDS_PER_ROUND (1U << 16) /* between a thread's reports, so that its tasks stay few */
+#define KEPT 4                       /* a power of two, and no less than LAST_RECORDS */
+
+/* What the threads share. */
+struct team {
+	struct census *census;
+	atomic_size_t next_cpu;
+	pthread_mutex_t lock; /* guards the rest, and the census's maps */
+	uint64_t bytes, bytes_done;
+	struct ftd_error error;
+};
+
+struct kept_record {
+	struct ftd_record record;
+	uint8_t *bytes;
+	size_t room;
+};
 
 struct counter {
-	struct census *census;
-	atomic_size_t *next_cpu;
+	struct team *team;
 	struct lanes lanes;
 	uint64_t *events; /* records by event index */
 	struct map tasks;
+	struct kept_record kept[KEPT];
+	uint64_t reported; /* of this CPU's bytes */
 };
 
-static void count_marker(struct cpu_census *cpu, const struct ftd_record *record)
+/* The later name wins; at the same moment, the one that sorts last. */
+HOT_INLINE void rename_task(struct count *task, const char *comm, struct moment moment)
 {
-	if (record->kind == FTD_RECORD_LOSS)
-		cpu->losses += record->loss == FTD_LOSS_MARKED;
-	else
-		cpu->damage[record->damage]++;
-}
-
-static struct count *find_task(struct counter *counter, struct lane *lane)
-{
-	struct count *task = map_add(&counter->tasks, (uint32_t)lane->head.pid, sizeof(*task));
-
-	if (!task) {
-		error_no_memory(&counter->lanes.io.error);
-	} else if (!task->comm[0] || equal(task->comm, UNKNOWN_COMM)) {
-		lane_name_task(lane);
-		memcpy(task->comm, lane->head.comm, COMM_SIZE);
+	if (is_before(task->named_at, moment) ||
+	    (!is_before(moment, task->named_at) && memcmp(comm, task->comm, COMM_SIZE) > 0)) {
+		memcpy(task->comm, comm, COMM_SIZE);
+		task->named_at = moment;
 	}
-	return task;
 }
 
-static void count_cpu(struct counter *counter, size_t index)
+static bool add_count(struct map *counts, const struct count *more)
 {
-	const struct period whole = counter->census->whole;
-	const uint64_t step_size = (whole.last - MIN(whole.first, whole.last)) / ACTIVITY_STEPS + 1;
-	struct moment moments[KEY_RING] = { 0 };
-	uint64_t step_end = whole.first + step_size;
-	struct cpu_census cpu = { 0 };
-	struct count *task = NULL;
-	size_t step = 0;
-	CLEANUP(lane_free) struct lane lane;
+	struct count *count = map_add(counts, more->key, sizeof(*count));
 
-	lane_init(&lane, &counter->lanes, index, 1);
-	for (lane_rewind(&lane); lane_advance(&lane);) {
-		summary_add(&cpu.summary, &lane.head);
-		if (UNLIKELY(lane.head.kind != FTD_RECORD_EVENT)) {
-			count_marker(&cpu, &lane.head);
-			continue;
+	if (!count)
+		return false;
+	count->records += more->records;
+	rename_task(count, more->comm, more->named_at);
+	return true;
+}
+
+/* Hands the tasks so far over to the census. False if the count must stop. */
+static bool report(struct counter *counter, uint64_t offset)
+{
+	struct team *team = counter->team;
+	struct census *census = team->census;
+	const struct count *tasks = counter->tasks.items;
+
+	pthread_mutex_lock(&team->lock);
+	bool ok = !team->error.code && lanes_check(&counter->lanes, &team->error);
+
+	for (size_t i = 0; ok && i < counter->tasks.count; i++)
+		ok = add_count(&census->tasks, &tasks[i]) || error_no_memory(&team->error);
+	team->bytes_done += offset - MIN(counter->reported, offset);
+	counter->reported = offset;
+	if (ok && census->progress &&
+	    !census->progress((double)team->bytes_done /
+	                              (double)MAX(team->bytes, team->bytes_done + 1),
+	                      census->context))
+		ok = error_set(&team->error, FTD_ERR_CANCELLED, "cancelled");
+	pthread_mutex_unlock(&team->lock);
+	map_free(&counter->tasks);
+	counter->tasks = (struct map){ 0 };
+	return ok;
+}
+
+HOT_INLINE bool keep(struct kept_record *kept, const struct ftd_record *record)
+{
+	if (UNLIKELY(kept->room < record->size)) {
+		free(kept->bytes);
+		kept->room = record->size;
+		if (!(kept->bytes = calloc(1, kept->room + READ_SLACK))) {
+			kept->room = 0;
+			return false;
 		}
-		if (UNLIKELY(!task || task->key != (uint32_t)lane.head.pid) &&
-		    !(task = find_task(counter, &lane)))
-			break;
-		for (; UNLIKELY(lane.key >= step_end) && step + 1 < ACTIVITY_STEPS; step++)
-			step_end += step_size;
-		task->records++;
-		counter->events[lane.head.event->index]++;
-		cpu.activity[step]++;
-		moments[cpu.summary.records % KEY_RING] = lane_moment(&lane);
 	}
-	cpu.last_moment = moments[(cpu.summary.records + 1) % KEY_RING];
-	counter->census->cpus[index] = cpu;
+	kept->record = *record;
+	kept->record.data = memcpy(kept->bytes, record->data, record->size);
+	return true;
+}
+
+static void give_last_records(struct counter *counter, struct cpu_census *cpu)
+{
+	uint64_t records = cpu->summary.records;
+
+	for (uint64_t number = records - MIN(records, LAST_RECORDS); number < records; number++) {
+		struct kept_record *kept = &counter->kept[number % KEPT];
+
+		cpu->last_records[cpu->last_count] = kept->record;
+		cpu->last_records[cpu->last_count++].data = kept->bytes;
+		*kept = (struct kept_record){ 0 };
+	}
+}
+
+HOT_INLINE bool count_task(struct counter *counter, const struct lane *lane)
+{
+	static const char unknown[COMM_SIZE] = UNKNOWN_COMM;
+	const struct ftd_record *record = &lane->head;
+	struct count *task = map_find(&counter->tasks, (uint32_t)record->pid, sizeof(*task));
+
+	if (UNLIKELY(!task) &&
+	    !(task = map_add(&counter->tasks, (uint32_t)record->pid, sizeof(*task))))
+		return false;
+	task->records++;
+	if (memcmp(record->comm, unknown, COMM_SIZE) != 0)
+		rename_task(task, record->comm, lane_moment(lane));
+	return true;
+}
+
+/* False if memory runs out. */
+HOT_INLINE bool count_record(struct counter *counter, struct cpu_census *cpu,
+                             const struct lane *lane)
+{
+	const struct ftd_record *record = &lane->head;
+	uint64_t time = lane_time(lane);
+
+	if (UNLIKELY(!cpu->activity) && !(cpu->activity = calloc(1, sizeof(*cpu->activity))))
+		return false;
+	if (UNLIKELY(lane->run != cpu->last_run))
+		cpu->last_run_times = EMPTY_PERIOD;
+	cpu->last_run = lane->run;
+	if (LIKELY(!record->wild))
+		cpu->last_run_times =
+			period_union(cpu->last_run_times, (struct period){ time, time });
+	activity_add(cpu->activity, time);
+	counter->events[record->event->index]++;
+	return keep(&counter->kept[(cpu->summary.records - 1) % KEPT], record) &&
+	       (!event_layout(record->event)->has_pid || count_task(counter, lane));
+}
+
+static bool count_cpu(struct counter *counter, size_t index)
+{
+	struct census *census = counter->team->census;
+	struct cpu_census cpu = { .last_run_times = EMPTY_PERIOD };
+	CLEANUP(lane_free) struct lane lane;
+	bool ok = true;
+
+	counter->reported = 0;
+	lane_init(&lane, &counter->lanes, index, 1);
+	for (lane_rewind(&lane); ok && lane_advance(&lane);) {
+		summary_add(&cpu.summary, &lane.head);
+		if (UNLIKELY(lane.head.kind == FTD_RECORD_LOSS))
+			cpu.losses += lane.head.loss == FTD_LOSS_MARKED;
+		else if (UNLIKELY(lane.head.kind == FTD_RECORD_DAMAGE))
+			cpu.damage[lane.head.damage]++;
+		else if (!count_record(counter, &cpu, &lane))
+			ok = error_no_memory(&counter->lanes.io.error);
+		else if (UNLIKELY(cpu.summary.records % RECORDS_PER_ROUND == 0))
+			ok = report(counter, lane_offset(&lane));
+	}
+	give_last_records(counter, &cpu);
+	census->cpus[index] = cpu;
+	return report(counter, cpu_at(census->capture, index)->pages.size);
 }
 
 static void *count_cpus(void *argument)
 {
 	struct counter *counter = argument;
+	struct team *team = counter->team;
 
-	for (size_t index; (index = (*counter->next_cpu)++) < cpu_count(counter->census->capture);)
-		count_cpu(counter, index);
+	for (size_t index; (index = team->next_cpu++) < cpu_count(team->census->capture);) {
+		if (!count_cpu(counter, index))
+			break;
+	}
 	return NULL;
 }
 
-static bool add_count(struct map *counts, struct count more)
+static bool counter_init(struct counter *counter, struct team *team)
 {
-	struct count *count = more.records ? map_add(counts, more.key, sizeof(*count)) : NULL;
+	const struct census *census = team->census;
 
-	if (!count)
-		return !more.records;
-	count->records += more.records;
-	if (!count->comm[0] || equal(count->comm, UNKNOWN_COMM))
-		memcpy(count->comm, more.comm, COMM_SIZE);
-	return true;
+	counter->team = team;
+	counter->events = calloc(census->capture->catalog->count + 1, sizeof(uint64_t));
+	return lanes_init(&counter->lanes, census->capture, census->selection) && counter->events;
 }
 
-static bool gather(struct census *census, const struct counter *counter, struct ftd_error *error)
+static void counter_free(struct counter *counter)
 {
-	bool ok = true;
+	lanes_free(&counter->lanes);
+	map_free(&counter->tasks);
+	free(counter->events);
+	for (size_t i = 0; i < KEPT; i++)
+		free(counter->kept[i].bytes);
+}
 
-	if (counter->lanes.io.error.code)
-		return error_copy(error, &counter->lanes.io.error);
-	for (size_t i = 0; i < census->capture->catalog->count; i++)
-		ok &= add_count(&census->events,
-		                (struct count){ .key = i, .records = counter->events[i] });
-	for (size_t i = 0; i < counter->tasks.count; i++)
-		ok &= add_count(&census->tasks, ((struct count *)counter->tasks.items)[i]);
-	return ok || error_no_memory(error);
+static bool run_counters(struct team *team, struct counter *counters, size_t count)
+{
+	struct census *census = team->census;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!counter_init(&counters[i], team))
+			return error_no_memory(&team->error);
+	}
+	threads_run(count_cpus, counters, count, sizeof(*counters));
+	for (size_t index = 0; !team->error.code && index < census->capture->catalog->count;
+	     index++) {
+		struct count event = { .key = index };
+
+		for (size_t i = 0; i < count; i++)
+			event.records += counters[i].events[index];
+		if (event.records && !add_count(&census->events, &event))
+			return error_no_memory(&team->error);
+	}
+	return !team->error.code;
 }
 
 static int busiest_first(const void *left, const void *right)
@@ -108,107 +223,81 @@ static int busiest_first(const void *left, const void *right)
 	return a->records != b->records ? COMPARE(b->records, a->records) : COMPARE(a->key, b->key);
 }
 
+static void rank(struct map *counts)
+{
+	if (counts->count)
+		qsort(counts->items, counts->count, sizeof(struct count), busiest_first);
+}
+
 static void add_up(struct census *census)
 {
+	struct cpu_census *end = census->cpus + cpu_count(census->capture);
 	struct ftd_summary *total = &census->total;
+	struct count *tasks = census->tasks.items;
+	uint64_t last_run = 0;
 
-	for (size_t i = 0; i < cpu_count(census->capture); i++) {
-		const struct ftd_summary *cpu = &census->cpus[i].summary;
+	for (const struct cpu_census *cpu = census->cpus; cpu < end; cpu++) {
+		const struct ftd_summary *own = &cpu->summary;
 
-		if (cpu->records) {
-			total->first_time = total->cpus++ ? MIN(total->first_time, cpu->first_time)
-			                                  : cpu->first_time;
-			total->last_time = MAX(total->last_time, cpu->last_time);
+		if (own->records) {
+			total->first_time = total->cpus++ ? MIN(total->first_time, own->first_time)
+			                                  : own->first_time;
+			total->last_time = MAX(total->last_time, own->last_time);
 		}
-		total->records += cpu->records;
-		total->lost += cpu->lost;
-		total->uncounted_losses += cpu->uncounted_losses;
-		total->damaged += cpu->damaged;
+		total->records += own->records;
+		total->lost += own->lost;
+		total->uncounted_losses += own->uncounted_losses;
+		total->damaged += own->damaged;
+		last_run = MAX(last_run, cpu->last_run);
 	}
-	if (!total->records)
-		return;
-	qsort(census->events.items, census->events.count, sizeof(struct count), busiest_first);
-	qsort(census->tasks.items, census->tasks.count, sizeof(struct count), busiest_first);
-}
-
-static bool counter_init(struct counter *counter, struct census *census, atomic_size_t *next_cpu)
-{
-	counter->census = census;
-	counter->next_cpu = next_cpu;
-	counter->events = calloc(census->capture->catalog->count, sizeof(uint64_t));
-	bool ok = lanes_init(&counter->lanes, census->capture, NULL) && counter->events;
-
-	counter->lanes.unnamed = true;
-	return ok;
-}
-
-static bool run_counters(struct census *census, struct counter *counters, size_t count,
-                         struct ftd_error *error)
-{
-	atomic_size_t next_cpu = 0;
-	bool ok = true;
-
-	for (size_t i = 0; i < count; i++) {
-		if (!counter_init(&counters[i], census, &next_cpu))
-			return error_no_memory(error);
+	census->common = total->records ? ALL_TIME : EMPTY_PERIOD;
+	for (struct cpu_census *cpu = census->cpus; cpu < end; cpu++) {
+		if (!cpu->activity)
+			continue;
+		activity_share_out(cpu->activity,
+		                   (struct period){ total->first_time, total->last_time },
+		                   cpu->steps);
+		if (cpu->last_run == last_run)
+			census->common = period_overlap(census->common, cpu->last_run_times);
 	}
-	threads_run(count_cpus, counters, count, sizeof(*counters));
-	for (size_t i = 0; ok && i < count; i++)
-		ok = gather(census, &counters[i], error);
-	return ok;
+	for (size_t i = 0; i < census->tasks.count; i++) {
+		if (!tasks[i].comm[0])
+			set_comm(tasks[i].comm, span_of(UNKNOWN_COMM));
+	}
+	rank(&census->events);
+	rank(&census->tasks);
 }
 
-bool census_take(struct census *census, const struct ftd_capture *capture, struct ftd_error *error)
+bool census_take(struct census *census, struct ftd_error *error)
 {
-	uint64_t bytes = 0;
+	const struct ftd_capture *capture = census->capture;
+	struct team team = { .census = census, .lock = PTHREAD_MUTEX_INITIALIZER };
 
 	for (size_t i = 0; i < cpu_count(capture); i++)
-		bytes += cpu_at(capture, i)->pages.size;
-	size_t count = threads_count(capture->contents.threads, bytes, BYTES_PER_THREAD);
+		team.bytes += cpu_at(capture, i)->pages.size;
+	size_t count = threads_count(capture->contents.threads, team.bytes, BYTES_PER_THREAD);
 	AUTO_FREE struct counter *counters = calloc(count, sizeof(*counters));
 
-	*census = (struct census){ .capture = capture,
-		                   .total.size = sizeof(census->total),
-		                   .cpus = calloc(cpu_count(capture) + 1, sizeof(*census->cpus)) };
+	census->cpus = calloc(cpu_count(capture) + 1, sizeof(*census->cpus));
 	if (!counters || !census->cpus)
 		return error_no_memory(error);
-	bool ok = find_periods(capture, &census->whole, &census->common, error) &&
-	          run_counters(census, counters, count, error);
+	bool ok = run_counters(&team, counters, count);
 
-	for (size_t i = 0; i < count; i++) {
-		lanes_free(&counters[i].lanes);
-		map_free(&counters[i].tasks);
-		free(counters[i].events);
-	}
+	for (size_t i = 0; i < count; i++)
+		counter_free(&counters[i]);
 	if (ok)
 		add_up(census);
-	return ok;
+	return ok || error_copy(error, &team.error);
 }
 
 void census_free(struct census *census)
 {
+	for (size_t i = 0; census->cpus && i < cpu_count(census->capture); i++) {
+		free(census->cpus[i].activity);
+		for (size_t j = 0; j < census->cpus[i].last_count; j++)
+			free((void *)census->cpus[i].last_records[j].data);
+	}
 	free(census->cpus);
 	map_free(&census->events);
 	map_free(&census->tasks);
-}
-
-bool census_last_records(const struct census *census, struct lanes *lanes, size_t index,
-                         unsigned count,
-                         void (*visit)(void *context, const struct ftd_record *record, bool first),
-                         void *context)
-{
-	CLEANUP(lane_free) struct lane lane;
-	uint64_t left = 0;
-	bool first = true;
-
-	lane_init(&lane, lanes, index, 1);
-	for (lane_seek(&lane, census->cpus[index].last_moment); lane_advance(&lane);)
-		left += lane.head.kind == FTD_RECORD_EVENT;
-	for (lane_seek(&lane, census->cpus[index].last_moment); lane_advance(&lane);) {
-		if (lane.head.kind == FTD_RECORD_EVENT && left-- <= count) {
-			visit(context, &lane.head, first);
-			first = false;
-		}
-	}
-	return !lanes->io.error.code;
 }

@@ -1,41 +1,51 @@
-/* What `ftdecode info` counts. CPUs are counted side by side, as nothing here needs the merge. */
+/*
+ * What `ftdecode info` counts, in one pass. CPUs are counted side by side, as nothing here needs
+ * the merge, and the result does not depend on which thread had which.
+ *
+ * A census borrows its capture and its selection, and owns the rest until census_free. It holds
+ * one struct count for each pid.
+ */
 #pragma once
 
+#include "analysis/census_activity.h"
 #include "stream/lane.h"
 
-#define ACTIVITY_STEPS 24
 #define LAST_RECORDS 3
 #define DAMAGE_KINDS (FTD_DAMAGE_UNCOMMITTED + 1)
 
 struct cpu_census {
 	struct ftd_summary summary;
-	uint64_t losses;
+	uint64_t losses; /* that the pages mark */
 	uint64_t damage[DAMAGE_KINDS];
-	uint64_t activity[ACTIVITY_STEPS]; /* records in each step of the whole span */
-	struct moment last_moment;         /* from where the last records can be read again */
+	uint64_t steps[ACTIVITY_STEPS]; /* records in each step of the whole period */
+	struct activity *activity;      /* NULL if there are no records */
+	uint64_t last_run;              /* of the clock */
+	struct period last_run_times;
+	struct ftd_record last_records[LAST_RECORDS]; /* the oldest first; they own their bytes */
+	size_t last_count;
 };
 
 /* An event or a task, with its number of records. */
 struct count {
 	uint64_t key; /* the event's index, or the pid */
 	uint64_t records;
-	char comm[COMM_SIZE];
+	char comm[COMM_SIZE];   /* the last name that the task is known by */
+	struct moment named_at; /* where that was */
 };
 
 struct census {
+	/* The caller sets these. */
 	const struct ftd_capture *capture;
-	struct period whole, common;
+	const struct ftd_selection *selection; /* may be NULL */
+	ftd_progress_fn *progress;             /* likewise */
+	void *context;
+
 	struct cpu_census *cpus;
 	struct ftd_summary total;
+	struct period common;     /* in which every CPU that has records in the last run has data */
 	struct map events, tasks; /* once taken, the busiest first, and no longer searchable */
 };
 
 /* On failure too, call census_free. */
-bool census_take(struct census *census, const struct ftd_capture *capture, struct ftd_error *error);
+bool census_take(struct census *census, struct ftd_error *error);
 void census_free(struct census *census);
-
-/* Calls `visit` for up to `count` records at the end of a CPU. */
-bool census_last_records(const struct census *census, struct lanes *lanes, size_t index,
-                         unsigned count,
-                         void (*visit)(void *context, const struct ftd_record *record, bool first),
-                         void *context);

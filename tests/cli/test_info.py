@@ -1,9 +1,10 @@
 """`ftdecode info`, as text and as JSON."""
 import json
+import re
 
 import built
 from built import SECOND, START
-from support import Case, fixture
+from support import Case, all_fixtures, events, fixture
 
 
 class Info(Case):
@@ -19,7 +20,7 @@ class Info(Case):
         text = self.text("info", self.capture)
         for pattern in [r"Linux 6.12.0, 64-bit little-endian, 3 CPUs, 4 KiB pages", r"nop, on the local clock",
                         r"27, from 100.000000 to 108.000000", r"every CPU has data from 104.000000 to 105.000000",
-                        r"\n +1 +0 +- +- ", r"\n +2 +21 +104.000000 +108.000000 +500 +2 +3 +500 +0 +\| {11,12}\S.*\S\|\n",
+                        r"no records on CPU 1\n", r"\n +2 +21 +104.000000 +108.000000 +\| {11,12}\S.*\S\|\n", r"\n +2 +500 +2 +3 +500 +0 +0\n",
                         r"26  demo:sample +26  init-11", r"two words-13 .* last words\n", r"printk_formats +trace_printk"]:
             self.assertRegex(text, pattern)
         self.assertNotIn("kallsyms", text)
@@ -33,7 +34,7 @@ class Info(Case):
         self.assertEqual([sum(cpu["activity"]) for cpu in info["cpus"]], [6, 0, 21])
         self.assertEqual([(item["event"], item["records"]) for item in info["events"]], [("sample", 26), ("print", 1)])
         self.assertEqual(info["tasks"][1], {"pid": 13, "comm": "two words", "records": 1})
-        self.assertEqual(info["cpus"][2]["last_records"][-1], self.objects(self.capture)[-1])
+        self.assertEqual(info["cpus"][2]["last_records"][-1], events(self.objects(self.capture))[-1])
         self.assertIn("printk_formats", [item["file"] for item in info["missing"]])
 
     def test_counts_on_many_pages_equal_those_of_the_output(self):
@@ -41,6 +42,44 @@ class Info(Case):
         for cpu in info["cpus"]:
             times = [time for number, time, _ in records if number == cpu["cpu"]]
             self.assertEqual((cpu["records"], cpu["first_time"], cpu["last_time"]), (len(times), times[0], times[-1]))
+
+    def test_the_screen_is_80_columns_wide_at_most(self):
+        for capture in all_fixtures():
+            self.assertLessEqual(max(map(len, self.text("info", capture).splitlines())), 80, capture)
+        for words in ["--wall-clock"], ["--wall-clock", "--ns"], ["--events"]:
+            self.assertLessEqual(max(map(len, self.text("info", fixture("x86_64-6.12-tai"), *words).splitlines())), 80, words)
+
+    def test_a_selection_narrows_every_figure(self):
+        info = self.info(self.capture, "--cpu", 2, "--until", 104.95)
+        self.assertEqual((info["records"], info["first_time"], info["last_time"]), (10, START + 4 * SECOND, START + 49 * SECOND // 10))
+        self.assertEqual([(cpu["cpu"], [item["fields"]["level"] for item in cpu["last_records"]]) for cpu in info["cpus"]], [(2, [7, 8, 9])])
+        self.assertEqual(self.info(self.capture, "-e", "print")["tasks"], [{"pid": 13, "comm": "two words", "records": 1}])
+        self.assertIn("records   0 selected\n", self.text("info", self.capture, "--pid", 99))
+
+    def test_many_cpus_and_high_numbers_keep_the_screen_short(self):
+        sparse = built.trace_dat(self.folder / "sparse.dat", [built.steady(2) if cpu in (0, 4000, 8191) else [] for cpu in range(8192)])
+        text = self.text("info", sparse)
+        self.assertEqual(re.findall(r"^ *(\d+) +2 ", text, re.M), ["0", "4000", "8191"])
+        self.assertLess(len(text.splitlines()), 40)
+        busy = built.capture(self.folder / "busy", {cpu: built.steady(cpu + 1) for cpu in range(100)})
+        text = self.text("info", busy)
+        self.assertEqual(re.findall(r"^ *(\d+) +\d+ .*\|$", text, re.M), [str(cpu) for cpu in range(84, 100)])
+        self.assertIn("not shown: 84", text)
+        self.assertEqual(len(self.info(busy)["cpus"]), 100)
+
+    def test_activity_is_within_a_step_of_where_the_records_are(self):
+        times = [START + step * SECOND + SECOND // 2 + index for step in range(24) for index in range(step)]
+        capture = built.capture(self.folder / "a", {0: [built.sample(START), built.sample(START + 24 * SECOND)], 1: list(map(built.sample, times))})
+        self.assertEqual([cpu["activity"] for cpu in self.info(capture)["cpus"]], [[1, *[0] * 22, 1], list(range(24))])
+
+    def test_a_task_has_its_last_name_on_any_number_of_threads(self):
+        def run_as(name, start):
+            switch = built.record(start, 0, "sched_switch", b"swapper", 0, 0, name, 77, 120)
+            return [switch, *(built.sample(start + index, pid=77) for index in range(1, 15_000))]
+
+        capture = built.capture(self.folder / "n", {0: run_as(b"first", START), 1: run_as(b"last", START + 2 * SECOND), 2: run_as(b"middle", START + SECOND)})
+        for threads in 1, 2, 3:
+            self.assertEqual(self.info(capture, "--threads", threads)["tasks"][0], {"pid": 77, "comm": "last", "records": 3 * 14_999})
 
     def test_the_machine_comes_from_the_capture(self):
         for name, expected in [("arm-6.1-function", (4, "little", 4096)), ("s390x-6.1-uprobes", (8, "big", 4096)),

@@ -2,22 +2,23 @@
 import contextlib
 import os
 import pty
+import re
 import signal
 import subprocess
 import tty
 
 import built
-from support import PATIENCE, Case, as_text, command, tool
+from support import PATIENCE, Case, as_text, command, fixture, tool
 
 
 class Terminal(Case):
-    def on_terminal(self, *arguments, status=0, pager="cat", interrupt_at=None):
+    def on_terminal(self, *arguments, status=0, pager="cat", interrupt_at=None, **variables):
         """All that the terminal shows, of both standard output and standard error."""
         screen, device = pty.openpty()
         tty.setraw(device)
         shown = b""
         with subprocess.Popen(command(*arguments), stdin=device, stdout=device, stderr=device, cwd=self.folder,
-                              env={**os.environ, "PAGER": pager}) as process:
+                              env={**os.environ, "PAGER": pager, "TERM": "xterm", "NO_COLOR": "1", **variables}) as process:
             os.close(device)
             with contextlib.suppress(OSError):  # how a terminal says that it was closed
                 while part := os.read(screen, 1 << 16):
@@ -41,14 +42,37 @@ class Terminal(Case):
         self.assertEqual(older.read_text(), "old")
 
     def test_other_kinds_have_default_files_too(self):
-        for kind in ("json", "timeline", "dat"):
+        for kind in ("json", "timeline", "dat", "csv", "perfetto"):
             self.on_terminal(built.small(), "--to", kind)
-        self.assertEqual(sorted(os.listdir(self.folder)), ["trace.dat", "trace.json", "trace.jsonl.zst"])
+        self.assertEqual(sorted(os.listdir(self.folder)), ["trace.csv", "trace.dat", "trace.json", "trace.jsonl.zst", "trace.pftrace"])
 
     def test_a_selection_goes_through_the_pager(self):
         self.on_terminal(built.small(), "--cpu", 1, pager="cat > paged")
         self.assertEqual(os.listdir(self.folder), ["paged"])
         self.assertEqual((self.folder / "paged").read_text(), self.text(built.small(), "--cpu", 1))
+
+    def test_the_list_of_events_is_paged_and_the_screen_is_not(self):
+        self.assertEqual(self.on_terminal("info", built.small(), "--events", pager="cat > paged"), "")
+        self.assertEqual((self.folder / "paged").read_text(), self.text("info", built.small(), "--events"))
+        self.assertEqual(self.on_terminal("info", built.small(), pager="false"), self.text("info", built.small()))
+
+    def test_an_answer_is_shown_and_a_long_one_is_paged(self):
+        self.assertIn("sample", self.on_terminal("count", built.small(), pager="false"))
+        self.on_terminal("count", built.small(), "--top", 500, pager="cat > paged")
+        self.assertEqual(os.listdir(self.folder), ["paged"])
+
+    def test_colour_marks_losses_on_a_terminal_unless_it_is_declined(self):
+        for words in ["info", fixture("x86_64-6.12-overrun")], [fixture("x86_64-6.12-overrun"), "-q", "--cpu", "0-3"]:
+            coloured, plain = self.on_terminal(*words, NO_COLOR=""), self.text(*words)
+            self.assertNotEqual(coloured, plain)
+            self.assertEqual(re.sub(r"\033\[[\d;]*m", "", coloured), plain)
+            self.assertEqual(self.text(*words, "--color", "always"), coloured)
+            self.assertEqual(self.on_terminal(*words, NO_COLOR="1"), plain)
+            self.assertEqual(self.on_terminal(*words, NO_COLOR="", TERM="dumb"), plain)
+            self.assertEqual(self.on_terminal(*words, "--color", "never", NO_COLOR=""), plain)
+
+    def test_a_terminal_is_no_capture(self):
+        self.assertIn("standard input", self.on_terminal("-", status=2))
 
     def test_leaving_the_pager_early_is_no_error(self):
         self.assertEqual(self.on_terminal(built.large(), "--cpu", 1, pager="head -1"), "# tracer: nop\n")
@@ -57,7 +81,7 @@ class Terminal(Case):
         self.assertIn("PAGER", self.on_terminal(built.small(), "--cpu", 1, pager="no-such-pager", status=1))
 
     def test_binary_output_is_kept_off_the_terminal(self):
-        for words in (["-z"], ["--to", "dat"]):
+        for words in (["-z"], ["--to", "dat"], ["--to", "perfetto"]):
             self.assertIn("garble", self.on_terminal(built.small(), *words, "-o", "-", status=2))
 
     def test_a_long_job_draws_a_bar_and_clears_it(self):

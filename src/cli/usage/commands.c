@@ -1,14 +1,16 @@
 /* The table of commands. Each help, with its options, fits 24 lines of 80 columns. */
 #include "cli/usage/grammar.h"
 
-#define READS (GROUP_HELP | GROUP_INPUT | GROUP_SELECT | GROUP_TIMES | GROUP_REPORT | GROUP_QUIET)
+#define READS                                                                                      \
+	(GROUP_HELP | GROUP_INPUT | GROUP_SELECT | GROUP_CALLS | GROUP_TIMES | GROUP_REPORT |      \
+	 GROUP_QUIET)
 #define ANSWERS (READS | GROUP_FILE | GROUP_TABLE)
 #define ANSWER_STATUSES "0 answered, 1 no answer, 2 wrong usage, 3 the capture is damaged"
 
 /* clang-format off */
 const struct command commands[] = {
 	{ "", ACTION_DECODE,
-	  .groups = READS | SELECTING_GROUPS | GROUP_COLUMNS | GROUP_FILE,
+	  .groups = READS | GROUP_CONTEXT | GROUP_COLUMNS | GROUP_FILE,
 	  .outputs = "text json csv timeline perfetto dat capture",
 	  .help =
 	"Examples:\n"
@@ -24,7 +26,8 @@ const struct command commands[] = {
 	"  ftdecode save DIR              on the traced machine: copy the buffers\n",
 	  .statuses = "0 decoded, 1 failed, 2 wrong usage, 3 written but input was damaged" },
 
-	{ "info", ACTION_INFO, .groups = READS | GROUP_INFO, .own_groups = GROUP_INFO | GROUP_REPORT,
+	{ "info", ACTION_INFO, .groups = READS | GROUP_CONTEXT | GROUP_INFO,
+	  .own_groups = GROUP_INFO | GROUP_REPORT,
 	  .help =
 	"Examples:\n"
 	"  ftdecode info CAPTURE                     what is in it, lost, and damaged\n"
@@ -63,7 +66,7 @@ const struct command commands[] = {
 	"for each group, a histogram, and the worst spans. CSV has a row for each span.\n",
 	  .statuses = ANSWER_STATUSES },
 
-	{ "profile", ACTION_ANSWER, FTD_ASK_PROFILE, ANSWERS | GROUP_CALLS,
+	{ "profile", ACTION_ANSWER, FTD_ASK_PROFILE, ANSWERS,
 	  GROUP_CALLS | GROUP_TABLE | GROUP_REPORT, "text json csv folded flame",
 	  .help =
 	"Examples:\n"
@@ -100,7 +103,7 @@ const struct command commands[] = {
 	"Moves this machine's ftrace buffers into a new or empty folder, with the\n"
 	"formats, task names and symbols that decoding needs. The kernel's buffers are\n"
 	"empty afterwards. Tracing is paused meanwhile, then left as it was. Needs root.\n",
-	  .statuses = "0 saved, even if the kernel had lost records, 1 failed, 2 wrong usage" },
+	  .statuses = "0 saved, even if records were lost, 1 failed, 2 wrong usage" },
 
 	{ "help", ACTION_HELP, .groups = GROUP_HELP },
 	{ 0 },

@@ -1,4 +1,5 @@
-/* What a capture holds, what was lost and what is damaged. */
+/* What a capture holds, what was lost and what is damaged. The call borrows all that it is given.
+ */
 #pragma once
 
 #include "input/capture.h"

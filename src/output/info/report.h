@@ -1,32 +1,28 @@
-/* What `ftdecode info` writes: a screen for people, JSON, or a list of the formats. */
+/*
+ * What `ftdecode info` writes: a screen for people, JSON, or a list of the formats. A report lives
+ * on write_info's stack. Its writers append to the printout, which keeps their first failure.
+ */
 #pragma once
 
 #include "analysis/census.h"
-#include "output/sink.h"
-#include "text/line.h"
+#include "output/answers/printout.h"
 
-/* A side file that the capture lacks, and what that costs. */
-struct missing {
-	const char *name, *cost;
-};
-
-#define MAX_MISSING 16
-
-size_t list_missing(const struct ftd_capture *capture, struct missing *list);
-
-/* A report in the making. It goes out piece by piece, so that its size has no limit. */
 struct report {
 	const struct ftd_capture *capture;
-	struct text text;
-	struct sink sink;
-	struct renderer *renderer;
-	struct lanes lanes;
-	bool json;
-	struct ftd_error error;
+	struct printout printout;
+	struct census census;
+	struct columns columns;    /* as the text has them, so that its times match */
+	struct renderer *renderer; /* of those */
 };
 
-void report_flush(struct report *report);
+void report_screen(struct report *report);
+void report_json(struct report *report);
+/* `chosen` has a flag for each event. */
+void report_events(struct report *report, const bool *chosen, bool json);
 
-void report_text(struct report *report, const struct census *census);
-void report_json(struct report *report, const struct census *census);
-void report_events(struct report *report, const bool *chosen);
+/* ---- For the screen ---- */
+
+/* The CPUs' records and activity, then what they lack. */
+void report_cpus(struct report *report);
+void report_last_records(struct report *report);
+struct figure report_time(struct report *report, uint64_t time);

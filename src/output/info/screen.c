@@ -1,186 +1,168 @@
-/* `ftdecode info`, for people. */
+/* `ftdecode info`, for people: all but its parts on each CPU. */
 #include <stdio.h>
+#include <time.h>
 
-#include "base/lines.h"
+#include "output/answers/table.h"
+#include "output/info/missing.h"
 #include "output/info/report.h"
 
+#define LABEL_WIDTH 10
 #define BUSIEST 5
-#define LINE_WIDTH 150
+#define MOST_BUFFERS 16
 
-struct time_text {
-	char text[32];
-};
-
-static struct time_text show_time(const struct report *report, uint64_t time)
+static void print_period(struct report *report, const char *words, struct period period)
 {
-	struct time_text shown;
-	uint64_t microseconds = time / 1000 + (time % 1000 >= 500);
+	uint64_t length = period.last - period.first;
+	struct figure shown;
 
 	if (report->capture->facts->clock_is_ns)
-		snprintf(shown.text, sizeof(shown.text), "%ju.%06ju",
-		         (uintmax_t)(microseconds / 1000000), (uintmax_t)(microseconds % 1000000));
+		snprintf(shown.text, sizeof(shown.text), "%.6f s", (double)length / NS_PER_SECOND);
 	else
-		snprintf(shown.text, sizeof(shown.text), "%ju", (uintmax_t)time);
-	return shown;
+		snprintf(shown.text, sizeof(shown.text), "%ju counts", (uintmax_t)length);
+	printout_paragraph(&report->printout, LABEL_WIDTH, "%s from %s to %s (%s)", words,
+	                   report_time(report, period.first).text,
+	                   report_time(report, period.last).text, shown.text);
 }
 
-static void print_span(struct report *report, uint64_t first, uint64_t last)
+static void print_machine(struct report *report)
 {
-	text_printf(&report->text, "%s to %s (%s %s)\n", show_time(report, first).text,
-	            show_time(report, last).text, show_time(report, last - first).text,
-	            report->capture->facts->clock_is_ns ? "s" : "counts");
+	const struct ftd_capture *capture = report->capture;
+	const struct ftd_machine *machine = &capture->machine;
+	size_t cpus = 0;
+
+	for (size_t i = 0; i < cpu_count(capture); i++)
+		cpus += !i ||
+		        cpu_at(capture, i)->about.number != cpu_at(capture, i - 1)->about.number;
+	printout_paragraph(&report->printout, LABEL_WIDTH,
+	                   "machine   Linux %s, %u-bit %s-endian, %zu CPU%s, %u KiB pages",
+	                   *machine->release ? machine->release : "of unknown version",
+	                   8 * machine->long_size, machine->big_endian ? "big" : "little", cpus,
+	                   cpus == 1 ? "" : "s", machine->page_size / 1024);
+	printout_paragraph(&report->printout, LABEL_WIDTH, "tracer    %s, on the %s clock",
+	                   machine->tracer, machine->clock);
 }
 
-static void print_overview(struct report *report, const struct census *census)
+static void print_crash(struct printout *printout, const struct ftd_crash *crash)
 {
-	const struct ftd_machine *machine = &report->capture->machine;
+	time_t seconds = (time_t)(crash->real_time / NS_PER_SECOND);
+	char when[48] = "at an unknown time", where[24] = "";
+	struct tm date;
+
+	if (crash->real_time && gmtime_r(&seconds, &date))
+		strftime(when, sizeof(when), "%Y-%m-%d %H:%M:%S UTC", &date);
+	if (crash->cpu >= 0)
+		snprintf(where, sizeof(where), ", on CPU %d", crash->cpu);
+	printout_paragraph(printout, LABEL_WIDTH, "crash     %s%s", when, where);
+	printout_color(printout, COLOR_WORST);
+	if (*crash->message)
+		printout_paragraph(printout, LABEL_WIDTH, "panic     %s", crash->message);
+	printout_color(printout, COLOR_NONE);
+}
+
+static void print_records(struct report *report)
+{
+	const struct census *census = &report->census;
 	const struct ftd_summary *total = &census->total;
-	struct text *out = &report->text;
+	char words[64];
 
-	text_printf(out, "machine   Linux %s, %u-bit %s-endian, %zu CPU%s, %u KiB pages\n",
-	            *machine->release ? machine->release : "of unknown version",
-	            8 * machine->long_size, machine->big_endian ? "big" : "little",
-	            cpu_count(report->capture), cpu_count(report->capture) == 1 ? "" : "s",
-	            machine->page_size / 1024);
-	text_printf(out, "tracer    %s, on the %s clock\nrecords   %ju", machine->tracer,
-	            machine->clock, (uintmax_t)total->records);
-	if (!total->records) {
-		text_putc(out, '\n');
-		return;
-	}
-	text_puts(out, ", from ");
-	print_span(report, total->first_time, total->last_time);
-	text_puts(out, "window    ");
-	if (census->common.first > census->common.last) {
-		text_puts(out, "there is no time at which every CPU has data\n");
-		return;
-	}
-	text_puts(out, "every CPU has data from ");
-	print_span(report, census->common.first, census->common.last);
-}
-
-static void print_activity(const struct cpu_census *cpu, uint64_t most, struct text *out)
-{
-	static const char levels[] = " .:-=+*#";
-
-	text_puts(out, "  |");
-	for (size_t step = 0; step < ACTIVITY_STEPS; step++)
-		text_putc(out,
-		          levels[(cpu->activity[step] * (sizeof(levels) - 2) + most - 1) / most]);
-	text_puts(out, "|\n");
-}
-
-static void print_cpu(struct report *report, const struct ftd_cpu *about,
-                      const struct cpu_census *cpu, int width)
-{
-	const struct ftd_summary *summary = &cpu->summary;
-	struct text *out = &report->text;
-
-	text_printf(out, "%4u %9ju %*s %*s", about->number, (uintmax_t)summary->records, width,
-	            summary->records ? show_time(report, summary->first_time).text : "-", width,
-	            summary->records ? show_time(report, summary->last_time).text : "-");
-	if (about->has_stats)
-		text_printf(out, " %8ju %10ju %8ju", (uintmax_t)about->overrun,
-		            (uintmax_t)about->commit_overrun, (uintmax_t)about->dropped);
+	snprintf(words, sizeof(words), "records   %ju%s%s", (uintmax_t)total->records,
+	         census->selection ? " selected" : "", total->records ? "," : "");
+	if (total->records)
+		print_period(report, words, (struct period){ total->first_time, total->last_time });
 	else
-		text_printf(out, " %8s %10s %8s", "-", "-", "-");
-	text_printf(out, " %8ju%c %6ju", (uintmax_t)summary->lost,
-	            summary->uncounted_losses ? '+' : ' ', (uintmax_t)summary->damaged);
+		printout_paragraph(&report->printout, 0, "%s", words);
+	if (total->other_samples)
+		printout_paragraph(&report->printout, LABEL_WIDTH,
+		                   "samples   %ju more, which are of no tracepoint",
+		                   (uintmax_t)total->other_samples);
+	if (!period_is_empty(census->common))
+		print_period(report, "window    every CPU has data", census->common);
+	else if (total->records)
+		text_puts(&report->printout.text,
+		          "window    there is no time at which every CPU has data\n");
 }
 
-static void print_cpus(struct report *report, const struct census *census)
+static void print_buffers(struct report *report)
 {
-	int width = (int)MAX(strlen(show_time(report, census->total.last_time).text), 5) + 1;
-	uint64_t most = 1;
+	static const char *const headings[] = { ">records", "buffer" };
+	CLEANUP(table_free) struct table table = { .headings = headings, .columns = 2 };
+	const struct contents *contents = &report->capture->contents;
+	size_t count = contents->buffers.count;
 
-	for (size_t i = 0; i < cpu_count(report->capture) * ACTIVITY_STEPS; i++)
-		most = MAX(most, census->cpus[i / ACTIVITY_STEPS].activity[i % ACTIVITY_STEPS]);
-	text_printf(
-		&report->text,
-		"\n CPU   records %*s %*s  overrun commit-ovr  dropped     lost  damage  activity\n",
-		width, "first", width, "last");
-	for (size_t i = 0; i < cpu_count(report->capture); i++) {
-		print_cpu(report, &cpu_at(report->capture, i)->about, &census->cpus[i], width);
-		print_activity(&census->cpus[i], most, &report->text);
-	}
-	if (census->total.uncounted_losses)
-		text_printf(&report->text,
-		            "     +: and %ju loss%s for which the kernel stored no count\n",
-		            (uintmax_t)census->total.uncounted_losses,
-		            census->total.uncounted_losses == 1 ? "" : "es");
-	for (size_t kind = 1; kind < DAMAGE_KINDS; kind++) {
-		uint64_t places = 0;
+	if (count < 2 && !(count && contents->crash))
+		return;
+	for (size_t i = 0; i < MIN(count, MOST_BUFFERS); i++) {
+		const struct contents_buffer *buffer = &contents->buffers.items[i];
 
-		for (size_t i = 0; i < cpu_count(report->capture); i++)
-			places += census->cpus[i].damage[kind];
-		if (places)
-			text_printf(&report->text, "     damage: %ju x %s\n", (uintmax_t)places,
-			            damage_name((enum ftd_damage)kind));
+		if (buffer->records == UINT64_MAX)
+			table_add(&table, span_of("-"));
+		else
+			table_printf(&table, "%ju", (uintmax_t)buffer->records);
+		table_printf(&table, "%s%s%s", buffer->is_snapshot ? "snapshot of " : "",
+		             *buffer->name ? "instance " : "the top level", buffer->name);
 	}
+	text_putc(&report->printout.text, '\n');
+	table_print(&table, &report->printout);
+	table_print_rest(&report->printout, count - MIN(count, MOST_BUFFERS), "buffers");
 }
 
-static void print_busiest(struct report *report, const struct census *census)
+static void print_busiest(struct report *report)
 {
+	static const char *const headings[] = { ">records", "busiest events", ">  records",
+		                                "busiest tasks" };
+	CLEANUP(table_free) struct table table = { .headings = headings, .columns = 4 };
+	const struct census *census = &report->census;
 	const struct count *events = census->events.items, *tasks = census->tasks.items;
-	struct text *out = &report->text;
 
-	text_printf(out, "\n%-51s%s\n", "busiest events", "busiest tasks");
-	for (size_t i = 0; i < BUSIEST && i < MAX(census->events.count, census->tasks.count); i++) {
-		const char *start = out->at;
-
+	for (size_t i = 0; i < MIN(BUSIEST, MAX(census->events.count, census->tasks.count)); i++) {
 		if (i < census->events.count) {
 			const struct ftd_event *event =
 				&report->capture->catalog->events[events[i].key];
 
-			text_printf(out, "%10ju  %s:%s", (uintmax_t)events[i].records,
-			            event->system, event->name);
+			table_printf(&table, "%ju", (uintmax_t)events[i].records);
+			table_printf(&table, "%s:%s", event->system, event->name);
 		}
-		if (i < census->tasks.count)
-			text_printf(out, "%*s%10ju  %s-%d", (int)MAX(51 - (out->at - start), 1), "",
-			            (uintmax_t)tasks[i].records, tasks[i].comm,
-			            (int32_t)tasks[i].key);
-		text_putc(out, '\n');
+		while (table.cells.count % table.columns < 2 && !table.out_of_memory)
+			table_add(&table, span_of(""));
+		if (i < census->tasks.count) {
+			table_printf(&table, "%ju", (uintmax_t)tasks[i].records);
+			table_printf(&table, "%s-%d", tasks[i].comm, (int32_t)tasks[i].key);
+		}
+		while (table.cells.count % table.columns && !table.out_of_memory)
+			table_add(&table, span_of(""));
 	}
+	text_putc(&report->printout.text, '\n');
+	table_print(&table, &report->printout);
 }
 
-/* Each record gets one line, cut to a width. */
-static void print_last_record(void *context, const struct ftd_record *record, bool first)
+static void print_missing(struct report *report)
 {
-	struct report *report = context;
-	struct text *out = &report->text;
-	char *start = out->at;
-
-	(void)first;
-	render_line(report->renderer, record, out);
-	size_t size = trim((struct span){ start, (size_t)(out->at - start) }).size;
-	const char *newline = memchr(start, '\n', (size_t)(out->at - start));
-	size_t kept = (size_t)MIN((newline ? newline : out->at) - start, LINE_WIDTH);
-
-	out->at = start + kept;
-	text_puts(out, trim((struct span){ start, kept }).size < size ? "...\n" : "\n");
-}
-
-void report_text(struct report *report, const struct census *census)
-{
+	static const char *const headings[] = { "missing", "what that costs" };
+	CLEANUP(table_free) struct table table = { .headings = headings, .columns = 2 };
 	struct missing missing[MAX_MISSING];
-	size_t count = list_missing(report->capture, missing), cpus = cpu_count(report->capture);
+	size_t count = list_missing(report->capture, missing);
 
-	print_overview(report, census);
-	print_cpus(report, census);
-	if (census->total.records) {
-		print_busiest(report, census);
-		text_puts(&report->text, "\nlast records\n");
+	if (!count)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		table_add(&table, span_of(missing[i].name));
+		table_add(&table, span_of(missing[i].cost));
 	}
-	for (size_t i = 0; i < cpus; i++) {
-		census_last_records(census, &report->lanes, i,
-		                    cpus <= 2   ? LAST_RECORDS
-		                    : cpus <= 4 ? 2
-		                                : 1,
-		                    print_last_record, report);
-		report_flush(report);
+	text_putc(&report->printout.text, '\n');
+	table_print(&table, &report->printout);
+}
+
+void report_screen(struct report *report)
+{
+	print_machine(report);
+	if (report->capture->contents.crash)
+		print_crash(&report->printout, report->capture->contents.crash);
+	print_records(report);
+	print_buffers(report);
+	report_cpus(report);
+	if (report->census.total.records) {
+		print_busiest(report);
+		report_last_records(report);
 	}
-	for (size_t i = 0; i < count; i++)
-		text_printf(&report->text, "%s  %-15s %s\n", i ? "" : "\nmissing\n",
-		            missing[i].name, missing[i].cost);
-	report_flush(report);
+	print_missing(report);
 }
