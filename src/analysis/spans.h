@@ -59,6 +59,8 @@ const struct picker *spans_picker(const struct spans *spans);
 
 /* For the `end` hook: whether the selection picks the span, as ftd_for_each_span describes. */
 bool spans_picks(const struct spans *spans, const struct ftd_span *span);
+/* The same for an open span, but for its times. Its end may yet get it picked. */
+bool spans_picks_so_far(const struct spans *spans, const struct ftd_span *span);
 /* The watcher's own word for a span. It starts as 0. */
 uint64_t *span_note(const struct ftd_span *span);
 /*
@@ -68,3 +70,8 @@ uint64_t *span_note(const struct ftd_span *span);
 const char *spans_function_name(struct spans *spans, uint64_t address);
 /* Fills in the `name` of a call and of its parents. False if memory runs out. */
 bool spans_name_calls(struct spans *spans, const struct ftd_span *span);
+
+/* Of the record that is being paired, or was last: its lane_ordinal(), and the call that it is in.
+ */
+uint64_t spans_ordinal(const struct spans *spans);
+const struct ftd_span *spans_open_call(const struct spans *spans);

@@ -1,33 +1,13 @@
 /* Reads the merge, keeps track of which CPUs are blind, and hands each record to its rule. */
-#include "analysis/spans/custom.h"
+#include "analysis/spans/engine.h"
+
 #include "analysis/spans/keyed.h"
-#include "analysis/spans/names.h"
-#include "analysis/spans/picker.h"
 #include "analysis/spans/stacks.h"
 #include "analysis/spans/tasks.h"
 #include "base/lines.h"
-#include "stream/merge.h"
 
 #define MAX_KEY_TEXT 256
 #define WAITS (FTD_SPAN_BIT(FTD_SPAN_WAKEUP) | FTD_SPAN_BIT(FTD_SPAN_PREEMPTED))
-
-struct lane_watch {
-	struct traced_cpu *cpu;
-	uint64_t bit; /* among its CPU's lanes */
-	bool is_blind;
-};
-
-struct spans {
-	struct model model;
-	struct merge merge;
-	struct lane *given;
-	bool has_more;
-	uint64_t run;
-	struct lane_watch *watches; /* by lane */
-	struct bound_rule *rules;   /* by event index */
-	struct custom_rule custom;
-	struct picker picker;
-};
 
 static void (*const actions[ACT_COUNT])(const struct cue *cue) = {
 	[ACT_SWITCH] = act_switch,
@@ -357,25 +337,6 @@ bool spans_finish(struct spans *spans, struct ftd_error *error)
 	return spans_check(spans, error);
 }
 
-bool spans_has_more(const struct spans *spans)
-{
-	return spans->has_more;
-}
-
-uint64_t spans_time(const struct spans *spans)
-{
-	uint64_t time = 0;
-
-	for (size_t i = 0; i < spans->model.cpu_count; i++)
-		time = MAX(time, spans->model.cpus[i].last_time);
-	return time;
-}
-
-const struct model *spans_model(const struct spans *spans)
-{
-	return &spans->model;
-}
-
 void spans_settle(struct spans *spans, uint64_t time)
 {
 	struct model *model = &spans->model;
@@ -386,49 +347,4 @@ void spans_settle(struct spans *spans, uint64_t time)
 	for (struct link *link = NULL; (link = roster_next(&model->tasks, link));)
 		task_settle_all(model, OWNER_OF(link, struct traced_task));
 	keyed_settle(model, &model->requests);
-}
-
-double spans_progress(const struct spans *spans)
-{
-	return merge_progress(&spans->merge);
-}
-
-bool spans_record_is_selected(struct spans *spans)
-{
-	return spans->given && picker_has_record(&spans->picker, spans->given);
-}
-
-bool spans_picks(const struct spans *spans, const struct ftd_span *span)
-{
-	const struct picker *picker = &spans->picker;
-
-	if (!picker->selection)
-		return true;
-	struct period period = picker_period(picker);
-
-	return (!picker->tests_records || ((const struct open_span *)span)->passes) &&
-	       span->start <= period.last && span->end >= period.first &&
-	       picker_has_cpu(picker, span->cpu) && picker_has_task(picker, span->pid, span->comm);
-}
-
-const struct picker *spans_picker(const struct spans *spans)
-{
-	return &spans->picker;
-}
-
-uint64_t *span_note(const struct ftd_span *span)
-{
-	return &((struct open_span *)span)->note;
-}
-
-const char *spans_function_name(struct spans *spans, uint64_t address)
-{
-	return model_function_name(&spans->model, address);
-}
-
-bool spans_name_calls(struct spans *spans, const struct ftd_span *span)
-{
-	for (; span && span->kind == FTD_SPAN_CALL && !*span->name; span = span->parent)
-		((struct ftd_span *)span)->name = spans_function_name(spans, span->id);
-	return !spans->model.out_of_memory;
 }

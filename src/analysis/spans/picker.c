@@ -33,9 +33,11 @@ bool picker_passes(struct picker *picker, const struct lane *lane)
 	const struct ftd_record *record = &lane->head;
 	const struct picks *picks = picker->selection->picks;
 
-	if (picks)
-		return picks_have(picks, record->lane, lane_ordinal(lane));
-	return sieve_passes_fields(&picker->shared.sieve, record, &picker->shared.io.error);
+	if (picks && !picks_have(picks, record->lane, lane_ordinal(lane)))
+		return false;
+	/* Context is picked whatever its event and its fields. */
+	return picker->selection->group_starts ||
+	       sieve_passes_fields(&picker->shared.sieve, record, &picker->shared.io.error);
 }
 
 bool picker_has_record(struct picker *picker, const struct lane *lane)

@@ -1,324 +1,403 @@
-#include <fnmatch.h>
+#include "output/timeline/plan.h"
 
-#include "base/lines.h"
-#include "output/timeline/timeline.h"
+#include <stdio.h>
 
-struct timeline_task {
+#include "analysis/spans/picker.h"
+#include "analysis/spans/tasks.h"
+#include "output/timeline/items.h"
+#include "text/marks.h"
+
+#define KIND(name) FTD_SPAN_BIT(FTD_SPAN_##name)
+#define ON_CPUS (KIND(IRQ) | KIND(VECTOR) | KIND(SOFTIRQ) | KIND(TIMER))
+#define ON_TASKS (KIND(MARKER) | KIND(CALL) | KIND(SYSCALL) | KIND(WORK))
+/* Their records have fields worth seeing, so are instants as well. */
+#define WITH_INSTANTS (KIND(TIMER) | KIND(WORK))
+#define MAX_NAME 4000 /* it fits where a record would */
+
+/* A span's note. */
+enum {
+	BEGUN = 1, /* a slice has been opened for it; of a run: a switch began it */
+	NAMED = 2, /* a system call that has an event of its own */
+};
+
+struct task_tracks {
 	uint64_t key;
 	char comm[COMM_SIZE];
 	uint32_t named; /* a bit for each track that has been given `comm` */
-	uint32_t open[TASK_TRACKS];
-	int64_t call_depth; /* of the innermost open call */
 };
 
-static struct meaning find_meaning(const struct timeline *timeline, const struct ftd_event *event)
+struct cpu_track {
+	uint64_t key;
+	uint64_t last_switch;
+};
+
+/* ---- Items ---- */
+
+/* Puts an item in the slice, or in line for a later turn. */
+HOT_INLINE void add_item(struct timeline *plan, const struct ftd_record *item, struct span data)
 {
-	static const struct {
-		const char *system, *name;
-		unsigned what;
-		const char *first, *second;
-	} meanings[] = {
-		{ "irq", "irq_handler_entry", MEANS_INTERRUPT_ENTRY, "irq", "name" },
-		{ "irq", "irq_handler_exit", MEANS_INTERRUPT_EXIT, NULL, NULL },
-		{ "irq", "softirq_entry", MEANS_INTERRUPT_ENTRY, "vec", NULL },
-		{ "irq", "softirq_exit", MEANS_INTERRUPT_EXIT, NULL, NULL },
-		{ "irq_vectors", "*_entry", MEANS_INTERRUPT_ENTRY, NULL, NULL },
-		{ "irq_vectors", "*_exit", MEANS_INTERRUPT_EXIT, NULL, NULL },
-		{ "ipi", "ipi_entry", MEANS_INTERRUPT_ENTRY, NULL, NULL },
-		{ "ipi", "ipi_exit", MEANS_INTERRUPT_EXIT, NULL, NULL },
-		{ "ftrace", "f*graph_*entry", MEANS_CALL, "depth", "func" },
-		{ "ftrace", "funcgraph_exit", MEANS_RETURN, "depth", NULL },
-		{ "ftrace", "print", MEANS_MARKER, NULL, "buf" },
-		{ "syscalls", "sys_enter_*", MEANS_SYSCALL_ENTRY, NULL, NULL },
-		{ "syscalls", "sys_exit_*", MEANS_SYSCALL_EXIT, NULL, NULL },
-		{ "raw_syscalls", "sys_enter", MEANS_SYSCALL_ENTRY, "id", NULL },
-		{ "raw_syscalls", "sys_exit", MEANS_SYSCALL_EXIT, "id", NULL },
-		{ "power", "cpu_frequency", MEANS_CPU_COUNTER, "cpu_id", "state" },
-		{ "power", "cpu_idle", MEANS_CPU_COUNTER, "cpu_id", "state" },
+	struct slice *slice = plan->planner->slice;
+	struct ftd_record *copy;
+	uint8_t *bytes;
+
+	if (LIKELY(plan->room)) {
+		plan->room = data.size > MAX_EXTRA_BYTES ? 0 : plan->room - 1;
+		copy = &slice->items[slice->count++];
+		bytes = slice->bytes + slice->used;
+		slice->used += data.size;
+	} else {
+		bytes = malloc(data.size + 1);
+		copy = bytes ? LIST_ADD(&plan->backlog) : NULL;
+		if (!copy) {
+			free(bytes);
+			plan->planner->out_of_memory = true;
+			return;
+		}
+	}
+	*copy = *item;
+	copy->data = data.size ? memcpy(bytes, data.data, data.size) : bytes;
+	copy->size = (uint32_t)data.size;
+}
+
+static struct span bytes_of(const struct ftd_record *record)
+{
+	return (struct span){ (const char *)record->data, record->size };
+}
+
+static void clear_backlog(struct timeline *plan)
+{
+	while (plan->room && plan->backlog_start < plan->backlog.count) {
+		struct ftd_record *item = &plan->backlog.items[plan->backlog_start++];
+
+		add_item(plan, item, bytes_of(item));
+		free((void *)item->data);
+	}
+	if (plan->backlog_start == plan->backlog.count)
+		plan->backlog_start = plan->backlog.count = 0;
+}
+
+static uint64_t clip(const struct timeline *plan, uint64_t time)
+{
+	return MIN(MAX(time, plan->period.first), plan->period.last);
+}
+
+static struct ftd_record item_of(const struct ftd_span *span, unsigned kind, uint64_t time)
+{
+	struct ftd_record item = {
+		.kind = (uint8_t)kind, .time = time, .cpu = (uint16_t)span->cpu, .pid = span->pid
 	};
 
-	if (event == timeline->switch_fields.event)
-		return (struct meaning){ .what = MEANS_SWITCH,
-			                 .first = event_field(event, "prev_state",
-			                                      FTD_FIELD_INTEGER) };
-	for (size_t i = 0; i < ARRAY_SIZE(meanings); i++) {
-		if (!equal(meanings[i].system, event->system) ||
-		    fnmatch(meanings[i].name, event->name, 0) != 0)
-			continue;
-		struct meaning meaning = { .what = meanings[i].what };
-		bool is_text =
-			meaning.what == MEANS_MARKER || meaning.what == MEANS_INTERRUPT_ENTRY;
-
-		if (meanings[i].first)
-			meaning.first = event_field(event, meanings[i].first, FTD_FIELD_INTEGER);
-		if (meanings[i].second)
-			meaning.second =
-				event_field(event, meanings[i].second,
-			                    is_text ? FTD_FIELD_STRING : FTD_FIELD_INTEGER);
-		if (!meaning.first == !meanings[i].first &&
-		    !meaning.second == !meanings[i].second &&
-		    (meaning.what != MEANS_CALL || event_style(event)->function))
-			return meaning;
-	}
-	return (struct meaning){ .what = MEANS_INSTANT };
+	memcpy(item.comm, span->comm, COMM_SIZE);
+	return item;
 }
 
-struct marker parse_marker(struct span text)
+/* ---- A task's tracks ---- */
+
+static enum track track_of(const struct ftd_span *span)
 {
-	struct marker marker = { 0 };
-	uint64_t number;
-
-	text = trim(text);
-	if (span_is(text, "E") || take_prefix(&text, "E|"))
-		return (struct marker){ .phase = 'E' };
-	char phase = (char)(take_prefix(&text, "B|") ? 'B' : take_prefix(&text, "C|") ? 'C' : 0);
-
-	if (!phase || !take_number(&text, 10, &marker.pid) || !take_prefix(&text, "|"))
-		return marker;
-	marker.name = text;
-	if (phase == 'C' &&
-	    (!take_until(&text, '|', &marker.name) || !take_until(&text, '|', &marker.value)))
-		return marker;
-	/* The value goes into JSON as it is, so it must be a number as JSON writes them. */
-	struct span rest = marker.value;
-
-	take_prefix(&rest, "-");
-	if (phase == 'C' &&
-	    ((rest.size > 1 && rest.data[0] == '0' && is_digit(rest.data[1])) ||
-	     !take_number(&rest, 10, &number) ||
-	     (take_prefix(&rest, ".") && !take_number(&rest, 10, &number)) || rest.size))
-		return marker;
-	marker.phase = phase;
-	return marker;
-}
-
-static void close_interrupt(struct timeline_cpu *cpu, struct slice *slice, uint64_t time)
-{
-	const struct open_interrupt *open = &cpu->open[--cpu->open_count];
-
-	slice_add(slice, &(struct ftd_record){ .kind = ITEM_INTERRUPT,
-	                                       .time = open->start,
-	                                       .detail = time - MIN(open->start, time),
-	                                       .cpu = cpu->run.cpu,
-	                                       .data = (const uint8_t *)open->name,
-	                                       .size = (uint32_t)strlen(open->name) });
-}
-
-/* For interrupts whose exits are not in the trace: their length is not known, so they get none. */
-static void abandon_interrupts(struct timeline_cpu *cpu, struct slice *slice)
-{
-	while (cpu->open_count)
-		close_interrupt(cpu, slice, cpu->open[cpu->open_count - 1].start);
-}
-
-void timeline_close_cpu(struct timeline_cpu *cpu, struct slice *slice, uint64_t time,
-                        bool at_switch)
-{
-	while (cpu->open_count)
-		close_interrupt(cpu, slice, time);
-	cpu->run.detail = time - MIN(cpu->run.time, time);
-	if (cpu->has_task && cpu->run.pid && cpu->run.detail && (at_switch || cpu->run_is_known))
-		slice_add(slice, &cpu->run);
-	cpu->has_task = false;
-}
-
-static void start_run(struct timeline_cpu *cpu, const struct ftd_record *record, int32_t pid,
-                      struct span comm, bool known)
-{
-	cpu->run = (struct ftd_record){
-		.kind = ITEM_RUN, .time = record->time, .cpu = record->cpu, .pid = pid
-	};
-	set_comm(cpu->run.comm, comm);
-	cpu->has_task = true;
-	cpu->run_is_known = known;
-}
-
-static void plan_switch(const struct switch_fields *fields, struct timeline_cpu *cpu,
-                        struct slice *slice, const struct ftd_record *record)
-{
-	abandon_interrupts(cpu, slice);
-	set_comm(cpu->run.comm, value_string(record_bytes(record, fields->prev_comm)));
-	timeline_close_cpu(cpu, slice, record->time, true);
-	start_run(cpu, record, (int32_t)record_integer(record, fields->next_pid),
-	          value_string(record_bytes(record, fields->next_comm)), true);
-}
-
-static void open_interrupt(struct timeline_cpu *cpu, const struct meaning *meaning,
-                           const struct ftd_record *record)
-{
-	static const char *const softirqs[] = { "HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
-		                                "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
-	struct open_interrupt *open = &cpu->open[cpu->open_count++];
-	uint64_t number = meaning->first ? record_integer(record, meaning->first) : 0;
-	struct span name = { record->event->name, strlen(record->event->name) - strlen("_entry") };
-	char *at = open->name;
-
-	if (meaning->second) {
-		at = mempcpy(put_decimal(mempcpy(at, "irq ", 4), (uint32_t)number), " ", 1);
-		name = value_string(record_bytes(record, meaning->second));
-	} else if (meaning->first && number < ARRAY_SIZE(softirqs)) {
-		at = mempcpy(at, "softirq ", 8);
-		name = span_of(softirqs[number]);
-	}
-	*(char *)mempcpy(at, name.data, MIN(name.size, MAX_EXTRA_BYTES - 16)) = '\0';
-	open->start = record->time;
+	if (span->kind == FTD_SPAN_SYSCALL)
+		return *span_note(span) & NAMED ? TRACK_SYSCALLS : TRACK_RAW_SYSCALLS;
+	return span->kind == FTD_SPAN_CALL   ? TRACK_CALLS
+	       : span->kind == FTD_SPAN_WORK ? TRACK_WORK
+	                                     : TRACK_MARKERS;
 }
 
 /* Every CPU has an idle task of its own. */
-static struct timeline_task *find_task(struct timeline *timeline, const struct ftd_record *record)
+static void name_track(struct timeline *plan, const struct ftd_record *slice)
 {
-	struct timeline_cpu *cpu = &timeline->cpus[record->lane];
-	uint64_t key = record->pid ? (uint32_t)record->pid : 1ULL << 32 | record->cpu;
-	struct timeline_task *task =
-		cpu->task ? (struct timeline_task *)timeline->tasks.items + cpu->task - 1 : NULL;
+	uint64_t key = slice->pid ? (uint32_t)slice->pid : 1ULL << 32 | slice->cpu;
+	struct task_tracks *task = map_add(&plan->tracks, key, sizeof(*task));
 
-	if (!task || task->key != key)
-		task = map_add(&timeline->tasks, key, sizeof(*task));
-	if (task)
-		cpu->task = (size_t)(task - (struct timeline_task *)timeline->tasks.items) + 1;
-	return task;
-}
-
-static void name_track(struct timeline_task *task, struct slice *slice,
-                       const struct ftd_record *record, unsigned track)
-{
-	if (memcmp(task->comm, record->comm, COMM_SIZE) != 0 &&
-	    (!task->comm[0] || !equal(record->comm, UNKNOWN_COMM))) {
-		memcpy(task->comm, record->comm, COMM_SIZE);
+	if (!task) {
+		plan->planner->out_of_memory = true;
+		return;
+	}
+	if (memcmp(task->comm, slice->comm, COMM_SIZE) != 0 &&
+	    (!task->comm[0] || !equal(slice->comm, UNKNOWN_COMM))) {
+		memcpy(task->comm, slice->comm, COMM_SIZE);
 		task->named = 0;
 	}
-	if (task->named & 1U << track)
+	if (task->named & 1U << slice->shape)
 		return;
 	struct ftd_record name = {
-		.kind = ITEM_TRACK, .cpu = record->cpu, .pid = record->pid, .shape = (uint8_t)track
+		.kind = ITEM_TRACK, .cpu = slice->cpu, .pid = slice->pid, .shape = slice->shape
 	};
 
 	memcpy(name.comm, task->comm, COMM_SIZE);
-	slice_add(slice, &name);
-	task->named |= 1U << track;
+	add_item(plan, &name, span_of(""));
+	task->named |= 1U << slice->shape;
 }
 
-/* Ends that have no beginning in the trace are left out, and so are never more than is open. */
-static void plan_slice(struct timeline *timeline, struct planner *planner, struct lane *lane,
-                       unsigned track, bool begins)
-{
-	const struct meaning *meaning = &timeline->meanings[lane->head.event->index];
-	struct timeline_task *task = find_task(timeline, &lane->head);
-	int64_t ends = track != SHAPE_MARKER || !begins;
+static void open_slice(struct timeline *plan, const struct ftd_span *span,
+                       const struct ftd_record *record);
 
-	planner->out_of_memory |= !task;
-	if (!task) {
-		planner_pass(planner, lane);
+/* One that began before the selected period is opened when something inside it is first drawn. */
+static void open_parent(struct timeline *plan, const struct ftd_span *span)
+{
+	const struct ftd_span *parent = span->parent;
+
+	if (parent && !(*span_note(parent) & BEGUN) && parent->start < plan->period.first &&
+	    spans_picks_so_far(plan->spans, parent))
+		open_slice(plan, parent, NULL);
+}
+
+static void open_slice(struct timeline *plan, const struct ftd_span *span,
+                       const struct ftd_record *record)
+{
+	struct ftd_record item = item_of(span, ITEM_BEGIN, clip(plan, span->start));
+	char syscall[MAX_EXTRA_BYTES];
+	const char *name = span->name;
+
+	open_parent(plan, span);
+	*span_note(span) |= BEGUN;
+	item.shape = (uint8_t)track_of(span);
+	name_track(plan, &item);
+	if (record && item.shape == TRACK_SYSCALLS) {
+		item.kind = ITEM_BEGIN_WITH;
+		item.event = record->event;
+		add_item(plan, &item, bytes_of(record));
 		return;
 	}
-	if (track == SHAPE_CALL) {
-		int64_t depth = (int32_t)record_integer(&lane->head, meaning->first);
-
-		ends = MAX(task->call_depth - depth + 1, 0);
-		task->call_depth = begins ? depth : MIN(task->call_depth, depth - 1);
+	if (span->kind == FTD_SPAN_CALL)
+		name = spans_function_name(plan->spans, span->id);
+	if (item.shape == TRACK_SYSCALLS) {
+		snprintf(syscall, sizeof(syscall), "sys_%s", name);
+		name = syscall;
 	}
-	name_track(task, planner->slice, &lane->head, track);
-	struct ftd_record *record = planner_take(planner, lane);
-
-	record->detail = MIN((uint64_t)ends, task->open[track]);
-	record->shape = (uint8_t)(track + (begins ? 0 : SHAPE_ENDS_ONLY));
-	task->open[track] += begins - (uint32_t)record->detail;
+	add_item(plan, &item, (struct span){ name, strnlen(name, MAX_NAME) });
 }
 
-/* exit() never returns, and must not look like a call that hung. */
-static void plan_death(struct timeline *timeline, const struct meaning *meaning,
-                       struct slice *slice, const struct ftd_record *record)
+/* What was still open at the end stays so: viewers show it as unfinished, as it was. */
+static void close_slice(struct timeline *plan, const struct ftd_span *span,
+                        const struct ftd_record *record)
 {
-	uint32_t version = timeline->capture->facts->machine.version;
-	/* TASK_DEAD, and later the two states that print as X and Z. */
-	uint64_t dead = version && version < LINUX(4, 14, 0) ? 0x40 : 0x30;
+	if (!(*span_note(span) & BEGUN)) {
+		if (span->fate == FTD_SPAN_NO_BEGIN || !spans_picks(plan->spans, span))
+			return;
+		open_slice(plan, span, NULL);
+	}
+	struct ftd_record item = item_of(span, ITEM_END, clip(plan, span->end));
 
-	if (!meaning->first || !(record_integer(record, meaning->first) & dead))
+	item.shape = (uint8_t)track_of(span);
+	item.detail = span->fate;
+	if (record && item.shape == TRACK_SYSCALLS) {
+		item.kind = ITEM_END_WITH;
+		item.event = record->event;
+		add_item(plan, &item, bytes_of(record));
+	} else if (span->fate != FTD_SPAN_OPEN) {
+		add_item(plan, &item, span_of(""));
+	}
+}
+
+/* ---- A CPU's track ---- */
+
+static struct cpu_track *find_cpu_track(struct timeline *plan, uint32_t cpu)
+{
+	struct cpu_track *track = map_add(&plan->cpus, cpu, sizeof(*track));
+
+	plan->planner->out_of_memory |= !track;
+	return track;
+}
+
+static uint64_t last_time_on(const struct timeline *plan, uint32_t cpu)
+{
+	return cpu_find(spans_model(plan->spans), cpu)->last_time;
+}
+
+static void add_on_cpu(struct timeline *plan, struct ftd_record item, uint64_t end,
+                       const char *name)
+{
+	item.time = clip(plan, item.time);
+	item.detail = MAX(clip(plan, end), item.time) - item.time;
+	add_item(plan, &item, (struct span){ name, strnlen(name, MAX_EXTRA_BYTES) });
+}
+
+/* A run that no switch begins or ends is only a guess from the pids of records. */
+static void draw_run(struct timeline *plan, const struct ftd_span *run,
+                     const struct ftd_record *record)
+{
+	struct cpu_track *track = find_cpu_track(plan, run->cpu);
+
+	if (track)
+		track->last_switch = run->end;
+	if (!run->pid || !(record || *span_note(run)) || !spans_picks(plan->spans, run))
 		return;
-	struct timeline_task *task = find_task(timeline, record);
-
-	for (unsigned track = 0; task && track < TASK_TRACKS; track++) {
-		if (task->open[track])
-			slice_add(slice, &(struct ftd_record){ .kind = ITEM_TASK_END,
-			                                       .time = record->time,
-			                                       .detail = task->open[track],
-			                                       .cpu = record->cpu,
-			                                       .pid = record->pid,
-			                                       .shape = (uint8_t)track });
-		task->open[track] = 0;
-	}
+	if (run->fate == FTD_SPAN_OPEN || run->duration)
+		add_on_cpu(plan,
+		           item_of(run, run->fate == FTD_SPAN_OPEN ? ITEM_OPEN_RUN : ITEM_RUN,
+		                   run->start),
+		           run->end, "");
 }
 
-static void plan_marker(struct timeline *timeline, struct planner *planner, struct lane *lane,
-                        const struct meaning *meaning)
+/* Of a handler that was preempted, only the last part is drawn, so that it nests in a run. */
+static void draw_handler(struct timeline *plan, const struct ftd_span *span)
 {
-	char phase = parse_marker(value_string(record_bytes(&lane->head, meaning->second))).phase;
+	const struct cpu_track *track = find_cpu_track(plan, span->cpu);
+	uint64_t end = span->fate == FTD_SPAN_OPEN ? last_time_on(plan, span->cpu) : span->end;
+	char name[MAX_EXTRA_BYTES];
 
-	if (phase == 'B' || phase == 'E')
-		plan_slice(timeline, planner, lane, SHAPE_MARKER, phase == 'B');
+	if (!track || !spans_picks(plan->spans, span))
+		return;
+	if (span->kind == FTD_SPAN_IRQ)
+		snprintf(name, sizeof(name), "irq %u %s", (unsigned)span->id, span->name);
 	else
-		planner_take(planner, lane)->shape = phase ? SHAPE_MARKER_COUNTER : SHAPE_INSTANT;
+		snprintf(name, sizeof(name), "%s%s",
+		         span->kind == FTD_SPAN_SOFTIRQ ? "softirq " : "", span->name);
+	add_on_cpu(plan,
+	           item_of(span, ITEM_HANDLER, MIN(MAX(span->start, track->last_switch), end)), end,
+	           name);
 }
 
-static void plan_event(struct timeline *timeline, struct timeline_cpu *cpu, struct planner *planner,
-                       struct lane *lane)
+static void draw_gap(struct timeline *plan, const struct ftd_record *loss, struct period gap)
 {
-	const struct ftd_record *head = &lane->head;
-	struct meaning *meaning = &timeline->meanings[head->event->index];
+	char name[MAX_EXTRA_BYTES];
 
-	if (UNLIKELY(!meaning->what))
-		*meaning = find_meaning(timeline, head->event);
-	if (meaning->what == MEANS_CALL || meaning->what == MEANS_RETURN) {
-		plan_slice(timeline, planner, lane, SHAPE_CALL, meaning->what == MEANS_CALL);
-	} else if (meaning->what == MEANS_SYSCALL_ENTRY || meaning->what == MEANS_SYSCALL_EXIT) {
-		plan_slice(timeline, planner, lane,
-		           meaning->first ? SHAPE_RAW_SYSCALL : SHAPE_SYSCALL,
-		           meaning->what == MEANS_SYSCALL_ENTRY);
-	} else if (meaning->what == MEANS_MARKER) {
-		plan_marker(timeline, planner, lane, meaning);
-	} else if (meaning->what == MEANS_SWITCH) {
-		plan_switch(&timeline->switch_fields, cpu, planner->slice, head);
-		plan_death(timeline, meaning, planner->slice, head);
-		planner_pass(planner, lane);
-	} else if (meaning->what == MEANS_INTERRUPT_ENTRY) {
-		/* Interrupts do not nest this deep, so their exits are not being traced. */
-		if (cpu->open_count == MAX_OPEN_INTERRUPTS)
-			abandon_interrupts(cpu, planner->slice);
-		open_interrupt(cpu, meaning, head);
-		planner_pass(planner, lane);
-	} else if (meaning->what == MEANS_INTERRUPT_EXIT && cpu->open_count) {
-		close_interrupt(cpu, planner->slice, head->time);
-		planner_pass(planner, lane);
-	} else {
-		planner_take(planner, lane)->shape =
-			meaning->what == MEANS_CPU_COUNTER ? SHAPE_CPU_COUNTER : SHAPE_INSTANT;
+	if (!selection_has_cpu(plan->job->selection, loss->lane) ||
+	    period_is_empty(period_overlap(gap, plan->period)))
+		return;
+	if (loss->detail == FTD_LOST_UNCOUNTED)
+		snprintf(name, sizeof(name), "%s EVENTS", loss_name(loss->loss));
+	else
+		snprintf(name, sizeof(name), "%s %ju EVENTS", loss_name(loss->loss),
+		         (uintmax_t)loss->detail);
+	add_on_cpu(plan,
+	           (struct ftd_record){ .kind = ITEM_GAP, .time = gap.first, .cpu = loss->cpu },
+	           gap.last, name);
+}
+
+/* A loss lies between its CPU's records, or between one of them and an end of the trace. */
+static void plan_loss(struct timeline *plan, const struct ftd_record *loss)
+{
+	uint64_t since = last_time_on(plan, loss->cpu);
+
+	if (loss->loss != FTD_LOSS_DROPPED && loss->loss != FTD_LOSS_UNSAVED) {
+		draw_gap(plan, loss,
+		         (struct period){ MIN(since ? since : plan->first_time, loss->time),
+		                          loss->time });
+		return;
 	}
+	struct ftd_record *kept = LIST_ADD(&plan->last_losses);
+
+	plan->planner->out_of_memory |= !kept;
+	if (kept)
+		*kept = *loss;
 }
 
-void plan_timeline(void *state, struct planner *planner, struct lane *lane)
-{
-	struct timeline *timeline = state;
-	struct ftd_record *head = &lane->head;
-	struct timeline_cpu *cpu = &timeline->cpus[head->lane];
-	uint64_t time = head->wild ? lane->key : head->time;
+/* ---- Reading ---- */
 
+static void begin_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
+{
+	struct timeline *plan = context;
+	uint32_t kind = FTD_SPAN_BIT(span->kind);
+
+	plan->record_is_drawn |= !(kind & WITH_INSTANTS);
+	*span_note(span) = span->kind == FTD_SPAN_RUN                    ? BEGUN
+	                   : record->event->class == EVENT_SYSCALL_ENTER ? NAMED
+	                                                                 : 0;
+	if (kind & ON_TASKS && period_has(plan->period, span->start) &&
+	    spans_picks_so_far(plan->spans, span))
+		open_slice(plan, span, record);
+}
+
+static void end_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
+{
+	struct timeline *plan = context;
+	uint32_t kind = FTD_SPAN_BIT(span->kind);
+	bool is_stray = span->fate == FTD_SPAN_NO_BEGIN;
+
+	plan->record_is_drawn |= record && !(kind & WITH_INSTANTS) && !(kind & ON_CPUS && is_stray);
+	if (kind & ON_TASKS)
+		close_slice(plan, span, record);
+	else if (span->kind == FTD_SPAN_RUN)
+		draw_run(plan, span, record);
+	else if (!is_stray)
+		draw_handler(plan, span);
+}
+
+static bool plan_record(struct timeline *plan, const struct ftd_record *record)
+{
+	struct planner *planner = plan->planner;
+	struct ftd_record item;
+
+	if (UNLIKELY(!plan->has_first_time) && !record->wild) {
+		plan->first_time = record->time;
+		plan->has_first_time = true;
+	}
+	if (UNLIKELY(record->kind == FTD_RECORD_LOSS))
+		plan_loss(plan, record);
+	if (!spans_record_is_selected(plan->spans))
+		return true;
+	summary_add(&planner->summary, record);
+	planner->has_records[record->lane] |= record->kind == FTD_RECORD_EVENT;
+	if (plan->record_is_drawn || record->kind == FTD_RECORD_LOSS)
+		return true;
+	item = *record;
 	/* One wild time would stretch the whole view. */
-	head->time = time;
-	if (head->kind != FTD_RECORD_EVENT) {
-		uint64_t start = cpu->last_time ? MIN(cpu->last_time, time) : time;
+	if (UNLIKELY(record->wild))
+		item.time = MAX(spans_model(plan->spans)->now, plan->first_time);
+	add_item(plan, &item, bytes_of(record));
+	return record->kind != FTD_RECORD_DAMAGE || job_accept_damage(plan->job, record);
+}
 
-		timeline_close_cpu(cpu, planner->slice, start, false);
-		struct ftd_record *gap = planner_take(planner, lane);
+static bool finish(struct timeline *plan)
+{
+	plan->is_finished = true;
+	if (!spans_finish(plan->spans, &plan->job->error))
+		return false;
+	for (size_t i = 0; i < plan->last_losses.count; i++) {
+		const struct ftd_record *loss = &plan->last_losses.items[i];
 
-		if (gap->kind == FTD_RECORD_LOSS)
-			gap->gap_start = start;
-	} else {
-		if (!cpu->has_task || cpu->run.pid != head->pid) {
-			abandon_interrupts(cpu, planner->slice);
-			timeline_close_cpu(cpu, planner->slice, cpu->last_time, false);
-			start_run(cpu, head, head->pid, span_of(head->comm), false);
-		}
-		plan_event(timeline, cpu, planner, lane);
+		draw_gap(plan, loss,
+		         (struct period){ loss->time, MAX(spans_time(plan->spans), loss->time) });
 	}
-	cpu->last_time = time;
+	return true;
+}
+
+bool timeline_plan(void *state, struct planner *planner)
+{
+	struct timeline *plan = state;
+
+	plan->planner = planner;
+	plan->room = MAX_EXTRA_ITEMS;
+	if (UNLIKELY(plan->backlog.count)) {
+		clear_backlog(plan);
+		return true;
+	}
+	if (UNLIKELY(plan->is_finished || planner->out_of_memory))
+		return false;
+	plan->record_is_drawn = false;
+	const struct ftd_record *record = spans_next(plan->spans, UINT64_MAX);
+
+	return record ? plan_record(plan, record) : finish(plan);
+}
+
+double timeline_progress(const void *state)
+{
+	return spans_progress(((const struct timeline *)state)->spans);
+}
+
+bool timeline_init(struct timeline *plan, struct write_job *job)
+{
+	const struct span_watcher watcher = { .kinds = KIND(RUN) | ON_CPUS | ON_TASKS,
+		                              .hears_echoes = true,
+		                              .context = plan,
+		                              .begin = begin_span,
+		                              .end = end_span };
+
+	*plan = (struct timeline){ .job = job };
+	plan->spans = spans_new(job->capture, job->selection, &watcher, &job->error);
+	if (plan->spans)
+		plan->period = picker_period(spans_picker(plan->spans));
+	return plan->spans;
+}
+
+void timeline_free(struct timeline *plan)
+{
+	spans_free(&plan->spans);
+	for (size_t i = plan->backlog_start; i < plan->backlog.count; i++)
+		free((void *)plan->backlog.items[i].data);
+	free(plan->backlog.items);
+	free(plan->last_losses.items);
+	map_free(&plan->tracks);
+	map_free(&plan->cpus);
 }

@@ -1,7 +1,11 @@
-#include "output/timeline/timeline.h"
-
+/* Draws a timeline's items (items.h). */
+#include "analysis/spans/marker.h"
 #include "base/bounds.h"
 #include "base/escape.h"
+#include "output/timeline/items.h"
+#include "output/timeline/plan.h"
+#include "stream/index.h"
+#include "text/marks.h"
 
 /*
  * Tracks need IDs that no task has, and pids stay below 2^22. Viewers show the IDs, so they are
@@ -11,8 +15,11 @@
 #define CPU_TRACKS (10 * TRACK_STEP)
 #define CPUS_PROCESS (CPU_TRACKS - 1)
 
-static const char *const track_names[TASK_TRACKS] = { "markers", "calls", "system calls",
-	                                              "raw system calls" };
+/* Viewers read microseconds into a double, which from about here on loses nanoseconds. */
+#define MAX_ABSOLUTE_TIME (1ULL << 50)
+
+static const char *const track_names[TRACK_COUNT] = { "markers", "calls", "system calls",
+	                                              "raw system calls", "work items" };
 
 /* Trace Event times are in microseconds. */
 HOT_INLINE void put_microseconds(struct text *out, uint64_t nanoseconds)
@@ -53,7 +60,7 @@ static void open_span(const struct renderer *renderer, uint32_t cpu, uint64_t st
 HOT_INLINE void open_on_task(const struct renderer *renderer, char phase,
                              const struct ftd_record *item, struct text *out)
 {
-	uint64_t track = item->shape % TASK_TRACKS, pid = (uint32_t)item->pid;
+	uint64_t track = item->shape, pid = (uint32_t)item->pid;
 
 	open_event(renderer, phase, pid ? pid : CPUS_PROCESS,
 	           pid ? track * TRACK_STEP + pid
@@ -86,84 +93,105 @@ static void put_arguments(struct renderer *renderer, const struct ftd_record *it
 	text_putc(out, '}');
 }
 
-static void put_slice_name(const struct meaning *meaning, struct renderer *renderer,
-                           const struct ftd_record *item, struct text *out)
+static struct span name_of(const struct ftd_record *item)
 {
-	text_puts(out, ",\"name\":\"");
-	char *start = out->at;
-
-	if (item->shape == SHAPE_MARKER) {
-		struct span name =
-			parse_marker(value_string(record_bytes(item, meaning->second))).name;
-
-		text_put(out, name.data, name.size);
-	} else if (item->shape == SHAPE_CALL) {
-		render_program(renderer, event_style(item->event)->function, item, out);
-	} else if (item->shape == SHAPE_SYSCALL) {
-		text_puts(out, "sys_");
-		text_puts(out, item->event->name + strlen("sys_enter_"));
-	} else {
-		text_puts(out, "syscall ");
-		text_signed(out, (int64_t)record_integer(item, meaning->first));
-	}
-	escape_json(out, start);
-	text_putc(out, '"');
+	return (struct span){ (const char *)item->data, item->size };
 }
 
-static void draw_slice(const struct meaning *meaning, struct renderer *renderer,
-                       const struct ftd_record *item, struct text *out)
+static void draw_begin(struct renderer *renderer, const struct ftd_record *item, struct text *out)
 {
-	for (uint64_t i = 0; i < item->detail; i++) {
-		open_on_task(renderer, 'E', item, out);
-		if (item->shape == SHAPE_SYSCALL + SHAPE_ENDS_ONLY)
-			put_arguments(renderer, item, out);
-		text_putc(out, '}');
-	}
-	if (item->shape >= SHAPE_ENDS_ONLY)
-		return;
 	open_on_task(renderer, 'B', item, out);
-	put_slice_name(meaning, renderer, item, out);
-	if (item->shape == SHAPE_SYSCALL)
+	text_puts(out, ",\"name\":");
+	if (item->kind == ITEM_BEGIN) {
+		put_json_string(out, name_of(item));
+	} else {
+		text_puts(out, "\"sys_");
+		text_puts(out, item->event->name + strlen("sys_enter_"));
+		text_putc(out, '"');
 		put_arguments(renderer, item, out);
+	}
 	text_putc(out, '}');
 }
 
-static void draw_event(const struct meaning *meaning, struct renderer *renderer,
-                       const struct ftd_record *item, struct text *out)
+static void draw_end(struct renderer *renderer, const struct ftd_record *item, struct text *out)
 {
-	if (item->shape < SHAPE_INSTANT) {
-		draw_slice(meaning, renderer, item, out);
-	} else if (item->shape == SHAPE_INSTANT) {
-		open_on_cpu(renderer, 'i', item->cpu, item->time, out);
-		text_puts(out, ",\"name\":\"");
-		text_puts(out, item->event->name);
-		text_putc(out, '"');
-		put_arguments(renderer, item, out);
-		text_putc(out, '}');
-	} else if (item->shape == SHAPE_CPU_COUNTER) {
-		open_on_cpu(renderer, 'C', item->cpu, item->time, out);
-		text_puts(out, ",\"name\":\"");
-		text_puts(out, item->event->name);
-		text_putc(out, ' ');
-		text_decimal(out, record_integer(item, meaning->first));
-		text_puts(out, "\",\"args\":{\"value\":");
-		/* cpu_idle leaves idle with the state (u32)-1. */
-		text_signed(out, (int32_t)record_integer(item, meaning->second));
-		text_puts(out, "}}");
-	} else {
-		struct marker marker =
-			parse_marker(value_string(record_bytes(item, meaning->second)));
+	static const char *const reasons[FTD_SPAN_EXITED + 1] = {
+		[FTD_SPAN_VOID] = ",\"args\":{\"cut short\":\"records are missing\"}",
+		[FTD_SPAN_NO_END] = ",\"args\":{\"cut short\":\"its end is not recorded\"}",
+	};
 
-		open_event(renderer, 'C', marker.pid, marker.pid, item->time, out);
-		text_puts(out, ",\"name\":");
-		put_json_string(out, marker.name);
-		text_printf(out, ",\"args\":{\"value\":%.*s}}", (int)marker.value.size,
-		            marker.value.data);
-	}
+	open_on_task(renderer, 'E', item, out);
+	if (item->kind == ITEM_END_WITH)
+		put_arguments(renderer, item, out);
+	else if (reasons[item->detail])
+		text_puts(out, reasons[item->detail]);
+	text_putc(out, '}');
 }
 
-static void finish_run(const struct ftd_record *run, struct text *out)
+static bool draw_cpu_counter(struct renderer *renderer, const struct ftd_record *item,
+                             struct text *out)
 {
+	const struct ftd_event *event = item->event;
+
+	if (!equal(event->system, "power") ||
+	    !(equal(event->name, "cpu_idle") || equal(event->name, "cpu_frequency")))
+		return false;
+	const struct ftd_field *cpu = event_field(event, "cpu_id", FTD_FIELD_INTEGER);
+	const struct ftd_field *state = event_field(event, "state", FTD_FIELD_INTEGER);
+
+	if (!cpu || !state)
+		return false;
+	open_on_cpu(renderer, 'C', item->cpu, item->time, out);
+	text_puts(out, ",\"name\":\"");
+	text_puts(out, event->name);
+	text_putc(out, ' ');
+	text_decimal(out, record_integer(item, cpu));
+	text_puts(out, "\",\"args\":{\"value\":");
+	/* cpu_idle leaves idle with the state (u32)-1. */
+	text_signed(out, (int32_t)record_integer(item, state));
+	text_puts(out, "}}");
+	return true;
+}
+
+static bool draw_marker_counter(struct renderer *renderer, const struct ftd_record *item,
+                                struct text *out)
+{
+	const struct ftd_field *text =
+		item->event->class == EVENT_FTRACE && equal(item->event->name, "print")
+			? event_field(item->event, "buf", FTD_FIELD_STRING)
+			: NULL;
+	struct marker marker =
+		marker_parse(text ? value_string(record_bytes(item, text)) : span_of(""));
+
+	if (marker.phase != 'C')
+		return false;
+	open_event(renderer, 'C', marker.pid, marker.pid, item->time, out);
+	text_puts(out, ",\"name\":");
+	put_json_string(out, marker.name);
+	text_printf(out, ",\"args\":{\"value\":%.*s}}", (int)marker.value.size, marker.value.data);
+	return true;
+}
+
+static void draw_record(struct renderer *renderer, const struct ftd_record *item, struct text *out)
+{
+	if (draw_cpu_counter(renderer, item, out) || draw_marker_counter(renderer, item, out))
+		return;
+	open_on_cpu(renderer, 'i', item->cpu, item->time, out);
+	text_puts(out, ",\"name\":\"");
+	text_puts(out, item->event->name);
+	text_putc(out, '"');
+	put_arguments(renderer, item, out);
+	text_putc(out, '}');
+}
+
+static void draw_run(struct renderer *renderer, const struct ftd_record *run, struct text *out)
+{
+	if (run->kind == ITEM_RUN) {
+		open_span(renderer, run->cpu, run->time, run->detail, out);
+	} else {
+		open_on_cpu(renderer, 'B', run->cpu, run->time, out);
+		text_puts(out, ",\"name\":");
+	}
 	put_json_string(out, span_of(run->comm));
 	text_puts(out, ",\"args\":{\"pid\":");
 	text_signed(out, run->pid);
@@ -173,37 +201,31 @@ static void finish_run(const struct ftd_record *run, struct text *out)
 static void draw_item(const void *state, struct renderer *renderer, const struct ftd_record *item,
                       struct text *out)
 {
-	const struct timeline *timeline = state;
-
+	(void)state;
 	switch (item->kind) {
 	case FTD_RECORD_EVENT:
-		draw_event(&timeline->meanings[item->event->index], renderer, item, out);
+		draw_record(renderer, item, out);
 		break;
 	case ITEM_RUN:
-		open_span(renderer, item->cpu, item->time, item->detail, out);
-		finish_run(item, out);
+	case ITEM_OPEN_RUN:
+		draw_run(renderer, item, out);
 		break;
-	case ITEM_INTERRUPT:
+	case ITEM_HANDLER:
+	case ITEM_GAP:
 		open_span(renderer, item->cpu, item->time, item->detail, out);
-		put_json_string(out, (struct span){ (const char *)item->data, item->size });
-		text_putc(out, '}');
-		break;
-	case ITEM_TASK_END:
-		for (uint64_t i = 0; i < item->detail; i++) {
-			open_on_task(renderer, 'E', item, out);
-			text_putc(out, '}');
-		}
+		put_json_string(out, name_of(item));
+		text_puts(out, item->kind == ITEM_GAP ? ",\"cname\":\"terrible\"}" : "}");
 		break;
 	case ITEM_TRACK:
 		draw_track_name(renderer, item, out);
 		break;
-	case FTD_RECORD_LOSS:
-		open_span(renderer, item->cpu, item->gap_start, item->time - item->gap_start, out);
-		if (item->detail == FTD_LOST_UNCOUNTED)
-			text_puts(out, "\"LOST EVENTS\",\"cname\":\"terrible\"}");
-		else
-			text_printf(out, "\"LOST %ju EVENTS\",\"cname\":\"terrible\"}",
-			            (uintmax_t)item->detail);
+	case ITEM_BEGIN:
+	case ITEM_BEGIN_WITH:
+		draw_begin(renderer, item, out);
+		break;
+	case ITEM_END:
+	case ITEM_END_WITH:
+		draw_end(renderer, item, out);
 		break;
 	default:
 		open_on_cpu(renderer, 'i', item->cpu, item->time, out);
@@ -214,7 +236,7 @@ static void draw_item(const void *state, struct renderer *renderer, const struct
 
 static void begin(void *state, struct renderer *renderer, struct text *out)
 {
-	const struct ftd_capture *capture = ((struct timeline *)state)->capture;
+	const struct ftd_capture *capture = ((struct timeline *)state)->job->capture;
 
 	text_printf(
 		out,
@@ -225,6 +247,8 @@ static void begin(void *state, struct renderer *renderer, struct text *out)
 	for (size_t i = 0; i < cpu_count(capture); i++) {
 		uint32_t cpu = cpu_at(capture, i)->about.number;
 
+		if (i && cpu == cpu_at(capture, i - 1)->about.number)
+			continue;
 		open_on_cpu(renderer, 'M', cpu, 0, out);
 		text_printf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"CPU %u\"}}", cpu);
 		open_on_cpu(renderer, 'M', cpu, 0, out);
@@ -233,53 +257,33 @@ static void begin(void *state, struct renderer *renderer, struct text *out)
 	}
 }
 
-/*
- * Slices that are still open stay so: viewers show them as unfinished, as they were. That goes for
- * a CPU's last task too, which may be the one that hung.
- */
 static void end(void *state, struct renderer *renderer, struct text *out)
 {
-	struct timeline *timeline = state;
-	struct ftd_record items[MAX_EXTRA_ITEMS];
-	uint8_t bytes[MAX_EXTRA_ITEMS * MAX_EXTRA_BYTES + READ_SLACK];
-
-	for (size_t i = 0; i < cpu_count(timeline->capture); i++) {
-		struct slice last = { .items = items, .bytes = bytes };
-		struct timeline_cpu *cpu = &timeline->cpus[i];
-
-		if (timeline->has_every_switch && cpu->has_task && cpu->run_is_known &&
-		    cpu->run.pid) {
-			open_on_cpu(renderer, 'B', cpu->run.cpu, cpu->run.time, out);
-			text_puts(out, ",\"name\":");
-			finish_run(&cpu->run, out);
-			cpu->has_task = false;
-		}
-		timeline_close_cpu(cpu, &last, cpu->last_time, false);
-		for (size_t j = 0; j < last.count; j++)
-			draw_item(timeline, renderer, &items[j], out);
-	}
-	text_puts(out, "\n]}\n");
+	(void)state;
+	text_puts(out, "\n]");
+	if (renderer->columns->origin)
+		text_printf(out, ",\"otherData\":{\"origin\":\"%ju\"}",
+		            (uintmax_t)renderer->columns->origin);
+	text_puts(out, "}\n");
 }
 
 bool write_timeline(struct write_job *job)
 {
-	const struct ftd_capture *capture = job->capture;
-	AUTO_FREE struct meaning *meanings = calloc(capture->catalog->count, sizeof(*meanings));
-	AUTO_FREE struct timeline_cpu *cpus = calloc(cpu_count(capture) + 1, sizeof(*cpus));
-	struct timeline timeline = { .capture = capture,
-		                     .switch_fields = find_switch_fields(capture->catalog),
-		                     .has_every_switch = !job->selection ||
-		                                         !selection_picks_records(job->selection),
-		                     .meanings = meanings,
-		                     .cpus = cpus };
+	CLEANUP(timeline_free) struct timeline plan = { 0 };
 	struct columns columns;
+	const struct pipeline_stages stages = { .columns = &columns,
+		                                .state = &plan,
+		                                .render = draw_item,
+		                                .drain = timeline_plan,
+		                                .begin = begin,
+		                                .end = end,
+		                                .progress = timeline_progress };
+	uint64_t origin;
 
-	if (!meanings || !cpus)
-		return error_no_memory(&job->error);
-	bool ok = columns_init(&columns, capture, job->options.text_flags, &job->error) &&
-	          pipeline_run(job, &(struct pipeline_stages){ &columns, &timeline, plan_timeline,
-	                                                       draw_item, NULL, begin, end });
-
-	map_free(&timeline.tasks);
-	return ok;
+	if (!columns_init(&columns, job->capture, job->options.text_flags, &job->error) ||
+	    !find_origin(job->capture, &origin, &job->error))
+		return false;
+	if (origin > MAX_ABSOLUTE_TIME)
+		columns.origin = origin;
+	return timeline_init(&plan, job) && pipeline_run(job, &stages);
 }

@@ -1,0 +1,88 @@
+/* What a watcher may ask of the engine. */
+#include "analysis/spans/engine.h"
+#include "analysis/spans/names.h"
+
+bool spans_has_more(const struct spans *spans)
+{
+	return spans->has_more;
+}
+
+uint64_t spans_time(const struct spans *spans)
+{
+	uint64_t time = 0;
+
+	for (size_t i = 0; i < spans->model.cpu_count; i++)
+		time = MAX(time, spans->model.cpus[i].last_time);
+	return time;
+}
+
+const struct model *spans_model(const struct spans *spans)
+{
+	return &spans->model;
+}
+
+double spans_progress(const struct spans *spans)
+{
+	return merge_progress(&spans->merge);
+}
+
+bool spans_record_is_selected(struct spans *spans)
+{
+	return spans->given && picker_has_record(&spans->picker, spans->given);
+}
+
+bool spans_picks_so_far(const struct spans *spans, const struct ftd_span *span)
+{
+	const struct picker *picker = &spans->picker;
+
+	return !picker->selection ||
+	       ((!picker->tests_records || ((const struct open_span *)span)->passes) &&
+	        picker_has_cpu(picker, span->cpu) &&
+	        picker_has_task(picker, span->pid, span->comm));
+}
+
+bool spans_picks(const struct spans *spans, const struct ftd_span *span)
+{
+	struct period period = picker_period(&spans->picker);
+
+	return span->start <= period.last && span->end >= period.first &&
+	       spans_picks_so_far(spans, span);
+}
+
+const struct picker *spans_picker(const struct spans *spans)
+{
+	return &spans->picker;
+}
+
+uint64_t *span_note(const struct ftd_span *span)
+{
+	return &((struct open_span *)span)->note;
+}
+
+const char *spans_function_name(struct spans *spans, uint64_t address)
+{
+	return model_function_name(&spans->model, address);
+}
+
+bool spans_name_calls(struct spans *spans, const struct ftd_span *span)
+{
+	for (; span && span->kind == FTD_SPAN_CALL && !*span->name; span = span->parent)
+		((struct ftd_span *)span)->name = spans_function_name(spans, span->id);
+	return !spans->model.out_of_memory;
+}
+
+uint64_t spans_ordinal(const struct spans *spans)
+{
+	return lane_ordinal(spans->given);
+}
+
+const struct ftd_span *spans_open_call(const struct spans *spans)
+{
+	const struct ftd_record *record = &spans->given->head;
+	const struct traced_cpu *cpu = spans->watches[record->lane].cpu;
+	const struct traced_task *task =
+		cpu->leaving && cpu->leaving->pid == record->pid ? cpu->leaving : cpu->task;
+
+	return task && task->pid == record->pid ? (struct ftd_span *)task->stacks[STACK_CALLS]
+	                                        : NULL;
+}

@@ -1,0 +1,34 @@
+/*
+ * Decides what a timeline shows. It reads the capture through the engine of spans, so a slice has
+ * its true ends whatever is selected, and is cut off at the edges of the selected period.
+ *
+ * A plan borrows its job, and must not be moved. It is used under the pipeline's lock.
+ */
+#pragma once
+
+#include "analysis/spans.h"
+#include "output/pipeline.h"
+
+struct timeline {
+	struct write_job *job;
+	struct spans *spans;
+	struct period period; /* that is selected */
+	struct planner *planner;
+	unsigned room;                   /* for items, in this turn */
+	LIST(struct ftd_record) backlog; /* items that found none; each owns its data */
+	size_t backlog_start;
+	struct map tracks, cpus;
+	LIST(struct ftd_record) last_losses; /* which reach to the end of the trace */
+	uint64_t first_time;
+	bool has_first_time;
+	bool record_is_drawn; /* as the end of a slice */
+	bool is_finished;
+};
+
+/* On failure too, call timeline_free. */
+bool timeline_init(struct timeline *plan, struct write_job *job);
+void timeline_free(struct timeline *plan);
+
+/* Stages of the pipeline, whose state is a plan. */
+bool timeline_plan(void *state, struct planner *planner);
+double timeline_progress(const void *state);
