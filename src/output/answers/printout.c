@@ -140,13 +140,14 @@ size_t printout_rows(const struct printout *printout, size_t available, size_t s
 	return job->options.output == FTD_OUTPUT_TEXT ? MIN(available, screenful) : available;
 }
 
-struct figure printout_time(struct printout *printout, uint64_t time)
+struct figure figure_time(const struct columns *columns, struct column_cache *cache, uint64_t time,
+                          bool round)
 {
 	char room[sizeof(struct figure) + TEXT_SLACK];
 	struct text text = { .at = room, .start = room, .end = room + sizeof(struct figure) - 1 };
 	struct figure figure;
 
-	print_time(&printout->columns, &printout->renderer->cache, time, false, &text);
+	print_time(columns, cache, time, round, &text);
 	*text.at = '\0';
 	stpcpy(figure.text, room + strspn(room, " "));
 	return figure;

@@ -49,8 +49,15 @@ void printout_paragraph(struct printout *printout, size_t indent, const char *fo
 /* How many of `available` rows to give: the question's `top`, or else `screenful` in text. */
 size_t printout_rows(const struct printout *printout, size_t available, size_t screenful);
 
+/* What print_time() prints, without its padding. */
+struct figure figure_time(const struct columns *columns, struct column_cache *cache, uint64_t time,
+                          bool round);
+
 /* A point in time as a selection spells it, to the nanosecond: "14.802531114". */
-struct figure printout_time(struct printout *printout, uint64_t time);
+static inline struct figure printout_time(struct printout *printout, uint64_t time)
+{
+	return figure_time(&printout->columns, &printout->renderer->cache, time, false);
+}
 
 #define SCREEN_WIDTH 80
 

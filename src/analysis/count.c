@@ -1,0 +1,265 @@
+#include "analysis/count.h"
+
+#include "base/bounds.h"
+#include "base/lines.h"
+
+/* An event's fields for each key, and then for the sum. */
+struct bound_keys {
+	bool is_bound, is_selected, has_all;
+	const struct ftd_field *fields[MAX_COUNT_KEYS], *sum;
+};
+
+static void print_event(const struct ftd_record *record, struct text *out)
+{
+	text_puts(out, record->event->name);
+}
+
+static void print_system(const struct ftd_record *record, struct text *out)
+{
+	text_puts(out, record->event->system);
+}
+
+static void print_cpu(const struct ftd_record *record, struct text *out)
+{
+	text_decimal(out, record->cpu);
+}
+
+static void print_pid(const struct ftd_record *record, struct text *out)
+{
+	text_signed(out, record->pid);
+}
+
+static void print_comm(const struct ftd_record *record, struct text *out)
+{
+	text_puts(out, record->comm);
+}
+
+static const struct count_key common_keys[] = {
+	{ "event", print_event }, { "system", print_system }, { "cpu", print_cpu },
+	{ "pid", print_pid },     { "comm", print_comm },
+};
+
+static bool is_selected(const struct count *count, const struct ftd_event *event)
+{
+	return !count->selection || !count->selection->events ||
+	       count->selection->events[event->index];
+}
+
+static const struct ftd_field *find_field(const struct ftd_event *event, const char *name)
+{
+	return layout_find(event_layout(event), span_of(name));
+}
+
+/* Whether any selected event has the field, or else lacks it. */
+static bool any_event(const struct count *count, const char *name, bool has)
+{
+	const struct catalog *catalog = count->capture->catalog;
+
+	/* Formats are slow to parse, so those whose text points to the answer go first. */
+	for (size_t i = 0; i < 2 * catalog->count; i++) {
+		const struct ftd_event *event = &catalog->events[i % catalog->count];
+		bool is_likely = is_selected(count, event) && event_mentions(event, name) == has;
+
+		if (is_selected(count, event) && is_likely == (i < catalog->count) &&
+		    (find_field(event, name) != NULL) == has)
+			return true;
+	}
+	return false;
+}
+
+static bool no_such_field(const struct count *count, const char *name, struct ftd_error *error)
+{
+	const struct catalog *catalog = count->capture->catalog;
+	struct suggestion suggestion = { .wanted = span_of(name) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(common_keys); i++)
+		suggest(&suggestion, common_keys[i].name);
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct ftd_event *event = &catalog->events[i];
+
+		for (size_t j = 0; is_selected(count, event) && j < event_layout(event)->count; j++)
+			suggest(&suggestion, event_layout(event)->fields[j].name);
+	}
+	return error_set(error, FTD_ERR_USAGE,
+	                 "no selected event has the field '%.64s'; did you mean '%s'?", name,
+	                 suggestion.best);
+}
+
+/* A column never mixes two meanings: "pid" is the events' own field only if they all have one. */
+static bool add_key(struct count *count, struct span given, struct ftd_error *error)
+{
+	if (count->key_count == MAX_COUNT_KEYS)
+		return error_set(error, FTD_ERR_USAGE, OPTION(by) " takes at most %d keys",
+		                 MAX_COUNT_KEYS);
+	struct count_key *key = &count->keys[count->key_count++];
+
+	key->name = arena_copy(&count->groups.arena, given);
+	if (!key->name)
+		return error_no_memory(error);
+	bool is_common = take_prefix(&given, "common_");
+
+	for (size_t i = 0; i < ARRAY_SIZE(common_keys); i++) {
+		if (span_is(given, common_keys[i].name) &&
+		    (is_common || any_event(count, key->name, false)))
+			key->print = common_keys[i].print;
+	}
+	count->needs_names |= key->print == print_comm;
+	return key->print || any_event(count, key->name, true) ||
+	       no_such_field(count, key->name, error);
+}
+
+bool count_init(struct count *count, const struct ftd_selection *selection,
+                const struct ftd_question *question, struct renderer *renderer,
+                struct ftd_error *error)
+{
+	const struct ftd_capture *capture = renderer->columns->capture;
+	struct span list = span_of(question->by ? question->by : "event"), name;
+
+	*count = (struct count){
+		.capture = capture,
+		.selection = selection,
+		.renderer = renderer,
+		.sum = question->sum,
+		.events = calloc(capture->catalog->count + 1, sizeof(*count->events)),
+	};
+	if (!count->events || !text_init(&count->key, MAX_LINE_SIZE))
+		return error_no_memory(error);
+	while (take_until(&list, ',', &name)) {
+		if (trim(name).size && !add_key(count, trim(name), error))
+			return false;
+	}
+	if (!count->key_count)
+		return error_set(
+			error, FTD_ERR_USAGE,
+			OPTION(by) " names no key; give fields, or event, cpu, pid or comm");
+	return !count->sum || any_event(count, count->sum, true) ||
+	       no_such_field(count, count->sum, error);
+}
+
+void count_free(struct count *count)
+{
+	free(count->events);
+	text_free(&count->key);
+	dictionary_free(&count->groups);
+}
+
+static bool bind_keys(struct count *count, const struct ftd_event *event, struct bound_keys *bound)
+{
+	*bound = (struct bound_keys){
+		.is_bound = true,
+		.is_selected = is_selected(count, event),
+		.sum = count->sum ? find_field(event, count->sum) : NULL,
+	};
+	bound->has_all = bound->sum || !count->sum;
+	for (size_t i = 0; i < count->key_count; i++) {
+		const struct count_key *key = &count->keys[i];
+
+		if (!key->print)
+			bound->fields[i] = find_field(event, key->name);
+		if (key->print == print_pid || key->print == print_comm)
+			bound->has_all &= event_layout(event)->has_pid;
+		else
+			bound->has_all &= key->print || bound->fields[i];
+	}
+	return !bound->is_selected || !bound->has_all || !bound->sum ||
+	       bound->sum->kind == FTD_FIELD_INTEGER ||
+	       error_set(&count->error, FTD_ERR_USAGE,
+	                 OPTION(sum) " needs a number, and %s of %s is not one", count->sum,
+	                 event->name);
+}
+
+/* A key may hold any byte, so its size goes before it. */
+static struct span make_key(struct count *count, const struct bound_keys *bound,
+                            const struct ftd_record *record)
+{
+	struct text *out = &count->key;
+
+	text_clear(out);
+	for (size_t i = 0; i < count->key_count; i++) {
+		char *size_at = out->at;
+
+		text_commit(out, out->at + sizeof(uint32_t));
+		if (bound->fields[i])
+			render_field_as_printed(count->renderer, record, bound->fields[i], out);
+		else
+			count->keys[i].print(record, out);
+		store_uint(size_at, sizeof(uint32_t), false,
+		           (size_t)(out->at - size_at) - sizeof(uint32_t));
+	}
+	return (struct span){ out->start, text_size(out) };
+}
+
+struct span take_key(struct span *keys)
+{
+	struct span key = { keys->data + sizeof(uint32_t), load32(keys->data, false) };
+
+	*keys = span_after(*keys, sizeof(uint32_t) + key.size);
+	return key;
+}
+
+/* False if the sum no longer fits. */
+static bool add_to_sum(struct count_group *group, uint64_t value, bool is_signed)
+{
+	bool is_negative = is_signed && (int64_t)value < 0;
+	uint64_t amount = is_negative ? -value : value;
+
+	if (is_negative == group->is_negative)
+		return !__builtin_add_overflow(group->sum, amount, &group->sum);
+	group->is_negative = is_negative ? amount > group->sum : amount < group->sum;
+	group->sum = MAX(amount, group->sum) - MIN(amount, group->sum);
+	return true;
+}
+
+bool count_add(struct count *count, const struct ftd_record *record)
+{
+	if (UNLIKELY(record->kind != FTD_RECORD_EVENT))
+		return true;
+	struct bound_keys *bound = &count->events[record->event->index];
+
+	if (UNLIKELY(!bound->is_bound) && !bind_keys(count, record->event, bound))
+		return false;
+	/* A stack trace comes along with its record, but is not a second one. */
+	if (!bound->is_selected || !bound->has_all) {
+		count->left_out += bound->is_selected;
+		return true;
+	}
+	struct span key = make_key(count, bound, record);
+
+	if (UNLIKELY(count->key.overflowed))
+		return error_set(&count->error, FTD_ERR_LIMIT, "a key is past the limit of %u MiB",
+		                 MAX_LINE_SIZE >> 20);
+	struct count_group *group = dictionary_add(&count->groups, key, sizeof(*group));
+
+	if (!group)
+		return error_no_memory(&count->error);
+	count->counted++;
+	group->count++;
+	return !bound->sum ||
+	       add_to_sum(group, record_integer(record, bound->sum), bound->sum->place.is_signed) ||
+	       error_set(
+		       &count->error, FTD_ERR_LIMIT,
+		       "the sum of %s is past the limit of 64 bits; if it holds addresses or negative numbers, leave those records out",
+		       count->sum);
+}
+
+static int compare_groups(const void *left, const void *right)
+{
+	const struct count_group *a = left, *b = right;
+
+	if (a->is_negative != b->is_negative)
+		return COMPARE(a->is_negative, b->is_negative);
+	if (a->sum != b->sum)
+		return a->is_negative ? COMPARE(a->sum, b->sum) : COMPARE(b->sum, a->sum);
+	return a->count != b->count ? COMPARE(b->count, a->count)
+	                            : compare_texts(a->term.text, b->term.text);
+}
+
+const struct count_group *count_rank(struct count *count, size_t *size)
+{
+	struct map *map = &count->groups.map;
+
+	*size = map->count;
+	if (map->count)
+		qsort(map->items, map->count, sizeof(struct count_group), compare_groups);
+	return map->items;
+}
