@@ -1,6 +1,242 @@
-#include "output/job.h"
+/*
+ * Records as CSV. Fields of one name share a column. A kernel has thousands of events, so a first
+ * reading finds those that occur, and only their fields get columns.
+ */
+#include "analysis/dictionary.h"
+#include "output/csv_cell.h"
+#include "output/json.h"
+#include "output/pipeline.h"
+
+struct cell {
+	size_t column; /* among the fields' */
+	const struct ftd_field *field;
+};
+
+/* An event's cells, in order of column. */
+struct row {
+	bool occurs, has_task;
+	struct cell *cells;
+	size_t count;
+};
+
+struct sheet {
+	const struct columns *columns;
+	struct row *rows; /* by event index */
+	struct dictionary fields;
+	bool has_marks;
+};
+
+static int compare_cells(const void *a, const void *b)
+{
+	return COMPARE(((const struct cell *)a)->column, ((const struct cell *)b)->column);
+}
+
+/* False if memory runs out. */
+static bool place_fields(struct sheet *sheet, const struct ftd_event *event, struct row *row)
+{
+	const struct layout *layout = event_layout(event);
+
+	row->has_task = layout->has_pid;
+	row->count = layout->count - layout->common_count;
+	row->cells = arena_alloc(&sheet->fields.arena, (row->count + 1) * sizeof(*row->cells));
+	for (size_t i = 0; row->cells && i < row->count; i++) {
+		const struct ftd_field *field = &layout->fields[layout->common_count + i];
+		struct term *term =
+			dictionary_add(&sheet->fields, span_of(field->name), sizeof(*term));
+
+		if (!term)
+			return false;
+		row->cells[i] =
+			(struct cell){ (size_t)(term - (struct term *)sheet->fields.map.items),
+			               field };
+	}
+	if (row->cells)
+		qsort(row->cells, row->count, sizeof(*row->cells), compare_cells);
+	return row->cells;
+}
+
+static bool find_events(struct sheet *sheet, struct write_job *job)
+{
+	CLEANUP(lanes_free) struct lanes lanes;
+
+	if (!lanes_init(&lanes, job->capture, job->selection))
+		return error_no_memory(&job->error);
+	lanes.unnamed = true;
+	for (size_t i = 0; i < cpu_count(job->capture); i++) {
+		CLEANUP(lane_free) struct lane lane;
+
+		lane_init(&lane, &lanes, i, 1);
+		for (lane_rewind(&lane); lane_advance(&lane);) {
+			if (LIKELY(lane.head.kind == FTD_RECORD_EVENT))
+				sheet->rows[lane.head.event->index].occurs = true;
+			else
+				sheet->has_marks = true;
+		}
+		if (!job_report_progress(job, 0))
+			return false;
+	}
+	return lanes_check(&lanes, &job->error);
+}
+
+static bool lay_out(struct sheet *sheet, struct write_job *job)
+{
+	const struct catalog *catalog = job->capture->catalog;
+
+	sheet->rows =
+		arena_alloc(&sheet->fields.arena, (catalog->count + 1) * sizeof(*sheet->rows));
+	if (!sheet->rows)
+		return error_no_memory(&job->error);
+	if (!find_events(sheet, job))
+		return false;
+	for (size_t i = 0; i < catalog->count; i++) {
+		if (sheet->rows[i].occurs &&
+		    !place_fields(sheet, &catalog->events[i], &sheet->rows[i]))
+			return error_no_memory(&job->error);
+	}
+	return true;
+}
+
+static void print_headings(void *state, struct renderer *renderer, struct text *out)
+{
+	const struct sheet *sheet = state;
+	const struct term *fields = sheet->fields.map.items;
+	unsigned flags = renderer->columns->flags;
+	const struct {
+		const char *name;
+		bool is_shown;
+	} own[] = {
+		{ "time", true },
+		{ "wall_clock", flags & FTD_TEXT_WALL_CLOCK },
+		{ "instance", sheet->columns->instance_width >= 0 },
+		{ "cpu", true },
+		{ "pid", true },
+		{ "tgid", flags & FTD_TEXT_TGID },
+		{ "comm", true },
+		{ "system", true },
+		{ "event", true },
+		{ "detail", sheet->has_marks },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(own); i++) {
+		if (own[i].is_shown)
+			text_printf(out, "%s%s", i ? "," : "", own[i].name);
+	}
+	for (size_t i = 0; i < sheet->fields.map.count; i++) {
+		bool taken = false;
+
+		for (size_t j = 0; j < ARRAY_SIZE(own); j++)
+			taken |= span_is(fields[i].text, own[j].name);
+		text_putc(out, ',');
+		put_csv_heading(out, fields[i].text.data, taken);
+	}
+	text_putc(out, '\n');
+}
+
+static void print_place(const struct sheet *sheet, struct renderer *renderer,
+                        const struct ftd_record *record, struct text *out)
+{
+	const struct columns *columns = sheet->columns;
+
+	put_clock_time(columns, record->time, out);
+	text_putc(out, ',');
+	if (UNLIKELY(columns->flags & FTD_TEXT_WALL_CLOCK)) {
+		print_time(columns, &renderer->cache, record->time, true, out);
+		text_putc(out, ',');
+	}
+	if (UNLIKELY(columns->instance_width >= 0)) {
+		put_csv_cell(out, span_of(cpu_at(columns->capture, record->lane)->about.instance));
+		text_putc(out, ',');
+	}
+	text_decimal(out, record->cpu);
+}
+
+static void print_task(const struct columns *columns, const struct ftd_record *record,
+                       struct text *out)
+{
+	const struct task *task = facts_task(columns->capture->facts, record->pid);
+
+	text_printf(out, ",%d,", record->pid);
+	if (columns->flags & FTD_TEXT_TGID && task && task->tgid)
+		text_signed(out, task->tgid);
+	if (columns->flags & FTD_TEXT_TGID)
+		text_putc(out, ',');
+	put_csv_cell(out, span_of(record->comm));
+	text_putc(out, ',');
+}
+
+static void print_mark_cells(const struct sheet *sheet, const struct ftd_record *record,
+                             struct text *out)
+{
+	bool is_loss = record->kind == FTD_RECORD_LOSS;
+
+	text_printf(out, ",[%s],", is_loss ? loss_name(record->loss) : "damage");
+	char *start = out->at;
+
+	if (!is_loss) {
+		text_printf(out, "%s ", damage_name(record->damage));
+		describe_damage(sheet->columns->capture, record, out);
+	} else if (record->detail != FTD_LOST_UNCOUNTED) {
+		text_decimal(out, record->detail);
+	}
+	csv_end_cell(out, start);
+	text_fill(out, ',', sheet->fields.map.count);
+}
+
+static void print_event_cells(const struct sheet *sheet, struct renderer *renderer,
+                              const struct ftd_record *record, struct text *out)
+{
+	const struct row *row = &sheet->rows[record->event->index];
+	size_t passed = 0;
+
+	put_csv_cell(out, span_of(record->event->system));
+	text_putc(out, ',');
+	put_csv_cell(out, span_of(record->event->name));
+	text_fill(out, ',', sheet->has_marks);
+	for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
+		text_fill(out, ',', cell->column + 1 - passed);
+		passed = cell->column + 1;
+		char *start = out->at;
+
+		if (sheet->columns->flags & FTD_TEXT_AS_PRINTED)
+			render_field_as_printed(renderer, record, cell->field, out);
+		else
+			render_field(renderer, record, cell->field, out);
+		csv_end_cell(out, start);
+	}
+	text_fill(out, ',', sheet->fields.map.count - passed);
+}
+
+static void draw_row(const void *state, struct renderer *renderer, const struct ftd_record *item,
+                     struct text *out)
+{
+	const struct sheet *sheet = state;
+	bool is_event = item->kind == FTD_RECORD_EVENT;
+
+	print_place(sheet, renderer, item, out);
+	if (LIKELY(is_event && sheet->rows[item->event->index].has_task))
+		print_task_cached(sheet->columns, renderer->cache.other_tasks, item, print_task,
+		                  out);
+	else
+		text_fill(out, ',', sheet->columns->flags & FTD_TEXT_TGID ? 4 : 3);
+	if (LIKELY(is_event))
+		print_event_cells(sheet, renderer, item, out);
+	else
+		print_mark_cells(sheet, item, out);
+	text_putc(out, '\n');
+}
 
 bool write_csv(struct write_job *job)
 {
-	return error_set(&job->error, FTD_ERR_USAGE, "csv is not built yet");
+	struct columns columns;
+	struct sheet sheet = { .columns = &columns };
+	bool ok = columns_init(&columns, job->capture, job->options.text_flags | FTD_TEXT_NS,
+	                       &job->error) &&
+	          lay_out(&sheet, job) &&
+	          pipeline_run(job, &(struct pipeline_stages){ .columns = &columns,
+	                                                       .state = &sheet,
+	                                                       .render = draw_row,
+	                                                       .begin = print_headings });
+
+	dictionary_free(&sheet.fields);
+	return ok;
 }

@@ -16,8 +16,8 @@ static void print_task(const struct columns *columns, const struct ftd_record *r
 	text_putc(out, ',');
 }
 
-static void print_marker(const struct ftd_capture *capture, const struct ftd_record *record,
-                         struct text *out)
+static void print_mark_members(const struct ftd_capture *capture, const struct ftd_record *record,
+                               struct text *out)
 {
 	text_printf(out, ",\"cpu\":%u,", record->cpu);
 	if (record->kind == FTD_RECORD_DAMAGE) {
@@ -41,22 +41,27 @@ void render_json(struct renderer *renderer, const struct ftd_record *record, str
 	const struct columns *columns = renderer->columns;
 
 	text_puts(out, "{\"time\":");
-	if (UNLIKELY(record->time < columns->origin))
-		text_signed(out, (int64_t)(record->time - columns->origin));
-	else
-		text_commit(out, put_decimal(out->at, record->time - columns->origin));
+	put_clock_time(columns, record->time, out);
 	if (UNLIKELY(columns->flags & FTD_TEXT_WALL_CLOCK)) {
 		text_puts(out, ",\"wall_clock\":\"");
 		print_time(columns, &renderer->cache, record->time, true, out);
 		text_putc(out, '"');
 	}
+	if (UNLIKELY(columns->instance_width >= 0)) {
+		text_puts(out, ",\"instance\":");
+		put_json_string(out,
+		                span_of(cpu_at(columns->capture, record->lane)->about.instance));
+	}
 	if (UNLIKELY(record->kind != FTD_RECORD_EVENT)) {
-		print_marker(columns->capture, record, out);
+		print_mark_members(columns->capture, record, out);
 		return;
 	}
 	struct span names = event_style(record->event)->json_names;
 
-	print_task_cached(columns, renderer->cache.other_tasks, record, print_task, out);
+	if (LIKELY(event_layout(record->event)->has_pid))
+		print_task_cached(columns, renderer->cache.other_tasks, record, print_task, out);
+	else
+		text_printf(out, ",\"cpu\":%u,", record->cpu);
 	text_put_padded(out, names.data, names.size);
 	text_puts(out, ",\"fields\":{");
 	render_fields(renderer, record, true, out);
