@@ -38,10 +38,11 @@ void graph_fields_init(struct graph_fields *fields, const struct ftd_capture *ca
 void print_graph_legend(const struct columns *columns, struct text *out)
 {
 	bool more = columns->flags & FTD_TEXT_GRAPH_COLUMNS;
+	int indent = instance_indent(columns);
 
-	text_printf(out, "#%s CPU%s  DURATION                  FUNCTION CALLS\n",
+	text_printf(out, "#%*s%s CPU%s  DURATION                  FUNCTION CALLS\n", indent, "",
 	            more ? "     TIME       " : "", more ? "  TASK/PID       " : "");
-	text_printf(out, "#%s |  %s   |   |                     |   |   |   |\n",
+	text_printf(out, "#%*s%s |  %s   |   |                     |   |   |   |\n", indent, "",
 	            more ? "      |         " : "", more ? "   |    |        " : "");
 }
 
@@ -68,6 +69,7 @@ static void print_cpu_and_task(const struct columns *columns, const struct ftd_r
 HOT_INLINE void print_prologue(struct renderer *renderer, const struct ftd_record *record,
                                struct text *out)
 {
+	print_instance(renderer->columns, record, out);
 	if (renderer->columns->flags & FTD_TEXT_GRAPH_COLUMNS) {
 		print_time(renderer->columns, &renderer->cache, record->time, false, out);
 		text_puts(out, " |  ");
@@ -81,7 +83,9 @@ static void print_task_switch(const struct columns *columns, const struct ftd_re
 {
 	static const char rule[] = " ------------------------------------------\n";
 
-	text_printf(out, "%s %*u) ", rule, columns->cpu_width, record->cpu);
+	text_puts(out, rule);
+	print_instance(columns, record, out);
+	text_printf(out, " %*u) ", columns->cpu_width, record->cpu);
 	print_graph_task(record, out);
 	text_puts(out, " => ");
 	print_graph_task(record + 1, out);
@@ -110,7 +114,7 @@ HOT_INLINE void print_duration(uint64_t duration, struct text *out)
 	text_commit(out, mempcpy(MAX(at, start + 8) + 4, "|  ", 3));
 }
 
-HOT_INLINE void indent(int64_t depth, struct text *out)
+HOT_INLINE void put_indent(int64_t depth, struct text *out)
 {
 	text_fill(out, ' ', 2 * (size_t)MIN(MAX(depth, 0), MAX_INDENT));
 }
@@ -130,7 +134,7 @@ static void print_comment(struct renderer *renderer, const struct ftd_record *re
 
 	print_prologue(renderer, record, out);
 	text_puts(out, NO_DURATION);
-	indent(depth > 0 ? depth + 1 : 0, out);
+	put_indent(depth > 0 ? depth + 1 : 0, out);
 	text_puts(out, "/* ");
 	if (style->bare)
 		render_program(renderer, style->bare, record, out);
@@ -154,7 +158,7 @@ HOT_INLINE void print_call(struct renderer *renderer, const struct graph_fields 
 		text_puts(out, NO_DURATION);
 	else
 		print_duration(record->detail, out);
-	indent((int32_t)load_integer(&places->depth, record->data), out);
+	put_indent((int32_t)load_integer(&places->depth, record->data), out);
 	if (shape == GRAPH_CLOSE) {
 		text_puts(out, "}\n");
 	} else if (UNLIKELY(shape == GRAPH_CLOSE_NAMED)) {

@@ -1,7 +1,8 @@
 /*
  * The function graph (trace_functions_graph.c). A line depends on the records before and after it
  * on its CPU, so a planner follows the records in order and notes on each what its line needs.
- * After that, lines can be drawn in any order.
+ * After that, lines can be drawn in any order, on any thread. The planner is output/graph.h. It
+ * owns the struct graph_fields, which borrows from the capture.
  */
 #pragma once
 
