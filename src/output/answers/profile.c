@@ -1,6 +1,289 @@
-#include "output/job.h"
+/* The answer to `profile`: its functions as a table, JSON or CSV, or else its stacks. */
+#include "analysis/profile/gather.h"
+#include "base/escape.h"
+#include "output/answers/flame.h"
+#include "output/answers/folded.h"
+#include "output/answers/reading.h"
+#include "output/answers/table.h"
+#include "output/csv_cell.h"
+
+#define SCREENFUL 17
+
+static const struct {
+	const char *name, *title, *unit;
+} evidences[] = {
+	[FROM_GRAPH] = { "function_graph", "Function graph", "calls" },
+	[FROM_TRACER] = { "function", "Function tracer", "calls" },
+	[FROM_STACKS] = { "stacks", "Stack traces", "stacks" },
+};
+
+/* Why a call was not measured. */
+static const struct {
+	const char *key, *words;
+} fates[] = {
+	[FTD_SPAN_OPEN] = { "open", "still open at the end" },
+	[FTD_SPAN_VOID] = { "void", "across a loss or damage" },
+	[FTD_SPAN_NO_BEGIN] = { "no_begin", "with no start in the trace" },
+	[FTD_SPAN_NO_END] = { "no_end", "with no end in the trace" },
+	[FTD_SPAN_EXITED] = { "exited", "in which the task exited" },
+};
+
+struct rank {
+	uint64_t first, second; /* what it is ranked by */
+	const struct profile_function *function;
+};
+
+struct ranking {
+	const struct profile *profile;
+	enum evidence evidence;
+	LIST(struct rank) ranks;
+	size_t shown;
+};
+
+static int compare_ranks(const void *left, const void *right)
+{
+	const struct rank *a = left, *b = right;
+
+	if (a->first != b->first)
+		return COMPARE(b->first, a->first);
+	return a->second != b->second
+	               ? COMPARE(b->second, a->second)
+	               : compare_texts(a->function->term.text, b->function->term.text);
+}
+
+static bool rank_functions(struct ranking *ranking)
+{
+	const struct profile *profile = ranking->profile;
+
+	for (uint32_t name = 0; name < profile->functions.map.count; name++) {
+		const struct profile_function *function = profile_function(profile, name);
+		uint64_t count = function->counts[ranking->evidence];
+		const struct rank ranks[] = {
+			[FROM_GRAPH] = { function->self[ON_CPU], function->total, function },
+			[FROM_TRACER] = { count, 0, function },
+			[FROM_STACKS] = { count, function->innermost, function },
+		};
+
+		if (!count)
+			continue;
+		struct rank *rank = LIST_ADD(&ranking->ranks);
+
+		if (!rank)
+			return false;
+		*rank = ranks[ranking->evidence];
+	}
+	LIST_SORT(&ranking->ranks, compare_ranks);
+	return true;
+}
+
+static void print_unmeasured(const struct profile *profile, struct printout *printout)
+{
+	char room[512 + TEXT_SLACK];
+	struct text list = { .at = room, .start = room, .end = room + 512 };
+
+	for (size_t fate = FTD_SPAN_OPEN; fate < ARRAY_SIZE(fates); fate++) {
+		if (profile->fates[fate])
+			text_printf(&list, "%s %s %s", text_size(&list) ? "," : "",
+			            figure_count(profile->fates[fate]).text, fates[fate].words);
+	}
+	if (text_size(&list))
+		printout_paragraph(printout, 2, "Calls not measured:%s.", list.start);
+}
+
+static void print_heading(const struct ranking *ranking, struct printout *printout)
+{
+	const struct profile *profile = ranking->profile;
+	const struct ftd_capture *capture = profile->capture;
+
+	text_printf(&printout->text, "%s   %s: %s   functions: %s\n",
+	            evidences[ranking->evidence].title, evidences[ranking->evidence].unit,
+	            figure_count(profile->counts[ranking->evidence]).text,
+	            figure_count(ranking->ranks.count).text);
+	if (ranking->evidence == FROM_GRAPH) {
+		printout_paragraph(printout, 2,
+		                   "%s on the CPU, which the self times add up to, and %s off it.",
+		                   figure_duration(capture, profile->time[ON_CPU]).text,
+		                   figure_duration(capture, profile->time[OFF_CPU]).text);
+		print_unmeasured(profile, printout);
+	}
+	text_putc(&printout->text, '\n');
+}
+
+static void add_row(const struct ranking *ranking, const struct profile_function *function,
+                    struct table *table)
+{
+	const struct profile *profile = ranking->profile;
+	uint64_t count = function->counts[ranking->evidence];
+
+	if (ranking->evidence == FROM_GRAPH) {
+		table_duration(table, profile->capture, function->self[ON_CPU]);
+		table_figure(table, figure_share(function->self[ON_CPU], profile->time[ON_CPU]));
+		table_duration(table, profile->capture, function->total);
+		if (function->off_cpu)
+			table_duration(table, profile->capture, function->off_cpu);
+		else
+			table_add(table, span_of("-"));
+		table_duration(table, profile->capture, function->max);
+		table_figure(table, figure_count(count));
+	} else {
+		table_figure(table, figure_count(count));
+		table_figure(table, figure_share(count, profile->counts[ranking->evidence]));
+	}
+	if (ranking->evidence == FROM_STACKS)
+		table_figure(table, figure_count(function->innermost));
+	table_add(table, function->term.text);
+}
+
+static void print_table(const struct ranking *ranking, struct printout *printout)
+{
+	static const char *const headings[][8] = {
+		[FROM_GRAPH] = { ">self", ">share", ">total", ">off CPU", ">max", ">calls",
+		                 "function" },
+		[FROM_TRACER] = { ">calls", ">share", "function" },
+		[FROM_STACKS] = { ">stacks", ">share", ">innermost", "function" },
+	};
+	CLEANUP(table_free) struct table table = { .headings = headings[ranking->evidence] };
+
+	while (table.headings[table.columns])
+		table.columns++;
+	for (size_t i = 0; i < ranking->shown; i++) {
+		if (!i)
+			table_mark_worst(&table);
+		add_row(ranking, ranking->ranks.items[i].function, &table);
+	}
+	print_heading(ranking, printout);
+	table_print(&table, printout);
+	table_print_rest(printout, ranking->ranks.count - ranking->shown, "functions");
+}
+
+/* A function's figures in JSON and CSV. Each is known from one kind of evidence. */
+static const struct column {
+	const char *key;
+	enum evidence evidence;
+	size_t offset;
+} columns[] = {
+	{ "total", FROM_GRAPH, offsetof(struct profile_function, total) },
+	{ "self", FROM_GRAPH, offsetof(struct profile_function, self[ON_CPU]) },
+	{ "max", FROM_GRAPH, offsetof(struct profile_function, max) },
+	{ "off_cpu", FROM_GRAPH, offsetof(struct profile_function, off_cpu) },
+	{ "self_off_cpu", FROM_GRAPH, offsetof(struct profile_function, self[OFF_CPU]) },
+	{ "innermost", FROM_STACKS, offsetof(struct profile_function, innermost) },
+};
+
+static void print_figures(const struct ranking *ranking, const struct profile_function *function,
+                          bool json, struct text *out)
+{
+	text_puts(out, json ? ",\"calls\":" : ",");
+	text_decimal(out, function->counts[ranking->evidence]);
+	for (const struct column *column = columns; column < columns + ARRAY_SIZE(columns);
+	     column++) {
+		text_putc(out, ',');
+		if (json)
+			text_printf(out, "\"%s\":", column->key);
+		if (column->evidence == ranking->evidence)
+			text_decimal(out,
+			             *(const uint64_t *)((const char *)function + column->offset));
+		else if (json)
+			text_puts(out, "null");
+	}
+}
+
+static void print_json(const struct ranking *ranking, struct printout *printout)
+{
+	const struct profile *profile = ranking->profile;
+	struct text *out = &printout->text;
+
+	text_printf(out, "{\"source\":\"%s\",\"count\":%ju,\"unmeasured\":",
+	            evidences[ranking->evidence].name,
+	            (uintmax_t)profile->counts[ranking->evidence]);
+	for (size_t fate = FTD_SPAN_OPEN; fate < ARRAY_SIZE(fates); fate++)
+		text_printf(out, "%c\"%s\":%ju", fate == FTD_SPAN_OPEN ? '{' : ',', fates[fate].key,
+		            (uintmax_t)profile->fates[fate]);
+	text_puts(out, "},\"functions\":[");
+	for (size_t i = 0; i < ranking->shown && printout_spill(printout); i++) {
+		const struct profile_function *function = ranking->ranks.items[i].function;
+
+		text_puts(out, i ? ",\n{\"name\":" : "\n{\"name\":");
+		put_json_string(out, function->term.text);
+		print_figures(ranking, function, true, out);
+		text_putc(out, '}');
+	}
+	text_puts(out, "]}\n");
+}
+
+static void print_csv(const struct ranking *ranking, struct printout *printout)
+{
+	struct text *out = &printout->text;
+
+	text_puts(out, "name,calls");
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		text_printf(out, ",%s", columns[i].key);
+	text_putc(out, '\n');
+	for (size_t i = 0; i < ranking->shown && printout_spill(printout); i++) {
+		const struct profile_function *function = ranking->ranks.items[i].function;
+
+		put_csv_cell(out, function->term.text);
+		print_figures(ranking, function, false, out);
+		text_putc(out, '\n');
+	}
+}
+
+static void print_functions(const struct profile *profile, enum evidence evidence,
+                            struct printout *printout)
+{
+	static void (*const printers[])(const struct ranking *, struct printout *) = {
+		[FTD_OUTPUT_TEXT] = print_table,
+		[FTD_OUTPUT_JSON] = print_json,
+		[FTD_OUTPUT_CSV] = print_csv,
+	};
+	struct ranking ranking = { .profile = profile, .evidence = evidence };
+
+	if (rank_functions(&ranking)) {
+		ranking.shown = printout_rows(printout, ranking.ranks.count, SCREENFUL);
+		printers[printout->job->options.output](&ranking, printout);
+	} else {
+		printout_no_memory(printout);
+	}
+	free(ranking.ranks.items);
+}
+
+/* The best that is selected; else the best in the capture, which makes an empty answer. */
+static bool choose_evidence(const struct profile *profile, struct write_job *job,
+                            enum evidence *evidence)
+{
+	static const enum evidence for_functions[] = { FROM_GRAPH, FROM_TRACER, FROM_STACKS };
+	static const enum evidence for_trees[] = { FROM_GRAPH, FROM_STACKS, FROM_TRACER };
+
+	for (size_t i = 0; i < 2 * (size_t)EVIDENCE_KINDS; i++) {
+		*evidence = (profile->has_trees ? for_trees : for_functions)[i % EVIDENCE_KINDS];
+		if (i < EVIDENCE_KINDS ? profile->counts[*evidence]
+		                       : profile->has_evidence[*evidence])
+			return true;
+	}
+	return error_set(
+		&job->error, FTD_ERR_INPUT,
+		"%s: there are no calls or stack traces to make a profile from; enable the tracer function_graph (or function, or options/stacktrace for events), and trace again",
+		job->capture->contents.path);
+}
 
 bool write_profile(struct write_job *job)
 {
-	return error_set(&job->error, FTD_ERR_USAGE, "profile is not built yet");
+	enum ftd_output output = job->options.output;
+	CLEANUP(printout_free) struct printout printout = { 0 };
+	CLEANUP(profile_free) struct profile profile = { 0 };
+	enum evidence evidence;
+
+	if (!printout_open(&printout, job) ||
+	    !profile_open(&profile, job->capture, job->selection,
+	                  output == FTD_OUTPUT_FOLDED || output == FTD_OUTPUT_FLAME, &job->error) ||
+	    !answer_read(job, profile.spans, UINT64_MAX, profile_add_record, &profile) ||
+	    !profile_finish(&profile, &job->error) || !choose_evidence(&profile, job, &evidence))
+		return false;
+	if (output == FTD_OUTPUT_FOLDED)
+		print_folded(&profile, evidence, &printout);
+	else if (output == FTD_OUTPUT_FLAME)
+		print_flame(&profile, evidence, &printout);
+	else
+		print_functions(&profile, evidence, &printout);
+	return printout_finish(&printout);
 }

@@ -1,0 +1,247 @@
+#include "output/answers/flame.h"
+
+#include "base/escape.h"
+#include "base/lines.h"
+#include "output/answers/flame_page.h"
+
+#define ROW_HEIGHT 17
+#define TOP_HEIGHT 44        /* for the title and the search box */
+#define HEADING_HEIGHT 26    /* above each panel, and again below it */
+#define FULL_WIDTH 100000000 /* millionths of a percent */
+#define NARROWEST (FULL_WIDTH / 10000)
+#define NARROWEST_WITH_TEXT (FULL_WIDTH / 50)
+
+/* A node's place in one panel, in the units of its weight. The root's is the first. */
+struct box {
+	uint64_t left, width;
+	uint64_t filled; /* by the children that have been placed */
+	uint32_t row;
+};
+
+struct panel {
+	enum activity activity;
+	struct box *boxes;
+	uint32_t rows;
+};
+
+struct flame {
+	const struct profile *profile;
+	enum evidence evidence;
+	const struct tree *tree;
+	uint32_t *order; /* the nodes by parent, and then by name */
+	struct panel panels[ACTIVITIES];
+	struct printout *printout;
+};
+
+static struct span node_name(const struct flame *flame, uint32_t node)
+{
+	return node == TREE_ROOT
+	               ? span_of("all")
+	               : profile_function(flame->profile, tree_name(flame->tree, node))->term.text;
+}
+
+static int compare_nodes(const void *left, const void *right, void *context)
+{
+	const struct flame *flame = context;
+	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+	int order = COMPARE(tree_parent(flame->tree, a), tree_parent(flame->tree, b));
+
+	return order ? order : compare_texts(node_name(flame, a), node_name(flame, b));
+}
+
+static uint32_t scaled(const struct panel *panel, uint64_t weight)
+{
+	double share = (double)weight / (double)MAX(panel->boxes[TREE_ROOT].width, 1);
+
+	return (uint32_t)(FULL_WIDTH * MIN(share, 1));
+}
+
+static bool is_drawn(const struct panel *panel, uint32_t node)
+{
+	return scaled(panel, panel->boxes[node].width) >= NARROWEST;
+}
+
+static void lay_out(const struct flame *flame, struct panel *panel)
+{
+	const struct tree *tree = flame->tree;
+	struct box *boxes = panel->boxes;
+
+	for (uint32_t node = tree_size(tree); node != TREE_ROOT; node--) {
+		boxes[node].width += tree_node(tree, node)->weights[panel->activity];
+		boxes[tree_parent(tree, node)].width += boxes[node].width;
+	}
+	for (uint32_t i = 0; i < tree_size(tree); i++) {
+		uint32_t node = flame->order[i];
+		struct box *box = &boxes[node], *parent = &boxes[tree_parent(tree, node)];
+
+		box->left = parent->left + parent->filled;
+		box->row = parent->row + 1;
+		parent->filled += box->width;
+		if (is_drawn(panel, node))
+			panel->rows = MAX(panel->rows, box->row + 1);
+	}
+}
+
+static uint64_t panel_height(const struct panel *panel)
+{
+	return panel->rows ? (uint64_t)panel->rows * ROW_HEIGHT + 2 * (uint64_t)HEADING_HEIGHT : 0;
+}
+
+static void put_xml(struct span text, struct text *out)
+{
+	/* XML has no place for the last two, not even as entities. */
+	static const char *const entities[][2] = {
+		{ "&", "&amp;" },
+		{ "<", "&lt;" },
+		{ ">", "&gt;" },
+		{ "\xef\xbf\xbe", "\\xef\\xbf\\xbe" },
+		{ "\xef\xbf\xbf", "\\xef\\xbf\\xbf" },
+	};
+	char *start = out->at;
+
+	while (text.size) {
+		size_t i = 0;
+
+		while (i < ARRAY_SIZE(entities) && !take_prefix(&text, entities[i][0]))
+			i++;
+		if (i < ARRAY_SIZE(entities)) {
+			text_puts(out, entities[i][1]);
+		} else {
+			text_putc(out, *text.data);
+			text = span_after(text, 1);
+		}
+	}
+	escape_controls(out, start);
+}
+
+static void put_weight(const struct flame *flame, uint64_t weight, struct text *out)
+{
+	if (flame->evidence == FROM_GRAPH)
+		text_puts(out, figure_duration(flame->profile->capture, weight).text);
+	else
+		text_printf(out, "%s %s%s", figure_count(weight).text,
+		            flame->evidence == FROM_STACKS ? "stack" : "call",
+		            weight == 1 ? "" : "s");
+}
+
+/* Tasks are grey, work is warm and sleep is blue. A name keeps its shade in every graph. */
+static void put_color(const struct panel *panel, const struct box *box, struct span name,
+                      struct text *out)
+{
+	unsigned shade = (unsigned)(scatter(span_hash(name)) >> 56);
+
+	if (box->row < 2)
+		text_printf(out, "#%06x", 0x010101 * (200 + shade / 12));
+	else if (panel->activity == ON_CPU)
+		text_printf(out, "#f8%02x%02x", 130 + shade / 3, 70 + shade % 32);
+	else
+		text_printf(out, "#%02x%02xf0", 115 + shade / 5, 170 + shade / 8);
+}
+
+static void put_percent(const char *attribute, uint32_t millionths, struct text *out)
+{
+	text_printf(out, " %s=\"%u.%06u%%\"", attribute, millionths / 1000000,
+	            millionths % 1000000);
+}
+
+/* A box is an <svg> of its own, which cuts its text to size at any width of the window. */
+static void print_box(const struct flame *flame, const struct panel *panel, uint32_t node)
+{
+	struct text *out = &flame->printout->text;
+	const struct box *box = &panel->boxes[node];
+	struct span name = node_name(flame, node);
+	uint32_t width = scaled(panel, box->width);
+
+	text_printf(out, "<svg y=\"%ju\" height=\"%d\"%s",
+	            HEADING_HEIGHT + (uintmax_t)(panel->rows - 1 - box->row) * ROW_HEIGHT,
+	            ROW_HEIGHT - 1, width < NARROWEST_WITH_TEXT ? " class=\"narrow\"" : "");
+	put_percent("x", scaled(panel, box->left), out);
+	put_percent("width", width, out);
+	text_puts(out, "><title>");
+	put_xml(name, out);
+	text_puts(out, " (");
+	put_weight(flame, box->width, out);
+	text_printf(out, ", %s)</title><rect width=\"100%%\" height=\"100%%\" fill=\"",
+	            figure_share(box->width, panel->boxes[TREE_ROOT].width).text);
+	put_color(panel, box, name, out);
+	text_puts(out, "\"/><text x=\"3\" y=\"12\">");
+	put_xml(name, out);
+	text_puts(out, "</text></svg>\n");
+}
+
+static void print_panel(const struct flame *flame, const struct panel *panel, uint64_t top)
+{
+	static const char *const headings[EVIDENCE_KINDS][ACTIVITIES] = {
+		[FROM_GRAPH] = { "On the CPU", "Off the CPU, asleep or waiting for it" },
+		[FROM_TRACER] = { "Functions, above their callers" },
+		[FROM_STACKS] = { "Stack traces" },
+	};
+	struct text *out = &flame->printout->text;
+	uint64_t height = panel_height(panel);
+
+	text_printf(
+		out,
+		"<svg class=\"panel\" x=\"1%%\" y=\"%ju\" width=\"98%%\" height=\"%ju\">\n<text class=\"heading\" y=\"18\">%s: ",
+		(uintmax_t)top, (uintmax_t)height, headings[flame->evidence][panel->activity]);
+	put_weight(flame, panel->boxes[TREE_ROOT].width, out);
+	text_printf(
+		out,
+		"</text>\n<text class=\"found\" x=\"100%%\" y=\"18\"/><text class=\"detail\" y=\"%ju\"/>\n<g>\n",
+		(uintmax_t)height - 10);
+	print_box(flame, panel, TREE_ROOT);
+	for (uint32_t i = 0; i < tree_size(flame->tree) && printout_spill(flame->printout); i++) {
+		if (is_drawn(panel, flame->order[i]))
+			print_box(flame, panel, flame->order[i]);
+	}
+	text_puts(out, "</g></svg>\n");
+}
+
+static void print_page(struct flame *flame)
+{
+	struct text *out = &flame->printout->text;
+	uint64_t height = TOP_HEIGHT;
+
+	for (uint32_t i = 0; i < tree_size(flame->tree); i++)
+		flame->order[i] = i + 1;
+	qsort_r(flame->order, tree_size(flame->tree), sizeof(*flame->order), compare_nodes, flame);
+	for (size_t i = 0; i < ACTIVITIES; i++) {
+		lay_out(flame, &flame->panels[i]);
+		height += panel_height(&flame->panels[i]);
+	}
+	text_printf(
+		out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%ju\">\n%s<text class=\"title\" x=\"1%%\" y=\"28\">%s ",
+		(uintmax_t)height, flame_page_top,
+		height > TOP_HEIGHT ? "Flame graph of Linux" : "Nothing is selected from Linux");
+	put_xml(span_of(flame->profile->capture->facts->release), out);
+	text_puts(out, "</text>\n");
+	height = TOP_HEIGHT;
+	for (size_t i = 0; i < ACTIVITIES; i++) {
+		if (flame->panels[i].rows)
+			print_panel(flame, &flame->panels[i], height);
+		height += panel_height(&flame->panels[i]);
+	}
+	text_printf(out, "%s</svg>\n", flame_page_script);
+}
+
+void print_flame(const struct profile *profile, enum evidence evidence, struct printout *printout)
+{
+	const struct tree *tree = &profile->trees[evidence];
+	size_t count = (size_t)tree_size(tree) + 1;
+	AUTO_FREE uint32_t *order = calloc(count, sizeof(*order));
+	AUTO_FREE struct box *boxes = calloc(count, ACTIVITIES * sizeof(*boxes));
+
+	if (!order || !boxes) {
+		printout_no_memory(printout);
+		return;
+	}
+	print_page(&(struct flame){
+		.profile = profile,
+		.evidence = evidence,
+		.tree = tree,
+		.order = order,
+		.panels = { { .activity = ON_CPU, .boxes = boxes },
+	                    { .activity = OFF_CPU, .boxes = boxes + count } },
+		.printout = printout,
+	});
+}
