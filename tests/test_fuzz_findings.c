@@ -19,6 +19,15 @@
 /* Little-endian words: a time, a commit, and one record with the ID 5 and the pid 1. */
 static const uint32_t good_page[1024] = { 1000, 0, 12, 0, 2, 5, 1 };
 
+/* A bundle must open. A file that is a capture by itself may as well be refused. */
+static void replay(const char *bytes, size_t size)
+{
+	if (starts_with(bytes, "\n@@ "))
+		assert_true(exercise((struct span){ bytes, size }));
+	else
+		exercise_file((const uint8_t *)bytes, size);
+}
+
 TEST(findings_open_and_decode_in_silence)
 {
 	AUTO_CLOSE int saved = dup(STDERR_FILENO), heard = memfd_create("stderr", 0);
@@ -31,9 +40,9 @@ TEST(findings_open_and_decode_in_silence)
 
 		/* First aloud, so that a crash can explain itself. */
 		print_message("%s\n", found.gl_pathv[i]);
-		assert_true(exercise((struct span){ bundle, size }));
+		replay(bundle, size);
 		dup2(heard, STDERR_FILENO);
-		exercise((struct span){ bundle, size });
+		replay(bundle, size);
 		dup2(saved, STDERR_FILENO);
 		assert_int_equal(lseek(heard, 0, SEEK_END), 0);
 	}

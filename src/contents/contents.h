@@ -33,6 +33,8 @@ enum side {
 	SIDE_WALL_CLOCK,
 	SIDE_LAST_BOOT,
 	SIDE_VARIABLES, /* lines of "NAME 0xVALUE": kernel variables that never change after boot */
+	SIDE_CAPTURE_FORMAT, /* of an export; see input/exported.h */
+	SIDE_TASK_NAMES,     /* likewise */
 	SIDE_COUNT,
 };
 
@@ -44,6 +46,7 @@ struct contents_cpu {
 	struct span stats;
 	/* Its path is for messages, and its size for progress, whatever the kind of source. */
 	struct raw_file pages;
+	uint32_t page_size; /* as the container says of this CPU's buffer; 0 if it does not say */
 	/* What the container knows to be wrong among the pages, in order of offset. */
 	const struct flaw *flaws;
 	size_t flaw_count;
@@ -59,7 +62,11 @@ struct source *source_open(const struct contents_cpu *cpu, struct raw_io *io, si
 struct contents_buffer {
 	const char *name; /* "" for the top level */
 	bool is_snapshot;
+	bool is_wanted;   /* its CPUs are among the contents's */
 	uint64_t records; /* UINT64_MAX if the container does not say */
+	/* Of one that is wanted: what may differ between buffers, such as the clock. */
+	uint32_t page_size;
+	struct span sides[SIDE_COUNT];
 };
 
 /* Raw BTF, for a container that has it in memory. */
@@ -92,14 +99,22 @@ struct file_id {
 	ino_t inode;
 };
 
+/* A file of an archive, unpacked into scratch space. */
+struct tree_member {
+	struct raw_file file; /* its path is the archive's, and then its own; a folder's ends in '/' */
+	bool is_link; /* or anything else that has no bytes, but for a folder */
+	const char *hard_link; /* the path of the member that has them, until that is found */
+	size_t arrival;
+};
+
 struct contents {
 	struct arena arena;
 	const char *path, *formats_path; /* for messages */
-	LIST(struct contents_cpu) cpus;  /* in order of number */
+	LIST(struct contents_cpu) cpus;  /* in order of number, and then of instance */
 	LIST(struct contents_format) formats;
 	struct span sides[SIDE_COUNT]; /* data is NULL if it is missing */
 	struct raw_file kallsyms;      /* large, so left on disk if it can be */
-	const char *btf_path;
+	const char *btf_path;          /* absolute */
 	LIST(struct contents_btf) btf; /* used if there is no btf_path */
 	unsigned threads;              /* as in ftd_open_options */
 	uint32_t possible_cpus; /* one more than the highest CPU number that the machine had */
@@ -119,10 +134,23 @@ struct contents {
 	 */
 	bool (*read_string)(void *context, uint64_t address, char *buffer, size_t size);
 	void *string_context;
+	/* A task's thread group, in a live capture; 0 if unknown. Threads call it at the same time. */
+	int32_t (*find_tgid)(void *context, int32_t pid);
+	void *tgid_context;
 
 	LIST(struct contents_buffer) buffers;
-	char instances[200];         /* for messages: their names, each after a space */
-	LIST(struct file_id) inputs; /* so that output never replaces one */
+	bool merges_all;      /* every buffer is wanted, unless the options name some */
+	bool stats_are_stale; /* they are of the capture that this one was cut from */
+	uint32_t damaged;     /* places outside the CPUs' bytes, each with a warning */
+
+	const struct ftd_open_options *options; /* only while the container is being read */
+	LIST(struct tree_member) members;            /* in order of path */
+	struct raw_file spool;                  /* scratch space that small files share */
+	uint64_t packed_bytes, unpacked_bytes;  /* so far, for the limits */
+	/* So that output never replaces a part of the capture: the files read, and their folders. */
+	LIST(struct file_id) inputs;
+	LIST(const char *) folders; /* absolute */
+	const char *formats_folder; /* likewise; its files are all among the inputs */
 	LIST(int) descriptors;
 	LIST(struct contents_keepsake) keepsakes;
 
@@ -132,7 +160,6 @@ struct contents {
 };
 
 void contents_free(struct contents *contents);
-bool contents_has_input(const struct contents *contents, const struct stat *file);
 /* A warning that has been given already is left out. */
 PRINTF_LIKE(2) void contents_warn(struct contents *contents, const char *format, ...);
 const char *contents_warning(struct contents *contents, size_t index);
@@ -156,31 +183,22 @@ static inline bool contents_check_memory(const struct contents *contents, struct
 /* Calls `release` when the contents are freed, or at once if it fails. */
 bool contents_keep(struct contents *contents, void (*release)(void *object), void *object,
                    struct ftd_error *error);
-/* Puts the CPUs in order, and reads their counters. */
-bool contents_finish_cpus(struct contents *contents, struct ftd_error *error);
-/* Reads the side files that the options name, in place of the container's own. */
-bool contents_read_named(struct contents *contents, const struct ftd_open_options *options,
-                         struct ftd_error *error);
-
-/* A path in the contents's memory. NULL if `folder` is NULL, or memory runs out. */
-const char *contents_join(struct contents *contents, const char *folder, const char *name);
-/* Opens a regular file as a run of bytes, and keeps it open if descriptors are plentiful. */
-bool contents_open_raw(struct contents *contents, const char *path, struct raw_file *file,
-                       struct ftd_error *error);
-/* Reads a text file of at most `limit` bytes. If it does not exist, `text` is left alone. */
-bool contents_read_text(struct contents *contents, const char *path, size_t limit,
-                        struct span *text, struct ftd_error *error);
-bool contents_read_side(struct contents *contents, enum side side, const char *path,
-                        struct ftd_error *error);
+/* Tells the caller of ftd_open how far it has got. False if the caller cancels. */
+bool contents_progress(const struct contents *contents, double done, struct ftd_error *error);
+/* A string in the contents's memory. If there is none left: NULL, and contents_out_of_memory. */
+const char *contents_copy(struct contents *contents, struct span text);
 struct contents_cpu *contents_add_cpu(struct contents *contents, uint64_t number,
                                       struct ftd_error *error);
 bool contents_add_format(struct contents *contents, struct contents_format format,
                          struct ftd_error *error);
-/* Takes over the formats that another thread has read into `other`. */
-bool contents_take_formats(struct contents *contents, struct contents *other,
-                           struct ftd_error *error);
-void contents_add_instance(struct contents *contents, const char *name);
-/* These name the instances: when the top level was read, and when `wanted` is not among them. */
-bool contents_mention_instances(struct contents *contents, struct ftd_error *error);
-bool contents_lacks_instance(const struct contents *contents, const char *wanted,
-                             struct ftd_error *error);
+bool contents_add_btf(struct contents *contents, const char *module, struct span bytes,
+                      struct ftd_error *error);
+
+/* These go once input/perf uses contents/files.h and input/sides.h. */
+bool contents_open_raw(struct contents *contents, const char *path, struct raw_file *file,
+                       struct ftd_error *error);
+const char *tree_join(struct contents *contents, const char *folder, const char *name);
+bool sides_read_text(struct contents *contents, const char *path, size_t limit, struct span *text,
+                     struct ftd_error *error);
+#define contents_join tree_join
+#define contents_read_side(c, side, path, error) (access(path, F_OK) || sides_read_text(c, path, 1 << 20, &(c)->sides[side], error))

@@ -1,7 +1,5 @@
 #include "contents/cursor.h"
 
-#include "base/file.h"
-
 #define MAX_STRING 256
 
 bool cursor_fail(struct cursor *cursor, enum ftd_code code, const char *cause)
@@ -17,7 +15,7 @@ bool cursor_skip(struct cursor *cursor, uint64_t size)
 	if (!cursor_ok(cursor) || cursor->at > cursor->end || size > cursor->end - cursor->at)
 		return cursor_fail(
 			cursor, FTD_ERR_INPUT,
-			"the trace.dat headers are cut short or damaged; copy the file again");
+			"the headers are cut short or damaged; copy the file again");
 	cursor->at += size;
 	return true;
 }
@@ -33,10 +31,7 @@ bool cursor_read(struct cursor *cursor, void *buffer, size_t size)
 		memcpy(buffer, cursor->memory + start, size);
 		return true;
 	}
-	struct raw_io io = { 0 };
-
-	return !size || raw_read(&io, cursor->file, start, buffer, size, size) ||
-	       error_copy(cursor->error, &io.error);
+	return raw_read_once(cursor->file, start, buffer, size, cursor->error);
 }
 
 uint64_t cursor_uint(struct cursor *cursor, uint32_t size)

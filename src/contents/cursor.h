@@ -2,6 +2,8 @@
  * A checked cursor over a file, or over a section that was unpacked from it. The first failure
  * sticks and names the file and offset; after it every read gives zeros. So a parser reads on, and
  * checks once before it trusts what it got.
+ *
+ * A cursor owns nothing, and copies of it share its error. What it hands out lives in its arena.
  */
 #pragma once
 

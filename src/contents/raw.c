@@ -1,6 +1,7 @@
 #include "contents/raw.h"
 
 #include <fcntl.h>
+#include <zlib.h>
 
 #include "base/bounds.h"
 #include "base/file.h"
@@ -8,7 +9,7 @@
 static bool read_file_part(struct raw_io *io, const struct raw_file *file, uint8_t *buffer,
                            size_t size, uint64_t offset)
 {
-	AUTO_CLOSE int opened = file->fd < 0 ? open(file->path, O_RDONLY | O_CLOEXEC) : -1;
+	AUTO_CLOSE int opened = file->fd < 0 ? open(file->absolute_path, O_RDONLY | O_CLOEXEC) : -1;
 
 	if (file->fd < 0 && opened < 0)
 		return error_errno(&io->error, FTD_ERR_INPUT, "%s: cannot open", file->path);
@@ -30,25 +31,40 @@ static const struct raw_chunk *chunk_at(const struct raw_file *file, uint64_t st
 	return &file->chunks[low];
 }
 
-static bool unpack(struct raw_io *io, const struct raw_file *file, const struct raw_chunk *chunk)
+bool raw_unpack(struct raw_io *io, enum codec codec, struct span packed, void *buffer, size_t size)
+{
+	if (codec == CODEC_ZLIB) {
+		uLongf got = size;
+		int status = uncompress(buffer, &got, (const Bytef *)packed.data, packed.size);
+
+		return status == Z_MEM_ERROR ? error_no_memory(&io->error)
+		                             : status == Z_OK && got == size;
+	}
+	if (!io->zstd)
+		io->zstd = ZSTD_createDCtx();
+	if (!io->zstd)
+		return error_no_memory(&io->error);
+	return ZSTD_decompressDCtx(io->zstd, buffer, size, packed.data, packed.size) == size;
+}
+
+static bool hold(struct raw_io *io, const struct raw_file *file, const struct raw_chunk *chunk)
 {
 	if (io->held == chunk)
 		return true;
-	if (!io->zstd) {
-		io->zstd = ZSTD_createDCtx();
+	if (!io->packed) {
 		io->packed = malloc(MAX_CHUNK_SIZE);
 		io->unpacked = malloc(MAX_CHUNK_SIZE);
 	}
-	if (!io->zstd || !io->packed || !io->unpacked)
+	if (!io->packed || !io->unpacked)
 		return error_no_memory(&io->error);
 	if (!read_file_part(io, file, io->packed, chunk->packed_size, chunk->offset))
 		return false;
 	/* A broken chunk reads as garbage, which the page scanner reports and steps over. */
-	if (ZSTD_decompressDCtx(io->zstd, io->unpacked, chunk->size, io->packed,
-	                        chunk->packed_size) != chunk->size)
+	if (!raw_unpack(io, file->codec, (struct span){ (char *)io->packed, chunk->packed_size },
+	                io->unpacked, chunk->size))
 		memset(io->unpacked, 0xff, chunk->size);
 	io->held = chunk;
-	return true;
+	return !io->error.code;
 }
 
 /* Stops at the end of a chunk where it can, so that no chunk is unpacked twice. */
@@ -61,7 +77,7 @@ static size_t read_chunks(struct raw_io *io, const struct raw_file *file, uint64
 		size_t skip = (size_t)(start + done - chunk->start);
 		size_t size = MIN(chunk->size - skip, most - done);
 
-		if (!unpack(io, file, chunk))
+		if (!hold(io, file, chunk))
 			return 0;
 		memcpy(buffer + done, io->unpacked + skip, size);
 		done += size;
@@ -86,4 +102,13 @@ void raw_io_free(struct raw_io *io)
 	ZSTD_freeDCtx(io->zstd);
 	free(io->packed);
 	free(io->unpacked);
+}
+
+bool raw_read_once(const struct raw_file *file, uint64_t start, void *buffer, size_t size,
+                   struct ftd_error *error)
+{
+	CLEANUP(raw_io_free) struct raw_io io = { 0 };
+
+	return !size || raw_read(&io, file, start, buffer, size, size) ||
+	       error_copy(error, &io.error);
 }

@@ -2,29 +2,39 @@
  * One CPU's raw pages as a run of bytes, wherever they lie: in a file of their own, in a part of
  * a trace.dat, in its compressed chunks, or behind a callback. They are read with pread, not
  * mapped, so memory stays flat and a file that shrinks gives an error instead of SIGBUS.
+ *
+ * A raw_file owns nothing, so it may be copied. What it refers to lasts as long as the contents.
  */
 #pragma once
 
 #include <zstd.h>
 
+#include "base/bytes.h"
 #include "base/error.h"
+
+enum codec {
+	CODEC_ZSTD,
+	CODEC_ZLIB,
+};
 
 struct raw_chunk {
 	uint64_t start;  /* of its bytes in the run */
-	uint64_t offset; /* of its zstd frame in the file */
+	uint64_t offset; /* of its packed bytes in the file */
 	uint32_t size, packed_size;
 };
 
 struct raw_file {
-	const char *path;
-	int fd;          /* -1 to open it for each read, when there are too many to keep open */
+	const char *path; /* for messages */
+	int fd;           /* -1 if there are too many to keep open */
+	const char *absolute_path; /* then this is opened for each read */
 	uint64_t offset; /* of the run in the file */
 	uint64_t size;
 	bool cut; /* the file ends before the run should */
+	bool is_scratch;
 	const struct raw_chunk *chunks;
 	size_t chunk_count;
-	/* If set, the bytes come from here and not from a file. Threads call it at the same time.
-	 */
+	enum codec codec; /* of the chunks */
+	/* If set, the bytes come from here, not from a file. Threads call it at the same time. */
 	bool (*read)(void *context, uint64_t start, uint8_t *buffer, size_t size,
 	             struct ftd_error *error);
 	void *context;
@@ -45,3 +55,8 @@ struct raw_io {
 size_t raw_read(struct raw_io *io, const struct raw_file *file, uint64_t start, uint8_t *buffer,
                 size_t least, size_t most);
 void raw_io_free(struct raw_io *io);
+/* All of a part of the run, for one who reads little. */
+bool raw_read_once(const struct raw_file *file, uint64_t start, void *buffer, size_t size,
+                   struct ftd_error *error);
+/* False unless exactly `size` bytes come out. If memory ran out, the error is in `io`. */
+bool raw_unpack(struct raw_io *io, enum codec codec, struct span packed, void *buffer, size_t size);

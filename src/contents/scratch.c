@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "contents/files.h"
+
 static const char *scratch_folder(void)
 {
 	const char *folder = secure_getenv("TMPDIR");
@@ -36,13 +38,9 @@ static int open_nameless(void)
 bool scratch_open(struct contents *contents, const char *name, struct raw_file *file,
                   struct ftd_error *error)
 {
-	int *kept = LIST_ADD(&contents->descriptors);
-
-	if (!kept)
-		return error_no_memory(error);
-	*kept = open_nameless();
-	*file = (struct raw_file){ .path = name, .fd = *kept };
-	return file->fd >= 0 || cannot_write(name, error);
+	*file = (struct raw_file){ .path = name, .fd = open_nameless(), .is_scratch = true };
+	return file->fd < 0 ? cannot_write(name, error)
+	                    : contents_keep_descriptor(contents, file->fd, error);
 }
 
 bool scratch_write(struct raw_file *file, uint64_t start, struct span bytes,
@@ -67,4 +65,22 @@ bool scratch_finish(const struct raw_file *file, struct ftd_error *error)
 {
 	return ftruncate(file->fd, (off_t)(file->offset + file->size)) == 0 ||
 	       cannot_write(file->path, error);
+}
+
+bool scratch_copy(struct contents *contents, struct raw_file *file, struct ftd_error *error)
+{
+	const struct raw_file from = *file;
+	char buffer[16384];
+
+	if (!scratch_open(contents, from.path, file, error))
+		return false;
+	while (file->size < from.size) {
+		size_t size = (size_t)MIN(sizeof(buffer), from.size - file->size);
+
+		if (!raw_read_once(&from, file->size, buffer, size, error) ||
+		    !scratch_write(file, file->size, (struct span){ buffer, size }, error))
+			return false;
+	}
+	file->cut = from.cut;
+	return scratch_finish(file, error);
 }

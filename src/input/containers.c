@@ -1,36 +1,259 @@
 #include "input/containers.h"
 
-#include "base/file.h"
+#include "base/lines.h"
 #include "base/threads.h"
+#include "contents/files.h"
+#include "contents/scratch.h"
+#include "input/archive/find.h"
+#include "input/archive/unpack.h"
+#include "input/buffers.h"
 #include "input/folder/folder.h"
+#include "input/hitrace/hitrace.h"
+#include "input/perf/perf.h"
+#include "input/pipe.h"
+#include "input/sides.h"
 #include "input/tracedat/tracedat.h"
 
-static bool read_by_kind(struct contents *contents, const char *path,
-                         const struct ftd_open_options *options, struct ftd_error *error)
+#define MAX_NESTING 4 /* of archives and compression */
+
+struct container {
+	const char *name;
+	bool (*recognises)(struct span first_bytes);
+	/* The file is open, starts at offset 0, and lasts as long as the contents. */
+	bool (*read)(struct contents *contents, const struct raw_file *file,
+	             const struct ftd_open_options *options, struct ftd_error *error);
+	/* If it can take this pipe as it arrives. Any other is copied to scratch space first. */
+	bool (*streams)(struct span first_bytes);
+	bool (*read_pipe)(struct contents *contents, struct span first_bytes, int fd,
+	                  const struct ftd_open_options *options, struct ftd_error *error);
+	const char *in_folder; /* the name of its file, if it can be a folder */
+	bool takes_formats;
+};
+
+static const struct container containers[] = {
+	{ .name = "trace.dat", .recognises = tracedat_recognises, .read = tracedat_read },
+	{ .name = "perf.data",
+	  .recognises = perf_recognises,
+	  .read = perf_read,
+	  .streams = perf_streams,
+	  .read_pipe = perf_read_pipe,
+	  .in_folder = "data",
+	  .takes_formats = true },
+	{ .name = "hitrace file", .recognises = hitrace_recognises, .read = hitrace_read },
+};
+
+struct opening {
+	struct contents *contents;
+	const struct ftd_open_options *options;
+	struct ftd_error *error;
+	unsigned nesting;
+};
+
+static const struct container *container_of(struct span first_bytes)
 {
-	if (!path || !is_file(path))
-		return folder_read(contents, path, options, error);
-	if (options->cpu_dir || options->formats)
-		return error_set(error, FTD_ERR_USAGE,
-		                 "%s is a file, and --cpu-dir and --formats go with folders only",
-		                 path);
-	return tracedat_read(contents, contents->path, options->instance, error);
+	for (size_t i = 0; i < ARRAY_SIZE(containers); i++) {
+		if (containers[i].recognises(first_bytes))
+			return &containers[i];
+	}
+	return NULL;
+}
+
+static bool is_container(struct span first_bytes)
+{
+	return container_of(first_bytes);
+}
+
+static bool refuse(const struct opening *opening, struct span first_bytes)
+{
+	const char *cause =
+		"is no trace.dat, perf.data, crash dump, hitrace file or archive; for raw pages, name their folder";
+
+	if (!first_bytes.size)
+		cause = "is empty; copy it again";
+	else if (first_bytes.data[0] == '#' || first_bytes.data[0] == ' ' ||
+	         take_prefix(&first_bytes, "CPU:"))
+		cause = "is text, which needs no decoding; name the folder with per_cpu/*/trace_pipe_raw, or a trace.dat";
+	return error_set(opening->error, FTD_ERR_INPUT, "%s %s", opening->contents->path, cause);
+}
+
+static bool prepare(const struct opening *opening, const struct container *container)
+{
+	const struct ftd_open_options *options = opening->options;
+
+	if (options->cpu_dir || (options->formats && !container->takes_formats))
+		return error_set(opening->error, FTD_ERR_USAGE,
+		                 "%s is a %s, and %s goes with folders %s", opening->contents->path,
+		                 container->name, options->cpu_dir ? OPTION(cpu_dir) : OPTION(formats),
+		                 options->cpu_dir ? "only" : "and perf.data only");
+	return sides_read_named_btf(opening->contents, opening->error);
+}
+
+static bool move_to(const struct opening *opening, const char *path)
+{
+	struct contents *contents = opening->contents;
+
+	contents->path = contents->formats_path = path;
+	return path || error_no_memory(opening->error);
+}
+
+static bool unpack(struct opening *opening, const struct raw_file *file, struct raw_file *single)
+{
+	if (++opening->nesting > MAX_NESTING)
+		return error_set(opening->error, FTD_ERR_LIMIT,
+		                 "%s is packed more than the limit of %d times; unpack it yourself",
+		                 file->path, MAX_NESTING);
+	return archive_unpack(opening->contents, file, is_container, single, opening->error);
+}
+
+static bool read_path(struct opening *opening, const char *path);
+
+static bool read_unpacked(struct opening *opening, const char *archive)
+{
+	struct contents *contents = opening->contents;
+	const char *path = archive_find_capture(contents, archive, is_container, opening->error);
+
+	if (!path || !read_path(opening, path))
+		return false;
+	if (!tree_member(contents, path) || contents->kallsyms.size ||
+	    contents->sides[SIDE_KALLSYMS].size)
+		return true;
+	/* A file that has no symbols comes with them beside it. */
+	const char *folder = contents_copy(
+		contents, (struct span){ path, (size_t)(strrchr(path, '/') - path) });
+	const char *symbols = find_plain_or_compressed(contents, folder, side_names[SIDE_KALLSYMS]);
+
+	return !symbols ||
+	       sides_read(contents, contents->sides, SIDE_KALLSYMS, symbols, opening->error);
+}
+
+static bool read_file(struct opening *opening, const struct raw_file *file)
+{
+	struct raw_file *kept = arena_alloc(&opening->contents->arena, sizeof(*kept));
+	char buffer[FIRST_BYTES];
+	struct span first_bytes;
+
+	if (!kept)
+		return error_no_memory(opening->error);
+	if (!read_first_bytes(file, buffer, &first_bytes, opening->error))
+		return false;
+	const struct container *container = container_of(first_bytes);
+
+	if (!container && !archive_recognises(first_bytes))
+		return refuse(opening, first_bytes);
+	if (!container)
+		return unpack(opening, file, kept) &&
+		       (kept->path ? read_file(opening, kept) : read_unpacked(opening, file->path));
+	*kept = *file;
+	return (!file->offset || scratch_copy(opening->contents, kept, opening->error)) &&
+	       prepare(opening, container) &&
+	       container->read(opening->contents, kept, opening->options, opening->error);
+}
+
+static bool read_pipe(struct opening *opening, const char *path)
+{
+	struct contents *contents = opening->contents;
+	struct pipe_start pipe;
+	struct raw_file file;
+
+	if (!pipe_open(contents, path, &pipe, &file, opening->error))
+		return false;
+	if (pipe.fd < 0)
+		return read_file(opening, &file);
+	const struct container *container = container_of(pipe.first_bytes);
+
+	if (container && container->streams && container->streams(pipe.first_bytes))
+		return prepare(opening, container) &&
+		       container->read_pipe(contents, pipe.first_bytes, pipe.fd, opening->options,
+		                            opening->error);
+	if (!container && !archive_recognises(pipe.first_bytes))
+		return refuse(opening, pipe.first_bytes);
+	return pipe_spool(contents, &pipe, &file, opening->error) && read_file(opening, &file);
+}
+
+/* The container's own file, if the folder is that of one of the table's. */
+static const char *file_in_folder(struct contents *contents, const char *folder)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(containers); i++) {
+		const char *name = containers[i].in_folder;
+		const char *path = name ? tree_join(contents, folder, name) : NULL;
+
+		if (tree_kind(contents, path) == TREE_FILE &&
+		    !tree_has_folder(contents, tree_join(contents, folder, "per_cpu")))
+			return path;
+	}
+	return NULL;
+}
+
+static bool read_path(struct opening *opening, const char *path)
+{
+	struct contents *contents = opening->contents;
+	struct raw_file file;
+	struct stat status;
+
+	if (!move_to(opening, path))
+		return false;
+	enum tree_kind kind = tree_kind(contents, path);
+
+	if (kind == TREE_FOLDER && file_in_folder(contents, path))
+		return read_path(opening, file_in_folder(contents, path));
+	if (kind == TREE_FOLDER || kind == TREE_NOTHING)
+		return sides_read_named_btf(contents, opening->error) &&
+		       folder_read(contents, path, opening->error);
+	if (stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
+		return read_pipe(opening, path);
+	return contents_open_raw(contents, path, &file, opening->error) && read_file(opening, &file);
+}
+
+/* Unpacks each archive on the way to a path such as "report.zip/second/trace.dat". */
+static bool unpack_parents(struct opening *opening, const char *path)
+{
+	struct contents *contents = opening->contents;
+	char buffer[FIRST_BYTES];
+	struct raw_file file, single;
+	struct span first_bytes;
+
+	for (const char *slash = path;
+	     tree_kind(contents, path) == TREE_NOTHING && *slash && (slash = strchr(slash + 1, '/'));) {
+		const char *parent =
+			contents_copy(contents, (struct span){ path, (size_t)(slash - path) });
+
+		if (tree_kind(contents, parent) == TREE_FILE &&
+		    !(contents_open_raw(contents, parent, &file, opening->error) &&
+		      read_first_bytes(&file, buffer, &first_bytes, opening->error) &&
+		      (!archive_recognises(first_bytes) || unpack(opening, &file, &single))))
+			return false;
+	}
+	return true;
+}
+
+static bool read_named(struct opening *opening, const char *path)
+{
+	struct contents *contents = opening->contents;
+	const char *name = path ? path : opening->options->cpu_dir;
+
+	if (!name)
+		return error_set(opening->error, FTD_ERR_USAGE,
+		                 "no capture given; name a folder or a file, or use " OPTION(cpu_dir));
+	if (path && equal(path, "-"))
+		return move_to(opening, STANDARD_INPUT) && read_pipe(opening, path);
+	if (!move_to(opening, contents_copy(contents, span_of(name))) ||
+	    !unpack_parents(opening, contents->path))
+		return false;
+	return path ? read_path(opening, contents->path)
+	            : sides_read_named_btf(contents, opening->error) &&
+	                      folder_read(contents, NULL, opening->error);
 }
 
 bool container_read(struct contents *contents, const char *path,
                     const struct ftd_open_options *options, struct ftd_error *error)
 {
-	if (!path && !options->cpu_dir)
-		return error_set(
-			error, FTD_ERR_USAGE,
-			"no capture given; name a folder or a trace.dat, or use --cpu-dir");
-	contents->path = arena_copy(&contents->arena, span_of(path ? path : options->cpu_dir));
-	contents->formats_path = contents->path;
+	struct opening opening = { contents, options, error, 0 };
+
+	contents->options = options;
 	contents->threads = options->threads;
-	if (!contents->path)
-		return error_no_memory(error);
-	return threads_check(options->threads, error) &&
-	       read_by_kind(contents, path, options, error) &&
-	       contents_read_named(contents, options, error) &&
-	       contents_finish_cpus(contents, error);
+	bool ok = threads_check(options->threads, error) && read_named(&opening, path) &&
+	          sides_read_named(contents, error) && buffers_merge(contents, error);
+
+	contents->options = NULL;
+	return contents_check_memory(contents, error) && ok;
 }

@@ -1,4 +1,8 @@
-/* Tells what kind of container a path names, and has that kind's reader fill in the contents. */
+/*
+ * Finds out what a path holds, by its content and never by its name, and has that container's
+ * reader fill in the contents. Pipes, compression and archives are peeled off first, so a reader
+ * sees only a plain file. A new container is one row of the table in containers.c.
+ */
 #pragma once
 
 #include "contents/contents.h"

@@ -1,7 +1,9 @@
 #include "input/open.h"
+
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "input/containers.h"
+#include "input/exported.h"
 #include "input/fit.h"
 #include "ring/geometry.h"
 #include "ring/pages.h"
@@ -66,6 +68,53 @@ static void gather_hints(const struct contents *contents, const struct catalog *
 			declared(header, " data;", "offset:") + declared(header, " data;", "size:");
 }
 
+static bool attach_pages(struct contents *contents, const char *instance, const struct ring *ring,
+                         struct ftd_error *error)
+{
+	for (size_t i = 0; i < contents->cpus.count; i++) {
+		struct contents_cpu *cpu = &contents->cpus.items[i];
+
+		if (cpu->about.instance == instance &&
+		    !pages_attach(cpu, ring, &contents->arena, error))
+			return false;
+	}
+	return true;
+}
+
+/* Each instance has a sub-buffer size of its own. The capture's is the largest. */
+static bool attach_instances(struct ftd_capture *capture, const struct ftd_open_options *options,
+                             uint32_t hint, struct ftd_error *error)
+{
+	struct contents *contents = &capture->contents;
+	struct machine *whole = &capture->facts->machine;
+
+	whole->page_size = MIN_PAGE_SIZE;
+	for (size_t i = 0; i < contents->cpus.count; i++) {
+		const struct contents_cpu *cpu = &contents->cpus.items[i];
+
+		if (cpu->kind)
+			continue;
+		struct machine *machine = arena_alloc(&contents->arena, sizeof(*machine));
+		struct ring *ring = arena_alloc(&contents->arena, sizeof(*ring));
+		struct machine found = *whole;
+
+		if (!machine || !ring)
+			return error_no_memory(error);
+		found.page_size = cpu->page_size ? cpu->page_size : hint;
+		if (!geometry_find(contents, cpu->about.instance, &capture->ring.ids, options, &found,
+		                   error))
+			return false;
+		*machine = *whole;
+		machine->page_size = found.page_size;
+		whole->page_size = MAX(whole->page_size, found.page_size);
+		*ring = capture->ring;
+		ring->machine = machine;
+		if (!attach_pages(contents, cpu->about.instance, ring, error))
+			return false;
+	}
+	return true;
+}
+
 /* A container that has sources of its own knows the machine. Else the pages tell. */
 static bool attach_sources(struct ftd_capture *capture, const struct ftd_open_options *options,
                            struct ftd_error *error)
@@ -78,12 +127,15 @@ static bool attach_sources(struct ftd_capture *capture, const struct ftd_open_op
 		machine->page_size = contents->page_size;
 		return true;
 	}
-	bool ok = geometry_find(contents, NULL, &capture->ring.ids, options, machine, error);
+	uint32_t hint = machine->page_size;
 
-	for (size_t i = 0; ok && i < contents->cpus.count; i++)
-		ok = pages_attach(&contents->cpus.items[i], &capture->ring, &contents->arena,
-		                  error);
-	return ok;
+	if (!geometry_find(contents, NULL, &capture->ring.ids, options, machine, error))
+		return false;
+	bool merged = contents->cpus.count && contents->cpus.items[0].about.instance;
+
+	return (merged ? attach_instances(capture, options, hint, error)
+	               : attach_pages(contents, NULL, &capture->ring, error)) &&
+	       exported_serve_names(contents, machine->big_endian, error);
 }
 
 static bool check_word_size(const struct ftd_capture *capture, struct ftd_error *error)
@@ -123,7 +175,7 @@ static bool load(struct ftd_capture *capture, const char *path,
 		.big_endian = facts->machine.big_endian,
 		.long_size = facts->machine.long_size,
 		.page_size = facts->machine.page_size,
-		.architecture = "",
+		.architecture = facts->architecture,
 	};
 	capture->is_call_graph = equal(facts->tracer, "function_graph");
 	return true;

@@ -6,6 +6,7 @@
 #include <sys/random.h>
 
 #include "base/file.h"
+#include "output/sink_guard.h"
 
 #define MAX_LINKS 40
 
@@ -45,17 +46,8 @@ static char *follow_links(const char *path)
 static bool exists_already(const char *path, struct ftd_error *error)
 {
 	return error_set(error, FTD_ERR_OUTPUT,
-	                 "%s exists already; give -o with that name to replace it, or with another",
+	                 "%s exists already; give " OPTION(path) " with that name to replace it, or with another",
 	                 path);
-}
-
-static bool is_input(const struct contents *inputs, const struct stat *status, const char *path)
-{
-	AUTO_FREE char *btf = inputs->btf_path ? realpath(inputs->btf_path, NULL) : NULL;
-	AUTO_FREE char *real = btf && path ? realpath(path, NULL) : NULL;
-
-	return contents_has_input(inputs, status) ||
-	       (real && starts_with(real, btf) && real[strlen(btf)] == '/');
 }
 
 static bool open_temporary(struct sink *sink, const char *path, const struct stat *older,
@@ -86,15 +78,16 @@ bool sink_open(struct sink *sink, const struct contents *inputs,
 	int given_fd = options->fd ? options->fd : STDOUT_FILENO;
 	struct stat status;
 
-	*sink = (struct sink){ .fd = path ? -1 : given_fd,
+	*sink = (struct sink){ .fd = path || options->write ? -1 : given_fd,
+		               .write = path ? NULL : options->write,
+		               .context = options->context,
 		               .owns_fd = path,
 		               .keep_existing = options->keep_existing,
 		               .name = path ? path : "the output" };
 	bool exists = (path ? stat(path, &status) : fstat(sink->fd, &status)) == 0;
 
-	if (exists && is_input(inputs, &status, path))
-		return error_set(error, FTD_ERR_OUTPUT,
-		                 "%s is a part of the capture; write somewhere else", sink->name);
+	if (exists && !sink_guard(inputs, &status, sink->name, error))
+		return false;
 	if (!path)
 		return true;
 	if (exists && options->keep_existing)
@@ -120,6 +113,9 @@ static bool cannot_write(const struct sink *sink, struct ftd_error *error)
 bool sink_write(struct sink *sink, struct span bytes, struct ftd_error *error)
 {
 	sink->bytes += bytes.size;
+	if (sink->write)
+		return !bytes.size || sink->write(bytes.data, bytes.size, sink->context) ||
+		       error_set(error, FTD_ERR_CANCELLED, "cancelled");
 	return write_all(sink->fd, bytes.data, bytes.size) || cannot_write(sink, error);
 }
 

@@ -1,11 +1,16 @@
-/* Where output goes. A file is written under another name and renamed once it is whole. */
+/*
+ * Where output goes: a path, a descriptor or the caller's callback. A file is written under another
+ * name and renamed once it is whole. The sink belongs to one job, and borrows that job's options.
+ */
 #pragma once
 
 #include "base/bytes.h"
 #include "contents/contents.h"
 
 struct sink {
-	int fd;
+	int fd; /* -1 for a callback */
+	ftd_write_fn *write;
+	void *context;
 	bool owns_fd, keep_existing;
 	const char *name;         /* for messages */
 	char *target, *temporary; /* NULL when writing in place */

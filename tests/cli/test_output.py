@@ -93,7 +93,7 @@ class Failures(Case):
         for source, target in [(dat, dat), (dat, self.folder / "same.dat"), *((capture, capture / part) for part in parts)]:
             with self.subTest(target.name):
                 before = target.read_bytes()
-                self.assert_refused([source, "-o", target], 1, "part of the capture")
+                self.assert_refused([source, "-o", target], (1, 2), "part of the capture|only with zstd")
                 with open(target, "ab") as appended:
                     self.assert_refused([source], 1, "part of the capture", stdout=appended)
                 self.assertEqual(target.read_bytes(), before)

@@ -86,13 +86,13 @@ class TraceDat(Case):
                     if size > built.PAGE and path.name == "6.dat":
                         self.assertTrue(events(self.objects(path, status=3)))
                     else:
-                        self.assert_refused([path], 1, "cut|not a trace.dat")
+                        self.assert_refused([path], 1, "cut|is no trace.dat")
 
     def test_an_unknown_version_is_refused(self):
         path = built.trace_dat(self.folder / "a.dat", CPUS)
         path.write_bytes(path.read_bytes().replace(b"tracing6", b"tracing8"))
         self.assert_refused([path], 1, "versions 6 and 7")
 
-    def test_a_compressed_copy_gets_the_cure(self):
+    def test_a_compressed_copy_is_read(self):
         self.run_program(built.small(), "-o", "a.dat.zst")
-        self.assert_refused(["a.dat.zst"], 1, "unpack")
+        self.assert_same(self.lines("a.dat.zst"), self.lines(built.small()))

@@ -1,21 +1,26 @@
 #include "exercise.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "base/arena.h"
 #include "base/bounds.h"
 #include "base/file.h"
+#include "base/list.h"
 #include "bundle.h"
 #include "json_check.h"
 
 /* A few kilobytes of compressed pages can rightly hold millions of records. */
 #define MAX_UNPACKED (1U << 20)
+#define MAX_OPENING_STEPS 2000
 
-/* These follow the values of enum ftd_output. */
+/* The first actions are the values of enum ftd_output. */
 enum action {
 	ACTION_INFO = FTD_OUTPUT_CAPTURE + 1,
 	ACTION_INFO_JSON,
 	ACTION_READ,
+	ACTION_CSV,
+	ACTION_PERFETTO,
 	ACTIONS
 };
 
@@ -26,6 +31,7 @@ struct choices {
 enum {
 	SWITCH_COMMON_WINDOW = 1 << 0,
 	SWITCH_STRICT = 1 << 1,
+	SWITCH_ALL_INSTANCES = 1 << 2,
 };
 
 struct run {
@@ -53,20 +59,28 @@ static bool succeeded(const struct run *run, bool ok)
 	return ok;
 }
 
+/* Nor is there anything to learn from unpacking gigabytes. */
+static bool stop_unpacking(double done, void *steps)
+{
+	REQUIRE(done >= 0 && done <= 1);
+	return ++*(unsigned *)steps < MAX_OPENING_STEPS;
+}
+
 static bool open_capture(struct run *run)
 {
+	unsigned steps = 0;
 	unsigned page_order = run->choices.geometry / 3 % 10;
 	const struct ftd_open_options options = {
 		.size = sizeof(options),
 		.instance = option(run, "--instance"),
+		.flags = run->choices.switches & SWITCH_ALL_INSTANCES ? FTD_OPEN_ALL_INSTANCES : 0,
+		.progress = stop_unpacking,
+		.context = &steps,
 		.endian = (enum ftd_endian)(run->choices.geometry % 3),
 		.page_size = page_order ? MIN_PAGE_SIZE << (page_order - 1) : 0,
 	};
 	const char *dat = arena_printf(&run->arena, "%s/trace_dat", run->folder);
 
-	/* In a folder, an instance's name is a path, which could lead anywhere. */
-	if (options.instance && !is_file(dat))
-		return false;
 	run->capture = ftd_open(is_file(dat) ? dat : run->folder, &options, &run->error);
 	return succeeded(run, run->capture);
 }
@@ -142,7 +156,7 @@ static void read_records(struct run *run)
 
 static bool write_output(struct run *run, unsigned action, int fd)
 {
-	if (action >= ACTION_INFO) {
+	if (action == ACTION_INFO || action == ACTION_INFO_JSON) {
 		const struct ftd_info_options info = { .size = sizeof(info),
 			                               .fd = fd,
 			                               .json = action == ACTION_INFO_JSON,
@@ -152,7 +166,7 @@ static bool write_output(struct run *run, unsigned action, int fd)
 	}
 	const struct ftd_write_options options = {
 		.size = sizeof(options),
-		.output = (enum ftd_output)action,
+		.output = action == ACTION_CSV ? FTD_OUTPUT_CSV : action == ACTION_PERFETTO ? FTD_OUTPUT_PERFETTO : (enum ftd_output)action,
 		.path = action == FTD_OUTPUT_CAPTURE
 		                ? arena_printf(&run->arena, "%s/new.capture", run->folder)
 		                : NULL,
@@ -185,6 +199,24 @@ static void write_and_check(struct run *run, unsigned action)
 		REQUIRE(!memchr(bytes, '\033', size));
 }
 
+static bool use_and_remove(struct run *run)
+{
+	bool opened = open_capture(run);
+
+	if (opened && is_small(run->capture)) {
+		select_records(run);
+		if (run->choices.action % ACTIONS == ACTION_READ)
+			read_records(run);
+		else
+			write_and_check(run, run->choices.action % ACTIONS);
+	}
+	ftd_selection_free(run->selection);
+	ftd_close(run->capture);
+	bundle_remove(run->folder);
+	arena_free(&run->arena);
+	return opened;
+}
+
 bool exercise(struct span bundle)
 {
 	struct run run = { .bundle = bundle, .folder = bundle_unpack(bundle) };
@@ -192,18 +224,19 @@ bool exercise(struct span bundle)
 
 	if (choices.size)
 		memcpy(&run.choices, choices.data, MIN(choices.size, sizeof(run.choices)));
-	bool opened = open_capture(&run);
+	return use_and_remove(&run);
+}
 
-	if (opened && is_small(run.capture)) {
-		select_records(&run);
-		if (run.choices.action % ACTIONS == ACTION_READ)
-			read_records(&run);
-		else
-			write_and_check(&run, run.choices.action % ACTIONS);
-	}
-	ftd_selection_free(run.selection);
-	ftd_close(run.capture);
-	bundle_remove(run.folder);
-	arena_free(&run.arena);
-	return opened;
+bool exercise_file(const uint8_t *data, size_t size)
+{
+	uint64_t mix = scatter(size);
+	struct run run = { .bundle = span_of(""),
+		           .choices = { (uint8_t)(mix >> 56), (uint8_t)(mix >> 48) & ~FTD_TEXT_WALL_CLOCK, 0,
+		                        (uint8_t)(mix >> 40) & SWITCH_ALL_INSTANCES },
+		           .folder = bundle_unpack(span_of("")) };
+	AUTO_CLOSE int fd = open(arena_printf(&run.arena, "%s/trace_dat", run.folder),
+	                         O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	REQUIRE(fd >= 0 && write_all(fd, data, size));
+	return use_and_remove(&run);
 }

@@ -15,3 +15,8 @@
  * broken. Returns whether the capture opened.
  */
 bool exercise(struct span bundle);
+/* Likewise for a file that is a capture by itself. Its size picks the output and its flags. */
+bool exercise_file(const uint8_t *data, size_t size);
+
+/* What libFuzzer calls with each input. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -11,13 +11,14 @@ import shutil
 import struct
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 
 Parts = list[tuple[str, bytes]]
 
 PAGE = 4096
-TEXT, JSON, ACTIONS = 0, 1, 8
+TEXT, JSON, ACTIONS = 0, 1, 10
 WALL_CLOCK = 4
 MAX_SEED = 60_000
 FILTERS = ["{0} != 1", "{0} & 3 || common_pid > 0", '!({0} ~ "*a?[b-c]") && CPU < 9', '{0} != "x" || COMM == "sh"']
@@ -96,6 +97,17 @@ class Seeder:
             if subprocess.run([*convert, "-i", six, "-o", seven], capture_output=True).returncode == 0:
                 self.save("tracedat", [("trace_dat", seven.read_bytes())], self.random.randrange(ACTIONS))
 
+    def add_archives(self) -> None:
+        """Of the last cut, which has a trace.dat in it."""
+        folder = self.output / "archive"
+        folder.mkdir(parents=True, exist_ok=True)
+        stem = str(folder / str(len(list(folder.iterdir()))))
+        shutil.make_archive(stem, "zip", self.cut_folder)
+        for compression in ("", "gz", "xz"):
+            with tarfile.open(f"{stem}.tar{compression}", f"w:{compression}") as archive:
+                archive.add(self.cut_folder, "report/instances/a" if compression == "xz" else "report")
+        subprocess.run(["zstd", "-q", self.cut_folder / "6.dat", "-o", f"{stem}.zst"], check=True)
+
     def add_event(self, capture: Path, path: Path) -> None:
         parts = self.cut(capture, "-e", f"{path.parts[-3]}:{path.parts[-2]}", "--last", 2)
         field = re.findall(r"(\w+)(?:\[.*\])?;\toffset", path.read_text("latin-1"))[-1]
@@ -124,6 +136,7 @@ class Seeder:
         self.add_pages(capture, records)
         self.add_sides(self.cut(capture, "--last", 8))
         self.add_tracedats()
+        self.add_archives()
         for path in sorted(capture.glob("events/*/*/format")):
             # Of formats that use the same calls and conversions, one is enough.
             print_fmt = path.read_bytes().partition(b"print fmt:")[2]

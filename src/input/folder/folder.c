@@ -1,266 +1,253 @@
-/* Finds a capture's parts in a folder, in any of the layouts that people save. */
-#include <errno.h>
-#include <zlib.h>
-
-#include "base/bounds.h"
-#include "base/file.h"
-#include "base/lines.h"
 #include "input/folder/folder.h"
+
+#include <errno.h>
+
+#include "contents/buffers.h"
+#include "contents/tree.h"
+#include "input/buffers.h"
+#include "input/exported.h"
+#include "input/folder/cpu_files.h"
 #include "input/folder/format_files.h"
+#include "input/sides.h"
 
-#define MAX_ROOTS 4
+#define MAX_ROOTS 3
 
-/* The folders that may hold side files, nearest first. */
-struct roots {
-	const char *paths[MAX_ROOTS];
-	size_t count;
+struct folder {
+	struct contents *contents;
+	struct ftd_error *error;
+	const char *top;  /* holds the per_cpu/ and the settings of the buffer that was named */
+	const char *cpus; /* that buffer's per-CPU files */
+	/* The folders that may hold the side files that buffers share, nearest first. */
+	const char *roots[MAX_ROOTS];
+	size_t root_count;
 };
 
 /* Goes by the name where it can: a folder that is a link has its side files beside the link. */
 static const char *parent_of(struct contents *contents, const char *folder)
 {
+	if (!folder)
+		return NULL;
 	struct span path = span_of(folder);
 
 	while (path.size > 1 && path.data[path.size - 1] == '/')
 		path.size--;
 	if (!path.size || path.data[path.size - 1] == '.')
-		return contents_join(contents, folder, "..");
+		return tree_join(contents, folder, "..");
 	while (path.size && path.data[path.size - 1] != '/')
 		path.size--;
-	return path.size ? arena_copy(&contents->arena, path) : ".";
+	return path.size ? contents_copy(contents, path) : ".";
 }
 
-static bool is_named(const char *folder, const char *name)
+static bool is_named(struct contents *contents, const char *folder, const char *name)
 {
-	AUTO_FREE char *real = folder ? realpath(folder, NULL) : NULL;
+	char real[PATH_MAX];
 
-	return real && equal(strrchr(real, '/') + 1, name);
-}
+	if (folder && tree_is_unpacked(contents, folder)) {
+		const char *parent = parent_of(contents, folder);
 
-static void add_root(struct roots *roots, const char *path)
-{
-	if (path && roots->count < MAX_ROOTS)
-		roots->paths[roots->count++] = path;
-}
-
-static const char *find_in(struct contents *contents, const struct roots *roots, const char *name,
-                           bool (*exists)(const char *path))
-{
-	for (size_t i = 0; i < roots->count; i++) {
-		const char *path = contents_join(contents, roots->paths[i], name);
-
-		if (exists(path))
-			return path;
+		return parent && starts_with(folder + strlen(parent), name) &&
+		       strcspn(folder + strlen(parent), "/") == strlen(name);
 	}
-	return NULL;
+	if (folder && realpath(folder, real))
+		return equal(strrchr(real, '/') + 1, name);
+	if (errno == ENOMEM)
+		contents_out_of_memory(contents);
+	return false;
 }
 
-/* cpuN, cpuN.raw, or NAME.cpuN as trace-cmd leaves them. */
-static bool parse_cpu_name(const char *name, uint64_t *number)
+/* NULL if there is no such folder. */
+static const char *inner(struct contents *contents, const char *folder, const char *name)
 {
-	const char *suffix = strrchr(name, '.');
-	struct span rest = span_of(suffix && starts_with(suffix, ".cpu") ? suffix + 1 : name);
+	const char *path = tree_join(contents, folder, name);
 
-	return take_prefix(&rest, "cpu") && take_number(&rest, 10, number) &&
-	       (!rest.size || span_is(rest, ".raw"));
+	return tree_has_folder(contents, path) ? path : NULL;
 }
 
-static bool read_cpu(struct contents *contents, const char *path, uint64_t number,
-                     struct ftd_error *error)
+static const char *cpus_in(struct contents *contents, const char *folder)
 {
-	struct contents_cpu *cpu = contents_add_cpu(contents, number, error);
+	const char *found = inner(contents, folder, "per_cpu");
 
-	if (!cpu)
+	if (!found)
+		found = inner(contents, folder, "traces");
+	return found ? found : folder;
+}
+
+/* Whether `path` holds per-CPU files alone, so that the rest lies beside it. */
+static bool is_cpu_folder(struct contents *contents, const char *path, bool named_as_such)
+{
+	if (inner(contents, path, "per_cpu"))
 		return false;
-	if (is_folder(path)) {
-		if (!contents_read_text(contents, contents_join(contents, path, "stats"),
-		                        MAX_FORMAT_SIZE, &cpu->stats, error))
-			return false;
-		path = contents_join(contents, path, "trace_pipe_raw");
-		if (path && !is_file(path))
-			return true;
-	}
-	return path ? contents_open_raw(contents, path, &cpu->pages, error)
-	            : error_no_memory(error);
+	bool has_the_name = is_named(contents, path, "per_cpu") || is_named(contents, path, "traces");
+	bool has_events = inner(contents, path, "events");
+
+	if (!named_as_such)
+		return has_the_name && !has_events;
+	return has_the_name ||
+	       (!has_events && !find_plain_or_compressed(contents, path, side_names[SIDE_CMDLINES]));
 }
 
-static bool read_cpus(struct contents *contents, const char *folder, bool is_top_level,
-                      struct ftd_error *error)
+static bool add_root(struct folder *folder, const char *path)
 {
-	AUTO_CLOSEDIR DIR *listing = opendir(folder);
-	const char *name;
-	uint64_t number;
+	struct contents *contents = folder->contents;
+	const char *absolute = tree_absolute(contents, path);
+	const char **slot = absolute ? LIST_ADD(&contents->folders) : NULL;
 
-	if (!listing && errno == ENOENT)
-		return error_set(error, FTD_ERR_INPUT,
-		                 "%s: no such file or folder; name the saved capture", folder);
-	if (!listing)
-		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list the per-CPU files",
-		                   folder);
-	while ((name = next_name(listing))) {
-		if (parse_cpu_name(name, &number) &&
-		    !read_cpu(contents, contents_join(contents, folder, name), number, error))
-			return false;
-	}
-	if (is_top_level && !contents_mention_instances(contents, error))
-		return false;
-	return contents->cpus.count ||
-	       error_set(
-		       error, FTD_ERR_INPUT,
-		       "%s holds no per-CPU pages; name the folder that has per_cpu/, cpuN/trace_pipe_raw or cpuN files",
-		       folder);
-}
-
-/* Of /proc/config.gz we keep the one line that decoding uses. */
-static bool read_packed_config(struct contents *contents, const char *path, struct ftd_error *error)
-{
-	struct raw_file checked;
-	char line[256];
-
-	if (!contents_open_raw(contents, path, &checked, error))
-		return false;
-	gzFile file = gzopen(path, "rbe");
-
-	while (file && gztell(file) < MAX_SECTION_SIZE && gzgets(file, line, sizeof(line))) {
-		const char *copy = starts_with(line, "CONFIG_HZ=")
-		                           ? arena_copy(&contents->arena, span_of(line))
-		                           : NULL;
-
-		if (copy) {
-			contents->sides[SIDE_CONFIG] = span_of(copy);
-			break;
-		}
-	}
-	gzclose(file);
+	if (!slot)
+		return error_no_memory(folder->error);
+	*slot = absolute;
+	folder->roots[folder->root_count++] = path;
 	return true;
 }
 
-static bool read_sides(struct contents *contents, const struct roots *roots, const char *formats,
-                       struct ftd_error *error)
+static bool find_places(struct folder *folder, const char *path)
 {
-	/* An instance has its own of these, so the top level's say nothing about it. */
-	const unsigned own = 1U << SIDE_CLOCK | 1U << SIDE_TRACER | 1U << SIDE_SUBBUF_SIZE |
-	                     1U << SIDE_WALL_CLOCK;
-	const struct roots nearest = { { roots->paths[0] }, 1 };
+	struct contents *contents = folder->contents;
+	const char *given = contents->options->cpu_dir;
+
+	if (given && !(given = contents_copy(contents, span_of(given))))
+		return error_no_memory(folder->error);
+	folder->top = path ? path : given;
+	folder->cpus = cpus_in(contents, given ? given : path);
+	if (tree_kind(contents, folder->cpus) != TREE_FOLDER)
+		return error_set(folder->error, FTD_ERR_INPUT, "%s: no such %s", folder->cpus,
+		                 given ? "folder; name the one with the per-CPU files"
+		                       : "file or folder; name the saved capture");
+	if (is_cpu_folder(contents, folder->top, !path))
+		folder->top = parent_of(contents, folder->top);
+	const char *parent = parent_of(contents, folder->top);
+
+	return add_root(folder, folder->top) && (!is_named(contents, parent, "instances") ||
+	                                         add_root(folder, parent_of(contents, parent)));
+}
+
+static bool read_shared_side(struct folder *folder, enum side side, const char *formats)
+{
+	struct contents *contents = folder->contents;
+	const char *path = side <= SIDE_HEADER_EVENT
+	                           ? find_plain_or_compressed(contents, formats, side_names[side])
+	                           : NULL;
+
+	for (size_t i = 0; !path && i < folder->root_count; i++)
+		path = find_plain_or_compressed(contents, folder->roots[i], side_names[side]);
+	return !path || sides_read(contents, contents->sides, side, path, folder->error);
+}
+
+static bool read_shared_sides(struct folder *folder, const char *formats)
+{
+	struct contents *contents = folder->contents;
+	const char *btf = NULL;
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		const char *path = side <= SIDE_HEADER_EVENT
-		                           ? contents_join(contents, formats, side_names[side])
-		                           : NULL;
-
-		if (!is_file(path))
-			path = find_in(contents, own >> side & 1 ? &nearest : roots,
-			               side_names[side], is_file);
-		if (path && !contents_read_side(contents, side, path, error))
+		if (!side_is_per_buffer(side) && side != SIDE_CAPTURE_FORMAT &&
+		    !read_shared_side(folder, side, formats))
 			return false;
 	}
-	const char *packed_config = find_in(contents, roots, "config.gz", is_file);
+	for (size_t i = 0; !btf && i < folder->root_count; i++)
+		btf = inner(contents, folder->roots[i], "btf");
+	return !btf || contents->options->btf || sides_read_btf(contents, btf, folder->error);
+}
 
-	if (packed_config && !contents->sides[SIDE_CONFIG].data &&
-	    !read_packed_config(contents, packed_config, error))
-		return false;
-	contents->btf_path = find_in(contents, roots, "btf", is_folder);
+static bool read_buffer(struct folder *folder, const char *name, const char *place, const char *cpus)
+{
+	struct contents *contents = folder->contents;
+	struct contents_buffer *buffer = contents_add_buffer(contents, name, false, folder->error);
+
+	if (!buffer || !buffer->is_wanted)
+		return buffer;
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const char *path = side_is_per_buffer(side)
+		                           ? find_plain_or_compressed(contents, place, side_names[side])
+		                           : NULL;
+
+		if (path && !sides_read(contents, buffer->sides, side, path, folder->error))
+			return false;
+	}
+	return cpu_files_read(contents, cpus, buffer->name, folder->error);
+}
+
+static bool read_buffers(struct folder *folder)
+{
+	struct contents *contents = folder->contents;
+	const char *instances = tree_join(contents, folder->top, "instances");
+	struct listing listing;
+	bool ok = read_buffer(folder, "", folder->top, folder->cpus) &&
+	          tree_list(contents, instances, &listing, folder->error);
+
+	for (size_t i = 0; ok && i < listing.count; i++) {
+		const char *place = inner(contents, instances, listing.names[i]);
+
+		ok = !place || read_buffer(folder, listing.names[i], place, cpus_in(contents, place));
+	}
+	return ok && buffers_check_wanted(contents, folder->error) &&
+	       (contents->cpus.count ||
+	        error_set(
+			folder->error, FTD_ERR_INPUT,
+			"%s holds no per-CPU pages; name the folder that has per_cpu/, cpuN/trace_pipe_raw or cpuN files",
+			folder->cpus));
+}
+
+static bool read_own_formats(struct folder *folder, const char *root)
+{
+	static const char *const names[] = { "events", "formats" };
+	struct contents *contents = folder->contents;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) && !contents->formats.count; i++) {
+		const char *path = inner(contents, root, names[i]);
+
+		if (path && !format_files_read(contents, path, folder->error))
+			return false;
+	}
 	return true;
 }
 
-static void list_instances(struct contents *contents, const char *folder)
+static bool read_formats(struct folder *folder)
 {
-	AUTO_CLOSEDIR DIR *listing = folder ? opendir(folder) : NULL;
-	const char *name;
+	struct contents *contents = folder->contents;
+	const char *given = contents->options->formats;
+	bool ok = true;
 
-	while ((name = next_name(listing))) {
-		if (is_folder(contents_join(contents, contents_join(contents, folder, name),
-		                            "per_cpu")))
-			contents_add_instance(contents, name);
-	}
-}
-
-/* The folder of the buffer to decode: the one that holds per_cpu/ and the like. */
-static const char *find_buffer(struct contents *contents, const char *path,
-                               const struct ftd_open_options *options, struct ftd_error *error)
-{
-	if (!path)
-		path = options->cpu_dir;
-	bool is_cpu_folder = is_named(path, "per_cpu") || is_named(path, "traces");
-
-	/* A flat folder of pages has its side files in it, or beside it. */
-	if (path == options->cpu_dir && !is_folder(contents_join(contents, path, "per_cpu")))
-		is_cpu_folder |= !is_folder(contents_join(contents, path, "events")) &&
-		                 !is_file(contents_join(contents, path, side_names[SIDE_CMDLINES]));
-	else
-		is_cpu_folder &= !is_folder(contents_join(contents, path, "per_cpu")) &&
-		                 !is_folder(contents_join(contents, path, "events"));
-	if (is_cpu_folder)
-		path = parent_of(contents, path);
-	const char *instances = contents_join(contents, path, "instances");
-
-	list_instances(contents, instances);
-	if (path && options->instance) {
-		path = contents_join(contents, instances, options->instance);
-		if (!is_folder(path)) {
-			contents_lacks_instance(contents, options->instance, error);
-			return NULL;
-		}
-	}
-	if (!path)
-		error_no_memory(error);
-	return path;
-}
-
-static const char *find_cpus(struct contents *contents, const char *buffer,
-                             const struct ftd_open_options *options)
-{
-	const char *given = options->instance ? NULL : options->cpu_dir;
-	const struct roots root = { { given ? given : buffer }, 1 };
-	const char *inner = find_in(contents, &root, "per_cpu", is_folder);
-
-	if (!inner)
-		inner = find_in(contents, &root, "traces", is_folder);
-	if (inner)
-		return inner;
-	return options->instance ? buffer : given ? given : contents->path;
-}
-
-static bool find_formats(struct contents *contents, const struct roots *roots, const char *given,
-                         const char **found, struct ftd_error *error)
-{
 	if (given) {
-		const char *inner = contents_join(contents, given, "events");
+		const char *events = inner(contents, given, "events");
 
-		*found = is_folder(inner) ? inner : given;
-		if (!format_files_read(contents, *found, error))
-			return false;
+		ok = format_files_read(contents, events ? events : given, folder->error) &&
+		     add_root(folder, parent_of(contents, contents->formats_path));
 	}
 	/* The top level has formats that an instance lacks, such as ftrace/, so it goes first. */
-	for (size_t i = 2 * roots->count; !given && i-- && !contents->formats.count;) {
-		*found = contents_join(contents, roots->paths[i / 2], i % 2 ? "events" : "formats");
-		if (is_folder(*found) && !format_files_read(contents, *found, error))
-			return false;
+	for (size_t i = folder->root_count; !given && ok && i--;)
+		ok = read_own_formats(folder, folder->roots[i]);
+	for (size_t i = 0; !given && ok && i < contents->buffers.count; i++) {
+		const struct contents_buffer *buffer = &contents->buffers.items[i];
+		const char *instances = tree_join(contents, folder->top, "instances");
+
+		if (buffer->is_wanted && *buffer->name)
+			ok = read_own_formats(folder, tree_join(contents, instances, buffer->name));
 	}
-	return contents->formats.count ||
-	       error_set(
-		       error, FTD_ERR_INPUT,
-		       "%s holds no SYSTEM/EVENT/format files; save events/ from the traced machine and name it with --formats",
-		       given ? given : roots->paths[0]);
+	return ok &&
+	       (contents->formats.count ||
+	        error_set(
+			folder->error, FTD_ERR_INPUT,
+			"%s holds no SYSTEM/EVENT/format files; save events/ from the traced machine and name it with " OPTION(formats),
+			given ? given : folder->top));
 }
 
-bool folder_read(struct contents *contents, const char *path,
-                 const struct ftd_open_options *options, struct ftd_error *error)
+/* What 0.1.0 exported has no version, but its trace_clock lists one clock, and a kernel's all. */
+static bool is_first_export(const struct contents *contents)
 {
-	const char *buffer = find_buffer(contents, path, options, error), *formats = NULL;
-	struct roots roots = { 0 };
+	struct span clock = contents->buffers.items[0].sides[SIDE_CLOCK];
 
-	if (!buffer ||
-	    !read_cpus(contents, find_cpus(contents, buffer, options), !options->instance, error))
-		return false;
-	add_root(&roots, buffer);
-	const char *parent = parent_of(contents, buffer);
+	return !contents->sides[SIDE_CAPTURE_FORMAT].data && clock.size && clock.data[0] == '[' &&
+	       !memchr(clock.data, ' ', clock.size) &&
+	       !contents->buffers.items[0].sides[SIDE_SUBBUF_SIZE].data;
+}
 
-	if (is_named(parent, "instances"))
-		add_root(&roots, parent_of(contents, parent));
-	if (!find_formats(contents, &roots, options->formats, &formats, error))
+bool folder_read(struct contents *contents, const char *path, struct ftd_error *error)
+{
+	struct folder folder = { .contents = contents, .error = error };
+
+	if (!find_places(&folder, path) || !read_shared_side(&folder, SIDE_CAPTURE_FORMAT, NULL) ||
+	    !exported_read_format(contents, error) || !read_buffers(&folder) ||
+	    !read_formats(&folder))
 		return false;
-	if (options->formats)
-		add_root(&roots, parent_of(contents, formats));
-	return read_sides(contents, &roots, formats, error);
+	contents->stats_are_stale = is_first_export(contents);
+	return read_shared_sides(&folder, contents->formats_path);
 }

@@ -1,4 +1,4 @@
-/* An events/ folder. */
+/* An events/ folder, on disk or in an archive. Its formats' texts go into the contents. */
 #pragma once
 
 #include "contents/contents.h"

@@ -7,12 +7,14 @@
 #define SECTION_COMPRESSED 1 /* among the flags of a version 7 section */
 
 /*
- * The format has no place for current_tracer, dynamic_events or saved_tgids. We write them as
- * further lines of the option that names the writer.
+ * The format has no place for most side files, so we use the option that names the writer. Its
+ * last one has the tracer, dynamic_events and saved_tgids as further lines. Each one before that
+ * holds one file: TRACEDAT_FILE, the path that it would have in a folder, a newline, and its text.
  */
 #define TRACEDAT_WRITER "ftdecode "
 #define TRACEDAT_TGIDS_LINE "\ntgids:\n"
 #define TRACEDAT_TRACER_KEY "tracer:"
+#define TRACEDAT_FILE "ftdecode:"
 
 /* In version 7, a section has the ID of the option that points to it. */
 enum tracedat_option {
@@ -33,4 +35,7 @@ enum tracedat_option {
 	OPTION_KALLSYMS = 19,
 	OPTION_PRINTK = 20,
 	OPTION_CMDLINES = 21,
+	OPTION_BTF = 23,
+	OPTION_LAST_BOOT = 24,
+	OPTION_MODULES = 25,
 };

@@ -1,54 +1,112 @@
 /* The options of a trace.dat: its instances, clock and counters, and in version 7 its sections. */
 #include "base/bounds.h"
 #include "base/lines.h"
+#include "contents/buffers.h"
 #include "input/tracedat/reader.h"
 
 static void read_buffer_option(struct dat_reader *dat, struct cursor *option)
 {
 	uint64_t offset = cursor_uint(option, 8);
 	const char *name = cursor_string(option);
+	struct dat_buffer *buffer = LIST_ADD(&dat->buffers);
 
-	if (*name)
-		contents_add_instance(dat->contents, name);
-	if (!equal(name, dat->wanted) || dat->found)
-		return;
-	dat->found = true;
-	dat->instance_at = offset;
-	if (dat->version == 6)
-		return;
-	struct cursor section = dat_seek(dat, MIN(offset, dat->file.end - 4) + 2);
-	bool compressed = cursor_uint(&section, 2) & SECTION_COMPRESSED;
-
-	dat->contents->sides[SIDE_CLOCK] = span_of(cursor_string(option));
-	dat->contents->page_size = (uint32_t)cursor_uint(option, 4);
-	for (uint64_t left = cursor_uint(option, 4); left && cursor_ok(option); left--)
-		dat_read_cpu(dat, option, cursor_uint(option, 4), compressed);
+	if (buffer)
+		*buffer = (struct dat_buffer){ name, offset, *option };
+	else
+		error_no_memory(option->error);
 }
 
 static void read_stats_option(struct dat_reader *dat, struct span text)
 {
-	struct span owner = value_after(text, "Buffer:");
+	struct span owner = value_after(text, "Buffer:"), line;
 
 	if (owner.data)
-		dat->stats_owner = arena_copy(&dat->contents->arena, owner);
-	if (!value_after(text, "CPU:").data || !dat->stats_owner ||
-	    !equal(dat->stats_owner, dat->wanted))
+		dat->stats_owner = owner;
+	if (!value_after(text, "CPU:").data)
 		return;
-	struct cpu_stats *stats = map_add(&dat->stats, number_after(text, "CPU:"), sizeof(*stats));
+	struct dat_stats *stats = map_add(
+		&dat->stats, dat_stats_key(dat->stats_owner, number_after(text, "CPU:")), sizeof(*stats));
 
 	if (stats) {
-		take_line(&text, &owner);
+		take_line(&text, &line);
 		stats->text = text;
+	} else {
+		error_no_memory(dat->file.error);
 	}
 }
 
-static void read_writer_option(struct contents *contents, struct span text)
+static void add_side(struct dat_reader *dat, struct span buffer, enum side side, struct span text)
 {
+	if (!side_is_per_buffer(side)) {
+		dat->contents->sides[side] = text;
+		return;
+	}
+	struct dat_side *slot = LIST_ADD(&dat->sides);
+
+	if (slot)
+		*slot = (struct dat_side){ buffer, side, text };
+	else
+		error_no_memory(dat->file.error);
+}
+
+static void read_file_option(struct dat_reader *dat, struct span text)
+{
+	struct span path, buffer = span_of("");
+
+	if (!take_line(&text, &path) ||
+	    (take_prefix(&path, "instances/") && !take_until(&path, '/', &buffer)))
+		return;
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		if (span_is(path, side_names[side]))
+			add_side(dat, buffer, side, text);
+	}
+}
+
+/* It starts with the instance's name and a colon. */
+static void read_last_boot_option(struct dat_reader *dat, struct span text)
+{
+	struct span buffer;
+
+	if (take_until(&text, ':', &buffer))
+		add_side(dat, buffer, SIDE_LAST_BOOT, text);
+}
+
+/* The pages are worth having without these, so damage to them is only a warning. */
+static void read_extra_section(struct dat_reader *dat, uint64_t offset, enum tracedat_option id)
+{
+	struct ftd_error failure = { 0 }, *error = dat->file.error;
+
+	dat->file.error = &failure;
+	struct cursor section = dat_open_section(dat, offset, id);
+	uint64_t size = section.end - section.at;
+	struct span bytes = section.memory ? (struct span){ section.memory, (size_t)size }
+	                                   : cursor_bytes(&section, size, MAX_SECTION_SIZE);
+
+	dat->file.error = error;
+	if (failure.code == FTD_ERR_MEMORY)
+		error_copy(error, &failure);
+	else if (failure.code)
+		contents_warn(dat->contents, "%s is not used: %s",
+		              id == OPTION_BTF ? "the BTF" : "the list of modules", failure.message);
+	else if (id == OPTION_MODULES)
+		dat->contents->sides[SIDE_MODULES] = bytes;
+	else if (!dat->contents->btf.count)
+		contents_add_btf(dat->contents, "vmlinux", bytes, error);
+}
+
+static void read_writer_option(struct dat_reader *dat, struct span text)
+{
+	struct contents *contents = dat->contents;
 	struct span line;
 
+	if (take_prefix(&text, TRACEDAT_FILE)) {
+		read_file_option(dat, text);
+		return;
+	}
 	if (!take_prefix(&text, TRACEDAT_WRITER))
 		return;
-	contents->sides[SIDE_TRACER] = value_after(text, TRACEDAT_TRACER_KEY);
+	contents->stats_are_stale = starts_with(text.data, "0.1.");
+	add_side(dat, span_of(""), SIDE_TRACER, value_after(text, TRACEDAT_TRACER_KEY));
 	const char *tgids = strstr(text.data, TRACEDAT_TGIDS_LINE);
 
 	if (tgids) {
@@ -101,7 +159,14 @@ static void read_option(struct dat_reader *dat, enum tracedat_option id, struct 
 		contents->sides[SIDE_VERSION] = option_text(option);
 		break;
 	case OPTION_VERSION:
-		read_writer_option(contents, option_text(option));
+		read_writer_option(dat, option_text(option));
+		break;
+	case OPTION_LAST_BOOT:
+		read_last_boot_option(dat, option_text(option));
+		break;
+	case OPTION_BTF:
+	case OPTION_MODULES:
+		read_extra_section(dat, cursor_uint(option, 8), id);
 		break;
 	case OPTION_CPUCOUNT:
 		/* gpuvis keeps its thread groups under this ID, as text. */

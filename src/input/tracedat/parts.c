@@ -1,5 +1,6 @@
 /* The parts of a trace.dat that hold the capture: formats, side files and each CPU's pages. */
 #include "base/bounds.h"
+#include "base/lines.h"
 #include "input/tracedat/reader.h"
 
 #define MAX_OVERLAP 4
@@ -98,13 +99,15 @@ struct cursor dat_open_section(struct dat_reader *dat, uint64_t offset, enum tra
 	if (!compressed || !cursor_ok(&cursor))
 		return cursor_part(&cursor, size);
 	struct span packed = cursor_bytes(&cursor, packed_size, MAX_SECTION_SIZE);
-	char *unpacked = arena_alloc(cursor.arena, (size_t)size);
+	char *unpacked = arena_alloc(cursor.arena, (size_t)size + 1);
+	CLEANUP(raw_io_free) struct raw_io io = { 0 };
 
-	if (!unpacked)
-		error_no_memory(cursor.error);
-	else if (ZSTD_decompress(unpacked, (size_t)size, packed.data, packed.size) != size)
+	if (!unpacked || !raw_unpack(&io, dat->codec, packed, unpacked, (size_t)size)) {
+		if (!unpacked || io.error.code)
+			error_no_memory(cursor.error);
 		cursor_fail(&cursor, FTD_ERR_INPUT,
 		            "a compressed section is damaged; copy the file again");
+	}
 	cursor.memory = unpacked;
 	cursor.at = 0;
 	cursor.end = size;
@@ -128,14 +131,19 @@ static void index_chunks(struct dat_reader *dat, struct raw_file *pages)
 		if (MAX(chunk.size, chunk.packed_size) > MAX_CHUNK_SIZE)
 			cursor_fail(&cursor, FTD_ERR_LIMIT,
 			            "a chunk of pages is past the limit of 16 MiB");
-		if (!cursor_skip(&cursor, chunk.packed_size) || !(slot = LIST_ADD(&chunks)))
+		if (!cursor_skip(&cursor, chunk.packed_size))
 			break;
+		if (!(slot = LIST_ADD(&chunks))) {
+			error_no_memory(cursor.error);
+			break;
+		}
 		*slot = chunk;
 		pages->size += chunk.size;
 		dat->claimed += 8 + chunk.packed_size;
 	}
 	pages->cut = chunks.count < count || !count;
 	pages->chunk_count = chunks.count;
+	pages->codec = dat->codec;
 	pages->chunks = (const void *)arena_copy(
 		cursor.arena,
 		(struct span){ (char *)chunks.items, chunks.count * sizeof(*chunks.items) });
@@ -144,7 +152,13 @@ static void index_chunks(struct dat_reader *dat, struct raw_file *pages)
 		error_no_memory(cursor.error);
 }
 
-void dat_read_cpu(struct dat_reader *dat, struct cursor *cursor, uint64_t number, bool compressed)
+uint64_t dat_stats_key(struct span instance, uint64_t cpu)
+{
+	return span_hash(instance) * MAX_CPUS + cpu;
+}
+
+void dat_read_cpu(struct dat_reader *dat, struct cursor *cursor, const char *instance,
+                  uint64_t number, bool compressed)
 {
 	uint64_t offset = cursor_uint(cursor, 8), size = cursor_uint(cursor, 8);
 	struct contents_cpu *cpu =
@@ -152,6 +166,12 @@ void dat_read_cpu(struct dat_reader *dat, struct cursor *cursor, uint64_t number
 
 	if (!cpu)
 		return;
+	const struct dat_stats *stats =
+		map_find(&dat->stats, dat_stats_key(span_of(instance), number), sizeof(*stats));
+
+	if (stats)
+		cpu->stats = stats->text;
+	cpu->about.instance = instance;
 	cpu->pages = *dat->file.file;
 	cpu->pages.offset = MIN(offset, dat->file.end);
 	cpu->pages.size = MIN(size, dat->file.end - cpu->pages.offset);

@@ -1,50 +1,99 @@
-/* Reads the headers of a trace.dat, version 6 or 7. The pages stay where they are. */
 #include "input/tracedat/tracedat.h"
+
 #include "base/bounds.h"
+#include "base/lines.h"
+#include "contents/buffers.h"
+#include "input/exported.h"
 #include "input/tracedat/reader.h"
 
 #define MAX_OPTION_SECTIONS 4096
+
+bool tracedat_recognises(struct span first_bytes)
+{
+	return take_prefix(&first_bytes, TRACEDAT_MAGIC);
+}
+
+/* NULL unless it is wanted. */
+static struct contents_buffer *add_buffer(struct dat_reader *dat, const char *name)
+{
+	if (!cursor_ok(&dat->file) || contents_find_buffer(dat->contents, span_of(name)))
+		return NULL;
+	struct contents_buffer *buffer = contents_add_buffer(dat->contents, name, false, dat->file.error);
+
+	if (!buffer || !buffer->is_wanted)
+		return NULL;
+	for (size_t i = 0; i < dat->sides.count; i++) {
+		const struct dat_side *side = &dat->sides.items[i];
+
+		if (span_is(side->buffer, name))
+			buffer->sides[side->side] = side->text;
+	}
+	return buffer;
+}
+
+static void read_buffer6(struct dat_reader *dat, const char *name, uint64_t offset, uint64_t cpus)
+{
+	struct contents_buffer *buffer = add_buffer(dat, name);
+
+	if (!buffer)
+		return;
+	struct cursor cursor = dat_seek(dat, offset);
+
+	if (!equal(cursor_string(&cursor), "flyrecord"))
+		cursor_fail(
+			&cursor, FTD_ERR_INPUT,
+			"no raw pages follow; if this is a latency trace, read its text with 'trace-cmd report'");
+	for (uint64_t cpu = 0; cpu < cpus && cursor_ok(&cursor); cpu++)
+		dat_read_cpu(dat, &cursor, buffer->name, cpu, false);
+	/* Some writers set the option and leave the clock out. */
+	uint64_t size = dat->has_clock && cursor.end - cursor.at >= 8 ? cursor_uint(&cursor, 8) : 0;
+
+	if (size && size <= MIN(MIN_PAGE_SIZE, cursor.end - cursor.at))
+		buffer->sides[SIDE_CLOCK] = cursor_bytes(&cursor, size, MIN_PAGE_SIZE);
+}
 
 static void read_version6(struct dat_reader *dat, struct cursor *cursor)
 {
 	for (enum tracedat_option part = OPTION_HEADER_INFO; part <= OPTION_CMDLINES; part++)
 		dat_read_part(dat, cursor, part);
-	uint64_t cpus = cursor_uint(cursor, 4);
-	const char *label = cursor_string(cursor);
+	uint64_t cpus = cursor_uint(cursor, 4), top = cursor->at;
 
-	if (equal(label, "options  ")) {
+	if (equal(cursor_string(cursor), "options  ")) {
 		dat_read_options(dat, cursor);
-		label = cursor_string(cursor);
+		top = cursor->at;
 	}
-	if (*dat->wanted && !dat->found)
+	if (!cursor_ok(cursor) || !exported_read_format(dat->contents, cursor->error))
 		return;
-	if (*dat->wanted) {
-		*cursor = dat_seek(dat, dat->instance_at);
-		label = cursor_string(cursor);
-	}
-	if (!equal(label, "flyrecord"))
-		cursor_fail(
-			cursor, FTD_ERR_INPUT,
-			"no raw pages follow; if this is a latency trace, read its text with 'trace-cmd report'");
-	dat->found = true;
-	for (uint64_t cpu = 0; cpu < cpus && cursor_ok(cursor); cpu++)
-		dat_read_cpu(dat, cursor, cpu, false);
-	/* Some writers set the option and leave the clock out. */
-	uint64_t size =
-		dat->has_clock && cursor->end - cursor->at >= 8 ? cursor_uint(cursor, 8) : 0;
+	read_buffer6(dat, "", top, cpus);
+	for (size_t i = 0; i < dat->buffers.count; i++)
+		read_buffer6(dat, dat->buffers.items[i].name, dat->buffers.items[i].offset, cpus);
+}
 
-	if (size && size <= MIN(MIN_PAGE_SIZE, cursor->end - cursor->at))
-		dat->contents->sides[SIDE_CLOCK] = cursor_bytes(cursor, size, MIN_PAGE_SIZE);
+static void read_buffer7(struct dat_reader *dat, struct dat_buffer *option)
+{
+	struct contents_buffer *buffer = add_buffer(dat, option->name);
+	struct cursor *rest = &option->rest;
+
+	if (!buffer)
+		return;
+	struct cursor section = dat_seek(dat, MIN(option->offset, dat->file.end - 4) + 2);
+	bool compressed = cursor_uint(&section, 2) & SECTION_COMPRESSED;
+
+	buffer->sides[SIDE_CLOCK] = span_of(cursor_string(rest));
+	buffer->page_size = (uint32_t)cursor_uint(rest, 4);
+	for (uint64_t left = cursor_uint(rest, 4); left && cursor_ok(rest); left--)
+		dat_read_cpu(dat, rest, buffer->name, cursor_uint(rest, 4), compressed);
 }
 
 static void read_version7(struct dat_reader *dat, struct cursor *cursor)
 {
 	const char *compression = cursor_string(cursor);
 
-	if (!equal(compression, "none") && !equal(compression, "zstd"))
+	dat->codec = equal(compression, "zlib") ? CODEC_ZLIB : CODEC_ZSTD;
+	if (!equal(compression, "none") && !equal(compression, "zstd") && !equal(compression, "zlib"))
 		cursor_fail(
 			cursor, FTD_ERR_INPUT,
-			"the compression is not zstd; run 'trace-cmd convert --compression zstd' on it");
+			"the compression is neither zstd nor zlib; run 'trace-cmd convert --compression zstd' on it");
 	cursor_string(cursor);
 	uint64_t next = cursor_uint(cursor, 8);
 
@@ -56,19 +105,15 @@ static void read_version7(struct dat_reader *dat, struct cursor *cursor)
 			            "the options run in a circle; copy the file again");
 		next = dat_read_options(dat, &section);
 	}
+	if (!cursor_ok(cursor) || !exported_read_format(dat->contents, cursor->error))
+		return;
+	for (size_t i = 0; i < dat->buffers.count; i++)
+		read_buffer7(dat, &dat->buffers.items[i]);
 }
 
 static bool read_start(struct dat_reader *dat, struct cursor *cursor)
 {
-	char magic[TRACEDAT_LABEL_SIZE] = { 0 };
-
-	cursor_read(cursor, magic, (size_t)MIN(sizeof(magic), cursor->end));
-	if (memcmp(magic, TRACEDAT_MAGIC, sizeof(magic)) != 0)
-		return error_set(
-			cursor->error, FTD_ERR_INPUT, "%s %s", cursor->file->path,
-			magic[0] == '#' || magic[0] == ' ' || memcmp(magic, "CPU:", 4) == 0
-				? "is text, which needs no decoding; name the folder with per_cpu/*/trace_pipe_raw, or a trace.dat"
-				: "is not a trace.dat; unpack it if it is an archive, and for raw pages name their folder");
+	cursor_skip(cursor, TRACEDAT_LABEL_SIZE);
 	const char *version = cursor_string(cursor);
 
 	if (!equal(version, "6") && !equal(version, "7"))
@@ -84,42 +129,20 @@ static bool read_start(struct dat_reader *dat, struct cursor *cursor)
 	return cursor_ok(cursor);
 }
 
-static void finish(struct dat_reader *dat, struct ftd_error *failure)
-{
-	struct contents *contents = dat->contents;
-
-	for (size_t i = 0; i < contents->cpus.count; i++) {
-		struct contents_cpu *cpu = &contents->cpus.items[i];
-		struct cpu_stats *stats = map_find(&dat->stats, cpu->about.number, sizeof(*stats));
-
-		if (stats)
-			cpu->stats = stats->text;
-	}
-	if (!*dat->wanted)
-		contents_mention_instances(contents, failure);
-	else if (!dat->found)
-		contents_lacks_instance(contents, dat->wanted, failure);
-}
-
-bool tracedat_read(struct contents *contents, const char *path, const char *instance,
-                   struct ftd_error *error)
+bool tracedat_read(struct contents *contents, const struct raw_file *file,
+                   const struct ftd_open_options *options, struct ftd_error *error)
 {
 	struct ftd_error failure = { 0 };
-	struct raw_file file;
-
-	if (!contents_open_raw(contents, path, &file, error))
-		return false;
 	struct cursor cursor = {
-		.file = &file, .end = file.size, .arena = &contents->arena, .error = &failure
+		.file = file, .end = file->size, .arena = &contents->arena, .error = &failure
 	};
-	struct dat_reader dat = { .contents = contents,
-		                  .wanted = instance ? instance : "",
-		                  .stats_owner = "" };
+	struct dat_reader dat = { .contents = contents, .stats_owner = span_of("") };
 
+	(void)options;
 	if (read_start(&dat, &cursor))
 		(dat.version == 6 ? read_version6 : read_version7)(&dat, &cursor);
-	if (!failure.code)
-		finish(&dat, &failure);
+	free(dat.buffers.items);
+	free(dat.sides.items);
 	map_free(&dat.stats);
 	return !failure.code || error_copy(error, &failure);
 }

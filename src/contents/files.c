@@ -1,0 +1,173 @@
+#include "contents/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/resource.h>
+#include <sys/vfs.h>
+
+#include "base/lines.h"
+
+bool contents_add_input(struct contents *contents, const struct stat *file, struct ftd_error *error)
+{
+	struct file_id *slot = LIST_ADD(&contents->inputs);
+
+	if (!slot)
+		return error_no_memory(error);
+	*slot = (struct file_id){ file->st_dev, file->st_ino };
+	return true;
+}
+
+bool contents_has_input(const struct contents *contents, const struct stat *file)
+{
+	for (size_t i = 0; i < contents->inputs.count; i++) {
+		if (contents->inputs.items[i].device == file->st_dev &&
+		    contents->inputs.items[i].inode == file->st_ino)
+			return true;
+	}
+	return false;
+}
+
+bool contents_keep_descriptor(struct contents *contents, int fd, struct ftd_error *error)
+{
+	int *kept = LIST_ADD(&contents->descriptors);
+
+	if (!kept) {
+		close(fd);
+		return error_no_memory(error);
+	}
+	*kept = fd;
+	return true;
+}
+
+static bool is_live(const char *path)
+{
+	struct statfs system;
+
+	return statfs(path, &system) == 0 &&
+	       (system.f_type == TRACEFS_MAGIC || system.f_type == DEBUGFS_MAGIC);
+}
+
+/* Leaves most descriptors to the program that calls us. */
+static bool can_keep_descriptor(const struct contents *contents)
+{
+	struct rlimit limit;
+
+	return !contents->descriptors.count || (getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	                                        contents->descriptors.count < limit.rlim_cur / 4);
+}
+
+static bool cannot_open(const char *path, struct ftd_error *error)
+{
+	return errno == ENOMEM ? error_no_memory(error)
+	                       : error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
+}
+
+bool contents_open_raw(struct contents *contents, const char *path, struct raw_file *file,
+                       struct ftd_error *error)
+{
+	struct stat status;
+
+	if (!path)
+		return error_no_memory(error);
+	const struct tree_member *member = tree_member(contents, path);
+
+	if (member && member->is_link)
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s is a link, and links in an archive are not followed; pack it with 'tar -h'",
+			path);
+	if (member) {
+		*file = member->file;
+		return true;
+	}
+	if (stat(path, &status) != 0)
+		return cannot_open(path, error);
+	if (!status.st_size && is_live(path))
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s is a live buffer, and reading would empty it; run 'ftdecode save DIR' and decode DIR",
+			path);
+	if (!S_ISREG(status.st_mode))
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s is a pipe or a device; save its contents to a file first",
+		                 path);
+	*file = (struct raw_file){ .path = path, .fd = -1, .size = (uint64_t)status.st_size };
+	if (file->size && can_keep_descriptor(contents)) {
+		file->fd = open(path, O_RDONLY | O_CLOEXEC);
+		if (file->fd < 0)
+			return cannot_open(path, error);
+		if (!contents_keep_descriptor(contents, file->fd, error))
+			return false;
+	} else if (!(file->absolute_path = tree_absolute(contents, path))) {
+		return error_no_memory(error);
+	}
+	return contents_add_input(contents, &status, error);
+}
+
+bool contents_check_size(const struct raw_file *file, size_t limit, struct ftd_error *error)
+{
+	return file->size <= limit ||
+	       error_set(error, FTD_ERR_LIMIT,
+	                 "%s is larger than the limit of %zu MiB; is it the right file?", file->path,
+	                 limit >> 20);
+}
+
+bool contents_read_bytes(struct contents *contents, const struct raw_file *file, size_t limit,
+                         struct span *bytes, struct ftd_error *error)
+{
+	if (!contents_check_size(file, limit, error))
+		return false;
+	char *data = arena_alloc(&contents->arena, (size_t)file->size + 1);
+
+	*bytes = (struct span){ data, (size_t)file->size };
+	return data ? raw_read_once(file, 0, data, bytes->size, error) : error_no_memory(error);
+}
+
+bool contents_check_encoding(const char *path, struct span start, struct ftd_error *error)
+{
+	const char *at = start.data;
+	/* Without a byte order mark, every other byte of ASCII is a NUL. */
+	bool is_utf16 = (start.size >= 4 && !at[0] != !at[1] && !at[2] != !at[3]) ||
+	                take_prefix(&start, UTF16_MARK) || take_prefix(&start, "\xfe\xff");
+
+	return !is_utf16 ||
+	       error_set(
+		       error, FTD_ERR_INPUT,
+		       "%s is in UTF-16, as PowerShell's '>' writes; convert it with 'iconv -f utf-16 -t utf-8'",
+		       path);
+}
+
+bool contents_read_text(struct contents *contents, const struct raw_file *file, size_t limit,
+                        struct span *text, struct ftd_error *error)
+{
+	if (!contents_read_bytes(contents, file, limit, text, error) ||
+	    !contents_check_encoding(file->path, *text, error))
+		return false;
+	text->size = clean_text((char *)text->data, text->size);
+	return true;
+}
+
+bool contents_read_small(struct contents *contents, const char *path, size_t limit,
+                         struct span *text, struct ftd_error *error)
+{
+	struct stat status;
+
+	if (!path)
+		return error_no_memory(error);
+	const struct tree_member *member = tree_member(contents, path);
+
+	if (member)
+		return member->is_link || member->file.cut ||
+		       contents_read_text(contents, &member->file, limit, text, error);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
+		return true;
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return cannot_open(path, error);
+	const struct raw_file file = { .path = path, .fd = fd, .size = (uint64_t)status.st_size };
+
+	return !S_ISREG(status.st_mode) || (contents_read_text(contents, &file, limit, text, error) &&
+	                                    contents_add_input(contents, &status, error));
+}

@@ -1,0 +1,43 @@
+/*
+ * The files that a capture's reader sees: those on disk, and the members of archives that have been
+ * unpacked. An archive at "report.zip" then is a folder, and "report.zip/kallsyms" a file in it.
+ *
+ * Paths, lists and texts live as long as the contents. A function that is given NULL for a path
+ * takes it that memory ran out, so calls of tree_join need no checks of their own.
+ */
+#pragma once
+
+#include "contents/contents.h"
+
+enum tree_kind {
+	TREE_NOTHING,
+	TREE_FILE, /* a pipe or a device too */
+	TREE_FOLDER,
+	TREE_BROKEN, /* something that cannot be reached, such as a dead link */
+};
+
+enum tree_kind tree_kind(const struct contents *contents, const char *path);
+
+static inline bool tree_has_folder(const struct contents *contents, const char *path)
+{
+	return tree_kind(contents, path) == TREE_FOLDER;
+}
+
+const char *tree_join(struct contents *contents, const char *folder, const char *name);
+/* The same place, whatever the current folder is later. */
+const char *tree_absolute(struct contents *contents, const char *path);
+
+struct listing {
+	const char **names; /* in order, without those that start with a dot */
+	size_t count;
+};
+
+/* What is no folder lists as empty. */
+bool tree_list(struct contents *contents, const char *folder, struct listing *listing,
+               struct ftd_error *error);
+
+/* Call it after adding members. Of those that share a path, the last to arrive is kept. */
+void tree_sort_members(struct contents *contents);
+/* NULL unless `path` is a file or a link in an archive. */
+struct tree_member *tree_member(const struct contents *contents, const char *path);
+bool tree_is_unpacked(const struct contents *contents, const char *folder);

@@ -1,0 +1,44 @@
+/*
+ * Archives and compressed files, through libarchive. Their bytes go into nameless scratch space and
+ * their names into a list in memory, so no name in an archive ever reaches the file system.
+ * The contents own both.
+ */
+#pragma once
+
+#include "input/archive/stream.h"
+
+/* Enough to tell any container by. */
+#define FIRST_BYTES 512
+
+#define MAX_UNPACKED_SIZE (64ULL << 30) /* of all that a capture unpacks, or takes from a pipe */
+#define MAX_MEMBERS 262144
+/* Past FREE_UNPACKED_SIZE, input may grow only this many times. */
+#define MAX_UNPACKED_RATIO 1000
+#define FREE_UNPACKED_SIZE (1ULL << 30)
+
+#define COMPRESSED_SUFFIXES 5
+extern const char *const compressed_suffixes[COMPRESSED_SUFFIXES];
+
+struct span without_compressed_suffix(const char *name);
+bool is_compressed(struct span first_bytes);
+/* True of a compressed file too, which may hold an archive. */
+bool archive_recognises(struct span first_bytes);
+
+/*
+ * Makes an archive a folder of the tree, at its own path. A member that `stands_alone` accepts gets
+ * a descriptor to itself, at offset 0. If `packed` is merely one compressed file, that is unpacked
+ * into `single` instead, whose path is otherwise NULL. What is cut short gives what it has.
+ */
+bool archive_unpack(struct contents *contents, const struct raw_file *packed,
+                    bool (*stands_alone)(struct span first_bytes), struct raw_file *single,
+                    struct ftd_error *error);
+
+/* If `file` is compressed, it becomes what it holds. */
+bool unpack_if_compressed(struct contents *contents, struct raw_file *file, struct share share,
+                          struct ftd_error *error);
+
+/* `buffer` has room for FIRST_BYTES. */
+bool read_first_bytes(const struct raw_file *file, char *buffer, struct span *first_bytes,
+                      struct ftd_error *error);
+/* Counts `size` more bytes of scratch space against the limits. */
+bool unpack_claim(struct contents *contents, uint64_t size, struct ftd_error *error);

@@ -1,0 +1,229 @@
+#include "input/buffers.h"
+
+#include <stdio.h>
+
+#include "base/bounds.h"
+#include "base/lines.h"
+#include "contents/buffers.h"
+
+struct name_list {
+	char text[400]; /* each name after a space */
+};
+
+static const char *title(const struct contents_buffer *buffer)
+{
+	return *buffer->name ? buffer->name : "the top level";
+}
+
+/* The instances that were not wanted; with `filled_only`, without those known to be empty. */
+static struct name_list other_instances(const struct contents *contents, bool filled_only)
+{
+	bool snapshots = contents->options->flags & FTD_OPEN_SNAPSHOT;
+	struct name_list list = { "" };
+
+	for (size_t i = 0; i < contents->buffers.count; i++) {
+		const struct contents_buffer *buffer = &contents->buffers.items[i];
+		size_t used = strlen(list.text);
+
+		if (*buffer->name && buffer->is_snapshot == snapshots &&
+		    (!filled_only || (buffer->records && !buffer->is_wanted)))
+			snprintf(list.text + used, sizeof(list.text) - used, " %s", buffer->name);
+	}
+	return list;
+}
+
+static bool has_other_snapshot(const struct contents *contents)
+{
+	for (size_t i = 0; i < contents->buffers.count; i++) {
+		const struct contents_buffer *buffer = &contents->buffers.items[i];
+
+		if (buffer->is_snapshot && buffer->records && !buffer->is_wanted &&
+		    !(contents->options->flags & FTD_OPEN_SNAPSHOT))
+			return true;
+	}
+	return false;
+}
+
+static bool has_pages(const struct contents *contents, const struct contents_buffer *buffer)
+{
+	for (size_t i = 0; buffer->is_wanted && buffer->records && i < contents->cpus.count; i++) {
+		const struct contents_cpu *cpu = &contents->cpus.items[i];
+
+		if ((cpu->pages.size || cpu->flaw_count) &&
+		    (!cpu->about.instance || equal(cpu->about.instance, buffer->name)))
+			return true;
+	}
+	return false;
+}
+
+static bool check_named(const struct contents *contents, const char *name, struct ftd_error *error)
+{
+	const struct contents_cpu probe = { .about.instance = name };
+
+	if (contents_buffer_of(contents, &probe) || (!*name && !contents->buffers.count))
+		return true;
+	struct name_list others = other_instances(contents, false);
+
+	return error_set(error, FTD_ERR_USAGE, "%s has no %sinstance '%s'; it has:%s", contents->path,
+	                 contents->options->flags & FTD_OPEN_SNAPSHOT ? "snapshot of an " : "", name,
+	                 others.text[0] ? others.text : " none");
+}
+
+bool buffers_check_wanted(struct contents *contents, struct ftd_error *error)
+{
+	const struct ftd_open_options *options = contents->options;
+	bool any_wanted = false, any_pages = false;
+
+	for (size_t i = 0; wanted_instance(options, i); i++) {
+		if (!check_named(contents, wanted_instance(options, i), error))
+			return false;
+	}
+	if (wanted_instance(options, 0))
+		return true;
+	for (size_t i = 0; i < contents->buffers.count; i++) {
+		any_wanted |= contents->buffers.items[i].is_wanted;
+		any_pages |= has_pages(contents, &contents->buffers.items[i]);
+	}
+	struct name_list others = other_instances(contents, true);
+	bool snapshot = has_other_snapshot(contents);
+
+	if (others.text[0] && !any_pages)
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s has no pages at the top level; give " OPTION(instance) " one of:%s%s",
+		                 contents->path, others.text,
+		                 snapshot ? ", or " OPTION(snapshot) " for its snapshot" : "");
+	if (snapshot && !any_pages)
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s has records only in a snapshot; give " OPTION(snapshot),
+		                 contents->path);
+	if (options->flags & FTD_OPEN_SNAPSHOT && !any_wanted)
+		return error_set(error, FTD_ERR_USAGE, "%s has no snapshot", contents->path);
+	if (others.text[0])
+		contents_warn(contents, "%s also holds instances, which " OPTION(instance) " or " OPTION(all_instances) " decodes:%s",
+		              contents->path, others.text);
+	if (snapshot)
+		contents_warn(contents, "%s also holds a snapshot, which " OPTION(snapshot) " decodes",
+		              contents->path);
+	return true;
+}
+
+/* trace_clock lists every clock, with the one in use in brackets. */
+static struct span clock_of(const struct contents_buffer *buffer)
+{
+	struct span name = trim(buffer->sides[SIDE_CLOCK]), rest = name, before;
+
+	if (take_until(&rest, '[', &before) && before.size < name.size)
+		take_until(&rest, ']', &name);
+	return name;
+}
+
+static bool is_of_last_boot(const struct contents_buffer *buffer)
+{
+	struct span info = trim(buffer->sides[SIDE_LAST_BOOT]);
+
+	return info.size && !take_prefix(&info, "# Current") &&
+	       !span_is(info, "text delta:\t0\ndata delta:\t0");
+}
+
+static bool check_pair(const struct contents *contents, const struct contents_buffer *a,
+                       const struct contents_buffer *b, struct ftd_error *error)
+{
+	struct span first = clock_of(a), second = clock_of(b);
+
+	if (is_of_last_boot(a) != is_of_last_boot(b))
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s: %s holds the boot before, and %s does not, so their times cannot be merged; decode each by itself",
+			contents->path, title(is_of_last_boot(a) ? a : b),
+			title(is_of_last_boot(a) ? b : a));
+	return !first.size || !second.size || span_equal(first, second) ||
+	       error_set(
+		       error, FTD_ERR_INPUT,
+		       "%s: %s has the %.*s clock and %s has %.*s, so their times cannot be merged; decode each by itself",
+		       contents->path, title(a), (int)MIN(first.size, 40), first.data, title(b),
+		       (int)MIN(second.size, 40), second.data);
+}
+
+/*
+ * The buffers that have records speak for the capture. If their tracers differ, it has none: a call
+ * graph has no columns for the other buffers' records.
+ */
+static bool take_settings(struct contents *contents, struct ftd_error *error)
+{
+	const struct contents_buffer *buffers = contents->buffers.items, *first = NULL, *clock = NULL;
+	bool any_pages = false;
+
+	for (size_t i = 0; i < contents->buffers.count; i++)
+		any_pages |= has_pages(contents, &buffers[i]);
+	for (size_t i = 0; i < contents->buffers.count; i++) {
+		const struct contents_buffer *buffer = &buffers[i];
+
+		if (any_pages ? !has_pages(contents, buffer) : !buffer->is_wanted || first)
+			continue;
+		if (first && !check_pair(contents, clock ? clock : first, buffer, error))
+			return false;
+		if (!first && buffer->page_size)
+			contents->page_size = buffer->page_size;
+		first = first ? first : buffer;
+		clock = clock_of(buffer).size ? buffer : clock;
+		for (enum side side = 0; side < SIDE_COUNT; side++) {
+			if (!contents->sides[side].data)
+				contents->sides[side] = buffer->sides[side];
+		}
+		struct span tracer = trim(buffer->sides[SIDE_TRACER]);
+
+		if (tracer.size && !span_equal(tracer, trim(contents->sides[SIDE_TRACER])))
+			contents->sides[SIDE_TRACER] = span_of("nop");
+	}
+	return true;
+}
+
+static void finish_cpu(const struct contents *contents, struct contents_cpu *cpu, bool several)
+{
+	const struct contents_buffer *buffer = contents_buffer_of(contents, cpu);
+
+	if (buffer) {
+		uint64_t subbuf_kb = number_after(buffer->sides[SIDE_SUBBUF_SIZE], "");
+
+		cpu->page_size = subbuf_kb ? (uint32_t)MIN(subbuf_kb, MAX_PAGE_SIZE) * 1024
+		                           : buffer->page_size;
+	}
+	cpu->about.instance = buffer && several ? buffer->name : NULL;
+	cpu->about.bytes = cpu->pages.size;
+	cpu->about.has_stats = value_after(cpu->stats, "overrun:").data;
+	cpu->about.entries = contents->stats_are_stale ? 0 : number_after(cpu->stats, "entries:");
+	cpu->about.overrun = number_after(cpu->stats, "overrun:");
+	cpu->about.commit_overrun = number_after(cpu->stats, "commit overrun:");
+	cpu->about.dropped = number_after(cpu->stats, "dropped events:");
+}
+
+static int by_number_and_instance(const void *left, const void *right)
+{
+	const struct ftd_cpu *a = left, *b = right;
+
+	if (a->number != b->number || !a->instance || !b->instance)
+		return COMPARE(a->number, b->number);
+	return strcmp(a->instance, b->instance);
+}
+
+bool buffers_merge(struct contents *contents, struct ftd_error *error)
+{
+	struct contents_cpu *cpus = contents->cpus.items;
+	size_t wanted = 0;
+
+	if (!buffers_check_wanted(contents, error) || !take_settings(contents, error))
+		return false;
+	for (size_t i = 0; i < contents->buffers.count; i++)
+		wanted += contents->buffers.items[i].is_wanted;
+	for (size_t i = 0; i < contents->cpus.count; i++)
+		finish_cpu(contents, &cpus[i], wanted > 1);
+	LIST_SORT(&contents->cpus, by_number_and_instance);
+	for (size_t i = 1; i < contents->cpus.count; i++) {
+		if (!by_number_and_instance(&cpus[i - 1], &cpus[i]))
+			return error_set(error, FTD_ERR_INPUT,
+			                 "%s and %s both hold CPU %u; move one of them away",
+			                 cpus[i - 1].pages.path, cpus[i].pages.path,
+			                 cpus[i].about.number);
+	}
+	return true;
+}

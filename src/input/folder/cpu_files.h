@@ -1,0 +1,10 @@
+/* A folder of per-CPU files, or of per-CPU folders, under any of the names that tools give them. */
+#pragma once
+
+#include "contents/contents.h"
+
+/* cpuN, cpuN.raw, or NAME.cpuN as trace-cmd leaves them; each may end in .gz or the like. */
+bool parse_cpu_name(const char *name, uint64_t *number);
+/* Adds a CPU of `instance` for each. One that cannot be read is added as damage. */
+bool cpu_files_read(struct contents *contents, const char *folder, const char *instance,
+                    struct ftd_error *error);

@@ -1,0 +1,202 @@
+#include "input/sides.h"
+
+#include <stdio.h>
+#include <zlib.h>
+
+#include "base/bounds.h"
+#include "base/file.h"
+#include "base/lines.h"
+#include "contents/files.h"
+#include "input/archive/unpack.h"
+
+#define MAX_CONFIG_SIZE (4U << 20)
+
+const char *find_plain_or_compressed(struct contents *contents, const char *folder,
+                                     const char *name)
+{
+	char full[NAME_MAX + 1];
+
+	for (size_t i = 0; i <= COMPRESSED_SUFFIXES; i++) {
+		snprintf(full, sizeof(full), "%s%s", name, i ? compressed_suffixes[i - 1] : "");
+		const char *path = tree_join(contents, folder, full);
+		enum tree_kind kind = tree_kind(contents, path);
+
+		if (kind == TREE_FILE || kind == TREE_BROKEN)
+			return path;
+	}
+	return NULL;
+}
+
+/* Most captures have /proc/config.gz, so zlib spares them the loading of libarchive. */
+static bool read_packed_config(struct contents *contents, const struct raw_file *file,
+                               struct span *config, struct ftd_error *error)
+{
+	AUTO_FREE char *text = malloc(MAX_CONFIG_SIZE);
+	z_stream zlib = { .next_out = (Bytef *)text, .avail_out = MAX_CONFIG_SIZE };
+	struct span packed;
+
+	if (!contents_read_bytes(contents, file, MAX_CONFIG_SIZE, &packed, error))
+		return false;
+	zlib.next_in = (Bytef *)packed.data;
+	zlib.avail_in = (uInt)packed.size;
+	if (!text || inflateInit2(&zlib, MAX_WBITS + 16) != Z_OK)
+		return error_no_memory(error);
+	int status = inflate(&zlib, Z_FINISH);
+
+	inflateEnd(&zlib);
+	if (status == Z_MEM_ERROR)
+		return error_no_memory(error);
+	if (status != Z_STREAM_END) {
+		contents_warn(contents, "%s is damaged, so it is not used; copy it again", file->path);
+		return true;
+	}
+	*config = (struct span){ text, zlib.total_out };
+	config->data = contents_copy(contents, *config);
+	return config->data || error_no_memory(error);
+}
+
+static bool is_special(const struct contents *contents, const char *path)
+{
+	struct stat status;
+
+	return !tree_member(contents, path) && stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+/* Leaves the file's path NULL if it is of no use. */
+static bool open_side(struct contents *contents, const char *path, struct raw_file *file,
+                      struct ftd_error *error)
+{
+	*file = (struct raw_file){ 0 };
+	if (tree_kind(contents, path) == TREE_BROKEN) {
+		contents_warn(contents, "%s is a link that %s, so it is not used", path,
+		              tree_member(contents, path) ? "lies in an archive" : "leads nowhere");
+		return true;
+	}
+	if (path && is_special(contents, path))
+		return true;
+	if (!contents_open_raw(contents, path, file, error) ||
+	    (!ends_with(path, "/config.gz") &&
+	     !unpack_if_compressed(contents, file, (struct share){ 1, 0 }, error)))
+		return false;
+	if (file->cut) {
+		contents_warn(contents, "%s is cut short, so it is not used", path);
+		file->path = NULL;
+	}
+	return true;
+}
+
+bool sides_read_text(struct contents *contents, const char *path, size_t limit, struct span *text,
+                     struct ftd_error *error)
+{
+	size_t descriptors = contents->descriptors.count;
+	struct raw_file file;
+	bool ok = open_side(contents, path, &file, error);
+
+	if (!ok || !file.path)
+		return ok;
+	ok = ends_with(path, "/config.gz") ? read_packed_config(contents, &file, text, error)
+	                                   : contents_read_text(contents, &file, limit, text, error);
+	/* It is never read again, and the CPUs' files need the descriptors. */
+	if (!file.is_scratch && contents->descriptors.count > descriptors)
+		close(contents->descriptors.items[--contents->descriptors.count]);
+	return ok;
+}
+
+bool sides_read(struct contents *contents, struct span *sides, enum side side, const char *path,
+                struct ftd_error *error)
+{
+	struct raw_file file;
+
+	if (side != SIDE_KALLSYMS)
+		return sides_read_text(contents, path, MAX_SECTION_SIZE, &sides[side], error);
+	if (!open_side(contents, path, &file, error))
+		return false;
+	if (file.path) {
+		sides[side] = (struct span){ 0 };
+		contents->kallsyms = file;
+	}
+	return !file.path || contents_check_size(&file, MAX_SECTION_SIZE, error);
+}
+
+static bool add_btf_member(struct contents *contents, const char *module, const char *path,
+                           struct ftd_error *error)
+{
+	const struct tree_member *member = path ? tree_member(contents, path) : NULL;
+	struct span bytes;
+
+	return !member || member->is_link ||
+	       (contents_read_bytes(contents, &member->file, MAX_SECTION_SIZE, &bytes, error) &&
+	        contents_add_btf(contents, module, bytes, error));
+}
+
+bool sides_read_btf(struct contents *contents, const char *path, struct ftd_error *error)
+{
+	struct listing modules;
+
+	if (tree_member(contents, path))
+		return add_btf_member(contents, "vmlinux", path, error);
+	if (!tree_is_unpacked(contents, path)) {
+		contents->btf_path = tree_absolute(contents, path);
+		return contents->btf_path || error_no_memory(error);
+	}
+	bool ok = tree_list(contents, path, &modules, error) &&
+	          add_btf_member(contents, "vmlinux", tree_join(contents, path, "vmlinux"), error);
+
+	for (size_t i = 0; ok && contents->btf.count && i < modules.count; i++) {
+		ok = equal(modules.names[i], "vmlinux") ||
+		     add_btf_member(contents, modules.names[i],
+		                    tree_join(contents, path, modules.names[i]), error);
+	}
+	return ok;
+}
+
+static bool is_in_archive(const struct contents *contents, const char *path)
+{
+	return tree_member(contents, path) || tree_is_unpacked(contents, path);
+}
+
+bool sides_read_named_btf(struct contents *contents, struct ftd_error *error)
+{
+	const char *path = contents->options->btf;
+	struct stat status;
+
+	if (!path)
+		return true;
+	if (!is_in_archive(contents, path) && stat(path, &status) != 0)
+		return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
+	path = contents_copy(contents, span_of(path));
+	return path ? sides_read_btf(contents, path, error) : error_no_memory(error);
+}
+
+static bool check_named(const char *path, enum side side, struct ftd_error *error)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0)
+		return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
+	return (S_ISREG(status.st_mode) && (status.st_size || !starts_with(path, "/proc/"))) ||
+	       error_set(error, FTD_ERR_INPUT,
+	                 "%s is not a saved file; copy %s to one with cat, and name that", path,
+	                 side_names[side]);
+}
+
+bool sides_read_named(struct contents *contents, struct ftd_error *error)
+{
+	const struct ftd_open_options *options = contents->options;
+	const char *const named[SIDE_COUNT] = {
+		[SIDE_CMDLINES] = options->cmdlines,
+		[SIDE_PRINTK_FORMATS] = options->printk_formats,
+		/* A crash dump's reader has taken it, and moved it to the crashed boot. */
+		[SIDE_KALLSYMS] = contents->crash ? NULL : options->kallsyms,
+	};
+
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		const char *path = named[side];
+
+		if (path && !((tree_member(contents, path) || check_named(path, side, error)) &&
+		              sides_read(contents, contents->sides, side,
+		                         contents_copy(contents, span_of(path)), error)))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,92 @@
+#include "output/sink_guard.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "base/file.h"
+#include "contents/files.h"
+#include "input/archive/unpack.h"
+#include "input/folder/cpu_files.h"
+
+/* instances/NAME/events/SYSTEM/EVENT/format is the deepest part. Links may lead in circles. */
+#define MAX_DEPTH 6
+
+struct hunt {
+	const struct stat *wanted;
+	struct stat formats; /* the folder whose formats have all been read; zeroed if unknown */
+	bool found, out_of_memory;
+};
+
+static bool is_same(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_part_file(const char *name)
+{
+	static const char *const names[] = { "trace_pipe_raw", "snapshot_raw", "stats", "format",
+		                             "trace_options" };
+	const struct span stem = without_compressed_suffix(name);
+	uint64_t number;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) + SIDE_COUNT; i++) {
+		if (span_is(stem, i < SIDE_COUNT ? side_names[i] : names[i - SIDE_COUNT]))
+			return true;
+	}
+	return parse_cpu_name(name, &number);
+}
+
+static bool is_part_folder(const char *name)
+{
+	static const char *const names[] = { "per_cpu", "traces", "events", "formats", "instances",
+		                             "btf" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (equal(name, names[i]))
+			return true;
+	}
+	return is_part_file(name);
+}
+
+/* In btf/, every file is a part. */
+static void search(struct hunt *hunt, int parent, const char *folder, unsigned depth, bool is_btf)
+{
+	int fd = openat(parent, folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	AUTO_CLOSEDIR DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	struct stat status;
+	const char *name;
+
+	hunt->out_of_memory |= !listing && errno == ENOMEM;
+	if (!listing)
+		close_descriptor(&fd);
+	while (!hunt->found && (name = next_name(listing))) {
+		if ((!depth && !is_btf && !is_part_folder(name)) || fstatat(fd, name, &status, 0) != 0)
+			continue;
+		if (!S_ISDIR(status.st_mode))
+			hunt->found = is_same(&status, hunt->wanted) && (is_btf || is_part_file(name));
+		else if (depth < MAX_DEPTH && !is_btf && !is_same(&status, &hunt->formats))
+			search(hunt, fd, name, depth + 1, equal(name, "btf"));
+	}
+}
+
+bool sink_guard(const struct contents *contents, const struct stat *file, const char *name,
+                     struct ftd_error *error)
+{
+	struct hunt hunt = { .wanted = file, .found = contents_has_input(contents, file) };
+	struct stat btf;
+
+	if (S_ISREG(file->st_mode)) {
+		if (contents->formats_folder)
+			stat(contents->formats_folder, &hunt.formats);
+		for (size_t i = 0; i < contents->folders.count; i++)
+			search(&hunt, AT_FDCWD, contents->folders.items[i], 0, false);
+		if (contents->btf_path && stat(contents->btf_path, &btf) == 0) {
+			hunt.found |= is_same(&btf, file);
+			search(&hunt, AT_FDCWD, contents->btf_path, 0, true);
+		}
+	}
+	if (hunt.out_of_memory)
+		return error_no_memory(error);
+	return !hunt.found || error_set(error, FTD_ERR_OUTPUT,
+	                                "%s is a part of the capture; write somewhere else", name);
+}
