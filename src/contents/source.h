@@ -49,7 +49,7 @@ struct batch {
 /* A place between two batches. A zeroed one is the start. */
 struct bookmark {
 	uint64_t offset; /* no later batch starts before this, and no earlier one at or after it */
-	uint64_t state[4]; /* the kind's own */
+	uint64_t state[5]; /* the kind's own */
 };
 
 /* The first member of each kind's own struct. */

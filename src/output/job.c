@@ -67,6 +67,7 @@ void summary_finish(struct ftd_summary *summary, const struct ftd_capture *captu
                     const struct ftd_selection *selection)
 {
 	summary->overwritten = summary->dropped = summary->unsaved = 0;
+	summary->damaged += capture->contents.damaged;
 	summary->other_samples = capture->contents.other_samples;
 	for (size_t i = 0; i < cpu_count(capture); i++) {
 		const struct ftd_cpu *cpu = &cpu_at(capture, i)->about;

@@ -65,6 +65,11 @@ static bool check_options(struct write_job *job)
 			&job->error, FTD_ERR_USAGE,
 			"a capture is a folder, which is not compressed; name a new one with " OPTION(
 				path));
+	if (options->strict && job->capture->contents.damaged)
+		return error_set(
+			&job->error, FTD_ERR_DAMAGE,
+			"%s is damaged; without " OPTION(strict) ", what is left is decoded",
+			job->capture->contents.path);
 	return threads_check(options->threads, &job->error);
 }
 

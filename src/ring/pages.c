@@ -39,13 +39,12 @@ static struct bookmark tell(const struct source *source)
 {
 	const struct page_source *pages = (const struct page_source *)source;
 	const struct scanner *scanner = &pages->scanner;
+	uint64_t flags = (uint64_t)pages->next_flaw << 2 | (uint64_t)scanner->has_previous << 1 |
+	                 scanner->reported_cut;
 
-	return (struct bookmark){
-		scanner->position,
-		{ scanner->previous_start, scanner->previous_time, scanner->walked,
-		  (uint64_t)pages->next_flaw << 2 | (uint64_t)scanner->has_previous << 1 |
-		          scanner->reported_cut }
-	};
+	return (struct bookmark){ scanner->position,
+		                  { scanner->previous_start, scanner->previous_time,
+		                    scanner->walked, flags, scanner->unsure_end } };
 }
 
 static void resume(struct source *source, const struct bookmark *bookmark)
@@ -57,6 +56,7 @@ static void resume(struct source *source, const struct bookmark *bookmark)
 	scanner->previous_start = bookmark->state[0];
 	scanner->previous_time = bookmark->state[1];
 	scanner->walked = bookmark->state[2];
+	scanner->unsure_end = bookmark->state[4];
 	scanner->reported_cut = bookmark->state[3] & 1;
 	scanner->has_previous = bookmark->state[3] & 2;
 	pages->next_flaw = (size_t)(bookmark->state[3] >> 2);

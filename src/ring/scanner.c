@@ -191,7 +191,7 @@ bool scanner_next(struct scanner *scanner, struct stretch *stretch)
 void scanner_jump(struct scanner *scanner, uint64_t offset)
 {
 	scanner->has_previous = scanner->reported_cut = false;
-	scanner->previous_time = scanner->walked = 0;
+	scanner->previous_time = scanner->walked = scanner->unsure_end = 0;
 	/* In a file of odd size, the pages after the tear line up with its end. */
 	scanner->position = offset ? find_page(scanner, scanner->file->size, offset) : 0;
 }

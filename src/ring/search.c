@@ -137,9 +137,11 @@ uint64_t search_pages(struct scanner *scanner, uint64_t base, uint64_t from, uin
                       uint64_t limit)
 {
 	uint32_t page_size = scanner->ring->machine->page_size;
-	uint64_t likely = limit, end = limit;
+	uint64_t likely = limit, end = limit, at = from;
+	bool adjoins =
+		from > scanner->position && from <= MAX(scanner->unsure_end, scanner->position + 1);
 
-	for (uint64_t at = from, counted = from; find_header(scanner, &at, end); counted = at++) {
+	for (uint64_t counted = from; find_header(scanner, &at, end); counted = at++) {
 		bool expected = ((at - base) & (page_size - 1)) == 0;
 
 		scanner->walked -= MIN(scanner->walked, SEARCH_EFFORT * (at - counted));
@@ -151,7 +153,14 @@ uint64_t search_pages(struct scanner *scanner, uint64_t base, uint64_t from, uin
 			likely = at;
 			end = at + page_size;
 		}
+		/* Among many tiny pages, each would search the same bytes for a sure one again. */
+		if (likely < limit && adjoins && at + 1 < scanner->unsure_end)
+			at = MIN(scanner->unsure_end,
+			         at + page_size - ((at - base) & (page_size - 1))) -
+			     1;
 	}
+	if (adjoins)
+		scanner->unsure_end = MAX(scanner->unsure_end, MIN(at, end));
 	/* The end of the file is as good as a sure page, if it lies where one is expected. */
 	uint64_t size = scanner->file->size;
 
@@ -187,15 +196,18 @@ uint64_t find_page(struct scanner *scanner, uint64_t base, uint64_t from)
 {
 	struct search search = { .question = { base, from, scanner->has_previous,
 		                               scanner->previous_start, scanner->previous_time,
-		                               scanner->walked } };
+		                               scanner->walked, scanner->position,
+		                               scanner->unsure_end } };
 	bool has_memo = scanner->memo && scanner->memo->searches;
 
 	if (!has_memo || !recall(scanner->memo, &search)) {
 		search.found = search_pages(scanner, base, from, from, scanner->file->size);
 		search.walked = scanner->walked;
+		search.unsure_end = scanner->unsure_end;
 		if (has_memo && search.found >= from + LONG_SEARCH && !scanner->io->error.code)
 			remember(scanner->memo, &search);
 	}
 	scanner->walked = search.walked;
+	scanner->unsure_end = search.unsure_end;
 	return search.found;
 }

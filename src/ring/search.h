@@ -24,8 +24,8 @@ struct search_memo {
 	pthread_mutex_t lock;
 	size_t count;
 	struct search {
-		uint64_t question[6]; /* all that the answer depends on */
-		uint64_t found, walked;
+		uint64_t question[8]; /* all that the answer depends on */
+		uint64_t found, walked, unsure_end;
 	} * searches; /* room for MEMO_SEARCHES; NULL if the file is too short to need any */
 };
 

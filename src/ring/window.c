@@ -6,7 +6,7 @@
 
 #define HOLE_CHECK_BLOCKS 64
 #define PEEK_SIZE 32   /* a page's header and the start of its first record */
-#define SEARCH_PAGES 4 /* in the window, so that looking around does not move it at every step */
+#define SEARCH_PAGES 8 /* in the window, so that looking around does not move it at every step */
 
 void scanner_init(struct scanner *scanner, const struct ring *ring, const struct raw_file *file,
                   struct raw_io *io, size_t read_ahead)

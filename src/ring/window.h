@@ -35,7 +35,8 @@ struct scanner {
 	bool has_previous, reported_cut;
 	/* Of the last page that was not wild: its start and its end. */
 	uint64_t previous_start, previous_time;
-	uint64_t walked; /* entries that searching has yet to make up for */
+	uint64_t unsure_end; /* from the position up to here, no stray page is a sure one */
+	uint64_t walked;     /* entries that searching has yet to make up for */
 
 	uint8_t *window; /* the bytes from window_start on */
 	uint64_t window_start;

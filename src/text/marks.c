@@ -33,6 +33,11 @@ static const struct {
 	[FTD_LOSS_UNSAVED] = { "unsaved", "UNSAVED", "stats counts more than this copy holds" },
 };
 
+const char *loss_label(enum ftd_loss loss)
+{
+	return losses[loss].label;
+}
+
 const char *loss_name(enum ftd_loss loss)
 {
 	return losses[loss].name;

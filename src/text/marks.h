@@ -12,6 +12,8 @@ void describe_damage(const struct ftd_capture *capture, const struct ftd_record 
 /* Such as "cut-page", and "dropped". A loss that the buffer marks is "lost". */
 const char *damage_name(enum ftd_damage damage);
 const char *loss_name(enum ftd_loss loss);
+/* Such as "DROPPED". */
+const char *loss_label(enum ftd_loss loss);
 
 HOT_INLINE void print_group_break(const struct ftd_record *record, struct text *out)
 {

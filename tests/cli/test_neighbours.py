@@ -57,9 +57,10 @@ class Stacks(Case):
         for name in self.each(names):
             chosen, expected = {}, []
             for cpu, line in heads:
+                context = cpu, line.split("] ")[1][2]  # an interrupt may come between a record and its stack
                 if "<stack trace>" not in line:
-                    chosen[cpu] = f" {name}: " in line
-                expected += [(cpu, line)] * chosen.get(cpu, False)
+                    chosen[context] = f" {name}: " in line
+                expected += [(cpu, line)] * chosen.get(context, False)
             self.assert_same(self.heads(self.lines(self.capture, "-e", name)), expected)
 
     def test_stacks_can_be_named_or_left_out(self):
