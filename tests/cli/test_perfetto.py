@@ -133,6 +133,7 @@ class Perfetto(Case):
                    built.marker(START + 3, b"B|7|in a namespace", 12)]
         capture = built.capture(self.folder / "c", {0: records}, saved_tgids="13 11\n12 12\n")
         self.assertEqual(threads_of(self.packets(capture)), [(11, 11, "init"), (13, 11, "two words"), (12, 7, "kworker/0:1")])
+        self.assertEqual([(process[1], process[3]) for process in inside(self.packets(capture), 2, 1)], [([11], [b"init"])])
 
     def test_a_compressed_file_holds_the_same_bytes(self):
         self.run_program(built.small(), "-o", "x.pftrace.zst")

@@ -170,8 +170,10 @@ void put_gap(struct renderer *renderer, const struct ftd_record *record, struct 
 
 void put_thread(const struct columns *columns, const struct thread *thread, struct text *out)
 {
-	bool needs_name =
-		!equal(thread->comm, UNKNOWN_COMM) && !equal(thread->comm, thread->told_comm);
+	/* With no group, it would join the idle task's. */
+	uint64_t tgid = thread->tgid ? thread->tgid : thread->key;
+	bool has_name = !equal(thread->comm, UNKNOWN_COMM);
+	bool needs_name = has_name && !equal(thread->comm, thread->told_comm);
 
 	if (!thread->tgid && !needs_name)
 		return;
@@ -179,11 +181,18 @@ void put_thread(const struct columns *columns, const struct thread *thread, stru
 
 	wire_number(out, PACKET_TIMESTAMP, packet_time(columns, thread->time));
 	char *tree = wire_open(out, PACKET_PROCESS_TREE);
+	
+	if (has_name && tgid == thread->key) {
+		char *process = wire_open(out, TREE_PROCESSES);
+
+		wire_number(out, PROCESS_PID, tgid);
+		wire_string(out, PROCESS_COMMAND, thread->comm);
+		wire_close(out, process);
+	}
 	char *entry = wire_open(out, TREE_THREADS);
 
 	wire_number(out, THREAD_TID, thread->key);
-	/* With no group, it would join the idle task's. */
-	wire_number(out, THREAD_TGID, thread->tgid ? thread->tgid : thread->key);
+	wire_number(out, THREAD_TGID, tgid);
 	if (needs_name)
 		wire_string(out, THREAD_NAME, thread->comm);
 	wire_close(out, entry);
