@@ -12,7 +12,8 @@ COMPLETIONDIR ?= $(DATADIR)/bash-completion/completions
 INSTALL ?= install
 LDCONFIG ?= ldconfig
 
-DOCUMENTS := $(wildcard docs/*.md docs/*.png)
+HEADERS := $(wildcard include/*.h)
+DOCUMENTS := $(wildcard docs/*.md docs/*.png docs/*.svg)
 EXAMPLES := $(wildcard docs/examples/*.c)
 SHARED_FILE := libftdecode.so.$(VERSION)
 
@@ -39,7 +40,7 @@ install: all
 	$(INSTALL) -D -m 644 $(BUILD)/libftdecode.a $(BUILD)/$(SHARED_FILE) -t '$(DESTDIR)$(LIBDIR)'
 	ln -sf $(SHARED_FILE) '$(DESTDIR)$(LIBDIR)/$(SONAME)'
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libftdecode.so'
-	$(INSTALL) -D -m 644 include/ftdecode.h -t '$(DESTDIR)$(INCLUDEDIR)'
+	$(INSTALL) -D -m 644 $(HEADERS) -t '$(DESTDIR)$(INCLUDEDIR)'
 	$(INSTALL) -D -m 644 /dev/null '$(DESTDIR)$(PKGCONFIGDIR)/ftdecode.pc'
 	printf '%s\n' $(PKG_CONFIG_LINES) > '$(DESTDIR)$(PKGCONFIGDIR)/ftdecode.pc'
 	$(INSTALL) -D -m 644 docs/ftdecode.1 -t '$(DESTDIR)$(MANDIR)/man1'
@@ -49,7 +50,7 @@ install: all
 	$(UPDATE_LOADER)
 
 uninstall:
-	$(RM) '$(DESTDIR)$(BINDIR)/ftdecode' '$(DESTDIR)$(INCLUDEDIR)/ftdecode.h' \
+	$(RM) '$(DESTDIR)$(BINDIR)/ftdecode' $(foreach name,$(notdir $(HEADERS)),'$(DESTDIR)$(INCLUDEDIR)/$(name)') \
 		$(foreach name,libftdecode.a libftdecode.so $(SONAME) $(SHARED_FILE),'$(DESTDIR)$(LIBDIR)/$(name)') \
 		'$(DESTDIR)$(PKGCONFIGDIR)/ftdecode.pc' '$(DESTDIR)$(MANDIR)/man1/ftdecode.1' \
 		'$(DESTDIR)$(COMPLETIONDIR)/ftdecode' \
@@ -74,4 +75,5 @@ deb: all
 	$(RM) -r '$(DEB_WORK)'
 	$(MAKE) install DESTDIR='$(DEB_WORK)/debian/ftdecode' PREFIX=/usr \
 		LIBDIR=/usr/lib/$$(dpkg-architecture -qDEB_HOST_MULTIARCH)
-	packaging/make-deb '$(DEB_WORK)/debian/ftdecode' $(VERSION) '$(DEB_MAINTAINER)' '$(abspath $(BUILD))'
+	packaging/make-deb '$(DEB_WORK)/debian/ftdecode' $(VERSION) '$(DEB_MAINTAINER)' '$(abspath $(BUILD))' \
+		$(LOADED_LIBRARIES)

@@ -66,16 +66,9 @@ static uint64_t by_what_is_missing(const struct report *report, size_t index)
 
 struct figure report_time(struct report *report, uint64_t time)
 {
-	char room[sizeof(struct figure) + TEXT_SLACK];
-	struct text text = { .at = room, .start = room, .end = room + sizeof(struct figure) - 1 };
-	struct figure figure;
-
 	/* The kernel rounds in its columns, and cuts in a call graph's. */
-	print_time(&report->columns, &report->renderer->cache, time,
-	           !report->capture->is_call_graph, &text);
-	*text.at = '\0';
-	stpcpy(figure.text, room + strspn(room, " "));
-	return figure;
+	return figure_time(&report->columns, &report->renderer->cache, time,
+	                   !report->capture->is_call_graph);
 }
 
 /* "3", or "wifi:3" where instances are merged. */
