@@ -63,7 +63,9 @@ struct ftd_span {
 	int64_t result; /* what a system call returned, or a block request's error */
 	int32_t waker;  /* of a wake-up: the task that was on the waking CPU; else -1 */
 	int32_t depth;  /* of a call, as the kernel counts; of a marker or an interrupt, from 0 */
-	const struct ftd_span *parent; /* the open call, marker or interrupt around it, or NULL */
+	/* The open call, marker or interrupt around it; of a preempted task's wake-up, that wait.
+	 */
+	const struct ftd_span *parent;
 	uint64_t children; /* the sum of the durations of the whole spans whose parent it is */
 	uint64_t off_cpu;  /* the part of it for which its task is known to have been off the CPU */
 };

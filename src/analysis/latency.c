@@ -83,12 +83,9 @@ static const char *name_of(const struct ftd_span *span, char room[TASK_NAME_SIZE
 	return room;
 }
 
-/* What sigreturn leaves in the register of results is the interrupted code's own. */
 static int error_of(const struct ftd_span *span)
 {
-	if (span->result >= 0 || span->result < -MAX_ERRNO || ends_with(span->name, "sigreturn"))
-		return 0;
-	return (int)-span->result;
+	return span->result < 0 && span->result >= -MAX_ERRNO ? (int)-span->result : 0;
 }
 
 void latency_describe(struct latency_case *described, const struct model *model,

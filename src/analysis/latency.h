@@ -21,6 +21,13 @@ extern const size_t latency_kind_count;
 
 /* NULL, with the error, if there is none of that name. */
 const struct latency_kind *latency_kind_find(const char *name, struct ftd_error *error);
+/* A wake-up that is part of a longer wait is counted only where that wait is not. */
+static inline bool latency_includes(const struct latency_kind *kind, const struct ftd_span *span)
+{
+	return kind->spans & FTD_SPAN_BIT(span->kind) &&
+	       !(span->parent && kind->spans & FTD_SPAN_BIT(FTD_SPAN_PREEMPTED));
+}
+
 /* Whether events that begin and that end each of its spans have appeared. */
 bool latency_is_recorded(const struct latency_kind *kind, const struct model *model);
 

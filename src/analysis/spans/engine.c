@@ -175,7 +175,7 @@ static void clear_model(struct model *model, enum ftd_span_fate fate)
 		struct traced_cpu *cpu = &model->cpus[i];
 
 		task_clear(model, &cpu->idle, fate, model->now);
-		cpu->switched_to = 0;
+		cpu->has_switched = false;
 		cpu->run_count = 0;
 	}
 	keyed_clear(model, &model->requests, fate);

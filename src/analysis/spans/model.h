@@ -58,7 +58,8 @@ struct traced_task {
 	char comm[COMM_SIZE];
 	struct traced_cpu *cpu; /* NULL while it is off */
 	uint32_t last_cpu;
-	struct open_span *state; /* its run, wait or sleep; NULL if that is not known */
+	struct open_span *state;       /* its run, wait or sleep; NULL if that is not known */
+	struct open_span *late_wakeup; /* one that found it preempted on its way to sleep */
 	struct open_span *stacks[STACK_COUNT]; /* the innermost span of each */
 	uint64_t last_time;                    /* when its spans were last known to be open */
 	uint64_t era, off_cpu;
@@ -94,7 +95,8 @@ struct traced_cpu {
 	/* After sched_switch, the old task makes records until the switch has really happened. */
 	struct traced_task *leaving;
 	struct traced_task idle;
-	int32_t switched_to; /* the pid in the last sched_switch; 0 after a gap */
+	bool has_switched; /* since its last gap */
+	int32_t switched_to;
 	uint32_t lanes, blind_lanes;
 	enum ftd_loss loss; /* its latest */
 	uint64_t last_time;

@@ -178,15 +178,19 @@ void act_enter_syscall(const struct cue *cue)
 		act_exit(cue);
 }
 
+/* It restores the interrupted code's registers, which hold neither a call's number nor a result. */
+static bool is_sigreturn(const struct cue *cue, const struct open_span *span)
+{
+	return ((int32_t)cue_integer(cue, SYSCALL_RAW_NUMBER) == -1 && span->is.id != UINT64_MAX) ||
+	       ends_with(span->is.name, "sigreturn");
+}
+
 static bool ends_syscall(const struct cue *cue, const struct open_span *span)
 {
-	if (syscall_stack(cue) == STACK_SYSCALL)
-		return equal(span->is.name, cue->rule->stem.data);
-	uint64_t number = cue_integer(cue, SYSCALL_RAW_NUMBER);
-
-	/* sigreturn restores registers that hold no call's number. */
-	return number == span->is.id ||
-	       ((int32_t)number == -1 && ends_with(span->is.name, "sigreturn"));
+	return (syscall_stack(cue) == STACK_SYSCALL
+	                ? equal(span->is.name, cue->rule->stem.data)
+	                : cue_integer(cue, SYSCALL_RAW_NUMBER) == span->is.id) ||
+	       is_sigreturn(cue, span);
 }
 
 /* Of a call that is traced both by name and raw, the exit that comes second is an echo. */
@@ -207,7 +211,8 @@ void act_leave_syscall(const struct cue *cue)
 		return;
 	if (!*span->is.name)
 		name_syscall(cue, span);
-	span->is.result = (int64_t)cue_integer(cue, SYSCALL_RESULT);
+	if (!is_sigreturn(cue, span))
+		span->is.result = (int64_t)cue_integer(cue, SYSCALL_RESULT);
 	span->is_echo = task->awaited_echo == stack ||
 	                (span->is.fate == FTD_SPAN_NO_BEGIN && task->stacks[other]);
 	task->awaited_echo = span->is_echo ? STACK_COUNT : other;

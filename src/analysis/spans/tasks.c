@@ -64,6 +64,17 @@ static void remember_run(const struct traced_task *task, const struct ftd_span *
 	memcpy(past->comm, run->comm, COMM_SIZE);
 }
 
+static void end_late_wakeup(struct model *model, struct traced_task *task, enum ftd_span_fate fate,
+                            uint64_t end, const struct ftd_record *record)
+{
+	struct open_span *span = task->late_wakeup;
+
+	task->late_wakeup = NULL;
+	span->is.cpu = task->state->is.cpu;
+	span->queue = task->state->queue;
+	span_end(model, span, fate, end, record);
+}
+
 static void end_state(struct model *model, struct traced_task *task, enum ftd_span_fate fate,
                       uint64_t end, const struct ftd_record *record)
 {
@@ -71,6 +82,8 @@ static void end_state(struct model *model, struct traced_task *task, enum ftd_sp
 
 	if (!span)
 		return;
+	if (UNLIKELY(task->late_wakeup))
+		end_late_wakeup(model, task, fate, end, record);
 	span_measure(span, fate, end);
 	if (task->cpu && task->cpu->runs)
 		remember_run(task, &span->is);
@@ -152,7 +165,7 @@ void cpu_lose_track(struct model *model, struct traced_cpu *cpu)
 	if (cpu->task)
 		task_clear(model, cpu->task, FTD_SPAN_VOID, cpu->task->last_time);
 	task_clear(model, &cpu->idle, FTD_SPAN_VOID, cpu->idle.last_time);
-	cpu->switched_to = 0;
+	cpu->has_switched = false;
 }
 
 /* The task is no longer on its CPU, though no switch has said so. */
@@ -324,8 +337,9 @@ void act_switch(const struct cue *cue)
 	int32_t after = (int32_t)cue_integer(cue, SWITCH_PID);
 
 	/* Switches are missing, as under a filter, and any task could have run between them. */
-	if (cpu->switched_to && cpu->switched_to != before)
+	if (cpu->has_switched && cpu->switched_to != before)
 		cue->model->era++;
+	cpu->has_switched = true;
 	cpu->switched_to = after;
 	cpu_finish_switch(cue->model, cpu);
 	struct traced_task *task =
@@ -352,9 +366,24 @@ static void forget_pid(const struct cue *cue, int32_t pid)
 		task_remove(cue->model, task, FTD_SPAN_EXITED, task->last_time);
 }
 
+/* The task has been runnable since it was preempted, so this is a part of that wait. */
+static void begin_late_wakeup(const struct cue *cue, struct traced_task *task)
+{
+	struct open_span *span =
+		task->late_wakeup ? NULL : span_new(cue->model, FTD_SPAN_WAKEUP, task);
+
+	if (!span)
+		return;
+	span->is.id = task->serial;
+	span->is.waker = cue->record->pid;
+	span->is.parent = &task->state->is;
+	task->late_wakeup = span;
+	span_begin(cue->model, span, cue->record);
+}
+
 /*
  * sched_waking comes when a wake-up starts, and sched_wakeup when the task has joined a queue. The
- * first of them to find the task off its CPU, and not runnable, begins the wait.
+ * first of them to find the task off its CPU begins the wait.
  */
 void act_wake(const struct cue *cue)
 {
@@ -380,9 +409,10 @@ void act_wake(const struct cue *cue)
 		return;
 	}
 	task_settle(model, task);
-	/* It was preempted on its way to sleep, and has been runnable since. */
-	if (task->state && task->state->is.kind == FTD_SPAN_PREEMPTED)
+	if (task->state && task->state->is.kind == FTD_SPAN_PREEMPTED) {
+		begin_late_wakeup(cue, task);
 		return;
+	}
 	if (task->queueing.is_untraced)
 		task_clear(model, task, FTD_SPAN_VOID, task->last_time);
 	if (is_waiting(task))

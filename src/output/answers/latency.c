@@ -211,10 +211,11 @@ static void take_span(void *context, const struct ftd_span *span, const struct f
 	if (!spans_picks(survey->spans, span))
 		return;
 	for (size_t i = 0; i < survey->count; i++) {
-		if (survey->latencies[i].kind->spans & FTD_SPAN_BIT(span->kind))
+		if (latency_includes(survey->latencies[i].kind, span))
 			latency_add(&survey->latencies[i], model, span);
 	}
-	if (survey->streams_rows && span->fate == FTD_SPAN_WHOLE) {
+	if (survey->streams_rows && span->fate == FTD_SPAN_WHOLE &&
+	    latency_includes(survey->latencies->kind, span)) {
 		latency_describe(&row, model, span, room);
 		put_case_row(&survey->printout, &row);
 	}

@@ -256,9 +256,9 @@ static void draw_gap(struct timeline *plan, const struct ftd_record *loss, struc
 	    period_is_empty(period_overlap(gap, plan->period)))
 		return;
 	if (loss->detail == FTD_LOST_UNCOUNTED)
-		snprintf(name, sizeof(name), "%s EVENTS", loss_name(loss->loss));
+		snprintf(name, sizeof(name), "%s EVENTS", loss_label(loss->loss));
 	else
-		snprintf(name, sizeof(name), "%s %ju EVENTS", loss_name(loss->loss),
+		snprintf(name, sizeof(name), "%s %ju EVENTS", loss_label(loss->loss),
 		         (uintmax_t)loss->detail);
 	add_on_cpu(plan,
 	           (struct ftd_record){ .kind = ITEM_GAP, .time = gap.first, .cpu = loss->cpu },
