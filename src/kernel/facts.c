@@ -9,7 +9,7 @@ static const struct clock {
 	{ "local", true },    { "global", true },   { "counter", false }, { "uptime", false },
 	{ "perf", true },     { "mono", true },     { "mono_raw", true }, { "boot", true },
 	{ "tai", true },      { "x86-tsc", false }, { "ppc-tb", false },  { "s390-tod", false },
-	{ "tsc2nsec", true },
+	{ "tsc2nsec", true }, { "realtime", true },
 };
 
 static const struct clock *find_clock(struct span name)
@@ -21,18 +21,19 @@ static const struct clock *find_clock(struct span name)
 	return NULL;
 }
 
-/* trace_clock lists every clock, with the one in use in brackets. */
+struct span clock_in_use(struct span trace_clock)
+{
+	struct span name = trim(trace_clock), rest = name, before;
+
+	if (take_until(&rest, '[', &before) && before.size < name.size)
+		take_until(&rest, ']', &name);
+	return name;
+}
+
 static bool load_clock(struct facts *facts, struct contents *contents, const char *given,
                        struct ftd_error *error)
 {
-	struct span name = given ? span_of(given) : trim(contents->sides[SIDE_CLOCK]), before;
-
-	if (name.size && memchr(name.data, '[', name.size)) {
-		struct span rest = name;
-
-		take_until(&rest, '[', &before);
-		take_until(&rest, ']', &name);
-	}
+	struct span name = clock_in_use(given ? span_of(given) : contents->sides[SIDE_CLOCK]);
 	const struct clock *clock = name.size ? find_clock(name) : &clocks[0];
 
 	if (given && !clock)
@@ -122,13 +123,30 @@ static bool take_pid(struct span *line, uint64_t *pid)
 	       (take_prefix(line, " ") || take_prefix(line, "\t"));
 }
 
-static bool load_tasks(struct facts *facts, const struct contents *contents)
+/* A name can end in a space, but if all of them do, an editor or a terminal has padded them. */
+static bool is_padded(struct span text)
+{
+	struct span line;
+	size_t count = 0;
+
+	while (take_line(&text, &line)) {
+		if (trim(line).size && !is_space(line.data[line.size - 1]))
+			return false;
+		count += trim(line).size != 0;
+	}
+	return count > 1;
+}
+
+static bool load_names(struct facts *facts, const struct contents *contents)
 {
 	struct span rest = contents->sides[SIDE_CMDLINES], line;
 	struct task *task = NULL;
-	uint64_t pid, tgid;
+	bool padded = is_padded(rest);
+	uint64_t pid;
 
 	while (take_line(&rest, &line)) {
+		while (padded && line.size && is_space(line.data[line.size - 1]))
+			line.size--;
 		struct span name = line;
 
 		if (!take_pid(&name, &pid)) {
@@ -147,10 +165,19 @@ static bool load_tasks(struct facts *facts, const struct contents *contents)
 			       strnlen(name.data, MIN(name.size, COMM_SIZE - 1)));
 		}
 	}
-	for (rest = contents->sides[SIDE_TGIDS]; take_line(&rest, &line);) {
+	return true;
+}
+
+static bool load_groups(struct facts *facts, const struct contents *contents)
+{
+	struct span rest = contents->sides[SIDE_TGIDS], line;
+	uint64_t pid, tgid;
+
+	while (take_line(&rest, &line)) {
 		if (!take_pid(&line, &pid) || !take_number(&line, 10, &tgid))
 			continue;
-		task = map_add(&facts->tasks, pid, sizeof(*task));
+		struct task *task = map_add(&facts->tasks, pid, sizeof(*task));
+
 		if (!task)
 			return false;
 		task->tgid = (int32_t)tgid;
@@ -179,15 +206,35 @@ static bool load_ties(struct facts *facts, const struct contents *contents)
 	return true;
 }
 
+static bool load_bearings(struct facts *facts, const struct ftd_open_options *options)
+{
+	struct bearings *bearings = &facts->symbols.bearings;
+	struct span text = facts->contents->sides[SIDE_LAST_BOOT];
+
+	bearings->is_named = options->kallsyms;
+	for (enum landmark mark = 0; mark < LANDMARK_COUNT; mark++)
+		facts_variable(facts, span_of(landmark_names[mark]), &bearings->marks[mark]);
+	if (!last_boot_parse(&bearings->last_boot, text))
+		return false;
+	facts->is_last_boot = bearings->last_boot.is_set;
+	if (!facts->is_last_boot && !last_boot_is_current(text))
+		contents_warn(
+			facts->contents,
+			"%s: last_boot_info is in no known form, so the records are taken for those of the boot that saved them",
+			facts->contents->path);
+	return true;
+}
+
 bool facts_load(struct facts *facts, struct contents *contents,
                 const struct ftd_open_options *options, struct ftd_error *error)
 {
 	struct span tracer = trim(contents->sides[SIDE_TRACER]);
 
 	facts->contents = contents;
-	symbols_init(&facts->symbols, contents, &facts->machine);
 	facts->architecture = "";
-	if (!btf_set_init(&facts->btf, contents, options->btf, error))
+	facts->has_chosen_names = options->cmdlines;
+	if (!symbols_init(&facts->symbols, contents, &facts->machine, error) ||
+	    !btf_set_init(&facts->btf, contents, options->btf, error))
 		return false;
 	facts->machine.hz = (uint32_t)number_after(contents->sides[SIDE_CONFIG], "CONFIG_HZ=");
 	for (size_t i = 0; i < tracer.size; i++) {
@@ -195,11 +242,40 @@ bool facts_load(struct facts *facts, struct contents *contents,
 			tracer.size = i;
 	}
 	facts->tracer = tracer.size ? arena_copy(&contents->arena, tracer) : NULL;
-	if (!load_tasks(facts, contents) || !strings_load(&facts->strings, contents) ||
+	if ((tracer.size && !facts->tracer) || !load_bearings(facts, options) ||
+	    !strings_load(&facts->strings, contents))
+		return error_no_memory(error);
+	if (!load_names(facts, contents) || !load_groups(facts, contents) ||
 	    !load_ties(facts, contents))
 		return error_no_memory(error);
 	return load_clock(facts, contents, options->clock, error) &&
 	       load_version(facts, contents, options->kernel_version, error);
+}
+
+/* Those of modules are copies on the heap, which cannot be placed. */
+static bool move_strings(struct facts *facts)
+{
+	const struct last_boot *last_boot = &facts->symbols.bearings.last_boot;
+
+	if (!facts->strings.listed.count)
+		return true;
+	const struct symbol_table *table = symbols_table(&facts->symbols);
+	struct address_range image = { 0, last_boot->text ? 0 : UINT64_MAX };
+
+	if (table)
+		image = (struct address_range){ table->kernel.start,
+			                        MAX(table->kernel.end, table->init.end) };
+	return strings_move(&facts->strings,
+	                    last_boot->text ? facts->symbols.placement.offset : -last_boot->data_delta,
+	                    image);
+}
+
+bool facts_go_to_last_boot(struct facts *facts)
+{
+	facts->tracer = NULL;
+	facts->ties.count = 0;
+	map_free(&facts->tasks);
+	return (!facts->has_chosen_names || load_names(facts, facts->contents)) && move_strings(facts);
 }
 
 void facts_free(struct facts *facts)
@@ -231,6 +307,11 @@ bool facts_check_real_time(const struct facts *facts, struct ftd_error *error)
 		return error_set(
 			error, FTD_ERR_USAGE,
 			"the %s clock does not count nanoseconds, so it cannot be tied to real time; record with another trace_clock",
+			facts->clock);
+	if (facts->is_last_boot && !equal(facts->clock, "tai"))
+		return error_set(
+			error, FTD_ERR_USAGE,
+			"the records are of an earlier boot, and nothing ties its %s clock to real time; record with the tai clock",
 			facts->clock);
 	return facts->ties.count || equal(facts->clock, "tai") ||
 	       error_set(

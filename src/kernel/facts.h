@@ -33,6 +33,8 @@ struct facts {
 	const char *clock;
 	const char *tracer; /* NULL if unknown */
 	bool clock_is_ns;
+	bool has_chosen_names; /* the user named the saved_cmdlines */
+	bool is_last_boot; /* the records are of the boot before the one that saved them */
 	struct map tasks;
 	struct strings strings;
 	LIST(struct clock_tie) ties; /* in order of trace time */
@@ -43,11 +45,26 @@ struct facts {
 /* Leaves the machine's word size, byte order and page size to be found from the pages. */
 bool facts_load(struct facts *facts, struct contents *contents,
                 const struct ftd_open_options *options, struct ftd_error *error);
+/*
+ * Forgets the tracer, tasks and times of the boot that saved the records, and moves its strings. The
+ * symbols' witnesses must be in. False if memory runs out.
+ */
+bool facts_go_to_last_boot(struct facts *facts);
 void facts_free(struct facts *facts);
 
 static inline const struct task *facts_task(const struct facts *facts, int32_t pid)
 {
 	return map_find(&facts->tasks, (uint32_t)pid, sizeof(struct task));
+}
+
+/* 0 if it is not known. */
+static inline int32_t facts_tgid(const struct facts *facts, int32_t pid)
+{
+	if (facts->contents->find_tgid)
+		return facts->contents->find_tgid(facts->contents->tgid_context, pid);
+	const struct task *task = facts_task(facts, pid);
+
+	return task ? task->tgid : 0;
 }
 
 /* COMM_SIZE bytes, padded with NULs; NULL if saved_cmdlines does not have the task. */
@@ -70,6 +87,8 @@ static inline const struct kernel_string *facts_string(struct facts *facts, uint
 /* The value of a kernel variable that never changes after boot, such as vmemmap_base. */
 bool facts_variable(const struct facts *facts, struct span name, uint64_t *value);
 
+/* trace_clock lists every clock, with the one in use in brackets. */
+struct span clock_in_use(struct span trace_clock);
 /* Whether times can be turned into dates, and if not, why. */
 bool facts_check_real_time(const struct facts *facts, struct ftd_error *error);
 /* Nanoseconds since 1970. On the tai clock with no tie, they are on TAI's scale, not UTC's. */

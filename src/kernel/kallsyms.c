@@ -6,111 +6,164 @@
 #include "base/memory.h"
 
 #define USUAL_LINE_SIZE 32 /* or more */
+/* A kernel that lists only code still lists the bounds of its sections, but fewer than this. */
+#define MANY_DATA_SYMBOLS 1000
 
-enum landmark {
-	STEXT,
-	ETEXT,
-	SINITTEXT,
-	EINITTEXT,
-	END,
-	IRQ_START,
-	IRQ_END,
-	LANDMARKS
+const char *const landmark_names[LANDMARK_COUNT] = {
+	[LANDMARK_TEXT] = "_text",
+	[LANDMARK_STEXT] = "_stext",
+	[LANDMARK_ETEXT] = "_etext",
+	[LANDMARK_SINITTEXT] = "_sinittext",
+	[LANDMARK_EINITTEXT] = "_einittext",
+	[LANDMARK_END] = "_end",
+	[LANDMARK_IRQ_START] = "__irqentry_text_start",
+	[LANDMARK_IRQ_END] = "__irqentry_text_end",
 };
 
-/* The symbols that mark out the kernel. */
-static const char *const landmarks[LANDMARKS] = {
-	[STEXT] = "_stext",
-	[ETEXT] = "_etext",
-	[SINITTEXT] = "_sinittext",
-	[EINITTEXT] = "_einittext",
-	[END] = "_end",
-	[IRQ_START] = "__irqentry_text_start",
-	[IRQ_END] = "__irqentry_text_end",
-};
-
-/* LANDMARKS if it is none. */
-static size_t find_landmark(struct span name)
+/* LANDMARK_COUNT if it is none. */
+HOT_INLINE enum landmark find_landmark(struct span name)
 {
 	/* This runs for every symbol, and few pass the first test. */
-	bool may_be_one = name.size > 3 && name.data[0] == '_' &&
-	                  (name.data[1] != '_' || name.data[2] == 'i');
-	size_t i = may_be_one ? 0 : LANDMARKS;
+	bool may_be_one = name.size > 3 && (name.data[0] == '_') & ((name.data[1] != '_') |
+	                                                            (name.data[3] == 'r'));
+	enum landmark mark = may_be_one ? 0 : LANDMARK_COUNT;
 
-	while (i < LANDMARKS && !span_is(name, landmarks[i]))
-		i++;
-	return i;
+	while (mark < LANDMARK_COUNT && !span_is(name, landmark_names[mark]))
+		mark++;
+	return mark;
 }
 
 bool kallsyms_is_landmark(struct span name)
 {
-	return find_landmark(name) < LANDMARKS;
+	return find_landmark(name) < LANDMARK_COUNT;
 }
 
-/*
- * An address has 8 or 16 hex digits, and they are most of the time that loading takes. So they are
- * decoded 8 at once, and checked by encoding them again.
- */
+/* Decodes 8 hex digits at once, and checks them by encoding them again. */
+HOT_INLINE bool take_8_digits(struct span *line, uint64_t *address)
+{
+	if (line->size < 8)
+		return false;
+	uint64_t characters = load64(line->data, false);
+	uint64_t bits = __builtin_bswap64((characters & 0x0f0f0f0f0f0f0f0fULL) +
+	                                  9 * (characters >> 6 & 0x0101010101010101ULL));
+
+	bits = (bits | bits >> 4) & 0x00ff00ff00ff00ffULL;
+	bits = (bits | bits >> 8) & 0x0000ffff0000ffffULL;
+	uint32_t value = (uint32_t)(bits | bits >> 16);
+
+	if (hex_characters(value) != characters)
+		return false;
+	*address = *address << 32 | value;
+	*line = span_after(*line, 8);
+	return true;
+}
+
+/* Addresses are most of the time that loading takes. The crash utility does not pad them. */
 HOT_INLINE bool take_address(struct span *line, uint64_t *address)
 {
-	const char *start = line->data;
+	size_t size = line->size;
 
-	for (*address = 0; line->size > 8 && line->data - start < 16 && line->data[0] != ' ';
-	     *line = span_after(*line, 8)) {
-		uint64_t characters = load64(line->data, false);
-		uint64_t bits = __builtin_bswap64((characters & 0x0f0f0f0f0f0f0f0fULL) +
-		                                  9 * (characters >> 6 & 0x0101010101010101ULL));
+	*address = 0;
+	if (take_8_digits(line, address) && take_8_digits(line, address))
+		return true;
+	struct span rest = *line;
+	uint64_t low;
 
-		bits = (bits | bits >> 4) & 0x00ff00ff00ff00ffULL;
-		bits = (bits | bits >> 8) & 0x0000ffff0000ffffULL;
-		uint32_t value = (uint32_t)(bits | bits >> 16);
-
-		if (hex_characters(value) !=
-		    (characters | (characters >> 1 & 0x2020202020202020ULL)))
-			return false;
-		*address = *address << 32 | value;
+	if (take_number(&rest, 16, &low) && size - rest.size <= 16) {
+		*address = size == line->size ? low : *address << 4 * (line->size - rest.size) | low;
+		*line = rest;
 	}
-	return line->data > start;
+	return line->size < size;
 }
 
-static bool parse_entry(struct span line, struct symbol_entry *entry)
+HOT_INLINE bool parse_line(struct span line, struct symbol_entry *entry)
 {
+	if (line.size && UNLIKELY(line.data[0] <= ' ' || line.data[line.size - 1] <= ' '))
+		line = trim(line);
 	if (!take_address(&line, &entry->address) || line.size < 4 || !is_space(line.data[0]) ||
 	    !is_space(line.data[2]))
 		return false;
 	entry->type = line.data[1];
-	line = trim(span_after(line, 3));
-	const char *bracket = line.size && line.data[line.size - 1] == ']'
-	                              ? memrchr(line.data, '[', line.size)
-	                              : NULL;
-	size_t name_size = bracket ? (size_t)(bracket - line.data) : line.size;
+	entry->name = span_after(line, 3);
+	entry->module = (struct span){ "", 0 };
 
-	entry->name = trim((struct span){ line.data, name_size });
-	entry->module = (struct span){ bracket ? bracket + 1 : "",
-		                       bracket ? line.size - name_size - 2 : 0 };
+	const char *end = line.data + line.size - 1;
+	const char *bracket = *end == ']' ? memrchr(entry->name.data, '[', entry->name.size) : NULL;
+
+	if (bracket) {
+		entry->module = (struct span){ bracket + 1, (size_t)(end - bracket - 1) };
+		entry->name = trim(
+			(struct span){ entry->name.data, (size_t)(bracket - entry->name.data) });
+	}
 	return entry->name.size;
 }
 
-struct span symbol_line(const struct symbol_table *table, size_t index)
+bool kallsyms_parse_line(struct span line, struct symbol_entry *entry)
 {
-	struct span rest = span_after(table->text, table->sorted.items[index].line), line = rest;
+	return parse_line(line, entry);
+}
+
+static struct symbol_entry entry_at(const struct symbol_table *table, size_t start)
+{
+	struct span rest = span_after(table->text, start), line = rest;
+	struct symbol_entry entry = { 0 };
 
 	take_line(&rest, &line);
-	return line;
+	kallsyms_parse_line(line, &entry);
+	return entry;
 }
 
 struct symbol_entry kallsyms_entry(const struct symbol_table *table, size_t index)
 {
-	struct symbol_entry entry = { 0 };
+	struct symbol_entry entry = entry_at(table, table->sorted.items[index].line);
 
-	parse_entry(symbol_line(table, index), &entry);
+	entry.address = table->sorted.items[index].address;
 	return entry;
 }
 
-/* Arm's $a, $d and $x, and assemblers' local labels, mark kinds of code and name nothing. */
-static bool is_mapping_symbol(struct span name)
+size_t kallsyms_first_above(const struct symbol_table *table, uint64_t address)
 {
-	return name.data[0] == '$' || take_prefix(&name, ".L") || take_prefix(&name, "L0\001");
+	size_t low = 0, high = table->sorted.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (table->sorted.items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Searching the text is many times quicker than parsing each line again. */
+size_t kallsyms_find_name(const struct symbol_table *table, struct span name)
+{
+	const char *text = table->text.data, *end = text + table->text.size;
+	size_t lowest = table->sorted.count;
+
+	for (const char *at = text;
+	     name.size && (at = memmem(at, (size_t)(end - at), name.data, name.size));
+	     at += name.size) {
+		if (at == text || !is_space(at[-1]) || (at + name.size < end && !is_space(at[name.size])))
+			continue;
+		const char *newline = memrchr(text, '\n', (size_t)(at - text));
+		size_t line = newline ? (size_t)(newline + 1 - text) : 0, index = 0;
+
+		if (!span_equal(entry_at(table, line).name, name))
+			continue;
+		while (index < lowest && table->sorted.items[index].line != line)
+			index++;
+		lowest = index;
+	}
+	return lowest;
+}
+
+/* Arm's $a, $d and $x, and assemblers' local labels, mark kinds of code and name nothing. */
+HOT_INLINE bool is_mapping_symbol(struct span name)
+{
+	return UNLIKELY(name.data[0] <= 'L') &&
+	       (name.data[0] == '$' || take_prefix(&name, ".L") || take_prefix(&name, "L0\001"));
 }
 
 static int by_address(const void *left, const void *right)
@@ -122,9 +175,13 @@ static int by_address(const void *left, const void *right)
 }
 
 /* The kernel's own symbols come sorted, so only the modules' need sorting and merging in. */
-static bool sort_tail(struct symbol_table *table, size_t sorted)
+static bool sort_symbols(struct symbol_table *table)
 {
 	struct symbol *items = table->sorted.items;
+	size_t sorted = MIN(table->sorted.count, 1);
+
+	while (sorted < table->sorted.count && by_address(&items[sorted - 1], &items[sorted]) < 0)
+		sorted++;
 	size_t left = table->sorted.count - sorted;
 
 	if (!left)
@@ -145,127 +202,122 @@ static bool sort_tail(struct symbol_table *table, size_t sorted)
 	return true;
 }
 
-/* With CONFIG_KALLSYMS_ALL, which brings _end, data has names too. */
-static void set_ranges(struct symbol_table *table, const uint64_t *marks, struct address_range seen)
+/* What parsing has seen of the kernel's own symbols. */
+struct survey {
+	uint64_t lowest, highest;
+	size_t data_count;
+};
+
+/* Each of the kernel's parts ends with a landmark. With CONFIG_KALLSYMS_ALL, the last is _end. */
+static bool stops_early(const uint64_t *marks, const struct survey *seen)
 {
-	table->kernel.start = marks[STEXT] ? marks[STEXT] : seen.start;
-	table->kernel.end = marks[END] ? marks[END] : marks[ETEXT] ? marks[ETEXT] : seen.end;
-	table->has_data = marks[END];
-	table->init = (struct address_range){ marks[SINITTEXT], marks[EINITTEXT] };
-	table->irq_entry = (struct address_range){ marks[IRQ_START], marks[IRQ_END] };
+	if (!marks[LANDMARK_STEXT] || marks[LANDMARK_END])
+		return false;
+	return !marks[LANDMARK_ETEXT] || seen->data_count >= MANY_DATA_SYMBOLS ||
+	       (marks[LANDMARK_SINITTEXT] && !marks[LANDMARK_EINITTEXT]);
 }
 
-static bool parse_table(struct symbol_table *table)
+static void set_ranges(struct symbol_table *table, const struct survey *seen)
 {
-	struct address_range seen = { UINT64_MAX, 0 };
-	uint64_t marks[LANDMARKS + 1] = { 0 };
+	const uint64_t *marks = table->marks;
+	bool is_cut = !table->last_module.size && stops_early(marks, seen);
+
+	table->kernel.start = marks[LANDMARK_STEXT] ? marks[LANDMARK_STEXT] : seen->lowest;
+	table->kernel.end = is_cut              ? seen->highest
+	                    : marks[LANDMARK_END]   ? marks[LANDMARK_END]
+	                    : marks[LANDMARK_ETEXT] ? marks[LANDMARK_ETEXT]
+	                                        : align_up(seen->highest + 1, MIN_PAGE_SIZE);
+	table->has_data = marks[LANDMARK_END];
+	table->init = (struct address_range){ marks[LANDMARK_SINITTEXT], marks[LANDMARK_EINITTEXT] };
+	table->irq_entry = (struct address_range){ marks[LANDMARK_IRQ_START], marks[LANDMARK_IRQ_END] };
+	table->is_cut |= is_cut || (marks[LANDMARK_ETEXT] && !marks[LANDMARK_STEXT]);
+}
+
+HOT_INLINE void note_entry(struct symbol_table *table, const struct symbol_entry *entry,
+                           struct survey *seen)
+{
+	if (entry->module.size) {
+		table->last_module = entry->module;
+		return;
+	}
+	enum landmark mark = find_landmark(entry->name);
+
+	if (UNLIKELY(mark < LANDMARK_COUNT))
+		table->marks[mark] = entry->address;
+	seen->lowest = MIN(seen->lowest, entry->address);
+	seen->highest = MAX(seen->highest, entry->address);
+	seen->data_count += !is_code_type(entry->type);
+}
+
+bool kallsyms_parse(struct symbol_table *table)
+{
+	struct survey seen = { .lowest = UINT64_MAX };
 	struct span rest = table->text, line;
 	struct symbol_entry entry;
-	size_t sorted = 0;
 
 	table->sorted.capacity = rest.size / USUAL_LINE_SIZE;
 	table->sorted.items = large_alloc((table->sorted.capacity + 1) * sizeof(struct symbol));
 	if (!table->sorted.items)
 		return false;
 	while (take_line(&rest, &line)) {
-		if (!parse_entry(line, &entry) || !entry.address || (entry.type | 0x20) == 'a' ||
-		    is_mapping_symbol(entry.name))
+		bool parsed = parse_line(line, &entry);
+
+		/* A line with no newline after it is torn if it does not look like those before. */
+		if (UNLIKELY(line.data + line.size == rest.data) && trim(line).size &&
+		    (!parsed || (table->last_module.size && !entry.module.size))) {
+			table->is_cut = true;
+			break;
+		}
+		if (!parsed || is_mapping_symbol(entry.name))
 			continue;
-		struct symbol *symbol = LIST_ADD(&table->sorted);
+		if (UNLIKELY(!entry.address || (entry.type | 0x20) == 'a')) {
+			table->is_marked_partial |= span_is(entry.name, KALLSYMS_PARTIAL_MARK);
+			continue;
+		}
+		struct symbol *symbol = LIKELY(table->sorted.count < table->sorted.capacity)
+		                                ? &table->sorted.items[table->sorted.count++]
+		                                : LIST_ADD(&table->sorted);
 
 		if (!symbol)
 			return false;
-		*symbol =
-			(struct symbol){ entry.address, (uint32_t)(line.data - table->text.data) };
-		if (sorted + 1 == table->sorted.count &&
-		    (!sorted || symbol[-1].address <= entry.address))
-			sorted++;
-		if (entry.module.size)
-			continue;
-		seen.start = MIN(seen.start, entry.address);
-		seen.end = MAX(seen.end, align_up(entry.address + 1, MIN_PAGE_SIZE));
-		marks[find_landmark(entry.name)] = entry.address;
+		*symbol = (struct symbol){ entry.address, (uint32_t)(line.data - table->text.data),
+			                   entry.module.size, is_code_type(entry.type) };
+		note_entry(table, &entry, &seen);
 	}
-	set_ranges(table, marks, seen);
-	return sort_tail(table, sorted);
+	set_ranges(table, &seen);
+	return sort_symbols(table);
 }
 
-struct module {
-	uint64_t key; /* the name's hash */
-	struct span name;
-	uint64_t end;
-};
-
-static bool parse_modules(struct symbols *symbols)
+static void move_range(struct address_range *range, uint64_t offset)
 {
-	struct span rest = symbols->contents->sides[SIDE_MODULES], line, name;
-	uint64_t size, start;
-
-	while (take_line(&rest, &line)) {
-		if (!take_until(&line, ' ', &name) || !take_number(&line, 10, &size))
-			continue;
-		const char *hex = memmem(line.data, line.size, " 0x", 3);
-
-		line = span_after(line, hex ? (size_t)(hex + 3 - line.data) : line.size);
-		if (!take_number(&line, 16, &start) || !start)
-			continue;
-		struct module *module =
-			map_add(&symbols->modules, span_hash(name), sizeof(*module));
-
-		if (!module)
-			return false;
-		module->name = name;
-		module->end = start + size;
-	}
-	return true;
+	if (range->end)
+		*range = (struct address_range){ range->start + offset, range->end + offset };
 }
 
-uint64_t kallsyms_module_end(const struct symbols *symbols, struct span name)
+bool kallsyms_move(struct symbol_table *table, uint64_t offset, module_mover *mover,
+                   const void *context)
 {
-	const struct module *module = map_find(&symbols->modules, span_hash(name), sizeof(*module));
+	size_t kept = 0;
 
-	return module && span_equal(module->name, name) ? module->end : 0;
-}
+	for (size_t i = 0; i < table->sorted.count; i++) {
+		struct symbol symbol = table->sorted.items[i];
 
-bool kallsyms_load(struct symbols *symbols)
-{
-	const struct raw_file *file = &symbols->contents->kallsyms;
-	size_t size = (size_t)file->size;
+		if (symbol.in_module) {
+			struct symbol_entry entry = kallsyms_entry(table, i);
 
-	symbols->table.text = symbols->contents->sides[SIDE_KALLSYMS];
-	if (!symbols->table.text.data) {
-		struct raw_io io = { 0 };
-
-		symbols->owned_text = large_alloc(size);
-		if (!symbols->owned_text)
-			return error_no_memory(&symbols->error);
-		if (!raw_read(&io, file, 0, (uint8_t *)symbols->owned_text, size, size))
-			return error_copy(&symbols->error, &io.error);
-		symbols->table.text = (struct span){ symbols->owned_text, size };
+			if (!mover || !mover(context, &entry, &symbol.address))
+				continue;
+		} else {
+			symbol.address += offset;
+		}
+		table->sorted.items[kept++] = symbol;
 	}
-	take_prefix(&symbols->table.text, UTF8_MARK);
-	return (parse_modules(symbols) && parse_table(&symbols->table)) ||
-	       error_no_memory(&symbols->error);
-}
-
-/* Looks at the end of the file only: per-CPU symbols at its start may rightly be 0. */
-bool kallsyms_has_addresses(const struct contents *contents)
-{
-	struct span rest = contents->sides[SIDE_KALLSYMS], line;
-	char tail[4096];
-	struct symbol_entry entry;
-
-	if (!rest.data) {
-		struct raw_io io = { 0 };
-		size_t size = (size_t)MIN(contents->kallsyms.size, sizeof(tail));
-
-		rest.data = tail;
-		rest.size = raw_read(&io, &contents->kallsyms, contents->kallsyms.size - size,
-		                     (uint8_t *)tail, size, size);
-	}
-	while (take_line(&rest, &line)) {
-		if (parse_entry(line, &entry) && entry.address)
-			return true;
-	}
-	return false;
+	table->sorted.count = kept;
+	for (enum landmark mark = 0; mark < LANDMARK_COUNT; mark++)
+		table->marks[mark] += table->marks[mark] ? offset : 0;
+	move_range(&table->kernel, offset);
+	move_range(&table->init, offset);
+	move_range(&table->irq_entry, offset);
+	table->is_changed = true;
+	return sort_symbols(table);
 }

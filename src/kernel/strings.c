@@ -1,7 +1,5 @@
 #include "kernel/strings.h"
 
-#include <stdio.h>
-
 #include "base/lines.h"
 
 #define MAX_FETCHED_SIZE 1024
@@ -71,6 +69,65 @@ bool strings_load(struct strings *strings, struct contents *contents)
 		string->line = line;
 	}
 	return true;
+}
+
+bool strings_move(struct strings *strings, uint64_t offset, struct address_range within)
+{
+	CLEANUP(map_free) struct map before = strings->listed;
+	const struct kernel_string *all = before.items;
+
+	strings->listed = (struct map){ 0 };
+	for (size_t i = 0; i < before.count; i++) {
+		uint64_t address = all[i].key + offset;
+
+		if (!range_has(within, address))
+			continue;
+		struct kernel_string *string = map_add(&strings->listed, address, sizeof(*string));
+		struct span line = make_line(&strings->arena, address, all[i].text);
+
+		if (!string || !line.data)
+			return false;
+		*string = (struct kernel_string){ address, all[i].text, line };
+	}
+	return true;
+}
+
+static void write_line(const struct kernel_string *string, const struct map *used, FILE *out)
+{
+	if (used && !map_find(used, string->key, sizeof(uint64_t)))
+		return;
+	fwrite(string->line.data, 1, string->line.size, out);
+	fputc('\n', out);
+}
+
+static int by_address(const void *a, const void *b)
+{
+	return COMPARE(((const struct fetched *)a)->key, ((const struct fetched *)b)->key);
+}
+
+/* Threads fetch strings in any order, and the output must not depend on it. */
+static void write_fetched(struct strings *strings, const struct map *used, FILE *out)
+{
+	size_t count = strings->fetched.count;
+	AUTO_FREE struct fetched *sorted = count ? malloc(count * sizeof(*sorted)) : NULL;
+
+	if (count && !sorted)
+		contents_out_of_memory(strings->contents);
+	if (!sorted)
+		return;
+	memcpy(sorted, strings->fetched.items, count * sizeof(*sorted));
+	qsort(sorted, count, sizeof(*sorted), by_address);
+	for (size_t i = 0; i < count; i++)
+		write_line(sorted[i].string, used, out);
+}
+
+void strings_write(struct strings *strings, const struct map *used, FILE *out)
+{
+	for (size_t i = 0; i < strings->listed.count; i++)
+		write_line((const struct kernel_string *)strings->listed.items + i, used, out);
+	pthread_mutex_lock(&strings->lock);
+	write_fetched(strings, used, out);
+	pthread_mutex_unlock(&strings->lock);
 }
 
 static const struct kernel_string *keep(struct strings *strings, uint64_t address, struct span text)

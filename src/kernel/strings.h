@@ -5,7 +5,10 @@
  */
 #pragma once
 
+#include <stdio.h>
+
 #include "contents/contents.h"
+#include "kernel/kallsyms.h"
 
 struct kernel_string {
 	uint64_t key; /* the address */
@@ -24,6 +27,10 @@ struct strings {
 /* False if memory runs out. */
 bool strings_load(struct strings *strings, struct contents *contents);
 void strings_free(struct strings *strings);
+/* Adds `offset` to each listed address, and drops those that do not end up `within`. */
+bool strings_move(struct strings *strings, uint64_t offset, struct address_range within);
+/* Writes a printk_formats: of the strings at the keys of `used`, or if that is NULL, of all. */
+void strings_write(struct strings *strings, const struct map *used, FILE *out);
 const struct kernel_string *strings_fetch(struct strings *strings, uint64_t address);
 
 /* NULL if there is none at that address. */

@@ -2,8 +2,117 @@
 
 #include "base/bounds.h"
 #include "base/lines.h"
-#include "kernel/kallsyms.h"
-#include "kernel/quirks.h"
+#include "base/memory.h"
+#include "contents/files.h"
+
+#define GLANCE_SIZE 4096
+/* Modules and other code that is made at run time lie within a branch's reach of the kernel. */
+#define KERNEL_NEIGHBOURHOOD (4ULL << 30)
+
+/* Reads the text as it is, and puts a NUL after it. */
+static bool read_text(const struct contents *contents, uint64_t start, char *buffer, size_t size,
+                      struct ftd_error *error)
+{
+	struct raw_io io = { 0 };
+
+	if (contents->sides[SIDE_KALLSYMS].data)
+		memcpy(buffer, contents->sides[SIDE_KALLSYMS].data + start, size);
+	else
+		raw_read(&io, &contents->kallsyms, start, (uint8_t *)buffer, size, size);
+	buffer[size] = '\0';
+	raw_io_free(&io);
+	return !io.error.code || error_copy(error, &io.error);
+}
+
+static size_t text_size(const struct contents *contents)
+{
+	return contents->sides[SIDE_KALLSYMS].data ? contents->sides[SIDE_KALLSYMS].size
+	                                           : (size_t)contents->kallsyms.size;
+}
+
+struct glance {
+	bool has_symbols, has_addresses;
+};
+
+static bool glance_at(const struct symbols *symbols, bool at_end, struct glance *glance,
+                      struct ftd_error *error)
+{
+	const struct contents *contents = symbols->contents;
+	char bytes[GLANCE_SIZE + 1];
+	size_t size = MIN(text_size(contents), GLANCE_SIZE);
+	struct symbol_entry entry;
+
+	if (!read_text(contents, at_end ? text_size(contents) - size : 0, bytes, size, error))
+		return false;
+	if (!at_end && !contents_check_encoding(symbols->path, (struct span){ bytes, size }, error))
+		return false;
+	for (struct span rest = { bytes, clean_text(bytes, size) }, line; take_line(&rest, &line);) {
+		if (kallsyms_parse_line(line, &entry)) {
+			glance->has_symbols = true;
+			glance->has_addresses |= entry.address != 0;
+		}
+	}
+	return true;
+}
+
+bool symbols_init(struct symbols *symbols, struct contents *contents, const struct machine *machine,
+                  struct ftd_error *error)
+{
+	struct glance glance = { 0 };
+
+	*symbols = (struct symbols){
+		.contents = contents,
+		.path = contents->kallsyms.path ? contents->kallsyms.path : contents->path,
+		.map.machine = machine,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+	};
+	if (!text_size(contents))
+		return true;
+	/* Per-CPU symbols at the start may rightly be 0. */
+	if (!glance_at(symbols, false, &glance, error) || !glance_at(symbols, true, &glance, error))
+		return false;
+	symbols->usable = glance.has_addresses;
+	if (!symbols->usable)
+		contents_warn(
+			contents,
+			"%s: kallsyms has %s, so symbols print as <?address>; copy /proc/kallsyms as root, in the same boot",
+			symbols->path,
+			glance.has_symbols ? "only zero addresses"
+			                   : "no lines of the form 'ADDRESS TYPE NAME'");
+	return true;
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	free(symbols->map.table.sorted.items);
+	modules_free(&symbols->map.modules);
+	modules_free(&symbols->bearings.last_boot.modules);
+	map_free(&symbols->bearings.witnesses.by_address);
+	free(symbols->owned_text);
+}
+
+static bool load(struct symbols *symbols)
+{
+	struct contents *contents = symbols->contents;
+	struct symbol_map *map = &symbols->map;
+	size_t size = text_size(contents);
+
+	map->table.text = contents->sides[SIDE_KALLSYMS];
+	if (!map->table.text.data) {
+		char *text = symbols->owned_text = large_alloc(size + 1);
+
+		if (!text)
+			return error_no_memory(&symbols->error);
+		if (!read_text(contents, 0, text, size, &symbols->error))
+			return false;
+		map->table.text = (struct span){ text, clean_text(text, size) };
+	}
+	return (modules_parse(&map->modules, contents->sides[SIDE_MODULES]) &&
+	        kallsyms_parse(&map->table) &&
+	        place_symbols(map, &symbols->bearings, &symbols->placement, contents,
+	                      symbols->path)) ||
+	       error_no_memory(&symbols->error);
+}
 
 const struct symbol_table *symbols_table(struct symbols *symbols)
 {
@@ -11,206 +120,118 @@ const struct symbol_table *symbols_table(struct symbols *symbols)
 		return NULL;
 	if (UNLIKELY(!atomic_load_explicit(&symbols->loaded, memory_order_acquire))) {
 		pthread_mutex_lock(&symbols->lock);
-		if (!symbols->loaded && !kallsyms_load(symbols))
-			symbols->table.sorted.count = 0;
+		if (!symbols->loaded && !load(symbols))
+			symbols->map.table.sorted.count = 0;
+		if (symbols->error.code == FTD_ERR_MEMORY)
+			contents_out_of_memory(symbols->contents);
 		symbols->loaded = true;
 		pthread_mutex_unlock(&symbols->lock);
 	}
-	return symbols->table.sorted.count ? &symbols->table : NULL;
-}
-
-static size_t first_above(const struct symbol_table *table, uint64_t address)
-{
-	size_t low = 0, high = table->sorted.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (table->sorted.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-static bool is_code(const struct symbol_entry *entry)
-{
-	return (entry->type | 0x20) == 't' || (entry->type | 0x20) == 'w';
-}
-
-static bool same_module(const struct symbol_entry *a, const struct symbol_entry *b)
-{
-	return span_equal(a->module, b->module);
-}
-
-bool symbol_bears_on_others(const struct symbol_table *table, size_t index)
-{
-	struct symbol_entry entry = kallsyms_entry(table, index);
-
-	if (!entry.module.size)
-		return kallsyms_is_landmark(entry.name);
-	if (!index || index + 1 == table->sorted.count)
-		return true;
-	struct symbol_entry before = kallsyms_entry(table, index - 1),
-			    after = kallsyms_entry(table, index + 1);
-
-	return !same_module(&before, &entry) || !same_module(&entry, &after) ||
-	       is_code(&before) != is_code(&after);
-}
-
-/* The first of the symbols up to `index` that are of its module and, if asked, also data. */
-static size_t first_like(const struct symbol_table *table, size_t index, bool data_only)
-{
-	struct symbol_entry own = kallsyms_entry(table, index);
-	size_t low = 0;
-
-	while (low < index) {
-		size_t middle = (low + index) / 2;
-		struct symbol_entry entry = kallsyms_entry(table, middle);
-
-		if (same_module(&entry, &own) && !(data_only && is_code(&entry)))
-			index = middle;
-		else
-			low = middle + 1;
-	}
-	return index;
-}
-
-/* A module's symbol: where its size says that it ends, and up to where it is still the answer. */
-struct extent {
-	uint64_t end, reach;
-};
-
-/*
- * Before Linux 6.4 a module is one piece, code first. Sizes stop at the end of the code, which
- * makes those of data negative, and the last symbol answers for all that follows it.
- */
-static struct extent extent_in_one_piece(const struct symbols *symbols, size_t index,
-                                         const struct symbol_entry *entry,
-                                         const struct symbol_entry *next)
-{
-	const struct symbol_table *table = &symbols->table;
-	uint64_t page = symbols->machine->page_size;
-	struct extent extent = { align_up(entry->address + 1, page),
-		                 kallsyms_module_end(symbols, entry->module) };
-
-	if (next && same_module(entry, next)) {
-		uint64_t code_end = MAX(extent.end, next->address & ~(page - 1));
-
-		extent.end = is_code(next) ? next->address : MIN(next->address, code_end);
-		extent.reach = next->address;
-	} else if (extent.reach <= entry->address) {
-		/* If kallsyms leaves data out, we allow for as much of it as there is code. */
-		uint64_t start = table->sorted.items[first_like(table, index, false)].address;
-
-		extent.reach = extent.end + (table->has_data ? 0 : extent.end - start + 4 * page);
-	}
-	if (!is_code(entry))
-		extent.end =
-			table->sorted.items[first_like(table, index, true)].address & ~(page - 1);
-	return extent;
-}
-
-/* Since then, each kind of section has pages of its own. */
-static struct extent extent_in_module(const struct symbols *symbols, size_t index,
-                                      const struct symbol_entry *entry,
-                                      const struct symbol_entry *next)
-{
-	uint64_t end = align_up(entry->address + 1,
-	                        symbols->machine->page_size == 65536 ? 65536 : MIN_PAGE_SIZE);
-
-	if (!kernel_has(symbols->machine, QUIRK_MODULES_IN_PIECES) &&
-	    !span_is(entry->module, "bpf"))
-		return extent_in_one_piece(symbols, index, entry, next);
-	if (next &&
-	    (next->address < end || (same_module(entry, next) && is_code(entry) == is_code(next))))
-		end = next->address;
-	return (struct extent){ end, end };
+	return symbols->map.table.sorted.count ? &symbols->map.table : NULL;
 }
 
 bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match *match)
 {
-	const struct symbol_table *table = symbols_table(symbols);
-	size_t above = table ? first_above(table, address) : 0;
-
 	match->index = 0;
-	if (!above)
-		return false;
-	match->index = first_above(table, table->sorted.items[above - 1].address - 1);
-	struct symbol_entry entry = kallsyms_entry(table, match->index), next = { 0 };
-	bool has_next = above < table->sorted.count;
-	uint64_t end;
+	return symbols_table(symbols) && symbol_lookup(&symbols->map, address, match);
+}
 
-	if (has_next)
-		next = kallsyms_entry(table, above);
-	if (entry.module.size) {
-		struct extent extent =
-			extent_in_module(symbols, match->index, &entry, has_next ? &next : NULL);
+/* powerpc and s390 keep their modules far from the kernel, so there any address might be one. */
+static bool may_be_code(const struct symbol_table *table, uint64_t address)
+{
+	uint64_t start = table->kernel.start;
 
-		end = extent.end;
-		/* Trampolines are listed for perf's sake, but the kernel does not look them up. */
-		if (address >= extent.reach || take_prefix(&entry.module, "__builtin__"))
-			return false;
-		if (span_is(entry.module, "bpf"))
-			entry.module.size = 0;
-	} else if (range_has(table->kernel, address) || range_has(table->init, address)) {
-		end = has_next && !next.module.size ? next.address : table->kernel.end;
-	} else {
+	if (start >> 56 != 0xff)
+		return address >> 56 == start >> 56 && address >= MIN_PAGE_SIZE;
+	return MAX(start, address) - MIN(start, address) < KERNEL_NEIGHBOURHOOD &&
+	       ~address >= MIN_PAGE_SIZE;
+}
+
+bool symbols_may_lack(struct symbols *symbols, uint64_t address)
+{
+	const struct symbol_table *table = symbols_table(symbols);
+	const struct placement *placement = &symbols->placement;
+
+	if (!table)
+		return true;
+	if (!placement->is_partial || !may_be_code(table, address))
 		return false;
+	if (placement->gap && !symbols->has_told_of_gap) {
+		contents_warn(symbols->contents, "%s: some symbols print as <?address>, since kallsyms %s",
+		              symbols->path, placement->gap);
+		symbols->has_told_of_gap = true;
 	}
-	*match = (struct symbol_match){
-		entry.name, entry.module, address - entry.address,
-		extend(end - entry.address, symbols->machine->long_size, false), match->index
-	};
 	return true;
 }
 
 bool symbols_address_of(struct symbols *symbols, struct span name, uint64_t *address)
 {
 	const struct symbol_table *table = symbols_table(symbols);
+	size_t index = table ? kallsyms_find_name(table, name) : 0;
 
-	for (size_t i = 0; table && i < table->sorted.count; i++) {
-		if (span_equal(kallsyms_entry(table, i).name, name)) {
-			*address = table->sorted.items[i].address;
-			return true;
-		}
-	}
-	return false;
+	if (!table || index == table->sorted.count)
+		return false;
+	*address = table->sorted.items[index].address;
+	return true;
 }
 
 struct address_range symbols_range_of(struct symbols *symbols, struct span name)
 {
-	const struct symbol_table *table = symbols_table(symbols);
 	struct symbol_match match;
+	uint64_t address;
 
-	for (size_t i = 0; table && i < table->sorted.count; i++) {
-		struct symbol_entry entry = kallsyms_entry(table, i);
+	if (!symbols_address_of(symbols, name, &address) || !symbols_find(symbols, address, &match))
+		return (struct address_range){ 0 };
+	return (struct address_range){ address, address + match.size };
+}
 
-		if (span_equal(entry.name, name) && symbols_find(symbols, entry.address, &match))
-			return (struct address_range){ entry.address, entry.address + match.size };
+struct span symbol_line(const struct symbol_table *table, size_t index)
+{
+	struct span rest = span_after(table->text, table->sorted.items[index].line), line = rest;
+
+	take_line(&rest, &line);
+	return line;
+}
+
+static void write_symbol(const struct symbol_map *map, size_t index, FILE *out)
+{
+	struct symbol_entry entry = kallsyms_entry(&map->table, index);
+
+	fprintf(out, "%0*jx %c %.*s", 2 * (int)map->machine->long_size, (uintmax_t)entry.address,
+	        entry.type, (int)entry.name.size, entry.name.data);
+	if (entry.module.size)
+		fprintf(out, "\t[%.*s]", (int)entry.module.size, entry.module.data);
+	fputc('\n', out);
+}
+
+/* A symbol that was used is kept with the one after it, which gives its size. */
+static void write_symbols(const struct symbol_map *map, const struct map *used, FILE *out)
+{
+	const struct symbol_table *table = &map->table;
+	bool after_used = false;
+
+	for (size_t i = 0; i < table->sorted.count; i++) {
+		bool is_used = !used || map_find(used, i, sizeof(uint64_t));
+		bool moved_on =
+			i && table->sorted.items[i].address != table->sorted.items[i - 1].address;
+
+		if (is_used || (after_used && moved_on) || symbol_bears_on_others(table, i))
+			write_symbol(map, i, out);
+		after_used = is_used || (after_used && !moved_on);
 	}
-	return (struct address_range){ 0 };
 }
 
-void symbols_init(struct symbols *symbols, struct contents *contents, const struct machine *machine)
+void symbols_write(struct symbols *symbols, const struct map *used, FILE *out)
 {
-	bool present = contents->sides[SIDE_KALLSYMS].size || contents->kallsyms.size;
+	const struct symbol_table *table = symbols_table(symbols);
 
-	*symbols = (struct symbols){ .contents = contents,
-		                     .machine = machine,
-		                     .usable = present && kallsyms_has_addresses(contents),
-		                     .lock = PTHREAD_MUTEX_INITIALIZER };
-	if (present && !symbols->usable)
-		contents_warn(
-			contents,
-			"%s: kallsyms has only zero addresses, so symbols print as <?address>; copy /proc/kallsyms as root, in the same boot",
-			contents->kallsyms.path ? contents->kallsyms.path : contents->path);
-}
-
-void symbols_free(struct symbols *symbols)
-{
-	free(symbols->table.sorted.items);
-	map_free(&symbols->modules);
-	free(symbols->owned_text);
+	if (!table)
+		return;
+	if (symbols->placement.is_partial)
+		fprintf(out, "%0*d A " KALLSYMS_PARTIAL_MARK "\n",
+		        2 * (int)symbols->map.machine->long_size, 0);
+	if (used || table->is_changed)
+		write_symbols(&symbols->map, used, out);
+	else
+		fwrite(table->text.data, 1, table->text.size, out);
 }

@@ -1,68 +1,47 @@
 /*
- * kallsyms: from an address to a name, by the rules of the kernel's kallsyms_lookup().
- * The file is large and many traces never need it, so it is parsed on the first look-up.
+ * The traced boot's symbols. kallsyms is large and many traces never need it, so it is read,
+ * checked against the records and moved into place on the first look-up, from any thread. The facts
+ * own the symbols, and the names that they hand out last as long as the capture.
  */
 #pragma once
 
-#include <pthread.h>
-#include <stdatomic.h>
+#include <stdio.h>
 
-#include "contents/contents.h"
-#include "kernel/machine.h"
-
-struct symbol {
-	uint64_t address;
-	uint32_t line; /* where its line starts in the text */
-};
-
-struct address_range {
-	uint64_t start, end;
-};
-
-static inline bool range_has(struct address_range range, uint64_t address)
-{
-	return address >= range.start && address < range.end;
-}
-
-struct symbol_table {
-	struct span text;
-	LIST(struct symbol) sorted;
-	struct address_range kernel, init; /* where the kernel's own symbols apply */
-	struct address_range irq_entry;
-	bool has_data; /* and not only code */
-};
+#include "kernel/placement.h"
 
 struct symbols {
-	const struct contents *contents;
-	const struct machine *machine;
-	bool usable;
+	struct contents *contents;
+	const char *path; /* for messages */
+	bool usable;      /* as far as can be told without loading them */
+	struct bearings bearings;
 	pthread_mutex_t lock;
-	atomic_bool loaded;
-	struct symbol_table table;
-	struct map modules;
+	atomic_bool loaded, has_told_of_gap;
+	struct symbol_map map;
+	struct placement placement;
 	char *owned_text;
 	struct ftd_error error; /* from loading */
 };
 
-struct symbol_match {
-	struct span name, module; /* the module is empty for the kernel's own */
-	uint64_t offset, size;
-	size_t index; /* in the table; also set when the address lies in a gap */
-};
-
-void symbols_init(struct symbols *symbols, struct contents *contents,
-                  const struct machine *machine);
+/* The caller fills in the bearings before the first look-up. */
+bool symbols_init(struct symbols *symbols, struct contents *contents, const struct machine *machine,
+                  struct ftd_error *error);
 void symbols_free(struct symbols *symbols);
 
-/* NULL if the capture has no usable kallsyms. */
+/* NULL if the capture has no kallsyms, or one that does not fit. */
 const struct symbol_table *symbols_table(struct symbols *symbols);
-/* False if the kernel would print the address as a number. */
+/* False if it has no symbol. Unless symbols_may_lack it, the kernel would print a number. */
 bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match *match);
+/* For an address that has no symbol: whether the traced kernel may have had one for it. */
+bool symbols_may_lack(struct symbols *symbols, uint64_t address);
 /* Where the first symbol of that name is, whether or not an address would print as it. */
 bool symbols_address_of(struct symbols *symbols, struct span name, uint64_t *address);
 /* The range of the first symbol of that name; empty if there is none. */
 struct address_range symbols_range_of(struct symbols *symbols, struct span name);
-/* Whether a symbol marks out the kernel, or an end of a module's code or data. */
-bool symbol_bears_on_others(const struct symbol_table *table, size_t index);
+
+/*
+ * Writes a kallsyms of the traced boot, in which look-ups go as they do here. If `used` is not NULL,
+ * that holds only for those that gave its keys as their index.
+ */
+void symbols_write(struct symbols *symbols, const struct map *used, FILE *out);
 /* A symbol's line, without its newline. */
 struct span symbol_line(const struct symbol_table *table, size_t index);

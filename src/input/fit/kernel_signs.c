@@ -33,13 +33,29 @@ static bool shows(const struct catalog *catalog, const struct age_sign *sign)
 	return event && event_mentions(event, sign->words) == (sign->sign == MENTIONS);
 }
 
-static uint32_t guess_age(const struct catalog *catalog)
+void guess_age(const struct catalog *catalog)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(age_signs); i++) {
+	struct machine *machine = &catalog->facts->machine;
+
+	for (size_t i = 0; i < ARRAY_SIZE(age_signs) && !machine->older_than; i++) {
 		if (shows(catalog, &age_signs[i]))
-			return age_signs[i].older_than;
+			machine->older_than = age_signs[i].older_than;
 	}
-	return 0;
+}
+
+bool formats_belie_version(const struct catalog *catalog)
+{
+	const struct machine *machine = &catalog->facts->machine;
+
+	for (size_t i = 0; machine->version && i < ARRAY_SIZE(age_signs); i++) {
+		const struct age_sign *sign = &age_signs[i];
+
+		if (sign->sign == IS_MISSING && catalog_find(catalog, sign->system, sign->name)
+		            ? machine->version < sign->older_than
+		            : shows(catalog, sign) && machine->version >= sign->older_than + LINUX(0, 1, 0))
+			return true;
+	}
+	return false;
 }
 
 bool event_tells_age(const struct ftd_event *event)
@@ -53,7 +69,7 @@ bool event_tells_age(const struct ftd_event *event)
 }
 
 /* Events that only one family of machines has. */
-static const char *architecture_of_formats(const struct catalog *catalog)
+const char *family_of_formats(const struct catalog *catalog)
 {
 	static const char *const signs[][3] = {
 		{ "irq_vectors", "local_timer_entry", "x86" },
@@ -70,7 +86,7 @@ static const char *architecture_of_formats(const struct catalog *catalog)
 
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
 		if (catalog_find(catalog, signs[i][0], signs[i][1]))
-			return architecture_named(&catalog->facts->machine, span_of(signs[i][2]));
+			return signs[i][2];
 	}
 	return NULL;
 }
@@ -99,28 +115,25 @@ static const char *architecture_of_symbols(struct facts *facts)
 	return NULL;
 }
 
-static const char *guess_architecture(const struct catalog *catalog)
+const char *stated_architecture(const struct facts *facts)
 {
-	const struct contents *contents = catalog->contents;
-	struct facts *facts = catalog->facts;
-	const char *name = NULL;
+	const struct contents *contents = facts->contents;
+	const char *name = contents->architecture
+	                           ? architecture_named(&facts->machine, span_of(contents->architecture))
+	                           : NULL;
 
-	if (contents->architecture)
-		name = architecture_named(&facts->machine, span_of(contents->architecture));
-	if (!name)
-		name = architecture_mentioned(&facts->machine, contents->sides[SIDE_VERSION]);
-	if (!name)
-		name = architecture_of_formats(catalog);
+	return name ? name : architecture_mentioned(&facts->machine, contents->sides[SIDE_VERSION]);
+}
+
+void guess_architecture(const struct catalog *catalog)
+{
+	struct facts *facts = catalog->facts;
+	const char *name = stated_architecture(facts), *family = family_of_formats(catalog);
+
+	if (!name && family)
+		name = architecture_named(&facts->machine, span_of(family));
 	/* Reading the symbols is worth it only where system calls may need names. */
 	if (!name && catalog_find(catalog, "raw_syscalls", "sys_enter"))
 		name = architecture_of_symbols(facts);
-	return name ? name : "";
-}
-
-void guess_kernel(const struct catalog *catalog)
-{
-	struct facts *facts = catalog->facts;
-
-	facts->machine.older_than = guess_age(catalog);
-	facts->architecture = guess_architecture(catalog);
+	facts->architecture = name ? name : "";
 }

@@ -1,0 +1,119 @@
+#include "input/fit/earlier_boot.h"
+
+#include "base/lines.h"
+
+/*
+ * Linux 6.12 shows deltas of 0 once the running boot has traced, and also after a boot that lay at
+ * the same address. Only in the first case has it noted the names of the records' tasks.
+ */
+static bool is_running_boot(const struct facts *facts, const struct sample *sample)
+{
+	const struct last_boot *last_boot = &facts->symbols.bearings.last_boot;
+	const uint64_t *pids = sample->pids.items;
+	size_t named = 0;
+
+	if (last_boot->text || last_boot->text_delta || last_boot->data_delta)
+		return false;
+	for (size_t i = 0; i < sample->pids.count; i++)
+		named += facts_task_name(facts, (int32_t)pids[i]) != NULL;
+	return 4 * named > 3 * sample->pids.count;
+}
+
+static bool is_dynamic(const struct contents *contents, const struct ftd_event *event)
+{
+	struct span rest = contents->sides[SIDE_DYNAMIC_EVENTS], line, word;
+
+	/* "p:GROUP/NAME ..." */
+	while (take_line(&rest, &line)) {
+		if (take_until(&line, ':', &word) && take_until(&line, '/', &word) &&
+		    span_is(word, event->system))
+			return true;
+	}
+	return false;
+}
+
+/* The kernel's own events are numbered first, and alike in each boot. */
+static uint32_t first_unsure_id(const struct ftd_capture *capture)
+{
+	const struct catalog *catalog = capture->catalog;
+	struct symbols *symbols = &capture->facts->symbols;
+	const struct symbol_table *table = symbols_table(symbols);
+	struct span rest = table ? table->text : span_of(""), line;
+	uint32_t first = UINT32_MAX;
+	struct symbol_entry entry;
+	char name[128];
+
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct ftd_event *event = &catalog->events[i];
+		struct span system = span_of(event->system);
+
+		if (modules_find(&symbols->map.modules, system) ||
+		    modules_find(&symbols->bearings.last_boot.modules, system) ||
+		    is_dynamic(&capture->contents, event))
+			first = MIN(first, event->id);
+	}
+	/* A module's system of events may have any name, but its tracepoints have symbols. */
+	while (take_line(&rest, &line)) {
+		if (!memchr(line.data, '[', line.size) || !kallsyms_parse_line(line, &entry) ||
+		    !take_prefix(&entry.name, "__traceiter_"))
+			continue;
+		snprintf(name, sizeof(name), "%.*s", (int)entry.name.size, entry.name.data);
+		const struct ftd_event *event = catalog_find(catalog, NULL, name);
+
+		if (event && event->id < first)
+			first = event->id;
+	}
+	return first;
+}
+
+static bool drop_formats_from(struct ftd_capture *capture, uint32_t first, struct ftd_error *error)
+{
+	struct contents *contents = &capture->contents;
+	size_t kept = 0;
+
+	catalog_free(capture->catalog);
+	for (size_t i = 0; i < contents->formats.count; i++) {
+		if (number_after(contents->formats.items[i].text, "ID:") < first)
+			contents->formats.items[kept++] = contents->formats.items[i];
+	}
+	contents->formats.count = kept;
+	return catalog_load(capture->catalog, contents, capture->facts, error);
+}
+
+/* Modules take their IDs in the order in which they load. If one kind is off, any may be. */
+static bool check_modules_formats(struct ftd_capture *capture, struct sample *sample,
+                                  struct ftd_error *error)
+{
+	uint32_t lowest = UINT32_MAX, highest = 0;
+
+	for (size_t i = 0; i < sample->tallies.count; i++) {
+		if (tally_misfits(tally_at(sample, i), 2)) {
+			lowest = MIN(lowest, (uint32_t)tally_at(sample, i)->key);
+			highest = MAX(highest, (uint32_t)tally_at(sample, i)->key);
+		}
+	}
+	uint32_t first = highest ? first_unsure_id(capture) : UINT32_MAX;
+
+	if (lowest < first || !highest)
+		return true;
+	contents_warn(
+		&capture->contents,
+		"%s: the traced boot numbered its modules' events in another way, so their records show as bytes; load the modules in the same order and save the formats again",
+		capture->contents.formats_path);
+	sample_free(sample);
+	*sample = (struct sample){ 0 };
+	return drop_formats_from(capture, first, error) && sample_take(sample, capture, error);
+}
+
+bool fit_earlier_boot(struct ftd_capture *capture, struct sample *sample, struct ftd_error *error)
+{
+	struct facts *facts = capture->facts;
+
+	if (facts->is_last_boot && is_running_boot(facts, sample))
+		facts->is_last_boot = false;
+	if (!facts->is_last_boot)
+		return true;
+	if (!facts_go_to_last_boot(facts))
+		return error_no_memory(error);
+	return check_modules_formats(capture, sample, error);
+}

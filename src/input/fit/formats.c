@@ -1,0 +1,127 @@
+#include "input/fit/formats.h"
+
+#include "base/lines.h"
+#include "input/fit/kernel_signs.h"
+#include "kernel/architecture.h"
+
+struct totals {
+	uint64_t records, kinds;
+	uint64_t misfits, bad_kinds;
+	const struct tally *worst;
+};
+
+static void add_to_totals(struct totals *totals, const struct tally *tally, uint32_t least)
+{
+	totals->records += tally->fits + tally->misfits;
+	totals->kinds++;
+	if (!tally_misfits(tally, least))
+		return;
+	totals->misfits += tally->misfits;
+	totals->bad_kinds++;
+	if (!totals->worst || tally->misfits > totals->worst->misfits)
+		totals->worst = tally;
+}
+
+static bool is_foreign(const struct totals *totals)
+{
+	return totals->worst &&
+	       (4 * totals->bad_kinds >= totals->kinds || 4 * totals->misfits >= totals->records);
+}
+
+static bool refuse_kind(const struct ftd_capture *capture, const struct tally *tally,
+                        struct ftd_error *error)
+{
+	return error_set(
+		error, FTD_ERR_INPUT,
+		"%s: the formats do not fit the pages (%u-byte records with ID %u are not %s): " FOREIGN_FORMATS,
+		capture->contents.formats_path, tally->size, tally->event->id, tally->event->name);
+}
+
+/* Events that only one family of machines has settle it, whatever the records' sizes. */
+static bool check_architecture(const struct ftd_capture *capture, struct ftd_error *error)
+{
+	const char *family = family_of_formats(capture->catalog);
+	const char *stated = stated_architecture(capture->facts);
+	const char *own = family ? architecture_named(&capture->facts->machine, span_of(family)) : NULL;
+
+	if (!family || !capture->has_records || (own && (!stated || equal(own, stated))))
+		return true;
+	return error_set(error, FTD_ERR_INPUT,
+	                 "%s: the formats are for %s, and the pages are %s%s: " FOREIGN_FORMATS,
+	                 capture->contents.formats_path, family, stated ? "from " : "not",
+	                 stated ? stated : "");
+}
+
+uint32_t declared_number(struct span text, const char *field, const char *label)
+{
+	const char *at = text.size ? memmem(text.data, text.size, field, strlen(field)) : NULL;
+	struct span line, part;
+
+	text = span_after(text.size ? text : span_of(""),
+	                  at ? (size_t)(at - text.data) : text.size);
+	if (!take_line(&text, &line))
+		return 0;
+	while (take_until(&line, ';', &part)) {
+		if (value_after(part, label).data)
+			return (uint32_t)MIN(number_after(part, label), UINT32_MAX / 2);
+	}
+	return 0;
+}
+
+/* Vendors get header_page wrong and backport events, so each of these is only a suspicion. */
+static bool is_suspect(const struct ftd_capture *capture)
+{
+	const struct machine *machine = &capture->facts->machine;
+	struct span header = capture->contents.sides[SIDE_HEADER_PAGE];
+	uint32_t long_size = declared_number(header, " commit;", "size:");
+	uint32_t page_size =
+		declared_number(header, " data;", "offset:") + declared_number(header, " data;", "size:");
+
+	return (long_size && long_size != machine->long_size) ||
+	       (page_size && page_size != machine->page_size &&
+	        !capture->contents.sides[SIDE_SUBBUF_SIZE].size) ||
+	       formats_belie_version(capture->catalog);
+}
+
+bool check_formats(struct ftd_capture *capture, const struct sample *sample,
+                   struct ftd_error *error)
+{
+	const char *path = capture->contents.formats_path;
+	/* The tracers' records fit nearly any kernel's formats, and must not outvote the others. */
+	struct totals all = { 0 }, numbered = { 0 };
+	uint32_t least = is_suspect(capture) ? 2 : CONVINCING;
+	uint64_t unknown = 0;
+
+	for (size_t i = 0; i < sample->tallies.count; i++) {
+		const struct tally *tally = tally_at(sample, i);
+
+		if (!tally->event) {
+			unknown += tally->misfits;
+			continue;
+		}
+		if (tally->wrong_depths >= CONVINCING && 2 * tally->wrong_depths > tally->leaves)
+			return error_set(
+				error, FTD_ERR_INPUT,
+				"%s: the formats do not fit the call graph's records: " FOREIGN_FORMATS,
+				path);
+		add_to_totals(&all, tally, least);
+		if (!has_fixed_id(tally->event))
+			add_to_totals(&numbered, tally, least);
+	}
+	if (!capture->has_records && unknown >= CONVINCING)
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s: no format fits the IDs in the pages, such as %ju: " FOREIGN_FORMATS, path,
+			(uintmax_t)tally_at(sample, 0)->key);
+	if (is_foreign(&all) || is_foreign(&numbered) || (all.worst && least < CONVINCING))
+		return refuse_kind(capture, all.worst, error);
+	if (!check_architecture(capture, error))
+		return false;
+	/* Formats may merely be missing, and what has one is then still worth having. */
+	if (unknown >= CONVINCING && 8 * unknown > numbered.records)
+		contents_warn(
+			&capture->contents,
+			"%s: many records have no format; if these formats are from another kernel or boot, the rest may print as the wrong events",
+			path);
+	return true;
+}

@@ -1,0 +1,209 @@
+#include "input/fit/sample.h"
+
+#define SAMPLED_BYTES (256ULL << 10)
+#define SAMPLED_CPUS 16
+/* How many times as much is read while the sample has shown nothing, and of a persistent buffer. */
+#define PATIENCE 8
+#define LAST_BOOT_PATIENCE 256
+#define SAMPLED_FRAMES 8
+
+struct call {
+	bool is_entry;
+	uint64_t function, depth;
+};
+
+/* Stricter than the check for damage, since one odd record does not decide anything here. */
+static bool fits_exactly(const struct layout *layout, const uint8_t *record, uint32_t size,
+                         uint32_t padding)
+{
+	return size >= layout->min_size && size <= (uint64_t)layout->max_size + padding &&
+	       layout_locators_fit(layout, record, layout->min_size, size);
+}
+
+static bool prints_symbols(const struct ftd_event *event)
+{
+	return event_mentions(event, "%ps") || event_mentions(event, "%pS") ||
+	       event_mentions(event, "%pf") || event_mentions(event, "%pF");
+}
+
+static void find_address_fields(struct tally *tally, const struct machine *machine)
+{
+	static const struct {
+		const char *event, *field;
+		enum witness_kind kind;
+	} rules[] = {
+		{ "function", "ip", WITNESS_TRACED },
+		{ "function", "parent_ip", WITNESS_CALL_SITE },
+		{ "funcgraph_entry", "func", WITNESS_TRACED },
+		{ "fgraph_retaddr_entry", "func", WITNESS_TRACED },
+		{ "kernel_stack", "caller", WITNESS_FRAME },
+		{ "print", "ip", WITNESS_MARKER },
+		{ "bprint", "ip", WITNESS_CALL_SITE },
+		{ "bputs", "ip", WITNESS_CALL_SITE },
+		{ NULL, "function", WITNESS_CALLBACK },
+		{ NULL, "func", WITNESS_CALLBACK },
+		{ NULL, "callback", WITNESS_CALLBACK },
+		{ NULL, "call_site", WITNESS_CALL_SITE },
+		{ NULL, "callsite", WITNESS_CALL_SITE },
+		{ NULL, "location", WITNESS_CALL_SITE },
+		{ NULL, "caller", WITNESS_CALL_SITE },
+		{ NULL, "ip", WITNESS_FRAME },
+	};
+	const struct ftd_event *event = tally->event;
+	bool is_tracer_s = has_fixed_id(event);
+	size_t count = 0;
+
+	if (!is_tracer_s && !prints_symbols(event))
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(rules) && count < MAX_ADDRESS_FIELDS; i++) {
+		if (is_tracer_s ? !rules[i].event || !equal(rules[i].event, event->name)
+		                : rules[i].event != NULL)
+			continue;
+		const struct ftd_field *field =
+			layout_find(event_layout(event), span_of(rules[i].field));
+
+		if (field && field->element.size == machine->long_size && !field_is_dynamic(field))
+			tally->addresses[count++] = (struct address_field){ field, rules[i].kind };
+	}
+}
+
+static bool add_witnesses(struct facts *facts, const struct tally *tally, const uint8_t *record,
+                          uint32_t size)
+{
+	uint32_t step = facts->machine.long_size;
+
+	for (size_t i = 0; i < MAX_ADDRESS_FIELDS && tally->addresses[i].field; i++) {
+		const struct ftd_field *field = tally->addresses[i].field;
+		uint32_t words = field->kind == FTD_FIELD_INTEGER ? 1 : SAMPLED_FRAMES;
+
+		for (uint32_t at = field->offset; words-- && at + step <= size; at += step) {
+			uint64_t address = load_long(&facts->machine, record + at);
+
+			/* Old kernels leave stale words after the end of a stack. */
+			if (!address || extend(address, step, true) == UINT64_MAX)
+				break;
+			if (!witnesses_add(&facts->symbols.bearings.witnesses, address,
+			                   tally->addresses[i].kind))
+				return false;
+		}
+	}
+	return true;
+}
+
+/*
+ * Call-graph records have the same IDs and sizes in many kernels, but not the same layout. Only in
+ * the right one does a call that returns at once do so at its own depth.
+ */
+static void tally_call(struct tally *tally, const uint8_t *record, struct call *previous)
+{
+	struct call call = { 0 };
+
+	if (tally->function && tally->depth) {
+		call = (struct call){ tally->event->class == EVENT_GRAPH_ENTRY,
+			              load_integer(&tally->function->place, record),
+			              load_integer(&tally->depth->place, record) };
+		if (!call.is_entry && previous->is_entry && call.function == previous->function) {
+			tally->leaves++;
+			tally->wrong_depths += call.depth != previous->depth;
+		}
+	}
+	*previous = call;
+}
+
+static struct tally *find_tally(struct sample *sample, const struct ftd_capture *capture,
+                                uint32_t id)
+{
+	struct tally *tally = map_add(&sample->tallies, id, sizeof(*tally));
+
+	if (!tally || tally->fits || tally->misfits)
+		return tally;
+	const struct ftd_event *event = tally->event = catalog_by_id(capture->catalog, id);
+
+	if (event && (event->class == EVENT_GRAPH_ENTRY || event->class == EVENT_GRAPH_EXIT)) {
+		tally->function = event_field(event, "func", FTD_FIELD_INTEGER);
+		tally->depth = event_field(event, "depth", FTD_FIELD_INTEGER);
+	}
+	if (event && capture->facts->symbols.usable)
+		find_address_fields(tally, &capture->facts->machine);
+	sample->has_numbered_kinds |= !has_fixed_id(event);
+	return tally;
+}
+
+static bool tally_batch(struct sample *sample, const struct ftd_capture *capture,
+                        const struct batch *batch)
+{
+	struct facts *facts = capture->facts;
+	bool big_endian = facts->machine.big_endian;
+	struct call previous = { 0 };
+
+	for (const struct entry *entry = batch->entries; entry < batch->entries + batch->count;
+	     entry++) {
+		const uint8_t *record = batch->bytes + entry->offset;
+
+		if (entry->size < COMMON_ID_SIZE)
+			continue;
+		struct tally *tally = find_tally(sample, capture, load16(record, big_endian));
+
+		if (!tally)
+			return false;
+		const struct layout *layout = tally->event ? event_layout(tally->event) : NULL;
+
+		if (!layout || !(layout->problem || fits_exactly(layout, record, entry->size,
+		                                                 capture->contents.record_padding))) {
+			tally->misfits++;
+			tally->size = entry->size;
+			continue;
+		}
+		tally->fits++;
+		tally_call(tally, record, &previous);
+		if (!add_witnesses(facts, tally, record, entry->size) ||
+		    (facts->is_last_boot && layout->has_pid &&
+		     !map_add(&sample->pids, load32(record + COMMON_PID_OFFSET, big_endian),
+		              sizeof(uint64_t))))
+			return false;
+	}
+	return true;
+}
+
+static unsigned patience(const struct sample *sample, const struct facts *facts)
+{
+	if (facts->is_last_boot)
+		return LAST_BOOT_PATIENCE;
+	bool wants_witnesses =
+		facts->symbols.usable && !facts->symbols.bearings.witnesses.by_address.count;
+
+	return wants_witnesses || !sample->has_numbered_kinds ? PATIENCE : 1;
+}
+
+bool sample_take(struct sample *sample, const struct ftd_capture *capture, struct ftd_error *error)
+{
+	struct raw_io io = { 0 };
+	size_t cpus = 0, sampled = 0;
+	struct batch batch;
+
+	for (size_t i = 0; i < cpu_count(capture); i++)
+		cpus += cpu_at(capture, i)->pages.size != 0;
+	uint64_t share = SAMPLED_BYTES / MIN(MAX(cpus, 1), SAMPLED_CPUS);
+
+	for (size_t i = 0; i < cpu_count(capture) && sampled < SAMPLED_CPUS; i++) {
+		CLEANUP(source_close)
+		struct source *source = source_open(cpu_at(capture, i), &io, 0);
+		uint64_t seen = 0;
+
+		while (source && seen < share * patience(sample, capture->facts) &&
+		       source_next(source, &batch) && !batch.pending) {
+			seen += batch.count ? batch.size : 0;
+			if (batch.count && !batch.flaw.damage && !tally_batch(sample, capture, &batch))
+				error_no_memory(&io.error);
+		}
+		sampled += seen != 0;
+	}
+	raw_io_free(&io);
+	return !io.error.code || error_copy(error, &io.error);
+}
+
+void sample_free(struct sample *sample)
+{
+	map_free(&sample->tallies);
+	map_free(&sample->pids);
+}

@@ -1,0 +1,44 @@
+#include "kernel/modules.h"
+
+#include "base/lines.h"
+
+bool modules_add(struct modules *modules, struct span name, uint64_t start, uint64_t end)
+{
+	struct module *module = map_add(&modules->by_name, span_hash(name), sizeof(*module));
+
+	if (module)
+		*module = (struct module){ module->key, name, start, end };
+	return module;
+}
+
+/* "NAME SIZE USERS DEPENDENTS STATE 0xADDRESS" */
+bool modules_parse(struct modules *modules, struct span proc_modules)
+{
+	struct span line, name;
+	uint64_t size, start;
+
+	while (take_line(&proc_modules, &line)) {
+		line = trim(line);
+		if (!take_until(&line, ' ', &name) || !take_number(&line, 10, &size))
+			continue;
+		const char *hex = memmem(line.data, line.size, " 0x", 3);
+
+		line = span_after(line, hex ? (size_t)(hex + 3 - line.data) : line.size);
+		if (take_number(&line, 16, &start) && start &&
+		    !modules_add(modules, name, start, start + size))
+			return false;
+	}
+	return true;
+}
+
+const struct module *modules_find(const struct modules *modules, struct span name)
+{
+	const struct module *module = map_find(&modules->by_name, span_hash(name), sizeof(*module));
+
+	return module && span_equal(module->name, name) ? module : NULL;
+}
+
+void modules_free(struct modules *modules)
+{
+	map_free(&modules->by_name);
+}

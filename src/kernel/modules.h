@@ -1,0 +1,30 @@
+/*
+ * Where modules lie in memory, by name: as /proc/modules says of one boot, or last_boot_info of
+ * another. The names point into that text. Whoever fills in a list frees it.
+ */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/list.h"
+
+struct module {
+	uint64_t key; /* the name's hash */
+	struct span name;
+	uint64_t start, end; /* `start` is that of its code; `end` is 0 if it is not known */
+};
+
+struct modules {
+	struct map by_name; /* in the text's order */
+};
+
+/* These two fail only if memory runs out. A later module of the same name replaces the first. */
+bool modules_add(struct modules *modules, struct span name, uint64_t start, uint64_t end);
+bool modules_parse(struct modules *modules, struct span proc_modules);
+/* NULL if there is none of that name. */
+const struct module *modules_find(const struct modules *modules, struct span name);
+void modules_free(struct modules *modules);
+
+static inline const struct module *module_at(const struct modules *modules, size_t index)
+{
+	return (const struct module *)modules->by_name.items + index;
+}

@@ -1,0 +1,244 @@
+#include "kernel/witnesses.h"
+
+#include "base/lines.h"
+
+#define MAX_WITNESSES 2048
+/* Damage makes many addresses once each, so one that recurs weighs more. */
+#define MAX_WEIGHT 16
+/* mcount is called after the prologue. */
+#define TRACED_SLACK 64
+/* A table this small is no kernel's, but an excerpt that someone chose. */
+#define EXCERPT_SIZE 64
+#define MODULE_NEIGHBOURHOOD (64U << 20)
+#define X86_64_MODULES 0xffffffffc0000000ULL
+#define MAX_TEXT_SIZE (256U << 20)
+/* An offset is believed if chance would yield one at most once in 2 to this power. */
+#define CERTAINTY_BITS 8
+
+struct witness {
+	uint64_t key; /* the address */
+	enum witness_kind kind;
+	uint32_t weight;
+};
+
+bool witnesses_add(struct witnesses *witnesses, uint64_t address, enum witness_kind kind)
+{
+	if (witnesses->by_address.count >= MAX_WITNESSES)
+		return true;
+	struct witness *witness = map_add(&witnesses->by_address, address, sizeof(*witness));
+
+	if (witness)
+		*witness = (struct witness){ address, kind, MIN(witness->weight + 1, MAX_WEIGHT) };
+	return witness;
+}
+
+enum place {
+	IN_KERNEL,
+	IN_MODULE,
+	AMONG_MODULES,
+	ASTRAY,
+	IGNORED, /* it is no kernel address at all */
+	PLACES,
+};
+
+struct testimony {
+	enum place place;
+	bool fits;
+	unsigned bits; /* how unlikely such a fit is by chance, as a power of 2 */
+};
+
+static bool is_entry(enum witness_kind kind)
+{
+	return kind == WITNESS_CALLBACK || kind == WITNESS_TRACED;
+}
+
+static bool is_near_a_module(const struct symbol_table *table, uint64_t address)
+{
+	size_t above = kallsyms_first_above(table, address);
+
+	for (size_t i = above - (above > 0); i <= above && i < table->sorted.count; i++) {
+		const struct symbol *symbol = &table->sorted.items[i];
+
+		if (symbol->in_module &&
+		    MAX(symbol->address, address) - MIN(symbol->address, address) <
+		            MODULE_NEIGHBOURHOOD)
+			return true;
+	}
+	return address >= X86_64_MODULES;
+}
+
+static enum place place_of_unknown(const struct symbol_table *table, uint64_t address)
+{
+	if (address >> 48 != table->kernel.start >> 48 || address >> 16 == 0 ||
+	    (uint32_t)~address >> 16 == 0)
+		return IGNORED;
+	return is_near_a_module(table, address) ? AMONG_MODULES : ASTRAY;
+}
+
+static bool is_in_code(const struct symbol_table *table, const struct symbol_match *match,
+                       uint64_t address)
+{
+	struct span name = match->name;
+
+	/* The padding before each function. */
+	if (match->offset && take_prefix(&name, "__pfx_"))
+		return false;
+	return table->sorted.items[match->index].is_code ||
+	       range_has((struct address_range){ table->kernel.start, table->marks[LANDMARK_ETEXT] },
+	                 address);
+}
+
+static struct testimony hear(const struct symbol_map *map, const struct witness *witness,
+                             uint64_t offset)
+{
+	uint64_t address = witness->key - offset;
+	struct symbol_match match;
+
+	if (!symbol_lookup(map, address, &match))
+		return (struct testimony){ place_of_unknown(&map->table, address), false, 0 };
+	enum place place = map->table.sorted.items[match.index].in_module ? IN_MODULE : IN_KERNEL;
+	bool in_code = is_in_code(&map->table, &match, address);
+
+	switch (witness->kind) {
+	case WITNESS_CALLBACK:
+		/* Thumb code sets the lowest bit. Clang's first CFI points into tables of jumps. */
+		if (take_prefix(&match.name, "__typeid__") || take_prefix(&match.name, "__cfi_jt"))
+			return (struct testimony){ place, true, 0 };
+		return (struct testimony){ place, match.offset <= 1, in_code ? 3 : 0 };
+	case WITNESS_TRACED:
+		return (struct testimony){ place, in_code && match.offset <= TRACED_SLACK, 1 };
+	case WITNESS_MARKER:
+		return (struct testimony){ place, in_code,
+			                   take_prefix(&match.name, "tracing_mark_write") ? 14 : 0 };
+	default:
+		return (struct testimony){ place, in_code, 0 };
+	}
+}
+
+struct votes {
+	uint32_t entries_for, entries_against, sites_for, sites_against;
+};
+
+static void cast_vote(struct votes *votes, const struct witness *witness, bool fits)
+{
+	if (is_entry(witness->kind))
+		*(fits ? &votes->entries_for : &votes->entries_against) += witness->weight;
+	else if (fits || witness->weight > 1)
+		*(fits ? &votes->sites_for : &votes->sites_against) += witness->weight;
+}
+
+static uint32_t in_favour(const struct votes *votes)
+{
+	return votes->entries_for + votes->sites_for;
+}
+
+/* In a wrong table, few entries fit. Most call sites do, but in the right one all of them would. */
+static bool misfits(const struct votes *votes)
+{
+	if (votes->entries_against > votes->entries_for)
+		return votes->entries_against > 1 || !in_favour(votes);
+	return votes->entries_for < MAX_WEIGHT && 16 * votes->sites_against > votes->sites_for;
+}
+
+struct finding witnesses_judge(const struct witnesses *witnesses, const struct symbol_map *map)
+{
+	const struct witness *all = witnesses->by_address.items;
+	const struct symbol_table *table = &map->table;
+	struct votes votes[PLACES] = { 0 };
+	uint32_t astray = 0, bits = 0;
+	struct finding finding = { .is_vouched_for = true };
+
+	if (table->sorted.count < EXCERPT_SIZE)
+		return finding;
+	for (size_t i = 0; i < witnesses->by_address.count; i++) {
+		struct testimony testimony = hear(map, &all[i], 0);
+
+		cast_vote(&votes[testimony.place], &all[i], testimony.fits);
+		bits += testimony.place == IN_KERNEL && testimony.fits ? testimony.bits : 0;
+		astray += testimony.place == ASTRAY ? all[i].weight : 0;
+		finding.some_unplaced |=
+			(testimony.place == ASTRAY || testimony.place == AMONG_MODULES) &&
+			all[i].kind != WITNESS_FRAME;
+	}
+	uint32_t placed = in_favour(&votes[IN_KERNEL]) + in_favour(&votes[IN_MODULE]);
+	/* A table that lacks some parts cannot say where they might lie. */
+	bool is_whole = table->last_module.size && !table->is_changed && !table->is_marked_partial;
+
+	finding.kernel_misfits = misfits(&votes[IN_KERNEL]) ||
+	                         (is_whole ? astray > placed
+	                                   : astray && !placed && !table->is_cut &&
+	                                             !table->is_changed && !table->is_marked_partial);
+	finding.modules_misfit = misfits(&votes[IN_MODULE]);
+	finding.is_vouched_for = !finding.kernel_misfits && bits >= CERTAINTY_BITS;
+	return finding;
+}
+
+/* How unlikely it is that the witnesses fit so well by chance; 0 if they do not fit. */
+static unsigned bits_in_favour(const struct witnesses *witnesses, const struct symbol_map *map,
+                               uint64_t offset)
+{
+	const struct witness *all = witnesses->by_address.items;
+	size_t count = witnesses->by_address.count, fitting = 0, against = 0;
+	unsigned bits = 0;
+
+	for (size_t i = 0; i < count && against <= 4 + fitting / 16; i++) {
+		struct testimony testimony = hear(map, &all[i], offset);
+
+		if (testimony.place != IN_KERNEL)
+			continue;
+		fitting += testimony.fits;
+		against += !testimony.fits;
+		bits += testimony.fits ? testimony.bits : 0;
+	}
+	return against <= fitting / 16 ? bits : 0;
+}
+
+struct search {
+	uint64_t offset;
+	bool is_found, is_ambiguous;
+};
+
+/* Tries each aligned offset that would put one witness in the kernel's code. */
+static void try_offsets(const struct witnesses *witnesses, const struct symbol_map *map,
+                        uint64_t address, uint64_t alignment, struct search *search)
+{
+	const struct symbol_table *table = &map->table;
+	uint64_t end = table->marks[LANDMARK_ETEXT] ? table->marks[LANDMARK_ETEXT] : table->kernel.end;
+	uint64_t count = MIN(end - table->kernel.start, MAX_TEXT_SIZE) / alignment + 2;
+	uint64_t offset = (address - table->kernel.start) & ~(alignment - 1);
+	unsigned needed = CERTAINTY_BITS + 63 - (unsigned)__builtin_clzll(count);
+
+	for (; count--; offset -= alignment) {
+		if (bits_in_favour(witnesses, map, offset) < needed)
+			continue;
+		search->is_ambiguous |= search->is_found && offset != search->offset;
+		search->is_found = true;
+		search->offset = offset;
+	}
+}
+
+uint64_t witnesses_find_offset(const struct witnesses *witnesses, const struct symbol_map *map)
+{
+	/* x86-64 and arm64 move their kernels in steps of the first; s390 and others, the second. */
+	static const uint64_t alignments[] = { 2U << 20, 16U << 10 };
+	const struct witness *all = witnesses->by_address.items;
+	struct search search = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(alignments) && !search.is_found; i++) {
+		uint64_t lowest = UINT64_MAX, highest = 0;
+
+		/* Modules lie to one side of the kernel, so one of these two is in the kernel. */
+		for (size_t j = 0; j < witnesses->by_address.count; j++) {
+			if (all[j].kind == WITNESS_FRAME ||
+			    place_of_unknown(&map->table, all[j].key) == IGNORED)
+				continue;
+			lowest = MIN(lowest, all[j].key);
+			highest = MAX(highest, all[j].key);
+		}
+		if (!highest)
+			return 0;
+		try_offsets(witnesses, map, lowest, alignments[i], &search);
+		try_offsets(witnesses, map, highest, alignments[i], &search);
+	}
+	return search.is_ambiguous ? 0 : search.offset;
+}
