@@ -1,6 +1,5 @@
 #include "input/hitrace/linux.h"
 
-#include "base/file.h"
 #include "input/hitrace/clock.h"
 #include "ring/page.h"
 
@@ -36,8 +35,7 @@ static bool read_joined(void *context, uint64_t start, uint8_t *buffer, size_t s
 		uint64_t skip = start + done - piece->start;
 
 		part = (size_t)MIN(piece->size - skip, size - done);
-		if (!read_at(joined->file->fd, joined->file->path, buffer + done, part,
-		             piece->offset + skip, error))
+		if (!raw_read_once(joined->file, piece->offset + skip, buffer + done, part, error))
 			return false;
 	}
 	return true;

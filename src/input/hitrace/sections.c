@@ -17,17 +17,23 @@ static struct header parse_header(const uint8_t *bytes)
 	return (struct header){ bytes[0], load32(bytes + 4, false) };
 }
 
+static bool is_text(const uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (bytes[i] < ' ' && !is_space((char)bytes[i]))
+			return false;
+	}
+	return true;
+}
+
 static bool looks_right(const uint8_t *bytes, size_t size)
 {
 	struct header header = parse_header(bytes);
 
 	if (holds_pages(header.type))
 		return header.length % HITRACE_PAGE_SIZE == 0;
-	for (size_t i = HEADER_SIZE; i < MIN(size, HEADER_SIZE + (uint64_t)header.length); i++) {
-		if (bytes[i] < ' ' && !is_space((char)bytes[i]))
-			return false;
-	}
-	return header.type != SECTION_UNKNOWN;
+	return header.type != SECTION_UNKNOWN &&
+	       is_text(bytes + HEADER_SIZE, MIN(size - HEADER_SIZE, header.length));
 }
 
 /* Zeros stand for what lies past the end of the file. Returns how many bytes do not. */
@@ -78,19 +84,42 @@ static uint64_t find_header(struct raw_io *io, const struct raw_file *file, uint
 	return file->size;
 }
 
-/* Whether a header is here, were it only of a section that is cut short, or of a type to come. */
+/* A known type and cleared padding are seldom chance, where a header is expected. */
+static bool has_clean_type(const uint8_t *bytes)
+{
+	return bytes[0] && bytes[0] <= SECTION_BASE_INFO && all_zero(bytes + 1, 3);
+}
+
+/* Whether a header is here, were it only of a section that is cut short, or of an unknown type. */
 static bool is_boundary(struct raw_io *io, const struct raw_file *file, uint64_t offset)
 {
 	uint8_t bytes[GLIMPSE_SIZE];
 
-	if (offset >= file->size)
-		return offset == file->size;
+	if (offset + HEADER_SIZE > file->size)
+		return offset <= file->size;
 	size_t size = glimpse(io, file, offset, bytes);
-	uint64_t end = offset + HEADER_SIZE + parse_header(bytes).length;
+	uint32_t length = parse_header(bytes).length;
+	uint64_t end = offset + HEADER_SIZE + length;
 
-	if (size < HEADER_SIZE || leads_on(io, file, end, 1))
-		return size < HEADER_SIZE || bytes[0] || end > offset + HEADER_SIZE;
-	return looks_right(bytes, size) && bytes[0] <= SECTION_BASE_INFO && all_zero(bytes + 1, 3);
+	if (has_clean_type(bytes))
+		return true;
+	if (bytes[0] <= SECTION_BASE_INFO && looks_right(bytes, size))
+		return leads_on(io, file, end, 1);
+	return length && leads_on(io, file, end, WITNESSES);
+}
+
+/* Where a length leads to no header, this tells whether the length or that header is at fault. */
+static bool is_own_end(struct raw_io *io, const struct raw_file *file, struct header header,
+                       uint64_t promised, uint64_t found)
+{
+	uint8_t bytes[GLIMPSE_SIZE];
+
+	if (!header.length || promised >= found)
+		return false;
+	if (holds_pages(header.type))
+		return (found - promised) % HITRACE_PAGE_SIZE;
+	return glimpse(io, file, promised - 1, bytes) && bytes[0] == '\n' &&
+	       !is_text(bytes, GLIMPSE_SIZE);
 }
 
 bool section_at(struct raw_io *io, const struct raw_file *file, uint64_t offset,
@@ -101,15 +130,23 @@ bool section_at(struct raw_io *io, const struct raw_file *file, uint64_t offset,
 	if (offset >= file->size || !glimpse(io, file, offset, bytes))
 		return false;
 	struct header header = parse_header(bytes);
-	uint64_t start = MIN(offset + HEADER_SIZE, file->size);
-	uint64_t promised = offset + HEADER_SIZE + header.length;
-	uint64_t end = is_boundary(io, file, promised) ? promised : find_header(io, file, start);
+	uint64_t promised = offset + HEADER_SIZE + header.length, end = promised;
+	bool is_whole = !holds_pages(header.type) || header.length % HITRACE_PAGE_SIZE == 0;
 
-	*section = (struct hitrace_section){ header.type, start, end - start,
-		                             end == file->size && promised > end };
+	if (!is_whole || !is_boundary(io, file, promised)) {
+		end = find_header(io, file, offset + 1);
+		if (is_whole && is_own_end(io, file, header, promised, end))
+			end = promised;
+		if (!has_clean_type(bytes) && !looks_right(bytes, sizeof(bytes)))
+			header.type = SECTION_UNKNOWN;
+	}
+	uint64_t start = MIN(offset + HEADER_SIZE, end);
+
 	if (memcmp(bytes + HEADER_SIZE, "name: ", 6) == 0 && end > start)
-		section->type = SECTION_FORMATS;
+		header.type = SECTION_FORMATS;
 	else if (header.type > SECTION_BASE_INFO && !looks_right(bytes, sizeof(bytes)))
-		section->type = SECTION_UNKNOWN;
+		header.type = SECTION_UNKNOWN;
+	*section = (struct hitrace_section){ header.type, start, end - start,
+		                             end == file->size && (promised > end || file->cut) };
 	return !io->error.code;
 }

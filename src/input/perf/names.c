@@ -18,6 +18,11 @@ struct perf_task {
 	size_t count;
 };
 
+struct foreign_id {
+	uint64_t key; /* the kernel's own number */
+	int32_t tid;
+};
+
 static const struct perf_task *find_task(const struct perf_names *names, int32_t tid)
 {
 	return map_find(&names->tasks, (uint32_t)tid, sizeof(struct perf_task));
@@ -86,7 +91,13 @@ bool perf_names_meet(struct perf_names *names, const struct perf_sample *sample)
 	names->foreign_ids += sample->tid != sample->pid ? 1 : -1;
 	task->tgid = sample->tgid;
 	task->pid = sample->pid;
-	return true;
+	if (sample->tid == sample->pid && names->foreign_ids <= 0)
+		return true;
+	struct foreign_id *id = map_add(&names->tids, (uint32_t)sample->pid, sizeof(*id));
+
+	if (id)
+		id->tid = sample->tid;
+	return id;
 }
 
 static struct name_in_use name_at(const struct perf_task *task, uint64_t time)
@@ -176,6 +187,16 @@ static int32_t kernel_pid(const struct perf_names *names, int32_t tid)
 	return task ? task->pid : 0;
 }
 
+int32_t perf_names_tgid(const struct perf_names *names, int32_t pid)
+{
+	const struct foreign_id *id = map_find(&names->tids, (uint32_t)pid, sizeof(*id));
+	const struct perf_task *task = names->foreign_ids <= 0 ? find_task(names, pid)
+	                               : id                    ? find_task(names, id->tid)
+	                                                       : NULL;
+
+	return task ? MAX(kernel_pid(names, task->tgid), 0) : 0;
+}
+
 static bool keep_side(struct contents *contents, enum side side, const struct text *text)
 {
 	struct span lines = { text->start, text_size(text) };
@@ -196,7 +217,7 @@ bool perf_names_describe(const struct perf_names *names, struct contents *conten
 	for (size_t i = 0; i < names->tasks.count; i++) {
 		const char *comm = name_at(&tasks[i], PERF_END_OF_TIME).comm;
 		int32_t pid = kernel_pid(names, (int32_t)tasks[i].key);
-		int32_t tgid = kernel_pid(names, tasks[i].tgid);
+		int32_t tgid = perf_names_tgid(names, pid);
 
 		if (pid > 0 && *comm)
 			text_printf(&comms, "%d %s\n", pid, comm);
@@ -214,5 +235,6 @@ void perf_names_free(struct perf_names *names)
 	for (size_t i = 0; i < names->tasks.count; i++)
 		free(tasks[i].history);
 	map_free(&names->tasks);
+	map_free(&names->tids);
 	free(names->waiting.items);
 }

@@ -22,6 +22,7 @@ struct perf_names {
 	uint64_t changes; /* so far */
 	struct map tasks;
 	int32_t last_tid;
+	struct map tids; /* by the kernel's own number, of the tasks that have another in perf's */
 	/* Above 0, most samples' IDs are not the kernel's own: perf ran in a PID namespace. */
 	int64_t foreign_ids;
 };
@@ -33,6 +34,8 @@ bool perf_names_fork(struct perf_names *names, uint64_t time, int32_t tgid, int3
 bool perf_names_meet(struct perf_names *names, const struct perf_sample *sample);
 /* Applies the changes from before `horizon`. */
 bool perf_names_settle(struct perf_names *names, uint64_t horizon);
+/* By the kernel's own numbers; 0 if unknown. */
+int32_t perf_names_tgid(const struct perf_names *names, int32_t pid);
 /* Writes each task's last name and its thread group as side files. */
 bool perf_names_describe(const struct perf_names *names, struct contents *contents);
 void perf_names_free(struct perf_names *names);

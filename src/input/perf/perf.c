@@ -1,10 +1,11 @@
 #include "input/perf/perf.h"
 
 #include "base/bounds.h"
-#include "base/file.h"
+#include "contents/files.h"
 #include "input/folder/format_files.h"
 #include "input/perf/features.h"
 #include "input/perf/source.h"
+#include "input/sides.h"
 
 #define MAGIC 0x32454c4946524550ULL /* "PERFILE2", if it is little-endian */
 #define PIPE_HEADER_SIZE 16
@@ -151,10 +152,10 @@ static void read_thread_files(struct recording *recording, const char *path)
 
 		if (!name)
 			error_no_memory(&survey->error);
-		else if (i && !is_file(name))
+		else if (i && tree_kind(survey->contents, name) != TREE_FILE)
 			break;
 		else if (contents_open_raw(survey->contents, name, &file, &survey->error))
-			recording_read_file(recording, &file, 0, file.size, false);
+			recording_read_file(recording, &file, 0, file.size, file.cut);
 	}
 }
 
@@ -272,6 +273,10 @@ static bool finish(struct recording *recording, struct ftd_error *error)
 	contents->page_size =
 		page_size_for(contents->is_live ? UINT16_MAX - PAGE_OVERHEAD : survey->largest);
 	contents->record_padding = RECORD_PADDING;
+	if (contents->is_live) {
+		contents->find_tgid = recording_find_tgid;
+		contents->tgid_context = recording;
+	}
 	contents->sides[SIDE_TRACER] = span_of("nop");
 	survey->is_open = true;
 	if (survey_ok(survey) && check_events(survey) &&
@@ -291,9 +296,13 @@ static struct recording *start(struct contents *contents, const char *magic,
 	if (!recording ||
 	    (options->formats && !format_files_read(contents, options->formats, error)))
 		return NULL;
-	if (options->formats &&
-	    !contents_read_side(contents, SIDE_HEADER_PAGE,
-	                        contents_join(contents, options->formats, "header_page"), error))
+	const char *header_page =
+		options->formats ? find_plain_or_compressed(contents, contents->formats_path,
+	                                                    side_names[SIDE_HEADER_PAGE])
+				 : NULL;
+
+	if (header_page &&
+	    !sides_read(contents, contents->sides, SIDE_HEADER_PAGE, header_page, error))
 		return NULL;
 	recording->names_tasks = !options->cmdlines;
 	return recording;
@@ -315,7 +324,7 @@ bool perf_read(struct contents *contents, const struct raw_file *file,
 	header.big_endian = recording->survey.events.big_endian;
 	header.error = &recording->survey.error;
 	if (perf_streams((struct span){ first_bytes, sizeof(first_bytes) }))
-		recording_read_file(recording, file, PIPE_HEADER_SIZE, file->size, false);
+		recording_read_file(recording, file, PIPE_HEADER_SIZE, file->size, file->cut);
 	else
 		read_file_form(recording, &header);
 	if (survey_ok(&recording->survey))
@@ -344,7 +353,8 @@ bool perf_read_pipe(struct contents *contents, struct span first_bytes, int fd,
 	/* A perf too old to say how many CPUs there are must be heard out. */
 	pthread_mutex_lock(&recording->lock);
 	while (survey_ok(survey) && recording->pipe >= 0 &&
-	       !(survey->has_started && survey->cpu_limit))
+	       !(survey->has_started && survey->cpu_limit) &&
+	       contents_progress(contents, 0, &survey->error))
 		recording_read_pipe(recording);
 	pthread_mutex_unlock(&recording->lock);
 	return finish(recording, error);

@@ -45,7 +45,10 @@ void recording_read_file(struct recording *recording, const struct raw_file *fil
 	}
 	*kept = *file;
 	stream_init(&stream, survey, kept, (uint16_t)(recording->files.count - 1), start);
-	for (size_t size; start < end && survey_ok(survey); start += size) {
+	for (size_t size;
+	     start < end && survey_ok(survey) &&
+	     contents_progress(survey->contents, (double)start / (double)end, &survey->error);
+	     start += size) {
 		uint8_t *room = stream_room(&stream, &size);
 
 		size = (size_t)MIN(size, end - start);
@@ -93,7 +96,7 @@ static void read_some(struct recording *recording)
 	}
 }
 
-void recording_read_pipe(struct recording *recording)
+bool recording_read_pipe(struct recording *recording)
 {
 	struct survey *survey = &recording->survey;
 	uint64_t position = recording->stream.position;
@@ -105,9 +108,21 @@ void recording_read_pipe(struct recording *recording)
 
 	pthread_mutex_lock(&recording->lock);
 	if (recording->pipe < 0 || !survey_ok(survey))
-		return;
+		return true;
 	if (can_read(fd, 0))
 		read_some(recording);
 	else if (was_silent && position == recording->stream.position && may_be_asleep(recording))
 		survey_release(survey, survey->latest + 1);
+	return !was_silent;
+}
+
+int32_t recording_find_tgid(void *context, int32_t pid)
+{
+	struct recording *recording = context;
+
+	pthread_mutex_lock(&recording->lock);
+	int32_t tgid = perf_names_tgid(&recording->survey.names, pid);
+
+	pthread_mutex_unlock(&recording->lock);
+	return tgid;
 }

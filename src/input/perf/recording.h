@@ -25,5 +25,10 @@ struct recording *recording_new(struct contents *contents, bool big_endian,
  */
 void recording_read_file(struct recording *recording, const struct raw_file *file, uint64_t start,
                          uint64_t end, bool is_cut);
-/* Waits for more of the pipe and surveys it. Call it with the lock, which it lets go meanwhile. */
-void recording_read_pipe(struct recording *recording);
+/*
+ * Waits a while for more of the pipe, and surveys it. False if nothing came. Call it with the lock,
+ * which it lets go meanwhile.
+ */
+bool recording_read_pipe(struct recording *recording);
+/* For the contents' find_tgid. */
+int32_t recording_find_tgid(void *context, int32_t pid);

@@ -80,7 +80,8 @@ static enum news wait_for_news(struct perf_source *source, struct step *step)
 	const struct survey *survey = &recording->survey;
 	struct raw_io *io = source->base.io;
 
-	for (;; recording_read_pipe(recording)) {
+	/* Telling the merge of a long silence, too, lets its caller give up. */
+	for (bool has_heard = true;; has_heard = recording_read_pipe(recording)) {
 		if (!survey_ok(survey))
 			error_copy(&io->error, &survey->error);
 		else if (plan_step(&survey->plan, source->sorter.cpu, source->after.steps, io,
@@ -88,7 +89,7 @@ static enum news wait_for_news(struct perf_source *source, struct step *step)
 			return NEWS_STEP;
 		if (recording->pipe < 0 || io->error.code)
 			return NEWS_END;
-		if (!source->has_told || source->told < survey->horizon) {
+		if (!has_heard || !source->has_told || source->told < survey->horizon) {
 			source->told = survey->horizon;
 			return NEWS_HORIZON;
 		}

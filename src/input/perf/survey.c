@@ -258,7 +258,7 @@ static void read_feature(struct survey *survey, struct perf_record record)
 static void finish_round(struct survey *survey)
 {
 	if (survey->is_live)
-		survey_release(survey, survey->latest_before_round);
+		survey_release(survey, survey->latest_before_round + 1);
 	survey->latest_before_round = survey->latest;
 	survey->between_rounds = true;
 }

@@ -1,0 +1,8 @@
+/* perf.data, in the forms for files and for pipes. */
+#include "fuzz/exercise.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	exercise_file(data, size);
+	return 0;
+}
