@@ -1,0 +1,95 @@
+#include "input/dump/clocks.h"
+
+#include <inttypes.h>
+
+#include "base/bounds.h"
+#include "input/dump/object.h"
+#include "kernel/facts.h"
+
+/* Before Linux 6.13 its holder's type has no name, but is known to start with a seqcount. */
+static struct object find_timekeeper(struct walk *walk)
+{
+	const char *symbol = walk_symbol(walk, "tk_core") ? "tk_core" : "timekeeper_data";
+	struct object keeper = object_member(object_named(walk, "tk_data", symbol), "timekeeper");
+
+	if (keeper.type)
+		return keeper;
+	uint32_t before = object_size(object_at(walk, "seqcount_raw_spinlock", 0));
+
+	if (!before)
+		before = object_size(object_at(walk, "seqcount", 0));
+	keeper = object_named(walk, "timekeeper", symbol);
+	keeper.address += align_up(before, walk->memory->long_size);
+	return keeper;
+}
+
+static uint64_t last_update(struct object keeper, const char *name)
+{
+	struct object base = object_member(keeper, name);
+
+	return object_number(base, "base") +
+	       (object_number(base, "xtime_nsec") >> (object_number(base, "shift") & 63));
+}
+
+/* Every tick and every switch notes the scheduler's clock in that CPU's run queue. */
+static uint64_t scheduler_now(struct walk *walk)
+{
+	uint64_t cpus = MIN(walk_uint(walk, walk_symbol(walk, "nr_cpu_ids"), 4), MAX_CPUS), now = 0;
+	uint64_t offsets = walk_symbol(walk, "__per_cpu_offset");
+
+	for (uint64_t cpu = 0; cpu < MAX(cpus, 1); cpu++) {
+		struct object queue = object_named(walk, "rq", "runqueues");
+
+		if (offsets)
+			queue.address += walk_long(walk, offsets + cpu * walk->memory->long_size);
+		now = MAX(now, object_number(queue, "clock"));
+	}
+	return now;
+}
+
+struct clocks clocks_read(struct walk *walk)
+{
+	uint64_t misses = walk->misses;
+	struct object keeper = find_timekeeper(walk);
+	uint64_t updated = last_update(keeper, "tkr_mono"), raw = last_update(keeper, "tkr_raw");
+	uint64_t real = object_number(keeper, "offs_real"),
+		 boot = object_number(keeper, "offs_boot");
+	uint64_t tai = object_number(keeper, "offs_tai");
+
+	if (walk->misses != misses)
+		return (struct clocks){ 0 };
+	/* The timekeeper counts in whole intervals, so the last tick may be later than it knows. */
+	uint64_t now = MAX(updated, walk_uint(walk, walk_symbol(walk, "last_jiffies_update"), 8));
+
+	return (struct clocks){ {
+		[CLOCK_KIND_REAL] = now + real,
+		[CLOCK_KIND_MONOTONIC] = now,
+		[CLOCK_KIND_RAW] = raw + (now - updated),
+		[CLOCK_KIND_BOOT] = now + boot,
+		[CLOCK_KIND_TAI] = now + tai,
+		[CLOCK_KIND_SCHEDULER] = scheduler_now(walk),
+	} };
+}
+
+struct span clocks_write_tie(struct walk *walk, const struct clocks *clocks, const char *name)
+{
+	static const struct {
+		const char *name;
+		enum clock_kind kind;
+	} trace_clocks[] = {
+		{ "local", CLOCK_KIND_SCHEDULER }, { "global", CLOCK_KIND_SCHEDULER },
+		{ "perf", CLOCK_KIND_SCHEDULER },  { "mono", CLOCK_KIND_MONOTONIC },
+		{ "mono_raw", CLOCK_KIND_RAW },    { "boot", CLOCK_KIND_BOOT },
+		{ "tai", CLOCK_KIND_TAI },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(trace_clocks); i++) {
+		uint64_t now = clocks->now[trace_clocks[i].kind];
+
+		if (!now || !equal(name, trace_clocks[i].name))
+			continue;
+		walk_print(walk, "%" PRIu64 " %" PRIu64 "\n", now, clocks->now[CLOCK_KIND_REAL]);
+		return walk_take_text(walk);
+	}
+	return (struct span){ 0 };
+}

@@ -1,0 +1,346 @@
+#include "input/dump/core.h"
+
+#include <errno.h>
+#include <libkdumpfile/kdumpfile.h>
+
+#include "base/bounds.h"
+#include "base/dynamic.h"
+#include "base/lines.h"
+#include "input/dump/page_map.h"
+#include "input/dump/stage.h"
+
+#define CACHED_PAGES 64
+
+/* libaddrxlat's functions come with the library that needs it. */
+#define KDUMP_FUNCTIONS(X)                                                                         \
+	X(kdump_new)                                                                               \
+	X(kdump_free) X(kdump_get_err) X(kdump_open_fdset) X(kdump_set_attr) X(kdump_get_attr)     \
+		X(kdump_read) X(kdump_blob_pin) X(kdump_blob_unpin) X(kdump_blob_size)             \
+			X(kdump_get_addrxlat) X(addrxlat_ctx_add_cb) X(addrxlat_ctx_decref)        \
+				X(addrxlat_sys_decref) X(addrxlat_fulladdr_conv)
+#define AS_POINTER(function) DYNAMIC_POINTER(function);
+#define AS_SYMBOL(function) DYNAMIC_SYMBOL(struct kdump_functions, function),
+
+struct kdump_functions {
+	KDUMP_FUNCTIONS(AS_POINTER)
+};
+
+static const struct dynamic_symbol kdump_symbols[] = { KDUMP_FUNCTIONS(AS_SYMBOL) };
+
+/* The name changed with version 0.5.5; the functions that we call did not. */
+#if KDUMPFILE_VERSION >= KDUMPFILE_MKVER(0, 5, 5)
+#define KDUMP_ABI "12"
+#else
+#define KDUMP_ABI "10"
+#endif
+
+static const struct dynamic_library kdump_library = {
+	.soname = "libkdumpfile.so." KDUMP_ABI,
+	.package = "libkdumpfile" KDUMP_ABI,
+	.purpose = "reading crash dumps",
+	.symbols = kdump_symbols,
+	.count = ARRAY_SIZE(kdump_symbols),
+};
+
+struct core {
+	struct memory memory;
+	struct kdump_functions call;
+	struct dump_file file;
+	struct page_map map;
+	char *vmcoreinfo;
+
+	pthread_mutex_t lock; /* guards the rest */
+	struct stage stage;
+	kdump_ctx_t *dump;
+	addrxlat_ctx_t *translator;
+	addrxlat_sys_t *translations;
+	struct ftd_error failure; /* the first; it sticks */
+};
+
+static void core_free(void *object)
+{
+	struct core *core = object;
+
+	if (core->translations)
+		core->call.addrxlat_sys_decref(core->translations);
+	if (core->translator)
+		core->call.addrxlat_ctx_decref(core->translator);
+	if (core->dump)
+		core->call.kdump_free(core->dump);
+	stage_close(&core->stage);
+	page_map_free(&core->map);
+	dump_file_free(&core->file);
+	free(core->vmcoreinfo);
+	free(core);
+}
+
+/* Whether the file has the page at a physical address. If `stage`, it is made ready to read. */
+static bool find_page(struct core *core, uint64_t physical, bool stage)
+{
+	uint32_t size = core->memory.page_size;
+	struct page_place place;
+
+	if (page_map_find(&core->map, physical - physical % size, size, &place, &core->failure) !=
+	    PRESENT)
+		return false;
+	return !stage || !core->file.is_flattened ||
+	       (stage_put(&core->stage, place.descriptor, &core->failure) &&
+	        stage_put(&core->stage, place.data, &core->failure));
+}
+
+/* The library gets page tables through this. */
+static addrxlat_status get_page(const addrxlat_cb_t *callbacks, addrxlat_buffer_t *buffer)
+{
+	if (buffer->addr.as != ADDRXLAT_KVADDR &&
+	    !find_page(callbacks->priv, buffer->addr.addr, true))
+		return ADDRXLAT_ERR_NODATA;
+	return callbacks->next->get_page(callbacks->next, buffer);
+}
+
+/* So that the library asks for no virtual address, whose page we could not foresee. */
+static unsigned long physical_only(const addrxlat_cb_t *callbacks)
+{
+	return callbacks->next->read_caps(callbacks->next) & ~ADDRXLAT_CAPS(ADDRXLAT_KVADDR);
+}
+
+/* Version 0.5.1 would call these with our layer of callbacks in place of its own. */
+#define PASS_ON(function)                                                                          \
+	static addrxlat_status function(const addrxlat_cb_t *callbacks, const char *name,          \
+	                                addrxlat_addr_t *value)                                    \
+	{                                                                                          \
+		return callbacks->next->function(callbacks->next, name, value);                    \
+	}
+
+PASS_ON(reg_value)
+PASS_ON(sym_value)
+PASS_ON(sym_sizeof)
+PASS_ON(num_value)
+
+static addrxlat_status sym_offsetof(const addrxlat_cb_t *callbacks, const char *tag,
+                                    const char *member, addrxlat_addr_t *value)
+{
+	return callbacks->next->sym_offsetof(callbacks->next, tag, member, value);
+}
+
+/* The library takes some failed allocations for corruption, and hides others; errno does not. */
+static bool check_memory(struct core *core)
+{
+	return core->failure.code == FTD_OK && (errno != ENOMEM || error_no_memory(&core->failure));
+}
+
+static bool read_in_block(struct core *core, uint64_t address, void *buffer, size_t size)
+{
+	addrxlat_fulladdr_t place = { .addr = address, .as = ADDRXLAT_KVADDR };
+
+	if (!stage_tidy(&core->stage, &core->failure) ||
+	    core->call.addrxlat_fulladdr_conv(&place, ADDRXLAT_MACHPHYSADDR, core->translator,
+	                                      core->translations) != ADDRXLAT_OK ||
+	    !find_page(core, place.addr, buffer))
+		return false;
+	kdump_status status = buffer ? core->call.kdump_read(core->dump, KDUMP_MACHPHYSADDR,
+	                                                     place.addr, buffer, &size)
+	                             : KDUMP_OK;
+
+	/* Such as a kind of compression that this build of the library lacks. */
+	if (status == KDUMP_ERR_NOTIMPL || (status == KDUMP_ERR_SYSTEM && errno != ENOMEM))
+		error_set(&core->failure, FTD_ERR_INPUT, "%s: libkdumpfile cannot read it: %s",
+		          core->file.raw->path, core->call.kdump_get_err(core->dump));
+	return status == KDUMP_OK;
+}
+
+static enum presence core_read(void *context, uint64_t address, void *buffer, size_t size,
+                               struct ftd_error *error)
+{
+	struct core *core = context;
+	enum presence found = PRESENT;
+
+	pthread_mutex_lock(&core->lock);
+	errno = 0;
+	for (size_t done = 0, part; found == PRESENT && done < size; done += part) {
+		part = block_part(address + done, size - done);
+		if (!read_in_block(core, address + done, buffer ? (char *)buffer + done : NULL,
+		                   part))
+			found = ABSENT;
+	}
+	if (!check_memory(core)) {
+		error_copy(error, &core->failure);
+		found = FAILED;
+	}
+	pthread_mutex_unlock(&core->lock);
+	return found;
+}
+
+static bool check(struct core *core, kdump_status status)
+{
+	return check_memory(core) &&
+	       (status == KDUMP_OK ||
+	        error_set(&core->failure, FTD_ERR_INPUT, "%s: %s: %s", core->file.raw->path,
+	                  core->map.is_cut
+	                          ? "the dump is cut short, before the kernel's page tables"
+	                          : "libkdumpfile cannot read the dump",
+	                  core->call.kdump_get_err(core->dump)));
+}
+
+static bool set_number(struct core *core, const char *key, kdump_num_t number)
+{
+	const kdump_attr_t value = { KDUMP_NUMBER, { .number = number } };
+
+	return check(core, core->call.kdump_set_attr(core->dump, key, &value));
+}
+
+static bool set_string(struct core *core, const char *key, const char *string)
+{
+	const kdump_attr_t value = { KDUMP_STRING, { .string = string } };
+
+	return check(core, core->call.kdump_set_attr(core->dump, key, &value));
+}
+
+static bool get(struct core *core, const char *key, kdump_attr_t *value)
+{
+	return check(core, core->call.kdump_get_attr(core->dump, key, value));
+}
+
+static bool open_file(struct core *core)
+{
+	const struct extent headers = { 0, core->map.header_size };
+	bool is_staged = core->file.is_flattened;
+
+	if (is_staged && !(stage_open(&core->stage, &core->file, &core->failure) &&
+	                   stage_put(&core->stage, headers, &core->failure)))
+		return false;
+	errno = 0;
+	core->dump = core->call.kdump_new();
+	if (!core->dump)
+		return error_no_memory(&core->failure);
+	/* What is mapped counts as our memory, and a file that shrinks would raise SIGBUS. */
+	return check(core, core->call.kdump_get_addrxlat(core->dump, &core->translator, NULL)) &&
+	       set_number(core, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER) &&
+	       set_number(core, "cache.size", CACHED_PAGES) &&
+	       check(core,
+	             core->call.kdump_open_fdset(
+			     core->dump, 1, is_staged ? &core->stage.fd : &core->file.raw->fd));
+}
+
+static bool read_vmcoreinfo(struct core *core)
+{
+	kdump_attr_t note;
+
+	if (core->call.kdump_get_attr(core->dump, "linux.vmcoreinfo.raw", &note) != KDUMP_OK)
+		return check_memory(core) &&
+		       error_set(
+			       &core->failure, FTD_ERR_INPUT,
+			       "%s has no VMCOREINFO, which locates the kernel: it is a program's core "
+			       "file, or a dump of a guest that lacked '-device vmcoreinfo' or qemu_fw_cfg",
+			       core->file.raw->path);
+	core->vmcoreinfo = strndup(core->call.kdump_blob_pin(note.val.blob),
+	                           core->call.kdump_blob_size(note.val.blob));
+	core->call.kdump_blob_unpin(note.val.blob);
+	return core->vmcoreinfo || error_no_memory(&core->failure);
+}
+
+/* QEMU's kdump files do not name the machine, but some keys of VMCOREINFO give it away. */
+static bool name_machine(struct core *core)
+{
+	static const char *const signs[][2] = {
+		{ "NUMBER(phys_base)=", KDUMP_ARCH_X86_64 },
+		{ "NUMBER(kimage_voffset)=", KDUMP_ARCH_AARCH64 },
+		{ "SYMBOL(lowcore_ptr)=", KDUMP_ARCH_S390X },
+	};
+	kdump_attr_t name;
+
+	if (core->call.kdump_get_attr(core->dump, KDUMP_ATTR_ARCH_NAME, &name) == KDUMP_OK)
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
+		if (strstr(core->vmcoreinfo, signs[i][0]))
+			return set_string(core, KDUMP_ATTR_ARCH_NAME, signs[i][1]);
+	}
+	return check_memory(core) &&
+	       error_set(&core->failure, FTD_ERR_INPUT,
+	                 "%s does not say what kind of machine it is of; dump it as ELF",
+	                 core->file.raw->path);
+}
+
+static bool describe(struct core *core)
+{
+	kdump_attr_t name, order, pointer, page;
+
+	if (!get(core, KDUMP_ATTR_ARCH_NAME, &name) || !get(core, KDUMP_ATTR_BYTE_ORDER, &order) ||
+	    !get(core, KDUMP_ATTR_PTR_SIZE, &pointer) || !get(core, KDUMP_ATTR_PAGE_SIZE, &page))
+		return false;
+	core->memory = (struct memory){
+		.read = core_read,
+		.context = core,
+		.vmcoreinfo = span_of(core->vmcoreinfo),
+		.architecture = equal(name.val.string, KDUMP_ARCH_IA32) ? "i686" : name.val.string,
+		.big_endian = order.val.number == KDUMP_BIG_ENDIAN,
+		.long_size = pointer.val.number == 4 ? 4 : 8,
+		.page_size = (uint32_t)page.val.number,
+		.file_size = core->file.raw->size,
+		.is_cut = core->map.is_cut,
+	};
+	return (page.val.number >= MIN_PAGE_SIZE && page.val.number <= MAX_PAGE_SIZE) ||
+	       error_set(&core->failure, FTD_ERR_INPUT,
+	                 "%s: the dump is corrupt: no page has %ju bytes", core->file.raw->path,
+	                 (uintmax_t)page.val.number);
+}
+
+/* QEMU stores an arm64 guest in pages of 64 KiB, whatever the size of its kernel's. */
+static bool tell_page_sizes(struct core *core)
+{
+	uint32_t stored = core->map.page_size, own = core->memory.page_size;
+
+	return !stored || stored == own ||
+	       (set_number(core, KDUMP_ATTR_PAGE_SIZE, stored) &&
+	        set_number(core, KDUMP_ATTR_XLAT_FORCE ".page_shift",
+	                   (kdump_num_t)__builtin_ctz(own)));
+}
+
+static bool start_translating(struct core *core)
+{
+	struct span noted = value_after(core->memory.vmcoreinfo, "OSRELEASE=");
+	addrxlat_cb_t *callbacks = core->call.addrxlat_ctx_add_cb(core->translator);
+	char release[65] = "";
+
+	if (!callbacks)
+		return error_no_memory(&core->failure);
+	*callbacks = (addrxlat_cb_t){
+		.next = callbacks->next,
+		.priv = core,
+		.get_page = get_page,
+		.read_caps = physical_only,
+		.reg_value = reg_value,
+		.sym_value = sym_value,
+		.sym_sizeof = sym_sizeof,
+		.sym_offsetof = sym_offsetof,
+		.num_value = num_value,
+	};
+	if (noted.size)
+		memcpy(release, noted.data, MIN(noted.size, sizeof(release) - 1));
+	/* Unless it is told these, the library reads them from a page that we could not foresee. */
+	return set_string(core, "linux.uts.sysname", "Linux") &&
+	       set_string(core, "linux.uts.release", release) &&
+	       set_string(core, KDUMP_ATTR_OSTYPE, "linux") &&
+	       check(core, core->call.kdump_get_addrxlat(core->dump, NULL, &core->translations));
+}
+
+const struct memory *core_open(struct contents *contents, const struct raw_file *file,
+                               struct ftd_error *error)
+{
+	struct core *core = malloc(sizeof(*core));
+
+	if (!core) {
+		error_no_memory(error);
+		return NULL;
+	}
+	*core = (struct core){ .lock = PTHREAD_MUTEX_INITIALIZER, .stage.fd = -1 };
+	if (!contents_keep(contents, core_free, core, error) ||
+	    !dump_file_open(&core->file, file, error) ||
+	    !page_map_read(&core->map, &core->file, error) ||
+	    !dynamic_load(&kdump_library, &core->call, error))
+		return NULL;
+	if (open_file(core) && read_vmcoreinfo(core) && name_machine(core) && describe(core) &&
+	    tell_page_sizes(core) && start_translating(core))
+		return &core->memory;
+	error_copy(error, &core->failure);
+	return NULL;
+}

@@ -1,0 +1,59 @@
+#include "input/dump/dump.h"
+
+#include "base/lines.h"
+#include "input/dump/constants.h"
+#include "input/dump/core.h"
+#include "input/dump/formats.h"
+#include "input/dump/instances.h"
+#include "input/dump/modules.h"
+#include "input/dump/object.h"
+#include "input/dump/page_map.h"
+#include "input/dump/panic.h"
+#include "input/dump/sides.h"
+#include "input/dump/symbols.h"
+
+bool dump_recognises(struct span first_bytes)
+{
+	return is_elf_core(first_bytes) || take_prefix(&first_bytes, KDUMP_MAGIC) ||
+	       take_prefix(&first_bytes, FLATTENED_MAGIC);
+}
+
+static bool walk_all(struct walk *walk)
+{
+	if (!walk_progress(walk, 0) || !symbols_write_kernel(walk) || !walk_progress(walk, 0.15) ||
+	    !objects_load_types(walk) || !walk_progress(walk, 0.3))
+		return false;
+	modules_write_symbols(walk);
+	walk->contents->sides[SIDE_KALLSYMS] = walk_take_text(walk);
+	if (!constants_start(walk))
+		return false;
+	modules_describe(walk);
+	if (!formats_write(walk) || !walk_progress(walk, 0.45))
+		return false;
+	sides_write(walk);
+	struct clocks clocks = clocks_read(walk);
+
+	panic_describe(walk, &clocks);
+	instances_add(walk, &clocks);
+	return walk_progress(walk, 1);
+}
+
+bool dump_read_memory(struct contents *contents, const struct memory *memory,
+                      const struct ftd_open_options *options, struct ftd_error *error)
+{
+	CLEANUP(walk_end) struct walk walk;
+
+	contents->endian = memory->big_endian ? FTD_ENDIAN_BIG : FTD_ENDIAN_LITTLE;
+	contents->long_size = memory->long_size;
+	contents->architecture = memory->architecture;
+	walk_start(&walk, contents, memory, options);
+	return walk_all(&walk) || error_copy(error, &walk.error);
+}
+
+bool dump_read(struct contents *contents, const struct raw_file *file,
+               const struct ftd_open_options *options, struct ftd_error *error)
+{
+	const struct memory *memory = core_open(contents, file, error);
+
+	return memory && dump_read_memory(contents, memory, options, error);
+}

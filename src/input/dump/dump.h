@@ -1,0 +1,19 @@
+/*
+ * A crash dump as a container. The file becomes the kernel's memory (core.h). In that, VMCOREINFO
+ * locates the symbols, the symbols locate the types, and the types describe the rest (object.h).
+ * The walk writes down what tracefs would have shown, and leaves the buffers' pages in the dump
+ * until they are read.
+ *
+ * The contents keep all of it, and must keep the file.
+ */
+#pragma once
+
+#include "contents/contents.h"
+#include "input/dump/memory.h"
+
+bool dump_recognises(struct span first_bytes);
+bool dump_read(struct contents *contents, const struct raw_file *file,
+               const struct ftd_open_options *options, struct ftd_error *error);
+/* The walk alone, over memory that lasts as long as the contents. */
+bool dump_read_memory(struct contents *contents, const struct memory *memory,
+                      const struct ftd_open_options *options, struct ftd_error *error);

@@ -1,0 +1,37 @@
+/*
+ * A dump's bytes, each at its proper offset. A plain dump has them so. The flattened form, which
+ * makedumpfile writes to a pipe and QEMU always, is a series of pieces that each say where they
+ * belong, and is read here through an index of them.
+ *
+ * Its owner frees it, and keeps the raw file for as long.
+ */
+#pragma once
+
+#include "base/list.h"
+#include "contents/raw.h"
+#include "input/dump/memory.h"
+
+#define FLATTENED_MAGIC "makedumpfile"
+
+struct extent {
+	uint64_t offset, size;
+};
+
+struct dump_piece {
+	struct extent proper;
+	uint64_t stored_at;
+};
+
+struct dump_file {
+	const struct raw_file *raw;
+	bool is_flattened;
+	bool is_cut; /* it is flattened, and has no end mark */
+	uint64_t size;
+	LIST(struct dump_piece) pieces; /* in order, and none overlaps another */
+};
+
+bool dump_file_open(struct dump_file *file, const struct raw_file *raw, struct ftd_error *error);
+void dump_file_free(struct dump_file *file);
+/* Bytes that are absent read as zeros, and the rest as they are. The buffer may be NULL. */
+enum presence dump_file_read(const struct dump_file *file, struct extent extent, void *buffer,
+                             struct ftd_error *error);

@@ -1,0 +1,71 @@
+/*
+ * A variable in the stopped kernel: an address, and a type from its BTF. Members are found by name
+ * and pointers followed by their types, so nothing here knows the layout of any kernel.
+ *
+ * An object is a plain value that lasts as long as its walk. One that this kernel does not have
+ * has no type, and gives others like it. Reading it gives 0, and counts as a miss.
+ */
+#pragma once
+
+#include "input/dump/walk.h"
+
+struct object {
+	struct walk *walk;
+	uint64_t address;
+	uint32_t type;             /* 0 if there is no such thing */
+	uint32_t bit_offset, bits; /* of a bit field */
+};
+
+/* Loads the types, from the dump unless the user named others. */
+bool objects_load_types(struct walk *walk);
+bool find_enumerator(struct walk *walk, const char *name, uint64_t *value);
+
+struct object object_at(struct walk *walk, const char *tag, uint64_t address);
+/* A variable that is a struct, and the struct that a variable points to. */
+struct object object_named(struct walk *walk, const char *tag, const char *symbol);
+struct object object_behind(struct walk *walk, const char *tag, const char *symbol);
+
+/* A path such as "commit_page.page.commit" follows any pointer on its way; "" stays. */
+struct object object_member(struct object object, const char *path);
+/* Of an array, or of those that a pointer leads to. */
+struct object object_element(struct object object, const char *path, uint64_t index);
+/* What a pointer points to. */
+struct object object_target(struct object object, const char *path);
+uint64_t object_length(struct object array);
+uint32_t object_size(struct object object);
+
+static inline bool object_has(struct object object, const char *path)
+{
+	return object_member(object, path).type;
+}
+
+/* An integer, a pointer, or a counter such as a local_t. It is not sign-extended. */
+uint64_t object_number(struct object object, const char *path);
+/* Where the characters of an array or a pointer are. */
+uint64_t object_characters(struct object object, const char *path);
+
+#define OBJECT_STRING(object, path, buffer)                                                        \
+	walk_string((object).walk, object_characters(object, path), buffer, sizeof(buffer))
+
+/*
+ * The nodes of a circular list_head list, in order after `start`. A link counts only if the link
+ * back agrees, so no list can loop. One that is broken is followed from both ends.
+ */
+struct chain {
+	LIST(uint64_t) nodes;
+	size_t gap;          /* the index at which nodes are missing; SIZE_MAX if none is */
+	struct object first; /* what would hold a node at address 0 */
+};
+
+#define AUTO_CHAIN CLEANUP(chain_free)
+
+/* The nodes are the member `link` of a struct `tag`. A gap counts as a miss. */
+struct chain chain_follow(struct walk *walk, uint64_t start, const char *tag, const char *link);
+/* The list whose head is a variable. It is empty in a kernel that was built without it. */
+struct chain chain_named(struct walk *walk, const char *symbol, const char *tag, const char *link);
+struct object chain_item(const struct chain *chain, size_t index);
+
+static inline void chain_free(struct chain *chain)
+{
+	free(chain->nodes.items);
+}

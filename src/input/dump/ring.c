@@ -1,0 +1,283 @@
+#include "input/dump/ring.h"
+
+#include <inttypes.h>
+
+#include "input/dump/queue.h"
+#include "ring/page.h"
+
+#define WRITE_MASK 0xfffffU /* the rest of `write` counts the page's reuses */
+#define LINK_TO_HEAD 1U
+#define LINK_IN_UPDATE 2U /* a writer was moving the head on */
+
+struct reading {
+	struct walk *walk;
+	struct object ring;
+	struct queue *queue;
+	uint64_t lost; /* records, since the last page that was queued */
+};
+
+uint64_t ring_count_records(struct object ring)
+{
+	uint64_t gone = object_number(ring, "overrun") + object_number(ring, "read");
+	uint64_t left =
+		extend(object_number(ring, "entries") - gone, ring.walk->memory->long_size, true);
+
+	return left > INT64_MAX ? 0 : left;
+}
+
+static uint32_t capacity_of(const struct machine *machine)
+{
+	return machine->page_size - page_header_size(machine);
+}
+
+static uint64_t queued_bytes(const struct queue *queue)
+{
+	return (uint64_t)queue->pages.count * queue->machine.page_size;
+}
+
+static void add_flaw(struct reading *reading, enum ftd_damage damage, uint64_t size)
+{
+	struct queue *queue = reading->queue;
+	struct flaw *flaw = queue->flaws.count ? &queue->flaws.items[queue->flaws.count - 1] : NULL;
+
+	if (flaw && flaw->damage == damage && flaw->offset + flaw->size == queued_bytes(queue))
+		flaw->size += size;
+	else if ((flaw = LIST_ADD(&queue->flaws)))
+		*flaw = (struct flaw){ damage, queued_bytes(queue), size };
+	else
+		walk_no_memory(reading->walk);
+}
+
+static void add_page(struct reading *reading, uint64_t address, const struct page_edit *edit)
+{
+	struct queue *queue = reading->queue;
+	size_t index = queue->pages.count;
+	uint64_t *slot = LIST_ADD(&queue->pages);
+
+	if (!slot) {
+		walk_no_memory(reading->walk);
+		return;
+	}
+	*slot = address;
+	if (edit && index < MAX_EDITS)
+		queue->edits[index] = *edit;
+}
+
+static void add_missing_page(struct reading *reading)
+{
+	add_flaw(reading, FTD_DAMAGE_MISSING_PAGE, reading->queue->machine.page_size);
+	add_page(reading, 0, NULL);
+}
+
+/* The address of a page's data, or 0 if the dump lacks any of it. */
+static uint64_t data_of(struct reading *reading, struct object page)
+{
+	uint64_t address = object_number(page, "page");
+
+	return walk_read(reading->walk, address, NULL, reading->queue->machine.page_size) ? address
+	                                                                                  : 0;
+}
+
+/* Such a page may be all zeros, which a dump rightly leaves out. */
+static bool is_unwritten(struct object page)
+{
+	uint64_t misses = page.walk->misses;
+
+	return !(object_number(page, "write") & WRITE_MASK) && page.walk->misses == misses;
+}
+
+/*
+ * The time that a page's records go on from, once its start is cut away. The kernel's read_stamp
+ * would do, but it forgets the time that discarded records took.
+ */
+static uint64_t time_after_cut(struct reading *reading, uint64_t address,
+                               const struct page_edit *edit)
+{
+	const struct machine *machine = &reading->queue->machine;
+	size_t most = machine->page_size / MIN_ENTRY_SIZE;
+	AUTO_FREE uint8_t *bytes = malloc(machine->page_size);
+	AUTO_FREE struct entry *entries = calloc(2 * most, sizeof(*entries));
+	struct page whole, rest;
+
+	if (!bytes || !entries)
+		return walk_no_memory(reading->walk);
+	walk_read(reading->walk, address, bytes, machine->page_size);
+	if (!page_read_header(machine, bytes, machine->page_size, &whole))
+		return edit->time;
+	page_walk(machine, bytes, machine->page_size, &whole, entries);
+	queue_edit_page(machine, bytes, edit);
+	page_read_header(machine, bytes, machine->page_size, &rest);
+	page_walk(machine, bytes, machine->page_size, &rest, entries + most);
+	if (!rest.count || rest.count > whole.count)
+		return edit->time;
+	return edit->time + entries[whole.count - rest.count].time - entries[most].time;
+}
+
+static uint32_t committed_on(struct object page)
+{
+	return (uint32_t)object_number(page, "page.commit") & (COMMIT_LOST_STORED - 1);
+}
+
+/* As ring_buffer_read_page(), but a count that does not fit on the page gets one to itself. */
+static void add_first_page(struct reading *reading, struct object page, uint64_t read)
+{
+	const struct machine *machine = &reading->queue->machine;
+	uint64_t address = data_of(reading, page), end = committed_on(page);
+	uint64_t real_end = object_number(page, "real_end");
+	struct page_edit edit = { .is_set = true, .time = object_number(page, "page.time_stamp") };
+
+	if (!address) {
+		if (!is_unwritten(page))
+			add_missing_page(reading);
+		return;
+	}
+	if (end > capacity_of(machine)) {
+		add_page(reading, address, NULL);
+		return;
+	}
+	if (real_end && real_end < end)
+		end = real_end;
+	if (read >= end)
+		return;
+	edit.from = (uint32_t)read;
+	edit.size = (uint32_t)(end - read);
+	if (read)
+		edit.time = time_after_cut(reading, address, &edit);
+	if (reading->lost && edit.size + machine->long_size > capacity_of(machine))
+		add_page(reading, 0,
+		         &(struct page_edit){
+				 .is_set = true, .time = edit.time, .lost = reading->lost });
+	else
+		edit.lost = reading->lost;
+	reading->lost = 0;
+	add_page(reading, address, &edit);
+}
+
+/* rb_is_head_page(): the link that leads to the head is flagged. `head_page` lags behind it. */
+static uint64_t flags_of_link_to(struct object page)
+{
+	uint64_t link = object_number(page, "list.prev.next");
+	uint64_t flags = link & (LINK_TO_HEAD | LINK_IN_UPDATE);
+
+	return link - flags == object_member(page, "list").address ? flags : 0;
+}
+
+/* Pages before the head were emptied as they were read, so 0 serves if no link is flagged. */
+static size_t find_head(const struct chain *pages)
+{
+	size_t in_update = SIZE_MAX;
+
+	for (size_t i = 0; i < pages->nodes.count; i++) {
+		uint64_t flags = flags_of_link_to(chain_item(pages, i));
+
+		if (flags == LINK_TO_HEAD)
+			return i;
+		if (flags && in_update == SIZE_MAX)
+			in_update = i;
+	}
+	return in_update == SIZE_MAX ? 0 : in_update;
+}
+
+static void add_ring_pages(struct reading *reading, struct object commit)
+{
+	uint64_t last = object_member(commit, "list").address;
+	AUTO_CHAIN struct chain pages = chain_follow(reading->walk, last, "buffer_page", "list");
+	uint64_t *slot = LIST_ADD(&pages.nodes);
+
+	if (!slot) {
+		walk_no_memory(reading->walk);
+		return;
+	}
+	*slot = last;
+	reading->lost += extend(object_number(reading->ring, "overrun") -
+	                                object_number(reading->ring, "last_overrun"),
+	                        reading->queue->machine.long_size, false);
+	for (size_t head = find_head(&pages), i = head; i < pages.nodes.count; i++) {
+		if (i == pages.gap && (i > head || !flags_of_link_to(chain_item(&pages, i))))
+			add_missing_page(reading);
+		if (i == head) {
+			add_first_page(reading, chain_item(&pages, i), 0);
+			continue;
+		}
+		uint64_t address = data_of(reading, chain_item(&pages, i));
+
+		if (address)
+			add_page(reading, address, NULL);
+		else if (!is_unwritten(chain_item(&pages, i)))
+			add_missing_page(reading);
+	}
+}
+
+/* What lies between the commit and the tail: a record half written, and any that interrupted it. */
+static void add_uncommitted(struct reading *reading, struct object page)
+{
+	uint64_t tail = object_number(reading->ring, "tail_page"), misses = reading->walk->misses;
+	uint64_t most = object_number(reading->ring, "nr_pages"), committed = committed_on(page);
+	uint64_t first = page.address, reserved = 0;
+
+	for (uint64_t i = 0; i <= most && reading->walk->misses == misses; i++) {
+		reserved += MIN(object_number(page, "write") & WRITE_MASK,
+		                capacity_of(&reading->queue->machine));
+		if (page.address == tail)
+			break;
+		page.address = (object_number(page, "list.next") &
+		                ~(uint64_t)(LINK_TO_HEAD | LINK_IN_UPDATE)) -
+		               (object_member(page, "list").address - page.address);
+		if (page.address == first)
+			return;
+	}
+	if (reserved > committed && reading->walk->misses == misses)
+		add_flaw(reading, FTD_DAMAGE_UNCOMMITTED, reserved - committed);
+}
+
+static struct span write_stats(struct object ring)
+{
+	static const char *const counters[][2] = {
+		{ "overrun", "overrun" },     { "commit overrun", "commit_overrun" },
+		{ "bytes", "entries_bytes" }, { "dropped events", "dropped_events" },
+		{ "read events", "read" },
+	};
+	struct walk *walk = ring.walk;
+	uint64_t misses = walk->misses;
+
+	walk_print(walk, "entries: %" PRIu64 "\n", ring_count_records(ring));
+	for (size_t i = 0; i < ARRAY_SIZE(counters); i++) {
+		uint64_t value = object_number(ring, counters[i][1]);
+
+		if (equal(counters[i][0], "bytes"))
+			value -= MIN(value, object_number(ring, "read_bytes"));
+		walk_print(walk, "%s: %" PRIu64 "\n", counters[i][0], value);
+	}
+	if (walk->misses != misses)
+		walk_drop_text(walk, 0);
+	return walk_take_text(walk);
+}
+
+void ring_attach(struct object ring, uint32_t page_size, struct contents_cpu *cpu)
+{
+	struct walk *walk = ring.walk;
+	const struct memory *memory = walk->memory;
+	struct queue *queue = arena_alloc(&walk->contents->arena, sizeof(*queue));
+	struct reading reading = { walk, ring, queue, object_number(ring, "lost_events") };
+	struct object reader = object_target(ring, "reader_page");
+	struct object commit = object_target(ring, "commit_page");
+
+	if (!queue)
+		walk_no_memory(walk);
+	if (!walk_ok(walk) || !contents_keep(walk->contents, queue_free, queue, &walk->error))
+		return;
+	queue->memory = memory;
+	queue->machine = (struct machine){ .big_endian = memory->big_endian,
+		                           .long_size = memory->long_size,
+		                           .page_size = page_size };
+	add_first_page(&reading, reader, object_number(reader, "read"));
+	if (commit.address != reader.address)
+		add_ring_pages(&reading, commit);
+	add_uncommitted(&reading, commit);
+	cpu->stats = write_stats(ring);
+	cpu->flaws = queue->flaws.items;
+	cpu->flaw_count = queue->flaws.count;
+	cpu->pages.size = queued_bytes(queue);
+	cpu->pages.read = queue_read;
+	cpu->pages.context = queue;
+}

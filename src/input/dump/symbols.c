@@ -1,0 +1,252 @@
+#include "input/dump/symbols.h"
+
+#include "base/bounds.h"
+#include "base/digits.h"
+#include "base/lines.h"
+#include "contents/files.h"
+
+#define MAX_SYMBOLS (1U << 22)
+#define TOKENS 256
+#define TOKEN_SIZE 64
+#define LONG_NAME 0x80
+#define GIVE_SYMBOLS "name its System.map, or a copy of its /proc/kallsyms, with " OPTION(kallsyms)
+
+/* Reads a long table from start to end. */
+struct tape {
+	struct walk *walk;
+	uint64_t address; /* of the byte after those in hand */
+	size_t at, size;
+	uint8_t bytes[MEMORY_BLOCK];
+};
+
+struct packed_symbols {
+	struct tape names, offsets;
+	bool has_base;
+	uint64_t base;
+	bool counts_down; /* CONFIG_KALLSYMS_ABSOLUTE_PERCPU */
+	struct token {
+		char text[TOKEN_SIZE];
+		size_t size;
+	} tokens[TOKENS];
+};
+
+void symbols_write_line(struct walk *walk, uint64_t address, char type, struct span name,
+                        const char *module)
+{
+	char line[SYMBOL_NAME_SIZE + 32];
+	char *at = put_hex_fixed(line, address, 2 * walk->memory->long_size);
+
+	*at++ = ' ';
+	*at++ = type;
+	*at++ = ' ';
+	at = mempcpy(at, name.data, MIN(name.size, SYMBOL_NAME_SIZE));
+	*at++ = module ? '\t' : '\n';
+	walk_put(walk, (struct span){ line, (size_t)(at - line) });
+	if (module) {
+		walk_put(walk, span_of("["));
+		walk_put(walk, span_of(module));
+		walk_put(walk, span_of("]\n"));
+	}
+}
+
+/*
+ * Functions are most of the table, and none is looked up. A letter alone does not tell them: some
+ * kernels give their variables a `t` too.
+ */
+static void add_symbol(struct walk *walk, uint64_t address, char type, struct span name,
+                       bool *in_text)
+{
+	struct span rest = name;
+
+	symbols_write_line(walk, address, type, name, NULL);
+	if (span_is(name, "_stext") || span_is(name, "_etext"))
+		*in_text = name.data[1] == 's';
+	else if (*in_text && (type | 0x20) == 't' && !take_prefix(&rest, "__start_"))
+		return;
+	const char *suffix = memmem(name.data, name.size, ".llvm.", strlen(".llvm."));
+
+	if (suffix)
+		name.size = (size_t)(suffix - name.data);
+	walk_add_symbol(walk, name, address, !(type & 0x20));
+}
+
+static uint8_t next_byte(struct tape *tape)
+{
+	if (tape->at == tape->size) {
+		tape->at = 0;
+		tape->size = block_part(tape->address, MEMORY_BLOCK);
+		walk_read(tape->walk, tape->address, tape->bytes, tape->size);
+		tape->address += tape->size;
+	}
+	return tape->bytes[tape->at++];
+}
+
+/* kallsyms_sym_address(), in its three forms. */
+static uint64_t next_address(struct packed_symbols *packed)
+{
+	struct tape *tape = &packed->offsets;
+	uint64_t place = tape->address - (tape->size - tape->at);
+	uint8_t bytes[4];
+
+	for (size_t i = 0; i < sizeof(bytes); i++)
+		bytes[i] = next_byte(tape);
+	uint32_t offset = load32(bytes, tape->walk->memory->big_endian);
+
+	if (!packed->has_base)
+		return place + extend(offset, 4, true);
+	if (!packed->counts_down)
+		return packed->base + offset;
+	return offset <= INT32_MAX ? offset : packed->base + ~offset;
+}
+
+/* The type's letter, and then the name. */
+static size_t next_name(struct packed_symbols *packed, char text[SYMBOL_NAME_SIZE + TOKEN_SIZE])
+{
+	size_t count = next_byte(&packed->names), size = 0;
+
+	if (count & LONG_NAME)
+		count = (count & ~(size_t)LONG_NAME) | (size_t)next_byte(&packed->names) << 7;
+	while (count--) {
+		const struct token *token = &packed->tokens[next_byte(&packed->names)];
+
+		memcpy(text + size, token->text, TOKEN_SIZE);
+		size = MIN(size + token->size, SYMBOL_NAME_SIZE);
+	}
+	return size;
+}
+
+static void read_tokens(struct walk *walk, struct packed_symbols *packed)
+{
+	uint64_t table = walk_noted_symbol(walk, "kallsyms_token_table");
+	uint64_t index = walk_noted_symbol(walk, "kallsyms_token_index");
+
+	for (size_t i = 0; i < TOKENS; i++) {
+		struct token *token = &packed->tokens[i];
+
+		token->size = strlen(walk_string(walk, table + walk_uint(walk, index + 2 * i, 2),
+		                                 token->text, sizeof(token->text)));
+	}
+}
+
+static bool unpack_symbols(struct walk *walk)
+{
+	uint64_t misses = walk->misses, base = walk_noted_symbol(walk, "kallsyms_relative_base");
+	uint64_t count = walk_uint(walk, walk_noted_symbol(walk, "kallsyms_num_syms"), 4);
+	struct packed_symbols packed = {
+		.names = { .walk = walk, .address = walk_noted_symbol(walk, "kallsyms_names") },
+		.offsets = { .walk = walk, .address = walk_noted_symbol(walk, "kallsyms_offsets") },
+		.has_base = base,
+		.base = base ? walk_long(walk, base) : 0,
+	};
+	char text[SYMBOL_NAME_SIZE + TOKEN_SIZE];
+	bool in_text = false;
+
+	packed.counts_down =
+		walk_uint(walk, packed.offsets.address + 4 * (count - 1), 4) > INT32_MAX;
+	read_tokens(walk, &packed);
+	for (uint64_t i = 0; i < MIN(count, MAX_SYMBOLS) && walk->misses == misses; i++) {
+		uint64_t address = next_address(&packed);
+		size_t size = next_name(&packed, text);
+
+		if (size > 1)
+			add_symbol(walk, address, text[0], (struct span){ text + 1, size - 1 },
+			           &in_text);
+	}
+	return (walk->misses == misses && walk_symbol(walk, "_stext") &&
+	        walk_symbol(walk, "_stext") == walk_noted_symbol(walk, "_stext")) ||
+	       walk_fail(walk, FTD_ERR_INPUT,
+	                 "the dump lacks the kernel's symbols: %s; " GIVE_SYMBOLS,
+	                 walk_excuse(walk));
+}
+
+/* False for a module's line too: the dump knows better where those were. */
+static bool parse_line(struct span line, uint64_t *address, char *type, struct span *name)
+{
+	line = trim(line);
+	if (!take_number(&line, 16, address) || line.size < 4 || !is_space(line.data[0]) ||
+	    !is_space(line.data[2]) || line.data[line.size - 1] == ']')
+		return false;
+	*type = line.data[1];
+	*name = trim(span_after(line, 3));
+	return true;
+}
+
+static uint64_t address_in(struct span text, const char *wanted)
+{
+	struct span line, name;
+	uint64_t address;
+	char type;
+
+	while (take_line(&text, &line)) {
+		if (parse_line(line, &address, &type, &name) && span_is(name, wanted))
+			return address;
+	}
+	return 0;
+}
+
+/* A file of another boot, or a System.map, differs from this boot's by one offset. */
+static bool move_symbols(struct walk *walk, const char *path, struct span text)
+{
+	static const char *const witnesses[] = { "init_uts_ns", "swapper_pg_dir", "node_online_map",
+		                                 "init_top_pgt", "prb" };
+	uint64_t start = address_in(text, "_stext"), address;
+	uint64_t shift = walk_noted_symbol(walk, "_stext") - start;
+	struct span line, name;
+	bool in_text = false;
+	char type;
+
+	if (!start)
+		return error_set(
+			&walk->error, FTD_ERR_INPUT,
+			"%s has no address for _stext; copy /proc/kallsyms as root, or take "
+			"the System.map from the kernel's debug package",
+			path);
+	while (take_line(&text, &line)) {
+		/* Per-CPU variables may be offsets, which do not move. */
+		if (parse_line(line, &address, &type, &name))
+			add_symbol(walk, address < start / 2 ? address : address + shift, type,
+			           name, &in_text);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(witnesses); i++) {
+		uint64_t named = walk_symbol(walk, witnesses[i]);
+		uint64_t noted = walk_noted_symbol(walk, witnesses[i]);
+		struct span release = value_after(walk->memory->vmcoreinfo, "OSRELEASE=");
+
+		if (named && noted && named != noted)
+			return walk_fail(walk, FTD_ERR_INPUT,
+			                 "%s is of another build than the dump's kernel, %.*s",
+			                 path, (int)release.size, release.size ? release.data : "");
+	}
+	return walk_ok(walk);
+}
+
+static bool read_named_symbols(struct walk *walk, const char *path)
+{
+	struct span text = { 0 };
+
+	if (!contents_read_small(walk->contents, path, MAX_SECTION_SIZE, &text, &walk->error))
+		return false;
+	return text.data ? move_symbols(walk, path, text)
+	                 : error_set(&walk->error, FTD_ERR_INPUT, "%s: cannot open it as a file",
+	                             path);
+}
+
+bool symbols_write_kernel(struct walk *walk)
+{
+	const char *path = walk->options->kallsyms;
+
+	if (!path && !walk_noted_symbol(walk, "kallsyms_names"))
+		return walk_fail(
+			walk, FTD_ERR_INPUT,
+			"the dump does not locate the kernel's symbols, as those of Linux 6.0 "
+			"and later do; " GIVE_SYMBOLS);
+	if (!(path ? read_named_symbols(walk, path) : unpack_symbols(walk)) || !walk_ok(walk))
+		return false;
+	if (walk_symbol(walk, "global_trace"))
+		return true;
+	if (walk_symbol(walk, "init_uts_ns"))
+		return walk_fail(walk, FTD_ERR_INPUT, "the kernel was built without tracing");
+	return walk_fail(walk, FTD_ERR_INPUT,
+	                 "the symbols include no variables, such as global_trace, since the kernel "
+	                 "lacks CONFIG_KALLSYMS_ALL; name its System.map with " OPTION(kallsyms));
+}
