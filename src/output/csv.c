@@ -153,11 +153,13 @@ static void print_place(const struct sheet *sheet, struct renderer *renderer,
 static void print_task(const struct columns *columns, const struct ftd_record *record,
                        struct text *out)
 {
-	const struct task *task = facts_task(columns->capture->facts, record->pid);
+	int32_t tgid = columns->flags & FTD_TEXT_TGID
+	                       ? facts_tgid(columns->capture->facts, record->pid)
+	                       : 0;
 
 	text_printf(out, ",%d,", record->pid);
-	if (columns->flags & FTD_TEXT_TGID && task && task->tgid)
-		text_signed(out, task->tgid);
+	if (tgid)
+		text_signed(out, tgid);
 	if (columns->flags & FTD_TEXT_TGID)
 		text_putc(out, ',');
 	put_csv_cell(out, span_of(record->comm));

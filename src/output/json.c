@@ -6,11 +6,13 @@
 static void print_task(const struct columns *columns, const struct ftd_record *record,
                        struct text *out)
 {
-	const struct task *task = facts_task(columns->capture->facts, record->pid);
+	int32_t tgid = columns->flags & FTD_TEXT_TGID
+	                       ? facts_tgid(columns->capture->facts, record->pid)
+	                       : 0;
 
 	text_printf(out, ",\"cpu\":%u,\"pid\":%d,", record->cpu, record->pid);
-	if (columns->flags & FTD_TEXT_TGID && task && task->tgid)
-		text_printf(out, "\"tgid\":%d,", task->tgid);
+	if (tgid)
+		text_printf(out, "\"tgid\":%d,", tgid);
 	text_puts(out, "\"comm\":");
 	put_json_string(out, span_of(record->comm));
 	text_putc(out, ',');

@@ -1,30 +1,33 @@
 #include "analysis/profile/calls.h"
 
-/* A span's note is the index of one of these, plus 1. */
+/* A span's note points to one of these. */
 struct open_call {
+	struct open_call *parent; /* or the next spare one */
 	uint32_t name, node;
 	/* Of the whole calls inside it, even those inside a call that is not whole. */
 	uint64_t children, children_off_cpu;
 	uint64_t children_seen_off_cpu; /* as far as the engine knew */
 	uint64_t pruned[ACTIVITIES];    /* time in pruned calls inside it, which it is drawn with */
-	size_t next_spare;
 	bool is_pruned, has_children, has_resumed;
 };
 
-static struct open_call *call_of(const struct profile *profile, const struct ftd_span *span)
-{
-	uint64_t note = span ? *span_note(span) : 0;
+union call_note {
+	uint64_t word;
+	struct open_call *call;
+};
 
-	return note ? &profile->calls.items[note - 1] : NULL;
+static struct open_call **call_of(const struct ftd_span *span)
+{
+	return &((union call_note *)span_note(span))->call;
 }
 
 static struct open_call *new_call(struct profile *profile)
 {
-	if (!profile->spare_call)
-		return LIST_ADD(&profile->calls);
-	struct open_call *call = &profile->calls.items[profile->spare_call - 1];
+	struct open_call *call = profile->spare_calls;
 
-	profile->spare_call = call->next_spare;
+	if (UNLIKELY(!call))
+		return arena_alloc(&profile->arena, sizeof(*call));
+	profile->spare_calls = call->parent;
 	*call = (struct open_call){ 0 };
 	return call;
 }
@@ -52,15 +55,14 @@ void profile_begin_call(void *context, const struct ftd_span *span, const struct
 	profile->out_of_memory |= !call;
 	if (!call)
 		return;
-	*span_note(span) = (uint64_t)(call - profile->calls.items) + 1;
+	*call_of(span) = call;
+	call->parent = span->parent ? *call_of(span->parent) : NULL;
 	call->name = profile_name_address(profile, span->id);
 	call->is_pruned = prunes(profile) && !picks_have(profile->selection->picks, record->lane,
 	                                                 spans_ordinal(profile->spans));
 	if (!profile->has_trees)
 		return;
-	const struct open_call *parent = call_of(profile, span->parent);
-
-	call->node = parent ? parent->node : outermost_node(profile, span);
+	call->node = call->parent ? call->parent->node : outermost_node(profile, span);
 	if (!call->is_pruned)
 		call->node = tree_child(&profile->trees[FROM_GRAPH], call->node, call->name);
 }
@@ -68,6 +70,8 @@ void profile_begin_call(void *context, const struct ftd_span *span, const struct
 /* With the tracer's option sleep-time off, the kernel has taken sleep out of its durations. */
 static uint64_t seen_off_cpu(const struct ftd_span *span)
 {
+	if (LIKELY(!span->off_cpu))
+		return 0;
 	return span->duration + span->off_cpu / 2 < span->end - span->start ? 0 : span->off_cpu;
 }
 
@@ -75,24 +79,24 @@ static uint64_t seen_off_cpu(const struct ftd_span *span)
  * A graph of chosen tasks may show neither a switch nor another task. Then only the functions tell:
  * one that ran the end of a switch slept, and so did a sleeper that is not traced any deeper.
  */
-static bool slept_unseen(const struct profile *profile, const struct open_call *call,
-                         const struct ftd_span *span)
+static bool slept_unseen(const struct profile *profile, const struct open_call *call)
 {
-	return !span->off_cpu &&
-	       (call->has_resumed ||
-	        (!call->has_children && !profile->has_switches &&
-	         profile_function(profile, call->name)->scheduling == SCHEDULING_SLEEPS));
+	return call->has_resumed ||
+	       (profile_function(profile, call->name)->scheduling == SCHEDULING_SLEEPS &&
+	        !call->has_children && !profile->has_switches);
 }
 
 static void split_own_time(const struct profile *profile, const struct open_call *call,
                            const struct ftd_span *span, uint64_t *self)
 {
 	uint64_t own = span->duration - MIN(call->children, span->duration);
-	uint64_t off_cpu = seen_off_cpu(span);
+	if (UNLIKELY(span->off_cpu)) {
+		uint64_t off_cpu = seen_off_cpu(span);
 
-	self[OFF_CPU] = slept_unseen(profile, call, span)
-	                        ? own
-	                        : MIN(off_cpu - MIN(call->children_seen_off_cpu, off_cpu), own);
+		self[OFF_CPU] = MIN(off_cpu - MIN(call->children_seen_off_cpu, off_cpu), own);
+	} else if (UNLIKELY(slept_unseen(profile, call))) {
+		self[OFF_CPU] = own;
+	}
 	self[ON_CPU] = own - self[OFF_CPU];
 }
 
@@ -114,10 +118,10 @@ static void count_call(struct profile *profile, const struct open_call *call, ui
 	}
 }
 
-static void tell_parent(const struct profile *profile, struct open_call *parent,
-                        const struct open_call *call, const struct ftd_span *span,
-                        const uint64_t *self)
+static void tell_parent(const struct profile *profile, const struct open_call *call,
+                        const struct ftd_span *span, const uint64_t *self)
 {
+	struct open_call *parent = call->parent;
 	bool is_whole = span->fate == FTD_SPAN_WHOLE;
 
 	parent->has_children = true;
@@ -135,8 +139,8 @@ static void tell_parent(const struct profile *profile, struct open_call *parent,
 void profile_end_call(void *context, const struct ftd_span *span, const struct ftd_record *record)
 {
 	struct profile *profile = context;
-	struct open_call *call = call_of(profile, span), *parent = call_of(profile, span->parent);
-	bool is_picked = spans_picks(profile->spans, span);
+	struct open_call *call = *call_of(span);
+	bool is_picked = !profile->selection || spans_picks(profile->spans, span);
 	uint64_t self[ACTIVITIES] = { 0 };
 
 	(void)record;
@@ -149,8 +153,8 @@ void profile_end_call(void *context, const struct ftd_span *span, const struct f
 		if (is_picked)
 			count_call(profile, call, span->duration, self);
 	}
-	if (parent)
-		tell_parent(profile, parent, call, span, self);
-	call->next_spare = profile->spare_call;
-	profile->spare_call = *span_note(span);
+	if (call->parent)
+		tell_parent(profile, call, span, self);
+	call->parent = profile->spare_calls;
+	profile->spare_calls = call;
 }

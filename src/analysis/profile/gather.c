@@ -121,14 +121,11 @@ static void add_stack(struct profile *profile, const struct ftd_record *record)
 	tree_weigh(tree, node, ON_CPU, 1);
 }
 
-void profile_add_record(void *context, const struct ftd_record *record)
+void profile_add_sample(struct profile *profile, const struct ftd_record *record)
 {
-	struct profile *profile = context;
 	const struct sample_fields *fields = profile->samples;
 	const struct ftd_event *event = record->event;
 
-	if (!event)
-		return;
 	profile->has_switches |= event == fields->task_switch;
 	if (event == fields->function.event || event == fields->repeats.event) {
 		profile->has_evidence[FROM_TRACER] = true;
@@ -160,6 +157,6 @@ void profile_free(struct profile *profile)
 	map_free(&profile->addresses);
 	for (size_t i = 0; i < EVIDENCE_KINDS; i++)
 		map_free(&profile->trees[i].nodes);
-	free(profile->calls.items);
+	arena_free(&profile->arena);
 	free(profile->samples);
 }

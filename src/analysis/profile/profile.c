@@ -1,10 +1,5 @@
 #include "analysis/profile/profile.h"
 
-struct named_address {
-	uint64_t key;
-	uint32_t name;
-};
-
 static enum scheduling scheduling_of(const char *name)
 {
 	static const char *const sleepers[] = {
@@ -35,16 +30,12 @@ uint32_t profile_name(struct profile *profile, struct span name)
 	return function ? (uint32_t)(function - profile_function(profile, 0)) : 0;
 }
 
-uint32_t profile_name_address(struct profile *profile, uint64_t address)
+uint32_t profile_learn_address(struct profile *profile, uint64_t address)
 {
-	struct named_address *known = map_find(&profile->addresses, address, sizeof(*known));
-
-	if (LIKELY(known))
-		return known->name;
 	const char *text = spans_function_name(profile->spans, address);
 	uint32_t name = profile_name(profile, span_of(text));
 
-	known = map_add(&profile->addresses, address, sizeof(*known));
+	struct named_address *known = map_add(&profile->addresses, address, sizeof(*known));
 	profile->out_of_memory |= !known;
 	if (known)
 		known->name = name;

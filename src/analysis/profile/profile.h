@@ -36,6 +36,11 @@ struct profile_function {
 	enum scheduling scheduling;
 };
 
+struct named_address {
+	uint64_t key;
+	uint32_t name;
+};
+
 struct profile {
 	const struct ftd_capture *capture;
 	const struct ftd_selection *selection;
@@ -48,8 +53,8 @@ struct profile {
 	bool has_evidence[EVIDENCE_KINDS]; /* in the capture, selected or not */
 	uint64_t time[ACTIVITIES];
 	uint64_t fates[FTD_SPAN_EXITED + 1]; /* of the selected calls */
-	LIST(struct open_call) calls;
-	size_t spare_call; /* an index plus 1 */
+	struct open_call *spare_calls;
+	struct arena arena;
 	struct sample_fields *samples;
 	bool has_switches, out_of_memory;
 };
@@ -63,4 +68,11 @@ static inline struct profile_function *profile_function(const struct profile *pr
 /* The number of a name, and of the name of an address. Without memory, they note that and give 0.
  */
 uint32_t profile_name(struct profile *profile, struct span name);
-uint32_t profile_name_address(struct profile *profile, uint64_t address);
+uint32_t profile_learn_address(struct profile *profile, uint64_t address);
+
+HOT_INLINE uint32_t profile_name_address(struct profile *profile, uint64_t address)
+{
+	const struct named_address *known = map_find(&profile->addresses, address, sizeof(*known));
+
+	return LIKELY(known) ? known->name : profile_learn_address(profile, address);
+}

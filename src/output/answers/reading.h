@@ -5,28 +5,30 @@
 #pragma once
 
 #include "analysis/spans.h"
+#include "base/bounds.h"
 #include "output/job.h"
 
 #define PROGRESS_RECORDS 65536
 
 struct reading {
 	struct write_job *job;
-	uint64_t cpus_seen[(UINT16_MAX + 1) / 64];
 	uint32_t records;
+	bool has_records[MAX_CPUS];
 };
 
 /* False, with the job's error set, if the job must stop. */
 HOT_INLINE bool reading_note(struct reading *reading, const struct ftd_record *record)
 {
 	struct write_job *job = reading->job;
-	uint64_t *seen = &reading->cpus_seen[record->cpu / 64], bit = 1ULL << record->cpu % 64;
 
 	reading->records++;
 	summary_add(&job->summary, record);
 	if (UNLIKELY(record->kind != FTD_RECORD_EVENT))
 		return record->kind != FTD_RECORD_DAMAGE || job_accept_damage(job, record);
-	job->summary.cpus += !(*seen & bit);
-	*seen |= bit;
+	if (UNLIKELY(!reading->has_records[record->cpu])) {
+		job->summary.cpus++;
+		reading->has_records[record->cpu] = true;
+	}
 	return true;
 }
 
