@@ -54,7 +54,7 @@ const struct command commands[] = {
 
 	{ "latency", ACTION_ANSWER, FTD_ASK_LATENCY, ANSWERS | GROUP_LATENCY,
 	  GROUP_LATENCY | GROUP_TABLE | GROUP_REPORT, "text json csv",
-	  "wakeup runnable blocked syscall irq softirq work timer block marker",
+	  "wakeup runnable blocked syscall irq vector softirq work timer block marker",
 	  .help =
 	"Examples:\n"
 	"  ftdecode latency CAPTURE                  a line on each kind that it holds\n"

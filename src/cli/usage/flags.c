@@ -4,6 +4,7 @@
 #include "cli/usage/grammar.h"
 
 #define OWN(member) offsetof(struct arguments, member), NULL
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name takes none */
 #define IN(part, member) offsetof(struct arguments, part.member), "." #member
 #define TEXT_FLAG(flag) STORE_BIT, offsetof(struct arguments, write.text_flags), #flag, .bit = flag
 #define OPEN_FLAG(flag) STORE_LONG_BIT, offsetof(struct arguments, open.flags), #flag, .bit = flag

@@ -89,7 +89,7 @@ enum status print_help(const struct command *command)
 		command = commands;
 	printf("%s\n", command->help);
 	if (command->kinds)
-		printf("Kinds: %s\n\n", command->kinds);
+		printf("KIND: %s\n\n", command->kinds);
 	if (command->own_groups) {
 		explain_flags(command->own_groups);
 		putchar('\n');

@@ -94,7 +94,7 @@ static void add_activity(struct table *table, const uint64_t *steps, size_t merg
 
 		for (size_t i = 0; i < merged; i++)
 			records = MAX(records, steps[step + i]);
-		marks[step / merged] = levels[(records * (sizeof(levels) - 2) + most - 1) / most];
+		marks[step / merged] = levels[records ? 1 + (records * (sizeof(levels) - 2) - 1) / MAX(most, records) : 0];
 	}
 	table_printf(table, "|%s|", marks);
 }
@@ -105,7 +105,7 @@ static void print_records(struct report *report)
 	const struct census *census = &report->census;
 	struct choice choice = choose(report, by_records, MOST_ROWS);
 	size_t label = strlen("CPU"), merged = 1;
-	uint64_t most = 1;
+	uint64_t most = 0;
 
 	if (!choice.count)
 		return;
@@ -249,7 +249,7 @@ void report_cpus(struct report *report)
 static void cut_line(char *start, struct text *out)
 {
 	static const char more[] = "...";
-	char *limit = start + 4 * SCREEN_WIDTH + 1; /* bytes enough for one character too many */
+	char *limit = start + (size_t)4 * SCREEN_WIDTH + 1; /* bytes enough for one character too many */
 
 	out->overflowed = false;
 	out->at = MIN(out->at, limit);

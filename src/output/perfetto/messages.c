@@ -32,6 +32,7 @@ struct row {
 #define MAYBE(field) { .name = (field), .traits = IS_OPTIONAL }
 #define NAMED(field) { .name = (field), .traits = IS_NAMED_PID }
 #define TEXT(field, trait) { .name = (field), .type = MEMBER_STRING, .traits = (trait) }
+#define STATE(field) { .name = (field), .type = MEMBER_OLD_STATE }
 #define UNUSED { .name = NULL }
 #define WAKEUP(pid) \
 	{ TEXT("comm", IS_NAME), pid, NUMBER("prio"), MAYBE("success"), MAYBE("target_cpu") }
@@ -46,7 +47,7 @@ struct row {
 static const struct row rows[] = {
 	{ "sched", "sched_switch", 4,
 	  { TEXT("prev_comm", IS_OWN_NAME), NUMBER("prev_pid"), NUMBER("prev_prio"),
-	    NUMBER("prev_state"), TEXT("next_comm", IS_NAME), NAMED("next_pid"), NUMBER("next_prio") } },
+	    STATE("prev_state"), TEXT("next_comm", IS_NAME), NAMED("next_pid"), NUMBER("next_prio") } },
 	{ "sched", "sched_wakeup", 17, WAKEUP(NUMBER("pid")) },
 	{ "sched", "sched_waking", 20, WAKEUP(NAMED("pid")) },
 	{ "sched", "sched_wakeup_new", 114, WAKEUP(NUMBER("pid")) },
@@ -120,8 +121,10 @@ static bool fits(const struct ftd_field *field, const struct column *column)
 	       (column->type == MEMBER_NUMBERS ? FTD_FIELD_ARRAY : FTD_FIELD_INTEGER);
 }
 
-static bool bind_fields(const struct row *row, const struct layout *layout, struct message *message)
+static bool bind_fields(const struct row *row, const struct ftd_event *event, struct message *message)
 {
+	const struct layout *layout = event_layout(event);
+
 	for (uint32_t i = 0; i < MAX_MEMBERS; i++) {
 		const struct column *column = &row->columns[i];
 
@@ -136,7 +139,9 @@ static bool bind_fields(const struct row *row, const struct layout *layout, stru
 				continue;
 			return false;
 		}
-		message->members[message->count++] = (struct member){ field, i + 1, column->type };
+		bool is_plain = column->type == MEMBER_OLD_STATE && kernel_has(&event->catalog->facts->machine, QUIRK_REPORTED_TASK_STATES);
+
+		message->members[message->count++] = (struct member){ field, i + 1, is_plain ? MEMBER_NUMBER : column->type };
 		if (column->type == MEMBER_SYMBOL)
 			message->symbol = field;
 		if (column->traits & IS_NAMED_PID)
@@ -156,7 +161,7 @@ void message_for(const struct ftd_event *event, struct message *message)
 	for (const struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
 		*message = (struct message){ .number = row->number };
 		if (equal(row->name, event->name) && equal(row->system, event->system) &&
-		    bind_fields(row, event_layout(event), message))
+		    bind_fields(row, event, message))
 			return;
 	}
 	*message = (struct message){ 0 };

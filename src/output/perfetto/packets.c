@@ -1,6 +1,7 @@
 #include "output/perfetto/packets.h"
 
 #include "output/perfetto/schema.h"
+#include "output/perfetto/states.h"
 #include "output/perfetto/wire.h"
 
 #define SEQUENCE 1  /* all packets are of one, and so share the interned symbols */
@@ -21,13 +22,15 @@ static void put_system(const struct facts *facts, struct text *out)
 	wire_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
 	char *system = wire_open(out, PACKET_SYSTEM_INFO);
 	char *utsname = wire_open(out, SYSTEM_UTSNAME);
+	char *before = out->at, *release = wire_open(out, UTSNAME_RELEASE);
 
-	wire_string(out, UTSNAME_SYSNAME, "Linux");
-	/* Perfetto reads the bits of prev_state by the release, and takes 4.4 if there is none. */
-	if (*facts->release)
-		wire_string(out, UTSNAME_RELEASE, facts->release);
-	else if (kernel_has(&facts->machine, QUIRK_REPORTED_TASK_STATES))
-		wire_string(out, UTSNAME_RELEASE, "4.14 or later");
+	put_release(facts, out);
+	if (out->at > release) {
+		wire_close(out, release);
+		wire_string(out, UTSNAME_SYSNAME, "Linux");
+	} else {
+		out->at = before;
+	}
 	/* It names system calls by this. */
 	wire_string(out, UTSNAME_MACHINE, facts->architecture);
 	wire_close(out, utsname);

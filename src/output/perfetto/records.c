@@ -2,6 +2,7 @@
 #include "event/style/style.h"
 #include "output/perfetto/packets.h"
 #include "output/perfetto/schema.h"
+#include "output/perfetto/states.h"
 #include "output/perfetto/wire.h"
 
 static void put_numbers(const struct ftd_record *record, const struct member *member,
@@ -22,6 +23,17 @@ static void put_text(struct renderer *renderer, const struct ftd_record *record,
 	wire_close(out, string);
 }
 
+static void put_old_state(struct renderer *renderer, const struct ftd_record *record, const struct member *member, struct text *out)
+{
+	char *start = out->at;
+
+	render_field_as_printed(renderer, record, member->field, out);
+	uint64_t bits = old_state_bits(renderer->columns->capture->facts, (struct span){ start, (size_t)(out->at - start) });
+
+	out->at = start;
+	wire_number(out, member->number, bits);
+}
+
 static void put_members(struct renderer *renderer, const struct ftd_record *record,
                         const struct message *message, uint64_t symbol_id, struct text *out)
 {
@@ -34,6 +46,8 @@ static void put_members(struct renderer *renderer, const struct ftd_record *reco
 			put_text(renderer, record, member->field, member->number, out);
 		else if (member->type == MEMBER_SYMBOL)
 			wire_number(out, member->number, symbol_id);
+		else if (member->type == MEMBER_OLD_STATE)
+			put_old_state(renderer, record, member, out);
 		else
 			put_numbers(record, member, out);
 	}

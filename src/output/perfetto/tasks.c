@@ -18,11 +18,8 @@ static struct thread *find_thread(struct tasks *tasks, int32_t pid)
 	struct thread *thread = map_find(&tasks->threads, (uint32_t)pid, sizeof(*thread));
 
 	if (UNLIKELY(!thread) &&
-	    (thread = map_add(&tasks->threads, (uint32_t)pid, sizeof(*thread)))) {
-		const struct task *saved = facts_task(tasks->facts, pid);
-
-		thread->tgid = saved ? (uint32_t)saved->tgid : 0;
-	}
+	    (thread = map_add(&tasks->threads, (uint32_t)pid, sizeof(*thread))))
+		thread->tgid = (uint32_t)facts_tgid(tasks->facts, pid);
 	return thread;
 }
 
