@@ -128,6 +128,22 @@ class Perfetto(Case):
         self.assertEqual([(packet[8], inside([packet], 11)[0][23]) for packet in packets if packet[11]],
                          [([START + 1000], [b"CPU:2 [LOST 12 EVENTS]"])])
 
+    def test_the_release_is_one_that_perfetto_can_parse(self):
+        for version, told in ("6.12-rc1", [b"6.12.0-rc1"]), ("6.12", [b"6.12"]), ("4.9.1", [b"4.9.1"]):
+            capture = built.capture(self.folder / "c", {0: built.steady(1)}, version=f"Linux version {version} (me@here)\n")
+            self.assertEqual(inside(self.packets(capture), 45, 1)[0][3], told)
+        capture = self.view(fixture("x86_64-6.12-sched"), without=["version"])
+        self.assertRegex(inside(self.packets(capture), 45, 1)[0][3][0], rb"^4\.14\.")
+
+    def test_an_old_kernels_states_get_the_bits_that_perfetto_expects(self):
+        capture = self.copy(fixture("x86_64-6.12-sched"))
+        letters = re.findall(r" prev_state=(\S+) ", "\n".join(kernel_lines(capture)))
+        for version, preempted in ("3.18.0", 2048), ("4.9.0", 4096):
+            built.write(capture / "version", f"Linux version {version} (me@here)\n")
+            bits = {"R": 0, "R+": preempted, "S": 1, "D": 2, "X": 16, "Z": 32, "I": 1026}
+            self.assertEqual([event.body[4][0] for event in events_of(self.packets(capture)) if event.number == SWITCH],
+                             [bits[letter] for letter in self.each(letters)])
+
     def test_tasks_get_their_names_and_groups(self):
         records = [built.sample(START, pid=11), built.sample(START + 1, pid=13), built.sample(START + 2, pid=99),
                    built.marker(START + 3, b"B|7|in a namespace", 12)]

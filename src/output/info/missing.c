@@ -7,8 +7,9 @@ size_t list_missing(const struct ftd_capture *capture, struct missing *list)
 	bool has_stats = false;
 	size_t count = 0;
 
+	/* Only ring buffer pages have such counters. */
 	for (size_t i = 0; i < cpu_count(capture); i++)
-		has_stats |= cpu_at(capture, i)->about.has_stats;
+		has_stats |= cpu_at(capture, i)->about.has_stats || cpu_at(capture, i)->kind;
 	const struct {
 		bool present;
 		struct missing missing;

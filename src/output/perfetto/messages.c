@@ -101,7 +101,9 @@ static const struct row rows[] = {
 	{ "raw_syscalls", "sys_enter", 329,
 	  { NUMBER("id"), { .name = "args", .type = MEMBER_NUMBERS } } },
 	{ "raw_syscalls", "sys_exit", 330, { NUMBER("id"), NUMBER("ret") } },
-	{ "ftrace", "print", 3, { UNUSED, TEXT("buf", IS_MARKER) } },
+	{ "ftrace", "print", 3, 
+	  { UNUSED,
+	    { .name = "buf", .type = MEMBER_STRING, .traits = IS_MARKER, .stand_in = "buffer" } } },
 	{ "ftrace", "funcgraph_entry", 437, CALL },
 	{ "ftrace", "fgraph_retaddr_entry", 437, CALL },
 	{ "ftrace", "funcgraph_exit", 438,
@@ -121,7 +123,8 @@ static bool fits(const struct ftd_field *field, const struct column *column)
 	       (column->type == MEMBER_NUMBERS ? FTD_FIELD_ARRAY : FTD_FIELD_INTEGER);
 }
 
-static bool bind_fields(const struct row *row, const struct ftd_event *event, struct message *message)
+static bool bind_fields(const struct row *row, const struct ftd_event *event,
+                        struct message *message)
 {
 	const struct layout *layout = event_layout(event);
 
@@ -139,9 +142,12 @@ static bool bind_fields(const struct row *row, const struct ftd_event *event, st
 				continue;
 			return false;
 		}
-		bool is_plain = column->type == MEMBER_OLD_STATE && kernel_has(&event->catalog->facts->machine, QUIRK_REPORTED_TASK_STATES);
+		bool is_plain =
+			column->type == MEMBER_OLD_STATE &&
+			kernel_has(&event->catalog->facts->machine, QUIRK_REPORTED_TASK_STATES);
 
-		message->members[message->count++] = (struct member){ field, i + 1, is_plain ? MEMBER_NUMBER : column->type };
+		message->members[message->count++] =
+			(struct member){ field, i + 1, is_plain ? MEMBER_NUMBER : column->type };
 		if (column->type == MEMBER_SYMBOL)
 			message->symbol = field;
 		if (column->traits & IS_NAMED_PID)
