@@ -1,10 +1,18 @@
 /*
- * Integers to digits, eight at a time in one register. Each function returns the end of the
- * digits, and may scribble on up to 8 bytes after it.
+ * Integers to digits, many at a time in one register. Each function returns the end of the digits,
+ * and may scribble on up to 16 bytes after it. Nothing here holds any state.
  */
 #pragma once
 
 #include "base/bytes.h"
+
+/*
+ * The compiler turns these into the vector instructions that every processor of an architecture
+ * has, such as SSE2 and NEON, or else into plain ones.
+ */
+typedef int8_t byte_vector __attribute__((vector_size(16)));
+typedef uint16_t pair_vector __attribute__((vector_size(16)));
+typedef uint8_t half_vector __attribute__((vector_size(8)));
 
 #define ASCII_ZEROS 0x3030303030303030ULL
 
@@ -31,27 +39,34 @@ HOT_INLINE char *put_decimal_fixed(char *at, uint32_t value, unsigned count)
 	return put_last(at, split_decimal(value) | ASCII_ZEROS, count);
 }
 
-HOT_INLINE char *put_decimal_short(char *at, uint32_t value)
+/* A value below 10^8, in at least `least` (1 to 8) digits. */
+HOT_INLINE char *put_decimal_short(char *at, uint32_t value, unsigned least)
 {
 	uint64_t digits = split_decimal(value);
-	unsigned zeros = (unsigned)__builtin_ctzll(digits | 1ULL << 56) / 8;
+	unsigned zeros = (unsigned)__builtin_ctzll(digits | 1ULL << (64 - 8 * least)) / 8;
 
 	return put_last(at, digits | ASCII_ZEROS, 8 - zeros);
 }
 
-HOT_INLINE char *put_decimal(char *at, uint64_t value)
+/* With zeros before it, to make at least `least` (1 to 8) digits. */
+HOT_INLINE char *put_decimal_padded(char *at, uint64_t value, unsigned least)
 {
 	const uint64_t limit = 100000000;
 
-	if (value < limit)
-		return put_decimal_short(at, (uint32_t)value);
+	if (LIKELY(value < limit))
+		return put_decimal_short(at, (uint32_t)value, least);
 	if (value < limit * limit) {
-		at = put_decimal_short(at, (uint32_t)(value / limit));
+		at = put_decimal_short(at, (uint32_t)(value / limit), 1);
 	} else {
-		at = put_decimal_short(at, (uint32_t)(value / limit / limit));
+		at = put_decimal_short(at, (uint32_t)(value / limit / limit), 1);
 		at = put_decimal_fixed(at, (uint32_t)(value / limit % limit), 8);
 	}
 	return put_decimal_fixed(at, (uint32_t)(value % limit), 8);
+}
+
+HOT_INLINE char *put_decimal(char *at, uint64_t value)
+{
+	return put_decimal_padded(at, value, 1);
 }
 
 static inline unsigned decimal_length(uint64_t value)
@@ -63,32 +78,37 @@ static inline unsigned decimal_length(uint64_t value)
 	return length;
 }
 
-/* The 8 hex digits of `value` as characters, with the first in the lowest byte. */
-HOT_INLINE uint64_t hex_characters(uint32_t value)
-{
-	uint64_t nibbles = value;
-
-	nibbles = (nibbles | nibbles << 16) & 0x0000ffff0000ffffULL;
-	nibbles = (nibbles | nibbles << 8) & 0x00ff00ff00ff00ffULL;
-	nibbles = __builtin_bswap64((nibbles | nibbles << 4) & 0x0f0f0f0f0f0f0f0fULL);
-	uint64_t letters = ((nibbles + 0x0606060606060606ULL) >> 4) & 0x0101010101010101ULL;
-
-	return nibbles + ASCII_ZEROS + letters * ('a' - '0' - 10);
-}
-
 HOT_INLINE unsigned hex_length(uint64_t value)
 {
 	return 16 - (unsigned)__builtin_clzll(value | 1) / 4;
 }
 
+/* All 16 of them. */
+HOT_INLINE byte_vector hex_digits(uint64_t value)
+{
+	pair_vector pairs = __builtin_convertvector((half_vector)htobe64(value), pair_vector);
+
+	pairs = BYTE_ORDER == LITTLE_ENDIAN ? pairs >> 4 | pairs << 8 : pairs << 4 | pairs;
+	byte_vector nibbles = (byte_vector)pairs & 15;
+
+	return nibbles + '0' + ((nibbles > 9) & ('a' - '0' - 10));
+}
+
+/* The 8 hex digits of `value` as characters, with the first in the lowest byte. */
+HOT_INLINE uint64_t hex_characters(uint32_t value)
+{
+	byte_vector digits = hex_digits((uint64_t)value << 32);
+
+	return load64(&digits, false);
+}
+
 /* Exactly `count` (1 to 16) digits. */
 HOT_INLINE char *put_hex_fixed(char *at, uint64_t value, unsigned count)
 {
-	if (count > 8) {
-		at = put_last(at, hex_characters((uint32_t)(value >> 32)), count - 8);
-		count = 8;
-	}
-	return put_last(at, hex_characters((uint32_t)value), count);
+	byte_vector digits = hex_digits(value << (64 - 4 * count));
+
+	memcpy(at, &digits, sizeof(digits));
+	return at + count;
 }
 
 HOT_INLINE char *put_hex(char *at, uint64_t value)

@@ -3,8 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/digits.h"
-
 bool text_init(struct text *text, size_t capacity)
 {
 	char *start = calloc(1, capacity + TEXT_SLACK);

@@ -2,12 +2,17 @@
  * A buffer of fixed size that text is appended to. What does not fit is dropped and noted in
  * `overflowed`, so writers check once, at the end. Slack after the end lets short pieces be copied
  * at a fixed width, without a loop.
+ *
+ * Whoever calls text_init owns the buffer, until text_free.
  */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/digits.h"
 
 #define TEXT_SLACK 256
+
+/* In strict C, compilers call the library for this, even for two bytes. */
+#define mempcpy __builtin_mempcpy
 
 struct text {
 	char *at, *end, *start;
@@ -65,6 +70,20 @@ HOT_INLINE void text_put_padded(struct text *text, const char *bytes, size_t siz
 	text->at = at + size;
 }
 
+/* The place of the first NUL; 16 if there is none. */
+HOT_INLINE size_t find_nul(byte_vector bytes)
+{
+	/* The middle of each pair of bytes keeps four bits of each. */
+	pair_vector pairs = (pair_vector)(bytes == 0) >> 4;
+	uint64_t nibbles = (uint64_t) __builtin_convertvector(pairs, half_vector);
+
+	if (!nibbles)
+		return sizeof(bytes);
+	return (size_t)(BYTE_ORDER == LITTLE_ENDIAN ? __builtin_ctzll(nibbles)
+	                                            : __builtin_clzll(nibbles)) /
+	       4;
+}
+
 /* Copies up to the first NUL, and at most `size` bytes, of a source that has READ_SLACK. */
 HOT_INLINE void text_put_string(struct text *text, const uint8_t *bytes, size_t size)
 {
@@ -73,15 +92,13 @@ HOT_INLINE void text_put_string(struct text *text, const uint8_t *bytes, size_t 
 
 	if (!text_has_room(text, size))
 		return;
-	for (; done < size; done += 8) {
-		uint64_t word = load64(bytes + done, false);
-		uint64_t zeros = (word - 0x0101010101010101ULL) & ~word & 0x8080808080808080ULL;
+	for (size_t length = sizeof(byte_vector); length == sizeof(byte_vector) && done < size;
+	     done += length) {
+		byte_vector some;
 
-		memcpy(at + done, bytes + done, 8);
-		if (zeros) {
-			done += (size_t)__builtin_ctzll(zeros) / 8;
-			break;
-		}
+		memcpy(&some, bytes + done, sizeof(some));
+		memcpy(at + done, &some, sizeof(some));
+		length = find_nul(some);
 	}
 	text->at = at + MIN(done, size);
 }

@@ -17,12 +17,6 @@ static const struct node *next_argument(struct builder *builder, struct argument
 	return args->list->items[args->used++];
 }
 
-static bool is_slow(const struct step *step)
-{
-	return step->spec.conversion == CONVERT_STRING ||
-	       step->spec.conversion == CONVERT_POINTER || step->value->height > 2;
-}
-
 static void add_conversion(struct builder *builder, struct step *step, struct span *format,
                            struct argument_queue *args)
 {
@@ -39,20 +33,18 @@ static void add_conversion(struct builder *builder, struct step *step, struct sp
 	if (step->spec.suffix[0] == 'a' && type_has_elements(type) &&
 	    type->element->kind == TYPE_INTEGER)
 		step->spec.size = (uint8_t)type->element->size;
-	if (step->value->input && !step->value->varies && !step->width && !step->precision &&
-	    is_slow(step))
-		step->memo_key = &step->value->input->place;
 }
 
 const struct program *program_build(struct builder *builder, struct span format,
                                     const struct node_list *args)
 {
 	struct program *program = build_alloc(builder, sizeof(*program));
-	struct step *step = build_alloc(builder, (args->count + 1) * sizeof(*step));
+	struct step *steps = build_alloc(builder, (args->count + 1) * sizeof(*steps)),
+		    *step = steps;
 	char *literal = build_alloc(builder, format.size + READ_SLACK);
 	struct argument_queue rest = { args, 0 };
 
-	program->steps = step;
+	program->steps = steps;
 	for (step->literal.data = literal; format.size;) {
 		char c = format.data[0];
 
@@ -65,6 +57,7 @@ const struct program *program_build(struct builder *builder, struct span format,
 			step->literal.size++;
 		}
 	}
+	program_plan(steps);
 	return program;
 }
 

@@ -1,14 +1,5 @@
 #include "event/program.h"
 
-#define MAX_MEMOS 16384
-
-struct memo {
-	uint64_t key; /* from the step and the value; given the step, it tells the value */
-	const struct step *step;
-	const char *text;
-	size_t size;
-};
-
 /* Takes a '*' width or precision. False if it is unknown, which is then printed instead. */
 static bool apply(struct evaluator *evaluator, const struct node *node, struct spec *spec,
                   void (*set)(struct spec *spec, uint64_t argument), struct text *out)
@@ -25,63 +16,89 @@ static bool apply(struct evaluator *evaluator, const struct node *node, struct s
 	return amount.kind == VALUE_NUMBER;
 }
 
-static void convert_with_amounts(const struct step *step, struct evaluator *evaluator,
-                                 struct text *out)
+static void convert(const struct step *step, struct evaluator *evaluator, struct text *out)
 {
-	struct spec spec = step->spec;
+	const struct spec *spec = &step->spec;
+	struct spec with_amounts;
 
-	if (apply(evaluator, step->width, &spec, spec_set_width, out) &&
-	    apply(evaluator, step->precision, &spec, spec_set_precision, out))
-		print_value(&evaluator->printer, out, &spec, evaluate(evaluator, step->value));
+	if (UNLIKELY(step->width || step->precision)) {
+		with_amounts = *spec;
+		spec = &with_amounts;
+		if (!apply(evaluator, step->width, &with_amounts, spec_set_width, out) ||
+		    !apply(evaluator, step->precision, &with_amounts, spec_set_precision, out))
+			return;
+	}
+	print_value(&evaluator->printer, out, spec, evaluate(evaluator, step->value));
 }
 
 static void convert_and_remember(const struct step *step, struct evaluator *evaluator,
                                  struct text *out, uint64_t key)
 {
-	struct text *texts = &evaluator->memo_texts;
 	const char *start = out->at;
 
-	convert_with_amounts(step, evaluator, out);
-	size_t size = (size_t)(out->at - start);
-
-	if (evaluator->memos.count == MAX_MEMOS || texts->overflowed) {
-		map_free(&evaluator->memos);
-		text_clear(texts);
+	for (uint32_t i = 0; i < step->count; i++) {
+		if (i)
+			text_put(out, step[i].literal.data, step[i].literal.size);
+		convert(&step[i], evaluator, out);
 	}
-	if (out->overflowed || evaluator->scratch.overflowed || !text_has_room(texts, size))
-		return;
-	struct memo *memo = map_add(&evaluator->memos, key, sizeof(*memo));
-
-	if (memo)
-		*memo = (struct memo){ key, step, texts->at, size };
-	text_put(texts, start, size);
+	/* In trace_seq_printf(), `out` is the scratch buffer, which a look-up writes to as well. */
+	if (out != &evaluator->scratch && !out->overflowed && !evaluator->scratch.overflowed)
+		memos_add(&evaluator->memos, step, key,
+		          (struct span){ start, (size_t)(out->at - start) });
 }
 
-HOT_INLINE void recall(const struct step *step, struct evaluator *evaluator, struct text *out)
-{
-	uint64_t key = load_integer(step->memo_key, evaluator->record) + scatter((uintptr_t)step);
-	const struct memo *memo = map_find(&evaluator->memos, key, sizeof(*memo));
-
-	if (LIKELY(memo && memo->step == step))
-		text_put_padded(out, memo->text, memo->size);
-	else
-		convert_and_remember(step, evaluator, out, key);
-}
-
+/* `line` is a copy of `out` that no function outside this one sees, so it stays in registers. */
 void program_run(const struct program *program, struct evaluator *evaluator, struct text *out)
 {
+	const uint8_t *record = evaluator->record;
+	struct text line = *out;
+
 	for (const struct step *step = program->steps;; step++) {
-		text_put_padded(out, step->literal.data, step->literal.size);
-		if (!step->value)
+		uint64_t bits = load64(record + step->offset, false) & step->mask;
+		uint32_t offset = step->offset;
+
+		text_put_padded(&line, step->literal.data, step->literal.size);
+		switch (step->shape) {
+		case STEP_END:
+			*out = line;
 			return;
-		/* In trace_seq_printf(), `out` is the scratch buffer that the look-up would write
-		 * to. */
-		if (step->memo_key && out != &evaluator->scratch)
-			recall(step, evaluator, out);
-		else if (UNLIKELY(step->width || step->precision))
-			convert_with_amounts(step, evaluator, out);
-		else
-			print_value(&evaluator->printer, out, &step->spec,
-			            evaluate(evaluator, step->value));
+		case STEP_DECIMAL:
+			if (bits > step->most)
+				break;
+			text_commit(&line, put_decimal_padded(line.at, bits, step->count));
+			continue;
+		case STEP_HEX:
+			if (bits > step->most)
+				break;
+			text_commit(&line, put_hex_fixed(line.at, bits,
+			                                 MAX(hex_length(bits), step->count)));
+			continue;
+		case STEP_LOCATED_STRING:
+			offset = MIN(load16(record + offset, false), evaluator->size);
+			__attribute__((fallthrough));
+		case STEP_STRING:
+			text_put_string(&line, record + offset, evaluator->size - offset);
+			continue;
+		case STEP_REMEMBERED: {
+			const struct memo *memo = memos_find(&evaluator->memos, step, bits);
+
+			if (LIKELY(memo->owner)) {
+				text_put_padded(&line, memo->text.data, memo->text.size);
+			} else {
+				*out = line;
+				convert_and_remember(step, evaluator, out, bits);
+				line = *out;
+			}
+			step += step->count - 1;
+			continue;
+		}
+		case STEP_GENERAL:
+			break;
+		default:
+			__builtin_unreachable();
+		}
+		*out = line;
+		convert(step, evaluator, out);
+		line = *out;
 	}
 }

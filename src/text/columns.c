@@ -1,6 +1,5 @@
 #include "text/columns.h"
 
-#include <stdio.h>
 #include <time.h>
 
 #include "base/lines.h"
@@ -30,8 +29,9 @@ static unsigned find_lazy_bit(const struct columns *columns, const struct machin
 
 /* trace_print_lat_fmt(). PREEMPT_RT before 6.6 gives lazy rescheduling a column of its own. */
 static void spell_flags(const struct columns *columns, const struct machine *machine, unsigned bits,
-                        char *letters)
+                        struct letters *spelled)
 {
+	char *letters = spelled->text;
 	unsigned lazy_bit = find_lazy_bit(columns, machine);
 	bool lazy = bits & lazy_bit;
 
@@ -45,8 +45,46 @@ static void spell_flags(const struct columns *columns, const struct machine *mac
 	*letters++ = ".npNlbLB"[resched | (lazy && !columns->is_realtime ? 4 : 0)];
 	if (columns->is_realtime)
 		*letters++ = lazy ? 'L' : '.';
-	*letters =
+	*letters++ =
 		(bits & NMI ? "zZzZ" : ".hsH")[(bits & HARDIRQ ? 1 : 0) | (bits & SOFTIRQ ? 2 : 0)];
+	spelled->size = (uint8_t)(letters - spelled->text);
+}
+
+static char *put_depth(char *at, unsigned depth)
+{
+	if (depth)
+		return put_hex(at, depth);
+	*at = '.';
+	return at + 1;
+}
+
+/* The depths that follow the flags, and the space after them. Only PREEMPT_RT has the last two. */
+static char *put_depths(const struct columns *columns, char *at, unsigned preempt, unsigned lazy,
+                        unsigned migrate)
+{
+	at = put_depth(at, columns->has_migrate_disable ? preempt & 15 : preempt);
+	if (columns->is_realtime)
+		at = put_depth(at, lazy);
+	if (columns->has_migrate_disable || columns->is_realtime)
+		at = put_depth(at, columns->has_migrate_disable ? preempt >> 4 : migrate);
+	*at = ' ';
+	return at + 1;
+}
+
+static void spell_all_letters(struct columns *columns, const struct machine *machine)
+{
+	char depths[32] = " ";
+
+	for (unsigned bits = 0; bits < ARRAY_SIZE(columns->flag_letters); bits++) {
+		struct letters *counts = &columns->count_letters[bits];
+
+		counts->size = 1;
+		if (!(columns->flags & FTD_TEXT_NO_FLAGS)) {
+			spell_flags(columns, machine, bits, &columns->flag_letters[bits]);
+			counts->size = (uint8_t)(put_depths(columns, depths, bits, 0, 0) - depths);
+		}
+		memcpy(counts->text, depths, counts->size);
+	}
 }
 
 static bool set_time_base(struct columns *columns, struct ftd_error *error)
@@ -85,12 +123,15 @@ bool columns_init(struct columns *columns, const struct ftd_capture *capture, un
 		.cpu_width = (int)decimal_length(MAX(capture->contents.possible_cpus, 1) - 1),
 		.has_migrate_disable = kernel_has(machine, QUIRK_MIGRATE_DISABLE_COLUMN),
 		.has_bh_off = kernel_has(machine, QUIRK_BH_OFF_FLAG),
+		.clock_is_ns = capture->facts->clock_is_ns,
+		/* TAI is not UTC, and the capture does not say by how much. */
+		.is_utc = flags & FTD_TEXT_WALL_CLOCK && capture->facts->ties.count,
+		.rounding = flags & FTD_TEXT_NS ? 0 : 500,
 		.instance_width = find_instance_width(capture),
 		.is_realtime = event_mentions(any_event, "common_preempt_lazy_count;") ||
 		               event_mentions(any_event, "common_migrate_disable;"),
 	};
-	for (unsigned bits = 0; bits < ARRAY_SIZE(columns->flag_letters); bits++)
-		spell_flags(columns, machine, bits, columns->flag_letters[bits]);
+	spell_all_letters(columns, machine);
 	return set_time_base(columns, error);
 }
 
@@ -113,119 +154,113 @@ void print_instance_name(const struct columns *columns, const struct ftd_record 
 	text_printf(out, "%*s%s", columns->instance_width, name, *name ? ": " : "  ");
 }
 
-static void print_task(const struct columns *columns, const struct ftd_record *record,
-                       struct text *out)
+static void print_tgid(const struct columns *columns, int32_t pid, struct text *out)
 {
-	const struct task *task = facts_task(columns->capture->facts, record->pid);
+	int32_t tgid = facts_tgid(columns->capture->facts, pid);
+
+	if (tgid)
+		text_printf(out, "(%*d) ", columns->pid_width, tgid);
+	else
+		text_printf(out, "(%.*s) ", columns->pid_width, "-------");
+}
+
+/* "%16s-%-7d [%03u] ". Where tasks are many or short-lived, this runs too often for printf. */
+void print_task_columns(const struct columns *columns, const struct ftd_record *record,
+                        struct text *out)
+{
+	size_t size = strnlen(record->comm, COMM_SIZE);
 
 	print_instance(columns, record, out);
-	text_printf(out, "%16s-%-*d ", record->comm, columns->pid_width, record->pid);
-	if (columns->flags & FTD_TEXT_TGID && task && task->tgid)
-		text_printf(out, "(%*d) ", columns->pid_width, task->tgid);
-	else if (columns->flags & FTD_TEXT_TGID)
-		text_printf(out, "(%.*s) ", columns->pid_width, "-------");
-	text_printf(out, "[%03u] ", record->cpu);
+	text_fill(out, ' ', COMM_SIZE - size);
+	text_put(out, record->comm, size);
+	text_putc(out, '-');
+	const char *pid = out->at;
+
+	text_signed(out, record->pid);
+	text_fill(out, ' ', 1 + (size_t)MAX(columns->pid_width - (out->at - pid), 0));
+	if (columns->flags & FTD_TEXT_TGID)
+		print_tgid(columns, record->pid, out);
+	text_putc(out, '[');
+	text_commit(out, mempcpy(put_decimal_short(out->at, record->cpu, 3), "] ", 2));
 }
 
-static void start_second(const struct columns *columns, struct column_cache *cache, uint64_t time)
+/* As %*llu, for a width of up to 16. */
+static char *put_aligned(char *at, uint64_t value, unsigned width)
 {
-	time_t second = (time_t)(time / NS_PER_SECOND);
+	memset(at, ' ', 16);
+	return put_decimal(at + width - MIN(decimal_length(value), width), value);
+}
+
+static void spell_second(const struct columns *columns, struct column_cache *cache, uint64_t second,
+                         bool is_negative)
+{
+	char *text = cache->second.text;
+	time_t since_1970 = (time_t)second;
 	struct tm date;
 
-	cache->second_start = time / NS_PER_SECOND * NS_PER_SECOND;
-	cache->second_size = NS_PER_SECOND;
-	if (columns->flags & FTD_TEXT_WALL_CLOCK && gmtime_r(&second, &date))
-		cache->second.size = strftime(cache->second.text, sizeof(cache->second.text),
-		                              "%Y-%m-%dT%H:%M:%S.", &date);
-	else
+	if (columns->flags & FTD_TEXT_WALL_CLOCK && gmtime_r(&since_1970, &date)) {
 		cache->second.size =
-			(size_t)snprintf(cache->second.text, sizeof(cache->second.text), "%5ju.",
-		                         (uintmax_t)(time / NS_PER_SECOND));
-}
-
-void print_time(const struct columns *columns, struct column_cache *cache, uint64_t time,
-                bool round, struct text *out)
-{
-	const struct facts *facts = columns->capture->facts;
-	bool nanoseconds = columns->flags & FTD_TEXT_NS;
-
-	if (UNLIKELY(time < columns->origin)) {
-		text_putc(out, '-');
-		time = 2 * columns->origin - time;
-	}
-	time -= columns->origin;
-	if (!facts->clock_is_ns && round) {
-		text_fill(out, ' ', 12 - MIN(decimal_length(time), 12));
-		text_decimal(out, time);
+			strftime(text, sizeof(cache->second.text), "%Y-%m-%dT%H:%M:%S.", &date);
 		return;
 	}
-	if (columns->flags & FTD_TEXT_WALL_CLOCK)
-		time = facts_real_time(facts, time);
-	time += round && !nanoseconds ? 500 : 0;
-	if (UNLIKELY(time - cache->second_start >= cache->second_size))
-		start_second(columns, cache, time);
-	uint32_t fraction = (uint32_t)(time - cache->second_start);
-	char *at = (char *)memcpy(out->at, cache->second.text, 32) + cache->second.size;
+	*text = '-';
+	char *at = put_aligned(text + is_negative, second, 5);
 
-	at = put_decimal_fixed(at, fraction / 1000, 6);
-	if (nanoseconds)
-		at = put_decimal_fixed(at, fraction % 1000, 3);
-	/* TAI is not UTC, and the capture does not say by how much. */
-	if (columns->flags & FTD_TEXT_WALL_CLOCK && facts->ties.count)
-		*at++ = 'Z';
-	text_commit(out, at);
+	*at = '.';
+	cache->second.size = (size_t)(at + 1 - text);
 }
 
-HOT_INLINE char *put_count(char *at, unsigned count)
+uint32_t enter_second(const struct columns *columns, struct column_cache *cache, uint64_t time,
+                      uint32_t rounding)
 {
-	if (UNLIKELY(count > 15))
-		return put_hex(at, count);
-	*at = ".123456789abcdef"[count];
-	return at + 1;
+	bool is_wall_clock = columns->flags & FTD_TEXT_WALL_CLOCK;
+	bool is_negative = time + rounding < columns->origin;
+	uint64_t shown = rounding + (is_wall_clock ? facts_real_time(columns->capture->facts, time)
+	                             : is_negative ? columns->origin - time
+	                                           : time - columns->origin);
+	uint64_t second = shown / NS_PER_SECOND, number = is_negative ? -(second + 1) : second + 1;
+
+	if (number != cache->second.number)
+		spell_second(columns, cache, second, is_negative);
+	cache->second.number = number;
+	cache->second.start = columns->origin + second * NS_PER_SECOND;
+	cache->second.length = is_wall_clock || is_negative
+	                               ? 0
+	                               : MIN(NS_PER_SECOND, UINT64_MAX - cache->second.start);
+	return (uint32_t)(shown % NS_PER_SECOND);
 }
 
-/* A counter that only PREEMPT_RT's records have. */
-HOT_INLINE unsigned realtime_count(const struct ftd_record *record,
-                                   const struct integer_place *place)
+char *put_clock_count(const struct columns *columns, uint64_t time, char *at)
+{
+	bool is_negative = time < columns->origin;
+
+	*at = '-';
+	return put_aligned(at + is_negative,
+	                   is_negative ? columns->origin - time : time - columns->origin, 12);
+}
+
+static unsigned realtime_depth(const struct ftd_record *record, const struct integer_place *place)
 {
 	return place->offset ? (uint16_t)load_integer(place, record->data) : 0;
 }
 
+char *put_unusual_flags(const struct columns *columns, const struct ftd_record *record,
+                        const struct style *style, char *at)
+{
+	if (!style->has_flags || columns->flags & FTD_TEXT_NO_FLAGS)
+		return mempcpy(at, " ", 1);
+	at = put_letters(at, &columns->flag_letters[record->data[COMMON_FLAGS_OFFSET]]);
+	return put_depths(columns, at, record->data[COMMON_PREEMPT_OFFSET],
+	                  realtime_depth(record, &style->lazy_count),
+	                  realtime_depth(record, &style->migrate_count));
+}
+
 /* A hypervisor's record has no task and no flags; this is trace_remote.c's layout. */
-static void print_bare_columns(const struct columns *columns, struct column_cache *cache,
-                               const struct ftd_record *record, struct text *out)
+void print_bare_columns(const struct columns *columns, struct column_cache *cache,
+                        const struct ftd_record *record, struct text *out)
 {
 	print_instance(columns, record, out);
 	text_printf(out, "[%03u]\t", record->cpu);
-	print_time(columns, cache, record->time, !columns->capture->facts->clock_is_ns, out);
+	print_time(columns, cache, record->time, !columns->clock_is_ns, out);
 	text_puts(out, ": ");
-}
-
-void print_columns(const struct columns *columns, struct column_cache *cache,
-                   const struct ftd_record *record, const struct style *style, struct text *out)
-{
-	unsigned preempt = record->data[COMMON_PREEMPT_OFFSET];
-
-	if (UNLIKELY(!style->has_task)) {
-		print_bare_columns(columns, cache, record, out);
-		return;
-	}
-	print_task_cached(columns, cache->tasks, record, print_task, out);
-	char *at = out->at;
-
-	if (!(columns->flags & FTD_TEXT_NO_FLAGS) && style->has_flags) {
-		memcpy(at, columns->flag_letters[record->data[COMMON_FLAGS_OFFSET]], 4);
-		at = put_count(at + 3 + columns->is_realtime,
-		               columns->has_migrate_disable ? preempt & 15 : preempt);
-		if (columns->is_realtime)
-			at = put_count(at, realtime_count(record, &style->lazy_count));
-		if (columns->has_migrate_disable)
-			at = put_count(at, preempt >> 4);
-		else if (columns->is_realtime)
-			at = put_count(at, realtime_count(record, &style->migrate_count));
-	}
-	*at = ' ';
-	text_commit(out, at + 1);
-	print_time(columns, cache, record->time, true, out);
-	text_commit(out, mempcpy(out->at, ": ", 2));
 }

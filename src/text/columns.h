@@ -20,7 +20,13 @@ struct columns {
 	int pid_width, cpu_width;
 	int instance_width; /* of the longest name; -1 unless several instances are merged */
 	bool has_migrate_disable, is_realtime, has_bh_off;
-	char flag_letters[256][4]; /* for each value of common_flags */
+	bool clock_is_ns, is_utc;
+	uint32_t rounding; /* what is added to a time before it is cut to the digits that print */
+	/* For each value of common_flags, and of common_preempt_count. */
+	struct letters {
+		char text[7];
+		uint8_t size;
+	} flag_letters[256], count_letters[256];
 };
 
 bool columns_init(struct columns *columns, const struct ftd_capture *capture, unsigned flags,
@@ -61,10 +67,13 @@ HOT_INLINE uint64_t task_key(const struct ftd_record *record)
 
 /* What one thread remembers from line to line. A zeroed one is ready. */
 struct column_cache {
-	uint64_t second_start, second_size; /* the span of time that `second` is the text for */
+	/* What comes before a time's fraction: its sign, its seconds or date, and the point. */
 	struct {
-		char text[40];
+		char text[48];
 		size_t size;
+		uint64_t number; /* of the second, plus 1, and negated for a time before the origin
+		                  */
+		uint64_t start, length; /* the trace's times that print so; the length may be 0 */
 	} second;
 	struct task_text tasks[1U << TASK_CACHE_BITS];
 	struct task_text other_tasks[1U << TASK_CACHE_BITS]; /* as a call graph or JSON has them */
@@ -94,8 +103,62 @@ HOT_INLINE void print_task_cached(const struct columns *columns, struct task_tex
 	}
 }
 
+/* Makes the cache's second that of a time, and returns how far into it the time lies. */
+uint32_t enter_second(const struct columns *columns, struct column_cache *cache, uint64_t time,
+                      uint32_t rounding);
+char *put_clock_count(const struct columns *columns, uint64_t time, char *at);
+
+HOT_INLINE char *put_time_column(const struct columns *columns, struct column_cache *cache,
+                                 uint64_t time, bool round, char *at)
+{
+	uint32_t rounding = round ? columns->rounding : 0;
+	uint64_t fraction = time + rounding - cache->second.start;
+
+	if (UNLIKELY(round && !columns->clock_is_ns))
+		return put_clock_count(columns, time, at);
+	if (UNLIKELY(fraction >= cache->second.length))
+		fraction = enter_second(columns, cache, time, rounding);
+	at = (char *)memcpy(at, cache->second.text, 32) + cache->second.size;
+	at = put_decimal_fixed(at, (uint32_t)fraction / 1000, 6);
+	if (UNLIKELY(columns->flags & FTD_TEXT_NS))
+		at = put_decimal_fixed(at, (uint32_t)fraction % 1000, 3);
+	*at = 'Z';
+	return at + columns->is_utc;
+}
+
 /* The kernel rounds to the microsecond in these columns, and cuts in a call graph. */
-void print_time(const struct columns *columns, struct column_cache *cache, uint64_t time,
-                bool round, struct text *out);
-void print_columns(const struct columns *columns, struct column_cache *cache,
-                   const struct ftd_record *record, const struct style *style, struct text *out);
+HOT_INLINE void print_time(const struct columns *columns, struct column_cache *cache, uint64_t time,
+                           bool round, struct text *out)
+{
+	text_commit(out, put_time_column(columns, cache, time, round, out->at));
+}
+
+task_printer print_task_columns;
+char *put_unusual_flags(const struct columns *columns, const struct ftd_record *record,
+                        const struct style *style, char *at);
+void print_bare_columns(const struct columns *columns, struct column_cache *cache,
+                        const struct ftd_record *record, struct text *out);
+
+HOT_INLINE char *put_letters(char *at, const struct letters *letters)
+{
+	return (char *)memcpy(at, letters, sizeof(*letters)) + letters->size;
+}
+
+HOT_INLINE void print_columns(const struct columns *columns, struct column_cache *cache,
+                              const struct ftd_record *record, const struct style *style,
+                              struct text *out)
+{
+	const struct letters *flags = &columns->flag_letters[record->data[COMMON_FLAGS_OFFSET]];
+	const struct letters *counts = &columns->count_letters[record->data[COMMON_PREEMPT_OFFSET]];
+
+	if (UNLIKELY(!style->has_task)) {
+		print_bare_columns(columns, cache, record, out);
+		return;
+	}
+	print_task_cached(columns, cache->tasks, record, print_task_columns, out);
+	char *at = LIKELY(style->has_flags && !columns->is_realtime)
+	                   ? put_letters(put_letters(out->at, flags), counts)
+	                   : put_unusual_flags(columns, record, style, out->at);
+
+	text_commit(out, mempcpy(put_time_column(columns, cache, record->time, true, at), ": ", 2));
+}

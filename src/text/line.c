@@ -34,13 +34,22 @@ static void finish_repeats(struct renderer *renderer, const struct ftd_record *r
 	text_puts(out, ")\n");
 }
 
-void render_body(struct renderer *renderer, const struct ftd_record *record,
-                 const struct style *style, struct text *out)
+static void render_as_fields(struct renderer *renderer, const struct ftd_record *record,
+                             struct text *out)
 {
-	bool as_fields = renderer->columns->flags & FTD_TEXT_FIELDS;
+	renderer->fallbacks += !(renderer->columns->flags & FTD_TEXT_FIELDS);
+	text_puts(out, record->event->name);
+	text_putc(out, ':');
+	render_fields(renderer, record, false, out);
+	text_putc(out, '\n');
+}
+
+HOT_INLINE void put_body(struct renderer *renderer, const struct ftd_record *record,
+                         const struct style *style, struct text *out)
+{
 	char *start = out->at;
 
-	if (LIKELY(style->line && !as_fields)) {
+	if (LIKELY(style->line && !(renderer->columns->flags & FTD_TEXT_FIELDS))) {
 		render_program(renderer, style->line, record, out);
 		if (UNLIKELY(style->repeats))
 			finish_repeats(renderer, record, out);
@@ -52,11 +61,13 @@ void render_body(struct renderer *renderer, const struct ftd_record *record,
 		out->at = start;
 		out->overflowed = false;
 	}
-	renderer->fallbacks += !as_fields;
-	text_puts(out, record->event->name);
-	text_putc(out, ':');
-	render_fields(renderer, record, false, out);
-	text_putc(out, '\n');
+	render_as_fields(renderer, record, out);
+}
+
+void render_body(struct renderer *renderer, const struct ftd_record *record,
+                 const struct style *style, struct text *out)
+{
+	put_body(renderer, record, style, out);
 }
 
 void render_line(struct renderer *renderer, const struct ftd_record *record, struct text *out)
@@ -68,5 +79,5 @@ void render_line(struct renderer *renderer, const struct ftd_record *record, str
 	const struct style *style = event_style(record->event);
 
 	print_columns(renderer->columns, &renderer->cache, record, style, out);
-	render_body(renderer, record, style, out);
+	put_body(renderer, record, style, out);
 }

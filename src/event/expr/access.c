@@ -157,16 +157,12 @@ static bool lies_in_field(const struct node *address, uint32_t size, uint32_t *o
 	return true;
 }
 
-static bool is_unknown(const struct node *node)
-{
-	return node->op == OP_CONSTANT && node->constant.kind == VALUE_UNKNOWN;
-}
-
 const struct node *build_dereference(struct builder *builder, const struct node *address)
 {
 	if (!type_has_elements(&address->type))
-		return build_unknown(builder, is_unknown(address) ? value_string(address->constant)
-		                                                  : span_of("kernel memory"));
+		return build_unknown(builder, node_is_unknown(address)
+		                                      ? value_string(address->constant)
+		                                      : span_of("kernel memory"));
 	struct type type = complete_type(builder, *address->type.element);
 
 	/* An aggregate stays an address. OP_ADVANCE is the one node that ignores its own type. */
@@ -200,7 +196,7 @@ const struct node *build_address(struct builder *builder, const struct node *nod
 		return build_cast(builder, node->a, type);
 	if (node->type.kind == TYPE_ARRAY || node->type.kind == TYPE_STRUCT)
 		return build_cast(builder, node, type);
-	return is_unknown(node) ? node : build_unknown(builder, span_of("address"));
+	return node_is_unknown(node) ? node : build_unknown(builder, span_of("address"));
 }
 
 struct member {

@@ -100,6 +100,7 @@ static void depend_on(struct node *node, const struct node *operand, bool *const
 	node->height = MAX(node->height, (uint16_t)(operand->height + 1));
 	node->varies |=
 		operand->varies || (node->input && operand->input && node->input != operand->input);
+	node->looks_up |= operand->looks_up;
 	if (operand->input)
 		node->input = operand->input;
 }
@@ -139,6 +140,8 @@ const struct node *build_node(struct builder *builder, struct node node)
 	node.input = node.op == OP_FIELD ? node.field : NULL;
 	node.varies = node.op >= OP_BLOCK || node.op == OP_FIELD_ADDRESS ||
 	              node.op == OP_FIELD_LENGTH || node.op == OP_STORE;
+	node.looks_up = node.op == OP_FLAGS || node.op == OP_SYMBOLIC ||
+	                (node.op == OP_CALL && node.type.kind == TYPE_POINTER);
 	depend_on(&node, node.a, &constant);
 	depend_on(&node, node.b, &constant);
 	depend_on(&node, node.c, &constant);
@@ -148,7 +151,12 @@ const struct node *build_node(struct builder *builder, struct node node)
 	if (node.height > MAX_EXPRESSION_DEPTH)
 		build_fail(builder, "an expression nests deeper than the limit of %d",
 		           MAX_EXPRESSION_DEPTH);
-	if (constant)
+	/* No record can settle arithmetic on what the capture does not know. */
+	if (node.op >= OP_ADVANCE && node.op <= OP_LESS_EQUAL && node_is_unknown(node.a))
+		node = (struct node){ .op = OP_CONSTANT,
+			              .type = node.type,
+			              .constant = node.a->constant };
+	else if (constant)
 		node = (struct node){ .op = OP_CONSTANT,
 			              .type = node.type,
 			              .constant = evaluate_tree(NULL, &node) };

@@ -299,14 +299,12 @@ bool evaluator_init(struct evaluator *evaluator, struct facts *facts)
 {
 	*evaluator = (struct evaluator){ .printer.facts = facts };
 	return text_init(&evaluator->scratch, SCRATCH_SIZE) &&
-	       text_init(&evaluator->shown, SHOWN_SIZE) &&
-	       text_init(&evaluator->memo_texts, MEMO_TEXTS_SIZE);
+	       text_init(&evaluator->shown, SHOWN_SIZE) && memos_init(&evaluator->memos);
 }
 
 void evaluator_free(struct evaluator *evaluator)
 {
 	text_free(&evaluator->scratch);
 	text_free(&evaluator->shown);
-	text_free(&evaluator->memo_texts);
-	map_free(&evaluator->memos);
+	memos_free(&evaluator->memos);
 }

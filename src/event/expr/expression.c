@@ -239,9 +239,7 @@ static const struct node *parse_prefixed(struct parser *parser)
 		if (at_parenthesized_type(parser))
 			return build_size_of(builder, parse_parenthesized_type(parser));
 		const struct node *operand = parse_unary(parser);
-		bool is_unknown = operand->op == OP_CONSTANT &&
-		                  operand->constant.kind == VALUE_UNKNOWN &&
-		                  operand->type.kind != TYPE_ARRAY;
+		bool is_unknown = node_is_unknown(operand) && operand->type.kind != TYPE_ARRAY;
 
 		return is_unknown ? operand : build_size_of(builder, operand->type);
 	}

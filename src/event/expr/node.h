@@ -5,13 +5,13 @@
 #pragma once
 
 #include "base/bounds.h"
+#include "event/expr/memos.h"
 #include "event/field.h"
 #include "event/helpers/helper.h"
 #include "event/printf/lookup.h"
 
 #define MAX_LOCALS 64
 #define MAX_LOCAL_STRUCT_SIZE 64
-#define MEMO_TEXTS_SIZE (1U << 20)
 #define SCRATCH_SIZE (4U << 20)
 #define SHOWN_SIZE (MAX_PAGE_SIZE + 1)
 
@@ -103,10 +103,16 @@ struct node {
 	const struct ftd_field *field;   /* that it reads, or that it is but for casts */
 	const struct ftd_field *input;   /* the one integer field that it depends on, if any */
 	bool varies;                     /* it depends on more than that */
+	bool looks_up;                   /* it searches a table, or calls a helper for a string */
 	const struct ftd_field *subject; /* the field whose value it shows, in whole or in part */
 	bool mixes_fields;               /* it shows more than that one */
 	uint16_t height;
 };
+
+static inline bool node_is_unknown(const struct node *node)
+{
+	return node->op == OP_CONSTANT && node->constant.kind == VALUE_UNKNOWN;
+}
 
 /* What one thread needs to evaluate nodes against a record. */
 struct evaluator {
@@ -115,8 +121,7 @@ struct evaluator {
 	struct printer printer;
 	struct text scratch; /* strings that live until the next record */
 	struct text shown;   /* a field as it prints, while a test looks at it */
-	struct map memos;    /* see struct step */
-	struct text memo_texts;
+	struct memos memos;  /* of the steps that it has run */
 	bool breaking;
 	struct value context[CONTEXT_ITEMS];
 	struct value locals[MAX_LOCALS];

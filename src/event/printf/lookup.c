@@ -76,7 +76,7 @@ static bool is_return_trampoline(const struct symbol_match *match, unsigned styl
 static void print_bare_address(struct printer *printer, struct text *out, uint64_t address,
                                unsigned style)
 {
-	if (address && !symbols_table(&printer->facts->symbols))
+	if (address && symbols_may_lack(&printer->facts->symbols, address))
 		print_unknown_number(out, address);
 	else if (!(style & SYMBOL_TRACER) || (address && style & SYMBOL_OFFSET))
 		text_hex(out, address);

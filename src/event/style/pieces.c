@@ -112,6 +112,7 @@ static struct piece *make_piece(const struct step *first, size_t count, struct a
 		piece->rank = MAX(piece->rank, rank);
 		drop_padding(&steps[i]);
 	}
+	program_plan(steps);
 	if (count == 1 && first->spec.conversion < CONVERT_STRING)
 		piece->number = &steps->spec;
 	return piece;

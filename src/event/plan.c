@@ -1,0 +1,109 @@
+/* Chooses the quickest way to run each step of a program. */
+#include "event/program.h"
+
+static uint64_t mask_of(uint32_t size)
+{
+	return extend(UINT64_MAX, size, false);
+}
+
+static uint32_t size_at(const struct integer_place *place)
+{
+	return 8 - place->right / 8U;
+}
+
+/* The fewest digits that it prints; 0 if it may print more than digits. */
+static uint32_t least_digits(const struct spec *spec)
+{
+	if (spec->plus || spec->space || spec->alternate ||
+	    (spec->width > 1 && (spec->left || !spec->zero)))
+		return 0;
+	return (uint32_t)MAX(MAX(spec->width, spec->precision), 1);
+}
+
+static void plan_number(struct step *step)
+{
+	const struct integer_place *place = &step->value->place;
+	const struct spec *spec = &step->spec;
+	bool is_decimal = spec->conversion == CONVERT_DECIMAL;
+	uint32_t digits = least_digits(spec);
+
+	if (place->big_endian || !digits || digits > (is_decimal ? 8 : 16))
+		return;
+	bool has_sign = size_at(place) < spec->size ? place->is_signed : spec->is_signed;
+
+	step->shape = is_decimal ? STEP_DECIMAL : STEP_HEX;
+	step->offset = place->offset;
+	step->mask = mask_of(MIN(size_at(place), spec->size));
+	step->most = step->mask >> has_sign;
+	step->count = digits;
+}
+
+static void plan_string(struct step *step)
+{
+	const struct ftd_field *field = step->value->field;
+
+	if (!field_is_dynamic(field))
+		step->shape = STEP_STRING;
+	else if (field->storage == STORED_DATA_LOC && !field->place.big_endian &&
+	         !step->value->index)
+		step->shape = STEP_LOCATED_STRING;
+	step->offset = field->offset;
+}
+
+static void plan_step(struct step *step)
+{
+	enum conversion conversion = step->spec.conversion;
+
+	step->shape = STEP_GENERAL;
+	if (step->width || step->precision)
+		return;
+	if (step->value->op == OP_FIELD && conversion <= CONVERT_HEX)
+		plan_number(step);
+	else if (step->value->op == OP_FIELD_ADDRESS && conversion == CONVERT_STRING &&
+	         !step->spec.decorated)
+		plan_string(step);
+}
+
+/* The one integer field that settles the step's text; NULL if there is none. */
+static const struct ftd_field *key_of(const struct step *step)
+{
+	return step->value && !step->value->varies && !step->width && !step->precision
+	               ? step->value->input
+	               : NULL;
+}
+
+/* A wide field may be an address or a time, whose values never repeat. */
+static bool is_worth_remembering(const struct step *step)
+{
+	if (step->spec.conversion == CONVERT_POINTER)
+		return !step->spec.is_address;
+	if (step->spec.conversion == CONVERT_STRING && step->value->field)
+		return true;
+	return step->value->looks_up || (step->value->op != OP_FIELD && key_of(step)->size <= 4);
+}
+
+static void plan_run(struct step *first, uint32_t count)
+{
+	const struct ftd_field *key = key_of(first);
+	bool is_worth_it = false;
+
+	for (uint32_t i = 0; key && i < count; i++)
+		is_worth_it |= is_worth_remembering(&first[i]);
+	if (!is_worth_it)
+		return;
+	first->shape = STEP_REMEMBERED;
+	first->offset = key->offset;
+	first->mask = mask_of(key->size);
+	first->count = count;
+}
+
+void program_plan(struct step *steps)
+{
+	for (struct step *step = steps; step->value; step++)
+		plan_step(step);
+	for (struct step *first = steps, *end; first->value; first = end) {
+		for (end = first + 1; key_of(first) && key_of(end) == key_of(first);)
+			end++;
+		plan_run(first, (uint32_t)(end - first));
+	}
+}
