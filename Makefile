@@ -16,7 +16,9 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-pr
 system_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $1 2>/dev/null))
 LIBRARY_FLAGS = $(call system_flags,$(LIBRARIES) $(LOADED_LIBRARIES))
 LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -ldl -pthread
-COMPILE = $(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(WARNINGS) -pthread -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) -MMD -MP
+# Packing neighbouring scalars into vectors lengthens the chains that the merge and the digits wait on.
+TUNING := -fno-tree-slp-vectorize
+COMPILE = $(CC) $(BASE_FLAGS) $(TUNING) $(LIBRARY_FLAGS) $(WARNINGS) -pthread -fPIC -fvisibility=hidden $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
 LIBRARY_SOURCES := $(sort $(filter-out src/cli/%,$(shell find src -name "*.c")))
 PROGRAM_SOURCES := $(sort $(filter-out src/cli/save_main.c,$(shell find src/cli -name "*.c")))
