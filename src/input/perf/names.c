@@ -79,24 +79,24 @@ bool perf_names_fork(struct perf_names *names, uint64_t time, int32_t tgid, int3
 	return !time || add_change(names, change, tgid);
 }
 
-bool perf_names_meet(struct perf_names *names, const struct perf_sample *sample)
+bool perf_names_meet(struct perf_names *names, int32_t tgid, int32_t tid, int32_t pid)
 {
-	if (sample->tid <= 0 || sample->tid == names->last_tid)
+	if (tid <= 0)
 		return true;
-	struct perf_task *task = add_task(names, sample->tid);
+	struct perf_task *task = add_task(names, tid);
 
 	if (!task)
 		return false;
-	names->last_tid = sample->tid;
-	names->foreign_ids += sample->tid != sample->pid ? 1 : -1;
-	task->tgid = sample->tgid;
-	task->pid = sample->pid;
-	if (sample->tid == sample->pid && names->foreign_ids <= 0)
+
+	names->foreign_ids += tid != pid ? 1 : -1;
+	task->tgid = tgid;
+	task->pid = pid;
+	if (tid == pid && names->foreign_ids <= 0)
 		return true;
-	struct foreign_id *id = map_add(&names->tids, (uint32_t)sample->pid, sizeof(*id));
+	struct foreign_id *id = map_add(&names->tids, (uint32_t)pid, sizeof(*id));
 
 	if (id)
-		id->tid = sample->tid;
+		id->tid = tid;
 	return id;
 }
 

@@ -21,7 +21,7 @@ struct perf_names {
 	LIST(struct name_change) waiting;
 	uint64_t changes; /* so far */
 	struct map tasks;
-	int32_t last_tid;
+
 	struct map tids; /* by the kernel's own number, of the tasks that have another in perf's */
 	/* Above 0, most samples' IDs are not the kernel's own: perf ran in a PID namespace. */
 	int64_t foreign_ids;
@@ -31,7 +31,8 @@ bool perf_names_rename(struct perf_names *names, uint64_t time, int32_t tgid, in
                        struct span comm);
 bool perf_names_fork(struct perf_names *names, uint64_t time, int32_t tgid, int32_t tid,
                      int32_t parent);
-bool perf_names_meet(struct perf_names *names, const struct perf_sample *sample);
+/* A sample showed that the kernel's own number for this task is `pid`. */
+bool perf_names_meet(struct perf_names *names, int32_t tgid, int32_t tid, int32_t pid);
 /* Applies the changes from before `horizon`. */
 bool perf_names_settle(struct perf_names *names, uint64_t horizon);
 /* By the kernel's own numbers; 0 if unknown. */

@@ -3,8 +3,6 @@
 #define MAX_WAITING 65536
 #define MAX_RECENT 65536
 #define PAGE_STEPS 256U
-#define MAX_GAP                                                                                    \
-	4096 /* of other records inside a step: reading them costs less than a system call */
 /* All CPUs are read side by side, so the more there are, the shorter their steps. */
 #define STEPS_IN_ALL (2U << 20)
 #define SHORT_STEP (8U << 10)
@@ -12,7 +10,7 @@
 
 struct cpu_plan *plan_cpu(struct plan *plan, uint32_t number, struct ftd_error *error)
 {
-	while (UNLIKELY(plan->cpus.count <= number)) {
+	while (plan->cpus.count <= number) {
 		if (!LIST_ADD(&plan->cpus)) {
 			error_no_memory(error);
 			return NULL;
@@ -127,32 +125,9 @@ bool plan_add(struct plan *plan, struct cpu_plan *cpu, struct step step, struct 
 	slot->order = plan->steps++;
 	plan->waiting++;
 	cpu->open_until = step.kind == STEP_SAMPLES ? plan->breaks + 1 : 0;
+	cpu->open_end =
+		step.position + MIN(MAX(STEPS_IN_ALL / plan->cpus.count, SHORT_STEP), LONG_STEP);
 	cpu->bytes += step.kind == STEP_SAMPLES || step.kind == STEP_WILD ? step.size : MARK_WEIGHT;
-	return true;
-}
-
-static bool can_grow(const struct plan *plan, const struct step *step, uint64_t position)
-{
-	return position - (step->position + step->size) <= MAX_GAP && step->size < LONG_STEP &&
-	       (step->size < SHORT_STEP || step->size * plan->cpus.count < STEPS_IN_ALL);
-}
-
-bool plan_add_sample(struct plan *plan, struct cpu_plan *cpu, uint16_t file, uint64_t position,
-                     uint32_t size, uint64_t time, struct ftd_error *error)
-{
-	struct step *step =
-		plan->breaks < cpu->open_until ? &cpu->waiting.items[cpu->waiting.count - 1] : NULL;
-
-	cpu->previous_time = time;
-	if (UNLIKELY(!step || step->file != file || !can_grow(plan, step, position))) {
-		struct step next = { position, size, .first = time, .file = file };
-
-		return plan_add(plan, cpu, next, error);
-	}
-	step->size = position + size - step->position;
-	step->first = MIN(step->first, time);
-	step->last = MAX(step->last, time);
-	cpu->bytes += size;
 	return true;
 }
 

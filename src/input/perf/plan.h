@@ -23,6 +23,8 @@ enum step_kind {
 	STEP_LIMIT, /* nothing but a later limit */
 };
 
+#define MAX_GAP                                                                                    \
+	4096 /* of other records inside a step: reading them costs less than a system call */
 #define IN_SPOOL UINT16_MAX
 #define MARK_WEIGHT 8 /* what a loss or a flaw adds to its CPU's bytes */
 
@@ -39,6 +41,7 @@ struct cpu_plan {
 	LIST(uint64_t) pages; /* where the spool has the released steps before `recent` */
 	uint64_t limit, last; /* the latest among those released */
 	uint64_t open_until;  /* its newest step may grow while the plan has this many breaks */
+	uint64_t open_end;    /* and only by samples that start before this */
 	uint64_t bytes;
 	uint64_t previous_time; /* of its newest sample; 0 before the first */
 };
@@ -53,9 +56,27 @@ struct plan {
 /* NULL if memory runs out. It stays where it is until a CPU with a higher number is asked for. */
 struct cpu_plan *plan_cpu(struct plan *plan, uint32_t number, struct ftd_error *error);
 bool plan_add(struct plan *plan, struct cpu_plan *cpu, struct step step, struct ftd_error *error);
+
 /* Adds a sample to the CPU's newest step if it can, and else to a new one. */
-bool plan_add_sample(struct plan *plan, struct cpu_plan *cpu, uint16_t file, uint64_t position,
-                     uint32_t size, uint64_t time, struct ftd_error *error);
+HOT_INLINE bool plan_add_sample(struct plan *plan, struct cpu_plan *cpu, uint16_t file,
+                                uint64_t position, uint32_t size, uint64_t time,
+                                struct ftd_error *error)
+{
+	struct step *step =
+		plan->breaks < cpu->open_until ? &cpu->waiting.items[cpu->waiting.count - 1] : NULL;
+
+	cpu->previous_time = time;
+	if (UNLIKELY(!step || step->file != file || position >= cpu->open_end ||
+	             position - (step->position + step->size) > MAX_GAP))
+		return plan_add(plan, cpu,
+		                (struct step){ position, size, .first = time, .file = file },
+		                error);
+	step->size = position + size - step->position;
+	step->first = MIN(step->first, time);
+	step->last = MAX(step->last, time);
+	cpu->bytes += size;
+	return true;
+}
 
 /* No step may reach across this place in the file, since what follows is no record. */
 static inline void plan_break(struct plan *plan)

@@ -73,7 +73,7 @@ static bool may_be_asleep(const struct recording *recording)
 {
 	const struct survey *survey = &recording->survey;
 
-	return survey->is_live && survey->between_rounds && !recording->stream.size &&
+	return survey->is_live && survey->previous == PREVIOUS_ROUND && !recording->stream.size &&
 	       survey->horizon <= survey->latest;
 }
 

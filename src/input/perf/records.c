@@ -1,7 +1,5 @@
 #include "input/perf/records.h"
 
-#include "base/bounds.h"
-
 /* The fields of one word each, in the order that they have at the start of a sample. */
 #define BEFORE_TID (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP)
 #define BEFORE_TIME (BEFORE_TID | PERF_SAMPLE_TID)
@@ -18,7 +16,6 @@
 
 #define NEEDED_FIELDS (PERF_SAMPLE_RAW | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
 #define READ_FORMAT_LOST (1U << 4) /* older headers lack PERF_FORMAT_LOST */
-#define COMMON_FIELDS_SIZE 8
 
 enum attribute_flag {
 	FLAG_FREQ = 10,
@@ -75,6 +72,7 @@ bool perf_events_add(struct perf_events *events, struct span attributes)
 		.sample_type = present,
 		.read_format = perf_field(events, from, ATTRIBUTE(read_format)),
 		.is_tracepoint = perf_field(events, from, ATTRIBUTE(type)) == PERF_TYPE_TRACEPOINT,
+		.has_tail = present & ~(uint64_t)UP_TO_RAW,
 		.is_thinned = has_flag(events, from, FLAG_FREQ) ||
 		              perf_field(events, from, ATTRIBUTE(sample_period)) > 1,
 		.has_trailer = has_flag(events, from, FLAG_SAMPLE_ID_ALL),
@@ -111,20 +109,6 @@ void perf_events_free(struct perf_events *events)
 	map_free(&events->ids);
 }
 
-/* NULL if the ID is unknown. Without IDs, all records are the first event's. */
-HOT_INLINE const struct perf_event *find_event(const struct perf_events *events, uint64_t key,
-                                               uint32_t *cpu)
-{
-	const struct perf_id *id = map_find(&events->ids, key, sizeof(*id));
-
-	if (LIKELY(id)) {
-		*cpu = id->cpu;
-		return &events->all.items[id->event];
-	}
-	*cpu = PERF_ANY_CPU;
-	return key && events->all.count > 1 ? NULL : events->all.items;
-}
-
 static uint64_t size_of_counts(const struct perf_events *events, struct perf_record record,
                                const struct perf_event *event)
 {
@@ -140,61 +124,20 @@ static uint64_t size_of_counts(const struct perf_events *events, struct perf_rec
 	return 8 + times + each * MIN(members, UINT16_MAX);
 }
 
-/* The tracepoint's record comes after the fields whose sizes vary, and must fill the sample. */
-HOT_INLINE bool find_raw(const struct perf_events *events, struct perf_record record,
-                         const struct perf_event *event, struct perf_sample *sample)
+uint64_t perf_find_raw(const struct perf_events *events, struct perf_record record,
+                       const struct perf_event *event, struct perf_chain *chain)
 {
 	uint64_t at = event->fixed_size;
 
-	if (UNLIKELY(event->sample_type & PERF_SAMPLE_READ))
+	if (event->sample_type & PERF_SAMPLE_READ)
 		at += size_of_counts(events, record, event);
-	sample->chain_length = 0;
-	if (event->sample_type & PERF_SAMPLE_CALLCHAIN) {
-		uint64_t length = perf_field(events, record, at, 8);
+	*chain = (struct perf_chain){ (uint32_t)at + 8, 0 };
+	if (!(event->sample_type & PERF_SAMPLE_CALLCHAIN))
+		return at;
+	uint64_t length = perf_field(events, record, at, 8);
 
-		sample->chain_at = (uint32_t)at + 8;
-		sample->chain_length = (uint32_t)MIN(length, UINT16_MAX);
-		at += 8 + 8ULL * sample->chain_length;
-	}
-	if (at + 4 + COMMON_FIELDS_SIZE > record.size)
-		return false;
-	sample->raw_at = (uint32_t)at + 4;
-	sample->raw_size = load32(record.bytes + at, events->big_endian);
-	uint32_t room = record.size - sample->raw_at;
-
-	if (LIKELY(sample->raw_size == room))
-		return room % 4 == 0;
-	return event->sample_type & ~(uint64_t)UP_TO_RAW && sample->raw_size < room &&
-	       sample->raw_size >= COMMON_FIELDS_SIZE && sample->raw_size % 4 == 0;
-}
-
-enum sample_kind perf_parse_sample(const struct perf_events *events, struct perf_record record,
-                                   struct perf_sample *sample)
-{
-	uint64_t id = events->id_at ? perf_field(events, record, events->id_at, 8) : 0;
-	uint32_t ring;
-	const struct perf_event *event = find_event(events, id, &ring);
-	bool big_endian = events->big_endian;
-
-	if (UNLIKELY(!event || record.size < event->fixed_size))
-		return SAMPLE_DAMAGED;
-	if (!event->is_usable)
-		return SAMPLE_OTHER;
-	if (!find_raw(events, record, event, sample) ||
-	    load16(record.bytes + sample->raw_at, big_endian) != event->config)
-		return SAMPLE_DAMAGED;
-	sample->event = event;
-	sample->time = load64(record.bytes + event->time_at, big_endian);
-	sample->cpu = load32(record.bytes + event->cpu_at, big_endian);
-	sample->in_cpu_ring = ring == sample->cpu;
-	sample->pid = (int32_t)load32(record.bytes + sample->raw_at + 4, big_endian);
-	sample->tgid = sample->tid = -1;
-	if (event->tid_at) {
-		sample->tgid = (int32_t)load32(record.bytes + event->tid_at, big_endian);
-		sample->tid = (int32_t)load32(record.bytes + event->tid_at + 4, big_endian);
-	}
-	return sample->cpu < MAX_CPUS && sample->time < PERF_END_OF_TIME ? SAMPLE_TRACEPOINT
-	                                                                 : SAMPLE_DAMAGED;
+	chain->length = (uint32_t)MIN(length, UINT16_MAX);
+	return at + 8 + 8ULL * chain->length;
 }
 
 static uint64_t from_end(const struct perf_events *events, struct perf_record record,
@@ -209,8 +152,8 @@ bool perf_parse_trailer(const struct perf_events *events, struct perf_record rec
 	*trailer = (struct perf_trailer){ .event = events->all.items, .cpu = PERF_ANY_CPU };
 	if (!trailer->event || !trailer->event->has_trailer)
 		return trailer->event;
-	trailer->event =
-		find_event(events, from_end(events, record, events->id_from_end, 8), &trailer->cpu);
+	trailer->event = perf_find_event(events, from_end(events, record, events->id_from_end, 8),
+	                                 &trailer->cpu);
 	if (!trailer->event)
 		return false;
 	uint64_t present = trailer->event->sample_type;

@@ -42,6 +42,7 @@ struct perf_event {
 	bool is_usable;   /* a tracepoint whose samples have a record, a time and a CPU */
 	bool is_thinned;  /* only some of its hits became samples */
 	bool has_trailer; /* its other records end in some of a sample's fields */
+	bool has_tail;    /* more fields follow the record in a sample */
 	bool has_clock;
 	bool overstates_depth; /* ftrace would give its records a preemption depth of one less */
 	int32_t clock;
@@ -68,10 +69,10 @@ bool perf_events_add(struct perf_events *events, struct span attributes);
 bool perf_events_add_ids(struct perf_events *events, struct span ids);
 void perf_events_free(struct perf_events *events);
 
-HOT_INLINE struct perf_record perf_record_at(const struct perf_events *events, const uint8_t *bytes)
+HOT_INLINE struct perf_record perf_record_at(const uint8_t *bytes, bool big_endian)
 {
-	return (struct perf_record){ bytes, load32(bytes, events->big_endian),
-		                     load16(bytes + 6, events->big_endian) };
+	return (struct perf_record){ bytes, load32(bytes, big_endian),
+		                     load16(bytes + 6, big_endian) };
 }
 
 /* A field of 4 or 8 bytes. One that lies outside the record is 0. */
@@ -83,26 +84,27 @@ static inline uint64_t perf_field(const struct perf_events *events, struct perf_
 	               : 0;
 }
 
-struct perf_sample {
-	const struct perf_event *event;
-	uint64_t time;
-	uint32_t cpu;
-	bool in_cpu_ring;  /* so it was written in order of time, but for nesting */
-	int32_t tgid, tid; /* in perf's PID namespace; 0 outside it, and -1 once the task is dead */
-	int32_t pid;       /* as the tracepoint's record has it */
-	uint32_t raw_at, raw_size;
-	uint32_t chain_at, chain_length;
+/* NULL if the ID is unknown. Without IDs, all records are the first event's. */
+HOT_INLINE const struct perf_event *perf_find_event(const struct perf_events *events, uint64_t key,
+                                                    uint32_t *cpu)
+{
+	const struct perf_id *id = map_find(&events->ids, key, sizeof(*id));
+
+	if (LIKELY(id)) {
+		*cpu = id->cpu;
+		return &events->all.items[id->event];
+	}
+	*cpu = PERF_ANY_CPU;
+	return key && events->all.count > 1 ? NULL : events->all.items;
+}
+
+struct perf_chain {
+	uint32_t at, length;
 };
 
-enum sample_kind {
-	SAMPLE_DAMAGED,
-	SAMPLE_OTHER,
-	SAMPLE_TRACEPOINT,
-};
-
-/* Reads any record as a sample. Only a tracepoint's is filled in. */
-enum sample_kind perf_parse_sample(const struct perf_events *events, struct perf_record record,
-                                   struct perf_sample *sample);
+/* Steps over a sample's fields whose sizes vary, to the size of its tracepoint's record. */
+uint64_t perf_find_raw(const struct perf_events *events, struct perf_record record,
+                       const struct perf_event *event, struct perf_chain *chain);
 
 /* What ends a record that is no sample. */
 struct perf_trailer {

@@ -43,18 +43,30 @@ static uint8_t *extend_bytes(struct sorter *sorter, size_t size)
 	return sorter->bytes + sorter->size - size;
 }
 
-HOT_INLINE bool give(struct sorter *sorter, const struct item *item)
+HOT_INLINE struct item *add_item(struct sorter *sorter)
 {
 	if (LIKELY(sorter->items.count < sorter->items.capacity))
-		sorter->items.count++;
-	else if (!LIST_ADD(&sorter->items))
-		return error_no_memory(&sorter->io->error);
-	sorter->items.items[sorter->items.count - 1] = *item;
-	return true;
+		return &sorter->items.items[sorter->items.count++];
+	struct item *item = LIST_ADD(&sorter->items);
+
+	if (!item)
+		error_no_memory(&sorter->io->error);
+	return item;
 }
 
-static bool hold(struct sorter *sorter, const struct item *item)
+static bool give(struct sorter *sorter, const struct item *item)
 {
+	struct item *slot = add_item(sorter);
+
+	if (slot)
+		*slot = *item;
+	return slot;
+}
+
+/* Takes back the item that was given last. */
+static bool hold_last(struct sorter *sorter)
+{
+	const struct item *item = &sorter->items.items[--sorter->items.count];
 	uint32_t start = item->stack_size ? item->stack_offset : item->offset;
 	uint32_t size = has_bytes(item) ? item->offset + item->size - start : 0;
 	struct held_item *held = malloc(sizeof(*held) + size);
@@ -119,13 +131,13 @@ static bool give_held(struct sorter *sorter, uint64_t limit)
  * A call chain is a count, then addresses, in parts that each start with a mark. The kernel's part
  * becomes a stack trace where it lies: the mark and the word before it make room for the header.
  */
-static void make_stack(struct sorter *sorter, uint8_t *bytes, const struct perf_sample *sample,
-                       struct item *item)
+static void make_stack(struct sorter *sorter, uint8_t *bytes, uint32_t raw_at,
+                       struct perf_chain chain, struct item *item)
 {
 	const struct survey *survey = &sorter->recording->survey;
 	uint32_t long_size = survey->contents->long_size, count = 0;
 	bool big_endian = survey->events.big_endian;
-	uint8_t *at = bytes + sample->chain_at, *end = at + 8 * (size_t)sample->chain_length;
+	uint8_t *at = bytes + chain.at, *end = at + 8 * (size_t)chain.length;
 
 	while (at < end && load64(at, big_endian) != PERF_CONTEXT_KERNEL)
 		at += 8;
@@ -137,18 +149,19 @@ static void make_stack(struct sorter *sorter, uint8_t *bytes, const struct perf_
 	if (!count)
 		return;
 	memset(stack, 0, STACK_CALLERS_AT(long_size));
-	memcpy(stack, bytes + sample->raw_at, 8);
+	memcpy(stack, bytes + raw_at, 8);
 	store_uint(stack, 2, big_endian, STACK_ID);
 	store_uint(stack + 8, 4, big_endian, count);
 	item->stack_offset = (uint32_t)(stack - sorter->bytes);
 	item->stack_size = STACK_CALLERS_AT(long_size) + long_size * count;
 }
 
-HOT_INLINE struct item make_item(struct sorter *sorter, const struct step *step, uint32_t at,
-                                 uint32_t size, const struct perf_sample *sample)
+HOT_INLINE void make_item(struct sorter *sorter, const struct step *step, uint32_t at,
+                          uint32_t size, const struct perf_sample *sample, struct item *item)
 {
 	uint8_t *depth = sorter->bytes + at + sample->raw_at + 3;
-	struct item item = {
+
+	*item = (struct item){
 		.time = step->kind == STEP_WILD ? step->first : sample->time,
 		.order = step->order << ORDER_BITS | at,
 		.offset = at + sample->raw_at,
@@ -159,11 +172,10 @@ HOT_INLINE struct item make_item(struct sorter *sorter, const struct step *step,
 		.kind = step->kind,
 	};
 
-	if (sample->event->overstates_depth && *depth & DEPTH_MASK)
-		--*depth;
-	if (sample->chain_length)
-		make_stack(sorter, sorter->bytes + at, sample, &item);
-	return item;
+	*depth = (uint8_t)(*depth -
+	                   (sample->event->overstates_depth & ((*depth & DEPTH_MASK) != 0)));
+	if (UNLIKELY(sample->chain.length))
+		make_stack(sorter, sorter->bytes + at, sample->raw_at, sample->chain, item);
 }
 
 static bool has_changed(struct sorter *sorter)
@@ -172,7 +184,8 @@ static bool has_changed(struct sorter *sorter)
 	                 sorter->recording->survey.contents->path);
 }
 
-static bool load_samples(struct sorter *sorter, const struct step *step, uint64_t limit)
+HOT_INLINE bool load_samples(struct sorter *sorter, const struct step *step, uint64_t limit,
+                             bool big_endian)
 {
 	const struct recording *recording = sorter->recording;
 	const struct perf_events *events = &recording->survey.events;
@@ -186,16 +199,19 @@ static bool load_samples(struct sorter *sorter, const struct step *step, uint64_
 	    !raw_read(sorter->io, file, step->position, sorter->bytes, size, size))
 		return false;
 	for (uint32_t at = 0; at < size; at += record.size) {
-		record = perf_record_at(events, sorter->bytes + at);
+		record = perf_record_at(sorter->bytes + at, big_endian);
 		if (UNLIKELY(record.size < PERF_HEADER_SIZE || record.size > size - at))
 			return has_changed(sorter);
 		if (record.type != PERF_RECORD_SAMPLE ||
-		    perf_parse_sample(events, record, &sample) != SAMPLE_TRACEPOINT ||
+		    perf_parse_sample(events, record, big_endian, &sample) != SAMPLE_TRACEPOINT ||
 		    sample.cpu != sorter->cpu)
 			continue;
-		struct item item = make_item(sorter, step, at, record.size, &sample);
+		struct item *item = add_item(sorter);
 
-		if (!(LIKELY(item.time < limit) ? give(sorter, &item) : hold(sorter, &item)))
+		if (!item)
+			return false;
+		make_item(sorter, step, at, record.size, &sample, item);
+		if (UNLIKELY(item->time >= limit) && !hold_last(sorter))
 			return false;
 	}
 	return true;
@@ -213,9 +229,11 @@ static bool load(struct sorter *sorter, const struct step *step, uint64_t limit)
 
 	sorter->items.count = sorter->size = 0;
 	if (has_bytes(&mark))
-		return load_samples(sorter, step, limit);
+		return sorter->recording->survey.events.big_endian
+		               ? load_samples(sorter, step, limit, true)
+		               : load_samples(sorter, step, limit, false);
 	return step->kind == STEP_LIMIT ||
-	       (mark.time < limit ? give(sorter, &mark) : hold(sorter, &mark));
+	       (give(sorter, &mark) && (mark.time < limit || hold_last(sorter)));
 }
 
 static int by_time(const void *a, const void *b)

@@ -44,11 +44,17 @@ static bool is_compressed(struct perf_record record)
 	return record.type == PERF_RECORD_COMPRESSED || record.type == PERF_RECORD_COMPRESSED2;
 }
 
-static bool has_sane_header(struct perf_record record)
+HOT_INLINE bool has_sane_header(struct perf_record record)
 {
 	return record.type && record.type < PERF_RECORD_TYPE_LIMIT &&
 	       record.size >= PERF_HEADER_SIZE &&
 	       (record.type >= PERF_RECORD_HEADER_ATTR || record.size % 8 == 0);
+}
+
+static bool parse_tracepoint(const struct perf_events *events, struct perf_record record,
+                             struct perf_sample *sample)
+{
+	return perf_parse_sample(events, record, events->big_endian, sample) == SAMPLE_TRACEPOINT;
 }
 
 /* Where a record's type or size is damaged, it would swallow samples without a trace. */
@@ -56,13 +62,13 @@ static bool hides_sample(const struct perf_events *events, struct perf_record re
 {
 	struct perf_sample sample;
 
-	if (perf_parse_sample(events, record, &sample) == SAMPLE_TRACEPOINT)
+	if (parse_tracepoint(events, record, &sample))
 		return true;
 	for (uint32_t at = PERF_HEADER_SIZE; at + PERF_HEADER_SIZE <= record.size; at += 8) {
-		struct perf_record inner = perf_record_at(events, record.bytes + at);
+		struct perf_record inner = perf_record_at(record.bytes + at, events->big_endian);
 
 		if (inner.type == PERF_RECORD_SAMPLE && inner.size <= record.size - at &&
-		    perf_parse_sample(events, inner, &sample) == SAMPLE_TRACEPOINT)
+		    parse_tracepoint(events, inner, &sample))
 			return true;
 	}
 	return false;
@@ -116,7 +122,7 @@ static void give_up_unpacking(struct stream *stream)
 
 static void end_flaw(struct stream *stream, size_t at)
 {
-	if (LIKELY(!stream->flaw.damage))
+	if (!stream->flaw.damage)
 		return;
 	stream->flaw.size = stream->position + at - stream->flaw.offset;
 	if (stream->flaw.size > PERF_HEADER_SIZE)
@@ -194,7 +200,7 @@ static void unpack(struct stream *stream, struct perf_record record, size_t at)
 		in.size = (size_t)MIN(in.size, perf_field(&survey->events, record, 8, 8));
 	if (!stream->unpacked && !start_unpacking(stream))
 		return;
-	survey->between_rounds = false;
+	survey->previous = PREVIOUS_OTHER;
 	while (!stream->unpacked->has_ended && survey_ok(survey) &&
 	       (in.pos < in.size || out.pos == out.size)) {
 		out.dst = stream_room(stream->unpacked, &out.size);
@@ -221,44 +227,69 @@ enum outcome {
 };
 
 /* The record at `at`, if all of it is there. */
-HOT_INLINE enum outcome look_at(const struct stream *stream, size_t at, struct perf_record *record)
+HOT_INLINE enum outcome look_at(const struct stream *stream, size_t at, bool big_endian,
+                                struct perf_record *record)
 {
-	if (stream->size - at < PERF_HEADER_SIZE)
+	if (UNLIKELY(stream->size - at < PERF_HEADER_SIZE))
 		return INCOMPLETE;
-	*record = perf_record_at(&stream->survey->events, stream->buffer + at);
-	if (!has_sane_header(*record))
+	*record = perf_record_at(stream->buffer + at, big_endian);
+	if (UNLIKELY(!has_sane_header(*record)))
 		return REJECTED;
-	return record->size <= stream->size - at ? TAKEN : INCOMPLETE;
+	return LIKELY(record->size <= stream->size - at) ? TAKEN : INCOMPLETE;
+}
+
+/* Where a doubted sample belongs, by the one at `next_at`. PERF_END_OF_TIME if that has yet to
+ * come. */
+static uint64_t judge_time(const struct stream *stream, uint32_t cpu, uint64_t time, size_t next_at,
+                           bool can_wait)
+{
+	const struct survey *survey = stream->survey;
+	struct perf_record record;
+	struct perf_sample next;
+	enum outcome outcome = look_at(stream, next_at, survey->events.big_endian, &record);
+
+	if (outcome == INCOMPLETE && can_wait && !survey->is_live && !stream->is_unpacked)
+		return PERF_END_OF_TIME;
+	bool is_wild = outcome == TAKEN && record.type == PERF_RECORD_SAMPLE &&
+	               parse_tracepoint(&survey->events, record, &next) && next.cpu == cpu &&
+	               survey_is_wild(survey, cpu, time, next.time);
+
+	return is_wild ? next.time : time;
+}
+
+static enum outcome take_other_sample(struct stream *stream, size_t at)
+{
+	struct survey *survey = stream->survey;
+
+	if (stream->flaw.damage && !survey->events.id_at)
+		return REJECTED;
+	end_flaw(stream, at);
+	survey->contents->other_samples++;
+	survey->has_started = true;
+	survey->previous = PREVIOUS_OTHER;
+	return TAKEN;
 }
 
 HOT_INLINE enum outcome take_sample(struct stream *stream, struct perf_record record, size_t at,
-                                    bool can_wait)
+                                    bool big_endian, bool can_wait)
 {
 	struct survey *survey = stream->survey;
-	struct perf_sample sample, next, *witness = NULL;
-	enum sample_kind kind = perf_parse_sample(&survey->events, record, &sample);
-	struct perf_record after;
+	struct perf_sample sample;
+	enum sample_kind kind = perf_parse_sample(&survey->events, record, big_endian, &sample);
 
-	if (kind == SAMPLE_OTHER && (!stream->flaw.damage || survey->events.id_at)) {
-		end_flaw(stream, at);
-		survey->contents->other_samples++;
-		survey->has_started = true;
-		survey->follows_loss = survey->between_rounds = false;
-		return TAKEN;
-	}
-	if (kind != SAMPLE_TRACEPOINT || (survey->cpu_limit && sample.cpu >= survey->cpu_limit))
+	if (UNLIKELY(kind != SAMPLE_TRACEPOINT))
+		return kind == SAMPLE_OTHER ? take_other_sample(stream, at) : REJECTED;
+	if (UNLIKELY(sample.cpu >= survey->cpu_limit) && survey->cpu_limit)
 		return REJECTED;
-	if (survey_doubts(survey, &sample)) {
-		enum outcome outcome = look_at(stream, at + record.size, &after);
+	uint64_t time = survey_doubts(survey, &sample) ? judge_time(stream, sample.cpu, sample.time,
+	                                                            at + record.size, can_wait)
+	                                               : sample.time;
 
-		if (outcome == INCOMPLETE && can_wait && !survey->is_live && !stream->is_unpacked)
-			return INCOMPLETE;
-		if (outcome == TAKEN && after.type == PERF_RECORD_SAMPLE &&
-		    perf_parse_sample(&survey->events, after, &next) == SAMPLE_TRACEPOINT)
-			witness = &next;
-	}
-	end_flaw(stream, at);
-	survey_sample(survey, record, &sample, witness,
+	if (UNLIKELY(time == PERF_END_OF_TIME))
+		return INCOMPLETE;
+	if (UNLIKELY(stream->flaw.damage))
+		end_flaw(stream, at);
+	survey_sample(survey, record, &sample, time,
 	              (struct place){ stream->file, stream->position + at });
 	return TAKEN;
 }
@@ -297,7 +328,8 @@ static void step_over(struct stream *stream, size_t at, enum outcome outcome)
 	look_for_formats(stream, at);
 }
 
-static void walk(struct stream *stream, bool can_wait)
+/* Returns how many bytes it is done with. */
+HOT_INLINE size_t walk_in_order(struct stream *stream, bool big_endian, bool can_wait)
 {
 	struct perf_record record;
 	size_t at = 0;
@@ -307,11 +339,11 @@ static void walk(struct stream *stream, bool can_wait)
 			at += take_payload(stream, at);
 			continue;
 		}
-		enum outcome outcome = look_at(stream, at, &record);
+		enum outcome outcome = look_at(stream, at, big_endian, &record);
 
 		if (LIKELY(outcome == TAKEN))
 			outcome = LIKELY(record.type == PERF_RECORD_SAMPLE)
-			                  ? take_sample(stream, record, at, can_wait)
+			                  ? take_sample(stream, record, at, big_endian, can_wait)
 			                  : take_other(stream, record, at);
 		if (LIKELY(outcome == TAKEN))
 			at += record.size;
@@ -320,6 +352,14 @@ static void walk(struct stream *stream, bool can_wait)
 		else
 			step_over(stream, at++, outcome);
 	}
+	return at;
+}
+
+static void walk(struct stream *stream, bool can_wait)
+{
+	size_t at = stream->survey->events.big_endian ? walk_in_order(stream, true, can_wait)
+	                                              : walk_in_order(stream, false, can_wait);
+
 	stream->position += at;
 	stream->size -= at;
 	memmove(stream->buffer, stream->buffer + at, stream->size);

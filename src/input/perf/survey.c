@@ -3,8 +3,7 @@
 #include "base/bounds.h"
 #include "input/perf/features.h"
 
-#define MAX_DISORDER 60000000000ULL /* nanoseconds, in one ring: far more than nesting explains */
-#define MISC_FILTERED (1U << 15)    /* PERF_RECORD_MISC_LOST_SAMPLES_BPF */
+#define MISC_FILTERED (1U << 15) /* PERF_RECORD_MISC_LOST_SAMPLES_BPF */
 #define ID_INDEX_ENTRY_SIZE 32
 
 void survey_init(struct survey *survey, struct contents *contents, bool big_endian)
@@ -57,6 +56,11 @@ static uint64_t previous_time(const struct survey *survey, uint32_t cpu)
 	return cpu < survey->plan.cpus.count ? survey->plan.cpus.items[cpu].previous_time : 0;
 }
 
+static uint32_t nearest_cpu(const struct survey *survey)
+{
+	return survey->previous_cpu == PERF_ANY_CPU ? 0 : survey->previous_cpu;
+}
+
 static void place_flaw(struct survey *survey, uint32_t cpu, uint64_t time)
 {
 	add_step(survey, cpu,
@@ -65,48 +69,34 @@ static void place_flaw(struct survey *survey, uint32_t cpu, uint64_t time)
 }
 
 /* Damage does not say whose records it hit, so it goes to the CPUs on either side of it. */
-static void settle_flaw(struct survey *survey, const struct perf_sample *next)
+static void settle_flaw(struct survey *survey, uint32_t next_cpu, uint64_t next_time)
 {
 	uint32_t before = survey->previous_cpu;
 
 	if (before != PERF_ANY_CPU)
 		place_flaw(survey, before, previous_time(survey, before));
-	if (next ? next->cpu != before : before == PERF_ANY_CPU)
-		place_flaw(survey, next ? next->cpu : 0, next ? next->time : 0);
+	if (next_cpu != before)
+		place_flaw(survey, next_cpu, next_time);
 	survey->flaw.damage = FTD_DAMAGE_NONE;
 }
 
 void survey_flaw(struct survey *survey, struct flaw flaw)
 {
 	plan_break(&survey->plan);
-	survey->follows_loss = false;
+	survey->previous = PREVIOUS_OTHER;
 	if (survey->flaw.damage && flaw.offset >= survey->flaw.offset)
 		survey->flaw.size = flaw.offset + flaw.size - survey->flaw.offset;
 	else if (!survey->flaw.damage)
 		survey->flaw = flaw;
 }
 
-static bool are_far_apart(uint64_t a, uint64_t b)
-{
-	return MAX(a, b) - MIN(a, b) > MAX_DISORDER;
-}
-
-bool survey_doubts(const struct survey *survey, const struct perf_sample *sample)
-{
-	uint64_t previous = previous_time(survey, sample->cpu);
-
-	return UNLIKELY(are_far_apart(sample->time, previous ? previous : survey->latest)) &&
-	       sample->in_cpu_ring && survey->samples;
-}
-
 /* A time is wild if its neighbours in the ring agree with each other, and not with it. */
-static bool is_wild(const struct survey *survey, const struct perf_sample *sample,
-                    const struct perf_sample *next)
+bool survey_is_wild(const struct survey *survey, uint32_t cpu, uint64_t time, uint64_t next_time)
 {
-	uint64_t previous = previous_time(survey, sample->cpu);
+	uint64_t previous = previous_time(survey, cpu);
 
-	return next && next->cpu == sample->cpu && are_far_apart(sample->time, next->time) &&
-	       !are_far_apart(previous ? previous : survey->latest, next->time);
+	return are_far_apart(time, next_time) &&
+	       !are_far_apart(previous ? previous : survey->latest, next_time);
 }
 
 /* The kernel writes a loss in front of the next sample, and may read the clock for it later. */
@@ -117,37 +107,16 @@ static void move_loss_before(struct cpu_plan *cpu, uint64_t time)
 	loss->first = loss->last = MIN(loss->first, time);
 }
 
-void survey_sample(struct survey *survey, struct perf_record record,
-                   const struct perf_sample *sample, const struct perf_sample *next,
-                   struct place place)
+void survey_start_run(struct survey *survey, uint32_t cpu, uint64_t time)
 {
-	if (UNLIKELY(survey->flaw.damage))
-		settle_flaw(survey, sample);
-	struct cpu_plan *cpu = plan_cpu(&survey->plan, sample->cpu, &survey->error);
-
-	if (place.file == IN_SPOOL) {
-		place.position = spool_size(&survey->spool);
-		spool_add(&survey->spool, record.bytes, record.size, &survey->error);
-	}
-	if (!survey_ok(survey))
-		return;
-	if (UNLIKELY(is_wild(survey, sample, next))) {
-		add_step(survey, sample->cpu,
-		         (struct step){ place.position, record.size, .first = next->time,
-		                        .file = place.file, .kind = STEP_WILD });
-	} else {
-		if (UNLIKELY(survey->follows_loss) && sample->cpu == survey->previous_cpu)
-			move_loss_before(cpu, sample->time);
-		plan_add_sample(&survey->plan, cpu, place.file, place.position, record.size,
-		                sample->time, &survey->error);
-		survey->latest = MAX(survey->latest, sample->time);
-	}
-	check_memory(survey, perf_names_meet(&survey->names, sample));
-	survey->largest = MAX(survey->largest, record.size);
-	survey->previous_cpu = sample->cpu;
-	survey->samples++;
+	if (survey->flaw.damage)
+		settle_flaw(survey, cpu, time);
+	else if (survey->previous == PREVIOUS_LOSS && cpu == survey->previous_cpu)
+		move_loss_before(&survey->plan.cpus.items[cpu], time);
+	plan_cpu(&survey->plan, cpu, &survey->error);
+	survey->previous = PREVIOUS_SAMPLE;
+	survey->previous_cpu = cpu;
 	survey->has_started = true;
-	survey->follows_loss = survey->between_rounds = false;
 }
 
 static void add_loss(struct survey *survey, const struct perf_trailer *trailer, uint64_t count)
@@ -155,14 +124,14 @@ static void add_loss(struct survey *survey, const struct perf_trailer *trailer, 
 	uint32_t cpu = trailer->cpu;
 
 	if (cpu >= (survey->cpu_limit ? survey->cpu_limit : MAX_CPUS))
-		cpu = survey->previous_cpu == PERF_ANY_CPU ? 0 : survey->previous_cpu;
+		cpu = nearest_cpu(survey);
 	uint64_t time = trailer->time ? trailer->time : previous_time(survey, cpu);
 
 	if (survey->flaw.damage)
-		settle_flaw(survey, &(struct perf_sample){ .cpu = cpu, .time = time });
+		settle_flaw(survey, cpu, time);
 	add_step(survey, cpu, (struct step){ .size = count, .first = time, .kind = STEP_LOSS });
 	survey->previous_cpu = cpu;
-	survey->follows_loss = survey_ok(survey);
+	survey->previous = PREVIOUS_LOSS;
 }
 
 static void read_kernel_record(struct survey *survey, struct perf_record record)
@@ -260,19 +229,19 @@ static void finish_round(struct survey *survey)
 	if (survey->is_live)
 		survey_release(survey, survey->latest_before_round + 1);
 	survey->latest_before_round = survey->latest;
-	survey->between_rounds = true;
+	survey->previous = PREVIOUS_ROUND;
 }
 
 void survey_record(struct survey *survey, struct perf_record record)
 {
-	survey->follows_loss = survey->between_rounds = false;
+	survey->previous = PREVIOUS_OTHER;
 	if (record.type < PERF_RECORD_HEADER_ATTR)
 		read_kernel_record(survey, record);
 	else if (record.type == PERF_RECORD_FINISHED_ROUND)
 		finish_round(survey);
 	else if (record.type == PERF_RECORD_FINISHED_INIT)
 		survey->has_started = true;
-	else if (survey->is_open || survey->samples)
+	else if (survey->is_open || survey->largest)
 		return;
 	else if (record.type == PERF_RECORD_HEADER_ATTR)
 		read_attributes(survey, record);
@@ -287,7 +256,7 @@ void survey_release(struct survey *survey, uint64_t horizon)
 	if (horizon <= survey->horizon || !survey_ok(survey))
 		return;
 	survey->horizon = horizon;
-	survey->follows_loss = false;
+	survey->previous = PREVIOUS_OTHER;
 	if (plan_release(&survey->plan, horizon, &survey->error))
 		check_memory(survey, perf_names_settle(&survey->names, horizon));
 }
@@ -295,7 +264,7 @@ void survey_release(struct survey *survey, uint64_t horizon)
 void survey_end(struct survey *survey)
 {
 	if (survey->flaw.damage)
-		settle_flaw(survey, NULL);
+		settle_flaw(survey, nearest_cpu(survey), 0);
 	survey_release(survey, PERF_END_OF_TIME);
 	/* A ring tells of a loss only with its next record. */
 	if (survey->lost_in_all > survey->lost)

@@ -9,6 +9,18 @@
 
 #include "input/perf/names.h"
 #include "input/perf/plan.h"
+#include "input/perf/sample.h"
+
+#define MAX_DISORDER 60000000000ULL /* nanoseconds, in one ring: far more than nesting explains */
+#define RECENT_TASKS 256
+
+/* What the record before was. */
+enum previous {
+	PREVIOUS_OTHER,
+	PREVIOUS_SAMPLE,
+	PREVIOUS_LOSS,
+	PREVIOUS_ROUND, /* the end of one */
+};
 
 struct survey {
 	struct contents *contents;
@@ -22,15 +34,15 @@ struct survey {
 	bool has_started; /* what perf says before the first sample is over */
 	bool is_open; /* others now read the contents and the events, so those must not change */
 	uint64_t horizon; /* all that comes before it has been released */
-	bool between_rounds;
+
 	uint64_t latest, latest_before_round; /* times */
 
 	uint32_t cpu_limit;    /* 0 if unknown */
-	uint32_t previous_cpu; /* of the newest sample, or PERF_ANY_CPU */
-	bool follows_loss;     /* the record before was a loss on `previous_cpu` */
-	struct flaw flaw;      /* since the newest sample */
-	uint32_t largest;      /* record for the merge */
-	uint64_t samples;
+	uint32_t previous_cpu; /* of the newest sample or loss, or PERF_ANY_CPU */
+	enum previous previous;
+	int32_t met[RECENT_TASKS];  /* tids whose groups have been noted, by their remainders */
+	struct flaw flaw;           /* since the newest sample */
+	uint32_t largest;           /* sample; 0 before the first */
 	uint64_t lost, lost_in_all; /* where the rings say so, and by perf's count at the end */
 };
 
@@ -48,12 +60,53 @@ struct place {
 	uint64_t position;
 };
 
-/* Whether the sample's time is so far from the one before on its CPU that it needs a witness. */
-bool survey_doubts(const struct survey *survey, const struct perf_sample *sample);
-/* `next` is the sample that follows a doubted one, or NULL. */
-void survey_sample(struct survey *survey, struct perf_record record,
-                   const struct perf_sample *sample, const struct perf_sample *next,
-                   struct place place);
+static inline bool are_far_apart(uint64_t a, uint64_t b)
+{
+	return a - b + MAX_DISORDER > 2 * MAX_DISORDER;
+}
+
+/* Whether to ask survey_is_wild, with the time of the ring's next sample. */
+HOT_INLINE bool survey_doubts(const struct survey *survey, const struct perf_sample *sample)
+{
+	return UNLIKELY(are_far_apart(sample->time, survey->latest)) && sample->in_cpu_ring &&
+	       survey->largest;
+}
+
+bool survey_is_wild(const struct survey *survey, uint32_t cpu, uint64_t time, uint64_t next_time);
+/* For survey_sample, where the record before was no sample of that CPU. */
+void survey_start_run(struct survey *survey, uint32_t cpu, uint64_t time);
+
+/* `time` is where it belongs, which is not its own if that is wild. */
+HOT_INLINE void survey_sample(struct survey *survey, struct perf_record record,
+                              const struct perf_sample *sample, uint64_t time, struct place place)
+{
+	int32_t *met = &survey->met[(uint32_t)sample->tid % RECENT_TASKS];
+
+	if (UNLIKELY(survey->previous != PREVIOUS_SAMPLE || sample->cpu != survey->previous_cpu))
+		survey_start_run(survey, sample->cpu, time);
+	if (place.file == IN_SPOOL) {
+		place.position = spool_size(&survey->spool);
+		spool_add(&survey->spool, record.bytes, record.size, &survey->error);
+	}
+	if (UNLIKELY(*met != sample->tid) &&
+	    !perf_names_meet(&survey->names, sample->tgid, *met = sample->tid, sample->pid))
+		error_no_memory(&survey->error);
+	if (UNLIKELY(!survey_ok(survey)))
+		return;
+	struct cpu_plan *cpu = &survey->plan.cpus.items[sample->cpu];
+
+	if (LIKELY(time == sample->time))
+		plan_add_sample(&survey->plan, cpu, place.file, place.position, record.size, time,
+		                &survey->error);
+	else
+		plan_add(&survey->plan, cpu,
+		         (struct step){ place.position, record.size, .first = time,
+		                        .file = place.file, .kind = STEP_WILD },
+		         &survey->error);
+	survey->latest = MAX(survey->latest, time);
+	survey->largest = MAX(survey->largest, record.size);
+}
+
 /* Any record but a sample. One that is compressed, or that data follows, is the caller's to read.
  */
 void survey_record(struct survey *survey, struct perf_record record);
