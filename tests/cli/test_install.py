@@ -20,7 +20,7 @@ STRICT = ["-Wall", "-Wextra", "-Wshadow", "-pedantic", "-Werror"]
 FIXTURE = ROOT / "fixtures/x86_64-6.12-sched"
 KERNEL_TEXT = (FIXTURE / "expected.txt").read_text()
 SWITCHES = KERNEL_TEXT.count(": sched_switch: ")
-HEADER = (ROOT / "include/ftdecode.h").read_text()
+HEADER = "".join(path.read_text() for path in ROOT.glob("include/*.h"))
 VERSION = re.search(r'FTD_VERSION "(.*)"', HEADER)[1]
 # Neither the make that runs us nor its user's install folders may steer the makes that we run.
 ENVIRONMENT = {name: value for name, value in os.environ.items()
@@ -54,17 +54,10 @@ def compile_against(prefix, source, program, flags, static=False):
     return program
 
 
-def long_options(source, table):
-    """The names in one of the program's getopt tables."""
-    text = (ROOT / "src/cli" / source).read_text()
-    entries = re.search(rf"struct option {table}\[\] = \{{(.*?)\}};", text, re.S)[1]
-    if "INPUT_OPTIONS" in entries:
-        entries += re.search(r"#define INPUT_OPTIONS(.*?)\n\n", text, re.S)[1]
-    return {"--" + name for name in re.findall(r'"([a-z-]+)", \w+_argument', entries)}
-
-
-OPTIONS = {"": long_options("arguments.c", "decode_options"), "info": long_options("arguments.c", "info_options"),
-           "save": long_options("save.c", "known")}
+def offered_options(program):
+    """What the program's own table holds, for all of its commands."""
+    return {option for command in ([], ["info"], ["state"], ["latency"], ["profile"], ["count"], ["save"])
+            for option in run(program, "--complete", len(command), *command, "--").split()}
 
 
 def waits_in_kernel_text():
@@ -95,17 +88,12 @@ class Installed(unittest.TestCase):
         source = self.prefix / f"share/doc/ftdecode/examples/{name}.c"
         return compile_against(self.prefix, source, self.folder / name, FLAGS)
 
-    def complete(self, *words):
-        script = 'cd "$1"; . "$2"; shift 2; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _ftdecode; echo "${COMPREPLY[@]}"'
-        return set(run("bash", "-c", script, "bash", FIXTURE, self.prefix / "share/bash-completion/completions/ftdecode",
-                       "ftdecode", *words).split())
-
     def test_destdir_stages_every_file_and_uninstall_removes_them(self):
         stage = self.folder / "a stage"
         places = f"BUILD={BUILD}", f"DESTDIR={stage}", "PREFIX=/opt/f", "LIBDIR=/opt/f/lib64"
         make(ROOT, *places, "install")
         self.assertEqual({name for name in files_under(stage / "opt/f") if not name.startswith("share/doc/")}, {
-            "bin/ftdecode", "include/ftdecode.h", "lib64/libftdecode.a", "lib64/libftdecode.so",
+            "bin/ftdecode", "include/ftdecode.h", "include/ftdecode_spans.h", "lib64/libftdecode.a", "lib64/libftdecode.so",
             "lib64/libftdecode.so.0", f"lib64/libftdecode.so.{VERSION}", "lib64/pkgconfig/ftdecode.pc",
             "share/man/man1/ftdecode.1", "share/bash-completion/completions/ftdecode"})
         flags = run("pkg-config", "--cflags", "--libs", "ftdecode", PKG_CONFIG_LIBDIR=f"{stage}/opt/f/lib64/pkgconfig")
@@ -117,7 +105,7 @@ class Installed(unittest.TestCase):
         declared = set(re.findall(r"^(?!typedef)\w.*\b(ftd_\w+)\(", HEADER, re.M))
         for library, table in ("libftdecode.so", "--dynamic"), ("libftdecode.a", "--extern-only"):
             symbols = run("nm", table, "--defined-only", self.prefix / "lib" / library)
-            self.assertEqual(set(re.findall(r"^\w+ \w (\S+)$", symbols, re.M)), declared, library)
+            self.assertEqual(set(re.findall(r"^\w+ [^A] ([^@\s]+)", symbols, re.M)), declared, library)
 
     def test_shared_library_has_a_soname(self):
         self.assertRegex(run("objdump", "-p", self.prefix / "lib/libftdecode.so"), r"SONAME +libftdecode\.so\.0\n")
@@ -132,19 +120,12 @@ class Installed(unittest.TestCase):
     def test_man_page_describes_exactly_the_programs_options(self):
         page = (self.prefix / "share/man/man1/ftdecode.1").read_text().replace("\\-", "-")
         headings = " ".join(re.findall(r"^\.T[PQ]\n(.*)", page, re.M))
-        self.assertEqual(set(re.findall(r"--[a-z-]+", headings)), set().union(*OPTIONS.values()))
+        self.assertEqual(set(re.findall(r"--[a-z-]+", headings)), offered_options(self.prefix / "bin/ftdecode"))
 
-    def test_completion_offers_each_commands_own_options(self):
-        for command, options in OPTIONS.items():
-            self.assertEqual(self.complete(*command.split(), "--"), options)
-
-    def test_completion_offers_commands_values_and_paths(self):
-        self.assertEqual(self.complete("sa"), {"save", "saved_cmdlines"})
-        self.assertEqual(self.complete("--to", "t"), {"text", "timeline"})
-        self.assertEqual(self.complete("--endian", "="), {"little", "big"})
-        self.assertEqual(self.complete("--to", "=", "j"), {"json"})
-        self.assertEqual(self.complete("--formats", "e"), {"events"})
-        self.assertEqual(self.complete("--pid", ""), set())
+    def test_installed_completion_asks_the_installed_program(self):
+        script = '. "$1"; COMP_WORDS=(ftdecode lat); COMP_CWORD=1; _ftdecode; echo "${COMPREPLY[@]}"'
+        self.assertEqual(run("bash", "-c", script, "bash", self.prefix / "share/bash-completion/completions/ftdecode",
+                             PATH=f"{self.prefix}/bin:{os.environ['PATH']}"), "latency\n")
 
     def test_wakeup_latency_example_agrees_with_the_kernels_text(self):
         rows = [line.split() for line in run(self.example("wakeup_latency"), FIXTURE, **self.loader).splitlines()[1:]]
@@ -176,7 +157,7 @@ class Installed(unittest.TestCase):
 
 
 class FromTheTarball(unittest.TestCase):
-    """Built, installed and packaged from `make dist`'s tarball, whose tree is then removed."""
+    """Built, installed and packaged from `make dist`'s tarball, and from a repository of its files. Both trees are then removed."""
 
     @classmethod
     def setUpClass(cls):
@@ -184,21 +165,37 @@ class FromTheTarball(unittest.TestCase):
         cls.prefix, tree = cls.folder / "prefix", cls.folder / f"ftdecode-{VERSION}"
         make(ROOT, f"BUILD={cls.folder}", "dist")
         run("tar", "-xf", f"{tree}.tar.gz", "-C", cls.folder)
+        clone = cls.folder / "clone"
+        for words in ["init"], ["add", "."], ["commit", "-m", "All"], ["clone", tree.as_uri(), clone]:
+            run("git", "-C", tree, "-c", "user.name=Test", "-c", "user.email=test@localhost.invalid", *words, GIT_CONFIG_GLOBAL=os.devnull)
         plain = "BUILD=build", "CFLAGS=-O0", "CPPFLAGS=", "LDFLAGS="  # quick, and without sanitizers
         make(tree, "-j2", *plain, f"PREFIX={cls.prefix}", "install", "dist")
+        # With the same sources' objects, the clone has only to link.
+        shutil.copytree(tree / "build/src", clone / "build/src", copy_function=shutil.copyfile)
+        make(clone, "-j2", *plain, f"PREFIX={cls.folder}/from-git", "install")
         make(tree, *plain, "deb")
         make(tree, *plain, "PKG_CONFIG=false", "static")
         cls.built = (tree / "build").rename(cls.folder / "built")
         shutil.rmtree(tree)
+        shutil.rmtree(clone)
 
-    def assert_does_the_main_job(self, program):
-        output = self.folder / "trace.txt.zst"
+    def assert_decodes_every_input(self, program):
+        output, archive = self.folder / "trace.txt.zst", self.folder / "report.tar.gz"
         run(program, "--cpu-dir", FIXTURE / "per_cpu", "--formats", FIXTURE / "events", "-o", output)
         self.assertEqual(run("zstd", "-dc", output), KERNEL_TEXT)
         output.unlink()
+        run("tar", "-czf", archive, "-C", FIXTURE.parent, FIXTURE.name)
+        self.assertEqual(run(program, archive), KERNEL_TEXT)
+        run("tar", "-I", "zstd", "-xf", ROOT / "fixtures/perf/x86_64-6.12.tar.zst", "-C", self.folder, "./all.data", "./all.txt")
+        switches = re.findall(r" (\d+\.\d{9}): sched:sched_switch:", (self.folder / "all.txt").read_text())
+        self.assertTrue(switches)
+        self.assertCountEqual(re.findall(r" (\S+): sched_switch: ", run(program, self.folder / "all.data", "--ns")), switches)
 
-    def test_installed_program_does_the_main_job(self):
-        self.assert_does_the_main_job(self.prefix / "bin/ftdecode")
+    def test_program_from_the_tarball_decodes_every_input(self):
+        self.assert_decodes_every_input(self.prefix / "bin/ftdecode")
+
+    def test_program_from_a_git_url_decodes_every_input(self):
+        self.assert_decodes_every_input(self.folder / "from-git/bin/ftdecode")
 
     def test_example_links_shared_and_static_by_pkg_config_alone(self):
         source = self.prefix / "share/doc/ftdecode/examples/format_test.c"
@@ -206,6 +203,9 @@ class FromTheTarball(unittest.TestCase):
             program = compile_against(self.prefix, source, self.folder / "example", [], static)
             self.assertEqual("libftdecode.so.0" in run("objdump", "-p", program), not static)
             self.assertIn(f"ok: {SWITCHES} ", run(program, FIXTURE, FIXTURE / "expected.txt",
+                                                 LD_LIBRARY_PATH=str(self.prefix / "lib")))
+            run("tar", "-czf", self.folder / "linked.tgz", "-C", FIXTURE, ".")
+            self.assertIn(f"ok: {SWITCHES} ", run(program, self.folder / "linked.tgz", FIXTURE / "expected.txt",
                                                  LD_LIBRARY_PATH=str(self.prefix / "lib")))
 
     def test_tarball_makes_a_tarball_of_the_same_files(self):
@@ -216,10 +216,10 @@ class FromTheTarball(unittest.TestCase):
     def test_deb_names_its_libraries_and_holds_a_working_program(self):
         package, = self.built.glob(f"ftdecode_{VERSION}_*.deb")
         depends = run("dpkg-deb", "--field", package, "Depends")
-        for library in "libc6", "libtraceevent", "libzstd", "libbpf", "zlib":
+        for library in "libc6", "libzstd", "libbpf", "zlib", "libarchive", "libkdumpfile":
             self.assertIn(library, depends)
         run("dpkg-deb", "--extract", package, self.folder / "root")
-        self.assert_does_the_main_job(self.folder / "root/usr/bin/ftdecode")
+        self.assert_decodes_every_input(self.folder / "root/usr/bin/ftdecode")
 
     def test_static_saver_builds_without_libraries_and_loads_none(self):
         self.assertNotIn("NEEDED", run("objdump", "-p", self.built / "ftdecode-save"))

@@ -109,7 +109,7 @@ static const char *take_word(const struct arguments *arguments, char ***words, i
 	bool is_kind = *count && has_word(arguments->command->kinds, word[0]);
 	bool is_first;
 
-	if (*count == 1 && (arguments->open.cpu_dir || is_kind) && !exists(word[0]))
+	if (*count == 1 && (arguments->open.cpu_dir || (is_kind && !exists(word[0]))))
 		is_first = true;
 	else if (*count == 2)
 		is_first =
