@@ -24,8 +24,8 @@ const char *const landmark_names[LANDMARK_COUNT] = {
 HOT_INLINE enum landmark find_landmark(struct span name)
 {
 	/* This runs for every symbol, and few pass the first test. */
-	bool may_be_one = name.size > 3 && (name.data[0] == '_') & ((name.data[1] != '_') |
-	                                                            (name.data[3] == 'r'));
+	bool may_be_one = name.size > 3 &&
+	                  (name.data[0] == '_') & ((name.data[1] != '_') | (name.data[3] == 'r'));
 	enum landmark mark = may_be_one ? 0 : LANDMARK_COUNT;
 
 	while (mark < LANDMARK_COUNT && !span_is(name, landmark_names[mark]))
@@ -70,7 +70,8 @@ HOT_INLINE bool take_address(struct span *line, uint64_t *address)
 	uint64_t low;
 
 	if (take_number(&rest, 16, &low) && size - rest.size <= 16) {
-		*address = size == line->size ? low : *address << 4 * (line->size - rest.size) | low;
+		*address =
+			size == line->size ? low : *address << 4 * (line->size - rest.size) | low;
 		*line = rest;
 	}
 	return line->size < size;
@@ -101,6 +102,19 @@ HOT_INLINE bool parse_line(struct span line, struct symbol_entry *entry)
 bool kallsyms_parse_line(struct span line, struct symbol_entry *entry)
 {
 	return parse_line(line, entry);
+}
+
+void kallsyms_glance(struct span part, struct kallsyms_glance *glance)
+{
+	struct symbol_entry entry;
+	struct span line;
+
+	while (take_line(&part, &line)) {
+		if (kallsyms_parse_line(line, &entry)) {
+			glance->has_symbols = true;
+			glance->has_addresses |= entry.address != 0;
+		}
+	}
 }
 
 static struct symbol_entry entry_at(const struct symbol_table *table, size_t start)
@@ -145,7 +159,8 @@ size_t kallsyms_find_name(const struct symbol_table *table, struct span name)
 	for (const char *at = text;
 	     name.size && (at = memmem(at, (size_t)(end - at), name.data, name.size));
 	     at += name.size) {
-		if (at == text || !is_space(at[-1]) || (at + name.size < end && !is_space(at[name.size])))
+		if (at == text || !is_space(at[-1]) ||
+		    (at + name.size < end && !is_space(at[name.size])))
 			continue;
 		const char *newline = memrchr(text, '\n', (size_t)(at - text));
 		size_t line = newline ? (size_t)(newline + 1 - text) : 0, index = 0;
@@ -223,13 +238,15 @@ static void set_ranges(struct symbol_table *table, const struct survey *seen)
 	bool is_cut = !table->last_module.size && stops_early(marks, seen);
 
 	table->kernel.start = marks[LANDMARK_STEXT] ? marks[LANDMARK_STEXT] : seen->lowest;
-	table->kernel.end = is_cut              ? seen->highest
+	table->kernel.end = is_cut                  ? seen->highest
 	                    : marks[LANDMARK_END]   ? marks[LANDMARK_END]
 	                    : marks[LANDMARK_ETEXT] ? marks[LANDMARK_ETEXT]
-	                                        : align_up(seen->highest + 1, MIN_PAGE_SIZE);
+	                                            : align_up(seen->highest + 1, MIN_PAGE_SIZE);
 	table->has_data = marks[LANDMARK_END];
-	table->init = (struct address_range){ marks[LANDMARK_SINITTEXT], marks[LANDMARK_EINITTEXT] };
-	table->irq_entry = (struct address_range){ marks[LANDMARK_IRQ_START], marks[LANDMARK_IRQ_END] };
+	table->init =
+		(struct address_range){ marks[LANDMARK_SINITTEXT], marks[LANDMARK_EINITTEXT] };
+	table->irq_entry =
+		(struct address_range){ marks[LANDMARK_IRQ_START], marks[LANDMARK_IRQ_END] };
 	table->is_cut |= is_cut || (marks[LANDMARK_ETEXT] && !marks[LANDMARK_STEXT]);
 }
 

@@ -44,11 +44,11 @@ struct symbol {
 struct symbol_table {
 	struct span text;
 	LIST(struct symbol) sorted;
-	uint64_t marks[LANDMARK_COUNT];        /* 0 for one that is missing */
+	uint64_t marks[LANDMARK_COUNT];    /* 0 for one that is missing */
 	struct address_range kernel, init; /* where the kernel's own symbols apply */
 	struct address_range irq_entry;
-	bool has_data;           /* and not only code */
-	bool is_cut;             /* the text lacks a part of the kernel's own, or ends within a line */
+	bool has_data; /* and not only code */
+	bool is_cut;   /* the text lacks a part of the kernel's own, or ends within a line */
 	bool is_marked_partial;  /* by KALLSYMS_PARTIAL_MARK */
 	bool is_changed;         /* the table no longer says what the text does */
 	struct span last_module; /* in the text; empty if it has no modules */
@@ -62,6 +62,18 @@ struct symbol_entry {
 };
 
 bool kallsyms_parse_line(struct span line, struct symbol_entry *entry);
+
+/* Read without root, every address is 0. Otherwise only the first few may be, so look at the end.
+ */
+#define KALLSYMS_GLANCE_SIZE 4096
+
+struct kallsyms_glance {
+	bool has_symbols, has_addresses;
+};
+
+/* Adds what a part of the text shows. */
+void kallsyms_glance(struct span part, struct kallsyms_glance *glance);
+
 /* Fills in a table from its text. These two fail only if memory runs out. */
 bool kallsyms_parse(struct symbol_table *table);
 

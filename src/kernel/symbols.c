@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "contents/files.h"
 
-#define GLANCE_SIZE 4096
 /* Modules and other code that is made at run time lie within a branch's reach of the kernel. */
 #define KERNEL_NEIGHBOURHOOD (4ULL << 30)
 
@@ -30,35 +29,25 @@ static size_t text_size(const struct contents *contents)
 	                                           : (size_t)contents->kallsyms.size;
 }
 
-struct glance {
-	bool has_symbols, has_addresses;
-};
-
-static bool glance_at(const struct symbols *symbols, bool at_end, struct glance *glance,
+static bool glance_at(const struct symbols *symbols, bool at_end, struct kallsyms_glance *glance,
                       struct ftd_error *error)
 {
 	const struct contents *contents = symbols->contents;
-	char bytes[GLANCE_SIZE + 1];
-	size_t size = MIN(text_size(contents), GLANCE_SIZE);
-	struct symbol_entry entry;
+	char bytes[KALLSYMS_GLANCE_SIZE + 1];
+	size_t size = MIN(text_size(contents), KALLSYMS_GLANCE_SIZE);
 
 	if (!read_text(contents, at_end ? text_size(contents) - size : 0, bytes, size, error))
 		return false;
 	if (!at_end && !contents_check_encoding(symbols->path, (struct span){ bytes, size }, error))
 		return false;
-	for (struct span rest = { bytes, clean_text(bytes, size) }, line; take_line(&rest, &line);) {
-		if (kallsyms_parse_line(line, &entry)) {
-			glance->has_symbols = true;
-			glance->has_addresses |= entry.address != 0;
-		}
-	}
+	kallsyms_glance((struct span){ bytes, clean_text(bytes, size) }, glance);
 	return true;
 }
 
 bool symbols_init(struct symbols *symbols, struct contents *contents, const struct machine *machine,
                   struct ftd_error *error)
 {
-	struct glance glance = { 0 };
+	struct kallsyms_glance glance = { 0 };
 
 	*symbols = (struct symbols){
 		.contents = contents,
@@ -68,7 +57,6 @@ bool symbols_init(struct symbols *symbols, struct contents *contents, const stru
 	};
 	if (!text_size(contents))
 		return true;
-	/* Per-CPU symbols at the start may rightly be 0. */
 	if (!glance_at(symbols, false, &glance, error) || !glance_at(symbols, true, &glance, error))
 		return false;
 	symbols->usable = glance.has_addresses;
@@ -78,7 +66,7 @@ bool symbols_init(struct symbols *symbols, struct contents *contents, const stru
 			"%s: kallsyms has %s, so symbols print as <?address>; copy /proc/kallsyms as root, in the same boot",
 			symbols->path,
 			glance.has_symbols ? "only zero addresses"
-			                   : "no lines of the form 'ADDRESS TYPE NAME'");
+					   : "no lines of the form 'ADDRESS TYPE NAME'");
 	return true;
 }
 
@@ -157,7 +145,8 @@ bool symbols_may_lack(struct symbols *symbols, uint64_t address)
 	if (!placement->is_partial || !may_be_code(table, address))
 		return false;
 	if (placement->gap && !symbols->has_told_of_gap) {
-		contents_warn(symbols->contents, "%s: some symbols print as <?address>, since kallsyms %s",
+		contents_warn(symbols->contents,
+		              "%s: some symbols print as <?address>, since kallsyms %s",
 		              symbols->path, placement->gap);
 		symbols->has_told_of_gap = true;
 	}

@@ -16,16 +16,27 @@
 /* A new folder under instances/ would be a new instance, with buffers of its own. */
 static bool lies_in_tracefs(const char *path)
 {
-	AUTO_FREE char *copy = strdup(path);
+	char copy[PATH_MAX];
 	struct statfs mount;
 
-	return copy && statfs(dirname(copy), &mount) == 0 && mount.f_type == TRACEFS_MAGIC;
+	snprintf(copy, sizeof(copy), "%s", path);
+	return statfs(dirname(copy), &mount) == 0 && mount.f_type == TRACEFS_MAGIC;
 }
 
 static bool refuse_occupied(const struct dest *dest, struct ftd_error *error)
 {
 	return error_set(error, FTD_ERR_OUTPUT,
 	                 "%s exists and is not an empty folder; name a new one", dest->path);
+}
+
+/* Unlike next_name(), this counts hidden files. */
+static bool is_empty(DIR *listing)
+{
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		if (!equal(entry->d_name, ".") && !equal(entry->d_name, ".."))
+			return false;
+	}
+	return true;
 }
 
 static bool adopt_existing(const struct dest *dest, struct ftd_error *error)
@@ -35,7 +46,7 @@ static bool adopt_existing(const struct dest *dest, struct ftd_error *error)
 
 	if (!listing || fstat(dest->fd, &folder) != 0)
 		return error_errno(error, FTD_ERR_OUTPUT, "cannot list %s", dest->path);
-	if (save_next_entry(listing))
+	if (!is_empty(listing))
 		return refuse_occupied(dest, error);
 	/* Its owner could read kernel addresses, and redirect what root writes with links. */
 	if (folder.st_uid != geteuid())
@@ -75,10 +86,10 @@ static void remove_contents(int parent, const char *name)
 {
 	AUTO_CLOSEDIR DIR *listing = save_list(parent, name);
 
-	for (const struct dirent *entry; listing && (entry = save_next_entry(listing));) {
-		if (unlinkat(dirfd(listing), entry->d_name, 0) != 0 && errno == EISDIR) {
-			remove_contents(dirfd(listing), entry->d_name);
-			unlinkat(dirfd(listing), entry->d_name, AT_REMOVEDIR);
+	for (const char *entry; (entry = next_name(listing));) {
+		if (unlinkat(dirfd(listing), entry, 0) != 0 && errno == EISDIR) {
+			remove_contents(dirfd(listing), entry);
+			unlinkat(dirfd(listing), entry, AT_REMOVEDIR);
 		}
 	}
 }

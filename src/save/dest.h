@@ -3,6 +3,7 @@
  *
  * A side file appears whole or not at all, so a kill or a full disk never leaves half of one, and
  * never spoils the older version that it was to replace. Names are relative to the folder.
+ * The job owns it. It borrows its path, and the folder stays unless it is discarded.
  */
 #pragma once
 

@@ -51,7 +51,7 @@ static uint32_t hold_pages(struct save_job *job)
 	if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
 		return 0;
 	/* The visits and the rest of the process need descriptors too, so half are left. */
-	for (; held < job->live.cpu_count && held < limit.rlim_cur / 2; held++) {
+	for (; held < job->live.cpus.count && held < limit.rlim_cur / 2; held++) {
 		struct save_cpu *cpu = &job->cpus[held];
 
 		cpu->held_pages = live_open_pages(&job->live, cpu->number, NULL);
@@ -86,7 +86,7 @@ static void wait_for_pages(struct follower *follower, unsigned longest_ms)
 	const struct save_job *job = follower->job;
 	uint64_t now = now_ms(), wake = now + longest_ms;
 
-	for (uint32_t i = 0; i < job->live.cpu_count; i++) {
+	for (uint32_t i = 0; i < job->live.cpus.count; i++) {
 		const struct schedule *schedule = &follower->schedules[i];
 		bool resting = now < schedule->rest_ends;
 
@@ -105,7 +105,7 @@ static void run_round(struct follower *follower, unsigned longest_wait_ms)
 
 	uint64_t now = now_ms();
 
-	for (uint32_t i = 0; i < job->live.cpu_count && !follower->failure.code; i++) {
+	for (uint32_t i = 0; i < job->live.cpus.count && !follower->failure.code; i++) {
 		struct schedule *schedule = &follower->schedules[i];
 
 		if ((follower->polls[i].revents || now >= schedule->due) &&
@@ -135,6 +135,7 @@ void save_refresh(struct save_job *job)
 	job->event_sources = sources;
 	if (!save_formats(job)) {
 		save_warn(job, "could not save the formats of new events, so they will not decode");
+		job->out_of_memory |= job->error->code == FTD_ERR_MEMORY;
 		*job->error = earlier;
 	}
 	save_symbols(job);
@@ -142,8 +143,8 @@ void save_refresh(struct save_job *job)
 
 bool save_follow(struct save_job *job, bool with_symbols)
 {
-	AUTO_FREE struct schedule *schedules = calloc(job->live.cpu_count, sizeof(*schedules));
-	AUTO_FREE struct pollfd *polls = calloc(job->live.cpu_count, sizeof(*polls));
+	AUTO_FREE struct schedule *schedules = calloc(job->live.cpus.count, sizeof(*schedules));
+	AUTO_FREE struct pollfd *polls = calloc(job->live.cpus.count, sizeof(*polls));
 
 	if (!schedules || !polls)
 		return error_no_memory(job->error);

@@ -7,11 +7,6 @@
 
 #define FORMAT_PATH_MAX ((size_t)2 * NAME_MAX + sizeof("events///format"))
 
-static bool may_be_folder(const struct dirent *entry)
-{
-	return entry->d_type != DT_REG;
-}
-
 /* Old kernels have the headers only at the top. */
 static bool save_header(struct save_job *job, const char *name, bool required)
 {
@@ -34,6 +29,14 @@ static void note_unreadable(struct save_job *job)
 		save_warn_missing(job, "some formats", "their records will not decode");
 }
 
+/* Files such as `enable` lie among the events. */
+static bool is_no_folder(const struct save_job *job, const char *name)
+{
+	struct stat status;
+
+	return fstatat(job->live.instance, name, &status, 0) == 0 && !S_ISDIR(status.st_mode);
+}
+
 static bool save_event(struct save_job *job, const char *system, const char *event)
 {
 	char folder[FORMAT_PATH_MAX], format[FORMAT_PATH_MAX];
@@ -41,7 +44,7 @@ static bool save_event(struct save_job *job, const char *system, const char *eve
 	snprintf(folder, sizeof(folder), "events/%.*s/%.*s", NAME_MAX, system, NAME_MAX, event);
 	snprintf(format, sizeof(format), "events/%.*s/%.*s/format", NAME_MAX, system, NAME_MAX,
 	         event);
-	if (dest_has(&job->dest, format))
+	if (dest_has(&job->dest, format) || is_no_folder(job, folder))
 		return true;
 	if (!dest_make_folder(&job->dest, folder))
 		return dest_failed(&job->dest, folder, job->error);
@@ -67,8 +70,8 @@ static bool save_system(struct save_job *job, const char *system)
 	}
 	if (!dest_make_folder(&job->dest, folder))
 		return dest_failed(&job->dest, folder, job->error);
-	for (const struct dirent *event; (event = save_next_entry(events));) {
-		if (may_be_folder(event) && !save_event(job, system, event->d_name))
+	for (const char *event; (event = next_name(events));) {
+		if (!save_event(job, system, event))
 			return false;
 		dest_allow_urgent_work(&job->dest);
 	}
@@ -87,8 +90,8 @@ bool save_formats(struct save_job *job)
 	if (!save_header(job, "events/header_page", true) ||
 	    !save_header(job, "events/header_event", false))
 		return false;
-	for (const struct dirent *system; (system = save_next_entry(systems));) {
-		if (may_be_folder(system) && !save_system(job, system->d_name))
+	for (const char *system; (system = next_name(systems));) {
+		if (!save_system(job, system))
 			return false;
 	}
 	return true;

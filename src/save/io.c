@@ -13,16 +13,16 @@ int save_open_file(int parent, const char *name)
 	return openat(parent, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-bool save_read_short(int parent, const char *name, char *text, size_t capacity)
+struct span save_read_short(int parent, const char *name, char *text, size_t capacity)
 {
 	AUTO_CLOSE int fd = save_open_file(parent, name);
 	ssize_t length = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, text, capacity - 1));
 
 	text[MAX(length, 0)] = '\0';
-	return length >= 0;
+	return length < 0 ? (struct span){ 0 } : span_of(text);
 }
 
-char *save_read_text(int parent, const char *name)
+char *save_read_whole(int parent, const char *name)
 {
 	AUTO_CLOSE int fd = save_open_file(parent, name);
 	AUTO_FREE char *text = NULL;
@@ -69,23 +69,4 @@ DIR *save_list(int parent, const char *name)
 	if (!listing)
 		close_descriptor(&fd);
 	return listing;
-}
-
-const struct dirent *save_next_entry(DIR *listing)
-{
-	const struct dirent *entry;
-
-	do
-		entry = readdir(listing);
-	while (entry && (equal(entry->d_name, ".") || equal(entry->d_name, "..")));
-	return entry;
-}
-
-const char *save_find_line(const char *text, const char *label)
-{
-	for (const char *line = text; *line; line = next_line(line)) {
-		if (starts_with(line, label))
-			return line + strlen(label);
-	}
-	return NULL;
 }

@@ -1,4 +1,7 @@
-/* What the steps of one save share: both ends, each CPU's progress, and what to tell the caller. */
+/*
+ * What the steps of one save share: both ends, each CPU's progress, and what to tell the caller.
+ * save_run owns the job and all that it holds, on one thread, for the length of the call.
+ */
 #pragma once
 
 #include "save/dest.h"
@@ -24,6 +27,7 @@ struct save_job {
 	uint64_t latest_pair; /* the trace time of the last line of wall_clock */
 	uint64_t event_sources; /* save_event_sources_hash() when the formats were saved */
 	bool earlier_boot;      /* the buffer is a persistent one that outlived a reboot */
+	bool out_of_memory;     /* in a step that can only warn */
 
 	struct ftd_save_summary summary;
 	struct ftd_error *error; /* never NULL */
@@ -35,5 +39,8 @@ void save_warn(struct save_job *job, const char *format, ...);
 
 /* Warns that errno kept `name` from being saved, which has this `cost`. */
 void save_warn_missing(struct save_job *job, const char *name, const char *cost);
+
+/* As save_read_whole, and notes a lack of memory. */
+char *save_read_text(struct save_job *job, int parent, const char *name);
 
 bool save_stop_asked(const struct save_job *job);

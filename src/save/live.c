@@ -1,6 +1,5 @@
 #include "save/live.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -8,14 +7,23 @@
 #include <stdio.h>
 #include <sys/vfs.h>
 
+#include "kernel/declared.h"
 #include "save/io.h"
 
 #define SMALLEST_PAGE 256
 #define LARGEST_PAGE (64 << 20)
 
+#define LOCKDOWN_CURE "only a boot with lockdown=integrity or none lifts that"
+
+/* A lack of rights gives EACCES. EPERM comes from security_locked_down(), and stops root too. */
 static const char *hint_for(int cause)
 {
-	return cause == EACCES || cause == EPERM ? " (saving needs root)" : "";
+	if (cause == EPERM)
+		return " (the kernel is locked down; " LOCKDOWN_CURE ")";
+	if (cause != EACCES)
+		return "";
+	return geteuid() ? " (saving needs root)"
+	                 : " (a security policy or a container forbids it)";
 }
 
 /* Before Linux 4.1, the tracing folder was a part of debugfs. */
@@ -39,6 +47,7 @@ static bool find_in_mount_table(char *path, size_t capacity)
 			snprintf(path, capacity, "%s", mount.mnt_dir);
 	}
 	endmntent(table);
+	errno = 0;
 	return found;
 }
 
@@ -63,9 +72,10 @@ static bool open_top(struct live *live, const char *given, struct ftd_error *err
 	if (given)
 		snprintf(live->path, sizeof(live->path), "%s", given);
 	else if (!find_tracefs(live->path, sizeof(live->path)))
-		return error_set(error, FTD_ERR_INPUT,
-		                 "tracefs is not mounted; as root, run: "
-		                 "mount -t tracefs nodev /sys/kernel/tracing");
+		return errno == ENOMEM ? error_no_memory(error)
+		                       : error_set(error, FTD_ERR_INPUT,
+		                                   "tracefs is not mounted; as root, run: "
+		                                   "mount -t tracefs nodev /sys/kernel/tracing");
 	live->top = save_open_folder(AT_FDCWD, given ? given : live->path);
 	if (live->top < 0)
 		return error_errno(error, FTD_ERR_INPUT, "cannot open %s%s", live->path,
@@ -99,84 +109,76 @@ static bool open_instance(struct live *live, const char *name, struct ftd_error 
 	return true;
 }
 
-static bool parse_cpu_name(const char *name, uint32_t *cpu)
+static bool is_root_of_mount(int folder)
 {
-	char *end;
+	struct stat own, parent;
 
-	if (!starts_with(name, "cpu") || !isdigit((unsigned char)name[3]))
-		return false;
-	*cpu = (uint32_t)strtoul(name + 3, &end, 10);
-	return !*end;
+	return fstat(folder, &own) == 0 && fstatat(folder, "..", &parent, 0) == 0 &&
+	       own.st_dev != parent.st_dev;
 }
 
-static int compare_cpus(const void *left, const void *right)
+static int by_number(const void *left, const void *right)
 {
-	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-
-	return (a > b) - (a < b);
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
 static bool list_cpus(struct live *live, struct ftd_error *error)
 {
 	AUTO_CLOSEDIR DIR *listing = save_list(live->instance, "per_cpu");
-	size_t capacity = 0;
-	uint32_t cpu;
+	uint64_t number;
 
 	if (!listing && errno != ENOENT)
 		return error_errno(error, FTD_ERR_INPUT, "cannot list %s/per_cpu%s", live->path,
 		                   hint_for(errno));
-	for (const struct dirent *entry; listing && (entry = save_next_entry(listing));) {
-		if (!parse_cpu_name(entry->d_name, &cpu))
+	for (const char *entry; (entry = next_name(listing));) {
+		struct span name = span_of(entry);
+
+		if (!take_prefix(&name, "cpu") || !take_number(&name, 10, &number) || name.size)
 			continue;
-		if (live->cpu_count == capacity) {
-			capacity = MAX(2 * capacity, 64);
-			uint32_t *grown = realloc(live->cpus, capacity * sizeof(*grown));
+		uint32_t *cpu = LIST_ADD(&live->cpus);
 
-			if (!grown)
-				return error_no_memory(error);
-			live->cpus = grown;
-		}
-		live->cpus[live->cpu_count++] = cpu;
+		if (!cpu)
+			return error_no_memory(error);
+		*cpu = (uint32_t)number;
 	}
-	if (!live->cpu_count)
+	LIST_SORT(&live->cpus, by_number);
+	if (live->cpus.count)
+		return true;
+	/* A kernel that starts locked down makes none of tracefs's files. */
+	if (live->mounted && faccessat(live->top, "trace", F_OK, 0) != 0 &&
+	    is_root_of_mount(live->top))
 		return error_set(error, FTD_ERR_INPUT,
-		                 "%s has no per_cpu/cpuN, so it is not where tracefs is mounted",
+		                 "%s is empty, as when the kernel is locked down; " LOCKDOWN_CURE,
 		                 live->path);
-	qsort(live->cpus, live->cpu_count, sizeof(*live->cpus), compare_cpus);
-	return true;
-}
-
-/* The number after `key` in a field's line of header_page; 0 if there is none. */
-static unsigned long header_number(const char *header, const char *field, const char *key)
-{
-	const char *line = strstr(header, field);
-	const char *at = line ? strstr(line, key) : NULL;
-
-	return at ? strtoul(at + strlen(key), NULL, 10) : 0;
+	return error_set(error, FTD_ERR_INPUT,
+	                 "%s has no per_cpu/cpuN, so it is not where tracefs is mounted",
+	                 live->path);
 }
 
 /* A read of less than a page makes the kernel split it, so too large is the safe side. */
 static bool measure_pages(struct live *live, struct ftd_error *error)
 {
-	char header[1024], kilobytes[32];
+	char text[1024], line[32];
+	struct span header =
+		save_read_short(live->instance, "events/header_page", text, sizeof(text));
 
-	if (!save_read_short(live->instance, "events/header_page", header, sizeof(header)) &&
-	    !save_read_short(live->top, "events/header_page", header, sizeof(header)))
+	if (!header.data)
+		header = save_read_short(live->top, "events/header_page", text, sizeof(text));
+	if (!header.data)
 		return error_errno(error, FTD_ERR_INPUT, "cannot read %s/events/header_page%s",
 		                   live->path, hint_for(errno));
 
-	uint64_t size = header_number(header, " data;", "offset:") +
-	                header_number(header, " data;", "size:");
+	uint64_t kilobytes = number_after(
+		save_read_short(live->instance, "buffer_subbuf_size_kb", line, sizeof(line)), "");
+	uint64_t size = MAX(declared_page_size(header), kilobytes * 1024);
 
-	if (save_read_short(live->instance, "buffer_subbuf_size_kb", kilobytes, sizeof(kilobytes)))
-		size = MAX(size, strtoull(kilobytes, NULL, 10) * 1024);
 	if (live->mounted)
 		size = MAX(size, (uint64_t)sysconf(_SC_PAGESIZE));
 	if (size < SMALLEST_PAGE || size > LARGEST_PAGE)
 		return error_set(error, FTD_ERR_INPUT,
 		                 "%s/events/header_page gives no usable page size", live->path);
 	live->page_size = (uint32_t)size;
-	live->commit_size = header_number(header, " commit;", "size:") == 4 ? 4 : 8;
+	live->commit_size = declared_long_size(header) == 4 ? 4 : 8;
 	return true;
 }
 
@@ -185,8 +187,9 @@ static bool check_snapshot(const struct live *live, struct ftd_error *error)
 {
 	char start[256];
 
-	save_read_short(live->instance, "snapshot", start, sizeof(start));
-	if (save_find_line(start, "# * Snapshot is "))
+	if (value_after(save_read_short(live->instance, "snapshot", start, sizeof(start)),
+	                "# * Snapshot is ")
+	            .data)
 		return error_set(error, FTD_ERR_INPUT,
 		                 "the snapshot is empty; take one with: echo 1 > %s/snapshot",
 		                 live->path);
@@ -201,7 +204,7 @@ bool live_open(struct live *live, const struct ftd_save_options *options, struct
 	    !measure_pages(live, error))
 		return false;
 
-	AUTO_CLOSE int trial = live_open_pages(live, live->cpus[0], error);
+	AUTO_CLOSE int trial = live_open_pages(live, live->cpus.items[0], error);
 
 	return trial >= 0 && (!options->snapshot || check_snapshot(live, error));
 }
@@ -211,7 +214,7 @@ void live_close(struct live *live)
 	live_resume(live);
 	close_descriptor(&live->instance);
 	close_descriptor(&live->top);
-	free(live->cpus);
+	free(live->cpus.items);
 }
 
 static bool set_switch(int fd, const char *state)
@@ -223,7 +226,7 @@ bool live_pause(struct live *live)
 {
 	char state[8];
 
-	if (!save_read_short(live->instance, "tracing_on", state, sizeof(state)))
+	if (!save_read_short(live->instance, "tracing_on", state, sizeof(state)).data)
 		return false;
 	if (state[0] == '0')
 		return true;
@@ -267,6 +270,9 @@ int live_open_pages(const struct live *live, uint32_t cpu, struct ftd_error *err
 		hint = " (snapshots need CONFIG_TRACER_SNAPSHOT)";
 	else if (errno == EBUSY)
 		hint = " (the current tracer keeps that buffer for itself)";
+	int cause = errno;
+
 	error_errno(error, FTD_ERR_INPUT, "cannot open %s/%s%s", live->path, path.text, hint);
+	errno = cause;
 	return -1;
 }

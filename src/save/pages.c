@@ -19,11 +19,11 @@ bool save_pages_prepare(struct save_job *job)
 
 	job->file_limit = getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
 	job->page = malloc(2 * (size_t)job->live.page_size);
-	job->cpus = calloc(job->live.cpu_count, sizeof(*job->cpus));
+	job->cpus = calloc(job->live.cpus.count, sizeof(*job->cpus));
 	if (!job->page || !job->cpus)
 		return error_no_memory(job->error);
-	for (uint32_t i = 0; i < job->live.cpu_count; i++) {
-		uint32_t number = job->live.cpus[i];
+	for (uint32_t i = 0; i < job->live.cpus.count; i++) {
+		uint32_t number = job->live.cpus.items[i];
 		struct cpu_path path = live_cpu_path(number, PAGES_FILE);
 
 		job->cpus[i] = (struct save_cpu){ .number = number, .held_pages = -1 };
@@ -40,7 +40,7 @@ bool save_pages_prepare(struct save_job *job)
 
 void save_pages_finish(struct save_job *job)
 {
-	for (uint32_t i = 0; i < job->live.cpu_count; i++) {
+	for (uint32_t i = 0; i < job->live.cpus.count; i++) {
 		struct save_cpu *cpu = &job->cpus[i];
 
 		if (cpu->reserved <= cpu->saved)
@@ -67,12 +67,12 @@ static bool overwrite(const struct dest *dest, const char *name, const char *tex
 
 bool save_stats(struct save_job *job)
 {
-	for (uint32_t i = 0; i < job->live.cpu_count; i++) {
+	for (uint32_t i = 0; i < job->live.cpus.count; i++) {
 		struct save_cpu *cpu = &job->cpus[i];
 		struct cpu_path path = live_cpu_path(cpu->number, "stats");
 		struct live_stats stats;
 
-		if (!live_read_stats(&job->live, cpu->number, &stats)) {
+		if (!live_read_stats(job->live.instance, cpu->number, &stats)) {
 			save_warn_missing(job, "stats", "losses may be undercounted");
 			continue;
 		}
@@ -191,6 +191,10 @@ static enum visit_end visit(struct save_job *job, struct save_cpu *cpu, bool wri
 	AUTO_CLOSE int opened = held ? -1 : live_open_pages(&job->live, cpu->number, job->error);
 	int from = held ? cpu->held_pages : opened;
 
+	/* The kernel removes a backup instance once the last of its records is read. */
+	if (from < 0 && job->earlier_boot && job->summary.bytes &&
+	    (errno == ENODEV || errno == ENOENT))
+		return VISIT_CAUGHT_UP;
 	if (from < 0)
 		return VISIT_FAILED;
 	/* Reading does not empty a plain file. */
@@ -236,7 +240,7 @@ bool save_all_pages(struct save_job *job, bool cancellable)
 {
 	bool complete = true;
 
-	for (uint32_t i = 0; i < job->live.cpu_count; i++) {
+	for (uint32_t i = 0; i < job->live.cpus.count; i++) {
 		if (empty_buffer(job, &job->cpus[i], cancellable))
 			continue;
 		/* One CPU that cannot be read is no reason to leave the others. */

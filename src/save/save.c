@@ -1,12 +1,15 @@
 /*
- * ftd_save: the order of the work.
+ * The order of the work.
  *
  * Reading a page consumes it. So all that can refuse the save, and all that decoding cannot do
  * without, comes before the first page. From then on the folder decodes at every moment.
  */
+#include "save/save.h"
+
 #include <errno.h>
 #include <inttypes.h>
 
+#include "save/earlier_boot.h"
 #include "save/follow.h"
 #include "save/formats.h"
 #include "save/io.h"
@@ -44,28 +47,18 @@ static bool check_options(const char *path, const struct ftd_save_options *optio
 
 static void pause_tracing(struct save_job *job)
 {
-	if (!live_pause(&job->live))
+	/* A backup instance has no switch, and no writers. */
+	if (!live_pause(&job->live) && !job->earlier_boot)
 		save_warn(job, "could not pause tracing, so the CPUs may end at different times");
-}
-
-/* A persistent buffer lists the kernel's old address for as long as it holds an earlier boot. */
-static void detect_earlier_boot(struct save_job *job)
-{
-	char info[128];
-
-	save_read_short(job->live.instance, "last_boot_info", info, sizeof(info));
-	job->earlier_boot = strstr(info, "[kernel]") != NULL;
-	if (job->earlier_boot)
-		save_warn(job, "the buffer is from an earlier boot, so real times are unknown, and "
-		               "task names and symbols may not fit");
 }
 
 static uint64_t bytes_waiting(const struct save_job *job)
 {
 	uint64_t bytes = 0;
 
-	for (uint32_t i = 0; i < job->live.cpu_count; i++)
-		bytes += live_bytes_waiting(&job->live, job->live.cpus[i], job->options.snapshot);
+	for (uint32_t i = 0; i < job->live.cpus.count; i++)
+		bytes += live_bytes_waiting(&job->live, job->live.cpus.items[i],
+		                            job->options.snapshot);
 	return bytes;
 }
 
@@ -81,6 +74,11 @@ static bool check_room(struct save_job *job, uint64_t needed)
 	                 job->dest.path, available >> 10, needed >> 10);
 }
 
+static bool check_memory(const struct save_job *job)
+{
+	return !job->out_of_memory || error_no_memory(job->error);
+}
+
 /* Saves what decoding needs. The room is checked again since the formats take some megabytes. */
 static bool prepare(struct save_job *job, uint64_t page_bytes)
 {
@@ -89,7 +87,8 @@ static bool prepare(struct save_job *job, uint64_t page_bytes)
 	if (!dest_is_private(&job->dest))
 		save_warn(job,
 		          "the file system lets other users read the capture's kernel addresses");
-	detect_earlier_boot(job);
+	if (job->earlier_boot)
+		save_warn(job, "the buffer is from an earlier boot, so real times are unknown");
 	save_task_names(job);
 	save_clock_pair(job);
 	job->event_sources = save_event_sources_hash(job);
@@ -97,7 +96,7 @@ static bool prepare(struct save_job *job, uint64_t page_bytes)
 	    !save_settings(job) || !save_formats(job))
 		return false;
 	save_definitions(job);
-	return check_room(job, page_bytes);
+	return check_memory(job) && check_room(job, page_bytes);
 }
 
 /* Ends with a pause, so that all CPUs stop at one moment and the counts of losses are final. */
@@ -149,6 +148,8 @@ static bool fill_folder(struct save_job *job)
 
 	if (symbols_first && !options->follow)
 		save_symbols(job);
+	if (!check_memory(job))
+		return false;
 
 	bool complete =
 		options->follow ? follow_to_the_end(job, symbols_first) : save_all_pages(job, true);
@@ -160,7 +161,7 @@ static bool fill_folder(struct save_job *job)
 	save_clock_pair(job);
 	if (!symbols_first)
 		save_symbols(job);
-	if (complete)
+	if (complete && check_memory(job))
 		return flush(job);
 	/* The pages that were read are gone from the kernel all the same. */
 	if (job->summary.bytes)
@@ -187,6 +188,13 @@ static bool run(struct save_job *job, const char *path)
 	if (!check_options(path, &job->options, job->error) ||
 	    !live_open(&job->live, &job->options, job->error))
 		return false;
+	save_find_earlier_boots(job);
+	if (job->earlier_boot && job->options.follow)
+		return error_set(
+			job->error, FTD_ERR_USAGE,
+			"%s holds the last boot's records, which tracing into it would erase; save them without " OPTION(
+				follow) " first",
+			job->live.path);
 	if (!dest_create(&job->dest, path, job->error)) {
 		dest_discard(&job->dest);
 		return false;
@@ -196,29 +204,26 @@ static bool run(struct save_job *job, const char *path)
 
 	if (!complete)
 		explain_failure(job);
-	job->summary.cpus = job->live.cpu_count;
-	for (uint32_t i = 0; job->cpus && i < job->live.cpu_count; i++)
+	job->summary.cpus = (uint32_t)job->live.cpus.count;
+	for (uint32_t i = 0; job->cpus && i < job->live.cpus.count; i++)
 		job->summary.lost += job->cpus[i].lost;
 	return complete;
 }
 
-bool ftd_save(const char *path, const struct ftd_save_options *options,
+bool save_run(const char *path, const struct ftd_save_options *options,
               struct ftd_save_summary *summary, struct ftd_error *error)
 {
 	struct ftd_error cause = { 0 };
 	CLEANUP(close_job)
 	struct save_job job = {
-		.options.size = sizeof(job.options),
+		.options = *options,
 		.live = LIVE_CLOSED,
 		.dest = DEST_CLOSED,
 		.summary.size = sizeof(job.summary),
 		.error = &cause,
 	};
-
-	copy_sized(&job.options, options);
-
 	bool complete = run(&job, path);
 
-	copy_sized(summary, &job.summary);
+	*summary = job.summary;
 	return complete || error_copy(error, &cause);
 }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "kernel/kallsyms.h"
 #include "save/io.h"
 
 /* A file to copy from. */
@@ -52,12 +53,12 @@ static bool save_tick_rate(struct save_job *job, struct live_file from)
 	    file.st_size > (16 << 20))
 		return false;
 
-	AUTO_FREE char *config = save_read_text(from.folder, from.name);
-	const char *rate = config ? save_find_line(config, "CONFIG_HZ=") : NULL;
+	AUTO_FREE char *config = save_read_text(job, from.folder, from.name);
+	uint64_t rate = config ? number_after(span_of(config), "CONFIG_HZ=") : 0;
 
 	if (!rate)
 		return false;
-	snprintf(line, sizeof(line), "CONFIG_HZ=%lu\n", strtoul(rate, NULL, 10));
+	snprintf(line, sizeof(line), "CONFIG_HZ=%ju\n", (uintmax_t)rate);
 	return dest_put(&job->dest, "config", line, strlen(line));
 }
 
@@ -92,6 +93,10 @@ static bool save_setting(struct save_job *job, const char *name, struct live_fil
 {
 	enum copy_result result = dest_copy(&job->dest, name, from.folder, from.name);
 
+	/* Nothing else says where that boot lay, and it is gone with the last page. */
+	if (result == COPY_CANNOT_READ && job->earlier_boot && equal(name, "last_boot_info"))
+		return error_errno(job->error, FTD_ERR_INPUT, "cannot read %s/%s", job->live.path,
+		                   name);
 	if (result == COPY_CANNOT_READ && errno != ENOENT)
 		save_warn_missing(job, name, "decoding will assume the default");
 	return result != COPY_CANNOT_WRITE || dest_failed(&job->dest, name, job->error);
@@ -124,21 +129,18 @@ void save_definitions(struct save_job *job)
 	             "event probes will not name their events");
 }
 
-/* Under kptr_restrict every address reads as 0. Otherwise only the first few may. */
 static bool kallsyms_has_addresses(const struct dest *dest)
 {
 	AUTO_CLOSE int fd = save_open_file(dest->fd, "kallsyms");
-	off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
-	char tail[4096] = "\n";
-	off_t start = MAX(size - (off_t)sizeof(tail) + 2, 0);
+	off_t end = lseek(fd, 0, SEEK_END);
+	uint64_t size = (uint64_t)MAX(end, 0);
+	char bytes[KALLSYMS_GLANCE_SIZE];
+	struct span tail = { bytes, (size_t)MIN(size, sizeof(bytes)) };
+	struct kallsyms_glance glance = { 0 };
 
-	if (pread(fd, tail + (start == 0), sizeof(tail) - 2, start) <= 0)
-		return false;
-	for (const char *line = next_line(tail); *line; line = next_line(line)) {
-		if (strtoull(line, NULL, 16))
-			return true;
-	}
-	return false;
+	if (read_at(fd, "kallsyms", bytes, tail.size, size - tail.size, NULL))
+		kallsyms_glance(tail, &glance);
+	return glance.has_addresses;
 }
 
 static void save_kallsyms(struct save_job *job)
@@ -167,12 +169,11 @@ static void save_btf(struct save_job *job)
 	complete = complete &&
 	           (dest_has(&job->dest, "btf/vmlinux") ||
 	            dest_copy(&job->dest, "btf/vmlinux", dirfd(listing), "vmlinux") == COPY_DONE);
-	for (const struct dirent *entry; complete && (entry = save_next_entry(listing));) {
-		snprintf(name, sizeof(name), "btf/%s", entry->d_name);
-		complete =
-			dest_has(&job->dest, name) ||
-			dest_copy(&job->dest, name, dirfd(listing), entry->d_name) == COPY_DONE ||
-			errno == ENOENT;
+	for (const char *entry; complete && (entry = next_name(listing));) {
+		snprintf(name, sizeof(name), "btf/%s", entry);
+		complete = dest_has(&job->dest, name) ||
+		           dest_copy(&job->dest, name, dirfd(listing), entry) == COPY_DONE ||
+		           errno == ENOENT;
 	}
 	if (!complete)
 		save_warn_missing(job, "all of btf/", "some constants will print as numbers");
@@ -186,22 +187,23 @@ void save_symbols(struct save_job *job)
 	save_btf(job);
 }
 
-/* FNV-1a over each line of a file, up to the first of `stops`. */
-static uint64_t hash_lines(struct live_file from, const char *stops)
+/* Of each line of a file, up to `stop`. */
+static uint64_t hash_lines(struct save_job *job, struct live_file from, char stop)
 {
-	AUTO_FREE char *text = save_read_text(from.folder, from.name);
-	uint64_t hash = 0xcbf29ce484222325;
+	AUTO_FREE char *text = save_read_text(job, from.folder, from.name);
+	struct span rest = span_of(text ? text : ""), line, start;
+	uint64_t hash = 0;
 
-	for (const char *line = text ? text : ""; *line; line = next_line(line)) {
-		for (size_t i = 0, length = strcspn(line, stops); i < length; i++)
-			hash = (hash ^ (unsigned char)line[i]) * 0x100000001b3;
+	while (take_line(&rest, &line)) {
+		if (take_until(&line, stop, &start))
+			hash = scatter(hash) + span_hash(start);
 	}
 	return hash;
 }
 
-uint64_t save_event_sources_hash(const struct save_job *job)
+uint64_t save_event_sources_hash(struct save_job *job)
 {
 	/* Only a module's name counts: the number of its users changes all the time. */
-	return hash_lines(machine_file(&job->live, "modules", "/proc/modules"), " \n") +
-	       hash_lines((struct live_file){ job->live.top, "dynamic_events" }, "\n");
+	return hash_lines(job, machine_file(&job->live, "modules", "/proc/modules"), ' ') +
+	       hash_lines(job, (struct live_file){ job->live.top, "dynamic_events" }, '\n');
 }

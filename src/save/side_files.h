@@ -18,4 +18,4 @@ void save_definitions(struct save_job *job);
 void save_symbols(struct save_job *job);
 
 /* A number that changes when a module or a dynamic event comes or goes. */
-uint64_t save_event_sources_hash(const struct save_job *job);
+uint64_t save_event_sources_hash(struct save_job *job);

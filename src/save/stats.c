@@ -8,35 +8,29 @@
 #define SPARE_PAGES 2
 #define LONGEST_PAGE_HEADER 16
 
-static uint64_t counter(const struct live_stats *stats, const char *label)
-{
-	const char *value = save_find_line(stats->text, label);
-
-	return value ? strtoull(value, NULL, 10) : 0;
-}
-
 /* Nanosecond clocks show as seconds with six decimals, and other clocks as a plain count. */
-static uint64_t parse_time(const char *text)
+static bool parse_time(struct span text, uint64_t *time)
 {
-	char *end;
-	uint64_t whole = strtoull(text, &end, 10);
+	uint64_t microseconds;
 
-	return *end == '.' ? whole * 1000000000 + strtoull(end + 1, NULL, 10) * 1000 : whole;
+	if (!take_number(&text, 10, time))
+		return false;
+	if (take_prefix(&text, ".") && take_number(&text, 10, &microseconds))
+		*time = *time * 1000000000 + microseconds * 1000;
+	return true;
 }
 
-bool live_read_stats(const struct live *live, uint32_t cpu, struct live_stats *stats)
+bool live_read_stats(int instance, uint32_t cpu, struct live_stats *stats)
 {
-	if (!save_read_short(live->instance, live_cpu_path(cpu, "stats").text, stats->text,
-	                     sizeof(stats->text)))
-		return false;
+	struct span text = save_read_short(instance, live_cpu_path(cpu, "stats").text, stats->text,
+	                                   sizeof(stats->text));
 
-	const char *now = save_find_line(stats->text, "now ts:");
-
-	stats->lost = counter(stats, "overrun:") + counter(stats, "commit overrun:") +
-	              counter(stats, "dropped events:");
-	stats->has_now = now != NULL;
-	stats->now = now ? parse_time(now) : 0;
-	return true;
+	stats->entries = number_after(text, "entries:");
+	stats->bytes = number_after(text, "bytes:");
+	stats->lost = number_after(text, "overrun:") + number_after(text, "commit overrun:") +
+	              number_after(text, "dropped events:");
+	stats->has_now = parse_time(value_after(text, "now ts:"), &stats->now);
+	return text.data;
 }
 
 static uint64_t as_whole_pages(const struct live *live, uint64_t data_bytes)
@@ -47,13 +41,13 @@ static uint64_t as_whole_pages(const struct live *live, uint64_t data_bytes)
 
 uint64_t live_capacity(const struct live *live, uint32_t cpu)
 {
-	char kilobytes[64];
+	char line[64];
+	struct span kilobytes = save_read_short(
+		live->instance, live_cpu_path(cpu, "buffer_size_kb").text, line, sizeof(line));
 
-	if (!live->mounted ||
-	    !save_read_short(live->instance, live_cpu_path(cpu, "buffer_size_kb").text, kilobytes,
-	                     sizeof(kilobytes)))
-		return UINT64_MAX;
-	return as_whole_pages(live, strtoull(kilobytes, NULL, 10) * 1024);
+	return live->mounted && kilobytes.data
+	               ? as_whole_pages(live, number_after(kilobytes, "") * 1024)
+	               : UINT64_MAX;
 }
 
 uint64_t live_bytes_waiting(const struct live *live, uint32_t cpu, bool snapshot)
@@ -62,8 +56,8 @@ uint64_t live_bytes_waiting(const struct live *live, uint32_t cpu, bool snapshot
 	struct stat file;
 	uint64_t bytes = live_capacity(live, cpu);
 
-	if (!snapshot && live_read_stats(live, cpu, &stats)) {
-		uint64_t data = counter(&stats, "entries:") ? counter(&stats, "bytes:") : 0;
+	if (!snapshot && live_read_stats(live->instance, cpu, &stats)) {
+		uint64_t data = stats.entries ? stats.bytes : 0;
 
 		/* Older kernels let the count of bytes run below zero. */
 		if (data <= INT64_MAX)

@@ -22,7 +22,7 @@ static bool measure_pair(const struct live *live, struct clock_pair *pair)
 	for (int try = 0; try < TRIES; try++) {
 		struct live_stats stats;
 		uint64_t before = clock_ns(CLOCK_REALTIME);
-		bool read = live_read_stats(live, live->cpus[0], &stats);
+		bool read = live_read_stats(live->instance, live->cpus.items[0], &stats);
 		uint64_t took = clock_ns(CLOCK_REALTIME) - before;
 
 		if (!read)

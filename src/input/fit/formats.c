@@ -1,6 +1,5 @@
 #include "input/fit/formats.h"
 
-#include "base/lines.h"
 #include "input/fit/kernel_signs.h"
 #include "kernel/architecture.h"
 
@@ -42,7 +41,8 @@ static bool check_architecture(const struct ftd_capture *capture, struct ftd_err
 {
 	const char *family = family_of_formats(capture->catalog);
 	const char *stated = stated_architecture(capture->facts);
-	const char *own = family ? architecture_named(&capture->facts->machine, span_of(family)) : NULL;
+	const char *own =
+		family ? architecture_named(&capture->facts->machine, span_of(family)) : NULL;
 
 	if (!family || !capture->has_records || (own && (!stated || equal(own, stated))))
 		return true;
@@ -52,30 +52,12 @@ static bool check_architecture(const struct ftd_capture *capture, struct ftd_err
 	                 stated ? stated : "");
 }
 
-uint32_t declared_number(struct span text, const char *field, const char *label)
-{
-	const char *at = text.size ? memmem(text.data, text.size, field, strlen(field)) : NULL;
-	struct span line, part;
-
-	text = span_after(text.size ? text : span_of(""),
-	                  at ? (size_t)(at - text.data) : text.size);
-	if (!take_line(&text, &line))
-		return 0;
-	while (take_until(&line, ';', &part)) {
-		if (value_after(part, label).data)
-			return (uint32_t)MIN(number_after(part, label), UINT32_MAX / 2);
-	}
-	return 0;
-}
-
 /* Vendors get header_page wrong and backport events, so each of these is only a suspicion. */
 static bool is_suspect(const struct ftd_capture *capture)
 {
 	const struct machine *machine = &capture->facts->machine;
 	struct span header = capture->contents.sides[SIDE_HEADER_PAGE];
-	uint32_t long_size = declared_number(header, " commit;", "size:");
-	uint32_t page_size =
-		declared_number(header, " data;", "offset:") + declared_number(header, " data;", "size:");
+	uint32_t long_size = declared_long_size(header), page_size = declared_page_size(header);
 
 	return (long_size && long_size != machine->long_size) ||
 	       (page_size && page_size != machine->page_size &&
@@ -111,8 +93,8 @@ bool check_formats(struct ftd_capture *capture, const struct sample *sample,
 	if (!capture->has_records && unknown >= CONVINCING)
 		return error_set(
 			error, FTD_ERR_INPUT,
-			"%s: no format fits the IDs in the pages, such as %ju: " FOREIGN_FORMATS, path,
-			(uintmax_t)tally_at(sample, 0)->key);
+			"%s: no format fits the IDs in the pages, such as %ju: " FOREIGN_FORMATS,
+			path, (uintmax_t)tally_at(sample, 0)->key);
 	if (is_foreign(&all) || is_foreign(&numbered) || (all.worst && least < CONVINCING))
 		return refuse_kind(capture, all.worst, error);
 	if (!check_architecture(capture, error))

@@ -5,11 +5,10 @@
 #pragma once
 
 #include "input/fit/sample.h"
+#include "kernel/declared.h"
 
 #define FOREIGN_FORMATS                                                                            \
 	"they are from another kernel or boot; use the events/ saved with these pages"
 
-/* The number after `label` on the first line of `text` that holds `field`; 0 if there is none. */
-uint32_t declared_number(struct span text, const char *field, const char *label);
 bool check_formats(struct ftd_capture *capture, const struct sample *sample,
                    struct ftd_error *error);

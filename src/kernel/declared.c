@@ -1,0 +1,19 @@
+#include "kernel/declared.h"
+
+#include "base/lines.h"
+
+uint32_t declared_number(struct span text, const char *field, const char *label)
+{
+	const char *at = text.size ? memmem(text.data, text.size, field, strlen(field)) : NULL;
+	struct span line, part;
+
+	text = span_after(text.size ? text : span_of(""),
+	                  at ? (size_t)(at - text.data) : text.size);
+	if (!take_line(&text, &line))
+		return 0;
+	while (take_until(&line, ';', &part)) {
+		if (value_after(part, label).data)
+			return (uint32_t)MIN(number_after(part, label), UINT32_MAX / 2);
+	}
+	return 0;
+}
