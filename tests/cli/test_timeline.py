@@ -5,12 +5,10 @@ import json
 import re
 
 import built
+import scenes
 from built import START
+from scenes import at
 from support import Case, all_fixtures, fixture
-
-
-def at(microseconds):
-    return START + 1000 * microseconds
 
 
 class Timelines:
@@ -88,3 +86,61 @@ class Timeline(Timelines, Case):
             tracks = {item["tid"] for item in items if item.get("name") == "thread_name" and
                       re.fullmatch(r"(idle \d+ )?(system )?calls", item["args"]["name"])}
             self.assertCountEqual([item["name"] for item in items if item["ph"] == "B" and item["tid"] in tracks], expected)
+
+
+class Spans(Timelines, scenes.Scenes):
+    def slices(self, *arguments):
+        """(name, start, end, depth) in microseconds, as a viewer pairs them. An unfinished one ends at None."""
+        items = sorted((item for item in self.timeline(*arguments) if item["ph"] in "BEX"), key=lambda item: item["ts"])
+        stacks, found = collections.defaultdict(list), []
+        for item in items:
+            stack, time = stacks[item["tid"]], item["ts"] - START // 1000
+            if item["ph"] == "E":
+                stack.pop()[2] = time
+            else:
+                found.append([item["name"], time, time + item["dur"] if "dur" in item else None, len(stack)])
+                stack += found[-1:] if item["ph"] == "B" else []
+        return list(map(tuple, found))
+
+    def calls(self):
+        work, rest = built.WORK, built.WORK + 0x100
+        return self.scene([scenes.call(0, 11, work, 0), scenes.call(10, 11, rest, 1), scenes.call(20, 11, work, 2),
+                           scenes.call_end(30, 11, work, 2, 20), scenes.call_end(40, 11, rest, 1, 10),
+                           scenes.call(50, 11, rest, 1), scenes.call_end(60, 11, rest, 1, 50), scenes.call_end(70, 11, work, 0, 0)])
+
+    def test_calls_keep_their_own_ends_under_a_filter(self):
+        self.assertEqual(self.slices(self.calls(), "--where", "depth != 1"), [("do_work", 0, 70, 0), ("do_work", 20, 30, 1)])
+        self.assertEqual(self.slices(self.calls(), "-e", "funcgraph_entry"), self.slices(self.calls()))
+
+    def test_slices_are_cut_off_at_the_edges_of_a_period(self):
+        self.assertEqual(self.slices(self.calls(), "--since", "100.000025000", "--until", "100.000055000"),
+                         [("do_work", 25, 55, 0), ("do_rest", 25, 40, 1), ("do_work", 25, 30, 2), ("do_rest", 50, 55, 1)])
+
+    def test_an_interrupt_between_a_return_and_its_record_does_not_end_the_call(self):
+        work, rest = built.WORK, built.WORK + 0x100
+        scene = self.scene([scenes.call(0, 11, work, 0), scenes.call(5, 11, rest, 0, scenes.IRQS_OFF),
+                            scenes.call_end(6, 11, rest, 0, 5), scenes.call_end(9, 11, work, 0, 0)])
+        self.assertEqual(self.slices(scene), [("do_work", 0, 9, 0), ("do_rest", 5, 6, 1)])
+
+    def test_a_slice_is_not_drawn_across_a_loss(self):
+        scene = self.scene([scenes.marker(0, 11, "B|11|a"), scenes.tick(4, 11), scenes.after_loss(scenes.marker(50, 11, "E"))])
+        self.assertEqual(self.slices(scene), [("a", 0, 4, 0), ("LOST 5 EVENTS", 4, 50, 0)])
+
+    def test_records_that_only_the_counters_know_of_are_gaps(self):
+        scene = self.scene([scenes.tick(0, 11), scenes.tick(90, 11)], *([scenes.tick(20 + cpu, 12)] for cpu in (1, 2, 3)), **{
+            "per_cpu/cpu1/stats": scenes.stats(1, overrun=7), "per_cpu/cpu2/stats": scenes.stats(1, dropped=8), "per_cpu/cpu3/stats": scenes.stats(10)})
+        self.assertEqual(self.slices(scene), [("OVERWRITTEN 7 EVENTS", 0, 21, 0), ("DROPPED 8 EVENTS", 22, 90, 0), ("UNSAVED 9 EVENTS", 23, 90, 0)])
+
+    def test_many_slices_can_end_at_once(self):
+        names = [f"{index} " + "long " * 30 + "name" for index in range(200)]
+        scene = self.folder / "deep"
+        records = [scenes.marker(index, 11, "B|11|" + name) for index, name in enumerate(names)] + [scenes.switch(500, 11, 0, scenes.DEAD)]
+        scenes.capture(scene, [built.pages(records, per_page=10)])
+        self.assertEqual([item for item in self.slices(scene) if item[0] != "ant"], [(name, index, 500, index) for index, name in enumerate(names)])
+
+    def test_times_since_1970_keep_their_nanoseconds_in_a_double(self):
+        capture = fixture("x86_64-6.12-tai")
+        trace = json.loads(self.text(capture, "--to", "timeline"))
+        origin, times = int(trace["otherData"]["origin"]), {time for _, time, _ in self.records(capture)}
+        for item in self.each(item for item in trace["traceEvents"] if item["ph"] == "X"):
+            self.assertLessEqual({origin + round(1000 * item["ts"]), origin + round(1000 * (item["ts"] + item["dur"]))}, times)

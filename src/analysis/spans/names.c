@@ -26,25 +26,32 @@ const char *model_keep_name(struct model *model, struct span name)
 	}
 }
 
+static const char *copy_function_name(struct model *model, uint64_t address)
+{
+	struct symbols *symbols = &model->capture->facts->symbols;
+	struct symbol_match match;
+
+	if (symbols_find(symbols, address, &match))
+		return arena_copy(&model->arena, match.name);
+	return arena_printf(&model->arena, symbols_may_lack(symbols, address) ? "<?0x%jx>" : "0x%jx", (uintmax_t)address);
+}
+
 const char *model_function_name(struct model *model, uint64_t address)
 {
 	struct kept_name *kept = map_add(&model->functions, address, sizeof(*kept));
-	struct symbol_match match;
 
 	if (kept && !kept->text)
-		kept->text = symbols_find(&model->capture->facts->symbols, address, &match)
-		                     ? arena_copy(&model->arena, match.name)
-		                     : arena_printf(&model->arena, "0x%jx", (uintmax_t)address);
+		kept->text = copy_function_name(model, address);
 	return text_of(model, kept);
 }
 
 const char *model_syscall_name(struct model *model, int64_t number)
 {
-	const struct ftd_machine *machine = &model->capture->machine;
+	const struct facts *facts = model->capture->facts;
 	struct kept_name *kept = map_add(&model->syscalls, (uint64_t)number, sizeof(*kept));
 
 	if (kept && !kept->text)
-		kept->text = syscall_name(machine->architecture, machine->long_size, number);
+		kept->text = syscall_name(facts->architecture, facts->machine.long_size, number);
 	if (kept && !kept->text)
 		kept->text = arena_printf(&model->arena, "syscall %jd", (intmax_t)number);
 	return text_of(model, kept);

@@ -27,7 +27,7 @@ static void survey_free(struct survey *survey)
 /* ---- CSV ---- */
 
 #define CASE_HEADINGS                                                                              \
-	"start,duration,cpu,pid,comm,name,result,error,waker,holder_pid,holder_comm,holder_time\n"
+	"start,duration,cpu,pid,comm,name,id,result,error,waker,holder_pid,holder_comm,holder_time\n"
 
 static bool has_result(const struct ftd_span *span)
 {
@@ -44,6 +44,9 @@ static void put_case_row(struct printout *printout, const struct latency_case *r
 	put_csv_cell(out, span_of(span->comm));
 	text_putc(out, ',');
 	put_csv_cell(out, span_of(span->name));
+	text_putc(out, ',');
+	if (span->kind >= FTD_SPAN_SYSCALL && span->kind != FTD_SPAN_MARKER && span->kind != FTD_SPAN_CUSTOM)
+		text_decimal(out, span->id);
 	text_putc(out, ',');
 	if (has_result(span))
 		text_signed(out, span->result);

@@ -235,7 +235,7 @@ static void print_doubts(struct screen *screen)
 		text_puts(
 			&screen->words,
 			"Enable sched:sched_switch and sched:sched_waking to see which tasks run and wait.");
-	else if (!(model->ended & FTD_SPAN_BIT(FTD_SPAN_SLEEP)))
+	else if (screen->state->endless & (FTD_SPAN_BIT(FTD_SPAN_SLEEP) | FTD_SPAN_BIT(FTD_SPAN_BLOCKED)))
 		text_puts(
 			&screen->words,
 			"No wake-up is recorded, so tasks that slept may be runnable; enable sched:sched_waking.");
