@@ -135,14 +135,20 @@ class Forms(PerfCase):
         path = self.save(PERF.file(usual_records(), finished=False))
         self.assert_refused([path], 1, "has no formats.*--formats")
         expected = self.from_pages()
-        self.assert_same(self.lines(path, *self.symbols, "--formats", "pages/events", "--kernel-version", "6.12"), expected)
+        self.assert_same(self.lines(path, *self.symbols, "--formats", "pages/events"), expected)
+
+    def test_formats_that_were_saved_with_their_version_bring_its_columns(self):
+        capture = built.capture(self.folder / "old", CPUS, version="Linux version 5.10.0 (me@here)\n")
+        path = self.save(PERF.file(usual_records(), finished=False))
+        self.assert_same(self.lines(path, *self.symbols, "--formats", "old/events/"), self.lines(capture))
 
     def test_a_recording_without_tracepoints_is_refused(self):
         perf = Perf(events=["cycles"])
         self.assert_refused([self.save(perf.file([perf.other(0, START)]))], 1, "no tracepoints")
 
     def test_a_recording_of_only_some_hits_says_so(self):
-        self.assertIn("only some", self.run_program(self.save(Perf(period=100).file(usual_records()))).stderr)
+        perf = Perf(USUAL & ~built_perf.PERIOD, period=100)
+        self.assertIn("only some", self.run_program(self.save(perf.file(usual_records(perf)))).stderr)
 
     def test_the_clock_and_the_time_of_day(self):
         records = [PERF.sample(0, built.sample(START))]

@@ -26,7 +26,8 @@ struct hitrace_reader {
 /* Two bytes are little to go by, and a ring buffer page may start with any. */
 bool hitrace_recognises(struct span first_bytes)
 {
-	return first_bytes.size >= FILE_HEADER_SIZE && load16(first_bytes.data, false) == MAGIC &&
+	return first_bytes.size >= FILE_HEADER_SIZE && !first_bytes.data[9] &&
+	       load16(first_bytes.data, false) == MAGIC &&
 	       load16(first_bytes.data + 4, false) <= UINT8_MAX &&
 	       load16(first_bytes.data + 4, false) >= KNOWN_VERSION;
 }
@@ -108,8 +109,7 @@ static void read_sections(struct hitrace_reader *reader)
 	CLEANUP(raw_io_free) struct raw_io io = { 0 };
 	struct hitrace_section section = { .offset = FILE_HEADER_SIZE };
 
-	while (cursor_ok(&reader->file) &&
-	       section_at(&io, reader->file.file, section.offset + section.size, &section))
+	while (cursor_ok(&reader->file) && section_next(&io, reader->file.file, &section))
 		read_section(reader, &section);
 	if (io.error.code)
 		error_copy(reader->file.error, &io.error);

@@ -122,9 +122,9 @@ static bool is_own_end(struct raw_io *io, const struct raw_file *file, struct he
 	       !is_text(bytes, GLIMPSE_SIZE);
 }
 
-bool section_at(struct raw_io *io, const struct raw_file *file, uint64_t offset,
-                struct hitrace_section *section)
+bool section_next(struct raw_io *io, const struct raw_file *file, struct hitrace_section *section)
 {
+	uint64_t offset = section->offset + section->size, sure = section->sure_header;
 	uint8_t bytes[GLIMPSE_SIZE];
 
 	if (offset >= file->size || !glimpse(io, file, offset, bytes))
@@ -134,7 +134,7 @@ bool section_at(struct raw_io *io, const struct raw_file *file, uint64_t offset,
 	bool is_whole = !holds_pages(header.type) || header.length % HITRACE_PAGE_SIZE == 0;
 
 	if (!is_whole || !is_boundary(io, file, promised)) {
-		end = find_header(io, file, offset + 1);
+		end = sure = sure > offset ? sure : find_header(io, file, offset + 1);
 		if (is_whole && is_own_end(io, file, header, promised, end))
 			end = promised;
 		if (!has_clean_type(bytes) && !looks_right(bytes, sizeof(bytes)))
@@ -147,6 +147,7 @@ bool section_at(struct raw_io *io, const struct raw_file *file, uint64_t offset,
 	else if (header.type > SECTION_BASE_INFO && !looks_right(bytes, sizeof(bytes)))
 		header.type = SECTION_UNKNOWN;
 	*section = (struct hitrace_section){ header.type, start, end - start,
-		                             end == file->size && (promised > end || file->cut) };
+		                             end == file->size && (promised > end || file->cut),
+		                             sure };
 	return !io->error.code;
 }

@@ -25,6 +25,7 @@ struct hitrace_section {
 	enum section_type type;
 	uint64_t offset, size; /* of what follows its header */
 	bool is_cut;           /* the file ends before it should */
+	uint64_t sure_header;  /* where the last search ended, so that none is repeated */
 };
 
 static inline bool holds_pages(enum section_type type)
@@ -32,6 +33,5 @@ static inline bool holds_pages(enum section_type type)
 	return type >= SECTION_FIRST_CPU && type < SECTION_HEADER_PAGE;
 }
 
-/* The section whose header is at `offset`. False at the end of the file, and after a failure. */
-bool section_at(struct raw_io *io, const struct raw_file *file, uint64_t offset,
-                struct hitrace_section *section);
+/* Moves on to the section after this one. False at the end of the file, and after a failure. */
+bool section_next(struct raw_io *io, const struct raw_file *file, struct hitrace_section *section);

@@ -189,9 +189,9 @@ static bool add_stack_format(struct contents *contents, struct ftd_error *error)
  * records (tracing_gen_ctx_dec), and perf does not. The tracers' own events are no tracepoints, and
  * ftrace left it on for system calls until their probes could be preempted.
  */
-static bool overstates_depth(const struct contents *contents, const char *system)
+static bool overstates_depth(const char *version, const char *system)
 {
-	const char *release = contents->sides[SIDE_VERSION].data;
+	const char *release = version ? strpbrk(version, "0123456789") : NULL;
 
 	return equal(system, "syscalls") ? !release || strverscmp(release, "6.19") >= 0
 	                                 : !equal(system, "ftrace");
@@ -217,9 +217,10 @@ static bool index_formats(const struct contents *contents, struct map *by_id)
 }
 
 bool perf_finish_features(struct contents *contents, struct perf_events *events,
-                          struct ftd_error *error)
+                          const char *given_version, struct ftd_error *error)
 {
 	CLEANUP(map_free) struct map by_id = { 0 };
+	const char *version = given_version ? given_version : contents->sides[SIDE_VERSION].data;
 	bool has_stacks = false;
 
 	if (!index_formats(contents, &by_id))
@@ -232,8 +233,7 @@ bool perf_finish_features(struct contents *contents, struct perf_events *events,
 			continue;
 		set_clock(contents, event);
 		has_stacks |= (event->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
-		event->overstates_depth =
-			known && overstates_depth(contents, known->format->system);
+		event->overstates_depth = known && overstates_depth(version, known->format->system);
 		if (event->is_thinned)
 			contents_warn(
 				contents,

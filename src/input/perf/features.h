@@ -31,7 +31,7 @@ bool perf_read_mapping(struct contents *contents, const struct perf_events *even
  * and tells each event what its format implies.
  */
 bool perf_finish_features(struct contents *contents, struct perf_events *events,
-                          struct ftd_error *error);
+                          const char *given_version, struct ftd_error *error);
 
 /* TRACE_STACK, in every kernel. Its callers follow the common fields and a count of them. */
 #define STACK_ID 4

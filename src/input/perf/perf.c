@@ -187,8 +187,7 @@ static void read_file_form(struct recording *recording, struct cursor *header)
 	if (cursor_ok(header))
 		recording_read_file(recording, header->file, MIN(data.offset, header->end),
 		                    has_end ? data.offset + data.size : header->end, is_cut);
-	/* An unfinished file claims every feature. */
-	if (is_threaded && data.size)
+	if (is_threaded)
 		read_thread_files(recording, header->file->path);
 }
 
@@ -263,7 +262,8 @@ static uint32_t page_size_for(uint32_t largest)
 	return size;
 }
 
-static bool finish(struct recording *recording, struct ftd_error *error)
+static bool finish(struct recording *recording, const struct ftd_open_options *options,
+                   struct ftd_error *error)
 {
 	struct survey *survey = &recording->survey;
 	struct contents *contents = survey->contents;
@@ -280,12 +280,34 @@ static bool finish(struct recording *recording, struct ftd_error *error)
 	contents->sides[SIDE_TRACER] = span_of("nop");
 	survey->is_open = true;
 	if (survey_ok(survey) && check_events(survey) &&
-	    perf_finish_features(contents, &survey->events, &survey->error) &&
+	    perf_finish_features(contents, &survey->events, options->kernel_version,
+	                         &survey->error) &&
 	    add_cpus(recording) &&
 	    !(perf_names_settle(&survey->names, 1) &&
 	      perf_names_describe(&survey->names, contents)))
 		error_no_memory(&survey->error);
 	return survey_ok(survey) || error_copy(error, &survey->error);
+}
+
+/* A saved capture has the kernel's version beside its formats. */
+static bool read_given_formats(struct contents *contents, const char *folder,
+                               struct ftd_error *error)
+{
+	static const struct {
+		enum side side;
+		const char *name;
+	} sides[] = { { SIDE_HEADER_PAGE, "header_page" }, { SIDE_VERSION, "../version" } };
+
+	if (!format_files_read(contents, folder, error))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
+		const char *path =
+			find_plain_or_compressed(contents, contents->formats_path, sides[i].name);
+
+		if (path && !sides_read(contents, contents->sides, sides[i].side, path, error))
+			return false;
+	}
+	return true;
 }
 
 static struct recording *start(struct contents *contents, const char *magic,
@@ -294,15 +316,7 @@ static struct recording *start(struct contents *contents, const char *magic,
 	struct recording *recording = recording_new(contents, is_big_endian(magic), error);
 
 	if (!recording ||
-	    (options->formats && !format_files_read(contents, options->formats, error)))
-		return NULL;
-	const char *header_page =
-		options->formats ? find_plain_or_compressed(contents, contents->formats_path,
-	                                                    side_names[SIDE_HEADER_PAGE])
-				 : NULL;
-
-	if (header_page &&
-	    !sides_read(contents, contents->sides, SIDE_HEADER_PAGE, header_page, error))
+	    (options->formats && !read_given_formats(contents, options->formats, error)))
 		return NULL;
 	recording->names_tasks = !options->cmdlines;
 	return recording;
@@ -329,7 +343,7 @@ bool perf_read(struct contents *contents, const struct raw_file *file,
 		read_file_form(recording, &header);
 	if (survey_ok(&recording->survey))
 		survey_end(&recording->survey);
-	return finish(recording, error);
+	return finish(recording, options, error);
 }
 
 bool perf_read_pipe(struct contents *contents, struct span first_bytes, int fd,
@@ -357,5 +371,5 @@ bool perf_read_pipe(struct contents *contents, struct span first_bytes, int fd,
 	       contents_progress(contents, 0, &survey->error))
 		recording_read_pipe(recording);
 	pthread_mutex_unlock(&recording->lock);
-	return finish(recording, error);
+	return finish(recording, options, error);
 }

@@ -73,8 +73,10 @@ bool perf_events_add(struct perf_events *events, struct span attributes)
 		.read_format = perf_field(events, from, ATTRIBUTE(read_format)),
 		.is_tracepoint = perf_field(events, from, ATTRIBUTE(type)) == PERF_TYPE_TRACEPOINT,
 		.has_tail = present & ~(uint64_t)UP_TO_RAW,
+		/* perf_swevent_event() takes every hit if samples have a period of their own. */
 		.is_thinned = has_flag(events, from, FLAG_FREQ) ||
-		              perf_field(events, from, ATTRIBUTE(sample_period)) > 1,
+		              (perf_field(events, from, ATTRIBUTE(sample_period)) > 1 &&
+		               !(present & PERF_SAMPLE_PERIOD)),
 		.has_trailer = has_flag(events, from, FLAG_SAMPLE_ID_ALL),
 		.has_clock = has_flag(events, from, FLAG_USE_CLOCKID),
 		.clock = (int32_t)perf_field(events, from, ATTRIBUTE(clockid)),

@@ -2,6 +2,7 @@
 
 #include <zstd_errors.h>
 
+#include "input/archive/unpack.h"
 #include "input/perf/features.h"
 #include "input/tracedat/constants.h"
 
@@ -92,8 +93,7 @@ static enum verdict judge(const struct stream *stream, struct perf_record record
 
 	if (is_compressed(record))
 		return stream->is_unpacked ? NOT_A_RECORD : stream->zstd ? CERTAIN : POSSIBLE;
-	if (hides_sample(events, record))
-		return NOT_A_RECORD;
+
 	if (record.type < ARRAY_SIZE(body_sizes) && body_sizes[record.type].most) {
 		bool fits = perf_parse_trailer(events, record, &trailer);
 		uint32_t size = record.size - PERF_HEADER_SIZE - trailer.size;
@@ -201,6 +201,8 @@ static void unpack(struct stream *stream, struct perf_record record, size_t at)
 	if (!stream->unpacked && !start_unpacking(stream))
 		return;
 	survey->previous = PREVIOUS_OTHER;
+	if (!survey->is_live)
+		survey->contents->packed_bytes += in.size;
 	while (!stream->unpacked->has_ended && survey_ok(survey) &&
 	       (in.pos < in.size || out.pos == out.size)) {
 		out.dst = stream_room(stream->unpacked, &out.size);
@@ -211,7 +213,7 @@ static void unpack(struct stream *stream, struct perf_record record, size_t at)
 			error_no_memory(&survey->error);
 		else if (ZSTD_isError(result))
 			give_up_unpacking(stream);
-		else
+		else if (survey->is_live || unpack_claim(survey->contents, out.pos, &survey->error))
 			stream_add(stream->unpacked, out.pos);
 	}
 	if (stream->unpacked->has_ended)
@@ -296,7 +298,8 @@ HOT_INLINE enum outcome take_sample(struct stream *stream, struct perf_record re
 
 static enum outcome take_other(struct stream *stream, struct perf_record record, size_t at)
 {
-	if (judge(stream, record) < (stream->flaw.damage ? CERTAIN : POSSIBLE))
+	if (judge(stream, record) < (stream->flaw.damage ? CERTAIN : POSSIBLE) ||
+	    (!is_compressed(record) && hides_sample(&stream->survey->events, record)))
 		return REJECTED;
 	end_flaw(stream, at);
 	if (is_compressed(record))
