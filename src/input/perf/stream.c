@@ -40,7 +40,7 @@ uint8_t *stream_room(const struct stream *stream, size_t *size)
 	return stream->buffer + stream->size;
 }
 
-static bool is_compressed(struct perf_record record)
+static bool holds_frame(struct perf_record record)
 {
 	return record.type == PERF_RECORD_COMPRESSED || record.type == PERF_RECORD_COMPRESSED2;
 }
@@ -91,7 +91,7 @@ static enum verdict judge(const struct stream *stream, struct perf_record record
 	const struct perf_events *events = &stream->survey->events;
 	struct perf_trailer trailer;
 
-	if (is_compressed(record))
+	if (holds_frame(record))
 		return stream->is_unpacked ? NOT_A_RECORD : stream->zstd ? CERTAIN : POSSIBLE;
 
 	if (record.type < ARRAY_SIZE(body_sizes) && body_sizes[record.type].most) {
@@ -299,10 +299,10 @@ HOT_INLINE enum outcome take_sample(struct stream *stream, struct perf_record re
 static enum outcome take_other(struct stream *stream, struct perf_record record, size_t at)
 {
 	if (judge(stream, record) < (stream->flaw.damage ? CERTAIN : POSSIBLE) ||
-	    (!is_compressed(record) && hides_sample(&stream->survey->events, record)))
+	    (!holds_frame(record) && hides_sample(&stream->survey->events, record)))
 		return REJECTED;
 	end_flaw(stream, at);
-	if (is_compressed(record))
+	if (holds_frame(record))
 		unpack(stream, record, at);
 	else if (record.type == PERF_RECORD_HEADER_TRACING_DATA ||
 	         record.type == PERF_RECORD_AUXTRACE)
