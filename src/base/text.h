@@ -122,8 +122,8 @@ HOT_INLINE void text_fill(struct text *text, char c, size_t count)
 
 	if (!text_has_room(text, count))
 		return;
-	memset(at, c, 32);
-	if (UNLIKELY(count > 32))
+	memset(at, c, 64);
+	if (UNLIKELY(count > 64))
 		memset(at, c, count);
 	text->at = at + count;
 }

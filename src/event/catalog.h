@@ -27,6 +27,7 @@ enum event_class {
 enum event_part {
 	PART_LAYOUT,
 	PART_STYLE,
+	PART_LOOKUPS,
 	EVENT_PARTS,
 };
 

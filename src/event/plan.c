@@ -79,7 +79,7 @@ static bool is_worth_remembering(const struct step *step)
 		return !step->spec.is_address;
 	if (step->spec.conversion == CONVERT_STRING && step->value->field)
 		return true;
-	return step->value->looks_up || (step->value->op != OP_FIELD && key_of(step)->size <= 4);
+	return step->value->is_slow || (step->value->op != OP_FIELD && key_of(step)->size <= 4);
 }
 
 static void plan_run(struct step *first, uint32_t count)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "event/style/lookups.h"
 #include "text/columns.h"
 #include "text/marks.h"
 
@@ -40,6 +41,25 @@ HOT_INLINE void render_program(struct renderer *renderer, const struct program *
 {
 	evaluator_start(&renderer->evaluator, record->data, record->size);
 	program_run(program, &renderer->evaluator, out);
+}
+
+/* Notes in the usage all that any output of the record would look up. It clears `scratch`. */
+HOT_INLINE void render_lookups(struct renderer *renderer, const struct ftd_record *record,
+                               struct text *scratch)
+{
+	const struct program *lookups = event_lookups(record->event);
+
+	if (!lookups->steps->value)
+		return;
+	text_clear(scratch);
+	render_program(renderer, lookups, record, scratch);
+}
+
+/* An address by its name; `style` has symbol_style values. */
+static inline void render_symbol(struct renderer *renderer, uint64_t address, unsigned style,
+                                 struct text *out)
+{
+	print_symbol(&renderer->evaluator.printer, out, address, style);
 }
 
 /* fields.c: " name=value name=value", or the members of a JSON object; see FTD_TEXT_AS_PRINTED. */

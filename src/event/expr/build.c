@@ -100,7 +100,8 @@ static void depend_on(struct node *node, const struct node *operand, bool *const
 	node->height = MAX(node->height, (uint16_t)(operand->height + 1));
 	node->varies |=
 		operand->varies || (node->input && operand->input && node->input != operand->input);
-	node->looks_up |= operand->looks_up;
+	node->is_slow |= operand->is_slow;
+	node->draws_on_facts |= operand->draws_on_facts;
 	if (operand->input)
 		node->input = operand->input;
 }
@@ -140,8 +141,10 @@ const struct node *build_node(struct builder *builder, struct node node)
 	node.input = node.op == OP_FIELD ? node.field : NULL;
 	node.varies = node.op >= OP_BLOCK || node.op == OP_FIELD_ADDRESS ||
 	              node.op == OP_FIELD_LENGTH || node.op == OP_STORE;
-	node.looks_up = node.op == OP_FLAGS || node.op == OP_SYMBOLIC ||
-	                (node.op == OP_CALL && node.type.kind == TYPE_POINTER);
+	node.is_slow = node.op == OP_FLAGS || node.op == OP_SYMBOLIC ||
+	               (node.op == OP_CALL && node.type.kind == TYPE_POINTER);
+	node.draws_on_facts = node.op == OP_PRINTF || (node.op == OP_CALL && node.helper &&
+	                                               starts_with(node.helper->name, "ftd_"));
 	depend_on(&node, node.a, &constant);
 	depend_on(&node, node.b, &constant);
 	depend_on(&node, node.c, &constant);

@@ -30,6 +30,13 @@ void build_spend(struct builder *builder, size_t cost);
 void *build_alloc(struct builder *builder, size_t size);
 /* Passes on the result of an allocation, and fails if it is NULL. */
 void *build_check(struct builder *builder, void *memory);
+/* Likewise where no escape is set: a NULL string is noted, and becomes an empty one. */
+static inline const char *build_noted(struct builder *builder, const char *string)
+{
+	builder->out_of_memory |= !string;
+	return string ? string : "";
+}
+
 /* A copy in the arena, with READ_SLACK. */
 struct span build_text(struct builder *builder, struct span text);
 

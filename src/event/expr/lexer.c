@@ -55,20 +55,6 @@ void lexer_advance(struct lexer *lexer)
 	lexer->rest = span_after(rest, size);
 }
 
-bool at_token(const struct parser *parser, const char *text)
-{
-	return span_is(parser->lexer.token.text, text);
-}
-
-bool take_token(struct parser *parser, const char *text)
-{
-	bool found = at_token(parser, text);
-
-	if (found)
-		lexer_advance(&parser->lexer);
-	return found;
-}
-
 void fail_here(struct parser *parser, const char *wanted)
 {
 	struct span found = parser->lexer.token.text;

@@ -19,20 +19,28 @@ static const struct {
 	{ "ret", 1 },
 };
 
-/* A kernel's BTF has no types for its variables. The rest are unsigned longs. */
-static const struct {
+/* A kernel's BTF has no types for its variables. One that is not here is an unsigned long. */
+static const struct variable {
 	const char *name, *type;
 	bool is_pointer;
-} variable_types[] = {
-	{ "vmemmap", "struct page", true },
-	{ "mem_map", "struct page", true },
-	{ "memstart_addr", "s64", false },
-	{ "physvirt_offset", "s64", false },
+} variables[] = {
+	{ "jiffies", "unsigned long", false }, { "vmemmap_base", "unsigned long", false },
+	{ "vmemmap", "struct page", true },    { "mem_map", "struct page", true },
+	{ "memstart_addr", "s64", false },     { "physvirt_offset", "s64", false },
 };
+
+static const struct variable *find_variable(struct span name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
+		if (span_is(name, variables[i].name))
+			return &variables[i];
+	}
+	return NULL;
+}
 
 const struct node *build_known_name(struct builder *builder, struct span name)
 {
-	struct type type = long_type(builder, false);
+	const struct variable *variable = find_variable(name);
 	uint64_t value;
 
 	for (size_t i = 0; i < ARRAY_SIZE(constants); i++) {
@@ -40,15 +48,13 @@ const struct node *build_known_name(struct builder *builder, struct span name)
 			return build_number(builder, int_type(), constants[i].value);
 	}
 	if (!facts_variable(builder->facts, name, &value))
-		return build_enumerator(builder, name);
-	for (size_t i = 0; i < ARRAY_SIZE(variable_types); i++) {
-		if (!span_is(name, variable_types[i].name))
-			continue;
-		type = type_from_words(builder->machine, span_of(variable_types[i].type));
-		if (variable_types[i].is_pointer)
-			type = pointer_to(builder, type);
-	}
-	return build_number(builder, type, value);
+		return variable ? build_unknown(builder, name) : build_enumerator(builder, name);
+	struct type type = variable ? type_from_words(builder->machine, span_of(variable->type))
+	                            : long_type(builder, false);
+
+	return build_number(builder,
+	                    variable && variable->is_pointer ? pointer_to(builder, type) : type,
+	                    value);
 }
 
 static bool is_in_text(struct symbols *symbols, uint64_t address)

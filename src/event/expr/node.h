@@ -103,7 +103,8 @@ struct node {
 	const struct ftd_field *field;   /* that it reads, or that it is but for casts */
 	const struct ftd_field *input;   /* the one integer field that it depends on, if any */
 	bool varies;                     /* it depends on more than that */
-	bool looks_up;                   /* it searches a table, or calls a helper for a string */
+	bool is_slow;                    /* it searches a table, or calls a helper for a string */
+	bool draws_on_facts;             /* it may look up a symbol, a string or a type */
 	const struct ftd_field *subject; /* the field whose value it shows, in whole or in part */
 	bool mixes_fields;               /* it shows more than that one */
 	uint16_t height;

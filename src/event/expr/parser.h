@@ -51,9 +51,21 @@ struct parser {
 	uint32_t slots_used; /* of the evaluator's locals, which scopes do not share */
 };
 
+HOT_INLINE bool at_token(const struct parser *parser, const char *text)
+{
+	return span_is(parser->lexer.token.text, text);
+}
+
+HOT_INLINE bool take_token(struct parser *parser, const char *text)
+{
+	bool found = at_token(parser, text);
+
+	if (found)
+		lexer_advance(&parser->lexer);
+	return found;
+}
+
 /* lexer.c */
-bool at_token(const struct parser *parser, const char *text);
-bool take_token(struct parser *parser, const char *text);
 void expect(struct parser *parser, const char *text);
 struct span expect_word(struct parser *parser);
 _Noreturn void fail_here(struct parser *parser, const char *wanted);

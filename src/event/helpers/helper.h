@@ -1,6 +1,7 @@
 /*
  * Kernel functions and macros that print fmts call, and that need only the record.
- * To add one, write a helper_fn and give it a row in table.c.
+ * To add one, write a helper_fn and give it a row in table.c. Only those whose names start with
+ * ftd_ may look up symbols, strings or types. A call borrows all that it points to.
  */
 #pragma once
 

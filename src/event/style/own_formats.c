@@ -13,10 +13,10 @@
 #define CPU_SHARE "(REC->runtime - REC->noise) * 10000000 / REC->runtime"
 
 /* From trace_output.c. The first row of a name whose field the format has is the one. */
-static const struct tracer_printer {
+static const struct tracer_format {
 	const char *name, *needs;
 	const char *line, *bare;
-} tracer_printers[] = {
+} tracer_formats[] = {
 	{ "function", "args",
 	  "\"%s%s%s\\n\", ftd_symbol(REC->ip), " ARGUMENTS("ip", "") ", ftd_parent(REC->parent_ip)",
 	  NULL },
@@ -81,21 +81,21 @@ struct span flag_names(const struct ftd_event *event, const char *field)
 	return (struct span){ 0 };
 }
 
-static void find_tracer_printer(const struct ftd_event *event, struct own_printer *own)
+static void find_tracer_format(const struct ftd_event *event, struct own_format *own)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(tracer_printers); i++) {
-		const struct tracer_printer *row = &tracer_printers[i];
+	for (size_t i = 0; i < ARRAY_SIZE(tracer_formats); i++) {
+		const struct tracer_format *row = &tracer_formats[i];
 
 		if (equal(row->name, event->name) &&
 		    layout_find(event_layout(event), span_of(row->needs))) {
-			*own = (struct own_printer){ row->line, row->bare,
-				                     equal(row->name, "func_repeats") };
+			*own = (struct own_format){ row->line, row->bare,
+				                    equal(row->name, "func_repeats") };
 			return;
 		}
 	}
 }
 
-static bool finish_draft(struct draft *draft, struct arena *arena, struct own_printer *own)
+static bool finish_draft(struct draft *draft, struct arena *arena, struct own_format *own)
 {
 	if (!(draft_syscall(draft) || draft_synthetic(draft) || draft_probe(draft)) ||
 	    draft->format.overflowed || draft->args.overflowed)
@@ -106,16 +106,18 @@ static bool finish_draft(struct draft *draft, struct arena *arena, struct own_pr
 	return own->line;
 }
 
-bool find_own_printer(const struct ftd_event *event, struct arena *arena, struct own_printer *own)
+bool find_own_format(const struct ftd_event *event, struct arena *arena, struct own_format *own)
 {
 	struct draft draft = { .event = event, .layout = event_layout(event) };
 	size_t room = 16 * event->format->text.size + MIN_PAGE_SIZE;
 
-	*own = (struct own_printer){ 0 };
+	*own = (struct own_format){ 0 };
 	if (equal(event->system, "ftrace")) {
-		find_tracer_printer(event, own);
+		find_tracer_format(event, own);
 		return true;
 	}
+	if (event->class == EVENT_PLAIN && !may_be_probe(draft.layout))
+		return true;
 	bool ok = text_init(&draft.format, room) && text_init(&draft.args, room) &&
 	          finish_draft(&draft, arena, own);
 

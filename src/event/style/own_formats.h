@@ -1,21 +1,28 @@
 /*
  * The events that the kernel prints with C code of its own, and not by their print fmt. For each,
- * we write the print fmt that says what that code does, and compile it like any other.
+ * we write the print fmt that says what that code does, and compile it like any other. Such a print
+ * fmt is a constant, or lies in the caller's arena.
  */
 #pragma once
 
-#include "base/text.h"
-#include "event/catalog.h"
+#include "event/program.h"
 
-/* Print fmts, quoted as in C. Each is NULL if the event has no such printer. */
-struct own_printer {
+/* Print fmts, quoted as in C. Each is NULL if the event has no such code. */
+struct own_format {
 	const char *line;
 	const char *bare; /* see struct style */
 	bool repeats;
 };
 
 /* False if memory runs out. */
-bool find_own_printer(const struct ftd_event *event, struct arena *arena, struct own_printer *own);
+bool find_own_format(const struct ftd_event *event, struct arena *arena, struct own_format *own);
+
+/* NULL if `print_fmt` is NULL, or does not compile for the builder's event. */
+static inline const struct program *compile_own_format(struct builder *builder,
+                                                       const char *print_fmt)
+{
+	return print_fmt ? program_compile(builder, span_of(print_fmt), QUOTED_C, "", "") : NULL;
+}
 
 /* A print fmt in the making: each conversion is added together with its argument. */
 struct draft {
@@ -29,6 +36,9 @@ struct draft {
  * Its data is NULL if there is no such event or list.
  */
 struct span flag_names(const struct ftd_event *event, const char *field);
+
+/* A cheap look, before room is made for a draft. */
+bool may_be_probe(const struct layout *layout);
 
 /* Each returns false if the event is not of its kind. */
 bool draft_syscall(struct draft *draft);

@@ -23,9 +23,8 @@ static struct span attached_event(const struct ftd_event *event)
 }
 
 /* An event probe's print fmt is its arguments alone, each as " name=", and so are its fields. */
-static bool is_event_probe(const struct draft *draft)
+static bool is_event_probe(const struct layout *layout)
 {
-	const struct layout *layout = draft->layout;
 	struct span text = layout->print_fmt;
 
 	if (layout->count == layout->common_count)
@@ -39,6 +38,13 @@ static bool is_event_probe(const struct draft *draft)
 	return take_prefix(&text, "\" ") &&
 	       take_prefix(&text, layout->fields[layout->common_count].name) &&
 	       take_prefix(&text, "=");
+}
+
+bool may_be_probe(const struct layout *layout)
+{
+	struct span text = layout->print_fmt;
+
+	return take_prefix(&text, "\"(%lx") || is_event_probe(layout);
 }
 
 /* Writes what is in the parentheses, and steps over what the print fmt has for it. */
@@ -55,7 +61,7 @@ static bool draft_probe_place(struct draft *draft, struct span *format, size_t *
 			&draft->args,
 			", ftd_probe_symbol(REC->__probe_ret_ip, 1), ftd_probe_symbol(REC->__probe_func, 0)");
 		*fields = 2;
-	} else if (is_event_probe(draft)) {
+	} else if (is_event_probe(draft->layout)) {
 		struct span target = attached_event(draft->event);
 
 		if (!target.size)

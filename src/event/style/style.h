@@ -5,26 +5,7 @@
  */
 #pragma once
 
-#include "event/style/pieces.h"
-
-/* What a field's value means, as far as its type and its use in the print fmt tell. */
-enum role {
-	ROLE_NUMBER, /* or an array of them */
-	ROLE_ADDRESS,
-	ROLE_DEVICE,
-	ROLE_STRING,
-	ROLE_NAMED,   /* text that `program` makes, such as a string from printk_formats */
-	ROLE_SYMBOL,  /* likewise, the name of an address */
-	ROLE_SYMBOLS, /* an array of them */
-};
-
-struct field_style {
-	const struct ftd_field *field;
-	enum role role;
-	const struct program *program;
-	const struct piece *pieces; /* of the line that show it, the best first; may be NULL */
-	struct span json_label, text_label; /* what goes before the value; with READ_SLACK */
-};
+#include "event/style/field_styles.h"
 
 struct style {
 	const struct program *line; /* what follows the columns; NULL if there is a problem */
@@ -35,8 +16,8 @@ struct style {
 	size_t common_count, field_count;
 	struct span json_names;   /* the members "system" and "event" */
 	bool has_task, has_flags; /* as its layout says */
-	struct integer_place lazy_count,
-		migrate_count;       /* on PREEMPT_RT; else their offsets are 0 */
+	/* On PREEMPT_RT; else their offsets are 0. */
+	struct integer_place lazy_count, migrate_count;
 	bool repeats;                /* func_repeats, whose line ends with a time */
 	const struct btf_ref *types; /* what compiling it drew on; see struct usage */
 	const uint64_t *symbols;
