@@ -44,6 +44,7 @@ extern const char *const side_names[SIDE_COUNT];
 struct contents_cpu {
 	struct ftd_cpu about;
 	struct span stats;
+	uint64_t overwritten_at, dropped_at; /* the times of those marks, if a cut says; else 0 */
 	/* Its path is for messages, and its size for progress, whatever the kind of source. */
 	struct raw_file pages;
 	uint32_t page_size; /* as the container says of this CPU's buffer; 0 if it does not say */
@@ -193,12 +194,3 @@ bool contents_add_format(struct contents *contents, struct contents_format forma
                          struct ftd_error *error);
 bool contents_add_btf(struct contents *contents, const char *module, struct span bytes,
                       struct ftd_error *error);
-
-/* These go once input/perf uses contents/files.h and input/sides.h. */
-bool contents_open_raw(struct contents *contents, const char *path, struct raw_file *file,
-                       struct ftd_error *error);
-const char *tree_join(struct contents *contents, const char *folder, const char *name);
-bool sides_read_text(struct contents *contents, const char *path, size_t limit, struct span *text,
-                     struct ftd_error *error);
-#define contents_join tree_join
-#define contents_read_side(c, side, path, error) (access(path, F_OK) || sides_read_text(c, path, 1 << 20, &(c)->sides[side], error))

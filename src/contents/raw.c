@@ -1,5 +1,6 @@
 #include "contents/raw.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <zlib.h>
 
@@ -111,4 +112,17 @@ bool raw_read_once(const struct raw_file *file, uint64_t start, void *buffer, si
 
 	return !size || raw_read(&io, file, start, buffer, size, size) ||
 	       error_copy(error, &io.error);
+}
+
+bool write_at(int fd, struct span bytes, uint64_t offset)
+{
+	for (size_t done = 0; done < bytes.size;) {
+		ssize_t wrote = TEMP_FAILURE_RETRY(
+			pwrite(fd, bytes.data + done, bytes.size - done, (off_t)(offset + done)));
+
+		if (wrote < 0)
+			return false;
+		done += (size_t)wrote;
+	}
+	return true;
 }

@@ -60,3 +60,5 @@ bool raw_read_once(const struct raw_file *file, uint64_t start, void *buffer, si
                    struct ftd_error *error);
 /* False unless exactly `size` bytes come out. If memory ran out, the error is in `io`. */
 bool raw_unpack(struct raw_io *io, enum codec codec, struct span packed, void *buffer, size_t size);
+/* Writes all of `bytes` at an offset in a file. Sets errno if it fails. */
+bool write_at(int fd, struct span bytes, uint64_t offset);

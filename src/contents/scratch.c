@@ -47,18 +47,8 @@ bool scratch_write(struct raw_file *file, uint64_t start, struct span bytes,
                    struct ftd_error *error)
 {
 	file->size = MAX(file->size, start + bytes.size);
-	if (all_zero((const uint8_t *)bytes.data, bytes.size))
-		return true;
-	for (size_t done = 0; done < bytes.size;) {
-		ssize_t wrote =
-			TEMP_FAILURE_RETRY(pwrite(file->fd, bytes.data + done, bytes.size - done,
-		                                  (off_t)(file->offset + start + done)));
-
-		if (wrote < 0)
-			return cannot_write(file->path, error);
-		done += (size_t)wrote;
-	}
-	return true;
+	return all_zero((const uint8_t *)bytes.data, bytes.size) ||
+	       write_at(file->fd, bytes, file->offset + start) || cannot_write(file->path, error);
 }
 
 bool scratch_finish(const struct raw_file *file, struct ftd_error *error)

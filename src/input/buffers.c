@@ -5,6 +5,9 @@
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "contents/buffers.h"
+#include "input/exported.h"
+#include "kernel/facts.h"
+#include "kernel/last_boot.h"
 
 struct name_list {
 	char text[400]; /* each name after a space */
@@ -107,22 +110,14 @@ bool buffers_check_wanted(struct contents *contents, struct ftd_error *error)
 	return true;
 }
 
-/* trace_clock lists every clock, with the one in use in brackets. */
 static struct span clock_of(const struct contents_buffer *buffer)
 {
-	struct span name = trim(buffer->sides[SIDE_CLOCK]), rest = name, before;
-
-	if (take_until(&rest, '[', &before) && before.size < name.size)
-		take_until(&rest, ']', &name);
-	return name;
+	return clock_in_use(buffer->sides[SIDE_CLOCK]);
 }
 
 static bool is_of_last_boot(const struct contents_buffer *buffer)
 {
-	struct span info = trim(buffer->sides[SIDE_LAST_BOOT]);
-
-	return info.size && !take_prefix(&info, "# Current") &&
-	       !span_is(info, "text delta:\t0\ndata delta:\t0");
+	return !last_boot_is_current(buffer->sides[SIDE_LAST_BOOT]);
 }
 
 static bool check_pair(const struct contents *contents, const struct contents_buffer *a,
@@ -195,6 +190,8 @@ static void finish_cpu(const struct contents *contents, struct contents_cpu *cpu
 	cpu->about.overrun = number_after(cpu->stats, "overrun:");
 	cpu->about.commit_overrun = number_after(cpu->stats, "commit overrun:");
 	cpu->about.dropped = number_after(cpu->stats, "dropped events:");
+	cpu->overwritten_at = number_after(cpu->stats, OVERWRITTEN_AT_KEY);
+	cpu->dropped_at = number_after(cpu->stats, DROPPED_AT_KEY);
 }
 
 static int by_number_and_instance(const void *left, const void *right)

@@ -7,6 +7,7 @@
 #include "input/archive/find.h"
 #include "input/archive/unpack.h"
 #include "input/buffers.h"
+#include "input/dump/dump.h"
 #include "input/folder/folder.h"
 #include "input/hitrace/hitrace.h"
 #include "input/perf/perf.h"
@@ -40,6 +41,7 @@ static const struct container containers[] = {
 	  .in_folder = "data",
 	  .takes_formats = true },
 	{ .name = "hitrace file", .recognises = hitrace_recognises, .read = hitrace_read },
+	{ .name = "crash dump", .recognises = dump_recognises, .read = dump_read, .in_folder = "vmcore" },
 };
 
 struct opening {

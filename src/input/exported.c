@@ -4,14 +4,6 @@
 #include "contents/buffers.h"
 #include "event/field.h"
 
-/* A line of task_names: from this offset on, a task has this name on this CPU. */
-struct naming {
-	uint64_t cpu, pid, offset;
-	char comm[COMM_SIZE];
-};
-
-typedef LIST(struct naming) naming_list;
-
 struct named_origin {
 	struct contents_cpu inner;
 	const struct naming *namings; /* in order of pid and offset */

@@ -5,25 +5,9 @@
 #include "input/containers.h"
 #include "input/exported.h"
 #include "input/fit.h"
+#include "input/fit/formats.h"
 #include "ring/geometry.h"
 #include "ring/pages.h"
-
-/* The number after `label` on the first line of `text` that holds `field`; 0 if there is none. */
-static uint32_t declared(struct span text, const char *field, const char *label)
-{
-	const char *at = text.size ? memmem(text.data, text.size, field, strlen(field)) : NULL;
-	struct span line, part;
-
-	text = span_after(text.size ? text : span_of(""),
-	                  at ? (size_t)(at - text.data) : text.size);
-	if (!take_line(&text, &line))
-		return 0;
-	while (take_until(&line, ';', &part)) {
-		if (value_after(part, label).data)
-			return (uint32_t)MIN(number_after(part, label), UINT32_MAX / 2);
-	}
-	return 0;
-}
 
 static const struct ftd_event *first_mentioning(const struct catalog *catalog, const char *words)
 {
@@ -39,7 +23,7 @@ static uint32_t first_declared(const struct catalog *catalog, const char *field,
 {
 	const struct ftd_event *event = first_mentioning(catalog, field);
 
-	return event ? declared(event->format->text, field, label) : 0;
+	return event ? declared_number(event->format->text, field, label) : 0;
 }
 
 static uint32_t pointer_size(const struct catalog *catalog)
@@ -58,14 +42,14 @@ static void gather_hints(const struct contents *contents, const struct catalog *
 	machine->char_signed = first_declared(catalog, "field:char ", "signed:");
 	machine->long_size = pointer_size(catalog);
 	if (!machine->long_size)
-		machine->long_size = declared(header, " commit;", "size:");
+		machine->long_size = declared_number(header, " commit;", "size:");
 	if (!machine->long_size)
 		machine->long_size = contents->long_size;
 	machine->page_size =
 		subbuf_kb ? (uint32_t)MIN(subbuf_kb, MAX_PAGE_SIZE) * 1024 : contents->page_size;
 	if (!machine->page_size)
 		machine->page_size =
-			declared(header, " data;", "offset:") + declared(header, " data;", "size:");
+			declared_number(header, " data;", "offset:") + declared_number(header, " data;", "size:");
 }
 
 static bool attach_pages(struct contents *contents, const char *instance, const struct ring *ring,

@@ -119,6 +119,19 @@ bool sink_write(struct sink *sink, struct span bytes, struct ftd_error *error)
 	return write_all(sink->fd, bytes.data, bytes.size) || cannot_write(sink, error);
 }
 
+void sink_reserve(struct sink *sink, uint64_t size)
+{
+	sink->bytes = size;
+	/* It only saves time. If room is short, a write will say so. */
+	fallocate(sink->fd, 0, 0, (off_t)size);
+}
+
+bool sink_write_at(const struct sink *sink, uint64_t offset, struct span bytes,
+                   struct ftd_error *error)
+{
+	return write_at(sink->fd, bytes, offset) || cannot_write(sink, error);
+}
+
 bool sink_commit(struct sink *sink, struct ftd_error *error)
 {
 	if (!sink->temporary)

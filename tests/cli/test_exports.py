@@ -21,13 +21,12 @@ class Exports:
         self.assert_same(trace_cmd_records(self.folder / "ours.dat"), self.records(capture))
 
     def check_round_trips(self, capture):
-        without_types = self.view(capture, ["btf", "config"])
         for words in ([], ["--last", 25]):
             shutil.rmtree(self.folder / "part", ignore_errors=True)
             self.run_program(capture, *words, "--to", "capture", "-o", "part")
             self.assert_same(self.lines("part"), self.lines(capture, *words))
             self.run_program(capture, *words, "-o", "part.dat")
-            self.assert_same(self.lines("part.dat"), self.lines(without_types, *words))
+            self.assert_same(self.lines("part.dat"), self.lines(capture, *words))
 
 
 class Json(Exports, Case):

@@ -233,11 +233,11 @@ static bool read_formats(struct folder *folder)
 /* What 0.1.0 exported has no version, but its trace_clock lists one clock, and a kernel's all. */
 static bool is_first_export(const struct contents *contents)
 {
-	struct span clock = contents->buffers.items[0].sides[SIDE_CLOCK];
+	const struct span *own = contents->buffers.items[0].sides;
 
-	return !contents->sides[SIDE_CAPTURE_FORMAT].data && clock.size && clock.data[0] == '[' &&
-	       !memchr(clock.data, ' ', clock.size) &&
-	       !contents->buffers.items[0].sides[SIDE_SUBBUF_SIZE].data;
+	return !contents->sides[SIDE_CAPTURE_FORMAT].data && own[SIDE_CLOCK].size &&
+	       own[SIDE_CLOCK].data[0] == '[' && !strchr(own[SIDE_CLOCK].data, ' ') &&
+	       own[SIDE_TRACER].size && !own[SIDE_SUBBUF_SIZE].data;
 }
 
 bool folder_read(struct contents *contents, const char *path, struct ftd_error *error)

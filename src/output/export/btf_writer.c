@@ -1,5 +1,7 @@
 /* Copies some types out of the kernel's BTF. What a pointer points to is left out. */
-#include "output/export/export.h"
+#include "output/export/btf_writer.h"
+
+#include <errno.h>
 
 #define MAX_DEPTH 32
 
@@ -49,6 +51,7 @@ static uint32_t copy_type(struct copier *copier, const struct btf *from, uint32_
 	int added = btf__add_type(copier->btf, from, type);
 	uint32_t *slot;
 
+	copier->failed |= added == -ENOMEM;
 	id = copy->id = (uint32_t)MAX(added, 0);
 	for (uint32_t index = 0; id && (slot = copied_reference(copier, id, index)); index++) {
 		uint32_t target = btf_is_ptr(type) ? 0 : copy_type(copier, from, *slot, depth + 1);
@@ -58,18 +61,33 @@ static uint32_t copy_type(struct copier *copier, const struct btf *from, uint32_
 	return id;
 }
 
-bool export_btf(const struct usage *usage, bool big_endian, FILE *out)
+/* Modules number their types alike, so their sizes and the types' names settle the rest. */
+static int in_order(const void *left, const void *right)
+{
+	const struct btf_ref *a = left, *b = right;
+
+	if (a->id != b->id)
+		return COMPARE(a->id, b->id);
+	if (btf__type_cnt(a->btf) != btf__type_cnt(b->btf))
+		return COMPARE(btf__type_cnt(a->btf), btf__type_cnt(b->btf));
+	return strcmp(btf_name_at(a->btf, btf__type_by_id(a->btf, a->id)->name_off),
+	              btf_name_at(b->btf, btf__type_by_id(b->btf, b->id)->name_off));
+}
+
+bool export_btf(struct usage *usage, bool big_endian, FILE *out)
 {
 	struct copier copier = { .btf = btf__new_empty() };
 	const void *bytes = NULL;
 	uint32_t size = 0;
 
+	LIST_SORT(&usage->types, in_order);
 	for (size_t i = 0; copier.btf && i < usage->types.count; i++)
 		copy_type(&copier, usage->types.items[i].btf, usage->types.items[i].id, 0);
 	if (copier.btf &&
 	    btf__set_endianness(copier.btf, big_endian ? BTF_BIG_ENDIAN : BTF_LITTLE_ENDIAN) == 0)
 		bytes = btf__raw_data(copier.btf, &size);
-	put_span(out, (struct span){ bytes, size });
+	if (bytes)
+		fwrite(bytes, 1, size, out);
 	btf__free(copier.btf);
 	map_free(&copier.copies);
 	return bytes && !copier.failed;

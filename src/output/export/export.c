@@ -1,181 +1,380 @@
 #include "output/export/export.h"
 
 #include "base/bounds.h"
-#include "ring/page.h"
+#include "base/threads.h"
+#include "stream/lane.h"
+#include "text/line.h"
 
-#define PROGRESS_STEP 16384 /* records */
+#define PROGRESS_STEP 16384            /* records */
+#define BYTES_PER_THREAD ((size_t)1 << 20) /* of input, that repay one more */
 
-struct exported_task {
-	uint64_t key;
-	char comm[COMM_SIZE];
-	bool varies; /* its records show more than one name */
+struct pass {
+	struct exporter *export;
+	pages_fn *emit;
+	void *context;
+	bool is_survey;
+	struct columns columns;
+	atomic_size_t next;   /* the index of the first CPU that nobody has taken */
+	atomic_size_t failed; /* the lowest index at which a worker failed */
+	pthread_mutex_t lock; /* guards the progress */
+	uint64_t bytes_read, bytes;
 };
 
-bool export_init(struct exporter *export, struct write_job *job, unsigned passes)
+struct worker {
+	struct pass *pass;
+	struct write_job job; /* a copy, with this thread's totals and error */
+	size_t index;         /* of the CPU in hand */
+	uint64_t reported;    /* of its bytes, as progress */
+	struct lanes lanes;
+	uint8_t *buffer;
+	bool *events;
+	struct map tasks;
+	struct usage usage;
+	struct renderer *renderer;
+	struct text line;
+};
+
+static bool is_plain_instance(const char *name)
+{
+	return name[0] != '.' && !strpbrk(name, "/\n") && strlen(name) <= NAME_MAX;
+}
+
+bool export_init(struct exporter *export, struct write_job *job, unsigned passes, bool notes_lookups)
 {
 	const struct ftd_capture *capture = job->capture;
 
 	*export = (struct exporter){ .job = job,
-		                     .page = malloc(capture->facts->machine.page_size),
+		                     .capture = capture,
+		                     .notes_lookups = notes_lookups,
+		                     .passes = passes,
+		                     .cpus = calloc(cpu_count(capture) + 1, sizeof(*export->cpus)),
 		                     .events = calloc(capture->catalog->count, sizeof(bool)) };
-	for (size_t i = 0; i < cpu_count(capture); i++)
-		export->bytes_to_read += passes * cpu_at(capture, i)->pages.size;
-	return (lanes_init(&export->lanes, capture, job->selection) && export->page &&
-	        export->events) ||
-	       error_no_memory(&job->error);
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		if (!is_plain_instance(export_instance(export, i)))
+			return error_set(&job->error, FTD_ERR_INPUT,
+			                 "%s: '%s' cannot be an instance's name; export that buffer by itself",
+			                 capture->contents.path, export_instance(export, i));
+	}
+	return (export->cpus && export->events) || error_no_memory(&job->error);
 }
 
 void export_free(struct exporter *export)
 {
-	lanes_free(&export->lanes);
-	map_free(&export->tasks);
-	renderer_free(export->renderer);
-	text_free(&export->line);
-	free(export->page);
+	for (size_t i = 0; export->cpus && i < cpu_count(export->capture); i++)
+		free(export->cpus[i].namings.items);
+	free(export->cpus);
 	free(export->events);
+	map_free(&export->tasks);
+	usage_free(&export->usage);
 }
 
-static bool note_task(struct exporter *export, const struct ftd_record *record)
+static bool report_progress(struct worker *worker, uint64_t offset)
 {
-	struct exported_task *task = map_add(&export->tasks, (uint32_t)record->pid, sizeof(*task));
+	struct pass *pass = worker->pass;
+	const struct exporter *export = pass->export;
 
-	if (!task)
-		return error_no_memory(&export->job->error);
-	task->varies |= task->comm[0] && !equal(task->comm, record->comm);
-	if (!task->comm[0] || !equal(record->comm, UNKNOWN_COMM))
-		memcpy(task->comm, record->comm, COMM_SIZE);
+	pthread_mutex_lock(&pass->lock);
+	pass->bytes_read += MAX(offset, worker->reported) - worker->reported;
+	worker->reported = MAX(offset, worker->reported);
+	double part = (double)MIN(pass->bytes_read, pass->bytes) / (double)(pass->bytes + 1);
+
+	if (pass->failed > worker->index &&
+	    !job_report_progress(&worker->job, (export->passes_done + part) / export->passes))
+		pass->failed = 0;
+	pthread_mutex_unlock(&pass->lock);
+	return pass->failed > worker->index;
+}
+
+static bool survey_mark(struct worker *worker, const struct ftd_record *mark)
+{
+	struct exported_cpu *cpu = &worker->pass->export->cpus[worker->index];
+
+	if (mark->kind == FTD_RECORD_DAMAGE)
+		return job_accept_damage(&worker->job, mark);
+	if (mark->loss == FTD_LOSS_OVERWRITTEN)
+		cpu->overwritten_at = MAX(mark->time, 1);
+	else if (mark->loss == FTD_LOSS_DROPPED)
+		cpu->dropped_at = MAX(mark->time, 1);
+	else if (mark->loss == FTD_LOSS_MARKED && mark->detail == FTD_LOST_UNCOUNTED)
+		cpu->has_uncounted_loss = true;
+	else if (mark->loss == FTD_LOSS_MARKED)
+		cpu->lost += mark->detail;
 	return true;
 }
 
-static void note_facts(struct exporter *export, const struct ftd_record *record)
+static void note_lookups(struct worker *worker, const struct ftd_record *record)
 {
 	const struct style *style = event_style(record->event);
 
-	text_clear(&export->line);
-	render_body(export->renderer, record, style, &export->line);
+	text_clear(&worker->line);
+	render_body(worker->renderer, record, style, &worker->line);
 	if (style->bare)
-		render_program(export->renderer, style->bare, record, &export->line);
+		render_program(worker->renderer, style->bare, record, &worker->line);
 }
 
-static bool survey_record(struct exporter *export, const struct lane *lane,
-                          struct ftd_record *previous)
+/* `last` is the task of the record before. */
+HOT_INLINE bool survey_record(struct worker *worker, const struct ftd_record *record,
+                              uint64_t offset, struct naming *last)
+{
+	worker->events[record->event->index] = true;
+	if (worker->renderer)
+		note_lookups(worker, record);
+	if (record->pid <= 0 || (last->pid == (uint64_t)record->pid &&
+	                         memcmp(last->comm, record->comm, COMM_SIZE) == 0))
+		return true;
+	struct exporter *export = worker->pass->export;
+
+	*last = (struct naming){ record->cpu, (uint64_t)record->pid, offset, "" };
+	memcpy(last->comm, record->comm, COMM_SIZE);
+	return task_names_note(&worker->tasks, export->capture->facts, worker->index, last,
+	                       &export->cpus[worker->index].namings) ||
+	       error_no_memory(&worker->job.error);
+}
+
+HOT_INLINE bool pack_records(struct worker *worker, struct lane *lane, struct page_writer *writer,
+                             bool is_survey)
 {
 	const struct ftd_record *record = &lane->head;
+	const bool is_padded = worker->job.capture->contents.record_padding;
+	struct naming last = { 0 };
 
-	summary_add(&export->job->summary, record);
-	if (record->kind != FTD_RECORD_EVENT)
-		return record->kind == FTD_RECORD_LOSS || job_accept_damage(export->job, record);
-	export->job->summary.cpus += !previous->event;
-	export->events[record->event->index] = true;
-	if (export->renderer)
-		note_facts(export, record);
-	if (previous->event && previous->pid == record->pid &&
-	    memcmp(previous->comm, record->comm, COMM_SIZE) == 0)
-		return true;
-	*previous = *record;
-	return note_task(export, record);
+	for (uint64_t count = 1; lane_advance(lane); count++) {
+		if (is_survey)
+			summary_add(&worker->job.summary, record);
+		if (UNLIKELY(record->kind != FTD_RECORD_EVENT)) {
+			if ((is_survey && !survey_mark(worker, record)) ||
+			    (record->kind == FTD_RECORD_LOSS && record->loss == FTD_LOSS_MARKED &&
+			     !page_writer_add_loss(writer, record->time, record->detail)))
+				return false;
+			continue;
+		}
+		uint32_t size = UNLIKELY(is_padded)
+		                        ? MIN(record->size, event_layout(record->event)->max_size)
+		                        : record->size;
+
+		if ((is_survey && !survey_record(worker, record, page_writer_offset(writer), &last)) ||
+		    !page_writer_add(writer, record->time, record->data, size) ||
+		    (UNLIKELY(count % PROGRESS_STEP == 0) && !report_progress(worker, lane_offset(lane))))
+			return false;
+	}
+	return lanes_check(&worker->lanes, &worker->job.error);
 }
 
-bool export_cpu(struct exporter *export, size_t index, bool survey, page_fn *emit, void *context)
+static struct page_writer writer_of(struct worker *worker, size_t index)
 {
-	struct write_job *job = export->job;
-	struct page_writer writer = { .machine = &job->capture->facts->machine,
-		                      .emit = emit,
-		                      .context = context,
-		                      .page = export->page };
-	struct ftd_record previous = { 0 };
+	return (struct page_writer){ .machine = &worker->job.capture->facts->machine,
+		                     .emit = worker->pass->emit,
+		                     .context = worker->pass->context,
+		                     .index = index,
+		                     .error = &worker->job.error,
+		                     .buffer = worker->buffer };
+}
+
+static bool pack_cpu(struct worker *worker)
+{
+	struct exported_cpu *cpu = &worker->pass->export->cpus[worker->index];
+	const struct raw_file *input = &cpu_at(worker->job.capture, worker->index)->pages;
+	struct page_writer writer = writer_of(worker, worker->index);
+	uint64_t before = worker->job.summary.records;
 	CLEANUP(lane_free) struct lane lane;
 
-	export->lanes.unnamed = !survey;
-	lane_init(&lane, &export->lanes, index, 1);
+	worker->reported = 0;
+	lane_init(&lane, &worker->lanes, worker->index, 1);
 	lane_rewind(&lane);
-	for (uint64_t count = 0; lane_advance(&lane); count++) {
-		if ((survey && !survey_record(export, &lane, &previous)) ||
-		    (lane.head.kind != FTD_RECORD_DAMAGE && !page_writer_add(&writer, &lane.head)))
+	if (!(worker->pass->is_survey ? pack_records(worker, &lane, &writer, true)
+	                              : pack_records(worker, &lane, &writer, false)) ||
+	    !page_writer_finish(&writer) || !report_progress(worker, input->size))
+		return false;
+	if (!worker->pass->is_survey)
+		return writer.size == cpu->size ||
+		       error_set(&worker->job.error, FTD_ERR_INPUT,
+		                 "%s changed while it was being read; export it once nothing writes to it",
+		                 input->path);
+	cpu->size = writer.size;
+	cpu->records = worker->job.summary.records - before;
+	worker->job.summary.cpus += cpu->records != 0;
+	return true;
+}
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+	struct pass *pass = worker->pass;
+
+	while ((worker->index = pass->next++) < MIN(pass->failed, cpu_count(worker->job.capture))) {
+		if (pack_cpu(worker))
+			continue;
+		pthread_mutex_lock(&pass->lock);
+		pass->failed = MIN(pass->failed, worker->index);
+		pthread_mutex_unlock(&pass->lock);
+		break;
+	}
+	return NULL;
+}
+
+static bool worker_init(struct worker *worker, struct pass *pass)
+{
+	const struct exporter *export = pass->export;
+	const struct ftd_capture *capture = export->capture;
+
+	worker->pass = pass;
+	worker->job = *export->job;
+	worker->job.summary = (struct ftd_summary){ 0 };
+	worker->buffer = malloc(PAGE_BUFFER_SIZE + capture->facts->machine.page_size + READ_SLACK);
+	worker->events = calloc(capture->catalog->count, sizeof(bool));
+	if (!lanes_init(&worker->lanes, capture, export->job->selection) || !worker->buffer ||
+	    !worker->events)
+		return false;
+	worker->lanes.unnamed = !pass->is_survey;
+	if (!pass->is_survey || !export->notes_lookups)
+		return true;
+	worker->renderer = renderer_new(&pass->columns);
+	if (worker->renderer)
+		renderer_note_usage(worker->renderer, &worker->usage);
+	return worker->renderer && text_init(&worker->line, MAX_LINE_SIZE);
+}
+
+static void worker_free(struct worker *worker)
+{
+	lanes_free(&worker->lanes);
+	renderer_free(worker->renderer);
+	text_free(&worker->line);
+	usage_free(&worker->usage);
+	map_free(&worker->tasks);
+	free(worker->buffer);
+	free(worker->events);
+}
+
+static void add_totals(struct ftd_summary *sum, const struct ftd_summary *part)
+{
+	if (part->last_time && (!sum->last_time || part->first_time < sum->first_time))
+		sum->first_time = part->first_time;
+	sum->last_time = MAX(sum->last_time, part->last_time);
+	sum->records += part->records;
+	sum->cpus += part->cpus;
+	sum->lost += part->lost;
+	sum->uncounted_losses += part->uncounted_losses;
+	sum->damaged += part->damaged;
+}
+
+static bool add_keys(struct map *to, const struct map *from, size_t item_size)
+{
+	for (size_t i = 0; i < from->count; i++) {
+		if (!map_add(to, *map_item(from, i, item_size), item_size))
 			return false;
-		if (count % PROGRESS_STEP == 0 &&
-		    !job_report_progress(job, (double)(export->bytes_read + lane_offset(&lane)) /
-		                                      (double)(export->bytes_to_read + 1)))
-			return false;
 	}
-	export->bytes_read += cpu_at(job->capture, index)->pages.size;
-	if (export->lanes.io.error.code)
-		return error_copy(&job->error, &export->lanes.io.error);
-	export->has_pages |= writer.end != 0;
-	/* A capture with no page at all would look like a failed copy. */
-	if (!export->has_pages && index + 1 == cpu_count(job->capture))
-		return page_writer_add_blank(&writer);
-	return page_writer_flush(&writer);
+	return true;
 }
 
-/* Written anew, since the capture's own may be missing, wrong, or about another sub-buffer size. */
-void export_header_page(const struct exporter *export, FILE *out)
+static bool take_findings(struct exporter *export, const struct worker *worker)
 {
-	const struct machine *machine = &export->job->capture->facts->machine;
-
-	fprintf(out,
-	        "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
-	        "\tfield: local_t commit;\toffset:8;\tsize:%u;\tsigned:1;\n"
-	        "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
-	        "\tfield: char data;\toffset:%u;\tsize:%u;\tsigned:%d;\n",
-	        machine->long_size, page_header_size(machine),
-	        machine->page_size - page_header_size(machine), machine->char_signed);
+	add_totals(&export->job->summary, &worker->job.summary);
+	for (size_t i = 0; i < export->capture->catalog->count; i++)
+		export->events[i] |= worker->events[i];
+	for (size_t i = 0; i < worker->usage.types.count; i++)
+		usage_add_type(&export->usage, worker->usage.types.items[i]);
+	return !worker->usage.out_of_memory &&
+	       add_keys(&export->tasks, &worker->tasks, sizeof(struct exported_task)) &&
+	       add_keys(&export->usage.symbols, &worker->usage.symbols, sizeof(uint64_t)) &&
+	       add_keys(&export->usage.strings, &worker->usage.strings, sizeof(uint64_t));
 }
 
-/*
- * A name that came from a sched_switch is written down, as that record may not be selected. A task
- * that had several is left to the switches, if any are selected.
- */
-void export_cmdlines(const struct exporter *export, bool used_only, FILE *out)
+static int by_key(const void *a, const void *b)
 {
-	const struct facts *facts = export->job->capture->facts;
-	const struct ftd_event *switches = export->lanes.switch_fields.event;
-	const struct exported_task *used = export->tasks.items;
-	const struct task *saved = facts->tasks.items;
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
 
-	for (size_t i = 0; !used_only && i < facts->tasks.count; i++) {
-		if (saved[i].comm[0] && !map_find(&export->tasks, saved[i].key, sizeof(*used)))
-			fprintf(out, "%ju %s\n", (uintmax_t)saved[i].key, saved[i].comm);
+/* So that the output does not depend on which thread met what. The items hold only keys so far. */
+static bool sort_keys(struct map *map, size_t item_size)
+{
+	CLEANUP(map_free) struct map unsorted = *map;
+
+	if (unsorted.count)
+		qsort(unsorted.items, unsorted.count, item_size, by_key);
+	*map = (struct map){ 0 };
+	return add_keys(map, &unsorted, item_size);
+}
+
+static bool finish_survey(struct exporter *export, const struct worker *workers, size_t count)
+{
+	const struct catalog *catalog = export->capture->catalog;
+	const struct ftd_event *switches = workers->lanes.switch_fields.event;
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < count; i++)
+		ok = take_findings(export, &workers[i]);
+	for (size_t i = 0; export->notes_lookups && i < catalog->count; i++) {
+		if (export->events[i])
+			usage_add_style(&export->usage, event_style(&catalog->events[i]));
 	}
-	for (size_t i = 0; i < export->tasks.count; i++) {
-		if ((int32_t)used[i].key > 0 && used[i].comm[0] &&
-		    !equal(used[i].comm, UNKNOWN_COMM) &&
-		    !(used[i].varies && switches && export->events[switches->index]))
-			fprintf(out, "%ju %s\n", (uintmax_t)used[i].key, used[i].comm);
+	if (!ok || export->usage.out_of_memory ||
+	    !sort_keys(&export->tasks, sizeof(struct exported_task)) ||
+	    !sort_keys(&export->usage.strings, sizeof(uint64_t)))
+		return error_no_memory(&export->job->error);
+	for (size_t i = 0; i < cpu_count(export->capture); i++)
+		task_names_settle(&export->tasks, export->capture->facts, &export->cpus[i].namings,
+		                  switches && export->events[switches->index]);
+	return true;
+}
+
+/* A capture with no page at all would look like a failed copy, so its first CPU gets a blank. */
+static bool fill_if_empty(struct exporter *export, struct worker *worker)
+{
+	struct page_writer writer = writer_of(worker, 0);
+
+	for (size_t i = 0; i < cpu_count(export->capture); i++) {
+		if (export->cpus[i].size)
+			return true;
 	}
+	export->is_blank = true;
+	return (page_writer_add_blank(&writer) && page_writer_finish(&writer)) ||
+	       error_copy(&export->job->error, &worker->job.error);
 }
 
-void export_tgids(const struct exporter *export, FILE *out)
+static bool run_workers(struct pass *pass, struct worker *workers, size_t count)
 {
-	const struct exported_task *used = export->tasks.items;
+	struct exporter *export = pass->export;
+	const struct worker *failed = NULL;
 
-	for (size_t i = 0; i < export->tasks.count; i++) {
-		const struct task *task =
-			facts_task(export->job->capture->facts, (int32_t)used[i].key);
-
-		if (task && task->tgid)
-			fprintf(out, "%ju %d\n", (uintmax_t)task->key, task->tgid);
+	for (size_t i = 0; i < count; i++) {
+		if (!worker_init(&workers[i], pass))
+			return error_no_memory(&export->job->error);
 	}
+	threads_run(work, workers, count, sizeof(*workers));
+	for (const struct worker *worker = workers; worker < workers + count; worker++) {
+		if (worker->job.error.code && (!failed || worker->index < failed->index))
+			failed = worker;
+	}
+	if (failed)
+		return error_copy(&export->job->error, &failed->job.error);
+	return (!pass->is_survey || finish_survey(export, workers, count)) &&
+	       fill_if_empty(export, workers);
 }
 
-/* The release, and the stable version too where the release hides it. */
-void export_release(const struct exporter *export, FILE *out)
+bool export_pack(struct exporter *export, pages_fn *emit, void *context, bool in_order)
 {
-	const struct facts *facts = export->job->capture->facts;
-	uint32_t version = facts->machine.version;
-	char number[16];
+	struct write_job *job = export->job;
+	struct pass pass = { .export = export,
+		             .emit = emit,
+		             .context = context,
+		             .is_survey = !export->passes_done,
+		             .failed = SIZE_MAX,
+		             .lock = PTHREAD_MUTEX_INITIALIZER };
 
-	snprintf(number, sizeof(number), "%u.%u.%u", version / 1000000, version / 1000 % 1000,
-	         version % 1000);
-	fputs(facts->release, out);
-	if (!starts_with(facts->release, number))
-		fprintf(out, " %s", number);
-}
+	for (size_t i = 0; i < cpu_count(job->capture); i++)
+		pass.bytes += cpu_at(job->capture, i)->pages.size;
+	size_t count = threads_count(in_order ? 1 : job->options.threads, pass.bytes, BYTES_PER_THREAD);
 
-/* Cycles were scaled to nanoseconds as they were read, and trace-cmd has a name for that clock. */
-const char *export_clock(const struct exporter *export)
-{
-	const struct ftd_capture *capture = export->job->capture;
+	count = MAX(MIN(count, cpu_count(job->capture)), 1);
+	AUTO_FREE struct worker *workers = calloc(count, sizeof(*workers));
 
-	return capture->contents.time_map.multiplier ? "tsc2nsec" : capture->facts->clock;
+	if (!workers)
+		return error_no_memory(&job->error);
+	bool ok = columns_init(&pass.columns, job->capture, 0, &job->error) &&
+	          run_workers(&pass, workers, count);
+
+	for (size_t i = 0; i < count; i++)
+		worker_free(&workers[i]);
+	export->passes_done++;
+	return ok;
 }

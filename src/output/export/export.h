@@ -1,46 +1,63 @@
-/* What a trace.dat and a capture folder share: the selection as pages again, and its side files. */
+/*
+ * What a trace.dat and a capture folder share: the selection as pages again. Threads share out the
+ * CPUs. The first pass is a survey, which also notes what the records use, so that the side files
+ * (sides.h) can keep to that. The exporter borrows its job, and owns all that the survey found.
+ */
 #pragma once
 
-#include <stdio.h>
-
+#include "event/printf/lookup.h"
 #include "output/export/page_writer.h"
+#include "output/export/task_names.h"
 #include "output/job.h"
-#include "stream/lane.h"
-#include "text/line.h"
+
+/* What was selected of one CPU. */
+struct exported_cpu {
+	uint64_t size; /* of its pages */
+	uint64_t records;
+	uint64_t lost;
+	bool has_uncounted_loss;
+	uint64_t overwritten_at, dropped_at; /* the times of those marks, or 0 */
+	naming_list namings;
+};
 
 struct exporter {
 	struct write_job *job;
-	struct lanes lanes;
-	uint8_t *page;
-	uint64_t bytes_read, bytes_to_read; /* for progress */
+	const struct ftd_capture *capture;
+	bool notes_lookups; /* records are run through their print fmts, to fill `usage` */
+	unsigned passes, passes_done;
 
-	/* What the records that were surveyed use. */
-	bool *events; /* by index */
-	struct map tasks;
-	struct renderer *renderer; /* if set, records are rendered to note their use of the facts */
-	struct text line;
-	bool has_pages;
+	struct exported_cpu *cpus; /* by index */
+	bool *events;              /* by index: whether it has records */
+	struct map tasks;          /* of struct exported_task, in order of pid */
+	struct usage usage;
+	bool is_blank; /* no CPU has a page, so the first gets one without records */
 };
 
-/* `passes` is how many times each CPU will be packed. On failure too, call export_free. */
-bool export_init(struct exporter *export, struct write_job *job, unsigned passes);
+/* `passes` is how many calls of export_pack will follow. On failure too, call export_free. */
+bool export_init(struct exporter *export, struct write_job *job, unsigned passes,
+                 bool notes_lookups);
 void export_free(struct exporter *export);
 
-/* Packs a CPU's selected records. A survey also counts them, and notes what they use. */
-bool export_cpu(struct exporter *export, size_t index, bool survey, page_fn *emit, void *context);
+/*
+ * Packs every CPU. `emit` may be NULL. Threads call it at the same time, unless `in_order` is set:
+ * then the CPUs come one after another, by index.
+ */
+bool export_pack(struct exporter *export, pages_fn *emit, void *context, bool in_order);
 
-/* Side files. With `used_only`, they keep to the tasks that have records. */
-void export_header_page(const struct exporter *export, FILE *out);
-void export_cmdlines(const struct exporter *export, bool used_only, FILE *out);
-void export_tgids(const struct exporter *export, FILE *out);
-void export_release(const struct exporter *export, FILE *out);
-const char *export_clock(const struct exporter *export);
-
-static inline void put_span(FILE *out, struct span span)
+static inline bool export_is_merged(const struct exporter *export)
 {
-	if (span.size)
-		fwrite(span.data, 1, span.size, out);
+	return cpu_count(export->capture) && cpu_at(export->capture, 0)->about.instance;
 }
 
-/* btf_writer.c: BTF with just these types. False if memory runs out. */
-bool export_btf(const struct usage *usage, bool big_endian, FILE *out);
+static inline uint64_t export_size(const struct exporter *export, size_t index)
+{
+	return export->is_blank && !index ? export->capture->facts->machine.page_size : export->cpus[index].size;
+}
+
+/* The buffer that a CPU goes to: "" for the top level, which is all there is unless they merge. */
+static inline const char *export_instance(const struct exporter *export, size_t index)
+{
+	const char *instance = cpu_at(export->capture, index)->about.instance;
+
+	return instance ? instance : "";
+}

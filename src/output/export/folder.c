@@ -1,299 +1,276 @@
 /* A new capture folder that holds the selection, and only the formats and facts that it uses. */
 #include <errno.h>
-#include <ftw.h>
+#include <fcntl.h>
 #include <stdarg.h>
 
-#include "base/bounds.h"
 #include "base/file.h"
-#include "output/export/export.h"
+#include "input/fit/kernel_signs.h"
+#include "output/export/btf_writer.h"
+#include "output/export/sides.h"
 
 struct folder {
 	struct exporter export;
-	const struct ftd_capture *capture;
-	struct usage usage;
-	const char *root;
+	struct write_job *job;
+	int root; /* it is filled under a hidden name */
+	/* All that is in it, oldest first, so that removing it needs no memory. */
+	LIST(const char *) made;
+	struct arena arena;
 	FILE *file; /* the one being written */
 };
 
-static bool cannot_write(struct folder *folder)
+static bool cannot_write(const struct folder *folder, struct ftd_error *error)
 {
-	struct write_job *job = folder->export.job;
-
-	return error_errno(&job->error, FTD_ERR_OUTPUT, "cannot write %s", job->options.path);
+	return error_errno(error, FTD_ERR_OUTPUT, "cannot write %s", folder->job->options.path);
 }
 
 static bool close_file(struct folder *folder)
 {
+	struct ftd_error *error = &folder->job->error;
 	FILE *file = folder->file;
 
 	folder->file = NULL;
 	if (!file)
 		return true;
-	bool ok = (fflush(file) == 0 && !ferror(file)) || cannot_write(folder);
+	bool ok = (fflush(file) == 0 && !ferror(file)) || cannot_write(folder, error);
 
-	folder->export.job->summary.bytes += (uint64_t)ftello(file);
-	return (fclose(file) == 0 || cannot_write(folder)) && ok;
+	folder->job->summary.bytes += (uint64_t)ftello(file);
+	return (fclose(file) == 0 || cannot_write(folder, error)) && ok;
+}
+
+static bool will_make(struct folder *folder, const char *path)
+{
+	const char *copy = arena_copy(&folder->arena, span_of(path));
+	const char **slot = copy ? LIST_ADD(&folder->made) : NULL;
+
+	if (slot)
+		*slot = copy;
+	return slot || error_no_memory(&folder->job->error);
 }
 
 /* Closes the file before, and makes the folders on the way to this one. */
-PRINTF_LIKE(2) static bool start_file(struct folder *folder, const char *format, ...)
+static bool start_file(struct folder *folder, char *path)
 {
-	char path[PATH_MAX + 512];
-	size_t size = (size_t)snprintf(path, sizeof(path), "%.*s/", PATH_MAX, folder->root);
+	struct ftd_error *error = &folder->job->error;
+
+	if (!close_file(folder))
+		return false;
+	for (char *slash = path; (slash = strchr(slash, '/')); *slash++ = '/') {
+		*slash = '\0';
+		if (faccessat(folder->root, path, F_OK, 0) == 0)
+			continue;
+		if (!will_make(folder, path))
+			return false;
+		if (mkdirat(folder->root, path, 0777) != 0)
+			return cannot_write(folder, error);
+	}
+	if (!will_make(folder, path))
+		return false;
+	int fd = openat(folder->root, path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+
+	folder->file = fd < 0 ? NULL : fdopen(fd, "w");
+	if (folder->file)
+		return true;
+	cannot_write(folder, error);
+	close_descriptor(&fd);
+	return false;
+}
+
+/* Names in it are at most NAME_MAX bytes each. */
+struct path {
+	char text[4 * NAME_MAX];
+};
+
+PRINTF_LIKE(2) static struct path path_in(const char *instance, const char *format, ...)
+{
+	struct path path;
+	int size = *instance ? snprintf(path.text, sizeof(path.text), "instances/%s/", instance) : 0;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(path + size, sizeof(path) - size, format, args);
+	vsnprintf(path.text + size, sizeof(path.text) - (size_t)size, format, args);
 	va_end(args);
-	if (!close_file(folder))
-		return false;
-	for (char *slash = path + size; (slash = strchr(slash, '/')); *slash++ = '/') {
-		*slash = '\0';
-		if (mkdir(path, 0777) != 0 && errno != EEXIST)
-			return cannot_write(folder);
-	}
-	folder->file = fopen(path, "we");
-	return folder->file || cannot_write(folder);
+	return path;
 }
 
-static bool put_page(void *context, const uint8_t *page, size_t size)
+static bool start(struct folder *folder, struct path path)
 {
-	struct folder *folder = context;
+	return start_file(folder, path.text);
+}
 
-	return fwrite(page, 1, size, folder->file) == size || cannot_write(folder);
+static struct path cpu_file(const struct folder *folder, size_t index, const char *name)
+{
+	return path_in(export_instance(&folder->export, index), "per_cpu/cpu%u/%s",
+	               cpu_at(folder->job->capture, index)->about.number, name);
+}
+
+static bool put_pages(void *context, size_t index, uint64_t offset, struct span pages,
+                      struct ftd_error *error)
+{
+	const struct folder *folder = context;
+	struct path path = cpu_file(folder, index, "trace_pipe_raw");
+	int fd = openat(folder->root, path.text, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return cannot_write(folder, error);
+	bool ok = write_at(fd, pages, offset) || cannot_write(folder, error);
+
+	return (close(fd) == 0 || cannot_write(folder, error)) && ok;
 }
 
 static bool write_cpus(struct folder *folder)
 {
-	for (size_t i = 0; i < cpu_count(folder->capture); i++) {
-		const struct contents_cpu *cpu = cpu_at(folder->capture, i);
+	const struct ftd_capture *capture = folder->job->capture;
 
-		if (!start_file(folder, "per_cpu/cpu%u/trace_pipe_raw", cpu->about.number) ||
-		    !export_cpu(&folder->export, i, true, put_page, folder))
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		if (!start(folder, cpu_file(folder, i, "trace_pipe_raw")))
 			return false;
-		if (cpu->stats.size &&
-		    !start_file(folder, "per_cpu/cpu%u/stats", cpu->about.number))
+	}
+	if (!close_file(folder) || !export_pack(&folder->export, put_pages, folder, false))
+		return false;
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		folder->job->summary.bytes += export_size(&folder->export, i);
+		if (!cpu_at(capture, i)->about.has_stats)
+			continue;
+		if (!start(folder, cpu_file(folder, i, "stats")))
 			return false;
-		put_span(folder->file, cpu->stats);
+		export_stats(&folder->export, i, folder->file);
 	}
 	return true;
 }
 
-static void keep_event(struct folder *folder, const char *system, const char *name)
+static void keep_event(struct exporter *export, const char *system, const char *name)
 {
-	const struct ftd_event *event = catalog_find(folder->capture->catalog, system, name);
+	const struct ftd_event *event = catalog_find(export->capture->catalog, system, name);
 
 	if (event)
-		folder->export.events[event->index] = true;
+		export->events[event->index] = true;
 }
 
 /* Some formats decide how other events print. */
-static void keep_telling_formats(struct folder *folder)
+static void keep_telling_formats(struct exporter *export)
 {
-	const struct catalog *catalog = folder->capture->catalog;
+	const struct catalog *catalog = export->capture->catalog;
 	bool any = false;
 
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct ftd_event *event = &catalog->events[i];
 
-		if (!folder->export.events[i])
+		if (!export->capture->facts->machine.version && event_tells_age(event))
+			export->events[i] = true;
+		if (!export->events[i])
 			continue;
 		any = true;
 		if (event->class == EVENT_SYSCALL_ENTER)
-			keep_event(folder, "syscalls", "sys_enter_write");
+			keep_event(export, "syscalls", "sys_enter_write");
 		if (event->class == EVENT_SYNTHETIC && event_mentions(event, "gfp_t"))
-			keep_event(folder, "kmem", "kmalloc");
+			keep_event(export, "kmem", "kmalloc");
 	}
-	folder->export.events[0] |= !any;
-	if (folder->capture->facts->machine.version)
-		return;
-	keep_event(folder, "ftrace", "context_switch");
-	keep_event(folder, "ftrace", "raw_data");
-	keep_event(folder, "ftrace", "osnoise");
+	export->events[0] |= !any;
 }
 
 static bool write_formats(struct folder *folder)
 {
-	const struct catalog *catalog = folder->capture->catalog;
+	const struct catalog *catalog = folder->job->capture->catalog;
 
-	for (size_t i = 0; i < catalog->count; i++) {
-		const struct style *style =
-			folder->export.events[i] ? event_style(&catalog->events[i]) : NULL;
-
-		for (size_t j = 0; style && j < style->type_count; j++)
-			usage_add_type(&folder->usage, style->types[j]);
-	}
-	keep_telling_formats(folder);
+	keep_telling_formats(&folder->export);
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct ftd_event *event = &catalog->events[i];
 
 		if (!folder->export.events[i])
 			continue;
-		if (!start_file(folder, "events/%s/%s/format", event->system, event->name))
+		if (!start(folder, path_in("", "events/%s/%s/format", event->system, event->name)))
 			return false;
 		put_span(folder->file, event->format->text);
 	}
-	if (!start_file(folder, "events/%s", side_names[SIDE_HEADER_PAGE]))
-		return false;
-	export_header_page(&folder->export, folder->file);
 	return true;
 }
 
-/* A symbol that was used is kept with the one after it, which gives its size. */
-static void put_symbols(struct folder *folder, const struct symbol_table *table)
+static bool write_sides(struct folder *folder, const char *instance)
 {
-	bool after_used = false;
-
-	for (size_t i = 0; i < table->sorted.count; i++) {
-		bool used = map_find(&folder->usage.symbols, i, sizeof(uint64_t));
-		bool moved_on =
-			i && table->sorted.items[i].address != table->sorted.items[i - 1].address;
-
-		if (used || symbol_bears_on_others(table, i) || (after_used && moved_on)) {
-			put_span(folder->file, symbol_line(table, i));
-			fputc('\n', folder->file);
-		}
-		after_used = used || (after_used && !moved_on);
-	}
-}
-
-static void put_strings(struct folder *folder)
-{
-	const uint64_t *addresses = folder->usage.strings.items;
-
-	for (size_t i = 0; i < folder->usage.strings.count; i++) {
-		put_span(folder->file, facts_string(folder->capture->facts, addresses[i])->line);
-		fputc('\n', folder->file);
-	}
-}
-
-static void put_side(struct folder *folder, enum side side)
-{
-	struct facts *facts = folder->capture->facts;
-	FILE *out = folder->file;
-
-	switch (side) {
-	case SIDE_CMDLINES:
-		export_cmdlines(&folder->export, true, out);
-		break;
-	case SIDE_TGIDS:
-		export_tgids(&folder->export, out);
-		break;
-	case SIDE_PRINTK_FORMATS:
-		put_strings(folder);
-		break;
-	case SIDE_KALLSYMS:
-		put_symbols(folder, symbols_table(&facts->symbols));
-		break;
-	case SIDE_CLOCK:
-		fprintf(out, "[%s]\n", export_clock(&folder->export));
-		break;
-	case SIDE_TRACER:
-		fprintf(out, "%s\n", facts->tracer);
-		break;
-	case SIDE_VERSION:
-		fputs("Linux version ", out);
-		export_release(&folder->export, out);
-		fputc('\n', out);
-		break;
-	case SIDE_CONFIG:
-		fprintf(out, "CONFIG_HZ=%u\n", facts->machine.hz);
-		break;
-	case SIDE_WALL_CLOCK:
-		for (size_t i = 0; i < facts->ties.count; i++)
-			fprintf(out, "%ju %ju\n", (uintmax_t)facts->ties.items[i].trace_time,
-			        (uintmax_t)facts->ties.items[i].real_time);
-		break;
-	default:
-		put_span(out, folder->capture->contents.sides[side]);
-	}
-}
-
-static bool write_sides(struct folder *folder)
-{
-	struct facts *facts = folder->capture->facts;
-	const struct span *sides = folder->capture->contents.sides;
-	const bool wanted[SIDE_COUNT] = {
-		[SIDE_HEADER_EVENT] = sides[SIDE_HEADER_EVENT].size,
-		[SIDE_CMDLINES] = true,
-		[SIDE_TGIDS] = sides[SIDE_TGIDS].size,
-		[SIDE_PRINTK_FORMATS] = sides[SIDE_PRINTK_FORMATS].data,
-		[SIDE_KALLSYMS] = symbols_table(&facts->symbols),
-		[SIDE_MODULES] = sides[SIDE_MODULES].size && folder->usage.symbols.count,
-		[SIDE_CLOCK] = true,
-		[SIDE_TRACER] = true,
-		[SIDE_VERSION] = facts->machine.version,
-		[SIDE_CONFIG] = facts->machine.hz,
-		[SIDE_DYNAMIC_EVENTS] = sides[SIDE_DYNAMIC_EVENTS].size,
-		[SIDE_WALL_CLOCK] = facts->ties.count,
-	};
+	struct exporter *export = &folder->export;
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		if (!wanted[side])
+		if (!export_has_side(export, instance, side) ||
+		    (side == SIDE_MODULES && !export->usage.symbols.count))
 			continue;
-		if (!start_file(folder, "%s%s", side == SIDE_HEADER_EVENT ? "events/" : "",
-		                side_names[side]))
+		if (!start(folder, path_in(instance, "%s%s", side <= SIDE_HEADER_EVENT ? "events/" : "",
+		                           side_names[side])))
 			return false;
-		put_side(folder, side);
+		export_side(export, instance, side, false, folder->file);
 	}
-	if (folder->usage.types.count && !start_file(folder, "btf/vmlinux"))
-		return false;
-	if (folder->usage.out_of_memory ||
-	    (folder->usage.types.count &&
-	     !export_btf(&folder->usage, facts->machine.big_endian, folder->file)))
-		return error_no_memory(&folder->export.job->error);
-	return close_file(folder);
+	return true;
 }
 
-static bool fill(struct folder *folder, struct write_job *job, const struct columns *columns)
+static bool write_btf(struct folder *folder)
 {
-	if (!export_init(&folder->export, job, 1))
-		return false;
-	folder->export.renderer = renderer_new(columns);
-	if (!folder->export.renderer || !text_init(&folder->export.line, MAX_LINE_SIZE))
-		return error_no_memory(&job->error);
-	folder->export.renderer->evaluator.printer.usage = &folder->usage;
-	return write_cpus(folder) && write_formats(folder) && write_sides(folder) &&
-	       job_check_outcome(job) && job_report_progress(job, 1);
+	struct usage *usage = &folder->export.usage;
+
+	return !usage->types.count ||
+	       (start(folder, path_in("", "btf/vmlinux")) &&
+	        (export_btf(usage, folder->job->capture->facts->machine.big_endian, folder->file) ||
+	         error_no_memory(&folder->job->error)));
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+static bool fill(struct folder *folder)
 {
-	(void)status, (void)type, (void)place;
-	return remove(path);
+	struct write_job *job = folder->job;
+	const char *instance;
+	bool ok = export_init(&folder->export, job, 1, true) && write_cpus(folder) &&
+	          write_formats(folder);
+
+	for (size_t i = 0; ok && (instance = export_buffer(&folder->export, i)); i++)
+		ok = write_sides(folder, instance);
+	return ok && write_btf(folder) && close_file(folder) && job_check_outcome(job) &&
+	       job_report_progress(job, 1);
+}
+
+static bool check_unused(const char *path, struct ftd_error *error)
+{
+	AUTO_CLOSEDIR DIR *existing = opendir(path);
+
+	if (!existing && errno == ENOMEM)
+		return error_no_memory(error);
+	return !(is_file(path) || next_name(existing)) ||
+	       error_set(error, FTD_ERR_OUTPUT,
+	                 "%s exists already, and a capture is never replaced; name a new folder", path);
+}
+
+static void remove_made(const struct folder *folder, const char *hidden)
+{
+	for (size_t i = folder->made.count; i--;) {
+		if (unlinkat(folder->root, folder->made.items[i], 0) != 0)
+			unlinkat(folder->root, folder->made.items[i], AT_REMOVEDIR);
+	}
+	rmdir(hidden);
 }
 
 bool write_folder(struct write_job *job)
 {
 	AUTO_FREE char *path = strdup(job->options.path);
-	struct columns columns;
+	struct folder folder = { .job = job };
 
 	for (size_t size = path ? strlen(path) : 0; size > 1 && path[size - 1] == '/';)
 		path[--size] = '\0';
-	AUTO_FREE char *root = path ? temporary_name(path) : NULL;
-	struct folder folder = { .capture = job->capture, .root = root, .export.job = job };
-	AUTO_CLOSEDIR DIR *existing = root ? opendir(path) : NULL;
+	AUTO_FREE char *hidden = path ? temporary_name(path) : NULL;
 
-	if (!root)
+	if (!hidden)
 		return error_no_memory(&job->error);
-	if (is_file(path) || next_name(existing))
-		return error_set(
-			&job->error, FTD_ERR_OUTPUT,
-			"%s exists already, and a capture is never replaced; name a new folder",
-			path);
-	if (!columns_init(&columns, job->capture, 0, &job->error))
+	if (!check_unused(path, &job->error))
 		return false;
 	/* Private, since it holds kernel addresses. */
-	if (mkdir(root, 0700) != 0)
-		return cannot_write(&folder);
-	bool ok =
-		fill(&folder, job, &columns) && (rename(root, path) == 0 || cannot_write(&folder));
+	if (mkdir(hidden, 0700) != 0)
+		return cannot_write(&folder, &job->error);
+	folder.root = open(hidden, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	bool ok = (folder.root >= 0 || cannot_write(&folder, &job->error)) && fill(&folder) &&
+	          (rename(hidden, path) == 0 || cannot_write(&folder, &job->error));
 
 	if (folder.file)
 		fclose(folder.file);
 	if (!ok)
-		nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+		remove_made(&folder, hidden);
+	close_descriptor(&folder.root);
 	export_free(&folder.export);
-	usage_free(&folder.usage);
+	arena_free(&folder.arena);
+	free(folder.made.items);
 	return ok;
 }

@@ -1,104 +1,107 @@
 #include "output/export/page_writer.h"
 
-#include "ring/page.h"
-
-static void put_word(struct page_writer *writer, uint32_t word)
-{
-	store_uint(writer->page + writer->end, 4, writer->machine->big_endian, word);
-	writer->end += 4;
-}
-
-static void put_header(struct page_writer *writer, uint32_t type_len, uint64_t delta)
-{
-	uint32_t low = (uint32_t)delta & ((1U << DELTA_BITS) - 1);
-
-	put_word(writer,
-	         writer->machine->big_endian ? type_len << DELTA_BITS | low : low << 5 | type_len);
-}
+#define MAX_EXTENDED_BITS 54 /* of a delta; the readers take a larger one for damage */
 
 static bool stores_count(const struct page_writer *writer)
 {
 	return writer->has_loss && writer->lost != FTD_LOST_UNCOUNTED;
 }
 
-bool page_writer_flush(struct page_writer *writer)
+static bool hand_on(struct page_writer *writer)
+{
+	struct span pages = { (const char *)writer->buffer, writer->buffered };
+
+	writer->buffered = 0;
+	return !pages.size || writer->emit(writer->context, writer->index,
+	                                   writer->size - pages.size, pages, writer->error);
+}
+
+static bool close_page(struct page_writer *writer)
 {
 	const struct machine *machine = writer->machine;
+	uint8_t *page = writer->buffer + writer->buffered;
 
 	if (!writer->end)
 		return true;
-	uint32_t commit = writer->end - page_header_size(machine);
+	if (writer->emit) {
+		uint32_t commit = (writer->end - page_header_size(machine)) |
+		                  (writer->has_loss ? COMMIT_LOST : 0) |
+		                  (stores_count(writer) ? COMMIT_LOST_STORED : 0);
 
-	memset(writer->page + writer->end, 0, machine->page_size - writer->end);
-	if (stores_count(writer))
-		store_uint(writer->page + writer->end, machine->long_size, machine->big_endian,
-		           writer->lost);
-	commit |= (writer->has_loss ? COMMIT_LOST : 0) |
-	          (stores_count(writer) ? COMMIT_LOST_STORED : 0);
-	store_uint(writer->page + 8, machine->long_size, machine->big_endian, commit);
-	writer->end = 0;
+		memset(page + writer->end, 0, machine->page_size - writer->end);
+		if (stores_count(writer))
+			store_uint(page + writer->end, machine->long_size, machine->big_endian,
+			           writer->lost);
+		store_uint(page + 8, machine->long_size, machine->big_endian, commit);
+		writer->buffered += machine->page_size;
+	}
+	writer->size += machine->page_size;
+	writer->end = writer->room = 0;
 	writer->has_loss = false;
-	return writer->emit(writer->context, writer->page, machine->page_size);
+	return writer->buffered < PAGE_BUFFER_SIZE || hand_on(writer);
 }
 
-static bool start_page(struct page_writer *writer, uint64_t time)
+static bool open_page(struct page_writer *writer, uint64_t time)
 {
-	if (!page_writer_flush(writer))
+	if (!close_page(writer))
 		return false;
-	store_uint(writer->page, 8, writer->machine->big_endian, time);
+	store_uint(writer->buffer + writer->buffered, 8, writer->machine->big_endian, time);
 	writer->end = page_header_size(writer->machine);
 	writer->time = time;
 	return true;
 }
 
+bool page_writer_add_loss(struct page_writer *writer, uint64_t time, uint64_t lost)
+{
+	if (!open_page(writer, time))
+		return false;
+	writer->has_loss = true;
+	writer->lost = lost;
+	return true;
+}
+
 bool page_writer_add_blank(struct page_writer *writer)
 {
-	return start_page(writer, 1) && page_writer_flush(writer);
+	return open_page(writer, 1);
 }
 
-static bool is_long(const struct ftd_record *record)
+bool page_writer_finish(struct page_writer *writer)
 {
-	return record->size > 4 * TYPE_LEN_MAX_DATA;
+	return close_page(writer) && hand_on(writer);
 }
 
-static bool fits(const struct page_writer *writer, const struct ftd_record *record)
+static uint32_t capacity(const struct page_writer *writer)
 {
-	uint64_t delta = record->time - writer->time;
-	uint32_t size =
-		4 + record->size + (is_long(record) ? 4 : 0) + (delta >> DELTA_BITS ? 8 : 0);
+	return writer->machine->page_size - (stores_count(writer) ? writer->machine->long_size : 0);
+}
+
+static bool fits(const struct page_writer *writer, uint64_t time, uint32_t size)
+{
+	uint64_t delta = time - writer->time;
 
 	/* A loss takes the time of its page's first record, so that record must not be later. */
 	if (!writer->end || (writer->end == page_header_size(writer->machine) && delta) ||
-	    delta >> 54 || record->time < writer->time)
+	    delta >> MAX_EXTENDED_BITS || time < writer->time)
 		return false;
-	return writer->end + size + (stores_count(writer) ? writer->machine->long_size : 0) <=
-	       writer->machine->page_size;
+	return writer->end + size + (delta >> DELTA_BITS ? 8 : 0) <= capacity(writer);
 }
 
-bool page_writer_add(struct page_writer *writer, const struct ftd_record *record)
+bool page_writer_prepare(struct page_writer *writer, uint64_t time, uint32_t size)
 {
-	if (record->kind == FTD_RECORD_LOSS && record->loss != FTD_LOSS_MARKED)
-		return true;
-	if ((record->kind == FTD_RECORD_LOSS || !fits(writer, record)) &&
-	    !start_page(writer, record->time))
+	if (!fits(writer, time, size) && !open_page(writer, time))
 		return false;
-	if (record->kind == FTD_RECORD_LOSS) {
-		writer->has_loss = true;
-		writer->lost = record->detail;
-		return true;
-	}
-	uint64_t delta = record->time - writer->time;
+	if (!fits(writer, time, size))
+		return error_set(writer->error, FTD_ERR_LIMIT,
+		                 "a record of %u bytes does not fit in a page of %u, so it cannot be exported",
+		                 size, writer->machine->page_size);
+	uint64_t delta = time - writer->time;
 
 	if (delta >> DELTA_BITS) {
-		put_header(writer, TYPE_LEN_EXTEND, delta);
-		put_word(writer, (uint32_t)(delta >> DELTA_BITS));
-		delta = 0;
+		page_writer_put_header(writer, TYPE_LEN_EXTEND,
+		                       (uint32_t)delta & ((1U << DELTA_BITS) - 1));
+		page_writer_put_word(writer, (uint32_t)(delta >> DELTA_BITS));
+		writer->time = time;
 	}
-	put_header(writer, is_long(record) ? TYPE_LEN_LONG : record->size / 4, delta);
-	if (is_long(record))
-		put_word(writer, record->size + 4);
-	memcpy(writer->page + writer->end, record->data, record->size);
-	writer->end += record->size;
-	writer->time = record->time;
+	writer->room = capacity(writer);
 	return true;
 }
