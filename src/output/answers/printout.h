@@ -56,7 +56,8 @@ struct figure figure_time(const struct columns *columns, struct column_cache *ca
 /* A point in time as a selection spells it, to the nanosecond: "14.802531114". */
 static inline struct figure printout_time(struct printout *printout, uint64_t time)
 {
-	return figure_time(&printout->columns, &printout->renderer->cache, time, false);
+	return figure_time(&printout->columns, &printout->renderer->cache, time,
+	                   !printout->columns.clock_is_ns);
 }
 
 #define SCREEN_WIDTH 80
