@@ -100,6 +100,9 @@ class HongMeng(HitraceCase):
         data = hongmeng(self.PAGES)
         self.assertEqual(self.survivors(data[:data.index(built.sample(0, 260).data)]), list(range(260)))
 
+    def test_a_missing_page_is_told(self):
+        self.assertIn("shorter than its header says", self.run_program(self.save(hongmeng(self.PAGES).replace(self.PAGES[5], b""))).stderr)
+
     def test_other_types_are_refused(self):
         self.assert_refused([self.save(built_hitrace.header(2, 4))], 1, "hitrace file of type 2")
 

@@ -256,6 +256,18 @@ class Damage(PerfCase):
         self.assertEqual(self.survivors(data[:at] + data[at + 3:]), [*range(100), *range(101, 300)])
         self.assertEqual(self.survivors(data[:at] + bytes(9 * self.SIZE) + data[at + 9 * self.SIZE:]), [*range(100), *range(109, 300)])
 
+    def test_a_file_that_lost_whole_samples_says_so(self):
+        self.assertEqual(self.survivors(PERF.file(self.SAMPLES).replace(self.SAMPLES[7], b"")), [*range(7), *range(8, 300)])
+
+    def test_a_file_that_changed_its_size_keeps_what_it_says_of_the_machine(self):
+        data = PERF.file(self.SAMPLES).replace(self.SAMPLES[7], b"noise")
+        self.assertIn("Linux 6.12.0", self.text("info", self.save(data), status=3))
+
+    def test_a_damaged_format_costs_only_its_event(self):
+        records = [PERF.sample(0, item) for item in (built.sample(START), built.irq_exit(START + 1), built.switch(START + 2, 11, 12))]
+        text = self.text(self.save(PERF.file(records).replace(b"int level;", b"") + bytes(10)), "-e", "irq:*,sched:*", status=3)
+        self.assertEqual(re.findall(r"unknown-event|irq_handler_exit|sched_switch", text), ["unknown-event", "irq_handler_exit", "sched_switch"])
+
     def test_a_cut_file_keeps_its_whole_samples(self):
         built.capture(self.folder / "pages", {})
         for data in (PERF.file(self.SAMPLES), PERF.pipe(self.SAMPLES)):

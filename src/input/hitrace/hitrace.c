@@ -89,6 +89,11 @@ static void read_text(struct hitrace_reader *reader, const struct hitrace_sectio
 
 static void read_section(struct hitrace_reader *reader, const struct hitrace_section *section)
 {
+	if (section->is_short && section->type != SECTION_UNKNOWN)
+		contents_warn(
+			reader->contents,
+			"%s has a section that is shorter than its header says, so records may be missing; copy the file again",
+			reader->contents->path);
 	if (holds_pages(section->type) || section->type == SECTION_UNKNOWN) {
 		struct hitrace_section *slot = LIST_ADD(&reader->with_pages);
 

@@ -57,7 +57,12 @@ static bool leads_on(struct raw_io *io, const struct raw_file *file, uint64_t of
 
 		if (size < HEADER_SIZE || !looks_right(bytes, size) || bytes[0] > SECTION_BASE_INFO)
 			return false;
-		offset += HEADER_SIZE + (uint64_t)parse_header(bytes).length;
+		struct header header = parse_header(bytes);
+
+		offset += HEADER_SIZE + (uint64_t)header.length;
+		if (!holds_pages(header.type) && header.length && offset <= file->size &&
+		    !(glimpse(io, file, offset - 1, bytes) && bytes[0] == '\n'))
+			return false;
 	}
 	return offset <= file->size;
 }
@@ -146,8 +151,11 @@ bool section_next(struct raw_io *io, const struct raw_file *file, struct hitrace
 		header.type = SECTION_FORMATS;
 	else if (header.type > SECTION_BASE_INFO && !looks_right(bytes, sizeof(bytes)))
 		header.type = SECTION_UNKNOWN;
-	*section = (struct hitrace_section){ header.type, start, end - start,
+	*section = (struct hitrace_section){ header.type,
+		                             start,
+		                             end - start,
 		                             end == file->size && (promised > end || file->cut),
+		                             end < MIN(promised, file->size),
 		                             sure };
 	return !io->error.code;
 }

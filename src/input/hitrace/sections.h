@@ -25,6 +25,7 @@ struct hitrace_section {
 	enum section_type type;
 	uint64_t offset, size; /* of what follows its header */
 	bool is_cut;           /* the file ends before it should */
+	bool is_short;         /* or the next section starts before it should */
 	uint64_t sure_header;  /* where the last search ended, so that none is repeated */
 };
 

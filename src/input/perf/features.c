@@ -4,26 +4,10 @@
 
 #include "base/bounds.h"
 #include "base/lines.h"
-#include "input/tracedat/reader.h"
+#include "input/perf/tracing_data.h"
 
 #define MAX_NAME_SIZE 4096
 #define KERNEL_MAPPING "[kernel.kallsyms]"
-
-/* It is the start of a trace.dat, under a version number of perf's own. */
-static void read_tracing_data(struct contents *contents, struct cursor *section)
-{
-	struct dat_reader dat = { .contents = contents };
-
-	if (!span_is(cursor_bytes(section, TRACEDAT_LABEL_SIZE, MAX_NAME_SIZE), TRACEDAT_MAGIC))
-		cursor_fail(section, FTD_ERR_INPUT, "no formats are here");
-	cursor_string(section);
-	cursor_skip(section, 1 + 1 + 4); /* byte order, and perf's own word size and page size */
-	/* Its task names, which come last, are left over from whatever ftrace did before. */
-	for (enum tracedat_option part = OPTION_HEADER_INFO; part < OPTION_CMDLINES; part++)
-		dat_read_part(&dat, section, part);
-	if (!contents->kallsyms.size)
-		contents->kallsyms = (struct raw_file){ 0 };
-}
 
 /* NULL if it is damaged. */
 static const char *read_name(struct cursor *section)
@@ -77,7 +61,7 @@ static const struct {
 	const char *name;
 	void (*read)(struct contents *contents, struct cursor *section);
 } features[] = {
-	[FEATURE_TRACING_DATA] = { "formats", read_tracing_data },
+	[FEATURE_TRACING_DATA] = { "formats", perf_read_tracing_data },
 	[FEATURE_OSRELEASE] = { "kernel release", read_release },
 	[FEATURE_ARCH] = { "architecture", read_architecture },
 	[FEATURE_NRCPUS] = { "number of CPUs", read_cpu_count },
@@ -87,7 +71,6 @@ static const struct {
 bool perf_read_feature(struct contents *contents, uint64_t feature, struct cursor section)
 {
 	struct ftd_error failure = { 0 }, *error = section.error;
-	uint64_t start = section.at;
 
 	if (feature >= ARRAY_SIZE(features) || !features[feature].read)
 		return true;
@@ -97,10 +80,10 @@ bool perf_read_feature(struct contents *contents, uint64_t feature, struct curso
 	if (failure.code == FTD_ERR_MEMORY)
 		return error_no_memory(error);
 	if (failure.code)
-		contents_warn(contents,
-		              "%s: its record of the %s is cut short or damaged, after %ju bytes",
-		              contents->path, features[feature].name,
-		              (uintmax_t)(section.at - start));
+		contents_warn(
+			contents,
+			"%s: the section with its %s is cut short or damaged; copy the file again",
+			contents->path, features[feature].name);
 	return true;
 }
 

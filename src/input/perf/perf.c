@@ -5,11 +5,13 @@
 #include "input/folder/format_files.h"
 #include "input/perf/features.h"
 #include "input/perf/source.h"
+#include "input/perf/tracing_data.h"
 #include "input/sides.h"
 
 #define MAGIC 0x32454c4946524550ULL /* "PERFILE2", if it is little-endian */
 #define PIPE_HEADER_SIZE 16
 #define SECTION_SIZE 16 /* an offset and a size */
+#define MAX_TABLE_SIZE ((uint64_t)FEATURE_LIMIT * SECTION_SIZE)
 #define MAX_ATTRIBUTES_SIZE 4096
 #define RECORD_PADDING 4 /* perf pads each so that it ends on 8 bytes after a size of 4 */
 #define PAGE_OVERHEAD 16 /* beyond a sample's own header: a page's, a time extend and a count */
@@ -118,27 +120,57 @@ static struct feature_set read_feature_set(struct cursor *header)
 	return set;
 }
 
-/* A table of sections follows the records. False if it is not there. */
-static bool read_features(struct contents *contents, const struct cursor *file,
-                          const struct feature_set *set, uint64_t table_at)
+static uint64_t table_size(const struct feature_set *set)
 {
-	struct cursor table = enter(file, (struct section){ table_at, UINT64_MAX });
-	bool found = false;
+	uint64_t size = 0;
 
-	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++) {
+	for (unsigned feature = 0; feature < FEATURE_LIMIT; feature++)
+		size += has_feature(set, feature) ? SECTION_SIZE : 0;
+	return size;
+}
+
+/* 0 if the file has none there. */
+static uint64_t offset_at(const struct cursor *file, uint64_t at)
+{
+	struct cursor entry = enter(file, (struct section){ at, 8 });
+
+	return entry.end - entry.at == 8 ? cursor_uint(&entry, 8) : 0;
+}
+
+/*
+ * A table of the features' sections follows the records, with room to spare, and the first section
+ * follows that. Where the file has gained or lost bytes, that section is found by its magic.
+ * Returns 0 if there is no table.
+ */
+static uint64_t find_table(const struct cursor *file, const struct feature_set *set,
+                           uint64_t promised)
+{
+	if (offset_at(file, promised) - promised - table_size(set) <= MAX_TABLE_SIZE)
+		return promised;
+	uint64_t found = perf_find_tracing_data(file);
+
+	for (uint64_t size = table_size(set); size <= MIN(found, MAX_TABLE_SIZE);
+	     size += SECTION_SIZE) {
+		if (offset_at(file, found - size) == promised + size)
+			return found - size;
+	}
+	return 0;
+}
+
+static void read_features(struct contents *contents, const struct cursor *file,
+                          const struct feature_set *set, uint64_t table_at, uint64_t promised)
+{
+	struct cursor table = enter(file, (struct section){ table_at, table_size(set) });
+
+	for (unsigned feature = 0; feature < FEATURE_LIMIT && cursor_ok(file); feature++) {
 		if (!has_feature(set, feature) || table.end - table.at < SECTION_SIZE)
 			continue;
 		struct section section = read_section(&table);
 
-		/* The first section follows the table. */
-		if (!found && section.offset - table.at > (uint64_t)FEATURE_LIMIT * SECTION_SIZE)
-			return false;
-		found = true;
-		if (cursor_ok(file) &&
-		    (feature != FEATURE_TRACING_DATA || !contents->formats.count))
+		section.offset += table_at - promised;
+		if (feature != FEATURE_TRACING_DATA || !contents->formats.count)
 			perf_read_feature(contents, feature, enter(file, section));
 	}
-	return found;
 }
 
 /* With --threads, each of perf's threads writes its samples to a file of its own: data.0 and up. */
@@ -168,26 +200,31 @@ static void read_file_form(struct recording *recording, struct cursor *header)
 
 	cursor_skip(header, SECTION_SIZE);
 	struct feature_set set = read_feature_set(header);
-	bool is_cut = !is_inside(header, data), is_threaded = has_feature(&set, FEATURE_DIR_FORMAT);
 
 	if (cursor_ok(header))
 		read_events(survey, header, events, attributes_size);
 	if (!cursor_ok(header))
 		return;
 	/* perf fills in the size last. Without it, the records go on to the end of the file. */
-	bool has_end = data.size && !is_cut &&
-	               (read_features(contents, header, &set, data.offset + data.size) ||
-	                data.offset + data.size == header->end);
+	uint64_t promised = data.offset + data.size;
+	uint64_t table_at = data.size ? find_table(header, &set, promised) : 0;
+	bool lacks_table = data.size && !table_at && header->end - promised < 8;
+	uint64_t end = table_at ? table_at : lacks_table ? promised : header->end;
 
+	if (table_at)
+		read_features(contents, header, &set, table_at, promised);
 	if (!data.size && contents->formats.count)
 		contents_warn(contents,
 		              "%s was never finished, so it lacks what perf had yet to write",
 		              contents->path);
 	survey->cpu_limit = contents->possible_cpus;
 	if (cursor_ok(header))
-		recording_read_file(recording, header->file, MIN(data.offset, header->end),
-		                    has_end ? data.offset + data.size : header->end, is_cut);
-	if (is_threaded)
+		recording_read_file(recording, header->file, MIN(data.offset, end), end,
+		                    !table_at && promised > end);
+	/* Whole records may be gone, which leaves no other trace. */
+	if (table_at && table_at < promised && !survey->has_flaws)
+		survey_flaw(survey, (struct flaw){ FTD_DAMAGE_SHORT_PAGE, table_at, 0 });
+	if (has_feature(&set, FEATURE_DIR_FORMAT))
 		read_thread_files(recording, header->file->path);
 }
 

@@ -312,7 +312,7 @@ static enum outcome take_other(struct stream *stream, struct perf_record record,
 	return TAKEN;
 }
 
-/* Where a file has gained or lost bytes, its formats are not where its header says. */
+/* The record that announces the formats may be what was damaged. */
 static void look_for_formats(struct stream *stream, size_t at)
 {
 	if (stream->origin && stream->size - at >= PERF_HEADER_SIZE &&

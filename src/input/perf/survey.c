@@ -83,6 +83,7 @@ static void settle_flaw(struct survey *survey, uint32_t next_cpu, uint64_t next_
 void survey_flaw(struct survey *survey, struct flaw flaw)
 {
 	plan_break(&survey->plan);
+	survey->has_flaws = true;
 	survey->previous = PREVIOUS_OTHER;
 	if (survey->flaw.damage && flaw.offset >= survey->flaw.offset)
 		survey->flaw.size = flaw.offset + flaw.size - survey->flaw.offset;

@@ -40,8 +40,9 @@ struct survey {
 	uint32_t cpu_limit;    /* 0 if unknown */
 	uint32_t previous_cpu; /* of the newest sample or loss, or PERF_ANY_CPU */
 	enum previous previous;
-	int32_t met[RECENT_TASKS];  /* tids whose groups have been noted, by their remainders */
-	struct flaw flaw;           /* since the newest sample */
+	int32_t met[RECENT_TASKS]; /* tids whose groups have been noted, by their remainders */
+	struct flaw flaw;          /* since the newest sample */
+	bool has_flaws;
 	uint32_t largest;           /* sample; 0 before the first */
 	uint64_t lost, lost_in_all; /* where the rings say so, and by perf's count at the end */
 };
