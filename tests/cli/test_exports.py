@@ -4,7 +4,7 @@ import shutil
 
 import built
 from built import START
-from support import COLUMNS, Case, all_fixtures, events, fixture, some_fixtures, tool, trace_cmd_records
+from support import COLUMNS, ROOT, Case, all_fixtures, events, fixture, kernel_lines, some_fixtures, tool, trace_cmd_records
 
 
 class Exports:
@@ -93,3 +93,51 @@ class Containers(Exports, Case):
         for kind in ("dat", "capture"):
             self.run_program(fixture("x86_64-7.3-tgid"), "--to", kind, "-o", kind)
             self.assert_same(self.lines(kind, "--tgid"), self.lines(fixture("x86_64-7.3-tgid"), "--tgid"))
+
+    def exports(self, source, *words):
+        for kind in ("dat", "capture"):
+            shutil.rmtree(self.folder / kind, ignore_errors=True)
+            self.run_program(source, *words, "--to", kind, "-o", kind)
+            yield kind
+
+    def test_one_pid_keeps_each_of_its_names(self):
+        records = []
+        for index, name in enumerate([b"sh", b"100% \n\xff ", b"ls"]):
+            time = START + 10 * index
+            records += [built.sample(time, pid=50), built.record(time + 1, 50, "sched_switch", name, 50, 1, b"x", 51, 120)]
+        capture = built.capture(self.folder / "c", {0: records, 1: [built.sample(START + 99, pid=50)]})
+        for kind in self.exports(capture, "-e", "sample"):
+            self.assertEqual([item["comm"] for item in self.objects(kind)], ["sh", "100% \n\ufffd ", "ls", "<...>"])
+            self.assertEqual([item["time"] for item in self.objects(kind, "--comm", "ls")], [START + 20])
+
+    def test_a_cut_has_true_counters_and_the_marks_that_were_selected(self):
+        capture = built.capture(self.folder / "c", {0: built.steady(200), 1: built.steady(200, START + 500)})
+        built.write(capture / "per_cpu/cpu0/stats", "entries: 200\noverrun: 41\ndropped events: 7\nread events: 0\n")
+        for words, entries, lost in (([], 200, [41, 7]), (["--since", "100.000100"], 100, [7]), (["--until", "100.000009"], 10, [41]),
+                                     (["--where", "level == 50"], 1, [41, 7]), (["--where", "level == 50 && CPU == 1"], 0, [41, 7])):
+            for kind in self.exports(capture, *words):
+                with self.subTest(kind, words=words):
+                    self.assertEqual(self.objects(kind, "--strict"), self.objects(capture, *words))
+                    self.assertEqual([item[key] for item in self.objects(kind) for key in ("overwritten", "dropped", "unsaved") if key in item], lost)
+            self.assertIn(f"entries: {entries}\n", (self.folder / "capture/per_cpu/cpu0/stats").read_text())
+
+    def test_the_bytes_do_not_depend_on_the_threads_or_on_the_sink(self):
+        nameless = self.view(built.large(), ["saved_cmdlines"])
+        self.run_program(nameless, "--threads", 4, "-o", "a.dat")
+        self.assertTrue((self.folder / "a.dat").read_bytes() == self.run_program(nameless, "--threads", 1, "--to", "dat").stdout)
+
+    def test_a_later_format_version_is_refused(self):
+        for kind in self.exports(built.small()):
+            path = self.folder / ("dat" if kind == "dat" else "capture/capture_format")
+            path.write_bytes(path.read_bytes().replace(b"version: 2\n", b"version: 3\n"))
+            self.assert_refused([kind], 1, "format version 3.*later ftdecode")
+
+    def test_what_0_1_0_stored_opens_whole(self):
+        tool("tar", "-I", "zstd", "-xf", ROOT / "fixtures/stored/0.1.0.tar.zst", "-C", self.folder)
+        whole = kernel_lines(fixture("x86_64-5.10-sched"))
+        for name in ("saved", "whole", "whole.dat", "cut", "cut.dat"):
+            with self.subTest(name):
+                result = self.run_program(name, "--strict")
+                self.assertEqual(self.objects(name), events(self.objects(name)))
+                self.assertRegex(result.stderr, r"\Aftdecode: \d+ records[^\n]* 0 lost[^\n]*\n\Z")
+                self.assert_same(self.lines(name), [line for line in whole if "cut" not in name or " sched_switch: " in line])

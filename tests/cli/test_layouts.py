@@ -110,6 +110,20 @@ class Layouts(Case):
         (capture / "per_cpu/cpu7").mkdir()
         self.assertEqual(self.records(capture), built.merged(cpus))
 
+    def test_a_cpu_that_cannot_be_read_is_damage_and_not_idle(self):
+        others = self.records(built.small(), "--cpu", "0,3")
+        built.raw(self.capture, 1).unlink()
+        for make in (lambda path: path.symlink_to("moved"), lambda path: (shutil.rmtree(path.parent), path.parent.symlink_to("moved"))):
+            make(built.raw(self.capture, 1))
+            self.assert_same(self.records("c", status=3), others)
+            self.assertEqual([(item["cpu"], item["damage"]) for item in self.objects("c", status=3) if "damage" in item], [(1, "unreadable")])
+            self.assertRegex(self.run_program("c", status=3).stderr, "warning.*cpu1.*No such file")
+
+    def test_a_side_file_that_is_a_dead_link_is_named(self):
+        (self.capture / "kallsyms").unlink()
+        (self.capture / "kallsyms").symlink_to("moved")
+        self.assertRegex(self.run_program("c").stderr, "warning.*kallsyms is a link that leads nowhere")
+
 
 class RealKernels(Case):
     def test_a_crash_dump_needs_no_header_page(self):

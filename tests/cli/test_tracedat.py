@@ -1,12 +1,42 @@
 """trace.dat as input: versions, instances, clocks, offsets, and files that were cut short."""
 import struct
+import zlib
 
 import built
-from support import Case, events, tool, trace_cmd_records
+from support import Case, events, fixture, tool, trace_cmd_records
 
-DATE, OFFSET, TIME_SHIFT, TSC2NSEC = 1, 7, 12, 14
+DATE, OFFSET, TIME_SHIFT, TSC2NSEC, LAST_BOOT = 1, 7, 12, 14, 24
 CPUS = [built.steady(600), built.steady(600, built.START + 500)]
 WIFI = [built.steady(3, 2 * built.START), []]
+
+
+def with_zlib(plain):
+    """Version 7 without compression, with its pages and its sections of formats packed anew at its end."""
+    data = bytearray(plain.replace(b"none\0", b"zlib\0", 1))
+
+    def packed(content):
+        return struct.pack("<II", len(zlib.compress(content)), len(content)) + zlib.compress(content)
+
+    def field(code, at):
+        return struct.unpack_from("<" + code, data, at)[0]
+
+    at = field("Q", data.index(b"\0", data.index(b"zlib\0") + 5) + 1) + 16
+    while at > 16:
+        option, start = field("H", at), at + 6
+        at = start + field("I", at + 2) if option else field("Q", start) + 16
+        section = field("Q", start) if option in (3, 18) else None
+        if option == 18:
+            content = packed(data[section + 16:section + 16 + field("Q", section + 8)])
+            struct.pack_into("<Q", data, start, len(data))
+            data += struct.pack("<HHIQ", 18, 1, 0, len(content)) + content
+        elif option == 3:
+            struct.pack_into("<H", data, section + 2, 1)
+            for row in range(at - 20 * len(CPUS), at, 20):
+                pages = data[field("Q", row + 4):][:field("Q", row + 12)]
+                content = struct.pack("<I", 2) + packed(pages[:built.PAGE]) + packed(pages[built.PAGE:])
+                struct.pack_into("<QQ", data, row + 4, len(data), len(content))
+                data += content
+    return bytes(data)
 
 
 class TraceDat(Case):
@@ -21,6 +51,27 @@ class TraceDat(Case):
     def test_every_version_gives_the_records(self):
         for path in self.versions():
             self.assert_same(self.records(path), built.merged(dict(enumerate(CPUS))))
+
+    def test_version_7_may_be_packed_with_zlib(self):
+        path = built.write(self.folder / "zlib.dat", with_zlib(self.versions()[1].read_bytes()))
+        self.assert_same(self.records(path), built.merged(dict(enumerate(CPUS))))
+
+    def test_last_boot_info_moves_the_symbols_of_the_instance_that_it_names(self):
+        now, then = (built.record(built.START, 11, "typed", 0, address, 0, b"") for address in (built.WORK, built.WORK + 0x200000))
+        path = built.trace_dat(self.folder / "a.dat", [[now]], [(LAST_BOOT, b"boot:ffffffff81200000\t[kernel]\n\0")],
+                               instances=[("boot", [[then]])])
+        self.run_program(path, "--instance", "boot", "-o", "b.dat")
+        for words in ([path], [path, "--instance", "boot"], ["b.dat"]):
+            self.assertIn(" do_work ", self.lines(*words)[0])
+
+    def test_a_damaged_btf_section_is_named_and_costs_only_the_types(self):
+        capture = fixture("x86_64-7.3-graph-args")
+        self.run_program(capture, "-o", "a.dat")
+        data = (self.folder / "a.dat").read_bytes()
+        header = data.index(b"\x9f\xeb\x01\x00") - 16
+        built.write(self.folder / "a.dat", data[:header] + b"??" + data[header + 2:])
+        self.assertRegex(self.run_program("a.dat").stderr, "warning.*BTF is not used")
+        self.assert_same(self.records("a.dat"), self.records(capture))
 
     def test_instance_picks_a_buffer(self):
         for path in self.versions(instances=[("disk", CPUS), ("wifi", WIFI)]):

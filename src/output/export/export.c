@@ -5,7 +5,7 @@
 #include "stream/lane.h"
 #include "text/line.h"
 
-#define PROGRESS_STEP 16384            /* records */
+#define PROGRESS_STEP 16384                /* records */
 #define BYTES_PER_THREAD ((size_t)1 << 20) /* of input, that repay one more */
 
 struct pass {
@@ -39,7 +39,8 @@ static bool is_plain_instance(const char *name)
 	return name[0] != '.' && !strpbrk(name, "/\n") && strlen(name) <= NAME_MAX;
 }
 
-bool export_init(struct exporter *export, struct write_job *job, unsigned passes, bool notes_lookups)
+bool export_init(struct exporter *export, struct write_job *job, unsigned passes,
+                 bool notes_lookups)
 {
 	const struct ftd_capture *capture = job->capture;
 
@@ -51,9 +52,10 @@ bool export_init(struct exporter *export, struct write_job *job, unsigned passes
 		                     .events = calloc(capture->catalog->count, sizeof(bool)) };
 	for (size_t i = 0; i < cpu_count(capture); i++) {
 		if (!is_plain_instance(export_instance(export, i)))
-			return error_set(&job->error, FTD_ERR_INPUT,
-			                 "%s: '%s' cannot be an instance's name; export that buffer by itself",
-			                 capture->contents.path, export_instance(export, i));
+			return error_set(
+				&job->error, FTD_ERR_INPUT,
+				"%s: '%s' cannot be an instance's name; export that buffer by itself",
+				capture->contents.path, export_instance(export, i));
 	}
 	return (export->cpus && export->events) || error_no_memory(&job->error);
 }
@@ -102,23 +104,13 @@ static bool survey_mark(struct worker *worker, const struct ftd_record *mark)
 	return true;
 }
 
-static void note_lookups(struct worker *worker, const struct ftd_record *record)
-{
-	const struct style *style = event_style(record->event);
-
-	text_clear(&worker->line);
-	render_body(worker->renderer, record, style, &worker->line);
-	if (style->bare)
-		render_program(worker->renderer, style->bare, record, &worker->line);
-}
-
 /* `last` is the task of the record before. */
 HOT_INLINE bool survey_record(struct worker *worker, const struct ftd_record *record,
                               uint64_t offset, struct naming *last)
 {
 	worker->events[record->event->index] = true;
 	if (worker->renderer)
-		note_lookups(worker, record);
+		render_lookups(worker->renderer, record, &worker->line);
 	if (record->pid <= 0 || (last->pid == (uint64_t)record->pid &&
 	                         memcmp(last->comm, record->comm, COMM_SIZE) == 0))
 		return true;
@@ -152,9 +144,11 @@ HOT_INLINE bool pack_records(struct worker *worker, struct lane *lane, struct pa
 		                        ? MIN(record->size, event_layout(record->event)->max_size)
 		                        : record->size;
 
-		if ((is_survey && !survey_record(worker, record, page_writer_offset(writer), &last)) ||
+		if ((is_survey &&
+		     !survey_record(worker, record, page_writer_offset(writer), &last)) ||
 		    !page_writer_add(writer, record->time, record->data, size) ||
-		    (UNLIKELY(count % PROGRESS_STEP == 0) && !report_progress(worker, lane_offset(lane))))
+		    (UNLIKELY(count % PROGRESS_STEP == 0) &&
+		     !report_progress(worker, lane_offset(lane))))
 			return false;
 	}
 	return lanes_check(&worker->lanes, &worker->job.error);
@@ -187,9 +181,10 @@ static bool pack_cpu(struct worker *worker)
 		return false;
 	if (!worker->pass->is_survey)
 		return writer.size == cpu->size ||
-		       error_set(&worker->job.error, FTD_ERR_INPUT,
-		                 "%s changed while it was being read; export it once nothing writes to it",
-		                 input->path);
+		       error_set(
+			       &worker->job.error, FTD_ERR_INPUT,
+			       "%s changed while it was being read; export it once nothing writes to it",
+			       input->path);
 	cpu->size = writer.size;
 	cpu->records = worker->job.summary.records - before;
 	worker->job.summary.cpus += cpu->records != 0;
@@ -363,7 +358,8 @@ bool export_pack(struct exporter *export, pages_fn *emit, void *context, bool in
 
 	for (size_t i = 0; i < cpu_count(job->capture); i++)
 		pass.bytes += cpu_at(job->capture, i)->pages.size;
-	size_t count = threads_count(in_order ? 1 : job->options.threads, pass.bytes, BYTES_PER_THREAD);
+	size_t count =
+		threads_count(in_order ? 1 : job->options.threads, pass.bytes, BYTES_PER_THREAD);
 
 	count = MAX(MIN(count, cpu_count(job->capture)), 1);
 	AUTO_FREE struct worker *workers = calloc(count, sizeof(*workers));
