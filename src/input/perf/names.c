@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #define MAX_TASK_LINE 32
+#define MAX_WAITING 65536 /* far more changes than are ever out of order */
 
 struct task_name {
 	uint64_t since;
@@ -31,73 +32,6 @@ static const struct perf_task *find_task(const struct perf_names *names, int32_t
 static struct perf_task *add_task(struct perf_names *names, int32_t tid)
 {
 	return map_add(&names->tasks, (uint32_t)tid, sizeof(struct perf_task));
-}
-
-static bool add_change(struct perf_names *names, struct name_change change, int32_t tgid)
-{
-	if (change.tid <= 0)
-		return true;
-	struct perf_task *task = add_task(names, change.tid);
-	struct name_change *slot = task ? LIST_ADD(&names->waiting) : NULL;
-
-	if (!slot)
-		return false;
-	task->tgid = tgid;
-	*slot = change;
-	slot->order = names->changes++;
-	return true;
-}
-
-/* /proc, where perf finds the first names, adds a worker's latest queue: "kworker/0:1-events". */
-static size_t without_work_queue(struct span comm)
-{
-	struct span rest = comm, pool;
-
-	if (!take_prefix(&rest, "kworker/") || !take_until(&rest, ':', &pool))
-		return comm.size;
-	while (rest.size && rest.data[0] != '-' && rest.data[0] != '+')
-		rest = span_after(rest, 1);
-	return comm.size - rest.size;
-}
-
-bool perf_names_rename(struct perf_names *names, uint64_t time, int32_t tgid, int32_t tid,
-                       struct span comm)
-{
-	struct name_change change = { .time = time, .tid = tid, .parent = -1 };
-
-	comm.size = strnlen(comm.data, MIN(comm.size, COMM_SIZE - 1));
-	memcpy(change.comm, comm.data, time ? comm.size : without_work_queue(comm));
-	return add_change(names, change, tgid);
-}
-
-bool perf_names_fork(struct perf_names *names, uint64_t time, int32_t tgid, int32_t tid,
-                     int32_t parent)
-{
-	/* A task that was there at the start has long had a name of its own. */
-	struct name_change change = { .time = time, .tid = tid, .parent = MAX(parent, 0) };
-
-	return !time || add_change(names, change, tgid);
-}
-
-bool perf_names_meet(struct perf_names *names, int32_t tgid, int32_t tid, int32_t pid)
-{
-	if (tid <= 0)
-		return true;
-	struct perf_task *task = add_task(names, tid);
-
-	if (!task)
-		return false;
-
-	names->foreign_ids += tid != pid ? 1 : -1;
-	task->tgid = tgid;
-	task->pid = pid;
-	if (tid == pid && names->foreign_ids <= 0)
-		return true;
-	struct foreign_id *id = map_add(&names->tids, (uint32_t)pid, sizeof(*id));
-
-	if (id)
-		id->tid = tid;
-	return id;
 }
 
 static struct name_in_use name_at(const struct perf_task *task, uint64_t time)
@@ -162,19 +96,95 @@ static int by_time(const void *left, const void *right)
 	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->order, b->order);
 }
 
-bool perf_names_settle(struct perf_names *names, uint64_t horizon)
+/* Applies up to `most` changes from before the horizon. */
+static bool settle(struct perf_names *names, uint64_t horizon, size_t most)
 {
 	size_t kept = 0;
 
 	LIST_SORT(&names->waiting, by_time);
 	for (size_t i = 0; i < names->waiting.count; i++) {
-		if (names->waiting.items[i].time >= horizon)
+		if (i >= most || names->waiting.items[i].time >= horizon)
 			names->waiting.items[kept++] = names->waiting.items[i];
 		else if (!apply(names, names->waiting.items[i]))
 			return false;
 	}
 	names->waiting.count = kept;
 	return true;
+}
+
+bool perf_names_settle(struct perf_names *names, uint64_t horizon)
+{
+	return settle(names, horizon, SIZE_MAX);
+}
+
+static bool add_change(struct perf_names *names, struct name_change change, int32_t tgid)
+{
+	if (change.tid <= 0)
+		return true;
+	if (names->waiting.count == MAX_WAITING &&
+	    !settle(names, PERF_END_OF_TIME, MAX_WAITING / 2))
+		return false;
+	struct perf_task *task = add_task(names, change.tid);
+	struct name_change *slot = task ? LIST_ADD(&names->waiting) : NULL;
+
+	if (!slot)
+		return false;
+	task->tgid = tgid;
+	*slot = change;
+	slot->order = names->changes++;
+	return true;
+}
+
+/* /proc, where perf finds the first names, adds a worker's latest queue: "kworker/0:1-events". */
+static size_t without_work_queue(struct span comm)
+{
+	struct span rest = comm, pool;
+
+	if (!take_prefix(&rest, "kworker/") || !take_until(&rest, ':', &pool))
+		return comm.size;
+	while (rest.size && rest.data[0] != '-' && rest.data[0] != '+')
+		rest = span_after(rest, 1);
+	return comm.size - rest.size;
+}
+
+bool perf_names_rename(struct perf_names *names, uint64_t time, int32_t tgid, int32_t tid,
+                       struct span comm)
+{
+	struct name_change change = { .time = time, .tid = tid, .parent = -1 };
+
+	comm.size = strnlen(comm.data, MIN(comm.size, COMM_SIZE - 1));
+	memcpy(change.comm, comm.data, time ? comm.size : without_work_queue(comm));
+	return add_change(names, change, tgid);
+}
+
+bool perf_names_fork(struct perf_names *names, uint64_t time, int32_t tgid, int32_t tid,
+                     int32_t parent)
+{
+	/* A task that was there at the start has long had a name of its own. */
+	struct name_change change = { .time = time, .tid = tid, .parent = MAX(parent, 0) };
+
+	return !time || add_change(names, change, tgid);
+}
+
+bool perf_names_meet(struct perf_names *names, int32_t tgid, int32_t tid, int32_t pid)
+{
+	if (tid <= 0)
+		return true;
+	struct perf_task *task = add_task(names, tid);
+
+	if (!task)
+		return false;
+
+	names->foreign_ids += tid != pid ? 1 : -1;
+	task->tgid = tgid;
+	task->pid = pid;
+	if (tid == pid && names->foreign_ids <= 0)
+		return true;
+	struct foreign_id *id = map_add(&names->tids, (uint32_t)pid, sizeof(*id));
+
+	if (id)
+		id->tid = tid;
+	return id;
 }
 
 /* 0 if unknown. */
