@@ -59,7 +59,7 @@ struct course {
 	uint64_t batches, entries; /* that have been read */
 	uint64_t run;              /* as this CPU alone counts them */
 	uint64_t time;             /* of the last record whose time is trusted */
-	bool has_time, damaged;
+	bool damaged;
 };
 
 static inline bool batch_has_times(const struct batch *batch)
@@ -80,6 +80,5 @@ static inline bool course_step(struct course *course, const struct batch *batch)
 
 	course->run += restarts;
 	course->time = batch->entries[batch->count - 1].time;
-	course->has_time = true;
 	return restarts;
 }

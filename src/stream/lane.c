@@ -74,7 +74,7 @@ void lane_seek(struct lane *lane, struct moment target)
 	    (has_target && !index_build(shared->capture, &shared->io.error)) ||
 	    !(lane->source = source_open(cpu_of(lane), &shared->io, lane->scout.read_ahead)))
 		return;
-	lane->phase = PHASE_BATCH;
+	lane->phase = PHASE_RUN; /* of an empty batch, which stands for the start */
 	lane->run = index_run(index, cpu, 0);
 	lane->target = target;
 	lane->picky = selection || has_target;
@@ -102,7 +102,7 @@ void lane_name_task(struct lane *lane)
 	if (!name)
 		name = scout_name(&lane->scout, &lane->shared->switch_fields, head->pid,
 		                  batch->offset,
-		                  batch->offset + (uint64_t)(head->data - batch->bytes));
+		                  batch->offset + (uint64_t)(lane->entry - 1 - batch->entries));
 	memcpy(head->comm, name ? name : unknown, COMM_SIZE);
 }
 
@@ -150,7 +150,8 @@ static bool mark_damage(struct lane *lane, struct flaw flaw, uint64_t time)
 	                                       .damage = (uint8_t)flaw.damage });
 }
 
-static bool mark_record(struct lane *lane, const struct entry *entry, enum ftd_damage damage)
+OUT_OF_LINE static bool mark_record(struct lane *lane, const struct entry *entry,
+                                    enum ftd_damage damage)
 {
 	const struct batch *batch = &lane->batch;
 	bool due = mark_damage(lane,
@@ -162,14 +163,12 @@ static bool mark_record(struct lane *lane, const struct entry *entry, enum ftd_d
 	return due;
 }
 
-/* What the counters say comes after the CPU's last record, or if it has none, at the start. */
-static bool mark_at_end(struct lane *lane, enum ftd_loss loss, uint64_t count)
+/* Unless a cut gives its `time`, it follows the CPU's last record, or stands at the start. */
+static bool mark_at_end(struct lane *lane, enum ftd_loss loss, uint64_t count, uint64_t time)
 {
-	uint64_t time = lane->course.time;
-
+	time = time ? time : lane->course.time;
 	return count &&
-	       (lane->course.has_time ||
-	        find_origin(lane->shared->capture, &time, &lane->shared->io.error)) &&
+	       (time || find_origin(lane->shared->capture, &time, &lane->shared->io.error)) &&
 	       mark_loss(lane, loss, time, count);
 }
 
@@ -183,16 +182,20 @@ static uint64_t count_unsaved(const struct lane *lane)
 	return unsaved;
 }
 
-/* The kernel marks a loss only on a page that it hands to a reader, as the first of a wrapped
- * buffer. */
-static uint64_t count_unmarked(const struct lane *lane)
+/*
+ * The kernel marks the first page of a wrapped buffer only when it hands that page to a reader. A
+ * cut says for itself where the mark was.
+ */
+static bool mark_overwritten(struct lane *lane, uint64_t first)
 {
 	const struct contents_cpu *cpu = cpu_of(lane);
 
-	return lane->course.batches == 1 && !lane->batch.has_loss &&
-	                       !number_after(cpu->stats, "read events:")
-	               ? cpu->about.overrun
-	               : 0;
+	if (LIKELY(lane->course.batches != !cpu->overwritten_at) || !cpu->about.overrun)
+		return false;
+	return (cpu->overwritten_at || (lane->batch.count && !lane->batch.has_loss &&
+	                                !number_after(cpu->stats, "read events:"))) &&
+	       mark_loss(lane, FTD_LOSS_OVERWRITTEN,
+	                 cpu->overwritten_at ? cpu->overwritten_at : first, cpu->about.overrun);
 }
 
 static bool may_hold_due(const struct lane *lane, const struct segment *segment)
@@ -272,7 +275,6 @@ static bool step(struct lane *lane)
 {
 	const struct batch *batch = &lane->batch;
 	uint64_t first = batch_has_times(batch) ? batch->entries[0].time : batch->time;
-	uint64_t count;
 
 	switch (lane->phase++) {
 	case PHASE_BATCH:
@@ -282,8 +284,7 @@ static bool step(struct lane *lane)
 		enter_run(lane);
 		return false;
 	case PHASE_OVERWRITTEN:
-		count = batch->count ? count_unmarked(lane) : 0;
-		return count && mark_loss(lane, FTD_LOSS_OVERWRITTEN, first, count);
+		return mark_overwritten(lane, first);
 	case PHASE_WILD:
 		return batch->wild && mark_damage(lane,
 		                                  (struct flaw){ FTD_DAMAGE_WILD_TIME,
@@ -303,9 +304,10 @@ static bool step(struct lane *lane)
 		       mark_damage(lane, batch->flaw,
 		                   batch_has_times(batch) ? lane->course.time : first);
 	case PHASE_DROPPED:
-		return mark_at_end(lane, FTD_LOSS_DROPPED, cpu_of(lane)->about.dropped);
+		return mark_at_end(lane, FTD_LOSS_DROPPED, cpu_of(lane)->about.dropped,
+		                   cpu_of(lane)->dropped_at);
 	case PHASE_UNSAVED:
-		return mark_at_end(lane, FTD_LOSS_UNSAVED, count_unsaved(lane));
+		return mark_at_end(lane, FTD_LOSS_UNSAVED, count_unsaved(lane), 0);
 	default:
 		lane->phase = PHASE_END;
 		lane->state = LANE_DONE;
@@ -315,7 +317,7 @@ static bool step(struct lane *lane)
 }
 
 /* Steps until the head is set, the lane stops, or there are entries again. */
-static bool step_between_records(struct lane *lane)
+OUT_OF_LINE static bool step_between_records(struct lane *lane)
 {
 	if (lane->state == LANE_PARKED || lane->state == LANE_WAITING)
 		lane->key = lane->parked_key;

@@ -22,12 +22,12 @@ static bool read_switch(struct scout *scout, const struct switch_fields *fields,
 		                           .size = entry->size };
 	struct task_switch *found = &scout->after;
 
-	if (entry->size < COMMON_SIZE ||
+	if (entry->size < COMMON_ID_SIZE ||
 	    load16(record.data, scout->capture->facts->machine.big_endian) != fields->event->id ||
 	    layout_check(event_layout(fields->event), record.data, record.size))
 		return false;
 	found->page = scout->batch.offset;
-	found->position = found->page + entry->offset;
+	found->position = found->page + (uint64_t)(entry - scout->batch.entries);
 	found->prev_pid = (int32_t)record_integer(&record, fields->prev_pid);
 	found->next_pid = (int32_t)record_integer(&record, fields->next_pid);
 	set_comm(found->prev_comm, value_string(record_bytes(&record, fields->prev_comm)));

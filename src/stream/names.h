@@ -19,7 +19,7 @@ struct switch_fields find_switch_fields(const struct catalog *catalog);
 
 struct task_switch {
 	bool valid;
-	uint64_t page, position; /* offsets among the CPU's bytes */
+	uint64_t page, position; /* its batch's offset, and that plus its index in the batch */
 	int32_t prev_pid, next_pid;
 	char prev_comm[COMM_SIZE], next_comm[COMM_SIZE];
 };
