@@ -151,6 +151,11 @@ class Perfetto(Case):
         self.assertEqual(threads_of(self.packets(capture)), [(11, 11, "init"), (13, 11, "two words"), (12, 7, "kworker/0:1")])
         self.assertEqual([(process[1], process[3]) for process in inside(self.packets(capture), 2, 1)], [([11], [b"init"])])
 
+    def test_a_cpu_that_perfetto_would_reject_is_refused(self):
+        capture = built.capture(self.folder / "c", {1023: built.steady(2), 1024: built.steady(2)})
+        self.assert_refused([capture, "-o", "x.pftrace"], 1, "CPU 1024.*--cpu")
+        self.assertEqual({event.cpu for event in events_of(self.packets(capture, "--cpu", 1023))}, {1023})
+
     def test_a_compressed_file_holds_the_same_bytes(self):
         self.run_program(built.small(), "-o", "x.pftrace.zst")
         self.assertEqual(tool("zstd", "-dc", self.folder / "x.pftrace.zst"), self.run_program(built.small(), "--to", "perfetto").stdout)

@@ -126,7 +126,7 @@ void put_symbol(struct renderer *renderer, uint64_t id, uint64_t address, struct
 	wire_number(out, INTERNED_ID, id);
 	char *name = wire_open(out, INTERNED_STRING);
 
-	print_symbol(&renderer->evaluator.printer, out, address, SYMBOL_MODULE);
+	render_symbol(renderer, address, SYMBOL_MODULE, out);
 	wire_close(out, name);
 	wire_close(out, symbol);
 	wire_close(out, data);
@@ -184,7 +184,7 @@ void put_thread(const struct columns *columns, const struct thread *thread, stru
 
 	wire_number(out, PACKET_TIMESTAMP, packet_time(columns, thread->time));
 	char *tree = wire_open(out, PACKET_PROCESS_TREE);
-	
+
 	if (has_name && tgid == thread->key) {
 		char *process = wire_open(out, TREE_PROCESSES);
 

@@ -6,6 +6,7 @@
 #include "output/perfetto/packets.h"
 #include "output/pipeline.h"
 
+#define PERFETTO_CPUS 1024U
 #define BUNDLE_BYTES 16384 /* of raw records; what they become must fit in a line's room */
 
 #define KIND_SYMBOL FIRST_PRIVATE_KIND /* its `time` is the address, and its `detail` the ID */
@@ -174,6 +175,22 @@ static void perfetto_free(struct perfetto *perfetto)
 	map_free(&perfetto->tasks.threads);
 }
 
+static bool check_cpus(struct write_job *job)
+{
+	for (size_t i = 0; i < cpu_count(job->capture); i++) {
+		const struct contents_cpu *cpu = cpu_at(job->capture, i);
+
+		if (cpu->about.number >= PERFETTO_CPUS && cpu->pages.size &&
+		    selection_has_cpu(job->selection, i))
+			return error_set(
+				&job->error, FTD_ERR_LIMIT,
+				"%s has a CPU %u, and Perfetto opens no trace with one above %u; select others with " OPTION(
+					cpus) ", or write a timeline",
+				job->capture->contents.path, cpu->about.number, PERFETTO_CPUS - 1);
+	}
+	return true;
+}
+
 bool write_perfetto(struct write_job *job)
 {
 	const struct ftd_capture *capture = job->capture;
@@ -193,6 +210,7 @@ bool write_perfetto(struct write_job *job)
 	if (!perfetto.events || !perfetto.chains)
 		return error_no_memory(&job->error);
 	job->options.text_flags &= FTD_TEXT_RELATIVE;
-	return columns_init(&perfetto.columns, capture, job->options.text_flags, &job->error) &&
+	return check_cpus(job) &&
+	       columns_init(&perfetto.columns, capture, job->options.text_flags, &job->error) &&
 	       pipeline_run(job, &stages);
 }
