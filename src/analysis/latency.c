@@ -10,6 +10,12 @@
 #define SCHEDULER "sched:sched_switch and sched:sched_waking"
 #define MAX_ERRNO 4095
 
+struct task_tally {
+	uint64_t key, serial;
+	char comm[COMM_SIZE];
+	struct spread spread;
+};
+
 const struct latency_kind latency_kinds[] = {
 	{ "wakeup", KIND(WAKEUP), "wake-ups", "task", "tasks", SCHEDULER },
 	{ "runnable", KIND(WAKEUP) | KIND(PREEMPTED), "waits for a CPU", "task", "tasks",
@@ -68,18 +74,18 @@ uint64_t latency_bound(size_t bin)
 
 static size_t bin_of(uint64_t duration)
 {
-	size_t bin = 3 * (decimal_length(duration) - 1);
+	size_t bin = 3 * (size_t)(decimal_length(duration) - 1);
 
-	while (bin < LATENCY_BINS - 1 && duration >= latency_bound(bin))
-		bin++;
-	return bin;
+	if (bin >= LATENCY_BINS - 2)
+		return LATENCY_BINS - 1;
+	uint64_t power = latency_bound(bin);
+
+	return bin + (duration >= power) + (duration >= 2 * power) + (duration >= 5 * power);
 }
 
-static const char *name_of(const struct ftd_span *span, char room[TASK_NAME_SIZE])
+static const char *task_name(const char *comm, int32_t pid, char room[TASK_NAME_SIZE])
 {
-	if (!(FTD_SPAN_BIT(span->kind) & OF_TASKS))
-		return span->name;
-	snprintf(room, TASK_NAME_SIZE, "%.15s-%d", span->comm, span->pid);
+	snprintf(room, TASK_NAME_SIZE, "%.15s-%d", comm, pid);
 	return room;
 }
 
@@ -93,42 +99,50 @@ void latency_describe(struct latency_case *described, const struct model *model,
 {
 	*described = (struct latency_case){ .span = *span, .error = error_of(span) };
 	described->span.parent = NULL;
-	described->span.name = name_of(span, room);
+	if (FTD_SPAN_BIT(span->kind) & OF_TASKS)
+		described->span.name = task_name(span->comm, span->pid, room);
 	described->has_holder =
 		(span->kind == FTD_SPAN_WAKEUP || span->kind == FTD_SPAN_PREEMPTED) &&
 		holder_of(model, span, &described->holder);
 }
 
-static bool set_name(struct latency_group *group, const char *name)
+static struct latency_group *find_group(struct latency *latency, const char *name)
 {
-	if (group->name && equal(group->name, name))
-		return true;
-	free(group->name);
-	group->name = strdup(name);
-	return group->name;
-}
-
-/* A task's group goes by its latest name, and a pid that is used again has another. */
-static struct latency_group *find_group(struct latency *latency, const struct ftd_span *span)
-{
-	bool is_task = FTD_SPAN_BIT(span->kind) & OF_TASKS;
-	char room[TASK_NAME_SIZE];
-
-	for (uint64_t key = is_task ? span->id : span_hash(span_of(span->name));; key++) {
+	for (uint64_t key = span_hash(span_of(name));; key++) {
 		struct latency_group *group = map_add(&latency->groups, key, sizeof(*group));
 
-		if (!group)
+		if (!group || (!group->name && !(group->name = strdup(name))))
 			return NULL;
-		if (!group->name || (is_task && !starts_with(group->name, span->comm)))
-			return set_name(group, name_of(span, room)) ? group : NULL;
-		if (is_task || equal(group->name, span->name))
+		if (equal(group->name, name))
 			return group;
 	}
 }
 
+/* Tasks that had the same pid and ended with the same name share a group. */
+static bool retire_task(struct latency *latency, struct task_tally *task)
+{
+	char name[TASK_NAME_SIZE];
+	struct latency_group *group = find_group(latency, task_name(task->comm, (int32_t)task->key, name));
+
+	return group && spread_take(&group->spread, &task->spread);
+}
+
+static bool add_to_task(struct latency *latency, const struct ftd_span *span)
+{
+	struct task_tally *task = map_add(&latency->tasks, (uint32_t)span->pid, sizeof(*task));
+
+	if (!task || (task->spread.count && task->serial != span->id && !retire_task(latency, task)))
+		return false;
+	task->serial = span->id;
+	memcpy(task->comm, span->comm, COMM_SIZE);
+	return spread_add(&task->spread, span->duration);
+}
+
 static bool add_to_group(struct latency *latency, const struct ftd_span *span)
 {
-	struct latency_group *group = find_group(latency, span);
+	if (FTD_SPAN_BIT(span->kind) & OF_TASKS)
+		return add_to_task(latency, span);
+	struct latency_group *group = find_group(latency, span->name);
 	int number = error_of(span);
 
 	if (!group || !spread_add(&group->spread, span->duration))
@@ -233,8 +247,14 @@ static int compare_failures(const void *a, const void *b)
 	                                     : COMPARE(first->number, second->number);
 }
 
-void latency_sort(struct latency *latency)
+bool latency_sort(struct latency *latency)
 {
+	struct task_tally *tasks = latency->tasks.items;
+
+	for (size_t i = 0; !latency->out_of_memory && i < latency->tasks.count; i++)
+		latency->out_of_memory = !retire_task(latency, &tasks[i]);
+	if (latency->out_of_memory)
+		return false;
 	if (latency->groups.count)
 		qsort(latency->groups.items, latency->groups.count, sizeof(struct latency_group),
 		      compare_groups);
@@ -242,12 +262,16 @@ void latency_sort(struct latency *latency)
 		qsort(latency->failures.items, latency->failures.count, sizeof(struct failure),
 		      compare_failures);
 	LIST_SORT(&latency->worst, compare_cases);
+	return true;
 }
 
 void latency_free(struct latency *latency)
 {
 	struct latency_group *groups = latency->groups.items;
+	struct task_tally *tasks = latency->tasks.items;
 
+	for (size_t i = 0; i < latency->tasks.count; i++)
+		spread_free(&tasks[i].spread);
 	for (size_t i = 0; i < latency->groups.count; i++) {
 		free(groups[i].name);
 		spread_free(&groups[i].spread);
@@ -255,6 +279,7 @@ void latency_free(struct latency *latency)
 	for (size_t i = 0; i < latency->worst.count; i++)
 		free((char *)latency->worst.items[i].span.name);
 	free(latency->worst.items);
+	map_free(&latency->tasks);
 	map_free(&latency->groups);
 	map_free(&latency->failures);
 	spread_free(&latency->all);

@@ -68,6 +68,7 @@ struct latency {
 	uint64_t fates[FTD_SPAN_EXITED + 1];
 	uint64_t longest_open;
 	struct map groups, failures;
+	struct map tasks; /* by pid: those that have yet to join a group, since a name may change */
 	LIST(struct latency_case) worst; /* a heap, with the mildest on top */
 	bool out_of_memory;
 };
@@ -78,6 +79,9 @@ struct latency {
 void latency_describe(struct latency_case *described, const struct model *model,
                       const struct ftd_span *span, char room[TASK_NAME_SIZE]);
 void latency_add(struct latency *latency, const struct model *model, const struct ftd_span *span);
-/* Puts the groups, failures and cases in order, worst first. Nothing can be added after that. */
-void latency_sort(struct latency *latency);
+/*
+ * Puts the groups, failures and cases in order, worst first. Nothing can be added after that. False
+ * if memory has run out.
+ */
+bool latency_sort(struct latency *latency);
 void latency_free(struct latency *latency);

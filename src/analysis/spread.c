@@ -7,13 +7,13 @@
 #define BUCKETS (1U << BUCKET_BITS)
 #define OCTAVES (64 - BUCKET_BITS + 1) /* the first holds the values below BUCKETS */
 
-static bool count_in_bucket(uint64_t **octaves, uint64_t value)
+static bool count_in_bucket(uint64_t **octaves, uint64_t value, uint64_t count)
 {
 	unsigned octave = value < BUCKETS ? 0 : 64 - BUCKET_BITS - (unsigned)__builtin_clzll(value);
 
 	if (!octaves[octave] && !(octaves[octave] = calloc(BUCKETS, sizeof(uint64_t))))
 		return false;
-	octaves[octave][(octave ? value >> (octave - 1) : value) % BUCKETS]++;
+	octaves[octave][(octave ? value >> (octave - 1) : value) % BUCKETS] += count;
 	return true;
 }
 
@@ -32,10 +32,10 @@ static void free_octaves(uint64_t **octaves)
 static bool move_to_buckets(struct spread *spread, uint64_t value)
 {
 	uint64_t **octaves = calloc(OCTAVES, sizeof(*octaves));
-	bool ok = octaves && count_in_bucket(octaves, value);
+	bool ok = octaves && count_in_bucket(octaves, value, 1);
 
 	for (size_t i = 0; ok && i < MAX_EXACT; i++)
-		ok = count_in_bucket(octaves, spread->values[i]);
+		ok = count_in_bucket(octaves, spread->values[i], 1);
 	if (!ok) {
 		free_octaves(octaves);
 		return false;
@@ -69,7 +69,7 @@ static bool keep_value(struct spread *spread, uint64_t value)
 
 bool spread_add(struct spread *spread, uint64_t value)
 {
-	if (!(spread->count > MAX_EXACT    ? count_in_bucket(spread->octaves, value)
+	if (!(spread->count > MAX_EXACT    ? count_in_bucket(spread->octaves, value, 1)
 	      : spread->count == MAX_EXACT ? move_to_buckets(spread, value)
 	                                   : keep_value(spread, value)))
 		return false;
@@ -77,6 +77,37 @@ bool spread_add(struct spread *spread, uint64_t value)
 	spread->most = MAX(spread->most, value);
 	spread->total += MIN(value, UINT64_MAX - spread->total);
 	return true;
+}
+
+static bool add_buckets(struct spread *spread, const struct spread *other)
+{
+	for (unsigned octave = 0; octave < OCTAVES; octave++) {
+		for (unsigned bucket = 0; other->octaves[octave] && bucket < BUCKETS; bucket++) {
+			if (!count_in_bucket(spread->octaves, middle_of_bucket(octave, bucket), other->octaves[octave][bucket]))
+				return false;
+		}
+	}
+	spread->count += other->count;
+	spread->total += MIN(other->total, UINT64_MAX - spread->total);
+	spread->least = MIN(spread->least, other->least);
+	spread->most = MAX(spread->most, other->most);
+	return true;
+}
+
+bool spread_take(struct spread *spread, struct spread *other)
+{
+	struct spread fewer = other->count > spread->count ? *spread : *other;
+	bool ok = true;
+
+	if (other->count > spread->count)
+		*spread = *other;
+	*other = (struct spread){ 0 };
+	if (fewer.count > MAX_EXACT)
+		ok = add_buckets(spread, &fewer);
+	for (size_t i = 0; ok && fewer.count <= MAX_EXACT && i < fewer.count; i++)
+		ok = spread_add(spread, fewer.count > 2 ? fewer.values[i] : i ? fewer.most : fewer.least);
+	spread_free(&fewer);
+	return ok;
 }
 
 static int compare_values(const void *a, const void *b)

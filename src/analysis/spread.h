@@ -17,6 +17,8 @@ struct spread {
 
 /* False if memory runs out. */
 bool spread_add(struct spread *spread, uint64_t value);
+/* Moves all of `other` into it, and leaves that empty. False if memory runs out. */
+bool spread_take(struct spread *spread, struct spread *other);
 /* The least value that so many percent are not above; 0 if it is empty. It may sort the values. */
 uint64_t spread_percentile(struct spread *spread, unsigned percent);
 void spread_free(struct spread *spread);

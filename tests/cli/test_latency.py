@@ -51,6 +51,16 @@ class Waits(Scenes):
         answer = self.answer("latency", "marker", scene)
         self.assertEqual((answer["count"], answer["exited"], answer["no_begin"]), (0, 1, 1))
 
+    def test_tasks_with_one_pid_and_name_share_a_group(self):
+        records, lengths, time = [], [], 0
+        for count in (2, 600, 5, 700):
+            for index in range(count):
+                lengths.append(1 + len(lengths) % 97)
+                records += [wake(time, 0, 11), switch(time := time + lengths[-1], 0, 11), switch(time, 11, 0, BLOCKED if index < count - 1 else DEAD)]
+        group, = self.answer("latency", "wakeup", self.scene(records))["groups"]
+        self.assertEqual((group["count"], group["total"], group["max"]), (len(lengths), 1000 * sum(lengths), 97000))
+        self.assertAlmostEqual(group["p50"], 1000 * sorted(lengths)[len(lengths) // 2], delta=group["p50"] / 100)
+
     def test_a_wait_for_a_cpu_that_is_not_in_the_capture_is_void(self):
         answer = self.answer("latency", "wakeup", self.scene([switch(0, 0, 12), wake(1, 12, 11, cpu=3), switch(900, 12, 11)]))
         self.assertEqual((answer["count"], answer["void"]), (0, 1))

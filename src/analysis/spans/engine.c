@@ -276,6 +276,7 @@ struct spans *spans_new(const struct ftd_capture *capture, const struct ftd_sele
 	}
 	spans->model.capture = capture;
 	spans->model.watcher = *watcher;
+	spans->model.blank_span.is = (struct ftd_span){ .name = "", .waker = -1 };
 	if (!start(spans, selection, error))
 		spans_free(&spans);
 	return spans;

@@ -13,10 +13,9 @@ HOT_INLINE struct open_span *span_new(struct model *model, enum ftd_span_kind ki
 	if (UNLIKELY(!model->spare_spans) && !span_reserve(model))
 		return NULL;
 	struct open_span *span = OWNER_OF(model->spare_spans, struct open_span);
-	static const struct open_span blank = { .is = { .name = "", .waker = -1 } };
 
 	model->spare_spans = span->link.next;
-	*span = blank;
+	*span = model->blank_span;
 	span->is.kind = kind;
 	span->is.start = model->now;
 	span->is.cpu = task->last_cpu;

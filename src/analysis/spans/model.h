@@ -120,6 +120,7 @@ struct model {
 	bool record_passes, out_of_memory;
 	struct arena arena;
 	struct link *spare_spans;
+	struct open_span blank_span; /* copying this is quicker than clearing one */
 	struct map names, functions, syscalls, printed_values;
 	struct columns columns;
 	struct renderer *renderer;

@@ -279,9 +279,8 @@ static bool read_spans(struct survey *survey, struct write_job *job)
 	    !spans_finish(survey->spans, &job->error))
 		return false;
 	for (size_t i = 0; i < survey->count; i++) {
-		if (survey->latencies[i].out_of_memory)
+		if (!latency_sort(&survey->latencies[i]))
 			return error_no_memory(&job->error);
-		latency_sort(&survey->latencies[i]);
 	}
 	return !survey->printout.failed && job_check_outcome(job);
 }
