@@ -2,6 +2,7 @@
 #include "analysis/spans/engine.h"
 
 #include "analysis/spans/keyed.h"
+#include "analysis/spans/scheduler.h"
 #include "analysis/spans/stacks.h"
 #include "analysis/spans/tasks.h"
 #include "base/lines.h"

@@ -1,5 +1,7 @@
 #include "analysis/spans/names.h"
 
+#include <stdio.h>
+
 #include "base/lines.h"
 #include "kernel/syscalls.h"
 
@@ -33,7 +35,9 @@ static const char *copy_function_name(struct model *model, uint64_t address)
 
 	if (symbols_find(symbols, address, &match))
 		return arena_copy(&model->arena, match.name);
-	return arena_printf(&model->arena, symbols_may_lack(symbols, address) ? "<?0x%jx>" : "0x%jx", (uintmax_t)address);
+	return arena_printf(&model->arena,
+	                    symbols_may_lack(symbols, address) ? "<?0x%jx>" : "0x%jx",
+	                    (uintmax_t)address);
 }
 
 const char *model_function_name(struct model *model, uint64_t address)
@@ -77,4 +81,29 @@ const char *model_printed_name(struct model *model, const struct ftd_record *rec
 	if (kept && !kept->text)
 		kept->text = model_keep_name(model, model_print_field(model, record, field));
 	return text_of(model, kept);
+}
+
+void put_short_name(struct text *out, const char *name)
+{
+	size_t size = strnlen(name, SHORT_NAME + 1);
+	bool is_cut = size > SHORT_NAME;
+
+	for (size -= is_cut ? 3 : 0; is_cut && size && (name[size] & 0xc0) == 0x80;)
+		size--;
+	for (size_t i = 0; i < size; i++)
+		text_putc(out, (char)(is_space(name[i]) ? ' ' : name[i]));
+	text_puts(out, is_cut ? ".." : "");
+}
+
+struct handler_title handler_title(const struct ftd_span *span)
+{
+	struct handler_title title;
+
+	if (span->kind == FTD_SPAN_IRQ)
+		snprintf(title.text, sizeof(title.text), "irq %u %s", (unsigned)span->id,
+		         span->name);
+	else
+		snprintf(title.text, sizeof(title.text), "%s%s",
+		         span->kind == FTD_SPAN_SOFTIRQ ? "softirq " : "", span->name);
+	return title;
 }

@@ -14,3 +14,15 @@ const char *model_printed_name(struct model *model, const struct ftd_record *rec
 /* Any field as it prints. This text lasts only until the next call. */
 struct span model_print_field(struct model *model, const struct ftd_record *record,
                               const struct ftd_field *field);
+
+/* Appends a name for people to read: cut to SHORT_NAME bytes, and on one line. */
+void put_short_name(struct text *out, const char *name);
+
+#define SHORT_NAME 56
+
+/* An interrupt or a timer with its kind: "irq 9 acpi", "softirq RCU". */
+struct handler_title {
+	char text[64];
+};
+
+struct handler_title handler_title(const struct ftd_span *span);

@@ -36,7 +36,9 @@ bool spans_picks_so_far(const struct spans *spans, const struct ftd_span *span)
 	const struct picker *picker = &spans->picker;
 
 	return !picker->selection ||
-	       ((!picker->tests_records || ((const struct open_span *)span)->passes) &&
+	       (spans->run >= picker->selection->least.run &&
+	        spans->run <= picker->selection->limit.run &&
+	        (!picker->tests_records || ((const struct open_span *)span)->passes) &&
 	        picker_has_cpu(picker, span->cpu) &&
 	        picker_has_task(picker, span->pid, span->comm));
 }

@@ -1,16 +1,19 @@
-/* Tasks, and their moves between running, waiting and sleeping. The model owns every task. */
+/* Finding tasks and CPUs, and ending what they have open. The model owns every task. */
 #pragma once
 
 #include "analysis/spans/model.h"
 
 void task_init(struct traced_task *task, int32_t pid);
-/* The task that made a record, where that is not the one that its CPU was known to have. */
-struct traced_task *task_of_record(const struct cue *cue);
+struct traced_task *task_find(const struct model *model, int32_t pid);
+/* Finds or adds it. Each CPU has an idle task of its own. NULL if memory runs out. */
+struct traced_task *task_get(const struct cue *cue, int32_t pid);
 
-void act_switch(const struct cue *cue);
-void act_wake(const struct cue *cue);
-void act_migrate(const struct cue *cue);
-void act_fork(const struct cue *cue);
+/* The caller tells the watcher, once the span is filled in. NULL if memory runs out. */
+struct open_span *task_begin_state(struct model *model, struct traced_task *task,
+                                   enum ftd_span_kind kind);
+void task_end_state(struct model *model, struct traced_task *task, enum ftd_span_fate fate,
+                    uint64_t end, const struct ftd_record *record);
+void task_leave_cpu(struct model *model, struct traced_task *task);
 
 /* Ends all that the task has open, and forgets its state. */
 void task_clear(struct model *model, struct traced_task *task, enum ftd_span_fate fate,

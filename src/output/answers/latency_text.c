@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "analysis/spans/names.h"
 #include "kernel/syscalls.h"
 #include "output/answers/table.h"
 
@@ -150,7 +151,7 @@ static void describe_case(const struct printout *printout, const struct latency_
 	const struct ftd_span *span = &worst->span;
 	const struct holder *holder = &worst->holder;
 
-	text_printf(out, "%.200s", span->name);
+	put_short_name(out, span->name);
 	if (span->kind >= FTD_SPAN_SYSCALL)
 		text_printf(out, "%s%.15s-%d", *span->name ? " in " : "in ", span->comm, span->pid);
 	text_printf(out, " on CPU %u", span->cpu);

@@ -8,7 +8,6 @@
 #include "text/marks.h"
 
 #define ALL_BUT_CUSTOM (FTD_SPAN_BIT(FTD_SPAN_CUSTOM) - 1)
-#define NAMES_IN_A_CELL 64
 
 /* ---- JSON ---- */
 
@@ -168,6 +167,15 @@ static void put_json(struct printout *printout, const struct state *state)
 
 /* ---- CSV ---- */
 
+static void put_folded(struct text *out, const struct ftd_span *span)
+{
+	if (span->parent) {
+		put_folded(out, span->parent);
+		text_putc(out, ';');
+	}
+	text_puts(out, span->name);
+}
+
 static void put_task_row(struct text *out, const struct task_state *row)
 {
 	const struct ftd_span *inside[] = { row->syscall, row->work, row->marker, row->call };
@@ -190,7 +198,8 @@ static void put_task_row(struct text *out, const struct task_state *row)
 		text_putc(out, ',');
 		char *start = out->at;
 
-		put_nested_names(out, inside[i], ";", NAMES_IN_A_CELL);
+		if (inside[i])
+			put_folded(out, inside[i]);
 		csv_end_cell(out, start);
 	}
 	text_putc(out, '\n');

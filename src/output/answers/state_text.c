@@ -1,5 +1,6 @@
 #include "output/answers/state_text.h"
 
+#include "analysis/spans/names.h"
 #include "output/answers/table.h"
 
 #define FINDINGS 2
@@ -7,7 +8,6 @@
 #define TASKS_ON_SCREEN 6
 #define REQUESTS_ON_SCREEN 2
 #define NAMES_IN_A_SENTENCE 3
-#define MAX_NAME 200
 #define SENTENCE_SIZE 4096
 
 struct screen {
@@ -17,15 +17,15 @@ struct screen {
 	struct text words; /* of the sentence or the cell that is being made */
 };
 
-void put_nested_names(struct text *out, const struct ftd_span *span, const char *separator,
-                      size_t most)
+/* The names of a span and of at most `most - 1` around it, the outermost first. */
+static void put_nested_names(struct text *out, const struct ftd_span *span, const char *separator,
+                             size_t most)
 {
-	if (span && span->parent && most > 1) {
+	if (span->parent && most > 1) {
 		put_nested_names(out, span->parent, separator, most - 1);
 		text_puts(out, separator);
 	}
-	if (span)
-		text_printf(out, "%.*s", MAX_NAME, span->name);
+	put_short_name(out, span->name);
 }
 
 static struct figure age(const struct screen *screen, uint64_t since)
@@ -56,15 +56,6 @@ static void put_task(struct text *out, const struct traced_task *task)
 		text_printf(out, "%.15s-%d", task->comm, task->pid);
 	else
 		text_puts(out, "idle");
-}
-
-static void put_handler(struct text *out, const struct ftd_span *handler)
-{
-	if (handler->kind == FTD_SPAN_IRQ)
-		text_printf(out, "irq %d ", (int)handler->id);
-	else if (handler->kind != FTD_SPAN_VECTOR)
-		text_puts(out, handler->kind == FTD_SPAN_TIMER ? "timer " : "softirq ");
-	text_printf(out, "%.*s", MAX_NAME, handler->name);
 }
 
 /* What a task is in the middle of, after `lead`; nothing if it is in nothing. */
@@ -160,7 +151,7 @@ static void print_handler_finding(struct screen *screen, const struct cpu_state 
                                   enum color color)
 {
 	text_printf(&screen->words, "CPU %u has been in ", cpu->cpu->number);
-	put_handler(&screen->words, cpu->handler);
+	put_short_name(&screen->words, handler_title(cpu->handler).text);
 	text_printf(&screen->words, " for %s.", age(screen, cpu->handler->start).text);
 	say(screen, color);
 }
@@ -235,7 +226,8 @@ static void print_doubts(struct screen *screen)
 		text_puts(
 			&screen->words,
 			"Enable sched:sched_switch and sched:sched_waking to see which tasks run and wait.");
-	else if (screen->state->endless & (FTD_SPAN_BIT(FTD_SPAN_SLEEP) | FTD_SPAN_BIT(FTD_SPAN_BLOCKED)))
+	else if (screen->state->endless &
+	         (FTD_SPAN_BIT(FTD_SPAN_SLEEP) | FTD_SPAN_BIT(FTD_SPAN_BLOCKED)))
 		text_puts(
 			&screen->words,
 			"No wake-up is recorded, so tasks that slept may be runnable; enable sched:sched_waking.");
@@ -257,7 +249,7 @@ static void add_cpu_row(struct screen *screen, struct table *table, const struct
 		text_printf(out, "? (%s)", cpu->blind_lanes ? why_blind(cpu) : "no records");
 	if (row->handler) {
 		text_puts(out, " in ");
-		put_handler(out, row->handler);
+		text_puts(out, handler_title(row->handler).text);
 	}
 	add_cell(screen, table);
 	table_printf(table, "%s%s", row->began_earlier ? ">" : "",

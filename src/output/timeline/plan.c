@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
+#include "analysis/spans/names.h"
 #include "analysis/spans/picker.h"
 #include "analysis/spans/tasks.h"
-#include "output/timeline/items.h"
 #include "text/marks.h"
 
 #define KIND(name) FTD_SPAN_BIT(FTD_SPAN_##name)
@@ -31,63 +31,21 @@ struct cpu_track {
 	uint64_t last_switch;
 };
 
-/* ---- Items ---- */
-
-/* Puts an item in the slice, or in line for a later turn. */
-HOT_INLINE void add_item(struct timeline *plan, const struct ftd_record *item, struct span data)
-{
-	struct slice *slice = plan->planner->slice;
-	struct ftd_record *copy;
-	uint8_t *bytes;
-
-	if (LIKELY(plan->room)) {
-		plan->room = data.size > MAX_EXTRA_BYTES ? 0 : plan->room - 1;
-		copy = &slice->items[slice->count++];
-		bytes = slice->bytes + slice->used;
-		slice->used += data.size;
-	} else {
-		bytes = malloc(data.size + 1);
-		copy = bytes ? LIST_ADD(&plan->backlog) : NULL;
-		if (!copy) {
-			free(bytes);
-			plan->planner->out_of_memory = true;
-			return;
-		}
-	}
-	*copy = *item;
-	copy->data = data.size ? memcpy(bytes, data.data, data.size) : bytes;
-	copy->size = (uint32_t)data.size;
-}
-
-static struct span bytes_of(const struct ftd_record *record)
-{
-	return (struct span){ (const char *)record->data, record->size };
-}
-
-static void clear_backlog(struct timeline *plan)
-{
-	while (plan->room && plan->backlog_start < plan->backlog.count) {
-		struct ftd_record *item = &plan->backlog.items[plan->backlog_start++];
-
-		add_item(plan, item, bytes_of(item));
-		free((void *)item->data);
-	}
-	if (plan->backlog_start == plan->backlog.count)
-		plan->backlog_start = plan->backlog.count = 0;
-}
-
 static uint64_t clip(const struct timeline *plan, uint64_t time)
 {
 	return MIN(MAX(time, plan->period.first), plan->period.last);
 }
 
-static struct ftd_record item_of(const struct ftd_span *span, unsigned kind, uint64_t time)
+HOT_INLINE struct ftd_record *add_item(struct timeline *plan, const struct ftd_span *span,
+                                       unsigned kind, uint64_t time, struct span data)
 {
-	struct ftd_record item = {
-		.kind = (uint8_t)kind, .time = time, .cpu = (uint16_t)span->cpu, .pid = span->pid
-	};
+	struct ftd_record *item = items_add(&plan->items, data);
 
-	memcpy(item.comm, span->comm, COMM_SIZE);
+	item->kind = (uint8_t)kind;
+	item->time = clip(plan, time);
+	item->cpu = (uint16_t)span->cpu;
+	item->pid = span->pid;
+	memcpy(item->comm, span->comm, COMM_SIZE);
 	return item;
 }
 
@@ -103,13 +61,13 @@ static enum track track_of(const struct ftd_span *span)
 }
 
 /* Every CPU has an idle task of its own. */
-static void name_track(struct timeline *plan, const struct ftd_record *slice)
+static void name_track(struct timeline *plan, const struct ftd_span *slice, enum track track)
 {
 	uint64_t key = slice->pid ? (uint32_t)slice->pid : 1ULL << 32 | slice->cpu;
 	struct task_tracks *task = map_add(&plan->tracks, key, sizeof(*task));
 
 	if (!task) {
-		plan->planner->out_of_memory = true;
+		plan->items.planner->out_of_memory = true;
 		return;
 	}
 	if (memcmp(task->comm, slice->comm, COMM_SIZE) != 0 &&
@@ -117,76 +75,66 @@ static void name_track(struct timeline *plan, const struct ftd_record *slice)
 		memcpy(task->comm, slice->comm, COMM_SIZE);
 		task->named = 0;
 	}
-	if (task->named & 1U << slice->shape)
+	if (task->named & 1U << track)
 		return;
-	struct ftd_record name = {
-		.kind = ITEM_TRACK, .cpu = slice->cpu, .pid = slice->pid, .shape = slice->shape
-	};
+	struct ftd_record *item = add_item(plan, slice, ITEM_TRACK, 0, span_of(""));
 
-	memcpy(name.comm, task->comm, COMM_SIZE);
-	add_item(plan, &name, span_of(""));
-	task->named |= 1U << slice->shape;
+	item->shape = (uint8_t)track;
+	memcpy(item->comm, task->comm, COMM_SIZE);
+	task->named |= 1U << track;
 }
 
+/* A parent that began before the selected period is opened when something in it is first drawn. */
 static void open_slice(struct timeline *plan, const struct ftd_span *span,
-                       const struct ftd_record *record);
-
-/* One that began before the selected period is opened when something inside it is first drawn. */
-static void open_parent(struct timeline *plan, const struct ftd_span *span)
+                       const struct ftd_record *record)
 {
 	const struct ftd_span *parent = span->parent;
+	enum track track = track_of(span);
+	char syscall[MAX_EXTRA_BYTES];
+	const char *name = span->name;
+	struct ftd_record *item;
 
 	if (parent && !(*span_note(parent) & BEGUN) && parent->start < plan->period.first &&
 	    spans_picks_so_far(plan->spans, parent))
 		open_slice(plan, parent, NULL);
-}
-
-static void open_slice(struct timeline *plan, const struct ftd_span *span,
-                       const struct ftd_record *record)
-{
-	struct ftd_record item = item_of(span, ITEM_BEGIN, clip(plan, span->start));
-	char syscall[MAX_EXTRA_BYTES];
-	const char *name = span->name;
-
-	open_parent(plan, span);
 	*span_note(span) |= BEGUN;
-	item.shape = (uint8_t)track_of(span);
-	name_track(plan, &item);
-	if (record && item.shape == TRACK_SYSCALLS) {
-		item.kind = ITEM_BEGIN_WITH;
-		item.event = record->event;
-		add_item(plan, &item, bytes_of(record));
-		return;
+	name_track(plan, span, track);
+	if (record && track == TRACK_SYSCALLS) {
+		item = add_item(plan, span, ITEM_BEGIN_WITH, span->start, data_of(record));
+		item->event = record->event;
+	} else {
+		if (track == TRACK_CALLS)
+			name = spans_function_name(plan->spans, span->id);
+		if (track == TRACK_SYSCALLS) {
+			snprintf(syscall, sizeof(syscall), "sys_%s", name);
+			name = syscall;
+		}
+		item = add_item(plan, span, ITEM_BEGIN, span->start,
+		                (struct span){ name, strnlen(name, MAX_NAME) });
 	}
-	if (span->kind == FTD_SPAN_CALL)
-		name = spans_function_name(plan->spans, span->id);
-	if (item.shape == TRACK_SYSCALLS) {
-		snprintf(syscall, sizeof(syscall), "sys_%s", name);
-		name = syscall;
-	}
-	add_item(plan, &item, (struct span){ name, strnlen(name, MAX_NAME) });
+	item->shape = (uint8_t)track;
 }
 
 /* What was still open at the end stays so: viewers show it as unfinished, as it was. */
 static void close_slice(struct timeline *plan, const struct ftd_span *span,
                         const struct ftd_record *record)
 {
+	enum track track = track_of(span);
+	bool has_fields = record && track == TRACK_SYSCALLS;
+
 	if (!(*span_note(span) & BEGUN)) {
 		if (span->fate == FTD_SPAN_NO_BEGIN || !spans_picks(plan->spans, span))
 			return;
 		open_slice(plan, span, NULL);
 	}
-	struct ftd_record item = item_of(span, ITEM_END, clip(plan, span->end));
+	if (span->fate == FTD_SPAN_OPEN)
+		return;
+	struct ftd_record *item = add_item(plan, span, has_fields ? ITEM_END_WITH : ITEM_END,
+	                                   span->end, has_fields ? data_of(record) : span_of(""));
 
-	item.shape = (uint8_t)track_of(span);
-	item.detail = span->fate;
-	if (record && item.shape == TRACK_SYSCALLS) {
-		item.kind = ITEM_END_WITH;
-		item.event = record->event;
-		add_item(plan, &item, bytes_of(record));
-	} else if (span->fate != FTD_SPAN_OPEN) {
-		add_item(plan, &item, span_of(""));
-	}
+	item->event = has_fields ? record->event : NULL;
+	item->shape = (uint8_t)track;
+	item->detail = span->fate;
 }
 
 /* ---- A CPU's track ---- */
@@ -195,7 +143,7 @@ static struct cpu_track *find_cpu_track(struct timeline *plan, uint32_t cpu)
 {
 	struct cpu_track *track = map_add(&plan->cpus, cpu, sizeof(*track));
 
-	plan->planner->out_of_memory |= !track;
+	plan->items.planner->out_of_memory |= !track;
 	return track;
 }
 
@@ -204,12 +152,12 @@ static uint64_t last_time_on(const struct timeline *plan, uint32_t cpu)
 	return cpu_find(spans_model(plan->spans), cpu)->last_time;
 }
 
-static void add_on_cpu(struct timeline *plan, struct ftd_record item, uint64_t end,
-                       const char *name)
+static void add_on_cpu(struct timeline *plan, const struct ftd_span *span, unsigned kind,
+                       struct period times, const char *name)
 {
-	item.time = clip(plan, item.time);
-	item.detail = MAX(clip(plan, end), item.time) - item.time;
-	add_item(plan, &item, (struct span){ name, strnlen(name, MAX_EXTRA_BYTES) });
+	struct ftd_record *item = add_item(plan, span, kind, times.first, span_of(name));
+
+	item->detail = MAX(clip(plan, times.last), item->time) - item->time;
 }
 
 /* A run that no switch begins or ends is only a guess from the pids of records. */
@@ -223,10 +171,8 @@ static void draw_run(struct timeline *plan, const struct ftd_span *run,
 	if (!run->pid || !(record || *span_note(run)) || !spans_picks(plan->spans, run))
 		return;
 	if (run->fate == FTD_SPAN_OPEN || run->duration)
-		add_on_cpu(plan,
-		           item_of(run, run->fate == FTD_SPAN_OPEN ? ITEM_OPEN_RUN : ITEM_RUN,
-		                   run->start),
-		           run->end, "");
+		add_on_cpu(plan, run, run->fate == FTD_SPAN_OPEN ? ITEM_OPEN_RUN : ITEM_RUN,
+		           (struct period){ run->start, run->end }, "");
 }
 
 /* Of a handler that was preempted, only the last part is drawn, so that it nests in a run. */
@@ -234,18 +180,11 @@ static void draw_handler(struct timeline *plan, const struct ftd_span *span)
 {
 	const struct cpu_track *track = find_cpu_track(plan, span->cpu);
 	uint64_t end = span->fate == FTD_SPAN_OPEN ? last_time_on(plan, span->cpu) : span->end;
-	char name[MAX_EXTRA_BYTES];
 
-	if (!track || !spans_picks(plan->spans, span))
-		return;
-	if (span->kind == FTD_SPAN_IRQ)
-		snprintf(name, sizeof(name), "irq %u %s", (unsigned)span->id, span->name);
-	else
-		snprintf(name, sizeof(name), "%s%s",
-		         span->kind == FTD_SPAN_SOFTIRQ ? "softirq " : "", span->name);
-	add_on_cpu(plan,
-	           item_of(span, ITEM_HANDLER, MIN(MAX(span->start, track->last_switch), end)), end,
-	           name);
+	if (track && spans_picks(plan->spans, span))
+		add_on_cpu(plan, span, ITEM_HANDLER,
+		           (struct period){ MIN(MAX(span->start, track->last_switch), end), end },
+		           handler_title(span).text);
 }
 
 static void draw_gap(struct timeline *plan, const struct ftd_record *loss, struct period gap)
@@ -260,9 +199,7 @@ static void draw_gap(struct timeline *plan, const struct ftd_record *loss, struc
 	else
 		snprintf(name, sizeof(name), "%s %ju EVENTS", loss_label(loss->loss),
 		         (uintmax_t)loss->detail);
-	add_on_cpu(plan,
-	           (struct ftd_record){ .kind = ITEM_GAP, .time = gap.first, .cpu = loss->cpu },
-	           gap.last, name);
+	add_on_cpu(plan, &(struct ftd_span){ .cpu = loss->cpu }, ITEM_GAP, gap, name);
 }
 
 /* A loss lies between its CPU's records, or between one of them and an end of the trace. */
@@ -278,7 +215,7 @@ static void plan_loss(struct timeline *plan, const struct ftd_record *loss)
 	}
 	struct ftd_record *kept = LIST_ADD(&plan->last_losses);
 
-	plan->planner->out_of_memory |= !kept;
+	plan->items.planner->out_of_memory |= !kept;
 	if (kept)
 		*kept = *loss;
 }
@@ -316,8 +253,7 @@ static void end_span(void *context, const struct ftd_span *span, const struct ft
 
 static bool plan_record(struct timeline *plan, const struct ftd_record *record)
 {
-	struct planner *planner = plan->planner;
-	struct ftd_record item;
+	struct planner *planner = plan->items.planner;
 
 	if (UNLIKELY(!plan->has_first_time) && !record->wild) {
 		plan->first_time = record->time;
@@ -331,11 +267,11 @@ static bool plan_record(struct timeline *plan, const struct ftd_record *record)
 	planner->has_records[record->lane] |= record->kind == FTD_RECORD_EVENT;
 	if (plan->record_is_drawn || record->kind == FTD_RECORD_LOSS)
 		return true;
-	item = *record;
+	struct ftd_record *item = items_copy(&plan->items, record);
+
 	/* One wild time would stretch the whole view. */
 	if (UNLIKELY(record->wild))
-		item.time = MAX(spans_model(plan->spans)->now, plan->first_time);
-	add_item(plan, &item, bytes_of(record));
+		item->time = MAX(spans_model(plan->spans)->now, plan->first_time);
 	return record->kind != FTD_RECORD_DAMAGE || job_accept_damage(plan->job, record);
 }
 
@@ -357,12 +293,8 @@ bool timeline_plan(void *state, struct planner *planner)
 {
 	struct timeline *plan = state;
 
-	plan->planner = planner;
-	plan->room = MAX_EXTRA_ITEMS;
-	if (UNLIKELY(plan->backlog.count)) {
-		clear_backlog(plan);
+	if (items_resume(&plan->items, planner))
 		return true;
-	}
 	if (UNLIKELY(plan->is_finished || planner->out_of_memory))
 		return false;
 	plan->record_is_drawn = false;
@@ -394,9 +326,7 @@ bool timeline_init(struct timeline *plan, struct write_job *job)
 void timeline_free(struct timeline *plan)
 {
 	spans_free(&plan->spans);
-	for (size_t i = plan->backlog_start; i < plan->backlog.count; i++)
-		free((void *)plan->backlog.items[i].data);
-	free(plan->backlog.items);
+	items_free(&plan->items);
 	free(plan->last_losses.items);
 	map_free(&plan->tracks);
 	map_free(&plan->cpus);

@@ -7,16 +7,13 @@
 #pragma once
 
 #include "analysis/spans.h"
-#include "output/pipeline.h"
+#include "output/timeline/items.h"
 
 struct timeline {
 	struct write_job *job;
 	struct spans *spans;
 	struct period period; /* that is selected */
-	struct planner *planner;
-	unsigned room;                   /* for items, in this turn */
-	LIST(struct ftd_record) backlog; /* items that found none; each owns its data */
-	size_t backlog_start;
+	struct item_queue items;
 	struct map tracks, cpus;
 	LIST(struct ftd_record) last_losses; /* which reach to the end of the trace */
 	uint64_t first_time;

@@ -93,17 +93,12 @@ static void put_arguments(struct renderer *renderer, const struct ftd_record *it
 	text_putc(out, '}');
 }
 
-static struct span name_of(const struct ftd_record *item)
-{
-	return (struct span){ (const char *)item->data, item->size };
-}
-
 static void draw_begin(struct renderer *renderer, const struct ftd_record *item, struct text *out)
 {
 	open_on_task(renderer, 'B', item, out);
 	text_puts(out, ",\"name\":");
 	if (item->kind == ITEM_BEGIN) {
-		put_json_string(out, name_of(item));
+		put_json_string(out, data_of(item));
 	} else {
 		text_puts(out, "\"sys_");
 		text_puts(out, item->event->name + strlen("sys_enter_"));
@@ -213,7 +208,7 @@ static void draw_item(const void *state, struct renderer *renderer, const struct
 	case ITEM_HANDLER:
 	case ITEM_GAP:
 		open_span(renderer, item->cpu, item->time, item->detail, out);
-		put_json_string(out, name_of(item));
+		put_json_string(out, data_of(item));
 		text_puts(out, item->kind == ITEM_GAP ? ",\"cname\":\"terrible\"}" : "}");
 		break;
 	case ITEM_TRACK:
