@@ -76,6 +76,22 @@ static bool rank_functions(struct ranking *ranking)
 	return true;
 }
 
+static void print_times(const struct profile *profile, struct printout *printout)
+{
+	struct figure work = figure_duration(profile->capture, profile->time[ON_CPU]);
+	struct figure sleep = figure_duration(profile->capture, profile->time[OFF_CPU]);
+
+	if (profile->has_switches || profile->time[OFF_CPU])
+		printout_paragraph(printout, 2,
+		                   "%s on the CPU, which the self times add up to, and %s off it.",
+		                   work.text, sleep.text);
+	else
+		printout_paragraph(
+			printout, 2,
+			"%s in all. No sleep shows; to be sure of that, enable sched:sched_switch.",
+			work.text);
+}
+
 static void print_unmeasured(const struct profile *profile, struct printout *printout)
 {
 	char room[512 + TEXT_SLACK];
@@ -93,17 +109,13 @@ static void print_unmeasured(const struct profile *profile, struct printout *pri
 static void print_heading(const struct ranking *ranking, struct printout *printout)
 {
 	const struct profile *profile = ranking->profile;
-	const struct ftd_capture *capture = profile->capture;
 
 	text_printf(&printout->text, "%s   %s: %s   functions: %s\n",
 	            evidences[ranking->evidence].title, evidences[ranking->evidence].unit,
 	            figure_count(profile->counts[ranking->evidence]).text,
 	            figure_count(ranking->ranks.count).text);
 	if (ranking->evidence == FROM_GRAPH) {
-		printout_paragraph(printout, 2,
-		                   "%s on the CPU, which the self times add up to, and %s off it.",
-		                   figure_duration(capture, profile->time[ON_CPU]).text,
-		                   figure_duration(capture, profile->time[OFF_CPU]).text);
+		print_times(profile, printout);
 		print_unmeasured(profile, printout);
 	}
 	text_putc(&printout->text, '\n');
