@@ -279,6 +279,9 @@ class Damage(PerfCase):
         self.assertEqual(text.count("wild-time"), 1)
         self.assertEqual(re.findall(r"level=(\d+)", text), list(map(str, range(300))))
 
+    def test_damage_before_the_first_compressed_record_costs_none_of_them(self):
+        self.assertEqual(self.survivors(PERF.file([bytes(64), *built_perf.compressed(self.SAMPLES)])), list(range(300)))
+
     def test_nothing_is_believed_after_a_compressed_record_is_lost(self):
         pieces = built_perf.compressed([PERF.sample(0, item) for item in built.steady(9000)])
         pieces[len(pieces) * 2 // 3] = bytes(len(pieces[0]))

@@ -51,8 +51,7 @@ static const struct {
 	{ "ufshcd_", "ufs" },
 };
 
-/* HongMeng prints these under Linux's names. The states are those that hitrace's converter knows.
- */
+/* HongMeng prints these under Linux's names. The states are from hitrace's converter. */
 static const struct {
 	const char *event, *word, *replacement;
 } renamings[] = {

@@ -1,154 +1,10 @@
 #include "input/hitrace/hongmeng.h"
 
 #include "input/hitrace/clock.h"
+#include "input/hitrace/hongmeng_pages.h"
 
-#define PAGE_HEADER_SIZE 17U
-#define ROOM_AT 8
-#define CPU_AT 16
-#define ENTRY_HEADER_SIZE 6U
-#define MAX_ENTRIES (HITRACE_PAGE_SIZE / (ENTRY_HEADER_SIZE + 4))
 #define CPU_LIMIT 256
 #define FAR_APART 3600000000000ULL /* nanoseconds; pages lie in order of their times */
-
-/* A page, or bytes that are none. */
-struct listed_page {
-	uint64_t offset, time;
-	uint32_t size;
-	uint8_t cpu, damage; /* what ends it */
-	bool is_page, is_wild;
-};
-
-struct page_list {
-	const struct raw_file *file;
-	LIST(struct listed_page) pages;
-	uint32_t cpu_limit;
-};
-
-struct origin {
-	const struct page_list *list;
-	uint8_t cpu;
-};
-
-struct hongmeng_page {
-	uint8_t bytes[HITRACE_PAGE_SIZE + READ_SLACK];
-	struct entry entries[MAX_ENTRIES];
-	uint32_t count;
-	uint32_t stop, end; /* they differ if a record runs past the page's data */
-};
-
-static void walk_page(struct hongmeng_page *page, uint32_t size)
-{
-	uint64_t time = load64(page->bytes, false);
-	uint32_t at = PAGE_HEADER_SIZE;
-
-	page->end = MIN(size, PAGE_HEADER_SIZE + load16(page->bytes + ROOM_AT, false));
-	for (page->count = 0; at + ENTRY_HEADER_SIZE <= page->end; page->count++) {
-		uint32_t length = load16(page->bytes + at + 4, false);
-
-		if (!length)
-			break;
-		if (length > page->end - at - ENTRY_HEADER_SIZE) {
-			page->stop = at;
-			return;
-		}
-		length = (uint32_t)align_up(length, 4);
-		page->entries[page->count] = (struct entry){ time + load32(page->bytes + at, false),
-			                                     at + ENTRY_HEADER_SIZE, length };
-		at += ENTRY_HEADER_SIZE + length;
-	}
-	page->stop = page->end;
-}
-
-struct hongmeng_source {
-	struct source base;
-	struct origin origin;
-	size_t next; /* in the list */
-	uint64_t offset;
-	struct hongmeng_page page;
-};
-
-static struct source *open_source(void *origin, struct raw_io *io, size_t read_ahead)
-{
-	struct hongmeng_source *source = calloc(1, sizeof(*source));
-
-	(void)io;
-	(void)read_ahead;
-	if (!source)
-		return NULL;
-	source->origin = *(struct origin *)origin;
-	return &source->base;
-}
-
-static void close_source(struct source *source)
-{
-	free(source);
-}
-
-static bool read_page(struct hongmeng_source *source, const struct listed_page *listed,
-                      struct batch *batch)
-{
-	struct hongmeng_page *page = &source->page;
-
-	if (!raw_read(source->base.io, source->origin.list->file, listed->offset, page->bytes,
-	              listed->size, listed->size))
-		return false;
-	memset(page->bytes + listed->size, 0, READ_SLACK);
-	walk_page(page, listed->size);
-	batch->bytes = page->bytes;
-	batch->entries = page->entries;
-	batch->count = page->count;
-	if (listed->damage || page->stop != page->end)
-		batch->flaw =
-			(struct flaw){ listed->damage ? listed->damage : FTD_DAMAGE_BAD_LENGTH,
-			               listed->offset + page->stop, page->end - page->stop };
-	return true;
-}
-
-static bool next_batch(struct source *base, struct batch *batch)
-{
-	struct hongmeng_source *source = (struct hongmeng_source *)base;
-	const struct page_list *list = source->origin.list;
-
-	while (source->next < list->pages.count && !base->io->error.code) {
-		const struct listed_page *listed = &list->pages.items[source->next++];
-
-		if (listed->cpu != source->origin.cpu)
-			continue;
-		*batch = (struct batch){ .offset = source->offset,
-			                 .size = MAX(listed->size, 1),
-			                 .time = listed->time,
-			                 .wild = listed->is_wild };
-		source->offset += batch->size;
-		if (listed->is_page)
-			return read_page(source, listed, batch);
-		batch->flaw = (struct flaw){ listed->damage, listed->offset, listed->size };
-		return true;
-	}
-	return false;
-}
-
-static struct bookmark tell(const struct source *base)
-{
-	const struct hongmeng_source *source = (const struct hongmeng_source *)base;
-
-	return (struct bookmark){ source->offset, { source->next } };
-}
-
-static void resume(struct source *base, const struct bookmark *bookmark)
-{
-	struct hongmeng_source *source = (struct hongmeng_source *)base;
-
-	source->offset = bookmark->offset;
-	source->next = (size_t)bookmark->state[0];
-}
-
-static const struct source_kind hongmeng_kind = {
-	.open = open_source,
-	.close = close_source,
-	.next = next_batch,
-	.tell = tell,
-	.resume = resume,
-};
 
 struct lister {
 	struct contents *contents;
@@ -160,9 +16,10 @@ struct lister {
 
 static bool is_page_header(const struct lister *lister, const uint8_t *bytes)
 {
-	uint64_t room = load64(bytes + ROOM_AT, false);
+	uint64_t room = load64(bytes + HONGMENG_ROOM_AT, false);
 
-	return room && room <= HITRACE_PAGE_SIZE && bytes[CPU_AT] < lister->list->cpu_limit;
+	return room && room <= HITRACE_PAGE_SIZE &&
+	       bytes[HONGMENG_CPU_AT] < lister->list->cpu_limit;
 }
 
 static bool are_near(uint64_t a, uint64_t b)
@@ -173,7 +30,7 @@ static bool are_near(uint64_t a, uint64_t b)
 /* Where no page is expected, one must also be like the one before, or else be nearly all room. */
 static bool is_sure_page_header(const struct lister *lister, const uint8_t *bytes)
 {
-	uint64_t room = load64(bytes + ROOM_AT, false);
+	uint64_t room = load64(bytes + HONGMENG_ROOM_AT, false);
 
 	return is_page_header(lister, bytes) &&
 	       (lister->room ? room == lister->room && are_near(load64(bytes, false), lister->time)
@@ -190,12 +47,12 @@ static size_t read_bytes(struct lister *lister, uint64_t offset, uint64_t end)
 /* `end` if there is none. */
 static uint64_t find_page(struct lister *lister, uint64_t from, uint64_t end)
 {
-	while (from + PAGE_HEADER_SIZE <= end) {
+	while (from + HONGMENG_HEADER_SIZE <= end) {
 		size_t size = read_bytes(lister, from, end), at = 0;
 
 		if (!size)
 			break;
-		for (; at + PAGE_HEADER_SIZE <= size; at++) {
+		for (; at + HONGMENG_HEADER_SIZE <= size; at++) {
 			if (is_sure_page_header(lister, lister->page.bytes + at))
 				return from + at;
 		}
@@ -236,8 +93,8 @@ static uint64_t step_over(struct lister *lister, uint64_t offset, uint64_t end)
 {
 	struct listed_page *last = last_listed(lister);
 	bool follows_page = last && last->is_page && last->offset + last->size == offset;
-	uint64_t next =
-		find_page(lister, follows_page ? last->offset + PAGE_HEADER_SIZE : offset + 1, end);
+	uint64_t next = find_page(
+		lister, follows_page ? last->offset + HONGMENG_HEADER_SIZE : offset + 1, end);
 
 	if (follows_page && next < offset) {
 		last->size = (uint32_t)(next - last->offset);
@@ -251,16 +108,16 @@ static uint64_t step_over(struct lister *lister, uint64_t offset, uint64_t end)
 static void add_page(struct lister *lister, uint64_t offset, uint32_t size, bool is_cut)
 {
 	struct hongmeng_page *page = &lister->page;
-	struct listed_page listed = { offset, load64(page->bytes, false), size, page->bytes[CPU_AT],
-		                      .is_page = true };
+	struct listed_page listed = { offset, load64(page->bytes, false), size,
+		                      page->bytes[HONGMENG_CPU_AT], .is_page = true };
 
 	if (size < HITRACE_PAGE_SIZE)
 		listed.damage = is_cut ? FTD_DAMAGE_CUT_PAGE : FTD_DAMAGE_SHORT_PAGE;
 	add_listed(lister, listed);
-	lister->room = load64(page->bytes + ROOM_AT, false);
+	lister->room = load64(page->bytes + HONGMENG_ROOM_AT, false);
 	lister->time = listed.time;
 	if (hitrace_may_tie_clock(lister->contents, page->bytes, size)) {
-		walk_page(page, size);
+		hongmeng_walk_page(page, size);
 		hitrace_tie_clock(lister->contents, page->bytes, page->entries, page->count,
 		                  &lister->io.error);
 	}
@@ -271,7 +128,7 @@ static void list_section(struct lister *lister, const struct hitrace_section *se
 	uint64_t offset = section->offset, end = offset + section->size;
 
 	for (size_t size; offset < end && (size = read_bytes(lister, offset, end));) {
-		if (size < PAGE_HEADER_SIZE || !is_page_header(lister, lister->page.bytes)) {
+		if (size < HONGMENG_HEADER_SIZE || !is_page_header(lister, lister->page.bytes)) {
 			offset = step_over(lister, offset, end);
 			continue;
 		}
@@ -310,13 +167,13 @@ static bool add_cpus(struct contents *contents, const struct page_list *list,
 	for (uint32_t number = 0; number < CPU_LIMIT; number++) {
 		if (!sizes[number] && number >= contents->possible_cpus)
 			continue;
-		struct origin *origin = arena_alloc(&contents->arena, sizeof(*origin));
+		struct hongmeng_origin *origin = arena_alloc(&contents->arena, sizeof(*origin));
 		struct contents_cpu *cpu =
 			origin ? contents_add_cpu(contents, number, error) : NULL;
 
 		if (!cpu)
 			return origin ? false : error_no_memory(error);
-		*origin = (struct origin){ list, (uint8_t)number };
+		*origin = (struct hongmeng_origin){ list, (uint8_t)number };
 		cpu->kind = &hongmeng_kind;
 		cpu->origin = origin;
 		cpu->pages.size = sizes[number];

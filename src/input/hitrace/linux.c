@@ -101,8 +101,7 @@ static bool add_cpu(struct contents *contents, const struct raw_file *file, enum
 	return find_clock_tie(contents, &cpu->pages, error);
 }
 
-/* Nothing says whose pages a section had once its header is gone, so they count against the first.
- */
+/* Only its header says whose pages a section has. Without it, they count against the first CPU. */
 static bool report_unknown(struct contents *contents, const struct hitrace_section *sections,
                            size_t count, struct ftd_error *error)
 {

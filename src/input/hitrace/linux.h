@@ -7,8 +7,7 @@
 #include "contents/contents.h"
 #include "input/hitrace/sections.h"
 
-/* Adds the CPUs. `sections` are those that hold pages or are unknown; `file` lasts as the contents
- * do. */
+/* `sections` are those that hold pages or are unknown. `file` lasts as long as the contents. */
 bool hitrace_add_linux_cpus(struct contents *contents, const struct raw_file *file,
                             const struct hitrace_section *sections, size_t count,
                             struct ftd_error *error);

@@ -67,8 +67,7 @@ static bool leads_on(struct raw_io *io, const struct raw_file *file, uint64_t of
 	return offset <= file->size;
 }
 
-/* The end of the file if there is none. Text cannot be told from chance unless it has some length.
- */
+/* The end of the file if there is none. A very short section cannot be told from chance. */
 static uint64_t find_header(struct raw_io *io, const struct raw_file *file, uint64_t from)
 {
 	uint8_t bytes[HITRACE_PAGE_SIZE + GLIMPSE_SIZE];

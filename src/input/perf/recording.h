@@ -21,8 +21,7 @@ struct recording {
 /* NULL if memory runs out. */
 struct recording *recording_new(struct contents *contents, bool big_endian,
                                 struct ftd_error *error);
-/* Surveys a part of a file. `is_cut` says that it should have gone on. Failures are the survey's.
- */
+/* Surveys a part of a file, which `is_cut` if it should go on. Failures are the survey's. */
 void recording_read_file(struct recording *recording, const struct raw_file *file, uint64_t start,
                          uint64_t end, bool is_cut);
 /*

@@ -40,9 +40,23 @@ uint8_t *stream_room(const struct stream *stream, size_t *size)
 	return stream->buffer + stream->size;
 }
 
-static bool holds_frame(struct perf_record record)
+static bool is_packed(struct perf_record record)
 {
 	return record.type == PERF_RECORD_COMPRESSED || record.type == PERF_RECORD_COMPRESSED2;
+}
+
+static ZSTD_inBuffer packed_bytes(const struct perf_events *events, struct perf_record record)
+{
+	bool is_padded = record.type == PERF_RECORD_COMPRESSED2;
+	size_t start = MIN(is_padded ? 16 : PERF_HEADER_SIZE, record.size);
+	uint64_t size = is_padded ? perf_field(events, record, PERF_HEADER_SIZE, 8) : record.size;
+
+	return (ZSTD_inBuffer){ record.bytes + start, (size_t)MIN(size, record.size - start), 0 };
+}
+
+static bool starts_frame(ZSTD_inBuffer packed)
+{
+	return packed.size >= 4 && load32(packed.src, false) == ZSTD_MAGICNUMBER;
 }
 
 HOT_INLINE bool has_sane_header(struct perf_record record)
@@ -91,9 +105,11 @@ static enum verdict judge(const struct stream *stream, struct perf_record record
 	const struct perf_events *events = &stream->survey->events;
 	struct perf_trailer trailer;
 
-	if (holds_frame(record))
-		return stream->is_unpacked ? NOT_A_RECORD : stream->zstd ? CERTAIN : POSSIBLE;
-
+	if (is_packed(record) && stream->is_unpacked)
+		return NOT_A_RECORD;
+	if (is_packed(record))
+		return stream->zstd || starts_frame(packed_bytes(events, record)) ? CERTAIN
+		                                                                  : POSSIBLE;
 	if (record.type < ARRAY_SIZE(body_sizes) && body_sizes[record.type].most) {
 		bool fits = perf_parse_trailer(events, record, &trailer);
 		uint32_t size = record.size - PERF_HEADER_SIZE - trailer.size;
@@ -191,13 +207,9 @@ static bool start_unpacking(struct stream *stream)
 static void unpack(struct stream *stream, struct perf_record record, size_t at)
 {
 	struct survey *survey = stream->survey;
-	bool is_padded = record.type == PERF_RECORD_COMPRESSED2;
-	size_t start = MIN(is_padded ? 16 : PERF_HEADER_SIZE, record.size);
-	ZSTD_inBuffer in = { record.bytes + start, record.size - start, 0 };
+	ZSTD_inBuffer in = packed_bytes(&survey->events, record);
 	ZSTD_outBuffer out = { 0 };
 
-	if (is_padded)
-		in.size = (size_t)MIN(in.size, perf_field(&survey->events, record, 8, 8));
 	if (!stream->unpacked && !start_unpacking(stream))
 		return;
 	survey->previous = PREVIOUS_OTHER;
@@ -240,8 +252,7 @@ HOT_INLINE enum outcome look_at(const struct stream *stream, size_t at, bool big
 	return LIKELY(record->size <= stream->size - at) ? TAKEN : INCOMPLETE;
 }
 
-/* Where a doubted sample belongs, by the one at `next_at`. PERF_END_OF_TIME if that has yet to
- * come. */
+/* Where a doubted sample belongs, by the next one. PERF_END_OF_TIME if that has yet to come. */
 static uint64_t judge_time(const struct stream *stream, uint32_t cpu, uint64_t time, size_t next_at,
                            bool can_wait)
 {
@@ -299,10 +310,10 @@ HOT_INLINE enum outcome take_sample(struct stream *stream, struct perf_record re
 static enum outcome take_other(struct stream *stream, struct perf_record record, size_t at)
 {
 	if (judge(stream, record) < (stream->flaw.damage ? CERTAIN : POSSIBLE) ||
-	    (!holds_frame(record) && hides_sample(&stream->survey->events, record)))
+	    (!is_packed(record) && hides_sample(&stream->survey->events, record)))
 		return REJECTED;
 	end_flaw(stream, at);
-	if (holds_frame(record))
+	if (is_packed(record))
 		unpack(stream, record, at);
 	else if (record.type == PERF_RECORD_HEADER_TRACING_DATA ||
 	         record.type == PERF_RECORD_AUXTRACE)

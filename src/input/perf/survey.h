@@ -108,8 +108,7 @@ HOT_INLINE void survey_sample(struct survey *survey, struct perf_record record,
 	survey->largest = MAX(survey->largest, record.size);
 }
 
-/* Any record but a sample. One that is compressed, or that data follows, is the caller's to read.
- */
+/* Any record but a sample, a compressed one, or one that data follows. */
 void survey_record(struct survey *survey, struct perf_record record);
 void survey_flaw(struct survey *survey, struct flaw flaw);
 void survey_release(struct survey *survey, uint64_t horizon);
