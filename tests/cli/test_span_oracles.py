@@ -111,7 +111,8 @@ class TraceCmd(Oracle):
 
     def profile(self, capture, *pairs, by_key=False):
         """For each event that begins spans, or each key of the pairs: their count, their total and the longest."""
-        hooks = [word for begin, end, key in pairs for word in ("-H", f"{begin},{key}/{end},{key},g")]
+        # Vectors have the same key on every CPU, so they are paired for each CPU.
+        hooks = [word for begin, end, key in pairs for word in ("-H", f"{begin},{key}/{end},{key}," + ("p" if key in ("vector", "reason") else "g"))]
         sums = collections.defaultdict(lambda: (0, 0, 0))
         for event, key, count, total, longest in PROFILE_LINE.findall(self.report(capture, *hooks, "--profile")):
             if not by_key or event == pairs[0][0]:
@@ -140,8 +141,13 @@ class TraceCmd(Oracle):
     def test_sums_are_those_of_its_profile(self):
         timers = [(f"{name}_expire_entry", f"{name}_expire_exit", name) for name in ("timer", "hrtimer")]
         for capture in captures("everything"):
-            theirs = self.profile(capture, *timers)
-            for kind, begins in (("irq", ["irq_handler_entry"]), ("softirq", ["softirq_entry"]), ("timer", [begin for begin, _, _ in timers])):
+            vectors = [(path.name, path.name.replace("_entry", "_exit"), "vector" if path.parent.name == "irq_vectors" else "reason")
+                       for system in ("irq_vectors", "ipi") for path in capture.glob(f"events/{system}/*_entry")]
+            theirs = self.profile(capture, *timers, *vectors)
+            for kind, begins in (("irq", ["irq_handler_entry"]), ("softirq", ["softirq_entry"]), ("timer", [begin for begin, _, _ in timers]),
+                                 ("vector", [begin for begin, _, _ in vectors if begin in theirs])):
+                if not begins:
+                    continue
                 answer = self.answer("latency", kind, capture)
                 counts, totals, longest = zip(*(theirs[event] for event in begins))
                 self.assertEqual((answer["count"], answer["total"], answer["max"]), (sum(counts), sum(totals), max(longest)), (capture, kind))

@@ -162,7 +162,8 @@ static void describe_case(const struct printout *printout, const struct latency_
 	if (holder->pid)
 		text_printf(out, ", behind %.15s-%d", holder->comm, holder->pid);
 	else
-		text_printf(out, ", with %s idle", holder->cpu == span->cpu ? "it" : "its queue");
+		text_puts(out,
+		          holder->cpu == span->cpu ? ", which was idle" : ", behind the idle task");
 	if (holder->cpu != span->cpu)
 		text_printf(out, " on CPU %u", holder->cpu);
 	text_printf(out, " for %s", length(printout, holder->time).text);
@@ -254,6 +255,24 @@ void print_latency(struct printout *printout, struct latency *latency, const cha
 	print_unmeasured(printout, latency);
 }
 
+/* What never ended has no place among the figures, and may be the worst of all. */
+static void print_longest_open(struct printout *printout, struct latency **latencies, size_t count)
+{
+	char list[NOTE_SIZE], *at = list;
+
+	for (size_t i = 0; i < count; i++) {
+		if (latencies[i]->longest_open > latencies[i]->all.most)
+			at += snprintf(at, NOTE_SIZE / FTD_SPAN_CUSTOM, "%s%s %s",
+			               at > list ? ", " : "", latencies[i]->kind->name,
+			               length(printout, latencies[i]->longest_open).text);
+	}
+	if (at > list)
+		printout_paragraph(
+			printout, 2,
+			"Still open, and longer than any measured: %s. 'ftdecode state' shows them.",
+			list);
+}
+
 void print_latency_overview(struct printout *printout, struct latency **latencies, size_t count)
 {
 	static const char *const headings[] = { "kind", ">count", ">total", ">median",
@@ -272,6 +291,7 @@ void print_latency_overview(struct printout *printout, struct latency **latencie
 		voided |= latency->fates[FTD_SPAN_VOID];
 	}
 	table_print(&table, printout);
+	print_longest_open(printout, latencies, count);
 	if (!printout->job->capture->facts->clock_is_ns)
 		printout_paragraph(printout, 0, "Durations are counts of the clock.");
 	if (voided)
