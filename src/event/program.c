@@ -83,7 +83,7 @@ void program_run(const struct program *program, struct evaluator *evaluator, str
 			const struct memo *memo = memos_find(&evaluator->memos, step, bits);
 
 			if (LIKELY(memo->owner)) {
-				text_put_padded(&line, memo->text.data, memo->text.size);
+				text_put_padded(&line, memo->text, memo->size);
 			} else {
 				*out = line;
 				convert_and_remember(step, evaluator, out, bits);

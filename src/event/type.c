@@ -27,12 +27,11 @@ static const struct typedefs {
 
 static bool is_listed(const char *names, struct span word)
 {
-	const char *end = names + strlen(names), *at = names;
-
-	while (word.size && (at = memmem(at, (size_t)(end - at), word.data, word.size))) {
-		if (at > names && at[-1] == ' ' && at[word.size] == ' ')
+	for (const char *at = names;
+	     word.size && word.data[0] && (at = strchr(at + 1, word.data[0]));) {
+		if (at[-1] == ' ' && strncmp(at, word.data, word.size) == 0 &&
+		    strlen(at) > word.size && at[word.size] == ' ')
 			return true;
-		at++;
 	}
 	return false;
 }

@@ -8,19 +8,21 @@
 #include "base/list.h"
 #include "base/text.h"
 
-#define MEMO_SLOT_BITS 16
+#define MEMO_SLOT_BITS 15
+#define MEMO_UNIT 16
 
+/* They lie end to end in order of arrival, so those that are used together share cache lines. */
 struct memo {
 	uint64_t number;
 	const void *owner;
-	struct span text; /* with READ_SLACK */
+	uint32_t size;
+	char text[]; /* with READ_SLACK */
 };
 
 struct memos {
-	uint16_t *slots;    /* indexes, so few of them that most are found at the first try */
-	struct memo *items; /* the first has no owner, and is what a free slot leads to */
-	uint16_t count;
-	struct text texts;
+	uint16_t *slots; /* each a place in `store`, in units; a free one leads to no owner */
+	struct text store;
+	uint32_t count;
 };
 
 /* False if memory runs out; it must be freed even so. */
@@ -28,14 +30,18 @@ bool memos_init(struct memos *memos);
 void memos_free(struct memos *memos);
 void memos_add(struct memos *memos, const void *owner, uint64_t number, struct span text);
 
+HOT_INLINE const struct memo *memo_in(const struct memos *memos, const uint16_t *slot)
+{
+	return (const void *)(memos->store.start + (size_t)*slot * MEMO_UNIT);
+}
+
 /* The slot that has it, or the free one where it belongs. */
 HOT_INLINE uint16_t *memos_slot(const struct memos *memos, const void *owner, uint64_t number)
 {
-	uint16_t at = (uint16_t)(scatter(number ^ (uint64_t)(uintptr_t)owner << 24) >>
-	                         (64 - MEMO_SLOT_BITS));
+	uint64_t hash = scatter(number ^ (uint64_t)(uintptr_t)owner << 24);
 
-	for (;; at++) {
-		const struct memo *memo = &memos->items[memos->slots[at]];
+	for (uint64_t at = hash >> (64 - MEMO_SLOT_BITS);; at = (at + 1) % (1U << MEMO_SLOT_BITS)) {
+		const struct memo *memo = memo_in(memos, &memos->slots[at]);
 
 		if (LIKELY(memo->number == number && memo->owner == owner) || !memo->owner)
 			return &memos->slots[at];
@@ -46,5 +52,5 @@ HOT_INLINE uint16_t *memos_slot(const struct memos *memos, const void *owner, ui
 HOT_INLINE const struct memo *memos_find(const struct memos *memos, const void *owner,
                                          uint64_t number)
 {
-	return &memos->items[*memos_slot(memos, owner, number)];
+	return memo_in(memos, memos_slot(memos, owner, number));
 }
