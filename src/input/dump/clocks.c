@@ -31,20 +31,54 @@ static uint64_t last_update(struct object keeper, const char *name)
 	       (object_number(base, "xtime_nsec") >> (object_number(base, "shift") & 63));
 }
 
+/* The CPU's copy of a per-CPU struct in which a member is greatest. */
+static struct object latest_of(struct walk *walk, const char *tag, const char *symbol,
+                               const char *member)
+{
+	uint64_t cpus = MIN(walk_uint(walk, walk_symbol(walk, "nr_cpu_ids"), 4), MAX_CPUS);
+	uint64_t offsets = walk_symbol(walk, "__per_cpu_offset"), greatest = 0;
+	struct object first = object_named(walk, tag, symbol), latest = first;
+
+	for (uint64_t cpu = 0; offsets && cpu < cpus; cpu++) {
+		struct object copy = first;
+
+		copy.address += walk_long(walk, offsets + cpu * walk->memory->long_size);
+		uint64_t value = object_number(copy, member);
+
+		if (value >= greatest) {
+			greatest = value;
+			latest = copy;
+		}
+	}
+	return latest;
+}
+
 /* Every tick and every switch notes the scheduler's clock in that CPU's run queue. */
 static uint64_t scheduler_now(struct walk *walk)
 {
-	uint64_t cpus = MIN(walk_uint(walk, walk_symbol(walk, "nr_cpu_ids"), 4), MAX_CPUS), now = 0;
-	uint64_t offsets = walk_symbol(walk, "__per_cpu_offset");
+	return object_number(latest_of(walk, "rq", "runqueues", "clock"), "clock");
+}
 
-	for (uint64_t cpu = 0; cpu < MAX(cpus, 1); cpu++) {
-		struct object queue = object_named(walk, "rq", "runqueues");
+/*
+ * kernel/sched/clock.c. While sched_clock() is trusted, a constant lies between the two. Once it is
+ * not, each tick reads it together with the monotonic clock.
+ */
+static uint64_t local_now(struct walk *walk, uint64_t scheduler, uint64_t monotonic)
+{
+	uint64_t misses = walk->misses, is_stable = walk_symbol(walk, "__sched_clock_stable"), now;
 
-		if (offsets)
-			queue.address += walk_long(walk, offsets + cpu * walk->memory->long_size);
-		now = MAX(now, object_number(queue, "clock"));
+	if (!is_stable || !scheduler)
+		return scheduler;
+	if (walk_uint(walk, is_stable, 4)) {
+		now = scheduler - walk_uint(walk, walk_symbol(walk, "__sched_clock_offset"), 8);
+	} else {
+		struct object tick =
+			latest_of(walk, "sched_clock_data", "sched_clock_data", "tick_gtod");
+
+		now = object_number(tick, "tick_raw") +
+		      (monotonic - object_number(tick, "tick_gtod"));
 	}
-	return now;
+	return walk->misses == misses ? now : 0;
 }
 
 struct clocks clocks_read(struct walk *walk)
@@ -60,6 +94,7 @@ struct clocks clocks_read(struct walk *walk)
 		return (struct clocks){ 0 };
 	/* The timekeeper counts in whole intervals, so the last tick may be later than it knows. */
 	uint64_t now = MAX(updated, walk_uint(walk, walk_symbol(walk, "last_jiffies_update"), 8));
+	uint64_t scheduler = scheduler_now(walk);
 
 	return (struct clocks){ {
 		[CLOCK_KIND_REAL] = now + real,
@@ -67,7 +102,8 @@ struct clocks clocks_read(struct walk *walk)
 		[CLOCK_KIND_RAW] = raw + (now - updated),
 		[CLOCK_KIND_BOOT] = now + boot,
 		[CLOCK_KIND_TAI] = now + tai,
-		[CLOCK_KIND_SCHEDULER] = scheduler_now(walk),
+		[CLOCK_KIND_SCHEDULER] = scheduler,
+		[CLOCK_KIND_LOCAL] = local_now(walk, scheduler, now),
 	} };
 }
 
@@ -77,9 +113,9 @@ struct span clocks_write_tie(struct walk *walk, const struct clocks *clocks, con
 		const char *name;
 		enum clock_kind kind;
 	} trace_clocks[] = {
-		{ "local", CLOCK_KIND_SCHEDULER }, { "global", CLOCK_KIND_SCHEDULER },
-		{ "perf", CLOCK_KIND_SCHEDULER },  { "mono", CLOCK_KIND_MONOTONIC },
-		{ "mono_raw", CLOCK_KIND_RAW },    { "boot", CLOCK_KIND_BOOT },
+		{ "local", CLOCK_KIND_LOCAL },    { "global", CLOCK_KIND_SCHEDULER },
+		{ "perf", CLOCK_KIND_SCHEDULER }, { "mono", CLOCK_KIND_MONOTONIC },
+		{ "mono_raw", CLOCK_KIND_RAW },   { "boot", CLOCK_KIND_BOOT },
 		{ "tai", CLOCK_KIND_TAI },
 	};
 

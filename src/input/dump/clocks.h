@@ -12,7 +12,8 @@ enum clock_kind {
 	CLOCK_KIND_RAW,
 	CLOCK_KIND_BOOT,
 	CLOCK_KIND_TAI,
-	CLOCK_KIND_SCHEDULER, /* printk's too */
+	CLOCK_KIND_SCHEDULER, /* sched_clock_cpu(), which printk uses too */
+	CLOCK_KIND_LOCAL,     /* sched_clock(), before that evens it out among CPUs */
 	CLOCK_KINDS,
 };
 

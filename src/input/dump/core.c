@@ -1,46 +1,19 @@
 #include "input/dump/core.h"
 
 #include <errno.h>
-#include <libkdumpfile/kdumpfile.h>
 
 #include "base/bounds.h"
-#include "base/dynamic.h"
 #include "base/lines.h"
+#include "input/dump/library.h"
 #include "input/dump/page_map.h"
 #include "input/dump/stage.h"
 
 #define CACHED_PAGES 64
-
-/* libaddrxlat's functions come with the library that needs it. */
-#define KDUMP_FUNCTIONS(X)                                                                         \
-	X(kdump_new)                                                                               \
-	X(kdump_free) X(kdump_get_err) X(kdump_open_fdset) X(kdump_set_attr) X(kdump_get_attr)     \
-		X(kdump_read) X(kdump_blob_pin) X(kdump_blob_unpin) X(kdump_blob_size)             \
-			X(kdump_get_addrxlat) X(addrxlat_ctx_add_cb) X(addrxlat_ctx_decref)        \
-				X(addrxlat_sys_decref) X(addrxlat_fulladdr_conv)
-#define AS_POINTER(function) DYNAMIC_POINTER(function);
-#define AS_SYMBOL(function) DYNAMIC_SYMBOL(struct kdump_functions, function),
-
-struct kdump_functions {
-	KDUMP_FUNCTIONS(AS_POINTER)
-};
-
-static const struct dynamic_symbol kdump_symbols[] = { KDUMP_FUNCTIONS(AS_SYMBOL) };
-
-/* The name changed with version 0.5.5; the functions that we call did not. */
-#if KDUMPFILE_VERSION >= KDUMPFILE_MKVER(0, 5, 5)
-#define KDUMP_ABI "12"
-#else
-#define KDUMP_ABI "10"
-#endif
-
-static const struct dynamic_library kdump_library = {
-	.soname = "libkdumpfile.so." KDUMP_ABI,
-	.package = "libkdumpfile" KDUMP_ABI,
-	.purpose = "reading crash dumps",
-	.symbols = kdump_symbols,
-	.count = ARRAY_SIZE(kdump_symbols),
-};
+#define BLOCKS_PER_REPORT 4096
+#define VMCOREINFO_KEY "linux.vmcoreinfo.raw"
+#define NOTE_NAME_AT 12
+#define NOTE_START "VMCOREINFO\0\0OSRELEASE="
+#define NOTE_TEXT_AT 24
 
 struct core {
 	struct memory memory;
@@ -97,55 +70,36 @@ static addrxlat_status get_page(const addrxlat_cb_t *callbacks, addrxlat_buffer_
 	return callbacks->next->get_page(callbacks->next, buffer);
 }
 
-/* So that the library asks for no virtual address, whose page we could not foresee. */
-static unsigned long physical_only(const addrxlat_cb_t *callbacks)
-{
-	return callbacks->next->read_caps(callbacks->next) & ~ADDRXLAT_CAPS(ADDRXLAT_KVADDR);
-}
-
-/* Version 0.5.1 would call these with our layer of callbacks in place of its own. */
-#define PASS_ON(function)                                                                          \
-	static addrxlat_status function(const addrxlat_cb_t *callbacks, const char *name,          \
-	                                addrxlat_addr_t *value)                                    \
-	{                                                                                          \
-		return callbacks->next->function(callbacks->next, name, value);                    \
-	}
-
-PASS_ON(reg_value)
-PASS_ON(sym_value)
-PASS_ON(sym_sizeof)
-PASS_ON(num_value)
-
-static addrxlat_status sym_offsetof(const addrxlat_cb_t *callbacks, const char *tag,
-                                    const char *member, addrxlat_addr_t *value)
-{
-	return callbacks->next->sym_offsetof(callbacks->next, tag, member, value);
-}
-
 /* The library takes some failed allocations for corruption, and hides others; errno does not. */
 static bool check_memory(struct core *core)
 {
 	return core->failure.code == FTD_OK && (errno != ENOMEM || error_no_memory(&core->failure));
 }
 
-static bool read_in_block(struct core *core, uint64_t address, void *buffer, size_t size)
+/* With no buffer, it only tells whether the bytes are there. They lie in one block. */
+static bool read_physical(struct core *core, uint64_t address, void *buffer, size_t size)
 {
-	addrxlat_fulladdr_t place = { .addr = address, .as = ADDRXLAT_KVADDR };
-
-	if (!stage_tidy(&core->stage, &core->failure) ||
-	    core->call.addrxlat_fulladdr_conv(&place, ADDRXLAT_MACHPHYSADDR, core->translator,
-	                                      core->translations) != ADDRXLAT_OK ||
-	    !find_page(core, place.addr, buffer))
+	if (!stage_tidy(&core->stage, &core->failure) || !find_page(core, address, buffer))
 		return false;
-	kdump_status status = buffer ? core->call.kdump_read(core->dump, KDUMP_MACHPHYSADDR,
-	                                                     place.addr, buffer, &size)
-	                             : KDUMP_OK;
+	if (!buffer)
+		return true;
+	kdump_status status =
+		core->call.kdump_read(core->dump, KDUMP_MACHPHYSADDR, address, buffer, &size);
 
 	/* Such as a kind of compression that this build of the library lacks. */
 	if (status == KDUMP_ERR_NOTIMPL || (status == KDUMP_ERR_SYSTEM && errno != ENOMEM))
 		error_set(&core->failure, FTD_ERR_INPUT, "%s: libkdumpfile cannot read it: %s",
 		          core->file.raw->path, core->call.kdump_get_err(core->dump));
 	return status == KDUMP_OK;
+}
+
+static bool read_in_block(struct core *core, uint64_t address, void *buffer, size_t size)
+{
+	addrxlat_fulladdr_t place = { .addr = address, .as = ADDRXLAT_KVADDR };
+
+	return core->call.addrxlat_fulladdr_conv(&place, ADDRXLAT_MACHPHYSADDR, core->translator,
+	                                         core->translations) == ADDRXLAT_OK &&
+	       read_physical(core, place.addr, buffer, size);
 }
 
 static enum presence core_read(void *context, uint64_t address, void *buffer, size_t size,
@@ -221,17 +175,69 @@ static bool open_file(struct core *core)
 			     core->dump, 1, is_staged ? &core->stage.fd : &core->file.raw->fd));
 }
 
-static bool read_vmcoreinfo(struct core *core)
+/* Counts the different copies of the kernel's note in memory, up to 2, and gives one's text. */
+static unsigned search_memory(struct core *core, const struct contents *contents,
+                              char text[MEMORY_BLOCK])
 {
-	kdump_attr_t note;
+	uint64_t seen = 0, end = page_map_end(&core->map);
+	/* Headers may claim more than the file can hold. A page takes a descriptor at the least. */
+	uint64_t most =
+		core->map.bitmap ? core->file.raw->size : core->file.raw->size / MEMORY_BLOCK + 1;
+	char block[MEMORY_BLOCK + 1] = "";
+	unsigned found = 0;
 
-	if (core->call.kdump_get_attr(core->dump, "linux.vmcoreinfo.raw", &note) != KDUMP_OK)
+	for (uint64_t at = 0;
+	     found < 2 && seen < most && check_memory(core) && page_map_next(&core->map, &at);
+	     at += MEMORY_BLOCK) {
+		if (seen++ % BLOCKS_PER_REPORT == 0 &&
+		    !contents_progress(contents, OPENING_SHARE * (double)at / (double)end,
+		                       &core->failure))
+			break;
+		if (!read_physical(core, at, block, MEMORY_BLOCK) ||
+		    memcmp(block + NOTE_NAME_AT, NOTE_START, sizeof(NOTE_START) - 1) != 0 ||
+		    equal(block + NOTE_TEXT_AT, text))
+			continue;
+		memcpy(text, block + NOTE_TEXT_AT, sizeof(block) - NOTE_TEXT_AT);
+		found++;
+	}
+	return found;
+}
+
+/* A hypervisor has the note only if the guest told it where to look. It starts a page. */
+static bool recover_vmcoreinfo(struct core *core, const struct contents *contents)
+{
+	char text[MEMORY_BLOCK] = "";
+
+	core->memory.page_size = core->map.page_size ? core->map.page_size : MEMORY_BLOCK;
+	if (!set_number(core, KDUMP_ATTR_PAGE_SIZE, core->memory.page_size))
+		return false;
+	unsigned found = search_memory(core, contents, text);
+
+	if (found != 1)
 		return check_memory(core) &&
 		       error_set(
 			       &core->failure, FTD_ERR_INPUT,
-			       "%s has no VMCOREINFO, which locates the kernel: it is a program's core "
-			       "file, or a dump of a guest that lacked '-device vmcoreinfo' or qemu_fw_cfg",
-			       core->file.raw->path);
+			       "%s has no VMCOREINFO, which locates the kernel: %s",
+			       core->file.raw->path,
+			       found ? "its memory holds those of several boots; give the guest '-device vmcoreinfo' and the module qemu_fw_cfg"
+			       : core->map.is_cut
+				       ? "it is cut short"
+				       : "it is a program's core file, or the kernel was built without kdump");
+	kdump_attr_t note = { KDUMP_BLOB,
+		              { .blob = core->call.kdump_blob_new_dup(text, strlen(text)) } };
+
+	return note.val.blob
+	               ? check(core, core->call.kdump_set_attr(core->dump, VMCOREINFO_KEY, &note))
+	               : error_no_memory(&core->failure);
+}
+
+static bool read_vmcoreinfo(struct core *core, const struct contents *contents)
+{
+	kdump_attr_t note;
+
+	if (core->call.kdump_get_attr(core->dump, VMCOREINFO_KEY, &note) != KDUMP_OK &&
+	    !(recover_vmcoreinfo(core, contents) && get(core, VMCOREINFO_KEY, &note)))
+		return false;
 	core->vmcoreinfo = strndup(core->call.kdump_blob_pin(note.val.blob),
 	                           core->call.kdump_blob_size(note.val.blob));
 	core->call.kdump_blob_unpin(note.val.blob);
@@ -298,22 +304,10 @@ static bool tell_page_sizes(struct core *core)
 static bool start_translating(struct core *core)
 {
 	struct span noted = value_after(core->memory.vmcoreinfo, "OSRELEASE=");
-	addrxlat_cb_t *callbacks = core->call.addrxlat_ctx_add_cb(core->translator);
 	char release[65] = "";
 
-	if (!callbacks)
+	if (!library_watch_pages(&core->call, core->translator, get_page, core))
 		return error_no_memory(&core->failure);
-	*callbacks = (addrxlat_cb_t){
-		.next = callbacks->next,
-		.priv = core,
-		.get_page = get_page,
-		.read_caps = physical_only,
-		.reg_value = reg_value,
-		.sym_value = sym_value,
-		.sym_sizeof = sym_sizeof,
-		.sym_offsetof = sym_offsetof,
-		.num_value = num_value,
-	};
 	if (noted.size)
 		memcpy(release, noted.data, MIN(noted.size, sizeof(release) - 1));
 	/* Unless it is told these, the library reads them from a page that we could not foresee. */
@@ -335,11 +329,10 @@ const struct memory *core_open(struct contents *contents, const struct raw_file 
 	*core = (struct core){ .lock = PTHREAD_MUTEX_INITIALIZER, .stage.fd = -1 };
 	if (!contents_keep(contents, core_free, core, error) ||
 	    !dump_file_open(&core->file, file, error) ||
-	    !page_map_read(&core->map, &core->file, error) ||
-	    !dynamic_load(&kdump_library, &core->call, error))
+	    !page_map_read(&core->map, &core->file, error) || !library_load(&core->call, error))
 		return NULL;
-	if (open_file(core) && read_vmcoreinfo(core) && name_machine(core) && describe(core) &&
-	    tell_page_sizes(core) && start_translating(core))
+	if (open_file(core) && read_vmcoreinfo(core, contents) && name_machine(core) &&
+	    describe(core) && tell_page_sizes(core) && start_translating(core))
 		return &core->memory;
 	error_copy(error, &core->failure);
 	return NULL;

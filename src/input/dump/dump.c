@@ -20,8 +20,8 @@ bool dump_recognises(struct span first_bytes)
 
 static bool walk_all(struct walk *walk)
 {
-	if (!walk_progress(walk, 0) || !symbols_write_kernel(walk) || !walk_progress(walk, 0.15) ||
-	    !objects_load_types(walk) || !walk_progress(walk, 0.3))
+	if (!walk_progress(walk, OPENING_SHARE) || !symbols_write_kernel(walk) ||
+	    !walk_progress(walk, 0.2) || !objects_load_types(walk) || !walk_progress(walk, 0.3))
 		return false;
 	modules_write_symbols(walk);
 	walk->contents->sides[SIDE_KALLSYMS] = walk_take_text(walk);

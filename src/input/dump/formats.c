@@ -67,7 +67,22 @@ static const char *name_of(struct object call, char name[NAME_SIZE])
 	return walk_string(call.walk, object_characters(call, path), name, NAME_SIZE);
 }
 
-/* One that is not whole is left out, so that its records show as unknown, and not as wrong. */
+/* Without it, the event's records still print as fields. */
+static void write_print_fmt(struct object call)
+{
+	struct walk *walk = call.walk;
+	uint64_t misses = walk->misses;
+	size_t start = walk->text.count;
+
+	walk_put(walk, span_of("print fmt: "));
+	walk_put_string(walk, object_characters(call, "print_fmt"), MAX_FORMAT_SIZE);
+	walk_put(walk, span_of("\n"));
+	walk->misses += walk->text.count > MAX_FORMAT_SIZE;
+	if (walk->misses != misses)
+		walk_drop_text(walk, start);
+}
+
+/* One that lacks a field is left out, so that its records show as unknown, and not as wrong. */
 static void add_format(struct object call, struct span common_fields)
 {
 	struct walk *walk = call.walk;
@@ -80,14 +95,11 @@ static void add_format(struct object call, struct span common_fields)
 	           object_number(call, "event.type"));
 	walk_put(walk, common_fields);
 	write_fields(walk, fields_of(call, system));
-	walk_put(walk, span_of("print fmt: "));
-	walk_put_string(walk, object_characters(call, "print_fmt"), MAX_FORMAT_SIZE);
-	walk_put(walk, span_of("\n"));
-	walk->misses += walk->text.count > MAX_FORMAT_SIZE;
 	if (walk->misses != misses) {
 		walk_drop_text(walk, 0);
 		return;
 	}
+	write_print_fmt(call);
 	struct contents_format format = {
 		.system = arena_copy(&contents->arena, span_of(system)),
 		.path = arena_printf(&contents->arena, "%s: %s/%s", contents->path, system, name),

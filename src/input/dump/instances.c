@@ -105,6 +105,7 @@ static void add_cpus(struct object rings, struct contents_buffer *buffer)
 		is_whole &= walk->misses == misses;
 		if (!buffer->is_wanted || (!ring.address && walk->misses == misses))
 			continue;
+		walk_warn_if_missed(walk, misses, "the whole buffer of some CPUs");
 		struct contents_cpu *cpu = contents_add_cpu(walk->contents, number, &walk->error);
 
 		if (!cpu)

@@ -7,7 +7,8 @@
 #define MAX_SEGMENTS (1U << 20)
 #define MAX_NOTES_END (64U << 20)
 #define MAX_BITMAP_SIZE (2ULL << 30) /* 64 TiB, in pages of 4 KiB */
-#define RANK_STRETCH 512             /* bytes of the bitmap */
+#define MAX_PHYSICAL (1ULL << 56)
+#define RANK_STRETCH 512 /* bytes of the bitmap */
 #define DESCRIPTOR_SIZE 24
 #define KDUMP_INCOMPLETE 0x8
 
@@ -47,20 +48,21 @@ static bool add_segment(struct page_map *map, const uint8_t *header, bool is_64,
 {
 	struct extent stored = { ELF_MEMBER(header, Phdr, p_offset),
 		                 ELF_MEMBER(header, Phdr, p_filesz) };
-	uint64_t type = ELF_MEMBER(header, Phdr, p_type);
+	uint64_t type = ELF_MEMBER(header, Phdr, p_type),
+		 physical = ELF_MEMBER(header, Phdr, p_paddr);
 	bool is_whole = dump_file_read(map->file, stored, NULL, NULL) == PRESENT;
 
 	if (type == PT_NOTE) {
 		map->header_size = MAX(map->header_size, stored.offset + stored.size);
 		return (is_whole && stored.size <= MAX_NOTES_END) || bad_header(map, error);
 	}
-	if (type != PT_LOAD || !stored.size)
+	if (type != PT_LOAD || !stored.size || (physical | stored.size) >= MAX_PHYSICAL)
 		return true;
 	struct segment *segment = LIST_ADD(&map->segments);
 
 	if (!segment)
 		return error_no_memory(error);
-	*segment = (struct segment){ ELF_MEMBER(header, Phdr, p_paddr), stored };
+	*segment = (struct segment){ .physical = physical, .stored = stored };
 	map->is_cut |= !is_whole;
 	return true;
 }
@@ -98,6 +100,12 @@ static bool read_elf(struct page_map *map, const uint8_t *header, struct ftd_err
 			return false;
 	}
 	LIST_SORT(&map->segments, by_physical);
+	for (size_t i = 0; i < map->segments.count; i++) {
+		struct segment *segment = &map->segments.items[i];
+
+		segment->reach =
+			MAX(i ? segment[-1].reach : 0, segment->physical + segment->stored.size);
+	}
 	return map->segments.count ||
 	       error_set(
 		       error, FTD_ERR_INPUT,
@@ -106,31 +114,36 @@ static bool read_elf(struct page_map *map, const uint8_t *header, struct ftd_err
 		       map->file->raw->path);
 }
 
-/* The kernel's image has a segment of its own, so two may hold a page. Either may be read. */
-static enum presence find_in_elf(const struct page_map *map, uint64_t physical, uint32_t size,
-                                 struct page_place *place)
+/* The first segment that holds any memory at or after an address; NULL if none does. */
+static const struct segment *segment_from(const struct page_map *map, uint64_t physical)
 {
 	size_t low = 0, high = map->segments.count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (map->segments.items[middle].physical < physical + size)
+		if (map->segments.items[middle].reach <= physical)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	for (; low--;) {
-		const struct segment *segment = &map->segments.items[low];
-		uint64_t from = MAX(physical, segment->physical) - segment->physical;
+	return low < map->segments.count ? &map->segments.items[low] : NULL;
+}
 
-		if (from >= segment->stored.size)
-			continue;
-		place->data = (struct extent){ segment->stored.offset + from,
-			                       MIN(size, segment->stored.size - from) };
-		return dump_file_read(map->file, place->data, NULL, NULL);
-	}
-	return ABSENT;
+/* The kernel's image has a segment of its own, so two may hold a page. The library reads the first.
+ */
+static enum presence find_in_elf(const struct page_map *map, uint64_t physical, uint32_t size,
+                                 struct page_place *place)
+{
+	const struct segment *segment = segment_from(map, physical);
+
+	if (!segment || segment->physical >= physical + size)
+		return ABSENT;
+	uint64_t from = MAX(physical, segment->physical) - segment->physical;
+
+	place->data = (struct extent){ segment->stored.offset + from,
+		                       MIN(size, segment->stored.size - from) };
+	return dump_file_read(map->file, place->data, NULL, NULL);
 }
 
 static uint64_t count_bits(const uint8_t *bytes, uint64_t size)
@@ -256,4 +269,27 @@ enum presence page_map_find(const struct page_map *map, uint64_t physical, uint3
 	*place = (struct page_place){ 0 };
 	return map->bitmap ? find_in_kdump(map, physical, place, error)
 	                   : find_in_elf(map, physical, size, place);
+}
+
+bool page_map_next(const struct page_map *map, uint64_t *physical)
+{
+	const struct segment *segment = segment_from(map, *physical);
+
+	if (segment) {
+		*physical = MAX(*physical, align_up(segment->physical, MEMORY_BLOCK));
+		return true;
+	}
+	for (; map->bitmap && *physical < page_map_end(map); *physical += map->page_size) {
+		uint64_t page = *physical / map->page_size;
+
+		if (map->bitmap[page / 8] >> page % 8 & 1)
+			return true;
+	}
+	return false;
+}
+
+uint64_t page_map_end(const struct page_map *map)
+{
+	return map->bitmap ? 8 * map->bitmap_size * map->page_size
+	                   : map->segments.items[map->segments.count - 1].reach;
 }

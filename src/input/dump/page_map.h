@@ -14,6 +14,7 @@
 struct segment {
 	uint64_t physical;
 	struct extent stored;
+	uint64_t reach; /* where the memory of this segment and of all before it ends */
 };
 
 struct page_map {
@@ -43,3 +44,7 @@ void page_map_free(struct page_map *map);
 /* Finds the page of `size` bytes that starts at a physical address. */
 enum presence page_map_find(const struct page_map *map, uint64_t physical, uint32_t size,
                             struct page_place *place, struct ftd_error *error);
+/* Moves a physical address on to the next that the file should hold. False if there is none. */
+bool page_map_next(const struct page_map *map, uint64_t *physical);
+/* Where the memory that it holds ends; never 0. */
+uint64_t page_map_end(const struct page_map *map);

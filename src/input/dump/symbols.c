@@ -56,17 +56,17 @@ void symbols_write_line(struct walk *walk, uint64_t address, char type, struct s
 static void add_symbol(struct walk *walk, uint64_t address, char type, struct span name,
                        bool *in_text)
 {
-	struct span rest = name;
+	struct span rest = name, stem;
 
 	symbols_write_line(walk, address, type, name, NULL);
 	if (span_is(name, "_stext") || span_is(name, "_etext"))
 		*in_text = name.data[1] == 's';
 	else if (*in_text && (type | 0x20) == 't' && !take_prefix(&rest, "__start_"))
 		return;
-	const char *suffix = memmem(name.data, name.size, ".llvm.", strlen(".llvm."));
-
-	if (suffix)
-		name.size = (size_t)(suffix - name.data);
+	rest = name;
+	/* Clang's link-time optimiser adds a suffix to static names. */
+	if (take_until(&rest, '.', &stem) && take_prefix(&rest, "llvm."))
+		name = stem;
 	walk_add_symbol(walk, name, address, !(type & 0x20));
 }
 

@@ -63,7 +63,9 @@ bool walk_no_memory(struct walk *walk)
 
 const char *walk_excuse(const struct walk *walk)
 {
-	return walk->memory->is_cut ? "it is cut short" : "it was filtered too hard, or is corrupt";
+	return walk->memory->is_cut
+	               ? "it is cut short"
+	               : "it is corrupt or was filtered too hard, as by a makedumpfile that is older than the kernel";
 }
 
 void walk_warn_if_missed(struct walk *walk, uint64_t before, const char *what)

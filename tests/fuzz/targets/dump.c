@@ -1,0 +1,119 @@
+/*
+ * Fuzzes the walk over a kernel's memory, without libkdumpfile. The input is the memory from BASE
+ * on. It starts with a byte of flags, a 16-bit mask of the blocks that are missing, and VMCOREINFO.
+ * An input that starts as a dump's file does is given to the index of its pages instead.
+ */
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "input/dump/dump.h"
+#include "input/dump/page_map.h"
+
+#define BASE 0x10000000U
+#define HEADER_SIZE 512
+#define INFO_AT 3
+#define BIG_ENDIAN_FLAG 1
+#define NARROW_FLAG 2
+#define SNAPSHOT_FLAG 4
+#define MAX_PAGES_READ 16
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static enum presence read_image(void *context, uint64_t address, void *buffer, size_t size,
+                                struct ftd_error *error)
+{
+	const struct span *image = context;
+	uint64_t start = address - BASE, end = start + size;
+
+	(void)error;
+	if (address < BASE || end < start || end > align_up(image->size, MEMORY_BLOCK))
+		return ABSENT;
+	for (uint64_t block = start / MEMORY_BLOCK; block * MEMORY_BLOCK < end; block++) {
+		if (load16(image->data + 1, false) >> block % 16 & 1)
+			return ABSENT;
+	}
+	if (buffer) {
+		memset(buffer, 0, size);
+		if (start < image->size)
+			memcpy(buffer, image->data + start, MIN(size, image->size - start));
+	}
+	return PRESENT;
+}
+
+static void read_pages(const struct contents_cpu *cpu)
+{
+	static uint8_t bytes[3 * MEMORY_BLOCK / 2];
+	struct ftd_error error;
+
+	for (size_t i = 0; i < cpu->flaw_count; i++) {
+		if (cpu->flaws[i].offset > cpu->pages.size ||
+		    (i && cpu->flaws[i].offset < cpu->flaws[i - 1].offset))
+			abort();
+	}
+	for (uint64_t at = 0; at < MIN(cpu->pages.size, MAX_PAGES_READ * sizeof(bytes));
+	     at += sizeof(bytes))
+		cpu->pages.read(cpu->pages.context, at, bytes,
+		                (size_t)MIN(sizeof(bytes), cpu->pages.size - at), &error);
+}
+
+static void walk_image(struct span image)
+{
+	const struct ftd_open_options options = {
+		.flags = FTD_OPEN_ALL_INSTANCES |
+		         (image.data[0] & SNAPSHOT_FLAG ? FTD_OPEN_SNAPSHOT : 0),
+	};
+	const struct memory memory = {
+		.read = read_image,
+		.context = &image,
+		.vmcoreinfo = { image.data + INFO_AT,
+		                strnlen(image.data + INFO_AT, HEADER_SIZE - INFO_AT) },
+		.big_endian = image.data[0] & BIG_ENDIAN_FLAG,
+		.long_size = image.data[0] & NARROW_FLAG ? 4 : 8,
+		.page_size = MEMORY_BLOCK,
+		.file_size = image.size,
+	};
+	struct contents contents = { .path = "image",
+		                     .formats_path = "image",
+		                     .options = &options };
+	struct ftd_error error;
+	char string[64];
+
+	if (dump_read_memory(&contents, &memory, &options, &error)) {
+		for (size_t i = 0; i < MIN(contents.cpus.count, MAX_PAGES_READ); i++)
+			read_pages(&contents.cpus.items[i]);
+		for (uint64_t at = 0; at < image.size; at += sizeof(string))
+			contents.read_string(contents.string_context, BASE + at, string,
+			                     sizeof(string));
+	}
+	contents_free(&contents);
+}
+
+static void index_file(struct span bytes)
+{
+	AUTO_CLOSE int fd = memfd_create("dump", 0);
+	const struct raw_file raw = { .path = "dump", .fd = fd, .size = bytes.size };
+	struct dump_file file;
+	struct page_map map = { 0 };
+	struct page_place place;
+	struct ftd_error error;
+
+	if (!write_all(fd, bytes.data, bytes.size))
+		abort();
+	if (dump_file_open(&file, &raw, &error) && page_map_read(&map, &file, &error)) {
+		for (uint64_t page = 0; page < MAX_PAGES_READ; page++)
+			page_map_find(&map, page * MEMORY_BLOCK, MEMORY_BLOCK, &place, &error);
+	}
+	page_map_free(&map);
+	dump_file_free(&file);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct span input = { (const char *)data, size };
+
+	if (dump_recognises(input))
+		index_file(input);
+	else if (size >= HEADER_SIZE)
+		walk_image(input);
+	return 0;
+}
