@@ -56,13 +56,15 @@ static bool any_event(const struct count *count, const char *name, bool has)
 	const struct catalog *catalog = count->capture->catalog;
 
 	/* Formats are slow to parse, so those whose text points to the answer go first. */
-	for (size_t i = 0; i < 2 * catalog->count; i++) {
-		const struct ftd_event *event = &catalog->events[i % catalog->count];
-		bool is_likely = is_selected(count, event) && event_mentions(event, name) == has;
+	for (int pass = 0; pass < 2; pass++) {
+		for (size_t i = 0; i < catalog->count; i++) {
+			const struct ftd_event *event = &catalog->events[i];
 
-		if (is_selected(count, event) && is_likely == (i < catalog->count) &&
-		    (find_field(event, name) != NULL) == has)
-			return true;
+			if (is_selected(count, event) &&
+			    (pass || event_mentions(event, name) == has) &&
+			    (find_field(event, name) != NULL) == has)
+				return true;
+		}
 	}
 	return false;
 }
