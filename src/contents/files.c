@@ -59,8 +59,7 @@ static bool can_keep_descriptor(const struct contents *contents)
 
 static bool cannot_open(const char *path, struct ftd_error *error)
 {
-	return errno == ENOMEM ? error_no_memory(error)
-	                       : error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
+	return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
 }
 
 bool contents_open_raw(struct contents *contents, const char *path, struct raw_file *file,
@@ -109,8 +108,8 @@ bool contents_check_size(const struct raw_file *file, size_t limit, struct ftd_e
 {
 	return file->size <= limit ||
 	       error_set(error, FTD_ERR_LIMIT,
-	                 "%s is larger than the limit of %zu MiB; is it the right file?", file->path,
-	                 limit >> 20);
+	                 "%s is larger than the limit of %zu MiB; is it the right file?",
+	                 file->path, limit >> 20);
 }
 
 bool contents_read_bytes(struct contents *contents, const struct raw_file *file, size_t limit,
@@ -151,6 +150,13 @@ bool contents_read_text(struct contents *contents, const struct raw_file *file, 
 bool contents_read_small(struct contents *contents, const char *path, size_t limit,
                          struct span *text, struct ftd_error *error)
 {
+	return contents_read_small_at(contents, AT_FDCWD, path, path, limit, text, error);
+}
+
+bool contents_read_small_at(struct contents *contents, int folder, const char *name,
+                            const char *path, size_t limit, struct span *text,
+                            struct ftd_error *error)
+{
 	struct stat status;
 
 	if (!path)
@@ -160,7 +166,7 @@ bool contents_read_small(struct contents *contents, const char *path, size_t lim
 	if (member)
 		return member->is_link || member->file.cut ||
 		       contents_read_text(contents, &member->file, limit, text, error);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	AUTO_CLOSE int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
 		return true;
@@ -168,6 +174,7 @@ bool contents_read_small(struct contents *contents, const char *path, size_t lim
 		return cannot_open(path, error);
 	const struct raw_file file = { .path = path, .fd = fd, .size = (uint64_t)status.st_size };
 
-	return !S_ISREG(status.st_mode) || (contents_read_text(contents, &file, limit, text, error) &&
-	                                    contents_add_input(contents, &status, error));
+	return !S_ISREG(status.st_mode) ||
+	       (contents_read_text(contents, &file, limit, text, error) &&
+	        contents_add_input(contents, &status, error));
 }

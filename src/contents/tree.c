@@ -156,8 +156,6 @@ static bool list_disk(struct contents *contents, const char *folder, name_list *
 	AUTO_CLOSEDIR DIR *stream = opendir(folder);
 	const char *name;
 
-	if (!stream && errno == ENOMEM)
-		return error_no_memory(error);
 	if (!stream && errno != ENOENT && errno != ENOTDIR)
 		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list", folder);
 	while ((name = next_name(stream))) {

@@ -4,6 +4,9 @@
  */
 #include "input/folder/format_files.h"
 
+#include <fcntl.h>
+#include <stdio.h>
+
 #include "base/bounds.h"
 #include "base/threads.h"
 #include "contents/files.h"
@@ -28,15 +31,20 @@ static bool read_system(struct contents *contents, const char *system, struct ft
 
 	if (!tree_list(contents, folder, &events, error))
 		return false;
-	for (size_t i = 0; i < events.count; i++) {
-		struct contents_format format = {
-			.system = system,
-			.path = tree_join(contents, tree_join(contents, folder, events.names[i]),
-			                  "format"),
-		};
+	/* Walking the whole path again would be a third of the cost of each file. */
+	AUTO_CLOSE int fd = events.count ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
 
-		if (!contents_read_small(contents, format.path, MAX_FORMAT_SIZE, &format.text,
-		                         error) ||
+	for (size_t i = 0; i < events.count; i++) {
+		char name[PATH_MAX];
+
+		snprintf(name, sizeof(name), "%s/format", events.names[i]);
+		struct contents_format format = { system,
+			                          tree_join(contents, folder, name),
+			                          { 0 } };
+
+		if (!contents_read_small_at(contents, fd < 0 ? AT_FDCWD : fd,
+		                            fd < 0 ? format.path : name, format.path,
+		                            MAX_FORMAT_SIZE, &format.text, error) ||
 		    (format.text.data && !contents_add_format(contents, format, error)))
 			return false;
 	}
@@ -100,9 +108,10 @@ bool format_files_read(struct contents *contents, const char *folder, struct ftd
 	struct systems systems = { 0 };
 
 	if (!tree_has_folder(contents, folder))
-		return error_set(error, FTD_ERR_INPUT,
-		                 "%s: no such folder; " OPTION(formats) " takes the saved events/ folder",
-		                 folder);
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s: no such folder; " OPTION(formats) " takes the saved events/ folder",
+			folder);
 	contents->formats_path = contents_copy(contents, span_of(folder));
 	contents->formats_folder = tree_absolute(contents, contents->formats_path);
 	return tree_list(contents, contents->formats_path, &systems.listing, error) &&

@@ -44,6 +44,6 @@ size_t draft_size(struct draft *draft)
 
 void draft_patch(struct draft *draft, size_t offset, uint32_t size, bool big_endian, uint64_t value)
 {
-	if (offset + size <= draft_size(draft))
+	if (draft_size(draft) && !draft->out_of_memory)
 		store_uint(draft->bytes + offset, size, big_endian, value);
 }
