@@ -67,6 +67,11 @@ class Info(Case):
         self.assertIn("not shown: 84", text)
         self.assertEqual(len(self.info(busy)["cpus"]), 100)
 
+    def test_merged_instances_name_their_cpus(self):
+        dat = built.trace_dat(self.folder / "two.dat", [built.steady(2)], instances=[("wifi", [built.steady(3)])])
+        self.assertRegex(self.text("info", dat, "--all-instances"), r"\n +0 +2 .*\nwifi:0 +3 ")
+        self.assertEqual([(cpu["instance"], cpu["records"]) for cpu in self.info(dat, "--all-instances")["cpus"]], [("", 2), ("wifi", 3)])
+
     def test_activity_is_within_a_step_of_where_the_records_are(self):
         times = [START + step * SECOND + SECOND // 2 + index for step in range(24) for index in range(step)]
         capture = built.capture(self.folder / "a", {0: [built.sample(START), built.sample(START + 24 * SECOND)], 1: list(map(built.sample, times))})

@@ -12,6 +12,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from dumps import dump_fixture
+from support import LOSS, body
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = os.environ.get("BUILD", "build")
 CC = shlex.split(os.environ.get("CC", "cc"))
@@ -190,6 +193,8 @@ class FromTheTarball(unittest.TestCase):
         switches = re.findall(r" (\d+\.\d{9}): sched:sched_switch:", (self.folder / "all.txt").read_text())
         self.assertTrue(switches)
         self.assertCountEqual(re.findall(r" (\S+): sched_switch: ", run(program, self.folder / "all.data", "--ns")), switches)
+        dumped, expected = run(program, dump_fixture() / "vmcore"), (dump_fixture() / "kernel.txt").read_text()
+        self.assertEqual([line for line in body(dumped) if not LOSS.match(line)], body(expected))
 
     def test_program_from_the_tarball_decodes_every_input(self):
         self.assert_decodes_every_input(self.prefix / "bin/ftdecode")
