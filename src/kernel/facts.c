@@ -232,7 +232,9 @@ bool facts_load(struct facts *facts, struct contents *contents,
 
 	facts->contents = contents;
 	facts->architecture = "";
-	facts->has_chosen_names = options->cmdlines;
+	facts->chosen.names = options->cmdlines;
+	facts->chosen.version = options->kernel_version;
+	facts->chosen.formats = options->formats;
 	if (!symbols_init(&facts->symbols, contents, &facts->machine, error) ||
 	    !btf_set_init(&facts->btf, contents, options->btf, error))
 		return false;
@@ -275,7 +277,7 @@ bool facts_go_to_last_boot(struct facts *facts)
 	facts->tracer = NULL;
 	facts->ties.count = 0;
 	map_free(&facts->tasks);
-	return (!facts->has_chosen_names || load_names(facts, facts->contents)) && move_strings(facts);
+	return (!facts->chosen.names || load_names(facts, facts->contents)) && move_strings(facts);
 }
 
 void facts_free(struct facts *facts)

@@ -33,7 +33,9 @@ struct facts {
 	const char *clock;
 	const char *tracer; /* NULL if unknown */
 	bool clock_is_ns;
-	bool has_chosen_names; /* the user named the saved_cmdlines */
+	struct {
+		bool names, version, formats;
+	} chosen; /* the user gave them, not the capture */
 	bool is_last_boot; /* the records are of the boot before the one that saved them */
 	struct map tasks;
 	struct strings strings;

@@ -174,14 +174,6 @@ struct address_range symbols_range_of(struct symbols *symbols, struct span name)
 	return (struct address_range){ address, address + match.size };
 }
 
-struct span symbol_line(const struct symbol_table *table, size_t index)
-{
-	struct span rest = span_after(table->text, table->sorted.items[index].line), line = rest;
-
-	take_line(&rest, &line);
-	return line;
-}
-
 static void write_symbol(const struct symbol_map *map, size_t index, FILE *out)
 {
 	struct symbol_entry entry = kallsyms_entry(&map->table, index);

@@ -43,5 +43,3 @@ struct address_range symbols_range_of(struct symbols *symbols, struct span name)
  * that holds only for those that gave its keys as their index.
  */
 void symbols_write(struct symbols *symbols, const struct map *used, FILE *out);
-/* A symbol's line, without its newline. */
-struct span symbol_line(const struct symbol_table *table, size_t index);

@@ -1,6 +1,7 @@
 #include "save/earlier_boot.h"
 
 #include <errno.h>
+#include <stdio.h>
 
 #include "kernel/last_boot.h"
 #include "save/io.h"
@@ -29,18 +30,19 @@ void save_find_earlier_boots(struct save_job *job)
 {
 	AUTO_CLOSEDIR DIR *instances = save_list(job->live.top, "instances");
 	const char *own = job->options.instance ? job->options.instance : "";
+	char names[128] = "";
 
 	job->out_of_memory |= !instances && errno == ENOMEM;
 	job->earlier_boot = holds_earlier_boot(job->live.instance);
 	for (const char *name; (name = next_name(instances));) {
 		AUTO_CLOSE int other = save_open_folder(dirfd(instances), name);
+		size_t used = strlen(names);
 
-		if (!equal(name, own) && holds_earlier_boot(other) &&
-		    has_records(&job->live, other))
-			save_warn(
-				job,
-				"the instance '%.64s' holds records of the last boot, which tracing into it would erase: save it with " OPTION(
-					instance),
-				name);
+		if (!equal(name, own) && holds_earlier_boot(other) && has_records(&job->live, other))
+			snprintf(names + used, sizeof(names) - used, " %.64s", name);
 	}
+	if (names[0])
+		save_warn(job,
+		          "the last boot's records wait in other instances; before tracing there, save them with " OPTION(instance) ":%s",
+		          names);
 }

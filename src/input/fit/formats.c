@@ -44,12 +44,33 @@ static bool check_architecture(const struct ftd_capture *capture, struct ftd_err
 	const char *own =
 		family ? architecture_named(&capture->facts->machine, span_of(family)) : NULL;
 
-	if (!family || !capture->has_records || (own && (!stated || equal(own, stated))))
+	if (!family || (stated ? own && equal(own, stated) : own || !capture->has_records))
 		return true;
 	return error_set(error, FTD_ERR_INPUT,
 	                 "%s: the formats are for %s, and the pages are %s%s: " FOREIGN_FORMATS,
 	                 capture->contents.formats_path, family, stated ? "from " : "not",
 	                 stated ? stated : "");
+}
+
+/* Formats that came with the version, and that all the records fit, may be a vendor's backports. */
+static bool check_version(struct ftd_capture *capture, const struct sample *sample,
+                          struct ftd_error *error)
+{
+	const struct facts *facts = capture->facts;
+	bool is_refused = facts->chosen.formats;
+	struct ftd_error why;
+
+	if (signs_against_version(capture->catalog) < CONVINCING_SIGNS)
+		return true;
+	for (size_t i = 0; i < sample->tallies.count; i++)
+		is_refused |= tally_at(sample, i)->misfits && !tally_at(sample, i)->fits;
+	error_set(&why, FTD_ERR_INPUT,
+	          "%s: the formats are unlike those of Linux %.60s, and seem to be from another kernel or boot; use the events/ saved with these pages, or confirm them with " OPTION(kernel_version),
+	          capture->contents.formats_path, facts->release);
+	if (is_refused)
+		return error_copy(error, &why);
+	contents_warn(&capture->contents, "%s", why.message);
+	return true;
 }
 
 /* Vendors get header_page wrong and backport events, so each of these is only a suspicion. */
@@ -62,7 +83,7 @@ static bool is_suspect(const struct ftd_capture *capture)
 	return (long_size && long_size != machine->long_size) ||
 	       (page_size && page_size != machine->page_size &&
 	        !capture->contents.sides[SIDE_SUBBUF_SIZE].size) ||
-	       formats_belie_version(capture->catalog);
+	       signs_against_version(capture->catalog);
 }
 
 bool check_formats(struct ftd_capture *capture, const struct sample *sample,
@@ -97,7 +118,7 @@ bool check_formats(struct ftd_capture *capture, const struct sample *sample,
 			path, (uintmax_t)tally_at(sample, 0)->key);
 	if (is_foreign(&all) || is_foreign(&numbered) || (all.worst && least < CONVINCING))
 		return refuse_kind(capture, all.worst, error);
-	if (!check_architecture(capture, error))
+	if (!check_architecture(capture, error) || !check_version(capture, sample, error))
 		return false;
 	/* Formats may merely be missing, and what has one is then still worth having. */
 	if (unknown >= CONVINCING && 8 * unknown > numbered.records)

@@ -43,19 +43,53 @@ void guess_age(const struct catalog *catalog)
 	}
 }
 
-bool formats_belie_version(const struct catalog *catalog)
+/* Changes to the core kernel's events, which stable releases do not take. */
+static const struct change {
+	const char *system, *name;
+	const char *words; /* that it brought to the format; NULL if it brought the event */
+	uint32_t since;
+} changes[] = {
+	{ "ftrace", "raw_data", NULL, LINUX(4, 10, 0) },
+	{ "ftrace", "func_repeats", NULL, LINUX(5, 13, 0) },
+	{ "ftrace", "osnoise", NULL, LINUX(5, 14, 0) },
+	{ "kmem", "kmem_cache_free", "name=", LINUX(5, 12, 0) },
+	{ "kmem", "kmalloc", "accounted", LINUX(6, 0, 0) },
+	{ "skb", "kfree_skb", "reason", LINUX(5, 17, 0) },
+	{ "filemap", "mm_filemap_add_to_page_cache", "order=", LINUX(5, 17, 0) },
+	{ "skb", "consume_skb", "location", LINUX(6, 3, 0) },
+	{ "notifier", "notifier_run", NULL, LINUX(6, 4, 0) },
+	{ "timer", "timer_start", "bucket_expiry", LINUX(6, 7, 0) },
+	{ "timer", "timer_base_idle", NULL, LINUX(6, 8, 0) },
+	{ "workqueue", "workqueue_activate_work", "function", LINUX(6, 10, 0) },
+	{ "sched", "sched_prepare_exec", NULL, LINUX(6, 10, 0) },
+	{ "skb", "kfree_skb", "rx_sk", LINUX(6, 11, 0) },
+	{ "task", "task_prctl_unknown", NULL, LINUX(6, 14, 0) },
+	{ "ftrace", "funcgraph_entry", "args", LINUX(6, 15, 0) },
+	{ "sched", "sched_process_exit", "group_dead", LINUX(6, 16, 0) },
+	{ "sched", "sched_process_fork", "__data_loc", LINUX(6, 17, 0) },
+	{ "syscalls", "sys_enter_write", "_val;", LINUX(6, 19, 0) },
+};
+
+unsigned signs_against_version(const struct catalog *catalog)
 {
-	const struct machine *machine = &catalog->facts->machine;
+	const struct facts *facts = catalog->facts;
+	uint32_t version = facts->machine.version;
+	unsigned count = 0;
 
-	for (size_t i = 0; machine->version && i < ARRAY_SIZE(age_signs); i++) {
-		const struct age_sign *sign = &age_signs[i];
+	/* Red Hat keeps a version for years, and takes nearly everything. */
+	if (!version || facts->chosen.version || facts->machine.flavors & FLAVOR_RED_HAT)
+		return 0;
+	for (const struct change *change = changes; change < changes + ARRAY_SIZE(changes); change++) {
+		const struct ftd_event *event = catalog_find(catalog, change->system, change->name);
+		bool has_it = !change->words || event_mentions(event, change->words);
 
-		if (sign->sign == IS_MISSING && catalog_find(catalog, sign->system, sign->name)
-		            ? machine->version < sign->older_than
-		            : shows(catalog, sign) && machine->version >= sign->older_than + LINUX(0, 1, 0))
-			return true;
+		count += event && has_it != (version >= change->since);
 	}
-	return false;
+	/* PREEMPT_RT changes every format, and its patch always marks the release. */
+	if (!(facts->machine.flavors & FLAVOR_REALTIME) &&
+	    event_mentions(&catalog->events[0], "common_preempt_lazy_count;"))
+		count += facts->chosen.formats ? CONVINCING_SIGNS : 1;
+	return count;
 }
 
 bool event_tells_age(const struct ftd_event *event)

@@ -7,6 +7,8 @@
 
 #include "event/catalog.h"
 
+#define CONVINCING_SIGNS 4
+
 void guess_age(const struct catalog *catalog);
 /* It may load the symbols, so their witnesses must be in. */
 void guess_architecture(const struct catalog *catalog);
@@ -14,7 +16,7 @@ void guess_architecture(const struct catalog *catalog);
 /* What the container or the version says, and which family the formats are for; NULL if unknown. */
 const char *stated_architecture(const struct facts *facts);
 const char *family_of_formats(const struct catalog *catalog);
-/* Whether the formats look older or newer than the version says. */
-bool formats_belie_version(const struct catalog *catalog);
+/* How many formats are older or newer than the version says. A vendor's may have a few. */
+unsigned signs_against_version(const struct catalog *catalog);
 /* Whether the guess of the age rests on this format, so that a cut-down capture must keep it. */
 bool event_tells_age(const struct ftd_event *event);

@@ -9,12 +9,12 @@ if ! head -c 512 $(disk out) | grep -q ustar; then
 	cd instances/boot_map
 	enable 'sched:*' 'timer:*' kmem:kmalloc 'ext4:*' rcu:rcu_utilization
 	# Only the first CPU writes, so a backup is empty before its last CPUs are read.
-	echo 1 > tracing_cpumask
+	for system in sched timer kmem ext4 rcu; do echo 'CPU == 0' > events/$system/filter; done
 	on; taskset 1 sh -c "mount -t ext4 $(disk ext4) /mnt; umount /mnt; echo 'the last words' > trace_marker"; off
 	cat trace > /out/last-boot.txt; hand_over out; reboot -f
 fi
 expect "a save of the top level succeeds" save_exits 0 /top
-expect "and mentions the last boot" said "'boot_map' holds records of the last boot"
+expect "and mentions the last boot" said "last boot.* boot_map"
 expect "following is refused" save_exits 2 --instance boot_map --duration 1 /followed
 for name in $names; do
 	if [ $name = recipe ]; then
