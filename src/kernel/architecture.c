@@ -62,7 +62,7 @@ const char *architecture_mentioned(const struct machine *machine, struct span te
 	const char *found = NULL;
 	int depth = 0;
 
-	for (size_t start = 0, at = 0; at <= text.size; at++) {
+	for (size_t start = 0, at = 0; text.size && at <= text.size; at++) {
 		char c = (char)(at < text.size ? text.data[at] : ' ');
 
 		if (is_word(c))

@@ -272,6 +272,7 @@ bool kallsyms_parse(struct symbol_table *table)
 	struct span rest = table->text, line;
 	struct symbol_entry entry;
 
+	table->last_module = span_of("");
 	table->sorted.capacity = rest.size / USUAL_LINE_SIZE;
 	table->sorted.items = large_alloc((table->sorted.capacity + 1) * sizeof(struct symbol));
 	if (!table->sorted.items)

@@ -7,7 +7,8 @@
 #define GAP_CUT "is cut short; " COPY_AGAIN
 #define GAP_NO_MODULES "lacks modules: it is a System.map, or is cut short"
 #define GAP_OTHER_BOOT "does not say where the traced boot had its modules; " COPY_AGAIN
-#define GAP_MISPLACED_MODULES "has modules that do not fit the records: it is of another boot, or cut short; " COPY_AGAIN
+#define GAP_MISPLACED_MODULES                                                                      \
+	"has modules that do not fit the records: it is of another boot, or cut short; " COPY_AGAIN
 #define GAP_LAST_BOOT "is of the next boot, and last_boot_info does not place every module"
 
 struct job {
@@ -40,12 +41,14 @@ static bool find_bases(struct job *job)
 			continue;
 		struct symbol_entry entry = kallsyms_entry(table, i);
 		const struct module *listed = modules_find(&job->map->modules, entry.module);
-		bool is_listed = listed && range_has((struct address_range){ listed->start, listed->end },
-		                                     entry.address);
+		bool is_listed =
+			listed && range_has((struct address_range){ listed->start, listed->end },
+		                            entry.address);
 
 		if (!modules_find(&job->bases, entry.module) &&
-		    !modules_add(&job->bases, entry.module,
-		                 is_listed ? listed->start : entry.address & ~(MIN_PAGE_SIZE - 1ULL), 0))
+		    !modules_add(
+			    &job->bases, entry.module,
+			    is_listed ? listed->start : entry.address & ~(MIN_PAGE_SIZE - 1ULL), 0))
 			return false;
 	}
 	return true;
@@ -92,11 +95,14 @@ static bool follow_last_boot(struct job *job)
 	const struct last_boot *last_boot = &job->bearings->last_boot;
 	const uint64_t *marks = job->map->table.marks;
 	/* Only arm64 leaves _text out, and there it lies one segment before _stext. */
-	uint64_t text = marks[LANDMARK_TEXT] ? marks[LANDMARK_TEXT] : marks[LANDMARK_STEXT] & ~((2ULL << 20) - 1);
+	uint64_t text = marks[LANDMARK_TEXT] ? marks[LANDMARK_TEXT]
+	                                     : marks[LANDMARK_STEXT] & ~((2ULL << 20) - 1);
 
 	if (!last_boot->text)
-		return !last_boot->text_delta || move(job, -last_boot->text_delta, NULL, GAP_LAST_BOOT);
-	return find_bases(job) && move(job, last_boot->text - text, move_to_last_boot, GAP_LAST_BOOT);
+		return !last_boot->text_delta ||
+		       move(job, -last_boot->text_delta, NULL, GAP_LAST_BOOT);
+	return find_bases(job) &&
+	       move(job, last_boot->text - text, move_to_last_boot, GAP_LAST_BOOT);
 }
 
 static uint64_t stated_offset(const struct job *job)
@@ -113,7 +119,10 @@ static bool lacks_listed_modules(const struct symbol_map *map)
 {
 	const struct symbol_table *table = &map->table;
 	size_t count = map->modules.by_name.count;
-	struct span last = count ? module_at(&map->modules, count - 1)->name : table->last_module;
+
+	if (!count)
+		return false;
+	struct span last = module_at(&map->modules, count - 1)->name;
 
 	if (span_equal(last, table->last_module))
 		return false;

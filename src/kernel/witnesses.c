@@ -7,6 +7,8 @@
 #define MAX_WEIGHT 16
 /* mcount is called after the prologue. */
 #define TRACED_SLACK 64
+/* A probe on a function goes after its landing pad. */
+#define PROBE_SLACK 4
 /* A table this small is no kernel's, but an excerpt that someone chose. */
 #define EXCERPT_SIZE 64
 #define MODULE_NEIGHBOURHOOD (64U << 20)
@@ -84,8 +86,32 @@ static bool is_in_code(const struct symbol_table *table, const struct symbol_mat
 	if (match->offset && take_prefix(&name, "__pfx_"))
 		return false;
 	return table->sorted.items[match->index].is_code ||
-	       range_has((struct address_range){ table->kernel.start, table->marks[LANDMARK_ETEXT] },
-	                 address);
+	       range_has(
+		       (struct address_range){ table->kernel.start, table->marks[LANDMARK_ETEXT] },
+		       address);
+}
+
+/* Most stacks pass through some of these. */
+static bool is_usual_caller(struct span name)
+{
+	static const char *const usual[] = {
+		"entry_SYSCALL_64_after_hwframe",
+		"do_syscall_64",
+		"el0t_64_sync",
+		"el0_svc",
+		"ret_from_fork",
+		"kthread",
+		"worker_thread",
+		"schedule",
+		"do_idle",
+		"cpu_startup_entry",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(usual); i++) {
+		if (span_is(name, usual[i]))
+			return true;
+	}
+	return false;
 }
 
 static struct testimony hear(const struct symbol_map *map, const struct witness *witness,
@@ -93,8 +119,11 @@ static struct testimony hear(const struct symbol_map *map, const struct witness 
 {
 	uint64_t address = witness->key - offset;
 	struct symbol_match match;
+	bool is_found = symbol_lookup(map, address, &match);
 
-	if (!symbol_lookup(map, address, &match))
+	if (witness->kind == WITNESS_PROBE && !(is_found && match.offset <= PROBE_SLACK))
+		return (struct testimony){ IGNORED, false, 0 };
+	if (!is_found)
 		return (struct testimony){ place_of_unknown(&map->table, address), false, 0 };
 	enum place place = map->table.sorted.items[match.index].in_module ? IN_MODULE : IN_KERNEL;
 	bool in_code = is_in_code(&map->table, &match, address);
@@ -109,9 +138,12 @@ static struct testimony hear(const struct symbol_map *map, const struct witness 
 		return (struct testimony){ place, in_code && match.offset <= TRACED_SLACK, 1 };
 	case WITNESS_MARKER:
 		return (struct testimony){ place, in_code,
-			                   take_prefix(&match.name, "tracing_mark_write") ? 14 : 0 };
+			                   take_prefix(&match.name, "tracing_mark_write") ? 14
+			                                                                  : 0 };
+	case WITNESS_PROBE:
+		return (struct testimony){ in_code ? place : IGNORED, true, 3 };
 	default:
-		return (struct testimony){ place, in_code, 0 };
+		return (struct testimony){ place, in_code, is_usual_caller(match.name) ? 4 : 0 };
 	}
 }
 
@@ -135,7 +167,7 @@ static uint32_t in_favour(const struct votes *votes)
 /* In a wrong table, few entries fit. Most call sites do, but in the right one all of them would. */
 static bool misfits(const struct votes *votes)
 {
-	if (votes->entries_against > votes->entries_for)
+	if (4 * votes->entries_against > votes->entries_for)
 		return votes->entries_against > 1 || !in_favour(votes);
 	return votes->entries_for < MAX_WEIGHT && 16 * votes->sites_against > votes->sites_for;
 }
@@ -164,10 +196,11 @@ struct finding witnesses_judge(const struct witnesses *witnesses, const struct s
 	/* A table that lacks some parts cannot say where they might lie. */
 	bool is_whole = table->last_module.size && !table->is_changed && !table->is_marked_partial;
 
-	finding.kernel_misfits = misfits(&votes[IN_KERNEL]) ||
-	                         (is_whole ? astray > placed
-	                                   : astray && !placed && !table->is_cut &&
-	                                             !table->is_changed && !table->is_marked_partial);
+	finding.kernel_misfits =
+		misfits(&votes[IN_KERNEL]) ||
+		(is_whole ? astray > placed
+	                  : astray && !placed && !table->is_cut && !table->is_changed &&
+	                            !table->is_marked_partial);
 	finding.modules_misfit = misfits(&votes[IN_MODULE]);
 	finding.is_vouched_for = !finding.kernel_misfits && bits >= CERTAINTY_BITS;
 	return finding;
@@ -203,7 +236,8 @@ static void try_offsets(const struct witnesses *witnesses, const struct symbol_m
                         uint64_t address, uint64_t alignment, struct search *search)
 {
 	const struct symbol_table *table = &map->table;
-	uint64_t end = table->marks[LANDMARK_ETEXT] ? table->marks[LANDMARK_ETEXT] : table->kernel.end;
+	uint64_t end =
+		table->marks[LANDMARK_ETEXT] ? table->marks[LANDMARK_ETEXT] : table->kernel.end;
 	uint64_t count = MIN(end - table->kernel.start, MAX_TEXT_SIZE) / alignment + 2;
 	uint64_t offset = (address - table->kernel.start) & ~(alignment - 1);
 	unsigned needed = CERTAINTY_BITS + 63 - (unsigned)__builtin_clzll(count);
@@ -219,7 +253,8 @@ static void try_offsets(const struct witnesses *witnesses, const struct symbol_m
 
 uint64_t witnesses_find_offset(const struct witnesses *witnesses, const struct symbol_map *map)
 {
-	/* x86-64 and arm64 move their kernels in steps of the first; s390 and others, the second. */
+	/* x86-64 and arm64 move their kernels in steps of the first; s390 and others, the second.
+	 */
 	static const uint64_t alignments[] = { 2U << 20, 16U << 10 };
 	const struct witness *all = witnesses->by_address.items;
 	struct search search = { 0 };
@@ -229,8 +264,7 @@ uint64_t witnesses_find_offset(const struct witnesses *witnesses, const struct s
 
 		/* Modules lie to one side of the kernel, so one of these two is in the kernel. */
 		for (size_t j = 0; j < witnesses->by_address.count; j++) {
-			if (all[j].kind == WITNESS_FRAME ||
-			    place_of_unknown(&map->table, all[j].key) == IGNORED)
+			if (place_of_unknown(&map->table, all[j].key) == IGNORED)
 				continue;
 			lowest = MIN(lowest, all[j].key);
 			highest = MAX(highest, all[j].key);

@@ -14,6 +14,7 @@ enum witness_kind {
 	WITNESS_CALL_SITE,
 	WITNESS_FRAME,  /* of a stack, where code that has no symbol is usual */
 	WITNESS_MARKER, /* mostly, but not always, in tracing_mark_write() */
+	WITNESS_PROBE,  /* mostly at the start of a function, but it may be anywhere, or a user's */
 };
 
 struct witnesses {

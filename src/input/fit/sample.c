@@ -2,10 +2,12 @@
 
 #define SAMPLED_BYTES (256ULL << 10)
 #define SAMPLED_CPUS 16
-/* How many times as much is read while the sample has shown nothing, and of a persistent buffer. */
-#define PATIENCE 8
-#define LAST_BOOT_PATIENCE 256
-#define SAMPLED_FRAMES 8
+/* How many times as much is read while the sample has shown nothing. */
+#define PATIENCE 4
+/* Up to these sizes all is read: where kallsyms is to be checked, and of a persistent buffer. */
+#define SMALL_CAPTURE (2ULL << 20)
+#define SMALL_LAST_BOOT (64ULL << 20)
+#define SAMPLED_FRAMES 32
 
 struct call {
 	bool is_entry;
@@ -23,7 +25,8 @@ static bool fits_exactly(const struct layout *layout, const uint8_t *record, uin
 static bool prints_symbols(const struct ftd_event *event)
 {
 	return event_mentions(event, "%ps") || event_mentions(event, "%pS") ||
-	       event_mentions(event, "%pf") || event_mentions(event, "%pF");
+	       event_mentions(event, "%pf") || event_mentions(event, "%pF") ||
+	       event_mentions(event, " __probe_");
 }
 
 static void find_address_fields(struct tally *tally, const struct machine *machine)
@@ -40,6 +43,8 @@ static void find_address_fields(struct tally *tally, const struct machine *machi
 		{ "print", "ip", WITNESS_MARKER },
 		{ "bprint", "ip", WITNESS_CALL_SITE },
 		{ "bputs", "ip", WITNESS_CALL_SITE },
+		{ NULL, "__probe_ip", WITNESS_PROBE },
+		{ NULL, "__probe_func", WITNESS_PROBE },
 		{ NULL, "function", WITNESS_CALLBACK },
 		{ NULL, "func", WITNESS_CALLBACK },
 		{ NULL, "callback", WITNESS_CALLBACK },
@@ -148,8 +153,9 @@ static bool tally_batch(struct sample *sample, const struct ftd_capture *capture
 			return false;
 		const struct layout *layout = tally->event ? event_layout(tally->event) : NULL;
 
-		if (!layout || !(layout->problem || fits_exactly(layout, record, entry->size,
-		                                                 capture->contents.record_padding))) {
+		if (!layout ||
+		    !(layout->problem || fits_exactly(layout, record, entry->size,
+		                                      capture->contents.record_padding))) {
 			tally->misfits++;
 			tally->size = entry->size;
 			continue;
@@ -167,8 +173,6 @@ static bool tally_batch(struct sample *sample, const struct ftd_capture *capture
 
 static unsigned patience(const struct sample *sample, const struct facts *facts)
 {
-	if (facts->is_last_boot)
-		return LAST_BOOT_PATIENCE;
 	bool wants_witnesses =
 		facts->symbols.usable && !facts->symbols.bearings.witnesses.by_address.count;
 
@@ -177,23 +181,32 @@ static unsigned patience(const struct sample *sample, const struct facts *facts)
 
 bool sample_take(struct sample *sample, const struct ftd_capture *capture, struct ftd_error *error)
 {
+	const struct facts *facts = capture->facts;
 	struct raw_io io = { 0 };
 	size_t cpus = 0, sampled = 0;
+	uint64_t total = 0;
 	struct batch batch;
 
-	for (size_t i = 0; i < cpu_count(capture); i++)
+	for (size_t i = 0; i < cpu_count(capture); i++) {
 		cpus += cpu_at(capture, i)->pages.size != 0;
-	uint64_t share = SAMPLED_BYTES / MIN(MAX(cpus, 1), SAMPLED_CPUS);
+		total += cpu_at(capture, i)->pages.size;
+	}
+	uint64_t small = facts->is_last_boot     ? SMALL_LAST_BOOT
+	                 : facts->symbols.usable ? SMALL_CAPTURE
+	                                         : 0;
+	uint64_t share =
+		total && total <= small ? total : SAMPLED_BYTES / MIN(MAX(cpus, 1), SAMPLED_CPUS);
 
 	for (size_t i = 0; i < cpu_count(capture) && sampled < SAMPLED_CPUS; i++) {
 		CLEANUP(source_close)
 		struct source *source = source_open(cpu_at(capture, i), &io, 0);
 		uint64_t seen = 0;
 
-		while (source && seen < share * patience(sample, capture->facts) &&
+		while (source && seen < share * patience(sample, facts) &&
 		       source_next(source, &batch) && !batch.pending) {
 			seen += batch.count ? batch.size : 0;
-			if (batch.count && !batch.flaw.damage && !tally_batch(sample, capture, &batch))
+			if (batch.count && !batch.flaw.damage &&
+			    !tally_batch(sample, capture, &batch))
 				error_no_memory(&io.error);
 		}
 		sampled += seen != 0;
