@@ -96,6 +96,10 @@ class Profile(Case):
         self.assertEqual(self.figures(capture, "--min-duration", "600ns"), {"copy": (1, 600, 550, 600), "vfs_read": (1, 1000, 300, 1000)})
         self.assertEqual(self.folded(capture, "--min-duration", "600ns"), {"init;vfs_read": 400, "init;vfs_read;copy": 600})
 
+    def test_durations_have_three_digits(self):
+        for duration, text in {999: "999 ns", 1000: "1.00 us", 9995: "10.0 us", 96_749_999: "96.7 ms", 999_500_000: "1.00 s", 1234 * 10**9: "1,234 s"}.items():
+            self.assertIn(f"\n{text} in all.", self.text("profile", self.build(call("lock", 0, duration))))
+
     def test_a_counting_clock_gives_counts(self):
         text = self.text("profile", self.build(READ, trace_clock="local [counter]\n"))
         self.assertIn("1,000 counts", text)
@@ -186,6 +190,17 @@ class Pruning(Case):
     def test_groups_of_context_are_set_apart(self):
         self.assertEqual(self.shape("--where", "depth == 0 && func.function == vfs_read", "-A", 1),
                          ["vfs_read() {", "  lock() {", "--", "} /* vfs_read */", "lock() {"])
+
+    def test_fixtures_keep_just_the_kernels_long_lines(self):
+        def timed(lines):
+            return [(float(duration), text.split("/*")[0].strip()) for duration, text in re.findall(r"([\d.]+) us +\|(.*)", "\n".join(lines))]
+
+        for name in "x86_64-6.12-graph", "x86_64-6.12-graph-overrun", "s390x-6.1-graph", "x86_64-7.3-graph-args":
+            everything = timed(kernel_lines(fixture(name)))
+            for least in 1, 5, 20:
+                with self.subTest(name, least=least):
+                    self.assertEqual(timed(self.lines(fixture(name), "--min-duration", f"{least}us")),
+                                     self.each(line for line in everything if line[0] >= least))
 
     def test_mistakes_are_named(self):
         self.assert_refused([self.capture, "--under", "vfs_raed"], 2, "did you mean 'vfs_read'")

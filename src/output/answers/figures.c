@@ -47,9 +47,9 @@ struct figure figure_duration(const struct ftd_capture *capture, uint64_t durati
 				continue;
 			if (!decimals)
 				return group_digits(digits, units[unit]);
-			snprintf(figure.text, sizeof(figure.text), "%u.%0*u%s",
-			         (unsigned)digits / one, decimals, (unsigned)digits % one,
-			         units[unit]);
+			snprintf(figure.text, sizeof(figure.text),
+			         decimals == 2 ? "%u.%02u%s" : "%u.%u%s", (unsigned)digits / one,
+			         (unsigned)digits % one, units[unit]);
 			return figure;
 		}
 	}
