@@ -98,17 +98,17 @@ static enum news wait_for_news(struct perf_source *source, struct step *step)
 
 static bool make_room(struct perf_source *source, size_t count)
 {
-	if (count <= source->room)
-		return true;
-	free(source->entries);
-	free(source->comms);
-	source->room = count + count / 4;
-	source->entries = reallocarray(NULL, source->room, sizeof(*source->entries));
-	source->comms = reallocarray(NULL, source->room, sizeof(*source->comms));
+	if (count > source->room) {
+		free(source->entries);
+		free(source->comms);
+		source->room = count + count / 4;
+		source->entries = reallocarray(NULL, source->room, sizeof(*source->entries));
+		source->comms = reallocarray(NULL, source->room, sizeof(*source->comms));
+	}
 	if (source->entries && source->comms)
 		return true;
-	source->room = 0;
-	return error_no_memory(&source->base.io->error);
+	error_no_memory(&source->base.io->error);
+	return false;
 }
 
 /* A run of samples, or one that is wild. Call it with the lock, for the names' sake. */

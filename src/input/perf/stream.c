@@ -198,8 +198,10 @@ static bool start_unpacking(struct stream *stream)
 {
 	stream->unpacked = calloc(1, sizeof(*stream->unpacked));
 	stream->zstd = stream->unpacked ? ZSTD_createDCtx() : NULL;
-	if (!stream->zstd || !stream_init(stream->unpacked, stream->survey, NULL, IN_SPOOL, 0))
-		return error_no_memory(&stream->survey->error);
+	if (!stream->zstd || !stream_init(stream->unpacked, stream->survey, NULL, IN_SPOOL, 0)) {
+		error_no_memory(&stream->survey->error);
+		return false;
+	}
 	stream->unpacked->is_unpacked = true;
 	return true;
 }
