@@ -40,8 +40,11 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 		capture->has_records |= tally_at(&sample, i)->fits != 0;
 	if (!facts->tracer)
 		facts->tracer = guess_tracer(capture, &sample.tallies);
+	/* A dump's formats come from the very memory that held the records. */
+	bool are_own = capture->contents.crash && !facts->is_last_boot && !facts->chosen.formats;
+
 	if (!equal(facts->tracer, "blk"))
-		return check_formats(capture, &sample, error);
+		return are_own || check_formats(capture, &sample, error);
 	contents_warn(
 		&capture->contents,
 		"the blk tracer's records have no format, so they show as bytes; trace the block:* events instead");

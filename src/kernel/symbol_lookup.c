@@ -85,8 +85,10 @@ static struct extent extent_in_one_piece(const struct symbol_map *map, size_t in
 	} else if (extent.reach <= entry->address) {
 		/* If kallsyms leaves data out, we allow for as much of it as there is code. */
 		uint64_t start = table->sorted.items[first_like(table, index, false)].address;
+		bool has_gaps = table->is_changed || table->is_marked_partial;
 
-		extent.reach = extent.end + (table->has_data ? 0 : extent.end - start + 4 * page);
+		extent.reach = extent.end +
+		               (table->has_data || has_gaps ? 0 : extent.end - start + 4 * page);
 	}
 	if (!is_code(entry))
 		extent.end =
@@ -104,7 +106,8 @@ static struct extent extent_in_module(const struct symbol_map *map, size_t index
 
 	if (!kernel_has(map->machine, QUIRK_MODULES_IN_PIECES) && !span_is(entry->module, "bpf"))
 		return extent_in_one_piece(map, index, entry, next);
-	if (next && (next->address < end || (same_module(entry, next) && is_same_kind(entry, next))))
+	if (next &&
+	    (next->address < end || (same_module(entry, next) && is_same_kind(entry, next))))
 		end = next->address;
 	return (struct extent){ end, end };
 }
@@ -160,7 +163,8 @@ bool symbol_lookup(const struct symbol_map *map, uint64_t address, struct symbol
 		return false;
 	match->index = kallsyms_first_above(table, table->sorted.items[above - 1].address - 1);
 	struct symbol_entry entry = best_alias(table, &match->index, above);
-	const struct symbol *next = above < table->sorted.count ? &table->sorted.items[above] : NULL;
+	const struct symbol *next =
+		above < table->sorted.count ? &table->sorted.items[above] : NULL;
 	uint64_t end;
 
 	if (entry.module.size) {
@@ -179,9 +183,8 @@ bool symbol_lookup(const struct symbol_map *map, uint64_t address, struct symbol
 	} else {
 		return false;
 	}
-	*match = (struct symbol_match){
-		entry.name, entry.module, address - entry.address,
-		extend(end - entry.address, map->machine->long_size, false), match->index
-	};
+	*match = (struct symbol_match){ entry.name, entry.module, address - entry.address,
+		                        extend(end - entry.address, map->machine->long_size, false),
+		                        match->index };
 	return true;
 }

@@ -46,7 +46,8 @@ enum place {
 struct testimony {
 	enum place place;
 	bool fits;
-	unsigned bits; /* how unlikely such a fit is by chance, as a power of 2 */
+	int bits; /* how much likelier it is of the right table than of another, as a power of 2 */
+	unsigned usual; /* a bit for the usual caller that it lies in */
 };
 
 static bool is_entry(enum witness_kind kind)
@@ -82,8 +83,8 @@ static bool is_in_code(const struct symbol_table *table, const struct symbol_mat
 {
 	struct span name = match->name;
 
-	/* The padding before each function. */
-	if (match->offset && take_prefix(&name, "__pfx_"))
+	/* The padding before each function, and what follows a module's last. */
+	if ((match->offset && take_prefix(&name, "__pfx_")) || match->offset > match->size)
 		return false;
 	return table->sorted.items[match->index].is_code ||
 	       range_has(
@@ -92,7 +93,7 @@ static bool is_in_code(const struct symbol_table *table, const struct symbol_mat
 }
 
 /* Most stacks pass through some of these. */
-static bool is_usual_caller(struct span name)
+static unsigned usual_caller(struct span name)
 {
 	static const char *const usual[] = {
 		"entry_SYSCALL_64_after_hwframe",
@@ -109,9 +110,9 @@ static bool is_usual_caller(struct span name)
 
 	for (size_t i = 0; i < ARRAY_SIZE(usual); i++) {
 		if (span_is(name, usual[i]))
-			return true;
+			return 1U << i;
 	}
-	return false;
+	return 0;
 }
 
 static struct testimony hear(const struct symbol_map *map, const struct witness *witness,
@@ -122,29 +123,53 @@ static struct testimony hear(const struct symbol_map *map, const struct witness 
 	bool is_found = symbol_lookup(map, address, &match);
 
 	if (witness->kind == WITNESS_PROBE && !(is_found && match.offset <= PROBE_SLACK))
-		return (struct testimony){ IGNORED, false, 0 };
+		return (struct testimony){ .place = IGNORED, .bits = is_found ? -1 : 0 };
 	if (!is_found)
-		return (struct testimony){ place_of_unknown(&map->table, address), false, 0 };
-	enum place place = map->table.sorted.items[match.index].in_module ? IN_MODULE : IN_KERNEL;
-	bool in_code = is_in_code(&map->table, &match, address);
+		return (struct testimony){ .place = place_of_unknown(&map->table, address) };
+	struct testimony heard = {
+		.place = map->table.sorted.items[match.index].in_module ? IN_MODULE : IN_KERNEL,
+		.fits = is_in_code(&map->table, &match, address),
+	};
 
 	switch (witness->kind) {
 	case WITNESS_CALLBACK:
 		/* Thumb code sets the lowest bit. Clang's first CFI points into tables of jumps. */
-		if (take_prefix(&match.name, "__typeid__") || take_prefix(&match.name, "__cfi_jt"))
-			return (struct testimony){ place, true, 0 };
-		return (struct testimony){ place, match.offset <= 1, in_code ? 3 : 0 };
+		heard.bits = heard.fits && match.offset <= 1 ? 3 : 0;
+		heard.fits = match.offset <= 1 || take_prefix(&match.name, "__typeid__") ||
+		             take_prefix(&match.name, "__cfi_jt");
+		break;
 	case WITNESS_TRACED:
-		return (struct testimony){ place, in_code && match.offset <= TRACED_SLACK, 1 };
+		heard.fits &= match.offset <= TRACED_SLACK;
+		heard.bits = heard.fits;
+		break;
 	case WITNESS_MARKER:
-		return (struct testimony){ place, in_code,
-			                   take_prefix(&match.name, "tracing_mark_write") ? 14
-			                                                                  : 0 };
+		heard.bits = take_prefix(&match.name, "tracing_mark_write") ? 14 : 0;
+		break;
 	case WITNESS_PROBE:
-		return (struct testimony){ in_code ? place : IGNORED, true, 3 };
-	default:
-		return (struct testimony){ place, in_code, is_usual_caller(match.name) ? 4 : 0 };
+		heard.bits = heard.fits ? 3 : 0;
+		heard.fits = true;
+		break;
+	case WITNESS_FRAME:
+		heard.usual = usual_caller(match.name);
+		break;
+	case WITNESS_CALL_SITE:
+		break;
 	}
+	return heard;
+}
+
+/* What speaks for the kernel's own symbols. Many frames lie in one caller, which counts once. */
+struct evidence {
+	int bits;
+	unsigned usual;
+};
+
+static void add_evidence(struct evidence *evidence, const struct testimony *testimony)
+{
+	if (testimony->place == IN_MODULE)
+		return;
+	evidence->bits += testimony->bits + (testimony->usual & ~evidence->usual ? 4 : 0);
+	evidence->usual |= testimony->usual;
 }
 
 struct votes {
@@ -177,7 +202,8 @@ struct finding witnesses_judge(const struct witnesses *witnesses, const struct s
 	const struct witness *all = witnesses->by_address.items;
 	const struct symbol_table *table = &map->table;
 	struct votes votes[PLACES] = { 0 };
-	uint32_t astray = 0, bits = 0;
+	struct evidence evidence = { 0 };
+	uint32_t astray = 0;
 	struct finding finding = { .is_vouched_for = true };
 
 	if (table->sorted.count < EXCERPT_SIZE)
@@ -186,7 +212,7 @@ struct finding witnesses_judge(const struct witnesses *witnesses, const struct s
 		struct testimony testimony = hear(map, &all[i], 0);
 
 		cast_vote(&votes[testimony.place], &all[i], testimony.fits);
-		bits += testimony.place == IN_KERNEL && testimony.fits ? testimony.bits : 0;
+		add_evidence(&evidence, &testimony);
 		astray += testimony.place == ASTRAY ? all[i].weight : 0;
 		finding.some_unplaced |=
 			(testimony.place == ASTRAY || testimony.place == AMONG_MODULES) &&
@@ -194,36 +220,36 @@ struct finding witnesses_judge(const struct witnesses *witnesses, const struct s
 	}
 	uint32_t placed = in_favour(&votes[IN_KERNEL]) + in_favour(&votes[IN_MODULE]);
 	/* A table that lacks some parts cannot say where they might lie. */
-	bool is_whole = table->last_module.size && !table->is_changed && !table->is_marked_partial;
+	bool has_gaps = table->is_cut || table->is_changed || table->is_marked_partial;
+	bool is_elsewhere = !has_gaps && astray > placed && (table->last_module.size || !placed);
 
-	finding.kernel_misfits =
-		misfits(&votes[IN_KERNEL]) ||
-		(is_whole ? astray > placed
-	                  : astray && !placed && !table->is_cut && !table->is_changed &&
-	                            !table->is_marked_partial);
+	finding.kernel_misfits = misfits(&votes[IN_KERNEL]) || is_elsewhere;
 	finding.modules_misfit = misfits(&votes[IN_MODULE]);
-	finding.is_vouched_for = !finding.kernel_misfits && bits >= CERTAINTY_BITS;
+	finding.is_vouched_for = !finding.kernel_misfits && evidence.bits >= CERTAINTY_BITS;
+	/* Modules that have moved are the sign of another boot, so the kernel needs its own proof.
+	 */
+	finding.kernel_misfits |= finding.modules_misfit && !has_gaps && !finding.is_vouched_for;
 	return finding;
 }
 
 /* How unlikely it is that the witnesses fit so well by chance; 0 if they do not fit. */
-static unsigned bits_in_favour(const struct witnesses *witnesses, const struct symbol_map *map,
-                               uint64_t offset)
+static int bits_in_favour(const struct witnesses *witnesses, const struct symbol_map *map,
+                          uint64_t offset)
 {
 	const struct witness *all = witnesses->by_address.items;
 	size_t count = witnesses->by_address.count, fitting = 0, against = 0;
-	unsigned bits = 0;
+	struct evidence evidence = { 0 };
 
 	for (size_t i = 0; i < count && against <= 4 + fitting / 16; i++) {
 		struct testimony testimony = hear(map, &all[i], offset);
 
+		add_evidence(&evidence, &testimony);
 		if (testimony.place != IN_KERNEL)
 			continue;
 		fitting += testimony.fits;
 		against += !testimony.fits;
-		bits += testimony.fits ? testimony.bits : 0;
 	}
-	return against <= fitting / 16 ? bits : 0;
+	return against <= fitting / 16 ? evidence.bits : 0;
 }
 
 struct search {
@@ -240,7 +266,7 @@ static void try_offsets(const struct witnesses *witnesses, const struct symbol_m
 		table->marks[LANDMARK_ETEXT] ? table->marks[LANDMARK_ETEXT] : table->kernel.end;
 	uint64_t count = MIN(end - table->kernel.start, MAX_TEXT_SIZE) / alignment + 2;
 	uint64_t offset = (address - table->kernel.start) & ~(alignment - 1);
-	unsigned needed = CERTAINTY_BITS + 63 - (unsigned)__builtin_clzll(count);
+	int needed = CERTAINTY_BITS + 63 - __builtin_clzll(count);
 
 	for (; count--; offset -= alignment) {
 		if (bits_in_favour(witnesses, map, offset) < needed)
