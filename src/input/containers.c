@@ -15,8 +15,6 @@
 #include "input/sides.h"
 #include "input/tracedat/tracedat.h"
 
-#define MAX_NESTING 4 /* of archives and compression */
-
 struct container {
 	const char *name;
 	bool (*recognises)(struct span first_bytes);

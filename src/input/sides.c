@@ -1,12 +1,12 @@
 #include "input/sides.h"
 
 #include <stdio.h>
-#include <zlib.h>
 
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "contents/files.h"
+#include "input/archive/gzip.h"
 #include "input/archive/unpack.h"
 
 #define MAX_CONFIG_SIZE (4U << 20)
@@ -32,25 +32,22 @@ static bool read_packed_config(struct contents *contents, const struct raw_file 
                                struct span *config, struct ftd_error *error)
 {
 	AUTO_FREE char *text = malloc(MAX_CONFIG_SIZE);
-	z_stream zlib = { .next_out = (Bytef *)text, .avail_out = MAX_CONFIG_SIZE };
+	CLEANUP(gzip_close) struct gzip gzip = { 0 };
 	struct span packed;
 
 	if (!contents_read_bytes(contents, file, MAX_CONFIG_SIZE, &packed, error))
 		return false;
-	zlib.next_in = (Bytef *)packed.data;
-	zlib.avail_in = (uInt)packed.size;
-	if (!text || inflateInit2(&zlib, MAX_WBITS + 16) != Z_OK)
+	if (!text || !gzip_open(&gzip))
 		return error_no_memory(error);
-	int status = inflate(&zlib, Z_FINISH);
+	size_t size = gzip_unpack(&gzip, &packed, text, MAX_CONFIG_SIZE);
 
-	inflateEnd(&zlib);
-	if (status == Z_MEM_ERROR)
+	if (gzip.status == Z_MEM_ERROR)
 		return error_no_memory(error);
-	if (status != Z_STREAM_END) {
+	if (!gzip_is_whole(&gzip)) {
 		contents_warn(contents, "%s is damaged, so it is not used; copy it again", file->path);
 		return true;
 	}
-	*config = (struct span){ text, zlib.total_out };
+	*config = (struct span){ text, size };
 	config->data = contents_copy(contents, *config);
 	return config->data || error_no_memory(error);
 }

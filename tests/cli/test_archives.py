@@ -87,6 +87,9 @@ class Archives(Case):
         other = built.capture(self.folder / "other", {5: built.steady(2)})
         self.file(self.tar((self.capture, "r/before"), (other, "r/after")), "a.tar")
         self.assert_refused(["a.tar"], 1, "2 captures.*a.tar/r/after a.tar/r/before")
+        dat = built.trace_dat(self.folder / "trace.dat", [built.steady(1)])
+        self.assert_refused([self.file(self.tar((self.capture, "r/deep/c"), (dat, "x")))], 1, "2 captures")
+        self.assert_same(self.records(self.file(self.tar((self.capture, "r"), (dat, "r/old/x")))), RECORDS)
         self.assertEqual(self.records("a.tar/r/after"), built.merged({5: built.steady(2)}))
 
     def test_instances_in_an_archive(self):
@@ -114,12 +117,22 @@ class Archives(Case):
         whole = self.tar((self.capture, "r"), (self.folder / "per_cpu", "r/per_cpu"))
         with tarfile.open(fileobj=io.BytesIO(whole)) as archive:
             last = archive.getmember("r/per_cpu/cpu1/trace_pipe_raw")
-        for end, kept in ((last.offset_data + 3 * built.PAGE, 150), (last.offset + 100, 0)):
+        for end, kept in ((last.offset_data + 3 * built.PAGE, 150), (last.offset + 100, 0), (last.offset, 0)):
             path = self.file(whole[:end])
             self.assert_same(self.records(path, status=3), built.merged({0: CPUS[0], 1: CPUS[1][:kept]}))
             self.assertRegex(self.run_program(path, status=3).stderr, "warning.*cut short")
             self.run_program(path, "--strict", status=1)
         self.assert_refused([self.file(gzip.compress(whole)[:30])], 1, "cut short")
+
+    def test_a_wrong_checksum_is_damage(self):
+        for compress, place in ((gzip.compress, -6), (zstd, -2)):
+            data = bytearray(compress(self.tar() + bytes(1 << 18)))
+            data[place] ^= 1
+            self.assertRegex(self.run_program(self.file(data), status=3).stderr, "warning.*damaged.*check")
+
+    def test_gzip_files_may_be_joined_and_padded(self):
+        whole = self.tar()
+        self.assert_same(self.records(self.file(gzip.compress(whole[:9000]) + gzip.compress(whole[9000:]) + bytes(512))), RECORDS)
 
     def test_what_holds_no_capture_is_refused(self):
         self.assert_refused([self.file(self.tar((self.capture / "events", "events")))], 1, "holds no per-CPU pages")

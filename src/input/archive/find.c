@@ -3,34 +3,27 @@
 #include <stdio.h>
 
 #include "base/lines.h"
+#include "contents/tree.h"
 #include "input/archive/unpack.h"
 #include "input/folder/cpu_files.h"
 
-#define ARCHIVE_RANK UINT16_MAX /* after any depth */
-
-struct search {
-	size_t skip; /* how much of each path names the archive */
-	size_t rank; /* of the best so far; the lowest wins */
-	size_t count;
-	struct span best, last;
-	char names[400]; /* each after a space */
+/* Only those of the best kind that is there count. */
+enum promise {
+	PROMISE_CAPTURE,
+	PROMISE_BARE_PAGES, /* files such as cpu0, with no formats beside them */
+	PROMISE_ARCHIVE,
 };
 
-static void consider(struct search *search, struct span path, size_t rank)
-{
-	for (size_t i = search->skip; i < path.size; i++)
-		rank += path.data[i] == '/' ? 2 : 0;
-	if (rank > search->rank || (rank == search->rank && span_equal(path, search->last)))
-		return;
-	if (rank < search->rank)
-		*search = (struct search){ .skip = search->skip, .rank = rank, .best = path };
-	size_t used = strlen(search->names);
+struct candidate {
+	enum promise promise;
+	const char *path; /* a folder's ends in '/' */
+};
 
-	search->count++;
-	search->last = path;
-	snprintf(search->names + used, sizeof(search->names) - used, " %.*s", (int)path.size,
-	         path.data);
-}
+struct search {
+	struct contents *contents;
+	size_t skip; /* how much of each path names the archive */
+	LIST(struct candidate) candidates;
+};
 
 /* Takes the last part off a path, if it is `name` or that is NULL, and lies inside the archive. */
 static bool take_last(const struct search *search, struct span *path, const char *name)
@@ -43,9 +36,10 @@ static bool take_last(const struct search *search, struct span *path, const char
 	return true;
 }
 
-/* The top of the capture that a per-CPU file belongs to. Its data is NULL for any other file. */
-static struct span folder_of(const struct search *search, const char *member)
+/* The capture that a per-CPU file belongs to. False for any other file. */
+static bool find_folder(const struct search *search, const char *member, struct candidate *found)
 {
+	struct contents *contents = search->contents;
 	struct span path = span_of(member);
 	char name[NAME_MAX + 1];
 	uint64_t number;
@@ -55,60 +49,110 @@ static struct span folder_of(const struct search *search, const char *member)
 	size_t end = path.size;
 
 	if (!take_last(search, &path, NULL))
-		return (struct span){ 0 };
+		return false;
 	snprintf(name, sizeof(name), "%.*s", (int)(end - path.size - 1), member + path.size + 1);
 	if (!parse_cpu_name(name, &number))
-		return (struct span){ 0 };
-	if (!take_last(search, &path, "per_cpu"))
-		take_last(search, &path, "traces");
+		return false;
+	bool is_flat = !take_last(search, &path, "per_cpu") && !take_last(search, &path, "traces");
 	struct span top = path;
 
-	return take_last(search, &top, NULL) && take_last(search, &top, "instances") ? top : path;
+	if (take_last(search, &top, NULL) && take_last(search, &top, "instances"))
+		path = top;
+	found->path = contents_copy(contents, (struct span){ path.data, path.size + 1 });
+	found->promise = is_flat &&
+	                                 !tree_has_folder(contents, tree_join(contents, found->path, "events")) &&
+	                                 !tree_has_folder(contents, tree_join(contents, found->path, "formats"))
+	                         ? PROMISE_BARE_PAGES
+	                         : PROMISE_CAPTURE;
+	return true;
 }
 
-/* Packed files that a capture may lie beside, or that macOS adds. */
+/* Formats, which are many; side files that may be packed; and what macOS adds. */
 static bool is_bystander(const char *path)
 {
-	return ends_with(path, "/config.gz") || strstr(path, "/kallsyms.") || strstr(path, "/._");
+	return ends_with(path, "/format") || ends_with(path, "/config.gz") ||
+	       strstr(path, "/kallsyms.") || strstr(path, "/._");
 }
 
-const char *archive_find_capture(struct contents *contents, const char *archive,
-                                 bool (*is_container)(struct span first_bytes),
-                                 struct ftd_error *error)
+static bool consider(struct search *search, const struct tree_member *member,
+                     bool (*is_container)(struct span first_bytes), struct ftd_error *error)
 {
-	struct search search = { .skip = strlen(archive), .rank = SIZE_MAX };
+	const struct raw_file *file = &member->file;
+	struct candidate found = { PROMISE_CAPTURE, file->path }, *slot;
 	char buffer[FIRST_BYTES];
 	struct span first_bytes;
 
-	for (size_t i = 0; i < contents->members.count; i++) {
-		const struct raw_file *file = &contents->members.items[i].file;
-
-		if (!starts_with(file->path, archive) || file->path[search.skip] != '/' ||
-		    !file->size || is_bystander(file->path + search.skip))
-			continue;
-		struct span folder = folder_of(&search, file->path);
-
-		if (folder.data) {
-			consider(&search, folder, 2);
-			continue;
-		}
-		if (ends_with(file->path, "/format"))
-			continue;
+	if ((!file->size && !member->is_link) || is_bystander(file->path + search->skip))
+		return true;
+	if (!find_folder(search, file->path, &found)) {
 		if (!read_first_bytes(file, buffer, &first_bytes, error))
-			return NULL;
-		/* A file in a capture's folder comes after that folder. */
-		if (is_container(first_bytes))
-			consider(&search, span_of(file->path), 1);
-		else if (archive_recognises(first_bytes))
-			consider(&search, span_of(file->path), ARCHIVE_RANK);
+			return false;
+		if (!is_container(first_bytes) && !archive_recognises(first_bytes))
+			return true;
+		found.promise = is_container(first_bytes) ? PROMISE_CAPTURE : PROMISE_ARCHIVE;
 	}
-	if (search.count > 1)
-		error_set(error, FTD_ERR_INPUT, "%s holds %zu captures; name one of:%s", archive,
-		          search.count, search.names);
-	else if (!search.count)
+	if (!found.path || !(slot = LIST_ADD(&search->candidates)))
+		return error_no_memory(error);
+	*slot = found;
+	return true;
+}
+
+static int by_promise_and_path(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return a->promise != b->promise ? COMPARE(a->promise, b->promise) : strcmp(a->path, b->path);
+}
+
+static struct span without_slash(const char *path)
+{
+	return (struct span){ path, strlen(path) - ends_with(path, "/") };
+}
+
+/* What lies inside a capture's folder is a part of that capture. */
+static const char *choose(struct search *search, const char *archive, struct ftd_error *error)
+{
+	const struct candidate *all = search->candidates.items;
+	const char *last = NULL;
+	char names[600] = "";
+	size_t count = 0;
+
+	LIST_SORT(&search->candidates, by_promise_and_path);
+	for (size_t i = 0; i < search->candidates.count && all[i].promise == all->promise; i++) {
+		size_t used = strlen(names);
+
+		if (last && ends_with(last, "/") && starts_with(all[i].path, last))
+			continue;
+		last = all[i].path;
+		count++;
+		snprintf(names + used, sizeof(names) - used, " %.*s", (int)without_slash(last).size, last);
+	}
+	if (count > 1)
+		error_set(error, FTD_ERR_INPUT, "%s holds %zu captures; name one of:%s", archive, count,
+		          names);
+	else if (!count)
 		error_set(
 			error, FTD_ERR_INPUT,
 			"%s holds no per-CPU pages, trace.dat, perf.data or crash dump; note that tar reads tracefs's own files as empty",
 			archive);
-	return search.count == 1 ? contents_copy(contents, search.best) : NULL;
+	return count == 1 ? contents_copy(search->contents, without_slash(last)) : NULL;
+}
+
+const char *archive_find_capture(struct contents *contents, const char *folder,
+                                 bool (*is_container)(struct span first_bytes),
+                                 struct ftd_error *error)
+{
+	struct search search = { .contents = contents, .skip = without_slash(folder).size };
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < contents->members.count; i++) {
+		const struct tree_member *member = &contents->members.items[i];
+
+		if (starts_with(member->file.path, folder) && member->file.path[search.skip] == '/')
+			ok = consider(&search, member, is_container, error);
+	}
+	const char *path = ok ? choose(&search, folder, error) : NULL;
+
+	free(search.candidates.items);
+	return path;
 }

@@ -1,12 +1,15 @@
-/* Finds the capture among an unpacked archive's members, however deep it was packed. */
+/*
+ * Finds the capture among an unpacked archive's members, however deep it was packed. The path that
+ * it gives lives in the contents.
+ */
 #pragma once
 
 #include "contents/contents.h"
 
 /*
- * The path of the capture that lies nearest the top: a folder with per-CPU files, else a file that
- * `is_container` accepts, else another archive. It fails if there is none, or more than one.
+ * Below `folder`: a folder with per-CPU files, or a file that `is_container` accepts; failing those,
+ * another archive. NULL, with the error, if there is none or more than one.
  */
-const char *archive_find_capture(struct contents *contents, const char *archive,
+const char *archive_find_capture(struct contents *contents, const char *folder,
                                  bool (*is_container)(struct span first_bytes),
                                  struct ftd_error *error);

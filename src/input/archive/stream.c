@@ -7,20 +7,26 @@
 #include <stdio.h>
 
 #include "base/dynamic.h"
+#include "base/lines.h"
+#include "input/archive/gzip.h"
+#include "input/archive/quota.h"
 
 /* A read that fails gives nothing, so small ones keep most of a member that is cut short. */
 #define READ_SIZE 4096
 
-#define FUNCTIONS(each)                                                                            \
-	each(archive_read_new) each(archive_read_free) each(archive_read_open1)                    \
-	each(archive_read_set_read_callback) each(archive_read_set_seek_callback)                  \
-	each(archive_read_set_callback_data) each(archive_read_support_filter_by_code)             \
-	each(archive_read_support_format_tar) each(archive_read_support_format_zip)                \
-	each(archive_read_support_format_raw) each(archive_read_support_format_empty)              \
-	each(archive_read_next_header) each(archive_read_data) each(archive_format)                \
-	each(archive_errno) each(archive_error_string) each(archive_entry_pathname)                \
-	each(archive_entry_hardlink) each(archive_entry_filetype) each(archive_entry_size)         \
-	each(archive_entry_is_encrypted)
+/* clang-format off */
+#define FUNCTIONS(each) \
+	each(archive_read_new) each(archive_read_free) each(archive_read_open1) \
+	each(archive_read_set_read_callback) each(archive_read_set_seek_callback) \
+	each(archive_read_set_callback_data) each(archive_read_set_format_option) \
+	each(archive_read_support_filter_by_code) \
+	each(archive_read_support_format_tar) each(archive_read_support_format_zip) \
+	each(archive_read_support_format_raw) each(archive_read_support_format_empty) \
+	each(archive_read_next_header) each(archive_read_data) each(archive_format) \
+	each(archive_filter_bytes) each(archive_errno) each(archive_error_string) \
+	each(archive_entry_pathname) each(archive_entry_hardlink) each(archive_entry_filetype) \
+	each(archive_entry_size) each(archive_entry_is_encrypted)
+/* clang-format on */
 #define AS_POINTER(function) DYNAMIC_POINTER(function);
 #define AS_SYMBOL(function) DYNAMIC_SYMBOL(struct libarchive, function),
 
@@ -32,22 +38,79 @@ struct stream_state {
 	struct libarchive lib;
 	struct archive *archive;
 	locale_t utf8, callers_locale;
-	uint64_t at;
-	bool has_ended, member_has_ended;
-	char packed[PIECE_SIZE], piece[PIECE_SIZE];
+	uint64_t at;        /* in the packed file */
+	struct span unread; /* of what has been fetched from there */
+	uint64_t claimed_before;
+	bool is_gzip, has_ended, member_has_ended;
+	struct gzip gzip;
+	char packed[PIECE_SIZE], inflated[PIECE_SIZE], piece[PIECE_SIZE];
 };
 
+void stream_note_damage(struct archive_stream *stream, const char *words)
+{
+	if (!words || !*words)
+		words = "it ends too soon";
+	if (!stream->damage[0])
+		snprintf(stream->damage, sizeof(stream->damage), "%.*s", (int)strcspn(words, "\n"), words);
+}
+
+static bool fetch(struct archive_stream *stream)
+{
+	struct stream_state *state = stream->state;
+	size_t size = (size_t)MIN(PIECE_SIZE, stream->packed.size - state->at);
+
+	state->unread = (struct span){ state->packed, size };
+	state->at += size;
+	return raw_read_once(&stream->packed, state->at - size, state->packed, size, &stream->error);
+}
+
+/* Damage ends the bytes, and is noted here, so libarchive still gets all that came before it. */
+static la_ssize_t read_gzip(struct archive_stream *stream)
+{
+	struct stream_state *state = stream->state;
+	struct gzip *gzip = &state->gzip;
+	size_t size;
+
+	while (!(size = gzip_unpack(gzip, &state->unread, state->inflated, PIECE_SIZE)) &&
+	       !gzip_has_failed(gzip) && (state->unread.size || state->at < stream->packed.size)) {
+		if (!state->unread.size && !fetch(stream))
+			return ARCHIVE_FATAL;
+	}
+	if (gzip->status == Z_MEM_ERROR)
+		error_no_memory(&stream->error);
+	else if (!size && !gzip_is_whole(gzip))
+		stream_note_damage(stream, gzip->zlib.msg);
+	return stream->error.code ? ARCHIVE_FATAL : (la_ssize_t)size;
+}
+
+static bool report_progress(struct archive_stream *stream)
+{
+	double done = (double)stream->state->at / (double)(stream->packed.size + 1);
+
+	return contents_progress(stream->contents, stream->share.start + stream->share.size * done,
+	                         &stream->error);
+}
+
+/* libarchive may skip any amount between two members, so it is fed in bits and checked at each. */
 static la_ssize_t read_packed(struct archive *archive, void *context, const void **bytes)
 {
 	struct archive_stream *stream = context;
 	struct stream_state *state = stream->state;
-	size_t size = (size_t)MIN(PIECE_SIZE, stream->packed.size - state->at);
+	uint64_t passed = (uint64_t)MAX(state->lib.archive_filter_bytes(archive, 0), 0);
 
-	(void)archive;
-	if (!raw_read_once(&stream->packed, state->at, state->packed, size, &stream->error))
+	if (stream->error.code ||
+	    !unpack_check_total(stream->contents, state->claimed_before + passed, &stream->error) ||
+	    ((state->is_gzip || !state->unread.size) && !report_progress(stream)))
 		return ARCHIVE_FATAL;
-	state->at += size;
-	*bytes = state->packed;
+	*bytes = state->inflated;
+	if (state->is_gzip)
+		return read_gzip(stream);
+	if (!state->unread.size && !fetch(stream))
+		return ARCHIVE_FATAL;
+	size_t size = MIN(state->unread.size, READ_SIZE);
+
+	*bytes = state->unread.data;
+	state->unread = span_after(state->unread, size);
 	return (la_ssize_t)size;
 }
 
@@ -55,10 +118,11 @@ static la_int64_t seek_packed(struct archive *archive, void *context, la_int64_t
 {
 	struct archive_stream *stream = context;
 	uint64_t from = whence == SEEK_END   ? stream->packed.size
-	                : whence == SEEK_CUR ? stream->state->at
+	                : whence == SEEK_CUR ? stream->state->at - stream->state->unread.size
 	                                     : 0;
 
 	(void)archive;
+	stream->state->unread.size = 0;
 	stream->state->at = MIN(from + (uint64_t)offset, stream->packed.size);
 	return (la_int64_t)stream->state->at;
 }
@@ -68,30 +132,27 @@ static bool note_failure(struct archive_stream *stream)
 {
 	struct stream_state *state = stream->state;
 	bool no_memory = errno == ENOMEM || state->lib.archive_errno(state->archive) == ENOMEM;
-	const char *words = state->lib.archive_error_string(state->archive);
 
 	if (no_memory && !stream->error.code)
 		error_no_memory(&stream->error);
-	if (!stream->damage[0])
-		snprintf(stream->damage, sizeof(stream->damage), "%.*s",
-		         words && *words ? (int)strcspn(words, "\n") : 16,
-		         words && *words ? words : "it ends too soon");
+	stream_note_damage(stream, state->lib.archive_error_string(state->archive));
 	return false;
 }
 
 static bool enable_kinds(const struct libarchive *lib, struct archive *archive, bool has_members)
 {
-	static const int filters[] = { ARCHIVE_FILTER_GZIP, ARCHIVE_FILTER_XZ, ARCHIVE_FILTER_ZSTD,
+	static const int filters[] = { ARCHIVE_FILTER_XZ, ARCHIVE_FILTER_ZSTD,
 		                       ARCHIVE_FILTER_BZIP2, ARCHIVE_FILTER_LZ4 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
 		if (lib->archive_read_support_filter_by_code(archive, filters[i]) < ARCHIVE_WARN)
 			return false;
 	}
+	/* A tar is read on past its end mark, to the checksum of its compression. */
 	return !lib->archive_read_support_format_raw(archive) &&
 	       !lib->archive_read_support_format_empty(archive) &&
 	       (!has_members || (!lib->archive_read_support_format_tar(archive) &&
-	                         !lib->archive_read_support_format_zip(archive)));
+	                         !lib->archive_read_support_format_zip(archive) && !lib->archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1")));
 }
 
 bool stream_open(struct archive_stream *stream, bool has_members)
@@ -115,13 +176,20 @@ bool stream_open(struct archive_stream *stream, bool has_members)
 		state->callers_locale = uselocale(state->utf8);
 	else if (errno == ENOMEM)
 		return error_no_memory(&stream->error);
+	if (!fetch(stream))
+		return false;
+	state->is_gzip = state->unread.size && starts_with(state->packed, GZIP_MAGIC);
+	state->at = state->unread.size = 0;
+	state->claimed_before = stream->contents->unpacked_bytes;
+	/* libarchive does not check all of its own allocations, but they set errno. */
+	errno = 0;
 	state->archive = lib->archive_read_new();
 	if (!state->archive || !enable_kinds(lib, state->archive, has_members) ||
 	    lib->archive_read_set_read_callback(state->archive, read_packed) ||
-	    lib->archive_read_set_seek_callback(state->archive, seek_packed) ||
-	    lib->archive_read_set_callback_data(state->archive, stream))
+	    (state->is_gzip ? !gzip_open(&state->gzip)
+	                    : lib->archive_read_set_seek_callback(state->archive, seek_packed)) ||
+	    lib->archive_read_set_callback_data(state->archive, stream) || errno == ENOMEM)
 		return error_no_memory(&stream->error);
-	errno = 0;
 	if (lib->archive_read_open1(state->archive) < ARCHIVE_WARN || errno == ENOMEM)
 		state->has_ended = !note_failure(stream);
 	return !stream->error.code;
@@ -131,6 +199,8 @@ void stream_close(struct archive_stream *stream)
 {
 	struct stream_state *state = stream->state;
 
+	if (state)
+		gzip_close(&state->gzip);
 	if (state && state->archive)
 		state->lib.archive_read_free(state->archive);
 	if (state && state->utf8) {
@@ -177,7 +247,6 @@ bool stream_next(struct archive_stream *stream, struct stream_member *member)
 struct span stream_read(struct archive_stream *stream)
 {
 	struct stream_state *state = stream->state;
-	double done = (double)state->at / (double)(stream->packed.size + 1);
 	size_t size = 0;
 
 	errno = 0;
@@ -192,7 +261,6 @@ struct span stream_read(struct archive_stream *stream)
 		size += (size_t)MAX(got, 0);
 	}
 	if (!stream->error.code)
-		contents_progress(stream->contents, stream->share.start + stream->share.size * done,
-		                  &stream->error);
+		report_progress(stream);
 	return (struct span){ state->piece, stream->error.code ? 0 : size };
 }

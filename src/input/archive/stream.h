@@ -25,7 +25,7 @@ struct archive_stream {
 	struct raw_file packed;
 	struct share share;
 	struct ftd_error error; /* what ends the call, which damage does not */
-	char damage[128];       /* the first that libarchive met, in its words; "" if none */
+	char damage[128];       /* the first that was met, in a library's words; "" if none */
 	bool member_is_cut;
 
 	struct stream_state *state;
@@ -38,3 +38,5 @@ void stream_close(struct archive_stream *stream);
 bool stream_next(struct archive_stream *stream, struct stream_member *member);
 /* The member's next bytes: PIECE_SIZE of them, but for its last. They last until the next call. */
 struct span stream_read(struct archive_stream *stream);
+/* Keeps the first. `words` may be NULL, for input that ends too soon. */
+void stream_note_damage(struct archive_stream *stream, const char *words);

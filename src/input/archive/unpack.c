@@ -4,6 +4,7 @@
 #include "base/lines.h"
 #include "contents/scratch.h"
 #include "contents/tree.h"
+#include "input/archive/gzip.h"
 
 /* More members than this that stand alone would use up the descriptors. */
 #define MAX_ALONE 64
@@ -22,7 +23,7 @@ struct magic {
 	}
 
 static const struct magic compressions[] = {
-	MAGIC(0, "\x1f\x8b\x08"),     /* gzip */
+	MAGIC(0, GZIP_MAGIC),
 	MAGIC(0, "\xfd\x37zXZ\0"),    /* xz */
 	MAGIC(0, "\x28\xb5\x2f\xfd"), /* zstd */
 	MAGIC(0, "\x50\x2a\x4d\x18"), /* a frame to skip, with which pzstd starts */
@@ -69,21 +70,6 @@ bool read_first_bytes(const struct raw_file *file, char *buffer, struct span *fi
 {
 	*first_bytes = (struct span){ buffer, (size_t)MIN(file->size, FIRST_BYTES) };
 	return raw_read_once(file, 0, buffer, first_bytes->size, error);
-}
-
-bool unpack_claim(struct contents *contents, uint64_t size, struct ftd_error *error)
-{
-	static const char cure[] = "unpack it yourself, and name what it holds";
-	uint64_t total = contents->unpacked_bytes += MIN(size, MAX_UNPACKED_SIZE + 1);
-
-	if (total > MAX_UNPACKED_SIZE)
-		return error_set(error, FTD_ERR_LIMIT, "%s holds more than the limit of %llu GiB; %s",
-		                 contents->path, MAX_UNPACKED_SIZE >> 30, cure);
-	if (total > FREE_UNPACKED_SIZE && total / MAX_UNPACKED_RATIO > contents->packed_bytes)
-		return error_set(error, FTD_ERR_LIMIT,
-		                 "%s unpacks to more than the limit of %d times its size; %s",
-		                 contents->path, MAX_UNPACKED_RATIO, cure);
-	return true;
 }
 
 /* Most files share the spool, one after another. */
@@ -204,11 +190,25 @@ static struct archive_stream stream_of(struct contents *contents, const struct r
 	return (struct archive_stream){ .contents = contents, .packed = *packed, .share = share };
 }
 
+/* libarchive takes a tar that is cut between two members for whole. */
+static void check_end_mark(struct archive_stream *stream)
+{
+	char buffer[FIRST_BYTES];
+	struct span first_bytes;
+
+	if (read_first_bytes(&stream->packed, buffer, &first_bytes, &stream->error) &&
+	    has_magic(first_bytes, &archives[0], 1) &&
+	    raw_read_once(&stream->packed, stream->packed.size - first_bytes.size, buffer,
+	                  first_bytes.size, &stream->error) &&
+	    !all_zero((const uint8_t *)buffer, first_bytes.size))
+		stream_note_damage(stream, NULL);
+}
+
 static void report_damage(const struct archive_stream *stream)
 {
 	if (stream->damage[0])
 		contents_warn(stream->contents,
-		              "%s is cut short or damaged (%s), so parts are missing; copy it again",
+		              "%s is cut short or damaged (%s), so parts may be missing or wrong; copy it again",
 		              stream->packed.path, stream->damage);
 }
 
@@ -230,8 +230,11 @@ bool archive_unpack(struct contents *contents, const struct raw_file *packed,
 			ok = spill(&stream, 0, stands_alone, single);
 		}
 	}
+	if (!stream.error.code)
+		check_end_mark(&stream);
 	if (stream.error.code)
 		return error_copy(error, &stream.error);
+	single->cut |= stream.damage[0] != '\0';
 	if (!single->size && contents->members.count == before)
 		return stream.damage[0]
 		               ? error_set(error, FTD_ERR_INPUT,

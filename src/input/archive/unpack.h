@@ -5,16 +5,11 @@
  */
 #pragma once
 
+#include "input/archive/quota.h"
 #include "input/archive/stream.h"
 
 /* Enough to tell any container by. */
 #define FIRST_BYTES 512
-
-#define MAX_UNPACKED_SIZE (64ULL << 30) /* of all that a capture unpacks, or takes from a pipe */
-#define MAX_MEMBERS 262144
-/* Past FREE_UNPACKED_SIZE, input may grow only this many times. */
-#define MAX_UNPACKED_RATIO 1000
-#define FREE_UNPACKED_SIZE (1ULL << 30)
 
 #define COMPRESSED_SUFFIXES 5
 extern const char *const compressed_suffixes[COMPRESSED_SUFFIXES];
@@ -40,5 +35,3 @@ bool unpack_if_compressed(struct contents *contents, struct raw_file *file, stru
 /* `buffer` has room for FIRST_BYTES. */
 bool read_first_bytes(const struct raw_file *file, char *buffer, struct span *first_bytes,
                       struct ftd_error *error);
-/* Counts `size` more bytes of scratch space against the limits. */
-bool unpack_claim(struct contents *contents, uint64_t size, struct ftd_error *error);
