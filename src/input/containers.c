@@ -8,6 +8,7 @@
 #include "input/archive/unpack.h"
 #include "input/buffers.h"
 #include "input/dump/dump.h"
+#include "input/folder/cpu_files.h"
 #include "input/folder/folder.h"
 #include "input/hitrace/hitrace.h"
 #include "input/perf/perf.h"
@@ -39,7 +40,10 @@ static const struct container containers[] = {
 	  .in_folder = "data",
 	  .takes_formats = true },
 	{ .name = "hitrace file", .recognises = hitrace_recognises, .read = hitrace_read },
-	{ .name = "crash dump", .recognises = dump_recognises, .read = dump_read, .in_folder = "vmcore" },
+	{ .name = "crash dump",
+	  .recognises = dump_recognises,
+	  .read = dump_read,
+	  .in_folder = "vmcore" },
 };
 
 struct opening {
@@ -83,7 +87,8 @@ static bool prepare(const struct opening *opening, const struct container *conta
 	if (options->cpu_dir || (options->formats && !container->takes_formats))
 		return error_set(opening->error, FTD_ERR_USAGE,
 		                 "%s is a %s, and %s goes with folders %s", opening->contents->path,
-		                 container->name, options->cpu_dir ? OPTION(cpu_dir) : OPTION(formats),
+		                 container->name,
+		                 options->cpu_dir ? OPTION(cpu_dir) : OPTION(formats),
 		                 options->cpu_dir ? "only" : "and perf.data only");
 	return sides_read_named_btf(opening->contents, opening->error);
 }
@@ -118,8 +123,8 @@ static bool read_unpacked(struct opening *opening, const char *archive)
 	    contents->sides[SIDE_KALLSYMS].size)
 		return true;
 	/* A file that has no symbols comes with them beside it. */
-	const char *folder = contents_copy(
-		contents, (struct span){ path, (size_t)(strrchr(path, '/') - path) });
+	const char *folder =
+		contents_copy(contents, (struct span){ path, (size_t)(strrchr(path, '/') - path) });
 	const char *symbols = find_plain_or_compressed(contents, folder, side_names[SIDE_KALLSYMS]);
 
 	return !symbols ||
@@ -170,16 +175,15 @@ static bool read_pipe(struct opening *opening, const char *path)
 	return pipe_spool(contents, &pipe, &file, opening->error) && read_file(opening, &file);
 }
 
-/* The container's own file, if the folder is that of one of the table's. */
+/* A container's own file, unless the folder is a capture by itself. */
 static const char *file_in_folder(struct contents *contents, const char *folder)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(containers); i++) {
 		const char *name = containers[i].in_folder;
 		const char *path = name ? tree_join(contents, folder, name) : NULL;
 
-		if (tree_kind(contents, path) == TREE_FILE &&
-		    !tree_has_folder(contents, tree_join(contents, folder, "per_cpu")))
-			return path;
+		if (tree_kind(contents, path) == TREE_FILE)
+			return cpu_files_are_in(contents, folder) ? NULL : path;
 	}
 	return NULL;
 }
@@ -193,15 +197,17 @@ static bool read_path(struct opening *opening, const char *path)
 	if (!move_to(opening, path))
 		return false;
 	enum tree_kind kind = tree_kind(contents, path);
+	const char *inner = kind == TREE_FOLDER ? file_in_folder(contents, path) : NULL;
 
-	if (kind == TREE_FOLDER && file_in_folder(contents, path))
-		return read_path(opening, file_in_folder(contents, path));
+	if (inner)
+		return read_path(opening, inner);
 	if (kind == TREE_FOLDER || kind == TREE_NOTHING)
 		return sides_read_named_btf(contents, opening->error) &&
 		       folder_read(contents, path, opening->error);
 	if (stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
 		return read_pipe(opening, path);
-	return contents_open_raw(contents, path, &file, opening->error) && read_file(opening, &file);
+	return contents_open_raw(contents, path, &file, opening->error) &&
+	       read_file(opening, &file);
 }
 
 /* Unpacks each archive on the way to a path such as "report.zip/second/trace.dat". */
@@ -212,8 +218,8 @@ static bool unpack_parents(struct opening *opening, const char *path)
 	struct raw_file file, single;
 	struct span first_bytes;
 
-	for (const char *slash = path;
-	     tree_kind(contents, path) == TREE_NOTHING && *slash && (slash = strchr(slash + 1, '/'));) {
+	for (const char *slash = path; tree_kind(contents, path) == TREE_NOTHING && *slash &&
+	                               (slash = strchr(slash + 1, '/'));) {
 		const char *parent =
 			contents_copy(contents, (struct span){ path, (size_t)(slash - path) });
 
@@ -232,8 +238,9 @@ static bool read_named(struct opening *opening, const char *path)
 	const char *name = path ? path : opening->options->cpu_dir;
 
 	if (!name)
-		return error_set(opening->error, FTD_ERR_USAGE,
-		                 "no capture given; name a folder or a file, or use " OPTION(cpu_dir));
+		return error_set(
+			opening->error, FTD_ERR_USAGE,
+			"no capture given; name a folder or a file, or use " OPTION(cpu_dir));
 	if (path && equal(path, "-"))
 		return move_to(opening, STANDARD_INPUT) && read_pipe(opening, path);
 	if (!move_to(opening, contents_copy(contents, span_of(name))) ||
@@ -241,7 +248,7 @@ static bool read_named(struct opening *opening, const char *path)
 		return false;
 	return path ? read_path(opening, contents->path)
 	            : sides_read_named_btf(contents, opening->error) &&
-	                      folder_read(contents, NULL, opening->error);
+	                       folder_read(contents, NULL, opening->error);
 }
 
 bool container_read(struct contents *contents, const char *path,

@@ -53,6 +53,7 @@ class Layouts(Case):
         for pattern in ("cpu{}", "cpu{}.raw", "trace.dat.cpu{}"):
             self.capture = self.copy(built.small(), "c")
             self.flatten(pattern)
+            built.write(self.capture / "data", "not of perf")
             self.assert_decodes("c")
             self.assert_decodes("--cpu-dir", "c", "--formats", "c/events")
 

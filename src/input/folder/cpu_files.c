@@ -18,6 +18,24 @@ bool parse_cpu_name(const char *name, uint64_t *number)
 	       (!rest.size || span_is(rest, ".raw"));
 }
 
+bool cpu_files_are_in(struct contents *contents, const char *folder)
+{
+	struct ftd_error error = { 0 };
+	struct listing listing;
+	uint64_t number;
+
+	if (!tree_list(contents, folder, &listing, &error) && error.code == FTD_ERR_MEMORY)
+		contents_out_of_memory(contents);
+	for (size_t i = 0; i < listing.count; i++) {
+		const char *name = listing.names[i];
+
+		if (equal(name, "per_cpu") || equal(name, "traces") ||
+		    parse_cpu_name(name, &number))
+			return true;
+	}
+	return false;
+}
+
 static bool mark_unreadable(struct contents *contents, struct contents_cpu *cpu, const char *path,
                             const char *cause)
 {
