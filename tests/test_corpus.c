@@ -1,7 +1,7 @@
 /*
- * Every format of a corpus compiles, or nearly, and prints any record without a crash. Best run
- * under the sanitizers. FTDECODE_CORPUS lists folders, separated by colons, in which to look for
- * events/ folders; the default is the fixtures.
+ * Every format of a corpus compiles, and prints any record without a crash. None is forgiven. Best
+ * run under the sanitizers. FTDECODE_CORPUS lists folders, separated by colons, in which to look
+ * for events/ folders; the default is the fixtures.
  */
 #include "support/builder.h"
 
@@ -75,14 +75,14 @@ static void add_short_record(struct pages *pages, const struct ftd_event *event)
 	add_record(pages, 1, record, size);
 }
 
-/* Takes the word size from header_page, where there is one. Byte order shows in no format. */
+/* Takes the word size from header_page, where there is one. The formats of s390 give it away. */
 static struct geometry choose_geometry(const char *events)
 {
 	struct path path = path_of("%s/header_page", events);
 	AUTO_FREE char *header = access(path.text, F_OK) == 0 ? read_file(path.text, NULL) : NULL;
 
-	return (struct geometry){ header && strstr(header, "offset:12;") ? 4 : 8, one_in(2),
-		                  65536 };
+	return (struct geometry){ header && strstr(header, "offset:12;") ? 4 : 8,
+		                  strstr(events, "s390"), 65536 };
 }
 
 static struct ftd_capture *open_with(const char *events, const struct pages *pages)
@@ -117,8 +117,8 @@ static size_t make_records(const char *events, struct pages *pages)
 	for (size_t i = 0; (event = ftd_event_at(capture, i)); i++) {
 		totals.formats++;
 		if (ftd_event_problem(event))
-			print_message("%s/%s/%s: %s\n", events, ftd_event_system(event),
-			              ftd_event_name(event), ftd_event_problem(event));
+			print_error("%s/%s/%s: %s\n", events, ftd_event_system(event),
+			            ftd_event_name(event), ftd_event_problem(event));
 		else
 			totals.compiled++;
 		if (event_layout(event)->problem || event_layout(event)->min_size > MAX_RECORD_SIZE)
@@ -138,6 +138,7 @@ static void try_formats(const char *events)
 		{ .output = FTD_OUTPUT_TEXT },
 		{ .output = FTD_OUTPUT_TEXT, .text_flags = FTD_TEXT_FIELDS },
 		{ .output = FTD_OUTPUT_JSON },
+		{ .output = FTD_OUTPUT_JSON, .text_flags = FTD_TEXT_AS_PRINTED },
 	};
 	CLEANUP(free_pages) struct pages pages = { .geometry = choose_geometry(events) };
 	size_t count = make_records(events, &pages);
@@ -161,7 +162,7 @@ static int visit(const char *path, const struct stat *status, int type, struct F
 	return FTW_SKIP_SUBTREE;
 }
 
-TEST(nearly_all_formats_compile_and_all_survive_any_record)
+TEST(all_formats_compile_and_survive_any_record)
 {
 	const char *corpus = getenv("FTDECODE_CORPUS");
 	struct path folders =
@@ -172,13 +173,13 @@ TEST(nearly_all_formats_compile_and_all_survive_any_record)
 		assert_int_equal(nftw(strsep(&rest, ":"), visit, 8, FTW_ACTIONRETVAL), 0);
 	print_message("%zu of %zu formats compile\n", totals.compiled, totals.formats);
 	assert_true(totals.formats > 0);
-	assert_true(100 * totals.compiled >= 99 * totals.formats);
+	assert_int_equal(totals.compiled, totals.formats);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(nearly_all_formats_compile_and_all_survive_any_record),
+		cmocka_unit_test(all_formats_compile_and_survive_any_record),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;

@@ -28,7 +28,7 @@ static void convert(const struct step *step, struct evaluator *evaluator, struct
 		    !apply(evaluator, step->precision, &with_amounts, spec_set_precision, out))
 			return;
 	}
-	print_value(&evaluator->printer, out, spec, evaluate(evaluator, step->value));
+	print_value(&evaluator->lookup, out, spec, evaluate(evaluator, step->value));
 }
 
 static void convert_and_remember(const struct step *step, struct evaluator *evaluator,

@@ -1,4 +1,7 @@
-/* C's types at the traced machine's word size, as far as print fmts need them. */
+/*
+ * C's types at the traced machine's word size, as far as print fmts need them. A type is a plain
+ * value. Its element lies in a builder's arena, and its name in the text that it came from.
+ */
 #pragma once
 
 #include "kernel/btf.h"

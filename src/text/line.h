@@ -27,7 +27,7 @@ static inline void renderer_cleanup(struct renderer **renderer)
 /* From now on, the symbols, strings and types that it looks up are noted in `usage`. */
 static inline void renderer_note_usage(struct renderer *renderer, struct usage *usage)
 {
-	renderer->evaluator.printer.usage = usage;
+	renderer->evaluator.lookup.usage = usage;
 }
 
 /* Any kind of record, with its columns. */
@@ -59,7 +59,7 @@ HOT_INLINE void render_lookups(struct renderer *renderer, const struct ftd_recor
 static inline void render_symbol(struct renderer *renderer, uint64_t address, unsigned style,
                                  struct text *out)
 {
-	print_symbol(&renderer->evaluator.printer, out, address, style);
+	print_symbol(&renderer->evaluator.lookup, out, address, style);
 }
 
 /* fields.c: " name=value name=value", or the members of a JSON object; see FTD_TEXT_AS_PRINTED. */

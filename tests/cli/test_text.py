@@ -69,3 +69,10 @@ class Text(Case):
         self.assertEqual([COLUMNS.sub("", line) for line in self.lines(capture, "--fields")], [
             "sched_switch: prev_comm=init prev_pid=11 prev_state=1 next_comm=kworker/0:1 next_pid=12 next_prio=120",
             "irq_handler_entry: irq=9 name=acpi"])
+
+    def test_merged_instances_are_named_as_in_trace_cmd_report(self):
+        dat = built.trace_dat(self.folder / "t.dat", [built.steady(1)], instances=[("io", [built.steady(1, START + 1000)]),
+                                                                                   ("wakeups", [built.steady(1, START + 2000)])])
+        lines = self.lines(dat, "--all-instances")
+        self.assertEqual([line[:9] for line in lines], ["         ", "     io: ", "wakeups: "])
+        self.assertEqual(lines[0][9:], self.lines(dat)[0])

@@ -77,7 +77,7 @@ static bool looks_like_macro(struct span name)
 
 const struct node *build_symbol(struct builder *builder, struct span name, bool address_is_taken)
 {
-	struct printer printer = { builder->facts, builder->usage };
+	struct lookup lookup = { builder->facts, builder->usage };
 	struct symbols *symbols = &builder->facts->symbols;
 	const struct symbol_table *table = looks_like_macro(name) ? NULL : symbols_table(symbols);
 	struct symbol_match match;
@@ -90,6 +90,6 @@ const struct node *build_symbol(struct builder *builder, struct span name, bool 
 	if (!symbols_address_of(symbols, name, &address) ||
 	    !(address_is_taken || span_is(name, "_text") || is_in_text(symbols, address)))
 		return NULL;
-	printer_find_symbol(&printer, address, &match);
+	lookup_symbol(&lookup, address, &match);
 	return build_number(builder, string_type(builder), address);
 }

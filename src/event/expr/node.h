@@ -1,6 +1,9 @@
 /*
  * A compiled C expression: a tree of typed nodes with its constants folded. Print fmts and filters
  * both compile to it, and one evaluator runs it.
+ *
+ * Nodes lie in their builder's arena and never change, so threads share them. Each thread has an
+ * evaluator of its own, which borrows one record at a time.
  */
 #pragma once
 
@@ -119,7 +122,7 @@ static inline bool node_is_unknown(const struct node *node)
 struct evaluator {
 	const uint8_t *record; /* checked against its layout */
 	uint32_t size;
-	struct printer printer;
+	struct lookup lookup;
 	struct text scratch; /* strings that live until the next record */
 	struct text shown;   /* a field as it prints, while a test looks at it */
 	struct memos memos;  /* of the steps that it has run */

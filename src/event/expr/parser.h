@@ -1,4 +1,7 @@
-/* A recursive-descent parser for the C in print fmts, shared by the files that make it up. */
+/*
+ * A recursive-descent parser for the C in print fmts, shared by the files that make it up. A parser
+ * lies on the stack and points into its text. The nodes that it makes point into neither.
+ */
 #pragma once
 
 #include "event/expr/build.h"

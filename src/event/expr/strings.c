@@ -125,7 +125,7 @@ struct value evaluate_call(struct evaluator *evaluator, const struct node *node)
 		args[i] = evaluate(evaluator, node->items[i]);
 	if (evaluator->scratch.overflowed)
 		return unknown_value(span_of("too long"));
-	struct helper_call call = { &evaluator->printer.facts->machine, &evaluator->printer, args,
+	struct helper_call call = { &evaluator->lookup.facts->machine, &evaluator->lookup, args,
 		                    &evaluator->scratch, 0 };
 	char *start = call.out->at;
 

@@ -92,7 +92,7 @@ static void print_parameters(struct text *out, struct btf_ref function, struct r
 bool function_arguments(struct helper_call *call)
 {
 	struct registers registers = { call->machine, call->args[1].bytes, 0 };
-	struct facts *facts = call->printer->facts;
+	struct facts *facts = call->lookup->facts;
 	struct symbol_match match;
 
 	if (call->args[1].size < REGISTERS * call->machine->long_size)
@@ -105,12 +105,12 @@ bool function_arguments(struct helper_call *call)
 			text_hex(call->out, take_register(&registers));
 		}
 		text_putc(call->out, '>');
-	} else if (printer_find_symbol(call->printer, call->args[0].bits, &match)) {
+	} else if (lookup_symbol(call->lookup, call->args[0].bits, &match)) {
 		struct btf_ref function =
 			btf_find(&facts->btf, BTF_NAME_FUNCTION, match.name, "vmlinux");
 
-		if (function.btf && call->printer->usage)
-			usage_add_type(call->printer->usage, function);
+		if (function.btf && call->lookup->usage)
+			usage_add_type(call->lookup->usage, function);
 		if (function.btf)
 			print_parameters(call->out, function, &registers);
 	}

@@ -1,4 +1,7 @@
-/* Helpers that any subsystem may call. Those named ftd_ stand for a macro, or for kernel C code. */
+/*
+ * Helpers that any subsystem may call. Those named ftd_ stand for a macro, or for kernel C code.
+ * None keeps anything between calls.
+ */
 #pragma once
 
 #include "event/helpers/helper.h"

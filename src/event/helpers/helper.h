@@ -11,11 +11,11 @@
 
 #define HELPER_MAX_ARGS 8
 
-struct printer;
+struct lookup;
 
 struct helper_call {
 	const struct machine *machine;
-	struct printer *printer;  /* for looking up symbols and strings */
+	struct lookup *lookup;    /* for looking up symbols and strings */
 	const struct value *args; /* of the kinds that the row's `params` asks for */
 	struct text *out;         /* a helper that returns a string writes it here, with no NUL */
 	uint64_t result;          /* any other sets this */

@@ -1,6 +1,6 @@
 /*
  * The helpers of the block layer and of the SCSI, NVMe and ATA drivers. Each has the name and the
- * arguments of the kernel function that it stands for.
+ * arguments of the kernel function that it stands for. None keeps anything between calls.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The parts of the kernel's own printers that printf cannot say. */
+/* The parts of the kernel's own output functions that printf cannot say. */
 #include "base/digits.h"
 #include "base/lines.h"
 #include "event/helpers/general.h"
@@ -9,7 +9,7 @@
 
 bool tracer_symbol(struct helper_call *call)
 {
-	print_symbol(call->printer, call->out, call->args[0].bits, SYMBOL_TRACER);
+	print_symbol(call->lookup, call->out, call->args[0].bits, SYMBOL_TRACER);
 	return true;
 }
 
@@ -28,10 +28,10 @@ bool probe_symbol(struct helper_call *call)
 	struct symbol_match match;
 
 	if ((int64_t)extend(address, call->machine->long_size, true) > 0 &&
-	    !printer_find_symbol(call->printer, address, &match))
+	    !lookup_symbol(call->lookup, address, &match))
 		text_hex(call->out, address);
 	else
-		print_symbol(call->printer, call->out, address,
+		print_symbol(call->lookup, call->out, address,
 		             SYMBOL_TRACER |
 		                     (call->args[1].bits ? SYMBOL_OFFSET | SYMBOL_MODULE : 0));
 	return true;
@@ -72,7 +72,7 @@ bool kernel_stack(struct helper_call *call)
 		if (long_at(call, i) == TRAMPOLINE_MARKER)
 			text_puts(call->out, "[FTRACE TRAMPOLINE]");
 		else
-			print_symbol(call->printer, call->out, long_at(call, i), SYMBOL_TRACER);
+			print_symbol(call->lookup, call->out, long_at(call, i), SYMBOL_TRACER);
 	}
 	return true;
 }
@@ -95,7 +95,7 @@ bool synthetic_stack(struct helper_call *call)
 	for (size_t i = counted;
 	     i < count_longs(call, call->args[1].bits) && (counted || long_at(call, i)); i++) {
 		text_puts(call->out, "=> ");
-		print_symbol(call->printer, call->out, long_at(call, i),
+		print_symbol(call->lookup, call->out, long_at(call, i),
 		             SYMBOL_OFFSET | SYMBOL_MODULE);
 		text_putc(call->out, '\n');
 	}
@@ -104,10 +104,10 @@ bool synthetic_stack(struct helper_call *call)
 
 bool printk_message(struct helper_call *call)
 {
-	struct span format = printer_find_string(call->printer, call->args[0].bits);
+	struct span format = lookup_string(call->lookup, call->args[0].bits);
 
 	if (format.data) {
-		print_binary(call->printer, call->out, format, call->args[1]);
+		print_binary(call->lookup, call->out, format, call->args[1]);
 		return true;
 	}
 	text_printf(call->out, "<?0x%jx ", (uintmax_t)call->args[0].bits);
@@ -118,7 +118,7 @@ bool printk_message(struct helper_call *call)
 
 bool puts_message(struct helper_call *call)
 {
-	struct span string = printer_find_string(call->printer, call->args[0].bits);
+	struct span string = lookup_string(call->lookup, call->args[0].bits);
 
 	if (string.data)
 		text_put(call->out, string.data, string.size);
@@ -146,7 +146,7 @@ bool nmi_totals(struct helper_call *call)
 
 bool task_name(struct helper_call *call)
 {
-	const char *name = facts_task_name(call->printer->facts, (int32_t)call->args[0].bits);
+	const char *name = facts_task_name(call->lookup->facts, (int32_t)call->args[0].bits);
 
 	text_puts(call->out, name ? name : UNKNOWN_COMM);
 	return true;

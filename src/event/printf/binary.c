@@ -55,9 +55,9 @@ static struct value take_argument(struct packed *packed, struct spec *spec)
 	return take_integer(packed, spec->conversion == CONVERT_CHAR ? 1 : spec->size);
 }
 
-void print_binary(struct printer *printer, struct text *out, struct span format, struct value args)
+void print_binary(struct lookup *lookup, struct text *out, struct span format, struct value args)
 {
-	struct packed packed = { &printer->facts->machine, args, 0 };
+	struct packed packed = { &lookup->facts->machine, args, 0 };
 	struct span literal;
 	struct spec spec;
 
@@ -68,7 +68,7 @@ void print_binary(struct printer *printer, struct text *out, struct span format,
 		} else if (format.size && spec_parse(&format, packed.machine, &spec)) {
 			struct value value = take_argument(&packed, &spec);
 
-			print_value(printer, out, &spec, value);
+			print_value(lookup, out, &spec, value);
 		} else if (format.size) {
 			text_puts(out, "<?bad conversion>\n");
 			return;

@@ -32,21 +32,21 @@ void usage_free(struct usage *usage)
 	free(usage->types.items);
 }
 
-bool printer_find_symbol(struct printer *printer, uint64_t address, struct symbol_match *match)
+bool lookup_symbol(struct lookup *lookup, uint64_t address, struct symbol_match *match)
 {
-	bool found = symbols_find(&printer->facts->symbols, address, match);
+	bool found = symbols_find(&lookup->facts->symbols, address, match);
 
-	if (printer->usage)
-		usage_add_symbol(printer->usage, match->index);
+	if (lookup->usage)
+		usage_add_symbol(lookup->usage, match->index);
 	return found;
 }
 
-struct span printer_find_string(struct printer *printer, uint64_t address)
+struct span lookup_string(struct lookup *lookup, uint64_t address)
 {
-	const struct kernel_string *string = facts_string(printer->facts, address);
+	const struct kernel_string *string = facts_string(lookup->facts, address);
 
-	if (string && printer->usage)
-		note(printer->usage, &printer->usage->strings, address);
+	if (string && lookup->usage)
+		note(lookup->usage, &lookup->usage->strings, address);
 	return string ? string->text : (struct span){ 0 };
 }
 
@@ -73,10 +73,10 @@ static bool is_return_trampoline(const struct symbol_match *match, unsigned styl
 	                          span_is(match->name, "arch_rethook_trampoline"));
 }
 
-static void print_bare_address(struct printer *printer, struct text *out, uint64_t address,
+static void print_bare_address(struct lookup *lookup, struct text *out, uint64_t address,
                                unsigned style)
 {
-	if (address && symbols_may_lack(&printer->facts->symbols, address))
+	if (address && symbols_may_lack(&lookup->facts->symbols, address))
 		print_unknown_number(out, address);
 	else if (!(style & SYMBOL_TRACER) || (address && style & SYMBOL_OFFSET))
 		text_hex(out, address);
@@ -86,13 +86,13 @@ static void print_bare_address(struct printer *printer, struct text *out, uint64
 		text_putc(out, '0');
 }
 
-void print_symbol(struct printer *printer, struct text *out, uint64_t address, unsigned style)
+void print_symbol(struct lookup *lookup, struct text *out, uint64_t address, unsigned style)
 {
 	uint64_t back = style & SYMBOL_BACKTRACE ? 1 : 0;
 	struct symbol_match match;
 
-	if (!address || !printer_find_symbol(printer, address - back, &match)) {
-		print_bare_address(printer, out, address, style);
+	if (!address || !lookup_symbol(lookup, address - back, &match)) {
+		print_bare_address(lookup, out, address, style);
 		return;
 	}
 	if (style & SYMBOL_TRACER && is_return_trampoline(&match, style)) {

@@ -1,4 +1,8 @@
-/* Prints addresses by name, from what the capture knows. Each thread has its own printer. */
+/*
+ * Looks up addresses in what the capture knows, and prints them by name. A struct lookup is a small
+ * value that borrows the facts, and a usage if it has one. Whoever made the usage frees it, and
+ * only one thread may use it.
+ */
 #pragma once
 
 #include "base/text.h"
@@ -17,7 +21,7 @@ void usage_add_type(struct usage *usage, struct btf_ref type);
 void usage_add_symbol(struct usage *usage, size_t index);
 void usage_free(struct usage *usage);
 
-struct printer {
+struct lookup {
 	struct facts *facts;
 	struct usage *usage; /* may be NULL */
 };
@@ -29,10 +33,10 @@ enum symbol_style {
 	SYMBOL_TRACER = 1 << 3,    /* as seq_print_ip_sym() does, not as printf does */
 };
 
-bool printer_find_symbol(struct printer *printer, uint64_t address, struct symbol_match *match);
-void print_symbol(struct printer *printer, struct text *out, uint64_t address, unsigned style);
+bool lookup_symbol(struct lookup *lookup, uint64_t address, struct symbol_match *match);
+void print_symbol(struct lookup *lookup, struct text *out, uint64_t address, unsigned style);
 /* The string that printk_formats has at `address`; its data is NULL if there is none. */
-struct span printer_find_string(struct printer *printer, uint64_t address);
+struct span lookup_string(struct lookup *lookup, uint64_t address);
 
 /* <?what> and <?0x1f>: a value that the capture cannot supply. */
 void print_unknown(struct text *out, struct span what);

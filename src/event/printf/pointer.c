@@ -166,22 +166,22 @@ static void print_address_or_error(struct text *out, const struct machine *machi
 	print_fit(out, start, spec);
 }
 
-static void print_named(struct printer *printer, struct text *out, const struct spec *spec,
+static void print_named(struct lookup *lookup, struct text *out, const struct spec *spec,
                         uint64_t address)
 {
 	char letter = spec->suffix[0];
 	char *start = out->at;
 
-	print_symbol(printer, out, address,
+	print_symbol(lookup, out, address,
 	             SYMBOL_MODULE | (letter == 's' || letter == 'f' ? 0 : SYMBOL_OFFSET) |
 	                     (letter == 'B' ? SYMBOL_BACKTRACE : 0));
 	print_fit(out, start, spec);
 }
 
-void print_pointer(struct printer *printer, struct text *out, const struct spec *spec,
+void print_pointer(struct lookup *lookup, struct text *out, const struct spec *spec,
                    struct value value)
 {
-	const struct machine *machine = &printer->facts->machine;
+	const struct machine *machine = &lookup->facts->machine;
 	const struct pointer_kind *kind = find_kind(spec->suffix[0]);
 	char *start = out->at;
 
@@ -200,7 +200,7 @@ void print_pointer(struct printer *printer, struct text *out, const struct spec 
 	if (!address && spec->null_width)
 		print_null(out, *spec);
 	else if (spec_is_symbol(spec))
-		print_named(printer, out, spec, address);
+		print_named(lookup, out, spec, address);
 	else if (!kind)
 		print_address_or_error(out, machine, spec, address);
 	else if (spec->suffix[0] == 'h' && !spec->width)

@@ -10,7 +10,7 @@
 /* What the kernel prints instead of following a bad pointer; NULL if it would follow this one. */
 const char *pointer_fault(const struct machine *machine, uint64_t address);
 
-void print_pointer(struct printer *printer, struct text *out, const struct spec *spec,
+void print_pointer(struct lookup *lookup, struct text *out, const struct spec *spec,
                    struct value value);
 
 /* What a %p kind is given. It returns false, having written nothing, if the bytes are too few. */

@@ -2,11 +2,11 @@
 
 #include "event/printf/pointer.h"
 
-static void print_string_at(struct printer *printer, struct text *out, const struct spec *spec,
+static void print_string_at(struct lookup *lookup, struct text *out, const struct spec *spec,
                             uint64_t address)
 {
-	struct span string = printer_find_string(printer, address);
-	const char *fault = pointer_fault(&printer->facts->machine, address);
+	struct span string = lookup_string(lookup, address);
+	const char *fault = pointer_fault(&lookup->facts->machine, address);
 	char *start = out->at;
 
 	if (!string.data && !fault) {
@@ -19,7 +19,7 @@ static void print_string_at(struct printer *printer, struct text *out, const str
 	print_fit(out, start, spec);
 }
 
-void print_other(struct printer *printer, struct text *out, const struct spec *spec,
+void print_other(struct lookup *lookup, struct text *out, const struct spec *spec,
                  struct value value)
 {
 	struct spec whole = *spec;
@@ -28,11 +28,11 @@ void print_other(struct printer *printer, struct text *out, const struct spec *s
 	if (value.kind == VALUE_UNKNOWN) {
 		print_unknown(out, value_string(value));
 	} else if (spec->conversion == CONVERT_POINTER) {
-		print_pointer(printer, out, spec, value);
+		print_pointer(lookup, out, spec, value);
 	} else if (value.kind == VALUE_BYTES) {
 		print_unknown(out, span_of("address"));
 	} else if (spec->conversion == CONVERT_STRING) {
-		print_string_at(printer, out, spec, value.bits);
+		print_string_at(lookup, out, spec, value.bits);
 	} else {
 		whole.precision = -1;
 		text_putc(out, (char)value.bits);

@@ -7,10 +7,10 @@
 #include "event/printf/lookup.h"
 #include "event/printf/number.h"
 
-void print_other(struct printer *printer, struct text *out, const struct spec *spec,
+void print_other(struct lookup *lookup, struct text *out, const struct spec *spec,
                  struct value value);
 
-HOT_INLINE void print_value(struct printer *printer, struct text *out, const struct spec *spec,
+HOT_INLINE void print_value(struct lookup *lookup, struct text *out, const struct spec *spec,
                             struct value value)
 {
 	char *start = out->at;
@@ -22,6 +22,6 @@ HOT_INLINE void print_value(struct printer *printer, struct text *out, const str
 		if (spec->decorated)
 			print_fit(out, start, spec);
 	} else {
-		print_other(printer, out, spec, value);
+		print_other(lookup, out, spec, value);
 	}
 }

@@ -1,4 +1,7 @@
-/* What an expression evaluates to, and what printf prints. */
+/*
+ * What an expression evaluates to, and what printf prints. A value owns nothing: its bytes lie in a
+ * record, a node or an evaluator, and are good until that evaluator starts its next record.
+ */
 #pragma once
 
 #include "base/bytes.h"

@@ -35,7 +35,7 @@ HOT_INLINE void put_integer(struct evaluator *evaluator, const struct field_styl
 	char *start = out->at;
 
 	if (style->role == ROLE_SYMBOLS) {
-		print_symbol(&evaluator->printer, out, value, SYMBOL_MODULE);
+		print_symbol(&evaluator->lookup, out, value, SYMBOL_MODULE);
 		end_string(out, start, json);
 		return;
 	}

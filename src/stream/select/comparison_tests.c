@@ -29,7 +29,7 @@ static bool fits(const struct word_test *test, struct evaluator *evaluator)
 	int result = fnmatch(test->word.data, shown->start, 0);
 
 	if (result && result != FNM_NOMATCH)
-		contents_out_of_memory(evaluator->printer.facts->contents);
+		contents_out_of_memory(evaluator->lookup.facts->contents);
 	return !result;
 }
 
@@ -130,7 +130,7 @@ static bool is_listed(const struct cpu_test *test, uint64_t cpu)
 static struct value run_cpu_test(const struct test *base, struct evaluator *evaluator)
 {
 	const struct cpu_test *test = (const struct cpu_test *)base;
-	const struct machine *machine = &evaluator->printer.facts->machine;
+	const struct machine *machine = &evaluator->lookup.facts->machine;
 	uint32_t all = 0, listed = 0;
 
 	if (test->number) {
