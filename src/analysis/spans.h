@@ -30,7 +30,7 @@ struct span_watcher {
 struct spans *spans_new(const struct ftd_capture *capture, const struct ftd_selection *selection,
                         const struct span_watcher *watcher, struct ftd_error *error);
 /* Takes the variable, so that it serves as a cleanup function. It may hold NULL. */
-void spans_free(struct spans **spans);
+void spans_free(struct spans **variable);
 /* Sets the rule of FTD_SPAN_CUSTOM, before the first record. The arguments are the user's. */
 bool spans_add_custom(struct spans *spans, const char *begin, const char *end, const char *key,
                       struct ftd_error *error);

@@ -153,15 +153,16 @@ static bool add_cpu(struct state *state, const struct model *model, const struct
 static bool add_request(struct state *state, const struct picker *picker,
                         const struct open_span *request)
 {
-	const struct ftd_span *span = &request->is, **added;
+	const struct ftd_span *span = &request->is;
 
 	if (state->endless & FTD_SPAN_BIT(FTD_SPAN_BLOCK) || !picker_has_cpu(picker, span->cpu) ||
 	    !picker_has_task(picker, span->pid, span->comm) ||
 	    (picker->tests_records && !request->passes))
 		return true;
-	added = LIST_ADD(&state->requests);
+	struct ftd_span *added = LIST_ADD(&state->requests);
+
 	if (added)
-		*added = span;
+		*added = *span;
 	return added;
 }
 
@@ -175,8 +176,7 @@ static int compare_tasks(const void *a, const void *b)
 
 static int compare_requests(const void *a, const void *b)
 {
-	const struct ftd_span *first = *(const struct ftd_span *const *)a;
-	const struct ftd_span *second = *(const struct ftd_span *const *)b;
+	const struct ftd_span *first = a, *second = b;
 
 	return first->start != second->start ? COMPARE(first->start, second->start)
 	                                     : COMPARE(first->id, second->id);

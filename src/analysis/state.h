@@ -49,7 +49,7 @@ struct state {
 	uint32_t endless;
 	LIST(struct cpu_state) cpus; /* in order of number */
 	LIST(struct task_state) tasks;
-	LIST(const struct ftd_span *) requests; /* the oldest first */
+	LIST(struct ftd_span) requests; /* the oldest first */
 };
 
 /* Set `time` and `endless` first. It has what the selection picks. False if memory runs out. */

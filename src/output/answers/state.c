@@ -160,7 +160,7 @@ static void put_json(struct printout *printout, const struct state *state)
 	text_puts(out, "],\n\"requests\":[");
 	for (size_t i = 0; i < printout_rows(printout, state->requests.count, 0); i++) {
 		next_item(printout, i);
-		put_request(out, state->requests.items[i]);
+		put_request(out, &state->requests.items[i]);
 	}
 	text_puts(out, "]}\n");
 }

@@ -267,8 +267,8 @@ static void print_cpus(struct screen *screen)
 	size_t rows = printout_rows(screen->printout, state->cpus.count, CPUS_ON_SCREEN);
 	const struct cpu_state *row = NULL;
 
-	for (size_t i = 0; i < rows; i++)
-		add_cpu_row(screen, &table, row = most_suspicious(state, row));
+	for (size_t i = 0; i < rows && (row = most_suspicious(state, row)); i++)
+		add_cpu_row(screen, &table, row);
 	table_print(&table, screen->printout);
 	table_print_rest(screen->printout, state->cpus.count - rows, "CPUs");
 }
@@ -327,7 +327,7 @@ static void print_requests(struct screen *screen)
 	if (!rows)
 		return;
 	for (size_t i = 0; i < rows; i++) {
-		const struct ftd_span *request = state->requests.items[i];
+		const struct ftd_span *request = &state->requests.items[i];
 
 		table_add(&table, span_of(request->name));
 		table_printf(&table, "%ju", (uintmax_t)request->id);
