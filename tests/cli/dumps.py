@@ -10,7 +10,7 @@ sys.path.append(str(ROOT / "fixtures/dump"))
 import forms
 
 # struct buffer_page in the fixture's kernel, from kernel/trace/ring_buffer.c
-NEXT, PREV, WRITE, DATA = 0, 8, 16, 56
+NEXT, PREV, WRITE, ENTRIES, REAL_END, DATA = 0, 8, 16, 32, 40, 56
 LINK_FLAGS = 3
 
 
@@ -66,6 +66,7 @@ class Memory:
     def drop(self, address):
         del self.dump.pages[self.page_of(address)]
 
+    @functools.cached_property
     def last_page(self):
         """The buffer_page that holds the last marker. Its CPU wrote on no later one."""
         marker, = self.find(b"the last words")

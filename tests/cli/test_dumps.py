@@ -4,7 +4,7 @@ import random
 import re
 import struct
 
-from dumps import DATA, NEXT, PREV, WRITE, Memory, dump_fixture, forms, original
+from dumps import DATA, ENTRIES, LINK_FLAGS, NEXT, PREV, REAL_END, Memory, dump_fixture, forms, original
 from support import COLUMNS, LOSS, Case, body
 
 MARKER_CPU = 1
@@ -68,8 +68,13 @@ class Healthy(DumpCase):
         self.assert_refused([self.store(memory)], 1, "several boots")
 
     def test_losses_are_marked_with_the_kernels_counts(self):
-        marks = {int(cpu): int(count) for cpu, count in LOSS.findall(self.text(self.vmcore))}
-        self.assertEqual(marks, dict(enumerate(counters("overrun"))))
+        memory = Memory()
+        for steps in range(8):
+            # Each page then counts as full, and leaves no room for a count.
+            memory.put_long(memory.back(memory.last_page, steps) + REAL_END, 0)
+        for capture in self.vmcore, self.store(memory):
+            marks = {int(cpu): int(count) for cpu, count in LOSS.findall(self.text(capture))}
+            self.assertEqual(marks, dict(enumerate(counters("overrun"))))
 
     def test_info_tells_of_the_panic_and_lists_the_buffers(self):
         info = self.info(self.vmcore)
@@ -106,7 +111,7 @@ class Healthy(DumpCase):
         listed = int(re.search(r'(\w+) : "Start RCU core"', saved("printk_formats"))[1], 16)
         memory = Memory()
         host_name = memory.noted("SYMBOL(init_uts_ns)")
-        data = next(data for steps in range(6) for data in [memory.long(memory.back(memory.last_page(), steps) + DATA)]
+        data = next(data for steps in range(6) for data in [memory.long(memory.back(memory.last_page, steps) + DATA)]
                     if memory.read(data, forms.PAGE).count(struct.pack("<Q", listed)) > 1)
         page = memory.read(data, forms.PAGE).replace(struct.pack("<Q", listed), struct.pack("<Q", host_name), 1)
         memory.put(data, page.replace(struct.pack("<Q", listed), struct.pack("<Q", listed + len("Start ")), 1))
@@ -163,7 +168,7 @@ class Damaged(DumpCase):
     def setUp(self):
         super().setUp()
         self.memory = Memory()
-        self.last = self.memory.last_page()
+        self.last = self.memory.last_page
         self.middle = self.memory.back(self.last, 2)
 
     def assert_lacks_one_run(self, name, damage, count):
@@ -177,7 +182,7 @@ class Damaged(DumpCase):
         self.assertEqual(len(found), len(self.expected) - count)
 
     def records_on(self, page):
-        return self.memory.long(page + WRITE + 16) & 0xfffff
+        return self.memory.long(page + ENTRIES) & 0xfffff
 
     def test_a_record_that_was_never_committed_is_reported_and_not_printed(self):
         data = self.memory.long(self.last + DATA)
@@ -210,6 +215,18 @@ class Damaged(DumpCase):
         self.assertEqual(self.memory.long(self.middle + PREV), self.middle)
         self.assert_lacks_one_run(self.store(self.memory), "missing-page", self.records_on(self.middle))
 
+    def test_a_ring_whose_commit_page_is_missing_gives_the_rest(self):
+        last, before = struct.pack("<Q", self.last), self.memory.back(self.last, 1)
+        left, overrun = counters("entries")[MARKER_CPU], counters("overrun")[MARKER_CPU]
+        ring = self.memory.find(struct.pack("<QQ", left + overrun, overrun))[0] // forms.PAGE * forms.PAGE
+        self.memory.put(ring, self.memory.read(ring, forms.PAGE).replace(2 * last, 2 * struct.pack("<Q", self.memory.base)))
+        self.memory.put_long(before + NEXT, self.memory.base)
+        self.memory.put_long((self.memory.long(self.last + NEXT) & ~LINK_FLAGS) + PREV, self.memory.base)
+        text = self.text(self.store(self.memory), status=3)
+        self.assertEqual(set(re.findall(r"^# CPU:(\d+) \[DAMAGE (\S+)\]", text, re.M)), {(str(MARKER_CPU), "missing-page")})
+        self.assertEqual(len(records(text)), len(self.expected) - self.records_on(self.last))
+        self.assertLessEqual(set(records(text)), set(self.expected))
+
     def test_an_event_whose_print_fmt_is_missing_prints_its_fields(self):
         for address in self.memory.find(b'"prev_comm=%s prev_pid=%d prev_prio=%d prev_state=%s%s ==>'):
             for pointer in self.memory.find(struct.pack("<Q", address - self.memory.in_image(0))):
@@ -224,6 +241,7 @@ class Damaged(DumpCase):
         cases = {
             "headers are cut short": whole[:1000],
             "cut short": whole[:len(whole) // 3],
+            "headers are cut short or corrupt": whole[:60] + b"\xfa" + whole[61:],  # counts sections that it lacks
             "unfinished": whole[:forms.ELF_HEADER.size] + bytes(first_page - forms.ELF_HEADER.size) + whole[first_page:],
         }
         for cause, data in cases.items():

@@ -20,7 +20,7 @@ STRUCTS = {
     "tracer": "name:*u8",
     "buffer_data_page": "time_stamp:u64 commit:local",
     "buffer_page": "list:list_head write:local read:u32 real_end:long page:*buffer_data_page",
-    "ring_buffer_per_cpu": "nr_pages:long tail_page:*buffer_page commit_page:*buffer_page reader_page:*buffer_page "
+    "ring_buffer_per_cpu": "nr_pages:long head_page:*buffer_page tail_page:*buffer_page commit_page:*buffer_page reader_page:*buffer_page "
                            "lost_events:long last_overrun:long entries_bytes:local entries:local overrun:local "
                            "commit_overrun:local dropped_events:local read:long read_bytes:long",
     "trace_buffer": "buffers:**ring_buffer_per_cpu subbuf_order:u32",
@@ -173,7 +173,7 @@ def add_ring(k):
     pages = [k.new("buffer_page", write=48 + 16 * (index == 3), read=16 * (index == 0),
                    page=k.add(k.number(1000 * (index + 1), 8) + k.number(48, k.long) + 3 * record)) for index in range(5)]
     k.link(pages[1:], flagged=pages[1])
-    ring = k.new("ring_buffer_per_cpu", nr_pages=4, reader_page=pages[0], commit_page=pages[3], tail_page=pages[4],
+    ring = k.new("ring_buffer_per_cpu", nr_pages=4, reader_page=pages[0], head_page=pages[1], commit_page=pages[3], tail_page=pages[4],
                  entries=20, overrun=8, read=1)
     return k.new("trace_buffer", buffers=k.longs(ring, 0))
 

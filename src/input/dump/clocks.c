@@ -39,7 +39,7 @@ static struct object latest_of(struct walk *walk, const char *tag, const char *s
 	uint64_t offsets = walk_symbol(walk, "__per_cpu_offset"), greatest = 0;
 	struct object first = object_named(walk, tag, symbol), latest = first;
 
-	for (uint64_t cpu = 0; offsets && cpu < cpus; cpu++) {
+	for (uint64_t cpu = 0; offsets && cpu < cpus && walk_ok(walk); cpu++) {
 		struct object copy = first;
 
 		copy.address += walk_long(walk, offsets + cpu * walk->memory->long_size);

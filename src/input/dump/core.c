@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/bounds.h"
+#include "base/file.h"
 #include "base/lines.h"
 #include "input/dump/library.h"
 #include "input/dump/page_map.h"
@@ -25,6 +26,7 @@ struct core {
 	pthread_mutex_t lock; /* guards the rest */
 	struct stage stage;
 	kdump_ctx_t *dump;
+	bool is_half_open; /* version 0.5.1 then crashes in kdump_free, so it is left */
 	addrxlat_ctx_t *translator;
 	addrxlat_sys_t *translations;
 	struct ftd_error failure; /* the first; it sticks */
@@ -38,7 +40,7 @@ static void core_free(void *object)
 		core->call.addrxlat_sys_decref(core->translations);
 	if (core->translator)
 		core->call.addrxlat_ctx_decref(core->translator);
-	if (core->dump)
+	if (core->dump && !core->is_half_open)
 		core->call.kdump_free(core->dump);
 	stage_close(&core->stage);
 	page_map_free(&core->map);
@@ -102,6 +104,15 @@ static bool read_in_block(struct core *core, uint64_t address, void *buffer, siz
 	       read_physical(core, place.addr, buffer, size);
 }
 
+/* The library reads what has gone from the file's end as zeros. */
+static bool check_size(struct core *core)
+{
+	const struct raw_file *raw = core->file.raw;
+	char last;
+
+	return read_at(raw->fd, raw->path, &last, 1, raw->size - 1, &core->failure);
+}
+
 static enum presence core_read(void *context, uint64_t address, void *buffer, size_t size,
                                struct ftd_error *error)
 {
@@ -116,7 +127,7 @@ static enum presence core_read(void *context, uint64_t address, void *buffer, si
 		                   part))
 			found = ABSENT;
 	}
-	if (!check_memory(core)) {
+	if (!check_memory(core) || (buffer && !check_size(core))) {
 		error_copy(error, &core->failure);
 		found = FAILED;
 	}
@@ -160,19 +171,23 @@ static bool open_file(struct core *core)
 	bool is_staged = core->file.is_flattened;
 
 	if (is_staged && !(stage_open(&core->stage, &core->file, &core->failure) &&
-	                   stage_put(&core->stage, headers, &core->failure)))
+	                   stage_put(&core->stage, headers, &core->failure) &&
+	                   stage_put(&core->stage, core->map.sections, &core->failure)))
 		return false;
 	errno = 0;
 	core->dump = core->call.kdump_new();
 	if (!core->dump)
 		return error_no_memory(&core->failure);
 	/* What is mapped counts as our memory, and a file that shrinks would raise SIGBUS. */
-	return check(core, core->call.kdump_get_addrxlat(core->dump, &core->translator, NULL)) &&
-	       set_number(core, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER) &&
-	       set_number(core, "cache.size", CACHED_PAGES) &&
-	       check(core,
-	             core->call.kdump_open_fdset(
-			     core->dump, 1, is_staged ? &core->stage.fd : &core->file.raw->fd));
+	if (!check(core, core->call.kdump_get_addrxlat(core->dump, &core->translator, NULL)) ||
+	    !set_number(core, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER) ||
+	    !set_number(core, "cache.size", CACHED_PAGES))
+		return false;
+	const int *fd = is_staged ? &core->stage.fd : &core->file.raw->fd;
+	kdump_status status = core->call.kdump_open_fdset(core->dump, 1, fd);
+
+	core->is_half_open = status != KDUMP_OK && core->map.bitmap;
+	return check(core, status);
 }
 
 /* Counts the different copies of the kernel's note in memory, up to 2, and gives one's text. */

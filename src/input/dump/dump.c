@@ -46,6 +46,11 @@ bool dump_read_memory(struct contents *contents, const struct memory *memory,
 	contents->endian = memory->big_endian ? FTD_ENDIAN_BIG : FTD_ENDIAN_LITTLE;
 	contents->long_size = memory->long_size;
 	contents->architecture = memory->architecture;
+	if (memory->is_cut)
+		contents_warn(
+			contents,
+			"%s: the dump is cut short; what it lacks of the buffers is marked in place",
+			contents->path);
 	walk_start(&walk, contents, memory, options);
 	return walk_all(&walk) || error_copy(error, &walk.error);
 }

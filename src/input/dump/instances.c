@@ -96,6 +96,9 @@ static void add_cpus(struct object rings, struct contents_buffer *buffer)
 	uint64_t misses = walk->misses, count = cpus ? MIN(walk_uint(walk, cpus, 4), MAX_CPUS) : 1;
 	bool is_whole = walk->misses == misses;
 
+	if (!is_whole)
+		walk_fail(walk, FTD_ERR_INPUT, "the dump lacks the number of CPUs: %s",
+		          walk_excuse(walk));
 	buffer->records = 0;
 	for (uint64_t number = 0; number < count && walk_ok(walk); number++) {
 		misses = walk->misses;
@@ -147,6 +150,28 @@ static void add_instance(struct object instance, const char *name, const struct 
 		add_buffer(instance, name, true, clocks);
 }
 
+/* Else it would pass for a buffer in which nothing was recorded. */
+static void check_some_pages(struct walk *walk)
+{
+	bool lacks_some = false;
+
+	for (size_t i = 0; i < walk->contents->cpus.count; i++) {
+		const struct contents_cpu *cpu = &walk->contents->cpus.items[i];
+		uint64_t missing = 0;
+
+		for (size_t j = 0; j < cpu->flaw_count; j++)
+			missing += cpu->flaws[j].damage == FTD_DAMAGE_MISSING_PAGE
+			                   ? cpu->flaws[j].size
+			                   : 0;
+		if (missing < cpu->pages.size)
+			return;
+		lacks_some |= missing != 0;
+	}
+	if (lacks_some)
+		walk_fail(walk, FTD_ERR_INPUT, "the dump lacks every page of the buffer: %s",
+		          walk_excuse(walk));
+}
+
 void instances_add(struct walk *walk, const struct clocks *clocks)
 {
 	struct object top = object_named(walk, "trace_array", "global_trace");
@@ -172,4 +197,5 @@ void instances_add(struct walk *walk, const struct clocks *clocks)
 		else
 			walk_warn_if_missed(walk, misses, "some instances");
 	}
+	check_some_pages(walk);
 }

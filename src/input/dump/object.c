@@ -206,7 +206,7 @@ uint64_t object_number(struct object object, const char *path)
 
 	if (is_integer_size(size))
 		return walk_uint(object.walk, number.address, size);
-	object.walk->misses++;
+	walk_miss(object.walk);
 	return 0;
 }
 

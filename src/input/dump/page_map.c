@@ -9,6 +9,7 @@
 #define MAX_BITMAP_SIZE (2ULL << 30) /* 64 TiB, in pages of 4 KiB */
 #define MAX_PHYSICAL (1ULL << 56)
 #define RANK_STRETCH 512 /* bytes of the bitmap */
+#define MAX_LOOK_BACK 16384
 #define DESCRIPTOR_SIZE 24
 #define KDUMP_INCOMPLETE 0x8
 
@@ -75,22 +76,50 @@ static int by_physical(const void *left, const void *right)
 	                                  : COMPARE(a->stored.offset, b->stored.offset);
 }
 
+/*
+ * A dump needs sections only to count more segments than its header can. But libkdumpfile reads
+ * them all, and crashes on a table or a name that is not there.
+ */
+static bool read_sections(struct page_map *map, const uint8_t *header, uint64_t *segments,
+                          struct ftd_error *error)
+{
+	bool is_64 = header[EI_CLASS] == ELFCLASS64;
+	uint64_t table = ELF_MEMBER(header, Ehdr, e_shoff),
+		 count = ELF_MEMBER(header, Ehdr, e_shnum);
+	uint64_t size = is_64 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
+	uint64_t names = ELF_MEMBER(header, Ehdr, e_shstrndx), last_name = 0, names_size = 0;
+	uint8_t entry[sizeof(Elf64_Shdr)];
+
+	if (!table && !count)
+		return true;
+	if (!table || names >= count || ELF_MEMBER(header, Ehdr, e_shentsize) != size)
+		return bad_header(map, error);
+	map->sections = (struct extent){ table, count * size };
+	for (uint64_t i = 0; i < count; i++) {
+		if (!read_header(map, table + i * size, entry, size, error))
+			return false;
+		if (!i && *segments == PN_XNUM)
+			*segments = ELF_MEMBER(entry, Shdr, sh_info);
+		if (i == names)
+			names_size = ELF_MEMBER(entry, Shdr, sh_size);
+		last_name = MAX(last_name, ELF_MEMBER(entry, Shdr, sh_name));
+	}
+	return ((!last_name || last_name < names_size) && names_size <= MAX_NOTES_END) ||
+	       bad_header(map, error);
+}
+
 static bool read_elf(struct page_map *map, const uint8_t *header, struct ftd_error *error)
 {
 	bool is_64 = header[EI_CLASS] == ELFCLASS64;
-	uint8_t entry[sizeof(Elf64_Shdr)];
+	uint8_t entry[sizeof(Elf64_Phdr)];
 
 	map->big_endian = header[EI_DATA] == ELFDATA2MSB;
 	uint64_t count = ELF_MEMBER(header, Ehdr, e_phnum),
 		 table = ELF_MEMBER(header, Ehdr, e_phoff);
 	uint64_t entry_size = is_64 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
 
-	if (count == PN_XNUM) {
-		if (!read_header(map, ELF_MEMBER(header, Ehdr, e_shoff), entry,
-		                 is_64 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr), error))
-			return false;
-		count = ELF_MEMBER(entry, Shdr, sh_info);
-	}
+	if (!read_sections(map, header, &count, error))
+		return false;
 	if (count > MAX_SEGMENTS || ELF_MEMBER(header, Ehdr, e_phentsize) != entry_size)
 		return bad_header(map, error);
 	map->header_size = table + count * entry_size;
@@ -175,11 +204,25 @@ static enum presence find_descriptor(const struct page_map *map, uint64_t rank,
 	return dump_file_read(map->file, place->data, NULL, NULL);
 }
 
+/* Pages are stored in order, but all that hold only zeros share the first place. */
+static bool check_end(struct page_map *map, uint64_t count, struct ftd_error *error)
+{
+	uint64_t first_place = map->header_size + count * DESCRIPTOR_SIZE;
+	struct page_place last = { .data.offset = first_place };
+	enum presence found = PRESENT;
+
+	for (uint64_t i = 1;
+	     i <= MIN(count, MAX_LOOK_BACK) && found == PRESENT && last.data.offset == first_place;
+	     i++)
+		found = find_descriptor(map, count - i, &last, error);
+	map->is_cut |= found == ABSENT;
+	return found != FAILED;
+}
+
 static bool read_bitmap(struct page_map *map, struct ftd_error *error)
 {
 	size_t stretches = (size_t)(map->bitmap_size / RANK_STRETCH);
 	struct extent extent = { map->header_size - map->bitmap_size, map->bitmap_size };
-	struct page_place last;
 
 	map->bitmap = malloc((size_t)map->bitmap_size);
 	map->ranks = calloc(stretches + 1, sizeof(*map->ranks));
@@ -192,10 +235,7 @@ static bool read_bitmap(struct page_map *map, struct ftd_error *error)
 			map->ranks[i] + count_bits(map->bitmap + i * RANK_STRETCH, RANK_STRETCH);
 	if (!map->ranks[stretches])
 		return bad_header(map, error);
-	enum presence found = find_descriptor(map, map->ranks[stretches] - 1, &last, error);
-
-	map->is_cut |= found == ABSENT;
-	return found != FAILED;
+	return check_end(map, map->ranks[stretches], error);
 }
 
 /* After a utsname and a timeval come: status, block size, sub-header blocks, bitmap blocks. */

@@ -24,6 +24,7 @@ struct page_map {
 	bool is_cut;
 
 	LIST(struct segment) segments; /* of an ELF file */
+	struct extent sections;        /* its table of them, which may lie anywhere */
 
 	/* A kdump file has a bit for each page, and a descriptor for each bit that is set. */
 	uint32_t page_size;

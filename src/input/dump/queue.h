@@ -10,8 +10,8 @@
 #include "input/dump/memory.h"
 #include "kernel/machine.h"
 
-/* The reader's page and the head page, and before each perhaps a page that only marks a loss. */
-#define MAX_EDITS 4
+/* The reader's page and the head page, a page that marks a loss before each, and a gap. */
+#define MAX_EDITS 5
 
 /* How the kernel's reader would change a page. A zeroed one changes nothing. */
 struct page_edit {

@@ -78,12 +78,12 @@ static uint64_t data_of(struct reading *reading, struct object page)
 	                                                                                  : 0;
 }
 
-/* Such a page may be all zeros, which a dump rightly leaves out. */
-static bool is_unwritten(struct object page)
+/* Then it is no loss if the dump lacks its data, as it rightly may if that is all zeros. */
+static bool has_nothing_after(struct object page, uint64_t read)
 {
 	uint64_t misses = page.walk->misses;
 
-	return !(object_number(page, "write") & WRITE_MASK) && page.walk->misses == misses;
+	return (object_number(page, "write") & WRITE_MASK) <= read && page.walk->misses == misses;
 }
 
 /*
@@ -127,7 +127,7 @@ static void add_first_page(struct reading *reading, struct object page, uint64_t
 	struct page_edit edit = { .is_set = true, .time = object_number(page, "page.time_stamp") };
 
 	if (!address) {
-		if (!is_unwritten(page))
+		if (!has_nothing_after(page, read))
 			add_missing_page(reading);
 		return;
 	}
@@ -162,7 +162,7 @@ static uint64_t flags_of_link_to(struct object page)
 	return link - flags == object_member(page, "list").address ? flags : 0;
 }
 
-/* Pages before the head were emptied as they were read, so 0 serves if no link is flagged. */
+/* SIZE_MAX if it is not among them. */
 static size_t find_head(const struct chain *pages)
 {
 	size_t in_update = SIZE_MAX;
@@ -175,37 +175,71 @@ static size_t find_head(const struct chain *pages)
 		if (flags && in_update == SIZE_MAX)
 			in_update = i;
 	}
-	return in_update == SIZE_MAX ? 0 : in_update;
+	return in_update;
 }
 
-static void add_ring_pages(struct reading *reading, struct object commit)
+static bool is_there(struct object page)
 {
-	uint64_t last = object_member(commit, "list").address;
-	AUTO_CHAIN struct chain pages = chain_follow(reading->walk, last, "buffer_page", "list");
+	return walk_read(page.walk, page.address, NULL, object_size(page));
+}
+
+/* The ring's pages in order, ending with this one. */
+static struct chain pages_up_to(struct object page)
+{
+	uint64_t last = object_member(page, "list").address;
+	struct chain pages = chain_follow(page.walk, last, "buffer_page", "list");
 	uint64_t *slot = LIST_ADD(&pages.nodes);
 
-	if (!slot) {
-		walk_no_memory(reading->walk);
-		return;
-	}
-	*slot = last;
-	reading->lost += extend(object_number(reading->ring, "overrun") -
-	                                object_number(reading->ring, "last_overrun"),
-	                        reading->queue->machine.long_size, false);
-	for (size_t head = find_head(&pages), i = head; i < pages.nodes.count; i++) {
-		if (i == pages.gap && (i > head || !flags_of_link_to(chain_item(&pages, i))))
-			add_missing_page(reading);
-		if (i == head) {
-			add_first_page(reading, chain_item(&pages, i), 0);
-			continue;
-		}
-		uint64_t address = data_of(reading, chain_item(&pages, i));
+	if (slot)
+		*slot = last;
+	else
+		walk_no_memory(page.walk);
+	return pages;
+}
 
-		if (address)
+/* If the commit page is missing: the last page before the gap that it lies in. */
+static struct object nearest_to_commit(struct object ring)
+{
+	struct object page = object_target(ring, "head_page");
+	AUTO_CHAIN struct chain pages = pages_up_to(page);
+
+	return pages.gap && pages.gap < pages.nodes.count ? chain_item(&pages, pages.gap - 1)
+	                                                  : page;
+}
+
+/* The pages after the commit may hold records from before the buffer was last cleared. */
+static void add_ring_pages(struct reading *reading, struct object commit)
+{
+	struct object ring = reading->ring;
+	bool has_commit = is_there(commit);
+	AUTO_CHAIN struct chain pages = pages_up_to(has_commit ? commit : nearest_to_commit(ring));
+	uint64_t overwritten =
+		extend(object_number(ring, "overrun") - object_number(ring, "last_overrun"),
+	               reading->queue->machine.long_size, false);
+	size_t head = find_head(&pages), start = head;
+
+	reading->lost += overwritten;
+	if (head == SIZE_MAX) {
+		/* A ring that has wrapped has no such pages. */
+		start = has_commit || overwritten ? pages.gap : SIZE_MAX;
+		if (has_commit && start == SIZE_MAX)
+			start = overwritten ? 0 : pages.nodes.count - 1;
+	}
+	for (size_t i = start; i < pages.nodes.count; i++) {
+		struct object page = chain_item(&pages, i);
+		uint64_t address = data_of(reading, page);
+
+		if (i != head && (i == pages.gap || i == start))
+			add_missing_page(reading);
+		if (i == start)
+			add_first_page(reading, page, 0);
+		else if (address)
 			add_page(reading, address, NULL);
-		else if (!is_unwritten(chain_item(&pages, i)))
+		else if (!has_nothing_after(page, 0))
 			add_missing_page(reading);
 	}
+	if (!has_commit)
+		add_missing_page(reading);
 }
 
 /* What lies between the commit and the tail: a record half written, and any that interrupted it. */

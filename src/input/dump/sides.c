@@ -39,7 +39,7 @@ static void write_cmdlines(struct walk *walk)
 	uint64_t names = object_characters(saved, "saved_cmdlines");
 	char name[COMM_SIZE];
 
-	for (uint64_t i = 0; i < count && pids > 1; i++) {
+	for (uint64_t i = 0; i < count && pids > 1 && walk_ok(walk); i++) {
 		uint64_t pid = object_number(object_element(saved, "map_cmdline_to_pid", i), "");
 
 		if (pid && pid <= INT32_MAX &&
@@ -59,7 +59,8 @@ static void write_tgids(struct walk *walk)
 	uint64_t size = 4 * (MIN(last ? walk_uint(walk, last, 4) : 0x8000, MAX_PID) + 1);
 	uint8_t block[MEMORY_BLOCK];
 
-	for (uint64_t done = 0, part; map && map % 4 == 0 && done < size; done += part) {
+	for (uint64_t done = 0, part; map && map % 4 == 0 && done < size && walk_ok(walk);
+	     done += part) {
 		part = block_part(map + done, size - done);
 		walk_read(walk, map + done, block, (size_t)part);
 		if (all_zero(block, (size_t)part))
@@ -111,7 +112,7 @@ static void write_printk_formats(struct walk *walk)
 		uint64_t at = walk_symbol(walk, sections[i][0]),
 			 end = walk_symbol(walk, sections[i][1]);
 
-		for (end = MIN(end, at + MAX_STRINGS); at && at < end;
+		for (end = MIN(end, at + MAX_STRINGS); at && at < end && walk_ok(walk);
 		     at += walk->memory->long_size)
 			write_printk_format(walk, walk_long(walk, at));
 	}

@@ -7,7 +7,7 @@
 #include "base/lines.h"
 
 #define CACHED_BLOCKS 512
-#define BASE_EFFORT (4U << 20) /* a large kernel takes a quarter of this */
+#define READS_PER_BYTE 4 /* of the file; ten times what the smallest real dump needs */
 #define MAX_PRINTED 2048
 
 struct cached_block {
@@ -29,7 +29,7 @@ void walk_start(struct walk *walk, struct contents *contents, const struct memor
 		.contents = contents,
 		.memory = memory,
 		.options = options,
-		.effort = BASE_EFFORT + memory->file_size,
+		.effort = READS_PER_BYTE * memory->file_size,
 		.cache = calloc(CACHED_BLOCKS, sizeof(*walk->cache)),
 	};
 	if (!walk->cache)
@@ -87,6 +87,12 @@ static bool spend(struct walk *walk)
 		                 "the dump is corrupt: its lists hold more than its size allows");
 	walk->effort--;
 	return walk_ok(walk);
+}
+
+void walk_miss(struct walk *walk)
+{
+	spend(walk);
+	walk->misses++;
 }
 
 static bool read_memory(struct walk *walk, uint64_t address, void *buffer, size_t size)

@@ -47,6 +47,8 @@ const char *walk_excuse(const struct walk *walk);
 void walk_warn_if_missed(struct walk *walk, uint64_t before, const char *what);
 bool walk_progress(struct walk *walk, double done);
 
+/* Counts as a read of something that is missing. */
+void walk_miss(struct walk *walk);
 /* With no buffer, it only tells whether the bytes are there. */
 bool walk_read(struct walk *walk, uint64_t address, void *buffer, size_t size);
 uint64_t walk_uint(struct walk *walk, uint64_t address, uint32_t size);
