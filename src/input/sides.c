@@ -44,7 +44,8 @@ static bool read_packed_config(struct contents *contents, const struct raw_file 
 	if (gzip.status == Z_MEM_ERROR)
 		return error_no_memory(error);
 	if (!gzip_is_whole(&gzip)) {
-		contents_warn(contents, "%s is damaged, so it is not used; copy it again", file->path);
+		contents_warn(contents, "%s is damaged, so it is not used; copy it again",
+		              file->path);
 		return true;
 	}
 	*config = (struct span){ text, size };
@@ -73,7 +74,7 @@ static bool open_side(struct contents *contents, const char *path, struct raw_fi
 		return true;
 	if (!contents_open_raw(contents, path, file, error) ||
 	    (!ends_with(path, "/config.gz") &&
-	     !unpack_if_compressed(contents, file, (struct share){ 1, 0 }, error)))
+	     !unpack_if_compressed(contents, file, (struct share){ 0 }, error)))
 		return false;
 	if (file->cut) {
 		contents_warn(contents, "%s is cut short, so it is not used", path);
@@ -91,8 +92,9 @@ bool sides_read_text(struct contents *contents, const char *path, size_t limit, 
 
 	if (!ok || !file.path)
 		return ok;
-	ok = ends_with(path, "/config.gz") ? read_packed_config(contents, &file, text, error)
-	                                   : contents_read_text(contents, &file, limit, text, error);
+	ok = ends_with(path, "/config.gz")
+	             ? read_packed_config(contents, &file, text, error)
+	             : contents_read_text(contents, &file, limit, text, error);
 	/* It is never read again, and the CPUs' files need the descriptors. */
 	if (!file.is_scratch && contents->descriptors.count > descriptors)
 		close(contents->descriptors.items[--contents->descriptors.count]);

@@ -5,7 +5,7 @@ import zlib
 import built
 from support import Case, events, fixture, tool, trace_cmd_records
 
-DATE, OFFSET, TIME_SHIFT, TSC2NSEC, LAST_BOOT = 1, 7, 12, 14, 24
+DATE, OFFSET, TIME_SHIFT, TSC2NSEC, BTF, LAST_BOOT, MODULES = 1, 7, 12, 14, 23, 24, 25
 CPUS = [built.steady(600), built.steady(600, built.START + 500)]
 WIFI = [built.steady(3, 2 * built.START), []]
 
@@ -64,14 +64,35 @@ class TraceDat(Case):
         for words in ([path], [path, "--instance", "boot"], ["b.dat"]):
             self.assertIn(" do_work ", self.lines(*words)[0])
 
-    def test_a_damaged_btf_section_is_named_and_costs_only_the_types(self):
-        capture = fixture("x86_64-7.3-graph-args")
-        self.run_program(capture, "-o", "a.dat")
+    def with_section(self, source, option, content, damage=0):
+        """An export of `source`, with the option in front of its others, and a section at its end."""
+        self.run_program(source, "-o", "a.dat")
         data = (self.folder / "a.dat").read_bytes()
-        header = data.index(b"\x9f\xeb\x01\x00") - 16
-        built.write(self.folder / "a.dat", data[:header] + b"??" + data[header + 2:])
-        self.assertRegex(self.run_program("a.dat").stderr, "warning.*BTF is not used")
-        self.assert_same(self.records("a.dat"), self.records(capture))
+        start = data.index(b"options  \0") + 10
+        # The first option makes room: it holds only what these tests can do without.
+        size = struct.unpack_from("<I", data, start + 2)[0]
+        return built.write(self.folder / "a.dat", data[:start] + struct.pack("<HIQ", option, size, len(data) + damage) + data[start + 14:]
+                           + struct.pack("<HHIQ", option, 0, 0, len(content)) + content)
+
+    def test_option_23_holds_btf_and_damage_to_it_costs_only_the_types(self):
+        capture = fixture("x86_64-7.3-graph-args")
+        bare, btf = self.view(capture, ["btf"]), (capture / "btf/vmlinux").read_bytes()
+        self.assert_same(self.lines(self.with_section(bare, BTF, btf)), self.lines(capture))
+        damaged = self.with_section(bare, BTF, btf, damage=1)
+        self.assertRegex(self.run_program(damaged).stderr, "warning.*BTF is not used")
+        self.assert_same(self.lines(damaged), self.lines(bare))
+
+    def test_option_25_holds_the_modules(self):
+        modules = b"veth 36864 0 - Live 0xffffffffc0200000\n"
+        self.run_program(self.with_section(built.small(), MODULES, modules), "-o", "b.dat")
+        self.run_program("b.dat", "--to", "capture", "-o", "b")
+        self.assertEqual((self.folder / "b/modules").read_bytes(), modules)
+
+    def test_our_types_survive_trace_cmd_convert(self):
+        capture = fixture("x86_64-7.3-graph-args")
+        self.run_program(capture, "-o", "6.dat")
+        tool("trace-cmd", "convert", "--file-version", 7, "-i", self.folder / "6.dat", "-o", self.folder / "7.dat")
+        self.assert_same(self.lines("7.dat"), self.lines(capture))
 
     def test_instance_picks_a_buffer(self):
         for path in self.versions(instances=[("disk", CPUS), ("wifi", WIFI)]):

@@ -51,7 +51,8 @@ void stream_note_damage(struct archive_stream *stream, const char *words)
 	if (!words || !*words)
 		words = "it ends too soon";
 	if (!stream->damage[0])
-		snprintf(stream->damage, sizeof(stream->damage), "%.*s", (int)strcspn(words, "\n"), words);
+		snprintf(stream->damage, sizeof(stream->damage), "%.*s", (int)strcspn(words, "\n"),
+		         words);
 }
 
 static bool fetch(struct archive_stream *stream)
@@ -61,7 +62,8 @@ static bool fetch(struct archive_stream *stream)
 
 	state->unread = (struct span){ state->packed, size };
 	state->at += size;
-	return raw_read_once(&stream->packed, state->at - size, state->packed, size, &stream->error);
+	return raw_read_once(&stream->packed, state->at - size, state->packed, size,
+	                     &stream->error);
 }
 
 /* Damage ends the bytes, and is noted here, so libarchive still gets all that came before it. */
@@ -87,7 +89,8 @@ static bool report_progress(struct archive_stream *stream)
 {
 	double done = (double)stream->state->at / (double)(stream->packed.size + 1);
 
-	return contents_progress(stream->contents, stream->share.start + stream->share.size * done,
+	return stream->share.size <= 0 ||
+	       contents_progress(stream->contents, stream->share.start + stream->share.size * done,
 	                         &stream->error);
 }
 
@@ -141,8 +144,8 @@ static bool note_failure(struct archive_stream *stream)
 
 static bool enable_kinds(const struct libarchive *lib, struct archive *archive, bool has_members)
 {
-	static const int filters[] = { ARCHIVE_FILTER_XZ, ARCHIVE_FILTER_ZSTD,
-		                       ARCHIVE_FILTER_BZIP2, ARCHIVE_FILTER_LZ4 };
+	static const int filters[] = { ARCHIVE_FILTER_XZ, ARCHIVE_FILTER_ZSTD, ARCHIVE_FILTER_BZIP2,
+		                       ARCHIVE_FILTER_LZ4 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
 		if (lib->archive_read_support_filter_by_code(archive, filters[i]) < ARCHIVE_WARN)
@@ -152,7 +155,9 @@ static bool enable_kinds(const struct libarchive *lib, struct archive *archive, 
 	return !lib->archive_read_support_format_raw(archive) &&
 	       !lib->archive_read_support_format_empty(archive) &&
 	       (!has_members || (!lib->archive_read_support_format_tar(archive) &&
-	                         !lib->archive_read_support_format_zip(archive) && !lib->archive_read_set_format_option(archive, "tar", "read_concatenated_archives", "1")));
+	                         !lib->archive_read_support_format_zip(archive) &&
+	                         !lib->archive_read_set_format_option(
+					 archive, "tar", "read_concatenated_archives", "1")));
 }
 
 bool stream_open(struct archive_stream *stream, bool has_members)
@@ -234,10 +239,11 @@ bool stream_next(struct archive_stream *stream, struct stream_member *member)
 		                 stream->packed.path);
 	const char *name = lib->archive_entry_pathname(entry);
 
-	*member = (struct stream_member){ .name = name ? name : "",
-		                          .hard_link = lib->archive_entry_hardlink(entry),
-		                          .type = lib->archive_entry_filetype(entry),
-		                          .size = (uint64_t)MAX(lib->archive_entry_size(entry), 0) };
+	*member =
+		(struct stream_member){ .name = name ? name : "",
+		                        .hard_link = lib->archive_entry_hardlink(entry),
+		                        .type = lib->archive_entry_filetype(entry),
+		                        .size = (uint64_t)MAX(lib->archive_entry_size(entry), 0) };
 	if (lib->archive_format(state->archive) == ARCHIVE_FORMAT_RAW)
 		member->name = NULL;
 	stream->member_is_cut = state->member_has_ended = false;

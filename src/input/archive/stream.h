@@ -8,7 +8,7 @@
 
 #define PIECE_SIZE 65536
 
-/* The part of the progress of opening that a step stands for. */
+/* The part of the progress of opening that a step stands for. With a size of 0, it shows none. */
 struct share {
 	double start, size;
 };

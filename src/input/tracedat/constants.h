@@ -9,12 +9,16 @@
 /*
  * The format has no place for most side files, so we use the option that names the writer. Its
  * last one has the tracer, dynamic_events and saved_tgids as further lines. Each one before that
- * holds one file: TRACEDAT_FILE, the path that it would have in a folder, a newline, and its text.
+ * holds one file: TRACEDAT_FILE, the path that it would have in a folder, a newline, and its bytes.
+ *
+ * BTF and the modules go there too. Options 23 and 25 hold offsets, which `trace-cmd convert`
+ * copies unchanged, and trace-cmd 3.4 then reads nothing of the file that it made.
  */
 #define TRACEDAT_WRITER "ftdecode "
 #define TRACEDAT_TGIDS_LINE "\ntgids:\n"
 #define TRACEDAT_TRACER_KEY "tracer:"
 #define TRACEDAT_FILE "ftdecode:"
+#define TRACEDAT_BTF_PATH "btf/vmlinux"
 
 /* In version 7, a section has the ID of the option that points to it. */
 enum tracedat_option {

@@ -24,8 +24,9 @@ static void read_stats_option(struct dat_reader *dat, struct span text)
 		dat->stats_owner = owner;
 	if (!value_after(text, "CPU:").data)
 		return;
-	struct dat_stats *stats = map_add(
-		&dat->stats, dat_stats_key(dat->stats_owner, number_after(text, "CPU:")), sizeof(*stats));
+	struct dat_stats *stats =
+		map_add(&dat->stats, dat_stats_key(dat->stats_owner, number_after(text, "CPU:")),
+	                sizeof(*stats));
 
 	if (stats) {
 		take_line(&text, &line);
@@ -49,6 +50,12 @@ static void add_side(struct dat_reader *dat, struct span buffer, enum side side,
 		error_no_memory(dat->file.error);
 }
 
+static void add_btf(struct dat_reader *dat, struct span bytes)
+{
+	if (!dat->contents->btf.count)
+		contents_add_btf(dat->contents, "vmlinux", bytes, dat->file.error);
+}
+
 static void read_file_option(struct dat_reader *dat, struct span text)
 {
 	struct span path, buffer = span_of("");
@@ -56,9 +63,11 @@ static void read_file_option(struct dat_reader *dat, struct span text)
 	if (!take_line(&text, &path) ||
 	    (take_prefix(&path, "instances/") && !take_until(&path, '/', &buffer)))
 		return;
+	if (span_is(path, TRACEDAT_BTF_PATH))
+		add_btf(dat, text);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
 		if (span_is(path, side_names[side]))
-			add_side(dat, buffer, side, text);
+			add_side(dat, buffer, side, span_of(text.data));
 	}
 }
 
@@ -87,11 +96,12 @@ static void read_extra_section(struct dat_reader *dat, uint64_t offset, enum tra
 		error_copy(error, &failure);
 	else if (failure.code)
 		contents_warn(dat->contents, "%s is not used: %s",
-		              id == OPTION_BTF ? "the BTF" : "the list of modules", failure.message);
+		              id == OPTION_BTF ? "the BTF" : "the list of modules",
+		              failure.message);
 	else if (id == OPTION_MODULES)
 		dat->contents->sides[SIDE_MODULES] = bytes;
-	else if (!dat->contents->btf.count)
-		contents_add_btf(dat->contents, "vmlinux", bytes, error);
+	else
+		add_btf(dat, bytes);
 }
 
 static void read_writer_option(struct dat_reader *dat, struct span text)
@@ -100,9 +110,11 @@ static void read_writer_option(struct dat_reader *dat, struct span text)
 	struct span line;
 
 	if (take_prefix(&text, TRACEDAT_FILE)) {
+		text.size -= text.size && !text.data[text.size - 1];
 		read_file_option(dat, text);
 		return;
 	}
+	text = span_of(text.data);
 	if (!take_prefix(&text, TRACEDAT_WRITER))
 		return;
 	contents->stats_are_stale = starts_with(text.data, "0.1.");
@@ -119,9 +131,14 @@ static void read_writer_option(struct dat_reader *dat, struct span text)
 	contents->sides[SIDE_DYNAMIC_EVENTS] = text;
 }
 
+static struct span option_bytes(struct cursor *option)
+{
+	return cursor_bytes(option, option->end - option->at, MAX_SECTION_SIZE);
+}
+
 static struct span option_text(struct cursor *option)
 {
-	return span_of(cursor_bytes(option, option->end - option->at, MAX_SECTION_SIZE).data);
+	return span_of(option_bytes(option).data);
 }
 
 static void read_option(struct dat_reader *dat, enum tracedat_option id, struct cursor *option)
@@ -159,7 +176,7 @@ static void read_option(struct dat_reader *dat, enum tracedat_option id, struct 
 		contents->sides[SIDE_VERSION] = option_text(option);
 		break;
 	case OPTION_VERSION:
-		read_writer_option(dat, option_text(option));
+		read_writer_option(dat, option_bytes(option));
 		break;
 	case OPTION_LAST_BOOT:
 		read_last_boot_option(dat, option_text(option));

@@ -14,7 +14,6 @@ struct header {
 	FILE *out;
 	/* Where offsets wait to be filled in. */
 	size_t buffer_offsets[MAX_BUFFERS + 1], tables[MAX_BUFFERS + 1];
-	size_t btf_offset, modules_offset;
 };
 
 static void put_number(const struct header *header, uint32_t size, uint64_t value)
@@ -120,15 +119,13 @@ static void close_text_option(const struct header *header, struct block option)
 	close_block(header, option);
 }
 
-/* An option that starts with an offset. Returns where that is. */
-static size_t put_pointer_option(const struct header *header, enum tracedat_option id,
-                                 const char *name)
+/* Returns where the offset of the instance's table is to go. */
+static size_t put_buffer_option(const struct header *header, const char *instance)
 {
-	struct block option = open_option(header, id);
+	struct block option = open_option(header, OPTION_BUFFER);
 
 	put_number(header, 8, 0);
-	if (name)
-		put_string(header, name);
+	put_string(header, instance);
 	close_block(header, option);
 	return option.start;
 }
@@ -157,8 +154,9 @@ static void put_stats(const struct header *header, const char *instance)
 /* The side files for which the format has no place. */
 static void put_files(const struct header *header, const char *instance)
 {
-	static const enum side sides[] = { SIDE_CAPTURE_FORMAT, SIDE_CONFIG,     SIDE_VARIABLES,
-		                           SIDE_TRACER,         SIDE_WALL_CLOCK, SIDE_TASK_NAMES };
+	static const enum side sides[] = { SIDE_CAPTURE_FORMAT, SIDE_MODULES, SIDE_CONFIG,
+		                           SIDE_VARIABLES,      SIDE_TRACER,  SIDE_WALL_CLOCK,
+		                           SIDE_TASK_NAMES };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
 		if (!export_has_side(header->export, instance, sides[i]) ||
@@ -171,6 +169,17 @@ static void put_files(const struct header *header, const char *instance)
 		export_side(header->export, instance, sides[i], true, header->out);
 		close_text_option(header, option);
 	}
+}
+
+static void put_btf(const struct header *header)
+{
+	struct block option = open_option(header, OPTION_VERSION);
+
+	fputs(TRACEDAT_FILE TRACEDAT_BTF_PATH "\n", header->out);
+	if (!export_btf(&header->export->usage, header->capture->facts->machine.big_endian,
+	                header->out))
+		header->draft->out_of_memory = true;
+	close_text_option(header, option);
 }
 
 static void put_writer(const struct header *header)
@@ -194,7 +203,7 @@ static void put_options(struct header *header)
 	put_string(header, "options  ");
 	for (size_t i = 0; (instance = export_buffer(export, i)); i++) {
 		if (*instance)
-			header->buffer_offsets[i] = put_pointer_option(header, OPTION_BUFFER, instance);
+			header->buffer_offsets[i] = put_buffer_option(header, instance);
 		put_stats(header, instance);
 		put_files(header, instance);
 	}
@@ -211,9 +220,7 @@ static void put_options(struct header *header)
 		close_text_option(header, option);
 	}
 	if (export->usage.types.count)
-		header->btf_offset = put_pointer_option(header, OPTION_BTF, NULL);
-	if (export_has_side(export, "", SIDE_MODULES))
-		header->modules_offset = put_pointer_option(header, OPTION_MODULES, NULL);
+		put_btf(header);
 	put_writer(header);
 	close_block(header, open_option(header, OPTION_TRACECLOCK));
 	put_number(header, 2, OPTION_DONE);
@@ -234,42 +241,16 @@ static void put_empty_tables(struct header *header)
 	}
 }
 
-/* As version 7 has them: an ID, flags and the place of a description, then the size. */
-static struct block open_section(const struct header *header, enum tracedat_option id, size_t pointer)
-{
-	patch(header, pointer, 8, draft_size(header->draft));
-	put_number(header, 2, id);
-	put_number(header, 2, 0);
-	put_number(header, 4, 0);
-	return open_block(header, 8);
-}
-
-static void put_sections(const struct header *header)
-{
-	struct block section;
-
-	if (header->btf_offset) {
-		section = open_section(header, OPTION_BTF, header->btf_offset);
-		if (!export_btf(&header->export->usage, header->capture->facts->machine.big_endian,
-		                header->out))
-			header->draft->out_of_memory = true;
-		close_block(header, section);
-	}
-	if (header->modules_offset) {
-		section = open_section(header, OPTION_MODULES, header->modules_offset);
-		export_side(header->export, "", SIDE_MODULES, true, header->out);
-		close_block(header, section);
-	}
-}
-
 static void fill_table(const struct header *header, const char *instance, size_t table)
 {
 	uint64_t offset = draft_size(header->draft);
 
 	for (size_t cpu = 0; cpu < header->capture->contents.possible_cpus; cpu++)
 		patch(header, table + TABLE_ROW_SIZE * cpu, 8, offset);
-	for (size_t i = 0; i < cpu_count(header->capture); offset += export_size(header->export, i++)) {
-		size_t row = table + (size_t)TABLE_ROW_SIZE * cpu_at(header->capture, i)->about.number;
+	for (size_t i = 0; i < cpu_count(header->capture);
+	     offset += export_size(header->export, i++)) {
+		size_t row =
+			table + (size_t)TABLE_ROW_SIZE * cpu_at(header->capture, i)->about.number;
 
 		if (!equal(export_instance(header->export, i), instance))
 			continue;
@@ -297,7 +278,6 @@ bool dat_write_header(struct exporter *export, struct draft *draft)
 	put_number(&header, 4, export->capture->contents.possible_cpus);
 	put_options(&header);
 	put_empty_tables(&header);
-	put_sections(&header);
 	for (size_t at = draft_size(draft); at % machine->page_size; at++)
 		fputc('\0', draft->out);
 	for (size_t i = 0; (instance = export_buffer(export, i)); i++)
