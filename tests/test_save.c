@@ -110,7 +110,59 @@ static void gives_no_real_times_to_a_buffer_from_an_earlier_boot(void **state)
 	write_string("live/last_boot_info", "ffffffff9a000000\t[kernel]\n");
 	assert_saves(f);
 	assert_false(exists("out/wall_clock"));
+	assert_false(exists("out/saved_cmdlines"));
+	assert_same("out/last_boot_info", "live/last_boot_info");
 	assert_contains(f->summary.warning, "earlier boot");
+}
+
+static void knows_an_earlier_boot_by_its_deltas_and_does_not_follow_it(void **state)
+{
+	struct fixture *f = *state;
+
+	write_string("live/last_boot_info", "text delta:\t-2097152\ndata delta:\t-2097152\n");
+	f->options.follow = true;
+	f->options.duration_ms = 1;
+	assert_save_fails(f, FTD_ERR_USAGE, "last boot");
+	write_string("live/last_boot_info", "text delta:\t0\ndata delta:\t0\n");
+	assert_saves(f);
+	assert_true(exists("out/wall_clock"));
+}
+
+static void mentions_an_instance_that_holds_the_last_boot(void **state)
+{
+	struct fixture *f = *state;
+
+	add_instance("live/instances/kept", "[local]\n");
+	add_cpu("live/instances/kept", 0, 2);
+	write_string("live/instances/kept/last_boot_info", "ffffffff9a000000\t[kernel]\n");
+	add_instance("live/instances/reused", "[local]\n");
+	add_cpu("live/instances/reused", 0, 2);
+	write_string("live/instances/reused/last_boot_info", "# Current\n");
+	assert_saves(f);
+	assert_contains(f->summary.warning, "last boot");
+	assert_true(ends_with(f->summary.warning, ": kept"));
+}
+
+static bool remove_later_cpus_once_pages_are_saved(void *context)
+{
+	(void)context;
+	if (status_of("out/per_cpu/cpu0/trace_pipe_raw").st_size) {
+		unlink("live/per_cpu/cpu1/trace_pipe_raw");
+		unlink("live/per_cpu/cpu10/trace_pipe_raw");
+	}
+	return false;
+}
+
+static void a_backup_instance_may_vanish_once_it_is_read(void **state)
+{
+	struct fixture *f = *state;
+
+	write_string("live/last_boot_info", "ffffffff9a000000\t[kernel]\n");
+	unlink("live/tracing_on");
+	f->options.stop = remove_later_cpus_once_pages_are_saved;
+	assert_saves(f);
+	assert_pages_saved("live", 0);
+	assert_null(strstr(f->summary.warning, "pause"));
 }
 
 static void saves_an_instance_with_the_shared_files_of_the_top(void **state)
@@ -414,6 +466,9 @@ int main(void)
 		SAVE_TEST(pairs_the_trace_clock_with_real_time_at_both_ends),
 		SAVE_TEST(pairs_a_counting_clock_in_its_own_units),
 		SAVE_TEST(gives_no_real_times_to_a_buffer_from_an_earlier_boot),
+		SAVE_TEST(knows_an_earlier_boot_by_its_deltas_and_does_not_follow_it),
+		SAVE_TEST(mentions_an_instance_that_holds_the_last_boot),
+		SAVE_TEST(a_backup_instance_may_vanish_once_it_is_read),
 		SAVE_TEST(saves_an_instance_with_the_shared_files_of_the_top),
 		SAVE_TEST(saves_a_snapshot_without_a_pause_or_the_main_buffers_stats),
 		SAVE_TEST(warns_of_missing_names_and_hidden_addresses),
