@@ -21,6 +21,7 @@ struct spans;
 struct span_watcher {
 	uint32_t kinds;    /* FTD_SPAN_BIT values: the spans to hear of */
 	bool hears_echoes; /* of a system call that is traced both by name and raw: both spans */
+	unsigned threads;  /* the most to read with, as in ftd_write_options */
 	void *context;
 	void (*begin)(void *context, const struct ftd_span *span, const struct ftd_record *record);
 	void (*end)(void *context, const struct ftd_span *span, const struct ftd_record *record);

@@ -38,7 +38,8 @@ bool ftd_for_each_span(const struct ftd_capture *capture, const struct ftd_selec
 	struct visitor visitor = { .takes_partial = known.partial,
 		                   .visit = visit,
 		                   .context = context };
-	const struct span_watcher watcher = { .kinds = known.kinds ? known.kinds : ALL_KINDS,
+	const struct span_watcher watcher = { .threads = 1,
+		                              .kinds = known.kinds ? known.kinds : ALL_KINDS,
 		                              .context = &visitor,
 		                              .end = give_span };
 	CLEANUP(spans_free) struct spans *spans = spans_new(capture, selection, &watcher, error);

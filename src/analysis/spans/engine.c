@@ -57,11 +57,10 @@ static bool hides_records(const struct ftd_record *mark)
  * A mark has its place in the merge at the end of its gap, so a CPU is blind as soon as its next
  * item is one. One bad record is known to lie at its own time, and leaves no gap before it.
  */
-HOT_INLINE void look_ahead(struct spans *spans, const struct lane *lane)
+static void take_omen(struct spans *spans, const struct ftd_record *mark)
 {
-	if (UNLIKELY(lane->head.kind != FTD_RECORD_EVENT) && lane->state == LANE_READY &&
-	    hides_records(&lane->head) && !lane->head.data)
-		set_blind(&spans->model, &spans->watches[lane->head.lane], true);
+	if (hides_records(mark) && !mark->data)
+		set_blind(&spans->model, &spans->watches[mark->lane], true);
 }
 
 static void take_mark(struct spans *spans, const struct ftd_record *mark)
@@ -119,10 +118,10 @@ static void bind_rule(struct spans *spans, struct bound_rule *rule, const struct
 		rule->action = ACT_NONE;
 }
 
-HOT_INLINE void take_record(struct spans *spans, const struct lane *lane)
+HOT_INLINE void take_record(struct spans *spans, const struct fed_record *fed)
 {
 	struct model *model = &spans->model;
-	const struct ftd_record *record = &lane->head;
+	const struct ftd_record *record = &fed->record;
 	struct lane_watch *watch = &spans->watches[record->lane];
 	struct bound_rule *rule = &spans->rules[record->event->index];
 	struct traced_cpu *cpu = watch->cpu;
@@ -137,7 +136,7 @@ HOT_INLINE void take_record(struct spans *spans, const struct lane *lane)
 	if (UNLIKELY(record->pid < 0) || (UNLIKELY(cpu->lanes > 1) && is_repeat(&cue, watch->bit)))
 		return;
 	if (UNLIKELY(spans->picker.tests_records))
-		model->record_passes = picker_passes(&spans->picker, lane);
+		model->record_passes = picker_passes(&spans->picker, record, fed->ordinal);
 	if (UNLIKELY(!cue.task || cue.task->pid != record->pid))
 		cue.task = task_of_record(&cue);
 	else if (UNLIKELY(cpu->leaving))
@@ -149,7 +148,12 @@ HOT_INLINE void take_record(struct spans *spans, const struct lane *lane)
 		custom_end(&cue, spans->custom.end.key);
 	if (UNLIKELY(record->event == spans->custom.begin.event))
 		custom_begin(&cue, spans->custom.begin.key);
-	if (rule->action)
+	/* A call graph is nearly all these two, and a jump through the table predicts badly. */
+	if (rule->action == ACT_CALL)
+		act_call(&cue);
+	else if (rule->action == ACT_RETURN)
+		act_return(&cue);
+	else if (rule->action)
 		actions[rule->action](&cue);
 	if (UNLIKELY(cpu->blind_lanes))
 		cpu_lose_track(model, cpu);
@@ -183,44 +187,45 @@ static void clear_model(struct model *model, enum ftd_span_fate fate)
 	keyed_clear(model, &model->customs, fate);
 }
 
-static void begin_run(struct spans *spans)
+static void begin_run(struct spans *spans, uint64_t run)
 {
 	clear_model(&spans->model, FTD_SPAN_VOID);
-	spans->run = spans->merge.shared.run;
-	for (size_t i = 0; i < spans->merge.count; i++) {
+	spans->run = run;
+	for (size_t i = 0; i < cpu_count(spans->model.capture); i++) {
 		spans->watches[i].cpu->last_time = 0;
 		spans->watches[i].cpu->last_event = NULL;
-		look_ahead(spans, &spans->merge.lanes[i]);
 	}
 }
 
 /* At the very time of its last record, a CPU is not yet blind. */
-HOT_INLINE bool is_beyond(const struct lane *lane, uint64_t until)
+HOT_INLINE bool is_beyond(const struct fed_record *fed, uint64_t until)
 {
-	return lane->key >= until && (lane->key > until || lane->head.kind != FTD_RECORD_EVENT);
+	return fed->key >= until && (fed->key > until || fed->record.kind != FTD_RECORD_EVENT);
 }
 
 const struct ftd_record *spans_next(struct spans *spans, uint64_t until)
 {
-	if (LIKELY(spans->given)) {
-		merge_advance(&spans->merge, spans->given);
-		if (LIKELY(spans->model.now < until))
-			look_ahead(spans, spans->given);
-	}
-	struct lane *lane = merge_winner(&spans->merge);
+	const struct fed_record *fed;
 
 	spans->given = NULL;
-	spans->has_more = lane;
-	if (UNLIKELY(!lane || is_beyond(lane, until) || spans->model.out_of_memory))
+	for (; (fed = feed_peek(&spans->feed)) && UNLIKELY(fed->is_omen); feed_pass(&spans->feed)) {
+		if (spans->run != fed->run && !is_beyond(fed, until))
+			begin_run(spans, fed->run);
+		if (spans->run == fed->run && spans->model.now < until)
+			take_omen(spans, &fed->record);
+	}
+	spans->has_more = fed;
+	if (UNLIKELY(!fed || is_beyond(fed, until) || spans->model.out_of_memory))
 		return NULL;
-	spans->given = lane;
-	if (UNLIKELY(spans->run != spans->merge.shared.run))
-		begin_run(spans);
-	if (LIKELY(lane->head.kind == FTD_RECORD_EVENT && !lane->head.wild))
-		take_record(spans, lane);
+	feed_pass(&spans->feed);
+	spans->given = fed;
+	if (UNLIKELY(spans->run != fed->run))
+		begin_run(spans, fed->run);
+	if (LIKELY(fed->record.kind == FTD_RECORD_EVENT && !fed->record.wild))
+		take_record(spans, fed);
 	else
-		take_mark(spans, &lane->head);
-	return &lane->head;
+		take_mark(spans, &fed->record);
+	return &fed->record;
 }
 
 static bool watch_cpus(struct spans *spans)
@@ -228,8 +233,8 @@ static bool watch_cpus(struct spans *spans)
 	struct model *model = &spans->model;
 	struct traced_cpu *cpu = NULL;
 
-	for (size_t i = 0; i < spans->merge.count; i++) {
-		const struct lane *lane = &spans->merge.lanes[i];
+	for (size_t i = 0; i < spans->feed.merge.count; i++) {
+		const struct lane *lane = &spans->feed.merge.lanes[i];
 
 		if (!cpu || cpu->number != lane->head.cpu) {
 			cpu = &model->cpus[model->cpu_count++];
@@ -242,7 +247,6 @@ static bool watch_cpus(struct spans *spans)
 		    !(cpu->runs = malloc(PAST_RUNS * sizeof(*cpu->runs))))
 			return false;
 		spans->watches[i] = (struct lane_watch){ cpu, 1ULL << cpu->lanes++ % 64, false };
-		look_ahead(spans, lane);
 	}
 	return true;
 }
@@ -253,7 +257,7 @@ static bool start(struct spans *spans, const struct ftd_selection *selection,
 	struct model *model = &spans->model;
 	const struct ftd_capture *capture = model->capture;
 
-	if (!merge_init(&spans->merge, capture, NULL, LANES_NAMED, error) ||
+	if (!feed_open(&spans->feed, capture, model->watcher.threads, error) ||
 	    !columns_init(&model->columns, capture, 0, error))
 		return false;
 	spans->watches = calloc(cpu_count(capture) + 1, sizeof(*spans->watches));
@@ -307,7 +311,7 @@ void spans_free(struct spans **variable)
 	renderer_free(model->renderer);
 	text_free(&model->printed);
 	picker_free(&spans->picker);
-	merge_free(&spans->merge);
+	feed_close(&spans->feed);
 	free(spans->watches);
 	free(spans->rules);
 	free(spans);
@@ -325,7 +329,7 @@ bool spans_check(const struct spans *spans, struct ftd_error *error)
 {
 	const struct picker *picker = &spans->picker;
 
-	return merge_check(&spans->merge, error) &&
+	return feed_check(&spans->feed, error) &&
 	       (!picker->shadows || lanes_check(&picker->shared, error)) &&
 	       (!spans->model.out_of_memory || error_no_memory(error));
 }

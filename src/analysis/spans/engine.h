@@ -3,9 +3,9 @@
 #pragma once
 
 #include "analysis/spans/custom.h"
+#include "analysis/spans/feed.h"
 #include "analysis/spans/model.h"
 #include "analysis/spans/picker.h"
-#include "stream/merge.h"
 
 struct lane_watch {
 	struct traced_cpu *cpu;
@@ -15,8 +15,8 @@ struct lane_watch {
 
 struct spans {
 	struct model model;
-	struct merge merge;
-	struct lane *given;
+	struct feed feed;
+	const struct fed_record *given;
 	bool has_more;
 	uint64_t run;
 	struct lane_watch *watches; /* by lane */

@@ -28,26 +28,25 @@ void picker_free(struct picker *picker)
 	lanes_free(&picker->shared);
 }
 
-bool picker_passes(struct picker *picker, const struct lane *lane)
+bool picker_passes(struct picker *picker, const struct ftd_record *record, uint64_t ordinal)
 {
-	const struct ftd_record *record = &lane->head;
 	const struct picks *picks = picker->selection->picks;
 
-	if (picks && !picks_have(picks, record->lane, lane_ordinal(lane)))
+	if (picks && !picks_have(picks, record->lane, ordinal))
 		return false;
 	/* Context is picked whatever its event and its fields. */
 	return picker->selection->group_starts ||
 	       sieve_passes_fields(&picker->shared.sieve, record, &picker->shared.io.error);
 }
 
-bool picker_has_record(struct picker *picker, const struct lane *lane)
+bool picker_has_record(struct picker *picker, const struct ftd_record *record, uint64_t ordinal)
 {
-	size_t index = lane->head.lane;
+	size_t index = record->lane;
 
 	if (!picker->shadows || !selection_has_cpu(picker->selection, index))
 		return selection_has_cpu(picker->selection, index);
-	if (lane->head.kind != FTD_RECORD_EVENT)
-		return period_has(picker_period(picker), lane->head.time);
+	if (record->kind != FTD_RECORD_EVENT)
+		return period_has(picker_period(picker), record->time);
 	struct lane *shadow = &picker->shadows[index];
 
 	if (!shadow->shared) {
@@ -56,9 +55,9 @@ bool picker_has_record(struct picker *picker, const struct lane *lane)
 		lane_advance(shadow);
 	}
 	while (shadow->state == LANE_READY &&
-	       (shadow->head.kind != FTD_RECORD_EVENT || lane_ordinal(shadow) < lane_ordinal(lane)))
+	       (shadow->head.kind != FTD_RECORD_EVENT || lane_ordinal(shadow) < ordinal))
 		lane_advance(shadow);
-	return shadow->state == LANE_READY && lane_ordinal(shadow) == lane_ordinal(lane);
+	return shadow->state == LANE_READY && lane_ordinal(shadow) == ordinal;
 }
 
 bool picker_has_cpu(const struct picker *picker, uint32_t number)

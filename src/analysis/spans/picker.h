@@ -20,10 +20,10 @@ bool picker_init(struct picker *picker, const struct ftd_capture *capture,
                  const struct ftd_selection *selection);
 void picker_free(struct picker *picker);
 
-/* Whether a lane's head passes the selection's events and filter. Ask only if `tests_records`. */
-bool picker_passes(struct picker *picker, const struct lane *lane);
-/* Whether a reader with the selection would give a lane's head. Ask in each lane's order. */
-bool picker_has_record(struct picker *picker, const struct lane *lane);
+/* Whether a record passes the selection's events and filter. Ask only if `tests_records`. */
+bool picker_passes(struct picker *picker, const struct ftd_record *record, uint64_t ordinal);
+/* Whether a reader with the selection would give a record. Ask in each lane's order. */
+bool picker_has_record(struct picker *picker, const struct ftd_record *record, uint64_t ordinal);
 bool picker_has_cpu(const struct picker *picker, uint32_t number);
 bool picker_has_task(const struct picker *picker, int32_t pid, const char *comm);
 /* The times that the selection can have records at. */

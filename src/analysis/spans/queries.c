@@ -23,12 +23,13 @@ const struct model *spans_model(const struct spans *spans)
 
 double spans_progress(const struct spans *spans)
 {
-	return merge_progress(&spans->merge);
+	return feed_progress(&spans->feed);
 }
 
 bool spans_record_is_selected(struct spans *spans)
 {
-	return spans->given && picker_has_record(&spans->picker, spans->given);
+	return spans->given &&
+	       picker_has_record(&spans->picker, &spans->given->record, spans->given->ordinal);
 }
 
 bool spans_picks_so_far(const struct spans *spans, const struct ftd_span *span)
@@ -75,12 +76,12 @@ bool spans_name_calls(struct spans *spans, const struct ftd_span *span)
 
 uint64_t spans_ordinal(const struct spans *spans)
 {
-	return lane_ordinal(spans->given);
+	return spans->given->ordinal;
 }
 
 const struct ftd_span *spans_open_call(const struct spans *spans)
 {
-	const struct ftd_record *record = &spans->given->head;
+	const struct ftd_record *record = &spans->given->record;
 	const struct traced_cpu *cpu = spans->watches[record->lane].cpu;
 	const struct traced_task *task =
 		cpu->leaving && cpu->leaving->pid == record->pid ? cpu->leaving : cpu->task;

@@ -45,7 +45,8 @@ static void put_case_row(struct printout *printout, const struct latency_case *r
 	text_putc(out, ',');
 	put_csv_cell(out, span_of(span->name));
 	text_putc(out, ',');
-	if (span->kind >= FTD_SPAN_SYSCALL && span->kind != FTD_SPAN_MARKER && span->kind != FTD_SPAN_CUSTOM)
+	if (span->kind >= FTD_SPAN_SYSCALL && span->kind != FTD_SPAN_MARKER &&
+	    span->kind != FTD_SPAN_CUSTOM)
 		text_decimal(out, span->id);
 	text_putc(out, ',');
 	if (has_result(span))
@@ -266,7 +267,9 @@ static bool choose_kinds(struct survey *survey, struct write_job *job)
 static bool read_spans(struct survey *survey, struct write_job *job)
 {
 	const struct ftd_question *question = job->question;
-	struct span_watcher watcher = { .context = survey, .end = take_span };
+	struct span_watcher watcher = { .threads = job->options.threads,
+		                        .context = survey,
+		                        .end = take_span };
 
 	for (size_t i = 0; i < survey->count; i++)
 		watcher.kinds |= survey->latencies[i].kind->spans;

@@ -274,7 +274,8 @@ static bool check_answerable(struct write_job *job, const struct spans *spans)
 bool write_state(struct write_job *job)
 {
 	uint32_t abandoned = 0;
-	const struct span_watcher watcher = { .kinds = ALL_BUT_CUSTOM,
+	const struct span_watcher watcher = { .threads = job->options.threads,
+		                              .kinds = ALL_BUT_CUSTOM,
 		                              .context = &abandoned,
 		                              .end = note_abandoned };
 	CLEANUP(printout_free) struct printout printout = { 0 };

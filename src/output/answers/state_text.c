@@ -184,8 +184,10 @@ static bool print_findings(struct screen *screen)
 
 /* ---- What is not known ---- */
 
-static const char *why_blind(const struct traced_cpu *cpu)
+static const char *why_unknown(const struct traced_cpu *cpu)
 {
+	if (!cpu->blind_lanes)
+		return cpu->last_event ? "switch missing" : "no records";
 	return cpu->loss == FTD_LOSS_DROPPED ? "buffer full"
 	       : cpu->loss                   ? "records lost"
 	                                     : "damaged";
@@ -246,7 +248,7 @@ static void add_cpu_row(struct screen *screen, struct table *table, const struct
 	if (row->task)
 		put_task(out, row->task);
 	else
-		text_printf(out, "? (%s)", cpu->blind_lanes ? why_blind(cpu) : "no records");
+		text_printf(out, "? (%s)", why_unknown(cpu));
 	if (row->handler) {
 		text_puts(out, " in ");
 		text_puts(out, handler_title(row->handler).text);

@@ -310,7 +310,8 @@ double timeline_progress(const void *state)
 
 bool timeline_init(struct timeline *plan, struct write_job *job)
 {
-	const struct span_watcher watcher = { .kinds = KIND(RUN) | ON_CPUS | ON_TASKS,
+	const struct span_watcher watcher = { .threads = 1,
+		                              .kinds = KIND(RUN) | ON_CPUS | ON_TASKS,
 		                              .hears_echoes = true,
 		                              .context = plan,
 		                              .begin = begin_span,
