@@ -87,14 +87,17 @@ static struct figure cpu_label(const struct report *report, size_t index)
 static void add_activity(struct table *table, const uint64_t *steps, size_t merged, uint64_t most)
 {
 	static const char levels[] = " .:-=+*#";
+	const uint64_t *end = steps + ACTIVITY_STEPS;
 	char marks[ACTIVITY_STEPS + 1] = "";
 
-	for (size_t step = 0; step < ACTIVITY_STEPS; step += merged) {
+	for (char *mark = marks; steps < end; mark++) {
 		uint64_t records = 0;
 
-		for (size_t i = 0; i < merged; i++)
-			records = MAX(records, steps[step + i]);
-		marks[step / merged] = levels[records ? 1 + (records * (sizeof(levels) - 2) - 1) / MAX(most, records) : 0];
+		for (size_t i = 0; i < merged; i++, steps++)
+			records = MAX(records, *steps);
+		*mark = levels[records ? 1 + (records * (sizeof(levels) - 2) - 1) /
+		                                         MAX(most, records)
+		                       : 0];
 	}
 	table_printf(table, "|%s|", marks);
 }
@@ -249,7 +252,8 @@ void report_cpus(struct report *report)
 static void cut_line(char *start, struct text *out)
 {
 	static const char more[] = "...";
-	char *limit = start + (size_t)4 * SCREEN_WIDTH + 1; /* bytes enough for one character too many */
+	char *limit =
+		start + (size_t)4 * SCREEN_WIDTH + 1; /* bytes enough for one character too many */
 
 	out->overflowed = false;
 	out->at = MIN(out->at, limit);
