@@ -148,6 +148,7 @@ static void take_other_record(struct pruner *pruner, const struct ftd_record *re
 static bool walk(struct pruner *pruner, const struct ftd_capture *capture, struct ftd_error *error)
 {
 	const struct span_watcher watcher = { .kinds = FTD_SPAN_BIT(FTD_SPAN_CALL),
+		                              .threads = 1,
 		                              .context = pruner,
 		                              .begin = begin_call,
 		                              .end = end_call };

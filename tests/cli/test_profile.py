@@ -206,3 +206,15 @@ class Pruning(Case):
         self.assert_refused([self.capture, "--under", "vfs_raed"], 2, "did you mean 'vfs_read'")
         self.assert_refused([built.small(), "--min-duration", "1ms"], 1, "no call graph for --min-duration")
         self.assertEqual(self.shape("--under", "do_idle"), [])
+
+
+class Threads(Case):
+    def test_the_answer_is_the_same_on_any_number(self):
+        idle = call("vfs_read", 0, 1000, ("lock", 100, 200), ("copy", 300, 900, ("lock", 400, 450)), pid=0)
+        capture = calls.capture(self.folder / "capture", {0: [item._replace(time=item.time + 2000 * turn) for turn in range(1500) for item in idle]})
+        for cpu in range(1, 8):
+            built.write(built.raw(capture, cpu), built.raw(capture, 0).read_bytes())
+        for threads in 1, 2:
+            functions = json.loads(self.text("profile", capture, "--json", "--threads", threads))["functions"]
+            self.assertEqual({item["name"]: (item["calls"], item["self"]) for item in functions},
+                             {"copy": (12_000, 12_000 * 550), "vfs_read": (12_000, 12_000 * 300), "lock": (24_000, 12_000 * 150)})

@@ -90,6 +90,7 @@ static void split_own_time(const struct profile *profile, const struct open_call
                            const struct ftd_span *span, uint64_t *self)
 {
 	uint64_t own = span->duration - MIN(call->children, span->duration);
+
 	if (UNLIKELY(span->off_cpu)) {
 		uint64_t off_cpu = seen_off_cpu(span);
 

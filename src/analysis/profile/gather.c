@@ -36,9 +36,11 @@ static void find_sample_fields(struct sample_fields *fields, const struct catalo
 }
 
 bool profile_open(struct profile *profile, const struct ftd_capture *capture,
-                  const struct ftd_selection *selection, bool with_trees, struct ftd_error *error)
+                  const struct ftd_selection *selection, bool with_trees, unsigned threads,
+                  struct ftd_error *error)
 {
 	const struct span_watcher watcher = { .kinds = FTD_SPAN_BIT(FTD_SPAN_CALL),
+		                              .threads = threads,
 		                              .context = profile,
 		                              .begin = profile_begin_call,
 		                              .end = profile_end_call };

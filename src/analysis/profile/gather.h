@@ -8,7 +8,8 @@
 
 /* On failure too, the caller calls profile_free(), which also takes a zeroed profile. */
 bool profile_open(struct profile *profile, const struct ftd_capture *capture,
-                  const struct ftd_selection *selection, bool with_trees, struct ftd_error *error);
+                  const struct ftd_selection *selection, bool with_trees, unsigned threads,
+                  struct ftd_error *error);
 void profile_add_sample(struct profile *profile, const struct ftd_record *record);
 bool profile_finish(struct profile *profile, struct ftd_error *error);
 void profile_free(struct profile *profile);

@@ -287,7 +287,8 @@ bool write_profile(struct write_job *job)
 
 	if (!printout_open(&printout, job) ||
 	    !profile_open(&profile, job->capture, job->selection,
-	                  output == FTD_OUTPUT_FOLDED || output == FTD_OUTPUT_FLAME, &job->error) ||
+	                  output == FTD_OUTPUT_FOLDED || output == FTD_OUTPUT_FLAME,
+	                  job->options.threads, &job->error) ||
 	    !answer_read(job, profile.spans, UINT64_MAX, profile_add_record, &profile) ||
 	    !profile_finish(&profile, &job->error) || !choose_evidence(&profile, job, &evidence))
 		return false;
