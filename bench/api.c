@@ -1,8 +1,10 @@
 /*
  * Does one job of the benchmark through the C API.
  *
- * usage: api write CAPTURE [--OPTION=VALUE]...   options are spelled as the program's
+ * usage: api write|state|latency|profile|count CAPTURE [--OPTION=VALUE]...
+ *                                                options are spelled as the program's
  *        api info CAPTURE
+ *        api spans CAPTURE                       prints the number of spans
  *        api render CAPTURE                      prints each record by itself
  *        api sum CAPTURE EVENT FIELD             prints the number of records and the field's sum
  */
@@ -13,6 +15,7 @@
 #include <string.h>
 
 #include "ftdecode.h"
+#include "ftdecode_spans.h"
 
 static const char *option(char **arguments, const char *prefix)
 {
@@ -25,7 +28,8 @@ static const char *option(char **arguments, const char *prefix)
 
 static enum ftd_output output_named(const char *name)
 {
-	static const char *const names[] = { "text", "json", "timeline", "dat", "capture" };
+	static const char *const names[] = { "text", "json",     "timeline", "dat",  "capture",
+		                             "csv",  "perfetto", "folded",   "flame" };
 
 	for (size_t i = 0; name && i < sizeof(names) / sizeof(names[0]); i++) {
 		if (strcmp(name, names[i]) == 0)
@@ -41,6 +45,21 @@ static unsigned threads_in(char **arguments)
 	return threads ? (unsigned)strtoul(threads, NULL, 10) : 0;
 }
 
+static bool ask(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                char **arguments, const struct ftd_write_options *options, struct ftd_error *error)
+{
+	static const char *const topics[] = { "state", "latency", "profile", "count" };
+	struct ftd_question question = { .size = sizeof(question),
+		                         .kind = option(arguments, "--kind="),
+		                         .by = option(arguments, "--by="),
+		                         .sum = option(arguments, "--sum=") };
+
+	while (question.topic < FTD_ASK_COUNT && strcmp(topics[question.topic], arguments[0]) != 0)
+		question.topic++;
+	return ftd_answer(capture, selection, &question, options, NULL, error);
+}
+
+/* `arguments` starts with the job's name. */
 static bool write_output(const struct ftd_capture *capture, char **arguments,
                          struct ftd_error *error)
 {
@@ -58,15 +77,24 @@ static bool write_output(const struct ftd_capture *capture, char **arguments,
 		.cpus = option(arguments, "--cpu="),
 		.where = option(arguments, "--where="),
 		.last = option(arguments, "--last="),
+		.since = option(arguments, "--since="),
+		.until = option(arguments, "--until="),
+		.under = option(arguments, "--under="),
+		.after = option(arguments, "-A")
+		                 ? (uint32_t)strtoul(option(arguments, "-A"), NULL, 10)
+		                 : 0,
 	};
 	struct ftd_selection *selection = NULL;
 
-	if (wanted.events || wanted.cpus || wanted.where || wanted.last) {
+	if (wanted.events || wanted.cpus || wanted.where || wanted.last || wanted.since ||
+	    wanted.under) {
 		selection = ftd_selection_new(capture, &wanted, error);
 		if (!selection)
 			return false;
 	}
-	bool ok = ftd_write(capture, selection, &options, NULL, error);
+	bool ok = strcmp(arguments[0], "write") == 0
+	                  ? ftd_write(capture, selection, &options, NULL, error)
+	                  : ask(capture, selection, arguments, &options, error);
 
 	ftd_selection_free(selection);
 	return ok;
@@ -102,6 +130,21 @@ static void sum_field(struct ftd_reader *reader, const struct ftd_event *event, 
 	printf("%" PRIu64 " %" PRIu64 "\n", records, sum);
 }
 
+static bool count_span(const struct ftd_span *span, void *count)
+{
+	(void)span;
+	++*(uint64_t *)count;
+	return true;
+}
+
+static bool count_spans(const struct ftd_capture *capture, struct ftd_error *error)
+{
+	uint64_t count = 0;
+
+	return ftd_for_each_span(capture, NULL, NULL, count_span, &count, error) &&
+	       printf("%" PRIu64 "\n", count) > 0;
+}
+
 static bool read_records(const struct ftd_capture *capture, int argc, char **argv,
                          struct ftd_error *error)
 {
@@ -127,19 +170,25 @@ int main(int argc, char **argv)
 	bool ok;
 
 	if (argc < 3)
-		errx(2, "usage: api write|info|render|sum CAPTURE [ARGUMENT]...");
+		errx(2, "usage: api JOB CAPTURE [ARGUMENT]...");
 	struct ftd_open_options options = { .size = sizeof(options),
-		                            .threads = threads_in(argv + 3) };
+		                            .threads = threads_in(argv + 3),
+		                            .kallsyms = option(argv + 3, "--kallsyms="),
+		                            .flags = option(argv + 3, "--all-instances")
+		                                             ? FTD_OPEN_ALL_INSTANCES
+		                                             : 0 };
 	struct ftd_capture *capture = ftd_open(argv[2], &options, &error);
 
 	if (!capture)
 		ok = false;
-	else if (strcmp(argv[1], "write") == 0)
-		ok = write_output(capture, argv + 3, &error);
+	else if (strcmp(argv[1], "spans") == 0)
+		ok = count_spans(capture, &error);
 	else if (strcmp(argv[1], "info") == 0)
 		ok = ftd_write_info(capture, NULL, NULL, &error);
-	else
+	else if (strcmp(argv[1], "render") == 0 || strcmp(argv[1], "sum") == 0)
 		ok = read_records(capture, argc, argv, &error);
+	else
+		ok = write_output(capture, argv + 1, &error);
 	if (!ok)
 		errx(1, "%s", error.message);
 	ftd_close(capture);

@@ -46,6 +46,9 @@ WRAP(DIR *, opendir, (const char *path), (path), NULL)
 WRAP(DIR *, fdopendir, (int fd), (fd), NULL)
 WRAP(char *, realpath, (const char *path, char *resolved), (path, resolved), NULL)
 WRAP(FILE *, fopen64, (const char *path, const char *mode), (path, mode), NULL)
+WRAP(FILE *, fdopen, (int fd, const char *mode), (fd, mode), NULL)
+WRAP(FILE *, fopencookie, (void *cookie, const char *mode, cookie_io_functions_t functions),
+     (cookie, mode, functions), NULL)
 
 int __wrap_asprintf(char **text, const char *format, ...);
 
@@ -68,6 +71,7 @@ struct job {
 	struct ftd_selection_options selection;
 	struct ftd_question question; /* asked if its size is set */
 	bool is_info;
+	bool is_long; /* it makes thousands of allocations, so ever fewer are tried */
 };
 
 static uint64_t digest;
@@ -157,7 +161,7 @@ static void fail_each_allocation(void **state)
 		FAIL("%s", error.message);
 	uint64_t usual = digest_output();
 
-	for (long turn = 1, left = 0; !left; turn++) {
+	for (long turn = 1, left = 0; !left; turn += job->is_long ? 1 + turn / 8 : 1) {
 		reset_output(job);
 		countdown = turn;
 		bool ok = run(job, &error);
@@ -197,6 +201,10 @@ static const struct job jobs[] = {
 	{ "flame graph", GRAPH, FTD_OUTPUT_FLAME, ASK(.topic = FTD_ASK_PROFILE) },
 	{ "count", SCHED, ASK(.topic = FTD_ASK_COUNT, .by = "event,comm") },
 	{ "long calls", GRAPH, SELECT(.min_duration = "2us") },
+	{ "archive", "packed/x86_64-7.3-graph-args.tar.zst", .output = FTD_OUTPUT_DAT },
+	{ "from trace.dat", "stored/0.1.0.tar.zst/cut.dat", .output = FTD_OUTPUT_CAPTURE },
+	{ "crash dump", "+dump/vmcore", .is_long = true },
+	{ "perf.data", "perf/x86_64-6.12.tar.zst/stacks.data", .output = FTD_OUTPUT_TEXT },
 	{ "info", SCHED, .is_info = true },
 	{ "selection", SCHED,
 	  SELECT(.events = "sched:*", .match = "sw", .cpus = "0-3", .pids = "0-9999", .comms = "*",

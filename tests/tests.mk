@@ -16,7 +16,7 @@ have-test-tools: $(filter deps,$(MAKECMDGOALS))
 $(TEST_PROGRAMS:=.o) $(TEST_SUPPORT): | have-test-tools
 
 $(BUILD)/tests/test_memory: WRAPS = malloc calloc realloc reallocarray aligned_alloc strdup strndup asprintf vasprintf \
-	open_memstream opendir fdopendir realpath fopen64
+	open_memstream opendir fdopendir realpath fopen64 fdopen fopencookie
 
 $(TEST_PROGRAMS): %: %.o $(TEST_SUPPORT) $(LIBRARY_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(WRAPS:%=-Wl,--wrap=%) $^ $(LIBS) $(shell $(PKG_CONFIG) --libs cmocka libtraceevent) -o $@

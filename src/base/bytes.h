@@ -20,12 +20,12 @@ static inline struct span span_of(const char *string)
 
 static inline bool span_equal(struct span a, struct span b)
 {
-	return a.size == b.size && memcmp(a.data, b.data, a.size) == 0;
+	return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
 }
 
 static inline bool span_is(struct span span, const char *string)
 {
-	return strlen(string) == span.size && memcmp(span.data, string, span.size) == 0;
+	return span_equal(span, span_of(string));
 }
 
 HOT_INLINE uint16_t load16(const void *at, bool big_endian)
