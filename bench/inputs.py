@@ -1,5 +1,6 @@
 """The benchmark's inputs at one size. Each is made when a row first asks for it."""
 import json
+import struct
 import subprocess
 import sys
 from collections import Counter
@@ -11,6 +12,7 @@ from scale import copy_all_but_pages, scale
 
 FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
 USUAL, BIG_ENDIAN, NARROW = "x86_64-6.12", "s390x-6.1", "arm-6.1"
+GRAPH = "graph"  # in place of a kernel: the usual one's call graph
 FIXTURE_SCENARIOS = {USUAL: "sched", BIG_ENDIAN: "uprobes", NARROW: "function"}
 
 
@@ -23,17 +25,30 @@ def output_of(*command: object) -> str:
 
 
 class Inputs:
-    def __init__(self, build: Path, lab: Optional[Path], work: Path, records: int) -> None:
+    def __init__(self, build: Path, lab: Optional[Path], work: Path, records: int, dump: Optional[Path]) -> None:
         """`records` is 0 for the captures as they were recorded."""
         self.build, self.lab, self.work, self.records = build, lab, work, records
-        self.program = build / "ftdecode"
+        self.program, self.given_dump = build / "ftdecode", dump
+
+    @cache
+    def peer(self, name: str) -> str:
+        """The newest that the lab can fetch, or else the installed one."""
+        return output_of(self.lab / "peer", "sid", name).strip() if self.lab else name
+
+    @cached_property
+    def captures(self) -> Path:
+        assert self.lab
+        return Path(output_of(self.lab / "unpack").strip())
 
     @cache
     def source(self, kernel: str) -> Path:
+        if kernel == GRAPH:
+            scenario = "bench-graph" if self.records else "graph"
+            return self.captures / USUAL / scenario if self.lab else FIXTURES / f"{USUAL}-graph"
         if not self.lab:
             return FIXTURES / f"{kernel}-{FIXTURE_SCENARIOS[kernel]}"
         scenario = "bench-sched" if kernel == USUAL and self.records else "sched"
-        return Path(output_of(self.lab / "unpack").strip(), kernel, scenario)
+        return self.captures / kernel / scenario
 
     @cache
     def sample(self, kernel: str) -> list[dict[str, Any]]:
@@ -78,14 +93,67 @@ class Inputs:
         output_of(self.program, self.folder(), "-o", self.work / "text")
         return self.work / "text"
 
-    @cached_property
-    def thousand_records(self) -> Path:
-        """The last 1,000 records, beside all the formats and symbols of the whole capture."""
-        export, target = self.work / "export", self.work / "thousand"
-        output_of(self.program, self.folder(), "--last=1000", "--to=capture", "-o", export)
-        copy_all_but_pages(self.folder(), target)
-        (export / "per_cpu").rename(target / "per_cpu")
+    def unpacked(self, archive: str) -> Path:
+        target = self.work / Path(archive).parent.name
+        target.mkdir(exist_ok=True)
+        output_of("tar", "-xf", FIXTURES / archive, "-C", target)
         return target
+
+    @cached_property
+    def perf_data(self) -> tuple[Path, Path]:
+        """The file and its kallsyms. It has two thirds as many samples as the others have records."""
+        folder = self.captures / "perf" / USUAL if self.lab else self.unpacked(f"perf/{USUAL}.tar.zst")
+        if not self.lab or not self.records:
+            return folder / "all.data", folder / "kallsyms"
+        samples = (folder / "bench.txt").read_bytes().count(b"\n")
+        output_of(self.lab / "scale-perf", folder / "bench.data", self.work / "perf.data",
+                  max(1, round(self.records * 2 / 3 / samples)))
+        return self.work / "perf.data", folder / "kallsyms"
+
+    @cached_property
+    def dump(self) -> Path:
+        return self.given_dump if self.given_dump and self.records else self.unpacked(f"dump/{USUAL}.tar.xz") / "vmcore"
+
+    @cached_property
+    def archive(self) -> Path:
+        output_of("tar", "-I", "zstd", "--exclude=*.txt", "-chf", self.work / "in.tar.zst", "-C", self.folder(), ".")
+        return self.work / "in.tar.zst"
+
+    def with_other_pages(self, name: str) -> Path:
+        copy_all_but_pages(self.folder(), self.work / name)
+        return self.work / name
+
+    @cached_property
+    def instances(self) -> Path:
+        """The same records, with every other CPU in an instance."""
+        target = self.with_other_pages("instances")
+        for index, cpu in enumerate(sorted(self.folder().glob("per_cpu/*"))):
+            link = target / ("instances/odd" if index % 2 else "") / "per_cpu" / cpu.name
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(cpu)
+        return target
+
+    @cached_property
+    def torn(self) -> Path:
+        """10 MB of pages that each break off after 128 bytes."""
+        pages = next(self.folder().glob("per_cpu/*/trace_pipe_raw")).read_bytes()
+        raw = self.with_other_pages("torn") / "per_cpu/cpu0/trace_pipe_raw"
+        raw.parent.mkdir(parents=True)
+        starts = (index * 4096 % len(pages) for index in range(10**7 // 128))
+        raw.write_bytes(pages[:8192] + b"".join(
+            struct.pack("<Q", 10**12 + index * 10**6) + pages[at + 8:at + 128] for index, at in enumerate(starts)))
+        return self.work / "torn"
+
+    @cached_property
+    def short_window(self) -> tuple[str, str]:
+        """A hundred records from the middle of the first round."""
+        middle = len(self.sample(USUAL)) // 2
+        since, until = (self.sample(USUAL)[at]["time"] for at in (middle, middle + 100))
+        return f"--since={since}ns", f"--until={until}ns"
+
+    @cached_property
+    def common_function(self) -> str:
+        return str(Counter(record["fields"].get("func") for record in self.sample(GRAPH)).most_common(10)[-1][0])
 
     def nearest_one_percent(self, values: list[Any]) -> tuple[Any, float]:
         """The value that about 1% of the records have, and its true share."""
