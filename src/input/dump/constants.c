@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/lines.h"
-#include "kernel/symbols.h"
+#include "kernel/kallsyms.h"
 
 struct constants {
 	struct contents *contents;
@@ -111,4 +111,10 @@ bool constants_start(struct walk *walk)
 	constants_add(walk, late_end, end);
 	write_variables(walk);
 	return walk_ok(walk);
+}
+
+void constants_forget(struct walk *walk)
+{
+	walk->contents->sides[SIDE_VARIABLES] = (struct span){ 0 };
+	walk->contents->read_string = NULL;
 }

@@ -12,3 +12,5 @@
 bool constants_start(struct walk *walk);
 /* Adds a module's read-only data. */
 void constants_add(struct walk *walk, uint64_t start, uint64_t end);
+/* For records of an earlier boot, in which all of these lay elsewhere. */
+void constants_forget(struct walk *walk);

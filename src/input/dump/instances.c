@@ -4,6 +4,7 @@
 
 #include "base/bounds.h"
 #include "contents/buffers.h"
+#include "input/dump/constants.h"
 #include "input/dump/ring.h"
 
 #define NAME_SIZE 256
@@ -141,6 +142,8 @@ static void add_buffer(struct object instance, const char *name, bool is_snapsho
 		write_settings(instance, clocks, buffer);
 	}
 	add_cpus(rings, buffer);
+	if (buffer->records && buffer->sides[SIDE_LAST_BOOT].size)
+		constants_forget(walk);
 }
 
 static void add_instance(struct object instance, const char *name, const struct clocks *clocks)

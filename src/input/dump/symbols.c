@@ -4,6 +4,7 @@
 #include "base/digits.h"
 #include "base/lines.h"
 #include "contents/files.h"
+#include "kernel/kallsyms.h"
 
 #define MAX_SYMBOLS (1U << 22)
 #define TOKENS 256
@@ -159,27 +160,25 @@ static bool unpack_symbols(struct walk *walk)
 	                 walk_excuse(walk));
 }
 
-/* False for a module's line too: the dump knows better where those were. */
-static bool parse_line(struct span line, uint64_t *address, char *type, struct span *name)
+/* The next line of the kernel's own. The dump knows better where the modules were. */
+static bool take_entry(struct span *text, struct symbol_entry *entry)
 {
-	line = trim(line);
-	if (!take_number(&line, 16, address) || line.size < 4 || !is_space(line.data[0]) ||
-	    !is_space(line.data[2]) || line.data[line.size - 1] == ']')
-		return false;
-	*type = line.data[1];
-	*name = trim(span_after(line, 3));
-	return true;
+	struct span line;
+
+	while (take_line(text, &line)) {
+		if (kallsyms_parse_line(line, entry) && !entry->module.size)
+			return true;
+	}
+	return false;
 }
 
-static uint64_t address_in(struct span text, const char *wanted)
+static uint64_t address_in(struct span text, const char *name)
 {
-	struct span line, name;
-	uint64_t address;
-	char type;
+	struct symbol_entry entry;
 
-	while (take_line(&text, &line)) {
-		if (parse_line(line, &address, &type, &name) && span_is(name, wanted))
-			return address;
+	while (take_entry(&text, &entry)) {
+		if (span_is(entry.name, name))
+			return entry.address;
 	}
 	return 0;
 }
@@ -189,11 +188,10 @@ static bool move_symbols(struct walk *walk, const char *path, struct span text)
 {
 	static const char *const witnesses[] = { "init_uts_ns", "swapper_pg_dir", "node_online_map",
 		                                 "init_top_pgt", "prb" };
-	uint64_t start = address_in(text, "_stext"), address;
+	uint64_t start = address_in(text, "_stext");
 	uint64_t shift = walk_noted_symbol(walk, "_stext") - start;
-	struct span line, name;
+	struct symbol_entry entry;
 	bool in_text = false;
-	char type;
 
 	if (!start)
 		return error_set(
@@ -201,11 +199,10 @@ static bool move_symbols(struct walk *walk, const char *path, struct span text)
 			"%s has no address for _stext; copy /proc/kallsyms as root, or take "
 			"the System.map from the kernel's debug package",
 			path);
-	while (take_line(&text, &line)) {
+	while (take_entry(&text, &entry)) {
 		/* Per-CPU variables may be offsets, which do not move. */
-		if (parse_line(line, &address, &type, &name))
-			add_symbol(walk, address < start / 2 ? address : address + shift, type,
-			           name, &in_text);
+		add_symbol(walk, entry.address + (entry.address < start / 2 ? 0 : shift),
+		           entry.type, entry.name, &in_text);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(witnesses); i++) {
 		uint64_t named = walk_symbol(walk, witnesses[i]);

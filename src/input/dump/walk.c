@@ -7,7 +7,7 @@
 #include "base/lines.h"
 
 #define CACHED_BLOCKS 512
-#define READS_PER_BYTE 4 /* of the file; ten times what the smallest real dump needs */
+#define READS_PER_BYTE 4 /* of the file; a real dump needs less than a tenth of this */
 #define MAX_PRINTED 2048
 
 struct cached_block {

@@ -81,7 +81,7 @@ static void walk_image(struct span image)
 	if (dump_read_memory(&contents, &memory, &options, &error)) {
 		for (size_t i = 0; i < MIN(contents.cpus.count, MAX_PAGES_READ); i++)
 			read_pages(&contents.cpus.items[i]);
-		for (uint64_t at = 0; at < image.size; at += sizeof(string))
+		for (uint64_t at = 0; contents.read_string && at < image.size; at += sizeof(string))
 			contents.read_string(contents.string_context, BASE + at, string,
 			                     sizeof(string));
 	}
