@@ -101,7 +101,7 @@ TEST(numbers_print_as_the_c_library_s_at_any_width_and_sign)
 {
 	CHECK("%d %u %x|%d %u %x", REC->op, REC->op, REC->op, REC->bits, REC->bits, REC->bits);
 	CHECK("%03d %08u %09u %.2d %016x %3d", REC->op, REC->bits, REC->bits, REC->op | 1, REC->bits, REC->op);
-	CHECK("%lld %llx %llu %hhd %hx", (long long)REC->op, (long long)REC->op, (long long)REC->bits, REC->op, REC->bits);
+	CHECK("%lld %llx %llu %hhd %hx", (long long)REC->op, (long long)REC->op, (long long)REC->bits, (signed char)REC->op, (unsigned short)REC->bits);
 }
 
 /* clang-format on */

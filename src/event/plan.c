@@ -67,43 +67,43 @@ static void plan_step(struct step *step)
 /* The one integer field that settles the step's text; NULL if there is none. */
 static const struct ftd_field *key_of(const struct step *step)
 {
-	return step->value && !step->value->varies && !step->width && !step->precision
-	               ? step->value->input
-	               : NULL;
+	return !step->value->varies && !step->width && !step->precision ? step->value->input : NULL;
 }
 
 /* A wide field may be an address or a time, whose values never repeat. */
-static bool is_worth_remembering(const struct step *step)
+static bool is_worth_remembering(const struct step *step, const struct ftd_field *key)
 {
 	if (step->spec.conversion == CONVERT_POINTER)
 		return !step->spec.is_address;
 	if (step->spec.conversion == CONVERT_STRING && step->value->field)
 		return true;
-	return step->value->is_slow || (step->value->op != OP_FIELD && key_of(step)->size <= 4);
+	return step->value->is_slow || (step->value->op != OP_FIELD && key->size <= 4);
 }
 
-static void plan_run(struct step *first, uint32_t count)
+/* Returns how many steps from `first` on one field settles, and at least 1. */
+static uint32_t plan_run(struct step *first)
 {
 	const struct ftd_field *key = key_of(first);
 	bool is_worth_it = false;
+	uint32_t count = 0;
 
-	for (uint32_t i = 0; key && i < count; i++)
-		is_worth_it |= is_worth_remembering(&first[i]);
-	if (!is_worth_it)
-		return;
-	first->shape = STEP_REMEMBERED;
-	first->offset = key->offset;
-	first->mask = mask_of(key->size);
-	first->count = count;
+	for (const struct step *step = first; key && step->value && key_of(step) == key; step++) {
+		is_worth_it |= is_worth_remembering(step, key);
+		count++;
+	}
+	if (is_worth_it) {
+		first->shape = STEP_REMEMBERED;
+		first->offset = key->offset;
+		first->mask = mask_of(key->size);
+		first->count = count;
+	}
+	return MAX(count, 1);
 }
 
 void program_plan(struct step *steps)
 {
 	for (struct step *step = steps; step->value; step++)
 		plan_step(step);
-	for (struct step *first = steps, *end; first->value; first = end) {
-		for (end = first + 1; key_of(first) && key_of(end) == key_of(first);)
-			end++;
-		plan_run(first, (uint32_t)(end - first));
-	}
+	while (steps->value)
+		steps += plan_run(steps);
 }

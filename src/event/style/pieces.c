@@ -42,7 +42,7 @@ static bool continues(const struct step *step)
 {
 	const struct ftd_field *field = subject_of(step);
 
-	if (field != subject_of(step - 1))
+	if (!field || field != subject_of(step - 1))
 		return false;
 	if (step->literal.size && (step->value->field || step[-1].value->field))
 		return false;

@@ -33,14 +33,42 @@ static bool fits(const struct word_test *test, struct evaluator *evaluator)
 	return !result;
 }
 
+/* With or without a last newline, which does not show. */
 static bool string_fits(const struct word_test *test, struct evaluator *evaluator,
                         struct value bytes)
 {
-	struct span string = value_string(bytes);
+	struct text *shown = &evaluator->shown;
 
-	text_clear(&evaluator->shown);
-	text_put(&evaluator->shown, string.data, string.size);
-	return fits(test, evaluator);
+	text_clear(shown);
+	text_put_string(shown, bytes.bytes, bytes.size);
+	if (fits(test, evaluator))
+		return true;
+	return text_size(shown) && *--shown->at == '\n' && fits(test, evaluator);
+}
+
+/* Each of a field's strings, as it is stored. */
+static bool any_string_fits(const struct word_test *test, struct evaluator *evaluator)
+{
+	const struct ftd_field *field = test->style->field;
+
+	if (field->kind != FTD_FIELD_STRING && test->style->role != ROLE_STRING)
+		return false;
+	for (uint32_t i = 0; i < MAX(field->locators, 1); i++) {
+		if (string_fits(test, evaluator,
+		                field_bytes(field, evaluator->record, evaluator->size, i)))
+			return true;
+	}
+	return false;
+}
+
+/* Whether every output shows the field just as it is stored. */
+static bool is_plain_string(const struct field_style *style)
+{
+	const struct step *steps = style->pieces ? style->pieces->program.steps : NULL;
+
+	return style->role == ROLE_STRING && style->field->locators <= 1 &&
+	       (!steps || (!style->pieces->next && !steps[1].value &&
+	                   (steps->shape == STEP_STRING || steps->shape == STEP_LOCATED_STRING)));
 }
 
 /* A symbol also goes by its name without its module, and without its offset. */
@@ -78,13 +106,10 @@ static struct value run_word_test(const struct test *base, struct evaluator *eva
 
 	if (!style)
 		return number_value(string_fits(test, evaluator, evaluator->context[CONTEXT_COMM]));
-	for (uint32_t i = 0;
-	     style->field->kind != FTD_FIELD_INTEGER && i < MAX(style->field->locators, 1); i++) {
-		if ((style->role == ROLE_STRING || style->field->kind == FTD_FIELD_STRING) &&
-		    string_fits(test, evaluator,
-		                field_bytes(style->field, evaluator->record, evaluator->size, i)))
-			return number_value(true);
-	}
+	if (any_string_fits(test, evaluator))
+		return number_value(true);
+	if (is_plain_string(style))
+		return number_value(false);
 	for (const struct piece *piece = style->pieces;; piece = piece->next) {
 		text_clear(shown);
 		text_clear(&evaluator->scratch);
