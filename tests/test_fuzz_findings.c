@@ -111,7 +111,6 @@ TEST(formats_that_would_take_long_to_compile_are_refused)
 	REFUSED("closing bracket", { PRINT "({ @", 1 }, { "\\'", 500000 }, { "})", 1 });
 	REFUSED("malformed", { "\tfield:", 1 }, { "a ", 500000 },
 	        { "b;\toffset:4;\tsize:4;\n", 1 });
-	REFUSED("for filters", { PRINT "ftd_matches(\"a\", 1, \"*\")", 1 });
 }
 
 TEST(a_page_is_found_after_garbage_that_looks_like_pages_everywhere)

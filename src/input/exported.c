@@ -26,10 +26,10 @@ bool exported_read_format(struct contents *contents, struct ftd_error *error)
 
 	contents->merges_all = number_after(text, MERGED_KEY);
 	return version <= CAPTURE_FORMAT_VERSION ||
-	       error_set(
-		       error, FTD_ERR_INPUT,
-		       "%s is in format version %ju, and ftdecode " FTD_VERSION " knows only up to %d; use a later ftdecode",
-		       contents->path, (uintmax_t)version, CAPTURE_FORMAT_VERSION);
+	       error_set(error, FTD_ERR_INPUT,
+	                 "%s is in format version %ju, and ftdecode " FTD_VERSION
+	                 " knows only up to %d; use a later ftdecode",
+	                 contents->path, (uintmax_t)version, CAPTURE_FORMAT_VERSION);
 }
 
 static int in_order(const void *left, const void *right)
@@ -60,11 +60,10 @@ static size_t rank(const struct naming *namings, size_t count, const struct nami
 static void name_record(const struct named_origin *origin, const struct batch *batch,
                         const struct entry *entry, char *comm)
 {
-	const struct naming key = {
-		origin->inner.about.number,
-		load32(batch->bytes + entry->offset + COMMON_PID_OFFSET, origin->big_endian),
-		batch->offset + entry->offset, ""
-	};
+	const struct naming key = { origin->inner.about.number,
+		                    load32(batch->bytes + entry->offset + COMMON_PID_OFFSET,
+		                           origin->big_endian),
+		                    batch->offset + entry->offset, "" };
 	size_t before = rank(origin->namings, origin->count, &key);
 
 	if (before && origin->namings[before - 1].pid == key.pid)
@@ -180,9 +179,10 @@ static bool parse_table(struct contents *contents, struct span text, naming_list
 
 		if (!parse_naming(trim(line), &naming)) {
 			if (trim(line).size)
-				contents_warn(contents,
-				              "%s: %s has a damaged line, so a task may have a wrong name",
-				              contents->path, side_names[SIDE_TASK_NAMES]);
+				contents_warn(
+					contents,
+					"%s: %s has a damaged line, so a task may have a wrong name",
+					contents->path, side_names[SIDE_TASK_NAMES]);
 			continue;
 		}
 		if (!(slot = LIST_ADD(namings)))
@@ -223,7 +223,7 @@ bool exported_serve_names(struct contents *contents, bool big_endian, struct ftd
 
 		if ((namings.items && !contents_keep(contents, free, namings.items, error)) || !ok)
 			return false;
-		for (size_t j = 0; namings.count && j < contents->cpus.count; j++) {
+		for (size_t j = 0; namings.items && j < contents->cpus.count; j++) {
 			struct contents_cpu *cpu = &contents->cpus.items[j];
 
 			if (contents_buffer_of(contents, cpu) == buffer &&

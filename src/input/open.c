@@ -5,7 +5,7 @@
 #include "input/containers.h"
 #include "input/exported.h"
 #include "input/fit.h"
-#include "input/fit/formats.h"
+#include "kernel/declared.h"
 #include "ring/geometry.h"
 #include "ring/pages.h"
 
@@ -42,14 +42,13 @@ static void gather_hints(const struct contents *contents, const struct catalog *
 	machine->char_signed = first_declared(catalog, "field:char ", "signed:");
 	machine->long_size = pointer_size(catalog);
 	if (!machine->long_size)
-		machine->long_size = declared_number(header, " commit;", "size:");
+		machine->long_size = declared_long_size(header);
 	if (!machine->long_size)
 		machine->long_size = contents->long_size;
 	machine->page_size =
 		subbuf_kb ? (uint32_t)MIN(subbuf_kb, MAX_PAGE_SIZE) * 1024 : contents->page_size;
 	if (!machine->page_size)
-		machine->page_size =
-			declared_number(header, " data;", "offset:") + declared_number(header, " data;", "size:");
+		machine->page_size = declared_page_size(header);
 }
 
 static bool attach_pages(struct contents *contents, const char *instance, const struct ring *ring,
@@ -85,8 +84,8 @@ static bool attach_instances(struct ftd_capture *capture, const struct ftd_open_
 		if (!machine || !ring)
 			return error_no_memory(error);
 		found.page_size = cpu->page_size ? cpu->page_size : hint;
-		if (!geometry_find(contents, cpu->about.instance, &capture->ring.ids, options, &found,
-		                   error))
+		if (!geometry_find(contents, cpu->about.instance, &capture->ring.ids, options,
+		                   &found, error))
 			return false;
 		*machine = *whole;
 		machine->page_size = found.page_size;

@@ -1,4 +1,7 @@
-/* Opening a capture: from its container to facts, events and sources that fit each other. */
+/*
+ * Opening a capture: from its container to facts, events and sources that fit each other. The
+ * caller owns the struct, and the capture owns all that opening it makes, until capture_free.
+ */
 #pragma once
 
 #include "input/capture.h"

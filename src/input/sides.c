@@ -65,12 +65,14 @@ static bool open_side(struct contents *contents, const char *path, struct raw_fi
                       struct ftd_error *error)
 {
 	*file = (struct raw_file){ 0 };
+	if (!path)
+		return error_no_memory(error);
 	if (tree_kind(contents, path) == TREE_BROKEN) {
 		contents_warn(contents, "%s is a link that %s, so it is not used", path,
 		              tree_member(contents, path) ? "lies in an archive" : "leads nowhere");
 		return true;
 	}
-	if (path && is_special(contents, path))
+	if (is_special(contents, path))
 		return true;
 	if (!contents_open_raw(contents, path, file, error) ||
 	    (!ends_with(path, "/config.gz") &&
@@ -92,7 +94,7 @@ bool sides_read_text(struct contents *contents, const char *path, size_t limit, 
 
 	if (!ok || !file.path)
 		return ok;
-	ok = ends_with(path, "/config.gz")
+	ok = ends_with(file.path, "/config.gz")
 	             ? read_packed_config(contents, &file, text, error)
 	             : contents_read_text(contents, &file, limit, text, error);
 	/* It is never read again, and the CPUs' files need the descriptors. */

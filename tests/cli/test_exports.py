@@ -121,6 +121,14 @@ class Containers(Exports, Case):
                     self.assertEqual([item[key] for item in self.objects(kind) for key in ("overwritten", "dropped", "unsaved") if key in item], lost)
             self.assertIn(f"entries: {entries}\n", (self.folder / "capture/per_cpu/cpu0/stats").read_text())
 
+    def test_a_gap_that_damage_left_is_marked_as_a_loss(self):
+        pages = built.pages(built.steady(150))
+        capture = built.capture(self.folder / "c", {0: pages[:built.PAGE] + b"?" * built.PAGE + pages[2 * built.PAGE:]})
+        for kind in ("dat", "capture"):
+            self.run_program(capture, "--to", kind, "-o", kind, status=3)
+            self.assertEqual([item["fields"]["level"] if "fields" in item else item["lost"] for item in self.objects(kind)],
+                             [*range(50), None, *range(100, 150)])
+
     def test_the_bytes_do_not_depend_on_the_threads_or_on_the_sink(self):
         nameless = self.view(built.large(), ["saved_cmdlines"])
         self.run_program(nameless, "--threads", 4, "-o", "a.dat")

@@ -104,6 +104,18 @@ static bool survey_mark(struct worker *worker, const struct ftd_record *mark)
 	return true;
 }
 
+/* Pages cannot say that they are damaged, so where bytes were skipped, they mark a loss. */
+static bool pack_mark(struct page_writer *writer, const struct ftd_record *mark)
+{
+	if (mark->kind == FTD_RECORD_LOSS)
+		return mark->loss != FTD_LOSS_MARKED ||
+		       page_writer_add_loss(writer, mark->time, mark->detail);
+	bool is_gap = !mark->data && mark->damage != FTD_DAMAGE_WILD_TIME &&
+	              mark->damage != FTD_DAMAGE_UNCOMMITTED;
+
+	return !is_gap || page_writer_add_loss(writer, mark->time, FTD_LOST_UNCOUNTED);
+}
+
 /* `last` is the task of the record before. */
 HOT_INLINE bool survey_record(struct worker *worker, const struct ftd_record *record,
                               uint64_t offset, struct naming *last)
@@ -135,8 +147,7 @@ HOT_INLINE bool pack_records(struct worker *worker, struct lane *lane, struct pa
 			summary_add(&worker->job.summary, record);
 		if (UNLIKELY(record->kind != FTD_RECORD_EVENT)) {
 			if ((is_survey && !survey_mark(worker, record)) ||
-			    (record->kind == FTD_RECORD_LOSS && record->loss == FTD_LOSS_MARKED &&
-			     !page_writer_add_loss(writer, record->time, record->detail)))
+			    !pack_mark(writer, record))
 				return false;
 			continue;
 		}

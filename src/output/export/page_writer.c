@@ -12,8 +12,9 @@ static bool hand_on(struct page_writer *writer)
 	struct span pages = { (const char *)writer->buffer, writer->buffered };
 
 	writer->buffered = 0;
-	return !pages.size || writer->emit(writer->context, writer->index,
-	                                   writer->size - pages.size, pages, writer->error);
+	return !writer->emit || !pages.size ||
+	       writer->emit(writer->context, writer->index, writer->size - pages.size, pages,
+	                    writer->error);
 }
 
 static bool close_page(struct page_writer *writer)
@@ -91,9 +92,10 @@ bool page_writer_prepare(struct page_writer *writer, uint64_t time, uint32_t siz
 	if (!fits(writer, time, size) && !open_page(writer, time))
 		return false;
 	if (!fits(writer, time, size))
-		return error_set(writer->error, FTD_ERR_LIMIT,
-		                 "a record of %u bytes does not fit in a page of %u, so it cannot be exported",
-		                 size, writer->machine->page_size);
+		return error_set(
+			writer->error, FTD_ERR_LIMIT,
+			"a record of %u bytes does not fit in a page of %u, so it cannot be exported",
+			size, writer->machine->page_size);
 	uint64_t delta = time - writer->time;
 
 	if (delta >> DELTA_BITS) {
