@@ -52,12 +52,17 @@ bool is_qualifier(struct span word)
 	                 word);
 }
 
-bool is_type_word(struct span word)
+static bool is_keyword(struct span word)
 {
 	return is_listed(
-		       " void char short int long signed __signed__ unsigned bool _Bool struct union enum ",
+		       " unsigned int char long short void signed __signed__ bool _Bool struct union enum ",
 		       word) ||
-	       is_qualifier(word) || find_typedef(word);
+	       is_qualifier(word);
+}
+
+bool is_type_word(struct span word)
+{
+	return is_keyword(word) || find_typedef(word);
 }
 
 static bool take_word(struct span *words, struct span *word)
@@ -70,6 +75,15 @@ static bool take_word(struct span *words, struct span *word)
 	return word->size;
 }
 
+static struct type type_of_name(const struct machine *machine, struct span name)
+{
+	const struct typedefs *known = find_typedef(name);
+
+	if (!known)
+		return (struct type){ .kind = TYPE_UNKNOWN, .name = name };
+	return integer_type(known->size ? known->size : machine->long_size, known->is_signed);
+}
+
 struct type type_from_words(const struct machine *machine, struct span words)
 {
 	struct type type = integer_type(4, true);
@@ -78,11 +92,8 @@ struct type type_from_words(const struct machine *machine, struct span words)
 	struct span word;
 
 	while (take_word(&words, &word)) {
-		const struct typedefs *known = find_typedef(word);
-
-		if (known)
-			return integer_type(known->size ? known->size : machine->long_size,
-			                    known->is_signed);
+		if (!is_keyword(word))
+			return type_of_name(machine, word);
 		if (span_is(word, "void"))
 			return (struct type){ .kind = TYPE_VOID, .size = 1 };
 		if (span_is(word, "bool") || span_is(word, "_Bool"))
@@ -91,8 +102,6 @@ struct type type_from_words(const struct machine *machine, struct span words)
 			return integer_type(4, false);
 		if (span_is(word, "struct") || span_is(word, "union"))
 			return (struct type){ .kind = TYPE_STRUCT, .name = trim(words) };
-		if (!is_type_word(word))
-			return (struct type){ .kind = TYPE_UNKNOWN, .name = word };
 		if (is_listed(" signed __signed__ unsigned ", word)) {
 			sign_given = true;
 			type.is_signed = word.data[0] != 'u';

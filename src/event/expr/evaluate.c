@@ -298,8 +298,7 @@ struct value evaluate_tree(struct evaluator *evaluator, const struct node *node)
 bool evaluator_init(struct evaluator *evaluator, struct facts *facts)
 {
 	*evaluator = (struct evaluator){ .lookup.facts = facts };
-	return text_init(&evaluator->scratch, SCRATCH_SIZE) &&
-	       text_init(&evaluator->shown, SHOWN_SIZE) && memos_init(&evaluator->memos);
+	return text_init(&evaluator->scratch, SCRATCH_SIZE) && memos_init(&evaluator->memos);
 }
 
 void evaluator_free(struct evaluator *evaluator)

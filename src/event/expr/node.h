@@ -7,7 +7,6 @@
  */
 #pragma once
 
-#include "base/bounds.h"
 #include "event/expr/memos.h"
 #include "event/field.h"
 #include "event/helpers/helper.h"
@@ -16,7 +15,6 @@
 #define MAX_LOCALS 64
 #define MAX_LOCAL_STRUCT_SIZE 64
 #define SCRATCH_SIZE (4U << 20)
-#define SHOWN_SIZE (MAX_PAGE_SIZE + 1)
 
 enum op {
 	OP_CONSTANT,
@@ -124,7 +122,7 @@ struct evaluator {
 	uint32_t size;
 	struct lookup lookup;
 	struct text scratch; /* strings that live until the next record */
-	struct text shown;   /* a field as it prints, while a test looks at it */
+	struct text shown;   /* a field as it prints, for tests; the first makes room */
 	struct memos memos;  /* of the steps that it has run */
 	bool breaking;
 	struct value context[CONTEXT_ITEMS];

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "base/bounds.h"
 #include "base/lines.h"
 #include "event/style/values.h"
 
@@ -104,6 +105,10 @@ static struct value run_word_test(const struct test *base, struct evaluator *eva
 	struct text *shown = &evaluator->shown;
 	bool is_hidden = false;
 
+	if (!shown->start && !text_init(shown, MAX_PAGE_SIZE)) {
+		contents_out_of_memory(evaluator->lookup.facts->contents);
+		return number_value(false);
+	}
 	if (!style)
 		return number_value(string_fits(test, evaluator, evaluator->context[CONTEXT_COMM]));
 	if (any_string_fits(test, evaluator))
