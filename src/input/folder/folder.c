@@ -77,13 +77,14 @@ static bool is_cpu_folder(struct contents *contents, const char *path, bool name
 {
 	if (inner(contents, path, "per_cpu"))
 		return false;
-	bool has_the_name = is_named(contents, path, "per_cpu") || is_named(contents, path, "traces");
+	bool has_the_name =
+		is_named(contents, path, "per_cpu") || is_named(contents, path, "traces");
 	bool has_events = inner(contents, path, "events");
 
 	if (!named_as_such)
 		return has_the_name && !has_events;
-	return has_the_name ||
-	       (!has_events && !find_plain_or_compressed(contents, path, side_names[SIDE_CMDLINES]));
+	return has_the_name || (!has_events && !find_plain_or_compressed(
+						       contents, path, side_names[SIDE_CMDLINES]));
 }
 
 static bool add_root(struct folder *folder, const char *path)
@@ -147,7 +148,8 @@ static bool read_shared_sides(struct folder *folder, const char *formats)
 	return !btf || contents->options->btf || sides_read_btf(contents, btf, folder->error);
 }
 
-static bool read_buffer(struct folder *folder, const char *name, const char *place, const char *cpus)
+static bool read_buffer(struct folder *folder, const char *name, const char *place,
+                        const char *cpus)
 {
 	struct contents *contents = folder->contents;
 	struct contents_buffer *buffer = contents_add_buffer(contents, name, false, folder->error);
@@ -155,9 +157,10 @@ static bool read_buffer(struct folder *folder, const char *name, const char *pla
 	if (!buffer || !buffer->is_wanted)
 		return buffer;
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		const char *path = side_is_per_buffer(side)
-		                           ? find_plain_or_compressed(contents, place, side_names[side])
-		                           : NULL;
+		const char *path =
+			side_is_per_buffer(side)
+				? find_plain_or_compressed(contents, place, side_names[side])
+				: NULL;
 
 		if (path && !sides_read(contents, buffer->sides, side, path, folder->error))
 			return false;
@@ -176,7 +179,8 @@ static bool read_buffers(struct folder *folder)
 	for (size_t i = 0; ok && i < listing.count; i++) {
 		const char *place = inner(contents, instances, listing.names[i]);
 
-		ok = !place || read_buffer(folder, listing.names[i], place, cpus_in(contents, place));
+		ok = !place || !cpu_files_are_in(contents, place) ||
+		     read_buffer(folder, listing.names[i], place, cpus_in(contents, place));
 	}
 	return ok && buffers_check_wanted(contents, folder->error) &&
 	       (contents->cpus.count ||
@@ -226,7 +230,8 @@ static bool read_formats(struct folder *folder)
 	       (contents->formats.count ||
 	        error_set(
 			folder->error, FTD_ERR_INPUT,
-			"%s holds no SYSTEM/EVENT/format files; save events/ from the traced machine and name it with " OPTION(formats),
+			"%s holds no SYSTEM/EVENT/format files; save events/ from the traced machine and name it with " OPTION(
+				formats),
 			given ? given : folder->top));
 }
 
