@@ -1,6 +1,6 @@
 """ftdecode state: what each CPU and task was doing, and what it does not claim."""
 import built
-from scenes import (BLOCKED, DEAD, PREEMPTED, Scenes, after_loss, at, block, call, enter, irq, marker, stats, switch, tick, wake)
+from scenes import (BLOCKED, DEAD, PREEMPTED, Scenes, after_loss, at, block, call, enter, irq, marker, record, stats, switch, tick, wake)
 from support import fixture
 
 
@@ -75,6 +75,13 @@ class State(Scenes):
     def test_an_interrupt_is_not_called_open_if_exits_are_not_recorded(self):
         answer = self.answer("state", self.scene([switch(0, 0, 11), irq(1, 11), irq(5, 11), tick(90, 11)]))
         self.assertEqual(answer["cpus"][0]["interrupts"], [])
+
+    def test_an_idle_task_with_a_pid_of_its_own_is_idle(self):
+        # As on HongMeng, which also records a switch in the task that comes next.
+        to_idle = record(5, 14, "sched_switch", prev_comm="ant", prev_pid=11, prev_state=1, next_comm="dog", next_pid=0)
+        answer = self.answer("state", self.scene([to_idle, tick(90, 14)]))
+        self.assertEqual([(cpu["pid"], cpu["since"]) for cpu in answer["cpus"]], [(0, at(5))])
+        self.assertEqual([(task["pid"], task["state"]) for task in answer["tasks"]], [(11, "sleeping")])
 
     def test_it_fits_a_screen(self):
         for capture in (self.busy(), *map(fixture, ("x86_64-6.12-everything", "x86_64-6.12-overrun", "x86_64-6.12-graph", "x86_64-6.12-tai"))):

@@ -35,7 +35,7 @@ HOT_INLINE uint8_t *copy_head(const struct feed *feed, const struct lane *lane, 
 	*copy = (struct fed_record){ lane->head, lane->key, lane_ordinal(lane), (uint32_t)feed->run,
 		                     is_omen };
 	copy->record.data = data ? bytes : NULL;
-	for (uint32_t done = 0; done < size; done += READ_SLACK)
+	for (uint32_t done = 0; data && done < size; done += READ_SLACK)
 		memcpy(bytes + done, data + done, READ_SLACK);
 	return bytes + size;
 }

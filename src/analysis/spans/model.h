@@ -95,7 +95,9 @@ struct traced_cpu {
 	/* After sched_switch, the old task makes records until the switch has really happened. */
 	struct traced_task *leaving;
 	struct traced_task idle;
-	bool has_switched; /* since its last gap */
+	int32_t idle_alias; /* HongMeng's idle task is 0 in a switch's fields, and this in its
+	                       records */
+	bool has_switched;  /* since its last gap */
 	int32_t switched_to;
 	uint32_t lanes, blind_lanes;
 	enum ftd_loss loss; /* its latest */

@@ -117,9 +117,13 @@ struct traced_task *task_of_record(const struct cue *cue)
 	if (leaving && leaving->pid == cue->record->pid && cue->rule->action != ACT_SWITCH &&
 	    (cue_has_flag(cue, FLAG_IRQS_OFF) || cue->rule->kind == FTD_SPAN_CALL))
 		return leaving;
-	if (cue->rule->action == ACT_SWITCH && cue->cpu->task)
-		return cue->cpu->task; /* act_switch has a better witness */
-	return adopt(cue, cue->record->pid);
+	int32_t pid = cue->record->pid == cue->cpu->idle_alias ? 0 : cue->record->pid;
+
+	/* A switch's own fields are the better witness: HongMeng records it in the next task. */
+	if (cue->rule->action == ACT_SWITCH)
+		return cue->cpu->task ? cue->cpu->task
+		                      : adopt(cue, (int32_t)cue_integer(cue, SWITCH_PREV_PID));
+	return cue->cpu->task && cue->cpu->task->pid == pid ? cue->cpu->task : adopt(cue, pid);
 }
 
 static void begin_wait(const struct cue *cue, struct traced_task *task, enum ftd_span_kind kind,
@@ -198,6 +202,8 @@ void act_switch(const struct cue *cue)
 	if (!task)
 		return;
 	describe(cue, task, SWITCH_COMM, SWITCH_PRIO);
+	if (!after && cue->record->pid != before && equal(cue->record->comm, task->comm))
+		cpu->idle_alias = cue->record->pid;
 	arrive(cue, task, true);
 }
 
