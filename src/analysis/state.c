@@ -189,6 +189,8 @@ bool state_take(struct state *state, struct spans *spans)
 	bool ok = true;
 
 	spans_settle(spans, state->time);
+	for (size_t i = 0; i < model->cpu_count; i++)
+		state->has_foreign_priorities |= model->cpus[i].idle_alias != 0;
 	for (size_t i = 0; ok && i < model->cpu_count; i++)
 		ok = !picker_has_cpu(picker, model->cpus[i].number) ||
 		     add_cpu(state, model, &model->cpus[i]);

@@ -43,6 +43,7 @@ struct cpu_state {
 
 struct state {
 	uint64_t time;
+	bool has_foreign_priorities; /* HongMeng's are on another scale than Linux's */
 	bool is_first_fill; /* every buffer filled up, and the time is when the first did */
 	/* FTD_SPAN_BIT values: the kinds whose ends are not recorded, so that none is known open.
 	 */
@@ -69,7 +70,7 @@ static inline uint64_t state_age(const struct state *state, uint64_t since)
 	return state->time - MIN(since, state->time);
 }
 
-static inline bool is_real_time(const struct traced_task *task)
+static inline bool is_real_time(const struct state *state, const struct traced_task *task)
 {
-	return task->priority < 100;
+	return task->priority < 100 && !state->has_foreign_priorities;
 }

@@ -89,7 +89,7 @@ static void put_holder(struct screen *screen, const struct traced_task *holder)
 	}
 	text_puts(out, ", behind ");
 	put_task(out, holder);
-	if (is_real_time(holder))
+	if (is_real_time(screen->state, holder))
 		text_puts(out, " at real-time priority");
 	put_activity(out, &activity, ", which is inside ", NAMES_IN_A_SENTENCE);
 }
@@ -119,7 +119,7 @@ static void print_task_finding(struct screen *screen, const struct task_state *t
 		text_printf(out, " on CPU %u", task->cpu);
 	text_printf(out, " for %s%s", task->began_earlier ? "at least " : "",
 	            age(screen, task->since).text);
-	if (task->condition == CONDITION_RUNNING && is_real_time(task->task))
+	if (task->condition == CONDITION_RUNNING && is_real_time(screen->state, task->task))
 		text_puts(out, " at real-time priority");
 	if (task->behind)
 		put_holder(screen, task->behind);
