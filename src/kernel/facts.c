@@ -217,10 +217,10 @@ static bool load_bearings(struct facts *facts, const struct ftd_open_options *op
 	if (!last_boot_parse(&bearings->last_boot, text))
 		return false;
 	facts->is_last_boot = bearings->last_boot.is_set;
-	if (!facts->is_last_boot && !last_boot_is_current(text))
+	if (!facts->is_last_boot && text.data && (!trim(text).size || !last_boot_is_current(text)))
 		contents_warn(
 			facts->contents,
-			"%s: last_boot_info is in no known form, so the records are taken for those of the boot that saved them",
+			"%s: last_boot_info is empty or in no known form, so the records are taken for those of the boot that saved them",
 			facts->contents->path);
 	return true;
 }

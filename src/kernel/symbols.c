@@ -53,6 +53,7 @@ bool symbols_init(struct symbols *symbols, struct contents *contents, const stru
 		.contents = contents,
 		.path = contents->kallsyms.path ? contents->kallsyms.path : contents->path,
 		.map.machine = machine,
+		.excerpt.map.machine = machine,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	if (!text_size(contents))
@@ -76,6 +77,7 @@ void symbols_free(struct symbols *symbols)
 	modules_free(&symbols->map.modules);
 	modules_free(&symbols->bearings.last_boot.modules);
 	map_free(&symbols->bearings.witnesses.by_address);
+	excerpt_free(&symbols->excerpt);
 	free(symbols->owned_text);
 }
 
@@ -122,6 +124,30 @@ bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match
 {
 	match->index = 0;
 	return symbols_table(symbols) && symbol_lookup(&symbols->map, address, match);
+}
+
+static bool has_excerpt(struct symbols *symbols)
+{
+	const struct contents *contents = symbols->contents;
+
+	if (!atomic_load_explicit(&symbols->has_tried_excerpt, memory_order_acquire)) {
+		pthread_mutex_lock(&symbols->lock);
+		if (!symbols->has_tried_excerpt)
+			symbols->has_excerpt =
+				symbols->usable && !contents->sides[SIDE_KALLSYMS].data &&
+				excerpt_load(&symbols->excerpt, &contents->kallsyms,
+			                     &symbols->bearings.witnesses);
+		symbols->has_tried_excerpt = true;
+		pthread_mutex_unlock(&symbols->lock);
+	}
+	return symbols->has_excerpt;
+}
+
+bool symbols_name(struct symbols *symbols, uint64_t address, struct symbol_match *match)
+{
+	return (!symbols->loaded && witnesses_have(&symbols->bearings.witnesses, address) &&
+	        has_excerpt(symbols) && symbol_lookup(&symbols->excerpt.map, address, match)) ||
+	       symbols_find(symbols, address, match);
 }
 
 /* powerpc and s390 keep their modules far from the kernel, so there any address might be one. */

@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
+#include "kernel/excerpt.h"
 #include "kernel/placement.h"
 
 struct symbols {
@@ -17,6 +18,9 @@ struct symbols {
 	pthread_mutex_t lock;
 	atomic_bool loaded, has_told_of_gap;
 	struct symbol_map map;
+	atomic_bool has_tried_excerpt;
+	bool has_excerpt;
+	struct excerpt excerpt;
 	struct placement placement;
 	char *owned_text;
 	struct ftd_error error; /* from loading */
@@ -31,6 +35,8 @@ void symbols_free(struct symbols *symbols);
 const struct symbol_table *symbols_table(struct symbols *symbols);
 /* False if it has no symbol. Unless symbols_may_lack it, the kernel would print a number. */
 bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match *match);
+/* The same, but with no index, which can spare it reading the whole file. */
+bool symbols_name(struct symbols *symbols, uint64_t address, struct symbol_match *match);
 /* For an address that has no symbol: whether the traced kernel may have had one for it. */
 bool symbols_may_lack(struct symbols *symbols, uint64_t address);
 /* Where the first symbol of that name is, whether or not an address would print as it. */

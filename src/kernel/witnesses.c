@@ -9,8 +9,8 @@
 #define TRACED_SLACK 64
 /* A probe on a function goes after its landing pad. */
 #define PROBE_SLACK 4
-/* A table this small is no kernel's, but an excerpt that someone chose. */
-#define EXCERPT_SIZE 64
+/* A table this small is no kernel's, but a few lines that someone chose. */
+#define TOO_FEW_SYMBOLS 64
 #define MODULE_NEIGHBOURHOOD (64U << 20)
 #define X86_64_MODULES 0xffffffffc0000000ULL
 #define MAX_TEXT_SIZE (256U << 20)
@@ -32,6 +32,16 @@ bool witnesses_add(struct witnesses *witnesses, uint64_t address, enum witness_k
 	if (witness)
 		*witness = (struct witness){ address, kind, MIN(witness->weight + 1, MAX_WEIGHT) };
 	return witness;
+}
+
+uint64_t witness_address(const struct witnesses *witnesses, size_t index)
+{
+	return *map_item(&witnesses->by_address, index, sizeof(struct witness));
+}
+
+bool witnesses_have(const struct witnesses *witnesses, uint64_t address)
+{
+	return map_find(&witnesses->by_address, address, sizeof(struct witness));
 }
 
 enum place {
@@ -204,9 +214,9 @@ struct finding witnesses_judge(const struct witnesses *witnesses, const struct s
 	struct votes votes[PLACES] = { 0 };
 	struct evidence evidence = { 0 };
 	uint32_t astray = 0;
-	struct finding finding = { .is_vouched_for = true };
+	struct finding finding = { 0 };
 
-	if (table->sorted.count < EXCERPT_SIZE)
+	if (table->sorted.count < TOO_FEW_SYMBOLS)
 		return finding;
 	for (size_t i = 0; i < witnesses->by_address.count; i++) {
 		struct testimony testimony = hear(map, &all[i], 0);
@@ -285,6 +295,8 @@ uint64_t witnesses_find_offset(const struct witnesses *witnesses, const struct s
 	const struct witness *all = witnesses->by_address.items;
 	struct search search = { 0 };
 
+	if (map->table.sorted.count < TOO_FEW_SYMBOLS)
+		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(alignments) && !search.is_found; i++) {
 		uint64_t lowest = UINT64_MAX, highest = 0;
 

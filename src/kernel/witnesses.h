@@ -23,6 +23,8 @@ struct witnesses {
 
 /* False if memory runs out. */
 bool witnesses_add(struct witnesses *witnesses, uint64_t address, enum witness_kind kind);
+uint64_t witness_address(const struct witnesses *witnesses, size_t index);
+bool witnesses_have(const struct witnesses *witnesses, uint64_t address);
 
 struct finding {
 	bool kernel_misfits, modules_misfit;

@@ -63,6 +63,19 @@ class Symbols(Case):
             self.assertEqual(names, NAMES)
             self.assertNotIn("warning", said)
 
+    def test_a_large_file_is_searched_for_a_few_names_and_read_for_the_rest(self):
+        many = functions(TEXT + 0x100, 40_000, "a_function_with_a_name_of_the_usual_length_", 3)
+        text = "".join(f"{address:016x} t __alias_{name}\n{address:016x} T {name}\n"
+                       for address, name in [(TEXT, "_stext"), *many, (many[-1][0] + 64, "_etext")])
+        chosen = many[300::4000]
+        records = [built.record(built.START + index, 11, "typed", many[index][0] + 5, address, 0, b"")
+                   for index, (address, _) in enumerate(chosen)]
+        self.capture = built.capture(self.folder / "large", {0: records}, kallsyms=text)
+        self.assertEqual(self.names()[0], [name for _, name in chosen])
+        built.write(self.capture / "events/demo/typed/format", built.format_text("typed").replace('"%p ', '"%ps '))
+        self.assertEqual([line.split()[-3:-1] for line in self.lines(self.capture)],
+                         [[many[index][1], name] for index, (_, name) in enumerate(chosen)])
+
     def test_utf_16(self):
         for encoding in ("utf-16", "utf-16-be"):
             built.write(self.capture / "kallsyms", kallsyms().encode(encoding))
