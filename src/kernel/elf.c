@@ -1,8 +1,5 @@
 #include "kernel/elf.h"
 
-#include <elf.h>
-
-#include "base/bytes.h"
 #include "base/file.h"
 
 struct elf {
@@ -11,11 +8,8 @@ struct elf {
 	uint8_t header[sizeof(Elf64_Ehdr)];
 };
 
-#define MEMBER_OF(elf, bytes, type, member)                                                        \
-	load_uint((bytes) + offsetof(type, member), sizeof(((type *)0)->member), (elf)->big_endian)
 #define MEMBER(elf, bytes, type, member)                                                           \
-	((elf)->is_64 ? MEMBER_OF(elf, bytes, Elf64_##type, member)                                \
-	              : MEMBER_OF(elf, bytes, Elf32_##type, member))
+	ELF_MEMBER((elf)->is_64, (elf)->big_endian, bytes, type, member)
 
 bool is_elf(int fd)
 {

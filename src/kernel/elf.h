@@ -2,7 +2,16 @@
  */
 #pragma once
 
-#include "base/util.h"
+#include <elf.h>
+
+#include "base/bytes.h"
+
+#define LOAD_MEMBER(big_endian, bytes, type, member)                                               \
+	load_uint((bytes) + offsetof(type, member), sizeof(((type *)0)->member), big_endian)
+/* A member of an Ehdr, Phdr or Shdr, in the file's own class and byte order. */
+#define ELF_MEMBER(is_64, big_endian, bytes, type, member)                                         \
+	((is_64) ? LOAD_MEMBER(big_endian, bytes, Elf64_##type, member)                            \
+	         : LOAD_MEMBER(big_endian, bytes, Elf32_##type, member))
 
 struct file_part {
 	uint64_t offset, size;

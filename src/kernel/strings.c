@@ -27,7 +27,7 @@ static size_t unescape(char *text, size_t size)
 	return kept;
 }
 
-static struct span make_line(struct arena *arena, uint64_t address, struct span text)
+struct span strings_make_line(struct arena *arena, uint64_t address, struct span text)
 {
 	size_t room = 2 * text.size + sizeof("0x0123456789abcdef : \"\"");
 	char *line = arena_alloc(arena, room);
@@ -83,7 +83,7 @@ bool strings_move(struct strings *strings, uint64_t offset, struct address_range
 		if (!range_has(within, address))
 			continue;
 		struct kernel_string *string = map_add(&strings->listed, address, sizeof(*string));
-		struct span line = make_line(&strings->arena, address, all[i].text);
+		struct span line = strings_make_line(&strings->arena, address, all[i].text);
 
 		if (!string || !line.data)
 			return false;
@@ -134,7 +134,7 @@ static const struct kernel_string *keep(struct strings *strings, uint64_t addres
 {
 	struct kernel_string *string = arena_alloc(&strings->arena, sizeof(*string));
 	char *copy = arena_copy(&strings->arena, text);
-	struct span line = make_line(&strings->arena, address, text);
+	struct span line = strings_make_line(&strings->arena, address, text);
 	struct fetched *slot = string && copy && line.data
 	                               ? map_add(&strings->fetched, address, sizeof(*slot))
 	                               : NULL;

@@ -27,6 +27,8 @@ struct strings {
 /* False if memory runs out. */
 bool strings_load(struct strings *strings, struct contents *contents);
 void strings_free(struct strings *strings);
+/* A line of printk_formats, without its newline. Its data is NULL if memory runs out. */
+struct span strings_make_line(struct arena *arena, uint64_t address, struct span text);
 /* Adds `offset` to each listed address, and drops those that do not end up `within`. */
 bool strings_move(struct strings *strings, uint64_t offset, struct address_range within);
 /* Writes a printk_formats: of the strings at the keys of `used`, or if that is NULL, of all. */

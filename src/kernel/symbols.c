@@ -133,10 +133,11 @@ static bool has_excerpt(struct symbols *symbols)
 	if (!atomic_load_explicit(&symbols->has_tried_excerpt, memory_order_acquire)) {
 		pthread_mutex_lock(&symbols->lock);
 		if (!symbols->has_tried_excerpt)
-			symbols->has_excerpt =
-				symbols->usable && !contents->sides[SIDE_KALLSYMS].data &&
-				excerpt_load(&symbols->excerpt, &contents->kallsyms,
-			                     &symbols->bearings.witnesses);
+			symbols->has_excerpt = symbols->usable &&
+			                       !symbols->bearings.last_boot.is_set &&
+			                       !contents->sides[SIDE_KALLSYMS].data &&
+			                       excerpt_load(&symbols->excerpt, &contents->kallsyms,
+			                                    &symbols->bearings.witnesses);
 		symbols->has_tried_excerpt = true;
 		pthread_mutex_unlock(&symbols->lock);
 	}

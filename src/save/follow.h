@@ -4,6 +4,7 @@
  * Every read costs a whole page on the disk, however little is in it. So a CPU is visited when the
  * kernel says that its buffer is filling (see buffer_percent), and otherwise only twice a second.
  * The side files are kept up to date on the way, for the folder that a kill would leave.
+ * These borrow the job for the length of a call.
  */
 #pragma once
 

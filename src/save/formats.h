@@ -1,4 +1,7 @@
-/* Copies events/: the two headers, and each event's format. No page decodes without them. */
+/*
+ * Copies events/: the two headers, and each event's format. No page decodes without them. It
+ * borrows the job, and keeps nothing.
+ */
 #pragma once
 
 #include "save/job.h"

@@ -5,6 +5,7 @@
  * that a writer is on, which splice() would leave behind. So room on the disk is reserved before a
  * page is read, and the page is written before the next is read: a full disk loses none, and a kill
  * at most one. Only one CPU's files are open at a time, unless the caller holds some.
+ * The job owns the buffers and each CPU's progress.
  */
 #pragma once
 

@@ -3,6 +3,7 @@
  *
  * A plain folder that stands in for tracefs may bring its own kallsyms, btf/ and so on. If it has a
  * `version`, it describes another kernel, and nothing is taken from the running one.
+ * These borrow the job for the length of a call.
  */
 #pragma once
 

@@ -2,6 +2,7 @@
  * Writes `wall_clock`, which ties the trace clock to real time. Each line is a pair of decimal
  * numbers: the trace clock in its own units, and CLOCK_REALTIME in nanoseconds at that moment.
  * Trace times rise from line to line, and a line that starts with '#' is a comment.
+ * These borrow the job for the length of a call.
  */
 #pragma once
 
