@@ -34,10 +34,11 @@ void usage_free(struct usage *usage)
 
 bool lookup_symbol(struct lookup *lookup, uint64_t address, struct symbol_match *match)
 {
+	if (!lookup->usage)
+		return symbols_name(&lookup->facts->symbols, address, match);
 	bool found = symbols_find(&lookup->facts->symbols, address, match);
 
-	if (lookup->usage)
-		usage_add_symbol(lookup->usage, match->index);
+	usage_add_symbol(lookup->usage, match->index);
 	return found;
 }
 
