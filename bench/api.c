@@ -15,7 +15,6 @@
 #include <string.h>
 
 #include "ftdecode.h"
-#include "ftdecode_spans.h"
 
 static const char *option(char **arguments, const char *prefix)
 {

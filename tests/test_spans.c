@@ -1,8 +1,6 @@
 /* Spans through the public header. The expected values are read off the fixtures' kernel text. */
 #include "support/test.h"
 
-#include "ftdecode_spans.h"
-
 #define GRAPH "fixtures/x86_64-6.12-graph"
 #define SCHED "fixtures/x86_64-6.12-sched"
 
@@ -40,7 +38,8 @@ static uint64_t count_in_text(const char *fixture, const char *words)
 	return count;
 }
 
-static struct tally tally_spans(const char *fixture, const char *pids, struct ftd_span_options options, struct tally tally)
+static struct tally tally_spans(const char *fixture, const char *pids,
+                                struct ftd_span_options options, struct tally tally)
 {
 	struct ftd_capture *capture = open_capture(fixture);
 	struct ftd_selection_options choice = { .size = sizeof(choice), .pids = pids };
@@ -59,7 +58,8 @@ TEST(every_call_that_the_text_opens_is_a_span)
 	struct tally tally = tally_spans(GRAPH, NULL, options, (struct tally){ 0 });
 
 	assert_int_equal(tally.kinds, options.kinds);
-	assert_int_equal(tally.count - tally.fates[FTD_SPAN_NO_BEGIN], count_in_text(GRAPH, "() {") + count_in_text(GRAPH, "();"));
+	assert_int_equal(tally.count - tally.fates[FTD_SPAN_NO_BEGIN],
+	                 count_in_text(GRAPH, "() {") + count_in_text(GRAPH, "();"));
 	assert_int_equal(tally.fates[FTD_SPAN_NO_END], 0);
 }
 
@@ -67,8 +67,10 @@ TEST(only_whole_spans_are_given_unless_others_are_asked_for)
 {
 	struct ftd_span_options options = { .kinds = FTD_SPAN_BIT(FTD_SPAN_SOFTIRQ) };
 	struct tally softirqs = tally_spans(SCHED, NULL, options, (struct tally){ 0 });
-	struct tally whole = tally_spans(SCHED, NULL, (struct ftd_span_options){ 0 }, (struct tally){ 0 });
-	struct tally all = tally_spans(SCHED, NULL, (struct ftd_span_options){ .partial = true }, (struct tally){ 0 });
+	struct tally whole =
+		tally_spans(SCHED, NULL, (struct ftd_span_options){ 0 }, (struct tally){ 0 });
+	struct tally all = tally_spans(SCHED, NULL, (struct ftd_span_options){ .partial = true },
+	                               (struct tally){ 0 });
 
 	assert_int_equal(softirqs.count, count_in_text(SCHED, " softirq_exit: "));
 	assert_int_equal(whole.count, whole.fates[FTD_SPAN_WHOLE]);
@@ -81,20 +83,28 @@ TEST(a_selection_picks_a_task_s_waits_though_others_woke_it)
 	struct ftd_span_options options = { .kinds = FTD_SPAN_BIT(FTD_SPAN_WAKEUP) };
 	struct tally tally = tally_spans(SCHED, "18", options, (struct tally){ .pid = 18 });
 
-	assert_int_equal(tally.count, count_in_text(SCHED, "sched_wakeup: comm=rcu_preempt pid=18 "));
+	assert_int_equal(tally.count,
+	                 count_in_text(SCHED, "sched_wakeup: comm=rcu_preempt pid=18 "));
 	assert_true(tally.count && !tally.has_other_pids);
 }
 
 TEST(a_kind_of_one_s_own_pairs_by_its_key)
 {
-	struct ftd_span_options options = { .kinds = FTD_SPAN_BIT(FTD_SPAN_CUSTOM), .begin = "softirq_entry", .end = "softirq_exit", .key = "cpu" };
+	struct ftd_span_options options = { .kinds = FTD_SPAN_BIT(FTD_SPAN_CUSTOM),
+		                            .begin = "softirq_entry",
+		                            .end = "softirq_exit",
+		                            .key = "cpu" };
 
-	assert_int_equal(tally_spans(SCHED, NULL, options, (struct tally){ 0 }).count, count_in_text(SCHED, " softirq_exit: "));
+	assert_int_equal(tally_spans(SCHED, NULL, options, (struct tally){ 0 }).count,
+	                 count_in_text(SCHED, " softirq_exit: "));
 }
 
 TEST(a_visitor_can_stop)
 {
-	assert_int_equal(tally_spans(SCHED, NULL, (struct ftd_span_options){ .partial = true }, (struct tally){ .limit = 7 }).count, 7);
+	assert_int_equal(tally_spans(SCHED, NULL, (struct ftd_span_options){ .partial = true },
+	                             (struct tally){ .limit = 7 })
+	                         .count,
+	                 7);
 }
 
 TEST(wrong_options_are_refused)
@@ -103,14 +113,18 @@ TEST(wrong_options_are_refused)
 		{ .size = 0 },
 		{ .size = sizeof(*wrong), .kinds = 1U << 31 },
 		{ .size = sizeof(*wrong), .begin = "sched_waking" },
-		{ .size = sizeof(*wrong), .begin = "sched_waking", .end = "sched_switch", .key = "pid=nothing" },
+		{ .size = sizeof(*wrong),
+		  .begin = "sched_waking",
+		  .end = "sched_switch",
+		  .key = "pid=nothing" },
 	};
 	struct ftd_capture *capture = open_capture(SCHED);
 	struct tally tally = { 0 };
 	struct ftd_error error;
 
 	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++) {
-		assert_false(ftd_for_each_span(capture, NULL, &wrong[i], count_span, &tally, &error));
+		assert_false(
+			ftd_for_each_span(capture, NULL, &wrong[i], count_span, &tally, &error));
 		assert_int_equal(error.code, FTD_ERR_USAGE);
 	}
 	ftd_close(capture);

@@ -9,7 +9,6 @@
 #include <stdio.h>
 
 #include <ftdecode.h>
-#include <ftdecode_spans.h>
 
 static bool print_if_slow(const struct ftd_span *call, void *context)
 {

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "ftdecode_spans.h"
+#include "ftdecode.h"
 #include "stream/selection.h"
 
 struct model;

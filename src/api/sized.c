@@ -14,6 +14,7 @@ ENDS_WITH(ftd_open_options, context);
 ENDS_WITH(ftd_selection_options, text_flags);
 ENDS_WITH(ftd_write_options, write);
 ENDS_WITH(ftd_info_options, progress);
+ENDS_WITH(ftd_span_options, key);
 ENDS_WITH(ftd_question, sum);
 ENDS_WITH(ftd_save_options, context);
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "ftdecode_spans.h"
+#include "ftdecode.h"
 #include "stream/lane.h"
 
 struct picker {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "event/catalog.h"
-#include "ftdecode_spans.h"
+#include "ftdecode.h"
 
 /* Those up to ACT_ENTER_SYSCALL tell what becomes of tasks, which every kind needs to know. */
 enum action {
