@@ -74,8 +74,10 @@ static bool move_to_last_boot(const void *context, const struct symbol_entry *en
 	const struct modules *modules = &job->bearings->last_boot.modules;
 	const struct module *then = modules_find(modules, entry->module);
 	const struct module *now = modules_find(&job->bases, entry->module);
+	const struct symbol_table *table = &job->map->table;
 
-	if (!then || !now || !is_code_type(entry->type))
+	if (!then || !now || !is_code_type(entry->type) ||
+	    (table->is_cut && span_equal(entry->module, table->last_module)))
 		return false;
 	*address += then->start - now->start;
 	return !is_contested(modules, then, *address);
@@ -98,8 +100,11 @@ static bool follow_last_boot(struct job *job)
 	uint64_t text = marks[LANDMARK_TEXT] ? marks[LANDMARK_TEXT]
 	                                     : marks[LANDMARK_STEXT] & ~((2ULL << 20) - 1);
 
+	/* A delta is not for a kallsyms that the user kept from the traced boot itself. */
 	if (!last_boot->text)
 		return !last_boot->text_delta ||
+		       (job->bearings->is_named &&
+		        witnesses_judge(&job->bearings->witnesses, job->map).is_vouched_for) ||
 		       move(job, -last_boot->text_delta, NULL, GAP_LAST_BOOT);
 	return find_bases(job) &&
 	       move(job, last_boot->text - text, move_to_last_boot, GAP_LAST_BOOT);

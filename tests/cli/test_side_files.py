@@ -76,6 +76,11 @@ class Symbols(Case):
         self.assertEqual([line.split()[-3:-1] for line in self.lines(self.capture)],
                          [[many[index][1], name] for index, (_, name) in enumerate(chosen)])
 
+    def test_the_traced_boot_s_own_is_not_moved_by_the_next_boot_s_delta(self):
+        built.write(self.capture / "last_boot_info", "text delta:\t4194304\ndata delta:\t4194304\n")
+        self.assert_only_the_kernel_is_named(self.names(kallsyms(0x400000, 0x3000))[0])
+        self.assertEqual(self.names(None, "--kallsyms", built.write(self.folder / "kept", kallsyms()))[0], NAMES)
+
     def test_utf_16(self):
         for encoding in ("utf-16", "utf-16-be"):
             built.write(self.capture / "kallsyms", kallsyms().encode(encoding))
