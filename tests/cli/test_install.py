@@ -96,7 +96,7 @@ class Installed(unittest.TestCase):
         places = f"BUILD={BUILD}", f"DESTDIR={stage}", "PREFIX=/opt/f", "LIBDIR=/opt/f/lib64"
         make(ROOT, *places, "install")
         self.assertEqual({name for name in files_under(stage / "opt/f") if not name.startswith("share/doc/")}, {
-            "bin/ftdecode", "include/ftdecode.h", "include/ftdecode_spans.h", "lib64/libftdecode.a", "lib64/libftdecode.so",
+            "bin/ftdecode", "include/ftdecode.h", "lib64/libftdecode.a", "lib64/libftdecode.so",
             "lib64/libftdecode.so.0", f"lib64/libftdecode.so.{VERSION}", "lib64/pkgconfig/ftdecode.pc",
             "share/man/man1/ftdecode.1", "share/bash-completion/completions/ftdecode"})
         flags = run("pkg-config", "--cflags", "--libs", "ftdecode", PKG_CONFIG_LIBDIR=f"{stage}/opt/f/lib64/pkgconfig")
