@@ -215,6 +215,16 @@ class Damaged(DumpCase):
         self.assertEqual(self.memory.long(self.middle + PREV), self.middle)
         self.assert_lacks_one_run(self.store(self.memory), "missing-page", self.records_on(self.middle))
 
+    def test_a_page_that_is_being_filled_is_not_ended_where_it_was_last_time_round(self):
+        for steps in range(8):
+            link = self.memory.back(self.last, steps) + NEXT
+            self.memory.put_long(link, self.memory.long(link) & ~LINK_FLAGS)
+        self.memory.put_long(self.memory.back(self.last, 1) + NEXT, self.last | 1)  # it is now the head too
+        self.memory.put_long(self.last + REAL_END, 64)
+        own = [line for line in self.expected if int(COLUMNS.match(line)["cpu"]) == MARKER_CPU]
+        self.assert_same(records(self.text(self.store(self.memory), "--cpu", MARKER_CPU)),
+                         own[-self.records_on(self.last):])
+
     def test_a_ring_whose_commit_page_is_missing_gives_the_rest(self):
         last, before = struct.pack("<Q", self.last), self.memory.back(self.last, 1)
         left, overrun = counters("entries")[MARKER_CPU], counters("overrun")[MARKER_CPU]

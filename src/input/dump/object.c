@@ -126,9 +126,10 @@ static struct object nth_member(struct object object, const struct btf_type *typ
 /* It looks inside members that have no name, as C does. */
 static struct object member_named(struct object object, struct span name)
 {
-	struct object pending[4 * MAX_NESTING] = { object };
-	size_t count = 1;
+	struct object pending[4 * MAX_NESTING];
+	size_t count = 0;
 
+	pending[count++] = object;
 	for (size_t at = 0; at < count; at++) {
 		const struct btf_type *type = type_of(pending[at]);
 

@@ -1,8 +1,7 @@
 #include "input/dump/page_map.h"
 
-#include <elf.h>
-
 #include "base/bounds.h"
+#include "kernel/elf.h"
 
 #define MAX_SEGMENTS (1U << 20)
 #define MAX_NOTES_END (64U << 20)
@@ -13,12 +12,7 @@
 #define DESCRIPTOR_SIZE 24
 #define KDUMP_INCOMPLETE 0x8
 
-/* A member of one of <elf.h>'s structs, in the file's own class and byte order. */
-#define ELF_MEMBER(bytes, type, member)                                                            \
-	(is_64 ? load_uint((bytes) + offsetof(Elf64_##type, member),                               \
-	                   sizeof(((Elf64_##type *)0)->member), map->big_endian)                   \
-	       : load_uint((bytes) + offsetof(Elf32_##type, member),                               \
-	                   sizeof(((Elf32_##type *)0)->member), map->big_endian))
+#define MEMBER(bytes, type, member) ELF_MEMBER(is_64, map->big_endian, bytes, type, member)
 
 bool is_elf_core(struct span first_bytes)
 {
@@ -47,10 +41,8 @@ static bool read_header(const struct page_map *map, uint64_t offset, void *buffe
 static bool add_segment(struct page_map *map, const uint8_t *header, bool is_64,
                         struct ftd_error *error)
 {
-	struct extent stored = { ELF_MEMBER(header, Phdr, p_offset),
-		                 ELF_MEMBER(header, Phdr, p_filesz) };
-	uint64_t type = ELF_MEMBER(header, Phdr, p_type),
-		 physical = ELF_MEMBER(header, Phdr, p_paddr);
+	struct extent stored = { MEMBER(header, Phdr, p_offset), MEMBER(header, Phdr, p_filesz) };
+	uint64_t type = MEMBER(header, Phdr, p_type), physical = MEMBER(header, Phdr, p_paddr);
 	bool is_whole = dump_file_read(map->file, stored, NULL, NULL) == PRESENT;
 
 	if (type == PT_NOTE) {
@@ -84,25 +76,24 @@ static bool read_sections(struct page_map *map, const uint8_t *header, uint64_t 
                           struct ftd_error *error)
 {
 	bool is_64 = header[EI_CLASS] == ELFCLASS64;
-	uint64_t table = ELF_MEMBER(header, Ehdr, e_shoff),
-		 count = ELF_MEMBER(header, Ehdr, e_shnum);
+	uint64_t table = MEMBER(header, Ehdr, e_shoff), count = MEMBER(header, Ehdr, e_shnum);
 	uint64_t size = is_64 ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
-	uint64_t names = ELF_MEMBER(header, Ehdr, e_shstrndx), last_name = 0, names_size = 0;
+	uint64_t names = MEMBER(header, Ehdr, e_shstrndx), last_name = 0, names_size = 0;
 	uint8_t entry[sizeof(Elf64_Shdr)];
 
 	if (!table && !count)
 		return true;
-	if (!table || names >= count || ELF_MEMBER(header, Ehdr, e_shentsize) != size)
+	if (!table || names >= count || MEMBER(header, Ehdr, e_shentsize) != size)
 		return bad_header(map, error);
 	map->sections = (struct extent){ table, count * size };
 	for (uint64_t i = 0; i < count; i++) {
 		if (!read_header(map, table + i * size, entry, size, error))
 			return false;
 		if (!i && *segments == PN_XNUM)
-			*segments = ELF_MEMBER(entry, Shdr, sh_info);
+			*segments = MEMBER(entry, Shdr, sh_info);
 		if (i == names)
-			names_size = ELF_MEMBER(entry, Shdr, sh_size);
-		last_name = MAX(last_name, ELF_MEMBER(entry, Shdr, sh_name));
+			names_size = MEMBER(entry, Shdr, sh_size);
+		last_name = MAX(last_name, MEMBER(entry, Shdr, sh_name));
 	}
 	return ((!last_name || last_name < names_size) && names_size <= MAX_NOTES_END) ||
 	       bad_header(map, error);
@@ -114,13 +105,12 @@ static bool read_elf(struct page_map *map, const uint8_t *header, struct ftd_err
 	uint8_t entry[sizeof(Elf64_Phdr)];
 
 	map->big_endian = header[EI_DATA] == ELFDATA2MSB;
-	uint64_t count = ELF_MEMBER(header, Ehdr, e_phnum),
-		 table = ELF_MEMBER(header, Ehdr, e_phoff);
+	uint64_t count = MEMBER(header, Ehdr, e_phnum), table = MEMBER(header, Ehdr, e_phoff);
 	uint64_t entry_size = is_64 ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
 
 	if (!read_sections(map, header, &count, error))
 		return false;
-	if (count > MAX_SEGMENTS || ELF_MEMBER(header, Ehdr, e_phentsize) != entry_size)
+	if (count > MAX_SEGMENTS || MEMBER(header, Ehdr, e_phentsize) != entry_size)
 		return bad_header(map, error);
 	map->header_size = table + count * entry_size;
 	for (uint64_t i = 0; i < count; i++) {

@@ -135,7 +135,9 @@ static void add_first_page(struct reading *reading, struct object page, uint64_t
 		add_page(reading, address, NULL);
 		return;
 	}
-	if (real_end && real_end < end)
+	/* On the page that is still being filled, it is left over from the last time round. */
+	if (real_end && real_end < end &&
+	    page.address != object_number(reading->ring, "commit_page"))
 		end = real_end;
 	if (read >= end)
 		return;
@@ -143,10 +145,10 @@ static void add_first_page(struct reading *reading, struct object page, uint64_t
 	edit.size = (uint32_t)(end - read);
 	if (read)
 		edit.time = time_after_cut(reading, address, &edit);
+	const struct page_edit mark = { .is_set = true, .time = edit.time, .lost = reading->lost };
+
 	if (reading->lost && edit.size + machine->long_size > capacity_of(machine))
-		add_page(reading, 0,
-		         &(struct page_edit){
-				 .is_set = true, .time = edit.time, .lost = reading->lost });
+		add_page(reading, 0, &mark);
 	else
 		edit.lost = reading->lost;
 	reading->lost = 0;
@@ -296,8 +298,10 @@ void ring_attach(struct object ring, uint32_t page_size, struct contents_cpu *cp
 	struct object reader = object_target(ring, "reader_page");
 	struct object commit = object_target(ring, "commit_page");
 
-	if (!queue)
+	if (!queue) {
 		walk_no_memory(walk);
+		return;
+	}
 	if (!walk_ok(walk) || !contents_keep(walk->contents, queue_free, queue, &walk->error))
 		return;
 	queue->memory = memory;

@@ -75,27 +75,22 @@ static void write_tgids(struct walk *walk)
 	}
 }
 
-/* t_show() in trace_printk.c. */
-static void write_printk_format(struct walk *walk, uint64_t address)
+static void write_printk_format(struct walk *walk, uint64_t address, struct arena *spare)
 {
 	uint64_t misses = walk->misses;
 	char text[STRING_SIZE];
 
 	if (!address)
 		return;
-	const char *rest = walk_string(walk, address, text, sizeof(text));
-
+	walk_string(walk, address, text, sizeof(text));
 	if (walk->misses != misses)
 		return;
-	walk_print(walk, "0x%" PRIx64 " : \"", address);
-	for (size_t plain; *rest; rest += plain ? plain : 1) {
-		plain = strcspn(rest, "\n\t\"");
-		walk_put(walk, plain ? (struct span){ rest, plain }
-		                     : span_of(*rest == '\n'   ? "\\n"
-		                               : *rest == '\t' ? "\\t"
-		                                               : "\\\""));
-	}
-	walk_put(walk, span_of("\"\n"));
+	struct span line = strings_make_line(spare, address, span_of(text));
+
+	if (!line.data)
+		walk_no_memory(walk);
+	walk_put(walk, line);
+	walk_put(walk, span_of("\n"));
 }
 
 static void write_printk_formats(struct walk *walk)
@@ -105,6 +100,7 @@ static void write_printk_formats(struct walk *walk)
 		{ "__start___tracepoint_str", "__stop___tracepoint_str" },
 	};
 	uint64_t misses = walk->misses;
+	CLEANUP(arena_free) struct arena spare = { 0 };
 	AUTO_CHAIN struct chain of_modules =
 		chain_named(walk, "trace_bprintk_fmt_list", "trace_bprintk_fmt", "list");
 
@@ -114,10 +110,10 @@ static void write_printk_formats(struct walk *walk)
 
 		for (end = MIN(end, at + MAX_STRINGS); at && at < end && walk_ok(walk);
 		     at += walk->memory->long_size)
-			write_printk_format(walk, walk_long(walk, at));
+			write_printk_format(walk, walk_long(walk, at), &spare);
 	}
 	for (size_t i = 0; i < of_modules.nodes.count; i++)
-		write_printk_format(walk, object_number(chain_item(&of_modules, i), "fmt"));
+		write_printk_format(walk, object_number(chain_item(&of_modules, i), "fmt"), &spare);
 	walk_warn_if_missed(walk, misses, "some trace_printk() formats");
 }
 
