@@ -228,6 +228,24 @@ static bool read_bitmap(struct page_map *map, struct ftd_error *error)
 	return check_end(map, map->ranks[stretches], error);
 }
 
+/* The library allocates whatever sizes the sub-header gives for VMCOREINFO and the other notes. */
+static bool check_note_sizes(const struct page_map *map, const uint8_t *header,
+                             struct ftd_error *error)
+{
+	static const size_t size_offsets[] = { 40, 56, 72 }; /* in version 5, with 64-bit longs */
+	uint8_t sub_header[80];
+
+	if (load32(header + sizeof(KDUMP_MAGIC) - 1, map->big_endian) < 5)
+		return true;
+	if (!read_header(map, map->page_size, sub_header, sizeof(sub_header), error))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(size_offsets); i++) {
+		if (load64(sub_header + size_offsets[i], map->big_endian) > MAX_NOTES_END)
+			return bad_header(map, error);
+	}
+	return true;
+}
+
 /* After a utsname and a timeval come: status, block size, sub-header blocks, bitmap blocks. */
 static bool read_kdump(struct page_map *map, const uint8_t *header, struct ftd_error *error)
 {
@@ -251,7 +269,7 @@ static bool read_kdump(struct page_map *map, const uint8_t *header, struct ftd_e
 		if (!map->bitmap_size || map->bitmap_size > MAX_BITMAP_SIZE ||
 		    sub_header * block > MAX_NOTES_END || map->header_size > map->file->size)
 			break;
-		return read_bitmap(map, error);
+		return (i || check_note_sizes(map, header, error)) && read_bitmap(map, error);
 	}
 	return bad_header(map, error);
 }
