@@ -218,7 +218,7 @@ struct ftd_selection_options {
 	const char *last;   /* a length of time ("2s", "50ms") or a number of records ("1000") */
 	bool common_window; /* only the span of time in which every CPU has data */
 	const char *under;  /* in a call graph, only this function and the calls inside it */
-	const char *min_duration; /* in a call graph, only the calls that took this long: "50us" */
+	const char *min_duration; /* only the calls, or the spans, that took this long: "50us" */
 	uint64_t first_time,
 		last_time;      /* as ftd_record_time has them; a last_time of 0 is no bound */
 	uint32_t before, after; /* also this many records around each selected one, as in grep */

@@ -194,6 +194,10 @@ bool prune_calls(struct ftd_selection *selection, const struct ftd_selection_opt
 	if (options->min_duration &&
 	    !parse_length(capture, options->min_duration, &pruner.min_duration, error))
 		return false;
+	if (!options->under && !capture->is_call_graph) {
+		selection->least_duration = pruner.min_duration;
+		return true;
+	}
 	pruner.picks = selection->picks = picks_new(cpu_count(capture));
 	if (!pruner.picks)
 		return error_no_memory(error);

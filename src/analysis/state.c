@@ -106,6 +106,14 @@ struct task_state state_activity(const struct state *state, const struct traced_
 		                    .call = innermost(state, task, STACK_CALLS) };
 }
 
+/* Where no switch is recorded, the call that never returns shows it. */
+static bool has_exited(const struct ftd_span *call)
+{
+	while (call && !equal(call->name, "do_task_dead"))
+		call = call->parent;
+	return call;
+}
+
 static bool add_task(struct state *state, struct spans *spans, const struct traced_task *task)
 {
 	const struct picker *picker = spans_picker(spans);
@@ -116,7 +124,8 @@ static bool add_task(struct state *state, struct spans *spans, const struct trac
 		return false;
 	if (!(found.condition || found.last_condition || found.syscall || found.work ||
 	      found.marker || found.call) ||
-	    !picker_has_task(picker, task->pid, task->comm) || !picker_has_cpu(picker, found.cpu) ||
+	    has_exited(found.call) || !picker_has_task(picker, task->pid, task->comm) ||
+	    !picker_has_cpu(picker, found.cpu) ||
 	    (picker->tests_records && !has_passing_span(task)))
 		return true;
 	found.suspicion = suspicion_of(state, &found);

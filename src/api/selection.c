@@ -36,9 +36,21 @@ void ftd_selection_free(struct ftd_selection *selection)
 	free(selection);
 }
 
-bool check_selection(const struct ftd_capture *capture, const struct ftd_selection *selection,
-                     struct ftd_error *error)
+bool check_span_selection(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                          struct ftd_error *error)
 {
 	return !selection || selection->capture == capture ||
 	       error_set(error, FTD_ERR_USAGE, "the selection was made for another capture");
+}
+
+bool check_selection(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                     struct ftd_error *error)
+{
+	return check_span_selection(capture, selection, error) &&
+	       (!selection || !selection->least_duration ||
+	        error_set(
+			error, FTD_ERR_INPUT,
+			"%s: there is no call graph for " OPTION(
+				min_duration) " to choose from; enable the tracer function_graph, or ask for the latency of other spans",
+			capture->contents.path));
 }

@@ -10,10 +10,11 @@ static bool run_job(const struct ftd_capture *capture, const struct ftd_selectio
                     struct ftd_summary *summary, struct ftd_error *error)
 {
 	struct write_job job = { .capture = capture, .selection = selection, .question = question };
+	bool picks_spans = question && question->topic == FTD_ASK_LATENCY;
 
 	if (!TAKE_SIZED(&job.options, options, error) || !CHECK_SIZED(summary, error) ||
 	    !check_flags(job.options.text_flags, KNOWN_TEXT_FLAGS, OPTION(text_flags), error) ||
-	    !check_selection(capture, selection, error))
+	    !(picks_spans ? check_span_selection : check_selection)(capture, selection, error))
 		return false;
 	bool ok = write_output(&job);
 

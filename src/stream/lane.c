@@ -83,6 +83,16 @@ void lane_seek(struct lane *lane, struct moment target)
 		lane->segment = index->cpus[cpu].segments.items;
 }
 
+/* Counters that were taken after draining also count reads, but then those records are all here. */
+bool lane_was_read_before(const struct lane *lane)
+{
+	const struct contents_cpu *cpu = cpu_of(lane);
+	uint64_t slack = 4ULL * lane->shared->capture->facts->machine.page_size;
+
+	return cpu->about.entries && number_after(cpu->stats, "read events:") &&
+	       2 * number_after(cpu->stats, "bytes:") + slack >= cpu->pages.size;
+}
+
 void lane_name_task(struct lane *lane)
 {
 	static const char unknown[COMM_SIZE] = UNKNOWN_COMM;
@@ -192,8 +202,11 @@ static bool mark_overwritten(struct lane *lane, uint64_t first)
 
 	if (LIKELY(lane->course.batches != !cpu->overwritten_at) || !cpu->about.overrun)
 		return false;
-	return (cpu->overwritten_at || (lane->batch.count && !lane->batch.has_loss &&
-	                                !number_after(cpu->stats, "read events:"))) &&
+	bool is_unmarked =
+		lane->batch.count && !lane->batch.has_loss &&
+		(!number_after(cpu->stats, "read events:") || lane_was_read_before(lane));
+
+	return (cpu->overwritten_at || is_unmarked) &&
 	       mark_loss(lane, FTD_LOSS_OVERWRITTEN,
 	                 cpu->overwritten_at ? cpu->overwritten_at : first, cpu->about.overrun);
 }

@@ -87,6 +87,8 @@ void lane_seek(struct lane *lane, struct moment target);
 bool lane_advance(struct lane *lane);
 /* Names the task in `head`, for a caller that asked for none. */
 void lane_name_task(struct lane *lane);
+/* Whether the CPU's counters say that another reader took records from before its first. */
+bool lane_was_read_before(const struct lane *lane);
 
 static inline void lane_rewind(struct lane *lane)
 {

@@ -52,7 +52,8 @@ struct ftd_selection {
 	struct number_set pids;
 	LIST(const char *) comms; /* patterns; none for all */
 	const char *where;
-	atomic_bool *seen; /* by index: the events that `where` has been put to */
+	atomic_bool *seen;       /* by index: the events that `where` has been put to */
+	uint64_t least_duration; /* of spans; only where there is no call graph to prune by it */
 	struct period times;
 	struct moment least, limit; /* in the merge; the limit is not included */
 	bool uses_index;            /* to leave out what lies beyond those */

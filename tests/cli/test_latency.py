@@ -227,6 +227,22 @@ class OwnKinds(Scenes):
             self.assert_refused(("latency", *arguments, scene), 2, pattern)
 
 
+class Selected(Scenes):
+    def test_a_least_duration_picks_spans(self):
+        scene = self.scene([enter(0, 11), leave(5, 11), enter(10, 11), leave(40, 11)])
+        self.assertEqual(self.spans("syscall", scene, "--min-duration", "30us"), [("read", 10, 40)])
+        self.assert_refused((scene, "--min-duration", "30us"), 1, "no call graph")
+
+    def test_each_cpu_s_idle_task_is_a_key_of_its_own(self):
+        scene = self.scene([irq(0, 0), irq_end(30, 0)], [irq(10, 0), irq_end(20, 0)])
+        self.assertEqual(self.spans(scene, "--begin", "irq_handler_entry", "--end", "irq_handler_exit"),
+                         [("0", 0, 30), ("0", 10, 20)])
+
+    def test_a_wait_that_began_on_an_untraced_cpu_is_void(self):
+        scene = self.scene([switch(0, 0, 12), wake(10, 12, 11, 1), wake(500, 12, 11, 0, event="sched_wakeup"), switch(510, 12, 11)], [])
+        self.assertEqual(self.spans("wakeup", scene), [])
+
+
 class Figures(Scenes):
     def test_percentiles_are_within_one_percent(self):
         chance = random.Random(1)
@@ -282,7 +298,7 @@ class Figures(Scenes):
         scene = self.scene([marker(0, 11, 'B|11|=cmd("a,b")'), marker(1, 11, "E")])
         self.assertEqual(self.rows("latency", "marker", scene)[0]["name"], '\'=cmd("a,b")')
         self.assertEqual(self.answer("latency", "marker", scene)["worst"][0], {
-            "name": '=cmd("a,b")', "start": at(0), "duration": 1000, "cpu": 0, "pid": 11, "comm": "ant",
+            "kind": "marker", "name": '=cmd("a,b")', "start": at(0), "duration": 1000, "cpu": 0, "pid": 11, "comm": "ant",
             "since": "100.000000000", "until": "100.000001000"})
 
 

@@ -91,3 +91,21 @@ class State(Scenes):
 
     def test_what_is_not_recorded_is_asked_for(self):
         self.assert_refused(("state", self.scene([tick(0, 11)])), 1, "enable sched:sched_switch")
+
+    def test_a_buffer_that_was_read_from_before_is_missing_up_to_its_first_record(self):
+        cpus = [tick(9000, 13)], [switch(1, 0, 12), wake(10, 12, 11, 0), tick(9500, 12)]
+        self.assertIn((11, "runnable", 10), self.tasks(self.scene(*cpus)))
+        for overrun in 0, 7:
+            counters = f"entries: 1\noverrun: {overrun}\nbytes: 40\nread events: 5\n"
+            scene = self.scene(*cpus, **{"per_cpu/cpu0/stats": counters})
+            self.assertIn((11, "unknown", None), self.tasks(scene))
+            self.assertEqual("[OVERWRITTEN 7 EVENTS]" in self.text(scene), bool(overrun))
+
+    def test_no_wait_is_claimed_where_only_one_task_is_traced(self):
+        scene = self.scene([switch(10 * turn, 11, 0) for turn in range(5)] + [wake(60, 11, 12, 0), switch(70, 11, 0)], [tick(900, 13)])
+        self.assertEqual({state for pid, state, _ in self.tasks(scene) if pid != 13}, {"unknown"})
+        self.assertIn("Only some tasks' switches are recorded", self.sentences(scene))
+
+    def test_a_task_in_its_last_call_has_exited(self):
+        scene = self.scene([call(0, 11, built.WORK, 0)], kallsyms=built.KALLSYMS.replace("do_work", "do_task_dead"))
+        self.assertEqual(self.tasks(scene), [])

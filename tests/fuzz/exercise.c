@@ -166,7 +166,9 @@ static bool write_output(struct run *run, unsigned action, int fd)
 	}
 	const struct ftd_write_options options = {
 		.size = sizeof(options),
-		.output = action == ACTION_CSV ? FTD_OUTPUT_CSV : action == ACTION_PERFETTO ? FTD_OUTPUT_PERFETTO : (enum ftd_output)action,
+		.output = action == ACTION_CSV        ? FTD_OUTPUT_CSV
+		          : action == ACTION_PERFETTO ? FTD_OUTPUT_PERFETTO
+		                                      : (enum ftd_output)action,
 		.path = action == FTD_OUTPUT_CAPTURE
 		                ? arena_printf(&run->arena, "%s/new.capture", run->folder)
 		                : NULL,
@@ -231,7 +233,8 @@ bool exercise_file(const uint8_t *data, size_t size)
 {
 	uint64_t mix = scatter(size);
 	struct run run = { .bundle = span_of(""),
-		           .choices = { (uint8_t)(mix >> 56), (uint8_t)(mix >> 48) & ~FTD_TEXT_WALL_CLOCK, 0,
+		           .choices = { (uint8_t)(mix >> 56),
+		                        (uint8_t)(mix >> 48 & ~(uint64_t)FTD_TEXT_WALL_CLOCK), 0,
 		                        (uint8_t)(mix >> 40) & SWITCH_ALL_INSTANCES },
 		           .folder = bundle_unpack(span_of("")) };
 	AUTO_CLOSE int fd = open(arena_printf(&run.arena, "%s/trace_dat", run.folder),

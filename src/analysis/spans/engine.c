@@ -144,6 +144,7 @@ HOT_INLINE void take_record(struct spans *spans, const struct fed_record *fed)
 	if (UNLIKELY(!cue.task))
 		return;
 	cue.task->last_time = record->time;
+	cue.task->has_records = true;
 	if (UNLIKELY(record->event == spans->custom.end.event))
 		custom_end(&cue, spans->custom.end.key);
 	if (UNLIKELY(record->event == spans->custom.begin.event))
@@ -247,6 +248,7 @@ static bool watch_cpus(struct spans *spans)
 		    !(cpu->runs = malloc(PAST_RUNS * sizeof(*cpu->runs))))
 			return false;
 		spans->watches[i] = (struct lane_watch){ cpu, 1ULL << cpu->lanes++ % 64, false };
+		set_blind(model, &spans->watches[i], lane_was_read_before(lane));
 	}
 	return true;
 }
@@ -334,11 +336,24 @@ bool spans_check(const struct spans *spans, struct ftd_error *error)
 	       (!spans->model.out_of_memory || error_no_memory(error));
 }
 
+/* If most switches are missing, any task may have left its CPU, or got one, since it was seen. */
+static void doubt_hidden_tasks(struct model *model)
+{
+	if (!model_lacks_switches(model))
+		return;
+	model->era++;
+	for (struct traced_cpu *cpu = model->cpus; cpu < model->cpus + model->cpu_count; cpu++) {
+		if (cpu->leaving || cpu->last_time < model->now)
+			cpu_lose_track(model, cpu);
+	}
+}
+
 bool spans_finish(struct spans *spans, struct ftd_error *error)
 {
 	if (!spans_check(spans, error))
 		return false;
 	spans->model.record_passes = false;
+	doubt_hidden_tasks(&spans->model);
 	clear_model(&spans->model, FTD_SPAN_OPEN);
 	return spans_check(spans, error);
 }
@@ -348,6 +363,7 @@ void spans_settle(struct spans *spans, uint64_t time)
 	struct model *model = &spans->model;
 
 	model->now = time;
+	doubt_hidden_tasks(model);
 	for (size_t i = 0; i < model->cpu_count; i++)
 		cpu_finish_switch(model, &model->cpus[i]);
 	for (struct link *link = NULL; (link = roster_next(&model->tasks, link));)

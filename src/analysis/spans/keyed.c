@@ -7,6 +7,7 @@
 #include "base/lines.h"
 
 #define MINOR_BITS 20
+#define IDLE_KEYS (1ULL << 62) /* each CPU has an idle task of its own, all with pid 0 */
 
 static struct open_span *find(const struct roster *roster, uint64_t key)
 {
@@ -190,6 +191,8 @@ static uint64_t custom_key(const struct ftd_record *record, const struct ftd_fie
 {
 	if (!key)
 		return record->cpu;
+	if (!record->pid && equal(key->name, "common_pid"))
+		return IDLE_KEYS | record->cpu;
 	if (key->kind == FTD_FIELD_INTEGER)
 		return record_integer(record, key);
 	struct value bytes = record_bytes(record, key);
@@ -207,7 +210,8 @@ static struct open_span *new_custom(const struct cue *cue, const struct ftd_fiel
 	if (!span)
 		return NULL;
 	span->is.kind = FTD_SPAN_CUSTOM;
-	span->link.key = span->is.id = custom_key(cue->record, key);
+	span->link.key = custom_key(cue->record, key);
+	span->is.id = span->link.key == (IDLE_KEYS | cue->record->cpu) ? 0 : span->link.key;
 	if (!key)
 		snprintf(number, sizeof(number), "%u", cue->record->cpu);
 	span_set_name(cue->model, span,

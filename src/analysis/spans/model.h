@@ -46,7 +46,7 @@ struct open_span {
 struct queueing {
 	uint32_t cpu;
 	bool is_certain;    /* sched_waking comes before the choice of CPU */
-	bool is_untraced;   /* the capture has no record of a CPU that it was queued on */
+	bool is_untraced;   /* the capture would not show it running where it was queued */
 	bool awaits_wakeup; /* sched_waking began the wait, and its sched_wakeup has not come */
 	uint64_t since, longest;
 };
@@ -67,7 +67,7 @@ struct traced_task {
 	char waker_comm[COMM_SIZE];
 	bool woken_by_interrupt;
 	enum stack awaited_echo; /* of the system call that has just ended; else STACK_COUNT */
-	bool is_dead;
+	bool is_dead, has_records;
 	/* The last state that it was seen in, even if that is now in doubt. */
 	bool has_last_state;
 	enum ftd_span_kind last_state;
@@ -117,6 +117,7 @@ struct model {
 	struct roster tasks; /* without the idle ones */
 	struct roster requests, customs;
 	uint64_t era, now, serials;
+	uint64_t switches, missed_switches; /* the second: a task turned up with no switch to it */
 	uint32_t blind_lanes;
 	uint32_t begun, ended; /* FTD_SPAN_BIT values: the kinds whose events have appeared */
 	bool record_passes, out_of_memory;
@@ -165,6 +166,12 @@ static inline struct span cue_string(const struct cue *cue, unsigned place)
 static inline bool model_has_switches(const struct model *model)
 {
 	return model->begun & FTD_SPAN_BIT(FTD_SPAN_RUN);
+}
+
+/* As when only some tasks are traced, which `perf record COMMAND` and set_event_pid do. */
+static inline bool model_lacks_switches(const struct model *model)
+{
+	return model->missed_switches >= 3 && 4 * model->missed_switches >= model->switches;
 }
 
 /* Whether any CPU has been blind since that era. */

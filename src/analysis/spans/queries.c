@@ -49,6 +49,8 @@ bool spans_picks(const struct spans *spans, const struct ftd_span *span)
 	struct period period = picker_period(&spans->picker);
 
 	return span->start <= period.last && span->end >= period.first &&
+	       (!spans->picker.selection ||
+	        span->duration >= spans->picker.selection->least_duration) &&
 	       spans_picks_so_far(spans, span);
 }
 

@@ -42,8 +42,8 @@ static void join_queue(struct model *model, struct traced_task *task, uint64_t n
 
 	if (queueing->is_certain)
 		leave_queue(task, model->now);
-	queueing->is_untraced =
-		(queueing->is_certain && queueing->is_untraced) || !cpu || !cpu->has_records;
+	queueing->is_untraced |=
+		!cpu || !cpu->has_records || (model_lacks_switches(model) && !task->has_records);
 	queueing->cpu = task->state->is.cpu = (uint32_t)number;
 	queueing->is_certain = is_certain;
 	if (!queueing->longest)
@@ -99,6 +99,7 @@ static struct traced_task *adopt(const struct cue *cue, int32_t pid)
 	cpu_finish_switch(cue->model, cue->cpu);
 	struct traced_task *task = task_get(cue, pid);
 
+	cue->model->missed_switches += cue->cpu->task && cue->cpu->has_switched;
 	if (cue->cpu->task)
 		vanish(cue->model, cue->cpu->task);
 	if (!task)
@@ -187,12 +188,13 @@ void act_switch(const struct cue *cue)
 	/* Switches are missing, as under a filter, and any task could have run between them. */
 	if (cpu->has_switched && cpu->switched_to != before)
 		cue->model->era++;
-	cpu->has_switched = true;
+	cue->model->switches++;
 	cpu->switched_to = after;
 	cpu_finish_switch(cue->model, cpu);
 	struct traced_task *task =
 		cpu->task && cpu->task->pid == before ? cpu->task : adopt(cue, before);
 
+	cpu->has_switched = true;
 	if (!task)
 		return;
 	task->last_time = cue->model->now;

@@ -31,7 +31,8 @@ static void survey_free(struct survey *survey)
 
 static bool has_result(const struct ftd_span *span)
 {
-	return span->kind == FTD_SPAN_SYSCALL || span->kind == FTD_SPAN_BLOCK;
+	return (span->kind == FTD_SPAN_SYSCALL && !ends_with(span->name, "sigreturn")) ||
+	       span->kind == FTD_SPAN_BLOCK;
 }
 
 static void put_case_row(struct printout *printout, const struct latency_case *row)
@@ -72,8 +73,9 @@ static void put_overview_rows(struct printout *printout, struct latency **latenc
 	for (size_t i = 0; i < count; i++) {
 		struct spread *all = &latencies[i]->all;
 
-		text_printf(&printout->text, "%s,%ju,%ju,%ju,%ju,%ju\n", latencies[i]->kind->name,
-		            (uintmax_t)all->count, (uintmax_t)all->total,
+		text_printf(&printout->text,
+		            all->count ? "%s,%ju,%ju,%ju,%ju,%ju\n" : "%s,%ju,%ju,,,\n",
+		            latencies[i]->kind->name, (uintmax_t)all->count, (uintmax_t)all->total,
 		            (uintmax_t)spread_percentile(all, 50),
 		            (uintmax_t)spread_percentile(all, 99), (uintmax_t)all->most);
 	}
@@ -83,6 +85,10 @@ static void put_overview_rows(struct printout *printout, struct latency **latenc
 
 static void put_spread(struct text *out, struct spread *spread)
 {
+	if (!spread->count) {
+		text_puts(out, "\"count\":0,\"total\":0,\"p50\":null,\"p99\":null,\"max\":null");
+		return;
+	}
 	text_printf(out, "\"count\":%ju,\"total\":%ju,\"p50\":%ju,\"p99\":%ju,\"max\":%ju",
 	            (uintmax_t)spread->count, (uintmax_t)spread->total,
 	            (uintmax_t)spread_percentile(spread, 50),
@@ -107,12 +113,14 @@ static void put_unmeasured(struct text *out, const struct latency *latency)
 	            (uintmax_t)fates[FTD_SPAN_EXITED]);
 }
 
-static void put_case(struct printout *printout, size_t index, const struct latency_case *worst)
+static void put_case(struct printout *printout, size_t index, const struct latency *latency,
+                     const struct latency_case *worst)
 {
 	const struct ftd_span *span = &worst->span;
 	struct text *out = &printout->text;
 
 	open_named(out, index, span->name);
+	text_printf(out, "\"kind\":\"%s\",", latency->kind->name);
 	text_printf(out, "\"start\":%ju,\"duration\":%ju,\"cpu\":%u,\"pid\":%d,\"comm\":",
 	            (uintmax_t)span->start, (uintmax_t)span->duration, span->cpu, span->pid);
 	put_json_string(out, span_of(span->comm));
@@ -176,7 +184,7 @@ static void put_json(struct printout *printout, struct latency *latency)
 	}
 	text_puts(out, "],\n\"worst\":[");
 	for (size_t i = 0; i < latency->worst.count; i++)
-		put_case(printout, i, &latency->worst.items[i]);
+		put_case(printout, i, latency, &latency->worst.items[i]);
 	text_puts(out, "]}\n");
 }
 
@@ -197,7 +205,7 @@ static void put_overview_json(struct printout *printout, struct latency **latenc
 	text_puts(out, "],\n\"worst\":[");
 	for (size_t i = 0, index = 0; i < count; i++) {
 		if (latencies[i]->worst.count)
-			put_case(printout, index++, latencies[i]->worst.items);
+			put_case(printout, index++, latencies[i], latencies[i]->worst.items);
 	}
 	text_printf(out, "],\n\"count\":%ju}\n", (uintmax_t)measured);
 }

@@ -54,7 +54,7 @@ static void print_groups(struct printout *printout, struct latency *latency)
 	struct table table = { .headings = headings, .columns = latency->failed ? 7 : 6 };
 	struct latency_group *groups = latency->groups.items;
 	size_t rows = printout_rows(printout, latency->groups.count,
-	                            GROUPS_ON_SCREEN - (latency->failed != 0));
+	                            GROUPS_ON_SCREEN - (latency->failed ? 2 : 0));
 
 	table_mark_worst(&table);
 	for (size_t i = 0; i < rows; i++) {
@@ -204,7 +204,7 @@ static void print_unmeasured(struct printout *printout, const struct latency *la
 {
 	static const char *const reasons[] = {
 		[FTD_SPAN_OPEN] = "still open",
-		[FTD_SPAN_VOID] = "void through a loss or damage",
+		[FTD_SPAN_VOID] = "void for lack of records",
 		[FTD_SPAN_NO_BEGIN] = "with no beginning",
 		[FTD_SPAN_NO_END] = "with no end",
 		[FTD_SPAN_EXITED] = "ended by their task's exit",

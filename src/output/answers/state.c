@@ -145,9 +145,13 @@ static void next_item(struct printout *printout, size_t index)
 
 static void put_json(struct printout *printout, const struct state *state)
 {
+	const struct ftd_crash *crash = printout->job->capture->contents.crash;
 	struct text *out = &printout->text;
 
-	text_printf(out, "{\"time\":%ju,\"cpus\":[", (uintmax_t)state->time);
+	text_printf(out, "{\"time\":%ju", (uintmax_t)state->time);
+	if (crash && *crash->message)
+		put_string(out, "panic", crash->message);
+	text_puts(out, ",\"cpus\":[");
 	for (size_t i = 0; i < state->cpus.count; i++) {
 		next_item(printout, i);
 		put_cpu(printout, &state->cpus.items[i]);

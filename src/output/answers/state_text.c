@@ -156,6 +156,20 @@ static void print_handler_finding(struct screen *screen, const struct cpu_state 
 	say(screen, color);
 }
 
+static bool print_crash(struct screen *screen)
+{
+	const struct ftd_crash *crash = screen->model->capture->contents.crash;
+
+	if (!crash || !*crash->message)
+		return false;
+	text_puts(&screen->words, "The kernel panicked");
+	if (crash->cpu >= 0)
+		text_printf(&screen->words, " on CPU %d", crash->cpu);
+	text_printf(&screen->words, ": %.200s. Before that, as the trace has it:", crash->message);
+	say(screen, COLOR_WORST);
+	return true;
+}
+
 /* A run is news only if nothing waits, since a wait's finding names the run. */
 static bool print_findings(struct screen *screen)
 {
@@ -187,7 +201,7 @@ static bool print_findings(struct screen *screen)
 static const char *why_unknown(const struct traced_cpu *cpu)
 {
 	if (!cpu->blind_lanes)
-		return cpu->last_event ? "switch missing" : "no records";
+		return cpu->last_event ? "no switch seen" : "no records";
 	return cpu->loss == FTD_LOSS_DROPPED ? "buffer full"
 	       : cpu->loss                   ? "records lost"
 	                                     : "damaged";
@@ -228,6 +242,10 @@ static void print_doubts(struct screen *screen)
 		text_puts(
 			&screen->words,
 			"Enable sched:sched_switch and sched:sched_waking to see which tasks run and wait.");
+	else if (model_lacks_switches(model))
+		text_puts(
+			&screen->words,
+			"Only some tasks' switches are recorded, so who runs and waits is not known; trace all tasks, as 'perf record -a' does.");
 	else if (screen->state->endless &
 	         (FTD_SPAN_BIT(FTD_SPAN_SLEEP) | FTD_SPAN_BIT(FTD_SPAN_BLOCKED)))
 		text_puts(
@@ -349,8 +367,9 @@ void print_state(struct printout *printout, const struct state *state, const str
 		printout_no_memory(printout);
 		return;
 	}
-	bool has_findings = print_findings(&screen);
+	bool has_findings = print_crash(&screen);
 
+	has_findings |= print_findings(&screen);
 	print_doubts(&screen);
 	text_printf(&printout->text, "%sAt %s:\n", has_findings ? "\n" : "",
 	            printout_time(printout, state->time).text);
