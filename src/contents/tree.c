@@ -131,9 +131,10 @@ static bool add_name(struct contents *contents, name_list *names, struct span na
 	if (!name.size || name.data[0] == '.' ||
 	    (names->count && span_is(name, names->items[names->count - 1])))
 		return true;
-	const char **slot = LIST_ADD(names);
+	const char *copy = contents_copy(contents, name);
+	const char **slot = copy ? LIST_ADD(names) : NULL;
 
-	return slot && (*slot = contents_copy(contents, name));
+	return slot && (*slot = copy);
 }
 
 static bool list_members(struct contents *contents, const char *folder, name_list *names,

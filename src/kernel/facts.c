@@ -137,6 +137,21 @@ static bool is_padded(struct span text)
 	return count > 1;
 }
 
+static void check_names(struct contents *contents, const char *path)
+{
+	struct span rest = contents->sides[SIDE_CMDLINES], line;
+	int64_t balance = 0;
+	uint64_t pid;
+
+	while (take_line(&rest, &line))
+		balance += take_pid(&line, &pid) ? 1 : -(trim(line).size != 0);
+	if (balance < 0)
+		contents_warn(
+			contents,
+			"%s: most lines of saved_cmdlines are not of the form 'PID NAME', so tasks may lack names; is it the right file?",
+			path);
+}
+
 static bool load_names(struct facts *facts, const struct contents *contents)
 {
 	struct span rest = contents->sides[SIDE_CMDLINES], line;
@@ -247,6 +262,7 @@ bool facts_load(struct facts *facts, struct contents *contents,
 	if ((tracer.size && !facts->tracer) || !load_bearings(facts, options) ||
 	    !strings_load(&facts->strings, contents))
 		return error_no_memory(error);
+	check_names(contents, options->cmdlines ? options->cmdlines : contents->path);
 	if (!load_names(facts, contents) || !load_groups(facts, contents) ||
 	    !load_ties(facts, contents))
 		return error_no_memory(error);
@@ -267,9 +283,9 @@ static bool move_strings(struct facts *facts)
 	if (table)
 		image = (struct address_range){ table->kernel.start,
 			                        MAX(table->kernel.end, table->init.end) };
-	return strings_move(&facts->strings,
-	                    last_boot->text ? facts->symbols.placement.offset : -last_boot->data_delta,
-	                    image);
+	return strings_move(
+		&facts->strings,
+		last_boot->text ? facts->symbols.placement.offset : -last_boot->data_delta, image);
 }
 
 bool facts_go_to_last_boot(struct facts *facts)

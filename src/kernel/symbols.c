@@ -56,7 +56,7 @@ bool symbols_init(struct symbols *symbols, struct contents *contents, const stru
 		.excerpt.map.machine = machine,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	if (!text_size(contents))
+	if (!text_size(contents) && !contents->kallsyms.path)
 		return true;
 	if (!glance_at(symbols, false, &glance, error) || !glance_at(symbols, true, &glance, error))
 		return false;

@@ -9,9 +9,12 @@
 #define TRACED_SLACK 64
 /* A probe on a function goes after its landing pad. */
 #define PROBE_SLACK 4
+/* On powerpc it goes after the local entry point and the call of mcount. */
+#define RETURN_PROBE_SLACK 16
 /* A table this small is no kernel's, but a few lines that someone chose. */
 #define TOO_FEW_SYMBOLS 64
 #define MODULE_NEIGHBOURHOOD (64U << 20)
+#define SAMPLED_SYMBOLS 8192
 #define X86_64_MODULES 0xffffffffc0000000ULL
 #define MAX_TEXT_SIZE (256U << 20)
 /* An offset is believed if chance would yield one at most once in 2 to this power. */
@@ -62,7 +65,17 @@ struct testimony {
 
 static bool is_entry(enum witness_kind kind)
 {
-	return kind == WITNESS_CALLBACK || kind == WITNESS_TRACED;
+	return kind == WITNESS_CALLBACK || kind == WITNESS_TRACED || kind == WITNESS_RETURN_PROBE;
+}
+
+static bool may_be_a_user_s(enum witness_kind kind)
+{
+	return kind == WITNESS_FRAME || kind == WITNESS_PROBE || kind == WITNESS_RETURN_PROBE;
+}
+
+static bool is_small_number(uint64_t value)
+{
+	return value >> 16 == 0 || (uint32_t)~value >> 16 == 0;
 }
 
 static bool is_near_a_module(const struct symbol_table *table, uint64_t address)
@@ -82,8 +95,7 @@ static bool is_near_a_module(const struct symbol_table *table, uint64_t address)
 
 static enum place place_of_unknown(const struct symbol_table *table, uint64_t address)
 {
-	if (address >> 48 != table->kernel.start >> 48 || address >> 16 == 0 ||
-	    (uint32_t)~address >> 16 == 0)
+	if (address >> 48 != table->kernel.start >> 48 || is_small_number(address))
 		return IGNORED;
 	return is_near_a_module(table, address) ? AMONG_MODULES : ASTRAY;
 }
@@ -134,6 +146,8 @@ static struct testimony hear(const struct symbol_map *map, const struct witness 
 
 	if (witness->kind == WITNESS_PROBE && !(is_found && match.offset <= PROBE_SLACK))
 		return (struct testimony){ .place = IGNORED, .bits = is_found ? -1 : 0 };
+	if (witness->kind == WITNESS_RETURN_PROBE && !is_found)
+		return (struct testimony){ .place = IGNORED };
 	if (!is_found)
 		return (struct testimony){ .place = place_of_unknown(&map->table, address) };
 	struct testimony heard = {
@@ -158,6 +172,10 @@ static struct testimony hear(const struct symbol_map *map, const struct witness 
 	case WITNESS_PROBE:
 		heard.bits = heard.fits ? 3 : 0;
 		heard.fits = true;
+		break;
+	case WITNESS_RETURN_PROBE:
+		heard.bits = heard.fits && match.offset <= PROBE_SLACK ? 3 : 0;
+		heard.fits &= match.offset <= RETURN_PROBE_SLACK;
 		break;
 	case WITNESS_FRAME:
 		heard.usual = usual_caller(match.name);
@@ -207,6 +225,28 @@ static bool misfits(const struct votes *votes)
 	return votes->entries_for < MAX_WEIGHT && 16 * votes->sites_against > votes->sites_for;
 }
 
+/* Whether /proc/modules has most of the modules' code somewhere else than the table does. */
+static bool contradicts_module_list(const struct symbol_map *map)
+{
+	const struct symbol_table *table = &map->table;
+	size_t step = table->sorted.count / SAMPLED_SYMBOLS + 1;
+	int64_t balance = 0;
+
+	for (size_t i = 0; map->modules.by_name.count && i < table->sorted.count; i += step) {
+		if (!table->sorted.items[i].in_module || !table->sorted.items[i].is_code)
+			continue;
+		struct symbol_entry entry = kallsyms_entry(table, i);
+		const struct module *listed = modules_find(&map->modules, entry.module);
+
+		if (listed)
+			balance += range_has((struct address_range){ listed->start, listed->end },
+			                     entry.address)
+			                   ? 1
+			                   : -1;
+	}
+	return balance < 0;
+}
+
 struct finding witnesses_judge(const struct witnesses *witnesses, const struct symbol_map *map)
 {
 	const struct witness *all = witnesses->by_address.items;
@@ -214,6 +254,7 @@ struct finding witnesses_judge(const struct witnesses *witnesses, const struct s
 	struct votes votes[PLACES] = { 0 };
 	struct evidence evidence = { 0 };
 	uint32_t astray = 0;
+	bool has_foreign = false; /* as from another architecture */
 	struct finding finding = { 0 };
 
 	if (table->sorted.count < TOO_FEW_SYMBOLS)
@@ -224,6 +265,8 @@ struct finding witnesses_judge(const struct witnesses *witnesses, const struct s
 		cast_vote(&votes[testimony.place], &all[i], testimony.fits);
 		add_evidence(&evidence, &testimony);
 		astray += testimony.place == ASTRAY ? all[i].weight : 0;
+		has_foreign |= all[i].key >> 56 != table->kernel.start >> 56 &&
+		               !may_be_a_user_s(all[i].kind) && !is_small_number(all[i].key);
 		finding.some_unplaced |=
 			(testimony.place == ASTRAY || testimony.place == AMONG_MODULES) &&
 			all[i].kind != WITNESS_FRAME;
@@ -233,8 +276,11 @@ struct finding witnesses_judge(const struct witnesses *witnesses, const struct s
 	bool has_gaps = table->is_cut || table->is_changed || table->is_marked_partial;
 	bool is_elsewhere = !has_gaps && astray > placed && (table->last_module.size || !placed);
 
-	finding.kernel_misfits = misfits(&votes[IN_KERNEL]) || is_elsewhere;
-	finding.modules_misfit = misfits(&votes[IN_MODULE]);
+	finding.kernel_misfits =
+		misfits(&votes[IN_KERNEL]) || is_elsewhere || (has_foreign && !placed && !has_gaps);
+	finding.modules_misfit = misfits(&votes[IN_MODULE]) ||
+	                         (!has_gaps && votes[IN_MODULE].entries_for < MAX_WEIGHT &&
+	                          contradicts_module_list(map));
 	finding.is_vouched_for = !finding.kernel_misfits && evidence.bits >= CERTAINTY_BITS;
 	/* Modules that have moved are the sign of another boot, so the kernel needs its own proof.
 	 */

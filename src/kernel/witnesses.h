@@ -15,6 +15,7 @@ enum witness_kind {
 	WITNESS_FRAME,  /* of a stack, where code that has no symbol is usual */
 	WITNESS_MARKER, /* mostly, but not always, in tracing_mark_write() */
 	WITNESS_PROBE,  /* mostly at the start of a function, but it may be anywhere, or a user's */
+	WITNESS_RETURN_PROBE, /* at the start of a function, unless it is a user's */
 };
 
 struct witnesses {

@@ -79,7 +79,7 @@ void lane_seek(struct lane *lane, struct moment target)
 	lane->target = target;
 	lane->picky = selection || has_target;
 	lane->skip = selection ? selection->cpus[cpu].skip : 0;
-	if (has_target || (selection && selection->uses_index))
+	if (cpu_of(lane)->pages.size && (has_target || (selection && selection->uses_index)))
 		lane->segment = index->cpus[cpu].segments.items;
 }
 
@@ -122,15 +122,19 @@ HOT_INLINE bool is_due(struct lane *lane)
 	const struct ftd_selection *selection = lane->shared->selection;
 	struct moment moment = lane_moment(lane);
 
-	if (selection &&
-	    (!period_has(selection->times, lane->head.time) ||
-	     is_before(moment, selection->least) || !is_before(moment, selection->limit)))
+	if (!selection)
+		return !is_before(moment, lane->target);
+	if (!period_has(selection->times, lane->head.time) || !is_before(moment, selection->limit))
 		return false;
-	if (UNLIKELY(lane->skip)) {
-		lane->skip--;
-		return false;
-	}
-	return !is_before(moment, lane->target);
+	bool is_early = is_before(moment, selection->least);
+
+	if (LIKELY(!is_early && !lane->skip))
+		return !is_before(moment, lane->target);
+	lane->skip -= !is_early;
+	/* Its stack trace is left out with it. */
+	if (lane->head.kind == FTD_RECORD_EVENT)
+		*owner_verdict(&lane->memory, lane->head.data) = FAILED;
+	return false;
 }
 
 /* Makes the head a loss or a place of damage. These pass every selection but that of time. */
@@ -141,7 +145,10 @@ static bool mark(struct lane *lane, struct ftd_record mark)
 	lane->head = mark;
 	lane->key = MAX(lane->key, MIN(mark.time, MAX_KEY));
 	lane->comm_is_settled = false;
-	return is_due(lane);
+	/* Nobody knows what times a file held that cannot be read. */
+	return is_due(lane) ||
+	       (mark.kind == FTD_RECORD_DAMAGE && mark.damage == FTD_DAMAGE_UNREADABLE &&
+	        !is_before(lane_moment(lane), lane->target));
 }
 
 static bool mark_loss(struct lane *lane, enum ftd_loss loss, uint64_t time, uint64_t count)
@@ -193,8 +200,8 @@ static uint64_t count_unsaved(const struct lane *lane)
 }
 
 /*
- * The kernel marks the first page of a wrapped buffer only when it hands that page to a reader. A
- * cut says for itself where the mark was.
+ * The kernel marks the first page of a wrapped buffer only when it hands that page to a reader. An
+ * export says for itself where the mark was.
  */
 static bool mark_overwritten(struct lane *lane, uint64_t first)
 {
@@ -204,6 +211,7 @@ static bool mark_overwritten(struct lane *lane, uint64_t first)
 		return false;
 	bool is_unmarked =
 		lane->batch.count && !lane->batch.has_loss &&
+		!lane->shared->capture->contents.sides[SIDE_CAPTURE_FORMAT].data &&
 		(!number_after(cpu->stats, "read events:") || lane_was_read_before(lane));
 
 	return (cpu->overwritten_at || is_unmarked) &&

@@ -114,13 +114,14 @@ bool sieve_passes(struct sieve *sieve, const struct id_rule *rule, const struct 
 	         (rule->has_pid && passes_comms(selection, record->comm, memory))) &&
 		(!rule->filter || passes_filter(&sieve->evaluator, rule->filter, record));
 
+	memory->only_follows =
+		rule->is_stack &&
+		!(passes && (rule->stack_choice == STACK_NAMED || *owner == NOT_SEEN));
 	if (LIKELY(!rule->is_stack)) {
 		*owner = passes ? PASSED : FAILED;
 		return passes;
 	}
-	return rule->stack_choice != STACK_EXCLUDED &&
-	       (*owner == PASSED ||
-	        (passes && (rule->stack_choice == STACK_NAMED || *owner == NOT_SEEN)));
+	return rule->stack_choice != STACK_EXCLUDED && (*owner == PASSED || !memory->only_follows);
 }
 
 void selection_warn_of_filter(const struct ftd_selection *selection)

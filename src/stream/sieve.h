@@ -39,6 +39,7 @@ struct sieve_memory {
 	/* How the last record in each context fared: an interrupt may come before its stack trace.
 	 */
 	uint8_t owners[16];
+	bool only_follows;    /* the last that was tested is a stack trace that cannot pass alone */
 	char comm[COMM_SIZE]; /* the last name that was tested */
 	uint8_t comm_verdict;
 };

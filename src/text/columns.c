@@ -191,6 +191,16 @@ static char *put_aligned(char *at, uint64_t value, unsigned width)
 	return put_decimal(at + width - MIN(decimal_length(value), width), value);
 }
 
+static char *put_signed(char *at, uint64_t magnitude, bool is_negative, unsigned width)
+{
+	unsigned length = (unsigned)decimal_length(magnitude);
+	char *end = put_aligned(at + (is_negative && length >= width), magnitude, width);
+
+	if (is_negative)
+		*(end - length - 1) = '-';
+	return end;
+}
+
 static void spell_second(const struct columns *columns, struct column_cache *cache, uint64_t second,
                          bool is_negative)
 {
@@ -203,8 +213,7 @@ static void spell_second(const struct columns *columns, struct column_cache *cac
 			strftime(text, sizeof(cache->second.text), "%Y-%m-%dT%H:%M:%S.", &date);
 		return;
 	}
-	*text = '-';
-	char *at = put_aligned(text + is_negative, second, 5);
+	char *at = put_signed(text, second, is_negative, 5);
 
 	*at = '.';
 	cache->second.size = (size_t)(at + 1 - text);
@@ -234,9 +243,8 @@ char *put_clock_count(const struct columns *columns, uint64_t time, char *at)
 {
 	bool is_negative = time < columns->origin;
 
-	*at = '-';
-	return put_aligned(at + is_negative,
-	                   is_negative ? columns->origin - time : time - columns->origin, 12);
+	return put_signed(at, is_negative ? columns->origin - time : time - columns->origin,
+	                  is_negative, 12);
 }
 
 static unsigned realtime_depth(const struct ftd_record *record, const struct integer_place *place)

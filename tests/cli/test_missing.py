@@ -48,6 +48,14 @@ class Counters(Case):
         for counters in stats(100), stats(0, read=100):
             self.assertEqual(self.marks(self.capture(steady(100), counters)), [])
 
+    def test_an_export_has_the_marks_of_its_selection_and_no_others(self):
+        counters = [stats(150), stats(100, overrun=7), stats(100, overrun=7, read=9), stats(0, overrun=7, read=100)]
+        for index, counted in enumerate(counters):
+            folder = self.capture(steady(100), counted)
+            for kind, selection in ("dat", []), ("capture", []), ("capture", ["--since", "100.00005"]):
+                self.run_program(folder, *selection, "--to", kind, "-o", name := f"{kind}{index}{len(selection)}")
+                self.assertEqual(self.marks(name), self.marks(folder, *selection))
+
     def test_garbage_is_not_an_empty_selection(self):
         folder = built.capture(self.folder / "in", {0: bytes(n * n * 7919 % 251 for n in range(10 * PAGE))})
         for selection in ["--last", "10"], ["--last", "1s"], ["--since", "1"], ["--cpu", "0"], ["--common-window"]:

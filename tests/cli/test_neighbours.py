@@ -24,6 +24,7 @@ class CopiedTimes(Case):
     def test_from_before_the_origin_of_relative_times(self):
         folder = built.capture(self.folder / "in", {0: built.steady(100) + built.steady(100, built.START - 3000)})
         self.assertEqual([item["time"] for item in self.objects(folder, "--relative", "--until=-0.000002")], [-3000, -2000])
+        self.assertIn(".....    -0.000003: ", self.lines(folder, "--relative", "--until=-0.000002")[0])
 
     def test_from_the_wall_clock(self):
         ties = f"{built.START} 1800000000000000000\n{built.START + 50_000} 1800000000000050400\n"
@@ -62,6 +63,16 @@ class Stacks(Case):
                     chosen[context] = f" {name}: " in line
                 expected += [(cpu, line)] * chosen.get(context, False)
             self.assert_same(self.heads(self.lines(self.capture, "-e", name)), expected)
+
+    def test_the_last_records_come_with_their_stacks_and_no_other(self):
+        whole = self.heads(self.lines(self.capture, "-e", "sched_switch", "--cpu", 0))
+        for count in 1, 2, 7:
+            self.assertEqual(self.heads(self.lines(self.capture, "-e", "sched_switch", "--cpu", 0, "--last", count)), whole[-2 * count:])
+
+    def test_a_stack_goes_by_any_of_its_frames(self):
+        expected = kernel_lines(self.capture).count(" => schedule")
+        self.assertGreater(expected, 0)
+        self.assertEqual(len(self.records(self.capture, "--where", "caller == schedule")), expected)
 
     def test_stacks_can_be_named_or_left_out(self):
         heads = self.heads(kernel_lines(self.capture))

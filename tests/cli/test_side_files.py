@@ -87,9 +87,24 @@ class Symbols(Case):
             self.assert_refused([self.capture], 1, "kallsyms.*UTF-16.*iconv")
 
     def test_a_file_that_lists_no_symbols(self):
-        names, said = self.names("cat: /proc/kallsyms: Permission denied\n")
+        for text in ("cat: /proc/kallsyms: Permission denied\n", ""):
+            names, said = self.names(text)
+            self.assertEqual(set(names), {None})
+            self.assertRegex(said, "warning.*kallsyms has no lines")
+
+    def test_another_architecture_s_is_not_believed(self):
+        names, said = self.names(kallsyms().replace("ffffffff", "c0000000"))
         self.assertEqual(set(names), {None})
-        self.assertRegex(said, "warning.*kallsyms has no lines")
+        self.assertRegex(said, "warning.*kallsyms does not fit")
+
+    def test_call_sites_are_not_named_after_modules_that_lay_elsewhere(self):
+        address, name = LOADED["one"][20]
+        self.capture = built.capture(
+            self.folder / "sites", {0: [built.record(built.START, 11, "typed", 0, address + 8, 0, b"")]},
+            modules="".join(f"{module} 262144 0 - Live {MODULES + 0x40000 * index:#x}\n" for index, module in enumerate(LOADED)))
+        built.write(self.capture / "events/demo/typed/format", built.format_text("typed").replace("function", "call_site"))
+        self.assertEqual(self.names(kallsyms())[0], [f"{name} [one]"])
+        self.assertEqual(self.names(kallsyms(0, -0x40000))[0], [None])
 
     def test_another_boot_s_is_moved_where_one_offset_fits(self):
         for shift in (0x200000, -0x200000, 0x1C000000, 0x14000):
@@ -148,6 +163,10 @@ class Symbols(Case):
 
 
 class Names(Case):
+    def test_a_file_of_another_kind_is_named_in_a_warning(self):
+        said = self.run_program(built.small(), "--cmdlines", built.small() / "events/header_page").stderr
+        self.assertRegex(said, "warning.*header_page: most lines")
+
     def test_spaces_after_every_name_are_padding_and_after_one_are_its_own(self):
         capture = built.capture(self.folder / "c", {0: built.steady(1)}, saved_cmdlines="11 init  \n12 other \n")
         self.assertIn(" init-11 ", self.lines(capture)[0])

@@ -21,14 +21,24 @@ bool tracer_parent(struct helper_call *call)
 	return tracer_symbol(call);
 }
 
+/* On s390, the kernel's addresses are as low as a user's. */
+static bool is_user_address(struct helper_call *call, uint64_t address)
+{
+	struct facts *facts = call->lookup->facts;
+	struct symbol_match match;
+
+	return (int64_t)extend(address, call->machine->long_size, true) > 0 &&
+	       !lookup_symbol(call->lookup, address, &match) &&
+	       !(starts_with(facts->architecture, "s390") &&
+	         symbols_may_lack(&facts->symbols, address));
+}
+
 /* A uprobe's format is a kprobe's. It shows by its address, which is not the kernel's. */
 bool probe_symbol(struct helper_call *call)
 {
 	uint64_t address = call->args[0].bits;
-	struct symbol_match match;
 
-	if ((int64_t)extend(address, call->machine->long_size, true) > 0 &&
-	    !lookup_symbol(call->lookup, address, &match))
+	if (is_user_address(call, address))
 		text_hex(call->out, address);
 	else
 		print_symbol(call->lookup, call->out, address,

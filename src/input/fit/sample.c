@@ -44,7 +44,7 @@ static void find_address_fields(struct tally *tally, const struct machine *machi
 		{ "bprint", "ip", WITNESS_CALL_SITE },
 		{ "bputs", "ip", WITNESS_CALL_SITE },
 		{ NULL, "__probe_ip", WITNESS_PROBE },
-		{ NULL, "__probe_func", WITNESS_PROBE },
+		{ NULL, "__probe_func", WITNESS_RETURN_PROBE },
 		{ NULL, "function", WITNESS_CALLBACK },
 		{ NULL, "func", WITNESS_CALLBACK },
 		{ NULL, "callback", WITNESS_CALLBACK },

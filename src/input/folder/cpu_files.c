@@ -79,7 +79,10 @@ static bool read_cpu(struct contents *contents, struct contents_cpu *cpu, const 
 	if (tree_kind(contents, stats) == TREE_FILE &&
 	    !sides_read_text(contents, stats, MAX_FORMAT_SIZE, &cpu->stats, error))
 		return false;
-	return !pages || read_pages(contents, cpu, pages, share, error);
+	if (!pages)
+		pages = tree_join(contents, path, "trace_pipe_raw");
+	return tree_kind(contents, pages) == TREE_NOTHING ||
+	       read_pages(contents, cpu, pages, share, error);
 }
 
 bool cpu_files_read(struct contents *contents, const char *folder, const char *instance,

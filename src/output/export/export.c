@@ -97,9 +97,11 @@ static bool survey_mark(struct worker *worker, const struct ftd_record *mark)
 		cpu->overwritten_at = MAX(mark->time, 1);
 	else if (mark->loss == FTD_LOSS_DROPPED)
 		cpu->dropped_at = MAX(mark->time, 1);
-	else if (mark->loss == FTD_LOSS_MARKED && mark->detail == FTD_LOST_UNCOUNTED)
+	else if (mark->loss == FTD_LOSS_UNSAVED)
+		cpu->unsaved = mark->detail;
+	else if (mark->detail == FTD_LOST_UNCOUNTED)
 		cpu->has_uncounted_loss = true;
-	else if (mark->loss == FTD_LOSS_MARKED)
+	else
 		cpu->lost += mark->detail;
 	return true;
 }
@@ -197,6 +199,7 @@ static bool pack_cpu(struct worker *worker)
 			       "%s changed while it was being read; export it once nothing writes to it",
 			       input->path);
 	cpu->size = writer.size;
+	cpu->was_read_before = lane_was_read_before(&lane);
 	cpu->records = worker->job.summary.records - before;
 	worker->job.summary.cpus += cpu->records != 0;
 	return true;

@@ -14,8 +14,9 @@
 struct exported_cpu {
 	uint64_t size; /* of its pages */
 	uint64_t records;
-	uint64_t lost;
+	uint64_t lost, unsaved;
 	bool has_uncounted_loss;
+	bool was_read_before;
 	uint64_t overwritten_at, dropped_at; /* the times of those marks, or 0 */
 	naming_list namings;
 };
@@ -51,7 +52,8 @@ static inline bool export_is_merged(const struct exporter *export)
 
 static inline uint64_t export_size(const struct exporter *export, size_t index)
 {
-	return export->is_blank && !index ? export->capture->facts->machine.page_size : export->cpus[index].size;
+	return export->is_blank && !index ? export->capture->facts->machine.page_size
+	                                  : export->cpus[index].size;
 }
 
 /* The buffer that a CPU goes to: "" for the top level, which is all there is unless they merge. */

@@ -101,7 +101,8 @@ static void put_cmdlines(const struct exporter *export, bool whole, FILE *out)
 		const char *name = facts_task_name(facts, (int32_t)used[i].key);
 
 		if (name || used[i].comm[0])
-			fprintf(out, "%ju %s\n", (uintmax_t)used[i].key, name ? name : used[i].comm);
+			fprintf(out, "%ju %s\n", (uintmax_t)used[i].key,
+			        name ? name : used[i].comm);
 	}
 }
 
@@ -169,7 +170,8 @@ void export_side(const struct exporter *export, const char *instance, enum side 
 		break;
 	case SIDE_CLOCK:
 		/* Cycles were scaled as they were read, and trace-cmd has a name for that clock. */
-		fprintf(out, "[%.40s]\n", contents->time_map.multiplier ? "tsc2nsec" : facts->clock);
+		fprintf(out, "[%.40s]\n",
+		        contents->time_map.multiplier ? "tsc2nsec" : facts->clock);
 		break;
 	case SIDE_TRACER:
 		put_span(out, tracer_of(export, instance));
@@ -211,19 +213,19 @@ void export_stats(const struct exporter *export, size_t index, FILE *out)
 	const uint64_t overrun = !is_cut || cpu->overwritten_at || cpu->has_uncounted_loss
 	                                 ? source->about.overrun
 	                                 : cpu->lost;
-	const uint64_t read = number_after(source->stats, "read events:");
+	/* What was drained into the capture now counts among the entries. */
+	const uint64_t read =
+		cpu->was_read_before ? number_after(source->stats, "read events:") : 0;
 
 	fprintf(out, "entries: %ju\noverrun: %ju\ncommit overrun: %ju\nbytes: %ju\n",
-	        (uintmax_t)cpu->records, (uintmax_t)overrun,
+	        (uintmax_t)(cpu->records + cpu->unsaved), (uintmax_t)overrun,
 	        (uintmax_t)(is_cut ? 0 : source->about.commit_overrun), (uintmax_t)cpu->size);
 	for (struct span rest = source->stats, line; !is_cut && take_line(&rest, &line);) {
 		if (value_after(line, "oldest event ts:").data || value_after(line, "now ts:").data)
 			fprintf(out, "%.*s\n", (int)line.size, line.data);
 	}
-	/* If nothing had been read, the overrun would be taken to lie before the first record. */
 	fprintf(out, "dropped events: %ju\nread events: %ju\n",
-	        (uintmax_t)(cpu->dropped_at ? source->about.dropped : 0),
-	        (uintmax_t)(is_cut && overrun && !cpu->overwritten_at ? MAX(read, 1) : read));
+	        (uintmax_t)(cpu->dropped_at ? source->about.dropped : 0), (uintmax_t)read);
 	if (cpu->overwritten_at)
 		fprintf(out, OVERWRITTEN_AT_KEY " %ju\n", (uintmax_t)cpu->overwritten_at);
 	if (cpu->dropped_at)

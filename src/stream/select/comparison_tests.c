@@ -19,16 +19,17 @@ struct word_test {
 	bool is_pattern;
 };
 
-/* Looks at the text in `shown`. */
-static bool fits(const struct word_test *test, struct evaluator *evaluator)
+/* `part` lies in the evaluator's `shown`, so there is room for a NUL after it. */
+static bool fits(const struct word_test *test, struct evaluator *evaluator, struct span part)
 {
-	struct text *shown = &evaluator->shown;
-
 	if (!test->is_pattern)
-		return span_equal((struct span){ shown->start, text_size(shown) }, test->word);
-	*shown->at = '\0';
-	int result = fnmatch(test->word.data, shown->start, 0);
+		return span_equal(part, test->word);
+	char *end = (char *)part.data + part.size, after = *end;
 
+	*end = '\0';
+	int result = fnmatch(test->word.data, part.data, 0);
+
+	*end = after;
 	if (result && result != FNM_NOMATCH)
 		contents_out_of_memory(evaluator->lookup.facts->contents);
 	return !result;
@@ -42,9 +43,10 @@ static bool string_fits(const struct word_test *test, struct evaluator *evaluato
 
 	text_clear(shown);
 	text_put_string(shown, bytes.bytes, bytes.size);
-	if (fits(test, evaluator))
-		return true;
-	return text_size(shown) && *--shown->at == '\n' && fits(test, evaluator);
+	struct span string = { shown->start, text_size(shown) };
+
+	return fits(test, evaluator, string) ||
+	       (string.size-- && string.data[string.size] == '\n' && fits(test, evaluator, string));
 }
 
 /* Each of a field's strings, as it is stored. */
@@ -73,19 +75,32 @@ static bool is_plain_string(const struct field_style *style)
 }
 
 /* A symbol also goes by its name without its module, and without its offset. */
+static bool symbol_fits(const struct word_test *test, struct evaluator *evaluator,
+                        struct span symbol)
+{
+	for (const char *cut = " +"; !fits(test, evaluator, symbol); cut++) {
+		if (!*cut)
+			return false;
+		const char *end = memchr(symbol.data, *cut, symbol.size);
+
+		symbol.size = end ? (size_t)(end - symbol.data) : symbol.size;
+	}
+	return true;
+}
+
+/* A stack, which shows as {a,b}, also goes by any of its frames. */
 static bool shown_fits(const struct word_test *test, struct evaluator *evaluator)
 {
-	struct text *shown = &evaluator->shown;
+	struct span shown = { evaluator->shown.start, text_size(&evaluator->shown) }, frame;
 
-	if (fits(test, evaluator))
+	if (test->style->role == ROLE_SYMBOL)
+		return symbol_fits(test, evaluator, shown);
+	if (fits(test, evaluator, shown))
 		return true;
-	for (const char *cut = test->style->role == ROLE_SYMBOL ? " +" : ""; *cut; cut++) {
-		char *end = memchr(shown->start, *cut, text_size(shown));
-
-		if (!end)
-			continue;
-		shown->at = end;
-		if (fits(test, evaluator))
+	if (test->style->role != ROLE_SYMBOLS || !take_prefix(&shown, "{") || !shown.size--)
+		return false;
+	while (take_until(&shown, ',', &frame)) {
+		if (symbol_fits(test, evaluator, frame))
 			return true;
 	}
 	return false;

@@ -64,7 +64,11 @@ static bool count_records(struct ftd_selection *selection, uint64_t most, bool s
 		return false;
 	for (*count = 0; *count < most && (lane = merge_winner(&merge));
 	     merge_advance(&merge, lane)) {
-		*count += lane->head.kind == FTD_RECORD_EVENT;
+		bool is_event = lane->head.kind == FTD_RECORD_EVENT;
+
+		if (is_event && lane->memory.only_follows)
+			continue;
+		*count += is_event;
 		selection->cpus[lane->head.lane].skip += skip;
 	}
 	return merge_check(&merge, error);
