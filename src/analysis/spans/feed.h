@@ -48,6 +48,7 @@ struct feed {
 	struct merge merge;
 	uint64_t run;
 	size_t omens_done; /* lanes that have been looked at in this run */
+	char apart[128];   /* from what follows the feed, which the taker writes for each record */
 };
 
 /* `threads` is the most to use, or 0. On failure too, call feed_close(). */
