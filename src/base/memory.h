@@ -2,23 +2,27 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/util.h"
 
-#define HUGE_PAGE_SIZE (2U << 20)
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* from Linux 5.14, and only a hint */
+#endif
 
 /*
- * Like malloc, for a buffer that will be filled from its start. Faulting it in 4 KiB at a time
- * costs several times as much as filling it, so this asks for huge pages.
+ * Like malloc, for a buffer that will be filled. Faulting it in a page at a time costs several
+ * times as much as filling it. Huge pages cost more yet in a guest whose host has taken free memory
+ * back.
  */
 static inline void *large_alloc(size_t size)
 {
-	if (size < HUGE_PAGE_SIZE / 2)
-		return malloc(size);
-	size = (size_t)align_up(size, HUGE_PAGE_SIZE);
-	void *memory = aligned_alloc(HUGE_PAGE_SIZE, size);
+	size_t page = (size_t)getpagesize();
+
+	size = (size_t)align_up(MAX(size, 1), page);
+	void *memory = aligned_alloc(page, size);
 
 	if (memory)
-		madvise(memory, size, MADV_HUGEPAGE);
+		madvise(memory, size, MADV_POPULATE_WRITE);
 	return memory;
 }
