@@ -54,12 +54,3 @@ static inline uint64_t align_up(uint64_t value, uint64_t alignment)
 {
 	return (value + alignment - 1) & ~(alignment - 1);
 }
-
-/* Copies between two versions of a public struct that starts with its size. Either may be NULL. */
-static inline void copy_sized(void *to, const void *from)
-{
-	size_t size = to && from ? MIN(*(const size_t *)to, *(const size_t *)from) : 0;
-
-	if (size > sizeof(size_t))
-		memcpy((size_t *)to + 1, (const size_t *)from + 1, size - sizeof(size_t));
-}

@@ -55,6 +55,9 @@ class Count(Case):
         capture = calls.capture(self.folder / "capture", {0: [built.sample(START), calls.stack(1, "lock")]}, tracer="nop")
         self.assertEqual(self.counts(capture, "-e", "sample", "--by", "comm"), {("init",): 1})
 
+    def test_none_may_mean_that_the_event_was_not_enabled(self):
+        self.assertRegex(self.run_program("count", built.small(), "-e", "typed").stderr, "warning.*were these events enabled")
+
     def test_mistakes_are_named(self):
         self.assert_refused(["count", built.small(), "--by", "levle"], 2, "did you mean 'level'")
         self.assert_refused(["count", built.small(), "--sum", "word"], 2, "--sum needs a number")

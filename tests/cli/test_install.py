@@ -13,7 +13,7 @@ import unittest
 from pathlib import Path
 
 from dumps import dump_fixture
-from support import LOSS, body
+from support import COLUMNS, LOSS, body, fixture, kernel_lines
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = os.environ.get("BUILD", "build")
@@ -140,6 +140,18 @@ class Installed(unittest.TestCase):
             self.assertAlmostEqual(float(mean), sum(waits[int(pid)]) / len(waits[int(pid)]), delta=1.05)
             self.assertAlmostEqual(float(longest), max(waits[int(pid)]), delta=1.05)
             self.assertIn(f"next_comm={name} next_pid={pid} ", KERNEL_TEXT)
+
+    def test_slow_calls_example_agrees_with_the_kernels_text(self):
+        capture, entered, slow = fixture("x86_64-5.10-syscalls"), {}, []
+        for line in kernel_lines(capture):
+            if (found := COLUMNS.match(line)) and (call := re.search(r": sys_(\w+)(\(| ->)", line)):
+                if call[2] == "(":
+                    entered[found["pid"]] = float(found["time"])
+                elif float(found["time"]) - entered.pop(found["pid"], float("inf")) >= 0.001:
+                    slow.append((found["pid"], call[1]))
+        printed = re.findall(r"-(\d+) (\w+)\(\) = ", run(self.example("slow_calls"), capture, **self.loader))
+        self.assertTrue(printed)
+        self.assertLessEqual(collections.Counter(printed), collections.Counter(slow))
 
     def test_format_test_example_passes_until_the_format_changes(self):
         program, expected = self.example("format_test"), FIXTURE / "expected.txt"

@@ -152,6 +152,9 @@ bool write_count(struct write_job *job)
 			&job->error, FTD_ERR_INPUT,
 			"%s: no selected record has every field that is to be counted; enable an event that has them, and trace again",
 			job->capture->contents.path);
+	if (!count.counted && job->selection && job->selection->events)
+		contents_warn(capture_contents(job->capture),
+		              "no record is selected; were these events enabled?");
 	ranking.groups = count_rank(&count, &ranking.size);
 	ranking.shown = printout_rows(&printout, ranking.size, SCREENFUL);
 	printers[job->options.output](&ranking, &printout);
