@@ -190,9 +190,9 @@ static void print_event_cells(const struct sheet *sheet, struct renderer *render
 	const struct row *row = &sheet->rows[record->event->index];
 	size_t passed = 0;
 
-	put_csv_cell(out, span_of(record->event->system));
+	text_puts(out, record->event->system); /* the catalog takes only plain names */
 	text_putc(out, ',');
-	put_csv_cell(out, span_of(record->event->name));
+	text_puts(out, record->event->name);
 	text_fill(out, ',', sheet->has_marks);
 	for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
 		text_fill(out, ',', cell->column + 1 - passed);

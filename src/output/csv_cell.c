@@ -21,6 +21,14 @@ static bool could_be_formula(struct span text)
 	       !is_negative_number(text);
 }
 
+/* Most cells are one number or one word, which needs nothing. */
+static bool is_one_word(const char *start, const char *end)
+{
+	while (start < end && is_word(*start))
+		start++;
+	return start == end;
+}
+
 void csv_end_cell(struct text *out, char *start)
 {
 	/* Where a comma is the decimal point, a semicolon or a tab would start a new cell. */
@@ -28,6 +36,8 @@ void csv_end_cell(struct text *out, char *start)
 		[','] = true, ['"'] = true, ['\n'] = true, [';'] = true, ['\t'] = true,
 	};
 
+	if (is_one_word(start, out->at))
+		return;
 	escape_controls(out, start);
 	struct span text = { start, (size_t)(out->at - start) };
 	bool guarded = could_be_formula(text), quoted = false;
