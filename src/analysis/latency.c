@@ -122,7 +122,8 @@ static struct latency_group *find_group(struct latency *latency, const char *nam
 static bool retire_task(struct latency *latency, struct task_tally *task)
 {
 	char name[TASK_NAME_SIZE];
-	struct latency_group *group = find_group(latency, task_name(task->comm, (int32_t)task->key, name));
+	struct latency_group *group =
+		find_group(latency, task_name(task->comm, (int32_t)task->key, name));
 
 	return group && spread_take(&group->spread, &task->spread);
 }
@@ -131,7 +132,8 @@ static bool add_to_task(struct latency *latency, const struct ftd_span *span)
 {
 	struct task_tally *task = map_add(&latency->tasks, (uint32_t)span->pid, sizeof(*task));
 
-	if (!task || (task->spread.count && task->serial != span->id && !retire_task(latency, task)))
+	if (!task ||
+	    (task->spread.count && task->serial != span->id && !retire_task(latency, task)))
 		return false;
 	task->serial = span->id;
 	memcpy(task->comm, span->comm, COMM_SIZE);

@@ -83,7 +83,8 @@ static bool add_buckets(struct spread *spread, const struct spread *other)
 {
 	for (unsigned octave = 0; octave < OCTAVES; octave++) {
 		for (unsigned bucket = 0; other->octaves[octave] && bucket < BUCKETS; bucket++) {
-			if (!count_in_bucket(spread->octaves, middle_of_bucket(octave, bucket), other->octaves[octave][bucket]))
+			if (!count_in_bucket(spread->octaves, middle_of_bucket(octave, bucket),
+			                     other->octaves[octave][bucket]))
 				return false;
 		}
 	}
@@ -105,7 +106,9 @@ bool spread_take(struct spread *spread, struct spread *other)
 	if (fewer.count > MAX_EXACT)
 		ok = add_buckets(spread, &fewer);
 	for (size_t i = 0; ok && fewer.count <= MAX_EXACT && i < fewer.count; i++)
-		ok = spread_add(spread, fewer.count > 2 ? fewer.values[i] : i ? fewer.most : fewer.least);
+		ok = spread_add(spread, fewer.count > 2 ? fewer.values[i]
+		                        : i             ? fewer.most
+		                                        : fewer.least);
 	spread_free(&fewer);
 	return ok;
 }

@@ -102,7 +102,8 @@ struct file_id {
 
 /* A file of an archive, unpacked into scratch space. */
 struct tree_member {
-	struct raw_file file; /* its path is the archive's, and then its own; a folder's ends in '/' */
+	struct raw_file
+		file; /* its path is the archive's, and then its own; a folder's ends in '/' */
 	bool is_link; /* or anything else that has no bytes, but for a folder */
 	const char *hard_link; /* the path of the member that has them, until that is found */
 	size_t arrival;
@@ -135,7 +136,8 @@ struct contents {
 	 */
 	bool (*read_string)(void *context, uint64_t address, char *buffer, size_t size);
 	void *string_context;
-	/* A task's thread group, in a live capture; 0 if unknown. Threads call it at the same time. */
+	/* A task's thread group, in a live capture; 0 if unknown. Threads call it at the same time.
+	 */
 	int32_t (*find_tgid)(void *context, int32_t pid);
 	void *tgid_context;
 
@@ -145,10 +147,11 @@ struct contents {
 	uint32_t damaged;     /* places outside the CPUs' bytes, each with a warning */
 
 	const struct ftd_open_options *options; /* only while the container is being read */
-	LIST(struct tree_member) members;            /* in order of path */
+	LIST(struct tree_member) members;       /* in order of path */
 	struct raw_file spool;                  /* scratch space that small files share */
 	uint64_t packed_bytes, unpacked_bytes;  /* so far, for the limits */
-	/* So that output never replaces a part of the capture: the files read, and their folders. */
+	/* So that output never replaces a part of the capture: the files read, and their folders.
+	 */
 	LIST(struct file_id) inputs;
 	LIST(const char *) folders; /* absolute */
 	const char *formats_folder; /* likewise; its files are all among the inputs */

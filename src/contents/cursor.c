@@ -13,9 +13,8 @@ bool cursor_fail(struct cursor *cursor, enum ftd_code code, const char *cause)
 bool cursor_skip(struct cursor *cursor, uint64_t size)
 {
 	if (!cursor_ok(cursor) || cursor->at > cursor->end || size > cursor->end - cursor->at)
-		return cursor_fail(
-			cursor, FTD_ERR_INPUT,
-			"the headers are cut short or damaged; copy the file again");
+		return cursor_fail(cursor, FTD_ERR_INPUT,
+		                   "the headers are cut short or damaged; copy the file again");
 	cursor->at += size;
 	return true;
 }

@@ -24,10 +24,10 @@ struct raw_chunk {
 };
 
 struct raw_file {
-	const char *path; /* for messages */
-	int fd;           /* -1 if there are too many to keep open */
+	const char *path;          /* for messages */
+	int fd;                    /* -1 if there are too many to keep open */
 	const char *absolute_path; /* then this is opened for each read */
-	uint64_t offset; /* of the run in the file */
+	uint64_t offset;           /* of the run in the file */
 	uint64_t size;
 	bool cut; /* the file ends before the run should */
 	bool is_scratch;

@@ -67,9 +67,10 @@ static bool check_named(const struct contents *contents, const char *name, struc
 		return true;
 	struct name_list others = other_instances(contents, false);
 
-	return error_set(error, FTD_ERR_USAGE, "%s has no %sinstance '%s'; it has:%s", contents->path,
-	                 contents->options->flags & FTD_OPEN_SNAPSHOT ? "snapshot of an " : "", name,
-	                 others.text[0] ? others.text : " none");
+	return error_set(error, FTD_ERR_USAGE, "%s has no %sinstance '%s'; it has:%s",
+	                 contents->path,
+	                 contents->options->flags & FTD_OPEN_SNAPSHOT ? "snapshot of an " : "",
+	                 name, others.text[0] ? others.text : " none");
 }
 
 bool buffers_check_wanted(struct contents *contents, struct ftd_error *error)
@@ -91,10 +92,11 @@ bool buffers_check_wanted(struct contents *contents, struct ftd_error *error)
 	bool snapshot = has_other_snapshot(contents);
 
 	if (others.text[0] && !any_pages)
-		return error_set(error, FTD_ERR_INPUT,
-		                 "%s has no pages at the top level; give " OPTION(instance) " one of:%s%s",
-		                 contents->path, others.text,
-		                 snapshot ? ", or " OPTION(snapshot) " for its snapshot" : "");
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s has no pages at the top level; give " OPTION(instance) " one of:%s%s",
+			contents->path, others.text,
+			snapshot ? ", or " OPTION(snapshot) " for its snapshot" : "");
 	if (snapshot && !any_pages)
 		return error_set(error, FTD_ERR_INPUT,
 		                 "%s has records only in a snapshot; give " OPTION(snapshot),
@@ -102,10 +104,13 @@ bool buffers_check_wanted(struct contents *contents, struct ftd_error *error)
 	if (options->flags & FTD_OPEN_SNAPSHOT && !any_wanted)
 		return error_set(error, FTD_ERR_USAGE, "%s has no snapshot", contents->path);
 	if (others.text[0])
-		contents_warn(contents, "%s also holds instances, which " OPTION(instance) " or " OPTION(all_instances) " decodes:%s",
+		contents_warn(contents,
+		              "%s also holds instances, which " OPTION(instance) " or " OPTION(
+				      all_instances) " decodes:%s",
 		              contents->path, others.text);
 	if (snapshot)
-		contents_warn(contents, "%s also holds a snapshot, which " OPTION(snapshot) " decodes",
+		contents_warn(contents,
+		              "%s also holds a snapshot, which " OPTION(snapshot) " decodes",
 		              contents->path);
 	return true;
 }
@@ -145,7 +150,8 @@ static bool check_pair(const struct contents *contents, const struct contents_bu
  */
 static bool take_settings(struct contents *contents, struct ftd_error *error)
 {
-	const struct contents_buffer *buffers = contents->buffers.items, *first = NULL, *clock = NULL;
+	const struct contents_buffer *buffers = contents->buffers.items, *first = NULL,
+				     *clock = NULL;
 	bool any_pages = false;
 
 	for (size_t i = 0; i < contents->buffers.count; i++)

@@ -12,7 +12,8 @@ static struct span read_lines(struct raw_io *io, const struct raw_file *file, ui
                               char *buffer, size_t size)
 {
 	size = (size_t)MIN(size, file->size - start);
-	struct span rest = { buffer, raw_read(io, file, start, (uint8_t *)buffer, size, size) }, torn;
+	struct span rest = { buffer, raw_read(io, file, start, (uint8_t *)buffer, size, size) },
+		    torn;
 
 	take_line(&rest, &torn);
 	const char *end = memrchr(rest.data, '\n', rest.size);

@@ -13,7 +13,8 @@ struct excerpt {
 	char *text;
 };
 
-/* False if it would save no time, or does not prove the file right; the whole file is then needed. */
+/* False if it would save no time, or does not prove the file right; the whole file is then needed.
+ */
 bool excerpt_load(struct excerpt *excerpt, const struct raw_file *file,
                   const struct witnesses *witnesses);
 void excerpt_free(struct excerpt *excerpt);

@@ -35,7 +35,7 @@ struct facts {
 	bool clock_is_ns;
 	struct {
 		bool names, version, formats;
-	} chosen; /* the user gave them, not the capture */
+	} chosen;          /* the user gave them, not the capture */
 	bool is_last_boot; /* the records are of the boot before the one that saved them */
 	struct map tasks;
 	struct strings strings;
@@ -48,8 +48,8 @@ struct facts {
 bool facts_load(struct facts *facts, struct contents *contents,
                 const struct ftd_open_options *options, struct ftd_error *error);
 /*
- * Forgets the tracer, tasks and times of the boot that saved the records, and moves its strings. The
- * symbols' witnesses must be in. False if memory runs out.
+ * Forgets the tracer, tasks and times of the boot that saved the records, and moves its strings.
+ * The symbols' witnesses must be in. False if memory runs out.
  */
 bool facts_go_to_last_boot(struct facts *facts);
 void facts_free(struct facts *facts);

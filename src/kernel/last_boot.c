@@ -31,7 +31,8 @@ bool last_boot_parse(struct last_boot *last_boot, struct span text)
 		if (take_delta(line, "text delta:", &last_boot->text_delta) ||
 		    take_delta(line, "data delta:", &last_boot->data_delta)) {
 			last_boot->is_set = true;
-		} else if (take_number(&line, 16, &address) && line.size && is_space(line.data[0])) {
+		} else if (take_number(&line, 16, &address) && line.size &&
+		           is_space(line.data[0])) {
 			if (span_is(trim(line), "[kernel]")) {
 				last_boot->is_set = true;
 				last_boot->text = address;

@@ -45,7 +45,7 @@ bool symbols_address_of(struct symbols *symbols, struct span name, uint64_t *add
 struct address_range symbols_range_of(struct symbols *symbols, struct span name);
 
 /*
- * Writes a kallsyms of the traced boot, in which look-ups go as they do here. If `used` is not NULL,
- * that holds only for those that gave its keys as their index.
+ * Writes a kallsyms of the traced boot, in which look-ups go as they do here. If `used` is not
+ * NULL, that holds only for those that gave its keys as their index.
  */
 void symbols_write(struct symbols *symbols, const struct map *used, FILE *out);

@@ -46,7 +46,8 @@ static char *follow_links(const char *path)
 static bool exists_already(const char *path, struct ftd_error *error)
 {
 	return error_set(error, FTD_ERR_OUTPUT,
-	                 "%s exists already; give " OPTION(path) " with that name to replace it, or with another",
+	                 "%s exists already; give " OPTION(
+				 path) " with that name to replace it, or with another",
 	                 path);
 }
 

@@ -38,8 +38,8 @@ static bool is_part_file(const char *name)
 
 static bool is_part_folder(const char *name)
 {
-	static const char *const names[] = { "per_cpu", "traces", "events", "formats", "instances",
-		                             "btf" };
+	static const char *const names[] = { "per_cpu", "traces",    "events",
+		                             "formats", "instances", "btf" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		if (equal(name, names[i]))
@@ -60,17 +60,19 @@ static void search(struct hunt *hunt, int parent, const char *folder, unsigned d
 	if (!listing)
 		close_descriptor(&fd);
 	while (!hunt->found && (name = next_name(listing))) {
-		if ((!depth && !is_btf && !is_part_folder(name)) || fstatat(fd, name, &status, 0) != 0)
+		if ((!depth && !is_btf && !is_part_folder(name)) ||
+		    fstatat(fd, name, &status, 0) != 0)
 			continue;
 		if (!S_ISDIR(status.st_mode))
-			hunt->found = is_same(&status, hunt->wanted) && (is_btf || is_part_file(name));
+			hunt->found =
+				is_same(&status, hunt->wanted) && (is_btf || is_part_file(name));
 		else if (depth < MAX_DEPTH && !is_btf && !is_same(&status, &hunt->formats))
 			search(hunt, fd, name, depth + 1, equal(name, "btf"));
 	}
 }
 
 bool sink_guard(const struct contents *contents, const struct stat *file, const char *name,
-                     struct ftd_error *error)
+                struct ftd_error *error)
 {
 	struct hunt hunt = { .wanted = file, .found = contents_has_input(contents, file) };
 	struct stat btf;

@@ -9,4 +9,4 @@
 
 /* Fails if `file`, which exists and is called `name`, is a part of the capture. */
 bool sink_guard(const struct contents *contents, const struct stat *file, const char *name,
-                     struct ftd_error *error);
+                struct ftd_error *error);

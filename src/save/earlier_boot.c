@@ -38,11 +38,14 @@ void save_find_earlier_boots(struct save_job *job)
 		AUTO_CLOSE int other = save_open_folder(dirfd(instances), name);
 		size_t used = strlen(names);
 
-		if (!equal(name, own) && holds_earlier_boot(other) && has_records(&job->live, other))
+		if (!equal(name, own) && holds_earlier_boot(other) &&
+		    has_records(&job->live, other))
 			snprintf(names + used, sizeof(names) - used, " %.64s", name);
 	}
 	if (names[0])
-		save_warn(job,
-		          "the last boot's records wait in other instances; before tracing there, save them with " OPTION(instance) ":%s",
-		          names);
+		save_warn(
+			job,
+			"the last boot's records wait in other instances; before tracing there, save them with " OPTION(
+				instance) ":%s",
+			names);
 }

@@ -209,10 +209,9 @@ static bool mark_overwritten(struct lane *lane, uint64_t first)
 
 	if (LIKELY(lane->course.batches != !cpu->overwritten_at) || !cpu->about.overrun)
 		return false;
-	bool is_unmarked =
-		lane->batch.count && !lane->batch.has_loss &&
-		!lane->shared->capture->contents.sides[SIDE_CAPTURE_FORMAT].data &&
-		(!number_after(cpu->stats, "read events:") || lane_was_read_before(lane));
+	bool is_unmarked = lane->batch.count && !lane->batch.has_loss &&
+	                   !lane->shared->capture->contents.sides[SIDE_CAPTURE_FORMAT].data &&
+	                   !number_after(cpu->stats, "read events:");
 
 	return (cpu->overwritten_at || is_unmarked) &&
 	       mark_loss(lane, FTD_LOSS_OVERWRITTEN,

@@ -59,11 +59,12 @@ static bool find_folder(const struct search *search, const char *member, struct 
 	if (take_last(search, &top, NULL) && take_last(search, &top, "instances"))
 		path = top;
 	found->path = contents_copy(contents, (struct span){ path.data, path.size + 1 });
-	found->promise = is_flat &&
-	                                 !tree_has_folder(contents, tree_join(contents, found->path, "events")) &&
-	                                 !tree_has_folder(contents, tree_join(contents, found->path, "formats"))
-	                         ? PROMISE_BARE_PAGES
-	                         : PROMISE_CAPTURE;
+	found->promise =
+		is_flat && !tree_has_folder(contents, tree_join(contents, found->path, "events")) &&
+				!tree_has_folder(contents,
+	                                         tree_join(contents, found->path, "formats"))
+			? PROMISE_BARE_PAGES
+			: PROMISE_CAPTURE;
 	return true;
 }
 
@@ -101,7 +102,8 @@ static int by_promise_and_path(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
-	return a->promise != b->promise ? COMPARE(a->promise, b->promise) : strcmp(a->path, b->path);
+	return a->promise != b->promise ? COMPARE(a->promise, b->promise)
+	                                : strcmp(a->path, b->path);
 }
 
 static struct span without_slash(const char *path)
@@ -125,11 +127,12 @@ static const char *choose(struct search *search, const char *archive, struct ftd
 			continue;
 		last = all[i].path;
 		count++;
-		snprintf(names + used, sizeof(names) - used, " %.*s", (int)without_slash(last).size, last);
+		snprintf(names + used, sizeof(names) - used, " %.*s", (int)without_slash(last).size,
+		         last);
 	}
 	if (count > 1)
-		error_set(error, FTD_ERR_INPUT, "%s holds %zu captures; name one of:%s", archive, count,
-		          names);
+		error_set(error, FTD_ERR_INPUT, "%s holds %zu captures; name one of:%s", archive,
+		          count, names);
 	else if (!count)
 		error_set(
 			error, FTD_ERR_INPUT,

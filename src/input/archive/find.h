@@ -7,8 +7,8 @@
 #include "contents/contents.h"
 
 /*
- * Below `folder`: a folder with per-CPU files, or a file that `is_container` accepts; failing those,
- * another archive. NULL, with the error, if there is none or more than one.
+ * Below `folder`: a folder with per-CPU files, or a file that `is_container` accepts; failing
+ * those, another archive. NULL, with the error, if there is none or more than one.
  */
 const char *archive_find_capture(struct contents *contents, const char *folder,
                                  bool (*is_container)(struct span first_bytes),

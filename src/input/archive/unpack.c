@@ -23,9 +23,8 @@ struct magic {
 	}
 
 static const struct magic compressions[] = {
-	MAGIC(0, GZIP_MAGIC),
-	MAGIC(0, "\xfd\x37zXZ\0"),    /* xz */
-	MAGIC(0, "\x28\xb5\x2f\xfd"), /* zstd */
+	MAGIC(0, GZIP_MAGIC),         MAGIC(0, "\xfd\x37zXZ\0"), /* xz */
+	MAGIC(0, "\x28\xb5\x2f\xfd"),                            /* zstd */
 	MAGIC(0, "\x50\x2a\x4d\x18"), /* a frame to skip, with which pzstd starts */
 	MAGIC(4, "1AY&SY"),           /* bzip2 */
 	MAGIC(4, "\x17rE8P\x90"),     /* bzip2, of nothing */
@@ -82,7 +81,9 @@ static bool place(struct contents *contents, bool alone, struct raw_file *file,
 		return scratch_open(contents, file->path, file, error);
 	if (!spool->path && !scratch_open(contents, contents->path, spool, error))
 		return false;
-	*file = (struct raw_file){ .path = file->path, .fd = spool->fd, .offset = spool->size, .is_scratch = true };
+	*file = (struct raw_file){
+		.path = file->path, .fd = spool->fd, .offset = spool->size, .is_scratch = true
+	};
 	return true;
 }
 
@@ -137,7 +138,6 @@ static const char *path_of(const struct archive_stream *stream, const char *name
 	return path;
 }
 
-
 static bool add_member(struct archive_stream *stream, const struct stream_member *found,
                        bool (*stands_alone)(struct span))
 {
@@ -149,16 +149,15 @@ static bool add_member(struct archive_stream *stream, const struct stream_member
 			&stream->error, FTD_ERR_LIMIT,
 			"%s is past the limit of %d files, or of %d bytes in a name; unpack it yourself, and name the capture in it",
 			contents->path, MAX_MEMBERS, PATH_MAX / 2);
-	struct tree_member member = { .file = { .path = path_of(stream, found->name, S_ISDIR(found->type)),
-		                           .fd = -1 },
-		                 .is_link = !is_file && !S_ISDIR(found->type),
-		                 .hard_link = found->hard_link
-		                                      ? path_of(stream, found->hard_link, false)
-		                                      : NULL,
-		                 .arrival = contents->members.count };
+	struct tree_member member = {
+		.file = { .path = path_of(stream, found->name, S_ISDIR(found->type)), .fd = -1 },
+		.is_link = !is_file && !S_ISDIR(found->type),
+		.hard_link = found->hard_link ? path_of(stream, found->hard_link, false) : NULL,
+		.arrival = contents->members.count
+	};
 	struct tree_member *slot = member.file.path && !found->hard_link == !member.hard_link
-	                              ? LIST_ADD(&contents->members)
-	                              : NULL;
+	                                   ? LIST_ADD(&contents->members)
+	                                   : NULL;
 
 	if (!slot)
 		return error_no_memory(&stream->error);
@@ -207,9 +206,10 @@ static void check_end_mark(struct archive_stream *stream)
 static void report_damage(const struct archive_stream *stream)
 {
 	if (stream->damage[0])
-		contents_warn(stream->contents,
-		              "%s is cut short or damaged (%s), so parts may be missing or wrong; copy it again",
-		              stream->packed.path, stream->damage);
+		contents_warn(
+			stream->contents,
+			"%s is cut short or damaged (%s), so parts may be missing or wrong; copy it again",
+			stream->packed.path, stream->damage);
 }
 
 bool archive_unpack(struct contents *contents, const struct raw_file *packed,
@@ -240,7 +240,8 @@ bool archive_unpack(struct contents *contents, const struct raw_file *packed,
 		               ? error_set(error, FTD_ERR_INPUT,
 		                           "%s is cut short or damaged (%s); copy it again",
 		                           stream.packed.path, stream.damage)
-		               : error_set(error, FTD_ERR_INPUT, "%s holds nothing", stream.packed.path);
+		               : error_set(error, FTD_ERR_INPUT, "%s holds nothing",
+		                           stream.packed.path);
 	report_damage(&stream);
 	contents->damaged += stream.damage[0] != '\0';
 	tree_sort_members(contents);

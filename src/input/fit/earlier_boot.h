@@ -1,6 +1,6 @@
 /*
- * What the boot that saved a persistent buffer cannot say of the boot that wrote it. These run while
- * the capture opens, before anything points into its catalog but the sample.
+ * What the boot that saved a persistent buffer cannot say of the boot that wrote it. These run
+ * while the capture opens, before anything points into its catalog but the sample.
  */
 #pragma once
 

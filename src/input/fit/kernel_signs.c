@@ -79,7 +79,8 @@ unsigned signs_against_version(const struct catalog *catalog)
 	/* Red Hat keeps a version for years, and takes nearly everything. */
 	if (!version || facts->chosen.version || facts->machine.flavors & FLAVOR_RED_HAT)
 		return 0;
-	for (const struct change *change = changes; change < changes + ARRAY_SIZE(changes); change++) {
+	for (const struct change *change = changes; change < changes + ARRAY_SIZE(changes);
+	     change++) {
 		const struct ftd_event *event = catalog_find(catalog, change->system, change->name);
 		bool has_it = !change->words || event_mentions(event, change->words);
 
@@ -152,9 +153,10 @@ static const char *architecture_of_symbols(struct facts *facts)
 const char *stated_architecture(const struct facts *facts)
 {
 	const struct contents *contents = facts->contents;
-	const char *name = contents->architecture
-	                           ? architecture_named(&facts->machine, span_of(contents->architecture))
-	                           : NULL;
+	const char *name =
+		contents->architecture
+			? architecture_named(&facts->machine, span_of(contents->architecture))
+			: NULL;
 
 	return name ? name : architecture_mentioned(&facts->machine, contents->sides[SIDE_VERSION]);
 }

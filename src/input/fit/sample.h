@@ -13,8 +13,8 @@ struct tally {
 	uint64_t key;                  /* the event's ID */
 	const struct ftd_event *event; /* NULL if no format has it */
 	uint32_t fits, misfits;
-	uint32_t size;                 /* of a record that does not fit */
-	uint32_t leaves, wrong_depths; /* of the call graph's exit records */
+	uint32_t size;                            /* of a record that does not fit */
+	uint32_t leaves, wrong_depths;            /* of the call graph's exit records */
 	const struct ftd_field *function, *depth; /* of a call-graph record */
 	struct address_field {
 		const struct ftd_field *field;
@@ -24,7 +24,7 @@ struct tally {
 
 struct sample {
 	struct map tallies;
-	struct map pids; /* of bare keys; only of a buffer that may be the last boot's */
+	struct map pids;         /* of bare keys; only of a buffer that may be the last boot's */
 	bool has_numbered_kinds; /* records of events whose IDs differ between kernels */
 };
 

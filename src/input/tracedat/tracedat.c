@@ -18,7 +18,8 @@ static struct contents_buffer *add_buffer(struct dat_reader *dat, const char *na
 {
 	if (!cursor_ok(&dat->file) || contents_find_buffer(dat->contents, span_of(name)))
 		return NULL;
-	struct contents_buffer *buffer = contents_add_buffer(dat->contents, name, false, dat->file.error);
+	struct contents_buffer *buffer =
+		contents_add_buffer(dat->contents, name, false, dat->file.error);
 
 	if (!buffer || !buffer->is_wanted)
 		return NULL;
@@ -90,7 +91,8 @@ static void read_version7(struct dat_reader *dat, struct cursor *cursor)
 	const char *compression = cursor_string(cursor);
 
 	dat->codec = equal(compression, "zlib") ? CODEC_ZLIB : CODEC_ZSTD;
-	if (!equal(compression, "none") && !equal(compression, "zstd") && !equal(compression, "zlib"))
+	if (!equal(compression, "none") && !equal(compression, "zstd") &&
+	    !equal(compression, "zlib"))
 		cursor_fail(
 			cursor, FTD_ERR_INPUT,
 			"the compression is neither zstd nor zlib; run 'trace-cmd convert --compression zstd' on it");

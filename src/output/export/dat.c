@@ -74,7 +74,8 @@ static bool write_in_place(struct dat_writer *dat, struct span header)
 
 static bool write_parts(struct dat_writer *dat, struct write_job *job)
 {
-	/* All symbols and listed strings go in, so only types and a dump's strings must be found. */
+	/* All symbols and listed strings go in, so only types and a dump's strings must be found.
+	 */
 	bool notes_lookups = job->capture->facts->btf.path || job->capture->contents.read_string;
 
 	if (!export_init(&dat->export, job, 2, notes_lookups) ||

@@ -4,5 +4,6 @@
 #include "output/export/draft.h"
 #include "output/export/export.h"
 
-/* Follows the survey. The CPUs' pages must come right after it, by index. False if memory runs out. */
+/* Follows the survey. The CPUs' pages must come right after it, by index. False if memory runs out.
+ */
 bool dat_write_header(struct exporter *export, struct draft *draft);

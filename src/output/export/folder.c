@@ -83,7 +83,8 @@ struct path {
 PRINTF_LIKE(2) static struct path path_in(const char *instance, const char *format, ...)
 {
 	struct path path;
-	int size = *instance ? snprintf(path.text, sizeof(path.text), "instances/%s/", instance) : 0;
+	int size =
+		*instance ? snprintf(path.text, sizeof(path.text), "instances/%s/", instance) : 0;
 	va_list args;
 
 	va_start(args, format);
@@ -193,8 +194,9 @@ static bool write_sides(struct folder *folder, const char *instance)
 		if (!export_has_side(export, instance, side) ||
 		    (side == SIDE_MODULES && !export->usage.symbols.count))
 			continue;
-		if (!start(folder, path_in(instance, "%s%s", side <= SIDE_HEADER_EVENT ? "events/" : "",
-		                           side_names[side])))
+		if (!start(folder,
+		           path_in(instance, "%s%s", side <= SIDE_HEADER_EVENT ? "events/" : "",
+		                   side_names[side])))
 			return false;
 		export_side(export, instance, side, false, folder->file);
 	}
@@ -232,7 +234,8 @@ static bool check_unused(const char *path, struct ftd_error *error)
 		return error_no_memory(error);
 	return !(is_file(path) || next_name(existing)) ||
 	       error_set(error, FTD_ERR_OUTPUT,
-	                 "%s exists already, and a capture is never replaced; name a new folder", path);
+	                 "%s exists already, and a capture is never replaced; name a new folder",
+	                 path);
 }
 
 static void remove_made(const struct folder *folder, const char *hidden)

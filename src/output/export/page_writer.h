@@ -45,7 +45,8 @@ HOT_INLINE void page_writer_put_word(struct page_writer *writer, uint32_t word)
 	writer->end += 4;
 }
 
-HOT_INLINE void page_writer_put_header(struct page_writer *writer, uint32_t type_len, uint32_t delta)
+HOT_INLINE void page_writer_put_header(struct page_writer *writer, uint32_t type_len,
+                                       uint32_t delta)
 {
 	page_writer_put_word(writer, writer->machine->big_endian ? type_len << DELTA_BITS | delta
 	                                                         : delta << 5 | type_len);

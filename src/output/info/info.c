@@ -51,7 +51,10 @@ bool write_info(const struct ftd_capture *capture, const struct ftd_info_options
 	};
 	struct report report = {
 		.capture = capture,
-		.census = { .capture = capture, .selection = options->selection, .progress = options->progress, .context = options->context },
+		.census = { .capture = capture,
+		            .selection = options->selection,
+		            .progress = options->progress,
+		            .context = options->context },
 	};
 	bool ok = sink_open(&job.sink, &capture->contents, &job.options, &job.error) &&
 	          printout_open(&report.printout, &job) &&

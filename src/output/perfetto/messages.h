@@ -15,7 +15,7 @@ enum member_type {
 	MEMBER_NUMBERS,
 	MEMBER_STRING,
 	MEMBER_OLD_STATE, /* see states.h */
-	MEMBER_SYMBOL, /* the ID of an interned name; a message has one at most */
+	MEMBER_SYMBOL,    /* the ID of an interned name; a message has one at most */
 };
 
 struct member {

@@ -23,12 +23,14 @@ static void put_text(struct renderer *renderer, const struct ftd_record *record,
 	wire_close(out, string);
 }
 
-static void put_old_state(struct renderer *renderer, const struct ftd_record *record, const struct member *member, struct text *out)
+static void put_old_state(struct renderer *renderer, const struct ftd_record *record,
+                          const struct member *member, struct text *out)
 {
 	char *start = out->at;
 
 	render_field_as_printed(renderer, record, member->field, out);
-	uint64_t bits = old_state_bits(renderer->columns->capture->facts, (struct span){ start, (size_t)(out->at - start) });
+	uint64_t bits = old_state_bits(renderer->columns->capture->facts,
+	                               (struct span){ start, (size_t)(out->at - start) });
 
 	out->at = start;
 	wire_number(out, member->number, bits);

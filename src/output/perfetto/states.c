@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#define RELEASE(major, minor) ((major) * 1000UL + (minor))
+#define RELEASE(major, minor) ((major)*1000UL + (minor))
 
 /* 0 if it does not start with two numbers. `rest` is what follows them. */
 static unsigned long release_number(const char *release, char **rest)
@@ -21,7 +21,9 @@ static unsigned long fitting_release(const struct facts *facts, char **rest)
 {
 	unsigned long number = release_number(facts->release, rest);
 
-	return (number >= RELEASE(4, 14)) == kernel_has(&facts->machine, QUIRK_REPORTED_TASK_STATES) ? number : 0;
+	return (number >= RELEASE(4, 14)) == kernel_has(&facts->machine, QUIRK_REPORTED_TASK_STATES)
+	               ? number
+	               : 0;
 }
 
 void put_release(const struct facts *facts, struct text *out)
@@ -53,7 +55,8 @@ uint64_t old_state_bits(const struct facts *facts, struct span letters)
 		else if (letters.data[i] == 'I')
 			bits |= idle;
 		else if (letters.data[i] == '+')
-			bits |= fitting_release(facts, &rest) >= RELEASE(4, 8) ? 1U << 12 : 1U << 11;
+			bits |= fitting_release(facts, &rest) >= RELEASE(4, 8) ? 1U << 12
+			                                                       : 1U << 11;
 	}
 	return bits;
 }
