@@ -94,8 +94,8 @@ lint: $(filter deps,$(MAKECMDGOALS))
 	$(MAKE) -s -k $(TIDY_TARGETS)
 
 tidy/%.c:
-	clang-tidy --quiet $*.c -- $(BASE_FLAGS) -Itests $(LIBRARY_FLAGS) -isystem /usr/include/trace-cmd \
-		-isystem /usr/include/tracefs
+	clang-tidy --quiet $*.c -- $(BASE_FLAGS) -Itests $(LIBRARY_FLAGS) \
+		$(addprefix -isystem /usr/include/,trace-cmd traceevent tracefs)
 
 -include packaging/install.mk tests/tests.mk $(wildcard tests/*/*.mk) bench/bench.mk
 

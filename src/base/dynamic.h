@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-#define DYNAMIC_POINTER(function) __typeof__(function) *(function)
+#define DYNAMIC_POINTER(function) __typeof__ (&(function))(function)
 #define DYNAMIC_SYMBOL(type, function)                                                             \
 	{                                                                                          \
 #function, offsetof(type, function)                                                \

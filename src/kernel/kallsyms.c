@@ -64,7 +64,9 @@ HOT_INLINE bool take_address(struct span *line, uint64_t *address)
 	size_t size = line->size;
 
 	*address = 0;
-	if (take_8_digits(line, address) && take_8_digits(line, address))
+	bool has_high_half = take_8_digits(line, address);
+
+	if (has_high_half && take_8_digits(line, address))
 		return true;
 	struct span rest = *line;
 	uint64_t low;

@@ -34,7 +34,7 @@ void save_find_earlier_boots(struct save_job *job)
 
 	job->out_of_memory |= !instances && errno == ENOMEM;
 	job->earlier_boot = holds_earlier_boot(job->live.instance);
-	for (const char *name; (name = next_name(instances));) {
+	for (const char *name; instances && (name = next_name(instances));) {
 		AUTO_CLOSE int other = save_open_folder(dirfd(instances), name);
 		size_t used = strlen(names);
 
