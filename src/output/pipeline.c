@@ -6,6 +6,7 @@
 #include "output/packer.h"
 
 #define SLICE_ITEMS 16384
+#define LOOK_AHEAD 4 /* items; the text that streams by keeps pushing tasks out of the cache */
 #define SLICE_BYTES (1U << 20)
 #define FRAME_SIZE (4U << 20)         /* a slice of long lines is written in several frames */
 #define BYTES_PER_THREAD (256U << 10) /* a smaller share of the input does not repay a thread */
@@ -180,6 +181,9 @@ static bool write_slice(struct worker *worker)
 	for (size_t i = 0; i < worker->slice.count; i++) {
 		const struct ftd_record *item = &worker->slice.items[i];
 
+		if (LIKELY(i + LOOK_AHEAD < worker->slice.count))
+			__builtin_prefetch(
+				task_slot(worker->renderer->cache.tasks, item + LOOK_AHEAD));
 		if (UNLIKELY(has_color) &&
 		    (item->kind == FTD_RECORD_LOSS || item->kind == FTD_RECORD_DAMAGE))
 			render_in_color(worker, item);

@@ -65,6 +65,11 @@ HOT_INLINE uint64_t task_key(const struct ftd_record *record)
 	return (uint64_t)(uint32_t)record->pid << 32 | (record->lane + 1U);
 }
 
+HOT_INLINE struct task_text *task_slot(struct task_text *cache, const struct ftd_record *record)
+{
+	return &cache[scatter(task_key(record) ^ (uint32_t)record->pid) >> (64 - TASK_CACHE_BITS)];
+}
+
 /* What one thread remembers from line to line. A zeroed one is ready. */
 struct column_cache {
 	/* What comes before a time's fraction: its sign, its seconds or date, and the point. */
@@ -90,8 +95,7 @@ HOT_INLINE void print_task_cached(const struct columns *columns, struct task_tex
                                   const struct ftd_record *record, task_printer *print,
                                   struct text *out)
 {
-	struct task_text *slot =
-		&cache[scatter(task_key(record) ^ (uint32_t)record->pid) >> (64 - TASK_CACHE_BITS)];
+	struct task_text *slot = task_slot(cache, record);
 	const char *start = out->at;
 
 	if (LIKELY(slot->key == task_key(record) &&
