@@ -223,11 +223,3 @@ void btf_files_free(struct btf_files *files)
 	}
 	free(files->list.items);
 }
-
-struct span btf_file_bytes(const struct btf_file *file)
-{
-	uint32_t size = 0;
-	const char *bytes = btf__raw_data(file->btf, &size);
-
-	return (struct span){ bytes, size };
-}

@@ -27,6 +27,3 @@ void btf_warn(struct contents *contents, const struct ftd_error *error);
 /* Tells the contents if memory runs out. */
 void btf_files_load(struct btf_files *files, struct contents *contents);
 void btf_files_free(struct btf_files *files);
-
-/* As /sys/kernel/btf has them. Their data is NULL if memory runs out. */
-struct span btf_file_bytes(const struct btf_file *file);

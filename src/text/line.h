@@ -19,11 +19,6 @@ struct renderer {
 struct renderer *renderer_new(const struct columns *columns);
 void renderer_free(struct renderer *renderer);
 
-static inline void renderer_cleanup(struct renderer **renderer)
-{
-	renderer_free(*renderer);
-}
-
 /* From now on, the symbols, strings and types that it looks up are noted in `usage`. */
 static inline void renderer_note_usage(struct renderer *renderer, struct usage *usage)
 {
