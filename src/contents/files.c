@@ -87,6 +87,9 @@ bool contents_open_raw(struct contents *contents, const char *path, struct raw_f
 			error, FTD_ERR_INPUT,
 			"%s is a live buffer, and reading would empty it; run 'ftdecode save DIR' and decode DIR",
 			path);
+	if (S_ISDIR(status.st_mode))
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s is a folder, where a file should be; copy it again", path);
 	if (!S_ISREG(status.st_mode))
 		return error_set(error, FTD_ERR_INPUT,
 		                 "%s is a pipe or a device; save its contents to a file first",

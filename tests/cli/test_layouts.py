@@ -114,13 +114,15 @@ class Layouts(Case):
     def test_a_cpu_that_cannot_be_read_is_damage_and_not_idle(self):
         others = self.records(built.small(), "--cpu", "0,3")
         built.raw(self.capture, 1).unlink()
-        for make in (lambda path: path.symlink_to("moved"), lambda path: (path.unlink(), path.mkdir()), lambda path: (shutil.rmtree(path.parent), path.parent.symlink_to("moved"))):
+        for make, cause in [(lambda path: path.symlink_to("moved"), "No such file"),
+                            (lambda path: (path.unlink(), path.mkdir()), "is a folder"),
+                            (lambda path: (shutil.rmtree(path.parent), path.parent.symlink_to("moved")), "No such file")]:
             make(built.raw(self.capture, 1))
             self.assert_same(self.records("c", status=3), others)
             for selection in [], ["--since", "100.001"], ["--last", "5"], ["--last", "1ms"]:
                 self.assertEqual([(item["cpu"], item["damage"]) for item in self.objects("c", *selection, status=3) if "damage" in item],
                                  [(1, "unreadable")])
-            self.assertRegex(self.run_program("c", status=3).stderr, "warning.*cpu1")
+            self.assertRegex(self.run_program("c", status=3).stderr, f"warning.*cpu1.*{cause}")
 
     def test_a_side_file_that_is_a_dead_link_is_named(self):
         (self.capture / "kallsyms").unlink()
