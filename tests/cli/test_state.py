@@ -99,6 +99,7 @@ class State(Scenes):
             counters = f"entries: 1\noverrun: {overrun}\nbytes: 40\nread events: 5\n"
             scene = self.scene(*cpus, **{"per_cpu/cpu0/stats": counters})
             self.assertIn((11, "unknown", None), self.tasks(scene))
+            self.assertEqual("7 overwritten" in self.run_program(scene).stderr, bool(overrun))
 
     def test_no_wait_is_claimed_where_only_one_task_is_traced(self):
         scene = self.scene([switch(10 * turn, 11, 0) for turn in range(5)] + [wake(60, 11, 12, 0), switch(70, 11, 0)], [tick(900, 13)])
