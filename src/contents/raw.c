@@ -6,6 +6,7 @@
 
 #include "base/bounds.h"
 #include "base/file.h"
+#include "base/search.h"
 
 static bool read_file_part(struct raw_io *io, const struct raw_file *file, uint8_t *buffer,
                            size_t size, uint64_t offset)
@@ -19,17 +20,9 @@ static bool read_file_part(struct raw_io *io, const struct raw_file *file, uint8
 
 static const struct raw_chunk *chunk_at(const struct raw_file *file, uint64_t start)
 {
-	size_t low = 0, high = file->chunk_count;
+	size_t above = FIRST_ABOVE(file->chunks, file->chunk_count, start, start);
 
-	while (high - low > 1) {
-		size_t middle = (low + high) / 2;
-
-		if (file->chunks[middle].start <= start)
-			low = middle;
-		else
-			high = middle;
-	}
-	return &file->chunks[low];
+	return &file->chunks[MAX(above, 1) - 1];
 }
 
 bool raw_unpack(struct raw_io *io, enum codec codec, struct span packed, void *buffer, size_t size)

@@ -1,6 +1,7 @@
 #include "kernel/facts.h"
 
 #include "base/lines.h"
+#include "base/search.h"
 
 static const struct clock {
 	const char *name;
@@ -340,17 +341,10 @@ bool facts_check_real_time(const struct facts *facts, struct ftd_error *error)
 
 uint64_t facts_real_time(const struct facts *facts, uint64_t time)
 {
-	size_t low = 0, high = facts->ties.count;
-
-	if (!high)
+	if (!facts->ties.count)
 		return time;
-	while (high - low > 1) {
-		size_t middle = (low + high) / 2;
+	size_t above = FIRST_ABOVE(facts->ties.items, facts->ties.count, trace_time, time);
+	const struct clock_tie *tie = &facts->ties.items[MAX(above, 1) - 1];
 
-		if (facts->ties.items[middle].trace_time <= time)
-			low = middle;
-		else
-			high = middle;
-	}
-	return facts->ties.items[low].real_time + (time - facts->ties.items[low].trace_time);
+	return tie->real_time + (time - tie->trace_time);
 }

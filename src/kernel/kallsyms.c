@@ -4,6 +4,7 @@
 #include "base/digits.h"
 #include "base/lines.h"
 #include "base/memory.h"
+#include "base/search.h"
 
 #define USUAL_LINE_SIZE 32 /* or more */
 /* A kernel that lists only code still lists the bounds of its sections, but fewer than this. */
@@ -139,17 +140,7 @@ struct symbol_entry kallsyms_entry(const struct symbol_table *table, size_t inde
 
 size_t kallsyms_first_above(const struct symbol_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->sorted.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (table->sorted.items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return FIRST_ABOVE(table->sorted.items, table->sorted.count, address, address);
 }
 
 /* Searching the text is many times quicker than parsing each line again. */

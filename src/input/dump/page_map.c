@@ -1,6 +1,7 @@
 #include "input/dump/page_map.h"
 
 #include "base/bounds.h"
+#include "base/search.h"
 #include "kernel/elf.h"
 
 #define MAX_SEGMENTS (1U << 20)
@@ -136,17 +137,9 @@ static bool read_elf(struct page_map *map, const uint8_t *header, struct ftd_err
 /* The first segment that holds any memory at or after an address; NULL if none does. */
 static const struct segment *segment_from(const struct page_map *map, uint64_t physical)
 {
-	size_t low = 0, high = map->segments.count;
+	size_t first = FIRST_ABOVE(map->segments.items, map->segments.count, reach, physical);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (map->segments.items[middle].reach <= physical)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < map->segments.count ? &map->segments.items[low] : NULL;
+	return first < map->segments.count ? &map->segments.items[first] : NULL;
 }
 
 /* The kernel's image has a segment of its own, so two may hold a page. The library reads the first.

@@ -1,5 +1,6 @@
 #include "input/hitrace/linux.h"
 
+#include "base/search.h"
 #include "input/hitrace/clock.h"
 #include "ring/page.h"
 
@@ -20,18 +21,11 @@ static bool read_joined(void *context, uint64_t start, uint8_t *buffer, size_t s
                         struct ftd_error *error)
 {
 	const struct joined *joined = context;
-	size_t low = 0, high = joined->count;
+	size_t above = FIRST_ABOVE(joined->pieces, joined->count, start, start);
+	size_t next = MAX(above, 1) - 1;
 
-	while (high - low > 1) {
-		size_t middle = (low + high) / 2;
-
-		if (joined->pieces[middle].start <= start)
-			low = middle;
-		else
-			high = middle;
-	}
 	for (size_t done = 0, part; done < size; done += part) {
-		const struct piece *piece = &joined->pieces[low++];
+		const struct piece *piece = &joined->pieces[next++];
 		uint64_t skip = start + done - piece->start;
 
 		part = (size_t)MIN(piece->size - skip, size - done);

@@ -1,6 +1,7 @@
 #include "input/perf/names.h"
 
 #include "base/lines.h"
+#include "base/search.h"
 #include "base/text.h"
 
 #define MAX_TASK_LINE 32
@@ -37,19 +38,12 @@ static struct perf_task *add_task(struct perf_names *names, int32_t tid)
 static struct name_in_use name_at(const struct perf_task *task, uint64_t time)
 {
 	static const char unknown[COMM_SIZE];
-	size_t count = task ? task->count : 0, low = 0, high = count;
+	size_t count = task ? task->count : 0;
+	size_t next = task ? FIRST_ABOVE(task->history, count, since, time) : 0;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (task->history[middle].since <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	return (struct name_in_use){
-		low ? task->history[low - 1].comm : unknown,
-		low < count ? task->history[low].since : PERF_END_OF_TIME,
+		next ? task->history[next - 1].comm : unknown,
+		next < count ? task->history[next].since : PERF_END_OF_TIME,
 	};
 }
 
