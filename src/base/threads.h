@@ -1,6 +1,8 @@
 /* Sharing a job among threads. */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/error.h"
 
 bool threads_check(unsigned asked, struct ftd_error *error);
@@ -10,6 +12,9 @@ bool threads_check(unsigned asked, struct ftd_error *error);
  * most, or 0 for one on each core that the process may run on.
  */
 size_t threads_count(unsigned asked, uint64_t work, uint64_t share);
+
+/* Starts it on another core than the caller's, if there is one. The caller joins it. */
+bool thread_start(pthread_t *thread, void *(*work)(void *argument), void *argument);
 
 /*
  * Calls `work` on each of `count` workers at once, and waits for all. The calling thread is the

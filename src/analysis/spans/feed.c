@@ -98,7 +98,7 @@ static void *read_ahead(void *argument)
 static const struct bundle *take_bundle(struct feed *feed)
 {
 	if (!feed->current && feed->wants_thread)
-		feed->has_thread = pthread_create(&feed->thread, NULL, read_ahead, feed) == 0;
+		feed->has_thread = thread_start(&feed->thread, read_ahead, feed);
 	if (!feed->has_thread) {
 		fill(feed, feed->bundles);
 		return feed->bundles;

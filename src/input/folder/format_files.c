@@ -1,21 +1,30 @@
 /*
  * Reads events/SYSTEM/EVENT/format. A kernel has thousands of these small files, and opening them
- * is most of a short job's time, so threads share out the systems.
+ * is most of a short job's time. So threads list the systems, and then share out their events.
  */
 #include "input/folder/format_files.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 
 #include "base/bounds.h"
 #include "base/threads.h"
 #include "contents/files.h"
 
 #define SYSTEMS_PER_THREAD 16
+#define EVENTS_PER_SHARE 32 /* syscalls/ alone has nearly half of them */
+
+struct system {
+	const char *folder;
+	struct listing events;
+	struct contents_format *formats; /* one for each event; with no text if it has no file */
+	atomic_size_t taken;             /* of the events */
+};
 
 struct systems {
 	struct listing listing;
-	atomic_size_t next;
+	struct system *items;
+	atomic_size_t listed, formats_found;
+	atomic_bool failed;
 };
 
 struct format_reader {
@@ -24,31 +33,51 @@ struct format_reader {
 	struct ftd_error error;
 };
 
-static bool read_system(struct contents *contents, const char *system, struct ftd_error *error)
+static bool list_system(struct format_reader *reader, struct system *system, const char *name)
 {
-	const char *folder = tree_join(contents, contents->formats_path, system);
-	struct listing events;
+	struct contents *contents = &reader->found;
 
-	if (!tree_list(contents, folder, &events, error))
+	system->folder = tree_join(contents, contents->formats_path, name);
+	if (!tree_list(contents, system->folder, &system->events, &reader->error))
 		return false;
-	/* Walking the whole path again would be a third of the cost of each file. */
-	AUTO_CLOSE int fd = events.count ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	system->formats =
+		arena_alloc(&contents->arena, system->events.count * sizeof(*system->formats));
+	for (size_t i = 0; system->formats && i < system->events.count; i++)
+		system->formats[i].system = name;
+	return system->formats || error_no_memory(&reader->error);
+}
 
-	for (size_t i = 0; i < events.count; i++) {
-		char name[PATH_MAX];
+static void *list_systems(void *argument)
+{
+	struct format_reader *reader = argument;
+	struct systems *systems = reader->systems;
 
-		snprintf(name, sizeof(name), "%s/format", events.names[i]);
-		struct contents_format format = { system,
-			                          tree_join(contents, folder, name),
-			                          { 0 } };
-
-		if (!contents_read_small_at(contents, fd < 0 ? AT_FDCWD : fd,
-		                            fd < 0 ? format.path : name, format.path,
-		                            MAX_FORMAT_SIZE, &format.text, error) ||
-		    (format.text.data && !contents_add_format(contents, format, error)))
-			return false;
+	for (size_t i; !systems->failed && (i = systems->listed++) < systems->listing.count;) {
+		if (!list_system(reader, &systems->items[i], systems->listing.names[i]))
+			systems->failed = true;
 	}
-	return true;
+	return NULL;
+}
+
+static bool read_share(struct format_reader *reader, const struct system *system, size_t first)
+{
+	struct contents *contents = &reader->found;
+	/* Walking the whole path again would be a third of the cost of each file. */
+	AUTO_CLOSE int fd = open(system->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	size_t found = 0;
+
+	for (size_t i = first; i < MIN(first + EVENTS_PER_SHARE, system->events.count); i++) {
+		struct contents_format *format = &system->formats[i];
+		const char *name = tree_join(contents, system->events.names[i], "format");
+
+		format->path = tree_join(contents, system->folder, name);
+		if (!contents_read_small_at(contents, fd < 0 ? AT_FDCWD : fd,
+		                            fd < 0 ? format->path : name, format->path,
+		                            MAX_FORMAT_SIZE, &format->text, &reader->error))
+			return false;
+		found += format->text.data != NULL;
+	}
+	return (reader->systems->formats_found += found) <= MAX_FORMATS;
 }
 
 static void *read_systems(void *argument)
@@ -56,20 +85,21 @@ static void *read_systems(void *argument)
 	struct format_reader *reader = argument;
 	struct systems *systems = reader->systems;
 
-	for (size_t i; (i = systems->next++) < systems->listing.count;) {
-		if (!read_system(&reader->found, systems->listing.names[i], &reader->error))
-			systems->next = systems->listing.count;
+	for (size_t i = 0; !systems->failed && i < systems->listing.count;) {
+		struct system *system = &systems->items[i];
+		size_t first = atomic_fetch_add(&system->taken, EVENTS_PER_SHARE);
+
+		if (first >= system->events.count)
+			i++;
+		else if (!read_share(reader, system, first))
+			systems->failed = true;
 	}
 	return NULL;
 }
 
-static bool take_formats(struct contents *contents, struct contents *found, struct ftd_error *error)
+static bool take_inputs(struct contents *contents, const struct contents *found,
+                        struct ftd_error *error)
 {
-	arena_take(&contents->arena, &found->arena);
-	for (size_t i = 0; i < found->formats.count; i++) {
-		if (!contents_add_format(contents, found->formats.items[i], error))
-			return false;
-	}
 	for (size_t i = 0; i < found->inputs.count; i++) {
 		struct file_id *slot = LIST_ADD(&contents->inputs);
 
@@ -80,26 +110,43 @@ static bool take_formats(struct contents *contents, struct contents *found, stru
 	return true;
 }
 
+static bool take_formats(struct contents *contents, const struct system *system,
+                         struct ftd_error *error)
+{
+	for (size_t i = 0; i < system->events.count; i++) {
+		if (system->formats[i].text.data &&
+		    !contents_add_format(contents, system->formats[i], error))
+			return false;
+	}
+	return true;
+}
+
 static bool read_listed(struct contents *contents, struct systems *systems, struct ftd_error *error)
 {
 	size_t count = threads_count(contents->threads, systems->listing.count, SYSTEMS_PER_THREAD);
 	AUTO_FREE struct format_reader *readers = calloc(count, sizeof(*readers));
 	bool ok = true;
 
-	if (!readers)
+	systems->items =
+		arena_alloc(&contents->arena, systems->listing.count * sizeof(*systems->items));
+	if (!readers || !systems->items)
 		return error_no_memory(error);
 	for (size_t i = 0; i < count; i++) {
 		readers[i].systems = systems;
 		readers[i].found.formats_path = contents->formats_path;
 		readers[i].found.members = contents->members;
 	}
+	threads_run(list_systems, readers, count, sizeof(*readers));
 	threads_run(read_systems, readers, count, sizeof(*readers));
 	for (struct format_reader *reader = readers; reader < readers + count; reader++) {
 		ok = ok && (reader->error.code ? error_copy(error, &reader->error)
-		                               : take_formats(contents, &reader->found, error));
+		                               : take_inputs(contents, &reader->found, error));
+		arena_take(&contents->arena, &reader->found.arena);
 		reader->found.members.items = NULL;
 		contents_free(&reader->found);
 	}
+	for (size_t i = 0; ok && i < systems->listing.count; i++)
+		ok = take_formats(contents, &systems->items[i], error);
 	return ok;
 }
 
