@@ -3,18 +3,22 @@
  * reading finds those that occur, and only their fields get columns.
  */
 #include "analysis/dictionary.h"
+#include "event/style/values.h"
 #include "output/csv_cell.h"
 #include "output/json.h"
 #include "output/pipeline.h"
+#include "stream/occurrences.h"
 
 struct cell {
 	size_t column; /* among the fields' */
-	const struct ftd_field *field;
+	const struct field_style *style;
+	bool is_number; /* which needs no escaping */
 };
 
 /* An event's cells, in order of column. */
 struct row {
-	bool occurs, has_task;
+	bool has_task;
+	struct span names; /* of its system and its own, as cells; with READ_SLACK */
 	struct cell *cells;
 	size_t count;
 };
@@ -35,65 +39,62 @@ static int compare_cells(const void *a, const void *b)
 static bool place_fields(struct sheet *sheet, const struct ftd_event *event, struct row *row)
 {
 	const struct layout *layout = event_layout(event);
+	const struct style *style = event_style(event);
+	bool is_typed = !(sheet->columns->flags & FTD_TEXT_AS_PRINTED);
+	/* The catalog takes only plain names. */
+	const char *names = arena_printf(&sheet->fields.arena, "%s,%s%s%*s", event->system,
+	                                 event->name, sheet->has_marks ? "," : "", READ_SLACK, "");
 
+	if (!style->fields || !names)
+		return false;
+	row->names = (struct span){ names, strlen(names) - READ_SLACK };
 	row->has_task = layout->has_pid;
 	row->count = layout->count - layout->common_count;
 	row->cells = arena_alloc(&sheet->fields.arena, (row->count + 1) * sizeof(*row->cells));
 	for (size_t i = 0; row->cells && i < row->count; i++) {
-		const struct ftd_field *field = &layout->fields[layout->common_count + i];
+		const struct field_style *each = &style->fields[layout->common_count + i];
+		const struct ftd_field *field = each->field;
 		struct term *term =
 			dictionary_add(&sheet->fields, span_of(field->name), sizeof(*term));
 
 		if (!term)
 			return false;
-		row->cells[i] =
-			(struct cell){ (size_t)(term - (struct term *)sheet->fields.map.items),
-			               field };
+		row->cells[i] = (struct cell){
+			(size_t)(term - (struct term *)sheet->fields.map.items), each,
+			is_typed && each->role == ROLE_NUMBER && field->kind == FTD_FIELD_INTEGER
+		};
 	}
 	if (row->cells)
 		qsort(row->cells, row->count, sizeof(*row->cells), compare_cells);
 	return row->cells;
 }
 
-static bool find_events(struct sheet *sheet, struct write_job *job)
+static bool place_events(struct sheet *sheet, const struct occurrences *found)
 {
-	CLEANUP(lanes_free) struct lanes lanes;
+	const struct catalog *catalog = found->capture->catalog;
 
-	if (!lanes_init(&lanes, job->capture, job->selection))
-		return error_no_memory(&job->error);
-	lanes.unnamed = true;
-	for (size_t i = 0; i < cpu_count(job->capture); i++) {
-		CLEANUP(lane_free) struct lane lane;
-
-		lane_init(&lane, &lanes, i, 1);
-		for (lane_rewind(&lane); lane_advance(&lane);) {
-			if (LIKELY(lane.head.kind == FTD_RECORD_EVENT))
-				sheet->rows[lane.head.event->index].occurs = true;
-			else
-				sheet->has_marks = true;
-		}
-		if (!job_report_progress(job, 0))
+	sheet->has_marks = found->has_marks;
+	sheet->rows =
+		arena_alloc(&sheet->fields.arena, (catalog->count + 1) * sizeof(*sheet->rows));
+	for (size_t i = 0; sheet->rows && i < catalog->count; i++) {
+		if (found->events[i] && !place_fields(sheet, &catalog->events[i], &sheet->rows[i]))
 			return false;
 	}
-	return lanes_check(&lanes, &job->error);
+	return sheet->rows;
 }
 
 static bool lay_out(struct sheet *sheet, struct write_job *job)
 {
-	const struct catalog *catalog = job->capture->catalog;
+	struct occurrences found = { .capture = job->capture,
+		                     .selection = job->selection,
+		                     .threads = job->options.threads,
+		                     .progress = job->options.progress,
+		                     .context = job->options.context };
+	bool ok = occurrences_find(&found, &job->error) &&
+	          (place_events(sheet, &found) || error_no_memory(&job->error));
 
-	sheet->rows =
-		arena_alloc(&sheet->fields.arena, (catalog->count + 1) * sizeof(*sheet->rows));
-	if (!sheet->rows)
-		return error_no_memory(&job->error);
-	if (!find_events(sheet, job))
-		return false;
-	for (size_t i = 0; i < catalog->count; i++) {
-		if (sheet->rows[i].occurs &&
-		    !place_fields(sheet, &catalog->events[i], &sheet->rows[i]))
-			return error_no_memory(&job->error);
-	}
-	return true;
+	free(found.events);
+	return ok;
 }
 
 static void print_headings(void *state, struct renderer *renderer, struct text *out)
@@ -188,22 +189,19 @@ static void print_event_cells(const struct sheet *sheet, struct renderer *render
                               const struct ftd_record *record, struct text *out)
 {
 	const struct row *row = &sheet->rows[record->event->index];
+	bool as_printed = sheet->columns->flags & FTD_TEXT_AS_PRINTED;
 	size_t passed = 0;
 
-	text_puts(out, record->event->system); /* the catalog takes only plain names */
-	text_putc(out, ',');
-	text_puts(out, record->event->name);
-	text_fill(out, ',', sheet->has_marks);
+	text_put_padded(out, row->names.data, row->names.size);
 	for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
 		text_fill(out, ',', cell->column + 1 - passed);
 		passed = cell->column + 1;
 		char *start = out->at;
 
-		if (sheet->columns->flags & FTD_TEXT_AS_PRINTED)
-			render_field_as_printed(renderer, record, cell->field, out);
-		else
-			render_field(renderer, record, cell->field, out);
-		csv_end_cell(out, start);
+		evaluator_start(&renderer->evaluator, record->data, record->size);
+		print_field(&renderer->evaluator, cell->style, as_printed, out);
+		if (!cell->is_number)
+			csv_end_cell(out, start);
 	}
 	text_fill(out, ',', sheet->fields.map.count - passed);
 }

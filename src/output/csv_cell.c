@@ -21,12 +21,19 @@ static bool could_be_formula(struct span text)
 	       !is_negative_number(text);
 }
 
-/* Most cells are one number or one word, which needs nothing. */
-static bool is_one_word(const char *start, const char *end)
+/* Most cells are one number or one short name, which needs nothing. The text has TEXT_SLACK. */
+static bool is_plain(const char *start, const char *end)
 {
-	while (start < end && is_word(*start))
-		start++;
-	return start == end;
+	byte_vector bytes;
+
+	for (const char *at = start; at < end; at += sizeof(bytes)) {
+		memcpy(&bytes, at, sizeof(bytes));
+		size_t plain = find_nul((bytes > ',') & (bytes != ';') & (bytes != 0x7f));
+
+		if (plain < MIN(sizeof(bytes), (size_t)(end - at)))
+			return false;
+	}
+	return start == end || (*start != '-' && *start != '=' && *start != '@');
 }
 
 void csv_end_cell(struct text *out, char *start)
@@ -36,7 +43,7 @@ void csv_end_cell(struct text *out, char *start)
 		[','] = true, ['"'] = true, ['\n'] = true, [';'] = true, ['\t'] = true,
 	};
 
-	if (is_one_word(start, out->at))
+	if (is_plain(start, out->at))
 		return;
 	escape_controls(out, start);
 	struct span text = { start, (size_t)(out->at - start) };

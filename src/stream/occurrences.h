@@ -1,0 +1,18 @@
+/* Which events have records in a selection. CPUs are read side by side. */
+#pragma once
+
+#include "stream/lane.h"
+
+struct occurrences {
+	/* The caller sets these. */
+	const struct ftd_capture *capture;
+	const struct ftd_selection *selection; /* may be NULL */
+	unsigned threads;                      /* the most to use, or 0 */
+	ftd_progress_fn *progress;             /* only so that it can cancel; may be NULL */
+	void *context;
+
+	atomic_bool *events;   /* by index; the caller frees it, on failure too */
+	atomic_bool has_marks; /* of losses or damage */
+};
+
+bool occurrences_find(struct occurrences *found, struct ftd_error *error);
