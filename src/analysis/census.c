@@ -262,7 +262,7 @@ static void add_up(struct census *census)
 	}
 	for (size_t i = 0; i < census->tasks.count; i++) {
 		if (!tasks[i].comm[0])
-			set_comm(tasks[i].comm, span_of(UNKNOWN_COMM));
+			memcpy(tasks[i].comm, UNKNOWN_COMM, sizeof(UNKNOWN_COMM));
 	}
 	rank(&census->events);
 	rank(&census->tasks);

@@ -22,6 +22,7 @@ struct span_watcher {
 	uint32_t kinds;    /* FTD_SPAN_BIT values: the spans to hear of */
 	bool hears_echoes; /* of a system call that is traced both by name and raw: both spans */
 	unsigned threads;  /* the most to read with, as in ftd_write_options */
+	bool has_helpers;  /* those threads are the watcher's own, and call spans_read_ahead */
 	void *context;
 	void (*begin)(void *context, const struct ftd_span *span, const struct ftd_record *record);
 	void (*end)(void *context, const struct ftd_span *span, const struct ftd_record *record);
@@ -41,6 +42,8 @@ bool spans_add_custom(struct spans *spans, const char *begin, const char *end, c
  * It lasts until the next call. NULL at the end, after a failure, and if it is later than `until`.
  */
 const struct ftd_record *spans_next(struct spans *spans, uint64_t until);
+/* Reads some records for later. Any thread may call it at any time. False if there is no room. */
+bool spans_read_ahead(struct spans *spans);
 /* Whether the selection has the record that is being paired, or was last. */
 bool spans_record_is_selected(struct spans *spans);
 /* After spans_next has returned NULL: whether it only stopped at `until`. */

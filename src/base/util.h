@@ -14,6 +14,7 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 #define OUT_OF_LINE __attribute__((noinline)) /* keeps a rare path from burdening a hot one */
+#define CACHE_LINE 128 /* at most. Threads that write near each other slow each other down */
 #define HOT_INLINE static inline __attribute__((always_inline))
 
 /* Releases a variable when it goes out of scope. */

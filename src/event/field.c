@@ -51,18 +51,6 @@ bool layout_locators_fit(const struct layout *layout, const uint8_t *record, uin
 	return true;
 }
 
-struct value field_bytes(const struct ftd_field *field, const uint8_t *record, uint32_t size,
-                         uint32_t index)
-{
-	uint32_t offset = field->offset,
-		 length = field->storage == STORED_TAIL ? size : field->size;
-
-	if (field_is_dynamic(field))
-		field_locate(field, record, index, &offset, &length);
-	offset = MIN(offset, size);
-	return bytes_value(record + offset, MIN(length, size - offset));
-}
-
 static uint32_t element_size(const struct declaration *declared, const struct type *type,
                              bool dynamic)
 {

@@ -124,8 +124,17 @@ static inline void field_locate(const struct ftd_field *field, const uint8_t *re
 }
 
 /* The bytes of an array or a string, wherever they are stored. */
-struct value field_bytes(const struct ftd_field *field, const uint8_t *record, uint32_t size,
-                         uint32_t index);
+HOT_INLINE struct value field_bytes(const struct ftd_field *field, const uint8_t *record,
+                                    uint32_t size, uint32_t index)
+{
+	uint32_t offset = field->offset,
+		 length = field->storage == STORED_TAIL ? size : field->size;
+
+	if (field_is_dynamic(field))
+		field_locate(field, record, index, &offset, &length);
+	offset = MIN(offset, size);
+	return bytes_value(record + offset, MIN(length, size - offset));
+}
 
 static inline uint64_t field_element(const struct ftd_field *field, struct value bytes,
                                      size_t index)

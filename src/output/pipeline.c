@@ -6,7 +6,6 @@
 #include "output/packer.h"
 
 #define SLICE_ITEMS 16384
-#define LOOK_AHEAD 4 /* items; the text that streams by keeps pushing tasks out of the cache */
 #define SLICE_BYTES (1U << 20)
 #define FRAME_SIZE (4U << 20)         /* a slice of long lines is written in several frames */
 #define BYTES_PER_THREAD (256U << 10) /* a smaller share of the input does not repay a thread */
@@ -15,12 +14,13 @@ struct pipeline {
 	struct write_job *job;
 	const struct pipeline_stages *stages;
 
-	pthread_mutex_t plan_lock; /* guards the next three, and the stages' state */
+	_Alignas(CACHE_LINE)
+		pthread_mutex_t plan_lock; /* guards the next three, and the stages' state */
 	struct planner planner;
 	uint64_t slices;
 	bool planned_all;
 
-	pthread_mutex_t turn_lock; /* guards the rest */
+	_Alignas(CACHE_LINE) pthread_mutex_t turn_lock; /* guards the rest */
 	pthread_cond_t turn_changed;
 	uint64_t turn; /* the slice that may be written */
 	bool failed;
@@ -81,11 +81,22 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 	                           merge ? merge_progress(merge) : stages->progress(stages->state));
 }
 
+static void lock_planner(struct pipeline *pipeline)
+{
+	const struct pipeline_stages *stages = pipeline->stages;
+
+	do {
+		if (pthread_mutex_trylock(&pipeline->plan_lock) == 0)
+			return;
+	} while (stages->read_ahead && stages->read_ahead(stages->state));
+	pthread_mutex_lock(&pipeline->plan_lock);
+}
+
 static bool take_slice(struct worker *worker)
 {
 	struct pipeline *pipeline = worker->pipeline;
 
-	pthread_mutex_lock(&pipeline->plan_lock);
+	lock_planner(pipeline);
 	bool taken = !pipeline->planned_all;
 
 	if (taken) {
@@ -181,9 +192,6 @@ static bool write_slice(struct worker *worker)
 	for (size_t i = 0; i < worker->slice.count; i++) {
 		const struct ftd_record *item = &worker->slice.items[i];
 
-		if (LIKELY(i + LOOK_AHEAD < worker->slice.count))
-			__builtin_prefetch(
-				task_slot(worker->renderer->cache.tasks, item + LOOK_AHEAD));
 		if (UNLIKELY(has_color) &&
 		    (item->kind == FTD_RECORD_LOSS || item->kind == FTD_RECORD_DAMAGE))
 			render_in_color(worker, item);
@@ -220,7 +228,7 @@ static bool worker_init(struct worker *worker, struct pipeline *pipeline)
 
 	worker->pipeline = pipeline;
 	worker->slice.items =
-		malloc((SLICE_ITEMS + MAX_EXTRA_ITEMS + 1) * sizeof(struct ftd_record));
+		calloc(SLICE_ITEMS + MAX_EXTRA_ITEMS + 1 + LOOK_AHEAD, sizeof(struct ftd_record));
 	worker->slice.bytes = calloc(1, SLICE_BYTES + MAX_PAGE_SIZE +
 	                                        MAX_EXTRA_ITEMS * MAX_EXTRA_BYTES + 2 * READ_SLACK);
 	worker->renderer = renderer_new(pipeline->stages->columns);

@@ -24,6 +24,9 @@ struct slice {
 #define MAX_EXTRA_ITEMS 16
 #define MAX_EXTRA_BYTES 64
 
+/* How many items after its own `render` may read, for a hint. Those past the slice are stale. */
+#define LOOK_AHEAD 4
+
 struct planner {
 	struct merge *merge;
 	struct slice *slice;
@@ -47,11 +50,17 @@ HOT_INLINE struct ftd_record *slice_add(struct slice *slice, const struct ftd_re
 	return copy;
 }
 
+HOT_INLINE void planner_count(struct planner *planner, const struct ftd_record *record)
+{
+	summary_add(&planner->summary, record);
+	if (UNLIKELY(!planner->has_records[record->lane]))
+		planner->has_records[record->lane] = record->kind == FTD_RECORD_EVENT;
+}
+
 /* Counts the lane's head and moves past it. */
 HOT_INLINE void planner_pass(struct planner *planner, struct lane *lane)
 {
-	summary_add(&planner->summary, &lane->head);
-	planner->has_records[lane->head.lane] |= lane->head.kind == FTD_RECORD_EVENT;
+	planner_count(planner, &lane->head);
 	merge_advance(planner->merge, lane);
 }
 
@@ -64,7 +73,7 @@ HOT_INLINE struct ftd_record *planner_take(struct planner *planner, struct lane 
 	return copy;
 }
 
-/* A kind of output. Only `render` runs on several threads at once. */
+/* A kind of output. Only `render` and `read_ahead` run on several threads at once. */
 struct pipeline_stages {
 	const struct columns *columns;
 	void *state;
@@ -80,6 +89,9 @@ struct pipeline_stages {
 	void (*end)(void *state, struct renderer *renderer, struct text *out);
 	/* If set, `drain` reads the capture itself, and this tells how far it has got. */
 	double (*progress)(const void *state);
+	/* Some of that reading, for a thread that would wait for `drain`. False if there is none.
+	 */
+	bool (*read_ahead)(void *state);
 };
 
 bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages);

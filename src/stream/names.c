@@ -30,8 +30,8 @@ static bool read_switch(struct scout *scout, const struct switch_fields *fields,
 	found->position = found->page + (uint64_t)(entry - scout->batch.entries);
 	found->prev_pid = (int32_t)record_integer(&record, fields->prev_pid);
 	found->next_pid = (int32_t)record_integer(&record, fields->next_pid);
-	set_comm(found->prev_comm, value_string(record_bytes(&record, fields->prev_comm)));
-	set_comm(found->next_comm, value_string(record_bytes(&record, fields->next_comm)));
+	record_copy_comm(&record, fields->prev_comm, found->prev_comm);
+	record_copy_comm(&record, fields->next_comm, found->next_comm);
 	return true;
 }
 

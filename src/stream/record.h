@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "event/catalog.h"
 
 struct ftd_record {
@@ -46,10 +47,19 @@ static inline struct value record_bytes(const struct ftd_record *record,
 	return field_bytes(field, record->data, record->size, 0);
 }
 
-static inline void set_comm(char *comm, struct span name)
+/* Copies a task's name from a field of the record, cut to fit and padded with NULs. */
+HOT_INLINE void record_copy_comm(const struct ftd_record *record, const struct ftd_field *field,
+                                 char *comm)
 {
-	memset(comm, 0, COMM_SIZE);
-	memcpy(comm, name.data, MIN(name.size, COMM_SIZE - 1));
+	const byte_vector places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+	struct value name = record_bytes(record, field);
+	byte_vector bytes;
+
+	memcpy(&bytes, name.bytes, sizeof(bytes));
+	size_t size = find_nul(bytes);
+
+	bytes &= places < (int8_t)MIN(size, MIN(name.size, COMM_SIZE - 1));
+	memcpy(comm, &bytes, COMM_SIZE);
 }
 
 /* Adds a record to the totals of a summary that started zeroed. */

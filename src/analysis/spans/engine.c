@@ -259,7 +259,8 @@ static bool start(struct spans *spans, const struct ftd_selection *selection,
 	struct model *model = &spans->model;
 	const struct ftd_capture *capture = model->capture;
 
-	if (!feed_open(&spans->feed, capture, model->watcher.threads, error) ||
+	if (!feed_open(&spans->feed, capture, model->watcher.threads, model->watcher.has_helpers,
+	               error) ||
 	    !columns_init(&model->columns, capture, 0, error))
 		return false;
 	spans->watches = calloc(cpu_count(capture) + 1, sizeof(*spans->watches));

@@ -8,17 +8,20 @@
 #define BYTES_PER_THREAD (2U << 20)
 
 bool feed_open(struct feed *feed, const struct ftd_capture *capture, unsigned threads,
-               struct ftd_error *error)
+               bool has_helpers, struct ftd_error *error)
 {
 	*feed = (struct feed){ .lock = PTHREAD_MUTEX_INITIALIZER,
 		               .changed = PTHREAD_COND_INITIALIZER };
 	if (!merge_init(&feed->merge, capture, NULL, LANES_NAMED, error))
 		return false;
-	feed->wants_thread =
-		threads_count(threads, merge_bytes(&feed->merge), BYTES_PER_THREAD) > 1;
-	for (struct bundle *bundle = feed->bundles; bundle < feed->bundles + FEED_BUNDLES;
+	bool is_shared = threads_count(threads, merge_bytes(&feed->merge), BYTES_PER_THREAD) > 1;
+
+	feed->bundle_count = !is_shared ? 1 : has_helpers ? FEED_BUNDLES : FEED_DEPTH;
+	feed->wants_thread = is_shared && !has_helpers;
+	for (struct bundle *bundle = feed->bundles; bundle < feed->bundles + feed->bundle_count;
 	     bundle++) {
-		bundle->records = malloc((BUNDLE_RECORDS + 1) * sizeof(*bundle->records));
+		bundle->records =
+			malloc((BUNDLE_RECORDS + 1 + FEED_LOOK_AHEAD) * sizeof(*bundle->records));
 		bundle->bytes = calloc(1, BUNDLE_BYTES + 2 * (size_t)(MAX_PAGE_SIZE + READ_SLACK));
 		if (!bundle->records || !bundle->bytes)
 			return error_no_memory(error);
@@ -71,45 +74,79 @@ static void fill(struct feed *feed, struct bundle *bundle)
 	bundle->is_last = !lane;
 }
 
-static void *read_ahead(void *argument)
+/* Writing to one that another core has read costs up to three times as much. */
+static struct bundle *choose_bundle(struct feed *feed)
+{
+	struct bundle *chosen = NULL;
+
+	for (struct bundle *bundle = feed->bundles; bundle < feed->bundles + feed->bundle_count;
+	     bundle++) {
+		if (bundle->is_queued)
+			continue;
+		if (!bundle->count || pthread_equal(bundle->taker, pthread_self()))
+			return bundle;
+		chosen = bundle;
+	}
+	return chosen;
+}
+
+/* It lets go of the lock while it fills. */
+static bool fill_next(struct feed *feed)
+{
+	if (feed->is_filling || feed->is_over || feed->filled - feed->emptied == FEED_DEPTH)
+		return false;
+	struct bundle *bundle = choose_bundle(feed);
+
+	feed->is_filling = bundle->is_queued = true;
+	pthread_mutex_unlock(&feed->lock);
+	fill(feed, bundle);
+	pthread_mutex_lock(&feed->lock);
+	feed->is_filling = false;
+	feed->is_over |= bundle->is_last;
+	feed->queue[feed->filled++ % FEED_DEPTH] = bundle;
+	pthread_cond_broadcast(&feed->changed);
+	return true;
+}
+
+bool feed_read_ahead(struct feed *feed)
+{
+	pthread_mutex_lock(&feed->lock);
+	bool has_filled = feed->bundle_count > 1 && fill_next(feed);
+
+	pthread_mutex_unlock(&feed->lock);
+	return has_filled;
+}
+
+static void *keep_filling(void *argument)
 {
 	struct feed *feed = argument;
-	bool is_done = false;
 
 	pthread_mutex_lock(&feed->lock);
-	while (!is_done && !feed->is_closing) {
-		struct bundle *bundle = &feed->bundles[feed->filled % FEED_BUNDLES];
-
-		if (feed->filled - feed->emptied == FEED_BUNDLES) {
+	while (!feed->is_over) {
+		if (!fill_next(feed))
 			pthread_cond_wait(&feed->changed, &feed->lock);
-			continue;
-		}
-		pthread_mutex_unlock(&feed->lock);
-		fill(feed, bundle);
-		is_done = bundle->is_last;
-		pthread_mutex_lock(&feed->lock);
-		feed->filled++;
-		pthread_cond_signal(&feed->changed);
 	}
 	pthread_mutex_unlock(&feed->lock);
 	return NULL;
 }
 
-static const struct bundle *take_bundle(struct feed *feed)
+static struct bundle *take_bundle(struct feed *feed)
 {
 	if (!feed->current && feed->wants_thread)
-		feed->has_thread = thread_start(&feed->thread, read_ahead, feed);
-	if (!feed->has_thread) {
-		fill(feed, feed->bundles);
-		return feed->bundles;
-	}
+		feed->has_thread = thread_start(&feed->thread, keep_filling, feed);
 	pthread_mutex_lock(&feed->lock);
-	feed->emptied += feed->current != NULL;
-	pthread_cond_signal(&feed->changed);
-	while (feed->filled == feed->emptied)
-		pthread_cond_wait(&feed->changed, &feed->lock);
+	if (feed->current) {
+		feed->current->is_queued = false;
+		feed->current->taker = pthread_self();
+		feed->emptied++;
+	}
+	pthread_cond_broadcast(&feed->changed);
+	while (feed->filled == feed->emptied) {
+		if (!fill_next(feed))
+			pthread_cond_wait(&feed->changed, &feed->lock);
+	}
 	pthread_mutex_unlock(&feed->lock);
-	return &feed->bundles[feed->emptied % FEED_BUNDLES];
+	return feed->queue[feed->emptied % FEED_DEPTH];
 }
 
 const struct fed_record *feed_refill(struct feed *feed)
@@ -132,8 +169,8 @@ void feed_close(struct feed *feed)
 {
 	if (feed->has_thread) {
 		pthread_mutex_lock(&feed->lock);
-		feed->is_closing = true;
-		pthread_cond_signal(&feed->changed);
+		feed->is_over = true;
+		pthread_cond_broadcast(&feed->changed);
 		pthread_mutex_unlock(&feed->lock);
 		pthread_join(feed->thread, NULL);
 	}

@@ -1,11 +1,10 @@
 /*
  * The whole merge, read ahead in bundles. Choosing the next lane is one long chain of dependent
  * loads, and what is then done with a record is hard to predict. Each waits for the other if they
- * take turns record by record. A large capture is also read on a second thread, which changes
+ * take turns record by record. Other threads may fill the bundles of a large capture, which changes
  * nothing that the taker sees.
  *
- * A feed owns its merge and its thread, belongs to the thread that opened it, and must not be
- * moved.
+ * A feed owns its merge and its thread, has one taker at a time, and must not be moved.
  */
 #pragma once
 
@@ -13,7 +12,9 @@
 
 #include "stream/merge.h"
 
-#define FEED_BUNDLES 4
+#define FEED_DEPTH 5 /* the bundle that is being taken, and those that wait */
+#define FEED_BUNDLES (2 * FEED_DEPTH)
+#define FEED_LOOK_AHEAD 24 /* records */
 
 /* A copy of a lane's head, and of what the lane knew of it. */
 struct fed_record {
@@ -29,32 +30,41 @@ struct bundle {
 	size_t count;
 	uint8_t *bytes;
 	double progress;
-	bool is_last;
+	bool is_last, is_queued;
+	pthread_t taker; /* the last, in whose cache it lies */
 };
 
 struct feed {
 	const struct fed_record *next, *end;
-	const struct bundle *current; /* NULL before the first */
+	struct bundle *current; /* NULL before the first */
 	struct bundle bundles[FEED_BUNDLES];
+	size_t bundle_count;
 	pthread_t thread;
 	bool wants_thread, has_thread;
 
-	pthread_mutex_t lock; /* guards the next three */
+	pthread_mutex_t lock; /* guards the next five, and which bundles are queued */
 	pthread_cond_t changed;
+	struct bundle *queue[FEED_DEPTH];
 	uint64_t filled, emptied;
-	bool is_closing;
+	bool is_filling, is_over;
 
-	/* The reading thread's, from the first feed_peek() until the last bundle. */
+	/* Whichever thread is filling has these, from the first bundle until the last. */
 	struct merge merge;
 	uint64_t run;
-	size_t omens_done; /* lanes that have been looked at in this run */
-	char apart[128];   /* from what follows the feed, which the taker writes for each record */
+	size_t omens_done;      /* lanes that have been looked at in this run */
+	char apart[CACHE_LINE]; /* from what follows, which the taker keeps writing */
 };
 
-/* `threads` is the most to use, or 0. On failure too, call feed_close(). */
+/*
+ * `threads` is the most to use, or 0. If the caller `has_helpers` that call feed_read_ahead(), the
+ * feed starts no thread of its own. On failure too, call feed_close().
+ */
 bool feed_open(struct feed *feed, const struct ftd_capture *capture, unsigned threads,
-               struct ftd_error *error);
+               bool has_helpers, struct ftd_error *error);
 void feed_close(struct feed *feed);
+
+/* Fills a bundle, from any thread. False if none can be filled now. */
+bool feed_read_ahead(struct feed *feed);
 
 const struct fed_record *feed_refill(struct feed *feed);
 
@@ -66,6 +76,10 @@ HOT_INLINE const struct fed_record *feed_peek(struct feed *feed)
 
 HOT_INLINE void feed_pass(struct feed *feed)
 {
+	/* Another core may have written these. */
+	__builtin_prefetch(feed->next + FEED_LOOK_AHEAD);
+	if (LIKELY(feed->next->record.data))
+		__builtin_prefetch(feed->next->record.data + (size_t)FEED_LOOK_AHEAD * READ_SLACK);
 	feed->next++;
 }
 

@@ -1,7 +1,5 @@
 #include "analysis/spans/names.h"
 
-#include <stdio.h>
-
 #include "base/lines.h"
 #include "kernel/syscalls.h"
 
@@ -98,12 +96,14 @@ void put_short_name(struct text *out, const char *name)
 struct handler_title handler_title(const struct ftd_span *span)
 {
 	struct handler_title title;
+	char *at = title.text;
 
 	if (span->kind == FTD_SPAN_IRQ)
-		snprintf(title.text, sizeof(title.text), "irq %u %s", (unsigned)span->id,
-		         span->name);
-	else
-		snprintf(title.text, sizeof(title.text), "%s%s",
-		         span->kind == FTD_SPAN_SOFTIRQ ? "softirq " : "", span->name);
+		at = stpcpy(put_decimal(stpcpy(at, "irq "), (uint32_t)span->id), " ");
+	else if (span->kind == FTD_SPAN_SOFTIRQ)
+		at = stpcpy(at, "softirq ");
+	size_t room = sizeof(title.text) - 1 - (size_t)(at - title.text);
+
+	*(char *)mempcpy(at, span->name, strnlen(span->name, room)) = '\0';
 	return title;
 }

@@ -26,6 +26,11 @@ double spans_progress(const struct spans *spans)
 	return feed_progress(&spans->feed);
 }
 
+bool spans_read_ahead(struct spans *spans)
+{
+	return feed_read_ahead(&spans->feed);
+}
+
 bool spans_record_is_selected(struct spans *spans)
 {
 	return spans->given &&

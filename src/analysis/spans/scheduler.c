@@ -174,7 +174,7 @@ static void describe(const struct cue *cue, struct traced_task *task, unsigned c
                      unsigned priority)
 {
 	if (cue->rule->fields[comm])
-		set_comm(task->comm, cue_string(cue, comm));
+		record_copy_comm(cue->record, cue->rule->fields[comm], task->comm);
 	if (cue->rule->fields[priority])
 		task->priority = (int32_t)cue_integer(cue, priority);
 }

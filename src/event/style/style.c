@@ -1,5 +1,6 @@
 #include "event/style/style.h"
 
+#include "base/lines.h"
 #include "event/style/own_formats.h"
 
 static const struct program *compile_print_fmt(struct builder *builder)
@@ -81,6 +82,8 @@ static bool fill_style(struct style *style, const struct ftd_event *event, struc
 	                                           event->system, event->name, READ_SLACK, ""));
 
 	style->json_names = (struct span){ names, strlen(names) - READ_SLACK };
+	style->quoted_name =
+		span_after(style->json_names, style->json_names.size - strlen(event->name) - 2);
 	style->fields = style_fields(&builder, style->line, is_own_line);
 	style->common_count = event_layout(event)->common_count;
 	style->field_count = event_layout(event)->count;
@@ -106,7 +109,8 @@ const void *make_style(const struct ftd_event *event, struct arena *arena)
 {
 	static const char no_names[READ_SLACK] = "";
 	static const struct style no_memory = { .problem = "out of memory",
-		                                .json_names = { no_names, 0 } };
+		                                .json_names = { no_names, 0 },
+		                                .quoted_name = { no_names, 0 } };
 	struct style *style = arena_alloc(arena, sizeof(*style));
 
 	if (style && fill_style(style, event, arena))

@@ -191,7 +191,7 @@ bool is_atrace_marker(const struct ftd_record *record, const struct message *mes
 	static const char *const shapes[] = { "E",    "E#",   "B#n",   "I#n",  "C#n#", "S#n#",
 		                              "F#n#", "N#nn", "G#nn#", "H#n#", "H#nn#" };
 
-	struct span text = trim(string_of(record, message->marker));
+	struct span text = trim(value_string(record_bytes(record, message->marker)));
 
 	*tgid = 0;
 	for (size_t i = strlen("B|"); i < text.size && isdigit((uint8_t)text.data[i]); i++)

@@ -43,11 +43,3 @@ void message_for(const struct ftd_event *event, struct message *message);
  */
 bool is_atrace_marker(const struct ftd_record *record, const struct message *message,
                       uint32_t *tgid);
-
-static inline struct span string_of(const struct ftd_record *record, const struct ftd_field *field)
-{
-	struct value text = record_bytes(record, field);
-
-	return (struct span){ (const char *)text.bytes,
-		              strnlen((const char *)text.bytes, text.size) };
-}

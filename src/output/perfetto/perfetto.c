@@ -34,9 +34,11 @@ struct known_event {
 struct perfetto {
 	struct columns columns;
 	struct known_event *events; /* by index; bound before their first record is rendered */
-	struct chain *chains;       /* by lane */
-	uint64_t round;             /* a new one ends every chain */
-	struct map symbols;         /* of bare keys: addresses; an ID is the index plus 1 */
+
+	/* Only the planner has the rest. */
+	_Alignas(CACHE_LINE) struct chain *chains; /* by lane */
+	uint64_t round;                            /* a new one ends every chain */
+	struct map symbols; /* of bare keys: addresses; an ID is the index plus 1 */
 	struct tasks tasks;
 	size_t drained; /* of the tasks */
 };

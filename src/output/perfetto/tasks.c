@@ -44,12 +44,6 @@ static bool note_birth(struct tasks *tasks, const struct ftd_record *record, str
 	return true;
 }
 
-static void tell_name(struct thread *thread, const struct ftd_record *record,
-                      const struct ftd_field *field)
-{
-	set_comm(thread->told_comm, string_of(record, field));
-}
-
 bool tasks_note(struct tasks *tasks, const struct ftd_record *record, const struct message *message,
                 struct thread *ended)
 {
@@ -61,7 +55,7 @@ bool tasks_note(struct tasks *tasks, const struct ftd_record *record, const stru
 	if (named > 0) {
 		if (!(thread = find_thread(tasks, named)))
 			return false;
-		tell_name(thread, record, message->name);
+		record_copy_comm(record, message->name, thread->told_comm);
 	}
 	if (record->pid <= 0)
 		return true;
@@ -69,7 +63,7 @@ bool tasks_note(struct tasks *tasks, const struct ftd_record *record, const stru
 		return false;
 	thread->time = MAX(record->time, 1);
 	if (message->own_name)
-		tell_name(thread, record, message->own_name);
+		record_copy_comm(record, message->own_name, thread->told_comm);
 	/* Perfetto believes a marker, and would take a task with another group for another task. */
 	if (UNLIKELY(message->marker) && is_atrace_marker(record, message, &claimed) && claimed)
 		thread->tgid = claimed;

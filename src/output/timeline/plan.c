@@ -263,8 +263,7 @@ static bool plan_record(struct timeline *plan, const struct ftd_record *record)
 		plan_loss(plan, record);
 	if (!spans_record_is_selected(plan->spans))
 		return true;
-	summary_add(&planner->summary, record);
-	planner->has_records[record->lane] |= record->kind == FTD_RECORD_EVENT;
+	planner_count(planner, record);
 	if (plan->record_is_drawn || record->kind == FTD_RECORD_LOSS)
 		return true;
 	struct ftd_record *item = items_copy(&plan->items, record);
@@ -303,21 +302,44 @@ bool timeline_plan(void *state, struct planner *planner)
 	return record ? plan_record(plan, record) : finish(plan);
 }
 
+bool timeline_read_ahead(void *state)
+{
+	return spans_read_ahead(((struct timeline *)state)->spans);
+}
+
 double timeline_progress(const void *state)
 {
 	return spans_progress(((const struct timeline *)state)->spans);
 }
 
+static struct cpu_counter find_cpu_counter(const struct catalog *catalog, const char *name)
+{
+	const struct ftd_event *event = catalog_find(catalog, "power", name);
+
+	return (struct cpu_counter){ event_field(event, "cpu_id", FTD_FIELD_INTEGER),
+		                     event_field(event, "state", FTD_FIELD_INTEGER) };
+}
+
+static struct counters find_counters(const struct catalog *catalog)
+{
+	return (struct counters){
+		find_cpu_counter(catalog, "cpu_idle"),
+		find_cpu_counter(catalog, "cpu_frequency"),
+		event_field(catalog_find(catalog, "ftrace", "print"), "buf", FTD_FIELD_STRING),
+	};
+}
+
 bool timeline_init(struct timeline *plan, struct write_job *job)
 {
-	const struct span_watcher watcher = { .threads = 1,
+	const struct span_watcher watcher = { .threads = job->options.threads,
+		                              .has_helpers = true,
 		                              .kinds = KIND(RUN) | ON_CPUS | ON_TASKS,
 		                              .hears_echoes = true,
 		                              .context = plan,
 		                              .begin = begin_span,
 		                              .end = end_span };
 
-	*plan = (struct timeline){ .job = job };
+	*plan = (struct timeline){ .counters = find_counters(job->capture->catalog), .job = job };
 	plan->spans = spans_new(job->capture, job->selection, &watcher, &job->error);
 	if (plan->spans)
 		plan->period = picker_period(spans_picker(plan->spans));

@@ -9,8 +9,19 @@
 #include "analysis/spans.h"
 #include "output/timeline/items.h"
 
+/* The fields of the records that are drawn as counters. Any may be NULL. */
+struct counters {
+	struct cpu_counter {
+		const struct ftd_field *cpu, *state;
+	} idle, frequency;
+	const struct ftd_field *marker;
+};
+
 struct timeline {
-	struct write_job *job;
+	struct counters counters; /* for drawing, on any thread */
+	/* The rest is written for each record, so it shares no cache line with what drawing reads.
+	 */
+	_Alignas(CACHE_LINE) struct write_job *job;
 	struct spans *spans;
 	struct period period; /* that is selected */
 	struct item_queue items;
@@ -28,4 +39,5 @@ void timeline_free(struct timeline *plan);
 
 /* Stages of the pipeline, whose state is a plan. */
 bool timeline_plan(void *state, struct planner *planner);
+bool timeline_read_ahead(void *state);
 double timeline_progress(const void *state);

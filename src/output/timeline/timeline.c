@@ -14,6 +14,7 @@
 #define TRACK_STEP UINT64_C(10000000)
 #define CPU_TRACKS (10 * TRACK_STEP)
 #define CPUS_PROCESS (CPU_TRACKS - 1)
+#define ON_CPU_TRACK "99999999,\"tid\":1" /* those two, but for the CPU's eight digits */
 
 /* Viewers read microseconds into a double, which from about here on loses nanoseconds. */
 #define MAX_ABSOLUTE_TIME (1ULL << 50)
@@ -30,21 +31,33 @@ HOT_INLINE void put_microseconds(struct text *out, uint64_t nanoseconds)
 	text_commit(out, put_decimal_fixed(at + 1, (uint32_t)(nanoseconds % 1000), 3));
 }
 
+HOT_INLINE char *put_phase(char *at, char phase)
+{
+	at = mempcpy(at, ",\n{\"ph\":\"?\",\"pid\":", 18);
+	at[-9] = phase;
+	return at;
+}
+
+HOT_INLINE void put_time(const struct renderer *renderer, char *at, uint64_t time, struct text *out)
+{
+	text_commit(out, mempcpy(at, ",\"ts\":", 6));
+	put_microseconds(out, time - MIN(renderer->columns->origin, time));
+}
+
 HOT_INLINE void open_event(const struct renderer *renderer, char phase, uint64_t process,
                            uint64_t thread, uint64_t time, struct text *out)
 {
-	char *at = mempcpy(out->at, ",\n{\"ph\":\"?\",\"pid\":", 18);
+	char *at = put_decimal(put_phase(out->at, phase), process);
 
-	at[-9] = phase;
-	at = put_decimal(mempcpy(put_decimal(at, process), ",\"tid\":", 7), thread);
-	text_commit(out, mempcpy(at, ",\"ts\":", 6));
-	put_microseconds(out, time - MIN(renderer->columns->origin, time));
+	put_time(renderer, put_decimal(mempcpy(at, ",\"tid\":", 7), thread), time, out);
 }
 
 HOT_INLINE void open_on_cpu(const struct renderer *renderer, char phase, uint32_t cpu,
                             uint64_t time, struct text *out)
 {
-	open_event(renderer, phase, CPUS_PROCESS, CPU_TRACKS + cpu, time, out);
+	char *at = mempcpy(put_phase(out->at, phase), ON_CPU_TRACK, sizeof(ON_CPU_TRACK) - 1);
+
+	put_time(renderer, put_decimal_fixed(at, cpu, 8), time, out);
 }
 
 static void open_span(const struct renderer *renderer, uint32_t cpu, uint64_t start,
@@ -123,40 +136,31 @@ static void draw_end(struct renderer *renderer, const struct ftd_record *item, s
 	text_putc(out, '}');
 }
 
-static bool draw_cpu_counter(struct renderer *renderer, const struct ftd_record *item,
-                             struct text *out)
+HOT_INLINE bool draw_cpu_counter(struct renderer *renderer, const struct cpu_counter *counter,
+                                 const struct ftd_record *item, struct text *out)
 {
 	const struct ftd_event *event = item->event;
 
-	if (!equal(event->system, "power") ||
-	    !(equal(event->name, "cpu_idle") || equal(event->name, "cpu_frequency")))
-		return false;
-	const struct ftd_field *cpu = event_field(event, "cpu_id", FTD_FIELD_INTEGER);
-	const struct ftd_field *state = event_field(event, "state", FTD_FIELD_INTEGER);
-
-	if (!cpu || !state)
+	if (LIKELY(!counter->cpu || !counter->state || counter->cpu->event->id != event->id))
 		return false;
 	open_on_cpu(renderer, 'C', item->cpu, item->time, out);
 	text_puts(out, ",\"name\":\"");
 	text_puts(out, event->name);
 	text_putc(out, ' ');
-	text_decimal(out, record_integer(item, cpu));
+	text_decimal(out, record_integer(item, counter->cpu));
 	text_puts(out, "\",\"args\":{\"value\":");
 	/* cpu_idle leaves idle with the state (u32)-1. */
-	text_signed(out, (int32_t)record_integer(item, state));
+	text_signed(out, (int32_t)record_integer(item, counter->state));
 	text_puts(out, "}}");
 	return true;
 }
 
-static bool draw_marker_counter(struct renderer *renderer, const struct ftd_record *item,
-                                struct text *out)
+static bool draw_marker_counter(struct renderer *renderer, const struct ftd_field *text,
+                                const struct ftd_record *item, struct text *out)
 {
-	const struct ftd_field *text =
-		item->event->class == EVENT_FTRACE && equal(item->event->name, "print")
-			? event_field(item->event, "buf", FTD_FIELD_STRING)
-			: NULL;
-	struct marker marker =
-		marker_parse(text ? value_string(record_bytes(item, text)) : span_of(""));
+	if (LIKELY(!text || text->event->id != item->event->id))
+		return false;
+	struct marker marker = marker_parse(value_string(record_bytes(item, text)));
 
 	if (marker.phase != 'C')
 		return false;
@@ -167,14 +171,18 @@ static bool draw_marker_counter(struct renderer *renderer, const struct ftd_reco
 	return true;
 }
 
-static void draw_record(struct renderer *renderer, const struct ftd_record *item, struct text *out)
+static void draw_record(struct renderer *renderer, const struct counters *counters,
+                        const struct ftd_record *item, struct text *out)
 {
-	if (draw_cpu_counter(renderer, item, out) || draw_marker_counter(renderer, item, out))
+	if (draw_cpu_counter(renderer, &counters->idle, item, out) ||
+	    draw_cpu_counter(renderer, &counters->frequency, item, out) ||
+	    draw_marker_counter(renderer, counters->marker, item, out))
 		return;
+	struct span name = event_style(item->event)->quoted_name;
+
 	open_on_cpu(renderer, 'i', item->cpu, item->time, out);
-	text_puts(out, ",\"name\":\"");
-	text_puts(out, item->event->name);
-	text_putc(out, '"');
+	text_puts(out, ",\"name\":");
+	text_put_padded(out, name.data, name.size);
 	put_arguments(renderer, item, out);
 	text_putc(out, '}');
 }
@@ -187,8 +195,12 @@ static void draw_run(struct renderer *renderer, const struct ftd_record *run, st
 		open_on_cpu(renderer, 'B', run->cpu, run->time, out);
 		text_puts(out, ",\"name\":");
 	}
-	put_json_string(out, span_of(run->comm));
-	text_puts(out, ",\"args\":{\"pid\":");
+	text_putc(out, '"');
+	char *start = out->at;
+
+	text_put_string(out, (const uint8_t *)run->comm, COMM_SIZE);
+	escape_json(out, start);
+	text_puts(out, "\",\"args\":{\"pid\":");
 	text_signed(out, run->pid);
 	text_puts(out, "}}");
 }
@@ -196,10 +208,9 @@ static void draw_run(struct renderer *renderer, const struct ftd_record *run, st
 static void draw_item(const void *state, struct renderer *renderer, const struct ftd_record *item,
                       struct text *out)
 {
-	(void)state;
 	switch (item->kind) {
 	case FTD_RECORD_EVENT:
-		draw_record(renderer, item, out);
+		draw_record(renderer, &((const struct timeline *)state)->counters, item, out);
 		break;
 	case ITEM_RUN:
 	case ITEM_OPEN_RUN:
@@ -272,7 +283,8 @@ bool write_timeline(struct write_job *job)
 		                                .drain = timeline_plan,
 		                                .begin = begin,
 		                                .end = end,
-		                                .progress = timeline_progress };
+		                                .progress = timeline_progress,
+		                                .read_ahead = timeline_read_ahead };
 	uint64_t origin;
 
 	if (!columns_init(&columns, job->capture, job->options.text_flags, &job->error) ||
