@@ -94,14 +94,6 @@ HOT_INLINE byte_vector hex_digits(uint64_t value)
 	return nibbles + '0' + ((nibbles > 9) & ('a' - '0' - 10));
 }
 
-/* The 8 hex digits of `value` as characters, with the first in the lowest byte. */
-HOT_INLINE uint64_t hex_characters(uint32_t value)
-{
-	byte_vector digits = hex_digits((uint64_t)value << 32);
-
-	return load64(&digits, false);
-}
-
 /* Exactly `count` (1 to 16) digits. */
 HOT_INLINE char *put_hex_fixed(char *at, uint64_t value, unsigned count)
 {

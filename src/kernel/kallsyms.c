@@ -1,10 +1,10 @@
 #include "kernel/kallsyms.h"
 
 #include "base/bounds.h"
-#include "base/digits.h"
 #include "base/lines.h"
 #include "base/memory.h"
 #include "base/search.h"
+#include "base/text.h"
 
 #define USUAL_LINE_SIZE 32 /* or more */
 /* A kernel that lists only code still lists the bounds of its sections, but fewer than this. */
@@ -39,45 +39,26 @@ bool kallsyms_is_landmark(struct span name)
 	return find_landmark(name) < LANDMARK_COUNT;
 }
 
-/* Decodes 8 hex digits at once, and checks them by encoding them again. */
-HOT_INLINE bool take_8_digits(struct span *line, uint64_t *address)
-{
-	if (line->size < 8)
-		return false;
-	uint64_t characters = load64(line->data, false);
-	uint64_t bits = __builtin_bswap64((characters & 0x0f0f0f0f0f0f0f0fULL) +
-	                                  9 * (characters >> 6 & 0x0101010101010101ULL));
-
-	bits = (bits | bits >> 4) & 0x00ff00ff00ff00ffULL;
-	bits = (bits | bits >> 8) & 0x0000ffff0000ffffULL;
-	uint32_t value = (uint32_t)(bits | bits >> 16);
-
-	if (hex_characters(value) != characters)
-		return false;
-	*address = *address << 32 | value;
-	*line = span_after(*line, 8);
-	return true;
-}
-
-/* Addresses are most of the time that loading takes. The crash utility does not pad them. */
+/* Up to 16 hex digits, all at once. The crash utility does not pad its addresses. */
 HOT_INLINE bool take_address(struct span *line, uint64_t *address)
 {
-	size_t size = line->size;
+	byte_vector bytes = { 0 };
 
-	*address = 0;
-	bool has_high_half = take_8_digits(line, address);
+	if (LIKELY(line->size >= sizeof(bytes)))
+		memcpy(&bytes, line->data, sizeof(bytes));
+	else if (line->size)
+		memcpy(&bytes, line->data, line->size);
+	byte_vector letters = ((bytes | 0x20) >= 'a') & ((bytes | 0x20) <= 'f');
+	size_t count = find_nul(letters | ((bytes >= '0') & (bytes <= '9')));
+	pair_vector pairs = (pair_vector)((bytes & 15) + (letters & 9));
 
-	if (has_high_half && take_8_digits(line, address))
-		return true;
-	struct span rest = *line;
-	uint64_t low;
-
-	if (take_number(&rest, 16, &low) && size - rest.size <= 16) {
-		*address =
-			size == line->size ? low : *address << 4 * (line->size - rest.size) | low;
-		*line = rest;
-	}
-	return line->size < size;
+	if (!count)
+		return false;
+	pairs = BYTE_ORDER == LITTLE_ENDIAN ? pairs << 4 | pairs >> 8 : pairs >> 4 | pairs;
+	*address =
+		be64toh((uint64_t) __builtin_convertvector(pairs, half_vector)) >> (64 - 4 * count);
+	*line = span_after(*line, count);
+	return true;
 }
 
 HOT_INLINE bool parse_line(struct span line, struct symbol_entry *entry)

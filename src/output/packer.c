@@ -12,7 +12,7 @@
 static void tune_for_traces(ZSTD_CCtx *zstd)
 {
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, 21);
-	ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, 15);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, 14);
 	/* Left to itself, zstd would take the longer stride as a sign to store literals raw. */
 	if (!ZSTD_isError(
 		    ZSTD_CCtx_setParameter(zstd, ZSTD_c_literalCompressionMode, ZSTD_ps_enable)))

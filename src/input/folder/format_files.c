@@ -17,7 +17,8 @@ struct system {
 	const char *folder;
 	struct listing events;
 	struct contents_format *formats; /* one for each event; with no text if it has no file */
-	atomic_size_t taken;             /* of the events */
+	atomic_bool is_listed;
+	atomic_size_t taken; /* of the events */
 };
 
 struct systems {
@@ -44,19 +45,18 @@ static bool list_system(struct format_reader *reader, struct system *system, con
 		arena_alloc(&contents->arena, system->events.count * sizeof(*system->formats));
 	for (size_t i = 0; system->formats && i < system->events.count; i++)
 		system->formats[i].system = name;
+	system->is_listed = system->formats != NULL;
 	return system->formats || error_no_memory(&reader->error);
 }
 
-static void *list_systems(void *argument)
+static void list_systems(struct format_reader *reader)
 {
-	struct format_reader *reader = argument;
 	struct systems *systems = reader->systems;
 
 	for (size_t i; !systems->failed && (i = systems->listed++) < systems->listing.count;) {
 		if (!list_system(reader, &systems->items[i], systems->listing.names[i]))
 			systems->failed = true;
 	}
-	return NULL;
 }
 
 static bool read_share(struct format_reader *reader, const struct system *system, size_t first)
@@ -80,16 +80,19 @@ static bool read_share(struct format_reader *reader, const struct system *system
 	return (reader->systems->formats_found += found) <= MAX_FORMATS;
 }
 
+/* A system that is still being listed is left to the thread that lists it. */
 static void *read_systems(void *argument)
 {
 	struct format_reader *reader = argument;
 	struct systems *systems = reader->systems;
 
-	for (size_t i = 0; !systems->failed && i < systems->listing.count;) {
+	list_systems(reader);
+	for (size_t i = 0, first; !systems->failed && i < systems->listing.count;) {
 		struct system *system = &systems->items[i];
-		size_t first = atomic_fetch_add(&system->taken, EVENTS_PER_SHARE);
 
-		if (first >= system->events.count)
+		if (!system->is_listed ||
+		    (first = atomic_fetch_add(&system->taken, EVENTS_PER_SHARE)) >=
+		            system->events.count)
 			i++;
 		else if (!read_share(reader, system, first))
 			systems->failed = true;
@@ -136,7 +139,6 @@ static bool read_listed(struct contents *contents, struct systems *systems, stru
 		readers[i].found.formats_path = contents->formats_path;
 		readers[i].found.members = contents->members;
 	}
-	threads_run(list_systems, readers, count, sizeof(*readers));
 	threads_run(read_systems, readers, count, sizeof(*readers));
 	for (struct format_reader *reader = readers; reader < readers + count; reader++) {
 		ok = ok && (reader->error.code ? error_copy(error, &reader->error)
