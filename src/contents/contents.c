@@ -173,6 +173,7 @@ void contents_free(struct contents *contents)
 	free(contents->formats.items);
 	free(contents->members.items);
 	free(contents->inputs.items);
+	free(contents->format_sizes.items);
 	free(contents->folders.items);
 	free(contents->warnings.items);
 	arena_free(&contents->arena);

@@ -84,7 +84,6 @@ struct contents_keepsake {
 
 struct contents_format {
 	const char *system;
-	const char *path; /* for messages */
 	struct span text;
 };
 
@@ -154,7 +153,8 @@ struct contents {
 	 */
 	LIST(struct file_id) inputs;
 	LIST(const char *) folders; /* absolute */
-	const char *formats_folder; /* likewise; its files are all among the inputs */
+	const char *formats_folder; /* likewise */
+	LIST(size_t) format_sizes;  /* of its files, which are too many to note among the inputs */
 	LIST(int) descriptors;
 	LIST(struct contents_keepsake) keepsakes;
 

@@ -40,7 +40,7 @@ bool contents_keep_descriptor(struct contents *contents, int fd, struct ftd_erro
 	return true;
 }
 
-static bool is_live(const char *path)
+bool is_in_tracefs(const char *path)
 {
 	struct statfs system;
 
@@ -57,7 +57,7 @@ static bool can_keep_descriptor(const struct contents *contents)
 	                                        contents->descriptors.count < limit.rlim_cur / 4);
 }
 
-static bool cannot_open(const char *path, struct ftd_error *error)
+bool cannot_open(const char *path, struct ftd_error *error)
 {
 	return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
 }
@@ -82,7 +82,7 @@ bool contents_open_raw(struct contents *contents, const char *path, struct raw_f
 	}
 	if (stat(path, &status) != 0)
 		return cannot_open(path, error);
-	if (!status.st_size && is_live(path))
+	if (!status.st_size && is_in_tracefs(path))
 		return error_set(
 			error, FTD_ERR_INPUT,
 			"%s is a live buffer, and reading would empty it; run 'ftdecode save DIR' and decode DIR",
@@ -153,13 +153,6 @@ bool contents_read_text(struct contents *contents, const struct raw_file *file, 
 bool contents_read_small(struct contents *contents, const char *path, size_t limit,
                          struct span *text, struct ftd_error *error)
 {
-	return contents_read_small_at(contents, AT_FDCWD, path, path, limit, text, error);
-}
-
-bool contents_read_small_at(struct contents *contents, int folder, const char *name,
-                            const char *path, size_t limit, struct span *text,
-                            struct ftd_error *error)
-{
 	struct stat status;
 
 	if (!path)
@@ -169,7 +162,7 @@ bool contents_read_small_at(struct contents *contents, int folder, const char *n
 	if (member)
 		return member->is_link || member->file.cut ||
 		       contents_read_text(contents, &member->file, limit, text, error);
-	AUTO_CLOSE int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
 	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
 		return true;

@@ -20,13 +20,14 @@ bool contents_read_text(struct contents *contents, const struct raw_file *file, 
 /* Likewise by its path. If there is no whole regular file there, `text` is left alone. */
 bool contents_read_small(struct contents *contents, const char *path, size_t limit,
                          struct span *text, struct ftd_error *error);
-/* Likewise, but quicker: `folder` is open, and `name` is the rest of the path from there. */
-bool contents_read_small_at(struct contents *contents, int folder, const char *name,
-                            const char *path, size_t limit, struct span *text,
-                            struct ftd_error *error);
 /* Refuses text in UTF-16, by how it starts. */
 bool contents_check_encoding(const char *path, struct span start, struct ftd_error *error);
 bool contents_check_size(const struct raw_file *file, size_t limit, struct ftd_error *error);
+
+/* Whether it is a part of a running kernel, and no saved copy. */
+bool is_in_tracefs(const char *path);
+/* Sets the error from errno, and returns false. */
+bool cannot_open(const char *path, struct ftd_error *error);
 
 bool contents_add_input(struct contents *contents, const struct stat *file,
                         struct ftd_error *error);

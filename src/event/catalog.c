@@ -109,6 +109,9 @@ bool catalog_load(struct catalog *catalog, struct contents *contents, struct fac
 	if (!catalog->events)
 		return error_no_memory(error);
 	for (size_t i = 0; i < contents->formats.count; i++) {
+		/* Another core may have read it. */
+		__builtin_prefetch(
+			contents->formats.items[MIN(i + 8, contents->formats.count - 1)].text.data);
 		empty += !contents->formats.items[i].text.size;
 		if (!add_event(catalog, &contents->formats.items[i]))
 			return error_no_memory(error);

@@ -13,7 +13,7 @@
 
 struct hunt {
 	const struct stat *wanted;
-	struct stat formats; /* the folder whose formats have all been read; zeroed if unknown */
+	struct stat formats; /* the folder that is searched by itself, if at all; else zeroed */
 	bool found, out_of_memory;
 };
 
@@ -71,6 +71,15 @@ static void search(struct hunt *hunt, int parent, const char *folder, unsigned d
 	}
 }
 
+static bool has_format_of_size(const struct contents *contents, off_t size)
+{
+	for (size_t i = 0; i < contents->format_sizes.count; i++) {
+		if (contents->format_sizes.items[i] == (uint64_t)size)
+			return true;
+	}
+	return false;
+}
+
 bool sink_guard(const struct contents *contents, const struct stat *file, const char *name,
                 struct ftd_error *error)
 {
@@ -80,6 +89,8 @@ bool sink_guard(const struct contents *contents, const struct stat *file, const 
 	if (S_ISREG(file->st_mode)) {
 		if (contents->formats_folder)
 			stat(contents->formats_folder, &hunt.formats);
+		if (has_format_of_size(contents, file->st_size))
+			search(&hunt, AT_FDCWD, contents->formats_folder, 1, false);
 		for (size_t i = 0; i < contents->folders.count; i++)
 			search(&hunt, AT_FDCWD, contents->folders.items[i], 0, false);
 		if (contents->btf_path && stat(contents->btf_path, &btf) == 0) {

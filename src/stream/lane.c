@@ -374,7 +374,7 @@ static bool is_selected(struct lane *lane, const struct id_rule *rule)
 HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct entry *entry)
 {
 	const uint8_t *data = lane->batch.bytes + entry->offset;
-	struct id_rule *rule = &shared->sieve.rules[load16(data, shared->big_endian)];
+	struct id_rule *rule = sieve_rule(&shared->sieve, load16(data, shared->big_endian));
 	struct ftd_record *head = &lane->head;
 
 	if (UNLIKELY(entry->size - rule->min_size >= rule->size_range)) {

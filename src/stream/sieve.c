@@ -7,7 +7,9 @@ bool sieve_init(struct sieve *sieve, const struct ftd_capture *capture,
 {
 	*sieve = (struct sieve){ .capture = capture,
 		                 .selection = selection,
-		                 .rules = calloc(UINT16_MAX + 1, sizeof(struct id_rule)) };
+		                 .rules = calloc(capture->catalog->id_limit + 1,
+		                                 sizeof(struct id_rule)),
+		                 .last_rule = capture->catalog->id_limit };
 	return sieve->rules && (!selection || !selection->where ||
 	                        evaluator_init(&sieve->evaluator, capture->facts));
 }
@@ -93,7 +95,7 @@ static bool passes_filter(struct evaluator *evaluator, const struct node *filter
 bool sieve_passes_fields(struct sieve *sieve, const struct ftd_record *record,
                          struct ftd_error *error)
 {
-	struct id_rule *rule = &sieve->rules[record->event->id];
+	struct id_rule *rule = sieve_rule(sieve, record->event->id);
 
 	if (!rule->known)
 		learn_rule(sieve, rule, error);

@@ -23,8 +23,9 @@ struct id_rule {
 struct sieve {
 	const struct ftd_capture *capture;
 	const struct ftd_selection *selection; /* may be NULL */
-	struct id_rule *rules;                 /* by ID */
-	struct evaluator evaluator;            /* for the filter */
+	struct id_rule *rules;                 /* by ID; the last is for all that are higher */
+	size_t last_rule;
+	struct evaluator evaluator; /* for the filter */
 	struct arena arena;
 };
 
@@ -54,6 +55,11 @@ HOT_INLINE uint8_t *owner_verdict(struct sieve_memory *memory, const uint8_t *re
 bool sieve_init(struct sieve *sieve, const struct ftd_capture *capture,
                 const struct ftd_selection *selection);
 void sieve_free(struct sieve *sieve);
+
+HOT_INLINE struct id_rule *sieve_rule(const struct sieve *sieve, size_t id)
+{
+	return &sieve->rules[MIN(id, sieve->last_rule)];
+}
 
 /* For a record whose size is not in its rule's range. A failure goes to `error`. */
 enum ftd_damage sieve_check(struct sieve *sieve, struct id_rule *rule, const uint8_t *record,

@@ -102,11 +102,10 @@ static void add_format(struct object call, struct span common_fields)
 	write_print_fmt(call);
 	struct contents_format format = {
 		.system = arena_copy(&contents->arena, span_of(system)),
-		.path = arena_printf(&contents->arena, "%s: %s/%s", contents->path, system, name),
 		.text = walk_take_text(walk),
 	};
 
-	if (!format.path)
+	if (!format.system)
 		walk_no_memory(walk);
 	if (walk_ok(walk))
 		contents_add_format(contents, format, &walk->error);

@@ -155,7 +155,6 @@ static bool add_format(struct contents *contents, struct span text, bool is_hong
 		                  ? arena_printf(arena, "%.*s_%ju", (int)system.size, system.data,
 		                                 (uintmax_t)number_after(text, "ID:"))
 		                  : arena_copy(arena, system),
-		.path = contents->path,
 		.text = is_hongmeng ? as_linux_has_it(arena, name, text)
 		                    : (struct span){ arena_copy(arena, text), text.size },
 	};

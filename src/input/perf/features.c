@@ -161,9 +161,7 @@ static bool add_stack_format(struct contents *contents, struct ftd_error *error)
 		STACK_ID, STACK_CALLERS_AT(contents->long_size), 8 * contents->long_size);
 
 	return text ? contents_add_format(
-			      contents,
-			      (struct contents_format){ "ftrace", contents->path, span_of(text) },
-			      error)
+			      contents, (struct contents_format){ "ftrace", span_of(text) }, error)
 	            : error_no_memory(error);
 }
 

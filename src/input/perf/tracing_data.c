@@ -65,9 +65,8 @@ static void salvage_formats(struct contents *contents, struct cursor section)
 			             (size_t)size };
 
 		if (text.data)
-			contents_add_format(
-				contents, (struct contents_format){ system, contents->path, text },
-				section.error);
+			contents_add_format(contents, (struct contents_format){ system, text },
+			                    section.error);
 		else
 			error_no_memory(section.error);
 		at = found + size;

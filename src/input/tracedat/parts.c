@@ -13,8 +13,7 @@ static struct span sized_text(struct cursor *cursor, uint32_t size_of_size, size
 static void read_formats(struct dat_reader *dat, struct cursor *cursor, const char *system)
 {
 	for (uint64_t left = cursor_uint(cursor, 4); left && cursor_ok(cursor); left--) {
-		struct contents_format format = { system, dat->contents->path,
-			                          sized_text(cursor, 8, MAX_FORMAT_SIZE) };
+		struct contents_format format = { system, sized_text(cursor, 8, MAX_FORMAT_SIZE) };
 
 		if (cursor_ok(cursor))
 			contents_add_format(dat->contents, format, cursor->error);
