@@ -38,6 +38,13 @@ class Csv(Case):
         self.assertEqual([row["buf"] for row in rows[:-1]], list(texts.values()))
         self.assertEqual((rows[-1]["comm"], rows[-1]["level"]), ("'=cmd|x", "-5"))
 
+    def test_a_separator_or_a_control_is_found_anywhere_in_a_cell(self):
+        odd = {b",": ",", b'"': '"', b";": ";", b"\n": "\n", b"\x7f": "\\x7f", b"\x80": "\\x80", b"\x1b": "\\x1b", b"=": "="}
+        texts = {b"x" * size + byte + b"y": f"{'x' * size}{shown}y" for size in range(1, 40) for byte, shown in odd.items()}
+        capture = built.capture(self.folder / "capture", {0: [built.marker(START + index, text) for index, text in enumerate(texts)]})
+        self.assertEqual([row["buf"] for row in self.rows(capture)], list(texts.values()))
+        self.assertEqual(self.text(capture, "--to", "csv").count(';y"'), 39)
+
     def test_losses_and_damage_have_rows(self):
         records = built.steady(200)
         records[150] = records[150]._replace(lost=17)

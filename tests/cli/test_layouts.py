@@ -1,4 +1,5 @@
 """The ways in which people save a capture all give the same text."""
+import os
 import re
 import shutil
 
@@ -35,7 +36,7 @@ class Layouts(Case):
         self.assert_decodes("--cpu-dir", self.view(self.capture, ()) / "per_cpu")
 
     def test_threads_that_share_out_the_formats_find_each_of_them(self):
-        names = [f"system{number // 5:03}:event{number}" for number in range(1000)]
+        names = [f"system{min(number // 5, 150):03}:event{number}" for number in range(1000)]
         paths = [built.write(self.capture / "events" / name.replace(":", "/") / "format",
                              built.format_text("sample").replace("sample", name.split(":")[1])
                              .replace(f"ID: {built.IDS['sample']}", f"ID: {2000 + number}"))
@@ -48,6 +49,28 @@ class Layouts(Case):
             self.assert_refused([self.capture, "--threads", 7, "-o", path], 1, "is a part of the capture")
         paths[500].write_bytes(paths[500].read_text().encode("utf-16"))
         self.assert_refused([self.capture, "--threads", 7], 1, "event500/format is in UTF-16")
+
+    def test_no_format_is_replaced_by_any_of_its_names(self):
+        events = (self.capture / "events").rename(self.folder / "elsewhere")
+        path = next(events.glob("*/sample/format"))
+        saved = path.read_bytes().replace(b"\n", b"\r\n")
+        path.write_bytes(saved)
+        os.link(path, self.folder / "hard")
+        (self.folder / "soft").symlink_to(path)
+        for name in path, "hard", "soft":
+            self.assert_refused([self.capture, "--formats", events, "-o", name], 1, "is a part of the capture")
+        self.assertEqual(path.read_bytes(), saved)
+        twin = built.write(self.folder / "twin", saved)
+        self.run_program(self.capture, "--formats", events, "-o", twin)
+        self.assertEqual(twin.read_text(), self.text(built.small()))
+
+    def test_what_is_no_file_is_no_format(self):
+        (self.capture / "events/odd/folder/format").mkdir(parents=True)
+        (self.capture / "events/odd/pipe").mkdir()
+        os.mkfifo(self.capture / "events/odd/pipe/format")
+        (self.capture / "events/odd/dead").symlink_to("nowhere")
+        built.write(self.capture / "events/odd/enable", "0\n")
+        self.assert_decodes(self.capture)
 
     def test_flat_folders_of_pages(self):
         for pattern in ("cpu{}", "cpu{}.raw", "trace.dat.cpu{}"):

@@ -46,7 +46,7 @@ class Destinations(Case):
         self.assertLess(small, fast)
 
     def test_any_number_of_threads_gives_the_same_bytes(self):
-        for kind in KINDS:
+        for kind in *KINDS, "csv", "perfetto":
             with self.subTest(kind):
                 outputs = {self.run_program(built.large(), "--to", kind, "-z", "--threads", n).stdout for n in (1, 2, 7)}
                 self.assertEqual(len(outputs), 1)
@@ -141,6 +141,17 @@ class Failures(Case):
         process = self.enterContext(subprocess.Popen(command(*arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE))
         self.assertTrue(process.stdout.read(10))
         return process
+
+    def test_threads_may_run_on_all_the_cores_that_the_caller_may(self):
+        process = self.start_and_read_a_little(built.huge(), "--threads", 4)
+        deadline, expected = time.monotonic() + PATIENCE, [os.sched_getaffinity(0)] * 4
+
+        def allowed():
+            return [os.sched_getaffinity(int(thread)) for thread in os.listdir(f"/proc/{process.pid}/task")]
+        while allowed()[:4] != expected and time.monotonic() < deadline:
+            time.sleep(0.01)
+        self.assertEqual(allowed()[:4], expected)
+        process.kill()
 
     def test_a_closed_pipe_ends_the_job_quietly(self):
         for kind in KINDS:

@@ -161,6 +161,13 @@ class Symbols(Case):
             built.write(capture / "kallsyms", re.sub(r"(?m)^0+(?=\w)", "", text))
             self.assert_same(self.lines(capture), kernel_lines(capture))
 
+    def test_an_address_may_be_in_capitals_but_not_too_long_or_misspelt(self):
+        capture = self.copy(fixture("ppc64le-6.1-function"))
+        text = re.sub(r"(?m)^\w+", lambda found: f"{found[0]}0 T long\n{found[0][:-1]}g T misspelt\n1\n{found[0].upper()}",
+                      (capture / "kallsyms").read_text())
+        built.write(capture / "kallsyms", text)
+        self.assert_same(self.lines(capture), kernel_lines(capture))
+
 
 class Names(Case):
     def test_a_file_of_another_kind_is_named_in_a_warning(self):
