@@ -161,7 +161,10 @@ bool symbol_lookup(const struct symbol_map *map, uint64_t address, struct symbol
 	match->index = 0;
 	if (!above)
 		return false;
-	match->index = kallsyms_first_above(table, table->sorted.items[above - 1].address - 1);
+	uint64_t start = table->sorted.items[above - 1].address;
+	bool has_aliases = above > 1 && table->sorted.items[above - 2].address == start;
+
+	match->index = has_aliases ? kallsyms_first_above(table, start - 1) : above - 1;
 	struct symbol_entry entry = best_alias(table, &match->index, above);
 	const struct symbol *next =
 		above < table->sorted.count ? &table->sorted.items[above] : NULL;

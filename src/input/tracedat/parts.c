@@ -20,14 +20,16 @@ static void read_formats(struct dat_reader *dat, struct cursor *cursor, const ch
 	}
 }
 
+/* It is megabytes long, so it stays where it is: in the file, or in its unpacked section. */
 static void read_kallsyms(struct dat_reader *dat, struct cursor *cursor)
 {
-	if (cursor->memory) {
-		dat->contents->sides[SIDE_KALLSYMS] = sized_text(cursor, 4, MAX_SECTION_SIZE);
-		return;
-	}
 	struct cursor part = cursor_part(cursor, cursor_uint(cursor, 4));
 
+	if (cursor->memory) {
+		dat->contents->sides[SIDE_KALLSYMS] =
+			(struct span){ cursor->memory + part.at, (size_t)(part.end - part.at) };
+		return;
+	}
 	dat->contents->kallsyms = *cursor->file;
 	dat->contents->kallsyms.offset = part.at;
 	dat->contents->kallsyms.size = part.end - part.at;
