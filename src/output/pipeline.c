@@ -228,7 +228,7 @@ static bool worker_init(struct worker *worker, struct pipeline *pipeline)
 
 	worker->pipeline = pipeline;
 	worker->slice.items =
-		calloc(SLICE_ITEMS + MAX_EXTRA_ITEMS + 1 + LOOK_AHEAD, sizeof(struct ftd_record));
+		malloc((SLICE_ITEMS + MAX_EXTRA_ITEMS + 1) * sizeof(struct ftd_record));
 	worker->slice.bytes = calloc(1, SLICE_BYTES + MAX_PAGE_SIZE +
 	                                        MAX_EXTRA_ITEMS * MAX_EXTRA_BYTES + 2 * READ_SLACK);
 	worker->renderer = renderer_new(pipeline->stages->columns);

@@ -24,9 +24,6 @@ struct slice {
 #define MAX_EXTRA_ITEMS 16
 #define MAX_EXTRA_BYTES 64
 
-/* How many items after its own `render` may read, for a hint. Those past the slice are stale. */
-#define LOOK_AHEAD 4
-
 struct planner {
 	struct merge *merge;
 	struct slice *slice;

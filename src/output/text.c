@@ -6,8 +6,6 @@ static void draw_line(const void *state, struct renderer *renderer, const struct
                       struct text *out)
 {
 	(void)state;
-	/* The text that streams by keeps pushing tasks out of the cache. */
-	__builtin_prefetch(task_slot(renderer->cache.tasks, item + LOOK_AHEAD));
 	print_group_break(item, out);
 	render_line(renderer, item, out);
 }
