@@ -70,8 +70,8 @@ static bool read_from_disk(struct format_reader *reader, const struct system *sy
                            size_t index)
 {
 	struct format_file *file = &system->files[index];
-	char path[2 * (size_t)PATH_MAX +
-	          sizeof("//format")]; /* the kernel took or gave each part */
+	/* The kernel has taken or given each of its two parts, so they fit. */
+	char path[2 * (size_t)PATH_MAX + sizeof("//format")];
 	char *name = stpcpy(stpcpy(path, system->folder), "/");
 
 	stpcpy(stpcpy(name, system->events.names[index]), "/format");
@@ -103,6 +103,7 @@ static bool read_from_archive(struct format_reader *reader, const struct system 
 	                           &system->files[index].text, &reader->error);
 }
 
+/* False with no error once there are too many formats, which take_formats() then reports. */
 static bool read_share(struct format_reader *reader, const struct system *system, size_t first)
 {
 	bool is_unpacked = tree_is_unpacked(&reader->found, system->folder);
@@ -129,15 +130,17 @@ static void *read_systems(void *argument)
 	struct systems *systems = reader->systems;
 
 	list_systems(reader);
-	for (size_t i = 0, first; !systems->failed && i < systems->listing.count;) {
+	for (size_t i = 0; i < systems->listing.count; i++) {
 		struct system *system = &systems->items[i];
 
-		if (!system->is_listed ||
-		    (first = atomic_fetch_add(&system->taken, EVENTS_PER_SHARE)) >=
-		            system->events.count)
-			i++;
-		else if (!read_share(reader, system, first))
-			systems->failed = true;
+		while (system->is_listed && !systems->failed) {
+			size_t first = atomic_fetch_add(&system->taken, EVENTS_PER_SHARE);
+
+			if (first >= system->events.count)
+				break;
+			if (!read_share(reader, system, first))
+				systems->failed = true;
+		}
 	}
 	return NULL;
 }
