@@ -120,7 +120,7 @@ static bool read_share(struct format_reader *reader, const struct system *system
 			return false;
 		found += system->files[i].text.data != NULL;
 	}
-	return (reader->systems->formats_found += found) <= MAX_FORMATS;
+	return atomic_fetch_add(&reader->systems->formats_found, found) + found <= MAX_FORMATS;
 }
 
 /* A system that is still being listed is left to the thread that lists it. */
