@@ -89,7 +89,7 @@ bool sink_guard(const struct contents *contents, const struct stat *file, const 
 	if (S_ISREG(file->st_mode)) {
 		if (contents->formats_folder)
 			stat(contents->formats_folder, &hunt.formats);
-		if (has_format_of_size(contents, file->st_size))
+		if (contents->formats_folder && has_format_of_size(contents, file->st_size))
 			search(&hunt, AT_FDCWD, contents->formats_folder, 1, false);
 		for (size_t i = 0; i < contents->folders.count; i++)
 			search(&hunt, AT_FDCWD, contents->folders.items[i], 0, false);

@@ -13,7 +13,7 @@
 #include "stream/merge.h"
 
 #define FEED_DEPTH 5 /* the bundle that is being taken, and those that wait */
-#define FEED_BUNDLES (2 * FEED_DEPTH)
+#define FEED_BUNDLES (2 * (size_t)FEED_DEPTH)
 #define FEED_LOOK_AHEAD 24 /* records */
 
 /* A copy of a lane's head, and of what the lane knew of it. */
