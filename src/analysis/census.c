@@ -27,7 +27,8 @@ struct counter {
 	uint64_t *events; /* records by event index */
 	struct map tasks;
 	struct kept_record kept[KEPT];
-	uint64_t reported; /* of this CPU's bytes */
+	uint64_t reported;      /* of this CPU's bytes */
+	char apart[CACHE_LINE]; /* from the next thread's */
 };
 
 /* The later name wins; at the same moment, the one that sorts last. */
