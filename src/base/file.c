@@ -3,6 +3,11 @@
 #include <errno.h>
 #include <poll.h>
 
+bool cannot_open(const char *path, struct ftd_error *error)
+{
+	return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
+}
+
 bool read_at(int fd, const char *path, void *buffer, size_t size, uint64_t offset,
              struct ftd_error *error)
 {

@@ -6,6 +6,9 @@
 
 #include "base/error.h"
 
+/* For an input. Sets the error from errno, and returns false. */
+bool cannot_open(const char *path, struct ftd_error *error);
+
 /* Reads exactly `size` bytes. A file that ends before that has shrunk since it was opened. */
 bool read_at(int fd, const char *path, void *buffer, size_t size, uint64_t offset,
              struct ftd_error *error);

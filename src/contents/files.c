@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <sys/vfs.h>
 
+#include "base/file.h"
 #include "base/lines.h"
 
 bool contents_add_input(struct contents *contents, const struct stat *file, struct ftd_error *error)
@@ -55,11 +56,6 @@ static bool can_keep_descriptor(const struct contents *contents)
 
 	return !contents->descriptors.count || (getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
 	                                        contents->descriptors.count < limit.rlim_cur / 4);
-}
-
-bool cannot_open(const char *path, struct ftd_error *error)
-{
-	return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
 }
 
 bool contents_open_raw(struct contents *contents, const char *path, struct raw_file *file,

@@ -14,7 +14,7 @@ static bool read_file_part(struct raw_io *io, const struct raw_file *file, uint8
 	AUTO_CLOSE int opened = file->fd < 0 ? open(file->absolute_path, O_RDONLY | O_CLOEXEC) : -1;
 
 	if (file->fd < 0 && opened < 0)
-		return error_errno(&io->error, FTD_ERR_INPUT, "%s: cannot open", file->path);
+		return cannot_open(file->path, &io->error);
 	return read_at(MAX(file->fd, opened), file->path, buffer, size, offset, &io->error);
 }
 

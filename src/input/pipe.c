@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 
+#include "base/file.h"
 #include "contents/files.h"
 #include "contents/scratch.h"
 #include "input/archive/unpack.h"
@@ -40,7 +41,7 @@ bool pipe_open(struct contents *contents, const char *path, struct pipe_start *p
 
 	*pipe = (struct pipe_start){ .fd = -1 };
 	if (fd < 0)
-		return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", contents->path);
+		return cannot_open(contents->path, error);
 	if (!contents_keep_descriptor(contents, fd, error))
 		return false;
 	if (isatty(fd))

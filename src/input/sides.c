@@ -164,7 +164,7 @@ bool sides_read_named_btf(struct contents *contents, struct ftd_error *error)
 	if (!path)
 		return true;
 	if (!is_in_archive(contents, path) && stat(path, &status) != 0)
-		return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
+		return cannot_open(path, error);
 	path = contents_copy(contents, span_of(path));
 	return path ? sides_read_btf(contents, path, error) : error_no_memory(error);
 }
@@ -174,7 +174,7 @@ static bool check_named(const char *path, enum side side, struct ftd_error *erro
 	struct stat status;
 
 	if (stat(path, &status) != 0)
-		return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", path);
+		return cannot_open(path, error);
 	return (S_ISREG(status.st_mode) && (status.st_size || !starts_with(path, "/proc/"))) ||
 	       error_set(error, FTD_ERR_INPUT,
 	                 "%s is not a saved file; copy %s to one with cat, and name that", path,

@@ -47,7 +47,7 @@ static bool place_in_file(struct place *place, const char *path, const char *mod
 	         in_folder ? module : "");
 	place->fd = open(place->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (place->fd < 0 || fstat(place->fd, &status) != 0)
-		return error_errno(error, FTD_ERR_INPUT, "%s: cannot open", place->path);
+		return cannot_open(place->path, error);
 	place->part.size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
 	return !is_elf(place->fd) || elf_find_section(place->fd, ".BTF", &place->part) ||
 	       error_set(error, FTD_ERR_INPUT, "%s is an ELF file with no .BTF section",

@@ -21,7 +21,7 @@ static bool could_be_formula(struct span text)
 	       !is_negative_number(text);
 }
 
-/* Most cells are one number or one short name, which needs nothing. The text has TEXT_SLACK. */
+/* No byte needs escaping or quotes, as in most cells. The text has TEXT_SLACK. */
 static bool is_plain(const char *start, const char *end)
 {
 	byte_vector bytes;
@@ -33,7 +33,7 @@ static bool is_plain(const char *start, const char *end)
 		if (plain < MIN(sizeof(bytes), (size_t)(end - at)))
 			return false;
 	}
-	return start == end || (*start != '-' && *start != '=' && *start != '@');
+	return true;
 }
 
 void csv_end_cell(struct text *out, char *start)
@@ -43,7 +43,8 @@ void csv_end_cell(struct text *out, char *start)
 		[','] = true, ['"'] = true, ['\n'] = true, [';'] = true, ['\t'] = true,
 	};
 
-	if (is_plain(start, out->at))
+	if (is_plain(start, out->at) &&
+	    !could_be_formula((struct span){ start, (size_t)(out->at - start) }))
 		return;
 	escape_controls(out, start);
 	struct span text = { start, (size_t)(out->at - start) };

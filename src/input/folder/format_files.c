@@ -8,6 +8,7 @@
 #include <fcntl.h>
 
 #include "base/bounds.h"
+#include "base/file.h"
 #include "base/lines.h"
 #include "base/threads.h"
 #include "contents/files.h"

@@ -15,6 +15,7 @@
 #define CPU_TRACKS (10 * TRACK_STEP)
 #define CPUS_PROCESS (CPU_TRACKS - 1)
 #define ON_CPU_TRACK "99999999,\"tid\":1" /* those two, but for the CPU's eight digits */
+_Static_assert(CPU_TRACKS == 100000000, "ON_CPU_TRACK spells it");
 
 /* Viewers read microseconds into a double, which from about here on loses nanoseconds. */
 #define MAX_ABSOLUTE_TIME (1ULL << 50)
@@ -195,12 +196,8 @@ static void draw_run(struct renderer *renderer, const struct ftd_record *run, st
 		open_on_cpu(renderer, 'B', run->cpu, run->time, out);
 		text_puts(out, ",\"name\":");
 	}
-	text_putc(out, '"');
-	char *start = out->at;
-
-	text_put_string(out, (const uint8_t *)run->comm, COMM_SIZE);
-	escape_json(out, start);
-	text_puts(out, "\",\"args\":{\"pid\":");
+	put_json_string(out, span_of(run->comm));
+	text_puts(out, ",\"args\":{\"pid\":");
 	text_signed(out, run->pid);
 	text_puts(out, "}}");
 }
