@@ -99,11 +99,11 @@ TEST(symbols_are_found_by_address_and_by_name)
 	struct ftd_capture *capture = open_capture(folder.text);
 
 	assert_true(ftd_symbol_at(capture, 0xffffffff81000110, &symbol));
-	assert_true(span_is((struct span){ symbol.name, symbol.name_length }, "work"));
+	assert_true(view_is((struct view){ symbol.name, symbol.name_length }, "work"));
 	assert_int_equal(symbol.address, 0xffffffff81000100);
 	assert_int_equal(symbol.length, 0x80);
 	assert_true(ftd_symbol_find(capture, "probe", &symbol));
-	assert_true(span_is((struct span){ symbol.module, symbol.module_length }, "disk"));
+	assert_true(view_is((struct view){ symbol.module, symbol.module_length }, "disk"));
 	assert_false(ftd_symbol_at(capture, 0x1000, &symbol));
 	assert_false(ftd_symbol_find(capture, "absent", &symbol));
 	ftd_close(capture);

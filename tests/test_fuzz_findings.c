@@ -23,7 +23,7 @@ static const uint32_t good_page[1024] = { 1000, 0, 12, 0, 2, 5, 1 };
 static void replay(const char *bytes, size_t size)
 {
 	if (starts_with(bytes, "\n@@ "))
-		assert_true(exercise((struct span){ bytes, size }));
+		assert_true(exercise((struct view){ bytes, size }));
 	else
 		exercise_file((const uint8_t *)bytes, size);
 }
@@ -63,9 +63,9 @@ TEST(the_json_check_follows_the_rfcs)
 		                             "\"\xf4\x90\x80\x80\"",
 		                             "\"\xe2\x82\"" };
 
-	assert_true(is_json(span_of("{\"a\":[-0.5e+3,null,\"\\u00e9\xe2\x82\xac\"],\"b\":{}}\n")));
+	assert_true(is_json(view_of("{\"a\":[-0.5e+3,null,\"\\u00e9\xe2\x82\xac\"],\"b\":{}}\n")));
 	for (size_t i = 0; i < ARRAY_SIZE(wrong); i++)
-		assert_false(is_json(span_of(wrong[i])));
+		assert_false(is_json(view_of(wrong[i])));
 }
 
 struct repeat {

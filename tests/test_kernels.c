@@ -50,7 +50,7 @@ static void the_version_names_the_machine_and_not_its_builder(void **state)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct machine machine = { .long_size = cases[i].long_size,
 			                   .big_endian = cases[i].big_endian };
-		const char *found = architecture_mentioned(&machine, span_of(cases[i].version));
+		const char *found = architecture_mentioned(&machine, view_of(cases[i].version));
 
 		assert_string_equal(found ? found : "", cases[i].architecture);
 	}
@@ -67,7 +67,7 @@ static void strings_in_memory_are_read_once_and_can_be_written_out(void **state)
 {
 	unsigned reads = 0;
 	struct contents contents = {
-		.sides[SIDE_PRINTK_FORMATS] = span_of("0x1000 : \"listed\"\n"),
+		.sides[SIDE_PRINTK_FORMATS] = view_of("0x1000 : \"listed\"\n"),
 		.read_string = read_memory,
 		.string_context = &reads,
 	};

@@ -79,7 +79,7 @@ static uint64_t digest;
 static bool digest_bytes(const void *bytes, size_t size, void *context)
 {
 	(void)context;
-	digest = digest * 31 + span_hash((struct span){ bytes, size });
+	digest = digest * 31 + view_hash((struct view){ bytes, size });
 	return true;
 }
 
@@ -90,7 +90,7 @@ static int digest_file(const char *path, const struct stat *status, int type, st
 	AUTO_FREE char *bytes = type == FTW_F ? read_file(path, &size) : NULL;
 
 	(void)status, (void)place;
-	digest += span_hash(span_of(path)) * (span_hash((struct span){ bytes, size }) | 1);
+	digest += view_hash(view_of(path)) * (view_hash((struct view){ bytes, size }) | 1);
 	return 0;
 }
 

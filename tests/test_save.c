@@ -84,8 +84,8 @@ static void pairs_the_trace_clock_with_real_time_at_both_ends(void **state)
 	f->options.stop = advance_the_clock;
 	assert_saves(f);
 	read_text("out/wall_clock", text);
-	uint64_t first = number_after(span_of(text), "12000345000 ");
-	uint64_t last = number_after(span_of(text), "13500000000 ");
+	uint64_t first = number_after(view_of(text), "12000345000 ");
+	uint64_t last = number_after(view_of(text), "13500000000 ");
 
 	assert_int_equal(text[0], '#');
 	assert_true(strstr(text, "\n12000345000 ") < strstr(text, "\n13500000000 "));

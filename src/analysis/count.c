@@ -47,7 +47,7 @@ static bool is_selected(const struct count *count, const struct ftd_event *event
 
 static const struct ftd_field *find_field(const struct ftd_event *event, const char *name)
 {
-	return layout_find(event_layout(event), span_of(name));
+	return layout_find(event_layout(event), view_of(name));
 }
 
 /* Whether any selected event has the field, or else lacks it. */
@@ -72,7 +72,7 @@ static bool any_event(const struct count *count, const char *name, bool has)
 static bool no_such_field(const struct count *count, const char *name, struct ftd_error *error)
 {
 	const struct catalog *catalog = count->capture->catalog;
-	struct suggestion suggestion = { .wanted = span_of(name) };
+	struct suggestion suggestion = { .wanted = view_of(name) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(common_keys); i++)
 		suggest(&suggestion, common_keys[i].name);
@@ -88,7 +88,7 @@ static bool no_such_field(const struct count *count, const char *name, struct ft
 }
 
 /* A column never mixes two meanings: "pid" is the events' own field only if they all have one. */
-static bool add_key(struct count *count, struct span given, struct ftd_error *error)
+static bool add_key(struct count *count, struct view given, struct ftd_error *error)
 {
 	if (count->key_count == MAX_COUNT_KEYS)
 		return error_set(error, FTD_ERR_USAGE, OPTION(by) " takes at most %d keys",
@@ -101,7 +101,7 @@ static bool add_key(struct count *count, struct span given, struct ftd_error *er
 	bool is_common = take_prefix(&given, "common_");
 
 	for (size_t i = 0; i < ARRAY_SIZE(common_keys); i++) {
-		if (span_is(given, common_keys[i].name) &&
+		if (view_is(given, common_keys[i].name) &&
 		    (is_common || any_event(count, key->name, false)))
 			key->print = common_keys[i].print;
 	}
@@ -115,7 +115,7 @@ bool count_init(struct count *count, const struct ftd_selection *selection,
                 struct ftd_error *error)
 {
 	const struct ftd_capture *capture = renderer->columns->capture;
-	struct span list = span_of(question->by ? question->by : "event"), name;
+	struct view list = view_of(question->by ? question->by : "event"), name;
 
 	*count = (struct count){
 		.capture = capture,
@@ -171,7 +171,7 @@ static bool bind_keys(struct count *count, const struct ftd_event *event, struct
 }
 
 /* A key may hold any byte, so its size goes before it. */
-static struct span make_key(struct count *count, const struct bound_keys *bound,
+static struct view make_key(struct count *count, const struct bound_keys *bound,
                             const struct ftd_record *record)
 {
 	struct text *out = &count->key;
@@ -188,14 +188,14 @@ static struct span make_key(struct count *count, const struct bound_keys *bound,
 		store_uint(size_at, sizeof(uint32_t), false,
 		           (size_t)(out->at - size_at) - sizeof(uint32_t));
 	}
-	return (struct span){ out->start, text_size(out) };
+	return (struct view){ out->start, text_size(out) };
 }
 
-struct span take_key(struct span *keys)
+struct view take_key(struct view *keys)
 {
-	struct span key = { keys->data + sizeof(uint32_t), load32(keys->data, false) };
+	struct view key = { keys->data + sizeof(uint32_t), load32(keys->data, false) };
 
-	*keys = span_after(*keys, sizeof(uint32_t) + key.size);
+	*keys = view_after(*keys, sizeof(uint32_t) + key.size);
 	return key;
 }
 
@@ -225,7 +225,7 @@ bool count_add(struct count *count, const struct ftd_record *record)
 		count->left_out += bound->is_selected;
 		return true;
 	}
-	struct span key = make_key(count, bound, record);
+	struct view key = make_key(count, bound, record);
 
 	if (UNLIKELY(count->key.overflowed))
 		return error_set(&count->error, FTD_ERR_LIMIT, "a key is past the limit of %u MiB",

@@ -51,4 +51,4 @@ bool count_add(struct count *count, const struct ftd_record *record);
 /* The groups, largest first. Nothing can be added afterwards. */
 const struct count_group *count_rank(struct count *count, size_t *size);
 /* Takes the next key's text from a group's. */
-struct span take_key(struct span *keys);
+struct view take_key(struct view *keys);

@@ -10,7 +10,7 @@
 /* The first member of each item. */
 struct term {
 	uint64_t key;
-	struct span text; /* a NUL follows it */
+	struct view text; /* a NUL follows it */
 };
 
 struct dictionary {
@@ -20,8 +20,8 @@ struct dictionary {
 
 /* Finds the item or adds a zeroed one, which stays there until the next call. NULL without memory.
  */
-void *dictionary_add(struct dictionary *dictionary, struct span text, size_t item_size);
+void *dictionary_add(struct dictionary *dictionary, struct view text, size_t item_size);
 void dictionary_free(struct dictionary *dictionary);
 
 /* As strcmp, for texts that may hold NULs. */
-int compare_texts(struct span a, struct span b);
+int compare_texts(struct view a, struct view b);

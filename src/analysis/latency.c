@@ -108,7 +108,7 @@ void latency_describe(struct latency_case *described, const struct model *model,
 
 static struct latency_group *find_group(struct latency *latency, const char *name)
 {
-	for (uint64_t key = span_hash(span_of(name));; key++) {
+	for (uint64_t key = view_hash(view_of(name));; key++) {
 		struct latency_group *group = map_add(&latency->groups, key, sizeof(*group));
 
 		if (!group || (!group->name && !(group->name = strdup(name))))

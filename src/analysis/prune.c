@@ -177,7 +177,7 @@ static bool check_findings(const struct pruner *pruner, const struct ftd_capture
 			capture->contents.path,
 			pruner->under ? OPTION(under) : OPTION(min_duration));
 	if (!pruner->under || pruner->has_wanted || !pruner->suggestion.best[0] ||
-	    symbols_range_of(&capture->facts->symbols, span_of(pruner->under)).end)
+	    symbols_range_of(&capture->facts->symbols, view_of(pruner->under)).end)
 		return true;
 	return error_set(error, FTD_ERR_USAGE, "there is no function '%.128s'; did you mean '%s'?",
 	                 pruner->under, pruner->suggestion.best);
@@ -189,7 +189,7 @@ bool prune_calls(struct ftd_selection *selection, const struct ftd_selection_opt
 	const struct ftd_capture *capture = selection->capture;
 	struct pruner pruner = { .under = options->under,
 		                 .suggestion.wanted =
-		                         span_of(options->under ? options->under : "") };
+		                         view_of(options->under ? options->under : "") };
 
 	if (options->min_duration &&
 	    !parse_length(capture, options->min_duration, &pruner.min_duration, error))

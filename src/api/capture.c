@@ -90,7 +90,7 @@ bool ftd_symbol_at(const struct ftd_capture *capture, uint64_t address, struct f
 
 bool ftd_symbol_find(const struct ftd_capture *capture, const char *name, struct ftd_symbol *symbol)
 {
-	struct address_range range = symbols_range_of(&capture->facts->symbols, span_of(name));
+	struct address_range range = symbols_range_of(&capture->facts->symbols, view_of(name));
 
 	return range.end && ftd_symbol_at(capture, range.start, symbol);
 }

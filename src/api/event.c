@@ -60,7 +60,7 @@ const struct ftd_field *ftd_field_at(const struct ftd_event *event, size_t index
 
 const struct ftd_field *ftd_field_find(const struct ftd_event *event, const char *name)
 {
-	return event ? layout_find(event_layout(event), span_of(name)) : NULL;
+	return event ? layout_find(event_layout(event), view_of(name)) : NULL;
 }
 
 const char *ftd_field_name(const struct ftd_field *field)

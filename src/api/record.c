@@ -105,7 +105,7 @@ uint64_t ftd_field_uint(const struct ftd_field *field, const struct ftd_record *
 const char *ftd_field_string(const struct ftd_field *field, const struct ftd_record *record,
                              size_t *length)
 {
-	struct span string = { 0 };
+	struct view string = { 0 };
 
 	if (is_integer_in(field, record)) {
 		const struct kernel_string *found =

@@ -40,11 +40,11 @@ void *arena_alloc(struct arena *arena, size_t size)
 	return arena->next - size;
 }
 
-char *arena_copy(struct arena *arena, struct span span)
+char *arena_copy(struct arena *arena, struct view view)
 {
-	char *copy = arena_alloc(arena, span.size + 1);
+	char *copy = arena_alloc(arena, view.size + 1);
 
-	return copy && span.size ? memcpy(copy, span.data, span.size) : copy;
+	return copy && view.size ? memcpy(copy, view.data, view.size) : copy;
 }
 
 char *arena_printf(struct arena *arena, const char *format, ...)
@@ -57,7 +57,7 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 	va_end(args);
 	if (size < 0)
 		return NULL;
-	char *copy = arena_copy(arena, (struct span){ string, (size_t)size });
+	char *copy = arena_copy(arena, (struct view){ string, (size_t)size });
 
 	free(string);
 	return copy;

@@ -8,24 +8,24 @@
 /* Records and the strings of expressions can be read this far past their end, a word at a time. */
 #define READ_SLACK 32
 
-struct span {
+struct view {
 	const char *data;
 	size_t size;
 };
 
-static inline struct span span_of(const char *string)
+static inline struct view view_of(const char *string)
 {
-	return (struct span){ string, strlen(string) };
+	return (struct view){ string, strlen(string) };
 }
 
-static inline bool span_equal(struct span a, struct span b)
+static inline bool view_equal(struct view a, struct view b)
 {
 	return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
 }
 
-static inline bool span_is(struct span span, const char *string)
+static inline bool view_is(struct view view, const char *string)
 {
-	return span_equal(span, span_of(string));
+	return view_equal(view, view_of(string));
 }
 
 HOT_INLINE uint16_t load16(const void *at, bool big_endian)

@@ -24,7 +24,7 @@ HOT_INLINE void escape_json(struct text *text, char *start)
 	}
 }
 
-static inline void put_json_string(struct text *text, struct span string)
+static inline void put_json_string(struct text *text, struct view string)
 {
 	text_putc(text, '"');
 	char *start = text->at;

@@ -6,7 +6,7 @@ static const uint8_t digit_values[256] = {
 	12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
 };
 
-bool take_number(struct span *rest, unsigned base, uint64_t *number)
+bool take_number(struct view *rest, unsigned base, uint64_t *number)
 {
 	uint64_t value = 0;
 	size_t used = 0;
@@ -20,51 +20,51 @@ bool take_number(struct span *rest, unsigned base, uint64_t *number)
 	}
 	*number = value;
 	if (used)
-		*rest = span_after(*rest, used);
+		*rest = view_after(*rest, used);
 	return used;
 }
 
-bool take_c_number(struct span *rest, uint64_t *number)
+bool take_c_number(struct view *rest, uint64_t *number)
 {
 	if (take_prefix(rest, "0x") || take_prefix(rest, "0X"))
 		return take_number(rest, 16, number);
 	return take_number(rest, rest->size && rest->data[0] == '0' ? 8 : 10, number);
 }
 
-struct span trim(struct span span)
+struct view trim(struct view view)
 {
-	while (span.size && is_space(span.data[0]))
-		span = span_after(span, 1);
-	while (span.size && is_space(span.data[span.size - 1]))
-		span.size--;
-	return span;
+	while (view.size && is_space(view.data[0]))
+		view = view_after(view, 1);
+	while (view.size && is_space(view.data[view.size - 1]))
+		view.size--;
+	return view;
 }
 
 /* FNV-1a */
-uint64_t span_hash(struct span span)
+uint64_t view_hash(struct view view)
 {
 	uint64_t hash = 0xcbf29ce484222325ULL;
 
-	for (size_t i = 0; i < span.size; i++)
-		hash = (hash ^ (uint8_t)span.data[i]) * 0x100000001b3ULL;
+	for (size_t i = 0; i < view.size; i++)
+		hash = (hash ^ (uint8_t)view.data[i]) * 0x100000001b3ULL;
 	return hash;
 }
 
-struct span value_after(struct span text, const char *key)
+struct view value_after(struct view text, const char *key)
 {
-	struct span line;
+	struct view line;
 
 	while (take_line(&text, &line)) {
 		line = trim(line);
 		if (take_prefix(&line, key))
 			return trim(line);
 	}
-	return (struct span){ 0 };
+	return (struct view){ 0 };
 }
 
-uint64_t number_after(struct span text, const char *key)
+uint64_t number_after(struct view text, const char *key)
 {
-	struct span value = value_after(text, key);
+	struct view value = value_after(text, key);
 	uint64_t number;
 
 	return take_number(&value, 10, &number) ? number : 0;
@@ -72,7 +72,7 @@ uint64_t number_after(struct span text, const char *key)
 
 size_t clean_text(char *text, size_t size)
 {
-	struct span rest = { text, size };
+	struct view rest = { text, size };
 	size_t kept = 0;
 
 	if (!take_prefix(&rest, UTF8_MARK) && !memchr(text, '\r', size))

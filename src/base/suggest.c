@@ -4,7 +4,7 @@
 
 #define MAX_NAME 128
 
-static size_t edit_distance(struct span a, struct span b)
+static size_t edit_distance(struct view a, struct view b)
 {
 	size_t row[MAX_NAME + 1];
 
@@ -26,7 +26,7 @@ static size_t edit_distance(struct span a, struct span b)
 
 void suggest(struct suggestion *suggestion, const char *name)
 {
-	size_t distance = edit_distance(suggestion->wanted, span_of(name));
+	size_t distance = edit_distance(suggestion->wanted, view_of(name));
 
 	if (!suggestion->best[0] || distance < suggestion->distance) {
 		snprintf(suggestion->best, sizeof(suggestion->best), "%s", name);

@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 
 struct suggestion {
-	struct span wanted;
+	struct view wanted;
 	char best[128];
 	size_t distance;
 };

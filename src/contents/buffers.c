@@ -30,7 +30,7 @@ struct contents_buffer *contents_add_buffer(struct contents *contents, const cha
 		          contents->path, MAX_BUFFERS);
 		return NULL;
 	}
-	const char *copy = contents_copy(contents, span_of(name));
+	const char *copy = contents_copy(contents, view_of(name));
 	struct contents_buffer *buffer = copy ? LIST_ADD(&contents->buffers) : NULL;
 
 	if (!buffer) {
@@ -44,12 +44,12 @@ struct contents_buffer *contents_add_buffer(struct contents *contents, const cha
 	return buffer;
 }
 
-struct contents_buffer *contents_find_buffer(const struct contents *contents, struct span name)
+struct contents_buffer *contents_find_buffer(const struct contents *contents, struct view name)
 {
 	for (size_t i = 0; i < contents->buffers.count; i++) {
 		struct contents_buffer *buffer = &contents->buffers.items[i];
 
-		if (!buffer->is_snapshot && span_is(name, buffer->name))
+		if (!buffer->is_snapshot && view_is(name, buffer->name))
 			return buffer;
 	}
 	return NULL;

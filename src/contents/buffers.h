@@ -13,7 +13,7 @@
 struct contents_buffer *contents_add_buffer(struct contents *contents, const char *name,
                                             bool is_snapshot, struct ftd_error *error);
 /* NULL if there is none. It is never a snapshot. */
-struct contents_buffer *contents_find_buffer(const struct contents *contents, struct span name);
+struct contents_buffer *contents_find_buffer(const struct contents *contents, struct view name);
 /* The wanted buffer that a CPU belongs to; NULL if the container has told of none. */
 const struct contents_buffer *contents_buffer_of(const struct contents *contents,
                                                  const struct contents_cpu *cpu);

@@ -102,7 +102,7 @@ bool contents_progress(const struct contents *contents, double done, struct ftd_
 	       error_set(error, FTD_ERR_CANCELLED, "cancelled");
 }
 
-const char *contents_copy(struct contents *contents, struct span text)
+const char *contents_copy(struct contents *contents, struct view text)
 {
 	const char *copy = arena_copy(&contents->arena, text);
 
@@ -146,7 +146,7 @@ bool contents_add_format(struct contents *contents, struct contents_format forma
 	return true;
 }
 
-bool contents_add_btf(struct contents *contents, const char *module, struct span bytes,
+bool contents_add_btf(struct contents *contents, const char *module, struct view bytes,
                       struct ftd_error *error)
 {
 	struct contents_btf *slot = LIST_ADD(&contents->btf);

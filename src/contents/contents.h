@@ -43,7 +43,7 @@ extern const char *const side_names[SIDE_COUNT];
 
 struct contents_cpu {
 	struct ftd_cpu about;
-	struct span stats;
+	struct view stats;
 	uint64_t overwritten_at, dropped_at; /* the times of those marks, if a cut says; else 0 */
 	/* Its path is for messages, and its size for progress, whatever the kind of source. */
 	struct raw_file pages;
@@ -67,13 +67,13 @@ struct contents_buffer {
 	uint64_t records; /* UINT64_MAX if the container does not say */
 	/* Of one that is wanted: what may differ between buffers, such as the clock. */
 	uint32_t page_size;
-	struct span sides[SIDE_COUNT];
+	struct view sides[SIDE_COUNT];
 };
 
 /* Raw BTF, for a container that has it in memory. */
 struct contents_btf {
 	const char *module; /* "vmlinux" for the kernel's own, which comes first */
-	struct span bytes;
+	struct view bytes;
 };
 
 /* Something that a container's reader needs for as long as the capture is open. */
@@ -84,7 +84,7 @@ struct contents_keepsake {
 
 struct contents_format {
 	const char *system;
-	struct span text;
+	struct view text;
 };
 
 /* A trace.dat may ask for its times to be converted: (time * multiplier >> shift) + offset. */
@@ -113,7 +113,7 @@ struct contents {
 	const char *path, *formats_path; /* for messages */
 	LIST(struct contents_cpu) cpus;  /* in order of number, and then of instance */
 	LIST(struct contents_format) formats;
-	struct span sides[SIDE_COUNT]; /* data is NULL if it is missing */
+	struct view sides[SIDE_COUNT]; /* data is NULL if it is missing */
 	struct raw_file kallsyms;      /* large, so left on disk if it can be */
 	const char *btf_path;          /* absolute */
 	LIST(struct contents_btf) btf; /* used if there is no btf_path */
@@ -190,10 +190,10 @@ bool contents_keep(struct contents *contents, void (*release)(void *object), voi
 /* Tells the caller of ftd_open how far it has got. False if the caller cancels. */
 bool contents_progress(const struct contents *contents, double done, struct ftd_error *error);
 /* A string in the contents's memory. If there is none left: NULL, and contents_out_of_memory. */
-const char *contents_copy(struct contents *contents, struct span text);
+const char *contents_copy(struct contents *contents, struct view text);
 struct contents_cpu *contents_add_cpu(struct contents *contents, uint64_t number,
                                       struct ftd_error *error);
 bool contents_add_format(struct contents *contents, struct contents_format format,
                          struct ftd_error *error);
-bool contents_add_btf(struct contents *contents, const char *module, struct span bytes,
+bool contents_add_btf(struct contents *contents, const char *module, struct view bytes,
                       struct ftd_error *error);

@@ -49,21 +49,21 @@ struct cursor cursor_part(struct cursor *cursor, uint64_t size)
 	return part;
 }
 
-struct span cursor_bytes(struct cursor *cursor, uint64_t size, size_t limit)
+struct view cursor_bytes(struct cursor *cursor, uint64_t size, size_t limit)
 {
 	if (size > limit)
 		cursor_fail(cursor, FTD_ERR_LIMIT, "a format or section is past the size limit");
 	struct cursor part = cursor_part(cursor, size);
 
 	if (!cursor_ok(cursor))
-		return span_of("");
+		return view_of("");
 	char *copy = arena_alloc(cursor->arena, (size_t)size + 1);
 
 	if (!copy)
 		error_no_memory(cursor->error);
 	if (!copy || !cursor_read(&part, copy, (size_t)size))
-		return span_of("");
-	return (struct span){ copy, (size_t)size };
+		return view_of("");
+	return (struct view){ copy, (size_t)size };
 }
 
 const char *cursor_string(struct cursor *cursor)

@@ -29,7 +29,7 @@ bool cursor_skip(struct cursor *cursor, uint64_t size);
 bool cursor_read(struct cursor *cursor, void *buffer, size_t size);
 uint64_t cursor_uint(struct cursor *cursor, uint32_t size);
 /* These copy into the arena and add a NUL. They give "" after a failure. */
-struct span cursor_bytes(struct cursor *cursor, uint64_t size, size_t limit);
+struct view cursor_bytes(struct cursor *cursor, uint64_t size, size_t limit);
 const char *cursor_string(struct cursor *cursor);
 /* A cursor over the next `size` bytes, which this one steps over. */
 struct cursor cursor_part(struct cursor *cursor, uint64_t size);

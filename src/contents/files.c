@@ -112,17 +112,17 @@ bool contents_check_size(const struct raw_file *file, size_t limit, struct ftd_e
 }
 
 bool contents_read_bytes(struct contents *contents, const struct raw_file *file, size_t limit,
-                         struct span *bytes, struct ftd_error *error)
+                         struct view *bytes, struct ftd_error *error)
 {
 	if (!contents_check_size(file, limit, error))
 		return false;
 	char *data = arena_alloc(&contents->arena, (size_t)file->size + 1);
 
-	*bytes = (struct span){ data, (size_t)file->size };
+	*bytes = (struct view){ data, (size_t)file->size };
 	return data ? raw_read_once(file, 0, data, bytes->size, error) : error_no_memory(error);
 }
 
-bool contents_check_encoding(const char *path, struct span start, struct ftd_error *error)
+bool contents_check_encoding(const char *path, struct view start, struct ftd_error *error)
 {
 	const char *at = start.data;
 	/* Without a byte order mark, every other byte of ASCII is a NUL. */
@@ -137,7 +137,7 @@ bool contents_check_encoding(const char *path, struct span start, struct ftd_err
 }
 
 bool contents_read_text(struct contents *contents, const struct raw_file *file, size_t limit,
-                        struct span *text, struct ftd_error *error)
+                        struct view *text, struct ftd_error *error)
 {
 	if (!contents_read_bytes(contents, file, limit, text, error) ||
 	    !contents_check_encoding(file->path, *text, error))
@@ -147,7 +147,7 @@ bool contents_read_text(struct contents *contents, const struct raw_file *file, 
 }
 
 bool contents_read_small(struct contents *contents, const char *path, size_t limit,
-                         struct span *text, struct ftd_error *error)
+                         struct view *text, struct ftd_error *error)
 {
 	struct stat status;
 

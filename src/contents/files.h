@@ -13,15 +13,15 @@ bool contents_open_raw(struct contents *contents, const char *path, struct raw_f
 bool contents_keep_descriptor(struct contents *contents, int fd, struct ftd_error *error);
 /* All of a file of at most `limit` bytes, with a NUL after it. */
 bool contents_read_bytes(struct contents *contents, const struct raw_file *file, size_t limit,
-                         struct span *bytes, struct ftd_error *error);
+                         struct view *bytes, struct ftd_error *error);
 /* Likewise, and undoes what Windows does to text. */
 bool contents_read_text(struct contents *contents, const struct raw_file *file, size_t limit,
-                        struct span *text, struct ftd_error *error);
+                        struct view *text, struct ftd_error *error);
 /* Likewise by its path. If there is no whole regular file there, `text` is left alone. */
 bool contents_read_small(struct contents *contents, const char *path, size_t limit,
-                         struct span *text, struct ftd_error *error);
+                         struct view *text, struct ftd_error *error);
 /* Refuses text in UTF-16, by how it starts. */
-bool contents_check_encoding(const char *path, struct span start, struct ftd_error *error);
+bool contents_check_encoding(const char *path, struct view start, struct ftd_error *error);
 bool contents_check_size(const struct raw_file *file, size_t limit, struct ftd_error *error);
 
 /* Whether it is a part of a running kernel, and no saved copy. */

@@ -25,7 +25,7 @@ static const struct raw_chunk *chunk_at(const struct raw_file *file, uint64_t st
 	return &file->chunks[MAX(above, 1) - 1];
 }
 
-bool raw_unpack(struct raw_io *io, enum codec codec, struct span packed, void *buffer, size_t size)
+bool raw_unpack(struct raw_io *io, enum codec codec, struct view packed, void *buffer, size_t size)
 {
 	if (codec == CODEC_ZLIB) {
 		uLongf got = size;
@@ -54,7 +54,7 @@ static bool hold(struct raw_io *io, const struct raw_file *file, const struct ra
 	if (!read_file_part(io, file, io->packed, chunk->packed_size, chunk->offset))
 		return false;
 	/* A broken chunk reads as garbage, which the page scanner reports and steps over. */
-	if (!raw_unpack(io, file->codec, (struct span){ (char *)io->packed, chunk->packed_size },
+	if (!raw_unpack(io, file->codec, (struct view){ (char *)io->packed, chunk->packed_size },
 	                io->unpacked, chunk->size))
 		memset(io->unpacked, 0xff, chunk->size);
 	io->held = chunk;
@@ -107,7 +107,7 @@ bool raw_read_once(const struct raw_file *file, uint64_t start, void *buffer, si
 	       error_copy(error, &io.error);
 }
 
-bool write_at(int fd, struct span bytes, uint64_t offset)
+bool write_at(int fd, struct view bytes, uint64_t offset)
 {
 	for (size_t done = 0; done < bytes.size;) {
 		ssize_t wrote = TEMP_FAILURE_RETRY(

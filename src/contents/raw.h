@@ -59,6 +59,6 @@ void raw_io_free(struct raw_io *io);
 bool raw_read_once(const struct raw_file *file, uint64_t start, void *buffer, size_t size,
                    struct ftd_error *error);
 /* False unless exactly `size` bytes come out. If memory ran out, the error is in `io`. */
-bool raw_unpack(struct raw_io *io, enum codec codec, struct span packed, void *buffer, size_t size);
+bool raw_unpack(struct raw_io *io, enum codec codec, struct view packed, void *buffer, size_t size);
 /* Writes all of `bytes` at an offset in a file. Sets errno if it fails. */
-bool write_at(int fd, struct span bytes, uint64_t offset);
+bool write_at(int fd, struct view bytes, uint64_t offset);

@@ -43,7 +43,7 @@ bool scratch_open(struct contents *contents, const char *name, struct raw_file *
 	                    : contents_keep_descriptor(contents, file->fd, error);
 }
 
-bool scratch_write(struct raw_file *file, uint64_t start, struct span bytes,
+bool scratch_write(struct raw_file *file, uint64_t start, struct view bytes,
                    struct ftd_error *error)
 {
 	file->size = MAX(file->size, start + bytes.size);
@@ -68,7 +68,7 @@ bool scratch_copy(struct contents *contents, struct raw_file *file, struct ftd_e
 		size_t size = (size_t)MIN(sizeof(buffer), from.size - file->size);
 
 		if (!raw_read_once(&from, file->size, buffer, size, error) ||
-		    !scratch_write(file, file->size, (struct span){ buffer, size }, error))
+		    !scratch_write(file, file->size, (struct view){ buffer, size }, error))
 			return false;
 	}
 	file->cut = from.cut;

@@ -13,7 +13,7 @@
 bool scratch_open(struct contents *contents, const char *name, struct raw_file *file,
                   struct ftd_error *error);
 /* Writes at any offset in the run where nothing was written before. The size grows to fit. */
-bool scratch_write(struct raw_file *file, uint64_t start, struct span bytes,
+bool scratch_write(struct raw_file *file, uint64_t start, struct view bytes,
                    struct ftd_error *error);
 /* Makes the file as long as its size says. Call it after writing, before anything is read. */
 bool scratch_finish(const struct raw_file *file, struct ftd_error *error);

@@ -126,10 +126,10 @@ const char *tree_absolute(struct contents *contents, const char *path)
 
 typedef LIST(const char *) name_list;
 
-static bool add_name(struct contents *contents, name_list *names, struct span name)
+static bool add_name(struct contents *contents, name_list *names, struct view name)
 {
 	if (!name.size || name.data[0] == '.' ||
-	    (names->count && span_is(name, names->items[names->count - 1])))
+	    (names->count && view_is(name, names->items[names->count - 1])))
 		return true;
 	const char *copy = contents_copy(contents, name);
 	const char **slot = copy ? LIST_ADD(names) : NULL;
@@ -145,7 +145,7 @@ static bool list_members(struct contents *contents, const char *folder, name_lis
 	for (size_t i = range.first; i < range.end; i++) {
 		const char *rest = contents->members.items[i].file.path + range.skip;
 
-		if (!add_name(contents, names, (struct span){ rest, strcspn(rest, "/") }))
+		if (!add_name(contents, names, (struct view){ rest, strcspn(rest, "/") }))
 			return error_no_memory(error);
 	}
 	return true;
@@ -160,7 +160,7 @@ static bool list_disk(struct contents *contents, const char *folder, name_list *
 	if (!stream && errno != ENOENT && errno != ENOTDIR)
 		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list", folder);
 	while ((name = next_name(stream))) {
-		if (!add_name(contents, names, span_of(name)))
+		if (!add_name(contents, names, view_of(name)))
 			return error_no_memory(error);
 	}
 	return true;
@@ -184,7 +184,7 @@ bool tree_list(struct contents *contents, const char *folder, struct listing *li
 
 	LIST_SORT(&names, by_name);
 	listing->names = (const char **)contents_copy(
-		contents, (struct span){ (char *)names.items, names.count * sizeof(*names.items) });
+		contents, (struct view){ (char *)names.items, names.count * sizeof(*names.items) });
 	listing->count = ok && listing->names ? names.count : 0;
 	free(names.items);
 	return ok && (listing->names || error_no_memory(error));

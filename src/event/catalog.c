@@ -27,7 +27,7 @@ static enum event_class classify(const char *system, const char *name)
 }
 
 /* Names end up in paths, in JSON and on terminals, so they must be plain. */
-static bool is_plain_name(struct span name)
+static bool is_plain_name(struct view name)
 {
 	for (size_t i = 0; i < name.size; i++) {
 		if (!is_word(name.data[i]) &&
@@ -39,11 +39,11 @@ static bool is_plain_name(struct span name)
 
 static bool add_event(struct catalog *catalog, const struct contents_format *format)
 {
-	struct span name = value_after(format->text, "name:"),
+	struct view name = value_after(format->text, "name:"),
 		    id_text = value_after(format->text, "ID:");
 	uint64_t id;
 
-	if (!is_plain_name(name) || !is_plain_name(span_of(format->system)) ||
+	if (!is_plain_name(name) || !is_plain_name(view_of(format->system)) ||
 	    !take_number(&id_text, 10, &id) || id > UINT16_MAX)
 		return true;
 	struct ftd_event *event = &catalog->events[catalog->count++];
@@ -185,7 +185,7 @@ const struct ftd_field *event_field(const struct ftd_event *event, const char *n
                                     enum ftd_field_kind kind)
 {
 	const struct ftd_field *field =
-		event ? layout_find(event_layout(event), span_of(name)) : NULL;
+		event ? layout_find(event_layout(event), view_of(name)) : NULL;
 
 	return field && field->kind == kind ? field : NULL;
 }

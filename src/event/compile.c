@@ -17,7 +17,7 @@ static const struct node *next_argument(struct builder *builder, struct argument
 	return args->list->items[args->used++];
 }
 
-static void add_conversion(struct builder *builder, struct step *step, struct span *format,
+static void add_conversion(struct builder *builder, struct step *step, struct view *format,
                            struct argument_queue *args)
 {
 	if (!spec_parse(format, builder->machine, &step->spec))
@@ -35,7 +35,7 @@ static void add_conversion(struct builder *builder, struct step *step, struct sp
 		step->spec.size = (uint8_t)type->element->size;
 }
 
-const struct program *program_build(struct builder *builder, struct span format,
+const struct program *program_build(struct builder *builder, struct view format,
                                     const struct node_list *args)
 {
 	struct program *program = build_alloc(builder, sizeof(*program));
@@ -48,7 +48,7 @@ const struct program *program_build(struct builder *builder, struct span format,
 	for (step->literal.data = literal; format.size;) {
 		char c = format.data[0];
 
-		format = span_after(format, 1);
+		format = view_after(format, 1);
 		if (c == '%' && !take_prefix(&format, "%")) {
 			add_conversion(builder, step, &format, &rest);
 			(++step)->literal.data = literal;
@@ -62,14 +62,14 @@ const struct program *program_build(struct builder *builder, struct span format,
 }
 
 /* `format` is the string's text if it is known already; else `source` starts with it. */
-static const struct program *compile(struct builder *builder, const struct span *format,
-                                     struct span source, const char *before, const char *after)
+static const struct program *compile(struct builder *builder, const struct view *format,
+                                     struct view source, const char *before, const char *after)
 {
 	struct parser parser = { .builder = builder, .lexer = lexer_start(source) };
 
 	if (!format && parser.lexer.token.kind != TOKEN_STRING)
 		fail_here(&parser, "a format string");
-	struct span text = format ? *format : value_string(parse_literal(&parser)->constant);
+	struct view text = format ? *format : value_string(parse_literal(&parser)->constant);
 
 	if (!at_token(&parser, ""))
 		expect(&parser, ",");
@@ -77,11 +77,11 @@ static const struct program *compile(struct builder *builder, const struct span 
 	const char *whole = build_check(builder, arena_printf(builder->arena, "%s%.*s%s", before,
 	                                                      (int)text.size, text.data, after));
 
-	return program_build(builder, span_of(whole), &args);
+	return program_build(builder, view_of(whole), &args);
 }
 
-static const struct program *try_compile(struct builder *builder, const struct span *format,
-                                         struct span source, const char *before, const char *after)
+static const struct program *try_compile(struct builder *builder, const struct view *format,
+                                         struct view source, const char *before, const char *after)
 {
 	jmp_buf escape;
 
@@ -91,7 +91,7 @@ static const struct program *try_compile(struct builder *builder, const struct s
 	return compile(builder, format, source, before, after);
 }
 
-const struct program *program_compile(struct builder *builder, struct span print_fmt,
+const struct program *program_compile(struct builder *builder, struct view print_fmt,
                                       enum quoting quoting, const char *before, const char *after)
 {
 	const struct program *program = NULL;
@@ -103,8 +103,8 @@ const struct program *program_compile(struct builder *builder, struct span print
 		return try_compile(builder, NULL, print_fmt, before, after);
 	/* Nothing marks which quote ends the string: it is the first that leaves good arguments. */
 	for (size_t end = 1; !program && end < print_fmt.size && print_fmt.data[0] == '"'; end++) {
-		struct span format = { print_fmt.data + 1, end - 1 },
-			    rest = span_after(print_fmt, end + 1);
+		struct view format = { print_fmt.data + 1, end - 1 },
+			    rest = view_after(print_fmt, end + 1);
 
 		if (print_fmt.data[end] != '"' || (rest.size && rest.data[0] != ','))
 			continue;

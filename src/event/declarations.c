@@ -7,7 +7,7 @@
 #define MAX_TYPE_SIZE 512
 
 /* Steps over "(...)" or "[...]", with whatever nests in it. */
-static bool take_group(struct span *rest, struct span *inside)
+static bool take_group(struct view *rest, struct view *inside)
 {
 	size_t depth = 0;
 
@@ -15,8 +15,8 @@ static bool take_group(struct span *rest, struct span *inside)
 		depth += rest->data[i] == '(' || rest->data[i] == '[';
 		depth -= rest->data[i] == ')' || rest->data[i] == ']';
 		if (!depth) {
-			*inside = (struct span){ rest->data + 1, i ? i - 1 : 0 };
-			*rest = span_after(*rest, i + 1);
+			*inside = (struct view){ rest->data + 1, i ? i - 1 : 0 };
+			*rest = view_after(*rest, i + 1);
 			return i;
 		}
 	}
@@ -24,23 +24,23 @@ static bool take_group(struct span *rest, struct span *inside)
 }
 
 /* A word, or a star. */
-static bool take_part(struct span *rest, struct span *part)
+static bool take_part(struct view *rest, struct view *part)
 {
-	*part = (struct span){ rest->data, rest->data[0] == '*' };
+	*part = (struct view){ rest->data, rest->data[0] == '*' };
 	while (part->data[0] != '*' && part->size < rest->size && is_word(rest->data[part->size]))
 		part->size++;
-	*rest = span_after(*rest, part->size);
+	*rest = view_after(*rest, part->size);
 	return part->size && !is_digit(part->data[0]);
 }
 
 /* The last word is the name. Brackets may come before it or after, and may hold any expression. */
-static bool parse_declarator(struct span rest, struct declaration *declared, struct text *type,
-                             struct span *name)
+static bool parse_declarator(struct view rest, struct declaration *declared, struct text *type,
+                             struct view *name)
 {
-	struct span inside;
+	struct view inside;
 	uint64_t length = 0;
 
-	for (*name = (struct span){ 0 }; (rest = trim(rest)).size;) {
+	for (*name = (struct view){ 0 }; (rest = trim(rest)).size;) {
 		if (take_prefix(&rest, "__attribute__")) {
 			if (!take_group(&rest, &inside))
 				return false;
@@ -60,7 +60,7 @@ static bool parse_declarator(struct span rest, struct declaration *declared, str
 				return false;
 		}
 	}
-	if (!text_size(type) || type->start[0] == '*' || span_is(*name, "*"))
+	if (!text_size(type) || type->start[0] == '*' || view_is(*name, "*"))
 		return false;
 	if (declared->is_array) {
 		declared->length = (uint32_t)length;
@@ -72,14 +72,14 @@ static bool parse_declarator(struct span rest, struct declaration *declared, str
 	return !type->overflowed;
 }
 
-static bool take_property(struct span *line, const char *label, uint64_t *value)
+static bool take_property(struct view *line, const char *label, uint64_t *value)
 {
 	*line = trim(*line);
 	return take_prefix(line, label) && take_number(line, 10, value) && take_prefix(line, ";");
 }
 
 /* What follows the next "field:". */
-static bool take_field_line(struct span *text, struct span *line)
+static bool take_field_line(struct view *text, struct view *line)
 {
 	while (take_line(text, line)) {
 		*line = trim(*line);
@@ -90,13 +90,13 @@ static bool take_field_line(struct span *text, struct span *line)
 }
 
 /* False if memory runs out. */
-static bool add_declaration(struct declarations *declarations, struct span line,
+static bool add_declaration(struct declarations *declarations, struct view line,
                             struct arena *arena)
 {
 	struct declaration *declared = &declarations->items[declarations->count++];
 	char room[MAX_TYPE_SIZE + TEXT_SLACK];
 	struct text type = { .start = room, .at = room, .end = room + MAX_TYPE_SIZE };
-	struct span declarator, name;
+	struct view declarator, name;
 	uint64_t offset, size, is_signed;
 
 	if (!take_until(&line, ';', &declarator) ||
@@ -110,18 +110,18 @@ static bool add_declaration(struct declarations *declarations, struct span line,
 	declared->offset = (uint32_t)offset;
 	declared->size = (uint32_t)size;
 	declared->is_signed = take_property(&line, "signed:", &is_signed) && is_signed;
-	declared->type = arena_copy(arena, (struct span){ room, text_size(&type) });
+	declared->type = arena_copy(arena, (struct view){ room, text_size(&type) });
 	declared->name = arena_copy(arena, name);
 	return declared->type && declared->name;
 }
 
-bool declarations_parse(struct declarations *declarations, struct span text, struct arena *arena)
+bool declarations_parse(struct declarations *declarations, struct view text, struct arena *arena)
 {
-	struct span line;
+	struct view line;
 	size_t count = 0;
 
 	*declarations = (struct declarations){ 0 };
-	for (struct span rest = text; take_field_line(&rest, &line);)
+	for (struct view rest = text; take_field_line(&rest, &line);)
 		count++;
 	if (!count || count > MAX_FIELDS) {
 		declarations->problem =

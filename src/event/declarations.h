@@ -20,4 +20,4 @@ struct declarations {
 };
 
 /* `text` has no print fmt. False if memory runs out. */
-bool declarations_parse(struct declarations *declarations, struct span text, struct arena *arena);
+bool declarations_parse(struct declarations *declarations, struct view text, struct arena *arena);

@@ -5,22 +5,22 @@
 #include "base/lines.h"
 #include "event/declarations.h"
 
-const struct ftd_field *layout_find(const struct layout *layout, struct span name)
+const struct ftd_field *layout_find(const struct layout *layout, struct view name)
 {
 	for (size_t i = 0; i < layout->count; i++) {
-		if (span_is(name, layout->fields[i].name))
+		if (view_is(name, layout->fields[i].name))
 			return &layout->fields[i];
 	}
 	return NULL;
 }
 
-const struct ftd_field *layout_find_declared(const struct layout *layout, struct span name,
+const struct ftd_field *layout_find_declared(const struct layout *layout, struct view name,
                                              bool dynamic)
 {
 	for (size_t i = 0; i < layout->count; i++) {
 		const struct ftd_field *field = &layout->fields[i];
 
-		if (field_is_dynamic(field) == dynamic && span_is(name, field->declared_name))
+		if (field_is_dynamic(field) == dynamic && view_is(name, field->declared_name))
 			return field;
 	}
 	return layout_find(layout, name);
@@ -32,7 +32,7 @@ const struct ftd_field *layout_user_data(const struct layout *layout,
 	char name[128];
 
 	snprintf(name, sizeof(name), "__%s_val", argument->name);
-	return layout_find(layout, span_of(name));
+	return layout_find(layout, view_of(name));
 }
 
 bool layout_locators_fit(const struct layout *layout, const uint8_t *record, uint32_t least,
@@ -65,7 +65,7 @@ static uint32_t element_size(const struct declaration *declared, const struct ty
 static void describe(struct ftd_field *field, const struct declaration *declared,
                      const struct machine *machine)
 {
-	struct span words = { declared->type, strcspn(declared->type, "*[") };
+	struct view words = { declared->type, strcspn(declared->type, "*[") };
 	struct type type = type_from_words(machine, words);
 
 	*field = (struct ftd_field){
@@ -106,7 +106,7 @@ static void describe(struct ftd_field *field, const struct declaration *declared
 
 static bool has_common(const struct layout *layout, const char *name, uint32_t offset)
 {
-	const struct ftd_field *field = layout_find(layout, span_of(name));
+	const struct ftd_field *field = layout_find(layout, view_of(name));
 
 	return field && field->offset == offset;
 }
@@ -154,24 +154,24 @@ static bool rename_repeats(struct layout *layout, struct arena *arena)
 
 			if (!name)
 				return false;
-			if (!layout_find(layout, span_of(name)))
+			if (!layout_find(layout, view_of(name)))
 				field->name = name;
 		}
 	}
 	return true;
 }
 
-bool layout_parse(struct layout *layout, struct span format, const struct machine *machine,
+bool layout_parse(struct layout *layout, struct view format, const struct machine *machine,
                   bool irregular, struct arena *arena)
 {
 	static const char label[] = "\nprint fmt:";
 	const char *print_fmt = memmem(format.data, format.size, label, strlen(label));
 	struct declarations declarations;
 
-	*layout = (struct layout){ .print_fmt = span_of("") };
+	*layout = (struct layout){ .print_fmt = view_of("") };
 	if (print_fmt) {
 		layout->print_fmt =
-			trim(span_after(format, (size_t)(print_fmt - format.data) + strlen(label)));
+			trim(view_after(format, (size_t)(print_fmt - format.data) + strlen(label)));
 		format.size = (size_t)(print_fmt - format.data);
 	}
 	if (!declarations_parse(&declarations, format, arena))

@@ -56,18 +56,18 @@ struct layout {
 	uint32_t max_size;          /* UINT32_MAX if records vary in size */
 	bool has_locators;
 	bool has_pid, has_flags; /* at the COMMON_ offsets; the flags come with the preempt count */
-	struct span print_fmt;
+	struct view print_fmt;
 };
 
 /*
  * Parses the fields of a format file. `irregular` events make records of sizes of their own.
  * False if memory runs out.
  */
-bool layout_parse(struct layout *layout, struct span format, const struct machine *machine,
+bool layout_parse(struct layout *layout, struct view format, const struct machine *machine,
                   bool irregular, struct arena *arena);
-const struct ftd_field *layout_find(const struct layout *layout, struct span name);
+const struct ftd_field *layout_find(const struct layout *layout, struct view name);
 /* The field that a print fmt means: `REC->name` and `__get_str(name)` can be two. */
-const struct ftd_field *layout_find_declared(const struct layout *layout, struct span name,
+const struct ftd_field *layout_find_declared(const struct layout *layout, struct view name,
                                              bool dynamic);
 /* The field that holds what a system call's argument pointed to; NULL if there is none. */
 const struct ftd_field *layout_user_data(const struct layout *layout,

@@ -12,7 +12,7 @@ static bool apply(struct evaluator *evaluator, const struct node *node, struct s
 		set(spec, amount.bits);
 	else
 		print_unknown(out, amount.kind == VALUE_UNKNOWN ? value_string(amount)
-		                                                : span_of("address"));
+		                                                : view_of("address"));
 	return amount.kind == VALUE_NUMBER;
 }
 
@@ -44,7 +44,7 @@ static void convert_and_remember(const struct step *step, struct evaluator *eval
 	/* In trace_seq_printf(), `out` is the scratch buffer, which a look-up writes to as well. */
 	if (out != &evaluator->scratch && !out->overflowed && !evaluator->scratch.overflowed)
 		memos_add(&evaluator->memos, step, key,
-		          (struct span){ start, (size_t)(out->at - start) });
+		          (struct view){ start, (size_t)(out->at - start) });
 }
 
 /* `line` is a copy of `out` that no function outside this one sees, so it stays in registers. */

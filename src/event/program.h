@@ -24,7 +24,7 @@ enum step_shape {
 };
 
 struct step {
-	struct span literal; /* with READ_SLACK */
+	struct view literal; /* with READ_SLACK */
 	/* What program_plan() makes of the rest. */
 	enum step_shape shape;
 	uint32_t offset; /* of the field */
@@ -51,9 +51,9 @@ enum quoting {
  * Compiles `"format", arguments...` to print between `before` and `after`.
  * Returns NULL with builder->problem set if it cannot.
  */
-const struct program *program_compile(struct builder *builder, struct span print_fmt,
+const struct program *program_compile(struct builder *builder, struct view print_fmt,
                                       enum quoting quoting, const char *before, const char *after);
-const struct program *program_build(struct builder *builder, struct span format,
+const struct program *program_build(struct builder *builder, struct view format,
                                     const struct node_list *args);
 
 /* Chooses the shape of each step, up to the last. */

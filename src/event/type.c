@@ -25,7 +25,7 @@ static const struct typedefs {
 	{ LONG_SIZED, true, " ssize_t ptrdiff_t intptr_t off_t " },
 };
 
-static bool is_listed(const char *names, struct span word)
+static bool is_listed(const char *names, struct view word)
 {
 	for (const char *at = names;
 	     word.size && word.data[0] && (at = strchr(at + 1, word.data[0]));) {
@@ -36,7 +36,7 @@ static bool is_listed(const char *names, struct span word)
 	return false;
 }
 
-static const struct typedefs *find_typedef(struct span word)
+static const struct typedefs *find_typedef(struct view word)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(typedefs); i++) {
 		if (is_listed(typedefs[i].names, word))
@@ -45,14 +45,14 @@ static const struct typedefs *find_typedef(struct span word)
 	return NULL;
 }
 
-bool is_qualifier(struct span word)
+bool is_qualifier(struct view word)
 {
 	return is_listed(" const volatile static register restrict __force __user __iomem __rcu"
 	                 " __percpu __seg_gs __data_loc __rel_loc ",
 	                 word);
 }
 
-static bool is_keyword(struct span word)
+static bool is_keyword(struct view word)
 {
 	return is_listed(
 		       " unsigned int char long short void signed __signed__ bool _Bool struct union enum ",
@@ -60,22 +60,22 @@ static bool is_keyword(struct span word)
 	       is_qualifier(word);
 }
 
-bool is_type_word(struct span word)
+bool is_type_word(struct view word)
 {
 	return is_keyword(word) || find_typedef(word);
 }
 
-static bool take_word(struct span *words, struct span *word)
+static bool take_word(struct view *words, struct view *word)
 {
 	*words = trim(*words);
-	*word = (struct span){ words->data, 0 };
+	*word = (struct view){ words->data, 0 };
 	while (word->size < words->size && !is_space(words->data[word->size]))
 		word->size++;
-	*words = span_after(*words, word->size);
+	*words = view_after(*words, word->size);
 	return word->size;
 }
 
-static struct type type_of_name(const struct machine *machine, struct span name)
+static struct type type_of_name(const struct machine *machine, struct view name)
 {
 	const struct typedefs *known = find_typedef(name);
 
@@ -84,30 +84,30 @@ static struct type type_of_name(const struct machine *machine, struct span name)
 	return integer_type(known->size ? known->size : machine->long_size, known->is_signed);
 }
 
-struct type type_from_words(const struct machine *machine, struct span words)
+struct type type_from_words(const struct machine *machine, struct view words)
 {
 	struct type type = integer_type(4, true);
 	bool sign_given = false;
 	unsigned longs = 0;
-	struct span word;
+	struct view word;
 
 	while (take_word(&words, &word)) {
 		if (!is_keyword(word))
 			return type_of_name(machine, word);
-		if (span_is(word, "void"))
+		if (view_is(word, "void"))
 			return (struct type){ .kind = TYPE_VOID, .size = 1 };
-		if (span_is(word, "bool") || span_is(word, "_Bool"))
+		if (view_is(word, "bool") || view_is(word, "_Bool"))
 			return (struct type){ .kind = TYPE_INTEGER, .size = 1, .is_bool = true };
-		if (span_is(word, "enum"))
+		if (view_is(word, "enum"))
 			return integer_type(4, false);
-		if (span_is(word, "struct") || span_is(word, "union"))
+		if (view_is(word, "struct") || view_is(word, "union"))
 			return (struct type){ .kind = TYPE_STRUCT, .name = trim(words) };
 		if (is_listed(" signed __signed__ unsigned ", word)) {
 			sign_given = true;
 			type.is_signed = word.data[0] != 'u';
-		} else if (span_is(word, "char") || span_is(word, "short")) {
+		} else if (view_is(word, "char") || view_is(word, "short")) {
 			type.size = word.data[0] == 'c' ? 1 : 2;
-		} else if (span_is(word, "long")) {
+		} else if (view_is(word, "long")) {
 			type.size = longs++ ? 8 : machine->long_size;
 		}
 	}

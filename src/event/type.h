@@ -22,7 +22,7 @@ struct type {
 	uint32_t size;
 	bool is_signed, is_bool;
 	const struct type *element; /* of a pointer or an array */
-	struct span name;           /* to look up in BTF, should its size or members be needed */
+	struct view name;           /* to look up in BTF, should its size or members be needed */
 	struct btf_ref btf;
 };
 
@@ -37,9 +37,9 @@ static inline bool type_has_elements(const struct type *type)
 }
 
 /* A keyword such as "unsigned" or "const", or one of the kernel's everyday typedefs. */
-bool is_type_word(struct span word);
+bool is_type_word(struct view word);
 /* Words that say nothing about a value, such as "const" and "__user". */
-bool is_qualifier(struct span word);
+bool is_qualifier(struct view word);
 
 /* The type that words such as "const unsigned long" or "struct page" name; no '*' or '['. */
-struct type type_from_words(const struct machine *machine, struct span words);
+struct type type_from_words(const struct machine *machine, struct view words);

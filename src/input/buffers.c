@@ -115,7 +115,7 @@ bool buffers_check_wanted(struct contents *contents, struct ftd_error *error)
 	return true;
 }
 
-static struct span clock_of(const struct contents_buffer *buffer)
+static struct view clock_of(const struct contents_buffer *buffer)
 {
 	return clock_in_use(buffer->sides[SIDE_CLOCK]);
 }
@@ -128,7 +128,7 @@ static bool is_of_last_boot(const struct contents_buffer *buffer)
 static bool check_pair(const struct contents *contents, const struct contents_buffer *a,
                        const struct contents_buffer *b, struct ftd_error *error)
 {
-	struct span first = clock_of(a), second = clock_of(b);
+	struct view first = clock_of(a), second = clock_of(b);
 
 	if (is_of_last_boot(a) != is_of_last_boot(b))
 		return error_set(
@@ -136,7 +136,7 @@ static bool check_pair(const struct contents *contents, const struct contents_bu
 			"%s: %s holds the boot before, and %s does not, so their times cannot be merged; decode each by itself",
 			contents->path, title(is_of_last_boot(a) ? a : b),
 			title(is_of_last_boot(a) ? b : a));
-	return !first.size || !second.size || span_equal(first, second) ||
+	return !first.size || !second.size || view_equal(first, second) ||
 	       error_set(
 		       error, FTD_ERR_INPUT,
 		       "%s: %s has the %.*s clock and %s has %.*s, so their times cannot be merged; decode each by itself",
@@ -171,10 +171,10 @@ static bool take_settings(struct contents *contents, struct ftd_error *error)
 			if (!contents->sides[side].data)
 				contents->sides[side] = buffer->sides[side];
 		}
-		struct span tracer = trim(buffer->sides[SIDE_TRACER]);
+		struct view tracer = trim(buffer->sides[SIDE_TRACER]);
 
-		if (tracer.size && !span_equal(tracer, trim(contents->sides[SIDE_TRACER])))
-			contents->sides[SIDE_TRACER] = span_of("nop");
+		if (tracer.size && !view_equal(tracer, trim(contents->sides[SIDE_TRACER])))
+			contents->sides[SIDE_TRACER] = view_of("nop");
 	}
 	return true;
 }

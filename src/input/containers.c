@@ -18,13 +18,13 @@
 
 struct container {
 	const char *name;
-	bool (*recognises)(struct span first_bytes);
+	bool (*recognises)(struct view first_bytes);
 	/* The file is open, starts at offset 0, and lasts as long as the contents. */
 	bool (*read)(struct contents *contents, const struct raw_file *file,
 	             const struct ftd_open_options *options, struct ftd_error *error);
 	/* If it can take this pipe as it arrives. Any other is copied to scratch space first. */
-	bool (*streams)(struct span first_bytes);
-	bool (*read_pipe)(struct contents *contents, struct span first_bytes, int fd,
+	bool (*streams)(struct view first_bytes);
+	bool (*read_pipe)(struct contents *contents, struct view first_bytes, int fd,
 	                  const struct ftd_open_options *options, struct ftd_error *error);
 	const char *in_folder; /* the name of its file, if it can be a folder */
 	bool takes_formats;
@@ -53,7 +53,7 @@ struct opening {
 	unsigned nesting;
 };
 
-static const struct container *container_of(struct span first_bytes)
+static const struct container *container_of(struct view first_bytes)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(containers); i++) {
 		if (containers[i].recognises(first_bytes))
@@ -62,12 +62,12 @@ static const struct container *container_of(struct span first_bytes)
 	return NULL;
 }
 
-static bool is_container(struct span first_bytes)
+static bool is_container(struct view first_bytes)
 {
 	return container_of(first_bytes);
 }
 
-static bool refuse(const struct opening *opening, struct span first_bytes)
+static bool refuse(const struct opening *opening, struct view first_bytes)
 {
 	const char *cause =
 		"is no trace.dat, perf.data, crash dump, hitrace file or archive; for raw pages, name their folder";
@@ -124,7 +124,7 @@ static bool read_unpacked(struct opening *opening, const char *archive)
 		return true;
 	/* A file that has no symbols comes with them beside it. */
 	const char *folder =
-		contents_copy(contents, (struct span){ path, (size_t)(strrchr(path, '/') - path) });
+		contents_copy(contents, (struct view){ path, (size_t)(strrchr(path, '/') - path) });
 	const char *symbols = find_plain_or_compressed(contents, folder, side_names[SIDE_KALLSYMS]);
 
 	return !symbols ||
@@ -135,7 +135,7 @@ static bool read_file(struct opening *opening, const struct raw_file *file)
 {
 	struct raw_file *kept = arena_alloc(&opening->contents->arena, sizeof(*kept));
 	char buffer[FIRST_BYTES];
-	struct span first_bytes;
+	struct view first_bytes;
 
 	if (!kept)
 		return error_no_memory(opening->error);
@@ -216,12 +216,12 @@ static bool unpack_parents(struct opening *opening, const char *path)
 	struct contents *contents = opening->contents;
 	char buffer[FIRST_BYTES];
 	struct raw_file file, single;
-	struct span first_bytes;
+	struct view first_bytes;
 
 	for (const char *slash = path; tree_kind(contents, path) == TREE_NOTHING && *slash &&
 	                               (slash = strchr(slash + 1, '/'));) {
 		const char *parent =
-			contents_copy(contents, (struct span){ path, (size_t)(slash - path) });
+			contents_copy(contents, (struct view){ path, (size_t)(slash - path) });
 
 		if (tree_kind(contents, parent) == TREE_FILE &&
 		    !(contents_open_raw(contents, parent, &file, opening->error) &&
@@ -243,7 +243,7 @@ static bool read_named(struct opening *opening, const char *path)
 			"no capture given; name a folder or a file, or use " OPTION(cpu_dir));
 	if (path && equal(path, "-"))
 		return move_to(opening, STANDARD_INPUT) && read_pipe(opening, path);
-	if (!move_to(opening, contents_copy(contents, span_of(name))) ||
+	if (!move_to(opening, contents_copy(contents, view_of(name))) ||
 	    !unpack_parents(opening, contents->path))
 		return false;
 	return path ? read_path(opening, contents->path)

@@ -21,7 +21,7 @@ struct named_source {
 
 bool exported_read_format(struct contents *contents, struct ftd_error *error)
 {
-	struct span text = contents->sides[SIDE_CAPTURE_FORMAT];
+	struct view text = contents->sides[SIDE_CAPTURE_FORMAT];
 	uint64_t version = number_after(text, VERSION_KEY);
 
 	contents->merges_all = number_after(text, MERGED_KEY);
@@ -150,7 +150,7 @@ static const struct source_kind named_kind = {
 };
 
 /* "CPU OFFSET PID NAME", where the name has %XX for spaces and other awkward bytes. */
-static bool parse_naming(struct span line, struct naming *naming)
+static bool parse_naming(struct view line, struct naming *naming)
 {
 	if (!take_number(&line, 10, &naming->cpu) || !take_prefix(&line, " ") ||
 	    !take_number(&line, 10, &naming->offset) || !take_prefix(&line, " ") ||
@@ -158,21 +158,21 @@ static bool parse_naming(struct span line, struct naming *naming)
 		return false;
 	for (size_t size = 0; line.size && size < COMM_SIZE - 1; size++) {
 		bool is_escaped = line.size >= 3 && take_prefix(&line, "%");
-		struct span digits = { line.data, 2 };
+		struct view digits = { line.data, 2 };
 		uint64_t byte = (uint8_t)line.data[0];
 
 		if (is_escaped && !take_number(&digits, 16, &byte))
 			return false;
 		naming->comm[size] = (char)byte;
-		line = span_after(line, is_escaped ? 2 : 1);
+		line = view_after(line, is_escaped ? 2 : 1);
 	}
 	return !line.size;
 }
 
-static bool parse_table(struct contents *contents, struct span text, naming_list *namings,
+static bool parse_table(struct contents *contents, struct view text, naming_list *namings,
                         struct ftd_error *error)
 {
-	struct span line;
+	struct view line;
 
 	while (take_line(&text, &line)) {
 		struct naming naming = { 0 }, *slot;

@@ -35,7 +35,7 @@ static uint32_t pointer_size(const struct catalog *catalog)
 static void gather_hints(const struct contents *contents, const struct catalog *catalog,
                          struct machine *machine)
 {
-	struct span header = contents->sides[SIDE_HEADER_PAGE];
+	struct view header = contents->sides[SIDE_HEADER_PAGE];
 	uint64_t subbuf_kb = number_after(contents->sides[SIDE_SUBBUF_SIZE], "");
 
 	machine->big_endian = contents->endian == FTD_ENDIAN_BIG;

@@ -12,10 +12,10 @@
 #define PATIENCE_MS 200 /* between chances to cancel */
 
 /* Fills `buffer`, unless the input ends first. */
-static bool receive(struct contents *contents, int fd, char *buffer, size_t size, struct span *got,
+static bool receive(struct contents *contents, int fd, char *buffer, size_t size, struct view *got,
                     struct ftd_error *error)
 {
-	for (*got = (struct span){ buffer, 0 }; got->size < size;) {
+	for (*got = (struct view){ buffer, 0 }; got->size < size;) {
 		if (!contents_progress(contents, 0, error))
 			return false;
 		if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, PATIENCE_MS) <= 0)
@@ -70,7 +70,7 @@ bool pipe_spool(struct contents *contents, const struct pipe_start *pipe, struct
 		return error_no_memory(error);
 	if (!scratch_open(contents, contents->path, file, error))
 		return false;
-	for (struct span piece = pipe->first_bytes; piece.size;) {
+	for (struct view piece = pipe->first_bytes; piece.size;) {
 		contents->packed_bytes += piece.size;
 		if (!unpack_claim(contents, piece.size, error) ||
 		    !scratch_write(file, file->size, piece, error) ||

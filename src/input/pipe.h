@@ -11,7 +11,7 @@
 
 struct pipe_start {
 	int fd;
-	struct span first_bytes; /* which have been taken from it */
+	struct view first_bytes; /* which have been taken from it */
 };
 
 /*

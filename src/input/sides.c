@@ -29,11 +29,11 @@ const char *find_plain_or_compressed(struct contents *contents, const char *fold
 
 /* Most captures have /proc/config.gz, so zlib spares them the loading of libarchive. */
 static bool read_packed_config(struct contents *contents, const struct raw_file *file,
-                               struct span *config, struct ftd_error *error)
+                               struct view *config, struct ftd_error *error)
 {
 	AUTO_FREE char *text = malloc(MAX_CONFIG_SIZE);
 	CLEANUP(gzip_close) struct gzip gzip = { 0 };
-	struct span packed;
+	struct view packed;
 
 	if (!contents_read_bytes(contents, file, MAX_CONFIG_SIZE, &packed, error))
 		return false;
@@ -48,7 +48,7 @@ static bool read_packed_config(struct contents *contents, const struct raw_file 
 		              file->path);
 		return true;
 	}
-	*config = (struct span){ text, size };
+	*config = (struct view){ text, size };
 	config->data = contents_copy(contents, *config);
 	return config->data || error_no_memory(error);
 }
@@ -85,7 +85,7 @@ static bool open_side(struct contents *contents, const char *path, struct raw_fi
 	return true;
 }
 
-bool sides_read_text(struct contents *contents, const char *path, size_t limit, struct span *text,
+bool sides_read_text(struct contents *contents, const char *path, size_t limit, struct view *text,
                      struct ftd_error *error)
 {
 	size_t descriptors = contents->descriptors.count;
@@ -103,7 +103,7 @@ bool sides_read_text(struct contents *contents, const char *path, size_t limit, 
 	return ok;
 }
 
-bool sides_read(struct contents *contents, struct span *sides, enum side side, const char *path,
+bool sides_read(struct contents *contents, struct view *sides, enum side side, const char *path,
                 struct ftd_error *error)
 {
 	struct raw_file file;
@@ -113,7 +113,7 @@ bool sides_read(struct contents *contents, struct span *sides, enum side side, c
 	if (!open_side(contents, path, &file, error))
 		return false;
 	if (file.path) {
-		sides[side] = (struct span){ 0 };
+		sides[side] = (struct view){ 0 };
 		contents->kallsyms = file;
 	}
 	return !file.path || contents_check_size(&file, MAX_SECTION_SIZE, error);
@@ -123,7 +123,7 @@ static bool add_btf_member(struct contents *contents, const char *module, const 
                            struct ftd_error *error)
 {
 	const struct tree_member *member = path ? tree_member(contents, path) : NULL;
-	struct span bytes;
+	struct view bytes;
 
 	return !member || member->is_link ||
 	       (contents_read_bytes(contents, &member->file, MAX_SECTION_SIZE, &bytes, error) &&
@@ -165,7 +165,7 @@ bool sides_read_named_btf(struct contents *contents, struct ftd_error *error)
 		return true;
 	if (!is_in_archive(contents, path) && stat(path, &status) != 0)
 		return cannot_open(path, error);
-	path = contents_copy(contents, span_of(path));
+	path = contents_copy(contents, view_of(path));
 	return path ? sides_read_btf(contents, path, error) : error_no_memory(error);
 }
 
@@ -196,7 +196,7 @@ bool sides_read_named(struct contents *contents, struct ftd_error *error)
 
 		if (path && !((tree_member(contents, path) || check_named(path, side, error)) &&
 		              sides_read(contents, contents->sides, side,
-		                         contents_copy(contents, span_of(path)), error)))
+		                         contents_copy(contents, view_of(path)), error)))
 			return false;
 	}
 	return true;

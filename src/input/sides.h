@@ -10,10 +10,10 @@
 const char *find_plain_or_compressed(struct contents *contents, const char *folder,
                                      const char *name);
 /* If the file is of no use, as a pipe or a dead link is, `text` is left alone. */
-bool sides_read_text(struct contents *contents, const char *path, size_t limit, struct span *text,
+bool sides_read_text(struct contents *contents, const char *path, size_t limit, struct view *text,
                      struct ftd_error *error);
 /* Likewise into `sides`, which are the contents's or one buffer's. */
-bool sides_read(struct contents *contents, struct span *sides, enum side side, const char *path,
+bool sides_read(struct contents *contents, struct view *sides, enum side side, const char *path,
                 struct ftd_error *error);
 /* A copy of /sys/kernel/btf, or one file. */
 bool sides_read_btf(struct contents *contents, const char *path, struct ftd_error *error);

@@ -36,18 +36,18 @@ static bool suits(const struct architecture *architecture, const struct machine 
 	       architecture->order != (machine->big_endian ? LITTLE : BIG);
 }
 
-static bool is_called(const struct architecture *architecture, struct span name)
+static bool is_called(const struct architecture *architecture, struct view name)
 {
-	struct span rest = span_of(architecture->spellings), spelling;
+	struct view rest = view_of(architecture->spellings), spelling;
 
 	while (take_until(&rest, ' ', &spelling)) {
-		if (span_equal(name, spelling))
+		if (view_equal(name, spelling))
 			return true;
 	}
-	return span_is(name, architecture->name);
+	return view_is(name, architecture->name);
 }
 
-const char *architecture_named(const struct machine *machine, struct span name)
+const char *architecture_named(const struct machine *machine, struct view name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(architectures); i++) {
 		if (suits(&architectures[i], machine) && is_called(&architectures[i], name))
@@ -57,7 +57,7 @@ const char *architecture_named(const struct machine *machine, struct span name)
 }
 
 /* Brackets hold the builder's host and compiler, which say nothing of a cross-compiled kernel. */
-const char *architecture_mentioned(const struct machine *machine, struct span text)
+const char *architecture_mentioned(const struct machine *machine, struct view text)
 {
 	const char *found = NULL;
 	int depth = 0;
@@ -67,7 +67,7 @@ const char *architecture_mentioned(const struct machine *machine, struct span te
 
 		if (is_word(c))
 			continue;
-		struct span word = { text.data + start, at - start };
+		struct view word = { text.data + start, at - start };
 		const char *name =
 			depth > 0 || !word.size ? NULL : architecture_named(machine, word);
 

@@ -99,7 +99,7 @@ static void index_file(struct btf_set *set, uint32_t file, enum btf_name_kind ki
 
 		for (ref.member = 0; ref.member < count; ref.member++) {
 			struct hash_head *head =
-				map_add(&index->by_hash, span_hash(span_of(name_of(ref, kind))),
+				map_add(&index->by_hash, view_hash(view_of(name_of(ref, kind))),
 			                sizeof(*head));
 			struct btf_name *name = head ? LIST_ADD(&index->names) : NULL;
 
@@ -129,11 +129,11 @@ static const struct btf_index *get_index(struct btf_set *set, enum btf_name_kind
 	return index;
 }
 
-struct btf_ref btf_find(struct btf_set *set, enum btf_name_kind kind, struct span name,
+struct btf_ref btf_find(struct btf_set *set, enum btf_name_kind kind, struct view name,
                         const char *module)
 {
 	const struct btf_index *index = get_index(set, kind);
-	const struct hash_head *head = map_find(&index->by_hash, span_hash(name), sizeof(*head));
+	const struct hash_head *head = map_find(&index->by_hash, view_hash(name), sizeof(*head));
 	struct btf_ref found = { 0 };
 	bool ambiguous = false;
 
@@ -142,7 +142,7 @@ struct btf_ref btf_find(struct btf_set *set, enum btf_name_kind kind, struct spa
 		const struct btf_name *candidate = &index->names.items[at - 1];
 		const char *owner = set->files.list.items[candidate->file].module;
 
-		if (!span_is(name, name_of(candidate->ref, kind)))
+		if (!view_is(name, name_of(candidate->ref, kind)))
 			continue;
 		if (equal(owner, module))
 			return candidate->ref;

@@ -48,7 +48,7 @@ void btf_set_free(struct btf_set *set);
 const struct btf_files *btf_set_files(struct btf_set *set);
 
 /* A module's own meaning of a name wins. An enumerator with several other meanings has none. */
-struct btf_ref btf_find(struct btf_set *set, enum btf_name_kind kind, struct span name,
+struct btf_ref btf_find(struct btf_set *set, enum btf_name_kind kind, struct view name,
                         const char *module);
 uint64_t btf_enumerator_value(struct btf_ref ref);
 const char *btf_name_at(const struct btf *btf, uint32_t offset); /* never NULL */

@@ -54,7 +54,7 @@ uint64_t btf_stated_size(const uint8_t *bytes)
 	           sizeof(struct btf_header));
 }
 
-bool btf_is_sound(struct span file, const struct btf_base *base, struct btf_base *own)
+bool btf_is_sound(struct view file, const struct btf_base *base, struct btf_base *own)
 {
 	const uint8_t *bytes = (const uint8_t *)file.data;
 

@@ -17,4 +17,4 @@ uint64_t btf_stated_size(const uint8_t *bytes);
  * Whether the sections, each type and each name lie inside the file. A module's comes with its
  * `base`; vmlinux's fills in `own`.
  */
-bool btf_is_sound(struct span file, const struct btf_base *base, struct btf_base *own);
+bool btf_is_sound(struct view file, const struct btf_base *base, struct btf_base *own);

@@ -99,7 +99,7 @@ bool btf_files_check(const struct contents *contents, struct ftd_error *error)
 }
 
 /* Before version 1.4, libbpf takes a module's BTF only from a path. */
-static struct btf *parse_split(const struct place *place, struct span bytes, struct btf *base)
+static struct btf *parse_split(const struct place *place, struct view bytes, struct btf *base)
 {
 	if (!place->memory && !place->part.offset)
 		return btf__parse_raw_split(place->path, base);
@@ -135,7 +135,7 @@ static bool add_file(struct btf_files *files, const struct place *place, struct 
 	if (!check_header(place, error))
 		return false;
 	AUTO_FREE char *copy = large_alloc(size);
-	struct span bytes = { copy, size };
+	struct view bytes = { copy, size };
 
 	if (!copy)
 		return error_no_memory(error);

@@ -2,12 +2,12 @@
 
 #include "base/lines.h"
 
-uint32_t declared_number(struct span text, const char *field, const char *label)
+uint32_t declared_number(struct view text, const char *field, const char *label)
 {
 	const char *at = text.size ? memmem(text.data, text.size, field, strlen(field)) : NULL;
-	struct span line, part;
+	struct view line, part;
 
-	text = span_after(text.size ? text : span_of(""),
+	text = view_after(text.size ? text : view_of(""),
 	                  at ? (size_t)(at - text.data) : text.size);
 	if (!take_line(&text, &line))
 		return 0;

@@ -7,14 +7,14 @@
 #include "base/bytes.h"
 
 /* The number after `label` on the first line of `text` that holds `field`. */
-uint32_t declared_number(struct span text, const char *field, const char *label);
+uint32_t declared_number(struct view text, const char *field, const char *label);
 
-static inline uint32_t declared_long_size(struct span header_page)
+static inline uint32_t declared_long_size(struct view header_page)
 {
 	return declared_number(header_page, " commit;", "size:");
 }
 
-static inline uint32_t declared_page_size(struct span header_page)
+static inline uint32_t declared_page_size(struct view header_page)
 {
 	return declared_number(header_page, " data;", "offset:") +
 	       declared_number(header_page, " data;", "size:");

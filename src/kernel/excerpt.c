@@ -8,23 +8,23 @@
 #define SEARCH_COST (64U << 10)
 
 /* The whole lines in a part of the file; none after a failure. */
-static struct span read_lines(struct raw_io *io, const struct raw_file *file, uint64_t start,
+static struct view read_lines(struct raw_io *io, const struct raw_file *file, uint64_t start,
                               char *buffer, size_t size)
 {
 	size = (size_t)MIN(size, file->size - start);
-	struct span rest = { buffer, raw_read(io, file, start, (uint8_t *)buffer, size, size) },
+	struct view rest = { buffer, raw_read(io, file, start, (uint8_t *)buffer, size, size) },
 		    torn;
 
 	take_line(&rest, &torn);
 	const char *end = memrchr(rest.data, '\n', rest.size);
 
-	return (struct span){ rest.data, end ? (size_t)(end + 1 - rest.data) : 0 };
+	return (struct view){ rest.data, end ? (size_t)(end + 1 - rest.data) : 0 };
 }
 
-static bool take_kernel_address(struct span *lines, uint64_t *address)
+static bool take_kernel_address(struct view *lines, uint64_t *address)
 {
 	struct symbol_entry entry;
-	struct span line;
+	struct view line;
 
 	if (!take_line(lines, &line) || !kallsyms_parse_line(line, &entry) || entry.module.size)
 		return false;
@@ -40,7 +40,7 @@ static uint64_t search(struct raw_io *io, const struct raw_file *file, uint64_t 
 
 	while (high - low > PROBE_SIZE) {
 		uint64_t middle = low + (high - low) / 2;
-		struct span lines = read_lines(io, file, middle, buffer, sizeof(buffer));
+		struct view lines = read_lines(io, file, middle, buffer, sizeof(buffer));
 
 		*(take_kernel_address(&lines, &found) && found <= address ? &low : &high) = middle;
 	}
@@ -48,7 +48,7 @@ static uint64_t search(struct raw_io *io, const struct raw_file *file, uint64_t 
 }
 
 /* Whether the lines hold every name of the address's symbol, and the symbol after it. */
-static bool surrounds(struct span lines, uint64_t address)
+static bool surrounds(struct view lines, uint64_t address)
 {
 	uint64_t first, before, next;
 
@@ -69,14 +69,14 @@ static bool gather(struct excerpt *excerpt, const struct raw_file *file,
 
 	for (size_t i = 0; i < witnesses->by_address.count; i++) {
 		uint64_t address = witness_address(witnesses, i), at = search(&io, file, address);
-		struct span lines =
+		struct view lines =
 			read_lines(&io, file, at - MIN(at, PROBE_SIZE), buffer, sizeof(buffer));
 
 		if (!surrounds(lines, address))
 			return false;
 		end = mempcpy(end, lines.data, lines.size);
 	}
-	excerpt->map.table.text = (struct span){ excerpt->text, (size_t)(end - excerpt->text) };
+	excerpt->map.table.text = (struct view){ excerpt->text, (size_t)(end - excerpt->text) };
 	return true;
 }
 

@@ -13,18 +13,18 @@ static const struct clock {
 	{ "tsc2nsec", true }, { "realtime", true },
 };
 
-static const struct clock *find_clock(struct span name)
+static const struct clock *find_clock(struct view name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
-		if (span_is(name, clocks[i].name))
+		if (view_is(name, clocks[i].name))
 			return &clocks[i];
 	}
 	return NULL;
 }
 
-struct span clock_in_use(struct span trace_clock)
+struct view clock_in_use(struct view trace_clock)
 {
-	struct span name = trim(trace_clock), rest = name, before;
+	struct view name = trim(trace_clock), rest = name, before;
 
 	if (take_until(&rest, '[', &before) && before.size < name.size)
 		take_until(&rest, ']', &name);
@@ -34,7 +34,7 @@ struct span clock_in_use(struct span trace_clock)
 static bool load_clock(struct facts *facts, struct contents *contents, const char *given,
                        struct ftd_error *error)
 {
-	struct span name = clock_in_use(given ? span_of(given) : contents->sides[SIDE_CLOCK]);
+	struct view name = clock_in_use(given ? view_of(given) : contents->sides[SIDE_CLOCK]);
 	const struct clock *clock = name.size ? find_clock(name) : &clocks[0];
 
 	if (given && !clock)
@@ -53,7 +53,7 @@ static bool load_clock(struct facts *facts, struct contents *contents, const cha
 	return facts->clock || error_no_memory(error);
 }
 
-static uint32_t parse_version(struct span word)
+static uint32_t parse_version(struct view word)
 {
 	uint64_t major, minor, patch = 0;
 
@@ -66,9 +66,9 @@ static uint32_t parse_version(struct span word)
 }
 
 /* Debian calls 6.1.176 "6.1.0-50", and gives the real number further on. */
-static uint32_t with_patch_level(uint32_t version, struct span rest)
+static uint32_t with_patch_level(uint32_t version, struct view rest)
 {
-	struct span word;
+	struct view word;
 
 	while (version % 1000 == 0 && take_until(&rest, ' ', &word)) {
 		if (parse_version(word) / 1000 == version / 1000)
@@ -78,12 +78,12 @@ static uint32_t with_patch_level(uint32_t version, struct span rest)
 }
 
 /* As in 6.1.0-50-rt-amd64, 6.6.15-rt22 and 5.14.0-427.el9.x86_64; but not in 6.8.0-virt. */
-static unsigned flavors_of(struct span release)
+static unsigned flavors_of(struct view release)
 {
 	unsigned flavors = 0;
 
 	for (size_t i = 1; i < release.size; i++) {
-		struct span rest = span_after(release, i);
+		struct view rest = view_after(release, i);
 		unsigned flavor = take_prefix(&rest, "rt") || take_prefix(&rest, "realtime")
 		                          ? FLAVOR_REALTIME
 		                  : take_prefix(&rest, "el") ? FLAVOR_RED_HAT
@@ -99,7 +99,7 @@ static unsigned flavors_of(struct span release)
 static bool load_version(struct facts *facts, struct contents *contents, const char *given,
                          struct ftd_error *error)
 {
-	struct span rest = trim(given ? span_of(given) : contents->sides[SIDE_VERSION]), word;
+	struct view rest = trim(given ? view_of(given) : contents->sides[SIDE_VERSION]), word;
 
 	facts->release = "";
 	for (unsigned i = 0; take_until(&rest, ' ', &word); i++) {
@@ -116,7 +116,7 @@ static bool load_version(struct facts *facts, struct contents *contents, const c
 	                           "'%s' is not a kernel version; write it like 6.1", given);
 }
 
-static bool take_pid(struct span *line, uint64_t *pid)
+static bool take_pid(struct view *line, uint64_t *pid)
 {
 	while (take_prefix(line, " "))
 		;
@@ -125,9 +125,9 @@ static bool take_pid(struct span *line, uint64_t *pid)
 }
 
 /* A name can end in a space, but if all of them do, an editor or a terminal has padded them. */
-static bool is_padded(struct span text)
+static bool is_padded(struct view text)
 {
-	struct span line;
+	struct view line;
 	size_t count = 0;
 
 	while (take_line(&text, &line)) {
@@ -140,7 +140,7 @@ static bool is_padded(struct span text)
 
 static void check_names(struct contents *contents, const char *path)
 {
-	struct span rest = contents->sides[SIDE_CMDLINES], line;
+	struct view rest = contents->sides[SIDE_CMDLINES], line;
 	int64_t balance = 0;
 	uint64_t pid;
 
@@ -155,7 +155,7 @@ static void check_names(struct contents *contents, const char *path)
 
 static bool load_names(struct facts *facts, const struct contents *contents)
 {
-	struct span rest = contents->sides[SIDE_CMDLINES], line;
+	struct view rest = contents->sides[SIDE_CMDLINES], line;
 	struct task *task = NULL;
 	bool padded = is_padded(rest);
 	uint64_t pid;
@@ -163,7 +163,7 @@ static bool load_names(struct facts *facts, const struct contents *contents)
 	while (take_line(&rest, &line)) {
 		while (padded && line.size && is_space(line.data[line.size - 1]))
 			line.size--;
-		struct span name = line;
+		struct view name = line;
 
 		if (!take_pid(&name, &pid)) {
 			/* A name may hold a newline, which the kernel writes as it is. */
@@ -172,7 +172,7 @@ static bool load_names(struct facts *facts, const struct contents *contents)
 			if (task && trim(line).size && used + 1 + line.size < COMM_SIZE)
 				memcpy(task->comm + used, line.data - 1, 1 + line.size);
 			task = NULL;
-		} else if (!span_is(name, "<...>")) {
+		} else if (!view_is(name, "<...>")) {
 			task = map_add(&facts->tasks, pid, sizeof(*task));
 			if (!task)
 				return false;
@@ -186,7 +186,7 @@ static bool load_names(struct facts *facts, const struct contents *contents)
 
 static bool load_groups(struct facts *facts, const struct contents *contents)
 {
-	struct span rest = contents->sides[SIDE_TGIDS], line;
+	struct view rest = contents->sides[SIDE_TGIDS], line;
 	uint64_t pid, tgid;
 
 	while (take_line(&rest, &line)) {
@@ -203,9 +203,9 @@ static bool load_groups(struct facts *facts, const struct contents *contents)
 
 static bool load_ties(struct facts *facts, const struct contents *contents)
 {
-	struct span rest =
-		contents->time_map.to_real_time ? span_of("0 0") : contents->sides[SIDE_WALL_CLOCK];
-	struct span line;
+	struct view rest =
+		contents->time_map.to_real_time ? view_of("0 0") : contents->sides[SIDE_WALL_CLOCK];
+	struct view line;
 	struct clock_tie tie, *slot = NULL;
 
 	while (take_line(&rest, &line)) {
@@ -225,11 +225,11 @@ static bool load_ties(struct facts *facts, const struct contents *contents)
 static bool load_bearings(struct facts *facts, const struct ftd_open_options *options)
 {
 	struct bearings *bearings = &facts->symbols.bearings;
-	struct span text = facts->contents->sides[SIDE_LAST_BOOT];
+	struct view text = facts->contents->sides[SIDE_LAST_BOOT];
 
 	bearings->is_named = options->kallsyms;
 	for (enum landmark mark = 0; mark < LANDMARK_COUNT; mark++)
-		facts_variable(facts, span_of(landmark_names[mark]), &bearings->marks[mark]);
+		facts_variable(facts, view_of(landmark_names[mark]), &bearings->marks[mark]);
 	if (!last_boot_parse(&bearings->last_boot, text))
 		return false;
 	facts->is_last_boot = bearings->last_boot.is_set;
@@ -244,7 +244,7 @@ static bool load_bearings(struct facts *facts, const struct ftd_open_options *op
 bool facts_load(struct facts *facts, struct contents *contents,
                 const struct ftd_open_options *options, struct ftd_error *error)
 {
-	struct span tracer = trim(contents->sides[SIDE_TRACER]);
+	struct view tracer = trim(contents->sides[SIDE_TRACER]);
 
 	facts->contents = contents;
 	facts->architecture = "";
@@ -306,13 +306,13 @@ void facts_free(struct facts *facts)
 	btf_set_free(&facts->btf);
 }
 
-bool facts_variable(const struct facts *facts, struct span name, uint64_t *value)
+bool facts_variable(const struct facts *facts, struct view name, uint64_t *value)
 {
-	struct span rest = facts->contents->sides[SIDE_VARIABLES], line, word;
+	struct view rest = facts->contents->sides[SIDE_VARIABLES], line, word;
 
 	while (take_line(&rest, &line)) {
 		line = trim(line);
-		if (take_until(&line, ' ', &word) && span_equal(word, name)) {
+		if (take_until(&line, ' ', &word) && view_equal(word, name)) {
 			line = trim(line);
 			return take_c_number(&line, value);
 		}

@@ -87,10 +87,10 @@ static inline const struct kernel_string *facts_string(struct facts *facts, uint
 }
 
 /* The value of a kernel variable that never changes after boot, such as vmemmap_base. */
-bool facts_variable(const struct facts *facts, struct span name, uint64_t *value);
+bool facts_variable(const struct facts *facts, struct view name, uint64_t *value);
 
 /* trace_clock lists every clock, with the one in use in brackets. */
-struct span clock_in_use(struct span trace_clock);
+struct view clock_in_use(struct view trace_clock);
 /* Whether times can be turned into dates, and if not, why. */
 bool facts_check_real_time(const struct facts *facts, struct ftd_error *error);
 /* Nanoseconds since 1970. On the tai clock with no tie, they are on TAI's scale, not UTC's. */

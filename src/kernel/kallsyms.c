@@ -22,25 +22,25 @@ const char *const landmark_names[LANDMARK_COUNT] = {
 };
 
 /* LANDMARK_COUNT if it is none. */
-HOT_INLINE enum landmark find_landmark(struct span name)
+HOT_INLINE enum landmark find_landmark(struct view name)
 {
 	/* This runs for every symbol, and few pass the first test. */
 	bool may_be_one = name.size > 3 &&
 	                  (name.data[0] == '_') & ((name.data[1] != '_') | (name.data[3] == 'r'));
 	enum landmark mark = may_be_one ? 0 : LANDMARK_COUNT;
 
-	while (mark < LANDMARK_COUNT && !span_is(name, landmark_names[mark]))
+	while (mark < LANDMARK_COUNT && !view_is(name, landmark_names[mark]))
 		mark++;
 	return mark;
 }
 
-bool kallsyms_is_landmark(struct span name)
+bool kallsyms_is_landmark(struct view name)
 {
 	return find_landmark(name) < LANDMARK_COUNT;
 }
 
 /* Up to 16 hex digits, all at once. The crash utility does not pad its addresses. */
-HOT_INLINE bool take_address(struct span *line, uint64_t *address)
+HOT_INLINE bool take_address(struct view *line, uint64_t *address)
 {
 	byte_vector bytes = { 0 };
 
@@ -57,11 +57,11 @@ HOT_INLINE bool take_address(struct span *line, uint64_t *address)
 	pairs = BYTE_ORDER == LITTLE_ENDIAN ? pairs << 4 | pairs >> 8 : pairs >> 4 | pairs;
 	*address =
 		be64toh((uint64_t) __builtin_convertvector(pairs, half_vector)) >> (64 - 4 * count);
-	*line = span_after(*line, count);
+	*line = view_after(*line, count);
 	return true;
 }
 
-HOT_INLINE bool parse_line(struct span line, struct symbol_entry *entry)
+HOT_INLINE bool parse_line(struct view line, struct symbol_entry *entry)
 {
 	if (line.size && UNLIKELY(line.data[0] <= ' ' || line.data[line.size - 1] <= ' '))
 		line = trim(line);
@@ -69,29 +69,29 @@ HOT_INLINE bool parse_line(struct span line, struct symbol_entry *entry)
 	    !is_space(line.data[2]))
 		return false;
 	entry->type = line.data[1];
-	entry->name = span_after(line, 3);
-	entry->module = (struct span){ "", 0 };
+	entry->name = view_after(line, 3);
+	entry->module = (struct view){ "", 0 };
 
 	const char *end = line.data + line.size - 1;
 	const char *bracket = *end == ']' ? memrchr(entry->name.data, '[', entry->name.size) : NULL;
 
 	if (bracket) {
-		entry->module = (struct span){ bracket + 1, (size_t)(end - bracket - 1) };
+		entry->module = (struct view){ bracket + 1, (size_t)(end - bracket - 1) };
 		entry->name = trim(
-			(struct span){ entry->name.data, (size_t)(bracket - entry->name.data) });
+			(struct view){ entry->name.data, (size_t)(bracket - entry->name.data) });
 	}
 	return entry->name.size;
 }
 
-bool kallsyms_parse_line(struct span line, struct symbol_entry *entry)
+bool kallsyms_parse_line(struct view line, struct symbol_entry *entry)
 {
 	return parse_line(line, entry);
 }
 
-void kallsyms_glance(struct span part, struct kallsyms_glance *glance)
+void kallsyms_glance(struct view part, struct kallsyms_glance *glance)
 {
 	struct symbol_entry entry;
-	struct span line;
+	struct view line;
 
 	while (take_line(&part, &line)) {
 		if (kallsyms_parse_line(line, &entry)) {
@@ -103,7 +103,7 @@ void kallsyms_glance(struct span part, struct kallsyms_glance *glance)
 
 static struct symbol_entry entry_at(const struct symbol_table *table, size_t start)
 {
-	struct span rest = span_after(table->text, start), line = rest;
+	struct view rest = view_after(table->text, start), line = rest;
 	struct symbol_entry entry = { 0 };
 
 	take_line(&rest, &line);
@@ -125,7 +125,7 @@ size_t kallsyms_first_above(const struct symbol_table *table, uint64_t address)
 }
 
 /* Searching the text is many times quicker than parsing each line again. */
-size_t kallsyms_find_name(const struct symbol_table *table, struct span name)
+size_t kallsyms_find_name(const struct symbol_table *table, struct view name)
 {
 	const char *text = table->text.data, *end = text + table->text.size;
 	size_t lowest = table->sorted.count;
@@ -139,7 +139,7 @@ size_t kallsyms_find_name(const struct symbol_table *table, struct span name)
 		const char *newline = memrchr(text, '\n', (size_t)(at - text));
 		size_t line = newline ? (size_t)(newline + 1 - text) : 0, index = 0;
 
-		if (!span_equal(entry_at(table, line).name, name))
+		if (!view_equal(entry_at(table, line).name, name))
 			continue;
 		while (index < lowest && table->sorted.items[index].line != line)
 			index++;
@@ -149,7 +149,7 @@ size_t kallsyms_find_name(const struct symbol_table *table, struct span name)
 }
 
 /* Arm's $a, $d and $x, and assemblers' local labels, mark kinds of code and name nothing. */
-HOT_INLINE bool is_mapping_symbol(struct span name)
+HOT_INLINE bool is_mapping_symbol(struct view name)
 {
 	return UNLIKELY(name.data[0] <= 'L') &&
 	       (name.data[0] == '$' || take_prefix(&name, ".L") || take_prefix(&name, "L0\001"));
@@ -243,10 +243,10 @@ HOT_INLINE void note_entry(struct symbol_table *table, const struct symbol_entry
 bool kallsyms_parse(struct symbol_table *table)
 {
 	struct survey seen = { .lowest = UINT64_MAX };
-	struct span rest = table->text, line;
+	struct view rest = table->text, line;
 	struct symbol_entry entry;
 
-	table->last_module = span_of("");
+	table->last_module = view_of("");
 	table->sorted.capacity = rest.size / USUAL_LINE_SIZE;
 	table->sorted.items = large_alloc((table->sorted.capacity + 1) * sizeof(struct symbol));
 	if (!table->sorted.items)
@@ -263,7 +263,7 @@ bool kallsyms_parse(struct symbol_table *table)
 		if (!parsed || is_mapping_symbol(entry.name))
 			continue;
 		if (UNLIKELY(!entry.address || (entry.type | 0x20) == 'a')) {
-			table->is_marked_partial |= span_is(entry.name, KALLSYMS_PARTIAL_MARK);
+			table->is_marked_partial |= view_is(entry.name, KALLSYMS_PARTIAL_MARK);
 			continue;
 		}
 		struct symbol *symbol = LIKELY(table->sorted.count < table->sorted.capacity)

@@ -42,7 +42,7 @@ struct symbol {
 };
 
 struct symbol_table {
-	struct span text;
+	struct view text;
 	LIST(struct symbol) sorted;
 	uint64_t marks[LANDMARK_COUNT];    /* 0 for one that is missing */
 	struct address_range kernel, init; /* where the kernel's own symbols apply */
@@ -51,17 +51,17 @@ struct symbol_table {
 	bool is_cut;   /* the text lacks a part of the kernel's own, or ends within a line */
 	bool is_marked_partial;  /* by KALLSYMS_PARTIAL_MARK */
 	bool is_changed;         /* the table no longer says what the text does */
-	struct span last_module; /* in the text; empty if it has no modules */
+	struct view last_module; /* in the text; empty if it has no modules */
 };
 
 /* "ADDRESS TYPE NAME", and a tab and "[MODULE]" if it has one. */
 struct symbol_entry {
 	uint64_t address;
 	char type;
-	struct span name, module;
+	struct view name, module;
 };
 
-bool kallsyms_parse_line(struct span line, struct symbol_entry *entry);
+bool kallsyms_parse_line(struct view line, struct symbol_entry *entry);
 
 /* Read without root, every address is 0. Otherwise only the first few may be, so look at the end.
  */
@@ -72,7 +72,7 @@ struct kallsyms_glance {
 };
 
 /* Adds what a part of the text shows. */
-void kallsyms_glance(struct span part, struct kallsyms_glance *glance);
+void kallsyms_glance(struct view part, struct kallsyms_glance *glance);
 
 /* Fills in a table from its text. These two fail only if memory runs out. */
 bool kallsyms_parse(struct symbol_table *table);
@@ -89,8 +89,8 @@ struct symbol_entry kallsyms_entry(const struct symbol_table *table, size_t inde
 /* The index of the first symbol above an address, or the count. */
 size_t kallsyms_first_above(const struct symbol_table *table, uint64_t address);
 /* The index of the lowest symbol of that name, or the count. */
-size_t kallsyms_find_name(const struct symbol_table *table, struct span name);
-bool kallsyms_is_landmark(struct span name);
+size_t kallsyms_find_name(const struct symbol_table *table, struct view name);
+bool kallsyms_is_landmark(struct view name);
 
 /* The crash utility gives every symbol of a module this type, code and data alike. */
 #define UNKNOWN_SYMBOL_TYPE 'm'

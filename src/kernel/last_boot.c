@@ -2,7 +2,7 @@
 
 #include "base/lines.h"
 
-static bool take_delta(struct span line, const char *label, uint64_t *delta)
+static bool take_delta(struct view line, const char *label, uint64_t *delta)
 {
 	if (!take_prefix(&line, label))
 		return false;
@@ -15,15 +15,15 @@ static bool take_delta(struct span line, const char *label, uint64_t *delta)
 	return true;
 }
 
-bool last_boot_is_current(struct span text)
+bool last_boot_is_current(struct view text)
 {
 	return !trim(text).size || value_after(text, "# Current").data ||
-	       span_is(value_after(text, "text delta:"), "0");
+	       view_is(value_after(text, "text delta:"), "0");
 }
 
-bool last_boot_parse(struct last_boot *last_boot, struct span text)
+bool last_boot_parse(struct last_boot *last_boot, struct view text)
 {
-	struct span line;
+	struct view line;
 	uint64_t address;
 
 	while (take_line(&text, &line)) {
@@ -33,7 +33,7 @@ bool last_boot_parse(struct last_boot *last_boot, struct span text)
 			last_boot->is_set = true;
 		} else if (take_number(&line, 16, &address) && line.size &&
 		           is_space(line.data[0])) {
-			if (span_is(trim(line), "[kernel]")) {
+			if (view_is(trim(line), "[kernel]")) {
 				last_boot->is_set = true;
 				last_boot->text = address;
 			} else if (!modules_add(&last_boot->modules, trim(line), address, 0)) {

@@ -17,9 +17,9 @@ struct last_boot {
 };
 
 /* False if memory runs out. */
-bool last_boot_parse(struct last_boot *last_boot, struct span text);
+bool last_boot_parse(struct last_boot *last_boot, struct view text);
 /*
  * Whether the text says that the records are the running boot's. Deltas of 0 count as that, though
  * an earlier boot at the same address also gives them.
  */
-bool last_boot_is_current(struct span text);
+bool last_boot_is_current(struct view text);

@@ -2,9 +2,9 @@
 
 #include "base/lines.h"
 
-bool modules_add(struct modules *modules, struct span name, uint64_t start, uint64_t end)
+bool modules_add(struct modules *modules, struct view name, uint64_t start, uint64_t end)
 {
-	struct module *module = map_add(&modules->by_name, span_hash(name), sizeof(*module));
+	struct module *module = map_add(&modules->by_name, view_hash(name), sizeof(*module));
 
 	if (module)
 		*module = (struct module){ module->key, name, start, end };
@@ -12,9 +12,9 @@ bool modules_add(struct modules *modules, struct span name, uint64_t start, uint
 }
 
 /* "NAME SIZE USERS DEPENDENTS STATE 0xADDRESS" */
-bool modules_parse(struct modules *modules, struct span proc_modules)
+bool modules_parse(struct modules *modules, struct view proc_modules)
 {
-	struct span line, name;
+	struct view line, name;
 	uint64_t size, start;
 
 	while (take_line(&proc_modules, &line)) {
@@ -23,7 +23,7 @@ bool modules_parse(struct modules *modules, struct span proc_modules)
 			continue;
 		const char *hex = memmem(line.data, line.size, " 0x", 3);
 
-		line = span_after(line, hex ? (size_t)(hex + 3 - line.data) : line.size);
+		line = view_after(line, hex ? (size_t)(hex + 3 - line.data) : line.size);
 		if (take_number(&line, 16, &start) && start &&
 		    !modules_add(modules, name, start, start + size))
 			return false;
@@ -31,11 +31,11 @@ bool modules_parse(struct modules *modules, struct span proc_modules)
 	return true;
 }
 
-const struct module *modules_find(const struct modules *modules, struct span name)
+const struct module *modules_find(const struct modules *modules, struct view name)
 {
-	const struct module *module = map_find(&modules->by_name, span_hash(name), sizeof(*module));
+	const struct module *module = map_find(&modules->by_name, view_hash(name), sizeof(*module));
 
-	return module && span_equal(module->name, name) ? module : NULL;
+	return module && view_equal(module->name, name) ? module : NULL;
 }
 
 void modules_free(struct modules *modules)

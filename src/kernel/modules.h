@@ -9,7 +9,7 @@
 
 struct module {
 	uint64_t key; /* the name's hash */
-	struct span name;
+	struct view name;
 	uint64_t start, end; /* `start` is that of its code; `end` is 0 if it is not known */
 };
 
@@ -18,10 +18,10 @@ struct modules {
 };
 
 /* These two fail only if memory runs out. A later module of the same name replaces the first. */
-bool modules_add(struct modules *modules, struct span name, uint64_t start, uint64_t end);
-bool modules_parse(struct modules *modules, struct span proc_modules);
+bool modules_add(struct modules *modules, struct view name, uint64_t start, uint64_t end);
+bool modules_parse(struct modules *modules, struct view proc_modules);
 /* NULL if there is none of that name. */
-const struct module *modules_find(const struct modules *modules, struct span name);
+const struct module *modules_find(const struct modules *modules, struct view name);
 void modules_free(struct modules *modules);
 
 static inline const struct module *module_at(const struct modules *modules, size_t index)

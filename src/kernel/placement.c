@@ -77,7 +77,7 @@ static bool move_to_last_boot(const void *context, const struct symbol_entry *en
 	const struct symbol_table *table = &job->map->table;
 
 	if (!then || !now || !is_code_type(entry->type) ||
-	    (table->is_cut && span_equal(entry->module, table->last_module)))
+	    (table->is_cut && view_equal(entry->module, table->last_module)))
 		return false;
 	*address += then->start - now->start;
 	return !is_contested(modules, then, *address);
@@ -89,7 +89,7 @@ static bool keep_all_but_the_last(const void *context, const struct symbol_entry
 	const struct job *job = context;
 
 	*address = entry->address;
-	return !span_equal(entry->module, job->map->table.last_module);
+	return !view_equal(entry->module, job->map->table.last_module);
 }
 
 static bool follow_last_boot(struct job *job)
@@ -127,13 +127,13 @@ static bool lacks_listed_modules(const struct symbol_map *map)
 
 	if (!count)
 		return false;
-	struct span last = module_at(&map->modules, count - 1)->name;
+	struct view last = module_at(&map->modules, count - 1)->name;
 
-	if (span_equal(last, table->last_module))
+	if (view_equal(last, table->last_module))
 		return false;
 	for (size_t i = 0; i < table->sorted.count; i++) {
 		if (table->sorted.items[i].in_module &&
-		    span_equal(kallsyms_entry(table, i).module, last))
+		    view_equal(kallsyms_entry(table, i).module, last))
 			return false;
 	}
 	return true;

@@ -27,13 +27,13 @@ static size_t unescape(char *text, size_t size)
 	return kept;
 }
 
-struct span strings_make_line(struct arena *arena, uint64_t address, struct span text)
+struct view strings_make_line(struct arena *arena, uint64_t address, struct view text)
 {
 	size_t room = 2 * text.size + sizeof("0x0123456789abcdef : \"\"");
 	char *line = arena_alloc(arena, room);
 
 	if (!line)
-		return (struct span){ 0 };
+		return (struct view){ 0 };
 	size_t size = (size_t)snprintf(line, room, "0x%jx : \"", (uintmax_t)address);
 
 	for (size_t i = 0; i < text.size; i++) {
@@ -44,17 +44,17 @@ struct span strings_make_line(struct arena *arena, uint64_t address, struct span
 		line[size++] = (char)(special ? escaped[special - plain] : text.data[i]);
 	}
 	line[size++] = '"';
-	return (struct span){ line, size };
+	return (struct view){ line, size };
 }
 
 bool strings_load(struct strings *strings, struct contents *contents)
 {
-	struct span rest = contents->sides[SIDE_PRINTK_FORMATS], line;
+	struct view rest = contents->sides[SIDE_PRINTK_FORMATS], line;
 	uint64_t address;
 
 	*strings = (struct strings){ .contents = contents, .lock = PTHREAD_MUTEX_INITIALIZER };
 	while (take_line(&rest, &line)) {
-		struct span quoted = trim(line);
+		struct view quoted = trim(line);
 
 		if (!take_prefix(&quoted, "0x") || !take_number(&quoted, 16, &address) ||
 		    !take_prefix(&quoted, " : \"") || !quoted.size)
@@ -65,7 +65,7 @@ bool strings_load(struct strings *strings, struct contents *contents)
 		if (!string || !text)
 			return false;
 		string->text =
-			(struct span){ text, unescape(text, strnlen(text, quoted.size - 1)) };
+			(struct view){ text, unescape(text, strnlen(text, quoted.size - 1)) };
 		string->line = line;
 	}
 	return true;
@@ -83,7 +83,7 @@ bool strings_move(struct strings *strings, uint64_t offset, struct address_range
 		if (!range_has(within, address))
 			continue;
 		struct kernel_string *string = map_add(&strings->listed, address, sizeof(*string));
-		struct span line = strings_make_line(&strings->arena, address, all[i].text);
+		struct view line = strings_make_line(&strings->arena, address, all[i].text);
 
 		if (!string || !line.data)
 			return false;
@@ -130,11 +130,11 @@ void strings_write(struct strings *strings, const struct map *used, FILE *out)
 	pthread_mutex_unlock(&strings->lock);
 }
 
-static const struct kernel_string *keep(struct strings *strings, uint64_t address, struct span text)
+static const struct kernel_string *keep(struct strings *strings, uint64_t address, struct view text)
 {
 	struct kernel_string *string = arena_alloc(&strings->arena, sizeof(*string));
 	char *copy = arena_copy(&strings->arena, text);
-	struct span line = strings_make_line(&strings->arena, address, text);
+	struct view line = strings_make_line(&strings->arena, address, text);
 	struct fetched *slot = string && copy && line.data
 	                               ? map_add(&strings->fetched, address, sizeof(*slot))
 	                               : NULL;
@@ -159,7 +159,7 @@ const struct kernel_string *strings_fetch(struct strings *strings, uint64_t addr
 	const struct kernel_string *string = known ? known->string : NULL;
 
 	if (!known && contents->read_string(contents->string_context, address, text, sizeof(text)))
-		string = keep(strings, address, span_of(text));
+		string = keep(strings, address, view_of(text));
 	pthread_mutex_unlock(&strings->lock);
 	return string;
 }

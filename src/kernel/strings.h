@@ -12,8 +12,8 @@
 
 struct kernel_string {
 	uint64_t key; /* the address */
-	struct span text;
-	struct span line; /* as printk_formats has it or would, without the newline */
+	struct view text;
+	struct view line; /* as printk_formats has it or would, without the newline */
 };
 
 struct strings {
@@ -28,7 +28,7 @@ struct strings {
 bool strings_load(struct strings *strings, struct contents *contents);
 void strings_free(struct strings *strings);
 /* A line of printk_formats, without its newline. Its data is NULL if memory runs out. */
-struct span strings_make_line(struct arena *arena, uint64_t address, struct span text);
+struct view strings_make_line(struct arena *arena, uint64_t address, struct view text);
 /* Adds `offset` to each listed address, and drops those that do not end up `within`. */
 bool strings_move(struct strings *strings, uint64_t offset, struct address_range within);
 /* Writes a printk_formats: of the strings at the keys of `used`, or if that is NULL, of all. */

@@ -13,7 +13,7 @@ static bool is_code(const struct symbol_entry *entry)
 
 static bool same_module(const struct symbol_entry *a, const struct symbol_entry *b)
 {
-	return span_equal(a->module, b->module);
+	return view_equal(a->module, b->module);
 }
 
 /* Of two neighbours in a module. Without types, a new section shows by starting a page. */
@@ -104,7 +104,7 @@ static struct extent extent_in_module(const struct symbol_map *map, size_t index
 	uint64_t end = align_up(entry->address + 1,
 	                        map->machine->page_size == 65536 ? 65536 : MIN_PAGE_SIZE);
 
-	if (!kernel_has(map->machine, QUIRK_MODULES_IN_PIECES) && !span_is(entry->module, "bpf"))
+	if (!kernel_has(map->machine, QUIRK_MODULES_IN_PIECES) && !view_is(entry->module, "bpf"))
 		return extent_in_one_piece(map, index, entry, next);
 	if (next &&
 	    (next->address < end || (same_module(entry, next) && is_same_kind(entry, next))))
@@ -112,13 +112,13 @@ static struct extent extent_in_module(const struct symbol_map *map, size_t index
 	return (struct extent){ end, end };
 }
 
-static bool has_suffix(struct span name, const char *suffix)
+static bool has_suffix(struct view name, const char *suffix)
 {
 	return name.size >= strlen(suffix) &&
-	       span_is(span_after(name, name.size - strlen(suffix)), suffix);
+	       view_is(view_after(name, name.size - strlen(suffix)), suffix);
 }
 
-static bool may_be_the_linker_s(struct span name)
+static bool may_be_the_linker_s(struct view name)
 {
 	return name.size >= 8 && take_prefix(&name, "__") &&
 	       (has_suffix(name, "_start") || has_suffix(name, "_end") ||
@@ -179,7 +179,7 @@ bool symbol_lookup(const struct symbol_map *map, uint64_t address, struct symbol
 		/* Trampolines are listed for perf's sake, but the kernel does not look them up. */
 		if (address >= extent.reach || take_prefix(&entry.module, "__builtin__"))
 			return false;
-		if (span_is(entry.module, "bpf"))
+		if (view_is(entry.module, "bpf"))
 			entry.module.size = 0;
 	} else if (range_has(table->kernel, address) || range_has(table->init, address)) {
 		end = next && !next->in_module ? next->address : table->kernel.end;

@@ -16,7 +16,7 @@ struct symbol_map {
 };
 
 struct symbol_match {
-	struct span name, module; /* the module is empty for the kernel's own */
+	struct view name, module; /* the module is empty for the kernel's own */
 	uint64_t offset, size;
 	size_t index; /* in the table; also set when the address lies in a gap */
 };

@@ -38,9 +38,9 @@ static bool glance_at(const struct symbols *symbols, bool at_end, struct kallsym
 
 	if (!read_text(contents, at_end ? text_size(contents) - size : 0, bytes, size, error))
 		return false;
-	if (!at_end && !contents_check_encoding(symbols->path, (struct span){ bytes, size }, error))
+	if (!at_end && !contents_check_encoding(symbols->path, (struct view){ bytes, size }, error))
 		return false;
-	kallsyms_glance((struct span){ bytes, clean_text(bytes, size) }, glance);
+	kallsyms_glance((struct view){ bytes, clean_text(bytes, size) }, glance);
 	return true;
 }
 
@@ -95,7 +95,7 @@ static bool load(struct symbols *symbols)
 			return error_no_memory(&symbols->error);
 		if (!read_text(contents, 0, text, size, &symbols->error))
 			return false;
-		map->table.text = (struct span){ text, clean_text(text, size) };
+		map->table.text = (struct view){ text, clean_text(text, size) };
 	}
 	return (modules_parse(&map->modules, contents->sides[SIDE_MODULES]) &&
 	        kallsyms_parse(&map->table) &&
@@ -180,7 +180,7 @@ bool symbols_may_lack(struct symbols *symbols, uint64_t address)
 	return true;
 }
 
-bool symbols_address_of(struct symbols *symbols, struct span name, uint64_t *address)
+bool symbols_address_of(struct symbols *symbols, struct view name, uint64_t *address)
 {
 	const struct symbol_table *table = symbols_table(symbols);
 	size_t index = table ? kallsyms_find_name(table, name) : 0;
@@ -191,7 +191,7 @@ bool symbols_address_of(struct symbols *symbols, struct span name, uint64_t *add
 	return true;
 }
 
-struct address_range symbols_range_of(struct symbols *symbols, struct span name)
+struct address_range symbols_range_of(struct symbols *symbols, struct view name)
 {
 	struct symbol_match match;
 	uint64_t address;

@@ -40,9 +40,9 @@ bool symbols_name(struct symbols *symbols, uint64_t address, struct symbol_match
 /* For an address that has no symbol: whether the traced kernel may have had one for it. */
 bool symbols_may_lack(struct symbols *symbols, uint64_t address);
 /* Where the first symbol of that name is, whether or not an address would print as it. */
-bool symbols_address_of(struct symbols *symbols, struct span name, uint64_t *address);
+bool symbols_address_of(struct symbols *symbols, struct view name, uint64_t *address);
 /* The range of the first symbol of that name; empty if there is none. */
-struct address_range symbols_range_of(struct symbols *symbols, struct span name);
+struct address_range symbols_range_of(struct symbols *symbols, struct view name);
 
 /*
  * Writes a kallsyms of the traced boot, in which look-ups go as they do here. If `used` is not

@@ -103,7 +103,7 @@ static enum place place_of_unknown(const struct symbol_table *table, uint64_t ad
 static bool is_in_code(const struct symbol_table *table, const struct symbol_match *match,
                        uint64_t address)
 {
-	struct span name = match->name;
+	struct view name = match->name;
 
 	/* The padding before each function, and what follows a module's last. */
 	if ((match->offset && take_prefix(&name, "__pfx_")) || match->offset > match->size)
@@ -115,7 +115,7 @@ static bool is_in_code(const struct symbol_table *table, const struct symbol_mat
 }
 
 /* Most stacks pass through some of these. */
-static unsigned usual_caller(struct span name)
+static unsigned usual_caller(struct view name)
 {
 	static const char *const usual[] = {
 		"entry_SYSCALL_64_after_hwframe",
@@ -131,7 +131,7 @@ static unsigned usual_caller(struct span name)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(usual); i++) {
-		if (span_is(name, usual[i]))
+		if (view_is(name, usual[i]))
 			return 1U << i;
 	}
 	return 0;

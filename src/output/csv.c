@@ -18,7 +18,7 @@ struct cell {
 /* An event's cells, in order of column. */
 struct row {
 	bool has_task;
-	struct span names; /* of its system and its own, as cells; with READ_SLACK */
+	struct view names; /* of its system and its own, as cells; with READ_SLACK */
 	struct cell *cells;
 	size_t count;
 };
@@ -47,7 +47,7 @@ static bool place_fields(struct sheet *sheet, const struct ftd_event *event, str
 
 	if (!style->fields || !names)
 		return false;
-	row->names = (struct span){ names, strlen(names) - READ_SLACK };
+	row->names = (struct view){ names, strlen(names) - READ_SLACK };
 	row->has_task = layout->has_pid;
 	row->count = layout->count - layout->common_count;
 	row->cells = arena_alloc(&sheet->fields.arena, (row->count + 1) * sizeof(*row->cells));
@@ -55,7 +55,7 @@ static bool place_fields(struct sheet *sheet, const struct ftd_event *event, str
 		const struct field_style *each = &style->fields[layout->common_count + i];
 		const struct ftd_field *field = each->field;
 		struct term *term =
-			dictionary_add(&sheet->fields, span_of(field->name), sizeof(*term));
+			dictionary_add(&sheet->fields, view_of(field->name), sizeof(*term));
 
 		if (!term)
 			return false;
@@ -126,7 +126,7 @@ static void print_headings(void *state, struct renderer *renderer, struct text *
 		bool taken = false;
 
 		for (size_t j = 0; j < ARRAY_SIZE(own); j++)
-			taken |= span_is(fields[i].text, own[j].name);
+			taken |= view_is(fields[i].text, own[j].name);
 		text_putc(out, ',');
 		put_csv_heading(out, fields[i].text.data, taken);
 	}
@@ -145,7 +145,7 @@ static void print_place(const struct sheet *sheet, struct renderer *renderer,
 		text_putc(out, ',');
 	}
 	if (UNLIKELY(columns->instance_width >= 0)) {
-		put_csv_cell(out, span_of(cpu_at(columns->capture, record->lane)->about.instance));
+		put_csv_cell(out, view_of(cpu_at(columns->capture, record->lane)->about.instance));
 		text_putc(out, ',');
 	}
 	text_decimal(out, record->cpu);
@@ -163,7 +163,7 @@ static void print_task(const struct columns *columns, const struct ftd_record *r
 		text_signed(out, tgid);
 	if (columns->flags & FTD_TEXT_TGID)
 		text_putc(out, ',');
-	put_csv_cell(out, span_of(record->comm));
+	put_csv_cell(out, view_of(record->comm));
 	text_putc(out, ',');
 }
 

@@ -3,7 +3,7 @@
 #include "base/escape.h"
 #include "base/lines.h"
 
-static bool is_negative_number(struct span text)
+static bool is_negative_number(struct view text)
 {
 	uint64_t number;
 
@@ -11,12 +11,12 @@ static bool is_negative_number(struct span text)
 }
 
 /* Some spreadsheets drop the spaces before a formula. */
-static bool could_be_formula(struct span text)
+static bool could_be_formula(struct view text)
 {
 	static const char openers[] = { '=', '+', '-', '@', '\t', '\n' };
 
 	while (text.size && text.data[0] == ' ')
-		text = span_after(text, 1);
+		text = view_after(text, 1);
 	return text.size && memchr(openers, text.data[0], sizeof(openers)) &&
 	       !is_negative_number(text);
 }
@@ -44,10 +44,10 @@ void csv_end_cell(struct text *out, char *start)
 	};
 
 	if (is_plain(start, out->at) &&
-	    !could_be_formula((struct span){ start, (size_t)(out->at - start) }))
+	    !could_be_formula((struct view){ start, (size_t)(out->at - start) }))
 		return;
 	escape_controls(out, start);
-	struct span text = { start, (size_t)(out->at - start) };
+	struct view text = { start, (size_t)(out->at - start) };
 	bool guarded = could_be_formula(text), quoted = false;
 	size_t added = guarded;
 

@@ -11,7 +11,7 @@
 /* Makes a cell of the text from `start` on. */
 void csv_end_cell(struct text *out, char *start);
 
-static inline void put_csv_cell(struct text *out, struct span text)
+static inline void put_csv_cell(struct text *out, struct view text)
 {
 	char *start = out->at;
 

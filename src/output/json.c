@@ -14,7 +14,7 @@ static void print_task(const struct columns *columns, const struct ftd_record *r
 	if (tgid)
 		text_printf(out, "\"tgid\":%d,", tgid);
 	text_puts(out, "\"comm\":");
-	put_json_string(out, span_of(record->comm));
+	put_json_string(out, view_of(record->comm));
 	text_putc(out, ',');
 }
 
@@ -52,13 +52,13 @@ void render_json(struct renderer *renderer, const struct ftd_record *record, str
 	if (UNLIKELY(columns->instance_width >= 0)) {
 		text_puts(out, ",\"instance\":");
 		put_json_string(out,
-		                span_of(cpu_at(columns->capture, record->lane)->about.instance));
+		                view_of(cpu_at(columns->capture, record->lane)->about.instance));
 	}
 	if (UNLIKELY(record->kind != FTD_RECORD_EVENT)) {
 		print_mark_members(columns->capture, record, out);
 		return;
 	}
-	struct span names = event_style(record->event)->json_names;
+	struct view names = event_style(record->event)->json_names;
 
 	if (LIKELY(event_layout(record->event)->has_pid))
 		print_task_cached(columns, renderer->cache.other_tasks, record, print_task, out);

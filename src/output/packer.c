@@ -42,10 +42,10 @@ void packer_free(struct packer *packer)
 	free(packer->frame);
 }
 
-bool packer_pack(struct packer *packer, const struct text *text, struct span *bytes,
+bool packer_pack(struct packer *packer, const struct text *text, struct view *bytes,
                  struct ftd_error *error)
 {
-	*bytes = (struct span){ text->start, text_size(text) };
+	*bytes = (struct view){ text->start, text_size(text) };
 	if (!packer->zstd || !bytes->size)
 		return true;
 	if (!packer->frame) {
@@ -62,6 +62,6 @@ bool packer_pack(struct packer *packer, const struct text *text, struct span *by
 	if (ZSTD_isError(size))
 		return error_set(error, FTD_ERR_OUTPUT, "cannot compress: %s",
 		                 ZSTD_getErrorName(size));
-	*bytes = (struct span){ packer->frame, size };
+	*bytes = (struct view){ packer->frame, size };
 	return true;
 }

@@ -17,5 +17,5 @@ bool packer_init(struct packer *packer, const struct ftd_write_options *options,
                  struct ftd_error *error);
 void packer_free(struct packer *packer);
 /* `*bytes` is valid until the text changes or the packer is used again. */
-bool packer_pack(struct packer *packer, const struct text *text, struct span *bytes,
+bool packer_pack(struct packer *packer, const struct text *text, struct view *bytes,
                  struct ftd_error *error);

@@ -168,7 +168,7 @@ static void render_in_color(struct worker *worker, const struct ftd_record *mark
 static bool write_frame(struct worker *worker)
 {
 	struct write_job *job = worker->pipeline->job;
-	struct span bytes;
+	struct view bytes;
 
 	escape_new_text(worker);
 	if (worker->text.overflowed)

@@ -111,7 +111,7 @@ static bool cannot_write(const struct sink *sink, struct ftd_error *error)
 	                   "cannot write %s", sink->name);
 }
 
-bool sink_write(struct sink *sink, struct span bytes, struct ftd_error *error)
+bool sink_write(struct sink *sink, struct view bytes, struct ftd_error *error)
 {
 	sink->bytes += bytes.size;
 	if (sink->write)
@@ -127,7 +127,7 @@ void sink_reserve(struct sink *sink, uint64_t size)
 	fallocate(sink->fd, 0, 0, (off_t)size);
 }
 
-bool sink_write_at(const struct sink *sink, uint64_t offset, struct span bytes,
+bool sink_write_at(const struct sink *sink, uint64_t offset, struct view bytes,
                    struct ftd_error *error)
 {
 	return write_at(sink->fd, bytes, offset) || cannot_write(sink, error);

@@ -20,7 +20,7 @@ struct sink {
 /* On failure too, the caller calls sink_close. */
 bool sink_open(struct sink *sink, const struct contents *inputs,
                const struct ftd_write_options *options, struct ftd_error *error);
-bool sink_write(struct sink *sink, struct span bytes, struct ftd_error *error);
+bool sink_write(struct sink *sink, struct view bytes, struct ftd_error *error);
 
 /* A new file can instead be given its size, and then be filled in any order, from any threads. */
 static inline bool sink_can_seek(const struct sink *sink)
@@ -29,7 +29,7 @@ static inline bool sink_can_seek(const struct sink *sink)
 }
 
 void sink_reserve(struct sink *sink, uint64_t size);
-bool sink_write_at(const struct sink *sink, uint64_t offset, struct span bytes,
+bool sink_write_at(const struct sink *sink, uint64_t offset, struct view bytes,
                    struct ftd_error *error);
 
 bool sink_commit(struct sink *sink, struct ftd_error *error);

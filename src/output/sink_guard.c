@@ -26,11 +26,11 @@ static bool is_part_file(const char *name)
 {
 	static const char *const names[] = { "trace_pipe_raw", "snapshot_raw", "stats", "format",
 		                             "trace_options" };
-	const struct span stem = without_compressed_suffix(name);
+	const struct view stem = without_compressed_suffix(name);
 	uint64_t number;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names) + SIDE_COUNT; i++) {
-		if (span_is(stem, i < SIDE_COUNT ? side_names[i] : names[i - SIDE_COUNT]))
+		if (view_is(stem, i < SIDE_COUNT ? side_names[i] : names[i - SIDE_COUNT]))
 			return true;
 	}
 	return parse_cpu_name(name, &number);

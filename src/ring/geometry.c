@@ -72,7 +72,7 @@ static void try_sample(struct survey *survey, struct trial *trial, size_t size, 
 	}
 }
 
-static bool check_not_spoiled(const struct raw_file *file, struct span sample,
+static bool check_not_spoiled(const struct raw_file *file, struct view sample,
                               struct ftd_error *error)
 {
 	size_t newlines = 0, returns = 0;
@@ -129,7 +129,7 @@ static bool run_trials(struct survey *survey, const struct contents *contents, s
 			continue;
 		}
 		if (!middle &&
-		    !check_not_spoiled(file, (struct span){ (char *)survey->sample, size }, error))
+		    !check_not_spoiled(file, (struct view){ (char *)survey->sample, size }, error))
 			return false;
 		sampled++;
 		survey->has_data = true;

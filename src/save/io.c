@@ -13,13 +13,13 @@ int save_open_file(int parent, const char *name)
 	return openat(parent, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
-struct span save_read_short(int parent, const char *name, char *text, size_t capacity)
+struct view save_read_short(int parent, const char *name, char *text, size_t capacity)
 {
 	AUTO_CLOSE int fd = save_open_file(parent, name);
 	ssize_t length = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, text, capacity - 1));
 
 	text[MAX(length, 0)] = '\0';
-	return length < 0 ? (struct span){ 0 } : span_of(text);
+	return length < 0 ? (struct view){ 0 } : view_of(text);
 }
 
 char *save_read_whole(int parent, const char *name)

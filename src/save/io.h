@@ -15,7 +15,7 @@ int save_open_file(int parent, const char *name);
  * Reads a short file into `text` with one read(). The kernel composes such a file anew for each
  * read, so a second one could add the tail of another version. Its data is NULL on failure.
  */
-struct span save_read_short(int parent, const char *name, char *text, size_t capacity);
+struct view save_read_short(int parent, const char *name, char *text, size_t capacity);
 
 /* Reads a whole file into a string that the caller frees. */
 char *save_read_whole(int parent, const char *name);

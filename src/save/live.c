@@ -131,7 +131,7 @@ static bool list_cpus(struct live *live, struct ftd_error *error)
 		return error_errno(error, FTD_ERR_INPUT, "cannot list %s/per_cpu%s", live->path,
 		                   hint_for(errno));
 	for (const char *entry; (entry = next_name(listing));) {
-		struct span name = span_of(entry);
+		struct view name = view_of(entry);
 
 		if (!take_prefix(&name, "cpu") || !take_number(&name, 10, &number) || name.size)
 			continue;
@@ -159,7 +159,7 @@ static bool list_cpus(struct live *live, struct ftd_error *error)
 static bool measure_pages(struct live *live, struct ftd_error *error)
 {
 	char text[1024], line[32];
-	struct span header =
+	struct view header =
 		save_read_short(live->instance, "events/header_page", text, sizeof(text));
 
 	if (!header.data)

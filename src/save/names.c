@@ -6,20 +6,20 @@
 #include "base/list.h"
 
 /* A task's name may hold a newline, so not every line starts with a pid. */
-static bool line_pid(struct span line, uint64_t *pid)
+static bool line_pid(struct view line, uint64_t *pid)
 {
 	return take_number(&line, 10, pid) && take_prefix(&line, " ");
 }
 
 /* The lines of `older` whose pids `newer` lacks, then all of `newer`. NULL without memory. */
-static char *merge_by_pid(struct span older, struct span newer)
+static char *merge_by_pid(struct view older, struct view newer)
 {
 	CLEANUP(map_free) struct map in_newer = { 0 };
-	struct span line;
+	struct view line;
 	bool keep = false;
 	uint64_t pid;
 
-	for (struct span rest = newer; take_line(&rest, &line);) {
+	for (struct view rest = newer; take_line(&rest, &line);) {
 		if (line_pid(line, &pid) && !map_add(&in_newer, pid, sizeof(pid)))
 			return NULL;
 	}
@@ -49,7 +49,7 @@ static bool update_table(struct save_job *job, const char *name)
 	if (!older && errno != ENOENT)
 		return false;
 
-	AUTO_FREE char *merged = merge_by_pid(span_of(older ? older : ""), span_of(newer));
+	AUTO_FREE char *merged = merge_by_pid(view_of(older ? older : ""), view_of(newer));
 
 	return merged && ((older && equal(older, merged)) ||
 	                  dest_put(&job->dest, name, merged, strlen(merged)));

@@ -54,7 +54,7 @@ static bool save_tick_rate(struct save_job *job, struct live_file from)
 		return false;
 
 	AUTO_FREE char *config = save_read_text(job, from.folder, from.name);
-	uint64_t rate = config ? number_after(span_of(config), "CONFIG_HZ=") : 0;
+	uint64_t rate = config ? number_after(view_of(config), "CONFIG_HZ=") : 0;
 
 	if (!rate)
 		return false;
@@ -135,7 +135,7 @@ static bool kallsyms_has_addresses(const struct dest *dest)
 	off_t end = lseek(fd, 0, SEEK_END);
 	uint64_t size = (uint64_t)MAX(end, 0);
 	char bytes[KALLSYMS_GLANCE_SIZE];
-	struct span tail = { bytes, (size_t)MIN(size, sizeof(bytes)) };
+	struct view tail = { bytes, (size_t)MIN(size, sizeof(bytes)) };
 	struct kallsyms_glance glance = { 0 };
 
 	if (read_at(fd, "kallsyms", bytes, tail.size, size - tail.size, NULL))
@@ -191,12 +191,12 @@ void save_symbols(struct save_job *job)
 static uint64_t hash_lines(struct save_job *job, struct live_file from, char stop)
 {
 	AUTO_FREE char *text = save_read_text(job, from.folder, from.name);
-	struct span rest = span_of(text ? text : ""), line, start;
+	struct view rest = view_of(text ? text : ""), line, start;
 	uint64_t hash = 0;
 
 	while (take_line(&rest, &line)) {
 		if (take_until(&line, stop, &start))
-			hash = scatter(hash) + span_hash(start);
+			hash = scatter(hash) + view_hash(start);
 	}
 	return hash;
 }

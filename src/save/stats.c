@@ -9,7 +9,7 @@
 #define LONGEST_PAGE_HEADER 16
 
 /* Nanosecond clocks show as seconds with six decimals, and other clocks as a plain count. */
-static bool parse_time(struct span text, uint64_t *time)
+static bool parse_time(struct view text, uint64_t *time)
 {
 	uint64_t microseconds;
 
@@ -22,7 +22,7 @@ static bool parse_time(struct span text, uint64_t *time)
 
 bool live_read_stats(int instance, uint32_t cpu, struct live_stats *stats)
 {
-	struct span text = save_read_short(instance, live_cpu_path(cpu, "stats").text, stats->text,
+	struct view text = save_read_short(instance, live_cpu_path(cpu, "stats").text, stats->text,
 	                                   sizeof(stats->text));
 
 	stats->entries = number_after(text, "entries:");
@@ -42,7 +42,7 @@ static uint64_t as_whole_pages(const struct live *live, uint64_t data_bytes)
 uint64_t live_capacity(const struct live *live, uint32_t cpu)
 {
 	char line[64];
-	struct span kilobytes = save_read_short(
+	struct view kilobytes = save_read_short(
 		live->instance, live_cpu_path(cpu, "buffer_size_kb").text, line, sizeof(line));
 
 	return live->mounted && kilobytes.data

@@ -4,7 +4,7 @@
 
 #include "base/lines.h"
 
-bool number_range_parse(struct number_range *range, struct span text)
+bool number_range_parse(struct number_range *range, struct view text)
 {
 	if (!take_number(&text, 10, &range->first))
 		return false;

@@ -20,7 +20,7 @@ struct number_set {
 };
 
 /* "8" or "0-3". False if it is malformed. */
-bool number_range_parse(struct number_range *range, struct span text);
+bool number_range_parse(struct number_range *range, struct view text);
 
 static inline bool number_set_has(const struct number_set *set, uint64_t number)
 {

@@ -135,8 +135,8 @@ void selection_warn_of_filter(const struct ftd_selection *selection)
 		contents_out_of_memory(capture_contents(selection->capture));
 	for (size_t i = 0; seen && i < catalog->count; i++)
 		seen[i] = selection->seen[i];
-	struct span field =
-		seen ? filter_unseen_field(catalog, seen, selection->where) : (struct span){ 0 };
+	struct view field =
+		seen ? filter_unseen_field(catalog, seen, selection->where) : (struct view){ 0 };
 
 	if (field.size)
 		contents_warn(

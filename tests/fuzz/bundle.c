@@ -11,18 +11,18 @@
 
 #define MARKER "\n@@ "
 
-static size_t size_before_marker(struct span text)
+static size_t size_before_marker(struct view text)
 {
 	const char *marker = memmem(text.data, text.size, MARKER, strlen(MARKER));
 
 	return marker ? (size_t)(marker - text.data) : text.size;
 }
 
-bool bundle_take(struct span *rest, struct part *part)
+bool bundle_take(struct view *rest, struct part *part)
 {
-	struct span name;
+	struct view name;
 
-	*rest = span_after(*rest, size_before_marker(*rest));
+	*rest = view_after(*rest, size_before_marker(*rest));
 	if (!take_prefix(rest, MARKER) || !take_until(rest, '\n', &name))
 		return false;
 	/* Without dots, no name leads out of the folder. */
@@ -33,12 +33,12 @@ bool bundle_take(struct span *rest, struct part *part)
 		part->name[i] = (char)(is_word(c) || c == '/' || c == '-' ? c : '_');
 	}
 	part->name[name.size] = '\0';
-	part->content = (struct span){ rest->data, size_before_marker(*rest) };
-	*rest = span_after(*rest, part->content.size);
+	part->content = (struct view){ rest->data, size_before_marker(*rest) };
+	*rest = view_after(*rest, part->content.size);
 	return true;
 }
 
-struct span bundle_find(struct span bundle, const char *name)
+struct view bundle_find(struct view bundle, const char *name)
 {
 	struct part part;
 
@@ -46,7 +46,7 @@ struct span bundle_find(struct span bundle, const char *name)
 		if (equal(part.name, name))
 			return part.content;
 	}
-	return (struct span){ 0 };
+	return (struct view){ 0 };
 }
 
 /* A name that cannot be made, such as a folder's, is left out. */
@@ -72,7 +72,7 @@ static void write_part(const char *folder, const struct part *part)
 	REQUIRE(write_all(fd, part->content.data, part->content.size));
 }
 
-char *bundle_unpack(struct span bundle)
+char *bundle_unpack(struct view bundle)
 {
 	char *folder = strdup(access("/dev/shm", W_OK) == 0 ? "/dev/shm/ftdecode-fuzz-XXXXXX"
 	                                                    : "/tmp/ftdecode-fuzz-XXXXXX");

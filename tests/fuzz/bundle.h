@@ -15,13 +15,13 @@
 
 struct part {
 	char name[128];
-	struct span content;
+	struct view content;
 };
 
 /* Takes the next part off `rest`. False if there is none. */
-bool bundle_take(struct span *rest, struct part *part);
+bool bundle_take(struct view *rest, struct part *part);
 /* The content of the first part of that name; data is NULL if there is none. */
-struct span bundle_find(struct span bundle, const char *name);
+struct view bundle_find(struct view bundle, const char *name);
 /* Writes the files into a new folder, and returns its path for bundle_remove. */
-char *bundle_unpack(struct span bundle);
+char *bundle_unpack(struct view bundle);
 void bundle_remove(char *folder);

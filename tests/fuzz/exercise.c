@@ -35,7 +35,7 @@ enum {
 };
 
 struct run {
-	struct span bundle;
+	struct view bundle;
 	struct choices choices;
 	struct arena arena;
 	char *folder;
@@ -46,7 +46,7 @@ struct run {
 
 static const char *option(struct run *run, const char *name)
 {
-	struct span value = bundle_find(run->bundle, name);
+	struct view value = bundle_find(run->bundle, name);
 
 	return value.data ? arena_copy(&run->arena, value) : NULL;
 }
@@ -190,7 +190,7 @@ static void write_and_check(struct run *run, unsigned action)
 		return;
 	size_t size = (size_t)lseek(fd, 0, SEEK_END);
 	AUTO_FREE char *bytes = malloc(size + 1);
-	const struct span output = { bytes, size };
+	const struct view output = { bytes, size };
 
 	REQUIRE(bytes && read_at(fd, "output", bytes, size, 0, NULL));
 	if (action == FTD_OUTPUT_JSON)
@@ -219,10 +219,10 @@ static bool use_and_remove(struct run *run)
 	return opened;
 }
 
-bool exercise(struct span bundle)
+bool exercise(struct view bundle)
 {
 	struct run run = { .bundle = bundle, .folder = bundle_unpack(bundle) };
-	struct span choices = bundle_find(bundle, "choices");
+	struct view choices = bundle_find(bundle, "choices");
 
 	if (choices.size)
 		memcpy(&run.choices, choices.data, MIN(choices.size, sizeof(run.choices)));
@@ -232,11 +232,11 @@ bool exercise(struct span bundle)
 bool exercise_file(const uint8_t *data, size_t size)
 {
 	uint64_t mix = scatter(size);
-	struct run run = { .bundle = span_of(""),
+	struct run run = { .bundle = view_of(""),
 		           .choices = { (uint8_t)(mix >> 56),
 		                        (uint8_t)(mix >> 48 & ~(uint64_t)FTD_TEXT_WALL_CLOCK), 0,
 		                        (uint8_t)(mix >> 40) & SWITCH_ALL_INSTANCES },
-		           .folder = bundle_unpack(span_of("")) };
+		           .folder = bundle_unpack(view_of("")) };
 	AUTO_CLOSE int fd = open(arena_printf(&run.arena, "%s/trace_dat", run.folder),
 	                         O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 

@@ -14,7 +14,7 @@
  * Opens a bundle, reads its records and writes one output. Aborts if a promise of ftdecode.h is
  * broken. Returns whether the capture opened.
  */
-bool exercise(struct span bundle);
+bool exercise(struct view bundle);
 /* Likewise for a file that is a capture by itself. Its size picks the output and its flags. */
 bool exercise_file(const uint8_t *data, size_t size);
 

@@ -106,21 +106,21 @@ static bool eat_value(struct input *in)
 	return eat_token(in, closer);
 }
 
-bool is_json(struct span text)
+bool is_json(struct view text)
 {
 	struct input in = { (const uint8_t *)text.data, (const uint8_t *)text.data + text.size };
 
 	return eat_value(&in) && eat_token(&in, "") && in.at == in.end;
 }
 
-bool is_json_lines(struct span text)
+bool is_json_lines(struct view text)
 {
 	while (text.size) {
 		const char *end = memchr(text.data, '\n', text.size);
 
-		if (!end || !is_json((struct span){ text.data, (size_t)(end - text.data) }))
+		if (!end || !is_json((struct view){ text.data, (size_t)(end - text.data) }))
 			return false;
-		text = span_after(text, (size_t)(end + 1 - text.data));
+		text = view_after(text, (size_t)(end + 1 - text.data));
 	}
 	return true;
 }

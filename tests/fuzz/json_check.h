@@ -3,5 +3,5 @@
 
 #include "base/bytes.h"
 
-bool is_json(struct span text);
-bool is_json_lines(struct span text);
+bool is_json(struct view text);
+bool is_json_lines(struct view text);

@@ -49,7 +49,7 @@ static unsigned weight_of(const struct part *part)
 
 static bool pick_part(const uint8_t *data, size_t size, unsigned *seed, struct part *picked)
 {
-	struct span rest = { (const char *)data, size };
+	struct view rest = { (const char *)data, size };
 	struct part part;
 	unsigned total = 0;
 
@@ -100,12 +100,12 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t *other,
                                  size_t other_size, uint8_t *out, size_t max_size, unsigned seed)
 {
-	struct part own = { .content = span_of("") }, foreign = own;
+	struct part own = { .content = view_of("") }, foreign = own;
 
 	if (!pick_part(data, size, &seed, &own) || !pick_part(other, other_size, &seed, &foreign))
 		return 0;
-	struct span graft =
-		span_after(foreign.content, (size_t)rand_r(&seed) % (foreign.content.size + 1));
+	struct view graft =
+		view_after(foreign.content, (size_t)rand_r(&seed) % (foreign.content.size + 1));
 	size_t end = (size_t)(own.content.data - (const char *)data) + own.content.size;
 	size_t kept = end - (size_t)rand_r(&seed) % (own.content.size + 1);
 
@@ -117,7 +117,7 @@ size_t LLVMFuzzerCustomCrossOver(const uint8_t *data, size_t size, const uint8_t
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	exercise((struct span){ (const char *)data, size });
+	exercise((struct view){ (const char *)data, size });
 	REQUIRE(big_blocks_are_free());
 	return 0;
 }

@@ -40,11 +40,11 @@ static bool prunes(const struct profile *profile)
 static uint32_t outermost_node(struct profile *profile, const struct ftd_span *span)
 {
 	struct tree *tree = &profile->trees[FROM_GRAPH];
-	uint32_t task = tree_child(tree, TREE_ROOT, profile_name(profile, span_of(span->comm)));
+	uint32_t task = tree_child(tree, TREE_ROOT, profile_name(profile, view_of(span->comm)));
 
 	if (span->depth <= 0 || prunes(profile))
 		return task;
-	return tree_child(tree, task, profile_name(profile, span_of(UNSEEN_CALLERS)));
+	return tree_child(tree, task, profile_name(profile, view_of(UNSEEN_CALLERS)));
 }
 
 void profile_begin_call(void *context, const struct ftd_span *span, const struct ftd_record *record)

@@ -50,7 +50,7 @@ bool profile_open(struct profile *profile, const struct ftd_capture *capture,
 		                     .has_trees = with_trees,
 		                     .samples = calloc(1, sizeof(*profile->samples)) };
 	/* Name 0 must exist, since it stands in when memory runs out. */
-	profile_name(profile, span_of(UNSEEN_CALLERS));
+	profile_name(profile, view_of(UNSEEN_CALLERS));
 	if (!profile->samples || profile->out_of_memory)
 		return error_no_memory(error);
 	find_sample_fields(profile->samples, capture->catalog);
@@ -61,7 +61,7 @@ bool profile_open(struct profile *profile, const struct ftd_capture *capture,
 static uint32_t task_node(struct profile *profile, struct tree *tree,
                           const struct ftd_record *record)
 {
-	return tree_child(tree, TREE_ROOT, profile_name(profile, span_of(record->comm)));
+	return tree_child(tree, TREE_ROOT, profile_name(profile, view_of(record->comm)));
 }
 
 /* The tracer knows a function's caller, and no more of the stack. */

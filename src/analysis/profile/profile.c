@@ -21,7 +21,7 @@ static enum scheduling scheduling_of(const char *name)
 	return starts_with(name, "finish_task_switch") ? SCHEDULING_RESUMES : SCHEDULING_NONE;
 }
 
-uint32_t profile_name(struct profile *profile, struct span name)
+uint32_t profile_name(struct profile *profile, struct view name)
 {
 	struct profile_function *function =
 		dictionary_add(&profile->functions, name, sizeof(*function));
@@ -33,7 +33,7 @@ uint32_t profile_name(struct profile *profile, struct span name)
 uint32_t profile_learn_address(struct profile *profile, uint64_t address)
 {
 	const char *text = spans_function_name(profile->spans, address);
-	uint32_t name = profile_name(profile, span_of(text));
+	uint32_t name = profile_name(profile, view_of(text));
 
 	struct named_address *known = map_add(&profile->addresses, address, sizeof(*known));
 	profile->out_of_memory |= !known;

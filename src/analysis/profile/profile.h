@@ -67,7 +67,7 @@ static inline struct profile_function *profile_function(const struct profile *pr
 
 /* The number of a name, and of the name of an address. Without memory, they note that and give 0.
  */
-uint32_t profile_name(struct profile *profile, struct span name);
+uint32_t profile_name(struct profile *profile, struct view name);
 uint32_t profile_learn_address(struct profile *profile, uint64_t address);
 
 HOT_INLINE uint32_t profile_name_address(struct profile *profile, uint64_t address)

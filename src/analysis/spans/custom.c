@@ -28,15 +28,15 @@ static bool find_event(struct custom_side *side, const struct catalog *catalog, 
 	       error_set(error, FTD_ERR_USAGE, "'%s' matches no event; name one", name);
 }
 
-static bool find_key(struct custom_side *side, struct span name, struct ftd_error *error)
+static bool find_key(struct custom_side *side, struct view name, struct ftd_error *error)
 {
 	const struct layout *layout = event_layout(side->event);
 	struct suggestion suggestion = { .wanted = name };
 
 	side->key = layout_find(layout, name);
-	if (!side->key && span_is(name, "pid"))
-		side->key = layout_find(layout, span_of("common_pid"));
-	if (side->key || span_is(name, "cpu") || span_is(name, "common_cpu"))
+	if (!side->key && view_is(name, "pid"))
+		side->key = layout_find(layout, view_of("common_pid"));
+	if (side->key || view_is(name, "cpu") || view_is(name, "common_cpu"))
 		return true;
 	suggest(&suggestion, "cpu");
 	for (size_t i = 0; i < layout->count; i++)
@@ -53,7 +53,7 @@ static bool is_number(const struct custom_side *side)
 bool custom_rule_parse(struct custom_rule *rule, const struct catalog *catalog, const char *begin,
                        const char *end, const char *key, struct ftd_error *error)
 {
-	struct span second = span_of(key ? key : "common_pid"), first = second;
+	struct view second = view_of(key ? key : "common_pid"), first = second;
 
 	*rule = (struct custom_rule){ 0 };
 	if (!begin || !end)

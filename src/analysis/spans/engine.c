@@ -90,7 +90,7 @@ static bool is_repeat(const struct cue *cue, uint64_t lane_bit)
 
 		if (field)
 			hash = scatter(hash) + (field->kind == FTD_FIELD_STRING
-			                                ? span_hash(cue_string(cue, i))
+			                                ? view_hash(cue_string(cue, i))
 			                                : cue_integer(cue, i));
 	}
 	for (size_t i = 0; i < RECENT_RECORDS; i++) {

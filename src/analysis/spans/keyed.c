@@ -64,7 +64,7 @@ void keyed_clear(struct model *model, struct roster *roster, enum ftd_span_fate 
 /* ---- Block requests ---- */
 
 /* From the letters of blk_fill_rwbs(), where an F before the operation asks for a flush first. */
-static const char *operation_of(struct span letters)
+static const char *operation_of(struct view letters)
 {
 	static const struct {
 		const char *letters, *name;
@@ -73,7 +73,7 @@ static const char *operation_of(struct span letters)
 		           { "Z", "zone" },  { "N", "other" } };
 
 	if (letters.size > 1 && letters.data[0] == 'F' && strchr("RWDEFZN", letters.data[1]))
-		letters = span_after(letters, 1);
+		letters = view_after(letters, 1);
 	for (size_t i = 0; i < ARRAY_SIZE(operations); i++) {
 		if (take_prefix(&letters, operations[i].letters))
 			return operations[i].name;
@@ -102,7 +102,7 @@ static struct open_span *new_request(const struct cue *cue)
 		return NULL;
 	snprintf(name, sizeof(name), "%u:%u %s", device >> MINOR_BITS,
 	         device & ((1U << MINOR_BITS) - 1), operation_of(cue_string(cue, BLOCK_FLAGS)));
-	span->is.name = model_keep_name(cue->model, span_of(name));
+	span->is.name = model_keep_name(cue->model, view_of(name));
 	span->sectors = (uint32_t)cue_integer(cue, BLOCK_SECTORS);
 	span->is.id = span->sectors ? cue_integer(cue, BLOCK_SECTOR) : 0;
 	span->link.key = request_key(cue, 0);
@@ -197,9 +197,9 @@ static uint64_t custom_key(const struct ftd_record *record, const struct ftd_fie
 		return record_integer(record, key);
 	struct value bytes = record_bytes(record, key);
 
-	return span_hash(key->kind == FTD_FIELD_STRING
+	return view_hash(key->kind == FTD_FIELD_STRING
 	                         ? value_string(bytes)
-	                         : (struct span){ (const char *)bytes.bytes, bytes.size });
+	                         : (struct view){ (const char *)bytes.bytes, bytes.size });
 }
 
 static struct open_span *new_custom(const struct cue *cue, const struct ftd_field *key)
@@ -215,7 +215,7 @@ static struct open_span *new_custom(const struct cue *cue, const struct ftd_fiel
 	if (!key)
 		snprintf(number, sizeof(number), "%u", cue->record->cpu);
 	span_set_name(cue->model, span,
-	              key ? model_print_field(cue->model, cue->record, key) : span_of(number));
+	              key ? model_print_field(cue->model, cue->record, key) : view_of(number));
 	return span;
 }
 

@@ -10,7 +10,7 @@ bool span_reserve(struct model *model)
 	return span;
 }
 
-void span_set_name(struct model *model, struct open_span *span, struct span name)
+void span_set_name(struct model *model, struct open_span *span, struct view name)
 {
 	span->own_name = strndup(name.data, name.size);
 	model->out_of_memory |= !span->own_name;

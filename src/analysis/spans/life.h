@@ -50,7 +50,7 @@ HOT_INLINE void span_begin(struct model *model, struct open_span *span,
 }
 
 /* Gives it a copy of the name, which goes when it ends. */
-void span_set_name(struct model *model, struct open_span *span, struct span name);
+void span_set_name(struct model *model, struct open_span *span, struct view name);
 /* Sets its end and its duration. Time that steps back makes a whole span void. */
 void span_measure(struct open_span *span, enum ftd_span_fate fate, uint64_t end);
 /* Tells the watcher of a span that has been measured, and takes it back. */

@@ -2,13 +2,13 @@
 
 #include "base/lines.h"
 
-struct marker marker_parse(struct span text)
+struct marker marker_parse(struct view text)
 {
 	struct marker marker = { 0 };
 	uint64_t number;
 
 	text = trim(text);
-	if (span_is(text, "E") || take_prefix(&text, "E|"))
+	if (view_is(text, "E") || take_prefix(&text, "E|"))
 		return (struct marker){ .phase = 'E' };
 	char phase = (char)(take_prefix(&text, "B|") ? 'B' : take_prefix(&text, "C|") ? 'C' : 0);
 
@@ -19,7 +19,7 @@ struct marker marker_parse(struct span text)
 	    (!take_until(&text, '|', &marker.name) || !take_until(&text, '|', &marker.value)))
 		return marker;
 	/* The value goes into JSON as it is, so it must be a number as JSON writes them. */
-	struct span rest = marker.value;
+	struct view rest = marker.value;
 
 	take_prefix(&rest, "-");
 	if (phase == 'C' &&

@@ -7,7 +7,7 @@
 struct marker {
 	char phase; /* 0 for any other text */
 	uint64_t pid;
-	struct span name, value;
+	struct view name, value;
 };
 
-struct marker marker_parse(struct span text);
+struct marker marker_parse(struct view text);

@@ -158,7 +158,7 @@ static inline bool cue_has_flag(const struct cue *cue, unsigned flags)
 	return cue->record->data[COMMON_FLAGS_OFFSET] & flags;
 }
 
-static inline struct span cue_string(const struct cue *cue, unsigned place)
+static inline struct view cue_string(const struct cue *cue, unsigned place)
 {
 	return value_string(record_bytes(cue->record, cue->rule->fields[place]));
 }

@@ -14,14 +14,14 @@ static const char *text_of(struct model *model, const struct kept_name *kept)
 	return model->out_of_memory ? "" : kept->text;
 }
 
-const char *model_keep_name(struct model *model, struct span name)
+const char *model_keep_name(struct model *model, struct view name)
 {
-	for (uint64_t key = span_hash(name);; key++) {
+	for (uint64_t key = view_hash(name);; key++) {
 		struct kept_name *kept = map_add(&model->names, key, sizeof(*kept));
 
 		if (kept && !kept->text)
 			kept->text = arena_copy(&model->arena, name);
-		if (!kept || !kept->text || span_is(name, kept->text))
+		if (!kept || !kept->text || view_is(name, kept->text))
 			return text_of(model, kept);
 	}
 }
@@ -59,12 +59,12 @@ const char *model_syscall_name(struct model *model, int64_t number)
 	return text_of(model, kept);
 }
 
-struct span model_print_field(struct model *model, const struct ftd_record *record,
+struct view model_print_field(struct model *model, const struct ftd_record *record,
                               const struct ftd_field *field)
 {
 	text_clear(&model->printed);
 	render_field_as_printed(model->renderer, record, field, &model->printed);
-	return (struct span){ model->printed.start, text_size(&model->printed) };
+	return (struct view){ model->printed.start, text_size(&model->printed) };
 }
 
 const char *model_printed_name(struct model *model, const struct ftd_record *record,

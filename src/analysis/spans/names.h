@@ -4,7 +4,7 @@
 #include "analysis/spans/model.h"
 
 /* If memory runs out, these say so in the model and return "". */
-const char *model_keep_name(struct model *model, struct span name);
+const char *model_keep_name(struct model *model, struct view name);
 const char *model_function_name(struct model *model, uint64_t address);
 const char *model_syscall_name(struct model *model, int64_t number);
 /* A field as it prints. It is for fields that have few values, each of which names one thing. */
@@ -12,7 +12,7 @@ const char *model_printed_name(struct model *model, const struct ftd_record *rec
                                const struct ftd_field *field);
 
 /* Any field as it prints. This text lasts only until the next call. */
-struct span model_print_field(struct model *model, const struct ftd_record *record,
+struct view model_print_field(struct model *model, const struct ftd_record *record,
                               const struct ftd_field *field);
 
 /* Appends a name for people to read: cut to SHORT_NAME bytes, and on one line. */

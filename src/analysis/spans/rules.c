@@ -68,27 +68,27 @@ static const struct rule {
 };
 
 /* `stem` gets what the pattern's star stands for. */
-static bool name_matches(const char *pattern, const char *name, struct span *stem)
+static bool name_matches(const char *pattern, const char *name, struct view *stem)
 {
 	const char *star = strchr(pattern, '*');
 
-	*stem = span_of(name);
+	*stem = view_of(name);
 	if (!star)
 		return equal(pattern, name);
 	size_t before = (size_t)(star - pattern);
 
 	if (strncmp(pattern, name, before) != 0 || !ends_with(name + before, star + 1))
 		return false;
-	*stem = (struct span){ name + before, stem->size - before - strlen(star + 1) };
+	*stem = (struct view){ name + before, stem->size - before - strlen(star + 1) };
 	return true;
 }
 
-static bool bind_fields(struct bound_rule *bound, struct span list, const struct ftd_event *event)
+static bool bind_fields(struct bound_rule *bound, struct view list, const struct ftd_event *event)
 {
-	struct span name;
+	struct view name;
 
 	for (size_t i = 0; take_until(&list, ' ', &name); i++) {
-		bool optional = take_prefix(&name, "?") || span_is(name, "-");
+		bool optional = take_prefix(&name, "?") || view_is(name, "-");
 		enum ftd_field_kind kind =
 			take_prefix(&name, "$") ? FTD_FIELD_STRING : FTD_FIELD_INTEGER;
 		const struct ftd_field *field = layout_find(event_layout(event), name);
@@ -124,7 +124,7 @@ void rule_bind(struct bound_rule *bound, const struct ftd_event *event)
 			                      .ends = rule->ends };
 		if (!equal(rule->system, event->system) ||
 		    !name_matches(rule->name, event->name, &bound->stem) ||
-		    !bind_fields(bound, span_of(rule->fields), event))
+		    !bind_fields(bound, view_of(rule->fields), event))
 			continue;
 		if (rule->action == ACT_SWITCH)
 			bound->state_bits = state_bits_of(event);

@@ -87,7 +87,7 @@ struct bound_rule {
 	enum ftd_span_kind kind;
 	uint32_t begins, ends; /* FTD_SPAN_BIT values: the kinds that it is evidence for */
 	const struct ftd_field *fields[RULE_FIELDS]; /* an optional one may be NULL */
-	struct span stem; /* the event's name without what tells a beginning from an end */
+	struct view stem; /* the event's name without what tells a beginning from an end */
 	struct state_bits state_bits; /* of a switch */
 };
 

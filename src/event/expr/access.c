@@ -5,7 +5,7 @@
 #define MAX_NESTING 8 /* of arrays in arrays, and of anonymous members */
 
 static struct btf_ref find_in_btf(struct builder *builder, enum btf_name_kind kind,
-                                  struct span name)
+                                  struct view name)
 {
 	struct btf_ref found = btf_find(&builder->facts->btf, kind, name,
 	                                builder->event ? builder->event->system : "");
@@ -58,7 +58,7 @@ struct type complete_type(struct builder *builder, struct type type)
 	     i++) {
 		const struct ftd_field *field = &layout->fields[i];
 
-		if (field->kind == FTD_FIELD_INTEGER && span_is(type.name, field->declared_type))
+		if (field->kind == FTD_FIELD_INTEGER && view_is(type.name, field->declared_type))
 			return field->element;
 	}
 	return find_named_type(builder, type);
@@ -77,12 +77,12 @@ const struct node *build_size_of(struct builder *builder, struct type type)
 	uint64_t size;
 
 	/* A crash dump states the size of struct page, with or without BTF. */
-	if (facts_variable(builder->facts, span_of(what), &size))
+	if (facts_variable(builder->facts, view_of(what), &size))
 		return build_number(builder, size_type, size);
-	return build_cast(builder, build_unknown(builder, span_of(what)), size_type);
+	return build_cast(builder, build_unknown(builder, view_of(what)), size_type);
 }
 
-const struct node *build_enumerator(struct builder *builder, struct span name)
+const struct node *build_enumerator(struct builder *builder, struct view name)
 {
 	struct btf_ref found = find_in_btf(builder, BTF_NAME_ENUMERATOR, name);
 
@@ -105,7 +105,7 @@ const struct node *build_field(struct builder *builder, const struct ftd_field *
 	struct node node = { .op = OP_FIELD_ADDRESS, .field = field, .type = field->element };
 
 	if (field->is_pointer) {
-		struct span words = { field->declared_type, strcspn(field->declared_type, "*") };
+		struct view words = { field->declared_type, strcspn(field->declared_type, "*") };
 
 		node.type = pointer_to(builder, type_from_words(builder->machine, words));
 		node.type.size = field->element.size;
@@ -162,7 +162,7 @@ const struct node *build_dereference(struct builder *builder, const struct node 
 	if (!type_has_elements(&address->type))
 		return build_unknown(builder, node_is_unknown(address)
 		                                      ? value_string(address->constant)
-		                                      : span_of("kernel memory"));
+		                                      : view_of("kernel memory"));
 	struct type type = complete_type(builder, *address->type.element);
 
 	/* An aggregate stays an address. OP_ADVANCE is the one node that ignores its own type. */
@@ -174,7 +174,7 @@ const struct node *build_dereference(struct builder *builder, const struct node 
 		              type);
 	if (type.kind != TYPE_INTEGER && type.kind != TYPE_POINTER)
 		return build_unknown(builder,
-		                     type.name.size ? type.name : span_of("kernel memory"));
+		                     type.name.size ? type.name : view_of("kernel memory"));
 	uint32_t offset = 0;
 	enum op op = lies_in_field(address, type.size, &offset) ? OP_FIELD : OP_LOAD;
 	struct integer_place place =
@@ -196,7 +196,7 @@ const struct node *build_address(struct builder *builder, const struct node *nod
 		return build_cast(builder, node->a, type);
 	if (node->type.kind == TYPE_ARRAY || node->type.kind == TYPE_STRUCT)
 		return build_cast(builder, node, type);
-	return node_is_unknown(node) ? node : build_unknown(builder, span_of("address"));
+	return node_is_unknown(node) ? node : build_unknown(builder, view_of("address"));
 }
 
 struct member {
@@ -204,7 +204,7 @@ struct member {
 	uint32_t bit_offset, bit_size; /* the size is 0 unless it is a bit-field */
 };
 
-static bool find_member(struct builder *builder, struct btf_ref ref, struct span name,
+static bool find_member(struct builder *builder, struct btf_ref ref, struct view name,
                         unsigned depth, struct member *found)
 {
 	const struct btf_type *type = depth < MAX_NESTING ? btf_resolve(&ref) : NULL;
@@ -214,7 +214,7 @@ static bool find_member(struct builder *builder, struct btf_ref ref, struct span
 		struct btf_ref inner = { .btf = ref.btf, .id = btf_members(type)[i].type };
 
 		build_spend(builder, 1 + strlen(own_name));
-		if (span_is(name, own_name))
+		if (view_is(name, own_name))
 			*found = (struct member){ inner, 0, btf_member_bitfield_size(type, i) };
 		else if (*own_name || !find_member(builder, inner, name, depth + 1, found))
 			continue;
@@ -239,7 +239,7 @@ static const struct node *extract_bits(struct builder *builder, const struct nod
 	return build_cast(builder, bits, count < 32 ? int_type() : unit->type);
 }
 
-const struct node *build_member(struct builder *builder, const struct node *node, struct span name)
+const struct node *build_member(struct builder *builder, const struct node *node, struct view name)
 {
 	struct type outer = node->type;
 	struct member member;

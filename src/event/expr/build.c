@@ -37,9 +37,9 @@ void *build_alloc(struct builder *builder, size_t size)
 	return build_check(builder, arena_alloc(builder->arena, size));
 }
 
-struct span build_text(struct builder *builder, struct span text)
+struct view build_text(struct builder *builder, struct view text)
 {
-	return (struct span){ memcpy(build_alloc(builder, text.size + READ_SLACK), text.data,
+	return (struct view){ memcpy(build_alloc(builder, text.size + READ_SLACK), text.data,
 		                     text.size),
 		              text.size };
 }
@@ -179,7 +179,7 @@ const struct node *build_number(struct builder *builder, struct type type, uint6
 	return build_constant(builder, type, number_value(extend(bits, type.size, type.is_signed)));
 }
 
-const struct node *build_string(struct builder *builder, struct span text)
+const struct node *build_string(struct builder *builder, struct view text)
 {
 	struct type type = string_type(builder);
 
@@ -189,7 +189,7 @@ const struct node *build_string(struct builder *builder, struct span text)
 	                      bytes_value(build_text(builder, text).data, type.size));
 }
 
-const struct node *build_unknown(struct builder *builder, struct span what)
+const struct node *build_unknown(struct builder *builder, struct view what)
 {
 	return build_constant(builder, int_type(), unknown_value(build_text(builder, what)));
 }
@@ -331,7 +331,7 @@ const struct node *build_choice(struct builder *builder, const struct node *cond
 	                                          .c = no });
 }
 
-const struct node *build_call(struct builder *builder, struct span name,
+const struct node *build_call(struct builder *builder, struct view name,
                               const struct node_list *args)
 {
 	const struct helper *helper = helper_find(name);
@@ -344,7 +344,7 @@ const struct node *build_call(struct builder *builder, struct span name,
 	if (helper && strlen(helper->params) == args->count) {
 		node.helper = helper;
 		if (!strchr(helper->returns, '*'))
-			node.type = type_from_words(builder->machine, span_of(helper->returns));
+			node.type = type_from_words(builder->machine, view_of(helper->returns));
 	}
 	return build_node(builder, node);
 }

@@ -38,7 +38,7 @@ static inline const char *build_noted(struct builder *builder, const char *strin
 }
 
 /* A copy in the arena, with READ_SLACK. */
-struct span build_text(struct builder *builder, struct span text);
+struct view build_text(struct builder *builder, struct view text);
 
 /* Nodes in a row, in the arena. A zeroed one is empty. */
 struct node_list {
@@ -57,8 +57,8 @@ struct type string_type(struct builder *builder);
 /* Copies `node` into the arena, and works out what it depends on. */
 const struct node *build_node(struct builder *builder, struct node node);
 const struct node *build_number(struct builder *builder, struct type type, uint64_t bits);
-const struct node *build_string(struct builder *builder, struct span text);
-const struct node *build_unknown(struct builder *builder, struct span what);
+const struct node *build_string(struct builder *builder, struct view text);
+const struct node *build_unknown(struct builder *builder, struct view what);
 const struct node *build_cast(struct builder *builder, const struct node *node, struct type type);
 const struct node *build_promoted(struct builder *builder, const struct node *node);
 const struct node *build_not(struct builder *builder, const struct node *node);
@@ -67,7 +67,7 @@ const struct node *build_binary(struct builder *builder, enum op op, const struc
 const struct node *build_choice(struct builder *builder, const struct node *condition,
                                 const struct node *yes, const struct node *no);
 /* A call of the helper of that name, or one that shows its inputs if there is none. */
-const struct node *build_call(struct builder *builder, struct span name,
+const struct node *build_call(struct builder *builder, struct view name,
                               const struct node_list *args);
 
 /* Fields, memory and the types in BTF; in access.c. */
@@ -77,16 +77,16 @@ const struct node *build_record(struct builder *builder);
 const struct node *build_locator(struct builder *builder, const struct ftd_field *field);
 const struct node *build_dereference(struct builder *builder, const struct node *address);
 const struct node *build_address(struct builder *builder, const struct node *node);
-const struct node *build_member(struct builder *builder, const struct node *node, struct span name);
+const struct node *build_member(struct builder *builder, const struct node *node, struct view name);
 const struct node *build_size_of(struct builder *builder, struct type type);
 /* NULL if BTF does not have it. */
-const struct node *build_enumerator(struct builder *builder, struct span name);
+const struct node *build_enumerator(struct builder *builder, struct view name);
 /* Fills in a named type from the event's own fields or from BTF, if they know it. */
 struct type complete_type(struct builder *builder, struct type type);
 
 /* Bare names; in names.c. Each is NULL if the capture does not know the name. */
 
 /* A constant, an enumerator or a variable. */
-const struct node *build_known_name(struct builder *builder, struct span name);
+const struct node *build_known_name(struct builder *builder, struct view name);
 /* An address from kallsyms, which takes a search through all of it. */
-const struct node *build_symbol(struct builder *builder, struct span name, bool address_is_taken);
+const struct node *build_symbol(struct builder *builder, struct view name, bool address_is_taken);

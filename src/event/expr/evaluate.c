@@ -3,7 +3,7 @@
 
 static struct value unknown(const char *why)
 {
-	return unknown_value(span_of(why));
+	return unknown_value(view_of(why));
 }
 
 /* An operand that should have been a number and is not. */

@@ -22,10 +22,10 @@ static const struct binary_operator {
 
 static const struct node *parse_unary(struct parser *parser);
 
-static const struct binary_operator *find_operator(struct span text)
+static const struct binary_operator *find_operator(struct view text)
 {
 	for (size_t i = 0; text.size && i < ARRAY_SIZE(operators); i++) {
-		if (operators[i].text[0] == text.data[0] && span_is(text, operators[i].text))
+		if (operators[i].text[0] == text.data[0] && view_is(text, operators[i].text))
 			return &operators[i];
 	}
 	return NULL;
@@ -38,7 +38,7 @@ void descend(struct parser *parser)
 		           MAX_EXPRESSION_DEPTH);
 }
 
-static const struct node *marker(struct builder *builder, enum type_kind kind, struct span name)
+static const struct node *marker(struct builder *builder, enum type_kind kind, struct view name)
 {
 	struct node node = *build_unknown(builder, name);
 
@@ -49,7 +49,7 @@ static const struct node *marker(struct builder *builder, enum type_kind kind, s
 static const struct node *parse_name(struct parser *parser)
 {
 	struct builder *builder = parser->builder;
-	struct span name = expect_word(parser);
+	struct view name = expect_word(parser);
 	const struct node *node = find_local(parser, name);
 
 	if (node)
@@ -59,7 +59,7 @@ static const struct node *parse_name(struct parser *parser)
 		expect(parser, ")");
 		return node;
 	}
-	if (span_is(name, "REC") || span_is(name, "p"))
+	if (view_is(name, "REC") || view_is(name, "p"))
 		return marker(builder, name.size == 1 ? TYPE_VOID : TYPE_RECORD, name);
 	node = build_known_name(builder, name);
 	if (!node && !parser->in_names)
@@ -83,16 +83,16 @@ static const struct node *parse_primary(struct parser *parser)
 static const struct node *parse_record_member(struct parser *parser)
 {
 	struct builder *builder = parser->builder;
-	struct span name = expect_word(parser);
+	struct view name = expect_word(parser);
 	const struct layout *layout = event_layout(builder->event);
 
 	/* The format calls the members of `struct trace_entry ent` common_... */
-	if (span_is(name, "ent") && take_token(parser, ".")) {
+	if (view_is(name, "ent") && take_token(parser, ".")) {
 		name = expect_word(parser);
-		name = span_of(build_check(builder, arena_printf(builder->arena, "common_%.*s",
+		name = view_of(build_check(builder, arena_printf(builder->arena, "common_%.*s",
 		                                                 (int)name.size, name.data)));
 	}
-	struct span located = name;
+	struct view located = name;
 
 	if (take_prefix(&located, "__data_loc_")) {
 		const struct ftd_field *field = layout_find_declared(layout, located, true);
@@ -132,7 +132,7 @@ static const struct node *parse_postfix(struct parser *parser)
 			node = parse_index(parser, node);
 		} else if (node->op == OP_PICK && !node->a) {
 			/* A local table has no address, so only indexing and sizeof work. */
-			struct node whole = *build_unknown(parser->builder, span_of("array"));
+			struct node whole = *build_unknown(parser->builder, view_of("array"));
 
 			whole.type = node->type;
 			return build_node(parser->builder, whole);
@@ -143,9 +143,9 @@ static const struct node *parse_postfix(struct parser *parser)
 			                              build_dereference(parser->builder, node),
 			                              expect_word(parser));
 		} else if (take_token(parser, ".")) {
-			struct span name = expect_word(parser);
+			struct view name = expect_word(parser);
 
-			if (node->op != OP_BLOCK || !span_equal(node->name, name))
+			if (node->op != OP_BLOCK || !view_equal(node->name, name))
 				node = build_member(parser->builder, node, name);
 		} else {
 			return node;
@@ -160,7 +160,7 @@ static bool at_parenthesized_type(struct parser *parser)
 	bool found = take_token(parser, "(") && at_type(parser);
 	struct token name = parser->lexer.token;
 
-	if (!found && span_is(saved.token.text, "(") && name.kind == TOKEN_WORD &&
+	if (!found && view_is(saved.token.text, "(") && name.kind == TOKEN_WORD &&
 	    !find_local(parser, name.text)) {
 		lexer_advance(&parser->lexer);
 		while (take_token(parser, "*"))
@@ -192,7 +192,7 @@ static const struct node *parse_wrapper(struct parser *parser)
 	struct node_list items = { 0 };
 
 	expect(parser, ".");
-	struct span member = expect_word(parser);
+	struct view member = expect_word(parser);
 
 	expect(parser, "=");
 	node_list_add(parser->builder, &items, parse_assignment(parser));
@@ -285,10 +285,10 @@ static const struct node *parse_binary(struct parser *parser, unsigned least_pre
 const struct node *parse_assignment(struct parser *parser)
 {
 	const struct node *node = parse_binary(parser, 1);
-	struct span next = parser->lexer.token.text;
+	struct view next = parser->lexer.token.text;
 	const struct binary_operator *compound =
 		next.size > 1 && next.data[next.size - 1] == '='
-			? find_operator((struct span){ next.data, next.size - 1 })
+			? find_operator((struct view){ next.data, next.size - 1 })
 			: NULL;
 
 	descend(parser);

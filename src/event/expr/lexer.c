@@ -2,7 +2,7 @@
 #include "base/lines.h"
 #include "event/expr/parser.h"
 
-static size_t quoted_size(struct span text)
+static size_t quoted_size(struct view text)
 {
 	for (size_t i = 1; i < text.size; i++) {
 		if (text.data[i] == text.data[0])
@@ -12,7 +12,7 @@ static size_t quoted_size(struct span text)
 	return 0;
 }
 
-static size_t punctuator_size(struct span text)
+static size_t punctuator_size(struct view text)
 {
 	static const char *const longer[] = {
 		"<<=", ">>=", "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||",
@@ -29,12 +29,12 @@ static size_t punctuator_size(struct span text)
 
 void lexer_advance(struct lexer *lexer)
 {
-	struct span rest = lexer->rest;
+	struct view rest = lexer->rest;
 	enum token_kind kind = TOKEN_END;
 	size_t size = 0;
 
 	while (rest.size && is_space(rest.data[0]))
-		rest = span_after(rest, 1);
+		rest = view_after(rest, 1);
 	if (rest.size && is_word(rest.data[0])) {
 		kind = is_digit(rest.data[0]) ? TOKEN_NUMBER : TOKEN_WORD;
 		while (size < rest.size && is_word(rest.data[size]))
@@ -52,12 +52,12 @@ void lexer_advance(struct lexer *lexer)
 		size = punctuator_size(rest);
 	}
 	lexer->token = (struct token){ kind, { rest.data, size } };
-	lexer->rest = span_after(rest, size);
+	lexer->rest = view_after(rest, size);
 }
 
 void fail_here(struct parser *parser, const char *wanted)
 {
-	struct span found = parser->lexer.token.text;
+	struct view found = parser->lexer.token.text;
 	int shown = 0;
 
 	while ((size_t)shown < MIN(found.size, 24) && is_printable(found.data[shown]))
@@ -73,7 +73,7 @@ void expect(struct parser *parser, const char *text)
 		fail_here(parser, *text ? text : "the end");
 }
 
-struct span expect_word(struct parser *parser)
+struct view expect_word(struct parser *parser)
 {
 	struct token token = parser->lexer.token;
 
@@ -103,7 +103,7 @@ void skip_group(struct parser *parser)
 }
 
 /* A literal has the first type that holds it. Only hex and octal ones turn unsigned unasked. */
-static const struct node *parse_number(struct parser *parser, struct span text)
+static const struct node *parse_number(struct parser *parser, struct view text)
 {
 	bool decimal = text.data[0] != '0', is_unsigned = false;
 	unsigned longs = 0;
@@ -127,37 +127,37 @@ static const struct node *parse_number(struct parser *parser, struct span text)
 	return build_number(parser->builder, integer_type(size, !is_unsigned), value);
 }
 
-static char take_character(struct span *text)
+static char take_character(struct view *text)
 {
 	static const char letters[] = "abefnrtv", codes[] = "\a\b\033\f\n\r\t\v";
 	uint64_t code;
 
 	if (text->size > 1 && take_prefix(text, "\\")) {
 		const char *letter = memchr(letters, text->data[0], sizeof(letters) - 1);
-		struct span octal = { text->data, MIN(text->size, 3) };
+		struct view octal = { text->data, MIN(text->size, 3) };
 
 		if (letter) {
-			*text = span_after(*text, 1);
+			*text = view_after(*text, 1);
 			return codes[letter - letters];
 		}
 		if (take_number(&octal, 8, &code)) {
-			*text = span_after(*text, (size_t)(octal.data - text->data));
+			*text = view_after(*text, (size_t)(octal.data - text->data));
 			return (char)code;
 		}
-		struct span hex = *text;
+		struct view hex = *text;
 
 		if (take_prefix(&hex, "x") && take_number(&hex, 16, &code)) {
 			*text = hex;
 			return (char)code;
 		}
 	}
-	*text = span_after(*text, 1);
+	*text = view_after(*text, 1);
 	return text->data[-1];
 }
 
-static struct span inside_quotes(struct token token)
+static struct view inside_quotes(struct token token)
 {
-	return (struct span){ token.text.data + 1, token.text.size - 2 };
+	return (struct view){ token.text.data + 1, token.text.size - 2 };
 }
 
 static const struct node *parse_strings(struct parser *parser)
@@ -170,10 +170,10 @@ static const struct node *parse_strings(struct parser *parser)
 	char *joined = build_alloc(parser->builder, size);
 
 	for (size = 0; parser->lexer.token.kind == TOKEN_STRING; lexer_advance(&parser->lexer)) {
-		for (struct span text = inside_quotes(parser->lexer.token); text.size;)
+		for (struct view text = inside_quotes(parser->lexer.token); text.size;)
 			joined[size++] = take_character(&text);
 	}
-	return build_string(parser->builder, (struct span){ joined, size });
+	return build_string(parser->builder, (struct view){ joined, size });
 }
 
 const struct node *parse_literal(struct parser *parser)
@@ -186,7 +186,7 @@ const struct node *parse_literal(struct parser *parser)
 		return parse_strings(parser);
 	if (token.kind != TOKEN_CHARACTER || token.text.size < 3)
 		fail_here(parser, "an expression");
-	struct span text = inside_quotes(token);
+	struct view text = inside_quotes(token);
 
 	lexer_advance(&parser->lexer);
 	return build_number(

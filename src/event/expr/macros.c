@@ -6,7 +6,7 @@
 static const struct node *parse_dynamic(struct parser *parser, enum op op, struct type type)
 {
 	struct builder *builder = parser->builder;
-	struct span name = expect_word(parser);
+	struct view name = expect_word(parser);
 	struct node node = { .op = op,
 		             .type = type,
 		             .field = layout_find_declared(event_layout(builder->event), name,
@@ -57,7 +57,7 @@ static const struct node *get_bitmask(struct parser *parser)
 {
 	struct node_list args = parse_dynamic_arguments(parser);
 
-	return build_call(parser->builder, span_of("ftd_bitmask"), &args);
+	return build_call(parser->builder, view_of("ftd_bitmask"), &args);
 }
 
 static const struct node *print_dynamic_array(struct parser *parser)
@@ -66,7 +66,7 @@ static const struct node *print_dynamic_array(struct parser *parser)
 
 	expect(parser, ",");
 	node_list_add(parser->builder, &args, parse_assignment(parser));
-	return build_call(parser->builder, span_of("ftd_dynamic_array"), &args);
+	return build_call(parser->builder, view_of("ftd_dynamic_array"), &args);
 }
 
 /* Returns the name, which is NULL in the entry that ends a table. */
@@ -190,7 +190,7 @@ static const struct node *types_are_compatible(struct parser *parser)
 /* Room for a helper to write in: no input of its. */
 static const struct node *get_buffer(struct parser *parser)
 {
-	struct node node = *build_unknown(parser->builder, span_of("buffer"));
+	struct node node = *build_unknown(parser->builder, view_of("buffer"));
 
 	parse_arguments(parser, ")");
 	node.type.kind = TYPE_VOID;
@@ -208,7 +208,7 @@ static const struct node *write_to_buffer(struct parser *parser, const char *fix
 {
 	expect(parser, "p");
 	expect(parser, ",");
-	struct span format = span_of(fixed_format);
+	struct view format = view_of(fixed_format);
 
 	if (!format.size) {
 		if (parser->lexer.token.kind != TOKEN_STRING)
@@ -274,10 +274,10 @@ static const struct macro {
 	{ "trace_seq_putc", buffer_putc },
 };
 
-const struct node *parse_call(struct parser *parser, struct span name)
+const struct node *parse_call(struct parser *parser, struct view name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(macros); i++) {
-		if (span_is(name, macros[i].name))
+		if (view_is(name, macros[i].name))
 			return macros[i].parse(parser);
 	}
 	struct node_list args = parse_arguments(parser, ")");

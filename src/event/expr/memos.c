@@ -31,7 +31,7 @@ void memos_free(struct memos *memos)
 	text_free(&memos->store);
 }
 
-void memos_add(struct memos *memos, const void *owner, uint64_t number, struct span text)
+void memos_add(struct memos *memos, const void *owner, uint64_t number, struct view text)
 {
 	struct text *store = &memos->store;
 

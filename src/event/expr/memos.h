@@ -28,7 +28,7 @@ struct memos {
 /* False if memory runs out; it must be freed even so. */
 bool memos_init(struct memos *memos);
 void memos_free(struct memos *memos);
-void memos_add(struct memos *memos, const void *owner, uint64_t number, struct span text);
+void memos_add(struct memos *memos, const void *owner, uint64_t number, struct view text);
 
 HOT_INLINE const struct memo *memo_in(const struct memos *memos, const uint16_t *slot)
 {

@@ -29,27 +29,27 @@ static const struct variable {
 	{ "memstart_addr", "s64", false },     { "physvirt_offset", "s64", false },
 };
 
-static const struct variable *find_variable(struct span name)
+static const struct variable *find_variable(struct view name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
-		if (span_is(name, variables[i].name))
+		if (view_is(name, variables[i].name))
 			return &variables[i];
 	}
 	return NULL;
 }
 
-const struct node *build_known_name(struct builder *builder, struct span name)
+const struct node *build_known_name(struct builder *builder, struct view name)
 {
 	const struct variable *variable = find_variable(name);
 	uint64_t value;
 
 	for (size_t i = 0; i < ARRAY_SIZE(constants); i++) {
-		if (span_is(name, constants[i].name))
+		if (view_is(name, constants[i].name))
 			return build_number(builder, int_type(), constants[i].value);
 	}
 	if (!facts_variable(builder->facts, name, &value))
 		return variable ? build_unknown(builder, name) : build_enumerator(builder, name);
-	struct type type = variable ? type_from_words(builder->machine, span_of(variable->type))
+	struct type type = variable ? type_from_words(builder->machine, view_of(variable->type))
 	                            : long_type(builder, false);
 
 	return build_number(builder,
@@ -61,12 +61,12 @@ static bool is_in_text(struct symbols *symbols, uint64_t address)
 {
 	uint64_t start, end;
 
-	return symbols_address_of(symbols, span_of("_stext"), &start) && address >= start &&
+	return symbols_address_of(symbols, view_of("_stext"), &start) && address >= start &&
 	       (address == start ||
-	        (symbols_address_of(symbols, span_of("_etext"), &end) && address <= end));
+	        (symbols_address_of(symbols, view_of("_etext"), &end) && address <= end));
 }
 
-static bool looks_like_macro(struct span name)
+static bool looks_like_macro(struct view name)
 {
 	for (size_t i = 0; i < name.size; i++) {
 		if (name.data[i] >= 'a' && name.data[i] <= 'z')
@@ -75,7 +75,7 @@ static bool looks_like_macro(struct span name)
 	return true;
 }
 
-const struct node *build_symbol(struct builder *builder, struct span name, bool address_is_taken)
+const struct node *build_symbol(struct builder *builder, struct view name, bool address_is_taken)
 {
 	struct lookup lookup = { builder->facts, builder->usage };
 	struct symbols *symbols = &builder->facts->symbols;
@@ -88,7 +88,7 @@ const struct node *build_symbol(struct builder *builder, struct span name, bool 
 	build_spend(builder, table->sorted.count / SYMBOLS_PER_STEP);
 	/* The name of a function or of a mark in the code is its address. A variable's is not. */
 	if (!symbols_address_of(symbols, name, &address) ||
-	    !(address_is_taken || span_is(name, "_text") || is_in_text(symbols, address)))
+	    !(address_is_taken || view_is(name, "_text") || is_in_text(symbols, address)))
 		return NULL;
 	lookup_symbol(&lookup, address, &match);
 	return build_number(builder, string_type(builder), address);

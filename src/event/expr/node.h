@@ -69,7 +69,7 @@ enum context_item {
 
 struct named_value {
 	uint64_t value;
-	struct span name;
+	struct view name;
 };
 
 struct name_table {
@@ -100,7 +100,7 @@ struct node {
 		const struct test *test;
 		uint32_t index; /* of a local, a locator or a context item */
 	};
-	struct span name; /* of an unknown function, or of the one member of a wrapper */
+	struct view name; /* of an unknown function, or of the one member of a wrapper */
 	const struct ftd_field *field;   /* that it reads, or that it is but for casts */
 	const struct ftd_field *input;   /* the one integer field that it depends on, if any */
 	bool varies;                     /* it depends on more than that */

@@ -17,13 +17,13 @@ enum token_kind {
 
 struct token {
 	enum token_kind kind;
-	struct span text;
+	struct view text;
 };
 
 /* A plain value: copy it to look ahead, and copy it back to retreat. */
 struct lexer {
 	struct token token;
-	struct span rest;
+	struct view rest;
 };
 
 void lexer_advance(struct lexer *lexer);
@@ -34,13 +34,13 @@ static inline struct lexer lexer_after(struct lexer lexer)
 	return lexer;
 }
 
-static inline struct lexer lexer_start(struct span text)
+static inline struct lexer lexer_start(struct view text)
 {
 	return lexer_after((struct lexer){ .rest = text });
 }
 
 struct local {
-	struct span name;
+	struct view name;
 	const struct node *node;
 };
 
@@ -56,7 +56,7 @@ struct parser {
 
 HOT_INLINE bool at_token(const struct parser *parser, const char *text)
 {
-	return span_is(parser->lexer.token.text, text);
+	return view_is(parser->lexer.token.text, text);
 }
 
 HOT_INLINE bool take_token(struct parser *parser, const char *text)
@@ -70,7 +70,7 @@ HOT_INLINE bool take_token(struct parser *parser, const char *text)
 
 /* lexer.c */
 void expect(struct parser *parser, const char *text);
-struct span expect_word(struct parser *parser);
+struct view expect_word(struct parser *parser);
 _Noreturn void fail_here(struct parser *parser, const char *wanted);
 /* Steps over the bracketed group that starts here. */
 void skip_group(struct parser *parser);
@@ -89,7 +89,7 @@ struct type parse_type_name(struct parser *parser);
 const struct node *parse_statement_expression(struct parser *parser);
 const struct node *build_assignment(struct parser *parser, const struct node *target,
                                     const struct node *value);
-const struct node *find_local(const struct parser *parser, struct span name);
+const struct node *find_local(const struct parser *parser, struct view name);
 
 /* macros.c: a call, from after its opening parenthesis to before its closing one. */
-const struct node *parse_call(struct parser *parser, struct span name);
+const struct node *parse_call(struct parser *parser, struct view name);

@@ -5,10 +5,10 @@
 
 static const struct node *parse_statement(struct parser *parser);
 
-const struct node *find_local(const struct parser *parser, struct span name)
+const struct node *find_local(const struct parser *parser, struct view name)
 {
 	for (uint32_t i = parser->local_count; i--;) {
-		if (span_equal(parser->locals[i].name, name))
+		if (view_equal(parser->locals[i].name, name))
 			return parser->locals[i].node;
 	}
 	return NULL;
@@ -22,13 +22,13 @@ static bool at_typeof(const struct parser *parser)
 
 bool at_type(const struct parser *parser)
 {
-	struct span word = parser->lexer.token.text;
+	struct view word = parser->lexer.token.text;
 
 	if (parser->lexer.token.kind != TOKEN_WORD || find_local(parser, word))
 		return false;
 	return is_type_word(word) || at_typeof(parser) ||
-	       (word.size > 2 && span_is(span_after(word, word.size - 2), "_t") &&
-	        !span_is(lexer_after(parser->lexer).token.text, "("));
+	       (word.size > 2 && view_is(view_after(word, word.size - 2), "_t") &&
+	        !view_is(lexer_after(parser->lexer).token.text, "("));
 }
 
 static void skip_qualifiers(struct parser *parser)
@@ -60,7 +60,7 @@ static struct type parse_specifiers(struct parser *parser)
 	}
 	bool is_tag =
 		at_token(parser, "struct") || at_token(parser, "union") || at_token(parser, "enum");
-	struct span words = expect_word(parser), last = words;
+	struct view words = expect_word(parser), last = words;
 
 	/* The kernel defines a struct in place only for a compile-time check, and it has size 0. */
 	if (is_tag && at_token(parser, "{")) {
@@ -109,7 +109,7 @@ const struct node *build_assignment(struct parser *parser, const struct node *ta
 	return build_node(parser->builder, node);
 }
 
-static void declare(struct parser *parser, struct span name, const struct node *node)
+static void declare(struct parser *parser, struct view name, const struct node *node)
 {
 	if (parser->local_count == MAX_LOCALS || parser->slots_used > MAX_LOCALS)
 		build_fail(parser->builder, "more than the limit of %d locals", MAX_LOCALS);
@@ -140,7 +140,7 @@ static const struct node *parse_table(struct parser *parser, struct type element
 }
 
 /* Every local gets a value, so that none shows what an earlier record left in its slot. */
-static const struct node *parse_variable(struct parser *parser, struct span name, struct type type,
+static const struct node *parse_variable(struct parser *parser, struct view name, struct type type,
                                          bool infer)
 {
 	struct builder *builder = parser->builder;
@@ -172,7 +172,7 @@ static void parse_declaration(struct parser *parser, struct node_list *statement
 
 	do {
 		struct type type = parse_pointers(parser, base);
-		struct span name = expect_word(parser);
+		struct view name = expect_word(parser);
 
 		skip_qualifiers(parser);
 		if (at_token(parser, "["))
@@ -254,7 +254,7 @@ static const struct node *parse_control(struct parser *parser)
 	} else if (parser->switch_depth &&
 	           (at_token(parser, "case") || at_token(parser, "default"))) {
 		node.op = OP_CASE;
-		node.a = span_is(expect_word(parser), "case") ? parse_assignment(parser) : NULL;
+		node.a = view_is(expect_word(parser), "case") ? parse_assignment(parser) : NULL;
 		expect(parser, ":");
 	} else if (parser->switch_depth && take_token(parser, "break")) {
 		node.op = OP_BREAK;
@@ -321,7 +321,7 @@ static const struct node *give_up(struct parser *parser)
 			node_list_add(parser->builder, &inputs,
 			              build_field(parser->builder, field));
 	}
-	return build_call(parser->builder, span_of("statements"), &inputs);
+	return build_call(parser->builder, view_of("statements"), &inputs);
 }
 
 /* Statements that are beyond us cost their own argument, not the line. */

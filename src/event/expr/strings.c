@@ -10,7 +10,7 @@ static struct value made(struct evaluator *evaluator, const char *start, enum va
 
 	text_putc(&evaluator->scratch, '\0');
 	value.kind = kind;
-	return evaluator->scratch.overflowed ? unknown_value(span_of("too long")) : value;
+	return evaluator->scratch.overflowed ? unknown_value(view_of("too long")) : value;
 }
 
 struct value evaluate_symbolic(struct evaluator *evaluator, const struct node *node)
@@ -20,7 +20,7 @@ struct value evaluate_symbolic(struct evaluator *evaluator, const struct node *n
 	const char *start = out->at;
 
 	if (value.kind != VALUE_NUMBER)
-		return value.kind == VALUE_UNKNOWN ? value : unknown_value(span_of("address"));
+		return value.kind == VALUE_UNKNOWN ? value : unknown_value(view_of("address"));
 	for (size_t i = 0; i < node->table.count; i++) {
 		const struct named_value *entry = &node->table.names[i];
 
@@ -39,13 +39,13 @@ struct value evaluate_symbolic(struct evaluator *evaluator, const struct node *n
 struct value evaluate_flags(struct evaluator *evaluator, const struct node *node)
 {
 	struct value value = evaluate(evaluator, node->a), between = evaluate(evaluator, node->b);
-	struct span separator = between.kind == VALUE_BYTES ? value_string(between) : span_of("");
+	struct view separator = between.kind == VALUE_BYTES ? value_string(between) : view_of("");
 	struct text *out = &evaluator->scratch;
 	char *start = out->at;
 	size_t before = 0; /* how much of the separator comes before the next name */
 
 	if (value.kind != VALUE_NUMBER)
-		return value.kind == VALUE_UNKNOWN ? value : unknown_value(span_of("address"));
+		return value.kind == VALUE_UNKNOWN ? value : unknown_value(view_of("address"));
 	uint64_t left = value.bits;
 
 	for (size_t i = 0; left && i < node->table.count; i++) {
@@ -124,7 +124,7 @@ struct value evaluate_call(struct evaluator *evaluator, const struct node *node)
 	for (size_t i = 0; i < node->item_count; i++)
 		args[i] = evaluate(evaluator, node->items[i]);
 	if (evaluator->scratch.overflowed)
-		return unknown_value(span_of("too long"));
+		return unknown_value(view_of("too long"));
 	struct helper_call call = { &evaluator->lookup.facts->machine, &evaluator->lookup, args,
 		                    &evaluator->scratch, 0 };
 	char *start = call.out->at;

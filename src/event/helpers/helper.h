@@ -32,4 +32,4 @@ struct helper {
 	helper_fn *run;
 };
 
-const struct helper *helper_find(struct span name);
+const struct helper *helper_find(struct view name);

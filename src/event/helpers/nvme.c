@@ -315,7 +315,7 @@ bool nvme_trace_disk_name(struct helper_call *call)
 	if (!call->args[1].size)
 		return false;
 
-	struct span name = value_string(call->args[1]);
+	struct view name = value_string(call->args[1]);
 
 	if (name.size) {
 		text_puts(call->out, "disk=");

@@ -79,10 +79,10 @@ static const struct helper helpers[] = {
 	{ "ftd_arguments", "nb", STRING, function_arguments },
 };
 
-const struct helper *helper_find(struct span name)
+const struct helper *helper_find(struct view name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(helpers); i++) {
-		if (span_is(name, helpers[i].name))
+		if (view_is(name, helpers[i].name))
 			return &helpers[i];
 	}
 	return NULL;

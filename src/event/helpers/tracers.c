@@ -114,7 +114,7 @@ bool synthetic_stack(struct helper_call *call)
 
 bool printk_message(struct helper_call *call)
 {
-	struct span format = lookup_string(call->lookup, call->args[0].bits);
+	struct view format = lookup_string(call->lookup, call->args[0].bits);
 
 	if (format.data) {
 		print_binary(call->lookup, call->out, format, call->args[1]);
@@ -128,7 +128,7 @@ bool printk_message(struct helper_call *call)
 
 bool puts_message(struct helper_call *call)
 {
-	struct span string = lookup_string(call->lookup, call->args[0].bits);
+	struct view string = lookup_string(call->lookup, call->args[0].bits);
 
 	if (string.data)
 		text_put(call->out, string.data, string.size);

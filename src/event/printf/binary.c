@@ -11,7 +11,7 @@ struct packed {
 
 static struct value missing(void)
 {
-	return unknown_value(span_of("missing argument"));
+	return unknown_value(view_of("missing argument"));
 }
 
 static struct value take_integer(struct packed *packed, uint32_t size)
@@ -55,10 +55,10 @@ static struct value take_argument(struct packed *packed, struct spec *spec)
 	return take_integer(packed, spec->conversion == CONVERT_CHAR ? 1 : spec->size);
 }
 
-void print_binary(struct lookup *lookup, struct text *out, struct span format, struct value args)
+void print_binary(struct lookup *lookup, struct text *out, struct view format, struct value args)
 {
 	struct packed packed = { &lookup->facts->machine, args, 0 };
-	struct span literal;
+	struct view literal;
 	struct spec spec;
 
 	while (take_until(&format, '%', &literal)) {

@@ -7,4 +7,4 @@
 #include "event/printf/lookup.h"
 
 /* `args` is 4-byte aligned in the kernel, and has READ_SLACK. */
-void print_binary(struct lookup *lookup, struct text *out, struct span format, struct value args);
+void print_binary(struct lookup *lookup, struct text *out, struct view format, struct value args);

@@ -42,16 +42,16 @@ bool lookup_symbol(struct lookup *lookup, uint64_t address, struct symbol_match 
 	return found;
 }
 
-struct span lookup_string(struct lookup *lookup, uint64_t address)
+struct view lookup_string(struct lookup *lookup, uint64_t address)
 {
 	const struct kernel_string *string = facts_string(lookup->facts, address);
 
 	if (string && lookup->usage)
 		note(lookup->usage, &lookup->usage->strings, address);
-	return string ? string->text : (struct span){ 0 };
+	return string ? string->text : (struct view){ 0 };
 }
 
-void print_unknown(struct text *out, struct span what)
+void print_unknown(struct text *out, struct view what)
 {
 	text_puts(out, "<?");
 	text_put(out, what.data, what.size);
@@ -68,10 +68,10 @@ void print_unknown_number(struct text *out, uint64_t raw)
 /* Where a kretprobe hides a return address. The first name went by the text of the symbol. */
 static bool is_return_trampoline(const struct symbol_match *match, unsigned style)
 {
-	if (span_is(match->name, "kretprobe_trampoline"))
+	if (view_is(match->name, "kretprobe_trampoline"))
 		return !(style & SYMBOL_OFFSET);
-	return !match->offset && (span_is(match->name, "__kretprobe_trampoline") ||
-	                          span_is(match->name, "arch_rethook_trampoline"));
+	return !match->offset && (view_is(match->name, "__kretprobe_trampoline") ||
+	                          view_is(match->name, "arch_rethook_trampoline"));
 }
 
 static void print_bare_address(struct lookup *lookup, struct text *out, uint64_t address,

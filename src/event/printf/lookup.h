@@ -36,8 +36,8 @@ enum symbol_style {
 bool lookup_symbol(struct lookup *lookup, uint64_t address, struct symbol_match *match);
 void print_symbol(struct lookup *lookup, struct text *out, uint64_t address, unsigned style);
 /* The string that printk_formats has at `address`; its data is NULL if there is none. */
-struct span lookup_string(struct lookup *lookup, uint64_t address);
+struct view lookup_string(struct lookup *lookup, uint64_t address);
 
 /* <?what> and <?0x1f>: a value that the capture cannot supply. */
-void print_unknown(struct text *out, struct span what);
+void print_unknown(struct text *out, struct view what);
 void print_unknown_number(struct text *out, uint64_t raw);

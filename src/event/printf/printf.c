@@ -5,7 +5,7 @@
 static void print_string_at(struct lookup *lookup, struct text *out, const struct spec *spec,
                             uint64_t address)
 {
-	struct span string = lookup_string(lookup, address);
+	struct view string = lookup_string(lookup, address);
 	const char *fault = pointer_fault(&lookup->facts->machine, address);
 	char *start = out->at;
 
@@ -14,7 +14,7 @@ static void print_string_at(struct lookup *lookup, struct text *out, const struc
 		return;
 	}
 	if (!string.data)
-		string = span_of(fault);
+		string = view_of(fault);
 	text_put(out, string.data, string.size);
 	print_fit(out, start, spec);
 }
@@ -30,7 +30,7 @@ void print_other(struct lookup *lookup, struct text *out, const struct spec *spe
 	} else if (spec->conversion == CONVERT_POINTER) {
 		print_pointer(lookup, out, spec, value);
 	} else if (value.kind == VALUE_BYTES) {
-		print_unknown(out, span_of("address"));
+		print_unknown(out, view_of("address"));
 	} else if (spec->conversion == CONVERT_STRING) {
 		print_string_at(lookup, out, spec, value.bits);
 	} else {

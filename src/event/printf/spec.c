@@ -7,7 +7,7 @@
 #define SYMBOL_LETTERS "SsBFf"
 #define OTHER_LETTERS "ehbMmIiUaRrEVN4dtCDgGOA" /* that ask for more than the address */
 
-static void parse_flags(struct span *format, struct spec *spec)
+static void parse_flags(struct view *format, struct spec *spec)
 {
 	for (;;) {
 		if (take_prefix(format, "-"))
@@ -25,7 +25,7 @@ static void parse_flags(struct span *format, struct spec *spec)
 	}
 }
 
-static bool parse_amount(struct span *format, int32_t *amount, bool *is_argument)
+static bool parse_amount(struct view *format, int32_t *amount, bool *is_argument)
 {
 	uint64_t number;
 
@@ -38,7 +38,7 @@ static bool parse_amount(struct span *format, int32_t *amount, bool *is_argument
 	return true;
 }
 
-static uint8_t parse_size(struct span *format, const struct machine *machine)
+static uint8_t parse_size(struct view *format, const struct machine *machine)
 {
 	static const struct {
 		const char *letters;
@@ -54,7 +54,7 @@ static uint8_t parse_size(struct span *format, const struct machine *machine)
 }
 
 /* The kernel takes every letter and digit after %p, and ignores those that it does not know. */
-static void parse_pointer(struct span *format, const struct machine *machine, struct spec *spec)
+static void parse_pointer(struct view *format, const struct machine *machine, struct spec *spec)
 {
 	size_t length = 0;
 
@@ -62,7 +62,7 @@ static void parse_pointer(struct span *format, const struct machine *machine, st
 	       (is_letter(format->data[length]) || is_digit(format->data[length])))
 		length++;
 	memcpy(spec->suffix, format->data, MIN(length, sizeof(spec->suffix) - 1));
-	*format = span_after(*format, length);
+	*format = view_after(*format, length);
 	spec->size = (uint8_t)machine->long_size;
 	if (kernel_has(machine, QUIRK_NULL_POINTER_WORD) && spec->suffix[0] != 'K' &&
 	    spec->suffix[0] != 'x')
@@ -72,7 +72,7 @@ static void parse_pointer(struct span *format, const struct machine *machine, st
 		spec_as_address(spec);
 }
 
-bool spec_parse(struct span *format, const struct machine *machine, struct spec *spec)
+bool spec_parse(struct view *format, const struct machine *machine, struct spec *spec)
 {
 	static const char letters[] = "diuxXoscp";
 	static const enum conversion conversions[] = {
@@ -93,7 +93,7 @@ bool spec_parse(struct span *format, const struct machine *machine, struct spec 
 
 	if (!letter)
 		return false;
-	*format = span_after(*format, 1);
+	*format = view_after(*format, 1);
 	spec->conversion = conversions[letter - letters];
 	spec->is_signed = *letter == 'd' || *letter == 'i';
 	spec->decorated = spec->plus || spec->space || spec->alternate || spec->width >= 0 ||

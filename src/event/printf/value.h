@@ -31,7 +31,7 @@ static inline struct value bytes_value(const void *bytes, size_t size)
 	return (struct value){ .bytes = bytes, .size = (uint32_t)size, .kind = VALUE_BYTES };
 }
 
-static inline struct value unknown_value(struct span what)
+static inline struct value unknown_value(struct view what)
 {
 	return (struct value){ .bytes = (const uint8_t *)what.data,
 		               .size = (uint32_t)what.size,
@@ -39,9 +39,9 @@ static inline struct value unknown_value(struct span what)
 }
 
 /* The bytes up to the first NUL. */
-static inline struct span value_string(struct value value)
+static inline struct view value_string(struct value value)
 {
 	const char *string = (const char *)value.bytes;
 
-	return (struct span){ string, strnlen(string, value.size) };
+	return (struct view){ string, strnlen(string, value.size) };
 }

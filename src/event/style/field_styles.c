@@ -89,7 +89,7 @@ static enum role choose_role(struct builder *builder, const struct program *line
 	               : ROLE_NUMBER;
 }
 
-static struct span label(struct builder *builder, const char *before, const char *name,
+static struct view label(struct builder *builder, const char *before, const char *name,
                          const char *after)
 {
 	size_t size = strlen(before) + strlen(name) + strlen(after);
@@ -97,7 +97,7 @@ static struct span label(struct builder *builder, const char *before, const char
 
 	if (text)
 		stpcpy(stpcpy(stpcpy(text, before), name), after);
-	return (struct span){ build_noted(builder, text), size };
+	return (struct view){ build_noted(builder, text), size };
 }
 
 static void style_field(struct builder *builder, const struct program *line,

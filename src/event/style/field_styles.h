@@ -22,7 +22,7 @@ struct field_style {
 	enum role role;
 	const struct program *program;
 	const struct piece *pieces; /* of the line that show it, the best first; may be NULL */
-	struct span json_label, text_label; /* what goes before the value; with READ_SLACK */
+	struct view json_label, text_label; /* what goes before the value; with READ_SLACK */
 };
 
 /* One for each of the layout's fields. `line` may be NULL. NULL if memory runs out. */

@@ -63,9 +63,9 @@ static const struct tracer_format {
 	{ "wakeup", "next_cpu", "\" %7d:%3d:%c   + [%03d] %7d:%3d:%c %s\\n\", " TASK_PAIR, NULL },
 };
 
-struct span flag_names(const struct ftd_event *event, const char *field)
+struct view flag_names(const struct ftd_event *event, const char *field)
 {
-	struct span text = event ? event_layout(event)->print_fmt : span_of("");
+	struct view text = event ? event_layout(event)->print_fmt : view_of("");
 	char opening[64];
 
 	snprintf(opening, sizeof(opening), "__print_flags(REC->%s, \"|\", ", field);
@@ -75,10 +75,10 @@ struct span flag_names(const struct ftd_event *event, const char *field)
 
 	for (size_t i = start, depth = 0; i < text.size; i++) {
 		if (text.data[i] == ')' && !depth)
-			return (struct span){ text.data + start, i - start };
+			return (struct view){ text.data + start, i - start };
 		depth += (size_t)(text.data[i] == '(') - (text.data[i] == ')');
 	}
-	return (struct span){ 0 };
+	return (struct view){ 0 };
 }
 
 static void find_tracer_format(const struct ftd_event *event, struct own_format *own)
@@ -87,7 +87,7 @@ static void find_tracer_format(const struct ftd_event *event, struct own_format 
 		const struct tracer_format *row = &tracer_formats[i];
 
 		if (equal(row->name, event->name) &&
-		    layout_find(event_layout(event), span_of(row->needs))) {
+		    layout_find(event_layout(event), view_of(row->needs))) {
 			*own = (struct own_format){ row->line, row->bare,
 				                    equal(row->name, "func_repeats") };
 			return;

@@ -21,7 +21,7 @@ bool find_own_format(const struct ftd_event *event, struct arena *arena, struct 
 static inline const struct program *compile_own_format(struct builder *builder,
                                                        const char *print_fmt)
 {
-	return print_fmt ? program_compile(builder, span_of(print_fmt), QUOTED_C, "", "") : NULL;
+	return print_fmt ? program_compile(builder, view_of(print_fmt), QUOTED_C, "", "") : NULL;
 }
 
 /* A print fmt in the making: each conversion is added together with its argument. */
@@ -35,7 +35,7 @@ struct draft {
  * The `{ value, "name" }, ...` with which an event's print fmt spells a field's flags.
  * Its data is NULL if there is no such event or list.
  */
-struct span flag_names(const struct ftd_event *event, const char *field);
+struct view flag_names(const struct ftd_event *event, const char *field);
 
 /* A cheap look, before room is made for a draft. */
 bool may_be_probe(const struct layout *layout);

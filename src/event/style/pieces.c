@@ -55,11 +55,11 @@ static bool continues(const struct step *step)
 }
 
 /* Takes `word` from the end of `text`, if it is a word of its own there. */
-static bool take_last_word(struct span *text, const char *word)
+static bool take_last_word(struct view *text, const char *word)
 {
 	size_t size = strlen(word);
 
-	if (text->size < size || !span_is(span_after(*text, text->size - size), word) ||
+	if (text->size < size || !view_is(view_after(*text, text->size - size), word) ||
 	    (text->size > size && is_word(text->data[text->size - size - 1])))
 		return false;
 	text->size -= size;
@@ -67,9 +67,9 @@ static bool take_last_word(struct span *text, const char *word)
 }
 
 /* What comes before a step, less the "0x" or "0" that belongs to its number. */
-static struct span label_of(const struct step *step)
+static struct view label_of(const struct step *step)
 {
-	struct span label = step->literal;
+	struct view label = step->literal;
 
 	if (step->spec.conversion != CONVERT_DECIMAL && !take_last_word(&label, "0x") &&
 	    step->spec.conversion == CONVERT_OCTAL)
@@ -79,7 +79,7 @@ static struct span label_of(const struct step *step)
 
 static bool is_labelled(const struct step *step)
 {
-	struct span label = label_of(step);
+	struct view label = label_of(step);
 
 	while (label.size && is_one_of(label.data[label.size - 1], " =:("))
 		label.size--;
@@ -104,7 +104,7 @@ static struct piece *make_piece(const struct step *first, size_t count, struct a
 		return NULL;
 	piece->program.steps = memcpy(steps, first, count * sizeof(*steps));
 	piece->rank = is_labelled(first) ? PIECE_LABELLED : PIECE_PART;
-	steps[0].literal = span_after(first->literal, label_of(first).size);
+	steps[0].literal = view_after(first->literal, label_of(first).size);
 	steps[count].literal.data = first->literal.data;
 	for (size_t i = 0; i < count; i++) {
 		enum piece_rank rank = rank_step(&steps[i]);

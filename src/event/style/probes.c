@@ -3,9 +3,9 @@
 #include "event/style/own_formats.h"
 
 /* Only dynamic_events says what a probe is attached to: "e:GROUP/EVENT SYSTEM.EVENT ...". */
-static struct span attached_event(const struct ftd_event *event)
+static struct view attached_event(const struct ftd_event *event)
 {
-	struct span rest = event->catalog->contents->sides[SIDE_DYNAMIC_EVENTS], line, target;
+	struct view rest = event->catalog->contents->sides[SIDE_DYNAMIC_EVENTS], line, target;
 
 	while (take_line(&rest, &line)) {
 		if (!take_prefix(&line, "e:") || !take_prefix(&line, event->system) ||
@@ -19,16 +19,16 @@ static struct span attached_event(const struct ftd_event *event)
 		}
 		return target;
 	}
-	return (struct span){ 0 };
+	return (struct view){ 0 };
 }
 
 /* An event probe's print fmt is its arguments alone, each as " name=", and so are its fields. */
 static bool is_event_probe(const struct layout *layout)
 {
-	struct span text = layout->print_fmt;
+	struct view text = layout->print_fmt;
 
 	if (layout->count == layout->common_count)
-		return span_is(text, "\"\"");
+		return view_is(text, "\"\"");
 	for (size_t i = layout->common_count; i < layout->count; i++) {
 		const char *type = layout->fields[i].declared_type;
 
@@ -42,19 +42,19 @@ static bool is_event_probe(const struct layout *layout)
 
 bool may_be_probe(const struct layout *layout)
 {
-	struct span text = layout->print_fmt;
+	struct view text = layout->print_fmt;
 
 	return take_prefix(&text, "\"(%lx") || is_event_probe(layout);
 }
 
 /* Writes what is in the parentheses, and steps over what the print fmt has for it. */
-static bool draft_probe_place(struct draft *draft, struct span *format, size_t *fields)
+static bool draft_probe_place(struct draft *draft, struct view *format, size_t *fields)
 {
-	if (layout_find(draft->layout, span_of("__probe_ip")) && take_prefix(format, "(%lx)")) {
+	if (layout_find(draft->layout, view_of("__probe_ip")) && take_prefix(format, "(%lx)")) {
 		text_puts(&draft->format, "%s");
 		text_puts(&draft->args, ", ftd_probe_symbol(REC->__probe_ip, 1)");
 		*fields = 1;
-	} else if (layout_find(draft->layout, span_of("__probe_func")) &&
+	} else if (layout_find(draft->layout, view_of("__probe_func")) &&
 	           take_prefix(format, "(%lx <- %lx)")) {
 		text_puts(&draft->format, "%s <- %s");
 		text_puts(
@@ -62,10 +62,10 @@ static bool draft_probe_place(struct draft *draft, struct span *format, size_t *
 			", ftd_probe_symbol(REC->__probe_ret_ip, 1), ftd_probe_symbol(REC->__probe_func, 0)");
 		*fields = 2;
 	} else if (is_event_probe(draft->layout)) {
-		struct span target = attached_event(draft->event);
+		struct view target = attached_event(draft->event);
 
 		if (!target.size)
-			target = span_of("<?dynamic_events>");
+			target = view_of("<?dynamic_events>");
 		text_put(&draft->format, target.data, target.size);
 		*fields = 0;
 	} else {
@@ -76,7 +76,7 @@ static bool draft_probe_place(struct draft *draft, struct span *format, size_t *
 
 /* Copies one argument's part of the print fmt, with a string's conversion replaced by ours. */
 static void draft_probe_argument(struct draft *draft, const struct ftd_field *field,
-                                 struct span part)
+                                 struct view part)
 {
 	bool is_array = memchr(part.data, '{', part.size);
 
@@ -95,13 +95,13 @@ static void draft_probe_argument(struct draft *draft, const struct ftd_field *fi
 			text_printf(&draft->args, is_array ? ", REC->%s[%u]" : ", REC->%s",
 			            field->name, index++);
 		text_putc(&draft->format, part.data[0]);
-		part = span_after(part, 1);
+		part = view_after(part, 1);
 	}
 }
 
 bool draft_probe(struct draft *draft)
 {
-	struct span format = draft->layout->print_fmt, part;
+	struct view format = draft->layout->print_fmt, part;
 	size_t field;
 
 	if (!take_prefix(&format, "\""))
@@ -123,9 +123,9 @@ bool draft_probe(struct draft *draft)
 }
 
 /* The print fmt says how each number is converted; only its separators and casts differ. */
-static struct span synthetic_conversion(const struct draft *draft, const struct ftd_field *field)
+static struct view synthetic_conversion(const struct draft *draft, const struct ftd_field *field)
 {
-	struct span rest = draft->layout->print_fmt, word;
+	struct view rest = draft->layout->print_fmt, word;
 
 	take_prefix(&rest, "\"");
 	while (take_until(&rest, ' ', &word)) {
@@ -135,30 +135,30 @@ static struct span synthetic_conversion(const struct draft *draft, const struct 
 
 		while (size < word.size && is_letter(word.data[size]))
 			size++;
-		return (struct span){ word.data, size };
+		return (struct view){ word.data, size };
 	}
-	return span_of("llu");
+	return view_of("llu");
 }
 
 /* The names of GFP flags, from an event whose print fmt lists them. */
-static struct span gfp_names(const struct catalog *catalog)
+static struct view gfp_names(const struct catalog *catalog)
 {
-	struct span names = flag_names(catalog_find(catalog, "kmem", "kmalloc"), "gfp_flags");
+	struct view names = flag_names(catalog_find(catalog, "kmem", "kmalloc"), "gfp_flags");
 
-	return names.data ? names : span_of("{ gfp_names, \"\" }");
+	return names.data ? names : view_of("{ gfp_names, \"\" }");
 }
 
 static void draft_synthetic_number(struct draft *draft, const struct ftd_field *field,
                                    const char *space)
 {
-	struct span conversion = synthetic_conversion(draft, field);
+	struct view conversion = synthetic_conversion(draft, field);
 
 	/* The kernel widens a narrow field without its sign. */
 	text_printf(&draft->format, "%%%.*s%s", (int)conversion.size, conversion.data, space);
 	text_printf(&draft->args, ", (u%u)REC->%s", 8 * field->size, field->name);
 	if (!equal(field->declared_type, "gfp_t"))
 		return;
-	struct span names = gfp_names(draft->event->catalog);
+	struct view names = gfp_names(draft->event->catalog);
 
 	/* It takes the flags from the field's whole 8-byte slot, and prints their closing NUL. */
 	text_puts(&draft->format, " (%s%c)");

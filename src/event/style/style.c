@@ -59,7 +59,7 @@ static void find_common_fields(struct style *style, const struct ftd_event *even
 
 static const void *copy_items(struct arena *arena, const void *items, size_t size)
 {
-	return arena_copy(arena, (struct span){ items, size });
+	return arena_copy(arena, (struct view){ items, size });
 }
 
 /* False if memory runs out. */
@@ -81,9 +81,9 @@ static bool fill_style(struct style *style, const struct ftd_event *event, struc
 		build_noted(&builder, arena_printf(arena, "\"system\":\"%s\",\"event\":\"%s\"%*s",
 	                                           event->system, event->name, READ_SLACK, ""));
 
-	style->json_names = (struct span){ names, strlen(names) - READ_SLACK };
+	style->json_names = (struct view){ names, strlen(names) - READ_SLACK };
 	style->quoted_name =
-		span_after(style->json_names, style->json_names.size - strlen(event->name) - 2);
+		view_after(style->json_names, style->json_names.size - strlen(event->name) - 2);
 	style->fields = style_fields(&builder, style->line, is_own_line);
 	style->common_count = event_layout(event)->common_count;
 	style->field_count = event_layout(event)->count;

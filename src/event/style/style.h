@@ -14,8 +14,8 @@ struct style {
 	const struct program *function;   /* the name alone, of a call graph's record */
 	const struct field_style *fields; /* one for each of the layout's */
 	size_t common_count, field_count;
-	struct span json_names;   /* the members "system" and "event" */
-	struct span quoted_name;  /* the end of those */
+	struct view json_names;   /* the members "system" and "event" */
+	struct view quoted_name;  /* the end of those */
 	bool has_task, has_flags; /* as its layout says */
 	/* On PREEMPT_RT; else their offsets are 0. */
 	struct integer_place lazy_count, migrate_count;

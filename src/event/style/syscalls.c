@@ -29,7 +29,7 @@ static void draft_user_data(struct draft *draft, const struct ftd_field *argumen
 }
 
 /* The number in `{ 0x40, "O_CREAT" }`. */
-static unsigned long flag_value(struct span names, const char *name)
+static unsigned long flag_value(struct view names, const char *name)
 {
 	const char *at = memmem(names.data, names.size, name, strlen(name));
 	const char *brace = at ? memrchr(names.data, '{', (size_t)(at - names.data)) : NULL;
@@ -40,7 +40,7 @@ static unsigned long flag_value(struct span names, const char *name)
 /* The flags' values differ by architecture, so they are taken from the event's own print fmt. */
 static bool draft_openat(struct draft *draft)
 {
-	struct span names = flag_names(draft->event, "flags");
+	struct view names = flag_names(draft->event, "flags");
 
 	if (!names.data || !equal(draft->event->name, "sys_enter_openat"))
 		return false;

@@ -152,7 +152,7 @@ HOT_INLINE void put_fields(struct evaluator *evaluator, const struct style *styl
 {
 	for (size_t i = style->common_count; i < style->field_count; i++) {
 		const struct field_style *each = &style->fields[i];
-		struct span label = json ? each->json_label : each->text_label;
+		struct view label = json ? each->json_label : each->text_label;
 
 		text_put_padded(out, label.data, label.size);
 		if (UNLIKELY(as_printed))

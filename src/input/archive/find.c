@@ -26,11 +26,11 @@ struct search {
 };
 
 /* Takes the last part off a path, if it is `name` or that is NULL, and lies inside the archive. */
-static bool take_last(const struct search *search, struct span *path, const char *name)
+static bool take_last(const struct search *search, struct view *path, const char *name)
 {
 	const char *slash = memrchr(path->data + search->skip, '/', path->size - search->skip);
 
-	if (!slash || (name && !span_is(span_after(*path, (size_t)(slash + 1 - path->data)), name)))
+	if (!slash || (name && !view_is(view_after(*path, (size_t)(slash + 1 - path->data)), name)))
 		return false;
 	path->size = (size_t)(slash - path->data);
 	return true;
@@ -40,7 +40,7 @@ static bool take_last(const struct search *search, struct span *path, const char
 static bool find_folder(const struct search *search, const char *member, struct candidate *found)
 {
 	struct contents *contents = search->contents;
-	struct span path = span_of(member);
+	struct view path = view_of(member);
 	char name[NAME_MAX + 1];
 	uint64_t number;
 
@@ -54,11 +54,11 @@ static bool find_folder(const struct search *search, const char *member, struct 
 	if (!parse_cpu_name(name, &number))
 		return false;
 	bool is_flat = !take_last(search, &path, "per_cpu") && !take_last(search, &path, "traces");
-	struct span top = path;
+	struct view top = path;
 
 	if (take_last(search, &top, NULL) && take_last(search, &top, "instances"))
 		path = top;
-	found->path = contents_copy(contents, (struct span){ path.data, path.size + 1 });
+	found->path = contents_copy(contents, (struct view){ path.data, path.size + 1 });
 	found->promise =
 		is_flat && !tree_has_folder(contents, tree_join(contents, found->path, "events")) &&
 				!tree_has_folder(contents,
@@ -76,12 +76,12 @@ static bool is_bystander(const char *path)
 }
 
 static bool consider(struct search *search, const struct tree_member *member,
-                     bool (*is_container)(struct span first_bytes), struct ftd_error *error)
+                     bool (*is_container)(struct view first_bytes), struct ftd_error *error)
 {
 	const struct raw_file *file = &member->file;
 	struct candidate found = { PROMISE_CAPTURE, file->path }, *slot;
 	char buffer[FIRST_BYTES];
-	struct span first_bytes;
+	struct view first_bytes;
 
 	if ((!file->size && !member->is_link) || is_bystander(file->path + search->skip))
 		return true;
@@ -106,9 +106,9 @@ static int by_promise_and_path(const void *left, const void *right)
 	                                : strcmp(a->path, b->path);
 }
 
-static struct span without_slash(const char *path)
+static struct view without_slash(const char *path)
 {
-	return (struct span){ path, strlen(path) - ends_with(path, "/") };
+	return (struct view){ path, strlen(path) - ends_with(path, "/") };
 }
 
 /* What lies inside a capture's folder is a part of that capture. */
@@ -142,7 +142,7 @@ static const char *choose(struct search *search, const char *archive, struct ftd
 }
 
 const char *archive_find_capture(struct contents *contents, const char *folder,
-                                 bool (*is_container)(struct span first_bytes),
+                                 bool (*is_container)(struct view first_bytes),
                                  struct ftd_error *error)
 {
 	struct search search = { .contents = contents, .skip = without_slash(folder).size };

@@ -11,5 +11,5 @@
  * those, another archive. NULL, with the error, if there is none or more than one.
  */
 const char *archive_find_capture(struct contents *contents, const char *folder,
-                                 bool (*is_container)(struct span first_bytes),
+                                 bool (*is_container)(struct view first_bytes),
                                  struct ftd_error *error);

@@ -13,7 +13,7 @@ void gzip_close(struct gzip *gzip)
 	inflateEnd(&gzip->zlib);
 }
 
-size_t gzip_unpack(struct gzip *gzip, struct span *packed, char *buffer, size_t size)
+size_t gzip_unpack(struct gzip *gzip, struct view *packed, char *buffer, size_t size)
 {
 	z_stream *zlib = &gzip->zlib;
 
@@ -29,6 +29,6 @@ size_t gzip_unpack(struct gzip *gzip, struct span *packed, char *buffer, size_t 
 	zlib->next_out = (Bytef *)buffer;
 	zlib->avail_out = (uInt)size;
 	gzip->status = inflate(zlib, Z_NO_FLUSH);
-	*packed = (struct span){ (const char *)zlib->next_in, zlib->avail_in };
+	*packed = (struct view){ (const char *)zlib->next_in, zlib->avail_in };
 	return size - zlib->avail_out;
 }

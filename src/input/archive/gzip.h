@@ -19,7 +19,7 @@ struct gzip {
 bool gzip_open(struct gzip *gzip);
 void gzip_close(struct gzip *gzip);
 /* Takes what it can off `packed`, and returns how many bytes it put in `buffer`. */
-size_t gzip_unpack(struct gzip *gzip, struct span *packed, char *buffer, size_t size);
+size_t gzip_unpack(struct gzip *gzip, struct view *packed, char *buffer, size_t size);
 
 /* Whether all so far is sound, and ends where a file may. */
 static inline bool gzip_is_whole(const struct gzip *gzip)

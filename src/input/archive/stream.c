@@ -39,7 +39,7 @@ struct stream_state {
 	struct archive *archive;
 	locale_t utf8, callers_locale;
 	uint64_t at;        /* in the packed file */
-	struct span unread; /* of what has been fetched from there */
+	struct view unread; /* of what has been fetched from there */
 	uint64_t claimed_before;
 	bool is_gzip, has_ended, member_has_ended;
 	struct gzip gzip;
@@ -60,7 +60,7 @@ static bool fetch(struct archive_stream *stream)
 	struct stream_state *state = stream->state;
 	size_t size = (size_t)MIN(PIECE_SIZE, stream->packed.size - state->at);
 
-	state->unread = (struct span){ state->packed, size };
+	state->unread = (struct view){ state->packed, size };
 	state->at += size;
 	return raw_read_once(&stream->packed, state->at - size, state->packed, size,
 	                     &stream->error);
@@ -113,7 +113,7 @@ static la_ssize_t read_packed(struct archive *archive, void *context, const void
 	size_t size = MIN(state->unread.size, READ_SIZE);
 
 	*bytes = state->unread.data;
-	state->unread = span_after(state->unread, size);
+	state->unread = view_after(state->unread, size);
 	return (la_ssize_t)size;
 }
 
@@ -250,7 +250,7 @@ bool stream_next(struct archive_stream *stream, struct stream_member *member)
 	return errno != ENOMEM || note_failure(stream);
 }
 
-struct span stream_read(struct archive_stream *stream)
+struct view stream_read(struct archive_stream *stream)
 {
 	struct stream_state *state = stream->state;
 	size_t size = 0;
@@ -268,5 +268,5 @@ struct span stream_read(struct archive_stream *stream)
 	}
 	if (!stream->error.code)
 		report_progress(stream);
-	return (struct span){ state->piece, stream->error.code ? 0 : size };
+	return (struct view){ state->piece, stream->error.code ? 0 : size };
 }

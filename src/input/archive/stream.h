@@ -37,6 +37,6 @@ void stream_close(struct archive_stream *stream);
 /* False at the end, and after a failure. */
 bool stream_next(struct archive_stream *stream, struct stream_member *member);
 /* The member's next bytes: PIECE_SIZE of them, but for its last. They last until the next call. */
-struct span stream_read(struct archive_stream *stream);
+struct view stream_read(struct archive_stream *stream);
 /* Keeps the first. `words` may be NULL, for input that ends too soon. */
 void stream_note_damage(struct archive_stream *stream, const char *words);

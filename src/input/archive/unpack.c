@@ -11,7 +11,7 @@
 
 struct magic {
 	size_t offset;
-	struct span bytes;
+	struct view bytes;
 };
 
 #define MAGIC(offset, bytes)                                                                       \
@@ -35,7 +35,7 @@ const char *const compressed_suffixes[] = { ".gz", ".xz", ".zst", ".bz2", ".lz4"
 
 static const struct magic archives[] = { MAGIC(257, "ustar"), MAGIC(0, "PK\x03\x04") };
 
-static bool has_magic(struct span bytes, const struct magic *magics, size_t count)
+static bool has_magic(struct view bytes, const struct magic *magics, size_t count)
 {
 	for (const struct magic *magic = magics; magic < magics + count; magic++) {
 		if (bytes.size >= magic->offset + magic->bytes.size &&
@@ -45,29 +45,29 @@ static bool has_magic(struct span bytes, const struct magic *magics, size_t coun
 	return false;
 }
 
-struct span without_compressed_suffix(const char *name)
+struct view without_compressed_suffix(const char *name)
 {
 	for (size_t i = 0; i < COMPRESSED_SUFFIXES; i++) {
 		if (ends_with(name, compressed_suffixes[i]))
-			return (struct span){ name, strlen(name) - strlen(compressed_suffixes[i]) };
+			return (struct view){ name, strlen(name) - strlen(compressed_suffixes[i]) };
 	}
-	return span_of(name);
+	return view_of(name);
 }
 
-bool is_compressed(struct span first_bytes)
+bool is_compressed(struct view first_bytes)
 {
 	return has_magic(first_bytes, compressions, ARRAY_SIZE(compressions));
 }
 
-bool archive_recognises(struct span first_bytes)
+bool archive_recognises(struct view first_bytes)
 {
 	return is_compressed(first_bytes) || has_magic(first_bytes, archives, ARRAY_SIZE(archives));
 }
 
-bool read_first_bytes(const struct raw_file *file, char *buffer, struct span *first_bytes,
+bool read_first_bytes(const struct raw_file *file, char *buffer, struct view *first_bytes,
                       struct ftd_error *error)
 {
-	*first_bytes = (struct span){ buffer, (size_t)MIN(file->size, FIRST_BYTES) };
+	*first_bytes = (struct view){ buffer, (size_t)MIN(file->size, FIRST_BYTES) };
 	return raw_read_once(file, 0, buffer, first_bytes->size, error);
 }
 
@@ -88,7 +88,7 @@ static bool place(struct contents *contents, bool alone, struct raw_file *file,
 }
 
 /* Copies the stream's current member, which declares `size`, into `file`, which has its path. */
-static bool spill(struct archive_stream *stream, uint64_t size, bool (*stands_alone)(struct span),
+static bool spill(struct archive_stream *stream, uint64_t size, bool (*stands_alone)(struct view),
                   struct raw_file *file)
 {
 	struct contents *contents = stream->contents;
@@ -96,9 +96,9 @@ static bool spill(struct archive_stream *stream, uint64_t size, bool (*stands_al
 
 	if (!unpack_claim(contents, size, error))
 		return false;
-	struct span piece = stream_read(stream);
+	struct view piece = stream_read(stream);
 	bool alone = stands_alone && contents->descriptors.count < MAX_ALONE &&
-	             stands_alone((struct span){ piece.data, MIN(piece.size, FIRST_BYTES) });
+	             stands_alone((struct view){ piece.data, MIN(piece.size, FIRST_BYTES) });
 
 	if (error->code || !place(contents, alone, file, error))
 		return false;
@@ -123,14 +123,14 @@ static const char *path_of(const struct archive_stream *stream, const char *name
 {
 	char *path = arena_alloc(&stream->contents->arena,
 	                         strlen(stream->packed.path) + strlen(name) + 3);
-	struct span rest = span_of(name), part;
+	struct view rest = view_of(name), part;
 
 	if (!path)
 		return NULL;
 	char *end = stpcpy(path, stream->packed.path);
 
 	while (take_until(&rest, '/', &part)) {
-		if (part.size && !span_is(part, ".") && !span_is(part, ".."))
+		if (part.size && !view_is(part, ".") && !view_is(part, ".."))
 			end = mempcpy(stpcpy(end, "/"), part.data, part.size);
 	}
 	if (is_folder || end == path + strlen(stream->packed.path))
@@ -139,7 +139,7 @@ static const char *path_of(const struct archive_stream *stream, const char *name
 }
 
 static bool add_member(struct archive_stream *stream, const struct stream_member *found,
-                       bool (*stands_alone)(struct span))
+                       bool (*stands_alone)(struct view))
 {
 	struct contents *contents = stream->contents;
 	bool is_file = S_ISREG(found->type) && !found->hard_link;
@@ -193,7 +193,7 @@ static struct archive_stream stream_of(struct contents *contents, const struct r
 static void check_end_mark(struct archive_stream *stream)
 {
 	char buffer[FIRST_BYTES];
-	struct span first_bytes;
+	struct view first_bytes;
 
 	if (read_first_bytes(&stream->packed, buffer, &first_bytes, &stream->error) &&
 	    has_magic(first_bytes, &archives[0], 1) &&
@@ -213,7 +213,7 @@ static void report_damage(const struct archive_stream *stream)
 }
 
 bool archive_unpack(struct contents *contents, const struct raw_file *packed,
-                    bool (*stands_alone)(struct span first_bytes), struct raw_file *single,
+                    bool (*stands_alone)(struct view first_bytes), struct raw_file *single,
                     struct ftd_error *error)
 {
 	CLEANUP(stream_close)
@@ -253,7 +253,7 @@ bool unpack_if_compressed(struct contents *contents, struct raw_file *file, stru
                           struct ftd_error *error)
 {
 	char buffer[FIRST_BYTES];
-	struct span first_bytes;
+	struct view first_bytes;
 
 	if (!read_first_bytes(file, buffer, &first_bytes, error))
 		return false;

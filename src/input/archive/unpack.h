@@ -14,10 +14,10 @@
 #define COMPRESSED_SUFFIXES 5
 extern const char *const compressed_suffixes[COMPRESSED_SUFFIXES];
 
-struct span without_compressed_suffix(const char *name);
-bool is_compressed(struct span first_bytes);
+struct view without_compressed_suffix(const char *name);
+bool is_compressed(struct view first_bytes);
 /* True of a compressed file too, which may hold an archive. */
-bool archive_recognises(struct span first_bytes);
+bool archive_recognises(struct view first_bytes);
 
 /*
  * Makes an archive a folder of the tree, at its own path. A member that `stands_alone` accepts gets
@@ -25,7 +25,7 @@ bool archive_recognises(struct span first_bytes);
  * into `single` instead, whose path is otherwise NULL. What is cut short gives what it has.
  */
 bool archive_unpack(struct contents *contents, const struct raw_file *packed,
-                    bool (*stands_alone)(struct span first_bytes), struct raw_file *single,
+                    bool (*stands_alone)(struct view first_bytes), struct raw_file *single,
                     struct ftd_error *error);
 
 /* If `file` is compressed, it becomes what it holds. */
@@ -33,5 +33,5 @@ bool unpack_if_compressed(struct contents *contents, struct raw_file *file, stru
                           struct ftd_error *error);
 
 /* `buffer` has room for FIRST_BYTES. */
-bool read_first_bytes(const struct raw_file *file, char *buffer, struct span *first_bytes,
+bool read_first_bytes(const struct raw_file *file, char *buffer, struct view *first_bytes,
                       struct ftd_error *error);

@@ -107,7 +107,7 @@ struct clocks clocks_read(struct walk *walk)
 	} };
 }
 
-struct span clocks_write_tie(struct walk *walk, const struct clocks *clocks, const char *name)
+struct view clocks_write_tie(struct walk *walk, const struct clocks *clocks, const char *name)
 {
 	static const struct {
 		const char *name;
@@ -127,5 +127,5 @@ struct span clocks_write_tie(struct walk *walk, const struct clocks *clocks, con
 		walk_print(walk, "%" PRIu64 " %" PRIu64 "\n", now, clocks->now[CLOCK_KIND_REAL]);
 		return walk_take_text(walk);
 	}
-	return (struct span){ 0 };
+	return (struct view){ 0 };
 }

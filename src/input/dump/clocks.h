@@ -23,4 +23,4 @@ struct clocks {
 
 struct clocks clocks_read(struct walk *walk);
 /* A wall_clock file for the trace clock of that name. Its data is NULL if there is no tie. */
-struct span clocks_write_tie(struct walk *walk, const struct clocks *clocks, const char *name);
+struct view clocks_write_tie(struct walk *walk, const struct clocks *clocks, const char *name);

@@ -115,6 +115,6 @@ bool constants_start(struct walk *walk)
 
 void constants_forget(struct walk *walk)
 {
-	walk->contents->sides[SIDE_VARIABLES] = (struct span){ 0 };
+	walk->contents->sides[SIDE_VARIABLES] = (struct view){ 0 };
 	walk->contents->read_string = NULL;
 }

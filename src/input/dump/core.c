@@ -291,7 +291,7 @@ static bool describe(struct core *core)
 	core->memory = (struct memory){
 		.read = core_read,
 		.context = core,
-		.vmcoreinfo = span_of(core->vmcoreinfo),
+		.vmcoreinfo = view_of(core->vmcoreinfo),
 		.architecture = equal(name.val.string, KDUMP_ARCH_IA32) ? "i686" : name.val.string,
 		.big_endian = order.val.number == KDUMP_BIG_ENDIAN,
 		.long_size = pointer.val.number == 4 ? 4 : 8,
@@ -318,7 +318,7 @@ static bool tell_page_sizes(struct core *core)
 
 static bool start_translating(struct core *core)
 {
-	struct span noted = value_after(core->memory.vmcoreinfo, "OSRELEASE=");
+	struct view noted = value_after(core->memory.vmcoreinfo, "OSRELEASE=");
 	char release[65] = "";
 
 	if (!library_watch_pages(&core->call, core->translator, get_page, core))

@@ -12,7 +12,7 @@
 #include "input/dump/sides.h"
 #include "input/dump/symbols.h"
 
-bool dump_recognises(struct span first_bytes)
+bool dump_recognises(struct view first_bytes)
 {
 	return is_elf_core(first_bytes) || take_prefix(&first_bytes, KDUMP_MAGIC) ||
 	       take_prefix(&first_bytes, FLATTENED_MAGIC);

@@ -11,7 +11,7 @@
 #include "contents/contents.h"
 #include "input/dump/memory.h"
 
-bool dump_recognises(struct span first_bytes);
+bool dump_recognises(struct view first_bytes);
 bool dump_read(struct contents *contents, const struct raw_file *file,
                const struct ftd_open_options *options, struct ftd_error *error);
 /* The walk alone, over memory that lasts as long as the contents. */

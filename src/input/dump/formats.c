@@ -40,7 +40,7 @@ static void write_fields(struct walk *walk, uint64_t head)
 
 	for (size_t i = fields.nodes.count; i--;)
 		write_field(chain_item(&fields, i));
-	walk_put(walk, span_of("\n"));
+	walk_put(walk, view_of("\n"));
 }
 
 /* trace_get_fields(). The two classes that have a get_fields() keep the list in the call's data. */
@@ -74,16 +74,16 @@ static void write_print_fmt(struct object call)
 	uint64_t misses = walk->misses;
 	size_t start = walk->text.count;
 
-	walk_put(walk, span_of("print fmt: "));
+	walk_put(walk, view_of("print fmt: "));
 	walk_put_string(walk, object_characters(call, "print_fmt"), MAX_FORMAT_SIZE);
-	walk_put(walk, span_of("\n"));
+	walk_put(walk, view_of("\n"));
 	walk->misses += walk->text.count > MAX_FORMAT_SIZE;
 	if (walk->misses != misses)
 		walk_drop_text(walk, start);
 }
 
 /* One that lacks a field is left out, so that its records show as unknown, and not as wrong. */
-static void add_format(struct object call, struct span common_fields)
+static void add_format(struct object call, struct view common_fields)
 {
 	struct walk *walk = call.walk;
 	struct contents *contents = walk->contents;
@@ -101,7 +101,7 @@ static void add_format(struct object call, struct span common_fields)
 	}
 	write_print_fmt(call);
 	struct contents_format format = {
-		.system = arena_copy(&contents->arena, span_of(system)),
+		.system = arena_copy(&contents->arena, view_of(system)),
 		.text = walk_take_text(walk),
 	};
 
@@ -140,7 +140,7 @@ bool formats_write(struct walk *walk)
 	uint64_t misses = walk->misses;
 
 	write_fields(walk, walk_symbol(walk, "ftrace_common_fields"));
-	struct span common_fields = walk_take_text(walk);
+	struct view common_fields = walk_take_text(walk);
 	bool has_common_fields = walk->misses == misses;
 	AUTO_CHAIN struct chain calls =
 		chain_named(walk, "ftrace_events", "trace_event_call", "list");

@@ -32,7 +32,7 @@ struct memory {
 	enum presence (*read)(void *context, uint64_t address, void *buffer, size_t size,
 	                      struct ftd_error *error);
 	void *context;
-	struct span vmcoreinfo;
+	struct view vmcoreinfo;
 	const char *architecture; /* as uname -m prints it */
 	bool big_endian;
 	uint32_t long_size, page_size;

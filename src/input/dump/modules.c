@@ -41,7 +41,7 @@ static void write_module_symbols(struct object module)
 			break;
 		}
 		if (name[0] && is_printable(type))
-			symbols_write_line(walk, address, type, span_of(name), owner);
+			symbols_write_line(walk, address, type, view_of(name), owner);
 	}
 }
 
@@ -62,7 +62,7 @@ static void write_freed_functions(struct walk *walk)
 			struct object function = chain_item(&functions, j);
 
 			symbols_write_line(walk, object_number(function, "ip"), 'T',
-			                   span_of(OBJECT_STRING(function, "name", name)), owner);
+			                   view_of(OBJECT_STRING(function, "name", name)), owner);
 		}
 	}
 }
@@ -90,7 +90,7 @@ static void write_generated_code(struct walk *walk)
 			struct object code = chain_item(&all, i);
 
 			symbols_write_line(walk, object_number(code, kinds[k].address), 't',
-			                   span_of(kinds[k].name
+			                   view_of(kinds[k].name
 			                                   ? kinds[k].name
 			                                   : OBJECT_STRING(code, "name", name)),
 			                   kinds[k].owner);
@@ -167,11 +167,11 @@ static void add_types(struct walk *walk)
 
 		if (!is_module_name(OBJECT_STRING(entry, "module.name", name)))
 			continue;
-		struct span bytes = walk_copy(walk, object_number(entry, "btf.data"),
+		struct view bytes = walk_copy(walk, object_number(entry, "btf.data"),
 		                              object_number(entry, "btf.data_size"));
 
 		if (bytes.size)
-			contents_add_btf(contents, contents_copy(contents, span_of(name)), bytes,
+			contents_add_btf(contents, contents_copy(contents, view_of(name)), bytes,
 			                 &walk->error);
 	}
 	walk_warn_if_missed(walk, misses, "some modules' types");

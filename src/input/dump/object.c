@@ -15,7 +15,7 @@ bool objects_load_types(struct walk *walk)
 		if (!start || stop <= start)
 			return walk_fail(walk, FTD_ERR_INPUT,
 			                 "the kernel was built without BTF; %s", cure);
-		struct span own = walk_copy(walk, start, stop - start);
+		struct view own = walk_copy(walk, start, stop - start);
 
 		if (!own.data)
 			return walk_fail(walk, FTD_ERR_INPUT,
@@ -40,7 +40,7 @@ static const struct btf *btf_of(const struct walk *walk)
 
 static struct btf_ref find(struct walk *walk, enum btf_name_kind kind, const char *name)
 {
-	struct btf_ref found = btf_find(&walk->types, kind, span_of(name), "vmlinux");
+	struct btf_ref found = btf_find(&walk->types, kind, view_of(name), "vmlinux");
 
 	if (walk->contents->out_of_memory)
 		walk_no_memory(walk);
@@ -124,7 +124,7 @@ static struct object nth_member(struct object object, const struct btf_type *typ
 }
 
 /* It looks inside members that have no name, as C does. */
-static struct object member_named(struct object object, struct span name)
+static struct object member_named(struct object object, struct view name)
 {
 	struct object pending[4 * MAX_NESTING];
 	size_t count = 0;
@@ -137,7 +137,7 @@ static struct object member_named(struct object object, struct span name)
 			const char *own =
 				btf_name_at(btf_of(object.walk), btf_members(type)[i].name_off);
 
-			if (own[0] == name.data[0] && span_is(name, own))
+			if (own[0] == name.data[0] && view_is(name, own))
 				return nth_member(pending[at], type, i);
 			if (!own[0] && count < ARRAY_SIZE(pending))
 				pending[count++] = nth_member(pending[at], type, i);
@@ -148,7 +148,7 @@ static struct object member_named(struct object object, struct span name)
 
 struct object object_member(struct object object, const char *path)
 {
-	struct span rest = span_of(path), name;
+	struct view rest = view_of(path), name;
 
 	while (take_until(&rest, '.', &name))
 		object = member_named(followed(object), name);

@@ -15,7 +15,7 @@
 
 #define MEMBER(bytes, type, member) ELF_MEMBER(is_64, map->big_endian, bytes, type, member)
 
-bool is_elf_core(struct span first_bytes)
+bool is_elf_core(struct view first_bytes)
 {
 	return first_bytes.size >= EI_NIDENT + 2 &&
 	       memcmp(first_bytes.data, ELFMAG, SELFMAG) == 0 &&
@@ -290,7 +290,7 @@ bool page_map_read(struct page_map *map, const struct dump_file *file, struct ft
 	*map = (struct page_map){ .file = file, .is_cut = file->is_cut };
 	if (dump_file_read(file, (struct extent){ 0, sizeof(header) }, header, error) == FAILED)
 		return false;
-	if (is_elf_core((struct span){ (const char *)header, sizeof(header) }))
+	if (is_elf_core((struct view){ (const char *)header, sizeof(header) }))
 		return read_elf(map, header, error);
 	if (memcmp(header, KDUMP_MAGIC, sizeof(KDUMP_MAGIC) - 1) == 0)
 		return read_kdump(map, header, error);

@@ -39,7 +39,7 @@ struct page_place {
 };
 
 /* Whether the bytes start an ELF core file. */
-bool is_elf_core(struct span first_bytes);
+bool is_elf_core(struct view first_bytes);
 bool page_map_read(struct page_map *map, const struct dump_file *file, struct ftd_error *error);
 void page_map_free(struct page_map *map);
 /* Finds the page of `size` bytes that starts at a physical address. */

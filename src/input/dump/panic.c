@@ -103,7 +103,7 @@ void panic_describe(struct walk *walk, const struct clocks *clocks)
 	/* A machine may tick on after its panic, until a hypervisor dumps it. */
 	if (crash->cpu >= 0 && find_cause(walk, &cause) && now)
 		crash->real_time += cause.time - now;
-	struct span text = span_of(cause.text);
+	struct view text = view_of(cause.text);
 
 	take_prefix(&text, PANIC_PREFIX);
 	crash->message = arena_copy(arena, text);

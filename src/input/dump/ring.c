@@ -266,7 +266,7 @@ static void add_uncommitted(struct reading *reading, struct object page)
 		add_flaw(reading, FTD_DAMAGE_UNCOMMITTED, reserved - committed);
 }
 
-static struct span write_stats(struct object ring)
+static struct view write_stats(struct object ring)
 {
 	static const char *const counters[][2] = {
 		{ "overrun", "overrun" },     { "commit overrun", "commit_overrun" },

@@ -12,7 +12,7 @@
 
 static void write_version(struct walk *walk)
 {
-	struct span release = value_after(walk->memory->vmcoreinfo, "OSRELEASE=");
+	struct view release = value_after(walk->memory->vmcoreinfo, "OSRELEASE=");
 
 	walk_put_string(walk, walk_symbol(walk, "linux_banner"), STRING_SIZE);
 	if (!walk->text.count)
@@ -85,12 +85,12 @@ static void write_printk_format(struct walk *walk, uint64_t address, struct aren
 	walk_string(walk, address, text, sizeof(text));
 	if (walk->misses != misses)
 		return;
-	struct span line = strings_make_line(spare, address, span_of(text));
+	struct view line = strings_make_line(spare, address, view_of(text));
 
 	if (!line.data)
 		walk_no_memory(walk);
 	walk_put(walk, line);
-	walk_put(walk, span_of("\n"));
+	walk_put(walk, view_of("\n"));
 }
 
 static void write_printk_formats(struct walk *walk)

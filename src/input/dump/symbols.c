@@ -31,7 +31,7 @@ struct packed_symbols {
 	} tokens[TOKENS];
 };
 
-void symbols_write_line(struct walk *walk, uint64_t address, char type, struct span name,
+void symbols_write_line(struct walk *walk, uint64_t address, char type, struct view name,
                         const char *module)
 {
 	char line[SYMBOL_NAME_SIZE + 32];
@@ -42,11 +42,11 @@ void symbols_write_line(struct walk *walk, uint64_t address, char type, struct s
 	*at++ = ' ';
 	at = mempcpy(at, name.data, MIN(name.size, SYMBOL_NAME_SIZE));
 	*at++ = module ? '\t' : '\n';
-	walk_put(walk, (struct span){ line, (size_t)(at - line) });
+	walk_put(walk, (struct view){ line, (size_t)(at - line) });
 	if (module) {
-		walk_put(walk, span_of("["));
-		walk_put(walk, span_of(module));
-		walk_put(walk, span_of("]\n"));
+		walk_put(walk, view_of("["));
+		walk_put(walk, view_of(module));
+		walk_put(walk, view_of("]\n"));
 	}
 }
 
@@ -54,13 +54,13 @@ void symbols_write_line(struct walk *walk, uint64_t address, char type, struct s
  * Functions are most of the table, and none is looked up. A letter alone does not tell them: some
  * kernels give their variables a `t` too.
  */
-static void add_symbol(struct walk *walk, uint64_t address, char type, struct span name,
+static void add_symbol(struct walk *walk, uint64_t address, char type, struct view name,
                        bool *in_text)
 {
-	struct span rest = name, stem;
+	struct view rest = name, stem;
 
 	symbols_write_line(walk, address, type, name, NULL);
-	if (span_is(name, "_stext") || span_is(name, "_etext"))
+	if (view_is(name, "_stext") || view_is(name, "_etext"))
 		*in_text = name.data[1] == 's';
 	else if (*in_text && (type | 0x20) == 't' && !take_prefix(&rest, "__start_"))
 		return;
@@ -150,7 +150,7 @@ static bool unpack_symbols(struct walk *walk)
 		size_t size = next_name(&packed, text);
 
 		if (size > 1)
-			add_symbol(walk, address, text[0], (struct span){ text + 1, size - 1 },
+			add_symbol(walk, address, text[0], (struct view){ text + 1, size - 1 },
 			           &in_text);
 	}
 	return (walk->misses == misses && walk_symbol(walk, "_stext") &&
@@ -161,9 +161,9 @@ static bool unpack_symbols(struct walk *walk)
 }
 
 /* The next line of the kernel's own. The dump knows better where the modules were. */
-static bool take_entry(struct span *text, struct symbol_entry *entry)
+static bool take_entry(struct view *text, struct symbol_entry *entry)
 {
-	struct span line;
+	struct view line;
 
 	while (take_line(text, &line)) {
 		if (kallsyms_parse_line(line, entry) && !entry->module.size)
@@ -172,19 +172,19 @@ static bool take_entry(struct span *text, struct symbol_entry *entry)
 	return false;
 }
 
-static uint64_t address_in(struct span text, const char *name)
+static uint64_t address_in(struct view text, const char *name)
 {
 	struct symbol_entry entry;
 
 	while (take_entry(&text, &entry)) {
-		if (span_is(entry.name, name))
+		if (view_is(entry.name, name))
 			return entry.address;
 	}
 	return 0;
 }
 
 /* A file of another boot, or a System.map, differs from this boot's by one offset. */
-static bool move_symbols(struct walk *walk, const char *path, struct span text)
+static bool move_symbols(struct walk *walk, const char *path, struct view text)
 {
 	static const char *const witnesses[] = { "init_uts_ns", "swapper_pg_dir", "node_online_map",
 		                                 "init_top_pgt", "prb" };
@@ -207,7 +207,7 @@ static bool move_symbols(struct walk *walk, const char *path, struct span text)
 	for (size_t i = 0; i < ARRAY_SIZE(witnesses); i++) {
 		uint64_t named = walk_symbol(walk, witnesses[i]);
 		uint64_t noted = walk_noted_symbol(walk, witnesses[i]);
-		struct span release = value_after(walk->memory->vmcoreinfo, "OSRELEASE=");
+		struct view release = value_after(walk->memory->vmcoreinfo, "OSRELEASE=");
 
 		if (named && noted && named != noted)
 			return walk_fail(walk, FTD_ERR_INPUT,
@@ -219,7 +219,7 @@ static bool move_symbols(struct walk *walk, const char *path, struct span text)
 
 static bool read_named_symbols(struct walk *walk, const char *path)
 {
-	struct span text = { 0 };
+	struct view text = { 0 };
 
 	if (!contents_read_small(walk->contents, path, MAX_SECTION_SIZE, &text, &walk->error))
 		return false;

@@ -9,5 +9,5 @@
 
 bool symbols_write_kernel(struct walk *walk);
 /* One line of kallsyms. `module` is NULL for the kernel's own. */
-void symbols_write_line(struct walk *walk, uint64_t address, char type, struct span name,
+void symbols_write_line(struct walk *walk, uint64_t address, char type, struct view name,
                         const char *module);

@@ -158,20 +158,20 @@ uint64_t walk_long(struct walk *walk, uint64_t address)
 }
 
 /* How much of a string lies in the block where `address` is. False at its end, or after a miss. */
-static bool string_part(struct walk *walk, uint64_t address, size_t limit, struct span *part)
+static bool string_part(struct walk *walk, uint64_t address, size_t limit, struct view *part)
 {
 	const char *bytes = (const char *)cached(walk, address);
 	size_t room = block_part(address, limit);
 
 	walk->misses += !bytes;
-	*part = bytes ? (struct span){ bytes, strnlen(bytes, room) } : span_of("");
+	*part = bytes ? (struct view){ bytes, strnlen(bytes, room) } : view_of("");
 	return part->size == room && room < limit;
 }
 
 char *walk_string(struct walk *walk, uint64_t address, char *buffer, size_t size)
 {
 	uint64_t misses = walk->misses;
-	struct span part;
+	struct view part;
 	size_t done = 0;
 
 	for (bool more = true; more; done += part.size) {
@@ -184,7 +184,7 @@ char *walk_string(struct walk *walk, uint64_t address, char *buffer, size_t size
 
 void walk_put_string(struct walk *walk, uint64_t address, size_t limit)
 {
-	struct span part;
+	struct view part;
 	size_t done = 0;
 
 	for (bool more = true; more; done += part.size) {
@@ -193,32 +193,32 @@ void walk_put_string(struct walk *walk, uint64_t address, size_t limit)
 	}
 }
 
-struct span walk_copy(struct walk *walk, uint64_t address, uint64_t size)
+struct view walk_copy(struct walk *walk, uint64_t address, uint64_t size)
 {
 	walk->misses += size > MAX_SECTION_SIZE;
 	/* A size that is wrong must not cost memory. */
 	if (size > MAX_SECTION_SIZE || !walk_read(walk, address, NULL, (size_t)size))
-		return (struct span){ 0 };
+		return (struct view){ 0 };
 	char *copy = arena_alloc(&walk->contents->arena, (size_t)size + 1);
 
 	if (!copy)
 		walk_no_memory(walk);
 	if (!copy || !walk_read(walk, address, copy, (size_t)size))
-		return (struct span){ 0 };
-	return (struct span){ copy, (size_t)size };
+		return (struct view){ 0 };
+	return (struct view){ copy, (size_t)size };
 }
 
 uint64_t walk_symbol(const struct walk *walk, const char *name)
 {
 	const struct named_address *symbol =
-		map_find(&walk->symbols, span_hash(span_of(name)), sizeof(*symbol));
+		map_find(&walk->symbols, view_hash(view_of(name)), sizeof(*symbol));
 
 	return symbol ? symbol->address : 0;
 }
 
-void walk_add_symbol(struct walk *walk, struct span name, uint64_t address, bool is_global)
+void walk_add_symbol(struct walk *walk, struct view name, uint64_t address, bool is_global)
 {
-	struct named_address *symbol = map_add(&walk->symbols, span_hash(name), sizeof(*symbol));
+	struct named_address *symbol = map_add(&walk->symbols, view_hash(name), sizeof(*symbol));
 
 	if (!symbol)
 		walk_no_memory(walk);
@@ -232,12 +232,12 @@ uint64_t walk_noted_symbol(const struct walk *walk, const char *name)
 	char key[64];
 
 	snprintf(key, sizeof(key), "SYMBOL(%s)=", name);
-	struct span value = value_after(walk->memory->vmcoreinfo, key);
+	struct view value = value_after(walk->memory->vmcoreinfo, key);
 
 	return value.data && take_number(&value, 16, &address) ? address : 0;
 }
 
-void walk_put(struct walk *walk, struct span bytes)
+void walk_put(struct walk *walk, struct view bytes)
 {
 	size_t size = walk->text.count + bytes.size;
 
@@ -268,17 +268,17 @@ void walk_print(struct walk *walk, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(printed, sizeof(printed), format, args);
 	va_end(args);
-	walk_put(walk, span_of(printed));
+	walk_put(walk, view_of(printed));
 }
 
-struct span walk_take_text(struct walk *walk)
+struct view walk_take_text(struct walk *walk)
 {
-	struct span text = { walk->text.count ? walk->text.items : "", walk->text.count };
+	struct view text = { walk->text.count ? walk->text.items : "", walk->text.count };
 
 	text.data = arena_copy(&walk->contents->arena, text);
 	walk_drop_text(walk, 0);
 	if (text.data)
 		return text;
 	walk_no_memory(walk);
-	return span_of("");
+	return view_of("");
 }

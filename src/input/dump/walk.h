@@ -56,19 +56,19 @@ uint64_t walk_long(struct walk *walk, uint64_t address);
 /* A string that does not fit is cut. It returns the buffer, which holds "" after a miss. */
 char *walk_string(struct walk *walk, uint64_t address, char *buffer, size_t size);
 /* A copy in the contents' memory. Its data is NULL after a miss. */
-struct span walk_copy(struct walk *walk, uint64_t address, uint64_t size);
+struct view walk_copy(struct walk *walk, uint64_t address, uint64_t size);
 
 /* The address of a symbol that is not a function; 0 if there is none. */
 uint64_t walk_symbol(const struct walk *walk, const char *name);
-void walk_add_symbol(struct walk *walk, struct span name, uint64_t address, bool is_global);
+void walk_add_symbol(struct walk *walk, struct view name, uint64_t address, bool is_global);
 /* What VMCOREINFO gives as SYMBOL(name); 0 if it does not. */
 uint64_t walk_noted_symbol(const struct walk *walk, const char *name);
 
 /* Text is written piece by piece, and then taken into the contents' memory, or dropped. */
-void walk_put(struct walk *walk, struct span bytes);
+void walk_put(struct walk *walk, struct view bytes);
 PRINTF_LIKE(2) void walk_print(struct walk *walk, const char *format, ...);
 void walk_put_string(struct walk *walk, uint64_t address, size_t limit);
-struct span walk_take_text(struct walk *walk);
+struct view walk_take_text(struct walk *walk);
 
 static inline void walk_drop_text(struct walk *walk, size_t from)
 {

@@ -21,12 +21,12 @@ static bool is_running_boot(const struct facts *facts, const struct sample *samp
 
 static bool is_dynamic(const struct contents *contents, const struct ftd_event *event)
 {
-	struct span rest = contents->sides[SIDE_DYNAMIC_EVENTS], line, word;
+	struct view rest = contents->sides[SIDE_DYNAMIC_EVENTS], line, word;
 
 	/* "p:GROUP/NAME ..." */
 	while (take_line(&rest, &line)) {
 		if (take_until(&line, ':', &word) && take_until(&line, '/', &word) &&
-		    span_is(word, event->system))
+		    view_is(word, event->system))
 			return true;
 	}
 	return false;
@@ -38,14 +38,14 @@ static uint32_t first_unsure_id(const struct ftd_capture *capture)
 	const struct catalog *catalog = capture->catalog;
 	struct symbols *symbols = &capture->facts->symbols;
 	const struct symbol_table *table = symbols_table(symbols);
-	struct span rest = table ? table->text : span_of(""), line;
+	struct view rest = table ? table->text : view_of(""), line;
 	uint32_t first = UINT32_MAX;
 	struct symbol_entry entry;
 	char name[128];
 
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct ftd_event *event = &catalog->events[i];
-		struct span system = span_of(event->system);
+		struct view system = view_of(event->system);
 
 		if (modules_find(&symbols->map.modules, system) ||
 		    modules_find(&symbols->bearings.last_boot.modules, system) ||

@@ -42,7 +42,7 @@ static bool check_architecture(const struct ftd_capture *capture, struct ftd_err
 	const char *family = family_of_formats(capture->catalog);
 	const char *stated = stated_architecture(capture->facts);
 	const char *own =
-		family ? architecture_named(&capture->facts->machine, span_of(family)) : NULL;
+		family ? architecture_named(&capture->facts->machine, view_of(family)) : NULL;
 
 	if (!family || (stated ? own && equal(own, stated) : own || !capture->has_records))
 		return true;
@@ -79,7 +79,7 @@ static bool check_version(struct ftd_capture *capture, const struct sample *samp
 static bool is_suspect(const struct ftd_capture *capture)
 {
 	const struct machine *machine = &capture->facts->machine;
-	struct span header = capture->contents.sides[SIDE_HEADER_PAGE];
+	struct view header = capture->contents.sides[SIDE_HEADER_PAGE];
 	uint32_t long_size = declared_long_size(header), page_size = declared_page_size(header);
 
 	return (long_size && long_size != machine->long_size) ||

@@ -142,9 +142,9 @@ static const char *architecture_of_symbols(struct facts *facts)
 	uint64_t address;
 
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
-		const char *name = architecture_named(&facts->machine, span_of(signs[i][1]));
+		const char *name = architecture_named(&facts->machine, view_of(signs[i][1]));
 
-		if (name && symbols_address_of(&facts->symbols, span_of(signs[i][0]), &address))
+		if (name && symbols_address_of(&facts->symbols, view_of(signs[i][0]), &address))
 			return name;
 	}
 	return NULL;
@@ -155,7 +155,7 @@ const char *stated_architecture(const struct facts *facts)
 	const struct contents *contents = facts->contents;
 	const char *name =
 		contents->architecture
-			? architecture_named(&facts->machine, span_of(contents->architecture))
+			? architecture_named(&facts->machine, view_of(contents->architecture))
 			: NULL;
 
 	return name ? name : architecture_mentioned(&facts->machine, contents->sides[SIDE_VERSION]);
@@ -167,7 +167,7 @@ void guess_architecture(const struct catalog *catalog)
 	const char *name = stated_architecture(facts), *family = family_of_formats(catalog);
 
 	if (!name && family)
-		name = architecture_named(&facts->machine, span_of(family));
+		name = architecture_named(&facts->machine, view_of(family));
 	/* Reading the symbols is worth it only where system calls may need names. */
 	if (!name && catalog_find(catalog, "raw_syscalls", "sys_enter"))
 		name = architecture_of_symbols(facts);

@@ -65,7 +65,7 @@ static void find_address_fields(struct tally *tally, const struct machine *machi
 		                : rules[i].event != NULL)
 			continue;
 		const struct ftd_field *field =
-			layout_find(event_layout(event), span_of(rules[i].field));
+			layout_find(event_layout(event), view_of(rules[i].field));
 
 		if (field && field->element.size == machine->long_size && !field_is_dynamic(field))
 			tally->addresses[count++] = (struct address_field){ field, rules[i].kind };

@@ -9,13 +9,13 @@
 
 bool parse_cpu_name(const char *name, uint64_t *number)
 {
-	struct span rest = without_compressed_suffix(name);
+	struct view rest = without_compressed_suffix(name);
 	const char *suffix = memrchr(name, '.', rest.size);
 
 	if (suffix && starts_with(suffix, ".cpu"))
-		rest = span_after(rest, (size_t)(suffix + 1 - name));
+		rest = view_after(rest, (size_t)(suffix + 1 - name));
 	return take_prefix(&rest, "cpu") && take_number(&rest, 10, number) &&
-	       (!rest.size || span_is(rest, ".raw"));
+	       (!rest.size || view_is(rest, ".raw"));
 }
 
 bool cpu_files_are_in(struct contents *contents, const char *folder)

@@ -27,7 +27,7 @@ static const char *parent_of(struct contents *contents, const char *folder)
 {
 	if (!folder)
 		return NULL;
-	struct span path = span_of(folder);
+	struct view path = view_of(folder);
 
 	while (path.size > 1 && path.data[path.size - 1] == '/')
 		path.size--;
@@ -105,7 +105,7 @@ static bool find_places(struct folder *folder, const char *path)
 	struct contents *contents = folder->contents;
 	const char *given = contents->options->cpu_dir;
 
-	if (given && !(given = contents_copy(contents, span_of(given))))
+	if (given && !(given = contents_copy(contents, view_of(given))))
 		return error_no_memory(folder->error);
 	folder->top = path ? path : given;
 	folder->cpus = cpus_in(contents, given ? given : path);
@@ -238,7 +238,7 @@ static bool read_formats(struct folder *folder)
 /* What 0.1.0 exported has no version, but its trace_clock lists one clock, and a kernel's all. */
 static bool is_first_export(const struct contents *contents)
 {
-	const struct span *own = contents->buffers.items[0].sides;
+	const struct view *own = contents->buffers.items[0].sides;
 
 	return !contents->sides[SIDE_CAPTURE_FORMAT].data && own[SIDE_CLOCK].size &&
 	       own[SIDE_CLOCK].data[0] == '[' && !strchr(own[SIDE_CLOCK].data, ' ') &&

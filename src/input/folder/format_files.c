@@ -17,7 +17,7 @@
 #define EVENTS_PER_SHARE 32 /* syscalls/ alone has nearly half of them */
 
 struct format_file {
-	struct span text; /* its data is NULL if there is no such file */
+	struct view text; /* its data is NULL if there is no such file */
 	size_t size;      /* on disk */
 };
 
@@ -83,14 +83,14 @@ static bool read_from_disk(struct format_reader *reader, const struct system *sy
 	if (size < 0)
 		return errno == ENOENT || errno == ENOTDIR || errno == EISDIR || errno == ESPIPE ||
 		       cannot_open(path, &reader->error);
-	struct span bytes = { reader->room, file->size = (size_t)size };
+	struct view bytes = { reader->room, file->size = (size_t)size };
 
 	if (!contents_check_size(&(struct raw_file){ .path = path, .size = bytes.size },
 	                         MAX_FORMAT_SIZE, &reader->error) ||
 	    !contents_check_encoding(path, bytes, &reader->error))
 		return false;
 	bytes.size = clean_text(reader->room, bytes.size);
-	file->text = (struct span){ arena_copy(&reader->found.arena, bytes), bytes.size };
+	file->text = (struct view){ arena_copy(&reader->found.arena, bytes), bytes.size };
 	return file->text.data || error_no_memory(&reader->error);
 }
 
@@ -210,7 +210,7 @@ bool format_files_read(struct contents *contents, const char *folder, struct ftd
 			error, FTD_ERR_INPUT,
 			"%s is a part of the running kernel; copy it with 'cp -r', or use 'ftdecode save'",
 			folder);
-	contents->formats_path = contents_copy(contents, span_of(folder));
+	contents->formats_path = contents_copy(contents, view_of(folder));
 	contents->formats_folder = tree_absolute(contents, contents->formats_path);
 	return tree_list(contents, contents->formats_path, &systems.listing, error) &&
 	       read_listed(contents, &systems, error);

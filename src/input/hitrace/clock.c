@@ -14,13 +14,13 @@ bool hitrace_tie_clock(struct contents *contents, const uint8_t *bytes, const st
                        uint32_t count, struct ftd_error *error)
 {
 	for (const struct entry *entry = entries; entry < entries + count; entry++) {
-		struct span record = { (const char *)bytes + entry->offset, entry->size };
+		struct view record = { (const char *)bytes + entry->offset, entry->size };
 		const char *found = memmem(record.data, record.size, MARKER, strlen(MARKER));
 		uint64_t milliseconds;
 
 		if (!found)
 			continue;
-		record = span_after(record, (size_t)(found - record.data) + strlen(MARKER));
+		record = view_after(record, (size_t)(found - record.data) + strlen(MARKER));
 		if (!take_number(&record, 10, &milliseconds))
 			continue;
 		const char *tie =
@@ -28,7 +28,7 @@ bool hitrace_tie_clock(struct contents *contents, const uint8_t *bytes, const st
 		                     (uintmax_t)milliseconds * NS_PER_MILLISECOND);
 
 		if (tie)
-			contents->sides[SIDE_WALL_CLOCK] = span_of(tie);
+			contents->sides[SIDE_WALL_CLOCK] = view_of(tie);
 		return tie || error_no_memory(error);
 	}
 	return true;

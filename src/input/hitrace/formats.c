@@ -71,27 +71,27 @@ static const struct {
 
 #define MAX_GROWTH 3 /* of a text, by those */
 
-static struct span system_of(struct span name)
+static struct view system_of(struct view name)
 {
-	struct span word = name;
+	struct view word = name;
 
 	for (size_t i = 0; i < ARRAY_SIZE(systems); i++) {
-		struct span rest = name;
+		struct view rest = name;
 
 		if (take_prefix(&rest, systems[i].prefix))
-			return span_of(systems[i].system);
+			return view_of(systems[i].system);
 	}
 	take_until(&name, '_', &word);
 	return word;
 }
 
 /* NULL unless `rest` starts with a whole word that has a replacement. */
-static const char *take_renamed(struct span name, struct span *rest)
+static const char *take_renamed(struct view name, struct view *rest)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(renamings); i++) {
-		struct span after = *rest;
+		struct view after = *rest;
 
-		if (span_is(name, renamings[i].event) && take_prefix(&after, renamings[i].word) &&
+		if (view_is(name, renamings[i].event) && take_prefix(&after, renamings[i].word) &&
 		    !(after.size && is_word(after.data[0]))) {
 			*rest = after;
 			return renamings[i].replacement;
@@ -101,13 +101,13 @@ static const char *take_renamed(struct span name, struct span *rest)
 }
 
 /* It also joins strings that follow each other, since in Linux's formats such quotes are text. */
-static struct span as_linux_has_it(struct arena *arena, struct span name, struct span format)
+static struct view as_linux_has_it(struct arena *arena, struct view name, struct view format)
 {
 	CLEANUP(text_free) struct text out = { 0 };
 	bool in_word = false, in_string = false;
 
 	if (!text_init(&out, MAX_GROWTH * format.size))
-		return (struct span){ 0 };
+		return (struct view){ 0 };
 	while (format.size) {
 		const char *replacement = in_word || in_string ? NULL : take_renamed(name, &format);
 
@@ -122,32 +122,32 @@ static struct span as_linux_has_it(struct arena *arena, struct span name, struct
 		in_word = is_word(format.data[0]);
 		in_string ^= format.data[0] == '"';
 		text_put(&out, format.data, size);
-		format = span_after(format, size);
+		format = view_after(format, size);
 	}
-	format = (struct span){ out.start, text_size(&out) };
-	return (struct span){ arena_copy(arena, format), format.size };
+	format = (struct view){ out.start, text_size(&out) };
+	return (struct view){ arena_copy(arena, format), format.size };
 }
 
 struct seen_name {
 	uint64_t key; /* its hash */
-	struct span format;
+	struct view format;
 };
 
-static bool add_format(struct contents *contents, struct span text, bool is_hongmeng,
+static bool add_format(struct contents *contents, struct view text, bool is_hongmeng,
                        struct map *names, struct ftd_error *error)
 {
-	struct span name = value_after(text, "name:");
+	struct view name = value_after(text, "name:");
 	struct arena *arena = &contents->arena;
 
 	if (!name.size || text.size > MAX_FORMAT_SIZE)
 		return true;
-	struct seen_name *seen = map_add(names, span_hash(name), sizeof(*seen));
-	struct span system = system_of(name);
+	struct seen_name *seen = map_add(names, view_hash(name), sizeof(*seen));
+	struct view system = system_of(name);
 
 	if (!seen)
 		return error_no_memory(error);
 	/* hitrace repeats a format that two of its categories want. */
-	if (seen->format.data && span_equal(seen->format, text))
+	if (seen->format.data && view_equal(seen->format, text))
 		return true;
 	struct contents_format format = {
 		/* Two events of one name cannot be from one system. */
@@ -156,7 +156,7 @@ static bool add_format(struct contents *contents, struct span text, bool is_hong
 		                                 (uintmax_t)number_after(text, "ID:"))
 		                  : arena_copy(arena, system),
 		.text = is_hongmeng ? as_linux_has_it(arena, name, text)
-		                    : (struct span){ arena_copy(arena, text), text.size },
+		                    : (struct view){ arena_copy(arena, text), text.size },
 	};
 
 	if (!seen->format.data)
@@ -165,19 +165,19 @@ static bool add_format(struct contents *contents, struct span text, bool is_hong
 	                        : error_no_memory(error);
 }
 
-bool hitrace_add_formats(struct contents *contents, struct span text, bool is_hongmeng,
+bool hitrace_add_formats(struct contents *contents, struct view text, bool is_hongmeng,
                          struct ftd_error *error)
 {
 	CLEANUP(map_free) struct map names = { 0 };
 
 	while (text.size) {
 		const char *next = memmem(text.data, text.size, NAME_LINE, strlen(NAME_LINE));
-		struct span format = { text.data,
+		struct view format = { text.data,
 			               next ? (size_t)(next + 1 - text.data) : text.size };
 
 		if (!add_format(contents, format, is_hongmeng, &names, error))
 			return false;
-		text = span_after(text, format.size);
+		text = view_after(text, format.size);
 	}
 	return true;
 }

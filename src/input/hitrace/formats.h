@@ -6,5 +6,5 @@
 
 #include "contents/contents.h"
 
-bool hitrace_add_formats(struct contents *contents, struct span text, bool is_hongmeng,
+bool hitrace_add_formats(struct contents *contents, struct view text, bool is_hongmeng,
                          struct ftd_error *error);

@@ -24,7 +24,7 @@ struct hitrace_reader {
 };
 
 /* Two bytes are little to go by, and a ring buffer page may start with any. */
-bool hitrace_recognises(struct span first_bytes)
+bool hitrace_recognises(struct view first_bytes)
 {
 	return first_bytes.size >= FILE_HEADER_SIZE && !first_bytes.data[9] &&
 	       load16(first_bytes.data, false) == MAGIC &&
@@ -68,7 +68,7 @@ static void read_text(struct hitrace_reader *reader, const struct hitrace_sectio
 	struct cursor cursor = reader->file;
 
 	cursor.at = section->offset;
-	struct span text = cursor_bytes(&cursor, section->size, MAX_SECTION_SIZE);
+	struct view text = cursor_bytes(&cursor, section->size, MAX_SECTION_SIZE);
 
 	/* Half a line would be a wrong name or number. */
 	while (section->is_cut && text.size && text.data[text.size - 1] != '\n')

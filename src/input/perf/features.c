@@ -22,7 +22,7 @@ static void read_release(struct contents *contents, struct cursor *section)
 	const char *release = read_name(section);
 
 	if (release)
-		contents->sides[SIDE_VERSION] = span_of(release);
+		contents->sides[SIDE_VERSION] = view_of(release);
 }
 
 static void read_architecture(struct contents *contents, struct cursor *section)
@@ -42,7 +42,7 @@ static bool set_side(struct contents *contents, enum side side, const char *text
                      struct ftd_error *error)
 {
 	if (text)
-		contents->sides[side] = span_of(text);
+		contents->sides[side] = view_of(text);
 	return text || error_no_memory(error);
 }
 
@@ -93,12 +93,12 @@ bool perf_read_mapping(struct contents *contents, const struct perf_events *even
 {
 	uint32_t name_at = MIN(record.type == PERF_RECORD_MMAP ? 40U : 72U, record.size);
 	const char *name = (const char *)record.bytes + name_at;
-	struct span symbol = { name, strnlen(name, record.size - name_at) };
+	struct view symbol = { name, strnlen(name, record.size - name_at) };
 	uint64_t address = perf_field(events, record, 32, 8);
 
 	if (contents->sides[SIDE_VARIABLES].data || !address ||
 	    !take_prefix(&symbol, KERNEL_MAPPING) ||
-	    !(span_is(symbol, "_text") || span_is(symbol, "_stext")))
+	    !(view_is(symbol, "_text") || view_is(symbol, "_stext")))
 		return true;
 	return set_side(contents, SIDE_VARIABLES,
 	                arena_printf(&contents->arena, "%.*s 0x%jx\n", (int)symbol.size,
@@ -118,15 +118,15 @@ static void set_clock(struct contents *contents, const struct perf_event *event)
 	bool is_named = event->has_clock && (uint32_t)event->clock < ARRAY_SIZE(names) &&
 	                names[event->clock];
 
-	contents->sides[SIDE_CLOCK] = span_of(is_named ? names[event->clock] : "perf");
+	contents->sides[SIDE_CLOCK] = view_of(is_named ? names[event->clock] : "perf");
 	contents->time_map.to_real_time = is_named && event->clock == CLOCK_REALTIME;
 }
 
 /* The kernel's, which a 32-bit perf need not share. 0 if the text does not declare that field. */
-static uint32_t size_of_word(struct span text, const char *field)
+static uint32_t size_of_word(struct view text, const char *field)
 {
 	const char *line = text.size ? memmem(text.data, text.size, field, strlen(field)) : NULL;
-	struct span rest = line ? span_after(text, (size_t)(line - text.data)) : span_of(""), part;
+	struct view rest = line ? view_after(text, (size_t)(line - text.data)) : view_of(""), part;
 
 	for (unsigned i = 0; i < 3; i++) {
 		if (!take_until(&rest, ';', &part))
@@ -161,7 +161,7 @@ static bool add_stack_format(struct contents *contents, struct ftd_error *error)
 		STACK_ID, STACK_CALLERS_AT(contents->long_size), 8 * contents->long_size);
 
 	return text ? contents_add_format(
-			      contents, (struct contents_format){ "ftrace", span_of(text) }, error)
+			      contents, (struct contents_format){ "ftrace", view_of(text) }, error)
 	            : error_no_memory(error);
 }
 

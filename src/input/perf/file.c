@@ -41,7 +41,7 @@ static void read_ids(struct survey *survey, struct cursor ids)
 	for (size_t size; (size = (size_t)MIN(sizeof(some), ids.end - ids.at));) {
 		if (!cursor_read(&ids, some, size))
 			return;
-		if (!perf_events_add_ids(&survey->events, (struct span){ some, size }))
+		if (!perf_events_add_ids(&survey->events, (struct view){ some, size }))
 			error_no_memory(ids.error);
 	}
 }
@@ -59,7 +59,7 @@ static void read_events(struct survey *survey, const struct cursor *file, struct
 		cursor_fail(&all, FTD_ERR_INPUT,
 		            "the list of events is cut short or damaged; copy the file again");
 	while (cursor_ok(&all) && all.end - all.at >= size) {
-		struct span read = { attributes, (size_t)size - SECTION_SIZE };
+		struct view read = { attributes, (size_t)size - SECTION_SIZE };
 
 		if (cursor_read(&all, attributes, read.size) &&
 		    !perf_events_add(&survey->events, read))

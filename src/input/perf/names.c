@@ -130,19 +130,19 @@ static bool add_change(struct perf_names *names, struct name_change change, int3
 }
 
 /* /proc, where perf finds the first names, adds a worker's latest queue: "kworker/0:1-events". */
-static size_t without_work_queue(struct span comm)
+static size_t without_work_queue(struct view comm)
 {
-	struct span rest = comm, pool;
+	struct view rest = comm, pool;
 
 	if (!take_prefix(&rest, "kworker/") || !take_until(&rest, ':', &pool))
 		return comm.size;
 	while (rest.size && rest.data[0] != '-' && rest.data[0] != '+')
-		rest = span_after(rest, 1);
+		rest = view_after(rest, 1);
 	return comm.size - rest.size;
 }
 
 bool perf_names_rename(struct perf_names *names, uint64_t time, int32_t tgid, int32_t tid,
-                       struct span comm)
+                       struct view comm)
 {
 	struct name_change change = { .time = time, .tid = tid, .parent = -1 };
 
@@ -203,9 +203,9 @@ int32_t perf_names_tgid(const struct perf_names *names, int32_t pid)
 
 static bool keep_side(struct contents *contents, enum side side, const struct text *text)
 {
-	struct span lines = { text->start, text_size(text) };
+	struct view lines = { text->start, text_size(text) };
 
-	contents->sides[side] = (struct span){ arena_copy(&contents->arena, lines), lines.size };
+	contents->sides[side] = (struct view){ arena_copy(&contents->arena, lines), lines.size };
 	return contents->sides[side].data;
 }
 

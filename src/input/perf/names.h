@@ -28,7 +28,7 @@ struct perf_names {
 };
 
 bool perf_names_rename(struct perf_names *names, uint64_t time, int32_t tgid, int32_t tid,
-                       struct span comm);
+                       struct view comm);
 bool perf_names_fork(struct perf_names *names, uint64_t time, int32_t tgid, int32_t tid,
                      int32_t parent);
 /* A sample showed that the kernel's own number for this task is `pid`. */

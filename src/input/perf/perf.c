@@ -17,13 +17,13 @@ static bool is_big_endian(const char *magic)
 	return load64(magic, true) == MAGIC;
 }
 
-bool perf_recognises(struct span first_bytes)
+bool perf_recognises(struct view first_bytes)
 {
 	return first_bytes.size >= 8 &&
 	       load64(first_bytes.data, is_big_endian(first_bytes.data)) == MAGIC;
 }
 
-bool perf_streams(struct span first_bytes)
+bool perf_streams(struct view first_bytes)
 {
 	return perf_recognises(first_bytes) && first_bytes.size >= PIPE_HEADER_SIZE &&
 	       load64(first_bytes.data + 8, is_big_endian(first_bytes.data)) == PIPE_HEADER_SIZE;
@@ -114,7 +114,7 @@ static bool finish(struct recording *recording, const struct ftd_open_options *o
 		contents->find_tgid = recording_find_tgid;
 		contents->tgid_context = recording;
 	}
-	contents->sides[SIDE_TRACER] = span_of("nop");
+	contents->sides[SIDE_TRACER] = view_of("nop");
 	survey->is_open = true;
 	if (survey_ok(survey) && check_events(survey) &&
 	    perf_finish_features(contents, &survey->events, options->kernel_version,
@@ -174,7 +174,7 @@ bool perf_read(struct contents *contents, const struct raw_file *file,
 		return false;
 	header.big_endian = recording->survey.events.big_endian;
 	header.error = &recording->survey.error;
-	if (perf_streams((struct span){ first_bytes, sizeof(first_bytes) }))
+	if (perf_streams((struct view){ first_bytes, sizeof(first_bytes) }))
 		recording_read_file(recording, file, PIPE_HEADER_SIZE, file->size, file->cut);
 	else
 		perf_read_file(recording, &header);
@@ -183,7 +183,7 @@ bool perf_read(struct contents *contents, const struct raw_file *file,
 	return finish(recording, options, error);
 }
 
-bool perf_read_pipe(struct contents *contents, struct span first_bytes, int fd,
+bool perf_read_pipe(struct contents *contents, struct view first_bytes, int fd,
                     const struct ftd_open_options *options, struct ftd_error *error)
 {
 	struct recording *recording = start(contents, first_bytes.data, options, error);

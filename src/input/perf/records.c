@@ -58,7 +58,7 @@ static void find_ids(struct perf_events *events, uint64_t present)
 	}
 }
 
-bool perf_events_add(struct perf_events *events, struct span attributes)
+bool perf_events_add(struct perf_events *events, struct view attributes)
 {
 	struct perf_record from = { (const uint8_t *)attributes.data, 0,
 		                    (uint32_t)attributes.size };
@@ -91,7 +91,7 @@ bool perf_events_add(struct perf_events *events, struct span attributes)
 	return true;
 }
 
-bool perf_events_add_ids(struct perf_events *events, struct span ids)
+bool perf_events_add_ids(struct perf_events *events, struct view ids)
 {
 	for (size_t at = 0; at + 8 <= ids.size; at += 8) {
 		struct perf_id *id = map_add(

@@ -64,9 +64,9 @@ struct perf_events {
 };
 
 /* These return false if memory runs out. `attributes` is a struct perf_event_attr of any size. */
-bool perf_events_add(struct perf_events *events, struct span attributes);
+bool perf_events_add(struct perf_events *events, struct view attributes);
 /* Gives the latest event an array of IDs. */
-bool perf_events_add_ids(struct perf_events *events, struct span ids);
+bool perf_events_add_ids(struct perf_events *events, struct view ids);
 void perf_events_free(struct perf_events *events);
 
 HOT_INLINE struct perf_record perf_record_at(const uint8_t *bytes, bool big_endian)

@@ -28,7 +28,7 @@ bool spool_add(struct spool *spool, const void *bytes, size_t size, struct ftd_e
 
 bool spool_flush(struct spool *spool, struct ftd_error *error)
 {
-	struct span bytes = { spool->buffer, spool->used };
+	struct view bytes = { spool->buffer, spool->used };
 
 	spool->used = 0;
 	return !bytes.size || (scratch_write(&spool->file, spool->file.size, bytes, error) &&

@@ -37,10 +37,10 @@ static uint64_t field(const struct survey *survey, struct perf_record record, ui
 	return perf_field(&survey->events, record, offset, size);
 }
 
-static struct span bytes_from(struct perf_record record, uint64_t offset)
+static struct view bytes_from(struct perf_record record, uint64_t offset)
 {
 	offset = MIN(offset, record.size);
-	return (struct span){ (const char *)record.bytes + offset, record.size - (size_t)offset };
+	return (struct view){ (const char *)record.bytes + offset, record.size - (size_t)offset };
 }
 
 static void add_step(struct survey *survey, uint32_t number, struct step step)
@@ -181,7 +181,7 @@ static void read_kernel_record(struct survey *survey, struct perf_record record)
 
 static void read_attributes(struct survey *survey, struct perf_record record)
 {
-	struct span attributes = bytes_from(record, PERF_HEADER_SIZE);
+	struct view attributes = bytes_from(record, PERF_HEADER_SIZE);
 	uint64_t size = field(survey, record, PERF_HEADER_SIZE + 4, 4);
 
 	attributes.size = (size_t)MIN(attributes.size, size);
@@ -212,7 +212,7 @@ static void read_id_index(struct survey *survey, struct perf_record record)
 
 static void read_feature(struct survey *survey, struct perf_record record)
 {
-	struct span bytes = bytes_from(record, 16);
+	struct view bytes = bytes_from(record, 16);
 	struct raw_file named = { .path = survey->contents->path };
 	struct cursor section = { .file = &named,
 		                  .memory = bytes.data,

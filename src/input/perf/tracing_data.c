@@ -11,7 +11,7 @@ static void read_in_order(struct contents *contents, struct cursor *section)
 {
 	struct dat_reader dat = { .contents = contents };
 
-	if (!span_is(cursor_bytes(section, TRACEDAT_LABEL_SIZE, TRACEDAT_LABEL_SIZE),
+	if (!view_is(cursor_bytes(section, TRACEDAT_LABEL_SIZE, TRACEDAT_LABEL_SIZE),
 	             TRACEDAT_MAGIC))
 		cursor_fail(section, FTD_ERR_INPUT, "no formats are here");
 	cursor_string(section);          /* a version of perf's own */
@@ -23,7 +23,7 @@ static void read_in_order(struct contents *contents, struct cursor *section)
 		contents->kallsyms = (struct raw_file){ 0 };
 }
 
-static bool is_whole_format(struct span text)
+static bool is_whole_format(struct view text)
 {
 	return !memchr(text.data, '\0', text.size) && take_prefix(&text, FORMAT_START);
 }
@@ -43,7 +43,7 @@ static const char *system_before(const char *start, const char *size_at)
 /* Each format follows its size, and starts in the same way. */
 static void salvage_formats(struct contents *contents, struct cursor section)
 {
-	struct span all = cursor_bytes(&section, MIN(section.end - section.at, MAX_SECTION_SIZE),
+	struct view all = cursor_bytes(&section, MIN(section.end - section.at, MAX_SECTION_SIZE),
 	                               MAX_SECTION_SIZE);
 	const char *system = "ftrace", *end = all.data + all.size;
 
@@ -58,10 +58,10 @@ static void salvage_formats(struct contents *contents, struct cursor section)
 		system = named ? named : system;
 		at = found - 7;
 		if (size > MAX_FORMAT_SIZE || size > (size_t)(end - found) ||
-		    !is_whole_format((struct span){ found, (size_t)size }))
+		    !is_whole_format((struct view){ found, (size_t)size }))
 			continue;
-		struct span text = { arena_copy(&contents->arena,
-			                        (struct span){ found, (size_t)size }),
+		struct view text = { arena_copy(&contents->arena,
+			                        (struct view){ found, (size_t)size }),
 			             (size_t)size };
 
 		if (text.data)

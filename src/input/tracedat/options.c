@@ -16,9 +16,9 @@ static void read_buffer_option(struct dat_reader *dat, struct cursor *option)
 		error_no_memory(option->error);
 }
 
-static void read_stats_option(struct dat_reader *dat, struct span text)
+static void read_stats_option(struct dat_reader *dat, struct view text)
 {
-	struct span owner = value_after(text, "Buffer:"), line;
+	struct view owner = value_after(text, "Buffer:"), line;
 
 	if (owner.data)
 		dat->stats_owner = owner;
@@ -36,7 +36,7 @@ static void read_stats_option(struct dat_reader *dat, struct span text)
 	}
 }
 
-static void add_side(struct dat_reader *dat, struct span buffer, enum side side, struct span text)
+static void add_side(struct dat_reader *dat, struct view buffer, enum side side, struct view text)
 {
 	if (!side_is_per_buffer(side)) {
 		dat->contents->sides[side] = text;
@@ -50,31 +50,31 @@ static void add_side(struct dat_reader *dat, struct span buffer, enum side side,
 		error_no_memory(dat->file.error);
 }
 
-static void add_btf(struct dat_reader *dat, struct span bytes)
+static void add_btf(struct dat_reader *dat, struct view bytes)
 {
 	if (!dat->contents->btf.count)
 		contents_add_btf(dat->contents, "vmlinux", bytes, dat->file.error);
 }
 
-static void read_file_option(struct dat_reader *dat, struct span text)
+static void read_file_option(struct dat_reader *dat, struct view text)
 {
-	struct span path, buffer = span_of("");
+	struct view path, buffer = view_of("");
 
 	if (!take_line(&text, &path) ||
 	    (take_prefix(&path, "instances/") && !take_until(&path, '/', &buffer)))
 		return;
-	if (span_is(path, TRACEDAT_BTF_PATH))
+	if (view_is(path, TRACEDAT_BTF_PATH))
 		add_btf(dat, text);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		if (span_is(path, side_names[side]))
-			add_side(dat, buffer, side, span_of(text.data));
+		if (view_is(path, side_names[side]))
+			add_side(dat, buffer, side, view_of(text.data));
 	}
 }
 
 /* It starts with the instance's name and a colon. */
-static void read_last_boot_option(struct dat_reader *dat, struct span text)
+static void read_last_boot_option(struct dat_reader *dat, struct view text)
 {
-	struct span buffer;
+	struct view buffer;
 
 	if (take_until(&text, ':', &buffer))
 		add_side(dat, buffer, SIDE_LAST_BOOT, text);
@@ -88,7 +88,7 @@ static void read_extra_section(struct dat_reader *dat, uint64_t offset, enum tra
 	dat->file.error = &failure;
 	struct cursor section = dat_open_section(dat, offset, id);
 	uint64_t size = section.end - section.at;
-	struct span bytes = section.memory ? (struct span){ section.memory, (size_t)size }
+	struct view bytes = section.memory ? (struct view){ section.memory, (size_t)size }
 	                                   : cursor_bytes(&section, size, MAX_SECTION_SIZE);
 
 	dat->file.error = error;
@@ -104,25 +104,25 @@ static void read_extra_section(struct dat_reader *dat, uint64_t offset, enum tra
 		add_btf(dat, bytes);
 }
 
-static void read_writer_option(struct dat_reader *dat, struct span text)
+static void read_writer_option(struct dat_reader *dat, struct view text)
 {
 	struct contents *contents = dat->contents;
-	struct span line;
+	struct view line;
 
 	if (take_prefix(&text, TRACEDAT_FILE)) {
 		text.size -= text.size && !text.data[text.size - 1];
 		read_file_option(dat, text);
 		return;
 	}
-	text = span_of(text.data);
+	text = view_of(text.data);
 	if (!take_prefix(&text, TRACEDAT_WRITER))
 		return;
 	contents->stats_are_stale = starts_with(text.data, "0.1.");
-	add_side(dat, span_of(""), SIDE_TRACER, value_after(text, TRACEDAT_TRACER_KEY));
+	add_side(dat, view_of(""), SIDE_TRACER, value_after(text, TRACEDAT_TRACER_KEY));
 	const char *tgids = strstr(text.data, TRACEDAT_TGIDS_LINE);
 
 	if (tgids) {
-		contents->sides[SIDE_TGIDS] = span_of(tgids + strlen(TRACEDAT_TGIDS_LINE));
+		contents->sides[SIDE_TGIDS] = view_of(tgids + strlen(TRACEDAT_TGIDS_LINE));
 		text.size = (size_t)(tgids - text.data);
 	}
 	/* They follow the lines with the writer's version and the tracer. */
@@ -131,14 +131,14 @@ static void read_writer_option(struct dat_reader *dat, struct span text)
 	contents->sides[SIDE_DYNAMIC_EVENTS] = text;
 }
 
-static struct span option_bytes(struct cursor *option)
+static struct view option_bytes(struct cursor *option)
 {
 	return cursor_bytes(option, option->end - option->at, MAX_SECTION_SIZE);
 }
 
-static struct span option_text(struct cursor *option)
+static struct view option_text(struct cursor *option)
 {
-	return span_of(option_bytes(option).data);
+	return view_of(option_bytes(option).data);
 }
 
 static void read_option(struct dat_reader *dat, enum tracedat_option id, struct cursor *option)

@@ -5,7 +5,7 @@
 
 #define MAX_OVERLAP 4
 
-static struct span sized_text(struct cursor *cursor, uint32_t size_of_size, size_t limit)
+static struct view sized_text(struct cursor *cursor, uint32_t size_of_size, size_t limit)
 {
 	return cursor_bytes(cursor, cursor_uint(cursor, size_of_size), limit);
 }
@@ -27,7 +27,7 @@ static void read_kallsyms(struct dat_reader *dat, struct cursor *cursor)
 
 	if (cursor->memory) {
 		dat->contents->sides[SIDE_KALLSYMS] =
-			(struct span){ cursor->memory + part.at, (size_t)(part.end - part.at) };
+			(struct view){ cursor->memory + part.at, (size_t)(part.end - part.at) };
 		return;
 	}
 	dat->contents->kallsyms = *cursor->file;
@@ -39,7 +39,7 @@ static void read_kallsyms(struct dat_reader *dat, struct cursor *cursor)
 
 void dat_read_part(struct dat_reader *dat, struct cursor *cursor, enum tracedat_option part)
 {
-	struct span *sides = dat->contents->sides;
+	struct view *sides = dat->contents->sides;
 
 	switch (part) {
 	case OPTION_HEADER_INFO:
@@ -99,7 +99,7 @@ struct cursor dat_open_section(struct dat_reader *dat, uint64_t offset, enum tra
 		cursor_fail(&cursor, FTD_ERR_LIMIT, "the sections are past the limit of 256 MiB");
 	if (!compressed || !cursor_ok(&cursor))
 		return cursor_part(&cursor, size);
-	struct span packed = cursor_bytes(&cursor, packed_size, MAX_SECTION_SIZE);
+	struct view packed = cursor_bytes(&cursor, packed_size, MAX_SECTION_SIZE);
 	char *unpacked = arena_alloc(cursor.arena, (size_t)size + 1);
 	CLEANUP(raw_io_free) struct raw_io io = { 0 };
 
@@ -147,15 +147,15 @@ static void index_chunks(struct dat_reader *dat, struct raw_file *pages)
 	pages->codec = dat->codec;
 	pages->chunks = (const void *)arena_copy(
 		cursor.arena,
-		(struct span){ (char *)chunks.items, chunks.count * sizeof(*chunks.items) });
+		(struct view){ (char *)chunks.items, chunks.count * sizeof(*chunks.items) });
 	free(chunks.items);
 	if (!pages->chunks)
 		error_no_memory(cursor.error);
 }
 
-uint64_t dat_stats_key(struct span instance, uint64_t cpu)
+uint64_t dat_stats_key(struct view instance, uint64_t cpu)
 {
-	return span_hash(instance) * MAX_CPUS + cpu;
+	return view_hash(instance) * MAX_CPUS + cpu;
 }
 
 void dat_read_cpu(struct dat_reader *dat, struct cursor *cursor, const char *instance,
@@ -168,7 +168,7 @@ void dat_read_cpu(struct dat_reader *dat, struct cursor *cursor, const char *ins
 	if (!cpu)
 		return;
 	const struct dat_stats *stats =
-		map_find(&dat->stats, dat_stats_key(span_of(instance), number), sizeof(*stats));
+		map_find(&dat->stats, dat_stats_key(view_of(instance), number), sizeof(*stats));
 
 	if (stats)
 		cpu->stats = stats->text;

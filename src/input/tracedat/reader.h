@@ -16,14 +16,14 @@ struct dat_buffer {
 };
 
 struct dat_side {
-	struct span buffer;
+	struct view buffer;
 	enum side side;
-	struct span text;
+	struct view text;
 };
 
 struct dat_stats {
 	uint64_t key; /* from dat_stats_key */
-	struct span text;
+	struct view text;
 };
 
 struct dat_reader {
@@ -33,7 +33,7 @@ struct dat_reader {
 	enum codec codec;
 	LIST(struct dat_buffer) buffers;
 	LIST(struct dat_side) sides;
-	struct span stats_owner; /* the instance that the next stats are about */
+	struct view stats_owner; /* the instance that the next stats are about */
 	struct map stats;
 	uint64_t unpacked; /* bytes of sections so far */
 	uint64_t claimed;  /* bytes of the file that CPUs have taken so far */
@@ -49,7 +49,7 @@ void dat_read_part(struct dat_reader *dat, struct cursor *cursor, enum tracedat_
 /* Adds the CPU whose offset and size are at the cursor. */
 void dat_read_cpu(struct dat_reader *dat, struct cursor *cursor, const char *instance,
                   uint64_t number, bool compressed);
-uint64_t dat_stats_key(struct span instance, uint64_t cpu);
+uint64_t dat_stats_key(struct view instance, uint64_t cpu);
 
 /* options.c: returns where version 7 has more options, or 0. */
 uint64_t dat_read_options(struct dat_reader *dat, struct cursor *cursor);

@@ -8,7 +8,7 @@
 
 #define MAX_OPTION_SECTIONS 4096
 
-bool tracedat_recognises(struct span first_bytes)
+bool tracedat_recognises(struct view first_bytes)
 {
 	return take_prefix(&first_bytes, TRACEDAT_MAGIC);
 }
@@ -16,7 +16,7 @@ bool tracedat_recognises(struct span first_bytes)
 /* NULL unless it is wanted. */
 static struct contents_buffer *add_buffer(struct dat_reader *dat, const char *name)
 {
-	if (!cursor_ok(&dat->file) || contents_find_buffer(dat->contents, span_of(name)))
+	if (!cursor_ok(&dat->file) || contents_find_buffer(dat->contents, view_of(name)))
 		return NULL;
 	struct contents_buffer *buffer =
 		contents_add_buffer(dat->contents, name, false, dat->file.error);
@@ -26,7 +26,7 @@ static struct contents_buffer *add_buffer(struct dat_reader *dat, const char *na
 	for (size_t i = 0; i < dat->sides.count; i++) {
 		const struct dat_side *side = &dat->sides.items[i];
 
-		if (span_is(side->buffer, name))
+		if (view_is(side->buffer, name))
 			buffer->sides[side->side] = side->text;
 	}
 	return buffer;
@@ -80,7 +80,7 @@ static void read_buffer7(struct dat_reader *dat, struct dat_buffer *option)
 	struct cursor section = dat_seek(dat, MIN(option->offset, dat->file.end - 4) + 2);
 	bool compressed = cursor_uint(&section, 2) & SECTION_COMPRESSED;
 
-	buffer->sides[SIDE_CLOCK] = span_of(cursor_string(rest));
+	buffer->sides[SIDE_CLOCK] = view_of(cursor_string(rest));
 	buffer->page_size = (uint32_t)cursor_uint(rest, 4);
 	for (uint64_t left = cursor_uint(rest, 4); left && cursor_ok(rest); left--)
 		dat_read_cpu(dat, rest, buffer->name, cursor_uint(rest, 4), compressed);
@@ -138,7 +138,7 @@ bool tracedat_read(struct contents *contents, const struct raw_file *file,
 	struct cursor cursor = {
 		.file = file, .end = file->size, .arena = &contents->arena, .error = &failure
 	};
-	struct dat_reader dat = { .contents = contents, .stats_owner = span_of("") };
+	struct dat_reader dat = { .contents = contents, .stats_owner = view_of("") };
 
 	(void)options;
 	if (read_start(&dat, &cursor))

@@ -22,7 +22,7 @@ static const char *sign_of(const struct count_group *group)
 
 static void add_row(const struct count *count, const struct count_group *group, struct table *table)
 {
-	struct span keys = group->term.text;
+	struct view keys = group->term.text;
 
 	if (count->sum)
 		table_printf(table, "%s%s", sign_of(group), figure_count(group->sum).text);
@@ -67,7 +67,7 @@ static void print_json(const struct ranking *ranking, struct printout *printout)
 	text_puts(out, "{\"by\":[");
 	for (size_t i = 0; i < count->key_count; i++) {
 		text_puts(out, i ? "," : "");
-		put_json_string(out, span_of(count->keys[i].name));
+		put_json_string(out, view_of(count->keys[i].name));
 	}
 	text_printf(out, "],\"count\":%ju,\"left_out\":%ju,\"groups\":[", (uintmax_t)count->counted,
 	            (uintmax_t)count->left_out);
@@ -75,7 +75,7 @@ static void print_json(const struct ranking *ranking, struct printout *printout)
 		const struct count_group *group = &ranking->groups[i];
 
 		text_puts(out, i ? ",\n{\"key\":[" : "\n{\"key\":[");
-		for (struct span keys = group->term.text; keys.size;) {
+		for (struct view keys = group->term.text; keys.size;) {
 			put_json_string(out, take_key(&keys));
 			text_putc(out, keys.size ? ',' : ']');
 		}
@@ -103,7 +103,7 @@ static void print_csv(const struct ranking *ranking, struct printout *printout)
 	for (size_t i = 0; i < ranking->shown && printout_spill(printout); i++) {
 		const struct count_group *group = &ranking->groups[i];
 
-		for (struct span keys = group->term.text; keys.size;) {
+		for (struct view keys = group->term.text; keys.size;) {
 			put_csv_cell(out, take_key(&keys));
 			text_putc(out, ',');
 		}

@@ -33,10 +33,10 @@ struct flame {
 	struct printout *printout;
 };
 
-static struct span node_name(const struct flame *flame, uint32_t node)
+static struct view node_name(const struct flame *flame, uint32_t node)
 {
 	return node == TREE_ROOT
-	               ? span_of("all")
+	               ? view_of("all")
 	               : profile_function(flame->profile, tree_name(flame->tree, node))->term.text;
 }
 
@@ -87,7 +87,7 @@ static uint64_t panel_height(const struct panel *panel)
 	return panel->rows ? (uint64_t)panel->rows * ROW_HEIGHT + 2 * (uint64_t)HEADING_HEIGHT : 0;
 }
 
-static void put_xml(struct span text, struct text *out)
+static void put_xml(struct view text, struct text *out)
 {
 	/* XML has no place for the last two, not even as entities. */
 	static const char *const entities[][2] = {
@@ -108,7 +108,7 @@ static void put_xml(struct span text, struct text *out)
 			text_puts(out, entities[i][1]);
 		} else {
 			text_putc(out, *text.data);
-			text = span_after(text, 1);
+			text = view_after(text, 1);
 		}
 	}
 	escape_controls(out, start);
@@ -125,10 +125,10 @@ static void put_weight(const struct flame *flame, uint64_t weight, struct text *
 }
 
 /* Tasks are grey, work is warm and sleep is blue. A name keeps its shade in every graph. */
-static void put_color(const struct panel *panel, const struct box *box, struct span name,
+static void put_color(const struct panel *panel, const struct box *box, struct view name,
                       struct text *out)
 {
-	unsigned shade = (unsigned)(scatter(span_hash(name)) >> 56);
+	unsigned shade = (unsigned)(scatter(view_hash(name)) >> 56);
 
 	if (box->row < 2)
 		text_printf(out, "#%06x", 0x010101 * (200 + shade / 12));
@@ -149,7 +149,7 @@ static void print_box(const struct flame *flame, const struct panel *panel, uint
 {
 	struct text *out = &flame->printout->text;
 	const struct box *box = &panel->boxes[node];
-	struct span name = node_name(flame, node);
+	struct view name = node_name(flame, node);
 	uint32_t width = scaled(panel, box->width);
 
 	text_printf(out, "<svg y=\"%ju\" height=\"%d\"%s",
@@ -213,7 +213,7 @@ static void print_page(struct flame *flame)
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%ju\">\n%s<text class=\"title\" x=\"1%%\" y=\"28\">%s ",
 		(uintmax_t)height, flame_page_top,
 		height > TOP_HEIGHT ? "Flame graph of Linux" : "Nothing is selected from Linux");
-	put_xml(span_of(flame->profile->capture->facts->release), out);
+	put_xml(view_of(flame->profile->capture->facts->release), out);
 	text_puts(out, "</text>\n");
 	height = TOP_HEIGHT;
 	for (size_t i = 0; i < ACTIVITIES; i++) {

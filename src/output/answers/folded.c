@@ -3,7 +3,7 @@
 #include "base/escape.h"
 
 /* The format has no escapes, so what would end a frame or a line gives way. */
-static void put_frame(struct span name, struct text *out)
+static void put_frame(struct view name, struct text *out)
 {
 	char *start = out->at;
 

@@ -42,9 +42,9 @@ static void put_case_row(struct printout *printout, const struct latency_case *r
 
 	text_printf(out, "%ju,%ju,%u,%d,", (uintmax_t)span->start, (uintmax_t)span->duration,
 	            span->cpu, span->pid);
-	put_csv_cell(out, span_of(span->comm));
+	put_csv_cell(out, view_of(span->comm));
 	text_putc(out, ',');
-	put_csv_cell(out, span_of(span->name));
+	put_csv_cell(out, view_of(span->name));
 	text_putc(out, ',');
 	if (span->kind >= FTD_SPAN_SYSCALL && span->kind != FTD_SPAN_MARKER &&
 	    span->kind != FTD_SPAN_CUSTOM)
@@ -59,7 +59,7 @@ static void put_case_row(struct printout *printout, const struct latency_case *r
 		text_signed(out, span->waker);
 	if (row->has_holder) {
 		text_printf(out, ",%d,", row->holder.pid);
-		put_csv_cell(out, span_of(row->holder.comm));
+		put_csv_cell(out, view_of(row->holder.comm));
 		text_printf(out, ",%ju\n", (uintmax_t)row->holder.time);
 	} else {
 		text_puts(out, ",,,\n");
@@ -98,7 +98,7 @@ static void put_spread(struct text *out, struct spread *spread)
 static void open_named(struct text *out, size_t index, const char *name)
 {
 	text_puts(out, index ? ",\n{\"name\":" : "\n{\"name\":");
-	put_json_string(out, span_of(name));
+	put_json_string(out, view_of(name));
 	text_putc(out, ',');
 }
 
@@ -123,7 +123,7 @@ static void put_case(struct printout *printout, size_t index, const struct laten
 	text_printf(out, "\"kind\":\"%s\",", latency->kind->name);
 	text_printf(out, "\"start\":%ju,\"duration\":%ju,\"cpu\":%u,\"pid\":%d,\"comm\":",
 	            (uintmax_t)span->start, (uintmax_t)span->duration, span->cpu, span->pid);
-	put_json_string(out, span_of(span->comm));
+	put_json_string(out, view_of(span->comm));
 	if (has_result(span))
 		text_printf(out, ",\"result\":%jd", (intmax_t)span->result);
 	if (worst->error)
@@ -133,7 +133,7 @@ static void put_case(struct printout *printout, size_t index, const struct laten
 	if (worst->has_holder) {
 		text_printf(out, ",\"holder\":{\"cpu\":%u,\"pid\":%d,\"time\":%ju,\"comm\":",
 		            worst->holder.cpu, worst->holder.pid, (uintmax_t)worst->holder.time);
-		put_json_string(out, span_of(worst->holder.comm));
+		put_json_string(out, view_of(worst->holder.comm));
 		text_putc(out, '}');
 	}
 	text_printf(out, ",\"since\":\"%s\",\"until\":\"%s\"}",

@@ -38,7 +38,7 @@ static void add_spread(struct table *table, const struct printout *printout, str
 	table_figure(table, figure_count(spread->count));
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
 		if (!spread->count)
-			table_add(table, span_of("-"));
+			table_add(table, view_of("-"));
 		else
 			table_figure(table, is_ns ? length(printout, figures[i])
 			                          : figure_count(figures[i]));
@@ -58,7 +58,7 @@ static void print_groups(struct printout *printout, struct latency *latency)
 
 	table_mark_worst(&table);
 	for (size_t i = 0; i < rows; i++) {
-		table_add(&table, span_of(groups[i].name));
+		table_add(&table, view_of(groups[i].name));
 		add_spread(&table, printout, &groups[i].spread);
 		if (latency->failed)
 			table_printf(&table, "%s",
@@ -284,10 +284,10 @@ void print_latency_overview(struct printout *printout, struct latency **latencie
 	for (size_t i = 0; i < count; i++) {
 		struct latency *latency = latencies[i];
 
-		table_add(&table, span_of(latency->kind->name));
+		table_add(&table, view_of(latency->kind->name));
 		add_spread(&table, printout, &latency->all);
 		table_add(&table,
-		          span_of(latency->worst.count ? latency->worst.items->span.name : ""));
+		          view_of(latency->worst.count ? latency->worst.items->span.name : ""));
 		voided |= latency->fates[FTD_SPAN_VOID];
 	}
 	table_print(&table, printout);

@@ -41,7 +41,7 @@ static void settle(struct printout *printout)
 static bool write_text_out(struct printout *printout)
 {
 	struct write_job *job = printout->job;
-	struct span bytes;
+	struct view bytes;
 
 	settle(printout);
 	if (printout->text.overflowed)
@@ -89,7 +89,7 @@ void printout_color(struct printout *printout, enum color color)
 	printout->settled = text_size(&printout->text);
 }
 
-size_t screen_width(struct span text)
+size_t screen_width(struct view text)
 {
 	size_t width = 0;
 
@@ -115,7 +115,7 @@ void printout_paragraph(struct printout *printout, size_t indent, const char *fo
 	}
 	for (const char *at = paragraph; *at;) {
 		size_t spaces = strspn(at, " ");
-		struct span word = { at + spaces, strcspn(at + spaces, " ") };
+		struct view word = { at + spaces, strcspn(at + spaces, " ") };
 
 		if (column > indent && column + spaces + screen_width(word) > SCREEN_WIDTH) {
 			text_putc(out, '\n');

@@ -63,4 +63,4 @@ static inline struct figure printout_time(struct printout *printout, uint64_t ti
 #define SCREEN_WIDTH 80
 
 /* How many columns of the screen some UTF-8 takes, at one for each character. */
-size_t screen_width(struct span text);
+size_t screen_width(struct view text);

@@ -134,7 +134,7 @@ static void add_row(const struct ranking *ranking, const struct profile_function
 		if (function->off_cpu)
 			table_duration(table, profile->capture, function->off_cpu);
 		else
-			table_add(table, span_of("-"));
+			table_add(table, view_of("-"));
 		table_duration(table, profile->capture, function->max);
 		table_figure(table, figure_count(count));
 	} else {

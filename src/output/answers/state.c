@@ -14,7 +14,7 @@
 static void put_string(struct text *out, const char *key, const char *value)
 {
 	text_printf(out, ",\"%s\":", key);
-	put_json_string(out, span_of(value));
+	put_json_string(out, view_of(value));
 }
 
 static void put_time(struct text *out, const char *key, bool is_known, uint64_t time)
@@ -185,7 +185,7 @@ static void put_task_row(struct text *out, const struct task_state *row)
 	const struct ftd_span *inside[] = { row->syscall, row->work, row->marker, row->call };
 
 	text_printf(out, "%d,", row->task->pid);
-	put_csv_cell(out, span_of(row->task->comm));
+	put_csv_cell(out, view_of(row->task->comm));
 	text_printf(out, ",%s,", condition_name(row->condition));
 	if (row->condition)
 		text_decimal(out, row->since);

@@ -46,7 +46,7 @@ static void say(struct screen *screen, enum color color)
 
 static void add_cell(struct screen *screen, struct table *table)
 {
-	table_add(table, (struct span){ screen->words.start, text_size(&screen->words) });
+	table_add(table, (struct view){ screen->words.start, text_size(&screen->words) });
 	text_clear(&screen->words);
 }
 
@@ -274,7 +274,7 @@ static void add_cpu_row(struct screen *screen, struct table *table, const struct
 	add_cell(screen, table);
 	table_printf(table, "%s%s", row->began_earlier ? ">" : "",
 	             row->run ? age(screen, row->run->start).text : "?");
-	table_add(table, span_of(cpu->last_event ? cpu->last_event->name : "-"));
+	table_add(table, view_of(cpu->last_event ? cpu->last_event->name : "-"));
 	table_printf(table, "%s", cpu->last_event ? age(screen, cpu->last_time).text : "-");
 }
 
@@ -303,7 +303,7 @@ static void add_task_row(struct screen *screen, struct table *table, const struc
 		since = inside[i] ? inside[i]->start : since;
 	put_task(out, row->task);
 	add_cell(screen, table);
-	table_add(table, span_of(condition_name(row->condition)));
+	table_add(table, view_of(condition_name(row->condition)));
 	table_printf(table, "%s%s", row->began_earlier ? ">" : "",
 	             row->last_condition ? "?" : age(screen, since).text);
 	table_printf(table, "%u", row->cpu);
@@ -349,7 +349,7 @@ static void print_requests(struct screen *screen)
 	for (size_t i = 0; i < rows; i++) {
 		const struct ftd_span *request = &state->requests.items[i];
 
-		table_add(&table, span_of(request->name));
+		table_add(&table, view_of(request->name));
 		table_printf(&table, "%ju", (uintmax_t)request->id);
 		table_figure(&table, age(screen, request->start));
 		table_printf(&table, "%.15s-%d", request->comm, request->pid);

@@ -10,12 +10,12 @@
 #define MIN_NAME_WIDTH 8
 
 /* A copy with control characters as \xNN, so that its width is what it will take on the screen. */
-static struct span copy_for_screen(struct arena *arena, struct span raw)
+static struct view copy_for_screen(struct arena *arena, struct view raw)
 {
 	CLEANUP(text_free) struct text text = { 0 };
 
 	if (!text_init(&text, 8 * raw.size))
-		return (struct span){ 0 };
+		return (struct view){ 0 };
 	for (size_t i = 0; i < raw.size; i++) {
 		if (raw.data[i] == '\n' || raw.data[i] == '\t')
 			text_printf(&text, "\\x%02x", raw.data[i]);
@@ -23,12 +23,12 @@ static struct span copy_for_screen(struct arena *arena, struct span raw)
 			text_putc(&text, raw.data[i]);
 	}
 	escape_controls(&text, text.start);
-	struct span copy = { text.start, text_size(&text) };
+	struct view copy = { text.start, text_size(&text) };
 
-	return (struct span){ arena_copy(arena, copy), copy.size };
+	return (struct view){ arena_copy(arena, copy), copy.size };
 }
 
-void table_add(struct table *table, struct span text)
+void table_add(struct table *table, struct view text)
 {
 	struct table_cell *cell = LIST_ADD(&table->cells);
 
@@ -50,7 +50,7 @@ void table_printf(struct table *table, const char *format, ...)
 	table->out_of_memory |= size < 0;
 	if (size < 0)
 		return;
-	table_add(table, (struct span){ text, (size_t)size });
+	table_add(table, (struct view){ text, (size_t)size });
 	free(text);
 }
 
@@ -59,9 +59,9 @@ static bool holds_figures(const struct table *table, size_t column)
 	return table->headings[column][0] == '>';
 }
 
-static struct span heading(const struct table *table, size_t column)
+static struct view heading(const struct table *table, size_t column)
 {
-	return span_of(table->headings[column] + holds_figures(table, column));
+	return view_of(table->headings[column] + holds_figures(table, column));
 }
 
 static void choose_widths(const struct table *table, size_t *widths)
@@ -92,17 +92,17 @@ static void choose_widths(const struct table *table, size_t *widths)
 }
 
 /* How many bytes the first `count` characters take. */
-static size_t character_bytes(struct span text, size_t count)
+static size_t character_bytes(struct view text, size_t count)
 {
 	size_t size = 0;
 
-	while (size < text.size && (!screen_width((struct span){ text.data + size, 1 }) || count--))
+	while (size < text.size && (!screen_width((struct view){ text.data + size, 1 }) || count--))
 		size++;
 	return size;
 }
 
 /* Names that share a start, as symbols and workers do, still differ at their end. */
-static void put_shortened(struct span text, size_t width, struct text *out)
+static void put_shortened(struct view text, size_t width, struct text *out)
 {
 	size_t kept = width - strlen(ELLIPSIS), tail = kept / 2;
 	size_t tail_start = character_bytes(text, screen_width(text) - tail);
@@ -121,7 +121,7 @@ static void print_row(const struct table *table, const struct table_cell *cells,
 	if (color)
 		printout_color(printout, color);
 	for (size_t column = 0; column < table->columns; column++) {
-		struct span text = cells[column].text;
+		struct view text = cells[column].text;
 		size_t width = screen_width(text),
 		       spare = widths[column] - MIN(width, widths[column]);
 		size_t before = holds_figures(table, column) ? spare : 0;

@@ -18,7 +18,7 @@
 #define MAX_TABLE_COLUMNS 16
 
 struct table_cell {
-	struct span text;
+	struct view text;
 	bool starts_worst_row;
 };
 
@@ -31,12 +31,12 @@ struct table {
 	bool next_is_worst, out_of_memory;
 };
 
-void table_add(struct table *table, struct span text);
+void table_add(struct table *table, struct view text);
 PRINTF_LIKE(2) void table_printf(struct table *table, const char *format, ...);
 
 static inline void table_figure(struct table *table, struct figure figure)
 {
-	table_add(table, span_of(figure.text));
+	table_add(table, view_of(figure.text));
 }
 
 /* On a clock that counts, the bare number: say once above the table that these are counts. */

@@ -14,7 +14,7 @@ struct dat_writer {
 
 static bool flush(struct dat_writer *dat, struct ftd_error *error)
 {
-	struct span bytes;
+	struct view bytes;
 	bool ok = packer_pack(&dat->packer, &dat->pending, &bytes, error) &&
 	          sink_write(&dat->export.job->sink, bytes, error);
 
@@ -22,7 +22,7 @@ static bool flush(struct dat_writer *dat, struct ftd_error *error)
 	return ok;
 }
 
-static bool put_next(void *context, size_t index, uint64_t offset, struct span bytes,
+static bool put_next(void *context, size_t index, uint64_t offset, struct view bytes,
                      struct ftd_error *error)
 {
 	struct dat_writer *dat = context;
@@ -37,7 +37,7 @@ static bool put_next(void *context, size_t index, uint64_t offset, struct span b
 	return true;
 }
 
-static bool write_in_order(struct dat_writer *dat, struct span header)
+static bool write_in_order(struct dat_writer *dat, struct view header)
 {
 	struct write_job *job = dat->export.job;
 
@@ -48,7 +48,7 @@ static bool write_in_order(struct dat_writer *dat, struct span header)
 	       export_pack(&dat->export, put_next, dat, true) && flush(dat, &job->error);
 }
 
-static bool put_in_place(void *context, size_t index, uint64_t offset, struct span bytes,
+static bool put_in_place(void *context, size_t index, uint64_t offset, struct view bytes,
                          struct ftd_error *error)
 {
 	const struct dat_writer *dat = context;
@@ -56,7 +56,7 @@ static bool put_in_place(void *context, size_t index, uint64_t offset, struct sp
 	return sink_write_at(&dat->export.job->sink, dat->starts[index] + offset, bytes, error);
 }
 
-static bool write_in_place(struct dat_writer *dat, struct span header)
+static bool write_in_place(struct dat_writer *dat, struct view header)
 {
 	struct write_job *job = dat->export.job;
 	size_t count = cpu_count(job->capture);
@@ -83,7 +83,7 @@ static bool write_parts(struct dat_writer *dat, struct write_job *job)
 		return false;
 	if (!draft_open(&dat->header) || !dat_write_header(&dat->export, &dat->header))
 		return error_no_memory(&job->error);
-	struct span header = { dat->header.bytes, dat->header.size };
+	struct view header = { dat->header.bytes, dat->header.size };
 
 	return sink_can_seek(&job->sink) && !job->options.compress ? write_in_place(dat, header)
 	                                                           : write_in_order(dat, header);

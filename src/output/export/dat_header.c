@@ -74,7 +74,7 @@ static void put_system(const struct header *header, const char *system)
 	put_number(header, 4, end - first);
 	for (size_t i = first; i < end; i++) {
 		put_number(header, 8, catalog->events[i].format->text.size);
-		put_span(header->out, catalog->events[i].format->text);
+		put_view(header->out, catalog->events[i].format->text);
 	}
 }
 

@@ -39,7 +39,7 @@ static bool close_file(struct folder *folder)
 
 static bool will_make(struct folder *folder, const char *path)
 {
-	const char *copy = arena_copy(&folder->arena, span_of(path));
+	const char *copy = arena_copy(&folder->arena, view_of(path));
 	const char **slot = copy ? LIST_ADD(&folder->made) : NULL;
 
 	if (slot)
@@ -104,7 +104,7 @@ static struct path cpu_file(const struct folder *folder, size_t index, const cha
 	               cpu_at(folder->job->capture, index)->about.number, name);
 }
 
-static bool put_pages(void *context, size_t index, uint64_t offset, struct span pages,
+static bool put_pages(void *context, size_t index, uint64_t offset, struct view pages,
                       struct ftd_error *error)
 {
 	const struct folder *folder = context;
@@ -181,7 +181,7 @@ static bool write_formats(struct folder *folder)
 			continue;
 		if (!start(folder, path_in("", "events/%s/%s/format", event->system, event->name)))
 			return false;
-		put_span(folder->file, event->format->text);
+		put_view(folder->file, event->format->text);
 	}
 	return true;
 }

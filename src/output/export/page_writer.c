@@ -9,7 +9,7 @@ static bool stores_count(const struct page_writer *writer)
 
 static bool hand_on(struct page_writer *writer)
 {
-	struct span pages = { (const char *)writer->buffer, writer->buffered };
+	struct view pages = { (const char *)writer->buffer, writer->buffered };
 
 	writer->buffered = 0;
 	return !writer->emit || !pages.size ||

@@ -10,7 +10,7 @@
 #define PAGE_BUFFER_SIZE (256U << 10) /* or one page, if that is larger */
 
 /* Takes the pages that lie at `offset` among those of the CPU with that index. */
-typedef bool pages_fn(void *context, size_t index, uint64_t offset, struct span pages,
+typedef bool pages_fn(void *context, size_t index, uint64_t offset, struct view pages,
                       struct ftd_error *error);
 
 struct page_writer {

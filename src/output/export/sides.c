@@ -135,15 +135,15 @@ void export_release(const struct exporter *export, FILE *out)
 }
 
 /* A cut may leave only one of the merged buffers with records, and must still print as they did. */
-static struct span tracer_of(const struct exporter *export, const char *instance)
+static struct view tracer_of(const struct exporter *export, const char *instance)
 {
 	const struct contents_buffer *buffer =
 		export_is_merged(export) && !export->job->selection
-			? contents_find_buffer(&export->capture->contents, span_of(instance))
+			? contents_find_buffer(&export->capture->contents, view_of(instance))
 			: NULL;
-	struct span own = buffer ? trim(buffer->sides[SIDE_TRACER]) : span_of(""), line;
+	struct view own = buffer ? trim(buffer->sides[SIDE_TRACER]) : view_of(""), line;
 
-	return take_line(&own, &line) ? line : span_of(export->capture->facts->tracer);
+	return take_line(&own, &line) ? line : view_of(export->capture->facts->tracer);
 }
 
 void export_side(const struct exporter *export, const char *instance, enum side side, bool whole,
@@ -174,7 +174,7 @@ void export_side(const struct exporter *export, const char *instance, enum side 
 		        contents->time_map.multiplier ? "tsc2nsec" : facts->clock);
 		break;
 	case SIDE_TRACER:
-		put_span(out, tracer_of(export, instance));
+		put_view(out, tracer_of(export, instance));
 		fputc('\n', out);
 		break;
 	case SIDE_VERSION:
@@ -201,7 +201,7 @@ void export_side(const struct exporter *export, const char *instance, enum side 
 		}
 		break;
 	default:
-		put_span(out, contents->sides[side]);
+		put_view(out, contents->sides[side]);
 	}
 }
 
@@ -220,7 +220,7 @@ void export_stats(const struct exporter *export, size_t index, FILE *out)
 	fprintf(out, "entries: %ju\noverrun: %ju\ncommit overrun: %ju\nbytes: %ju\n",
 	        (uintmax_t)(cpu->records + cpu->unsaved), (uintmax_t)overrun,
 	        (uintmax_t)(is_cut ? 0 : source->about.commit_overrun), (uintmax_t)cpu->size);
-	for (struct span rest = source->stats, line; !is_cut && take_line(&rest, &line);) {
+	for (struct view rest = source->stats, line; !is_cut && take_line(&rest, &line);) {
 		if (value_after(line, "oldest event ts:").data || value_after(line, "now ts:").data)
 			fprintf(out, "%.*s\n", (int)line.size, line.data);
 	}

@@ -18,8 +18,8 @@ void export_stats(const struct exporter *export, size_t index, FILE *out);
 /* What follows "Linux version" or the host's name: the release, and the architecture. */
 void export_release(const struct exporter *export, FILE *out);
 
-static inline void put_span(FILE *out, struct span span)
+static inline void put_view(FILE *out, struct view view)
 {
-	if (span.size)
-		fwrite(span.data, 1, span.size, out);
+	if (view.size)
+		fwrite(view.data, 1, view.size, out);
 }

@@ -5,7 +5,7 @@
 /* Whether it comes back from a line of saved_cmdlines as it went in. */
 static bool is_plain(const char *comm)
 {
-	return *comm && span_equal(trim(span_of(comm)), span_of(comm)) && !strpbrk(comm, "\r\n");
+	return *comm && view_equal(trim(view_of(comm)), view_of(comm)) && !strpbrk(comm, "\r\n");
 }
 
 bool task_names_note(struct map *tasks, const struct facts *facts, size_t index,

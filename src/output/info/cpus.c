@@ -206,7 +206,7 @@ static void add_counter(struct table *table, const struct ftd_cpu *about, uint64
 	if (about->has_stats)
 		table_printf(table, "%ju", (uintmax_t)count);
 	else
-		table_add(table, span_of("-"));
+		table_add(table, view_of("-"));
 }
 
 static void print_losses(struct report *report)
@@ -262,11 +262,11 @@ static void cut_line(char *start, struct text *out)
 	for (char *at = start; at < out->at; at++)
 		*at = (char)(*at == '\n' || *at == '\t' ? ' ' : *at);
 	escape_controls(out, start);
-	if (screen_width((struct span){ start, (size_t)(out->at - start) }) > SCREEN_WIDTH) {
-		while (screen_width((struct span){ start, (size_t)(out->at - start) }) +
+	if (screen_width((struct view){ start, (size_t)(out->at - start) }) > SCREEN_WIDTH) {
+		while (screen_width((struct view){ start, (size_t)(out->at - start) }) +
 		                       strlen(more) >
 		               SCREEN_WIDTH ||
-		       !screen_width((struct span){ out->at, 1 }))
+		       !screen_width((struct view){ out->at, 1 }))
 			out->at--;
 		text_puts(out, more);
 	}

@@ -28,15 +28,15 @@ static void list_as_json(const struct ftd_event *event, struct text *out)
 		const struct ftd_field *field = &layout->fields[i];
 
 		text_puts(out, i > layout->common_count ? ",{\"name\":" : "{\"name\":");
-		put_json_string(out, span_of(field->name));
+		put_json_string(out, view_of(field->name));
 		text_puts(out, ",\"type\":");
-		put_json_string(out, span_of(field->declared_type));
+		put_json_string(out, view_of(field->declared_type));
 		text_printf(out, ",\"offset\":%u,\"size\":%u,\"signed\":%s}", field->offset,
 		            field->size, field->element.is_signed ? "true" : "false");
 	}
 	text_puts(out, "],\"problem\":");
 	if (event_style(event)->problem)
-		put_json_string(out, span_of(event_style(event)->problem));
+		put_json_string(out, view_of(event_style(event)->problem));
 	else
 		text_puts(out, "null");
 	text_putc(out, '}');

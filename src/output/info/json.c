@@ -20,7 +20,7 @@ static void put_member(struct text *out, const char *name, bool known, uint64_t 
 static void put_string_or_null(struct text *out, const char *string)
 {
 	if (*string)
-		put_json_string(out, span_of(string));
+		put_json_string(out, view_of(string));
 	else
 		text_puts(out, "null");
 }
@@ -53,9 +53,9 @@ static void put_machine(struct text *out, const struct ftd_machine *machine)
 	            machine->long_size, machine->big_endian ? "big" : "little", machine->page_size);
 	put_string_or_null(out, machine->architecture);
 	text_puts(out, ",\"tracer\":");
-	put_json_string(out, span_of(machine->tracer));
+	put_json_string(out, view_of(machine->tracer));
 	text_puts(out, ",\"clock\":");
-	put_json_string(out, span_of(machine->clock));
+	put_json_string(out, view_of(machine->clock));
 	text_printf(out, ",\"clock_is_ns\":%s", machine->clock_is_ns ? "true" : "false");
 }
 
@@ -82,7 +82,7 @@ static void put_buffers(struct printout *printout, const struct contents *conten
 		const struct contents_buffer *buffer = &contents->buffers.items[i];
 
 		text_puts(out, i ? ",\n{\"instance\":" : "\n{\"instance\":");
-		put_json_string(out, span_of(buffer->name));
+		put_json_string(out, view_of(buffer->name));
 		text_printf(out, ",\"snapshot\":%s", buffer->is_snapshot ? "true" : "false");
 		put_member(out, "records", buffer->records != UINT64_MAX, buffer->records);
 		text_putc(out, '}');
@@ -131,7 +131,7 @@ static void put_cpu(struct report *report, size_t index)
 	text_printf(out, "{\"cpu\":%u", about->number);
 	if (about->instance) {
 		text_puts(out, ",\"instance\":");
-		put_json_string(out, span_of(about->instance));
+		put_json_string(out, view_of(about->instance));
 	}
 	put_totals(report, &cpu->summary);
 	put_member(out, "losses", true, cpu->losses);
@@ -183,7 +183,7 @@ static void put_busiest(struct report *report)
 	text_puts(out, "],\n\"tasks\":[");
 	for (size_t i = 0; i < MIN(census->tasks.count, BUSIEST_TASKS); i++) {
 		text_printf(out, "%s\n{\"pid\":%d,\"comm\":", i ? "," : "", (int32_t)tasks[i].key);
-		put_json_string(out, span_of(tasks[i].comm));
+		put_json_string(out, view_of(tasks[i].comm));
 		text_printf(out, ",\"records\":%ju}", (uintmax_t)tasks[i].records);
 	}
 	text_putc(out, ']');

@@ -2,7 +2,7 @@
 
 size_t list_missing(const struct ftd_capture *capture, struct missing *list)
 {
-	const struct span *sides = capture->contents.sides;
+	const struct view *sides = capture->contents.sides;
 	const struct facts *facts = capture->facts;
 	bool has_stats = false;
 	size_t count = 0;

@@ -96,7 +96,7 @@ static void print_buffers(struct report *report)
 		const struct contents_buffer *buffer = &contents->buffers.items[i];
 
 		if (buffer->records == UINT64_MAX)
-			table_add(&table, span_of("-"));
+			table_add(&table, view_of("-"));
 		else
 			table_printf(&table, "%ju", (uintmax_t)buffer->records);
 		table_printf(&table, "%s%s%s", buffer->is_snapshot ? "snapshot of " : "",
@@ -124,13 +124,13 @@ static void print_busiest(struct report *report)
 			table_printf(&table, "%s:%s", event->system, event->name);
 		}
 		while (table.cells.count % table.columns < 2 && !table.out_of_memory)
-			table_add(&table, span_of(""));
+			table_add(&table, view_of(""));
 		if (i < census->tasks.count) {
 			table_printf(&table, "%ju", (uintmax_t)tasks[i].records);
 			table_printf(&table, "%s-%d", tasks[i].comm, (int32_t)tasks[i].key);
 		}
 		while (table.cells.count % table.columns && !table.out_of_memory)
-			table_add(&table, span_of(""));
+			table_add(&table, view_of(""));
 	}
 	text_putc(&report->printout.text, '\n');
 	table_print(&table, &report->printout);
@@ -146,8 +146,8 @@ static void print_missing(struct report *report)
 	if (!count)
 		return;
 	for (size_t i = 0; i < count; i++) {
-		table_add(&table, span_of(missing[i].name));
-		table_add(&table, span_of(missing[i].cost));
+		table_add(&table, view_of(missing[i].name));
+		table_add(&table, view_of(missing[i].cost));
 	}
 	text_putc(&report->printout.text, '\n');
 	table_print(&table, &report->printout);

@@ -133,10 +133,10 @@ static bool bind_fields(const struct row *row, const struct ftd_event *event,
 
 		if (!column->name)
 			continue;
-		const struct ftd_field *field = layout_find(layout, span_of(column->name));
+		const struct ftd_field *field = layout_find(layout, view_of(column->name));
 
 		if (!field && column->stand_in)
-			field = layout_find(layout, span_of(column->stand_in));
+			field = layout_find(layout, view_of(column->stand_in));
 		if (!fits(field, column)) {
 			if (column->traits & IS_OPTIONAL)
 				continue;
@@ -173,7 +173,7 @@ void message_for(const struct ftd_event *event, struct message *message)
 	*message = (struct message){ 0 };
 }
 
-static bool is_number(struct span text)
+static bool is_number(struct view text)
 {
 	size_t at = text.size && text.data[0] == '-', digits = 0;
 
@@ -191,13 +191,13 @@ bool is_atrace_marker(const struct ftd_record *record, const struct message *mes
 	static const char *const shapes[] = { "E",    "E#",   "B#n",   "I#n",  "C#n#", "S#n#",
 		                              "F#n#", "N#nn", "G#nn#", "H#n#", "H#nn#" };
 
-	struct span text = trim(value_string(record_bytes(record, message->marker)));
+	struct view text = trim(value_string(record_bytes(record, message->marker)));
 
 	*tgid = 0;
 	for (size_t i = strlen("B|"); i < text.size && isdigit((uint8_t)text.data[i]); i++)
 		*tgid = *tgid * 10 + (uint32_t)(text.data[i] - '0');
 	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
-		struct span rest = text, part;
+		struct view rest = text, part;
 		const char *shape = shapes[i];
 
 		if (!take_until(&rest, '|', &part) || part.size != 1 || part.data[0] != *shape++)

@@ -30,7 +30,7 @@ static void put_old_state(struct renderer *renderer, const struct ftd_record *re
 
 	render_field_as_printed(renderer, record, member->field, out);
 	uint64_t bits = old_state_bits(renderer->columns->capture->facts,
-	                               (struct span){ start, (size_t)(out->at - start) });
+	                               (struct view){ start, (size_t)(out->at - start) });
 
 	out->at = start;
 	wire_number(out, member->number, bits);

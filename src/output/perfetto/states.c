@@ -40,7 +40,7 @@ void put_release(const struct facts *facts, struct text *out)
 	}
 }
 
-uint64_t old_state_bits(const struct facts *facts, struct span letters)
+uint64_t old_state_bits(const struct facts *facts, struct view letters)
 {
 	static const char order[] = "SDTtXZxKWPN";
 	const uint64_t idle = 1U << 1 | 1U << 10; /* D and N */

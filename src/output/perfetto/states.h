@@ -12,4 +12,4 @@
 void put_release(const struct facts *facts, struct text *out);
 
 /* `letters` are as the kernel prints them: "R+", "D|K". Not for QUIRK_REPORTED_TASK_STATES. */
-uint64_t old_state_bits(const struct facts *facts, struct span letters);
+uint64_t old_state_bits(const struct facts *facts, struct view letters);

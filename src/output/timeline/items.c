@@ -1,6 +1,6 @@
 #include "output/timeline/items.h"
 
-struct ftd_record *items_defer(struct item_queue *queue, struct span data)
+struct ftd_record *items_defer(struct item_queue *queue, struct view data)
 {
 	uint8_t *bytes = malloc(data.size + 1);
 	struct ftd_record *item = bytes ? LIST_ADD(&queue->backlog) : NULL;

@@ -47,10 +47,10 @@ struct item_queue {
 /* Starts a turn, with what has been waiting. False if nothing was. */
 bool items_resume(struct item_queue *queue, struct planner *planner);
 void items_free(struct item_queue *queue);
-struct ftd_record *items_defer(struct item_queue *queue, struct span data);
+struct ftd_record *items_defer(struct item_queue *queue, struct view data);
 
 /* An item that is zeroed but for a copy of `data`. Fill it in before the next is added. */
-HOT_INLINE struct ftd_record *items_add(struct item_queue *queue, struct span data)
+HOT_INLINE struct ftd_record *items_add(struct item_queue *queue, struct view data)
 {
 	struct slice *slice = queue->planner->slice;
 
@@ -67,9 +67,9 @@ HOT_INLINE struct ftd_record *items_add(struct item_queue *queue, struct span da
 	return item;
 }
 
-static inline struct span data_of(const struct ftd_record *item)
+static inline struct view data_of(const struct ftd_record *item)
 {
-	return (struct span){ (const char *)item->data, item->size };
+	return (struct view){ (const char *)item->data, item->size };
 }
 
 HOT_INLINE struct ftd_record *items_copy(struct item_queue *queue, const struct ftd_record *record)

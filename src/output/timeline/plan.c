@@ -37,7 +37,7 @@ static uint64_t clip(const struct timeline *plan, uint64_t time)
 }
 
 HOT_INLINE struct ftd_record *add_item(struct timeline *plan, const struct ftd_span *span,
-                                       unsigned kind, uint64_t time, struct span data)
+                                       unsigned kind, uint64_t time, struct view data)
 {
 	struct ftd_record *item = items_add(&plan->items, data);
 
@@ -77,7 +77,7 @@ static void name_track(struct timeline *plan, const struct ftd_span *slice, enum
 	}
 	if (task->named & 1U << track)
 		return;
-	struct ftd_record *item = add_item(plan, slice, ITEM_TRACK, 0, span_of(""));
+	struct ftd_record *item = add_item(plan, slice, ITEM_TRACK, 0, view_of(""));
 
 	item->shape = (uint8_t)track;
 	memcpy(item->comm, task->comm, COMM_SIZE);
@@ -110,7 +110,7 @@ static void open_slice(struct timeline *plan, const struct ftd_span *span,
 			name = syscall;
 		}
 		item = add_item(plan, span, ITEM_BEGIN, span->start,
-		                (struct span){ name, strnlen(name, MAX_NAME) });
+		                (struct view){ name, strnlen(name, MAX_NAME) });
 	}
 	item->shape = (uint8_t)track;
 }
@@ -130,7 +130,7 @@ static void close_slice(struct timeline *plan, const struct ftd_span *span,
 	if (span->fate == FTD_SPAN_OPEN)
 		return;
 	struct ftd_record *item = add_item(plan, span, has_fields ? ITEM_END_WITH : ITEM_END,
-	                                   span->end, has_fields ? data_of(record) : span_of(""));
+	                                   span->end, has_fields ? data_of(record) : view_of(""));
 
 	item->event = has_fields ? record->event : NULL;
 	item->shape = (uint8_t)track;
@@ -155,7 +155,7 @@ static uint64_t last_time_on(const struct timeline *plan, uint32_t cpu)
 static void add_on_cpu(struct timeline *plan, const struct ftd_span *span, unsigned kind,
                        struct period times, const char *name)
 {
-	struct ftd_record *item = add_item(plan, span, kind, times.first, span_of(name));
+	struct ftd_record *item = add_item(plan, span, kind, times.first, view_of(name));
 
 	item->detail = MAX(clip(plan, times.last), item->time) - item->time;
 }

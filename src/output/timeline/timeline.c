@@ -95,7 +95,7 @@ static void draw_track_name(const struct renderer *renderer, const struct ftd_re
 	            track_names[item->shape]);
 	open_on_task(renderer, 'M', item, out);
 	text_puts(out, ",\"name\":\"process_name\",\"args\":{\"name\":");
-	put_json_string(out, span_of(item->comm));
+	put_json_string(out, view_of(item->comm));
 	text_puts(out, "}}");
 }
 
@@ -179,7 +179,7 @@ static void draw_record(struct renderer *renderer, const struct counters *counte
 	    draw_cpu_counter(renderer, &counters->frequency, item, out) ||
 	    draw_marker_counter(renderer, counters->marker, item, out))
 		return;
-	struct span name = event_style(item->event)->quoted_name;
+	struct view name = event_style(item->event)->quoted_name;
 
 	open_on_cpu(renderer, 'i', item->cpu, item->time, out);
 	text_puts(out, ",\"name\":");
@@ -196,7 +196,7 @@ static void draw_run(struct renderer *renderer, const struct ftd_record *run, st
 		open_on_cpu(renderer, 'B', run->cpu, run->time, out);
 		text_puts(out, ",\"name\":");
 	}
-	put_json_string(out, span_of(run->comm));
+	put_json_string(out, view_of(run->comm));
 	text_puts(out, ",\"args\":{\"pid\":");
 	text_signed(out, run->pid);
 	text_puts(out, "}}");

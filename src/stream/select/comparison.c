@@ -3,17 +3,17 @@
 #include "base/lines.h"
 #include "event/style/style.h"
 
-static bool names_task(struct span name)
+static bool names_task(struct view name)
 {
-	return span_is(name, "comm") || span_is(name, "COMM") || span_is(name, "common_comm");
+	return view_is(name, "comm") || view_is(name, "COMM") || view_is(name, "common_comm");
 }
 
-static bool names_cpu(struct span name)
+static bool names_cpu(struct view name)
 {
-	return span_is(name, "cpu") || span_is(name, "CPU") || span_is(name, "common_cpu");
+	return view_is(name, "cpu") || view_is(name, "CPU") || view_is(name, "common_cpu");
 }
 
-bool comparison_finds(const struct ftd_event *event, struct span name)
+bool comparison_finds(const struct ftd_event *event, struct view name)
 {
 	return names_task(name) || names_cpu(name) || layout_find(event_layout(event), name);
 }
@@ -44,7 +44,7 @@ static const struct node *unless_negated(struct builder *builder, const struct n
 	return node && negated ? build_not(builder, node) : node;
 }
 
-static bool parse_number(struct span text, uint64_t *value)
+static bool parse_number(struct view text, uint64_t *value)
 {
 	bool negative = take_prefix(&text, "-");
 
@@ -55,7 +55,7 @@ static bool parse_number(struct span text, uint64_t *value)
 }
 
 /* By its name, or by any address in it. */
-static struct address_range find_function(struct builder *builder, struct span name)
+static struct address_range find_function(struct builder *builder, struct view name)
 {
 	struct symbols *symbols = &builder->facts->symbols;
 	struct symbol_match match;
@@ -94,7 +94,7 @@ static const struct node *compare_function(struct builder *builder,
 /* `list` is what follows "CPUS{". */
 static const struct node *compare_cpus(struct builder *builder, enum relation relation,
                                        const struct ftd_field *field, const struct node *number,
-                                       struct span list)
+                                       struct view list)
 {
 	bool is_mask = field && field->kind == FTD_FIELD_ARRAY;
 
@@ -128,7 +128,7 @@ static const struct field_style *style_of(struct builder *builder, const struct 
 }
 
 /* Digits that were copied from the text, zeros and all, are not in octal. */
-static bool parse_padded(struct builder *builder, const struct ftd_field *field, struct span text,
+static bool parse_padded(struct builder *builder, const struct ftd_field *field, struct view text,
                          uint64_t *value)
 {
 	if (!field || text.size < 2 || text.data[0] != '0')
@@ -144,7 +144,7 @@ static bool parse_padded(struct builder *builder, const struct ftd_field *field,
 
 /* Whether the bits of a name that `node` may print are all set. NULL if it has no such name. */
 static const struct node *find_flag(struct builder *builder, const struct node *node,
-                                    struct span name)
+                                    struct view name)
 {
 	if (node && node->op == OP_CHOOSE) {
 		const struct node *found = find_flag(builder, node->b, name);
@@ -152,7 +152,7 @@ static const struct node *find_flag(struct builder *builder, const struct node *
 		return found ? found : find_flag(builder, node->c, name);
 	}
 	for (size_t i = 0; node && node->op == OP_FLAGS && i < node->table.count; i++) {
-		if (!span_equal(node->table.names[i].name, name))
+		if (!view_equal(node->table.names[i].name, name))
 			continue;
 		const struct node *bits =
 			build_number(builder, node->a->type, node->table.names[i].value);
@@ -164,7 +164,7 @@ static const struct node *find_flag(struct builder *builder, const struct node *
 }
 
 static const struct node *compare_flag(struct builder *builder, const struct ftd_field *field,
-                                       struct span name)
+                                       struct view name)
 {
 	const struct node *found = NULL;
 
@@ -177,7 +177,7 @@ static const struct node *compare_flag(struct builder *builder, const struct ftd
 }
 
 /* A word that is compared with what only ever prints as a number is a mistake. */
-static bool may_print_as(const struct field_style *style, struct span word, bool is_pattern)
+static bool may_print_as(const struct field_style *style, struct view word, bool is_pattern)
 {
 	bool is_decimal = style->role == ROLE_NUMBER;
 
@@ -199,7 +199,7 @@ static bool may_print_as(const struct field_style *style, struct span word, bool
 static const struct node *compare_word(struct builder *builder, const struct comparison *comparison,
                                        const struct ftd_field *field)
 {
-	struct span word = comparison->value;
+	struct view word = comparison->value;
 	bool is_pattern = comparison->relation == MATCHES;
 	bool negated = is_pattern ? take_prefix(&word, "!") : comparison->relation == NOT_EQUAL;
 	const struct ftd_field *copied =
@@ -229,7 +229,7 @@ const struct node *comparison_bind(struct builder *builder, const struct compari
 	const struct ftd_field *field =
 		layout_find(event_layout(builder->event), comparison->field);
 	const struct node *number = field ? as_number(builder, field) : NULL;
-	struct span text = comparison->value;
+	struct view text = comparison->value;
 	uint64_t value;
 
 	if (!field && names_cpu(comparison->field))

@@ -9,7 +9,7 @@
 #include "stream/select/comparison_tests.h"
 
 struct comparison {
-	struct span field, value;
+	struct view field, value;
 	enum relation relation;
 	bool quoted;
 	bool in_function; /* field.function == name */
@@ -17,7 +17,7 @@ struct comparison {
 };
 
 /* Whether the event has what `name` stands for: a field, or the CPU or task of any record. */
-bool comparison_finds(const struct ftd_event *event, struct span name);
+bool comparison_finds(const struct ftd_event *event, struct view name);
 /*
  * Compiles it for the builder's event. NULL if the event lacks the field, or the field cannot be
  * compared in that way.

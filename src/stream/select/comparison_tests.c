@@ -15,15 +15,15 @@ static const struct node *build_test(struct builder *builder, const struct test 
 struct word_test {
 	struct test test;
 	const struct field_style *style; /* NULL for the task's name */
-	struct span word;                /* with a NUL after it */
+	struct view word;                /* with a NUL after it */
 	bool is_pattern;
 };
 
 /* `part` lies in the evaluator's `shown`, so there is room for a NUL after it. */
-static bool fits(const struct word_test *test, struct evaluator *evaluator, struct span part)
+static bool fits(const struct word_test *test, struct evaluator *evaluator, struct view part)
 {
 	if (!test->is_pattern)
-		return span_equal(part, test->word);
+		return view_equal(part, test->word);
 	char *end = (char *)part.data + part.size, after = *end;
 
 	*end = '\0';
@@ -43,7 +43,7 @@ static bool string_fits(const struct word_test *test, struct evaluator *evaluato
 
 	text_clear(shown);
 	text_put_string(shown, bytes.bytes, bytes.size);
-	struct span string = { shown->start, text_size(shown) };
+	struct view string = { shown->start, text_size(shown) };
 
 	return fits(test, evaluator, string) ||
 	       (string.size-- && string.data[string.size] == '\n' && fits(test, evaluator, string));
@@ -76,7 +76,7 @@ static bool is_plain_string(const struct field_style *style)
 
 /* A symbol also goes by its name without its module, and without its offset. */
 static bool symbol_fits(const struct word_test *test, struct evaluator *evaluator,
-                        struct span symbol)
+                        struct view symbol)
 {
 	for (const char *cut = " +"; !fits(test, evaluator, symbol); cut++) {
 		if (!*cut)
@@ -91,7 +91,7 @@ static bool symbol_fits(const struct word_test *test, struct evaluator *evaluato
 /* A stack, which shows as {a,b}, also goes by any of its frames. */
 static bool shown_fits(const struct word_test *test, struct evaluator *evaluator)
 {
-	struct span shown = { evaluator->shown.start, text_size(&evaluator->shown) }, frame;
+	struct view shown = { evaluator->shown.start, text_size(&evaluator->shown) }, frame;
 
 	if (test->style->role == ROLE_SYMBOL)
 		return symbol_fits(test, evaluator, shown);
@@ -141,12 +141,12 @@ static struct value run_word_test(const struct test *base, struct evaluator *eva
 		if (shown_fits(test, evaluator))
 			return number_value(true);
 		if (!piece)
-			return is_hidden ? unknown_value(span_of("value")) : number_value(false);
+			return is_hidden ? unknown_value(view_of("value")) : number_value(false);
 	}
 }
 
 const struct node *build_word_test(struct builder *builder, const struct ftd_field *field,
-                                   struct span word, bool is_pattern)
+                                   struct view word, bool is_pattern)
 {
 	struct word_test *test = build_alloc(builder, sizeof(*test));
 
@@ -196,14 +196,14 @@ static struct value run_cpu_test(const struct test *base, struct evaluator *eval
 	return number_value(test->equals ? listed == all && all == test->count : listed != 0);
 }
 
-static bool take_cpu(struct span *rest, uint64_t last_cpu, uint64_t *cpu)
+static bool take_cpu(struct view *rest, uint64_t last_cpu, uint64_t *cpu)
 {
 	*cpu = last_cpu;
 	return take_prefix(rest, "N") || take_number(rest, 10, cpu);
 }
 
 /* As bitmap_parselist(): "3", "0-N", "all", or "0-15:2/4" for the first two of every four. */
-static bool add_cpus(struct cpu_test *test, struct span item, uint64_t last_cpu)
+static bool add_cpus(struct cpu_test *test, struct view item, uint64_t last_cpu)
 {
 	uint64_t first = 0, last = last_cpu, used = 1, group = 1;
 
@@ -230,11 +230,11 @@ static bool add_cpus(struct cpu_test *test, struct span item, uint64_t last_cpu)
 }
 
 const struct node *build_cpu_test(struct builder *builder, const struct node *number,
-                                  const struct ftd_field *mask, struct span list, bool equals)
+                                  const struct ftd_field *mask, struct view list, bool equals)
 {
 	struct cpu_test *test = build_alloc(builder, sizeof(*test));
 	uint32_t last_cpu = MAX(builder->facts->contents->possible_cpus, 1) - 1;
-	struct span item;
+	struct view item;
 
 	*test = (struct cpu_test){
 		.test.run = run_cpu_test, .number = number, .mask = mask, .equals = equals

@@ -20,10 +20,10 @@ enum relation {
 
 /* Whether a field can be shown as `word`. `field` is NULL for the name of the record's task. */
 const struct node *build_word_test(struct builder *builder, const struct ftd_field *field,
-                                   struct span word, bool is_pattern);
+                                   struct view word, bool is_pattern);
 /*
  * Whether a number, or else the bitmap in `mask`, equals a list of CPUs or has any of them. NULL if
  * the list is malformed.
  */
 const struct node *build_cpu_test(struct builder *builder, const struct node *number,
-                                  const struct ftd_field *mask, struct span list, bool equals);
+                                  const struct ftd_field *mask, struct view list, bool equals);

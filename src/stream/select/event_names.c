@@ -10,7 +10,7 @@
 #define MAX_NAME 128
 #define SEPARATORS ", \t\n"
 
-static bool no_such_event(const struct catalog *catalog, struct span wanted,
+static bool no_such_event(const struct catalog *catalog, struct view wanted,
                           struct ftd_error *error)
 {
 	struct suggestion suggestion = { .wanted = wanted };
@@ -69,7 +69,7 @@ bool mark_events(const struct catalog *catalog, const char *list, bool *events,
 	for (char *word = strtok_r(copy, SEPARATORS, &rest); word;
 	     word = strtok_r(NULL, SEPARATORS, &rest)) {
 		bool chosen = *word != '!';
-		struct span wanted = { list + (word - copy) + !chosen, strlen(word) - !chosen };
+		struct view wanted = { list + (word - copy) + !chosen, strlen(word) - !chosen };
 
 		first = false;
 		if (!mark_matching(catalog, word + !chosen, chosen, events))
@@ -119,5 +119,5 @@ bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *e
 	regfree(&regex);
 	if (status)
 		return error_no_memory(error);
-	return any || no_such_event(catalog, span_of(pattern), error);
+	return any || no_such_event(catalog, view_of(pattern), error);
 }

@@ -14,10 +14,10 @@ struct filter_parser {
 	                           const struct comparison *comparison);
 	struct catalog *catalog;
 	const bool *events; /* by index; NULL for all */
-	struct span rest;
+	struct view rest;
 	unsigned depth;
 	bool reads_comm; /* the name of the record's task */
-	struct span unseen;
+	struct view unseen;
 	jmp_buf escape;
 };
 
@@ -36,28 +36,28 @@ static _Noreturn void expected(struct filter_parser *parser, const char *what)
 	           (int)MIN(parser->rest.size, 24), parser->rest.data);
 }
 
-static struct span take_run(struct filter_parser *parser, const char *stops)
+static struct view take_run(struct filter_parser *parser, const char *stops)
 {
-	struct span run = { trim(parser->rest).data, 0 };
+	struct view run = { trim(parser->rest).data, 0 };
 
 	parser->rest = trim(parser->rest);
 	while (run.size < parser->rest.size && !is_space(run.data[run.size]) &&
 	       !strchr(stops, run.data[run.size]) && !starts_with(run.data + run.size, "||"))
 		run.size++;
-	parser->rest = span_after(parser->rest, run.size);
+	parser->rest = view_after(parser->rest, run.size);
 	return run;
 }
 
 /* A single bar is part of a word, as between the names of flags. A list of CPUs may have spaces. */
-static struct span take_bare_value(struct filter_parser *parser)
+static struct view take_bare_value(struct filter_parser *parser)
 {
-	struct span rest = trim(parser->rest);
+	struct view rest = trim(parser->rest);
 	const char *brace = starts_with(rest.data, "CPUS{") ? strchr(rest.data, '}') : NULL;
 
 	if (!brace)
 		return take_run(parser, "()&=<>");
-	parser->rest = span_after(rest, (size_t)(brace + 1 - rest.data));
-	return (struct span){ rest.data, (size_t)(brace + 1 - rest.data) };
+	parser->rest = view_after(rest, (size_t)(brace + 1 - rest.data));
+	return (struct view){ rest.data, (size_t)(brace + 1 - rest.data) };
 }
 
 static struct comparison parse_comparison(struct filter_parser *parser)
@@ -85,7 +85,7 @@ static struct comparison parse_comparison(struct filter_parser *parser)
 	return found;
 }
 
-static _Noreturn void no_such_field(struct filter_parser *parser, struct span name)
+static _Noreturn void no_such_field(struct filter_parser *parser, struct view name)
 {
 	struct suggestion suggestion = { .wanted = name };
 
@@ -192,7 +192,7 @@ static const struct node *parse_term(struct filter_parser *parser)
 		node = parser->bind(parser, &comparison);
 	}
 	parser->depth--;
-	return node ? node : build_unknown(builder, span_of("no such field"));
+	return node ? node : build_unknown(builder, view_of("no such field"));
 }
 
 static const struct node *parse_both(struct filter_parser *parser)
@@ -238,7 +238,7 @@ bool filter_check(struct catalog *catalog, const bool *events, const char *text,
 		                        .bind = check_comparison,
 		                        .catalog = catalog,
 		                        .events = events,
-		                        .rest = span_of(text) };
+		                        .rest = view_of(text) };
 	const struct node *filter = parse_filter(&parser);
 
 	return contents_check_memory(catalog->contents, error) &&
@@ -252,7 +252,7 @@ const struct node *filter_compile(const struct ftd_event *event, const char *tex
 	struct filter_parser parser = { .builder = { .arena = arena, .event = event },
 		                        .bind = compile_comparison,
 		                        .catalog = event->catalog,
-		                        .rest = span_of(text) };
+		                        .rest = view_of(text) };
 
 	const struct node *filter = parse_filter(&parser);
 
@@ -260,14 +260,14 @@ const struct node *filter_compile(const struct ftd_event *event, const char *tex
 	return filter;
 }
 
-struct span filter_unseen_field(struct catalog *catalog, const bool *seen, const char *text)
+struct view filter_unseen_field(struct catalog *catalog, const bool *seen, const char *text)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	struct filter_parser parser = { .builder.arena = &arena,
 		                        .bind = note_if_unseen,
 		                        .catalog = catalog,
 		                        .events = seen,
-		                        .rest = span_of(text) };
+		                        .rest = view_of(text) };
 
 	parse_filter(&parser);
 	return parser.unseen;

@@ -22,4 +22,4 @@ const struct node *filter_compile(const struct ftd_event *event, const char *tex
  * The first field in the filter that none of the events in `seen`, by index, has. It lies in
  * `text`, and is empty if there is none.
  */
-struct span filter_unseen_field(struct catalog *catalog, const bool *seen, const char *text);
+struct view filter_unseen_field(struct catalog *catalog, const bool *seen, const char *text);

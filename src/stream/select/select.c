@@ -11,7 +11,7 @@
 static bool parse_numbers(struct number_set *set, const char *text, const char *what,
                           struct ftd_error *error)
 {
-	struct span rest = span_of(text ? text : ""), item;
+	struct view rest = view_of(text ? text : ""), item;
 	bool ok = !text || *text;
 
 	while (ok && take_until(&rest, ',', &item)) {
@@ -44,7 +44,7 @@ static bool select_cpus(struct ftd_selection *selection, const char *list, struc
 
 static bool select_comms(struct ftd_selection *selection, const char *list, struct ftd_error *error)
 {
-	struct span rest = span_of(list ? list : ""), item;
+	struct view rest = view_of(list ? list : ""), item;
 
 	while (take_until(&rest, ',', &item)) {
 		const char **slot = LIST_ADD(&selection->comms);
@@ -104,7 +104,7 @@ static bool select_by_filter(struct ftd_selection *selection, const char *where,
 
 	if (!where)
 		return true;
-	selection->where = arena_copy(&selection->arena, span_of(where));
+	selection->where = arena_copy(&selection->arena, view_of(where));
 	selection->seen = arena_alloc(&selection->arena, catalog->count * sizeof(*selection->seen));
 	return selection->where && selection->seen
 	               ? filter_check(catalog, selection->events, selection->where, error)

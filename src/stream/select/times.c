@@ -8,7 +8,7 @@
 #define DAY (86400 * NS_PER_SECOND)
 
 /* "12.5" in units of `scale`. `*decimals` counts the digits after the point. */
-static bool take_scaled(struct span *text, uint64_t scale, uint64_t *value, size_t *decimals)
+static bool take_scaled(struct view *text, uint64_t scale, uint64_t *value, size_t *decimals)
 {
 	uint64_t whole = 0;
 	bool has_whole = take_number(text, 10, &whole);
@@ -18,7 +18,7 @@ static bool take_scaled(struct span *text, uint64_t scale, uint64_t *value, size
 		return false;
 	if (!take_prefix(text, "."))
 		return has_whole;
-	for (; text->size && is_digit(text->data[0]); *text = span_after(*text, 1), ++*decimals) {
+	for (; text->size && is_digit(text->data[0]); *text = view_after(*text, 1), ++*decimals) {
 		scale /= 10;
 		if (__builtin_add_overflow(*value, (uint64_t)(text->data[0] - '0') * scale, value))
 			return false;
@@ -27,7 +27,7 @@ static bool take_scaled(struct span *text, uint64_t scale, uint64_t *value, size
 }
 
 /* A number with its unit, and nothing after it. */
-static bool read_with_unit(struct span text, uint64_t *value)
+static bool read_with_unit(struct view text, uint64_t *value)
 {
 	static const struct {
 		const char *name;
@@ -42,10 +42,10 @@ static bool read_with_unit(struct span text, uint64_t *value)
 	size_t decimals;
 
 	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		struct span rest = text;
+		struct view rest = text;
 
 		if (take_scaled(&rest, units[i].scale, value, &decimals) &&
-		    span_is(trim(rest), units[i].name))
+		    view_is(trim(rest), units[i].name))
 			return true;
 	}
 	return false;
@@ -53,7 +53,7 @@ static bool read_with_unit(struct span text, uint64_t *value)
 
 bool parse_count(const char *given, uint64_t *count)
 {
-	struct span text = trim(span_of(given ? given : ""));
+	struct view text = trim(view_of(given ? given : ""));
 
 	return take_number(&text, 10, count) && !text.size;
 }
@@ -64,7 +64,7 @@ bool parse_length(const struct ftd_capture *capture, const char *given, uint64_t
 	const struct facts *facts = capture->facts;
 
 	if (facts->clock_is_ns)
-		return read_with_unit(trim(span_of(given)), length) ||
+		return read_with_unit(trim(view_of(given)), length) ||
 		       error_set(error, FTD_ERR_USAGE,
 		                 "'%s' is not a length of time; write it like 2s or 50us", given);
 	return parse_count(given, length) ||
@@ -116,12 +116,12 @@ static bool read_date(const char *given, uint64_t *time, size_t *decimals)
 {
 	struct tm date = { 0 };
 	const char *seconds = strptime(given, " %Y-%m-%dT%H:%M:", &date);
-	struct span rest = trim(span_of(seconds ? seconds : ""));
+	struct view rest = trim(view_of(seconds ? seconds : ""));
 	time_t minute = seconds ? timegm(&date) : -1;
 
 	return minute >= 0 && (uint64_t)minute < INT64_MAX / NS_PER_SECOND &&
 	       take_scaled(&rest, NS_PER_SECOND, time, decimals) &&
-	       (!rest.size || span_is(rest, "Z")) &&
+	       (!rest.size || view_is(rest, "Z")) &&
 	       !__builtin_add_overflow(*time, (uint64_t)minute * NS_PER_SECOND, time);
 }
 
@@ -173,10 +173,10 @@ static bool is_nanoseconds(const struct ftd_capture *capture, uint64_t number, u
 }
 
 /* A call graph prints even counts as if they were nanoseconds. */
-static bool read_seconds(const struct ftd_capture *capture, unsigned flags, struct span text,
+static bool read_seconds(const struct ftd_capture *capture, unsigned flags, struct view text,
                          struct period *times)
 {
-	struct span rest = text;
+	struct view rest = text;
 	uint64_t time;
 	size_t decimals;
 
@@ -184,7 +184,7 @@ static bool read_seconds(const struct ftd_capture *capture, unsigned flags, stru
 	    !(capture->is_call_graph && memchr(text.data, '.', text.size)))
 		return false;
 	if (take_scaled(&rest, NS_PER_SECOND, &time, &decimals) &&
-	    (!rest.size || span_is(rest, "s") || span_is(rest, ":")))
+	    (!rest.size || view_is(rest, "s") || view_is(rest, ":")))
 		*times = widen(capture, flags, time, decimals);
 	else if (read_with_unit(text, &time))
 		*times = (struct period){ time, time };
@@ -203,7 +203,7 @@ bool parse_time(const struct ftd_capture *capture, const char *given, unsigned t
                 struct period *times, struct ftd_error *error)
 {
 	const struct facts *facts = capture->facts;
-	struct span text = trim(span_of(given));
+	struct view text = trim(view_of(given));
 	bool negative = text_flags & FTD_TEXT_RELATIVE && take_prefix(&text, "-");
 	uint64_t origin = 0, number;
 	size_t decimals;

@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static enum presence read_image(void *context, uint64_t address, void *buffer, size_t size,
                                 struct ftd_error *error)
 {
-	const struct span *image = context;
+	const struct view *image = context;
 	uint64_t start = address - BASE, end = start + size;
 
 	(void)error;
@@ -56,7 +56,7 @@ static void read_pages(const struct contents_cpu *cpu)
 		                (size_t)MIN(sizeof(bytes), cpu->pages.size - at), &error);
 }
 
-static void walk_image(struct span image)
+static void walk_image(struct view image)
 {
 	const struct ftd_open_options options = {
 		.flags = FTD_OPEN_ALL_INSTANCES |
@@ -88,7 +88,7 @@ static void walk_image(struct span image)
 	contents_free(&contents);
 }
 
-static void index_file(struct span bytes)
+static void index_file(struct view bytes)
 {
 	AUTO_CLOSE int fd = memfd_create("dump", 0);
 	const struct raw_file raw = { .path = "dump", .fd = fd, .size = bytes.size };
@@ -109,7 +109,7 @@ static void index_file(struct span bytes)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct span input = { (const char *)data, size };
+	struct view input = { (const char *)data, size };
 
 	if (dump_recognises(input))
 		index_file(input);
