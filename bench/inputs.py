@@ -17,8 +17,7 @@ FIXTURE_SCENARIOS = {USUAL: "sched", BIG_ENDIAN: "uprobes", NARROW: "function"}
 
 
 def output_of(*command: object) -> str:
-    done = subprocess.run([str(word) for word in command], capture_output=True, text=True,
-                          errors="replace")
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, errors="replace")
     if done.returncode:
         sys.exit(f"failed: {' '.join(done.args)}\n{done.stderr}")
     return done.stdout
@@ -84,8 +83,7 @@ class Inputs:
     @cached_property
     def dat_v7(self) -> Path:
         target = self.work / "v7.dat"
-        output_of("trace-cmd", "convert", "--file-version", 7, "--compression", "zstd",
-                  "-i", self.dat(), "-o", target)
+        output_of("trace-cmd", "convert", "--file-version", 7, "--compression", "zstd", "-i", self.dat(), "-o", target)
         return target
 
     @cached_property
@@ -106,8 +104,12 @@ class Inputs:
         if not self.lab or not self.records:
             return folder / "all.data", folder / "kallsyms"
         samples = (folder / "bench.txt").read_bytes().count(b"\n")
-        output_of(self.lab / "scale-perf", folder / "bench.data", self.work / "perf.data",
-                  max(1, round(self.records * 2 / 3 / samples)))
+        output_of(
+            self.lab / "scale-perf",
+            folder / "bench.data",
+            self.work / "perf.data",
+            max(1, round(self.records * 2 / 3 / samples)),
+        )
         return self.work / "perf.data", folder / "kallsyms"
 
     @cached_property
@@ -140,8 +142,13 @@ class Inputs:
         raw = self.with_other_pages("torn") / "per_cpu/cpu0/trace_pipe_raw"
         raw.parent.mkdir(parents=True)
         starts = (index * 4096 % len(pages) for index in range(10**7 // 128))
-        raw.write_bytes(pages[:8192] + b"".join(
-            struct.pack("<Q", 10**12 + index * 10**6) + pages[at + 8:at + 128] for index, at in enumerate(starts)))
+        raw.write_bytes(
+            pages[:8192]
+            + b"".join(
+                struct.pack("<Q", 10**12 + index * 10**6) + pages[at + 8 : at + 128]
+                for index, at in enumerate(starts)
+            )
+        )
         return self.work / "torn"
 
     @cached_property
@@ -164,9 +171,11 @@ class Inputs:
     @cached_property
     def rare_event(self) -> tuple[str, float]:
         return self.nearest_one_percent(
-            [record["event"] for record in self.sample(USUAL) if record["system"] != "ftrace"])
+            [record["event"] for record in self.sample(USUAL) if record["system"] != "ftrace"]
+        )
 
     @cached_property
     def rare_next_pid(self) -> tuple[int, float]:
-        return self.nearest_one_percent([record["fields"]["next_pid"] for record in self.sample(USUAL)
-                                         if record["event"] == "sched_switch"])
+        return self.nearest_one_percent(
+            [record["fields"]["next_pid"] for record in self.sample(USUAL) if record["event"] == "sched_switch"]
+        )

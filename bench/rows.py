@@ -14,6 +14,7 @@ OUTPUT = "{output}"  # stands for a path that is new in each run
 @dataclass(frozen=True)
 class Job:
     """One piece of work, through the program and through the API. A peer is the same in both."""
+
     program: Optional[Pipeline]
     api: Pipeline
 
@@ -39,14 +40,18 @@ def peer(*pipeline: Command) -> Job:
 
 def decode(inputs: Inputs, *options: str, capture: Optional[Path] = None) -> Job:
     capture = capture or inputs.folder()
-    return Job((command(inputs.program, capture, *options),),
-               (command(inputs.build / "bench/api", "write", capture, *options),))
+    return Job(
+        (command(inputs.program, capture, *options),),
+        (command(inputs.build / "bench/api", "write", capture, *options),),
+    )
 
 
 def ask(inputs: Inputs, topic: str, *options: str, kind: str = "", capture: Optional[Path] = None) -> Job:
     capture = capture or inputs.folder()
-    return Job((command(inputs.program, topic, *filter(None, [kind]), capture, *options),),
-               (command(inputs.build / "bench/api", topic, capture, *filter(None, [kind and f"--kind={kind}"]), *options),))
+    return Job(
+        (command(inputs.program, topic, *filter(None, [kind]), capture, *options),),
+        (command(inputs.build / "bench/api", topic, capture, *filter(None, [kind and f"--kind={kind}"]), *options),),
+    )
 
 
 def memory_row(label: str, job: Job, target: int = 64) -> Row:
@@ -61,15 +66,20 @@ def report(inputs: Inputs, dat: Path, *options: str) -> Job:
     return peer(command(inputs.peer("trace-cmd"), "report", "-N", *options, "-i", dat))
 
 
-def against_report_and_zstd(inputs: Inputs, label: str, capture: Path, dat: Path,
-                            target: Optional[float] = None) -> Row:
-    return Row(label, main_job(inputs, capture=capture), "report -N | zstd -1",
-               peer(*report(inputs, dat).api, command("zstd", "-1", "-q", "-o", OUTPUT)), target)
+def against_report_and_zstd(
+    inputs: Inputs, label: str, capture: Path, dat: Path, target: Optional[float] = None
+) -> Row:
+    return Row(
+        label,
+        main_job(inputs, capture=capture),
+        "report -N | zstd -1",
+        peer(*report(inputs, dat).api, command("zstd", "-1", "-q", "-o", OUTPUT)),
+        target,
+    )
 
 
 def main_rows(inputs: Inputs) -> Iterator[Row]:
-    yield against_report_and_zstd(inputs, "zstd text", inputs.folder(), inputs.dat(),
-                                  13 if inputs.records else 10)
+    yield against_report_and_zstd(inputs, "zstd text", inputs.folder(), inputs.dat(), 13 if inputs.records else 10)
     if inputs.records:
         ours, floor = main_job(inputs), peer(command("zstd", "-1", "-T0", inputs.text, "-o", OUTPUT))
         yield Row("zstd text", ours, "zstd -1 alone", floor, 1.05, is_cost=True)
@@ -87,8 +97,7 @@ def fields_rows(inputs: Inputs) -> Iterator[Row]:
 
 def json_rows(inputs: Inputs) -> Iterator[Row]:
     for kind in "json", "timeline", "csv", "perfetto":
-        yield Row(f"--to {kind}", decode(inputs, f"--to={kind}"), "our text", decode(inputs), 2,
-                  is_cost=True)
+        yield Row(f"--to {kind}", decode(inputs, f"--to={kind}"), "our text", decode(inputs), 2, is_cost=True)
 
 
 def export_rows(inputs: Inputs) -> Iterator[Row]:
@@ -98,16 +107,19 @@ def export_rows(inputs: Inputs) -> Iterator[Row]:
 
 
 def info_rows(inputs: Inputs) -> Iterator[Row]:
-    ours = Job((command(inputs.program, "info", inputs.folder()),),
-               (command(inputs.build / "bench/api", "info", inputs.folder()),))
+    ours = Job(
+        (command(inputs.program, "info", inputs.folder()),),
+        (command(inputs.build / "bench/api", "info", inputs.folder()),),
+    )
     yield Row("info", ours, "report -N", report(inputs, inputs.dat()), 60)
 
 
 def select_rows(inputs: Inputs) -> Iterator[Row]:
     (event, event_share), (pid, pid_share) = inputs.rare_event, inputs.rare_next_pid
     for label, option, peer_filter in (
-            (f"-e, {event_share:.1%}", f"--event={event}", event),
-            (f"--where, {pid_share:.1%}", f"--where=next_pid == {pid}", f"sched_switch: next_pid == {pid}")):
+        (f"-e, {event_share:.1%}", f"--event={event}", event),
+        (f"--where, {pid_share:.1%}", f"--where=next_pid == {pid}", f"sched_switch: next_pid == {pid}"),
+    ):
         yield Row(label, decode(inputs, option), "report -N", report(inputs, inputs.dat()), 60)
         yield Row(label, decode(inputs, option), "report -N -F", report(inputs, inputs.dat(), "-F", peer_filter))
     yield Row("--cpu 0", decode(inputs, "--cpu=0"), "report -N --cpu", report(inputs, inputs.dat(), "--cpu", "0"))
@@ -115,25 +127,35 @@ def select_rows(inputs: Inputs) -> Iterator[Row]:
 
 def window_rows(inputs: Inputs) -> Iterator[Row]:
     event = f"--event={inputs.rare_event[0]}"
-    for label, options, target in (("a short window", inputs.short_window, 0.2), ("--last 1000", ["--last=1000"], 0.2),
-                                   ("-e --last 10000", [event, "--last=10000"], 1), ("-e -A 2", [event, "-A2"], 1)):
+    for label, options, target in (
+        ("a short window", inputs.short_window, 0.2),
+        ("--last 1000", ["--last=1000"], 0.2),
+        ("-e --last 10000", [event, "--last=10000"], 1),
+        ("-e -A 2", [event, "-A2"], 1),
+    ):
         yield Row(label, decode(inputs, *options), "our zstd text", main_job(inputs), target, is_cost=True)
 
 
 def answers(inputs: Inputs, times: int = 1) -> dict[str, Job]:
     capture = inputs.folder(times=times)
-    return {"state": ask(inputs, "state", capture=capture),
-            "latency": ask(inputs, "latency", capture=capture),
-            "latency wakeup": ask(inputs, "latency", kind="wakeup", capture=capture),
-            "count": ask(inputs, "count", "--by=event,comm", capture=capture)}
+    return {
+        "state": ask(inputs, "state", capture=capture),
+        "latency": ask(inputs, "latency", capture=capture),
+        "latency wakeup": ask(inputs, "latency", kind="wakeup", capture=capture),
+        "count": ask(inputs, "count", "--by=event,comm", capture=capture),
+    }
 
 
 def answer_rows(inputs: Inputs) -> Iterator[Row]:
     theirs = report(inputs, inputs.dat(), "--profile")
     for label, job in answers(inputs).items():
         yield Row(label, job, "report --profile", theirs)
-    yield Row("ftd_for_each_span", Job(None, (command(inputs.build / "bench/api", "spans", inputs.folder()),)),
-              "report --profile", theirs)
+    yield Row(
+        "ftd_for_each_span",
+        Job(None, (command(inputs.build / "bench/api", "spans", inputs.folder()),)),
+        "report --profile",
+        theirs,
+    )
 
 
 def profile_rows(inputs: Inputs) -> Iterator[Row]:
@@ -141,31 +163,55 @@ def profile_rows(inputs: Inputs) -> Iterator[Row]:
     theirs = peer(command(inputs.peer("trace-cmd"), "report", "--profile", "-i", capture))
     yield Row("profile", ask(inputs, "profile", capture=capture), "report --profile", theirs, 4)
     for kind in "folded", "flame":
-        yield Row(f"profile --to {kind}", ask(inputs, "profile", f"--to={kind}", capture=capture), "report --profile", theirs)
-    yield Row("--under", decode(inputs, f"--under={inputs.common_function}", capture=capture), "report -N", report(inputs, capture))
+        yield Row(
+            f"profile --to {kind}", ask(inputs, "profile", f"--to={kind}", capture=capture), "report --profile", theirs
+        )
+    yield Row(
+        "--under",
+        decode(inputs, f"--under={inputs.common_function}", capture=capture),
+        "report -N",
+        report(inputs, capture),
+    )
 
 
 def perf_rows(inputs: Inputs) -> Iterator[Row]:
     (data, kallsyms), perf = inputs.perf_data, inputs.peer("perf")
-    text, waits = decode(inputs, f"--kallsyms={kallsyms}", capture=data), ask(inputs, "latency", kind="runnable", capture=data)
-    yield Row("perf.data", text, "perf script", peer(command(perf, "script", "-f", "-i", data, f"--kallsyms={kallsyms}")), 25)
+    text, waits = decode(inputs, f"--kallsyms={kallsyms}", capture=data), ask(
+        inputs, "latency", kind="runnable", capture=data
+    )
+    yield Row(
+        "perf.data", text, "perf script", peer(command(perf, "script", "-f", "-i", data, f"--kallsyms={kallsyms}")), 25
+    )
     yield memory_row("perf.data", text)
     if inputs.records and inputs.lab:
-        yield Row("latency runnable", waits, "perf sched latency", peer(command(perf, "sched", "-f", "-i", data, "latency")), 3)
+        yield Row(
+            "latency runnable",
+            waits,
+            "perf sched latency",
+            peer(command(perf, "sched", "-f", "-i", data, "latency")),
+            3,
+        )
         yield memory_row("runnable", waits)
 
 
 def dump_rows(inputs: Inputs) -> Iterator[Row]:
     ours = main_job(inputs, capture=inputs.dump)
-    yield Row("crash dump", ours, "zstd -1 of the dump", peer(command("zstd", "-1", "-q", "-c", inputs.dump)),
-              3 if inputs.given_dump else None)
+    yield Row(
+        "crash dump",
+        ours,
+        "zstd -1 of the dump",
+        peer(command("zstd", "-1", "-q", "-c", inputs.dump)),
+        3 if inputs.given_dump else None,
+    )
     yield memory_row("crash dump", ours, 128)
 
 
 def input_rows(inputs: Inputs) -> Iterator[Row]:
     text = decode(inputs)
     yield Row("from tar.zst", decode(inputs, capture=inputs.archive), "our text", text, is_cost=True)
-    yield Row("--all-instances", decode(inputs, "--all-instances", capture=inputs.instances), "our text", text, is_cost=True)
+    yield Row(
+        "--all-instances", decode(inputs, "--all-instances", capture=inputs.instances), "our text", text, is_cost=True
+    )
     if inputs.records:
         yield Row("10 MB of torn pages", decode(inputs, capture=inputs.torn), "our text", text, is_cost=True)
     elif inputs.lab:
@@ -184,8 +230,7 @@ def machines_rows(inputs: Inputs) -> Iterator[Row]:
 
 
 def threads_rows(inputs: Inputs) -> Iterator[Row]:
-    yield Row("two threads", main_job(inputs, "--threads=2"), "one thread",
-              main_job(inputs, "--threads=1"), 1.8)
+    yield Row("two threads", main_job(inputs, "--threads=2"), "one thread", main_job(inputs, "--threads=1"), 1.8)
 
 
 def growth_rows(inputs: Inputs) -> Iterator[Row]:
@@ -193,8 +238,10 @@ def growth_rows(inputs: Inputs) -> Iterator[Row]:
         ours, other = main_job(inputs, capture=inputs.folder(times=10)), main_job(inputs)
         yield Row("10x records", ours, "1x records", other, 11, is_cost=True)
         yield Row("10x records, memory", ours, "1x records", other, 1.1, is_cost=True, measure="MiB")
-        small, large = (answers(inputs, times) | {"profile": ask(inputs, "profile", capture=inputs.folder(GRAPH, times))}
-                        for times in (1, 10))
+        small, large = (
+            answers(inputs, times) | {"profile": ask(inputs, "profile", capture=inputs.folder(GRAPH, times))}
+            for times in (1, 10)
+        )
         for label, job in large.items():
             yield Row(f"10x {label}", job, "1x records", small[label], 11, is_cost=True)
             yield memory_row(f"10x {label}", job)
@@ -206,8 +253,9 @@ def reader_rows(inputs: Inputs) -> Iterator[Row]:
     if output_of(*ours) != output_of(*theirs):
         sys.exit("the API and libtracecmd disagree on the number of records or the field's sum")
     yield Row("read one field", Job(None, (ours,)), "libtracecmd", peer(theirs), 3)
-    yield Row("ftd_render", Job(None, (command(api, "render", inputs.folder()),)), "report -N",
-              report(inputs, inputs.dat()))
+    yield Row(
+        "ftd_render", Job(None, (command(api, "render", inputs.folder()),)), "report -N", report(inputs, inputs.dat())
+    )
 
 
 GROUPS: dict[str, Callable[[Inputs], Iterator[Row]]] = {

@@ -1,7 +1,9 @@
+#!/usr/bin/env python3
 """Makes a large capture from a small one, by repeating its pages later in time."""
 import re
 import shutil
 import struct
+import sys
 from pathlib import Path
 from typing import Iterator
 
@@ -14,8 +16,7 @@ class Layout:
     """How the traced machine lays out a page."""
 
     def __init__(self, capture: Path) -> None:
-        fields = re.findall(r"(\w+);\s+offset:(\d+);\s+size:(\d+)",
-                            (capture / "events/header_page").read_text())
+        fields = re.findall(r"(\w+);\s+offset:(\d+);\s+size:(\d+)", (capture / "events/header_page").read_text())
         places = {name: (int(offset), int(size)) for name, offset, size in fields}
         self.data_offset = places["data"][0]
         self.page_size = sum(places["data"])
@@ -41,7 +42,7 @@ class Layout:
 
     def read_head(self, pages: bytearray, at: int) -> tuple[int, int]:
         """A record's type_len and time delta."""
-        head, = self.word.unpack_from(pages, at)
+        (head,) = self.word.unpack_from(pages, at)
         return divmod(head, 1 << DELTA_BITS) if self.big_endian else (head % 32, head // 32)
 
     def delay_page(self, pages: bytearray, start: int, delay: int) -> None:
@@ -62,10 +63,12 @@ def copy_all_but_pages(source: Path, target: Path) -> None:
 
 def scale(source: Path, target: Path, rounds: int) -> None:
     layout = Layout(source)
-    cpus = {path.relative_to(source): bytearray(path.read_bytes())
-            for path in source.glob("per_cpu/*/trace_pipe_raw")}
-    times = [layout.header.unpack_from(pages, start)[0]
-             for pages in cpus.values() for start in range(0, len(pages), layout.page_size)]
+    cpus = {path.relative_to(source): bytearray(path.read_bytes()) for path in source.glob("per_cpu/*/trace_pipe_raw")}
+    times = [
+        layout.header.unpack_from(pages, start)[0]
+        for pages in cpus.values()
+        for start in range(0, len(pages), layout.page_size)
+    ]
     delay = max(times) - min(times) + GAP_NS
     copy_all_but_pages(source, target)
     for name, pages in cpus.items():
@@ -79,3 +82,7 @@ def scale(source: Path, target: Path, rounds: int) -> None:
                     layout.delay_page(pages, start, delay)
                 for at in stamps:
                     layout.delay_stamp(pages, at, delay)
+
+
+if __name__ == "__main__":
+    scale(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]))

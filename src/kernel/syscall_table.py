@@ -10,9 +10,18 @@ import sys
 from pathlib import Path
 
 # In the order of enum abi in syscalls.c.
-HEADERS = ["x86/asm/unistd_64.h", "x86/asm/unistd_32.h", "arm64/asm/unistd_64.h", "arm/asm/unistd-eabi.h",
-           "riscv/asm/unistd_64.h", "riscv/asm/unistd_32.h", "powerpc/asm/unistd_64.h", "powerpc/asm/unistd_32.h",
-           "s390/asm/unistd_64.h", "loongarch/asm/unistd_64.h"]
+HEADERS = [
+    "x86/asm/unistd_64.h",
+    "x86/asm/unistd_32.h",
+    "arm64/asm/unistd_64.h",
+    "arm/asm/unistd-eabi.h",
+    "riscv/asm/unistd_64.h",
+    "riscv/asm/unistd_32.h",
+    "powerpc/asm/unistd_64.h",
+    "powerpc/asm/unistd_32.h",
+    "s390/asm/unistd_64.h",
+    "loongarch/asm/unistd_64.h",
+]
 
 
 def numbers(header: Path) -> dict[str, int]:

@@ -4,6 +4,7 @@ import random
 import struct
 from typing import NamedTuple
 
+import tracedat
 from support import SCRATCH
 
 PAGE = 4096
@@ -11,30 +12,60 @@ SECOND = 10**9
 START = 100 * SECOND
 TASKS = {11: "init", 12: "kworker/0:1", 13: "two words", 14: "kworker/1:0"}
 MARK_WRITE, WORK = 0xFFFFFFFF81000100, 0xFFFFFFFF81000200
-KALLSYMS = ("ffffffff81000000 T _stext\nffffffff81000100 t tracing_mark_write\n"
-            "ffffffff81000200 T do_work\nffffffff81000300 T do_rest\nffffffff81000400 T _etext\n")
-HEADER_PAGE = ("\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
-               "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
-               "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
-               "\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n")
+KALLSYMS = (
+    "ffffffff81000000 T _stext\nffffffff81000100 t tracing_mark_write\n"
+    "ffffffff81000200 T do_work\nffffffff81000300 T do_rest\nffffffff81000400 T _etext\n"
+)
+HEADER_PAGE = (
+    "\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n"
+    "\tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n"
+    "\tfield: int overwrite;\toffset:8;\tsize:1;\tsigned:1;\n"
+    "\tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n"
+)
 
 # Each field is its declaration and its code for the struct module.
-COMMON = [("unsigned short common_type", "H"), ("unsigned char common_flags", "B"),
-          ("unsigned char common_preempt_count", "B"), ("int common_pid", "i")]
+COMMON = [
+    ("unsigned short common_type", "H"),
+    ("unsigned char common_flags", "B"),
+    ("unsigned char common_preempt_count", "B"),
+    ("int common_pid", "i"),
+]
 EVENTS = {
     "print": ("ftrace", [("unsigned long ip", "Q"), ("char buf[]", "0s")], '"%ps: %s", (void *)REC->ip, REC->buf'),
-    "sched_switch": ("sched", [("char prev_comm[16]", "16s"), ("pid_t prev_pid", "i"), ("int prev_state", "i"),
-                               ("char next_comm[16]", "16s"), ("pid_t next_pid", "i"), ("int next_prio", "i")],
-                     '"%s ==> %s", REC->prev_comm, REC->next_comm'),
-    "irq_handler_entry": ("irq", [("int irq", "i"), ("__data_loc char[] name", "I")],
-                          '"irq=%d name=%s", REC->irq, __get_str(name)'),
+    "sched_switch": (
+        "sched",
+        [
+            ("char prev_comm[16]", "16s"),
+            ("pid_t prev_pid", "i"),
+            ("int prev_state", "i"),
+            ("char next_comm[16]", "16s"),
+            ("pid_t next_pid", "i"),
+            ("int next_prio", "i"),
+        ],
+        '"%s ==> %s", REC->prev_comm, REC->next_comm',
+    ),
+    "irq_handler_entry": (
+        "irq",
+        [("int irq", "i"), ("__data_loc char[] name", "I")],
+        '"irq=%d name=%s", REC->irq, __get_str(name)',
+    ),
     "irq_handler_exit": ("irq", [("int irq", "i"), ("int ret", "i")], '"irq=%d ret=%d", REC->irq, REC->ret'),
     "cpu_idle": ("power", [("u32 state", "I"), ("u32 cpu_id", "I")], '"state=%u cpu_id=%u", REC->state, REC->cpu_id'),
-    "cpu_frequency": ("power", [("u32 state", "I"), ("u32 cpu_id", "I")], '"state=%u cpu_id=%u", REC->state, REC->cpu_id'),
-    "sample": ("demo", [("int level", "i"), ("u32 mask", "I"), ("u64 big", "Q"), ("char word[8]", "8s")],
-               '"level=%d mask=%x big=%llu word=%s", REC->level, REC->mask, REC->big, REC->word'),
-    "typed": ("demo", [("void * object", "Q"), ("void * function", "Q"), ("dev_t dev", "I"), ("u8 bytes[4]", "4s")],
-              '"%p %ps %d,%d", REC->object, REC->function, REC->dev >> 20, REC->dev & 0xfffff'),
+    "cpu_frequency": (
+        "power",
+        [("u32 state", "I"), ("u32 cpu_id", "I")],
+        '"state=%u cpu_id=%u", REC->state, REC->cpu_id',
+    ),
+    "sample": (
+        "demo",
+        [("int level", "i"), ("u32 mask", "I"), ("u64 big", "Q"), ("char word[8]", "8s")],
+        '"level=%d mask=%x big=%llu word=%s", REC->level, REC->mask, REC->big, REC->word',
+    ),
+    "typed": (
+        "demo",
+        [("void * object", "Q"), ("void * function", "Q"), ("dev_t dev", "I"), ("u8 bytes[4]", "4s")],
+        '"%p %ps %d,%d", REC->object, REC->function, REC->dev >> 20, REC->dev & 0xfffff',
+    ),
 }
 IDS = {name: 5 + 100 * index for index, name in enumerate(EVENTS)}
 
@@ -61,8 +92,17 @@ def marker(time, text, pid=11):
 
 
 def switch(time, before, after, state=1):
-    return record(time, before, "sched_switch", TASKS.get(before, "swapper").encode(), before, state,
-                  TASKS.get(after, "swapper").encode(), after, 120)
+    return record(
+        time,
+        before,
+        "sched_switch",
+        TASKS.get(before, "swapper").encode(),
+        before,
+        state,
+        TASKS.get(after, "swapper").encode(),
+        after,
+        120,
+    )
 
 
 def irq_entry(time, pid=11):
@@ -83,7 +123,9 @@ def page(records):
         data += struct.pack("<I", delta << 5 | size // 4) if size <= 112 else struct.pack("<II", delta << 5, size + 4)
         data += item.data
     flags = 0 if lost is None else 3 << 30 if lost else 1 << 31
-    return (struct.pack("<QQ", records[0].time, len(data) | flags) + data + struct.pack("<Q", lost or 0)).ljust(PAGE, b"\0")
+    return (struct.pack("<QQ", records[0].time, len(data) | flags) + data + struct.pack("<Q", lost or 0)).ljust(
+        PAGE, b"\0"
+    )
 
 
 def pages(records, per_page=50):
@@ -105,7 +147,9 @@ def format_text(name):
         return text
 
     _, fields, print_fmt = EVENTS[name]
-    return f"name: {name}\nID: {IDS[name]}\nformat:\n{declare(COMMON, 0)}\n{declare(fields, 8)}\nprint fmt: {print_fmt}\n"
+    return (
+        f"name: {name}\nID: {IDS[name]}\nformat:\n{declare(COMMON, 0)}\n{declare(fields, 8)}\nprint fmt: {print_fmt}\n"
+    )
 
 
 def write(path, content):
@@ -129,8 +173,12 @@ def capture(folder, cpus, **sides):
     for name, (system, _, _) in EVENTS.items():
         write(folder / "events" / system / name / "format", format_text(name))
     write(folder / "events/header_page", HEADER_PAGE)
-    defaults = {"saved_cmdlines": cmdlines(), "kallsyms": KALLSYMS, "version": "Linux version 6.12.0 (me@here)\n",
-                "trace_clock": "[local] global counter\n"}
+    defaults = {
+        "saved_cmdlines": cmdlines(),
+        "kallsyms": KALLSYMS,
+        "version": "Linux version 6.12.0 (me@here)\n",
+        "trace_clock": "[local] global counter\n",
+    }
     for name, text in {**defaults, **sides}.items():
         write(folder / name, text)
     return folder
@@ -142,8 +190,10 @@ def steady(count, start=START, step=1000):
 
 def merged(cpus):
     """(CPU, time, event) in the order of the output, for CPUs whose time never steps back."""
-    return sorted(((cpu, item.time, item.event) for cpu, records in cpus.items() for item in records),
-                  key=lambda item: (item[1], item[0]))
+    return sorted(
+        ((cpu, item.time, item.event) for cpu, records in cpus.items() for item in records),
+        key=lambda item: (item[1], item[0]),
+    )
 
 
 def workload(count, seed, start=START):
@@ -159,8 +209,17 @@ def workload(count, seed, start=START):
         elif kind == 4:
             records.append(marker(time, b"step %d" % index, pid))
         else:
-            records.append(record(time, pid, "sample", chance.randint(-5, 5), chance.choice([0, 1, 6, 2**32 - 1]),
-                                  chance.choice([1, 2**63, 2**64 - 1]), chance.choice([b"", b"ab", b"abc", b"b*c", b"12345678"])))
+            records.append(
+                record(
+                    time,
+                    pid,
+                    "sample",
+                    chance.randint(-5, 5),
+                    chance.choice([0, 1, 6, 2**32 - 1]),
+                    chance.choice([1, 2**63, 2**64 - 1]),
+                    chance.choice([b"", b"ab", b"abc", b"b*c", b"12345678"]),
+                )
+            )
         if index % 701 == 700:
             records[-1] = records[-1]._replace(lost=chance.choice([0, 17]))
     return records
@@ -190,36 +249,8 @@ def huge():
 
 def trace_dat(path, cpus, options=(), clock="local", instances=()):
     """A version 6 file. `cpus` lists each CPU's records, and `instances` holds (name, cpus) pairs."""
-    def sized(code, data):
-        data = data.encode() if isinstance(data, str) else data
-        return struct.pack("<" + code, len(data)) + data
-
-    def formats(system):
-        names = [name for name in EVENTS if EVENTS[name][0] == system]
-        return struct.pack("<I", len(names)) + b"".join(sized("Q", format_text(name)) for name in names)
-
-    def buffer(at, records):
-        contents, clocks = list(map(pages, records)), sized("Q", f"[{clock}]\n")
-        offset = start = -(-(at + 10 + 16 * len(contents) + len(clocks)) // PAGE) * PAGE
-        table = b"flyrecord\0"
-        for content in contents:
-            table += struct.pack("<QQ", offset, len(content))
-            offset += len(content)
-        return (table + clocks).ljust(start - at, b"\0") + b"".join(contents)
-
-    def head(offsets):
-        systems = sorted({system for system, _, _ in EVENTS.values()} - {"ftrace"})
-        listed = [*options, (4, b""), *((3, struct.pack("<Q", offset) + name.encode() + b"\0")
-                                        for offset, (name, _) in zip(offsets, instances))]
-        return b"".join([
-            b"\x17\x08Dtracing6\0", struct.pack("<BBI", 0, 8, PAGE), b"header_page\0", sized("Q", HEADER_PAGE),
-            b"header_event\0", sized("Q", ""), formats("ftrace"), struct.pack("<I", len(systems)),
-            *(system.encode() + b"\0" + formats(system) for system in systems),
-            sized("I", KALLSYMS), sized("I", ""), sized("Q", cmdlines()), struct.pack("<I", len(cpus)), b"options  \0",
-            *(struct.pack("<H", number) + sized("I", data) for number, data in listed), b"\0\0"])
-
-    size, data, offsets = len(head([0] * len(instances))), b"", []
-    for records in [cpus, *(records for _, records in instances)]:
-        offsets.append(size + len(data))
-        data += buffer(offsets[-1], records)
-    return write(path, head(offsets[1:]) + data)
+    files = {f"events/{EVENTS[name][0]}/{name}/format": format_text(name) for name in EVENTS}
+    files |= {"events/header_page": HEADER_PAGE, "trace_clock": f"[{clock}]\n"}
+    files |= {"kallsyms": KALLSYMS, "saved_cmdlines": cmdlines()}
+    buffers = {name: list(map(pages, records)) for name, records in [("", cpus), *instances]}
+    return write(path, tracedat.assemble(files, buffers, options))

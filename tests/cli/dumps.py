@@ -41,24 +41,26 @@ class Memory:
 
     def in_image(self, address):
         """The same place as an address in the kernel's image."""
-        return self.base + address - 0xffffffff80000000 + self.noted("NUMBER(phys_base)", 10)
+        return self.base + address - 0xFFFFFFFF80000000 + self.noted("NUMBER(phys_base)", 10)
 
     def page_of(self, address):
         return (address - self.base) // forms.PAGE * forms.PAGE
 
     def find(self, pattern):
-        return [self.base + physical + page.index(pattern) for physical, page in self.dump.pages.items() if pattern in page]
+        return [
+            self.base + physical + page.index(pattern) for physical, page in self.dump.pages.items() if pattern in page
+        ]
 
     def read(self, address, size):
         pages = range(self.page_of(address), self.page_of(address + size - 1) + 1, forms.PAGE)
-        return b"".join(self.dump.pages[page] for page in pages)[address % forms.PAGE:][:size]
+        return b"".join(self.dump.pages[page] for page in pages)[address % forms.PAGE :][:size]
 
     def long(self, address):
         return struct.unpack("<Q", self.read(address, 8))[0]
 
     def put(self, address, data):
         page, at = self.dump.pages[self.page_of(address)], address % forms.PAGE
-        self.dump.pages[self.page_of(address)] = (page[:at] + data + page[at + len(data):])[:forms.PAGE]
+        self.dump.pages[self.page_of(address)] = (page[:at] + data + page[at + len(data) :])[: forms.PAGE]
 
     def put_long(self, address, value):
         self.put(address, struct.pack("<Q", value))
@@ -69,9 +71,11 @@ class Memory:
     @functools.cached_property
     def last_page(self):
         """The buffer_page that holds the last marker. Its CPU wrote on no later one."""
-        marker, = self.find(b"the last words")
+        (marker,) = self.find(b"the last words")
         owners = [pointer - DATA for pointer in self.find(struct.pack("<Q", marker // forms.PAGE * forms.PAGE))]
-        return next(page for page in owners if self.long(page + WRITE) & 0xfffff == self.long(self.long(page + DATA) + 8))
+        return next(
+            page for page in owners if self.long(page + WRITE) & 0xFFFFF == self.long(self.long(page + DATA) + 8)
+        )
 
     def back(self, page, steps):
         for _ in range(steps):

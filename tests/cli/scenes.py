@@ -27,28 +27,41 @@ def at(microseconds):
 @functools.cache
 def format_of(event):
     """Its system and its text."""
-    path = next(path for name in SOURCES for path in fixture(name).glob(f"events/*/{STAND_INS.get(event, event)}/format"))
+    path = next(
+        path for name in SOURCES for path in fixture(name).glob(f"events/*/{STAND_INS.get(event, event)}/format")
+    )
     heading = f"name: {event}\nID: {IDS.setdefault(event, 1000 + len(IDS))}\n"
     return path.parent.parent.name, heading + path.read_text().split("\n", 2)[2]
 
 
 @functools.cache
 def fields_of(event):
-    return {name: ("__data_loc" in kind, int(offset), int(size)) for kind, name, _, offset, size in FIELD.findall(format_of(event)[1])}
+    return {
+        name: ("__data_loc" in kind, int(offset), int(size))
+        for kind, name, _, offset, size in FIELD.findall(format_of(event)[1])
+    }
 
 
 def record(time, task, event, flags=0, **values):
     fields = fields_of(event)
     data = bytearray(max(offset + size for _, offset, size in fields.values()))
-    for name, value in {**{name: "" for name in fields if fields[name][0]}, **values,
-                        "common_type": IDS[event], "common_pid": task, "common_flags": flags}.items():
+    for name, value in {
+        **{name: "" for name in fields if fields[name][0]},
+        **values,
+        "common_type": IDS[event],
+        "common_pid": task,
+        "common_flags": flags,
+    }.items():
         is_dynamic, offset, size = fields[name]
         if isinstance(value, str) and (is_dynamic or not size):
             tail = value.encode() + b"\0"
             value = len(tail) << 16 | len(data) if size else 0
             data += tail
-        data[offset:offset + size] = (value.encode().ljust(size, b"\0") if isinstance(value, str) else
-                                      (value % 256**size).to_bytes(size, "little"))
+        data[offset : offset + size] = (
+            value.encode().ljust(size, b"\0")
+            if isinstance(value, str)
+            else (value % 256**size).to_bytes(size, "little")
+        )
     return built.Record(at(time), event, bytes(data + bytes(-len(data) % 4)))
 
 
@@ -57,9 +70,21 @@ def name_of(pid):
 
 
 def switch(time, before, after, state=SLEEPING, **values):
-    return record(time, before, "sched_switch", **{
-        "prev_comm": name_of(before), "prev_pid": before, "prev_prio": 120, "prev_state": state,
-        "next_comm": name_of(after), "next_pid": after, "next_prio": 120, **values})
+    return record(
+        time,
+        before,
+        "sched_switch",
+        **{
+            "prev_comm": name_of(before),
+            "prev_pid": before,
+            "prev_prio": 120,
+            "prev_state": state,
+            "next_comm": name_of(after),
+            "next_pid": after,
+            "next_prio": 120,
+            **values,
+        },
+    )
 
 
 def wake(time, waker, pid, cpu=0, event="sched_waking"):
@@ -92,7 +117,9 @@ def marker(time, pid, text):
 
 
 def block(time, step, sector=800, sectors=8, letters="R", pid=11, **values):
-    return record(time, pid, "block_rq_" + step, dev=254 << 20 | 16, sector=sector, nr_sector=sectors, rwbs=letters, **values)
+    return record(
+        time, pid, "block_rq_" + step, dev=254 << 20 | 16, sector=sector, nr_sector=sectors, rwbs=letters, **values
+    )
 
 
 def call(time, pid, function, depth, flags=0):
@@ -108,19 +135,29 @@ def after_loss(item):
 
 
 def stats(entries, overrun=0, dropped=0):
-    return f"entries: {entries}\noverrun: {overrun}\ncommit overrun: 0\nbytes: 0\ndropped events: {dropped}\nread events: 0\n"
+    return (
+        f"entries: {entries}\noverrun: {overrun}\ncommit overrun: 0\nbytes: 0\n"
+        f"dropped events: {dropped}\nread events: 0\n"
+    )
 
 
 def capture(folder, cpus, **sides):
     """`cpus` lists each CPU's records, or its bytes. A side file's name may be a path."""
     for cpu, content in enumerate(cpus):
         if content is not None:
-            built.write(built.raw(folder, cpu), content if isinstance(content, bytes) else built.pages(content, per_page=30))
+            built.write(
+                built.raw(folder, cpu), content if isinstance(content, bytes) else built.pages(content, per_page=30)
+            )
     for event in IDS:
         system, text = format_of(event)
         built.write(folder / "events" / system / event / "format", text)
-    defaults = {"events/header_page": built.HEADER_PAGE, "kallsyms": built.KALLSYMS, "version": VERSION, "trace_clock": "[local] global counter\n",
-                "saved_cmdlines": "".join(f"{pid} {name}\n" for pid, name in NAMES.items() if pid)}
+    defaults = {
+        "events/header_page": built.HEADER_PAGE,
+        "kallsyms": built.KALLSYMS,
+        "version": VERSION,
+        "trace_clock": "[local] global counter\n",
+        "saved_cmdlines": "".join(f"{pid} {name}\n" for pid, name in NAMES.items() if pid),
+    }
     for name, text in {**defaults, **sides}.items():
         built.write(folder / name, text)
     return folder
@@ -139,5 +176,11 @@ class Scenes(Case):
 
     def spans(self, *arguments):
         """(name, start, end) for each span that is measured."""
-        return sorted((row["name"], (int(row["start"]) - built.START) / 1000,
-                       (int(row["start"]) + int(row["duration"]) - built.START) / 1000) for row in self.rows("latency", *arguments))
+        return sorted(
+            (
+                row["name"],
+                (int(row["start"]) - built.START) / 1000,
+                (int(row["start"]) + int(row["duration"]) - built.START) / 1000,
+            )
+            for row in self.rows("latency", *arguments)
+        )

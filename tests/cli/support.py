@@ -1,9 +1,9 @@
 """Runs the program as a user does, and reads what it writes.
 
-FTDECODE names the program. FTDECODE_LAB names the lab, whose captures are too large to keep here.
+FTDECODE names the program. FTDECODE_CAPTURES names a folder of whole captures, as KERNEL/SCENARIO, which are too
+large to keep here. Tests against Perfetto's importer need a `perfetto-sql TRACE QUERY...` on the PATH.
 """
 import atexit
-import functools
 import json
 import os
 import re
@@ -17,20 +17,18 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.path.abspath(os.environ.get("FTDECODE", ROOT / "build/ftdecode"))
 FIXTURES = sorted(path.parent for path in ROOT.glob("fixtures/*/per_cpu"))
-LAB = os.environ.get("FTDECODE_LAB")
+CAPTURES = Path(os.environ.get("FTDECODE_CAPTURES", "/nonexistent"))
 PATIENCE = 300  # seconds; only so that a hang fails
 SCRATCH = Path(tempfile.mkdtemp())  # for what several tests share
 atexit.register(shutil.rmtree, SCRATCH)
 
-needs_lab = unittest.skipUnless(LAB, "FTDECODE_LAB is not set")
+needs_captures = unittest.skipUnless(CAPTURES.exists(), "FTDECODE_CAPTURES is not set")
+needs_perfetto = unittest.skipUnless(shutil.which("perfetto-sql"), "perfetto-sql is not on the PATH")
 
-COLUMNS = re.compile(r"^ *(?P<comm>.{0,16}?)-(?P<pid>\d+) +(?:\(.{7}\) )?\[(?P<cpu>\d+)\] \S+ +(?P<time>[\d.]+): ", re.M)
+COLUMNS = re.compile(
+    r"^ *(?P<comm>.{0,16}?)-(?P<pid>\d+) +(?:\(.{7}\) )?\[(?P<cpu>\d+)\] \S+ +(?P<time>[\d.]+): ", re.M
+)
 LOSS = re.compile(r"^CPU:(\d+) \[LOST (?:(\d+) )?EVENTS\]$", re.M)
-
-
-@functools.cache
-def lab_root():
-    return Path(subprocess.check_output([Path(LAB, "unpack")], text=True).strip())
 
 
 def fixture(name):
@@ -45,17 +43,22 @@ def fixture(name):
 
 
 def all_fixtures():
-    return FIXTURES + [fixture(path.name.removesuffix(".tar.zst")) for path in sorted(ROOT.glob("fixtures/packed/*.tar.zst"))]
+    return FIXTURES + [
+        fixture(path.name.removesuffix(".tar.zst")) for path in sorted(ROOT.glob("fixtures/packed/*.tar.zst"))
+    ]
 
 
 def some_fixtures():
     """Both word sizes and byte orders, and larger pages and sub-buffers."""
-    return FIXTURES + [fixture(name) for name in ("ppc64le-6.1-function", "x86_64-6.12-subbuf", "x86_64-6.12-counter", "x86_64-6.12-tai")]
+    return FIXTURES + [
+        fixture(name)
+        for name in ("ppc64le-6.1-function", "x86_64-6.12-subbuf", "x86_64-6.12-counter", "x86_64-6.12-tai")
+    ]
 
 
-def lab_captures(scenario="*"):
+def whole_captures(scenario="*"):
     """Without those that are there for timing."""
-    return sorted(path for path in lab_root().glob(f"*-[0-9]*/{scenario}") if not path.name.startswith("bench"))
+    return sorted(path for path in CAPTURES.glob(f"*-[0-9]*/{scenario}") if not path.name.startswith("bench"))
 
 
 def command(*arguments):
@@ -88,8 +91,10 @@ def events(objects):
 def trace_cmd_records(dat, *options):
     """(CPU, time, event) for each record, as trace-cmd reads the file."""
     text = as_text(tool("trace-cmd", "report", "-t", "-R", "-N", *options, "-i", dat))
-    return [(int(cpu), int(time.replace(".", "")), event) for cpu, time, event in
-            re.findall(r"-\d+ +\[(\d+)\] *([\d.]+): (\w+): ", text)]
+    return [
+        (int(cpu), int(time.replace(".", "")), event)
+        for cpu, time, event in re.findall(r"-\d+ +\[(\d+)\] *([\d.]+): (\w+): ", text)
+    ]
 
 
 def limited(limit, value):
@@ -113,7 +118,9 @@ class Case(unittest.TestCase):
         options = {"stdout": subprocess.PIPE, "cwd": self.folder, **options}
         result = subprocess.run(command(*arguments), stderr=subprocess.PIPE, timeout=PATIENCE, **options)
         result.stderr = as_text(result.stderr)
-        self.assertIn(result.returncode, status if isinstance(status, tuple) else (status,), f"{arguments}: {result.stderr}")
+        self.assertIn(
+            result.returncode, status if isinstance(status, tuple) else (status,), f"{arguments}: {result.stderr}"
+        )
         return result
 
     def text(self, *arguments, **options):

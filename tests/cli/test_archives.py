@@ -102,10 +102,15 @@ class Archives(Case):
         self.assert_same(self.records(self.file(self.tar())), built.merged({0: CPUS[0], 1: CPUS[0]}))
 
     def test_links_are_not_followed(self):
-        outside = [shutil.move(built.raw(self.capture, 1), self.folder), shutil.move(self.capture / "saved_cmdlines", self.folder)]
+        outside = [
+            shutil.move(built.raw(self.capture, 1), self.folder),
+            shutil.move(self.capture / "saved_cmdlines", self.folder),
+        ]
         for kind in (tarfile.SYMTYPE, tarfile.LNKTYPE):
-            links = [member(f"r/{name}", kind, linkname=str(target))
-                     for name, target in zip(("per_cpu/cpu1/trace_pipe_raw", "saved_cmdlines"), outside)]
+            links = [
+                member(f"r/{name}", kind, linkname=str(target))
+                for name, target in zip(("per_cpu/cpu1/trace_pipe_raw", "saved_cmdlines"), outside)
+            ]
             path = self.file(self.tar((self.capture, "r"), *links))
             self.assert_same(self.records(path, status=3), built.merged({0: CPUS[0]}))
             result = self.run_program(path, status=3)
@@ -132,7 +137,9 @@ class Archives(Case):
 
     def test_gzip_files_may_be_joined_and_padded(self):
         whole = self.tar()
-        self.assert_same(self.records(self.file(gzip.compress(whole[:9000]) + gzip.compress(whole[9000:]) + bytes(512))), RECORDS)
+        self.assert_same(
+            self.records(self.file(gzip.compress(whole[:9000]) + gzip.compress(whole[9000:]) + bytes(512))), RECORDS
+        )
 
     def test_what_holds_no_capture_is_refused(self):
         self.assert_refused([self.file(self.tar((self.capture / "events", "events")))], 1, "holds no per-CPU pages")

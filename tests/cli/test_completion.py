@@ -12,7 +12,18 @@ class Completion(Case):
 
     def complete(self, *words, after=()):
         """`words` are split as bash splits them, and the last is being typed."""
-        output = tool("bash", "-c", SCRIPT, "bash", self.folder, ROOT / "packaging/completion.bash", len(words), PROGRAM, *words, *after)
+        output = tool(
+            "bash",
+            "-c",
+            SCRIPT,
+            "bash",
+            self.folder,
+            ROOT / "packaging/completion.bash",
+            len(words),
+            PROGRAM,
+            *words,
+            *after
+        )
         return set(as_text(output).splitlines()) - {""}
 
     def test_commands_and_paths_come_first(self):
@@ -46,5 +57,7 @@ class Completion(Case):
 
     def test_fields_come_from_the_named_event(self):
         self.assertEqual(self.complete("count", "saved", "-e", "sample", "--sum", ""), {"level", "mask", "big", "word"})
-        self.assertEqual(self.complete("count", "saved", "--by", "level,c"), {"level,cpu", "level,comm", "level,cpu_id"})
+        self.assertEqual(
+            self.complete("count", "saved", "--by", "level,c"), {"level,cpu", "level,comm", "level,cpu_id"}
+        )
         self.assertEqual(self.complete("saved", "--where", "'level > 1 && ma"), {"level > 1 && mask"})

@@ -14,7 +14,7 @@ WHOLE = built.pages(RECORDS)
 
 
 def patched(offset, new):
-    return WHOLE[:offset] + new + WHOLE[offset + len(new):]
+    return WHOLE[:offset] + new + WHOLE[offset + len(new) :]
 
 
 def replaced(data):
@@ -23,10 +23,10 @@ def replaced(data):
 
 # The name, the CPU's bytes, and the records that are gone.
 DAMAGE = [
-    ("cut-page", WHOLE[:5 * PAGE + 16 + 10 * SIZE + 7], range(260, 300)),
+    ("cut-page", WHOLE[: 5 * PAGE + 16 + 10 * SIZE + 7], range(260, 300)),
     ("short-page", WHOLE[1000:], range(50)),
-    ("short-page", WHOLE[:16 + 20 * SIZE] + WHOLE[PAGE:], range(20, 50)),
-    ("short-page", WHOLE[:2 * PAGE + 16 + 5 * SIZE] + WHOLE[3 * PAGE:], range(105, 150)),
+    ("short-page", WHOLE[: 16 + 20 * SIZE] + WHOLE[PAGE:], range(20, 50)),
+    ("short-page", WHOLE[: 2 * PAGE + 16 + 5 * SIZE] + WHOLE[3 * PAGE :], range(105, 150)),
     ("garbage", patched(2 * PAGE, random.Random(1).randbytes(2 * PAGE)), range(100, 200)),
     ("bad-commit", patched(2 * PAGE + 8, struct.pack("<Q", 5000)), range(100, 150)),
     ("bad-length", patched(2 * PAGE + 16 + 10 * SIZE, struct.pack("<II", 0, 9000)), range(110, 150)),
@@ -46,10 +46,17 @@ class Damage(Case):
                 capture = self.build(data)
                 expected = [*map(str, range(gone.start)), name, *map(str, range(gone.stop, 300))]
                 text = self.text(capture, status=3)
-                self.assert_same([level or kind for level, kind in re.findall(rf"level=(\d+)|^#.*({name})", text, re.M)], expected)
+                self.assert_same(
+                    [level or kind for level, kind in re.findall(rf"level=(\d+)|^#.*({name})", text, re.M)], expected
+                )
                 self.assertIn("other", text)
-                self.assert_same([item.get("damage") or str(item["fields"]["level"])
-                                  for item in self.objects(capture, "--cpu", 0, status=3)], expected)
+                self.assert_same(
+                    [
+                        item.get("damage") or str(item["fields"]["level"])
+                        for item in self.objects(capture, "--cpu", 0, status=3)
+                    ],
+                    expected,
+                )
                 self.assertEqual(self.info(capture, status=3)["cpus"][0]["damage"], {name: 1})
 
     def test_an_unknown_event_shows_its_id_and_bytes(self):
@@ -74,7 +81,9 @@ class Damage(Case):
     def test_a_wild_time_does_not_hold_back_its_cpu(self):
         for index in (0, 2, 5):
             with self.subTest(page=index):
-                capture = built.capture(self.folder / "c", {0: patched(index * PAGE, struct.pack("<Q", 1 << 62)), 1: RECORDS})
+                capture = built.capture(
+                    self.folder / "c", {0: patched(index * PAGE, struct.pack("<Q", 1 << 62)), 1: RECORDS}
+                )
                 objects = self.objects(capture, status=3)
                 self.assertEqual([item["damage"] for item in objects if "damage" in item], ["wild-time"])
                 self.assertEqual(len(events(objects)), 600)

@@ -42,8 +42,12 @@ class DumpCase(Case):
 
 class Healthy(DumpCase):
     def test_each_buffer_prints_as_the_kernel_did(self):
-        for name, flags in {"kernel.txt": [], "tgids.txt": ["--tgid"], "snapshot.txt": ["--snapshot"],
-                            "second.txt": ["--instance", "second"]}.items():
+        for name, flags in {
+            "kernel.txt": [],
+            "tgids.txt": ["--tgid"],
+            "snapshot.txt": ["--snapshot"],
+            "second.txt": ["--instance", "second"],
+        }.items():
             with self.subTest(name):
                 result = self.run_program(self.vmcore, *flags)
                 self.assert_same(records(result.stdout.decode()), records(saved(name)))
@@ -59,12 +63,12 @@ class Healthy(DumpCase):
     def test_vmcoreinfo_is_found_in_memory_if_the_hypervisor_lacked_it(self):
         memory = Memory()
         where = memory.dump.vmcoreinfo()
-        note = memory.dump.notes[where.start - 24:where.stop].ljust(forms.PAGE, b"\0")
-        memory.dump.notes = memory.dump.notes[:where.start - 24]
+        note = memory.dump.notes[where.start - 24 : where.stop].ljust(forms.PAGE, b"\0")
+        memory.dump.notes = memory.dump.notes[: where.start - 24]
         self.assert_refused([self.store(memory)], 1, "no VMCOREINFO.* a program's core file")
         memory.dump.pages[0] = note
         self.assert_whole(self.store(memory))
-        memory.dump.pages[forms.PAGE] = note.replace(b"KERNELOFFSET=", b"KERNELOFFSET=1")[:forms.PAGE]
+        memory.dump.pages[forms.PAGE] = note.replace(b"KERNELOFFSET=", b"KERNELOFFSET=1")[: forms.PAGE]
         self.assert_refused([self.store(memory)], 1, "several boots")
 
     def test_losses_are_marked_with_the_kernels_counts(self):
@@ -81,9 +85,15 @@ class Healthy(DumpCase):
         written = int(re.search(r"the last words at (\d+)", saved("kernel.txt"))[1])
         self.assertEqual((info["crash"]["message"], info["crash"]["cpu"]), ("sysrq triggered crash", MARKER_CPU))
         self.assertTrue(written < info["crash"]["real_time"] / 1e9 < written + 10)
-        self.assertEqual([(item["instance"], item["snapshot"], item["records"]) for item in info["buffers"]],
-                         [("", False, len(self.expected)), ("", True, len(records(saved("snapshot.txt")))),
-                          ("second", False, len(records(saved("second.txt")))), ("unused", False, 0)])
+        self.assertEqual(
+            [(item["instance"], item["snapshot"], item["records"]) for item in info["buffers"]],
+            [
+                ("", False, len(self.expected)),
+                ("", True, len(records(saved("snapshot.txt")))),
+                ("second", False, len(records(saved("second.txt")))),
+                ("unused", False, 0),
+            ],
+        )
         self.assertEqual([cpu["records"] for cpu in info["cpus"]], counters("entries"))
 
     def test_an_oops_is_named_when_no_panic_was_printed(self):
@@ -111,20 +121,28 @@ class Healthy(DumpCase):
         listed = int(re.search(r'(\w+) : "Start RCU core"', saved("printk_formats"))[1], 16)
         memory = Memory()
         host_name = memory.noted("SYMBOL(init_uts_ns)")
-        data = next(data for steps in range(6) for data in [memory.long(memory.back(memory.last_page, steps) + DATA)]
-                    if memory.read(data, forms.PAGE).count(struct.pack("<Q", listed)) > 1)
+        data = next(
+            data
+            for steps in range(6)
+            for data in [memory.long(memory.back(memory.last_page, steps) + DATA)]
+            if memory.read(data, forms.PAGE).count(struct.pack("<Q", listed)) > 1
+        )
         page = memory.read(data, forms.PAGE).replace(struct.pack("<Q", listed), struct.pack("<Q", host_name), 1)
         memory.put(data, page.replace(struct.pack("<Q", listed), struct.pack("<Q", listed + len("Start ")), 1))
         memory.dump.pages[memory.page_of(memory.in_image(host_name))] = b"changed\0".ljust(8) * 512
         self.run_program(self.store(memory), "--to", "capture", "-o", "shared")
         for capture in "vmcore", "shared":
-            changed = [ours.split(": ", 1)[1] for ours, theirs in zip(records(self.text(capture)), self.expected) if ours != theirs]
+            changed = [
+                ours.split(": ", 1)[1]
+                for ours, theirs in zip(records(self.text(capture)), self.expected)
+                if ours != theirs
+            ]
             self.assertEqual(changed, [f"rcu_utilization: <?{host_name:#x}>", "rcu_utilization: RCU core"])
 
     def test_an_empty_top_level_names_the_other_buffers(self):
         memory = Memory()
         for left, overrun, read in zip(counters("entries"), counters("overrun"), counters("read events")):
-            entries, = memory.find(struct.pack("<QQ", left + overrun + read, overrun))
+            (entries,) = memory.find(struct.pack("<QQ", left + overrun + read, overrun))
             memory.put_long(entries, overrun + read)
         self.assert_refused([self.store(memory)], 1, "--instance one of: second, or --snapshot")
 
@@ -139,8 +157,13 @@ class OlderKernels(DumpCase):
 
     def system_map(self, symbols, line_end="\n"):
         shift = self.memory.noted("KERNELOFFSET")
-        return self.store("".join(f"{address if kind == 'A' else address - shift:016x} {kind} {name}{line_end}"
-                                  for address, kind, name in symbols).encode(), "System.map")
+        return self.store(
+            "".join(
+                f"{address if kind == 'A' else address - shift:016x} {kind} {name}{line_end}"
+                for address, kind, name in symbols
+            ).encode(),
+            "System.map",
+        )
 
     def test_symbols_come_from_kallsyms_or_a_system_map(self):
         self.assert_refused(["vmcore"], 1, "Linux 6.0 .* --kallsyms")
@@ -151,17 +174,25 @@ class OlderKernels(DumpCase):
         cases = {
             "another build": [(address + 64 * (kind in "Dd"), kind, name) for address, kind, name in self.symbols],
             "CONFIG_KALLSYMS_ALL": [symbol for symbol in self.symbols if symbol[1] in "Tt"],
-            "no address for _stext": [(2 ** 64 - 1, "B", "The real System.map is in the debug package")],
+            "no address for _stext": [(2**64 - 1, "B", "The real System.map is in the debug package")],
         }
         for cause, symbols in cases.items():
             with self.subTest(cause):
                 self.assert_refused(["vmcore", "--kallsyms", self.system_map(symbols)], 1, cause)
 
     def test_types_can_come_from_a_file(self):
-        start, stop = (next(symbol[0] for symbol in self.symbols if symbol[2] == name) for name in ("__start_BTF", "__stop_BTF"))
-        arguments = ["vmcore", "--kallsyms", self.system_map(symbol for symbol in self.symbols if "_BTF" not in symbol[2])]
+        start, stop = (
+            next(symbol[0] for symbol in self.symbols if symbol[2] == name) for name in ("__start_BTF", "__stop_BTF")
+        )
+        arguments = [
+            "vmcore",
+            "--kallsyms",
+            self.system_map(symbol for symbol in self.symbols if "_BTF" not in symbol[2]),
+        ]
         self.assert_refused(arguments, 1, "without BTF.* --btf")
-        self.assert_whole(*arguments, "--btf", self.store(self.memory.read(self.memory.in_image(start), stop - start), "btf"))
+        self.assert_whole(
+            *arguments, "--btf", self.store(self.memory.read(self.memory.in_image(start), stop - start), "btf")
+        )
 
 
 class Damaged(DumpCase):
@@ -176,13 +207,16 @@ class Damaged(DumpCase):
         text = self.text(name, status=3)
         found = records(text)
         self.assertEqual(re.findall(r"^# CPU:(\d+) \[DAMAGE (\S+)\]", text, re.M), [(str(MARKER_CPU), damage)])
-        own, all_own = ([line for line in lines if int(COLUMNS.match(line)["cpu"]) == MARKER_CPU] for lines in (found, self.expected))
+        own, all_own = (
+            [line for line in lines if int(COLUMNS.match(line)["cpu"]) == MARKER_CPU]
+            for lines in (found, self.expected)
+        )
         start = next((index for index, (ours, theirs) in enumerate(zip(own, all_own)) if ours != theirs), len(own))
-        self.assert_same(own, all_own[:start] + all_own[start + count:])
+        self.assert_same(own, all_own[:start] + all_own[start + count :])
         self.assertEqual(len(found), len(self.expected) - count)
 
     def records_on(self, page):
-        return self.memory.long(page + ENTRIES) & 0xfffff
+        return self.memory.long(page + ENTRIES) & 0xFFFFF
 
     def test_a_record_that_was_never_committed_is_reported_and_not_printed(self):
         data = self.memory.long(self.last + DATA)
@@ -222,18 +256,23 @@ class Damaged(DumpCase):
         self.memory.put_long(self.memory.back(self.last, 1) + NEXT, self.last | 1)  # it is now the head too
         self.memory.put_long(self.last + REAL_END, 64)
         own = [line for line in self.expected if int(COLUMNS.match(line)["cpu"]) == MARKER_CPU]
-        self.assert_same(records(self.text(self.store(self.memory), "--cpu", MARKER_CPU)),
-                         own[-self.records_on(self.last):])
+        self.assert_same(
+            records(self.text(self.store(self.memory), "--cpu", MARKER_CPU)), own[-self.records_on(self.last) :]
+        )
 
     def test_a_ring_whose_commit_page_is_missing_gives_the_rest(self):
         last, before = struct.pack("<Q", self.last), self.memory.back(self.last, 1)
         left, overrun = counters("entries")[MARKER_CPU], counters("overrun")[MARKER_CPU]
         ring = self.memory.find(struct.pack("<QQ", left + overrun, overrun))[0] // forms.PAGE * forms.PAGE
-        self.memory.put(ring, self.memory.read(ring, forms.PAGE).replace(2 * last, 2 * struct.pack("<Q", self.memory.base)))
+        self.memory.put(
+            ring, self.memory.read(ring, forms.PAGE).replace(2 * last, 2 * struct.pack("<Q", self.memory.base))
+        )
         self.memory.put_long(before + NEXT, self.memory.base)
         self.memory.put_long((self.memory.long(self.last + NEXT) & ~LINK_FLAGS) + PREV, self.memory.base)
         text = self.text(self.store(self.memory), status=3)
-        self.assertEqual(set(re.findall(r"^# CPU:(\d+) \[DAMAGE (\S+)\]", text, re.M)), {(str(MARKER_CPU), "missing-page")})
+        self.assertEqual(
+            set(re.findall(r"^# CPU:(\d+) \[DAMAGE (\S+)\]", text, re.M)), {(str(MARKER_CPU), "missing-page")}
+        )
         self.assertEqual(len(records(text)), len(self.expected) - self.records_on(self.last))
         self.assertLessEqual(set(records(text)), set(self.expected))
 
@@ -243,16 +282,20 @@ class Damaged(DumpCase):
                 self.memory.put_long(pointer, self.memory.base)
         result = self.run_program(self.store(self.memory), "-e", "sched_switch")
         self.assertRegex(result.stderr, "the dump lacks some events' formats")
-        self.assertEqual(re.findall(r"next_pid=\d+", result.stdout.decode()), re.findall(r"next_pid=\d+", saved("kernel.txt")))
+        self.assertEqual(
+            re.findall(r"next_pid=\d+", result.stdout.decode()), re.findall(r"next_pid=\d+", saved("kernel.txt"))
+        )
 
     def test_a_dump_with_too_little_says_why(self):
         whole = self.vmcore.read_bytes()
         first_page = forms.SEGMENT.unpack_from(whole, forms.ELF_HEADER.size)[2]
         cases = {
             "headers are cut short": whole[:1000],
-            "cut short": whole[:len(whole) // 3],
+            "cut short": whole[: len(whole) // 3],
             "headers are cut short or corrupt": whole[:60] + b"\xfa" + whole[61:],  # counts sections that it lacks
-            "unfinished": whole[:forms.ELF_HEADER.size] + bytes(first_page - forms.ELF_HEADER.size) + whole[first_page:],
+            "unfinished": whole[: forms.ELF_HEADER.size]
+            + bytes(first_page - forms.ELF_HEADER.size)
+            + whole[first_page:],
         }
         for cause, data in cases.items():
             with self.subTest(cause):
@@ -260,12 +303,20 @@ class Damaged(DumpCase):
 
     def test_random_damage_ends_in_a_result_or_a_message(self):
         generator = random.Random(12)
-        heap = [page for page in self.memory.dump.pages if struct.pack("<I", self.memory.base >> 32) in self.memory.dump.pages[page]]
+        heap = [
+            page
+            for page in self.memory.dump.pages
+            if struct.pack("<I", self.memory.base >> 32) in self.memory.dump.pages[page]
+        ]
         for _ in range(6):
             memory = Memory()
             for page in generator.sample(heap, 60):
-                memory.put_long(memory.base + page + 8 * generator.randrange(512),
-                                generator.choice([0, 2 ** 64 - 1, memory.base + generator.choice(heap)]))
+                memory.put_long(
+                    memory.base + page + 8 * generator.randrange(512),
+                    generator.choice([0, 2**64 - 1, memory.base + generator.choice(heap)]),
+                )
             for page in generator.sample(heap, 3):
                 memory.drop(memory.base + page)
-            self.assertRegex(self.run_program(self.store(memory), status=(0, 1, 3)).stderr, r"\A(ftdecode: [^\n]*\n)+\Z")
+            self.assertRegex(
+                self.run_program(self.store(memory), status=(0, 1, 3)).stderr, r"\A(ftdecode: [^\n]*\n)+\Z"
+            )

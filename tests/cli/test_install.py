@@ -26,8 +26,11 @@ SWITCHES = KERNEL_TEXT.count(": sched_switch: ")
 HEADER = "".join(path.read_text() for path in ROOT.glob("include/*.h"))
 VERSION = re.search(r'FTD_VERSION "(.*)"', HEADER)[1]
 # Neither the make that runs us nor its user's install folders may steer the makes that we run.
-ENVIRONMENT = {name: value for name, value in os.environ.items()
-               if name == "TMPDIR" or not re.fullmatch(r"MAKE.*|MFLAGS|PREFIX|[A-Z]+DIR", name)}
+ENVIRONMENT = {
+    name: value
+    for name, value in os.environ.items()
+    if name == "TMPDIR" or not re.fullmatch(r"MAKE.*|MFLAGS|PREFIX|[A-Z]+DIR", name)
+}
 
 
 def attempt(*command, **variables):
@@ -51,16 +54,25 @@ def files_under(folder):
 
 def compile_against(prefix, source, program, flags, static=False):
     """With no path or library but pkg-config's."""
-    found = run("pkg-config", "--cflags", "--libs", *["--static"] * static, "ftdecode",
-                PKG_CONFIG_LIBDIR=f"{prefix}/lib/pkgconfig")
+    found = run(
+        "pkg-config",
+        "--cflags",
+        "--libs",
+        *["--static"] * static,
+        "ftdecode",
+        PKG_CONFIG_LIBDIR=f"{prefix}/lib/pkgconfig",
+    )
     run(*CC, *flags, *STRICT, *["-static"] * static, source, *found.split(), "-o", program)
     return program
 
 
 def offered_options(program):
     """What the program's own table holds, for all of its commands."""
-    return {option for command in ([], ["info"], ["state"], ["latency"], ["profile"], ["count"], ["save"])
-            for option in run(program, "--complete", len(command), *command, "--").split()}
+    return {
+        option
+        for command in ([], ["info"], ["state"], ["latency"], ["profile"], ["count"], ["save"])
+        for option in run(program, "--complete", len(command), *command, "--").split()
+    }
 
 
 def waits_in_kernel_text():
@@ -95,10 +107,20 @@ class Installed(unittest.TestCase):
         stage = self.folder / "a stage"
         places = f"BUILD={BUILD}", f"DESTDIR={stage}", "PREFIX=/opt/f", "LIBDIR=/opt/f/lib64"
         make(ROOT, *places, "install")
-        self.assertEqual({name for name in files_under(stage / "opt/f") if not name.startswith("share/doc/")}, {
-            "bin/ftdecode", "include/ftdecode.h", "lib64/libftdecode.a", "lib64/libftdecode.so",
-            "lib64/libftdecode.so.0", f"lib64/libftdecode.so.{VERSION}", "lib64/pkgconfig/ftdecode.pc",
-            "share/man/man1/ftdecode.1", "share/bash-completion/completions/ftdecode"})
+        self.assertEqual(
+            {name for name in files_under(stage / "opt/f") if not name.startswith("share/doc/")},
+            {
+                "bin/ftdecode",
+                "include/ftdecode.h",
+                "lib64/libftdecode.a",
+                "lib64/libftdecode.so",
+                "lib64/libftdecode.so.0",
+                f"lib64/libftdecode.so.{VERSION}",
+                "lib64/pkgconfig/ftdecode.pc",
+                "share/man/man1/ftdecode.1",
+                "share/bash-completion/completions/ftdecode",
+            },
+        )
         flags = run("pkg-config", "--cflags", "--libs", "ftdecode", PKG_CONFIG_LIBDIR=f"{stage}/opt/f/lib64/pkgconfig")
         self.assertEqual(flags.split(), ["-I/opt/f/include", "-L/opt/f/lib64", "-lftdecode"])
         make(ROOT, *places, "uninstall")
@@ -116,7 +138,12 @@ class Installed(unittest.TestCase):
     def test_header_compiles_alone_as_c_and_cplusplus(self):
         source = self.folder / "header.c"
         source.write_text("#include <ftdecode.h>\nconst char *version(void) { return ftd_version(); }\n")
-        for compiler in (*CC, "-std=c99"), (*CC, "-std=c11"), ("c++", "-xc++", "-std=c++11"), ("c++", "-xc++", "-std=c++20"):
+        for compiler in (
+            (*CC, "-std=c99"),
+            (*CC, "-std=c11"),
+            ("c++", "-xc++", "-std=c++11"),
+            ("c++", "-xc++", "-std=c++20"),
+        ):
             run(*compiler, *STRICT, f"-I{self.prefix}/include", "-c", source, "-o", self.folder / "header.o")
             self.assertIn("U ftd_version\n", run("nm", self.folder / "header.o"))
 
@@ -127,14 +154,25 @@ class Installed(unittest.TestCase):
 
     def test_installed_completion_asks_the_installed_program(self):
         script = '. "$1"; COMP_WORDS=(ftdecode lat); COMP_CWORD=1; _ftdecode; echo "${COMPREPLY[@]}"'
-        self.assertEqual(run("bash", "-c", script, "bash", self.prefix / "share/bash-completion/completions/ftdecode",
-                             PATH=f"{self.prefix}/bin:{os.environ['PATH']}"), "latency\n")
+        self.assertEqual(
+            run(
+                "bash",
+                "-c",
+                script,
+                "bash",
+                self.prefix / "share/bash-completion/completions/ftdecode",
+                PATH=f"{self.prefix}/bin:{os.environ['PATH']}",
+            ),
+            "latency\n",
+        )
 
     def test_wakeup_latency_example_agrees_with_the_kernels_text(self):
         rows = [line.split() for line in run(self.example("wakeup_latency"), FIXTURE, **self.loader).splitlines()[1:]]
         waits = waits_in_kernel_text()
         self.assertGreater(len(waits), 3)
-        self.assertEqual([(int(row[0]), int(row[1])) for row in rows], [(pid, len(waits[pid])) for pid in sorted(waits)])
+        self.assertEqual(
+            [(int(row[0]), int(row[1])) for row in rows], [(pid, len(waits[pid])) for pid in sorted(waits)]
+        )
         for pid, _, mean, longest, name in rows:
             # The kernel rounds both times to a microsecond, and the example its result to a tenth.
             self.assertAlmostEqual(float(mean), sum(waits[int(pid)]) / len(waits[int(pid)]), delta=1.05)
@@ -172,7 +210,7 @@ class Installed(unittest.TestCase):
 
 
 class FromTheTarball(unittest.TestCase):
-    """Built, installed and packaged from `make dist`'s tarball, and from a repository of its files. Both trees are then removed."""
+    """Built, installed and packaged from `make dist`'s tarball and from a repository, which are then removed."""
 
     @classmethod
     def setUpClass(cls):
@@ -182,7 +220,17 @@ class FromTheTarball(unittest.TestCase):
         run("tar", "-xf", f"{tree}.tar.gz", "-C", cls.folder)
         clone = cls.folder / "clone"
         for words in ["init"], ["add", "."], ["commit", "-m", "All"], ["clone", tree.as_uri(), clone]:
-            run("git", "-C", tree, "-c", "user.name=Test", "-c", "user.email=test@localhost.invalid", *words, GIT_CONFIG_GLOBAL=os.devnull)
+            run(
+                "git",
+                "-C",
+                tree,
+                "-c",
+                "user.name=Test",
+                "-c",
+                "user.email=test@localhost.invalid",
+                *words,
+                GIT_CONFIG_GLOBAL=os.devnull,
+            )
         plain = "BUILD=build", "CFLAGS=-O0", "CPPFLAGS=", "LDFLAGS="  # quick, and without sanitizers
         make(tree, "-j2", *plain, f"PREFIX={cls.prefix}", "install", "dist")
         # With the same sources' objects, the clone has only to link.
@@ -201,10 +249,22 @@ class FromTheTarball(unittest.TestCase):
         output.unlink()
         run("tar", "-czf", archive, "-C", FIXTURE.parent, FIXTURE.name)
         self.assertEqual(run(program, archive), KERNEL_TEXT)
-        run("tar", "-I", "zstd", "-xf", ROOT / "fixtures/perf/x86_64-6.12.tar.zst", "-C", self.folder, "./all.data", "./all.txt")
+        run(
+            "tar",
+            "-I",
+            "zstd",
+            "-xf",
+            ROOT / "fixtures/perf/x86_64-6.12.tar.zst",
+            "-C",
+            self.folder,
+            "./all.data",
+            "./all.txt",
+        )
         switches = re.findall(r" (\d+\.\d{9}): sched:sched_switch:", (self.folder / "all.txt").read_text())
         self.assertTrue(switches)
-        self.assertCountEqual(re.findall(r" (\S+): sched_switch: ", run(program, self.folder / "all.data", "--ns")), switches)
+        self.assertCountEqual(
+            re.findall(r" (\S+): sched_switch: ", run(program, self.folder / "all.data", "--ns")), switches
+        )
         dumped, expected = run(program, dump_fixture() / "vmcore"), (dump_fixture() / "kernel.txt").read_text()
         self.assertEqual([line for line in body(dumped) if not LOSS.match(line)], body(expected))
 
@@ -219,19 +279,30 @@ class FromTheTarball(unittest.TestCase):
         for static in False, True:
             program = compile_against(self.prefix, source, self.folder / "example", [], static)
             self.assertEqual("libftdecode.so.0" in run("objdump", "-p", program), not static)
-            self.assertIn(f"ok: {SWITCHES} ", run(program, FIXTURE, FIXTURE / "expected.txt",
-                                                 LD_LIBRARY_PATH=str(self.prefix / "lib")))
+            self.assertIn(
+                f"ok: {SWITCHES} ",
+                run(program, FIXTURE, FIXTURE / "expected.txt", LD_LIBRARY_PATH=str(self.prefix / "lib")),
+            )
             run("tar", "-czf", self.folder / "linked.tgz", "-C", FIXTURE, ".")
-            self.assertIn(f"ok: {SWITCHES} ", run(program, self.folder / "linked.tgz", FIXTURE / "expected.txt",
-                                                 LD_LIBRARY_PATH=str(self.prefix / "lib")))
+            self.assertIn(
+                f"ok: {SWITCHES} ",
+                run(
+                    program,
+                    self.folder / "linked.tgz",
+                    FIXTURE / "expected.txt",
+                    LD_LIBRARY_PATH=str(self.prefix / "lib"),
+                ),
+            )
 
     def test_tarball_makes_a_tarball_of_the_same_files(self):
-        first, second = (run("tar", "-tf", folder / f"ftdecode-{VERSION}.tar.gz") for folder in (self.folder, self.built))
+        first, second = (
+            run("tar", "-tf", folder / f"ftdecode-{VERSION}.tar.gz") for folder in (self.folder, self.built)
+        )
         self.assertEqual(first, second)
         self.assertNotRegex(first, r"/(\.git|build|__pycache__)/")
 
     def test_deb_names_its_libraries_and_holds_a_working_program(self):
-        package, = self.built.glob(f"ftdecode_{VERSION}_*.deb")
+        (package,) = self.built.glob(f"ftdecode_{VERSION}_*.deb")
         depends = run("dpkg-deb", "--field", package, "Depends")
         for library in "libc6", "libzstd", "libbpf", "zlib", "libarchive", "libkdumpfile":
             self.assertIn(library, depends)

@@ -12,13 +12,17 @@ BUFFERS = {"": TOP, "disk": DISK, "wifi": WIFI}
 
 
 def expected(*names):
-    return sorted((item.time, cpu, name) for name in names for cpu, records in enumerate(BUFFERS[name]) for item in records)
+    return sorted(
+        (item.time, cpu, name) for name in names for cpu, records in enumerate(BUFFERS[name]) for item in records
+    )
 
 
 def named_times(text):
     """(time, CPU, instance) from our lines or trace-cmd's."""
-    return [(int(time.replace(".", "")), int(cpu), name)
-            for name, cpu, time in re.findall(r"^ *(?:(\w+):)? +init-11 +\[(\d+)\] (?:\S+ )? *([\d.]+): ", text, re.M)]
+    return [
+        (int(time.replace(".", "")), int(cpu), name)
+        for name, cpu, time in re.findall(r"^ *(?:(\w+):)? +init-11 +\[(\d+)\] (?:\S+ )? *([\d.]+): ", text, re.M)
+    ]
 
 
 class Instances(Case):
@@ -38,7 +42,9 @@ class Instances(Case):
 
     def containers(self):
         six = built.trace_dat(self.folder / "6.dat", TOP, instances=[("wifi", WIFI), ("disk", DISK)])
-        tool("trace-cmd", "convert", "--file-version", 7, "--compression", "zstd", "-i", six, "-o", self.folder / "7.dat")
+        tool(
+            "trace-cmd", "convert", "--file-version", 7, "--compression", "zstd", "-i", six, "-o", self.folder / "7.dat"
+        )
         return self.capture, six, self.folder / "7.dat"
 
     def test_each_line_names_its_instance(self):
@@ -49,7 +55,9 @@ class Instances(Case):
                 self.assert_refused([path, "--instance", "wlan", "--instance", "disk"], 2, "no instance 'wlan'")
 
     def test_one_instance_named_twice_is_one(self):
-        self.assert_same(self.lines("c", "--instance", "wifi", "--instance", "wifi"), self.lines("c", "--instance", "wifi"))
+        self.assert_same(
+            self.lines("c", "--instance", "wifi", "--instance", "wifi"), self.lines("c", "--instance", "wifi")
+        )
 
     def test_clocks_that_differ_are_refused_unless_the_buffer_is_empty(self):
         built.write(self.instance("disk") / "trace_clock", "local [mono]\n")
@@ -63,8 +71,10 @@ class Instances(Case):
 
     def test_sub_buffers_may_differ_in_size(self):
         def large(records):
-            data = b"".join(struct.pack("<I", (1000 if index else 0) << 5 | len(item.data) // 4) + item.data
-                            for index, item in enumerate(records))
+            data = b"".join(
+                struct.pack("<I", (1000 if index else 0) << 5 | len(item.data) // 4) + item.data
+                for index, item in enumerate(records)
+            )
             return (struct.pack("<QQ", records[0].time, len(data)) + data).ljust(2 * built.PAGE, b"\0")
 
         built.write(built.raw(self.instance("disk"), 0), large(DISK[0][:118]) + large(DISK[0][118:]))
@@ -73,21 +83,30 @@ class Instances(Case):
         self.assert_same(self.found("all.dat"), expected("", "disk", "wifi"))
 
     def test_exports_decode_to_the_same_lines_and_still_give_each_instance(self):
-        for index, words in enumerate((["--all-instances"], ["--instance", "wifi", "--instance", "disk"], ["--all-instances", "--cpu", 1])):
+        for index, words in enumerate(
+            (["--all-instances"], ["--instance", "wifi", "--instance", "disk"], ["--all-instances", "--cpu", 1])
+        ):
             for kind in ("dat", "capture"):
                 with self.subTest(kind, words=words):
                     self.run_program("c", *words, "--to", kind, "-o", f"{kind}{index}")
                     self.assert_same(self.lines(f"{kind}{index}"), self.lines("c", *words))
-                    self.assert_same(self.lines(f"{kind}{index}", "--instance", "wifi", "--cpu", 1),
-                                     self.lines("c", "--instance", "wifi", "--cpu", 1))
+                    self.assert_same(
+                        self.lines(f"{kind}{index}", "--instance", "wifi", "--cpu", 1),
+                        self.lines("c", "--instance", "wifi", "--cpu", 1),
+                    )
 
     def test_trace_cmd_reads_the_instances_of_our_dat(self):
         self.run_program("c", "--all-instances", "-o", "all.dat")
-        self.assert_same(named_times(as_text(tool("trace-cmd", "report", "-t", "-i", self.folder / "all.dat"))), expected("", "disk", "wifi"))
+        self.assert_same(
+            named_times(as_text(tool("trace-cmd", "report", "-t", "-i", self.folder / "all.dat"))),
+            expected("", "disk", "wifi"),
+        )
 
     def test_json_names_the_instance(self):
-        self.assert_same([(item["time"], item["cpu"], item["instance"]) for item in events(self.objects("c", "--all-instances"))],
-                         expected("", "disk", "wifi"))
+        self.assert_same(
+            [(item["time"], item["cpu"], item["instance"]) for item in events(self.objects("c", "--all-instances"))],
+            expected("", "disk", "wifi"),
+        )
 
     def test_output_never_replaces_an_instance_that_is_not_read(self):
         elsewhere = built.write(self.folder / "pages", built.pages(WIFI[1]))

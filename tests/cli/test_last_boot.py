@@ -22,7 +22,9 @@ class LastBoot(Case):
     def test_addresses_place_the_kernel_its_strings_and_its_modules(self):
         capture = self.unpack("7.3")
         expected = kernel_lines(capture)
-        self.assertTrue(any("[ext4]" in line for line in expected) and any("scheduler-tick" in line for line in expected))
+        self.assertTrue(
+            any("[ext4]" in line for line in expected) and any("scheduler-tick" in line for line in expected)
+        )
         self.assert_same(without_names(self.lines(capture)), without_names(expected))
         self.assertNotIn("warning", self.run_program(capture).stderr)
 
@@ -67,8 +69,10 @@ class LastBoot(Case):
             path.write_text(re.sub(r"\nID: (\d+)", lambda found: f"\nID: {int(found[1]) + 1}", path.read_text()))
         result = self.run_program(capture, status=3)
         self.assertRegex(result.stderr, "warning.*numbered its modules' events")
-        self.assert_same(without_names(self.lines(capture, status=3)),
-                         without_names(line for line in kernel_lines(capture) if ": ext4_" not in line[:60]))
+        self.assert_same(
+            without_names(self.lines(capture, status=3)),
+            without_names(line for line in kernel_lines(capture) if ": ext4_" not in line[:60]),
+        )
 
     def test_a_buffer_that_the_running_boot_has_taken_over_is_an_ordinary_one(self):
         records = {0: [built.marker(built.START, b"now")]}
@@ -83,6 +87,10 @@ class LastBoot(Case):
 
     def test_a_negative_delta(self):
         lower = re.sub(r"(?m)^\w+", lambda found: f"{int(found[0], 16) - 0x400000:x}", built.KALLSYMS)
-        capture = built.capture(self.folder / "c", {0: [built.marker(built.START, b"then")]}, kallsyms=lower,
-                                last_boot_info="text delta:\t-4194304\r\ndata delta:\t-4194304")
+        capture = built.capture(
+            self.folder / "c",
+            {0: [built.marker(built.START, b"then")]},
+            kallsyms=lower,
+            last_boot_info="text delta:\t-4194304\r\ndata delta:\t-4194304",
+        )
         self.assertIn("tracing_mark_write: then", self.lines(capture)[0])

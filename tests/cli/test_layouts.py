@@ -23,8 +23,16 @@ class Layouts(Case):
         shutil.rmtree(self.capture / "per_cpu", ignore_errors=True)
 
     def test_any_spelling_of_the_folders_finds_the_side_files(self):
-        for words in (["c/"], ["./c//"], ["c/per_cpu"], ["c/per_cpu/"], ["c/per_cpu/.."], ["--cpu-dir", "c"],
-                      ["--cpu-dir", "c/per_cpu/", "--formats", "c/events/"], ["--cpu-dir", "c/per_cpu", "--formats", "c"]):
+        for words in (
+            ["c/"],
+            ["./c//"],
+            ["c/per_cpu"],
+            ["c/per_cpu/"],
+            ["c/per_cpu/.."],
+            ["--cpu-dir", "c"],
+            ["--cpu-dir", "c/per_cpu/", "--formats", "c/events/"],
+            ["--cpu-dir", "c/per_cpu", "--formats", "c"],
+        ):
             self.assert_decodes(*words)
         self.assert_decodes("--cpu-dir", "per_cpu/", "--formats", "events/", cwd=self.capture)
         self.assert_decodes(".", cwd=self.capture)
@@ -37,10 +45,15 @@ class Layouts(Case):
 
     def test_threads_that_share_out_the_formats_find_each_of_them(self):
         names = [f"system{min(number // 5, 150):03}:event{number}" for number in range(1000)]
-        paths = [built.write(self.capture / "events" / name.replace(":", "/") / "format",
-                             built.format_text("sample").replace("sample", name.split(":")[1])
-                             .replace(f"ID: {built.IDS['sample']}", f"ID: {2000 + number}"))
-                 for number, name in enumerate(names)]
+        paths = [
+            built.write(
+                self.capture / "events" / name.replace(":", "/") / "format",
+                built.format_text("sample")
+                .replace("sample", name.split(":")[1])
+                .replace(f"ID: {built.IDS['sample']}", f"ID: {2000 + number}"),
+            )
+            for number, name in enumerate(names)
+        ]
         for threads in (1, 7):
             self.assert_decodes(self.capture, "--threads", threads)
             listed = self.text("info", self.capture, "--events", "system*:*", "--threads", threads)
@@ -121,8 +134,21 @@ class Layouts(Case):
         for name in ("saved_cmdlines", "kallsyms", "version"):
             (self.capture / name).rename(self.folder / f"my-{name}")
         built.write(self.capture / "trace_clock", "[counter]\n")
-        self.assert_decodes("c", "--cmdlines", "my-saved_cmdlines", "--kallsyms", "my-kallsyms", "--clock", "local",
-                            "--kernel-version", "6.12", "--endian", "little", "--page-size", "4K")
+        self.assert_decodes(
+            "c",
+            "--cmdlines",
+            "my-saved_cmdlines",
+            "--kallsyms",
+            "my-kallsyms",
+            "--clock",
+            "local",
+            "--kernel-version",
+            "6.12",
+            "--endian",
+            "little",
+            "--page-size",
+            "4K",
+        )
 
     def test_saved_options_do_not_change_the_text(self):
         built.write(self.capture / "trace_options", "noirq-info\nrecord-tgid\nraw\nsym-offset\nlatency-format\n")
@@ -137,14 +163,22 @@ class Layouts(Case):
     def test_a_cpu_that_cannot_be_read_is_damage_and_not_idle(self):
         others = self.records(built.small(), "--cpu", "0,3")
         built.raw(self.capture, 1).unlink()
-        for make, cause in [(lambda path: path.symlink_to("moved"), "No such file"),
-                            (lambda path: (path.unlink(), path.mkdir()), "is a folder"),
-                            (lambda path: (shutil.rmtree(path.parent), path.parent.symlink_to("moved")), "No such file")]:
+        for make, cause in [
+            (lambda path: path.symlink_to("moved"), "No such file"),
+            (lambda path: (path.unlink(), path.mkdir()), "is a folder"),
+            (lambda path: (shutil.rmtree(path.parent), path.parent.symlink_to("moved")), "No such file"),
+        ]:
             make(built.raw(self.capture, 1))
             self.assert_same(self.records("c", status=3), others)
             for selection in [], ["--since", "100.001"], ["--last", "5"], ["--last", "1ms"]:
-                self.assertEqual([(item["cpu"], item["damage"]) for item in self.objects("c", *selection, status=3) if "damage" in item],
-                                 [(1, "unreadable")])
+                self.assertEqual(
+                    [
+                        (item["cpu"], item["damage"])
+                        for item in self.objects("c", *selection, status=3)
+                        if "damage" in item
+                    ],
+                    [(1, "unreadable")],
+                )
             self.assertRegex(self.run_program("c", status=3).stderr, f"warning.*cpu1.*{cause}")
 
     def test_a_side_file_that_is_a_dead_link_is_named(self):
@@ -168,8 +202,12 @@ class RealKernels(Case):
                 self.assert_same(self.records(bare), self.records(fixture))
 
     def test_text_files_may_have_crlf_a_byte_order_mark_or_no_last_newline(self):
-        changes = [lambda text: text.replace(b"\n", b"\r\n"), lambda text: re.sub(rb"\n\Z", b"", text),
-                   lambda text: b"\xef\xbb\xbf" + text, lambda text: text.replace(b"\n", b"\r\r\n")]
+        changes = [
+            lambda text: text.replace(b"\n", b"\r\n"),
+            lambda text: re.sub(rb"\n\Z", b"", text),
+            lambda text: b"\xef\xbb\xbf" + text,
+            lambda text: text.replace(b"\n", b"\r\r\n"),
+        ]
         for index, fixture in enumerate(some_fixtures()):
             with self.subTest(fixture.name):
                 capture = self.copy(fixture, without=["kernel.txt", "expected.txt"])

@@ -7,8 +7,10 @@ from support import Case
 
 
 def stats(entries, overrun=0, dropped=0, read=0):
-    return (f"entries: {entries}\noverrun: {overrun}\ncommit overrun: 0\nbytes: 0\noldest event ts: 0.0\n"
-            f"now ts: 0.0\ndropped events: {dropped}\nread events: {read}\n")
+    return (
+        f"entries: {entries}\noverrun: {overrun}\ncommit overrun: 0\nbytes: 0\noldest event ts: 0.0\n"
+        f"now ts: 0.0\ndropped events: {dropped}\nread events: {read}\n"
+    )
 
 
 class Counters(Case):
@@ -24,7 +26,10 @@ class Counters(Case):
     def test_a_full_buffer_is_marked_after_its_last_record(self):
         folder = self.capture(steady(100), stats(100, dropped=174078))
         result = self.run_program(folder, "--strict")
-        self.assertRegex(result.stdout.decode(), r"\[000\].* level=99 .*\n# CPU:0 \[DROPPED 174078 EVENTS\] .*\n.*\[001\].* level=99 ")
+        self.assertRegex(
+            result.stdout.decode(),
+            r"\[000\].* level=99 .*\n# CPU:0 \[DROPPED 174078 EVENTS\] .*\n.*\[001\].* level=99 ",
+        )
         self.assertRegex(result.stderr.replace(",", ""), "174078 dropped")
         self.assertNotIn(" 0 lost", result.stderr)
         self.assertEqual(self.marks(folder), [{"time": START + 99_000, "cpu": 0, "dropped": 174078}])
@@ -32,14 +37,16 @@ class Counters(Case):
         self.assertEqual(self.marks(folder, "--since", "100.000100"), [])
 
     def test_a_wrapped_buffer_is_marked_once_before_its_first_record(self):
-        self.assertEqual(self.marks(self.capture(steady(100), stats(100, overrun=7))), [{"time": START, "cpu": 0, "overwritten": 7}])
+        self.assertEqual(
+            self.marks(self.capture(steady(100), stats(100, overrun=7))), [{"time": START, "cpu": 0, "overwritten": 7}]
+        )
         folder = self.capture([sample(START)._replace(lost=0)], stats(1, overrun=7))
         self.assertEqual(self.marks(folder), [{"time": START, "cpu": 0, "lost": None}])
         self.assertIn("7 overwritten", self.run_program(folder).stderr)
 
     def test_a_copy_with_fewer_records_than_were_counted_says_so(self):
         for pages, unsaved in (1, 50), (0, 100):
-            folder = self.capture(built.pages(steady(100))[:pages * PAGE], stats(100))
+            folder = self.capture(built.pages(steady(100))[: pages * PAGE], stats(100))
             self.assertEqual([mark["unsaved"] for mark in self.marks(folder)], [unsaved])
             for selection in [], ["--last", "1"], ["--strict", "-q"]:
                 self.assertIn("stats", self.run_program(folder, *selection).stderr)
@@ -70,7 +77,7 @@ class OddPages(Case):
         self.assertEqual(len(self.lines(folder)), 3)
 
     def test_stale_bytes_after_the_data_do_not_decide_the_word_size(self):
-        records = built.page(steady(50))[16:16 + 50 * 36]
+        records = built.page(steady(50))[16 : 16 + 50 * 36]
         narrow_page = struct.pack("<QI", START, len(records)) + records
         folder = built.capture(self.folder / "in", {0: (built.page(steady(1))[:100] + narrow_page).ljust(PAGE, b"\0")})
         self.assertEqual(self.records(folder), [(0, START, "sample")])

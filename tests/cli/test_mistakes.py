@@ -11,7 +11,9 @@ def shift_ids(formats, step):
     """As another boot does, if it loads its modules in another order. ftrace's own IDs are fixed."""
     for path in formats.glob("*/*/format"):
         if path.parts[-3] != "ftrace":
-            path.write_bytes(re.sub(rb"\nID: (\d+)", lambda found: b"\nID: %d" % (int(found[1]) + step), path.read_bytes()))
+            path.write_bytes(
+                re.sub(rb"\nID: (\d+)", lambda found: b"\nID: %d" % (int(found[1]) + step), path.read_bytes())
+            )
 
 
 class Mistakes(Case):
@@ -69,10 +71,16 @@ class Mistakes(Case):
         self.assertIn(b"tracing_mark_write: step", result.stdout)
 
     def test_formats_of_another_kernel(self):
-        for pages, formats in [("x86_64-6.12-sched", "x86_64-5.10-sched"), ("x86_64-6.1-rt-sched", "x86_64-7.3-sched"),
-                               ("x86_64-5.10-graph", "x86_64-6.12-graph"), ("x86_64-6.12-graph", "arm-6.1-everything")]:
+        for pages, formats in [
+            ("x86_64-6.12-sched", "x86_64-5.10-sched"),
+            ("x86_64-6.1-rt-sched", "x86_64-7.3-sched"),
+            ("x86_64-5.10-graph", "x86_64-6.12-graph"),
+            ("x86_64-6.12-graph", "arm-6.1-everything"),
+        ]:
             with self.subTest(pages):
-                self.assert_refused([fixture(pages), "--formats", fixture(formats) / "events"], 1, "another kernel or boot")
+                self.assert_refused(
+                    [fixture(pages), "--formats", fixture(formats) / "events"], 1, "another kernel or boot"
+                )
 
     def test_formats_of_another_word_size(self):
         capture = built.capture(self.folder / "c", {0: built.steady(200)})
@@ -87,7 +95,11 @@ class Mistakes(Case):
 
     def test_the_kernel_s_text_as_input(self):
         text = self.text(self.capture)
-        for content in (text, text[text.index("\n  ") + 1:], "CPU:0 [LOST 3 EVENTS]\n" + text[text.index("\n  ") + 1:]):
+        for content in (
+            text,
+            text[text.index("\n  ") + 1 :],
+            "CPU:0 [LOST 3 EVENTS]\n" + text[text.index("\n  ") + 1 :],
+        ):
             self.assert_refused([built.write(self.folder / "trace", content)], 1, "is text.*trace_pipe_raw")
             built.write(built.raw(self.capture, 0), content)
             self.assert_refused([self.capture], 1, "text, not raw pages.*trace_pipe_raw")

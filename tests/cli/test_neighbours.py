@@ -8,7 +8,7 @@ from support import COLUMNS, Case, fixture, kernel_lines, tool
 class CopiedTimes(Case):
     def assert_selects_its_line(self, capture, pattern, *flags):
         lines = [line for line in self.lines(capture, *flags) if re.search(pattern, line)]
-        for line in self.each(lines[::len(lines) // 8]):
+        for line in self.each(lines[:: len(lines) // 8]):
             time = re.search(pattern, line)[1]
             found = self.lines(capture, *flags, f"--since={time}", f"--until={time}")
             self.assertTrue(any(time in other for other in found), line)
@@ -23,7 +23,9 @@ class CopiedTimes(Case):
 
     def test_from_before_the_origin_of_relative_times(self):
         folder = built.capture(self.folder / "in", {0: built.steady(100) + built.steady(100, built.START - 3000)})
-        self.assertEqual([item["time"] for item in self.objects(folder, "--relative", "--until=-0.000002")], [-3000, -2000])
+        self.assertEqual(
+            [item["time"] for item in self.objects(folder, "--relative", "--until=-0.000002")], [-3000, -2000]
+        )
         self.assertIn(".....    -0.000003: ", self.lines(folder, "--relative", "--until=-0.000002")[0])
 
     def test_from_the_wall_clock(self):
@@ -36,11 +38,15 @@ class CopiedTimes(Case):
             whole = self.objects(built.small(), *flags)
             time = whole[len(whole) // 2]["time"]
             for spelling in time, f"{time}ns":
-                self.assertEqual(self.objects(built.small(), *flags, "--since", spelling, "--until", spelling),
-                                 [item for item in whole if item["time"] == time])
+                self.assertEqual(
+                    self.objects(built.small(), *flags, "--since", spelling, "--until", spelling),
+                    [item for item in whole if item["time"] == time],
+                )
 
     def test_a_large_number_of_seconds_stays_seconds(self):
-        self.assertEqual(self.lines(built.small(), "--relative", "--until", "999999"), self.lines(built.small(), "--relative"))
+        self.assertEqual(
+            self.lines(built.small(), "--relative", "--until", "999999"), self.lines(built.small(), "--relative")
+        )
 
 
 class Stacks(Case):
@@ -67,7 +73,10 @@ class Stacks(Case):
     def test_the_last_records_come_with_their_stacks_and_no_other(self):
         whole = self.heads(self.lines(self.capture, "-e", "sched_switch", "--cpu", 0))
         for count in 1, 2, 7:
-            self.assertEqual(self.heads(self.lines(self.capture, "-e", "sched_switch", "--cpu", 0, "--last", count)), whole[-2 * count:])
+            self.assertEqual(
+                self.heads(self.lines(self.capture, "-e", "sched_switch", "--cpu", 0, "--last", count)),
+                whole[-2 * count :],
+            )
 
     def test_a_stack_goes_by_any_of_its_frames(self):
         expected = kernel_lines(self.capture).count(" => schedule")
@@ -77,8 +86,10 @@ class Stacks(Case):
     def test_stacks_can_be_named_or_left_out(self):
         heads = self.heads(kernel_lines(self.capture))
         for events, wanted in ("kernel_stack", True), ("!kernel_stack", False), ("*,!kernel_stack", False):
-            self.assert_same(self.heads(self.lines(self.capture, "-e", events)),
-                             [head for head in heads if ("<stack trace>" in head[1]) == wanted])
+            self.assert_same(
+                self.heads(self.lines(self.capture, "-e", events)),
+                [head for head in heads if ("<stack trace>" in head[1]) == wanted],
+            )
 
 
 class Context(Case):
@@ -89,14 +100,18 @@ class Context(Case):
     def test_it_is_what_grep_gives(self):
         capture = fixture("x86_64-6.12-sched")
         for context in ["-A", 2], ["-B", 3], ["-C", 1], ["-A", 1, "-B", 500]:
-            self.assert_same(self.lines(capture, "-e", "sched_waking", *context),
-                             self.grep(kernel_lines(capture), *context, " sched_waking: "))
+            self.assert_same(
+                self.lines(capture, "-e", "sched_waking", *context),
+                self.grep(kernel_lines(capture), *context, " sched_waking: "),
+            )
 
     def test_it_reaches_past_the_selected_time_but_not_to_other_cpus(self):
         capture = fixture("x86_64-6.12-sched")
         lines = [line for line in kernel_lines(capture) if "[001]" in line]
         time = COLUMNS.match(lines[20])["time"]
-        self.assert_same(self.lines(capture, "--cpu", 1, "--since", time, "--until", time, "-C", 2), self.grep(lines, "-C", 2, time))
+        self.assert_same(
+            self.lines(capture, "--cpu", 1, "--since", time, "--until", time, "-C", 2), self.grep(lines, "-C", 2, time)
+        )
 
     def test_it_surrounds_the_last_matches_in_any_output(self):
         capture, selection = fixture("x86_64-6.12-sched"), ["-e", "sched_waking", "--last", 1, "-C", 2]

@@ -48,7 +48,9 @@ class Destinations(Case):
     def test_any_number_of_threads_gives_the_same_bytes(self):
         for kind in *KINDS, "csv", "perfetto":
             with self.subTest(kind):
-                outputs = {self.run_program(built.large(), "--to", kind, "-z", "--threads", n).stdout for n in (1, 2, 7)}
+                outputs = {
+                    self.run_program(built.large(), "--to", kind, "-z", "--threads", n).stdout for n in (1, 2, 7)
+                }
                 self.assertEqual(len(outputs), 1)
                 packed = built.write(self.folder / "a.zst", outputs.pop())
                 self.assertTrue(tool("zstd", "-dc", packed) == self.run_program(built.large(), "--to", kind).stdout)
@@ -78,8 +80,10 @@ class Destinations(Case):
     def test_the_summary_is_one_line_and_quiet_drops_it(self):
         records = built.steady(3, step=built.SECOND)
         capture = built.capture(self.folder / "c", {0: [records[0]._replace(lost=7), *records[1:]], 1: records, 2: []})
-        self.assertRegex(self.run_program(capture, "-o", "out").stderr,
-                         r"\Aftdecode: 6 records, 2 CPUs, 2.000000 s, 7 lost, [\d.]+ KiB written to out\n\Z")
+        self.assertRegex(
+            self.run_program(capture, "-o", "out").stderr,
+            r"\Aftdecode: 6 records, 2 CPUs, 2.000000 s, 7 lost, [\d.]+ KiB written to out\n\Z",
+        )
         self.assertEqual(self.run_program(capture, "-q").stderr, "")
 
 
@@ -90,7 +94,11 @@ class Failures(Case):
         dat = built.trace_dat(self.folder / "trace.dat", [built.steady(3)])
         os.link(dat, self.folder / "same.dat")
         parts = ("per_cpu/cpu0/trace_pipe_raw", "kallsyms", "saved_cmdlines", "events/demo/sample/format", "config.gz")
-        for source, target in [(dat, dat), (dat, self.folder / "same.dat"), *((capture, capture / part) for part in parts)]:
+        for source, target in [
+            (dat, dat),
+            (dat, self.folder / "same.dat"),
+            *((capture, capture / part) for part in parts),
+        ]:
             with self.subTest(target.name):
                 before = target.read_bytes()
                 self.assert_refused([source, "-o", target], (1, 2), "part of the capture|only with zstd")
@@ -113,14 +121,20 @@ class Failures(Case):
         built.write(self.folder / "out", "old")
         for kind, name in [*((kind, "out") for kind in KINDS), ("capture", "new")]:
             with self.subTest(kind):
-                self.assert_refused([built.large(), "--to", kind, "-o", name], 1, f"cannot write {name}",
-                                    **limited(resource.RLIMIT_FSIZE, 20_000))
+                self.assert_refused(
+                    [built.large(), "--to", kind, "-o", name],
+                    1,
+                    f"cannot write {name}",
+                    **limited(resource.RLIMIT_FSIZE, 20_000),
+                )
                 self.assertEqual(os.listdir(self.folder), ["out"])
                 self.assertEqual((self.folder / "out").read_text(), "old")
 
     def assert_stops_cleanly(self, number, is_under_way, *options):
         """Sends the signal once `is_under_way` holds for a file that the job has made."""
-        with subprocess.Popen(command(built.huge(), "-o", self.folder / "out", *options), stderr=subprocess.PIPE) as process:
+        with subprocess.Popen(
+            command(built.huge(), "-o", self.folder / "out", *options), stderr=subprocess.PIPE
+        ) as process:
             while not any(map(is_under_way, self.folder.iterdir())) and process.poll() is None:
                 time.sleep(0.001)
             process.send_signal(number)
@@ -128,8 +142,12 @@ class Failures(Case):
             self.assertEqual(os.listdir(self.folder), [])
 
     def test_a_signal_leaves_no_partial_file(self):
-        for kind, number in [("text", signal.SIGINT), ("timeline", signal.SIGTERM), ("dat", signal.SIGINT),
-                             ("capture", signal.SIGINT)]:
+        for kind, number in [
+            ("text", signal.SIGINT),
+            ("timeline", signal.SIGTERM),
+            ("dat", signal.SIGINT),
+            ("capture", signal.SIGINT),
+        ]:
             with self.subTest(kind):
                 self.assert_stops_cleanly(number, os.path.exists, "--to", kind)
 
@@ -138,7 +156,9 @@ class Failures(Case):
             self.assert_stops_cleanly(signal.SIGINT, os.path.getsize, "-z", "--level", 9, "--threads", 8)
 
     def start_and_read_a_little(self, *arguments):
-        process = self.enterContext(subprocess.Popen(command(*arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE))
+        process = self.enterContext(
+            subprocess.Popen(command(*arguments), stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        )
         self.assertTrue(process.stdout.read(10))
         return process
 
@@ -148,6 +168,7 @@ class Failures(Case):
 
         def allowed():
             return [os.sched_getaffinity(int(thread)) for thread in os.listdir(f"/proc/{process.pid}/task")]
+
         while allowed()[:4] != expected and time.monotonic() < deadline:
             time.sleep(0.01)
         self.assertEqual(allowed()[:4], expected)

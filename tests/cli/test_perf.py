@@ -1,4 +1,4 @@
-"""perf.data: real recordings against perf's and the kernel's text, and made-up ones against the same records on pages."""
+"""perf.data: real recordings against perf's and the kernel's text, and made-up ones against pages."""
 import functools
 import os
 import random
@@ -7,13 +7,12 @@ import select
 import struct
 import subprocess
 from itertools import chain
-from pathlib import Path
 
 import built
 import built_perf
 from built import START
 from built_perf import CALLCHAIN, ID, IDENTIFIER, KERNEL, READ, ROUND, USER, USUAL, WEIGHT, Perf
-from support import COLUMNS, LAB, PATIENCE, PROGRAM, ROOT, SCRATCH, Case, as_text, body, command, lab_root, needs_lab, tool
+from support import COLUMNS, PATIENCE, ROOT, SCRATCH, Case, as_text, body, command, tool
 
 PERFS = re.compile(r"^(.*) (-?\d+)/(-?\d+) \[(\d+)\] ([\d.]+): (\w+:)?[\w-]+:", re.M)
 CPUS = {cpu: [item._replace(lost=None) for item in built.workload(700, cpu, START + 1000 * cpu)] for cpu in (0, 1, 3)}
@@ -61,9 +60,14 @@ class Recorded(PerfCase):
             with self.subTest(path):
                 samples = PERFS.findall(path.with_suffix(".txt").read_text())
                 text = self.text(path, "--ns", "-e", "!kernel_stack" if path.stem == "stacks" else "*")
-                ours = [(found["time"], int(found["cpu"]), found["pid"], found["comm"]) for found in COLUMNS.finditer(text)]
+                ours = [
+                    (found["time"], int(found["cpu"]), found["pid"], found["comm"]) for found in COLUMNS.finditer(text)
+                ]
                 theirs = sorted((time, int(cpu), tid, comm) for comm, _, tid, cpu, time, system in samples if system)
-                self.assert_same([item[:2] for item in ours], sorted((item[:2] for item in theirs), key=lambda item: (float(item[0]), item[1])))
+                self.assert_same(
+                    [item[:2] for item in ours],
+                    sorted((item[:2] for item in theirs), key=lambda item: (float(item[0]), item[1])),
+                )
                 for (_, _, pid, comm), (_, _, tid, name) in zip(sorted(ours), theirs):
                     self.assertIn(tid, (pid, "-1"))
                     if pid != "0" and not name.startswith((":", "kworker")):
@@ -84,7 +88,9 @@ class Recorded(PerfCase):
 
     def test_other_samples_are_counted(self):
         path = recorded("x86_64-6.12") / "task.data"
-        self.assertIn(f" {path.with_suffix('.txt').read_text().count('cpu-clock')} other samples", self.run_program(path).stderr)
+        self.assertIn(
+            f" {path.with_suffix('.txt').read_text().count('cpu-clock')} other samples", self.run_program(path).stderr
+        )
 
     def test_no_symbol_comes_from_this_machine(self):
         self.assertRegex(self.text(recorded("x86_64-6.12") / "stacks.data"), r"<stack trace>\n => <\?0xffff")
@@ -96,16 +102,16 @@ class Recorded(PerfCase):
                 self.run_program(path, "--to", kind, "-o", name)
                 self.assert_same(self.records(name), expected)
 
-    @needs_lab
-    def test_the_labs_recordings(self):
-        tool(Path(LAB, "compare-perf"), "--decoder", PROGRAM, *lab_root().glob("perf/*"))
-
 
 class Forms(PerfCase):
     def test_each_form_prints_as_the_same_records_on_pages_do(self):
         records, expected = usual_records(), self.from_pages()
-        forms = {"file": PERF.file(records), "pipe": PERF.pipe(records), "zstd": PERF.file(built_perf.compressed(records)),
-                 "padded zstd": PERF.pipe(built_perf.compressed(records, 83))}
+        forms = {
+            "file": PERF.file(records),
+            "pipe": PERF.pipe(records),
+            "zstd": PERF.file(built_perf.compressed(records)),
+            "padded zstd": PERF.pipe(built_perf.compressed(records, 83)),
+        }
         for name, data in forms.items():
             with self.subTest(name):
                 self.assert_same(self.lines(self.save(data), *self.symbols), expected)
@@ -124,8 +130,14 @@ class Forms(PerfCase):
         self.assert_same(self.lines("perf.data", *self.symbols), self.from_pages())
 
     def test_selections_give_what_they_give_on_pages(self):
-        for selection in (["--since", "100.002", "--until", "100.003"], ["--last", "500"], ["--last", "1ms"], ["--comm", "two words", "--cpu", "1,3"],
-                          ["-e", "print", "-B", "2"], ["--relative"]):
+        for selection in (
+            ["--since", "100.002", "--until", "100.003"],
+            ["--last", "500"],
+            ["--last", "1ms"],
+            ["--comm", "two words", "--cpu", "1,3"],
+            ["-e", "print", "-B", "2"],
+            ["--relative"],
+        ):
             with self.subTest(selection):
                 expected = self.each(self.from_pages(*selection))
                 self.assert_same(self.lines(self.save(PERF.file(usual_records())), *self.symbols, *selection), expected)
@@ -152,16 +164,25 @@ class Forms(PerfCase):
 
     def test_the_clock_and_the_time_of_day(self):
         records = [PERF.sample(0, built.sample(START))]
-        path = self.save(Perf(clock=1).file(records, features={29: struct.pack("<IIQQ", 1, 1, 86400 * 10**9, START - 10**9)}))
+        path = self.save(
+            Perf(clock=1).file(records, features={29: struct.pack("<IIQQ", 1, 1, 86400 * 10**9, START - 10**9)})
+        )
         self.assertIn("1970-01-02T00:00:01.000000Z", self.text(path, "--wall-clock", env={"TZ": "UTC"}))
-        self.assertIn("1970-01-01T00:01:40.000000Z", self.text(self.save(Perf(clock=0).file(records)), "--wall-clock", env={"TZ": "UTC"}))
+        self.assertIn(
+            "1970-01-01T00:01:40.000000Z",
+            self.text(self.save(Perf(clock=0).file(records)), "--wall-clock", env={"TZ": "UTC"}),
+        )
 
     def test_only_the_kernels_part_of_a_call_chain_is_shown(self):
         perf = Perf(USUAL | CALLCHAIN)
         chains = [(KERNEL, built.WORK + 4, built.MARK_WRITE + 4, USER, 0x400000), (USER, 0x400000), ()]
-        path = self.save(perf.file([perf.sample(0, built.sample(START + index), chain=chain) for index, chain in enumerate(chains)]))
-        self.assertEqual([line.split(": ")[-1][:7] for line in self.lines(path, *self.symbols)],
-                         ["level=0", "<stack ", " => do_", " => tra", "level=0", "level=0"])
+        path = self.save(
+            perf.file([perf.sample(0, built.sample(START + index), chain=chain) for index, chain in enumerate(chains)])
+        )
+        self.assertEqual(
+            [line.split(": ")[-1][:7] for line in self.lines(path, *self.symbols)],
+            ["level=0", "<stack ", " => do_", " => tra", "level=0", "level=0"],
+        )
 
 
 class Order(PerfCase):
@@ -183,7 +204,9 @@ class Order(PerfCase):
 
     def test_rings_that_belong_to_threads(self):
         perf, items = Perf(per_thread=True), built.steady(9000)
-        self.check_order(perf, [perf.sample(index // 100 % 3, items[index]) for ring in range(7) for index in range(ring, 9000, 7)])
+        self.check_order(
+            perf, [perf.sample(index // 100 % 3, items[index]) for ring in range(7) for index in range(ring, 9000, 7)]
+        )
 
     def test_a_plan_too_long_for_memory(self):
         """Each loss is a step of the plan, and ends the one before."""
@@ -191,29 +214,46 @@ class Order(PerfCase):
         sample, loss = PERF.sample(0, built.sample(START)), PERF.lost(0, START, 1)
         times = (struct.pack("<Q", START + index) for index in range(count))
         path = self.save(PERF.file([(loss + sample).replace(struct.pack("<Q", START), time) for time in times]))
-        self.assertEqual(re.sub(r"(?m)^.*(LOST|sample).*\n|^#.*\n", lambda line: (line[1] or "")[:1], self.text(path)), "Ls" * count)
+        self.assertEqual(
+            re.sub(r"(?m)^.*(LOST|sample).*\n|^#.*\n", lambda line: (line[1] or "")[:1], self.text(path)), "Ls" * count
+        )
 
 
 class Names(PerfCase):
     def test_a_task_has_the_name_that_it_had_then(self):
         """CPU 0 is written first, though CPU 1 saw the fork and the new name."""
-        samples = [PERF.sample(0, built.sample(START + time, pid=pid)) for time, pid in ((20, 50), (40, 50), (41, 11), (60, 51), (80, 50))]
-        changes = [PERF.fork(50, 11, START + 10, 1), PERF.comm(50, "make", START + 30, 1), PERF.fork(51, 50, START + 50, 1),
-                   PERF.fork(50, 13, START + 70, 1)]
+        samples = [
+            PERF.sample(0, built.sample(START + time, pid=pid))
+            for time, pid in ((20, 50), (40, 50), (41, 11), (60, 51), (80, 50))
+        ]
+        changes = [
+            PERF.fork(50, 11, START + 10, 1),
+            PERF.comm(50, "make", START + 30, 1),
+            PERF.fork(51, 50, START + 50, 1),
+            PERF.fork(50, 13, START + 70, 1),
+        ]
         self.assertEqual(self.comms(samples + changes), ["init", "make", "init", "make", "two words"])
 
     def test_a_worker_has_the_kernels_name_and_not_that_of_proc(self):
-        self.assertEqual(self.comms([PERF.comm(9, "kworker/2:1-events"), PERF.sample(0, built.sample(START, pid=9))]), ["kworker/2:1"])
+        self.assertEqual(
+            self.comms([PERF.comm(9, "kworker/2:1-events"), PERF.sample(0, built.sample(START, pid=9))]),
+            ["kworker/2:1"],
+        )
 
     def test_a_dying_task_keeps_its_name(self):
         self.assertEqual(self.comms([PERF.sample(0, built.sample(START), tid=-1)]), ["init"])
 
     def test_names_in_a_pid_namespace(self):
-        samples = [PERF.sample(0, built.sample(START, pid=9000), tid=11), PERF.sample(0, built.sample(START + 1, pid=13), tid=0)]
+        samples = [
+            PERF.sample(0, built.sample(START, pid=9000), tid=11),
+            PERF.sample(0, built.sample(START + 1, pid=13), tid=0),
+        ]
         self.assertEqual(self.comms(samples), ["init", "<...>"])
 
     def test_given_names_win(self):
-        self.assertEqual(self.comms([PERF.sample(0, built.sample(START))], "--cmdlines", self.save("11 mine\n", "names")), ["mine"])
+        self.assertEqual(
+            self.comms([PERF.sample(0, built.sample(START))], "--cmdlines", self.save("11 mine\n", "names")), ["mine"]
+        )
 
     def test_thread_groups(self):
         path = self.save(PERF.file([PERF.sample(0, built.sample(START, pid=12), tgid=11)]))
@@ -224,10 +264,16 @@ class Losses(PerfCase):
     def test_a_loss_comes_before_the_sample_that_brought_it(self):
         before, after = (PERF.sample(1, item) for item in built.steady(2))
         lines = self.lines(self.save(PERF.file([before, PERF.lost(1, START + 1005, 17), after])))
-        self.assertEqual([line if "LOST" in line else "sample" for line in lines], ["sample", "CPU:1 [LOST 17 EVENTS]", "sample"])
+        self.assertEqual(
+            [line if "LOST" in line else "sample" for line in lines], ["sample", "CPU:1 [LOST 17 EVENTS]", "sample"]
+        )
 
     def test_what_was_lost_after_the_last_sample_is_told(self):
-        records = [PERF.lost(0, START, 5), PERF.sample(0, built.sample(START)), PERF.side(13, struct.pack("<Q", 12), 0, START)]
+        records = [
+            PERF.lost(0, START, 5),
+            PERF.sample(0, built.sample(START)),
+            PERF.side(13, struct.pack("<Q", 12), 0, START),
+        ]
         self.assertIn("7 more samples were lost", self.run_program(self.save(PERF.file(records))).stderr)
 
 
@@ -239,10 +285,26 @@ class Damage(PerfCase):
         return self.levels(self.save(data), *arguments, status=3)
 
     def test_any_byte_of_a_samples_frame_costs_only_that_sample(self):
-        for offset, value in ((0, 0), (0, 1), (0, 7), (0, 73), (2, 1), (6, 0), (6, 8), (7, 9), (9, 99), (40, 77), (56, 0), (60, 1)):
+        for offset, value in (
+            (0, 0),
+            (0, 1),
+            (0, 7),
+            (0, 73),
+            (2, 1),
+            (6, 0),
+            (6, 8),
+            (7, 9),
+            (9, 99),
+            (40, 77),
+            (56, 0),
+            (60, 1),
+        ):
             with self.subTest(offset=offset, value=value):
-                spoilt = self.SAMPLES[100][:offset] + bytes([value]) + self.SAMPLES[100][offset + 1:]
-                self.assertEqual(self.survivors(PERF.file([*self.SAMPLES[:100], spoilt, *self.SAMPLES[101:]])), [*range(100), *range(101, 300)])
+                spoilt = self.SAMPLES[100][:offset] + bytes([value]) + self.SAMPLES[100][offset + 1 :]
+                self.assertEqual(
+                    self.survivors(PERF.file([*self.SAMPLES[:100], spoilt, *self.SAMPLES[101:]])),
+                    [*range(100), *range(101, 300)],
+                )
 
     def test_a_record_that_claims_too_much_swallows_no_samples(self):
         exit_record = bytearray(PERF.side(4, bytes(24), 0, START))
@@ -253,25 +315,41 @@ class Damage(PerfCase):
         data = PERF.file(self.SAMPLES)
         at = data.index(self.SAMPLES[100])
         self.assertEqual(self.survivors(data[:at] + b"noise" + data[at:]), list(range(300)))
-        self.assertEqual(self.survivors(data[:at] + data[at + 3:]), [*range(100), *range(101, 300)])
-        self.assertEqual(self.survivors(data[:at] + bytes(9 * self.SIZE) + data[at + 9 * self.SIZE:]), [*range(100), *range(109, 300)])
+        self.assertEqual(self.survivors(data[:at] + data[at + 3 :]), [*range(100), *range(101, 300)])
+        self.assertEqual(
+            self.survivors(data[:at] + bytes(9 * self.SIZE) + data[at + 9 * self.SIZE :]),
+            [*range(100), *range(109, 300)],
+        )
 
     def test_a_file_that_lost_whole_samples_says_so(self):
-        self.assertEqual(self.survivors(PERF.file(self.SAMPLES).replace(self.SAMPLES[7], b"")), [*range(7), *range(8, 300)])
+        self.assertEqual(
+            self.survivors(PERF.file(self.SAMPLES).replace(self.SAMPLES[7], b"")), [*range(7), *range(8, 300)]
+        )
 
     def test_a_file_that_changed_its_size_keeps_what_it_says_of_the_machine(self):
         data = PERF.file(self.SAMPLES).replace(self.SAMPLES[7], b"noise")
         self.assertIn("Linux 6.12.0", self.text("info", self.save(data), status=3))
 
     def test_a_damaged_format_costs_only_its_event(self):
-        records = [PERF.sample(0, item) for item in (built.sample(START), built.irq_exit(START + 1), built.switch(START + 2, 11, 12))]
-        text = self.text(self.save(PERF.file(records).replace(b"int level;", b"") + bytes(10)), "-e", "irq:*,sched:*", status=3)
-        self.assertEqual(re.findall(r"unknown-event|irq_handler_exit|sched_switch", text), ["unknown-event", "irq_handler_exit", "sched_switch"])
+        records = [
+            PERF.sample(0, item)
+            for item in (built.sample(START), built.irq_exit(START + 1), built.switch(START + 2, 11, 12))
+        ]
+        text = self.text(
+            self.save(PERF.file(records).replace(b"int level;", b"") + bytes(10)), "-e", "irq:*,sched:*", status=3
+        )
+        self.assertEqual(
+            re.findall(r"unknown-event|irq_handler_exit|sched_switch", text),
+            ["unknown-event", "irq_handler_exit", "sched_switch"],
+        )
 
     def test_a_cut_file_keeps_its_whole_samples(self):
         built.capture(self.folder / "pages", {})
         for data in (PERF.file(self.SAMPLES), PERF.pipe(self.SAMPLES)):
-            self.assertEqual(self.survivors(data[:data.index(self.SAMPLES[200]) + 30], "--formats", "pages/events"), list(range(200)))
+            self.assertEqual(
+                self.survivors(data[: data.index(self.SAMPLES[200]) + 30], "--formats", "pages/events"),
+                list(range(200)),
+            )
 
     def test_a_wild_time_moves_no_other_record(self):
         wild = PERF.sample(0, built.sample(2**60, 100))
@@ -291,8 +369,15 @@ class Damage(PerfCase):
 
 class Pipes(PerfCase):
     def start(self, *arguments):
-        program = self.enterContext(subprocess.Popen(command("-", *arguments), stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                                     stderr=subprocess.DEVNULL, bufsize=0))
+        program = self.enterContext(
+            subprocess.Popen(
+                command("-", *arguments),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                bufsize=0,
+            )
+        )
         self.addCleanup(program.kill)
         return program
 
@@ -306,7 +391,9 @@ class Pipes(PerfCase):
     def test_lines_come_while_the_pipe_is_open(self):
         """Only one of the CPUs says anything, and the last sample is followed by no other round."""
         program, items = self.start(), built.steady(4)
-        program.stdin.write(PERF.pipe([PERF.sample(2, items[0]), ROUND, PERF.sample(2, items[1]), ROUND, PERF.sample(2, items[2])]))
+        program.stdin.write(
+            PERF.pipe([PERF.sample(2, items[0]), ROUND, PERF.sample(2, items[1]), ROUND, PERF.sample(2, items[2])])
+        )
         self.wait_for(program, b"level=0")
         program.stdin.write(PERF.sample(2, items[3]) + ROUND)
         self.wait_for(program, b"level=3")
@@ -315,7 +402,18 @@ class Pipes(PerfCase):
 
     def test_a_round_may_bring_samples_older_than_the_last_rounds(self):
         program, items = self.start("--tgid"), built.steady(4)
-        program.stdin.write(PERF.pipe([PERF.sample(0, items[0]), ROUND, PERF.sample(1, items[1]), PERF.sample(1, items[3]), ROUND, PERF.other(0, START)]))
+        program.stdin.write(
+            PERF.pipe(
+                [
+                    PERF.sample(0, items[0]),
+                    ROUND,
+                    PERF.sample(1, items[1]),
+                    PERF.sample(1, items[3]),
+                    ROUND,
+                    PERF.other(0, START),
+                ]
+            )
+        )
         text = self.wait_for(program, b"level=0")
         program.stdin.write(PERF.sample(0, built.sample(items[2].time, 2, pid=99), tgid=98) + ROUND)
         program.stdin.close()

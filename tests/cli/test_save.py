@@ -10,7 +10,9 @@ RECORDS = built.steady(120)
 class Save(Case):
     def setUp(self):
         super().setUp()
-        self.tracefs = built.capture(self.folder / "tracefs", {0: RECORDS, 1: []}, tracing_on="1\n", current_tracer="nop\n")
+        self.tracefs = built.capture(
+            self.folder / "tracefs", {0: RECORDS, 1: []}, tracing_on="1\n", current_tracer="nop\n"
+        )
         built.capture(self.tracefs / "instances/wifi", {0: RECORDS[:3]}, tracing_on="1\n")
         self.save = ["save", "--tracefs", self.tracefs]
 
@@ -31,10 +33,17 @@ class Save(Case):
         self.assertTrue(self.text(*self.save, "--help").startswith("Examples:\n"))
 
     def test_a_wrong_command_saves_nothing(self):
-        for words, status, cause in [([], 2, "one folder"), (["a", "b"], 2, "one folder"), (["out", "--nope"], 2, "--nope"),
-                                     (["out", "--duration", "soon"], 2, "30s"), (["out", "--duration", "0"], 2, "30s"),
-                                     (["out", "--instance"], 2, "needs a value"), (["out", "--instance", "wlan"], (1, 2), "wlan"),
-                                     (["out", "--snapshot", "--follow"], 2, "snapshot"), (["tracefs"], 1, "empty")]:
+        for words, status, cause in [
+            ([], 2, "one folder"),
+            (["a", "b"], 2, "one folder"),
+            (["out", "--nope"], 2, "--nope"),
+            (["out", "--duration", "soon"], 2, "30s"),
+            (["out", "--duration", "0"], 2, "30s"),
+            (["out", "--instance"], 2, "needs a value"),
+            (["out", "--instance", "wlan"], (1, 2), "wlan"),
+            (["out", "--snapshot", "--follow"], 2, "snapshot"),
+            (["tracefs"], 1, "empty"),
+        ]:
             with self.subTest(words):
                 self.assert_refused([*self.save, *words], status, cause)
                 self.assertEqual(os.listdir(self.folder), ["tracefs"])

@@ -19,25 +19,36 @@ def functions(start, count, prefix, seed):
 
 
 KERNEL = functions(TEXT + 0x100, 3000, "core", 1)
-LOADED = {name: functions(MODULES + 0x40000 * index, 40, name + "_", index) for index, name in enumerate(["one", "two"])}
+LOADED = {
+    name: functions(MODULES + 0x40000 * index, 40, name + "_", index) for index, name in enumerate(["one", "two"])
+}
 CALLED = [(address, name) for address, name in KERNEL[7::150]] + [
-    (address, f"{name} [{module}]") for module, own in LOADED.items() for address, name in own[3::9]]
+    (address, f"{name} [{module}]") for module, own in LOADED.items() for address, name in own[3::9]
+]
 NAMES = [name for _, name in CALLED]
 
 
 def kallsyms(shift=0, modules_shift=0):
     """As in the kernel, the last module comes first, and its symbols are in no order."""
-    lines = [f"{address + shift:016x} T {name}\n" for address, name in [(TEXT, "_stext"), *KERNEL, (KERNEL[-1][0] + 64, "_etext")]]
+    lines = [
+        f"{address + shift:016x} T {name}\n"
+        for address, name in [(TEXT, "_stext"), *KERNEL, (KERNEL[-1][0] + 64, "_etext")]
+    ]
     for module, own in reversed(LOADED.items()):
-        lines += [f"{address + modules_shift:016x} t {name}\t[{module}]\n" for address, name in random.Random(2).sample(own, len(own))]
+        lines += [
+            f"{address + modules_shift:016x} t {name}\t[{module}]\n"
+            for address, name in random.Random(2).sample(own, len(own))
+        ]
     return "".join(lines)
 
 
 class Symbols(Case):
     def setUp(self):
         super().setUp()
-        records = [built.record(built.START + index, 11, "typed", 0, address, 0, b"")
-                   for index, (address, _) in enumerate(CALLED)]
+        records = [
+            built.record(built.START + index, 11, "typed", 0, address, 0, b"")
+            for index, (address, _) in enumerate(CALLED)
+        ]
         self.capture = built.capture(self.folder / "c", {0: records}, kallsyms=kallsyms())
 
     def names(self, text=None, *arguments):
@@ -45,7 +56,9 @@ class Symbols(Case):
         if text is not None:
             built.write(self.capture / "kallsyms", text)
         printed = [re.search(r"typed: \w+ (.*) 0,0", line)[1] for line in self.lines(self.capture, *arguments)]
-        return [None if name.startswith("<?0x") else name for name in printed], self.run_program(self.capture, *arguments).stderr
+        return [None if name.startswith("<?0x") else name for name in printed], self.run_program(
+            self.capture, *arguments
+        ).stderr
 
     def assert_only_the_kernel_is_named(self, names):
         self.assertEqual(names, [None if "[" in name else name for name in NAMES])
@@ -57,24 +70,37 @@ class Symbols(Case):
 
     def test_as_users_save_it(self):
         text = kallsyms()
-        for variant in (text.replace("\n", "\r\n"), text.replace("\n", "\r"), text.replace("\n", "  \n"), text.rstrip(),
-                        "\ufeff" + text + "\n" * 5000, text.replace("\t", "    "), text.replace("ffffffff", "FFFFFFFF")):
+        for variant in (
+            text.replace("\n", "\r\n"),
+            text.replace("\n", "\r"),
+            text.replace("\n", "  \n"),
+            text.rstrip(),
+            "\ufeff" + text + "\n" * 5000,
+            text.replace("\t", "    "),
+            text.replace("ffffffff", "FFFFFFFF"),
+        ):
             names, said = self.names(variant)
             self.assertEqual(names, NAMES)
             self.assertNotIn("warning", said)
 
     def test_a_large_file_is_searched_for_a_few_names_and_read_for_the_rest(self):
         many = functions(TEXT + 0x100, 40_000, "a_function_with_a_name_of_the_usual_length_", 3)
-        text = "".join(f"{address:016x} t __alias_{name}\n{address:016x} T {name}\n"
-                       for address, name in [(TEXT, "_stext"), *many, (many[-1][0] + 64, "_etext")])
+        text = "".join(
+            f"{address:016x} t __alias_{name}\n{address:016x} T {name}\n"
+            for address, name in [(TEXT, "_stext"), *many, (many[-1][0] + 64, "_etext")]
+        )
         chosen = many[300::4000]
-        records = [built.record(built.START + index, 11, "typed", many[index][0] + 5, address, 0, b"")
-                   for index, (address, _) in enumerate(chosen)]
+        records = [
+            built.record(built.START + index, 11, "typed", many[index][0] + 5, address, 0, b"")
+            for index, (address, _) in enumerate(chosen)
+        ]
         self.capture = built.capture(self.folder / "large", {0: records}, kallsyms=text)
         self.assertEqual(self.names()[0], [name for _, name in chosen])
         built.write(self.capture / "events/demo/typed/format", built.format_text("typed").replace('"%p ', '"%ps '))
-        self.assertEqual([line.split()[-3:-1] for line in self.lines(self.capture)],
-                         [[many[index][1], name] for index, (_, name) in enumerate(chosen)])
+        self.assertEqual(
+            [line.split()[-3:-1] for line in self.lines(self.capture)],
+            [[many[index][1], name] for index, (_, name) in enumerate(chosen)],
+        )
 
     def test_the_traced_boot_s_own_is_not_moved_by_the_next_boot_s_delta(self):
         built.write(self.capture / "last_boot_info", "text delta:\t4194304\ndata delta:\t4194304\n")
@@ -100,9 +126,15 @@ class Symbols(Case):
     def test_call_sites_are_not_named_after_modules_that_lay_elsewhere(self):
         address, name = LOADED["one"][20]
         self.capture = built.capture(
-            self.folder / "sites", {0: [built.record(built.START, 11, "typed", 0, address + 8, 0, b"")]},
-            modules="".join(f"{module} 262144 0 - Live {MODULES + 0x40000 * index:#x}\n" for index, module in enumerate(LOADED)))
-        built.write(self.capture / "events/demo/typed/format", built.format_text("typed").replace("function", "call_site"))
+            self.folder / "sites",
+            {0: [built.record(built.START, 11, "typed", 0, address + 8, 0, b"")]},
+            modules="".join(
+                f"{module} 262144 0 - Live {MODULES + 0x40000 * index:#x}\n" for index, module in enumerate(LOADED)
+            ),
+        )
+        built.write(
+            self.capture / "events/demo/typed/format", built.format_text("typed").replace("function", "call_site")
+        )
         self.assertEqual(self.names(kallsyms())[0], [f"{name} [one]"])
         self.assertEqual(self.names(kallsyms(0, -0x40000))[0], [None])
 
@@ -125,8 +157,13 @@ class Symbols(Case):
 
     def test_a_cut_costs_only_what_was_cut_off(self):
         text = kallsyms()
-        for size in (len(text) // 3, text.index("core1507") + 5, text.index("\n", len(text) // 2) + 1,
-                     text.index("two_3"), text.rindex("one_", 0, len(text) - 300) + 5):
+        for size in (
+            len(text) // 3,
+            text.index("core1507") + 5,
+            text.index("\n", len(text) // 2) + 1,
+            text.index("two_3"),
+            text.rindex("one_", 0, len(text) - 300) + 5,
+        ):
             with self.subTest(size):
                 names, said = self.names(text[:size])
                 self.assertEqual(names[:5], NAMES[:5])
@@ -143,14 +180,19 @@ class Symbols(Case):
     def test_a_system_map_has_aliases_by_the_alphabet(self):
         address, name = CALLED[0]
         lines = [line for line in kallsyms(-0x400000).splitlines(True) if "[" not in line] + [
-            f"{address - 0x400000:016x} {alias}\n" for alias in ("T __core", "W a_weak_one", "T __entry_text_start")]
+            f"{address - 0x400000:016x} {alias}\n" for alias in ("T __core", "W a_weak_one", "T __entry_text_start")
+        ]
         lines.sort(key=lambda line: (line[:16], line[19:]))
         system_map = built.write(self.folder / "System.map", "                 U undefined\n" + "".join(lines))
         self.assert_only_the_kernel_is_named(self.names(None, "--kallsyms", system_map)[0])
 
     def test_the_container_s_word_places_it_without_witnesses(self):
-        capture = built.capture(self.folder / "d", {0: [built.marker(built.START, b"here")]},
-                                kallsyms=built.KALLSYMS.replace("ffffffff81", "ffffffff93"), variables=f"_stext {TEXT:#x}\n")
+        capture = built.capture(
+            self.folder / "d",
+            {0: [built.marker(built.START, b"here")]},
+            kallsyms=built.KALLSYMS.replace("ffffffff81", "ffffffff93"),
+            variables=f"_stext {TEXT:#x}\n",
+        )
         self.assertIn("tracing_mark_write: here", self.lines(capture)[0])
 
     def test_the_crash_utility_s(self):
@@ -163,8 +205,11 @@ class Symbols(Case):
 
     def test_an_address_may_be_in_capitals_but_not_too_long_or_misspelt(self):
         capture = self.copy(fixture("ppc64le-6.1-function"))
-        text = re.sub(r"(?m)^\w+", lambda found: f"{found[0]}0 T long\n{found[0][:-1]}g T misspelt\n1\n{found[0].upper()}",
-                      (capture / "kallsyms").read_text())
+        text = re.sub(
+            r"(?m)^\w+",
+            lambda found: f"{found[0]}0 T long\n{found[0][:-1]}g T misspelt\n1\n{found[0].upper()}",
+            (capture / "kallsyms").read_text(),
+        )
         built.write(capture / "kallsyms", text)
         self.assert_same(self.lines(capture), kernel_lines(capture))
 
@@ -192,10 +237,34 @@ def elf(section, word, order):
     names = b"\0.shstrtab\0.BTF\0"
     long, header_size = ("Q", 64) if word == 8 else ("I", 52)
     entry = struct.Struct(f"{order}II{long * 4}II{long * 2}")
-    header = b"\x7fELF" + bytes([word // 4, 1 if order == "<" else 2, 1]).ljust(12, b"\0") + struct.pack(
-        f"{order}HHI{long * 3}IHHHHHH", 2, 0, 1, 0, 0, header_size + len(names) + len(section), 0, header_size, 0, 0, entry.size, 3, 1)
-    return (header + names + section + bytes(entry.size) + entry.pack(1, 3, 0, 0, header_size, len(names), 0, 0, 1, 0) +
-            entry.pack(11, 1, 0, 0, header_size + len(names), len(section), 0, 0, 1, 0))
+    header = (
+        b"\x7fELF"
+        + bytes([word // 4, 1 if order == "<" else 2, 1]).ljust(12, b"\0")
+        + struct.pack(
+            f"{order}HHI{long * 3}IHHHHHH",
+            2,
+            0,
+            1,
+            0,
+            0,
+            header_size + len(names) + len(section),
+            0,
+            header_size,
+            0,
+            0,
+            entry.size,
+            3,
+            1,
+        )
+    )
+    return (
+        header
+        + names
+        + section
+        + bytes(entry.size)
+        + entry.pack(1, 3, 0, 0, header_size, len(names), 0, 0, 1, 0)
+        + entry.pack(11, 1, 0, 0, header_size + len(names), len(section), 0, 0, 1, 0)
+    )
 
 
 class Types(Case):
@@ -204,8 +273,10 @@ class Types(Case):
     def setUp(self):
         super().setUp()
         self.capture = built.capture(self.folder / "c", {0: built.steady(1)})
-        built.write(self.capture / "events/demo/sample/format",
-                    built.format_text("sample").partition("print fmt")[0] + 'print fmt: "%d %d", CORE_VALUE, MODULE_VALUE\n')
+        built.write(
+            self.capture / "events/demo/sample/format",
+            built.format_text("sample").partition("print fmt")[0] + 'print fmt: "%d %d", CORE_VALUE, MODULE_VALUE\n',
+        )
         built.write(self.capture / "btf/vmlinux", self.VMLINUX)
         built.write(self.capture / "btf/demo", btf(b"MODULE_VALUE", 42, len(b"\0CORE_VALUE\0")))
 
@@ -234,15 +305,21 @@ class Types(Case):
 class ForeignFormats(Case):
     def test_those_of_another_architecture(self):
         capture = built.capture(self.folder / "c", {0: built.steady(9)}, version="Linux version 6.12.0-1-amd64\n")
-        built.write(capture / "events/kvm/kvm_wfx_arm64/format",
-                    built.format_text("sample").replace("sample", "kvm_wfx_arm64").replace("ID: ", "ID: 1"))
+        built.write(
+            capture / "events/kvm/kvm_wfx_arm64/format",
+            built.format_text("sample").replace("sample", "kvm_wfx_arm64").replace("ID: ", "ID: 1"),
+        )
         self.assert_refused([capture], 1, "formats are for arm64, and the pages are from x86_64")
 
     def test_those_of_a_much_newer_kernel(self):
         capture = built.capture(self.folder / "c", {0: built.steady(9)}, version="Linux version 5.10.0\n")
-        for index, event in enumerate(["ftrace/osnoise", "notifier/notifier_run", "timer/timer_base_idle", "sched/sched_prepare_exec"]):
-            built.write(capture / "events" / event / "format",
-                        built.format_text("sample").replace("sample", event.split("/")[1]).replace("ID: ", f"ID: {index + 1}"))
+        for index, event in enumerate(
+            ["ftrace/osnoise", "notifier/notifier_run", "timer/timer_base_idle", "sched/sched_prepare_exec"]
+        ):
+            built.write(
+                capture / "events" / event / "format",
+                built.format_text("sample").replace("sample", event.split("/")[1]).replace("ID: ", f"ID: {index + 1}"),
+            )
         named = [capture, "--formats", capture / "events"]
         self.assert_refused(named, 1, "unlike those of Linux 5.10.0.*--kernel-version")
         self.assertNotIn("warning", self.run_program(*named, "--kernel-version", "6.12").stderr)

@@ -1,12 +1,13 @@
-"""Spans beside those that Perfetto's importer and trace-cmd pair from the same records. Each difference is explained where it is allowed."""
+"""Spans beside those that Perfetto's importer and trace-cmd pair from the same records.
+
+Each difference is explained where it is allowed.
+"""
 import collections
 import re
-import shutil
-import unittest
-from pathlib import Path
 
 from scenes import Scenes
-from support import LAB, as_text, events, lab_root, needs_lab, tool
+from support import CAPTURES, as_text, events, needs_captures, needs_perfetto, tool
+from tracedat import wrap_as_trace_dat
 
 KERNELS = ("x86_64-6.12", "arm64-6.12", "s390x-6.1")
 STATES = "select s.ts, s.dur, tid from thread_state s join thread using(utid) where tid != 0 and s.dur >= 0 and "
@@ -25,27 +26,29 @@ PROFILE_LINE = re.compile(r"^  Event: (\w+):(\S+) \((\d+)\) Total: (\d+) Avg: \d
 
 
 def captures(*scenarios):
-    return [lab_root() / kernel / scenario for kernel in KERNELS for scenario in scenarios]
+    return [CAPTURES / kernel / scenario for kernel in KERNELS for scenario in scenarios]
 
 
 class Oracle(Scenes):
     def ours(self, kind, capture, *options):
         """Each span's row, by its start and duration."""
-        return {(int(row["start"]), int(row["duration"])): row for row in self.rows("latency", *kind, capture, *options)}
+        return {
+            (int(row["start"]), int(row["duration"])): row for row in self.rows("latency", *kind, capture, *options)
+        }
 
     def kinds(self, capture):
         return [group["name"] for group in self.answer("latency", capture)["groups"]]
 
 
-@needs_lab
-@unittest.skipUnless(shutil.which("node"), "Perfetto's importer needs node")
+@needs_captures
+@needs_perfetto
 class Perfetto(Oracle):
     def theirs(self, capture):
         """The protobuf holds the kernel's records, so all the pairing is Perfetto's."""
         self.run_program(capture, "-o", trace := self.folder / f"{capture.parent.name}-{capture.name}.pftrace")
         found = collections.defaultdict(dict)
         query = " union all ".join(f"select '{kind}', * from ({query})" for kind, query in QUERIES.items())
-        for line in as_text(tool(Path(LAB, "perfetto-sql"), trace, query)).splitlines():
+        for line in as_text(tool("perfetto-sql", trace, query)).splitlines():
             kind, start, duration, name = line.split("\t")
             found[kind][int(start), int(duration)] = name
         return found
@@ -61,7 +64,10 @@ class Perfetto(Oracle):
             self.assertLessEqual({start + duration for start, duration in extra}, late_starts)
         else:
             # It splits the wait of a preempted task in two where that is woken; we count one wait.
-            self.assertEqual((sum(duration for _, duration in extra), 2 * len(extra)), (sum(duration for _, duration in missing), len(missing)))
+            self.assertEqual(
+                (sum(duration for _, duration in extra), 2 * len(extra)),
+                (sum(duration for _, duration in missing), len(missing)),
+            )
         for span in ours.keys() & theirs.keys():
             self.assertEqual(ours[span]["pid"], theirs[span])
 
@@ -70,22 +76,29 @@ class Perfetto(Oracle):
             # Perfetto reads only raw calls, and gives sigreturn no length. We take whichever of the raw and
             # the named pair ends first, so here the engine is asked for the raw pair by itself.
             ours = self.ours((kind,), self.without_named_calls(capture))
-            ours, theirs = ({span: row for span, row in ours.items() if "sigreturn" not in row["name"]},
-                            {span: name for span, name in theirs.items() if "sigreturn" not in name})
+            ours, theirs = (
+                {span: row for span, row in ours.items() if "sigreturn" not in row["name"]},
+                {span: name for span, name in theirs.items() if "sigreturn" not in name},
+            )
         self.assertEqual(ours.keys(), theirs.keys())
         for span, name in theirs.items():
             # It has no names for s390's calls and some of its own for others, and adds a function's module.
             if kind != "syscall" or capture.parent.name.startswith("x86"):
-                self.assertIn(re.sub(r"^IRQ \((.*)\)$|^sys_(?:new)?| \[\w+\]$", r"\1", name), (ours[span]["name"], ours[span]["name"].removeprefix("new")))
+                self.assertIn(
+                    re.sub(r"^IRQ \((.*)\)$|^sys_(?:new)?| \[\w+\]$", r"\1", name),
+                    (ours[span]["name"], ours[span]["name"].removeprefix("new")),
+                )
 
     def without_named_calls(self, capture):
         self.run_program(capture, "-e", "!syscalls", "--to", "capture", "-o", cut := self.folder / capture.parent.name)
         return cut
 
     def test_every_span_is_the_same_to_the_nanosecond(self):
-        for capture in [*captures("sched", "everything"), lab_root() / "x86_64-6.1-rt/sched"]:
+        for capture in [*captures("sched", "everything"), CAPTURES / "x86_64-6.1-rt/sched"]:
             theirs = self.theirs(capture)
-            late_starts = {item["time"] for item in events(self.objects(capture, "-e", "sched_wakeup,sched_wakeup_new"))}
+            late_starts = {
+                item["time"] for item in events(self.objects(capture, "-e", "sched_wakeup,sched_wakeup_new"))
+            }
             for kind in self.each(kind for kind in self.kinds(capture) if kind in QUERIES):
                 with self.subTest(f"{capture}: {kind}"):
                     if kind in ("wakeup", "runnable", "blocked"):
@@ -94,25 +107,44 @@ class Perfetto(Oracle):
                         self.check_slices(kind, self.ours((kind,), capture), theirs[kind], capture)
 
     def test_each_task_ends_in_the_same_state(self):
-        names = {"Running": "running", "R": "runnable", "R+": "runnable", "D": "blocked", "S": "sleeping", "I": "sleeping"}
+        names = {
+            "Running": "running",
+            "R": "runnable",
+            "R+": "runnable",
+            "D": "blocked",
+            "S": "sleeping",
+            "I": "sleeping",
+        }
         for capture in captures("sched"):
             self.run_program(capture, "-o", trace := self.folder / f"{capture.parent.name}.pftrace")
-            rows = as_text(tool(Path(LAB, "perfetto-sql"), trace, "select tid, state, s.ts from thread_state s join thread using(utid) "
-                                "where s.dur < 0 and tid != 0 and state not in ('X', 'Z')")).splitlines()
-            self.assertCountEqual([(task["pid"], task["state"], task["since"]) for task in self.answer("state", capture)["tasks"]],
-                                  [(int(pid), names[state], int(since)) for pid, state, since in self.each(map(str.split, rows))])
+            rows = as_text(
+                tool(
+                    "perfetto-sql",
+                    trace,
+                    "select tid, state, s.ts from thread_state s join thread using(utid) "
+                    "where s.dur < 0 and tid != 0 and state not in ('X', 'Z')",
+                )
+            ).splitlines()
+            self.assertCountEqual(
+                [(task["pid"], task["state"], task["since"]) for task in self.answer("state", capture)["tasks"]],
+                [(int(pid), names[state], int(since)) for pid, state, since in self.each(map(str.split, rows))],
+            )
 
 
-@needs_lab
+@needs_captures
 class TraceCmd(Oracle):
     def report(self, capture, *options):
-        tool(Path(LAB, "to-trace-dat"), capture, dat := self.folder / "trace.dat")
+        dat = wrap_as_trace_dat(capture, self.folder / "trace.dat")
         return as_text(tool("trace-cmd", "report", "-i", dat, *options))
 
     def profile(self, capture, *pairs, by_key=False):
         """For each event that begins spans, or each key of the pairs: their count, their total and the longest."""
         # Vectors have the same key on every CPU, so they are paired for each CPU.
-        hooks = [word for begin, end, key in pairs for word in ("-H", f"{begin},{key}/{end},{key}," + ("p" if key in ("vector", "reason") else "g"))]
+        hooks = [
+            word
+            for begin, end, key in pairs
+            for word in ("-H", f"{begin},{key}/{end},{key}," + ("p" if key in ("vector", "reason") else "g"))
+        ]
         sums = collections.defaultdict(lambda: (0, 0, 0))
         for event, key, count, total, longest in PROFILE_LINE.findall(self.report(capture, *hooks, "--profile")):
             if not by_key or event == pairs[0][0]:
@@ -124,8 +156,12 @@ class TraceCmd(Oracle):
         for capture in captures("sched"):
             # trace-cmd starts at sched_wakeup, which follows sched_waking. It also counts from the wake-up of a task
             # that had not left its CPU to that task's next run, which is no wait.
-            theirs = {int(time.replace(".", "")): int(length.replace(".", "")) for time, length in
-                      re.findall(r" ([\d.]+): sched_switch: .* Latency: ([\d.]+) usecs", self.report(capture, "-w", "-t"))}
+            theirs = {
+                int(time.replace(".", "")): int(length.replace(".", ""))
+                for time, length in re.findall(
+                    r" ([\d.]+): sched_switch: .* Latency: ([\d.]+) usecs", self.report(capture, "-w", "-t")
+                )
+            }
             wakes = {item["time"]: item["event"] for item in events(self.objects(capture, "-e", "sched_wak*"))}
             switches = collections.defaultdict(list)
             for item in events(self.objects(capture, "-e", "sched_switch")):
@@ -141,26 +177,49 @@ class TraceCmd(Oracle):
     def test_sums_are_those_of_its_profile(self):
         timers = [(f"{name}_expire_entry", f"{name}_expire_exit", name) for name in ("timer", "hrtimer")]
         for capture in captures("everything"):
-            vectors = [(path.name, path.name.replace("_entry", "_exit"), "vector" if path.parent.name == "irq_vectors" else "reason")
-                       for system in ("irq_vectors", "ipi") for path in capture.glob(f"events/{system}/*_entry")]
+            vectors = [
+                (
+                    path.name,
+                    path.name.replace("_entry", "_exit"),
+                    "vector" if path.parent.name == "irq_vectors" else "reason",
+                )
+                for system in ("irq_vectors", "ipi")
+                for path in capture.glob(f"events/{system}/*_entry")
+            ]
             theirs = self.profile(capture, *timers, *vectors)
-            for kind, begins in (("irq", ["irq_handler_entry"]), ("softirq", ["softirq_entry"]), ("timer", [begin for begin, _, _ in timers]),
-                                 ("vector", [begin for begin, _, _ in vectors if begin in theirs])):
+            for kind, begins in (
+                ("irq", ["irq_handler_entry"]),
+                ("softirq", ["softirq_entry"]),
+                ("timer", [begin for begin, _, _ in timers]),
+                ("vector", [begin for begin, _, _ in vectors if begin in theirs]),
+            ):
                 if not begins:
                     continue
                 answer = self.answer("latency", kind, capture)
                 counts, totals, longest = zip(*(theirs[event] for event in begins))
-                self.assertEqual((answer["count"], answer["total"], answer["max"]), (sum(counts), sum(totals), max(longest)), (capture, kind))
+                self.assertEqual(
+                    (answer["count"], answer["total"], answer["max"]),
+                    (sum(counts), sum(totals), max(longest)),
+                    (capture, kind),
+                )
 
     def test_requests_and_a_kind_of_one_s_own_are_those_of_its_hooks(self):
         for capture in captures("everything"):
-            for kind, pair, column in ((["block"], ("block_rq_issue", "block_rq_complete", "sector"), "id"),
-                                       (["--begin", "block_rq_insert", "--end", "block_rq_issue", "--key", "sector"],
-                                        ("block_rq_insert", "block_rq_issue", "sector"), "name")):
+            for kind, pair, column in (
+                (["block"], ("block_rq_issue", "block_rq_complete", "sector"), "id"),
+                (
+                    ["--begin", "block_rq_insert", "--end", "block_rq_issue", "--key", "sector"],
+                    ("block_rq_insert", "block_rq_issue", "sector"),
+                    "name",
+                ),
+            ):
                 lengths = collections.defaultdict(list)
                 for (_, duration), row in self.ours(kind, capture).items():
                     lengths[int(row[column])].append(duration)
                 # It knows only the sector, which requests with no data lack: it takes them all for sector 0.
                 theirs = self.profile(capture, pair, by_key=True)
-                self.assertEqual({sector: (len(own), sum(own), max(own)) for sector, own in self.each(lengths.items()) if sector},
-                                 {sector: sums for sector, sums in theirs.items() if sector}, (capture, kind))
+                self.assertEqual(
+                    {sector: (len(own), sum(own), max(own)) for sector, own in self.each(lengths.items()) if sector},
+                    {sector: sums for sector, sums in theirs.items() if sector},
+                    (capture, kind),
+                )

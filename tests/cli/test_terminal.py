@@ -17,8 +17,14 @@ class Terminal(Case):
         screen, device = pty.openpty()
         tty.setraw(device)
         shown = b""
-        with subprocess.Popen(command(*arguments), stdin=device, stdout=device, stderr=device, cwd=self.folder,
-                              env={**os.environ, "PAGER": pager, "TERM": "xterm", "NO_COLOR": "1", **variables}) as process:
+        with subprocess.Popen(
+            command(*arguments),
+            stdin=device,
+            stdout=device,
+            stderr=device,
+            cwd=self.folder,
+            env={**os.environ, "PAGER": pager, "TERM": "xterm", "NO_COLOR": "1", **variables},
+        ) as process:
             os.close(device)
             with contextlib.suppress(OSError):  # how a terminal says that it was closed
                 while part := os.read(screen, 1 << 16):
@@ -44,7 +50,10 @@ class Terminal(Case):
     def test_other_kinds_have_default_files_too(self):
         for kind in ("json", "timeline", "dat", "csv", "perfetto"):
             self.on_terminal(built.small(), "--to", kind)
-        self.assertEqual(sorted(os.listdir(self.folder)), ["trace.csv", "trace.dat", "trace.json", "trace.jsonl.zst", "trace.pftrace"])
+        self.assertEqual(
+            sorted(os.listdir(self.folder)),
+            ["trace.csv", "trace.dat", "trace.json", "trace.jsonl.zst", "trace.pftrace"],
+        )
 
     def test_a_selection_goes_through_the_pager(self):
         self.on_terminal(built.small(), "--cpu", 1, pager="cat > paged")
@@ -90,8 +99,11 @@ class Terminal(Case):
         self.assertEqual(os.listdir(self.folder), [])
 
     def test_control_bytes_are_escaped_on_a_terminal_only(self):
-        capture = built.capture(self.folder / "c", {0: [built.marker(built.START, b"\033[2J\a\xc2\x9b\xff \xc3\xa9")]},
-                                saved_cmdlines="11 a\033]0;b\n")
+        capture = built.capture(
+            self.folder / "c",
+            {0: [built.marker(built.START, b"\033[2J\a\xc2\x9b\xff \xc3\xa9")]},
+            saved_cmdlines="11 a\033]0;b\n",
+        )
         for words in ([capture, "-o", "-"], [capture, "--last", 1], ["info", capture]):
             with self.subTest(words):
                 shown = self.on_terminal(*words)

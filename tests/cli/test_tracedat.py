@@ -26,14 +26,14 @@ def with_zlib(plain):
         at = start + field("I", at + 2) if option else field("Q", start) + 16
         section = field("Q", start) if option in (3, 18) else None
         if option == 18:
-            content = packed(data[section + 16:section + 16 + field("Q", section + 8)])
+            content = packed(data[section + 16 : section + 16 + field("Q", section + 8)])
             struct.pack_into("<Q", data, start, len(data))
             data += struct.pack("<HHIQ", 18, 1, 0, len(content)) + content
         elif option == 3:
             struct.pack_into("<H", data, section + 2, 1)
             for row in range(at - 20 * len(CPUS), at, 20):
-                pages = data[field("Q", row + 4):][:field("Q", row + 12)]
-                content = struct.pack("<I", 2) + packed(pages[:built.PAGE]) + packed(pages[built.PAGE:])
+                pages = data[field("Q", row + 4) :][: field("Q", row + 12)]
+                content = struct.pack("<I", 2) + packed(pages[: built.PAGE]) + packed(pages[built.PAGE :])
                 struct.pack_into("<QQ", data, row + 4, len(data), len(content))
                 data += content
     return bytes(data)
@@ -45,7 +45,18 @@ class TraceDat(Case):
         paths = [built.trace_dat(self.folder / "6.dat", cpus, **options)]
         for compression in ("none", "zstd"):
             paths.append(self.folder / f"7-{compression}.dat")
-            tool("trace-cmd", "convert", "--file-version", 7, "--compression", compression, "-i", paths[0], "-o", paths[-1])
+            tool(
+                "trace-cmd",
+                "convert",
+                "--file-version",
+                7,
+                "--compression",
+                compression,
+                "-i",
+                paths[0],
+                "-o",
+                paths[-1],
+            )
         return paths
 
     def test_every_version_gives_the_records(self):
@@ -57,9 +68,16 @@ class TraceDat(Case):
         self.assert_same(self.records(path), built.merged(dict(enumerate(CPUS))))
 
     def test_last_boot_info_moves_the_symbols_of_the_instance_that_it_names(self):
-        now, then = (built.record(built.START, 11, "typed", 0, address, 0, b"") for address in (built.WORK, built.WORK + 0x200000))
-        path = built.trace_dat(self.folder / "a.dat", [[now]], [(LAST_BOOT, b"boot:ffffffff81200000\t[kernel]\n\0")],
-                               instances=[("boot", [[then]])])
+        now, then = (
+            built.record(built.START, 11, "typed", 0, address, 0, b"")
+            for address in (built.WORK, built.WORK + 0x200000)
+        )
+        path = built.trace_dat(
+            self.folder / "a.dat",
+            [[now]],
+            [(LAST_BOOT, b"boot:ffffffff81200000\t[kernel]\n\0")],
+            instances=[("boot", [[then]])],
+        )
         self.run_program(path, "--instance", "boot", "-o", "b.dat")
         for words in ([path], [path, "--instance", "boot"], ["b.dat"]):
             self.assertIn(" do_work ", self.lines(*words)[0])
@@ -71,8 +89,14 @@ class TraceDat(Case):
         start = data.index(b"options  \0") + 10
         # The first option makes room: it holds only what these tests can do without.
         size = struct.unpack_from("<I", data, start + 2)[0]
-        return built.write(self.folder / "a.dat", data[:start] + struct.pack("<HIQ", option, size, len(data) + damage) + data[start + 14:]
-                           + struct.pack("<HHIQ", option, 0, 0, len(content)) + content)
+        return built.write(
+            self.folder / "a.dat",
+            data[:start]
+            + struct.pack("<HIQ", option, size, len(data) + damage)
+            + data[start + 14 :]
+            + struct.pack("<HHIQ", option, 0, 0, len(content))
+            + content,
+        )
 
     def test_option_23_holds_btf_and_damage_to_it_costs_only_the_types(self):
         capture = fixture("x86_64-7.3-graph-args")
@@ -113,8 +137,12 @@ class TraceDat(Case):
                     self.assertEqual(self.info(path)["clock"], clock)
 
     def test_times_are_shifted_and_scaled_as_by_trace_cmd(self):
-        for option in [(OFFSET, b"5000000123\0"), (OFFSET, b"-7000\0"), (DATE, b"0x5f5e100000000\0"),
-                       (TSC2NSEC, struct.pack("<IIQ", 715827882, 31, 0))]:
+        for option in [
+            (OFFSET, b"5000000123\0"),
+            (OFFSET, b"-7000\0"),
+            (DATE, b"0x5f5e100000000\0"),
+            (TSC2NSEC, struct.pack("<IIQ", 715827882, 31, 0)),
+        ]:
             with self.subTest(option):
                 path = built.trace_dat(self.folder / "a.dat", CPUS, [option])
                 expected = trace_cmd_records(path)
@@ -124,7 +152,9 @@ class TraceDat(Case):
                 self.assert_same(self.records(path, "--since", since), expected[900:])
 
     def test_cycles_that_were_scaled_to_nanoseconds_stay_times_in_an_export(self):
-        path = built.trace_dat(self.folder / "a.dat", CPUS, [(TSC2NSEC, struct.pack("<IIQ", 1 << 30, 31, 0))], clock="x86-tsc")
+        path = built.trace_dat(
+            self.folder / "a.dat", CPUS, [(TSC2NSEC, struct.pack("<IIQ", 1 << 30, 31, 0))], clock="x86-tsc"
+        )
         for kind in ("dat", "capture"):
             self.run_program(path, "--to", kind, "-o", kind)
             self.assertIn(" 50.000000: ", self.lines(kind)[0])
@@ -144,10 +174,16 @@ class TraceDat(Case):
     def test_a_file_cut_in_its_pages_keeps_the_whole_records(self):
         path = built.trace_dat(self.folder / "a.dat", CPUS)
         whole = path.read_bytes()
-        for missing, kept in ((built.PAGE, [600, 550]), (built.PAGE - 16 - 36 * 3 - 5, [600, 553]), (13 * built.PAGE, [550, 0])):
+        for missing, kept in (
+            (built.PAGE, [600, 550]),
+            (built.PAGE - 16 - 36 * 3 - 5, [600, 553]),
+            (13 * built.PAGE, [550, 0]),
+        ):
             with self.subTest(missing):
                 path.write_bytes(whole[:-missing])
-                self.assert_same(self.records(path, status=3), built.merged({cpu: CPUS[cpu][:kept[cpu]] for cpu in (0, 1)}))
+                self.assert_same(
+                    self.records(path, status=3), built.merged({cpu: CPUS[cpu][: kept[cpu]] for cpu in (0, 1)})
+                )
 
     def test_a_file_cut_anywhere_is_never_taken_for_whole(self):
         for path in self.versions():

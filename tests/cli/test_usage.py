@@ -60,13 +60,20 @@ class Usage(Case):
     def test_missing_input_exits_1_and_names_it(self):
         (self.folder / "empty").mkdir()
         self.assert_refused(["nowhere"], 1, "nowhere: no such")
-        self.assert_refused(["--cpu-dir", "empty", "--formats", built.small() / "events"], 1, "empty holds no per-CPU pages")
+        self.assert_refused(
+            ["--cpu-dir", "empty", "--formats", built.small() / "events"], 1, "empty holds no per-CPU pages"
+        )
         self.assert_refused([built.small(), "--formats", "empty"], 1, "empty holds no .*format")
         for option in ("--formats", "--cmdlines", "--kallsyms", "--printk-formats", "--btf"):
             self.assert_refused([built.small(), option, "nowhere"], 1, "nowhere")
 
     def test_each_group_of_options_has_a_screen(self):
-        for group, option in ("output", "--compress"), ("select", "--min-duration"), ("text", "--as-printed"), ("input", "--snapshot"):
+        for group, option in (
+            ("output", "--compress"),
+            ("select", "--min-duration"),
+            ("text", "--as-printed"),
+            ("input", "--snapshot"),
+        ):
             lines = self.text("help", group).splitlines()
             self.assertIn(option, "".join(lines))
             self.assertLessEqual(len(lines), 24)
@@ -100,7 +107,20 @@ class Usage(Case):
         self.assertEqual(self.text("./profile"), self.text(built.small()))
 
     def test_a_name_that_promises_another_format_is_refused(self):
-        for name in "x.txt.gz", "x.GZ", "x.xz", "x.json.bz2", "x.lz4", "x.zip", "x.tar.zst", "x.tgz", "x.html", "x.svg", "x.folded", "perf.data":
+        for name in (
+            "x.txt.gz",
+            "x.GZ",
+            "x.xz",
+            "x.json.bz2",
+            "x.lz4",
+            "x.zip",
+            "x.tar.zst",
+            "x.tgz",
+            "x.html",
+            "x.svg",
+            "x.folded",
+            "perf.data",
+        ):
             self.assert_refused([built.small(), "-o", name], 2, re.escape(name))
         self.assert_refused([built.small(), "--to", "json", "-o", "x.gz"], 2, r"\.zst")
         self.assert_refused(["count", built.small(), "-o", "x.pftrace"], 2, "text, json or csv")
@@ -113,19 +133,29 @@ class Usage(Case):
     def test_one_side_of_context_counts_for_more_than_both(self):
         capture = built.capture(self.folder / "c", {0: built.steady(9)})
         for words in ["-A", 1, "-C", 2], ["-C", 2, "-A", 1]:
-            self.assertEqual([item["fields"]["level"] for item in self.objects(capture, "--where", "level == 4", *words)], [2, 3, 4, 5])
+            self.assertEqual(
+                [item["fields"]["level"] for item in self.objects(capture, "--where", "level == 4", *words)],
+                [2, 3, 4, 5],
+            )
 
     def test_the_summary_never_says_0_lost_beside_missing_records(self):
-        for counters, said in [("overrun: 0\ndropped events: 0", "0 lost"), ("overrun: 0\ndropped events: 7", "7 dropped"),
-                               ("overrun: 9\ndropped events: 7", "9 overwritten, 7 dropped")]:
+        for counters, said in [
+            ("overrun: 0\ndropped events: 0", "0 lost"),
+            ("overrun: 0\ndropped events: 7", "7 dropped"),
+            ("overrun: 9\ndropped events: 7", "9 overwritten, 7 dropped"),
+        ]:
             capture = built.capture(self.folder / "c", {0: built.steady(3)})
             built.write(capture / "per_cpu/cpu0/stats", f"entries: 3\ncommit overrun: 0\n{counters}\n")
-            self.assertRegex(self.run_program(capture).stderr, rf"\Aftdecode: 3 records, 1 CPU, 0.000002 s, {said}, [\d.]+ KiB\n\Z")
+            self.assertRegex(
+                self.run_program(capture).stderr, rf"\Aftdecode: 3 records, 1 CPU, 0.000002 s, {said}, [\d.]+ KiB\n\Z"
+            )
 
     def test_a_copy_that_lacks_records_says_so_even_when_quiet(self):
         capture = built.capture(self.folder / "c", {0: built.steady(3)})
         built.write(capture / "per_cpu/cpu0/stats", "entries: 8\noverrun: 0\ncommit overrun: 0\ndropped events: 0\n")
-        self.assertRegex(self.run_program(capture, "-q", "--strict").stderr, r"\A[^\n]*5 fewer records than its stats[^\n]*\n\Z")
+        self.assertRegex(
+            self.run_program(capture, "-q", "--strict").stderr, r"\A[^\n]*5 fewer records than its stats[^\n]*\n\Z"
+        )
         self.assertNotIn("0 lost", self.run_program(capture).stderr)
         self.assertNotIn("stats", self.run_program(fixture("x86_64-6.12-sched")).stderr)
 

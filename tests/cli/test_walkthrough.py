@@ -16,8 +16,14 @@ class Walkthrough(Case):
         (self.folder / "build").mkdir()
         (self.folder / "build/ftdecode").symlink_to(PROGRAM)
         script = "".join(f"{line} || exit\nprintf '{END}'\n" for line, _, _ in steps)
-        result = subprocess.run(["sh", "-c", script], cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE,
-                                env={**os.environ, "PATH": f"{self.folder}/build:{os.environ['PATH']}"})
+        result = subprocess.run(
+            ["sh", "-c", script],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
+            env={**os.environ, "PATH": f"{self.folder}/build:{os.environ['PATH']}"},
+        )
         self.assertEqual(result.returncode, 0, result.stderr)
         for (line, _, shown), printed in zip(steps, result.stdout.split(END)):
             with self.subTest(line):

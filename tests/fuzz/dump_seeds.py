@@ -20,20 +20,21 @@ STRUCTS = {
     "tracer": "name:*u8",
     "buffer_data_page": "time_stamp:u64 commit:local",
     "buffer_page": "list:list_head write:local read:u32 real_end:long page:*buffer_data_page",
-    "ring_buffer_per_cpu": "nr_pages:long head_page:*buffer_page tail_page:*buffer_page commit_page:*buffer_page reader_page:*buffer_page "
-                           "lost_events:long last_overrun:long entries_bytes:local entries:local overrun:local "
-                           "commit_overrun:local dropped_events:local read:long read_bytes:long",
+    "ring_buffer_per_cpu": "nr_pages:long head_page:*buffer_page tail_page:*buffer_page commit_page:*buffer_page "
+    "reader_page:*buffer_page "
+    "lost_events:long last_overrun:long entries_bytes:local entries:local overrun:local "
+    "commit_overrun:local dropped_events:local read:long read_bytes:long",
     "trace_buffer": "buffers:**ring_buffer_per_cpu subbuf_order:u32",
     "array_buffer": "buffer:*trace_buffer",
     "trace_mod_entry": "mod_addr:long mod_name:u8[8]",
     "trace_scratch": "text_addr:long nr_entries:long entries:trace_mod_entry[1]",
     "trace_array": "list:list_head name:*u8 array_buffer:array_buffer max_buffer:array_buffer allocated_snapshot:u8 "
-                   "clock_id:u32 current_trace:*tracer flags:u32 scratch:*u8 text_delta:long data_delta:long",
+    "clock_id:u32 current_trace:*tracer flags:u32 scratch:*u8 text_delta:long data_delta:long",
     "ftrace_event_field": "link:list_head name:*u8 type:*u8 offset:u32 size:u32 is_signed:u8 len:u32",
     "trace_event_class": "system:*u8 get_fields:*u8 fields:list_head",
     "trace_event": "type:u32",
     "trace_event_call": "list:list_head class:*trace_event_class name:*u8 tp:*tracer event:trace_event print_fmt:*u8 "
-                        "data:*u8 flags:u32",
+    "data:*u8 flags:u32",
     "syscall_metadata": "enter_fields:list_head",
     "dyn_event": "list:list_head ops:*u8",
     "trace_probe_event": "class:trace_event_class call:trace_event_call",
@@ -62,8 +63,13 @@ STRUCTS = {
     "prb_data_ring": "size_bits:u32 data:*u8",
     "printk_ringbuffer": "desc_ring:prb_desc_ring text_data_ring:prb_data_ring",
 }
-ENUMERATORS = {"TRACE_EVENT_FL_TRACEPOINT": 8, "MODULE_STATE_UNFORMED": 3, "MOD_TEXT": 0, "MOD_RODATA": 1,
-               "TRACE_ARRAY_FL_LAST_BOOT": 4}
+ENUMERATORS = {
+    "TRACE_EVENT_FL_TRACEPOINT": 8,
+    "MODULE_STATE_UNFORMED": 3,
+    "MOD_TEXT": 0,
+    "MOD_RODATA": 1,
+    "TRACE_ARRAY_FL_LAST_BOOT": 4,
+}
 
 
 class Kernel:
@@ -80,7 +86,11 @@ class Kernel:
         if kind[-1] == "]":
             element, count = kind[:-1].split("[")
             return int(count) * self.size(element)
-        return sum(self.size(member) for _, member in self.members(kind).values()) if kind in STRUCTS else int(kind[1:]) // 8
+        return (
+            sum(self.size(member) for _, member in self.members(kind).values())
+            if kind in STRUCTS
+            else int(kind[1:]) // 8
+        )
 
     def members(self, tag):
         found, offset = {}, 0
@@ -98,7 +108,7 @@ class Kernel:
         return offset, kind
 
     def put(self, address, data):
-        self.memory[address - BASE:address - BASE + len(data)] = data
+        self.memory[address - BASE : address - BASE + len(data)] = data
 
     def add(self, data, symbol=None):
         self.memory += bytes(-len(self.memory) % 4)
@@ -126,7 +136,9 @@ class Kernel:
     def link(self, nodes, flagged=None):
         for index, node in enumerate(nodes):
             after = nodes[(index + 1) % len(nodes)]
-            self.put(node, self.number(after | (after == flagged), self.long) + self.number(nodes[index - 1], self.long))
+            self.put(
+                node, self.number(after | (after == flagged), self.long) + self.number(nodes[index - 1], self.long)
+            )
 
     def list(self, symbol, *nodes):
         self.link([self.new("list_head", symbol), *nodes])
@@ -153,7 +165,8 @@ class Kernel:
                 elif kind in STRUCTS:
                     members = self.members(kind)
                     entry = words(name(kind), 4 << 24 | len(members), self.size(kind)) + b"".join(
-                        words(name(member), id_of(own), 8 * offset) for member, (offset, own) in members.items())
+                        words(name(member), id_of(own), 8 * offset) for member, (offset, own) in members.items()
+                    )
                 else:
                     entry = words(name(kind), 1 << 24, self.size(kind), 8 * self.size(kind))
                 types[ids[kind] - 1] = entry
@@ -161,30 +174,56 @@ class Kernel:
 
         for tag in STRUCTS:
             id_of(tag)
-        types.append(words(0, 6 << 24 | len(ENUMERATORS), 4) + b"".join(words(name(n), v) for n, v in ENUMERATORS.items()))
+        types.append(
+            words(0, 6 << 24 | len(ENUMERATORS), 4) + b"".join(words(name(n), v) for n, v in ENUMERATORS.items())
+        )
         body = b"".join(types)
-        return self.number(0xeb9f, 2) + b"\1\0" + words(24, 0, len(body), len(body), len(strings)) + body + strings
+        return self.number(0xEB9F, 2) + b"\1\0" + words(24, 0, len(body), len(body), len(strings)) + body + strings
 
 
 def add_ring(k):
     """Its pages overlap, which saves room and harms nothing."""
     header = 3 << 27 | 5 if k.order == "big" else 5 << 5 | 3
     record = k.number(header, 4) + k.number(7, 2) + bytes(10)
-    pages = [k.new("buffer_page", write=48 + 16 * (index == 3), read=16 * (index == 0),
-                   page=k.add(k.number(1000 * (index + 1), 8) + k.number(48, k.long) + 3 * record)) for index in range(5)]
+    pages = [
+        k.new(
+            "buffer_page",
+            write=48 + 16 * (index == 3),
+            read=16 * (index == 0),
+            page=k.add(k.number(1000 * (index + 1), 8) + k.number(48, k.long) + 3 * record),
+        )
+        for index in range(5)
+    ]
     k.link(pages[1:], flagged=pages[1])
-    ring = k.new("ring_buffer_per_cpu", nr_pages=4, reader_page=pages[0], head_page=pages[1], commit_page=pages[3], tail_page=pages[4],
-                 entries=20, overrun=8, read=1)
+    ring = k.new(
+        "ring_buffer_per_cpu",
+        nr_pages=4,
+        reader_page=pages[0],
+        head_page=pages[1],
+        commit_page=pages[3],
+        tail_page=pages[4],
+        entries=20,
+        overrun=8,
+        read=1,
+    )
     return k.new("trace_buffer", buffers=k.longs(ring, 0))
 
 
 def add_buffers(k):
     nop = k.new("tracer", name="nop")
     scratch = k.new("trace_scratch", text_addr=BASE, nr_entries=1, entries__mod_name="mod")
-    k.list("ftrace_trace_arrays",
-           k.new("trace_array", "global_trace", array_buffer__buffer=add_ring(k), max_buffer__buffer=add_ring(k),
-                 allocated_snapshot=1, current_trace=nop),
-           k.new("trace_array", name="old", array_buffer__buffer=add_ring(k), current_trace=nop, flags=4, scratch=scratch))
+    k.list(
+        "ftrace_trace_arrays",
+        k.new(
+            "trace_array",
+            "global_trace",
+            array_buffer__buffer=add_ring(k),
+            max_buffer__buffer=add_ring(k),
+            allocated_snapshot=1,
+            current_trace=nop,
+        ),
+        k.new("trace_array", name="old", array_buffer__buffer=add_ring(k), current_trace=nop, flags=4, scratch=scratch),
+    )
     k.longs(0, k.string("local"), 1, symbol="trace_clocks")
     k.add(k.number(2, 4), "nr_cpu_ids")
 
@@ -197,13 +236,32 @@ def add_events(k):
     plain, call_data = k.new("trace_event_class", system="lab"), k.new("syscall_metadata")
     k.link([plain + k.place("trace_event_class", "fields")[0], field("text", "char[]", 8, 4)])
     k.link([call_data, field("fd", "int", 8, 4)])
-    k.list("ftrace_events",
-           k.new("trace_event_call", tp=k.new("tracer", name="one"), flags=8, event__type=7,
-                 print_fmt='"%s", REC->text', **{"class": plain}),
-           k.new("trace_event_call", name="sys_enter_close", event__type=8, print_fmt='""', data=call_data,
-                 **{"class": k.new("trace_event_class", system="syscalls", get_fields=1)}))
-    probe = k.new("trace_eprobe", event_system="lab", event_name="one", devent__ops=k.longs(0, symbol="eprobe_dyn_event_ops"),
-                  tp__event=k.new("trace_probe_event", class__system="lab", call__name="probe"))
+    k.list(
+        "ftrace_events",
+        k.new(
+            "trace_event_call",
+            tp=k.new("tracer", name="one"),
+            flags=8,
+            event__type=7,
+            print_fmt='"%s", REC->text',
+            **{"class": plain},
+        ),
+        k.new(
+            "trace_event_call",
+            name="sys_enter_close",
+            event__type=8,
+            print_fmt='""',
+            data=call_data,
+            **{"class": k.new("trace_event_class", system="syscalls", get_fields=1)},
+        ),
+    )
+    probe = k.new(
+        "trace_eprobe",
+        event_system="lab",
+        event_name="one",
+        devent__ops=k.longs(0, symbol="eprobe_dyn_event_ops"),
+        tp__event=k.new("trace_probe_event", class__system="lab", call__name="probe"),
+    )
     k.list("dyn_event_list", probe + k.place("trace_eprobe", "devent")[0])
 
 
@@ -221,22 +279,31 @@ def add_modules(k):
 def add_the_rest(k):
     k.string("Linux version 6.12.0", "linux_banner")
     k.new("clocksource", "clocksource_jiffies", mult=4000000 << 8, shift=8)
-    k.longs(k.new("saved_cmdlines_buffer", map_cmdline_to_pid=k.add(k.number(1, 4)), cmdline_num=1, saved_cmdlines="init"),
-            symbol="savedcmd")
+    k.longs(
+        k.new("saved_cmdlines_buffer", map_cmdline_to_pid=k.add(k.number(1, 4)), cmdline_num=1, saved_cmdlines="init"),
+        symbol="savedcmd",
+    )
     k.longs(k.add(k.number(1, 4) * 3), symbol="tgid_map")
     k.add(k.number(2, 4), "tgid_map_max")
     k.longs(k.string('say "%d"\n', "__start_rodata"), symbol="__start___trace_bprintk_fmt")
     k.symbols["__end_rodata"] = k.longs(symbol="__stop___trace_bprintk_fmt")
     k.list("trace_bprintk_fmt_list", k.new("trace_bprintk_fmt", fmt="\t%s"))
-    k.new("tk_data", "tk_core", timekeeper__tkr_mono__base=9000, timekeeper__offs_real=10 ** 18)
+    k.new("tk_data", "tk_core", timekeeper__tkr_mono__base=9000, timekeeper__offs_real=10**18)
     k.new("rq", "runqueues", clock=9500)
     k.longs(0, 0, symbol="__per_cpu_offset")
     k.longs(BASE, symbol="vmemmap_base")
     k.add(bytes(4), "panic_cpu")
     text = "Kernel panic - not syncing: test"
-    k.longs(k.new("printk_ringbuffer", desc_ring__descs=k.new("prb_desc", text_blk_lpos__next=48),
-                  desc_ring__infos=k.new("printk_info", text_len=len(text)), text_data_ring__size_bits=6,
-                  text_data_ring__data=k.add(bytes(k.long) + text.encode())), symbol="prb")
+    k.longs(
+        k.new(
+            "printk_ringbuffer",
+            desc_ring__descs=k.new("prb_desc", text_blk_lpos__next=48),
+            desc_ring__infos=k.new("printk_info", text_len=len(text)),
+            text_data_ring__size_bits=6,
+            text_data_ring__data=k.add(bytes(k.long) + text.encode()),
+        ),
+        symbol="prb",
+    )
 
 
 def image(order, long_size, has_base):
@@ -254,11 +321,14 @@ def image(order, long_size, has_base):
         "kallsyms_offsets": k.add(b""),
     }
     for address in k.symbols.values():
-        k.add(k.number((address - BASE - (0 if has_base else len(k.memory))) % 2 ** 32, 4))
+        k.add(k.number((address - BASE - (0 if has_base else len(k.memory))) % 2**32, 4))
     if has_base:
         noted["kallsyms_relative_base"] = k.longs(BASE)
-    k.put(BASE, struct.pack("<BH", (order == "big") | (long_size == 4) << 1, 0) +
-          "".join(f"SYMBOL({name})={address:x}\n" for name, address in noted.items()).encode())
+    k.put(
+        BASE,
+        struct.pack("<BH", (order == "big") | (long_size == 4) << 1, 0)
+        + "".join(f"SYMBOL({name})={address:x}\n" for name, address in noted.items()).encode(),
+    )
     return k.memory
 
 
@@ -266,7 +336,11 @@ if __name__ == "__main__":
     out = Path(sys.argv[1])
     out.mkdir(parents=True, exist_ok=True)
     for order, long_size, has_base in ("little", 8, True), ("little", 8, False), ("big", 4, True):
-        (out / f"{order}-{8 * long_size}{'' if has_base else '-relative'}").write_bytes(image(order, long_size, has_base))
-    tiny = forms.Dump(struct.pack("<III12s4s", 11, 4, 0, b"VMCOREINFO", b"A=1\n"), {page * BLOCK: bytes(BLOCK) for page in (1, 3)})
+        (out / f"{order}-{8 * long_size}{'' if has_base else '-relative'}").write_bytes(
+            image(order, long_size, has_base)
+        )
+    tiny = forms.Dump(
+        struct.pack("<III12s4s", 11, 4, 0, b"VMCOREINFO", b"A=1\n"), {page * BLOCK: bytes(BLOCK) for page in (1, 3)}
+    )
     (out / "elf").write_bytes(forms.to_elf(tiny))
     (out / "flattened").write_bytes(forms.flatten(forms.to_kdump(tiny, "zlib"), 3000))
