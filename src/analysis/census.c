@@ -1,19 +1,11 @@
 #include "analysis/census.h"
 
 #include "base/threads.h"
+#include "stream/index.h"
 
 #define BYTES_PER_THREAD (1U << 20)
 #define RECORDS_PER_ROUND (1U << 16) /* between a thread's reports, so that its tasks stay few */
 #define KEPT 4                       /* a power of two, and no less than LAST_RECORDS */
-
-/* What the threads share. */
-struct team {
-	struct census *census;
-	atomic_size_t next_cpu;
-	pthread_mutex_t lock; /* guards the rest, and the census's maps */
-	uint64_t bytes, bytes_done;
-	struct ftd_error error;
-};
 
 struct kept_record {
 	struct ftd_record record;
@@ -22,13 +14,10 @@ struct kept_record {
 };
 
 struct counter {
-	struct team *team;
 	struct lanes lanes;
 	uint64_t *events; /* records by event index */
 	struct map tasks;
 	struct kept_record kept[KEPT];
-	uint64_t reported;      /* of this CPU's bytes */
-	char apart[CACHE_LINE]; /* from the next thread's */
 };
 
 /* The later name wins; at the same moment, the one that sorts last. */
@@ -53,28 +42,22 @@ static bool add_count(struct map *counts, const struct count *more)
 }
 
 /* Hands the tasks so far over to the census. False if the count must stop. */
-static bool report(struct counter *counter, uint64_t offset)
+static bool report(struct loop_thread *thread, uint64_t offset)
 {
-	struct team *team = counter->team;
-	struct census *census = team->census;
+	struct counter *counter = thread->state;
+	struct census *census = thread->loop->shared;
 	const struct count *tasks = counter->tasks.items;
+	bool ok = true;
 
-	pthread_mutex_lock(&team->lock);
-	bool ok = !team->error.code && lanes_check(&counter->lanes, &team->error);
-
+	pthread_mutex_lock(&thread->loop->lock);
 	for (size_t i = 0; ok && i < counter->tasks.count; i++)
-		ok = add_count(&census->tasks, &tasks[i]) || error_no_memory(&team->error);
-	team->bytes_done += offset - MIN(counter->reported, offset);
-	counter->reported = offset;
-	if (ok && census->progress &&
-	    !census->progress((double)team->bytes_done /
-	                              (double)MAX(team->bytes, team->bytes_done + 1),
-	                      census->context))
-		ok = error_set(&team->error, FTD_ERR_CANCELLED, "cancelled");
-	pthread_mutex_unlock(&team->lock);
+		ok = add_count(&census->tasks, &tasks[i]);
+	pthread_mutex_unlock(&thread->loop->lock);
 	map_free(&counter->tasks);
 	counter->tasks = (struct map){ 0 };
-	return ok;
+	if (!ok)
+		return error_no_memory(&thread->error);
+	return lanes_check(&counter->lanes, &thread->error) && loop_report(thread, offset);
 }
 
 HOT_INLINE bool keep(struct kept_record *kept, const struct ftd_record *record)
@@ -141,14 +124,15 @@ HOT_INLINE bool count_record(struct counter *counter, struct cpu_census *cpu,
 	       (!event_layout(record->event)->has_pid || count_task(counter, lane));
 }
 
-static bool count_cpu(struct counter *counter, size_t index)
+static bool count_cpu(struct loop_thread *thread)
 {
-	struct census *census = counter->team->census;
+	struct counter *counter = thread->state;
+	struct census *census = thread->loop->shared;
+	size_t index = thread->item;
 	struct cpu_census cpu = { .last_run_times = EMPTY_PERIOD };
 	CLEANUP(lane_free) struct lane lane;
 	bool ok = true;
 
-	counter->reported = 0;
 	lane_init(&lane, &counter->lanes, index, 1);
 	for (lane_rewind(&lane); ok && lane_advance(&lane);) {
 		summary_add(&cpu.summary, &lane.head);
@@ -157,38 +141,30 @@ static bool count_cpu(struct counter *counter, size_t index)
 		else if (UNLIKELY(lane.head.kind == FTD_RECORD_DAMAGE))
 			cpu.damage[lane.head.damage]++;
 		else if (!count_record(counter, &cpu, &lane))
-			ok = error_no_memory(&counter->lanes.io.error);
+			ok = error_no_memory(&thread->error);
 		else if (UNLIKELY(cpu.summary.records % RECORDS_PER_ROUND == 0))
-			ok = report(counter, lane_offset(&lane));
+			ok = report(thread, lane_offset(&lane));
 	}
 	give_last_records(counter, &cpu);
 	census->cpus[index] = cpu;
-	return report(counter, cpu_at(census->capture, index)->pages.size);
+	return ok && report(thread, cpu_at(census->capture, index)->pages.size);
 }
 
-static void *count_cpus(void *argument)
+static bool counter_init(struct loop_thread *thread)
 {
-	struct counter *counter = argument;
-	struct team *team = counter->team;
+	struct counter *counter = thread->state;
+	const struct census *census = thread->loop->shared;
 
-	for (size_t index; (index = team->next_cpu++) < cpu_count(team->census->capture);) {
-		if (!count_cpu(counter, index))
-			break;
-	}
-	return NULL;
-}
-
-static bool counter_init(struct counter *counter, struct team *team)
-{
-	const struct census *census = team->census;
-
-	counter->team = team;
 	counter->events = calloc(census->capture->catalog->count + 1, sizeof(uint64_t));
-	return lanes_init(&counter->lanes, census->capture, census->selection) && counter->events;
+	if (!counter->events || !lanes_init(&counter->lanes, census->capture, census->selection))
+		return error_no_memory(&thread->error);
+	return true;
 }
 
-static void counter_free(struct counter *counter)
+static void counter_free(void *state)
 {
+	struct counter *counter = state;
+
 	lanes_free(&counter->lanes);
 	map_free(&counter->tasks);
 	free(counter->events);
@@ -196,25 +172,18 @@ static void counter_free(struct counter *counter)
 		free(counter->kept[i].bytes);
 }
 
-static bool run_counters(struct team *team, struct counter *counters, size_t count)
+static bool gather_events(struct loop_thread *thread)
 {
-	struct census *census = team->census;
+	const struct counter *counter = thread->state;
+	struct census *census = thread->loop->shared;
 
-	for (size_t i = 0; i < count; i++) {
-		if (!counter_init(&counters[i], team))
-			return error_no_memory(&team->error);
-	}
-	threads_run(count_cpus, counters, count, sizeof(*counters));
-	for (size_t index = 0; !team->error.code && index < census->capture->catalog->count;
-	     index++) {
-		struct count event = { .key = index };
+	for (size_t i = 0; i < census->capture->catalog->count; i++) {
+		struct count event = { .key = i, .records = counter->events[i] };
 
-		for (size_t i = 0; i < count; i++)
-			event.records += counters[i].events[index];
 		if (event.records && !add_count(&census->events, &event))
-			return error_no_memory(&team->error);
+			return error_no_memory(&thread->error);
 	}
-	return !team->error.code;
+	return true;
 }
 
 static int busiest_first(const void *left, const void *right)
@@ -272,23 +241,28 @@ static void add_up(struct census *census)
 bool census_take(struct census *census, struct ftd_error *error)
 {
 	const struct ftd_capture *capture = census->capture;
-	struct team team = { .census = census, .lock = PTHREAD_MUTEX_INITIALIZER };
-
-	for (size_t i = 0; i < cpu_count(capture); i++)
-		team.bytes += cpu_at(capture, i)->pages.size;
-	size_t count = threads_count(capture->contents.threads, team.bytes, BYTES_PER_THREAD);
-	AUTO_FREE struct counter *counters = calloc(count, sizeof(*counters));
+	uint64_t bytes = capture_bytes(capture);
+	struct parallel_loop loop = {
+		.items = cpu_count(capture),
+		.threads = threads_count(capture->contents.threads, bytes, BYTES_PER_THREAD),
+		.state_size = sizeof(struct counter),
+		.shared = census,
+		.start = counter_init,
+		.run = count_cpu,
+		.gather = gather_events,
+		.free_state = counter_free,
+		.progress = census->progress,
+		.context = census->context,
+		.work = bytes,
+	};
 
 	census->cpus = calloc(cpu_count(capture) + 1, sizeof(*census->cpus));
-	if (!counters || !census->cpus)
+	if (!census->cpus)
 		return error_no_memory(error);
-	bool ok = run_counters(&team, counters, count);
-
-	for (size_t i = 0; i < count; i++)
-		counter_free(&counters[i]);
-	if (ok)
-		add_up(census);
-	return ok || error_copy(error, &team.error);
+	if (!parallel_loop_run(&loop, error))
+		return false;
+	add_up(census);
+	return true;
 }
 
 void census_free(struct census *census)

@@ -6,8 +6,9 @@
 
 bool threads_check(unsigned asked, struct ftd_error *error)
 {
-	return asked <= MAX_THREADS ||
-	       error_set(error, FTD_ERR_USAGE, "the limit is %d threads", MAX_THREADS);
+	if (asked > MAX_THREADS)
+		return error_set(error, FTD_ERR_USAGE, "the limit is %d threads", MAX_THREADS);
+	return true;
 }
 
 static unsigned default_count(void)
@@ -66,4 +67,86 @@ void threads_run(void *(*work)(void *worker), void *workers, size_t count, size_
 	work(workers);
 	while (--started)
 		pthread_join(threads[started], NULL);
+}
+
+bool loop_report(struct loop_thread *thread, uint64_t done)
+{
+	struct parallel_loop *loop = thread->loop;
+
+	pthread_mutex_lock(&loop->lock);
+	loop->work_done += done - MIN(thread->reported, done);
+	thread->reported = MAX(thread->reported, done);
+	double part = (double)loop->work_done / (double)MAX(loop->work, loop->work_done + 1);
+
+	if (thread->item < loop->end && loop->progress && !loop->progress(part, loop->context)) {
+		error_set(&loop->error, FTD_ERR_CANCELLED, "cancelled");
+		loop->end = 0;
+	}
+	bool goes_on = thread->item < loop->end;
+
+	pthread_mutex_unlock(&loop->lock);
+	return goes_on;
+}
+
+static void *run_items(void *argument)
+{
+	struct loop_thread *thread = argument;
+	struct parallel_loop *loop = thread->loop;
+
+	pthread_mutex_lock(&loop->lock);
+	while (loop->next < loop->end) {
+		thread->item = loop->next++;
+		thread->reported = 0;
+		pthread_mutex_unlock(&loop->lock);
+		bool ok = loop->run(thread);
+
+		pthread_mutex_lock(&loop->lock);
+		if (!ok && thread->item < loop->end) {
+			loop->end = thread->item;
+			loop->error = thread->error;
+		}
+	}
+	pthread_mutex_unlock(&loop->lock);
+	return NULL;
+}
+
+static bool run_loop_threads(struct parallel_loop *loop, struct loop_thread *threads, size_t count,
+                             struct ftd_error *error)
+{
+	for (struct loop_thread *thread = threads; thread < threads + count; thread++) {
+		thread->loop = loop;
+		/* The padding keeps two threads from writing to one cache line. */
+		thread->state = calloc(1, loop->state_size + CACHE_LINE);
+		if (!thread->state)
+			return error_no_memory(error);
+		if (loop->start && !loop->start(thread))
+			return error_copy(error, &thread->error);
+	}
+	threads_run(run_items, threads, count, sizeof(*threads));
+	if (loop->end < loop->items)
+		return error_copy(error, &loop->error);
+	for (size_t i = 0; loop->gather && i < count; i++) {
+		if (!loop->gather(&threads[i]))
+			return error_copy(error, &threads[i].error);
+	}
+	return true;
+}
+
+bool parallel_loop_run(struct parallel_loop *loop, struct ftd_error *error)
+{
+	size_t count = MAX(MIN(loop->threads, loop->items), 1);
+	AUTO_FREE struct loop_thread *threads = calloc(count, sizeof(*threads));
+
+	if (!threads)
+		return error_no_memory(error);
+	loop->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	loop->next = 0;
+	loop->end = loop->items;
+	bool ok = run_loop_threads(loop, threads, count, error);
+
+	for (size_t i = 0; i < count && threads[i].state; i++) {
+		loop->free_state(threads[i].state);
+		free(threads[i].state);
+	}
+	return ok;
 }

@@ -104,48 +104,39 @@ static bool walk_cpu(struct cpu_index *cpu, struct source *source, size_t most)
 	return add_segment(cpu, next);
 }
 
-struct walker {
-	const struct ftd_capture *capture;
-	atomic_size_t *next_cpu;
-	struct raw_io io;
-};
-
-static void *walk_cpus(void *argument)
+static bool index_cpu(struct loop_thread *thread)
 {
-	struct walker *walker = argument;
-	const struct ftd_capture *capture = walker->capture;
-	size_t most =
-		MAX(SEGMENTS_IN_ALL / MAX(cpu_count(capture), 1), LEAST_SEGMENTS) & ~(size_t)1;
+	const struct ftd_capture *capture = thread->loop->shared;
+	size_t most = MAX(SEGMENTS_IN_ALL / cpu_count(capture), LEAST_SEGMENTS) & ~(size_t)1;
+	struct raw_io *io = thread->state;
+	CLEANUP(source_close)
+	struct source *source = source_open(cpu_at(capture, thread->item), io, READ_AHEAD);
 
-	for (size_t i;
-	     !walker->io.error.code && (i = (*walker->next_cpu)++) < cpu_count(capture);) {
-		CLEANUP(source_close)
-		struct source *source = source_open(cpu_at(capture, i), &walker->io, READ_AHEAD);
+	if (source && !walk_cpu(&capture->index->cpus[thread->item], source, most))
+		return error_no_memory(&thread->error);
+	if (io->error.code)
+		return error_copy(&thread->error, &io->error);
+	return true;
+}
 
-		if (source && !walk_cpu(&capture->index->cpus[i], source, most))
-			error_no_memory(&walker->io.error);
-	}
-	return NULL;
+static void free_io(void *io)
+{
+	raw_io_free(io);
 }
 
 static bool walk_capture(const struct ftd_capture *capture, struct ftd_error *error)
 {
-	atomic_size_t next_cpu = 0;
-	bool ok = true;
-	size_t count =
-		threads_count(capture->contents.threads, capture_bytes(capture), BYTES_PER_THREAD);
-	AUTO_FREE struct walker *walkers = calloc(count, sizeof(*walkers));
+	struct parallel_loop loop = {
+		.items = cpu_count(capture),
+		.threads = threads_count(capture->contents.threads, capture_bytes(capture),
+		                         BYTES_PER_THREAD),
+		.state_size = sizeof(struct raw_io),
+		.shared = (void *)capture,
+		.run = index_cpu,
+		.free_state = free_io,
+	};
 
-	if (!walkers)
-		return error_no_memory(error);
-	for (size_t i = 0; i < count; i++)
-		walkers[i] = (struct walker){ .capture = capture, .next_cpu = &next_cpu };
-	threads_run(walk_cpus, walkers, count, sizeof(*walkers));
-	for (size_t i = 0; i < count; i++) {
-		ok = ok && (!walkers[i].io.error.code || error_copy(error, &walkers[i].io.error));
-		raw_io_free(&walkers[i].io);
-	}
-	return ok;
+	return parallel_loop_run(&loop, error);
 }
 
 /* The CPU with the most runs sets the pattern, and the others are fitted to it. */

@@ -25,45 +25,75 @@ struct system {
 	const char *folder;
 	struct listing events;
 	struct format_file *files; /* one for each event */
-	atomic_bool is_listed;
-	atomic_size_t taken; /* of the events */
+};
+
+/* The events of a system that one thread reads in one go. */
+struct share {
+	const struct system *system;
+	size_t first;
 };
 
 struct systems {
+	struct contents *contents;
 	struct listing listing;
 	struct system *items;
-	atomic_size_t listed, formats_found;
-	atomic_bool failed;
+	LIST(struct share) shares;
+	atomic_size_t formats_found;
 };
 
 struct format_reader {
-	struct systems *systems;
 	struct contents found; /* this thread's own, until all are done; it borrows the members */
-	char *room;            /* for a format, and a byte more */
-	struct ftd_error error;
+	struct ftd_error *error;
+	char *room; /* for a format, and a byte more */
 };
 
-static bool list_system(struct format_reader *reader, struct system *system, const char *name)
+static bool start_reader(struct loop_thread *thread)
 {
-	struct contents *contents = &reader->found;
+	const struct systems *systems = thread->loop->shared;
+	struct format_reader *reader = thread->state;
 
-	system->folder = tree_join(contents, contents->formats_path, name);
-	if (!tree_list(contents, system->folder, &system->events, &reader->error))
+	reader->error = &thread->error;
+	reader->found.formats_path = systems->contents->formats_path;
+	reader->found.members = systems->contents->members;
+	reader->room = malloc(MAX_FORMAT_SIZE + 1);
+	if (!reader->room)
+		return error_no_memory(&thread->error);
+	return true;
+}
+
+static bool keep_readings(struct loop_thread *thread)
+{
+	const struct systems *systems = thread->loop->shared;
+	struct format_reader *reader = thread->state;
+
+	arena_take(&systems->contents->arena, &reader->found.arena);
+	return true;
+}
+
+static void free_reader(void *state)
+{
+	struct format_reader *reader = state;
+
+	reader->found.members.items = NULL;
+	contents_free(&reader->found);
+	free(reader->room);
+}
+
+static bool list_system(struct loop_thread *thread)
+{
+	const struct systems *systems = thread->loop->shared;
+	struct system *system = &systems->items[thread->item];
+	struct contents *contents = &((struct format_reader *)thread->state)->found;
+
+	system->folder =
+		tree_join(contents, contents->formats_path, systems->listing.names[thread->item]);
+	if (!tree_list(contents, system->folder, &system->events, &thread->error))
 		return false;
 	system->files =
 		arena_alloc(&contents->arena, system->events.count * sizeof(*system->files));
-	system->is_listed = system->files != NULL;
-	return system->files || error_no_memory(&reader->error);
-}
-
-static void list_systems(struct format_reader *reader)
-{
-	struct systems *systems = reader->systems;
-
-	for (size_t i; !systems->failed && (i = systems->listed++) < systems->listing.count;) {
-		if (!list_system(reader, &systems->items[i], systems->listing.names[i]))
-			systems->failed = true;
-	}
+	if (!system->files)
+		return error_no_memory(&thread->error);
+	return true;
 }
 
 /* One read tells its size and its kind. A stat as well would take an eighth longer. */
@@ -82,16 +112,16 @@ static bool read_from_disk(struct format_reader *reader, const struct system *sy
 
 	if (size < 0)
 		return errno == ENOENT || errno == ENOTDIR || errno == EISDIR || errno == ESPIPE ||
-		       cannot_open(path, &reader->error);
+		       cannot_open(path, reader->error);
 	struct view bytes = { reader->room, file->size = (size_t)size };
 
 	if (!contents_check_size(&(struct raw_file){ .path = path, .size = bytes.size },
-	                         MAX_FORMAT_SIZE, &reader->error) ||
-	    !contents_check_encoding(path, bytes, &reader->error))
+	                         MAX_FORMAT_SIZE, reader->error) ||
+	    !contents_check_encoding(path, bytes, reader->error))
 		return false;
 	bytes.size = clean_text(reader->room, bytes.size);
 	file->text = (struct view){ arena_copy(&reader->found.arena, bytes), bytes.size };
-	return file->text.data || error_no_memory(&reader->error);
+	return file->text.data || error_no_memory(reader->error);
 }
 
 static bool read_from_archive(struct format_reader *reader, const struct system *system,
@@ -101,12 +131,19 @@ static bool read_from_archive(struct format_reader *reader, const struct system 
 	const char *event = tree_join(contents, system->folder, system->events.names[index]);
 
 	return contents_read_small(contents, tree_join(contents, event, "format"), MAX_FORMAT_SIZE,
-	                           &system->files[index].text, &reader->error);
+	                           &system->files[index].text, reader->error);
 }
 
-/* False with no error once there are too many formats, which take_formats() then reports. */
-static bool read_share(struct format_reader *reader, const struct system *system, size_t first)
+/* Reads nothing once there are too many formats, which take_formats() then reports. */
+static bool read_share(struct loop_thread *thread)
 {
+	struct systems *systems = thread->loop->shared;
+	struct format_reader *reader = thread->state;
+	const struct system *system = systems->shares.items[thread->item].system;
+	size_t first = systems->shares.items[thread->item].first;
+
+	if (systems->formats_found > MAX_FORMATS)
+		return true;
 	bool is_unpacked = tree_is_unpacked(&reader->found, system->folder);
 	/* Walking the whole path again would be a third of the cost of each file. */
 	AUTO_CLOSE int folder =
@@ -114,36 +151,15 @@ static bool read_share(struct format_reader *reader, const struct system *system
 	size_t found = 0;
 
 	if (folder < 0 && !is_unpacked)
-		return cannot_open(system->folder, &reader->error);
+		return cannot_open(system->folder, reader->error);
 	for (size_t i = first; i < MIN(first + EVENTS_PER_SHARE, system->events.count); i++) {
 		if (is_unpacked ? !read_from_archive(reader, system, i)
 		                : !read_from_disk(reader, system, folder, i))
 			return false;
 		found += system->files[i].text.data != NULL;
 	}
-	return atomic_fetch_add(&reader->systems->formats_found, found) + found <= MAX_FORMATS;
-}
-
-/* A system that is still being listed is left to the thread that lists it. */
-static void *read_systems(void *argument)
-{
-	struct format_reader *reader = argument;
-	struct systems *systems = reader->systems;
-
-	list_systems(reader);
-	for (size_t i = 0; i < systems->listing.count; i++) {
-		struct system *system = &systems->items[i];
-
-		while (system->is_listed && !systems->failed) {
-			size_t first = atomic_fetch_add(&system->taken, EVENTS_PER_SHARE);
-
-			if (first >= system->events.count)
-				break;
-			if (!read_share(reader, system, first))
-				systems->failed = true;
-		}
-	}
-	return NULL;
+	systems->formats_found += found;
+	return true;
 }
 
 static bool take_formats(struct contents *contents, const struct system *system, const char *name,
@@ -166,39 +182,53 @@ static bool take_formats(struct contents *contents, const struct system *system,
 	return true;
 }
 
+static bool add_shares(struct systems *systems, const struct system *system)
+{
+	for (size_t first = 0; first < system->events.count; first += EVENTS_PER_SHARE) {
+		struct share *share = LIST_ADD(&systems->shares);
+
+		if (!share)
+			return false;
+		*share = (struct share){ system, first };
+	}
+	return true;
+}
+
 static bool read_listed(struct contents *contents, struct systems *systems, struct ftd_error *error)
 {
-	size_t count = threads_count(contents->threads, systems->listing.count, SYSTEMS_PER_THREAD);
-	AUTO_FREE struct format_reader *readers = calloc(count, sizeof(*readers));
-	bool ok = true;
+	size_t count = systems->listing.count;
+	struct parallel_loop loop = {
+		.items = count,
+		.threads = threads_count(contents->threads, count, SYSTEMS_PER_THREAD),
+		.state_size = sizeof(struct format_reader),
+		.shared = systems,
+		.start = start_reader,
+		.run = list_system,
+		.gather = keep_readings,
+		.free_state = free_reader,
+	};
 
-	systems->items =
-		arena_alloc(&contents->arena, systems->listing.count * sizeof(*systems->items));
-	if (!readers || !systems->items)
+	systems->items = arena_alloc(&contents->arena, count * sizeof(*systems->items));
+	if (!systems->items)
 		return error_no_memory(error);
+	if (!parallel_loop_run(&loop, error))
+		return false;
 	for (size_t i = 0; i < count; i++) {
-		readers[i].systems = systems;
-		readers[i].room = arena_alloc(&contents->arena, MAX_FORMAT_SIZE + 1);
-		if (!readers[i].room)
+		if (!add_shares(systems, &systems->items[i]))
 			return error_no_memory(error);
-		readers[i].found.formats_path = contents->formats_path;
-		readers[i].found.members = contents->members;
 	}
-	threads_run(read_systems, readers, count, sizeof(*readers));
-	for (struct format_reader *reader = readers; reader < readers + count; reader++) {
-		ok = ok && (!reader->error.code || error_copy(error, &reader->error));
-		arena_take(&contents->arena, &reader->found.arena);
-		reader->found.members.items = NULL;
-		contents_free(&reader->found);
-	}
-	for (size_t i = 0; ok && i < systems->listing.count; i++)
+	loop.items = systems->shares.count;
+	loop.run = read_share;
+	bool ok = parallel_loop_run(&loop, error);
+
+	for (size_t i = 0; ok && i < count; i++)
 		ok = take_formats(contents, &systems->items[i], systems->listing.names[i], error);
 	return ok;
 }
 
 bool format_files_read(struct contents *contents, const char *folder, struct ftd_error *error)
 {
-	struct systems systems = { 0 };
+	struct systems systems = { .contents = contents };
 
 	if (!tree_has_folder(contents, folder))
 		return error_set(
@@ -212,6 +242,9 @@ bool format_files_read(struct contents *contents, const char *folder, struct ftd
 			folder);
 	contents->formats_path = contents_copy(contents, view_of(folder));
 	contents->formats_folder = tree_absolute(contents, contents->formats_path);
-	return tree_list(contents, contents->formats_path, &systems.listing, error) &&
-	       read_listed(contents, &systems, error);
+	bool ok = tree_list(contents, contents->formats_path, &systems.listing, error) &&
+	          read_listed(contents, &systems, error);
+
+	free(systems.shares.items);
+	return ok;
 }

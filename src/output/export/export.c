@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/threads.h"
+#include "stream/index.h"
 #include "stream/lane.h"
 #include "text/line.h"
 
@@ -14,19 +15,14 @@ struct pass {
 	void *context;
 	bool is_survey;
 	struct columns columns;
-	atomic_size_t next;   /* the index of the first CPU that nobody has taken */
-	atomic_size_t failed; /* the lowest index at which a worker failed */
-	pthread_mutex_t lock; /* guards the progress */
-	uint64_t bytes_read, bytes;
+	const struct ftd_event *switches; /* sched_switch, or NULL */
 };
 
 struct worker {
 	struct pass *pass;
+	struct loop_thread *thread;
 	struct write_job job; /* a copy, with this thread's totals and error */
-	size_t index;         /* of the CPU in hand */
-	uint64_t reported;    /* of its bytes, as progress */
 	struct lanes lanes;
-	uint8_t *buffer;
 	bool *events;
 	struct map tasks;
 	struct usage usage;
@@ -70,26 +66,17 @@ void export_free(struct exporter *export)
 	usage_free(&export->usage);
 }
 
-static bool report_progress(struct worker *worker, uint64_t offset)
+static bool report_pass(double done, void *context)
 {
-	struct pass *pass = worker->pass;
-	const struct exporter *export = pass->export;
+	const struct exporter *export = context;
+	const struct ftd_write_options *options = &export->job->options;
 
-	pthread_mutex_lock(&pass->lock);
-	pass->bytes_read += MAX(offset, worker->reported) - worker->reported;
-	worker->reported = MAX(offset, worker->reported);
-	double part = (double)MIN(pass->bytes_read, pass->bytes) / (double)(pass->bytes + 1);
-
-	if (pass->failed > worker->index &&
-	    !job_report_progress(&worker->job, (export->passes_done + part) / export->passes))
-		pass->failed = 0;
-	pthread_mutex_unlock(&pass->lock);
-	return pass->failed > worker->index;
+	return options->progress((export->passes_done + done) / export->passes, options->context);
 }
 
 static bool survey_mark(struct worker *worker, const struct ftd_record *mark)
 {
-	struct exported_cpu *cpu = &worker->pass->export->cpus[worker->index];
+	struct exported_cpu *cpu = &worker->pass->export->cpus[worker->thread->item];
 
 	if (mark->kind == FTD_RECORD_DAMAGE)
 		return job_accept_damage(&worker->job, mark);
@@ -132,8 +119,8 @@ HOT_INLINE bool survey_record(struct worker *worker, const struct ftd_record *re
 
 	*last = (struct naming){ record->cpu, (uint64_t)record->pid, offset, "" };
 	memcpy(last->comm, record->comm, COMM_SIZE);
-	return task_names_note(&worker->tasks, export->capture->facts, worker->index, last,
-	                       &export->cpus[worker->index].namings) ||
+	return task_names_note(&worker->tasks, export->capture->facts, worker->thread->item, last,
+	                       &export->cpus[worker->thread->item].namings) ||
 	       error_no_memory(&worker->job.error);
 }
 
@@ -161,36 +148,43 @@ HOT_INLINE bool pack_records(struct worker *worker, struct lane *lane, struct pa
 		     !survey_record(worker, record, page_writer_offset(writer), &last)) ||
 		    !page_writer_add(writer, record->time, record->data, size) ||
 		    (UNLIKELY(count % PROGRESS_STEP == 0) &&
-		     !report_progress(worker, lane_offset(lane))))
+		     !loop_report(worker->thread, lane_offset(lane))))
 			return false;
 	}
 	return lanes_check(&worker->lanes, &worker->job.error);
 }
 
-static struct page_writer writer_of(struct worker *worker, size_t index)
+static struct page_writer writer_of(const struct pass *pass, size_t index, struct ftd_error *error)
 {
-	return (struct page_writer){ .machine = &worker->job.capture->facts->machine,
-		                     .emit = worker->pass->emit,
-		                     .context = worker->pass->context,
-		                     .index = index,
-		                     .error = &worker->job.error,
-		                     .buffer = worker->buffer };
+	const struct machine *machine = &pass->export->capture->facts->machine;
+
+	return (struct page_writer){
+		.machine = machine,
+		.emit = pass->emit,
+		.context = pass->context,
+		.index = index,
+		.error = error,
+		.buffer = malloc(PAGE_BUFFER_SIZE + machine->page_size + READ_SLACK),
+	};
 }
 
 static bool pack_cpu(struct worker *worker)
 {
-	struct exported_cpu *cpu = &worker->pass->export->cpus[worker->index];
-	const struct raw_file *input = &cpu_at(worker->job.capture, worker->index)->pages;
-	struct page_writer writer = writer_of(worker, worker->index);
+	struct exported_cpu *cpu = &worker->pass->export->cpus[worker->thread->item];
+	const struct raw_file *input = &cpu_at(worker->job.capture, worker->thread->item)->pages;
+	struct page_writer writer =
+		writer_of(worker->pass, worker->thread->item, &worker->job.error);
+	AUTO_FREE uint8_t *buffer = writer.buffer;
 	uint64_t before = worker->job.summary.records;
 	CLEANUP(lane_free) struct lane lane;
 
-	worker->reported = 0;
-	lane_init(&lane, &worker->lanes, worker->index, 1);
+	lane_init(&lane, &worker->lanes, worker->thread->item, 1);
+	if (!buffer)
+		return error_no_memory(&worker->job.error);
 	lane_rewind(&lane);
 	if (!(worker->pass->is_survey ? pack_records(worker, &lane, &writer, true)
 	                              : pack_records(worker, &lane, &writer, false)) ||
-	    !page_writer_finish(&writer) || !report_progress(worker, input->size))
+	    !page_writer_finish(&writer) || !loop_report(worker->thread, input->size))
 		return false;
 	if (!worker->pass->is_survey)
 		return writer.size == cpu->size ||
@@ -205,20 +199,13 @@ static bool pack_cpu(struct worker *worker)
 	return true;
 }
 
-static void *work(void *argument)
+static bool run_worker(struct loop_thread *thread)
 {
-	struct worker *worker = argument;
-	struct pass *pass = worker->pass;
+	struct worker *worker = thread->state;
 
-	while ((worker->index = pass->next++) < MIN(pass->failed, cpu_count(worker->job.capture))) {
-		if (pack_cpu(worker))
-			continue;
-		pthread_mutex_lock(&pass->lock);
-		pass->failed = MIN(pass->failed, worker->index);
-		pthread_mutex_unlock(&pass->lock);
-		break;
-	}
-	return NULL;
+	if (!pack_cpu(worker))
+		return error_copy(&thread->error, &worker->job.error);
+	return true;
 }
 
 static bool worker_init(struct worker *worker, struct pass *pass)
@@ -229,10 +216,8 @@ static bool worker_init(struct worker *worker, struct pass *pass)
 	worker->pass = pass;
 	worker->job = *export->job;
 	worker->job.summary = (struct ftd_summary){ 0 };
-	worker->buffer = malloc(PAGE_BUFFER_SIZE + capture->facts->machine.page_size + READ_SLACK);
 	worker->events = calloc(capture->catalog->count, sizeof(bool));
-	if (!lanes_init(&worker->lanes, capture, export->job->selection) || !worker->buffer ||
-	    !worker->events)
+	if (!lanes_init(&worker->lanes, capture, export->job->selection) || !worker->events)
 		return false;
 	worker->lanes.unnamed = !pass->is_survey;
 	if (!pass->is_survey || !export->notes_lookups)
@@ -243,14 +228,25 @@ static bool worker_init(struct worker *worker, struct pass *pass)
 	return worker->renderer && text_init(&worker->line, MAX_LINE_SIZE);
 }
 
-static void worker_free(struct worker *worker)
+static bool start_worker(struct loop_thread *thread)
 {
+	struct worker *worker = thread->state;
+
+	worker->thread = thread;
+	if (!worker_init(worker, thread->loop->shared))
+		return error_no_memory(&thread->error);
+	return true;
+}
+
+static void worker_free(void *state)
+{
+	struct worker *worker = state;
+
 	lanes_free(&worker->lanes);
 	renderer_free(worker->renderer);
 	text_free(&worker->line);
 	usage_free(&worker->usage);
 	map_free(&worker->tasks);
-	free(worker->buffer);
 	free(worker->events);
 }
 
@@ -275,17 +271,23 @@ static bool add_keys(struct map *to, const struct map *from, size_t item_size)
 	return true;
 }
 
-static bool take_findings(struct exporter *export, const struct worker *worker)
+static bool take_findings(struct loop_thread *thread)
 {
+	const struct worker *worker = thread->state;
+	struct exporter *export = worker->pass->export;
+
+	worker->pass->switches = worker->lanes.switch_fields.event;
 	add_totals(&export->job->summary, &worker->job.summary);
 	for (size_t i = 0; i < export->capture->catalog->count; i++)
 		export->events[i] |= worker->events[i];
 	for (size_t i = 0; i < worker->usage.types.count; i++)
 		usage_add_type(&export->usage, worker->usage.types.items[i]);
-	return !worker->usage.out_of_memory &&
-	       add_keys(&export->tasks, &worker->tasks, sizeof(struct exported_task)) &&
-	       add_keys(&export->usage.symbols, &worker->usage.symbols, sizeof(uint64_t)) &&
-	       add_keys(&export->usage.strings, &worker->usage.strings, sizeof(uint64_t));
+	if (worker->usage.out_of_memory ||
+	    !add_keys(&export->tasks, &worker->tasks, sizeof(struct exported_task)) ||
+	    !add_keys(&export->usage.symbols, &worker->usage.symbols, sizeof(uint64_t)) ||
+	    !add_keys(&export->usage.strings, &worker->usage.strings, sizeof(uint64_t)))
+		return error_no_memory(&thread->error);
+	return true;
 }
 
 static int by_key(const void *a, const void *b)
@@ -304,19 +306,15 @@ static bool sort_keys(struct map *map, size_t item_size)
 	return add_keys(map, &unsorted, item_size);
 }
 
-static bool finish_survey(struct exporter *export, const struct worker *workers, size_t count)
+static bool finish_survey(struct exporter *export, const struct ftd_event *switches)
 {
 	const struct catalog *catalog = export->capture->catalog;
-	const struct ftd_event *switches = workers->lanes.switch_fields.event;
-	bool ok = true;
 
-	for (size_t i = 0; ok && i < count; i++)
-		ok = take_findings(export, &workers[i]);
 	for (size_t i = 0; export->notes_lookups && i < catalog->count; i++) {
 		if (export->events[i])
 			usage_add_style(&export->usage, event_style(&catalog->events[i]));
 	}
-	if (!ok || export->usage.out_of_memory ||
+	if (export->usage.out_of_memory ||
 	    !sort_keys(&export->tasks, sizeof(struct exported_task)) ||
 	    !sort_keys(&export->usage.strings, sizeof(uint64_t)))
 		return error_no_memory(&export->job->error);
@@ -327,64 +325,51 @@ static bool finish_survey(struct exporter *export, const struct worker *workers,
 }
 
 /* A capture with no page at all would look like a failed copy, so its first CPU gets a blank. */
-static bool fill_if_empty(struct exporter *export, struct worker *worker)
+static bool fill_if_empty(const struct pass *pass)
 {
-	struct page_writer writer = writer_of(worker, 0);
+	struct exporter *export = pass->export;
 
 	for (size_t i = 0; i < cpu_count(export->capture); i++) {
 		if (export->cpus[i].size)
 			return true;
 	}
+	struct page_writer writer = writer_of(pass, 0, &export->job->error);
+	AUTO_FREE uint8_t *buffer = writer.buffer;
+
+	if (!buffer)
+		return error_no_memory(&export->job->error);
 	export->is_blank = true;
-	return (page_writer_add_blank(&writer) && page_writer_finish(&writer)) ||
-	       error_copy(&export->job->error, &worker->job.error);
-}
-
-static bool run_workers(struct pass *pass, struct worker *workers, size_t count)
-{
-	struct exporter *export = pass->export;
-	const struct worker *failed = NULL;
-
-	for (size_t i = 0; i < count; i++) {
-		if (!worker_init(&workers[i], pass))
-			return error_no_memory(&export->job->error);
-	}
-	threads_run(work, workers, count, sizeof(*workers));
-	for (const struct worker *worker = workers; worker < workers + count; worker++) {
-		if (worker->job.error.code && (!failed || worker->index < failed->index))
-			failed = worker;
-	}
-	if (failed)
-		return error_copy(&export->job->error, &failed->job.error);
-	return (!pass->is_survey || finish_survey(export, workers, count)) &&
-	       fill_if_empty(export, workers);
+	return page_writer_add_blank(&writer) && page_writer_finish(&writer);
 }
 
 bool export_pack(struct exporter *export, pages_fn *emit, void *context, bool in_order)
 {
 	struct write_job *job = export->job;
+	uint64_t bytes = capture_bytes(job->capture);
 	struct pass pass = { .export = export,
 		             .emit = emit,
 		             .context = context,
-		             .is_survey = !export->passes_done,
-		             .failed = SIZE_MAX,
-		             .lock = PTHREAD_MUTEX_INITIALIZER };
+		             .is_survey = !export->passes_done };
+	struct parallel_loop loop = {
+		.items = cpu_count(job->capture),
+		.threads =
+			threads_count(in_order ? 1 : job->options.threads, bytes, BYTES_PER_THREAD),
+		.state_size = sizeof(struct worker),
+		.shared = &pass,
+		.start = start_worker,
+		.run = run_worker,
+		.gather = pass.is_survey ? take_findings : NULL,
+		.free_state = worker_free,
+		.progress = job->options.progress ? report_pass : NULL,
+		.context = export,
+		.work = bytes,
+	};
 
-	for (size_t i = 0; i < cpu_count(job->capture); i++)
-		pass.bytes += cpu_at(job->capture, i)->pages.size;
-	size_t count =
-		threads_count(in_order ? 1 : job->options.threads, pass.bytes, BYTES_PER_THREAD);
-
-	count = MAX(MIN(count, cpu_count(job->capture)), 1);
-	AUTO_FREE struct worker *workers = calloc(count, sizeof(*workers));
-
-	if (!workers)
-		return error_no_memory(&job->error);
-	bool ok = columns_init(&pass.columns, job->capture, 0, &job->error) &&
-	          run_workers(&pass, workers, count);
-
-	for (size_t i = 0; i < count; i++)
-		worker_free(&workers[i]);
+	if (!columns_init(&pass.columns, job->capture, 0, &job->error) ||
+	    !parallel_loop_run(&loop, &job->error))
+		return false;
 	export->passes_done++;
-	return ok;
+	if (pass.is_survey && !finish_survey(export, pass.switches))
+		return false;
+	return fill_if_empty(&pass);
 }
