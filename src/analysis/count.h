@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "analysis/dictionary.h"
+#include "base/dictionary.h"
 #include "stream/selection.h"
 #include "text/line.h"
 

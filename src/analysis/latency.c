@@ -108,14 +108,7 @@ void latency_describe(struct latency_case *described, const struct model *model,
 
 static struct latency_group *find_group(struct latency *latency, const char *name)
 {
-	for (uint64_t key = view_hash(view_of(name));; key++) {
-		struct latency_group *group = map_add(&latency->groups, key, sizeof(*group));
-
-		if (!group || (!group->name && !(group->name = strdup(name))))
-			return NULL;
-		if (equal(group->name, name))
-			return group;
-	}
+	return dictionary_add(&latency->groups, view_of(name), sizeof(struct latency_group));
 }
 
 /* Tasks that had the same pid and ended with the same name share a group. */
@@ -151,12 +144,12 @@ static bool add_to_group(struct latency *latency, const struct ftd_span *span)
 		return false;
 	if (!number)
 		return true;
-	struct failure *failure = map_add(&latency->failures,
-	                                  scatter(group->key) + (unsigned)number, sizeof(*failure));
+	struct failure *failure = map_add(
+		&latency->failures, scatter(group->term.key) + (unsigned)number, sizeof(*failure));
 
 	if (failure)
-		*failure = (struct failure){ failure->key, group->key, failure->count + 1,
-			                     group->name, number };
+		*failure = (struct failure){ failure->key, group->term.key, failure->count + 1,
+			                     group->term.text.data, number };
 	group->failed++;
 	return failure;
 }
@@ -236,7 +229,7 @@ static int compare_groups(const void *a, const void *b)
 
 	return first->spread.most != second->spread.most
 	               ? COMPARE(second->spread.most, first->spread.most)
-	               : strcmp(first->name, second->name);
+	               : compare_texts(first->term.text, second->term.text);
 }
 
 static int compare_failures(const void *a, const void *b)
@@ -257,9 +250,9 @@ bool latency_sort(struct latency *latency)
 		latency->out_of_memory = !retire_task(latency, &tasks[i]);
 	if (latency->out_of_memory)
 		return false;
-	if (latency->groups.count)
-		qsort(latency->groups.items, latency->groups.count, sizeof(struct latency_group),
-		      compare_groups);
+	if (latency->groups.map.count)
+		qsort(latency->groups.map.items, latency->groups.map.count,
+		      sizeof(struct latency_group), compare_groups);
 	if (latency->failures.count)
 		qsort(latency->failures.items, latency->failures.count, sizeof(struct failure),
 		      compare_failures);
@@ -269,20 +262,18 @@ bool latency_sort(struct latency *latency)
 
 void latency_free(struct latency *latency)
 {
-	struct latency_group *groups = latency->groups.items;
+	struct latency_group *groups = latency->groups.map.items;
 	struct task_tally *tasks = latency->tasks.items;
 
 	for (size_t i = 0; i < latency->tasks.count; i++)
 		spread_free(&tasks[i].spread);
-	for (size_t i = 0; i < latency->groups.count; i++) {
-		free(groups[i].name);
+	for (size_t i = 0; i < latency->groups.map.count; i++)
 		spread_free(&groups[i].spread);
-	}
 	for (size_t i = 0; i < latency->worst.count; i++)
 		free((char *)latency->worst.items[i].span.name);
 	free(latency->worst.items);
 	map_free(&latency->tasks);
-	map_free(&latency->groups);
+	dictionary_free(&latency->groups);
 	map_free(&latency->failures);
 	spread_free(&latency->all);
 }

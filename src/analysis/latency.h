@@ -32,8 +32,7 @@ static inline bool latency_includes(const struct latency_kind *kind, const struc
 bool latency_is_recorded(const struct latency_kind *kind, const struct model *model);
 
 struct latency_group {
-	uint64_t key;
-	char *name;
+	struct term term; /* its name */
 	struct spread spread;
 	uint64_t failed;
 };
@@ -67,7 +66,8 @@ struct latency {
 	uint64_t failed;
 	uint64_t fates[FTD_SPAN_EXITED + 1];
 	uint64_t longest_open;
-	struct map groups, failures;
+	struct dictionary groups;
+	struct map failures;
 	struct map tasks; /* by pid: those that have yet to join a group, since a name may change */
 	LIST(struct latency_case) worst; /* a heap, with the mildest on top */
 	bool out_of_memory;

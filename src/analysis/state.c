@@ -203,10 +203,10 @@ bool state_take(struct state *state, struct spans *spans)
 	for (size_t i = 0; ok && i < model->cpu_count; i++)
 		ok = !picker_has_cpu(picker, model->cpus[i].number) ||
 		     add_cpu(state, model, &model->cpus[i]);
-	for (struct link *link = NULL; ok && (link = roster_next(&model->tasks, link));)
-		ok = add_task(state, spans, OWNER_OF(link, struct traced_task));
-	for (struct link *link = NULL; ok && (link = roster_next(&model->requests, link));)
-		ok = add_request(state, picker, OWNER_OF(link, struct open_span));
+	for (size_t i = 0; ok && i < model->tasks.count; i++)
+		ok = add_task(state, spans, map_pointer_at(&model->tasks, i));
+	for (size_t i = 0; ok && i < model->requests.count; i++)
+		ok = add_request(state, picker, map_pointer_at(&model->requests, i));
 	LIST_SORT(&state->tasks, compare_tasks);
 	LIST_SORT(&state->requests, compare_requests);
 	return ok;

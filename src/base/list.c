@@ -48,6 +48,42 @@ void *map_add(struct map *map, uint64_t key, size_t item_size)
 	return item;
 }
 
+void map_remove(struct map *map, uint64_t key, size_t item_size)
+{
+	uint32_t *slot = map->slots ? map_slot(map, key, item_size) : NULL;
+
+	if (!slot || !*slot)
+		return;
+	size_t mask = map->slot_count - 1, hole = (size_t)(slot - map->slots);
+	uint32_t removed = *slot;
+
+	/* A search stops at a free slot, so move back each key whose search passes the hole. */
+	for (size_t at = (hole + 1) & mask; map->slots[at]; at = (at + 1) & mask) {
+		size_t start = map_hash(*map_item(map, map->slots[at] - 1, item_size));
+
+		if (((at - start) & mask) >= ((at - hole) & mask)) {
+			map->slots[hole] = map->slots[at];
+			hole = at;
+		}
+	}
+	map->slots[hole] = 0;
+	if (removed != map->count--) {
+		const uint64_t *last = map_item(map, map->count, item_size);
+
+		*map_slot(map, *last, item_size) = removed;
+		memcpy(map_item(map, removed - 1, item_size), last, item_size);
+	}
+}
+
+bool map_set_pointer(struct map *map, uint64_t key, void *pointer)
+{
+	struct map_pointer *item = map_add(map, key, sizeof(*item));
+
+	if (item)
+		item->pointer = pointer;
+	return item;
+}
+
 void map_free(struct map *map)
 {
 	free(map->items);

@@ -22,7 +22,10 @@
 
 void *list_add(void *items, size_t *count, size_t *capacity, size_t item_size);
 
-/* Items are all of one type, whose first member is `uint64_t key`. They lie in order of arrival. */
+/*
+ * Items are all of one type, whose first member is `uint64_t key`. They lie in an array, in order
+ * of arrival until one is removed.
+ */
 struct map {
 	void *items;
 	size_t count, capacity;
@@ -40,10 +43,16 @@ HOT_INLINE uint64_t *map_item(const struct map *map, size_t index, size_t item_s
 	return (uint64_t *)((char *)map->items + index * item_size);
 }
 
+/* Where the search for a key starts, before it is cut to the number of slots. */
+static inline size_t map_hash(uint64_t key)
+{
+	return (size_t)(scatter(key ^ key >> 32) >> 32);
+}
+
 /* The slot that holds `key`, or the free one where it belongs. */
 HOT_INLINE uint32_t *map_slot(const struct map *map, uint64_t key, size_t item_size)
 {
-	for (size_t at = (size_t)(scatter(key ^ key >> 32) >> 32);; at++) {
+	for (size_t at = map_hash(key);; at++) {
 		uint32_t *slot = &map->slots[at & (map->slot_count - 1)];
 
 		if (!*slot || LIKELY(*map_item(map, *slot - 1, item_size) == key))
@@ -51,7 +60,7 @@ HOT_INLINE uint32_t *map_slot(const struct map *map, uint64_t key, size_t item_s
 	}
 }
 
-/* An item stays where it is until the next map_add. */
+/* An item stays where it is until the next map_add or map_remove. */
 HOT_INLINE void *map_find(const struct map *map, uint64_t key, size_t item_size)
 {
 	uint32_t slot = map->slots ? *map_slot(map, key, item_size) : 0;
@@ -61,4 +70,32 @@ HOT_INLINE void *map_find(const struct map *map, uint64_t key, size_t item_size)
 
 /* Finds the item or adds a zeroed one; NULL when memory runs out. */
 void *map_add(struct map *map, uint64_t key, size_t item_size);
+/* The last item moves into the gap, so a loop that removes items must run backwards. */
+void map_remove(struct map *map, uint64_t key, size_t item_size);
 void map_free(struct map *map);
+
+/* The item for things that must keep their address. They stay their maker's to free. */
+struct map_pointer {
+	uint64_t key;
+	void *pointer;
+};
+
+HOT_INLINE void *map_find_pointer(const struct map *map, uint64_t key)
+{
+	const struct map_pointer *item = map_find(map, key, sizeof(*item));
+
+	return item ? item->pointer : NULL;
+}
+
+static inline void *map_pointer_at(const struct map *map, size_t index)
+{
+	return ((const struct map_pointer *)map->items)[index].pointer;
+}
+
+/* False if memory runs out, which it cannot right after a removal. */
+bool map_set_pointer(struct map *map, uint64_t key, void *pointer);
+
+static inline void map_remove_pointer(struct map *map, uint64_t key)
+{
+	map_remove(map, key, sizeof(struct map_pointer));
+}

@@ -2,7 +2,7 @@
  * Records as CSV. Fields of one name share a column. A kernel has thousands of events, so a first
  * reading finds those that occur, and only their fields get columns.
  */
-#include "analysis/dictionary.h"
+#include "base/dictionary.h"
 #include "event/style/values.h"
 #include "output/csv_cell.h"
 #include "output/json.h"

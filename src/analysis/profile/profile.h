@@ -6,9 +6,9 @@
  */
 #pragma once
 
-#include "analysis/dictionary.h"
 #include "analysis/profile/tree.h"
 #include "analysis/spans.h"
+#include "base/dictionary.h"
 
 enum evidence {
 	FROM_GRAPH,  /* times, from whole calls */

@@ -167,11 +167,9 @@ static void clear_model(struct model *model, enum ftd_span_fate fate)
 		cpu_finish_switch(model, &model->cpus[i]);
 	/* Waits go first, while the runs that they are behind are still there. */
 	for (int pass = 0; pass < 2; pass++) {
-		for (struct link *link = roster_next(&model->tasks, NULL), *next; link;
-		     link = next) {
-			struct traced_task *task = OWNER_OF(link, struct traced_task);
+		for (size_t i = model->tasks.count; i--;) {
+			struct traced_task *task = map_pointer_at(&model->tasks, i);
 
-			next = roster_next(&model->tasks, link);
 			task_settle_all(model, task);
 			if (pass || !task->cpu)
 				task_remove(model, task, fate, model->now);
@@ -303,10 +301,10 @@ void spans_free(struct spans **variable)
 	for (size_t i = 0; i < model->cpu_count; i++)
 		free(model->cpus[i].runs);
 	free(model->cpus);
-	roster_free(&model->tasks);
-	roster_free(&model->requests);
-	roster_free(&model->customs);
-	map_free(&model->names);
+	map_free(&model->tasks);
+	map_free(&model->requests);
+	map_free(&model->customs);
+	dictionary_free(&model->names);
 	map_free(&model->functions);
 	map_free(&model->syscalls);
 	map_free(&model->printed_values);
@@ -367,7 +365,7 @@ void spans_settle(struct spans *spans, uint64_t time)
 	doubt_hidden_tasks(model);
 	for (size_t i = 0; i < model->cpu_count; i++)
 		cpu_finish_switch(model, &model->cpus[i]);
-	for (struct link *link = NULL; (link = roster_next(&model->tasks, link));)
-		task_settle_all(model, OWNER_OF(link, struct traced_task));
+	for (size_t i = 0; i < model->tasks.count; i++)
+		task_settle_all(model, map_pointer_at(&model->tasks, i));
 	keyed_settle(model, &model->requests);
 }

@@ -9,14 +9,9 @@
 #define MINOR_BITS 20
 #define IDLE_KEYS (1ULL << 62) /* each CPU has an idle task of its own, all with pid 0 */
 
-static struct open_span *find(const struct roster *roster, uint64_t key)
+static void begin(const struct cue *cue, struct map *spans, struct open_span *span)
 {
-	return OWNER_OF(roster_find(roster, key), struct open_span);
-}
-
-static void begin(const struct cue *cue, struct roster *roster, struct open_span *span)
-{
-	if (roster_add(roster, &span->link)) {
+	if (map_set_pointer(spans, span->key, span)) {
 		span_begin(cue->model, span, cue->record);
 		return;
 	}
@@ -25,10 +20,10 @@ static void begin(const struct cue *cue, struct roster *roster, struct open_span
 }
 
 /* For a span that no record ends. One that is held has been measured already. */
-static void drop(struct model *model, struct roster *roster, struct open_span *span,
+static void drop(struct model *model, struct map *spans, struct open_span *span,
                  enum ftd_span_fate fate)
 {
-	roster_remove(roster, &span->link);
+	map_remove_pointer(spans, span->key);
 	if (!span->is_held) {
 		fate = model_doubts(model, span->era) ? FTD_SPAN_VOID : fate;
 		span_measure(span, fate, fate == FTD_SPAN_OPEN ? model->now : 0);
@@ -42,23 +37,20 @@ static void measure(const struct model *model, struct open_span *span)
 	             model->now);
 }
 
-void keyed_settle(struct model *model, struct roster *roster)
+void keyed_settle(struct model *model, struct map *spans)
 {
-	for (struct link *link = roster_next(roster, NULL), *next; link; link = next) {
-		struct open_span *span = OWNER_OF(link, struct open_span);
+	for (size_t i = spans->count; i--;) {
+		struct open_span *span = map_pointer_at(spans, i);
 
-		next = roster_next(roster, link);
 		if (span->is_held || model_doubts(model, span->era))
-			drop(model, roster, span, FTD_SPAN_VOID);
+			drop(model, spans, span, FTD_SPAN_VOID);
 	}
 }
 
-void keyed_clear(struct model *model, struct roster *roster, enum ftd_span_fate fate)
+void keyed_clear(struct model *model, struct map *spans, enum ftd_span_fate fate)
 {
-	for (struct link *link = roster_next(roster, NULL), *next; link; link = next) {
-		next = roster_next(roster, link);
-		drop(model, roster, OWNER_OF(link, struct open_span), fate);
-	}
+	while (spans->count)
+		drop(model, spans, map_pointer_at(spans, spans->count - 1), fate);
 }
 
 /* ---- Block requests ---- */
@@ -105,7 +97,7 @@ static struct open_span *new_request(const struct cue *cue)
 	span->is.name = model_keep_name(cue->model, view_of(name));
 	span->sectors = (uint32_t)cue_integer(cue, BLOCK_SECTORS);
 	span->is.id = span->sectors ? cue_integer(cue, BLOCK_SECTOR) : 0;
-	span->link.key = request_key(cue, 0);
+	span->key = request_key(cue, 0);
 	return span;
 }
 
@@ -116,7 +108,7 @@ static struct open_span *new_request(const struct cue *cue)
 void act_issue(const struct cue *cue)
 {
 	struct model *model = cue->model;
-	struct open_span *earlier = find(&model->requests, request_key(cue, 0));
+	struct open_span *earlier = map_find_pointer(&model->requests, request_key(cue, 0));
 	bool has_rival = earlier && !earlier->is_held && !model_doubts(model, earlier->era);
 
 	if (earlier)
@@ -131,7 +123,7 @@ void act_issue(const struct cue *cue)
 
 void act_requeue(const struct cue *cue)
 {
-	struct open_span *span = find(&cue->model->requests, request_key(cue, 0));
+	struct open_span *span = map_find_pointer(&cue->model->requests, request_key(cue, 0));
 
 	if (span)
 		drop(cue->model, &cue->model->requests, span, FTD_SPAN_NO_END);
@@ -140,23 +132,23 @@ void act_requeue(const struct cue *cue)
 /* The rest of a request that has completed in part starts at a later sector. */
 static void advance_request(const struct cue *cue, struct open_span *span, uint32_t sectors)
 {
-	struct roster *requests = &cue->model->requests;
-	struct open_span *other = find(requests, request_key(cue, sectors));
+	struct map *requests = &cue->model->requests;
+	struct open_span *other = map_find_pointer(requests, request_key(cue, sectors));
 
 	if (other) {
 		span->has_rival |= !other->is_held;
 		drop(cue->model, requests, other, FTD_SPAN_NO_END);
 	}
-	roster_remove(requests, &span->link);
-	span->link.key = request_key(cue, sectors);
+	map_remove_pointer(requests, span->key);
+	span->key = request_key(cue, sectors);
 	span->sectors -= sectors;
-	roster_add(requests, &span->link); /* it has room, so cannot fail */
+	map_set_pointer(requests, span->key, span); /* it has room, so cannot fail */
 }
 
 void act_complete(const struct cue *cue)
 {
 	struct model *model = cue->model;
-	struct open_span *span = find(&model->requests, request_key(cue, 0));
+	struct open_span *span = map_find_pointer(&model->requests, request_key(cue, 0));
 	uint32_t sectors = (uint32_t)cue_integer(cue, BLOCK_SECTORS);
 	int64_t error = (int64_t)cue_integer(cue, BLOCK_ERROR);
 
@@ -181,7 +173,7 @@ void act_complete(const struct cue *cue)
 	span->is_held = span->has_rival;
 	if (span->is_held)
 		return;
-	roster_remove(&model->requests, &span->link);
+	map_remove_pointer(&model->requests, span->key);
 	span_release(model, span, cue->record);
 }
 
@@ -210,8 +202,8 @@ static struct open_span *new_custom(const struct cue *cue, const struct ftd_fiel
 	if (!span)
 		return NULL;
 	span->is.kind = FTD_SPAN_CUSTOM;
-	span->link.key = custom_key(cue->record, key);
-	span->is.id = span->link.key == (IDLE_KEYS | cue->record->cpu) ? 0 : span->link.key;
+	span->key = custom_key(cue->record, key);
+	span->is.id = span->key == (IDLE_KEYS | cue->record->cpu) ? 0 : span->key;
 	if (!key)
 		snprintf(number, sizeof(number), "%u", cue->record->cpu);
 	span_set_name(cue->model, span,
@@ -222,7 +214,7 @@ static struct open_span *new_custom(const struct cue *cue, const struct ftd_fiel
 void custom_begin(const struct cue *cue, const struct ftd_field *key)
 {
 	struct model *model = cue->model;
-	struct open_span *span = find(&model->customs, custom_key(cue->record, key));
+	struct open_span *span = map_find_pointer(&model->customs, custom_key(cue->record, key));
 
 	model->begun |= FTD_SPAN_BIT(FTD_SPAN_CUSTOM);
 	if (span)
@@ -234,11 +226,11 @@ void custom_begin(const struct cue *cue, const struct ftd_field *key)
 void custom_end(const struct cue *cue, const struct ftd_field *key)
 {
 	struct model *model = cue->model;
-	struct open_span *span = find(&model->customs, custom_key(cue->record, key));
+	struct open_span *span = map_find_pointer(&model->customs, custom_key(cue->record, key));
 
 	model->ended |= FTD_SPAN_BIT(FTD_SPAN_CUSTOM);
 	if (span) {
-		roster_remove(&model->customs, &span->link);
+		map_remove_pointer(&model->customs, span->key);
 		measure(model, span);
 		span_release(model, span, cue->record);
 	} else if ((span = new_custom(cue, key))) {

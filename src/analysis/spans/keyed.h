@@ -15,5 +15,5 @@ void custom_begin(const struct cue *cue, const struct ftd_field *key);
 void custom_end(const struct cue *cue, const struct ftd_field *key);
 
 /* Ends those that are known to be over or in doubt; or all of them, with that fate. */
-void keyed_settle(struct model *model, struct roster *roster);
-void keyed_clear(struct model *model, struct roster *roster, enum ftd_span_fate fate);
+void keyed_settle(struct model *model, struct map *spans);
+void keyed_clear(struct model *model, struct map *spans, enum ftd_span_fate fate);

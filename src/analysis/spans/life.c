@@ -6,7 +6,7 @@ bool span_reserve(struct model *model)
 
 	model->out_of_memory |= !span;
 	if (span)
-		model->spare_spans = &span->link;
+		model->spare_spans = span;
 	return span;
 }
 
@@ -45,6 +45,6 @@ void span_release(struct model *model, struct open_span *span, const struct ftd_
 		model->watcher.end(model->watcher.context, is, record);
 	if (span->own_name)
 		free(span->own_name);
-	span->link.next = model->spare_spans;
-	model->spare_spans = &span->link;
+	span->next_spare = model->spare_spans;
+	model->spare_spans = span;
 }

@@ -12,9 +12,9 @@ HOT_INLINE struct open_span *span_new(struct model *model, enum ftd_span_kind ki
 {
 	if (UNLIKELY(!model->spare_spans) && !span_reserve(model))
 		return NULL;
-	struct open_span *span = OWNER_OF(model->spare_spans, struct open_span);
+	struct open_span *span = model->spare_spans;
 
-	model->spare_spans = span->link.next;
+	model->spare_spans = span->next_spare;
 	*span = model->blank_span;
 	span->is.kind = kind;
 	span->is.start = model->now;

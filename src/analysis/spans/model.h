@@ -10,8 +10,8 @@
 #pragma once
 
 #include "analysis/spans.h"
-#include "analysis/spans/roster.h"
 #include "analysis/spans/rules.h"
+#include "base/dictionary.h"
 #include "text/line.h"
 
 #define UNKNOWN_PRIORITY INT32_MAX
@@ -29,7 +29,8 @@ enum stack {
 
 struct open_span {
 	struct ftd_span is;
-	struct link link; /* its key is what the record that ends it must have */
+	uint64_t key; /* what the record that ends it must have */
+	struct open_span *next_spare;
 	uint64_t note, era;
 	uint64_t off_cpu_before; /* its task's total when it began */
 	char *own_name;
@@ -52,7 +53,6 @@ struct queueing {
 };
 
 struct traced_task {
-	struct link link;
 	uint64_t serial; /* unlike its pid, no other task has it */
 	int32_t pid, priority;
 	char comm[COMM_SIZE];
@@ -114,17 +114,18 @@ struct model {
 	struct span_watcher watcher;
 	struct traced_cpu *cpus; /* in order of number */
 	size_t cpu_count;
-	struct roster tasks; /* without the idle ones */
-	struct roster requests, customs;
+	struct map tasks;             /* pointers by pid, without the idle tasks */
+	struct map requests, customs; /* pointers to open spans, by key */
 	uint64_t era, now, serials;
 	uint64_t switches, missed_switches; /* the second: a task turned up with no switch to it */
 	uint32_t blind_lanes;
 	uint32_t begun, ended; /* FTD_SPAN_BIT values: the kinds whose events have appeared */
 	bool record_passes, out_of_memory;
 	struct arena arena;
-	struct link *spare_spans;
+	struct open_span *spare_spans;
 	struct open_span blank_span; /* copying this is quicker than clearing one */
-	struct map names, functions, syscalls, printed_values;
+	struct dictionary names;
+	struct map functions, syscalls, printed_values;
 	struct columns columns;
 	struct renderer *renderer;
 	struct text printed;

@@ -16,14 +16,10 @@ static const char *text_of(struct model *model, const struct kept_name *kept)
 
 const char *model_keep_name(struct model *model, struct view name)
 {
-	for (uint64_t key = view_hash(name);; key++) {
-		struct kept_name *kept = map_add(&model->names, key, sizeof(*kept));
+	const struct term *term = dictionary_add(&model->names, name, sizeof(*term));
 
-		if (kept && !kept->text)
-			kept->text = arena_copy(&model->arena, name);
-		if (!kept || !kept->text || view_is(name, kept->text))
-			return text_of(model, kept);
-	}
+	model->out_of_memory |= !term;
+	return model->out_of_memory ? "" : term->text.data;
 }
 
 static const char *copy_function_name(struct model *model, uint64_t address)

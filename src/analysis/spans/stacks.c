@@ -235,7 +235,7 @@ static void name_handler(const struct cue *cue, struct open_span *span)
 {
 	const struct bound_rule *rule = cue->rule;
 
-	span->link.key = span->is.id = cue_integer(cue, HANDLER_KEY);
+	span->key = span->is.id = cue_integer(cue, HANDLER_KEY);
 	if (rule->fields[HANDLER_FUNCTION]) {
 		span->is.id = cue_integer(cue, HANDLER_FUNCTION);
 		span->is.name = model_function_name(cue->model, span->is.id);
@@ -257,7 +257,7 @@ static struct open_span *uncover_handler(const struct cue *cue, bool any_key)
 		stack_drop_doubtful(cue->model, cue->task, stack);
 	struct open_span *span = cue->task->stacks[stack];
 
-	while (span && (span->is.kind != cue->rule->kind || (!any_key && span->link.key != key)))
+	while (span && (span->is.kind != cue->rule->kind || (!any_key && span->key != key)))
 		span = parent_of(span);
 	while (span && cue->task->stacks[stack] != span)
 		abandon(cue->model, cue->task, stack);

@@ -5,8 +5,7 @@
 
 void task_init(struct traced_task *task, int32_t pid)
 {
-	*task = (struct traced_task){ .link.key = (uint32_t)pid,
-		                      .pid = pid,
+	*task = (struct traced_task){ .pid = pid,
 		                      .priority = UNKNOWN_PRIORITY,
 		                      .comm = UNKNOWN_COMM,
 		                      .awaited_echo = STACK_COUNT };
@@ -14,7 +13,7 @@ void task_init(struct traced_task *task, int32_t pid)
 
 struct traced_task *task_find(const struct model *model, int32_t pid)
 {
-	return OWNER_OF(roster_find(&model->tasks, (uint32_t)pid), struct traced_task);
+	return map_find_pointer(&model->tasks, (uint32_t)pid);
 }
 
 struct traced_task *task_get(const struct cue *cue, int32_t pid)
@@ -28,7 +27,7 @@ struct traced_task *task_get(const struct cue *cue, int32_t pid)
 		task_init(task, pid);
 		task->serial = ++cue->model->serials;
 	}
-	if (task && roster_add(&cue->model->tasks, &task->link))
+	if (task && map_set_pointer(&cue->model->tasks, (uint32_t)pid, task))
 		return task;
 	free(task);
 	cue->model->out_of_memory = true;
@@ -136,7 +135,7 @@ void task_remove(struct model *model, struct traced_task *task, enum ftd_span_fa
 	task_clear(model, task, fate, end);
 	if (cpu && cpu->leaving == task)
 		cpu->leaving = NULL;
-	roster_remove(&model->tasks, &task->link);
+	map_remove_pointer(&model->tasks, (uint32_t)task->pid);
 	free(task);
 }
 

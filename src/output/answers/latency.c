@@ -144,13 +144,13 @@ static void put_case(struct printout *printout, size_t index, const struct laten
 
 static void put_groups(struct printout *printout, struct latency *latency)
 {
-	struct latency_group *groups = latency->groups.items;
+	struct latency_group *groups = latency->groups.map.items;
 	const struct failure *failures = latency->failures.items;
 	struct text *out = &printout->text;
 
 	text_puts(out, ",\n\"groups\":[");
-	for (size_t i = 0; i < printout_rows(printout, latency->groups.count, 0); i++) {
-		open_named(out, i, groups[i].name);
+	for (size_t i = 0; i < printout_rows(printout, latency->groups.map.count, 0); i++) {
+		open_named(out, i, groups[i].term.text.data);
 		put_spread(out, &groups[i].spread);
 		text_printf(out, ",\"failed\":%ju}", (uintmax_t)groups[i].failed);
 		printout_spill(printout);

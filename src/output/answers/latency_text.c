@@ -52,20 +52,20 @@ static void print_groups(struct printout *printout, struct latency *latency)
 	};
 	CLEANUP(table_free)
 	struct table table = { .headings = headings, .columns = latency->failed ? 7 : 6 };
-	struct latency_group *groups = latency->groups.items;
-	size_t rows = printout_rows(printout, latency->groups.count,
+	struct latency_group *groups = latency->groups.map.items;
+	size_t rows = printout_rows(printout, latency->groups.map.count,
 	                            GROUPS_ON_SCREEN - (latency->failed ? 2 : 0));
 
 	table_mark_worst(&table);
 	for (size_t i = 0; i < rows; i++) {
-		table_add(&table, view_of(groups[i].name));
+		table_add(&table, groups[i].term.text);
 		add_spread(&table, printout, &groups[i].spread);
 		if (latency->failed)
 			table_printf(&table, "%s",
 			             groups[i].failed ? figure_count(groups[i].failed).text : "-");
 	}
 	table_print(&table, printout);
-	table_print_rest(printout, latency->groups.count - rows, latency->kind->groups);
+	table_print_rest(printout, latency->groups.map.count - rows, latency->kind->groups);
 }
 
 static void print_failures(struct printout *printout, const struct latency *latency)

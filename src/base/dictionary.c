@@ -1,4 +1,4 @@
-#include "analysis/dictionary.h"
+#include "base/dictionary.h"
 
 #include "base/lines.h"
 

@@ -18,7 +18,9 @@ struct dictionary {
 	struct arena arena;
 };
 
-/* Finds the item or adds a zeroed one, which stays there until the next call. NULL without memory.
+/*
+ * Finds the item or adds a zeroed one; NULL when memory runs out. The item may move at the next
+ * call, but its text does not.
  */
 void *dictionary_add(struct dictionary *dictionary, struct view text, size_t item_size);
 void dictionary_free(struct dictionary *dictionary);
