@@ -1,10 +1,9 @@
 /* The answer to `count`, as a table, JSON or CSV. */
 #include "analysis/count.h"
 
-#include "base/escape.h"
+#include "output/answers/document.h"
 #include "output/answers/reading.h"
 #include "output/answers/table.h"
-#include "output/csv_cell.h"
 #include "stream/merge.h"
 
 #define SCREENFUL 19
@@ -59,59 +58,51 @@ static void print_table(const struct ranking *ranking, struct printout *printout
 	table_print_rest(printout, ranking->size - ranking->shown, "groups");
 }
 
-static void print_json(const struct ranking *ranking, struct printout *printout)
+/* Each key has a column. One whose name a column of ours has is headed "fields.NAME". */
+static const char *csv_columns(const struct count *count, struct arena *arena)
 {
-	const struct count *count = ranking->count;
-	struct text *out = &printout->text;
+	const char *list = count->sum ? "count,sum" : "count";
 
-	text_puts(out, "{\"by\":[");
-	for (size_t i = 0; i < count->key_count; i++) {
-		text_puts(out, i ? "," : "");
-		put_json_string(out, view_of(count->keys[i].name));
-	}
-	text_printf(out, "],\"count\":%ju,\"left_out\":%ju,\"groups\":[", (uintmax_t)count->counted,
-	            (uintmax_t)count->left_out);
-	for (size_t i = 0; i < ranking->shown && printout_spill(printout); i++) {
-		const struct count_group *group = &ranking->groups[i];
+	for (size_t i = count->key_count; list && i--;) {
+		const char *name = count->keys[i].name;
+		bool is_taken = equal(name, "count") || equal(name, "sum");
 
-		text_puts(out, i ? ",\n{\"key\":[" : "\n{\"key\":[");
-		for (struct view keys = group->term.text; keys.size;) {
-			put_json_string(out, take_key(&keys));
-			text_putc(out, keys.size ? ',' : ']');
-		}
-		text_printf(out, ",\"count\":%ju,\"sum\":", (uintmax_t)group->count);
-		if (count->sum)
-			text_printf(out, "%s%ju}", sign_of(group), (uintmax_t)group->sum);
-		else
-			text_puts(out, "null}");
+		list = arena_printf(arena, "%s%s=key,%s", is_taken ? "fields." : "", name, list);
 	}
-	text_puts(out, "]}\n");
+	return list;
 }
 
-static void print_csv(const struct ranking *ranking, struct printout *printout)
+static void print_document(const struct ranking *ranking, struct printout *printout)
 {
+	struct document *doc = &(struct document){ .printout = printout };
 	const struct count *count = ranking->count;
-	struct text *out = &printout->text;
+	CLEANUP(arena_free) struct arena arena = { 0 };
+	const char *columns = csv_columns(count, &arena);
 
-	for (size_t i = 0; i < count->key_count; i++) {
-		const char *name = count->keys[i].name;
-
-		put_csv_heading(out, name, equal(name, "count") || equal(name, "sum"));
-		text_putc(out, ',');
-	}
-	text_puts(out, count->sum ? "count,sum\n" : "count\n");
-	for (size_t i = 0; i < ranking->shown && printout_spill(printout); i++) {
+	if (!columns)
+		printout_no_memory(printout);
+	doc_object(doc, NULL);
+	doc_array(doc, "by");
+	for (size_t i = 0; i < count->key_count; i++)
+		doc_string(doc, NULL, count->keys[i].name);
+	doc_end(doc);
+	doc_number(doc, "count", count->counted);
+	doc_number(doc, "left_out", count->left_out);
+	doc_rows(doc, "groups", columns);
+	for (size_t i = 0; i < ranking->shown; i++) {
 		const struct count_group *group = &ranking->groups[i];
 
-		for (struct view keys = group->term.text; keys.size;) {
-			put_csv_cell(out, take_key(&keys));
-			text_putc(out, ',');
-		}
-		text_decimal(out, group->count);
-		if (count->sum)
-			text_printf(out, ",%s%ju", sign_of(group), (uintmax_t)group->sum);
-		text_putc(out, '\n');
+		doc_object(doc, NULL);
+		doc_array(doc, "key");
+		for (struct view keys = group->term.text; keys.size;)
+			doc_text(doc, NULL, take_key(&keys));
+		doc_end(doc);
+		doc_number(doc, "count", group->count);
+		doc_integer(if_known(doc, count->sum), "sum", group->is_negative, group->sum);
+		doc_end(doc);
 	}
+	doc_end(doc);
+	doc_end(doc);
 }
 
 static bool add_records(struct write_job *job, struct count *count)
@@ -134,11 +125,6 @@ static bool add_records(struct write_job *job, struct count *count)
 
 bool write_count(struct write_job *job)
 {
-	static void (*const printers[])(const struct ranking *, struct printout *) = {
-		[FTD_OUTPUT_TEXT] = print_table,
-		[FTD_OUTPUT_JSON] = print_json,
-		[FTD_OUTPUT_CSV] = print_csv,
-	};
 	CLEANUP(printout_free) struct printout printout = { 0 };
 	CLEANUP(count_free) struct count count = { 0 };
 	struct ranking ranking = { .count = &count };
@@ -157,6 +143,7 @@ bool write_count(struct write_job *job)
 		              "no record is selected; were these events enabled?");
 	ranking.groups = count_rank(&count, &ranking.size);
 	ranking.shown = printout_rows(&printout, ranking.size, SCREENFUL);
-	printers[job->options.output](&ranking, &printout);
+	(job->options.output == FTD_OUTPUT_TEXT ? print_table : print_document)(&ranking,
+	                                                                        &printout);
 	return printout_finish(&printout);
 }

@@ -1,11 +1,10 @@
 /* The answer to `profile`: its functions as a table, JSON or CSV, or else its stacks. */
 #include "analysis/profile/gather.h"
-#include "base/escape.h"
+#include "output/answers/document.h"
 #include "output/answers/flame.h"
 #include "output/answers/folded.h"
 #include "output/answers/reading.h"
 #include "output/answers/table.h"
-#include "output/csv_cell.h"
 
 #define SCREENFUL 17
 
@@ -168,91 +167,51 @@ static void print_table(const struct ranking *ranking, struct printout *printout
 	table_print_rest(printout, ranking->ranks.count - ranking->shown, "functions");
 }
 
-/* A function's figures in JSON and CSV. Each is known from one kind of evidence. */
-static const struct column {
-	const char *key;
-	enum evidence evidence;
-	size_t offset;
-} columns[] = {
-	{ "total", FROM_GRAPH, offsetof(struct profile_function, total) },
-	{ "self", FROM_GRAPH, offsetof(struct profile_function, self[ON_CPU]) },
-	{ "max", FROM_GRAPH, offsetof(struct profile_function, max) },
-	{ "off_cpu", FROM_GRAPH, offsetof(struct profile_function, off_cpu) },
-	{ "self_off_cpu", FROM_GRAPH, offsetof(struct profile_function, self[OFF_CPU]) },
-	{ "innermost", FROM_STACKS, offsetof(struct profile_function, innermost) },
-};
-
-static void print_figures(const struct ranking *ranking, const struct profile_function *function,
-                          bool json, struct text *out)
+static void put_function(struct document *doc, const struct profile_function *function,
+                         enum evidence evidence)
 {
-	text_puts(out, json ? ",\"calls\":" : ",");
-	text_decimal(out, function->counts[ranking->evidence]);
-	for (const struct column *column = columns; column < columns + ARRAY_SIZE(columns);
-	     column++) {
-		text_putc(out, ',');
-		if (json)
-			text_printf(out, "\"%s\":", column->key);
-		if (column->evidence == ranking->evidence)
-			text_decimal(out,
-			             *(const uint64_t *)((const char *)function + column->offset));
-		else if (json)
-			text_puts(out, "null");
-	}
+	bool is_timed = evidence == FROM_GRAPH;
+
+	doc_object(doc, NULL);
+	doc_text(doc, "name", function->term.text);
+	doc_number(doc, "calls", function->counts[evidence]);
+	doc_duration(if_known(doc, is_timed), "total", function->total);
+	doc_duration(if_known(doc, is_timed), "self", function->self[ON_CPU]);
+	doc_duration(if_known(doc, is_timed), "max", function->max);
+	doc_duration(if_known(doc, is_timed), "off_cpu", function->off_cpu);
+	doc_duration(if_known(doc, is_timed), "self_off_cpu", function->self[OFF_CPU]);
+	doc_number(if_known(doc, evidence == FROM_STACKS), "innermost", function->innermost);
+	doc_end(doc);
 }
 
-static void print_json(const struct ranking *ranking, struct printout *printout)
+static void print_document(const struct ranking *ranking, struct printout *printout)
 {
+	struct document *doc = &(struct document){ .printout = printout };
 	const struct profile *profile = ranking->profile;
-	struct text *out = &printout->text;
 
-	text_printf(out, "{\"source\":\"%s\",\"count\":%ju,\"unmeasured\":",
-	            evidences[ranking->evidence].name,
-	            (uintmax_t)profile->counts[ranking->evidence]);
+	doc_object(doc, NULL);
+	doc_string(doc, "source", evidences[ranking->evidence].name);
+	doc_number(doc, "count", profile->counts[ranking->evidence]);
+	doc_object(doc, "unmeasured");
 	for (size_t fate = FTD_SPAN_OPEN; fate < ARRAY_SIZE(fates); fate++)
-		text_printf(out, "%c\"%s\":%ju", fate == FTD_SPAN_OPEN ? '{' : ',', fates[fate].key,
-		            (uintmax_t)profile->fates[fate]);
-	text_puts(out, "},\"functions\":[");
-	for (size_t i = 0; i < ranking->shown && printout_spill(printout); i++) {
-		const struct profile_function *function = ranking->ranks.items[i].function;
-
-		text_puts(out, i ? ",\n{\"name\":" : "\n{\"name\":");
-		put_json_string(out, function->term.text);
-		print_figures(ranking, function, true, out);
-		text_putc(out, '}');
-	}
-	text_puts(out, "]}\n");
-}
-
-static void print_csv(const struct ranking *ranking, struct printout *printout)
-{
-	struct text *out = &printout->text;
-
-	text_puts(out, "name,calls");
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		text_printf(out, ",%s", columns[i].key);
-	text_putc(out, '\n');
-	for (size_t i = 0; i < ranking->shown && printout_spill(printout); i++) {
-		const struct profile_function *function = ranking->ranks.items[i].function;
-
-		put_csv_cell(out, function->term.text);
-		print_figures(ranking, function, false, out);
-		text_putc(out, '\n');
-	}
+		doc_number(doc, fates[fate].key, profile->fates[fate]);
+	doc_end(doc);
+	doc_rows(doc, "functions", "name,calls,total,self,max,off_cpu,self_off_cpu,innermost");
+	for (size_t i = 0; i < ranking->shown; i++)
+		put_function(doc, ranking->ranks.items[i].function, ranking->evidence);
+	doc_end(doc);
+	doc_end(doc);
 }
 
 static void print_functions(const struct profile *profile, enum evidence evidence,
                             struct printout *printout)
 {
-	static void (*const printers[])(const struct ranking *, struct printout *) = {
-		[FTD_OUTPUT_TEXT] = print_table,
-		[FTD_OUTPUT_JSON] = print_json,
-		[FTD_OUTPUT_CSV] = print_csv,
-	};
 	struct ranking ranking = { .profile = profile, .evidence = evidence };
 
 	if (rank_functions(&ranking)) {
 		ranking.shown = printout_rows(printout, ranking.ranks.count, SCREENFUL);
-		printers[printout->job->options.output](&ranking, printout);
+		(printout->job->options.output == FTD_OUTPUT_TEXT ? print_table : print_document)(
+			&ranking, printout);
 	} else {
 		printout_no_memory(printout);
 	}

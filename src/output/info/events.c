@@ -1,5 +1,5 @@
 /* `ftdecode info --events`: the formats, with their fields. */
-#include "base/escape.h"
+#include "output/answers/document.h"
 #include "output/info/report.h"
 
 static void list_for_people(const struct ftd_event *event, struct printout *printout)
@@ -18,45 +18,44 @@ static void list_for_people(const struct ftd_event *event, struct printout *prin
 		printout_paragraph(printout, 6, "    ! %s", event_style(event)->problem);
 }
 
-static void list_as_json(const struct ftd_event *event, struct text *out)
+static void list_as_json(const struct ftd_event *event, struct document *doc)
 {
 	const struct layout *layout = event_layout(event);
 
-	text_printf(out, "{\"system\":\"%s\",\"event\":\"%s\",\"id\":%u,\"fields\":[",
-	            event->system, event->name, event->id);
+	doc_object(doc, NULL);
+	doc_string(doc, "system", event->system);
+	doc_string(doc, "event", event->name);
+	doc_number(doc, "id", event->id);
+	doc_array(doc, "fields");
 	for (size_t i = layout->common_count; i < layout->count; i++) {
 		const struct ftd_field *field = &layout->fields[i];
 
-		text_puts(out, i > layout->common_count ? ",{\"name\":" : "{\"name\":");
-		put_json_string(out, view_of(field->name));
-		text_puts(out, ",\"type\":");
-		put_json_string(out, view_of(field->declared_type));
-		text_printf(out, ",\"offset\":%u,\"size\":%u,\"signed\":%s}", field->offset,
-		            field->size, field->element.is_signed ? "true" : "false");
+		doc_object(doc, NULL);
+		doc_string(doc, "name", field->name);
+		doc_string(doc, "type", field->declared_type);
+		doc_number(doc, "offset", field->offset);
+		doc_number(doc, "size", field->size);
+		doc_bool(doc, "signed", field->element.is_signed);
+		doc_end(doc);
 	}
-	text_puts(out, "],\"problem\":");
-	if (event_style(event)->problem)
-		put_json_string(out, view_of(event_style(event)->problem));
-	else
-		text_puts(out, "null");
-	text_putc(out, '}');
+	doc_end(doc);
+	doc_string(doc, "problem", event_style(event)->problem);
+	doc_end(doc);
 }
 
 void report_events(struct report *report, const bool *chosen, bool json)
 {
+	struct document *doc = &(struct document){ .printout = &report->printout };
 	const struct catalog *catalog = report->capture->catalog;
-	struct text *out = &report->printout.text;
-	const char *separator = "\n";
 
-	text_puts(out, json ? "[" : "");
+	if (json)
+		doc_rows(doc, NULL, NULL);
 	for (size_t i = 0; i < catalog->count && printout_spill(&report->printout); i++) {
-		if (chosen[i] && json) {
-			text_puts(out, separator);
-			list_as_json(&catalog->events[i], out);
-			separator = ",\n";
-		} else if (chosen[i]) {
+		if (chosen[i] && json)
+			list_as_json(&catalog->events[i], doc);
+		else if (chosen[i])
 			list_for_people(&catalog->events[i], &report->printout);
-		}
 	}
-	text_puts(out, json ? "\n]\n" : "");
+	if (json)
+		doc_end(on_new_line(doc));
 }

@@ -1,215 +1,173 @@
 /* `ftdecode info --json`. */
-#include "output/json.h"
-
-#include "base/escape.h"
-#include "output/info/missing.h"
+#include "output/answers/document.h"
 #include "output/info/report.h"
 #include "text/marks.h"
 
 #define BUSIEST_TASKS 100
 
-static void put_member(struct text *out, const char *name, bool known, uint64_t value)
+static void put_machine(struct document *doc, const struct ftd_machine *machine)
 {
-	text_printf(out, ",\"%s\":", name);
-	if (known)
-		text_decimal(out, value);
-	else
-		text_puts(out, "null");
+	doc_object(doc, "machine");
+	doc_string(if_known(doc, *machine->release), "release", machine->release);
+	doc_number(doc, "long_size", machine->long_size);
+	doc_string(doc, "endian", machine->big_endian ? "big" : "little");
+	doc_number(doc, "page_size", machine->page_size);
+	doc_end(doc);
+	doc_string(if_known(on_new_line(doc), *machine->architecture), "architecture",
+	           machine->architecture);
+	doc_string(doc, "tracer", machine->tracer);
+	doc_string(doc, "clock", machine->clock);
+	doc_bool(doc, "clock_is_ns", machine->clock_is_ns);
 }
 
-static void put_string_or_null(struct text *out, const char *string)
+static void put_totals(struct document *doc, const struct ftd_summary *summary)
 {
-	if (*string)
-		put_json_string(out, view_of(string));
-	else
-		text_puts(out, "null");
+	doc_number(doc, "records", summary->records);
+	doc_time(if_known(doc, summary->records), "first_time", summary->first_time);
+	doc_time(if_known(doc, summary->records), "last_time", summary->last_time);
+	doc_number(doc, "lost", summary->lost);
+	doc_number(doc, "uncounted_losses", summary->uncounted_losses);
+	doc_number(doc, "damaged", summary->damaged);
 }
 
-static void put_times(struct report *report, bool known, uint64_t first, uint64_t last)
+static void put_window(struct document *doc, struct period common)
 {
-	uint64_t origin = report->columns.origin;
-
-	put_member(&report->printout.text, "first_time", known, first - MIN(origin, first));
-	put_member(&report->printout.text, "last_time", known, last - MIN(origin, last));
-}
-
-static void put_totals(struct report *report, const struct ftd_summary *summary)
-{
-	struct text *out = &report->printout.text;
-
-	put_member(out, "records", true, summary->records);
-	put_times(report, summary->records, summary->first_time, summary->last_time);
-	put_member(out, "lost", true, summary->lost);
-	put_member(out, "uncounted_losses", true, summary->uncounted_losses);
-	put_member(out, "damaged", true, summary->damaged);
-}
-
-static void put_machine(struct text *out, const struct ftd_machine *machine)
-{
-	text_puts(out, "{\"machine\":{\"release\":");
-	put_string_or_null(out, machine->release);
-	text_printf(out,
-	            ",\"long_size\":%u,\"endian\":\"%s\",\"page_size\":%u},\n\"architecture\":",
-	            machine->long_size, machine->big_endian ? "big" : "little", machine->page_size);
-	put_string_or_null(out, machine->architecture);
-	text_puts(out, ",\"tracer\":");
-	put_json_string(out, view_of(machine->tracer));
-	text_puts(out, ",\"clock\":");
-	put_json_string(out, view_of(machine->clock));
-	text_printf(out, ",\"clock_is_ns\":%s", machine->clock_is_ns ? "true" : "false");
-}
-
-static void put_crash(struct text *out, const struct ftd_crash *crash)
-{
-	text_puts(out, ",\n\"crash\":");
-	if (!crash) {
-		text_puts(out, "null");
+	if (period_is_empty(common)) {
+		doc_null(doc, "common_window");
 		return;
 	}
-	text_puts(out, "{\"message\":");
-	put_string_or_null(out, crash->message);
-	put_member(out, "real_time", crash->real_time, crash->real_time);
-	put_member(out, "cpu", crash->cpu >= 0, (uint64_t)crash->cpu);
-	text_putc(out, '}');
+	doc_object(doc, "common_window");
+	doc_time(doc, "first_time", common.first);
+	doc_time(doc, "last_time", common.last);
+	doc_end(doc);
 }
 
-static void put_buffers(struct printout *printout, const struct contents *contents)
+static void put_crash(struct document *doc, const struct ftd_crash *crash)
 {
-	struct text *out = &printout->text;
+	if (!crash) {
+		doc_null(doc, "crash");
+		return;
+	}
+	doc_object(doc, "crash");
+	doc_string(if_known(doc, *crash->message), "message", crash->message);
+	doc_number(if_known(doc, crash->real_time), "real_time", crash->real_time);
+	doc_signed(if_known(doc, crash->cpu >= 0), "cpu", crash->cpu);
+	doc_end(doc);
+}
 
-	text_puts(out, ",\n\"buffers\":[");
-	for (size_t i = 0; i < contents->buffers.count && printout_spill(printout); i++) {
+static void put_buffers(struct document *doc, const struct contents *contents)
+{
+	doc_rows(doc, "buffers", NULL);
+	for (size_t i = 0; i < contents->buffers.count; i++) {
 		const struct contents_buffer *buffer = &contents->buffers.items[i];
 
-		text_puts(out, i ? ",\n{\"instance\":" : "\n{\"instance\":");
-		put_json_string(out, view_of(buffer->name));
-		text_printf(out, ",\"snapshot\":%s", buffer->is_snapshot ? "true" : "false");
-		put_member(out, "records", buffer->records != UINT64_MAX, buffer->records);
-		text_putc(out, '}');
+		doc_object(doc, NULL);
+		doc_string(doc, "instance", buffer->name);
+		doc_bool(doc, "snapshot", buffer->is_snapshot);
+		doc_number(if_known(doc, buffer->records != UINT64_MAX), "records",
+		           buffer->records);
+		doc_end(doc);
 	}
-	text_putc(out, ']');
+	doc_end(doc);
 }
 
-static void put_window(struct report *report, struct period common)
+static void put_cpu(struct document *doc, const struct census *census, size_t index)
 {
-	struct text *out = &report->printout.text;
+	const struct ftd_cpu *about = &cpu_at(census->capture, index)->about;
+	const struct cpu_census *cpu = &census->cpus[index];
 
-	text_puts(out, ",\n\"common_window\":");
-	if (period_is_empty(common)) {
-		text_puts(out, "null");
-		return;
-	}
-	char *comma = out->at;
-
-	put_times(report, true, common.first, common.last);
-	*comma = '{';
-	text_putc(out, '}');
-}
-
-static void put_damage(struct text *out, const struct cpu_census *cpu)
-{
-	const char *separator = "";
-
-	text_puts(out, ",\"damage\":{");
+	doc_object(doc, NULL);
+	doc_number(doc, "cpu", about->number);
+	if (about->instance)
+		doc_string(doc, "instance", about->instance);
+	put_totals(doc, &cpu->summary);
+	doc_number(doc, "losses", cpu->losses);
+	doc_number(if_known(doc, about->has_stats), "overrun", about->overrun);
+	doc_number(if_known(doc, about->has_stats), "commit_overrun", about->commit_overrun);
+	doc_number(if_known(doc, about->has_stats), "dropped", about->dropped);
+	doc_number(if_known(doc, about->has_stats), "unsaved",
+	           census->capture->index->cpus[index].unsaved);
+	doc_object(doc, "damage");
 	for (size_t kind = 1; kind < DAMAGE_KINDS; kind++) {
-		if (cpu->damage[kind]) {
-			text_printf(out, "%s\"%s\":%ju", separator,
-			            damage_name((enum ftd_damage)kind),
-			            (uintmax_t)cpu->damage[kind]);
-			separator = ",";
-		}
+		if (cpu->damage[kind])
+			doc_number(doc, damage_name((enum ftd_damage)kind), cpu->damage[kind]);
 	}
-	text_putc(out, '}');
-}
-
-static void put_cpu(struct report *report, size_t index)
-{
-	const struct ftd_cpu *about = &cpu_at(report->capture, index)->about;
-	const struct cpu_census *cpu = &report->census.cpus[index];
-	struct text *out = &report->printout.text;
-
-	text_printf(out, "{\"cpu\":%u", about->number);
-	if (about->instance) {
-		text_puts(out, ",\"instance\":");
-		put_json_string(out, view_of(about->instance));
-	}
-	put_totals(report, &cpu->summary);
-	put_member(out, "losses", true, cpu->losses);
-	put_member(out, "overrun", about->has_stats, about->overrun);
-	put_member(out, "commit_overrun", about->has_stats, about->commit_overrun);
-	put_member(out, "dropped", about->has_stats, about->dropped);
-	put_member(out, "unsaved", about->has_stats, report->capture->index->cpus[index].unsaved);
-	put_damage(out, cpu);
-	text_puts(out, ",\"activity\":[");
+	doc_end(doc);
+	doc_array(doc, "activity");
 	for (size_t step = 0; step < ACTIVITY_STEPS; step++)
-		text_printf(out, "%s%ju", step ? "," : "", (uintmax_t)cpu->steps[step]);
-	text_puts(out, "],\"last_records\":[");
-	for (size_t i = 0; i < cpu->last_count && printout_spill(&report->printout); i++) {
-		text_puts(out, i ? ",\n" : "\n");
-		render_json(report->printout.renderer, &cpu->last_records[i], out);
-	}
-	text_puts(out, "]}");
+		doc_number(doc, NULL, cpu->steps[step]);
+	doc_end(doc);
+	doc_rows(doc, "last_records", NULL);
+	for (size_t i = 0; i < cpu->last_count; i++)
+		doc_record(doc, NULL, &cpu->last_records[i]);
+	doc_end(doc);
+	doc_end(doc);
 }
 
-static void put_cpus(struct report *report)
+static void put_busiest(struct document *doc, const struct census *census)
 {
-	const char *separator = "\n";
-
-	text_puts(&report->printout.text, ",\n\"cpus\":[");
-	for (size_t i = 0; i < cpu_count(report->capture) && printout_spill(&report->printout);
-	     i++) {
-		if (selection_has_cpu(report->census.selection, i)) {
-			text_puts(&report->printout.text, separator);
-			put_cpu(report, i);
-			separator = ",\n";
-		}
-	}
-	text_putc(&report->printout.text, ']');
-}
-
-static void put_busiest(struct report *report)
-{
-	const struct census *census = &report->census;
 	const struct count *events = census->events.items, *tasks = census->tasks.items;
-	struct text *out = &report->printout.text;
 
-	text_puts(out, ",\n\"events\":[");
-	for (size_t i = 0; i < census->events.count && printout_spill(&report->printout); i++) {
-		const struct ftd_event *event = &report->capture->catalog->events[events[i].key];
+	doc_rows(on_new_line(doc), "events", NULL);
+	for (size_t i = 0; i < census->events.count; i++) {
+		const struct ftd_event *event = &census->capture->catalog->events[events[i].key];
 
-		text_printf(out, "%s\n{\"system\":\"%s\",\"event\":\"%s\",\"records\":%ju}",
-		            i ? "," : "", event->system, event->name, (uintmax_t)events[i].records);
+		doc_object(doc, NULL);
+		doc_string(doc, "system", event->system);
+		doc_string(doc, "event", event->name);
+		doc_number(doc, "records", events[i].records);
+		doc_end(doc);
 	}
-	text_puts(out, "],\n\"tasks\":[");
+	doc_end(doc);
+	doc_rows(on_new_line(doc), "tasks", NULL);
 	for (size_t i = 0; i < MIN(census->tasks.count, BUSIEST_TASKS); i++) {
-		text_printf(out, "%s\n{\"pid\":%d,\"comm\":", i ? "," : "", (int32_t)tasks[i].key);
-		put_json_string(out, view_of(tasks[i].comm));
-		text_printf(out, ",\"records\":%ju}", (uintmax_t)tasks[i].records);
+		doc_object(doc, NULL);
+		doc_signed(doc, "pid", (int32_t)tasks[i].key);
+		doc_string(doc, "comm", tasks[i].comm);
+		doc_number(doc, "records", tasks[i].records);
+		doc_end(doc);
 	}
-	text_putc(out, ']');
+	doc_end(doc);
+}
+
+static void put_missing(struct document *doc, const struct ftd_capture *capture)
+{
+	struct missing missing[MAX_MISSING];
+	size_t count = list_missing(capture, missing);
+
+	doc_rows(doc, "missing", NULL);
+	for (size_t i = 0; i < count; i++) {
+		doc_object(doc, NULL);
+		doc_string(doc, "file", missing[i].name);
+		doc_string(doc, "cost", missing[i].cost);
+		doc_end(doc);
+	}
+	doc_end(doc);
 }
 
 void report_json(struct report *report)
 {
-	const struct ftd_summary *total = &report->census.total;
-	struct missing missing[MAX_MISSING];
-	size_t count = list_missing(report->capture, missing);
-	struct text *out = &report->printout.text;
+	struct document *doc = &(struct document){ .printout = &report->printout };
+	const struct ftd_capture *capture = report->capture;
+	const struct census *census = &report->census;
 
-	put_machine(out, &report->capture->machine);
-	put_totals(report, total);
-	put_member(out, "overwritten", true, total->overwritten);
-	put_member(out, "dropped", true, total->dropped);
-	put_member(out, "unsaved", true, total->unsaved);
-	put_member(out, "other_samples", true, total->other_samples);
-	put_window(report, report->census.common);
-	put_crash(out, report->capture->contents.crash);
-	put_buffers(&report->printout, &report->capture->contents);
-	put_cpus(report);
-	put_busiest(report);
-	text_puts(out, ",\n\"missing\":[");
-	for (size_t i = 0; i < count; i++)
-		text_printf(out, "%s\n{\"file\":\"%s\",\"cost\":\"%s\"}", i ? "," : "",
-		            missing[i].name, missing[i].cost);
-	text_puts(out, "]}\n");
+	doc_object(doc, NULL);
+	put_machine(doc, &capture->machine);
+	put_totals(doc, &census->total);
+	doc_number(doc, "overwritten", census->total.overwritten);
+	doc_number(doc, "dropped", census->total.dropped);
+	doc_number(doc, "unsaved", census->total.unsaved);
+	doc_number(doc, "other_samples", census->total.other_samples);
+	put_window(on_new_line(doc), census->common);
+	put_crash(on_new_line(doc), capture->contents.crash);
+	put_buffers(on_new_line(doc), &capture->contents);
+	doc_rows(on_new_line(doc), "cpus", NULL);
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		if (selection_has_cpu(census->selection, i))
+			put_cpu(doc, census, i);
+	}
+	doc_end(doc);
+	put_busiest(doc, census);
+	put_missing(on_new_line(doc), capture);
+	doc_end(doc);
 }

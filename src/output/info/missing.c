@@ -1,4 +1,4 @@
-#include "output/info/missing.h"
+#include "output/info/report.h"
 
 size_t list_missing(const struct ftd_capture *capture, struct missing *list)
 {

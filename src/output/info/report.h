@@ -20,6 +20,16 @@ void report_json(struct report *report);
 /* `chosen` has a flag for each event. */
 void report_events(struct report *report, const bool *chosen, bool json);
 
+#define MAX_MISSING 16
+
+/* A side file that a capture lacks, and what that costs. The strings are constants. */
+struct missing {
+	const char *name, *cost;
+};
+
+/* Fills `list`, and returns how many there are. */
+size_t list_missing(const struct ftd_capture *capture, struct missing *list);
+
 /* ---- For the screen ---- */
 
 /* The CPUs' records and activity, then what they lack. */

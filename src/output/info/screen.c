@@ -3,7 +3,6 @@
 #include <time.h>
 
 #include "output/answers/table.h"
-#include "output/info/missing.h"
 #include "output/info/report.h"
 
 #define LABEL_WIDTH 10
