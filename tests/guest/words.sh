@@ -1,5 +1,4 @@
-# Words that the scenarios use, beside those of the lab's init. A scenario starts in tracefs, with
-# tracing off, and $OUT is an empty folder that comes back to the host.
+# Words for the scenarios of ftdecode-save, beside those of init.
 
 # expect WHAT COMMAND...: notes for the host whether the command succeeds.
 expect() {

@@ -1,7 +1,7 @@
 # A stopped buffer with many kinds of record, and the refusals that must not consume it.
 . /bin/words.sh
-echo 'p:lab/open do_sys_openat2 name=+0($arg2):ustring' >> kprobe_events
-enable 'sched:*' 'irq:*' 'timer:*' 'lab:*'
+echo 'p:test/open do_sys_openat2 name=+0($arg2):ustring' >> kprobe_events
+enable 'sched:*' 'irq:*' 'timer:*' 'test:*'
 on; busy 100; echo 'the last words' > trace_marker; off
 held=$(entries)
 
@@ -20,6 +20,6 @@ expect "the buffers are empty" [ $(entries) = 0 ]
 expect "tracing stays off" tracing_is 0
 expect "the folder is private" [ $(stat -c %a $OUT) = 700 ]
 expect "the tick rate is saved" grep -q '^CONFIG_HZ=[1-9]' $OUT/config
-expect "the probe's definition is saved" grep -q lab/open $OUT/dynamic_events
+expect "the probe's definition is saved" grep -q test/open $OUT/dynamic_events
 expect "BTF is saved" cmp /sys/kernel/btf/vmlinux $OUT/btf/vmlinux
 echo > set_event; echo > kprobe_events
