@@ -67,7 +67,7 @@ static:
 
 # `make deps` brings what the other goals on the command line need; alone, what building needs.
 deps:
-	@.ci/packages install build $(filter demo test lint fuzz bench deb,$(MAKECMDGOALS))
+	@.ci/packages install build $(filter demo test lint fuzz bench check-kernel deb,$(MAKECMDGOALS))
 
 have-libraries static: $(filter deps,$(MAKECMDGOALS))
 
@@ -79,9 +79,13 @@ demo: $(BUILD)/ftdecode
 	@zstd -dc $(BUILD)/demo.txt.zst | sed -n 1,22p
 
 C_FILES = $(shell find include src tests bench docs fixtures -name '*.[ch]' | sort)
+PYTHON_FILES = $(shell grep -rl '^\#!.*python3' .ci bench fixtures tests | grep -v '\.py$$'; find bench fixtures src tests -name '*.py')
+# Tests need no types.
+TYPED_PYTHON_FILES = $(filter-out tests/cli/% tests/fuzz/%,$(PYTHON_FILES))
 
 format:
 	clang-format -i $(C_FILES)
+	black -q $(PYTHON_FILES)
 
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 
@@ -89,6 +93,9 @@ lint: $(filter deps,$(MAKECMDGOALS))
 	@.ci/packages check build lint
 	.ci/layers
 	clang-format --dry-run -Werror $(C_FILES)
+	black -q --check --diff $(PYTHON_FILES)
+	flake8 $(PYTHON_FILES)
+	mypy --strict --scripts-are-modules --no-error-summary --cache-dir $(BUILD)/mypy $(TYPED_PYTHON_FILES)
 	$(MAKE) -s all static CC=gcc BUILD=$(BUILD)/lint-gcc CFLAGS='-O2 -Werror'
 	$(MAKE) -s all static CC=clang BUILD=$(BUILD)/lint-clang CFLAGS='-O2 -Werror'
 	$(MAKE) -s -k $(TIDY_TARGETS)

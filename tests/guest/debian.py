@@ -18,11 +18,11 @@ def output_of(*command: object, cwd: Path | str | None = None) -> str:
 
 def apt_options(suite: str, architecture: str) -> list[str]:
     """Points apt at package lists of its own, from the mirror that this machine uses."""
-    state = CACHE / f"lists-{suite}-{architecture}"
+    state = CACHE / f"apt-{suite}-{architecture}"
     settings = {
         "Dir::Etc::SourceList": state / "sources.list",
-        "Dir::Etc::SourceParts": "-",
-        "Dir::State::Lists": state,
+        "Dir::Etc::SourceParts": "/dev/null",
+        "Dir::State::Lists": state / "lists",
         "Dir::State::status": "/dev/null",
         "Dir::Cache": state,
         "APT::Architecture": architecture,
@@ -31,9 +31,9 @@ def apt_options(suite: str, architecture: str) -> list[str]:
         "Acquire::Languages": "none",
     }
     options = [f"-o{name}={value}" for name, value in settings.items()]
-    if not any(state.glob("*Packages*")):
+    if not any(state.glob("lists/*Packages*")):
         mirror = output_of("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()[0]
-        (state / "partial").mkdir(parents=True, exist_ok=True)
+        (state / "lists/partial").mkdir(parents=True, exist_ok=True)
         (state / "sources.list").write_text(f"deb [signed-by={KEYRING}] {mirror} {suite} main\n")
         output_of("apt-get", *options, "update")
     return options

@@ -1,4 +1,4 @@
-# The manual's busybox recipe, which check-save cuts out of docs/saving.md.
+# The manual's busybox recipe, which `check` cuts out of docs/saving.md.
 . /bin/words.sh
 enable 'sched:*' 'irq:*'
 on; busy 100; echo 'the last words' > trace_marker; off
