@@ -5,9 +5,7 @@
 #include "base/digits.h"
 #include "base/lines.h"
 
-#define KIND(name) FTD_SPAN_BIT(FTD_SPAN_##name)
-#define OF_TASKS (KIND(WAKEUP) | KIND(PREEMPTED) | KIND(BLOCKED))
-#define SCHEDULER "sched:sched_switch and sched:sched_waking"
+#define TASK_NAME_SIZE (COMM_SIZE + 12)
 #define MAX_ERRNO 4095
 
 struct task_tally {
@@ -15,50 +13,6 @@ struct task_tally {
 	char comm[COMM_SIZE];
 	struct spread spread;
 };
-
-const struct latency_kind latency_kinds[] = {
-	{ "wakeup", KIND(WAKEUP), "wake-ups", "task", "tasks", SCHEDULER },
-	{ "runnable", KIND(WAKEUP) | KIND(PREEMPTED), "waits for a CPU", "task", "tasks",
-	  SCHEDULER },
-	{ "blocked", KIND(BLOCKED), "blocked sleeps", "task", "tasks", SCHEDULER },
-	{ "syscall", KIND(SYSCALL), "system calls", "call", "calls",
-	  "raw_syscalls:sys_enter and raw_syscalls:sys_exit, or syscalls:*" },
-	{ "irq", KIND(IRQ), "interrupts", "handler", "handlers",
-	  "irq:irq_handler_entry and irq:irq_handler_exit" },
-	{ "vector", KIND(VECTOR), "CPU interrupts", "vector", "vectors",
-	  "irq_vectors:*, or ipi:ipi_entry and ipi:ipi_exit" },
-	{ "softirq", KIND(SOFTIRQ), "softirqs", "handler", "handlers",
-	  "irq:softirq_entry and irq:softirq_exit" },
-	{ "work", KIND(WORK), "work items", "function", "functions",
-	  "workqueue:workqueue_execute_start and workqueue:workqueue_execute_end" },
-	{ "timer", KIND(TIMER), "timer functions", "function", "functions",
-	  "timer:timer_expire_entry and timer:timer_expire_exit, or the same for hrtimer" },
-	{ "block", KIND(BLOCK), "block requests", "device", "devices",
-	  "block:block_rq_issue and block:block_rq_complete" },
-	{ "marker", KIND(MARKER), "markers", "name", "names",
-	  "markers, and write B|PID|NAME and E to trace_marker" },
-};
-const size_t latency_kind_count = ARRAY_SIZE(latency_kinds);
-const struct latency_kind custom_latency = { "custom", KIND(CUSTOM), "spans", "key", "keys", NULL };
-
-const struct latency_kind *latency_kind_find(const char *name, struct ftd_error *error)
-{
-	char names[200], *at = names;
-
-	for (size_t i = 0; i < latency_kind_count; i++) {
-		if (equal(latency_kinds[i].name, name))
-			return &latency_kinds[i];
-		at = stpcpy(stpcpy(at, i ? ", " : ""), latency_kinds[i].name);
-	}
-	error_set(error, FTD_ERR_USAGE,
-	          "there is no kind of latency called '%.100s'; the kinds are %s", name, names);
-	return NULL;
-}
-
-bool latency_is_recorded(const struct latency_kind *kind, const struct model *model)
-{
-	return kind->spans & model->begun & model->ended;
-}
 
 uint64_t latency_bound(size_t bin)
 {
@@ -94,16 +48,25 @@ static int error_of(const struct ftd_span *span)
 	return span->result < 0 && span->result >= -MAX_ERRNO ? (int)-span->result : 0;
 }
 
-void latency_describe(struct latency_case *described, const struct model *model,
-                      const struct ftd_span *span, char room[TASK_NAME_SIZE])
+/* For a span that is ending. The case borrows its name from the span, or from `room`. */
+static struct latency_case describe(const struct latencies *latencies, const struct span_kind *kind,
+                                    const struct ftd_span *span, char room[TASK_NAME_SIZE])
 {
-	*described = (struct latency_case){ .span = *span, .error = error_of(span) };
-	described->span.parent = NULL;
-	if (FTD_SPAN_BIT(span->kind) & OF_TASKS)
-		described->span.name = task_name(span->comm, span->pid, room);
-	described->has_holder =
-		(span->kind == FTD_SPAN_WAKEUP || span->kind == FTD_SPAN_PREEMPTED) &&
-		holder_of(model, span, &described->holder);
+	struct latency_case described = {
+		.span = *span,
+		.error = error_of(span),
+		.is_task_state = kind->is_task_state,
+		.has_id = kind->has_id,
+		.has_result = kind->has_result && !ends_with(span->name, "sigreturn"),
+	};
+
+	described.span.parent = NULL;
+	if (kind->is_task_state)
+		described.span.name = task_name(span->comm, span->pid, room);
+	if (span->kind == FTD_SPAN_WAKEUP || span->kind == FTD_SPAN_PREEMPTED)
+		described.has_holder =
+			holder_of(spans_model(latencies->spans), span, &described.holder);
+	return described;
 }
 
 static struct latency_group *find_group(struct latency *latency, const char *name)
@@ -135,7 +98,7 @@ static bool add_to_task(struct latency *latency, const struct ftd_span *span)
 
 static bool add_to_group(struct latency *latency, const struct ftd_span *span)
 {
-	if (FTD_SPAN_BIT(span->kind) & OF_TASKS)
+	if (latency->kind->is_task_state)
 		return add_to_task(latency, span);
 	struct latency_group *group = find_group(latency, span->name);
 	int number = error_of(span);
@@ -185,17 +148,16 @@ static void fill_hole(struct latency *latency, size_t at, const struct latency_c
 	heap[at] = *added;
 }
 
-static bool add_to_worst(struct latency *latency, const struct model *model,
+static bool add_to_worst(const struct latencies *latencies, struct latency *latency,
                          const struct ftd_span *span)
 {
-	bool is_full = latency->worst.count == latency->worst_limit;
-	struct latency_case added;
+	bool is_full = latency->worst.count == latencies->worst_limit;
 	char room[TASK_NAME_SIZE];
 
 	if (is_full &&
 	    (!latency->worst.count || compare_spans(span, &latency->worst.items->span) >= 0))
 		return true;
-	latency_describe(&added, model, span, room);
+	struct latency_case added = describe(latencies, latency->kind, span, room);
 	char *name = strdup(added.span.name);
 
 	if (!name || (!is_full && !LIST_ADD(&latency->worst))) {
@@ -209,18 +171,100 @@ static bool add_to_worst(struct latency *latency, const struct model *model,
 	return true;
 }
 
-void latency_add(struct latency *latency, const struct model *model, const struct ftd_span *span)
+static void add_span(struct latencies *latencies, struct latency *latency,
+                     const struct ftd_span *span)
 {
+	char room[TASK_NAME_SIZE];
+
 	latency->fates[span->fate]++;
 	if (span->fate == FTD_SPAN_OPEN)
 		latency->longest_open = MAX(latency->longest_open, span->duration);
-	if (span->fate != FTD_SPAN_WHOLE || latency->out_of_memory)
+	if (span->fate != FTD_SPAN_WHOLE || latencies->out_of_memory)
 		return;
 	latency->bins[bin_of(span->duration)]++;
 	latency->failed += error_of(span) != 0;
-	latency->out_of_memory = !spread_add(&latency->all, span->duration) ||
-	                         (latency->has_groups && !add_to_group(latency, span)) ||
-	                         !add_to_worst(latency, model, span);
+	latencies->out_of_memory = !spread_add(&latency->all, span->duration) ||
+	                           (latencies->has_groups && !add_to_group(latency, span)) ||
+	                           !add_to_worst(latencies, latency, span);
+	if (latencies->each_case) {
+		struct latency_case measured = describe(latencies, latency->kind, span, room);
+
+		latencies->each_case(latencies->context, &measured);
+	}
+}
+
+/* FTD_SPAN_BIT values */
+static uint32_t counted_kinds(const struct span_kind *kind)
+{
+	return FTD_SPAN_BIT(kind->id) | kind->includes;
+}
+
+static void take_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
+{
+	struct latencies *latencies = context;
+
+	(void)record;
+	if (!spans_selects(latencies->spans, span))
+		return;
+	for (size_t i = 0; i < latencies->kinds.count; i++) {
+		struct latency *latency = &latencies->kinds.items[i];
+
+		/* A wake-up that is part of a longer wait counts only where that wait does not. */
+		if (span->kind == latency->kind->id ||
+		    (latency->kind->includes & FTD_SPAN_BIT(span->kind) && !span->parent))
+			add_span(latencies, latency, span);
+	}
+}
+
+static bool refuse_kind(const char *name, struct ftd_error *error)
+{
+	char names[MAX_SPAN_KINDS * 16], *at = names;
+
+	for (size_t i = 0; i < span_kind_count; i++) {
+		if (span_kinds[i].events)
+			at = stpcpy(stpcpy(at, at > names ? ", " : ""), span_kinds[i].name);
+	}
+	return error_set(error, FTD_ERR_USAGE,
+	                 "there is no kind of latency called '%.100s'; the kinds are %s", name,
+	                 names);
+}
+
+static bool is_asked_for(const struct ftd_question *question, const struct span_kind *kind)
+{
+	if (question->kind)
+		return kind->events && equal(kind->name, question->kind);
+	return latency_asks_for_all(question) ? kind->events != NULL : kind->id == FTD_SPAN_CUSTOM;
+}
+
+bool latencies_watch(struct latencies *latencies, struct spans *spans, struct ftd_error *error)
+{
+	const struct ftd_question *question = latencies->question;
+	struct span_watcher watcher = { .context = latencies, .end = take_span };
+	bool is_custom = question->begin || question->end || question->key;
+
+	if (is_custom && question->kind)
+		return error_set(error, FTD_ERR_USAGE,
+		                 "ask for the kind '%.100s', or for your own with " OPTION(
+					 begin) " and " OPTION(end) ", but not for both",
+		                 question->kind);
+	if (is_custom &&
+	    !spans_add_custom(spans, question->begin, question->end, question->key, error))
+		return false;
+	latencies->spans = spans;
+	for (const struct span_kind *kind = span_kinds; kind < span_kinds + span_kind_count;
+	     kind++) {
+		if (!is_asked_for(question, kind))
+			continue;
+		struct latency *latency = LIST_ADD(&latencies->kinds);
+
+		if (!latency)
+			return error_no_memory(error);
+		latency->kind = kind;
+		watcher.kinds |= counted_kinds(kind);
+	}
+	if (!watcher.kinds)
+		return refuse_kind(question->kind, error);
+	return spans_watch(spans, &watcher, error);
 }
 
 static int compare_groups(const void *a, const void *b)
@@ -242,14 +286,15 @@ static int compare_failures(const void *a, const void *b)
 	                                     : COMPARE(first->number, second->number);
 }
 
-bool latency_sort(struct latency *latency)
+/* False if memory runs out. */
+static bool sort(struct latency *latency)
 {
 	struct task_tally *tasks = latency->tasks.items;
 
-	for (size_t i = 0; !latency->out_of_memory && i < latency->tasks.count; i++)
-		latency->out_of_memory = !retire_task(latency, &tasks[i]);
-	if (latency->out_of_memory)
-		return false;
+	for (size_t i = 0; i < latency->tasks.count; i++) {
+		if (!retire_task(latency, &tasks[i]))
+			return false;
+	}
 	if (latency->groups.map.count)
 		qsort(latency->groups.map.items, latency->groups.map.count,
 		      sizeof(struct latency_group), compare_groups);
@@ -260,7 +305,7 @@ bool latency_sort(struct latency *latency)
 	return true;
 }
 
-void latency_free(struct latency *latency)
+static void latency_free(struct latency *latency)
 {
 	struct latency_group *groups = latency->groups.map.items;
 	struct task_tally *tasks = latency->tasks.items;
@@ -276,4 +321,62 @@ void latency_free(struct latency *latency)
 	dictionary_free(&latency->groups);
 	map_free(&latency->failures);
 	spread_free(&latency->all);
+}
+
+static bool is_recorded(const struct span_kind *kind, const struct model *model)
+{
+	return counted_kinds(kind) & model->begun & model->ended;
+}
+
+static bool refuse_unrecorded(const struct ftd_question *question, const struct span_kind *kind,
+                              const struct model *model, struct ftd_error *error)
+{
+	const char *path = model->capture->contents.path;
+
+	if (latency_asks_for_all(question))
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s has no pair of events that latency knows; enable sched:sched_switch and sched:sched_waking, or raw_syscalls, irq, workqueue, timer or block, or name your own with " OPTION(
+				begin) " and " OPTION(end),
+			path);
+	if (kind->id == FTD_SPAN_CUSTOM)
+		return error_set(error, FTD_ERR_INPUT, "%s has no record of %s; enable it", path,
+		                 model->begun & KIND(CUSTOM) ? question->end : question->begin);
+	return error_set(error, FTD_ERR_INPUT,
+	                 "%s lacks the events that begin and end %s; enable %s", path, kind->plural,
+	                 kind->events);
+}
+
+bool latencies_finish(struct latencies *latencies, struct ftd_error *error)
+{
+	const struct model *model = spans_model(latencies->spans);
+	struct latency *kinds = latencies->kinds.items;
+	const struct span_kind *first = kinds->kind;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < latencies->kinds.count; i++) {
+		latencies->out_of_memory = latencies->out_of_memory || !sort(&kinds[i]);
+		if (is_recorded(kinds[i].kind, model))
+			kinds[kept++] = kinds[i];
+		else
+			latency_free(&kinds[i]);
+	}
+	latencies->kinds.count = kept;
+	if (latencies->out_of_memory)
+		return error_no_memory(error);
+	if (!kept)
+		return refuse_unrecorded(latencies->question, first, model, error);
+	if (!latency_asks_for_all(latencies->question) &&
+	    first->includes & KIND(WAKEUP) & ~model->begun)
+		contents_warn(
+			capture_contents(model->capture),
+			"no wake-up is recorded, so only waits after preemption are measured; enable sched:sched_waking");
+	return true;
+}
+
+void latencies_free(struct latencies *latencies)
+{
+	for (size_t i = 0; i < latencies->kinds.count; i++)
+		latency_free(&latencies->kinds.items[i]);
+	free(latencies->kinds.items);
 }

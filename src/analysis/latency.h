@@ -1,35 +1,12 @@
 /*
- * The latency of one kind of span: its spread in all and for each group, its failures, its worst
- * cases, and how many could not be measured. A tally copies what it keeps, so it outlives the spans
- * that are added to it. Set the members before `all`, zero the rest, and free it when done.
+ * The latency of one kind of span, or of each: its spread in all and for each group, its failures,
+ * its worst cases, and how many could not be measured. It copies what it keeps, so it outlives the
+ * engine that it watches.
  */
 #pragma once
 
 #include "analysis/spans/holder.h"
 #include "analysis/spread.h"
-
-struct latency_kind {
-	const char *name;
-	uint32_t spans;     /* FTD_SPAN_BIT values */
-	const char *plural; /* of one span */
-	const char *group, *groups;
-	const char *events; /* to enable, in words */
-};
-
-extern const struct latency_kind latency_kinds[], custom_latency;
-extern const size_t latency_kind_count;
-
-/* NULL, with the error, if there is none of that name. */
-const struct latency_kind *latency_kind_find(const char *name, struct ftd_error *error);
-/* A wake-up that is part of a longer wait is counted only where that wait is not. */
-static inline bool latency_includes(const struct latency_kind *kind, const struct ftd_span *span)
-{
-	return kind->spans & FTD_SPAN_BIT(span->kind) &&
-	       !(span->parent && kind->spans & FTD_SPAN_BIT(FTD_SPAN_PREEMPTED));
-}
-
-/* Whether events that begin and that end each of its spans have appeared. */
-bool latency_is_recorded(const struct latency_kind *kind, const struct model *model);
 
 struct latency_group {
 	struct term term; /* its name */
@@ -48,7 +25,7 @@ struct failure {
 struct latency_case {
 	struct ftd_span span; /* it has no parent; a task's wait is named for the task */
 	int error;
-	bool has_holder;
+	bool is_task_state, has_id, has_result, has_holder;
 	struct holder holder;
 };
 
@@ -57,10 +34,7 @@ struct latency_case {
 uint64_t latency_bound(size_t bin);
 
 struct latency {
-	const struct latency_kind *kind;
-	bool has_groups;
-	size_t worst_limit;
-
+	const struct span_kind *kind;
 	struct spread all;
 	uint64_t bins[LATENCY_BINS];
 	uint64_t failed;
@@ -69,19 +43,33 @@ struct latency {
 	struct dictionary groups;
 	struct map failures;
 	struct map tasks; /* by pid: those that have yet to join a group, since a name may change */
-	LIST(struct latency_case) worst; /* a heap, with the mildest on top */
+	LIST(struct latency_case) worst; /* until it is sorted, a heap with the mildest on top */
+};
+
+/* Set the members before `spans`, and zero the rest. */
+struct latencies {
+	const struct ftd_question *question; /* its kind, or the user's own; with neither, all */
+	bool has_groups;
+	size_t worst_limit;
+	/* If set, gets each span that is measured, as it ends. */
+	void (*each_case)(void *context, const struct latency_case *measured);
+	void *context;
+
+	struct spans *spans;
+	LIST(struct latency) kinds;
 	bool out_of_memory;
 };
 
-#define TASK_NAME_SIZE (COMM_SIZE + 12)
+static inline bool latency_asks_for_all(const struct ftd_question *question)
+{
+	return !question->kind && !question->begin && !question->end && !question->key;
+}
 
-/* For a span that is ending. The case borrows its name from the span, or from `room`. */
-void latency_describe(struct latency_case *described, const struct model *model,
-                      const struct ftd_span *span, char room[TASK_NAME_SIZE]);
-void latency_add(struct latency *latency, const struct model *model, const struct ftd_span *span);
+/* Joins the engine's pass, which the caller then reads and finishes. It must not be moved. */
+bool latencies_watch(struct latencies *latencies, struct spans *spans, struct ftd_error *error);
 /*
- * Puts the groups, failures and cases in order, worst first. Nothing can be added after that. False
- * if memory has run out.
+ * Keeps the kinds whose events are recorded, and sorts their groups, failures and cases, the worst
+ * first. Fails if no kind is left.
  */
-bool latency_sort(struct latency *latency);
-void latency_free(struct latency *latency);
+bool latencies_finish(struct latencies *latencies, struct ftd_error *error);
+void latencies_free(struct latencies *latencies);

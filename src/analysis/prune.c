@@ -12,7 +12,7 @@ struct waiting_record {
 };
 
 /* What a span's note holds. */
-union verdict {
+union decision {
 	uint64_t note;
 	struct {
 		uint32_t waiting; /* the latest, as `next` is */
@@ -38,9 +38,9 @@ struct pruner {
 	bool has_calls, has_wanted, out_of_memory;
 };
 
-static union verdict *verdict_of(const struct ftd_span *span)
+static union decision *decision_of(const struct ftd_span *span)
 {
-	return (union verdict *)span_note(span);
+	return (union decision *)span_note(span);
 }
 
 /* The name may leave out a module, and a suffix of the compiler's such as ".isra.0". */
@@ -68,11 +68,11 @@ static void keep(struct pruner *pruner, size_t lane, uint64_t ordinal)
 }
 
 /* The engine's current record shares the fate of that call. */
-static void join(struct pruner *pruner, union verdict *verdict, const struct ftd_record *record)
+static void join(struct pruner *pruner, union decision *decision, const struct ftd_record *record)
 {
-	if (!verdict->is_under)
+	if (!decision->is_under)
 		return;
-	if (verdict->is_long) {
+	if (decision->is_long) {
 		keep(pruner, record->lane, spans_ordinal(pruner->spans));
 		return;
 	}
@@ -84,47 +84,47 @@ static void join(struct pruner *pruner, union verdict *verdict, const struct ftd
 	if (!waiting)
 		return;
 	pruner->spare_record = waiting->next;
-	*waiting = (struct waiting_record){ spans_ordinal(pruner->spans), verdict->waiting,
+	*waiting = (struct waiting_record){ spans_ordinal(pruner->spans), decision->waiting,
 		                            record->lane };
-	verdict->waiting = (uint32_t)(waiting - pruner->records.items) + 1;
-	if (verdict->waiting_count < UINT16_MAX)
-		verdict->waiting_count++;
+	decision->waiting = (uint32_t)(waiting - pruner->records.items) + 1;
+	if (decision->waiting_count < UINT16_MAX)
+		decision->waiting_count++;
 }
 
 static void begin_call(void *context, const struct ftd_span *span, const struct ftd_record *record)
 {
 	struct pruner *pruner = context;
-	union verdict *verdict = verdict_of(span);
+	union decision *decision = decision_of(span);
 
-	verdict->is_under = !pruner->under ||
-	                    (span->parent && verdict_of(span->parent)->is_under) ||
-	                    is_wanted(pruner, span->id);
-	verdict->is_long = !pruner->min_duration;
-	join(pruner, verdict, record);
+	decision->is_under = !pruner->under ||
+	                     (span->parent && decision_of(span->parent)->is_under) ||
+	                     is_wanted(pruner, span->id);
+	decision->is_long = !pruner->min_duration;
+	join(pruner, decision, record);
 }
 
 /* A call that is not whole is judged by the time for which it is known to have been open. */
 static void end_call(void *context, const struct ftd_span *span, const struct ftd_record *record)
 {
 	struct pruner *pruner = context;
-	union verdict *verdict = verdict_of(span),
-		      *parent = span->parent ? verdict_of(span->parent) : NULL;
+	union decision *decision = decision_of(span),
+		       *parent = span->parent ? decision_of(span->parent) : NULL;
 
 	pruner->has_calls = true;
 	if (span->fate == FTD_SPAN_NO_BEGIN)
-		verdict->is_under = !pruner->under || (parent && parent->is_under);
-	verdict->is_long |= span->duration >= pruner->min_duration;
+		decision->is_under = !pruner->under || (parent && parent->is_under);
+	decision->is_long |= span->duration >= pruner->min_duration;
 	if (parent)
-		parent->is_long |= verdict->is_long;
+		parent->is_long |= decision->is_long;
 	if (record)
-		join(pruner, verdict, record);
-	while (verdict->waiting) {
-		uint32_t number = verdict->waiting;
+		join(pruner, decision, record);
+	while (decision->waiting) {
+		uint32_t number = decision->waiting;
 		struct waiting_record *waiting = &pruner->records.items[number - 1];
 
-		if (verdict->is_long)
+		if (decision->is_long)
 			keep(pruner, waiting->lane, waiting->ordinal);
-		verdict->waiting = waiting->next;
+		decision->waiting = waiting->next;
 		waiting->next = pruner->spare_record;
 		pruner->spare_record = number;
 	}
@@ -136,35 +136,41 @@ static void take_other_record(struct pruner *pruner, const struct ftd_record *re
 
 	if (!call)
 		return;
-	union verdict *verdict = verdict_of(call);
+	union decision *decision = decision_of(call);
 
 	/* So that a call with no end of records in it does not hold them all. */
-	if (verdict->waiting_count == UINT16_MAX && record->time >= call->start &&
+	if (decision->waiting_count == UINT16_MAX && record->time >= call->start &&
 	    record->time - call->start >= pruner->min_duration)
-		verdict->is_long = true;
-	join(pruner, verdict, record);
+		decision->is_long = true;
+	join(pruner, decision, record);
 }
 
 static bool walk(struct pruner *pruner, const struct ftd_capture *capture, struct ftd_error *error)
 {
 	const struct span_watcher watcher = { .kinds = FTD_SPAN_BIT(FTD_SPAN_CALL),
-		                              .threads = 1,
+
 		                              .context = pruner,
 		                              .begin = begin_call,
 		                              .end = end_call };
-	CLEANUP(spans_free) struct spans *spans = spans_new(capture, NULL, &watcher, error);
+	CLEANUP(spans_free)
+	struct spans *spans = spans_new(capture, &(struct spans_options){ .threads = 1 }, error);
 	const struct ftd_record *record;
 
+	if (!spans || !spans_watch(spans, &watcher, error))
+		return false;
 	pruner->spans = spans;
-	while (spans && (record = spans_next(spans, UINT64_MAX))) {
+	while ((record = spans_next(spans, UINT64_MAX))) {
 		const struct ftd_event *event = record->event;
 
 		if (record->kind == FTD_RECORD_EVENT && event->class != EVENT_GRAPH_ENTRY &&
 		    event->class != EVENT_GRAPH_EXIT)
 			take_other_record(pruner, record);
 	}
-	return spans && spans_finish(spans, error) &&
-	       (!pruner->out_of_memory || error_no_memory(error));
+	if (!spans_finish(spans, error))
+		return false;
+	if (pruner->out_of_memory)
+		return error_no_memory(error);
+	return true;
 }
 
 static bool check_findings(const struct pruner *pruner, const struct ftd_capture *capture,

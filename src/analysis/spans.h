@@ -1,6 +1,6 @@
 /*
  * The engine of spans. It reads a whole capture in time order, pairs records by a table of rules
- * (spans/rules.c), and tells a watcher as each span begins and ends. It holds only what is open.
+ * (spans/kinds.c), and tells its watchers as each span begins and ends. It holds only what is open.
  *
  * Every span that begins also ends, inner ones first, and its fate says how: only FTD_SPAN_WHOLE is
  * a measurement. A span with the fate FTD_SPAN_NO_BEGIN ends without having begun.
@@ -10,27 +10,36 @@
  */
 #pragma once
 
-#include "ftdecode.h"
+#include "analysis/spans/kinds.h"
 #include "stream/selection.h"
 
 struct model;
-struct picker;
+struct span_filter;
 struct spans;
 
-/* A hook may be NULL. `record` is what began or ended the span; NULL if none did. */
+struct spans_options {
+	/* May be NULL. It hides nothing from the watchers, which ask spans_selects. */
+	const struct ftd_selection *selection;
+	unsigned threads; /* the most to read with, as in ftd_write_options */
+	bool has_helpers; /* those threads are the caller's own, and call spans_read_ahead */
+};
+
+/* A hook may be NULL. For `begin` and `end`, `record` is NULL if no record did that. */
 struct span_watcher {
-	uint32_t kinds;    /* FTD_SPAN_BIT values: the spans to hear of */
-	bool hears_echoes; /* of a system call that is traced both by name and raw: both spans */
-	unsigned threads;  /* the most to read with, as in ftd_write_options */
-	bool has_helpers;  /* those threads are the watcher's own, and call spans_read_ahead */
+	uint32_t kinds;        /* FTD_SPAN_BIT values: the spans to hear of */
+	bool wants_duplicates; /* of a system call that is traced both by name and raw: both spans
+	                        */
 	void *context;
 	void (*begin)(void *context, const struct ftd_span *span, const struct ftd_record *record);
 	void (*end)(void *context, const struct ftd_span *span, const struct ftd_record *record);
+	/* Gets every record, loss and damage, once it has been paired. */
+	void (*record)(void *context, const struct ftd_record *record);
 };
 
-/* The selection, which may be NULL, hides nothing from the hooks: they ask spans_picks. */
-struct spans *spans_new(const struct ftd_capture *capture, const struct ftd_selection *selection,
-                        const struct span_watcher *watcher, struct ftd_error *error);
+struct spans *spans_new(const struct ftd_capture *capture, const struct spans_options *options,
+                        struct ftd_error *error);
+/* Adds a copy of a watcher, before the first record. Any number of them can share the pass. */
+bool spans_watch(struct spans *spans, const struct span_watcher *watcher, struct ftd_error *error);
 /* Takes the variable, so that it serves as a cleanup function. It may hold NULL. */
 void spans_free(struct spans **variable);
 /* Sets the rule of FTD_SPAN_CUSTOM, before the first record. The arguments are the user's. */
@@ -59,13 +68,13 @@ double spans_progress(const struct spans *spans);
 /* Ends what is in doubt, so that the model (spans/model.h) can be read as the state at `time`. */
 void spans_settle(struct spans *spans, uint64_t time);
 const struct model *spans_model(const struct spans *spans);
-const struct picker *spans_picker(const struct spans *spans);
+const struct span_filter *spans_filter(const struct spans *spans);
 
-/* For the `end` hook: whether the selection picks the span, as ftd_for_each_span describes. */
-bool spans_picks(const struct spans *spans, const struct ftd_span *span);
-/* The same for an open span, but for its times. Its end may yet get it picked. */
-bool spans_picks_so_far(const struct spans *spans, const struct ftd_span *span);
-/* The watcher's own word for a span. It starts as 0. */
+/* For the `end` hook: whether the selection has the span, as ftd_for_each_span describes. */
+bool spans_selects(const struct spans *spans, const struct ftd_span *span);
+/* The same for an open span, but for its times. Its end may yet get it selected. */
+bool spans_selects_so_far(const struct spans *spans, const struct ftd_span *span);
+/* A word for a watcher's own use, which starts as 0. Only one watcher of a kind may use it. */
 uint64_t *span_note(const struct ftd_span *span);
 /*
  * A function's name, or its address if it has none. It lasts as long as the engine. Calls are too

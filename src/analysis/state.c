@@ -1,6 +1,6 @@
 #include "analysis/state.h"
 
-#include "analysis/spans/picker.h"
+#include "analysis/spans/filter.h"
 #include "analysis/spans/tasks.h"
 
 /* A long run is ordinary, and a long wait is not. */
@@ -116,7 +116,7 @@ static bool has_exited(const struct ftd_span *call)
 
 static bool add_task(struct state *state, struct spans *spans, const struct traced_task *task)
 {
-	const struct picker *picker = spans_picker(spans);
+	const struct span_filter *filter = spans_filter(spans);
 	struct task_state found = state_activity(state, task);
 
 	find_condition(&found, spans_model(spans));
@@ -124,9 +124,9 @@ static bool add_task(struct state *state, struct spans *spans, const struct trac
 		return false;
 	if (!(found.condition || found.last_condition || found.syscall || found.work ||
 	      found.marker || found.call) ||
-	    has_exited(found.call) || !picker_has_task(picker, task->pid, task->comm) ||
-	    !picker_has_cpu(picker, found.cpu) ||
-	    (picker->tests_records && !has_passing_span(task)))
+	    has_exited(found.call) || !span_filter_has_task(filter, task->pid, task->comm) ||
+	    !span_filter_has_cpu(filter, found.cpu) ||
+	    (filter->tests_records && !has_passing_span(task)))
 		return true;
 	found.suspicion = suspicion_of(state, &found);
 	struct task_state *added = LIST_ADD(&state->tasks);
@@ -159,14 +159,15 @@ static bool add_cpu(struct state *state, const struct model *model, const struct
 	return true;
 }
 
-static bool add_request(struct state *state, const struct picker *picker,
+static bool add_request(struct state *state, const struct span_filter *filter,
                         const struct open_span *request)
 {
 	const struct ftd_span *span = &request->is;
 
-	if (state->endless & FTD_SPAN_BIT(FTD_SPAN_BLOCK) || !picker_has_cpu(picker, span->cpu) ||
-	    !picker_has_task(picker, span->pid, span->comm) ||
-	    (picker->tests_records && !request->passes))
+	if (state->endless & FTD_SPAN_BIT(FTD_SPAN_BLOCK) ||
+	    !span_filter_has_cpu(filter, span->cpu) ||
+	    !span_filter_has_task(filter, span->pid, span->comm) ||
+	    (filter->tests_records && !request->passes))
 		return true;
 	struct ftd_span *added = LIST_ADD(&state->requests);
 
@@ -191,22 +192,32 @@ static int compare_requests(const void *a, const void *b)
 	                                     : COMPARE(first->id, second->id);
 }
 
+bool state_watch(struct spans *spans, struct ftd_error *error)
+{
+	const uint32_t kinds = KIND(WAKEUP) | KIND(PREEMPTED) | KIND(SYSCALL) | KIND(IRQ) |
+	                       KIND(VECTOR) | KIND(SOFTIRQ) | KIND(TIMER) | KIND(WORK) |
+	                       KIND(BLOCK) | KIND(MARKER) | KIND(CALL);
+
+	return spans_watch(spans, &(struct span_watcher){ .kinds = kinds }, error);
+}
+
 bool state_take(struct state *state, struct spans *spans)
 {
 	const struct model *model = spans_model(spans);
-	const struct picker *picker = spans_picker(spans);
+	const struct span_filter *filter = spans_filter(spans);
 	bool ok = true;
 
+	state->endless = model_endless_kinds(model);
 	spans_settle(spans, state->time);
 	for (size_t i = 0; i < model->cpu_count; i++)
 		state->has_foreign_priorities |= model->cpus[i].idle_alias != 0;
 	for (size_t i = 0; ok && i < model->cpu_count; i++)
-		ok = !picker_has_cpu(picker, model->cpus[i].number) ||
+		ok = !span_filter_has_cpu(filter, model->cpus[i].number) ||
 		     add_cpu(state, model, &model->cpus[i]);
 	for (size_t i = 0; ok && i < model->tasks.count; i++)
 		ok = add_task(state, spans, map_pointer_at(&model->tasks, i));
 	for (size_t i = 0; ok && i < model->requests.count; i++)
-		ok = add_request(state, picker, map_pointer_at(&model->requests, i));
+		ok = add_request(state, filter, map_pointer_at(&model->requests, i));
 	LIST_SORT(&state->tasks, compare_tasks);
 	LIST_SORT(&state->requests, compare_requests);
 	return ok;

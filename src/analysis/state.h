@@ -53,7 +53,9 @@ struct state {
 	LIST(struct ftd_span) requests; /* the oldest first */
 };
 
-/* Set `time` and `endless` first. It has what the selection picks. False if memory runs out. */
+/* Has the engine follow all that a state shows. Call it before the first record. */
+bool state_watch(struct spans *spans, struct ftd_error *error);
+/* Set `time` first. It has what the selection has. False if memory runs out. */
 bool state_take(struct state *state, struct spans *spans);
 void state_free(struct state *state);
 

@@ -4,8 +4,6 @@
 #include "api/selection.h"
 #include "api/sized.h"
 
-#define ALL_KINDS (2 * FTD_SPAN_BIT(FTD_SPAN_CUSTOM) - 1)
-
 struct visitor {
 	struct spans *spans;
 	bool takes_partial, has_stopped;
@@ -19,7 +17,7 @@ static void give_span(void *context, const struct ftd_span *span, const struct f
 
 	(void)record;
 	if (visitor->has_stopped || (span->fate != FTD_SPAN_WHOLE && !visitor->takes_partial) ||
-	    !spans_picks(visitor->spans, span))
+	    !spans_selects(visitor->spans, span))
 		return;
 	visitor->has_stopped =
 		!spans_name_calls(visitor->spans, span) || !visitor->visit(span, visitor->context);
@@ -32,20 +30,22 @@ bool ftd_for_each_span(const struct ftd_capture *capture, const struct ftd_selec
 	struct ftd_span_options known;
 
 	if (!TAKE_SIZED(&known, options, error) ||
-	    !check_flags(known.kinds, ALL_KINDS, OPTION(kinds), error) ||
+	    !check_flags(known.kinds, span_kinds_all(), OPTION(kinds), error) ||
 	    !check_span_selection(capture, selection, error))
 		return false;
 	struct visitor visitor = { .takes_partial = known.partial,
 		                   .visit = visit,
 		                   .context = context };
-	const struct span_watcher watcher = { .threads = 1,
-		                              .kinds = known.kinds ? known.kinds : ALL_KINDS,
+	const struct span_watcher watcher = { .kinds = known.kinds ? known.kinds : span_kinds_all(),
 		                              .context = &visitor,
 		                              .end = give_span };
-	CLEANUP(spans_free) struct spans *spans = spans_new(capture, selection, &watcher, error);
+	CLEANUP(spans_free)
+	struct spans *spans = spans_new(
+		capture, &(struct spans_options){ .selection = selection, .threads = 1 }, error);
 
-	if (!spans || ((known.begin || known.end || known.key) &&
-	               !spans_add_custom(spans, known.begin, known.end, known.key, error)))
+	if (!spans || !spans_watch(spans, &watcher, error) ||
+	    ((known.begin || known.end || known.key) &&
+	     !spans_add_custom(spans, known.begin, known.end, known.key, error)))
 		return false;
 	visitor.spans = spans;
 	while (!visitor.has_stopped && spans_next(spans, UINT64_MAX))

@@ -141,17 +141,17 @@ void profile_end_call(void *context, const struct ftd_span *span, const struct f
 {
 	struct profile *profile = context;
 	struct open_call *call = *call_of(span);
-	bool is_picked = !profile->selection || spans_picks(profile->spans, span);
+	bool is_selected = !profile->selection || spans_selects(profile->spans, span);
 	uint64_t self[ACTIVITIES] = { 0 };
 
 	(void)record;
 	profile->has_evidence[FROM_GRAPH] = true;
-	profile->fates[span->fate] += is_picked;
+	profile->fates[span->fate] += is_selected;
 	if (!call)
 		return;
 	if (LIKELY(span->fate == FTD_SPAN_WHOLE)) {
 		split_own_time(profile, call, span, self);
-		if (is_picked)
+		if (is_selected)
 			count_call(profile, call, span->duration, self);
 	}
 	if (call->parent)

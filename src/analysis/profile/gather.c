@@ -40,7 +40,7 @@ bool profile_open(struct profile *profile, const struct ftd_capture *capture,
                   struct ftd_error *error)
 {
 	const struct span_watcher watcher = { .kinds = FTD_SPAN_BIT(FTD_SPAN_CALL),
-		                              .threads = threads,
+
 		                              .context = profile,
 		                              .begin = profile_begin_call,
 		                              .end = profile_end_call };
@@ -54,8 +54,10 @@ bool profile_open(struct profile *profile, const struct ftd_capture *capture,
 	if (!profile->samples || profile->out_of_memory)
 		return error_no_memory(error);
 	find_sample_fields(profile->samples, capture->catalog);
-	profile->spans = spans_new(capture, selection, &watcher, error);
-	return profile->spans;
+	profile->spans = spans_new(
+		capture, &(struct spans_options){ .selection = selection, .threads = threads },
+		error);
+	return profile->spans && spans_watch(profile->spans, &watcher, error);
 }
 
 static uint32_t task_node(struct profile *profile, struct tree *tree,

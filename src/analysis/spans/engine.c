@@ -8,9 +8,8 @@
 #include "base/lines.h"
 
 #define MAX_KEY_TEXT 256
-#define WAITS (FTD_SPAN_BIT(FTD_SPAN_WAKEUP) | FTD_SPAN_BIT(FTD_SPAN_PREEMPTED))
 
-static void (*const actions[ACT_COUNT])(const struct cue *cue) = {
+static void (*const actions[ACT_COUNT])(const struct hit *hit) = {
 	[ACT_SWITCH] = act_switch,
 	[ACT_WAKING] = act_wake,
 	[ACT_WAKEUP] = act_wake,
@@ -22,7 +21,7 @@ static void (*const actions[ACT_COUNT])(const struct cue *cue) = {
 	[ACT_LEAVE_SYSCALL] = act_leave_syscall,
 	[ACT_ENTER_HANDLER] = act_enter_handler,
 	[ACT_LEAVE_HANDLER] = act_leave_handler,
-	[ACT_MARK] = act_mark,
+	[ACT_MARKER] = act_marker,
 	[ACT_CALL] = act_call,
 	[ACT_RETURN] = act_return,
 	[ACT_ISSUE] = act_issue,
@@ -35,7 +34,7 @@ static void set_blind(struct model *model, struct lane_watch *watch, bool is_bli
 	if (watch->is_blind == is_blind)
 		return;
 	watch->is_blind = is_blind;
-	model->era++;
+	model->generation++;
 	if (is_blind) {
 		watch->cpu->blind_lanes++;
 		model->blind_lanes++;
@@ -57,7 +56,7 @@ static bool hides_records(const struct ftd_record *mark)
  * A mark has its place in the merge at the end of its gap, so a CPU is blind as soon as its next
  * item is one. One bad record is known to lie at its own time, and leaves no gap before it.
  */
-static void take_omen(struct spans *spans, const struct ftd_record *mark)
+static void take_announcement(struct spans *spans, const struct ftd_record *mark)
 {
 	if (hides_records(mark) && !mark->data)
 		set_blind(&spans->model, &spans->watches[mark->lane], true);
@@ -78,20 +77,20 @@ static void take_mark(struct spans *spans, const struct ftd_record *mark)
 }
 
 /* Instances that trace the same event each have a record of it, and only the first counts. */
-static bool is_repeat(const struct cue *cue, uint64_t lane_bit)
+static bool is_repeat(const struct hit *hit, uint64_t lane_bit)
 {
-	struct traced_cpu *cpu = cue->cpu;
-	uint64_t hash = (uint64_t)cue->record->event->id << 32 | (uint32_t)cue->record->pid;
+	struct traced_cpu *cpu = hit->cpu;
+	uint64_t hash = (uint64_t)hit->record->event->id << 32 | (uint32_t)hit->record->pid;
 	/* Each instance takes a call's times by itself. */
-	size_t count = cue->rule->kind == FTD_SPAN_CALL ? CALL_CALLTIME : RULE_FIELDS;
+	size_t count = hit->rule->kind == FTD_SPAN_CALL ? CALL_CALLTIME : RULE_FIELDS;
 
 	for (unsigned i = 0; i < count; i++) {
-		const struct ftd_field *field = cue->rule->fields[i];
+		const struct ftd_field *field = hit->rule->fields[i];
 
 		if (field)
 			hash = scatter(hash) + (field->kind == FTD_FIELD_STRING
-			                                ? view_hash(cue_string(cue, i))
-			                                : cue_integer(cue, i));
+			                                ? view_hash(hit_string(hit, i))
+			                                : hit_integer(hit, i));
 	}
 	for (size_t i = 0; i < RECENT_RECORDS; i++) {
 		struct recent_record *recent =
@@ -114,18 +113,18 @@ static void bind_rule(struct spans *spans, struct bound_rule *rule, const struct
 	rule_bind(rule, event);
 	model->begun |= rule->begins;
 	model->ended |= rule->ends;
-	if (rule->action > ACT_ENTER_SYSCALL && !(model->watcher.kinds & FTD_SPAN_BIT(rule->kind)))
+	if (rule->action > ACT_ENTER_SYSCALL && !(model->watched & FTD_SPAN_BIT(rule->kind)))
 		rule->action = ACT_NONE;
 }
 
-HOT_INLINE void take_record(struct spans *spans, const struct fed_record *fed)
+HOT_INLINE void take_record(struct spans *spans, const struct queued_record *queued)
 {
 	struct model *model = &spans->model;
-	const struct ftd_record *record = &fed->record;
+	const struct ftd_record *record = &queued->record;
 	struct lane_watch *watch = &spans->watches[record->lane];
 	struct bound_rule *rule = &spans->rules[record->event->index];
 	struct traced_cpu *cpu = watch->cpu;
-	struct cue cue = { model, record, rule, cpu, cpu->task };
+	struct hit hit = { model, record, rule, cpu, cpu->task };
 
 	if (UNLIKELY(watch->is_blind))
 		set_blind(model, watch, false);
@@ -133,29 +132,29 @@ HOT_INLINE void take_record(struct spans *spans, const struct fed_record *fed)
 		bind_rule(spans, rule, record->event);
 	model->now = cpu->last_time = record->time;
 	cpu->last_event = record->event;
-	if (UNLIKELY(record->pid < 0) || (UNLIKELY(cpu->lanes > 1) && is_repeat(&cue, watch->bit)))
+	if (UNLIKELY(record->pid < 0) || (UNLIKELY(cpu->lanes > 1) && is_repeat(&hit, watch->bit)))
 		return;
-	if (UNLIKELY(spans->picker.tests_records))
-		model->record_passes = picker_passes(&spans->picker, record, fed->ordinal);
-	if (UNLIKELY(!cue.task || cue.task->pid != record->pid))
-		cue.task = task_of_record(&cue);
+	if (UNLIKELY(spans->filter.tests_records))
+		model->record_passes = span_filter_passes(&spans->filter, record, queued->ordinal);
+	if (UNLIKELY(!hit.task || hit.task->pid != record->pid))
+		hit.task = task_of_record(&hit);
 	else if (UNLIKELY(cpu->leaving))
 		cpu_finish_switch(model, cpu);
-	if (UNLIKELY(!cue.task))
+	if (UNLIKELY(!hit.task))
 		return;
-	cue.task->last_time = record->time;
-	cue.task->has_records = true;
+	hit.task->last_time = record->time;
+	hit.task->has_records = true;
 	if (UNLIKELY(record->event == spans->custom.end.event))
-		custom_end(&cue, spans->custom.end.key);
+		custom_end(&hit, spans->custom.end.key);
 	if (UNLIKELY(record->event == spans->custom.begin.event))
-		custom_begin(&cue, spans->custom.begin.key);
+		custom_begin(&hit, spans->custom.begin.key);
 	/* A call graph is nearly all these two, and a jump through the table predicts badly. */
 	if (rule->action == ACT_CALL)
-		act_call(&cue);
+		act_call(&hit);
 	else if (rule->action == ACT_RETURN)
-		act_return(&cue);
+		act_return(&hit);
 	else if (rule->action)
-		actions[rule->action](&cue);
+		actions[rule->action](&hit);
 	if (UNLIKELY(cpu->blind_lanes))
 		cpu_lose_track(model, cpu);
 }
@@ -197,43 +196,57 @@ static void begin_run(struct spans *spans, uint64_t run)
 }
 
 /* At the very time of its last record, a CPU is not yet blind. */
-HOT_INLINE bool is_beyond(const struct fed_record *fed, uint64_t until)
+HOT_INLINE bool is_beyond(const struct queued_record *queued, uint64_t until)
 {
-	return fed->key >= until && (fed->key > until || fed->record.kind != FTD_RECORD_EVENT);
+	return queued->key >= until &&
+	       (queued->key > until || queued->record.kind != FTD_RECORD_EVENT);
+}
+
+static void show_record(const struct model *model, const struct ftd_record *record)
+{
+	for (size_t i = 0; i < model->watchers.count; i++) {
+		const struct span_watcher *watcher = &model->watchers.items[i];
+
+		if (watcher->record)
+			watcher->record(watcher->context, record);
+	}
 }
 
 const struct ftd_record *spans_next(struct spans *spans, uint64_t until)
 {
-	const struct fed_record *fed;
+	const struct queued_record *queued;
 
 	spans->given = NULL;
-	for (; (fed = feed_peek(&spans->feed)) && UNLIKELY(fed->is_omen); feed_pass(&spans->feed)) {
-		if (spans->run != fed->run && !is_beyond(fed, until))
-			begin_run(spans, fed->run);
-		if (spans->run == fed->run && spans->model.now < until)
-			take_omen(spans, &fed->record);
+	for (; (queued = read_ahead_peek(&spans->ahead)) && UNLIKELY(queued->announces_gap);
+	     read_ahead_pass(&spans->ahead)) {
+		if (spans->run != queued->run && !is_beyond(queued, until))
+			begin_run(spans, queued->run);
+		if (spans->run == queued->run && spans->model.now < until)
+			take_announcement(spans, &queued->record);
 	}
-	spans->has_more = fed;
-	if (UNLIKELY(!fed || is_beyond(fed, until) || spans->model.out_of_memory))
+	spans->has_more = queued;
+	if (UNLIKELY(!queued || is_beyond(queued, until) || spans->model.out_of_memory))
 		return NULL;
-	feed_pass(&spans->feed);
-	spans->given = fed;
-	if (UNLIKELY(spans->run != fed->run))
-		begin_run(spans, fed->run);
-	if (LIKELY(fed->record.kind == FTD_RECORD_EVENT && !fed->record.wild))
-		take_record(spans, fed);
+	read_ahead_pass(&spans->ahead);
+	spans->given = queued;
+	if (UNLIKELY(spans->run != queued->run))
+		begin_run(spans, queued->run);
+	if (LIKELY(queued->record.kind == FTD_RECORD_EVENT && !queued->record.wild))
+		take_record(spans, queued);
 	else
-		take_mark(spans, &fed->record);
-	return &fed->record;
+		take_mark(spans, &queued->record);
+	if (UNLIKELY(spans->model.has_record_hooks))
+		show_record(&spans->model, &queued->record);
+	return &queued->record;
 }
 
-static bool watch_cpus(struct spans *spans)
+static void watch_cpus(struct spans *spans)
 {
 	struct model *model = &spans->model;
 	struct traced_cpu *cpu = NULL;
 
-	for (size_t i = 0; i < spans->feed.merge.count; i++) {
-		const struct lane *lane = &spans->feed.merge.lanes[i];
+	for (size_t i = 0; i < spans->ahead.merge.count; i++) {
+		const struct lane *lane = &spans->ahead.merge.lanes[i];
 
 		if (!cpu || cpu->number != lane->head.cpu) {
 			cpu = &model->cpus[model->cpu_count++];
@@ -242,37 +255,34 @@ static bool watch_cpus(struct spans *spans)
 			cpu->idle.last_cpu = cpu->number;
 		}
 		cpu->has_records |= lane->state != LANE_DONE;
-		if (cpu->has_records && !cpu->runs && model->watcher.kinds & WAITS &&
-		    !(cpu->runs = malloc(PAST_RUNS * sizeof(*cpu->runs))))
-			return false;
 		spans->watches[i] = (struct lane_watch){ cpu, 1ULL << cpu->lanes++ % 64, false };
 		set_blind(model, &spans->watches[i], lane_was_read_before(lane));
 	}
-	return true;
 }
 
-static bool start(struct spans *spans, const struct ftd_selection *selection,
-                  struct ftd_error *error)
+static bool start(struct spans *spans, const struct spans_options *options, struct ftd_error *error)
 {
 	struct model *model = &spans->model;
 	const struct ftd_capture *capture = model->capture;
 
-	if (!feed_open(&spans->feed, capture, model->watcher.threads, model->watcher.has_helpers,
-	               error) ||
+	if (!read_ahead_open(&spans->ahead, capture, options->threads, options->has_helpers,
+	                     error) ||
 	    !columns_init(&model->columns, capture, 0, error))
 		return false;
 	spans->watches = calloc(cpu_count(capture) + 1, sizeof(*spans->watches));
 	spans->rules = calloc(capture->catalog->count + 1, sizeof(*spans->rules));
 	model->cpus = calloc(cpu_count(capture) + 1, sizeof(*model->cpus));
 	model->renderer = renderer_new(&model->columns);
-	return (spans->watches && spans->rules && model->cpus && model->renderer &&
-	        text_init(&model->printed, MAX_KEY_TEXT) &&
-	        picker_init(&spans->picker, capture, selection) && watch_cpus(spans)) ||
-	       error_no_memory(error);
+	if (!spans->watches || !spans->rules || !model->cpus || !model->renderer ||
+	    !text_init(&model->printed, MAX_KEY_TEXT) ||
+	    !span_filter_init(&spans->filter, capture, options->selection))
+		return error_no_memory(error);
+	watch_cpus(spans);
+	return true;
 }
 
-struct spans *spans_new(const struct ftd_capture *capture, const struct ftd_selection *selection,
-                        const struct span_watcher *watcher, struct ftd_error *error)
+struct spans *spans_new(const struct ftd_capture *capture, const struct spans_options *options,
+                        struct ftd_error *error)
 {
 	struct spans *spans = calloc(1, sizeof(*spans));
 
@@ -281,11 +291,31 @@ struct spans *spans_new(const struct ftd_capture *capture, const struct ftd_sele
 		return NULL;
 	}
 	spans->model.capture = capture;
-	spans->model.watcher = *watcher;
 	spans->model.blank_span.is = (struct ftd_span){ .name = "", .waker = -1 };
-	if (!start(spans, selection, error))
+	if (!start(spans, options, error))
 		spans_free(&spans);
 	return spans;
+}
+
+bool spans_watch(struct spans *spans, const struct span_watcher *watcher, struct ftd_error *error)
+{
+	struct model *model = &spans->model;
+	struct span_watcher *added = LIST_ADD(&model->watchers);
+
+	if (!added)
+		return error_no_memory(error);
+	*added = *watcher;
+	model->watched |= watcher->kinds;
+	model->has_begin_hooks |= watcher->begin != NULL;
+	model->has_record_hooks |= watcher->record != NULL;
+	if (!(watcher->kinds & (KIND(WAKEUP) | KIND(PREEMPTED))))
+		return true;
+	for (struct traced_cpu *cpu = model->cpus; cpu < model->cpus + model->cpu_count; cpu++) {
+		if (cpu->has_records && !cpu->runs &&
+		    !(cpu->runs = malloc(PAST_RUNS * sizeof(*cpu->runs))))
+			return error_no_memory(error);
+	}
+	return true;
 }
 
 void spans_free(struct spans **variable)
@@ -296,11 +326,12 @@ void spans_free(struct spans **variable)
 		return;
 	struct model *model = &spans->model;
 
-	model->watcher.kinds = 0;
+	model->watchers.count = 0;
 	clear_model(model, FTD_SPAN_OPEN);
 	for (size_t i = 0; i < model->cpu_count; i++)
 		free(model->cpus[i].runs);
 	free(model->cpus);
+	free(model->watchers.items);
 	map_free(&model->tasks);
 	map_free(&model->requests);
 	map_free(&model->customs);
@@ -311,8 +342,8 @@ void spans_free(struct spans **variable)
 	arena_free(&model->arena);
 	renderer_free(model->renderer);
 	text_free(&model->printed);
-	picker_free(&spans->picker);
-	feed_close(&spans->feed);
+	span_filter_free(&spans->filter);
+	read_ahead_close(&spans->ahead);
 	free(spans->watches);
 	free(spans->rules);
 	free(spans);
@@ -328,11 +359,14 @@ bool spans_add_custom(struct spans *spans, const char *begin, const char *end, c
 
 bool spans_check(const struct spans *spans, struct ftd_error *error)
 {
-	const struct picker *picker = &spans->picker;
+	const struct span_filter *filter = &spans->filter;
 
-	return feed_check(&spans->feed, error) &&
-	       (!picker->shadows || lanes_check(&picker->shared, error)) &&
-	       (!spans->model.out_of_memory || error_no_memory(error));
+	if (!read_ahead_check(&spans->ahead, error) ||
+	    (filter->selected_lanes && !lanes_check(&filter->shared, error)))
+		return false;
+	if (spans->model.out_of_memory)
+		return error_no_memory(error);
+	return true;
 }
 
 /* If most switches are missing, any task may have left its CPU, or got one, since it was seen. */
@@ -340,7 +374,7 @@ static void doubt_hidden_tasks(struct model *model)
 {
 	if (!model_lacks_switches(model))
 		return;
-	model->era++;
+	model->generation++;
 	for (struct traced_cpu *cpu = model->cpus; cpu < model->cpus + model->cpu_count; cpu++) {
 		if (cpu->leaving || cpu->last_time < model->now)
 			cpu_lose_track(model, cpu);

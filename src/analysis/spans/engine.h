@@ -3,9 +3,9 @@
 #pragma once
 
 #include "analysis/spans/custom.h"
-#include "analysis/spans/feed.h"
+#include "analysis/spans/filter.h"
 #include "analysis/spans/model.h"
-#include "analysis/spans/picker.h"
+#include "analysis/spans/read_ahead.h"
 
 struct lane_watch {
 	struct traced_cpu *cpu;
@@ -15,12 +15,12 @@ struct lane_watch {
 
 struct spans {
 	struct model model;
-	struct feed feed;
-	const struct fed_record *given;
+	struct read_ahead ahead;
+	const struct queued_record *given;
 	bool has_more;
 	uint64_t run;
 	struct lane_watch *watches; /* by lane */
 	struct bound_rule *rules;   /* by event index */
 	struct custom_rule custom;
-	struct picker picker;
+	struct span_filter filter;
 };

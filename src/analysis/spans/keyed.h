@@ -6,13 +6,13 @@
 
 #include "analysis/spans/model.h"
 
-void act_issue(const struct cue *cue);
-void act_requeue(const struct cue *cue);
-void act_complete(const struct cue *cue);
+void act_issue(const struct hit *hit);
+void act_requeue(const struct hit *hit);
+void act_complete(const struct hit *hit);
 
 /* `key` is NULL for the record's CPU. */
-void custom_begin(const struct cue *cue, const struct ftd_field *key);
-void custom_end(const struct cue *cue, const struct ftd_field *key);
+void custom_begin(const struct hit *hit, const struct ftd_field *key);
+void custom_end(const struct hit *hit, const struct ftd_field *key);
 
 /* Ends those that are known to be over or in doubt; or all of them, with that fate. */
 void keyed_settle(struct model *model, struct map *spans);

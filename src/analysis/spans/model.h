@@ -4,8 +4,8 @@
  *
  * A CPU is blind from its last record before a loss or damage to its first one after. A task that
  * is on a CPU depends on that CPU alone. One that is off could be run by any, so it is in doubt
- * once any CPU has been blind. To make that cheap, the engine counts such moments in an `era`, and
- * a task is checked only when it is next looked at.
+ * once any CPU has been blind. To make that cheap, the engine counts such moments in a
+ * `generation`, and a task is checked only when it is next looked at.
  */
 #pragma once
 
@@ -31,14 +31,14 @@ struct open_span {
 	struct ftd_span is;
 	uint64_t key; /* what the record that ends it must have */
 	struct open_span *next_spare;
-	uint64_t note, era;
+	uint64_t note, generation;
 	uint64_t off_cpu_before; /* its task's total when it began */
 	char *own_name;
 	uint32_t queue;    /* of a wait: the CPU that it waited for longest */
 	uint32_t sectors;  /* of a block request: how many are still to complete */
 	bool passes;       /* one of its records passes the selection's events and filter */
 	bool began_unseen; /* it was under way when it was first seen */
-	bool is_echo;      /* a system call that was both named and raw, and has been told once */
+	bool is_duplicate; /* a system call that was both named and raw, and has been told once */
 	bool has_rival;    /* a block request that was issued while another had the same key */
 	bool is_held;      /* and that then completed, though perhaps as the other */
 };
@@ -62,11 +62,11 @@ struct traced_task {
 	struct open_span *late_wakeup; /* one that found it preempted on its way to sleep */
 	struct open_span *stacks[STACK_COUNT]; /* the innermost span of each */
 	uint64_t last_time;                    /* when its spans were last known to be open */
-	uint64_t era, off_cpu;
+	uint64_t generation, off_cpu;
 	struct queueing queueing;
 	char waker_comm[COMM_SIZE];
 	bool woken_by_interrupt;
-	enum stack awaited_echo; /* of the system call that has just ended; else STACK_COUNT */
+	enum stack awaited_duplicate; /* of the system call that has just ended; else STACK_COUNT */
 	bool is_dead, has_records;
 	/* The last state that it was seen in, even if that is now in doubt. */
 	bool has_last_state;
@@ -111,15 +111,18 @@ struct traced_cpu {
 
 struct model {
 	const struct ftd_capture *capture;
-	struct span_watcher watcher;
+	LIST(struct span_watcher) watchers;
+	uint32_t watched;        /* FTD_SPAN_BIT values: the kinds that any of them wants */
 	struct traced_cpu *cpus; /* in order of number */
 	size_t cpu_count;
 	struct map tasks;             /* pointers by pid, without the idle tasks */
 	struct map requests, customs; /* pointers to open spans, by key */
-	uint64_t era, now, serials;
+	uint64_t generation, now, serials;
 	uint64_t switches, missed_switches; /* the second: a task turned up with no switch to it */
 	uint32_t blind_lanes;
 	uint32_t begun, ended; /* FTD_SPAN_BIT values: the kinds whose events have appeared */
+	uint32_t abandoned;    /* and those that have had a span with no end */
+	bool has_begin_hooks, has_record_hooks;
 	bool record_passes, out_of_memory;
 	struct arena arena;
 	struct open_span *spare_spans;
@@ -132,7 +135,7 @@ struct model {
 };
 
 /* A record, and what the engine has found out about it. */
-struct cue {
+struct hit {
 	struct model *model;
 	const struct ftd_record *record;
 	const struct bound_rule *rule;
@@ -140,11 +143,11 @@ struct cue {
 	struct traced_task *task;
 };
 
-HOT_INLINE uint64_t cue_integer(const struct cue *cue, unsigned place)
+HOT_INLINE uint64_t hit_integer(const struct hit *hit, unsigned place)
 {
-	const struct ftd_field *field = cue->rule->fields[place];
+	const struct ftd_field *field = hit->rule->fields[place];
 
-	return field ? record_integer(cue->record, field) : 0;
+	return field ? record_integer(hit->record, field) : 0;
 }
 
 /* Of a record's common_flags. */
@@ -154,14 +157,14 @@ enum {
 	FLAG_SOFT_INTERRUPT = 0x10
 };
 
-static inline bool cue_has_flag(const struct cue *cue, unsigned flags)
+static inline bool hit_has_flag(const struct hit *hit, unsigned flags)
 {
-	return cue->record->data[COMMON_FLAGS_OFFSET] & flags;
+	return hit->record->data[COMMON_FLAGS_OFFSET] & flags;
 }
 
-static inline struct view cue_string(const struct cue *cue, unsigned place)
+static inline struct view hit_string(const struct hit *hit, unsigned place)
 {
-	return value_string(record_bytes(cue->record, cue->rule->fields[place]));
+	return value_string(record_bytes(hit->record, hit->rule->fields[place]));
 }
 
 static inline bool model_has_switches(const struct model *model)
@@ -175,8 +178,14 @@ static inline bool model_lacks_switches(const struct model *model)
 	return model->missed_switches >= 3 && 4 * model->missed_switches >= model->switches;
 }
 
-/* Whether any CPU has been blind since that era. */
-static inline bool model_doubts(const struct model *model, uint64_t era)
+/* The kinds whose ends are evidently not recorded, so that none is known to be open. */
+static inline uint32_t model_endless_kinds(const struct model *model)
 {
-	return model->blind_lanes || model->era != era;
+	return model->abandoned & ~model->ended;
+}
+
+/* Whether any CPU has been blind since that generation. */
+static inline bool model_doubts(const struct model *model, uint64_t generation)
+{
+	return model->blind_lanes || model->generation != generation;
 }

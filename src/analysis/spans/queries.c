@@ -23,45 +23,45 @@ const struct model *spans_model(const struct spans *spans)
 
 double spans_progress(const struct spans *spans)
 {
-	return feed_progress(&spans->feed);
+	return read_ahead_progress(&spans->ahead);
 }
 
 bool spans_read_ahead(struct spans *spans)
 {
-	return feed_read_ahead(&spans->feed);
+	return read_ahead_help(&spans->ahead);
 }
 
 bool spans_record_is_selected(struct spans *spans)
 {
 	return spans->given &&
-	       picker_has_record(&spans->picker, &spans->given->record, spans->given->ordinal);
+	       span_filter_has_record(&spans->filter, &spans->given->record, spans->given->ordinal);
 }
 
-bool spans_picks_so_far(const struct spans *spans, const struct ftd_span *span)
+bool spans_selects_so_far(const struct spans *spans, const struct ftd_span *span)
 {
-	const struct picker *picker = &spans->picker;
+	const struct span_filter *filter = &spans->filter;
 
-	return !picker->selection ||
-	       (spans->run >= picker->selection->least.run &&
-	        spans->run <= picker->selection->limit.run &&
-	        (!picker->tests_records || ((const struct open_span *)span)->passes) &&
-	        picker_has_cpu(picker, span->cpu) &&
-	        picker_has_task(picker, span->pid, span->comm));
+	return !filter->selection ||
+	       (spans->run >= filter->selection->least.run &&
+	        spans->run <= filter->selection->limit.run &&
+	        (!filter->tests_records || ((const struct open_span *)span)->passes) &&
+	        span_filter_has_cpu(filter, span->cpu) &&
+	        span_filter_has_task(filter, span->pid, span->comm));
 }
 
-bool spans_picks(const struct spans *spans, const struct ftd_span *span)
+bool spans_selects(const struct spans *spans, const struct ftd_span *span)
 {
-	struct period period = picker_period(&spans->picker);
+	struct period period = span_filter_period(&spans->filter);
 
 	return span->start <= period.last && span->end >= period.first &&
-	       (!spans->picker.selection ||
-	        span->duration >= spans->picker.selection->least_duration) &&
-	       spans_picks_so_far(spans, span);
+	       (!spans->filter.selection ||
+	        span->duration >= spans->filter.selection->least_duration) &&
+	       spans_selects_so_far(spans, span);
 }
 
-const struct picker *spans_picker(const struct spans *spans)
+const struct span_filter *spans_filter(const struct spans *spans)
 {
-	return &spans->picker;
+	return &spans->filter;
 }
 
 uint64_t *span_note(const struct ftd_span *span)

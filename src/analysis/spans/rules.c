@@ -1,9 +1,9 @@
 #include "analysis/spans/rules.h"
 
+#include "analysis/spans/kinds.h"
 #include "base/lines.h"
 #include "kernel/quirks.h"
 
-#define KIND(name) FTD_SPAN_BIT(FTD_SPAN_##name)
 #define BEGINS(name) FTD_SPAN_##name, KIND(name), 0
 #define ENDS(name) FTD_SPAN_##name, 0, KIND(name)
 #define SWITCHES                                                                                   \
@@ -57,7 +57,7 @@ static const struct rule {
 	  "work function" },
 	{ "workqueue", "workqueue_execute_end", ACT_LEAVE_HANDLER, ENDS(WORK), "work ?function" },
 
-	{ "ftrace", "print", ACT_MARK, FTD_SPAN_MARKER, 0, 0, "$buf" },
+	{ "ftrace", "print", ACT_MARKER, FTD_SPAN_MARKER, 0, 0, "$buf" },
 	{ "ftrace", "funcgraph_entry", ACT_CALL, BEGINS(CALL), "func depth" },
 	{ "ftrace", "fgraph_retaddr_entry", ACT_CALL, BEGINS(CALL), "func depth" },
 	{ "ftrace", "funcgraph_exit", ACT_RETURN, ENDS(CALL), "func depth calltime rettime" },

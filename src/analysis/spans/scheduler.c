@@ -1,6 +1,6 @@
 #include "analysis/spans/scheduler.h"
 
-#include "analysis/spans/life.h"
+#include "analysis/spans/open_span.h"
 #include "analysis/spans/stacks.h"
 #include "analysis/spans/tasks.h"
 
@@ -50,20 +50,20 @@ static void join_queue(struct model *model, struct traced_task *task, uint64_t n
 		task->state->queue = queueing->cpu;
 }
 
-static void end_wait(const struct cue *cue, struct traced_task *task)
+static void end_wait(const struct hit *hit, struct traced_task *task)
 {
 	if (!task->queueing.is_certain)
-		task->queueing.cpu = cue->cpu->number;
-	leave_queue(task, cue->model->now);
-	task->state->is.cpu = cue->cpu->number;
+		task->queueing.cpu = hit->cpu->number;
+	leave_queue(task, hit->model->now);
+	task->state->is.cpu = hit->cpu->number;
 	memcpy(task->state->is.comm, task->comm, COMM_SIZE);
-	task_end_state(cue->model, task, FTD_SPAN_WHOLE, cue->model->now, cue->record);
+	task_end_state(hit->model, task, FTD_SPAN_WHOLE, hit->model->now, hit->record);
 }
 
 /* Puts the task on the record's CPU, which has none. */
-static void arrive(const struct cue *cue, struct traced_task *task, bool by_switch)
+static void arrive(const struct hit *hit, struct traced_task *task, bool by_switch)
 {
-	struct model *model = cue->model;
+	struct model *model = hit->model;
 	struct traced_cpu *left = cpu_find(model, task->last_cpu);
 
 	if (left && left->leaving == task)
@@ -80,77 +80,77 @@ static void arrive(const struct cue *cue, struct traced_task *task, bool by_swit
 		task_clear(model, task, FTD_SPAN_VOID, task->last_time);
 	task_settle(model, task);
 	if (by_switch && is_waiting(task))
-		end_wait(cue, task);
+		end_wait(hit, task);
 	task_end_state(model, task, FTD_SPAN_NO_END, 0, NULL);
 	task->off_cpu += model->now - MIN(task->last_time, model->now);
 	task->last_time = model->now;
-	task->last_cpu = cue->cpu->number;
-	task->cpu = cue->cpu;
-	cue->cpu->task = task;
+	task->last_cpu = hit->cpu->number;
+	task->cpu = hit->cpu;
+	hit->cpu->task = task;
 	if (!task_begin_state(model, task, FTD_SPAN_RUN))
 		return;
 	task->state->began_unseen = !by_switch;
 	if (by_switch)
-		span_begin(model, task->state, cue->record);
+		span_begin(model, task->state, hit->record);
 }
 
-static struct traced_task *adopt(const struct cue *cue, int32_t pid)
+static struct traced_task *adopt(const struct hit *hit, int32_t pid)
 {
-	cpu_finish_switch(cue->model, cue->cpu);
-	struct traced_task *task = task_get(cue, pid);
+	cpu_finish_switch(hit->model, hit->cpu);
+	struct traced_task *task = task_get(hit, pid);
 
-	cue->model->missed_switches += cue->cpu->task && cue->cpu->has_switched;
-	if (cue->cpu->task)
-		vanish(cue->model, cue->cpu->task);
+	hit->model->missed_switches += hit->cpu->task && hit->cpu->has_switched;
+	if (hit->cpu->task)
+		vanish(hit->model, hit->cpu->task);
 	if (!task)
 		return NULL;
-	if (equal(task->comm, UNKNOWN_COMM) || !model_has_switches(cue->model))
-		memcpy(task->comm, cue->record->comm, COMM_SIZE);
-	arrive(cue, task, false);
+	if (equal(task->comm, UNKNOWN_COMM) || !model_has_switches(hit->model))
+		memcpy(task->comm, hit->record->comm, COMM_SIZE);
+	arrive(hit, task, false);
 	return task;
 }
 
-struct traced_task *task_of_record(const struct cue *cue)
+struct traced_task *task_of_record(const struct hit *hit)
 {
-	struct traced_task *leaving = cue->cpu->leaving;
+	struct traced_task *leaving = hit->cpu->leaving;
 
 	/* A switch is made with interrupts off. A call's record may not say so. */
-	if (leaving && leaving->pid == cue->record->pid && cue->rule->action != ACT_SWITCH &&
-	    (cue_has_flag(cue, FLAG_IRQS_OFF) || cue->rule->kind == FTD_SPAN_CALL))
+	if (leaving && leaving->pid == hit->record->pid && hit->rule->action != ACT_SWITCH &&
+	    (hit_has_flag(hit, FLAG_IRQS_OFF) || hit->rule->kind == FTD_SPAN_CALL))
 		return leaving;
-	int32_t pid = cue->record->pid == cue->cpu->idle_alias ? 0 : cue->record->pid;
+	int32_t pid = hit->record->pid == hit->cpu->idle_alias ? 0 : hit->record->pid;
 
 	/* A switch's own fields are the better witness: HongMeng records it in the next task. */
-	if (cue->rule->action == ACT_SWITCH)
-		return cue->cpu->task ? cue->cpu->task
-		                      : adopt(cue, (int32_t)cue_integer(cue, SWITCH_PREV_PID));
-	return cue->cpu->task && cue->cpu->task->pid == pid ? cue->cpu->task : adopt(cue, pid);
+	if (hit->rule->action == ACT_SWITCH)
+		return hit->cpu->task ? hit->cpu->task
+		                      : adopt(hit, (int32_t)hit_integer(hit, SWITCH_PREV_PID));
+	return hit->cpu->task && hit->cpu->task->pid == pid ? hit->cpu->task : adopt(hit, pid);
 }
 
-static void begin_wait(const struct cue *cue, struct traced_task *task, enum ftd_span_kind kind,
+static void begin_wait(const struct hit *hit, struct traced_task *task, enum ftd_span_kind kind,
                        uint64_t cpu, bool is_certain)
 {
-	if (!task_begin_state(cue->model, task, kind))
+	if (!task_begin_state(hit->model, task, kind))
 		return;
-	task->queueing = (struct queueing){ .since = cue->model->now };
-	join_queue(cue->model, task, cpu, is_certain);
+	task->queueing = (struct queueing){ .since = hit->model->now };
+	join_queue(hit->model, task, cpu, is_certain);
 	if (kind == FTD_SPAN_WAKEUP)
-		task->state->is.waker = cue->record->pid;
-	span_begin(cue->model, task->state, cue->record);
+		task->state->is.waker = hit->record->pid;
+	span_begin(hit->model, task->state, hit->record);
 }
 
-static void switch_away(const struct cue *cue, struct traced_task *task)
+static void switch_away(const struct hit *hit, struct traced_task *task)
 {
-	struct model *model = cue->model;
-	const struct state_bits *bits = &cue->rule->state_bits;
-	uint64_t state = cue_integer(cue, SWITCH_STATE);
+	struct model *model = hit->model;
+	const struct state_bits *bits = &hit->rule->state_bits;
+	uint64_t state = hit_integer(hit, SWITCH_STATE);
 
 	if (task->state)
 		memcpy(task->state->is.comm, task->comm, COMM_SIZE);
 	stack_drop_interrupts(model, task);
-	task_end_state(model, task, FTD_SPAN_WHOLE, model->now, cue->record);
+	task_end_state(model, task, FTD_SPAN_WHOLE, model->now, hit->record);
 	task_leave_cpu(model, task);
-	cue->cpu->leaving = task;
+	hit->cpu->leaving = task;
 	if (!task->pid)
 		return;
 	if (state & bits->dead) {
@@ -161,99 +161,99 @@ static void switch_away(const struct cue *cue, struct traced_task *task)
 		}
 		task->is_dead = true;
 	} else if (!(state & bits->not_runnable)) {
-		begin_wait(cue, task, FTD_SPAN_PREEMPTED, cue->cpu->number, true);
+		begin_wait(hit, task, FTD_SPAN_PREEMPTED, hit->cpu->number, true);
 	} else if (task_begin_state(model, task,
 	                            state & STATE_BLOCKED && !(state & bits->no_load)
 	                                    ? FTD_SPAN_BLOCKED
 	                                    : FTD_SPAN_SLEEP)) {
-		span_begin(model, task->state, cue->record);
+		span_begin(model, task->state, hit->record);
 	}
 }
 
-static void describe(const struct cue *cue, struct traced_task *task, unsigned comm,
+static void describe(const struct hit *hit, struct traced_task *task, unsigned comm,
                      unsigned priority)
 {
-	if (cue->rule->fields[comm])
-		record_copy_comm(cue->record, cue->rule->fields[comm], task->comm);
-	if (cue->rule->fields[priority])
-		task->priority = (int32_t)cue_integer(cue, priority);
+	if (hit->rule->fields[comm])
+		record_copy_comm(hit->record, hit->rule->fields[comm], task->comm);
+	if (hit->rule->fields[priority])
+		task->priority = (int32_t)hit_integer(hit, priority);
 }
 
-void act_switch(const struct cue *cue)
+void act_switch(const struct hit *hit)
 {
-	struct traced_cpu *cpu = cue->cpu;
-	int32_t before = (int32_t)cue_integer(cue, SWITCH_PREV_PID);
-	int32_t after = (int32_t)cue_integer(cue, SWITCH_PID);
+	struct traced_cpu *cpu = hit->cpu;
+	int32_t before = (int32_t)hit_integer(hit, SWITCH_PREV_PID);
+	int32_t after = (int32_t)hit_integer(hit, SWITCH_PID);
 
 	/* Switches are missing, as under a filter, and any task could have run between them. */
 	if (cpu->has_switched && cpu->switched_to != before)
-		cue->model->era++;
-	cue->model->switches++;
+		hit->model->generation++;
+	hit->model->switches++;
 	cpu->switched_to = after;
-	cpu_finish_switch(cue->model, cpu);
+	cpu_finish_switch(hit->model, cpu);
 	struct traced_task *task =
-		cpu->task && cpu->task->pid == before ? cpu->task : adopt(cue, before);
+		cpu->task && cpu->task->pid == before ? cpu->task : adopt(hit, before);
 
 	cpu->has_switched = true;
 	if (!task)
 		return;
-	task->last_time = cue->model->now;
-	describe(cue, task, SWITCH_PREV_COMM, SWITCH_PREV_PRIO);
-	switch_away(cue, task);
-	task = task_get(cue, after);
+	task->last_time = hit->model->now;
+	describe(hit, task, SWITCH_PREV_COMM, SWITCH_PREV_PRIO);
+	switch_away(hit, task);
+	task = task_get(hit, after);
 	if (!task)
 		return;
-	describe(cue, task, SWITCH_COMM, SWITCH_PRIO);
-	if (!after && cue->record->pid != before && equal(cue->record->comm, task->comm))
-		cpu->idle_alias = cue->record->pid;
-	arrive(cue, task, true);
+	describe(hit, task, SWITCH_COMM, SWITCH_PRIO);
+	if (!after && hit->record->pid != before && equal(hit->record->comm, task->comm))
+		cpu->idle_alias = hit->record->pid;
+	arrive(hit, task, true);
 }
 
 /* The pid is another task's from now on. */
-static void forget_pid(const struct cue *cue, int32_t pid)
+static void forget_pid(const struct hit *hit, int32_t pid)
 {
-	struct traced_task *task = task_find(cue->model, pid);
+	struct traced_task *task = task_find(hit->model, pid);
 
-	if (task && task != cue->task)
-		task_remove(cue->model, task, FTD_SPAN_EXITED, task->last_time);
+	if (task && task != hit->task)
+		task_remove(hit->model, task, FTD_SPAN_EXITED, task->last_time);
 }
 
 /* The task has been runnable since it was preempted, so this is a part of that wait. */
-static void begin_late_wakeup(const struct cue *cue, struct traced_task *task)
+static void begin_late_wakeup(const struct hit *hit, struct traced_task *task)
 {
 	struct open_span *span =
-		task->late_wakeup ? NULL : span_new(cue->model, FTD_SPAN_WAKEUP, task);
+		task->late_wakeup ? NULL : span_new(hit->model, FTD_SPAN_WAKEUP, task);
 
 	if (!span)
 		return;
 	span->is.id = task->serial;
-	span->is.waker = cue->record->pid;
+	span->is.waker = hit->record->pid;
 	span->is.parent = &task->state->is;
 	task->late_wakeup = span;
-	span_begin(cue->model, span, cue->record);
+	span_begin(hit->model, span, hit->record);
 }
 
 /*
  * sched_waking comes when a wake-up starts, and sched_wakeup when the task has joined a queue. The
  * first of them to find the task off its CPU begins the wait.
  */
-void act_wake(const struct cue *cue)
+void act_wake(const struct hit *hit)
 {
-	struct model *model = cue->model;
-	enum action action = cue->rule->action;
-	int32_t pid = (int32_t)cue_integer(cue, WAKE_PID);
-	bool has_cpu = cue->rule->fields[WAKE_CPU];
+	struct model *model = hit->model;
+	enum action action = hit->rule->action;
+	int32_t pid = (int32_t)hit_integer(hit, WAKE_PID);
+	bool has_cpu = hit->rule->fields[WAKE_CPU];
 
-	if (!pid || (cue->rule->fields[WAKE_SUCCESS] && !cue_integer(cue, WAKE_SUCCESS)))
+	if (!pid || (hit->rule->fields[WAKE_SUCCESS] && !hit_integer(hit, WAKE_SUCCESS)))
 		return;
 	struct traced_task *task = task_find(model, pid);
 
 	/* With cross-CPU skew, a new task may be seen to run before it is woken. */
 	if (task && !task->cpu && (action == ACT_FIRST_WAKEUP || task->is_dead))
-		forget_pid(cue, pid);
-	if (!(task = task_get(cue, pid)) || task->cpu)
+		forget_pid(hit, pid);
+	if (!(task = task_get(hit, pid)) || task->cpu)
 		return;
-	uint64_t cpu = has_cpu ? cue_integer(cue, WAKE_CPU) : cue->cpu->number;
+	uint64_t cpu = has_cpu ? hit_integer(hit, WAKE_CPU) : hit->cpu->number;
 
 	if (action == ACT_WAKEUP && is_waiting(task) && task->queueing.awaits_wakeup) {
 		task->queueing.awaits_wakeup = false;
@@ -262,31 +262,31 @@ void act_wake(const struct cue *cue)
 	}
 	task_settle(model, task);
 	if (task->state && task->state->is.kind == FTD_SPAN_PREEMPTED) {
-		begin_late_wakeup(cue, task);
+		begin_late_wakeup(hit, task);
 		return;
 	}
 	if (task->queueing.is_untraced)
 		task_clear(model, task, FTD_SPAN_VOID, task->last_time);
 	if (is_waiting(task))
 		task_end_state(model, task, FTD_SPAN_NO_END, 0, NULL);
-	task_end_state(model, task, FTD_SPAN_WHOLE, model->now, cue->record);
-	describe(cue, task, WAKE_COMM, WAKE_PRIO);
-	memcpy(task->waker_comm, cue->task->pid ? cue->task->comm : cue->record->comm, COMM_SIZE);
-	task->woken_by_interrupt = cue_has_flag(cue, FLAG_HARD_INTERRUPT | FLAG_SOFT_INTERRUPT);
-	task->era = model->era;
-	begin_wait(cue, task, FTD_SPAN_WAKEUP, cpu, has_cpu && action != ACT_WAKING);
+	task_end_state(model, task, FTD_SPAN_WHOLE, model->now, hit->record);
+	describe(hit, task, WAKE_COMM, WAKE_PRIO);
+	memcpy(task->waker_comm, hit->task->pid ? hit->task->comm : hit->record->comm, COMM_SIZE);
+	task->woken_by_interrupt = hit_has_flag(hit, FLAG_HARD_INTERRUPT | FLAG_SOFT_INTERRUPT);
+	task->generation = model->generation;
+	begin_wait(hit, task, FTD_SPAN_WAKEUP, cpu, has_cpu && action != ACT_WAKING);
 	task->queueing.awaits_wakeup = action == ACT_WAKING;
 }
 
-void act_migrate(const struct cue *cue)
+void act_migrate(const struct hit *hit)
 {
-	struct traced_task *task = task_find(cue->model, (int32_t)cue_integer(cue, WAKE_PID));
+	struct traced_task *task = task_find(hit->model, (int32_t)hit_integer(hit, WAKE_PID));
 
 	if (task && is_waiting(task))
-		join_queue(cue->model, task, cue_integer(cue, WAKE_CPU), true);
+		join_queue(hit->model, task, hit_integer(hit, WAKE_CPU), true);
 }
 
-void act_fork(const struct cue *cue)
+void act_fork(const struct hit *hit)
 {
-	forget_pid(cue, (int32_t)cue_integer(cue, WAKE_PID));
+	forget_pid(hit, (int32_t)hit_integer(hit, WAKE_PID));
 }

@@ -4,9 +4,9 @@
 #include "analysis/spans/model.h"
 
 /* The task that made a record, where that is not the one that its CPU was known to have. */
-struct traced_task *task_of_record(const struct cue *cue);
+struct traced_task *task_of_record(const struct hit *hit);
 
-void act_switch(const struct cue *cue);
-void act_wake(const struct cue *cue);
-void act_migrate(const struct cue *cue);
-void act_fork(const struct cue *cue);
+void act_switch(const struct hit *hit);
+void act_wake(const struct hit *hit);
+void act_migrate(const struct hit *hit);
+void act_fork(const struct hit *hit);

@@ -1,8 +1,8 @@
 #include "analysis/spans/stacks.h"
 
-#include "analysis/spans/life.h"
 #include "analysis/spans/marker.h"
 #include "analysis/spans/names.h"
+#include "analysis/spans/open_span.h"
 
 #define MAX_DEPTH 1024 /* far past the kernel's, so ends are not being recorded */
 #define MAX_HANDLER_DEPTH 8
@@ -12,13 +12,13 @@ static struct open_span *parent_of(const struct open_span *span)
 	return (struct open_span *)span->is.parent;
 }
 
-HOT_INLINE void push(const struct cue *cue, enum stack stack, struct open_span *span)
+HOT_INLINE void push(const struct hit *hit, enum stack stack, struct open_span *span)
 {
-	span->is.parent = (struct ftd_span *)cue->task->stacks[stack];
+	span->is.parent = (struct ftd_span *)hit->task->stacks[stack];
 	if (stack != STACK_CALLS && span->is.parent)
 		span->is.depth = span->is.parent->depth + 1;
-	cue->task->stacks[stack] = span;
-	span_begin(cue->model, span, cue->record);
+	hit->task->stacks[stack] = span;
+	span_begin(hit->model, span, hit->record);
 }
 
 HOT_INLINE struct open_span *pop(struct traced_task *task, enum stack stack,
@@ -39,19 +39,19 @@ static void abandon(struct model *model, struct traced_task *task, enum stack st
 }
 
 /* Ends the innermost span at the record. */
-static void finish(const struct cue *cue, enum stack stack)
+static void finish(const struct hit *hit, enum stack stack)
 {
-	span_release(cue->model, pop(cue->task, stack, FTD_SPAN_WHOLE, cue->model->now),
-	             cue->record);
+	span_release(hit->model, pop(hit->task, stack, FTD_SPAN_WHOLE, hit->model->now),
+	             hit->record);
 }
 
 /* For an end that nothing began. NULL if memory runs out. */
-static struct open_span *stray_end(const struct cue *cue)
+static struct open_span *end_without_begin(const struct hit *hit)
 {
-	struct open_span *span = span_new_at(cue);
+	struct open_span *span = span_new_at(hit);
 
 	if (span)
-		span_measure(span, FTD_SPAN_NO_BEGIN, cue->model->now);
+		span_measure(span, FTD_SPAN_NO_BEGIN, hit->model->now);
 	return span;
 }
 
@@ -67,16 +67,16 @@ void stack_drop_doubtful(struct model *model, struct traced_task *task, enum sta
 	if (model_has_switches(model) || !task->pid)
 		return;
 	/* What began since the doubt stays. It is on top, so the rest waits for its turn. */
-	while (task->stacks[stack] && model_doubts(model, task->stacks[stack]->era))
+	while (task->stacks[stack] && model_doubts(model, task->stacks[stack]->generation))
 		span_release(model, pop(task, stack, FTD_SPAN_VOID, 0), NULL);
 }
 
 /* A trace with switches shows the very end, so this is for the others. */
-void act_exit(const struct cue *cue)
+void act_exit(const struct hit *hit)
 {
 	for (enum stack stack = STACK_SYSCALL;
-	     !model_has_switches(cue->model) && stack <= STACK_MARKERS; stack++)
-		stack_clear(cue->model, cue->task, stack, FTD_SPAN_EXITED, cue->model->now);
+	     !model_has_switches(hit->model) && stack <= STACK_MARKERS; stack++)
+		stack_clear(hit->model, hit->task, stack, FTD_SPAN_EXITED, hit->model->now);
 }
 
 /* ---- The function graph ---- */
@@ -85,45 +85,45 @@ void act_exit(const struct cue *cue)
  * The kernel lowers a task's depth before it records the return. An interrupt in between makes its
  * calls at the depth of the one that is still open.
  */
-static bool interrupts_return(const struct cue *cue, const struct open_span *top, int32_t depth)
+static bool interrupts_return(const struct hit *hit, const struct open_span *top, int32_t depth)
 {
 	return top->is.depth == depth && (!top->is.parent || top->is.parent->depth < depth) &&
-	       cue_has_flag(cue, FLAG_IRQS_OFF) && top->is.id != cue_integer(cue, CALL_FUNCTION);
+	       hit_has_flag(hit, FLAG_IRQS_OFF) && top->is.id != hit_integer(hit, CALL_FUNCTION);
 }
 
-void act_call(const struct cue *cue)
+void act_call(const struct hit *hit)
 {
-	struct open_span **top = &cue->task->stacks[STACK_CALLS];
-	int32_t depth = (int32_t)cue_integer(cue, CALL_DEPTH);
+	struct open_span **top = &hit->task->stacks[STACK_CALLS];
+	int32_t depth = (int32_t)hit_integer(hit, CALL_DEPTH);
 
-	while (UNLIKELY(*top && (*top)->is.depth >= depth) && !interrupts_return(cue, *top, depth))
-		abandon(cue->model, cue->task, STACK_CALLS);
-	struct open_span *span = depth > MAX_DEPTH || depth < -MAX_DEPTH ? NULL : span_new_at(cue);
+	while (UNLIKELY(*top && (*top)->is.depth >= depth) && !interrupts_return(hit, *top, depth))
+		abandon(hit->model, hit->task, STACK_CALLS);
+	struct open_span *span = depth > MAX_DEPTH || depth < -MAX_DEPTH ? NULL : span_new_at(hit);
 
 	if (UNLIKELY(!span))
 		return;
-	span->is.id = cue_integer(cue, CALL_FUNCTION);
+	span->is.id = hit_integer(hit, CALL_FUNCTION);
 	span->is.depth = depth;
-	push(cue, STACK_CALLS, span);
+	push(hit, STACK_CALLS, span);
 }
 
-void act_return(const struct cue *cue)
+void act_return(const struct hit *hit)
 {
-	struct model *model = cue->model;
-	struct open_span **top = &cue->task->stacks[STACK_CALLS], *span;
-	int32_t depth = (int32_t)cue_integer(cue, CALL_DEPTH);
-	uint64_t function = cue_integer(cue, CALL_FUNCTION);
-	uint64_t called = cue_integer(cue, CALL_CALLTIME);
-	uint64_t returned = cue_integer(cue, CALL_RETTIME);
+	struct model *model = hit->model;
+	struct open_span **top = &hit->task->stacks[STACK_CALLS], *span;
+	int32_t depth = (int32_t)hit_integer(hit, CALL_DEPTH);
+	uint64_t function = hit_integer(hit, CALL_FUNCTION);
+	uint64_t called = hit_integer(hit, CALL_CALLTIME);
+	uint64_t returned = hit_integer(hit, CALL_RETTIME);
 
 	while (*top && UNLIKELY((*top)->is.depth > depth ||
 	                        ((*top)->is.depth == depth && (*top)->is.id != function)))
-		abandon(model, cue->task, STACK_CALLS);
+		abandon(model, hit->task, STACK_CALLS);
 	if (LIKELY(*top && (*top)->is.depth == depth)) {
-		span = pop(cue->task, STACK_CALLS,
+		span = pop(hit->task, STACK_CALLS,
 		           returned < called ? FTD_SPAN_VOID : FTD_SPAN_WHOLE, model->now);
 	} else {
-		span = stray_end(cue);
+		span = end_without_begin(hit);
 		if (!span)
 			return;
 		span->is.id = function;
@@ -136,162 +136,162 @@ void act_return(const struct cue *cue)
 		if (span->is.fate == FTD_SPAN_NO_BEGIN)
 			span->is.start -= MIN(span->is.duration, span->is.start);
 	}
-	span_release(model, span, cue->record);
+	span_release(model, span, hit->record);
 }
 
 /* ---- System calls ---- */
 
-static enum stack syscall_stack(const struct cue *cue)
+static enum stack syscall_stack(const struct hit *hit)
 {
-	return cue->rule->fields[SYSCALL_RAW_NUMBER] ? STACK_RAW_SYSCALL : STACK_SYSCALL;
+	return hit->rule->fields[SYSCALL_RAW_NUMBER] ? STACK_RAW_SYSCALL : STACK_SYSCALL;
 }
 
-static void name_syscall(const struct cue *cue, struct open_span *span)
+static void name_syscall(const struct hit *hit, struct open_span *span)
 {
-	if (syscall_stack(cue) == STACK_SYSCALL) {
-		span->is.id = cue_integer(cue, SYSCALL_NUMBER);
-		span->is.name = cue->rule->stem.data; /* it ends where the event's name does */
+	if (syscall_stack(hit) == STACK_SYSCALL) {
+		span->is.id = hit_integer(hit, SYSCALL_NUMBER);
+		span->is.name = hit->rule->stem.data; /* it ends where the event's name does */
 	} else {
-		span->is.id = cue_integer(cue, SYSCALL_RAW_NUMBER);
-		span->is.name = model_syscall_name(cue->model, (int64_t)span->is.id);
+		span->is.id = hit_integer(hit, SYSCALL_RAW_NUMBER);
+		span->is.name = model_syscall_name(hit->model, (int64_t)span->is.id);
 	}
 }
 
-void act_enter_syscall(const struct cue *cue)
+void act_enter_syscall(const struct hit *hit)
 {
-	enum stack stack = syscall_stack(cue);
-	struct open_span **stacks = cue->task->stacks;
+	enum stack stack = syscall_stack(hit);
+	struct open_span **stacks = hit->task->stacks;
 
-	stack_drop_doubtful(cue->model, cue->task, stack);
+	stack_drop_doubtful(hit->model, hit->task, stack);
 	if (stacks[stack])
-		abandon(cue->model, cue->task, stack);
-	struct open_span *span = span_new_at(cue);
+		abandon(hit->model, hit->task, stack);
+	struct open_span *span = span_new_at(hit);
 
 	if (!span)
 		return;
-	name_syscall(cue, span);
-	push(cue, stack, span);
-	cue->task->awaited_echo = STACK_COUNT;
+	name_syscall(hit, span);
+	push(hit, stack, span);
+	hit->task->awaited_duplicate = STACK_COUNT;
 	if (stacks[STACK_RAW_SYSCALL] && stacks[STACK_SYSCALL])
-		stacks[STACK_RAW_SYSCALL]->is_echo = !stacks[STACK_SYSCALL]->is_echo;
+		stacks[STACK_RAW_SYSCALL]->is_duplicate = !stacks[STACK_SYSCALL]->is_duplicate;
 	if (equal(span->is.name, "exit") || equal(span->is.name, "exit_group"))
-		act_exit(cue);
+		act_exit(hit);
 }
 
 /* It restores the interrupted code's registers, which hold neither a call's number nor a result. */
-static bool is_sigreturn(const struct cue *cue, const struct open_span *span)
+static bool is_sigreturn(const struct hit *hit, const struct open_span *span)
 {
-	return ((int32_t)cue_integer(cue, SYSCALL_RAW_NUMBER) == -1 && span->is.id != UINT64_MAX) ||
+	return ((int32_t)hit_integer(hit, SYSCALL_RAW_NUMBER) == -1 && span->is.id != UINT64_MAX) ||
 	       ends_with(span->is.name, "sigreturn");
 }
 
-static bool ends_syscall(const struct cue *cue, const struct open_span *span)
+static bool ends_syscall(const struct hit *hit, const struct open_span *span)
 {
-	return (syscall_stack(cue) == STACK_SYSCALL
-	                ? equal(span->is.name, cue->rule->stem.data)
-	                : cue_integer(cue, SYSCALL_RAW_NUMBER) == span->is.id) ||
-	       is_sigreturn(cue, span);
+	return (syscall_stack(hit) == STACK_SYSCALL
+	                ? equal(span->is.name, hit->rule->stem.data)
+	                : hit_integer(hit, SYSCALL_RAW_NUMBER) == span->is.id) ||
+	       is_sigreturn(hit, span);
 }
 
-/* Of a call that is traced both by name and raw, the exit that comes second is an echo. */
-void act_leave_syscall(const struct cue *cue)
+/* Of a call that is traced both by name and raw, the exit that comes second is a duplicate. */
+void act_leave_syscall(const struct hit *hit)
 {
-	struct traced_task *task = cue->task;
-	enum stack stack = syscall_stack(cue);
+	struct traced_task *task = hit->task;
+	enum stack stack = syscall_stack(hit);
 	enum stack other = stack == STACK_SYSCALL ? STACK_RAW_SYSCALL : STACK_SYSCALL;
 
-	stack_drop_doubtful(cue->model, task, stack);
-	if (task->stacks[stack] && !ends_syscall(cue, task->stacks[stack]))
-		abandon(cue->model, task, stack);
+	stack_drop_doubtful(hit->model, task, stack);
+	if (task->stacks[stack] && !ends_syscall(hit, task->stacks[stack]))
+		abandon(hit->model, task, stack);
 	struct open_span *span = task->stacks[stack]
-	                                 ? pop(task, stack, FTD_SPAN_WHOLE, cue->model->now)
-	                                 : stray_end(cue);
+	                                 ? pop(task, stack, FTD_SPAN_WHOLE, hit->model->now)
+	                                 : end_without_begin(hit);
 
 	if (!span)
 		return;
 	if (!*span->is.name)
-		name_syscall(cue, span);
-	if (!is_sigreturn(cue, span))
-		span->is.result = (int64_t)cue_integer(cue, SYSCALL_RESULT);
-	span->is_echo = task->awaited_echo == stack ||
-	                (span->is.fate == FTD_SPAN_NO_BEGIN && task->stacks[other]);
-	task->awaited_echo = span->is_echo ? STACK_COUNT : other;
-	if (task->stacks[other] && !span->is_echo) {
-		task->stacks[other]->is_echo = true;
+		name_syscall(hit, span);
+	if (!is_sigreturn(hit, span))
+		span->is.result = (int64_t)hit_integer(hit, SYSCALL_RESULT);
+	span->is_duplicate = task->awaited_duplicate == stack ||
+	                     (span->is.fate == FTD_SPAN_NO_BEGIN && task->stacks[other]);
+	task->awaited_duplicate = span->is_duplicate ? STACK_COUNT : other;
+	if (task->stacks[other] && !span->is_duplicate) {
+		task->stacks[other]->is_duplicate = true;
 		if (other == STACK_SYSCALL)
 			span->is.name = task->stacks[other]->is.name;
 	}
-	span_release(cue->model, span, cue->record);
+	span_release(hit->model, span, hit->record);
 }
 
 /* ---- Interrupts, timers and work items ---- */
 
-static enum stack handler_stack(const struct cue *cue)
+static enum stack handler_stack(const struct hit *hit)
 {
-	return cue->rule->kind == FTD_SPAN_WORK ? STACK_WORK : STACK_HANDLERS;
+	return hit->rule->kind == FTD_SPAN_WORK ? STACK_WORK : STACK_HANDLERS;
 }
 
-static void name_handler(const struct cue *cue, struct open_span *span)
+static void name_handler(const struct hit *hit, struct open_span *span)
 {
-	const struct bound_rule *rule = cue->rule;
+	const struct bound_rule *rule = hit->rule;
 
-	span->key = span->is.id = cue_integer(cue, HANDLER_KEY);
+	span->key = span->is.id = hit_integer(hit, HANDLER_KEY);
 	if (rule->fields[HANDLER_FUNCTION]) {
-		span->is.id = cue_integer(cue, HANDLER_FUNCTION);
-		span->is.name = model_function_name(cue->model, span->is.id);
+		span->is.id = hit_integer(hit, HANDLER_FUNCTION);
+		span->is.name = model_function_name(hit->model, span->is.id);
 	} else if (rule->fields[HANDLER_NAME]) {
 		span->is.name =
-			model_printed_name(cue->model, cue->record, rule->fields[HANDLER_NAME]);
+			model_printed_name(hit->model, hit->record, rule->fields[HANDLER_NAME]);
 	} else if (rule->kind == FTD_SPAN_VECTOR) {
-		span->is.name = model_keep_name(cue->model, rule->stem);
+		span->is.name = model_keep_name(hit->model, rule->stem);
 	}
 }
 
 /* Abandons all that lies above the handler's open span, and returns that. NULL if it has none. */
-static struct open_span *uncover_handler(const struct cue *cue, bool any_key)
+static struct open_span *uncover_handler(const struct hit *hit, bool any_key)
 {
-	enum stack stack = handler_stack(cue);
-	uint64_t key = cue_integer(cue, HANDLER_KEY);
+	enum stack stack = handler_stack(hit);
+	uint64_t key = hit_integer(hit, HANDLER_KEY);
 
 	if (stack == STACK_WORK)
-		stack_drop_doubtful(cue->model, cue->task, stack);
-	struct open_span *span = cue->task->stacks[stack];
+		stack_drop_doubtful(hit->model, hit->task, stack);
+	struct open_span *span = hit->task->stacks[stack];
 
-	while (span && (span->is.kind != cue->rule->kind || (!any_key && span->key != key)))
+	while (span && (span->is.kind != hit->rule->kind || (!any_key && span->key != key)))
 		span = parent_of(span);
-	while (span && cue->task->stacks[stack] != span)
-		abandon(cue->model, cue->task, stack);
+	while (span && hit->task->stacks[stack] != span)
+		abandon(hit->model, hit->task, stack);
 	return span;
 }
 
-void act_enter_handler(const struct cue *cue)
+void act_enter_handler(const struct hit *hit)
 {
-	enum ftd_span_kind kind = cue->rule->kind;
-	enum stack stack = handler_stack(cue);
-	struct open_span **top = &cue->task->stacks[stack];
+	enum ftd_span_kind kind = hit->rule->kind;
+	enum stack stack = handler_stack(hit);
+	struct open_span **top = &hit->task->stacks[stack];
 
 	/* No handler interrupts itself, and no softirq or work item another. */
-	if (uncover_handler(cue, kind == FTD_SPAN_SOFTIRQ || kind == FTD_SPAN_WORK))
-		abandon(cue->model, cue->task, stack);
+	if (uncover_handler(hit, kind == FTD_SPAN_SOFTIRQ || kind == FTD_SPAN_WORK))
+		abandon(hit->model, hit->task, stack);
 	if (*top && (*top)->is.depth == MAX_HANDLER_DEPTH)
-		stack_clear(cue->model, cue->task, stack, FTD_SPAN_NO_END, 0);
-	struct open_span *span = span_new_at(cue);
+		stack_clear(hit->model, hit->task, stack, FTD_SPAN_NO_END, 0);
+	struct open_span *span = span_new_at(hit);
 
 	if (span) {
-		name_handler(cue, span);
-		push(cue, stack, span);
+		name_handler(hit, span);
+		push(hit, stack, span);
 	}
 }
 
-void act_leave_handler(const struct cue *cue)
+void act_leave_handler(const struct hit *hit)
 {
 	struct open_span *span;
 
-	if (uncover_handler(cue, false)) {
-		finish(cue, handler_stack(cue));
-	} else if ((span = stray_end(cue))) {
-		name_handler(cue, span);
-		span_release(cue->model, span, cue->record);
+	if (uncover_handler(hit, false)) {
+		finish(hit, handler_stack(hit));
+	} else if ((span = end_without_begin(hit))) {
+		name_handler(hit, span);
+		span_release(hit->model, span, hit->record);
 	}
 }
 
@@ -314,26 +314,26 @@ void stack_drop_interrupts(struct model *model, struct traced_task *task)
 
 /* ---- Markers ---- */
 
-void act_mark(const struct cue *cue)
+void act_marker(const struct hit *hit)
 {
-	struct marker marker = marker_parse(cue_string(cue, MARK_TEXT));
-	struct open_span **top = &cue->task->stacks[STACK_MARKERS], *span;
-	struct model *model = cue->model;
+	struct marker marker = marker_parse(hit_string(hit, MARKER_TEXT));
+	struct open_span **top = &hit->task->stacks[STACK_MARKERS], *span;
+	struct model *model = hit->model;
 
 	if (marker.phase == 'B') {
 		model->begun |= FTD_SPAN_BIT(FTD_SPAN_MARKER);
 		if (*top && (*top)->is.depth == MAX_DEPTH)
-			stack_clear(model, cue->task, STACK_MARKERS, FTD_SPAN_NO_END, 0);
-		if (!(span = span_new_at(cue)))
+			stack_clear(model, hit->task, STACK_MARKERS, FTD_SPAN_NO_END, 0);
+		if (!(span = span_new_at(hit)))
 			return;
 		span_set_name(model, span, marker.name);
-		push(cue, STACK_MARKERS, span);
+		push(hit, STACK_MARKERS, span);
 	} else if (marker.phase == 'E') {
 		model->ended |= FTD_SPAN_BIT(FTD_SPAN_MARKER);
-		stack_drop_doubtful(model, cue->task, STACK_MARKERS);
+		stack_drop_doubtful(model, hit->task, STACK_MARKERS);
 		if (*top)
-			finish(cue, STACK_MARKERS);
-		else if ((span = stray_end(cue)))
-			span_release(model, span, cue->record);
+			finish(hit, STACK_MARKERS);
+		else if ((span = end_without_begin(hit)))
+			span_release(model, span, hit->record);
 	}
 }

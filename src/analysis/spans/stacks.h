@@ -3,15 +3,15 @@
 
 #include "analysis/spans/model.h"
 
-void act_call(const struct cue *cue);
-void act_return(const struct cue *cue);
-void act_enter_syscall(const struct cue *cue);
-void act_leave_syscall(const struct cue *cue);
-void act_enter_handler(const struct cue *cue);
-void act_leave_handler(const struct cue *cue);
-void act_mark(const struct cue *cue);
+void act_call(const struct hit *hit);
+void act_return(const struct hit *hit);
+void act_enter_syscall(const struct hit *hit);
+void act_leave_syscall(const struct hit *hit);
+void act_enter_handler(const struct hit *hit);
+void act_leave_handler(const struct hit *hit);
+void act_marker(const struct hit *hit);
 /* The task will not return to user space. */
-void act_exit(const struct cue *cue);
+void act_exit(const struct hit *hit);
 
 /* Ends all of a stack's spans, though no record does. An `end` of 0 is each one's last trace. */
 void stack_clear(struct model *model, struct traced_task *task, enum stack stack,

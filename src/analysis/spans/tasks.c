@@ -1,6 +1,6 @@
 #include "analysis/spans/tasks.h"
 
-#include "analysis/spans/life.h"
+#include "analysis/spans/open_span.h"
 #include "analysis/spans/stacks.h"
 
 void task_init(struct traced_task *task, int32_t pid)
@@ -8,7 +8,7 @@ void task_init(struct traced_task *task, int32_t pid)
 	*task = (struct traced_task){ .pid = pid,
 		                      .priority = UNKNOWN_PRIORITY,
 		                      .comm = UNKNOWN_COMM,
-		                      .awaited_echo = STACK_COUNT };
+		                      .awaited_duplicate = STACK_COUNT };
 }
 
 struct traced_task *task_find(const struct model *model, int32_t pid)
@@ -16,21 +16,21 @@ struct traced_task *task_find(const struct model *model, int32_t pid)
 	return map_find_pointer(&model->tasks, (uint32_t)pid);
 }
 
-struct traced_task *task_get(const struct cue *cue, int32_t pid)
+struct traced_task *task_get(const struct hit *hit, int32_t pid)
 {
-	struct traced_task *task = pid ? task_find(cue->model, pid) : &cue->cpu->idle;
+	struct traced_task *task = pid ? task_find(hit->model, pid) : &hit->cpu->idle;
 
 	if (task)
 		return task;
 	task = malloc(sizeof(*task));
 	if (task) {
 		task_init(task, pid);
-		task->serial = ++cue->model->serials;
+		task->serial = ++hit->model->serials;
 	}
-	if (task && map_set_pointer(&cue->model->tasks, (uint32_t)pid, task))
+	if (task && map_set_pointer(&hit->model->tasks, (uint32_t)pid, task))
 		return task;
 	free(task);
-	cue->model->out_of_memory = true;
+	hit->model->out_of_memory = true;
 	return NULL;
 }
 
@@ -98,7 +98,7 @@ void task_leave_cpu(struct model *model, struct traced_task *task)
 	if (task->cpu)
 		task->cpu->task = NULL;
 	task->cpu = NULL;
-	task->era = model->era;
+	task->generation = model->generation;
 }
 
 void task_clear(struct model *model, struct traced_task *task, enum ftd_span_fate fate,
@@ -109,12 +109,12 @@ void task_clear(struct model *model, struct traced_task *task, enum ftd_span_fat
 	task_end_state(model, task, fate, end, NULL);
 	task_leave_cpu(model, task);
 	task->queueing.is_untraced = false;
-	task->awaited_echo = STACK_COUNT;
+	task->awaited_duplicate = STACK_COUNT;
 }
 
 void task_settle(struct model *model, struct traced_task *task)
 {
-	if (!task->cpu && task->pid && UNLIKELY(model_doubts(model, task->era)))
+	if (!task->cpu && task->pid && UNLIKELY(model_doubts(model, task->generation)))
 		task_clear(model, task, FTD_SPAN_VOID, task->last_time);
 }
 

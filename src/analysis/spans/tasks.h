@@ -6,7 +6,7 @@
 void task_init(struct traced_task *task, int32_t pid);
 struct traced_task *task_find(const struct model *model, int32_t pid);
 /* Finds or adds it. Each CPU has an idle task of its own. NULL if memory runs out. */
-struct traced_task *task_get(const struct cue *cue, int32_t pid);
+struct traced_task *task_get(const struct hit *hit, int32_t pid);
 
 /* The caller tells the watcher, once the span is filled in. NULL if memory runs out. */
 struct open_span *task_begin_state(struct model *model, struct traced_task *task,

@@ -6,37 +6,14 @@
 
 #define WORST_IN_JSON 10
 
-struct survey {
-	struct printout printout;
-	struct spans *spans;
-	struct latency *latencies;
-	size_t count;
-	bool is_overview;
-	bool streams_rows; /* of CSV, one for each span as it ends */
-};
-
-static void survey_free(struct survey *survey)
-{
-	spans_free(&survey->spans);
-	for (size_t i = 0; i < survey->count; i++)
-		latency_free(&survey->latencies[i]);
-	free(survey->latencies);
-	printout_free(&survey->printout);
-}
-
 /* ---- CSV ---- */
 
 #define CASE_HEADINGS                                                                              \
 	"start,duration,cpu,pid,comm,name,id,result,error,waker,holder_pid,holder_comm,holder_time\n"
 
-static bool has_result(const struct ftd_span *span)
+static void put_case_row(void *context, const struct latency_case *row)
 {
-	return (span->kind == FTD_SPAN_SYSCALL && !ends_with(span->name, "sigreturn")) ||
-	       span->kind == FTD_SPAN_BLOCK;
-}
-
-static void put_case_row(struct printout *printout, const struct latency_case *row)
-{
+	struct printout *printout = context;
 	const struct ftd_span *span = &row->span;
 	struct text *out = &printout->text;
 
@@ -46,11 +23,10 @@ static void put_case_row(struct printout *printout, const struct latency_case *r
 	text_putc(out, ',');
 	put_csv_cell(out, view_of(span->name));
 	text_putc(out, ',');
-	if (span->kind >= FTD_SPAN_SYSCALL && span->kind != FTD_SPAN_MARKER &&
-	    span->kind != FTD_SPAN_CUSTOM)
+	if (row->has_id)
 		text_decimal(out, span->id);
 	text_putc(out, ',');
-	if (has_result(span))
+	if (row->has_result)
 		text_signed(out, span->result);
 	text_putc(out, ',');
 	text_puts(out, row->error ? figure_error(row->error).text : "");
@@ -67,15 +43,15 @@ static void put_case_row(struct printout *printout, const struct latency_case *r
 	printout_spill(printout);
 }
 
-static void put_overview_rows(struct printout *printout, struct latency **latencies, size_t count)
+static void put_overview_rows(struct printout *printout, struct latency *latencies, size_t count)
 {
 	text_puts(&printout->text, "name,count,total,p50,p99,max\n");
 	for (size_t i = 0; i < count; i++) {
-		struct spread *all = &latencies[i]->all;
+		struct spread *all = &latencies[i].all;
 
 		text_printf(&printout->text,
 		            all->count ? "%s,%ju,%ju,%ju,%ju,%ju\n" : "%s,%ju,%ju,,,\n",
-		            latencies[i]->kind->name, (uintmax_t)all->count, (uintmax_t)all->total,
+		            latencies[i].kind->name, (uintmax_t)all->count, (uintmax_t)all->total,
 		            (uintmax_t)spread_percentile(all, 50),
 		            (uintmax_t)spread_percentile(all, 99), (uintmax_t)all->most);
 	}
@@ -124,7 +100,7 @@ static void put_case(struct printout *printout, size_t index, const struct laten
 	text_printf(out, "\"start\":%ju,\"duration\":%ju,\"cpu\":%u,\"pid\":%d,\"comm\":",
 	            (uintmax_t)span->start, (uintmax_t)span->duration, span->cpu, span->pid);
 	put_json_string(out, view_of(span->comm));
-	if (has_result(span))
+	if (worst->has_result)
 		text_printf(out, ",\"result\":%jd", (intmax_t)span->result);
 	if (worst->error)
 		text_printf(out, ",\"error\":\"%s\"", figure_error(worst->error).text);
@@ -189,181 +165,81 @@ static void put_json(struct printout *printout, struct latency *latency)
 }
 
 /* It has the keys of one kind's answer, with a group and a worst span for each kind. */
-static void put_overview_json(struct printout *printout, struct latency **latencies, size_t count)
+static void put_overview_json(struct printout *printout, struct latency *latencies, size_t count)
 {
 	struct text *out = &printout->text;
 	uint64_t measured = 0;
 
 	text_puts(out, "{\"groups\":[");
 	for (size_t i = 0; i < count; i++) {
-		open_named(out, i, latencies[i]->kind->name);
-		put_spread(out, &latencies[i]->all);
-		put_unmeasured(out, latencies[i]);
+		open_named(out, i, latencies[i].kind->name);
+		put_spread(out, &latencies[i].all);
+		put_unmeasured(out, &latencies[i]);
 		text_putc(out, '}');
-		measured += latencies[i]->all.count;
+		measured += latencies[i].all.count;
 	}
 	text_puts(out, "],\n\"worst\":[");
 	for (size_t i = 0, index = 0; i < count; i++) {
-		if (latencies[i]->worst.count)
-			put_case(printout, index++, latencies[i], latencies[i]->worst.items);
+		if (latencies[i].worst.count)
+			put_case(printout, index++, &latencies[i], latencies[i].worst.items);
 	}
 	text_printf(out, "],\n\"count\":%ju}\n", (uintmax_t)measured);
 }
 
-/* ---- Reading ---- */
-
-static void take_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
+static void put_answer(struct printout *printout, struct latencies *latencies)
 {
-	struct survey *survey = context;
-	const struct model *model = spans_model(survey->spans);
-	struct latency_case row;
-	char room[TASK_NAME_SIZE];
+	enum ftd_output output = printout->job->options.output;
+	struct latency *first = latencies->kinds.items;
+	size_t count = latencies->kinds.count;
 
-	(void)record;
-	if (!spans_picks(survey->spans, span))
-		return;
-	for (size_t i = 0; i < survey->count; i++) {
-		if (latency_includes(survey->latencies[i].kind, span))
-			latency_add(&survey->latencies[i], model, span);
+	if (latency_asks_for_all(latencies->question)) {
+		if (output == FTD_OUTPUT_TEXT)
+			print_latency_overview(printout, first, count);
+		else if (output == FTD_OUTPUT_JSON)
+			put_overview_json(printout, first, count);
+		else
+			put_overview_rows(printout, first, count);
+	} else if (output == FTD_OUTPUT_TEXT) {
+		print_latency(printout, first, first->kind->plural);
+	} else if (output == FTD_OUTPUT_JSON) {
+		put_json(printout, first);
+	} else {
+		for (size_t i = 0; i < first->worst.count; i++)
+			put_case_row(printout, &first->worst.items[i]);
 	}
-	if (survey->streams_rows && span->fate == FTD_SPAN_WHOLE &&
-	    latency_includes(survey->latencies->kind, span)) {
-		latency_describe(&row, model, span, room);
-		put_case_row(&survey->printout, &row);
-	}
-}
-
-static bool choose_kinds(struct survey *survey, struct write_job *job)
-{
-	const struct ftd_question *question = job->question;
-	enum ftd_output output = job->options.output;
-	bool is_custom = question->begin || question->end || question->key;
-
-	if (is_custom && question->kind)
-		return error_set(&job->error, FTD_ERR_USAGE,
-		                 "ask for the kind '%.100s', or for your own with " OPTION(
-					 begin) " and " OPTION(end) ", but not for both",
-		                 question->kind);
-	const struct latency_kind *kinds = is_custom ? &custom_latency
-	                                   : question->kind
-	                                           ? latency_kind_find(question->kind, &job->error)
-	                                           : latency_kinds;
-
-	if (!kinds)
-		return false;
-	survey->is_overview = !is_custom && !question->kind;
-	survey->streams_rows = output == FTD_OUTPUT_CSV && !survey->is_overview && !question->top;
-	size_t count = survey->is_overview ? latency_kind_count : 1;
-	size_t worst = survey->is_overview         ? 1
-	               : question->top             ? question->top
-	               : output == FTD_OUTPUT_TEXT ? WORST_ON_SCREEN
-	               : output == FTD_OUTPUT_JSON ? WORST_IN_JSON
-	                                           : 0;
-
-	survey->latencies = calloc(count, sizeof(*survey->latencies));
-	if (!survey->latencies)
-		return error_no_memory(&job->error);
-	for (; survey->count < count; survey->count++)
-		survey->latencies[survey->count] = (struct latency){
-			.kind = &kinds[survey->count],
-			.has_groups = !survey->is_overview && output != FTD_OUTPUT_CSV,
-			.worst_limit = worst,
-		};
-	return true;
-}
-
-static bool read_spans(struct survey *survey, struct write_job *job)
-{
-	const struct ftd_question *question = job->question;
-	struct span_watcher watcher = { .threads = job->options.threads,
-		                        .context = survey,
-		                        .end = take_span };
-
-	for (size_t i = 0; i < survey->count; i++)
-		watcher.kinds |= survey->latencies[i].kind->spans;
-	survey->spans = spans_new(job->capture, job->selection, &watcher, &job->error);
-	if (!survey->spans ||
-	    (survey->latencies->kind == &custom_latency &&
-	     !spans_add_custom(survey->spans, question->begin, question->end, question->key,
-	                       &job->error)) ||
-	    !answer_read(job, survey->spans, UINT64_MAX, NULL, NULL) ||
-	    !spans_finish(survey->spans, &job->error))
-		return false;
-	for (size_t i = 0; i < survey->count; i++) {
-		if (!latency_sort(&survey->latencies[i]))
-			return error_no_memory(&job->error);
-	}
-	return !survey->printout.failed && job_check_outcome(job);
-}
-
-static bool write_overview(struct survey *survey, struct write_job *job)
-{
-	struct latency *recorded[FTD_SPAN_CUSTOM];
-	size_t count = 0;
-
-	for (size_t i = 0; i < survey->count; i++) {
-		if (latency_is_recorded(survey->latencies[i].kind, spans_model(survey->spans)))
-			recorded[count++] = &survey->latencies[i];
-	}
-	if (!count)
-		return error_set(
-			&job->error, FTD_ERR_INPUT,
-			"%s has no pair of events that latency knows; enable sched:sched_switch and sched:sched_waking, or raw_syscalls, irq, workqueue, timer or block, or name your own with " OPTION(
-				begin) " and " OPTION(end),
-			job->capture->contents.path);
-	if (job->options.output == FTD_OUTPUT_TEXT)
-		print_latency_overview(&survey->printout, recorded, count);
-	else if (job->options.output == FTD_OUTPUT_JSON)
-		put_overview_json(&survey->printout, recorded, count);
-	else
-		put_overview_rows(&survey->printout, recorded, count);
-	return true;
-}
-
-static bool refuse_unrecorded(struct write_job *job, const struct latency_kind *kind,
-                              const struct model *model)
-{
-	const char *path = job->capture->contents.path;
-
-	if (kind == &custom_latency)
-		return error_set(
-			&job->error, FTD_ERR_INPUT, "%s has no record of %s; enable it", path,
-			model->begun & kind->spans ? job->question->end : job->question->begin);
-	return error_set(&job->error, FTD_ERR_INPUT,
-	                 "%s lacks the events that begin and end %s; enable %s", path, kind->plural,
-	                 kind->events);
-}
-
-static bool write_kind(struct survey *survey, struct write_job *job)
-{
-	const struct model *model = spans_model(survey->spans);
-	struct latency *latency = survey->latencies;
-	struct printout *printout = &survey->printout;
-
-	if (!latency_is_recorded(latency->kind, model))
-		return refuse_unrecorded(job, latency->kind, model);
-	if (latency->kind->spans & ~model->begun)
-		contents_warn(
-			capture_contents(job->capture),
-			"no wake-up is recorded, so only waits after preemption are measured; enable sched:sched_waking");
-	if (job->options.output == FTD_OUTPUT_TEXT)
-		print_latency(printout, latency, latency->kind->plural);
-	else if (job->options.output == FTD_OUTPUT_JSON)
-		put_json(printout, latency);
-	for (size_t i = 0; job->options.output == FTD_OUTPUT_CSV && i < latency->worst.count; i++)
-		put_case_row(printout, &latency->worst.items[i]);
-	return true;
 }
 
 bool write_latency(struct write_job *job)
 {
-	CLEANUP(survey_free) struct survey survey = { 0 };
+	const struct spans_options options = { .selection = job->selection,
+		                               .threads = job->options.threads };
+	enum ftd_output output = job->options.output;
+	bool is_overview = latency_asks_for_all(job->question);
+	bool has_case_rows = output == FTD_OUTPUT_CSV && !is_overview;
+	CLEANUP(printout_free) struct printout printout = { 0 };
+	CLEANUP(latencies_free)
+	struct latencies latencies = {
+		.question = job->question,
+		.has_groups = !is_overview && output != FTD_OUTPUT_CSV,
+		.worst_limit = is_overview                 ? 1
+		               : job->question->top        ? job->question->top
+		               : output == FTD_OUTPUT_TEXT ? WORST_ON_SCREEN
+		               : output == FTD_OUTPUT_JSON ? WORST_IN_JSON
+		                                           : 0,
+		.each_case = has_case_rows && !job->question->top ? put_case_row : NULL,
+		.context = &printout,
+	};
+	CLEANUP(spans_free) struct spans *spans = spans_new(job->capture, &options, &job->error);
 
-	if (!choose_kinds(&survey, job) || !printout_open(&survey.printout, job))
+	if (!spans || !latencies_watch(&latencies, spans, &job->error) ||
+	    !printout_open(&printout, job))
 		return false;
-	if (job->options.output == FTD_OUTPUT_CSV && !survey.is_overview)
-		text_puts(&survey.printout.text, CASE_HEADINGS);
-	return read_spans(&survey, job) &&
-	       (survey.is_overview ? write_overview(&survey, job) : write_kind(&survey, job)) &&
-	       printout_finish(&survey.printout);
+	if (has_case_rows)
+		text_puts(&printout.text, CASE_HEADINGS);
+	if (!answer_read(job, spans, UINT64_MAX, NULL, NULL) || !spans_finish(spans, &job->error) ||
+	    printout.failed || !job_check_outcome(job) ||
+	    !latencies_finish(&latencies, &job->error))
+		return false;
+	put_answer(&printout, &latencies);
+	return printout_finish(&printout);
 }

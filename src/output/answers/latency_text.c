@@ -10,7 +10,7 @@
 #define FAILURES_ON_SCREEN 4
 #define BARS_ON_SCREEN 5
 #define BAR_WIDTH 44
-#define NOTE_SIZE 1024
+#define NOTE_SIZE 2048
 
 struct figure figure_error(int number)
 {
@@ -152,7 +152,7 @@ static void describe_case(const struct printout *printout, const struct latency_
 	const struct holder *holder = &worst->holder;
 
 	put_short_name(out, span->name);
-	if (span->kind >= FTD_SPAN_SYSCALL)
+	if (!worst->is_task_state)
 		text_printf(out, "%s%.15s-%d", *span->name ? " in " : "in ", span->comm, span->pid);
 	text_printf(out, " on CPU %u", span->cpu);
 	if (worst->error)
@@ -256,15 +256,15 @@ void print_latency(struct printout *printout, struct latency *latency, const cha
 }
 
 /* What never ended has no place among the figures, and may be the worst of all. */
-static void print_longest_open(struct printout *printout, struct latency **latencies, size_t count)
+static void print_longest_open(struct printout *printout, struct latency *latencies, size_t count)
 {
 	char list[NOTE_SIZE], *at = list;
 
 	for (size_t i = 0; i < count; i++) {
-		if (latencies[i]->longest_open > latencies[i]->all.most)
-			at += snprintf(at, NOTE_SIZE / FTD_SPAN_CUSTOM, "%s%s %s",
-			               at > list ? ", " : "", latencies[i]->kind->name,
-			               length(printout, latencies[i]->longest_open).text);
+		if (latencies[i].longest_open > latencies[i].all.most)
+			at += snprintf(at, NOTE_SIZE / MAX_SPAN_KINDS, "%s%s %s",
+			               at > list ? ", " : "", latencies[i].kind->name,
+			               length(printout, latencies[i].longest_open).text);
 	}
 	if (at > list)
 		printout_paragraph(
@@ -273,7 +273,7 @@ static void print_longest_open(struct printout *printout, struct latency **laten
 			list);
 }
 
-void print_latency_overview(struct printout *printout, struct latency **latencies, size_t count)
+void print_latency_overview(struct printout *printout, struct latency *latencies, size_t count)
 {
 	static const char *const headings[] = { "kind", ">count", ">total", ">median",
 		                                ">p99", ">max",   "worst" };
@@ -282,7 +282,7 @@ void print_latency_overview(struct printout *printout, struct latency **latencie
 	uint64_t voided = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		struct latency *latency = latencies[i];
+		struct latency *latency = &latencies[i];
 
 		table_add(&table, view_of(latency->kind->name));
 		add_spread(&table, printout, &latency->all);

@@ -9,7 +9,7 @@
 /* `title` is what was asked for. */
 void print_latency(struct printout *printout, struct latency *latency, const char *title);
 /* A line for each kind. */
-void print_latency_overview(struct printout *printout, struct latency **latencies, size_t count);
+void print_latency_overview(struct printout *printout, struct latency *latencies, size_t count);
 
 /* "ENOENT", or "errno 999". */
 struct figure figure_error(int number);

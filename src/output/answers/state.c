@@ -7,8 +7,6 @@
 #include "stream/select/times.h"
 #include "text/marks.h"
 
-#define ALL_BUT_CUSTOM (FTD_SPAN_BIT(FTD_SPAN_CUSTOM) - 1)
-
 /* ---- JSON ---- */
 
 static void put_string(struct text *out, const char *key, const char *value)
@@ -221,14 +219,6 @@ static void put_csv(struct printout *printout, const struct state *state)
 
 /* ---- Reading ---- */
 
-static void note_abandoned(void *context, const struct ftd_span *span,
-                           const struct ftd_record *record)
-{
-	(void)record;
-	if (span->fate == FTD_SPAN_NO_END)
-		*(uint32_t *)context |= FTD_SPAN_BIT(span->kind);
-}
-
 static bool has_every_buffer_filled(const struct ftd_capture *capture)
 {
 	for (size_t i = 0; i < cpu_count(capture); i++) {
@@ -277,20 +267,17 @@ static bool check_answerable(struct write_job *job, const struct spans *spans)
 
 bool write_state(struct write_job *job)
 {
-	uint32_t abandoned = 0;
-	const struct span_watcher watcher = { .threads = job->options.threads,
-		                              .kinds = ALL_BUT_CUSTOM,
-		                              .context = &abandoned,
-		                              .end = note_abandoned };
+	const struct spans_options options = { .selection = job->selection,
+		                               .threads = job->options.threads };
 	CLEANUP(printout_free) struct printout printout = { 0 };
 	CLEANUP(spans_free) struct spans *spans = NULL;
 	CLEANUP(state_free) struct state state = { 0 };
 	struct period moment;
 
 	if (!find_moment(job, &state, &moment) || !printout_open(&printout, job) ||
-	    !(spans = spans_new(job->capture, job->selection, &watcher, &job->error)) ||
-	    !answer_read(job, spans, moment.last, NULL, NULL) || !spans_check(spans, &job->error) ||
-	    !check_answerable(job, spans))
+	    !(spans = spans_new(job->capture, &options, &job->error)) ||
+	    !state_watch(spans, &job->error) || !answer_read(job, spans, moment.last, NULL, NULL) ||
+	    !spans_check(spans, &job->error) || !check_answerable(job, spans))
 		return false;
 	const struct model *model = spans_model(spans);
 
@@ -298,7 +285,6 @@ bool write_state(struct write_job *job)
 	state.time =
 		MAX(spans_time(spans),
 	            spans_has_more(spans) ? moment.last - (moment.last - moment.first) / 2 : 0);
-	state.endless = abandoned & ~model->ended;
 	if (!state_take(&state, spans))
 		return error_no_memory(&job->error);
 	if (job->options.output == FTD_OUTPUT_TEXT)

@@ -2,12 +2,11 @@
 
 #include <stdio.h>
 
+#include "analysis/spans/filter.h"
 #include "analysis/spans/names.h"
-#include "analysis/spans/picker.h"
 #include "analysis/spans/tasks.h"
 #include "text/marks.h"
 
-#define KIND(name) FTD_SPAN_BIT(FTD_SPAN_##name)
 #define ON_CPUS (KIND(IRQ) | KIND(VECTOR) | KIND(SOFTIRQ) | KIND(TIMER))
 #define ON_TASKS (KIND(MARKER) | KIND(CALL) | KIND(SYSCALL) | KIND(WORK))
 /* Their records have fields worth seeing, so are instants as well. */
@@ -95,7 +94,7 @@ static void open_slice(struct timeline *plan, const struct ftd_span *span,
 	struct ftd_record *item;
 
 	if (parent && !(*span_note(parent) & BEGUN) && parent->start < plan->period.first &&
-	    spans_picks_so_far(plan->spans, parent))
+	    spans_selects_so_far(plan->spans, parent))
 		open_slice(plan, parent, NULL);
 	*span_note(span) |= BEGUN;
 	name_track(plan, span, track);
@@ -123,7 +122,7 @@ static void close_slice(struct timeline *plan, const struct ftd_span *span,
 	bool has_fields = record && track == TRACK_SYSCALLS;
 
 	if (!(*span_note(span) & BEGUN)) {
-		if (span->fate == FTD_SPAN_NO_BEGIN || !spans_picks(plan->spans, span))
+		if (span->fate == FTD_SPAN_NO_BEGIN || !spans_selects(plan->spans, span))
 			return;
 		open_slice(plan, span, NULL);
 	}
@@ -168,7 +167,7 @@ static void draw_run(struct timeline *plan, const struct ftd_span *run,
 
 	if (track)
 		track->last_switch = run->end;
-	if (!run->pid || !(record || *span_note(run)) || !spans_picks(plan->spans, run))
+	if (!run->pid || !(record || *span_note(run)) || !spans_selects(plan->spans, run))
 		return;
 	if (run->fate == FTD_SPAN_OPEN || run->duration)
 		add_on_cpu(plan, run, run->fate == FTD_SPAN_OPEN ? ITEM_OPEN_RUN : ITEM_RUN,
@@ -181,7 +180,7 @@ static void draw_handler(struct timeline *plan, const struct ftd_span *span)
 	const struct cpu_track *track = find_cpu_track(plan, span->cpu);
 	uint64_t end = span->fate == FTD_SPAN_OPEN ? last_time_on(plan, span->cpu) : span->end;
 
-	if (track && spans_picks(plan->spans, span))
+	if (track && spans_selects(plan->spans, span))
 		add_on_cpu(plan, span, ITEM_HANDLER,
 		           (struct period){ MIN(MAX(span->start, track->last_switch), end), end },
 		           handler_title(span).text);
@@ -232,7 +231,7 @@ static void begin_span(void *context, const struct ftd_span *span, const struct 
 	                   : record->event->class == EVENT_SYSCALL_ENTER ? NAMED
 	                                                                 : 0;
 	if (kind & ON_TASKS && period_has(plan->period, span->start) &&
-	    spans_picks_so_far(plan->spans, span))
+	    spans_selects_so_far(plan->spans, span))
 		open_slice(plan, span, record);
 }
 
@@ -331,19 +330,21 @@ static struct counters find_counters(const struct catalog *catalog)
 
 bool timeline_init(struct timeline *plan, struct write_job *job)
 {
-	const struct span_watcher watcher = { .threads = job->options.threads,
-		                              .has_helpers = true,
-		                              .kinds = KIND(RUN) | ON_CPUS | ON_TASKS,
-		                              .hears_echoes = true,
+	const struct spans_options options = { .selection = job->selection,
+		                               .threads = job->options.threads,
+		                               .has_helpers = true };
+	const struct span_watcher watcher = { .kinds = KIND(RUN) | ON_CPUS | ON_TASKS,
+		                              .wants_duplicates = true,
 		                              .context = plan,
 		                              .begin = begin_span,
 		                              .end = end_span };
 
 	*plan = (struct timeline){ .counters = find_counters(job->capture->catalog), .job = job };
-	plan->spans = spans_new(job->capture, job->selection, &watcher, &job->error);
-	if (plan->spans)
-		plan->period = picker_period(spans_picker(plan->spans));
-	return plan->spans;
+	plan->spans = spans_new(job->capture, &options, &job->error);
+	if (!plan->spans)
+		return false;
+	plan->period = span_filter_period(spans_filter(plan->spans));
+	return spans_watch(plan->spans, &watcher, &job->error);
 }
 
 void timeline_free(struct timeline *plan)

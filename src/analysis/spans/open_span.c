@@ -1,4 +1,4 @@
-#include "analysis/spans/life.h"
+#include "analysis/spans/open_span.h"
 
 bool span_reserve(struct model *model)
 {
@@ -40,9 +40,15 @@ void span_release(struct model *model, struct open_span *span, const struct ftd_
 		parent->children += is->fate == FTD_SPAN_WHOLE ? is->duration : 0;
 		parent->end = MAX(parent->end, is->end); /* it is known to have lasted this long */
 	}
-	if (model->watcher.end && span_is_watched(model, span) &&
-	    (!span->is_echo || model->watcher.hears_echoes))
-		model->watcher.end(model->watcher.context, is, record);
+	if (UNLIKELY(is->fate == FTD_SPAN_NO_END))
+		model->abandoned |= FTD_SPAN_BIT(is->kind);
+	for (size_t i = 0; i < model->watchers.count; i++) {
+		const struct span_watcher *watcher = &model->watchers.items[i];
+
+		if (watcher->end && span_is_watched(model, watcher, span) &&
+		    (!span->is_duplicate || watcher->wants_duplicates))
+			watcher->end(watcher->context, is, record);
+	}
 	if (span->own_name)
 		free(span->own_name);
 	span->next_spare = model->spare_spans;

@@ -1,0 +1,97 @@
+#include "analysis/spans/filter.h"
+
+static bool chooses_within_cpus(const struct ftd_selection *selection)
+{
+	return selection->events || selection_picks_records(selection) || selection->uses_index ||
+	       selection->times.first || selection->times.last != UINT64_MAX;
+}
+
+bool span_filter_init(struct span_filter *filter, const struct ftd_capture *capture,
+                      const struct ftd_selection *selection)
+{
+	*filter = (struct span_filter){ .selection = selection };
+	if (!selection || !chooses_within_cpus(selection))
+		return true;
+	filter->tests_records = selection->events || selection->where || selection->picks;
+	if (!lanes_init(&filter->shared, capture, selection))
+		return false;
+	filter->shared.unnamed = true;
+	filter->selected_lanes = calloc(cpu_count(capture) + 1, sizeof(*filter->selected_lanes));
+	return filter->selected_lanes;
+}
+
+void span_filter_free(struct span_filter *filter)
+{
+	for (size_t i = 0; filter->selected_lanes && i < cpu_count(filter->shared.capture); i++)
+		lane_free(&filter->selected_lanes[i]);
+	free(filter->selected_lanes);
+	lanes_free(&filter->shared);
+}
+
+bool span_filter_passes(struct span_filter *filter, const struct ftd_record *record,
+                        uint64_t ordinal)
+{
+	const struct picks *picks = filter->selection->picks;
+
+	if (picks && !picks_have(picks, record->lane, ordinal))
+		return false;
+	/* Context is picked whatever its event and its fields. */
+	return filter->selection->group_starts ||
+	       sieve_passes_fields(&filter->shared.sieve, record, &filter->shared.io.error);
+}
+
+bool span_filter_has_record(struct span_filter *filter, const struct ftd_record *record,
+                            uint64_t ordinal)
+{
+	size_t index = record->lane;
+
+	if (!filter->selected_lanes || !selection_has_cpu(filter->selection, index))
+		return selection_has_cpu(filter->selection, index);
+	if (record->kind != FTD_RECORD_EVENT)
+		return period_has(span_filter_period(filter), record->time);
+	struct lane *lane = &filter->selected_lanes[index];
+
+	if (!lane->shared) {
+		lane_init(lane, &filter->shared, index, cpu_count(filter->shared.capture));
+		lane_rewind(lane);
+		lane_advance(lane);
+	}
+	while (lane->state == LANE_READY &&
+	       (lane->head.kind != FTD_RECORD_EVENT || lane_ordinal(lane) < ordinal))
+		lane_advance(lane);
+	return lane->state == LANE_READY && lane_ordinal(lane) == ordinal;
+}
+
+bool span_filter_has_cpu(const struct span_filter *filter, uint32_t number)
+{
+	const struct ftd_selection *selection = filter->selection;
+	size_t count = selection ? cpu_count(selection->capture) : 0;
+	bool has_all = true;
+
+	if (number < count && cpu_at(selection->capture, number)->about.number == number &&
+	    selection_has_cpu(selection, number))
+		return true;
+	for (size_t i = 0; i < count; i++) {
+		if (!selection_has_cpu(selection, i))
+			has_all = false;
+		else if (cpu_at(selection->capture, i)->about.number == number)
+			return true;
+	}
+	return has_all;
+}
+
+bool span_filter_has_task(const struct span_filter *filter, int32_t pid, const char *comm)
+{
+	return !filter->selection || (number_set_has(&filter->selection->pids, (uint32_t)pid) &&
+	                              selection_has_comm(filter->selection, comm));
+}
+
+struct period span_filter_period(const struct span_filter *filter)
+{
+	const struct ftd_selection *selection = filter->selection;
+
+	if (!selection)
+		return ALL_TIME;
+	return (struct period){ MAX(selection->times.first, selection->least.key),
+		                selection->times.last };
+}

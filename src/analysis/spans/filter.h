@@ -1,0 +1,32 @@
+/*
+ * What a selection makes of records that were read without it, and of spans. A filter borrows the
+ * selection, which may be NULL, and must not be moved.
+ */
+#pragma once
+
+#include "ftdecode.h"
+#include "stream/lane.h"
+
+struct span_filter {
+	const struct ftd_selection *selection;
+	bool tests_records; /* a span needs a record that passes */
+	/* Lanes that read with the selection, a little behind or ahead of those that read all. */
+	struct lanes shared;
+	struct lane *selected_lanes;
+};
+
+/* False if memory runs out. On failure too, call span_filter_free. */
+bool span_filter_init(struct span_filter *filter, const struct ftd_capture *capture,
+                      const struct ftd_selection *selection);
+void span_filter_free(struct span_filter *filter);
+
+/* Whether a record passes the selection's events and filter. Ask only if `tests_records`. */
+bool span_filter_passes(struct span_filter *filter, const struct ftd_record *record,
+                        uint64_t ordinal);
+/* Whether a reader with the selection would give a record. Ask in each lane's order. */
+bool span_filter_has_record(struct span_filter *filter, const struct ftd_record *record,
+                            uint64_t ordinal);
+bool span_filter_has_cpu(const struct span_filter *filter, uint32_t number);
+bool span_filter_has_task(const struct span_filter *filter, int32_t pid, const char *comm);
+/* The times that the selection can have records at. */
+struct period span_filter_period(const struct span_filter *filter);

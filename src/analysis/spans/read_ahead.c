@@ -1,0 +1,182 @@
+#include "analysis/spans/read_ahead.h"
+
+#include "base/bounds.h"
+#include "base/threads.h"
+
+#define CHUNK_RECORDS 4096
+#define CHUNK_BYTES (256U << 10)
+#define BYTES_PER_THREAD (2U << 20)
+
+bool read_ahead_open(struct read_ahead *ahead, const struct ftd_capture *capture, unsigned threads,
+                     bool has_helpers, struct ftd_error *error)
+{
+	*ahead = (struct read_ahead){ .lock = PTHREAD_MUTEX_INITIALIZER,
+		                      .changed = PTHREAD_COND_INITIALIZER };
+	if (!merge_init(&ahead->merge, capture, NULL, LANES_NAMED, error))
+		return false;
+	bool is_shared = threads_count(threads, merge_bytes(&ahead->merge), BYTES_PER_THREAD) > 1;
+
+	ahead->chunk_count = !is_shared ? 1 : has_helpers ? MAX_CHUNKS : QUEUED_CHUNKS;
+	ahead->wants_thread = is_shared && !has_helpers;
+	for (struct record_chunk *chunk = ahead->chunks; chunk < ahead->chunks + ahead->chunk_count;
+	     chunk++) {
+		chunk->records =
+			malloc((CHUNK_RECORDS + 1 + PREFETCH_RECORDS) * sizeof(*chunk->records));
+		chunk->bytes = calloc(1, CHUNK_BYTES + 2 * (size_t)(MAX_PAGE_SIZE + READ_SLACK));
+		if (!chunk->records || !chunk->bytes)
+			return error_no_memory(error);
+	}
+	return true;
+}
+
+HOT_INLINE uint8_t *copy_head(const struct read_ahead *ahead, const struct lane *lane,
+                              bool announces_gap, struct queued_record *copy, uint8_t *bytes)
+{
+	const uint8_t *data = lane->head.data;
+	uint32_t size = lane->head.size;
+
+	*copy = (struct queued_record){ lane->head, lane->key, lane_ordinal(lane),
+		                        (uint32_t)ahead->run, announces_gap };
+	copy->record.data = data ? bytes : NULL;
+	for (uint32_t done = 0; data && done < size; done += READ_SLACK)
+		memcpy(bytes + done, data + done, READ_SLACK);
+	return bytes + size;
+}
+
+HOT_INLINE bool shows_mark(const struct lane *lane)
+{
+	return UNLIKELY(lane->head.kind != FTD_RECORD_EVENT) && lane->state == LANE_READY;
+}
+
+static void fill(struct read_ahead *ahead, struct record_chunk *chunk)
+{
+	struct merge *merge = &ahead->merge;
+	struct queued_record *copy = chunk->records, *last = copy + CHUNK_RECORDS;
+	uint8_t *bytes = chunk->bytes, *limit = bytes + CHUNK_BYTES;
+	struct lane *lane;
+
+	while ((lane = merge_winner(merge)) && copy < last && bytes < limit) {
+		if (UNLIKELY(ahead->run != merge->shared.run)) {
+			ahead->run = merge->shared.run;
+			ahead->lanes_announced = 0;
+		}
+		if (UNLIKELY(ahead->lanes_announced < merge->count)) {
+			lane = &merge->lanes[ahead->lanes_announced++];
+		} else {
+			bytes = copy_head(ahead, lane, false, copy++, bytes);
+			merge_advance(merge, lane);
+		}
+		if (shows_mark(lane))
+			bytes = copy_head(ahead, lane, true, copy++, bytes);
+	}
+	chunk->count = (size_t)(copy - chunk->records);
+	chunk->progress = merge_progress(merge);
+	chunk->is_last = !lane;
+}
+
+/* Writing to one that another core has read costs up to three times as much. */
+static struct record_chunk *choose_chunk(struct read_ahead *ahead)
+{
+	struct record_chunk *chosen = NULL;
+
+	for (struct record_chunk *chunk = ahead->chunks; chunk < ahead->chunks + ahead->chunk_count;
+	     chunk++) {
+		if (chunk->is_queued)
+			continue;
+		if (!chunk->count || pthread_equal(chunk->taker, pthread_self()))
+			return chunk;
+		chosen = chunk;
+	}
+	return chosen;
+}
+
+/* It lets go of the lock while it fills. */
+static bool fill_next(struct read_ahead *ahead)
+{
+	if (ahead->is_filling || ahead->is_over || ahead->filled - ahead->emptied == QUEUED_CHUNKS)
+		return false;
+	struct record_chunk *chunk = choose_chunk(ahead);
+
+	ahead->is_filling = chunk->is_queued = true;
+	pthread_mutex_unlock(&ahead->lock);
+	fill(ahead, chunk);
+	pthread_mutex_lock(&ahead->lock);
+	ahead->is_filling = false;
+	ahead->is_over |= chunk->is_last;
+	ahead->queue[ahead->filled++ % QUEUED_CHUNKS] = chunk;
+	pthread_cond_broadcast(&ahead->changed);
+	return true;
+}
+
+bool read_ahead_help(struct read_ahead *ahead)
+{
+	pthread_mutex_lock(&ahead->lock);
+	bool has_filled = ahead->chunk_count > 1 && fill_next(ahead);
+
+	pthread_mutex_unlock(&ahead->lock);
+	return has_filled;
+}
+
+static void *keep_filling(void *argument)
+{
+	struct read_ahead *ahead = argument;
+
+	pthread_mutex_lock(&ahead->lock);
+	while (!ahead->is_over) {
+		if (!fill_next(ahead))
+			pthread_cond_wait(&ahead->changed, &ahead->lock);
+	}
+	pthread_mutex_unlock(&ahead->lock);
+	return NULL;
+}
+
+static struct record_chunk *take_chunk(struct read_ahead *ahead)
+{
+	if (!ahead->current && ahead->wants_thread)
+		ahead->has_thread = thread_start(&ahead->thread, keep_filling, ahead);
+	pthread_mutex_lock(&ahead->lock);
+	if (ahead->current) {
+		ahead->current->is_queued = false;
+		ahead->current->taker = pthread_self();
+		ahead->emptied++;
+	}
+	pthread_cond_broadcast(&ahead->changed);
+	while (ahead->filled == ahead->emptied) {
+		if (!fill_next(ahead))
+			pthread_cond_wait(&ahead->changed, &ahead->lock);
+	}
+	pthread_mutex_unlock(&ahead->lock);
+	return ahead->queue[ahead->emptied % QUEUED_CHUNKS];
+}
+
+const struct queued_record *read_ahead_refill(struct read_ahead *ahead)
+{
+	if (ahead->current && ahead->current->is_last)
+		return NULL;
+	ahead->current = take_chunk(ahead);
+	ahead->next = ahead->current->records;
+	ahead->end = ahead->next + ahead->current->count;
+	return ahead->current->count ? ahead->next : NULL;
+}
+
+bool read_ahead_check(const struct read_ahead *ahead, struct ftd_error *error)
+{
+	return !ahead->current || !ahead->current->is_last || ahead->next != ahead->end ||
+	       merge_check(&ahead->merge, error);
+}
+
+void read_ahead_close(struct read_ahead *ahead)
+{
+	if (ahead->has_thread) {
+		pthread_mutex_lock(&ahead->lock);
+		ahead->is_over = true;
+		pthread_cond_broadcast(&ahead->changed);
+		pthread_mutex_unlock(&ahead->lock);
+		pthread_join(ahead->thread, NULL);
+	}
+	for (size_t i = 0; i < MAX_CHUNKS; i++) {
+		free(ahead->chunks[i].records);
+		free(ahead->chunks[i].bytes);
+	}
+	merge_free(&ahead->merge);
+}
