@@ -2,12 +2,14 @@
 
 #include "analysis/prune.h"
 #include "api/sized.h"
+#include "base/c_locale.h"
 #include "stream/select/select.h"
 
 struct ftd_selection *ftd_selection_new(const struct ftd_capture *capture,
                                         const struct ftd_selection_options *options,
                                         struct ftd_error *error)
 {
+	USE_C_LOCALE; /* for its patterns and dates */
 	struct ftd_selection_options known;
 
 	if (!TAKE_SIZED(&known, options, error) ||

@@ -1,7 +1,6 @@
 #include "stream/selection.h"
 
-#include <fnmatch.h>
-
+#include "base/c_locale.h"
 #include "base/lines.h"
 
 bool number_range_parse(struct number_range *range, struct view text)
@@ -18,7 +17,7 @@ bool selection_has_comm(const struct ftd_selection *selection, const char *comm)
 {
 	for (size_t i = 0; i < selection->comms.count; i++) {
 		if (equal(selection->comms.items[i], comm) ||
-		    fnmatch(selection->comms.items[i], comm, 0) == 0)
+		    match_glob(selection->comms.items[i], comm) == 0)
 			return true;
 	}
 	return !selection->comms.count;

@@ -1,19 +1,27 @@
 #include "output/info/info.h"
 
+#include "base/c_locale.h"
 #include "output/info/report.h"
 #include "stream/select/event_names.h"
 
-static bool list_events(struct report *report, struct write_job *job, const char *patterns)
+static bool choose_events(struct write_job *job, const char *patterns, bool *chosen)
 {
+	USE_C_LOCALE;
 	const struct catalog *catalog = job->capture->catalog;
 	const bool *selected = job->selection ? job->selection->events : NULL;
-	AUTO_FREE bool *chosen = malloc((catalog->count + 1) * sizeof(bool));
+
+	for (size_t i = 0; i < catalog->count; i++)
+		chosen[i] = !selected || selected[i];
+	return select_events(catalog, patterns, chosen, &job->error);
+}
+
+static bool list_events(struct report *report, struct write_job *job, const char *patterns)
+{
+	AUTO_FREE bool *chosen = malloc((job->capture->catalog->count + 1) * sizeof(bool));
 
 	if (!chosen)
 		return error_no_memory(&job->error);
-	for (size_t i = 0; i < catalog->count; i++)
-		chosen[i] = !selected || selected[i];
-	if (!select_events(catalog, patterns, chosen, &job->error))
+	if (!choose_events(job, patterns, chosen))
 		return false;
 	report_events(report, chosen, job->options.output == FTD_OUTPUT_JSON);
 	return true;

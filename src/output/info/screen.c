@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <time.h>
 
+#include "base/c_locale.h"
 #include "output/answers/table.h"
 #include "output/info/report.h"
 
@@ -9,18 +10,24 @@
 #define BUSIEST 5
 #define MOST_BUFFERS 16
 
-static void print_period(struct report *report, const char *words, struct period period)
+static struct figure figure_length(const struct ftd_capture *capture, uint64_t length)
 {
-	uint64_t length = period.last - period.first;
+	USE_C_LOCALE;
 	struct figure shown;
 
-	if (report->capture->facts->clock_is_ns)
+	if (capture->facts->clock_is_ns)
 		snprintf(shown.text, sizeof(shown.text), "%.6f s", (double)length / NS_PER_SECOND);
 	else
 		snprintf(shown.text, sizeof(shown.text), "%ju counts", (uintmax_t)length);
+	return shown;
+}
+
+static void print_period(struct report *report, const char *words, struct period period)
+{
 	printout_paragraph(&report->printout, LABEL_WIDTH, "%s from %s to %s (%s)", words,
 	                   report_time(report, period.first).text,
-	                   report_time(report, period.last).text, shown.text);
+	                   report_time(report, period.last).text,
+	                   figure_length(report->capture, period.last - period.first).text);
 }
 
 static void print_machine(struct report *report)

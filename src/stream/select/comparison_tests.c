@@ -1,8 +1,7 @@
 #include "stream/select/comparison_tests.h"
 
-#include <fnmatch.h>
-
 #include "base/bounds.h"
+#include "base/c_locale.h"
 #include "base/lines.h"
 #include "event/style/values.h"
 
@@ -27,7 +26,7 @@ static bool fits(const struct word_test *test, struct evaluator *evaluator, stru
 	char *end = (char *)part.data + part.size, after = *end;
 
 	*end = '\0';
-	int result = fnmatch(test->word.data, part.data, 0);
+	int result = match_glob(test->word.data, part.data);
 
 	*end = after;
 	if (result && result != FNM_NOMATCH)
