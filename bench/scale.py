@@ -42,7 +42,7 @@ class Layout:
 
     def read_head(self, pages: bytearray, at: int) -> tuple[int, int]:
         """A record's type_len and time delta."""
-        (head,) = self.word.unpack_from(pages, at)
+        head: int = self.word.unpack_from(pages, at)[0]
         return divmod(head, 1 << DELTA_BITS) if self.big_endian else (head % 32, head // 32)
 
     def delay_page(self, pages: bytearray, start: int, delay: int) -> None:
