@@ -6,14 +6,33 @@ import sys
 from collections import Counter
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Optional
+from typing import Any, NamedTuple, Optional
 
-from scale import copy_all_but_pages, scale
+from scale import copy_all_but_pages, scale, scale_perf
 
-FIXTURES = Path(__file__).resolve().parent.parent / "fixtures"
-USUAL, BIG_ENDIAN, NARROW = "x86_64-6.12", "s390x-6.1", "arm-6.1"
-GRAPH = "graph"  # in place of a kernel: the usual one's call graph
-FIXTURE_SCENARIOS = {USUAL: "sched", BIG_ENDIAN: "uprobes", NARROW: "function"}
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.append(str(ROOT / "tests/guest"))
+import debian
+import guest
+
+FIXTURES = ROOT / "fixtures"
+KERNEL = "x86_64-6.12"
+
+
+class Workload(NamedTuple):
+    source: str  # a scenario, or a fixture
+    cpus: int = 0  # as recorded
+
+
+USUAL, GRAPH, SMALL = Workload("wakeups"), Workload("graph"), Workload("sched")
+BIG_ENDIAN, NARROW = Workload("s390x-6.1-uprobes"), Workload("arm-6.1-function")
+
+
+def record_workloads(captures: Path) -> None:
+    """Boots a guest for the scenarios that the folder does not have yet."""
+    scenarios = sorted([*ROOT.glob("tests/guest/text/*.sh"), *ROOT.glob("bench/scenarios/*.sh")])
+    if missing := [path for path in scenarios if not (captures / path.stem).exists()]:
+        guest.record(guest.Kernel(KERNEL), captures, missing)
 
 
 def output_of(*command: object) -> str:
@@ -24,61 +43,48 @@ def output_of(*command: object) -> str:
 
 
 class Inputs:
-    def __init__(self, build: Path, lab: Optional[Path], work: Path, records: int, dump: Optional[Path]) -> None:
+    def __init__(self, build: Path, captures: Path, work: Path, records: int, dump: Optional[Path]) -> None:
         """`records` is 0 for the captures as they were recorded."""
-        self.build, self.lab, self.work, self.records = build, lab, work, records
+        self.build, self.captures, self.work, self.records = build, captures, work, records
         self.program, self.given_dump = build / "ftdecode", dump
 
-    @cache
-    def peer(self, name: str) -> str:
-        """The newest that the lab can fetch, or else the installed one."""
-        return output_of(self.lab / "peer", "sid", name).strip() if self.lab else name
+    def peer(self, name: str) -> Path:
+        return debian.newest(name)
 
-    @cached_property
-    def captures(self) -> Path:
-        assert self.lab
-        return Path(output_of(self.lab / "unpack").strip())
+    def source(self, workload: Workload) -> Path:
+        name = (SMALL if workload == USUAL and not self.records else workload).source
+        return (FIXTURES if (FIXTURES / name).exists() else self.captures) / name
 
     @cache
-    def source(self, kernel: str) -> Path:
-        if kernel == GRAPH:
-            scenario = "bench-graph" if self.records else "graph"
-            return self.captures / USUAL / scenario if self.lab else FIXTURES / f"{USUAL}-graph"
-        if not self.lab:
-            return FIXTURES / f"{kernel}-{FIXTURE_SCENARIOS[kernel]}"
-        scenario = "bench-sched" if kernel == USUAL and self.records else "sched"
-        return self.captures / kernel / scenario
-
-    @cache
-    def sample(self, kernel: str) -> list[dict[str, Any]]:
+    def sample(self, workload: Workload) -> list[dict[str, Any]]:
         """The records that a capture repeats."""
-        lines = output_of(self.program, self.source(kernel), "--to=json").split("\n")[:-1]
+        lines = output_of(self.program, self.source(workload), "--to=json").split("\n")[:-1]
         return [record for record in map(json.loads, lines) if "event" in record]
 
-    def rounds(self, kernel: str) -> int:
-        return max(1, round(self.records / len(self.sample(kernel))))
+    def rounds(self, workload: Workload) -> int:
+        return max(1, round(self.records / len(self.sample(workload)) / max(1, workload.cpus / guest.CPUS)))
 
-    def folder(self, kernel: str = USUAL, times: int = 1) -> Path:
-        rounds, target = self.rounds(kernel) * times, self.work / f"{kernel}-x{times}"
-        if rounds == 1:
-            return self.source(kernel)
-        if target.exists():
-            return target
-        if self.lab:
-            output_of(self.lab / "scale", self.source(kernel), target, rounds)
-        else:
-            scale(self.source(kernel), target, rounds)
+    def place(self, workload: Workload, ending: str) -> Path:
+        return self.work / f"{workload.source}-{workload.cpus}{ending}"
+
+    def folder(self, workload: Workload = USUAL, times: int = 1) -> Path:
+        rounds, target = self.rounds(workload) * times, self.place(workload, f"-x{times}")
+        if rounds == 1 and not workload.cpus:
+            return self.source(workload)
+        if not target.exists():
+            scale(self.source(workload), target, rounds, workload.cpus)
         return target
 
-    def dat(self, kernel: str = USUAL) -> Path:
-        target = self.work / f"{kernel}.dat"
-        if target.exists():
-            return target
-        if self.lab:
-            output_of(self.lab / "to-trace-dat", self.folder(kernel), target)
-        else:
-            output_of(self.program, self.folder(kernel), "-o", target)
+    def written(self, workload: Workload, ending: str) -> Path:
+        if not (target := self.place(workload, ending)).exists():
+            output_of(self.program, self.folder(workload), "-o", target)
         return target
+
+    def dat(self, workload: Workload = USUAL) -> Path:
+        return self.written(workload, ".dat")
+
+    def text(self, workload: Workload = USUAL) -> Path:
+        return self.written(workload, ".txt")
 
     @cached_property
     def dat_v7(self) -> Path:
@@ -87,34 +93,19 @@ class Inputs:
         return target
 
     @cached_property
-    def text(self) -> Path:
-        output_of(self.program, self.folder(), "-o", self.work / "text")
-        return self.work / "text"
-
-    def unpacked(self, archive: str) -> Path:
-        target = self.work / Path(archive).parent.name
-        target.mkdir(exist_ok=True)
-        output_of("tar", "-xf", FIXTURES / archive, "-C", target)
-        return target
-
-    @cached_property
     def perf_data(self) -> tuple[Path, Path]:
         """The file and its kallsyms. It has two thirds as many samples as the others have records."""
-        folder = self.captures / "perf" / USUAL if self.lab else self.unpacked(f"perf/{USUAL}.tar.zst")
-        if not self.lab or not self.records:
-            return folder / "all.data", folder / "kallsyms"
-        samples = (folder / "bench.txt").read_bytes().count(b"\n")
-        output_of(
-            self.lab / "scale-perf",
-            folder / "bench.data",
-            self.work / "perf.data",
-            max(1, round(self.records * 2 / 3 / samples)),
-        )
+        folder = self.captures / "perf"
+        scale_perf(folder / "perf.data", self.work / "perf.data", self.records * 2 // 3)
         return self.work / "perf.data", folder / "kallsyms"
 
     @cached_property
     def dump(self) -> Path:
-        return self.given_dump if self.given_dump and self.records else self.unpacked(f"dump/{USUAL}.tar.xz") / "vmcore"
+        if self.given_dump and self.records:
+            return self.given_dump
+        (self.work / "dump").mkdir()
+        output_of("tar", "-xf", FIXTURES / f"dump/{KERNEL}.tar.xz", "-C", self.work / "dump")
+        return self.work / "dump/vmcore"
 
     @cached_property
     def archive(self) -> Path:

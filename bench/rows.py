@@ -1,10 +1,10 @@
 """What is compared with what, and the targets."""
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Callable, Iterator, Optional
 
-from inputs import BIG_ENDIAN, GRAPH, NARROW, Inputs, output_of
+from inputs import BIG_ENDIAN, GRAPH, NARROW, USUAL, Inputs, Workload, output_of
 
 Command = tuple[str, ...]
 Pipeline = tuple[Command, ...]
@@ -20,6 +20,14 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Mean:
+    """Rows that share one are followed by the geometric mean of their ratios."""
+
+    label: str
+    target: float
+
+
+@dataclass(frozen=True)
 class Row:
     label: str
     ours: Job
@@ -28,6 +36,7 @@ class Row:
     target: Optional[float] = None
     is_cost: bool = False  # the ratio is ours to the other's, so that less is better
     measure: str = "ms"  # or "MiB" of peak memory, or "KiB" of output
+    mean: Optional[Mean] = None
 
 
 def command(*words: object) -> Command:
@@ -78,13 +87,27 @@ def against_report_and_zstd(
     )
 
 
+HEADLINE = {
+    "scheduler": USUAL,
+    "every event": Workload("everything"),
+    "function tracer": Workload("function"),
+    "function graph": GRAPH,
+    "system calls": Workload("syscalls"),
+    "128 CPUs": Workload("sched", 128),
+}
+
+
 def main_rows(inputs: Inputs) -> Iterator[Row]:
-    yield against_report_and_zstd(inputs, "zstd text", inputs.folder(), inputs.dat(), 13 if inputs.records else 10)
-    if inputs.records:
-        ours, floor = main_job(inputs), peer(command("zstd", "-1", "-T0", inputs.text, "-o", OUTPUT))
-        yield Row("zstd text", ours, "zstd -1 alone", floor, 1.05, is_cost=True)
-        yield Row("zstd text, size", ours, "zstd -1 alone", floor, 1.05, is_cost=True, measure="KiB")
-        yield memory_row("zstd text", ours)
+    if not inputs.records:
+        yield against_report_and_zstd(inputs, "zstd text", inputs.folder(), inputs.dat(), 10)
+        return
+    for label, workload in HEADLINE.items():
+        ours = main_job(inputs, capture=inputs.folder(workload))
+        alone = peer(command("zstd", "-1", "-T0", inputs.text(workload), "-o", OUTPUT))
+        speed = against_report_and_zstd(inputs, label, inputs.folder(workload), inputs.dat(workload), 17)
+        yield replace(speed, mean=Mean("speed", 23))
+        yield Row(f"{label}, size", ours, "zstd -1 alone", alone, is_cost=True, measure="KiB", mean=Mean("size", 1.15))
+        yield memory_row(label, ours)
 
 
 def text_rows(inputs: Inputs) -> Iterator[Row]:
@@ -183,7 +206,7 @@ def perf_rows(inputs: Inputs) -> Iterator[Row]:
         "perf.data", text, "perf script", peer(command(perf, "script", "-f", "-i", data, f"--kallsyms={kallsyms}")), 25
     )
     yield memory_row("perf.data", text)
-    if inputs.records and inputs.lab:
+    if inputs.records:
         yield Row(
             "latency runnable",
             waits,
@@ -214,9 +237,6 @@ def input_rows(inputs: Inputs) -> Iterator[Row]:
     )
     if inputs.records:
         yield Row("10 MB of torn pages", decode(inputs, capture=inputs.torn), "our text", text, is_cost=True)
-    elif inputs.lab:
-        hitrace = decode(inputs, capture=inputs.captures / "public/hitrace/hongmeng.sys")
-        yield Row("hitrace, 2.7 MB", hitrace, "our text", text, is_cost=True)
 
 
 def dat_rows(inputs: Inputs) -> Iterator[Row]:
@@ -225,8 +245,8 @@ def dat_rows(inputs: Inputs) -> Iterator[Row]:
 
 
 def machines_rows(inputs: Inputs) -> Iterator[Row]:
-    for label, kernel in ("big-endian", BIG_ENDIAN), ("32-bit", NARROW):
-        yield against_report_and_zstd(inputs, label, inputs.folder(kernel), inputs.dat(kernel))
+    for label, workload in ("big-endian", BIG_ENDIAN), ("32-bit", NARROW):
+        yield against_report_and_zstd(inputs, label, inputs.folder(workload), inputs.dat(workload))
 
 
 def threads_rows(inputs: Inputs) -> Iterator[Row]:

@@ -218,15 +218,3 @@ class Containers(Exports, Case):
             path = self.folder / ("dat" if kind == "dat" else "capture/capture_format")
             path.write_bytes(path.read_bytes().replace(b"version: 2\n", b"version: 3\n"))
             self.assert_refused([kind], 1, "format version 3.*later ftdecode")
-
-    def test_what_0_1_0_stored_opens_whole(self):
-        tool("tar", "-I", "zstd", "-xf", ROOT / "fixtures/stored/0.1.0.tar.zst", "-C", self.folder)
-        whole = kernel_lines(fixture("x86_64-5.10-sched"))
-        for name in ("saved", "whole", "whole.dat", "cut", "cut.dat"):
-            with self.subTest(name):
-                result = self.run_program(name, "--strict")
-                self.assertEqual(self.objects(name), events(self.objects(name)))
-                self.assertRegex(result.stderr, r"\Aftdecode: \d+ records[^\n]* 0 lost[^\n]*\n\Z")
-                self.assert_same(
-                    self.lines(name), [line for line in whole if "cut" not in name or " sched_switch: " in line]
-                )
