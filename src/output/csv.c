@@ -206,22 +206,23 @@ static void print_event_cells(const struct sheet *sheet, struct renderer *render
 	text_fill(out, ',', sheet->fields.map.count - passed);
 }
 
-static void draw_row(const void *state, struct renderer *renderer, const struct ftd_record *item,
+static void draw_row(const void *state, struct renderer *renderer, const void *item,
                      struct text *out)
 {
 	const struct sheet *sheet = state;
-	bool is_event = item->kind == FTD_RECORD_EVENT;
+	const struct ftd_record *record = item;
+	bool is_event = record->kind == FTD_RECORD_EVENT;
 
-	print_place(sheet, renderer, item, out);
-	if (LIKELY(is_event && sheet->rows[item->event->index].has_task))
-		print_task_cached(sheet->columns, renderer->cache.other_tasks, item, print_task,
+	print_place(sheet, renderer, record, out);
+	if (LIKELY(is_event && sheet->rows[record->event->index].has_task))
+		print_task_cached(sheet->columns, renderer->cache.other_tasks, record, print_task,
 		                  out);
 	else
 		text_fill(out, ',', sheet->columns->flags & FTD_TEXT_TGID ? 4 : 3);
 	if (LIKELY(is_event))
-		print_event_cells(sheet, renderer, item, out);
+		print_event_cells(sheet, renderer, record, out);
 	else
-		print_mark_cells(sheet, item, out);
+		print_mark_cells(sheet, record, out);
 	text_putc(out, '\n');
 }
 

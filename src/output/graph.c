@@ -1,13 +1,15 @@
-#include "output/graph.h"
-
-#include "output/pipeline.h"
+/*
+ * The call graph's planner. It follows each CPU's records in order, as the kernel's iterator does,
+ * and notes on each line how text/graph.h is to draw it.
+ */
 #include "text/graph.h"
+#include "output/pipeline.h"
 
 /* What the kernel's struct fgraph_cpu_data remembers. */
 struct graph_cpu {
 	bool started;
 	int32_t pid, depth;
-	char comm[COMM_SIZE];
+	char comm[GRAPH_COMM_SIZE];
 	uint64_t open_functions[GRAPH_DEPTHS];
 };
 
@@ -16,17 +18,15 @@ struct graph {
 	struct graph_cpu *cpus;
 };
 
-static void plan_task_switch(struct graph_cpu *cpu, struct slice *slice,
+static void plan_task_switch(struct graph_cpu *cpu, struct planner *planner,
                              const struct ftd_record *record)
 {
 	if (cpu->started) {
-		struct ftd_record before = { .kind = RECORD_TASK_SWITCH,
-			                     .cpu = record->cpu,
-			                     .lane = record->lane,
-			                     .pid = cpu->pid };
+		struct graph_line *line = PLANNER_ADD(planner, struct graph_line);
 
-		memcpy(before.comm, cpu->comm, COMM_SIZE);
-		slice_add(slice, &before);
+		*line = (struct graph_line){ .shape = GRAPH_SWITCH, .previous_pid = cpu->pid };
+		memcpy(line->previous_comm, cpu->comm, GRAPH_COMM_SIZE);
+		planner_copy(planner, &line->record, record);
 	}
 	cpu->started = true;
 	cpu->pid = record->pid;
@@ -43,32 +43,35 @@ HOT_INLINE bool is_leaf(const struct graph_fields *fields, const struct lane *la
 	       load_integer(&fields->exit.func, next->data) == function;
 }
 
+HOT_INLINE struct graph_line *add_line(struct planner *planner, struct lane *lane,
+                                       enum graph_shape shape)
+{
+	struct graph_line *line = PLANNER_ADD(planner, struct graph_line);
+
+	planner_take(planner, lane, &line->record);
+	line->shape = shape;
+	return line;
+}
+
 HOT_INLINE void plan_call(const struct graph_fields *fields, const struct graph_event *places,
                           struct graph_cpu *cpu, struct planner *planner, struct lane *lane)
 {
-	struct ftd_record *record = planner_take(planner, lane);
+	struct graph_line *line = add_line(planner, lane, GRAPH_OPEN);
+	const struct ftd_record *record = &line->record;
 	uint64_t function = load_integer(&places->func, record->data), unlisted = function;
 	uint32_t depth = (uint32_t)load_integer(&places->depth, record->data);
 	uint64_t *open = depth < GRAPH_DEPTHS ? &cpu->open_functions[depth] : &unlisted;
 
 	if (places == &fields->exit) {
-		record->shape = *open == function ? GRAPH_CLOSE : GRAPH_CLOSE_NAMED;
-		record->detail = graph_duration(fields, record);
+		line->shape = *open == function ? GRAPH_CLOSE : GRAPH_CLOSE_NAMED;
+		line->duration = graph_duration(fields, record);
 	} else if (is_leaf(fields, lane, record->pid, function)) {
-		record->shape = GRAPH_LEAF;
-		record->detail = graph_duration(fields, &lane->head);
+		line->shape = GRAPH_LEAF;
+		line->duration = graph_duration(fields, &lane->head);
 		planner_pass(planner, lane);
-	} else {
-		record->shape = GRAPH_OPEN;
 	}
-	*open = record->shape == GRAPH_OPEN ? function : 0;
-	cpu->depth = (int32_t)(depth - (record->shape != GRAPH_OPEN));
-}
-
-/* A group of context is read by itself, so it refers to no line of the group before it. */
-static void forget_lines(const struct graph *graph, size_t lanes)
-{
-	memset(graph->cpus, 0, lanes * sizeof(*graph->cpus));
+	*open = line->shape == GRAPH_OPEN ? function : 0;
+	cpu->depth = (int32_t)(depth - (line->shape != GRAPH_OPEN));
 }
 
 static void plan_graph(void *state, struct planner *planner, struct lane *lane)
@@ -77,32 +80,28 @@ static void plan_graph(void *state, struct planner *planner, struct lane *lane)
 	const struct ftd_record *head = &lane->head;
 	struct graph_cpu *cpu = &graph->cpus[head->lane];
 
+	/* A group of context is read by itself, so it refers to no line of the group before it. */
 	if (UNLIKELY(head->opens_group))
-		forget_lines(graph, planner->merge->count);
+		memset(graph->cpus, 0, planner->merge->count * sizeof(*graph->cpus));
 	if (UNLIKELY(!head->event || head->event->class == EVENT_FUNCTION ||
 	             head->event->class == EVENT_STACK)) {
-		planner_take(planner, lane);
+		add_line(planner, lane, GRAPH_PLAIN);
 		return;
 	}
 	if (UNLIKELY(head->pid != cpu->pid || !cpu->started))
-		plan_task_switch(cpu, planner->slice, head);
-	memcpy(cpu->comm, head->comm, COMM_SIZE);
+		plan_task_switch(cpu, planner, head);
+	memcpy(cpu->comm, head->comm, GRAPH_COMM_SIZE);
 	const struct graph_event *places = graph_event_of(&graph->fields, head);
 
-	if (LIKELY(places)) {
+	if (LIKELY(places))
 		plan_call(&graph->fields, places, cpu, planner, lane);
-	} else {
-		struct ftd_record *comment = planner_take(planner, lane);
-
-		comment->shape = GRAPH_COMMENT;
-		comment->detail = (uint64_t)cpu->depth;
-	}
+	else
+		add_line(planner, lane, GRAPH_COMMENT)->depth = cpu->depth;
 }
 
-static void draw_graph(const void *state, struct renderer *renderer, const struct ftd_record *item,
+static void draw_graph(const void *state, struct renderer *renderer, const void *item,
                        struct text *out)
 {
-	print_group_break(item, out);
 	render_graph_line(renderer, &((const struct graph *)state)->fields, item, out);
 }
 
@@ -126,6 +125,7 @@ bool write_graph(struct write_job *job, const struct columns *columns)
 		graph.fields.irq_entry = symbols->irq_entry;
 	return pipeline_run(job, &(struct pipeline_stages){ .columns = columns,
 	                                                    .state = &graph,
+	                                                    .item_size = sizeof(struct graph_line),
 	                                                    .plan = plan_graph,
 	                                                    .render = draw_graph,
 	                                                    .begin = print_header });

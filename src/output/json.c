@@ -70,7 +70,7 @@ void render_json(struct renderer *renderer, const struct ftd_record *record, str
 	text_puts(out, "}}");
 }
 
-static void draw_object(const void *state, struct renderer *renderer, const struct ftd_record *item,
+static void draw_object(const void *state, struct renderer *renderer, const void *item,
                         struct text *out)
 {
 	(void)state;

@@ -6,13 +6,13 @@
 #include "output/packer.h"
 
 #define SLICE_ITEMS 16384
-#define SLICE_BYTES (1U << 20)
 #define FRAME_SIZE (4U << 20)         /* a slice of long lines is written in several frames */
 #define BYTES_PER_THREAD (256U << 10) /* a smaller share of the input does not repay a thread */
 
 struct pipeline {
 	struct write_job *job;
 	const struct pipeline_stages *stages;
+	size_t item_size;
 
 	_Alignas(CACHE_LINE)
 		pthread_mutex_t plan_lock; /* guards the next three, and the stages' state */
@@ -39,6 +39,24 @@ struct worker {
 	struct ftd_error error;
 };
 
+/* If memory runs out, the next item overwrites the last. */
+void planner_add_capacity(struct planner *planner, size_t item_size)
+{
+	struct slice *slice = planner->slice;
+
+	planner->out_of_memory |=
+		!list_add(&slice->items, &slice->count, &slice->capacity, item_size);
+	slice->count--;
+}
+
+void *planner_add_bytes(struct planner *planner, size_t size)
+{
+	void *bytes = arena_alloc(&planner->slice->more_bytes, size + READ_SLACK);
+
+	planner->out_of_memory |= !bytes;
+	return bytes ? bytes : planner->slice->bytes;
+}
+
 static bool slice_has_room(const struct slice *slice)
 {
 	return slice->count < SLICE_ITEMS && slice->used < SLICE_BYTES;
@@ -51,11 +69,13 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 	struct planner *planner = &pipeline->planner;
 	struct write_job *job = pipeline->job;
 	struct merge *merge = planner->merge;
-	bool has_more = true;
+	bool has_more = true, accepted = true;
 
 	planner->slice = slice;
 	slice->count = slice->used = 0;
-	while (slice_has_room(slice) && !(merge && slice->count && merge_may_wait(merge))) {
+	arena_free(&slice->more_bytes);
+	while (accepted && slice_has_room(slice) &&
+	       !(merge && slice->count && merge_may_wait(merge))) {
 		struct lane *lane = merge ? merge_winner(merge) : NULL;
 
 		if (UNLIKELY(!lane)) {
@@ -64,20 +84,21 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 				continue;
 			break;
 		}
-		bool accepted = LIKELY(lane->head.kind != FTD_RECORD_DAMAGE) ||
-		                job_accept_damage(job, &lane->head);
+		accepted = LIKELY(lane->head.kind != FTD_RECORD_DAMAGE) ||
+		           job_accept_damage(job, &lane->head);
 
 		if (stages->plan)
 			stages->plan(stages->state, planner, lane);
 		else
-			planner_take(planner, lane);
-		if (UNLIKELY(!accepted))
-			return false;
+			planner_take(planner, lane, PLANNER_ADD(planner, struct ftd_record));
 	}
-	if (planner->out_of_memory)
+	if (planner->out_of_memory) {
+		slice->count = 0;
 		return error_no_memory(&job->error);
-	return (!merge || merge_check(merge, &job->error)) && has_more &&
-	       job_report_progress(job,
+	}
+	if (!accepted || (merge && !merge_check(merge, &job->error)) || !has_more)
+		return false;
+	return job_report_progress(job,
 	                           merge ? merge_progress(merge) : stages->progress(stages->state));
 }
 
@@ -190,10 +211,10 @@ static bool write_slice(struct worker *worker)
 	bool has_color = options->text_flags & FTD_TEXT_COLOR && options->output == FTD_OUTPUT_TEXT;
 
 	for (size_t i = 0; i < worker->slice.count; i++) {
-		const struct ftd_record *item = &worker->slice.items[i];
+		const void *item = (char *)worker->slice.items + i * worker->pipeline->item_size;
 
 		if (UNLIKELY(has_color) &&
-		    (item->kind == FTD_RECORD_LOSS || item->kind == FTD_RECORD_DAMAGE))
+		    ((const struct ftd_record *)item)->kind != FTD_RECORD_EVENT)
 			render_in_color(worker, item);
 		else
 			stages->render(stages->state, worker->renderer, item, &worker->text);
@@ -227,10 +248,10 @@ static bool worker_init(struct worker *worker, struct pipeline *pipeline)
 	struct write_job *job = pipeline->job;
 
 	worker->pipeline = pipeline;
-	worker->slice.items =
-		malloc((SLICE_ITEMS + MAX_EXTRA_ITEMS + 1) * sizeof(struct ftd_record));
-	worker->slice.bytes = calloc(1, SLICE_BYTES + MAX_PAGE_SIZE +
-	                                        MAX_EXTRA_ITEMS * MAX_EXTRA_BYTES + 2 * READ_SLACK);
+	/* One record may bring several items, and a slice that has to grow is slower. */
+	worker->slice.capacity = SLICE_ITEMS + SLICE_ITEMS / 8;
+	worker->slice.items = malloc(worker->slice.capacity * pipeline->item_size);
+	worker->slice.bytes = calloc(1, SLICE_BYTES + READ_SLACK);
 	worker->renderer = renderer_new(pipeline->stages->columns);
 	/* Address space only: escaping may need five times the text, and untouched pages cost
 	 * nothing. */
@@ -247,6 +268,7 @@ static void worker_free(struct worker *worker)
 {
 	free(worker->slice.items);
 	free(worker->slice.bytes);
+	arena_free(&worker->slice.more_bytes);
 	renderer_free(worker->renderer);
 	text_free(&worker->text);
 	packer_free(&worker->packer);
@@ -284,6 +306,7 @@ bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages)
 	struct pipeline pipeline = {
 		.job = job,
 		.stages = stages,
+		.item_size = stages->item_size ? stages->item_size : sizeof(struct ftd_record),
 		.planner = { .merge = stages->progress ? NULL : &merge,
 		             .summary = job->summary,
 		             .has_records = has_records },

@@ -12,39 +12,64 @@
 #include "stream/merge.h"
 #include "text/line.h"
 
-/* A copy of some records in a row, with any items that a planner put between them. */
+#define SLICE_BYTES (1U << 20)
+
+/* What one thread renders at a time: items of the output's own type, and the bytes they point to.
+ */
 struct slice {
-	struct ftd_record *items;
-	size_t count;
-	uint8_t *bytes;
+	void *items;
+	size_t count, capacity;
+	uint8_t *bytes; /* SLICE_BYTES of them */
 	size_t used;
+	struct arena more_bytes; /* for what does not fit there */
 };
 
-/* A planner may add this many items, of this many bytes each, beside the record that it takes. */
-#define MAX_EXTRA_ITEMS 16
-#define MAX_EXTRA_BYTES 64
-
+/* The serial part of the pipeline, which fills one slice after another. */
 struct planner {
 	struct merge *merge;
 	struct slice *slice;
 	struct ftd_summary summary;
-	bool *has_records; /* by lane */
-	bool out_of_memory;
+	bool *has_records;  /* by lane */
+	bool out_of_memory; /* the slice is then dropped */
 };
 
-HOT_INLINE struct ftd_record *slice_add(struct slice *slice, const struct ftd_record *record)
+void planner_add_capacity(struct planner *planner, size_t item_size);
+void *planner_add_bytes(struct planner *planner, size_t size);
+
+/* Adds an item to the slice, to be filled in before the next is added. This never fails. */
+#define PLANNER_ADD(planner, type) ((type *)planner_add(planner, sizeof(type)))
+
+HOT_INLINE void *planner_add(struct planner *planner, size_t item_size)
 {
-	struct ftd_record *copy = &slice->items[slice->count++];
-	uint8_t *bytes = slice->bytes + slice->used;
+	struct slice *slice = planner->slice;
+
+	if (UNLIKELY(slice->count == slice->capacity))
+		planner_add_capacity(planner, item_size);
+	return (char *)slice->items + slice->count++ * item_size;
+}
+
+/* Up to SLICE_BYTES, with READ_SLACK, that last as long as the slice. This never fails. */
+HOT_INLINE void *planner_bytes(struct planner *planner, size_t size)
+{
+	struct slice *slice = planner->slice;
+
+	slice->used += size;
+	if (UNLIKELY(slice->used > SLICE_BYTES))
+		return planner_add_bytes(planner, size);
+	return slice->bytes + slice->used - size;
+}
+
+HOT_INLINE void planner_copy(struct planner *planner, struct ftd_record *copy,
+                             const struct ftd_record *record)
+{
 	const uint8_t *data = record->data;
 	uint32_t size = record->size;
+	uint8_t *bytes = planner_bytes(planner, size);
 
 	*copy = *record;
 	copy->data = bytes;
-	slice->used += size;
 	for (uint32_t done = 0; done < size; done += READ_SLACK)
 		memcpy(bytes + done, data + done, READ_SLACK);
-	return copy;
 }
 
 HOT_INLINE void planner_count(struct planner *planner, const struct ftd_record *record)
@@ -61,34 +86,37 @@ HOT_INLINE void planner_pass(struct planner *planner, struct lane *lane)
 	merge_advance(planner->merge, lane);
 }
 
-/* Moves the lane's head into the slice. */
-HOT_INLINE struct ftd_record *planner_take(struct planner *planner, struct lane *lane)
+/* Moves the lane's head into `copy`, which is a part of the slice's last item. */
+HOT_INLINE void planner_take(struct planner *planner, struct lane *lane, struct ftd_record *copy)
 {
-	struct ftd_record *copy = slice_add(planner->slice, &lane->head);
-
+	planner_copy(planner, copy, &lane->head);
 	planner_pass(planner, lane);
-	return copy;
 }
 
 /* A kind of output. Only `render` and `read_ahead` run on several threads at once. */
 struct pipeline_stages {
 	const struct columns *columns;
 	void *state;
-	/* Takes the lane's head, which is next in time, or only adds items. NULL to take it as it
-	 * is. */
-	void (*plan)(void *state, struct planner *planner, struct lane *lane);
-	void (*render)(const void *state, struct renderer *renderer, const struct ftd_record *item,
+	/* Of the output's items, or 0 if they are plain records. Those of text start with a record.
+	 */
+	size_t item_size;
+	void (*render)(const void *state, struct renderer *renderer, const void *item,
 	               struct text *out);
-	/* These may be NULL. */
-	/* Adds up to MAX_EXTRA_ITEMS after the last record. False if it has no more after those. */
+
+	/* The rest may be NULL. */
+	/* Takes the lane's head, which is next in time, and adds its items. */
+	void (*plan)(void *state, struct planner *planner, struct lane *lane);
+	/* Adds some items after the last record's. False if it has no more after those. */
 	bool (*drain)(void *state, struct planner *planner);
 	void (*begin)(void *state, struct renderer *renderer, struct text *out);
 	void (*end)(void *state, struct renderer *renderer, struct text *out);
 	/* If set, `drain` reads the capture itself, and this tells how far it has got. */
 	double (*progress)(const void *state);
-	/* Some of that reading, for a thread that would wait for `drain`. False if there is none.
-	 */
+	/* Does some of that reading while another thread drains. False if none is left. */
 	bool (*read_ahead)(void *state);
 };
 
 bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages);
+
+/* graph.c: what write_text() does with a call graph. */
+bool write_graph(struct write_job *job, const struct columns *columns);

@@ -1,8 +1,7 @@
 /* The kernel's text: lines in columns, or a call graph. */
-#include "output/graph.h"
 #include "output/pipeline.h"
 
-static void draw_line(const void *state, struct renderer *renderer, const struct ftd_record *item,
+static void draw_line(const void *state, struct renderer *renderer, const void *item,
                       struct text *out)
 {
 	(void)state;

@@ -46,13 +46,13 @@ void print_graph_legend(const struct columns *columns, struct text *out)
 	            more ? "      |         " : "", more ? "   |    |        " : "");
 }
 
-static void print_graph_task(const struct ftd_record *record, struct text *out)
+static void print_graph_task(const char *comm, int32_t pid, struct text *out)
 {
-	int size = (int)strnlen(record->comm, 7) + 1 + (record->pid < 0) +
-	           (int)decimal_length((uint64_t)llabs(record->pid));
+	int size = (int)strnlen(comm, GRAPH_COMM_SIZE) + 1 + (pid < 0) +
+	           (int)decimal_length((uint64_t)llabs(pid));
 	int spaces = MAX(TASK_WIDTH - size, 0);
 
-	text_printf(out, "%*s%.7s-%d%*s", spaces / 2, "", record->comm, record->pid,
+	text_printf(out, "%*s%.*s-%d%*s", spaces / 2, "", GRAPH_COMM_SIZE, comm, pid,
 	            spaces - spaces / 2, "");
 }
 
@@ -61,7 +61,7 @@ static void print_cpu_and_task(const struct columns *columns, const struct ftd_r
 {
 	text_printf(out, " %*u) ", columns->cpu_width, record->cpu);
 	if (columns->flags & FTD_TEXT_GRAPH_COLUMNS) {
-		print_graph_task(record, out);
+		print_graph_task(record->comm, record->pid, out);
 		text_puts(out, " | ");
 	}
 }
@@ -78,17 +78,18 @@ HOT_INLINE void print_prologue(struct renderer *renderer, const struct ftd_recor
 	                  print_cpu_and_task, out);
 }
 
-static void print_task_switch(const struct columns *columns, const struct ftd_record *record,
+static void print_task_switch(const struct columns *columns, const struct graph_line *line,
                               struct text *out)
 {
 	static const char rule[] = " ------------------------------------------\n";
+	const struct ftd_record *record = &line->record;
 
 	text_puts(out, rule);
 	print_instance(columns, record, out);
 	text_printf(out, " %*u) ", columns->cpu_width, record->cpu);
-	print_graph_task(record, out);
+	print_graph_task(line->previous_comm, line->previous_pid, out);
 	text_puts(out, " => ");
-	print_graph_task(record + 1, out);
+	print_graph_task(record->comm, record->pid, out);
 	text_printf(out, "\n%s\n", rule);
 }
 
@@ -126,11 +127,10 @@ static void print_interrupt_arrow(struct renderer *renderer, const struct ftd_re
 	text_printf(out, "  %s |\n", arrow);
 }
 
-static void print_comment(struct renderer *renderer, const struct ftd_record *record,
+static void print_comment(struct renderer *renderer, const struct ftd_record *record, int64_t depth,
                           struct text *out)
 {
 	const struct style *style = event_style(record->event);
-	int64_t depth = (int64_t)record->detail;
 
 	print_prologue(renderer, record, out);
 	text_puts(out, NO_DURATION);
@@ -145,11 +145,12 @@ static void print_comment(struct renderer *renderer, const struct ftd_record *re
 }
 
 HOT_INLINE void print_call(struct renderer *renderer, const struct graph_fields *fields,
-                           const struct ftd_record *record, struct text *out)
+                           const struct graph_line *line, struct text *out)
 {
+	const struct ftd_record *record = &line->record;
 	const struct graph_event *places = graph_event_of(fields, record);
 	bool is_interrupt = range_has(fields->irq_entry, load_integer(&places->func, record->data));
-	enum graph_shape shape = record->shape;
+	enum graph_shape shape = line->shape;
 
 	if (UNLIKELY(is_interrupt) && shape <= GRAPH_LEAF)
 		print_interrupt_arrow(renderer, record, "==========>", out);
@@ -157,7 +158,7 @@ HOT_INLINE void print_call(struct renderer *renderer, const struct graph_fields 
 	if (shape == GRAPH_OPEN)
 		text_puts(out, NO_DURATION);
 	else
-		print_duration(record->detail, out);
+		print_duration(line->duration, out);
 	put_indent((int32_t)load_integer(&places->depth, record->data), out);
 	if (shape == GRAPH_CLOSE) {
 		text_puts(out, "}\n");
@@ -175,14 +176,15 @@ HOT_INLINE void print_call(struct renderer *renderer, const struct graph_fields 
 }
 
 void render_graph_line(struct renderer *renderer, const struct graph_fields *fields,
-                       const struct ftd_record *record, struct text *out)
+                       const struct graph_line *line, struct text *out)
 {
-	if (LIKELY(record->shape >= GRAPH_OPEN))
-		print_call(renderer, fields, record, out);
-	else if (record->shape == GRAPH_COMMENT)
-		print_comment(renderer, record, out);
-	else if (record->kind == RECORD_TASK_SWITCH)
-		print_task_switch(renderer->columns, record, out);
+	print_group_break(&line->record, out);
+	if (LIKELY(line->shape >= GRAPH_OPEN))
+		print_call(renderer, fields, line, out);
+	else if (line->shape == GRAPH_COMMENT)
+		print_comment(renderer, &line->record, line->depth, out);
+	else if (line->shape == GRAPH_SWITCH)
+		print_task_switch(renderer->columns, line, out);
 	else
-		render_line(renderer, record, out);
+		render_line(renderer, &line->record, out);
 }

@@ -1,7 +1,7 @@
 /*
  * The function graph (trace_functions_graph.c). A line depends on the records before and after it
  * on its CPU, so a planner follows the records in order and notes on each what its line needs.
- * After that, lines can be drawn in any order, on any thread. The planner is output/graph.h. It
+ * After that, lines can be drawn in any order, on any thread. The planner is in output/graph.c. It
  * owns the struct graph_fields, which borrows from the capture.
  */
 #pragma once
@@ -10,17 +10,28 @@
 
 #define GRAPH_DEPTHS 50 /* FTRACE_RETFUNC_DEPTH */
 
-/* In place of a record: the task in it left the CPU, for the task of the record after it. */
-#define RECORD_TASK_SWITCH FIRST_PRIVATE_KIND
+#define GRAPH_COMM_SIZE 7 /* the most of a name that the graph shows */
 
-/* A record's `shape`. Its `detail` has a leaf's duration, or a comment's depth. */
 enum graph_shape {
-	GRAPH_PLAIN, /* a line as outside the graph */
+	GRAPH_PLAIN,  /* a line as outside the graph */
+	GRAPH_SWITCH, /* the notice before the first record of another task */
 	GRAPH_COMMENT,
 	GRAPH_OPEN,
 	GRAPH_LEAF,
 	GRAPH_CLOSE,
 	GRAPH_CLOSE_NAMED, /* its opening is not in the trace */
+};
+
+/* A record, and what the planner has learnt from those around it. */
+struct graph_line {
+	struct ftd_record record;
+	enum graph_shape shape;
+	int32_t previous_pid; /* of a switch */
+	union {
+		char previous_comm[GRAPH_COMM_SIZE];
+		int32_t depth;     /* of a comment */
+		uint64_t duration; /* of a leaf or a close */
+	};
 };
 
 /* Where the graph's records keep their numbers. An event that is missing or unusable is NULL. */
@@ -53,6 +64,5 @@ HOT_INLINE uint64_t graph_duration(const struct graph_fields *fields, const stru
 }
 
 void print_graph_legend(const struct columns *columns, struct text *out);
-/* `record` is followed in memory by the next one, if it is a task switch. */
 void render_graph_line(struct renderer *renderer, const struct graph_fields *fields,
-                       const struct ftd_record *record, struct text *out);
+                       const struct graph_line *line, struct text *out);

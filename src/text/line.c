@@ -1,10 +1,13 @@
 #include "text/line.h"
 
+#include "base/bounds.h"
+
 struct renderer *renderer_new(const struct columns *columns)
 {
 	struct renderer *renderer = calloc(1, sizeof(*renderer));
 
-	if (renderer && evaluator_init(&renderer->evaluator, columns->capture->facts)) {
+	if (renderer && evaluator_init(&renderer->evaluator, columns->capture->facts) &&
+	    text_init(&renderer->marker, MAX_PAGE_SIZE)) {
 		renderer->columns = columns;
 		return renderer;
 	}
@@ -14,8 +17,10 @@ struct renderer *renderer_new(const struct columns *columns)
 
 void renderer_free(struct renderer *renderer)
 {
-	if (renderer)
-		evaluator_free(&renderer->evaluator);
+	if (!renderer)
+		return;
+	evaluator_free(&renderer->evaluator);
+	text_free(&renderer->marker);
 	free(renderer);
 }
 

@@ -12,6 +12,7 @@ struct renderer {
 	const struct columns *columns;
 	struct evaluator evaluator;
 	uint64_t fallbacks; /* records that had to print as field=value */
+	struct text marker; /* the text that read_marker() last parsed */
 	struct column_cache cache;
 };
 

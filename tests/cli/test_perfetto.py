@@ -120,13 +120,12 @@ class Perfetto(Case):
     def test_only_markers_that_perfetto_can_parse_are_print_messages(self):
         texts = {
             b"B|11|open": PRINT,
-            b"E": PRINT,
             b"E|11": PRINT,
             b"C|11|depth|-7": PRINT,
             b"S|11|job|4": PRINT,
             b"Begin": GENERIC,
             b"B|x|open": GENERIC,
-            b"B|11|": GENERIC,
+            b"B|11|": PRINT,
             b"C|11|depth|many": GENERIC,
             b"x" * 300: GENERIC,
         }
@@ -207,10 +206,11 @@ class Perfetto(Case):
         ]
         capture = built.capture(self.folder / "c", {0: records}, saved_tgids="13 11\n12 12\n")
         self.assertEqual(
-            threads_of(self.packets(capture)), [(11, 11, "init"), (13, 11, "two words"), (12, 7, "kworker/0:1")]
+            threads_of(self.packets(capture)), [(11, 11, "init"), (13, 11, "two words"), (12, 12, "kworker/0:1")]
         )
         self.assertEqual(
-            [(process[1], process[3]) for process in inside(self.packets(capture), 2, 1)], [([11], [b"init"])]
+            [(process[1], process[3]) for process in inside(self.packets(capture), 2, 1)],
+            [([11], [b"init"]), ([12], [b"kworker/0:1"])],
         )
 
     def test_a_cpu_that_perfetto_would_reject_is_refused(self):

@@ -3,6 +3,7 @@
 #include "analysis/spans/kinds.h"
 #include "base/lines.h"
 #include "kernel/quirks.h"
+#include "text/marker.h"
 
 #define BEGINS(name) FTD_SPAN_##name, KIND(name), 0
 #define ENDS(name) FTD_SPAN_##name, 0, KIND(name)
@@ -57,7 +58,6 @@ static const struct rule {
 	  "work function" },
 	{ "workqueue", "workqueue_execute_end", ACT_LEAVE_HANDLER, ENDS(WORK), "work ?function" },
 
-	{ "ftrace", "print", ACT_MARKER, FTD_SPAN_MARKER, 0, 0, "$buf" },
 	{ "ftrace", "funcgraph_entry", ACT_CALL, BEGINS(CALL), "func depth" },
 	{ "ftrace", "fgraph_retaddr_entry", ACT_CALL, BEGINS(CALL), "func depth" },
 	{ "ftrace", "funcgraph_exit", ACT_RETURN, ENDS(CALL), "func depth calltime rettime" },
@@ -114,6 +114,21 @@ static struct state_bits state_bits_of(const struct ftd_event *event)
 	};
 }
 
+/* A marker is read from its text. The fields only show whether another instance has it too. */
+static void bind_marker(struct bound_rule *bound, const struct layout *layout)
+{
+	size_t count = 0;
+
+	bound->action = ACT_MARKER;
+	bound->kind = FTD_SPAN_MARKER;
+	for (size_t i = layout->common_count; i < layout->count && count < RULE_FIELDS; i++) {
+		const struct ftd_field *field = &layout->fields[i];
+
+		if (field->kind == FTD_FIELD_INTEGER || field->kind == FTD_FIELD_STRING)
+			bound->fields[count++] = field;
+	}
+}
+
 void rule_bind(struct bound_rule *bound, const struct ftd_event *event)
 {
 	for (const struct rule *rule = rules; rule < rules + ARRAY_SIZE(rules); rule++) {
@@ -131,4 +146,6 @@ void rule_bind(struct bound_rule *bound, const struct ftd_event *event)
 		return;
 	}
 	*bound = (struct bound_rule){ .is_bound = true };
+	if (event_may_be_marker(event))
+		bind_marker(bound, event_layout(event));
 }

@@ -58,9 +58,6 @@ enum {
 	HANDLER_NAME
 };
 enum {
-	MARKER_TEXT
-};
-enum {
 	CALL_FUNCTION,
 	CALL_DEPTH,
 	CALL_CALLTIME,

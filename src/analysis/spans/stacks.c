@@ -1,8 +1,8 @@
 #include "analysis/spans/stacks.h"
 
-#include "analysis/spans/marker.h"
 #include "analysis/spans/names.h"
 #include "analysis/spans/open_span.h"
+#include "text/marker.h"
 
 #define MAX_DEPTH 1024 /* far past the kernel's, so ends are not being recorded */
 #define MAX_HANDLER_DEPTH 8
@@ -316,7 +316,7 @@ void stack_drop_interrupts(struct model *model, struct traced_task *task)
 
 void act_marker(const struct hit *hit)
 {
-	struct marker marker = marker_parse(hit_string(hit, MARKER_TEXT));
+	struct marker marker = read_marker(hit->model->renderer, hit->record);
 	struct open_span **top = &hit->task->stacks[STACK_MARKERS], *span;
 	struct model *model = hit->model;
 

@@ -1,16 +1,12 @@
 #include "output/perfetto/messages.h"
 
-#include <ctype.h>
-
-#include "base/lines.h"
-#include "event/style/style.h"
+#include "text/marker.h"
 
 enum trait {
 	IS_OPTIONAL = 1 << 0, /* some kernels lack it; any other that is missing makes it generic */
 	IS_NAMED_PID = 1 << 1,
 	IS_OWN_NAME = 1 << 2,
-	IS_MARKER = 1 << 3,
-	IS_NAME = 1 << 4,
+	IS_NAME = 1 << 3,
 };
 
 struct row {
@@ -33,7 +29,6 @@ struct row {
 #define NAMED(field) { .name = (field), .traits = IS_NAMED_PID }
 #define TEXT(field, trait) { .name = (field), .type = MEMBER_STRING, .traits = (trait) }
 #define STATE(field) { .name = (field), .type = MEMBER_OLD_STATE }
-#define UNUSED { .name = NULL }
 #define WAKEUP(pid) \
 	{ TEXT("comm", IS_NAME), pid, NUMBER("prio"), MAYBE("success"), MAYBE("target_cpu") }
 #define CLOCK { STRING("name"), NUMBER("state"), NUMBER("cpu_id") }
@@ -101,9 +96,6 @@ static const struct row rows[] = {
 	{ "raw_syscalls", "sys_enter", 329,
 	  { NUMBER("id"), { .name = "args", .type = MEMBER_NUMBERS } } },
 	{ "raw_syscalls", "sys_exit", 330, { NUMBER("id"), NUMBER("ret") } },
-	{ "ftrace", "print", 3, 
-	  { UNUSED,
-	    { .name = "buf", .type = MEMBER_STRING, .traits = IS_MARKER, .stand_in = "buffer" } } },
 	{ "ftrace", "funcgraph_entry", 437, CALL },
 	{ "ftrace", "fgraph_retaddr_entry", 437, CALL },
 	{ "ftrace", "funcgraph_exit", 438,
@@ -152,8 +144,6 @@ static bool bind_fields(const struct row *row, const struct ftd_event *event,
 			message->symbol = field;
 		if (column->traits & IS_NAMED_PID)
 			message->named_pid = field;
-		if (column->traits & IS_MARKER)
-			message->marker = field;
 		if (column->traits & IS_NAME)
 			message->name = field;
 		if (column->traits & IS_OWN_NAME)
@@ -170,43 +160,5 @@ void message_for(const struct ftd_event *event, struct message *message)
 		    bind_fields(row, event, message))
 			return;
 	}
-	*message = (struct message){ 0 };
-}
-
-static bool is_number(struct view text)
-{
-	size_t at = text.size && text.data[0] == '-', digits = 0;
-
-	for (; at < text.size &&
-	       (isdigit((uint8_t)text.data[at]) || (digits && text.data[at] == '.'));
-	     at++)
-		digits++;
-	return digits && at == text.size;
-}
-
-bool is_atrace_marker(const struct ftd_record *record, const struct message *message,
-                      uint32_t *tgid)
-{
-	/* What follows each letter, with a bar before each: a number, or a name. */
-	static const char *const shapes[] = { "E",    "E#",   "B#n",   "I#n",  "C#n#", "S#n#",
-		                              "F#n#", "N#nn", "G#nn#", "H#n#", "H#nn#" };
-
-	struct view text = trim(value_string(record_bytes(record, message->marker)));
-
-	*tgid = 0;
-	for (size_t i = strlen("B|"); i < text.size && isdigit((uint8_t)text.data[i]); i++)
-		*tgid = *tgid * 10 + (uint32_t)(text.data[i] - '0');
-	for (size_t i = 0; i < ARRAY_SIZE(shapes); i++) {
-		struct view rest = text, part;
-		const char *shape = shapes[i];
-
-		if (!take_until(&rest, '|', &part) || part.size != 1 || part.data[0] != *shape++)
-			continue;
-		while (*shape && take_until(&rest, '|', &part) &&
-		       (*shape == '#' ? is_number(part) : part.size > 0))
-			shape++;
-		if (!*shape && (!rest.size || shapes[i][1]))
-			return true;
-	}
-	return false;
+	*message = (struct message){ .may_be_marker = event_may_be_marker(event) };
 }

@@ -32,14 +32,7 @@ struct message {
 	const struct ftd_field *symbol;
 	const struct ftd_field *named_pid, *name; /* a task whose name Perfetto learns here */
 	const struct ftd_field *own_name;         /* it learns that of the record's own task too */
-	const struct ftd_field *marker;           /* text that must pass is_atrace_marker */
+	bool may_be_marker;
 };
 
 void message_for(const struct ftd_event *event, struct message *message);
-
-/*
- * Whether the text is such as "B|42|name", with the group that it claims, or else 0. Perfetto
- * counts a `print` message with any other text as an error.
- */
-bool is_atrace_marker(const struct ftd_record *record, const struct message *message,
-                      uint32_t *tgid);

@@ -14,14 +14,21 @@ void put_symbol(struct renderer *renderer, uint64_t id, uint64_t address, struct
 void put_gap(struct renderer *renderer, const struct ftd_record *record, struct text *out);
 void put_thread(const struct columns *columns, const struct thread *thread, struct text *out);
 
+/* A record, and what the planner has found out for it. */
+struct planned_record {
+	struct ftd_record record;
+	uint32_t symbol_id;  /* of the symbol in its message */
+	uint32_t marker_pid; /* see tasks_note_marker() */
+};
+
 /* A packet with some of one CPU's records: open it, put each record, and close it. */
 struct bundle {
 	char *packet, *events;
 };
 
 struct bundle bundle_open(uint32_t cpu, struct text *out);
-void put_record(struct renderer *renderer, const struct ftd_record *record,
-                const struct message *message, uint64_t symbol_id, struct text *out);
+void put_record(struct renderer *renderer, const struct planned_record *planned,
+                const struct message *message, struct text *out);
 void bundle_close(struct bundle bundle, struct text *out);
 
 static inline uint64_t packet_time(const struct columns *columns, uint64_t time)

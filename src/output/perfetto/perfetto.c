@@ -9,16 +9,23 @@
 #define PERFETTO_CPUS 1024U
 #define BUNDLE_BYTES 16384 /* of raw records; what they become must fit in a line's room */
 
-#define KIND_SYMBOL FIRST_PRIVATE_KIND /* its `time` is the address, and its `detail` the ID */
-#define KIND_THREAD (KIND_SYMBOL + 1)  /* its bytes are a struct thread */
-
-enum shape {
-	SHAPE_FIRST,
-	SHAPE_CHAINED,
+struct packet_item {
+	enum {
+		ITEM_BUNDLE, /* a record that starts a chain */
+		ITEM_CHAINED,
+		ITEM_GAP, /* a loss or damage */
+		ITEM_SYMBOL,
+		ITEM_THREAD,
+	} kind;
+	uint32_t next; /* how many items on its chain goes on; 0 if it ends here */
+	union {
+		struct planned_record planned;
+		struct {
+			uint64_t id, address;
+		} symbol;
+		struct thread thread;
+	};
 };
-
-/* A record's `detail` holds its symbol's ID above the distance to the next of its chain. */
-#define SYMBOL_SHIFT 32
 
 struct chain {
 	uint64_t round; /* in which it began */
@@ -40,10 +47,11 @@ struct perfetto {
 	uint64_t round;                            /* a new one ends every chain */
 	struct map symbols; /* of bare keys: addresses; an ID is the index plus 1 */
 	struct tasks tasks;
-	size_t drained; /* of the tasks */
+	struct renderer *renderer; /* to read markers */
+	size_t drained;            /* of the tasks */
 };
 
-static uint64_t intern(struct perfetto *perfetto, struct planner *planner, uint64_t address)
+static uint32_t intern(struct perfetto *perfetto, struct planner *planner, uint64_t address)
 {
 	size_t known = perfetto->symbols.count;
 	const uint64_t *key = map_add(&perfetto->symbols, address, sizeof(*key));
@@ -52,103 +60,116 @@ static uint64_t intern(struct perfetto *perfetto, struct planner *planner, uint6
 		planner->out_of_memory = true;
 		return 0;
 	}
-	uint64_t id = (uint64_t)(key - (const uint64_t *)perfetto->symbols.items) + 1;
+	uint32_t id = (uint32_t)(key - (const uint64_t *)perfetto->symbols.items) + 1;
 
 	if (UNLIKELY(id > known)) {
-		slice_add(
-			planner->slice,
-			&(struct ftd_record){ .kind = KIND_SYMBOL, .time = address, .detail = id });
+		*PLANNER_ADD(planner, struct packet_item) =
+			(struct packet_item){ .kind = ITEM_SYMBOL, .symbol = { id, address } };
 		perfetto->round++;
 	}
 	return id;
 }
 
-static void add_thread(struct slice *slice, const struct thread *thread)
+static void add_thread(struct planner *planner, const struct thread *thread)
 {
-	_Static_assert(sizeof(*thread) <= MAX_EXTRA_BYTES, "a slice has room for it");
-	uint8_t bytes[MAX_EXTRA_BYTES + READ_SLACK] = { 0 };
-
 	if (thread->time)
-		slice_add(slice,
-		          &(struct ftd_record){ .kind = KIND_THREAD,
-		                                .data = memcpy(bytes, thread, sizeof(*thread)),
-		                                .size = sizeof(*thread) });
+		*PLANNER_ADD(planner, struct packet_item) =
+			(struct packet_item){ .kind = ITEM_THREAD, .thread = *thread };
 }
 
-static void join_chain(struct perfetto *perfetto, struct slice *slice, struct ftd_record *record)
+/* Adds an item to the chain of the record's CPU, or starts a new chain with it. */
+static struct packet_item *add_to_chain(struct perfetto *perfetto, struct planner *planner,
+                                        const struct ftd_record *record)
 {
+	struct packet_item *item = PLANNER_ADD(planner, struct packet_item);
+	struct packet_item *items = planner->slice->items;
 	struct chain *chain = &perfetto->chains[record->lane];
-	size_t index = (size_t)(record - slice->items);
+	size_t index = (size_t)(item - items);
 
 	if (chain->round == perfetto->round && chain->bytes + record->size <= BUNDLE_BYTES) {
-		slice->items[chain->last].detail |= index - chain->last;
-		record->shape = SHAPE_CHAINED;
+		items[chain->last].next = (uint32_t)(index - chain->last);
+		item->kind = ITEM_CHAINED;
 	} else {
 		*chain = (struct chain){ .round = perfetto->round };
-		record->shape = SHAPE_FIRST;
+		item->kind = ITEM_BUNDLE;
 	}
+	item->next = 0;
 	chain->last = index;
 	chain->bytes += record->size;
+	return item;
 }
 
-static void plan(void *state, struct planner *planner, struct lane *lane)
+static void plan_event(struct perfetto *perfetto, struct planner *planner, struct lane *lane)
 {
-	struct perfetto *perfetto = state;
 	const struct ftd_record *head = &lane->head;
-
-	perfetto->round += !planner->slice->count;
-	if (UNLIKELY(head->kind != FTD_RECORD_EVENT)) {
-		perfetto->chains[head->lane].round = 0;
-		planner_take(planner, lane);
-		return;
-	}
 	struct known_event *event = &perfetto->events[head->event->index];
 	const struct message *message = &event->message;
+	struct thread ended = { 0 };
 
 	if (UNLIKELY(!event->is_bound)) {
 		message_for(head->event, &event->message);
 		event->is_bound = true;
 	}
-	struct thread ended = { 0 };
-	uint64_t symbol_id =
+	uint32_t symbol_id =
 		message->symbol ? intern(perfetto, planner, record_integer(head, message->symbol))
 				: 0;
 
 	planner->out_of_memory |= !tasks_note(&perfetto->tasks, head, message, &ended);
-	if (UNLIKELY(ended.time))
-		add_thread(planner->slice, &ended);
-	struct ftd_record *record = planner_take(planner, lane);
+	add_thread(planner, &ended);
+	struct planned_record *planned = &add_to_chain(perfetto, planner, head)->planned;
 
-	record->detail = symbol_id << SYMBOL_SHIFT;
-	join_chain(perfetto, planner->slice, record);
+	planned->symbol_id = symbol_id;
+	if (UNLIKELY(message->may_be_marker)) {
+		struct marker marker = read_marker(perfetto->renderer, head);
+
+		planned->marker_pid = tasks_note_marker(&perfetto->tasks, head->pid, &marker);
+	}
+	planner_take(planner, lane, &planned->record);
+}
+
+static void plan(void *state, struct planner *planner, struct lane *lane)
+{
+	struct perfetto *perfetto = state;
+
+	perfetto->round += !planner->slice->count;
+	if (LIKELY(lane->head.kind == FTD_RECORD_EVENT)) {
+		plan_event(perfetto, planner, lane);
+		return;
+	}
+	struct packet_item *item = PLANNER_ADD(planner, struct packet_item);
+
+	item->kind = ITEM_GAP;
+	perfetto->chains[lane->head.lane].round = 0;
+	planner_take(planner, lane, &item->planned.record);
 }
 
 static void render_chain(const struct perfetto *perfetto, struct renderer *renderer,
-                         const struct ftd_record *record, struct text *out)
+                         const struct packet_item *item, struct text *out)
 {
-	struct bundle bundle = bundle_open(record->cpu, out);
+	struct bundle bundle = bundle_open(item->planned.record.cpu, out);
 
-	for (uint32_t distance = 1; distance; record += distance) {
-		put_record(renderer, record, &perfetto->events[record->event->index].message,
-		           record->detail >> SYMBOL_SHIFT, out);
-		distance = (uint32_t)record->detail;
+	for (uint32_t next = 1; next; item += next) {
+		const struct ftd_event *event = item->planned.record.event;
+
+		put_record(renderer, &item->planned, &perfetto->events[event->index].message, out);
+		next = item->next;
 	}
 	bundle_close(bundle, out);
 }
 
-static void render(const void *state, struct renderer *renderer, const struct ftd_record *item,
+static void render(const void *state, struct renderer *renderer, const void *packet_item,
                    struct text *out)
 {
-	struct thread thread;
+	const struct packet_item *item = packet_item;
 
-	if (item->kind == KIND_THREAD)
-		put_thread(renderer->columns, memcpy(&thread, item->data, sizeof(thread)), out);
-	else if (item->kind == KIND_SYMBOL)
-		put_symbol(renderer, item->detail, item->time, out);
-	else if (item->kind == FTD_RECORD_LOSS || item->kind == FTD_RECORD_DAMAGE)
-		put_gap(renderer, item, out);
-	else if (item->kind == FTD_RECORD_EVENT && item->shape == SHAPE_FIRST)
+	if (item->kind == ITEM_BUNDLE)
 		render_chain(state, renderer, item, out);
+	else if (item->kind == ITEM_GAP)
+		put_gap(renderer, &item->planned.record, out);
+	else if (item->kind == ITEM_SYMBOL)
+		put_symbol(renderer, item->symbol.id, item->symbol.address, out);
+	else if (item->kind == ITEM_THREAD)
+		put_thread(renderer->columns, &item->thread, out);
 }
 
 static void begin(void *state, struct renderer *renderer, struct text *out)
@@ -165,7 +186,7 @@ static bool drain(void *state, struct planner *planner)
 
 	if (perfetto->drained == threads->count)
 		return false;
-	add_thread(planner->slice, (const struct thread *)threads->items + perfetto->drained++);
+	add_thread(planner, (const struct thread *)threads->items + perfetto->drained++);
 	return true;
 }
 
@@ -173,6 +194,7 @@ static void perfetto_free(struct perfetto *perfetto)
 {
 	free(perfetto->events);
 	free(perfetto->chains);
+	renderer_free(perfetto->renderer);
 	map_free(&perfetto->symbols);
 	map_free(&perfetto->tasks.threads);
 }
@@ -204,15 +226,18 @@ bool write_perfetto(struct write_job *job)
 	};
 	const struct pipeline_stages stages = { .columns = &perfetto.columns,
 		                                .state = &perfetto,
+		                                .item_size = sizeof(struct packet_item),
 		                                .plan = plan,
 		                                .render = render,
 		                                .drain = drain,
 		                                .begin = begin };
 
-	if (!perfetto.events || !perfetto.chains)
-		return error_no_memory(&job->error);
 	job->options.text_flags &= FTD_TEXT_RELATIVE;
-	return check_cpus(job) &&
-	       columns_init(&perfetto.columns, capture, job->options.text_flags, &job->error) &&
-	       pipeline_run(job, &stages);
+	if (!check_cpus(job) ||
+	    !columns_init(&perfetto.columns, capture, job->options.text_flags, &job->error))
+		return false;
+	perfetto.renderer = renderer_new(&perfetto.columns);
+	if (!perfetto.events || !perfetto.chains || !perfetto.renderer)
+		return error_no_memory(&job->error);
+	return pipeline_run(job, &stages);
 }

@@ -98,22 +98,40 @@ static void put_generic(struct renderer *renderer, const struct ftd_record *reco
 		put_printed(renderer, record, style->bare, out);
 }
 
-void put_record(struct renderer *renderer, const struct ftd_record *record,
-                const struct message *message, uint64_t symbol_id, struct text *out)
+static void put_marker(const struct marker *marker, uint32_t pid, struct text *out)
 {
-	char *event = wire_open(out, BUNDLE_EVENT);
+	char *text = wire_open(out, PRINT_TEXT);
+
+	text_putc(out, marker->phase);
+	text_putc(out, '|');
+	text_decimal(out, pid);
+	if (marker->phase != 'E') {
+		text_putc(out, '|');
+		text_put(out, marker->rest.data, marker->rest.size);
+	}
+	wire_close(out, text);
+}
+
+void put_record(struct renderer *renderer, const struct planned_record *planned,
+                const struct message *message, struct text *out)
+{
+	const struct ftd_record *record = &planned->record;
+	char *event = wire_open(out, BUNDLE_EVENT), *body;
+	struct marker marker;
 
 	wire_number(out, EVENT_TIMESTAMP, packet_time(renderer->columns, record->time));
 	wire_number(out, EVENT_PID, (uint32_t)MAX(record->pid, 0));
-	uint32_t tgid;
-	bool is_typed =
-		message->number && (!message->marker || is_atrace_marker(record, message, &tgid));
-	char *body = wire_open(out, is_typed ? message->number : EVENT_GENERIC);
-
-	if (is_typed)
-		put_members(renderer, record, message, symbol_id, out);
-	else
+	if (message->number) {
+		body = wire_open(out, message->number);
+		put_members(renderer, record, message, planned->symbol_id, out);
+	} else if (message->may_be_marker && (marker = read_marker(renderer, record)).phase) {
+		/* Perfetto counts a `print` message with any other text as an error. */
+		body = wire_open(out, EVENT_PRINT);
+		put_marker(&marker, planned->marker_pid, out);
+	} else {
+		body = wire_open(out, EVENT_GENERIC);
 		put_generic(renderer, record, out);
+	}
 	wire_close(out, body);
 	wire_close(out, event);
 }

@@ -8,7 +8,7 @@
 
 #include "input/capture.h"
 #include "output/perfetto/messages.h"
-#include "stream/record.h"
+#include "text/marker.h"
 
 struct thread {
 	uint64_t key;  /* the pid */
@@ -16,6 +16,7 @@ struct thread {
 	char comm[COMM_SIZE];
 	char told_comm[COMM_SIZE]; /* the last name that Perfetto has from the events themselves */
 	uint32_t tgid;             /* 0 if unknown */
+	bool tgid_is_sure; /* the kernel gave it; else it is a guess, or what a marker claims */
 };
 
 struct tasks {
@@ -28,3 +29,8 @@ struct tasks tasks_new(const struct ftd_capture *capture);
 /* False if memory runs out. If the record gives a pid to a new task, `ended` gets the old one. */
 bool tasks_note(struct tasks *tasks, const struct ftd_record *record, const struct message *message,
                 struct thread *ended);
+/*
+ * After tasks_note(), for a record that is a marker: the pid to write in it. Perfetto takes that
+ * for the writer's group, and a task whose group changes for another task.
+ */
+uint32_t tasks_note_marker(struct tasks *tasks, int32_t pid, const struct marker *marker);

@@ -11,7 +11,7 @@
 #define ON_TASKS (KIND(MARKER) | KIND(CALL) | KIND(SYSCALL) | KIND(WORK))
 /* Their records have fields worth seeing, so are instants as well. */
 #define WITH_INSTANTS (KIND(TIMER) | KIND(WORK))
-#define MAX_NAME 4000 /* it fits where a record would */
+#define MAX_NAME 4000
 
 /* A span's note. */
 enum {
@@ -35,17 +35,31 @@ static uint64_t clip(const struct timeline *plan, uint64_t time)
 	return MIN(MAX(time, plan->period.first), plan->period.last);
 }
 
-HOT_INLINE struct ftd_record *add_item(struct timeline *plan, const struct ftd_span *span,
-                                       unsigned kind, uint64_t time, struct view data)
+HOT_INLINE struct drawing *add_drawing(struct timeline *plan, enum drawing_kind kind,
+                                       struct view bytes)
 {
-	struct ftd_record *item = items_add(&plan->items, data);
+	struct drawing *item = PLANNER_ADD(plan->planner, struct drawing);
+	char *copy = memcpy(planner_bytes(plan->planner, bytes.size), bytes.data, bytes.size);
 
-	item->kind = (uint8_t)kind;
+	*item = (struct drawing){ .kind = kind, .bytes = { copy, bytes.size } };
+	return item;
+}
+
+HOT_INLINE struct drawing *add_of_span(struct timeline *plan, const struct ftd_span *span,
+                                       enum drawing_kind kind, uint64_t time, struct view bytes)
+{
+	struct drawing *item = add_drawing(plan, kind, bytes);
+
 	item->time = clip(plan, time);
-	item->cpu = (uint16_t)span->cpu;
+	item->cpu = span->cpu;
 	item->pid = span->pid;
 	memcpy(item->comm, span->comm, COMM_SIZE);
 	return item;
+}
+
+static struct view data_of(const struct ftd_record *record)
+{
+	return (struct view){ (const char *)record->data, record->size };
 }
 
 /* ---- A task's tracks ---- */
@@ -66,7 +80,7 @@ static void name_track(struct timeline *plan, const struct ftd_span *slice, enum
 	struct task_tracks *task = map_add(&plan->tracks, key, sizeof(*task));
 
 	if (!task) {
-		plan->items.planner->out_of_memory = true;
+		plan->planner->out_of_memory = true;
 		return;
 	}
 	if (memcmp(task->comm, slice->comm, COMM_SIZE) != 0 &&
@@ -76,9 +90,9 @@ static void name_track(struct timeline *plan, const struct ftd_span *slice, enum
 	}
 	if (task->named & 1U << track)
 		return;
-	struct ftd_record *item = add_item(plan, slice, ITEM_TRACK, 0, view_of(""));
+	struct drawing *item = add_of_span(plan, slice, DRAW_TRACK_NAME, 0, view_of(""));
 
-	item->shape = (uint8_t)track;
+	item->track = track;
 	memcpy(item->comm, task->comm, COMM_SIZE);
 	task->named |= 1U << track;
 }
@@ -89,9 +103,9 @@ static void open_slice(struct timeline *plan, const struct ftd_span *span,
 {
 	const struct ftd_span *parent = span->parent;
 	enum track track = track_of(span);
-	char syscall[MAX_EXTRA_BYTES];
+	char syscall[NAME_MAX];
 	const char *name = span->name;
-	struct ftd_record *item;
+	struct drawing *item;
 
 	if (parent && !(*span_note(parent) & BEGUN) && parent->start < plan->period.first &&
 	    spans_selects_so_far(plan->spans, parent))
@@ -99,7 +113,7 @@ static void open_slice(struct timeline *plan, const struct ftd_span *span,
 	*span_note(span) |= BEGUN;
 	name_track(plan, span, track);
 	if (record && track == TRACK_SYSCALLS) {
-		item = add_item(plan, span, ITEM_BEGIN_WITH, span->start, data_of(record));
+		item = add_of_span(plan, span, DRAW_BEGIN, span->start, data_of(record));
 		item->event = record->event;
 	} else {
 		if (track == TRACK_CALLS)
@@ -108,10 +122,10 @@ static void open_slice(struct timeline *plan, const struct ftd_span *span,
 			snprintf(syscall, sizeof(syscall), "sys_%s", name);
 			name = syscall;
 		}
-		item = add_item(plan, span, ITEM_BEGIN, span->start,
-		                (struct view){ name, strnlen(name, MAX_NAME) });
+		item = add_of_span(plan, span, DRAW_BEGIN, span->start,
+		                   (struct view){ name, strnlen(name, MAX_NAME) });
 	}
-	item->shape = (uint8_t)track;
+	item->track = track;
 }
 
 /* What was still open at the end stays so: viewers show it as unfinished, as it was. */
@@ -128,12 +142,12 @@ static void close_slice(struct timeline *plan, const struct ftd_span *span,
 	}
 	if (span->fate == FTD_SPAN_OPEN)
 		return;
-	struct ftd_record *item = add_item(plan, span, has_fields ? ITEM_END_WITH : ITEM_END,
-	                                   span->end, has_fields ? data_of(record) : view_of(""));
+	struct drawing *item = add_of_span(plan, span, DRAW_END, span->end,
+	                                   has_fields ? data_of(record) : view_of(""));
 
 	item->event = has_fields ? record->event : NULL;
-	item->shape = (uint8_t)track;
-	item->detail = span->fate;
+	item->track = track;
+	item->fate = span->fate;
 }
 
 /* ---- A CPU's track ---- */
@@ -142,7 +156,7 @@ static struct cpu_track *find_cpu_track(struct timeline *plan, uint32_t cpu)
 {
 	struct cpu_track *track = map_add(&plan->cpus, cpu, sizeof(*track));
 
-	plan->items.planner->out_of_memory |= !track;
+	plan->planner->out_of_memory |= !track;
 	return track;
 }
 
@@ -151,12 +165,12 @@ static uint64_t last_time_on(const struct timeline *plan, uint32_t cpu)
 	return cpu_find(spans_model(plan->spans), cpu)->last_time;
 }
 
-static void add_on_cpu(struct timeline *plan, const struct ftd_span *span, unsigned kind,
+static void add_on_cpu(struct timeline *plan, const struct ftd_span *span, enum drawing_kind kind,
                        struct period times, const char *name)
 {
-	struct ftd_record *item = add_item(plan, span, kind, times.first, view_of(name));
+	struct drawing *item = add_of_span(plan, span, kind, times.first, view_of(name));
 
-	item->detail = MAX(clip(plan, times.last), item->time) - item->time;
+	item->duration = MAX(clip(plan, times.last), item->time) - item->time;
 }
 
 /* A run that no switch begins or ends is only a guess from the pids of records. */
@@ -170,7 +184,7 @@ static void draw_run(struct timeline *plan, const struct ftd_span *run,
 	if (!run->pid || !(record || *span_note(run)) || !spans_selects(plan->spans, run))
 		return;
 	if (run->fate == FTD_SPAN_OPEN || run->duration)
-		add_on_cpu(plan, run, run->fate == FTD_SPAN_OPEN ? ITEM_OPEN_RUN : ITEM_RUN,
+		add_on_cpu(plan, run, run->fate == FTD_SPAN_OPEN ? DRAW_OPEN_RUN : DRAW_RUN,
 		           (struct period){ run->start, run->end }, "");
 }
 
@@ -181,14 +195,14 @@ static void draw_handler(struct timeline *plan, const struct ftd_span *span)
 	uint64_t end = span->fate == FTD_SPAN_OPEN ? last_time_on(plan, span->cpu) : span->end;
 
 	if (track && spans_selects(plan->spans, span))
-		add_on_cpu(plan, span, ITEM_HANDLER,
+		add_on_cpu(plan, span, DRAW_HANDLER,
 		           (struct period){ MIN(MAX(span->start, track->last_switch), end), end },
 		           handler_title(span).text);
 }
 
 static void draw_gap(struct timeline *plan, const struct ftd_record *loss, struct period gap)
 {
-	char name[MAX_EXTRA_BYTES];
+	char name[64];
 
 	if (!selection_has_cpu(plan->job->selection, loss->lane) ||
 	    period_is_empty(period_overlap(gap, plan->period)))
@@ -198,7 +212,7 @@ static void draw_gap(struct timeline *plan, const struct ftd_record *loss, struc
 	else
 		snprintf(name, sizeof(name), "%s %ju EVENTS", loss_label(loss->loss),
 		         (uintmax_t)loss->detail);
-	add_on_cpu(plan, &(struct ftd_span){ .cpu = loss->cpu }, ITEM_GAP, gap, name);
+	add_on_cpu(plan, &(struct ftd_span){ .cpu = loss->cpu }, DRAW_GAP, gap, name);
 }
 
 /* A loss lies between its CPU's records, or between one of them and an end of the trace. */
@@ -214,7 +228,7 @@ static void plan_loss(struct timeline *plan, const struct ftd_record *loss)
 	}
 	struct ftd_record *kept = LIST_ADD(&plan->last_losses);
 
-	plan->items.planner->out_of_memory |= !kept;
+	plan->planner->out_of_memory |= !kept;
 	if (kept)
 		*kept = *loss;
 }
@@ -252,7 +266,7 @@ static void end_span(void *context, const struct ftd_span *span, const struct ft
 
 static bool plan_record(struct timeline *plan, const struct ftd_record *record)
 {
-	struct planner *planner = plan->items.planner;
+	struct planner *planner = plan->planner;
 
 	if (UNLIKELY(!plan->has_first_time) && !record->wild) {
 		plan->first_time = record->time;
@@ -265,12 +279,18 @@ static bool plan_record(struct timeline *plan, const struct ftd_record *record)
 	planner_count(planner, record);
 	if (plan->record_is_drawn || record->kind == FTD_RECORD_LOSS)
 		return true;
-	struct ftd_record *item = items_copy(&plan->items, record);
+	bool is_damage = record->kind == FTD_RECORD_DAMAGE;
+	struct drawing *item =
+		add_drawing(plan, is_damage ? DRAW_DAMAGE : DRAW_RECORD,
+	                    is_damage ? view_of(damage_name(record->damage)) : data_of(record));
 
+	item->cpu = record->cpu;
+	item->pid = record->pid;
+	item->event = record->event;
 	/* One wild time would stretch the whole view. */
-	if (UNLIKELY(record->wild))
-		item->time = MAX(spans_model(plan->spans)->now, plan->first_time);
-	return record->kind != FTD_RECORD_DAMAGE || job_accept_damage(plan->job, record);
+	item->time =
+		record->wild ? MAX(spans_model(plan->spans)->now, plan->first_time) : record->time;
+	return !is_damage || job_accept_damage(plan->job, record);
 }
 
 static bool finish(struct timeline *plan)
@@ -287,45 +307,15 @@ static bool finish(struct timeline *plan)
 	return true;
 }
 
-bool timeline_plan(void *state, struct planner *planner)
+bool timeline_plan(struct timeline *plan, struct planner *planner)
 {
-	struct timeline *plan = state;
-
-	if (items_resume(&plan->items, planner))
-		return true;
+	plan->planner = planner;
 	if (UNLIKELY(plan->is_finished || planner->out_of_memory))
 		return false;
 	plan->record_is_drawn = false;
 	const struct ftd_record *record = spans_next(plan->spans, UINT64_MAX);
 
 	return record ? plan_record(plan, record) : finish(plan);
-}
-
-bool timeline_read_ahead(void *state)
-{
-	return spans_read_ahead(((struct timeline *)state)->spans);
-}
-
-double timeline_progress(const void *state)
-{
-	return spans_progress(((const struct timeline *)state)->spans);
-}
-
-static struct cpu_counter find_cpu_counter(const struct catalog *catalog, const char *name)
-{
-	const struct ftd_event *event = catalog_find(catalog, "power", name);
-
-	return (struct cpu_counter){ event_field(event, "cpu_id", FTD_FIELD_INTEGER),
-		                     event_field(event, "state", FTD_FIELD_INTEGER) };
-}
-
-static struct counters find_counters(const struct catalog *catalog)
-{
-	return (struct counters){
-		find_cpu_counter(catalog, "cpu_idle"),
-		find_cpu_counter(catalog, "cpu_frequency"),
-		event_field(catalog_find(catalog, "ftrace", "print"), "buf", FTD_FIELD_STRING),
-	};
 }
 
 bool timeline_init(struct timeline *plan, struct write_job *job)
@@ -339,7 +329,7 @@ bool timeline_init(struct timeline *plan, struct write_job *job)
 		                              .begin = begin_span,
 		                              .end = end_span };
 
-	*plan = (struct timeline){ .counters = find_counters(job->capture->catalog), .job = job };
+	*plan = (struct timeline){ .job = job };
 	plan->spans = spans_new(job->capture, &options, &job->error);
 	if (!plan->spans)
 		return false;
@@ -350,7 +340,6 @@ bool timeline_init(struct timeline *plan, struct write_job *job)
 void timeline_free(struct timeline *plan)
 {
 	spans_free(&plan->spans);
-	items_free(&plan->items);
 	free(plan->last_losses.items);
 	map_free(&plan->tracks);
 	map_free(&plan->cpus);

@@ -1,30 +1,57 @@
 /*
- * Decides what a timeline shows. It reads the capture through the engine of spans, so a slice has
- * its true ends whatever is selected, and is cut off at the edges of the selected period.
+ * A timeline is Trace Event JSON, for the Perfetto UI and chrome://tracing. plan.c decides what it
+ * shows, as drawings, and timeline.c writes those on any thread. The plan reads the capture through
+ * the engine of spans, so a slice has its true ends whatever is selected, and is cut off at the
+ * edges of the selected period.
  *
  * A plan borrows its job, and must not be moved. It is used under the pipeline's lock.
  */
 #pragma once
 
 #include "analysis/spans.h"
-#include "output/timeline/items.h"
+#include "output/pipeline.h"
 
-/* The fields of the records that are drawn as counters. Any may be NULL. */
-struct counters {
-	struct cpu_counter {
-		const struct ftd_field *cpu, *state;
-	} idle, frequency;
-	const struct ftd_field *marker;
+enum drawing_kind {
+	/* On a CPU's track. */
+	DRAW_RECORD, /* an instant or a counter */
+	DRAW_DAMAGE,
+	DRAW_HANDLER,
+	DRAW_GAP,
+	DRAW_RUN,
+	DRAW_OPEN_RUN, /* it has no duration */
+	/* On one of a task's tracks. */
+	DRAW_TRACK_NAME,
+	DRAW_BEGIN,
+	DRAW_END,
+};
+
+/* Slices of different kinds do not nest, so a task has a track for each. */
+enum track {
+	TRACK_MARKERS,
+	TRACK_CALLS,
+	TRACK_SYSCALLS,
+	TRACK_RAW_SYSCALLS,
+	TRACK_WORK,
+	TRACK_COUNT,
+};
+
+struct drawing {
+	enum drawing_kind kind;
+	enum track track;
+	uint64_t time, duration;
+	uint32_t cpu;
+	int32_t pid;
+	char comm[COMM_SIZE];
+	enum ftd_span_fate fate;       /* of an end */
+	const struct ftd_event *event; /* of the record whose fields are shown; may be NULL */
+	struct view bytes;             /* that record's, or else a name */
 };
 
 struct timeline {
-	struct counters counters; /* for drawing, on any thread */
-	/* The rest is written for each record, so it shares no cache line with what drawing reads.
-	 */
-	_Alignas(CACHE_LINE) struct write_job *job;
+	struct write_job *job;
 	struct spans *spans;
 	struct period period; /* that is selected */
-	struct item_queue items;
+	struct planner *planner;
 	struct map tracks, cpus;
 	LIST(struct ftd_record) last_losses; /* which reach to the end of the trace */
 	uint64_t first_time;
@@ -37,7 +64,5 @@ struct timeline {
 bool timeline_init(struct timeline *plan, struct write_job *job);
 void timeline_free(struct timeline *plan);
 
-/* Stages of the pipeline, whose state is a plan. */
-bool timeline_plan(void *state, struct planner *planner);
-bool timeline_read_ahead(void *state);
-double timeline_progress(const void *state);
+/* Adds the drawings that the next record settles. False once all have been added. */
+bool timeline_plan(struct timeline *plan, struct planner *planner);
