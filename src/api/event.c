@@ -1,6 +1,7 @@
 /* The public view of events and their fields. */
 #include <stdio.h>
 
+#include "base/bounds.h"
 #include "event/style/style.h"
 #include "input/capture.h"
 
@@ -17,11 +18,11 @@ const struct ftd_event *ftd_event_at(const struct ftd_capture *capture, size_t i
 const struct ftd_event *ftd_event_find(const struct ftd_capture *capture, const char *name)
 {
 	const char *colon = strchr(name, ':');
-	char system[128];
+	char system[MAX_EVENT_NAME + 2];
 
 	if (!colon)
 		return catalog_find(capture->catalog, NULL, name);
-	snprintf(system, sizeof(system), "%.*s", (int)MIN(colon - name, 127), name);
+	snprintf(system, sizeof(system), "%.*s", (int)(colon - name), name);
 	return catalog_find(capture->catalog, system, colon + 1);
 }
 

@@ -1,6 +1,7 @@
 #include "cli/complete.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,7 +53,7 @@ static void offer_words(const struct line *line, const char *words)
 static void offer_event(const struct line *line, const struct ftd_event *event)
 {
 	const char *name = ftd_event_name(event);
-	char system[128] = "";
+	char system[NAME_MAX + 2] = "";
 
 	if (strchr(line->stem, ':'))
 		append(system, sizeof(system), "%s:", ftd_event_system(event));

@@ -1,5 +1,6 @@
 #include "event/catalog.h"
 
+#include "base/bounds.h"
 #include "base/lines.h"
 
 static enum event_class classify(const char *system, const char *name)
@@ -34,7 +35,7 @@ static bool is_plain_name(struct view name)
 		    (!i || !strchr("-.:+ ", name.data[i]) || !name.data[i]))
 			return false;
 	}
-	return name.size && name.size < 128;
+	return name.size && name.size <= MAX_EVENT_NAME;
 }
 
 static bool add_event(struct catalog *catalog, const struct contents_format *format)

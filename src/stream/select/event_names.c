@@ -5,16 +5,16 @@
 #include <regex.h>
 #include <stdio.h>
 
+#include "base/bounds.h"
 #include "base/lines.h"
 
-#define MAX_NAME 128
 #define SEPARATORS ", \t\n"
 
 static bool no_such_event(const struct catalog *catalog, struct view wanted,
                           struct ftd_error *error)
 {
 	struct suggestion suggestion = { .wanted = wanted };
-	char name[2 * MAX_NAME + 2];
+	char name[2 * MAX_EVENT_NAME + 2];
 
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct ftd_event *event = &catalog->events[i];
@@ -91,7 +91,7 @@ bool select_events(const struct catalog *catalog, const char *list, bool *events
 bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *events,
                      struct ftd_error *error)
 {
-	char text[2 * MAX_NAME + 2];
+	char text[2 * MAX_EVENT_NAME + 2];
 	bool any = false;
 	regex_t regex;
 	int status = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
