@@ -1,5 +1,7 @@
 #include "input/containers.h"
 
+#include <fnmatch.h>
+
 #include "base/lines.h"
 #include "base/threads.h"
 #include "contents/files.h"
@@ -26,7 +28,7 @@ struct container {
 	bool (*streams)(struct view first_bytes);
 	bool (*read_pipe)(struct contents *contents, struct view first_bytes, int fd,
 	                  const struct ftd_open_options *options, struct ftd_error *error);
-	const char *in_folder; /* the name of its file, if it can be a folder */
+	const char *in_folder[2]; /* patterns for the name of its file, if it can be a folder */
 	bool takes_formats;
 };
 
@@ -37,13 +39,13 @@ static const struct container containers[] = {
 	  .read = perf_read,
 	  .streams = perf_streams,
 	  .read_pipe = perf_read_pipe,
-	  .in_folder = "data",
+	  .in_folder = { "data" },
 	  .takes_formats = true },
 	{ .name = "hitrace file", .recognises = hitrace_recognises, .read = hitrace_read },
 	{ .name = "crash dump",
 	  .recognises = dump_recognises,
 	  .read = dump_read,
-	  .in_folder = "vmcore" },
+	  .in_folder = { "vmcore", "dump.[0-9]*" } /* Debian's kdump-tools adds the date */ },
 };
 
 struct opening {
@@ -103,6 +105,11 @@ static bool move_to(const struct opening *opening, const char *path)
 
 static bool unpack(struct opening *opening, const struct raw_file *file, struct raw_file *single)
 {
+	if (ends_with(file->path, ".z01"))
+		return error_set(
+			opening->error, FTD_ERR_INPUT,
+			"%s is one piece of a zip; join them with 'zip -s 0 NAME.zip --out whole.zip'",
+			file->path);
 	if (++opening->nesting > MAX_NESTING)
 		return error_set(opening->error, FTD_ERR_LIMIT,
 		                 "%s is packed more than the limit of %d times; unpack it yourself",
@@ -175,12 +182,31 @@ static bool read_pipe(struct opening *opening, const char *path)
 	return pipe_spool(contents, &pipe, &file, opening->error) && read_file(opening, &file);
 }
 
+static bool is_containers_name(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(containers); i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(containers[i].in_folder); j++) {
+			const char *pattern = containers[i].in_folder[j];
+
+			if (pattern && fnmatch(pattern, name, 0) == 0)
+				return true;
+		}
+	}
+	return false;
+}
+
 /* A container's own file, unless the folder is a capture by itself. */
 static const char *file_in_folder(struct contents *contents, const char *folder)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(containers); i++) {
-		const char *name = containers[i].in_folder;
-		const char *path = name ? tree_join(contents, folder, name) : NULL;
+	struct listing listing;
+	struct ftd_error error = { 0 };
+
+	if (!tree_list(contents, folder, &listing, &error) && error.code == FTD_ERR_MEMORY)
+		contents_out_of_memory(contents);
+	for (size_t i = 0; i < listing.count; i++) {
+		const char *path = is_containers_name(listing.names[i])
+		                           ? tree_join(contents, folder, listing.names[i])
+		                           : NULL;
 
 		if (tree_kind(contents, path) == TREE_FILE)
 			return cpu_files_are_in(contents, folder) ? NULL : path;

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/lines.h"
 #include "contents/files.h"
-#include "input/archive/gzip.h"
+#include "input/archive/decoder.h"
 #include "input/archive/unpack.h"
 
 #define MAX_CONFIG_SIZE (4U << 20)
@@ -32,18 +32,18 @@ static bool read_packed_config(struct contents *contents, const struct raw_file 
                                struct view *config, struct ftd_error *error)
 {
 	AUTO_FREE char *text = malloc(MAX_CONFIG_SIZE);
-	CLEANUP(gzip_close) struct gzip gzip = { 0 };
+	CLEANUP(decoder_close) struct decoder gzip = { 0 };
 	struct view packed;
 
 	if (!contents_read_bytes(contents, file, MAX_CONFIG_SIZE, &packed, error))
 		return false;
-	if (!text || !gzip_open(&gzip))
+	if (!text || !decoder_open(&gzip, packed))
 		return error_no_memory(error);
-	size_t size = gzip_unpack(&gzip, &packed, text, MAX_CONFIG_SIZE);
+	size_t size = decoder_unpack(&gzip, &packed, text, MAX_CONFIG_SIZE);
 
-	if (gzip.status == Z_MEM_ERROR)
+	if (gzip.out_of_memory)
 		return error_no_memory(error);
-	if (!gzip_is_whole(&gzip)) {
+	if (!gzip.is_whole) {
 		contents_warn(contents, "%s is damaged, so it is not used; copy it again",
 		              file->path);
 		return true;

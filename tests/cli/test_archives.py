@@ -11,6 +11,7 @@ import tarfile
 import zipfile
 
 import built
+from dumps import dump_fixture
 from support import PATIENCE, Case, command, fixture, tool
 
 CPUS = {0: built.steady(600), 1: built.steady(600, built.START + 500)}
@@ -129,6 +130,49 @@ class Archives(Case):
             self.run_program(path, "--strict", status=1)
         self.assert_refused([self.file(gzip.compress(whole)[:30])], 1, "cut short")
 
+    def test_a_tar_that_is_cut_after_a_member_that_ends_in_zeros(self):
+        shutil.move(self.capture / "per_cpu", self.folder)
+        whole = self.tar((self.capture, "r"), (self.folder / "per_cpu", "r/per_cpu"))
+        with tarfile.open(fileobj=io.BytesIO(whole)) as archive:
+            cut = whole[: archive.getmember("r/per_cpu/cpu1").offset]
+        cut += member("r/zeros", size=1024).tobuf() + bytes(1024)
+        for compress in (bytes, *COMPRESSIONS.values()):
+            self.assertRegex(self.run_program(self.file(compress(cut)), status=3).stderr, "warning.*cut short")
+
+    def test_what_ordinary_options_make_is_sound(self):
+        for recipe in (
+            "tar --format=v7 -c c",
+            "tar --label=report -c c",
+            "tar -b1 -c c",
+            "tar c c | zstd --long=28",
+            "tar c c | zstd; head -c 512 /dev/zero",
+            "tar c c | head -c 9000 | zstd; tar c c | tail -c +9001 | zstd",
+            "tar c c | xz --format=lzma",
+        ):
+            with self.subTest(recipe):
+                data = subprocess.run(recipe, shell=True, cwd=self.folder, capture_output=True, check=True).stdout
+                self.assert_same(self.records(self.file(data)), RECORDS)
+
+    def test_cpio_stores_the_bytes_of_hard_links_with_the_last(self):
+        def entry(name, inode, data, links=1):
+            fields = (inode, 0o100644, 0, 0, links, 0, len(data), 0, 0, 0, 0, len(name) + 1, 0)
+            head = b"070701" + b"".join(b"%08X" % field for field in fields) + name.encode() + b"\0"
+            return head + bytes(-len(head) % 4) + data + bytes(-len(data) % 4)
+
+        files = list(enumerate(path for path in self.capture.rglob("*") if path.is_file()))
+        names = [entry(str(path.relative_to(self.folder)), inode, b"", 2) for inode, path in files]
+        links = [entry(f"links/{inode}", inode, path.read_bytes(), 2) for inode, path in files]
+        self.assert_same(self.records(self.file(b"".join([*names, *links, entry("TRAILER!!!", 0, b"")]))), RECORDS)
+
+    def test_a_zip_that_cannot_be_read_is_not_called_damaged(self):
+        with zipfile.ZipFile(self.folder / "a.zip", "w") as archive:
+            archive.writestr("trace.dat", "x" * 100)
+            archive.filelist[0].compress_type = deflate64 = 9
+        data = bytearray((self.folder / "a.zip").read_bytes())
+        data[8] = deflate64
+        self.assert_refused([self.file(data)], 1, "Unsupported ZIP compression.*unpack it")
+        self.assert_refused([self.file(b"PK\7\x08" + data[:60], "a.z01")], 1, "one piece of a zip")
+
     def test_a_wrong_checksum_is_damage(self):
         for compress, place in ((gzip.compress, -6), (zstd, -2)):
             data = bytearray(compress(self.tar() + bytes(1 << 18)))
@@ -201,3 +245,10 @@ class Archives(Case):
     def test_output_never_replaces_the_archive(self):
         path = self.file(self.tar())
         self.assert_refused([path, "-o", path], 1, "part of the capture")
+
+
+class Folders(Case):
+    def test_debians_crash_folder_has_the_date_in_the_dumps_name(self):
+        shutil.copyfile(dump_fixture() / "vmcore", built.write(self.folder / "202701041459/dump.202701041459", b""))
+        built.write(self.folder / "202701041459/dmesg.202701041459", "[    0.000000] Linux version 6.12\n")
+        self.assert_same(self.lines("202701041459/"), self.lines(dump_fixture() / "vmcore"))

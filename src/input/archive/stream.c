@@ -8,7 +8,7 @@
 
 #include "base/dynamic.h"
 #include "base/lines.h"
-#include "input/archive/gzip.h"
+#include "input/archive/decoder.h"
 #include "input/archive/quota.h"
 
 /* A read that fails gives nothing, so small ones keep most of a member that is cut short. */
@@ -21,6 +21,7 @@
 	each(archive_read_set_callback_data) each(archive_read_set_format_option) \
 	each(archive_read_support_filter_by_code) \
 	each(archive_read_support_format_tar) each(archive_read_support_format_zip) \
+	each(archive_read_support_format_cpio) each(archive_read_header_position) \
 	each(archive_read_support_format_raw) each(archive_read_support_format_empty) \
 	each(archive_read_next_header) each(archive_read_data) each(archive_format) \
 	each(archive_filter_bytes) each(archive_errno) each(archive_error_string) \
@@ -41,12 +42,13 @@ struct stream_state {
 	uint64_t at;        /* in the packed file */
 	struct view unread; /* of what has been fetched from there */
 	uint64_t claimed_before;
-	bool is_gzip, has_ended, member_has_ended;
-	struct gzip gzip;
+	bool has_decoder, has_ended, member_has_ended;
+	struct decoder decoder;
 	char packed[PIECE_SIZE], inflated[PIECE_SIZE], piece[PIECE_SIZE];
 };
 
-void stream_note_damage(struct archive_stream *stream, const char *words)
+/* Keeps the first. `words` may be NULL, for input that ends too soon. */
+static void note_damage(struct archive_stream *stream, const char *words)
 {
 	if (!words || !*words)
 		words = "it ends too soon";
@@ -67,21 +69,21 @@ static bool fetch(struct archive_stream *stream)
 }
 
 /* Damage ends the bytes, and is noted here, so libarchive still gets all that came before it. */
-static la_ssize_t read_gzip(struct archive_stream *stream)
+static la_ssize_t read_decoded(struct archive_stream *stream)
 {
 	struct stream_state *state = stream->state;
-	struct gzip *gzip = &state->gzip;
+	struct decoder *decoder = &state->decoder;
 	size_t size;
 
-	while (!(size = gzip_unpack(gzip, &state->unread, state->inflated, PIECE_SIZE)) &&
-	       !gzip_has_failed(gzip) && (state->unread.size || state->at < stream->packed.size)) {
+	while (!(size = decoder_unpack(decoder, &state->unread, state->inflated, PIECE_SIZE)) &&
+	       !decoder->damage && (state->unread.size || state->at < stream->packed.size)) {
 		if (!state->unread.size && !fetch(stream))
 			return ARCHIVE_FATAL;
 	}
-	if (gzip->status == Z_MEM_ERROR)
+	if (decoder->out_of_memory)
 		error_no_memory(&stream->error);
-	else if (!size && !gzip_is_whole(gzip))
-		stream_note_damage(stream, gzip->zlib.msg);
+	else if (!size && !decoder->is_whole)
+		note_damage(stream, decoder->damage);
 	return stream->error.code ? ARCHIVE_FATAL : (la_ssize_t)size;
 }
 
@@ -103,11 +105,11 @@ static la_ssize_t read_packed(struct archive *archive, void *context, const void
 
 	if (stream->error.code ||
 	    !unpack_check_total(stream->contents, state->claimed_before + passed, &stream->error) ||
-	    ((state->is_gzip || !state->unread.size) && !report_progress(stream)))
+	    ((state->has_decoder || !state->unread.size) && !report_progress(stream)))
 		return ARCHIVE_FATAL;
 	*bytes = state->inflated;
-	if (state->is_gzip)
-		return read_gzip(stream);
+	if (state->has_decoder)
+		return read_decoded(stream);
 	if (!state->unread.size && !fetch(stream))
 		return ARCHIVE_FATAL;
 	size_t size = MIN(state->unread.size, READ_SIZE);
@@ -135,16 +137,20 @@ static bool note_failure(struct archive_stream *stream)
 {
 	struct stream_state *state = stream->state;
 	bool no_memory = errno == ENOMEM || state->lib.archive_errno(state->archive) == ENOMEM;
+	const char *words = state->lib.archive_error_string(state->archive);
 
 	if (no_memory && !stream->error.code)
 		error_no_memory(&stream->error);
-	stream_note_damage(stream, state->lib.archive_error_string(state->archive));
+	if (words && starts_with(words, "Unsupported ZIP compression") && !stream->error.code)
+		error_set(&stream->error, FTD_ERR_INPUT,
+		          "%s: %s; unpack it, and name what it holds", stream->packed.path, words);
+	note_damage(stream, words);
 	return false;
 }
 
 static bool enable_kinds(const struct libarchive *lib, struct archive *archive, bool has_members)
 {
-	static const int filters[] = { ARCHIVE_FILTER_XZ, ARCHIVE_FILTER_ZSTD, ARCHIVE_FILTER_BZIP2,
+	static const int filters[] = { ARCHIVE_FILTER_XZ, ARCHIVE_FILTER_LZMA, ARCHIVE_FILTER_BZIP2,
 		                       ARCHIVE_FILTER_LZ4 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
@@ -156,6 +162,7 @@ static bool enable_kinds(const struct libarchive *lib, struct archive *archive, 
 	       !lib->archive_read_support_format_empty(archive) &&
 	       (!has_members || (!lib->archive_read_support_format_tar(archive) &&
 	                         !lib->archive_read_support_format_zip(archive) &&
+	                         !lib->archive_read_support_format_cpio(archive) &&
 	                         !lib->archive_read_set_format_option(
 					 archive, "tar", "read_concatenated_archives", "1")));
 }
@@ -183,7 +190,9 @@ bool stream_open(struct archive_stream *stream, bool has_members)
 		return error_no_memory(&stream->error);
 	if (!fetch(stream))
 		return false;
-	state->is_gzip = state->unread.size && starts_with(state->packed, GZIP_MAGIC);
+	state->has_decoder = decoder_recognises(state->unread);
+	if (state->has_decoder && !decoder_open(&state->decoder, state->unread))
+		return error_no_memory(&stream->error);
 	state->at = state->unread.size = 0;
 	state->claimed_before = stream->contents->unpacked_bytes;
 	/* libarchive does not check all of its own allocations, but they set errno. */
@@ -191,8 +200,8 @@ bool stream_open(struct archive_stream *stream, bool has_members)
 	state->archive = lib->archive_read_new();
 	if (!state->archive || !enable_kinds(lib, state->archive, has_members) ||
 	    lib->archive_read_set_read_callback(state->archive, read_packed) ||
-	    (state->is_gzip ? !gzip_open(&state->gzip)
-	                    : lib->archive_read_set_seek_callback(state->archive, seek_packed)) ||
+	    (!state->has_decoder &&
+	     lib->archive_read_set_seek_callback(state->archive, seek_packed)) ||
 	    lib->archive_read_set_callback_data(state->archive, stream) || errno == ENOMEM)
 		return error_no_memory(&stream->error);
 	if (lib->archive_read_open1(state->archive) < ARCHIVE_WARN || errno == ENOMEM)
@@ -205,7 +214,7 @@ void stream_close(struct archive_stream *stream)
 	struct stream_state *state = stream->state;
 
 	if (state)
-		gzip_close(&state->gzip);
+		decoder_close(&state->decoder);
 	if (state && state->archive)
 		state->lib.archive_read_free(state->archive);
 	if (state && state->utf8) {
@@ -213,6 +222,17 @@ void stream_close(struct archive_stream *stream)
 		freelocale(state->utf8);
 	}
 	free(state);
+}
+
+/* libarchive takes a tar that is cut between two members for whole, though it has no end mark. */
+static void check_end_mark(struct archive_stream *stream)
+{
+	const struct libarchive *lib = &stream->state->lib;
+	struct archive *archive = stream->state->archive;
+
+	if ((lib->archive_format(archive) & ARCHIVE_FORMAT_BASE_MASK) == ARCHIVE_FORMAT_TAR &&
+	    lib->archive_filter_bytes(archive, 0) == lib->archive_read_header_position(archive))
+		note_damage(stream, NULL);
 }
 
 bool stream_next(struct archive_stream *stream, struct stream_member *member)
@@ -231,6 +251,8 @@ bool stream_next(struct archive_stream *stream, struct stream_member *member)
 		if (status != ARCHIVE_OK && status != ARCHIVE_WARN && status != ARCHIVE_EOF)
 			note_failure(stream);
 	}
+	if (status == ARCHIVE_EOF)
+		check_end_mark(stream);
 	if (status == ARCHIVE_EOF || status == ARCHIVE_FATAL)
 		return false;
 	if (lib->archive_entry_is_encrypted(entry))

@@ -31,12 +31,10 @@ struct archive_stream {
 	struct stream_state *state;
 };
 
-/* With `has_members`, it reads tar and zip too. On failure too, call stream_close. */
+/* With `has_members`, it reads tar, zip and cpio too. On failure too, call stream_close. */
 bool stream_open(struct archive_stream *stream, bool has_members);
 void stream_close(struct archive_stream *stream);
 /* False at the end, and after a failure. */
 bool stream_next(struct archive_stream *stream, struct stream_member *member);
 /* The member's next bytes: PIECE_SIZE of them, but for its last. They last until the next call. */
 struct view stream_read(struct archive_stream *stream);
-/* Keeps the first. `words` may be NULL, for input that ends too soon. */
-void stream_note_damage(struct archive_stream *stream, const char *words);

@@ -4,45 +4,62 @@
 #include "base/lines.h"
 #include "contents/scratch.h"
 #include "contents/tree.h"
-#include "input/archive/gzip.h"
+#include "input/archive/decoder.h"
 
 /* More members than this that stand alone would use up the descriptors. */
 #define MAX_ALONE 64
 
+#define TAR_HEADER_SIZE 512
+#define TAR_CHECKSUM_AT 148
+#define TAR_CHECKSUM_SIZE 8
+
 struct magic {
-	size_t offset;
-	struct view bytes;
+	size_t offset, size;
+	const char *bytes;
 };
 
-#define MAGIC(offset, bytes)                                                                       \
-	{                                                                                          \
-		offset,                                                                            \
-		{                                                                                  \
-			bytes, sizeof(bytes) - 1                                                   \
-		}                                                                                  \
-	}
-
+/* Besides those that decoder.c knows. */
 static const struct magic compressions[] = {
-	MAGIC(0, GZIP_MAGIC),         MAGIC(0, "\xfd\x37zXZ\0"), /* xz */
-	MAGIC(0, "\x28\xb5\x2f\xfd"),                            /* zstd */
-	MAGIC(0, "\x50\x2a\x4d\x18"), /* a frame to skip, with which pzstd starts */
-	MAGIC(4, "1AY&SY"),           /* bzip2 */
-	MAGIC(4, "\x17rE8P\x90"),     /* bzip2, of nothing */
-	MAGIC(0, "\x04\x22\x4d\x18"), /* lz4 */
+	{ 0, 6, "\xfd\x37zXZ\0" },    /* xz */
+	{ 0, 3, "\x5d\0\0" },         /* lzma */
+	{ 4, 6, "1AY&SY" },           /* bzip2 */
+	{ 4, 6, "\x17rE8P\x90" },     /* bzip2, of nothing */
+	{ 0, 4, "\x04\x22\x4d\x18" }, /* lz4 */
+	{ 0, 4, "\x02\x21\x4c\x18" }, /* lz4 -l */
 };
 
 const char *const compressed_suffixes[] = { ".gz", ".xz", ".zst", ".bz2", ".lz4" };
 
-static const struct magic archives[] = { MAGIC(257, "ustar"), MAGIC(0, "PK\x03\x04") };
+static const struct magic archives[] = {
+	{ 257, 5, "ustar" },    { 0, 4, "PK\x03\x04" }, /* zip */
+	{ 4, 4, "PK\x03\x04" },                         /* zip -s */
+	{ 0, 5, "07070" },                              /* cpio */
+	{ 0, 2, "\xc7\x71" }, /* cpio's old binary form, which is still its default */
+};
 
 static bool has_magic(struct view bytes, const struct magic *magics, size_t count)
 {
 	for (const struct magic *magic = magics; magic < magics + count; magic++) {
-		if (bytes.size >= magic->offset + magic->bytes.size &&
-		    memcmp(bytes.data + magic->offset, magic->bytes.data, magic->bytes.size) == 0)
+		if (bytes.size >= magic->offset + magic->size &&
+		    memcmp(bytes.data + magic->offset, magic->bytes, magic->size) == 0)
 			return true;
 	}
 	return false;
+}
+
+/* A tar in the old format, or with a label, has no magic. The sum takes its own place for spaces.
+ */
+static bool has_tar_checksum(struct view header)
+{
+	char digits[TAR_CHECKSUM_SIZE + 1] = "";
+	unsigned long sum = 0;
+
+	if (header.size < TAR_HEADER_SIZE)
+		return false;
+	memcpy(digits, header.data + TAR_CHECKSUM_AT, TAR_CHECKSUM_SIZE);
+	for (size_t i = 0; i < TAR_HEADER_SIZE; i++)
+		sum += i - TAR_CHECKSUM_AT < TAR_CHECKSUM_SIZE ? ' ' : (uint8_t)header.data[i];
+	return sum == strtoul(digits, NULL, 8);
 }
 
 struct view without_compressed_suffix(const char *name)
@@ -54,14 +71,17 @@ struct view without_compressed_suffix(const char *name)
 	return view_of(name);
 }
 
-bool is_compressed(struct view first_bytes)
+static bool is_compressed(struct view first_bytes)
 {
-	return has_magic(first_bytes, compressions, ARRAY_SIZE(compressions));
+	return decoder_recognises(first_bytes) ||
+	       has_magic(first_bytes, compressions, ARRAY_SIZE(compressions));
 }
 
 bool archive_recognises(struct view first_bytes)
 {
-	return is_compressed(first_bytes) || has_magic(first_bytes, archives, ARRAY_SIZE(archives));
+	return is_compressed(first_bytes) ||
+	       has_magic(first_bytes, archives, ARRAY_SIZE(archives)) ||
+	       has_tar_checksum(first_bytes);
 }
 
 bool read_first_bytes(const struct raw_file *file, char *buffer, struct view *first_bytes,
@@ -165,6 +185,20 @@ static bool add_member(struct archive_stream *stream, const struct stream_member
 	return !is_file || spill(stream, found->size, stands_alone, &slot->file);
 }
 
+/* cpio stores the bytes of hard links with the last of them, so they become the first one's here.
+ */
+static bool add_member_or_link(struct archive_stream *stream, struct stream_member found,
+                               bool (*stands_alone)(struct view))
+{
+	const struct stream_member first = { .name = found.hard_link,
+		                             .type = S_IFREG,
+		                             .size = found.size };
+
+	if (found.hard_link && found.size && !add_member(stream, &first, stands_alone))
+		return false;
+	return add_member(stream, &found, stands_alone);
+}
+
 static void resolve_hard_links(struct contents *contents)
 {
 	for (size_t i = 0; i < contents->members.count; i++) {
@@ -189,20 +223,6 @@ static struct archive_stream stream_of(struct contents *contents, const struct r
 	return (struct archive_stream){ .contents = contents, .packed = *packed, .share = share };
 }
 
-/* libarchive takes a tar that is cut between two members for whole. */
-static void check_end_mark(struct archive_stream *stream)
-{
-	char buffer[FIRST_BYTES];
-	struct view first_bytes;
-
-	if (read_first_bytes(&stream->packed, buffer, &first_bytes, &stream->error) &&
-	    has_magic(first_bytes, &archives[0], 1) &&
-	    raw_read_once(&stream->packed, stream->packed.size - first_bytes.size, buffer,
-	                  first_bytes.size, &stream->error) &&
-	    !all_zero((const uint8_t *)buffer, first_bytes.size))
-		stream_note_damage(stream, NULL);
-}
-
 static void report_damage(const struct archive_stream *stream)
 {
 	if (stream->damage[0])
@@ -224,14 +244,12 @@ bool archive_unpack(struct contents *contents, const struct raw_file *packed,
 	*single = (struct raw_file){ 0 };
 	for (bool ok = stream_open(&stream, true); ok && stream_next(&stream, &member);) {
 		if (member.name) {
-			ok = add_member(&stream, &member, stands_alone);
+			ok = add_member_or_link(&stream, member, stands_alone);
 		} else {
 			single->path = stream.packed.path;
 			ok = spill(&stream, 0, stands_alone, single);
 		}
 	}
-	if (!stream.error.code)
-		check_end_mark(&stream);
 	if (stream.error.code)
 		return error_copy(error, &stream.error);
 	single->cut |= stream.damage[0] != '\0';

@@ -15,7 +15,6 @@
 extern const char *const compressed_suffixes[COMPRESSED_SUFFIXES];
 
 struct view without_compressed_suffix(const char *name);
-bool is_compressed(struct view first_bytes);
 /* True of a compressed file too, which may hold an archive. */
 bool archive_recognises(struct view first_bytes);
 
