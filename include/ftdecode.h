@@ -75,6 +75,8 @@ typedef bool ftd_progress_fn(double done, void *context);
 enum ftd_open_flag {
 	FTD_OPEN_ALL_INSTANCES = 1 << 0, /* merge the top-level buffer and every instance */
 	FTD_OPEN_SNAPSHOT = 1 << 1,      /* a crash dump's snapshot buffer */
+	/* The records will be read once, in order, so those from a live pipe need not be kept. */
+	FTD_OPEN_READ_ONCE = 1 << 2,
 };
 
 /* Each member supplies or overrides what would be found in the capture. */

@@ -9,8 +9,9 @@ struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *op
 	struct ftd_open_options known;
 
 	if (!TAKE_SIZED(&known, options, error) ||
-	    !check_flags(known.flags, FTD_OPEN_ALL_INSTANCES | FTD_OPEN_SNAPSHOT, OPTION(flags),
-	                 error))
+	    !check_flags(known.flags,
+	                 FTD_OPEN_ALL_INSTANCES | FTD_OPEN_SNAPSHOT | FTD_OPEN_READ_ONCE,
+	                 OPTION(flags), error))
 		return NULL;
 	if ((unsigned)known.endian > FTD_ENDIAN_BIG) {
 		error_set(error, FTD_ERR_USAGE, OPTION(endian) " is no byte order");

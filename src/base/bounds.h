@@ -5,7 +5,7 @@
 #define MIN_PAGE_SIZE 4096U
 #define MAX_PAGE_SIZE (1U << 20) /* the kernel counts a page's bytes in 20 bits */
 #define MAX_FORMAT_SIZE (1U << 20)
-#define MAX_FORMATS 65536 /* an ID has 16 bits */
+#define MAX_FORMATS 65536  /* an ID has 16 bits */
 #define MAX_EVENT_NAME 255 /* and of a system: each is the name of a folder in tracefs */
 #define MAX_FIELDS 1024
 #define MAX_SECTION_SIZE (256U << 20) /* a side file, or a section of a trace.dat */

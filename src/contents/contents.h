@@ -126,6 +126,7 @@ struct contents {
 	struct time_map time_map;
 	const char *architecture; /* as uname -m prints it */
 	uint32_t record_padding;  /* how many bytes it may have added to the end of each record */
+	bool lacks_pages;         /* it stores records in some other way */
 	bool is_live;             /* its records are still arriving, through a pipe */
 	const struct ftd_crash *crash;
 	atomic_uint_fast64_t other_samples;

@@ -57,6 +57,12 @@ bool scratch_finish(const struct raw_file *file, struct ftd_error *error)
 	       cannot_write(file->path, error);
 }
 
+void scratch_discard(const struct raw_file *file, uint64_t end)
+{
+	fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)file->offset,
+	          (off_t)end);
+}
+
 bool scratch_copy(struct contents *contents, struct raw_file *file, struct ftd_error *error)
 {
 	const struct raw_file from = *file;

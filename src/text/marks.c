@@ -2,16 +2,19 @@
 
 static const struct {
 	const char *name, *meaning;
+	const char *without_pages; /* the meaning in a container that has none, if that differs */
 } damages[] = {
 	[FTD_DAMAGE_NONE] = { "none", "" },
 	[FTD_DAMAGE_CUT_PAGE] = { "cut-page", "the file is cut short" },
 	[FTD_DAMAGE_SHORT_PAGE] = { "short-page",
-	                            "bytes are missing, and the next page starts early" },
-	[FTD_DAMAGE_GARBAGE] = { "garbage", "this is not a page" },
+	                            "bytes are missing, and the next page starts early",
+	                            "bytes are missing" },
+	[FTD_DAMAGE_GARBAGE] = { "garbage", "this is not a page", "this is not a record" },
 	[FTD_DAMAGE_BAD_COMMIT] = { "bad-commit", "the page's commit does not fit the page" },
 	[FTD_DAMAGE_BAD_LENGTH] = { "bad-length", "a record's length runs past the page's data" },
 	[FTD_DAMAGE_WILD_TIME] = { "wild-time",
-	                           "the page's times disagree with its neighbours'; its records follow with the times that it holds" },
+	                           "the page's times disagree with its neighbours'; its records follow with the times that it holds",
+	                           "the next record's time disagrees with its neighbours'" },
 	[FTD_DAMAGE_UNKNOWN_EVENT] = { "unknown-event", "no usable format has this ID" },
 	[FTD_DAMAGE_SHORT_RECORD] = { "short-record", "the record is shorter than its format" },
 	[FTD_DAMAGE_LONG_RECORD] = { "long-record", "the record is longer than its format allows" },
@@ -71,8 +74,11 @@ static void describe_record(const struct ftd_capture *capture, const struct ftd_
 void describe_damage(const struct ftd_capture *capture, const struct ftd_record *record,
                      struct text *out)
 {
-	text_printf(out, "at offset %ju, %s", (uintmax_t)record->damaged.offset,
-	            damages[record->damage].meaning);
+	const char *meaning = damages[record->damage].without_pages;
+
+	if (!meaning || !capture->contents.lacks_pages)
+		meaning = damages[record->damage].meaning;
+	text_printf(out, "at offset %ju, %s", (uintmax_t)record->damaged.offset, meaning);
 	if (record->size)
 		describe_record(capture, record, out);
 	else if (record->damage != FTD_DAMAGE_WILD_TIME && record->damaged.size)

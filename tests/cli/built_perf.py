@@ -161,7 +161,9 @@ class Perf:
         return {3: string("host"), 4: string("6.12.0"), 6: string("x86_64"), 7: struct.pack("<II", CPUS, CPUS)}
 
     def file(self, records, finished=True, features=()):
-        features = sorted({1: tracing_data(), **self.features(), **dict(features)}.items())
+        features = sorted(
+            item for item in {1: tracing_data(), **self.features(), **dict(features)}.items() if item[1] is not None
+        )
         ids, data = b"".join(map(self.ids, self.events)), self.start() + b"".join(records)
         events = b"".join(
             self.attributes(event) + struct.pack("<QQ", 104 + 8 * CPUS * index, 8 * CPUS)

@@ -7,9 +7,11 @@ import select
 import struct
 import subprocess
 from itertools import chain
+from pathlib import Path
 
 import built
 import built_perf
+import one_event
 from built import START
 from built_perf import CALLCHAIN, ID, IDENTIFIER, KERNEL, READ, ROUND, USER, USUAL, WEIGHT, Perf
 from support import COLUMNS, PATIENCE, ROOT, SCRATCH, Case, as_text, body, command, tool
@@ -185,6 +187,32 @@ class Forms(PerfCase):
         )
 
 
+class Simpleperf(PerfCase):
+    """Android's simpleperf keeps the formats and kallsyms among the samples, in records of any size."""
+
+    def sized(self, kind, text, least=0):
+        body = struct.pack("<I", len(text)) + text.ljust(least, b"\0")
+        return struct.pack("<IHH", kind, *divmod(8 + len(body), 1 << 16)) + body
+
+    def pieces(self, record):
+        parts = [record[at : at + 65527] for at in range(0, len(record), 65527)]
+        return [*(built_perf.record(32772, part) for part in parts), built_perf.record(32773)]
+
+    def test_formats_and_symbols_come_from_its_records(self):
+        formats, symbols = built_perf.tracing_data(), self.sized(32769, built.KALLSYMS.encode())
+        large = self.sized(32777, formats, 150_000)
+        for records in [self.sized(66, formats)], [self.sized(32777, formats)], [large], self.pieces(large):
+            data = PERF.file([symbols, *records, *usual_records()], features={1: None})
+            self.assert_same(self.lines(self.save(data)), self.from_pages())
+
+    def test_an_event_may_get_more_ids(self):
+        sample = PERF.sample(0, built.sample(START, 5))
+        ids = built_perf.record(32774, struct.pack("<3Q", 1, built_perf.EVENTS.index("sample"), 77))
+        self.assertEqual(
+            self.levels(self.save(PERF.file([ids, sample[:8] + struct.pack("<Q", 77) + sample[16:]]))), [5]
+        )
+
+
 class Order(PerfCase):
     def check_order(self, perf, samples):
         """Each selection starts somewhere else, and so resumes with other samples held back."""
@@ -306,6 +334,11 @@ class Damage(PerfCase):
                     [*range(100), *range(101, 300)],
                 )
 
+    def test_no_message_speaks_of_pages(self):
+        first, second = (PERF.sample(0, item) for item in built.steady(2))
+        text = self.text(self.save(PERF.file([first, b"\xff" * 64, second])), status=3)
+        self.assertRegex(text, "DAMAGE garbage.* this is not a record; 64 bytes skipped")
+
     def test_a_record_that_claims_too_much_swallows_no_samples(self):
         exit_record = bytearray(PERF.side(4, bytes(24), 0, START))
         struct.pack_into("<H", exit_record, 6, len(exit_record) + 5 * self.SIZE)
@@ -420,3 +453,11 @@ class Pipes(PerfCase):
         lines = body(text + as_text(program.stdout.readall()))
         self.assertEqual([re.search(r"level=(\d)", line)[1] for line in lines], list("0123"))
         self.assertRegex(lines[2], r"-99 +\( +98\)")
+
+
+class UserEvents(Case):
+    def test_a_name_may_be_as_long_as_a_folders(self):
+        name = "e" * 255
+        capture = one_event.capture(self.folder / "c", [("int n", "i")], '"%d", REC->n', [(7,)], f"user_events/{name}")
+        for selection in ("-e", f"user_events:{name}"), ("--match", f":{name}$"):
+            self.assertEqual(self.records(capture, *selection), [(0, START, name)])

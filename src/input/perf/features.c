@@ -178,6 +178,13 @@ static bool overstates_depth(const char *version, const char *system)
 	                                 : !equal(system, "ftrace");
 }
 
+/* perf moves to each CPU to start or stop it, with an ioctl. */
+static bool shows_perf(const struct contents_format *format)
+{
+	return view_is(value_after(format->text, "name:"), "sched_switch") ||
+	       equal(format->system, "raw_syscalls");
+}
+
 struct known_format {
 	uint64_t key; /* its ID */
 	const struct contents_format *format;
@@ -215,6 +222,7 @@ bool perf_finish_features(struct contents *contents, struct perf_events *events,
 		set_clock(contents, event);
 		has_stacks |= (event->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
 		event->overstates_depth = known && overstates_depth(version, known->format->system);
+		event->shows_perf = known && shows_perf(known->format);
 		if (event->is_thinned)
 			contents_warn(
 				contents,

@@ -132,7 +132,7 @@ static uint64_t find_table(const struct cursor *file, const struct feature_set *
 	return 0;
 }
 
-static void read_features(struct contents *contents, const struct cursor *file,
+static void read_features(struct survey *survey, const struct cursor *file,
                           const struct feature_set *set, uint64_t table_at, uint64_t promised)
 {
 	struct cursor table = enter(file, (struct section){ table_at, table_size(set) });
@@ -143,8 +143,7 @@ static void read_features(struct contents *contents, const struct cursor *file,
 		struct section section = read_section(&table);
 
 		section.offset += table_at - promised;
-		if (feature != FEATURE_TRACING_DATA || !contents->formats.count)
-			perf_read_feature(contents, feature, enter(file, section));
+		survey_feature(survey, feature, enter(file, section));
 	}
 }
 
@@ -187,12 +186,11 @@ void perf_read_file(struct recording *recording, struct cursor *header)
 	uint64_t end = table_at ? table_at : lacks_table ? promised : header->end;
 
 	if (table_at)
-		read_features(contents, header, &set, table_at, promised);
+		read_features(survey, header, &set, table_at, promised);
 	if (!data.size && contents->formats.count)
 		contents_warn(contents,
 		              "%s was never finished, so it lacks what perf had yet to write",
 		              contents->path);
-	survey->cpu_limit = contents->possible_cpus;
 	if (cursor_ok(header))
 		recording_read_file(recording, header->file, MIN(data.offset, end), end,
 		                    !table_at && promised > end);

@@ -109,6 +109,7 @@ static bool finish(struct recording *recording, const struct ftd_open_options *o
 	contents->endian = survey->events.big_endian ? FTD_ENDIAN_BIG : FTD_ENDIAN_LITTLE;
 	contents->page_size =
 		page_size_for(contents->is_live ? UINT16_MAX - PAGE_OVERHEAD : survey->largest);
+	contents->lacks_pages = true;
 	contents->record_padding = RECORD_PADDING;
 	if (contents->is_live) {
 		contents->find_tgid = recording_find_tgid;
@@ -194,6 +195,7 @@ bool perf_read_pipe(struct contents *contents, struct view first_bytes, int fd,
 	size_t room;
 
 	recording->pipe = fd;
+	recording->is_read_once = options->flags & FTD_OPEN_READ_ONCE;
 	survey->is_live = true;
 	if (stream_init(&recording->stream, survey, NULL, IN_SPOOL, PIPE_HEADER_SIZE) &&
 	    spool_add(&survey->spool, NULL, 0, &survey->error)) {

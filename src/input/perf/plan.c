@@ -85,11 +85,18 @@ static bool release_cpu(struct plan *plan, struct cpu_plan *cpu, uint64_t horizo
 bool plan_release(struct plan *plan, uint64_t horizon, struct ftd_error *error)
 {
 	plan_break(plan);
+	plan->spool_needed = spool_size(plan->spool);
 	for (size_t i = 0; i < plan->cpus.count; i++) {
 		struct cpu_plan *cpu = &plan->cpus.items[i];
 
 		if (!release_cpu(plan, cpu, horizon, SIZE_MAX, error))
 			return false;
+		for (size_t j = 0; j < cpu->waiting.count; j++) {
+			const struct step *step = &cpu->waiting.items[j];
+
+			if (step->file == IN_SPOOL)
+				plan->spool_needed = MIN(plan->spool_needed, step->position);
+		}
 		bool holds_back = cpu->limit && cpu->last >= cpu->limit && horizon > cpu->limit;
 
 		if (holds_back &&
@@ -122,6 +129,8 @@ bool plan_add(struct plan *plan, struct cpu_plan *cpu, struct step step, struct 
 		return error_no_memory(error);
 	*slot = step;
 	slot->last = step.first;
+	if (step.kind == STEP_SAMPLES && (!cpu->first_time || step.first < cpu->first_time))
+		cpu->first_time = step.first;
 	slot->order = plan->steps++;
 	plan->waiting++;
 	cpu->open_until = step.kind == STEP_SAMPLES ? plan->breaks + 1 : 0;

@@ -43,6 +43,7 @@ struct cpu_plan {
 	uint64_t open_until;  /* its newest step may grow while the plan has this many breaks */
 	uint64_t open_end;    /* and only by samples that start before this */
 	uint64_t bytes;
+	uint64_t first_time;    /* of its earliest sample; 0 before the first */
 	uint64_t previous_time; /* of its newest sample; 0 before the first */
 };
 
@@ -51,6 +52,7 @@ struct plan {
 	LIST(struct cpu_plan) cpus; /* by number */
 	size_t waiting, recent;     /* steps in memory */
 	uint64_t steps, breaks;
+	uint64_t spool_needed; /* from where steps that the last plan_release left need the spool */
 };
 
 /* NULL if memory runs out. It stays where it is until a CPU with a higher number is asked for. */

@@ -14,6 +14,7 @@ struct recording {
 	struct survey survey;
 	LIST(struct raw_file) files;
 	bool names_tasks;     /* unless the caller brought names of its own */
+	bool is_read_once;    /* FTD_OPEN_READ_ONCE, of a pipe */
 	int pipe;             /* -1 for a file, and at the end */
 	struct stream stream; /* of the pipe */
 };

@@ -19,6 +19,7 @@
 
 enum attribute_flag {
 	FLAG_FREQ = 10,
+	FLAG_ENABLE_ON_EXEC = 12,
 	FLAG_SAMPLE_ID_ALL = 18,
 	FLAG_USE_CLOCKID = 25,
 };
@@ -86,21 +87,28 @@ bool perf_events_add(struct perf_events *events, struct view attributes)
 		.fixed_size = PERF_HEADER_SIZE + size_of_fields(present, FIXED_FIELDS),
 	};
 	event->is_usable = event->is_tracepoint && (present & NEEDED_FIELDS) == NEEDED_FIELDS;
+	events->follows_tasks |=
+		event->is_tracepoint && has_flag(events, from, FLAG_ENABLE_ON_EXEC);
 	if (events->all.count == 1)
 		find_ids(events, present);
 	return true;
 }
 
+bool perf_events_add_id(struct perf_events *events, size_t index, uint64_t key)
+{
+	struct perf_id *id = map_add(&events->ids, key, sizeof(*id));
+
+	if (id)
+		*id = (struct perf_id){ key, (uint32_t)index, PERF_ANY_CPU };
+	return id;
+}
+
 bool perf_events_add_ids(struct perf_events *events, struct view ids)
 {
 	for (size_t at = 0; at + 8 <= ids.size; at += 8) {
-		struct perf_id *id = map_add(
-			&events->ids, load64(ids.data + at, events->big_endian), sizeof(*id));
-
-		if (!id)
+		if (!perf_events_add_id(events, events->all.count - 1,
+		                        load64(ids.data + at, events->big_endian)))
 			return false;
-		id->event = (uint32_t)events->all.count - 1;
-		id->cpu = PERF_ANY_CPU;
 	}
 	return true;
 }

@@ -26,7 +26,19 @@ enum perf_tool_record {
 	PERF_RECORD_TYPE_LIMIT = 128, /* leaves room for types to come */
 };
 
+/* Those of Android's simpleperf, from its record.h. Their `misc` is the upper half of their size.
+ */
+enum simpleperf_record {
+	SIMPLEPERF_KERNEL_SYMBOL = 32769,
+	SIMPLEPERF_SPLIT = 32772, /* a piece of a record that is larger than 64 KiB */
+	SIMPLEPERF_SPLIT_END = 32773,
+	SIMPLEPERF_EVENT_ID = 32774,
+	SIMPLEPERF_TRACING_DATA = 32777,
+	SIMPLEPERF_TYPE_LIMIT = 32800,
+};
+
 #define PERF_HEADER_SIZE 8U
+#define SIZED_TEXT_AT 12U /* in a record that holds only a text, after its size */
 #define PERF_ANY_CPU UINT32_MAX
 #define PERF_END_OF_TIME UINT64_MAX /* later than every record */
 
@@ -44,6 +56,7 @@ struct perf_event {
 	bool has_trailer; /* its other records end in some of a sample's fields */
 	bool has_tail;    /* more fields follow the record in a sample */
 	bool has_clock;
+	bool shows_perf;       /* it has records of perf itself starting and stopping each CPU */
 	bool overstates_depth; /* ftrace would give its records a preemption depth of one less */
 	int32_t clock;
 	uint32_t tid_at, time_at, cpu_at, fixed_size; /* in a sample; 0 if it lacks the field */
@@ -60,6 +73,7 @@ struct perf_events {
 	LIST(struct perf_event) all;
 	struct map ids;
 	bool big_endian;
+	bool follows_tasks;          /* it records some tasks, not whole CPUs */
 	uint32_t id_at, id_from_end; /* in a sample, and in other records; 0 if there is none */
 };
 
@@ -67,6 +81,7 @@ struct perf_events {
 bool perf_events_add(struct perf_events *events, struct view attributes);
 /* Gives the latest event an array of IDs. */
 bool perf_events_add_ids(struct perf_events *events, struct view ids);
+bool perf_events_add_id(struct perf_events *events, size_t index, uint64_t key);
 void perf_events_free(struct perf_events *events);
 
 HOT_INLINE struct perf_record perf_record_at(const uint8_t *bytes, bool big_endian)
@@ -82,6 +97,12 @@ static inline uint64_t perf_field(const struct perf_events *events, struct perf_
 	return offset <= record.size && size <= record.size - offset
 	               ? load_uint(record.bytes + offset, size, events->big_endian)
 	               : 0;
+}
+
+static inline struct view perf_bytes_from(struct perf_record record, uint64_t offset)
+{
+	offset = MIN(offset, record.size);
+	return (struct view){ (const char *)record.bytes + offset, record.size - (size_t)offset };
 }
 
 /* NULL if the ID is unknown. Without IDs, all records are the first event's. */

@@ -77,8 +77,13 @@ enum news {
 static enum news wait_for_news(struct perf_source *source, struct step *step)
 {
 	struct recording *recording = source->sorter.recording;
-	const struct survey *survey = &recording->survey;
+	struct survey *survey = &recording->survey;
 	struct raw_io *io = source->base.io;
+
+	if (survey->spool.discarded && !source->told)
+		error_set(&io->error, FTD_ERR_USAGE,
+		          "%s was opened with FTD_OPEN_READ_ONCE, and has been read",
+		          survey->contents->path);
 
 	/* Telling the merge of a long silence, too, lets its caller give up. */
 	for (bool has_heard = true;; has_heard = recording_read_pipe(recording)) {
@@ -93,6 +98,10 @@ static enum news wait_for_news(struct perf_source *source, struct step *step)
 			source->told = survey->horizon;
 			return NEWS_HORIZON;
 		}
+		/* The merge comes back for more only when all its CPUs have taken all their steps.
+		 */
+		if (recording->is_read_once)
+			spool_discard(&survey->spool, survey->plan.spool_needed);
 	}
 }
 

@@ -35,6 +35,12 @@ bool spool_flush(struct spool *spool, struct ftd_error *error)
 	                       scratch_finish(&spool->file, error));
 }
 
+void spool_discard(struct spool *spool, uint64_t end)
+{
+	if (end >= spool->discarded + BUFFER_SIZE)
+		scratch_discard(&spool->file, spool->discarded = end);
+}
+
 void spool_free(struct spool *spool)
 {
 	free(spool->buffer);

@@ -28,8 +28,9 @@ bool stream_init(struct stream *stream, struct survey *survey, const struct raw_
 void stream_free(struct stream *stream)
 {
 	if (stream->unpacked)
-		free(stream->unpacked->buffer);
+		stream_free(stream->unpacked);
 	free(stream->unpacked);
+	free(stream->joined);
 	free(stream->buffer);
 	ZSTD_freeDCtx(stream->zstd);
 }
@@ -59,9 +60,14 @@ static bool starts_frame(ZSTD_inBuffer packed)
 	return packed.size >= 4 && load32(packed.src, false) == ZSTD_MAGICNUMBER;
 }
 
+HOT_INLINE bool is_simpleperfs(struct perf_record record)
+{
+	return record.type >= SIMPLEPERF_KERNEL_SYMBOL && record.type < SIMPLEPERF_TYPE_LIMIT;
+}
+
 HOT_INLINE bool has_sane_header(struct perf_record record)
 {
-	return record.type && record.type < PERF_RECORD_TYPE_LIMIT &&
+	return record.type && (record.type < PERF_RECORD_TYPE_LIMIT || is_simpleperfs(record)) &&
 	       record.size >= PERF_HEADER_SIZE &&
 	       (record.type >= PERF_RECORD_HEADER_ATTR || record.size % 8 == 0);
 }
@@ -147,22 +153,33 @@ static void end_flaw(struct stream *stream, size_t at)
 	stream->flaw.damage = FTD_DAMAGE_NONE;
 }
 
-static void read_formats(struct stream *stream, uint64_t start, uint64_t end)
+/* Adds `bytes` to the joined record, and leaves room for `more`. */
+static bool join(struct stream *stream, struct view bytes, uint64_t more)
 {
-	struct survey *survey = stream->survey;
-	struct cursor section = { .file = stream->origin ? stream->origin : &survey->spool.file,
-		                  .at = start,
-		                  .end = end,
-		                  .big_endian = survey->events.big_endian,
-		                  .error = &survey->error };
+	uint64_t size = stream->joined_size + bytes.size + more;
 
-	if (spool_flush(&survey->spool, &survey->error))
-		perf_read_feature(survey->contents, FEATURE_TRACING_DATA, section);
+	if (size > MAX_SECTION_SIZE)
+		return false;
+	uint8_t *larger = realloc(stream->joined, (size_t)size + 1);
+
+	if (!larger)
+		return error_no_memory(&stream->survey->error);
+	stream->joined = larger;
+	memcpy(larger + stream->joined_size, bytes.data, bytes.size);
+	stream->joined_size += bytes.size;
+	return true;
 }
 
-static bool wants_formats(const struct survey *survey)
+static void take_joined(struct stream *stream)
 {
-	return !survey->is_open && !survey->contents->formats.count;
+	struct survey *survey = stream->survey;
+
+	if (stream->joined_size >= PERF_HEADER_SIZE)
+		survey_record(survey, (struct perf_record){
+					      stream->joined,
+					      load32(stream->joined, survey->events.big_endian),
+					      (uint32_t)stream->joined_size });
+	stream->joined_size = 0;
 }
 
 /* Returns how many of the bytes at `at` are the payload's. */
@@ -171,27 +188,38 @@ static size_t take_payload(struct stream *stream, size_t at)
 	size_t size = (size_t)MIN(stream->payload, stream->size - at);
 
 	stream->payload -= size;
-	if (!stream->formats_size)
-		return size;
-	if (!stream->origin)
-		spool_add(&stream->survey->spool, stream->buffer + at, size,
-		          &stream->survey->error);
-	if (!stream->payload && survey_ok(stream->survey)) {
-		read_formats(stream, stream->formats_at, stream->formats_at + stream->formats_size);
-		stream->formats_size = 0;
+	if (stream->joins_payload) {
+		memcpy(stream->joined + stream->joined_size, stream->buffer + at, size);
+		stream->joined_size += size;
 	}
+	if (!stream->payload)
+		take_joined(stream);
 	return size;
 }
 
-static void expect_payload(struct stream *stream, struct perf_record record, size_t end)
+/* How many bytes follow a record, beyond the size in its header. */
+static uint64_t payload_size(const struct perf_events *events, struct perf_record record)
 {
-	struct survey *survey = stream->survey;
-	bool is_formats = record.type == PERF_RECORD_HEADER_TRACING_DATA;
+	if (record.type == PERF_RECORD_AUXTRACE)
+		return perf_field(events, record, PERF_HEADER_SIZE, 8);
+	/* simpleperf has the formats inside this record. */
+	if (record.type == PERF_RECORD_HEADER_TRACING_DATA && record.size <= 16)
+		return perf_field(events, record, PERF_HEADER_SIZE, 4);
+	return is_simpleperfs(record) ? (uint64_t)load16(record.bytes + 4, events->big_endian) << 16
+	                              : 0;
+}
 
-	plan_break(&survey->plan);
-	stream->payload = perf_field(&survey->events, record, PERF_HEADER_SIZE, is_formats ? 4 : 8);
-	stream->formats_size = is_formats && wants_formats(survey) ? stream->payload : 0;
-	stream->formats_at = stream->origin ? stream->position + end : spool_size(&survey->spool);
+static void expect_payload(struct stream *stream, struct perf_record record)
+{
+	/* Without perf's padding, the formats follow their size as they do in simpleperf's record.
+	 */
+	struct view start = { (const char *)record.bytes,
+		              is_simpleperfs(record) ? record.size : SIZED_TEXT_AT };
+
+	plan_break(&stream->survey->plan);
+	stream->joined_size = 0;
+	stream->joins_payload =
+		record.type != PERF_RECORD_AUXTRACE && join(stream, start, stream->payload);
 }
 
 static bool start_unpacking(struct stream *stream)
@@ -315,11 +343,15 @@ static enum outcome take_other(struct stream *stream, struct perf_record record,
 	    (!is_packed(record) && hides_sample(&stream->survey->events, record)))
 		return REJECTED;
 	end_flaw(stream, at);
+	stream->payload = payload_size(&stream->survey->events, record);
 	if (is_packed(record))
 		unpack(stream, record, at);
-	else if (record.type == PERF_RECORD_HEADER_TRACING_DATA ||
-	         record.type == PERF_RECORD_AUXTRACE)
-		expect_payload(stream, record, at + record.size);
+	else if (stream->payload)
+		expect_payload(stream, record);
+	else if (record.type == SIMPLEPERF_SPLIT)
+		join(stream, perf_bytes_from(record, PERF_HEADER_SIZE), 0);
+	else if (record.type == SIMPLEPERF_SPLIT_END)
+		take_joined(stream);
 	else
 		survey_record(stream->survey, record);
 	return TAKEN;
@@ -328,10 +360,15 @@ static enum outcome take_other(struct stream *stream, struct perf_record record,
 /* The record that announces the formats may be what was damaged. */
 static void look_for_formats(struct stream *stream, size_t at)
 {
-	if (stream->origin && stream->size - at >= PERF_HEADER_SIZE &&
-	    wants_formats(stream->survey) &&
-	    memcmp(stream->buffer + at, TRACEDAT_MAGIC, PERF_HEADER_SIZE) == 0)
-		read_formats(stream, stream->position + at, stream->origin->size);
+	struct survey *survey = stream->survey;
+
+	if (!stream->origin || stream->size - at < PERF_HEADER_SIZE ||
+	    memcmp(stream->buffer + at, TRACEDAT_MAGIC, PERF_HEADER_SIZE) != 0)
+		return;
+	survey_feature(survey, FEATURE_TRACING_DATA,
+	               (struct cursor){ .file = stream->origin,
+	                                .at = stream->position + at,
+	                                .end = stream->origin->size });
 }
 
 static void step_over(struct stream *stream, size_t at, enum outcome outcome)

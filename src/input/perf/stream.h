@@ -19,7 +19,10 @@ struct stream {
 	struct flaw flaw; /* that it is looking for the end of */
 	bool has_ended;   /* it came upon what follows a file's records */
 	uint64_t payload; /* bytes still to come of the data that follows a record */
-	uint64_t formats_at, formats_size; /* if that is the formats */
+	/* A record with the formats or kallsyms, put together from its payload or its pieces. */
+	uint8_t *joined;
+	size_t joined_size;
+	bool joins_payload;
 
 	bool is_unpacked;
 	struct stream *unpacked; /* NULL until the first compressed record */

@@ -37,12 +37,6 @@ static uint64_t field(const struct survey *survey, struct perf_record record, ui
 	return perf_field(&survey->events, record, offset, size);
 }
 
-static struct view bytes_from(struct perf_record record, uint64_t offset)
-{
-	offset = MIN(offset, record.size);
-	return (struct view){ (const char *)record.bytes + offset, record.size - (size_t)offset };
-}
-
 static void add_step(struct survey *survey, uint32_t number, struct step step)
 {
 	struct cpu_plan *cpu = plan_cpu(&survey->plan, number, &survey->error);
@@ -148,7 +142,7 @@ static void read_kernel_record(struct survey *survey, struct perf_record record)
 	case PERF_RECORD_COMM:
 		check_memory(survey, perf_names_rename(&survey->names, time, tgid,
 		                                       (int32_t)field(survey, record, 12, 4),
-		                                       bytes_from(record, 16)));
+		                                       perf_bytes_from(record, 16)));
 		break;
 	case PERF_RECORD_FORK:
 		check_memory(survey, perf_names_fork(&survey->names, time, tgid,
@@ -181,14 +175,14 @@ static void read_kernel_record(struct survey *survey, struct perf_record record)
 
 static void read_attributes(struct survey *survey, struct perf_record record)
 {
-	struct view attributes = bytes_from(record, PERF_HEADER_SIZE);
+	struct view attributes = perf_bytes_from(record, PERF_HEADER_SIZE);
 	uint64_t size = field(survey, record, PERF_HEADER_SIZE + 4, 4);
 
 	attributes.size = (size_t)MIN(attributes.size, size);
 	check_memory(survey,
 	             perf_events_add(&survey->events, attributes) &&
 	                     perf_events_add_ids(&survey->events,
-	                                         bytes_from(record, PERF_HEADER_SIZE + size)));
+	                                         perf_bytes_from(record, PERF_HEADER_SIZE + size)));
 }
 
 /* Entries of ID, index, CPU and thread. If every ring is a CPU's, there are no other CPUs. */
@@ -204,24 +198,54 @@ static void read_id_index(struct survey *survey, struct perf_record record)
 
 		if (id && cpu < MAX_CPUS)
 			id->cpu = (uint32_t)cpu;
+		if (id && survey->events.all.items[id->event].is_tracepoint &&
+		    (int64_t)field(survey, record, at + 24, 8) > 0)
+			survey->events.follows_tasks = true;
 		highest = MAX(highest, cpu);
 	}
 	if (highest < MAX_CPUS)
 		survey->cpu_limit = MAX(survey->cpu_limit, (uint32_t)highest + 1);
 }
 
-static void read_feature(struct survey *survey, struct perf_record record)
+/* Pairs of an event's index and an ID, which simpleperf writes as it opens events. */
+static void read_event_ids(struct survey *survey, struct perf_record record)
 {
-	struct view bytes = bytes_from(record, 16);
-	struct raw_file named = { .path = survey->contents->path };
-	struct cursor section = { .file = &named,
-		                  .memory = bytes.data,
-		                  .end = bytes.size,
-		                  .big_endian = survey->events.big_endian,
-		                  .error = &survey->error };
+	for (uint64_t at = 16; at + 16 <= record.size; at += 16) {
+		uint64_t index = field(survey, record, at, 8);
 
-	perf_read_feature(survey->contents, field(survey, record, 8, 8), section);
+		if (index < survey->events.all.count)
+			check_memory(survey, perf_events_add_id(&survey->events, (size_t)index,
+			                                        field(survey, record, at + 8, 8)));
+	}
+}
+
+void survey_feature(struct survey *survey, uint64_t feature, struct cursor section)
+{
+	section.big_endian = survey->events.big_endian;
+	section.error = &survey->error;
+	if (!survey->is_open &&
+	    (feature != FEATURE_TRACING_DATA || !survey->contents->formats.count))
+		perf_read_feature(survey->contents, feature, section);
 	survey->cpu_limit = MAX(survey->cpu_limit, survey->contents->possible_cpus);
+}
+
+static void read_feature(struct survey *survey, uint64_t feature, struct view bytes)
+{
+	const struct raw_file named = { .path = survey->contents->path };
+
+	survey_feature(survey, feature,
+	               (struct cursor){ .file = &named, .memory = bytes.data, .end = bytes.size });
+}
+
+/* A copy that lasts as long as the contents. */
+static struct view keep_sized_text(struct survey *survey, struct perf_record record)
+{
+	struct view text = perf_bytes_from(record, SIZED_TEXT_AT);
+
+	text.size = (size_t)MIN(text.size, field(survey, record, PERF_HEADER_SIZE, 4));
+	text.data = arena_copy(&survey->contents->arena, text);
+	check_memory(survey, text.data);
+	return text.data ? text : view_of("");
 }
 
 /* All rings have been emptied since the round before ended, so nothing older than that is left. */
@@ -233,6 +257,25 @@ static void finish_round(struct survey *survey)
 	survey->previous = PREVIOUS_ROUND;
 }
 
+static void read_description(struct survey *survey, struct perf_record record)
+{
+	if (record.type == PERF_RECORD_HEADER_TRACING_DATA ||
+	    record.type == SIMPLEPERF_TRACING_DATA)
+		read_feature(survey, FEATURE_TRACING_DATA, keep_sized_text(survey, record));
+	else if (record.type == SIMPLEPERF_KERNEL_SYMBOL)
+		survey->contents->sides[SIDE_KALLSYMS] = keep_sized_text(survey, record);
+	else if (record.type == SIMPLEPERF_EVENT_ID)
+		read_event_ids(survey, record);
+	else if (survey->largest)
+		return; /* the rest would change how the samples so far are read */
+	else if (record.type == PERF_RECORD_HEADER_ATTR)
+		read_attributes(survey, record);
+	else if (record.type == PERF_RECORD_ID_INDEX)
+		read_id_index(survey, record);
+	else if (record.type == PERF_RECORD_HEADER_FEATURE)
+		read_feature(survey, field(survey, record, 8, 8), perf_bytes_from(record, 16));
+}
+
 void survey_record(struct survey *survey, struct perf_record record)
 {
 	survey->previous = PREVIOUS_OTHER;
@@ -242,14 +285,8 @@ void survey_record(struct survey *survey, struct perf_record record)
 		finish_round(survey);
 	else if (record.type == PERF_RECORD_FINISHED_INIT)
 		survey->has_started = true;
-	else if (survey->is_open || survey->largest)
-		return;
-	else if (record.type == PERF_RECORD_HEADER_ATTR)
-		read_attributes(survey, record);
-	else if (record.type == PERF_RECORD_ID_INDEX)
-		read_id_index(survey, record);
-	else if (record.type == PERF_RECORD_HEADER_FEATURE)
-		read_feature(survey, record);
+	else if (!survey->is_open)
+		read_description(survey, record);
 }
 
 void survey_release(struct survey *survey, uint64_t horizon)

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "contents/cursor.h"
 #include "input/perf/names.h"
 #include "input/perf/plan.h"
 #include "input/perf/sample.h"
@@ -108,7 +109,9 @@ HOT_INLINE void survey_sample(struct survey *survey, struct perf_record record,
 	survey->largest = MAX(survey->largest, record.size);
 }
 
-/* Any record but a sample, a compressed one, or one that data follows. */
+/* Reads a feature's section. The first formats to come, or those that the caller gave, are kept. */
+void survey_feature(struct survey *survey, uint64_t feature, struct cursor section);
+/* Any record but a sample or a compressed one. */
 void survey_record(struct survey *survey, struct perf_record record);
 void survey_flaw(struct survey *survey, struct flaw flaw);
 void survey_release(struct survey *survey, uint64_t horizon);

@@ -10,6 +10,7 @@
 static void read_in_order(struct contents *contents, struct cursor *section)
 {
 	struct dat_reader dat = { .contents = contents };
+	const struct view symbols = contents->sides[SIDE_KALLSYMS];
 
 	if (!view_is(cursor_bytes(section, TRACEDAT_LABEL_SIZE, TRACEDAT_LABEL_SIZE),
 	             TRACEDAT_MAGIC))
@@ -19,6 +20,9 @@ static void read_in_order(struct contents *contents, struct cursor *section)
 	/* Its task names, which come last, are left over from whatever ftrace did before. */
 	for (enum tracedat_option part = OPTION_HEADER_INFO; part < OPTION_CMDLINES; part++)
 		dat_read_part(&dat, section, part);
+	/* Its kallsyms has long been left empty. */
+	if (!contents->sides[SIDE_KALLSYMS].size)
+		contents->sides[SIDE_KALLSYMS] = symbols;
 	if (!contents->kallsyms.size)
 		contents->kallsyms = (struct raw_file){ 0 };
 }
