@@ -4,18 +4,7 @@ import shutil
 
 import built
 from built import START
-from support import (
-    COLUMNS,
-    ROOT,
-    Case,
-    all_fixtures,
-    events,
-    fixture,
-    kernel_lines,
-    some_fixtures,
-    tool,
-    trace_cmd_records,
-)
+from support import COLUMNS, Case, all_fixtures, events, fixture, some_fixtures, tool, trace_cmd_records
 
 
 class Exports:
