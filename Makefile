@@ -95,7 +95,9 @@ lint: $(filter deps,$(MAKECMDGOALS))
 	clang-format --dry-run -Werror $(C_FILES)
 	black -q --check --diff $(PYTHON_FILES)
 	flake8 $(PYTHON_FILES)
-	mypy --strict --scripts-are-modules --no-error-summary --cache-dir $(BUILD)/mypy $(TYPED_PYTHON_FILES)
+	for file in $(TYPED_PYTHON_FILES); do \
+		MYPYPATH=$${file%/*}:tests/guest mypy --strict --no-error-summary --cache-dir $(BUILD)/mypy $$file || exit; \
+	done
 	$(MAKE) -s all static CC=gcc BUILD=$(BUILD)/lint-gcc CFLAGS='-O2 -Werror'
 	$(MAKE) -s all static CC=clang BUILD=$(BUILD)/lint-clang CFLAGS='-O2 -Werror'
 	$(MAKE) -s -k $(TIDY_TARGETS)

@@ -25,9 +25,10 @@ static size_t size_of(const void *sized)
 
 bool check_sized(const void *given, const char *name, struct ftd_error *error)
 {
-	return !given || (size_of(given) >= sizeof(size_t) && size_of(given) <= MAX_STRUCT_SIZE) ||
-	       error_set(error, FTD_ERR_USAGE, "%s->size is %zu; set it to sizeof(*%s)", name,
-	                 size_of(given), name);
+	if (given && (size_of(given) < sizeof(size_t) || size_of(given) > MAX_STRUCT_SIZE))
+		return error_set(error, FTD_ERR_USAGE, "%s->size is %zu; set it to sizeof(*%s)",
+		                 name, size_of(given), name);
+	return true;
 }
 
 bool take_sized(void *known, size_t size, const void *given, const char *name,
@@ -59,8 +60,9 @@ void give_sized(void *given, const void *known, size_t size)
 
 bool check_flags(uint64_t flags, uint64_t known, const char *name, struct ftd_error *error)
 {
-	return !(flags & ~known) ||
-	       error_set(error, FTD_ERR_USAGE,
+	if (!(flags & ~known))
+		return true;
+	return error_set(error, FTD_ERR_USAGE,
 	                 "%s has flags that libftdecode " FTD_VERSION " does not know: %#jx", name,
 	                 (uintmax_t)(flags & ~known));
 }

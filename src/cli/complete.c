@@ -1,4 +1,10 @@
-#include "cli/complete.h"
+/*
+ * `ftdecode --complete INDEX WORD...`, which packaging/completion.bash calls: what can stand at
+ * WORD number INDEX, counting from 0 after the program's name.
+ *
+ * It prints one candidate a line. The line "/files" or "/folders" asks the shell to add those.
+ */
+#include "cli/commands.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -8,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/usage/help.h"
+#include "cli/usage/usage.h"
 
 #define PATIENCE 3 /* seconds that opening a capture may keep the prompt waiting */
 

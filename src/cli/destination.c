@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/kinds.h"
+#include "cli/commands.h"
 #include "cli/usage/signals.h"
 
 static bool is_set(const char *variable, const char *value)
@@ -84,7 +84,7 @@ static enum status start_pager(struct destination *destination)
 	return STATUS_GO_ON;
 }
 
-/* A report comes after the work, on the line that the bar is on. */
+/* An answer is printed once the work is done, so the bar is erased first. */
 static bool write_over_bar(const void *bytes, size_t size, void *context)
 {
 	struct destination *destination = context;

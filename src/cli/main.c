@@ -1,10 +1,8 @@
 #include <string.h>
 
-#include "cli/complete.h"
-#include "cli/run.h"
-#include "cli/save.h"
-#include "cli/usage/parse.h"
+#include "cli/commands.h"
 #include "cli/usage/signals.h"
+#include "cli/usage/usage.h"
 
 int main(int argc, char **argv)
 {

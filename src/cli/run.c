@@ -1,11 +1,10 @@
-#include "cli/run.h"
+/* Every command that reads a capture: open it, select, write, and tell how it went. */
+#include "cli/commands.h"
 
 #include "cli/destination.h"
-#include "cli/kinds.h"
-#include "cli/summary.h"
 #include "cli/usage/signals.h"
 
-struct run {
+struct invocation {
 	const struct arguments *arguments;
 	struct ftd_capture *capture;
 	struct ftd_selection *selection;
@@ -14,17 +13,17 @@ struct run {
 	struct ftd_error error;
 };
 
-static void say_new_warnings(struct run *run)
+static void say_new_warnings(struct invocation *call)
 {
-	for (const char *warning; (warning = ftd_warning(run->capture, run->warnings_said));) {
-		say_warning(run->arguments->command, warning);
-		run->warnings_said++;
+	for (const char *warning; (warning = ftd_warning(call->capture, call->warnings_said));) {
+		say_warning(call->arguments->command, warning);
+		call->warnings_said++;
 	}
 }
 
-static bool open_capture(struct run *run)
+static bool open_capture(struct invocation *call)
 {
-	const struct arguments *arguments = run->arguments;
+	const struct arguments *arguments = call->arguments;
 	struct bar bar = bar_new("opening ", !arguments->quiet && !output_is_piped(arguments));
 	struct ftd_open_options options = arguments->open;
 
@@ -34,79 +33,80 @@ static bool open_capture(struct run *run)
 	}
 	options.progress = bar_update;
 	options.context = &bar;
-	run->capture = ftd_open(arguments->path, &options, &run->error);
+	call->capture = ftd_open(arguments->path, &options, &call->error);
 	bar_end(&bar);
-	if (!run->capture)
+	if (!call->capture)
 		return false;
 	if (arguments->groups & SELECTING_GROUPS)
-		run->selection =
-			ftd_selection_new(run->capture, &arguments->selection, &run->error);
-	say_new_warnings(run);
-	return run->selection || !(arguments->groups & SELECTING_GROUPS);
+		call->selection =
+			ftd_selection_new(call->capture, &arguments->selection, &call->error);
+	say_new_warnings(call);
+	return call->selection || !(arguments->groups & SELECTING_GROUPS);
 }
 
-static bool write_info(struct run *run, const struct ftd_write_options *write)
+static bool write_info(struct invocation *call, const struct ftd_write_options *write)
 {
 	struct ftd_info_options options = {
 		.size = sizeof(options),
 		.fd = write->fd,
 		.json = write->output == FTD_OUTPUT_JSON,
-		.events = run->arguments->listed_events,
-		.selection = run->selection,
+		.events = call->arguments->listed_events,
+		.selection = call->selection,
 		.write = write->write,
 		.context = write->context,
 		.text_flags = write->text_flags,
 		.progress = write->progress,
 	};
 
-	return ftd_write_info(run->capture, &options, &run->summary, &run->error);
+	return ftd_write_info(call->capture, &options, &call->summary, &call->error);
 }
 
-static bool write_result(struct run *run, const struct ftd_write_options *write)
+static bool write_result(struct invocation *call, const struct ftd_write_options *write)
 {
-	switch (run->arguments->command->action) {
+	switch (call->arguments->command->action) {
 	case ACTION_INFO:
-		return write_info(run, write);
+		return write_info(call, write);
 	case ACTION_ANSWER:
-		return ftd_answer(run->capture, run->selection, &run->arguments->question, write,
-		                  &run->summary, &run->error);
+		return ftd_answer(call->capture, call->selection, &call->arguments->question, write,
+		                  &call->summary, &call->error);
 	default:
-		return ftd_write(run->capture, run->selection, write, &run->summary, &run->error);
+		return ftd_write(call->capture, call->selection, write, &call->summary,
+		                 &call->error);
 	}
 }
 
-static enum status deliver(struct run *run)
+static enum status deliver(struct invocation *call)
 {
 	struct destination destination;
-	enum status status = destination_open(&destination, run->arguments);
+	enum status status = destination_open(&destination, call->arguments);
 
 	if (status != STATUS_GO_ON)
 		return status;
-	bool ok = write_result(run, &destination.write);
+	bool ok = write_result(call, &destination.write);
 
-	if (!destination_close(&destination) && (ok || run->error.code == FTD_ERR_CLOSED)) {
+	if (!destination_close(&destination) && (ok || call->error.code == FTD_ERR_CLOSED)) {
 		say("the pager failed; set PAGER, or write to the terminal with -o -");
 		return STATUS_FAILED;
 	}
 	if (!ok && stop_signal())
 		return STATUS_FAILED;
-	say_new_warnings(run);
+	say_new_warnings(call);
 	if (!ok)
-		return say_error(run->arguments->command, &run->error);
-	say_summary(run->arguments, run->capture, &destination.write, &run->summary);
-	return run->summary.damaged ? STATUS_DAMAGED : STATUS_OK;
+		return say_error(call->arguments->command, &call->error);
+	say_summary(call->arguments, call->capture, &destination.write, &call->summary);
+	return call->summary.damaged ? STATUS_DAMAGED : STATUS_OK;
 }
 
 enum status run_on_capture(struct arguments *arguments)
 {
-	struct run run = { .arguments = arguments, .summary.size = sizeof(run.summary) };
+	struct invocation call = { .arguments = arguments, .summary.size = sizeof(call.summary) };
 	enum status status = choose_kind(arguments);
 
 	if (status != STATUS_GO_ON)
 		return status;
-	status = open_capture(&run) ? deliver(&run) : say_error(arguments->command, &run.error);
-	ftd_selection_free(run.selection);
-	ftd_close(run.capture);
+	status = open_capture(&call) ? deliver(&call) : say_error(arguments->command, &call.error);
+	ftd_selection_free(call.selection);
+	ftd_close(call.capture);
 	if (status == STATUS_FAILED)
 		obey_stop_signal();
 	return status;

@@ -1,4 +1,5 @@
-#include "cli/save.h"
+/* The `save` command, which `ftdecode` and the stand-alone `ftdecode-save` share. */
+#include "cli/commands.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -11,7 +12,7 @@ static bool should_stop(void *context)
 	return stop_signal();
 }
 
-static void say_summary(const char *path, const struct ftd_save_summary *summary)
+static void say_saved(const char *path, const struct ftd_save_summary *summary)
 {
 	char lost[96] = "";
 
@@ -44,6 +45,6 @@ enum status run_save(const struct arguments *arguments)
 	if (!saved)
 		return say_error(arguments->command, &error);
 	if (!arguments->quiet)
-		say_summary(arguments->path, &summary);
+		say_saved(arguments->path, &summary);
 	return STATUS_OK;
 }

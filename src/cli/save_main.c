@@ -1,7 +1,7 @@
 /* `ftdecode-save`: the save command alone, for machines that have no libraries to decode with. */
-#include "cli/save.h"
-#include "cli/usage/parse.h"
+#include "cli/commands.h"
 #include "cli/usage/signals.h"
+#include "cli/usage/usage.h"
 
 int main(int argc, char **argv)
 {

@@ -1,4 +1,5 @@
-#include "cli/summary.h"
+/* The last words of a run, on standard error: what was written, and what is missing from it. */
+#include "cli/commands.h"
 
 #include <inttypes.h>
 

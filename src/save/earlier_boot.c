@@ -1,4 +1,9 @@
-#include "save/earlier_boot.h"
+/*
+ * Buffers in reserved memory, which hold the records of the boot before. The kernel forgets where
+ * that boot lay as soon as such a buffer is empty, and removes a backup instance altogether. These
+ * only read the kernel's files, and tell the job.
+ */
+#include "save/steps.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,13 +1,14 @@
-#include "save/follow.h"
+/*
+ * Keeps draining all CPUs while tracing goes on, on the calling thread.
+ *
+ * Every read costs a whole page on the disk, however little is in it. So a CPU is visited when the
+ * kernel says that its buffer is filling (see buffer_percent), and otherwise only twice a second.
+ * The side files are kept up to date on the way, for the folder that a kill would leave.
+ */
+#include "save/steps.h"
 
 #include <poll.h>
 #include <sys/resource.h>
-
-#include "save/formats.h"
-#include "save/names.h"
-#include "save/pages.h"
-#include "save/side_files.h"
-#include "save/wall_clock.h"
 
 #define REST_MS 50
 #define QUIET_VISIT_MS 500
@@ -173,5 +174,7 @@ bool save_follow(struct save_job *job, bool with_symbols)
 	job->dest.urgent_work = NULL;
 	job->dest.urgent_context = NULL;
 	release_pages(job, 0, follower.held);
-	return !follower.failure.code || error_copy(job->error, &follower.failure);
+	if (follower.failure.code)
+		return error_copy(job->error, &follower.failure);
+	return true;
 }

@@ -1,4 +1,5 @@
-#include "save/formats.h"
+/* Copies events/: the two headers, and each event's format. No page decodes without them. */
+#include "save/steps.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -53,7 +54,9 @@ static bool save_event(struct save_job *job, const char *system, const char *eve
 
 	if (result == COPY_CANNOT_READ)
 		note_unreadable(job);
-	return result != COPY_CANNOT_WRITE || dest_failed(&job->dest, format, job->error);
+	if (result == COPY_CANNOT_WRITE)
+		return dest_failed(&job->dest, format, job->error);
+	return true;
 }
 
 static bool save_system(struct save_job *job, const char *system)

@@ -1,4 +1,8 @@
-#include "save/names.h"
+/*
+ * Copies saved_cmdlines and saved_tgids. The kernel remembers few tasks (128 by default), so over a
+ * long save each copy keeps the tasks that the one before it had.
+ */
+#include "save/steps.h"
 
 #include <errno.h>
 

@@ -1,4 +1,13 @@
-#include "save/pages.h"
+/*
+ * Moves pages from the kernel into per_cpu/cpuN/trace_pipe_raw.
+ *
+ * Each read() of the live file removes one page from the kernel for good, also the part-filled one
+ * that a writer is on, which splice() would leave behind. So room on the disk is reserved before a
+ * page is read, and the page is written before the next is read: a full disk loses none, and a kill
+ * at most one. Only one CPU's files are open at a time, unless the caller holds some.
+ * The job owns the buffers and each CPU's progress.
+ */
+#include "save/steps.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -158,7 +167,7 @@ static enum visit_end write_failed(struct save_job *job, const struct save_cpu *
 
 /*
  * A buffer that is being written may never be empty, since our own reads can be traced. Two thin
- * pages in a row show that we are at the writer's heels, and would only pad the file from there on.
+ * pages in a row show that we have reached the writer, and would only pad the file from there on.
  * One does not: it may be the rest of the page that the last visit read from.
  */
 static enum visit_end move_pages(struct save_job *job, struct save_cpu *cpu, int from, int to,

@@ -9,15 +9,9 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "save/earlier_boot.h"
-#include "save/follow.h"
-#include "save/formats.h"
 #include "save/io.h"
-#include "save/names.h"
-#include "save/pages.h"
-#include "save/side_files.h"
 #include "save/stats.h"
-#include "save/wall_clock.h"
+#include "save/steps.h"
 
 #define SYMBOLS_ALLOWANCE (64 << 20) /* kallsyms and BTF report no size; this is ample */
 
@@ -76,7 +70,9 @@ static bool check_room(struct save_job *job, uint64_t needed)
 
 static bool check_memory(const struct save_job *job)
 {
-	return !job->out_of_memory || error_no_memory(job->error);
+	if (job->out_of_memory)
+		return error_no_memory(job->error);
+	return true;
 }
 
 /* Saves what decoding needs. The room is checked again since the formats take some megabytes. */
@@ -113,21 +109,25 @@ static bool follow_to_the_end(struct save_job *job, bool symbols_first)
 
 	if (!save_stats(job) && complete)
 		return false;
-	return complete || error_copy(job->error, &first);
+	if (!complete)
+		*job->error = first;
+	return complete;
 }
 
 static bool resume_tracing(struct save_job *job)
 {
-	return live_resume(&job->live) ||
-	       error_errno(job->error, FTD_ERR_INPUT, "cannot set %s/tracing_on back to 1",
+	if (live_resume(&job->live))
+		return true;
+	return error_errno(job->error, FTD_ERR_INPUT, "cannot set %s/tracing_on back to 1",
 	                   job->live.path);
 }
 
 /* The folder now holds the only copy, and a machine that is being debugged may go down. */
 static bool flush(struct save_job *job)
 {
-	return syncfs(job->dest.fd) == 0 || (errno != EIO && errno != ENOSPC && errno != EDQUOT) ||
-	       error_errno(job->error, FTD_ERR_OUTPUT, "cannot flush %s", job->dest.path);
+	if (syncfs(job->dest.fd) != 0 && (errno == EIO || errno == ENOSPC || errno == EDQUOT))
+		return error_errno(job->error, FTD_ERR_OUTPUT, "cannot flush %s", job->dest.path);
+	return true;
 }
 
 static bool fill_folder(struct save_job *job)
@@ -183,7 +183,7 @@ static void explain_failure(struct save_job *job)
 	}
 }
 
-static bool run(struct save_job *job, const char *path)
+static bool open_and_save(struct save_job *job, const char *path)
 {
 	if (!check_options(path, &job->options, job->error) ||
 	    !live_open(&job->live, &job->options, job->error))
@@ -222,8 +222,10 @@ bool save_run(const char *path, const struct ftd_save_options *options,
 		.summary.size = sizeof(job.summary),
 		.error = &cause,
 	};
-	bool complete = run(&job, path);
+	bool complete = open_and_save(&job, path);
 
 	*summary = job.summary;
-	return complete || error_copy(error, &cause);
+	if (!complete)
+		return error_copy(error, &cause);
+	return true;
 }

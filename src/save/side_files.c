@@ -1,4 +1,10 @@
-#include "save/side_files.h"
+/*
+ * Copies the files that say what the pages mean, from tracefs and from the rest of the machine.
+ *
+ * A plain folder that stands in for tracefs may bring its own kallsyms, btf/ and so on. If it has a
+ * `version`, it describes another kernel, and nothing is taken from the running one.
+ */
+#include "save/steps.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -99,7 +105,9 @@ static bool save_setting(struct save_job *job, const char *name, struct live_fil
 		                   name);
 	if (result == COPY_CANNOT_READ && errno != ENOENT)
 		save_warn_missing(job, name, "decoding will assume the default");
-	return result != COPY_CANNOT_WRITE || dest_failed(&job->dest, name, job->error);
+	if (result == COPY_CANNOT_WRITE)
+		return dest_failed(&job->dest, name, job->error);
+	return true;
 }
 
 bool save_settings(struct save_job *job)

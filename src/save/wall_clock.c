@@ -1,4 +1,9 @@
-#include "save/wall_clock.h"
+/*
+ * Writes `wall_clock`, which ties the trace clock to real time. Each line is a pair of decimal
+ * numbers: the trace clock in its own units, and CLOCK_REALTIME in nanoseconds at that moment.
+ * Trace times rise from line to line, and a line that starts with '#' is a comment.
+ */
+#include "save/steps.h"
 
 #include <errno.h>
 #include <fcntl.h>

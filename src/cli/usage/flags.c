@@ -139,4 +139,4 @@ const struct flag flags[] = {
 };
 /* clang-format on */
 
-_Static_assert(COUNT_OF(flags) <= 64, "struct arguments has one bit for each option");
+_Static_assert(COUNT_OF(flags) <= MAX_FLAGS, "raise MAX_FLAGS");

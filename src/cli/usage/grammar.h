@@ -11,6 +11,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+#define MAX_FLAGS 96
+
 /* Where options are stored. Its strings point into argv, or belong to it until arguments_free. */
 struct arguments {
 	const struct command *command;
@@ -23,8 +25,8 @@ struct arguments {
 	const char *listed_events; /* info --events */
 	const char *kind, *endian, *color;
 	bool json, quiet, wants_help, wants_version;
-	unsigned groups; /* of the options that were given */
-	uint64_t given;  /* a bit for each row of the table of options */
+	unsigned groups;       /* of the options that were given */
+	bool given[MAX_FLAGS]; /* by row of the table of options */
 };
 
 /* Options come in groups, and a command takes whole groups. */

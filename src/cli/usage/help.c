@@ -1,4 +1,5 @@
-#include "cli/usage/help.h"
+/* Help screens, made from the tables of commands and options. They go to standard output. */
+#include "cli/usage/usage.h"
 
 #include <errno.h>
 #include <stdio.h>

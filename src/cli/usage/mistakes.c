@@ -1,4 +1,5 @@
-#include "cli/usage/mistakes.h"
+/* Says what a mistyped option or command was probably meant to be. */
+#include "cli/usage/usage.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -20,7 +21,7 @@ static bool is_within(const char *typed, const char *name, size_t slips)
 	        is_within(typed + 2, name + 2, slips));
 }
 
-/* In a short word, two slips make anything of anything. */
+/* Two slips would match a short word to almost any other. */
 static size_t slips_allowed(const char *typed)
 {
 	size_t length = strlen(typed);

@@ -1,4 +1,5 @@
-#include "cli/usage/parse.h"
+/* Turns a command line into a struct arguments, or into help, or into one line on what is wrong. */
+#include "cli/usage/usage.h"
 
 #include <errno.h>
 #include <getopt.h>
@@ -7,10 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/usage/help.h"
-#include "cli/usage/mistakes.h"
-
-#define MAX_FLAGS 64
 #define FIRST_ROW 256 /* what getopt returns for the table's first option */
 
 /* One command's options, as getopt wants them. */

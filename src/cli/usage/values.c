@@ -1,4 +1,5 @@
-#include "cli/usage/values.h"
+/* Checks an option's value, and stores it where the table of options says. */
+#include "cli/usage/usage.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -9,11 +10,6 @@
 static void *place_of(struct arguments *arguments, const struct flag *flag)
 {
 	return (char *)arguments + flag->offset;
-}
-
-static uint64_t bit_of(const struct flag *flag)
-{
-	return 1ULL << (flag - flags);
 }
 
 static enum status refuse_value(const struct flag *flag, const char *wanted, const char *value)
@@ -47,8 +43,7 @@ static enum status store_around(struct arguments *arguments, const struct flag *
 	enum status status = store_number(&count, flag, value);
 
 	for (const struct flag *side = flags; side->name; side++) {
-		if (side->group == flag->group && side != flag &&
-		    !(arguments->given & bit_of(side)))
+		if (side->group == flag->group && side != flag && !arguments->given[side - flags])
 			*(uint32_t *)place_of(arguments, side) = count;
 	}
 	return status;
@@ -81,7 +76,7 @@ static enum status store_string(struct arguments *arguments, const struct flag *
 	                      : flag->noun == NOUN_CHOICE ? flag->words
 	                                                  : NULL;
 
-	if (flag->storage == STORE_STRING && arguments->given & bit_of(flag))
+	if (flag->storage == STORE_STRING && arguments->given[flag - flags])
 		return refuse("%s is given twice; give it once", show_flag(flag).text);
 	if (choices && !has_word(choices, value))
 		return refuse_value(flag, show_choices(choices).text, value);
@@ -155,7 +150,7 @@ enum status store_value(struct arguments *arguments, const struct flag *flag, co
 {
 	enum status status = store(arguments, flag, value);
 
-	arguments->given |= bit_of(flag);
+	arguments->given[flag - flags] = true;
 	arguments->groups |= flag->group;
 	return status;
 }

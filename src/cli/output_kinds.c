@@ -1,4 +1,5 @@
-#include "cli/kinds.h"
+/* The kinds of output, and what a file's name says about them. */
+#include "cli/commands.h"
 
 #include <string.h>
 #include <strings.h>
