@@ -164,7 +164,7 @@ static bool add_request(struct state *state, const struct span_filter *filter,
 {
 	const struct ftd_span *span = &request->is;
 
-	if (state->endless & FTD_SPAN_BIT(FTD_SPAN_BLOCK) ||
+	if (span->kind != FTD_SPAN_BLOCK || state->endless & KIND(BLOCK) ||
 	    !span_filter_has_cpu(filter, span->cpu) ||
 	    !span_filter_has_task(filter, span->pid, span->comm) ||
 	    (filter->tests_records && !request->passes))
@@ -216,8 +216,8 @@ bool state_take(struct state *state, struct spans *spans)
 		     add_cpu(state, model, &model->cpus[i]);
 	for (size_t i = 0; ok && i < model->tasks.count; i++)
 		ok = add_task(state, spans, map_pointer_at(&model->tasks, i));
-	for (size_t i = 0; ok && i < model->requests.count; i++)
-		ok = add_request(state, filter, map_pointer_at(&model->requests, i));
+	for (size_t i = 0; ok && i < model->keyed.count; i++)
+		ok = add_request(state, filter, map_pointer_at(&model->keyed, i));
 	LIST_SORT(&state->tasks, compare_tasks);
 	LIST_SORT(&state->requests, compare_requests);
 	return ok;

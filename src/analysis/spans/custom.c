@@ -1,11 +1,10 @@
-#include "analysis/spans/custom.h"
-
+/* The user's own kind of span: two rules that pair by key, made from the user's words. */
+#include "analysis/spans/engine.h"
 #include "base/lines.h"
-#include "base/suggest.h"
 #include "stream/select/event_names.h"
 
-static bool find_event(struct custom_side *side, const struct catalog *catalog, const char *name,
-                       struct ftd_error *error)
+static bool find_event(const struct ftd_event **found, const struct catalog *catalog,
+                       const char *name, struct ftd_error *error)
 {
 	AUTO_FREE bool *chosen = calloc(catalog->count + 1, sizeof(*chosen));
 
@@ -16,57 +15,76 @@ static bool find_event(struct custom_side *side, const struct catalog *catalog, 
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct ftd_event *event = &catalog->events[i];
 
-		if (chosen[i] && side->event)
+		if (chosen[i] && *found)
 			return error_set(error, FTD_ERR_USAGE,
 			                 "'%s' matches both %s:%s and %s:%s; name one event", name,
-			                 side->event->system, side->event->name, event->system,
+			                 (*found)->system, (*found)->name, event->system,
 			                 event->name);
 		if (chosen[i])
-			side->event = event;
+			*found = event;
 	}
-	return side->event ||
-	       error_set(error, FTD_ERR_USAGE, "'%s' matches no event; name one", name);
+	if (!*found)
+		return error_set(error, FTD_ERR_USAGE, "'%s' matches no event; name one", name);
+	return true;
 }
 
-static bool find_key(struct custom_side *side, struct view name, struct ftd_error *error)
+static bool ends_with_number(const struct span_key *key)
 {
-	const struct layout *layout = event_layout(side->event);
-	struct suggestion suggestion = { .wanted = name };
+	const struct ftd_field *field = key->fields[key->count - 1];
 
-	side->key = layout_find(layout, name);
-	if (!side->key && view_is(name, "pid"))
-		side->key = layout_find(layout, view_of("common_pid"));
-	if (side->key || view_is(name, "cpu") || view_is(name, "common_cpu"))
-		return true;
-	suggest(&suggestion, "cpu");
-	for (size_t i = 0; i < layout->count; i++)
-		suggest(&suggestion, layout->fields[i].name);
-	return error_set(error, FTD_ERR_USAGE, "%s has no field '%.*s'; did you mean '%s'?",
-	                 side->event->name, (int)name.size, name.data, suggestion.best);
+	return !field || field->kind == FTD_FIELD_INTEGER;
 }
 
-static bool is_number(const struct custom_side *side)
+/* Each part of the key is "FIELD", or "FIELD=FIELD" for one of each event. */
+static bool parse_key(struct spans *spans, const struct ftd_event *begin,
+                      const struct ftd_event *end, const char *key, struct ftd_error *error)
 {
-	return !side->key || side->key->kind == FTD_FIELD_INTEGER;
+	struct span_key *begin_key = &spans->custom_begin.key, *end_key = &spans->custom_end.key;
+	struct view parts = view_of(key);
+
+	do {
+		struct view second = parts;
+
+		take_until(&parts, ',', &second);
+		struct view first = second;
+
+		take_until(&second, '=', &first);
+		if (!span_key_add(begin_key, begin, trim(first), error) ||
+		    !span_key_add(end_key, end, trim(second.size ? second : first), error))
+			return false;
+		if (ends_with_number(begin_key) != ends_with_number(end_key))
+			return error_set(
+				error, FTD_ERR_USAGE,
+				"the key '%s' compares a number with text, so nothing could pair",
+				key);
+	} while (parts.size);
+	return true;
 }
 
-bool custom_rule_parse(struct custom_rule *rule, const struct catalog *catalog, const char *begin,
-                       const char *end, const char *key, struct ftd_error *error)
+static void attach(struct spans *spans, struct bound_rule *rule, const struct ftd_event *event,
+                   enum action action)
 {
-	struct view second = view_of(key ? key : "common_pid"), first = second;
+	rule->action = action;
+	rule->kind = FTD_SPAN_CUSTOM;
+	rule->next = spans->rules[event->index].next;
+	spans->rules[event->index].next = rule;
+}
 
-	*rule = (struct custom_rule){ 0 };
+bool spans_add_custom(struct spans *spans, const char *begin, const char *end, const char *key,
+                      struct ftd_error *error)
+{
+	const struct catalog *catalog = spans->model.capture->catalog;
+	const struct ftd_event *first = NULL, *last = NULL;
+
 	if (!begin || !end)
 		return error_set(
 			error, FTD_ERR_USAGE,
 			"a kind of your own needs both " OPTION(begin) " and " OPTION(end));
-	take_until(&second, '=', &first);
-	if (!find_event(&rule->begin, catalog, begin, error) ||
-	    !find_event(&rule->end, catalog, end, error) ||
-	    !find_key(&rule->begin, trim(first), error) ||
-	    !find_key(&rule->end, trim(second.size ? second : first), error))
+	if (!find_event(&first, catalog, begin, error) || !find_event(&last, catalog, end, error) ||
+	    !parse_key(spans, first, last, key ? key : "common_pid", error))
 		return false;
-	return is_number(&rule->begin) == is_number(&rule->end) ||
-	       error_set(error, FTD_ERR_USAGE,
-	                 "the key '%s' compares a number with text, so nothing could pair", key);
+	/* If both are one event, a record must end the last span before it begins the next. */
+	attach(spans, &spans->custom_begin, first, ACT_BEGIN);
+	attach(spans, &spans->custom_end, last, ACT_END);
+	return true;
 }

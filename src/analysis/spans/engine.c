@@ -3,31 +3,10 @@
 
 #include "analysis/spans/keyed.h"
 #include "analysis/spans/scheduler.h"
-#include "analysis/spans/stacks.h"
 #include "analysis/spans/tasks.h"
 #include "base/lines.h"
 
 #define MAX_KEY_TEXT 256
-
-static void (*const actions[ACT_COUNT])(const struct hit *hit) = {
-	[ACT_SWITCH] = act_switch,
-	[ACT_WAKING] = act_wake,
-	[ACT_WAKEUP] = act_wake,
-	[ACT_FIRST_WAKEUP] = act_wake,
-	[ACT_MIGRATE] = act_migrate,
-	[ACT_FORK] = act_fork,
-	[ACT_EXIT] = act_exit,
-	[ACT_ENTER_SYSCALL] = act_enter_syscall,
-	[ACT_LEAVE_SYSCALL] = act_leave_syscall,
-	[ACT_ENTER_HANDLER] = act_enter_handler,
-	[ACT_LEAVE_HANDLER] = act_leave_handler,
-	[ACT_MARKER] = act_marker,
-	[ACT_CALL] = act_call,
-	[ACT_RETURN] = act_return,
-	[ACT_ISSUE] = act_issue,
-	[ACT_REQUEUE] = act_requeue,
-	[ACT_COMPLETE] = act_complete,
-};
 
 static void set_blind(struct model *model, struct lane_watch *watch, bool is_blind)
 {
@@ -76,21 +55,26 @@ static void take_mark(struct spans *spans, const struct ftd_record *mark)
 		set_blind(&spans->model, watch, was_blind);
 }
 
+static uint64_t hash_fields(uint64_t hash, const struct ftd_record *record,
+                            const struct ftd_field *const *fields, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		hash = fields[i] ? scatter(hash) + field_hash(record, fields[i]) : hash;
+	return hash;
+}
+
 /* Instances that trace the same event each have a record of it, and only the first counts. */
 static bool is_repeat(const struct hit *hit, uint64_t lane_bit)
 {
 	struct traced_cpu *cpu = hit->cpu;
 	uint64_t hash = (uint64_t)hit->record->event->id << 32 | (uint32_t)hit->record->pid;
-	/* Each instance takes a call's times by itself. */
-	size_t count = hit->rule->kind == FTD_SPAN_CALL ? CALL_CALLTIME : RULE_FIELDS;
 
-	for (unsigned i = 0; i < count; i++) {
-		const struct ftd_field *field = hit->rule->fields[i];
+	for (const struct bound_rule *rule = hit->rule; rule; rule = rule->next) {
+		/* Each instance takes a call's times by itself. */
+		size_t count = rule->kind == FTD_SPAN_CALL ? CALL_CALLTIME : RULE_FIELDS;
 
-		if (field)
-			hash = scatter(hash) + (field->kind == FTD_FIELD_STRING
-			                                ? view_hash(hit_string(hit, i))
-			                                : hit_integer(hit, i));
+		hash = hash_fields(hash, hit->record, rule->fields, count);
+		hash = hash_fields(hash, hit->record, rule->key.fields, rule->key.count);
 	}
 	for (size_t i = 0; i < RECENT_RECORDS; i++) {
 		struct recent_record *recent =
@@ -106,15 +90,12 @@ static bool is_repeat(const struct hit *hit, uint64_t lane_bit)
 	return false;
 }
 
-static void bind_rule(struct spans *spans, struct bound_rule *rule, const struct ftd_event *event)
+static void apply_other_rules(struct hit hit)
 {
-	struct model *model = &spans->model;
-
-	rule_bind(rule, event);
-	model->begun |= rule->begins;
-	model->ended |= rule->ends;
-	if (rule->action > ACT_ENTER_SYSCALL && !(model->watched & FTD_SPAN_BIT(rule->kind)))
-		rule->action = ACT_NONE;
+	while ((hit.rule = hit.rule->next)) {
+		if (hit.rule->act)
+			hit.rule->act(&hit);
+	}
 }
 
 HOT_INLINE void take_record(struct spans *spans, const struct queued_record *queued)
@@ -129,7 +110,7 @@ HOT_INLINE void take_record(struct spans *spans, const struct queued_record *que
 	if (UNLIKELY(watch->is_blind))
 		set_blind(model, watch, false);
 	if (UNLIKELY(!rule->is_bound))
-		bind_rule(spans, rule, record->event);
+		rules_bind(model, rule, record->event);
 	model->now = cpu->last_time = record->time;
 	cpu->last_event = record->event;
 	if (UNLIKELY(record->pid < 0) || (UNLIKELY(cpu->lanes > 1) && is_repeat(&hit, watch->bit)))
@@ -144,17 +125,10 @@ HOT_INLINE void take_record(struct spans *spans, const struct queued_record *que
 		return;
 	hit.task->last_time = record->time;
 	hit.task->has_records = true;
-	if (UNLIKELY(record->event == spans->custom.end.event))
-		custom_end(&hit, spans->custom.end.key);
-	if (UNLIKELY(record->event == spans->custom.begin.event))
-		custom_begin(&hit, spans->custom.begin.key);
-	/* A call graph is nearly all these two, and a jump through the table predicts badly. */
-	if (rule->action == ACT_CALL)
-		act_call(&hit);
-	else if (rule->action == ACT_RETURN)
-		act_return(&hit);
-	else if (rule->action)
-		actions[rule->action](&hit);
+	if (UNLIKELY(rule->next))
+		apply_other_rules(hit);
+	if (rule->act)
+		rule->act(&hit);
 	if (UNLIKELY(cpu->blind_lanes))
 		cpu_lose_track(model, cpu);
 }
@@ -181,8 +155,7 @@ static void clear_model(struct model *model, enum ftd_span_fate fate)
 		cpu->has_switched = false;
 		cpu->run_count = 0;
 	}
-	keyed_clear(model, &model->requests, fate);
-	keyed_clear(model, &model->customs, fate);
+	keyed_clear(model, fate);
 }
 
 static void begin_run(struct spans *spans, uint64_t run)
@@ -333,8 +306,7 @@ void spans_free(struct spans **variable)
 	free(model->cpus);
 	free(model->watchers.items);
 	map_free(&model->tasks);
-	map_free(&model->requests);
-	map_free(&model->customs);
+	map_free(&model->keyed);
 	dictionary_free(&model->names);
 	map_free(&model->functions);
 	map_free(&model->syscalls);
@@ -348,13 +320,6 @@ void spans_free(struct spans **variable)
 	free(spans->rules);
 	free(spans);
 	*variable = NULL;
-}
-
-bool spans_add_custom(struct spans *spans, const char *begin, const char *end, const char *key,
-                      struct ftd_error *error)
-{
-	return custom_rule_parse(&spans->custom, spans->model.capture->catalog, begin, end, key,
-	                         error);
 }
 
 bool spans_check(const struct spans *spans, struct ftd_error *error)
@@ -401,5 +366,5 @@ void spans_settle(struct spans *spans, uint64_t time)
 		cpu_finish_switch(model, &model->cpus[i]);
 	for (size_t i = 0; i < model->tasks.count; i++)
 		task_settle_all(model, map_pointer_at(&model->tasks, i));
-	keyed_settle(model, &model->requests);
+	keyed_settle(model);
 }

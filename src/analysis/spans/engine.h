@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "analysis/spans/custom.h"
 #include "analysis/spans/filter.h"
 #include "analysis/spans/model.h"
 #include "analysis/spans/read_ahead.h"
@@ -21,6 +20,13 @@ struct spans {
 	uint64_t run;
 	struct lane_watch *watches; /* by lane */
 	struct bound_rule *rules;   /* by event index */
-	struct custom_rule custom;
+	struct bound_rule custom_begin, custom_end;
 	struct span_filter filter;
 };
+
+/* Binds all of an event's rules, and notes in the model which kinds it begins and ends. */
+void rules_bind(struct model *model, struct bound_rule *first, const struct ftd_event *event);
+
+/* Appends a field to a key. False, with the error, if the event has none of that name. */
+bool span_key_add(struct span_key *key, const struct ftd_event *event, struct view name,
+                  struct ftd_error *error);

@@ -1,19 +1,124 @@
-/* The kinds of span. Each is one row of the table in kinds.c. */
+/*
+ * The kinds of span. Each is one row of the table in kinds.c: its names, and the rules that say
+ * which events begin and end it. docs/internals.md shows how to add one.
+ */
 #pragma once
 
 #include "base/error.h"
 
 #define KIND(name) FTD_SPAN_BIT(FTD_SPAN_##name)
 #define MAX_SPAN_KINDS 32 /* a set of them is a uint32_t of FTD_SPAN_BIT values */
+#define RULE_FIELDS 7
+
+/* What a record does. The table in bind.c gives each its function. */
+enum action {
+	ACT_NONE,
+	/* Pairing by key, which suits most kinds (keyed.h) */
+	ACT_BEGIN,
+	ACT_END,
+	ACT_WHOLE, /* one record, made at the span's end, holds its length */
+	ACT_ISSUE,
+	ACT_REQUEUE,
+	ACT_COMPLETE,
+	/* The states of tasks (scheduler.h) */
+	ACT_SWITCH,
+	ACT_WAKING,
+	ACT_WAKEUP,
+	ACT_FIRST_WAKEUP,
+	ACT_MIGRATE,
+	ACT_FORK,
+	ACT_EXIT,
+	/* Spans that nest in a task (stacks.h) */
+	ACT_ENTER_SYSCALL,
+	ACT_LEAVE_SYSCALL,
+	ACT_ENTER_HANDLER,
+	ACT_LEAVE_HANDLER,
+	ACT_MARKER,
+	ACT_CALL,
+	ACT_RETURN,
+	ACT_COUNT,
+};
+
+/* The places of a rule's fields, for each group of actions. */
+enum {
+	KEYED_GROUP,
+	KEYED_STATUS,
+	KEYED_LENGTH
+};
+enum {
+	BLOCK_DEVICE,
+	BLOCK_ERROR = KEYED_STATUS,
+	BLOCK_SECTOR,
+	BLOCK_SECTORS,
+	BLOCK_FLAGS
+};
+enum {
+	SWITCH_PREV_PID,
+	SWITCH_PREV_COMM,
+	SWITCH_PREV_PRIO,
+	SWITCH_STATE,
+	SWITCH_PID,
+	SWITCH_COMM,
+	SWITCH_PRIO
+};
+enum {
+	TASK_PID,
+	TASK_CPU,
+	TASK_COMM,
+	TASK_PRIO,
+	TASK_WAS_WOKEN
+};
+enum {
+	SYSCALL_RESULT,
+	SYSCALL_NUMBER,
+	SYSCALL_RAW_NUMBER
+};
+enum {
+	HANDLER_KEY,
+	HANDLER_FUNCTION,
+	HANDLER_NAME
+};
+enum {
+	CALL_FUNCTION,
+	CALL_DEPTH,
+	CALL_CALLTIME,
+	CALL_RETTIME
+};
+
+struct rule_field {
+	const char *name;
+	enum ftd_field_kind kind;
+	bool is_optional; /* if another is missing, the rule does not apply to that kernel */
+};
+
+struct span_rule {
+	const char *event; /* "system:name", with at most one '*' */
+	enum action action;
+	struct rule_field fields[RULE_FIELDS];
+	/* For pairing by key: fields, with commas between them. "cpu" and "common_pid" always work.
+	 */
+	const char *key;
+};
+
+/* What it means if a span begins while another with its key is open. */
+enum key_reuse {
+	REUSE_RESTARTS,  /* the first one's end was not recorded */
+	REUSE_CONTINUES, /* the kernel repeats the event, and the first record counts */
+	REUSE_OVERLAPS,  /* both may be under way, and then their ends cannot be told apart */
+};
 
 struct span_kind {
 	enum ftd_span_kind id;
 	/* What `latency` calls it, its spans, and their groups. NULL if it is not offered there. */
 	const char *name, *plural, *group, *groups;
-	const char *events;      /* to enable, in words; NULL if the user names them */
-	uint32_t includes;       /* other kinds that `latency` counts with it */
-	bool is_task_state;      /* a run, a wait or a sleep */
-	bool has_id, has_result; /* these members of its spans are worth showing */
+	const char *events;            /* to enable, in words; NULL if the user names them */
+	const struct span_rule *rules; /* the last has no event */
+	uint32_t includes;             /* other kinds that `latency` counts with it */
+	bool is_task_state;            /* a run, a wait or a sleep */
+	bool has_id, has_result;       /* these members of its spans are worth showing */
+	/* For pairing by key */
+	enum key_reuse reuse;
+	bool is_named_by_key; /* if its rule has no KEYED_GROUP; else it is named for its event */
 };
 
 /* In the order in which `latency` lists them. */

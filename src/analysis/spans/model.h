@@ -12,6 +12,7 @@
 #include "analysis/spans.h"
 #include "analysis/spans/rules.h"
 #include "base/dictionary.h"
+#include "base/lines.h"
 #include "text/line.h"
 
 #define UNKNOWN_PRIORITY INT32_MAX
@@ -39,8 +40,9 @@ struct open_span {
 	bool passes;       /* one of its records passes the selection's events and filter */
 	bool began_unseen; /* it was under way when it was first seen */
 	bool is_duplicate; /* a system call that was both named and raw, and has been told once */
-	bool has_rival;    /* a block request that was issued while another had the same key */
-	bool is_held;      /* and that then completed, though perhaps as the other */
+	bool is_held;      /* it has ended, but a rival has not: see keyed.c */
+	bool may_be_retry;
+	uint32_t rivals;
 };
 
 /* A runnable task's place. */
@@ -115,8 +117,8 @@ struct model {
 	uint32_t watched;        /* FTD_SPAN_BIT values: the kinds that any of them wants */
 	struct traced_cpu *cpus; /* in order of number */
 	size_t cpu_count;
-	struct map tasks;             /* pointers by pid, without the idle tasks */
-	struct map requests, customs; /* pointers to open spans, by key */
+	struct map tasks; /* pointers by pid, without the idle tasks */
+	struct map keyed; /* pointers to open spans, by key */
 	uint64_t generation, now, serials;
 	uint64_t switches, missed_switches; /* the second: a task turned up with no switch to it */
 	uint32_t blind_lanes;
@@ -165,6 +167,18 @@ static inline bool hit_has_flag(const struct hit *hit, unsigned flags)
 static inline struct view hit_string(const struct hit *hit, unsigned place)
 {
 	return value_string(record_bytes(hit->record, hit->rule->fields[place]));
+}
+
+/* An integer's value, or a hash of anything else. */
+static inline uint64_t field_hash(const struct ftd_record *record, const struct ftd_field *field)
+{
+	if (field->kind == FTD_FIELD_INTEGER)
+		return record_integer(record, field);
+	struct value bytes = record_bytes(record, field);
+
+	return view_hash(field->kind == FTD_FIELD_STRING
+	                         ? value_string(bytes)
+	                         : (struct view){ (const char *)bytes.bytes, bytes.size });
 }
 
 static inline bool model_has_switches(const struct model *model)

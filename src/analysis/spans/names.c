@@ -55,11 +55,18 @@ const char *model_syscall_name(struct model *model, int64_t number)
 	return text_of(model, kept);
 }
 
-struct view model_print_field(struct model *model, const struct ftd_record *record,
-                              const struct ftd_field *field)
+struct view model_print_fields(struct model *model, const struct ftd_record *record,
+                               const struct ftd_field *const *fields, size_t count)
 {
 	text_clear(&model->printed);
-	render_field_as_printed(model->renderer, record, field, &model->printed);
+	for (size_t i = 0; i < count; i++) {
+		text_puts(&model->printed, i ? " " : "");
+		if (fields[i])
+			render_field_as_printed(model->renderer, record, fields[i],
+			                        &model->printed);
+		else
+			text_decimal(&model->printed, record->cpu);
+	}
 	return (struct view){ model->printed.start, text_size(&model->printed) };
 }
 
@@ -73,7 +80,7 @@ const char *model_printed_name(struct model *model, const struct ftd_record *rec
 	                scatter(record_integer(record, field)) + record->event->id, sizeof(*kept));
 
 	if (kept && !kept->text)
-		kept->text = model_keep_name(model, model_print_field(model, record, field));
+		kept->text = model_keep_name(model, model_print_fields(model, record, &field, 1));
 	return text_of(model, kept);
 }
 

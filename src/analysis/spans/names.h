@@ -11,9 +11,9 @@ const char *model_syscall_name(struct model *model, int64_t number);
 const char *model_printed_name(struct model *model, const struct ftd_record *record,
                                const struct ftd_field *field);
 
-/* Any field as it prints. This text lasts only until the next call. */
-struct view model_print_field(struct model *model, const struct ftd_record *record,
-                              const struct ftd_field *field);
+/* Any fields as they print, where NULL is the CPU. This text lasts only until the next call. */
+struct view model_print_fields(struct model *model, const struct ftd_record *record,
+                               const struct ftd_field *const *fields, size_t count);
 
 /* Appends a name for people to read: cut to SHORT_NAME bytes, and on one line. */
 void put_short_name(struct text *out, const char *name);

@@ -1,77 +1,20 @@
 /*
- * The rules: which events begin and end which spans. A rule is bound to an event of the capture
- * when that first appears. An event that lacks a field that its rule needs has no rule.
+ * The rules of kinds.c, bound to the events of one capture. bind.c does that when an event first
+ * appears. The model owns what is bound.
  */
 #pragma once
 
+#include "analysis/spans/kinds.h"
 #include "event/catalog.h"
-#include "ftdecode.h"
 
-/* Those up to ACT_ENTER_SYSCALL tell what becomes of tasks, which every kind needs to know. */
-enum action {
-	ACT_NONE,
-	ACT_SWITCH,
-	ACT_WAKING,
-	ACT_WAKEUP,
-	ACT_FIRST_WAKEUP,
-	ACT_MIGRATE,
-	ACT_FORK,
-	ACT_EXIT,
-	ACT_ENTER_SYSCALL, /* it may be an exit */
-	ACT_LEAVE_SYSCALL,
-	ACT_ENTER_HANDLER,
-	ACT_LEAVE_HANDLER,
-	ACT_MARKER,
-	ACT_CALL,
-	ACT_RETURN,
-	ACT_ISSUE,
-	ACT_REQUEUE,
-	ACT_COMPLETE,
-	ACT_COUNT,
-};
+#define MAX_KEY_FIELDS 4
 
-/* The places of a rule's fields, for each group of actions. */
-enum {
-	SWITCH_PREV_PID,
-	SWITCH_PREV_COMM,
-	SWITCH_PREV_PRIO,
-	SWITCH_STATE,
-	SWITCH_PID,
-	SWITCH_COMM,
-	SWITCH_PRIO
-};
-enum {
-	WAKE_PID,
-	WAKE_CPU,
-	WAKE_COMM,
-	WAKE_PRIO,
-	WAKE_SUCCESS
-}; /* migrations and forks too */
-enum {
-	SYSCALL_RESULT,
-	SYSCALL_NUMBER,
-	SYSCALL_RAW_NUMBER
-};
-enum {
-	HANDLER_KEY,
-	HANDLER_FUNCTION,
-	HANDLER_NAME
-};
-enum {
-	CALL_FUNCTION,
-	CALL_DEPTH,
-	CALL_CALLTIME,
-	CALL_RETTIME
-};
-enum {
-	BLOCK_DEVICE,
-	BLOCK_SECTOR,
-	BLOCK_SECTORS,
-	BLOCK_FLAGS,
-	BLOCK_ERROR
-};
+struct hit;
 
-#define RULE_FIELDS 7
+struct span_key {
+	const struct ftd_field *fields[MAX_KEY_FIELDS]; /* NULL stands for the record's CPU */
+	size_t count;
+};
 
 /* What the bits of prev_state mean. */
 struct state_bits {
@@ -82,10 +25,11 @@ struct bound_rule {
 	bool is_bound;
 	enum action action;
 	enum ftd_span_kind kind;
-	uint32_t begins, ends; /* FTD_SPAN_BIT values: the kinds that it is evidence for */
+	void (*act)(const struct hit *hit); /* NULL if no watcher needs it */
+	struct bound_rule *next;            /* another for the same event, which pairs by key */
+	const struct span_kind *row;
 	const struct ftd_field *fields[RULE_FIELDS]; /* an optional one may be NULL */
-	struct view stem; /* the event's name without what tells a beginning from an end */
-	struct state_bits state_bits; /* of a switch */
+	struct span_key key;
+	struct view stem; /* the event's name, or the part of it that the rule's '*' stands for */
+	struct state_bits state_bits;
 };
-
-void rule_bind(struct bound_rule *bound, const struct ftd_event *event);

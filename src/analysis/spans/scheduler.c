@@ -241,10 +241,10 @@ void act_wake(const struct hit *hit)
 {
 	struct model *model = hit->model;
 	enum action action = hit->rule->action;
-	int32_t pid = (int32_t)hit_integer(hit, WAKE_PID);
-	bool has_cpu = hit->rule->fields[WAKE_CPU];
+	int32_t pid = (int32_t)hit_integer(hit, TASK_PID);
+	bool has_cpu = hit->rule->fields[TASK_CPU];
 
-	if (!pid || (hit->rule->fields[WAKE_SUCCESS] && !hit_integer(hit, WAKE_SUCCESS)))
+	if (!pid || (hit->rule->fields[TASK_WAS_WOKEN] && !hit_integer(hit, TASK_WAS_WOKEN)))
 		return;
 	struct traced_task *task = task_find(model, pid);
 
@@ -253,7 +253,7 @@ void act_wake(const struct hit *hit)
 		forget_pid(hit, pid);
 	if (!(task = task_get(hit, pid)) || task->cpu)
 		return;
-	uint64_t cpu = has_cpu ? hit_integer(hit, WAKE_CPU) : hit->cpu->number;
+	uint64_t cpu = has_cpu ? hit_integer(hit, TASK_CPU) : hit->cpu->number;
 
 	if (action == ACT_WAKEUP && is_waiting(task) && task->queueing.awaits_wakeup) {
 		task->queueing.awaits_wakeup = false;
@@ -270,7 +270,7 @@ void act_wake(const struct hit *hit)
 	if (is_waiting(task))
 		task_end_state(model, task, FTD_SPAN_NO_END, 0, NULL);
 	task_end_state(model, task, FTD_SPAN_WHOLE, model->now, hit->record);
-	describe(hit, task, WAKE_COMM, WAKE_PRIO);
+	describe(hit, task, TASK_COMM, TASK_PRIO);
 	memcpy(task->waker_comm, hit->task->pid ? hit->task->comm : hit->record->comm, COMM_SIZE);
 	task->woken_by_interrupt = hit_has_flag(hit, FLAG_HARD_INTERRUPT | FLAG_SOFT_INTERRUPT);
 	task->generation = model->generation;
@@ -280,13 +280,13 @@ void act_wake(const struct hit *hit)
 
 void act_migrate(const struct hit *hit)
 {
-	struct traced_task *task = task_find(hit->model, (int32_t)hit_integer(hit, WAKE_PID));
+	struct traced_task *task = task_find(hit->model, (int32_t)hit_integer(hit, TASK_PID));
 
 	if (task && is_waiting(task))
-		join_queue(hit->model, task, hit_integer(hit, WAKE_CPU), true);
+		join_queue(hit->model, task, hit_integer(hit, TASK_CPU), true);
 }
 
 void act_fork(const struct hit *hit)
 {
-	forget_pid(hit, (int32_t)hit_integer(hit, WAKE_PID));
+	forget_pid(hit, (int32_t)hit_integer(hit, TASK_PID));
 }

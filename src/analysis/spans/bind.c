@@ -1,0 +1,185 @@
+/* Finds the rules of an event in the table of kinds, and the fields that they name. */
+#include "analysis/spans/engine.h"
+#include "analysis/spans/keyed.h"
+#include "analysis/spans/scheduler.h"
+#include "analysis/spans/stacks.h"
+#include "base/lines.h"
+#include "base/suggest.h"
+#include "kernel/quirks.h"
+#include "text/marker.h"
+
+#define WAITS (KIND(WAKEUP) | KIND(PREEMPTED))
+#define SLEEPS (KIND(BLOCKED) | KIND(SLEEP))
+
+enum {
+	BEGINS = 1 << 0, /* a span of its rule's kind */
+	ENDS = 1 << 1,
+	MOVES_TASKS = 1 << 2, /* every kind needs to know what becomes of tasks */
+};
+
+static const struct {
+	void (*act)(const struct hit *hit);
+	unsigned flags;
+	uint32_t also_begins, also_ends; /* FTD_SPAN_BIT values */
+} actions[ACT_COUNT] = {
+	[ACT_BEGIN] = { act_begin, BEGINS, 0, 0 },
+	[ACT_END] = { act_end, ENDS, 0, 0 },
+	[ACT_WHOLE] = { act_whole, BEGINS | ENDS, 0, 0 },
+	[ACT_ISSUE] = { act_issue, BEGINS, 0, 0 },
+	[ACT_REQUEUE] = { act_requeue, 0, 0, 0 },
+	[ACT_COMPLETE] = { act_complete, ENDS, 0, 0 },
+	[ACT_SWITCH] = { act_switch, MOVES_TASKS | BEGINS | ENDS, KIND(PREEMPTED) | SLEEPS, WAITS },
+	[ACT_WAKING] = { act_wake, MOVES_TASKS | BEGINS, 0, SLEEPS },
+	[ACT_WAKEUP] = { act_wake, MOVES_TASKS | BEGINS, 0, SLEEPS },
+	[ACT_FIRST_WAKEUP] = { act_wake, MOVES_TASKS | BEGINS, 0, 0 },
+	[ACT_MIGRATE] = { act_migrate, MOVES_TASKS, 0, 0 },
+	[ACT_FORK] = { act_fork, MOVES_TASKS, 0, 0 },
+	[ACT_EXIT] = { act_exit, MOVES_TASKS, 0, 0 },
+	[ACT_ENTER_SYSCALL] = { act_enter_syscall, MOVES_TASKS | BEGINS, 0, 0 }, /* exit or exec */
+	[ACT_LEAVE_SYSCALL] = { act_leave_syscall, ENDS, 0, 0 },
+	[ACT_ENTER_HANDLER] = { act_enter_handler, BEGINS, 0, 0 },
+	[ACT_LEAVE_HANDLER] = { act_leave_handler, ENDS, 0, 0 },
+	[ACT_MARKER] = { act_marker, 0, 0, 0 },
+	[ACT_CALL] = { act_call, BEGINS, 0, 0 },
+	[ACT_RETURN] = { act_return, ENDS, 0, 0 },
+};
+
+bool span_key_add(struct span_key *key, const struct ftd_event *event, struct view name,
+                  struct ftd_error *error)
+{
+	const struct layout *layout = event_layout(event);
+	const struct ftd_field *field = layout_find(layout, name);
+	struct suggestion suggestion = { .wanted = name };
+
+	if (key->count == MAX_KEY_FIELDS)
+		return error_set(error, FTD_ERR_USAGE, "a key can have at most %d fields",
+		                 MAX_KEY_FIELDS);
+	if (!field && view_is(name, "pid"))
+		field = layout_find(layout, view_of("common_pid"));
+	key->fields[key->count++] = field;
+	if (field || view_is(name, "cpu") || view_is(name, "common_cpu"))
+		return true;
+	suggest(&suggestion, "cpu");
+	for (size_t i = 0; i < layout->count; i++)
+		suggest(&suggestion, layout->fields[i].name);
+	return error_set(error, FTD_ERR_USAGE, "%s has no field '%.*s'; did you mean '%s'?",
+	                 event->name, (int)name.size, name.data, suggestion.best);
+}
+
+/* `stem` gets the event's name, or what the pattern's star stands for. */
+static bool event_matches(const char *pattern, const struct ftd_event *event, struct view *stem)
+{
+	struct view rest = view_of(pattern);
+
+	*stem = view_of(event->name);
+	if (!take_prefix(&rest, event->system) || !take_prefix(&rest, ":"))
+		return false;
+	const char *star = strchr(rest.data, '*');
+
+	if (!star)
+		return equal(rest.data, event->name);
+	size_t before = (size_t)(star - rest.data);
+
+	if (strncmp(rest.data, event->name, before) != 0 ||
+	    !ends_with(event->name + before, star + 1))
+		return false;
+	*stem = (struct view){ event->name + before, stem->size - before - strlen(star + 1) };
+	return true;
+}
+
+static bool bind_fields(struct bound_rule *bound, const struct span_rule *rule,
+                        const struct ftd_event *event)
+{
+	struct view key = view_of(rule->key ? rule->key : ""), name;
+
+	for (size_t i = 0; i < RULE_FIELDS; i++) {
+		const struct rule_field *wanted = &rule->fields[i];
+
+		bound->fields[i] =
+			wanted->name ? event_field(event, wanted->name, wanted->kind) : NULL;
+		if (wanted->name && !wanted->is_optional && !bound->fields[i])
+			return false;
+	}
+	while (take_until(&key, ',', &name)) {
+		if (!span_key_add(&bound->key, event, name, NULL))
+			return false;
+	}
+	return true;
+}
+
+/* Older kernels give a task's own state, whose high bits are known by the letters that print them.
+ */
+static struct state_bits state_bits_of(const struct ftd_event *event)
+{
+	if (kernel_has(&event->catalog->facts->machine, QUIRK_REPORTED_TASK_STATES))
+		return (struct state_bits){ .not_runnable = 0xff, .dead = 0x30 };
+	return (struct state_bits){
+		.not_runnable = event_mentions(event, "\"P\"") ? 0x3ff : 0x1ff,
+		.dead = 0x70,
+		.no_load = event_mentions(event, "\"N\"") ? 0x400 : 0,
+	};
+}
+
+/* A marker is read from its text. The fields only show whether another instance has it too. */
+static void bind_marker(struct bound_rule *bound, const struct layout *layout)
+{
+	size_t count = 0;
+
+	bound->action = ACT_MARKER;
+	bound->kind = FTD_SPAN_MARKER;
+	for (size_t i = layout->common_count; i < layout->count && count < RULE_FIELDS; i++) {
+		const struct ftd_field *field = &layout->fields[i];
+
+		if (field->kind == FTD_FIELD_INTEGER || field->kind == FTD_FIELD_STRING)
+			bound->fields[count++] = field;
+	}
+}
+
+/* The event's first rule goes in `first`, and any others after it. */
+static void add_rule(struct model *model, struct bound_rule *first, struct bound_rule added)
+{
+	struct bound_rule *place =
+		first->action ? arena_alloc(&model->arena, sizeof(*place)) : first;
+
+	model->out_of_memory |= !place;
+	if (!place)
+		return;
+	added.next = first->next;
+	first->next = place;
+	*place = added;
+}
+
+static void bind_kind(struct model *model, struct bound_rule *first, const struct span_kind *kind,
+                      const struct ftd_event *event)
+{
+	for (const struct span_rule *rule = kind->rules; rule && rule->event; rule++) {
+		struct bound_rule bound = { .action = rule->action, .kind = kind->id };
+
+		if (event_matches(rule->event, event, &bound.stem) &&
+		    bind_fields(&bound, rule, event)) {
+			add_rule(model, first, bound);
+			return;
+		}
+	}
+}
+
+void rules_bind(struct model *model, struct bound_rule *first, const struct ftd_event *event)
+{
+	for (size_t i = 0; i < span_kind_count; i++)
+		bind_kind(model, first, &span_kinds[i], event);
+	if (!first->action && event_may_be_marker(event))
+		bind_marker(first, event_layout(event));
+	if (first->action == ACT_SWITCH)
+		first->state_bits = state_bits_of(event);
+	first->is_bound = true;
+	for (struct bound_rule *rule = first; rule; rule = rule->next) {
+		unsigned flags = actions[rule->action].flags;
+		uint32_t own = FTD_SPAN_BIT(rule->kind);
+
+		rule->row = span_kind_of(rule->kind);
+		model->begun |= actions[rule->action].also_begins | (flags & BEGINS ? own : 0);
+		model->ended |= actions[rule->action].also_ends | (flags & ENDS ? own : 0);
+		if (flags & MOVES_TASKS || model->watched & own)
+			rule->act = actions[rule->action].act;
+	}
+}

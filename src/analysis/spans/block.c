@@ -1,0 +1,116 @@
+/* Block requests. No record has a request's address, so its key is its device, operation and
+ * sector. */
+#include <stdio.h>
+
+#include "analysis/spans/keyed.h"
+#include "analysis/spans/names.h"
+#include "base/lines.h"
+
+#define MINOR_BITS 20
+
+struct block_operation {
+	const char *letters, *name;
+	bool may_append; /* to a zone. Older kernels have no letters for that, and write N. */
+};
+
+/* From the letters of blk_fill_rwbs(), where an F before the operation asks for a flush first. */
+static const struct block_operation *operation_of(const struct hit *hit)
+{
+	static const struct block_operation operations[] = {
+		{ "R", "read", false },  { "W", "write", false },   { "DE", "erase", false },
+		{ "E", "erase", false }, { "D", "discard", false }, { "F", "flush", false },
+		{ "ZA", "zone", true },  { "Z", "zone", false },    { "", "other", true },
+	};
+	const struct block_operation *operation = operations;
+	struct view letters = hit_string(hit, BLOCK_FLAGS);
+
+	if (letters.size > 1 && letters.data[0] == 'F' && strchr("RWDEFZN", letters.data[1]))
+		letters = view_after(letters, 1);
+	while (!take_prefix(&letters, operation->letters))
+		operation++;
+	return operation;
+}
+
+/* Add the sector to this. */
+static uint64_t key_base(const struct hit *hit, const struct block_operation *operation)
+{
+	uint64_t device = hit_integer(hit, BLOCK_DEVICE) << 8 | (uint8_t)*operation->name;
+
+	return key_with(key_with(FTD_SPAN_BLOCK, device), 0);
+}
+
+/* A request with no data has no sector either, whatever its records hold there. */
+static uint64_t sector_of(const struct hit *hit)
+{
+	return hit_integer(hit, BLOCK_SECTORS) ? hit_integer(hit, BLOCK_SECTOR) : UINT64_MAX;
+}
+
+static uint64_t request_key(const struct hit *hit)
+{
+	return key_base(hit, operation_of(hit)) + sector_of(hit);
+}
+
+/*
+ * An append is issued at its zone's start, and completes at the sector that the device chose. A
+ * zone's size is a power of two, so its start is that sector with some low bits cleared.
+ */
+static uint64_t completed_key(const struct hit *hit)
+{
+	const struct block_operation *operation = operation_of(hit);
+	uint64_t base = key_base(hit, operation), sector = sector_of(hit), start = sector;
+
+	if (!operation->may_append || sector == UINT64_MAX)
+		return base + sector;
+	while (start && !keyed_find(hit, base + start))
+		start &= start - 1;
+	const struct open_span *span = keyed_find(hit, base + start);
+
+	if (span && (span->rivals || span->sectors == hit_integer(hit, BLOCK_SECTORS)))
+		return base + start;
+	return base + sector;
+}
+
+static void describe_request(const struct hit *hit, struct open_span *span)
+{
+	uint32_t device = (uint32_t)hit_integer(hit, BLOCK_DEVICE);
+	char name[48];
+
+	snprintf(name, sizeof(name), "%u:%u %s", device >> MINOR_BITS,
+	         device & ((1U << MINOR_BITS) - 1), operation_of(hit)->name);
+	span->is.name = model_keep_name(hit->model, view_of(name));
+	span->sectors = (uint32_t)hit_integer(hit, BLOCK_SECTORS);
+	span->is.id = span->sectors ? hit_integer(hit, BLOCK_SECTOR) : 0;
+}
+
+void act_issue(const struct hit *hit)
+{
+	keyed_begin(hit, request_key(hit), describe_request);
+}
+
+void act_requeue(const struct hit *hit)
+{
+	struct open_span *span = keyed_find(hit, request_key(hit));
+
+	if (span)
+		keyed_cancel(hit->model, span);
+}
+
+void act_complete(const struct hit *hit)
+{
+	uint64_t key = completed_key(hit);
+	struct open_span *span = keyed_find(hit, key);
+	uint32_t sectors = (uint32_t)hit_integer(hit, BLOCK_SECTORS);
+
+	/* A flush sequence completes its request once more, with no data and no issue. */
+	if (!span && !sectors)
+		return;
+	if (!span || span->rivals || !sectors || sectors >= span->sectors) {
+		keyed_end(hit, key, describe_request);
+		return;
+	}
+	/* The rest of a request that has completed in part starts at a later sector. */
+	if (hit_integer(hit, BLOCK_ERROR))
+		span->is.result = (int64_t)hit_integer(hit, BLOCK_ERROR);
+	span->sectors -= sectors;
+	keyed_move(hit->model, span, key + sectors);
+}
