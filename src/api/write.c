@@ -1,9 +1,8 @@
 /* The calls that write a whole output. */
-#include "output/write.h"
-
 #include "api/selection.h"
 #include "api/sized.h"
 #include "output/info/info.h"
+#include "output/job.h"
 
 static bool run_job(const struct ftd_capture *capture, const struct ftd_selection *selection,
                     const struct ftd_question *question, const struct ftd_write_options *options,

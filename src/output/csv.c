@@ -90,9 +90,10 @@ static bool lay_out(struct sheet *sheet, struct write_job *job)
 		                     .threads = job->options.threads,
 		                     .progress = job->options.progress,
 		                     .context = job->options.context };
-	bool ok = occurrences_find(&found, &job->error) &&
-	          (place_events(sheet, &found) || error_no_memory(&job->error));
+	bool ok = occurrences_find(&found, &job->error);
 
+	if (ok && !place_events(sheet, &found))
+		ok = error_no_memory(&job->error);
 	free(found.events);
 	return ok;
 }

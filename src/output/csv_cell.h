@@ -19,8 +19,7 @@ static inline void put_csv_cell(struct text *out, struct view text)
 	csv_end_cell(out, start);
 }
 
-/* A field's name as a column's. Where one of our own columns has `taken` it, it is "fields.NAME".
- */
+/* A field's heading. If one of the fixed columns has `taken` its name, it is "fields.NAME". */
 static inline void put_csv_heading(struct text *out, const char *name, bool taken)
 {
 	char *start = out->at;

@@ -6,8 +6,9 @@
 
 bool job_report_progress(struct write_job *job, double done)
 {
-	return !job->options.progress || job->options.progress(done, job->options.context) ||
-	       error_set(&job->error, FTD_ERR_CANCELLED, "cancelled");
+	if (job->options.progress && !job->options.progress(done, job->options.context))
+		return error_set(&job->error, FTD_ERR_CANCELLED, "cancelled");
+	return true;
 }
 
 bool job_accept_damage(struct write_job *job, const struct ftd_record *damage)
@@ -26,7 +27,7 @@ bool job_accept_damage(struct write_job *job, const struct ftd_record *damage)
 		damage_name(damage->damage), (int)MIN(text_size(&words), 300), words.start);
 }
 
-/* A selection of time may have left out every mark, but garbage is not an empty selection. */
+/* A selection by time may skip all the damage. The index still shows that there was some. */
 static bool is_all_damage(const struct write_job *job)
 {
 	const struct ftd_capture *capture = job->capture;

@@ -18,6 +18,9 @@ struct write_job {
 	struct ftd_error error;
 };
 
+/* Checks the job's options, opens its sink, and calls the writer that it asks for. */
+bool write_output(struct write_job *job);
+
 bool write_text(struct write_job *job);
 bool write_json(struct write_job *job);
 bool write_timeline(struct write_job *job);

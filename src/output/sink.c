@@ -14,7 +14,7 @@ char *temporary_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	int folder = slash ? (int)(slash + 1 - path) : 0;
-	uint64_t random = (uint64_t)getpid();
+	uint64_t random;
 	char *name;
 
 	if (getentropy(&random, sizeof(random)) != 0 ||
@@ -102,7 +102,9 @@ bool sink_open(struct sink *sink, const struct contents *inputs,
 		return open_temporary(sink, path, exists ? &status : NULL, error);
 	sink->fd = open(path,
 	                O_WRONLY | O_CLOEXEC | O_NOCTTY | (S_ISREG(status.st_mode) ? O_APPEND : 0));
-	return sink->fd >= 0 || error_errno(error, FTD_ERR_OUTPUT, "%s: cannot open", path);
+	if (sink->fd < 0)
+		return error_errno(error, FTD_ERR_OUTPUT, "%s: cannot open", path);
+	return true;
 }
 
 static bool cannot_write(const struct sink *sink, struct ftd_error *error)
@@ -114,10 +116,11 @@ static bool cannot_write(const struct sink *sink, struct ftd_error *error)
 bool sink_write(struct sink *sink, struct view bytes, struct ftd_error *error)
 {
 	sink->bytes += bytes.size;
-	if (sink->write)
-		return !bytes.size || sink->write(bytes.data, bytes.size, sink->context) ||
-		       error_set(error, FTD_ERR_CANCELLED, "cancelled");
-	return write_all(sink->fd, bytes.data, bytes.size) || cannot_write(sink, error);
+	if (!sink->write && !write_all(sink->fd, bytes.data, bytes.size))
+		return cannot_write(sink, error);
+	if (sink->write && bytes.size && !sink->write(bytes.data, bytes.size, sink->context))
+		return error_set(error, FTD_ERR_CANCELLED, "cancelled");
+	return true;
 }
 
 void sink_reserve(struct sink *sink, uint64_t size)
@@ -130,7 +133,9 @@ void sink_reserve(struct sink *sink, uint64_t size)
 bool sink_write_at(const struct sink *sink, uint64_t offset, struct view bytes,
                    struct ftd_error *error)
 {
-	return write_at(sink->fd, bytes, offset) || cannot_write(sink, error);
+	if (!write_at(sink->fd, bytes, offset))
+		return cannot_write(sink, error);
+	return true;
 }
 
 bool sink_commit(struct sink *sink, struct ftd_error *error)

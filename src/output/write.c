@@ -1,9 +1,11 @@
-#include "output/write.h"
+/* Runs a job: finds its writer, checks its options, and opens and commits its sink. */
+#include <zstd.h>
 
 #include "base/threads.h"
+#include "output/job.h"
 
-#define KIND(output) (1U << FTD_OUTPUT_##output)
-#define TABLES (KIND(TEXT) | KIND(JSON) | KIND(CSV))
+#define OUTPUT(output) (1U << FTD_OUTPUT_##output)
+#define TABLES (OUTPUT(TEXT) | OUTPUT(JSON) | OUTPUT(CSV))
 
 typedef bool writer_fn(struct write_job *job);
 
@@ -28,28 +30,25 @@ static const struct {
 } answers[] = {
 	[FTD_ASK_STATE] = { write_state, TABLES },
 	[FTD_ASK_LATENCY] = { write_latency, TABLES },
-	[FTD_ASK_PROFILE] = { write_profile, TABLES | KIND(FOLDED) | KIND(FLAME) },
+	[FTD_ASK_PROFILE] = { write_profile, TABLES | OUTPUT(FOLDED) | OUTPUT(FLAME) },
 	[FTD_ASK_COUNT] = { write_count, TABLES },
 };
 
-static writer_fn *find_writer(struct write_job *job)
+static bool check_kind(struct write_job *job)
 {
 	const struct ftd_question *question = job->question;
 	unsigned kind = job->options.output;
 
-	if (kind >= ARRAY_SIZE(outputs) ||
-	    (question && (unsigned)question->topic >= ARRAY_SIZE(answers)))
-		error_set(&job->error, FTD_ERR_USAGE, "there is no such kind of %s",
-		          kind < ARRAY_SIZE(outputs) ? "question" : "output");
-	else if (question ? answers[question->topic].kinds >> kind & 1
-	                  : outputs[kind].write != NULL)
-		return question ? answers[question->topic].write : outputs[kind].write;
-	else if (outputs[kind].write)
-		error_set(&job->error, FTD_ERR_USAGE, "an answer is written as text, JSON or CSV");
-	else
-		error_set(&job->error, FTD_ERR_USAGE,
-		          "only a profile is written as folded stacks or a flame graph");
-	return NULL;
+	if (kind >= ARRAY_SIZE(outputs))
+		return error_set(&job->error, FTD_ERR_USAGE, "there is no such kind of output");
+	if (question && (unsigned)question->topic >= ARRAY_SIZE(answers))
+		return error_set(&job->error, FTD_ERR_USAGE, "there is no such kind of question");
+	if (question ? answers[question->topic].kinds >> kind & 1 : outputs[kind].write != NULL)
+		return true;
+	return error_set(&job->error, FTD_ERR_USAGE,
+	                 outputs[kind].write
+	                         ? "an answer is written as text, JSON or CSV"
+	                         : "only a profile is written as folded stacks or a flame graph");
 }
 
 static bool check_options(struct write_job *job)
@@ -73,24 +72,30 @@ static bool check_options(struct write_job *job)
 	return threads_check(options->threads, &job->error);
 }
 
-static bool mind_terminal(struct write_job *job)
+static bool check_terminal(struct write_job *job)
 {
 	if (outputs[job->options.output].is_binary)
 		job->options.text_flags &= ~(unsigned)FTD_TEXT_ESCAPE;
 	if (!isatty(job->sink.fd))
 		return true;
 	job->options.text_flags |= FTD_TEXT_ESCAPE;
-	return (!job->options.compress && !outputs[job->options.output].is_binary) ||
-	       error_set(
-		       &job->error, FTD_ERR_USAGE,
-		       "this output is binary, and would garble the terminal; name a file with " OPTION(
-			       path));
+	if (!job->options.compress && !outputs[job->options.output].is_binary)
+		return true;
+	return error_set(
+		&job->error, FTD_ERR_USAGE,
+		"this output is binary, and would garble the terminal; name a file with " OPTION(
+			path));
 }
 
-static bool write_to_sink(struct write_job *job, writer_fn *write)
+static bool run_writer(struct write_job *job)
 {
+	writer_fn *write = job->question ? answers[job->question->topic].write
+	                                 : outputs[job->options.output].write;
+
+	if (job->options.output == FTD_OUTPUT_CAPTURE)
+		return write(job);
 	bool ok = sink_open(&job->sink, &job->capture->contents, &job->options, &job->error) &&
-	          mind_terminal(job) && write(job) && job_check_outcome(job) &&
+	          check_terminal(job) && write(job) && job_check_outcome(job) &&
 	          job_report_progress(job, 1) && sink_commit(&job->sink, &job->error);
 
 	job->summary.bytes = job->sink.bytes;
@@ -100,10 +105,7 @@ static bool write_to_sink(struct write_job *job, writer_fn *write)
 
 bool write_output(struct write_job *job)
 {
-	writer_fn *write = find_writer(job);
-	bool ok = write && check_options(job) &&
-	          (job->options.output == FTD_OUTPUT_CAPTURE ? write(job)
-	                                                     : write_to_sink(job, write));
+	bool ok = check_kind(job) && check_options(job) && run_writer(job);
 
 	summary_finish(&job->summary, job->capture, job->selection);
 	return ok;

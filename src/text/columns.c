@@ -94,8 +94,9 @@ static bool set_time_base(struct columns *columns, struct ftd_error *error)
 		                 "times cannot be both relative and by the wall clock; choose one");
 	if (columns->flags & FTD_TEXT_WALL_CLOCK)
 		return facts_check_real_time(columns->capture->facts, error);
-	return !(columns->flags & FTD_TEXT_RELATIVE) ||
-	       find_origin(columns->capture, &columns->origin, error);
+	if (columns->flags & FTD_TEXT_RELATIVE)
+		return find_origin(columns->capture, &columns->origin, error);
+	return true;
 }
 
 /* -1 unless several instances are merged. */

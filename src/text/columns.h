@@ -76,8 +76,7 @@ struct column_cache {
 	struct {
 		char text[48];
 		size_t size;
-		uint64_t number; /* of the second, plus 1, and negated for a time before the origin
-		                  */
+		uint64_t number;        /* the second plus 1; negated before the origin */
 		uint64_t start, length; /* the trace's times that print so; the length may be 0 */
 	} second;
 	struct task_text tasks[1U << TASK_CACHE_BITS];

@@ -1,7 +1,6 @@
 #include "output/perfetto/packets.h"
 
 #include "output/perfetto/schema.h"
-#include "output/perfetto/states.h"
 #include "output/perfetto/wire.h"
 
 #define SEQUENCE 1  /* all packets are of one, and so share the interned symbols */
@@ -150,7 +149,7 @@ static void put_gap_track(uint32_t cpu, struct text *out)
 /* A bundle can only say that its CPU lost something. An instant says where, in the text's words. */
 void put_gap(struct renderer *renderer, const struct ftd_record *record, struct text *out)
 {
-	struct bundle bundle = bundle_open(record->cpu, out);
+	struct cpu_bundle bundle = bundle_open(record->cpu, out);
 
 	wire_number(out, BUNDLE_LOST_EVENTS, true);
 	bundle_close(bundle, out);
@@ -203,16 +202,16 @@ void put_thread(const struct columns *columns, const struct thread *thread, stru
 	wire_close(out, packet);
 }
 
-struct bundle bundle_open(uint32_t cpu, struct text *out)
+struct cpu_bundle bundle_open(uint32_t cpu, struct text *out)
 {
-	struct bundle bundle = { .packet = packet_open(out) };
+	struct cpu_bundle bundle = { .packet = packet_open(out) };
 
 	bundle.events = wire_open(out, PACKET_FTRACE_EVENTS);
 	wire_number(out, BUNDLE_CPU, cpu);
 	return bundle;
 }
 
-void bundle_close(struct bundle bundle, struct text *out)
+void bundle_close(struct cpu_bundle bundle, struct text *out)
 {
 	wire_close(out, bundle.events);
 	wire_close(out, bundle.packet);

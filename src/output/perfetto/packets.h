@@ -22,14 +22,19 @@ struct planned_record {
 };
 
 /* A packet with some of one CPU's records: open it, put each record, and close it. */
-struct bundle {
+struct cpu_bundle {
 	char *packet, *events;
 };
 
-struct bundle bundle_open(uint32_t cpu, struct text *out);
+struct cpu_bundle bundle_open(uint32_t cpu, struct text *out);
 void put_record(struct renderer *renderer, const struct planned_record *planned,
                 const struct message *message, struct text *out);
-void bundle_close(struct bundle bundle, struct text *out);
+void bundle_close(struct cpu_bundle bundle, struct text *out);
+
+/* states.c: appends nothing if Perfetto is best left to assume its default, which is 4.4. */
+void put_release(const struct facts *facts, struct text *out);
+/* `letters` are as the kernel prints them: "R+", "D|K". Not for QUIRK_REPORTED_TASK_STATES. */
+uint64_t old_state_bits(const struct facts *facts, struct view letters);
 
 static inline uint64_t packet_time(const struct columns *columns, uint64_t time)
 {

@@ -146,7 +146,7 @@ static void plan(void *state, struct planner *planner, struct lane *lane)
 static void render_chain(const struct perfetto *perfetto, struct renderer *renderer,
                          const struct packet_item *item, struct text *out)
 {
-	struct bundle bundle = bundle_open(item->planned.record.cpu, out);
+	struct cpu_bundle bundle = bundle_open(item->planned.record.cpu, out);
 
 	for (uint32_t next = 1; next; item += next) {
 		const struct ftd_event *event = item->planned.record.event;

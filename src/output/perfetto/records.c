@@ -2,7 +2,6 @@
 #include "event/style/style.h"
 #include "output/perfetto/packets.h"
 #include "output/perfetto/schema.h"
-#include "output/perfetto/states.h"
 #include "output/perfetto/wire.h"
 
 static void put_numbers(const struct ftd_record *record, const struct member *member,

@@ -1,6 +1,11 @@
-#include "output/perfetto/states.h"
-
+/*
+ * Perfetto reads the bits of prev_state by the kernel's release, and knows three encodings. This
+ * chooses the release to tell it, and puts the states of other kernels into that release's
+ * encoding.
+ */
 #include <ctype.h>
+
+#include "output/perfetto/packets.h"
 
 #define RELEASE(major, minor) ((major)*1000UL + (minor))
 
