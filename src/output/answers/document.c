@@ -47,14 +47,14 @@ static void put_headings(struct document *doc, struct view list)
 	doc->row_depth = doc->depth + 1;
 }
 
-/* As view_is(), but quick to say no, and without a call: this runs for each cell. */
+/* As view_is(), but with no call, since this runs for each cell. */
 HOT_INLINE bool is_named(struct view wanted, const char *name)
 {
-	size_t i = 0;
-
-	while (i < wanted.size && wanted.data[i] == name[i])
-		i++;
-	return i == wanted.size && !name[i];
+	for (size_t i = 0; i < wanted.size; i++) {
+		if (wanted.data[i] != name[i])
+			return false;
+	}
+	return !name[wanted.size];
 }
 
 /* The search starts after the last column that was filled. NULL if the member has no column. */
@@ -65,15 +65,17 @@ static struct document_column *find_column(struct document *doc, const char *key
 	if (!doc->column_count || depth < doc->row_depth)
 		return NULL;
 	const char *object = depth == doc->row_depth ? "" : doc->levels[depth].name;
+	struct document_column *column = &doc->columns[doc->next_column];
 
 	key = key ? key : doc->levels[doc->depth].name;
-	for (size_t tries = doc->column_count; tries--;) {
-		struct document_column *column = &doc->columns[doc->next_column];
-
-		if (++doc->next_column == doc->column_count)
-			doc->next_column = 0;
-		if (is_named(column->key, key) && is_named(column->object, object))
+	for (size_t tries = doc->column_count; tries--; column++) {
+		if (column == doc->columns + doc->column_count)
+			column = doc->columns;
+		if (*column->key.data == *key && is_named(column->key, key) &&
+		    is_named(column->object, object)) {
+			doc->next_column = (size_t)(column - doc->columns) + 1;
 			return column;
+		}
 	}
 	return NULL;
 }
@@ -86,10 +88,13 @@ static void end_row(struct document *doc)
 
 	for (size_t i = 0; i < doc->column_count; i++) {
 		struct document_column *column = &doc->columns[i];
+		char *cell = out->at;
 
-		if (column->start)
-			put_csv_cell(out, (struct view){ column->start,
-			                                 (size_t)(column->end - column->start) });
+		if (column->start) {
+			text_put(out, column->start, (size_t)(column->end - column->start));
+			if (column->is_string)
+				csv_end_cell(out, cell);
+		}
 		text_putc(out, i + 1 < doc->column_count ? ',' : '\n');
 		column->start = NULL;
 	}
@@ -148,6 +153,7 @@ static void put_value(struct document *doc, const char *key, struct view text, b
 
 	if (!column || is_null)
 		return;
+	column->is_string = is_string || column->start;
 	if (column->start)
 		text_putc(out, ';');
 	else
@@ -235,6 +241,15 @@ void doc_time(struct document *doc, const char *key, uint64_t time)
 		return;
 	snprintf(wall_key, sizeof(wall_key), "%s" WALL_CLOCK_SUFFIX, key);
 	doc_string(if_known(doc, is_known), wall_key, printout_time(doc->printout, time).text);
+}
+
+void doc_fates(struct document *doc, const uint64_t *counts)
+{
+	doc_number(doc, "open", counts[FTD_SPAN_OPEN]);
+	doc_number(doc, "void", counts[FTD_SPAN_VOID]);
+	doc_number(doc, "no_begin", counts[FTD_SPAN_NO_BEGIN]);
+	doc_number(doc, "no_end", counts[FTD_SPAN_NO_END]);
+	doc_number(doc, "exited", counts[FTD_SPAN_EXITED]);
 }
 
 void doc_record(struct document *doc, const char *key, const struct ftd_record *record)

@@ -36,6 +36,7 @@ struct document {
 		struct view object,
 			key;       /* of the member that fills it; no object for the row's own */
 		char *start, *end; /* its text in this row so far, or NULL */
+		bool is_string;
 	} columns[MAX_CSV_COLUMNS];
 	size_t column_count, next_column, row_depth;
 	char *row_start;
@@ -78,6 +79,8 @@ void doc_integer(struct document *doc, const char *key, bool is_negative, uint64
 void doc_text(struct document *doc, const char *key, struct view text);
 /* A point in time. FTD_TEXT_RELATIVE shifts it, and FTD_TEXT_WALL_CLOCK adds KEY_wall_clock. */
 void doc_time(struct document *doc, const char *key, uint64_t time);
+/* A member for each fate that leaves a span unmeasured. `counts` is by enum ftd_span_fate. */
+void doc_fates(struct document *doc, const uint64_t *counts);
 /* As JSON Lines has it. It has no place in CSV. */
 void doc_record(struct document *doc, const char *key, const struct ftd_record *record);
 

@@ -1,220 +1,143 @@
 /* The answer to FTD_ASK_STATE: finding its moment, and writing it as JSON or CSV. */
-#include "base/escape.h"
+#include "output/answers/document.h"
 #include "output/answers/reading.h"
 #include "output/answers/state_text.h"
-#include "output/csv_cell.h"
 #include "stream/index.h"
 #include "stream/select/times.h"
 #include "text/marks.h"
 
-/* ---- JSON ---- */
+#define TASK_COLUMNS                                                                                \
+	"pid,comm,state,since,cpu,priority,waker=waker.pid,behind=behind.pid,syscall=syscall.name," \
+	"work=work.name,markers=markers.name,calls=calls.name,since_wall_clock"
 
-static void put_string(struct text *out, const char *key, const char *value)
+/* `task` is NULL if it is not known. */
+static void put_identity(struct document *doc, const struct traced_task *task)
 {
-	text_printf(out, ",\"%s\":", key);
-	put_json_string(out, view_of(value));
+	doc_signed(if_known(doc, task), "pid", task ? task->pid : 0);
+	doc_string(doc, "comm", task ? task->comm : NULL);
+	if (task && task->priority != UNKNOWN_PRIORITY)
+		doc_signed(doc, "priority", task->priority);
 }
 
-static void put_time(struct text *out, const char *key, bool is_known, uint64_t time)
+static void put_open_span(struct document *doc, const char *key, const struct ftd_span *span)
 {
-	text_printf(out, ",\"%s\":", key);
-	if (is_known)
-		text_decimal(out, time);
-	else
-		text_puts(out, "null");
+	doc_object(doc, key);
+	doc_time(doc, "since", span->start);
+	doc_string(doc, "name", span->name);
+	doc_end(doc);
 }
 
-static void put_identity(struct text *out, const struct traced_task *task)
+static void put_outermost_first(struct document *doc, const struct ftd_span *span)
 {
-	if (!task) {
-		text_puts(out, "\"pid\":null,\"comm\":null");
+	if (!span)
 		return;
-	}
-	text_printf(out, "\"pid\":%d", task->pid);
-	put_string(out, "comm", task->comm);
-	if (task->priority != UNKNOWN_PRIORITY)
-		text_printf(out, ",\"priority\":%d", task->priority);
+	put_outermost_first(doc, span->parent);
+	put_open_span(doc, NULL, span);
 }
 
-static void put_open_span(struct text *out, const struct ftd_span *span)
+static void put_stack(struct document *doc, const char *key, const struct ftd_span *innermost)
 {
-	text_printf(out, "{\"since\":%ju", (uintmax_t)span->start);
-	put_string(out, "name", span->name);
-	text_putc(out, '}');
+	doc_array(doc, key);
+	put_outermost_first(doc, innermost);
+	doc_end(doc);
 }
 
-static void put_nest(struct printout *printout, const struct ftd_span *span)
-{
-	if (span->parent) {
-		put_nest(printout, span->parent);
-		text_putc(&printout->text, ',');
-	}
-	put_open_span(&printout->text, span);
-	printout_spill(printout);
-}
-
-/* The outermost comes first. */
-static void put_stack(struct printout *printout, const char *key, const struct ftd_span *innermost)
-{
-	text_printf(&printout->text, ",\"%s\":[", key);
-	if (innermost)
-		put_nest(printout, innermost);
-	text_putc(&printout->text, ']');
-}
-
-static void put_cpu(struct printout *printout, const struct cpu_state *row)
+static void put_cpu(struct document *doc, const struct cpu_state *row)
 {
 	const struct traced_cpu *cpu = row->cpu;
-	struct text *out = &printout->text;
 
-	text_printf(out, "{\"cpu\":%u,", cpu->number);
-	put_identity(out, row->task);
-	put_time(out, "since", row->run, row->run ? row->run->start : 0);
+	doc_object(doc, NULL);
+	doc_number(doc, "cpu", cpu->number);
+	put_identity(doc, row->task);
+	doc_time(if_known(doc, row->run), "since", row->run ? row->run->start : 0);
 	if (row->began_earlier)
-		text_puts(out, ",\"began_earlier\":true");
+		doc_bool(doc, "began_earlier", true);
 	if (cpu->blind_lanes)
-		put_string(out, "missing", cpu->loss ? loss_name(cpu->loss) : "damage");
-	put_stack(printout, "interrupts", row->handler);
-	put_time(out, "last_time", cpu->last_event, cpu->last_time);
+		doc_string(doc, "missing", cpu->loss ? loss_name(cpu->loss) : "damage");
+	put_stack(doc, "interrupts", row->handler);
+	doc_time(if_known(doc, cpu->last_event), "last_time", cpu->last_time);
 	if (cpu->last_event)
-		put_string(out, "last_event", cpu->last_event->name);
-	text_putc(out, '}');
+		doc_string(doc, "last_event", cpu->last_event->name);
+	doc_end(doc);
 }
 
-static void put_wait(struct text *out, const struct task_state *row)
+static void put_wait(struct document *doc, const struct task_state *row)
 {
 	if (row->wait->kind == FTD_SPAN_WAKEUP) {
-		text_printf(out, ",\"waker\":{\"pid\":%d", row->wait->waker);
-		put_string(out, "comm", row->task->waker_comm);
-		text_printf(out, ",\"interrupt\":%s}",
-		            row->task->woken_by_interrupt ? "true" : "false");
+		doc_object(doc, "waker");
+		doc_signed(doc, "pid", row->wait->waker);
+		doc_string(doc, "comm", row->task->waker_comm);
+		doc_bool(doc, "interrupt", row->task->woken_by_interrupt);
+		doc_end(doc);
 	}
 	if (row->behind) {
-		text_puts(out, ",\"behind\":{");
-		put_identity(out, row->behind);
-		text_putc(out, '}');
+		doc_object(doc, "behind");
+		put_identity(doc, row->behind);
+		doc_end(doc);
 	}
 }
 
-static void put_task(struct printout *printout, const struct task_state *row)
+static void put_task(struct document *doc, const struct task_state *row)
 {
-	struct text *out = &printout->text;
-
-	text_putc(out, '{');
-	put_identity(out, row->task);
-	put_string(out, "state", condition_name(row->condition));
-	put_time(out, "since", row->condition, row->since);
-	text_printf(out, ",\"cpu\":%u", row->cpu);
+	doc_object(doc, NULL);
+	put_identity(doc, row->task);
+	doc_string(doc, "state", condition_name(row->condition));
+	doc_time(if_known(doc, row->condition), "since", row->since);
+	doc_number(doc, "cpu", row->cpu);
 	if (row->began_earlier)
-		text_puts(out, ",\"began_earlier\":true");
+		doc_bool(doc, "began_earlier", true);
 	if (row->last_condition) {
-		put_string(out, "last_state", condition_name(row->last_condition));
-		put_time(out, "last_since", true, row->since);
+		doc_string(doc, "last_state", condition_name(row->last_condition));
+		doc_time(doc, "last_since", row->since);
 	}
 	if (row->wait)
-		put_wait(out, row);
-	if (row->syscall) {
-		text_puts(out, ",\"syscall\":");
-		put_open_span(out, row->syscall);
-	}
-	if (row->work) {
-		text_puts(out, ",\"work\":");
-		put_open_span(out, row->work);
-	}
-	put_stack(printout, "markers", row->marker);
-	put_stack(printout, "calls", row->call);
-	text_putc(out, '}');
+		put_wait(doc, row);
+	if (row->syscall)
+		put_open_span(doc, "syscall", row->syscall);
+	/* Of work inside work, CSV names all and JSON the innermost. */
+	if (doc_is_csv(doc))
+		put_stack(doc, "work", row->work);
+	else if (row->work)
+		put_open_span(doc, "work", row->work);
+	put_stack(doc, "markers", row->marker);
+	put_stack(doc, "calls", row->call);
+	doc_end(doc);
 }
 
-static void put_request(struct text *out, const struct ftd_span *request)
+static void put_request(struct document *doc, const struct ftd_span *request)
 {
-	text_printf(out, "{\"since\":%ju,\"sector\":%ju,\"cpu\":%u,\"pid\":%d",
-	            (uintmax_t)request->start, (uintmax_t)request->id, request->cpu, request->pid);
-	put_string(out, "comm", request->comm);
-	put_string(out, "name", request->name);
-	text_putc(out, '}');
+	doc_object(doc, NULL);
+	doc_time(doc, "since", request->start);
+	doc_number(doc, "sector", request->id);
+	doc_number(doc, "cpu", request->cpu);
+	doc_signed(doc, "pid", request->pid);
+	doc_string(doc, "comm", request->comm);
+	doc_string(doc, "name", request->name);
+	doc_end(doc);
 }
 
-static void next_item(struct printout *printout, size_t index)
+static void print_document(struct printout *printout, const struct state *state)
 {
-	printout_spill(printout);
-	text_puts(&printout->text, index ? ",\n" : "\n");
-}
-
-static void put_json(struct printout *printout, const struct state *state)
-{
+	struct document *doc = &(struct document){ .printout = printout };
 	const struct ftd_crash *crash = printout->job->capture->contents.crash;
-	struct text *out = &printout->text;
 
-	text_printf(out, "{\"time\":%ju", (uintmax_t)state->time);
+	doc_object(doc, NULL);
+	doc_time(doc, "time", state->time);
 	if (crash && *crash->message)
-		put_string(out, "panic", crash->message);
-	text_puts(out, ",\"cpus\":[");
-	for (size_t i = 0; i < state->cpus.count; i++) {
-		next_item(printout, i);
-		put_cpu(printout, &state->cpus.items[i]);
-	}
-	text_puts(out, "],\n\"tasks\":[");
-	for (size_t i = 0; i < printout_rows(printout, state->tasks.count, 0); i++) {
-		next_item(printout, i);
-		put_task(printout, &state->tasks.items[i]);
-	}
-	text_puts(out, "],\n\"requests\":[");
-	for (size_t i = 0; i < printout_rows(printout, state->requests.count, 0); i++) {
-		next_item(printout, i);
-		put_request(out, &state->requests.items[i]);
-	}
-	text_puts(out, "]}\n");
-}
-
-/* ---- CSV ---- */
-
-static void put_folded(struct text *out, const struct ftd_span *span)
-{
-	if (span->parent) {
-		put_folded(out, span->parent);
-		text_putc(out, ';');
-	}
-	text_puts(out, span->name);
-}
-
-static void put_task_row(struct text *out, const struct task_state *row)
-{
-	const struct ftd_span *inside[] = { row->syscall, row->work, row->marker, row->call };
-
-	text_printf(out, "%d,", row->task->pid);
-	put_csv_cell(out, view_of(row->task->comm));
-	text_printf(out, ",%s,", condition_name(row->condition));
-	if (row->condition)
-		text_decimal(out, row->since);
-	text_printf(out, ",%u,", row->cpu);
-	if (row->task->priority != UNKNOWN_PRIORITY)
-		text_signed(out, row->task->priority);
-	text_putc(out, ',');
-	if (row->wait && row->wait->kind == FTD_SPAN_WAKEUP)
-		text_signed(out, row->wait->waker);
-	text_putc(out, ',');
-	if (row->behind)
-		text_signed(out, row->behind->pid);
-	for (size_t i = 0; i < ARRAY_SIZE(inside); i++) {
-		text_putc(out, ',');
-		char *start = out->at;
-
-		if (inside[i])
-			put_folded(out, inside[i]);
-		csv_end_cell(out, start);
-	}
-	text_putc(out, '\n');
-}
-
-static void put_csv(struct printout *printout, const struct state *state)
-{
-	text_puts(&printout->text,
-	          "pid,comm,state,since,cpu,priority,waker,behind,syscall,work,markers,calls\n");
-	for (size_t i = 0; i < printout_rows(printout, state->tasks.count, 0); i++) {
-		put_task_row(&printout->text, &state->tasks.items[i]);
-		printout_spill(printout);
-	}
+		doc_string(doc, "panic", crash->message);
+	doc_rows(doc, "cpus", NULL);
+	for (size_t i = 0; i < state->cpus.count; i++)
+		put_cpu(doc, &state->cpus.items[i]);
+	doc_end(doc);
+	doc_rows(on_new_line(doc), "tasks", TASK_COLUMNS);
+	for (size_t i = 0; i < printout_rows(printout, state->tasks.count, 0); i++)
+		put_task(doc, &state->tasks.items[i]);
+	doc_end(doc);
+	doc_rows(on_new_line(doc), "requests", NULL);
+	for (size_t i = 0; i < printout_rows(printout, state->requests.count, 0); i++)
+		put_request(doc, &state->requests.items[i]);
+	doc_end(doc);
+	doc_end(doc);
 }
 
 /* ---- Reading ---- */
@@ -289,9 +212,7 @@ bool write_state(struct write_job *job)
 		return error_no_memory(&job->error);
 	if (job->options.output == FTD_OUTPUT_TEXT)
 		print_state(&printout, &state, model);
-	else if (job->options.output == FTD_OUTPUT_JSON)
-		put_json(&printout, &state);
 	else
-		put_csv(&printout, &state);
+		print_document(&printout, &state);
 	return printout_finish(&printout);
 }
