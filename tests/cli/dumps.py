@@ -6,7 +6,7 @@ import sys
 
 from support import ROOT, SCRATCH, tool
 
-sys.path.append(str(ROOT / "fixtures/dump"))
+sys.path += [str(ROOT / "fixtures/dump"), str(ROOT / "tests/dump")]
 import forms
 
 # struct buffer_page in the fixture's kernel, from kernel/trace/ring_buffer.c

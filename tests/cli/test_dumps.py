@@ -7,6 +7,8 @@ import struct
 from dumps import DATA, ENTRIES, LINK_FLAGS, NEXT, PREV, REAL_END, Memory, dump_fixture, forms, original
 from support import COLUMNS, LOSS, Case, body
 
+import miniature  # its folder is on the path once `dumps` is imported
+
 MARKER_CPU = 1
 
 
@@ -67,6 +69,8 @@ class Healthy(DumpCase):
         memory.dump.notes = memory.dump.notes[: where.start - 24]
         self.assert_refused([self.store(memory)], 1, "no VMCOREINFO.* a program's core file")
         memory.dump.pages[0] = note
+        self.assert_whole(self.store(memory))
+        memory.dump.notes += miniature.note("FAKE1=IGNORE1\n")  # as Hyper-V's converter writes
         self.assert_whole(self.store(memory))
         memory.dump.pages[forms.PAGE] = note.replace(b"KERNELOFFSET=", b"KERNELOFFSET=1")[: forms.PAGE]
         self.assert_refused([self.store(memory)], 1, "several boots")
@@ -147,6 +151,54 @@ class Healthy(DumpCase):
         self.assert_refused([self.store(memory)], 1, "--instance one of: second, or --snapshot")
 
 
+class Miniature(DumpCase):
+    """Machines and states that the real dump is not of."""
+
+    # Three records to a page, 5 ns apart. The reader has taken the first, and the last page is past the commit.
+    TIMES = [1000 * page + 5 * record for page in (1, 2, 3, 4) for record in (1, 2, 3)][1:]
+
+    def decode(self, kernel, *arguments, **machine):
+        return self.text(self.store(forms.to_elf(miniature.arm64_dump(kernel, **machine))), *arguments, status=3)
+
+    def assert_times(self, kernel, **machine):
+        found = re.findall(r" 0\.(\d{9}): one: hi$", self.decode(kernel, "--ns", **machine), re.M)
+        self.assertEqual(list(map(int, found)), self.TIMES)
+
+    def test_each_size_of_page_and_address_on_arm64(self):
+        for shift, built, used in (
+            *((12, 39, 39), (12, 48, 48), (12, 52, 48), (12, 52, 52)),
+            *((14, 47, 47), (14, 48, 48), (14, 52, 47), (14, 52, 52)),
+            *((16, 42, 42), (16, 48, 48), (16, 52, 48), (16, 52, 52)),
+        ):
+            with self.subTest(shift=shift, built=built, used=used):
+                kernel = miniature.kernel(base=2**64 - 2**36)
+                self.assert_times(kernel, page_shift=shift, built_bits=built, used_bits=used)
+
+    def test_pointers_may_have_tags(self):
+        self.assert_times(miniature.kernel(base=miniature.ARM64_BASE - (0x0C << 56)))
+
+    def test_thread_groups_of_a_big_endian_machine(self):
+        self.assertRegex(self.decode(miniature.kernel("big", base=miniature.ARM64_BASE), "--tgid"), r"-1 +\( +1\)")
+
+    def test_possible_cpus_stand_in_for_their_number(self):
+        kernel = miniature.kernel(base=miniature.ARM64_BASE)
+        del kernel.symbols["nr_cpu_ids"]
+        self.assert_times(kernel)
+        self.assertNotIn("number of CPUs", self.run_program("vmcore", status=3).stderr)
+
+    def test_a_page_that_the_kernel_found_invalid_is_a_loss_wherever_it_is(self):
+        for index in range(3):
+            with self.subTest(index):
+                kernel = miniature.kernel(base=miniature.ARM64_BASE)
+                page = kernel.rings[0][index]
+                kernel.put(page + kernel.place("buffer_page", "read")[0], bytes(4))
+                kernel.put(kernel.get(page + kernel.place("buffer_page", "page")[0]) + 8, kernel.number(1 << 31, 8))
+                kernel.memory = kernel.memory.replace(
+                    struct.pack("<QQ", 20, 8), struct.pack("<QQ", 12, 0)
+                )  # no overrun
+                self.assertRegex(self.decode(kernel, "--ns"), rf"\[LOST EVENTS\]\n.* 0\.00000{index + 2}005: ")
+
+
 class OlderKernels(DumpCase):
     def setUp(self):
         super().setUp()
@@ -179,6 +231,11 @@ class OlderKernels(DumpCase):
         for cause, symbols in cases.items():
             with self.subTest(cause):
                 self.assert_refused(["vmcore", "--kallsyms", self.system_map(symbols)], 1, cause)
+
+    def test_every_cpu_is_found_without_their_number(self):
+        symbols = [symbol for symbol in self.symbols if symbol[2] != "nr_cpu_ids"]
+        self.assertLess(len(symbols), len(self.symbols))
+        self.assert_whole("vmcore", "--kallsyms", self.system_map(symbols))
 
     def test_types_can_come_from_a_file(self):
         start, stop = (
@@ -240,6 +297,19 @@ class Damaged(DumpCase):
         kdump = forms.to_kdump(self.memory.dump, "lzo", (self.memory.page_of(self.memory.long(self.middle + DATA)),))
         self.assert_lacks_one_run(self.store(kdump[:-100] + bytes(100)), "garbage", self.records_on(self.middle))
 
+    def test_a_zeroed_block_of_a_compressed_file_ends_in_a_result_or_a_message(self):
+        for name in "lzo", "snappy":
+            kdump = forms.to_kdump(self.memory.dump, name)
+            for at in range(0, 128 * forms.PAGE, 9 * forms.PAGE):  # the descriptors are among these
+                self.run_program(
+                    self.store(kdump[:at] + bytes(forms.PAGE) + kdump[at + forms.PAGE :]), status=(0, 1, 3)
+                )
+
+    def test_a_piece_of_a_split_dump_is_named(self):
+        kdump = bytearray(forms.to_kdump(self.memory.dump, "lzo"))
+        kdump[forms.PAGE + 12] = 1
+        self.assert_refused([self.store(kdump)], 1, "split dump.*--reassemble")
+
     def test_a_ring_that_loops_is_followed_from_its_other_end(self):
         self.memory.put_long(self.middle + NEXT, self.memory.back(self.middle, 1))
         self.assert_whole(self.store(self.memory))
@@ -292,7 +362,7 @@ class Damaged(DumpCase):
         cases = {
             "headers are cut short": whole[:1000],
             "cut short": whole[: len(whole) // 3],
-            "headers are cut short or corrupt": whole[:60] + b"\xfa" + whole[61:],  # counts sections that it lacks
+            "headers are cut short or corrupt": whole[:54] + b"\xfa" + whole[55:],  # the size of a program header
             "unfinished": whole[: forms.ELF_HEADER.size]
             + bytes(first_page - forms.ELF_HEADER.size)
             + whole[first_page:],

@@ -7,7 +7,7 @@ $(DUMP_FIXTURE): fixtures/dump/x86_64-6.12.tar.xz | have-test-tools
 
 test-unit: $(DUMP_FIXTURE)
 
-FUZZ_SEEDS_dump := $(addprefix $(BUILD)/fuzz/images/,little-64 little-64-relative big-32 elf flattened)
+FUZZ_SEEDS_dump := $(addprefix $(BUILD)/fuzz/images/,little-64 little-64-relative big-32 elf lzo flattened)
 
-$(FUZZ_SEEDS_dump) &: tests/fuzz/dump_seeds.py
+$(FUZZ_SEEDS_dump) &: tests/dump/miniature.py
 	python3 $< $(@D)

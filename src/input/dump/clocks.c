@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/bounds.h"
 #include "input/dump/object.h"
 #include "kernel/facts.h"
 
@@ -35,11 +34,10 @@ static uint64_t last_update(struct object keeper, const char *name)
 static struct object latest_of(struct walk *walk, const char *tag, const char *symbol,
                                const char *member)
 {
-	uint64_t cpus = MIN(walk_uint(walk, walk_symbol(walk, "nr_cpu_ids"), 4), MAX_CPUS);
 	uint64_t offsets = walk_symbol(walk, "__per_cpu_offset"), greatest = 0;
 	struct object first = object_named(walk, tag, symbol), latest = first;
 
-	for (uint64_t cpu = 0; offsets && cpu < cpus && walk_ok(walk); cpu++) {
+	for (uint64_t cpu = 0; offsets && cpu < walk->cpu_count && walk_ok(walk); cpu++) {
 		struct object copy = first;
 
 		copy.address += walk_long(walk, offsets + cpu * walk->memory->long_size);

@@ -2,13 +2,12 @@
 
 #include "base/lines.h"
 #include "input/dump/constants.h"
-#include "input/dump/core.h"
 #include "input/dump/formats.h"
 #include "input/dump/instances.h"
 #include "input/dump/modules.h"
 #include "input/dump/object.h"
-#include "input/dump/page_map.h"
 #include "input/dump/panic.h"
+#include "input/dump/physical.h"
 #include "input/dump/sides.h"
 #include "input/dump/symbols.h"
 
@@ -22,6 +21,8 @@ static bool walk_all(struct walk *walk)
 {
 	if (!walk_progress(walk, OPENING_SHARE) || !symbols_write_kernel(walk) ||
 	    !walk_progress(walk, 0.2) || !objects_load_types(walk) || !walk_progress(walk, 0.3))
+		return false;
+	if (!instances_count_cpus(walk))
 		return false;
 	modules_write_symbols(walk);
 	walk->contents->sides[SIDE_KALLSYMS] = walk_take_text(walk);
@@ -58,7 +59,7 @@ bool dump_read_memory(struct contents *contents, const struct memory *memory,
 bool dump_read(struct contents *contents, const struct raw_file *file,
                const struct ftd_open_options *options, struct ftd_error *error)
 {
-	const struct memory *memory = core_open(contents, file, error);
+	const struct memory *memory = memory_open(contents, file, error);
 
 	return memory && dump_read_memory(contents, memory, options, error);
 }

@@ -1,5 +1,5 @@
 /*
- * A crash dump as a container. The file becomes the kernel's memory (core.h). In that, VMCOREINFO
+ * A crash dump as a container. The file becomes the kernel's memory (memory.h). In that, VMCOREINFO
  * locates the symbols, the symbols locate the types, and the types describe the rest (object.h).
  * The walk writes down what tracefs would have shown, and leaves the buffers' pages in the dump
  * until they are read.

@@ -1,38 +1,33 @@
 #include "input/dump/file.h"
 
-#include "base/file.h"
+#include "base/search.h"
 
 #define FLATTENED_HEADER_SIZE 4096
 #define PIECE_HEADER_SIZE 16
 #define END_MARK UINT64_MAX
 #define MAX_PROPER_OFFSET (1ULL << 50)
 
-static uint64_t end_of(const struct dump_piece *piece)
+static bool add_piece(struct dump_file *file, struct extent proper, uint64_t stored_at)
 {
-	return piece->proper.offset + piece->proper.size;
-}
-
-static bool add_piece(struct dump_file *file, struct dump_piece piece, struct ftd_error *error)
-{
-	if (!piece.proper.size)
+	if (!proper.size)
 		return true;
-	struct dump_piece *slot = LIST_ADD(&file->pieces);
+	struct dump_piece *piece = LIST_ADD(&file->pieces);
 
-	if (!slot)
-		return error_no_memory(error);
-	*slot = piece;
-	file->size = MAX(file->size, end_of(slot));
+	if (!piece)
+		return error_no_memory(file->error);
+	*piece = (struct dump_piece){ proper, proper.offset + proper.size, stored_at };
+	file->size = MAX(file->size, piece->end);
 	return true;
 }
 
-static bool index_pieces(struct dump_file *file, struct ftd_error *error)
+static bool index_pieces(struct dump_file *file)
 {
 	const struct raw_file *raw = file->raw;
 	uint8_t header[PIECE_HEADER_SIZE];
 
 	file->is_cut = true;
 	for (uint64_t at = FLATTENED_HEADER_SIZE; at + sizeof(header) <= raw->size;) {
-		if (!read_at(raw->fd, raw->path, header, sizeof(header), at, error))
+		if (!raw_read_once(raw, at, header, sizeof(header), file->error))
 			return false;
 		uint64_t offset = load64(header, true), size = load64(header + 8, true);
 
@@ -41,7 +36,7 @@ static bool index_pieces(struct dump_file *file, struct ftd_error *error)
 			break;
 		at += sizeof(header);
 		size = MIN(size, raw->size - at);
-		if (!add_piece(file, (struct dump_piece){ { offset, size }, at }, error))
+		if (!add_piece(file, (struct extent){ offset, size }, at))
 			return false;
 		at += size;
 	}
@@ -64,15 +59,15 @@ static void drop_overlaps(struct dump_file *file)
 
 	for (size_t i = 0; i < file->pieces.count; i++) {
 		struct dump_piece piece = file->pieces.items[i];
-		uint64_t hidden = covered - MIN(covered, piece.proper.offset);
 
-		if (hidden >= piece.proper.size)
+		if (piece.end <= covered)
 			continue;
-		covered = end_of(&piece);
-		file->pieces.items[kept++] = (struct dump_piece){
-			{ piece.proper.offset + hidden, piece.proper.size - hidden },
-			piece.stored_at + hidden,
-		};
+		uint64_t start = MAX(covered, piece.proper.offset);
+
+		piece.stored_at += start - piece.proper.offset;
+		piece.proper = (struct extent){ start, piece.end - start };
+		file->pieces.items[kept++] = piece;
+		covered = piece.end;
 	}
 	file->pieces.count = kept;
 }
@@ -81,14 +76,12 @@ bool dump_file_open(struct dump_file *file, const struct raw_file *raw, struct f
 {
 	char magic[sizeof(FLATTENED_MAGIC)] = "";
 
-	*file = (struct dump_file){ .raw = raw };
-	if (!read_at(raw->fd, raw->path, magic, (size_t)MIN(raw->size, sizeof(magic) - 1), 0,
-	             error))
+	*file = (struct dump_file){ .raw = raw, .error = error };
+	if (!raw_read_once(raw, 0, magic, (size_t)MIN(raw->size, sizeof(magic) - 1), error))
 		return false;
-	file->is_flattened = equal(magic, FLATTENED_MAGIC);
-	if (!file->is_flattened)
-		return add_piece(file, (struct dump_piece){ { 0, raw->size }, 0 }, error);
-	if (!index_pieces(file, error))
+	if (!equal(magic, FLATTENED_MAGIC))
+		return add_piece(file, (struct extent){ 0, raw->size }, 0);
+	if (!index_pieces(file))
 		return false;
 	LIST_SORT(&file->pieces, by_place);
 	drop_overlaps(file);
@@ -100,42 +93,25 @@ void dump_file_free(struct dump_file *file)
 	free(file->pieces.items);
 }
 
-static size_t first_ending_after(const struct dump_file *file, uint64_t offset)
-{
-	size_t low = 0, high = file->pieces.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (end_of(&file->pieces.items[middle]) <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-enum presence dump_file_read(const struct dump_file *file, struct extent extent, void *buffer,
-                             struct ftd_error *error)
+bool dump_file_read(const struct dump_file *file, struct extent extent, void *buffer)
 {
 	uint64_t end = extent.offset + extent.size, found = 0;
 
 	if (buffer)
 		memset(buffer, 0, (size_t)extent.size);
-	if (end < extent.offset)
-		return ABSENT;
-	for (size_t i = first_ending_after(file, extent.offset); i < file->pieces.count; i++) {
+	for (size_t i = FIRST_ABOVE(file->pieces.items, file->pieces.count, end, extent.offset);
+	     i < file->pieces.count; i++) {
 		const struct dump_piece *piece = &file->pieces.items[i];
-		uint64_t from = MAX(extent.offset, piece->proper.offset),
-			 to = MIN(end, end_of(piece));
+		uint64_t from = MAX(extent.offset, piece->proper.offset), to = MIN(end, piece->end);
 
 		if (from >= to)
 			break;
-		if (buffer && !read_at(file->raw->fd, file->raw->path,
-		                       (char *)buffer + (from - extent.offset), (size_t)(to - from),
-		                       piece->stored_at + (from - piece->proper.offset), error))
-			return FAILED;
+		if (buffer &&
+		    !raw_read_once(file->raw, piece->stored_at + (from - piece->proper.offset),
+		                   (char *)buffer + (from - extent.offset), (size_t)(to - from),
+		                   file->error))
+			return false;
 		found += to - from;
 	}
-	return found == extent.size ? PRESENT : ABSENT;
+	return found == extent.size;
 }

@@ -3,13 +3,12 @@
  * makedumpfile writes to a pipe and QEMU always, is a series of pieces that each say where they
  * belong, and is read here through an index of them.
  *
- * Its owner frees it, and keeps the raw file for as long.
+ * Its owner frees it, and keeps the raw file and the error for as long.
  */
 #pragma once
 
 #include "base/list.h"
 #include "contents/raw.h"
-#include "input/dump/memory.h"
 
 #define FLATTENED_MAGIC "makedumpfile"
 
@@ -19,19 +18,19 @@ struct extent {
 
 struct dump_piece {
 	struct extent proper;
+	uint64_t end; /* of `proper` */
 	uint64_t stored_at;
 };
 
 struct dump_file {
 	const struct raw_file *raw;
-	bool is_flattened;
-	bool is_cut; /* it is flattened, and has no end mark */
+	struct ftd_error *error; /* is set if the file cannot be read */
+	bool is_cut;             /* it is flattened, and has no end mark */
 	uint64_t size;
 	LIST(struct dump_piece) pieces; /* in order, and none overlaps another */
 };
 
 bool dump_file_open(struct dump_file *file, const struct raw_file *raw, struct ftd_error *error);
 void dump_file_free(struct dump_file *file);
-/* Bytes that are absent read as zeros, and the rest as they are. The buffer may be NULL. */
-enum presence dump_file_read(const struct dump_file *file, struct extent extent, void *buffer,
-                             struct ftd_error *error);
+/* False unless all the bytes are there. Those that are not read as zeros. `buffer` may be NULL. */
+bool dump_file_read(const struct dump_file *file, struct extent extent, void *buffer);

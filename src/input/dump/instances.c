@@ -89,20 +89,67 @@ static uint32_t page_size_of(struct object rings)
 	return (uint32_t)MIN(size, MAX_PAGE_SIZE);
 }
 
+static uint64_t count_possible_cpus(struct walk *walk)
+{
+	struct object mask =
+		object_member(object_named(walk, "cpumask", "__cpu_possible_mask"), "bits");
+	uint64_t word_bits = 8ULL * walk->memory->long_size;
+
+	for (uint64_t i = MIN(object_length(mask), MAX_CPUS / word_bits); i--;) {
+		uint64_t word = object_number(object_element(mask, "", i), "");
+
+		if (word)
+			return i * word_bits + 64 - (uint64_t)__builtin_clzll(word);
+	}
+	return 0;
+}
+
+/* Each ring names its CPU and its buffer, so what lies past their array cannot pass for one. */
+static uint64_t count_rings(struct walk *walk)
+{
+	struct object top = object_named(walk, "trace_array", "global_trace");
+	struct object rings =
+		object_target(member_called(top, "array_buffer", "trace_buffer"), "buffer");
+	uint64_t count = 0;
+
+	for (uint64_t cpu = 0; cpu < MAX_CPUS && rings.address; cpu++) {
+		struct object ring = object_target(object_element(rings, "buffers", cpu), "");
+
+		if (object_number(ring, "buffer") == rings.address &&
+		    object_number(ring, "cpu") == cpu)
+			count = cpu + 1;
+	}
+	return count;
+}
+
+/* With one CPU, or with CONFIG_FORCE_NR_CPUS, nr_cpu_ids is a constant that has no symbol. */
+bool instances_count_cpus(struct walk *walk)
+{
+	uint64_t count = walk_uint(walk, walk_symbol(walk, "nr_cpu_ids"), 4), misses = walk->misses;
+
+	if (!count || count > MAX_CPUS)
+		count = count_possible_cpus(walk);
+	if (!count) {
+		count = count_rings(walk);
+		walk_warn_if_missed(walk, misses, "the number of CPUs");
+	}
+	walk->cpu_count = walk->contents->possible_cpus = (uint32_t)count;
+	if (!count)
+		return walk_fail(walk, FTD_ERR_INPUT, "the dump lacks the number of CPUs: %s",
+		                 walk_excuse(walk));
+	return true;
+}
+
 /* A CPU gets its ring when it first comes online, and keeps it. */
 static void add_cpus(struct object rings, struct contents_buffer *buffer)
 {
 	struct walk *walk = rings.walk;
-	uint64_t cpus = walk_symbol(walk, "nr_cpu_ids");
-	uint64_t misses = walk->misses, count = cpus ? MIN(walk_uint(walk, cpus, 4), MAX_CPUS) : 1;
-	bool is_whole = walk->misses == misses;
+	uint32_t count = walk->cpu_count;
+	bool is_whole = true;
 
-	if (!is_whole)
-		walk_fail(walk, FTD_ERR_INPUT, "the dump lacks the number of CPUs: %s",
-		          walk_excuse(walk));
 	buffer->records = 0;
 	for (uint64_t number = 0; number < count && walk_ok(walk); number++) {
-		misses = walk->misses;
+		uint64_t misses = walk->misses;
 		struct object ring = object_target(object_element(rings, "buffers", number), "");
 
 		buffer->records += ring.address ? ring_count_records(ring) : 0;
@@ -120,7 +167,6 @@ static void add_cpus(struct object rings, struct contents_buffer *buffer)
 	}
 	if (!is_whole)
 		buffer->records = UINT64_MAX;
-	walk->contents->possible_cpus = MAX(walk->contents->possible_cpus, (uint32_t)count);
 }
 
 static void add_buffer(struct object instance, const char *name, bool is_snapshot,

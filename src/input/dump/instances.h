@@ -6,4 +6,6 @@
 
 #include "input/dump/clocks.h"
 
+/* Sets the walk's `cpu_count`. */
+bool instances_count_cpus(struct walk *walk);
 void instances_add(struct walk *walk, const struct clocks *clocks);

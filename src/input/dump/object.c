@@ -98,7 +98,7 @@ struct object object_behind(struct walk *walk, const char *tag, const char *symb
 	struct object object = object_named(walk, tag, symbol);
 
 	if (object.type)
-		object.address = walk_long(walk, object.address);
+		object.address = walk_pointer(walk, object.address);
 	return object;
 }
 
@@ -110,7 +110,7 @@ static struct object followed(struct object object)
 	if (!btf_is_ptr(type))
 		return object;
 	return (struct object){ .walk = object.walk,
-		                .address = walk_long(object.walk, object.address),
+		                .address = walk_pointer(object.walk, object.address),
 		                .type = type->type };
 }
 
@@ -203,6 +203,8 @@ uint64_t object_number(struct object object, const char *path)
 	}
 	if (number.bits)
 		return read_bits(number);
+	if (btf_is_ptr(type))
+		return walk_pointer(object.walk, number.address);
 	uint32_t size = object_size(number);
 
 	if (is_integer_size(size))
@@ -225,7 +227,8 @@ enum direction {
 
 static uint64_t link_of(struct walk *walk, uint64_t node, enum direction direction)
 {
-	return walk_long(walk, node + (uint64_t)direction * walk->memory->long_size) & ~LINK_FLAGS;
+	return walk_pointer(walk, node + (uint64_t)direction * walk->memory->long_size) &
+	       ~LINK_FLAGS;
 }
 
 /* Adds nodes until it is back at the start, or a link is wrong. Returns the last that it reached.

@@ -139,7 +139,8 @@ static void add_first_page(struct reading *reading, struct object page, uint64_t
 	if (real_end && real_end < end &&
 	    page.address != object_number(reading->ring, "commit_page"))
 		end = real_end;
-	if (read >= end)
+	/* A persistent page that the kernel found invalid is empty, but for its flag of a loss. */
+	if (read >= end && (read || !(object_number(page, "page.commit") & COMMIT_LOST)))
 		return;
 	edit.from = (uint32_t)read;
 	edit.size = (uint32_t)(end - read);

@@ -56,7 +56,7 @@ static void write_tgids(struct walk *walk)
 {
 	uint64_t map = walk_long(walk, walk_symbol(walk, "tgid_map"));
 	uint64_t last = walk_symbol(walk, "tgid_map_max");
-	uint64_t size = 4 * (MIN(last ? walk_uint(walk, last, 4) : 0x8000, MAX_PID) + 1);
+	uint64_t size = 4 * (MIN(last ? walk_long(walk, last) : 0x8000, MAX_PID) + 1);
 	uint8_t block[MEMORY_BLOCK];
 
 	for (uint64_t done = 0, part; map && map % 4 == 0 && done < size && walk_ok(walk);

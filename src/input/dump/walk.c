@@ -5,6 +5,7 @@
 
 #include "base/bounds.h"
 #include "base/lines.h"
+#include "input/dump/vmcoreinfo.h"
 
 #define CACHED_BLOCKS 512
 #define READS_PER_BYTE 4 /* of the file; a real dump needs less than a tenth of this */
@@ -157,6 +158,11 @@ uint64_t walk_long(struct walk *walk, uint64_t address)
 	return walk_uint(walk, address, walk->memory->long_size);
 }
 
+uint64_t walk_pointer(struct walk *walk, uint64_t address)
+{
+	return memory_untag(walk->memory, walk_long(walk, address));
+}
+
 /* How much of a string lies in the block where `address` is. False at its end, or after a miss. */
 static bool string_part(struct walk *walk, uint64_t address, size_t limit, struct view *part)
 {
@@ -228,13 +234,7 @@ void walk_add_symbol(struct walk *walk, struct view name, uint64_t address, bool
 
 uint64_t walk_noted_symbol(const struct walk *walk, const char *name)
 {
-	uint64_t address;
-	char key[64];
-
-	snprintf(key, sizeof(key), "SYMBOL(%s)=", name);
-	struct view value = value_after(walk->memory->vmcoreinfo, key);
-
-	return value.data && take_number(&value, 16, &address) ? address : 0;
+	return vmcoreinfo_value(walk->memory->vmcoreinfo, "SYMBOL", name);
 }
 
 void walk_put(struct walk *walk, struct view bytes)

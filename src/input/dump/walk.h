@@ -26,7 +26,8 @@ struct walk {
 	struct cached_block *cache;
 	struct map symbols;
 	struct btf_set types;
-	LIST(char) text; /* that is being written */
+	uint32_t cpu_count; /* the kernel's nr_cpu_ids */
+	LIST(char) text;    /* that is being written */
 };
 
 void walk_start(struct walk *walk, struct contents *contents, const struct memory *memory,
@@ -53,6 +54,7 @@ void walk_miss(struct walk *walk);
 bool walk_read(struct walk *walk, uint64_t address, void *buffer, size_t size);
 uint64_t walk_uint(struct walk *walk, uint64_t address, uint32_t size);
 uint64_t walk_long(struct walk *walk, uint64_t address);
+uint64_t walk_pointer(struct walk *walk, uint64_t address); /* without its tag */
 /* A string that does not fit is cut. It returns the buffer, which holds "" after a miss. */
 char *walk_string(struct walk *walk, uint64_t address, char *buffer, size_t size);
 /* A copy in the contents' memory. Its data is NULL after a miss. */

@@ -1,13 +1,13 @@
 /*
- * Fuzzes the walk over a kernel's memory, without libkdumpfile. The input is the memory from BASE
+ * Fuzzes the walk over a kernel's memory, without its file. The input is the memory from BASE
  * on. It starts with a byte of flags, a 16-bit mask of the blocks that are missing, and VMCOREINFO.
- * An input that starts as a dump's file does is given to the index of its pages instead.
+ * An input that starts as a dump's file does is read as physical memory instead.
  */
 #include <sys/mman.h>
 
 #include "base/file.h"
 #include "input/dump/dump.h"
-#include "input/dump/page_map.h"
+#include "input/dump/vmcoreinfo.h"
 
 #define BASE 0x10000000U
 #define HEADER_SIZE 512
@@ -88,23 +88,22 @@ static void walk_image(struct view image)
 	contents_free(&contents);
 }
 
-static void index_file(struct view bytes)
+static void read_file(struct view bytes)
 {
 	AUTO_CLOSE int fd = memfd_create("dump", 0);
 	const struct raw_file raw = { .path = "dump", .fd = fd, .size = bytes.size };
-	struct dump_file file;
-	struct page_map map = { 0 };
-	struct page_place place;
-	struct ftd_error error;
+	const struct ftd_open_options options = { 0 };
+	const struct contents contents = { .options = &options };
+	CLEANUP(physical_free) struct physical physical = { 0 };
+	uint8_t block[MEMORY_BLOCK];
 
 	if (!write_all(fd, bytes.data, bytes.size))
 		abort();
-	if (dump_file_open(&file, &raw, &error) && page_map_read(&map, &file, &error)) {
-		for (uint64_t page = 0; page < MAX_PAGES_READ; page++)
-			page_map_find(&map, page * MEMORY_BLOCK, MEMORY_BLOCK, &place, &error);
-	}
-	page_map_free(&map);
-	dump_file_free(&file);
+	if (!physical_open(&physical, &raw))
+		return;
+	for (uint64_t page = 0; page < MAX_PAGES_READ; page++)
+		physical.read(&physical, page * MEMORY_BLOCK, block, sizeof(block));
+	vmcoreinfo_find(&physical, &contents);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -112,7 +111,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct view input = { (const char *)data, size };
 
 	if (dump_recognises(input))
-		index_file(input);
+		read_file(input);
 	else if (size >= HEADER_SIZE)
 		walk_image(input);
 	return 0;

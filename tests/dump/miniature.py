@@ -1,10 +1,10 @@
-"""Seeds for the dump target: the memory of a miniature kernel, with all that the walk looks at.
+"""The memory of a miniature kernel, with all that the walk looks at, and dumps of it for any arm64 machine.
 
-usage: dump_seeds.py OUT_DIR
+usage: miniature.py OUT_DIR    writes the seeds of tests/fuzz/targets/dump.c, which says how they are laid out
 
 A real kernel's symbols and types alone are megabytes, in which a fuzzer finds nothing to change.
-targets/dump.c says how an image is laid out.
 """
+
 import struct
 import sys
 from pathlib import Path
@@ -14,7 +14,10 @@ sys.path.append(str(Path(__file__).resolve().parents[2] / "fixtures/dump"))
 import forms
 
 BASE, BLOCK, HEADER = 0x10000000, 4096, 512
+TAG_MASK = 0xFF << 56
+ARM64_BASE = 0xFFFF800080000000
 STRUCTS = {
+    "cpumask": "bits:long[2]",
     "list_head": "next:*list_head prev:*list_head",
     "local": "counter:long",
     "tracer": "name:*u8",
@@ -73,9 +76,10 @@ ENUMERATORS = {
 
 
 class Kernel:
-    def __init__(self, order, long_size):
-        self.order, self.long = order, long_size
-        self.memory, self.symbols = bytearray(HEADER), {"_stext": BASE}
+    def __init__(self, order="little", long_size=8, base=BASE):
+        self.order, self.long, self.base = order, long_size, base
+        self.memory, self.symbols = bytearray(HEADER), {"_stext": base}
+        self.rings = []  # the buffer_page structs of each, the reader's first
 
     def number(self, value, size):
         return value.to_bytes(size, self.order)
@@ -108,11 +112,14 @@ class Kernel:
         return offset, kind
 
     def put(self, address, data):
-        self.memory[address - BASE : address - BASE + len(data)] = data
+        self.memory[address - self.base : address - self.base + len(data)] = data
+
+    def get(self, address):
+        return int.from_bytes(self.memory[address - self.base :][: self.long], self.order)
 
     def add(self, data, symbol=None):
         self.memory += bytes(-len(self.memory) % 4)
-        address = BASE + len(self.memory)
+        address = self.base + len(self.memory)
         self.memory += data
         if symbol:
             self.symbols[symbol] = address
@@ -184,7 +191,7 @@ class Kernel:
 def add_ring(k):
     """Its pages overlap, which saves room and harms nothing."""
     header = 3 << 27 | 5 if k.order == "big" else 5 << 5 | 3
-    record = k.number(header, 4) + k.number(7, 2) + bytes(10)
+    record = k.number(header, 4) + k.number(7, 2) + bytes(2) + k.number(1, 4) + b"hi\0\0"
     pages = [
         k.new(
             "buffer_page",
@@ -195,6 +202,7 @@ def add_ring(k):
         for index in range(5)
     ]
     k.link(pages[1:], flagged=pages[1])
+    k.rings.append(pages)
     ring = k.new(
         "ring_buffer_per_cpu",
         nr_pages=4,
@@ -211,7 +219,7 @@ def add_ring(k):
 
 def add_buffers(k):
     nop = k.new("tracer", name="nop")
-    scratch = k.new("trace_scratch", text_addr=BASE, nr_entries=1, entries__mod_name="mod")
+    scratch = k.new("trace_scratch", text_addr=k.base, nr_entries=1, entries__mod_name="mod")
     k.list(
         "ftrace_trace_arrays",
         k.new(
@@ -226,6 +234,7 @@ def add_buffers(k):
     )
     k.longs(0, k.string("local"), 1, symbol="trace_clocks")
     k.add(k.number(2, 4), "nr_cpu_ids")
+    k.new("cpumask", "__cpu_possible_mask", bits=k.number(3, k.long))
 
 
 def add_events(k):
@@ -266,14 +275,14 @@ def add_events(k):
 
 
 def add_modules(k):
-    table = k.new("mod_kallsyms", symtab=k.new("elf_sym", st_value=BASE), num_symtab=1, strtab="init", typetab="t")
-    module = k.new("module", name="mod", mem__base=BASE, mem__size=64, kallsyms=table)
+    table = k.new("mod_kallsyms", symtab=k.new("elf_sym", st_value=k.base), num_symtab=1, strtab="init", typetab="t")
+    module = k.new("module", name="mod", mem__base=k.base, mem__size=64, kallsyms=table)
     k.list("modules", module + k.place("module", "list")[0])
     k.list("btf_modules", k.new("btf_module", module=module, btf=k.new("btf", data="types", data_size=5)))
     freed = k.new("ftrace_mod_map", mod=module)
-    k.link([freed + k.place("ftrace_mod_map", "funcs")[0], k.new("ftrace_mod_func", name="gone", ip=BASE)])
+    k.link([freed + k.place("ftrace_mod_map", "funcs")[0], k.new("ftrace_mod_func", name="gone", ip=k.base)])
     k.list("ftrace_mod_maps", freed)
-    k.list("bpf_kallsyms", k.new("bpf_ksym", start=BASE, name="prog") + k.place("bpf_ksym", "lnode")[0])
+    k.list("bpf_kallsyms", k.new("bpf_ksym", start=k.base, name="prog") + k.place("bpf_ksym", "lnode")[0])
 
 
 def add_the_rest(k):
@@ -284,14 +293,14 @@ def add_the_rest(k):
         symbol="savedcmd",
     )
     k.longs(k.add(k.number(1, 4) * 3), symbol="tgid_map")
-    k.add(k.number(2, 4), "tgid_map_max")
+    k.longs(2, symbol="tgid_map_max")
     k.longs(k.string('say "%d"\n', "__start_rodata"), symbol="__start___trace_bprintk_fmt")
     k.symbols["__end_rodata"] = k.longs(symbol="__stop___trace_bprintk_fmt")
     k.list("trace_bprintk_fmt_list", k.new("trace_bprintk_fmt", fmt="\t%s"))
     k.new("tk_data", "tk_core", timekeeper__tkr_mono__base=9000, timekeeper__offs_real=10**18)
     k.new("rq", "runqueues", clock=9500)
     k.longs(0, 0, symbol="__per_cpu_offset")
-    k.longs(BASE, symbol="vmemmap_base")
+    k.longs(k.base, symbol="vmemmap_base")
     k.add(bytes(4), "panic_cpu")
     text = "Kernel panic - not syncing: test"
     k.longs(
@@ -306,14 +315,13 @@ def add_the_rest(k):
     )
 
 
-def image(order, long_size, has_base):
-    k = Kernel(order, long_size)
-    for part in add_buffers, add_events, add_modules, add_the_rest:
-        part(k)
+def add_kallsyms(k, has_base):
+    """Returns the lines of VMCOREINFO that locate them. The kernel's image has no tag."""
     k.add(k.btf(), "__start_BTF")
     k.add(b"", "__stop_BTF")
+    untag = TAG_MASK if k.base >> 55 & 1 else 0
     noted = {
-        "_stext": BASE,
+        "_stext": k.base,
         "kallsyms_num_syms": k.add(k.number(len(k.symbols), 4)),
         "kallsyms_names": k.add(b"".join(bytes([len(name) + 1]) + b"D" + name.encode() for name in k.symbols)),
         "kallsyms_token_table": k.add(b"".join(bytes([code, 0]) for code in range(128))),
@@ -321,14 +329,53 @@ def image(order, long_size, has_base):
         "kallsyms_offsets": k.add(b""),
     }
     for address in k.symbols.values():
-        k.add(k.number((address - BASE - (0 if has_base else len(k.memory))) % 2**32, 4))
+        k.add(k.number((address - k.base - (0 if has_base else len(k.memory))) % 2**32, 4))
     if has_base:
-        noted["kallsyms_relative_base"] = k.longs(BASE)
-    k.put(
-        BASE,
-        struct.pack("<BH", (order == "big") | (long_size == 4) << 1, 0)
-        + "".join(f"SYMBOL({name})={address:x}\n" for name, address in noted.items()).encode(),
+        noted["kallsyms_relative_base"] = k.longs(k.base | untag)
+    return "".join(f"SYMBOL({name})={address | untag:x}\n" for name, address in noted.items())
+
+
+def kernel(*arguments, **options):
+    k = Kernel(*arguments, **options)
+    for part in add_buffers, add_events, add_modules, add_the_rest:
+        part(k)
+    return k
+
+
+def note(text, order="little"):
+    sizes = b"".join(number.to_bytes(4, order) for number in (11, len(text), 0))
+    return sizes + b"VMCOREINFO\0\0" + text.encode() + bytes(-len(text) % 4)
+
+
+def arm64_dump(k, page_shift=12, built_bits=48, used_bits=48, ram=0x40000000):
+    """The kernel, and page tables for it as the Arm Architecture Reference Manual has them."""
+    noted, page, start = add_kallsyms(k, True), 1 << page_shift, k.base | TAG_MASK
+    memory = k.memory + bytes(-len(k.memory) % page + page)
+    root, tables = len(memory), {}
+    memory += bytes(page)
+    bits = built_bits if page_shift == 16 else used_bits
+    for offset in range(0, root, page):
+        table = root
+        for shift in reversed(range(page_shift, bits, page_shift - 3)):
+            entry = table + 8 * ((start + offset) % 2**bits >> shift) % page
+            if shift > page_shift and entry not in tables:
+                tables[entry] = len(memory)
+                memory += bytes(page)
+            table = tables.get(entry, offset)
+            memory[entry : entry + 8] = k.number(ram + table | 3, 8)
+    text = (
+        f"OSRELEASE=6.12.0\nPAGESIZE={page}\n{noted}SYMBOL(swapper_pg_dir)={start + root:x}\n"
+        f"NUMBER(VA_BITS)={built_bits}\nNUMBER(TCR_EL1_T1SZ)={64 - used_bits:#x}\n"
+        f"NUMBER(kimage_voffset)={start - ram:#x}\n"
     )
+    pages = {ram + at: bytes(memory[at : at + BLOCK]) for at in range(0, len(memory), BLOCK)}
+    return forms.Dump(note(text, k.order), pages, k.order)
+
+
+def seed(order, long_size, has_base):
+    k = kernel(order, long_size)
+    noted = add_kallsyms(k, has_base)
+    k.put(BASE, struct.pack("<BH", (order == "big") | (long_size == 4) << 1, 0) + noted.encode())
     return k.memory
 
 
@@ -336,11 +383,10 @@ if __name__ == "__main__":
     out = Path(sys.argv[1])
     out.mkdir(parents=True, exist_ok=True)
     for order, long_size, has_base in ("little", 8, True), ("little", 8, False), ("big", 4, True):
-        (out / f"{order}-{8 * long_size}{'' if has_base else '-relative'}").write_bytes(
-            image(order, long_size, has_base)
-        )
-    tiny = forms.Dump(
-        struct.pack("<III12s4s", 11, 4, 0, b"VMCOREINFO", b"A=1\n"), {page * BLOCK: bytes(BLOCK) for page in (1, 3)}
-    )
+        name = f"{order}-{8 * long_size}{'' if has_base else '-relative'}"
+        (out / name).write_bytes(seed(order, long_size, has_base))
+    in_memory = note("OSRELEASE=6.12.0\nSYMBOL(_stext)=1\n").ljust(BLOCK, b"\0")
+    tiny = forms.Dump(note("A=1\n"), {BLOCK: bytes(BLOCK), 3 * BLOCK: in_memory})
     (out / "elf").write_bytes(forms.to_elf(tiny))
+    (out / "lzo").write_bytes(forms.to_kdump(tiny, "lzo"))
     (out / "flattened").write_bytes(forms.flatten(forms.to_kdump(tiny, "zlib"), 3000))

@@ -1,0 +1,309 @@
+/*
+ * Virtual addresses to physical ones. libaddrxlat knows each machine's page tables; it gets those
+ * from the physical memory, and what else it asks for from VMCOREINFO.
+ */
+#include <elf.h>
+#include <errno.h>
+#include <libkdumpfile/addrxlat.h>
+#include <stdio.h>
+
+#include "base/bounds.h"
+#include "base/dynamic.h"
+#include "base/lines.h"
+#include "input/dump/vmcoreinfo.h"
+
+#define ARM64_TAG (0xffULL << 56)
+
+struct addrxlat_functions {
+	DYNAMIC_POINTER(addrxlat_ctx_new);
+	DYNAMIC_POINTER(addrxlat_ctx_add_cb);
+	DYNAMIC_POINTER(addrxlat_ctx_get_err);
+	DYNAMIC_POINTER(addrxlat_ctx_decref);
+	DYNAMIC_POINTER(addrxlat_sys_new);
+	DYNAMIC_POINTER(addrxlat_sys_os_init);
+	DYNAMIC_POINTER(addrxlat_sys_decref);
+	DYNAMIC_POINTER(addrxlat_fulladdr_conv);
+};
+
+#define FUNCTION(name) DYNAMIC_SYMBOL(struct addrxlat_functions, name)
+
+static const struct dynamic_symbol addrxlat_symbols[] = {
+	FUNCTION(addrxlat_ctx_new),     FUNCTION(addrxlat_ctx_add_cb),
+	FUNCTION(addrxlat_ctx_get_err), FUNCTION(addrxlat_ctx_decref),
+	FUNCTION(addrxlat_sys_new),     FUNCTION(addrxlat_sys_os_init),
+	FUNCTION(addrxlat_sys_decref),  FUNCTION(addrxlat_fulladdr_conv),
+};
+
+static const struct dynamic_library addrxlat_library = {
+	.soname = "libaddrxlat.so.3",
+	.package = "libkdumpfile10 or libkdumpfile12",
+	.purpose = "reading crash dumps",
+	.symbols = addrxlat_symbols,
+	.count = ARRAY_SIZE(addrxlat_symbols),
+};
+
+static const struct machine_kind {
+	const char *uname, *library_name;
+	uint16_t elf_machine;
+	uint32_t long_size;
+	const char *own_key; /* of VMCOREINFO; QEMU's headers may name no machine, or a wrong one */
+} machine_kinds[] = {
+	{ "x86_64", "x86_64", EM_X86_64, 8, "NUMBER(phys_base)=" },
+	{ "aarch64", "aarch64", EM_AARCH64, 8, "NUMBER(kimage_voffset)=" },
+	{ "s390x", "s390x", EM_S390, 8, "SYMBOL(lowcore_ptr)=" },
+	{ "riscv64", "riscv64", EM_RISCV, 8, NULL },
+	{ "ppc64", "ppc64", EM_PPC64, 8, NULL },
+	{ "i686", "ia32", EM_386, 4, NULL },
+	{ "arm", "arm", EM_ARM, 4, NULL },
+};
+
+struct translator {
+	struct memory memory;
+	struct addrxlat_functions call;
+	pthread_mutex_t lock; /* guards the rest */
+	struct physical physical;
+	addrxlat_ctx_t *context;
+	addrxlat_sys_t *system;
+};
+
+static void translator_free(void *object)
+{
+	struct translator *translator = object;
+
+	if (translator->system)
+		translator->call.addrxlat_sys_decref(translator->system);
+	if (translator->context)
+		translator->call.addrxlat_ctx_decref(translator->context);
+	physical_free(&translator->physical);
+	free(translator);
+}
+
+static void put_page(const addrxlat_buffer_t *buffer)
+{
+	free(buffer->priv);
+}
+
+static addrxlat_status get_page(const addrxlat_cb_t *callbacks, addrxlat_buffer_t *buffer)
+{
+	struct physical *physical = callbacks->priv;
+	uint64_t address = buffer->addr.addr - buffer->addr.addr % MEMORY_BLOCK;
+	void *block = malloc(MEMORY_BLOCK);
+
+	if (!block)
+		error_no_memory(&physical->io.error);
+	if (!block || !physical->read(physical, address, block, MEMORY_BLOCK)) {
+		free(block);
+		return ADDRXLAT_ERR_NODATA;
+	}
+	*buffer = (addrxlat_buffer_t){
+		.addr = { address, buffer->addr.as },
+		.ptr = block,
+		.size = MEMORY_BLOCK,
+		.byte_order = physical->big_endian ? ADDRXLAT_BIG_ENDIAN : ADDRXLAT_LITTLE_ENDIAN,
+		.put_page = put_page,
+		.priv = block,
+	};
+	return ADDRXLAT_OK;
+}
+
+static unsigned long physical_only(const addrxlat_cb_t *callbacks)
+{
+	(void)callbacks;
+	return ADDRXLAT_CAPS(ADDRXLAT_KPHYSADDR) | ADDRXLAT_CAPS(ADDRXLAT_MACHPHYSADDR);
+}
+
+static addrxlat_status get_noted(const addrxlat_cb_t *callbacks, const char *kind, const char *name,
+                                 addrxlat_addr_t *value)
+{
+	const struct physical *physical = callbacks->priv;
+
+	return vmcoreinfo_get(view_of(physical->vmcoreinfo), kind, name, value)
+	               ? ADDRXLAT_OK
+	               : ADDRXLAT_ERR_NODATA;
+}
+
+static addrxlat_status get_symbol(const addrxlat_cb_t *callbacks, const char *name,
+                                  addrxlat_addr_t *value)
+{
+	return get_noted(callbacks, "SYMBOL", name, value);
+}
+
+static addrxlat_status get_number(const addrxlat_cb_t *callbacks, const char *name,
+                                  addrxlat_addr_t *value)
+{
+	return get_noted(callbacks, "NUMBER", name, value);
+}
+
+static addrxlat_status get_size(const addrxlat_cb_t *callbacks, const char *name,
+                                addrxlat_addr_t *value)
+{
+	return get_noted(callbacks, "SIZE", name, value);
+}
+
+static addrxlat_status get_offset(const addrxlat_cb_t *callbacks, const char *tag,
+                                  const char *member, addrxlat_addr_t *value)
+{
+	char name[96];
+
+	snprintf(name, sizeof(name), "%s.%s", tag, member);
+	return get_noted(callbacks, "OFFSET", name, value);
+}
+
+static enum presence read_virtual(void *context, uint64_t address, void *buffer, size_t size,
+                                  struct ftd_error *error)
+{
+	struct translator *translator = context;
+	struct physical *physical = &translator->physical;
+	enum presence found = PRESENT;
+
+	address = memory_untag(&translator->memory, address);
+	pthread_mutex_lock(&translator->lock);
+	for (size_t done = 0, part; found == PRESENT && done < size; done += part) {
+		addrxlat_fulladdr_t place = { address + done, ADDRXLAT_KVADDR };
+
+		part = block_part(address + done, size - done);
+		if (translator->call.addrxlat_fulladdr_conv(&place, ADDRXLAT_MACHPHYSADDR,
+		                                            translator->context,
+		                                            translator->system) ||
+		    block_part(place.addr, part) != part ||
+		    !physical->read(physical, place.addr, buffer ? (char *)buffer + done : NULL,
+		                    part))
+			found = ABSENT;
+	}
+	if (!physical_ok(physical)) {
+		error_copy(error, &physical->io.error);
+		found = FAILED;
+	}
+	pthread_mutex_unlock(&translator->lock);
+	return found;
+}
+
+static const struct machine_kind *find_machine(const struct physical *physical)
+{
+	const struct machine_kind *named = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(machine_kinds); i++) {
+		const struct machine_kind *kind = &machine_kinds[i];
+
+		if (kind->own_key && strstr(physical->vmcoreinfo, kind->own_key))
+			return kind;
+		if (kind->elf_machine == physical->elf_machine ||
+		    starts_with(physical->uts_machine, kind->uname))
+			named = kind;
+	}
+	return named;
+}
+
+/*
+ * A kernel that was built for 52 bits may run with fewer, which T1SZ gives. With pages of 64 KiB
+ * its root table keeps the form for 52 (offset_ttbr1 in the kernel). 0 if no arm64 is like that.
+ */
+static uint64_t arm64_address_bits(const struct memory *memory)
+{
+	uint64_t bits = vmcoreinfo_value(memory->vmcoreinfo, "NUMBER", "VA_BITS"), unused;
+
+	if (memory->page_size != 64 << 10 &&
+	    vmcoreinfo_get(memory->vmcoreinfo, "NUMBER", "TCR_EL1_T1SZ", &unused))
+		bits = 64 - unused;
+	return bits >= 36 && bits <= 52 && memory->page_size <= 64 << 10 ? bits : 0;
+}
+
+static bool start_translating(struct translator *translator, const struct machine_kind *kind)
+{
+	const struct addrxlat_functions *call = &translator->call;
+	struct physical *physical = &translator->physical;
+	const struct memory *memory = &translator->memory;
+	addrxlat_opt_t options[4] = { 0 };
+	addrxlat_cb_t *callbacks = NULL;
+
+	addrxlat_opt_arch(&options[0], kind->library_name);
+	addrxlat_opt_os_type(&options[1], "linux");
+	addrxlat_opt_page_shift(&options[2], (unsigned)__builtin_ctz(memory->page_size));
+	if (kind->elf_machine == EM_X86_64) {
+		vmcoreinfo_get(memory->vmcoreinfo, "NUMBER", "phys_base", &physical->phys_base);
+		addrxlat_opt_phys_base(&options[3], physical->phys_base);
+	} else if (kind->elf_machine == EM_AARCH64) {
+		addrxlat_opt_virt_bits(&options[3], (unsigned long)arm64_address_bits(memory));
+		if (!options[3].val.num)
+			return physical_fail(physical,
+			                     "its VMCOREINFO is corrupt: VA_BITS is wrong");
+	}
+	translator->context = call->addrxlat_ctx_new();
+	translator->system = call->addrxlat_sys_new();
+	if (translator->context && translator->system)
+		callbacks = call->addrxlat_ctx_add_cb(translator->context);
+	if (!callbacks)
+		return error_no_memory(&physical->io.error);
+	/* None may be left out: version 0.5.1 would take our `priv` for its own, and write to it.
+	 */
+	*callbacks = (addrxlat_cb_t){
+		.next = callbacks->next,
+		.priv = physical,
+		.get_page = get_page,
+		.read_caps = physical_only,
+		.reg_value = get_number, /* which knows no register */
+		.sym_value = get_symbol,
+		.sym_sizeof = get_size,
+		.sym_offsetof = get_offset,
+		.num_value = get_number,
+	};
+	errno = 0;
+	addrxlat_status status = call->addrxlat_sys_os_init(translator->system, translator->context,
+	                                                    ARRAY_SIZE(options), options);
+
+	/* The library hides some failed allocations. */
+	if (errno == ENOMEM)
+		return error_no_memory(&physical->io.error);
+	if (status == ADDRXLAT_OK || !physical_ok(physical))
+		return physical_ok(physical);
+	return error_set(&physical->io.error, FTD_ERR_INPUT, "%s: %s: %s", physical->file.raw->path,
+	                 physical->is_cut ? "the dump is cut short, before the kernel's page tables"
+	                                  : "libaddrxlat cannot read the kernel's page tables",
+	                 call->addrxlat_ctx_get_err(translator->context));
+}
+
+static bool describe_machine(struct translator *translator)
+{
+	struct physical *physical = &translator->physical;
+	const struct machine_kind *kind = find_machine(physical);
+	struct view vmcoreinfo = view_of(physical->vmcoreinfo);
+	uint64_t page_size = number_after(vmcoreinfo, "PAGESIZE=");
+
+	if (!kind)
+		return physical_fail(physical, "it is of a kind of machine that is not known here");
+	if (page_size < MIN_PAGE_SIZE || page_size > MAX_PAGE_SIZE || !powerof2(page_size))
+		return physical_fail(physical, "its VMCOREINFO is corrupt: PAGESIZE is wrong");
+	translator->memory = (struct memory){
+		.read = read_virtual,
+		.context = translator,
+		.vmcoreinfo = vmcoreinfo,
+		.architecture = kind->uname,
+		.big_endian = physical->big_endian,
+		.long_size = kind->long_size,
+		.page_size = (uint32_t)page_size,
+		.tag_mask = kind->elf_machine == EM_AARCH64 ? ARM64_TAG : 0,
+		.file_size = physical->file.raw->size,
+		.is_cut = physical->is_cut,
+	};
+	return start_translating(translator, kind);
+}
+
+const struct memory *memory_open(struct contents *contents, const struct raw_file *file,
+                                 struct ftd_error *error)
+{
+	struct translator *translator = calloc(1, sizeof(*translator));
+
+	if (!translator) {
+		error_no_memory(error);
+		return NULL;
+	}
+	translator->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	if (!contents_keep(contents, translator_free, translator, error) ||
+	    !dynamic_load(&addrxlat_library, &translator->call, error))
+		return NULL;
+	if (physical_open(&translator->physical, file) &&
+	    vmcoreinfo_find(&translator->physical, contents) && describe_machine(translator))
+		return &translator->memory;
+	error_copy(error, &translator->physical.io.error);
+	return NULL;
+}
