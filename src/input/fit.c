@@ -1,7 +1,7 @@
 #include "input/fit.h"
 
-#include "input/fit/earlier_boot.h"
 #include "input/fit/kernel_signs.h"
+#include "input/fit/sample.h"
 
 static const char *guess_tracer(const struct ftd_capture *capture, const struct map *tallies)
 {
@@ -32,6 +32,10 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 	CLEANUP(sample_free) struct sample sample = { 0 };
 	struct facts *facts = capture->facts;
 
+	/* What comes through a pipe may be gone by the time that a symbol is needed. */
+	if (!symbols_set_sampler(&facts->symbols, sample_addresses, capture,
+	                         capture->contents.is_live))
+		return error_no_memory(error);
 	guess_age(capture->catalog);
 	if (!sample_take(&sample, capture, error) || !fit_earlier_boot(capture, &sample, error))
 		return false;

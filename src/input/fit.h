@@ -5,7 +5,10 @@
  */
 #pragma once
 
-#include "input/fit/formats.h"
+#include "input/capture.h"
+
+#define FOREIGN_FORMATS                                                                            \
+	"they are from another kernel or boot; use the events/ saved with these pages"
 
 /* Also finds the tracer and the kind of kernel, if the capture does not name them. */
 bool sample_records(struct ftd_capture *capture, struct ftd_error *error);

@@ -222,17 +222,18 @@ static bool load_ties(struct facts *facts, const struct contents *contents)
 	return true;
 }
 
-static bool load_bearings(struct facts *facts, const struct ftd_open_options *options)
+static bool load_boot_layout(struct facts *facts, const struct ftd_open_options *options)
 {
-	struct bearings *bearings = &facts->symbols.bearings;
+	struct boot_layout *boot = &facts->symbols.boot;
 	struct view text = facts->contents->sides[SIDE_LAST_BOOT];
 
-	bearings->is_named = options->kallsyms;
-	for (enum landmark mark = 0; mark < LANDMARK_COUNT; mark++)
-		facts_variable(facts, view_of(landmark_names[mark]), &bearings->marks[mark]);
-	if (!last_boot_parse(&bearings->last_boot, text))
+	boot->is_named = options->kallsyms;
+	for (enum landmark landmark = 0; landmark < LANDMARK_COUNT; landmark++)
+		facts_variable(facts, view_of(landmark_names[landmark]),
+		               &boot->landmarks[landmark]);
+	if (!last_boot_parse(&boot->last_boot, text))
 		return false;
-	facts->is_last_boot = bearings->last_boot.is_set;
+	facts->is_last_boot = boot->last_boot.is_set;
 	if (!facts->is_last_boot && text.data && (!trim(text).size || !last_boot_is_current(text)))
 		contents_warn(
 			facts->contents,
@@ -260,7 +261,7 @@ bool facts_load(struct facts *facts, struct contents *contents,
 			tracer.size = i;
 	}
 	facts->tracer = tracer.size ? arena_copy(&contents->arena, tracer) : NULL;
-	if ((tracer.size && !facts->tracer) || !load_bearings(facts, options) ||
+	if ((tracer.size && !facts->tracer) || !load_boot_layout(facts, options) ||
 	    !strings_load(&facts->strings, contents))
 		return error_no_memory(error);
 	check_names(contents, options->cmdlines ? options->cmdlines : contents->path);
@@ -274,7 +275,7 @@ bool facts_load(struct facts *facts, struct contents *contents,
 /* Those of modules are copies on the heap, which cannot be placed. */
 static bool move_strings(struct facts *facts)
 {
-	const struct last_boot *last_boot = &facts->symbols.bearings.last_boot;
+	const struct last_boot *last_boot = &facts->symbols.boot.last_boot;
 
 	if (!facts->strings.listed.count)
 		return true;
@@ -286,7 +287,7 @@ static bool move_strings(struct facts *facts)
 			                        MAX(table->kernel.end, table->init.end) };
 	return strings_move(
 		&facts->strings,
-		last_boot->text ? facts->symbols.placement.offset : -last_boot->data_delta, image);
+		last_boot->text ? facts->symbols.relocation.offset : -last_boot->data_delta, image);
 }
 
 bool facts_go_to_last_boot(struct facts *facts)

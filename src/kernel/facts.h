@@ -49,7 +49,7 @@ bool facts_load(struct facts *facts, struct contents *contents,
                 const struct ftd_open_options *options, struct ftd_error *error);
 /*
  * Forgets the tracer, tasks and times of the boot that saved the records, and moves its strings.
- * The symbols' witnesses must be in. False if memory runs out.
+ * The symbols' sampler must be set. False if memory runs out.
  */
 bool facts_go_to_last_boot(struct facts *facts);
 void facts_free(struct facts *facts);

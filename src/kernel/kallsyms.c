@@ -7,6 +7,9 @@
 #include "base/text.h"
 
 #define USUAL_LINE_SIZE 32 /* or more */
+#define LONGEST_LINE 1024
+/* Several times the longest function of a distribution's kernel, to allow for sanitizers. */
+#define LEAST_HOLE (128U << 10)
 /* A kernel that lists only code still lists the bounds of its sections, but fewer than this. */
 #define MANY_DATA_SYMBOLS 1000
 
@@ -27,16 +30,30 @@ HOT_INLINE enum landmark find_landmark(struct view name)
 	/* This runs for every symbol, and few pass the first test. */
 	bool may_be_one = name.size > 3 &&
 	                  (name.data[0] == '_') & ((name.data[1] != '_') | (name.data[3] == 'r'));
-	enum landmark mark = may_be_one ? 0 : LANDMARK_COUNT;
+	enum landmark landmark = may_be_one ? 0 : LANDMARK_COUNT;
 
-	while (mark < LANDMARK_COUNT && !view_is(name, landmark_names[mark]))
-		mark++;
-	return mark;
+	while (landmark < LANDMARK_COUNT && !view_is(name, landmark_names[landmark]))
+		landmark++;
+	return landmark;
 }
 
 bool kallsyms_is_landmark(struct view name)
 {
 	return find_landmark(name) < LANDMARK_COUNT;
+}
+
+static bool has_suffix(struct view name, const char *suffix)
+{
+	return name.size >= strlen(suffix) &&
+	       view_is(view_after(name, name.size - strlen(suffix)), suffix);
+}
+
+bool kallsyms_is_linker_name(struct view name)
+{
+	return name.size >= 8 && take_prefix(&name, "__") &&
+	       (has_suffix(name, "_start") || has_suffix(name, "_end") ||
+	        take_prefix(&name, "start_") || take_prefix(&name, "stop_") ||
+	        take_prefix(&name, "end_"));
 }
 
 /* Up to 16 hex digits, all at once. The crash utility does not pad its addresses. */
@@ -192,59 +209,103 @@ static bool sort_symbols(struct symbol_table *table)
 }
 
 /* What parsing has seen of the kernel's own symbols. */
-struct survey {
+struct kernel_extent {
 	uint64_t lowest, highest;
 	size_t data_count;
 };
 
 /* Each of the kernel's parts ends with a landmark. With CONFIG_KALLSYMS_ALL, the last is _end. */
-static bool stops_early(const uint64_t *marks, const struct survey *seen)
+static bool stops_early(const uint64_t *landmarks, const struct kernel_extent *seen)
 {
-	if (!marks[LANDMARK_STEXT] || marks[LANDMARK_END])
+	if (!landmarks[LANDMARK_STEXT] || landmarks[LANDMARK_END])
 		return false;
-	return !marks[LANDMARK_ETEXT] || seen->data_count >= MANY_DATA_SYMBOLS ||
-	       (marks[LANDMARK_SINITTEXT] && !marks[LANDMARK_EINITTEXT]);
+	return !landmarks[LANDMARK_ETEXT] || seen->data_count >= MANY_DATA_SYMBOLS ||
+	       (landmarks[LANDMARK_SINITTEXT] && !landmarks[LANDMARK_EINITTEXT]);
 }
 
-static void set_ranges(struct symbol_table *table, const struct survey *seen)
+static void set_ranges(struct symbol_table *table, const struct kernel_extent *seen)
 {
-	const uint64_t *marks = table->marks;
-	bool is_cut = !table->last_module.size && stops_early(marks, seen);
+	const uint64_t *landmarks = table->landmarks;
+	bool is_cut = !table->last_module.size && stops_early(landmarks, seen);
 
-	table->kernel.start = marks[LANDMARK_STEXT] ? marks[LANDMARK_STEXT] : seen->lowest;
-	table->kernel.end = is_cut                  ? seen->highest
-	                    : marks[LANDMARK_END]   ? marks[LANDMARK_END]
-	                    : marks[LANDMARK_ETEXT] ? marks[LANDMARK_ETEXT]
-	                                            : align_up(seen->highest + 1, MIN_PAGE_SIZE);
-	table->has_data = marks[LANDMARK_END];
-	table->init =
-		(struct address_range){ marks[LANDMARK_SINITTEXT], marks[LANDMARK_EINITTEXT] };
-	table->irq_entry =
-		(struct address_range){ marks[LANDMARK_IRQ_START], marks[LANDMARK_IRQ_END] };
-	table->is_cut |= is_cut || (marks[LANDMARK_ETEXT] && !marks[LANDMARK_STEXT]);
+	table->kernel.start = landmarks[LANDMARK_STEXT] ? landmarks[LANDMARK_STEXT] : seen->lowest;
+	table->kernel.end = is_cut                    ? seen->highest
+	                    : landmarks[LANDMARK_END] ? landmarks[LANDMARK_END]
+	                    : landmarks[LANDMARK_ETEXT]
+	                            ? landmarks[LANDMARK_ETEXT]
+	                            : align_up(seen->highest + 1, MIN_PAGE_SIZE);
+	table->has_data = landmarks[LANDMARK_END];
+	table->init = (struct address_range){ landmarks[LANDMARK_SINITTEXT],
+		                              landmarks[LANDMARK_EINITTEXT] };
+	table->irq_entry = (struct address_range){ landmarks[LANDMARK_IRQ_START],
+		                                   landmarks[LANDMARK_IRQ_END] };
+	table->is_cut |= is_cut || (landmarks[LANDMARK_ETEXT] && !landmarks[LANDMARK_STEXT]);
 }
 
 HOT_INLINE void note_entry(struct symbol_table *table, const struct symbol_entry *entry,
-                           struct survey *seen)
+                           struct kernel_extent *seen)
 {
 	if (entry->module.size) {
 		table->last_module = entry->module;
 		return;
 	}
-	enum landmark mark = find_landmark(entry->name);
+	enum landmark landmark = find_landmark(entry->name);
 
-	if (UNLIKELY(mark < LANDMARK_COUNT))
-		table->marks[mark] = entry->address;
+	if (UNLIKELY(landmark < LANDMARK_COUNT))
+		table->landmarks[landmark] = entry->address;
 	seen->lowest = MIN(seen->lowest, entry->address);
 	seen->highest = MAX(seen->highest, entry->address);
 	seen->data_count += !is_code_type(entry->type);
 }
 
+void kallsyms_mark_hole(struct symbol_table *table, size_t index)
+{
+	table->sorted.items[index].precedes_hole = table->has_holes = true;
+}
+
+bool kallsyms_is_in_hole(const struct symbol_table *table, uint64_t address)
+{
+	size_t above = table->has_holes ? kallsyms_first_above(table, address) : 0;
+
+	return above && table->sorted.items[above - 1].precedes_hole;
+}
+
+/* Whether the linker script leaves room at this address, as it does for x86's SRSO thunks. */
+static bool is_section_boundary(const struct symbol_table *table, uint64_t address)
+{
+	for (size_t i = kallsyms_first_above(table, address);
+	     i-- && table->sorted.items[i].address == address;) {
+		struct view name = kallsyms_entry(table, i).name;
+
+		if (kallsyms_is_linker_name(name) || take_prefix(&name, "srso_"))
+			return true;
+	}
+	return false;
+}
+
+/* Finds stretches of the kernel's code that are too long for a function, and are no padding. */
+static void find_long_holes(struct symbol_table *table)
+{
+	const struct symbol *items = table->sorted.items;
+	uint64_t end = table->landmarks[LANDMARK_ETEXT] ? table->landmarks[LANDMARK_ETEXT]
+	                                                : table->kernel.end;
+
+	for (size_t i = 1; i < table->sorted.count && items[i - 1].address < end; i++) {
+		uint64_t from = items[i - 1].address, to = items[i].address;
+		uint64_t alignment = to & -to;
+
+		if (to - from > MAX(LEAST_HOLE, alignment) && from >= table->kernel.start &&
+		    items[i - 1].is_code && !items[i - 1].in_module && !items[i].in_module &&
+		    !is_section_boundary(table, from) && !is_section_boundary(table, to))
+			kallsyms_mark_hole(table, i - 1);
+	}
+}
+
 bool kallsyms_parse(struct symbol_table *table)
 {
-	struct survey seen = { .lowest = UINT64_MAX };
+	struct kernel_extent seen = { .lowest = UINT64_MAX };
 	struct view rest = table->text, line;
-	struct symbol_entry entry;
+	struct symbol_entry entry = { 0 };
 
 	table->last_module = view_of("");
 	table->sorted.capacity = rest.size / USUAL_LINE_SIZE;
@@ -260,6 +321,14 @@ bool kallsyms_parse(struct symbol_table *table)
 			table->is_cut = true;
 			break;
 		}
+		/* A block of zeros in the file runs its neighbours together into one long line. */
+		if (UNLIKELY(line.size > LONGEST_LINE && memchr(line.data, 0, line.size)) ||
+		    (parsed && UNLIKELY(!entry.address) &&
+		     view_is(entry.name, KALLSYMS_HOLE_MARK))) {
+			if (table->sorted.count)
+				kallsyms_mark_hole(table, table->sorted.count - 1);
+			continue;
+		}
 		if (!parsed || is_mapping_symbol(entry.name))
 			continue;
 		if (UNLIKELY(!entry.address || (entry.type | 0x20) == 'a')) {
@@ -272,12 +341,18 @@ bool kallsyms_parse(struct symbol_table *table)
 
 		if (!symbol)
 			return false;
-		*symbol = (struct symbol){ entry.address, (uint32_t)(line.data - table->text.data),
-			                   entry.module.size, is_code_type(entry.type) };
+		*symbol = (struct symbol){ .address = entry.address,
+			                   .line = (uint32_t)(line.data - table->text.data),
+			                   .in_module = entry.module.size,
+			                   .is_code = is_code_type(entry.type) };
 		note_entry(table, &entry, &seen);
 	}
 	set_ranges(table, &seen);
-	return sort_symbols(table);
+	if (!sort_symbols(table))
+		return false;
+	if (table->sorted.count >= TOO_FEW_SYMBOLS)
+		find_long_holes(table);
+	return true;
 }
 
 static void move_range(struct address_range *range, uint64_t offset)
@@ -305,8 +380,8 @@ bool kallsyms_move(struct symbol_table *table, uint64_t offset, module_mover *mo
 		table->sorted.items[kept++] = symbol;
 	}
 	table->sorted.count = kept;
-	for (enum landmark mark = 0; mark < LANDMARK_COUNT; mark++)
-		table->marks[mark] += table->marks[mark] ? offset : 0;
+	for (enum landmark landmark = 0; landmark < LANDMARK_COUNT; landmark++)
+		table->landmarks[landmark] += table->landmarks[landmark] ? offset : 0;
 	move_range(&table->kernel, offset);
 	move_range(&table->init, offset);
 	move_range(&table->irq_entry, offset);

@@ -10,6 +10,10 @@
 
 /* Our exports carry this symbol when some of the traced boot's symbols were not known. */
 #define KALLSYMS_PARTIAL_MARK "ftdecode_partial_symbols"
+/* And this one after a symbol that a hole follows. */
+#define KALLSYMS_HOLE_MARK "ftdecode_missing_symbols"
+/* A table this small is no kernel's, but a few lines that someone chose. */
+#define TOO_FEW_SYMBOLS 64
 
 struct address_range {
 	uint64_t start, end;
@@ -39,16 +43,19 @@ struct symbol {
 	uint64_t address;
 	uint32_t line; /* where its line starts in the text */
 	bool in_module, is_code;
+	bool precedes_hole;  /* lines are missing after it, so where it ends is not known */
+	bool holds_an_entry; /* of another function, by the address samples */
 };
 
 struct symbol_table {
 	struct view text;
 	LIST(struct symbol) sorted;
-	uint64_t marks[LANDMARK_COUNT];    /* 0 for one that is missing */
-	struct address_range kernel, init; /* where the kernel's own symbols apply */
+	uint64_t landmarks[LANDMARK_COUNT]; /* 0 for one that is missing */
+	struct address_range kernel, init;  /* where the kernel's own symbols apply */
 	struct address_range irq_entry;
 	bool has_data; /* and not only code */
 	bool is_cut;   /* the text lacks a part of the kernel's own, or ends within a line */
+	bool has_holes;
 	bool is_marked_partial;  /* by KALLSYMS_PARTIAL_MARK */
 	bool is_changed;         /* the table no longer says what the text does */
 	struct view last_module; /* in the text; empty if it has no modules */
@@ -63,8 +70,7 @@ struct symbol_entry {
 
 bool kallsyms_parse_line(struct view line, struct symbol_entry *entry);
 
-/* Read without root, every address is 0. Otherwise only the first few may be, so look at the end.
- */
+/* Read without root, every address is 0. With root the first few may be, so check both ends. */
 #define KALLSYMS_GLANCE_SIZE 4096
 
 struct kallsyms_glance {
@@ -91,6 +97,10 @@ size_t kallsyms_first_above(const struct symbol_table *table, uint64_t address);
 /* The index of the lowest symbol of that name, or the count. */
 size_t kallsyms_find_name(const struct symbol_table *table, struct view name);
 bool kallsyms_is_landmark(struct view name);
+/* Whether it is named as the linker script names the ends of sections. */
+bool kallsyms_is_linker_name(struct view name);
+void kallsyms_mark_hole(struct symbol_table *table, size_t index);
+bool kallsyms_is_in_hole(const struct symbol_table *table, uint64_t address);
 
 /* The crash utility gives every symbol of a module this type, code and data alike. */
 #define UNKNOWN_SYMBOL_TYPE 'm'

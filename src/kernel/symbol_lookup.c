@@ -112,20 +112,6 @@ static struct extent extent_in_module(const struct symbol_map *map, size_t index
 	return (struct extent){ end, end };
 }
 
-static bool has_suffix(struct view name, const char *suffix)
-{
-	return name.size >= strlen(suffix) &&
-	       view_is(view_after(name, name.size - strlen(suffix)), suffix);
-}
-
-static bool may_be_the_linker_s(struct view name)
-{
-	return name.size >= 8 && take_prefix(&name, "__") &&
-	       (has_suffix(name, "_start") || has_suffix(name, "_end") ||
-	        take_prefix(&name, "start_") || take_prefix(&name, "stop_") ||
-	        take_prefix(&name, "end_"));
-}
-
 /* Among names for one address, compare_symbols() in scripts/kallsyms.c puts the lowest first. */
 static size_t alias_rank(const struct symbol_entry *entry)
 {
@@ -134,7 +120,7 @@ static size_t alias_rank(const struct symbol_entry *entry)
 	while (underscores < MIN(entry->name.size, 255) && entry->name.data[underscores] == '_')
 		underscores++;
 	return ((entry->type | 0x20) == 'w' ? 512U : 0) +
-	       (may_be_the_linker_s(entry->name) ? 256U : 0) + underscores;
+	       (kallsyms_is_linker_name(entry->name) ? 256U : 0) + underscores;
 }
 
 /* /proc/kallsyms has the best name first already, but a System.map has them by the alphabet. */
@@ -161,6 +147,10 @@ bool symbol_lookup(const struct symbol_map *map, uint64_t address, struct symbol
 	match->index = 0;
 	if (!above)
 		return false;
+	if (UNLIKELY(table->sorted.items[above - 1].precedes_hole)) {
+		match->index = above - 1;
+		return false;
+	}
 	uint64_t start = table->sorted.items[above - 1].address;
 	bool has_aliases = above > 1 && table->sorted.items[above - 2].address == start;
 

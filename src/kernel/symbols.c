@@ -20,7 +20,9 @@ static bool read_text(const struct contents *contents, uint64_t start, char *buf
 		raw_read(&io, &contents->kallsyms, start, (uint8_t *)buffer, size, size);
 	buffer[size] = '\0';
 	raw_io_free(&io);
-	return !io.error.code || error_copy(error, &io.error);
+	if (io.error.code)
+		return error_copy(error, &io.error);
+	return true;
 }
 
 static size_t text_size(const struct contents *contents)
@@ -53,7 +55,6 @@ bool symbols_init(struct symbols *symbols, struct contents *contents, const stru
 		.contents = contents,
 		.path = contents->kallsyms.path ? contents->kallsyms.path : contents->path,
 		.map.machine = machine,
-		.excerpt.map.machine = machine,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	if (!text_size(contents) && !contents->kallsyms.path)
@@ -71,13 +72,22 @@ bool symbols_init(struct symbols *symbols, struct contents *contents, const stru
 	return true;
 }
 
+bool symbols_set_sampler(struct symbols *symbols, address_sampler *sampler, const void *context,
+                         bool at_once)
+{
+	if (at_once && symbols->usable)
+		return sampler(context, &symbols->boot.samples);
+	symbols->sampler = sampler;
+	symbols->sampler_context = context;
+	return true;
+}
+
 void symbols_free(struct symbols *symbols)
 {
 	free(symbols->map.table.sorted.items);
 	modules_free(&symbols->map.modules);
-	modules_free(&symbols->bearings.last_boot.modules);
-	map_free(&symbols->bearings.witnesses.by_address);
-	excerpt_free(&symbols->excerpt);
+	modules_free(&symbols->boot.last_boot.modules);
+	address_samples_free(&symbols->boot.samples);
 	free(symbols->owned_text);
 }
 
@@ -97,11 +107,13 @@ static bool load(struct symbols *symbols)
 			return false;
 		map->table.text = (struct view){ text, clean_text(text, size) };
 	}
-	return (modules_parse(&map->modules, contents->sides[SIDE_MODULES]) &&
-	        kallsyms_parse(&map->table) &&
-	        place_symbols(map, &symbols->bearings, &symbols->placement, contents,
-	                      symbols->path)) ||
-	       error_no_memory(&symbols->error);
+	if (symbols->sampler && !symbols->sampler(symbols->sampler_context, &symbols->boot.samples))
+		return error_no_memory(&symbols->error);
+	if (!modules_parse(&map->modules, contents->sides[SIDE_MODULES]) ||
+	    !kallsyms_parse(&map->table) ||
+	    !relocate_symbols(map, &symbols->boot, &symbols->relocation, contents, symbols->path))
+		return error_no_memory(&symbols->error);
+	return true;
 }
 
 const struct symbol_table *symbols_table(struct symbols *symbols)
@@ -126,31 +138,6 @@ bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match
 	return symbols_table(symbols) && symbol_lookup(&symbols->map, address, match);
 }
 
-static bool has_excerpt(struct symbols *symbols)
-{
-	const struct contents *contents = symbols->contents;
-
-	if (!atomic_load_explicit(&symbols->has_tried_excerpt, memory_order_acquire)) {
-		pthread_mutex_lock(&symbols->lock);
-		if (!symbols->has_tried_excerpt)
-			symbols->has_excerpt = symbols->usable &&
-			                       !symbols->bearings.last_boot.is_set &&
-			                       !contents->sides[SIDE_KALLSYMS].data &&
-			                       excerpt_load(&symbols->excerpt, &contents->kallsyms,
-			                                    &symbols->bearings.witnesses);
-		symbols->has_tried_excerpt = true;
-		pthread_mutex_unlock(&symbols->lock);
-	}
-	return symbols->has_excerpt;
-}
-
-bool symbols_name(struct symbols *symbols, uint64_t address, struct symbol_match *match)
-{
-	return (!symbols->loaded && witnesses_have(&symbols->bearings.witnesses, address) &&
-	        has_excerpt(symbols) && symbol_lookup(&symbols->excerpt.map, address, match)) ||
-	       symbols_find(symbols, address, match);
-}
-
 /* powerpc and s390 keep their modules far from the kernel, so there any address might be one. */
 static bool may_be_code(const struct symbol_table *table, uint64_t address)
 {
@@ -165,17 +152,22 @@ static bool may_be_code(const struct symbol_table *table, uint64_t address)
 bool symbols_may_lack(struct symbols *symbols, uint64_t address)
 {
 	const struct symbol_table *table = symbols_table(symbols);
-	const struct placement *placement = &symbols->placement;
+	const struct relocation *relocation = &symbols->relocation;
 
 	if (!table)
 		return true;
-	if (!placement->is_partial || !may_be_code(table, address))
+	bool is_in_hole = kallsyms_is_in_hole(table, address);
+
+	if (!is_in_hole && !(relocation->is_partial && may_be_code(table, address)))
 		return false;
-	if (placement->gap && !symbols->has_told_of_gap) {
+	const char *gap = is_in_hole ? "lacks lines in its middle; copy it again" : relocation->gap;
+	atomic_bool *has_told = is_in_hole ? &symbols->has_told_of_hole : &symbols->has_told_of_gap;
+
+	if (gap && !*has_told) {
 		contents_warn(symbols->contents,
 		              "%s: some symbols print as <?address>, since kallsyms %s",
-		              symbols->path, placement->gap);
-		symbols->has_told_of_gap = true;
+		              symbols->path, gap);
+		*has_told = true;
 	}
 	return true;
 }
@@ -191,14 +183,37 @@ bool symbols_address_of(struct symbols *symbols, struct view name, uint64_t *add
 	return true;
 }
 
+bool symbols_find_name(struct symbols *symbols, struct view name, uint64_t *address,
+                       struct symbol_match *match)
+{
+	const struct symbol_table *table = symbols_table(symbols);
+	size_t index = table ? kallsyms_find_name(table, name) : 0;
+
+	if (!table || index == table->sorted.count)
+		return false;
+	struct symbol_entry entry = kallsyms_entry(table, index);
+
+	*address = entry.address;
+	if (!symbol_lookup(&symbols->map, entry.address, match))
+		return false;
+	match->name = entry.name;
+	return true;
+}
+
 struct address_range symbols_range_of(struct symbols *symbols, struct view name)
 {
 	struct symbol_match match;
 	uint64_t address;
 
-	if (!symbols_address_of(symbols, name, &address) || !symbols_find(symbols, address, &match))
+	if (!symbols_find_name(symbols, name, &address, &match))
 		return (struct address_range){ 0 };
 	return (struct address_range){ address, address + match.size };
+}
+
+/* An absolute symbol at 0, which other readers of kallsyms pass over. */
+static void write_note(const struct symbol_map *map, const char *name, FILE *out)
+{
+	fprintf(out, "%0*d A %s\n", 2 * (int)map->machine->long_size, 0, name);
 }
 
 static void write_symbol(const struct symbol_map *map, size_t index, FILE *out)
@@ -225,6 +240,8 @@ static void write_symbols(const struct symbol_map *map, const struct map *used, 
 
 		if (is_used || (after_used && moved_on) || symbol_bears_on_others(table, i))
 			write_symbol(map, i, out);
+		if (is_used && table->sorted.items[i].precedes_hole)
+			write_note(map, KALLSYMS_HOLE_MARK, out);
 		after_used = is_used || (after_used && !moved_on);
 	}
 }
@@ -235,10 +252,9 @@ void symbols_write(struct symbols *symbols, const struct map *used, FILE *out)
 
 	if (!table)
 		return;
-	if (symbols->placement.is_partial)
-		fprintf(out, "%0*d A " KALLSYMS_PARTIAL_MARK "\n",
-		        2 * (int)symbols->map.machine->long_size, 0);
-	if (used || table->is_changed)
+	if (symbols->relocation.is_partial)
+		write_note(&symbols->map, KALLSYMS_PARTIAL_MARK, out);
+	if (used || table->is_changed || table->has_holes)
 		write_symbols(&symbols->map, used, out);
 	else
 		fwrite(table->text.data, 1, table->text.size, out);

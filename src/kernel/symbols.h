@@ -7,36 +7,38 @@
 
 #include <stdio.h>
 
-#include "kernel/excerpt.h"
-#include "kernel/placement.h"
+#include "kernel/relocation.h"
 
 struct symbols {
 	struct contents *contents;
 	const char *path; /* for messages */
 	bool usable;      /* as far as can be told without loading them */
-	struct bearings bearings;
+	struct boot_layout boot;
+	address_sampler *sampler; /* NULL once it has run */
+	const void *sampler_context;
 	pthread_mutex_t lock;
-	atomic_bool loaded, has_told_of_gap;
+	atomic_bool loaded, has_told_of_gap, has_told_of_hole;
 	struct symbol_map map;
-	atomic_bool has_tried_excerpt;
-	bool has_excerpt;
-	struct excerpt excerpt;
-	struct placement placement;
+	struct relocation relocation;
 	char *owned_text;
 	struct ftd_error error; /* from loading */
 };
 
-/* The caller fills in the bearings before the first look-up. */
+/* The caller fills in the boot's layout and sets the sampler before the first look-up. */
 bool symbols_init(struct symbols *symbols, struct contents *contents, const struct machine *machine,
                   struct ftd_error *error);
+/* It runs when the symbols are loaded, or else at once. False if memory runs out. */
+bool symbols_set_sampler(struct symbols *symbols, address_sampler *sampler, const void *context,
+                         bool at_once);
 void symbols_free(struct symbols *symbols);
 
 /* NULL if the capture has no kallsyms, or one that does not fit. */
 const struct symbol_table *symbols_table(struct symbols *symbols);
 /* False if it has no symbol. Unless symbols_may_lack it, the kernel would print a number. */
 bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match *match);
-/* The same, but with no index, which can spare it reading the whole file. */
-bool symbols_name(struct symbols *symbols, uint64_t address, struct symbol_match *match);
+/* The first symbol of that name, even if its address prints as another name. */
+bool symbols_find_name(struct symbols *symbols, struct view name, uint64_t *address,
+                       struct symbol_match *match);
 /* For an address that has no symbol: whether the traced kernel may have had one for it. */
 bool symbols_may_lack(struct symbols *symbols, uint64_t address);
 /* Where the first symbol of that name is, whether or not an address would print as it. */

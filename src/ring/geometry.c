@@ -12,15 +12,18 @@
 /* What the samples look like if the machine is of one kind. */
 struct trial {
 	struct machine machine;
-	uint64_t score;
-	bool is_anchored;     /* a page in its place is whole, and has only known records */
+	bool is_anchored; /* a page in its place is whole, and is the first or has only known IDs */
+	uint64_t whole_bytes; /* in pages whose entries end just where their header says */
+	bool is_as_stated;    /* the headers give this word size, and it finds records */
+	uint64_t known;       /* records whose IDs have a format */
 	uint32_t largest_end; /* of a page's data */
 	uint32_t spacing;     /* the least power of two seen between two pages; 0 if none */
 };
 
-struct survey {
+struct geometry_survey {
 	const char *instance; /* whose CPUs are looked at */
 	const struct id_set *ids;
+	uint32_t stated_long_size; /* 0 if no header gives one */
 	struct trial trials[4];
 	size_t trial_count;
 	uint8_t *sample;
@@ -35,7 +38,8 @@ static bool is_page_size(uint64_t size)
 	return size >= MIN_PAGE_SIZE && size <= MAX_PAGE_SIZE && powerof2(size);
 }
 
-static void try_sample(struct survey *survey, struct trial *trial, size_t size, size_t stride)
+static void try_sample(struct geometry_survey *survey, struct trial *trial, size_t size,
+                       size_t stride)
 {
 	size_t previous = SIZE_MAX, walked = 0;
 	struct page page;
@@ -57,9 +61,14 @@ static void try_sample(struct survey *survey, struct trial *trial, size_t size, 
 		bool whole = page.count && page.stop == page.end;
 
 		walked += page.count + page.others;
-		if (stride == 1 ? whole && known == page.count : whole || !at)
-			trial->score += 2 * known + whole;
-		trial->is_anchored |= whole && known == page.count && at % MIN_PAGE_SIZE == 0;
+		if (stride == 1 ? whole && known == page.count : whole || !at) {
+			trial->known += known;
+			trial->whole_bytes += whole ? page.end : 0;
+			trial->is_as_stated |=
+				page.count && trial->machine.long_size == survey->stated_long_size;
+		}
+		trial->is_anchored |=
+			whole && (!at || (known == page.count && at % MIN_PAGE_SIZE == 0));
 		if (!whole || (stride == 1 && known != page.count))
 			continue;
 		if (previous != SIZE_MAX && is_page_size(at - previous) &&
@@ -96,22 +105,23 @@ static bool check_not_spoiled(const struct raw_file *file, struct view sample,
 		returns += sample.data[i] == '\n' && sample.data[i - 1] == '\r';
 	}
 	/* In a torn file, the few LF bytes may follow a CR by chance. */
-	return returns < newlines ||
-	       (newlines < MANY_NEWLINES && (file->size - newlines) % MIN_PAGE_SIZE != 0) ||
-	       error_set(
-		       error, FTD_ERR_INPUT,
-		       "%s: every LF byte has become CRLF, as 'adb shell cat' does; copy it again with 'adb exec-out cat' or 'adb pull'",
-		       file->path);
+	if (returns < newlines ||
+	    (newlines < MANY_NEWLINES && (file->size - newlines) % MIN_PAGE_SIZE != 0))
+		return true;
+	return error_set(
+		error, FTD_ERR_INPUT,
+		"%s: every LF byte has become CRLF, as 'adb shell cat' does; copy it again with 'adb exec-out cat' or 'adb pull'",
+		file->path);
 }
 
-static bool is_surveyed(const struct survey *survey, const struct contents_cpu *cpu)
+static bool is_surveyed(const struct geometry_survey *survey, const struct contents_cpu *cpu)
 {
 	return !survey->instance || equal(cpu->about.instance, survey->instance);
 }
 
 /* Samples the start or the middle of the first few files. */
-static bool run_trials(struct survey *survey, const struct contents *contents, size_t sample_size,
-                       size_t stride, bool middle, struct ftd_error *error)
+static bool run_trials(struct geometry_survey *survey, const struct contents *contents,
+                       size_t sample_size, size_t stride, bool middle, struct ftd_error *error)
 {
 	unsigned sampled = 0;
 
@@ -141,22 +151,34 @@ static bool run_trials(struct survey *survey, const struct contents *contents, s
 	return true;
 }
 
-/* What follows a page's data may be stale records, among which anything can be found. */
-static const struct trial *best_trial(const struct survey *survey)
+/*
+ * The shape of the pages counts first, and IDs last: real records may have no format, and bytes
+ * that are misread often pass for a known ID. A page out of its place may be stale bytes after
+ * another.
+ */
+static bool is_better(const struct trial *a, const struct trial *b)
+{
+	if (a->is_anchored != b->is_anchored)
+		return a->is_anchored;
+	if (a->whole_bytes != b->whole_bytes)
+		return a->whole_bytes > b->whole_bytes;
+	if (a->is_as_stated != b->is_as_stated)
+		return a->is_as_stated;
+	return a->known > b->known;
+}
+
+static const struct trial *best_trial(const struct geometry_survey *survey)
 {
 	const struct trial *best = &survey->trials[0];
 
 	for (size_t i = 1; i < survey->trial_count; i++) {
-		const struct trial *trial = &survey->trials[i];
-
-		if (trial->is_anchored != best->is_anchored ? trial->is_anchored
-		                                            : trial->score > best->score)
-			best = trial;
+		if (is_better(&survey->trials[i], best))
+			best = &survey->trials[i];
 	}
 	return best;
 }
 
-static uint32_t choose_page_size(const struct survey *survey, const struct trial *trial,
+static uint32_t choose_page_size(const struct geometry_survey *survey, const struct trial *trial,
                                  uint32_t hint)
 {
 	uint32_t least = MIN_PAGE_SIZE;
@@ -173,7 +195,8 @@ static uint32_t choose_page_size(const struct survey *survey, const struct trial
 }
 
 /* What the headers suggest comes first, and so wins a tie. */
-static void list_trials(struct survey *survey, const struct machine *hint, enum ftd_endian forced)
+static void list_trials(struct geometry_survey *survey, const struct machine *hint,
+                        enum ftd_endian forced)
 {
 	for (unsigned i = 0; i < 4; i++) {
 		struct machine machine = *hint;
@@ -186,7 +209,7 @@ static void list_trials(struct survey *survey, const struct machine *hint, enum 
 	}
 }
 
-static bool has_no_pages(const struct contents *contents, struct ftd_error *error)
+static bool refuse_empty(const struct contents *contents, struct ftd_error *error)
 {
 	bool was_empty = contents->cpus.count;
 
@@ -205,7 +228,7 @@ static bool has_no_pages(const struct contents *contents, struct ftd_error *erro
 			: "the per-CPU files are empty; tar and cp store them so from tracefs, so use 'ftdecode save'");
 }
 
-static bool run_survey(struct survey *survey, const struct contents *contents,
+static bool run_survey(struct geometry_survey *survey, const struct contents *contents,
                        struct ftd_error *error)
 {
 	/* Each look costs more than the one before, and most captures need only the first. */
@@ -224,7 +247,9 @@ static bool run_survey(struct survey *survey, const struct contents *contents,
 		                error))
 			return false;
 	}
-	return survey->has_data || survey->instance || has_no_pages(contents, error);
+	if (!survey->has_data && !survey->instance)
+		return refuse_empty(contents, error);
+	return true;
 }
 
 bool geometry_find(const struct contents *contents, const char *instance, const struct id_set *ids,
@@ -233,11 +258,12 @@ bool geometry_find(const struct contents *contents, const char *instance, const 
 {
 	AUTO_FREE uint8_t *sample = malloc(LARGE_SAMPLE);
 	AUTO_FREE struct entry *entries = malloc(MAX_PAGE_SIZE / MIN_ENTRY_SIZE * sizeof(*entries));
-	struct survey survey = { .instance = instance,
-		                 .ids = ids,
-		                 .sample = sample,
-		                 .entries = entries,
-		                 .least_file_size = UINT64_MAX };
+	struct geometry_survey survey = { .instance = instance,
+		                          .ids = ids,
+		                          .stated_long_size = machine->long_size,
+		                          .sample = sample,
+		                          .entries = entries,
+		                          .least_file_size = UINT64_MAX };
 
 	if (options->page_size && !is_page_size(options->page_size))
 		return error_set(

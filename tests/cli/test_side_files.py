@@ -83,24 +83,54 @@ class Symbols(Case):
             self.assertEqual(names, NAMES)
             self.assertNotIn("warning", said)
 
-    def test_a_large_file_is_searched_for_a_few_names_and_read_for_the_rest(self):
-        many = functions(TEXT + 0x100, 40_000, "a_function_with_a_name_of_the_usual_length_", 3)
-        text = "".join(
-            f"{address:016x} t __alias_{name}\n{address:016x} T {name}\n"
-            for address, name in [(TEXT, "_stext"), *many, (many[-1][0] + 64, "_etext")]
-        )
-        chosen = many[300::4000]
+    def callbacks(self, called, before=()):
+        """Each on the last CPU, after the records `before` on every CPU."""
         records = [
-            built.record(built.START + index, 11, "typed", many[index][0] + 5, address, 0, b"")
-            for index, (address, _) in enumerate(chosen)
+            built.record(built.START + 10**9 + index, 11, "typed", 0, address, 0, b"")
+            for index, (address, _) in enumerate(called)
         ]
-        self.capture = built.capture(self.folder / "large", {0: records}, kallsyms=text)
-        self.assertEqual(self.names()[0], [name for _, name in chosen])
-        built.write(self.capture / "events/demo/typed/format", built.format_text("typed").replace('"%p ', '"%ps '))
-        self.assertEqual(
-            [line.split()[-3:-1] for line in self.lines(self.capture)],
-            [[many[index][1], name] for index, (_, name) in enumerate(chosen)],
+        self.capture = built.capture(self.folder / "other", {0: [*before], 1: [*before, *records]})
+
+    def test_addresses_that_come_late_are_checked_too(self):
+        self.callbacks(CALLED, [built.sample(built.START + index) for index in range(60_000)])
+        self.assertEqual(self.names(kallsyms(), "-e", "typed")[0], NAMES)
+        self.assert_only_the_kernel_is_named(self.names(kallsyms(0x200000, 0x3000), "-e", "typed")[0])
+        self.assertEqual(set(self.names(kallsyms(0x130), "-e", "typed")[0]), {None})
+
+    def test_a_hole_costs_only_what_is_in_it(self):
+        lines = kallsyms().splitlines(True)
+        for name, start, end, filler, called in (
+            ("long", 1000, 1300, "", KERNEL[7::150]),
+            ("short", 1000, 1010, "", KERNEL[7::150] + KERNEL[1002:1004]),
+            ("zeroed", 1000, 1010, "\0" * 4096, KERNEL[7::150] + KERNEL[1002:1003]),
+        ):
+            with self.subTest(name):
+                self.folder = self.folder / name
+                self.callbacks(called)
+                names, said = self.names("".join([*lines[:start], filler, *lines[end:]]))
+                lost = {name for _, name in KERNEL[start - 1 : end - 1]}
+                self.assertEqual(names, [None if name in lost else name for _, name in called])
+                self.assertRegex(said, "warning.*kallsyms lacks lines")
+                for cut in ([], ["--last", "20"]):
+                    self.run_program(self.capture, *cut, "-o", self.folder / f"{len(cut)}.dat")
+                    self.assertEqual(self.lines(self.folder / f"{len(cut)}.dat"), self.lines(self.capture, *cut))
+
+    def test_a_hole_among_the_modules(self):
+        three = functions(MODULES + 0x80000, 40, "three_", 3)
+        listed = [("three", 2), ("two", 1), ("one", 0)]
+        built.write(
+            self.capture / "modules",
+            "".join(f"{module} 262144 0 - Live {MODULES + 0x40000 * index:#x}\n" for module, index in listed),
         )
+        text = re.sub(r"(.*\[two\]\n)+", "".join(f"{a:x} t {name}\t[three]\n" for a, name in three[:9]), kallsyms())
+        self.assert_only_the_kernel_is_named(self.names(text)[0])
+
+    def test_padding_between_sections_is_no_hole(self):
+        last, name = KERNEL[-1]
+        self.callbacks([*KERNEL[7::150], KERNEL[-1]])
+        names, said = self.names(kallsyms().replace(f"{last + 64:016x} T _etext", f"{TEXT + (8 << 20):x} T _etext"))
+        self.assertEqual(names[-1], name)
+        self.assertNotIn("warning", said)
 
     def test_the_traced_boot_s_own_is_not_moved_by_the_next_boot_s_delta(self):
         built.write(self.capture / "last_boot_info", "text delta:\t4194304\ndata delta:\t4194304\n")
@@ -186,7 +216,7 @@ class Symbols(Case):
         system_map = built.write(self.folder / "System.map", "                 U undefined\n" + "".join(lines))
         self.assert_only_the_kernel_is_named(self.names(None, "--kallsyms", system_map)[0])
 
-    def test_the_container_s_word_places_it_without_witnesses(self):
+    def test_the_container_s_word_places_it_without_samples(self):
         capture = built.capture(
             self.folder / "d",
             {0: [built.marker(built.START, b"here")]},

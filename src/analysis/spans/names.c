@@ -27,7 +27,7 @@ static const char *copy_function_name(struct model *model, uint64_t address)
 	struct symbols *symbols = &model->capture->facts->symbols;
 	struct symbol_match match;
 
-	if (symbols_name(symbols, address, &match))
+	if (symbols_find(symbols, address, &match))
 		return arena_copy(&model->arena, match.name);
 	return arena_printf(&model->arena,
 	                    symbols_may_lack(symbols, address) ? "<?0x%jx>" : "0x%jx",

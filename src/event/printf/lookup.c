@@ -34,11 +34,10 @@ void usage_free(struct usage *usage)
 
 bool lookup_symbol(struct lookup *lookup, uint64_t address, struct symbol_match *match)
 {
-	if (!lookup->usage)
-		return symbols_name(&lookup->facts->symbols, address, match);
 	bool found = symbols_find(&lookup->facts->symbols, address, match);
 
-	usage_add_symbol(lookup->usage, match->index);
+	if (lookup->usage)
+		usage_add_symbol(lookup->usage, match->index);
 	return found;
 }
 

@@ -1,6 +1,6 @@
-#include "input/fit/earlier_boot.h"
-
+/* What the boot that saved a persistent buffer cannot say of the boot that wrote it. */
 #include "base/lines.h"
+#include "input/fit/sample.h"
 
 /*
  * Linux 6.12 shows deltas of 0 once the running boot has traced, and also after a boot that lay at
@@ -8,7 +8,7 @@
  */
 static bool is_running_boot(const struct facts *facts, const struct sample *sample)
 {
-	const struct last_boot *last_boot = &facts->symbols.bearings.last_boot;
+	const struct last_boot *last_boot = &facts->symbols.boot.last_boot;
 	const uint64_t *pids = sample->pids.items;
 	size_t named = 0;
 
@@ -48,7 +48,7 @@ static uint32_t first_unsure_id(const struct ftd_capture *capture)
 		struct view system = view_of(event->system);
 
 		if (modules_find(&symbols->map.modules, system) ||
-		    modules_find(&symbols->bearings.last_boot.modules, system) ||
+		    modules_find(&symbols->boot.last_boot.modules, system) ||
 		    is_dynamic(&capture->contents, event))
 			first = MIN(first, event->id);
 	}

@@ -1,7 +1,8 @@
-#include "input/fit/formats.h"
-
+#include "input/fit.h"
 #include "input/fit/kernel_signs.h"
+#include "input/fit/sample.h"
 #include "kernel/architecture.h"
+#include "kernel/declared.h"
 
 struct totals {
 	uint64_t records, kinds;

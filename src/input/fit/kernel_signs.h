@@ -10,7 +10,7 @@
 #define CONVINCING_SIGNS 4
 
 void guess_age(const struct catalog *catalog);
-/* It may load the symbols, so their witnesses must be in. */
+/* It may load the symbols, so their sampler must be set. */
 void guess_architecture(const struct catalog *catalog);
 
 /* What the container or the version says, and which family the formats are for; NULL if unknown. */

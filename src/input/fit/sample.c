@@ -2,97 +2,23 @@
 
 #define SAMPLED_BYTES (256ULL << 10)
 #define SAMPLED_CPUS 16
-/* How many times as much is read while the sample has shown nothing. */
+/* How many times as much is read while the sample has only the tracers' own events. */
 #define PATIENCE 4
-/* Up to these sizes all is read: where kallsyms is to be checked, and of a persistent buffer. */
+/* Up to these sizes all is read: of a capture with kallsyms, and of a persistent buffer. */
 #define SMALL_CAPTURE (2ULL << 20)
 #define SMALL_LAST_BOOT (64ULL << 20)
-#define SAMPLED_FRAMES 32
 
 struct call {
 	bool is_entry;
 	uint64_t function, depth;
 };
 
-/* Stricter than the check for damage, since one odd record does not decide anything here. */
-static bool fits_exactly(const struct layout *layout, const uint8_t *record, uint32_t size,
-                         uint32_t padding)
+bool fits_exactly(const struct ftd_capture *capture, const struct layout *layout,
+                  const uint8_t *record, uint32_t size)
 {
-	return size >= layout->min_size && size <= (uint64_t)layout->max_size + padding &&
+	return size >= layout->min_size &&
+	       size <= (uint64_t)layout->max_size + capture->contents.record_padding &&
 	       layout_locators_fit(layout, record, layout->min_size, size);
-}
-
-static bool prints_symbols(const struct ftd_event *event)
-{
-	return event_mentions(event, "%ps") || event_mentions(event, "%pS") ||
-	       event_mentions(event, "%pf") || event_mentions(event, "%pF") ||
-	       event_mentions(event, " __probe_");
-}
-
-static void find_address_fields(struct tally *tally, const struct machine *machine)
-{
-	static const struct {
-		const char *event, *field;
-		enum witness_kind kind;
-	} rules[] = {
-		{ "function", "ip", WITNESS_TRACED },
-		{ "function", "parent_ip", WITNESS_CALL_SITE },
-		{ "funcgraph_entry", "func", WITNESS_TRACED },
-		{ "fgraph_retaddr_entry", "func", WITNESS_TRACED },
-		{ "kernel_stack", "caller", WITNESS_FRAME },
-		{ "print", "ip", WITNESS_MARKER },
-		{ "bprint", "ip", WITNESS_CALL_SITE },
-		{ "bputs", "ip", WITNESS_CALL_SITE },
-		{ NULL, "__probe_ip", WITNESS_PROBE },
-		{ NULL, "__probe_func", WITNESS_RETURN_PROBE },
-		{ NULL, "function", WITNESS_CALLBACK },
-		{ NULL, "func", WITNESS_CALLBACK },
-		{ NULL, "callback", WITNESS_CALLBACK },
-		{ NULL, "call_site", WITNESS_CALL_SITE },
-		{ NULL, "callsite", WITNESS_CALL_SITE },
-		{ NULL, "location", WITNESS_CALL_SITE },
-		{ NULL, "caller", WITNESS_CALL_SITE },
-		{ NULL, "ip", WITNESS_FRAME },
-	};
-	const struct ftd_event *event = tally->event;
-	bool is_tracer_s = has_fixed_id(event);
-	size_t count = 0;
-
-	if (!is_tracer_s && !prints_symbols(event))
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(rules) && count < MAX_ADDRESS_FIELDS; i++) {
-		if (is_tracer_s ? !rules[i].event || !equal(rules[i].event, event->name)
-		                : rules[i].event != NULL)
-			continue;
-		const struct ftd_field *field =
-			layout_find(event_layout(event), view_of(rules[i].field));
-
-		if (field && field->element.size == machine->long_size && !field_is_dynamic(field))
-			tally->addresses[count++] = (struct address_field){ field, rules[i].kind };
-	}
-}
-
-static bool add_witnesses(struct facts *facts, const struct tally *tally, const uint8_t *record,
-                          uint32_t size)
-{
-	uint32_t step = facts->machine.long_size;
-
-	for (size_t i = 0; i < MAX_ADDRESS_FIELDS && tally->addresses[i].field; i++) {
-		const struct ftd_field *field = tally->addresses[i].field;
-		uint32_t words = field->kind == FTD_FIELD_INTEGER ? 1 : SAMPLED_FRAMES;
-
-		for (uint32_t at = field->offset; words-- && at + step <= size; at += step) {
-			uint64_t address = load_long(&facts->machine, record + at);
-
-			/* Old kernels leave stale words after the end of a stack. */
-			if (!address || extend(address, step, true) == UINT64_MAX)
-				break;
-			if (!witnesses_add(&facts->symbols.bearings.witnesses, address,
-			                   tally->addresses[i].kind))
-				return false;
-		}
-	}
-	return true;
 }
 
 /*
@@ -128,8 +54,6 @@ static struct tally *find_tally(struct sample *sample, const struct ftd_capture 
 		tally->function = event_field(event, "func", FTD_FIELD_INTEGER);
 		tally->depth = event_field(event, "depth", FTD_FIELD_INTEGER);
 	}
-	if (event && capture->facts->symbols.usable)
-		find_address_fields(tally, &capture->facts->machine);
 	sample->has_numbered_kinds |= !has_fixed_id(event);
 	return tally;
 }
@@ -154,29 +78,19 @@ static bool tally_batch(struct sample *sample, const struct ftd_capture *capture
 		const struct layout *layout = tally->event ? event_layout(tally->event) : NULL;
 
 		if (!layout ||
-		    !(layout->problem || fits_exactly(layout, record, entry->size,
-		                                      capture->contents.record_padding))) {
+		    !(layout->problem || fits_exactly(capture, layout, record, entry->size))) {
 			tally->misfits++;
 			tally->size = entry->size;
 			continue;
 		}
 		tally->fits++;
 		tally_call(tally, record, &previous);
-		if (!add_witnesses(facts, tally, record, entry->size) ||
-		    (facts->is_last_boot && layout->has_pid &&
-		     !map_add(&sample->pids, load32(record + COMMON_PID_OFFSET, big_endian),
-		              sizeof(uint64_t))))
+		if (facts->is_last_boot && layout->has_pid &&
+		    !map_add(&sample->pids, load32(record + COMMON_PID_OFFSET, big_endian),
+		             sizeof(uint64_t)))
 			return false;
 	}
 	return true;
-}
-
-static unsigned patience(const struct sample *sample, const struct facts *facts)
-{
-	bool wants_witnesses =
-		facts->symbols.usable && !facts->symbols.bearings.witnesses.by_address.count;
-
-	return wants_witnesses || !sample->has_numbered_kinds ? PATIENCE : 1;
 }
 
 bool sample_take(struct sample *sample, const struct ftd_capture *capture, struct ftd_error *error)
@@ -202,7 +116,7 @@ bool sample_take(struct sample *sample, const struct ftd_capture *capture, struc
 		struct source *source = source_open(cpu_at(capture, i), &io, 0);
 		uint64_t seen = 0;
 
-		while (source && seen < share * patience(sample, facts) &&
+		while (source && seen < share * (sample->has_numbered_kinds ? 1 : PATIENCE) &&
 		       source_next(source, &batch) && !batch.pending) {
 			seen += batch.count ? batch.size : 0;
 			if (batch.count && !batch.flaw.damage &&

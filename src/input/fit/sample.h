@@ -1,13 +1,12 @@
 /*
- * A sample of a capture's records: how well each kind fits its format, and which tasks wrote them.
- * The addresses of code in them go to the symbols, as witnesses. The caller owns the sample.
+ * The checks of fit.h, and the sample of records that they share: how well each kind fits its
+ * format, and which tasks wrote them. The caller owns the sample.
  */
 #pragma once
 
 #include "input/capture.h"
 
 #define CONVINCING 4 /* records that do not fit, where one or two could be damage */
-#define MAX_ADDRESS_FIELDS 3
 
 struct tally {
 	uint64_t key;                  /* the event's ID */
@@ -16,10 +15,6 @@ struct tally {
 	uint32_t size;                            /* of a record that does not fit */
 	uint32_t leaves, wrong_depths;            /* of the call graph's exit records */
 	const struct ftd_field *function, *depth; /* of a call-graph record */
-	struct address_field {
-		const struct ftd_field *field;
-		enum witness_kind kind;
-	} addresses[MAX_ADDRESS_FIELDS];
 };
 
 struct sample {
@@ -30,6 +25,21 @@ struct sample {
 
 bool sample_take(struct sample *sample, const struct ftd_capture *capture, struct ftd_error *error);
 void sample_free(struct sample *sample);
+
+/*
+ * Settles whether the records are an earlier boot's. If so, takes out the side files and formats
+ * that are not theirs, and takes the sample again if need be.
+ */
+bool fit_earlier_boot(struct ftd_capture *capture, struct sample *sample, struct ftd_error *error);
+/* Each boot numbers its events anew, so another's formats would print records as other events. */
+bool check_formats(struct ftd_capture *capture, const struct sample *sample,
+                   struct ftd_error *error);
+/* Reads addresses of code from the records. Its context is the capture. */
+address_sampler sample_addresses;
+
+/* Stricter than the check for damage, since one odd record does not decide anything here. */
+bool fits_exactly(const struct ftd_capture *capture, const struct layout *layout,
+                  const uint8_t *record, uint32_t size);
 
 static inline const struct tally *tally_at(const struct sample *sample, size_t index)
 {

@@ -6,23 +6,23 @@
 #pragma once
 
 #include "contents/contents.h"
+#include "kernel/address_samples.h"
 #include "kernel/last_boot.h"
-#include "kernel/witnesses.h"
 
 /* What is known of the traced boot's addresses. */
-struct bearings {
+struct boot_layout {
 	struct last_boot last_boot;
-	uint64_t marks[LANDMARK_COUNT]; /* as the container states them; 0 where it does not */
-	struct witnesses witnesses;
+	uint64_t landmarks[LANDMARK_COUNT]; /* as the container states them; 0 where it does not */
+	struct address_samples samples;
 	bool is_named; /* the user chose the table, which may then be a System.map */
 };
 
-struct placement {
+struct relocation {
 	uint64_t offset; /* by which the kernel's own symbols were moved */
 	bool is_partial; /* an address may have had a symbol that the table lacks */
 	const char *gap; /* why, as the middle of a warning; NULL if that has been said */
 };
 
 /* Empties a table that does not fit, with a warning about `path`. False if memory runs out. */
-bool place_symbols(struct symbol_map *map, const struct bearings *bearings,
-                   struct placement *placement, struct contents *contents, const char *path);
+bool relocate_symbols(struct symbol_map *map, const struct boot_layout *boot,
+                      struct relocation *relocation, struct contents *contents, const char *path);

@@ -1,0 +1,400 @@
+#include "kernel/address_samples.h"
+
+#include "base/lines.h"
+
+#define MAX_SAMPLES 2048 /* of entries, and of the other kinds */
+/* Damage makes many addresses once each, so one that recurs weighs more. */
+#define MAX_WEIGHT 16
+/* mcount is called after the prologue. */
+#define TRACED_SLACK 64
+#define LONGEST_PROLOGUE 256
+/* A probe on a function goes after its landing pad. */
+#define PROBE_SLACK 4
+/* On powerpc it goes after the local entry point and the call of mcount. */
+#define RETURN_PROBE_SLACK 16
+#define MODULE_NEIGHBOURHOOD (64U << 20)
+#define SAMPLED_SYMBOLS 8192
+#define X86_64_MODULES 0xffffffffc0000000ULL
+#define MAX_TEXT_SIZE (256U << 20)
+/* An offset is believed if chance would yield one at most once in 2 to this power. */
+#define CERTAINTY_BITS 8
+
+struct address_sample {
+	uint64_t key; /* the address */
+	enum address_kind kind;
+	uint32_t weight;
+};
+
+static bool is_entry(enum address_kind kind)
+{
+	return kind == ADDRESS_CALLBACK || kind == ADDRESS_TRACED || kind == ADDRESS_RETURN_PROBE;
+}
+
+bool address_samples_add(struct address_samples *samples, uint64_t address, enum address_kind kind)
+{
+	size_t others = samples->by_address.count - samples->entries;
+
+	if ((is_entry(kind) ? samples->entries : others) >= MAX_SAMPLES)
+		return true;
+	struct address_sample *sample = map_add(&samples->by_address, address, sizeof(*sample));
+
+	if (!sample)
+		return false;
+	samples->entries -= sample->weight && is_entry(sample->kind);
+	samples->entries += is_entry(kind);
+	*sample = (struct address_sample){ address, kind, MIN(sample->weight + 1, MAX_WEIGHT) };
+	return true;
+}
+
+bool address_samples_lie_in(const struct address_samples *samples, struct address_range range)
+{
+	const struct address_sample *all = samples->by_address.items;
+
+	for (size_t i = 0; i < samples->by_address.count; i++) {
+		if (range_has(range, all[i].key))
+			return true;
+	}
+	return false;
+}
+
+void address_samples_free(struct address_samples *samples)
+{
+	map_free(&samples->by_address);
+	samples->entries = 0;
+}
+
+enum place {
+	IN_KERNEL,
+	IN_MODULE,
+	AMONG_MODULES,
+	ELSEWHERE,
+	IGNORED, /* it is no kernel address at all */
+	PLACES,
+};
+
+struct sample_fit {
+	enum place place;
+	bool fits;
+	int bits; /* how much likelier it is of the right table than of another, as a power of 2 */
+	unsigned usual; /* a bit for the usual caller that it lies in */
+};
+
+static bool may_be_in_user_space(enum address_kind kind)
+{
+	return kind == ADDRESS_FRAME || kind == ADDRESS_PROBE || kind == ADDRESS_RETURN_PROBE;
+}
+
+static bool is_small_number(uint64_t value)
+{
+	return value >> 16 == 0 || (uint32_t)~value >> 16 == 0;
+}
+
+static bool is_near_a_module(const struct symbol_table *table, uint64_t address)
+{
+	size_t above = kallsyms_first_above(table, address);
+
+	for (size_t i = above - (above > 0); i <= above && i < table->sorted.count; i++) {
+		const struct symbol *symbol = &table->sorted.items[i];
+
+		if (symbol->in_module &&
+		    MAX(symbol->address, address) - MIN(symbol->address, address) <
+		            MODULE_NEIGHBOURHOOD)
+			return true;
+	}
+	return address >= X86_64_MODULES;
+}
+
+static enum place place_of_unknown(const struct symbol_table *table, uint64_t address)
+{
+	if (address >> 48 != table->kernel.start >> 48 || is_small_number(address))
+		return IGNORED;
+	return is_near_a_module(table, address) ? AMONG_MODULES : ELSEWHERE;
+}
+
+static bool is_in_code(const struct symbol_table *table, const struct symbol_match *match,
+                       uint64_t address)
+{
+	struct view name = match->name;
+
+	/* The padding before each function, and what follows a module's last. */
+	if ((match->offset && take_prefix(&name, "__pfx_")) || match->offset > match->size)
+		return false;
+	return table->sorted.items[match->index].is_code ||
+	       range_has((struct address_range){ table->kernel.start,
+	                                         table->landmarks[LANDMARK_ETEXT] },
+	                 address);
+}
+
+/* Most stacks pass through some of these. */
+static unsigned usual_caller(struct view name)
+{
+	static const char *const usual[] = {
+		"entry_SYSCALL_64_after_hwframe",
+		"do_syscall_64",
+		"el0t_64_sync",
+		"el0_svc",
+		"ret_from_fork",
+		"kthread",
+		"worker_thread",
+		"schedule",
+		"do_idle",
+		"cpu_startup_entry",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(usual); i++) {
+		if (view_is(name, usual[i]))
+			return 1U << i;
+	}
+	return 0;
+}
+
+static struct sample_fit fit_sample(const struct symbol_map *map,
+                                    const struct address_sample *sample, uint64_t offset)
+{
+	uint64_t address = sample->key - offset;
+	struct symbol_match match;
+	bool is_found = symbol_lookup(map, address, &match);
+
+	if (sample->kind == ADDRESS_PROBE && !(is_found && match.offset <= PROBE_SLACK))
+		return (struct sample_fit){ .place = IGNORED, .bits = is_found ? -1 : 0 };
+	if (sample->kind == ADDRESS_RETURN_PROBE && !is_found)
+		return (struct sample_fit){ .place = IGNORED };
+	if (kallsyms_is_in_hole(&map->table, address))
+		return (struct sample_fit){ .place = IGNORED };
+	if (!is_found)
+		return (struct sample_fit){ .place = place_of_unknown(&map->table, address) };
+	struct sample_fit fit = {
+		.place = map->table.sorted.items[match.index].in_module ? IN_MODULE : IN_KERNEL,
+		.fits = is_in_code(&map->table, &match, address),
+	};
+
+	switch (sample->kind) {
+	case ADDRESS_CALLBACK:
+		/* Thumb code sets the lowest bit. Clang's first CFI points into tables of jumps. */
+		fit.bits = fit.fits && match.offset <= 1 ? 3 : 0;
+		fit.fits = match.offset <= 1 || take_prefix(&match.name, "__typeid__") ||
+		           take_prefix(&match.name, "__cfi_jt");
+		break;
+	case ADDRESS_TRACED:
+		fit.fits &= match.offset <= TRACED_SLACK;
+		fit.bits = fit.fits;
+		break;
+	case ADDRESS_MARKER:
+		fit.bits = take_prefix(&match.name, "tracing_mark_write") ? 14 : 0;
+		break;
+	case ADDRESS_PROBE:
+		fit.bits = fit.fits ? 3 : 0;
+		fit.fits = true;
+		break;
+	case ADDRESS_RETURN_PROBE:
+		fit.bits = fit.fits && match.offset <= PROBE_SLACK ? 3 : 0;
+		fit.fits &= match.offset <= RETURN_PROBE_SLACK;
+		break;
+	case ADDRESS_FRAME:
+		fit.usual = usual_caller(match.name);
+		break;
+	case ADDRESS_CALL_SITE:
+		break;
+	}
+	return fit;
+}
+
+/* What speaks for the kernel's own symbols. Many frames lie in one caller, which counts once. */
+struct evidence {
+	int bits;
+	unsigned usual;
+};
+
+static void add_evidence(struct evidence *evidence, const struct sample_fit *fit)
+{
+	if (fit->place == IN_MODULE)
+		return;
+	evidence->bits += fit->bits + (fit->usual & ~evidence->usual ? 4 : 0);
+	evidence->usual |= fit->usual;
+}
+
+struct votes {
+	uint32_t entries_for, entries_against, sites_for, sites_against;
+};
+
+static void cast_vote(struct votes *votes, const struct address_sample *sample, bool fits)
+{
+	if (is_entry(sample->kind))
+		*(fits ? &votes->entries_for : &votes->entries_against) += sample->weight;
+	else if (fits || sample->weight > 1)
+		*(fits ? &votes->sites_for : &votes->sites_against) += sample->weight;
+}
+
+static uint32_t in_favour(const struct votes *votes)
+{
+	return votes->entries_for + votes->sites_for;
+}
+
+/* In a wrong table, few entries fit. Most call sites do, but in the right one all of them would. */
+static bool misfits(const struct votes *votes)
+{
+	if (4 * votes->entries_against > votes->entries_for)
+		return votes->entries_against > 1 || !in_favour(votes);
+	return votes->entries_for < MAX_WEIGHT && 16 * votes->sites_against > votes->sites_for;
+}
+
+/* Whether /proc/modules has most of the modules' code somewhere else than the table does. */
+static bool contradicts_module_list(const struct symbol_map *map)
+{
+	const struct symbol_table *table = &map->table;
+	size_t step = table->sorted.count / SAMPLED_SYMBOLS + 1;
+	int64_t balance = 0;
+
+	for (size_t i = 0; map->modules.by_name.count && i < table->sorted.count; i += step) {
+		if (!table->sorted.items[i].in_module || !table->sorted.items[i].is_code)
+			continue;
+		struct symbol_entry entry = kallsyms_entry(table, i);
+		const struct module *listed = modules_find(&map->modules, entry.module);
+
+		if (listed)
+			balance += range_has((struct address_range){ listed->start, listed->end },
+			                     entry.address)
+			                   ? 1
+			                   : -1;
+	}
+	return balance < 0;
+}
+
+struct verdict address_samples_judge(const struct address_samples *samples,
+                                     const struct symbol_map *map)
+{
+	const struct address_sample *all = samples->by_address.items;
+	const struct symbol_table *table = &map->table;
+	struct votes votes[PLACES] = { 0 };
+	struct evidence evidence = { 0 };
+	uint32_t elsewhere = 0;
+	bool has_foreign = false; /* as from another architecture */
+	struct verdict verdict = { 0 };
+
+	if (table->sorted.count < TOO_FEW_SYMBOLS)
+		return verdict;
+	for (size_t i = 0; i < samples->by_address.count; i++) {
+		struct sample_fit fit = fit_sample(map, &all[i], 0);
+
+		cast_vote(&votes[fit.place], &all[i], fit.fits);
+		add_evidence(&evidence, &fit);
+		elsewhere += fit.place == ELSEWHERE ? all[i].weight : 0;
+		has_foreign |= all[i].key >> 56 != table->kernel.start >> 56 &&
+		               !may_be_in_user_space(all[i].kind) && !is_small_number(all[i].key);
+		verdict.some_unplaced |= (fit.place == ELSEWHERE || fit.place == AMONG_MODULES) &&
+		                         all[i].kind != ADDRESS_FRAME;
+	}
+	uint32_t placed = in_favour(&votes[IN_KERNEL]) + in_favour(&votes[IN_MODULE]);
+	/* A table that lacks some parts cannot say where they might lie. */
+	bool has_gaps = table->is_cut || table->is_changed || table->is_marked_partial;
+	bool is_elsewhere = !has_gaps && elsewhere > placed && (table->last_module.size || !placed);
+
+	verdict.kernel_misfits =
+		misfits(&votes[IN_KERNEL]) || is_elsewhere || (has_foreign && !placed && !has_gaps);
+	verdict.modules_misfit = misfits(&votes[IN_MODULE]) ||
+	                         (!has_gaps && votes[IN_MODULE].entries_for < MAX_WEIGHT &&
+	                          contradicts_module_list(map));
+	verdict.is_confirmed = !verdict.kernel_misfits && evidence.bits >= CERTAINTY_BITS;
+	/* Modules that have moved mean another boot, so the kernel then needs its own proof. */
+	verdict.kernel_misfits |= verdict.modules_misfit && !has_gaps && !verdict.is_confirmed;
+	return verdict;
+}
+
+/*
+ * A function's entry that lies inside another symbol has lost its own line. A lone address may be
+ * damage, so it takes a traced function that recurs, or two entries inside one symbol.
+ */
+void address_samples_find_holes(const struct address_samples *samples, struct symbol_map *map)
+{
+	const struct address_sample *all = samples->by_address.items;
+
+	for (size_t i = 0;
+	     map->table.sorted.count >= TOO_FEW_SYMBOLS && i < samples->by_address.count; i++) {
+		struct symbol_match match;
+
+		if (!is_entry(all[i].kind) || fit_sample(map, &all[i], 0).fits ||
+		    !symbol_lookup(map, all[i].key, &match) ||
+		    (all[i].kind != ADDRESS_CALLBACK && match.offset <= LONGEST_PROLOGUE))
+			continue;
+		size_t index = kallsyms_first_above(&map->table, all[i].key) - 1;
+		struct symbol *symbol = &map->table.sorted.items[index];
+
+		if (symbol->is_code && (symbol->holds_an_entry ||
+		                        (all[i].kind == ADDRESS_TRACED && all[i].weight > 1)))
+			kallsyms_mark_hole(&map->table, index);
+		symbol->holds_an_entry = true;
+	}
+}
+
+/* How unlikely it is that the samples fit so well by chance; 0 if they do not fit. */
+static int bits_in_favour(const struct address_samples *samples, const struct symbol_map *map,
+                          uint64_t offset)
+{
+	const struct address_sample *all = samples->by_address.items;
+	size_t count = samples->by_address.count, fitting = 0, against = 0;
+	struct evidence evidence = { 0 };
+
+	for (size_t i = 0; i < count && against <= 4 + fitting / 16; i++) {
+		struct sample_fit fit = fit_sample(map, &all[i], offset);
+
+		add_evidence(&evidence, &fit);
+		if (fit.place != IN_KERNEL)
+			continue;
+		fitting += fit.fits;
+		against += !fit.fits;
+	}
+	return against <= fitting / 16 ? evidence.bits : 0;
+}
+
+struct search {
+	uint64_t offset;
+	bool is_found, is_ambiguous;
+};
+
+/* Tries each aligned offset that would put one sample in the kernel's code. */
+static void try_offsets(const struct address_samples *samples, const struct symbol_map *map,
+                        uint64_t address, uint64_t alignment, struct search *search)
+{
+	const struct symbol_table *table = &map->table;
+	uint64_t end = table->landmarks[LANDMARK_ETEXT] ? table->landmarks[LANDMARK_ETEXT]
+	                                                : table->kernel.end;
+	uint64_t count = MIN(end - table->kernel.start, MAX_TEXT_SIZE) / alignment + 2;
+	uint64_t offset = (address - table->kernel.start) & ~(alignment - 1);
+	int needed = CERTAINTY_BITS + 63 - __builtin_clzll(count);
+
+	for (; count--; offset -= alignment) {
+		if (bits_in_favour(samples, map, offset) < needed)
+			continue;
+		search->is_ambiguous |= search->is_found && offset != search->offset;
+		search->is_found = true;
+		search->offset = offset;
+	}
+}
+
+uint64_t address_samples_find_offset(const struct address_samples *samples,
+                                     const struct symbol_map *map)
+{
+	/* x86-64 and arm64 move their kernels in steps of 2 MiB; s390 and others, of 16 KiB. */
+	static const uint64_t alignments[] = { 2U << 20, 16U << 10 };
+	const struct address_sample *all = samples->by_address.items;
+	struct search search = { 0 };
+
+	if (map->table.sorted.count < TOO_FEW_SYMBOLS)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(alignments) && !search.is_found; i++) {
+		uint64_t lowest = UINT64_MAX, highest = 0;
+
+		/* Modules lie to one side of the kernel, so one of these two is in the kernel. */
+		for (size_t j = 0; j < samples->by_address.count; j++) {
+			if (place_of_unknown(&map->table, all[j].key) == IGNORED)
+				continue;
+			lowest = MIN(lowest, all[j].key);
+			highest = MAX(highest, all[j].key);
+		}
+		if (!highest)
+			return 0;
+		try_offsets(samples, map, lowest, alignments[i], &search);
+		try_offsets(samples, map, highest, alignments[i], &search);
+	}
+	return search.is_ambiguous ? 0 : search.offset;
+}
