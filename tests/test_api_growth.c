@@ -94,7 +94,8 @@ TEST(symbols_are_found_by_address_and_by_name)
 	save_cpu(folder.text, 0, &pages);
 	write_string(
 		path_of("%s/kallsyms", folder.text).text,
-		"ffffffff81000000 T _stext\nffffffff81000100 T work\nffffffff81000180 T _etext\n"
+		"ffffffff81000000 T _stext\nffffffff81000100 T work\nffffffff81000100 T __work\n"
+		"ffffffff81000180 T _etext\n"
 		"ffffffffc0000000 t probe\t[disk]\n");
 	struct ftd_capture *capture = open_capture(folder.text);
 
@@ -102,6 +103,9 @@ TEST(symbols_are_found_by_address_and_by_name)
 	assert_true(view_is((struct view){ symbol.name, symbol.name_length }, "work"));
 	assert_int_equal(symbol.address, 0xffffffff81000100);
 	assert_int_equal(symbol.length, 0x80);
+	assert_true(ftd_symbol_find(capture, "__work", &symbol));
+	assert_true(view_is((struct view){ symbol.name, symbol.name_length }, "__work"));
+	assert_int_equal(symbol.address, 0xffffffff81000100);
 	assert_true(ftd_symbol_find(capture, "probe", &symbol));
 	assert_true(view_is((struct view){ symbol.module, symbol.module_length }, "disk"));
 	assert_false(ftd_symbol_at(capture, 0x1000, &symbol));

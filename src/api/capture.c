@@ -72,26 +72,34 @@ const struct ftd_crash *ftd_crash_of(const struct ftd_capture *capture)
 	return capture->contents.crash;
 }
 
-bool ftd_symbol_at(const struct ftd_capture *capture, uint64_t address, struct ftd_symbol *symbol)
+static bool give_symbol(struct ftd_symbol *symbol, uint64_t start, const struct symbol_match *match)
 {
-	struct symbol_match match;
-
-	if (!CHECK_SIZED(symbol, NULL) || !symbols_find(&capture->facts->symbols, address, &match))
-		return false;
-	struct ftd_symbol known = { .address = address - match.offset,
-		                    .length = match.size,
-		                    .name = match.name.data,
-		                    .module = match.module.data,
-		                    .name_length = match.name.size,
-		                    .module_length = match.module.size };
+	struct ftd_symbol known = { .address = start,
+		                    .length = match->size,
+		                    .name = match->name.data,
+		                    .module = match->module.data,
+		                    .name_length = match->name.size,
+		                    .module_length = match->module.size };
 
 	give_sized(symbol, &known, sizeof(known));
 	return true;
 }
 
+bool ftd_symbol_at(const struct ftd_capture *capture, uint64_t address, struct ftd_symbol *symbol)
+{
+	struct symbol_match match;
+
+	return CHECK_SIZED(symbol, NULL) &&
+	       symbols_find(&capture->facts->symbols, address, &match) &&
+	       give_symbol(symbol, address - match.offset, &match);
+}
+
 bool ftd_symbol_find(const struct ftd_capture *capture, const char *name, struct ftd_symbol *symbol)
 {
-	struct address_range range = symbols_range_of(&capture->facts->symbols, view_of(name));
+	struct symbol_match match;
+	uint64_t start;
 
-	return range.end && ftd_symbol_at(capture, range.start, symbol);
+	return CHECK_SIZED(symbol, NULL) &&
+	       symbols_find_name(&capture->facts->symbols, view_of(name), &start, &match) &&
+	       give_symbol(symbol, start, &match);
 }

@@ -15,7 +15,7 @@ struct relocator {
 	struct symbol_map *map;
 	const struct boot_layout *boot;
 	struct relocation *relocation;
-	struct modules bases; /* where the table has the code of each module */
+	struct modules bases;   /* where the table has the code of each module */
 	struct modules present; /* those that have any symbol in the table */
 };
 
@@ -100,7 +100,8 @@ static bool find_present(struct relocator *relocator)
 static bool is_absent(const struct relocator *relocator, size_t listed)
 {
 	return listed < relocator->map->modules.by_name.count &&
-	       !modules_find(&relocator->present, module_at(&relocator->map->modules, listed)->name);
+	       !modules_find(&relocator->present,
+	                     module_at(&relocator->map->modules, listed)->name);
 }
 
 /* kallsyms has the modules in the order of /proc/modules. A cut or a hole tears those beside it. */
@@ -163,7 +164,10 @@ static bool lacks_listed_modules(const struct relocator *relocator)
 
 		if (!is_absent(relocator, i))
 			follows_one = true;
-		else if (follows_one && address_samples_lie_in(&relocator->boot->samples, (struct address_range){ module->start, module->end }))
+		else if (follows_one &&
+		         address_samples_lie_in(
+				 &relocator->boot->samples,
+				 (struct address_range){ module->start, module->end }))
 			return true;
 	}
 	return count && is_absent(relocator, count - 1);
