@@ -35,11 +35,22 @@ TEST(what_is_not_known_has_no_name)
 
 TEST(errors_include_those_that_stay_in_the_kernel)
 {
-	assert_string_equal(errno_name(2), "ENOENT");
-	assert_string_equal(errno_name(512), "ERESTARTSYS");
-	assert_string_equal(errno_name(524), "ENOTSUPP");
-	assert_null(errno_name(0));
-	assert_null(errno_name(4000));
+	assert_string_equal(errno_name("", 2), "ENOENT");
+	assert_string_equal(errno_name("", 512), "ERESTARTSYS");
+	assert_string_equal(errno_name("", 524), "ENOTSUPP");
+	assert_null(errno_name("", 0));
+	assert_null(errno_name("", 4000));
+}
+
+TEST(errors_are_numbered_as_the_traced_machine_does)
+{
+	assert_string_equal(errno_name("x86_64", 110), "ETIMEDOUT");
+	assert_string_equal(errno_name("mips64", 145), "ETIMEDOUT");
+	assert_string_equal(errno_name("sparc64", 60), "ETIMEDOUT");
+	assert_string_equal(errno_name("mips", 1133), "EDQUOT");
+	assert_string_equal(errno_name("ppc64le", 58), "EDEADLOCK");
+	assert_null(errno_name("aarch64", 58));
+	assert_null(errno_name("mips", 110));
 }
 
 int main(void)
@@ -47,6 +58,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_architecture_has_its_own_numbers),
 		cmocka_unit_test(what_is_not_known_has_no_name),
+		cmocka_unit_test(errors_are_numbered_as_the_traced_machine_does),
 		cmocka_unit_test(errors_include_those_that_stay_in_the_kernel),
 	};
 

@@ -2,8 +2,6 @@
 
 #include "base/util.h"
 
-#define FIRST_INTERNAL_ERRNO 512
-
 enum abi {
 	ABI_X86_64,
 	ABI_I386,
@@ -58,36 +56,4 @@ const char *syscall_name(const char *architecture, uint32_t long_size, int64_t n
 			return syscalls[i].name;
 	}
 	return NULL;
-}
-
-const char *errno_name(int number)
-{
-	/* include/linux/errno.h: these never reach user space, so the C library has no names. */
-	static const char *const internal[] = {
-		"ERESTARTSYS",
-		"ERESTARTNOINTR",
-		"ERESTARTNOHAND",
-		"ENOIOCTLCMD",
-		"ERESTART_RESTARTBLOCK",
-		"EPROBE_DEFER",
-		"EOPENSTALE",
-		"ENOPARAM",
-		NULL,
-		"EBADHANDLE",
-		"ENOTSYNC",
-		"EBADCOOKIE",
-		"ENOTSUPP",
-		"ETOOSMALL",
-		"ESERVERFAULT",
-		"EBADTYPE",
-		"EJUKEBOX",
-		"EIOCBQUEUED",
-		"ERECALLCONFLICT",
-	};
-
-	if (number < FIRST_INTERNAL_ERRNO)
-		return number > 0 ? strerrorname_np(number) : NULL;
-	size_t index = (size_t)number - FIRST_INTERNAL_ERRNO;
-
-	return index < ARRAY_SIZE(internal) ? internal[index] : NULL;
 }

@@ -12,5 +12,6 @@
  */
 const char *syscall_name(const char *architecture, uint32_t long_size, int64_t number);
 
-/* "ENOENT" for 2, also for those that never leave the kernel; NULL if there is no such error. */
-const char *errno_name(int number);
+/* "ENOENT" for 2; NULL if there is no such error. An unknown architecture, "", counts as most do.
+ */
+const char *errno_name(const char *architecture, int number);

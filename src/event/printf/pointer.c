@@ -145,19 +145,19 @@ static void print_null(struct text *out, struct spec spec)
 }
 
 /* A plain %p, or %pe. */
-static void print_address_or_error(struct text *out, const struct machine *machine,
+static void print_address_or_error(struct text *out, const struct facts *facts,
                                    const struct spec *spec, uint64_t address)
 {
 	struct spec plain = *spec;
 	char *start = out->at;
 
-	if (spec->is_address || !is_error_pointer(machine, address)) {
+	if (spec->is_address || !is_error_pointer(&facts->machine, address)) {
 		spec_as_address(&plain);
 		print_number(out, &plain, address);
 		return;
 	}
 	int number = -(int32_t)address;
-	const char *name = errno_name(number);
+	const char *name = errno_name(facts->architecture, number);
 
 	if (name)
 		text_printf(out, "-%s", name);
@@ -202,7 +202,7 @@ void print_pointer(struct lookup *lookup, struct text *out, const struct spec *s
 	else if (spec_is_symbol(spec))
 		print_named(lookup, out, spec, address);
 	else if (!kind)
-		print_address_or_error(out, machine, spec, address);
+		print_address_or_error(out, lookup->facts, spec, address);
 	else if (spec->suffix[0] == 'h' && !spec->width)
 		return;
 	else if (fault)

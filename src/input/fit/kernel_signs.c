@@ -138,6 +138,8 @@ static const char *architecture_of_symbols(struct facts *facts)
 		{ "transfer_to_syscall", "powerpc" },
 		{ "pgm_check_handler", "s390" },
 		{ "do_trap_ecall_u", "riscv" },
+		{ "except_vec3_generic", "mips" },
+		{ "linux_sparc_syscall", "sparc" },
 	};
 	uint64_t address;
 

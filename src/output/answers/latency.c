@@ -35,7 +35,7 @@ static void put_case(struct document *doc, const char *kind, const struct latenc
 	if (measured->has_result)
 		doc_signed(doc, "result", span->result);
 	if (measured->error)
-		doc_string(doc, "error", figure_error(measured->error).text);
+		doc_string(doc, "error", figure_error(doc->printout, measured->error).text);
 	if (span->waker >= 0)
 		doc_signed(doc, "waker", span->waker);
 	if (measured->has_holder) {
@@ -76,7 +76,7 @@ static void put_groups(struct document *doc, struct latency *latency)
 	for (size_t i = 0; i < printout_rows(doc->printout, latency->failures.count, 0); i++) {
 		doc_object(doc, NULL);
 		doc_string(doc, "name", failures[i].group);
-		doc_string(doc, "error", figure_error(failures[i].number).text);
+		doc_string(doc, "error", figure_error(doc->printout, failures[i].number).text);
 		doc_signed(doc, "errno", failures[i].number);
 		doc_number(doc, "count", failures[i].count);
 		doc_end(doc);

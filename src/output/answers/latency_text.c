@@ -12,9 +12,9 @@
 #define BAR_WIDTH 44
 #define NOTE_SIZE 2048
 
-struct figure figure_error(int number)
+struct figure figure_error(const struct printout *printout, int number)
 {
-	const char *name = errno_name(number);
+	const char *name = errno_name(printout->job->capture->facts->architecture, number);
 	struct figure figure;
 
 	if (name)
@@ -80,7 +80,7 @@ static void print_failures(struct printout *printout, const struct latency *late
 	}
 	for (size_t i = 0; i < rows; i++)
 		text_printf(&list, "%s%.48s %s x%s", i ? ", " : "", failures[i].group,
-		            figure_error(failures[i].number).text,
+		            figure_error(printout, failures[i].number).text,
 		            figure_count(failures[i].count).text);
 	if (rows < latency->failures.count)
 		text_printf(&list, ", and %zu more", latency->failures.count - rows);
@@ -156,7 +156,7 @@ static void describe_case(const struct printout *printout, const struct latency_
 		text_printf(out, "%s%.15s-%d", *span->name ? " in " : "in ", span->comm, span->pid);
 	text_printf(out, " on CPU %u", span->cpu);
 	if (worst->error)
-		text_printf(out, ", failed with %s", figure_error(worst->error).text);
+		text_printf(out, ", failed with %s", figure_error(printout, worst->error).text);
 	if (!worst->has_holder)
 		return;
 	if (holder->pid)

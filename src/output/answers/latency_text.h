@@ -12,4 +12,4 @@ void print_latency(struct printout *printout, struct latency *latency, const cha
 void print_latency_overview(struct printout *printout, struct latency *latencies, size_t count);
 
 /* "ENOENT", or "errno 999". */
-struct figure figure_error(int number);
+struct figure figure_error(const struct printout *printout, int number);
