@@ -3,8 +3,9 @@
 
 #include "stream/selection.h"
 
-/* `selection` may be NULL. The first is for a call that picks spans, the second for records. */
-bool check_span_selection(const struct ftd_capture *capture, const struct ftd_selection *selection,
-                          struct ftd_error *error);
+/* For a call that selects records. `selection` may be NULL. */
 bool check_selection(const struct ftd_capture *capture, const struct ftd_selection *selection,
                      struct ftd_error *error);
+/* For a call that selects spans, which must then use what this leaves in `*selection`. */
+bool take_span_selection(const struct ftd_capture *capture, const struct ftd_selection **selection,
+                         struct ftd_error *error);

@@ -31,7 +31,7 @@ bool ftd_for_each_span(const struct ftd_capture *capture, const struct ftd_selec
 
 	if (!TAKE_SIZED(&known, options, error) ||
 	    !check_flags(known.kinds, span_kinds_all(), OPTION(kinds), error) ||
-	    !check_span_selection(capture, selection, error))
+	    !take_span_selection(capture, &selection, error))
 		return false;
 	struct visitor visitor = { .takes_partial = known.partial,
 		                   .visit = visit,

@@ -9,11 +9,12 @@ static bool run_job(const struct ftd_capture *capture, const struct ftd_selectio
                     struct ftd_summary *summary, struct ftd_error *error)
 {
 	struct write_job job = { .capture = capture, .selection = selection, .question = question };
-	bool picks_spans = question && question->topic == FTD_ASK_LATENCY;
+	bool selects_spans = question && question->topic == FTD_ASK_LATENCY;
 
 	if (!TAKE_SIZED(&job.options, options, error) || !CHECK_SIZED(summary, error) ||
 	    !check_flags(job.options.text_flags, KNOWN_TEXT_FLAGS, OPTION(text_flags), error) ||
-	    !(picks_spans ? check_span_selection : check_selection)(capture, selection, error))
+	    !(selects_spans ? take_span_selection(capture, &job.selection, error)
+	                    : check_selection(capture, selection, error)))
 		return false;
 	bool ok = write_output(&job);
 

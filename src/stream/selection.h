@@ -53,7 +53,10 @@ struct ftd_selection {
 	LIST(const char *) comms; /* patterns; none for all */
 	const char *where;
 	atomic_bool *seen;       /* by index: the events that `where` has been put to */
-	uint64_t least_duration; /* of spans; only where there is no call graph to prune by it */
+	uint64_t least_duration; /* of spans; records cannot be selected by it */
+	/* Where a least duration has pruned the calls, the same selection with it as a test of
+	 * spans. */
+	struct ftd_selection *for_spans;
 	struct period times;
 	struct moment least, limit; /* in the merge; the limit is not included */
 	bool uses_index;            /* to leave out what lies beyond those */

@@ -16,6 +16,8 @@ from scenes import (
     after_loss,
     at,
     block,
+    call,
+    call_end,
     enter,
     irq,
     irq_end,
@@ -405,6 +407,30 @@ class Selected(Scenes):
         scene = self.scene([enter(0, 11), leave(5, 11), enter(10, 11), leave(40, 11)])
         self.assertEqual(self.spans("syscall", scene, "--min-duration", "30us"), [("read", 10, 40)])
         self.assert_refused((scene, "--min-duration", "30us"), 1, "no call graph")
+
+    def test_beside_a_call_graph_a_span_is_judged_by_its_own_length(self):
+        outer, inner = 0xFFFFFFFF81000200, 0xFFFFFFFF81000300  # do_work and do_rest
+        scene = self.scene(
+            [
+                call(0, 11, outer, 0),
+                irq(5, 11),  # short, in a long call
+                irq_end(6, 11),
+                call(10, 11, inner, 1),
+                marker(11, 11, "B|11|under"),  # long, from a short call
+                call_end(12, 11, inner, 1, 10),
+                call_end(50, 11, outer, 0, 0),
+                marker(60, 11, "E|11"),
+                irq(70, 11),  # long, in no call
+                irq_end(110, 11),
+                marker(120, 11, "B|11|outside"),
+                marker(160, 11, "E|11"),
+            ],
+            current_tracer="function_graph\n",
+        )
+        least = scene, "--min-duration", "30us"
+        self.assertEqual([span[1:] for span in self.spans("irq", *least)], [(70, 110)])
+        self.assertEqual(self.spans("marker", *least), [("outside", 120, 160), ("under", 11, 60)])
+        self.assertEqual(self.spans("marker", *least, "--under", "do_work"), [("under", 11, 60)])
 
     def test_each_cpu_s_idle_task_is_a_key_of_its_own(self):
         scene = self.scene([irq(0, 0), irq_end(30, 0)], [irq(10, 0), irq_end(20, 0)])
