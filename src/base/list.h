@@ -1,7 +1,7 @@
 /* Arrays that grow, and a hash map from integers to items. Zeroed, each is empty. */
 #pragma once
 
-#include "base/util.h"
+#include "base/error.h"
 
 #define LIST(type)                                                                                 \
 	struct {                                                                                   \
@@ -13,6 +13,11 @@
 #define LIST_ADD(list)                                                                             \
 	((__typeof__((list)->items))list_add(&(list)->items, &(list)->count, &(list)->capacity,    \
 	                                     sizeof(__typeof__(*(list)->items))))
+
+/* Appends a copy of the last argument. False, with the error, when memory runs out. */
+#define LIST_PUSH(list, error, ...)                                                                \
+	(LIST_ADD(list) ? ((list)->items[(list)->count - 1] = (__VA_ARGS__), true)                 \
+	                : error_no_memory(error))
 
 #define LIST_SORT(list, compare)                                                                   \
 	((list)->count ? qsort((list)->items, (list)->count, sizeof(*(list)->items), compare)      \

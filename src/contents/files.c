@@ -11,12 +11,7 @@
 
 bool contents_add_input(struct contents *contents, const struct stat *file, struct ftd_error *error)
 {
-	struct file_id *slot = LIST_ADD(&contents->inputs);
-
-	if (!slot)
-		return error_no_memory(error);
-	*slot = (struct file_id){ file->st_dev, file->st_ino };
-	return true;
+	return LIST_PUSH(&contents->inputs, error, (struct file_id){ file->st_dev, file->st_ino });
 }
 
 bool contents_has_input(const struct contents *contents, const struct stat *file)
@@ -31,14 +26,10 @@ bool contents_has_input(const struct contents *contents, const struct stat *file
 
 bool contents_keep_descriptor(struct contents *contents, int fd, struct ftd_error *error)
 {
-	int *kept = LIST_ADD(&contents->descriptors);
-
-	if (!kept) {
-		close(fd);
-		return error_no_memory(error);
-	}
-	*kept = fd;
-	return true;
+	if (LIST_PUSH(&contents->descriptors, error, fd))
+		return true;
+	close(fd);
+	return false;
 }
 
 bool is_in_tracefs(const char *path)
@@ -49,8 +40,7 @@ bool is_in_tracefs(const char *path)
 	       (system.f_type == TRACEFS_MAGIC || system.f_type == DEBUGFS_MAGIC);
 }
 
-/* Leaves most descriptors to the program that calls us. */
-static bool can_keep_descriptor(const struct contents *contents)
+bool contents_can_keep_descriptor(const struct contents *contents)
 {
 	struct rlimit limit;
 
@@ -91,7 +81,7 @@ bool contents_open_raw(struct contents *contents, const char *path, struct raw_f
 		                 "%s is a pipe or a device; save its contents to a file first",
 		                 path);
 	*file = (struct raw_file){ .path = path, .fd = -1, .size = (uint64_t)status.st_size };
-	if (file->size && can_keep_descriptor(contents)) {
+	if (file->size && contents_can_keep_descriptor(contents)) {
 		file->fd = open(path, O_RDONLY | O_CLOEXEC);
 		if (file->fd < 0)
 			return cannot_open(path, error);
@@ -105,8 +95,9 @@ bool contents_open_raw(struct contents *contents, const char *path, struct raw_f
 
 bool contents_check_size(const struct raw_file *file, size_t limit, struct ftd_error *error)
 {
-	return file->size <= limit ||
-	       error_set(error, FTD_ERR_LIMIT,
+	if (file->size <= limit)
+		return true;
+	return error_set(error, FTD_ERR_LIMIT,
 	                 "%s is larger than the limit of %zu MiB; is it the right file?",
 	                 file->path, limit >> 20);
 }
@@ -129,11 +120,12 @@ bool contents_check_encoding(const char *path, struct view start, struct ftd_err
 	bool is_utf16 = (start.size >= 4 && !at[0] != !at[1] && !at[2] != !at[3]) ||
 	                take_prefix(&start, UTF16_MARK) || take_prefix(&start, "\xfe\xff");
 
-	return !is_utf16 ||
-	       error_set(
-		       error, FTD_ERR_INPUT,
-		       "%s is in UTF-16, as PowerShell's '>' writes; convert it with 'iconv -f utf-16 -t utf-8'",
-		       path);
+	if (!is_utf16)
+		return true;
+	return error_set(
+		error, FTD_ERR_INPUT,
+		"%s is in UTF-16, as PowerShell's '>' writes; convert it with 'iconv -f utf-16 -t utf-8'",
+		path);
 }
 
 bool contents_read_text(struct contents *contents, const struct raw_file *file, size_t limit,

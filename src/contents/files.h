@@ -6,9 +6,11 @@
 
 #include "contents/tree.h"
 
-/* Opens a regular file as a run of bytes, and keeps it open if descriptors are plentiful. */
+/* Opens a regular file as a range of bytes, and keeps it open if descriptors are plentiful. */
 bool contents_open_raw(struct contents *contents, const char *path, struct raw_file *file,
                        struct ftd_error *error);
+/* Most descriptors are left to the program that calls us. */
+bool contents_can_keep_descriptor(const struct contents *contents);
 /* The contents will close `fd`, also if this fails. */
 bool contents_keep_descriptor(struct contents *contents, int fd, struct ftd_error *error);
 /* All of a file of at most `limit` bytes, with a NUL after it. */

@@ -103,8 +103,9 @@ bool raw_read_once(const struct raw_file *file, uint64_t start, void *buffer, si
 {
 	CLEANUP(raw_io_free) struct raw_io io = { 0 };
 
-	return !size || raw_read(&io, file, start, buffer, size, size) ||
-	       error_copy(error, &io.error);
+	if (size)
+		raw_read(&io, file, start, buffer, size, size);
+	return error_check(&io.error, error);
 }
 
 bool write_at(int fd, struct view bytes, uint64_t offset)

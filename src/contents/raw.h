@@ -1,5 +1,5 @@
 /*
- * One CPU's raw pages as a run of bytes, wherever they lie: in a file of their own, in a part of
+ * One CPU's raw pages as a range of bytes, wherever they lie: in a file of their own, in a part of
  * a trace.dat, in its compressed chunks, or behind a callback. They are read with pread, not
  * mapped, so memory stays flat and a file that shrinks gives an error instead of SIGBUS.
  *
@@ -18,7 +18,7 @@ enum codec {
 };
 
 struct raw_chunk {
-	uint64_t start;  /* of its bytes in the run */
+	uint64_t start;  /* of its bytes in the range */
 	uint64_t offset; /* of its packed bytes in the file */
 	uint32_t size, packed_size;
 };
@@ -27,9 +27,9 @@ struct raw_file {
 	const char *path;          /* for messages */
 	int fd;                    /* -1 if there are too many to keep open */
 	const char *absolute_path; /* then this is opened for each read */
-	uint64_t offset;           /* of the run in the file */
+	uint64_t offset;           /* of the range in the file */
 	uint64_t size;
-	bool cut; /* the file ends before the run should */
+	bool cut; /* the file ends before the range should */
 	bool is_scratch;
 	const struct raw_chunk *chunks;
 	size_t chunk_count;
@@ -49,13 +49,13 @@ struct raw_io {
 };
 
 /*
- * Reads at least `least` and at most `most` bytes, which all lie within the run.
+ * Reads at least `least` and at most `most` bytes, which all lie within the range.
  * Returns how many, or 0 after a failure.
  */
 size_t raw_read(struct raw_io *io, const struct raw_file *file, uint64_t start, uint8_t *buffer,
                 size_t least, size_t most);
 void raw_io_free(struct raw_io *io);
-/* All of a part of the run, for one who reads little. */
+/* All of a part of the range, for one who reads little. */
 bool raw_read_once(const struct raw_file *file, uint64_t start, void *buffer, size_t size,
                    struct ftd_error *error);
 /* False unless exactly `size` bytes come out. If memory ran out, the error is in `io`. */

@@ -47,14 +47,17 @@ bool scratch_write(struct raw_file *file, uint64_t start, struct view bytes,
                    struct ftd_error *error)
 {
 	file->size = MAX(file->size, start + bytes.size);
-	return all_zero((const uint8_t *)bytes.data, bytes.size) ||
-	       write_at(file->fd, bytes, file->offset + start) || cannot_write(file->path, error);
+	if (!all_zero((const uint8_t *)bytes.data, bytes.size) &&
+	    !write_at(file->fd, bytes, file->offset + start))
+		return cannot_write(file->path, error);
+	return true;
 }
 
 bool scratch_finish(const struct raw_file *file, struct ftd_error *error)
 {
-	return ftruncate(file->fd, (off_t)(file->offset + file->size)) == 0 ||
-	       cannot_write(file->path, error);
+	if (ftruncate(file->fd, (off_t)(file->offset + file->size)) != 0)
+		return cannot_write(file->path, error);
+	return true;
 }
 
 void scratch_discard(const struct raw_file *file, uint64_t end)

@@ -1,6 +1,6 @@
 /*
  * Private space on disk, for input that must be unpacked or that arrives through a pipe. It is a
- * file in TMPDIR that never has a name, so nothing is left behind, however the process ends. Runs
+ * file in TMPDIR that never has a name, so nothing is left behind, however the process ends. Blocks
  * of zeros take no room in it.
  *
  * The contents own the descriptor, and close it when they are freed.
@@ -12,7 +12,7 @@
 /* Starts an empty file. `name` stands for it in messages, and must last as long as the contents. */
 bool scratch_open(struct contents *contents, const char *name, struct raw_file *file,
                   struct ftd_error *error);
-/* Writes at any offset in the run where nothing was written before. The size grows to fit. */
+/* Writes at any offset where nothing was written before. The size grows to fit. */
 bool scratch_write(struct raw_file *file, uint64_t start, struct view bytes,
                    struct ftd_error *error);
 /* Makes the file as long as its size says. Call it after writing, before anything is read. */

@@ -126,42 +126,35 @@ const char *tree_absolute(struct contents *contents, const char *path)
 
 typedef LIST(const char *) name_list;
 
-static bool add_name(struct contents *contents, name_list *names, struct view name)
+static bool add_name(struct contents *contents, name_list *names, struct view name,
+                     struct ftd_error *error)
 {
 	if (!name.size || name.data[0] == '.' ||
 	    (names->count && view_is(name, names->items[names->count - 1])))
 		return true;
 	const char *copy = contents_copy(contents, name);
-	const char **slot = copy ? LIST_ADD(names) : NULL;
 
-	return slot && (*slot = copy);
+	return copy ? LIST_PUSH(names, error, copy) : error_no_memory(error);
 }
 
-static bool list_members(struct contents *contents, const char *folder, name_list *names,
-                         struct ftd_error *error)
+static bool list_names(struct contents *contents, const char *folder, name_list *names,
+                       struct ftd_error *error)
 {
+	bool is_unpacked = tree_is_unpacked(contents, folder);
 	struct range range = members_below(contents, folder);
+	AUTO_CLOSEDIR DIR *stream = is_unpacked ? NULL : opendir(folder);
 
-	for (size_t i = range.first; i < range.end; i++) {
+	if (!is_unpacked && !stream && errno != ENOENT && errno != ENOTDIR)
+		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list", folder);
+	for (const char *name; (name = next_name(stream));) {
+		if (!add_name(contents, names, view_of(name), error))
+			return false;
+	}
+	for (size_t i = range.first; is_unpacked && i < range.end; i++) {
 		const char *rest = contents->members.items[i].file.path + range.skip;
 
-		if (!add_name(contents, names, (struct view){ rest, strcspn(rest, "/") }))
-			return error_no_memory(error);
-	}
-	return true;
-}
-
-static bool list_disk(struct contents *contents, const char *folder, name_list *names,
-                      struct ftd_error *error)
-{
-	AUTO_CLOSEDIR DIR *stream = opendir(folder);
-	const char *name;
-
-	if (!stream && errno != ENOENT && errno != ENOTDIR)
-		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list", folder);
-	while ((name = next_name(stream))) {
-		if (!add_name(contents, names, view_of(name)))
-			return error_no_memory(error);
+		if (!add_name(contents, names, (struct view){ rest, strcspn(rest, "/") }, error))
+			return false;
 	}
 	return true;
 }
@@ -179,13 +172,27 @@ bool tree_list(struct contents *contents, const char *folder, struct listing *li
 	*listing = (struct listing){ 0 };
 	if (!folder)
 		return error_no_memory(error);
-	bool ok = (tree_is_unpacked(contents, folder) ? list_members : list_disk)(contents, folder,
-	                                                                          &names, error);
+	bool ok = list_names(contents, folder, &names, error);
 
 	LIST_SORT(&names, by_name);
 	listing->names = (const char **)contents_copy(
 		contents, (struct view){ (char *)names.items, names.count * sizeof(*names.items) });
 	listing->count = ok && listing->names ? names.count : 0;
 	free(names.items);
-	return ok && (listing->names || error_no_memory(error));
+	return listing->names ? ok : error_no_memory(error);
+}
+
+const char *tree_find(struct contents *contents, const char *folder,
+                      bool (*is_wanted)(const char *name))
+{
+	struct ftd_error error = { 0 };
+	struct listing listing;
+
+	if (!tree_list(contents, folder, &listing, &error) && error.code == FTD_ERR_MEMORY)
+		contents_out_of_memory(contents);
+	for (size_t i = 0; i < listing.count; i++) {
+		if (is_wanted(listing.names[i]))
+			return tree_join(contents, folder, listing.names[i]);
+	}
+	return NULL;
 }

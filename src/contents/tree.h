@@ -35,6 +35,9 @@ struct listing {
 /* What is no folder lists as empty. */
 bool tree_list(struct contents *contents, const char *folder, struct listing *listing,
                struct ftd_error *error);
+/* The path of the first thing in `folder` whose name is wanted; NULL if there is none. */
+const char *tree_find(struct contents *contents, const char *folder,
+                      bool (*is_wanted)(const char *name));
 
 /* Call it after adding members. Of those that share a path, the last to arrive is kept. */
 void tree_sort_members(struct contents *contents);

@@ -6,11 +6,9 @@
 #include "base/threads.h"
 #include "contents/files.h"
 #include "contents/scratch.h"
-#include "input/archive/find.h"
 #include "input/archive/unpack.h"
 #include "input/buffers.h"
 #include "input/dump/dump.h"
-#include "input/folder/cpu_files.h"
 #include "input/folder/folder.h"
 #include "input/hitrace/hitrace.h"
 #include "input/perf/perf.h"
@@ -21,7 +19,8 @@
 struct container {
 	const char *name;
 	bool (*recognises)(struct view first_bytes);
-	/* The file is open, starts at offset 0, and lasts as long as the contents. */
+	/* The file starts at offset 0, and lasts as long as the contents. `error` holds none yet.
+	 */
 	bool (*read)(struct contents *contents, const struct raw_file *file,
 	             const struct ftd_open_options *options, struct ftd_error *error);
 	/* If it can take this pipe as it arrives. Any other is copied to scratch space first. */
@@ -100,7 +99,9 @@ static bool move_to(const struct opening *opening, const char *path)
 	struct contents *contents = opening->contents;
 
 	contents->path = contents->formats_path = path;
-	return path || error_no_memory(opening->error);
+	if (!path)
+		return error_no_memory(opening->error);
+	return true;
 }
 
 static bool unpack(struct opening *opening, const struct raw_file *file, struct raw_file *single)
@@ -114,7 +115,7 @@ static bool unpack(struct opening *opening, const struct raw_file *file, struct 
 		return error_set(opening->error, FTD_ERR_LIMIT,
 		                 "%s is packed more than the limit of %d times; unpack it yourself",
 		                 file->path, MAX_NESTING);
-	return archive_unpack(opening->contents, file, is_container, single, opening->error);
+	return archive_unpack(opening->contents, file, single, opening->error);
 }
 
 static bool read_path(struct opening *opening, const char *path);
@@ -195,25 +196,6 @@ static bool is_containers_name(const char *name)
 	return false;
 }
 
-/* A container's own file, unless the folder is a capture by itself. */
-static const char *file_in_folder(struct contents *contents, const char *folder)
-{
-	struct listing listing;
-	struct ftd_error error = { 0 };
-
-	if (!tree_list(contents, folder, &listing, &error) && error.code == FTD_ERR_MEMORY)
-		contents_out_of_memory(contents);
-	for (size_t i = 0; i < listing.count; i++) {
-		const char *path = is_containers_name(listing.names[i])
-		                           ? tree_join(contents, folder, listing.names[i])
-		                           : NULL;
-
-		if (tree_kind(contents, path) == TREE_FILE)
-			return cpu_files_are_in(contents, folder) ? NULL : path;
-	}
-	return NULL;
-}
-
 static bool read_path(struct opening *opening, const char *path)
 {
 	struct contents *contents = opening->contents;
@@ -223,9 +205,11 @@ static bool read_path(struct opening *opening, const char *path)
 	if (!move_to(opening, path))
 		return false;
 	enum tree_kind kind = tree_kind(contents, path);
-	const char *inner = kind == TREE_FOLDER ? file_in_folder(contents, path) : NULL;
+	const char *inner =
+		kind == TREE_FOLDER ? tree_find(contents, path, is_containers_name) : NULL;
 
-	if (inner)
+	/* A folder stands for the container in it, unless it is a capture by itself. */
+	if (tree_kind(contents, inner) == TREE_FILE && !cpu_files_are_in(contents, path))
 		return read_path(opening, inner);
 	if (kind == TREE_FOLDER || kind == TREE_NOTHING)
 		return sides_read_named_btf(contents, opening->error) &&
@@ -280,13 +264,18 @@ static bool read_named(struct opening *opening, const char *path)
 bool container_read(struct contents *contents, const char *path,
                     const struct ftd_open_options *options, struct ftd_error *error)
 {
-	struct opening opening = { contents, options, error, 0 };
+	struct ftd_error failure = { 0 };
+	struct opening opening = { contents, options, &failure, 0 };
 
 	contents->options = options;
 	contents->threads = options->threads;
-	bool ok = threads_check(options->threads, error) && read_named(&opening, path) &&
-	          sides_read_named(contents, error) && buffers_merge(contents, error);
+	bool ok = threads_check(options->threads, &failure) && read_named(&opening, path) &&
+	          sides_read_named(contents, &failure) && buffers_merge(contents, &failure);
 
 	contents->options = NULL;
-	return contents_check_memory(contents, error) && ok;
+	if (!contents_check_memory(contents, error))
+		return false;
+	if (!ok)
+		return error_copy(error, &failure);
+	return true;
 }

@@ -50,7 +50,9 @@ static bool read_packed_config(struct contents *contents, const struct raw_file 
 	}
 	*config = (struct view){ text, size };
 	config->data = contents_copy(contents, *config);
-	return config->data || error_no_memory(error);
+	if (!config->data)
+		return error_no_memory(error);
+	return true;
 }
 
 static bool is_special(const struct contents *contents, const char *path)
@@ -138,7 +140,9 @@ bool sides_read_btf(struct contents *contents, const char *path, struct ftd_erro
 		return add_btf_member(contents, "vmlinux", path, error);
 	if (!tree_is_unpacked(contents, path)) {
 		contents->btf_path = tree_absolute(contents, path);
-		return contents->btf_path || error_no_memory(error);
+		if (!contents->btf_path)
+			return error_no_memory(error);
+		return true;
 	}
 	bool ok = tree_list(contents, path, &modules, error) &&
 	          add_btf_member(contents, "vmlinux", tree_join(contents, path, "vmlinux"), error);
@@ -175,8 +179,9 @@ static bool check_named(const char *path, enum side side, struct ftd_error *erro
 
 	if (stat(path, &status) != 0)
 		return cannot_open(path, error);
-	return (S_ISREG(status.st_mode) && (status.st_size || !starts_with(path, "/proc/"))) ||
-	       error_set(error, FTD_ERR_INPUT,
+	if (S_ISREG(status.st_mode) && (status.st_size || !starts_with(path, "/proc/")))
+		return true;
+	return error_set(error, FTD_ERR_INPUT,
 	                 "%s is not a saved file; copy %s to one with cat, and name that", path,
 	                 side_names[side]);
 }

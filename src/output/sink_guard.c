@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "contents/files.h"
 #include "input/archive/unpack.h"
-#include "input/folder/cpu_files.h"
+#include "input/folder/folder.h"
 
 /* instances/NAME/events/SYSTEM/EVENT/format is the deepest part. Links may lead in circles. */
 #define MAX_DEPTH 6

@@ -1,21 +1,20 @@
-#include "input/archive/find.h"
-
+/* Finds the capture among an unpacked archive's members, however deep it was packed. */
 #include <stdio.h>
 
 #include "base/lines.h"
 #include "contents/tree.h"
 #include "input/archive/unpack.h"
-#include "input/folder/cpu_files.h"
+#include "input/folder/folder.h"
 
-/* Only those of the best kind that is there count. */
-enum promise {
-	PROMISE_CAPTURE,
-	PROMISE_BARE_PAGES, /* files such as cpu0, with no formats beside them */
-	PROMISE_ARCHIVE,
+/* Only those of the best rank that is there count. */
+enum rank {
+	RANK_CAPTURE,
+	RANK_BARE_PAGES, /* files such as cpu0, with no formats beside them */
+	RANK_ARCHIVE,
 };
 
 struct candidate {
-	enum promise promise;
+	enum rank rank;
 	const char *path; /* a folder's ends in '/' */
 };
 
@@ -59,17 +58,17 @@ static bool find_folder(const struct search *search, const char *member, struct 
 	if (take_last(search, &top, NULL) && take_last(search, &top, "instances"))
 		path = top;
 	found->path = contents_copy(contents, (struct view){ path.data, path.size + 1 });
-	found->promise =
+	found->rank =
 		is_flat && !tree_has_folder(contents, tree_join(contents, found->path, "events")) &&
 				!tree_has_folder(contents,
 	                                         tree_join(contents, found->path, "formats"))
-			? PROMISE_BARE_PAGES
-			: PROMISE_CAPTURE;
+			? RANK_BARE_PAGES
+			: RANK_CAPTURE;
 	return true;
 }
 
 /* Formats, which are many; side files that may be packed; and what macOS adds. */
-static bool is_bystander(const char *path)
+static bool is_never_a_capture(const char *path)
 {
 	return ends_with(path, "/format") || ends_with(path, "/config.gz") ||
 	       strstr(path, "/kallsyms.") || strstr(path, "/._");
@@ -79,31 +78,27 @@ static bool consider(struct search *search, const struct tree_member *member,
                      bool (*is_container)(struct view first_bytes), struct ftd_error *error)
 {
 	const struct raw_file *file = &member->file;
-	struct candidate found = { PROMISE_CAPTURE, file->path }, *slot;
+	struct candidate found = { RANK_CAPTURE, file->path };
 	char buffer[FIRST_BYTES];
 	struct view first_bytes;
 
-	if ((!file->size && !member->is_link) || is_bystander(file->path + search->skip))
+	if ((!file->size && !member->is_link) || is_never_a_capture(file->path + search->skip))
 		return true;
 	if (!find_folder(search, file->path, &found)) {
 		if (!read_first_bytes(file, buffer, &first_bytes, error))
 			return false;
 		if (!is_container(first_bytes) && !archive_recognises(first_bytes))
 			return true;
-		found.promise = is_container(first_bytes) ? PROMISE_CAPTURE : PROMISE_ARCHIVE;
+		found.rank = is_container(first_bytes) ? RANK_CAPTURE : RANK_ARCHIVE;
 	}
-	if (!found.path || !(slot = LIST_ADD(&search->candidates)))
-		return error_no_memory(error);
-	*slot = found;
-	return true;
+	return found.path ? LIST_PUSH(&search->candidates, error, found) : error_no_memory(error);
 }
 
-static int by_promise_and_path(const void *left, const void *right)
+static int by_rank_and_path(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
-	return a->promise != b->promise ? COMPARE(a->promise, b->promise)
-	                                : strcmp(a->path, b->path);
+	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : strcmp(a->path, b->path);
 }
 
 static struct view without_slash(const char *path)
@@ -119,8 +114,8 @@ static const char *choose(struct search *search, const char *archive, struct ftd
 	char names[600] = "";
 	size_t count = 0;
 
-	LIST_SORT(&search->candidates, by_promise_and_path);
-	for (size_t i = 0; i < search->candidates.count && all[i].promise == all->promise; i++) {
+	LIST_SORT(&search->candidates, by_rank_and_path);
+	for (size_t i = 0; i < search->candidates.count && all[i].rank == all->rank; i++) {
 		size_t used = strlen(names);
 
 		if (last && ends_with(last, "/") && starts_with(all[i].path, last))

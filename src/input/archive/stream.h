@@ -1,5 +1,5 @@
 /*
- * One pass of libarchive over a run of bytes. The library is loaded on first use. The stream
+ * One pass of libarchive over a file. The library is loaded on first use. The stream
  * belongs to its caller's stack, and what it says of a member lasts until the next one.
  */
 #pragma once

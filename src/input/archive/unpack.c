@@ -2,12 +2,15 @@
 
 #include "base/bounds.h"
 #include "base/lines.h"
+#include "contents/files.h"
 #include "contents/scratch.h"
-#include "contents/tree.h"
 #include "input/archive/decoder.h"
 
-/* More members than this that stand alone would use up the descriptors. */
-#define MAX_ALONE 64
+/*
+ * A container must start at offset 0 of its descriptor, so a large member gets one to itself and
+ * need not be copied again.
+ */
+#define LARGE_MEMBER (1U << 20)
 
 #define TAR_HEADER_SIZE 512
 #define TAR_CHECKSUM_AT 148
@@ -91,37 +94,25 @@ bool read_first_bytes(const struct raw_file *file, char *buffer, struct view *fi
 	return raw_read_once(file, 0, buffer, first_bytes->size, error);
 }
 
-/* Most files share the spool, one after another. */
-static bool place(struct contents *contents, bool alone, struct raw_file *file,
-                  struct ftd_error *error)
-{
-	struct raw_file *spool = &contents->spool;
-
-	if (alone)
-		return scratch_open(contents, file->path, file, error);
-	if (!spool->path && !scratch_open(contents, contents->path, spool, error))
-		return false;
-	*file = (struct raw_file){
-		.path = file->path, .fd = spool->fd, .offset = spool->size, .is_scratch = true
-	};
-	return true;
-}
-
 /* Copies the stream's current member, which declares `size`, into `file`, which has its path. */
-static bool spill(struct archive_stream *stream, uint64_t size, bool (*stands_alone)(struct view),
-                  struct raw_file *file)
+static bool spill(struct archive_stream *stream, uint64_t size, struct raw_file *file)
 {
 	struct contents *contents = stream->contents;
+	struct raw_file *spool = &contents->spool;
 	struct ftd_error *error = &stream->error;
 
 	if (!unpack_claim(contents, size, error))
 		return false;
 	struct view piece = stream_read(stream);
-	bool alone = stands_alone && contents->descriptors.count < MAX_ALONE &&
-	             stands_alone((struct view){ piece.data, MIN(piece.size, FIRST_BYTES) });
+	bool alone = (size ? size >= LARGE_MEMBER : piece.size == PIECE_SIZE) &&
+	             contents_can_keep_descriptor(contents);
 
-	if (error->code || !place(contents, alone, file, error))
+	if (error->code || ((alone || !spool->path) &&
+	                    !scratch_open(contents, file->path, alone ? file : spool, error)))
 		return false;
+	if (!alone)
+		*file = (struct raw_file){ file->path, spool->fd, .offset = spool->size,
+			                   .is_scratch = true };
 	for (; piece.size; piece = stream_read(stream)) {
 		uint64_t claimed = MAX(size, file->size), end = file->size + piece.size;
 
@@ -134,7 +125,7 @@ static bool spill(struct archive_stream *stream, uint64_t size, bool (*stands_al
 	if (!file->cut)
 		file->size = MAX(file->size, size);
 	if (!alone)
-		contents->spool.size += file->size;
+		spool->size += file->size;
 	return !error->code && scratch_finish(file, error);
 }
 
@@ -158,8 +149,7 @@ static const char *path_of(const struct archive_stream *stream, const char *name
 	return path;
 }
 
-static bool add_member(struct archive_stream *stream, const struct stream_member *found,
-                       bool (*stands_alone)(struct view))
+static bool add_member(struct archive_stream *stream, const struct stream_member *found)
 {
 	struct contents *contents = stream->contents;
 	bool is_file = S_ISREG(found->type) && !found->hard_link;
@@ -175,28 +165,12 @@ static bool add_member(struct archive_stream *stream, const struct stream_member
 		.hard_link = found->hard_link ? path_of(stream, found->hard_link, false) : NULL,
 		.arrival = contents->members.count
 	};
-	struct tree_member *slot = member.file.path && !found->hard_link == !member.hard_link
-	                                   ? LIST_ADD(&contents->members)
-	                                   : NULL;
 
-	if (!slot)
+	if (!member.file.path || (found->hard_link && !member.hard_link))
 		return error_no_memory(&stream->error);
-	*slot = member;
-	return !is_file || spill(stream, found->size, stands_alone, &slot->file);
-}
-
-/* cpio stores the bytes of hard links with the last of them, so they become the first one's here.
- */
-static bool add_member_or_link(struct archive_stream *stream, struct stream_member found,
-                               bool (*stands_alone)(struct view))
-{
-	const struct stream_member first = { .name = found.hard_link,
-		                             .type = S_IFREG,
-		                             .size = found.size };
-
-	if (found.hard_link && found.size && !add_member(stream, &first, stands_alone))
+	if (is_file && !spill(stream, found->size, &member.file))
 		return false;
-	return add_member(stream, &found, stands_alone);
+	return LIST_PUSH(&contents->members, &stream->error, member);
 }
 
 static void resolve_hard_links(struct contents *contents)
@@ -233,8 +207,7 @@ static void report_damage(const struct archive_stream *stream)
 }
 
 bool archive_unpack(struct contents *contents, const struct raw_file *packed,
-                    bool (*stands_alone)(struct view first_bytes), struct raw_file *single,
-                    struct ftd_error *error)
+                    struct raw_file *single, struct ftd_error *error)
 {
 	CLEANUP(stream_close)
 	struct archive_stream stream = stream_of(contents, packed, (struct share){ 0, 1 });
@@ -243,23 +216,30 @@ bool archive_unpack(struct contents *contents, const struct raw_file *packed,
 
 	*single = (struct raw_file){ 0 };
 	for (bool ok = stream_open(&stream, true); ok && stream_next(&stream, &member);) {
-		if (member.name) {
-			ok = add_member_or_link(&stream, member, stands_alone);
-		} else {
+		/* cpio stores the bytes of hard links with the last. Here they go to the first. */
+		const struct stream_member first = { member.hard_link, .type = S_IFREG,
+			                             .size = member.size };
+
+		if (!member.name) {
 			single->path = stream.packed.path;
-			ok = spill(&stream, 0, stands_alone, single);
+			ok = spill(&stream, 0, single);
+		} else if (first.name && first.size) {
+			ok = add_member(&stream, &first) && add_member(&stream, &member);
+		} else {
+			ok = add_member(&stream, &member);
 		}
 	}
-	if (stream.error.code)
-		return error_copy(error, &stream.error);
+	if (!error_check(&stream.error, error))
+		return false;
 	single->cut |= stream.damage[0] != '\0';
-	if (!single->size && contents->members.count == before)
-		return stream.damage[0]
-		               ? error_set(error, FTD_ERR_INPUT,
-		                           "%s is cut short or damaged (%s); copy it again",
-		                           stream.packed.path, stream.damage)
-		               : error_set(error, FTD_ERR_INPUT, "%s holds nothing",
-		                           stream.packed.path);
+	bool is_empty = !single->size && contents->members.count == before;
+
+	if (is_empty && stream.damage[0])
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s is cut short or damaged (%s); copy it again", packed->path,
+		                 stream.damage);
+	if (is_empty)
+		return error_set(error, FTD_ERR_INPUT, "%s holds nothing", packed->path);
 	report_damage(&stream);
 	contents->damaged += stream.damage[0] != '\0';
 	tree_sort_members(contents);
@@ -282,9 +262,9 @@ bool unpack_if_compressed(struct contents *contents, struct raw_file *file, stru
 	struct stream_member member;
 
 	if (stream_open(&stream, false) && stream_next(&stream, &member))
-		spill(&stream, 0, NULL, &unpacked);
-	if (stream.error.code)
-		return error_copy(error, &stream.error);
+		spill(&stream, 0, &unpacked);
+	if (!error_check(&stream.error, error))
+		return false;
 	/* A page starts with a time, which can look like a magic number. */
 	if (stream.damage[0] && !unpacked.size && file->size % MIN_PAGE_SIZE == 0)
 		return true;

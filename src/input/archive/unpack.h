@@ -19,13 +19,20 @@ struct view without_compressed_suffix(const char *name);
 bool archive_recognises(struct view first_bytes);
 
 /*
- * Makes an archive a folder of the tree, at its own path. A member that `stands_alone` accepts gets
- * a descriptor to itself, at offset 0. If `packed` is merely one compressed file, that is unpacked
+ * Makes an archive a folder of the tree, at its own path.
+ * If `packed` is merely one compressed file, that is unpacked
  * into `single` instead, whose path is otherwise NULL. What is cut short gives what it has.
  */
 bool archive_unpack(struct contents *contents, const struct raw_file *packed,
-                    bool (*stands_alone)(struct view first_bytes), struct raw_file *single,
-                    struct ftd_error *error);
+                    struct raw_file *single, struct ftd_error *error);
+
+/*
+ * Below `folder`: a folder with per-CPU files, or a file that `is_container` accepts; failing
+ * those, another archive. NULL, with the error, if there is none or more than one.
+ */
+const char *archive_find_capture(struct contents *contents, const char *folder,
+                                 bool (*is_container)(struct view first_bytes),
+                                 struct ftd_error *error);
 
 /* If `file` is compressed, it becomes what it holds. */
 bool unpack_if_compressed(struct contents *contents, struct raw_file *file, struct share share,

@@ -1,10 +1,10 @@
-#include "input/folder/cpu_files.h"
-
+/* A folder of per-CPU files, or of per-CPU folders, under any of the names that tools give them. */
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "contents/files.h"
 #include "input/archive/unpack.h"
+#include "input/folder/folder.h"
 #include "input/sides.h"
 
 bool parse_cpu_name(const char *name, uint64_t *number)
@@ -18,54 +18,40 @@ bool parse_cpu_name(const char *name, uint64_t *number)
 	       (!rest.size || view_is(rest, ".raw"));
 }
 
-bool cpu_files_are_in(struct contents *contents, const char *folder)
+static bool is_cpu_file_or_folder(const char *name)
 {
-	struct ftd_error error = { 0 };
-	struct listing listing;
 	uint64_t number;
 
-	if (!tree_list(contents, folder, &listing, &error) && error.code == FTD_ERR_MEMORY)
-		contents_out_of_memory(contents);
-	for (size_t i = 0; i < listing.count; i++) {
-		const char *name = listing.names[i];
-
-		if (equal(name, "per_cpu") || equal(name, "traces") ||
-		    parse_cpu_name(name, &number))
-			return true;
-	}
-	return false;
+	return equal(name, "per_cpu") || equal(name, "traces") || parse_cpu_name(name, &number);
 }
 
-static bool mark_unreadable(struct contents *contents, struct contents_cpu *cpu, const char *path,
-                            const char *cause)
+bool cpu_files_are_in(struct contents *contents, const char *folder)
 {
-	static const struct flaw unreadable = { .damage = FTD_DAMAGE_UNREADABLE };
-
-	cpu->pages = (struct raw_file){ .path = path, .fd = -1 };
-	cpu->flaws = &unreadable;
-	cpu->flaw_count = 1;
-	contents_warn(contents, "%s", cause);
-	return true;
+	return tree_find(contents, folder, is_cpu_file_or_folder);
 }
 
 static bool is_unreadable(const struct contents *contents, const char *path)
 {
-	enum tree_kind kind = tree_kind(contents, path);
-
-	return kind != TREE_FILE || (!tree_member(contents, path) && access(path, R_OK) != 0);
+	return tree_kind(contents, path) != TREE_FILE ||
+	       (!tree_member(contents, path) && access(path, R_OK) != 0);
 }
 
 static bool read_pages(struct contents *contents, struct contents_cpu *cpu, const char *path,
                        struct share share, struct ftd_error *error)
 {
+	static const struct flaw unreadable = { .damage = FTD_DAMAGE_UNREADABLE };
 	struct ftd_error failure = { 0 };
 
 	if (contents_open_raw(contents, path, &cpu->pages, &failure) &&
 	    unpack_if_compressed(contents, &cpu->pages, share, &failure))
 		return true;
-	if (failure.code == FTD_ERR_INPUT && is_unreadable(contents, path))
-		return mark_unreadable(contents, cpu, path, failure.message);
-	return error_copy(error, &failure);
+	if (failure.code != FTD_ERR_INPUT || !is_unreadable(contents, path))
+		return error_copy(error, &failure);
+	cpu->pages = (struct raw_file){ .path = path, .fd = -1 };
+	cpu->flaws = &unreadable;
+	cpu->flaw_count = 1;
+	contents_warn(contents, "%s", failure.message);
+	return true;
 }
 
 static bool read_cpu(struct contents *contents, struct contents_cpu *cpu, const char *path,

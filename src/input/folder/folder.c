@@ -6,8 +6,6 @@
 #include "contents/tree.h"
 #include "input/buffers.h"
 #include "input/exported.h"
-#include "input/folder/cpu_files.h"
-#include "input/folder/format_files.h"
 #include "input/sides.h"
 
 #define MAX_ROOTS 3
@@ -89,15 +87,12 @@ static bool is_cpu_folder(struct contents *contents, const char *path, bool name
 
 static bool add_root(struct folder *folder, const char *path)
 {
-	struct contents *contents = folder->contents;
-	const char *absolute = tree_absolute(contents, path);
-	const char **slot = absolute ? LIST_ADD(&contents->folders) : NULL;
+	const char *absolute = tree_absolute(folder->contents, path);
 
-	if (!slot)
+	if (!absolute)
 		return error_no_memory(folder->error);
-	*slot = absolute;
 	folder->roots[folder->root_count++] = path;
-	return true;
+	return LIST_PUSH(&folder->contents->folders, folder->error, absolute);
 }
 
 static bool find_places(struct folder *folder, const char *path)
@@ -182,12 +177,14 @@ static bool read_buffers(struct folder *folder)
 		ok = !place || !cpu_files_are_in(contents, place) ||
 		     read_buffer(folder, listing.names[i], place, cpus_in(contents, place));
 	}
-	return ok && buffers_check_wanted(contents, folder->error) &&
-	       (contents->cpus.count ||
-	        error_set(
-			folder->error, FTD_ERR_INPUT,
-			"%s holds no per-CPU pages; name the folder that has per_cpu/, cpuN/trace_pipe_raw or cpuN files",
-			folder->cpus));
+	if (!ok || !buffers_check_wanted(contents, folder->error))
+		return false;
+	if (contents->cpus.count)
+		return true;
+	return error_set(
+		folder->error, FTD_ERR_INPUT,
+		"%s holds no per-CPU pages; name the folder that has per_cpu/, cpuN/trace_pipe_raw or cpuN files",
+		folder->cpus);
 }
 
 static bool read_own_formats(struct folder *folder, const char *root)
@@ -226,13 +223,13 @@ static bool read_formats(struct folder *folder)
 		if (buffer->is_wanted && *buffer->name)
 			ok = read_own_formats(folder, tree_join(contents, instances, buffer->name));
 	}
-	return ok &&
-	       (contents->formats.count ||
-	        error_set(
-			folder->error, FTD_ERR_INPUT,
-			"%s holds no SYSTEM/EVENT/format files; save events/ from the traced machine and name it with " OPTION(
-				formats),
-			given ? given : folder->top));
+	if (!ok || contents->formats.count)
+		return ok;
+	return error_set(
+		folder->error, FTD_ERR_INPUT,
+		"%s holds no SYSTEM/EVENT/format files; save events/ from the traced machine and name it with " OPTION(
+			formats),
+		given ? given : folder->top);
 }
 
 /* What 0.1.0 exported has no version, but its trace_clock lists one clock, and a kernel's all. */

@@ -1,9 +1,7 @@
 /*
  * Reads events/SYSTEM/EVENT/format. A kernel has thousands of these small files, and opening them
- * is most of a short job's time. So threads list the systems, and then share out their events.
+ * is most of a short job's time, so threads share them out.
  */
-#include "input/folder/format_files.h"
-
 #include <errno.h>
 #include <fcntl.h>
 
@@ -12,223 +10,136 @@
 #include "base/lines.h"
 #include "base/threads.h"
 #include "contents/files.h"
+#include "input/folder/folder.h"
 
-#define SYSTEMS_PER_THREAD 16
-#define EVENTS_PER_SHARE 32 /* syscalls/ alone has nearly half of them */
+#define FILES_PER_THREAD 256
 
 struct format_file {
-	struct view text; /* its data is NULL if there is no such file */
-	size_t size;      /* on disk */
+	const char *path;
+	struct contents_format format; /* its text's data is NULL if there is no such file */
+	size_t size;                   /* on disk */
 };
 
-struct system {
-	const char *folder;
-	struct listing events;
-	struct format_file *files; /* one for each event */
-};
-
-/* The events of a system that one thread reads in one go. */
-struct share {
-	const struct system *system;
-	size_t first;
-};
-
-struct systems {
+struct format_files {
 	struct contents *contents;
-	struct listing listing;
-	struct system *items;
-	LIST(struct share) shares;
-	atomic_size_t formats_found;
+	LIST(struct format_file) all;
+	int folder;  /* Walking each whole path would be a third of the cost of a file. */
+	size_t skip; /* how much of each path names that folder */
+	atomic_size_t found;
 };
 
 struct format_reader {
-	struct contents found; /* this thread's own, until all are done; it borrows the members */
-	struct ftd_error *error;
-	char *room; /* for a format, and a byte more */
+	struct arena arena;
+	char bytes[MAX_FORMAT_SIZE + 1];
 };
 
-static bool start_reader(struct loop_thread *thread)
+static bool list_system(struct format_files *files, const char *system, struct ftd_error *error)
 {
-	const struct systems *systems = thread->loop->shared;
+	struct contents *contents = files->contents;
+	const char *folder = tree_join(contents, contents->formats_path, system);
+	struct listing events;
+
+	if (!tree_list(contents, folder, &events, error))
+		return false;
+	files->skip = strlen(folder) - strlen(system);
+	for (size_t i = 0; i < events.count; i++) {
+		const char *path =
+			tree_join(contents, tree_join(contents, folder, events.names[i]), "format");
+
+		if (!path)
+			return error_no_memory(error);
+		if (!LIST_PUSH(&files->all, error,
+		               (struct format_file){ path, .format.system = system }))
+			return false;
+	}
+	return true;
+}
+
+/* One read tells its size and its kind. A stat as well would take an eighth longer. */
+static bool read_from_disk(struct loop_thread *thread)
+{
+	struct format_files *files = thread->loop->shared;
+	struct format_file *file = &files->all.items[thread->item];
 	struct format_reader *reader = thread->state;
 
-	reader->error = &thread->error;
-	reader->found.formats_path = systems->contents->formats_path;
-	reader->found.members = systems->contents->members;
-	reader->room = malloc(MAX_FORMAT_SIZE + 1);
-	if (!reader->room)
+	/* Too many are refused later, and must not fill the memory first. */
+	if (files->found > MAX_FORMATS)
+		return true;
+	AUTO_CLOSE int fd =
+		openat(files->folder, file->path + files->skip, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	ssize_t size =
+		fd < 0 ? -1
+		       : TEMP_FAILURE_RETRY(pread(fd, reader->bytes, sizeof(reader->bytes), 0));
+
+	if (size < 0 && (errno == ENOENT || errno == ENOTDIR || errno == EISDIR || errno == ESPIPE))
+		return true;
+	if (size < 0)
+		return cannot_open(file->path, &thread->error);
+	struct view bytes = { reader->bytes, file->size = (size_t)size };
+
+	if (!contents_check_size(&(struct raw_file){ .path = file->path, .size = bytes.size },
+	                         MAX_FORMAT_SIZE, &thread->error) ||
+	    !contents_check_encoding(file->path, bytes, &thread->error))
+		return false;
+	bytes.size = clean_text(reader->bytes, bytes.size);
+	file->format.text = (struct view){ arena_copy(&reader->arena, bytes), bytes.size };
+	files->found++;
+	if (!file->format.text.data)
 		return error_no_memory(&thread->error);
 	return true;
 }
 
-static bool keep_readings(struct loop_thread *thread)
+static bool keep_texts(struct loop_thread *thread)
 {
-	const struct systems *systems = thread->loop->shared;
-	struct format_reader *reader = thread->state;
+	const struct format_files *files = thread->loop->shared;
 
-	arena_take(&systems->contents->arena, &reader->found.arena);
+	arena_take(&files->contents->arena, &((struct format_reader *)thread->state)->arena);
 	return true;
 }
 
 static void free_reader(void *state)
 {
-	struct format_reader *reader = state;
-
-	reader->found.members.items = NULL;
-	contents_free(&reader->found);
-	free(reader->room);
+	arena_free(&((struct format_reader *)state)->arena);
 }
 
-static bool list_system(struct loop_thread *thread)
+static bool read_listed(struct format_files *files, struct ftd_error *error)
 {
-	const struct systems *systems = thread->loop->shared;
-	struct system *system = &systems->items[thread->item];
-	struct contents *contents = &((struct format_reader *)thread->state)->found;
-
-	system->folder =
-		tree_join(contents, contents->formats_path, systems->listing.names[thread->item]);
-	if (!tree_list(contents, system->folder, &system->events, &thread->error))
-		return false;
-	system->files =
-		arena_alloc(&contents->arena, system->events.count * sizeof(*system->files));
-	if (!system->files)
-		return error_no_memory(&thread->error);
-	return true;
-}
-
-/* One read tells its size and its kind. A stat as well would take an eighth longer. */
-static bool read_from_disk(struct format_reader *reader, const struct system *system, int folder,
-                           size_t index)
-{
-	struct format_file *file = &system->files[index];
-	/* The kernel has taken or given each of its two parts, so they fit. */
-	char path[2 * (size_t)PATH_MAX + sizeof("//format")];
-	char *name = stpcpy(stpcpy(path, system->folder), "/");
-
-	stpcpy(stpcpy(name, system->events.names[index]), "/format");
-	AUTO_CLOSE int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	ssize_t size =
-		fd < 0 ? -1 : TEMP_FAILURE_RETRY(pread(fd, reader->room, MAX_FORMAT_SIZE + 1, 0));
-
-	if (size < 0)
-		return errno == ENOENT || errno == ENOTDIR || errno == EISDIR || errno == ESPIPE ||
-		       cannot_open(path, reader->error);
-	struct view bytes = { reader->room, file->size = (size_t)size };
-
-	if (!contents_check_size(&(struct raw_file){ .path = path, .size = bytes.size },
-	                         MAX_FORMAT_SIZE, reader->error) ||
-	    !contents_check_encoding(path, bytes, reader->error))
-		return false;
-	bytes.size = clean_text(reader->room, bytes.size);
-	file->text = (struct view){ arena_copy(&reader->found.arena, bytes), bytes.size };
-	return file->text.data || error_no_memory(reader->error);
-}
-
-static bool read_from_archive(struct format_reader *reader, const struct system *system,
-                              size_t index)
-{
-	struct contents *contents = &reader->found;
-	const char *event = tree_join(contents, system->folder, system->events.names[index]);
-
-	return contents_read_small(contents, tree_join(contents, event, "format"), MAX_FORMAT_SIZE,
-	                           &system->files[index].text, reader->error);
-}
-
-/* Reads nothing once there are too many formats, which take_formats() then reports. */
-static bool read_share(struct loop_thread *thread)
-{
-	struct systems *systems = thread->loop->shared;
-	struct format_reader *reader = thread->state;
-	const struct system *system = systems->shares.items[thread->item].system;
-	size_t first = systems->shares.items[thread->item].first;
-
-	if (systems->formats_found > MAX_FORMATS)
-		return true;
-	bool is_unpacked = tree_is_unpacked(&reader->found, system->folder);
-	/* Walking the whole path again would be a third of the cost of each file. */
-	AUTO_CLOSE int folder =
-		is_unpacked ? -1 : open(system->folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	size_t found = 0;
-
-	if (folder < 0 && !is_unpacked)
-		return cannot_open(system->folder, reader->error);
-	for (size_t i = first; i < MIN(first + EVENTS_PER_SHARE, system->events.count); i++) {
-		if (is_unpacked ? !read_from_archive(reader, system, i)
-		                : !read_from_disk(reader, system, folder, i))
-			return false;
-		found += system->files[i].text.data != NULL;
-	}
-	systems->formats_found += found;
-	return true;
-}
-
-static bool take_formats(struct contents *contents, const struct system *system, const char *name,
-                         struct ftd_error *error)
-{
-	for (size_t i = 0; i < system->events.count; i++) {
-		const struct format_file *file = &system->files[i];
-
-		if (!file->text.data)
-			continue;
-		size_t *size = LIST_ADD(&contents->format_sizes);
-
-		if (!size)
-			return error_no_memory(error);
-		*size = file->size;
-		if (!contents_add_format(contents, (struct contents_format){ name, file->text },
-		                         error))
-			return false;
-	}
-	return true;
-}
-
-static bool add_shares(struct systems *systems, const struct system *system)
-{
-	for (size_t first = 0; first < system->events.count; first += EVENTS_PER_SHARE) {
-		struct share *share = LIST_ADD(&systems->shares);
-
-		if (!share)
-			return false;
-		*share = (struct share){ system, first };
-	}
-	return true;
-}
-
-static bool read_listed(struct contents *contents, struct systems *systems, struct ftd_error *error)
-{
-	size_t count = systems->listing.count;
+	struct contents *contents = files->contents;
+	bool is_unpacked = tree_is_unpacked(contents, contents->formats_path);
+	AUTO_CLOSE int folder = is_unpacked ? -1 : open(contents->formats_path, O_PATH | O_CLOEXEC);
 	struct parallel_loop loop = {
-		.items = count,
-		.threads = threads_count(contents->threads, count, SYSTEMS_PER_THREAD),
+		.items = files->all.count,
+		.threads = threads_count(contents->threads, files->all.count, FILES_PER_THREAD),
 		.state_size = sizeof(struct format_reader),
-		.shared = systems,
-		.start = start_reader,
-		.run = list_system,
-		.gather = keep_readings,
+		.shared = files,
+		.run = read_from_disk,
+		.gather = keep_texts,
 		.free_state = free_reader,
 	};
 
-	systems->items = arena_alloc(&contents->arena, count * sizeof(*systems->items));
-	if (!systems->items)
-		return error_no_memory(error);
-	if (!parallel_loop_run(&loop, error))
+	files->folder = folder;
+	if (!is_unpacked && folder < 0)
+		return cannot_open(contents->formats_path, error);
+	if (!is_unpacked && !parallel_loop_run(&loop, error))
 		return false;
-	for (size_t i = 0; i < count; i++) {
-		if (!add_shares(systems, &systems->items[i]))
-			return error_no_memory(error);
-	}
-	loop.items = systems->shares.count;
-	loop.run = read_share;
-	bool ok = parallel_loop_run(&loop, error);
+	for (size_t i = 0; i < files->all.count; i++) {
+		struct format_file *file = &files->all.items[i];
 
-	for (size_t i = 0; ok && i < count; i++)
-		ok = take_formats(contents, &systems->items[i], systems->listing.names[i], error);
-	return ok;
+		if (is_unpacked && !contents_read_small(contents, file->path, MAX_FORMAT_SIZE,
+		                                        &file->format.text, error))
+			return false;
+		if (file->format.text.data &&
+		    (!LIST_PUSH(&contents->format_sizes, error, file->size) ||
+		     !contents_add_format(contents, file->format, error)))
+			return false;
+	}
+	return true;
 }
 
 bool format_files_read(struct contents *contents, const char *folder, struct ftd_error *error)
 {
-	struct systems systems = { .contents = contents };
+	struct format_files files = { .contents = contents };
+	struct listing systems;
 
 	if (!tree_has_folder(contents, folder))
 		return error_set(
@@ -242,9 +153,11 @@ bool format_files_read(struct contents *contents, const char *folder, struct ftd
 			folder);
 	contents->formats_path = contents_copy(contents, view_of(folder));
 	contents->formats_folder = tree_absolute(contents, contents->formats_path);
-	bool ok = tree_list(contents, contents->formats_path, &systems.listing, error) &&
-	          read_listed(contents, &systems, error);
+	bool ok = tree_list(contents, contents->formats_path, &systems, error);
 
-	free(systems.shares.items);
+	for (size_t i = 0; ok && i < systems.count; i++)
+		ok = list_system(&files, systems.names[i], error);
+	ok = ok && read_listed(&files, error);
+	free(files.all.items);
 	return ok;
 }

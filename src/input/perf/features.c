@@ -4,7 +4,7 @@
 
 #include "base/bounds.h"
 #include "base/lines.h"
-#include "input/perf/tracing_data.h"
+#include "kernel/declared.h"
 
 #define MAX_NAME_SIZE 4096
 #define KERNEL_MAPPING "[kernel.kallsyms]"
@@ -41,9 +41,10 @@ static void read_cpu_count(struct contents *contents, struct cursor *section)
 static bool set_side(struct contents *contents, enum side side, const char *text,
                      struct ftd_error *error)
 {
-	if (text)
-		contents->sides[side] = view_of(text);
-	return text || error_no_memory(error);
+	if (!text)
+		return error_no_memory(error);
+	contents->sides[side] = view_of(text);
+	return true;
 }
 
 static void read_clock_tie(struct contents *contents, struct cursor *section)
@@ -122,28 +123,14 @@ static void set_clock(struct contents *contents, const struct perf_event *event)
 	contents->time_map.to_real_time = is_named && event->clock == CLOCK_REALTIME;
 }
 
-/* The kernel's, which a 32-bit perf need not share. 0 if the text does not declare that field. */
-static uint32_t size_of_word(struct view text, const char *field)
-{
-	const char *line = text.size ? memmem(text.data, text.size, field, strlen(field)) : NULL;
-	struct view rest = line ? view_after(text, (size_t)(line - text.data)) : view_of(""), part;
-
-	for (unsigned i = 0; i < 3; i++) {
-		if (!take_until(&rest, ';', &part))
-			return 0;
-	}
-	uint64_t size = number_after(trim(part), "size:");
-
-	return size == 4 || size == 8 ? (uint32_t)size : 0;
-}
-
+/* The kernel's, which a 32-bit perf need not share. */
 static uint32_t find_long_size(const struct contents *contents)
 {
-	uint32_t size = size_of_word(contents->sides[SIDE_HEADER_PAGE], " commit;");
+	uint32_t size = declared_long_size(contents->sides[SIDE_HEADER_PAGE]);
 
-	for (size_t i = 0; !size && i < contents->formats.count; i++)
-		size = size_of_word(contents->formats.items[i].text, "field:void * ");
-	return size ? size : 8;
+	for (size_t i = 0; size != 4 && size != 8 && i < contents->formats.count; i++)
+		size = declared_number(contents->formats.items[i].text, "field:void * ", "size:");
+	return size == 4 ? 4 : 8;
 }
 
 static bool add_stack_format(struct contents *contents, struct ftd_error *error)

@@ -33,6 +33,11 @@ bool perf_read_mapping(struct contents *contents, const struct perf_events *even
 bool perf_finish_features(struct contents *contents, struct perf_events *events,
                           const char *given_version, struct ftd_error *error);
 
+/* tracing_data.c. If it is damaged the cursor fails, but each whole format has still been read. */
+void perf_read_tracing_data(struct contents *contents, struct cursor *section);
+/* Where it starts in a file, by its magic and looking from the end. 0 if it is not there. */
+uint64_t perf_find_tracing_data(const struct cursor *file);
+
 /* TRACE_STACK, in every kernel. Its callers follow the common fields and a count of them. */
 #define STACK_ID 4
 #define STACK_CALLERS_AT(long_size) ((long_size) == 8 ? 16U : 12U)

@@ -1,8 +1,10 @@
-#include "input/perf/file.h"
-
+/*
+ * The form that perf gives a file (tools/perf/Documentation/perf.data-file-format.txt): a header,
+ * the events, the records, and last the features. The header says where each lies.
+ */
 #include "contents/files.h"
 #include "input/perf/features.h"
-#include "input/perf/tracing_data.h"
+#include "input/perf/recording.h"
 
 #define SECTION_SIZE 16 /* an offset and a size */
 #define MAX_TABLE_SIZE ((uint64_t)FEATURE_LIMIT * SECTION_SIZE)

@@ -119,14 +119,12 @@ static bool add_change(struct perf_names *names, struct name_change change, int3
 	    !settle(names, PERF_END_OF_TIME, MAX_WAITING / 2))
 		return false;
 	struct perf_task *task = add_task(names, change.tid);
-	struct name_change *slot = task ? LIST_ADD(&names->waiting) : NULL;
 
-	if (!slot)
+	if (!task)
 		return false;
 	task->tgid = tgid;
-	*slot = change;
-	slot->order = names->changes++;
-	return true;
+	change.order = names->changes++;
+	return LIST_PUSH(&names->waiting, NULL, change);
 }
 
 /* /proc, where perf finds the first names, adds a worker's latest queue: "kworker/0:1-events". */
@@ -160,7 +158,7 @@ bool perf_names_fork(struct perf_names *names, uint64_t time, int32_t tgid, int3
 	return !time || add_change(names, change, tgid);
 }
 
-bool perf_names_meet(struct perf_names *names, int32_t tgid, int32_t tid, int32_t pid)
+bool perf_names_add_ids(struct perf_names *names, int32_t tgid, int32_t tid, int32_t pid)
 {
 	if (tid <= 0)
 		return true;

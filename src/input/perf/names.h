@@ -32,7 +32,7 @@ bool perf_names_rename(struct perf_names *names, uint64_t time, int32_t tgid, in
 bool perf_names_fork(struct perf_names *names, uint64_t time, int32_t tgid, int32_t tid,
                      int32_t parent);
 /* A sample showed that the kernel's own number for this task is `pid`. */
-bool perf_names_meet(struct perf_names *names, int32_t tgid, int32_t tid, int32_t pid);
+bool perf_names_add_ids(struct perf_names *names, int32_t tgid, int32_t tid, int32_t pid);
 /* Applies the changes from before `horizon`. */
 bool perf_names_settle(struct perf_names *names, uint64_t horizon);
 /* By the kernel's own numbers; 0 if unknown. */

@@ -1,10 +1,9 @@
 #include "input/perf/perf.h"
 
 #include "base/bounds.h"
-#include "input/folder/format_files.h"
+#include "input/folder/folder.h"
 #include "input/perf/features.h"
-#include "input/perf/file.h"
-#include "input/perf/source.h"
+#include "input/perf/recording.h"
 #include "input/sides.h"
 
 #define MAGIC 0x32454c4946524550ULL /* "PERFILE2", if it is little-endian */
@@ -57,12 +56,13 @@ static bool check_events(struct survey *survey)
 		                 has_bare ? bare : none);
 	if (has_bare)
 		contents_warn(contents, "%s: some %s", contents->path, bare);
-	return contents->formats.count ||
-	       error_set(
-		       &survey->error, FTD_ERR_INPUT,
-		       "%s has no formats, as when perf is killed or the file is cut short; give " OPTION(
-			       formats) " a copy of /sys/kernel/tracing/events from the traced boot",
-		       contents->path);
+	if (contents->formats.count)
+		return true;
+	return error_set(
+		&survey->error, FTD_ERR_INPUT,
+		"%s has no formats, as when perf is killed or the file is cut short; give " OPTION(
+			formats) " a copy of /sys/kernel/tracing/events from the traced boot",
+		contents->path);
 }
 
 static bool add_cpus(struct recording *recording)
@@ -124,7 +124,7 @@ static bool finish(struct recording *recording, const struct ftd_open_options *o
 	    !(perf_names_settle(&survey->names, 1) &&
 	      perf_names_describe(&survey->names, contents)))
 		error_no_memory(&survey->error);
-	return survey_ok(survey) || error_copy(error, &survey->error);
+	return error_check(&survey->error, error);
 }
 
 /* A saved capture has the kernel's version beside its formats. */
@@ -163,12 +163,11 @@ static struct recording *start(struct contents *contents, const char *magic,
 bool perf_read(struct contents *contents, const struct raw_file *file,
                const struct ftd_open_options *options, struct ftd_error *error)
 {
-	struct ftd_error failure = { 0 };
-	struct cursor header = { .file = file, .end = file->size, .error = &failure };
+	struct cursor header = { .file = file, .end = file->size, .error = error };
 	char first_bytes[PIPE_HEADER_SIZE];
 
 	if (!cursor_read(&header, first_bytes, sizeof(first_bytes)))
-		return error_copy(error, &failure);
+		return false;
 	struct recording *recording = start(contents, first_bytes, options, error);
 
 	if (!recording)
@@ -203,7 +202,7 @@ bool perf_read_pipe(struct contents *contents, struct view first_bytes, int fd,
 		       first_bytes.size - PIPE_HEADER_SIZE);
 		stream_add(&recording->stream, first_bytes.size - PIPE_HEADER_SIZE);
 	}
-	/* A perf too old to say how many CPUs there are must be heard out. */
+	/* A perf too old to say how many CPUs there are must be read to its end. */
 	pthread_mutex_lock(&recording->lock);
 	while (survey_ok(survey) && recording->pipe >= 0 &&
 	       !(survey->has_started && survey->cpu_limit) &&

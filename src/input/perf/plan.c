@@ -8,7 +8,7 @@
 #define SHORT_STEP (8U << 10)
 #define LONG_STEP (64U << 10)
 
-struct cpu_plan *plan_cpu(struct plan *plan, uint32_t number, struct ftd_error *error)
+struct cpu_plan *plan_cpu(struct perf_plan *plan, uint32_t number, struct ftd_error *error)
 {
 	while (plan->cpus.count <= number) {
 		if (!LIST_ADD(&plan->cpus)) {
@@ -19,53 +19,46 @@ struct cpu_plan *plan_cpu(struct plan *plan, uint32_t number, struct ftd_error *
 	return &plan->cpus.items[number];
 }
 
-static bool spill(struct plan *plan, struct cpu_plan *cpu, struct ftd_error *error)
+static bool spill(struct perf_plan *plan, struct cpu_plan *cpu, struct ftd_error *error)
 {
 	size_t done = 0;
 
 	for (; cpu->recent.count - done >= PAGE_STEPS; done += PAGE_STEPS) {
-		uint64_t *page = LIST_ADD(&cpu->pages);
-
-		if (!page)
-			return error_no_memory(error);
-		*page = spool_size(plan->spool);
-		if (!spool_add(plan->spool, cpu->recent.items + done,
-		               PAGE_STEPS * sizeof(struct step), error))
+		if (!LIST_PUSH(&cpu->pages, error, spool_size(plan->spool)) ||
+		    !spool_add(plan->spool, cpu->recent.items + done,
+		               PAGE_STEPS * sizeof(struct plan_step), error))
 			return false;
 	}
 	cpu->recent.count -= done;
 	plan->recent -= done;
 	if (done)
 		memmove(cpu->recent.items, cpu->recent.items + done,
-		        cpu->recent.count * sizeof(struct step));
+		        cpu->recent.count * sizeof(struct plan_step));
 	return true;
 }
 
-static bool release_step(struct plan *plan, struct cpu_plan *cpu, struct step step, uint64_t limit,
-                         struct ftd_error *error)
+static bool release_step(struct perf_plan *plan, struct cpu_plan *cpu, struct plan_step step,
+                         uint64_t limit, struct ftd_error *error)
 {
-	struct step *slot = LIST_ADD(&cpu->recent);
-
-	if (!slot)
-		return error_no_memory(error);
 	cpu->limit = step.limit = MAX(cpu->limit, limit);
 	cpu->last = MAX(cpu->last, step.last);
-	*slot = step;
+	if (!LIST_PUSH(&cpu->recent, error, step))
+		return false;
 	return ++plan->recent <= MAX_RECENT || spill(plan, cpu, error);
 }
 
 static int by_time(const void *left, const void *right)
 {
-	const struct step *a = left, *b = right;
+	const struct plan_step *a = left, *b = right;
 
 	return a->first != b->first ? COMPARE(a->first, b->first) : COMPARE(a->order, b->order);
 }
 
 /* Releases up to `most` of a CPU's steps that start before the horizon. */
-static bool release_cpu(struct plan *plan, struct cpu_plan *cpu, uint64_t horizon, size_t most,
+static bool release_cpu(struct perf_plan *plan, struct cpu_plan *cpu, uint64_t horizon, size_t most,
                         struct ftd_error *error)
 {
-	const struct step *steps = cpu->waiting.items;
+	const struct plan_step *steps = cpu->waiting.items;
 	size_t count = cpu->waiting.count, done = 0;
 
 	LIST_SORT(&cpu->waiting, by_time);
@@ -82,7 +75,7 @@ static bool release_cpu(struct plan *plan, struct cpu_plan *cpu, uint64_t horizo
 	return true;
 }
 
-bool plan_release(struct plan *plan, uint64_t horizon, struct ftd_error *error)
+bool plan_release(struct perf_plan *plan, uint64_t horizon, struct ftd_error *error)
 {
 	plan_break(plan);
 	plan->spool_needed = spool_size(plan->spool);
@@ -92,22 +85,22 @@ bool plan_release(struct plan *plan, uint64_t horizon, struct ftd_error *error)
 		if (!release_cpu(plan, cpu, horizon, SIZE_MAX, error))
 			return false;
 		for (size_t j = 0; j < cpu->waiting.count; j++) {
-			const struct step *step = &cpu->waiting.items[j];
+			const struct plan_step *step = &cpu->waiting.items[j];
 
 			if (step->file == IN_SPOOL)
 				plan->spool_needed = MIN(plan->spool_needed, step->position);
 		}
 		bool holds_back = cpu->limit && cpu->last >= cpu->limit && horizon > cpu->limit;
 
-		if (holds_back &&
-		    !release_step(plan, cpu, (struct step){ .kind = STEP_LIMIT }, horizon, error))
+		if (holds_back && !release_step(plan, cpu, (struct plan_step){ .kind = STEP_LIMIT },
+		                                horizon, error))
 			return false;
 	}
 	return spool_flush(plan->spool, error);
 }
 
 /* No recording has so much disorder that new steps belong in the earlier half of those waiting. */
-static bool make_room(struct plan *plan, struct ftd_error *error)
+static bool make_room(struct perf_plan *plan, struct ftd_error *error)
 {
 	plan_break(plan);
 	for (size_t i = 0; i < plan->cpus.count; i++) {
@@ -119,19 +112,17 @@ static bool make_room(struct plan *plan, struct ftd_error *error)
 	return spool_flush(plan->spool, error);
 }
 
-bool plan_add(struct plan *plan, struct cpu_plan *cpu, struct step step, struct ftd_error *error)
+bool plan_add(struct perf_plan *plan, struct cpu_plan *cpu, struct plan_step step,
+              struct ftd_error *error)
 {
 	if (plan->waiting == MAX_WAITING && !make_room(plan, error))
 		return false;
-	struct step *slot = LIST_ADD(&cpu->waiting);
-
-	if (!slot)
-		return error_no_memory(error);
-	*slot = step;
-	slot->last = step.first;
+	step.last = step.first;
+	step.order = plan->steps++;
+	if (!LIST_PUSH(&cpu->waiting, error, step))
+		return false;
 	if (step.kind == STEP_SAMPLES && (!cpu->first_time || step.first < cpu->first_time))
 		cpu->first_time = step.first;
-	slot->order = plan->steps++;
 	plan->waiting++;
 	cpu->open_until = step.kind == STEP_SAMPLES ? plan->breaks + 1 : 0;
 	cpu->open_end =
@@ -140,8 +131,8 @@ bool plan_add(struct plan *plan, struct cpu_plan *cpu, struct step step, struct 
 	return true;
 }
 
-bool plan_step(const struct plan *plan, uint32_t cpu, uint64_t index, struct raw_io *io,
-               struct step *step)
+bool plan_step(const struct perf_plan *plan, uint32_t cpu, uint64_t index, struct raw_io *io,
+               struct plan_step *step)
 {
 	const struct cpu_plan *own = &plan->cpus.items[cpu];
 	uint64_t spilled = (uint64_t)own->pages.count * PAGE_STEPS;
@@ -157,7 +148,7 @@ bool plan_step(const struct plan *plan, uint32_t cpu, uint64_t index, struct raw
 	return true;
 }
 
-void plan_free(struct plan *plan)
+void plan_free(struct perf_plan *plan)
 {
 	for (size_t i = 0; i < plan->cpus.count; i++) {
 		free(plan->cpus.items[i].waiting.items);

@@ -35,16 +35,11 @@ void recording_read_file(struct recording *recording, const struct raw_file *fil
                          uint64_t end, bool is_cut)
 {
 	struct survey *survey = &recording->survey;
-	struct raw_file *kept = LIST_ADD(&recording->files);
-	CLEANUP(stream_free) struct stream stream = { 0 };
-	struct raw_io io = { 0 };
+	CLEANUP(stream_free) struct perf_stream stream = { 0 };
 
-	if (!kept) {
-		error_no_memory(&survey->error);
+	if (!LIST_PUSH(&recording->files, &survey->error, *file))
 		return;
-	}
-	*kept = *file;
-	stream_init(&stream, survey, kept, (uint16_t)(recording->files.count - 1), start);
+	stream_init(&stream, survey, file, (uint16_t)(recording->files.count - 1), start);
 	for (size_t size;
 	     start < end && survey_ok(survey) &&
 	     contents_progress(survey->contents, (double)start / (double)end, &survey->error);
@@ -52,14 +47,11 @@ void recording_read_file(struct recording *recording, const struct raw_file *fil
 		uint8_t *room = stream_room(&stream, &size);
 
 		size = (size_t)MIN(size, end - start);
-		if (raw_read(&io, file, start, room, size, size))
+		if (raw_read_once(file, start, room, size, &survey->error))
 			stream_add(&stream, size);
-		else
-			error_copy(&survey->error, &io.error);
 	}
 	if (survey_ok(survey))
 		stream_end(&stream, is_cut);
-	raw_io_free(&io);
 }
 
 static bool can_read(int fd, int patience_ms)

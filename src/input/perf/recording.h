@@ -13,10 +13,10 @@ struct recording {
 	pthread_mutex_t lock;
 	struct survey survey;
 	LIST(struct raw_file) files;
-	bool names_tasks;     /* unless the caller brought names of its own */
-	bool is_read_once;    /* FTD_OPEN_READ_ONCE, of a pipe */
-	int pipe;             /* -1 for a file, and at the end */
-	struct stream stream; /* of the pipe */
+	bool names_tasks;          /* unless the caller brought names of its own */
+	bool is_read_once;         /* FTD_OPEN_READ_ONCE, of a pipe */
+	int pipe;                  /* -1 for a file, and at the end */
+	struct perf_stream stream; /* of the pipe */
 };
 
 /* NULL if memory runs out. */
@@ -32,3 +32,14 @@ void recording_read_file(struct recording *recording, const struct raw_file *fil
 bool recording_read_pipe(struct recording *recording);
 /* For the contents' find_tgid. */
 int32_t recording_find_tgid(void *context, int32_t pid);
+
+/* file.c. `header` is past the magic and the header's size, and its error is the survey's. */
+void perf_read_file(struct recording *recording, struct cursor *header);
+
+/* source.c: one CPU's samples as a source of records. Its origin lasts as long as the recording. */
+struct perf_origin {
+	struct recording *recording;
+	uint32_t cpu;
+};
+
+extern const struct source_kind perf_source_kind;

@@ -54,15 +54,6 @@ HOT_INLINE struct item *add_item(struct sorter *sorter)
 	return item;
 }
 
-static bool give(struct sorter *sorter, const struct item *item)
-{
-	struct item *slot = add_item(sorter);
-
-	if (slot)
-		*slot = *item;
-	return slot;
-}
-
 /* Takes back the item that was given last. */
 static bool hold_last(struct sorter *sorter)
 {
@@ -121,15 +112,16 @@ static bool give_held(struct sorter *sorter, uint64_t limit)
 			held->item.stack_offset = (uint32_t)(room - sorter->bytes);
 			held->item.offset += held->item.stack_offset;
 		}
-		if (!give(sorter, &held->item))
+		if (!LIST_PUSH(&sorter->items, &sorter->io->error, held->item))
 			return false;
 	}
 	return true;
 }
 
 /*
- * A call chain is a count, then addresses, in parts that each start with a mark. The kernel's part
- * becomes a stack trace where it lies: the mark and the word before it make room for the header.
+ * A call chain is a count, then addresses, in parts that each start with a context. The kernel's
+ * part becomes a stack trace where it lies: the context and the word before it make room for the
+ * header.
  */
 static void make_stack(struct sorter *sorter, uint8_t *bytes, uint32_t raw_at,
                        struct perf_chain chain, struct item *item)
@@ -156,7 +148,7 @@ static void make_stack(struct sorter *sorter, uint8_t *bytes, uint32_t raw_at,
 	item->stack_size = STACK_CALLERS_AT(long_size) + long_size * count;
 }
 
-HOT_INLINE void make_item(struct sorter *sorter, const struct step *step, uint32_t at,
+HOT_INLINE void make_item(struct sorter *sorter, const struct plan_step *step, uint32_t at,
                           uint32_t size, const struct perf_sample *sample, struct item *item)
 {
 	uint8_t *depth = sorter->bytes + at + sample->raw_at + 3;
@@ -184,7 +176,7 @@ static bool has_changed(struct sorter *sorter)
 	                 sorter->recording->survey.contents->path);
 }
 
-HOT_INLINE bool load_samples(struct sorter *sorter, const struct step *step, uint64_t limit,
+HOT_INLINE bool load_samples(struct sorter *sorter, const struct plan_step *step, uint64_t limit,
                              bool big_endian)
 {
 	const struct recording *recording = sorter->recording;
@@ -217,7 +209,7 @@ HOT_INLINE bool load_samples(struct sorter *sorter, const struct step *step, uin
 	return true;
 }
 
-static bool load(struct sorter *sorter, const struct step *step, uint64_t limit)
+static bool load(struct sorter *sorter, const struct plan_step *step, uint64_t limit)
 {
 	struct item mark = { .time = step->first,
 		             .order = step->order << ORDER_BITS,
@@ -232,8 +224,8 @@ static bool load(struct sorter *sorter, const struct step *step, uint64_t limit)
 		return sorter->recording->survey.events.big_endian
 		               ? load_samples(sorter, step, limit, true)
 		               : load_samples(sorter, step, limit, false);
-	return step->kind == STEP_LIMIT ||
-	       (give(sorter, &mark) && (mark.time < limit || hold_last(sorter)));
+	return step->kind == STEP_LIMIT || (LIST_PUSH(&sorter->items, &sorter->io->error, mark) &&
+	                                    (mark.time < limit || hold_last(sorter)));
 }
 
 static int by_time(const void *a, const void *b)
@@ -261,7 +253,7 @@ static void sort_items(struct sorter *sorter)
 		LIST_SORT(&sorter->items, by_time);
 }
 
-bool sorter_take(struct sorter *sorter, const struct step *step)
+bool sorter_take(struct sorter *sorter, const struct plan_step *step)
 {
 	struct contents *contents = sorter->recording->survey.contents;
 
@@ -279,7 +271,7 @@ bool sorter_take(struct sorter *sorter, const struct step *step)
 	return true;
 }
 
-bool sorter_recall(struct sorter *sorter, const struct step *step, uint64_t limit)
+bool sorter_recall(struct sorter *sorter, const struct plan_step *step, uint64_t limit)
 {
 	bool ok = step->last < limit || load(sorter, step, limit);
 

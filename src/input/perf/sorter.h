@@ -41,9 +41,9 @@ struct sorter {
 	size_t held_size;
 };
 
-bool sorter_take(struct sorter *sorter, const struct step *step);
+bool sorter_take(struct sorter *sorter, const struct plan_step *step);
 /* Holds back again what an earlier step had from `limit` on, and gives nothing. */
-bool sorter_recall(struct sorter *sorter, const struct step *step, uint64_t limit);
+bool sorter_recall(struct sorter *sorter, const struct plan_step *step, uint64_t limit);
 /* Forgets what it gave and what it holds. */
 void sorter_clear(struct sorter *sorter);
 void sorter_free(struct sorter *sorter);

@@ -1,5 +1,4 @@
-#include "input/perf/source.h"
-
+/* Cuts what a sorter gives into batches, and reads a live pipe when a CPU has no more steps. */
 #include "input/perf/sorter.h"
 
 /* A place in the plan. */
@@ -14,8 +13,8 @@ struct perf_source {
 	struct progress before, after; /* the last step */
 	size_t next;                   /* among its items */
 	uint64_t offset;
-	bool has_told; /* its last batch was a pending one */
-	uint64_t told; /* that batch's horizon */
+	bool was_pending; /* its last batch */
+	uint64_t horizon; /* of its last pending batch */
 	struct entry *entries;
 	char (*comms)[COMM_SIZE];
 	size_t room; /* in those two */
@@ -43,7 +42,7 @@ static void close_source(struct source *base)
 	free(source);
 }
 
-static bool find_step(struct perf_source *source, uint64_t index, struct step *step)
+static bool find_step(struct perf_source *source, uint64_t index, struct plan_step *step)
 {
 	struct sorter *sorter = &source->sorter;
 
@@ -55,7 +54,7 @@ static bool find_step(struct perf_source *source, uint64_t index, struct step *s
 	return found;
 }
 
-static bool take_step(struct perf_source *source, const struct step *step)
+static bool take_step(struct perf_source *source, const struct plan_step *step)
 {
 	bool ok = sorter_take(&source->sorter, step);
 
@@ -67,42 +66,36 @@ static bool take_step(struct perf_source *source, const struct step *step)
 	return ok;
 }
 
-enum news {
-	NEWS_STEP,
-	NEWS_HORIZON,
-	NEWS_END,
-};
-
-/* Reads the pipe, if there is one, until there is something that the merge has not been told. */
-static enum news wait_for_news(struct perf_source *source, struct step *step)
+/* False at the end, and with a pending batch if the pipe has no step yet. Call it with the lock. */
+static bool wait_for_step(struct perf_source *source, struct plan_step *step, struct batch *batch)
 {
 	struct recording *recording = source->sorter.recording;
 	struct survey *survey = &recording->survey;
 	struct raw_io *io = source->base.io;
 
-	if (survey->spool.discarded && !source->told)
-		error_set(&io->error, FTD_ERR_USAGE,
-		          "%s was opened with FTD_OPEN_READ_ONCE, and has been read",
-		          survey->contents->path);
-
-	/* Telling the merge of a long silence, too, lets its caller give up. */
-	for (bool has_heard = true;; has_heard = recording_read_pipe(recording)) {
-		if (!survey_ok(survey))
-			error_copy(&io->error, &survey->error);
-		else if (plan_step(&survey->plan, source->sorter.cpu, source->after.steps, io,
-		                   step))
-			return NEWS_STEP;
+	if (survey->spool.discarded && !source->horizon)
+		return error_set(&io->error, FTD_ERR_USAGE,
+		                 "%s was opened with FTD_OPEN_READ_ONCE, and has been read",
+		                 survey->contents->path);
+	for (bool has_input = true; error_check(&survey->error, &io->error);
+	     has_input = recording_read_pipe(recording)) {
+		if (plan_step(&survey->plan, source->sorter.cpu, source->after.steps, io, step))
+			return true;
 		if (recording->pipe < 0 || io->error.code)
-			return NEWS_END;
-		if (!has_heard || !source->has_told || source->told < survey->horizon) {
-			source->told = survey->horizon;
-			return NEWS_HORIZON;
+			break;
+		/* The merge hears of each new horizon, and of a long silence, so its caller can
+		 * give up. */
+		if (!has_input || !source->was_pending || source->horizon < survey->horizon) {
+			batch->time = source->horizon = survey->horizon;
+			batch->pending = source->was_pending = true;
+			break;
 		}
 		/* The merge comes back for more only when all its CPUs have taken all their steps.
 		 */
 		if (recording->is_read_once)
 			spool_discard(&survey->spool, survey->plan.spool_needed);
 	}
+	return false;
 }
 
 static bool make_room(struct perf_source *source, size_t count)
@@ -114,13 +107,13 @@ static bool make_room(struct perf_source *source, size_t count)
 		source->entries = reallocarray(NULL, source->room, sizeof(*source->entries));
 		source->comms = reallocarray(NULL, source->room, sizeof(*source->comms));
 	}
-	if (source->entries && source->comms)
-		return true;
-	error_no_memory(&source->base.io->error);
-	return false;
+	if (!source->entries || !source->comms)
+		return error_no_memory(&source->base.io->error);
+	return true;
 }
 
-/* A run of samples, or one that is wild. Call it with the lock, for the names' sake. */
+/* The samples up to the next mark, or one that is wild. Call it with the lock, for the names' sake.
+ */
 static void list_samples(struct perf_source *source, struct batch *batch)
 {
 	const struct sorter *sorter = &source->sorter;
@@ -178,7 +171,7 @@ static bool make_batch(struct perf_source *source, struct batch *batch)
 		pthread_mutex_unlock(&sorter->recording->lock);
 	}
 	source->offset += batch->size;
-	source->has_told = false;
+	source->was_pending = false;
 	return !source->base.io->error.code;
 }
 
@@ -186,23 +179,18 @@ static bool next_batch(struct source *base, struct batch *batch)
 {
 	struct perf_source *source = (struct perf_source *)base;
 	struct recording *recording = source->sorter.recording;
-	struct step step;
+	struct plan_step step;
 
 	*batch = (struct batch){ .offset = source->offset };
 	while (!base->io->error.code) {
 		if (source->next < source->sorter.items.count)
 			return make_batch(source, batch);
 		pthread_mutex_lock(&recording->lock);
-		enum news news = wait_for_news(source, &step);
+		bool has_step = wait_for_step(source, &step, batch);
 
 		pthread_mutex_unlock(&recording->lock);
-		if (news == NEWS_END)
-			break;
-		if (news == NEWS_HORIZON) {
-			batch->time = source->told;
-			batch->pending = source->has_told = true;
-			return true;
-		}
+		if (!has_step)
+			return batch->pending;
 		take_step(source, &step);
 	}
 	return false;
@@ -223,13 +211,13 @@ static void resume(struct source *base, const struct bookmark *bookmark)
 {
 	struct perf_source *source = (struct perf_source *)base;
 	struct progress at = { bookmark->state[0], bookmark->state[1] };
-	struct step step, last;
+	struct plan_step step, last;
 
 	sorter_clear(&source->sorter);
 	source->after = at;
 	source->offset = bookmark->offset;
 	source->next = 0;
-	source->has_told = false;
+	source->was_pending = false;
 	if (at.since < at.steps && find_step(source, at.steps - 1, &last)) {
 		for (uint64_t i = at.since; i < at.steps; i++) {
 			if (!find_step(source, i, &step) ||

@@ -8,24 +8,26 @@
 
 #define BUFFER_SIZE (256U << 10) /* more than two of the largest records */
 
-enum verdict {
+enum likelihood {
 	NOT_A_RECORD,
 	POSSIBLE, /* good enough where a record is expected */
 	CERTAIN,
 };
 
-bool stream_init(struct stream *stream, struct survey *survey, const struct raw_file *origin,
+bool stream_init(struct perf_stream *stream, struct survey *survey, const struct raw_file *origin,
                  uint16_t file, uint64_t position)
 {
-	*stream = (struct stream){ .survey = survey,
-		                   .origin = origin,
-		                   .file = origin ? file : IN_SPOOL,
-		                   .position = position,
-		                   .buffer = malloc(BUFFER_SIZE) };
-	return stream->buffer || error_no_memory(&survey->error);
+	*stream = (struct perf_stream){ .survey = survey,
+		                        .origin = origin,
+		                        .file = origin ? file : IN_SPOOL,
+		                        .position = position,
+		                        .buffer = malloc(BUFFER_SIZE) };
+	if (!stream->buffer)
+		return error_no_memory(&survey->error);
+	return true;
 }
 
-void stream_free(struct stream *stream)
+void stream_free(struct perf_stream *stream)
 {
 	if (stream->unpacked)
 		stream_free(stream->unpacked);
@@ -35,7 +37,7 @@ void stream_free(struct stream *stream)
 	ZSTD_freeDCtx(stream->zstd);
 }
 
-uint8_t *stream_room(const struct stream *stream, size_t *size)
+uint8_t *stream_room(const struct perf_stream *stream, size_t *size)
 {
 	*size = BUFFER_SIZE - stream->size;
 	return stream->buffer + stream->size;
@@ -106,7 +108,7 @@ static const struct {
 	[PERF_RECORD_LOST_SAMPLES] = { 8, 8 },
 };
 
-static enum verdict judge(const struct stream *stream, struct perf_record record)
+static enum likelihood likelihood_of(const struct perf_stream *stream, struct perf_record record)
 {
 	const struct perf_events *events = &stream->survey->events;
 	struct perf_trailer trailer;
@@ -136,13 +138,13 @@ static enum verdict judge(const struct stream *stream, struct perf_record record
 }
 
 /* Nothing in a frame can be trusted after damage, since each block copies from those before. */
-static void give_up_unpacking(struct stream *stream)
+static void give_up_unpacking(struct perf_stream *stream)
 {
 	if (stream->unpacked)
 		stream->unpacked->has_ended = true;
 }
 
-static void end_flaw(struct stream *stream, size_t at)
+static void end_flaw(struct perf_stream *stream, size_t at)
 {
 	if (!stream->flaw.damage)
 		return;
@@ -154,7 +156,7 @@ static void end_flaw(struct stream *stream, size_t at)
 }
 
 /* Adds `bytes` to the joined record, and leaves room for `more`. */
-static bool join(struct stream *stream, struct view bytes, uint64_t more)
+static bool join(struct perf_stream *stream, struct view bytes, uint64_t more)
 {
 	uint64_t size = stream->joined_size + bytes.size + more;
 
@@ -170,7 +172,7 @@ static bool join(struct stream *stream, struct view bytes, uint64_t more)
 	return true;
 }
 
-static void take_joined(struct stream *stream)
+static void take_joined(struct perf_stream *stream)
 {
 	struct survey *survey = stream->survey;
 
@@ -183,7 +185,7 @@ static void take_joined(struct stream *stream)
 }
 
 /* Returns how many of the bytes at `at` are the payload's. */
-static size_t take_payload(struct stream *stream, size_t at)
+static size_t take_payload(struct perf_stream *stream, size_t at)
 {
 	size_t size = (size_t)MIN(stream->payload, stream->size - at);
 
@@ -209,7 +211,7 @@ static uint64_t payload_size(const struct perf_events *events, struct perf_recor
 	                              : 0;
 }
 
-static void expect_payload(struct stream *stream, struct perf_record record)
+static void expect_payload(struct perf_stream *stream, struct perf_record record)
 {
 	/* Without perf's padding, the formats follow their size as they do in simpleperf's record.
 	 */
@@ -222,7 +224,7 @@ static void expect_payload(struct stream *stream, struct perf_record record)
 		record.type != PERF_RECORD_AUXTRACE && join(stream, start, stream->payload);
 }
 
-static bool start_unpacking(struct stream *stream)
+static bool start_unpacking(struct perf_stream *stream)
 {
 	stream->unpacked = calloc(1, sizeof(*stream->unpacked));
 	stream->zstd = stream->unpacked ? ZSTD_createDCtx() : NULL;
@@ -234,7 +236,7 @@ static bool start_unpacking(struct stream *stream)
 	return true;
 }
 
-static void unpack(struct stream *stream, struct perf_record record, size_t at)
+static void unpack(struct perf_stream *stream, struct perf_record record, size_t at)
 {
 	struct survey *survey = stream->survey;
 	ZSTD_inBuffer in = packed_bytes(&survey->events, record);
@@ -271,7 +273,7 @@ enum outcome {
 };
 
 /* The record at `at`, if all of it is there. */
-HOT_INLINE enum outcome look_at(const struct stream *stream, size_t at, bool big_endian,
+HOT_INLINE enum outcome look_at(const struct perf_stream *stream, size_t at, bool big_endian,
                                 struct perf_record *record)
 {
 	if (UNLIKELY(stream->size - at < PERF_HEADER_SIZE))
@@ -282,9 +284,10 @@ HOT_INLINE enum outcome look_at(const struct stream *stream, size_t at, bool big
 	return LIKELY(record->size <= stream->size - at) ? TAKEN : INCOMPLETE;
 }
 
-/* Where a doubted sample belongs, by the next one. PERF_END_OF_TIME if that has yet to come. */
-static uint64_t judge_time(const struct stream *stream, uint32_t cpu, uint64_t time, size_t next_at,
-                           bool can_wait)
+/* Where a sample that may be wild belongs, by the next one. PERF_END_OF_TIME if that has yet to
+ * come. */
+static uint64_t place_in_time(const struct perf_stream *stream, uint32_t cpu, uint64_t time,
+                              size_t next_at, bool can_wait)
 {
 	const struct survey *survey = stream->survey;
 	struct perf_record record;
@@ -300,7 +303,7 @@ static uint64_t judge_time(const struct stream *stream, uint32_t cpu, uint64_t t
 	return is_wild ? next.time : time;
 }
 
-static enum outcome take_other_sample(struct stream *stream, size_t at)
+static enum outcome take_other_sample(struct perf_stream *stream, size_t at)
 {
 	struct survey *survey = stream->survey;
 
@@ -313,8 +316,8 @@ static enum outcome take_other_sample(struct stream *stream, size_t at)
 	return TAKEN;
 }
 
-HOT_INLINE enum outcome take_sample(struct stream *stream, struct perf_record record, size_t at,
-                                    bool big_endian, bool can_wait)
+HOT_INLINE enum outcome take_sample(struct perf_stream *stream, struct perf_record record,
+                                    size_t at, bool big_endian, bool can_wait)
 {
 	struct survey *survey = stream->survey;
 	struct perf_sample sample;
@@ -324,22 +327,23 @@ HOT_INLINE enum outcome take_sample(struct stream *stream, struct perf_record re
 		return kind == SAMPLE_OTHER ? take_other_sample(stream, at) : REJECTED;
 	if (UNLIKELY(sample.cpu >= survey->cpu_limit) && survey->cpu_limit)
 		return REJECTED;
-	uint64_t time = survey_doubts(survey, &sample) ? judge_time(stream, sample.cpu, sample.time,
-	                                                            at + record.size, can_wait)
-	                                               : sample.time;
+	uint64_t time =
+		survey_may_be_wild(survey, &sample)
+			? place_in_time(stream, sample.cpu, sample.time, at + record.size, can_wait)
+			: sample.time;
 
 	if (UNLIKELY(time == PERF_END_OF_TIME))
 		return INCOMPLETE;
 	if (UNLIKELY(stream->flaw.damage))
 		end_flaw(stream, at);
 	survey_sample(survey, record, &sample, time,
-	              (struct place){ stream->file, stream->position + at });
+	              (struct record_place){ stream->file, stream->position + at });
 	return TAKEN;
 }
 
-static enum outcome take_other(struct stream *stream, struct perf_record record, size_t at)
+static enum outcome take_other(struct perf_stream *stream, struct perf_record record, size_t at)
 {
-	if (judge(stream, record) < (stream->flaw.damage ? CERTAIN : POSSIBLE) ||
+	if (likelihood_of(stream, record) < (stream->flaw.damage ? CERTAIN : POSSIBLE) ||
 	    (!is_packed(record) && hides_sample(&stream->survey->events, record)))
 		return REJECTED;
 	end_flaw(stream, at);
@@ -358,7 +362,7 @@ static enum outcome take_other(struct stream *stream, struct perf_record record,
 }
 
 /* The record that announces the formats may be what was damaged. */
-static void look_for_formats(struct stream *stream, size_t at)
+static void look_for_formats(struct perf_stream *stream, size_t at)
 {
 	struct survey *survey = stream->survey;
 
@@ -371,7 +375,7 @@ static void look_for_formats(struct stream *stream, size_t at)
 	                                .end = stream->origin->size });
 }
 
-static void step_over(struct stream *stream, size_t at, enum outcome outcome)
+static void step_over(struct perf_stream *stream, size_t at, enum outcome outcome)
 {
 	stream->has_ended = stream->is_unpacked;
 	if (!stream->flaw.damage)
@@ -382,7 +386,7 @@ static void step_over(struct stream *stream, size_t at, enum outcome outcome)
 }
 
 /* Returns how many bytes it is done with. */
-HOT_INLINE size_t walk_in_order(struct stream *stream, bool big_endian, bool can_wait)
+HOT_INLINE size_t walk_in_order(struct perf_stream *stream, bool big_endian, bool can_wait)
 {
 	struct perf_record record;
 	size_t at = 0;
@@ -408,7 +412,7 @@ HOT_INLINE size_t walk_in_order(struct stream *stream, bool big_endian, bool can
 	return at;
 }
 
-static void walk(struct stream *stream, bool can_wait)
+static void walk(struct perf_stream *stream, bool can_wait)
 {
 	size_t at = stream->survey->events.big_endian ? walk_in_order(stream, true, can_wait)
 	                                              : walk_in_order(stream, false, can_wait);
@@ -418,15 +422,15 @@ static void walk(struct stream *stream, bool can_wait)
 	memmove(stream->buffer, stream->buffer + at, stream->size);
 }
 
-void stream_add(struct stream *stream, size_t size)
+void stream_add(struct perf_stream *stream, size_t size)
 {
 	stream->size += size;
 	walk(stream, true);
 }
 
-void stream_end(struct stream *stream, bool is_cut)
+void stream_end(struct perf_stream *stream, bool is_cut)
 {
-	const struct stream *unpacked = stream->unpacked;
+	const struct perf_stream *unpacked = stream->unpacked;
 
 	walk(stream, false);
 	is_cut |= stream->payload || (unpacked && unpacked->size && !unpacked->has_ended);

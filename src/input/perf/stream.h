@@ -9,7 +9,7 @@
 
 #include "input/perf/survey.h"
 
-struct stream {
+struct perf_stream {
 	struct survey *survey;
 	uint16_t file;     /* that its bytes can be read from again, or IN_SPOOL */
 	uint64_t position; /* of the buffer, in the input */
@@ -25,18 +25,18 @@ struct stream {
 	bool joins_payload;
 
 	bool is_unpacked;
-	struct stream *unpacked; /* NULL until the first compressed record */
+	struct perf_stream *unpacked; /* NULL until the first compressed record */
 	ZSTD_DCtx *zstd;
 	const struct raw_file *origin; /* of `file` */
 };
 
 /* `origin` is NULL for a pipe. */
-bool stream_init(struct stream *stream, struct survey *survey, const struct raw_file *origin,
+bool stream_init(struct perf_stream *stream, struct survey *survey, const struct raw_file *origin,
                  uint16_t file, uint64_t position);
-void stream_free(struct stream *stream);
+void stream_free(struct perf_stream *stream);
 
 /* There is always some. */
-uint8_t *stream_room(const struct stream *stream, size_t *size);
-void stream_add(struct stream *stream, size_t size);
+uint8_t *stream_room(const struct perf_stream *stream, size_t *size);
+void stream_add(struct perf_stream *stream, size_t size);
 /* `is_cut` says that more should have come. */
-void stream_end(struct stream *stream, bool is_cut);
+void stream_end(struct perf_stream *stream, bool is_cut);

@@ -37,7 +37,7 @@ static uint64_t field(const struct survey *survey, struct perf_record record, ui
 	return perf_field(&survey->events, record, offset, size);
 }
 
-static void add_step(struct survey *survey, uint32_t number, struct step step)
+static void add_step(struct survey *survey, uint32_t number, struct plan_step step)
 {
 	struct cpu_plan *cpu = plan_cpu(&survey->plan, number, &survey->error);
 
@@ -58,8 +58,8 @@ static uint32_t nearest_cpu(const struct survey *survey)
 static void place_flaw(struct survey *survey, uint32_t cpu, uint64_t time)
 {
 	add_step(survey, cpu,
-	         (struct step){ survey->flaw.offset, survey->flaw.size, .first = time,
-	                        .kind = STEP_FLAW, .damage = (uint8_t)survey->flaw.damage });
+	         (struct plan_step){ survey->flaw.offset, survey->flaw.size, .first = time,
+	                             .kind = STEP_FLAW, .damage = (uint8_t)survey->flaw.damage });
 }
 
 /* Damage does not say whose records it hit, so it goes to the CPUs on either side of it. */
@@ -97,12 +97,12 @@ bool survey_is_wild(const struct survey *survey, uint32_t cpu, uint64_t time, ui
 /* The kernel writes a loss in front of the next sample, and may read the clock for it later. */
 static void move_loss_before(struct cpu_plan *cpu, uint64_t time)
 {
-	struct step *loss = &cpu->waiting.items[cpu->waiting.count - 1];
+	struct plan_step *loss = &cpu->waiting.items[cpu->waiting.count - 1];
 
 	loss->first = loss->last = MIN(loss->first, time);
 }
 
-void survey_start_run(struct survey *survey, uint32_t cpu, uint64_t time)
+void survey_turn_to_cpu(struct survey *survey, uint32_t cpu, uint64_t time)
 {
 	if (survey->flaw.damage)
 		settle_flaw(survey, cpu, time);
@@ -124,7 +124,8 @@ static void add_loss(struct survey *survey, const struct perf_trailer *trailer, 
 
 	if (survey->flaw.damage)
 		settle_flaw(survey, cpu, time);
-	add_step(survey, cpu, (struct step){ .size = count, .first = time, .kind = STEP_LOSS });
+	add_step(survey, cpu,
+	         (struct plan_step){ .size = count, .first = time, .kind = STEP_LOSS });
 	survey->previous_cpu = cpu;
 	survey->previous = PREVIOUS_LOSS;
 }

@@ -29,7 +29,7 @@ struct survey {
 	struct perf_events events;
 	struct perf_names names;
 	struct spool spool;
-	struct plan plan;
+	struct perf_plan plan;
 
 	bool is_live;     /* release the plan round by round */
 	bool has_started; /* what perf says before the first sample is over */
@@ -41,8 +41,8 @@ struct survey {
 	uint32_t cpu_limit;    /* 0 if unknown */
 	uint32_t previous_cpu; /* of the newest sample or loss, or PERF_ANY_CPU */
 	enum previous previous;
-	int32_t met[RECENT_TASKS]; /* tids whose groups have been noted, by their remainders */
-	struct flaw flaw;          /* since the newest sample */
+	int32_t seen[RECENT_TASKS]; /* tids whose groups have been noted, by their remainders */
+	struct flaw flaw;           /* since the newest sample */
 	bool has_flaws;
 	uint32_t largest;           /* sample; 0 before the first */
 	uint64_t lost, lost_in_all; /* where the rings say so, and by perf's count at the end */
@@ -57,7 +57,7 @@ void survey_init(struct survey *survey, struct contents *contents, bool big_endi
 void survey_free(struct survey *survey);
 
 /* Where a record can be read again. Its `position` is ignored if it has yet to go to the spool. */
-struct place {
+struct record_place {
 	uint16_t file;
 	uint64_t position;
 };
@@ -68,7 +68,7 @@ static inline bool are_far_apart(uint64_t a, uint64_t b)
 }
 
 /* Whether to ask survey_is_wild, with the time of the ring's next sample. */
-HOT_INLINE bool survey_doubts(const struct survey *survey, const struct perf_sample *sample)
+HOT_INLINE bool survey_may_be_wild(const struct survey *survey, const struct perf_sample *sample)
 {
 	return UNLIKELY(are_far_apart(sample->time, survey->latest)) && sample->in_cpu_ring &&
 	       survey->largest;
@@ -76,22 +76,23 @@ HOT_INLINE bool survey_doubts(const struct survey *survey, const struct perf_sam
 
 bool survey_is_wild(const struct survey *survey, uint32_t cpu, uint64_t time, uint64_t next_time);
 /* For survey_sample, where the record before was no sample of that CPU. */
-void survey_start_run(struct survey *survey, uint32_t cpu, uint64_t time);
+void survey_turn_to_cpu(struct survey *survey, uint32_t cpu, uint64_t time);
 
 /* `time` is where it belongs, which is not its own if that is wild. */
 HOT_INLINE void survey_sample(struct survey *survey, struct perf_record record,
-                              const struct perf_sample *sample, uint64_t time, struct place place)
+                              const struct perf_sample *sample, uint64_t time,
+                              struct record_place place)
 {
-	int32_t *met = &survey->met[(uint32_t)sample->tid % RECENT_TASKS];
+	int32_t *seen = &survey->seen[(uint32_t)sample->tid % RECENT_TASKS];
 
 	if (UNLIKELY(survey->previous != PREVIOUS_SAMPLE || sample->cpu != survey->previous_cpu))
-		survey_start_run(survey, sample->cpu, time);
+		survey_turn_to_cpu(survey, sample->cpu, time);
 	if (place.file == IN_SPOOL) {
 		place.position = spool_size(&survey->spool);
 		spool_add(&survey->spool, record.bytes, record.size, &survey->error);
 	}
-	if (UNLIKELY(*met != sample->tid) &&
-	    !perf_names_meet(&survey->names, sample->tgid, *met = sample->tid, sample->pid))
+	if (UNLIKELY(*seen != sample->tid) &&
+	    !perf_names_add_ids(&survey->names, sample->tgid, *seen = sample->tid, sample->pid))
 		error_no_memory(&survey->error);
 	if (UNLIKELY(!survey_ok(survey)))
 		return;
@@ -102,8 +103,8 @@ HOT_INLINE void survey_sample(struct survey *survey, struct perf_record record,
 		                &survey->error);
 	else
 		plan_add(&survey->plan, cpu,
-		         (struct step){ place.position, record.size, .first = time,
-		                        .file = place.file, .kind = STEP_WILD },
+		         (struct plan_step){ place.position, record.size, .first = time,
+		                             .file = place.file, .kind = STEP_WILD },
 		         &survey->error);
 	survey->latest = MAX(survey->latest, time);
 	survey->largest = MAX(survey->largest, record.size);

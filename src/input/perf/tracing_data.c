@@ -1,7 +1,8 @@
-#include "input/perf/tracing_data.h"
-
+/* perf's "tracing data": the formats and printk_formats, laid out as at the start of a trace.dat.
+ */
 #include "base/bounds.h"
 #include "base/lines.h"
+#include "input/perf/features.h"
 #include "input/tracedat/reader.h"
 
 #define FORMAT_START "name: "

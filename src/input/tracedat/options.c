@@ -8,12 +8,8 @@ static void read_buffer_option(struct dat_reader *dat, struct cursor *option)
 {
 	uint64_t offset = cursor_uint(option, 8);
 	const char *name = cursor_string(option);
-	struct dat_buffer *buffer = LIST_ADD(&dat->buffers);
 
-	if (buffer)
-		*buffer = (struct dat_buffer){ name, offset, *option };
-	else
-		error_no_memory(option->error);
+	LIST_PUSH(&dat->buffers, option->error, (struct dat_buffer){ name, offset, *option });
 }
 
 static void read_stats_option(struct dat_reader *dat, struct view text)
@@ -38,16 +34,10 @@ static void read_stats_option(struct dat_reader *dat, struct view text)
 
 static void add_side(struct dat_reader *dat, struct view buffer, enum side side, struct view text)
 {
-	if (!side_is_per_buffer(side)) {
-		dat->contents->sides[side] = text;
-		return;
-	}
-	struct dat_side *slot = LIST_ADD(&dat->sides);
-
-	if (slot)
-		*slot = (struct dat_side){ buffer, side, text };
+	if (side_is_per_buffer(side))
+		LIST_PUSH(&dat->sides, dat->file.error, (struct dat_side){ buffer, side, text });
 	else
-		error_no_memory(dat->file.error);
+		dat->contents->sides[side] = text;
 }
 
 static void add_btf(struct dat_reader *dat, struct view bytes)

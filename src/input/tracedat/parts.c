@@ -123,7 +123,7 @@ static void index_chunks(struct dat_reader *dat, struct raw_file *pages)
 	LIST(struct raw_chunk) chunks = { 0 };
 
 	for (pages->size = 0; chunks.count < count && cursor.end - cursor.at >= 8;) {
-		struct raw_chunk chunk = { .start = pages->size, .offset = cursor.at + 8 }, *slot;
+		struct raw_chunk chunk = { .start = pages->size, .offset = cursor.at + 8 };
 
 		chunk.packed_size = (uint32_t)cursor_uint(&cursor, 4);
 		chunk.size = (uint32_t)cursor_uint(&cursor, 4);
@@ -132,13 +132,9 @@ static void index_chunks(struct dat_reader *dat, struct raw_file *pages)
 		if (MAX(chunk.size, chunk.packed_size) > MAX_CHUNK_SIZE)
 			cursor_fail(&cursor, FTD_ERR_LIMIT,
 			            "a chunk of pages is past the limit of 16 MiB");
-		if (!cursor_skip(&cursor, chunk.packed_size))
+		if (!cursor_skip(&cursor, chunk.packed_size) ||
+		    !LIST_PUSH(&chunks, cursor.error, chunk))
 			break;
-		if (!(slot = LIST_ADD(&chunks))) {
-			error_no_memory(cursor.error);
-			break;
-		}
-		*slot = chunk;
 		pages->size += chunk.size;
 		dat->claimed += 8 + chunk.packed_size;
 	}

@@ -134,9 +134,8 @@ static bool read_start(struct dat_reader *dat, struct cursor *cursor)
 bool tracedat_read(struct contents *contents, const struct raw_file *file,
                    const struct ftd_open_options *options, struct ftd_error *error)
 {
-	struct ftd_error failure = { 0 };
 	struct cursor cursor = {
-		.file = file, .end = file->size, .arena = &contents->arena, .error = &failure
+		.file = file, .end = file->size, .arena = &contents->arena, .error = error
 	};
 	struct dat_reader dat = { .contents = contents, .stats_owner = view_of("") };
 
@@ -146,5 +145,5 @@ bool tracedat_read(struct contents *contents, const struct raw_file *file,
 	free(dat.buffers.items);
 	free(dat.sides.items);
 	map_free(&dat.stats);
-	return !failure.code || error_copy(error, &failure);
+	return cursor_ok(&cursor);
 }
