@@ -1,7 +1,6 @@
 /* Physical memory that is stored as it was, in banks: the segments of an ELF core file. */
 #include "base/search.h"
 #include "input/dump/physical.h"
-#include "kernel/elf.h"
 
 #define MAX_SEGMENTS (1U << 20)
 #define MAX_NOTES (1U << 16)
@@ -29,7 +28,7 @@ static bool read_banks(struct physical *physical, uint64_t address, void *buffer
 
 		part = MIN(size - done, bank->stored.size - skip);
 		if (!dump_file_read(&physical->file,
-		                    (struct extent){ bank->stored.offset + skip, part },
+		                    (struct file_part){ bank->stored.offset + skip, part },
 		                    buffer ? (char *)buffer + done : NULL))
 			return false;
 	}
@@ -46,7 +45,7 @@ static bool skip_hole(const struct physical *physical, uint64_t *address)
 }
 
 /* It keeps only what the file has, so that a bank that overlaps it can give the rest. */
-static bool add_bank(struct physical *physical, uint64_t start, struct extent stored)
+static bool add_bank(struct physical *physical, uint64_t start, struct file_part stored)
 {
 	uint64_t file_size = physical->file.size;
 
@@ -92,20 +91,20 @@ bool is_elf_core(struct view first_bytes)
 }
 
 /* A note has the sizes of its name and its text, and a type; then those two, padded to 4 bytes. */
-static void read_notes(struct physical *physical, struct extent notes, unsigned *notes_left)
+static void read_notes(struct physical *physical, struct file_part notes, unsigned *notes_left)
 {
 	uint64_t at = notes.offset;
 	char start[sizeof(Elf32_Nhdr) + sizeof(NOTE_NAME)];
 
 	for (; *notes_left && at - notes.offset < notes.size; --*notes_left) {
-		dump_file_read(&physical->file, (struct extent){ at, sizeof(start) }, start);
+		dump_file_read(&physical->file, (struct file_part){ at, sizeof(start) }, start);
 		uint64_t name_size = load32(start, physical->big_endian);
 		uint64_t size = load32(start + 4, physical->big_endian);
 
 		at += sizeof(Elf32_Nhdr) + align_up(name_size, 4);
 		if (memcmp(start + sizeof(Elf32_Nhdr), NOTE_NAME, sizeof(NOTE_NAME)) == 0)
 			dump_file_read(&physical->file,
-			               (struct extent){ at, MIN(size, VMCOREINFO_SIZE) },
+			               (struct file_part){ at, MIN(size, VMCOREINFO_SIZE) },
 			               physical->vmcoreinfo);
 		at += align_up(size, 4);
 	}
@@ -114,7 +113,8 @@ static void read_notes(struct physical *physical, struct extent notes, unsigned 
 static bool read_segment(struct physical *physical, const uint8_t *header, bool is_64,
                          unsigned *notes_left)
 {
-	struct extent stored = { MEMBER(header, Phdr, p_offset), MEMBER(header, Phdr, p_filesz) };
+	struct file_part stored = { MEMBER(header, Phdr, p_offset),
+		                    MEMBER(header, Phdr, p_filesz) };
 	uint64_t type = MEMBER(header, Phdr, p_type), start = MEMBER(header, Phdr, p_paddr);
 	uint64_t mapped_at = MEMBER(header, Phdr, p_vaddr);
 
@@ -144,14 +144,14 @@ bool banks_read_elf(struct physical *physical, const uint8_t header[DUMP_HEADER_
 	/* A count that is too large for the header is in the first section's. */
 	if (count == PN_XNUM) {
 		dump_file_read(&physical->file,
-		               (struct extent){ MEMBER(header, Ehdr, e_shoff), sizeof(entry) },
+		               (struct file_part){ MEMBER(header, Ehdr, e_shoff), sizeof(entry) },
 		               entry);
 		count = MEMBER(entry, Shdr, sh_info);
 	}
 	if (!count || count > MAX_SEGMENTS || MEMBER(header, Ehdr, e_phentsize) != size)
 		return physical_bad_header(physical);
 	for (uint64_t i = 0; i < count; i++) {
-		if (!dump_file_read(&physical->file, (struct extent){ table + i * size, size },
+		if (!dump_file_read(&physical->file, (struct file_part){ table + i * size, size },
 		                    entry))
 			return physical_bad_header(physical);
 		if (!read_segment(physical, entry, is_64, &notes_left))

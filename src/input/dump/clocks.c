@@ -1,8 +1,7 @@
-#include "input/dump/clocks.h"
-
+/* The kernel's clocks as they stood when it stopped, which ties each trace clock to real time. */
 #include <inttypes.h>
 
-#include "input/dump/object.h"
+#include "input/dump/steps.h"
 #include "kernel/facts.h"
 
 /* Before Linux 6.13 its holder's type has no name, but is known to start with a seqcount. */
@@ -51,12 +50,6 @@ static struct object latest_of(struct walk *walk, const char *tag, const char *s
 	return latest;
 }
 
-/* Every tick and every switch notes the scheduler's clock in that CPU's run queue. */
-static uint64_t scheduler_now(struct walk *walk)
-{
-	return object_number(latest_of(walk, "rq", "runqueues", "clock"), "clock");
-}
-
 /*
  * kernel/sched/clock.c. While sched_clock() is trusted, a constant lies between the two. Once it is
  * not, each tick reads it together with the monotonic clock.
@@ -79,7 +72,7 @@ static uint64_t local_now(struct walk *walk, uint64_t scheduler, uint64_t monoto
 	return walk->misses == misses ? now : 0;
 }
 
-struct clocks clocks_read(struct walk *walk)
+void clocks_read(struct walk *walk)
 {
 	uint64_t misses = walk->misses;
 	struct object keeper = find_timekeeper(walk);
@@ -89,23 +82,22 @@ struct clocks clocks_read(struct walk *walk)
 	uint64_t tai = object_number(keeper, "offs_tai");
 
 	if (walk->misses != misses)
-		return (struct clocks){ 0 };
+		return;
 	/* The timekeeper counts in whole intervals, so the last tick may be later than it knows. */
 	uint64_t now = MAX(updated, walk_uint(walk, walk_symbol(walk, "last_jiffies_update"), 8));
-	uint64_t scheduler = scheduler_now(walk);
+	/* Every tick and every switch notes the scheduler's clock in that CPU's run queue. */
+	uint64_t scheduler = object_number(latest_of(walk, "rq", "runqueues", "clock"), "clock");
 
-	return (struct clocks){ {
-		[CLOCK_KIND_REAL] = now + real,
-		[CLOCK_KIND_MONOTONIC] = now,
-		[CLOCK_KIND_RAW] = raw + (now - updated),
-		[CLOCK_KIND_BOOT] = now + boot,
-		[CLOCK_KIND_TAI] = now + tai,
-		[CLOCK_KIND_SCHEDULER] = scheduler,
-		[CLOCK_KIND_LOCAL] = local_now(walk, scheduler, now),
-	} };
+	walk->now[CLOCK_KIND_REAL] = now + real;
+	walk->now[CLOCK_KIND_MONOTONIC] = now;
+	walk->now[CLOCK_KIND_RAW] = raw + (now - updated);
+	walk->now[CLOCK_KIND_BOOT] = now + boot;
+	walk->now[CLOCK_KIND_TAI] = now + tai;
+	walk->now[CLOCK_KIND_SCHEDULER] = scheduler;
+	walk->now[CLOCK_KIND_LOCAL] = local_now(walk, scheduler, now);
 }
 
-struct view clocks_write_tie(struct walk *walk, const struct clocks *clocks, const char *name)
+struct view clocks_write_tie(struct walk *walk, const char *name)
 {
 	static const struct {
 		const char *name;
@@ -118,11 +110,11 @@ struct view clocks_write_tie(struct walk *walk, const struct clocks *clocks, con
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(trace_clocks); i++) {
-		uint64_t now = clocks->now[trace_clocks[i].kind];
+		uint64_t now = walk->now[trace_clocks[i].kind];
 
 		if (!now || !equal(name, trace_clocks[i].name))
 			continue;
-		walk_print(walk, "%" PRIu64 " %" PRIu64 "\n", now, clocks->now[CLOCK_KIND_REAL]);
+		walk_print(walk, "%" PRIu64 " %" PRIu64 "\n", now, walk->now[CLOCK_KIND_REAL]);
 		return walk_take_text(walk);
 	}
 	return (struct view){ 0 };

@@ -1,8 +1,11 @@
-#include "input/dump/constants.h"
-
+/*
+ * What cannot have changed between a record and the crash: read-only data, and a few variables that
+ * are set once at boot. Only these may be read to print a record, by any thread.
+ */
 #include <inttypes.h>
 
 #include "base/lines.h"
+#include "input/dump/steps.h"
 #include "kernel/kallsyms.h"
 
 struct constants {
@@ -53,14 +56,8 @@ void constants_add(struct walk *walk, uint64_t start, uint64_t end)
 {
 	struct constants *constants = walk->contents->string_context;
 
-	if (!start || end <= start)
-		return;
-	struct address_range *range = LIST_ADD(&constants->ranges);
-
-	if (range)
-		*range = (struct address_range){ start, end };
-	else
-		walk_no_memory(walk);
+	if (start && start < end)
+		WALK_APPEND(walk, &constants->ranges, (struct address_range){ start, end });
 }
 
 /* Those with which each architecture turns a page's number into its address. All are longs. */
@@ -91,18 +88,16 @@ static void write_variables(struct walk *walk)
 bool constants_start(struct walk *walk)
 {
 	struct contents *contents = walk->contents;
-	struct constants *constants = arena_alloc(&contents->arena, sizeof(*constants));
+	struct constants *constants = walk_alloc(walk, sizeof(*constants));
 	uint64_t start = walk_symbol(walk, "__start_rodata"),
 		 end = walk_symbol(walk, "__end_rodata");
 	/* This part is written while the kernel boots, and events may be on by then. */
 	uint64_t late = walk_symbol(walk, "__start_ro_after_init");
 	uint64_t late_end = walk_symbol(walk, "__end_ro_after_init");
 
-	if (!constants)
-		return walk_no_memory(walk);
-	*constants = (struct constants){ .contents = contents, .memory = walk->memory };
-	if (!contents_keep(contents, constants_free, constants, &walk->error))
+	if (!constants || !contents_keep(contents, constants_free, constants, &walk->error))
 		return false;
+	*constants = (struct constants){ .contents = contents, .memory = walk->memory };
 	contents->read_string = read_string;
 	contents->string_context = constants;
 	if (late < start || late_end > end)
@@ -111,10 +106,4 @@ bool constants_start(struct walk *walk)
 	constants_add(walk, late_end, end);
 	write_variables(walk);
 	return walk_ok(walk);
-}
-
-void constants_forget(struct walk *walk)
-{
-	walk->contents->sides[SIDE_VARIABLES] = (struct view){ 0 };
-	walk->contents->read_string = NULL;
 }

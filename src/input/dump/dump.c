@@ -1,15 +1,8 @@
 #include "input/dump/dump.h"
 
 #include "base/lines.h"
-#include "input/dump/constants.h"
-#include "input/dump/formats.h"
-#include "input/dump/instances.h"
-#include "input/dump/modules.h"
-#include "input/dump/object.h"
-#include "input/dump/panic.h"
 #include "input/dump/physical.h"
-#include "input/dump/sides.h"
-#include "input/dump/symbols.h"
+#include "input/dump/steps.h"
 
 bool dump_recognises(struct view first_bytes)
 {
@@ -20,9 +13,8 @@ bool dump_recognises(struct view first_bytes)
 static bool walk_all(struct walk *walk)
 {
 	if (!walk_progress(walk, OPENING_SHARE) || !symbols_write_kernel(walk) ||
-	    !walk_progress(walk, 0.2) || !objects_load_types(walk) || !walk_progress(walk, 0.3))
-		return false;
-	if (!instances_count_cpus(walk))
+	    !walk_progress(walk, 0.2) || !objects_load_types(walk) || !walk_progress(walk, 0.3) ||
+	    !instances_count_cpus(walk))
 		return false;
 	modules_write_symbols(walk);
 	walk->contents->sides[SIDE_KALLSYMS] = walk_take_text(walk);
@@ -32,10 +24,9 @@ static bool walk_all(struct walk *walk)
 	if (!formats_write(walk) || !walk_progress(walk, 0.45))
 		return false;
 	sides_write(walk);
-	struct clocks clocks = clocks_read(walk);
-
-	panic_describe(walk, &clocks);
-	instances_add(walk, &clocks);
+	clocks_read(walk);
+	panic_describe(walk);
+	instances_add(walk);
 	return walk_progress(walk, 1);
 }
 
@@ -53,7 +44,9 @@ bool dump_read_memory(struct contents *contents, const struct memory *memory,
 			"%s: the dump is cut short; what it lacks of the buffers is marked in place",
 			contents->path);
 	walk_start(&walk, contents, memory, options);
-	return walk_all(&walk) || error_copy(error, &walk.error);
+	if (!walk_all(&walk))
+		return error_copy(error, &walk.error);
+	return true;
 }
 
 bool dump_read(struct contents *contents, const struct raw_file *file,

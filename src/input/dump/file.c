@@ -7,7 +7,7 @@
 #define END_MARK UINT64_MAX
 #define MAX_PROPER_OFFSET (1ULL << 50)
 
-static bool add_piece(struct dump_file *file, struct extent proper, uint64_t stored_at)
+static bool add_piece(struct dump_file *file, struct file_part proper, uint64_t stored_at)
 {
 	if (!proper.size)
 		return true;
@@ -36,7 +36,7 @@ static bool index_pieces(struct dump_file *file)
 			break;
 		at += sizeof(header);
 		size = MIN(size, raw->size - at);
-		if (!add_piece(file, (struct extent){ offset, size }, at))
+		if (!add_piece(file, (struct file_part){ offset, size }, at))
 			return false;
 		at += size;
 	}
@@ -65,7 +65,7 @@ static void drop_overlaps(struct dump_file *file)
 		uint64_t start = MAX(covered, piece.proper.offset);
 
 		piece.stored_at += start - piece.proper.offset;
-		piece.proper = (struct extent){ start, piece.end - start };
+		piece.proper = (struct file_part){ start, piece.end - start };
 		file->pieces.items[kept++] = piece;
 		covered = piece.end;
 	}
@@ -80,7 +80,7 @@ bool dump_file_open(struct dump_file *file, const struct raw_file *raw, struct f
 	if (!raw_read_once(raw, 0, magic, (size_t)MIN(raw->size, sizeof(magic) - 1), error))
 		return false;
 	if (!equal(magic, FLATTENED_MAGIC))
-		return add_piece(file, (struct extent){ 0, raw->size }, 0);
+		return add_piece(file, (struct file_part){ 0, raw->size }, 0);
 	if (!index_pieces(file))
 		return false;
 	LIST_SORT(&file->pieces, by_place);
@@ -93,7 +93,7 @@ void dump_file_free(struct dump_file *file)
 	free(file->pieces.items);
 }
 
-bool dump_file_read(const struct dump_file *file, struct extent extent, void *buffer)
+bool dump_file_read(const struct dump_file *file, struct file_part extent, void *buffer)
 {
 	uint64_t end = extent.offset + extent.size, found = 0;
 

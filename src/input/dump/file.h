@@ -9,15 +9,12 @@
 
 #include "base/list.h"
 #include "contents/raw.h"
+#include "kernel/elf.h"
 
 #define FLATTENED_MAGIC "makedumpfile"
 
-struct extent {
-	uint64_t offset, size;
-};
-
 struct dump_piece {
-	struct extent proper;
+	struct file_part proper;
 	uint64_t end; /* of `proper` */
 	uint64_t stored_at;
 };
@@ -33,4 +30,4 @@ struct dump_file {
 bool dump_file_open(struct dump_file *file, const struct raw_file *raw, struct ftd_error *error);
 void dump_file_free(struct dump_file *file);
 /* False unless all the bytes are there. Those that are not read as zeros. `buffer` may be NULL. */
-bool dump_file_read(const struct dump_file *file, struct extent extent, void *buffer);
+bool dump_file_read(const struct dump_file *file, struct file_part extent, void *buffer);

@@ -1,11 +1,9 @@
-#include "input/dump/formats.h"
-
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/bounds.h"
 #include "base/lines.h"
-#include "input/dump/object.h"
+#include "input/dump/steps.h"
 
 #define NAME_SIZE 256
 
@@ -36,10 +34,11 @@ static void write_field(struct object field)
 /* Each field was added at the front of its list. */
 static void write_fields(struct walk *walk, uint64_t head)
 {
-	AUTO_CHAIN struct chain fields = chain_follow(walk, head, "ftrace_event_field", "link");
+	AUTO_LINKED_LIST struct linked_list fields =
+		linked_list_at(walk, head, "ftrace_event_field", "link");
 
 	for (size_t i = fields.nodes.count; i--;)
-		write_field(chain_item(&fields, i));
+		write_field(linked_list_item(&fields, i));
 	walk_put(walk, view_of("\n"));
 }
 
@@ -119,12 +118,8 @@ static void write_event_probes(struct walk *walk)
 
 	if (!operations)
 		return;
-	AUTO_CHAIN struct chain all =
-		chain_named(walk, "dyn_event_list", "trace_eprobe", "devent.list");
-
-	for (size_t i = 0; i < all.nodes.count; i++) {
-		struct object probe = chain_item(&all, i);
-
+	FOR_EACH_ENTRY (probe,
+	                linked_list_named(walk, "dyn_event_list", "trace_eprobe", "devent.list")) {
 		if (object_number(probe, "devent.ops") == operations)
 			walk_print(walk, "e:%s/%s %s.%s\n",
 			           OBJECT_STRING(probe, "tp.event.class.system", system),
@@ -141,15 +136,15 @@ bool formats_write(struct walk *walk)
 
 	write_fields(walk, walk_symbol(walk, "ftrace_common_fields"));
 	struct view common_fields = walk_take_text(walk);
-	bool has_common_fields = walk->misses == misses;
-	AUTO_CHAIN struct chain calls =
-		chain_named(walk, "ftrace_events", "trace_event_call", "list");
 
-	for (size_t i = 0; has_common_fields && i < calls.nodes.count; i++)
-		add_format(chain_item(&calls, i), common_fields);
+	if (walk->misses == misses) {
+		FOR_EACH_ENTRY (
+			call, linked_list_named(walk, "ftrace_events", "trace_event_call", "list"))
+			add_format(call, common_fields);
+	}
 	if (!walk->contents->formats.count)
 		return walk_fail(walk, FTD_ERR_INPUT, "the dump lacks the events' formats: %s",
-		                 walk_excuse(walk));
+		                 walk_why_missing(walk));
 	write_event_probes(walk);
 	walk_warn_if_missed(walk, misses, "some events' formats");
 	return walk_ok(walk);

@@ -1,11 +1,8 @@
-#include "input/dump/instances.h"
-
 #include <inttypes.h>
 
 #include "base/bounds.h"
 #include "contents/buffers.h"
-#include "input/dump/constants.h"
-#include "input/dump/ring.h"
+#include "input/dump/steps.h"
 
 #define NAME_SIZE 256
 #define CLOCK_ENTRY_LONGS 3 /* trace_clocks[] has a function, a name and a flag for each */
@@ -50,8 +47,7 @@ static bool write_last_boot(struct object instance)
 	return text || data;
 }
 
-static void write_settings(struct object instance, const struct clocks *clocks,
-                           struct contents_buffer *buffer)
+static void write_settings(struct object instance, struct contents_buffer *buffer)
 {
 	struct walk *walk = instance.walk;
 	uint64_t misses = walk->misses,
@@ -72,7 +68,7 @@ static void write_settings(struct object instance, const struct clocks *clocks,
 	if (write_last_boot(instance))
 		buffer->sides[SIDE_LAST_BOOT] = walk_take_text(walk);
 	else
-		buffer->sides[SIDE_WALL_CLOCK] = clocks_write_tie(walk, clocks, clock);
+		buffer->sides[SIDE_WALL_CLOCK] = clocks_write_tie(walk, clock);
 }
 
 static uint32_t page_size_of(struct object rings)
@@ -136,7 +132,7 @@ bool instances_count_cpus(struct walk *walk)
 	walk->cpu_count = walk->contents->possible_cpus = (uint32_t)count;
 	if (!count)
 		return walk_fail(walk, FTD_ERR_INPUT, "the dump lacks the number of CPUs: %s",
-		                 walk_excuse(walk));
+		                 walk_why_missing(walk));
 	return true;
 }
 
@@ -169,8 +165,7 @@ static void add_cpus(struct object rings, struct contents_buffer *buffer)
 		buffer->records = UINT64_MAX;
 }
 
-static void add_buffer(struct object instance, const char *name, bool is_snapshot,
-                       const struct clocks *clocks)
+static void add_buffer(struct object instance, const char *name, bool is_snapshot)
 {
 	struct walk *walk = instance.walk;
 	struct object holder = is_snapshot
@@ -185,18 +180,21 @@ static void add_buffer(struct object instance, const char *name, bool is_snapsho
 		return;
 	if (buffer->is_wanted) {
 		buffer->page_size = page_size_of(rings);
-		write_settings(instance, clocks, buffer);
+		write_settings(instance, buffer);
 	}
 	add_cpus(rings, buffer);
-	if (buffer->records && buffer->sides[SIDE_LAST_BOOT].size)
-		constants_forget(walk);
+	/* In an earlier boot, the constants lay elsewhere. */
+	if (buffer->records && buffer->sides[SIDE_LAST_BOOT].size) {
+		walk->contents->sides[SIDE_VARIABLES] = (struct view){ 0 };
+		walk->contents->read_string = NULL;
+	}
 }
 
-static void add_instance(struct object instance, const char *name, const struct clocks *clocks)
+static void add_instance(struct object instance, const char *name)
 {
-	add_buffer(instance, name, false, clocks);
+	add_buffer(instance, name, false);
 	if (object_number(instance, "allocated_snapshot"))
-		add_buffer(instance, name, true, clocks);
+		add_buffer(instance, name, true);
 }
 
 /* Else it would pass for a buffer in which nothing was recorded. */
@@ -218,15 +216,15 @@ static void check_some_pages(struct walk *walk)
 	}
 	if (lacks_some)
 		walk_fail(walk, FTD_ERR_INPUT, "the dump lacks every page of the buffer: %s",
-		          walk_excuse(walk));
+		          walk_why_missing(walk));
 }
 
-void instances_add(struct walk *walk, const struct clocks *clocks)
+void instances_add(struct walk *walk)
 {
 	struct object top = object_named(walk, "trace_array", "global_trace");
 	uint64_t misses = walk->misses;
-	AUTO_CHAIN struct chain all =
-		chain_named(walk, "ftrace_trace_arrays", "trace_array", "list");
+	AUTO_LINKED_LIST struct linked_list all =
+		linked_list_named(walk, "ftrace_trace_arrays", "trace_array", "list");
 	char name[NAME_SIZE];
 
 	walk_warn_if_missed(walk, misses, "some instances");
@@ -235,14 +233,14 @@ void instances_add(struct walk *walk, const struct clocks *clocks)
 		          "the kernel's types do not describe its trace buffers");
 		return;
 	}
-	add_instance(top, "", clocks);
+	add_instance(top, "");
 	/* Each was added at the front. */
 	for (size_t i = all.nodes.count; i--;) {
-		struct object instance = chain_item(&all, i);
+		struct object instance = linked_list_item(&all, i);
 
 		misses = walk->misses;
 		if (instance.address != top.address && OBJECT_STRING(instance, "name", name)[0])
-			add_instance(instance, name, clocks);
+			add_instance(instance, name);
 		else
 			walk_warn_if_missed(walk, misses, "some instances");
 	}

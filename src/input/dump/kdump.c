@@ -40,7 +40,7 @@ struct kdump {
 };
 
 struct page_descriptor {
-	struct extent stored;
+	struct file_part stored;
 	uint32_t flags;
 };
 
@@ -93,7 +93,7 @@ static bool read_descriptor(struct physical *physical, uint64_t rank, struct pag
 	uint64_t at = physical->kdump->descriptors_at + rank * DESCRIPTOR_SIZE;
 	uint8_t bytes[DESCRIPTOR_SIZE];
 
-	if (!dump_file_read(&physical->file, (struct extent){ at, sizeof(bytes) }, bytes))
+	if (!dump_file_read(&physical->file, (struct file_part){ at, sizeof(bytes) }, bytes))
 		return false;
 	page->stored.offset = load64(bytes, physical->big_endian);
 	page->stored.size = load32(bytes + 8, physical->big_endian);
@@ -176,7 +176,7 @@ static bool has_last_page(struct physical *physical, uint64_t count)
 	return true;
 }
 
-static bool read_bitmap(struct physical *physical, uint32_t page_size, struct extent bitmap)
+static bool read_bitmap(struct physical *physical, uint32_t page_size, struct file_part bitmap)
 {
 	size_t steps = (size_t)(bitmap.size / RANK_STEP);
 	struct kdump *kdump = physical->kdump = calloc(1, sizeof(*kdump));
@@ -211,7 +211,7 @@ static bool read_sub_header(struct physical *physical, uint64_t at, size_t long_
 	uint8_t bytes[48];
 	const uint8_t *note = bytes + 3 * long_size + 8;
 
-	dump_file_read(&physical->file, (struct extent){ at, sizeof(bytes) }, bytes);
+	dump_file_read(&physical->file, (struct file_part){ at, sizeof(bytes) }, bytes);
 	physical->phys_base = load_uint(bytes, (uint32_t)long_size, big_endian);
 	if (version >= 2 && load32(bytes + long_size + 4, big_endian) == 1)
 		return physical_fail(physical, "it is one piece of a split dump; join the pieces "
@@ -219,7 +219,7 @@ static bool read_sub_header(struct physical *physical, uint64_t at, size_t long_
 	uint64_t size = version >= 3 ? load_uint(note + 8, (uint32_t)long_size, big_endian) : 0;
 
 	dump_file_read(&physical->file,
-	               (struct extent){ load64(note, big_endian), MIN(size, VMCOREINFO_SIZE) },
+	               (struct file_part){ load64(note, big_endian), MIN(size, VMCOREINFO_SIZE) },
 	               physical->vmcoreinfo);
 	return true;
 }
@@ -248,7 +248,7 @@ bool kdump_read_header(struct physical *physical, const uint8_t header[DUMP_HEAD
 		return read_sub_header(physical, page_size, long_size,
 		                       load32(header + VERSION_AT, big_endian)) &&
 		       read_bitmap(physical, (uint32_t)page_size,
-		                   (struct extent){ end - size, size });
+		                   (struct file_part){ end - size, size });
 	}
 	return physical_bad_header(physical);
 }

@@ -1,11 +1,7 @@
-#include "input/dump/modules.h"
-
 #include <inttypes.h>
 
 #include "base/lines.h"
-#include "input/dump/constants.h"
-#include "input/dump/object.h"
-#include "input/dump/symbols.h"
+#include "input/dump/steps.h"
 
 #define MODULE_NAME_SIZE 64
 #define MODULE_PARTS 16
@@ -48,19 +44,12 @@ static void write_module_symbols(struct object module)
 /* ftrace remembers the init functions that a module has freed. */
 static void write_freed_functions(struct walk *walk)
 {
-	AUTO_CHAIN struct chain maps =
-		chain_named(walk, "ftrace_mod_maps", "ftrace_mod_map", "list");
 	char owner[MODULE_NAME_SIZE], name[SYMBOL_NAME_SIZE];
 
-	for (size_t i = 0; i < maps.nodes.count; i++) {
-		struct object map = chain_item(&maps, i);
-		AUTO_CHAIN struct chain functions = chain_follow(
-			walk, object_member(map, "funcs").address, "ftrace_mod_func", "list");
-
+	FOR_EACH_ENTRY (map, linked_list_named(walk, "ftrace_mod_maps", "ftrace_mod_map", "list")) {
 		OBJECT_STRING(map, "mod.name", owner);
-		for (size_t j = 0; j < functions.nodes.count; j++) {
-			struct object function = chain_item(&functions, j);
-
+		FOR_EACH_ENTRY (function, linked_list_at(walk, object_member(map, "funcs").address,
+		                                         "ftrace_mod_func", "list")) {
 			symbols_write_line(walk, object_number(function, "ip"), 'T',
 			                   view_of(OBJECT_STRING(function, "name", name)), owner);
 		}
@@ -83,12 +72,8 @@ static void write_generated_code(struct walk *walk)
 	for (size_t k = 0; k < ARRAY_SIZE(kinds); k++) {
 		if (!object_at(walk, kinds[k].tag, 0).type)
 			continue;
-		AUTO_CHAIN struct chain all =
-			chain_named(walk, kinds[k].list, kinds[k].tag, kinds[k].link);
-
-		for (size_t i = 0; i < all.nodes.count; i++) {
-			struct object code = chain_item(&all, i);
-
+		FOR_EACH_ENTRY (
+			code, linked_list_named(walk, kinds[k].list, kinds[k].tag, kinds[k].link)) {
 			symbols_write_line(walk, object_number(code, kinds[k].address), 't',
 			                   view_of(kinds[k].name
 			                                   ? kinds[k].name
@@ -101,11 +86,8 @@ static void write_generated_code(struct walk *walk)
 void modules_write_symbols(struct walk *walk)
 {
 	uint64_t misses = walk->misses;
-	AUTO_CHAIN struct chain modules = chain_named(walk, "modules", "module", "list");
 
-	for (size_t i = 0; i < modules.nodes.count; i++) {
-		struct object module = chain_item(&modules, i);
-
+	FOR_EACH_ENTRY (module, linked_list_named(walk, "modules", "module", "list")) {
 		if (object_has(module, "kallsyms") && is_formed(module))
 			write_module_symbols(module);
 	}
@@ -159,12 +141,9 @@ static void add_types(struct walk *walk)
 {
 	struct contents *contents = walk->contents;
 	uint64_t misses = walk->misses;
-	AUTO_CHAIN struct chain all = chain_named(walk, "btf_modules", "btf_module", "list");
 	char name[MODULE_NAME_SIZE];
 
-	for (size_t i = 0; i < all.nodes.count; i++) {
-		struct object entry = chain_item(&all, i);
-
+	FOR_EACH_ENTRY (entry, linked_list_named(walk, "btf_modules", "btf_module", "list")) {
 		if (!is_module_name(OBJECT_STRING(entry, "module.name", name)))
 			continue;
 		struct view bytes = walk_copy(walk, object_number(entry, "btf.data"),
@@ -179,10 +158,7 @@ static void add_types(struct walk *walk)
 
 void modules_describe(struct walk *walk)
 {
-	AUTO_CHAIN struct chain modules = chain_named(walk, "modules", "module", "list");
-
-	for (size_t i = 0; i < modules.nodes.count; i++) {
-		struct object module = chain_item(&modules, i);
+	FOR_EACH_ENTRY (module, linked_list_named(walk, "modules", "module", "list")) {
 		uint64_t misses = walk->misses;
 		size_t start = walk->text.count;
 

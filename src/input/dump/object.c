@@ -20,17 +20,16 @@ bool objects_load_types(struct walk *walk)
 		if (!own.data)
 			return walk_fail(walk, FTD_ERR_INPUT,
 			                 "the dump lacks the kernel's types: %s; %s",
-			                 walk_excuse(walk), cure);
+			                 walk_why_missing(walk), cure);
 		if (!contents_add_btf(contents, "vmlinux", own, &walk->error))
 			return false;
 	}
 	if (!btf_set_init(&walk->types, contents, true, &walk->error))
 		return false;
-	size_t files = btf_set_files(&walk->types)->list.count;
-
-	return contents_check_memory(contents, &walk->error) &&
-	       (files ||
-	        walk_fail(walk, FTD_ERR_INPUT, "the kernel's types are damaged; %s", cure));
+	if (!btf_set_files(&walk->types)->list.count &&
+	    contents_check_memory(contents, &walk->error))
+		return walk_fail(walk, FTD_ERR_INPUT, "the kernel's types are damaged; %s", cure);
+	return contents_check_memory(contents, &walk->error);
 }
 
 static const struct btf *btf_of(const struct walk *walk)
@@ -231,12 +230,11 @@ static uint64_t link_of(struct walk *walk, uint64_t node, enum direction directi
 	       ~LINK_FLAGS;
 }
 
-/* Adds nodes until it is back at the start, or a link is wrong. Returns the last that it reached.
- */
-static uint64_t follow_links(struct chain *chain, uint64_t start, enum direction direction,
+/* Adds nodes until it is back at the start, or a link is wrong. Returns the last one. */
+static uint64_t follow_links(struct linked_list *list, uint64_t start, enum direction direction,
                              bool *is_closed)
 {
-	struct walk *walk = chain->first.walk;
+	struct walk *walk = list->first.walk;
 
 	for (uint64_t node = start;;) {
 		uint64_t next = link_of(walk, node, direction);
@@ -245,59 +243,57 @@ static uint64_t follow_links(struct chain *chain, uint64_t start, enum direction
 		*is_closed = agrees && next == start;
 		if (!agrees || next == start)
 			return node;
-		uint64_t *slot = LIST_ADD(&chain->nodes);
-
-		if (!slot) {
-			walk_no_memory(walk);
-			return node;
-		}
-		*slot = node = next;
+		WALK_APPEND(walk, &list->nodes, next);
+		node = next;
 	}
 }
 
-static void reverse_from(struct chain *chain, size_t low)
+static void reverse_from(struct linked_list *list, size_t low)
 {
-	for (size_t high = chain->nodes.count; low + 1 < high; low++, high--) {
-		uint64_t node = chain->nodes.items[low];
+	for (size_t high = list->nodes.count; low + 1 < high; low++, high--) {
+		uint64_t node = list->nodes.items[low];
 
-		chain->nodes.items[low] = chain->nodes.items[high - 1];
-		chain->nodes.items[high - 1] = node;
+		list->nodes.items[low] = list->nodes.items[high - 1];
+		list->nodes.items[high - 1] = node;
 	}
 }
 
-struct chain chain_follow(struct walk *walk, uint64_t start, const char *tag, const char *link)
+struct linked_list linked_list_at(struct walk *walk, uint64_t start, const char *tag,
+                                  const char *link)
 {
-	struct chain chain = { .gap = SIZE_MAX, .first = object_at(walk, tag, 0) };
+	struct linked_list list = { .gap = SIZE_MAX, .first = object_at(walk, tag, 0) };
 	uint64_t misses = walk->misses;
 	bool is_closed;
 
-	chain.first.address -= object_member(chain.first, link).address;
-	uint64_t before = follow_links(&chain, start, NEXT, &is_closed);
+	list.first.address -= object_member(list.first, link).address;
+	uint64_t before = follow_links(&list, start, NEXT, &is_closed);
 
 	if (is_closed)
-		return chain;
-	size_t gap = chain.nodes.count;
-	uint64_t after = follow_links(&chain, start, PREV, &is_closed);
+		return list;
+	size_t gap = list.nodes.count;
+	uint64_t after = follow_links(&list, start, PREV, &is_closed);
 
-	reverse_from(&chain, gap);
+	reverse_from(&list, gap);
 	/* The kernel was linking the two, or one link is corrupt: nothing lies between them. */
 	if (link_of(walk, before, NEXT) != after && link_of(walk, after, PREV) != before)
-		chain.gap = gap;
-	walk->misses = misses + (chain.gap != SIZE_MAX);
-	return chain;
+		list.gap = gap;
+	walk->misses = misses + (list.gap != SIZE_MAX);
+	return list;
 }
 
-struct chain chain_named(struct walk *walk, const char *symbol, const char *tag, const char *link)
+struct linked_list linked_list_named(struct walk *walk, const char *symbol, const char *tag,
+                                     const char *link)
 {
 	uint64_t head = walk_symbol(walk, symbol);
 
-	return head ? chain_follow(walk, head, tag, link) : (struct chain){ .gap = SIZE_MAX };
+	return head ? linked_list_at(walk, head, tag, link)
+	            : (struct linked_list){ .gap = SIZE_MAX };
 }
 
-struct object chain_item(const struct chain *chain, size_t index)
+struct object linked_list_item(const struct linked_list *list, size_t index)
 {
-	struct object item = chain->first;
+	struct object item = list->first;
 
-	item.address += chain->nodes.items[index];
+	item.address += list->nodes.items[index];
 	return item;
 }

@@ -51,21 +51,31 @@ uint64_t object_characters(struct object object, const char *path);
  * The nodes of a circular list_head list, in order after `start`. A link counts only if the link
  * back agrees, so no list can loop. One that is broken is followed from both ends.
  */
-struct chain {
+struct linked_list {
 	LIST(uint64_t) nodes;
 	size_t gap;          /* the index at which nodes are missing; SIZE_MAX if none is */
 	struct object first; /* what would hold a node at address 0 */
+	size_t taken;        /* by FOR_EACH_ENTRY */
 };
 
-#define AUTO_CHAIN CLEANUP(chain_free)
+#define AUTO_LINKED_LIST CLEANUP(linked_list_free)
 
 /* The nodes are the member `link` of a struct `tag`. A gap counts as a miss. */
-struct chain chain_follow(struct walk *walk, uint64_t start, const char *tag, const char *link);
+struct linked_list linked_list_at(struct walk *walk, uint64_t start, const char *tag,
+                                  const char *link);
 /* The list whose head is a variable. It is empty in a kernel that was built without it. */
-struct chain chain_named(struct walk *walk, const char *symbol, const char *tag, const char *link);
-struct object chain_item(const struct chain *chain, size_t index);
+struct linked_list linked_list_named(struct walk *walk, const char *symbol, const char *tag,
+                                     const char *link);
+struct object linked_list_item(const struct linked_list *list, size_t index);
 
-static inline void chain_free(struct chain *chain)
+/* As the kernel's list_for_each_entry(), over a list that it frees. The body must not `break`. */
+#define FOR_EACH_ENTRY(item, list)                                                                 \
+	for (AUTO_LINKED_LIST struct linked_list item##_list = (list);                             \
+	     item##_list.taken < item##_list.nodes.count;)                                         \
+		for (struct object item = linked_list_item(&item##_list, item##_list.taken++);     \
+		     (item).walk; (item).walk = NULL)
+
+static inline void linked_list_free(struct linked_list *list)
 {
-	free(chain->nodes.items);
+	free(list->nodes.items);
 }

@@ -1,7 +1,6 @@
-#include "input/dump/panic.h"
-
+/* How the machine ended: the time, and from printk's ring the panic's message. */
 #include "base/lines.h"
-#include "input/dump/object.h"
+#include "input/dump/steps.h"
 #include "kernel/facts.h"
 
 #define MESSAGE_SIZE 512
@@ -9,7 +8,7 @@
 #define PANIC_PREFIX "Kernel panic - not syncing: "
 #define OOPS_WINDOW (10 * NS_PER_SECOND)
 
-struct message {
+struct printk_message {
 	uint64_t time;
 	char text[MESSAGE_SIZE];
 };
@@ -31,7 +30,7 @@ static bool tells_of_oops(const char *text)
 
 /* get_data() in printk_ringbuffer.c. A block starts with an ID, and one that would wrap moves to 0.
  */
-static bool read_message(struct object log, uint64_t index, struct message *message)
+static bool read_message(struct object log, uint64_t index, struct printk_message *message)
 {
 	struct walk *walk = log.walk;
 	struct object info = object_element(log, "desc_ring.infos", index);
@@ -54,14 +53,14 @@ static bool read_message(struct object log, uint64_t index, struct message *mess
 }
 
 /* From the newest back: the panic's own line; else the line that best names the last oops. */
-static bool find_cause(struct walk *walk, struct message *cause)
+static bool find_cause(struct walk *walk, struct printk_message *cause)
 {
 	struct object log = object_behind(walk, "printk_ringbuffer", "prb");
 	uint64_t mask = (1ULL << (object_number(log, "desc_ring.count_bits") & 31)) - 1;
 	uint64_t head = object_number(log, "desc_ring.head_id");
 	uint64_t count = ((head - object_number(log, "desc_ring.tail_id")) & mask) + 1;
 	uint64_t misses = walk->misses;
-	struct message message;
+	struct printk_message message;
 	bool found = false;
 
 	for (uint64_t i = 0; i < MIN(count, MAX_MESSAGES) && walk->misses == misses; i++) {
@@ -83,20 +82,18 @@ static bool find_cause(struct walk *walk, struct message *cause)
 	return found;
 }
 
-void panic_describe(struct walk *walk, const struct clocks *clocks)
+void panic_describe(struct walk *walk)
 {
 	struct arena *arena = &walk->contents->arena;
-	struct ftd_crash *crash = arena_alloc(arena, sizeof(*crash));
+	struct ftd_crash *crash = walk_alloc(walk, sizeof(*crash));
 	uint64_t misses = walk->misses, cpu = walk_uint(walk, walk_symbol(walk, "panic_cpu"), 4);
-	uint64_t now = clocks->now[CLOCK_KIND_SCHEDULER];
-	struct message cause = { 0 };
+	uint64_t now = walk->now[CLOCK_KIND_SCHEDULER];
+	struct printk_message cause = { 0 };
 
-	if (!crash) {
-		walk_no_memory(walk);
+	if (!crash)
 		return;
-	}
 	crash->cpu = walk->misses == misses && cpu <= INT32_MAX ? (int32_t)cpu : -1;
-	crash->real_time = clocks->now[CLOCK_KIND_REAL];
+	crash->real_time = walk->now[CLOCK_KIND_REAL];
 	if (!crash->real_time)
 		crash->real_time =
 			number_after(walk->memory->vmcoreinfo, "CRASHTIME=") * NS_PER_SECOND;

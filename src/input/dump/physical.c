@@ -21,7 +21,7 @@ bool physical_open(struct physical *physical, const struct raw_file *raw)
 	if (!dump_file_open(&physical->file, raw, &physical->io.error))
 		return false;
 	physical->is_cut = physical->file.is_cut;
-	dump_file_read(&physical->file, (struct extent){ 0, sizeof(header) }, header);
+	dump_file_read(&physical->file, (struct file_part){ 0, sizeof(header) }, header);
 	if (is_elf_core((struct view){ (const char *)header, sizeof(header) }))
 		return banks_read_elf(physical, header);
 	if (memcmp(header, KDUMP_MAGIC, sizeof(KDUMP_MAGIC) - 1) == 0)

@@ -16,7 +16,7 @@
 /* Memory that lies in one piece in the file. */
 struct bank {
 	uint64_t start;
-	struct extent stored;
+	struct file_part stored;
 	uint64_t reach; /* where the memory of this bank and of all before it ends */
 };
 

@@ -1,9 +1,7 @@
-#include "input/dump/sides.h"
-
 #include <inttypes.h>
 
 #include "base/lines.h"
-#include "input/dump/object.h"
+#include "input/dump/steps.h"
 #include "kernel/facts.h"
 
 #define MAX_PID (1U << 22) /* the kernel's PID_MAX_LIMIT */
@@ -101,8 +99,6 @@ static void write_printk_formats(struct walk *walk)
 	};
 	uint64_t misses = walk->misses;
 	CLEANUP(arena_free) struct arena spare = { 0 };
-	AUTO_CHAIN struct chain of_modules =
-		chain_named(walk, "trace_bprintk_fmt_list", "trace_bprintk_fmt", "list");
 
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		uint64_t at = walk_symbol(walk, sections[i][0]),
@@ -112,8 +108,9 @@ static void write_printk_formats(struct walk *walk)
 		     at += walk->memory->long_size)
 			write_printk_format(walk, walk_long(walk, at), &spare);
 	}
-	for (size_t i = 0; i < of_modules.nodes.count; i++)
-		write_printk_format(walk, object_number(chain_item(&of_modules, i), "fmt"), &spare);
+	FOR_EACH_ENTRY (format, linked_list_named(walk, "trace_bprintk_fmt_list",
+	                                          "trace_bprintk_fmt", "list"))
+		write_printk_format(walk, object_number(format, "fmt"), &spare);
 	walk_warn_if_missed(walk, misses, "some trace_printk() formats");
 }
 

@@ -1,9 +1,8 @@
-#include "input/dump/symbols.h"
-
 #include "base/bounds.h"
 #include "base/digits.h"
 #include "base/lines.h"
 #include "contents/files.h"
+#include "input/dump/steps.h"
 #include "kernel/kallsyms.h"
 
 #define MAX_SYMBOLS (1U << 22)
@@ -13,7 +12,7 @@
 #define GIVE_SYMBOLS "name its System.map, or a copy of its /proc/kallsyms, with " OPTION(kallsyms)
 
 /* Reads a long table from start to end. */
-struct tape {
+struct table_reader {
 	struct walk *walk;
 	uint64_t address; /* of the byte after those in hand */
 	size_t at, size;
@@ -21,7 +20,7 @@ struct tape {
 };
 
 struct packed_symbols {
-	struct tape names, offsets;
+	struct table_reader names, offsets;
 	bool has_base;
 	uint64_t base;
 	bool counts_down; /* CONFIG_KALLSYMS_ABSOLUTE_PERCPU */
@@ -71,27 +70,27 @@ static void add_symbol(struct walk *walk, uint64_t address, char type, struct vi
 	walk_add_symbol(walk, name, address, !(type & 0x20));
 }
 
-static uint8_t next_byte(struct tape *tape)
+static uint8_t next_byte(struct table_reader *table)
 {
-	if (tape->at == tape->size) {
-		tape->at = 0;
-		tape->size = block_part(tape->address, MEMORY_BLOCK);
-		walk_read(tape->walk, tape->address, tape->bytes, tape->size);
-		tape->address += tape->size;
+	if (table->at == table->size) {
+		table->at = 0;
+		table->size = block_part(table->address, MEMORY_BLOCK);
+		walk_read(table->walk, table->address, table->bytes, table->size);
+		table->address += table->size;
 	}
-	return tape->bytes[tape->at++];
+	return table->bytes[table->at++];
 }
 
 /* kallsyms_sym_address(), in its three forms. */
 static uint64_t next_address(struct packed_symbols *packed)
 {
-	struct tape *tape = &packed->offsets;
-	uint64_t place = tape->address - (tape->size - tape->at);
+	struct table_reader *table = &packed->offsets;
+	uint64_t place = table->address - (table->size - table->at);
 	uint8_t bytes[4];
 
 	for (size_t i = 0; i < sizeof(bytes); i++)
-		bytes[i] = next_byte(tape);
-	uint32_t offset = load32(bytes, tape->walk->memory->big_endian);
+		bytes[i] = next_byte(table);
+	uint32_t offset = load32(bytes, table->walk->memory->big_endian);
 
 	if (!packed->has_base)
 		return place + extend(offset, 4, true);
@@ -153,11 +152,12 @@ static bool unpack_symbols(struct walk *walk)
 			add_symbol(walk, address, text[0], (struct view){ text + 1, size - 1 },
 			           &in_text);
 	}
-	return (walk->misses == misses && walk_symbol(walk, "_stext") &&
-	        walk_symbol(walk, "_stext") == walk_noted_symbol(walk, "_stext")) ||
-	       walk_fail(walk, FTD_ERR_INPUT,
-	                 "the dump lacks the kernel's symbols: %s; " GIVE_SYMBOLS,
-	                 walk_excuse(walk));
+	if (walk->misses != misses || !walk_symbol(walk, "_stext") ||
+	    walk_symbol(walk, "_stext") != walk_noted_symbol(walk, "_stext"))
+		return walk_fail(walk, FTD_ERR_INPUT,
+		                 "the dump lacks the kernel's symbols: %s; " GIVE_SYMBOLS,
+		                 walk_why_missing(walk));
+	return true;
 }
 
 /* The next line of the kernel's own. The dump knows better where the modules were. */
@@ -186,8 +186,8 @@ static uint64_t address_in(struct view text, const char *name)
 /* A file of another boot, or a System.map, differs from this boot's by one offset. */
 static bool move_symbols(struct walk *walk, const char *path, struct view text)
 {
-	static const char *const witnesses[] = { "init_uts_ns", "swapper_pg_dir", "node_online_map",
-		                                 "init_top_pgt", "prb" };
+	static const char *const anchors[] = { "init_uts_ns", "swapper_pg_dir", "node_online_map",
+		                               "init_top_pgt", "prb" };
 	uint64_t start = address_in(text, "_stext");
 	uint64_t shift = walk_noted_symbol(walk, "_stext") - start;
 	struct symbol_entry entry;
@@ -204,9 +204,9 @@ static bool move_symbols(struct walk *walk, const char *path, struct view text)
 		add_symbol(walk, entry.address + (entry.address < start / 2 ? 0 : shift),
 		           entry.type, entry.name, &in_text);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(witnesses); i++) {
-		uint64_t named = walk_symbol(walk, witnesses[i]);
-		uint64_t noted = walk_noted_symbol(walk, witnesses[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(anchors); i++) {
+		uint64_t named = walk_symbol(walk, anchors[i]);
+		uint64_t noted = walk_noted_symbol(walk, anchors[i]);
 		struct view release = value_after(walk->memory->vmcoreinfo, "OSRELEASE=");
 
 		if (named && noted && named != noted)

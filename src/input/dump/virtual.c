@@ -2,7 +2,6 @@
  * Virtual addresses to physical ones. libaddrxlat knows each machine's page tables; it gets those
  * from the physical memory, and what else it asks for from VMCOREINFO.
  */
-#include <elf.h>
 #include <errno.h>
 #include <libkdumpfile/addrxlat.h>
 #include <stdio.h>

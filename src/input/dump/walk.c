@@ -17,7 +17,7 @@ struct cached_block {
 	uint8_t bytes[MEMORY_BLOCK];
 };
 
-struct named_address {
+struct variable_symbol {
 	uint64_t key; /* the name's hash */
 	uint64_t address;
 	bool is_global;
@@ -30,7 +30,7 @@ void walk_start(struct walk *walk, struct contents *contents, const struct memor
 		.contents = contents,
 		.memory = memory,
 		.options = options,
-		.effort = READS_PER_BYTE * memory->file_size,
+		.reads_left = READS_PER_BYTE * memory->file_size,
 		.cache = calloc(CACHED_BLOCKS, sizeof(*walk->cache)),
 	};
 	if (!walk->cache)
@@ -53,16 +53,26 @@ bool walk_fail(struct walk *walk, enum ftd_code code, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(cause, sizeof(cause), format, args);
 	va_end(args);
-	return walk_ok(walk) &&
-	       error_set(&walk->error, code, "%s: %s", walk->contents->path, cause);
+	if (walk_ok(walk))
+		error_set(&walk->error, code, "%s: %s", walk->contents->path, cause);
+	return false;
 }
 
 bool walk_no_memory(struct walk *walk)
 {
-	return walk_ok(walk) && error_no_memory(&walk->error);
+	return walk_ok(walk) ? error_no_memory(&walk->error) : false;
 }
 
-const char *walk_excuse(const struct walk *walk)
+void *walk_alloc(struct walk *walk, size_t size)
+{
+	void *memory = arena_alloc(&walk->contents->arena, size);
+
+	if (!memory)
+		walk_no_memory(walk);
+	return memory;
+}
+
+const char *walk_why_missing(const struct walk *walk)
 {
 	return walk->memory->is_cut
 	               ? "it is cut short"
@@ -73,7 +83,7 @@ void walk_warn_if_missed(struct walk *walk, uint64_t before, const char *what)
 {
 	if (walk->misses != before && walk_ok(walk))
 		contents_warn(walk->contents, "%s: the dump lacks %s: %s", walk->contents->path,
-		              what, walk_excuse(walk));
+		              what, walk_why_missing(walk));
 }
 
 bool walk_progress(struct walk *walk, double done)
@@ -81,18 +91,19 @@ bool walk_progress(struct walk *walk, double done)
 	return walk_ok(walk) && contents_progress(walk->contents, done, &walk->error);
 }
 
-static bool spend(struct walk *walk)
+/* Counts a read against the limit, which ends a walk round corrupt lists. */
+static bool count_read(struct walk *walk)
 {
-	if (!walk->effort)
+	if (!walk->reads_left)
 		return walk_fail(walk, FTD_ERR_LIMIT,
 		                 "the dump is corrupt: its lists hold more than its size allows");
-	walk->effort--;
+	walk->reads_left--;
 	return walk_ok(walk);
 }
 
 void walk_miss(struct walk *walk)
 {
-	spend(walk);
+	count_read(walk);
 	walk->misses++;
 }
 
@@ -108,7 +119,7 @@ static const uint8_t *cached(struct walk *walk, uint64_t address)
 {
 	uint64_t number = address / MEMORY_BLOCK + 1;
 
-	if (!spend(walk))
+	if (!count_read(walk))
 		return NULL;
 	struct cached_block *block = &walk->cache[(scatter(number) >> 32) % CACHED_BLOCKS];
 
@@ -123,7 +134,7 @@ static const uint8_t *cached(struct walk *walk, uint64_t address)
 static bool read_part(struct walk *walk, uint64_t address, void *buffer, size_t size)
 {
 	if (!buffer || size == MEMORY_BLOCK)
-		return spend(walk) && read_memory(walk, address, buffer, size);
+		return count_read(walk) && read_memory(walk, address, buffer, size);
 	const uint8_t *bytes = cached(walk, address);
 
 	if (bytes)
@@ -205,10 +216,8 @@ struct view walk_copy(struct walk *walk, uint64_t address, uint64_t size)
 	/* A size that is wrong must not cost memory. */
 	if (size > MAX_SECTION_SIZE || !walk_read(walk, address, NULL, (size_t)size))
 		return (struct view){ 0 };
-	char *copy = arena_alloc(&walk->contents->arena, (size_t)size + 1);
+	char *copy = walk_alloc(walk, (size_t)size + 1);
 
-	if (!copy)
-		walk_no_memory(walk);
 	if (!copy || !walk_read(walk, address, copy, (size_t)size))
 		return (struct view){ 0 };
 	return (struct view){ copy, (size_t)size };
@@ -216,7 +225,7 @@ struct view walk_copy(struct walk *walk, uint64_t address, uint64_t size)
 
 uint64_t walk_symbol(const struct walk *walk, const char *name)
 {
-	const struct named_address *symbol =
+	const struct variable_symbol *symbol =
 		map_find(&walk->symbols, view_hash(view_of(name)), sizeof(*symbol));
 
 	return symbol ? symbol->address : 0;
@@ -224,12 +233,12 @@ uint64_t walk_symbol(const struct walk *walk, const char *name)
 
 void walk_add_symbol(struct walk *walk, struct view name, uint64_t address, bool is_global)
 {
-	struct named_address *symbol = map_add(&walk->symbols, view_hash(name), sizeof(*symbol));
+	struct variable_symbol *symbol = map_add(&walk->symbols, view_hash(name), sizeof(*symbol));
 
 	if (!symbol)
 		walk_no_memory(walk);
 	else if (!symbol->address || (is_global && !symbol->is_global))
-		*symbol = (struct named_address){ symbol->key, address, is_global };
+		*symbol = (struct variable_symbol){ symbol->key, address, is_global };
 }
 
 uint64_t walk_noted_symbol(const struct walk *walk, const char *name)

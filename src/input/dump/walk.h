@@ -16,18 +16,30 @@
 
 #define SYMBOL_NAME_SIZE 512 /* the kernel's KSYM_NAME_LEN */
 
+enum clock_kind {
+	CLOCK_KIND_REAL,
+	CLOCK_KIND_MONOTONIC,
+	CLOCK_KIND_RAW,
+	CLOCK_KIND_BOOT,
+	CLOCK_KIND_TAI,
+	CLOCK_KIND_SCHEDULER, /* sched_clock_cpu(), which printk uses too */
+	CLOCK_KIND_LOCAL,     /* sched_clock(), before that evens it out among CPUs */
+	CLOCK_KINDS,
+};
+
 struct walk {
 	struct contents *contents;
 	const struct memory *memory;
 	const struct ftd_open_options *options;
 	struct ftd_error error;
 	uint64_t misses;
-	uint64_t effort; /* the reads that are left */
+	uint64_t reads_left;
 	struct cached_block *cache;
 	struct map symbols;
 	struct btf_set types;
-	uint32_t cpu_count; /* the kernel's nr_cpu_ids */
-	LIST(char) text;    /* that is being written */
+	uint32_t cpu_count;        /* the kernel's nr_cpu_ids */
+	uint64_t now[CLOCK_KINDS]; /* when the kernel stopped, in nanoseconds; 0 if unknown */
+	LIST(char) text;           /* that is being written */
 };
 
 void walk_start(struct walk *walk, struct contents *contents, const struct memory *memory,
@@ -43,10 +55,16 @@ static inline bool walk_ok(const struct walk *walk)
 PRINTF_LIKE(3) bool walk_fail(struct walk *walk, enum ftd_code code, const char *format, ...);
 bool walk_no_memory(struct walk *walk);
 /* Why something that a dump should have may be missing from this one, and what to do. */
-const char *walk_excuse(const struct walk *walk);
+const char *walk_why_missing(const struct walk *walk);
 /* Warns that some of `what` is missing, if there have been misses since there were `before`. */
 void walk_warn_if_missed(struct walk *walk, uint64_t before, const char *what);
 bool walk_progress(struct walk *walk, double done);
+
+/* Zeroed memory that the contents keep. If there is none, these fail the walk. */
+void *walk_alloc(struct walk *walk, size_t size);
+#define WALK_APPEND(walk, list, ...)                                                               \
+	(LIST_ADD(list) ? (void)((list)->items[(list)->count - 1] = (__VA_ARGS__))                 \
+	                : (void)walk_no_memory(walk))
 
 /* Counts as a read of something that is missing. */
 void walk_miss(struct walk *walk);
