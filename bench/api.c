@@ -48,10 +48,8 @@ static bool ask(const struct ftd_capture *capture, const struct ftd_selection *s
                 char **arguments, const struct ftd_write_options *options, struct ftd_error *error)
 {
 	static const char *const topics[] = { "state", "latency", "profile", "count" };
-	struct ftd_question question = { .size = sizeof(question),
-		                         .kind = option(arguments, "--kind="),
-		                         .by = option(arguments, "--by="),
-		                         .sum = option(arguments, "--sum=") };
+	FTD_OPTS(ftd_question, question, .kind = option(arguments, "--kind="),
+	         .by = option(arguments, "--by="), .sum = option(arguments, "--sum="));
 
 	while (question.topic < FTD_ASK_COUNT && strcmp(topics[question.topic], arguments[0]) != 0)
 		question.topic++;
@@ -62,27 +60,17 @@ static bool ask(const struct ftd_capture *capture, const struct ftd_selection *s
 static bool write_output(const struct ftd_capture *capture, char **arguments,
                          struct ftd_error *error)
 {
-	struct ftd_write_options options = {
-		.size = sizeof(options),
-		.output = output_named(option(arguments, "--to=")),
-		.path = option(arguments, "--output="),
-		.compress = option(arguments, "--compress"),
-		.threads = threads_in(arguments),
-		.text_flags = option(arguments, "--fields") ? FTD_TEXT_FIELDS : 0,
-	};
-	struct ftd_selection_options wanted = {
-		.size = sizeof(wanted),
-		.events = option(arguments, "--event="),
-		.cpus = option(arguments, "--cpu="),
-		.where = option(arguments, "--where="),
-		.last = option(arguments, "--last="),
-		.since = option(arguments, "--since="),
-		.until = option(arguments, "--until="),
-		.under = option(arguments, "--under="),
-		.after = option(arguments, "-A")
-		                 ? (uint32_t)strtoul(option(arguments, "-A"), NULL, 10)
-		                 : 0,
-	};
+	FTD_OPTS(ftd_write_options, options, .output = output_named(option(arguments, "--to=")),
+	         .path = option(arguments, "--output="),
+	         .compress = option(arguments, "--compress"), .threads = threads_in(arguments),
+	         .text_flags = option(arguments, "--fields") ? FTD_TEXT_FIELDS : 0);
+	FTD_OPTS(ftd_selection_options, wanted, .events = option(arguments, "--event="),
+	         .cpus = option(arguments, "--cpu="), .where = option(arguments, "--where="),
+	         .last = option(arguments, "--last="), .since = option(arguments, "--since="),
+	         .until = option(arguments, "--until="), .under = option(arguments, "--under="),
+	         .after = option(arguments, "-A")
+	                          ? (uint32_t)strtoul(option(arguments, "-A"), NULL, 10)
+	                          : 0);
 	struct ftd_selection *selection = NULL;
 
 	if (wanted.events || wanted.cpus || wanted.where || wanted.last || wanted.since ||
@@ -170,12 +158,9 @@ int main(int argc, char **argv)
 
 	if (argc < 3)
 		errx(2, "usage: api JOB CAPTURE [ARGUMENT]...");
-	struct ftd_open_options options = { .size = sizeof(options),
-		                            .threads = threads_in(argv + 3),
-		                            .kallsyms = option(argv + 3, "--kallsyms="),
-		                            .flags = option(argv + 3, "--all-instances")
-		                                             ? FTD_OPEN_ALL_INSTANCES
-		                                             : 0 };
+	FTD_OPTS(ftd_open_options, options, .threads = threads_in(argv + 3),
+	         .kallsyms = option(argv + 3, "--kallsyms="),
+	         .flags = option(argv + 3, "--all-instances") ? FTD_OPEN_ALL_INSTANCES : 0);
 	struct ftd_capture *capture = ftd_open(argv[2], &options, &error);
 
 	if (!capture)

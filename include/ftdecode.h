@@ -15,9 +15,9 @@
  * selections and readers before their capture.
  *
  * Options: each options struct starts with its own size, so that it can grow. Zero is the default
- * of every other member, and NULL stands for all defaults:
+ * of every other member, and NULL stands for all defaults. FTD_OPTS fills in the size:
  *
- *	struct ftd_open_options options = { .size = sizeof(options), .instance = "wifi" };
+ *	FTD_OPTS(ftd_open_options, options, .instance = "wifi");
  *
  * A call fails with FTD_ERR_USAGE if the size is not set, or if a flag or a member that this
  * version does not know is not zero.
@@ -36,6 +36,10 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 #define FTD_VERSION "0.2.0"
+
+/* FTD_OPTS(type, name, members...) declares a struct that starts with its size. */
+#define FTD_OPTS(type, ...) FTD_DECLARE_SIZED(type, __VA_ARGS__, )
+#define FTD_DECLARE_SIZED(type, name, ...) struct type name = { .size = sizeof(name), __VA_ARGS__ }
 
 /* The version of the library that is loaded. */
 const char *ftd_version(void);
@@ -121,6 +125,13 @@ struct ftd_machine {
 };
 
 const struct ftd_machine *ftd_machine_of(const struct ftd_capture *capture);
+
+/*
+ * Converts a time in the clock's units to nanoseconds since 1970, as FTD_TEXT_WALL_CLOCK does. It
+ * fails, with the reason, if nothing in the capture ties its clock to real time.
+ */
+bool ftd_wall_clock(const struct ftd_capture *capture, uint64_t time, uint64_t *real_time,
+                    struct ftd_error *error);
 
 /* What a crash dump says about the machine's end. */
 struct ftd_crash {

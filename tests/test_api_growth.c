@@ -185,6 +185,26 @@ TEST(a_change_of_folder_after_opening_loses_nothing)
 	ftd_close(capture);
 }
 
+TEST(a_time_converts_to_real_time_where_the_capture_ties_the_clocks)
+{
+	struct path copy = scratch("tied");
+	struct ftd_capture *capture = open_capture(SCHED);
+	FTD_OPTS(ftd_write_options, options, .output = FTD_OUTPUT_CAPTURE, .path = copy.text);
+	FTD_OPTS(ftd_summary, summary);
+	struct ftd_error error;
+	uint64_t real_time = 0;
+
+	assert_refused(ftd_wall_clock(capture, 1, &real_time, &error), &error,
+	               "ties its local clock");
+	assert_true(ftd_write(capture, NULL, &options, &summary, NULL));
+	ftd_close(capture);
+	write_string(scratch("tied/wall_clock").text, "14000000000 1800000000000000000\n");
+	capture = open_capture(copy.text);
+	assert_true(ftd_wall_clock(capture, 14500000001, &real_time, NULL));
+	assert_int_equal(real_time, 1800000000500000001);
+	ftd_close(capture);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -192,6 +212,7 @@ int main(void)
 		cmocka_unit_test(a_newer_callers_members_must_be_zero),
 		cmocka_unit_test(an_older_callers_padding_is_not_read),
 		cmocka_unit_test(unknown_flags_are_refused),
+		cmocka_unit_test(a_time_converts_to_real_time_where_the_capture_ties_the_clocks),
 		cmocka_unit_test(symbols_are_found_by_address_and_by_name),
 		cmocka_unit_test(a_copy_outlives_its_reader_with_its_bytes_and_fields),
 		cmocka_unit_test(output_goes_to_a_callback_which_may_cancel),

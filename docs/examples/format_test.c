@@ -76,7 +76,7 @@ static size_t check_text(struct ftd_reader *reader, FILE *expected)
 
 int main(int argc, char **argv)
 {
-	struct ftd_selection_options options = { .size = sizeof(options), .events = EVENT };
+	FTD_OPTS(ftd_selection_options, options, .events = EVENT);
 	struct ftd_error error;
 
 	if (argc != 3)

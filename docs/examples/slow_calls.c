@@ -22,8 +22,7 @@ static bool print_if_slow(const struct ftd_span *call, void *context)
 
 int main(int argc, char **argv)
 {
-	struct ftd_span_options options = { .size = sizeof(options),
-		                            .kinds = FTD_SPAN_BIT(FTD_SPAN_SYSCALL) };
+	FTD_OPTS(ftd_span_options, options, .kinds = FTD_SPAN_BIT(FTD_SPAN_SYSCALL));
 	struct ftd_error error;
 
 	if (argc != 2)

@@ -52,6 +52,15 @@ const struct ftd_machine *ftd_machine_of(const struct ftd_capture *capture)
 	return &capture->machine;
 }
 
+bool ftd_wall_clock(const struct ftd_capture *capture, uint64_t time, uint64_t *real_time,
+                    struct ftd_error *error)
+{
+	if (!facts_check_real_time(capture->facts, error))
+		return false;
+	*real_time = facts_real_time(capture->facts, time);
+	return true;
+}
+
 const char *ftd_warning(const struct ftd_capture *capture, size_t index)
 {
 	return contents_warning(capture_contents(capture), index);

@@ -46,17 +46,10 @@ static bool open_capture(struct invocation *call)
 
 static bool write_info(struct invocation *call, const struct ftd_write_options *write)
 {
-	struct ftd_info_options options = {
-		.size = sizeof(options),
-		.fd = write->fd,
-		.json = write->output == FTD_OUTPUT_JSON,
-		.events = call->arguments->listed_events,
-		.selection = call->selection,
-		.write = write->write,
-		.context = write->context,
-		.text_flags = write->text_flags,
-		.progress = write->progress,
-	};
+	FTD_OPTS(ftd_info_options, options, .fd = write->fd,
+	         .json = write->output == FTD_OUTPUT_JSON, .events = call->arguments->listed_events,
+	         .selection = call->selection, .write = write->write, .context = write->context,
+	         .text_flags = write->text_flags, .progress = write->progress);
 
 	return ftd_write_info(call->capture, &options, &call->summary, &call->error);
 }

@@ -29,7 +29,7 @@ static void say_saved(const char *path, const struct ftd_save_summary *summary)
 enum status run_save(const struct arguments *arguments)
 {
 	struct ftd_save_options options = arguments->save;
-	struct ftd_save_summary summary = { .size = sizeof(summary) };
+	FTD_OPTS(ftd_save_summary, summary);
 	struct ftd_error error;
 
 	/* No signal that can be caught may end the process while it holds tracing off. */
