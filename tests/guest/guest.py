@@ -109,6 +109,8 @@ def record(kernel: Kernel, out: Path, scenarios: Sequence[Path], programs: Seque
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
         command = f"qemu-system-{machine.qemu} -smp {CPUS} -m 2048 -nic none -nographic".split()
+        # With a thread for each CPU, the kernel's patching of its own code can crash it.
+        command += ["-accel", "tcg,thread=single"]
         command += ["-kernel", str(image), "-initrd", str(make_initramfs(kernel, scenarios, programs, work))]
         command += ["-append", line + "".join(asked_for(scenarios, "boot"))]
         command += [] if asked_for(scenarios, "reboots") else ["-no-reboot"]
@@ -120,7 +122,7 @@ def record(kernel: Kernel, out: Path, scenarios: Sequence[Path], programs: Seque
         subprocess.run(command, check=True, stdin=subprocess.DEVNULL, timeout=PATIENCE)
         out.mkdir(parents=True, exist_ok=True)
         if not "".join(output_of("tar", "-xmvf", work / disk, "-C", out) for disk in ("out", "later")):
-            sys.exit("The guest stopped before it saved anything. Under QEMU, code patching can race: try again.")
+            sys.exit("The guest stopped before it saved anything.")
 
 
 def main() -> None:
