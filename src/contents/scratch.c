@@ -6,6 +6,12 @@
 
 #include "contents/files.h"
 
+/* docs/inputs.md lists these for users. */
+#define MAX_UNPACKED_SIZE (64ULL << 30) /* of all that a capture unpacks, or takes from a pipe */
+/* Past FREE_UNPACKED_SIZE, input may grow only this many times. */
+#define MAX_UNPACKED_RATIO 1000
+#define FREE_UNPACKED_SIZE (1ULL << 30)
+
 static const char *scratch_folder(void)
 {
 	const char *folder = secure_getenv("TMPDIR");
@@ -82,4 +88,25 @@ bool scratch_copy(struct contents *contents, struct raw_file *file, struct ftd_e
 	}
 	file->cut = from.cut;
 	return scratch_finish(file, error);
+}
+
+bool quota_check(const struct contents *contents, uint64_t total, struct ftd_error *error)
+{
+	static const char cure[] = "unpack it yourself, and name what it holds";
+
+	if (total > MAX_UNPACKED_SIZE)
+		return error_set(error, FTD_ERR_LIMIT,
+		                 "%s holds more than the limit of %llu GiB; %s", contents->path,
+		                 MAX_UNPACKED_SIZE >> 30, cure);
+	if (total > FREE_UNPACKED_SIZE && total / MAX_UNPACKED_RATIO > contents->packed_bytes)
+		return error_set(error, FTD_ERR_LIMIT,
+		                 "%s unpacks to more than the limit of %d times its size; %s",
+		                 contents->path, MAX_UNPACKED_RATIO, cure);
+	return true;
+}
+
+bool quota_claim(struct contents *contents, uint64_t size, struct ftd_error *error)
+{
+	contents->unpacked_bytes += MIN(size, MAX_UNPACKED_SIZE + 1);
+	return quota_check(contents, contents->unpacked_bytes, error);
 }

@@ -21,3 +21,8 @@ bool scratch_finish(const struct raw_file *file, struct ftd_error *error);
 void scratch_discard(const struct raw_file *file, uint64_t end);
 /* Makes `file` a copy of itself in scratch space of its own, so that it starts at offset 0. */
 bool scratch_copy(struct contents *contents, struct raw_file *file, struct ftd_error *error);
+
+/* Whether the capture may unpack to `total` bytes. */
+bool quota_check(const struct contents *contents, uint64_t total, struct ftd_error *error);
+/* Counts `size` more bytes, and checks the sum. */
+bool quota_claim(struct contents *contents, uint64_t size, struct ftd_error *error);

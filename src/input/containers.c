@@ -16,6 +16,8 @@
 #include "input/sides.h"
 #include "input/tracedat/tracedat.h"
 
+#define MAX_NESTING 4 /* of archives and compression */
+
 struct container {
 	const char *name;
 	bool (*recognises)(struct view first_bytes);

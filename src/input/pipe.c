@@ -72,7 +72,7 @@ bool pipe_spool(struct contents *contents, const struct pipe_start *pipe, struct
 		return false;
 	for (struct view piece = pipe->first_bytes; piece.size;) {
 		contents->packed_bytes += piece.size;
-		if (!unpack_claim(contents, piece.size, error) ||
+		if (!quota_claim(contents, piece.size, error) ||
 		    !scratch_write(file, file->size, piece, error) ||
 		    !receive(contents, pipe->fd, buffer, PIECE_SIZE, &piece, error))
 			return false;

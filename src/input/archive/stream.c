@@ -8,8 +8,8 @@
 
 #include "base/dynamic.h"
 #include "base/lines.h"
+#include "contents/scratch.h"
 #include "input/archive/decoder.h"
-#include "input/archive/quota.h"
 
 /* A read that fails gives nothing, so small ones keep most of a member that is cut short. */
 #define READ_SIZE 4096
@@ -104,7 +104,7 @@ static la_ssize_t read_packed(struct archive *archive, void *context, const void
 	uint64_t passed = (uint64_t)MAX(state->lib.archive_filter_bytes(archive, 0), 0);
 
 	if (stream->error.code ||
-	    !unpack_check_total(stream->contents, state->claimed_before + passed, &stream->error) ||
+	    !quota_check(stream->contents, state->claimed_before + passed, &stream->error) ||
 	    ((state->has_decoder || !state->unread.size) && !report_progress(stream)))
 		return ARCHIVE_FATAL;
 	*bytes = state->inflated;

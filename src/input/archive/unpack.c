@@ -11,6 +11,7 @@
  * need not be copied again.
  */
 #define LARGE_MEMBER (1U << 20)
+#define MAX_MEMBERS 262144
 
 #define TAR_HEADER_SIZE 512
 #define TAR_CHECKSUM_AT 148
@@ -101,7 +102,7 @@ static bool spill(struct archive_stream *stream, uint64_t size, struct raw_file 
 	struct raw_file *spool = &contents->spool;
 	struct ftd_error *error = &stream->error;
 
-	if (!unpack_claim(contents, size, error))
+	if (!quota_claim(contents, size, error))
 		return false;
 	struct view piece = stream_read(stream);
 	bool alone = (size ? size >= LARGE_MEMBER : piece.size == PIECE_SIZE) &&
@@ -116,7 +117,7 @@ static bool spill(struct archive_stream *stream, uint64_t size, struct raw_file 
 	for (; piece.size; piece = stream_read(stream)) {
 		uint64_t claimed = MAX(size, file->size), end = file->size + piece.size;
 
-		if (!unpack_claim(contents, end - MIN(claimed, end), error) ||
+		if (!quota_claim(contents, end - MIN(claimed, end), error) ||
 		    !scratch_write(file, file->size, piece, error))
 			return false;
 	}

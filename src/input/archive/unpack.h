@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "input/archive/quota.h"
 #include "input/archive/stream.h"
 
 /* Enough to tell any container by. */

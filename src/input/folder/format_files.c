@@ -124,9 +124,11 @@ static bool read_listed(struct format_files *files, struct ftd_error *error)
 		return false;
 	for (size_t i = 0; i < files->all.count; i++) {
 		struct format_file *file = &files->all.items[i];
+		const struct tree_member *member = tree_member(contents, file->path);
 
-		if (is_unpacked && !contents_read_small(contents, file->path, MAX_FORMAT_SIZE,
-		                                        &file->format.text, error))
+		if (member && !member->is_link && !member->file.cut &&
+		    !contents_read_text(contents, &member->file, MAX_FORMAT_SIZE,
+		                        &file->format.text, error))
 			return false;
 		if (file->format.text.data &&
 		    (!LIST_PUSH(&contents->format_sizes, error, file->size) ||

@@ -2,7 +2,7 @@
 
 #include <zstd_errors.h>
 
-#include "input/archive/unpack.h"
+#include "contents/scratch.h"
 #include "input/perf/features.h"
 #include "input/tracedat/constants.h"
 
@@ -257,7 +257,7 @@ static void unpack(struct perf_stream *stream, struct perf_record record, size_t
 			error_no_memory(&survey->error);
 		else if (ZSTD_isError(result))
 			give_up_unpacking(stream);
-		else if (survey->is_live || unpack_claim(survey->contents, out.pos, &survey->error))
+		else if (survey->is_live || quota_claim(survey->contents, out.pos, &survey->error))
 			stream_add(stream->unpacked, out.pos);
 	}
 	if (stream->unpacked->has_ended)
