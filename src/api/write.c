@@ -1,7 +1,6 @@
 /* The calls that write a whole output. */
 #include "api/selection.h"
 #include "api/sized.h"
-#include "output/info/info.h"
 #include "output/job.h"
 
 static bool run_job(const struct ftd_capture *capture, const struct ftd_selection *selection,

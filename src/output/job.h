@@ -20,6 +20,9 @@ struct write_job {
 
 /* Checks the job's options, opens its sink, and calls the writer that it asks for. */
 bool write_output(struct write_job *job);
+/* What a capture holds, what was lost and what is damaged. It makes a job of its own. */
+bool write_info(const struct ftd_capture *capture, const struct ftd_info_options *options,
+                struct ftd_summary *summary, struct ftd_error *error);
 
 bool write_text(struct write_job *job);
 bool write_json(struct write_job *job);

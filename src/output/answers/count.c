@@ -14,20 +14,16 @@ struct ranking {
 	size_t shown, size;
 };
 
-static const char *sign_of(const struct count_group *group)
-{
-	return group->is_negative ? "-" : "";
-}
-
 static void add_row(const struct count *count, const struct count_group *group, struct table *table)
 {
 	struct view keys = group->term.text;
 
 	if (count->sum)
-		table_printf(table, "%s%s", sign_of(group), figure_count(group->sum).text);
-	table_figure(table, figure_count(group->count));
+		table_printf(table, "%s%s", group->is_negative ? "-" : "",
+		             figure_count(group->sum).text);
+	table_count(table, group->count);
 	if (!count->sum)
-		table_figure(table, figure_share(group->count, count->counted));
+		table_string(table, figure_share(group->count, count->counted).text);
 	while (keys.size)
 		table_add(table, take_key(&keys));
 }
@@ -35,17 +31,16 @@ static void add_row(const struct count *count, const struct count_group *group, 
 static void print_table(const struct ranking *ranking, struct printout *printout)
 {
 	const struct count *count = ranking->count;
-	const char *headings[2 + MAX_COUNT_KEYS] = { ">count", ">share" };
-	CLEANUP(table_free)
-	struct table table = { .headings = headings, .columns = 2 + count->key_count };
+	struct table table = { .printout = printout, .headings = { ">count", ">share" } };
 
 	if (count->sum) {
-		headings[0] = arena_printf(&table.arena, ">%s", count->sum);
-		headings[1] = ">count";
-		table.out_of_memory = !headings[0];
+		table.headings[0] = arena_printf(&table.arena, ">%s", count->sum);
+		table.headings[1] = ">count";
 	}
+	if (!table.headings[0])
+		printout_no_memory(printout);
 	for (size_t i = 0; i < count->key_count; i++)
-		headings[2 + i] = count->keys[i].name;
+		table.headings[2 + i] = count->keys[i].name;
 	for (size_t i = 0; i < ranking->shown; i++)
 		add_row(count, &ranking->groups[i], &table);
 	text_printf(&printout->text, "Records: %s   Groups: %s", figure_count(count->counted).text,
@@ -54,8 +49,7 @@ static void print_table(const struct ranking *ranking, struct printout *printout
 		text_printf(&printout->text, "   Left out, for lack of a field: %s",
 		            figure_count(count->left_out).text);
 	text_puts(&printout->text, "\n\n");
-	table_print(&table, printout);
-	table_print_rest(printout, ranking->size - ranking->shown, "groups");
+	table_finish(&table, ranking->size - ranking->shown, "groups");
 }
 
 /* Each key has a column. One whose name a column of ours has is headed "fields.NAME". */

@@ -1,6 +1,22 @@
 #include "output/answers/figures.h"
 
+#include <stdarg.h>
 #include <stdio.h>
+
+#include "base/c_locale.h"
+#include "kernel/syscalls.h"
+
+struct figure figure_printf(const char *format, ...)
+{
+	USE_C_LOCALE;
+	struct figure figure;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(figure.text, sizeof(figure.text), format, args);
+	va_end(args);
+	return figure;
+}
 
 static struct figure group_digits(uint64_t number, const char *after)
 {
@@ -31,7 +47,6 @@ static uint64_t divide_rounding(uint64_t value, uint64_t divisor)
 struct figure figure_duration(const struct ftd_capture *capture, uint64_t duration)
 {
 	static const char *const units[] = { " us", " ms", " s" };
-	struct figure figure;
 	uint64_t step = 10; /* what the last of the three digits stands for */
 
 	if (!capture->facts->clock_is_ns)
@@ -47,10 +62,8 @@ struct figure figure_duration(const struct ftd_capture *capture, uint64_t durati
 				continue;
 			if (!decimals)
 				return group_digits(digits, units[unit]);
-			snprintf(figure.text, sizeof(figure.text),
-			         decimals == 2 ? "%u.%02u%s" : "%u.%u%s", (unsigned)digits / one,
-			         (unsigned)digits % one, units[unit]);
-			return figure;
+			return figure_printf("%u.%0*u%s", (unsigned)digits / one, decimals,
+			                     (unsigned)digits % one, units[unit]);
 		}
 	}
 	return group_digits(divide_rounding(duration, NS_PER_SECOND), " s");
@@ -58,11 +71,15 @@ struct figure figure_duration(const struct ftd_capture *capture, uint64_t durati
 
 struct figure figure_share(uint64_t part, uint64_t whole)
 {
-	struct figure figure;
-	/* Printed as integers, since the caller's locale may have another decimal point. */
 	unsigned tenths =
 		whole ? (unsigned)(1000 * (double)MIN(part, whole) / (double)whole + 0.5) : 0;
 
-	snprintf(figure.text, sizeof(figure.text), "%u.%u%%", tenths / 10, tenths % 10);
-	return figure;
+	return figure_printf("%u.%u%%", tenths / 10, tenths % 10);
+}
+
+struct figure figure_error(const struct ftd_capture *capture, int number)
+{
+	const char *name = errno_name(capture->facts->architecture, number);
+
+	return name ? figure_printf("%s", name) : figure_printf("errno %d", number);
 }

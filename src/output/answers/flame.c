@@ -1,8 +1,7 @@
-#include "output/answers/flame.h"
-
+/* A profile's stacks as a flame graph. */
 #include "base/escape.h"
 #include "base/lines.h"
-#include "output/answers/flame_page.h"
+#include "output/answers/printers.h"
 
 #define ROW_HEIGHT 17
 #define TOP_HEIGHT 44        /* for the title and the search box */

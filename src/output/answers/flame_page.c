@@ -1,4 +1,5 @@
-#include "output/answers/flame_page.h"
+/* The parts of a flame graph's SVG that never change. */
+#include "output/answers/printers.h"
 
 const char flame_page_top[] =
 	"<style>\n"

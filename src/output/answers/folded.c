@@ -1,6 +1,6 @@
-#include "output/answers/folded.h"
-
+/* A profile's stacks, folded. */
 #include "base/escape.h"
+#include "output/answers/printers.h"
 
 /* The format has no escapes, so what would end a frame or a line gives way. */
 static void put_frame(struct view name, struct text *out)

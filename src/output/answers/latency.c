@@ -1,6 +1,6 @@
 /* The answer to FTD_ASK_LATENCY: reading it, and writing it as JSON or CSV. */
 #include "output/answers/document.h"
-#include "output/answers/latency_text.h"
+#include "output/answers/printers.h"
 #include "output/answers/reading.h"
 
 #define WORST_IN_JSON 10
@@ -35,7 +35,8 @@ static void put_case(struct document *doc, const char *kind, const struct latenc
 	if (measured->has_result)
 		doc_signed(doc, "result", span->result);
 	if (measured->error)
-		doc_string(doc, "error", figure_error(doc->printout, measured->error).text);
+		doc_string(doc, "error",
+		           figure_error(doc->printout->capture, measured->error).text);
 	if (span->waker >= 0)
 		doc_signed(doc, "waker", span->waker);
 	if (measured->has_holder) {
@@ -76,7 +77,8 @@ static void put_groups(struct document *doc, struct latency *latency)
 	for (size_t i = 0; i < printout_rows(doc->printout, latency->failures.count, 0); i++) {
 		doc_object(doc, NULL);
 		doc_string(doc, "name", failures[i].group);
-		doc_string(doc, "error", figure_error(doc->printout, failures[i].number).text);
+		doc_string(doc, "error",
+		           figure_error(doc->printout->capture, failures[i].number).text);
 		doc_signed(doc, "errno", failures[i].number);
 		doc_number(doc, "count", failures[i].count);
 		doc_end(doc);
@@ -144,7 +146,7 @@ static void put_answer(struct document *doc, struct latencies *latencies)
 	if (is_text && is_overview)
 		print_latency_overview(doc->printout, first, latencies->kinds.count);
 	else if (is_text)
-		print_latency(doc->printout, first, first->kind->plural);
+		print_latency(doc->printout, first);
 	else if (is_overview)
 		put_overview(doc, first, latencies->kinds.count);
 	else if (!latencies->each_case)

@@ -1,91 +1,66 @@
-#include "output/answers/latency_text.h"
-
-#include <stdio.h>
-
+/* Latency, for the screen. */
 #include "analysis/spans/names.h"
-#include "kernel/syscalls.h"
+#include "output/answers/printers.h"
 #include "output/answers/table.h"
 
 #define GROUPS_ON_SCREEN 5
 #define FAILURES_ON_SCREEN 4
 #define BARS_ON_SCREEN 5
 #define BAR_WIDTH 44
-#define NOTE_SIZE 2048
-
-struct figure figure_error(const struct printout *printout, int number)
-{
-	const char *name = errno_name(printout->job->capture->facts->architecture, number);
-	struct figure figure;
-
-	if (name)
-		snprintf(figure.text, sizeof(figure.text), "%s", name);
-	else
-		snprintf(figure.text, sizeof(figure.text), "errno %d", number);
-	return figure;
-}
 
 static struct figure length(const struct printout *printout, uint64_t duration)
 {
-	return figure_duration(printout->job->capture, duration);
+	return figure_duration(printout->capture, duration);
 }
 
-static void add_spread(struct table *table, const struct printout *printout, struct spread *spread)
+static void add_spread(struct table *table, struct spread *spread)
 {
 	const uint64_t figures[] = { spread->total, spread_percentile(spread, 50),
 		                     spread_percentile(spread, 99), spread->most };
-	bool is_ns = printout->job->capture->facts->clock_is_ns;
 
-	table_figure(table, figure_count(spread->count));
+	table_count(table, spread->count);
 	for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
-		if (!spread->count)
-			table_add(table, view_of("-"));
+		if (spread->count)
+			table_duration(table, figures[i]);
 		else
-			table_figure(table, is_ns ? length(printout, figures[i])
-			                          : figure_count(figures[i]));
+			table_string(table, "-");
 	}
 }
 
 static void print_groups(struct printout *printout, struct latency *latency)
 {
-	const char *const headings[] = {
-		latency->kind->group, ">count", ">total", ">median", ">p99", ">max", ">failed"
-	};
-	CLEANUP(table_free)
-	struct table table = { .headings = headings, .columns = latency->failed ? 7 : 6 };
+	struct table table = { .printout = printout,
+		               .headings = { latency->kind->group, ">count", ">total", ">median",
+		                             ">p99", ">max", latency->failed ? ">failed" : NULL },
+		               .next_is_worst = true };
 	struct latency_group *groups = latency->groups.map.items;
 	size_t rows = printout_rows(printout, latency->groups.map.count,
 	                            GROUPS_ON_SCREEN - (latency->failed ? 2 : 0));
 
-	table_mark_worst(&table);
 	for (size_t i = 0; i < rows; i++) {
 		table_add(&table, groups[i].term.text);
-		add_spread(&table, printout, &groups[i].spread);
+		add_spread(&table, &groups[i].spread);
 		if (latency->failed)
-			table_printf(&table, "%s",
+			table_string(&table,
 			             groups[i].failed ? figure_count(groups[i].failed).text : "-");
 	}
-	table_print(&table, printout);
-	table_print_rest(printout, latency->groups.map.count - rows, latency->kind->groups);
+	table_finish(&table, latency->groups.map.count - rows, latency->kind->groups);
 }
 
 static void print_failures(struct printout *printout, const struct latency *latency)
 {
 	const struct failure *failures = latency->failures.items;
 	size_t rows = printout_rows(printout, latency->failures.count, FAILURES_ON_SCREEN);
-	CLEANUP(text_free) struct text list = { 0 };
+	struct text *out = &printout->words;
 
-	if (!text_init(&list, (rows + 1) * 128)) {
-		printout_no_memory(printout);
-		return;
-	}
+	text_printf(out, "%s failed: ", figure_count(latency->failed).text);
 	for (size_t i = 0; i < rows; i++)
-		text_printf(&list, "%s%.48s %s x%s", i ? ", " : "", failures[i].group,
-		            figure_error(printout, failures[i].number).text,
+		text_printf(out, "%s%.48s %s x%s", i ? ", " : "", failures[i].group,
+		            figure_error(printout->capture, failures[i].number).text,
 		            figure_count(failures[i].count).text);
 	if (rows < latency->failures.count)
-		text_printf(&list, ", and %zu more", latency->failures.count - rows);
-	printout_paragraph(printout, 2, "%s failed: %.*s", figure_count(latency->failed).text,
-	                   (int)text_size(&list), list.start);
+		text_printf(out, ", and %zu more", latency->failures.count - rows);
+	printout_end_paragraph(printout, 2, COLOR_NONE);
 }
 
 /* "100 us", not "100.00 us". */
@@ -156,7 +131,8 @@ static void describe_case(const struct printout *printout, const struct latency_
 		text_printf(out, "%s%.15s-%d", *span->name ? " in " : "in ", span->comm, span->pid);
 	text_printf(out, " on CPU %u", span->cpu);
 	if (worst->error)
-		text_printf(out, ", failed with %s", figure_error(printout, worst->error).text);
+		text_printf(out, ", failed with %s",
+		            figure_error(printout->capture, worst->error).text);
 	if (!worst->has_holder)
 		return;
 	if (holder->pid)
@@ -171,13 +147,8 @@ static void describe_case(const struct printout *printout, const struct latency_
 
 static void print_worst(struct printout *printout, const struct latency *latency)
 {
-	CLEANUP(text_free) struct text words = { 0 };
 	int width = 0;
 
-	if (!text_init(&words, NOTE_SIZE)) {
-		printout_no_memory(printout);
-		return;
-	}
 	for (size_t i = 0; i < latency->worst.count; i++)
 		width = MAX(
 			width,
@@ -185,15 +156,10 @@ static void print_worst(struct printout *printout, const struct latency *latency
 	for (size_t i = 0; i < latency->worst.count; i++) {
 		const struct latency_case *worst = &latency->worst.items[i];
 
-		text_clear(&words);
-		describe_case(printout, worst, &words);
-		if (!i)
-			printout_color(printout, COLOR_WORST);
-		printout_paragraph(printout, (size_t)width + 2, "%*s  %.*s", width,
-		                   length(printout, worst->span.duration).text,
-		                   (int)text_size(&words), words.start);
-		if (!i)
-			printout_color(printout, COLOR_NONE);
+		text_printf(&printout->words, "%*s  ", width,
+		            length(printout, worst->span.duration).text);
+		describe_case(printout, worst, &printout->words);
+		printout_end_paragraph(printout, (size_t)width + 2, i ? COLOR_NONE : COLOR_WORST);
 		printout_paragraph(printout, (size_t)width + 2, "%*s  --since %s --until %s", width,
 		                   "", printout_time(printout, worst->span.start).text,
 		                   printout_time(printout, worst->span.end).text);
@@ -209,30 +175,26 @@ static void print_unmeasured(struct printout *printout, const struct latency *la
 		[FTD_SPAN_NO_END] = "with no end",
 		[FTD_SPAN_EXITED] = "ended by their task's exit",
 	};
-	CLEANUP(text_free) struct text list = { 0 };
+	struct text *out = &printout->words;
 
-	if (!text_init(&list, NOTE_SIZE)) {
-		printout_no_memory(printout);
-		return;
-	}
 	for (size_t fate = FTD_SPAN_OPEN; fate < ARRAY_SIZE(reasons); fate++) {
 		if (!latency->fates[fate])
 			continue;
-		text_printf(&list, "%s%s %s", text_size(&list) ? ", " : "",
+		text_printf(out, "%s%s %s", text_size(out) ? ", " : "Not measured: ",
 		            figure_count(latency->fates[fate]).text, reasons[fate]);
 		if (fate == FTD_SPAN_OPEN)
-			text_printf(&list, " (for up to %s)",
+			text_printf(out, " (for up to %s)",
 			            length(printout, latency->longest_open).text);
 	}
-	if (!text_size(&list))
+	if (!text_size(out))
 		return;
-	printout_color(printout, COLOR_NOTE);
-	printout_paragraph(printout, 2, "Not measured: %.*s.", (int)text_size(&list), list.start);
-	printout_color(printout, COLOR_NONE);
+	text_putc(out, '.');
+	printout_end_paragraph(printout, 2, COLOR_NOTE);
 }
 
-void print_latency(struct printout *printout, struct latency *latency, const char *title)
+void print_latency(struct printout *printout, struct latency *latency)
 {
+	const char *title = latency->kind->plural;
 	struct spread *all = &latency->all;
 
 	if (!all->count) {
@@ -258,41 +220,38 @@ void print_latency(struct printout *printout, struct latency *latency, const cha
 /* What never ended has no place among the figures, and may be the worst of all. */
 static void print_longest_open(struct printout *printout, struct latency *latencies, size_t count)
 {
-	char list[NOTE_SIZE], *at = list;
+	struct text *out = &printout->words;
 
 	for (size_t i = 0; i < count; i++) {
 		if (latencies[i].longest_open > latencies[i].all.most)
-			at += snprintf(at, NOTE_SIZE / MAX_SPAN_KINDS, "%s%s %s",
-			               at > list ? ", " : "", latencies[i].kind->name,
-			               length(printout, latencies[i].longest_open).text);
+			text_printf(out, "%s %s %s",
+			            text_size(out) ? ","
+			                           : "Still open, and longer than any measured:",
+			            latencies[i].kind->name,
+			            length(printout, latencies[i].longest_open).text);
 	}
-	if (at > list)
-		printout_paragraph(
-			printout, 2,
-			"Still open, and longer than any measured: %s. 'ftdecode state' shows them.",
-			list);
+	if (text_size(out))
+		printout_paragraph(printout, 2, ". 'ftdecode state' shows them.");
 }
 
 void print_latency_overview(struct printout *printout, struct latency *latencies, size_t count)
 {
-	static const char *const headings[] = { "kind", ">count", ">total", ">median",
-		                                ">p99", ">max",   "worst" };
-	CLEANUP(table_free)
-	struct table table = { .headings = headings, .columns = ARRAY_SIZE(headings) };
+	struct table table = { .printout = printout,
+		               .headings = { "kind", ">count", ">total", ">median", ">p99", ">max",
+		                             "worst" } };
 	uint64_t voided = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		struct latency *latency = &latencies[i];
 
-		table_add(&table, view_of(latency->kind->name));
-		add_spread(&table, printout, &latency->all);
-		table_add(&table,
-		          view_of(latency->worst.count ? latency->worst.items->span.name : ""));
+		table_string(&table, latency->kind->name);
+		add_spread(&table, &latency->all);
+		table_string(&table, latency->worst.count ? latency->worst.items->span.name : "");
 		voided |= latency->fates[FTD_SPAN_VOID];
 	}
-	table_print(&table, printout);
+	table_finish(&table, 0, NULL);
 	print_longest_open(printout, latencies, count);
-	if (!printout->job->capture->facts->clock_is_ns)
+	if (!printout->capture->facts->clock_is_ns)
 		printout_paragraph(printout, 0, "Durations are counts of the clock.");
 	if (voided)
 		printout_paragraph(

@@ -1,22 +1,26 @@
 #include "output/answers/printout.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "base/bounds.h"
 #include "base/escape.h"
 
 #define SPILL_SIZE (1U << 20)
 #define ESCAPE_GROWTH 7 /* escaping writes up to six bytes for each, after the original */
 
+/* Its times match the records' text. All others are exact. */
+static bool is_info_screen(const struct write_job *job)
+{
+	return !job->question && job->options.output == FTD_OUTPUT_TEXT;
+}
+
 bool printout_open(struct printout *printout, struct write_job *job)
 {
-	*printout = (struct printout){ .job = job };
-	if (!columns_init(&printout->columns, job->capture, job->options.text_flags | FTD_TEXT_NS,
-	                  &job->error))
+	unsigned flags = job->options.text_flags | (is_info_screen(job) ? 0 : FTD_TEXT_NS);
+
+	*printout = (struct printout){ .job = job, .capture = job->capture };
+	if (!columns_init(&printout->columns, job->capture, flags, &job->error))
 		return false;
 	printout->renderer = renderer_new(&printout->columns);
-	if (!printout->renderer ||
+	if (!printout->renderer || !text_init(&printout->words, MAX_LINE_SIZE) ||
 	    !text_init(&printout->text, (size_t)ESCAPE_GROWTH * SPILL_SIZE + MAX_LINE_SIZE))
 		return error_no_memory(&job->error);
 	return packer_init(&printout->packer, &job->options, &job->error);
@@ -26,16 +30,17 @@ void printout_free(struct printout *printout)
 {
 	renderer_free(printout->renderer);
 	text_free(&printout->text);
+	text_free(&printout->words);
 	packer_free(&printout->packer);
 }
 
-static void settle(struct printout *printout)
+static void escape_new_text(struct printout *printout)
 {
 	struct text *text = &printout->text;
 
 	if (printout->job->options.text_flags & FTD_TEXT_ESCAPE)
-		escape_controls(text, text->start + printout->settled);
-	printout->settled = text_size(text);
+		escape_controls(text, text->start + printout->escaped);
+	printout->escaped = text_size(text);
 }
 
 static bool write_text_out(struct printout *printout)
@@ -43,7 +48,7 @@ static bool write_text_out(struct printout *printout)
 	struct write_job *job = printout->job;
 	struct view bytes;
 
-	settle(printout);
+	escape_new_text(printout);
 	if (printout->text.overflowed)
 		return error_set(&job->error, FTD_ERR_LIMIT,
 		                 "%s: a row of the answer is past the limit of %u MiB",
@@ -55,7 +60,7 @@ static bool write_text_out(struct printout *printout)
 bool printout_finish(struct printout *printout)
 {
 	printout->failed = printout->failed || !write_text_out(printout);
-	printout->settled = 0;
+	printout->escaped = 0;
 	text_clear(&printout->text);
 	return !printout->failed;
 }
@@ -84,9 +89,9 @@ void printout_color(struct printout *printout, enum color color)
 
 	if (!(printout->job->options.text_flags & FTD_TEXT_COLOR))
 		return;
-	settle(printout);
+	escape_new_text(printout);
 	text_puts(&printout->text, codes[color]);
-	printout->settled = text_size(&printout->text);
+	printout->escaped = text_size(&printout->text);
 }
 
 size_t screen_width(struct view text)
@@ -98,22 +103,15 @@ size_t screen_width(struct view text)
 	return width;
 }
 
-void printout_paragraph(struct printout *printout, size_t indent, const char *format, ...)
+void printout_end_paragraph(struct printout *printout, size_t indent, enum color color)
 {
 	struct text *out = &printout->text;
-	AUTO_FREE char *paragraph = NULL;
 	size_t column = 0;
-	va_list args;
 
-	va_start(args, format);
-	int size = vasprintf(&paragraph, format, args);
-	va_end(args);
-	if (size < 0) {
-		paragraph = NULL;
-		printout_no_memory(printout);
-		return;
-	}
-	for (const char *at = paragraph; *at;) {
+	if (color)
+		printout_color(printout, color);
+	*printout->words.at = '\0';
+	for (const char *at = printout->words.start; *at;) {
 		size_t spaces = strspn(at, " ");
 		struct view word = { at + spaces, strcspn(at + spaces, " ") };
 
@@ -128,7 +126,21 @@ void printout_paragraph(struct printout *printout, size_t indent, const char *fo
 		at = word.data + word.size;
 	}
 	text_putc(out, '\n');
+	if (color)
+		printout_color(printout, COLOR_NONE);
+	out->overflowed |= printout->words.overflowed;
+	text_clear(&printout->words);
 	printout_spill(printout);
+}
+
+void printout_paragraph(struct printout *printout, size_t indent, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	text_vprintf(&printout->words, format, args);
+	va_end(args);
+	printout_end_paragraph(printout, indent, COLOR_NONE);
 }
 
 size_t printout_rows(const struct printout *printout, size_t available, size_t screenful)
@@ -140,15 +152,14 @@ size_t printout_rows(const struct printout *printout, size_t available, size_t s
 	return job->options.output == FTD_OUTPUT_TEXT ? MIN(available, screenful) : available;
 }
 
-struct figure figure_time(const struct columns *columns, struct column_cache *cache, uint64_t time,
-                          bool round)
+struct figure printout_time(struct printout *printout, uint64_t time)
 {
+	const struct columns *columns = &printout->columns;
 	char room[sizeof(struct figure) + TEXT_SLACK];
-	struct text text = { .at = room, .start = room, .end = room + sizeof(struct figure) - 1 };
-	struct figure figure;
+	/* The kernel rounds in its columns, and cuts in a call graph's. */
+	bool round = is_info_screen(printout->job) ? !printout->capture->is_call_graph
+	                                           : !columns->clock_is_ns;
 
-	print_time(columns, cache, time, round, &text);
-	*text.at = '\0';
-	stpcpy(figure.text, room + strspn(room, " "));
-	return figure;
+	*put_time_column(columns, &printout->renderer->cache, time, round, room) = '\0';
+	return figure_printf("%s", room + strspn(room, " "));
 }

@@ -15,11 +15,13 @@
 
 struct printout {
 	struct text text;
+	struct text words; /* of the paragraph or the table's cell that is being made */
 	struct write_job *job;
-	struct columns columns;    /* by the job's text flags */
-	struct renderer *renderer; /* of those columns */
+	const struct ftd_capture *capture; /* the job's */
+	struct columns columns;            /* by the job's text flags */
+	struct renderer *renderer;         /* of those columns */
 	struct packer packer;
-	size_t settled; /* so much of the text is escaped already */
+	size_t escaped; /* so many bytes of the text */
 	bool failed;
 };
 
@@ -42,23 +44,18 @@ void printout_no_memory(struct printout *printout);
 
 /* For the text that follows, up to COLOR_NONE. It does nothing without FTD_TEXT_COLOR. */
 void printout_color(struct printout *printout, enum color color);
-/* A paragraph and its newline, broken at spaces to fit the screen; later lines hang by `indent`. */
+/* Prints `words`, broken at spaces to fit the screen, and a newline. Later lines hang by `indent`.
+ */
+void printout_end_paragraph(struct printout *printout, size_t indent, enum color color);
+/* Adds to `words`, and ends the paragraph. */
 PRINTF_LIKE(3)
 void printout_paragraph(struct printout *printout, size_t indent, const char *format, ...);
 
 /* How many of `available` rows to give: the question's `top`, or else `screenful` in text. */
 size_t printout_rows(const struct printout *printout, size_t available, size_t screenful);
 
-/* What print_time() prints, without its padding. */
-struct figure figure_time(const struct columns *columns, struct column_cache *cache, uint64_t time,
-                          bool round);
-
-/* A point in time as a selection spells it, to the nanosecond: "14.802531114". */
-static inline struct figure printout_time(struct printout *printout, uint64_t time)
-{
-	return figure_time(&printout->columns, &printout->renderer->cache, time,
-	                   !printout->columns.clock_is_ns);
-}
+/* A point in time as a selection spells it: "14.802531114". */
+struct figure printout_time(struct printout *printout, uint64_t time);
 
 #define SCREEN_WIDTH 80
 

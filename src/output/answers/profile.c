@@ -1,8 +1,7 @@
 /* The answer to `profile`: its functions as a table, JSON or CSV, or else its stacks. */
 #include "analysis/profile/gather.h"
 #include "output/answers/document.h"
-#include "output/answers/flame.h"
-#include "output/answers/folded.h"
+#include "output/answers/printers.h"
 #include "output/answers/reading.h"
 #include "output/answers/table.h"
 
@@ -14,17 +13,6 @@ static const struct {
 	[FROM_GRAPH] = { "function_graph", "Function graph", "calls" },
 	[FROM_TRACER] = { "function", "Function tracer", "calls" },
 	[FROM_STACKS] = { "stacks", "Stack traces", "stacks" },
-};
-
-/* Why a call was not measured. */
-static const struct {
-	const char *key, *words;
-} fates[] = {
-	[FTD_SPAN_OPEN] = { "open", "still open at the end" },
-	[FTD_SPAN_VOID] = { "void", "across a loss or damage" },
-	[FTD_SPAN_NO_BEGIN] = { "no_begin", "with no start in the trace" },
-	[FTD_SPAN_NO_END] = { "no_end", "with no end in the trace" },
-	[FTD_SPAN_EXITED] = { "exited", "in which the task exited" },
 };
 
 struct rank {
@@ -93,16 +81,22 @@ static void print_times(const struct profile *profile, struct printout *printout
 
 static void print_unmeasured(const struct profile *profile, struct printout *printout)
 {
-	char room[512 + TEXT_SLACK];
-	struct text list = { .at = room, .start = room, .end = room + 512 };
+	static const char *const reasons[] = {
+		[FTD_SPAN_OPEN] = "still open at the end",
+		[FTD_SPAN_VOID] = "across a loss or damage",
+		[FTD_SPAN_NO_BEGIN] = "with no start in the trace",
+		[FTD_SPAN_NO_END] = "with no end in the trace",
+		[FTD_SPAN_EXITED] = "in which the task exited",
+	};
+	struct text *out = &printout->words;
 
-	for (size_t fate = FTD_SPAN_OPEN; fate < ARRAY_SIZE(fates); fate++) {
+	for (size_t fate = FTD_SPAN_OPEN; fate < ARRAY_SIZE(reasons); fate++) {
 		if (profile->fates[fate])
-			text_printf(&list, "%s %s %s", text_size(&list) ? "," : "",
-			            figure_count(profile->fates[fate]).text, fates[fate].words);
+			text_printf(out, "%s %s %s", text_size(out) ? "," : "Calls not measured:",
+			            figure_count(profile->fates[fate]).text, reasons[fate]);
 	}
-	if (text_size(&list))
-		printout_paragraph(printout, 2, "Calls not measured:%s.", list.start);
+	if (text_size(out))
+		printout_paragraph(printout, 2, ".");
 }
 
 static void print_heading(const struct ranking *ranking, struct printout *printout)
@@ -127,21 +121,22 @@ static void add_row(const struct ranking *ranking, const struct profile_function
 	uint64_t count = function->counts[ranking->evidence];
 
 	if (ranking->evidence == FROM_GRAPH) {
-		table_duration(table, profile->capture, function->self[ON_CPU]);
-		table_figure(table, figure_share(function->self[ON_CPU], profile->time[ON_CPU]));
-		table_duration(table, profile->capture, function->total);
+		table_duration(table, function->self[ON_CPU]);
+		table_string(table,
+		             figure_share(function->self[ON_CPU], profile->time[ON_CPU]).text);
+		table_duration(table, function->total);
 		if (function->off_cpu)
-			table_duration(table, profile->capture, function->off_cpu);
+			table_duration(table, function->off_cpu);
 		else
-			table_add(table, view_of("-"));
-		table_duration(table, profile->capture, function->max);
-		table_figure(table, figure_count(count));
+			table_string(table, "-");
+		table_duration(table, function->max);
+		table_count(table, count);
 	} else {
-		table_figure(table, figure_count(count));
-		table_figure(table, figure_share(count, profile->counts[ranking->evidence]));
+		table_count(table, count);
+		table_string(table, figure_share(count, profile->counts[ranking->evidence]).text);
 	}
 	if (ranking->evidence == FROM_STACKS)
-		table_figure(table, figure_count(function->innermost));
+		table_count(table, function->innermost);
 	table_add(table, function->term.text);
 }
 
@@ -153,18 +148,13 @@ static void print_table(const struct ranking *ranking, struct printout *printout
 		[FROM_TRACER] = { ">calls", ">share", "function" },
 		[FROM_STACKS] = { ">stacks", ">share", ">innermost", "function" },
 	};
-	CLEANUP(table_free) struct table table = { .headings = headings[ranking->evidence] };
+	struct table table = { .printout = printout, .next_is_worst = true };
 
-	while (table.headings[table.columns])
-		table.columns++;
-	for (size_t i = 0; i < ranking->shown; i++) {
-		if (!i)
-			table_mark_worst(&table);
+	memcpy(table.headings, headings[ranking->evidence], sizeof(headings[0]));
+	for (size_t i = 0; i < ranking->shown; i++)
 		add_row(ranking, ranking->ranks.items[i].function, &table);
-	}
 	print_heading(ranking, printout);
-	table_print(&table, printout);
-	table_print_rest(printout, ranking->ranks.count - ranking->shown, "functions");
+	table_finish(&table, ranking->ranks.count - ranking->shown, "functions");
 }
 
 static void put_function(struct document *doc, const struct profile_function *function,
@@ -193,8 +183,7 @@ static void print_document(const struct ranking *ranking, struct printout *print
 	doc_string(doc, "source", evidences[ranking->evidence].name);
 	doc_number(doc, "count", profile->counts[ranking->evidence]);
 	doc_object(doc, "unmeasured");
-	for (size_t fate = FTD_SPAN_OPEN; fate < ARRAY_SIZE(fates); fate++)
-		doc_number(doc, fates[fate].key, profile->fates[fate]);
+	doc_fates(doc, profile->fates);
 	doc_end(doc);
 	doc_rows(doc, "functions", "name,calls,total,self,max,off_cpu,self_off_cpu,innermost");
 	for (size_t i = 0; i < ranking->shown; i++)

@@ -1,7 +1,7 @@
 /* The answer to FTD_ASK_STATE: finding its moment, and writing it as JSON or CSV. */
 #include "output/answers/document.h"
+#include "output/answers/printers.h"
 #include "output/answers/reading.h"
-#include "output/answers/state_text.h"
 #include "stream/index.h"
 #include "stream/select/times.h"
 #include "text/marks.h"
@@ -119,7 +119,7 @@ static void put_request(struct document *doc, const struct ftd_span *request)
 static void print_document(struct printout *printout, const struct state *state)
 {
 	struct document *doc = &(struct document){ .printout = printout };
-	const struct ftd_crash *crash = printout->job->capture->contents.crash;
+	const struct ftd_crash *crash = printout->capture->contents.crash;
 
 	doc_object(doc, NULL);
 	doc_time(doc, "time", state->time);

@@ -1,6 +1,6 @@
-#include "output/answers/state_text.h"
-
+/* The state, for the screen. */
 #include "analysis/spans/names.h"
+#include "output/answers/printers.h"
 #include "output/answers/table.h"
 
 #define FINDINGS 2
@@ -8,13 +8,12 @@
 #define TASKS_ON_SCREEN 6
 #define REQUESTS_ON_SCREEN 2
 #define NAMES_IN_A_SENTENCE 3
-#define SENTENCE_SIZE 4096
 
 struct screen {
 	struct printout *printout;
 	const struct state *state;
 	const struct model *model;
-	struct text words; /* of the sentence or the cell that is being made */
+	struct text *words; /* the printout's */
 };
 
 /* The names of a span and of at most `most - 1` around it, the outermost first. */
@@ -30,24 +29,12 @@ static void put_nested_names(struct text *out, const struct ftd_span *span, cons
 
 static struct figure age(const struct screen *screen, uint64_t since)
 {
-	return figure_duration(screen->printout->job->capture, state_age(screen->state, since));
+	return figure_duration(screen->printout->capture, state_age(screen->state, since));
 }
 
 static void say(struct screen *screen, enum color color)
 {
-	if (color)
-		printout_color(screen->printout, color);
-	printout_paragraph(screen->printout, 2, "%.*s", (int)text_size(&screen->words),
-	                   screen->words.start);
-	if (color)
-		printout_color(screen->printout, COLOR_NONE);
-	text_clear(&screen->words);
-}
-
-static void add_cell(struct screen *screen, struct table *table)
-{
-	table_add(table, (struct view){ screen->words.start, text_size(&screen->words) });
-	text_clear(&screen->words);
+	printout_end_paragraph(screen->printout, 2, color);
 }
 
 static void put_task(struct text *out, const struct traced_task *task)
@@ -80,7 +67,7 @@ static void put_activity(struct text *out, const struct task_state *task, const 
 
 static void put_holder(struct screen *screen, const struct traced_task *holder)
 {
-	struct text *out = &screen->words;
+	struct text *out = screen->words;
 	struct task_state activity = state_activity(screen->state, holder);
 
 	if (!holder->pid) {
@@ -96,7 +83,7 @@ static void put_holder(struct screen *screen, const struct traced_task *holder)
 
 static void put_waker(struct screen *screen, const struct task_state *task)
 {
-	struct text *out = &screen->words;
+	struct text *out = screen->words;
 	const struct traced_task *woken = task->task;
 
 	if (task->wait->kind == FTD_SPAN_PREEMPTED)
@@ -111,7 +98,7 @@ static void put_waker(struct screen *screen, const struct task_state *task)
 static void print_task_finding(struct screen *screen, const struct task_state *task,
                                enum color color)
 {
-	struct text *out = &screen->words;
+	struct text *out = screen->words;
 
 	put_task(out, task->task);
 	text_printf(out, " has been %s", condition_name(task->condition));
@@ -150,9 +137,9 @@ static const struct cpu_state *most_suspicious(const struct state *state,
 static void print_handler_finding(struct screen *screen, const struct cpu_state *cpu,
                                   enum color color)
 {
-	text_printf(&screen->words, "CPU %u has been in ", cpu->cpu->number);
-	put_short_name(&screen->words, handler_title(cpu->handler).text);
-	text_printf(&screen->words, " for %s.", age(screen, cpu->handler->start).text);
+	text_printf(screen->words, "CPU %u has been in ", cpu->cpu->number);
+	put_short_name(screen->words, handler_title(cpu->handler).text);
+	text_printf(screen->words, " for %s.", age(screen, cpu->handler->start).text);
 	say(screen, color);
 }
 
@@ -162,10 +149,10 @@ static bool print_crash(struct screen *screen)
 
 	if (!crash || !*crash->message)
 		return false;
-	text_puts(&screen->words, "The kernel panicked");
+	text_puts(screen->words, "The kernel panicked");
 	if (crash->cpu >= 0)
-		text_printf(&screen->words, " on CPU %d", crash->cpu);
-	text_printf(&screen->words, ": %.200s. Before that, as the trace has it:", crash->message);
+		text_printf(screen->words, " on CPU %d", crash->cpu);
+	text_printf(screen->words, ": %.200s. Before that, as the trace has it:", crash->message);
 	say(screen, COLOR_WORST);
 	return true;
 }
@@ -221,37 +208,37 @@ static void print_doubts(struct screen *screen)
 	}
 	if (screen->state->is_first_fill) {
 		text_puts(
-			&screen->words,
+			screen->words,
 			"Every buffer filled up and dropped later records, so this is the moment when the first did, not the end.");
 		say(screen, COLOR_NOTE);
 	}
 	if (first) {
-		text_printf(&screen->words, "CPU %u %s", first->number,
+		text_printf(screen->words, "CPU %u %s", first->number,
 		            first->loss == FTD_LOSS_DROPPED
 		                    ? "filled its buffer and dropped later records"
 		                    : "lacks its records for this moment");
 		if (blind > 1)
-			text_printf(&screen->words, " (CPUs with records missing: %zu)", blind);
-		text_puts(&screen->words, ", so only running tasks are known.");
+			text_printf(screen->words, " (CPUs with records missing: %zu)", blind);
+		text_puts(screen->words, ", so only running tasks are known.");
 		if (first->last_event)
-			text_printf(&screen->words, " More is known with --at %s.",
+			text_printf(screen->words, " More is known with --at %s.",
 			            printout_time(screen->printout, first->last_time).text);
 		say(screen, COLOR_NOTE);
 	}
 	if (!model_has_switches(model))
 		text_puts(
-			&screen->words,
+			screen->words,
 			"Enable sched:sched_switch and sched:sched_waking to see which tasks run and wait.");
 	else if (model_lacks_switches(model))
 		text_puts(
-			&screen->words,
+			screen->words,
 			"Only some tasks' switches are recorded, so who runs and waits is not known; trace all tasks, as 'perf record -a' does.");
 	else if (screen->state->endless &
 	         (FTD_SPAN_BIT(FTD_SPAN_SLEEP) | FTD_SPAN_BIT(FTD_SPAN_BLOCKED)))
 		text_puts(
-			&screen->words,
+			screen->words,
 			"No wake-up is recorded, so tasks that slept may be runnable; enable sched:sched_waking.");
-	if (text_size(&screen->words))
+	if (text_size(screen->words))
 		say(screen, COLOR_NOTE);
 }
 
@@ -260,7 +247,7 @@ static void print_doubts(struct screen *screen)
 static void add_cpu_row(struct screen *screen, struct table *table, const struct cpu_state *row)
 {
 	const struct traced_cpu *cpu = row->cpu;
-	struct text *out = &screen->words;
+	struct text *out = screen->words;
 
 	table_printf(table, "%u", cpu->number);
 	if (row->task)
@@ -271,39 +258,37 @@ static void add_cpu_row(struct screen *screen, struct table *table, const struct
 		text_puts(out, " in ");
 		text_puts(out, handler_title(row->handler).text);
 	}
-	add_cell(screen, table);
+	table_end_cell(table);
 	table_printf(table, "%s%s", row->began_earlier ? ">" : "",
 	             row->run ? age(screen, row->run->start).text : "?");
-	table_add(table, view_of(cpu->last_event ? cpu->last_event->name : "-"));
-	table_printf(table, "%s", cpu->last_event ? age(screen, cpu->last_time).text : "-");
+	table_string(table, cpu->last_event ? cpu->last_event->name : "-");
+	table_string(table, cpu->last_event ? age(screen, cpu->last_time).text : "-");
 }
 
 static void print_cpus(struct screen *screen)
 {
-	static const char *const headings[] = { ">CPU", "task", ">for", "last record", ">ago" };
-	CLEANUP(table_free)
-	struct table table = { .headings = headings, .columns = ARRAY_SIZE(headings) };
+	struct table table = { .printout = screen->printout,
+		               .headings = { ">CPU", "task", ">for", "last record", ">ago" } };
 	const struct state *state = screen->state;
 	size_t rows = printout_rows(screen->printout, state->cpus.count, CPUS_ON_SCREEN);
 	const struct cpu_state *row = NULL;
 
 	for (size_t i = 0; i < rows && (row = most_suspicious(state, row)); i++)
 		add_cpu_row(screen, &table, row);
-	table_print(&table, screen->printout);
-	table_print_rest(screen->printout, state->cpus.count - rows, "CPUs");
+	table_finish(&table, state->cpus.count - rows, "CPUs");
 }
 
 static void add_task_row(struct screen *screen, struct table *table, const struct task_state *row)
 {
-	struct text *out = &screen->words;
+	struct text *out = screen->words;
 	const struct ftd_span *inside[] = { row->marker, row->syscall, row->work, row->call };
 	uint64_t since = row->since;
 
 	for (size_t i = 0; !row->condition && !row->last_condition && i < ARRAY_SIZE(inside); i++)
 		since = inside[i] ? inside[i]->start : since;
 	put_task(out, row->task);
-	add_cell(screen, table);
-	table_add(table, view_of(condition_name(row->condition)));
+	table_end_cell(table);
+	table_string(table, condition_name(row->condition));
 	table_printf(table, "%s%s", row->began_earlier ? ">" : "",
 	             row->last_condition ? "?" : age(screen, since).text);
 	table_printf(table, "%u", row->cpu);
@@ -315,14 +300,13 @@ static void add_task_row(struct screen *screen, struct table *table, const struc
 		put_task(out, row->behind);
 	}
 	put_activity(out, row, text_size(out) ? ", in " : "in ", 1);
-	add_cell(screen, table);
+	table_end_cell(table);
 }
 
 static void print_tasks(struct screen *screen)
 {
-	static const char *const headings[] = { "task", "state", ">for", ">CPU", "where" };
-	CLEANUP(table_free)
-	struct table table = { .headings = headings, .columns = ARRAY_SIZE(headings) };
+	struct table table = { .printout = screen->printout,
+		               .headings = { "task", "state", ">for", ">CPU", "where" } };
 	const struct state *state = screen->state;
 	size_t rows = printout_rows(screen->printout, state->tasks.count, TASKS_ON_SCREEN);
 
@@ -331,16 +315,14 @@ static void print_tasks(struct screen *screen)
 	for (size_t i = 0; i < rows; i++)
 		add_task_row(screen, &table, &state->tasks.items[i]);
 	text_putc(&screen->printout->text, '\n');
-	table_print(&table, screen->printout);
-	table_print_rest(screen->printout, state->tasks.count - rows, "tasks");
+	table_finish(&table, state->tasks.count - rows, "tasks");
 }
 
 static void print_requests(struct screen *screen)
 {
-	static const char *const headings[] = { "unfinished request", ">sector", ">for",
-		                                "issued by" };
-	CLEANUP(table_free)
-	struct table table = { .headings = headings, .columns = ARRAY_SIZE(headings) };
+	struct table table = { .printout = screen->printout,
+		               .headings = { "unfinished request", ">sector", ">for",
+		                             "issued by" } };
 	const struct state *state = screen->state;
 	size_t rows = printout_rows(screen->printout, state->requests.count, REQUESTS_ON_SCREEN);
 
@@ -349,24 +331,18 @@ static void print_requests(struct screen *screen)
 	for (size_t i = 0; i < rows; i++) {
 		const struct ftd_span *request = &state->requests.items[i];
 
-		table_add(&table, view_of(request->name));
+		table_string(&table, request->name);
 		table_printf(&table, "%ju", (uintmax_t)request->id);
-		table_figure(&table, age(screen, request->start));
+		table_string(&table, age(screen, request->start).text);
 		table_printf(&table, "%.15s-%d", request->comm, request->pid);
 	}
 	text_putc(&screen->printout->text, '\n');
-	table_print(&table, screen->printout);
-	table_print_rest(screen->printout, state->requests.count - rows, "requests");
+	table_finish(&table, state->requests.count - rows, "requests");
 }
 
 void print_state(struct printout *printout, const struct state *state, const struct model *model)
 {
-	struct screen screen = { .printout = printout, .state = state, .model = model };
-
-	if (!text_init(&screen.words, SENTENCE_SIZE)) {
-		printout_no_memory(printout);
-		return;
-	}
+	struct screen screen = { printout, state, model, &printout->words };
 	bool has_findings = print_crash(&screen);
 
 	has_findings |= print_findings(&screen);
@@ -376,5 +352,4 @@ void print_state(struct printout *printout, const struct state *state, const str
 	print_cpus(&screen);
 	print_tasks(&screen);
 	print_requests(&screen);
-	text_free(&screen.words);
 }

@@ -1,57 +1,61 @@
 #include "output/answers/table.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "base/escape.h"
 
 #define GUTTER 2
 #define ELLIPSIS ".."
 #define MIN_NAME_WIDTH 8
 
-/* A copy with control characters as \xNN, so that its width is what it will take on the screen. */
-static struct view copy_for_screen(struct arena *arena, struct view raw)
+/* Control characters become \xNN here, so that a cell's width is what it takes on the screen. */
+void table_end_cell(struct table *table)
 {
-	CLEANUP(text_free) struct text text = { 0 };
+	struct text *words = &table->printout->words;
+	const char *end = words->at;
+	struct table_cell *cell = LIST_ADD(&table->cells);
 
-	if (!text_init(&text, 8 * raw.size))
-		return (struct view){ 0 };
-	for (size_t i = 0; i < raw.size; i++) {
-		if (raw.data[i] == '\n' || raw.data[i] == '\t')
-			text_printf(&text, "\\x%02x", raw.data[i]);
+	for (const char *at = words->start; at < end; at++) {
+		if (*at == '\n' || *at == '\t')
+			text_printf(words, "\\x%02x", *at);
 		else
-			text_putc(&text, raw.data[i]);
+			text_putc(words, *at);
 	}
-	escape_controls(&text, text.start);
-	struct view copy = { text.start, text_size(&text) };
+	escape_controls(words, (char *)end);
+	struct view text = { end, (size_t)(words->at - end) };
 
-	return (struct view){ arena_copy(arena, copy), copy.size };
+	text.data = arena_copy(&table->arena, text);
+	if (cell && text.data)
+		*cell = (struct table_cell){ text, table->next_is_worst };
+	else
+		printout_no_memory(table->printout);
+	table->next_is_worst = false;
+	table->printout->text.overflowed |= words->overflowed;
+	text_clear(words);
 }
 
 void table_add(struct table *table, struct view text)
 {
-	struct table_cell *cell = LIST_ADD(&table->cells);
-
-	if (cell)
-		*cell = (struct table_cell){ copy_for_screen(&table->arena, text),
-			                     table->next_is_worst };
-	table->next_is_worst = false;
-	table->out_of_memory |= !cell || !cell->text.data;
+	text_put(&table->printout->words, text.data, text.size);
+	table_end_cell(table);
 }
 
 void table_printf(struct table *table, const char *format, ...)
 {
-	char *text;
 	va_list args;
 
 	va_start(args, format);
-	int size = vasprintf(&text, format, args);
+	text_vprintf(&table->printout->words, format, args);
 	va_end(args);
-	table->out_of_memory |= size < 0;
-	if (size < 0)
-		return;
-	table_add(table, (struct view){ text, (size_t)size });
-	free(text);
+	table_end_cell(table);
+}
+
+void table_duration(struct table *table, uint64_t duration)
+{
+	const struct ftd_capture *capture = table->printout->capture;
+
+	if (capture->facts->clock_is_ns)
+		table_string(table, figure_duration(capture, duration).text);
+	else
+		table_count(table, duration);
 }
 
 static bool holds_figures(const struct table *table, size_t column)
@@ -64,13 +68,13 @@ static struct view heading(const struct table *table, size_t column)
 	return view_of(table->headings[column] + holds_figures(table, column));
 }
 
-static void choose_widths(const struct table *table, size_t *widths)
+static void choose_widths(const struct table *table, size_t columns, size_t *widths)
 {
-	size_t total = GUTTER * (table->columns - 1);
+	size_t total = GUTTER * (columns - 1);
 
-	for (size_t column = 0; column < table->columns; column++) {
+	for (size_t column = 0; column < columns; column++) {
 		widths[column] = screen_width(heading(table, column));
-		for (size_t i = column; i < table->cells.count; i += table->columns)
+		for (size_t i = column; i < table->cells.count; i += columns)
 			widths[column] =
 				MAX(widths[column], screen_width(table->cells.items[i].text));
 		if (!holds_figures(table, column))
@@ -80,7 +84,7 @@ static void choose_widths(const struct table *table, size_t *widths)
 	for (; total > SCREEN_WIDTH; total--) {
 		size_t *widest = NULL;
 
-		for (size_t column = 0; column < table->columns; column++) {
+		for (size_t column = 0; column < columns; column++) {
 			if (!holds_figures(table, column) &&
 			    widths[column] > (widest ? *widest : MIN_NAME_WIDTH))
 				widest = &widths[column];
@@ -113,14 +117,15 @@ static void put_shortened(struct view text, size_t width, struct text *out)
 }
 
 static void print_row(const struct table *table, const struct table_cell *cells,
-                      const size_t *widths, enum color color, struct printout *printout)
+                      const size_t *widths, enum color color)
 {
+	struct printout *printout = table->printout;
 	struct text *out = &printout->text;
 	size_t owed = 0; /* spaces wait for text to follow them, so that no line ends in one */
 
 	if (color)
 		printout_color(printout, color);
-	for (size_t column = 0; column < table->columns; column++) {
+	for (size_t column = 0; table->headings[column]; column++) {
 		struct view text = cells[column].text;
 		size_t width = screen_width(text),
 		       spare = widths[column] - MIN(width, widths[column]);
@@ -143,36 +148,29 @@ static void print_row(const struct table *table, const struct table_cell *cells,
 	printout_spill(printout);
 }
 
-void table_print(const struct table *table, struct printout *printout)
+static void print_rows(const struct table *table)
 {
 	struct table_cell headings[MAX_TABLE_COLUMNS] = { 0 };
-	size_t widths[MAX_TABLE_COLUMNS] = { 0 };
+	size_t widths[MAX_TABLE_COLUMNS] = { 0 }, columns = 0;
 
-	if (table->out_of_memory) {
-		printout_no_memory(printout);
-		return;
-	}
-	choose_widths(table, widths);
-	for (size_t column = 0; column < table->columns; column++)
-		headings[column].text = heading(table, column);
-	print_row(table, headings, widths, COLOR_HEADING, printout);
-	for (size_t i = 0; i + table->columns <= table->cells.count; i += table->columns) {
+	for (; table->headings[columns]; columns++)
+		headings[columns].text = heading(table, columns);
+	choose_widths(table, columns, widths);
+	print_row(table, headings, widths, COLOR_HEADING);
+	for (size_t i = 0; i + columns <= table->cells.count; i += columns) {
 		const struct table_cell *row = &table->cells.items[i];
 
-		print_row(table, row, widths, row->starts_worst_row ? COLOR_WORST : COLOR_NONE,
-		          printout);
+		print_row(table, row, widths, row->starts_worst_row ? COLOR_WORST : COLOR_NONE);
 	}
 }
 
-void table_print_rest(struct printout *printout, size_t left_out, const char *noun)
+void table_finish(struct table *table, size_t left_out, const char *plural)
 {
+	if (!table->printout->failed)
+		print_rows(table);
 	if (left_out)
-		text_printf(&printout->text, "... %s not shown: %s\n", noun,
+		text_printf(&table->printout->text, "... %s not shown: %s\n", plural,
 		            figure_count(left_out).text);
-}
-
-void table_free(struct table *table)
-{
 	free(table->cells.items);
 	arena_free(&table->arena);
 }

@@ -1,6 +1,4 @@
 /* The parts of `ftdecode info`'s screen that have a row for each CPU. Their length is bounded. */
-#include <stdio.h>
-
 #include "base/escape.h"
 #include "base/lines.h"
 #include "output/answers/table.h"
@@ -64,47 +62,36 @@ static uint64_t by_what_is_missing(const struct report *report, size_t index)
 	       about->commit_overrun + about->dropped + report->capture->index->cpus[index].unsaved;
 }
 
-struct figure report_time(struct report *report, uint64_t time)
-{
-	/* The kernel rounds in its columns, and cuts in a call graph's. */
-	return figure_time(&report->columns, &report->renderer->cache, time,
-	                   !report->capture->is_call_graph);
-}
-
 /* "3", or "wifi:3" where instances are merged. */
 static struct figure cpu_label(const struct report *report, size_t index)
 {
 	const struct ftd_cpu *about = &cpu_at(report->capture, index)->about;
 	const char *instance = about->instance ? about->instance : "";
-	struct figure label;
 
-	snprintf(label.text, sizeof(label.text), "%.12s%s%u", instance, *instance ? ":" : "",
-	         about->number);
-	return label;
+	return figure_printf("%.12s%s%u", instance, *instance ? ":" : "", about->number);
 }
 
-/* Each mark stands for `merged` steps, and the tallest for the busiest of any CPU. */
+/* Each character stands for `merged` steps, and the tallest for the busiest of any CPU. */
 static void add_activity(struct table *table, const uint64_t *steps, size_t merged, uint64_t most)
 {
 	static const char levels[] = " .:-=+*#";
 	const uint64_t *end = steps + ACTIVITY_STEPS;
-	char marks[ACTIVITY_STEPS + 1] = "";
+	char bars[ACTIVITY_STEPS + 1] = "";
 
-	for (char *mark = marks; steps < end; mark++) {
+	for (char *bar = bars; steps < end; bar++) {
 		uint64_t records = 0;
 
 		for (size_t i = 0; i < merged; i++, steps++)
 			records = MAX(records, *steps);
-		*mark = levels[records ? 1 + (records * (sizeof(levels) - 2) - 1) /
-		                                         MAX(most, records)
-		                       : 0];
+		*bar = levels[records ? 1 + (records * (sizeof(levels) - 2) - 1) /
+		                                        MAX(most, records)
+		                      : 0];
 	}
-	table_printf(table, "|%s|", marks);
+	table_printf(table, "|%s|", bars);
 }
 
 static void print_records(struct report *report)
 {
-	static const char *const headings[] = { ">CPU", ">records", ">first", ">last", "activity" };
 	const struct census *census = &report->census;
 	struct choice choice = choose(report, by_records, MOST_ROWS);
 	size_t label = strlen("CPU"), merged = 1;
@@ -118,28 +105,29 @@ static void print_records(struct report *report)
 			most = MAX(most, census->cpus[choice.indexes[i]].steps[step]);
 	}
 	size_t used = GUTTERS + label +
-	              2 * strlen(report_time(report, census->total.last_time).text) +
-	              (size_t)snprintf(NULL, 0, "%7ju||", (uintmax_t)census->total.records);
+	              2 * strlen(printout_time(&report->printout, census->total.last_time).text) +
+	              strlen(figure_printf("%7ju||", (uintmax_t)census->total.records).text);
 
 	while (merged < 4 && used + ACTIVITY_STEPS / merged > SCREEN_WIDTH)
 		merged++;
 	bool has_activity = used + ACTIVITY_STEPS / merged <= SCREEN_WIDTH;
-	CLEANUP(table_free)
-	struct table table = { .headings = headings, .columns = 4U + has_activity };
+	struct table table = { .printout = &report->printout,
+		               .headings = { ">CPU", ">records", ">first", ">last",
+		                             has_activity ? "activity" : NULL } };
 
 	for (size_t i = 0; i < choice.count; i++) {
 		const struct cpu_census *cpu = &census->cpus[choice.indexes[i]];
 
-		table_figure(&table, cpu_label(report, choice.indexes[i]));
+		table_string(&table, cpu_label(report, choice.indexes[i]).text);
 		table_printf(&table, "%ju", (uintmax_t)cpu->summary.records);
-		table_figure(&table, report_time(report, cpu->summary.first_time));
-		table_figure(&table, report_time(report, cpu->summary.last_time));
+		table_string(&table,
+		             printout_time(&report->printout, cpu->summary.first_time).text);
+		table_string(&table, printout_time(&report->printout, cpu->summary.last_time).text);
 		if (has_activity)
 			add_activity(&table, cpu->steps, merged, most);
 	}
 	text_putc(&report->printout.text, '\n');
-	table_print(&table, &report->printout);
-	table_print_rest(&report->printout, choice.left_out, "less busy CPUs");
+	table_finish(&table, choice.left_out, "less busy CPUs");
 }
 
 static bool is_silent(const struct report *report, size_t index)
@@ -159,26 +147,25 @@ static bool continues_range(const struct report *report, size_t index)
 
 static void print_silent(struct report *report)
 {
-	char list[MOST_RANGES * (2 * sizeof(struct figure) + 4)] = "", *at = list;
-	size_t ranges = 0, silent = 0;
+	struct text *out = &report->printout.words;
+	size_t count = cpu_count(report->capture), ranges = 0, silent = 0;
 
-	for (size_t first = 0, end; first < cpu_count(report->capture); first = end) {
+	for (size_t i = 0; i < count; i++)
+		silent += is_silent(report, i);
+	if (!silent || !report->census.total.records)
+		return;
+	text_printf(out, "no records on CPU%s", silent > 1 ? "s" : "");
+	for (size_t first = 0, end; first < count; first = end) {
 		end = first + 1;
-		if (!is_silent(report, first))
+		if (!is_silent(report, first) || ++ranges > MOST_RANGES)
 			continue;
 		while (continues_range(report, end))
 			end++;
-		silent += end - first;
-		if (++ranges > MOST_RANGES)
-			continue;
-		at = stpcpy(stpcpy(at, at > list ? ", " : ""), cpu_label(report, first).text);
+		text_printf(out, "%s %s", ranges > 1 ? "," : "", cpu_label(report, first).text);
 		if (end - first > 1)
-			at = stpcpy(stpcpy(at, "-"), cpu_label(report, end - 1).text);
+			text_printf(out, "-%s", cpu_label(report, end - 1).text);
 	}
-	if (silent && report->census.total.records)
-		printout_paragraph(&report->printout, 2, "no records on CPU%s %s%s",
-		                   silent > 1 ? "s" : "", list,
-		                   ranges > MOST_RANGES ? ", ..." : "");
+	printout_paragraph(&report->printout, 2, "%s", ranges > MOST_RANGES ? ", ..." : "");
 }
 
 static void print_notes(struct report *report)
@@ -206,14 +193,14 @@ static void add_counter(struct table *table, const struct ftd_cpu *about, uint64
 	if (about->has_stats)
 		table_printf(table, "%ju", (uintmax_t)count);
 	else
-		table_add(table, view_of("-"));
+		table_string(table, "-");
 }
 
 static void print_losses(struct report *report)
 {
-	static const char *const headings[] = { ">CPU",  ">overrun", ">commit-ovr", ">dropped",
-		                                ">lost", ">damage",  ">unsaved" };
-	CLEANUP(table_free) struct table table = { .headings = headings, .columns = 7 };
+	struct table table = { .printout = &report->printout,
+		               .headings = { ">CPU", ">overrun", ">commit-ovr", ">dropped", ">lost",
+		                             ">damage", ">unsaved" } };
 	struct choice choice = choose(report, by_what_is_missing, MOST_ROWS);
 
 	if (!choice.count) {
@@ -225,8 +212,8 @@ static void print_losses(struct report *report)
 		const struct ftd_cpu *about = &cpu_at(report->capture, index)->about;
 		const struct ftd_summary *summary = &report->census.cpus[index].summary;
 
-		table_mark_worst(&table);
-		table_figure(&table, cpu_label(report, index));
+		table.next_is_worst = true;
+		table_string(&table, cpu_label(report, index).text);
 		add_counter(&table, about, about->overrun);
 		add_counter(&table, about, about->commit_overrun);
 		add_counter(&table, about, about->dropped);
@@ -236,8 +223,7 @@ static void print_losses(struct report *report)
 		add_counter(&table, about, report->capture->index->cpus[index].unsaved);
 	}
 	text_putc(&report->printout.text, '\n');
-	table_print(&table, &report->printout);
-	table_print_rest(&report->printout, choice.left_out, "CPUs that lack less");
+	table_finish(&table, choice.left_out, "CPUs that lack less");
 	print_notes(report);
 }
 
@@ -293,10 +279,11 @@ void report_last_records(struct report *report)
 			char *start = out->at;
 
 			text_printf(out, "%3s  %s  ", cpu_label(report, choice.indexes[i]).text,
-			            report_time(report, record->time).text);
+			            printout_time(&report->printout, record->time).text);
 			if (event_layout(record->event)->has_pid)
 				text_printf(out, "%s-%d  ", record->comm, record->pid);
-			render_body(report->renderer, record, event_style(record->event), out);
+			render_body(report->printout.renderer, record, event_style(record->event),
+			            out);
 			cut_line(start, out);
 		}
 	}

@@ -1,5 +1,4 @@
-#include "output/info/info.h"
-
+/* `ftdecode info`: takes the census, and has it printed. */
 #include "base/c_locale.h"
 #include "output/info/report.h"
 #include "stream/select/event_names.h"
@@ -29,11 +28,8 @@ static bool list_events(struct report *report, struct write_job *job, const char
 
 static bool describe(struct report *report, struct write_job *job)
 {
-	if (!columns_init(&report->columns, job->capture, job->options.text_flags, &job->error) ||
-	    !census_take(&report->census, &job->error))
+	if (!census_take(&report->census, &job->error))
 		return false;
-	if (!(report->renderer = renderer_new(&report->columns)))
-		return error_no_memory(&job->error);
 	if (job->selection)
 		selection_warn_of_filter(job->selection);
 	summary_finish(&report->census.total, job->capture, job->selection);
@@ -72,9 +68,10 @@ bool write_info(const struct ftd_capture *capture, const struct ftd_info_options
 	          printout_finish(&report.printout);
 
 	*summary = job.summary;
-	renderer_free(report.renderer);
 	census_free(&report.census);
 	printout_free(&report.printout);
 	sink_close(&job.sink);
-	return ok || error_copy(error, &job.error);
+	if (!ok)
+		return error_copy(error, &job.error);
+	return true;
 }

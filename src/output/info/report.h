@@ -11,8 +11,6 @@ struct report {
 	const struct ftd_capture *capture;
 	struct printout printout;
 	struct census census;
-	struct columns columns;    /* as the text has them, so that its times match */
-	struct renderer *renderer; /* of those */
 };
 
 void report_screen(struct report *report);
@@ -35,4 +33,3 @@ size_t list_missing(const struct ftd_capture *capture, struct missing *list);
 /* The CPUs' records and activity, then what they lack. */
 void report_cpus(struct report *report);
 void report_last_records(struct report *report);
-struct figure report_time(struct report *report, uint64_t time);

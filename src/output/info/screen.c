@@ -1,8 +1,6 @@
 /* `ftdecode info`, for people: all but its parts on each CPU. */
-#include <stdio.h>
 #include <time.h>
 
-#include "base/c_locale.h"
 #include "output/answers/table.h"
 #include "output/info/report.h"
 
@@ -10,24 +8,16 @@
 #define BUSIEST 5
 #define MOST_BUFFERS 16
 
-static struct figure figure_length(const struct ftd_capture *capture, uint64_t length)
+static void print_period(struct report *report, const char *lead, struct period period)
 {
-	USE_C_LOCALE;
-	struct figure shown;
+	uint64_t length = period.last - period.first;
+	struct figure shown = report->capture->facts->clock_is_ns
+	                              ? figure_printf("%.6f s", (double)length / NS_PER_SECOND)
+	                              : figure_printf("%ju counts", (uintmax_t)length);
 
-	if (capture->facts->clock_is_ns)
-		snprintf(shown.text, sizeof(shown.text), "%.6f s", (double)length / NS_PER_SECOND);
-	else
-		snprintf(shown.text, sizeof(shown.text), "%ju counts", (uintmax_t)length);
-	return shown;
-}
-
-static void print_period(struct report *report, const char *words, struct period period)
-{
-	printout_paragraph(&report->printout, LABEL_WIDTH, "%s from %s to %s (%s)", words,
-	                   report_time(report, period.first).text,
-	                   report_time(report, period.last).text,
-	                   figure_length(report->capture, period.last - period.first).text);
+	printout_paragraph(&report->printout, LABEL_WIDTH, "%s from %s to %s (%s)", lead,
+	                   printout_time(&report->printout, period.first).text,
+	                   printout_time(&report->printout, period.last).text, shown.text);
 }
 
 static void print_machine(struct report *report)
@@ -52,14 +42,13 @@ static void print_machine(struct report *report)
 static void print_crash(struct printout *printout, const struct ftd_crash *crash)
 {
 	time_t seconds = (time_t)(crash->real_time / NS_PER_SECOND);
-	char when[48] = "at an unknown time", where[24] = "";
+	char when[48] = "at an unknown time";
 	struct tm date;
 
 	if (crash->real_time && gmtime_r(&seconds, &date))
 		strftime(when, sizeof(when), "%Y-%m-%d %H:%M:%S UTC", &date);
-	if (crash->cpu >= 0)
-		snprintf(where, sizeof(where), ", on CPU %d", crash->cpu);
-	printout_paragraph(printout, LABEL_WIDTH, "crash     %s%s", when, where);
+	printout_paragraph(printout, LABEL_WIDTH, "crash     %s%s", when,
+	                   crash->cpu >= 0 ? figure_printf(", on CPU %d", crash->cpu).text : "");
 	printout_color(printout, COLOR_WORST);
 	if (*crash->message)
 		printout_paragraph(printout, LABEL_WIDTH, "panic     %s", crash->message);
@@ -70,14 +59,13 @@ static void print_records(struct report *report)
 {
 	const struct census *census = &report->census;
 	const struct ftd_summary *total = &census->total;
-	char words[64];
 
-	snprintf(words, sizeof(words), "records   %ju%s%s", (uintmax_t)total->records,
-	         census->selection ? " selected" : "", total->records ? "," : "");
+	text_printf(&report->printout.words, "records   %ju%s", (uintmax_t)total->records,
+	            census->selection ? " selected" : "");
 	if (total->records)
-		print_period(report, words, (struct period){ total->first_time, total->last_time });
+		print_period(report, ",", (struct period){ total->first_time, total->last_time });
 	else
-		printout_paragraph(&report->printout, 0, "%s", words);
+		printout_end_paragraph(&report->printout, 0, COLOR_NONE);
 	if (total->other_samples)
 		printout_paragraph(&report->printout, LABEL_WIDTH,
 		                   "samples   %ju more, which are of no tracepoint",
@@ -91,8 +79,8 @@ static void print_records(struct report *report)
 
 static void print_buffers(struct report *report)
 {
-	static const char *const headings[] = { ">records", "buffer" };
-	CLEANUP(table_free) struct table table = { .headings = headings, .columns = 2 };
+	struct table table = { .printout = &report->printout,
+		               .headings = { ">records", "buffer" } };
 	const struct contents *contents = &report->capture->contents;
 	size_t count = contents->buffers.count;
 
@@ -102,22 +90,21 @@ static void print_buffers(struct report *report)
 		const struct contents_buffer *buffer = &contents->buffers.items[i];
 
 		if (buffer->records == UINT64_MAX)
-			table_add(&table, view_of("-"));
+			table_string(&table, "-");
 		else
 			table_printf(&table, "%ju", (uintmax_t)buffer->records);
 		table_printf(&table, "%s%s%s", buffer->is_snapshot ? "snapshot of " : "",
 		             *buffer->name ? "instance " : "the top level", buffer->name);
 	}
 	text_putc(&report->printout.text, '\n');
-	table_print(&table, &report->printout);
-	table_print_rest(&report->printout, count - MIN(count, MOST_BUFFERS), "buffers");
+	table_finish(&table, count - MIN(count, MOST_BUFFERS), "buffers");
 }
 
 static void print_busiest(struct report *report)
 {
-	static const char *const headings[] = { ">records", "busiest events", ">  records",
-		                                "busiest tasks" };
-	CLEANUP(table_free) struct table table = { .headings = headings, .columns = 4 };
+	struct table table = { .printout = &report->printout,
+		               .headings = { ">records", "busiest events", ">  records",
+		                             "busiest tasks" } };
 	const struct census *census = &report->census;
 	const struct count *events = census->events.items, *tasks = census->tasks.items;
 
@@ -128,35 +115,37 @@ static void print_busiest(struct report *report)
 
 			table_printf(&table, "%ju", (uintmax_t)events[i].records);
 			table_printf(&table, "%s:%s", event->system, event->name);
+		} else {
+			table_end_cell(&table);
+			table_end_cell(&table);
 		}
-		while (table.cells.count % table.columns < 2 && !table.out_of_memory)
-			table_add(&table, view_of(""));
 		if (i < census->tasks.count) {
 			table_printf(&table, "%ju", (uintmax_t)tasks[i].records);
 			table_printf(&table, "%s-%d", tasks[i].comm, (int32_t)tasks[i].key);
+		} else {
+			table_end_cell(&table);
+			table_end_cell(&table);
 		}
-		while (table.cells.count % table.columns && !table.out_of_memory)
-			table_add(&table, view_of(""));
 	}
 	text_putc(&report->printout.text, '\n');
-	table_print(&table, &report->printout);
+	table_finish(&table, 0, NULL);
 }
 
 static void print_missing(struct report *report)
 {
-	static const char *const headings[] = { "missing", "what that costs" };
-	CLEANUP(table_free) struct table table = { .headings = headings, .columns = 2 };
+	struct table table = { .printout = &report->printout,
+		               .headings = { "missing", "what that costs" } };
 	struct missing missing[MAX_MISSING];
 	size_t count = list_missing(report->capture, missing);
 
 	if (!count)
 		return;
 	for (size_t i = 0; i < count; i++) {
-		table_add(&table, view_of(missing[i].name));
-		table_add(&table, view_of(missing[i].cost));
+		table_string(&table, missing[i].name);
+		table_string(&table, missing[i].cost);
 	}
 	text_putc(&report->printout.text, '\n');
-	table_print(&table, &report->printout);
+	table_finish(&table, 0, NULL);
 }
 
 void report_screen(struct report *report)

@@ -1,0 +1,27 @@
+/* The printers that have a file of their own. Each borrows a result, and appends to the printout.
+ */
+#pragma once
+
+#include "analysis/latency.h"
+#include "analysis/profile/profile.h"
+#include "analysis/state.h"
+#include "output/answers/printout.h"
+
+#define WORST_ON_SCREEN 3
+
+/* For the screen: findings in sentences, then tables. */
+void print_state(struct printout *printout, const struct state *state, const struct model *model);
+/* For the screen: one kind, or a line for each. */
+void print_latency(struct printout *printout, struct latency *latency);
+void print_latency_overview(struct printout *printout, struct latency *latencies, size_t count);
+
+/* A profile's stacks as flamegraph.pl and speedscope read them: "task;outer;inner WEIGHT". */
+void print_folded(const struct profile *profile, enum evidence evidence, struct printout *printout);
+/*
+ * Those as a flame graph: one SVG file that needs no other. Sleep often outweighs work a
+ * hundredfold, so each has a panel and a scale of its own. The picture is whole without its script,
+ * which adds zoom and search. No text from the trace is ever put in the script.
+ */
+void print_flame(const struct profile *profile, enum evidence evidence, struct printout *printout);
+extern const char flame_page_top[]; /* the style, the background and the search box */
+extern const char flame_page_script[];
