@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "event/helpers/storage.h"
+#include "event/helpers/helper.h"
 
 #define V5_10 LINUX(5, 10, 223)
 #define V6_1 LINUX(6, 1, 176)
@@ -22,7 +22,7 @@
 	do {                                                                                       \
 		char buffer[256 + TEXT_SLACK];                                                     \
 		const struct value args[] = { __VA_ARGS__ };                                       \
-		assert_string_equal(run(buffer, version, helper, args), expected);                 \
+		assert_string_equal(run(buffer, version, #helper, args), expected);                \
 	} while (0)
 #define CDB(expected, version, ...)                                                                \
 	EXPECT(expected, version, scsi_trace_parse_cdb, SEQ, BYTES(__VA_ARGS__), N(0))
@@ -36,13 +36,15 @@
 
 #define ZEROS "00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00"
 
-static const char *run(char *buffer, uint32_t version, helper_fn *helper, const struct value *args)
+static const char *run(char *buffer, uint32_t version, const char *name, const struct value *args)
 {
 	struct machine machine = { .version = version };
 	struct text out = { .start = buffer, .at = buffer, .end = buffer + 256 };
-	struct helper_call call = { .machine = &machine, .args = args, .out = &out };
+	struct helper_call call = {
+		.helper = helper_find(view_of(name)), .machine = &machine, .args = args, .out = &out
+	};
 
-	if (!helper(&call)) {
+	if (!call.helper->run(&call)) {
 		assert_int_equal(text_size(&out), 0);
 		return REFUSED;
 	}

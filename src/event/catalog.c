@@ -110,9 +110,6 @@ bool catalog_load(struct catalog *catalog, struct contents *contents, struct fac
 	if (!catalog->events)
 		return error_no_memory(error);
 	for (size_t i = 0; i < contents->formats.count; i++) {
-		/* Another core may have read it. */
-		__builtin_prefetch(
-			contents->formats.items[MIN(i + 8, contents->formats.count - 1)].text.data);
 		empty += !contents->formats.items[i].text.size;
 		if (!add_event(catalog, &contents->formats.items[i]))
 			return error_no_memory(error);
@@ -128,7 +125,9 @@ bool catalog_load(struct catalog *catalog, struct contents *contents, struct fac
 	if (empty)
 		contents_warn(contents, "%s: %zu format files have length zero; %s",
 		              contents->formats_path, empty, cure);
-	return index_events(catalog) || error_no_memory(error);
+	if (!index_events(catalog))
+		return error_no_memory(error);
+	return true;
 }
 
 void catalog_free(struct catalog *catalog)

@@ -19,7 +19,7 @@
 #define COMMON_PID_OFFSET 4
 #define COMMON_SIZE 8
 
-enum storage {
+enum field_storage {
 	STORED_INLINE,
 	STORED_TAIL,     /* from its offset to the end of the record */
 	STORED_DATA_LOC, /* where a word says: length << 16 | offset in the record */
@@ -39,7 +39,7 @@ struct ftd_field {
 	const char *declared_name, *declared_type;
 	const struct ftd_event *event;
 	enum ftd_field_kind kind;
-	enum storage storage;
+	enum field_storage storage;
 	uint32_t offset, size;
 	uint32_t locators;   /* words of a dynamic field; several in a probe's array of strings */
 	struct type element; /* the field's own type, if it is an integer */

@@ -64,7 +64,7 @@ static void plan_step(struct step *step)
 		plan_string(step);
 }
 
-/* The one integer field that settles the step's text; NULL if there is none. */
+/* The integer field that alone decides the step's text; NULL if there is none. */
 static const struct ftd_field *key_of(const struct step *step)
 {
 	return !step->value->varies && !step->width && !step->precision ? step->value->input : NULL;
@@ -80,8 +80,8 @@ static bool is_worth_remembering(const struct step *step, const struct ftd_field
 	return step->value->is_slow || (step->value->op != OP_FIELD && key->size <= 4);
 }
 
-/* Returns how many steps from `first` on one field settles, and at least 1. */
-static uint32_t plan_run(struct step *first)
+/* Caches the steps from `first` on that depend on one field. Returns their count, at least 1. */
+static uint32_t plan_cached_steps(struct step *first)
 {
 	const struct ftd_field *key = key_of(first);
 	bool is_worth_it = false;
@@ -105,5 +105,5 @@ void program_plan(struct step *steps)
 	for (struct step *step = steps; step->value; step++)
 		plan_step(step);
 	while (steps->value)
-		steps += plan_run(steps);
+		steps += plan_cached_steps(steps);
 }

@@ -43,8 +43,8 @@ static void convert_and_remember(const struct step *step, struct evaluator *eval
 	}
 	/* In trace_seq_printf(), `out` is the scratch buffer, which a look-up writes to as well. */
 	if (out != &evaluator->scratch && !out->overflowed && !evaluator->scratch.overflowed)
-		memos_add(&evaluator->memos, step, key,
-		          (struct view){ start, (size_t)(out->at - start) });
+		text_cache_add(&evaluator->cache, step, key,
+		               (struct view){ start, (size_t)(out->at - start) });
 }
 
 /* `line` is a copy of `out` that no function outside this one sees, so it stays in registers. */
@@ -80,10 +80,11 @@ void program_run(const struct program *program, struct evaluator *evaluator, str
 			text_put_string(&line, record + offset, evaluator->size - offset);
 			continue;
 		case STEP_REMEMBERED: {
-			const struct memo *memo = memos_find(&evaluator->memos, step, bits);
+			const struct cached_text *entry =
+				text_cache_find(&evaluator->cache, step, bits);
 
-			if (LIKELY(memo->owner)) {
-				text_put_padded(&line, memo->text, memo->size);
+			if (LIKELY(entry->owner)) {
+				text_put_padded(&line, entry->text, entry->size);
 			} else {
 				*out = line;
 				convert_and_remember(step, evaluator, out, bits);

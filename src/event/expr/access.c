@@ -132,15 +132,6 @@ const struct node *build_locator(struct builder *builder, const struct ftd_field
 	                                          .place = field->place });
 }
 
-static const struct node *retype(struct builder *builder, const struct node *node, struct type type)
-{
-	struct node *copy = build_alloc(builder, sizeof(*copy));
-
-	*copy = *node;
-	copy->type = type;
-	return copy;
-}
-
 /* An element at a constant index needs no check for each record. Gives its offset there. */
 static bool lies_in_field(const struct node *address, uint32_t size, uint32_t *offset)
 {
@@ -167,11 +158,12 @@ const struct node *build_dereference(struct builder *builder, const struct node 
 
 	/* An aggregate stays an address. OP_ADVANCE is the one node that ignores its own type. */
 	if (type.kind == TYPE_ARRAY || type.kind == TYPE_STRUCT)
-		return retype(builder,
-		              build_binary(builder, OP_ADD,
-		                           build_cast(builder, address, string_type(builder)),
-		                           build_number(builder, int_type(), 0)),
-		              type);
+		return build_retyped(
+			builder,
+			build_binary(builder, OP_ADD,
+		                     build_cast(builder, address, string_type(builder)),
+		                     build_number(builder, int_type(), 0)),
+			type);
 	if (type.kind != TYPE_INTEGER && type.kind != TYPE_POINTER)
 		return build_unknown(builder,
 		                     type.name.size ? type.name : view_of("kernel memory"));

@@ -211,6 +211,15 @@ static bool keeps_bits(const struct type *from, const struct type *to)
 	return to->is_signed == from->is_signed || (to->is_signed && to->size > from->size);
 }
 
+const struct node *build_retyped(struct builder *builder, const struct node *node, struct type type)
+{
+	struct node *copy = build_alloc(builder, sizeof(*copy));
+
+	*copy = *node;
+	copy->type = type;
+	return copy;
+}
+
 const struct node *build_cast(struct builder *builder, const struct node *node, struct type type)
 {
 	if (type.kind == TYPE_UNKNOWN)
@@ -232,11 +241,7 @@ const struct node *build_cast(struct builder *builder, const struct node *node, 
 		                                          .type = type,
 		                                          .a = node,
 		                                          .field = node->field });
-	struct node *retyped = build_alloc(builder, sizeof(*retyped));
-
-	*retyped = *node;
-	retyped->type = type;
-	return retyped;
+	return build_retyped(builder, node, type);
 }
 
 const struct node *build_promoted(struct builder *builder, const struct node *node)

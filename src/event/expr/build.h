@@ -20,8 +20,7 @@ struct builder {
 	size_t cost;
 	jmp_buf *escape;
 	char problem[160];
-	bool out_of_memory; /* it stays set though the failure is caught: nothing made can be
-	                       trusted */
+	bool out_of_memory; /* stays set after the longjmp: nothing made can be trusted */
 };
 
 PRINTF_LIKE(2) _Noreturn void build_fail(struct builder *builder, const char *format, ...);
@@ -30,7 +29,7 @@ void build_spend(struct builder *builder, size_t cost);
 void *build_alloc(struct builder *builder, size_t size);
 /* Passes on the result of an allocation, and fails if it is NULL. */
 void *build_check(struct builder *builder, void *memory);
-/* Likewise where no escape is set: a NULL string is noted, and becomes an empty one. */
+/* For callers with no jmp_buf set: NULL sets out_of_memory, and becomes an empty string. */
 static inline const char *build_noted(struct builder *builder, const char *string)
 {
 	builder->out_of_memory |= !string;
@@ -59,6 +58,9 @@ const struct node *build_node(struct builder *builder, struct node node);
 const struct node *build_number(struct builder *builder, struct type type, uint64_t bits);
 const struct node *build_string(struct builder *builder, struct view text);
 const struct node *build_unknown(struct builder *builder, struct view what);
+/* A copy that has another type, and the same bits. */
+const struct node *build_retyped(struct builder *builder, const struct node *node,
+                                 struct type type);
 const struct node *build_cast(struct builder *builder, const struct node *node, struct type type);
 const struct node *build_promoted(struct builder *builder, const struct node *node);
 const struct node *build_not(struct builder *builder, const struct node *node);

@@ -298,12 +298,12 @@ struct value evaluate_tree(struct evaluator *evaluator, const struct node *node)
 bool evaluator_init(struct evaluator *evaluator, struct facts *facts)
 {
 	*evaluator = (struct evaluator){ .lookup.facts = facts };
-	return text_init(&evaluator->scratch, SCRATCH_SIZE) && memos_init(&evaluator->memos);
+	return text_init(&evaluator->scratch, SCRATCH_SIZE) && text_cache_init(&evaluator->cache);
 }
 
 void evaluator_free(struct evaluator *evaluator)
 {
 	text_free(&evaluator->scratch);
 	text_free(&evaluator->shown);
-	memos_free(&evaluator->memos);
+	text_cache_free(&evaluator->cache);
 }

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "event/expr/memos.h"
+#include "event/expr/text_cache.h"
 #include "event/field.h"
 #include "event/helpers/helper.h"
 #include "event/printf/lookup.h"
@@ -121,9 +121,9 @@ struct evaluator {
 	const uint8_t *record; /* checked against its layout */
 	uint32_t size;
 	struct lookup lookup;
-	struct text scratch; /* strings that live until the next record */
-	struct text shown;   /* a field as it prints, for tests; the first makes room */
-	struct memos memos;  /* of the steps that it has run */
+	struct text scratch;     /* strings that live until the next record */
+	struct text shown;       /* a field as it prints, for tests; the first makes room */
+	struct text_cache cache; /* of the steps that it has run */
 	bool breaking;
 	struct value context[CONTEXT_ITEMS];
 	struct value locals[MAX_LOCALS];

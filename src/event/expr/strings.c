@@ -125,8 +125,11 @@ struct value evaluate_call(struct evaluator *evaluator, const struct node *node)
 		args[i] = evaluate(evaluator, node->items[i]);
 	if (evaluator->scratch.overflowed)
 		return unknown_value(view_of("too long"));
-	struct helper_call call = { &evaluator->lookup.facts->machine, &evaluator->lookup, args,
-		                    &evaluator->scratch, 0 };
+	struct helper_call call = { .helper = node->helper,
+		                    .machine = &evaluator->lookup.facts->machine,
+		                    .lookup = &evaluator->lookup,
+		                    .args = args,
+		                    .out = &evaluator->scratch };
 	char *start = call.out->at;
 
 	if (!node->helper || !takes(node->helper, args) || !node->helper->run(&call)) {

@@ -1,5 +1,5 @@
 /* A traced function's arguments, named and typed by BTF: the kernel's print_function_args(). */
-#include "event/helpers/general.h"
+#include "event/helpers/helper.h"
 #include "event/printf/lookup.h"
 
 #define REGISTERS 6 /* FTRACE_REGS_MAX_ARGS */
@@ -89,7 +89,7 @@ static void print_parameters(struct text *out, struct btf_ref function, struct r
 	}
 }
 
-bool function_arguments(struct helper_call *call)
+static bool function_arguments(struct helper_call *call)
 {
 	struct registers registers = { call->machine, call->args[1].bytes, 0 };
 	struct facts *facts = call->lookup->facts;
@@ -117,3 +117,8 @@ bool function_arguments(struct helper_call *call)
 	text_putc(call->out, ')');
 	return true;
 }
+
+const struct helper argument_helpers[] = {
+	{ "ftd_arguments", "nb", HELPER_STRING, .run = function_arguments },
+	{ 0 },
+};

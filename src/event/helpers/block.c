@@ -1,5 +1,5 @@
 /* The names of block operations, and the command printer that SCSI and NVMe share. */
-#include "event/helpers/storage.h"
+#include "event/helpers/command.h"
 
 static const struct op {
 	uint32_t number;
@@ -72,7 +72,7 @@ static const char *op_name(const struct machine *machine, uint32_t number)
 	return "UNKNOWN";
 }
 
-bool blk_op_str(struct helper_call *call)
+static bool blk_op_str(struct helper_call *call)
 {
 	text_puts(call->out, op_name(call->machine, (uint32_t)call->args[0].bits));
 	return true;
@@ -123,3 +123,8 @@ void command_print_fields(struct helper_call *call, struct value command,
 		print_value(call, field, field->convert ? field->convert(value) : value);
 	}
 }
+
+const struct helper block_helpers[] = {
+	{ "blk_op_str", "n", HELPER_STRING, .run = blk_op_str },
+	{ 0 },
+};

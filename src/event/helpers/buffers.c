@@ -1,6 +1,6 @@
 /* Prints runs of bytes, as the trace_print_*_seq() functions of trace_output.c do. */
 #include "base/lines.h"
-#include "event/helpers/general.h"
+#include "event/helpers/helper.h"
 #include "event/printf/pointer.h"
 
 #define HEX_GROUP 16
@@ -14,7 +14,7 @@ static bool get_length(struct value bytes, struct value length, size_t *size)
 	return *size <= bytes.size;
 }
 
-bool print_hex(struct helper_call *call)
+static bool print_hex(struct helper_call *call)
 {
 	bool spaced = !kernel_has(call->machine, QUIRK_HEX_GROUPS_JOINED);
 	size_t size;
@@ -28,7 +28,7 @@ bool print_hex(struct helper_call *call)
 	return true;
 }
 
-bool print_hex_joined(struct helper_call *call)
+static bool print_hex_joined(struct helper_call *call)
 {
 	size_t size;
 
@@ -53,18 +53,18 @@ static bool print_elements(struct helper_call *call, uint64_t count, uint64_t si
 	return true;
 }
 
-bool print_array(struct helper_call *call)
+static bool print_array(struct helper_call *call)
 {
 	return print_elements(call, (uint32_t)call->args[1].bits, call->args[2].bits);
 }
 
-bool print_dynamic_array(struct helper_call *call)
+static bool print_dynamic_array(struct helper_call *call)
 {
 	return call->args[2].bits &&
 	       print_elements(call, call->args[1].bits / call->args[2].bits, call->args[2].bits);
 }
 
-bool print_bitmask(struct helper_call *call)
+static bool print_bitmask(struct helper_call *call)
 {
 	return print_bitmap(call->out, call->machine, call->args[0].bytes, call->args[0].size,
 	                    (size_t)8 * (uint16_t)call->args[1].bits);
@@ -93,7 +93,7 @@ static void print_dump_row(struct helper_call *call, const uint8_t *bytes, size_
 		text_putc(out, (char)(is_printable((char)bytes[at]) ? bytes[at] : '.'));
 }
 
-bool print_hex_dump(struct helper_call *call)
+static bool print_hex_dump(struct helper_call *call)
 {
 	size_t row_size = call->args[2].bits == 32 ? 32 : 16, size;
 
@@ -111,3 +111,13 @@ bool print_hex_dump(struct helper_call *call)
 	}
 	return true;
 }
+
+const struct helper buffer_helpers[] = {
+	{ "__print_hex", "bn", HELPER_STRING, .run = print_hex },
+	{ "__print_hex_str", "bn", HELPER_STRING, .run = print_hex_joined },
+	{ "__print_array", "bnn", HELPER_STRING, .run = print_array },
+	{ "__print_hex_dump", "bnnnbnn", HELPER_STRING, .run = print_hex_dump },
+	{ "ftd_dynamic_array", "bnn", HELPER_STRING, .run = print_dynamic_array },
+	{ "ftd_bitmask", "bn", HELPER_STRING, .run = print_bitmask },
+	{ 0 },
+};

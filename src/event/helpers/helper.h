@@ -1,7 +1,7 @@
 /*
  * Kernel functions and macros that print fmts call, and that need only the record.
- * To add one, write a helper_fn and give it a row in table.c. Only those whose names start with
- * ftd_ may look up symbols, strings or types. A call borrows all that it points to.
+ * Each file here has a table of them. Those named ftd_ stand for a macro or for the kernel's C
+ * code, and only they may look up symbols, strings or types. A call borrows all that it points to.
  */
 #pragma once
 
@@ -10,10 +10,12 @@
 #include "kernel/machine.h"
 
 #define HELPER_MAX_ARGS 8
+#define HELPER_STRING "char *"
 
 struct lookup;
 
 struct helper_call {
+	const struct helper *helper;
 	const struct machine *machine;
 	struct lookup *lookup;    /* for looking up symbols and strings */
 	const struct value *args; /* of the kinds that the row's `params` asks for */
@@ -28,8 +30,15 @@ struct helper {
 	const char *name;
 	/* A letter each: 'n' a number, 'b' bytes, '-' ignored (the kernel's trace_seq). */
 	const char *params;
-	const char *returns; /* a C type; "char *" for a string */
+	const char *returns; /* a C type; HELPER_STRING for a string */
 	helper_fn *run;
+	/* For a function that serves several rows. */
+	const void *data;
+	uint32_t number;
 };
+
+/* Each ends with a row that has no name. */
+extern const struct helper buffer_helpers[], number_helpers[], block_helpers[], scsi_helpers[],
+	nvme_helpers[], libata_helpers[], tracer_helpers[], argument_helpers[], word_helpers[];
 
 const struct helper *helper_find(struct view name);

@@ -1,5 +1,5 @@
 /* ATA registers, flags and subcommands, as drivers/ata/libata-trace.c prints them. */
-#include "event/helpers/storage.h"
+#include "event/helpers/helper.h"
 
 #include "base/digits.h"
 
@@ -73,10 +73,10 @@ static const struct subcommand {
 };
 
 /* As in "{ DRDY DSC }". */
-static bool print_names(struct helper_call *call, const struct flag *flags)
+static bool print_names(struct helper_call *call)
 {
 	text_puts(call->out, "{ ");
-	for (const struct flag *flag = flags; flag->name; flag++) {
+	for (const struct flag *flag = call->helper->data; flag->name; flag++) {
 		if (call->args[1].bits & flag->mask) {
 			text_puts(call->out, flag->name);
 			text_putc(call->out, ' ');
@@ -87,45 +87,15 @@ static bool print_names(struct helper_call *call, const struct flag *flags)
 }
 
 /* As in "9{ ACTIVE IO }", or a bare "0". */
-static bool print_number_and_names(struct helper_call *call, const struct flag *flags)
+static bool print_number_and_names(struct helper_call *call)
 {
 	uint32_t bits = (uint32_t)call->args[1].bits;
 
 	text_commit(call->out, put_hex(call->out->at, bits));
-	return !bits || print_names(call, flags);
+	return !bits || print_names(call);
 }
 
-bool libata_trace_parse_status(struct helper_call *call)
-{
-	return print_names(call, status_bits);
-}
-
-bool libata_trace_parse_host_stat(struct helper_call *call)
-{
-	return print_names(call, host_stat_bits);
-}
-
-bool libata_trace_parse_eh_action(struct helper_call *call)
-{
-	return print_number_and_names(call, eh_actions);
-}
-
-bool libata_trace_parse_eh_err_mask(struct helper_call *call)
-{
-	return print_number_and_names(call, eh_errors);
-}
-
-bool libata_trace_parse_qc_flags(struct helper_call *call)
-{
-	return print_number_and_names(call, qc_flags);
-}
-
-bool libata_trace_parse_tf_flags(struct helper_call *call)
-{
-	return print_number_and_names(call, tf_flags);
-}
-
-bool libata_trace_parse_subcmd(struct helper_call *call)
+static bool libata_trace_parse_subcmd(struct helper_call *call)
 {
 	uint8_t command = (uint8_t)call->args[1].bits, feature = (uint8_t)call->args[2].bits;
 	uint8_t hob_nsect = (uint8_t)call->args[3].bits;
@@ -140,3 +110,20 @@ bool libata_trace_parse_subcmd(struct helper_call *call)
 	}
 	return true;
 }
+
+const struct helper libata_helpers[] = {
+	{ "libata_trace_parse_status", "-n", HELPER_STRING, .run = print_names,
+	  .data = status_bits },
+	{ "libata_trace_parse_host_stat", "-n", HELPER_STRING, .run = print_names,
+	  .data = host_stat_bits },
+	{ "libata_trace_parse_eh_action", "-n", HELPER_STRING, .run = print_number_and_names,
+	  .data = eh_actions },
+	{ "libata_trace_parse_eh_err_mask", "-n", HELPER_STRING, .run = print_number_and_names,
+	  .data = eh_errors },
+	{ "libata_trace_parse_qc_flags", "-n", HELPER_STRING, .run = print_number_and_names,
+	  .data = qc_flags },
+	{ "libata_trace_parse_tf_flags", "-n", HELPER_STRING, .run = print_number_and_names,
+	  .data = tf_flags },
+	{ "libata_trace_parse_subcmd", "-nnn", HELPER_STRING, .run = libata_trace_parse_subcmd },
+	{ 0 },
+};

@@ -1,5 +1,5 @@
 /* NVMe commands, as drivers/nvme/host/trace.c prints them. Offsets count from command dword 10. */
-#include "event/helpers/storage.h"
+#include "event/helpers/command.h"
 
 #define DUMP_SIZE 24
 
@@ -273,10 +273,10 @@ static const struct command_kind fabrics_commands[] = {
 	{ 0 },
 };
 
-/* A command that the kernel does not know prints as a hex dump, after `dump_label`. */
-static bool print_command(struct helper_call *call, const struct command_kind *kinds,
-                          const char *dump_label)
+/* A command that the kernel does not know prints as a hex dump. */
+static bool print_command(struct helper_call *call)
 {
+	const struct command_kind *kinds = call->helper->data;
 	uint8_t opcode = (uint8_t)call->args[1].bits;
 	struct value command = call->args[2];
 
@@ -290,27 +290,12 @@ static bool print_command(struct helper_call *call, const struct command_kind *k
 	}
 	if (command.size < DUMP_SIZE)
 		return false;
-	text_puts(call->out, dump_label);
+	text_puts(call->out, kinds == fabrics_commands ? "specific=" : "cdw10=");
 	text_hex_bytes(call->out, command.bytes, DUMP_SIZE, ' ');
 	return true;
 }
 
-bool nvme_trace_parse_admin_cmd(struct helper_call *call)
-{
-	return print_command(call, admin_commands, "cdw10=");
-}
-
-bool nvme_trace_parse_nvm_cmd(struct helper_call *call)
-{
-	return print_command(call, nvm_commands, "cdw10=");
-}
-
-bool nvme_trace_parse_fabrics_cmd(struct helper_call *call)
-{
-	return print_command(call, fabrics_commands, "specific=");
-}
-
-bool nvme_trace_disk_name(struct helper_call *call)
+static bool nvme_trace_disk_name(struct helper_call *call)
 {
 	if (!call->args[1].size)
 		return false;
@@ -324,3 +309,14 @@ bool nvme_trace_disk_name(struct helper_call *call)
 	}
 	return true;
 }
+
+const struct helper nvme_helpers[] = {
+	{ "nvme_trace_disk_name", "-b", HELPER_STRING, .run = nvme_trace_disk_name },
+	{ "nvme_trace_parse_admin_cmd", "-nb", HELPER_STRING, .run = print_command,
+	  .data = admin_commands },
+	{ "nvme_trace_parse_nvm_cmd", "-nb", HELPER_STRING, .run = print_command,
+	  .data = nvm_commands },
+	{ "nvme_trace_parse_fabrics_cmd", "-nb", HELPER_STRING, .run = print_command,
+	  .data = fabrics_commands },
+	{ 0 },
+};

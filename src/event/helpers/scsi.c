@@ -1,5 +1,5 @@
 /* SCSI command descriptor blocks (CDBs), as drivers/scsi/scsi_trace.c prints them. */
-#include "event/helpers/storage.h"
+#include "event/helpers/command.h"
 
 #define VARIABLE_LENGTH_CMD 0x7f
 #define ANY_ACTION (-1)
@@ -192,7 +192,7 @@ static bool read_service_action(struct value cdb, int *action)
 }
 
 /* The kernel ignores the length that it is given in args[2]. */
-bool scsi_trace_parse_cdb(struct helper_call *call)
+static bool scsi_trace_parse_cdb(struct helper_call *call)
 {
 	struct value cdb = call->args[1];
 
@@ -216,3 +216,8 @@ bool scsi_trace_parse_cdb(struct helper_call *call)
 	text_putc(call->out, '-');
 	return true;
 }
+
+const struct helper scsi_helpers[] = {
+	{ "scsi_trace_parse_cdb", "-bn", HELPER_STRING, .run = scsi_trace_parse_cdb },
+	{ 0 },
+};

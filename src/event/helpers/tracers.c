@@ -1,19 +1,19 @@
 /* The parts of the kernel's own output functions that printf cannot say. */
 #include "base/digits.h"
 #include "base/lines.h"
-#include "event/helpers/general.h"
-#include "event/printf/binary.h"
+#include "event/helpers/helper.h"
+#include "event/printf/printf.h"
 
 #define TRAMPOLINE_MARKER INT32_MAX
 #define USER_STACK_ENTRIES 8
 
-bool tracer_symbol(struct helper_call *call)
+static bool tracer_symbol(struct helper_call *call)
 {
 	print_symbol(call->lookup, call->out, call->args[0].bits, SYMBOL_TRACER);
 	return true;
 }
 
-bool tracer_parent(struct helper_call *call)
+static bool tracer_parent(struct helper_call *call)
 {
 	if (!call->args[0].bits)
 		return true;
@@ -34,7 +34,7 @@ static bool is_user_address(struct helper_call *call, uint64_t address)
 }
 
 /* A uprobe's format is a kprobe's. It shows by its address, which is not the kernel's. */
-bool probe_symbol(struct helper_call *call)
+static bool probe_symbol(struct helper_call *call)
 {
 	uint64_t address = call->args[0].bits;
 
@@ -47,7 +47,7 @@ bool probe_symbol(struct helper_call *call)
 	return true;
 }
 
-bool probe_string(struct helper_call *call)
+static bool probe_string(struct helper_call *call)
 {
 	if (!call->args[1].bits) {
 		text_puts(call->out, "(fault)");
@@ -75,7 +75,7 @@ static bool is_end_mark(const struct helper_call *call, size_t index)
 	return long_at(call, index) == extend(UINT64_MAX, call->machine->long_size, false);
 }
 
-bool kernel_stack(struct helper_call *call)
+static bool kernel_stack(struct helper_call *call)
 {
 	for (size_t i = 0; i < count_longs(call, UINT32_MAX) && !is_end_mark(call, i); i++) {
 		text_puts(call->out, "\n => ");
@@ -87,7 +87,7 @@ bool kernel_stack(struct helper_call *call)
 	return true;
 }
 
-bool user_stack(struct helper_call *call)
+static bool user_stack(struct helper_call *call)
 {
 	size_t count = MIN(count_longs(call, UINT32_MAX), USER_STACK_ENTRIES);
 
@@ -98,7 +98,7 @@ bool user_stack(struct helper_call *call)
 }
 
 /* The first word counts the callers. Before Linux 6.5 it printed as one, and a zero ended them. */
-bool synthetic_stack(struct helper_call *call)
+static bool synthetic_stack(struct helper_call *call)
 {
 	bool counted = kernel_has(call->machine, QUIRK_COUNTED_SYNTHETIC_STACK);
 
@@ -112,7 +112,7 @@ bool synthetic_stack(struct helper_call *call)
 	return true;
 }
 
-bool printk_message(struct helper_call *call)
+static bool printk_message(struct helper_call *call)
 {
 	struct view format = lookup_string(call->lookup, call->args[0].bits);
 
@@ -126,7 +126,7 @@ bool printk_message(struct helper_call *call)
 	return true;
 }
 
-bool puts_message(struct helper_call *call)
+static bool puts_message(struct helper_call *call)
 {
 	struct view string = lookup_string(call->lookup, call->args[0].bits);
 
@@ -137,7 +137,7 @@ bool puts_message(struct helper_call *call)
 	return true;
 }
 
-bool raw_bytes(struct helper_call *call)
+static bool raw_bytes(struct helper_call *call)
 {
 	text_puts(call->out, call->args[0].size ? " " : "");
 	text_hex_bytes(call->out, call->args[0].bytes, call->args[0].size, ' ');
@@ -145,7 +145,7 @@ bool raw_bytes(struct helper_call *call)
 }
 
 /* Where the scheduler's clock cannot be read in an NMI, the total is neither kept nor printed. */
-bool nmi_totals(struct helper_call *call)
+static bool nmi_totals(struct helper_call *call)
 {
 	if (call->args[0].bits && call->args[1].bits)
 		text_printf(call->out, " nmi-total:%ju", (uintmax_t)call->args[1].bits);
@@ -154,7 +154,7 @@ bool nmi_totals(struct helper_call *call)
 	return true;
 }
 
-bool task_name(struct helper_call *call)
+static bool task_name(struct helper_call *call)
 {
 	const char *name = facts_task_name(call->lookup->facts, (int32_t)call->args[0].bits);
 
@@ -163,7 +163,7 @@ bool task_name(struct helper_call *call)
 }
 
 /* The start of a buffer that a system call was given, as bytes and, if it has any, as text. */
-bool syscall_buffer(struct helper_call *call)
+static bool syscall_buffer(struct helper_call *call)
 {
 	size_t size = (size_t)MIN(call->args[0].size, call->args[1].bits);
 	bool partial = (int64_t)size < (int32_t)call->args[2].bits, has_text = false;
@@ -182,3 +182,20 @@ bool syscall_buffer(struct helper_call *call)
 	text_puts(call->out, partial ? "\"..." : "\"");
 	return true;
 }
+
+const struct helper tracer_helpers[] = {
+	{ "ftd_symbol", "n", HELPER_STRING, .run = tracer_symbol },
+	{ "ftd_probe_symbol", "nn", HELPER_STRING, .run = probe_symbol },
+	{ "ftd_probe_string", "bn", HELPER_STRING, .run = probe_string },
+	{ "ftd_kernel_stack", "b", HELPER_STRING, .run = kernel_stack },
+	{ "ftd_user_stack", "b", HELPER_STRING, .run = user_stack },
+	{ "ftd_synthetic_stack", "bn", HELPER_STRING, .run = synthetic_stack },
+	{ "ftd_printk", "nb", HELPER_STRING, .run = printk_message },
+	{ "ftd_puts", "n", HELPER_STRING, .run = puts_message },
+	{ "ftd_parent", "n", HELPER_STRING, .run = tracer_parent },
+	{ "ftd_raw_bytes", "b", HELPER_STRING, .run = raw_bytes },
+	{ "ftd_nmi_totals", "nn", HELPER_STRING, .run = nmi_totals },
+	{ "ftd_task_name", "n", HELPER_STRING, .run = task_name },
+	{ "ftd_syscall_buffer", "bnn", HELPER_STRING, .run = syscall_buffer },
+	{ 0 },
+};

@@ -1,66 +1,40 @@
-/* Helpers that turn a number into a word, as those of include/linux/string_choices.h do. */
-#include "event/helpers/general.h"
+/* Helpers that turn a number into a word. Each is a row with its list. */
+#include "event/helpers/helper.h"
 
-static bool choose(struct helper_call *call, const char *if_true, const char *if_false)
+/* The words are for 0, 1, 2 and so on. The last is also for every number past it. */
+#define WORDS(name, ...)                                                                           \
+	{                                                                                          \
+		name, "n", HELPER_STRING, .run = print_word, .data = (const char *const[])         \
+		{                                                                                  \
+			__VA_ARGS__, NULL                                                          \
+		}                                                                                  \
+	}
+
+static bool print_word(struct helper_call *call)
 {
-	text_puts(call->out, call->args[0].bits ? if_true : if_false);
+	const char *const *word = call->helper->data;
+
+	for (uint64_t left = call->args[0].bits; left && word[1]; left--)
+		word++;
+	text_puts(call->out, *word);
 	return true;
 }
 
-bool str_yes_no(struct helper_call *call)
-{
-	return choose(call, "yes", "no");
-}
+const struct helper word_helpers[] = {
+	/* include/linux/string_choices.h */
+	WORDS("str_yes_no", "no", "yes"),
+	WORDS("str_on_off", "off", "on"),
+	WORDS("str_true_false", "false", "true"),
+	WORDS("str_enabled_disabled", "disabled", "enabled"),
+	WORDS("str_read_write", "write", "read"),
 
-bool str_on_off(struct helper_call *call)
-{
-	return choose(call, "on", "off");
-}
-
-bool str_true_false(struct helper_call *call)
-{
-	return choose(call, "true", "false");
-}
-
-bool str_enabled_disabled(struct helper_call *call)
-{
-	return choose(call, "enabled", "disabled");
-}
-
-bool str_read_write(struct helper_call *call)
-{
-	return choose(call, "read", "write");
-}
-
-bool mc_event_error_type(struct helper_call *call)
-{
-	static const char *const names[] = { "Corrected", "Uncorrected", "Deferred", "Fatal",
-		                             "Info" };
-
-	text_puts(call->out, names[MIN(call->args[0].bits, ARRAY_SIZE(names) - 1)]);
-	return true;
-}
-
-static bool name_or_unknown(struct helper_call *call, const char *const *names, size_t count)
-{
-	text_puts(call->out, call->args[0].bits < count ? names[call->args[0].bits] : "UNKNOWN");
-	return true;
-}
-
-bool usb_speed_string(struct helper_call *call)
-{
-	static const char *const names[] = { "UNKNOWN",         "low-speed", "full-speed",
-		                             "high-speed",      "wireless",  "super-speed",
-		                             "super-speed-plus" };
-
-	return name_or_unknown(call, names, ARRAY_SIZE(names));
-}
-
-bool usb_state_string(struct helper_call *call)
-{
-	static const char *const names[] = { "not attached", "attached",        "powered",
-		                             "reconnecting", "unauthenticated", "default",
-		                             "addressed",    "configured",      "suspended" };
-
-	return name_or_unknown(call, names, ARRAY_SIZE(names));
-}
+	/* Drivers */
+	WORDS("yesno", "no", "yes"),
+	WORDS("onoff", "off", "on"),
+	WORDS("mc_event_error_type", "Corrected", "Uncorrected", "Deferred", "Fatal", "Info"),
+	WORDS("usb_speed_string", "UNKNOWN", "low-speed", "full-speed", "high-speed", "wireless",
+	      "super-speed", "super-speed-plus", "UNKNOWN"),
+	WORDS("usb_state_string", "not attached", "attached", "powered", "reconnecting",
+	      "unauthenticated", "default", "addressed", "configured", "suspended", "UNKNOWN"),
+	{ 0 },
+};

@@ -1,5 +1,4 @@
-#include "event/printf/binary.h"
-
+/* The packed arguments of trace_printk(). */
 #include "base/lines.h"
 #include "event/printf/printf.h"
 

@@ -10,6 +10,12 @@
 void print_other(struct lookup *lookup, struct text *out, const struct spec *spec,
                  struct value value);
 
+/*
+ * trace_printk() stores its arguments packed, and the kernel's bstr_printf() prints them later.
+ * `args` is 4-byte aligned in the kernel, and has READ_SLACK.
+ */
+void print_binary(struct lookup *lookup, struct text *out, struct view format, struct value args);
+
 HOT_INLINE void print_value(struct lookup *lookup, struct text *out, const struct spec *spec,
                             struct value value)
 {

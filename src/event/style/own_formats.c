@@ -95,7 +95,7 @@ static void find_tracer_format(const struct ftd_event *event, struct own_format 
 	}
 }
 
-static bool finish_draft(struct draft *draft, struct arena *arena, struct own_format *own)
+static bool finish_draft(struct fmt_draft *draft, struct arena *arena, struct own_format *own)
 {
 	if (!(draft_syscall(draft) || draft_synthetic(draft) || draft_probe(draft)) ||
 	    draft->format.overflowed || draft->args.overflowed)
@@ -108,7 +108,7 @@ static bool finish_draft(struct draft *draft, struct arena *arena, struct own_fo
 
 bool find_own_format(const struct ftd_event *event, struct arena *arena, struct own_format *own)
 {
-	struct draft draft = { .event = event, .layout = event_layout(event) };
+	struct fmt_draft draft = { .event = event, .layout = event_layout(event) };
 	size_t room = 16 * event->format->text.size + MIN_PAGE_SIZE;
 
 	*own = (struct own_format){ 0 };

@@ -25,7 +25,7 @@ static inline const struct program *compile_own_format(struct builder *builder,
 }
 
 /* A print fmt in the making: each conversion is added together with its argument. */
-struct draft {
+struct fmt_draft {
 	const struct ftd_event *event;
 	const struct layout *layout;
 	struct text format, args;
@@ -41,6 +41,6 @@ struct view flag_names(const struct ftd_event *event, const char *field);
 bool may_be_probe(const struct layout *layout);
 
 /* Each returns false if the event is not of its kind. */
-bool draft_syscall(struct draft *draft);
-bool draft_probe(struct draft *draft);
-bool draft_synthetic(struct draft *draft);
+bool draft_syscall(struct fmt_draft *draft);
+bool draft_probe(struct fmt_draft *draft);
+bool draft_synthetic(struct fmt_draft *draft);

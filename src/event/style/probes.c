@@ -48,7 +48,7 @@ bool may_be_probe(const struct layout *layout)
 }
 
 /* Writes what is in the parentheses, and steps over what the print fmt has for it. */
-static bool draft_probe_place(struct draft *draft, struct view *format, size_t *fields)
+static bool draft_probe_place(struct fmt_draft *draft, struct view *format, size_t *fields)
 {
 	if (layout_find(draft->layout, view_of("__probe_ip")) && take_prefix(format, "(%lx)")) {
 		text_puts(&draft->format, "%s");
@@ -75,7 +75,7 @@ static bool draft_probe_place(struct draft *draft, struct view *format, size_t *
 }
 
 /* Copies one argument's part of the print fmt, with a string's conversion replaced by ours. */
-static void draft_probe_argument(struct draft *draft, const struct ftd_field *field,
+static void draft_probe_argument(struct fmt_draft *draft, const struct ftd_field *field,
                                  struct view part)
 {
 	bool is_array = memchr(part.data, '{', part.size);
@@ -99,7 +99,7 @@ static void draft_probe_argument(struct draft *draft, const struct ftd_field *fi
 	}
 }
 
-bool draft_probe(struct draft *draft)
+bool draft_probe(struct fmt_draft *draft)
 {
 	struct view format = draft->layout->print_fmt, part;
 	size_t field;
@@ -123,7 +123,8 @@ bool draft_probe(struct draft *draft)
 }
 
 /* The print fmt says how each number is converted; only its separators and casts differ. */
-static struct view synthetic_conversion(const struct draft *draft, const struct ftd_field *field)
+static struct view synthetic_conversion(const struct fmt_draft *draft,
+                                        const struct ftd_field *field)
 {
 	struct view rest = draft->layout->print_fmt, word;
 
@@ -148,7 +149,7 @@ static struct view gfp_names(const struct catalog *catalog)
 	return names.data ? names : view_of("{ gfp_names, \"\" }");
 }
 
-static void draft_synthetic_number(struct draft *draft, const struct ftd_field *field,
+static void draft_synthetic_number(struct fmt_draft *draft, const struct ftd_field *field,
                                    const char *space)
 {
 	struct view conversion = synthetic_conversion(draft, field);
@@ -167,7 +168,7 @@ static void draft_synthetic_number(struct draft *draft, const struct ftd_field *
 	            (int)names.size, names.data);
 }
 
-bool draft_synthetic(struct draft *draft)
+bool draft_synthetic(struct fmt_draft *draft)
 {
 	const struct layout *layout = draft->layout;
 

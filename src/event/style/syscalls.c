@@ -8,7 +8,7 @@ static bool marks_hex(const struct catalog *catalog)
 	       kernel_has(&catalog->facts->machine, QUIRK_SYSCALL_HEX_PREFIX);
 }
 
-static void draft_user_data(struct draft *draft, const struct ftd_field *argument)
+static void draft_user_data(struct fmt_draft *draft, const struct ftd_field *argument)
 {
 	const struct ftd_field *data = layout_user_data(draft->layout, argument);
 
@@ -38,7 +38,7 @@ static unsigned long flag_value(struct view names, const char *name)
 }
 
 /* The flags' values differ by architecture, so they are taken from the event's own print fmt. */
-static bool draft_openat(struct draft *draft)
+static bool draft_openat(struct fmt_draft *draft)
 {
 	struct view names = flag_names(draft->event, "flags");
 
@@ -57,7 +57,7 @@ static bool draft_openat(struct draft *draft)
 	return true;
 }
 
-static void draft_arguments(struct draft *draft)
+static void draft_arguments(struct fmt_draft *draft)
 {
 	bool marked = marks_hex(draft->event->catalog);
 	const char *separator = "";
@@ -79,7 +79,7 @@ static void draft_arguments(struct draft *draft)
 	}
 }
 
-bool draft_syscall(struct draft *draft)
+bool draft_syscall(struct fmt_draft *draft)
 {
 	const char *name = draft->event->name;
 

@@ -1,29 +1,7 @@
-/*
- * The helpers of the block layer and of the SCSI, NVMe and ATA drivers. Each has the name and the
- * arguments of the kernel function that it stands for. None keeps anything between calls.
- */
+/* SCSI and NVMe both print a command as a list of name=value, so they share its description. */
 #pragma once
 
 #include "event/helpers/helper.h"
-
-helper_fn blk_op_str;
-
-helper_fn scsi_trace_parse_cdb;
-
-helper_fn nvme_trace_disk_name;
-helper_fn nvme_trace_parse_admin_cmd;
-helper_fn nvme_trace_parse_nvm_cmd;
-helper_fn nvme_trace_parse_fabrics_cmd;
-
-helper_fn libata_trace_parse_status;
-helper_fn libata_trace_parse_host_stat;
-helper_fn libata_trace_parse_eh_action;
-helper_fn libata_trace_parse_eh_err_mask;
-helper_fn libata_trace_parse_qc_flags;
-helper_fn libata_trace_parse_tf_flags;
-helper_fn libata_trace_parse_subcmd;
-
-/* SCSI and NVMe both print a command as a list of name=value, so they share its description. */
 
 enum command_radix {
 	COMMAND_DECIMAL,
