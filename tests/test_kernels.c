@@ -1,6 +1,6 @@
 /* What is concluded about a kernel from its version, and the strings that a container supplies. */
-#include "kernel/architecture.h"
 #include "kernel/facts.h"
+#include "kernel/machine.h"
 #include "support/test.h"
 
 static bool has(uint32_t version, unsigned flavors, enum quirk quirk)

@@ -18,6 +18,7 @@
 #define MAX_TEXT_SIZE (256U << 20)
 /* An offset is believed if chance would yield one at most once in 2 to this power. */
 #define CERTAINTY_BITS 8
+#define EXACT_START_BITS 3 /* for an address that is just where a symbol starts */
 
 struct address_sample {
 	uint64_t key; /* the address */
@@ -44,6 +45,16 @@ bool address_samples_add(struct address_samples *samples, uint64_t address, enum
 	samples->entries += is_entry(kind);
 	*sample = (struct address_sample){ address, kind, MIN(sample->weight + 1, MAX_WEIGHT) };
 	return true;
+}
+
+bool address_samples_suffice(const struct address_samples *samples)
+{
+	const struct address_sample *all = samples->by_address.items;
+	int bits = 0;
+
+	for (size_t i = 0; i < samples->by_address.count; i++)
+		bits += all[i].kind == ADDRESS_CALLBACK ? EXACT_START_BITS : is_entry(all[i].kind);
+	return bits >= 2 * CERTAINTY_BITS;
 }
 
 bool address_samples_lie_in(const struct address_samples *samples, struct address_range range)
@@ -171,7 +182,7 @@ static struct sample_fit fit_sample(const struct symbol_map *map,
 	switch (sample->kind) {
 	case ADDRESS_CALLBACK:
 		/* Thumb code sets the lowest bit. Clang's first CFI points into tables of jumps. */
-		fit.bits = fit.fits && match.offset <= 1 ? 3 : 0;
+		fit.bits = fit.fits && match.offset <= 1 ? EXACT_START_BITS : 0;
 		fit.fits = match.offset <= 1 || take_prefix(&match.name, "__typeid__") ||
 		           take_prefix(&match.name, "__cfi_jt");
 		break;
@@ -183,11 +194,11 @@ static struct sample_fit fit_sample(const struct symbol_map *map,
 		fit.bits = take_prefix(&match.name, "tracing_mark_write") ? 14 : 0;
 		break;
 	case ADDRESS_PROBE:
-		fit.bits = fit.fits ? 3 : 0;
+		fit.bits = fit.fits ? EXACT_START_BITS : 0;
 		fit.fits = true;
 		break;
 	case ADDRESS_RETURN_PROBE:
-		fit.bits = fit.fits && match.offset <= PROBE_SLACK ? 3 : 0;
+		fit.bits = fit.fits && match.offset <= PROBE_SLACK ? EXACT_START_BITS : 0;
 		fit.fits &= match.offset <= RETURN_PROBE_SLACK;
 		break;
 	case ADDRESS_FRAME:
@@ -199,7 +210,8 @@ static struct sample_fit fit_sample(const struct symbol_map *map,
 	return fit;
 }
 
-/* What speaks for the kernel's own symbols. Many frames lie in one caller, which counts once. */
+/* The evidence that the kernel's own symbols are right. Many frames lie in one caller, which counts
+ * once. */
 struct evidence {
 	int bits;
 	unsigned usual;

@@ -24,6 +24,8 @@ struct address_samples {
 
 /* False if memory runs out. */
 bool address_samples_add(struct address_samples *samples, uint64_t address, enum address_kind kind);
+/* Whether they can both tell a wrong table and find its offset. */
+bool address_samples_suffice(const struct address_samples *samples);
 bool address_samples_lie_in(const struct address_samples *samples, struct address_range range);
 void address_samples_free(struct address_samples *samples);
 

@@ -1,6 +1,5 @@
-#include "kernel/architecture.h"
-
 #include "base/lines.h"
+#include "kernel/machine.h"
 
 enum order {
 	LITTLE,

@@ -1,6 +1,5 @@
-#include "kernel/btf_check.h"
-
-#include <bpf/btf.h>
+/* libbpf prints about some faults in BTF and crashes on others, so files must pass these first. */
+#include "kernel/btf_files.h"
 
 #define HEADER(member) load32(bytes + offsetof(struct btf_header, member), big_endian)
 
@@ -54,7 +53,7 @@ uint64_t btf_stated_size(const uint8_t *bytes)
 	           sizeof(struct btf_header));
 }
 
-bool btf_is_sound(struct view file, const struct btf_base *base, struct btf_base *own)
+bool btf_is_sound(struct view file, uint64_t *strings)
 {
 	const uint8_t *bytes = (const uint8_t *)file.data;
 
@@ -64,15 +63,12 @@ bool btf_is_sound(struct view file, const struct btf_base *base, struct btf_base
 	uint64_t header_size = HEADER(hdr_len), types_at = header_size + HEADER(type_off);
 	uint64_t strings_at = header_size + HEADER(str_off);
 
-	uint64_t strings = (base ? base->strings : 0) + HEADER(str_len);
-
-	if (own)
-		own->strings = strings;
+	*strings += HEADER(str_len);
 	/* libbpf cannot swap the bytes of a header that has grown. */
 	if (header_size != sizeof(struct btf_header) && big_endian != (BYTE_ORDER == BIG_ENDIAN))
 		return false;
 	return header_size >= sizeof(struct btf_header) && header_size % 4 == 0 &&
 	       types_at % 4 == 0 && types_at + HEADER(type_len) <= strings_at &&
 	       strings_at + HEADER(str_len) <= file.size &&
-	       types_are_sound(bytes + types_at, HEADER(type_len), big_endian, strings);
+	       types_are_sound(bytes + types_at, HEADER(type_len), big_endian, *strings);
 }

@@ -7,13 +7,12 @@
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "kernel/btf_check.h"
 #include "kernel/elf.h"
 
 #define VMLINUX "vmlinux"
 
 /* One file's raw BTF, in memory or in a part of a file. */
-struct place {
+struct btf_origin {
 	const char *module;
 	char path[PATH_MAX]; /* for messages, if it is in memory */
 	const char *memory;
@@ -21,88 +20,92 @@ struct place {
 	struct file_part part;
 };
 
-static void close_place(struct place *place)
+static void close_origin(struct btf_origin *origin)
 {
-	close_descriptor(&place->fd);
+	close_descriptor(&origin->fd);
 }
 
-static void place_in_memory(struct place *place, const struct contents *contents, size_t index)
+static void locate_in_memory(struct btf_origin *origin, const struct contents *contents,
+                             size_t index)
 {
 	const struct contents_btf *btf = &contents->btf.items[index];
 
-	place->module = btf->module;
-	place->memory = btf->bytes.data;
-	place->part.size = btf->bytes.size;
-	snprintf(place->path, sizeof(place->path), "%s: %s", contents->path, btf->module);
+	origin->module = btf->module;
+	origin->memory = btf->bytes.data;
+	origin->part.size = btf->bytes.size;
+	snprintf(origin->path, sizeof(origin->path), "%s: %s", contents->path, btf->module);
 }
 
-static bool place_in_file(struct place *place, const char *path, const char *module,
-                          struct ftd_error *error)
+static bool locate_in_file(struct btf_origin *origin, const char *path, const char *module,
+                           struct ftd_error *error)
 {
 	bool in_folder = is_folder(path);
 	struct stat status;
 
-	place->module = module;
-	snprintf(place->path, sizeof(place->path), "%s%s%s", path, in_folder ? "/" : "",
+	origin->module = module;
+	snprintf(origin->path, sizeof(origin->path), "%s%s%s", path, in_folder ? "/" : "",
 	         in_folder ? module : "");
-	place->fd = open(place->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (place->fd < 0 || fstat(place->fd, &status) != 0)
-		return cannot_open(place->path, error);
-	place->part.size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
-	return !is_elf(place->fd) || elf_find_section(place->fd, ".BTF", &place->part) ||
-	       error_set(error, FTD_ERR_INPUT, "%s is an ELF file with no .BTF section",
-	                 place->path);
+	origin->fd = open(origin->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (origin->fd < 0 || fstat(origin->fd, &status) != 0)
+		return cannot_open(origin->path, error);
+	origin->part.size = S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+	if (is_elf(origin->fd) && !elf_find_section(origin->fd, ".BTF", &origin->part))
+		return error_set(error, FTD_ERR_INPUT, "%s is an ELF file with no .BTF section",
+		                 origin->path);
+	return true;
 }
 
-static bool place_vmlinux(struct place *place, const struct contents *contents,
-                          struct ftd_error *error)
+static bool locate_vmlinux(struct btf_origin *origin, const struct contents *contents,
+                           struct ftd_error *error)
 {
 	if (contents->btf_path)
-		return place_in_file(place, contents->btf_path, VMLINUX, error);
-	place_in_memory(place, contents, 0);
+		return locate_in_file(origin, contents->btf_path, VMLINUX, error);
+	locate_in_memory(origin, contents, 0);
 	return true;
 }
 
-static bool read_place(const struct place *place, void *buffer, size_t size,
-                       struct ftd_error *error)
+static bool read_origin(const struct btf_origin *origin, void *buffer, size_t size,
+                        struct ftd_error *error)
 {
-	if (!place->memory)
-		return read_at(place->fd, place->path, buffer, size, place->part.offset, error);
-	memcpy(buffer, place->memory, size);
+	if (!origin->memory)
+		return read_at(origin->fd, origin->path, buffer, size, origin->part.offset, error);
+	memcpy(buffer, origin->memory, size);
 	return true;
 }
 
-static bool check_header(const struct place *place, struct ftd_error *error)
+static bool check_header(const struct btf_origin *origin, struct ftd_error *error)
 {
 	uint8_t header[sizeof(struct btf_header)] = { 0 };
 
-	if (!read_place(place, header, (size_t)MIN(place->part.size, sizeof(header)), error))
+	if (!read_origin(origin, header, (size_t)MIN(origin->part.size, sizeof(header)), error))
 		return false;
 	uint64_t size = btf_stated_size(header);
 
 	if (!size)
-		return error_set(error, FTD_ERR_INPUT, "%s holds no BTF", place->path);
-	if (size > place->part.size)
+		return error_set(error, FTD_ERR_INPUT, "%s holds no BTF", origin->path);
+	if (size > origin->part.size)
 		return error_set(error, FTD_ERR_INPUT,
-		                 "%s: the BTF is cut short, at %ju of %ju bytes", place->path,
-		                 (uintmax_t)place->part.size, (uintmax_t)size);
-	return place->part.size <= MAX_SECTION_SIZE ||
-	       error_set(error, FTD_ERR_LIMIT, "%s: the BTF is larger than the limit of %zu MiB",
-	                 place->path, (size_t)MAX_SECTION_SIZE >> 20);
+		                 "%s: the BTF is cut short, at %ju of %ju bytes", origin->path,
+		                 (uintmax_t)origin->part.size, (uintmax_t)size);
+	if (origin->part.size > MAX_SECTION_SIZE)
+		return error_set(error, FTD_ERR_LIMIT,
+		                 "%s: the BTF is larger than the limit of %zu MiB", origin->path,
+		                 (size_t)MAX_SECTION_SIZE >> 20);
+	return true;
 }
 
 bool btf_files_check(const struct contents *contents, struct ftd_error *error)
 {
-	CLEANUP(close_place) struct place place = { .fd = -1 };
+	CLEANUP(close_origin) struct btf_origin origin = { .fd = -1 };
 
-	return place_vmlinux(&place, contents, error) && check_header(&place, error);
+	return locate_vmlinux(&origin, contents, error) && check_header(&origin, error);
 }
 
 /* Before version 1.4, libbpf takes a module's BTF only from a path. */
-static struct btf *parse_split(const struct place *place, struct view bytes, struct btf *base)
+static struct btf *parse_split(const struct btf_origin *origin, struct view bytes, struct btf *base)
 {
-	if (!place->memory && !place->part.offset)
-		return btf__parse_raw_split(place->path, base);
+	if (!origin->memory && !origin->part.offset)
+		return btf__parse_raw_split(origin->path, base);
 	AUTO_CLOSE int fd = memfd_create("btf", MFD_CLOEXEC);
 	char path[32];
 
@@ -127,30 +130,34 @@ static bool add_parsed(struct btf_files *files, struct btf *btf, const char *mod
 	return true;
 }
 
-static bool add_file(struct btf_files *files, const struct place *place, struct ftd_error *error)
+static bool add_file(struct btf_files *files, const struct btf_origin *origin,
+                     struct ftd_error *error)
 {
 	struct btf *base = files->list.count ? files->list.items[0].btf : NULL;
-	size_t size = (size_t)place->part.size;
+	size_t size = (size_t)origin->part.size;
+	uint64_t strings = files->base_strings;
 
-	if (!check_header(place, error))
+	if (!check_header(origin, error))
 		return false;
 	AUTO_FREE char *copy = large_alloc(size);
 	struct view bytes = { copy, size };
 
 	if (!copy)
 		return error_no_memory(error);
-	if (!read_place(place, copy, size, error))
+	if (!read_origin(origin, copy, size, error))
 		return false;
-	if (!btf_is_sound(bytes, base ? &files->base : NULL, base ? NULL : &files->base))
-		return error_set(error, FTD_ERR_INPUT, "%s: the BTF is damaged%s", place->path,
+	if (!btf_is_sound(bytes, &strings))
+		return error_set(error, FTD_ERR_INPUT, "%s: the BTF is damaged%s", origin->path,
 		                 base ? ", or is of another kernel" : "");
-	struct btf *btf = base ? parse_split(place, bytes, base) : btf__new(copy, (uint32_t)size);
+	if (!base)
+		files->base_strings = strings;
+	struct btf *btf = base ? parse_split(origin, bytes, base) : btf__new(copy, (uint32_t)size);
 
 	if (btf)
-		return add_parsed(files, btf, place->module, error);
+		return add_parsed(files, btf, origin->module, error);
 	return errno == ENOMEM ? error_no_memory(error)
 	                       : error_errno(error, FTD_ERR_INPUT, "%s: libbpf refuses the BTF",
-	                                     place->path);
+	                                     origin->path);
 }
 
 void btf_warn(struct contents *contents, const struct ftd_error *error)
@@ -167,11 +174,11 @@ void btf_warn(struct contents *contents, const struct ftd_error *error)
 static void add_modules_in_memory(struct btf_files *files, struct contents *contents)
 {
 	for (size_t i = 1; i < contents->btf.count; i++) {
-		struct place place = { .fd = -1 };
+		struct btf_origin origin = { .fd = -1 };
 		struct ftd_error error;
 
-		place_in_memory(&place, contents, i);
-		if (!add_file(files, &place, &error))
+		locate_in_memory(&origin, contents, i);
+		if (!add_file(files, &origin, &error))
 			btf_warn(contents, &error);
 	}
 }
@@ -185,11 +192,11 @@ static void add_modules_in_folder(struct btf_files *files, struct contents *cont
 	if (!listing && errno == ENOMEM)
 		contents_out_of_memory(contents);
 	while ((name = next_name(listing))) {
-		CLEANUP(close_place) struct place place = { .fd = -1 };
+		CLEANUP(close_origin) struct btf_origin origin = { .fd = -1 };
 
 		if (!equal(name, VMLINUX) &&
-		    !(place_in_file(&place, contents->btf_path, name, &error) &&
-		      add_file(files, &place, &error)))
+		    !(locate_in_file(&origin, contents->btf_path, name, &error) &&
+		      add_file(files, &origin, &error)))
 			btf_warn(contents, &error);
 	}
 }
@@ -201,10 +208,10 @@ static int by_module(const void *a, const void *b)
 
 void btf_files_load(struct btf_files *files, struct contents *contents)
 {
-	CLEANUP(close_place) struct place place = { .fd = -1 };
+	CLEANUP(close_origin) struct btf_origin origin = { .fd = -1 };
 	struct ftd_error error;
 
-	if (!place_vmlinux(&place, contents, &error) || !add_file(files, &place, &error)) {
+	if (!locate_vmlinux(&origin, contents, &error) || !add_file(files, &origin, &error)) {
 		btf_warn(contents, &error);
 		return;
 	}

@@ -8,7 +8,6 @@
 #include <bpf/btf.h>
 
 #include "contents/contents.h"
-#include "kernel/btf_check.h"
 
 struct btf_file {
 	struct btf *btf;
@@ -17,7 +16,7 @@ struct btf_file {
 
 struct btf_files {
 	LIST(struct btf_file) list; /* vmlinux, then the modules in order of name */
-	struct btf_base base;
+	uint64_t base_strings;      /* the size of vmlinux's, which those of a module follow */
 };
 
 /* Whether the kernel's own BTF is there and whole, by its header; if not, why. */
@@ -27,3 +26,9 @@ void btf_warn(struct contents *contents, const struct ftd_error *error);
 /* Tells the contents if memory runs out. */
 void btf_files_load(struct btf_files *files, struct contents *contents);
 void btf_files_free(struct btf_files *files);
+
+/* How long a file with this struct btf_header is; 0 if it is no such header. */
+uint64_t btf_stated_size(const uint8_t *bytes);
+/* Whether each section, type and name lies inside the file. Adds its size of strings to `strings`.
+ */
+bool btf_is_sound(struct view file, uint64_t *strings);

@@ -1,5 +1,4 @@
-/* Finds a section in an ELF file of any word size and byte order. The caller owns the descriptor.
- */
+/* Finds a section in an ELF file of any word size and byte order. */
 #pragma once
 
 #include <elf.h>

@@ -43,14 +43,16 @@ static bool load_clock(struct facts *facts, struct contents *contents, const cha
 			"no clock is called '%s'; use local, global, perf, mono, mono_raw, boot, tai, counter, uptime, x86-tsc or ppc-tb",
 			given);
 	facts->clock = clock ? clock->name : arena_copy(&contents->arena, name);
+	if (!facts->clock)
+		return error_no_memory(error);
 	facts->clock_is_ns = (clock && clock->is_ns) || contents->time_map.multiplier;
-	if (!clock && facts->clock)
+	if (!clock)
 		contents_warn(
 			contents,
 			"the clock '%.40s' is not known, so times print as counts; use " OPTION(
 				clock),
 			facts->clock);
-	return facts->clock || error_no_memory(error);
+	return true;
 }
 
 static uint32_t parse_version(struct view word)
@@ -109,11 +111,15 @@ static bool load_version(struct facts *facts, struct contents *contents, const c
 			facts->machine.version = with_patch_level(version, rest);
 			facts->machine.flavors = flavors_of(word);
 			facts->release = arena_copy(&contents->arena, trim(word));
-			return facts->release || error_no_memory(error);
+			if (!facts->release)
+				return error_no_memory(error);
+			return true;
 		}
 	}
-	return !given || error_set(error, FTD_ERR_USAGE,
-	                           "'%s' is not a kernel version; write it like 6.1", given);
+	if (given)
+		return error_set(error, FTD_ERR_USAGE,
+		                 "'%s' is not a kernel version; write it like 6.1", given);
+	return true;
 }
 
 static bool take_pid(struct view *line, uint64_t *pid)
@@ -272,7 +278,7 @@ bool facts_load(struct facts *facts, struct contents *contents,
 	       load_version(facts, contents, options->kernel_version, error);
 }
 
-/* Those of modules are copies on the heap, which cannot be placed. */
+/* Moves printk_formats to the last boot. Modules' strings are on the heap, and so are dropped. */
 static bool move_strings(struct facts *facts)
 {
 	const struct last_boot *last_boot = &facts->symbols.boot.last_boot;
@@ -333,11 +339,12 @@ bool facts_check_real_time(const struct facts *facts, struct ftd_error *error)
 			error, FTD_ERR_USAGE,
 			"the records are of an earlier boot, and nothing ties its %s clock to real time; record with the tai clock",
 			facts->clock);
-	return facts->ties.count || equal(facts->clock, "tai") ||
-	       error_set(
-		       error, FTD_ERR_USAGE,
-		       "nothing in the capture ties its %s clock to real time; save with 'ftdecode save', or record with the tai clock or 'trace-cmd record --date'",
-		       facts->clock);
+	if (!facts->ties.count && !equal(facts->clock, "tai"))
+		return error_set(
+			error, FTD_ERR_USAGE,
+			"nothing in the capture ties its %s clock to real time; save with 'ftdecode save', or record with the tai clock or 'trace-cmd record --date'",
+			facts->clock);
+	return true;
 }
 
 uint64_t facts_real_time(const struct facts *facts, uint64_t time)

@@ -44,3 +44,11 @@ HOT_INLINE uint64_t load_long(const struct machine *machine, const void *at)
 	return machine->long_size == 8 ? load64(at, machine->big_endian)
 	                               : load32(at, machine->big_endian);
 }
+
+/*
+ * The instruction set, under the one name that uname -m prints; NULL where the text does not
+ * decide. The first takes any spelling that suits the machine, such as "amd64". The second looks
+ * for one among the words of /proc/version or uname -a.
+ */
+const char *architecture_named(const struct machine *machine, struct view name);
+const char *architecture_mentioned(const struct machine *machine, struct view text);

@@ -3,7 +3,7 @@
  * reading finds those that occur, and only their fields get columns.
  */
 #include "base/dictionary.h"
-#include "event/style/values.h"
+#include "event/style/style.h"
 #include "output/csv_cell.h"
 #include "output/json.h"
 #include "output/pipeline.h"

@@ -1,5 +1,5 @@
 /* A record's fields by themselves, for JSON, CSV, counts and field=value text. */
-#include "event/style/values.h"
+#include "event/style/style.h"
 #include "text/line.h"
 
 void render_fields(struct renderer *renderer, const struct ftd_record *record, bool json,

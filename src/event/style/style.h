@@ -43,3 +43,10 @@ static inline const struct field_style *field_style(const struct ftd_field *fiel
 
 	return style->fields ? &style->fields[field - event_layout(field->event)->fields] : NULL;
 }
+
+/* The record's own fields: " name=value name=value", or the members of a JSON object. */
+void print_fields(struct evaluator *evaluator, const struct style *style, bool json,
+                  bool as_printed, struct text *out);
+/* One value, with no quotes. */
+void print_field(struct evaluator *evaluator, const struct field_style *style, bool as_printed,
+                 struct text *out);

@@ -5,7 +5,6 @@
 #define LEAST_SHARE (16ULL << 10)  /* of the budget, for one CPU */
 /* Some traces have nothing but call sites. Past this, better addresses are not worth the wait. */
 #define LAST_BUDGET (16ULL << 20)
-#define ENOUGH_ENTRIES 16
 #define MAX_FIELDS 3
 #define SAMPLED_FRAMES 32
 
@@ -151,7 +150,7 @@ bool sample_addresses(const void *context, struct address_samples *samples)
 		address_samples_free(samples);
 		for (size_t i = 0; i < cpu_count(capture); i++)
 			has_more |= sample_cpu(&scan, cpu_at(capture, i), share);
-		if (!has_more || scan.io.error.code || samples->entries >= ENOUGH_ENTRIES ||
+		if (!has_more || scan.io.error.code || address_samples_suffice(samples) ||
 		    (budget >= LAST_BUDGET && samples->by_address.count) ||
 		    (budget >= SMALL_CAPTURE && capture->contents.is_live))
 			break;

@@ -1,7 +1,6 @@
 #include "input/fit.h"
 #include "input/fit/kernel_signs.h"
 #include "input/fit/sample.h"
-#include "kernel/architecture.h"
 #include "kernel/declared.h"
 
 struct totals {

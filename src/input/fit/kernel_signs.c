@@ -1,7 +1,5 @@
 #include "input/fit/kernel_signs.h"
 
-#include "kernel/architecture.h"
-
 /* Every kernel has this format, so with it, the absence of a tracer's format means something. */
 #define OLDEST_TRACER_EVENT "context_switch"
 

@@ -126,7 +126,9 @@ bool sample_take(struct sample *sample, const struct ftd_capture *capture, struc
 		sampled += seen != 0;
 	}
 	raw_io_free(&io);
-	return !io.error.code || error_copy(error, &io.error);
+	if (io.error.code)
+		return error_copy(error, &io.error);
+	return true;
 }
 
 void sample_free(struct sample *sample)

@@ -3,7 +3,7 @@
 #include "base/bounds.h"
 #include "base/c_locale.h"
 #include "base/lines.h"
-#include "event/style/values.h"
+#include "event/style/style.h"
 
 static const struct node *build_test(struct builder *builder, const struct test *test)
 {
