@@ -6,6 +6,69 @@
 #define BYTES_PER_THREAD (1U << 20)
 #define RECORDS_PER_ROUND (1U << 16) /* between a thread's reports, so that its tasks stay few */
 #define KEPT 4                       /* a power of two, and no less than LAST_RECORDS */
+#define TIME_BINS 512                /* a power of two */
+
+/* ---- Activity ---- */
+
+/*
+ * When a CPU's records came, counted before the trace's period is known. The bins are a power of
+ * two wide, and double whenever the times so far outgrow them. A zeroed one is empty.
+ */
+struct time_bins {
+	uint64_t counts[TIME_BINS]; /* a ring: a time's bin is its number modulo the size */
+	struct period times;
+	unsigned shift;
+	bool has_times;
+};
+
+static uint64_t bins_used(struct period times, unsigned shift)
+{
+	return (times.last >> shift) - (times.first >> shift) + 1;
+}
+
+OUT_OF_LINE static void bins_widen(struct time_bins *bins, uint64_t time)
+{
+	struct time_bins wider = { .times = { time, time },
+		                   .shift = bins->shift,
+		                   .has_times = true };
+
+	if (bins->has_times) {
+		uint64_t first = bins->times.first >> bins->shift;
+
+		wider.times = period_union(wider.times, bins->times);
+		while (bins_used(wider.times, wider.shift) - 1 >= TIME_BINS)
+			wider.shift++;
+		for (uint64_t i = 0; i < bins_used(bins->times, bins->shift); i++)
+			wider.counts[((first + i) >> (wider.shift - bins->shift)) % TIME_BINS] +=
+				bins->counts[(first + i) % TIME_BINS];
+	}
+	*bins = wider;
+}
+
+HOT_INLINE void bins_add(struct time_bins *bins, uint64_t time)
+{
+	if (UNLIKELY(!bins->has_times || time < bins->times.first ||
+	             (time >> bins->shift) - (bins->times.first >> bins->shift) >= TIME_BINS))
+		bins_widen(bins, time);
+	bins->times.last = MAX(bins->times.last, time);
+	bins->counts[(time >> bins->shift) % TIME_BINS]++;
+}
+
+/* Adds each bin to the one of ACTIVITY_STEPS equal steps of `whole` that holds its middle. */
+static void bins_share_out(const struct time_bins *bins, struct period whole, uint64_t *steps)
+{
+	uint64_t step_size = (whole.last - whole.first) / ACTIVITY_STEPS + 1;
+	uint64_t first = bins->times.first >> bins->shift;
+
+	for (uint64_t i = 0; i < bins_used(bins->times, bins->shift); i++) {
+		uint64_t middle = (first + i) << bins->shift | (1ULL << bins->shift) / 2;
+		uint64_t time = MIN(MAX(middle, whole.first), whole.last);
+
+		steps[(time - whole.first) / step_size] += bins->counts[(first + i) % TIME_BINS];
+	}
+}
+
+/* ---- Counting ---- */
 
 struct kept_record {
 	struct ftd_record record;
@@ -21,7 +84,7 @@ struct counter {
 };
 
 /* The later name wins; at the same moment, the one that sorts last. */
-HOT_INLINE void rename_task(struct count *task, const char *comm, struct moment moment)
+HOT_INLINE void rename_task(struct census_entry *task, const char *comm, struct moment moment)
 {
 	if (is_before(task->named_at, moment) ||
 	    (!is_before(moment, task->named_at) && memcmp(comm, task->comm, COMM_SIZE) > 0)) {
@@ -30,9 +93,9 @@ HOT_INLINE void rename_task(struct count *task, const char *comm, struct moment 
 	}
 }
 
-static bool add_count(struct map *counts, const struct count *more)
+static bool add_count(struct map *counts, const struct census_entry *more)
 {
-	struct count *count = map_add(counts, more->key, sizeof(*count));
+	struct census_entry *count = map_add(counts, more->key, sizeof(*count));
 
 	if (!count)
 		return false;
@@ -46,7 +109,7 @@ static bool report(struct loop_thread *thread, uint64_t offset)
 {
 	struct counter *counter = thread->state;
 	struct census *census = thread->loop->shared;
-	const struct count *tasks = counter->tasks.items;
+	const struct census_entry *tasks = counter->tasks.items;
 	bool ok = true;
 
 	pthread_mutex_lock(&thread->loop->lock);
@@ -92,7 +155,7 @@ HOT_INLINE bool count_task(struct counter *counter, const struct lane *lane)
 {
 	static const char unknown[COMM_SIZE] = UNKNOWN_COMM;
 	const struct ftd_record *record = &lane->head;
-	struct count *task = map_find(&counter->tasks, (uint32_t)record->pid, sizeof(*task));
+	struct census_entry *task = map_find(&counter->tasks, (uint32_t)record->pid, sizeof(*task));
 
 	if (UNLIKELY(!task) &&
 	    !(task = map_add(&counter->tasks, (uint32_t)record->pid, sizeof(*task))))
@@ -110,7 +173,7 @@ HOT_INLINE bool count_record(struct counter *counter, struct cpu_census *cpu,
 	const struct ftd_record *record = &lane->head;
 	uint64_t time = lane_time(lane);
 
-	if (UNLIKELY(!cpu->activity) && !(cpu->activity = calloc(1, sizeof(*cpu->activity))))
+	if (UNLIKELY(!cpu->bins) && !(cpu->bins = calloc(1, sizeof(*cpu->bins))))
 		return false;
 	if (UNLIKELY(lane->run != cpu->last_run))
 		cpu->last_run_times = EMPTY_PERIOD;
@@ -118,7 +181,7 @@ HOT_INLINE bool count_record(struct counter *counter, struct cpu_census *cpu,
 	if (LIKELY(!record->wild))
 		cpu->last_run_times =
 			period_union(cpu->last_run_times, (struct period){ time, time });
-	activity_add(cpu->activity, time);
+	bins_add(cpu->bins, time);
 	counter->events[record->event->index]++;
 	return keep(&counter->kept[(cpu->summary.records - 1) % KEPT], record) &&
 	       (!event_layout(record->event)->has_pid || count_task(counter, lane));
@@ -178,7 +241,7 @@ static bool gather_events(struct loop_thread *thread)
 	struct census *census = thread->loop->shared;
 
 	for (size_t i = 0; i < census->capture->catalog->count; i++) {
-		struct count event = { .key = i, .records = counter->events[i] };
+		struct census_entry event = { .key = i, .records = counter->events[i] };
 
 		if (event.records && !add_count(&census->events, &event))
 			return error_no_memory(&thread->error);
@@ -188,7 +251,7 @@ static bool gather_events(struct loop_thread *thread)
 
 static int busiest_first(const void *left, const void *right)
 {
-	const struct count *a = left, *b = right;
+	const struct census_entry *a = left, *b = right;
 
 	return a->records != b->records ? COMPARE(b->records, a->records) : COMPARE(a->key, b->key);
 }
@@ -196,14 +259,14 @@ static int busiest_first(const void *left, const void *right)
 static void rank(struct map *counts)
 {
 	if (counts->count)
-		qsort(counts->items, counts->count, sizeof(struct count), busiest_first);
+		qsort(counts->items, counts->count, sizeof(struct census_entry), busiest_first);
 }
 
 static void add_up(struct census *census)
 {
 	struct cpu_census *end = census->cpus + cpu_count(census->capture);
 	struct ftd_summary *total = &census->total;
-	struct count *tasks = census->tasks.items;
+	struct census_entry *tasks = census->tasks.items;
 	uint64_t last_run = 0;
 
 	for (const struct cpu_census *cpu = census->cpus; cpu < end; cpu++) {
@@ -222,11 +285,10 @@ static void add_up(struct census *census)
 	}
 	census->common = total->records ? ALL_TIME : EMPTY_PERIOD;
 	for (struct cpu_census *cpu = census->cpus; cpu < end; cpu++) {
-		if (!cpu->activity)
+		if (!cpu->bins)
 			continue;
-		activity_share_out(cpu->activity,
-		                   (struct period){ total->first_time, total->last_time },
-		                   cpu->steps);
+		bins_share_out(cpu->bins, (struct period){ total->first_time, total->last_time },
+		               cpu->steps);
 		if (cpu->last_run == last_run)
 			census->common = period_overlap(census->common, cpu->last_run_times);
 	}
@@ -268,7 +330,7 @@ bool census_take(struct census *census, struct ftd_error *error)
 void census_free(struct census *census)
 {
 	for (size_t i = 0; census->cpus && i < cpu_count(census->capture); i++) {
-		free(census->cpus[i].activity);
+		free(census->cpus[i].bins);
 		for (size_t j = 0; j < census->cpus[i].last_count; j++)
 			free((void *)census->cpus[i].last_records[j].data);
 	}

@@ -3,14 +3,14 @@
  * the merge, and the result does not depend on which thread had which.
  *
  * A census borrows its capture and its selection, and owns the rest until census_free. It holds
- * one struct count for each pid.
+ * one struct census_entry for each pid.
  */
 #pragma once
 
-#include "analysis/census_activity.h"
 #include "stream/lane.h"
 
 #define LAST_RECORDS 3
+#define ACTIVITY_STEPS 24
 #define DAMAGE_KINDS (FTD_DAMAGE_UNCOMMITTED + 1)
 
 struct cpu_census {
@@ -18,7 +18,7 @@ struct cpu_census {
 	uint64_t losses; /* that the pages mark */
 	uint64_t damage[DAMAGE_KINDS];
 	uint64_t steps[ACTIVITY_STEPS]; /* records in each step of the whole period */
-	struct activity *activity;      /* NULL if there are no records */
+	struct time_bins *bins;         /* NULL if there are no records */
 	uint64_t last_run;              /* of the clock */
 	struct period last_run_times;
 	struct ftd_record last_records[LAST_RECORDS]; /* the oldest first; they own their bytes */
@@ -26,7 +26,7 @@ struct cpu_census {
 };
 
 /* An event or a task, with its number of records. */
-struct count {
+struct census_entry {
 	uint64_t key; /* the event's index, or the pid */
 	uint64_t records;
 	char comm[COMM_SIZE];   /* the last name that the task is known by */

@@ -55,7 +55,7 @@ static bool any_event(const struct count *count, const char *name, bool has)
 {
 	const struct catalog *catalog = count->capture->catalog;
 
-	/* Formats are slow to parse, so those whose text points to the answer go first. */
+	/* Formats are slow to parse, so first try those whose text has, or lacks, the name. */
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = 0; i < catalog->count; i++) {
 			const struct ftd_event *event = &catalog->events[i];
@@ -106,8 +106,9 @@ static bool add_key(struct count *count, struct view given, struct ftd_error *er
 			key->print = common_keys[i].print;
 	}
 	count->needs_names |= key->print == print_comm;
-	return key->print || any_event(count, key->name, true) ||
-	       no_such_field(count, key->name, error);
+	if (!key->print && !any_event(count, key->name, true))
+		return no_such_field(count, key->name, error);
+	return true;
 }
 
 bool count_init(struct count *count, const struct ftd_selection *selection,
@@ -134,8 +135,9 @@ bool count_init(struct count *count, const struct ftd_selection *selection,
 		return error_set(
 			error, FTD_ERR_USAGE,
 			OPTION(by) " names no key; give fields, or event, cpu, pid or comm");
-	return !count->sum || any_event(count, count->sum, true) ||
-	       no_such_field(count, count->sum, error);
+	if (count->sum && !any_event(count, count->sum, true))
+		return no_such_field(count, count->sum, error);
+	return true;
 }
 
 void count_free(struct count *count)
@@ -163,11 +165,12 @@ static bool bind_keys(struct count *count, const struct ftd_event *event, struct
 		else
 			bound->has_all &= key->print || bound->fields[i];
 	}
-	return !bound->is_selected || !bound->has_all || !bound->sum ||
-	       bound->sum->kind == FTD_FIELD_INTEGER ||
-	       error_set(&count->error, FTD_ERR_USAGE,
-	                 OPTION(sum) " needs a number, and %s of %s is not one", count->sum,
-	                 event->name);
+	if (bound->is_selected && bound->has_all && bound->sum &&
+	    bound->sum->kind != FTD_FIELD_INTEGER)
+		return error_set(&count->error, FTD_ERR_USAGE,
+		                 OPTION(sum) " needs a number, and %s of %s is not one", count->sum,
+		                 event->name);
+	return true;
 }
 
 /* A key may hold any byte, so its size goes before it. */
@@ -236,12 +239,13 @@ bool count_add(struct count *count, const struct ftd_record *record)
 		return error_no_memory(&count->error);
 	count->counted++;
 	group->count++;
-	return !bound->sum ||
-	       add_to_sum(group, record_integer(record, bound->sum), bound->sum->place.is_signed) ||
-	       error_set(
-		       &count->error, FTD_ERR_LIMIT,
-		       "the sum of %s is past the limit of 64 bits; if it holds addresses or negative numbers, leave those records out",
-		       count->sum);
+	if (bound->sum &&
+	    !add_to_sum(group, record_integer(record, bound->sum), bound->sum->place.is_signed))
+		return error_set(
+			&count->error, FTD_ERR_LIMIT,
+			"the sum of %s is past the limit of 64 bits; if it holds addresses or negative numbers, leave those records out",
+			count->sum);
+	return true;
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -256,12 +260,19 @@ static int compare_groups(const void *left, const void *right)
 	                            : compare_texts(a->term.text, b->term.text);
 }
 
-const struct count_group *count_rank(struct count *count, size_t *size)
+bool count_finish(struct count *count, struct ftd_error *error)
 {
-	struct map *map = &count->groups.map;
+	struct map *groups = &count->groups.map;
 
-	*size = map->count;
-	if (map->count)
-		qsort(map->items, map->count, sizeof(struct count_group), compare_groups);
-	return map->items;
+	if (groups->count)
+		qsort(groups->items, groups->count, sizeof(struct count_group), compare_groups);
+	else if (count->left_out)
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s: no selected record has every field that is to be counted; enable an event that has them, and trace again",
+			count->capture->contents.path);
+	else if (count->selection && count->selection->events)
+		contents_warn(capture_contents(count->capture),
+		              "no record is selected; were these events enabled?");
+	return true;
 }

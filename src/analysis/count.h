@@ -35,7 +35,7 @@ struct count {
 	const char *sum;           /* the field's name; NULL if there is none */
 	struct bound_keys *events; /* by index */
 	struct text key;
-	struct dictionary groups;
+	struct dictionary groups;   /* of struct count_group */
 	uint64_t counted, left_out; /* records, with and without the fields */
 	struct ftd_error error;     /* the first failure of count_add() */
 };
@@ -48,7 +48,7 @@ void count_free(struct count *count);
 
 /* Takes any kind of record. False once it has failed. */
 bool count_add(struct count *count, const struct ftd_record *record);
-/* The groups, largest first. Nothing can be added afterwards. */
-const struct count_group *count_rank(struct count *count, size_t *size);
+/* Sorts the groups, the largest first. Fails if every record was left out. */
+bool count_finish(struct count *count, struct ftd_error *error);
 /* Takes the next key's text from a group's. */
 struct view take_key(struct view *keys);

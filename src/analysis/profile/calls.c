@@ -1,4 +1,5 @@
-#include "analysis/profile/calls.h"
+/* A profile's times, from the calls of the function graph. */
+#include "analysis/profile/profile.h"
 
 /* A span's note points to one of these. */
 struct open_call {

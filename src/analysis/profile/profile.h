@@ -1,14 +1,16 @@
 /*
  * Where the kernel's time went. A profile watches the span engine, and adds up what three kinds of
- * evidence say about each function. They are never mixed: an answer picks one.
+ * evidence say about each function. They are never mixed: the result is from one.
  *
- * A profile belongs to one thread. It owns its engine, and borrows its capture and selection.
+ * A profile belongs to one thread. It borrows the engine, the capture and the selection.
  */
 #pragma once
 
 #include "analysis/profile/tree.h"
 #include "analysis/spans.h"
 #include "base/dictionary.h"
+
+#define UNSEEN_CALLERS "<?callers>" /* stands for calls that began before the trace or in a gap */
 
 enum evidence {
 	FROM_GRAPH,  /* times, from whole calls */
@@ -41,13 +43,20 @@ struct named_address {
 	uint32_t name;
 };
 
+/* Set the first three members, and zero the rest. */
 struct profile {
 	const struct ftd_capture *capture;
 	const struct ftd_selection *selection;
+	bool has_trees;
+
+	/* These two are set by profile_finish(). */
+	enum evidence evidence;
+	LIST(const struct profile_function *)
+	ranked; /* those that it counts, the costliest first */
+
 	struct spans *spans;
 	struct dictionary functions;
 	struct map addresses;
-	bool has_trees;
 	struct tree trees[EVIDENCE_KINDS];
 	uint64_t counts[EVIDENCE_KINDS];
 	bool has_evidence[EVIDENCE_KINDS]; /* in the capture, selected or not */
@@ -59,14 +68,29 @@ struct profile {
 	bool has_switches, out_of_memory;
 };
 
+/* Joins the engine's pass, which the caller then reads and finishes. It must not be moved. */
+bool profile_watch(struct profile *profile, struct spans *spans, struct ftd_error *error);
+/* Fails if the capture has no evidence at all. */
+bool profile_finish(struct profile *profile, struct ftd_error *error);
+void profile_free(struct profile *profile);
+
 static inline struct profile_function *profile_function(const struct profile *profile,
                                                         uint32_t name)
 {
 	return (struct profile_function *)profile->functions.map.items + name;
 }
 
-/* The number of a name, and of the name of an address. Without memory, they note that and give 0.
- */
+/* ---- Within this folder ---- */
+
+/* False if memory runs out. */
+bool profile_find_sample_fields(struct profile *profile);
+/* The engine's hooks. `context` is the profile. */
+void profile_begin_call(void *context, const struct ftd_span *span,
+                        const struct ftd_record *record);
+void profile_end_call(void *context, const struct ftd_span *span, const struct ftd_record *record);
+void profile_add_sample(void *context, const struct ftd_record *record);
+
+/* The number of a name, or of an address's name. Without memory, these note that and give 0. */
 uint32_t profile_name(struct profile *profile, struct view name);
 uint32_t profile_learn_address(struct profile *profile, uint64_t address);
 

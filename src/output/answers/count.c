@@ -8,12 +8,6 @@
 
 #define SCREENFUL 19
 
-struct ranking {
-	const struct count *count;
-	const struct count_group *groups;
-	size_t shown, size;
-};
-
 static void add_row(const struct count *count, const struct count_group *group, struct table *table)
 {
 	struct view keys = group->term.text;
@@ -28,9 +22,10 @@ static void add_row(const struct count *count, const struct count_group *group, 
 		table_add(table, take_key(&keys));
 }
 
-static void print_table(const struct ranking *ranking, struct printout *printout)
+static void print_table(struct printout *printout, const struct count *count)
 {
-	const struct count *count = ranking->count;
+	const struct count_group *groups = count->groups.map.items;
+	size_t rows = printout_rows(printout, count->groups.map.count, SCREENFUL);
 	struct table table = { .printout = printout, .headings = { ">count", ">share" } };
 
 	if (count->sum) {
@@ -41,15 +36,15 @@ static void print_table(const struct ranking *ranking, struct printout *printout
 		printout_no_memory(printout);
 	for (size_t i = 0; i < count->key_count; i++)
 		table.headings[2 + i] = count->keys[i].name;
-	for (size_t i = 0; i < ranking->shown; i++)
-		add_row(count, &ranking->groups[i], &table);
+	for (size_t i = 0; i < rows; i++)
+		add_row(count, &groups[i], &table);
 	text_printf(&printout->text, "Records: %s   Groups: %s", figure_count(count->counted).text,
-	            figure_count(ranking->size).text);
+	            figure_count(count->groups.map.count).text);
 	if (count->left_out)
 		text_printf(&printout->text, "   Left out, for lack of a field: %s",
 		            figure_count(count->left_out).text);
 	text_puts(&printout->text, "\n\n");
-	table_finish(&table, ranking->size - ranking->shown, "groups");
+	table_finish(&table, count->groups.map.count - rows, "groups");
 }
 
 /* Each key has a column. One whose name a column of ours has is headed "fields.NAME". */
@@ -66,10 +61,11 @@ static const char *csv_columns(const struct count *count, struct arena *arena)
 	return list;
 }
 
-static void print_document(const struct ranking *ranking, struct printout *printout)
+static void print_document(struct printout *printout, const struct count *count)
 {
 	struct document *doc = &(struct document){ .printout = printout };
-	const struct count *count = ranking->count;
+	const struct count_group *groups = count->groups.map.items;
+	size_t rows = printout_rows(printout, count->groups.map.count, SCREENFUL);
 	CLEANUP(arena_free) struct arena arena = { 0 };
 	const char *columns = csv_columns(count, &arena);
 
@@ -83,8 +79,8 @@ static void print_document(const struct ranking *ranking, struct printout *print
 	doc_number(doc, "count", count->counted);
 	doc_number(doc, "left_out", count->left_out);
 	doc_rows(doc, "groups", columns);
-	for (size_t i = 0; i < ranking->shown; i++) {
-		const struct count_group *group = &ranking->groups[i];
+	for (size_t i = 0; i < rows; i++) {
+		const struct count_group *group = &groups[i];
 
 		doc_object(doc, NULL);
 		doc_array(doc, "key");
@@ -121,23 +117,11 @@ bool write_count(struct write_job *job)
 {
 	CLEANUP(printout_free) struct printout printout = { 0 };
 	CLEANUP(count_free) struct count count = { 0 };
-	struct ranking ranking = { .count = &count };
 
 	if (!printout_open(&printout, job) ||
 	    !count_init(&count, job->selection, job->question, printout.renderer, &job->error) ||
-	    !add_records(job, &count))
+	    !add_records(job, &count) || !count_finish(&count, &job->error))
 		return false;
-	if (!count.counted && count.left_out)
-		return error_set(
-			&job->error, FTD_ERR_INPUT,
-			"%s: no selected record has every field that is to be counted; enable an event that has them, and trace again",
-			job->capture->contents.path);
-	if (!count.counted && job->selection && job->selection->events)
-		contents_warn(capture_contents(job->capture),
-		              "no record is selected; were these events enabled?");
-	ranking.groups = count_rank(&count, &ranking.size);
-	ranking.shown = printout_rows(&printout, ranking.size, SCREENFUL);
-	(job->options.output == FTD_OUTPUT_TEXT ? print_table : print_document)(&ranking,
-	                                                                        &printout);
+	(job->options.output == FTD_OUTPUT_TEXT ? print_table : print_document)(&printout, &count);
 	return printout_finish(&printout);
 }

@@ -25,7 +25,6 @@ struct panel {
 
 struct flame {
 	const struct profile *profile;
-	enum evidence evidence;
 	const struct tree *tree;
 	uint32_t *order; /* the nodes by parent, and then by name */
 	struct panel panels[ACTIVITIES];
@@ -115,11 +114,11 @@ static void put_xml(struct view text, struct text *out)
 
 static void put_weight(const struct flame *flame, uint64_t weight, struct text *out)
 {
-	if (flame->evidence == FROM_GRAPH)
+	if (flame->profile->evidence == FROM_GRAPH)
 		text_puts(out, figure_duration(flame->profile->capture, weight).text);
 	else
 		text_printf(out, "%s %s%s", figure_count(weight).text,
-		            flame->evidence == FROM_STACKS ? "stack" : "call",
+		            flame->profile->evidence == FROM_STACKS ? "stack" : "call",
 		            weight == 1 ? "" : "s");
 }
 
@@ -181,7 +180,8 @@ static void print_panel(const struct flame *flame, const struct panel *panel, ui
 	text_printf(
 		out,
 		"<svg class=\"panel\" x=\"1%%\" y=\"%ju\" width=\"98%%\" height=\"%ju\">\n<text class=\"heading\" y=\"18\">%s: ",
-		(uintmax_t)top, (uintmax_t)height, headings[flame->evidence][panel->activity]);
+		(uintmax_t)top, (uintmax_t)height,
+		headings[flame->profile->evidence][panel->activity]);
 	put_weight(flame, panel->boxes[TREE_ROOT].width, out);
 	text_printf(
 		out,
@@ -223,9 +223,9 @@ static void print_page(struct flame *flame)
 	text_printf(out, "%s</svg>\n", flame_page_script);
 }
 
-void print_flame(const struct profile *profile, enum evidence evidence, struct printout *printout)
+void print_flame(struct printout *printout, const struct profile *profile)
 {
-	const struct tree *tree = &profile->trees[evidence];
+	const struct tree *tree = &profile->trees[profile->evidence];
 	size_t count = (size_t)tree_size(tree) + 1;
 	AUTO_FREE uint32_t *order = calloc(count, sizeof(*order));
 	AUTO_FREE struct box *boxes = calloc(count, ACTIVITIES * sizeof(*boxes));
@@ -236,7 +236,6 @@ void print_flame(const struct profile *profile, enum evidence evidence, struct p
 	}
 	print_page(&(struct flame){
 		.profile = profile,
-		.evidence = evidence,
 		.tree = tree,
 		.order = order,
 		.panels = { { .activity = ON_CPU, .boxes = boxes },

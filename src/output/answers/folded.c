@@ -29,10 +29,10 @@ static void put_path(const struct profile *profile, const struct tree *tree, uin
 	}
 }
 
-void print_folded(const struct profile *profile, enum evidence evidence, struct printout *printout)
+void print_folded(struct printout *printout, const struct profile *profile)
 {
 	static const char *const endings[] = { [ON_CPU] = " ", [OFF_CPU] = ";[off-cpu] " };
-	const struct tree *tree = &profile->trees[evidence];
+	const struct tree *tree = &profile->trees[profile->evidence];
 	AUTO_FREE uint32_t *path = calloc((size_t)tree_size(tree) + 1, sizeof(*path));
 	struct text *out = &printout->text;
 

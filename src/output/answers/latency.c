@@ -155,8 +155,6 @@ static void put_answer(struct document *doc, struct latencies *latencies)
 
 bool write_latency(struct write_job *job)
 {
-	const struct spans_options options = { .selection = job->selection,
-		                               .threads = job->options.threads };
 	enum ftd_output output = job->options.output;
 	bool is_overview = latency_asks_for_all(job->question);
 	/* A row for every span is written as the span ends, so that none is kept. */
@@ -175,14 +173,14 @@ bool write_latency(struct write_job *job)
 		.each_case = streams_rows ? put_csv_row : NULL,
 		.context = &doc,
 	};
-	CLEANUP(spans_free) struct spans *spans = spans_new(job->capture, &options, &job->error);
+	CLEANUP(spans_free) struct spans *spans = answer_spans(job);
 
 	if (!spans || !latencies_watch(&latencies, spans, &job->error) ||
 	    !printout_open(&printout, job))
 		return false;
 	if (streams_rows)
 		doc_rows(&doc, NULL, CASE_COLUMNS);
-	if (!answer_read(job, spans, UINT64_MAX, NULL, NULL) || !spans_finish(spans, &job->error) ||
+	if (!answer_read(job, spans, UINT64_MAX) || !spans_finish(spans, &job->error) ||
 	    printout.failed || !job_check_outcome(job) ||
 	    !latencies_finish(&latencies, &job->error))
 		return false;

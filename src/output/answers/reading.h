@@ -38,13 +38,18 @@ HOT_INLINE bool reading_is_due(const struct reading *reading)
 	return UNLIKELY(reading->records % PROGRESS_RECORDS == 0);
 }
 
-/*
- * Reads the engine's records up to `until`, once for each job, and shows each to `visit`, which may
- * be NULL. The caller then calls spans_finish(), which reports the engine's own failures.
+/* An engine for the job's analyses to watch. NULL, with the job's error set, on failure. */
+static inline struct spans *answer_spans(struct write_job *job)
+{
+	const struct spans_options options = { .selection = job->selection,
+		                               .threads = job->options.threads };
+
+	return spans_new(job->capture, &options, &job->error);
+}
+
+/* Reads its records up to `until`. Then spans_check() or spans_finish() reports its own failures.
  */
-static inline bool answer_read(struct write_job *job, struct spans *spans, uint64_t until,
-                               void (*visit)(void *context, const struct ftd_record *record),
-                               void *context)
+static inline bool answer_read(struct write_job *job, struct spans *spans, uint64_t until)
 {
 	struct reading reading = { .job = job };
 	const struct ftd_record *record;
@@ -53,8 +58,6 @@ static inline bool answer_read(struct write_job *job, struct spans *spans, uint6
 		if (!reading_note(&reading, record) ||
 		    (reading_is_due(&reading) && !job_report_progress(job, spans_progress(spans))))
 			return false;
-		if (visit)
-			visit(context, record);
 	}
 	return true;
 }

@@ -190,17 +190,15 @@ static bool check_answerable(struct write_job *job, const struct spans *spans)
 
 bool write_state(struct write_job *job)
 {
-	const struct spans_options options = { .selection = job->selection,
-		                               .threads = job->options.threads };
 	CLEANUP(printout_free) struct printout printout = { 0 };
 	CLEANUP(spans_free) struct spans *spans = NULL;
 	CLEANUP(state_free) struct state state = { 0 };
 	struct period moment;
 
 	if (!find_moment(job, &state, &moment) || !printout_open(&printout, job) ||
-	    !(spans = spans_new(job->capture, &options, &job->error)) ||
-	    !state_watch(spans, &job->error) || !answer_read(job, spans, moment.last, NULL, NULL) ||
-	    !spans_check(spans, &job->error) || !check_answerable(job, spans))
+	    !(spans = answer_spans(job)) || !state_watch(spans, &job->error) ||
+	    !answer_read(job, spans, moment.last) || !spans_check(spans, &job->error) ||
+	    !check_answerable(job, spans))
 		return false;
 	const struct model *model = spans_model(spans);
 

@@ -106,7 +106,7 @@ static void put_cpu(struct document *doc, const struct census *census, size_t in
 
 static void put_busiest(struct document *doc, const struct census *census)
 {
-	const struct count *events = census->events.items, *tasks = census->tasks.items;
+	const struct census_entry *events = census->events.items, *tasks = census->tasks.items;
 
 	doc_rows(on_new_line(doc), "events", NULL);
 	for (size_t i = 0; i < census->events.count; i++) {

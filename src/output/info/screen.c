@@ -106,7 +106,7 @@ static void print_busiest(struct report *report)
 		               .headings = { ">records", "busiest events", ">  records",
 		                             "busiest tasks" } };
 	const struct census *census = &report->census;
-	const struct count *events = census->events.items, *tasks = census->tasks.items;
+	const struct census_entry *events = census->events.items, *tasks = census->tasks.items;
 
 	for (size_t i = 0; i < MIN(BUSIEST, MAX(census->events.count, census->tasks.count)); i++) {
 		if (i < census->events.count) {

@@ -1,6 +1,5 @@
-#include "analysis/profile/gather.h"
-
-#include "analysis/profile/calls.h"
+/* A profile's counts, from the function tracer and from stack traces. */
+#include "analysis/profile/profile.h"
 
 #define TRAMPOLINE_MARKER INT32_MAX /* in a stack trace, where the tracer's own code was */
 
@@ -24,42 +23,6 @@ static struct tracer_event find_tracer_event(const struct catalog *catalog, cons
 		                      event_field(event, "count", FTD_FIELD_INTEGER) };
 }
 
-static void find_sample_fields(struct sample_fields *fields, const struct catalog *catalog)
-{
-	const struct ftd_event *stack = catalog_find(catalog, "ftrace", "kernel_stack");
-
-	fields->function = find_tracer_event(catalog, "function");
-	fields->repeats = find_tracer_event(catalog, "func_repeats");
-	fields->callers = event_field(stack, "caller", FTD_FIELD_ARRAY);
-	fields->stack = fields->callers ? stack : NULL;
-	fields->task_switch = catalog_find(catalog, "sched", "sched_switch");
-}
-
-bool profile_open(struct profile *profile, const struct ftd_capture *capture,
-                  const struct ftd_selection *selection, bool with_trees, unsigned threads,
-                  struct ftd_error *error)
-{
-	const struct span_watcher watcher = { .kinds = FTD_SPAN_BIT(FTD_SPAN_CALL),
-
-		                              .context = profile,
-		                              .begin = profile_begin_call,
-		                              .end = profile_end_call };
-
-	*profile = (struct profile){ .capture = capture,
-		                     .selection = selection,
-		                     .has_trees = with_trees,
-		                     .samples = calloc(1, sizeof(*profile->samples)) };
-	/* Name 0 must exist, since it stands in when memory runs out. */
-	profile_name(profile, view_of(UNSEEN_CALLERS));
-	if (!profile->samples || profile->out_of_memory)
-		return error_no_memory(error);
-	find_sample_fields(profile->samples, capture->catalog);
-	profile->spans = spans_new(
-		capture, &(struct spans_options){ .selection = selection, .threads = threads },
-		error);
-	return profile->spans && spans_watch(profile->spans, &watcher, error);
-}
-
 static uint32_t task_node(struct profile *profile, struct tree *tree,
                           const struct ftd_record *record)
 {
@@ -67,8 +30,8 @@ static uint32_t task_node(struct profile *profile, struct tree *tree,
 }
 
 /* The tracer knows a function's caller, and no more of the stack. */
-static void add_traced_call(struct profile *profile, const struct tracer_event *fields,
-                            const struct ftd_record *record)
+OUT_OF_LINE static void add_traced_call(struct profile *profile, const struct tracer_event *fields,
+                                        const struct ftd_record *record)
 {
 	struct tree *tree = &profile->trees[FROM_TRACER];
 	uint32_t name = profile_name_address(profile, record_integer(record, fields->ip));
@@ -98,7 +61,7 @@ static size_t count_callers(const struct machine *machine, struct value callers)
 	return count;
 }
 
-static void add_stack(struct profile *profile, const struct ftd_record *record)
+OUT_OF_LINE static void add_stack(struct profile *profile, const struct ftd_record *record)
 {
 	const struct machine *machine = &profile->capture->facts->machine;
 	struct value callers = record_bytes(record, profile->samples->callers);
@@ -125,11 +88,14 @@ static void add_stack(struct profile *profile, const struct ftd_record *record)
 	tree_weigh(tree, node, ON_CPU, 1);
 }
 
-void profile_add_sample(struct profile *profile, const struct ftd_record *record)
+void profile_add_sample(void *context, const struct ftd_record *record)
 {
+	struct profile *profile = context;
 	const struct sample_fields *fields = profile->samples;
 	const struct ftd_event *event = record->event;
 
+	if (record->kind != FTD_RECORD_EVENT)
+		return;
 	profile->has_switches |= event == fields->task_switch;
 	if (event == fields->function.event || event == fields->repeats.event) {
 		profile->has_evidence[FROM_TRACER] = true;
@@ -145,22 +111,19 @@ void profile_add_sample(struct profile *profile, const struct ftd_record *record
 	}
 }
 
-bool profile_finish(struct profile *profile, struct ftd_error *error)
+bool profile_find_sample_fields(struct profile *profile)
 {
-	if (!spans_finish(profile->spans, error))
-		return false;
-	for (size_t i = 0; i < EVIDENCE_KINDS; i++)
-		profile->out_of_memory |= profile->trees[i].out_of_memory;
-	return !profile->out_of_memory || error_no_memory(error);
-}
+	const struct catalog *catalog = profile->capture->catalog;
+	const struct ftd_event *stack = catalog_find(catalog, "ftrace", "kernel_stack");
+	struct sample_fields *fields = profile->samples =
+		arena_alloc(&profile->arena, sizeof(*fields));
 
-void profile_free(struct profile *profile)
-{
-	spans_free(&profile->spans);
-	dictionary_free(&profile->functions);
-	map_free(&profile->addresses);
-	for (size_t i = 0; i < EVIDENCE_KINDS; i++)
-		map_free(&profile->trees[i].nodes);
-	arena_free(&profile->arena);
-	free(profile->samples);
+	if (!fields)
+		return false;
+	fields->function = find_tracer_event(catalog, "function");
+	fields->repeats = find_tracer_event(catalog, "func_repeats");
+	fields->callers = event_field(stack, "caller", FTD_FIELD_ARRAY);
+	fields->stack = fields->callers ? stack : NULL;
+	fields->task_switch = catalog_find(catalog, "sched", "sched_switch");
+	return true;
 }
