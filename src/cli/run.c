@@ -21,6 +21,18 @@ static void say_new_warnings(struct invocation *call)
 	}
 }
 
+/* Other outputs, and these selections, look through the records before they write any. */
+static bool reads_once(const struct arguments *arguments)
+{
+	const struct ftd_selection_options *selection = &arguments->selection;
+	enum ftd_output output = arguments->write.output;
+
+	return arguments->command->action == ACTION_DECODE &&
+	       (output == FTD_OUTPUT_TEXT || output == FTD_OUTPUT_JSON) && !selection->last &&
+	       !selection->common_window && !selection->under && !selection->min_duration &&
+	       !selection->before && !selection->after;
+}
+
 static bool open_capture(struct invocation *call)
 {
 	const struct arguments *arguments = call->arguments;
@@ -31,6 +43,8 @@ static bool open_capture(struct invocation *call)
 		options.instance = options.instances[0];
 		options.instances = options.instances[1] ? options.instances + 1 : NULL;
 	}
+	if (reads_once(arguments))
+		options.flags |= FTD_OPEN_READ_ONCE;
 	options.progress = bar_update;
 	options.context = &bar;
 	call->capture = ftd_open(arguments->path, &options, &call->error);

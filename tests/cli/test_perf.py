@@ -433,6 +433,18 @@ class Pipes(PerfCase):
         program.stdin.close()
         self.assertEqual(program.wait(PATIENCE), 0)
 
+    def test_samples_that_have_been_printed_take_no_room(self):
+        program = self.start()
+        program.stdin.write(PERF.pipe())
+        for number, items in enumerate(built.steady(100, START + 10**6 * i) for i in range(600)):
+            last = built.sample(items[-1].time + 1, 1000 + number)
+            program.stdin.write(b"".join(PERF.sample(number % 3, item) for item in [*items, last]) + ROUND)
+            if number:
+                self.wait_for(program, b"level=%d" % (999 + number))
+        files = [path.stat() for path in Path(f"/proc/{program.pid}/fd").iterdir() if int(path.name) > 2]
+        self.assertGreater(sum(file.st_size for file in files), 4 << 20)
+        self.assertLess(sum(file.st_blocks * 512 for file in files), 1 << 20)
+
     def test_a_round_may_bring_samples_older_than_the_last_rounds(self):
         program, items = self.start("--tgid"), built.steady(4)
         program.stdin.write(
