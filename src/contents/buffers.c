@@ -71,5 +71,6 @@ const struct contents_buffer *contents_buffer_of(const struct contents *contents
 bool side_is_per_buffer(enum side side)
 {
 	return side == SIDE_CLOCK || side == SIDE_TRACER || side == SIDE_SUBBUF_SIZE ||
-	       side == SIDE_WALL_CLOCK || side == SIDE_LAST_BOOT || side == SIDE_TASK_NAMES;
+	       side == SIDE_WALL_CLOCK || side == SIDE_LAST_BOOT || side == SIDE_TASK_NAMES ||
+	       side == SIDE_GAPS;
 }

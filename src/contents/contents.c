@@ -24,6 +24,7 @@ const char *const side_names[SIDE_COUNT] = {
 	[SIDE_VARIABLES] = "variables",
 	[SIDE_CAPTURE_FORMAT] = "capture_format",
 	[SIDE_TASK_NAMES] = "task_names",
+	[SIDE_GAPS] = "gaps",
 };
 
 static bool has_warning(const struct contents *contents, const char *message)

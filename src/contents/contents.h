@@ -35,6 +35,7 @@ enum side {
 	SIDE_VARIABLES, /* lines of "NAME 0xVALUE": kernel variables that never change after boot */
 	SIDE_CAPTURE_FORMAT, /* of an export; see input/exported.h */
 	SIDE_TASK_NAMES,     /* likewise */
+	SIDE_GAPS,           /* likewise */
 	SIDE_COUNT,
 };
 
@@ -51,6 +52,10 @@ struct contents_cpu {
 	/* What the container knows to be wrong among the pages, in order of offset. */
 	const struct flaw *flaws;
 	size_t flaw_count;
+	/* Silent gaps (source.h), as offsets in order: 0 is before its first record, UINT64_MAX
+	 * after its last. */
+	const uint64_t *gaps;
+	size_t gap_count;
 	/* A container that leaves these NULL has ring buffer pages. */
 	const struct source_kind *kind;
 	void *origin;

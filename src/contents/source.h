@@ -19,6 +19,12 @@ struct entry {
 	uint32_t offset, size; /* among its batch's bytes */
 };
 
+/*
+ * A silent gap: records may be missing here, though nothing shows that any are, as in a page of
+ * zeros. It is never printed or counted, but no span is measured across it.
+ */
+#define DAMAGE_GAP ((enum ftd_damage)UINT8_MAX)
+
 /* Bytes that could not be read as records. */
 struct flaw {
 	enum ftd_damage damage;
@@ -35,6 +41,8 @@ struct batch {
 	bool wild;             /* its records' times cannot be trusted */
 	/* It is empty, and more is on its way through a pipe: none of it earlier than `time`. */
 	bool pending;
+	bool has_epoch; /* the source knows how often the clock has restarted */
+	uint64_t epoch;
 	bool has_loss;
 	uint64_t lost;        /* or FTD_LOST_UNCOUNTED */
 	const uint8_t *bytes; /* each record has READ_SLACK */

@@ -1,15 +1,45 @@
 /*
  * What only our own exports hold; docs/exports.md describes it for users. capture_format gives the
- * version, and task_names the names that saved_cmdlines cannot, since one pid may have several.
+ * version and the events that were cut; gaps, where records are missing and where the clock
+ * restarted; task_names, the names that saved_cmdlines cannot, since one pid may have several.
  * What is made of them lives in the contents.
  */
 #pragma once
 
 #include "contents/contents.h"
 
-#define CAPTURE_FORMAT_VERSION 2
+#define CAPTURE_FORMAT_VERSION 3
 #define VERSION_KEY "version:"
 #define MERGED_KEY "merged:"
+#define CUT_KEY "cut by "
+
+/* How a selection left out some of an event's records. Each leaves less to go by than the last. */
+enum event_cut {
+	CUT_NONE,
+	CUT_BY_PLACE,  /* at most those of other times and CPUs */
+	CUT_BY_TASK,   /* those of other tasks too */
+	CUT_BY_FIELDS, /* any or all */
+	CUT_COUNT,
+};
+
+/* They start the lines of capture_format that end in "system:name". */
+extern const char *const cut_keys[CUT_COUNT];
+
+/* A line of the file gaps. */
+struct cpu_note {
+	uint64_t cpu, offset;
+	enum note_kind {
+		NOTE_GAP,   /* records may be missing before this offset */
+		NOTE_EPOCH, /* the pages from here on are of that epoch of the clock */
+		NOTE_WILD,  /* this page's times were wild in the whole */
+		NOTE_COUNT,
+	} kind;
+	uint64_t epoch;
+};
+
+typedef LIST(struct cpu_note) note_list;
+
+extern const char *const note_names[NOTE_COUNT];
 
 /* Lines of a cut's stats: the times of the marks that its first and last records no longer give. */
 #define OVERWRITTEN_AT_KEY "overwritten at:"
@@ -25,5 +55,7 @@ typedef LIST(struct naming) naming_list;
 
 /* Refuses a later version. Call it before any buffer is added. */
 bool exported_read_format(struct contents *contents, struct ftd_error *error);
-/* Wraps the source of each CPU that has lines in task_names. The CPUs must have their kinds. */
-bool exported_serve_names(struct contents *contents, bool big_endian, struct ftd_error *error);
+/* Applies task_names and gaps to the CPUs, which must have their kinds. */
+bool exported_attach(struct contents *contents, bool big_endian, struct ftd_error *error);
+/* The most that was cut from an event, or with no `name` from any of that system. */
+enum event_cut exported_cut(const struct contents *contents, const char *system, const char *name);

@@ -118,7 +118,7 @@ static bool attach_sources(struct ftd_capture *capture, const struct ftd_open_op
 
 	return (merged ? attach_instances(capture, options, hint, error)
 	               : attach_pages(contents, NULL, &capture->ring, error)) &&
-	       exported_serve_names(contents, machine->big_endian, error);
+	       exported_attach(contents, machine->big_endian, error);
 }
 
 static bool check_word_size(const struct ftd_capture *capture, struct ftd_error *error)

@@ -121,26 +121,34 @@ static void describe(const struct stretch *stretch, struct batch *batch)
 	};
 }
 
-/* The scanner steps over the zeros that stand in for a flaw, so it is taken back to them. */
+/*
+ * The scanner steps over pages of zeros, so it is taken back to them. They stand in for the
+ * container's next `flaw`, or else are a silent gap: they may once have held records.
+ */
 static bool scan_up_to(struct page_source *pages, const struct flaw *flaw, struct batch *batch)
 {
 	struct scanner *scanner = &pages->scanner;
 	struct bookmark before = tell(&pages->source);
 	struct stretch stretch;
 	bool found = scanner_next(scanner, &stretch);
+	uint64_t next = found ? stretch.offset : scanner->file->size;
+	struct flaw zeros = { DAMAGE_GAP, before.offset, next - MIN(before.offset, next) };
 
-	if (!flaw || (found && stretch.offset < flaw->offset)) {
+	if (flaw && (!found || next >= flaw->offset)) {
+		pages->next_flaw++;
+	} else if (zeros.size >= scanner->ring->machine->page_size) {
+		flaw = &zeros;
+	} else {
 		if (found)
 			describe(&stretch, batch);
 		return found;
 	}
 	resume(&pages->source, &before);
-	pages->next_flaw++;
 	*batch = (struct batch){ .offset = before.offset,
 		                 .time = found && !scanner->has_previous ? stretch.place
 		                                                         : scanner->previous_time,
 		                 .flaw = *flaw };
-	if (flaw->damage == FTD_DAMAGE_MISSING_PAGE)
+	if (flaw->damage == FTD_DAMAGE_MISSING_PAGE || flaw == &zeros)
 		scanner->position =
 			MAX(scanner->position, MIN(flaw->offset + flaw->size, scanner->file->size));
 	return !scanner->io->error.code;

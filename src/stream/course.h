@@ -59,7 +59,9 @@ struct course {
 	uint64_t batches, entries; /* that have been read */
 	uint64_t run;              /* as this CPU alone counts them */
 	uint64_t time;             /* of the last record whose time is trusted */
-	bool damaged;
+	bool damaged, has_flaws;   /* the second counts silent gaps and wild pages too */
+	struct flaw flaw;          /* the last since that record, if it may hide others */
+	uint64_t flaw_time;
 };
 
 static inline bool batch_has_times(const struct batch *batch)
@@ -67,18 +69,33 @@ static inline bool batch_has_times(const struct batch *batch)
 	return batch->count && !batch->wild;
 }
 
+static inline struct flaw wild_flaw(const struct batch *batch)
+{
+	return (struct flaw){ FTD_DAMAGE_WILD_TIME, batch->offset, batch->size };
+}
+
 /* Takes in a batch that is not pending. True if it starts a new run. */
 static inline bool course_step(struct course *course, const struct batch *batch)
 {
+	enum ftd_damage damage = batch->flaw.damage;
+	uint64_t run = course->run;
+
 	course->batches++;
 	course->entries += batch->count;
-	course->damaged |= batch->flaw.damage != FTD_DAMAGE_NONE;
-	if (!batch_has_times(batch))
-		return false;
-	uint64_t first = batch->entries[0].time;
-	bool restarts = first < course->time && course->time - first > MAX_STEP_BACK;
+	course->damaged |= damage && damage != DAMAGE_GAP;
+	if (batch_has_times(batch)) {
+		uint64_t first = batch->entries[0].time;
 
-	course->run += restarts;
-	course->time = batch->entries[batch->count - 1].time;
-	return restarts;
+		course->run += first < course->time && course->time - first > MAX_STEP_BACK;
+		course->time = batch->entries[batch->count - 1].time;
+		course->flaw.damage = FTD_DAMAGE_NONE;
+	}
+	if (batch->has_epoch)
+		course->run = batch->epoch;
+	if (batch->wild || (damage && damage != FTD_DAMAGE_UNCOMMITTED)) {
+		course->has_flaws = true;
+		course->flaw = batch->wild ? wild_flaw(batch) : batch->flaw;
+		course->flaw_time = batch_has_times(batch) ? course->time : batch->time;
+	}
+	return course->run != run;
 }

@@ -95,6 +95,10 @@ static bool walk_cpu(struct cpu_index *cpu, struct source *source, size_t most)
 		struct period times = times_of(&batch);
 
 		segment->times = period_union(segment->times, times);
+		/* A mark covers the time since the record before it. */
+		if (batch.has_loss || next.course.flaw.damage || !next.course.time ||
+		    (!batch.count && batch.flaw.damage))
+			segment->times.first = MIN(segment->times.first, next.course.time);
 		if (course_step(&next.course, &batch))
 			next.key = 0;
 		next.key = MAX(next.key, MIN(batch.wild ? batch.time : times.last, MAX_KEY));

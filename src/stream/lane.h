@@ -19,7 +19,8 @@ struct lanes {
 	struct sieve sieve;
 	struct switch_fields switch_fields;
 	bool big_endian;
-	bool unnamed; /* the caller has no use for task names */
+	bool unnamed;    /* the caller has no use for task names */
+	bool shows_gaps; /* it wants silent gaps too, as marks of DAMAGE_GAP */
 	bool merged; /* lanes stop where a merge must choose: at a new run, and before they block */
 	uint64_t run; /* that the merge has reached */
 };
@@ -41,6 +42,8 @@ enum lane_state {
 /* What comes next, in this order, when no entry is left. */
 enum lane_phase {
 	PHASE_BATCH,
+	PHASE_GAP,
+	PHASE_EARLIER_FLAW,
 	PHASE_RUN,
 	PHASE_OVERWRITTEN,
 	PHASE_WILD,
@@ -65,8 +68,10 @@ struct lane {
 	struct lanes *shared;
 	struct source *source;
 	struct batch batch;
-	struct course course; /* after that batch */
-	uint64_t run;         /* as the capture counts them */
+	struct course before, course; /* before and after that batch */
+	size_t next_gap;              /* among the CPU's listed gaps */
+	uint64_t first_drop; /* after this many records, any page may follow dropped ones */
+	uint64_t run;        /* as the capture counts them */
 	uint64_t parked_key;
 
 	struct moment target; /* of a seek */
@@ -98,7 +103,7 @@ static inline void lane_rewind(struct lane *lane)
 /* How many of the CPU's records, selected or not, come before the one in `head`. */
 static inline uint64_t lane_ordinal(const struct lane *lane)
 {
-	return lane->course.entries - (uint64_t)(lane->entries_end - lane->entry) - 1;
+	return lane->before.entries + (uint64_t)(lane->entry - lane->batch.entries) - 1;
 }
 
 /* The head's time, or its batch's place if that time is wild. */

@@ -13,6 +13,7 @@ bool merge_init(struct merge *merge, const struct ftd_capture *capture,
 		return error_no_memory(error);
 	merge->shared.merged = true;
 	merge->shared.unnamed = naming == LANES_UNNAMED;
+	merge->shared.shows_gaps = naming == LANES_WITH_GAPS;
 	for (; merge->count < cpu_count(capture); merge->count++)
 		lane_init(&merge->lanes[merge->count], &merge->shared, merge->count,
 		          cpu_count(capture));

@@ -28,7 +28,8 @@ struct merge {
 
 enum lanes_naming {
 	LANES_NAMED,
-	LANES_UNNAMED, /* records have no task names, unless lane_name_task is called */
+	LANES_UNNAMED,   /* records have no task names, unless lane_name_task is called */
+	LANES_WITH_GAPS, /* named, and with marks of DAMAGE_GAP */
 };
 
 /* Starts at the first record. `selection` may be NULL. On failure too, call merge_free. */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/text.h"
+#include "contents/source.h"
 #include "event/catalog.h"
 
 struct ftd_record {
@@ -35,6 +36,12 @@ struct ftd_record {
 };
 
 #define FIRST_PRIVATE_KIND (FTD_RECORD_DAMAGE + 1)
+
+/* Only lanes that ask for them give these. */
+HOT_INLINE bool is_silent_gap(const struct ftd_record *record)
+{
+	return UNLIKELY(record->kind == FTD_RECORD_DAMAGE) && record->damage == DAMAGE_GAP;
+}
 
 HOT_INLINE uint64_t record_integer(const struct ftd_record *record, const struct ftd_field *field)
 {

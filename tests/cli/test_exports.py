@@ -205,5 +205,5 @@ class Containers(Exports, Case):
     def test_a_later_format_version_is_refused(self):
         for kind in self.exports(built.small()):
             path = self.folder / ("dat" if kind == "dat" else "capture/capture_format")
-            path.write_bytes(path.read_bytes().replace(b"version: 2\n", b"version: 3\n"))
-            self.assert_refused([kind], 1, "format version 3.*later ftdecode")
+            path.write_bytes(path.read_bytes().replace(b"version: 3\n", b"version: 4\n"))
+            self.assert_refused([kind], 1, "format version 4.*later ftdecode")

@@ -17,7 +17,15 @@ def keep(objects, test):
 
 
 def between(objects, first, last):
-    return [item for item in objects if first <= item["time"] <= last]
+    """A loss covers the time since the record before it on its CPU."""
+    kept, previous = [], {}
+    for item in objects:
+        start = item["time"] if "event" in item else min(previous.get(item["cpu"], -1) + 1, item["time"])
+        if start <= last and first <= item["time"]:
+            kept.append(item)
+        if "event" in item:
+            previous[item["cpu"]] = item["time"]
+    return kept
 
 
 class Selections:

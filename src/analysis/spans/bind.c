@@ -1,4 +1,5 @@
 /* Finds the rules of an event in the table of kinds, and the fields that they name. */
+#include "analysis/spans/cuts.h"
 #include "analysis/spans/engine.h"
 #include "analysis/spans/keyed.h"
 #include "analysis/spans/scheduler.h"
@@ -175,10 +176,15 @@ void rules_bind(struct model *model, struct bound_rule *first, const struct ftd_
 	for (struct bound_rule *rule = first; rule; rule = rule->next) {
 		unsigned flags = actions[rule->action].flags;
 		uint32_t own = FTD_SPAN_BIT(rule->kind);
+		uint32_t begins = actions[rule->action].also_begins | (flags & BEGINS ? own : 0);
+		uint32_t ends = actions[rule->action].also_ends | (flags & ENDS ? own : 0);
 
 		rule->row = span_kind_of(rule->kind);
-		model->begun |= actions[rule->action].also_begins | (flags & BEGINS ? own : 0);
-		model->ended |= actions[rule->action].also_ends | (flags & ENDS ? own : 0);
+		model->begun |= begins;
+		model->ended |= ends;
+		model->has_wakings |= rule->action == ACT_WAKING;
+		if (rule->action)
+			note_cut_event(model, event, flags & MOVES_TASKS ? begins | ends : own);
 		if (flags & MOVES_TASKS || model->watched & own)
 			rule->act = actions[rule->action].act;
 	}

@@ -5,6 +5,7 @@
 #include "analysis/spans/scheduler.h"
 #include "analysis/spans/tasks.h"
 #include "base/lines.h"
+#include "input/exported.h"
 
 #define MAX_KEY_TEXT 256
 
@@ -264,6 +265,10 @@ struct spans *spans_new(const struct ftd_capture *capture, const struct spans_op
 		return NULL;
 	}
 	spans->model.capture = capture;
+	/* A cut starts as if after a gap. */
+	spans->model.generation = exported_cut(&capture->contents, "sched", NULL) != CUT_NONE;
+	spans->model.may_have_wakings = catalog_find(capture->catalog, "sched", "sched_waking");
+	spans->model.has_wakings = exported_cut(&capture->contents, "sched", "sched_waking");
 	spans->model.blank_span.is = (struct ftd_span){ .name = "", .waker = -1 };
 	if (!start(spans, options, error))
 		spans_free(&spans);

@@ -122,6 +122,9 @@ struct model {
 	uint64_t generation, now, serials;
 	uint64_t switches, missed_switches; /* the second: a task turned up with no switch to it */
 	uint32_t blind_lanes;
+	uint32_t cut_kinds;    /* FTD_SPAN_BIT values; see cuts.h */
+	bool has_wakings;      /* sched_waking was recorded */
+	bool may_have_wakings; /* it has a format, and nothing yet shows that it was not */
 	uint32_t begun, ended; /* FTD_SPAN_BIT values: the kinds whose events have appeared */
 	uint32_t abandoned;    /* and those that have had a span with no end */
 	bool has_begin_hooks, has_record_hooks;

@@ -31,6 +31,9 @@ void span_release(struct model *model, struct open_span *span, const struct ftd_
 {
 	struct ftd_span *is = &span->is;
 
+	if (UNLIKELY(model->cut_kinds & FTD_SPAN_BIT(is->kind)) &&
+	    (is->fate == FTD_SPAN_WHOLE || is->fate == FTD_SPAN_OPEN))
+		is->fate = FTD_SPAN_VOID;
 	span->passes |= record && model->record_passes;
 	is->children = MIN(is->children, is->duration);
 	is->off_cpu = MIN(is->off_cpu, is->duration);

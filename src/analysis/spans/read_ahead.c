@@ -12,7 +12,7 @@ bool read_ahead_open(struct read_ahead *ahead, const struct ftd_capture *capture
 {
 	*ahead = (struct read_ahead){ .lock = PTHREAD_MUTEX_INITIALIZER,
 		                      .changed = PTHREAD_COND_INITIALIZER };
-	if (!merge_init(&ahead->merge, capture, NULL, LANES_NAMED, error))
+	if (!merge_init(&ahead->merge, capture, NULL, LANES_WITH_GAPS, error))
 		return false;
 	bool is_shared = threads_count(threads, merge_bytes(&ahead->merge), BYTES_PER_THREAD) > 1;
 
@@ -63,7 +63,9 @@ static void fill(struct read_ahead *ahead, struct record_chunk *chunk)
 		if (UNLIKELY(ahead->lanes_announced < merge->count)) {
 			lane = &merge->lanes[ahead->lanes_announced++];
 		} else {
-			bytes = copy_head(ahead, lane, false, copy++, bytes);
+			/* A silent gap is only announced. */
+			if (!is_silent_gap(&lane->head))
+				bytes = copy_head(ahead, lane, false, copy++, bytes);
 			merge_advance(merge, lane);
 		}
 		if (shows_mark(lane))

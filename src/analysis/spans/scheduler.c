@@ -234,6 +234,19 @@ static void begin_late_wakeup(const struct hit *hit, struct traced_task *task)
 }
 
 /*
+ * Whether a sched_wakeup's own sched_waking may have come while the task was out of sight. After a
+ * gap, that is assumed until a sleep is seen to end without one.
+ */
+static bool missed_waking(struct model *model, const struct traced_task *task)
+{
+	if (task->state) {
+		model->may_have_wakings = false;
+		return false;
+	}
+	return model->has_wakings || (model->may_have_wakings && model->generation);
+}
+
+/*
  * sched_waking comes when a wake-up starts, and sched_wakeup when the task has joined a queue. The
  * first of them to find the task off its CPU begins the wait.
  */
@@ -267,6 +280,8 @@ void act_wake(const struct hit *hit)
 	}
 	if (task->queueing.is_untraced)
 		task_clear(model, task, FTD_SPAN_VOID, task->last_time);
+	bool began_unseen = action == ACT_WAKEUP && missed_waking(model, task);
+
 	if (is_waiting(task))
 		task_end_state(model, task, FTD_SPAN_NO_END, 0, NULL);
 	task_end_state(model, task, FTD_SPAN_WHOLE, model->now, hit->record);
@@ -276,6 +291,8 @@ void act_wake(const struct hit *hit)
 	task->generation = model->generation;
 	begin_wait(hit, task, FTD_SPAN_WAKEUP, cpu, has_cpu && action != ACT_WAKING);
 	task->queueing.awaits_wakeup = action == ACT_WAKING;
+	if (task->state)
+		task->state->began_unseen = began_unseen;
 }
 
 void act_migrate(const struct hit *hit)

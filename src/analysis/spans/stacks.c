@@ -215,6 +215,10 @@ void act_leave_syscall(const struct hit *hit)
 		span->is.result = (int64_t)hit_integer(hit, SYSCALL_RESULT);
 	span->is_duplicate = task->awaited_duplicate == stack ||
 	                     (span->is.fate == FTD_SPAN_NO_BEGIN && task->stacks[other]);
+	/* This exit came first, so the entry that was missed would have timed the call. */
+	if (span->is.fate == FTD_SPAN_NO_BEGIN && task->stacks[other] &&
+	    task->awaited_duplicate != stack)
+		task->stacks[other]->began_unseen = true;
 	task->awaited_duplicate = span->is_duplicate ? STACK_COUNT : other;
 	if (task->stacks[other] && !span->is_duplicate) {
 		task->stacks[other]->is_duplicate = true;

@@ -76,8 +76,16 @@ static bool next_batch(struct source *base, struct batch *batch)
 	while (source->next < list->pages.count && !base->io->error.code) {
 		const struct listed_page *listed = &list->pages.items[source->next++];
 
-		if (listed->cpu != source->origin.cpu)
-			continue;
+		if (listed->cpu != source->origin.cpu) {
+			if (!listed->damage)
+				continue;
+			/* The CPUs' pages are interleaved, so what is gone may have been any CPU's.
+			 */
+			*batch = (struct batch){ .offset = source->offset++,
+				                 .size = 1,
+				                 .flaw.damage = DAMAGE_GAP };
+			return true;
+		}
 		*batch = (struct batch){ .offset = source->offset,
 			                 .size = MAX(listed->size, 1),
 			                 .time = listed->time,

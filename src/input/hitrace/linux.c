@@ -67,24 +67,33 @@ static bool add_cpu(struct contents *contents, const struct raw_file *file, enum
                     const struct hitrace_section *sections, size_t count, struct ftd_error *error)
 {
 	size_t own = 0;
+	bool lacks_sections = false;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		own += sections[i].type == type;
-	if (!own)
+		lacks_sections |= sections[i].type == SECTION_UNKNOWN || sections[i].is_cut;
+	}
+	if (!own && !(lacks_sections && type - SECTION_FIRST_CPU < contents->possible_cpus))
 		return true;
 	struct contents_cpu *cpu = contents_add_cpu(contents, type - SECTION_FIRST_CPU, error);
 	struct joined *joined = arena_alloc(&contents->arena, sizeof(*joined));
+	uint64_t *gaps;
 
 	if (!cpu)
 		return false;
 	if (!joined ||
-	    !(joined->pieces = arena_alloc(&contents->arena, own * sizeof(struct piece))))
+	    !(joined->pieces = arena_alloc(&contents->arena, (own + 1) * sizeof(struct piece))) ||
+	    !(cpu->gaps = gaps = arena_alloc(&contents->arena, (count + 1) * sizeof(*gaps))))
 		return error_no_memory(error);
 	joined->file = file;
 	cpu->pages.read = read_joined;
 	cpu->pages.context = joined;
 	for (const struct hitrace_section *section = sections; section < sections + count;
 	     section++) {
+		/* It may have been any CPU's. */
+		if (section->type == SECTION_UNKNOWN ||
+		    (section->type != type && section->is_short))
+			gaps[cpu->gap_count++] = cpu->pages.size;
 		if (section->type != type)
 			continue;
 		joined->pieces[joined->count++] =
@@ -92,6 +101,8 @@ static bool add_cpu(struct contents *contents, const struct raw_file *file, enum
 		cpu->pages.size += section->size;
 		cpu->pages.cut = section->is_cut;
 	}
+	if (!own)
+		gaps[cpu->gap_count++] = 0;
 	return find_clock_tie(contents, &cpu->pages, error);
 }
 

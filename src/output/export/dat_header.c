@@ -156,7 +156,7 @@ static void put_files(const struct header *header, const char *instance)
 {
 	static const enum side sides[] = { SIDE_CAPTURE_FORMAT, SIDE_MODULES, SIDE_CONFIG,
 		                           SIDE_VARIABLES,      SIDE_TRACER,  SIDE_WALL_CLOCK,
-		                           SIDE_TASK_NAMES };
+		                           SIDE_TASK_NAMES,     SIDE_GAPS };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
 		if (!export_has_side(header->export, instance, sides[i]) ||

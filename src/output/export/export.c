@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/threads.h"
+#include "output/export/gaps.h"
 #include "stream/index.h"
 #include "stream/lane.h"
 #include "text/line.h"
@@ -45,7 +46,8 @@ bool export_init(struct exporter *export, struct write_job *job, unsigned passes
 		                     .notes_lookups = notes_lookups,
 		                     .passes = passes,
 		                     .cpus = calloc(cpu_count(capture) + 1, sizeof(*export->cpus)),
-		                     .events = calloc(capture->catalog->count, sizeof(bool)) };
+		                     .events = calloc(capture->catalog->count, sizeof(bool)),
+		                     .cuts = calloc(capture->catalog->count, 1) };
 	for (size_t i = 0; i < cpu_count(capture); i++) {
 		if (!is_plain_instance(export_instance(export, i)))
 			return error_set(
@@ -53,13 +55,18 @@ bool export_init(struct exporter *export, struct write_job *job, unsigned passes
 				"%s: '%s' cannot be an instance's name; export that buffer by itself",
 				capture->contents.path, export_instance(export, i));
 	}
-	return (export->cpus && export->events) || error_no_memory(&job->error);
+	if (!export->cpus || !export->events || !export->cuts)
+		return error_no_memory(&job->error);
+	return true;
 }
 
 void export_free(struct exporter *export)
 {
-	for (size_t i = 0; export->cpus && i < cpu_count(export->capture); i++)
+	for (size_t i = 0; export->cpus && i < cpu_count(export->capture); i++) {
 		free(export->cpus[i].namings.items);
+		free(export->cpus[i].notes.items);
+	}
+	free(export->cuts);
 	free(export->cpus);
 	free(export->events);
 	map_free(&export->tasks);
@@ -78,6 +85,7 @@ static bool survey_mark(struct worker *worker, const struct ftd_record *mark)
 {
 	struct exported_cpu *cpu = &worker->pass->export->cpus[worker->thread->item];
 
+	summary_add(&worker->job.summary, mark);
 	if (mark->kind == FTD_RECORD_DAMAGE)
 		return job_accept_damage(&worker->job, mark);
 	if (mark->loss == FTD_LOSS_OVERWRITTEN)
@@ -109,6 +117,7 @@ static bool pack_mark(struct page_writer *writer, const struct ftd_record *mark)
 HOT_INLINE bool survey_record(struct worker *worker, const struct ftd_record *record,
                               uint64_t offset, struct naming *last)
 {
+	summary_add(&worker->job.summary, record);
 	worker->events[record->event->index] = true;
 	if (worker->renderer)
 		render_lookups(worker->renderer, record, &worker->line);
@@ -124,34 +133,47 @@ HOT_INLINE bool survey_record(struct worker *worker, const struct ftd_record *re
 	       error_no_memory(&worker->job.error);
 }
 
+HOT_INLINE bool pack_head(struct worker *worker, const struct ftd_record *head,
+                          struct page_writer *writer, bool is_survey, struct naming *last)
+{
+	if (UNLIKELY(head->kind != FTD_RECORD_EVENT)) {
+		if (is_silent_gap(head))
+			return true;
+		return (!is_survey || survey_mark(worker, head)) && pack_mark(writer, head);
+	}
+	uint32_t size = UNLIKELY(worker->job.capture->contents.record_padding)
+	                        ? MIN(head->size, event_layout(head->event)->max_size)
+	                        : head->size;
+
+	if (is_survey && !survey_record(worker, head, page_writer_offset(writer), last))
+		return false;
+	return page_writer_add(writer, head->time, head->data, size);
+}
+
 HOT_INLINE bool pack_records(struct worker *worker, struct lane *lane, struct page_writer *writer,
                              bool is_survey)
 {
-	const struct ftd_record *record = &lane->head;
-	const bool is_padded = worker->job.capture->contents.record_padding;
+	const struct ftd_selection *selection = worker->job.selection;
+	struct gap_tracker gaps = {
+		.lane = lane,
+		.writer = writer,
+		.notes = is_survey ? &worker->pass->export->cpus[lane->head.lane].notes : NULL,
+		.has_context = selection && selection->group_starts,
+	};
 	struct naming last = { 0 };
 
 	for (uint64_t count = 1; lane_advance(lane); count++) {
-		if (is_survey)
-			summary_add(&worker->job.summary, record);
-		if (UNLIKELY(record->kind != FTD_RECORD_EVENT)) {
-			if ((is_survey && !survey_mark(worker, record)) ||
-			    !pack_mark(writer, record))
-				return false;
-			continue;
-		}
-		uint32_t size = UNLIKELY(is_padded)
-		                        ? MIN(record->size, event_layout(record->event)->max_size)
-		                        : record->size;
-
-		if ((is_survey &&
-		     !survey_record(worker, record, page_writer_offset(writer), &last)) ||
-		    !page_writer_add(writer, record->time, record->data, size) ||
-		    (UNLIKELY(count % PROGRESS_STEP == 0) &&
-		     !loop_report(worker->thread, lane_offset(lane))))
+		if (UNLIKELY(gaps_concern_head(&gaps)) && !gaps_before_head(&gaps))
+			return false;
+		if (!pack_head(worker, &lane->head, writer, is_survey, &last))
+			return false;
+		if (UNLIKELY(gaps.is_wild) && !gaps_after_wild_head(&gaps))
+			return false;
+		if (UNLIKELY(count % PROGRESS_STEP == 0) &&
+		    !loop_report(worker->thread, lane_offset(lane)))
 			return false;
 	}
-	return lanes_check(&worker->lanes, &worker->job.error);
+	return lanes_check(&worker->lanes, &worker->job.error) && gaps_finish(&gaps);
 }
 
 static struct page_writer writer_of(const struct pass *pass, size_t index, struct ftd_error *error)
@@ -220,6 +242,7 @@ static bool worker_init(struct worker *worker, struct pass *pass)
 	if (!lanes_init(&worker->lanes, capture, export->job->selection) || !worker->events)
 		return false;
 	worker->lanes.unnamed = !pass->is_survey;
+	worker->lanes.shows_gaps = true;
 	if (!pass->is_survey || !export->notes_lookups)
 		return true;
 	worker->renderer = renderer_new(&pass->columns);
@@ -277,6 +300,7 @@ static bool take_findings(struct loop_thread *thread)
 	struct exporter *export = worker->pass->export;
 
 	worker->pass->switches = worker->lanes.switch_fields.event;
+	gaps_note_cuts(&worker->lanes, export->cuts);
 	add_totals(&export->job->summary, &worker->job.summary);
 	for (size_t i = 0; i < export->capture->catalog->count; i++)
 		export->events[i] |= worker->events[i];

@@ -19,6 +19,7 @@ struct exported_cpu {
 	bool was_read_before;
 	uint64_t overwritten_at, dropped_at; /* the times of those marks, or 0 */
 	naming_list namings;
+	note_list notes;
 };
 
 struct exporter {
@@ -29,6 +30,7 @@ struct exporter {
 
 	struct exported_cpu *cpus; /* by index */
 	bool *events;              /* by index: whether it has records */
+	uint8_t *cuts;             /* by index: an enum event_cut */
 	struct map tasks;          /* of struct exported_task, in order of pid */
 	struct usage usage;
 	bool is_blank; /* no CPU has a page, so the first gets one without records */

@@ -147,7 +147,7 @@ static void keep_event(struct exporter *export, const char *system, const char *
 		export->events[event->index] = true;
 }
 
-/* Some formats decide how other events print. */
+/* Some formats decide how other events print, or pair. */
 static void keep_telling_formats(struct exporter *export)
 {
 	const struct catalog *catalog = export->capture->catalog;
@@ -163,6 +163,8 @@ static void keep_telling_formats(struct exporter *export)
 		any = true;
 		if (event->class == EVENT_SYSCALL_ENTER)
 			keep_event(export, "syscalls", "sys_enter_write");
+		if (equal(event->name, "sched_wakeup") && export->job->selection)
+			keep_event(export, "sched", "sched_waking");
 		if (event->class == EVENT_SYNTHETIC && event_mentions(event, "gfp_t"))
 			keep_event(export, "kmem", "kmalloc");
 	}

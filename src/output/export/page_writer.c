@@ -17,7 +17,7 @@ static bool hand_on(struct page_writer *writer)
 	                    writer->error);
 }
 
-static bool close_page(struct page_writer *writer)
+bool page_writer_close_page(struct page_writer *writer)
 {
 	const struct machine *machine = writer->machine;
 	uint8_t *page = writer->buffer + writer->buffered;
@@ -44,7 +44,7 @@ static bool close_page(struct page_writer *writer)
 
 static bool open_page(struct page_writer *writer, uint64_t time)
 {
-	if (!close_page(writer))
+	if (!page_writer_close_page(writer))
 		return false;
 	store_uint(writer->buffer + writer->buffered, 8, writer->machine->big_endian, time);
 	writer->end = page_header_size(writer->machine);
@@ -68,7 +68,7 @@ bool page_writer_add_blank(struct page_writer *writer)
 
 bool page_writer_finish(struct page_writer *writer)
 {
-	return close_page(writer) && hand_on(writer);
+	return page_writer_close_page(writer) && hand_on(writer);
 }
 
 static uint32_t capacity(const struct page_writer *writer)

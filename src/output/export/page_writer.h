@@ -31,6 +31,8 @@ struct page_writer {
 };
 
 bool page_writer_add_loss(struct page_writer *writer, uint64_t time, uint64_t lost);
+/* Ends the open page, so that the next record starts one. */
+bool page_writer_close_page(struct page_writer *writer);
 /* Adds a page that has a time, and no records. */
 bool page_writer_add_blank(struct page_writer *writer);
 /* Hands on all that is left. */

@@ -28,6 +28,15 @@ static bool has_task_names(const struct exporter *export, const char *instance)
 	return false;
 }
 
+static bool has_notes(const struct exporter *export, const char *instance)
+{
+	for (size_t i = 0; i < cpu_count(export->capture); i++) {
+		if (equal(export_instance(export, i), instance) && export->cpus[i].notes.count)
+			return true;
+	}
+	return false;
+}
+
 static bool has_tgids(const struct exporter *export)
 {
 	const struct exported_task *used = export->tasks.items;
@@ -70,6 +79,8 @@ bool export_has_side(const struct exporter *export, const char *instance, enum s
 		return facts->ties.count;
 	case SIDE_TASK_NAMES:
 		return has_task_names(export, instance);
+	case SIDE_GAPS:
+		return has_notes(export, instance);
 	default:
 		return contents->sides[side].size;
 	}
@@ -115,6 +126,38 @@ static void put_tgids(const struct exporter *export, FILE *out)
 
 		if (tgid)
 			fprintf(out, "%ju %d\n", (uintmax_t)used[i].key, tgid);
+	}
+}
+
+static void put_capture_format(const struct exporter *export, FILE *out)
+{
+	const struct catalog *catalog = export->capture->catalog;
+	struct view earlier = export->capture->contents.sides[SIDE_CAPTURE_FORMAT], line;
+
+	fprintf(out, VERSION_KEY " %d\n" MERGED_KEY " %d\n", CAPTURE_FORMAT_VERSION,
+	        export_is_merged(export));
+	/* What an earlier cut left out is still missing. */
+	while (take_line(&earlier, &line)) {
+		if (value_after(line, CUT_KEY).data)
+			fprintf(out, "%.*s\n", (int)line.size, line.data);
+	}
+	for (size_t i = 0; i < catalog->count; i++) {
+		if (export->cuts[i])
+			fprintf(out, "%s %s:%s\n", cut_keys[export->cuts[i]],
+			        catalog->events[i].system, catalog->events[i].name);
+	}
+}
+
+static void put_notes(const note_list *notes, FILE *out)
+{
+	for (size_t i = 0; i < notes->count; i++) {
+		const struct cpu_note *note = &notes->items[i];
+
+		fprintf(out, "%ju %ju %s", (uintmax_t)note->cpu, (uintmax_t)note->offset,
+		        note_names[note->kind]);
+		if (note->kind == NOTE_EPOCH)
+			fprintf(out, " %ju", (uintmax_t)note->epoch);
+		fputc('\n', out);
 	}
 }
 
@@ -191,8 +234,13 @@ void export_side(const struct exporter *export, const char *instance, enum side 
 			        (uintmax_t)facts->ties.items[i].real_time);
 		break;
 	case SIDE_CAPTURE_FORMAT:
-		fprintf(out, VERSION_KEY " %d\n" MERGED_KEY " %d\n", CAPTURE_FORMAT_VERSION,
-		        export_is_merged(export));
+		put_capture_format(export, out);
+		break;
+	case SIDE_GAPS:
+		for (size_t i = 0; i < cpu_count(export->capture); i++) {
+			if (equal(export_instance(export, i), instance))
+				put_notes(&export->cpus[i].notes, out);
+		}
 		break;
 	case SIDE_TASK_NAMES:
 		for (size_t i = 0; i < cpu_count(export->capture); i++) {

@@ -1,0 +1,36 @@
+#include "analysis/spans/cuts.h"
+
+#include "analysis/spans/kinds.h"
+#include "input/exported.h"
+
+/* All the records that could end one of these are written by its own task. */
+#define OWN_TASK_KINDS                                                                             \
+	(KIND(RUN) | KIND(SYSCALL) | KIND(IRQ) | KIND(VECTOR) | KIND(SOFTIRQ) | KIND(TIMER) |      \
+	 KIND(WORK) | KIND(MARKER) | KIND(CALL))
+
+/* Where the whole has both events, `kept` does not time a span. With no name, all of a system. */
+static const struct {
+	const char *kept_system, *kept, *cut_system, *cut;
+} stand_ins[] = {
+	{ "sched", "sched_wakeup", "sched", "sched_waking" },
+	{ "raw_syscalls", NULL, "syscalls", NULL },
+	{ "syscalls", NULL, "raw_syscalls", NULL },
+};
+
+void note_cut_event(struct model *model, const struct ftd_event *event, uint32_t kinds)
+{
+	const struct contents *contents = &model->capture->contents;
+	enum event_cut cut = exported_cut(contents, event->system, event->name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(stand_ins); i++) {
+		if (equal(stand_ins[i].kept_system, event->system) &&
+		    (!stand_ins[i].kept || equal(stand_ins[i].kept, event->name)))
+			cut = MAX(cut, exported_cut(contents, stand_ins[i].cut_system,
+			                            stand_ins[i].cut));
+	}
+	if (cut == CUT_BY_TASK)
+		model->cut_kinds |= kinds & ~OWN_TASK_KINDS;
+	/* The record of a return holds the call's own times. */
+	if (cut == CUT_BY_FIELDS)
+		model->cut_kinds |= kinds & ~KIND(CALL);
+}

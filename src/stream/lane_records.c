@@ -1,0 +1,149 @@
+/* A lane's records: each is checked against its format, put to the selection, and named. */
+#include "stream/lane_parts.h"
+
+#define READ_AHEAD (64U << 10)
+#define READ_AHEAD_IN_ALL (2U << 20)
+
+bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture,
+                const struct ftd_selection *selection)
+{
+	*lanes = (struct lanes){
+		.capture = capture,
+		.selection = selection,
+		.switch_fields = find_switch_fields(capture->catalog),
+		.big_endian = capture->facts->machine.big_endian,
+	};
+	index_align(capture, &lanes->io.error);
+	return sieve_init(&lanes->sieve, capture, selection);
+}
+
+void lanes_free(struct lanes *lanes)
+{
+	raw_io_free(&lanes->io);
+	sieve_free(&lanes->sieve);
+}
+
+bool lanes_check(const struct lanes *lanes, struct ftd_error *error)
+{
+	return contents_check_memory(&lanes->capture->contents, error) &&
+	       (!lanes->io.error.code || error_copy(error, &lanes->io.error));
+}
+
+void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t company)
+{
+	const struct contents_cpu *cpu = cpu_at(shared->capture, index);
+
+	*lane = (struct lane){
+		.shared = shared,
+		.head = { .cpu = (uint16_t)cpu->about.number, .lane = (uint16_t)index },
+		.phase = PHASE_END,
+		.scout = { .capture = shared->capture,
+		           .cpu = cpu,
+		           .io = &shared->io,
+		           .read_ahead =
+		                   MIN(READ_AHEAD, READ_AHEAD_IN_ALL / company) & ~(size_t)4095 },
+	};
+}
+
+void lane_free(struct lane *lane)
+{
+	source_close(&lane->source);
+	source_close(&lane->scout.source);
+}
+
+void lane_name_task(struct lane *lane)
+{
+	static const char unknown[COMM_SIZE] = UNKNOWN_COMM;
+	const struct batch *batch = &lane->batch;
+	struct ftd_record *head = &lane->head;
+	const char *name =
+		batch->comms && head->pid > 0 ? batch->comms[lane->entry - 1 - batch->entries] : "";
+
+	if (UNLIKELY(!event_layout(head->event)->has_pid)) {
+		memset(head->comm, 0, COMM_SIZE);
+		lane->comm_is_settled = false;
+		return;
+	}
+	if (!*name)
+		name = facts_task_name(lane->shared->capture->facts, head->pid);
+	lane->comm_is_settled = name && !batch->comms;
+	if (!name)
+		name = scout_name(&lane->scout, &lane->shared->switch_fields, head->pid,
+		                  batch->offset,
+		                  batch->offset + (uint64_t)(lane->entry - 1 - batch->entries));
+	memcpy(head->comm, name ? name : unknown, COMM_SIZE);
+}
+
+static bool is_selected(struct lane *lane, const struct id_rule *rule)
+{
+	const struct ftd_selection *selection = lane->shared->selection;
+	struct ftd_record *head = &lane->head;
+	uint64_t ordinal = lane_ordinal(lane);
+
+	if (rule->needs_name && !lane->comm_is_settled)
+		lane_name_task(lane);
+	if (selection && (!sieve_passes(&lane->shared->sieve, rule, head, &lane->memory) ||
+	                  (selection->picks && !picks_have(selection->picks, head->lane, ordinal))))
+		return false;
+	if (!lane_is_in_range(lane, (struct period){ head->time, head->time }))
+		return false;
+	head->follows_gap = ordinal != lane->next_ordinal;
+	head->opens_group = selection && selection->group_starts &&
+	                    picks_have(selection->group_starts, head->lane, ordinal);
+	lane->next_ordinal = ordinal + 1;
+	return true;
+}
+
+HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct entry *entry)
+{
+	const uint8_t *data = lane->batch.bytes + entry->offset;
+	struct id_rule *rule = sieve_rule(&shared->sieve, load16(data, shared->big_endian));
+	struct ftd_record *head = &lane->head;
+
+	if (UNLIKELY(entry->size - rule->min_size >= rule->size_range)) {
+		enum ftd_damage damage =
+			sieve_check(&shared->sieve, rule, data, entry->size, &shared->io.error);
+
+		if (damage)
+			return lane_mark_record(lane, entry, damage);
+	}
+	lane->key = MAX(lane->key, MIN(entry->time, lane->latest_key));
+	if (!rule->selected && LIKELY(!rule->is_stack)) {
+		*owner_verdict(&lane->memory, data) = FAILED;
+		return false;
+	}
+	int32_t pid = LIKELY(rule->has_pid)
+	                      ? (int32_t)load32(data + COMMON_PID_OFFSET, shared->big_endian)
+	                      : 0;
+
+	lane->comm_is_settled &= pid == head->pid && rule->has_pid;
+	head->time = entry->time;
+	head->data = data;
+	head->event = rule->event;
+	head->size = entry->size;
+	head->pid = pid;
+	head->kind = FTD_RECORD_EVENT;
+	head->damage = FTD_DAMAGE_NONE;
+	head->wild = lane->batch.wild;
+	if (lane->picky && !is_selected(lane, rule))
+		return false;
+	if (!lane->comm_is_settled && !shared->unnamed)
+		lane_name_task(lane);
+	return true;
+}
+
+bool lane_advance(struct lane *lane)
+{
+	struct lanes *shared = lane->shared;
+
+	for (;;) {
+		if (LIKELY(lane->entry != lane->entries_end)) {
+			if (LIKELY(take_entry(lane, shared, lane->entry++)))
+				return true;
+		} else if (lane_step_between_records(lane)) {
+			return true;
+		} else if (lane->state != LANE_READY) {
+			return false;
+		}
+	}
+}

@@ -1,0 +1,96 @@
+/* Where a lane starts, and which segments of the index it need not read. */
+#include "base/lines.h"
+#include "stream/lane_parts.h"
+
+/*
+ * A full buffer drops records only where a page ends (rb_move_tail). If nothing was read from it,
+ * that is after all that `entries` counts. Else it can be after any page, as can a commit overrun.
+ * An export lists these places among its gaps.
+ */
+static uint64_t first_drop(const struct contents_cpu *cpu)
+{
+	if (cpu->gap_count || !(cpu->about.dropped || cpu->about.commit_overrun))
+		return UINT64_MAX;
+	if (cpu->about.commit_overrun || number_after(cpu->stats, "read events:"))
+		return 1;
+	return MAX(cpu->about.entries, 1);
+}
+
+void lane_seek(struct lane *lane, struct moment target)
+{
+	struct lanes *shared = lane->shared;
+	const struct ftd_selection *selection = shared->selection;
+	const struct index *index = shared->capture->index;
+	size_t cpu = lane->head.lane;
+	bool has_target = target.run || target.key;
+
+	lane_free(lane);
+	*lane = (struct lane){ .shared = shared,
+		               .head = { .cpu = lane->head.cpu, .lane = lane->head.lane },
+		               .phase = PHASE_END,
+		               .scout = lane->scout };
+	if (shared->io.error.code || !selection_has_cpu(selection, cpu) ||
+	    (has_target && !index_build(shared->capture, &shared->io.error)) ||
+	    !(lane->source = source_open(lane_cpu(lane), &shared->io, lane->scout.read_ahead)))
+		return;
+	lane->phase = PHASE_RUN; /* of an empty batch, which stands for the start */
+	lane->run = index_run(index, cpu, 0);
+	lane->target = target;
+	lane->first_drop = first_drop(lane_cpu(lane));
+	lane->picky = selection || has_target;
+	lane->skip = selection ? selection->cpus[cpu].skip : 0;
+	if (lane_cpu(lane)->pages.size && (has_target || (selection && selection->uses_index)))
+		lane->segment = index->cpus[cpu].segments.items;
+}
+
+static bool may_hold_selected(const struct lane *lane, const struct segment *segment)
+{
+	const struct ftd_selection *selection = lane->shared->selection;
+	struct moment end =
+		segment_start(lane->shared->capture->index, lane->head.lane, segment + 1);
+
+	/* What is to be skipped was counted from the selection's own start. */
+	return (lane->skip || !is_before(end, lane->target)) &&
+	       (!selection || (!is_before(end, selection->least) &&
+	                       !period_is_empty(period_overlap(segment->times, selection->times))));
+}
+
+/* At the start of a segment, moves on to the next that is worth reading. False if there is none. */
+static bool choose_segment(struct lane *lane)
+{
+	const struct ftd_selection *selection = lane->shared->selection;
+	const struct index *index = lane->shared->capture->index;
+	const struct cpu_index *cpu = &index->cpus[lane->head.lane];
+	const struct segment *end = &cpu->segments.items[cpu->segments.count - 1],
+			     *chosen = lane->segment;
+
+	if (selection && !is_before(lane_moment(lane), selection->limit))
+		chosen = end;
+	while (chosen < end && !may_hold_selected(lane, chosen))
+		chosen++;
+	/* A stack trace at its start goes with a record in the segment before. */
+	if (chosen > lane->segment && chosen < end && selection &&
+	    (selection->events || selection->where))
+		chosen--;
+	if (chosen > lane->segment) {
+		source_resume(lane->source, &chosen->bookmark);
+		lane->course = chosen->course;
+		lane->key = chosen->key;
+		lane->run = index_run(index, lane->head.lane, lane->course.run);
+		lane->memory = (struct sieve_memory){ 0 };
+	}
+	lane->segment = chosen + 1;
+	return chosen < end;
+}
+
+void lane_read_batch(struct lane *lane)
+{
+	struct batch *batch = &lane->batch;
+	bool at_segment = lane->segment && lane->segment->course.batches == lane->course.batches;
+
+	if ((at_segment && !choose_segment(lane)) || !source_next(lane->source, batch)) {
+		*batch = (struct batch){ .offset = lane_cpu(lane)->pages.size };
+		lane_free(lane);
+	}
+	lane->entry = lane->entries_end = batch->entries;
+}
