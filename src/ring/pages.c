@@ -134,16 +134,15 @@ static bool scan_up_to(struct page_source *pages, const struct flaw *flaw, struc
 	uint64_t next = found ? stretch.offset : scanner->file->size;
 	struct flaw zeros = { DAMAGE_GAP, before.offset, next - MIN(before.offset, next) };
 
-	if (flaw && (!found || next >= flaw->offset)) {
-		pages->next_flaw++;
-	} else if (zeros.size >= scanner->ring->machine->page_size) {
-		flaw = &zeros;
-	} else {
+	if (!flaw || (found && next < flaw->offset))
+		flaw = zeros.size >= scanner->ring->machine->page_size ? &zeros : NULL;
+	if (!flaw) {
 		if (found)
 			describe(&stretch, batch);
 		return found;
 	}
 	resume(&pages->source, &before);
+	pages->next_flaw += flaw != &zeros;
 	*batch = (struct batch){ .offset = before.offset,
 		                 .time = found && !scanner->has_previous ? stretch.place
 		                                                         : scanner->previous_time,
