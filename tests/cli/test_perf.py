@@ -289,6 +289,33 @@ class Names(PerfCase):
 
 
 class Losses(PerfCase):
+    def test_no_wait_is_measured_while_perf_starts_or_stops_another_cpu(self):
+        """Task 11 waits on CPU 0 from 10 to 20 us, unless CPU 1 ran it."""
+        wait = [built.switch(START + 10_000, 11, 12, 0), built.switch(START + 20_000, 12, 11)]
+        own = [built.switch(START + 1000, 0, 11), *wait, built.sample(START + 30_000)]
+        for others, count in ((500, 40_000), 1), ((500, 15_000), 0), ((15_000, 40_000), 0), ((-(10**9),), 1):
+            cpus = {0: own, 1: [built.sample(START + time, pid=0) for time in others]}
+            path = self.save(PERF.file(chain(*PERF.runs(cpus))))
+            self.assertEqual(len(self.lines("latency", "runnable", path, "--to", "csv")) - 1, count, others)
+            self.assertNotIn("LOST", self.text(path))
+
+    def test_no_wait_is_measured_across_what_a_damaged_file_may_have_held(self):
+        """CPU 1's missing samples lay between CPU 0's, or at the end."""
+        start = [PERF.sample(cpu, built.switch(START + 1000, 0, 11 + 2 * cpu)) for cpu in (1, 0)]
+        begin = PERF.sample(0, built.switch(START + 10**9, 11, 12, 0))
+        end = PERF.sample(0, built.switch(START + 2 * 10**9, 12, 11))
+        last = [PERF.sample(cpu, built.sample(START + 3 * 10**9, pid=11 + 2 * cpu)) for cpu in (0, 1)]
+        middle, zeros = PERF.sample(0, built.sample(START + 2000)), bytes(400)
+        formats = ("--formats", built.capture(self.folder / "pages", CPUS) / "events")
+        for data, status, count in (
+            (PERF.file([*start, middle, begin, end, *last]), 0, 1),
+            (PERF.file([*start, zeros, middle, begin, end, *last]), 3, 0),
+            (PERF.file([*start, zeros, middle, begin, end]), 3, 0),
+            (PERF.file([*start, middle, begin, end], finished=False), 0, 0),
+        ):
+            rows = self.lines("latency", "runnable", self.save(data), *formats, "--to", "csv", status=status)
+            self.assertEqual(len(rows) - 1, count)
+
     def test_a_loss_comes_before_the_sample_that_brought_it(self):
         before, after = (PERF.sample(1, item) for item in built.steady(2))
         lines = self.lines(self.save(PERF.file([before, PERF.lost(1, START + 1005, 17), after])))

@@ -189,6 +189,7 @@ void perf_read_file(struct recording *recording, struct cursor *header)
 
 	if (table_at)
 		read_features(survey, header, &set, table_at, promised);
+	survey->lacks_end = !data.size;
 	if (!data.size && contents->formats.count)
 		contents_warn(contents,
 		              "%s was never finished, so it lacks what perf had yet to write",
@@ -197,7 +198,7 @@ void perf_read_file(struct recording *recording, struct cursor *header)
 		recording_read_file(recording, header->file, MIN(data.offset, end), end,
 		                    !table_at && promised > end);
 	/* Whole records may be gone, which leaves no other trace. */
-	if (table_at && table_at < promised && !survey->has_flaws)
+	if (table_at && table_at < promised && !survey->flaws)
 		survey_flaw(survey, (struct flaw){ FTD_DAMAGE_SHORT_PAGE, table_at, 0 });
 	if (has_feature(&set, FEATURE_DIR_FORMAT))
 		read_thread_files(recording, header->file->path);

@@ -10,6 +10,7 @@
 #define PIPE_HEADER_SIZE 16
 #define RECORD_PADDING 4 /* perf pads each so that it ends on 8 bytes after a size of 4 */
 #define PAGE_OVERHEAD 16 /* beyond a sample's own header: a page's, a time extend and a count */
+#define MAX_STAGGER_NS 250000000 /* perf starts, or stops, all CPUs within this time */
 
 static bool is_big_endian(const char *magic)
 {
@@ -65,6 +66,38 @@ static bool check_events(struct survey *survey)
 		contents->path);
 }
 
+/*
+ * perf starts one CPU after another, and stops them likewise. If it recorded itself doing so, a
+ * CPU's first and last records are those moments. A CPU that is silent for much longer was idle.
+ */
+static void note_staggered_cpus(struct survey *survey)
+{
+	static const uint64_t edges[] = { 0, UINT64_MAX };
+	const struct cpu_plan *plans = survey->plan.cpus.items;
+	uint64_t first = PERF_END_OF_TIME;
+	bool shows_perf = false;
+
+	for (size_t i = 0; i < survey->events.all.count; i++)
+		shows_perf |= survey->events.all.items[i].shows_perf;
+	if (!shows_perf || survey->events.follows_tasks || survey->contents->is_live)
+		return;
+	for (uint32_t i = 0; i < survey->cpu_limit; i++)
+		first = plans[i].first_time ? MIN(first, plans[i].first_time) : first;
+	for (uint32_t i = 0; i < survey->cpu_limit; i++) {
+		struct contents_cpu *cpu = &survey->contents->cpus.items[i];
+
+		if (!plans[i].first_time)
+			continue;
+		bool starts_late =
+			plans[i].first_time > first && plans[i].first_time - first < MAX_STAGGER_NS;
+		bool stops_early = plans[i].last < survey->latest &&
+		                   survey->latest - plans[i].last < MAX_STAGGER_NS;
+
+		cpu->gaps = starts_late ? edges : edges + 1;
+		cpu->gap_count = (size_t)starts_late + stops_early;
+	}
+}
+
 static bool add_cpus(struct recording *recording)
 {
 	struct survey *survey = &recording->survey;
@@ -86,6 +119,7 @@ static bool add_cpus(struct recording *recording)
 		cpu->origin = &origins[i];
 		cpu->pages.size = contents->is_live ? 0 : survey->plan.cpus.items[i].bytes;
 	}
+	note_staggered_cpus(survey);
 	return true;
 }
 

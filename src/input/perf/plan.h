@@ -43,6 +43,7 @@ struct cpu_plan {
 	uint64_t open_until;  /* its newest step may grow while the plan has this many breaks */
 	uint64_t open_end;    /* and only by samples that start before this */
 	uint64_t bytes;
+	uint64_t flaws;         /* how many of the survey's it has a mark for */
 	uint64_t first_time;    /* of its earliest sample; 0 before the first */
 	uint64_t previous_time; /* of its newest sample; 0 before the first */
 };

@@ -55,11 +55,13 @@ static uint32_t nearest_cpu(const struct survey *survey)
 	return survey->previous_cpu == PERF_ANY_CPU ? 0 : survey->previous_cpu;
 }
 
-static void place_flaw(struct survey *survey, uint32_t cpu, uint64_t time)
+static void place_flaw(struct survey *survey, uint32_t number, uint64_t time, struct flaw flaw)
 {
-	add_step(survey, cpu,
-	         (struct plan_step){ survey->flaw.offset, survey->flaw.size, .first = time,
-	                             .kind = STEP_FLAW, .damage = (uint8_t)survey->flaw.damage });
+	add_step(survey, number,
+	         (struct plan_step){ flaw.offset, flaw.size, .first = time, .kind = STEP_FLAW,
+	                             .damage = (uint8_t)flaw.damage });
+	if (survey_ok(survey))
+		survey->plan.cpus.items[number].flaws = survey->flaws;
 }
 
 /* Damage does not say whose records it hit, so it goes to the CPUs on either side of it. */
@@ -68,16 +70,16 @@ static void settle_flaw(struct survey *survey, uint32_t next_cpu, uint64_t next_
 	uint32_t before = survey->previous_cpu;
 
 	if (before != PERF_ANY_CPU)
-		place_flaw(survey, before, previous_time(survey, before));
+		place_flaw(survey, before, previous_time(survey, before), survey->flaw);
 	if (next_cpu != before)
-		place_flaw(survey, next_cpu, next_time);
+		place_flaw(survey, next_cpu, next_time, survey->flaw);
 	survey->flaw.damage = FTD_DAMAGE_NONE;
 }
 
 void survey_flaw(struct survey *survey, struct flaw flaw)
 {
 	plan_break(&survey->plan);
-	survey->has_flaws = true;
+	survey->flaws++;
 	survey->previous = PREVIOUS_OTHER;
 	if (survey->flaw.damage && flaw.offset >= survey->flaw.offset)
 		survey->flaw.size = flaw.offset + flaw.size - survey->flaw.offset;
@@ -108,7 +110,11 @@ void survey_turn_to_cpu(struct survey *survey, uint32_t cpu, uint64_t time)
 		settle_flaw(survey, cpu, time);
 	else if (survey->previous == PREVIOUS_LOSS && cpu == survey->previous_cpu)
 		move_loss_before(&survey->plan.cpus.items[cpu], time);
-	plan_cpu(&survey->plan, cpu, &survey->error);
+	const struct cpu_plan *plan = plan_cpu(&survey->plan, cpu, &survey->error);
+
+	/* Damage between other CPUs' samples may have held some of this one's too. */
+	if (plan && plan->flaws < survey->flaws)
+		place_flaw(survey, cpu, time, (struct flaw){ .damage = DAMAGE_GAP });
 	survey->previous = PREVIOUS_SAMPLE;
 	survey->previous_cpu = cpu;
 	survey->has_started = true;
@@ -304,6 +310,15 @@ void survey_end(struct survey *survey)
 {
 	if (survey->flaw.damage)
 		settle_flaw(survey, nearest_cpu(survey), 0);
+	bool lacks_end = survey->lacks_end || survey->lost_in_all > survey->lost;
+
+	for (uint32_t i = 0; i < survey->plan.cpus.count; i++) {
+		const struct cpu_plan *cpu = &survey->plan.cpus.items[i];
+
+		if (cpu->first_time && (lacks_end || cpu->flaws < survey->flaws))
+			place_flaw(survey, i, cpu->previous_time,
+			           (struct flaw){ .damage = DAMAGE_GAP });
+	}
 	survey_release(survey, PERF_END_OF_TIME);
 	/* A ring tells of a loss only with its next record. */
 	if (survey->lost_in_all > survey->lost)

@@ -43,7 +43,8 @@ struct survey {
 	enum previous previous;
 	int32_t seen[RECENT_TASKS]; /* tids whose groups have been noted, by their remainders */
 	struct flaw flaw;           /* since the newest sample */
-	bool has_flaws;
+	uint64_t flaws;             /* so far */
+	bool lacks_end;             /* perf was killed, and what its rings held is gone */
 	uint32_t largest;           /* sample; 0 before the first */
 	uint64_t lost, lost_in_all; /* where the rings say so, and by perf's count at the end */
 };
