@@ -1,6 +1,8 @@
 /* `ftdecode info --events`: the formats, with their fields. */
+#include "base/c_locale.h"
 #include "output/answers/document.h"
 #include "output/info/report.h"
+#include "stream/select/event_names.h"
 
 static void list_for_people(const struct ftd_event *event, struct printout *printout)
 {
@@ -43,19 +45,36 @@ static void list_as_json(const struct ftd_event *event, struct document *doc)
 	doc_end(doc);
 }
 
-void report_events(struct report *report, const bool *chosen, bool json)
+static bool choose_events(struct write_job *job, const char *patterns, bool *chosen)
 {
-	struct document *doc = &(struct document){ .printout = &report->printout };
-	const struct catalog *catalog = report->capture->catalog;
+	USE_C_LOCALE;
+	const bool *selected = job->selection ? job->selection->events : NULL;
 
+	for (size_t i = 0; i < job->capture->catalog->count; i++)
+		chosen[i] = !selected || selected[i];
+	return select_events(job->capture->catalog, patterns, chosen, &job->error);
+}
+
+bool list_events(struct printout *printout, const char *patterns)
+{
+	struct document *doc = &(struct document){ .printout = printout };
+	const struct catalog *catalog = printout->capture->catalog;
+	bool json = printout->job->options.output == FTD_OUTPUT_JSON;
+	AUTO_FREE bool *chosen = malloc((catalog->count + 1) * sizeof(bool));
+
+	if (!chosen)
+		return error_no_memory(&printout->job->error);
+	if (!choose_events(printout->job, patterns, chosen))
+		return false;
 	if (json)
 		doc_rows(doc, NULL, NULL);
-	for (size_t i = 0; i < catalog->count && printout_spill(&report->printout); i++) {
+	for (size_t i = 0; i < catalog->count && printout_spill(printout); i++) {
 		if (chosen[i] && json)
 			list_as_json(&catalog->events[i], doc);
 		else if (chosen[i])
-			list_for_people(&catalog->events[i], &report->printout);
+			list_for_people(&catalog->events[i], printout);
 	}
 	if (json)
 		doc_end(on_new_line(doc));
+	return true;
 }

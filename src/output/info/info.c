@@ -1,30 +1,5 @@
 /* `ftdecode info`: takes the census, and has it printed. */
-#include "base/c_locale.h"
 #include "output/info/report.h"
-#include "stream/select/event_names.h"
-
-static bool choose_events(struct write_job *job, const char *patterns, bool *chosen)
-{
-	USE_C_LOCALE;
-	const struct catalog *catalog = job->capture->catalog;
-	const bool *selected = job->selection ? job->selection->events : NULL;
-
-	for (size_t i = 0; i < catalog->count; i++)
-		chosen[i] = !selected || selected[i];
-	return select_events(catalog, patterns, chosen, &job->error);
-}
-
-static bool list_events(struct report *report, struct write_job *job, const char *patterns)
-{
-	AUTO_FREE bool *chosen = malloc((job->capture->catalog->count + 1) * sizeof(bool));
-
-	if (!chosen)
-		return error_no_memory(&job->error);
-	if (!choose_events(job, patterns, chosen))
-		return false;
-	report_events(report, chosen, job->options.output == FTD_OUTPUT_JSON);
-	return true;
-}
 
 static bool describe(struct report *report, struct write_job *job)
 {
@@ -62,7 +37,7 @@ bool write_info(const struct ftd_capture *capture, const struct ftd_info_options
 	};
 	bool ok = sink_open(&job.sink, &capture->contents, &job.options, &job.error) &&
 	          printout_open(&report.printout, &job) &&
-	          (options->events ? list_events(&report, &job, options->events)
+	          (options->events ? list_events(&report.printout, options->events)
 	                           : describe(&report, &job)) &&
 	          contents_check_memory(&capture->contents, &job.error) &&
 	          printout_finish(&report.printout);

@@ -15,8 +15,9 @@ struct report {
 
 void report_screen(struct report *report);
 void report_json(struct report *report);
-/* `chosen` has a flag for each event. */
-void report_events(struct report *report, const bool *chosen, bool json);
+/* `patterns` is spelled as a selection's events. False, with the job's error set, if it is wrong.
+ */
+bool list_events(struct printout *printout, const char *patterns);
 
 #define MAX_MISSING 16
 
