@@ -263,6 +263,12 @@ void kallsyms_mark_hole(struct symbol_table *table, size_t index)
 	table->sorted.items[index].precedes_hole = table->has_holes = true;
 }
 
+static void mark_hole_here(struct symbol_table *table)
+{
+	if (table->sorted.count)
+		kallsyms_mark_hole(table, table->sorted.count - 1);
+}
+
 bool kallsyms_is_in_hole(const struct symbol_table *table, uint64_t address)
 {
 	size_t above = table->has_holes ? kallsyms_first_above(table, address) : 0;
@@ -292,10 +298,11 @@ static void find_long_holes(struct symbol_table *table)
 
 	for (size_t i = 1; i < table->sorted.count && items[i - 1].address < end; i++) {
 		uint64_t from = items[i - 1].address, to = items[i].address;
-		uint64_t alignment = to & -to;
 
-		if (to - from > MAX(LEAST_HOLE, alignment) && from >= table->kernel.start &&
-		    items[i - 1].is_code && !items[i - 1].in_module && !items[i].in_module &&
+		/* Padding is shorter than the alignment of what follows it. */
+		if (UNLIKELY(to - from > LEAST_HOLE) && to - from > (to & -to) &&
+		    from >= table->kernel.start && items[i - 1].is_code &&
+		    !items[i - 1].in_module && !items[i].in_module &&
 		    !is_section_boundary(table, from) && !is_section_boundary(table, to))
 			kallsyms_mark_hole(table, i - 1);
 	}
@@ -322,17 +329,16 @@ bool kallsyms_parse(struct symbol_table *table)
 			break;
 		}
 		/* A block of zeros in the file runs its neighbours together into one long line. */
-		if (UNLIKELY(line.size > LONGEST_LINE && memchr(line.data, 0, line.size)) ||
-		    (parsed && UNLIKELY(!entry.address) &&
-		     view_is(entry.name, KALLSYMS_HOLE_MARK))) {
-			if (table->sorted.count)
-				kallsyms_mark_hole(table, table->sorted.count - 1);
+		if (UNLIKELY(line.size > LONGEST_LINE) && memchr(line.data, 0, line.size)) {
+			mark_hole_here(table);
 			continue;
 		}
 		if (!parsed || is_mapping_symbol(entry.name))
 			continue;
 		if (UNLIKELY(!entry.address || (entry.type | 0x20) == 'a')) {
 			table->is_marked_partial |= view_is(entry.name, KALLSYMS_PARTIAL_MARK);
+			if (view_is(entry.name, KALLSYMS_HOLE_MARK))
+				mark_hole_here(table);
 			continue;
 		}
 		struct symbol *symbol = LIKELY(table->sorted.count < table->sorted.capacity)

@@ -128,7 +128,8 @@ static bool follow_last_boot(struct relocator *relocator)
 	uint64_t text = landmarks[LANDMARK_TEXT] ? landmarks[LANDMARK_TEXT]
 	                                         : landmarks[LANDMARK_STEXT] & ~((2ULL << 20) - 1);
 
-	/* A delta is not for a kallsyms that the user kept from the traced boot itself. */
+	/* A kallsyms that the user kept from the traced boot is in place already: skip the delta.
+	 */
 	if (!last_boot->text)
 		return !last_boot->text_delta ||
 		       (relocator->boot->is_named &&
@@ -183,6 +184,7 @@ static bool find_gaps(struct relocator *relocator, const struct verdict *verdict
 		listed && !view_equal(module_at(&relocator->map->modules, listed - 1)->name,
 	                              table->last_module);
 
+	/* Finding which modules are present parses all their lines, so it needs a cause. */
 	if ((lacks_last || table->is_cut || verdict->some_unplaced) && !find_present(relocator))
 		return false;
 	bool lacks_modules =

@@ -1,5 +1,5 @@
 #include "input/fit.h"
-#include "input/fit/kernel_signs.h"
+#include "input/fit/kernel_guess.h"
 #include "input/fit/sample.h"
 #include "kernel/declared.h"
 

@@ -4,7 +4,7 @@
 #include <stdarg.h>
 
 #include "base/file.h"
-#include "input/fit/kernel_signs.h"
+#include "input/fit/kernel_guess.h"
 #include "output/export/btf_writer.h"
 #include "output/export/sides.h"
 

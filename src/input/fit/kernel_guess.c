@@ -1,4 +1,4 @@
-#include "input/fit/kernel_signs.h"
+#include "input/fit/kernel_guess.h"
 
 /* Every kernel has this format, so with it, the absence of a tracer's format means something. */
 #define OLDEST_TRACER_EVENT "context_switch"
