@@ -64,8 +64,9 @@ static struct latency_case describe(const struct latencies *latencies, const str
 	if (kind->is_task_state)
 		described.span.name = task_name(span->comm, span->pid, room);
 	if (span->kind == FTD_SPAN_WAKEUP || span->kind == FTD_SPAN_PREEMPTED)
-		described.has_holder =
-			holder_of(spans_model(latencies->spans), span, &described.holder);
+		described.has_holder = holder_of(spans_model(latencies->spans), span,
+		                                 ((const struct open_span *)span)->queue, span->end,
+		                                 &described.holder);
 	return described;
 }
 
@@ -323,9 +324,30 @@ static void latency_free(struct latency *latency)
 	spread_free(&latency->all);
 }
 
-static bool is_recorded(const struct span_kind *kind, const struct model *model)
+/* If none has ended, spans are really open unless some show that their ends are not recorded. */
+static bool is_recorded(const struct latency *latency, const struct model *model)
 {
-	return counted_kinds(kind) & model->begun & model->ended;
+	uint32_t begun = counted_kinds(latency->kind) & model->begun;
+
+	if (begun & model->ended)
+		return true;
+	return begun & ~model_endless_kinds(model) && latency->fates[FTD_SPAN_OPEN] &&
+	       (!latency->kind->is_task_state || model_has_switches(model));
+}
+
+static void warn_of_events(const struct span_kind *kind, const struct model *model)
+{
+	struct contents *contents = capture_contents(model->capture);
+
+	if (kind->includes & KIND(WAKEUP) & ~model->begun)
+		contents_warn(
+			contents,
+			"no wake-up is recorded, so only waits after preemption are measured; enable sched:sched_waking");
+	if (!(counted_kinds(kind) & model->ended))
+		contents_warn(
+			contents,
+			"no record ends any of the %s, so they are open only if that event was enabled",
+			kind->plural);
 }
 
 static bool refuse_unrecorded(const struct ftd_question *question, const struct span_kind *kind,
@@ -356,7 +378,7 @@ bool latencies_finish(struct latencies *latencies, struct ftd_error *error)
 
 	for (size_t i = 0; i < latencies->kinds.count; i++) {
 		latencies->out_of_memory = latencies->out_of_memory || !sort(&kinds[i]);
-		if (is_recorded(kinds[i].kind, model))
+		if (is_recorded(&kinds[i], model))
 			kinds[kept++] = kinds[i];
 		else
 			latency_free(&kinds[i]);
@@ -366,11 +388,8 @@ bool latencies_finish(struct latencies *latencies, struct ftd_error *error)
 		return error_no_memory(error);
 	if (!kept)
 		return refuse_unrecorded(latencies->question, first, model, error);
-	if (!latency_asks_for_all(latencies->question) &&
-	    first->includes & KIND(WAKEUP) & ~model->begun)
-		contents_warn(
-			capture_contents(model->capture),
-			"no wake-up is recorded, so only waits after preemption are measured; enable sched:sched_waking");
+	if (!latency_asks_for_all(latencies->question))
+		warn_of_events(first, model);
 	return true;
 }
 

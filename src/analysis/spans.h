@@ -22,6 +22,7 @@ struct spans_options {
 	const struct ftd_selection *selection;
 	unsigned threads; /* the most to read with, as in ftd_write_options */
 	bool has_helpers; /* those threads are the caller's own, and call spans_read_ahead */
+	bool keeps_ended; /* a span outlasts its `end` hook, until spans_reuse_ended */
 };
 
 /* A hook may be NULL. For `begin` and `end`, `record` is NULL if no record did that. */
@@ -51,6 +52,7 @@ bool spans_add_custom(struct spans *spans, const char *begin, const char *end, c
  * It lasts until the next call. NULL at the end, after a failure, and if it is later than `until`.
  */
 const struct ftd_record *spans_next(struct spans *spans, uint64_t until);
+void spans_reuse_ended(struct spans *spans);
 /* Reads some records for later. Any thread may call it at any time. False if there is no room. */
 bool spans_read_ahead(struct spans *spans);
 /* Whether the selection has the record that is being paired, or was last. */
@@ -70,7 +72,7 @@ void spans_settle(struct spans *spans, uint64_t time);
 const struct model *spans_model(const struct spans *spans);
 const struct span_filter *spans_filter(const struct spans *spans);
 
-/* For the `end` hook: whether the selection has the span, as ftd_for_each_span describes. */
+/* For the `end` hook: whether the selection has the span, as ftd_span_reader_new describes. */
 bool spans_selects(const struct spans *spans, const struct ftd_span *span);
 /* The same for an open span, but for its times. Its end may yet get it selected. */
 bool spans_selects_so_far(const struct spans *spans, const struct ftd_span *span);

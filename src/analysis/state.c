@@ -1,6 +1,7 @@
 #include "analysis/state.h"
 
 #include "analysis/spans/filter.h"
+#include "analysis/spans/holder.h"
 #include "analysis/spans/tasks.h"
 
 /* A long run is ordinary, and a long wait is not. */
@@ -9,13 +10,13 @@
 
 const char *condition_name(enum condition condition)
 {
-	static const char *const names[] = { "unknown", "running", "runnable", "blocked",
-		                             "sleeping" };
+	static const char *const names[] = { "unknown", "running",  "runnable",
+		                             "blocked", "sleeping", "stopped" };
 
 	return names[condition];
 }
 
-static enum condition condition_of(enum ftd_span_kind kind)
+enum condition last_condition_of(const struct traced_task *task)
 {
 	static const enum condition conditions[] = {
 		[FTD_SPAN_RUN] = CONDITION_RUNNING,        [FTD_SPAN_WAKEUP] = CONDITION_RUNNABLE,
@@ -23,7 +24,11 @@ static enum condition condition_of(enum ftd_span_kind kind)
 		[FTD_SPAN_SLEEP] = CONDITION_SLEEPING,
 	};
 
-	return conditions[kind];
+	if (!task->has_last_state)
+		return CONDITION_UNKNOWN;
+	if (task->last_state == FTD_SPAN_SLEEP && task->is_stopped)
+		return CONDITION_STOPPED;
+	return conditions[task->last_state];
 }
 
 static const struct ftd_span *innermost(const struct state *state, const struct traced_task *task,
@@ -41,8 +46,10 @@ static uint64_t rank(unsigned class, uint64_t age)
 	return (uint64_t) class << RANK_SHIFT | MIN(age, (1ULL << RANK_SHIFT) - 1);
 }
 
-/* What is known to be stuck, then what may be, the latest first, then what sleeps in the middle of
- * something. */
+/*
+ * The highest come first: tasks that are not asleep, by age; unknown ones that last were not, the
+ * blocked and then the latest; sleepers with a span open; and the other sleepers.
+ */
 static uint64_t suspicion_of(const struct state *state, const struct task_state *task)
 {
 	const struct ftd_span *inside[] = { task->marker, task->work, task->call, task->syscall };
@@ -61,27 +68,42 @@ static uint64_t suspicion_of(const struct state *state, const struct task_state 
 	return rank(0, age);
 }
 
+/* A task that its CPU passed over for the idle task is not behind what runs there now. */
+static const struct traced_task *task_in_the_way(const struct model *model,
+                                                 const struct task_state *waiter)
+{
+	const struct traced_cpu *cpu = cpu_find(model, waiter->cpu);
+	struct holder holder;
+
+	if (!cpu || !cpu->task)
+		return NULL;
+	if (cpu->task->pid && holder_of(model, waiter->wait, waiter->cpu, model->now, &holder) &&
+	    holder.is_passed_over)
+		return NULL;
+	return cpu->task;
+}
+
 static void find_condition(struct task_state *found, const struct model *model)
 {
 	const struct traced_task *task = found->task;
+	enum condition last = last_condition_of(task);
 
 	if (!model_has_switches(model))
 		return;
 	found->since = task->last_state_since;
-	if (!task->state) {
-		found->last_condition =
-			task->has_last_state ? condition_of(task->last_state) : CONDITION_UNKNOWN;
+	if (last == CONDITION_RUNNABLE)
+		found->cpu = task->queueing.cpu;
+	/* A waking that came just before the sleep may have been for it. */
+	if (!task->state || (task->early_waking && !task->cpu)) {
+		found->last_condition = last;
 		return;
 	}
-	found->condition = condition_of(task->state->is.kind);
+	found->condition = last;
 	found->began_earlier = task->state->began_unseen;
-	if (found->condition != CONDITION_RUNNABLE)
+	if (last != CONDITION_RUNNABLE)
 		return;
-	const struct traced_cpu *cpu = cpu_find(model, task->queueing.cpu);
-
 	found->wait = &task->state->is;
-	found->cpu = task->queueing.cpu;
-	found->behind = cpu ? cpu->task : NULL;
+	found->behind = task_in_the_way(model, found);
 }
 
 static bool has_passing_span(const struct traced_task *task)
@@ -209,8 +231,7 @@ bool state_take(struct state *state, struct spans *spans)
 
 	state->endless = model_endless_kinds(model);
 	spans_settle(spans, state->time);
-	for (size_t i = 0; i < model->cpu_count; i++)
-		state->has_foreign_priorities |= model->cpus[i].idle_alias != 0;
+	state->has_foreign_priorities = model->has_foreign_priorities;
 	for (size_t i = 0; ok && i < model->cpu_count; i++)
 		ok = !span_filter_has_cpu(filter, model->cpus[i].number) ||
 		     add_cpu(state, model, &model->cpus[i]);

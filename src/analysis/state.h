@@ -12,8 +12,11 @@ enum condition {
 	CONDITION_RUNNABLE,
 	CONDITION_BLOCKED,
 	CONDITION_SLEEPING,
+	CONDITION_STOPPED,
 };
 
+/* The last that the task was seen in, even if that is now in doubt. */
+enum condition last_condition_of(const struct traced_task *task);
 /* As JSON has them. */
 const char *condition_name(enum condition condition);
 
@@ -25,7 +28,7 @@ struct task_state {
 	bool began_earlier;            /* than `since`, when it was first seen */
 	uint32_t cpu;                  /* that it is on, waits for, or was last on */
 	const struct traced_task
-		*behind;             /* of a runnable task: what that CPU is running, or NULL */
+		*behind; /* of a runnable task: what that CPU is running, if in its way */
 	const struct ftd_span *wait; /* of a runnable task */
 	/* The innermost of each that is open, or NULL. */
 	const struct ftd_span *syscall, *work, *marker, *call;
@@ -43,7 +46,7 @@ struct cpu_state {
 
 struct state {
 	uint64_t time;
-	bool has_foreign_priorities; /* HongMeng's are on another scale than Linux's */
+	bool has_foreign_priorities; /* they are not on the scale of Linux */
 	bool is_first_fill; /* every buffer filled up, and the time is when the first did */
 	/* FTD_SPAN_BIT values: the kinds whose ends are not recorded, so that none is known open.
 	 */

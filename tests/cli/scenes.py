@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import re
+from pathlib import Path
 
 import built
 from support import Case, fixture
@@ -15,7 +16,7 @@ READ, WRITE, EXIT_GROUP = 0, 1, 231
 VERSION = "Linux version 6.12.0-amd64 (me@here)\n"
 # Where no fixture has the event, another that the kernel declares with the same fields.
 STAND_INS = {"block_rq_requeue": "block_rq_complete"}
-SOURCES = ("x86_64-6.12-everything", "x86_64-6.12-stall", "x86_64-6.12-graph-overrun")
+SOURCES = ("x86_64-6.12-everything", "x86_64-6.12-stall", "x86_64-6.12-graph-overrun", "x86_64-6.12-sched")
 FIELD = re.compile(r"field:(.*?)(\w+)(\[\w*\])?;\toffset:(\d+);\tsize:(\d+);")
 IDS = {}
 
@@ -27,9 +28,8 @@ def at(microseconds):
 @functools.cache
 def format_of(event):
     """Its system and its text."""
-    path = next(
-        path for name in SOURCES for path in fixture(name).glob(f"events/*/{STAND_INS.get(event, event)}/format")
-    )
+    folders = [*map(fixture, SOURCES), Path(__file__).parent]  # Those that no fixture has are beside this file.
+    path = next(path for folder in folders for path in folder.glob(f"events/*/{STAND_INS.get(event, event)}/format"))
     heading = f"name: {event}\nID: {IDS.setdefault(event, 1000 + len(IDS))}\n"
     return path.parent.parent.name, heading + path.read_text().split("\n", 2)[2]
 

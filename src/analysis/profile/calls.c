@@ -59,6 +59,7 @@ void profile_begin_call(void *context, const struct ftd_span *span, const struct
 	*call_of(span) = call;
 	call->parent = span->parent ? *call_of(span->parent) : NULL;
 	call->name = profile_name_address(profile, span->id);
+	call->children = span->children; /* in a graph of returns only, they came first */
 	call->is_pruned = prunes(profile) && !picks_have(profile->selection->picks, record->lane,
 	                                                 spans_ordinal(profile->spans));
 	if (!profile->has_trees)

@@ -1,16 +1,14 @@
 /* Finds the rules of an event in the table of kinds, and the fields that they name. */
 #include "analysis/spans/cuts.h"
 #include "analysis/spans/engine.h"
+#include "analysis/spans/exec.h"
 #include "analysis/spans/keyed.h"
+#include "analysis/spans/lookahead.h"
 #include "analysis/spans/scheduler.h"
 #include "analysis/spans/stacks.h"
 #include "base/lines.h"
 #include "base/suggest.h"
-#include "kernel/quirks.h"
 #include "text/marker.h"
-
-#define WAITS (KIND(WAKEUP) | KIND(PREEMPTED))
-#define SLEEPS (KIND(BLOCKED) | KIND(SLEEP))
 
 enum {
 	BEGINS = 1 << 0, /* a span of its rule's kind */
@@ -36,8 +34,10 @@ static const struct {
 	[ACT_MIGRATE] = { act_migrate, MOVES_TASKS, 0, 0 },
 	[ACT_FORK] = { act_fork, MOVES_TASKS, 0, 0 },
 	[ACT_EXIT] = { act_exit, MOVES_TASKS, 0, 0 },
+	[ACT_EXEC] = { act_exec, MOVES_TASKS, 0, 0 },
+	[ACT_DESCRIBE] = { act_describe, MOVES_TASKS, 0, 0 },
 	[ACT_ENTER_SYSCALL] = { act_enter_syscall, MOVES_TASKS | BEGINS, 0, 0 }, /* exit or exec */
-	[ACT_LEAVE_SYSCALL] = { act_leave_syscall, ENDS, 0, 0 },
+	[ACT_LEAVE_SYSCALL] = { act_leave_syscall, MOVES_TASKS | ENDS, 0, 0 },
 	[ACT_ENTER_HANDLER] = { act_enter_handler, BEGINS, 0, 0 },
 	[ACT_LEAVE_HANDLER] = { act_leave_handler, ENDS, 0, 0 },
 	[ACT_MARKER] = { act_marker, 0, 0, 0 },
@@ -108,19 +108,6 @@ static bool bind_fields(struct bound_rule *bound, const struct span_rule *rule,
 	return true;
 }
 
-/* Older kernels give a task's own state, whose high bits are known by the letters that print them.
- */
-static struct state_bits state_bits_of(const struct ftd_event *event)
-{
-	if (kernel_has(&event->catalog->facts->machine, QUIRK_REPORTED_TASK_STATES))
-		return (struct state_bits){ .not_runnable = 0xff, .dead = 0x30 };
-	return (struct state_bits){
-		.not_runnable = event_mentions(event, "\"P\"") ? 0x3ff : 0x1ff,
-		.dead = 0x70,
-		.no_load = event_mentions(event, "\"N\"") ? 0x400 : 0,
-	};
-}
-
 /* A marker is read from its text. The fields only show whether another instance has it too. */
 static void bind_marker(struct bound_rule *bound, const struct layout *layout)
 {
@@ -171,7 +158,9 @@ void rules_bind(struct model *model, struct bound_rule *first, const struct ftd_
 	if (!first->action && event_may_be_marker(event))
 		bind_marker(first, event_layout(event));
 	if (first->action == ACT_SWITCH)
-		first->state_bits = state_bits_of(event);
+		model->state_bits = find_state_bits(model, event, first);
+	if (first->action == ACT_RETURN && model->watched & ~model->begun & KIND(CALL))
+		model->has_returns_only = graph_has_returns_only(model);
 	first->is_bound = true;
 	for (struct bound_rule *rule = first; rule; rule = rule->next) {
 		unsigned flags = actions[rule->action].flags;

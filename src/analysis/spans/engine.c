@@ -1,6 +1,7 @@
 /* Reads the merge, keeps track of which CPUs are blind, and hands each record to its rule. */
 #include "analysis/spans/engine.h"
 
+#include "analysis/spans/hongmeng.h"
 #include "analysis/spans/keyed.h"
 #include "analysis/spans/scheduler.h"
 #include "analysis/spans/tasks.h"
@@ -32,6 +33,14 @@ static bool hides_records(const struct ftd_record *mark)
 	       (mark->kind == FTD_RECORD_DAMAGE && mark->damage != FTD_DAMAGE_UNCOMMITTED);
 }
 
+static void blind_by_mark(struct model *model, struct lane_watch *watch,
+                          const struct ftd_record *mark)
+{
+	watch->cpu->loss = mark->kind == FTD_RECORD_LOSS ? mark->loss : FTD_LOSS_NONE;
+	watch->cpu->is_damaged = mark->kind == FTD_RECORD_DAMAGE && !is_silent_gap(mark);
+	set_blind(model, watch, true);
+}
+
 /*
  * A mark has its place in the merge at the end of its gap, so a CPU is blind as soon as its next
  * item is one. One bad record is known to lie at its own time, and leaves no gap before it.
@@ -39,7 +48,7 @@ static bool hides_records(const struct ftd_record *mark)
 static void take_announcement(struct spans *spans, const struct ftd_record *mark)
 {
 	if (hides_records(mark) && !mark->data)
-		set_blind(&spans->model, &spans->watches[mark->lane], true);
+		blind_by_mark(&spans->model, &spans->watches[mark->lane], mark);
 }
 
 static void take_mark(struct spans *spans, const struct ftd_record *mark)
@@ -47,11 +56,9 @@ static void take_mark(struct spans *spans, const struct ftd_record *mark)
 	struct lane_watch *watch = &spans->watches[mark->lane];
 	bool was_blind = watch->is_blind;
 
-	if (mark->kind == FTD_RECORD_LOSS)
-		watch->cpu->loss = mark->loss;
 	if (!hides_records(mark))
 		return;
-	set_blind(&spans->model, watch, true);
+	blind_by_mark(&spans->model, watch, mark);
 	if (mark->data)
 		set_blind(&spans->model, watch, was_blind);
 }
@@ -108,8 +115,10 @@ HOT_INLINE void take_record(struct spans *spans, const struct queued_record *que
 	struct traced_cpu *cpu = watch->cpu;
 	struct hit hit = { model, record, rule, cpu, cpu->task };
 
-	if (UNLIKELY(watch->is_blind))
+	if (UNLIKELY(watch->is_blind)) {
 		set_blind(model, watch, false);
+		model->gap_end = record->time;
+	}
 	if (UNLIKELY(!rule->is_bound))
 		rules_bind(model, rule, record->event);
 	model->now = cpu->last_time = record->time;
@@ -119,13 +128,15 @@ HOT_INLINE void take_record(struct spans *spans, const struct queued_record *que
 	if (UNLIKELY(spans->filter.tests_records))
 		model->record_passes = span_filter_passes(&spans->filter, record, queued->ordinal);
 	if (UNLIKELY(!hit.task || hit.task->pid != record->pid))
-		hit.task = task_of_record(&hit);
+		hit.task = task_of_record(&hit, linux_pid_of(&hit, &watch->idle_pid));
 	else if (UNLIKELY(cpu->leaving))
 		cpu_finish_switch(model, cpu);
 	if (UNLIKELY(!hit.task))
 		return;
 	hit.task->last_time = record->time;
 	hit.task->has_records = true;
+	if (UNLIKELY(memcmp(hit.task->record_comm, record->comm, COMM_SIZE) != 0))
+		task_follow_name(hit.task, record);
 	if (UNLIKELY(rule->next))
 		apply_other_rules(hit);
 	if (rule->act)
@@ -229,7 +240,8 @@ static void watch_cpus(struct spans *spans)
 			cpu->idle.last_cpu = cpu->number;
 		}
 		cpu->has_records |= lane->state != LANE_DONE;
-		spans->watches[i] = (struct lane_watch){ cpu, 1ULL << cpu->lanes++ % 64, false };
+		spans->watches[i] =
+			(struct lane_watch){ .cpu = cpu, .bit = 1ULL << cpu->lanes++ % 64 };
 		set_blind(model, &spans->watches[i], lane_was_read_before(lane));
 	}
 }
@@ -265,6 +277,7 @@ struct spans *spans_new(const struct ftd_capture *capture, const struct spans_op
 		return NULL;
 	}
 	spans->model.capture = capture;
+	spans->model.keeps_ended = options->keeps_ended;
 	/* A cut starts as if after a gap. */
 	spans->model.generation = exported_cut(&capture->contents, "sched", NULL) != CUT_NONE;
 	spans->model.may_have_wakings = catalog_find(capture->catalog, "sched", "sched_waking");
@@ -283,10 +296,11 @@ bool spans_watch(struct spans *spans, const struct span_watcher *watcher, struct
 	if (!added)
 		return error_no_memory(error);
 	*added = *watcher;
-	model->watched |= watcher->kinds;
+	/* An open softirq shows that one work item interrupts another. */
+	model->watched |= watcher->kinds | (watcher->kinds & KIND(WORK) ? KIND(SOFTIRQ) : 0);
 	model->has_begin_hooks |= watcher->begin != NULL;
 	model->has_record_hooks |= watcher->record != NULL;
-	if (!(watcher->kinds & (KIND(WAKEUP) | KIND(PREEMPTED))))
+	if (!(watcher->kinds & WAITS))
 		return true;
 	for (struct traced_cpu *cpu = model->cpus; cpu < model->cpus + model->cpu_count; cpu++) {
 		if (cpu->has_records && !cpu->runs &&
@@ -306,6 +320,7 @@ void spans_free(struct spans **variable)
 
 	model->watchers.count = 0;
 	clear_model(model, FTD_SPAN_OPEN);
+	spans_reuse_ended(spans);
 	for (size_t i = 0; i < model->cpu_count; i++)
 		free(model->cpus[i].runs);
 	free(model->cpus);

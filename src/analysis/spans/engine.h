@@ -8,7 +8,8 @@
 
 struct lane_watch {
 	struct traced_cpu *cpu;
-	uint64_t bit; /* among its CPU's lanes */
+	uint64_t bit;     /* among its CPU's lanes */
+	int32_t idle_pid; /* see hongmeng.h */
 	bool is_blind;
 };
 

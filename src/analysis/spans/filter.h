@@ -1,6 +1,6 @@
 /*
- * What a selection makes of records that were read without it, and of spans. A filter borrows the
- * selection, which may be NULL, and must not be moved.
+ * The engine reads every record, so a selection is applied afterwards, to records and to spans.
+ * A filter borrows the selection, which may be NULL, and must not be moved.
  */
 #pragma once
 

@@ -2,63 +2,82 @@
 
 #include "analysis/spans/tasks.h"
 
-#define MAX_RIVALS 32
+#define MAX_CANDIDATES 32
 
-struct rivals {
-	struct holder items[MAX_RIVALS];
+struct candidates {
+	struct holder items[MAX_CANDIDATES];
 	size_t count;
+	int32_t waiter;
+	struct period wait;
+	bool was_queued_here; /* at the end of the wait, so it cannot have been moved away */
+	uint64_t idle_end;    /* of the last idle run that began in the wait, or 0 */
 };
 
 /* When there are too many, the one with the least time so far makes way. */
-static void add_run(struct rivals *rivals, const struct past_run *run, const struct ftd_span *wait)
+static void add_run(struct candidates *candidates, const struct past_run *run)
 {
-	uint64_t start = MAX(run->start, wait->start), end = MIN(run->end, wait->end);
-	struct holder *least = rivals->items;
+	uint64_t start = MAX(run->start, candidates->wait.first),
+		 end = MIN(run->end, candidates->wait.last);
+	struct holder *least = candidates->items;
 
-	if (end <= start || run->pid == wait->pid)
+	if (end <= start || run->pid == candidates->waiter || (run->pid && candidates->idle_end))
 		return;
-	for (struct holder *rival = rivals->items; rival < rivals->items + rivals->count; rival++) {
-		if (rival->pid == run->pid) {
-			rival->time += end - start;
+	if (!run->pid && run->start == start && candidates->was_queued_here)
+		candidates->idle_end = MAX(candidates->idle_end, end);
+	for (struct holder *candidate = candidates->items;
+	     candidate < candidates->items + candidates->count; candidate++) {
+		if (candidate->pid == run->pid) {
+			candidate->time += end - start;
 			return;
 		}
-		least = rival->time < least->time ? rival : least;
+		least = candidate->time < least->time ? candidate : least;
 	}
-	if (rivals->count < MAX_RIVALS)
-		least = &rivals->items[rivals->count++];
+	if (candidates->count < MAX_CANDIDATES)
+		least = &candidates->items[candidates->count++];
 	else if (least->time >= end - start)
 		return;
 	*least = (struct holder){ .pid = run->pid, .priority = run->priority, .time = end - start };
 	memcpy(least->comm, run->comm, COMM_SIZE);
 }
 
-bool holder_of(const struct model *model, const struct ftd_span *wait, struct holder *holder)
+bool holder_of(const struct model *model, const struct ftd_span *wait, uint32_t cpu_number,
+               uint64_t end, struct holder *holder)
 {
-	const struct traced_cpu *cpu = cpu_find(model, ((const struct open_span *)wait)->queue);
-	struct rivals rivals;
+	const struct traced_cpu *cpu = cpu_find(model, cpu_number);
+	struct candidates candidates = { .waiter = wait->pid,
+		                         .wait = { wait->start, end },
+		                         .was_queued_here = wait->cpu == cpu_number };
+	uint64_t most = 0;
 
-	rivals.count = 0;
 	if (!cpu || !cpu->runs)
 		return false;
 	if (cpu->task && cpu->task->state) {
-		struct past_run run = { cpu->task->state->is.start, wait->end, cpu->task->pid,
+		struct past_run run = { cpu->task->state->is.start, end, cpu->task->pid,
 			                cpu->task->priority, "" };
 
 		memcpy(run.comm, cpu->task->comm, COMM_SIZE);
-		add_run(&rivals, &run, wait);
+		add_run(&candidates, &run);
 	}
 	for (uint64_t back = 1; back <= MIN(cpu->run_count, PAST_RUNS); back++) {
 		const struct past_run *run = &cpu->runs[(cpu->run_count - back) % PAST_RUNS];
 
 		if (run->end <= wait->start)
 			break;
-		add_run(&rivals, run, wait);
+		add_run(&candidates, run);
 	}
 	*holder = (struct holder){ 0 };
-	for (size_t i = 0; i < rivals.count; i++) {
-		if (rivals.items[i].time > holder->time)
-			*holder = rivals.items[i];
+	for (size_t i = 0; i < candidates.count; i++) {
+		const struct holder *candidate = &candidates.items[i];
+		bool is_passed_over = !candidate->pid && candidates.idle_end;
+		uint64_t share =
+			is_passed_over ? candidates.idle_end - wait->start : candidate->time;
+
+		if (share <= most)
+			continue;
+		most = share;
+		*holder = *candidate;
+		holder->is_passed_over = is_passed_over;
 	}
 	holder->cpu = cpu->number;
-	return rivals.count;
+	return candidates.count;
 }

@@ -34,6 +34,12 @@ const struct span_kind span_kinds[] = {
 		  { [TASK_PID] = INTEGER("pid"), [TASK_CPU] = INTEGER("dest_cpu") } },
 		{ "sched:sched_process_fork", ACT_FORK, { [TASK_PID] = INTEGER("child_pid") } },
 		{ "task:task_newtask", ACT_FORK, { [TASK_PID] = INTEGER("pid") } },
+		{ "sched:sched_process_exec", ACT_EXEC,
+		  { [TASK_PID] = INTEGER("old_pid"), [TASK_COMM] = STRING("filename") } },
+		{ "task:task_rename", ACT_DESCRIBE,
+		  { [TASK_PID] = INTEGER("pid"), [TASK_COMM] = STRING("newcomm") } },
+		{ "sched:sched_pi_setprio", ACT_DESCRIBE,
+		  { [TASK_PID] = INTEGER("pid"), [TASK_PRIO] = INTEGER("newprio") } },
 		{ "sched:sched_process_exit", ACT_EXIT }) },
 
 	{ FTD_SPAN_WAKEUP, "wakeup", "wake-ups", "task", "tasks", SCHEDULER, RULES(

@@ -28,6 +28,8 @@ enum action {
 	ACT_MIGRATE,
 	ACT_FORK,
 	ACT_EXIT,
+	ACT_EXEC,
+	ACT_DESCRIBE, /* a new name or priority */
 	/* Spans that nest in a task (stacks.h) */
 	ACT_ENTER_SYSCALL,
 	ACT_LEAVE_SYSCALL,

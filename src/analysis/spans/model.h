@@ -16,6 +16,8 @@
 #include "text/line.h"
 
 #define UNKNOWN_PRIORITY INT32_MAX
+#define WAITS (KIND(WAKEUP) | KIND(PREEMPTED))
+#define SLEEPS (KIND(BLOCKED) | KIND(SLEEP))
 
 /* The kinds of span that nest with each other in a task. */
 enum stack {
@@ -40,6 +42,7 @@ struct open_span {
 	bool passes;       /* one of its records passes the selection's events and filter */
 	bool began_unseen; /* it was under way when it was first seen */
 	bool is_duplicate; /* a system call that was both named and raw, and has been told once */
+	bool in_softirq;   /* a work item that a softirq runs */
 	bool is_held;      /* it has ended, but a rival has not: see keyed.c */
 	bool may_be_retry;
 	uint32_t rivals;
@@ -54,11 +57,18 @@ struct queueing {
 	uint64_t since, longest;
 };
 
+/* In a graph of returns only: calls at one depth whose caller has not yet returned. */
+struct returned_calls {
+	int32_t depth;
+	uint64_t start, time; /* the first one's calltime, and the sum of their durations */
+};
+
 struct traced_task {
 	uint64_t serial; /* unlike its pid, no other task has it */
 	int32_t pid, priority;
 	char comm[COMM_SIZE];
-	struct traced_cpu *cpu; /* NULL while it is off */
+	char record_comm[COMM_SIZE]; /* as the line of its last record has it */
+	struct traced_cpu *cpu;      /* NULL while it is off */
 	uint32_t last_cpu;
 	struct open_span *state;       /* its run, wait or sleep; NULL if that is not known */
 	struct open_span *late_wakeup; /* one that found it preempted on its way to sleep */
@@ -66,10 +76,15 @@ struct traced_task {
 	uint64_t last_time;                    /* when its spans were last known to be open */
 	uint64_t generation, off_cpu;
 	struct queueing queueing;
+	LIST(struct returned_calls) returned;
+	/* When sched_waking found it on its CPU, perhaps on its way to sleep; else 0. */
+	uint64_t early_waking;
+	int32_t waker; /* the last */
 	char waker_comm[COMM_SIZE];
 	bool woken_by_interrupt;
 	enum stack awaited_duplicate; /* of the system call that has just ended; else STACK_COUNT */
-	bool is_dead, has_records;
+	bool is_exiting, is_dead, has_records;
+	bool is_stopped; /* it last left its CPU in state T or t */
 	/* The last state that it was seen in, even if that is now in doubt. */
 	bool has_last_state;
 	enum ftd_span_kind last_state;
@@ -97,12 +112,11 @@ struct traced_cpu {
 	/* After sched_switch, the old task makes records until the switch has really happened. */
 	struct traced_task *leaving;
 	struct traced_task idle;
-	int32_t idle_alias; /* HongMeng's idle task is 0 in a switch's fields, and this in its
-	                       records */
-	bool has_switched;  /* since its last gap */
+	bool has_switched; /* since its last gap */
 	int32_t switched_to;
 	uint32_t lanes, blind_lanes;
-	enum ftd_loss loss; /* its latest */
+	enum ftd_loss loss; /* why it was last blind, if for a loss */
+	bool is_damaged;    /* if for damage. With neither, its records were not kept. */
 	uint64_t last_time;
 	const struct ftd_event *last_event; /* NULL before its first record */
 	struct past_run *runs;              /* a ring, if the watcher asks about waits */
@@ -125,12 +139,17 @@ struct model {
 	uint32_t cut_kinds;    /* FTD_SPAN_BIT values; see cuts.h */
 	bool has_wakings;      /* sched_waking was recorded */
 	bool may_have_wakings; /* it has a format, and nothing yet shows that it was not */
-	uint32_t begun, ended; /* FTD_SPAN_BIT values: the kinds whose events have appeared */
-	uint32_t abandoned;    /* and those that have had a span with no end */
+	uint64_t gap_end;      /* when a CPU last ceased to be blind */
+	struct state_bits state_bits;
+	bool has_foreign_priorities; /* they are not on the scale of Linux */
+	bool has_returns_only;       /* its call graph has no entries */
+	uint32_t begun, ended;       /* FTD_SPAN_BIT values: the kinds whose events have appeared */
+	uint32_t abandoned;          /* and those that have had a span with no end */
 	bool has_begin_hooks, has_record_hooks;
 	bool record_passes, out_of_memory;
 	struct arena arena;
-	struct open_span *spare_spans;
+	struct open_span *spare_spans, *ended_spans;
+	bool keeps_ended;
 	struct open_span blank_span; /* copying this is quicker than clearing one */
 	struct dictionary names;
 	struct map functions, syscalls, printed_values;
@@ -198,7 +217,7 @@ static inline bool model_lacks_switches(const struct model *model)
 /* The kinds whose ends are evidently not recorded, so that none is known to be open. */
 static inline uint32_t model_endless_kinds(const struct model *model)
 {
-	return model->abandoned & ~model->ended;
+	return (model->abandoned | (model->abandoned & SLEEPS ? SLEEPS : 0)) & ~model->ended;
 }
 
 /* Whether any CPU has been blind since that generation. */

@@ -43,8 +43,12 @@ const char *model_function_name(struct model *model, uint64_t address)
 	return text_of(model, kept);
 }
 
-const char *model_syscall_name(struct model *model, int64_t number)
+const char *hit_syscall_name(const struct hit *hit)
 {
+	if (!hit->rule->fields[SYSCALL_RAW_NUMBER])
+		return hit->rule->stem.data; /* it ends where the event's name does */
+	struct model *model = hit->model;
+	int64_t number = (int64_t)hit_integer(hit, SYSCALL_RAW_NUMBER);
 	const struct facts *facts = model->capture->facts;
 	struct kept_name *kept = map_add(&model->syscalls, (uint64_t)number, sizeof(*kept));
 

@@ -6,7 +6,7 @@
 /* If memory runs out, these say so in the model and return "". */
 const char *model_keep_name(struct model *model, struct view name);
 const char *model_function_name(struct model *model, uint64_t address);
-const char *model_syscall_name(struct model *model, int64_t number);
+const char *hit_syscall_name(const struct hit *hit);
 /* A field as it prints. It is for fields that have few values, each of which names one thing. */
 const char *model_printed_name(struct model *model, const struct ftd_record *record,
                                const struct ftd_field *field);

@@ -52,8 +52,10 @@ void span_release(struct model *model, struct open_span *span, const struct ftd_
 		    (!span->is_duplicate || watcher->wants_duplicates))
 			watcher->end(watcher->context, is, record);
 	}
-	if (span->own_name)
-		free(span->own_name);
-	span->next_spare = model->spare_spans;
-	model->spare_spans = span;
+	if (UNLIKELY(model->keeps_ended)) {
+		span->next_spare = model->ended_spans;
+		model->ended_spans = span;
+	} else {
+		span_make_spare(model, span);
+	}
 }

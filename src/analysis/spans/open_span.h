@@ -61,6 +61,14 @@ void span_measure(struct open_span *span, enum ftd_span_fate fate, uint64_t end)
 /* Tells the watchers of a span that has been measured, and takes it back. */
 void span_release(struct model *model, struct open_span *span, const struct ftd_record *record);
 
+static inline void span_make_spare(struct model *model, struct open_span *span)
+{
+	if (span->own_name)
+		free(span->own_name);
+	span->next_spare = model->spare_spans;
+	model->spare_spans = span;
+}
+
 static inline void span_end(struct model *model, struct open_span *span, enum ftd_span_fate fate,
                             uint64_t end, const struct ftd_record *record)
 {

@@ -1,6 +1,7 @@
 /* What a watcher may ask of the engine. */
 #include "analysis/spans/engine.h"
 #include "analysis/spans/names.h"
+#include "analysis/spans/open_span.h"
 
 bool spans_has_more(const struct spans *spans)
 {
@@ -29,6 +30,16 @@ double spans_progress(const struct spans *spans)
 bool spans_read_ahead(struct spans *spans)
 {
 	return read_ahead_help(&spans->ahead);
+}
+
+void spans_reuse_ended(struct spans *spans)
+{
+	struct model *model = &spans->model;
+
+	for (struct open_span *span; (span = model->ended_spans);) {
+		model->ended_spans = span->next_spare;
+		span_make_spare(model, span);
+	}
 }
 
 bool spans_record_is_selected(struct spans *spans)

@@ -85,7 +85,7 @@ static struct record_chunk *choose_chunk(struct read_ahead *ahead)
 	     chunk++) {
 		if (chunk->is_queued)
 			continue;
-		if (!chunk->count || pthread_equal(chunk->taker, pthread_self()))
+		if (!chunk->count || pthread_equal(chunk->reader, pthread_self()))
 			return chunk;
 		chosen = chunk;
 	}
@@ -139,7 +139,7 @@ static struct record_chunk *take_chunk(struct read_ahead *ahead)
 	pthread_mutex_lock(&ahead->lock);
 	if (ahead->current) {
 		ahead->current->is_queued = false;
-		ahead->current->taker = pthread_self();
+		ahead->current->reader = pthread_self();
 		ahead->emptied++;
 	}
 	pthread_cond_broadcast(&ahead->changed);

@@ -1,10 +1,9 @@
 /*
- * The whole merge, read ahead in chunks. Choosing the next lane is one long chain of dependent
- * loads, and what is then done with a record is hard to predict. Each waits for the other if they
- * take turns record by record. Other threads may fill the chunks of a large capture, which changes
- * nothing that the taker sees.
+ * Copies the merged records into chunks before the engine needs them. Merging and pairing stall
+ * each other on the CPU if they alternate record by record. For a large capture, other threads
+ * fill the chunks; the engine sees the same records either way.
  *
- * It owns its merge and its thread, has one taker at a time, and must not be moved.
+ * It owns its merge and its thread, has one reader at a time, and must not be moved.
  */
 #pragma once
 
@@ -31,7 +30,7 @@ struct record_chunk {
 	uint8_t *bytes;
 	double progress;
 	bool is_last, is_queued;
-	pthread_t taker; /* the last, in whose cache it lies */
+	pthread_t reader; /* the last, in whose cache it lies */
 };
 
 struct read_ahead {
@@ -52,7 +51,7 @@ struct read_ahead {
 	struct merge merge;
 	uint64_t run;
 	size_t lanes_announced; /* lanes that have been looked at in this run */
-	char apart[CACHE_LINE]; /* from what follows, which the taker keeps writing */
+	char apart[CACHE_LINE]; /* from what follows, which the reader keeps writing */
 };
 
 /*

@@ -16,9 +16,20 @@ struct span_key {
 	size_t count;
 };
 
+#define STATE_PREEMPTED 0x100 /* TASK_REPORT_MAX */
+#define LAST_STATE_INDEX 8
+
+/* How prev_state has a task's state, for the letters "RSDTtXZPI". */
+enum state_encoding {
+	STATES_AS_BITS,  /* R is 0, S is 1, D is 2, T is 4 */
+	STATES_AS_INDEX, /* Linux 4.14 until a fix: the letter's place */
+	STATES_SHIFTED,  /* from that fix until one in 4.20: R is 1, S is 2, D is 4 */
+};
+
 /* What the bits of prev_state mean. */
 struct state_bits {
 	uint64_t not_runnable, dead, no_load;
+	enum state_encoding encoding;
 };
 
 struct bound_rule {
@@ -31,5 +42,4 @@ struct bound_rule {
 	const struct ftd_field *fields[RULE_FIELDS]; /* an optional one may be NULL */
 	struct span_key key;
 	struct view stem; /* the event's name, or the part of it that the rule's '*' stands for */
-	struct state_bits state_bits;
 };

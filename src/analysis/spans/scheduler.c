@@ -1,10 +1,15 @@
 #include "analysis/spans/scheduler.h"
 
+#include "analysis/spans/exec.h"
 #include "analysis/spans/open_span.h"
 #include "analysis/spans/stacks.h"
 #include "analysis/spans/tasks.h"
 
-#define STATE_BLOCKED 2 /* TASK_UNINTERRUPTIBLE */
+#define STATE_BLOCKED 0x02 /* TASK_UNINTERRUPTIBLE */
+#define STATE_STOPPED 0x0c /* by a signal, or by a tracer */
+#define STATE_IDLE 0x80    /* TASK_REPORT_IDLE */
+/* A task that sleeps this long after a waking that found it running sleeps for something else. */
+#define EARLY_WAKING_LIMIT 1000000
 
 static bool is_waiting(const struct traced_task *task)
 {
@@ -60,6 +65,18 @@ static void end_wait(const struct hit *hit, struct traced_task *task)
 	task_end_state(hit->model, task, FTD_SPAN_WHOLE, hit->model->now, hit->record);
 }
 
+/* The task went from a sleep to its CPU, so the waking came too early or was not recorded. */
+static void count_unseen_wakeup(const struct hit *hit, const struct traced_task *task)
+{
+	struct open_span *span = span_new(hit->model, FTD_SPAN_WAKEUP, task);
+
+	if (!span)
+		return;
+	span->is.id = task->serial;
+	span->is.cpu = hit->cpu->number;
+	span_end(hit->model, span, FTD_SPAN_NO_BEGIN, hit->model->now, hit->record);
+}
+
 /* Puts the task on the record's CPU, which has none. */
 static void arrive(const struct hit *hit, struct traced_task *task, bool by_switch)
 {
@@ -73,7 +90,7 @@ static void arrive(const struct hit *hit, struct traced_task *task, bool by_swit
 	/* A task that has exited does not come back, so this is another one. */
 	if (task->is_dead) {
 		task_clear(model, task, FTD_SPAN_EXITED, task->last_time);
-		task->is_dead = false;
+		task->is_dead = task->is_exiting = false;
 		task->serial = ++model->serials;
 	}
 	if (task->queueing.is_untraced)
@@ -81,6 +98,9 @@ static void arrive(const struct hit *hit, struct traced_task *task, bool by_swit
 	task_settle(model, task);
 	if (by_switch && is_waiting(task))
 		end_wait(hit, task);
+	else if (by_switch && task->state && model->ended & SLEEPS)
+		count_unseen_wakeup(hit, task);
+	task->early_waking = 0;
 	task_end_state(model, task, FTD_SPAN_NO_END, 0, NULL);
 	task->off_cpu += model->now - MIN(task->last_time, model->now);
 	task->last_time = model->now;
@@ -110,20 +130,17 @@ static struct traced_task *adopt(const struct hit *hit, int32_t pid)
 	return task;
 }
 
-struct traced_task *task_of_record(const struct hit *hit)
+struct traced_task *task_of_record(const struct hit *hit, int32_t pid)
 {
 	struct traced_task *leaving = hit->cpu->leaving;
 
 	/* A switch is made with interrupts off. A call's record may not say so. */
-	if (leaving && leaving->pid == hit->record->pid && hit->rule->action != ACT_SWITCH &&
+	if (leaving && leaving->pid == pid && hit->rule->action != ACT_SWITCH &&
 	    (hit_has_flag(hit, FLAG_IRQS_OFF) || hit->rule->kind == FTD_SPAN_CALL))
 		return leaving;
-	int32_t pid = hit->record->pid == hit->cpu->idle_alias ? 0 : hit->record->pid;
-
-	/* A switch's own fields are the better witness: HongMeng records it in the next task. */
-	if (hit->rule->action == ACT_SWITCH)
-		return hit->cpu->task ? hit->cpu->task
-		                      : adopt(hit, (int32_t)hit_integer(hit, SWITCH_PREV_PID));
+	exec_follow_pid(hit, pid);
+	if (hit->rule->action == ACT_SWITCH && hit->cpu->task)
+		return hit->cpu->task;
 	return hit->cpu->task && hit->cpu->task->pid == pid ? hit->cpu->task : adopt(hit, pid);
 }
 
@@ -139,11 +156,29 @@ static void begin_wait(const struct hit *hit, struct traced_task *task, enum ftd
 	span_begin(hit->model, task->state, hit->record);
 }
 
+/* prev_state, as kernels before 4.14 and since 4.20 write it. */
+static uint64_t state_of(const struct hit *hit, const struct traced_task *task)
+{
+	uint64_t state = hit_integer(hit, SWITCH_STATE);
+	enum state_encoding encoding = hit->model->state_bits.encoding;
+
+	if (LIKELY(encoding == STATES_AS_BITS))
+		return state;
+	if (encoding == STATES_AS_INDEX)
+		return state > LAST_STATE_INDEX ? STATE_PREEMPTED : 1U << state >> 1;
+	/* Shifted, I and R+ have one value. Few tasks but workers and RCU's ever sleep in I. */
+	if (state == STATE_PREEMPTED)
+		return starts_with(task->comm, "kworker/") || starts_with(task->comm, "rcu")
+		               ? STATE_IDLE
+		               : state;
+	return state >> 1;
+}
+
 static void switch_away(const struct hit *hit, struct traced_task *task)
 {
 	struct model *model = hit->model;
-	const struct state_bits *bits = &hit->rule->state_bits;
-	uint64_t state = hit_integer(hit, SWITCH_STATE);
+	const struct state_bits *bits = &model->state_bits;
+	uint64_t state = state_of(hit, task);
 
 	if (task->state)
 		memcpy(task->state->is.comm, task->comm, COMM_SIZE);
@@ -153,13 +188,16 @@ static void switch_away(const struct hit *hit, struct traced_task *task)
 	hit->cpu->leaving = task;
 	if (!task->pid)
 		return;
+	task->is_stopped = state & STATE_STOPPED;
+	if (model->now - task->early_waking > EARLY_WAKING_LIMIT || !(state & bits->not_runnable))
+		task->early_waking = 0;
 	if (state & bits->dead) {
 		/* Its calls go on until it has left. */
 		for (enum stack stack = 0; stack < STACK_COUNT; stack++) {
 			if (stack != STACK_CALLS)
 				stack_clear(model, task, stack, FTD_SPAN_EXITED, model->now);
 		}
-		task->is_dead = true;
+		task->is_dead = task->is_exiting = true;
 	} else if (!(state & bits->not_runnable)) {
 		begin_wait(hit, task, FTD_SPAN_PREEMPTED, hit->cpu->number, true);
 	} else if (task_begin_state(model, task,
@@ -204,8 +242,6 @@ void act_switch(const struct hit *hit)
 	if (!task)
 		return;
 	describe(hit, task, SWITCH_COMM, SWITCH_PRIO);
-	if (!after && hit->record->pid != before && equal(hit->record->comm, task->comm))
-		cpu->idle_alias = hit->record->pid;
 	arrive(hit, task, true);
 }
 
@@ -264,7 +300,12 @@ void act_wake(const struct hit *hit)
 	/* With cross-CPU skew, a new task may be seen to run before it is woken. */
 	if (task && !task->cpu && (action == ACT_FIRST_WAKEUP || task->is_dead))
 		forget_pid(hit, pid);
-	if (!(task = task_get(hit, pid)) || task->cpu)
+	if (!(task = task_get(hit, pid)))
+		return;
+	task->waker = hit->record->pid;
+	task->early_waking =
+		action == ACT_WAKING && task->cpu && task->cpu != hit->cpu ? model->now : 0;
+	if (task->cpu)
 		return;
 	uint64_t cpu = has_cpu ? hit_integer(hit, TASK_CPU) : hit->cpu->number;
 
@@ -274,7 +315,9 @@ void act_wake(const struct hit *hit)
 		return;
 	}
 	task_settle(model, task);
-	if (task->state && task->state->is.kind == FTD_SPAN_PREEMPTED) {
+	/* Where I and R+ have one value, a task that is woken was most likely in I. */
+	if (task->state && task->state->is.kind == FTD_SPAN_PREEMPTED &&
+	    model->state_bits.encoding != STATES_SHIFTED) {
 		begin_late_wakeup(hit, task);
 		return;
 	}
@@ -306,4 +349,12 @@ void act_migrate(const struct hit *hit)
 void act_fork(const struct hit *hit)
 {
 	forget_pid(hit, (int32_t)hit_integer(hit, TASK_PID));
+}
+
+void act_describe(const struct hit *hit)
+{
+	struct traced_task *task = task_find(hit->model, (int32_t)hit_integer(hit, TASK_PID));
+
+	if (task)
+		describe(hit, task, TASK_COMM, TASK_PRIO);
 }

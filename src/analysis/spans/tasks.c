@@ -34,6 +34,15 @@ struct traced_task *task_get(const struct hit *hit, int32_t pid)
 	return NULL;
 }
 
+void task_follow_name(struct traced_task *task, const struct ftd_record *record)
+{
+	if (task->pid != record->pid || equal(record->comm, UNKNOWN_COMM))
+		return;
+	if (*task->record_comm)
+		memcpy(task->comm, record->comm, COMM_SIZE);
+	memcpy(task->record_comm, record->comm, COMM_SIZE);
+}
+
 struct traced_cpu *cpu_find(const struct model *model, uint64_t number)
 {
 	if (LIKELY(number < model->cpu_count && model->cpus[number].number == number))
@@ -108,6 +117,8 @@ void task_clear(struct model *model, struct traced_task *task, enum ftd_span_fat
 		stack_clear(model, task, stack, fate, end);
 	task_end_state(model, task, fate, end, NULL);
 	task_leave_cpu(model, task);
+	free(task->returned.items);
+	memset(&task->returned, 0, sizeof(task->returned));
 	task->queueing.is_untraced = false;
 	task->awaited_duplicate = STACK_COUNT;
 }

@@ -8,6 +8,9 @@ struct traced_task *task_find(const struct model *model, int32_t pid);
 /* Finds or adds it. Each CPU has an idle task of its own. NULL if memory runs out. */
 struct traced_task *task_get(const struct hit *hit, int32_t pid);
 
+/* The name on its lines has changed, as it does after an exec. */
+void task_follow_name(struct traced_task *task, const struct ftd_record *record);
+
 /* The caller tells the watcher, once the span is filled in. NULL if memory runs out. */
 struct open_span *task_begin_state(struct model *model, struct traced_task *task,
                                    enum ftd_span_kind kind);

@@ -139,7 +139,7 @@ static void describe_case(const struct printout *printout, const struct latency_
 		text_printf(out, ", behind %.15s-%d", holder->comm, holder->pid);
 	else
 		text_puts(out,
-		          holder->cpu == span->cpu ? ", which was idle" : ", behind the idle task");
+		          holder->cpu == span->cpu ? ", which was idle" : ", while nothing ran");
 	if (holder->cpu != span->cpu)
 		text_printf(out, " on CPU %u", holder->cpu);
 	text_printf(out, " for %s", length(printout, holder->time).text);
