@@ -509,17 +509,32 @@ struct ftd_span_options {
 	uint32_t kinds;          /* FTD_SPAN_BIT values; 0 stands for all */
 	bool partial;            /* also give the spans that are not whole */
 	const char *begin, *end; /* the events of FTD_SPAN_CUSTOM */
-	const char *key;         /* what pairs those, as "FIELD" or "FIELD=FIELD" */
+	const char *key; /* what pairs those, as "FIELD" or "FIELD=FIELD"; commas join several */
 };
 
-/* The span is valid during the call. Returns false to stop, which is no error. */
-typedef bool ftd_span_fn(const struct ftd_span *span, void *context);
+struct ftd_span_reader;
 
 /*
  * Gives each span once its fate is known, which as a rule is at its end. The selection picks spans,
  * not records: those of its tasks and CPUs that reach into its period and, if it names events or
- * has a filter, whose first or last record passes that.
+ * has a filter, whose first or last record passes that. It may be NULL, and must outlive the
+ * reader.
  */
+struct ftd_span_reader *ftd_span_reader_new(const struct ftd_capture *capture,
+                                            const struct ftd_selection *selection,
+                                            const struct ftd_span_options *options,
+                                            struct ftd_error *error);
+void ftd_span_reader_free(struct ftd_span_reader *reader);
+/* NULL at the end and after an error. It is valid, with its name and parents, until the next call.
+ */
+const struct ftd_span *ftd_span_reader_next(struct ftd_span_reader *reader);
+/* NULL unless reading has failed. */
+const struct ftd_error *ftd_span_reader_error(const struct ftd_span_reader *reader);
+
+/* The span is valid during the call. Returns false to stop, which is no error. */
+typedef bool ftd_span_fn(const struct ftd_span *span, void *context);
+
+/* Calls `visit` for each span that a span reader gives. */
 bool ftd_for_each_span(const struct ftd_capture *capture, const struct ftd_selection *selection,
                        const struct ftd_span_options *options, ftd_span_fn *visit, void *context,
                        struct ftd_error *error);

@@ -107,6 +107,48 @@ TEST(a_visitor_can_stop)
 	                 7);
 }
 
+TEST(two_readers_take_turns_and_each_gives_every_span)
+{
+	const struct ftd_span_options options = { .size = sizeof(options),
+		                                  .kinds = FTD_SPAN_BIT(FTD_SPAN_SOFTIRQ) };
+	struct ftd_capture *capture = open_capture(SCHED);
+	struct ftd_span_reader *first = ftd_span_reader_new(capture, NULL, &options, NULL);
+	struct ftd_span_reader *second = ftd_span_reader_new(capture, NULL, &options, NULL);
+	uint64_t count = 0, timers = 0;
+
+	for (const struct ftd_span *span; (span = ftd_span_reader_next(first)); count++) {
+		assert_int_equal(ftd_span_reader_next(second)->start, span->start);
+		timers += strcmp(span->name, "TIMER") == 0;
+	}
+	assert_int_equal(count, count_in_text(SCHED, " softirq_exit: "));
+	assert_int_equal(timers, count_in_text(SCHED, " softirq_exit: vec=1 "));
+	assert_null(ftd_span_reader_next(first));
+	assert_null(ftd_span_reader_error(first));
+	ftd_span_reader_free(first);
+	ftd_span_reader_free(second);
+	ftd_span_reader_free(NULL);
+	ftd_close(capture);
+}
+
+TEST(spans_that_end_together_keep_their_names_and_parents)
+{
+	const struct ftd_span_options options = { .size = sizeof(options),
+		                                  .kinds = FTD_SPAN_BIT(FTD_SPAN_MARKER),
+		                                  .partial = true };
+	struct ftd_capture *capture = open_capture("fixtures/x86_64-6.12-stall");
+	struct ftd_span_reader *reader = ftd_span_reader_new(capture, NULL, &options, NULL);
+	bool has_stall = false;
+
+	for (const struct ftd_span *span; (span = ftd_span_reader_next(reader));) {
+		has_stall |=
+			span->fate == FTD_SPAN_OPEN && strcmp(span->name, "rebuild index") == 0;
+		assert_true(!span->parent || *span->parent->name);
+	}
+	assert_true(has_stall);
+	ftd_span_reader_free(reader);
+	ftd_close(capture);
+}
+
 TEST(wrong_options_are_refused)
 {
 	const struct ftd_span_options wrong[] = {
@@ -138,6 +180,8 @@ int main(void)
 		cmocka_unit_test(a_selection_picks_a_task_s_waits_though_others_woke_it),
 		cmocka_unit_test(a_kind_of_one_s_own_pairs_by_its_key),
 		cmocka_unit_test(a_visitor_can_stop),
+		cmocka_unit_test(two_readers_take_turns_and_each_gives_every_span),
+		cmocka_unit_test(spans_that_end_together_keep_their_names_and_parents),
 		cmocka_unit_test(wrong_options_are_refused),
 	};
 
