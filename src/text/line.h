@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "event/style/lookups.h"
+#include "event/style/style.h"
 #include "text/columns.h"
 #include "text/marks.h"
 

@@ -116,9 +116,9 @@ static struct name_table parse_names(struct parser *parser, struct type type)
 	return table;
 }
 
-static const struct node *parse_named(struct parser *parser, enum op op, uint32_t size)
+static const struct node *parse_named(struct parser *parser, enum op op, bool is_u64)
 {
-	struct type type = integer_type(size, false);
+	struct type type = integer_type(is_u64 ? 8 : parser->builder->machine->long_size, false);
 	struct node node = { .op = op, .type = string_type(parser->builder) };
 
 	node.a = build_cast(parser->builder, parse_assignment(parser), type);
@@ -128,26 +128,6 @@ static const struct node *parse_named(struct parser *parser, enum op op, uint32_
 	}
 	node.table = parse_names(parser, type);
 	return build_node(parser->builder, node);
-}
-
-static const struct node *print_flags(struct parser *parser)
-{
-	return parse_named(parser, OP_FLAGS, parser->builder->machine->long_size);
-}
-
-static const struct node *print_flags_u64(struct parser *parser)
-{
-	return parse_named(parser, OP_FLAGS, 8);
-}
-
-static const struct node *print_symbolic(struct parser *parser)
-{
-	return parse_named(parser, OP_SYMBOLIC, parser->builder->machine->long_size);
-}
-
-static const struct node *print_symbolic_u64(struct parser *parser)
-{
-	return parse_named(parser, OP_SYMBOLIC, 8);
 }
 
 static const struct node *is_constant(struct parser *parser)
@@ -227,58 +207,50 @@ static const struct node *write_to_buffer(struct parser *parser, const char *fix
 	                       .program = program_build(parser->builder, format, &args) });
 }
 
-static const struct node *buffer_printf(struct parser *parser)
-{
-	return write_to_buffer(parser, "");
-}
-
-static const struct node *buffer_puts(struct parser *parser)
-{
-	return write_to_buffer(parser, "%s");
-}
-
-static const struct node *buffer_putc(struct parser *parser)
-{
-	return write_to_buffer(parser, "%c");
-}
-
 static const struct macro {
 	const char *name;
-	const struct node *(*parse)(struct parser *parser);
+	const struct node *(*parse)(struct parser *parser); /* or else one of these: */
+	const char *format; /* of a write to the trace_seq; "" if it is an argument */
+	enum op op;         /* of a look-up in a list of names */
+	bool is_u64;
 } macros[] = {
-	{ "__get_str", get_string },
-	{ "__get_rel_str", get_string },
-	{ "__get_dynamic_array", get_array },
-	{ "__get_rel_dynamic_array", get_array },
-	{ "__get_sockaddr", get_array },
-	{ "__get_rel_sockaddr", get_array },
-	{ "__get_dynamic_array_len", get_length },
-	{ "__get_rel_dynamic_array_len", get_length },
-	{ "__get_bitmask", get_bitmask },
-	{ "__get_rel_bitmask", get_bitmask },
-	{ "__get_cpumask", get_bitmask },
-	{ "__get_rel_cpumask", get_bitmask },
-	{ "__get_buf", get_buffer },
-	{ "__print_dynamic_array", print_dynamic_array },
-	{ "__print_flags", print_flags },
-	{ "__print_flags_u64", print_flags_u64 },
-	{ "__print_symbolic", print_symbolic },
-	{ "__print_symbolic_u64", print_symbolic_u64 },
-	{ "__builtin_constant_p", is_constant },
-	{ "__builtin_expect", first_argument },
-	{ "__builtin_choose_expr", choose_expression },
-	{ "__builtin_types_compatible_p", types_are_compatible },
-	{ "trace_seq_buffer_ptr", buffer_pointer },
-	{ "trace_seq_printf", buffer_printf },
-	{ "trace_seq_puts", buffer_puts },
-	{ "trace_seq_putc", buffer_putc },
+	{ "__get_str", .parse = get_string },
+	{ "__get_rel_str", .parse = get_string },
+	{ "__get_dynamic_array", .parse = get_array },
+	{ "__get_rel_dynamic_array", .parse = get_array },
+	{ "__get_sockaddr", .parse = get_array },
+	{ "__get_rel_sockaddr", .parse = get_array },
+	{ "__get_dynamic_array_len", .parse = get_length },
+	{ "__get_rel_dynamic_array_len", .parse = get_length },
+	{ "__get_bitmask", .parse = get_bitmask },
+	{ "__get_rel_bitmask", .parse = get_bitmask },
+	{ "__get_cpumask", .parse = get_bitmask },
+	{ "__get_rel_cpumask", .parse = get_bitmask },
+	{ "__get_buf", .parse = get_buffer },
+	{ "__print_dynamic_array", .parse = print_dynamic_array },
+	{ "__print_flags", .op = OP_FLAGS },
+	{ "__print_flags_u64", .op = OP_FLAGS, .is_u64 = true },
+	{ "__print_symbolic", .op = OP_SYMBOLIC },
+	{ "__print_symbolic_u64", .op = OP_SYMBOLIC, .is_u64 = true },
+	{ "__builtin_constant_p", .parse = is_constant },
+	{ "__builtin_expect", .parse = first_argument },
+	{ "__builtin_choose_expr", .parse = choose_expression },
+	{ "__builtin_types_compatible_p", .parse = types_are_compatible },
+	{ "trace_seq_buffer_ptr", .parse = buffer_pointer },
+	{ "trace_seq_printf", .format = "" },
+	{ "trace_seq_puts", .format = "%s" },
+	{ "trace_seq_putc", .format = "%c" },
 };
 
 const struct node *parse_call(struct parser *parser, struct view name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(macros); i++) {
-		if (view_is(name, macros[i].name))
-			return macros[i].parse(parser);
+	for (const struct macro *macro = macros; macro < macros + ARRAY_SIZE(macros); macro++) {
+		if (!view_is(name, macro->name))
+			continue;
+		if (macro->format)
+			return write_to_buffer(parser, macro->format);
+		return macro->parse ? macro->parse(parser)
+		                    : parse_named(parser, macro->op, macro->is_u64);
 	}
 	struct node_list args = parse_arguments(parser, ")");
 

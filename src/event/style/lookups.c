@@ -1,4 +1,5 @@
-#include "event/style/lookups.h"
+/* Gathers the steps of an event's programs that can look something up. */
+#include "event/style/style.h"
 
 /* Whether %s of it may have to find a string by its address. */
 static bool may_be_address(const struct node *node)

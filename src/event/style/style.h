@@ -36,6 +36,17 @@ HOT_INLINE const struct style *event_style(const struct ftd_event *event)
 	return event_part(event, PART_STYLE, make_style);
 }
 
+part_maker make_lookups;
+
+/*
+ * Only the steps that can look up a symbol, a string or a type. Running them notes what a record
+ * draws on at far less cost than printing it; their text means nothing. Never NULL.
+ */
+HOT_INLINE const struct program *event_lookups(const struct ftd_event *event)
+{
+	return event_part(event, PART_LOOKUPS, make_lookups);
+}
+
 /* NULL if memory ran out. */
 static inline const struct field_style *field_style(const struct ftd_field *field)
 {
