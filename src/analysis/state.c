@@ -3,6 +3,8 @@
 #include "analysis/spans/filter.h"
 #include "analysis/spans/holder.h"
 #include "analysis/spans/tasks.h"
+#include "stream/index.h"
+#include "stream/select/times.h"
 
 /* A long run is ordinary, and a long wait is not. */
 #define RUN_DISCOUNT 16
@@ -214,6 +216,35 @@ static int compare_requests(const void *a, const void *b)
 	                                     : COMPARE(first->id, second->id);
 }
 
+static bool has_every_buffer_filled(const struct ftd_capture *capture)
+{
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		if (!cpu_at(capture, i)->about.dropped)
+			return false;
+	}
+	return cpu_count(capture);
+}
+
+bool state_find_moment(struct state *state, const struct ftd_capture *capture,
+                       const struct ftd_selection *selection, const char *at, unsigned text_flags,
+                       struct ftd_error *error)
+{
+	struct period *moment = &state->moment, whole, common;
+
+	if (at)
+		return parse_time(capture, at, text_flags, moment, error);
+	moment->first = moment->last = selection ? selection->times.last : UINT64_MAX;
+	if (moment->last != UINT64_MAX || !has_every_buffer_filled(capture))
+		return true;
+	/* Nothing is known at the end, so take the last moment when no buffer was full. */
+	if (!find_periods(capture, &whole, &common, error))
+		return false;
+	state->is_first_fill = period_has(whole, common.last);
+	if (state->is_first_fill)
+		moment->first = moment->last = common.last;
+	return true;
+}
+
 bool state_watch(struct spans *spans, struct ftd_error *error)
 {
 	const uint32_t kinds = KIND(WAKEUP) | KIND(PREEMPTED) | KIND(SYSCALL) | KIND(IRQ) |
@@ -227,8 +258,11 @@ bool state_take(struct state *state, struct spans *spans)
 {
 	const struct model *model = spans_model(spans);
 	const struct span_filter *filter = spans_filter(spans);
+	uint64_t middle = state->moment.last - (state->moment.last - state->moment.first) / 2;
 	bool ok = true;
 
+	/* Nothing is known of the time after the last record. */
+	state->time = MAX(spans_time(spans), spans_has_more(spans) ? middle : 0);
 	state->endless = model_endless_kinds(model);
 	spans_settle(spans, state->time);
 	state->has_foreign_priorities = model->has_foreign_priorities;

@@ -45,6 +45,7 @@ struct cpu_state {
 };
 
 struct state {
+	struct period moment; /* the times that print as the one asked for; read up to its last */
 	uint64_t time;
 	bool has_foreign_priorities; /* they are not on the scale of Linux */
 	bool is_first_fill; /* every buffer filled up, and the time is when the first did */
@@ -56,9 +57,13 @@ struct state {
 	LIST(struct ftd_span) requests; /* the oldest first */
 };
 
+/* `at` is the user's, spelled as `text_flags` say; NULL for the end of the selection. */
+bool state_find_moment(struct state *state, const struct ftd_capture *capture,
+                       const struct ftd_selection *selection, const char *at, unsigned text_flags,
+                       struct ftd_error *error);
 /* Has the engine follow all that a state shows. Call it before the first record. */
 bool state_watch(struct spans *spans, struct ftd_error *error);
-/* Set `time` first. It has what the selection has. False if memory runs out. */
+/* Once the moment is reached. It has what the selection has. False if memory runs out. */
 bool state_take(struct state *state, struct spans *spans);
 void state_free(struct state *state);
 

@@ -1,9 +1,7 @@
-/* The answer to FTD_ASK_STATE: finding its moment, and writing it as JSON or CSV. */
+/* The answer to FTD_ASK_STATE: its JSON and CSV, and the pass that it needs. */
 #include "output/answers/document.h"
 #include "output/answers/printers.h"
 #include "output/answers/reading.h"
-#include "stream/index.h"
-#include "stream/select/times.h"
 #include "text/marks.h"
 
 #define TASK_COLUMNS                                                                                \
@@ -142,35 +140,6 @@ static void print_document(struct printout *printout, const struct state *state)
 
 /* ---- Reading ---- */
 
-static bool has_every_buffer_filled(const struct ftd_capture *capture)
-{
-	for (size_t i = 0; i < cpu_count(capture); i++) {
-		if (!cpu_at(capture, i)->about.dropped)
-			return false;
-	}
-	return cpu_count(capture);
-}
-
-/* Nothing is known at the end if every buffer is full, so it is then the last moment when none was.
- */
-static bool find_moment(struct write_job *job, struct state *state, struct period *moment)
-{
-	struct period whole, common;
-
-	if (job->question->at)
-		return parse_time(job->capture, job->question->at, job->options.text_flags, moment,
-		                  &job->error);
-	moment->first = moment->last = job->selection ? job->selection->times.last : UINT64_MAX;
-	if (moment->last != UINT64_MAX || !has_every_buffer_filled(job->capture))
-		return true;
-	if (!find_periods(job->capture, &whole, &common, &job->error))
-		return false;
-	state->is_first_fill = period_has(whole, common.last);
-	if (state->is_first_fill)
-		moment->first = moment->last = common.last;
-	return true;
-}
-
 static bool check_answerable(struct write_job *job, const struct spans *spans)
 {
 	const char *path = job->capture->contents.path;
@@ -181,11 +150,12 @@ static bool check_answerable(struct write_job *job, const struct spans *spans)
 		                 path);
 	if (spans_model(spans)->begun & ~FTD_SPAN_BIT(FTD_SPAN_WAKEUP))
 		return true;
-	return job_check_outcome(job) &&
-	       error_set(
-		       &job->error, FTD_ERR_INPUT,
-		       "%s has no record%s that shows what tasks do; enable sched:sched_switch and sched:sched_waking",
-		       path, spans_has_more(spans) ? " up to that time" : "");
+	if (!job_check_outcome(job))
+		return false;
+	return error_set(
+		&job->error, FTD_ERR_INPUT,
+		"%s has no record%s that shows what tasks do; enable sched:sched_switch and sched:sched_waking",
+		path, spans_has_more(spans) ? " up to that time" : "");
 }
 
 bool write_state(struct write_job *job)
@@ -193,23 +163,17 @@ bool write_state(struct write_job *job)
 	CLEANUP(printout_free) struct printout printout = { 0 };
 	CLEANUP(spans_free) struct spans *spans = NULL;
 	CLEANUP(state_free) struct state state = { 0 };
-	struct period moment;
 
-	if (!find_moment(job, &state, &moment) || !printout_open(&printout, job) ||
-	    !(spans = answer_spans(job)) || !state_watch(spans, &job->error) ||
-	    !answer_read(job, spans, moment.last) || !spans_check(spans, &job->error) ||
-	    !check_answerable(job, spans))
+	if (!state_find_moment(&state, job->capture, job->selection, job->question->at,
+	                       job->options.text_flags, &job->error) ||
+	    !printout_open(&printout, job) || !(spans = answer_spans(job)) ||
+	    !state_watch(spans, &job->error) || !answer_read(job, spans, state.moment.last) ||
+	    !spans_check(spans, &job->error) || !check_answerable(job, spans))
 		return false;
-	const struct model *model = spans_model(spans);
-
-	/* Nothing is known of the time after the last record. */
-	state.time =
-		MAX(spans_time(spans),
-	            spans_has_more(spans) ? moment.last - (moment.last - moment.first) / 2 : 0);
 	if (!state_take(&state, spans))
 		return error_no_memory(&job->error);
 	if (job->options.output == FTD_OUTPUT_TEXT)
-		print_state(&printout, &state, model);
+		print_state(&printout, &state, spans_model(spans));
 	else
 		print_document(&printout, &state);
 	return printout_finish(&printout);
