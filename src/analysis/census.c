@@ -175,9 +175,9 @@ HOT_INLINE bool count_record(struct counter *counter, struct cpu_census *cpu,
 
 	if (UNLIKELY(!cpu->bins) && !(cpu->bins = calloc(1, sizeof(*cpu->bins))))
 		return false;
-	if (UNLIKELY(lane->run != cpu->last_run))
+	if (UNLIKELY(lane->epoch != cpu->last_run))
 		cpu->last_run_times = EMPTY_PERIOD;
-	cpu->last_run = lane->run;
+	cpu->last_run = lane->epoch;
 	if (LIKELY(!record->wild))
 		cpu->last_run_times =
 			period_union(cpu->last_run_times, (struct period){ time, time });

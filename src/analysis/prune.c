@@ -28,7 +28,7 @@ struct known_function {
 
 struct pruner {
 	struct spans *spans;
-	struct picks *picks;
+	struct record_bitmap *chosen;
 	const char *under;
 	uint64_t min_duration;
 	struct map functions;
@@ -64,7 +64,7 @@ static bool is_wanted(struct pruner *pruner, uint64_t address)
 
 static void keep(struct pruner *pruner, size_t lane, uint64_t ordinal)
 {
-	pruner->out_of_memory |= !picks_add(pruner->picks, lane, ordinal);
+	pruner->out_of_memory |= !record_bitmap_add(pruner->chosen, lane, ordinal);
 }
 
 /* The engine's current record shares the fate of that call. */
@@ -204,8 +204,8 @@ bool prune_calls(struct ftd_selection *selection, const struct ftd_selection_opt
 		selection->least_duration = pruner.min_duration;
 		return true;
 	}
-	pruner.picks = selection->picks = picks_new(cpu_count(capture));
-	if (!pruner.picks)
+	pruner.chosen = selection->chosen = record_bitmap_new(cpu_count(capture));
+	if (!pruner.chosen)
 		return error_no_memory(error);
 	bool ok = walk(&pruner, capture, error) && check_findings(&pruner, capture, error);
 

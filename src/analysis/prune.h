@@ -8,6 +8,6 @@
 
 #include "stream/selection.h"
 
-/* Sets selection->picks from options->under and options->min_duration. */
+/* Sets selection->chosen from options->under and options->min_duration. */
 bool prune_calls(struct ftd_selection *selection, const struct ftd_selection_options *options,
                  struct ftd_error *error);

@@ -54,14 +54,14 @@ void ftd_reader_free(struct ftd_reader *reader)
 void ftd_seek(struct ftd_reader *reader, uint64_t time)
 {
 	struct lanes *shared = &reader->merge.shared;
-	const struct run_list *runs = &shared->capture->index->runs;
+	const struct epoch_list *runs = &shared->capture->index->epochs;
 	struct moment target = { 0, time };
 
 	if (time && index_build(shared->capture, &shared->io.error)) {
 		for (size_t i = 0; i < runs->count; i++) {
-			target.run = runs->items[i].number;
+			target.epoch = runs->items[i].number;
 			if (runs->items[i].times.last >= time &&
-			    (!shared->selection || target.run >= shared->selection->least.run))
+			    (!shared->selection || target.epoch >= shared->selection->least.epoch))
 				break;
 		}
 	}

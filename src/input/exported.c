@@ -42,11 +42,12 @@ bool exported_read_format(struct contents *contents, struct ftd_error *error)
 	uint64_t version = number_after(text, VERSION_KEY);
 
 	contents->merges_all = number_after(text, MERGED_KEY);
-	return version <= CAPTURE_FORMAT_VERSION ||
-	       error_set(error, FTD_ERR_INPUT,
-	                 "%s is in format version %ju, and ftdecode " FTD_VERSION
-	                 " knows only up to %d; use a later ftdecode",
-	                 contents->path, (uintmax_t)version, CAPTURE_FORMAT_VERSION);
+	if (version > CAPTURE_FORMAT_VERSION)
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s is in format version %ju, and ftdecode " FTD_VERSION
+		                 " knows only up to %d; use a later ftdecode",
+		                 contents->path, (uintmax_t)version, CAPTURE_FORMAT_VERSION);
+	return true;
 }
 
 enum event_cut exported_cut(const struct contents *contents, const char *system, const char *name)

@@ -1,7 +1,7 @@
 #include "output/job.h"
 
 #include "stream/index.h"
-#include "stream/sieve.h"
+#include "stream/record_filter.h"
 #include "text/marks.h"
 
 bool job_report_progress(struct write_job *job, double done)
@@ -37,9 +37,10 @@ static bool is_all_damage(const struct write_job *job)
 		return false;
 	for (size_t i = 0; i < cpu_count(capture); i++) {
 		const struct cpu_index *cpu = &capture->index->cpus[i];
-		const struct course *course = &cpu->segments.items[cpu->segments.count - 1].course;
+		const struct cpu_position *end =
+			&cpu->segments.items[cpu->segments.count - 1].position;
 
-		damaged |= course->damaged || course->entries;
+		damaged |= end->damaged || end->entries;
 	}
 	return damaged;
 }

@@ -101,23 +101,23 @@ static bool glance(struct source *source, uint64_t offset, uint64_t *time)
 	return true;
 }
 
-static void describe(const struct stretch *stretch, struct batch *batch)
+static void describe(const struct scanned *scanned, struct batch *batch)
 {
-	const struct page *page = &stretch->page;
-	uint64_t start = stretch->is_page ? MIN(page->stop, stretch->size) : 0;
-	uint64_t end = stretch->damage == FTD_DAMAGE_BAD_LENGTH ? page->end : stretch->size;
+	const struct page *page = &scanned->page;
+	uint64_t start = scanned->is_page ? MIN(page->stop, scanned->size) : 0;
+	uint64_t end = scanned->damage == FTD_DAMAGE_BAD_LENGTH ? page->end : scanned->size;
 
 	*batch = (struct batch){
-		.offset = stretch->offset,
-		.size = stretch->size,
-		.time = stretch->place,
-		.wild = stretch->wild,
+		.offset = scanned->offset,
+		.size = scanned->size,
+		.time = scanned->place,
+		.wild = scanned->wild,
 		.has_loss = page->has_loss,
 		.lost = page->lost,
-		.bytes = stretch->bytes,
-		.entries = stretch->entries,
+		.bytes = scanned->bytes,
+		.entries = scanned->entries,
 		.count = page->count,
-		.flaw = { stretch->damage, stretch->offset + start, end - start },
+		.flaw = { scanned->damage, scanned->offset + start, end - start },
 	};
 }
 
@@ -129,22 +129,22 @@ static bool scan_up_to(struct page_source *pages, const struct flaw *flaw, struc
 {
 	struct scanner *scanner = &pages->scanner;
 	struct bookmark before = tell(&pages->source);
-	struct stretch stretch;
-	bool found = scanner_next(scanner, &stretch);
-	uint64_t next = found ? stretch.offset : scanner->file->size;
+	struct scanned scanned;
+	bool found = scanner_next(scanner, &scanned);
+	uint64_t next = found ? scanned.offset : scanner->file->size;
 	struct flaw zeros = { DAMAGE_GAP, before.offset, next - MIN(before.offset, next) };
 
 	if (!flaw || (found && next < flaw->offset))
 		flaw = zeros.size >= scanner->ring->machine->page_size ? &zeros : NULL;
 	if (!flaw) {
 		if (found)
-			describe(&stretch, batch);
+			describe(&scanned, batch);
 		return found;
 	}
 	resume(&pages->source, &before);
 	pages->next_flaw += flaw != &zeros;
 	*batch = (struct batch){ .offset = before.offset,
-		                 .time = found && !scanner->has_previous ? stretch.place
+		                 .time = found && !scanner->has_previous ? scanned.place
 		                                                         : scanner->previous_time,
 		                 .flaw = *flaw };
 	if (flaw->damage == FTD_DAMAGE_MISSING_PAGE || flaw == &zeros)

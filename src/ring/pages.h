@@ -1,5 +1,5 @@
 /*
- * Ring buffer pages as a source of records. Each page is a batch, and so is each stretch of bytes
+ * Ring buffer pages as a source of records. Each page is a batch, and so is each range of bytes
  * that is no page, and each flaw that the container knows of.
  */
 #pragma once

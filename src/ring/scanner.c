@@ -34,7 +34,7 @@ static unsigned later_times(struct scanner *scanner, uint64_t from, uint64_t tim
 }
 
 /* A page is wild if its neighbours agree with each other, and not with it. */
-static void judge_time(struct scanner *scanner, struct stretch *found)
+static void judge_time(struct scanner *scanner, struct scanned *found)
 {
 	uint64_t start = found->page.time, end = found->page.last_time, later[2];
 	uint64_t previous = scanner->previous_time;
@@ -58,7 +58,7 @@ static void judge_time(struct scanner *scanner, struct stretch *found)
 	                                       : start;
 }
 
-static bool all_is_well(struct scanner *scanner, const struct stretch *found)
+static bool is_sound_page(struct scanner *scanner, const struct scanned *found)
 {
 	const struct page *page = &found->page;
 	uint64_t next_at = found->offset + scanner->ring->machine->page_size;
@@ -76,14 +76,14 @@ static bool all_is_well(struct scanner *scanner, const struct stretch *found)
 }
 
 /* False if the next page starts so early that this was no page. */
-static bool look_around(struct scanner *scanner, struct stretch *found)
+static bool check_neighbours(struct scanner *scanner, struct scanned *found)
 {
 	uint32_t page_size = scanner->ring->machine->page_size;
 	uint64_t offset = found->offset, limit = offset + found->size;
 	/* Among records that add up, what looks like a header is more likely their fields. */
 	uint64_t likely_from = offset + (found->page.stop == found->page.end ? found->page.end : 0);
 	uint64_t next = search_pages(scanner, offset, offset + 1, likely_from, limit);
-	struct stretch judged;
+	struct scanned judged;
 
 	if (!window_page(scanner, offset, (size_t)(next - offset), &judged))
 		return false;
@@ -107,7 +107,7 @@ static bool has_records(struct scanner *scanner, uint64_t offset)
 {
 	const struct machine *machine = scanner->ring->machine;
 	size_t size = machine->page_size;
-	struct stretch found = { .bytes = window_view(scanner, offset, &size),
+	struct scanned found = { .bytes = window_view(scanner, offset, &size),
 		                 .entries = scanner->entries };
 
 	found.page.end = (uint32_t)size;
@@ -118,7 +118,7 @@ static bool has_records(struct scanner *scanner, uint64_t offset)
 }
 
 /* Steps to the next page. False if there were only pages of zeros before it, or trailing zeros. */
-static bool skip_garbage(struct scanner *scanner, struct stretch *found)
+static bool skip_garbage(struct scanner *scanner, struct scanned *found)
 {
 	const struct machine *machine = scanner->ring->machine;
 	uint64_t start = scanner->position;
@@ -129,7 +129,7 @@ static bool skip_garbage(struct scanner *scanner, struct stretch *found)
 	if ((next == scanner->file->size || (next - start) % MIN_PAGE_SIZE == 0) &&
 	    window_skip_zeros(scanner, start, next) == next)
 		return false;
-	*found = (struct stretch){ .offset = start,
+	*found = (struct scanned){ .offset = start,
 		                   .size = next - start,
 		                   .damage = FTD_DAMAGE_GARBAGE };
 	if (found->size < machine->page_size)
@@ -142,7 +142,7 @@ static bool skip_garbage(struct scanner *scanner, struct stretch *found)
 	return true;
 }
 
-static bool next_stretch(struct scanner *scanner, struct stretch *found)
+static bool scan_next(struct scanner *scanner, struct scanned *found)
 {
 	uint32_t page_size = scanner->ring->machine->page_size;
 
@@ -159,7 +159,7 @@ static bool next_stretch(struct scanner *scanner, struct stretch *found)
 		}
 		found->place = found->page.time;
 		if (!has_header || !is_expected_page(scanner, found) ||
-		    (!all_is_well(scanner, found) && !look_around(scanner, found))) {
+		    (!is_sound_page(scanner, found) && !check_neighbours(scanner, found))) {
 			if (skip_garbage(scanner, found))
 				return true;
 			continue;
@@ -174,17 +174,17 @@ static bool next_stretch(struct scanner *scanner, struct stretch *found)
 		}
 		return true;
 	}
-	*found = (struct stretch){ .offset = scanner->file->size,
+	*found = (struct scanned){ .offset = scanner->file->size,
 		                   .damage = FTD_DAMAGE_CUT_PAGE,
 		                   .place = scanner->previous_time };
 	return scanner->file->cut && !scanner->reported_cut;
 }
 
-bool scanner_next(struct scanner *scanner, struct stretch *stretch)
+bool scanner_next(struct scanner *scanner, struct scanned *scanned)
 {
-	if (!next_stretch(scanner, stretch) || scanner->io->error.code)
+	if (!scan_next(scanner, scanned) || scanner->io->error.code)
 		return false;
-	scanner->reported_cut |= stretch->damage == FTD_DAMAGE_CUT_PAGE;
+	scanner->reported_cut |= scanned->damage == FTD_DAMAGE_CUT_PAGE;
 	return true;
 }
 

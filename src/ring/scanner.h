@@ -15,4 +15,4 @@
 /* Goes to the first page at or after `offset`, without a word about what lies before it. */
 void scanner_jump(struct scanner *scanner, uint64_t offset);
 /* False at the end, and after a failure, which is in the raw_io. */
-bool scanner_next(struct scanner *scanner, struct stretch *stretch);
+bool scanner_next(struct scanner *scanner, struct scanned *scanned);

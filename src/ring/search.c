@@ -5,7 +5,7 @@
 #define MAX_WALKED_PAGES 64       /* how far a search may run ahead of SEARCH_EFFORT */
 #define MAX_LONE_GAP (1ULL << 36) /* a minute, before a page that nothing else speaks for */
 
-bool is_expected_page(const struct scanner *scanner, const struct stretch *found)
+bool is_expected_page(const struct scanner *scanner, const struct scanned *found)
 {
 	const struct page *page = &found->page;
 
@@ -22,7 +22,7 @@ bool is_expected_page(const struct scanner *scanner, const struct stretch *found
 }
 
 /* Its records add up, as far as the file goes, and most have a format. */
-static bool is_sound(const struct scanner *scanner, const struct stretch *found)
+static bool is_sound(const struct scanner *scanner, const struct scanned *found)
 {
 	const struct page *page = &found->page;
 
@@ -31,7 +31,7 @@ static bool is_sound(const struct scanner *scanner, const struct stretch *found)
 }
 
 /* The kernel zeroes the rest of a page that it hands out. A crash dump's may keep old data. */
-static bool ends_cleanly(const struct scanner *scanner, const struct stretch *found)
+static bool ends_cleanly(const struct scanner *scanner, const struct scanned *found)
 {
 	const struct machine *machine = scanner->ring->machine;
 	size_t end = found->page.end + (found->page.has_lost_count ? machine->long_size : 0);
@@ -40,7 +40,7 @@ static bool ends_cleanly(const struct scanner *scanner, const struct stretch *fo
 }
 
 /* As window_page, at a place where none is expected. False too if searching has cost too much. */
-static bool read_stray(struct scanner *scanner, uint64_t offset, struct stretch *found)
+static bool read_stray(struct scanner *scanner, uint64_t offset, struct scanned *found)
 {
 	uint64_t page_size = scanner->ring->machine->page_size;
 
@@ -61,11 +61,11 @@ enum verdict {
  * Anywhere else it takes more, since a record's fields can look like a page's header, and in a
  * trace that repeats itself they can do so again a page later.
  */
-static enum verdict judge_stray(struct scanner *scanner, const struct stretch *found)
+static enum verdict judge_stray(struct scanner *scanner, const struct scanned *found)
 {
 	const struct page *page = &found->page;
 	uint32_t page_size = scanner->ring->machine->page_size;
-	struct stretch next;
+	struct scanned next;
 
 	if (!is_sound(scanner, found))
 		return NO_PAGE;
@@ -88,7 +88,7 @@ static enum verdict judge_stray(struct scanner *scanner, const struct stretch *f
 
 static enum verdict judge_offset(struct scanner *scanner, uint64_t offset, bool expected)
 {
-	struct stretch found;
+	struct scanned found;
 
 	if (!window_header(scanner, offset, &found.page) ||
 	    (page_is_empty(scanner->ring->machine, &found.page) &&

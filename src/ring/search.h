@@ -32,7 +32,7 @@ struct search_memo {
 #define LONG_SEARCH (256U << 10)
 
 /* Where a page is expected, one good sign is enough. */
-bool is_expected_page(const struct scanner *scanner, const struct stretch *found);
+bool is_expected_page(const struct scanner *scanner, const struct scanned *found);
 
 /*
  * The first page with data or a loss in [from, limit), or `limit`. Pages are expected at whole

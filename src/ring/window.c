@@ -113,11 +113,11 @@ bool window_header(struct scanner *scanner, uint64_t offset, struct page *page)
 	return size && page_read_header(scanner->ring->machine, bytes, size, page);
 }
 
-bool window_page(struct scanner *scanner, uint64_t offset, size_t size, struct stretch *found)
+bool window_page(struct scanner *scanner, uint64_t offset, size_t size, struct scanned *found)
 {
 	size_t held = size + PEEK_SIZE;
 
-	*found = (struct stretch){ .offset = offset, .bytes = window_view(scanner, offset, &held) };
+	*found = (struct scanned){ .offset = offset, .bytes = window_view(scanner, offset, &held) };
 	found->size = size = MIN(size, held);
 	found->entries = scanner->entries;
 	found->is_page =
@@ -128,7 +128,7 @@ bool window_page(struct scanner *scanner, uint64_t offset, size_t size, struct s
 	return found->is_page;
 }
 
-uint32_t window_count_known(const struct scanner *scanner, const struct stretch *found)
+uint32_t window_count_known(const struct scanner *scanner, const struct scanned *found)
 {
 	return page_count_known(scanner->ring->machine, found->bytes, &found->page, found->entries,
 	                        &scanner->ring->ids);

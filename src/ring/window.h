@@ -15,7 +15,7 @@ struct ring {
 };
 
 /* A page, or bytes that are none. */
-struct stretch {
+struct scanned {
 	uint64_t offset, size;
 	bool is_page;
 	enum ftd_damage damage; /* of a page: what ends it, after its records */
@@ -58,6 +58,6 @@ uint64_t window_skip_zeros(struct scanner *scanner, uint64_t from, uint64_t to);
 /* False if no page can start there. */
 bool window_header(struct scanner *scanner, uint64_t offset, struct page *page);
 /* Reads and walks at most `size` bytes as a page. */
-bool window_page(struct scanner *scanner, uint64_t offset, size_t size, struct stretch *found);
+bool window_page(struct scanner *scanner, uint64_t offset, size_t size, struct scanned *found);
 /* How many of the page's records have a format. */
-uint32_t window_count_known(const struct scanner *scanner, const struct stretch *found);
+uint32_t window_count_known(const struct scanner *scanner, const struct scanned *found);

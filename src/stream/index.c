@@ -4,7 +4,7 @@
 
 #define SEGMENTS_IN_ALL 4096
 #define LEAST_SEGMENTS 16 /* that a CPU may have */
-#define GLANCES_IN_ALL 256
+#define SAMPLES_IN_ALL 256
 #define READ_AHEAD (64U << 10)
 #define BYTES_PER_THREAD (1U << 20)
 
@@ -35,9 +35,9 @@ void index_free(const struct ftd_capture *capture)
 		return;
 	for (size_t i = 0; i < cpu_count(capture); i++) {
 		free(index->cpus[i].segments.items);
-		free(index->cpus[i].runs.items);
+		free(index->cpus[i].epochs.items);
 	}
-	free(index->runs.items);
+	free(index->epochs.items);
 	free(index->cpus);
 	free(index);
 }
@@ -81,28 +81,29 @@ static bool walk_cpu(struct cpu_index *cpu, struct source *source, size_t most)
 	uint64_t length = 1; /* of a segment, in batches */
 	struct batch batch;
 
-	cpu->segments.count = cpu->runs.count = 0;
+	cpu->segments.count = cpu->epochs.count = 0;
 	for (; source_next(source, &batch); next.bookmark = source_tell(source)) {
 		if (batch.pending)
 			continue;
-		if (next.course.batches == most * length) {
+		if (next.position.batches == most * length) {
 			join_pairs(cpu);
 			length *= 2;
 		}
-		if (!(next.course.batches & (length - 1)) && !add_segment(cpu, next))
+		if (!(next.position.batches & (length - 1)) && !add_segment(cpu, next))
 			return false;
 		struct segment *segment = &cpu->segments.items[cpu->segments.count - 1];
 		struct period times = times_of(&batch);
 
 		segment->times = period_union(segment->times, times);
 		/* A mark covers the time since the record before it. */
-		if (batch.has_loss || next.course.flaw.damage || !next.course.time ||
+		if (batch.has_loss || next.position.flaw.damage || !next.position.time ||
 		    (!batch.count && batch.flaw.damage))
-			segment->times.first = MIN(segment->times.first, next.course.time);
-		if (course_step(&next.course, &batch))
+			segment->times.first = MIN(segment->times.first, next.position.time);
+		if (cpu_position_step(&next.position, &batch))
 			next.key = 0;
 		next.key = MAX(next.key, MIN(batch.wild ? batch.time : times.last, MAX_KEY));
-		if (batch_has_times(&batch) && !runs_add(&cpu->runs, next.course.run, times))
+		if (batch_has_times(&batch) &&
+		    !epochs_add(&cpu->epochs, next.position.epoch, times))
 			return false;
 	}
 	return add_segment(cpu, next);
@@ -143,24 +144,24 @@ static bool walk_capture(const struct ftd_capture *capture, struct ftd_error *er
 	return parallel_loop_run(&loop, error);
 }
 
-/* The CPU with the most runs sets the pattern, and the others are fitted to it. */
-static bool gather_runs(const struct ftd_capture *capture, bool align)
+/* The CPU with the most epochs sets the pattern, and the others are fitted to it. */
+static bool gather_epochs(const struct ftd_capture *capture, bool align)
 {
 	struct index *index = capture->index;
 	size_t longest = 0;
 
 	for (size_t i = 0; i < cpu_count(capture); i++) {
-		if (index->cpus[i].runs.count > index->cpus[longest].runs.count)
+		if (index->cpus[i].epochs.count > index->cpus[longest].epochs.count)
 			longest = i;
 	}
-	index->runs.count = 0;
+	index->epochs.count = 0;
 	for (size_t i = 0; i < cpu_count(capture); i++) {
-		struct run_list *own = &index->cpus[i].runs;
+		struct epoch_list *own = &index->cpus[i].epochs;
 
 		if (align)
-			runs_align(own, &index->cpus[longest].runs);
+			epochs_align(own, &index->cpus[longest].epochs);
 		for (size_t j = 0; j < own->count; j++) {
-			if (!runs_add(&index->runs, own->items[j].number, own->items[j].times))
+			if (!epochs_add(&index->epochs, own->items[j].number, own->items[j].times))
 				return false;
 		}
 	}
@@ -171,19 +172,23 @@ static bool build(const struct ftd_capture *capture, bool align, struct ftd_erro
 {
 	struct index *index = capture->index;
 
-	if (!index->is_built)
-		index->is_built = walk_capture(capture, error) &&
-		                  (gather_runs(capture, align) || error_no_memory(error));
-	return index->is_built;
+	if (index->is_built)
+		return true;
+	if (!walk_capture(capture, error))
+		return false;
+	if (!gather_epochs(capture, align))
+		return error_no_memory(error);
+	index->is_built = true;
+	return true;
 }
 
-static bool goes_back(struct source *source, uint64_t size, uint64_t glances)
+static bool goes_back(struct source *source, uint64_t size, uint64_t samples)
 {
 	uint64_t latest = 0, time;
 
-	for (uint64_t i = 0; i < glances; i++) {
+	for (uint64_t i = 0; i < samples; i++) {
 		if (!source->kind->glance(
-			    source, i + 1 < glances ? size / (glances - 1) * i : size - 1, &time))
+			    source, i + 1 < samples ? size / (samples - 1) * i : size - 1, &time))
 			continue;
 		if (time < latest)
 			return true;
@@ -192,19 +197,19 @@ static bool goes_back(struct source *source, uint64_t size, uint64_t glances)
 	return false;
 }
 
-static bool glance_at_cpus(const struct ftd_capture *capture, struct ftd_error *error)
+static bool sample_cpus(const struct ftd_capture *capture, struct ftd_error *error)
 {
 	CLEANUP(raw_io_free) struct raw_io io = { 0 };
 	bool went_back = false;
 
 	for (size_t i = 0; cpu_count(capture) > 1 && i < cpu_count(capture) && !went_back; i++) {
 		const struct contents_cpu *cpu = cpu_at(capture, i);
-		uint64_t glances = MIN(GLANCES_IN_ALL / cpu_count(capture), cpu->pages.size / 2048);
+		uint64_t samples = MIN(SAMPLES_IN_ALL / cpu_count(capture), cpu->pages.size / 2048);
 		CLEANUP(source_close)
 		struct source *source =
 			cpu->kind->glance && cpu->pages.size ? source_open(cpu, &io, 0) : NULL;
 
-		went_back = source && goes_back(source, cpu->pages.size, MAX(glances, 3));
+		went_back = source && goes_back(source, cpu->pages.size, MAX(samples, 3));
 	}
 	if (io.error.code)
 		return error_copy(error, &io.error);
@@ -219,7 +224,7 @@ bool index_align(const struct ftd_capture *capture, struct ftd_error *error)
 	struct index *index = capture->index;
 
 	pthread_mutex_lock(&index->lock);
-	bool ok = index->has_glanced = index->has_glanced || glance_at_cpus(capture, error);
+	bool ok = index->has_sampled = index->has_sampled || sample_cpus(capture, error);
 
 	pthread_mutex_unlock(&index->lock);
 	return ok;
@@ -263,7 +268,9 @@ static bool read_origin(const struct ftd_capture *capture, struct ftd_error *err
 		reached = horizon;
 	} while (horizon < origin && !io.error.code);
 	capture->index->origin = origin == UINT64_MAX ? 0 : origin;
-	return !io.error.code || error_copy(error, &io.error);
+	if (io.error.code)
+		return error_copy(error, &io.error);
+	return true;
 }
 
 bool find_origin(const struct ftd_capture *capture, uint64_t *origin, struct ftd_error *error)
@@ -287,12 +294,12 @@ bool find_periods(const struct ftd_capture *capture, struct period *whole, struc
 		return false;
 	*whole = EMPTY_PERIOD;
 	*common = ALL_TIME;
-	for (size_t i = 0; i < index->runs.count; i++)
-		*whole = period_union(*whole, index->runs.items[i].times);
+	for (size_t i = 0; i < index->epochs.count; i++)
+		*whole = period_union(*whole, index->epochs.items[i].times);
 	for (size_t i = 0; i < cpu_count(capture); i++) {
-		const struct run *last = last_run(&index->cpus[i].runs);
+		const struct epoch *last = last_epoch(&index->cpus[i].epochs);
 
-		if (last && last->number == last_run(&index->runs)->number)
+		if (last && last->number == last_epoch(&index->epochs)->number)
 			*common = period_overlap(*common, last->times);
 	}
 	return true;

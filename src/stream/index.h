@@ -9,27 +9,27 @@
 #pragma once
 
 #include "input/capture.h"
-#include "stream/runs.h"
+#include "stream/epochs.h"
 
 struct segment {
 	struct bookmark bookmark;
-	struct course course; /* these two are as they stood before its first batch */
+	struct cpu_position position; /* these two are as they stood before its first batch */
 	uint64_t key;
 	struct period times; /* of its records and marks */
 };
 
 struct cpu_index {
 	LIST(struct segment) segments; /* the last is empty, and stands for the end */
-	struct run_list runs;
+	struct epoch_list epochs;
 	atomic_uint_fast64_t unsaved; /* set by a lane that has reached the end */
 };
 
 struct index {
 	pthread_mutex_t lock;
 	struct cpu_index *cpus;
-	struct run_list runs; /* of the whole capture */
+	struct epoch_list epochs; /* of the whole capture */
 	bool is_built;
-	bool has_glanced, is_aligned; /* see index_align */
+	bool has_sampled, is_aligned; /* see index_align */
 	bool has_origin;
 	uint64_t origin;
 };
@@ -45,27 +45,27 @@ void index_free(const struct ftd_capture *capture);
 bool index_build(const struct ftd_capture *capture, struct ftd_error *error);
 
 /*
- * Settles how the CPUs' runs line up, before a lane is read. If a few glances show that a clock
- * went back, this builds the index; else each CPU's runs count from the capture's first.
+ * Settles how the CPUs' epochs line up, before a lane is read. If a few samples show that a clock
+ * went back, this builds the index; else each CPU's epochs count from the capture's first.
  */
 bool index_align(const struct ftd_capture *capture, struct ftd_error *error);
 
-/* The capture's number for a CPU's run. index_align must have been called. */
-static inline uint64_t index_run(const struct index *index, size_t cpu, uint64_t own_run)
+/* The capture's number for a CPU's epoch. index_align must have been called. */
+static inline uint64_t index_epoch(const struct index *index, size_t cpu, uint64_t own_epoch)
 {
-	return index->is_aligned ? run_number(&index->cpus[cpu].runs, own_run) : own_run;
+	return index->is_aligned ? epoch_number(&index->cpus[cpu].epochs, own_epoch) : own_epoch;
 }
 
 static inline struct moment segment_start(const struct index *index, size_t cpu,
                                           const struct segment *segment)
 {
-	return (struct moment){ index_run(index, cpu, segment->course.run), segment->key };
+	return (struct moment){ index_epoch(index, cpu, segment->position.epoch), segment->key };
 }
 
 /* The time of the earliest of the CPUs' first records; 0 if there is none. It needs no index. */
 bool find_origin(const struct ftd_capture *capture, uint64_t *origin, struct ftd_error *error);
 
-/* `whole` covers every record. `common` is where the CPUs that have part in the last run overlap.
+/* `whole` covers every record. `common` is where the CPUs that have part in the last epoch overlap.
  */
 bool find_periods(const struct ftd_capture *capture, struct period *whole, struct period *common,
                   struct ftd_error *error);

@@ -122,7 +122,7 @@ static bool offer_records(struct lane *lane)
 static bool mark_earlier_flaw(struct lane *lane, uint64_t next_time)
 {
 	const struct ftd_selection *selection = lane->shared->selection;
-	const struct course *before = &lane->before;
+	const struct cpu_position *before = &lane->before;
 
 	if (!selection || !before->flaw.damage || before->flaw_time >= selection->times.first ||
 	    before->flaw.damage == FTD_DAMAGE_UNREADABLE)
@@ -146,7 +146,7 @@ static bool mark_overwritten(struct lane *lane, uint64_t first)
 {
 	const struct contents_cpu *cpu = lane_cpu(lane);
 
-	if (LIKELY(lane->course.batches != (cpu->overwritten_at ? 0 : 1)) || !cpu->about.overrun)
+	if (LIKELY(lane->position.batches != (cpu->overwritten_at ? 0 : 1)) || !cpu->about.overrun)
 		return false;
 	bool is_unmarked = lane->batch.count && !lane->batch.has_loss &&
 	                   !lane->shared->capture->contents.sides[SIDE_CAPTURE_FORMAT].data &&
@@ -163,7 +163,7 @@ static bool mark_at_end(struct lane *lane, enum ftd_loss loss, uint64_t count, u
 {
 	if (!count)
 		return false;
-	time = time ? time : lane->course.time;
+	time = time ? time : lane->position.time;
 	if (!time && !find_origin(lane->shared->capture, &time, &lane->shared->io.error))
 		return false;
 	return mark_loss(lane, loss, count, time, (struct period){ time, UINT64_MAX });
@@ -172,8 +172,8 @@ static bool mark_at_end(struct lane *lane, enum ftd_loss loss, uint64_t count, u
 /* Damage already says that records are missing, and how many is then anyone's guess. */
 static uint64_t count_unsaved(const struct lane *lane)
 {
-	uint64_t counted = lane->course.damaged ? 0 : lane_cpu(lane)->about.entries;
-	uint64_t unsaved = counted - MIN(lane->course.entries, counted);
+	uint64_t counted = lane->position.damaged ? 0 : lane_cpu(lane)->about.entries;
+	uint64_t unsaved = counted - MIN(lane->position.entries, counted);
 
 	lane->shared->capture->index->cpus[lane->head.lane].unsaved = unsaved;
 	return unsaved;
@@ -182,7 +182,7 @@ static uint64_t count_unsaved(const struct lane *lane)
 static void next_batch(struct lane *lane)
 {
 	lane_read_batch(lane);
-	lane->before = lane->course;
+	lane->before = lane->position;
 	if (lane->batch.pending) {
 		lane->phase = PHASE_BATCH;
 		lane->parked_key = lane->key;
@@ -191,18 +191,18 @@ static void next_batch(struct lane *lane)
 			lane->key = MAX(lane->key, MIN(lane->batch.time, MAX_KEY));
 		}
 	} else if (lane->source) {
-		course_step(&lane->course, &lane->batch);
+		cpu_position_step(&lane->position, &lane->batch);
 	}
 }
 
-static void enter_run(struct lane *lane)
+static void enter_epoch(struct lane *lane)
 {
-	if (lane->course.run != lane->before.run) {
-		lane->run =
-			index_run(lane->shared->capture->index, lane->head.lane, lane->course.run);
+	if (lane->position.epoch != lane->before.epoch) {
+		lane->epoch = index_epoch(lane->shared->capture->index, lane->head.lane,
+		                          lane->position.epoch);
 		lane->key = lane->before.time = 0;
 	}
-	if (lane->shared->merged && lane->run > lane->shared->run) {
+	if (lane->shared->merged && lane->epoch > lane->shared->epoch) {
 		lane->state = LANE_PARKED;
 		lane->parked_key = lane->key;
 		lane->key = KEY_PARKED;
@@ -216,7 +216,7 @@ static bool step(struct lane *lane)
 {
 	const struct batch *batch = &lane->batch;
 	uint64_t first = batch_has_times(batch) ? batch->entries[0].time : batch->time;
-	uint64_t last = batch_has_times(batch) ? lane->course.time : batch->time;
+	uint64_t last = batch_has_times(batch) ? lane->position.time : batch->time;
 
 	switch (lane->phase++) {
 	case PHASE_BATCH:
@@ -226,8 +226,8 @@ static bool step(struct lane *lane)
 		return mark_gap_before_batch(lane);
 	case PHASE_EARLIER_FLAW:
 		return mark_earlier_flaw(lane, first);
-	case PHASE_RUN:
-		enter_run(lane);
+	case PHASE_EPOCH:
+		enter_epoch(lane);
 		return false;
 	case PHASE_OVERWRITTEN:
 		return mark_overwritten(lane, first);
@@ -241,8 +241,9 @@ static bool step(struct lane *lane)
 		return offer_records(lane);
 	case PHASE_FLAW:
 		lane->phase = PHASE_BATCH;
-		return batch->flaw.damage && mark_damage(lane, batch->flaw, last,
-		                                         missing_between(lane->course.time, last));
+		return batch->flaw.damage &&
+		       mark_damage(lane, batch->flaw, last,
+		                   missing_between(lane->position.time, last));
 	case PHASE_DROPPED:
 		return mark_at_end(lane, FTD_LOSS_DROPPED, lane_cpu(lane)->about.dropped,
 		                   lane_cpu(lane)->dropped_at);

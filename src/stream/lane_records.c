@@ -14,19 +14,22 @@ bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture,
 		.big_endian = capture->facts->machine.big_endian,
 	};
 	index_align(capture, &lanes->io.error);
-	return sieve_init(&lanes->sieve, capture, selection);
+	return record_filter_init(&lanes->filter, capture, selection);
 }
 
 void lanes_free(struct lanes *lanes)
 {
 	raw_io_free(&lanes->io);
-	sieve_free(&lanes->sieve);
+	record_filter_free(&lanes->filter);
 }
 
 bool lanes_check(const struct lanes *lanes, struct ftd_error *error)
 {
-	return contents_check_memory(&lanes->capture->contents, error) &&
-	       (!lanes->io.error.code || error_copy(error, &lanes->io.error));
+	if (!contents_check_memory(&lanes->capture->contents, error))
+		return false;
+	if (lanes->io.error.code)
+		return error_copy(error, &lanes->io.error);
+	return true;
 }
 
 void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t company)
@@ -37,18 +40,18 @@ void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t com
 		.shared = shared,
 		.head = { .cpu = (uint16_t)cpu->about.number, .lane = (uint16_t)index },
 		.phase = PHASE_END,
-		.scout = { .capture = shared->capture,
-		           .cpu = cpu,
-		           .io = &shared->io,
-		           .read_ahead =
-		                   MIN(READ_AHEAD, READ_AHEAD_IN_ALL / company) & ~(size_t)4095 },
+		.lookup = { .capture = shared->capture,
+		            .cpu = cpu,
+		            .io = &shared->io,
+		            .read_ahead =
+		                    MIN(READ_AHEAD, READ_AHEAD_IN_ALL / company) & ~(size_t)4095 },
 	};
 }
 
 void lane_free(struct lane *lane)
 {
 	source_close(&lane->source);
-	source_close(&lane->scout.source);
+	source_close(&lane->lookup.source);
 }
 
 void lane_name_task(struct lane *lane)
@@ -68,9 +71,9 @@ void lane_name_task(struct lane *lane)
 		name = facts_task_name(lane->shared->capture->facts, head->pid);
 	lane->comm_is_settled = name && !batch->comms;
 	if (!name)
-		name = scout_name(&lane->scout, &lane->shared->switch_fields, head->pid,
-		                  batch->offset,
-		                  batch->offset + (uint64_t)(lane->entry - 1 - batch->entries));
+		name = comm_lookup_find(
+			&lane->lookup, &lane->shared->switch_fields, head->pid, batch->offset,
+			batch->offset + (uint64_t)(lane->entry - 1 - batch->entries));
 	memcpy(head->comm, name ? name : unknown, COMM_SIZE);
 }
 
@@ -82,14 +85,15 @@ static bool is_selected(struct lane *lane, const struct id_rule *rule)
 
 	if (rule->needs_name && !lane->comm_is_settled)
 		lane_name_task(lane);
-	if (selection && (!sieve_passes(&lane->shared->sieve, rule, head, &lane->memory) ||
-	                  (selection->picks && !picks_have(selection->picks, head->lane, ordinal))))
+	if (selection &&
+	    (!record_filter_passes(&lane->shared->filter, rule, head, &lane->memory) ||
+	     (selection->chosen && !record_bitmap_has(selection->chosen, head->lane, ordinal))))
 		return false;
 	if (!lane_is_in_range(lane, (struct period){ head->time, head->time }))
 		return false;
 	head->follows_gap = ordinal != lane->next_ordinal;
 	head->opens_group = selection && selection->group_starts &&
-	                    picks_have(selection->group_starts, head->lane, ordinal);
+	                    record_bitmap_has(selection->group_starts, head->lane, ordinal);
 	lane->next_ordinal = ordinal + 1;
 	return true;
 }
@@ -97,12 +101,13 @@ static bool is_selected(struct lane *lane, const struct id_rule *rule)
 HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct entry *entry)
 {
 	const uint8_t *data = lane->batch.bytes + entry->offset;
-	struct id_rule *rule = sieve_rule(&shared->sieve, load16(data, shared->big_endian));
+	struct id_rule *rule =
+		record_filter_rule(&shared->filter, load16(data, shared->big_endian));
 	struct ftd_record *head = &lane->head;
 
 	if (UNLIKELY(entry->size - rule->min_size >= rule->size_range)) {
-		enum ftd_damage damage =
-			sieve_check(&shared->sieve, rule, data, entry->size, &shared->io.error);
+		enum ftd_damage damage = record_filter_check(&shared->filter, rule, data,
+		                                             entry->size, &shared->io.error);
 
 		if (damage)
 			return lane_mark_record(lane, entry, damage);
@@ -125,7 +130,7 @@ HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct
 	head->kind = FTD_RECORD_EVENT;
 	head->damage = FTD_DAMAGE_NONE;
 	head->wild = lane->batch.wild;
-	if (lane->picky && !is_selected(lane, rule))
+	if (lane->tests_records && !is_selected(lane, rule))
 		return false;
 	if (!lane->comm_is_settled && !shared->unnamed)
 		lane_name_task(lane);

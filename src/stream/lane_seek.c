@@ -22,22 +22,22 @@ void lane_seek(struct lane *lane, struct moment target)
 	const struct ftd_selection *selection = shared->selection;
 	const struct index *index = shared->capture->index;
 	size_t cpu = lane->head.lane;
-	bool has_target = target.run || target.key;
+	bool has_target = target.epoch || target.key;
 
 	lane_free(lane);
 	*lane = (struct lane){ .shared = shared,
 		               .head = { .cpu = lane->head.cpu, .lane = lane->head.lane },
 		               .phase = PHASE_END,
-		               .scout = lane->scout };
+		               .lookup = lane->lookup };
 	if (shared->io.error.code || !selection_has_cpu(selection, cpu) ||
 	    (has_target && !index_build(shared->capture, &shared->io.error)) ||
-	    !(lane->source = source_open(lane_cpu(lane), &shared->io, lane->scout.read_ahead)))
+	    !(lane->source = source_open(lane_cpu(lane), &shared->io, lane->lookup.read_ahead)))
 		return;
-	lane->phase = PHASE_RUN; /* of an empty batch, which stands for the start */
-	lane->run = index_run(index, cpu, 0);
+	lane->phase = PHASE_EPOCH; /* of an empty batch, which stands for the start */
+	lane->epoch = index_epoch(index, cpu, 0);
 	lane->target = target;
 	lane->first_drop = first_drop(lane_cpu(lane));
-	lane->picky = selection || has_target;
+	lane->tests_records = selection || has_target;
 	lane->skip = selection ? selection->cpus[cpu].skip : 0;
 	if (lane_cpu(lane)->pages.size && (has_target || (selection && selection->uses_index)))
 		lane->segment = index->cpus[cpu].segments.items;
@@ -74,10 +74,10 @@ static bool choose_segment(struct lane *lane)
 		chosen--;
 	if (chosen > lane->segment) {
 		source_resume(lane->source, &chosen->bookmark);
-		lane->course = chosen->course;
+		lane->position = chosen->position;
 		lane->key = chosen->key;
-		lane->run = index_run(index, lane->head.lane, lane->course.run);
-		lane->memory = (struct sieve_memory){ 0 };
+		lane->epoch = index_epoch(index, lane->head.lane, lane->position.epoch);
+		lane->memory = (struct filter_memory){ 0 };
 	}
 	lane->segment = chosen + 1;
 	return chosen < end;
@@ -86,7 +86,8 @@ static bool choose_segment(struct lane *lane)
 void lane_read_batch(struct lane *lane)
 {
 	struct batch *batch = &lane->batch;
-	bool at_segment = lane->segment && lane->segment->course.batches == lane->course.batches;
+	bool at_segment =
+		lane->segment && lane->segment->position.batches == lane->position.batches;
 
 	if ((at_segment && !choose_segment(lane)) || !source_next(lane->source, batch)) {
 		*batch = (struct batch){ .offset = lane_cpu(lane)->pages.size };

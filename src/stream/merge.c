@@ -32,7 +32,7 @@ void merge_free(struct merge *merge)
 
 void merge_seek(struct merge *merge, struct moment target)
 {
-	merge->shared.run = 0;
+	merge->shared.epoch = 0;
 	for (size_t i = 0; i < 2 * merge->leaves; i++)
 		merge->tree[i] = (struct contender){ .key = KEY_DONE };
 	for (size_t i = 0; i < merge->count; i++) {
@@ -41,17 +41,17 @@ void merge_seek(struct merge *merge, struct moment target)
 	}
 }
 
-static void begin_next_run(struct merge *merge)
+static void begin_next_epoch(struct merge *merge)
 {
-	uint64_t run = UINT64_MAX;
+	uint64_t epoch = UINT64_MAX;
 
 	for (size_t i = 0; i < merge->count; i++) {
 		if (merge->lanes[i].state == LANE_PARKED)
-			run = MIN(run, merge->lanes[i].run);
+			epoch = MIN(epoch, merge->lanes[i].epoch);
 	}
-	merge->shared.run = run;
+	merge->shared.epoch = epoch;
 	for (size_t i = 0; i < merge->count; i++) {
-		if (merge->lanes[i].state == LANE_PARKED && merge->lanes[i].run == run)
+		if (merge->lanes[i].state == LANE_PARKED && merge->lanes[i].epoch == epoch)
 			merge_advance(merge, &merge->lanes[i]);
 	}
 }
@@ -64,7 +64,7 @@ struct lane *merge_settle(struct merge *merge)
 		if (lane->state == LANE_READY)
 			return lane;
 		if (lane->state == LANE_PARKED)
-			begin_next_run(merge);
+			begin_next_epoch(merge);
 		else
 			merge_advance(merge, lane);
 	}

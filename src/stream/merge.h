@@ -1,6 +1,6 @@
 /*
  * All lanes merged by time, through a tournament tree. Equal times go to the lowest CPU, and one
- *run of the clock is finished before the next begins.
+ * epoch of the clock is finished before the next begins.
  *
  *	for (struct lane *lane; (lane = merge_winner(&merge)); merge_advance(&merge, lane))
  *		use(&lane->head);
@@ -19,7 +19,7 @@ struct contender {
 };
 
 struct merge {
-	struct lanes shared; /* shared.run is the run of the clock that the winner is in */
+	struct lanes shared; /* shared.epoch is the epoch of the clock that the winner is in */
 	struct lane *lanes;
 	size_t count;
 	struct contender *tree; /* the winner is at 1, and lane i at leaves + i */

@@ -7,9 +7,9 @@
 
 #include "base/suggest.h"
 #include "input/capture.h"
-#include "stream/course.h"
-#include "stream/picks.h"
+#include "stream/cpu_position.h"
 #include "stream/record.h"
+#include "stream/record_bitmap.h"
 
 struct number_range {
 	uint64_t first, last;
@@ -58,19 +58,19 @@ struct ftd_selection {
 	 * spans. */
 	struct ftd_selection *for_spans;
 	struct period times;
-	struct moment least, limit; /* in the merge; the limit is not included */
-	bool uses_index;            /* to leave out what lies beyond those */
-	struct picks *picks;        /* if set, a record must also be among these */
-	struct picks *group_starts; /* see opens_group in struct ftd_record; may be NULL */
+	struct moment least, limit;         /* in the merge; the limit is not included */
+	bool uses_index;                    /* to leave out what lies beyond those */
+	struct record_bitmap *chosen;       /* if set, a record must also be among these */
+	struct record_bitmap *group_starts; /* see opens_group in struct ftd_record; may be NULL */
 };
 
 /* Whether a task of that name is selected. */
 bool selection_has_comm(const struct ftd_selection *selection, const char *comm);
 
 /* Whether it chooses among the records of one event on one CPU, other than by time. */
-static inline bool selection_picks_records(const struct ftd_selection *selection)
+static inline bool selection_tests_records(const struct ftd_selection *selection)
 {
-	return selection->where || selection->picks || selection->comms.count ||
+	return selection->where || selection->chosen || selection->comms.count ||
 	       selection->pids.ranges.count;
 }
 

@@ -35,7 +35,7 @@ static struct open_call *new_call(struct profile *profile)
 
 static bool prunes(const struct profile *profile)
 {
-	return profile->selection && profile->selection->picks;
+	return profile->selection && profile->selection->chosen;
 }
 
 static uint32_t outermost_node(struct profile *profile, const struct ftd_span *span)
@@ -60,8 +60,9 @@ void profile_begin_call(void *context, const struct ftd_span *span, const struct
 	call->parent = span->parent ? *call_of(span->parent) : NULL;
 	call->name = profile_name_address(profile, span->id);
 	call->children = span->children; /* in a graph of returns only, they came first */
-	call->is_pruned = prunes(profile) && !picks_have(profile->selection->picks, record->lane,
-	                                                 spans_ordinal(profile->spans));
+	call->is_pruned =
+		prunes(profile) && !record_bitmap_has(profile->selection->chosen, record->lane,
+	                                              spans_ordinal(profile->spans));
 	if (!profile->has_trees)
 		return;
 	call->node = call->parent ? call->parent->node : outermost_node(profile, span);

@@ -2,7 +2,7 @@
 
 static bool chooses_within_cpus(const struct ftd_selection *selection)
 {
-	return selection->events || selection_picks_records(selection) || selection->uses_index ||
+	return selection->events || selection_tests_records(selection) || selection->uses_index ||
 	       selection->times.first || selection->times.last != UINT64_MAX;
 }
 
@@ -12,7 +12,7 @@ bool span_filter_init(struct span_filter *filter, const struct ftd_capture *capt
 	*filter = (struct span_filter){ .selection = selection };
 	if (!selection || !chooses_within_cpus(selection))
 		return true;
-	filter->tests_records = selection->events || selection->where || selection->picks;
+	filter->tests_records = selection->events || selection->where || selection->chosen;
 	if (!lanes_init(&filter->shared, capture, selection))
 		return false;
 	filter->shared.unnamed = true;
@@ -31,13 +31,14 @@ void span_filter_free(struct span_filter *filter)
 bool span_filter_passes(struct span_filter *filter, const struct ftd_record *record,
                         uint64_t ordinal)
 {
-	const struct picks *picks = filter->selection->picks;
+	const struct record_bitmap *chosen = filter->selection->chosen;
 
-	if (picks && !picks_have(picks, record->lane, ordinal))
+	if (chosen && !record_bitmap_has(chosen, record->lane, ordinal))
 		return false;
 	/* Context is picked whatever its event and its fields. */
 	return filter->selection->group_starts ||
-	       sieve_passes_fields(&filter->shared.sieve, record, &filter->shared.io.error);
+	       record_filter_passes_fields(&filter->shared.filter, record,
+	                                   &filter->shared.io.error);
 }
 
 bool span_filter_has_record(struct span_filter *filter, const struct ftd_record *record,

@@ -56,8 +56,8 @@ static void fill(struct read_ahead *ahead, struct record_chunk *chunk)
 	struct lane *lane;
 
 	while ((lane = merge_winner(merge)) && copy < last && bytes < limit) {
-		if (UNLIKELY(ahead->run != merge->shared.run)) {
-			ahead->run = merge->shared.run;
+		if (UNLIKELY(ahead->run != merge->shared.epoch)) {
+			ahead->run = merge->shared.epoch;
 			ahead->lanes_announced = 0;
 		}
 		if (UNLIKELY(ahead->lanes_announced < merge->count)) {

@@ -27,9 +27,10 @@ bool hitrace_tie_clock(struct contents *contents, const uint8_t *bytes, const st
 			arena_printf(&contents->arena, "%ju %ju\n", (uintmax_t)entry->time,
 		                     (uintmax_t)milliseconds * NS_PER_MILLISECOND);
 
-		if (tie)
-			contents->sides[SIDE_WALL_CLOCK] = view_of(tie);
-		return tie || error_no_memory(error);
+		if (!tie)
+			return error_no_memory(error);
+		contents->sides[SIDE_WALL_CLOCK] = view_of(tie);
+		return true;
 	}
 	return true;
 }

@@ -31,10 +31,12 @@ static bool close_file(struct folder *folder)
 	folder->file = NULL;
 	if (!file)
 		return true;
-	bool ok = (fflush(file) == 0 && !ferror(file)) || cannot_write(folder, error);
+	bool is_written = fflush(file) == 0 && !ferror(file);
 
 	folder->job->summary.bytes += (uint64_t)ftello(file);
-	return (fclose(file) == 0 || cannot_write(folder, error)) && ok;
+	if (fclose(file) != 0 || !is_written)
+		return cannot_write(folder, error);
+	return true;
 }
 
 static bool will_make(struct folder *folder, const char *path)
@@ -42,9 +44,10 @@ static bool will_make(struct folder *folder, const char *path)
 	const char *copy = arena_copy(&folder->arena, view_of(path));
 	const char **slot = copy ? LIST_ADD(&folder->made) : NULL;
 
-	if (slot)
-		*slot = copy;
-	return slot || error_no_memory(&folder->job->error);
+	if (!slot)
+		return error_no_memory(&folder->job->error);
+	*slot = copy;
+	return true;
 }
 
 /* Closes the file before, and makes the folders on the way to this one. */
@@ -113,9 +116,11 @@ static bool put_pages(void *context, size_t index, uint64_t offset, struct view 
 
 	if (fd < 0)
 		return cannot_write(folder, error);
-	bool ok = write_at(fd, pages, offset) || cannot_write(folder, error);
+	bool is_written = write_at(fd, pages, offset);
 
-	return (close(fd) == 0 || cannot_write(folder, error)) && ok;
+	if (close(fd) != 0 || !is_written)
+		return cannot_write(folder, error);
+	return true;
 }
 
 static bool write_cpus(struct folder *folder)
@@ -209,10 +214,13 @@ static bool write_btf(struct folder *folder)
 {
 	struct usage *usage = &folder->export.usage;
 
-	return !usage->types.count ||
-	       (start(folder, path_in("", "btf/vmlinux")) &&
-	        (export_btf(usage, folder->job->capture->facts->machine.big_endian, folder->file) ||
-	         error_no_memory(&folder->job->error)));
+	if (!usage->types.count)
+		return true;
+	if (!start(folder, path_in("", "btf/vmlinux")))
+		return false;
+	if (!export_btf(usage, folder->job->capture->facts->machine.big_endian, folder->file))
+		return error_no_memory(&folder->job->error);
+	return true;
 }
 
 static bool fill(struct folder *folder)
@@ -234,10 +242,12 @@ static bool check_unused(const char *path, struct ftd_error *error)
 
 	if (!existing && errno == ENOMEM)
 		return error_no_memory(error);
-	return !(is_file(path) || next_name(existing)) ||
-	       error_set(error, FTD_ERR_OUTPUT,
-	                 "%s exists already, and a capture is never replaced; name a new folder",
-	                 path);
+	if (is_file(path) || next_name(existing))
+		return error_set(
+			error, FTD_ERR_OUTPUT,
+			"%s exists already, and a capture is never replaced; name a new folder",
+			path);
+	return true;
 }
 
 static void remove_made(const struct folder *folder, const char *hidden)
@@ -266,9 +276,10 @@ bool write_folder(struct write_job *job)
 	if (mkdir(hidden, 0700) != 0)
 		return cannot_write(&folder, &job->error);
 	folder.root = open(hidden, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	bool ok = (folder.root >= 0 || cannot_write(&folder, &job->error)) && fill(&folder) &&
-	          (rename(hidden, path) == 0 || cannot_write(&folder, &job->error));
+	bool ok = folder.root >= 0 ? fill(&folder) : cannot_write(&folder, &job->error);
 
+	if (ok && rename(hidden, path) != 0)
+		ok = cannot_write(&folder, &job->error);
 	if (folder.file)
 		fclose(folder.file);
 	if (!ok)

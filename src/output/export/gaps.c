@@ -27,7 +27,7 @@ bool gaps_before_head(struct gap_tracker *gaps)
 {
 	const struct lane *lane = gaps->lane;
 	const struct ftd_record *head = &lane->head;
-	bool restarts = lane->run != gaps->epoch;
+	bool restarts = lane->epoch != gaps->epoch;
 	bool is_gap =
 		head->kind == FTD_RECORD_EVENT
 			? gaps->has_context && head->follows_gap
@@ -35,7 +35,7 @@ bool gaps_before_head(struct gap_tracker *gaps)
 
 	if ((restarts || head->wild != gaps->is_wild) && !page_writer_close_page(gaps->writer))
 		return false;
-	gaps->epoch = lane->run;
+	gaps->epoch = lane->epoch;
 	gaps->is_wild = head->wild;
 	if (restarts && !note(gaps, NOTE_EPOCH, gaps->writer->size, gaps->epoch))
 		return false;
@@ -61,14 +61,14 @@ static bool has_unsure_edges(const struct lane *lane)
 		       cpu->about.entries || capture->contents.is_live;
 	if (!selection || !selection->uses_index)
 		return false;
-	if (lane_was_read_before(lane) || lane->course.entries > lane->first_drop)
+	if (lane_was_read_before(lane) || lane->position.entries > lane->first_drop)
 		return true;
 	/* Marks pass a period by all the time that they cover, but a count by their place alone. */
-	bool goes_by_place = selection->least.run || selection->least.key ||
+	bool goes_by_place = selection->least.epoch || selection->least.key ||
 	                     selection->cpus[lane->head.lane].skip ||
-	                     capture->index->runs.count > 1;
+	                     capture->index->epochs.count > 1;
 
-	return goes_by_place && (lane->course.has_flaws || cpu->about.dropped || index->unsaved);
+	return goes_by_place && (lane->position.has_flaws || cpu->about.dropped || index->unsaved);
 }
 
 bool gaps_finish(struct gap_tracker *gaps)
@@ -86,14 +86,14 @@ void gaps_note_cuts(const struct lanes *lanes, uint8_t *cuts)
 {
 	const struct ftd_selection *selection = lanes->selection;
 
-	for (size_t id = 0; selection && id < lanes->sieve.last_rule; id++) {
-		const struct id_rule *rule = &lanes->sieve.rules[id];
+	for (size_t id = 0; selection && id < lanes->filter.last_rule; id++) {
+		const struct id_rule *rule = &lanes->filter.rules[id];
 		enum event_cut cut = CUT_BY_PLACE;
 
 		if (!rule->event)
 			continue;
 		if (!rule->selected || (rule->filter && rule->filter->op != OP_CONSTANT) ||
-		    (selection->picks && !selection->group_starts))
+		    (selection->chosen && !selection->group_starts))
 			cut = CUT_BY_FIELDS;
 		else if (selection->pids.ranges.count || selection->comms.count)
 			cut = CUT_BY_TASK;

@@ -23,8 +23,8 @@ HOT_INLINE bool gaps_concern_head(const struct gap_tracker *gaps)
 {
 	const struct lane *lane = gaps->lane;
 
-	return lane->head.kind != FTD_RECORD_EVENT || lane->run != gaps->epoch || lane->head.wild ||
-	       gaps->is_wild || gaps->has_context;
+	return lane->head.kind != FTD_RECORD_EVENT || lane->epoch != gaps->epoch ||
+	       lane->head.wild || gaps->is_wild || gaps->has_context;
 }
 
 /* Before the head is packed, and after if `is_wild` is then set. */

@@ -1,4 +1,5 @@
-#include "stream/select/context.h"
+/* The records around each selected one in the merge, as grep's -A and -B give lines. */
+#include "stream/select/positions.h"
 
 #include "base/bounds.h"
 #include "stream/merge.h"
@@ -10,10 +11,10 @@ struct neighbour {
 
 struct grep {
 	struct ftd_selection *selection;
-	struct picks *picks; /* the matches at first; their context is added behind the reading */
-	uint64_t matches;    /* that are still to come */
-	struct neighbour *ring; /* the records that were passed over last */
-	uint64_t passed;        /* how many those are, since one was kept */
+	struct record_bitmap *chosen; /* the matches; their context is added as they are passed */
+	uint64_t matches;             /* that are still to come */
+	struct neighbour *ring;       /* the records that were passed over last */
+	uint64_t passed;              /* how many those are, since one was kept */
 	uint32_t before, after, owed;
 	bool has_kept;
 };
@@ -33,7 +34,7 @@ static bool find_matches(struct grep *grep, struct ftd_error *error)
 		for (lane_rewind(&lane); lane_advance(&lane);) {
 			if (lane.head.kind != FTD_RECORD_EVENT)
 				continue;
-			if (!picks_add(grep->picks, i, lane_ordinal(&lane)))
+			if (!record_bitmap_add(grep->chosen, i, lane_ordinal(&lane)))
 				return error_no_memory(error);
 			grep->matches++;
 		}
@@ -48,14 +49,15 @@ static bool keep(struct grep *grep, struct neighbour record, bool opens_group)
 
 	selection->times =
 		period_union(selection->times, (struct period){ record.time, record.time });
-	return picks_add(grep->picks, record.lane, record.ordinal) &&
-	       (!opens_group || picks_add(selection->group_starts, record.lane, record.ordinal));
+	return record_bitmap_add(grep->chosen, record.lane, record.ordinal) &&
+	       (!opens_group ||
+	        record_bitmap_add(selection->group_starts, record.lane, record.ordinal));
 }
 
 /* False if memory runs out. */
 static bool consider(struct grep *grep, struct neighbour record)
 {
-	bool matches = picks_have(grep->picks, record.lane, record.ordinal);
+	bool matches = record_bitmap_has(grep->chosen, record.lane, record.ordinal);
 
 	if (!matches && !grep->owed) {
 		grep->ring[grep->passed++ % (grep->before + 1)] = record;
@@ -106,21 +108,21 @@ bool select_context(struct ftd_selection *selection, uint32_t before, uint32_t a
 		return error_set(error, FTD_ERR_USAGE,
 		                 "the limit is %d records of context before each", MAX_CONTEXT);
 	AUTO_FREE struct neighbour *ring = calloc(before + 1, sizeof(*ring));
-	CLEANUP(picks_cleanup) struct picks *picks = picks_new(lanes);
+	CLEANUP(record_bitmap_cleanup) struct record_bitmap *chosen = record_bitmap_new(lanes);
 	struct grep grep = { .selection = selection,
-		             .picks = picks,
+		             .chosen = chosen,
 		             .ring = ring,
 		             .before = before,
 		             .after = after };
 
-	selection->group_starts = picks_new(lanes);
-	if (!ring || !picks || !selection->group_starts)
+	selection->group_starts = record_bitmap_new(lanes);
+	if (!ring || !chosen || !selection->group_starts)
 		return error_no_memory(error);
 	if (!find_matches(&grep, error))
 		return false;
 	selection_warn_of_filter(selection);
-	/* From here on, the picks alone say which records are selected. */
-	if (selection->least.run || selection->least.key)
+	/* From here on, the bitmap alone says which records are selected. */
+	if (selection->least.epoch || selection->least.key)
 		selection->times = EMPTY_PERIOD;
 	for (size_t i = 0; i < lanes; i++)
 		selection->cpus[i].skip = 0;
@@ -131,8 +133,8 @@ bool select_context(struct ftd_selection *selection, uint32_t before, uint32_t a
 	selection->pids.ranges.count = selection->comms.count = 0;
 	if (!add_context(&grep, error))
 		return false;
-	picks_free(selection->picks);
-	selection->picks = picks;
-	picks = NULL;
+	record_bitmap_free(selection->chosen);
+	selection->chosen = chosen;
+	chosen = NULL;
 	return true;
 }

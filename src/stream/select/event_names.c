@@ -75,8 +75,10 @@ bool mark_events(const struct catalog *catalog, const char *list, bool *events,
 		if (!mark_matching(catalog, word + !chosen, chosen, events))
 			return no_such_event(catalog, wanted, error);
 	}
-	return !first || error_set(error, FTD_ERR_USAGE,
-	                           "the list of events is empty; write it like 'sched:*'");
+	if (first)
+		return error_set(error, FTD_ERR_USAGE,
+		                 "the list of events is empty; write it like 'sched:*'");
+	return true;
 }
 
 bool select_events(const struct catalog *catalog, const char *list, bool *events,

@@ -241,9 +241,12 @@ bool filter_check(struct catalog *catalog, const bool *events, const char *text,
 		                        .rest = view_of(text) };
 	const struct node *filter = parse_filter(&parser);
 
-	return contents_check_memory(catalog->contents, error) &&
-	       (filter || error_set(error, FTD_ERR_USAGE, "in the filter '%.200s': %s", text,
-	                            parser.builder.problem));
+	if (!contents_check_memory(catalog->contents, error))
+		return false;
+	if (!filter)
+		return error_set(error, FTD_ERR_USAGE, "in the filter '%.200s': %s", text,
+		                 parser.builder.problem);
+	return true;
 }
 
 const struct node *filter_compile(const struct ftd_event *event, const char *text,

@@ -1,8 +1,9 @@
 /*
- * Counts backwards, in ever longer bands of the merge, until they hold enough. Then it reads the
+ * Finds the last N records without reading what lies well before them.
+ * It counts backwards, in ever longer bands of the merge, until they hold enough. Then it reads the
  * earliest band again, and notes for each CPU how much of it to skip.
  */
-#include "stream/select/last.h"
+#include "stream/select/positions.h"
 
 #include "stream/merge.h"
 
@@ -44,8 +45,8 @@ static bool list_edges(const struct ftd_selection *selection, struct edges *edge
 			if (!edge)
 				return false;
 			*edge = (struct edge){ segment_start(index, cpu, segment),
-				               segment[1].course.entries -
-				                       segment->course.entries };
+				               segment[1].position.entries -
+				                       segment->position.entries };
 			edges->records += edge->records;
 		}
 	}

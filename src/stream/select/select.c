@@ -1,10 +1,9 @@
 #include "stream/select/select.h"
 
 #include "base/lines.h"
-#include "stream/select/context.h"
 #include "stream/select/event_names.h"
 #include "stream/select/filter.h"
-#include "stream/select/last.h"
+#include "stream/select/positions.h"
 #include "stream/select/times.h"
 
 /* `text` is like "0-3,8", or NULL for all. */
@@ -21,8 +20,10 @@ static bool parse_numbers(struct number_set *set, const char *text, const char *
 			return error_no_memory(error);
 		ok = number_range_parse(range, trim(item));
 	}
-	return ok || error_set(error, FTD_ERR_USAGE,
-	                       "'%s' is not a list of %s; write it like 0-3,8", text, what);
+	if (!ok)
+		return error_set(error, FTD_ERR_USAGE,
+		                 "'%s' is not a list of %s; write it like 0-3,8", text, what);
+	return true;
 }
 
 static bool select_cpus(struct ftd_selection *selection, const char *list, struct ftd_error *error)
@@ -52,11 +53,15 @@ static bool select_comms(struct ftd_selection *selection, const char *list, stru
 		if (!slot || !(*slot = arena_copy(&selection->arena, item)))
 			return error_no_memory(error);
 	}
-	return !list || selection->comms.count ||
-	       error_set(error, FTD_ERR_USAGE, "the list of task names is empty");
+	if (list && !selection->comms.count)
+		return error_set(error, FTD_ERR_USAGE, "the list of task names is empty");
+	return true;
 }
 
-/* What the list says of an event shows in what it makes of all events, and of none. */
+/*
+ * Applied to no events, the list leaves `named` those that it asks for. Applied to all events, it
+ * leaves `allowed` those that it does not exclude.
+ */
 static bool choose_stacks(struct ftd_selection *selection,
                           const struct ftd_selection_options *options, struct ftd_error *error)
 {
@@ -138,7 +143,7 @@ void selection_free(struct ftd_selection *selection)
 {
 	free(selection->pids.ranges.items);
 	free(selection->comms.items);
-	picks_free(selection->picks);
-	picks_free(selection->group_starts);
+	record_bitmap_free(selection->chosen);
+	record_bitmap_free(selection->group_starts);
 	arena_free(&selection->arena);
 }

@@ -1,6 +1,6 @@
 /*
  * Makes a selection from the user's words, in two steps. Between them, a caller may narrow it with
- * picks of its own.
+ * a bitmap of its own.
  */
 #pragma once
 

@@ -63,14 +63,14 @@ bool parse_length(const struct ftd_capture *capture, const char *given, uint64_t
 {
 	const struct facts *facts = capture->facts;
 
-	if (facts->clock_is_ns)
-		return read_with_unit(trim(view_of(given)), length) ||
-		       error_set(error, FTD_ERR_USAGE,
+	if (facts->clock_is_ns && !read_with_unit(trim(view_of(given)), length))
+		return error_set(error, FTD_ERR_USAGE,
 		                 "'%s' is not a length of time; write it like 2s or 50us", given);
-	return parse_count(given, length) ||
-	       error_set(error, FTD_ERR_USAGE,
-	                 "the %s clock does not count time; give a plain number, not '%s'",
-	                 facts->clock, given);
+	if (!facts->clock_is_ns && !parse_count(given, length))
+		return error_set(error, FTD_ERR_USAGE,
+		                 "the %s clock does not count time; give a plain number, not '%s'",
+		                 facts->clock, given);
+	return true;
 }
 
 /*
@@ -135,8 +135,8 @@ static bool cpu_has_time(const struct cpu_index *index, struct source *source, u
 		if (!period_has(segment->times, time))
 			continue;
 		source_resume(source, &segment->bookmark);
-		for (uint64_t at = segment->course.batches;
-		     at < segment[1].course.batches && source_next(source, &batch); at++) {
+		for (uint64_t at = segment->position.batches;
+		     at < segment[1].position.batches && source_next(source, &batch); at++) {
 			for (uint32_t j = 0; j < batch.count; j++) {
 				if (batch.entries[j].time == time)
 					return true;
@@ -169,7 +169,9 @@ static bool is_nanoseconds(const struct ftd_capture *capture, uint64_t number, u
 
 		*is_so = source && cpu_has_time(&capture->index->cpus[i], source, origin + number);
 	}
-	return !io.error.code || error_copy(error, &io.error);
+	if (io.error.code)
+		return error_copy(error, &io.error);
+	return true;
 }
 
 /* A call graph prints even counts as if they were nanoseconds. */
@@ -232,21 +234,21 @@ bool parse_time(const struct ftd_capture *capture, const char *given, unsigned t
 	return true;
 }
 
-/* That long before the end of the last run that has begun by the selection's end. */
+/* That long before the end of the last epoch that has begun by the selection's end. */
 static void keep_last_length(struct ftd_selection *selection, uint64_t length)
 {
-	const struct run_list *runs = &selection->capture->index->runs;
-	const struct run *run = last_run(runs);
+	const struct epoch_list *epochs = &selection->capture->index->epochs;
+	const struct epoch *epoch = last_epoch(epochs);
 
-	if (!run)
+	if (!epoch)
 		return;
-	while (run > runs->items && run->times.first > selection->times.last)
-		run--;
-	uint64_t end = MIN(run->times.last, selection->times.last);
+	while (epoch > epochs->items && epoch->times.first > selection->times.last)
+		epoch--;
+	uint64_t end = MIN(epoch->times.last, selection->times.last);
 
 	selection->times.first = MAX(selection->times.first, end - MIN(length, end));
-	selection->least =
-		(struct moment){ MAX(selection->least.run, run->number), selection->times.first };
+	selection->least = (struct moment){ MAX(selection->least.epoch, epoch->number),
+		                            selection->times.first };
 }
 
 bool select_period(struct ftd_selection *selection, const struct ftd_selection_options *options,
@@ -281,7 +283,7 @@ bool select_period(struct ftd_selection *selection, const struct ftd_selection_o
 		return false;
 	if (options->common_window && !period_is_empty(whole)) {
 		selection->times = period_overlap(selection->times, common);
-		selection->least.run = last_run(&capture->index->runs)->number;
+		selection->least.epoch = last_epoch(&capture->index->epochs)->number;
 	}
 	if (has_length)
 		keep_last_length(selection, length);

@@ -1,29 +1,30 @@
-#include "stream/sieve.h"
+#include "stream/record_filter.h"
 
 #include "stream/select/filter.h"
 
-bool sieve_init(struct sieve *sieve, const struct ftd_capture *capture,
-                const struct ftd_selection *selection)
+bool record_filter_init(struct record_filter *filter, const struct ftd_capture *capture,
+                        const struct ftd_selection *selection)
 {
-	*sieve = (struct sieve){ .capture = capture,
-		                 .selection = selection,
-		                 .rules = calloc(capture->catalog->id_limit + 1,
-		                                 sizeof(struct id_rule)),
-		                 .last_rule = capture->catalog->id_limit };
-	return sieve->rules && (!selection || !selection->where ||
-	                        evaluator_init(&sieve->evaluator, capture->facts));
+	*filter = (struct record_filter){ .capture = capture,
+		                          .selection = selection,
+		                          .rules = calloc(capture->catalog->id_limit + 1,
+		                                          sizeof(struct id_rule)),
+		                          .last_rule = capture->catalog->id_limit };
+	return filter->rules && (!selection || !selection->where ||
+	                         evaluator_init(&filter->evaluator, capture->facts));
 }
 
-void sieve_free(struct sieve *sieve)
+void record_filter_free(struct record_filter *filter)
 {
-	evaluator_free(&sieve->evaluator);
-	arena_free(&sieve->arena);
-	free(sieve->rules);
+	evaluator_free(&filter->evaluator);
+	arena_free(&filter->arena);
+	free(filter->rules);
 }
 
-static void apply_selection(struct sieve *sieve, struct id_rule *rule, struct ftd_error *error)
+static void apply_selection(struct record_filter *filter, struct id_rule *rule,
+                            struct ftd_error *error)
 {
-	const struct ftd_selection *selection = sieve->selection;
+	const struct ftd_selection *selection = filter->selection;
 	const struct ftd_event *event = rule->event;
 
 	rule->selected = !selection->events || selection->events[event->index];
@@ -31,8 +32,8 @@ static void apply_selection(struct sieve *sieve, struct id_rule *rule, struct ft
 	rule->stack_choice = selection->stacks ? selection->stacks[event->index] : STACK_NAMED;
 	if (rule->selected && selection->where) {
 		rule->filter =
-			filter_compile(event, selection->where, &sieve->arena, &rule->needs_name);
-		if (!rule->filter && contents_check_memory(&sieve->capture->contents, error))
+			filter_compile(event, selection->where, &filter->arena, &rule->needs_name);
+		if (!rule->filter && contents_check_memory(&filter->capture->contents, error))
 			error_set(error, FTD_ERR_LIMIT, "the filter is too large to compile for %s",
 			          event->name);
 		rule->selected = rule->filter && (rule->filter->op != OP_CONSTANT ||
@@ -42,14 +43,14 @@ static void apply_selection(struct sieve *sieve, struct id_rule *rule, struct ft
 	rule->needs_name |= selection->comms.count != 0;
 }
 
-static void learn_rule(struct sieve *sieve, struct id_rule *rule, struct ftd_error *error)
+static void learn_rule(struct record_filter *filter, struct id_rule *rule, struct ftd_error *error)
 {
 	const struct ftd_event *event =
-		catalog_by_id(sieve->capture->catalog, (uint32_t)(rule - sieve->rules));
+		catalog_by_id(filter->capture->catalog, (uint32_t)(rule - filter->rules));
 	const struct layout *layout = event ? event_layout(event) : NULL;
 
 	rule->known = true;
-	if (!contents_check_memory(&sieve->capture->contents, error) || !layout || layout->problem)
+	if (!contents_check_memory(&filter->capture->contents, error) || !layout || layout->problem)
 		return;
 	rule->event = event;
 	rule->selected = true;
@@ -57,22 +58,22 @@ static void learn_rule(struct sieve *sieve, struct id_rule *rule, struct ftd_err
 	rule->min_size = layout->min_size;
 	rule->size_range =
 		layout->has_locators ? 0 : MIN(layout->max_size, INT32_MAX) - layout->min_size + 1;
-	if (sieve->selection)
-		apply_selection(sieve, rule, error);
+	if (filter->selection)
+		apply_selection(filter, rule, error);
 }
 
-enum ftd_damage sieve_check(struct sieve *sieve, struct id_rule *rule, const uint8_t *record,
-                            uint32_t size, struct ftd_error *error)
+enum ftd_damage record_filter_check(struct record_filter *filter, struct id_rule *rule,
+                                    const uint8_t *record, uint32_t size, struct ftd_error *error)
 {
 	if (!rule->known)
-		learn_rule(sieve, rule, error);
+		learn_rule(filter, rule, error);
 	if (rule->event)
 		return layout_check(event_layout(rule->event), record, size);
 	return size < COMMON_SIZE ? FTD_DAMAGE_SHORT_RECORD : FTD_DAMAGE_UNKNOWN_EVENT;
 }
 
 static bool passes_comms(const struct ftd_selection *selection, const char *comm,
-                         struct sieve_memory *memory)
+                         struct filter_memory *memory)
 {
 	if (memory->comm_verdict == NOT_SEEN || memcmp(memory->comm, comm, COMM_SIZE) != 0) {
 		memcpy(memory->comm, comm, COMM_SIZE);
@@ -92,21 +93,21 @@ static bool passes_filter(struct evaluator *evaluator, const struct node *filter
 	return verdict.kind == VALUE_NUMBER && verdict.bits;
 }
 
-bool sieve_passes_fields(struct sieve *sieve, const struct ftd_record *record,
-                         struct ftd_error *error)
+bool record_filter_passes_fields(struct record_filter *filter, const struct ftd_record *record,
+                                 struct ftd_error *error)
 {
-	struct id_rule *rule = sieve_rule(sieve, record->event->id);
+	struct id_rule *rule = record_filter_rule(filter, record->event->id);
 
 	if (!rule->known)
-		learn_rule(sieve, rule, error);
+		learn_rule(filter, rule, error);
 	return rule->selected &&
-	       (!rule->filter || passes_filter(&sieve->evaluator, rule->filter, record));
+	       (!rule->filter || passes_filter(&filter->evaluator, rule->filter, record));
 }
 
-bool sieve_passes(struct sieve *sieve, const struct id_rule *rule, const struct ftd_record *record,
-                  struct sieve_memory *memory)
+bool record_filter_passes(struct record_filter *filter, const struct id_rule *rule,
+                          const struct ftd_record *record, struct filter_memory *memory)
 {
-	const struct ftd_selection *selection = sieve->selection;
+	const struct ftd_selection *selection = filter->selection;
 	uint8_t *owner = owner_verdict(memory, record->data);
 	bool passes =
 		rule->selected &&
@@ -114,7 +115,7 @@ bool sieve_passes(struct sieve *sieve, const struct id_rule *rule, const struct 
 	         (rule->has_pid && number_set_has(&selection->pids, (uint32_t)record->pid))) &&
 		(!selection->comms.count ||
 	         (rule->has_pid && passes_comms(selection, record->comm, memory))) &&
-		(!rule->filter || passes_filter(&sieve->evaluator, rule->filter, record));
+		(!rule->filter || passes_filter(&filter->evaluator, rule->filter, record));
 
 	memory->only_follows =
 		rule->is_stack &&

@@ -1,7 +1,7 @@
 /*
  * The tests that a record must pass by itself: that it fits its format, and that the selection
  * wants its event, its task and its fields. What each event ID needs is worked out when it first
- * appears. A sieve belongs to one thread, and borrows the capture and the selection.
+ * appears. A filter belongs to one thread, and borrows the capture and the selection.
  */
 #pragma once
 
@@ -20,7 +20,7 @@ struct id_rule {
 	uint8_t stack_choice;
 };
 
-struct sieve {
+struct record_filter {
 	const struct ftd_capture *capture;
 	const struct ftd_selection *selection; /* may be NULL */
 	struct id_rule *rules;                 /* by ID; the last is for all that are higher */
@@ -35,8 +35,8 @@ enum verdict_on_record {
 	FAILED,
 };
 
-/* What a sieve remembers of one CPU. A zeroed one is at the start. */
-struct sieve_memory {
+/* What a filter remembers of one CPU. A zeroed one is at the start. */
+struct filter_memory {
 	/* How the last record in each context fared: an interrupt may come before its stack trace.
 	 */
 	uint8_t owners[16];
@@ -46,30 +46,30 @@ struct sieve_memory {
 };
 
 /* From the bits of common_flags for softirq, hardirq and NMI. */
-HOT_INLINE uint8_t *owner_verdict(struct sieve_memory *memory, const uint8_t *record)
+HOT_INLINE uint8_t *owner_verdict(struct filter_memory *memory, const uint8_t *record)
 {
 	return &memory->owners[record[COMMON_FLAGS_OFFSET] >> 3 & 0xb];
 }
 
-/* False if memory runs out. On failure too, call sieve_free. */
-bool sieve_init(struct sieve *sieve, const struct ftd_capture *capture,
-                const struct ftd_selection *selection);
-void sieve_free(struct sieve *sieve);
+/* False if memory runs out. On failure too, call record_filter_free. */
+bool record_filter_init(struct record_filter *filter, const struct ftd_capture *capture,
+                        const struct ftd_selection *selection);
+void record_filter_free(struct record_filter *filter);
 
-HOT_INLINE struct id_rule *sieve_rule(const struct sieve *sieve, size_t id)
+HOT_INLINE struct id_rule *record_filter_rule(const struct record_filter *filter, size_t id)
 {
-	return &sieve->rules[MIN(id, sieve->last_rule)];
+	return &filter->rules[MIN(id, filter->last_rule)];
 }
 
 /* For a record whose size is not in its rule's range. A failure goes to `error`. */
-enum ftd_damage sieve_check(struct sieve *sieve, struct id_rule *rule, const uint8_t *record,
-                            uint32_t size, struct ftd_error *error);
+enum ftd_damage record_filter_check(struct record_filter *filter, struct id_rule *rule,
+                                    const uint8_t *record, uint32_t size, struct ftd_error *error);
 /* The record must be named if its rule says so. */
-bool sieve_passes(struct sieve *sieve, const struct id_rule *rule, const struct ftd_record *record,
-                  struct sieve_memory *memory);
+bool record_filter_passes(struct record_filter *filter, const struct id_rule *rule,
+                          const struct ftd_record *record, struct filter_memory *memory);
 /* Only the tests of its event and its fields, for a record that was read with no selection. */
-bool sieve_passes_fields(struct sieve *sieve, const struct ftd_record *record,
-                         struct ftd_error *error);
+bool record_filter_passes_fields(struct record_filter *filter, const struct ftd_record *record,
+                                 struct ftd_error *error);
 
 /* Once all is read: warns if the filter has a field that none of the selected records had. */
 void selection_warn_of_filter(const struct ftd_selection *selection);

@@ -1,6 +1,6 @@
 /*
  * Names a task that saved_cmdlines has forgotten, from the sched_switch that ends or began its run
- * on that CPU. A scout reads the CPU's batches on its own, within NAME_REACH pages of the record,
+ * on that CPU. A lookup reads the CPU's batches on its own, within NAME_REACH pages of the record,
  * so a name never depends on what is selected or on where reading began.
  */
 #pragma once
@@ -24,7 +24,7 @@ struct task_switch {
 	char prev_comm[COMM_SIZE], next_comm[COMM_SIZE];
 };
 
-struct scout {
+struct comm_lookup {
 	const struct ftd_capture *capture;
 	const struct contents_cpu *cpu;
 	struct raw_io *io;
@@ -36,5 +36,5 @@ struct scout {
 };
 
 /* Records must be asked about in order. NULL if no switch names the task. */
-const char *scout_name(struct scout *scout, const struct switch_fields *fields, int32_t pid,
-                       uint64_t page, uint64_t position);
+const char *comm_lookup_find(struct comm_lookup *lookup, const struct switch_fields *fields,
+                             int32_t pid, uint64_t page, uint64_t position);

@@ -3,7 +3,7 @@
  *
  * A record's key is the latest time on its CPU so far, selected or not. Where time steps back a
  * little, merging by key gives the kernel's own order, and a selection never changes that order. A
- * lasting step back of over a second starts a new run of the clock, in which keys start afresh.
+ * lasting step back of over a second starts a new epoch of the clock, in which keys start afresh.
  */
 #pragma once
 
@@ -44,20 +44,20 @@ static inline bool period_is_empty(struct period period)
 
 /* A place in the order of the merge. */
 struct moment {
-	uint64_t run, key;
+	uint64_t epoch, key;
 };
 
 #define LAST_MOMENT ((struct moment){ UINT64_MAX, UINT64_MAX })
 
 static inline bool is_before(struct moment a, struct moment b)
 {
-	return a.run != b.run ? a.run < b.run : a.key < b.key;
+	return a.epoch != b.epoch ? a.epoch < b.epoch : a.key < b.key;
 }
 
 /* A zeroed one is at the start. */
-struct course {
+struct cpu_position {
 	uint64_t batches, entries; /* that have been read */
-	uint64_t run;              /* as this CPU alone counts them */
+	uint64_t epoch;            /* as this CPU alone counts them */
 	uint64_t time;             /* of the last record whose time is trusted */
 	bool damaged, has_flaws;   /* the second counts silent gaps and wild pages too */
 	struct flaw flaw;          /* the last since that record, if it may hide others */
@@ -74,28 +74,28 @@ static inline struct flaw wild_flaw(const struct batch *batch)
 	return (struct flaw){ FTD_DAMAGE_WILD_TIME, batch->offset, batch->size };
 }
 
-/* Takes in a batch that is not pending. True if it starts a new run. */
-static inline bool course_step(struct course *course, const struct batch *batch)
+/* Takes in a batch that is not pending. True if it starts a new epoch. */
+static inline bool cpu_position_step(struct cpu_position *position, const struct batch *batch)
 {
 	enum ftd_damage damage = batch->flaw.damage;
-	uint64_t run = course->run;
+	uint64_t epoch = position->epoch;
 
-	course->batches++;
-	course->entries += batch->count;
-	course->damaged |= damage && damage != DAMAGE_GAP;
+	position->batches++;
+	position->entries += batch->count;
+	position->damaged |= damage && damage != DAMAGE_GAP;
 	if (batch_has_times(batch)) {
 		uint64_t first = batch->entries[0].time;
 
-		course->run += first < course->time && course->time - first > MAX_STEP_BACK;
-		course->time = batch->entries[batch->count - 1].time;
-		course->flaw.damage = FTD_DAMAGE_NONE;
+		position->epoch += first < position->time && position->time - first > MAX_STEP_BACK;
+		position->time = batch->entries[batch->count - 1].time;
+		position->flaw.damage = FTD_DAMAGE_NONE;
 	}
 	if (batch->has_epoch)
-		course->run = batch->epoch;
+		position->epoch = batch->epoch;
 	if (batch->wild || (damage && damage != FTD_DAMAGE_UNCOMMITTED)) {
-		course->has_flaws = true;
-		course->flaw = batch->wild ? wild_flaw(batch) : batch->flaw;
-		course->flaw_time = batch_has_times(batch) ? course->time : batch->time;
+		position->has_flaws = true;
+		position->flaw = batch->wild ? wild_flaw(batch) : batch->flaw;
+		position->flaw_time = batch_has_times(batch) ? position->time : batch->time;
 	}
-	return course->run != run;
+	return position->epoch != epoch;
 }
