@@ -135,7 +135,8 @@ TEST(spans_that_end_together_keep_their_names_and_parents)
 	const struct ftd_span_options options = { .size = sizeof(options),
 		                                  .kinds = FTD_SPAN_BIT(FTD_SPAN_MARKER),
 		                                  .partial = true };
-	struct ftd_capture *capture = open_capture("fixtures/x86_64-6.12-stall");
+	struct ftd_capture *capture =
+		open_capture(path_of("%s/fixtures/x86_64-6.12-stall", build_folder()).text);
 	struct ftd_span_reader *reader = ftd_span_reader_new(capture, NULL, &options, NULL);
 	bool has_stall = false;
 

@@ -116,6 +116,14 @@ def work(time, step, item, flags=0):
     return record(time, 11, f"workqueue_execute_{step}", flags, work=item, function=built.WORK)
 
 
+class Keys(Pairing):
+    def test_a_key_may_have_several_fields(self):
+        raised = [record(time, 11, "softirq_raise", vec=vec) for time, vec in ((0, 1), (1, 9))]
+        scene = self.scene(raised + [record(8, 11, "softirq_entry", vec=1)], [record(4, 12, "softirq_entry", vec=1)])
+        pair = ("--begin", "softirq_raise", "--end", "softirq_entry", "--key", "cpu,vec")
+        self.assertEqual(self.spans(scene, *pair), [("0 TIMER", 0, 8)])
+
+
 class Work(Pairing):
     def test_a_softirq_s_work_interrupts_a_worker_s(self):
         flagged = [work(20, "start", 2, IN_SOFTIRQ), work(25, "end", 2, IN_SOFTIRQ)]
