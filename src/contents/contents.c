@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/bounds.h"
+#include "base/escape.h"
 
 const char *const side_names[SIDE_COUNT] = {
 	[SIDE_HEADER_PAGE] = "header_page",
@@ -27,61 +28,54 @@ const char *const side_names[SIDE_COUNT] = {
 	[SIDE_GAPS] = "gaps",
 };
 
-static bool has_warning(const struct contents *contents, const char *message)
+static bool add_warning(struct warnings *warnings, const char *message)
 {
-	for (size_t i = 0; i < contents->warnings.count; i++) {
-		if (equal(contents->warnings.items[i], message))
+	for (size_t i = 0; i < warnings->messages.count; i++) {
+		if (equal(warnings->messages.items[i], message))
 			return true;
 	}
+	char *copy = strdup(message);
+
+	if (copy && LIST_PUSH(&warnings->messages, NULL, copy))
+		return true;
+	free(copy);
 	return false;
 }
 
 void contents_warn(struct contents *contents, const char *format, ...)
 {
 	struct ftd_error warning;
-	char message[sizeof(warning.message)];
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
+	vsnprintf(warning.message, sizeof(warning.message), format, args);
 	va_end(args);
-	error_set(&warning, FTD_OK, "%s", message);
-	pthread_mutex_lock(&contents->lock);
-	if (!has_warning(contents, warning.message)) {
-		char *copy = strdup(warning.message),
-		     **slot = copy ? LIST_ADD(&contents->warnings) : NULL;
-
-		if (slot) {
-			*slot = copy;
-		} else {
-			free(copy);
-			contents_out_of_memory(contents);
-		}
-	}
-	pthread_mutex_unlock(&contents->lock);
+	mask_controls(warning.message);
+	pthread_mutex_lock(&contents->warnings.lock);
+	if (!add_warning(&contents->warnings, warning.message))
+		contents_out_of_memory(contents);
+	pthread_mutex_unlock(&contents->warnings.lock);
 }
 
 const char *contents_warning(struct contents *contents, size_t index)
 {
-	pthread_mutex_lock(&contents->lock);
-	const char *warning =
-		index < contents->warnings.count ? contents->warnings.items[index] : NULL;
+	struct warnings *warnings = &contents->warnings;
 
-	pthread_mutex_unlock(&contents->lock);
-	return warning;
+	pthread_mutex_lock(&warnings->lock);
+	const char *message =
+		index < warnings->messages.count ? warnings->messages.items[index] : NULL;
+
+	pthread_mutex_unlock(&warnings->lock);
+	return message;
 }
 
 bool contents_keep(struct contents *contents, void (*release)(void *object), void *object,
                    struct ftd_error *error)
 {
-	struct contents_keepsake *slot = LIST_ADD(&contents->keepsakes);
-
-	if (!slot) {
-		release(object);
-		return error_no_memory(error);
-	}
-	*slot = (struct contents_keepsake){ release, object };
-	return true;
+	if (LIST_PUSH(&contents->cleanups, error, (struct cleanup){ release, object }))
+		return true;
+	release(object);
+	return false;
 }
 
 struct source *source_open(const struct contents_cpu *cpu, struct raw_io *io, size_t read_ahead)
@@ -99,8 +93,9 @@ bool contents_progress(const struct contents *contents, double done, struct ftd_
 {
 	const struct ftd_open_options *options = contents->options;
 
-	return !options->progress || options->progress(done, options->context) ||
-	       error_set(error, FTD_ERR_CANCELLED, "cancelled");
+	if (options->progress && !options->progress(done, options->context))
+		return error_set(error, FTD_ERR_CANCELLED, "cancelled");
+	return true;
 }
 
 const char *contents_copy(struct contents *contents, struct view text)
@@ -139,43 +134,35 @@ bool contents_add_format(struct contents *contents, struct contents_format forma
 	if (contents->formats.count >= MAX_FORMATS)
 		return error_set(error, FTD_ERR_LIMIT, "%s: more than the limit of %d formats",
 		                 contents->formats_path, MAX_FORMATS);
-	struct contents_format *slot = format.system ? LIST_ADD(&contents->formats) : NULL;
-
-	if (!slot)
+	if (!format.system)
 		return error_no_memory(error);
-	*slot = format;
-	return true;
+	return LIST_PUSH(&contents->formats, error, format);
 }
 
 bool contents_add_btf(struct contents *contents, const char *module, struct view bytes,
                       struct ftd_error *error)
 {
-	struct contents_btf *slot = LIST_ADD(&contents->btf);
-
-	if (!slot)
-		return error_no_memory(error);
-	*slot = (struct contents_btf){ module, bytes };
-	return true;
+	return LIST_PUSH(&contents->btf, error, (struct contents_btf){ module, bytes });
 }
 
 void contents_free(struct contents *contents)
 {
-	for (size_t i = contents->keepsakes.count; i--;)
-		contents->keepsakes.items[i].release(contents->keepsakes.items[i].object);
-	for (size_t i = 0; i < contents->warnings.count; i++)
-		free(contents->warnings.items[i]);
-	free(contents->keepsakes.items);
+	for (size_t i = contents->cleanups.count; i--;)
+		contents->cleanups.items[i].release(contents->cleanups.items[i].object);
+	for (size_t i = 0; i < contents->warnings.messages.count; i++)
+		free(contents->warnings.messages.items[i]);
+	free(contents->cleanups.items);
 	free(contents->buffers.items);
 	free(contents->btf.items);
-	for (size_t i = 0; i < contents->descriptors.count; i++)
-		close_descriptor(&contents->descriptors.items[i]);
-	free(contents->descriptors.items);
+	for (size_t i = 0; i < contents->tree.descriptors.count; i++)
+		close_descriptor(&contents->tree.descriptors.items[i]);
+	free(contents->tree.descriptors.items);
 	free(contents->cpus.items);
 	free(contents->formats.items);
-	free(contents->members.items);
-	free(contents->inputs.items);
-	free(contents->format_sizes.items);
-	free(contents->folders.items);
-	free(contents->warnings.items);
+	free(contents->tree.members.items);
+	free(contents->inputs.files.items);
+	free(contents->inputs.format_sizes.items);
+	free(contents->inputs.folders.items);
+	free(contents->warnings.messages.items);
 	arena_free(&contents->arena);
 }

@@ -8,12 +8,10 @@
  */
 #pragma once
 
-#include <pthread.h>
 #include <stdatomic.h>
-#include <sys/stat.h>
 
 #include "base/arena.h"
-#include "base/list.h"
+#include "contents/resources.h"
 #include "contents/source.h"
 
 enum side {
@@ -81,12 +79,6 @@ struct contents_btf {
 	struct view bytes;
 };
 
-/* Something that a container's reader needs for as long as the capture is open. */
-struct contents_keepsake {
-	void (*release)(void *object);
-	void *object;
-};
-
 struct contents_format {
 	const char *system;
 	struct view text;
@@ -97,20 +89,6 @@ struct time_map {
 	uint32_t multiplier, shift; /* 0: no scaling */
 	uint64_t offset;
 	bool to_real_time;
-};
-
-struct file_id {
-	dev_t device;
-	ino_t inode;
-};
-
-/* A file of an archive, unpacked into scratch space. */
-struct tree_member {
-	struct raw_file
-		file; /* its path is the archive's, and then its own; a folder's ends in '/' */
-	bool is_link; /* or anything else that has no bytes, but for a folder */
-	const char *hard_link; /* the path of the member that has them, until that is found */
-	size_t arrival;
 };
 
 struct contents {
@@ -141,8 +119,7 @@ struct contents {
 	 */
 	bool (*read_string)(void *context, uint64_t address, char *buffer, size_t size);
 	void *string_context;
-	/* A task's thread group, in a live capture; 0 if unknown. Threads call it at the same time.
-	 */
+	/* A task's thread group, in a live capture; 0 if unknown. Any thread may call it. */
 	int32_t (*find_tgid)(void *context, int32_t pid);
 	void *tgid_context;
 
@@ -151,21 +128,13 @@ struct contents {
 	bool stats_are_stale; /* they are of the capture that this one was cut from */
 	uint32_t damaged;     /* places outside the CPUs' bytes, each with a warning */
 
+	/* The rest says nothing of the trace (contents/resources.h). */
 	const struct ftd_open_options *options; /* only while the container is being read */
-	LIST(struct tree_member) members;       /* in order of path */
-	struct raw_file spool;                  /* scratch space that small files share */
-	uint64_t packed_bytes, unpacked_bytes;  /* so far, for the limits */
-	/* So that output never replaces a part of the capture: the files read, and their folders.
-	 */
-	LIST(struct file_id) inputs;
-	LIST(const char *) folders; /* absolute */
-	const char *formats_folder; /* likewise */
-	LIST(size_t) format_sizes;  /* of its files, which are too many to note among the inputs */
-	LIST(int) descriptors;
-	LIST(struct contents_keepsake) keepsakes;
-
-	pthread_mutex_t lock; /* guards the warnings */
-	LIST(char *) warnings;
+	struct file_tree tree;
+	struct quota quota;
+	struct input_files inputs;
+	struct warnings warnings;
+	LIST(struct cleanup) cleanups;
 	atomic_bool out_of_memory;
 };
 
@@ -185,7 +154,9 @@ static inline void contents_out_of_memory(struct contents *contents)
 
 static inline bool contents_check_memory(const struct contents *contents, struct ftd_error *error)
 {
-	return !contents->out_of_memory || error_no_memory(error);
+	if (contents->out_of_memory)
+		return error_no_memory(error);
+	return true;
 }
 
 /* For the readers of each kind of container. */

@@ -11,14 +11,15 @@
 
 bool contents_add_input(struct contents *contents, const struct stat *file, struct ftd_error *error)
 {
-	return LIST_PUSH(&contents->inputs, error, (struct file_id){ file->st_dev, file->st_ino });
+	return LIST_PUSH(&contents->inputs.files, error,
+	                 (struct file_id){ file->st_dev, file->st_ino });
 }
 
 bool contents_has_input(const struct contents *contents, const struct stat *file)
 {
-	for (size_t i = 0; i < contents->inputs.count; i++) {
-		if (contents->inputs.items[i].device == file->st_dev &&
-		    contents->inputs.items[i].inode == file->st_ino)
+	for (size_t i = 0; i < contents->inputs.files.count; i++) {
+		if (contents->inputs.files.items[i].device == file->st_dev &&
+		    contents->inputs.files.items[i].inode == file->st_ino)
 			return true;
 	}
 	return false;
@@ -26,7 +27,7 @@ bool contents_has_input(const struct contents *contents, const struct stat *file
 
 bool contents_keep_descriptor(struct contents *contents, int fd, struct ftd_error *error)
 {
-	if (LIST_PUSH(&contents->descriptors, error, fd))
+	if (LIST_PUSH(&contents->tree.descriptors, error, fd))
 		return true;
 	close(fd);
 	return false;
@@ -44,8 +45,9 @@ bool contents_can_keep_descriptor(const struct contents *contents)
 {
 	struct rlimit limit;
 
-	return !contents->descriptors.count || (getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
-	                                        contents->descriptors.count < limit.rlim_cur / 4);
+	return !contents->tree.descriptors.count ||
+	       (getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	        contents->tree.descriptors.count < limit.rlim_cur / 4);
 }
 
 bool contents_open_raw(struct contents *contents, const char *path, struct raw_file *file,

@@ -98,7 +98,7 @@ bool quota_check(const struct contents *contents, uint64_t total, struct ftd_err
 		return error_set(error, FTD_ERR_LIMIT,
 		                 "%s holds more than the limit of %llu GiB; %s", contents->path,
 		                 MAX_UNPACKED_SIZE >> 30, cure);
-	if (total > FREE_UNPACKED_SIZE && total / MAX_UNPACKED_RATIO > contents->packed_bytes)
+	if (total > FREE_UNPACKED_SIZE && total / MAX_UNPACKED_RATIO > contents->quota.packed)
 		return error_set(error, FTD_ERR_LIMIT,
 		                 "%s unpacks to more than the limit of %d times its size; %s",
 		                 contents->path, MAX_UNPACKED_RATIO, cure);
@@ -107,6 +107,6 @@ bool quota_check(const struct contents *contents, uint64_t total, struct ftd_err
 
 bool quota_claim(struct contents *contents, uint64_t size, struct ftd_error *error)
 {
-	contents->unpacked_bytes += MIN(size, MAX_UNPACKED_SIZE + 1);
-	return quota_check(contents, contents->unpacked_bytes, error);
+	contents->quota.unpacked += MIN(size, MAX_UNPACKED_SIZE + 1);
+	return quota_check(contents, contents->quota.unpacked, error);
 }

@@ -9,12 +9,12 @@
 /* Among the members, the first whose path is not before `path`. */
 static size_t lower_bound(const struct contents *contents, const char *path)
 {
-	size_t low = 0, high = contents->members.count;
+	size_t low = 0, high = contents->tree.members.count;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
-		if (strcmp(contents->members.items[middle].file.path, path) < 0)
+		if (strcmp(contents->tree.members.items[middle].file.path, path) < 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -26,9 +26,9 @@ struct tree_member *tree_member(const struct contents *contents, const char *pat
 {
 	size_t index = lower_bound(contents, path);
 
-	if (index == contents->members.count || ends_with(path, "/"))
+	if (index == contents->tree.members.count || ends_with(path, "/"))
 		return NULL;
-	struct tree_member *member = &contents->members.items[index];
+	struct tree_member *member = &contents->tree.members.items[index];
 
 	return equal(member->file.path, path) ? member : NULL;
 }
@@ -42,7 +42,7 @@ static struct range members_below(const struct contents *contents, const char *f
 {
 	char prefix[PATH_MAX + 2];
 
-	if (!contents->members.count)
+	if (!contents->tree.members.count)
 		return (struct range){ 0 };
 	int size = snprintf(prefix, sizeof(prefix), "%.*s%s", PATH_MAX, folder,
 	                    ends_with(folder, "/") ? "" : "/");
@@ -71,16 +71,16 @@ static int by_path_and_arrival(const void *left, const void *right)
 
 void tree_sort_members(struct contents *contents)
 {
-	struct tree_member *members = contents->members.items;
+	struct tree_member *members = contents->tree.members.items;
 	size_t kept = 0;
 
-	LIST_SORT(&contents->members, by_path_and_arrival);
-	for (size_t i = 0; i < contents->members.count; i++) {
+	LIST_SORT(&contents->tree.members, by_path_and_arrival);
+	for (size_t i = 0; i < contents->tree.members.count; i++) {
 		if (kept && equal(members[kept - 1].file.path, members[i].file.path))
 			kept--;
 		members[kept++] = members[i];
 	}
-	contents->members.count = kept;
+	contents->tree.members.count = kept;
 }
 
 enum tree_kind tree_kind(const struct contents *contents, const char *path)
@@ -151,7 +151,7 @@ static bool list_names(struct contents *contents, const char *folder, name_list 
 			return false;
 	}
 	for (size_t i = range.first; is_unpacked && i < range.end; i++) {
-		const char *rest = contents->members.items[i].file.path + range.skip;
+		const char *rest = contents->tree.members.items[i].file.path + range.skip;
 
 		if (!add_name(contents, names, (struct view){ rest, strcspn(rest, "/") }, error))
 			return false;

@@ -71,7 +71,7 @@ bool pipe_spool(struct contents *contents, const struct pipe_start *pipe, struct
 	if (!scratch_open(contents, contents->path, file, error))
 		return false;
 	for (struct view piece = pipe->first_bytes; piece.size;) {
-		contents->packed_bytes += piece.size;
+		contents->quota.packed += piece.size;
 		if (!quota_claim(contents, piece.size, error) ||
 		    !scratch_write(file, file->size, piece, error) ||
 		    !receive(contents, pipe->fd, buffer, PIECE_SIZE, &piece, error))

@@ -90,7 +90,7 @@ static bool open_side(struct contents *contents, const char *path, struct raw_fi
 bool sides_read_text(struct contents *contents, const char *path, size_t limit, struct view *text,
                      struct ftd_error *error)
 {
-	size_t descriptors = contents->descriptors.count;
+	size_t descriptors = contents->tree.descriptors.count;
 	struct raw_file file;
 	bool ok = open_side(contents, path, &file, error);
 
@@ -100,8 +100,8 @@ bool sides_read_text(struct contents *contents, const char *path, size_t limit, 
 	             ? read_packed_config(contents, &file, text, error)
 	             : contents_read_text(contents, &file, limit, text, error);
 	/* It is never read again, and the CPUs' files need the descriptors. */
-	if (!file.is_scratch && contents->descriptors.count > descriptors)
-		close(contents->descriptors.items[--contents->descriptors.count]);
+	if (!file.is_scratch && contents->tree.descriptors.count > descriptors)
+		close(contents->tree.descriptors.items[--contents->tree.descriptors.count]);
 	return ok;
 }
 

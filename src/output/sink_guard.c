@@ -73,8 +73,8 @@ static void search(struct hunt *hunt, int parent, const char *folder, unsigned d
 
 static bool has_format_of_size(const struct contents *contents, off_t size)
 {
-	for (size_t i = 0; i < contents->format_sizes.count; i++) {
-		if (contents->format_sizes.items[i] == (uint64_t)size)
+	for (size_t i = 0; i < contents->inputs.format_sizes.count; i++) {
+		if (contents->inputs.format_sizes.items[i] == (uint64_t)size)
 			return true;
 	}
 	return false;
@@ -87,12 +87,12 @@ bool sink_guard(const struct contents *contents, const struct stat *file, const 
 	struct stat btf;
 
 	if (S_ISREG(file->st_mode)) {
-		if (contents->formats_folder)
-			stat(contents->formats_folder, &hunt.formats);
-		if (contents->formats_folder && has_format_of_size(contents, file->st_size))
-			search(&hunt, AT_FDCWD, contents->formats_folder, 1, false);
-		for (size_t i = 0; i < contents->folders.count; i++)
-			search(&hunt, AT_FDCWD, contents->folders.items[i], 0, false);
+		if (contents->inputs.formats_folder)
+			stat(contents->inputs.formats_folder, &hunt.formats);
+		if (contents->inputs.formats_folder && has_format_of_size(contents, file->st_size))
+			search(&hunt, AT_FDCWD, contents->inputs.formats_folder, 1, false);
+		for (size_t i = 0; i < contents->inputs.folders.count; i++)
+			search(&hunt, AT_FDCWD, contents->inputs.folders.items[i], 0, false);
 		if (contents->btf_path && stat(contents->btf_path, &btf) == 0) {
 			hunt.found |= is_same(&btf, file);
 			search(&hunt, AT_FDCWD, contents->btf_path, 0, true);

@@ -143,8 +143,8 @@ const char *archive_find_capture(struct contents *contents, const char *folder,
 	struct search search = { .contents = contents, .skip = without_slash(folder).size };
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < contents->members.count; i++) {
-		const struct tree_member *member = &contents->members.items[i];
+	for (size_t i = 0; ok && i < contents->tree.members.count; i++) {
+		const struct tree_member *member = &contents->tree.members.items[i];
 
 		if (starts_with(member->file.path, folder) && member->file.path[search.skip] == '/')
 			ok = consider(&search, member, is_container, error);

@@ -194,7 +194,7 @@ bool stream_open(struct archive_stream *stream, bool has_members)
 	if (state->has_decoder && !decoder_open(&state->decoder, state->unread))
 		return error_no_memory(&stream->error);
 	state->at = state->unread.size = 0;
-	state->claimed_before = stream->contents->unpacked_bytes;
+	state->claimed_before = stream->contents->quota.unpacked;
 	/* libarchive does not check all of its own allocations, but they set errno. */
 	errno = 0;
 	state->archive = lib->archive_read_new();

@@ -99,7 +99,7 @@ bool read_first_bytes(const struct raw_file *file, char *buffer, struct view *fi
 static bool spill(struct archive_stream *stream, uint64_t size, struct raw_file *file)
 {
 	struct contents *contents = stream->contents;
-	struct raw_file *spool = &contents->spool;
+	struct raw_file *spool = &contents->tree.spool;
 	struct ftd_error *error = &stream->error;
 
 	if (!quota_claim(contents, size, error))
@@ -155,7 +155,7 @@ static bool add_member(struct archive_stream *stream, const struct stream_member
 	struct contents *contents = stream->contents;
 	bool is_file = S_ISREG(found->type) && !found->hard_link;
 
-	if (contents->members.count == MAX_MEMBERS || strlen(found->name) >= PATH_MAX / 2)
+	if (contents->tree.members.count == MAX_MEMBERS || strlen(found->name) >= PATH_MAX / 2)
 		return error_set(
 			&stream->error, FTD_ERR_LIMIT,
 			"%s is past the limit of %d files, or of %d bytes in a name; unpack it yourself, and name the capture in it",
@@ -164,20 +164,20 @@ static bool add_member(struct archive_stream *stream, const struct stream_member
 		.file = { .path = path_of(stream, found->name, S_ISDIR(found->type)), .fd = -1 },
 		.is_link = !is_file && !S_ISDIR(found->type),
 		.hard_link = found->hard_link ? path_of(stream, found->hard_link, false) : NULL,
-		.arrival = contents->members.count
+		.arrival = contents->tree.members.count
 	};
 
 	if (!member.file.path || (found->hard_link && !member.hard_link))
 		return error_no_memory(&stream->error);
 	if (is_file && !spill(stream, found->size, &member.file))
 		return false;
-	return LIST_PUSH(&contents->members, &stream->error, member);
+	return LIST_PUSH(&contents->tree.members, &stream->error, member);
 }
 
 static void resolve_hard_links(struct contents *contents)
 {
-	for (size_t i = 0; i < contents->members.count; i++) {
-		struct tree_member *link = &contents->members.items[i];
+	for (size_t i = 0; i < contents->tree.members.count; i++) {
+		struct tree_member *link = &contents->tree.members.items[i];
 		const struct tree_member *target =
 			link->hard_link ? tree_member(contents, link->hard_link) : NULL;
 		const char *path = link->file.path;
@@ -194,7 +194,7 @@ static struct archive_stream stream_of(struct contents *contents, const struct r
                                        struct share share)
 {
 	if (!packed->is_scratch)
-		contents->packed_bytes += packed->size;
+		contents->quota.packed += packed->size;
 	return (struct archive_stream){ .contents = contents, .packed = *packed, .share = share };
 }
 
@@ -212,7 +212,7 @@ bool archive_unpack(struct contents *contents, const struct raw_file *packed,
 {
 	CLEANUP(stream_close)
 	struct archive_stream stream = stream_of(contents, packed, (struct share){ 0, 1 });
-	size_t before = contents->members.count;
+	size_t before = contents->tree.members.count;
 	struct stream_member member;
 
 	*single = (struct raw_file){ 0 };
@@ -233,7 +233,7 @@ bool archive_unpack(struct contents *contents, const struct raw_file *packed,
 	if (!error_check(&stream.error, error))
 		return false;
 	single->cut |= stream.damage[0] != '\0';
-	bool is_empty = !single->size && contents->members.count == before;
+	bool is_empty = !single->size && contents->tree.members.count == before;
 
 	if (is_empty && stream.damage[0])
 		return error_set(error, FTD_ERR_INPUT,

@@ -92,7 +92,7 @@ static bool add_root(struct folder *folder, const char *path)
 	if (!absolute)
 		return error_no_memory(folder->error);
 	folder->roots[folder->root_count++] = path;
-	return LIST_PUSH(&folder->contents->folders, folder->error, absolute);
+	return LIST_PUSH(&folder->contents->inputs.folders, folder->error, absolute);
 }
 
 static bool find_places(struct folder *folder, const char *path)

@@ -131,7 +131,7 @@ static bool read_listed(struct format_files *files, struct ftd_error *error)
 		                        &file->format.text, error))
 			return false;
 		if (file->format.text.data &&
-		    (!LIST_PUSH(&contents->format_sizes, error, file->size) ||
+		    (!LIST_PUSH(&contents->inputs.format_sizes, error, file->size) ||
 		     !contents_add_format(contents, file->format, error)))
 			return false;
 	}
@@ -154,7 +154,7 @@ bool format_files_read(struct contents *contents, const char *folder, struct ftd
 			"%s is a part of the running kernel; copy it with 'cp -r', or use 'ftdecode save'",
 			folder);
 	contents->formats_path = contents_copy(contents, view_of(folder));
-	contents->formats_folder = tree_absolute(contents, contents->formats_path);
+	contents->inputs.formats_folder = tree_absolute(contents, contents->formats_path);
 	bool ok = tree_list(contents, contents->formats_path, &systems, error);
 
 	for (size_t i = 0; ok && i < systems.count; i++)

@@ -246,7 +246,7 @@ static void unpack(struct perf_stream *stream, struct perf_record record, size_t
 		return;
 	survey->previous = PREVIOUS_OTHER;
 	if (!survey->is_live)
-		survey->contents->packed_bytes += in.size;
+		survey->contents->quota.packed += in.size;
 	while (!stream->unpacked->has_ended && survey_ok(survey) &&
 	       (in.pos < in.size || out.pos == out.size)) {
 		out.dst = stream_room(stream->unpacked, &out.size);
