@@ -234,6 +234,9 @@ bool state_find_moment(struct state *state, const struct ftd_capture *capture,
 	if (at)
 		return parse_time(capture, at, text_flags, moment, error);
 	moment->first = moment->last = selection ? selection->times.last : UINT64_MAX;
+	state->is_first_stop = moment->last == UINT64_MAX && capture->contents.first_stop;
+	if (state->is_first_stop)
+		moment->first = moment->last = capture->contents.first_stop;
 	if (moment->last != UINT64_MAX || !has_every_buffer_filled(capture))
 		return true;
 	/* Nothing is known at the end, so take the last moment when no buffer was full. */

@@ -48,6 +48,7 @@ struct state {
 	struct period moment; /* the times that print as the one asked for; read up to its last */
 	uint64_t time;
 	bool has_foreign_priorities; /* they are not on the scale of Linux */
+	bool is_first_stop; /* the CPUs were stopped in turn, and the time is when the first was */
 	bool is_first_fill; /* every buffer filled up, and the time is when the first did */
 	/* FTD_SPAN_BIT values: the kinds whose ends are not recorded, so that none is known open.
 	 */

@@ -111,6 +111,7 @@ struct contents {
 	uint32_t record_padding;  /* how many bytes it may have added to the end of each record */
 	bool lacks_pages;         /* it stores records in some other way */
 	bool is_live;             /* its records are still arriving, through a pipe */
+	uint64_t first_stop; /* when the first CPU's recording ended, if others went on; else 0 */
 	const struct ftd_crash *crash;
 	atomic_uint_fast64_t other_samples;
 	/*

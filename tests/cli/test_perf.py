@@ -316,6 +316,15 @@ class Losses(PerfCase):
             rows = self.lines("latency", "runnable", self.save(data), *formats, "--to", "csv", status=status)
             self.assertEqual(len(rows) - 1, count)
 
+    def test_the_state_is_of_the_last_moment_that_every_cpu_has(self):
+        cpus = {0: [built.switch(START, 11, 12, 0), built.switch(START + 9000, 12, 0)]}
+        cpus[1] = [built.switch(START, 0, 13), built.sample(START + 5000, pid=13)]
+        path = self.save(PERF.file(chain(*PERF.runs(cpus))))
+        self.assertRegex(self.text("state", path), r"(?m)^\S+-11 +runnable +5.00 us")
+        later = self.text("state", path, "--at", (START + 9000) / 1e9)
+        self.assertRegex(later, r"(?m)^\S+-11 +unknown")
+        self.assertIn("(not recorded)", later)
+
     def test_a_loss_comes_before_the_sample_that_brought_it(self):
         before, after = (PERF.sample(1, item) for item in built.steady(2))
         lines = self.lines(self.save(PERF.file([before, PERF.lost(1, START + 1005, 17), after])))

@@ -73,18 +73,19 @@ static bool check_events(struct survey *survey)
 static void note_staggered_cpus(struct survey *survey)
 {
 	static const uint64_t edges[] = { 0, UINT64_MAX };
+	struct contents *contents = survey->contents;
 	const struct cpu_plan *plans = survey->plan.cpus.items;
 	uint64_t first = PERF_END_OF_TIME;
 	bool shows_perf = false;
 
 	for (size_t i = 0; i < survey->events.all.count; i++)
 		shows_perf |= survey->events.all.items[i].shows_perf;
-	if (!shows_perf || survey->events.follows_tasks || survey->contents->is_live)
+	if (!shows_perf || survey->events.follows_tasks || contents->is_live)
 		return;
 	for (uint32_t i = 0; i < survey->cpu_limit; i++)
 		first = plans[i].first_time ? MIN(first, plans[i].first_time) : first;
 	for (uint32_t i = 0; i < survey->cpu_limit; i++) {
-		struct contents_cpu *cpu = &survey->contents->cpus.items[i];
+		struct contents_cpu *cpu = &contents->cpus.items[i];
 
 		if (!plans[i].first_time)
 			continue;
@@ -93,6 +94,8 @@ static void note_staggered_cpus(struct survey *survey)
 		bool stops_early = plans[i].last < survey->latest &&
 		                   survey->latest - plans[i].last < MAX_STAGGER_NS;
 
+		if (stops_early && (!contents->first_stop || plans[i].last < contents->first_stop))
+			contents->first_stop = plans[i].last;
 		cpu->gaps = starts_late ? edges : edges + 1;
 		cpu->gap_count = (size_t)starts_late + stops_early;
 	}

@@ -189,6 +189,8 @@ static const char *why_unknown(const struct traced_cpu *cpu)
 {
 	if (!cpu->blind_lanes)
 		return cpu->last_event ? "no switch seen" : "no records";
+	if (!cpu->loss && !cpu->is_damaged)
+		return "not recorded";
 	return cpu->loss == FTD_LOSS_DROPPED ? "buffer full"
 	       : cpu->loss                   ? "records lost"
 	                                     : "damaged";
@@ -210,6 +212,12 @@ static void print_doubts(struct screen *screen)
 		text_puts(
 			screen->words,
 			"Every buffer filled up and dropped later records, so this is the moment when the first did, not the end.");
+		say(screen, COLOR_NOTE);
+	}
+	if (screen->state->is_first_stop) {
+		text_puts(
+			screen->words,
+			"The recording stopped one CPU after another, so this is the last moment that it has of all.");
 		say(screen, COLOR_NOTE);
 	}
 	if (first) {
