@@ -39,6 +39,17 @@ class State(Scenes):
             )
         )
 
+    def test_a_stopped_task_is_on_no_cpu(self):
+        scene = self.scene([switch(0, 0, 11), switch(10, 11, 0, 4), wake(20, 0, 12), switch(30, 0, 12), tick(110, 12)])
+        self.assertIn("-11 has been stopped for 100 us.", self.sentences(scene))
+
+    def test_a_cpu_that_a_cut_left_out_is_not_called_damaged(self):
+        scene = self.scene([switch(0, 0, 11), tick(100, 11)], [switch(1, 0, 12), tick(99, 12)])
+        cut = self.folder / "cut"
+        self.run_program(scene, "--cpu", "0", "--to", "capture", "-o", cut)
+        self.assertEqual([cpu.get("missing") for cpu in self.answer("state", cut)["cpus"]], [None, "gap"])
+        self.assertIn("? (not recorded)", self.sentences(cut))
+
     def busy(self):
         return self.scene(
             [

@@ -51,7 +51,10 @@ static void put_cpu(struct document *doc, const struct cpu_state *row)
 	if (row->began_earlier)
 		doc_bool(doc, "began_earlier", true);
 	if (cpu->blind_lanes)
-		doc_string(doc, "missing", cpu->loss ? loss_name(cpu->loss) : "damage");
+		doc_string(doc, "missing",
+		           cpu->loss         ? loss_name(cpu->loss)
+		           : cpu->is_damaged ? "damage"
+		                             : "gap");
 	put_stack(doc, "interrupts", row->handler);
 	doc_time(if_known(doc, cpu->last_event), "last_time", cpu->last_time);
 	if (cpu->last_event)

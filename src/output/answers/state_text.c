@@ -102,7 +102,7 @@ static void print_task_finding(struct screen *screen, const struct task_state *t
 
 	put_task(out, task->task);
 	text_printf(out, " has been %s", condition_name(task->condition));
-	if (task->condition != CONDITION_BLOCKED)
+	if (task->condition == CONDITION_RUNNING || task->condition == CONDITION_RUNNABLE)
 		text_printf(out, " on CPU %u", task->cpu);
 	text_printf(out, " for %s%s", task->began_earlier ? "at least " : "",
 	            age(screen, task->since).text);
@@ -191,9 +191,9 @@ static const char *why_unknown(const struct traced_cpu *cpu)
 		return cpu->last_event ? "no switch seen" : "no records";
 	if (!cpu->loss && !cpu->is_damaged)
 		return "not recorded";
-	return cpu->loss == FTD_LOSS_DROPPED ? "buffer full"
-	       : cpu->loss                   ? "records lost"
-	                                     : "damaged";
+	if (cpu->loss)
+		return cpu->loss == FTD_LOSS_DROPPED ? "buffer full" : "records lost";
+	return cpu->is_damaged ? "damaged" : "not recorded";
 }
 
 static void print_doubts(struct screen *screen)
