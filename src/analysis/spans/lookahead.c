@@ -1,5 +1,6 @@
 #include "analysis/spans/lookahead.h"
 
+#include "input/exported.h"
 #include "kernel/quirks.h"
 #include "stream/merge.h"
 
@@ -108,8 +109,13 @@ static bool look_at_call(void *context, const struct ftd_record *record)
 
 bool graph_has_returns_only(struct model *model)
 {
+	const struct contents *contents = &model->capture->contents;
 	struct call_counts found = { 0 };
 
+	/* The whole had entries, and this is a cut that lacks them. */
+	if (exported_cut(contents, "ftrace", "funcgraph_entry") ||
+	    exported_cut(contents, "ftrace", "fgraph_retaddr_entry"))
+		return false;
 	look_ahead(model, look_at_call, &found);
 	return !found.entries;
 }
