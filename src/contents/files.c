@@ -1,6 +1,5 @@
 #include "contents/files.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/resource.h>
@@ -138,29 +137,4 @@ bool contents_read_text(struct contents *contents, const struct raw_file *file, 
 		return false;
 	text->size = clean_text((char *)text->data, text->size);
 	return true;
-}
-
-bool contents_read_small(struct contents *contents, const char *path, size_t limit,
-                         struct view *text, struct ftd_error *error)
-{
-	struct stat status;
-
-	if (!path)
-		return error_no_memory(error);
-	const struct tree_member *member = tree_member(contents, path);
-
-	if (member)
-		return member->is_link || member->file.cut ||
-		       contents_read_text(contents, &member->file, limit, text, error);
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
-		return true;
-	if (fd < 0 || fstat(fd, &status) != 0)
-		return cannot_open(path, error);
-	const struct raw_file file = { .path = path, .fd = fd, .size = (uint64_t)status.st_size };
-
-	return !S_ISREG(status.st_mode) ||
-	       (contents_read_text(contents, &file, limit, text, error) &&
-	        contents_add_input(contents, &status, error));
 }

@@ -19,9 +19,6 @@ bool contents_read_bytes(struct contents *contents, const struct raw_file *file,
 /* Likewise, and undoes what Windows does to text. */
 bool contents_read_text(struct contents *contents, const struct raw_file *file, size_t limit,
                         struct view *text, struct ftd_error *error);
-/* Likewise by its path. If there is no whole regular file there, `text` is left alone. */
-bool contents_read_small(struct contents *contents, const char *path, size_t limit,
-                         struct view *text, struct ftd_error *error);
 /* Refuses text in UTF-16, by how it starts. */
 bool contents_check_encoding(const char *path, struct view start, struct ftd_error *error);
 bool contents_check_size(const struct raw_file *file, size_t limit, struct ftd_error *error);

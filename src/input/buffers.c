@@ -136,12 +136,13 @@ static bool check_pair(const struct contents *contents, const struct contents_bu
 			"%s: %s holds the boot before, and %s does not, so their times cannot be merged; decode each by itself",
 			contents->path, title(is_of_last_boot(a) ? a : b),
 			title(is_of_last_boot(a) ? b : a));
-	return !first.size || !second.size || view_equal(first, second) ||
-	       error_set(
-		       error, FTD_ERR_INPUT,
-		       "%s: %s has the %.*s clock and %s has %.*s, so their times cannot be merged; decode each by itself",
-		       contents->path, title(a), (int)MIN(first.size, 40), first.data, title(b),
-		       (int)MIN(second.size, 40), second.data);
+	if (!first.size || !second.size || view_equal(first, second))
+		return true;
+	return error_set(
+		error, FTD_ERR_INPUT,
+		"%s: %s has the %.*s clock and %s has %.*s, so their times cannot be merged; decode each by itself",
+		contents->path, title(a), (int)MIN(first.size, 40), first.data, title(b),
+		(int)MIN(second.size, 40), second.data);
 }
 
 /*

@@ -20,6 +20,11 @@ struct ftd_capture {
 	bool has_records; /* some on the first pages fit their formats */
 };
 
+/* `capture` starts zeroed. On failure too, call capture_free. */
+bool capture_open(struct ftd_capture *capture, const char *path,
+                  const struct ftd_open_options *options, struct ftd_error *error);
+void capture_free(struct ftd_capture *capture);
+
 static inline size_t cpu_count(const struct ftd_capture *capture)
 {
 	return capture->contents.cpus.count;

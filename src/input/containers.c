@@ -24,11 +24,11 @@ struct container {
 	/* The file starts at offset 0, and lasts as long as the contents. `error` holds none yet.
 	 */
 	bool (*read)(struct contents *contents, const struct raw_file *file,
-	             const struct ftd_open_options *options, struct ftd_error *error);
+	             struct ftd_error *error);
 	/* If it can take this pipe as it arrives. Any other is copied to scratch space first. */
 	bool (*streams)(struct view first_bytes);
 	bool (*read_pipe)(struct contents *contents, struct view first_bytes, int fd,
-	                  const struct ftd_open_options *options, struct ftd_error *error);
+	                  struct ftd_error *error);
 	const char *in_folder[2]; /* patterns for the name of its file, if it can be a folder */
 	bool takes_formats;
 };
@@ -51,7 +51,6 @@ static const struct container containers[] = {
 
 struct opening {
 	struct contents *contents;
-	const struct ftd_open_options *options;
 	struct ftd_error *error;
 	unsigned nesting;
 };
@@ -85,7 +84,7 @@ static bool refuse(const struct opening *opening, struct view first_bytes)
 
 static bool prepare(const struct opening *opening, const struct container *container)
 {
-	const struct ftd_open_options *options = opening->options;
+	const struct ftd_open_options *options = opening->contents->options;
 
 	if (options->cpu_dir || (options->formats && !container->takes_formats))
 		return error_set(opening->error, FTD_ERR_USAGE,
@@ -161,7 +160,7 @@ static bool read_file(struct opening *opening, const struct raw_file *file)
 	*kept = *file;
 	return (!file->offset || scratch_copy(opening->contents, kept, opening->error)) &&
 	       prepare(opening, container) &&
-	       container->read(opening->contents, kept, opening->options, opening->error);
+	       container->read(opening->contents, kept, opening->error);
 }
 
 static bool read_pipe(struct opening *opening, const char *path)
@@ -178,8 +177,7 @@ static bool read_pipe(struct opening *opening, const char *path)
 
 	if (container && container->streams && container->streams(pipe.first_bytes))
 		return prepare(opening, container) &&
-		       container->read_pipe(contents, pipe.first_bytes, pipe.fd, opening->options,
-		                            opening->error);
+		       container->read_pipe(contents, pipe.first_bytes, pipe.fd, opening->error);
 	if (!container && !archive_recognises(pipe.first_bytes))
 		return refuse(opening, pipe.first_bytes);
 	return pipe_spool(contents, &pipe, &file, opening->error) && read_file(opening, &file);
@@ -247,7 +245,7 @@ static bool unpack_parents(struct opening *opening, const char *path)
 static bool read_named(struct opening *opening, const char *path)
 {
 	struct contents *contents = opening->contents;
-	const char *name = path ? path : opening->options->cpu_dir;
+	const char *name = path ? path : opening->contents->options->cpu_dir;
 
 	if (!name)
 		return error_set(
@@ -267,7 +265,7 @@ bool container_read(struct contents *contents, const char *path,
                     const struct ftd_open_options *options, struct ftd_error *error)
 {
 	struct ftd_error failure = { 0 };
-	struct opening opening = { contents, options, &failure, 0 };
+	struct opening opening = { contents, &failure, 0 };
 
 	contents->options = options;
 	contents->threads = options->threads;

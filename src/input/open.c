@@ -1,5 +1,4 @@
-#include "input/open.h"
-
+/* Opening a capture: from its container to facts, events and sources that fit each other. */
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "input/containers.h"
@@ -125,11 +124,12 @@ static bool check_word_size(const struct ftd_capture *capture, struct ftd_error 
 {
 	uint32_t size = pointer_size(capture->catalog);
 
-	return !size || !capture->has_records || size == capture->facts->machine.long_size ||
-	       error_set(
-		       error, FTD_ERR_INPUT,
-		       "%s: the formats are for a %u-bit machine, and the pages are not: " FOREIGN_FORMATS,
-		       capture->contents.formats_path, 8 * size);
+	if (!size || !capture->has_records || size == capture->facts->machine.long_size)
+		return true;
+	return error_set(
+		error, FTD_ERR_INPUT,
+		"%s: the formats are for a %u-bit machine, and the pages are not: " FOREIGN_FORMATS,
+		capture->contents.formats_path, 8 * size);
 }
 
 static bool load(struct ftd_capture *capture, const char *path,

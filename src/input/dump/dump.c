@@ -49,10 +49,9 @@ bool dump_read_memory(struct contents *contents, const struct memory *memory,
 	return true;
 }
 
-bool dump_read(struct contents *contents, const struct raw_file *file,
-               const struct ftd_open_options *options, struct ftd_error *error)
+bool dump_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error)
 {
 	const struct memory *memory = memory_open(contents, file, error);
 
-	return memory && dump_read_memory(contents, memory, options, error);
+	return memory && dump_read_memory(contents, memory, contents->options, error);
 }

@@ -12,8 +12,7 @@
 #include "input/dump/memory.h"
 
 bool dump_recognises(struct view first_bytes);
-bool dump_read(struct contents *contents, const struct raw_file *file,
-               const struct ftd_open_options *options, struct ftd_error *error);
+bool dump_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error);
 /* The walk alone, over memory that lasts as long as the contents. */
 bool dump_read_memory(struct contents *contents, const struct memory *memory,
                       const struct ftd_open_options *options, struct ftd_error *error);

@@ -1,8 +1,8 @@
 #include "base/bounds.h"
 #include "base/digits.h"
 #include "base/lines.h"
-#include "contents/files.h"
 #include "input/dump/steps.h"
+#include "input/sides.h"
 #include "kernel/kallsyms.h"
 
 #define MAX_SYMBOLS (1U << 22)
@@ -221,7 +221,7 @@ static bool read_named_symbols(struct walk *walk, const char *path)
 {
 	struct view text = { 0 };
 
-	if (!contents_read_small(walk->contents, path, MAX_SECTION_SIZE, &text, &walk->error))
+	if (!sides_read_text(walk->contents, path, MAX_SECTION_SIZE, &text, &walk->error))
 		return false;
 	return text.data ? move_symbols(walk, path, text)
 	                 : error_set(&walk->error, FTD_ERR_INPUT, "%s: cannot open it as a file",

@@ -120,28 +120,25 @@ static void read_sections(struct hitrace_reader *reader)
 		error_copy(reader->file.error, &io.error);
 }
 
-bool hitrace_read(struct contents *contents, const struct raw_file *file,
-                  const struct ftd_open_options *options, struct ftd_error *error)
+bool hitrace_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error)
 {
-	struct ftd_error failure = { 0 };
 	struct hitrace_reader reader = {
 		.contents = contents,
 		.file = { .file = file,
 		          .end = file->size,
 		          .arena = &contents->arena,
-		          .error = &failure },
+		          .error = error },
 	};
 
-	(void)options;
 	read_header(&reader);
 	read_sections(&reader);
-	if (!failure.code && !contents->formats.count)
-		error_set(&failure, FTD_ERR_INPUT,
+	if (!error->code && !contents->formats.count)
+		error_set(error, FTD_ERR_INPUT,
 		          "%s has no formats, so it is cut short or damaged; copy the file again",
 		          contents->path);
-	if (!failure.code)
+	if (!error->code)
 		(reader.type == TYPE_LINUX ? hitrace_add_linux_cpus : hitrace_add_hongmeng_cpus)(
-			contents, file, reader.with_pages.items, reader.with_pages.count, &failure);
+			contents, file, reader.with_pages.items, reader.with_pages.count, error);
 	free(reader.with_pages.items);
-	return !failure.code || error_copy(error, &failure);
+	return !error->code;
 }

@@ -7,5 +7,4 @@
 #include "contents/contents.h"
 
 bool hitrace_recognises(struct view first_bytes);
-bool hitrace_read(struct contents *contents, const struct raw_file *file,
-                  const struct ftd_open_options *options, struct ftd_error *error);
+bool hitrace_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error);

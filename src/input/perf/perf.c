@@ -136,8 +136,7 @@ static uint32_t page_size_for(uint32_t largest)
 	return size;
 }
 
-static bool finish(struct recording *recording, const struct ftd_open_options *options,
-                   struct ftd_error *error)
+static bool finish(struct recording *recording, struct ftd_error *error)
 {
 	struct survey *survey = &recording->survey;
 	struct contents *contents = survey->contents;
@@ -155,7 +154,7 @@ static bool finish(struct recording *recording, const struct ftd_open_options *o
 	contents->sides[SIDE_TRACER] = view_of("nop");
 	survey->is_open = true;
 	if (survey_ok(survey) && check_events(survey) &&
-	    perf_finish_features(contents, &survey->events, options->kernel_version,
+	    perf_finish_features(contents, &survey->events, contents->options->kernel_version,
 	                         &survey->error) &&
 	    add_cpus(recording) &&
 	    !(perf_names_settle(&survey->names, 1) &&
@@ -186,26 +185,25 @@ static bool read_given_formats(struct contents *contents, const char *folder,
 }
 
 static struct recording *start(struct contents *contents, const char *magic,
-                               const struct ftd_open_options *options, struct ftd_error *error)
+                               struct ftd_error *error)
 {
 	struct recording *recording = recording_new(contents, is_big_endian(magic), error);
 
-	if (!recording ||
-	    (options->formats && !read_given_formats(contents, options->formats, error)))
+	if (!recording || (contents->options->formats &&
+	                   !read_given_formats(contents, contents->options->formats, error)))
 		return NULL;
-	recording->names_tasks = !options->cmdlines;
+	recording->names_tasks = !contents->options->cmdlines;
 	return recording;
 }
 
-bool perf_read(struct contents *contents, const struct raw_file *file,
-               const struct ftd_open_options *options, struct ftd_error *error)
+bool perf_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error)
 {
 	struct cursor header = { .file = file, .end = file->size, .error = error };
 	char first_bytes[PIPE_HEADER_SIZE];
 
 	if (!cursor_read(&header, first_bytes, sizeof(first_bytes)))
 		return false;
-	struct recording *recording = start(contents, first_bytes, options, error);
+	struct recording *recording = start(contents, first_bytes, error);
 
 	if (!recording)
 		return false;
@@ -217,13 +215,13 @@ bool perf_read(struct contents *contents, const struct raw_file *file,
 		perf_read_file(recording, &header);
 	if (survey_ok(&recording->survey))
 		survey_end(&recording->survey);
-	return finish(recording, options, error);
+	return finish(recording, error);
 }
 
 bool perf_read_pipe(struct contents *contents, struct view first_bytes, int fd,
-                    const struct ftd_open_options *options, struct ftd_error *error)
+                    struct ftd_error *error)
 {
-	struct recording *recording = start(contents, first_bytes.data, options, error);
+	struct recording *recording = start(contents, first_bytes.data, error);
 
 	if (!recording)
 		return false;
@@ -231,7 +229,7 @@ bool perf_read_pipe(struct contents *contents, struct view first_bytes, int fd,
 	size_t room;
 
 	recording->pipe = fd;
-	recording->is_read_once = options->flags & FTD_OPEN_READ_ONCE;
+	recording->is_read_once = contents->options->flags & FTD_OPEN_READ_ONCE;
 	survey->is_live = true;
 	if (stream_init(&recording->stream, survey, NULL, IN_SPOOL, PIPE_HEADER_SIZE) &&
 	    spool_add(&survey->spool, NULL, 0, &survey->error)) {
@@ -246,5 +244,5 @@ bool perf_read_pipe(struct contents *contents, struct view first_bytes, int fd,
 	       contents_progress(contents, 0, &survey->error))
 		recording_read_pipe(recording);
 	pthread_mutex_unlock(&recording->lock);
-	return finish(recording, options, error);
+	return finish(recording, error);
 }

@@ -8,11 +8,10 @@
 #include "contents/contents.h"
 
 bool perf_recognises(struct view first_bytes);
-bool perf_read(struct contents *contents, const struct raw_file *file,
-               const struct ftd_open_options *options, struct ftd_error *error);
+bool perf_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error);
 
 /* Whether it is in the form for pipes, which can be read as it arrives. */
 bool perf_streams(struct view first_bytes);
 /* Returns once the samples begin. `first_bytes` have been taken from `fd` already. */
 bool perf_read_pipe(struct contents *contents, struct view first_bytes, int fd,
-                    const struct ftd_open_options *options, struct ftd_error *error);
+                    struct ftd_error *error);

@@ -131,15 +131,13 @@ static bool read_start(struct dat_reader *dat, struct cursor *cursor)
 	return cursor_ok(cursor);
 }
 
-bool tracedat_read(struct contents *contents, const struct raw_file *file,
-                   const struct ftd_open_options *options, struct ftd_error *error)
+bool tracedat_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error)
 {
 	struct cursor cursor = {
 		.file = file, .end = file->size, .arena = &contents->arena, .error = error
 	};
 	struct dat_reader dat = { .contents = contents, .stats_owner = view_of("") };
 
-	(void)options;
 	if (read_start(&dat, &cursor))
 		(dat.version == 6 ? read_version6 : read_version7)(&dat, &cursor);
 	free(dat.buffers.items);
