@@ -34,7 +34,7 @@ const struct ftd_event *ftd_record_event(const struct ftd_record *record)
 
 uint64_t ftd_record_lost(const struct ftd_record *record)
 {
-	return record->kind == FTD_RECORD_LOSS ? record->detail : 0;
+	return record->kind == FTD_RECORD_LOSS ? record->lost : 0;
 }
 
 enum ftd_loss ftd_record_loss(const struct ftd_record *record)

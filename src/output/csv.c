@@ -179,8 +179,8 @@ static void print_mark_cells(const struct sheet *sheet, const struct ftd_record 
 	if (!is_loss) {
 		text_printf(out, "%s ", damage_name(record->damage));
 		describe_damage(sheet->columns->capture, record, out);
-	} else if (record->detail != FTD_LOST_UNCOUNTED) {
-		text_decimal(out, record->detail);
+	} else if (record->lost != FTD_LOST_UNCOUNTED) {
+		text_decimal(out, record->lost);
 	}
 	csv_end_cell(out, start);
 	text_fill(out, ',', sheet->fields.map.count);

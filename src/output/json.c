@@ -31,10 +31,10 @@ static void print_mark_members(const struct ftd_capture *capture, const struct f
 		describe_damage(capture, record, out);
 		escape_json(out, start);
 		text_puts(out, "\"}");
-	} else if (record->detail == FTD_LOST_UNCOUNTED) {
+	} else if (record->lost == FTD_LOST_UNCOUNTED) {
 		text_puts(out, "\"lost\":null}");
 	} else {
-		text_printf(out, "\"%s\":%ju}", loss_name(record->loss), (uintmax_t)record->detail);
+		text_printf(out, "\"%s\":%ju}", loss_name(record->loss), (uintmax_t)record->lost);
 	}
 }
 

@@ -36,7 +36,7 @@ static bool mark_loss(struct lane *lane, enum ftd_loss loss, uint64_t count, uin
                       struct period missing)
 {
 	struct ftd_record mark = {
-		.time = time, .detail = count, .kind = FTD_RECORD_LOSS, .loss = (uint8_t)loss
+		.time = time, .lost = count, .kind = FTD_RECORD_LOSS, .loss = (uint8_t)loss
 	};
 
 	return set_mark(lane, mark, missing);

@@ -13,29 +13,24 @@ struct ftd_record {
 	const uint8_t *data; /* fits its event's layout, and has READ_SLACK */
 	const struct ftd_event *event;
 	union {
-		char comm[COMM_SIZE]; /* padded with NULs */
+		char comm[COMM_SIZE]; /* of an event's record; padded with NULs */
+		uint64_t lost;        /* of a loss: its count, or FTD_LOST_UNCOUNTED */
 		struct {
 			uint64_t offset, size; /* among its CPU's bytes */
 		} damaged;
-		uint64_t gap_start; /* of a loss on a timeline */
 	};
-	uint64_t detail; /* of a loss: its count. Of a record: what an output's planner notes */
 	uint32_t size;
 	int32_t pid;
 	uint16_t cpu, lane; /* the CPU's number, and its index in the capture */
-	uint8_t kind;       /* enum ftd_record_kind, or one of an output's own after those */
+	uint8_t kind;       /* enum ftd_record_kind */
 	union {
 		uint8_t damage; /* enum ftd_damage */
 		uint8_t loss;   /* enum ftd_loss */
 	};
-	uint8_t shape;        /* for an output's planner */
 	bool wild : 1;        /* its batch's times cannot be trusted */
 	bool follows_gap : 1; /* the selection left out the record before it on its CPU */
-	bool opens_group : 1; /* of a selection with context: it does not adjoin the record before
-	                       */
+	bool opens_group : 1; /* it starts a group of context, after a "--" */
 };
-
-#define FIRST_PRIVATE_KIND (FTD_RECORD_DAMAGE + 1)
 
 /* Only lanes that ask for them give these. */
 HOT_INLINE bool is_silent_gap(const struct ftd_record *record)
@@ -84,9 +79,9 @@ HOT_INLINE void summary_add(struct ftd_summary *summary, const struct ftd_record
 		summary->damaged++;
 	} else if (record->loss != FTD_LOSS_MARKED) {
 		return; /* summary_finish() takes these from the counters */
-	} else if (record->detail == FTD_LOST_UNCOUNTED) {
+	} else if (record->lost == FTD_LOST_UNCOUNTED) {
 		summary->uncounted_losses++;
 	} else {
-		summary->lost += record->detail;
+		summary->lost += record->lost;
 	}
 }

@@ -95,11 +95,11 @@ void print_mark(const struct columns *columns, const struct ftd_record *record, 
 	if (record->kind == FTD_RECORD_DAMAGE) {
 		text_printf(out, "DAMAGE %s] ", damage_name(record->damage));
 		describe_damage(columns->capture, record, out);
-	} else if (record->detail == FTD_LOST_UNCOUNTED) {
+	} else if (record->lost == FTD_LOST_UNCOUNTED) {
 		text_puts(out, "LOST EVENTS]");
 	} else {
 		text_printf(out, "%s %ju EVENTS]%s%s", losses[record->loss].label,
-		            (uintmax_t)record->detail, is_kernels ? "" : " ",
+		            (uintmax_t)record->lost, is_kernels ? "" : " ",
 		            losses[record->loss].meaning);
 	}
 	text_putc(out, '\n');

@@ -93,11 +93,11 @@ static bool survey_mark(struct worker *worker, const struct ftd_record *mark)
 	else if (mark->loss == FTD_LOSS_DROPPED)
 		cpu->dropped_at = MAX(mark->time, 1);
 	else if (mark->loss == FTD_LOSS_UNSAVED)
-		cpu->unsaved = mark->detail;
-	else if (mark->detail == FTD_LOST_UNCOUNTED)
+		cpu->unsaved = mark->lost;
+	else if (mark->lost == FTD_LOST_UNCOUNTED)
 		cpu->has_uncounted_loss = true;
 	else
-		cpu->lost += mark->detail;
+		cpu->lost += mark->lost;
 	return true;
 }
 
@@ -106,7 +106,7 @@ static bool pack_mark(struct page_writer *writer, const struct ftd_record *mark)
 {
 	if (mark->kind == FTD_RECORD_LOSS)
 		return mark->loss != FTD_LOSS_MARKED ||
-		       page_writer_add_loss(writer, mark->time, mark->detail);
+		       page_writer_add_loss(writer, mark->time, mark->lost);
 	bool is_gap = !mark->data && mark->damage != FTD_DAMAGE_WILD_TIME &&
 	              mark->damage != FTD_DAMAGE_UNCOMMITTED;
 

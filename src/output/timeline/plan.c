@@ -207,11 +207,11 @@ static void draw_gap(struct timeline *plan, const struct ftd_record *loss, struc
 	if (!selection_has_cpu(plan->job->selection, loss->lane) ||
 	    period_is_empty(period_overlap(gap, plan->period)))
 		return;
-	if (loss->detail == FTD_LOST_UNCOUNTED)
+	if (loss->lost == FTD_LOST_UNCOUNTED)
 		snprintf(name, sizeof(name), "%s EVENTS", loss_label(loss->loss));
 	else
 		snprintf(name, sizeof(name), "%s %ju EVENTS", loss_label(loss->loss),
-		         (uintmax_t)loss->detail);
+		         (uintmax_t)loss->lost);
 	add_on_cpu(plan, &(struct ftd_span){ .cpu = loss->cpu }, DRAW_GAP, gap, name);
 }
 
