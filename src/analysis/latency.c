@@ -112,7 +112,7 @@ static bool add_to_group(struct latency *latency, const struct ftd_span *span)
 		&latency->failures, scatter(group->term.key) + (unsigned)number, sizeof(*failure));
 
 	if (failure)
-		*failure = (struct failure){ failure->key, group->term.key, failure->count + 1,
+		*failure = (struct failure){ failure->key, failure->count + 1,
 			                     group->term.text.data, number };
 	group->failed++;
 	return failure;
@@ -207,12 +207,11 @@ static void take_span(void *context, const struct ftd_span *span, const struct f
 	(void)record;
 	if (!spans_selects(latencies->spans, span))
 		return;
-	for (size_t i = 0; i < latencies->kinds.count; i++) {
-		struct latency *latency = &latencies->kinds.items[i];
+	for (uint32_t rest = latencies->counted_by[span->kind]; rest; rest &= rest - 1) {
+		struct latency *latency = &latencies->kinds.items[__builtin_ctz(rest)];
 
 		/* A wake-up that is part of a longer wait counts only where that wait does not. */
-		if (span->kind == latency->kind->id ||
-		    (latency->kind->includes & FTD_SPAN_BIT(span->kind) && !span->parent))
+		if (span->kind == latency->kind->id || !span->parent)
 			add_span(latencies, latency, span);
 	}
 }
@@ -262,6 +261,9 @@ bool latencies_watch(struct latencies *latencies, struct spans *spans, struct ft
 			return error_no_memory(error);
 		latency->kind = kind;
 		watcher.kinds |= counted_kinds(kind);
+		for (unsigned id = 0; id < MAX_SPAN_KINDS; id++)
+			latencies->counted_by[id] |= (counted_kinds(kind) >> id & 1)
+			                             << (latencies->kinds.count - 1);
 	}
 	if (!watcher.kinds)
 		return refuse_kind(question->kind, error);

@@ -15,8 +15,7 @@ struct latency_group {
 };
 
 struct failure {
-	uint64_t key;
-	uint64_t group_key, count;
+	uint64_t key, count;
 	const char *group; /* its name */
 	int number;        /* of the error */
 };
@@ -57,6 +56,8 @@ struct latencies {
 
 	struct spans *spans;
 	LIST(struct latency) kinds;
+	/* For each enum ftd_span_kind, a bit for each of `kinds` that counts it. */
+	uint32_t counted_by[MAX_SPAN_KINDS];
 	bool out_of_memory;
 };
 

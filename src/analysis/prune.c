@@ -67,7 +67,7 @@ static void keep(struct pruner *pruner, size_t lane, uint64_t ordinal)
 	pruner->out_of_memory |= !record_bitmap_add(pruner->chosen, lane, ordinal);
 }
 
-/* The engine's current record shares the fate of that call. */
+/* The current record is kept if that call is: now, or once the call turns out long enough. */
 static void join(struct pruner *pruner, union decision *decision, const struct ftd_record *record)
 {
 	if (!decision->is_under)
@@ -130,15 +130,20 @@ static void end_call(void *context, const struct ftd_span *span, const struct ft
 	}
 }
 
-static void take_other_record(struct pruner *pruner, const struct ftd_record *record)
+static void take_other_record(void *context, const struct ftd_record *record)
 {
+	struct pruner *pruner = context;
+
+	if (record->kind != FTD_RECORD_EVENT || record->event->class == EVENT_GRAPH_ENTRY ||
+	    record->event->class == EVENT_GRAPH_EXIT)
+		return;
 	const struct ftd_span *call = spans_open_call(pruner->spans);
 
 	if (!call)
 		return;
 	union decision *decision = decision_of(call);
 
-	/* So that a call with no end of records in it does not hold them all. */
+	/* A call that is already long enough need not keep its many records waiting. */
 	if (decision->waiting_count == UINT16_MAX && record->time >= call->start &&
 	    record->time - call->start >= pruner->min_duration)
 		decision->is_long = true;
@@ -147,25 +152,19 @@ static void take_other_record(struct pruner *pruner, const struct ftd_record *re
 
 static bool walk(struct pruner *pruner, const struct ftd_capture *capture, struct ftd_error *error)
 {
-	const struct span_watcher watcher = { .kinds = FTD_SPAN_BIT(FTD_SPAN_CALL),
-
+	const struct span_watcher watcher = { .kinds = KIND(CALL),
 		                              .context = pruner,
 		                              .begin = begin_call,
-		                              .end = end_call };
+		                              .end = end_call,
+		                              .record = take_other_record };
 	CLEANUP(spans_free)
 	struct spans *spans = spans_new(capture, &(struct spans_options){ .threads = 1 }, error);
-	const struct ftd_record *record;
 
 	if (!spans || !spans_watch(spans, &watcher, error))
 		return false;
 	pruner->spans = spans;
-	while ((record = spans_next(spans, UINT64_MAX))) {
-		const struct ftd_event *event = record->event;
-
-		if (record->kind == FTD_RECORD_EVENT && event->class != EVENT_GRAPH_ENTRY &&
-		    event->class != EVENT_GRAPH_EXIT)
-			take_other_record(pruner, record);
-	}
+	while (spans_next(spans, UINT64_MAX))
+		;
 	if (!spans_finish(spans, error))
 		return false;
 	if (pruner->out_of_memory)

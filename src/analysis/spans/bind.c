@@ -1,11 +1,9 @@
 /* Finds the rules of an event in the table of kinds, and the fields that they name. */
-#include "analysis/spans/cuts.h"
 #include "analysis/spans/engine.h"
 #include "analysis/spans/exec.h"
 #include "analysis/spans/keyed.h"
-#include "analysis/spans/lookahead.h"
-#include "analysis/spans/scheduler.h"
 #include "analysis/spans/stacks.h"
+#include "analysis/spans/tasks.h"
 #include "base/lines.h"
 #include "base/suggest.h"
 #include "text/marker.h"

@@ -1,6 +1,5 @@
-#include "analysis/spans/cuts.h"
-
-#include "analysis/spans/kinds.h"
+/* What can no longer be measured in an export that left out some tasks or some events. */
+#include "analysis/spans/engine.h"
 #include "input/exported.h"
 
 /* All the records that could end one of these are written by its own task. */

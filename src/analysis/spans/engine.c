@@ -3,7 +3,6 @@
 
 #include "analysis/spans/hongmeng.h"
 #include "analysis/spans/keyed.h"
-#include "analysis/spans/scheduler.h"
 #include "analysis/spans/tasks.h"
 #include "base/lines.h"
 #include "input/exported.h"

@@ -1,5 +1,4 @@
-/* The inside of the engine, for the files that implement analysis/spans.h. It owns all its parts.
- */
+/* The inside of the engine, which owns all its parts. For the files behind analysis/spans.h. */
 #pragma once
 
 #include "analysis/spans/filter.h"
@@ -31,3 +30,11 @@ void rules_bind(struct model *model, struct bound_rule *first, const struct ftd_
 /* Appends a field to a key. False, with the error, if the event has none of that name. */
 bool span_key_add(struct span_key *key, const struct ftd_event *event, struct view name,
                   struct ftd_error *error);
+
+/* How this kernel writes sched_switch's prev_state. */
+struct state_bits find_state_bits(struct model *model, const struct ftd_event *event,
+                                  const struct bound_rule *rule);
+/* Whether a call graph has returns only, as the kernel writes it with tracing_thresh. */
+bool graph_has_returns_only(struct model *model);
+/* Adds to model->cut_kinds the kinds in which the event's records could now be paired wrongly. */
+void note_cut_event(struct model *model, const struct ftd_event *event, uint32_t kinds);

@@ -20,7 +20,7 @@ enum action {
 	ACT_ISSUE,
 	ACT_REQUEUE,
 	ACT_COMPLETE,
-	/* The states of tasks (scheduler.h) */
+	/* The states of tasks (tasks.h) */
 	ACT_SWITCH,
 	ACT_WAKING,
 	ACT_WAKEUP,

@@ -1,5 +1,8 @@
-#include "analysis/spans/lookahead.h"
-
+/*
+ * Two things must be known before the first record is paired, and neither the formats nor the
+ * kernel's version settle them. Each is found by a short look at the capture's first records.
+ */
+#include "analysis/spans/engine.h"
 #include "input/exported.h"
 #include "kernel/quirks.h"
 #include "stream/merge.h"

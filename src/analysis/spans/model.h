@@ -119,7 +119,7 @@ struct traced_cpu {
 	bool is_damaged;    /* if for damage. With neither, its records were not kept. */
 	uint64_t last_time;
 	const struct ftd_event *last_event; /* NULL before its first record */
-	struct past_run *runs;              /* a ring, if the watcher asks about waits */
+	struct past_run *runs;              /* a ring, if a watcher asks about waits */
 	uint64_t run_count;
 	struct recent_record recent[RECENT_RECORDS]; /* a ring, if it has several lanes */
 	uint64_t recent_count;
@@ -136,7 +136,7 @@ struct model {
 	uint64_t generation, now, serials;
 	uint64_t switches, missed_switches; /* the second: a task turned up with no switch to it */
 	uint32_t blind_lanes;
-	uint32_t cut_kinds;    /* FTD_SPAN_BIT values; see cuts.h */
+	uint32_t cut_kinds;    /* FTD_SPAN_BIT values; see cuts.c */
 	bool has_wakings;      /* sched_waking was recorded */
 	bool may_have_wakings; /* it has a format, and nothing yet shows that it was not */
 	uint64_t gap_end;      /* when a CPU last ceased to be blind */
@@ -158,7 +158,7 @@ struct model {
 	struct text printed;
 };
 
-/* A record, and what the engine has found out about it. */
+/* One hit of a tracepoint: its record, with the rule, CPU and task that the engine found for it. */
 struct hit {
 	struct model *model;
 	const struct ftd_record *record;

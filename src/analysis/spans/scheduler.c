@@ -1,5 +1,4 @@
-#include "analysis/spans/scheduler.h"
-
+/* How records move the model's tasks between running, waiting and sleeping. */
 #include "analysis/spans/exec.h"
 #include "analysis/spans/open_span.h"
 #include "analysis/spans/stacks.h"

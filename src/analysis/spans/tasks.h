@@ -1,4 +1,7 @@
-/* Finding tasks and CPUs, and ending what they have open. The model owns every task. */
+/*
+ * Finding tasks and CPUs, and ending what they have open (tasks.c). Moving tasks between running,
+ * waiting and sleeping, as records say (scheduler.c). The model owns every task.
+ */
 #pragma once
 
 #include "analysis/spans/model.h"
@@ -35,3 +38,12 @@ struct traced_cpu *cpu_find(const struct model *model, uint64_t number);
 void cpu_finish_switch(struct model *model, struct traced_cpu *cpu);
 /* Voids what is open on a CPU whose next records are missing. */
 void cpu_lose_track(struct model *model, struct traced_cpu *cpu);
+
+/* The task that made a record, where that is not the one that its CPU was known to have. */
+struct traced_task *task_of_record(const struct hit *hit, int32_t pid);
+
+void act_switch(const struct hit *hit);
+void act_wake(const struct hit *hit);
+void act_migrate(const struct hit *hit);
+void act_fork(const struct hit *hit);
+void act_describe(const struct hit *hit);
