@@ -23,7 +23,9 @@ static bool has_signs_of_exec(const struct model *model, const struct traced_tas
 {
 	const struct traced_task *leader = task_find(model, pid);
 
-	return thread && thread->cpu && thread->cpu->has_switched && !model->missed_switches &&
+	if (model->missed_switches || model->cut_kinds)
+		return false;
+	return thread && thread->cpu && thread->cpu->has_switched &&
 	       is_in_exec(thread) + (!leader || leader->is_exiting) + (thread->waker == pid) >= 2;
 }
 
