@@ -55,7 +55,7 @@ static bool load_clock(struct facts *facts, struct contents *contents, const cha
 	return true;
 }
 
-uint32_t parse_version(struct view word)
+static uint32_t parse_version(struct view word)
 {
 	uint64_t major, minor, patch = 0;
 

@@ -95,6 +95,3 @@ struct view clock_in_use(struct view trace_clock);
 bool facts_check_real_time(const struct facts *facts, struct ftd_error *error);
 /* Nanoseconds since 1970. On the tai clock with no tie, they are on TAI's scale, not UTC's. */
 uint64_t facts_real_time(const struct facts *facts, uint64_t time);
-
-/* Such as "6.1.0-50-amd64", as LINUX() numbers it; 0 if it does not start with two numbers. */
-uint32_t parse_version(struct view word);
