@@ -126,8 +126,16 @@ static bool read_unpacked(struct opening *opening, const char *archive)
 	struct contents *contents = opening->contents;
 	const char *path = archive_find_capture(contents, archive, is_container, opening->error);
 
-	if (!path || !read_path(opening, path))
+	if (!path || !read_path(opening, path)) {
+		/* Warnings go with the capture, and a damaged archive's is the likely cause. */
+		const char *damage = contents->damaged ? contents_warning(contents, 0) : NULL;
+		const struct ftd_error effect = *opening->error;
+
+		if (damage && effect.code == FTD_ERR_INPUT)
+			error_set(opening->error, FTD_ERR_INPUT, "%s. As it is, %s", damage,
+			          effect.message);
 		return false;
+	}
 	if (!tree_member(contents, path) || contents->kallsyms.size ||
 	    contents->sides[SIDE_KALLSYMS].size)
 		return true;

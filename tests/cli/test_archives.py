@@ -139,6 +139,10 @@ class Archives(Case):
         for compress in (bytes, *COMPRESSIONS.values()):
             self.assertRegex(self.run_program(self.file(compress(cut)), status=3).stderr, "warning.*cut short")
 
+    def test_a_cut_that_leaves_no_capture_is_named_as_the_cause(self):
+        pages = self.tar((self.capture / "per_cpu", "r/per_cpu"))
+        self.assert_refused([self.file(pages[:9000])], 1, "is cut short.*holds no SYSTEM/EVENT/format")
+
     def test_what_ordinary_options_make_is_sound(self):
         for recipe in (
             "tar --format=v7 -c c",

@@ -107,9 +107,10 @@ static bool make_room(struct perf_source *source, size_t count)
 		source->entries = reallocarray(NULL, source->room, sizeof(*source->entries));
 		source->comms = reallocarray(NULL, source->room, sizeof(*source->comms));
 	}
-	if (!source->entries || !source->comms)
-		return error_no_memory(&source->base.io->error);
-	return true;
+	if (source->entries && source->comms)
+		return true;
+	error_no_memory(&source->base.io->error);
+	return false;
 }
 
 /* The samples up to the next mark, or one that is wild. Call it with the lock, for the names' sake.
