@@ -4,6 +4,7 @@ Each difference is explained where it is allowed.
 """
 import collections
 import re
+import shutil
 
 from scenes import Scenes
 from support import CAPTURES, as_text, events, needs_captures, needs_perfetto, tool
@@ -90,8 +91,11 @@ class Perfetto(Oracle):
                 )
 
     def without_named_calls(self, capture):
-        self.run_program(capture, "-e", "!syscalls", "--to", "capture", "-o", cut := self.folder / capture.parent.name)
-        return cut
+        """Under another system's name, their records begin and end nothing."""
+        copy = shutil.copytree(capture, self.folder / capture.parent.name)
+        if (copy / "events/syscalls").exists():
+            (copy / "events/syscalls").rename(copy / "events/unpaired")
+        return copy
 
     def test_every_span_is_the_same_to_the_nanosecond(self):
         for capture in [*captures("sched", "everything"), CAPTURES / "x86_64-6.1-rt/sched"]:
