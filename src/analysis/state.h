@@ -4,21 +4,7 @@
  */
 #pragma once
 
-#include "analysis/spans/model.h"
-
-enum condition {
-	CONDITION_UNKNOWN,
-	CONDITION_RUNNING,
-	CONDITION_RUNNABLE,
-	CONDITION_BLOCKED,
-	CONDITION_SLEEPING,
-	CONDITION_STOPPED,
-};
-
-/* The last that the task was seen in, even if that is now in doubt. */
-enum condition last_condition_of(const struct traced_task *task);
-/* As JSON has them. */
-const char *condition_name(enum condition condition);
+#include "analysis/condition.h"
 
 struct task_state {
 	const struct traced_task *task;
@@ -70,11 +56,6 @@ void state_free(struct state *state);
 
 /* Any task, with only its open spans filled in. */
 struct task_state state_activity(const struct state *state, const struct traced_task *task);
-
-static inline bool is_active(enum condition condition)
-{
-	return condition && condition != CONDITION_SLEEPING;
-}
 
 static inline uint64_t state_age(const struct state *state, uint64_t since)
 {

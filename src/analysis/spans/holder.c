@@ -7,7 +7,8 @@
 struct candidates {
 	struct holder items[MAX_CANDIDATES];
 	size_t count;
-	int32_t waiter;
+	int32_t waiter, priority;
+	uint64_t seen, idle, higher;
 	struct period wait;
 	bool was_queued_here; /* at the end of the wait, so it cannot have been moved away */
 	uint64_t idle_end;    /* of the last idle run that began in the wait, or 0 */
@@ -22,6 +23,9 @@ static void add_run(struct candidates *candidates, const struct past_run *run)
 
 	if (end <= start || run->pid == candidates->waiter || (run->pid && candidates->idle_end))
 		return;
+	candidates->seen += end - start;
+	candidates->idle += run->pid ? 0 : end - start;
+	candidates->higher += run->pid && run->priority < candidates->priority ? end - start : 0;
 	if (!run->pid && run->start == start && candidates->was_queued_here)
 		candidates->idle_end = MAX(candidates->idle_end, end);
 	for (struct holder *candidate = candidates->items;
@@ -44,7 +48,9 @@ bool holder_of(const struct model *model, const struct ftd_span *wait, uint32_t 
                uint64_t end, struct holder *holder)
 {
 	const struct traced_cpu *cpu = cpu_find(model, cpu_number);
+	const struct traced_task *waiter = task_find(model, wait->pid);
 	struct candidates candidates = { .waiter = wait->pid,
+		                         .priority = waiter ? waiter->priority : 0,
 		                         .wait = { wait->start, end },
 		                         .was_queued_here = wait->cpu == cpu_number };
 	uint64_t most = 0;
@@ -79,5 +85,8 @@ bool holder_of(const struct model *model, const struct ftd_span *wait, uint32_t 
 		holder->is_passed_over = is_passed_over;
 	}
 	holder->cpu = cpu->number;
+	holder->seen = candidates.seen;
+	holder->idle = candidates.idle;
+	holder->higher = candidates.higher;
 	return candidates.count;
 }

@@ -10,6 +10,8 @@ struct holder {
 	uint64_t time;       /* for how much of the wait */
 	bool is_passed_over; /* the CPU went idle and did not run the task, as when that is
 	                        throttled */
+	/* The sum of the runs that were looked at, the idle ones, and those of higher priority. */
+	uint64_t seen, idle, higher;
 };
 
 /*
