@@ -5,6 +5,7 @@
 #include "base/list.h"
 #include "support/test.h"
 
+#define MAX_CPUS 64
 #define ROUNDS 12 /* for each capture */
 
 struct measure {
@@ -24,6 +25,9 @@ struct whole {
 	LIST(struct measure) spans; /* sorted */
 	LIST(struct sample) records;
 	struct ftd_span_options options;
+	int64_t running[MAX_CPUS]; /* as the last switch says, plus 1; 0 if unknown */
+	bool lacks_switches;
+	uint32_t unjudged_kinds;
 	char story[1024]; /* how the part in hand was made */
 };
 
@@ -52,10 +56,26 @@ static bool keep_span(const struct ftd_span *span, void *context)
 	return true;
 }
 
+static void follow_switches(struct whole *whole, const struct ftd_record *record)
+{
+	const struct ftd_event *event = ftd_record_event(record);
+	int64_t *running = &whole->running[ftd_record_cpu(record) % MAX_CPUS];
+
+	if (!event) {
+		*running = 0;
+	} else if (strcmp(ftd_event_name(event), "sched_switch") == 0) {
+		whole->lacks_switches |=
+			*running &&
+			*running != ftd_field_int(ftd_field_find(event, "prev_pid"), record) + 1;
+		*running = ftd_field_int(ftd_field_find(event, "next_pid"), record) + 1;
+	}
+}
+
 static bool keep_record(const struct ftd_record *record, void *context)
 {
 	struct whole *whole = context;
 
+	follow_switches(whole, record);
 	if (ftd_record_kind_of(record) != FTD_RECORD_EVENT)
 		return true;
 	struct sample *slot = LIST_ADD(&whole->records);
@@ -71,6 +91,8 @@ static bool check_span(const struct ftd_span *span, void *context)
 	const struct whole *whole = context;
 	struct measure measure = measure_of(span);
 
+	if (whole->unjudged_kinds & FTD_SPAN_BIT(span->kind))
+		return true;
 	if (!whole->spans.count || !bsearch(&measure, whole->spans.items, whole->spans.count,
 	                                    sizeof(measure), compare_measures))
 		FAIL("%s,%s: a span of kind %d in task %d from %ju to %ju is not in the whole",
@@ -260,6 +282,11 @@ static void check_capture(const char *path)
 	LIST_SORT(&whole.spans, compare_measures);
 	if (whole.spans.count)
 		check_whole_export(&whole);
+	/* Where switches are missing with no mark, a cut may hide that, and believe a wait. */
+	if (whole.lacks_switches)
+		whole.unjudged_kinds =
+			(FTD_SPAN_BIT(FTD_SPAN_WAKEUP) | FTD_SPAN_BIT(FTD_SPAN_PREEMPTED) |
+		         FTD_SPAN_BIT(FTD_SPAN_BLOCKED) | FTD_SPAN_BIT(FTD_SPAN_SLEEP));
 	for (unsigned round = 0; whole.spans.count && round < ROUNDS; round++) {
 		*whole.story = '\0';
 		if (round % 3)

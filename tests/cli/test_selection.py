@@ -21,7 +21,7 @@ def between(objects, first, last):
     kept, previous = [], {}
     for item in objects:
         start = item["time"] if "event" in item else min(previous.get(item["cpu"], -1) + 1, item["time"])
-        if start <= last and first <= item["time"]:
+        if max(start, first) <= min(item["time"], last):
             kept.append(item)
         if "event" in item:
             previous[item["cpu"]] = item["time"]
