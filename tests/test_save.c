@@ -8,6 +8,52 @@
 
 /* ---- What is saved ---- */
 
+static void add_thread(const char *folder, const char *start_of_stat, const char *last_ran)
+{
+	write_string(
+		path_of("live/proc/%s/stat", folder).text,
+		path_of("%s 0 0 0 0 0 0 0 0 20 0 1 0 5 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 17 3 0 0\n",
+	                start_of_stat)
+			.text);
+	write_string(
+		path_of("live/proc/%s/sched", folder).text,
+		path_of("x (1, #threads: 1)\n---\nse.exec_start      :   %s\n", last_ran).text);
+	write_string(path_of("live/proc/%s/stack", folder).text,
+	             "[<0>] jbd2_log_wait_commit+0xd8/0x140 [jbd2]\n[<0>] do_fsync+0x39/0x70\n");
+}
+
+static void keeps_the_log_and_the_tasks_that_are_blocked_or_stopped(void **state)
+{
+	char text[TEXT_MAX];
+
+	write_string("live/kmsg", "6,0,0,-;Linux version 6.1.0\n");
+	add_thread("thread-self", "9 (save) R 1 0 0 0 -1 0", "50000.000000");
+	add_thread("40/task/40", "40 (sh) S 1 0 0 0 -1 0", "49000.000000");
+	add_thread("40/task/41", "41 (a) T\nb\\) D 1 0 0 0 -1 0", "47999.999655");
+	add_thread("7/task/7", "7 (kswapd0) T 2 0 0 0 -1 2129984", "0.000000");
+	assert_saves(*state);
+	assert_same("out/kmsg", "live/kmsg");
+	read_text("out/tasks", text);
+	assert_contains(text, "clock local 0\nnow 12000345000\n");
+	assert_contains(
+		text,
+		"task pid=41 tgid=40 ppid=1 state=D cpu=3 since=10000344655 comm=a) T\\x0ab\\x5c\n"
+		"\tjbd2_log_wait_commit+0xd8/0x140 [jbd2]\n\tdo_fsync+0x39/0x70\n");
+	assert_contains(text, "task pid=7 tgid=7 ppid=2 state=T cpu=3 kthread=1 comm=kswapd0\n");
+	assert_null(strstr(text, "pid=40 tgid"));
+}
+
+static void keeps_the_text_of_a_latency_tracers_worst_case(void **state)
+{
+	struct fixture *f = *state;
+
+	write_string("live/current_tracer", "wakeup_rt\n");
+	write_string("live/trace", "# tracer: wakeup_rt\n");
+	assert_saves(f);
+	assert_same("out/worst_case.txt", "live/trace");
+	assert_contains(f->summary.warning, "out/worst_case.txt");
+}
+
 static void copies_pages_formats_and_side_files(void **state)
 {
 	static const char *const copied[] = {
@@ -461,6 +507,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SAVE_TEST(copies_pages_formats_and_side_files),
+		SAVE_TEST(keeps_the_log_and_the_tasks_that_are_blocked_or_stopped),
+		SAVE_TEST(keeps_the_text_of_a_latency_tracers_worst_case),
 		SAVE_TEST(keeps_a_compressed_config_as_it_is),
 		SAVE_TEST(sums_every_kind_of_loss),
 		SAVE_TEST(pairs_the_trace_clock_with_real_time_at_both_ends),

@@ -175,14 +175,19 @@ bool dest_put(const struct dest *dest, const char *name, const char *bytes, size
 static enum copy_result copy_bytes(const struct dest *dest, int from, int to)
 {
 	char buffer[16384];
-	ssize_t got;
 
-	while ((got = TEMP_FAILURE_RETRY(read(from, buffer, sizeof(buffer)))) > 0) {
+	for (;;) {
+		ssize_t got = read(from, buffer, sizeof(buffer));
+
+		/* /dev/kmsg gives EPIPE past overwritten messages, and EAGAIN at its end. */
+		if (got < 0 && (errno == EINTR || errno == EPIPE))
+			continue;
+		if (got <= 0)
+			return got == 0 || errno == EAGAIN ? COPY_DONE : COPY_CANNOT_READ;
 		if (!write_all(to, buffer, (size_t)got))
 			return COPY_CANNOT_WRITE;
 		dest_allow_urgent_work(dest);
 	}
-	return got < 0 ? COPY_CANNOT_READ : COPY_DONE;
 }
 
 enum copy_result dest_copy(const struct dest *dest, const char *name, int from_folder,

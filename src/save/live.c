@@ -269,7 +269,7 @@ int live_open_pages(const struct live *live, uint32_t cpu, struct ftd_error *err
 	if (equal(live->pages_name, "snapshot_raw") && errno == ENOENT)
 		hint = " (snapshots need CONFIG_TRACER_SNAPSHOT)";
 	else if (errno == EBUSY)
-		hint = " (the current tracer keeps that buffer for itself)";
+		hint = " (the current tracer keeps that buffer for itself; a plain save keeps its text)";
 	int cause = errno;
 
 	error_errno(error, FTD_ERR_INPUT, "cannot open %s/%s%s", live->path, path.text, hint);

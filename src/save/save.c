@@ -157,10 +157,16 @@ static bool fill_folder(struct save_job *job)
 	save_pages_finish(job);
 	if (options->follow)
 		save_refresh(job);
+	save_worst_case(job);
 	complete = resume_tracing(job) && complete;
 	save_clock_pair(job);
 	if (!symbols_first)
 		save_symbols(job);
+	/* These are of the running boot. They come last, since a hung task can hold up /proc. */
+	if (!job->earlier_boot) {
+		save_log(job);
+		save_tasks(job);
+	}
 	if (complete && check_memory(job))
 		return flush(job);
 	/* The pages that were read are gone from the kernel all the same. */

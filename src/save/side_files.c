@@ -195,6 +195,31 @@ void save_symbols(struct save_job *job)
 	save_btf(job);
 }
 
+void save_log(struct save_job *job)
+{
+	struct live_file from = { job->live.top, job->live.mounted ? "/dev/kmsg" : "kmsg" };
+
+	copy_or_warn(job, "kmsg", from, "the kernel's log will be missing");
+}
+
+/* These tracers keep their worst case in a buffer whose pages the kernel does not hand out. */
+void save_worst_case(struct save_job *job)
+{
+	char text[64];
+	struct view tracer =
+		trim(save_read_short(job->live.instance, "current_tracer", text, sizeof(text)));
+
+	if (!starts_with(text, "wakeup") && !strstr(text, "irqsoff") &&
+	    !view_is(tracer, "preemptoff"))
+		return;
+	if (copy_or_warn(job, "worst_case.txt", (struct live_file){ job->live.instance, "trace" },
+	                 "the tracer's worst case will be missing"))
+		save_warn(
+			job,
+			"the kernel gives the %.*s tracer's worst case only as text, which is in %s/worst_case.txt",
+			(int)tracer.size, tracer.data, job->dest.path);
+}
+
 /* Of each line of a file, up to `stop`. */
 static uint64_t hash_lines(struct save_job *job, struct live_file from, char stop)
 {

@@ -29,7 +29,10 @@ bool live_read_stats(int instance, uint32_t cpu, struct live_stats *stats)
 	stats->bytes = number_after(text, "bytes:");
 	stats->lost = number_after(text, "overrun:") + number_after(text, "commit overrun:") +
 	              number_after(text, "dropped events:");
-	stats->has_now = parse_time(value_after(text, "now ts:"), &stats->now);
+	struct view now = value_after(text, "now ts:");
+
+	stats->has_now = parse_time(now, &stats->now);
+	stats->now_is_ns = stats->has_now && memchr(now.data, '.', now.size);
 	return text.data;
 }
 

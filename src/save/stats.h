@@ -9,7 +9,7 @@
 struct live_stats {
 	char text[1024];
 	uint64_t entries, bytes, lost;
-	bool has_now;
+	bool has_now, now_is_ns;
 	uint64_t now; /* the trace clock, in its own units */
 };
 

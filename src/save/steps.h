@@ -21,6 +21,10 @@ void save_definitions(struct save_job *job);
 /* The large files, which can also be copied later in the same boot. Only warns. */
 void save_symbols(struct save_job *job);
 
+/* The kernel's log, and the text of a latency tracer's worst case. Both only warn. */
+void save_log(struct save_job *job);
+void save_worst_case(struct save_job *job);
+
 /* A number that changes when a module or a dynamic event comes or goes. */
 uint64_t save_event_sources_hash(struct save_job *job);
 
@@ -33,6 +37,11 @@ bool save_formats(struct save_job *job);
 
 /* Failures are only warnings. */
 void save_task_names(struct save_job *job);
+
+/* tasks.c */
+
+/* Failures are only warnings. */
+void save_tasks(struct save_job *job);
 
 /* wall_clock.c */
 
