@@ -81,7 +81,7 @@ struct source_kind {
 	/* Goes to the first batch at or after any offset. */
 	void (*jump)(struct source *source, uint64_t offset);
 	/* A time from near that offset, at a fixed small cost. False if there is none there. */
-	bool (*glance)(struct source *source, uint64_t offset, uint64_t *time);
+	bool (*sample_time)(struct source *source, uint64_t offset, uint64_t *time);
 };
 
 static inline bool source_next(struct source *source, struct batch *batch)

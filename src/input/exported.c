@@ -192,10 +192,10 @@ static void exported_jump(struct source *source, uint64_t offset)
 	inner_of(source)->kind->jump(inner_of(source), offset);
 }
 
-static bool exported_glance(struct source *source, uint64_t offset, uint64_t *time)
+static bool exported_sample_time(struct source *source, uint64_t offset, uint64_t *time)
 {
 	return !((const struct export_source *)source)->origin->has_epochs &&
-	       inner_of(source)->kind->glance(inner_of(source), offset, time);
+	       inner_of(source)->kind->sample_time(inner_of(source), offset, time);
 }
 
 static const struct source_kind exported_kind = {
@@ -205,7 +205,7 @@ static const struct source_kind exported_kind = {
 	.tell = exported_tell,
 	.resume = exported_resume,
 	.jump = exported_jump,
-	.glance = exported_glance,
+	.sample_time = exported_sample_time,
 };
 
 /* "CPU OFFSET PID NAME", where the name has %XX for spaces and other awkward bytes. */

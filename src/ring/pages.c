@@ -84,7 +84,7 @@ static uint64_t map_time(const struct time_map *map, uint64_t time)
 	return time + map->offset;
 }
 
-static bool glance(struct source *source, uint64_t offset, uint64_t *time)
+static bool sample_time(struct source *source, uint64_t offset, uint64_t *time)
 {
 	const struct scanner *scanner = &((struct page_source *)source)->scanner;
 	const struct machine *machine = scanner->ring->machine;
@@ -174,8 +174,8 @@ static bool next(struct source *source, struct batch *batch)
 bool pages_attach(struct contents_cpu *cpu, const struct ring *ring, struct arena *arena,
                   struct ftd_error *error)
 {
-	static const struct source_kind kind = { open_pages, close_pages, next,  tell,
-		                                 resume,     jump,        glance };
+	static const struct source_kind kind = { open_pages, close_pages, next,       tell,
+		                                 resume,     jump,        sample_time };
 	struct page_origin *origin = arena_alloc(arena, sizeof(*origin));
 
 	if (!origin ||

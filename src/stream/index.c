@@ -187,7 +187,7 @@ static bool goes_back(struct source *source, uint64_t size, uint64_t samples)
 	uint64_t latest = 0, time;
 
 	for (uint64_t i = 0; i < samples; i++) {
-		if (!source->kind->glance(
+		if (!source->kind->sample_time(
 			    source, i + 1 < samples ? size / (samples - 1) * i : size - 1, &time))
 			continue;
 		if (time < latest)
@@ -207,7 +207,7 @@ static bool sample_cpus(const struct ftd_capture *capture, struct ftd_error *err
 		uint64_t samples = MIN(SAMPLES_IN_ALL / cpu_count(capture), cpu->pages.size / 2048);
 		CLEANUP(source_close)
 		struct source *source =
-			cpu->kind->glance && cpu->pages.size ? source_open(cpu, &io, 0) : NULL;
+			cpu->kind->sample_time && cpu->pages.size ? source_open(cpu, &io, 0) : NULL;
 
 		went_back = source && goes_back(source, cpu->pages.size, MAX(samples, 3));
 	}

@@ -1,4 +1,5 @@
-#include "input/hitrace/clock.h"
+/* hitrace ties its clock to real time by writing the time of day as a marker. */
+#include "input/hitrace/parts.h"
 
 #include "base/lines.h"
 

@@ -3,9 +3,7 @@
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "contents/cursor.h"
-#include "input/hitrace/formats.h"
-#include "input/hitrace/hongmeng.h"
-#include "input/hitrace/linux.h"
+#include "input/hitrace/parts.h"
 
 #define MAGIC 0xdf49
 #define FILE_HEADER_SIZE 12

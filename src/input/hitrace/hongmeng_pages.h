@@ -3,7 +3,7 @@
  * CPU. Each record follows its distance from that time and its size, and a size of 0 ends them. The
  * records themselves are laid out as Linux's are.
  *
- * The contents own the list of all pages, and each CPU's source picks its own from it.
+ * The contents own the list of all pages, and each CPU's source takes its own from it.
  */
 #pragma once
 

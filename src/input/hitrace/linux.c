@@ -1,7 +1,10 @@
-#include "input/hitrace/linux.h"
+/*
+ * A file of type 0 has Linux's own pages. While it records, hitrace empties each CPU's buffer again
+ * and again, so a CPU's pages lie in many sections. They are joined here for the ordinary source.
+ */
+#include "input/hitrace/parts.h"
 
 #include "base/search.h"
-#include "input/hitrace/clock.h"
 #include "ring/page.h"
 
 #define PAGES_NEAR_AN_END 32 /* hitrace marks the time as it starts, or as it saves */

@@ -3,8 +3,8 @@
 #include "base/lines.h"
 
 #define HEADER_SIZE 8
-#define GLIMPSE_SIZE 16 /* a header, and the start of what follows it */
-#define WITNESSES 3     /* headers in a row, to believe one that a search came upon */
+#define PEEK_SIZE 16       /* a header, and the start of what follows it */
+#define HEADERS_IN_A_ROW 3 /* headers in a row, to believe one that a search came upon */
 
 struct header {
 	enum section_type type;
@@ -37,12 +37,12 @@ static bool looks_right(const uint8_t *bytes, size_t size)
 }
 
 /* Zeros stand for what lies past the end of the file. Returns how many bytes do not. */
-static size_t glimpse(struct raw_io *io, const struct raw_file *file, uint64_t offset,
-                      uint8_t bytes[GLIMPSE_SIZE])
+static size_t peek(struct raw_io *io, const struct raw_file *file, uint64_t offset,
+                   uint8_t bytes[PEEK_SIZE])
 {
-	size_t size = (size_t)MIN(GLIMPSE_SIZE, file->size - offset);
+	size_t size = (size_t)MIN(PEEK_SIZE, file->size - offset);
 
-	memset(bytes, 0, GLIMPSE_SIZE);
+	memset(bytes, 0, PEEK_SIZE);
 	return raw_read(io, file, offset, bytes, size, size);
 }
 
@@ -50,10 +50,10 @@ static size_t glimpse(struct raw_io *io, const struct raw_file *file, uint64_t o
 static bool leads_on(struct raw_io *io, const struct raw_file *file, uint64_t offset,
                      unsigned count)
 {
-	uint8_t bytes[GLIMPSE_SIZE];
+	uint8_t bytes[PEEK_SIZE];
 
 	for (; count && offset < file->size; count--) {
-		size_t size = glimpse(io, file, offset, bytes);
+		size_t size = peek(io, file, offset, bytes);
 
 		if (size < HEADER_SIZE || !looks_right(bytes, size) || bytes[0] > SECTION_BASE_INFO)
 			return false;
@@ -61,7 +61,7 @@ static bool leads_on(struct raw_io *io, const struct raw_file *file, uint64_t of
 
 		offset += HEADER_SIZE + (uint64_t)header.length;
 		if (!holds_pages(header.type) && header.length && offset <= file->size &&
-		    !(glimpse(io, file, offset - 1, bytes) && bytes[0] == '\n'))
+		    !(peek(io, file, offset - 1, bytes) && bytes[0] == '\n'))
 			return false;
 	}
 	return offset <= file->size;
@@ -70,18 +70,18 @@ static bool leads_on(struct raw_io *io, const struct raw_file *file, uint64_t of
 /* The end of the file if there is none. A very short section cannot be told from chance. */
 static uint64_t find_header(struct raw_io *io, const struct raw_file *file, uint64_t from)
 {
-	uint8_t bytes[HITRACE_PAGE_SIZE + GLIMPSE_SIZE];
+	uint8_t bytes[HITRACE_PAGE_SIZE + PEEK_SIZE];
 
-	for (; file->size - MIN(from, file->size) >= GLIMPSE_SIZE; from += HITRACE_PAGE_SIZE) {
+	for (; file->size - MIN(from, file->size) >= PEEK_SIZE; from += HITRACE_PAGE_SIZE) {
 		size_t size = (size_t)MIN(sizeof(bytes) - 1, file->size - from);
 
 		if (!raw_read(io, file, from, bytes, size, size))
 			break;
-		for (size_t at = 0; at + GLIMPSE_SIZE <= size; at++) {
+		for (size_t at = 0; at + PEEK_SIZE <= size; at++) {
 			if (bytes[at] <= SECTION_BASE_INFO &&
-			    parse_header(bytes + at).length >= GLIMPSE_SIZE - HEADER_SIZE &&
-			    looks_right(bytes + at, GLIMPSE_SIZE) &&
-			    leads_on(io, file, from + at, WITNESSES))
+			    parse_header(bytes + at).length >= PEEK_SIZE - HEADER_SIZE &&
+			    looks_right(bytes + at, PEEK_SIZE) &&
+			    leads_on(io, file, from + at, HEADERS_IN_A_ROW))
 				return from + at;
 		}
 	}
@@ -97,11 +97,11 @@ static bool has_clean_type(const uint8_t *bytes)
 /* Whether a header is here, were it only of a section that is cut short, or of an unknown type. */
 static bool is_boundary(struct raw_io *io, const struct raw_file *file, uint64_t offset)
 {
-	uint8_t bytes[GLIMPSE_SIZE];
+	uint8_t bytes[PEEK_SIZE];
 
 	if (offset + HEADER_SIZE > file->size)
 		return offset <= file->size;
-	size_t size = glimpse(io, file, offset, bytes);
+	size_t size = peek(io, file, offset, bytes);
 	uint32_t length = parse_header(bytes).length;
 	uint64_t end = offset + HEADER_SIZE + length;
 
@@ -109,29 +109,29 @@ static bool is_boundary(struct raw_io *io, const struct raw_file *file, uint64_t
 		return true;
 	if (bytes[0] <= SECTION_BASE_INFO && looks_right(bytes, size))
 		return leads_on(io, file, end, 1);
-	return length && leads_on(io, file, end, WITNESSES);
+	return length && leads_on(io, file, end, HEADERS_IN_A_ROW);
 }
 
 /* Where a length leads to no header, this tells whether the length or that header is at fault. */
 static bool is_own_end(struct raw_io *io, const struct raw_file *file, struct header header,
                        uint64_t promised, uint64_t found)
 {
-	uint8_t bytes[GLIMPSE_SIZE];
+	uint8_t bytes[PEEK_SIZE];
 
 	if (!header.length || promised >= found)
 		return false;
 	if (holds_pages(header.type))
 		return (found - promised) % HITRACE_PAGE_SIZE;
-	return glimpse(io, file, promised - 1, bytes) && bytes[0] == '\n' &&
-	       !is_text(bytes, GLIMPSE_SIZE);
+	return peek(io, file, promised - 1, bytes) && bytes[0] == '\n' &&
+	       !is_text(bytes, PEEK_SIZE);
 }
 
 bool section_next(struct raw_io *io, const struct raw_file *file, struct hitrace_section *section)
 {
 	uint64_t offset = section->offset + section->size, sure = section->sure_header;
-	uint8_t bytes[GLIMPSE_SIZE];
+	uint8_t bytes[PEEK_SIZE];
 
-	if (offset >= file->size || !glimpse(io, file, offset, bytes))
+	if (offset >= file->size || !peek(io, file, offset, bytes))
 		return false;
 	struct header header = parse_header(bytes);
 	uint64_t promised = offset + HEADER_SIZE + header.length, end = promised;

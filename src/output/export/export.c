@@ -128,9 +128,10 @@ HOT_INLINE bool survey_record(struct worker *worker, const struct ftd_record *re
 
 	*last = (struct naming){ record->cpu, (uint64_t)record->pid, offset, "" };
 	memcpy(last->comm, record->comm, COMM_SIZE);
-	return task_names_note(&worker->tasks, export->capture->facts, worker->thread->item, last,
-	                       &export->cpus[worker->thread->item].namings) ||
-	       error_no_memory(&worker->job.error);
+	if (!task_names_note(&worker->tasks, export->capture->facts, worker->thread->item, last,
+	                     &export->cpus[worker->thread->item].namings))
+		return error_no_memory(&worker->job.error);
+	return true;
 }
 
 HOT_INLINE bool pack_head(struct worker *worker, const struct ftd_record *head,
@@ -208,12 +209,13 @@ static bool pack_cpu(struct worker *worker)
 	                              : pack_records(worker, &lane, &writer, false)) ||
 	    !page_writer_finish(&writer) || !loop_report(worker->thread, input->size))
 		return false;
+	if (!worker->pass->is_survey && writer.size != cpu->size)
+		return error_set(
+			&worker->job.error, FTD_ERR_INPUT,
+			"%s changed while it was being read; export it once nothing writes to it",
+			input->path);
 	if (!worker->pass->is_survey)
-		return writer.size == cpu->size ||
-		       error_set(
-			       &worker->job.error, FTD_ERR_INPUT,
-			       "%s changed while it was being read; export it once nothing writes to it",
-			       input->path);
+		return true;
 	cpu->size = writer.size;
 	cpu->was_read_before = lane_was_read_before(&lane);
 	cpu->records = worker->job.summary.records - before;
