@@ -91,7 +91,7 @@ static bool no_such_field(const struct count *count, const char *name, struct ft
 static bool add_key(struct count *count, struct view given, struct ftd_error *error)
 {
 	if (count->key_count == MAX_COUNT_KEYS)
-		return error_set(error, FTD_ERR_USAGE, OPTION(by) " takes at most %d keys",
+		return error_set(error, FTD_ERR_USAGE, "`.by` takes at most %d keys",
 		                 MAX_COUNT_KEYS);
 	struct count_key *key = &count->keys[count->key_count++];
 
@@ -132,9 +132,8 @@ bool count_init(struct count *count, const struct ftd_selection *selection,
 			return false;
 	}
 	if (!count->key_count)
-		return error_set(
-			error, FTD_ERR_USAGE,
-			OPTION(by) " names no key; give fields, or event, cpu, pid or comm");
+		return error_set(error, FTD_ERR_USAGE,
+		                 "`.by` names no key; give fields, or event, cpu, pid or comm");
 	if (count->sum && !any_event(count, count->sum, true))
 		return no_such_field(count, count->sum, error);
 	return true;
@@ -168,7 +167,7 @@ static bool bind_keys(struct count *count, const struct ftd_event *event, struct
 	if (bound->is_selected && bound->has_all && bound->sum &&
 	    bound->sum->kind != FTD_FIELD_INTEGER)
 		return error_set(&count->error, FTD_ERR_USAGE,
-		                 OPTION(sum) " needs a number, and %s of %s is not one", count->sum,
+		                 "`.sum` needs a number, and %s of %s is not one", count->sum,
 		                 event->name);
 	return true;
 }

@@ -243,10 +243,10 @@ bool latencies_watch(struct latencies *latencies, struct spans *spans, struct ft
 	bool is_custom = question->begin || question->end || question->key;
 
 	if (is_custom && question->kind)
-		return error_set(error, FTD_ERR_USAGE,
-		                 "ask for the kind '%.100s', or for your own with " OPTION(
-					 begin) " and " OPTION(end) ", but not for both",
-		                 question->kind);
+		return error_set(
+			error, FTD_ERR_USAGE,
+			"ask for the kind '%.100s', or for your own with `.begin` and `.end`, but not for both",
+			question->kind);
 	if (is_custom &&
 	    !spans_add_custom(spans, question->begin, question->end, question->key, error))
 		return false;
@@ -360,8 +360,7 @@ static bool refuse_unrecorded(const struct ftd_question *question, const struct 
 	if (latency_asks_for_all(question))
 		return error_set(
 			error, FTD_ERR_INPUT,
-			"%s has no pair of events that latency knows; enable sched:sched_switch and sched:sched_waking, or raw_syscalls, irq, workqueue, timer or block, or name your own with " OPTION(
-				begin) " and " OPTION(end),
+			"%s has no pair of events that latency knows; enable sched:sched_switch and sched:sched_waking, or raw_syscalls, irq, workqueue, timer or block, or name your own with `.begin` and `.end`",
 			path);
 	if (kind->id == FTD_SPAN_CUSTOM)
 		return error_set(error, FTD_ERR_INPUT, "%s has no record of %s; enable it", path,

@@ -179,8 +179,7 @@ static bool check_findings(const struct pruner *pruner, const struct ftd_capture
 		return error_set(
 			error, FTD_ERR_INPUT,
 			"%s: there is no call graph for %s to choose from; enable the tracer function_graph, and trace again",
-			capture->contents.path,
-			pruner->under ? OPTION(under) : OPTION(min_duration));
+			capture->contents.path, pruner->under ? "`.under`" : "`.min_duration`");
 	if (!pruner->under || pruner->has_wanted || !pruner->suggestion.best[0] ||
 	    symbols_range_of(&capture->facts->symbols, view_of(pruner->under)).end)
 		return true;

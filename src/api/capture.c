@@ -11,10 +11,10 @@ struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *op
 	if (!TAKE_SIZED(&known, options, error) ||
 	    !check_flags(known.flags,
 	                 FTD_OPEN_ALL_INSTANCES | FTD_OPEN_SNAPSHOT | FTD_OPEN_READ_ONCE,
-	                 OPTION(flags), error))
+	                 "`.flags`", error))
 		return NULL;
 	if ((unsigned)known.endian > FTD_ENDIAN_BIG) {
-		error_set(error, FTD_ERR_USAGE, OPTION(endian) " is no byte order");
+		error_set(error, FTD_ERR_USAGE, "`.endian` is no byte order");
 		return NULL;
 	}
 	struct ftd_capture *capture = calloc(1, sizeof(*capture));

@@ -43,7 +43,7 @@ struct ftd_selection *ftd_selection_new(const struct ftd_capture *capture,
 	struct ftd_selection *selection;
 
 	if (!TAKE_SIZED(&known, options, error) ||
-	    !check_flags(known.text_flags, KNOWN_TEXT_FLAGS, OPTION(text_flags), error))
+	    !check_flags(known.text_flags, KNOWN_TEXT_FLAGS, "`.text_flags`", error))
 		return NULL;
 	bool ok =
 		fill(&selection, capture, &known, error) && fill_for_spans(selection, known, error);
@@ -80,8 +80,7 @@ bool check_selection(const struct ftd_capture *capture, const struct ftd_selecti
 	if (selection && selection->least_duration)
 		return error_set(
 			error, FTD_ERR_INPUT,
-			"%s: there is no call graph for " OPTION(
-				min_duration) " to choose from; enable the tracer function_graph, or ask for the latency of other spans",
+			"%s: there is no call graph for `.min_duration` to choose from; enable the tracer function_graph, or ask for the latency of other spans",
 			capture->contents.path);
 	return true;
 }

@@ -58,7 +58,7 @@ struct ftd_span_reader *ftd_span_reader_new(const struct ftd_capture *capture,
 	struct ftd_span_options known;
 
 	if (!TAKE_SIZED(&known, options, error) ||
-	    !check_flags(known.kinds, span_kinds_all(), OPTION(kinds), error) ||
+	    !check_flags(known.kinds, span_kinds_all(), "`.kinds`", error) ||
 	    !take_span_selection(capture, &selection, error))
 		return NULL;
 	struct ftd_span_reader *reader = calloc(1, sizeof(*reader));

@@ -11,7 +11,7 @@ static bool run_job(const struct ftd_capture *capture, const struct ftd_selectio
 	bool selects_spans = question && question->topic == FTD_ASK_LATENCY;
 
 	if (!TAKE_SIZED(&job.options, options, error) || !CHECK_SIZED(summary, error) ||
-	    !check_flags(job.options.text_flags, KNOWN_TEXT_FLAGS, OPTION(text_flags), error) ||
+	    !check_flags(job.options.text_flags, KNOWN_TEXT_FLAGS, "`.text_flags`", error) ||
 	    !(selects_spans ? take_span_selection(capture, &job.selection, error)
 	                    : check_selection(capture, selection, error)))
 		return false;
@@ -46,7 +46,7 @@ bool ftd_write_info(const struct ftd_capture *capture, const struct ftd_info_opt
 	struct ftd_summary totals = { 0 };
 
 	if (!TAKE_SIZED(&known, options, error) || !CHECK_SIZED(summary, error) ||
-	    !check_flags(known.text_flags, KNOWN_TEXT_FLAGS, OPTION(text_flags), error) ||
+	    !check_flags(known.text_flags, KNOWN_TEXT_FLAGS, "`.text_flags`", error) ||
 	    !check_selection(capture, known.selection, error))
 		return false;
 	bool ok = write_info(capture, &known, &totals, error);

@@ -7,9 +7,6 @@
 #include "base/util.h"
 #include "ftdecode.h"
 
-/* How a message names a member of an options struct. The program shows its own flag instead. */
-#define OPTION(member) "`." #member "`"
-
 PRINTF_LIKE(3)
 bool error_set(struct ftd_error *error, enum ftd_code code, const char *format, ...);
 

@@ -39,7 +39,7 @@ static void add_losses(char *line, const struct ftd_summary *summary)
 static bool is_wanted(const struct arguments *arguments, const struct ftd_write_options *write,
                       const struct ftd_summary *summary)
 {
-	enum action action = arguments->command->action;
+	enum command_action action = arguments->command->action;
 
 	if (action == ACTION_INFO)
 		return false;

@@ -92,25 +92,24 @@ bool buffers_check_wanted(struct contents *contents, struct ftd_error *error)
 	bool snapshot = has_other_snapshot(contents);
 
 	if (others.text[0] && !any_pages)
-		return error_set(
-			error, FTD_ERR_INPUT,
-			"%s has no pages at the top level; give " OPTION(instance) " one of:%s%s",
-			contents->path, others.text,
-			snapshot ? ", or " OPTION(snapshot) " for its snapshot" : "");
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s has no pages at the top level; give `.instance` one of:%s%s",
+		                 contents->path, others.text,
+		                 snapshot ? ", or `FTD_OPEN_SNAPSHOT` for its snapshot" : "");
 	if (snapshot && !any_pages)
 		return error_set(error, FTD_ERR_INPUT,
-		                 "%s has records only in a snapshot; give " OPTION(snapshot),
+		                 "%s has records only in a snapshot; give `FTD_OPEN_SNAPSHOT`",
 		                 contents->path);
 	if (options->flags & FTD_OPEN_SNAPSHOT && !any_wanted)
 		return error_set(error, FTD_ERR_USAGE, "%s has no snapshot", contents->path);
 	if (others.text[0])
-		contents_warn(contents,
-		              "%s also holds instances, which " OPTION(instance) " or " OPTION(
-				      all_instances) " decodes:%s",
-		              contents->path, others.text);
+		contents_warn(
+			contents,
+			"%s also holds instances, which `.instance` or `FTD_OPEN_ALL_INSTANCES` decodes:%s",
+			contents->path, others.text);
 	if (snapshot)
 		contents_warn(contents,
-		              "%s also holds a snapshot, which " OPTION(snapshot) " decodes",
+		              "%s also holds a snapshot, which `FTD_OPEN_SNAPSHOT` decodes",
 		              contents->path);
 	return true;
 }

@@ -89,8 +89,7 @@ static bool prepare(const struct opening *opening, const struct container *conta
 	if (options->cpu_dir || (options->formats && !container->takes_formats))
 		return error_set(opening->error, FTD_ERR_USAGE,
 		                 "%s is a %s, and %s goes with folders %s", opening->contents->path,
-		                 container->name,
-		                 options->cpu_dir ? OPTION(cpu_dir) : OPTION(formats),
+		                 container->name, options->cpu_dir ? "`.cpu_dir`" : "`.formats`",
 		                 options->cpu_dir ? "only" : "and perf.data only");
 	return sides_read_named_btf(opening->contents, opening->error);
 }
@@ -256,9 +255,8 @@ static bool read_named(struct opening *opening, const char *path)
 	const char *name = path ? path : opening->contents->options->cpu_dir;
 
 	if (!name)
-		return error_set(
-			opening->error, FTD_ERR_USAGE,
-			"no capture given; name a folder or a file, or use " OPTION(cpu_dir));
+		return error_set(opening->error, FTD_ERR_USAGE,
+		                 "no capture given; name a folder or a file, or use `.cpu_dir`");
 	if (path && equal(path, "-"))
 		return move_to(opening, STANDARD_INPUT) && read_pipe(opening, path);
 	if (!move_to(opening, contents_copy(contents, view_of(name))) ||

@@ -49,8 +49,7 @@ static bool load_clock(struct facts *facts, struct contents *contents, const cha
 	if (!clock)
 		contents_warn(
 			contents,
-			"the clock '%.40s' is not known, so times print as counts; use " OPTION(
-				clock),
+			"the clock '%.40s' is not known, so times print as counts; use `.clock`",
 			facts->clock);
 	return true;
 }

@@ -20,11 +20,11 @@ bool job_accept_damage(struct write_job *job, const struct ftd_record *damage)
 	if (!text_init(&words, sizeof(job->error.message)))
 		return error_no_memory(&job->error);
 	describe_damage(job->capture, damage, &words);
-	return error_set(
-		&job->error, FTD_ERR_DAMAGE,
-		"%s: CPU %u has damage (%s) %.*s; without " OPTION(strict) ", the rest is decoded",
-		cpu_at(job->capture, damage->lane)->pages.path, damage->cpu,
-		damage_name(damage->damage), (int)MIN(text_size(&words), 300), words.start);
+	return error_set(&job->error, FTD_ERR_DAMAGE,
+	                 "%s: CPU %u has damage (%s) %.*s; without `.strict`, the rest is decoded",
+	                 cpu_at(job->capture, damage->lane)->pages.path, damage->cpu,
+	                 damage_name(damage->damage), (int)MIN(text_size(&words), 300),
+	                 words.start);
 }
 
 /* A selection by time may skip all the damage. The index still shows that there was some. */
@@ -60,8 +60,7 @@ bool job_check_outcome(struct write_job *job)
 		return true;
 	return error_set(
 		&job->error, FTD_ERR_INPUT,
-		"%s: no record could be decoded; check that these are raw pages with their own formats, or try " OPTION(
-			endian) " and " OPTION(page_size),
+		"%s: no record could be decoded; check that these are raw pages with their own formats, or try `.endian` and `.page_size`",
 		job->capture->contents.path);
 }
 

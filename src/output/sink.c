@@ -45,10 +45,10 @@ static char *follow_links(const char *path)
 
 static bool exists_already(const char *path, struct ftd_error *error)
 {
-	return error_set(error, FTD_ERR_OUTPUT,
-	                 "%s exists already; give " OPTION(
-				 path) " with that name to replace it, or with another",
-	                 path);
+	return error_set(
+		error, FTD_ERR_OUTPUT,
+		"%s exists already; give `.path` with that name to replace it, or with another",
+		path);
 }
 
 static bool open_temporary(struct sink *sink, const char *path, const struct stat *older,

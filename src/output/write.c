@@ -62,13 +62,11 @@ static bool check_options(struct write_job *job)
 	if (options->output == FTD_OUTPUT_CAPTURE && (!options->path || options->compress))
 		return error_set(
 			&job->error, FTD_ERR_USAGE,
-			"a capture is a folder, which is not compressed; name a new one with " OPTION(
-				path));
+			"a capture is a folder, which is not compressed; name a new one with `.path`");
 	if (options->strict && job->capture->contents.damaged)
-		return error_set(
-			&job->error, FTD_ERR_DAMAGE,
-			"%s is damaged; without " OPTION(strict) ", what is left is decoded",
-			job->capture->contents.path);
+		return error_set(&job->error, FTD_ERR_DAMAGE,
+		                 "%s is damaged; without `.strict`, what is left is decoded",
+		                 job->capture->contents.path);
 	return threads_check(options->threads, &job->error);
 }
 
@@ -83,8 +81,7 @@ static bool check_terminal(struct write_job *job)
 		return true;
 	return error_set(
 		&job->error, FTD_ERR_USAGE,
-		"this output is binary, and would garble the terminal; name a file with " OPTION(
-			path));
+		"this output is binary, and would garble the terminal; name a file with `.path`");
 }
 
 static bool run_writer(struct write_job *job)

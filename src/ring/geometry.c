@@ -273,8 +273,7 @@ bool geometry_find(const struct contents *contents, const char *instance, const 
 	if (!options->page_size && machine->page_size > MAX_PAGE_SIZE)
 		return error_set(
 			error, FTD_ERR_LIMIT,
-			"%s: its page size is past the limit of %u bytes; if that is wrong, give " OPTION(
-				page_size),
+			"%s: its page size is past the limit of %u bytes; if that is wrong, give `.page_size`",
 			contents->path, MAX_PAGE_SIZE);
 	if (!sample || !entries)
 		return error_no_memory(error);

@@ -50,7 +50,6 @@ void save_find_earlier_boots(struct save_job *job)
 	if (names[0])
 		save_warn(
 			job,
-			"the last boot's records wait in other instances; before tracing there, save them with " OPTION(
-				instance) ":%s",
+			"the last boot's records wait in other instances; before tracing there, save them with `.instance`:%s",
 			names);
 }

@@ -198,8 +198,7 @@ static bool open_and_save(struct save_job *job, const char *path)
 	if (job->earlier_boot && job->options.follow)
 		return error_set(
 			job->error, FTD_ERR_USAGE,
-			"%s holds the last boot's records, which tracing into it would erase; save them without " OPTION(
-				follow) " first",
+			"%s holds the last boot's records, which tracing into it would erase; save them without `.follow` first",
 			job->live.path);
 	if (!dest_create(&job->dest, path, job->error)) {
 		dest_discard(&job->dest);

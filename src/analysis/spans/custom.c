@@ -77,9 +77,8 @@ bool spans_add_custom(struct spans *spans, const char *begin, const char *end, c
 	const struct ftd_event *first = NULL, *last = NULL;
 
 	if (!begin || !end)
-		return error_set(
-			error, FTD_ERR_USAGE,
-			"a kind of your own needs both " OPTION(begin) " and " OPTION(end));
+		return error_set(error, FTD_ERR_USAGE,
+		                 "a kind of your own needs both `.begin` and `.end`");
 	if (!find_event(&first, catalog, begin, error) || !find_event(&last, catalog, end, error) ||
 	    !parse_key(spans, first, last, key ? key : "common_pid", error))
 		return false;

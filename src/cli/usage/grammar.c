@@ -32,18 +32,11 @@ const struct flag *flag_spelled(const char *spelling, size_t length, unsigned gr
 
 const struct flag *flag_meant(const char *member, size_t length, unsigned groups)
 {
-	char spelling[32] = "--";
-
 	for (const struct flag *flag = flags; flag->name; flag++) {
 		if (is_named(flag->member, member, length) && flag->group & groups)
 			return flag;
 	}
-	/* A member that no option is stored in has the option of its own name. */
-	if (member[0] != '.' || length >= sizeof(spelling))
-		return NULL;
-	for (size_t i = 1; i < length; i++)
-		spelling[i + 1] = (char)(member[i] == '_' ? '-' : member[i]);
-	return flag_spelled(spelling, length + 1, groups);
+	return NULL;
 }
 
 size_t next_word(const char **at, size_t last_length)

@@ -51,7 +51,7 @@ enum group {
 
 #define SELECTING_GROUPS (GROUP_SELECT | GROUP_CONTEXT | GROUP_CALLS)
 
-enum action {
+enum command_action {
 	ACTION_DECODE,
 	ACTION_INFO,
 	ACTION_ANSWER,
@@ -61,7 +61,7 @@ enum action {
 
 struct command {
 	const char *name; /* "" for decoding, which needs no word */
-	enum action action;
+	enum command_action action;
 	enum ftd_topic topic;
 	unsigned groups;
 	unsigned own_groups; /* those that its help spells out */

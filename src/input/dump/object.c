@@ -9,7 +9,7 @@ bool objects_load_types(struct walk *walk)
 {
 	struct contents *contents = walk->contents;
 	uint64_t start = walk_symbol(walk, "__start_BTF"), stop = walk_symbol(walk, "__stop_BTF");
-	const char *cure = "name the kernel's BTF, or a vmlinux that has it, with " OPTION(btf);
+	const char *cure = "name the kernel's BTF, or a vmlinux that has it, with `.btf`";
 
 	if (!walk->options->btf) {
 		if (!start || stop <= start)

@@ -9,7 +9,7 @@
 #define TOKENS 256
 #define TOKEN_SIZE 64
 #define LONG_NAME 0x80
-#define GIVE_SYMBOLS "name its System.map, or a copy of its /proc/kallsyms, with " OPTION(kallsyms)
+#define GIVE_SYMBOLS "name its System.map, or a copy of its /proc/kallsyms, with `.kallsyms`"
 
 /* Reads a long table from start to end. */
 struct table_reader {
@@ -245,5 +245,5 @@ bool symbols_write_kernel(struct walk *walk)
 		return walk_fail(walk, FTD_ERR_INPUT, "the kernel was built without tracing");
 	return walk_fail(walk, FTD_ERR_INPUT,
 	                 "the symbols include no variables, such as global_trace, since the kernel "
-	                 "lacks CONFIG_KALLSYMS_ALL; name its System.map with " OPTION(kallsyms));
+	                 "lacks CONFIG_KALLSYMS_ALL; name its System.map with `.kallsyms`");
 }

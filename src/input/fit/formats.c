@@ -66,8 +66,7 @@ static bool check_version(struct ftd_capture *capture, const struct sample *samp
 		is_refused |= tally_at(sample, i)->misfits && !tally_at(sample, i)->fits;
 	error_set(
 		&why, FTD_ERR_INPUT,
-		"%s: the formats are unlike those of Linux %.60s, and seem to be from another kernel or boot; use the events/ saved with these pages, or confirm them with " OPTION(
-			kernel_version),
+		"%s: the formats are unlike those of Linux %.60s, and seem to be from another kernel or boot; use the events/ saved with these pages, or confirm them with `.kernel_version`",
 		capture->contents.formats_path, facts->release);
 	if (is_refused)
 		return error_copy(error, &why);

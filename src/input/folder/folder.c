@@ -227,8 +227,7 @@ static bool read_formats(struct folder *folder)
 		return ok;
 	return error_set(
 		folder->error, FTD_ERR_INPUT,
-		"%s holds no SYSTEM/EVENT/format files; save events/ from the traced machine and name it with " OPTION(
-			formats),
+		"%s holds no SYSTEM/EVENT/format files; save events/ from the traced machine and name it with `.formats`",
 		given ? given : folder->top);
 }
 

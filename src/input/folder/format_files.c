@@ -144,10 +144,9 @@ bool format_files_read(struct contents *contents, const char *folder, struct ftd
 	struct listing systems;
 
 	if (!tree_has_folder(contents, folder))
-		return error_set(
-			error, FTD_ERR_INPUT,
-			"%s: no such folder; " OPTION(formats) " takes the saved events/ folder",
-			folder);
+		return error_set(error, FTD_ERR_INPUT,
+		                 "%s: no such folder; `.formats` takes the saved events/ folder",
+		                 folder);
 	if (is_in_tracefs(folder))
 		return error_set(
 			error, FTD_ERR_INPUT,

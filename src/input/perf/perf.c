@@ -61,8 +61,7 @@ static bool check_events(struct survey *survey)
 		return true;
 	return error_set(
 		&survey->error, FTD_ERR_INPUT,
-		"%s has no formats, as when perf is killed or the file is cut short; give " OPTION(
-			formats) " a copy of /sys/kernel/tracing/events from the traced boot",
+		"%s has no formats, as when perf is killed or the file is cut short; give `.formats` a copy of /sys/kernel/tracing/events from the traced boot",
 		contents->path);
 }
 

@@ -208,8 +208,7 @@ static bool check_cpus(struct write_job *job)
 		    selection_has_cpu(job->selection, i))
 			return error_set(
 				&job->error, FTD_ERR_LIMIT,
-				"%s has a CPU %u, and Perfetto opens no trace with one above %u; select others with " OPTION(
-					cpus) ", or write a timeline",
+				"%s has a CPU %u, and Perfetto opens no trace with one above %u; select others with `.cpus`, or write a timeline",
 				job->capture->contents.path, cpu->about.number, PERFETTO_CPUS - 1);
 	}
 	return true;

@@ -265,8 +265,7 @@ bool select_period(struct ftd_selection *selection, const struct ftd_selection_o
 	    (has_length && !parse_length(capture, options->last, &length, error)))
 		return false;
 	if (since.first > until.last)
-		return error_set(error, FTD_ERR_USAGE,
-		                 OPTION(since) " %s is later than " OPTION(until) " %s",
+		return error_set(error, FTD_ERR_USAGE, "`.since` %s is later than `.until` %s",
 		                 options->since, options->until);
 	selection->times = period_overlap(
 		(struct period){ since.first, until.last },
