@@ -29,7 +29,7 @@ HOT_INLINE bool lane_is_in_range(struct lane *lane, struct period times)
 	lane->skip -= !is_early;
 	/* Its stack trace is left out with it. */
 	if (lane->head.kind == FTD_RECORD_EVENT)
-		*owner_verdict(&lane->memory, lane->head.data) = FAILED;
+		*owner_verdict(&lane->memory, lane->head.data) = REJECTED;
 	return false;
 }
 

@@ -114,7 +114,7 @@ HOT_INLINE bool take_entry(struct lane *lane, struct lanes *shared, const struct
 	}
 	lane->key = MAX(lane->key, MIN(entry->time, lane->latest_key));
 	if (!rule->selected && LIKELY(!rule->is_stack)) {
-		*owner_verdict(&lane->memory, data) = FAILED;
+		*owner_verdict(&lane->memory, data) = REJECTED;
 		return false;
 	}
 	int32_t pid = LIKELY(rule->has_pid)

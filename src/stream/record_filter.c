@@ -77,9 +77,9 @@ static bool passes_comms(const struct ftd_selection *selection, const char *comm
 {
 	if (memory->comm_verdict == NOT_SEEN || memcmp(memory->comm, comm, COMM_SIZE) != 0) {
 		memcpy(memory->comm, comm, COMM_SIZE);
-		memory->comm_verdict = selection_has_comm(selection, comm) ? PASSED : FAILED;
+		memory->comm_verdict = selection_has_comm(selection, comm) ? ACCEPTED : REJECTED;
 	}
-	return memory->comm_verdict == PASSED;
+	return memory->comm_verdict == ACCEPTED;
 }
 
 static bool passes_filter(struct evaluator *evaluator, const struct node *filter,
@@ -121,10 +121,11 @@ bool record_filter_passes(struct record_filter *filter, const struct id_rule *ru
 		rule->is_stack &&
 		!(passes && (rule->stack_choice == STACK_NAMED || *owner == NOT_SEEN));
 	if (LIKELY(!rule->is_stack)) {
-		*owner = passes ? PASSED : FAILED;
+		*owner = passes ? ACCEPTED : REJECTED;
 		return passes;
 	}
-	return rule->stack_choice != STACK_EXCLUDED && (*owner == PASSED || !memory->only_follows);
+	return rule->stack_choice != STACK_EXCLUDED &&
+	       (*owner == ACCEPTED || !memory->only_follows);
 }
 
 void selection_warn_of_filter(const struct ftd_selection *selection)

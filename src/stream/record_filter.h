@@ -31,8 +31,8 @@ struct record_filter {
 
 enum verdict_on_record {
 	NOT_SEEN,
-	PASSED,
-	FAILED,
+	ACCEPTED,
+	REJECTED,
 };
 
 /* What a filter remembers of one CPU. A zeroed one is at the start. */
