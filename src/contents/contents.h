@@ -34,8 +34,12 @@ enum side {
 	SIDE_CAPTURE_FORMAT, /* of an export; see input/exported.h */
 	SIDE_TASK_NAMES,     /* likewise */
 	SIDE_GAPS,           /* likewise */
+	SIDE_TASKS,          /* see kernel/tasks.h. Read these two through facts_late_side */
+	SIDE_KMSG,           /* see kernel/log.h */
 	SIDE_COUNT,
 };
+
+struct facts;
 
 /* As each is called in a folder. */
 extern const char *const side_names[SIDE_COUNT];
@@ -120,6 +124,10 @@ struct contents {
 	 */
 	bool (*read_string)(void *context, uint64_t address, char *buffer, size_t size);
 	void *string_context;
+	/* Makes a side file that costs too much to make unasked. Any thread may call it. */
+	bool (*write_late_side)(void *context, enum side side, struct facts *facts,
+	                        struct view *text, struct ftd_error *error);
+	void *late_context;
 	/* A task's thread group, in a live capture; 0 if unknown. Any thread may call it. */
 	int32_t (*find_tgid)(void *context, int32_t pid);
 	void *tgid_context;

@@ -16,7 +16,8 @@
 #include "input/sides.h"
 #include "input/tracedat/tracedat.h"
 
-#define MAX_NESTING 4 /* of archives and compression */
+#define MIN_BARE_MEMORY (4 << 20) /* no kernel runs in less */
+#define MAX_NESTING 4             /* of archives and compression */
 
 struct container {
 	const char *name;
@@ -48,6 +49,9 @@ static const struct container containers[] = {
 	  .read = dump_read,
 	  .in_folder = { "vmcore", "dump.[0-9]*" } /* Debian's kdump-tools adds the date */ },
 };
+
+/* It has no first bytes to be known by, so any other file that is large enough is searched. */
+static const struct container bare_memory = { .name = "crash dump", .read = dump_read };
 
 struct opening {
 	struct contents *contents;
@@ -159,15 +163,17 @@ static bool read_file(struct opening *opening, const struct raw_file *file)
 		return false;
 	const struct container *container = container_of(first_bytes);
 
-	if (!container && !archive_recognises(first_bytes))
-		return refuse(opening, first_bytes);
-	if (!container)
+	if (!container && archive_recognises(first_bytes))
 		return unpack(opening, file, kept) &&
 		       (kept->path ? read_file(opening, kept) : read_unpacked(opening, file->path));
+	if (!container && (file->size < MIN_BARE_MEMORY || opening->contents->options->formats))
+		return refuse(opening, first_bytes);
+	container = container ? container : &bare_memory;
 	*kept = *file;
-	return (!file->offset || scratch_copy(opening->contents, kept, opening->error)) &&
-	       prepare(opening, container) &&
-	       container->read(opening->contents, kept, opening->error);
+	if ((!file->offset || scratch_copy(opening->contents, kept, opening->error)) &&
+	    prepare(opening, container) && container->read(opening->contents, kept, opening->error))
+		return true;
+	return opening->error->code ? false : refuse(opening, first_bytes);
 }
 
 static bool read_pipe(struct opening *opening, const char *path)
@@ -218,6 +224,8 @@ static bool read_path(struct opening *opening, const char *path)
 	/* A folder stands for the container in it, unless it is a capture by itself. */
 	if (tree_kind(contents, inner) == TREE_FILE && !cpu_files_are_in(contents, path))
 		return read_path(opening, inner);
+	if (kind == TREE_NOTHING && dump_count_banks(path))
+		return prepare(opening, &bare_memory) && dump_read_banks(contents, opening->error);
 	if (kind == TREE_FOLDER || kind == TREE_NOTHING)
 		return sides_read_named_btf(contents, opening->error) &&
 		       folder_read(contents, path, opening->error);

@@ -312,6 +312,17 @@ void facts_free(struct facts *facts)
 	btf_set_free(&facts->btf);
 }
 
+bool facts_late_side(struct facts *facts, enum side side, struct view *text,
+                     struct ftd_error *error)
+{
+	const struct contents *contents = facts->contents;
+
+	*text = facts->is_last_boot ? (struct view){ 0 } : contents->sides[side];
+	if (facts->is_last_boot || text->data || !contents->write_late_side)
+		return true;
+	return contents->write_late_side(contents->late_context, side, facts, text, error);
+}
+
 bool facts_variable(const struct facts *facts, struct view name, uint64_t *value)
 {
 	struct view rest = facts->contents->sides[SIDE_VARIABLES], line, word;

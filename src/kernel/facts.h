@@ -86,6 +86,10 @@ static inline const struct kernel_string *facts_string(struct facts *facts, uint
 	return strings_find(&facts->strings, address);
 }
 
+/* SIDE_TASKS or SIDE_KMSG, which a dump makes on first use. Empty if the traced boot left none. */
+bool facts_late_side(struct facts *facts, enum side side, struct view *text,
+                     struct ftd_error *error);
+
 /* The value of a kernel variable that never changes after boot, such as vmemmap_base. */
 bool facts_variable(const struct facts *facts, struct view name, uint64_t *value);
 

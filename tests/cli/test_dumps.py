@@ -158,7 +158,7 @@ class Miniature(DumpCase):
     TIMES = [1000 * page + 5 * record for page in (1, 2, 3, 4) for record in (1, 2, 3)][1:]
 
     def decode(self, kernel, *arguments, **machine):
-        return self.text(self.store(forms.to_elf(miniature.arm64_dump(kernel, **machine))), *arguments, status=3)
+        return self.text(self.store(forms.to_elf(miniature.dump_of(kernel, **machine))), *arguments, status=3)
 
     def assert_times(self, kernel, **machine):
         found = re.findall(r" 0\.(\d{9}): one: hi$", self.decode(kernel, "--ns", **machine), re.M)
@@ -197,6 +197,40 @@ class Miniature(DumpCase):
                     struct.pack("<QQ", 20, 8), struct.pack("<QQ", 12, 0)
                 )  # no overrun
                 self.assertRegex(self.decode(kernel, "--ns"), rf"\[LOST EVENTS\]\n.* 0\.00000{index + 2}005: ")
+
+
+class BareMemory(DumpCase):
+    def bank(self, name, pages, start):
+        with open(self.folder / name, "wb") as file:
+            for address, page in pages.items():
+                file.seek(address - start)
+                file.write(page)
+        return f"{name}@{start:#x}"
+
+    def test_one_file_is_found_to_start_where_it_does(self):
+        for base, start in (miniature.X86_BASE, 0), (miniature.ARM64_BASE, 0x80000000):
+            with self.subTest(start):
+                dump = miniature.dump_of(miniature.kernel(base=base), ram=start + (18 << 20))
+                # The image comes first as well, as when it is loaded for kdump, and without page tables.
+                first = min(dump.pages)
+                copy = {start + at - first: page for at, page in dump.pages.items() if b"Linux\0" in page}
+                self.bank("memory", {**copy, **dump.pages}, start)
+                self.assertEqual(self.text("memory", status=3), self.text(self.store(forms.to_elf(dump)), status=3))
+
+    def test_banks_are_named_with_their_addresses(self):
+        dump = original()
+        pages = {0: dump.notes[dump.vmcoreinfo().start - 24 :], **dump.pages}
+        middle = sorted(pages)[len(pages) // 2]
+        low = self.bank("a,@b", {at: page for at, page in pages.items() if at < middle}, 0)
+        high = self.bank("high", {at: page for at, page in pages.items() if at >= middle}, middle)
+        self.assert_whole(f"{high},{low}")
+        self.assertEqual(self.text("latency", "wakeup", low, high), self.text("latency", "wakeup", self.vmcore))
+        self.assert_refused([low, "high@4096"], 1, "banks overlap")
+        self.assert_refused([low], 1, "a bank is missing, or")
+        self.assert_refused([low, "lost@0x100000000"], 1, "lost: cannot open")
+
+    def test_a_large_file_with_no_kernel_in_it_is_no_capture(self):
+        self.assert_refused([self.store(bytes(range(256)) * 20000)], 1, "is no trace.dat")
 
 
 class OlderKernels(DumpCase):

@@ -1,6 +1,6 @@
-"""The memory of a miniature kernel, with all that the walk looks at, and dumps of it for any arm64 machine.
+"""The memory of a miniature kernel, with all that the walk looks at, and dumps of it for x86-64 and arm64.
 
-usage: miniature.py OUT_DIR    writes the seeds of tests/fuzz/targets/dump.c, which says how they are laid out
+usage: miniature.py OUT_DIR    writes dumps for tests/test_tasks.c, and the seeds of tests/fuzz/targets/dump.c
 
 A real kernel's symbols and types alone are megabytes, in which a fuzzer finds nothing to change.
 """
@@ -12,10 +12,12 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 sys.path.append(str(Path(__file__).resolve().parents[2] / "fixtures/dump"))
 import forms
+import hung
 
 BASE, BLOCK, HEADER = 0x10000000, 4096, 512
 TAG_MASK = 0xFF << 56
-ARM64_BASE = 0xFFFF800080000000
+ARM64_BASE, X86_IMAGE_MAP = 0xFFFF800080000000, 0xFFFFFFFF80000000
+X86_BASE = X86_IMAGE_MAP + (16 << 20)
 STRUCTS = {
     "cpumask": "bits:long[2]",
     "list_head": "next:*list_head prev:*list_head",
@@ -46,7 +48,8 @@ STRUCTS = {
     "elf_sym": "st_name:u32 st_info:u8 st_value:long",
     "mod_kallsyms": "symtab:*elf_sym num_symtab:u32 strtab:*u8 typetab:*u8",
     "module_memory": "base:*u8 size:u32",
-    "module": "state:u32 list:list_head name:u8[8] mem:module_memory[2] kallsyms:*mod_kallsyms",
+    "module": "state:u32 list:list_head name:u8[8] mem:module_memory[2] kallsyms:*mod_kallsyms arch:mod_arch",
+    "mod_arch": "num_orcs:u32 orc_unwind_ip:*u32 orc_unwind:*u8",
     "btf": "data:*u8 data_size:u32",
     "btf_module": "list:list_head module:*module btf:*btf",
     "ftrace_mod_func": "list:list_head name:*u8 ip:long",
@@ -59,9 +62,9 @@ STRUCTS = {
     "timekeeper": "tkr_mono:tk_read_base tkr_raw:tk_read_base offs_real:u64 offs_boot:u64 offs_tai:u64",
     "tk_data": "timekeeper:timekeeper",
     "rq": "clock:u64",
-    "printk_info": "ts_nsec:u64 text_len:u16 facility:u8",
+    "printk_info": "seq:u64 ts_nsec:u64 text_len:u16 facility:u8 level:u8 flags:u32 caller_id:u32",
     "prb_data_blk_lpos": "begin:long next:long",
-    "prb_desc": "text_blk_lpos:prb_data_blk_lpos",
+    "prb_desc": "state_var:local text_blk_lpos:prb_data_blk_lpos",
     "prb_desc_ring": "count_bits:u32 descs:*prb_desc infos:*printk_info head_id:local tail_id:local",
     "prb_data_ring": "size_bits:u32 data:*u8",
     "printk_ringbuffer": "desc_ring:prb_desc_ring text_data_ring:prb_data_ring",
@@ -79,6 +82,7 @@ class Kernel:
     def __init__(self, order="little", long_size=8, base=BASE):
         self.order, self.long, self.base = order, long_size, base
         self.memory, self.symbols = bytearray(HEADER), {"_stext": base}
+        self.structs, self.functions, self.notes = dict(STRUCTS), set(), b""
         self.rings = []  # the buffer_page structs of each, the reader's first
 
     def number(self, value, size):
@@ -92,13 +96,13 @@ class Kernel:
             return int(count) * self.size(element)
         return (
             sum(self.size(member) for _, member in self.members(kind).values())
-            if kind in STRUCTS
+            if kind in self.structs
             else int(kind[1:]) // 8
         )
 
     def members(self, tag):
         found, offset = {}, 0
-        for name, kind in (member.split(":") for member in STRUCTS[tag].split()):
+        for name, kind in (member.split(":") for member in self.structs[tag].split()):
             found[name] = offset, kind
             offset += self.size(kind)
         return found
@@ -132,7 +136,9 @@ class Kernel:
         return self.add(text.encode() + b"\0", symbol)
 
     def new(self, tag, symbol=None, **values):
-        address = self.add(bytes(self.size(tag)), symbol)
+        return self.set(tag, self.add(bytes(self.size(tag)), symbol), **values)
+
+    def set(self, tag, address, **values):
         for path, value in values.items():
             offset, kind = self.place(tag, path)
             if isinstance(value, str):
@@ -169,7 +175,7 @@ class Kernel:
                 elif kind[-1] == "]":
                     element, count = kind[:-1].split("[")
                     entry = words(0, 3 << 24, 0, id_of(element), id_of("u32"), int(count))
-                elif kind in STRUCTS:
+                elif kind in self.structs:
                     members = self.members(kind)
                     entry = words(name(kind), 4 << 24 | len(members), self.size(kind)) + b"".join(
                         words(name(member), id_of(own), 8 * offset) for member, (offset, own) in members.items()
@@ -179,7 +185,7 @@ class Kernel:
                 types[ids[kind] - 1] = entry
             return ids[kind]
 
-        for tag in STRUCTS:
+        for tag in self.structs:
             id_of(tag)
         types.append(
             words(0, 6 << 24 | len(ENUMERATORS), 4) + b"".join(words(name(n), v) for n, v in ENUMERATORS.items())
@@ -302,17 +308,37 @@ def add_the_rest(k):
     k.longs(0, 0, symbol="__per_cpu_offset")
     k.longs(k.base, symbol="vmemmap_base")
     k.add(bytes(4), "panic_cpu")
-    text = "Kernel panic - not syncing: test"
-    k.longs(
-        k.new(
-            "printk_ringbuffer",
-            desc_ring__descs=k.new("prb_desc", text_blk_lpos__next=48),
-            desc_ring__infos=k.new("printk_info", text_len=len(text)),
-            text_data_ring__size_bits=6,
-            text_data_ring__data=k.add(bytes(k.long) + text.encode()),
-        ),
-        symbol="prb",
-    )
+    k.add(k.number(1, 4), "__sched_clock_stable")
+    k.add(k.number(500, 8), "__sched_clock_offset")
+
+
+def add_log(k):
+    """printk_ringbuffer.h: both rings have wrapped, and the newest message is still being written."""
+    reserved, finalized, reusable = 0, 2, 3
+    messages = [
+        (reusable, "overwritten", {}),
+        (finalized, "from\\user\n", dict(facility=1, level=4, caller_id=13)),
+        (finalized, "", dict(level=6)),
+        (finalized, "Kernel panic - not syncing: test", dict(caller_id=1 << 31 | 1)),
+        (reserved, "unfinished", {}),
+    ]
+    data, first, position = k.add(bytes(256)), 6, 200
+    descriptors, infos = (k.add(bytes(8 * k.size(tag))) for tag in ("prb_desc", "printk_info"))
+    for number, (state, text, more) in enumerate(messages, first):
+        size = k.long + len(text) + -len(text) % k.long
+        start = position if position % 256 + size < 256 else position + -position % 256
+        place = dict(text_blk_lpos__begin=position, text_blk_lpos__next=start + size)
+        place = place if text else dict.fromkeys(place, 3)
+        k.set("prb_desc", descriptors + number % 8 * k.size("prb_desc"), state_var=state << 8 * k.long - 2, **place)
+        info = infos + number % 8 * k.size("printk_info")
+        k.set("printk_info", info, seq=number, ts_nsec=1000 * number, text_len=len(text), **more)
+        if text:
+            k.put(data + start % 256 + k.long, text.encode())
+            position = start + size
+    ring = k.new("printk_ringbuffer", text_data_ring__size_bits=8, text_data_ring__data=data)
+    last = first + len(messages) - 1
+    k.set("prb_desc_ring", ring, count_bits=3, descs=descriptors, infos=infos, tail_id=first, head_id=last)
+    k.longs(ring, symbol="prb")
 
 
 def add_kallsyms(k, has_base):
@@ -323,7 +349,11 @@ def add_kallsyms(k, has_base):
     noted = {
         "_stext": k.base,
         "kallsyms_num_syms": k.add(k.number(len(k.symbols), 4)),
-        "kallsyms_names": k.add(b"".join(bytes([len(name) + 1]) + b"D" + name.encode() for name in k.symbols)),
+        "kallsyms_names": k.add(
+            b"".join(
+                bytes([len(name) + 1]) + (b"T" if name in k.functions else b"D") + name.encode() for name in k.symbols
+            )
+        ),
         "kallsyms_token_table": k.add(b"".join(bytes([code, 0]) for code in range(128))),
         "kallsyms_token_index": k.add(b"".join(k.number(2 * (code % 128), 2) for code in range(256))),
         "kallsyms_offsets": k.add(b""),
@@ -337,7 +367,7 @@ def add_kallsyms(k, has_base):
 
 def kernel(*arguments, **options):
     k = Kernel(*arguments, **options)
-    for part in add_buffers, add_events, add_modules, add_the_rest:
+    for part in add_buffers, add_events, add_modules, add_log, add_the_rest:
         part(k)
     return k
 
@@ -347,8 +377,9 @@ def note(text, order="little"):
     return sizes + b"VMCOREINFO\0\0" + text.encode() + bytes(-len(text) % 4)
 
 
-def arm64_dump(k, page_shift=12, built_bits=48, used_bits=48, ram=0x40000000):
-    """The kernel, and page tables for it as the Arm Architecture Reference Manual has them."""
+def dump_of(k, page_shift=12, built_bits=48, used_bits=48, ram=0x40000000):
+    """The kernel and its page tables. It is of x86-64 if it lies where that has it; their entries look alike."""
+    names = k.add(b"Linux".ljust(130, b"\0") + b"6.12.0\0") | TAG_MASK
     noted, page, start = add_kallsyms(k, True), 1 << page_shift, k.base | TAG_MASK
     memory = k.memory + bytes(-len(k.memory) % page + page)
     root, tables = len(memory), {}
@@ -365,17 +396,26 @@ def arm64_dump(k, page_shift=12, built_bits=48, used_bits=48, ram=0x40000000):
             memory[entry : entry + 8] = k.number(ram + table | 3, 8)
     text = (
         f"OSRELEASE=6.12.0\nPAGESIZE={page}\n{noted}SYMBOL(swapper_pg_dir)={start + root:x}\n"
-        f"NUMBER(VA_BITS)={built_bits}\nNUMBER(TCR_EL1_T1SZ)={64 - used_bits:#x}\n"
-        f"NUMBER(kimage_voffset)={start - ram:#x}\n"
+        f"SYMBOL(init_uts_ns)={names:x}\nOFFSET(uts_namespace.name)=0\n"
     )
+    if k.base == X86_BASE:
+        text += f"SYMBOL(init_top_pgt)={start + root:x}\nNUMBER(phys_base)={ram - (X86_BASE - X86_IMAGE_MAP)}\n"
+    else:
+        text += (
+            f"NUMBER(VA_BITS)={built_bits}\nNUMBER(TCR_EL1_T1SZ)={64 - used_bits:#x}\n"
+            f"NUMBER(kimage_voffset)={start - ram:#x}\nNUMBER(KERNELPACMASK)={0x7F << 48:#x}\n"
+        )
+    memory += note(text, k.order).ljust(BLOCK, b"\0")
     pages = {ram + at: bytes(memory[at : at + BLOCK]) for at in range(0, len(memory), BLOCK)}
-    return forms.Dump(note(text, k.order), pages, k.order)
+    return forms.Dump(k.notes + note(text, k.order), pages, k.order)
 
 
 def seed(order, long_size, has_base):
     k = kernel(order, long_size)
+    if long_size == 8:
+        hung.add_tasks(k, "orc" if has_base else "arm64")
     noted = add_kallsyms(k, has_base)
-    k.put(BASE, struct.pack("<BH", (order == "big") | (long_size == 4) << 1, 0) + noted.encode())
+    k.put(BASE, struct.pack("<BH", (order == "big") | (long_size == 4) << 1 | (not has_base) << 3, 0) + noted.encode())
     return k.memory
 
 
@@ -385,8 +425,15 @@ if __name__ == "__main__":
     for order, long_size, has_base in ("little", 8, True), ("little", 8, False), ("big", 4, True):
         name = f"{order}-{8 * long_size}{'' if has_base else '-relative'}"
         (out / name).write_bytes(seed(order, long_size, has_base))
+    for unwinder, base in ("orc", X86_BASE), ("frame-pointers", X86_BASE), ("arm64", ARM64_BASE):
+        k = kernel(base=base)
+        hung.add_tasks(k, unwinder)
+        (out / unwinder).write_bytes(forms.to_elf(dump_of(k)))
     in_memory = note("OSRELEASE=6.12.0\nSYMBOL(_stext)=1\n").ljust(BLOCK, b"\0")
     tiny = forms.Dump(note("A=1\n"), {BLOCK: bytes(BLOCK), 3 * BLOCK: in_memory})
+    (out / "sides").write_text(
+        "clock local -5\nnow 9\ntask pid=1 state=D since=7 comm=\\x41\n\tf+0x1\n3,1,5,-,caller=T1;a\n"
+    )
     (out / "elf").write_bytes(forms.to_elf(tiny))
     (out / "lzo").write_bytes(forms.to_kdump(tiny, "lzo"))
     (out / "flattened").write_bytes(forms.flatten(forms.to_kdump(tiny, "zlib"), 3000))

@@ -17,6 +17,7 @@
 struct arguments {
 	const struct command *command;
 	const char *path; /* the capture, or the folder to save into */
+	char *banks;      /* the path, if it was joined from several FILE@ADDRESS */
 	struct ftd_open_options open;
 	struct ftd_selection_options selection;
 	struct ftd_write_options write;

@@ -129,11 +129,44 @@ static enum status refuse_extra_word(const struct command *command, char **words
 	              command->groups & GROUP_FILE ? "; the output is named with -o" : "");
 }
 
+static bool is_bank(const char *word)
+{
+	const char *at = strrchr(word, '@');
+
+	return at && at[1] >= '0' && at[1] <= '9' && !exists(word);
+}
+
+/* Words of the form FILE@ADDRESS that follow each other are one capture. */
+static enum status join_banks(char **words, int *count, struct arguments *arguments)
+{
+	int kept = 0;
+
+	for (int i = 0; i < *count; i++) {
+		bool is_first = !arguments->banks;
+
+		if (!is_bank(words[i]) || (!is_first && words[kept - 1] != arguments->banks)) {
+			words[kept++] = words[i];
+			continue;
+		}
+		enum status status = add_to_list(&arguments->banks, words[i]);
+
+		if (status != STATUS_GO_ON)
+			return status;
+		kept += is_first;
+		words[kept - 1] = arguments->banks;
+	}
+	*count = kept;
+	return STATUS_GO_ON;
+}
+
 static enum status take_capture(char **words, int count, struct arguments *arguments)
 {
 	const struct command *command = arguments->command, *near;
+	enum status status = join_banks(words, &count, arguments);
 	const char *word;
 
+	if (status != STATUS_GO_ON)
+		return status;
 	if (command->kinds)
 		arguments->question.kind = take_word(arguments, &words, &count);
 	if (arguments->listed_events && (word = take_word(arguments, &words, &count)))

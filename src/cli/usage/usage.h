@@ -16,6 +16,8 @@ enum status read_command_line(const struct command *command, int argc, char **ar
 
 /* `value` must outlive `arguments`. It says what is wrong with a value that it refuses. */
 enum status store_value(struct arguments *arguments, const struct flag *flag, const char *value);
+/* Appends it after a comma. */
+enum status add_to_list(char **list, const char *value);
 /* Frees the lists that repeated options added up to. */
 void arguments_free(struct arguments *arguments);
 

@@ -86,7 +86,7 @@ static enum status store_string(struct arguments *arguments, const struct flag *
 	return STATUS_GO_ON;
 }
 
-static enum status add_to_list(char **list, const char *value)
+enum status add_to_list(char **list, const char *value)
 {
 	char *longer;
 
@@ -157,6 +157,7 @@ enum status store_value(struct arguments *arguments, const struct flag *flag, co
 
 void arguments_free(struct arguments *arguments)
 {
+	free(arguments->banks);
 	for (const struct flag *flag = flags; flag->name; flag++) {
 		if (flag->storage == STORE_LIST || flag->storage == STORE_ARRAY)
 			free(*(void **)place_of(arguments, flag));

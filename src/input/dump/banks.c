@@ -1,11 +1,10 @@
-/* Physical memory that is stored as it was, in banks: the segments of an ELF core file. */
+/* Physical memory that is stored as it was, in banks: an ELF core file's segments, or bare files.
+ */
 #include "base/search.h"
 #include "input/dump/physical.h"
 
 #define MAX_SEGMENTS (1U << 20)
-#define MAX_NOTES (1U << 16)
 #define MAX_PHYSICAL (1ULL << 56)
-#define NOTE_NAME "VMCOREINFO"
 
 #define MEMBER(bytes, type, member) ELF_MEMBER(is_64, physical->big_endian, bytes, type, member)
 
@@ -82,6 +81,32 @@ static void index_banks(struct physical *physical)
 	physical->skip_hole = skip_hole;
 }
 
+bool banks_read_bare(struct physical *physical, const struct dump_part *parts, size_t count)
+{
+	struct dump_file *file = &physical->file;
+
+	physical->is_bare = true;
+	for (size_t i = 0; i < count; i++) {
+		if (parts[i].address >= MAX_PHYSICAL)
+			return physical_fail(
+				physical,
+				"a bank's address is beyond any machine's memory; give its physical one");
+		if (!dump_file_add_piece(file, &parts[i].file,
+		                         (struct file_part){ parts[i].address, parts[i].file.size },
+		                         0))
+			return false;
+	}
+	if (!dump_file_sort(file))
+		return physical_fail(physical, "the banks overlap; check their addresses");
+	for (size_t i = 0; i < file->pieces.count; i++) {
+		if (!add_bank(physical, file->pieces.items[i].proper.offset,
+		              file->pieces.items[i].proper))
+			return false;
+	}
+	index_banks(physical);
+	return true;
+}
+
 bool is_elf_core(struct view first_bytes)
 {
 	return first_bytes.size >= EI_NIDENT + 2 &&
@@ -90,28 +115,7 @@ bool is_elf_core(struct view first_bytes)
 	               ET_CORE;
 }
 
-/* A note has the sizes of its name and its text, and a type; then those two, padded to 4 bytes. */
-static void read_notes(struct physical *physical, struct file_part notes, unsigned *notes_left)
-{
-	uint64_t at = notes.offset;
-	char start[sizeof(Elf32_Nhdr) + sizeof(NOTE_NAME)];
-
-	for (; *notes_left && at - notes.offset < notes.size; --*notes_left) {
-		dump_file_read(&physical->file, (struct file_part){ at, sizeof(start) }, start);
-		uint64_t name_size = load32(start, physical->big_endian);
-		uint64_t size = load32(start + 4, physical->big_endian);
-
-		at += sizeof(Elf32_Nhdr) + align_up(name_size, 4);
-		if (memcmp(start + sizeof(Elf32_Nhdr), NOTE_NAME, sizeof(NOTE_NAME)) == 0)
-			dump_file_read(&physical->file,
-			               (struct file_part){ at, MIN(size, VMCOREINFO_SIZE) },
-			               physical->vmcoreinfo);
-		at += align_up(size, 4);
-	}
-}
-
-static bool read_segment(struct physical *physical, const uint8_t *header, bool is_64,
-                         unsigned *notes_left)
+static bool read_segment(struct physical *physical, const uint8_t *header, bool is_64)
 {
 	struct file_part stored = { MEMBER(header, Phdr, p_offset),
 		                    MEMBER(header, Phdr, p_filesz) };
@@ -121,7 +125,7 @@ static bool read_segment(struct physical *physical, const uint8_t *header, bool 
 	if (type == PT_NOTE) {
 		if (!dump_file_read(&physical->file, stored, NULL))
 			return physical_bad_header(physical);
-		read_notes(physical, stored, notes_left);
+		physical_read_notes(physical, stored);
 	}
 	if (type != PT_LOAD || !stored.size || (start | stored.size) >= MAX_PHYSICAL)
 		return true;
@@ -134,7 +138,6 @@ bool banks_read_elf(struct physical *physical, const uint8_t header[DUMP_HEADER_
 {
 	bool is_64 = header[EI_CLASS] == ELFCLASS64;
 	uint8_t entry[sizeof(Elf64_Shdr)];
-	unsigned notes_left = MAX_NOTES;
 
 	physical->big_endian = header[EI_DATA] == ELFDATA2MSB;
 	physical->elf_machine = (uint16_t)MEMBER(header, Ehdr, e_machine);
@@ -154,7 +157,7 @@ bool banks_read_elf(struct physical *physical, const uint8_t header[DUMP_HEADER_
 		if (!dump_file_read(&physical->file, (struct file_part){ table + i * size, size },
 		                    entry))
 			return physical_bad_header(physical);
-		if (!read_segment(physical, entry, is_64, &notes_left))
+		if (!read_segment(physical, entry, is_64))
 			return false;
 	}
 	if (!physical->banks.count)

@@ -4,6 +4,16 @@
 #include "input/dump/steps.h"
 #include "kernel/facts.h"
 
+static const struct {
+	const char *name;
+	enum clock_kind kind;
+} trace_clocks[] = {
+	{ "local", CLOCK_KIND_LOCAL },    { "global", CLOCK_KIND_SCHEDULER },
+	{ "perf", CLOCK_KIND_SCHEDULER }, { "mono", CLOCK_KIND_MONOTONIC },
+	{ "mono_raw", CLOCK_KIND_RAW },   { "boot", CLOCK_KIND_BOOT },
+	{ "tai", CLOCK_KIND_TAI },
+};
+
 /* Before Linux 6.13 its holder's type has no name, but is known to start with a seqcount. */
 static struct object find_timekeeper(struct walk *walk)
 {
@@ -33,13 +43,11 @@ static uint64_t last_update(struct object keeper, const char *name)
 static struct object latest_of(struct walk *walk, const char *tag, const char *symbol,
                                const char *member)
 {
-	uint64_t offsets = walk_symbol(walk, "__per_cpu_offset"), greatest = 0;
+	uint64_t greatest = 0;
 	struct object first = object_named(walk, tag, symbol), latest = first;
 
-	for (uint64_t cpu = 0; offsets && cpu < walk->cpu_count && walk_ok(walk); cpu++) {
-		struct object copy = first;
-
-		copy.address += walk_long(walk, offsets + cpu * walk->memory->long_size);
+	for (uint64_t cpu = 0; cpu < walk->cpu_count && walk_ok(walk); cpu++) {
+		struct object copy = object_on_cpu(first, cpu);
 		uint64_t value = object_number(copy, member);
 
 		if (value >= greatest) {
@@ -99,16 +107,6 @@ void clocks_read(struct walk *walk)
 
 struct view clocks_write_tie(struct walk *walk, const char *name)
 {
-	static const struct {
-		const char *name;
-		enum clock_kind kind;
-	} trace_clocks[] = {
-		{ "local", CLOCK_KIND_LOCAL },    { "global", CLOCK_KIND_SCHEDULER },
-		{ "perf", CLOCK_KIND_SCHEDULER }, { "mono", CLOCK_KIND_MONOTONIC },
-		{ "mono_raw", CLOCK_KIND_RAW },   { "boot", CLOCK_KIND_BOOT },
-		{ "tai", CLOCK_KIND_TAI },
-	};
-
 	for (size_t i = 0; i < ARRAY_SIZE(trace_clocks); i++) {
 		uint64_t now = walk->now[trace_clocks[i].kind];
 
@@ -118,4 +116,17 @@ struct view clocks_write_tie(struct walk *walk, const char *name)
 		return walk_take_text(walk);
 	}
 	return (struct view){ 0 };
+}
+
+void clocks_write_offsets(struct walk *walk)
+{
+	uint64_t scheduler = walk->now[CLOCK_KIND_SCHEDULER];
+
+	for (size_t i = 0; scheduler && i < ARRAY_SIZE(trace_clocks); i++) {
+		uint64_t now = walk->now[trace_clocks[i].kind];
+
+		if (now)
+			walk_print(walk, "clock %s %" PRId64 "\n", trace_clocks[i].name,
+			           (int64_t)(now - scheduler));
+	}
 }

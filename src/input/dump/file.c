@@ -7,7 +7,8 @@
 #define END_MARK UINT64_MAX
 #define MAX_PROPER_OFFSET (1ULL << 50)
 
-static bool add_piece(struct dump_file *file, struct file_part proper, uint64_t stored_at)
+bool dump_file_add_piece(struct dump_file *file, const struct raw_file *raw,
+                         struct file_part proper, uint64_t stored_at)
 {
 	if (!proper.size)
 		return true;
@@ -15,14 +16,14 @@ static bool add_piece(struct dump_file *file, struct file_part proper, uint64_t 
 
 	if (!piece)
 		return error_no_memory(file->error);
-	*piece = (struct dump_piece){ proper, proper.offset + proper.size, stored_at };
+	*piece = (struct dump_piece){ raw, proper, proper.offset + proper.size, stored_at };
 	file->size = MAX(file->size, piece->end);
+	file->stored_size += proper.size;
 	return true;
 }
 
-static bool index_pieces(struct dump_file *file)
+static bool index_pieces(struct dump_file *file, const struct raw_file *raw)
 {
-	const struct raw_file *raw = file->raw;
 	uint8_t header[PIECE_HEADER_SIZE];
 
 	file->is_cut = true;
@@ -36,7 +37,7 @@ static bool index_pieces(struct dump_file *file)
 			break;
 		at += sizeof(header);
 		size = MIN(size, raw->size - at);
-		if (!add_piece(file, (struct file_part){ offset, size }, at))
+		if (!dump_file_add_piece(file, raw, (struct file_part){ offset, size }, at))
 			return false;
 		at += size;
 	}
@@ -52,14 +53,17 @@ static int by_place(const void *left, const void *right)
 	                                            : COMPARE(b->stored_at, a->stored_at);
 }
 
-static void drop_overlaps(struct dump_file *file)
+bool dump_file_sort(struct dump_file *file)
 {
 	uint64_t covered = 0;
 	size_t kept = 0;
+	bool overlaps = false;
 
+	LIST_SORT(&file->pieces, by_place);
 	for (size_t i = 0; i < file->pieces.count; i++) {
 		struct dump_piece piece = file->pieces.items[i];
 
+		overlaps |= piece.proper.offset < covered;
 		if (piece.end <= covered)
 			continue;
 		uint64_t start = MAX(covered, piece.proper.offset);
@@ -70,21 +74,20 @@ static void drop_overlaps(struct dump_file *file)
 		covered = piece.end;
 	}
 	file->pieces.count = kept;
+	return !overlaps;
 }
 
-bool dump_file_open(struct dump_file *file, const struct raw_file *raw, struct ftd_error *error)
+bool dump_file_open(struct dump_file *file, const struct raw_file *raw)
 {
 	char magic[sizeof(FLATTENED_MAGIC)] = "";
 
-	*file = (struct dump_file){ .raw = raw, .error = error };
-	if (!raw_read_once(raw, 0, magic, (size_t)MIN(raw->size, sizeof(magic) - 1), error))
+	if (!raw_read_once(raw, 0, magic, (size_t)MIN(raw->size, sizeof(magic) - 1), file->error))
 		return false;
 	if (!equal(magic, FLATTENED_MAGIC))
-		return add_piece(file, (struct file_part){ 0, raw->size }, 0);
-	if (!index_pieces(file))
+		return dump_file_add_piece(file, raw, (struct file_part){ 0, raw->size }, 0);
+	if (!index_pieces(file, raw))
 		return false;
-	LIST_SORT(&file->pieces, by_place);
-	drop_overlaps(file);
+	dump_file_sort(file);
 	return true;
 }
 
@@ -107,7 +110,7 @@ bool dump_file_read(const struct dump_file *file, struct file_part extent, void 
 		if (from >= to)
 			break;
 		if (buffer &&
-		    !raw_read_once(file->raw, piece->stored_at + (from - piece->proper.offset),
+		    !raw_read_once(piece->raw, piece->stored_at + (from - piece->proper.offset),
 		                   (char *)buffer + (from - extent.offset), (size_t)(to - from),
 		                   file->error))
 			return false;

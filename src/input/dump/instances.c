@@ -121,13 +121,13 @@ static uint64_t count_rings(struct walk *walk)
 /* With one CPU, or with CONFIG_FORCE_NR_CPUS, nr_cpu_ids is a constant that has no symbol. */
 bool instances_count_cpus(struct walk *walk)
 {
-	uint64_t count = walk_uint(walk, walk_symbol(walk, "nr_cpu_ids"), 4), misses = walk->misses;
+	uint64_t count = walk_uint(walk, walk_symbol(walk, "nr_cpu_ids"), 4);
 
 	if (!count || count > MAX_CPUS)
 		count = count_possible_cpus(walk);
 	if (!count) {
 		count = count_rings(walk);
-		walk_warn_if_missed(walk, misses, "the number of CPUs");
+		walk_warn_of_lack(walk, "the number of CPUs");
 	}
 	walk->cpu_count = walk->contents->possible_cpus = (uint32_t)count;
 	if (!count)

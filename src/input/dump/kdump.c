@@ -203,24 +203,30 @@ static bool read_bitmap(struct physical *physical, uint32_t page_size, struct fi
 	return physical_ok(physical);
 }
 
-/* It has phys_base, the dump's level, whether it is split, two longs, and where VMCOREINFO is. */
-static bool read_sub_header(struct physical *physical, uint64_t at, size_t long_size,
+/* It has phys_base, the dump's level, whether it is split, and two longs. Then come offsets and
+ * sizes. */
+static bool read_sub_header(struct physical *physical, uint64_t at, uint32_t long_size,
                             uint32_t version)
 {
 	bool big_endian = physical->big_endian;
-	uint8_t bytes[48];
-	const uint8_t *note = bytes + 3 * long_size + 8;
+	uint8_t bytes[64];
+	const uint8_t *first = bytes + 8 + 3 * (size_t)long_size, *second = first + 8 + long_size;
 
 	dump_file_read(&physical->file, (struct file_part){ at, sizeof(bytes) }, bytes);
-	physical->phys_base = load_uint(bytes, (uint32_t)long_size, big_endian);
+	struct file_part vmcoreinfo = { load64(first, big_endian),
+		                        MIN(load_uint(first + 8, long_size, big_endian),
+		                            VMCOREINFO_SIZE) };
+	struct file_part notes = { load64(second, big_endian),
+		                   load_uint(second + 8, long_size, big_endian) };
+
+	physical->phys_base = load_uint(bytes, long_size, big_endian);
 	if (version >= 2 && load32(bytes + long_size + 4, big_endian) == 1)
 		return physical_fail(physical, "it is one piece of a split dump; join the pieces "
 		                               "with 'makedumpfile --reassemble'");
-	uint64_t size = version >= 3 ? load_uint(note + 8, (uint32_t)long_size, big_endian) : 0;
-
-	dump_file_read(&physical->file,
-	               (struct file_part){ load64(note, big_endian), MIN(size, VMCOREINFO_SIZE) },
-	               physical->vmcoreinfo);
+	if (version >= 3)
+		dump_file_read(&physical->file, vmcoreinfo, physical->vmcoreinfo);
+	if (version >= 4)
+		physical_read_notes(physical, notes);
 	return true;
 }
 
@@ -241,11 +247,11 @@ bool kdump_read_header(struct physical *physical, const uint8_t header[DUMP_HEAD
 		uint64_t bitmaps = load32(status + 12, big_endian), size = bitmaps / 2 * page_size;
 		uint64_t end = (1 + sub_header + bitmaps) * page_size;
 
-		if (!size || size > MIN(MAX_BITMAP_SIZE, physical->file.raw->size) ||
+		if (!size || size > MIN(MAX_BITMAP_SIZE, physical->file.stored_size) ||
 		    end > physical->file.size)
 			break;
 		physical->is_cut |= (load32(status, big_endian) & INCOMPLETE) != 0;
-		return read_sub_header(physical, page_size, long_size,
+		return read_sub_header(physical, page_size, (uint32_t)long_size,
 		                       load32(header + VERSION_AT, big_endian)) &&
 		       read_bitmap(physical, (uint32_t)page_size,
 		                   (struct file_part){ end - size, size });

@@ -26,6 +26,11 @@ enum presence {
 	FAILED, /* the fault is this machine's, and the error says what it is */
 };
 
+/* A CPU's user_regs_struct, as far as any 64-bit machine that we unwind needs it. */
+struct cpu_registers {
+	uint64_t words[34];
+};
+
 struct memory {
 	/*
 	 * Reads at a virtual address. With no buffer, it only tells whether the bytes are there,
@@ -35,11 +40,14 @@ struct memory {
 	                      struct ftd_error *error);
 	void *context;
 	struct view vmcoreinfo;
+	const struct cpu_registers *registers; /* of the CPUs that were online, in order */
+	size_t register_count;
 	const char *architecture; /* as uname -m prints it */
 	bool big_endian;
 	uint32_t long_size, page_size;
 	uint64_t tag_mask;  /* the bits of a pointer that the CPU ignores */
 	uint64_t file_size; /* which bounds how much there can be to walk */
+	bool is_bare;       /* it came with no headers */
 	bool is_cut;        /* its file ends early */
 };
 
@@ -49,6 +57,16 @@ static inline uint64_t memory_untag(const struct memory *memory, uint64_t pointe
 	return pointer >> 55 & 1 ? pointer | memory->tag_mask : pointer;
 }
 
-/* The contents keep it. NULL if it fails. */
-const struct memory *memory_open(struct contents *contents, const struct raw_file *file,
-                                 struct ftd_error *error);
+/* One file of a dump. A bank of bare memory may come with its physical address. */
+struct dump_part {
+	struct raw_file file;
+	bool has_address;
+	uint64_t address;
+};
+
+/*
+ * The contents keep it, and must keep the parts. It returns NULL if it fails, and then sets no
+ * error if the one file has no header, no address and no kernel in it.
+ */
+const struct memory *memory_open(struct contents *contents, const struct dump_part *parts,
+                                 size_t count, struct ftd_error *error);

@@ -3,7 +3,6 @@
 #include "base/lines.h"
 #include "input/dump/steps.h"
 
-#define MODULE_NAME_SIZE 64
 #define MODULE_PARTS 16
 
 static bool is_formed(struct object module)

@@ -24,9 +24,9 @@ bool objects_load_types(struct walk *walk)
 		if (!contents_add_btf(contents, "vmlinux", own, &walk->error))
 			return false;
 	}
-	if (!btf_set_init(&walk->types, contents, true, &walk->error))
+	if (!btf_set_init(walk->types, contents, true, &walk->error))
 		return false;
-	if (!btf_set_files(&walk->types)->list.count &&
+	if (!btf_set_files(walk->types)->list.count &&
 	    contents_check_memory(contents, &walk->error))
 		return walk_fail(walk, FTD_ERR_INPUT, "the kernel's types are damaged; %s", cure);
 	return contents_check_memory(contents, &walk->error);
@@ -34,12 +34,12 @@ bool objects_load_types(struct walk *walk)
 
 static const struct btf *btf_of(const struct walk *walk)
 {
-	return walk->types.files.list.items[0].btf;
+	return walk->types->files.list.items[0].btf;
 }
 
 static struct btf_ref find(struct walk *walk, enum btf_name_kind kind, const char *name)
 {
-	struct btf_ref found = btf_find(&walk->types, kind, view_of(name), "vmlinux");
+	struct btf_ref found = btf_find(walk->types, kind, view_of(name), "vmlinux");
 
 	if (walk->contents->out_of_memory)
 		walk_no_memory(walk);
@@ -90,6 +90,16 @@ struct object object_named(struct walk *walk, const char *tag, const char *symbo
 	uint64_t address = walk_symbol(walk, symbol);
 
 	return address ? object_at(walk, tag, address) : (struct object){ .walk = walk };
+}
+
+struct object object_on_cpu(struct object variable, uint64_t cpu)
+{
+	struct walk *walk = variable.walk;
+	uint64_t offsets = walk_symbol(walk, "__per_cpu_offset");
+
+	if (offsets)
+		variable.address += walk_long(walk, offsets + cpu * walk->memory->long_size);
+	return variable;
 }
 
 struct object object_behind(struct walk *walk, const char *tag, const char *symbol)

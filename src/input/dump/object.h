@@ -24,6 +24,8 @@ struct object object_at(struct walk *walk, const char *tag, uint64_t address);
 /* A variable that is a struct, and the struct that a variable points to. */
 struct object object_named(struct walk *walk, const char *tag, const char *symbol);
 struct object object_behind(struct walk *walk, const char *tag, const char *symbol);
+/* One CPU's copy of a per-CPU variable. */
+struct object object_on_cpu(struct object variable, uint64_t cpu);
 
 /* A path such as "commit_page.page.commit" follows any pointer on its way; "" stays. */
 struct object object_member(struct object object, const char *path);

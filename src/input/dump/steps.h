@@ -6,6 +6,7 @@
 #pragma once
 
 #include "input/dump/object.h"
+#include "kernel/symbols.h"
 
 /* Writes kallsyms from the kernel's packed tables, or from the user's file, and notes variables. */
 bool symbols_write_kernel(struct walk *walk);
@@ -33,7 +34,7 @@ void clocks_read(struct walk *walk);
 /* A wall_clock file for the trace clock of that name. Its data is NULL if there is no tie. */
 struct view clocks_write_tie(struct walk *walk, const char *name);
 /* Sets the contents' `crash`. */
-void panic_describe(struct walk *walk);
+void log_describe_panic(struct walk *walk);
 
 /* Lists the top level, each instance and their snapshots. Those that are wanted get their CPUs. */
 void instances_add(struct walk *walk);
@@ -41,3 +42,10 @@ void instances_add(struct walk *walk);
 uint64_t ring_count_records(struct object ring);
 /* Gives the CPU that ring's pages, flaws and counters. */
 void ring_attach(struct object ring, uint32_t page_size, struct contents_cpu *cpu);
+
+/* These are taken only when their side file is first asked for. */
+
+/* The `clock` lines that open both. */
+void clocks_write_offsets(struct walk *walk);
+void log_write(struct walk *walk);
+void tasks_write(struct walk *walk, struct symbols *symbols);

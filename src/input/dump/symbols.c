@@ -49,6 +49,13 @@ void symbols_write_line(struct walk *walk, uint64_t address, char type, struct v
 	}
 }
 
+static bool is_section_bound(struct view name)
+{
+	return take_prefix(&name, "__") &&
+	       (take_prefix(&name, "start_") || take_prefix(&name, "sched_text_") ||
+	        take_prefix(&name, "lock_text_"));
+}
+
 /*
  * Functions are most of the table, and none is looked up. A letter alone does not tell them: some
  * kernels give their variables a `t` too.
@@ -61,9 +68,8 @@ static void add_symbol(struct walk *walk, uint64_t address, char type, struct vi
 	symbols_write_line(walk, address, type, name, NULL);
 	if (view_is(name, "_stext") || view_is(name, "_etext"))
 		*in_text = name.data[1] == 's';
-	else if (*in_text && (type | 0x20) == 't' && !take_prefix(&rest, "__start_"))
+	else if (*in_text && (type | 0x20) == 't' && !is_section_bound(name))
 		return;
-	rest = name;
 	/* Clang's link-time optimiser adds a suffix to static names. */
 	if (take_until(&rest, '.', &stem) && take_prefix(&rest, "llvm."))
 		name = stem;

@@ -199,11 +199,11 @@ static const struct machine_kind *find_machine(const struct physical *physical)
  */
 static uint64_t arm64_address_bits(const struct memory *memory)
 {
-	uint64_t bits = vmcoreinfo_value(memory->vmcoreinfo, "NUMBER", "VA_BITS"), unused;
+	uint64_t bits = vmcoreinfo_value(memory->vmcoreinfo, "NUMBER", "VA_BITS"), t1sz;
 
 	if (memory->page_size != 64 << 10 &&
-	    vmcoreinfo_get(memory->vmcoreinfo, "NUMBER", "TCR_EL1_T1SZ", &unused))
-		bits = 64 - unused;
+	    vmcoreinfo_get(memory->vmcoreinfo, "NUMBER", "TCR_EL1_T1SZ", &t1sz))
+		bits = 64 - t1sz;
 	return bits >= 36 && bits <= 52 && memory->page_size <= 64 << 10 ? bits : 0;
 }
 
@@ -212,6 +212,7 @@ static bool start_translating(struct translator *translator, const struct machin
 	const struct addrxlat_functions *call = &translator->call;
 	struct physical *physical = &translator->physical;
 	const struct memory *memory = &translator->memory;
+	uint64_t image_offset = vmcoreinfo_value(memory->vmcoreinfo, "NUMBER", "kimage_voffset");
 	addrxlat_opt_t options[4] = { 0 };
 	addrxlat_cb_t *callbacks = NULL;
 
@@ -221,20 +222,24 @@ static bool start_translating(struct translator *translator, const struct machin
 	if (kind->elf_machine == EM_X86_64) {
 		vmcoreinfo_get(memory->vmcoreinfo, "NUMBER", "phys_base", &physical->phys_base);
 		addrxlat_opt_phys_base(&options[3], physical->phys_base);
+		image_offset = X86_64_IMAGE_MAP - physical->phys_base;
 	} else if (kind->elf_machine == EM_AARCH64) {
 		addrxlat_opt_virt_bits(&options[3], (unsigned long)arm64_address_bits(memory));
 		if (!options[3].val.num)
 			return physical_fail(physical,
 			                     "its VMCOREINFO is corrupt: VA_BITS is wrong");
 	}
+	if (physical->lacks_address && !vmcoreinfo_place_memory(physical, image_offset))
+		return false;
+	if (!dynamic_load(&addrxlat_library, &translator->call, &physical->io.error))
+		return false;
 	translator->context = call->addrxlat_ctx_new();
 	translator->system = call->addrxlat_sys_new();
 	if (translator->context && translator->system)
 		callbacks = call->addrxlat_ctx_add_cb(translator->context);
 	if (!callbacks)
 		return error_no_memory(&physical->io.error);
-	/* None may be left out: version 0.5.1 would take our `priv` for its own, and write to it.
-	 */
+	/* For one left out, version 0.5.1 would take our `priv` for its own and write to it. */
 	*callbacks = (addrxlat_cb_t){
 		.next = callbacks->next,
 		.priv = physical,
@@ -255,7 +260,7 @@ static bool start_translating(struct translator *translator, const struct machin
 		return error_no_memory(&physical->io.error);
 	if (status == ADDRXLAT_OK || !physical_ok(physical))
 		return physical_ok(physical);
-	return error_set(&physical->io.error, FTD_ERR_INPUT, "%s: %s: %s", physical->file.raw->path,
+	return error_set(&physical->io.error, FTD_ERR_INPUT, "%s: %s: %s", physical->file.path,
 	                 physical->is_cut ? "the dump is cut short, before the kernel's page tables"
 	                                  : "libaddrxlat cannot read the kernel's page tables",
 	                 call->addrxlat_ctx_get_err(translator->context));
@@ -276,19 +281,22 @@ static bool describe_machine(struct translator *translator)
 		.read = read_virtual,
 		.context = translator,
 		.vmcoreinfo = vmcoreinfo,
+		.registers = physical->registers.items,
+		.register_count = physical->registers.count,
 		.architecture = kind->uname,
 		.big_endian = physical->big_endian,
 		.long_size = kind->long_size,
 		.page_size = (uint32_t)page_size,
 		.tag_mask = kind->elf_machine == EM_AARCH64 ? ARM64_TAG : 0,
-		.file_size = physical->file.raw->size,
+		.file_size = physical->file.stored_size,
+		.is_bare = physical->is_bare,
 		.is_cut = physical->is_cut,
 	};
 	return start_translating(translator, kind);
 }
 
-const struct memory *memory_open(struct contents *contents, const struct raw_file *file,
-                                 struct ftd_error *error)
+const struct memory *memory_open(struct contents *contents, const struct dump_part *parts,
+                                 size_t count, struct ftd_error *error)
 {
 	struct translator *translator = calloc(1, sizeof(*translator));
 
@@ -297,10 +305,9 @@ const struct memory *memory_open(struct contents *contents, const struct raw_fil
 		return NULL;
 	}
 	translator->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	if (!contents_keep(contents, translator_free, translator, error) ||
-	    !dynamic_load(&addrxlat_library, &translator->call, error))
+	if (!contents_keep(contents, translator_free, translator, error))
 		return NULL;
-	if (physical_open(&translator->physical, file) &&
+	if (physical_open(&translator->physical, contents->path, parts, count) &&
 	    vmcoreinfo_find(&translator->physical, contents) && describe_machine(translator))
 		return &translator->memory;
 	error_copy(error, &translator->physical.io.error);

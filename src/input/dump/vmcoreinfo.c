@@ -9,6 +9,7 @@
 #define NOTE_NAME_AT 12
 #define NOTE_START "VMCOREINFO\0\0OSRELEASE="
 #define NOTE_TEXT_AT 24
+#define UTS_NAME_SIZE 65
 
 bool vmcoreinfo_get(struct view text, const char *kind, const char *name, uint64_t *value)
 {
@@ -52,7 +53,7 @@ bool vmcoreinfo_find(struct physical *physical, const struct contents *contents)
 {
 	/* Headers may claim more than the file can hold. A packed page takes a byte at the least.
 	 */
-	uint64_t most = physical->file.raw->size / (physical->kdump ? 1 : MEMORY_BLOCK) + 1;
+	uint64_t most = physical->file.stored_size / (physical->kdump ? 1 : MEMORY_BLOCK) + 1;
 	char note[VMCOREINFO_SIZE + 1];
 
 	if (is_real(physical->vmcoreinfo))
@@ -70,16 +71,62 @@ bool vmcoreinfo_find(struct physical *physical, const struct contents *contents)
 		if (text && physical->vmcoreinfo[0] && !equal(text, physical->vmcoreinfo))
 			return physical_fail(
 				physical,
-				"its memory holds the VMCOREINFO of several boots; give the guest "
-				"'-device vmcoreinfo' and the module qemu_fw_cfg");
+				"its memory holds the VMCOREINFO of several boots; dump a guest as ELF, "
+				"with '-device vmcoreinfo' and the module qemu_fw_cfg");
 		if (text)
 			memcpy(physical->vmcoreinfo, text, strlen(text) + 1);
 	}
 	if (physical->vmcoreinfo[0])
 		return physical_ok(physical);
+	if (physical->lacks_address)
+		return false;
 	if (physical->is_cut)
 		return physical_fail(physical, "it is cut short, before the kernel's VMCOREINFO");
 	return physical_fail(physical,
 	                     "it has no VMCOREINFO, which locates the kernel: it is a program's "
-	                     "core file, or the kernel was built without kdump");
+	                     "core file, a bank is missing, or the kernel was built without kdump");
+}
+
+static bool is_blank(const struct dump_file *file, uint64_t offset, uint64_t size)
+{
+	uint8_t block[MEMORY_BLOCK];
+
+	for (uint64_t done = 0; done < size; done += sizeof(block)) {
+		if (dump_file_read(file, (struct file_part){ offset + done, sizeof(block) },
+		                   block) &&
+		    !all_zero(block, sizeof(block)))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * The note gives the physical address of the kernel's release, so the place of that in the file
+ * gives the start. A copy of the image that never ran, such as kdump's, has no page tables.
+ */
+bool vmcoreinfo_place_memory(struct physical *physical, uint64_t image_offset)
+{
+	struct view text = view_of(physical->vmcoreinfo), release = value_after(text, "OSRELEASE=");
+	uint64_t root = vmcoreinfo_value(text, "SYMBOL", "swapper_pg_dir") - image_offset;
+	uint64_t address = 4; /* of the names in their struct, in kernels that do not say */
+	char found[UTS_NAME_SIZE] = "";
+
+	vmcoreinfo_get(text, "OFFSET", "uts_namespace.name", &address);
+	address += vmcoreinfo_value(text, "SYMBOL", "init_uts_ns") - image_offset +
+	           2ULL * UTS_NAME_SIZE;
+	for (uint64_t at = address % MEMORY_BLOCK;
+	     at <= MIN(address, physical->file.size) && physical_ok(physical); at += MEMORY_BLOCK) {
+		uint64_t start = address - at;
+
+		dump_file_read(&physical->file, (struct file_part){ at, sizeof(found) - 1 }, found);
+		if (!view_is(release, found) ||
+		    is_blank(&physical->file, root - start, number_after(text, "PAGESIZE=")))
+			continue;
+		physical->banks.items[0].start = start;
+		physical->banks.items[0].reach = physical->end += start;
+		return true;
+	}
+	return physical_fail(
+		physical,
+		"it is bare memory that lacks the kernel's image; name each bank as FILE@ADDRESS");
 }

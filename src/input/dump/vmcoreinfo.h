@@ -8,6 +8,9 @@
 
 /* Makes sure that the memory's `vmcoreinfo` is the kernel's, by a search if its headers lack it. */
 bool vmcoreinfo_find(struct physical *physical, const struct contents *contents);
+/* Finds where bare memory starts. The kernel's image is mapped `image_offset` above where it lies.
+ */
+bool vmcoreinfo_place_memory(struct physical *physical, uint64_t image_offset);
 /* The value of the line "KIND(name)=". */
 bool vmcoreinfo_get(struct view text, const char *kind, const char *name, uint64_t *value);
 

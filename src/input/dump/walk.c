@@ -23,26 +23,21 @@ struct variable_symbol {
 	bool is_global;
 };
 
-void walk_start(struct walk *walk, struct contents *contents, const struct memory *memory,
-                const struct ftd_open_options *options)
+void walk_resume(struct walk *walk, struct btf_set *types)
 {
-	*walk = (struct walk){
-		.contents = contents,
-		.memory = memory,
-		.options = options,
-		.reads_left = READS_PER_BYTE * memory->file_size,
-		.cache = calloc(CACHED_BLOCKS, sizeof(*walk->cache)),
-	};
+	walk->error.code = FTD_OK;
+	walk->types = types;
+	walk->reads_left = READS_PER_BYTE * walk->memory->file_size;
+	walk->cache = calloc(CACHED_BLOCKS, sizeof(*walk->cache));
 	if (!walk->cache)
 		walk_no_memory(walk);
 }
 
-void walk_end(struct walk *walk)
+void walk_pause(struct walk *walk)
 {
-	btf_set_free(&walk->types);
-	map_free(&walk->symbols);
-	free(walk->text.items);
 	free(walk->cache);
+	free(walk->text.items);
+	walk->text = (__typeof__(walk->text)){ 0 };
 }
 
 bool walk_fail(struct walk *walk, enum ftd_code code, const char *format, ...)
@@ -74,16 +69,24 @@ void *walk_alloc(struct walk *walk, size_t size)
 
 const char *walk_why_missing(const struct walk *walk)
 {
+	if (walk->memory->is_bare)
+		return "a bank is missing, or is not at the address given for it";
 	return walk->memory->is_cut
 	               ? "it is cut short"
 	               : "it is corrupt or was filtered too hard, as by a makedumpfile that is older than the kernel";
 }
 
-void walk_warn_if_missed(struct walk *walk, uint64_t before, const char *what)
+void walk_warn_of_lack(struct walk *walk, const char *what)
 {
-	if (walk->misses != before && walk_ok(walk))
+	if (walk_ok(walk))
 		contents_warn(walk->contents, "%s: the dump lacks %s: %s", walk->contents->path,
 		              what, walk_why_missing(walk));
+}
+
+void walk_warn_if_missed(struct walk *walk, uint64_t before, const char *what)
+{
+	if (walk->misses != before)
+		walk_warn_of_lack(walk, what);
 }
 
 bool walk_progress(struct walk *walk, double done)
@@ -278,6 +281,16 @@ void walk_print(struct walk *walk, const char *format, ...)
 	vsnprintf(printed, sizeof(printed), format, args);
 	va_end(args);
 	walk_put(walk, view_of(printed));
+}
+
+void walk_put_escaped(struct walk *walk, struct view bytes)
+{
+	for (size_t i = 0; i < bytes.size; i++) {
+		if (is_printable(bytes.data[i]) && bytes.data[i] != '\\')
+			walk_put(walk, (struct view){ bytes.data + i, 1 });
+		else
+			walk_print(walk, "\\x%02x", (uint8_t)bytes.data[i]);
+	}
 }
 
 struct view walk_take_text(struct walk *walk)

@@ -6,7 +6,7 @@
  * `misses` before and after to learn whether what it has is whole. A failure (memory, I/O, a limit)
  * sticks in `error`, and every read after it misses.
  *
- * A walk lives on one thread while a dump is opened. What it hands out belongs to the contents.
+ * One thread at a time uses a walk. What it hands out belongs to the contents.
  */
 #pragma once
 
@@ -14,6 +14,7 @@
 #include "input/dump/memory.h"
 #include "kernel/btf.h"
 
+#define MODULE_NAME_SIZE 64
 #define SYMBOL_NAME_SIZE 512 /* the kernel's KSYM_NAME_LEN */
 
 enum clock_kind {
@@ -30,21 +31,22 @@ enum clock_kind {
 struct walk {
 	struct contents *contents;
 	const struct memory *memory;
-	const struct ftd_open_options *options;
+	const struct ftd_open_options *options; /* only while the dump is opened */
 	struct ftd_error error;
 	uint64_t misses;
 	uint64_t reads_left;
 	struct cached_block *cache;
 	struct map symbols;
-	struct btf_set types;
+	struct btf_set *types;
 	uint32_t cpu_count;        /* the kernel's nr_cpu_ids */
 	uint64_t now[CLOCK_KINDS]; /* when the kernel stopped, in nanoseconds; 0 if unknown */
 	LIST(char) text;           /* that is being written */
 };
 
-void walk_start(struct walk *walk, struct contents *contents, const struct memory *memory,
-                const struct ftd_open_options *options);
-void walk_end(struct walk *walk);
+/* Starts a walk that has its contents and memory, or takes it up again after a pause. */
+void walk_resume(struct walk *walk, struct btf_set *types);
+/* Frees all but what it has learned: the symbols, the clocks and the number of CPUs. */
+void walk_pause(struct walk *walk);
 
 static inline bool walk_ok(const struct walk *walk)
 {
@@ -56,7 +58,8 @@ PRINTF_LIKE(3) bool walk_fail(struct walk *walk, enum ftd_code code, const char 
 bool walk_no_memory(struct walk *walk);
 /* Why something that a dump should have may be missing from this one, and what to do. */
 const char *walk_why_missing(const struct walk *walk);
-/* Warns that some of `what` is missing, if there have been misses since there were `before`. */
+void walk_warn_of_lack(struct walk *walk, const char *what);
+/* Likewise, if there have been misses since there were `before`. */
 void walk_warn_if_missed(struct walk *walk, uint64_t before, const char *what);
 bool walk_progress(struct walk *walk, double done);
 
@@ -88,6 +91,8 @@ uint64_t walk_noted_symbol(const struct walk *walk, const char *name);
 void walk_put(struct walk *walk, struct view bytes);
 PRINTF_LIKE(2) void walk_print(struct walk *walk, const char *format, ...);
 void walk_put_string(struct walk *walk, uint64_t address, size_t limit);
+/* With a backslash and each unprintable byte as \xNN, as in /dev/kmsg. */
+void walk_put_escaped(struct walk *walk, struct view bytes);
 struct view walk_take_text(struct walk *walk);
 
 static inline void walk_drop_text(struct walk *walk, size_t from)

@@ -8,6 +8,8 @@
 #include "base/file.h"
 #include "input/dump/dump.h"
 #include "input/dump/vmcoreinfo.h"
+#include "kernel/log.h"
+#include "kernel/tasks.h"
 
 #define BASE 0x10000000U
 #define HEADER_SIZE 512
@@ -15,6 +17,7 @@
 #define BIG_ENDIAN_FLAG 1
 #define NARROW_FLAG 2
 #define SNAPSHOT_FLAG 4
+#define ARM64_FLAG 8
 #define MAX_PAGES_READ 16
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -56,6 +59,40 @@ static void read_pages(const struct contents_cpu *cpu)
 		                (size_t)MIN(sizeof(bytes), cpu->pages.size - at), &error);
 }
 
+static void read_tasks_and_log(struct contents *contents, const struct ftd_open_options *options)
+{
+	CLEANUP(facts_free) struct facts facts = { 0 };
+	CLEANUP(task_list_free) struct task_list list = { 0 };
+	struct log_reader log;
+	struct log_message message;
+	struct stack_frame frame;
+	struct ftd_error error;
+
+	if (!facts_load(&facts, contents, options, &error))
+		return;
+	facts.machine.long_size = contents->long_size;
+	facts.machine.page_size = MEMORY_BLOCK;
+	if (!task_list_read(&list, &facts, &error) || !log_open(&log, &facts, &error))
+		return;
+	for (size_t i = 0; i < list.tasks.count; i++) {
+		while (take_frame(&list.tasks.items[i].stack, &frame))
+			continue;
+	}
+	while (log_next(&log, &message))
+		continue;
+}
+
+/* An input that starts with a `clock` line is both of those side files. */
+static void read_sides(struct view text)
+{
+	const struct ftd_open_options options = { 0 };
+	struct contents contents = { .path = "sides", .long_size = 8 };
+
+	contents.sides[SIDE_TASKS] = contents.sides[SIDE_KMSG] = text;
+	read_tasks_and_log(&contents, &options);
+	contents_free(&contents);
+}
+
 static void walk_image(struct view image)
 {
 	const struct ftd_open_options options = {
@@ -67,6 +104,7 @@ static void walk_image(struct view image)
 		.context = &image,
 		.vmcoreinfo = { image.data + INFO_AT,
 		                strnlen(image.data + INFO_AT, HEADER_SIZE - INFO_AT) },
+		.architecture = image.data[0] & ARM64_FLAG ? "aarch64" : "x86_64",
 		.big_endian = image.data[0] & BIG_ENDIAN_FLAG,
 		.long_size = image.data[0] & NARROW_FLAG ? 4 : 8,
 		.page_size = MEMORY_BLOCK,
@@ -84,6 +122,7 @@ static void walk_image(struct view image)
 		for (uint64_t at = 0; contents.read_string && at < image.size; at += sizeof(string))
 			contents.read_string(contents.string_context, BASE + at, string,
 			                     sizeof(string));
+		read_tasks_and_log(&contents, &options);
 	}
 	contents_free(&contents);
 }
@@ -91,7 +130,7 @@ static void walk_image(struct view image)
 static void read_file(struct view bytes)
 {
 	AUTO_CLOSE int fd = memfd_create("dump", 0);
-	const struct raw_file raw = { .path = "dump", .fd = fd, .size = bytes.size };
+	const struct dump_part part = { .file = { .path = "dump", .fd = fd, .size = bytes.size } };
 	const struct ftd_open_options options = { 0 };
 	const struct contents contents = { .options = &options };
 	CLEANUP(physical_free) struct physical physical = { 0 };
@@ -99,7 +138,7 @@ static void read_file(struct view bytes)
 
 	if (!write_all(fd, bytes.data, bytes.size))
 		abort();
-	if (!physical_open(&physical, &raw))
+	if (!physical_open(&physical, "dump", &part, 1))
 		return;
 	for (uint64_t page = 0; page < MAX_PAGES_READ; page++)
 		physical.read(&physical, page * MEMORY_BLOCK, block, sizeof(block));
@@ -112,6 +151,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (dump_recognises(input))
 		read_file(input);
+	else if (size > 6 && memcmp(data, "clock ", 6) == 0)
+		read_sides(input);
 	else if (size >= HEADER_SIZE)
 		walk_image(input);
 	return 0;

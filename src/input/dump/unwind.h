@@ -1,0 +1,51 @@
+/*
+ * A task's kernel stack, as the kernel's own unwinder gives it: by the ORC tables on x86-64, and
+ * else by frame pointers. Where memory is missing the stack ends early; no frame is guessed.
+ *
+ * Its owner frees an unwinder, and keeps the walk and the symbols for as long.
+ */
+#pragma once
+
+#include "input/dump/object.h"
+#include "kernel/symbols.h"
+
+#define MAX_STACK_FRAMES 128
+
+struct unwound_frame {
+	uint64_t pc, sp;
+	struct symbol_match symbol;
+};
+
+struct unwound_stack {
+	struct unwound_frame frames[MAX_STACK_FRAMES]; /* from the innermost */
+	size_t count;
+};
+
+struct orc_table {
+	uint64_t key; /* the hash of its module's name, which is "" for the kernel */
+	uint64_t addresses, count;
+	struct object entries;
+};
+
+struct unwinder {
+	struct walk *walk;
+	struct symbols *symbols;
+	uint64_t stack_size;
+	uint64_t signature_mask; /* the bits that pointer authentication changes */
+	struct map orc_tables;
+	/* These numbers change between kernels. */
+	struct {
+		uint64_t sp, bp, previous_sp, call;
+	} orc;
+};
+
+void unwinder_start(struct unwinder *unwinder, struct walk *walk, struct symbols *symbols);
+void unwinder_free(struct unwinder *unwinder);
+/* Where a task's stack lies. */
+struct address_range unwinder_stack_of(const struct unwinder *unwinder, struct object task);
+/*
+ * `cpu` is the one that the task is on, where it has frames only if it was in the kernel; or -1.
+ * False if the dump lacks a stack that it should have. Other machines' tasks get no frames.
+ */
+bool unwind_task(struct unwinder *unwinder, struct object task, int64_t cpu,
+                 struct unwound_stack *stack);

@@ -1,0 +1,48 @@
+/*
+ * The side file `kmsg`: the kernel's log as /dev/kmsg gives it, after lines that tie its clock to
+ * the trace's.
+ *
+ *	clock local -248113202
+ *	clock global 0
+ *	3,712,14208113,-,caller=T31;INFO: task db-a:174 blocked for more than 2 seconds.
+ *
+ * A `clock` line names a trace clock, and the nanoseconds to add to the log's time to be on it. A
+ * message has its facility and level, its number, its time in microseconds, flags, and after the
+ * semicolon its text, in which a backslash and each unprintable byte is \xNN. Other lines, such as
+ * " SUBSYSTEM=usb", are skipped.
+ *
+ * A reader is a plain value. Its views point into the contents.
+ */
+#pragma once
+
+#include "kernel/facts.h"
+
+struct log_clock {
+	bool is_tied;   /* if not, times stay on the log's clock, and places among records are rough
+	                 */
+	int64_t offset; /* the trace's time less the log's */
+};
+
+/* From the `clock` lines that open a log or a list of tasks. */
+struct log_clock log_clock_read(struct view text, const char *trace_clock);
+/* A time of the log on the trace's clock. One from before that clock began is 0. */
+uint64_t log_clock_convert(struct log_clock clock, uint64_t time);
+
+struct log_message {
+	uint64_t time;     /* on the trace's clock */
+	uint64_t sequence; /* a step of more than 1 means that messages were lost */
+	uint8_t level;     /* 0 is KERN_EMERG, 4 KERN_WARNING */
+	uint8_t facility;  /* 0 for the kernel; else user space wrote it */
+	int32_t pid, cpu; /* of its caller, who is a task or an interrupt on a CPU; -1 if unknown */
+	struct view text; /* still escaped, so it is safe to print */
+};
+
+struct log_reader {
+	struct view rest; /* empty if the capture has no log */
+	struct log_clock clock;
+};
+
+/* A dump's log is read on the first call. */
+bool log_open(struct log_reader *log, struct facts *facts, struct ftd_error *error);
+/* In the log's order, which among CPUs is not quite that of time. False at the end. */
+bool log_next(struct log_reader *log, struct log_message *message);
