@@ -2,6 +2,7 @@
  * The law of gaps: a cut, an export or a damaged copy measures no span that the whole does not.
  * It is tried on every fixture, or on the captures that the arguments name, for every kind of span.
  */
+#include "base/bytes.h"
 #include "base/list.h"
 #include "support/test.h"
 
@@ -209,7 +210,19 @@ static void check_cuts(struct whole *whole, const struct ftd_capture *capture, u
 	ftd_selection_free(selection);
 }
 
-/* Zeroes a page, fills it with ones, spoils a record's ID, or ends the file there. */
+/* Only the CPU's counters show that a page is missing. */
+static void write_counters(const struct whole *whole, const char *folder, uint32_t cpu)
+{
+	struct path path = path_of("%s/per_cpu/cpu%u/stats", folder, cpu);
+	size_t entries = 0;
+
+	for (size_t i = 0; i < whole->records.count; i++)
+		entries += whole->records.items[i].cpu == cpu;
+	if (access(path.text, F_OK) != 0)
+		write_string(path.text, path_of("entries: %zu\n", entries).text);
+}
+
+/* Zeroes a page, fills it with ones, spoils a record's ID, takes it out, or ends the file there. */
 static void damage_a_page(struct whole *whole, const char *folder)
 {
 	uint32_t cpu = random_record(whole)->cpu;
@@ -218,15 +231,21 @@ static void damage_a_page(struct whole *whole, const char *folder)
 	size_t size, page = machine->page_size;
 	AUTO_FREE char *bytes = read_file(path.text, &size);
 	size_t at = random_below(size / page) * page;
-	uint32_t kind = random_below(4);
+	uint32_t kind = random_below(5);
+	bool last_has_room = all_zero((uint8_t *)bytes + size - page / 4, page / 4);
 	char text[128];
 
-	if (kind < 2)
+	if (kind < 2) {
 		memset(bytes + at, kind ? 0xff : 0, page);
-	else if (kind == 2)
+	} else if (kind == 2) {
 		memset(bytes + at + 8 + machine->long_size + 4, 0x7c, 2);
-	else
+	} else if (kind == 3 && last_has_room) {
+		write_counters(whole, folder, cpu);
+		size -= page;
+		memmove(bytes + at, bytes + at + page, size - at);
+	} else {
 		size = at + 1;
+	}
 	write_file(path.text, bytes, size);
 	tell(whole, text, "damage %u at %zu of CPU %u;", kind, at, cpu);
 }

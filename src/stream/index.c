@@ -7,6 +7,7 @@
 #define SAMPLES_IN_ALL 256
 #define READ_AHEAD (64U << 10)
 #define BYTES_PER_THREAD (1U << 20)
+#define MAX_RECORD_HEADER 16 /* with a time extend before it */
 
 uint64_t capture_bytes(const struct ftd_capture *capture)
 {
@@ -74,8 +75,19 @@ static bool add_segment(struct cpu_index *cpu, struct segment segment)
 	return slot;
 }
 
+/* Whether the page had no room left for another record as large as its largest. */
+static bool is_full(const struct batch *batch)
+{
+	const struct entry *last = &batch->entries[batch->count - 1];
+	uint32_t largest = 0;
+
+	for (uint32_t i = 0; i < batch->count; i++)
+		largest = MAX(largest, batch->entries[i].size);
+	return last->offset + last->size + largest + MAX_RECORD_HEADER > batch->size;
+}
+
 /* `most` is even. False if memory runs out. */
-static bool walk_cpu(struct cpu_index *cpu, struct source *source, size_t most)
+static bool walk_cpu(struct cpu_index *cpu, struct source *source, uint64_t size, size_t most)
 {
 	struct segment next = { .times = EMPTY_PERIOD };
 	uint64_t length = 1; /* of a segment, in batches */
@@ -99,6 +111,8 @@ static bool walk_cpu(struct cpu_index *cpu, struct source *source, size_t most)
 		if (batch.has_loss || next.position.flaw.damage || !next.position.time ||
 		    (!batch.count && batch.flaw.damage))
 			segment->times.first = MIN(segment->times.first, next.position.time);
+		if (batch.count && batch.offset + batch.size == size)
+			cpu->ends_in_full_page = is_full(&batch);
 		if (cpu_position_step(&next.position, &batch))
 			next.key = 0;
 		next.key = MAX(next.key, MIN(batch.wild ? batch.time : times.last, MAX_KEY));
@@ -117,7 +131,8 @@ static bool index_cpu(struct loop_thread *thread)
 	CLEANUP(source_close)
 	struct source *source = source_open(cpu_at(capture, thread->item), io, READ_AHEAD);
 
-	if (source && !walk_cpu(&capture->index->cpus[thread->item], source, most))
+	if (source && !walk_cpu(&capture->index->cpus[thread->item], source,
+	                        cpu_at(capture, thread->item)->pages.size, most))
 		return error_no_memory(&thread->error);
 	if (io->error.code)
 		return error_copy(&thread->error, &io->error);

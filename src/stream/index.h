@@ -21,6 +21,7 @@ struct segment {
 struct cpu_index {
 	LIST(struct segment) segments; /* the last is empty, and stands for the end */
 	struct epoch_list epochs;
+	bool ends_in_full_page;       /* as a file does that was cut short between two pages */
 	atomic_uint_fast64_t unsaved; /* set by a lane that has reached the end */
 };
 

@@ -16,6 +16,25 @@ static uint64_t first_drop(const struct contents_cpu *cpu)
 	return MAX(cpu->about.entries, 1);
 }
 
+/*
+ * Whether the CPU's counters count records that are neither in its pages nor in damage. Unless the
+ * file merely stops early, nothing says between which pages they were.
+ */
+static bool lacks_inner_pages(const struct lane *lane)
+{
+	const struct ftd_capture *capture = lane->shared->capture;
+	const struct cpu_index *index = &capture->index->cpus[lane->head.lane];
+	const struct ftd_cpu *counters = &lane_cpu(lane)->about;
+
+	if (!counters->entries || !index_build(capture, &lane->shared->io.error))
+		return false;
+	const struct cpu_position *end = &index->segments.items[index->segments.count - 1].position;
+
+	/* A buffer that dropped records ends in a full page too. */
+	return end->entries < counters->entries && !end->damaged &&
+	       (!index->ends_in_full_page || counters->dropped);
+}
+
 void lane_seek(struct lane *lane, struct moment target)
 {
 	struct lanes *shared = lane->shared;
@@ -36,7 +55,8 @@ void lane_seek(struct lane *lane, struct moment target)
 	lane->phase = PHASE_EPOCH; /* of an empty batch, which stands for the start */
 	lane->epoch = index_epoch(index, cpu, 0);
 	lane->target = target;
-	lane->first_drop = first_drop(lane_cpu(lane));
+	lane->first_drop =
+		shared->shows_gaps && lacks_inner_pages(lane) ? 0 : first_drop(lane_cpu(lane));
 	lane->tests_records = selection || has_target;
 	lane->skip = selection ? selection->cpus[cpu].skip : 0;
 	if (lane_cpu(lane)->pages.size && (has_target || (selection && selection->uses_index)))
