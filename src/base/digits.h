@@ -4,6 +4,10 @@
  */
 #pragma once
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "base/bytes.h"
 
 /*
@@ -13,6 +17,29 @@
 typedef int8_t byte_vector __attribute__((vector_size(16)));
 typedef uint16_t pair_vector __attribute__((vector_size(16)));
 typedef uint8_t half_vector __attribute__((vector_size(8)));
+
+HOT_INLINE byte_vector load_vector(const void *at)
+{
+	byte_vector bytes;
+
+	memcpy(&bytes, at, sizeof(bytes));
+	return bytes;
+}
+
+/* The result of a comparison as 16 bits, with the first byte's lowest. */
+HOT_INLINE uint32_t vector_bits(byte_vector is_true)
+{
+#ifdef __SSE2__
+	return (uint32_t)_mm_movemask_epi8((__m128i)is_true);
+#else
+	const uint64_t add_bytes = 0x0101010101010101;
+	uint64_t halves[2];
+
+	is_true &= (byte_vector){ 1, 2, 4, 8, 16, 32, 64, -128, 1, 2, 4, 8, 16, 32, 64, -128 };
+	memcpy(halves, &is_true, sizeof(halves));
+	return (uint32_t)(halves[0] * add_bytes >> 56 | halves[1] * add_bytes >> 56 << 8);
+#endif
+}
 
 #define ASCII_ZEROS 0x3030303030303030ULL
 

@@ -193,6 +193,9 @@ static void print_event_cells(const struct sheet *sheet, struct renderer *render
 	bool as_printed = sheet->columns->flags & FTD_TEXT_AS_PRINTED;
 	size_t passed = 0;
 
+	if (repeats_copy(&renderer->repeats, record_key(record, event_style(record->event)),
+	                 task_key(record), out))
+		return;
 	text_put_padded(out, row->names.data, row->names.size);
 	for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
 		text_fill(out, ',', cell->column + 1 - passed);
@@ -205,6 +208,7 @@ static void print_event_cells(const struct sheet *sheet, struct renderer *render
 			csv_end_cell(out, start);
 	}
 	text_fill(out, ',', sheet->fields.map.count - passed);
+	repeats_end_body(&renderer->repeats, out);
 }
 
 static void draw_row(const void *state, struct renderer *renderer, const void *item,

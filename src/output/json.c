@@ -58,16 +58,19 @@ void render_json(struct renderer *renderer, const struct ftd_record *record, str
 		print_mark_members(columns->capture, record, out);
 		return;
 	}
-	struct view names = event_style(record->event)->json_names;
+	const struct style *style = event_style(record->event);
 
-	if (LIKELY(event_layout(record->event)->has_pid))
+	if (LIKELY(style->has_task))
 		print_task_cached(columns, renderer->cache.other_tasks, record, print_task, out);
 	else
 		text_printf(out, ",\"cpu\":%u,", record->cpu);
-	text_put_padded(out, names.data, names.size);
+	if (repeats_copy(&renderer->repeats, record_key(record, style), task_key(record), out))
+		return;
+	text_put_padded(out, style->json_names.data, style->json_names.size);
 	text_puts(out, ",\"fields\":{");
 	render_fields(renderer, record, true, out);
 	text_puts(out, "}}");
+	repeats_end_body(&renderer->repeats, out);
 }
 
 static void draw_object(const void *state, struct renderer *renderer, const void *item,

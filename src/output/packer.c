@@ -11,7 +11,7 @@
  */
 static void tune_for_traces(ZSTD_CCtx *zstd)
 {
-	ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, 21);
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, MATCHES_WINDOW_LOG);
 	ZSTD_CCtx_setParameter(zstd, ZSTD_c_hashLog, 14);
 	/* Left to itself, zstd would take the longer stride as a sign to store literals raw. */
 	if (!ZSTD_isError(
@@ -31,20 +31,31 @@ bool packer_init(struct packer *packer, const struct ftd_write_options *options,
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel,
 	                       options->level ? options->level : 1);
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);
-	if (options->level == 0 || options->level == 1)
+	if (options->level == 0 || options->level == 1) {
 		tune_for_traces(packer->zstd);
+		packer->may_use_notes = matches_suit_zstd();
+	}
 	return true;
 }
 
 void packer_free(struct packer *packer)
 {
 	ZSTD_freeCCtx(packer->zstd);
+	free(packer->matches);
 	free(packer->frame);
 }
 
 bool packer_pack(struct packer *packer, const struct text *text, struct view *bytes,
                  struct ftd_error *error)
 {
+	return packer_pack_lines(packer, text, NULL, bytes, error);
+}
+
+bool packer_pack_lines(struct packer *packer, const struct text *text,
+                       const struct repeats *repeats, struct view *bytes, struct ftd_error *error)
+{
+	bool uses_notes = repeats && repeats->notes && packer->may_use_notes;
+
 	*bytes = (struct view){ text->start, text_size(text) };
 	if (!packer->zstd || !bytes->size)
 		return true;
@@ -52,10 +63,14 @@ bool packer_pack(struct packer *packer, const struct text *text, struct view *by
 		packer->capacity = ZSTD_compressBound((size_t)(text->end - text->start));
 		packer->frame = malloc(packer->capacity);
 	}
-	if (!packer->frame)
+	if (uses_notes && !packer->matches)
+		packer->matches = matches_new();
+	if (!packer->frame || (uses_notes && !packer->matches))
 		return error_no_memory(error);
-	size_t size = ZSTD_compress2(packer->zstd, packer->frame, packer->capacity, bytes->data,
-	                             bytes->size);
+	size_t size = uses_notes ? matches_compress(packer->matches, packer->zstd, packer->frame,
+	                                            packer->capacity, text, repeats)
+	                         : ZSTD_compress2(packer->zstd, packer->frame, packer->capacity,
+	                                          bytes->data, bytes->size);
 
 	if (ZSTD_getErrorCode(size) == ZSTD_error_memory_allocation)
 		return error_no_memory(error);

@@ -1,14 +1,14 @@
 /* Makes checksummed zstd frames, one for each piece of text. */
 #pragma once
 
-#include <zstd.h>
-
 #include "base/error.h"
-#include "base/text.h"
+#include "output/matches.h"
 
 /* A zeroed one passes text through. */
 struct packer {
 	ZSTD_CCtx *zstd;
+	bool may_use_notes;
+	struct matches *matches; /* made on first use */
 	char *frame;
 	size_t capacity;
 };
@@ -19,3 +19,6 @@ void packer_free(struct packer *packer);
 /* `*bytes` is valid until the text changes or the packer is used again. */
 bool packer_pack(struct packer *packer, const struct text *text, struct view *bytes,
                  struct ftd_error *error);
+/* The same, but faster at the default level. `repeats` has the notes of this text, or is NULL. */
+bool packer_pack_lines(struct packer *packer, const struct text *text,
+                       const struct repeats *repeats, struct view *bytes, struct ftd_error *error);

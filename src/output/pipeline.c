@@ -196,10 +196,12 @@ static bool write_frame(struct worker *worker)
 		return error_set(&worker->error, FTD_ERR_LIMIT,
 		                 "%s: a record's text is past the limit of %u MiB",
 		                 job->capture->contents.path, MAX_LINE_SIZE >> 20);
-	bool ok = packer_pack(&worker->packer, &worker->text, &bytes, &worker->error) &&
+	bool ok = packer_pack_lines(&worker->packer, &worker->text, &worker->renderer->repeats,
+	                            &bytes, &worker->error) &&
 	          wait_for_turn(worker) && sink_write(&job->sink, bytes, &worker->error);
 
 	text_clear(&worker->text);
+	repeats_clear(&worker->renderer->repeats);
 	worker->escaped = 0;
 	return ok;
 }
@@ -260,6 +262,10 @@ static bool worker_init(struct worker *worker, struct pipeline *pipeline)
 
 	if (!worker->slice.items || !worker->slice.bytes || !worker->renderer ||
 	    !text_init(&worker->text, room))
+		return error_no_memory(&job->error);
+	/* Escaping moves text that has been rendered, so notes of it would go wrong. */
+	if (!(job->options.text_flags & FTD_TEXT_ESCAPE) &&
+	    !repeats_init(&worker->renderer->repeats))
 		return error_no_memory(&job->error);
 	return packer_init(&worker->packer, &job->options, &job->error);
 }

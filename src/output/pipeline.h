@@ -12,7 +12,7 @@
 #include "stream/merge.h"
 #include "text/line.h"
 
-#define SLICE_BYTES (1U << 20)
+#define SLICE_BYTES (5U << 18)
 
 /* What one thread renders at a time: items of the output's own type, and the bytes they point to.
  */
@@ -59,17 +59,19 @@ HOT_INLINE void *planner_bytes(struct planner *planner, size_t size)
 	return slice->bytes + slice->used - size;
 }
 
+/* The copy is padded, so that its bytes can be the key of a body. */
 HOT_INLINE void planner_copy(struct planner *planner, struct ftd_record *copy,
                              const struct ftd_record *record)
 {
 	const uint8_t *data = record->data;
 	uint32_t size = record->size;
-	uint8_t *bytes = planner_bytes(planner, size);
+	uint8_t *bytes = planner_bytes(planner, size + KEY_PADDING);
 
 	*copy = *record;
 	copy->data = bytes;
 	for (uint32_t done = 0; done < size; done += READ_SLACK)
 		memcpy(bytes + done, data + done, READ_SLACK);
+	memset(bytes + size, 0, KEY_PADDING);
 }
 
 HOT_INLINE void planner_count(struct planner *planner, const struct ftd_record *record)

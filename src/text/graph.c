@@ -1,5 +1,7 @@
 #include "text/graph.h"
 
+#include "base/bounds.h"
+
 #define TASK_WIDTH 14
 #define MAX_INDENT 4096 /* far past the kernel's depth, so only a damaged record meets it */
 #define NO_DURATION "              |  "
@@ -115,11 +117,6 @@ HOT_INLINE void print_duration(uint64_t duration, struct text *out)
 	text_commit(out, mempcpy(MAX(at, start + 8) + 4, "|  ", 3));
 }
 
-HOT_INLINE void put_indent(int64_t depth, struct text *out)
-{
-	text_fill(out, ' ', 2 * (size_t)MIN(MAX(depth, 0), MAX_INDENT));
-}
-
 static void print_interrupt_arrow(struct renderer *renderer, const struct ftd_record *record,
                                   const char *arrow, struct text *out)
 {
@@ -127,21 +124,56 @@ static void print_interrupt_arrow(struct renderer *renderer, const struct ftd_re
 	text_printf(out, "  %s |\n", arrow);
 }
 
-static void print_comment(struct renderer *renderer, const struct ftd_record *record, int64_t depth,
+static void render_graph_body(struct renderer *renderer, const struct graph_line *line,
+                              uint32_t indent, struct text *out)
+{
+	static const struct {
+		const char *before, *after;
+	} around[] = {
+		[GRAPH_COMMENT] = { "/* ", " */\n" },
+		[GRAPH_OPEN] = { "", " {\n" },
+		[GRAPH_LEAF] = { "", ";\n" },
+		[GRAPH_CLOSE] = { "}", "\n" },
+		[GRAPH_CLOSE_NAMED] = { "} /* ", " */\n" },
+	};
+	const struct style *style = event_style(line->record.event);
+
+	text_fill(out, ' ', 2 * (size_t)indent);
+	text_puts(out, around[line->shape].before);
+	if (!style->bare)
+		render_body(renderer, &line->record, style, out);
+	else if (line->shape != GRAPH_CLOSE)
+		render_program(renderer, style->bare, &line->record, out);
+	out->at -= line->shape == GRAPH_COMMENT && out->at[-1] == '\n';
+	text_puts(out, around[line->shape].after);
+}
+
+/* What follows the duration's column. */
+HOT_INLINE void print_graph_body(struct renderer *renderer, const struct graph_line *line,
+                                 int64_t depth, struct text *out)
+{
+	const struct ftd_record *record = &line->record;
+	uint32_t indent = (uint32_t)MIN(MAX(depth, 0), MAX_INDENT);
+	struct body_key key = record_key(record, event_style(record->event));
+	uint64_t columns = record->lane * 2U + (line->shape == GRAPH_OPEN);
+
+	_Static_assert(MAX_FORMATS <= 1 << 16 && MAX_INDENT < 1 << 13,
+	               "the form has room for them");
+	key.form |= (uint32_t)line->shape << 16 | indent << 19;
+	if (line->shape == GRAPH_CLOSE)
+		key.size = 0;
+	if (!repeats_copy(&renderer->repeats, key, columns, out)) {
+		render_graph_body(renderer, line, indent, out);
+		repeats_end_body(&renderer->repeats, out);
+	}
+}
+
+static void print_comment(struct renderer *renderer, const struct graph_line *line,
                           struct text *out)
 {
-	const struct style *style = event_style(record->event);
-
-	print_prologue(renderer, record, out);
+	print_prologue(renderer, &line->record, out);
 	text_puts(out, NO_DURATION);
-	put_indent(depth > 0 ? depth + 1 : 0, out);
-	text_puts(out, "/* ");
-	if (style->bare)
-		render_program(renderer, style->bare, record, out);
-	else
-		render_body(renderer, record, style, out);
-	out->at -= out->at[-1] == '\n';
-	text_puts(out, " */\n");
+	print_graph_body(renderer, line, line->depth > 0 ? line->depth + 1LL : 0, out);
 }
 
 HOT_INLINE void print_call(struct renderer *renderer, const struct graph_fields *fields,
@@ -159,18 +191,7 @@ HOT_INLINE void print_call(struct renderer *renderer, const struct graph_fields 
 		text_puts(out, NO_DURATION);
 	else
 		print_duration(line->duration, out);
-	put_indent((int32_t)load_integer(&places->depth, record->data), out);
-	if (shape == GRAPH_CLOSE) {
-		text_puts(out, "}\n");
-	} else if (UNLIKELY(shape == GRAPH_CLOSE_NAMED)) {
-		text_puts(out, "} /* ");
-		render_program(renderer, event_style(record->event)->bare, record, out);
-		text_puts(out, " */\n");
-	} else {
-		render_program(renderer, event_style(record->event)->bare, record, out);
-		memcpy(out->at, shape == GRAPH_OPEN ? " {\n" : ";\n\n", 4);
-		text_commit(out, out->at + 2 + (shape == GRAPH_OPEN));
-	}
+	print_graph_body(renderer, line, (int32_t)load_integer(&places->depth, record->data), out);
 	if (UNLIKELY(is_interrupt) && shape != GRAPH_OPEN)
 		print_interrupt_arrow(renderer, record, "<==========", out);
 }
@@ -182,7 +203,7 @@ void render_graph_line(struct renderer *renderer, const struct graph_fields *fie
 	if (LIKELY(line->shape >= GRAPH_OPEN))
 		print_call(renderer, fields, line, out);
 	else if (line->shape == GRAPH_COMMENT)
-		print_comment(renderer, &line->record, line->depth, out);
+		print_comment(renderer, line, out);
 	else if (line->shape == GRAPH_SWITCH)
 		print_task_switch(renderer->columns, line, out);
 	else

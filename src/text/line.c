@@ -21,6 +21,7 @@ void renderer_free(struct renderer *renderer)
 		return;
 	evaluator_free(&renderer->evaluator);
 	text_free(&renderer->marker);
+	repeats_free(&renderer->repeats);
 	free(renderer);
 }
 
@@ -34,6 +35,7 @@ static void finish_repeats(struct renderer *renderer, const struct ftd_record *r
 		top && bottom ? record_integer(record, top) << 32 | record_integer(record, bottom)
 			      : 0;
 
+	repeats_forbid(&renderer->repeats);
 	text_putc(out, ' ');
 	print_time(renderer->columns, &renderer->cache, record->time - delta, true, out);
 	text_puts(out, ")\n");
@@ -42,15 +44,19 @@ static void finish_repeats(struct renderer *renderer, const struct ftd_record *r
 static void render_as_fields(struct renderer *renderer, const struct ftd_record *record,
                              struct text *out)
 {
-	renderer->fallbacks += !(renderer->columns->flags & FTD_TEXT_FIELDS);
+	if (!(renderer->columns->flags & FTD_TEXT_FIELDS)) {
+		/* A copy would not be counted. */
+		repeats_forbid(&renderer->repeats);
+		renderer->fallbacks++;
+	}
 	text_puts(out, record->event->name);
 	text_putc(out, ':');
 	render_fields(renderer, record, false, out);
 	text_putc(out, '\n');
 }
 
-HOT_INLINE void put_body(struct renderer *renderer, const struct ftd_record *record,
-                         const struct style *style, struct text *out)
+void render_body(struct renderer *renderer, const struct ftd_record *record,
+                 const struct style *style, struct text *out)
 {
 	char *start = out->at;
 
@@ -69,12 +75,6 @@ HOT_INLINE void put_body(struct renderer *renderer, const struct ftd_record *rec
 	render_as_fields(renderer, record, out);
 }
 
-void render_body(struct renderer *renderer, const struct ftd_record *record,
-                 const struct style *style, struct text *out)
-{
-	put_body(renderer, record, style, out);
-}
-
 void render_line(struct renderer *renderer, const struct ftd_record *record, struct text *out)
 {
 	if (UNLIKELY(record->kind != FTD_RECORD_EVENT)) {
@@ -84,5 +84,11 @@ void render_line(struct renderer *renderer, const struct ftd_record *record, str
 	const struct style *style = event_style(record->event);
 
 	print_columns(renderer->columns, &renderer->cache, record, style, out);
-	put_body(renderer, record, style, out);
+	/* The first bytes are the event's ID, the flags and the pid. */
+	uint64_t columns = (load64(record->data, false) & ~0xffffULL) | record->lane;
+
+	if (!repeats_copy(&renderer->repeats, record_key(record, style), columns, out)) {
+		render_body(renderer, record, style, out);
+		repeats_end_body(&renderer->repeats, out);
+	}
 }

@@ -7,12 +7,14 @@
 #include "event/style/style.h"
 #include "text/columns.h"
 #include "text/marks.h"
+#include "text/repeats.h"
 
 struct renderer {
 	const struct columns *columns;
 	struct evaluator evaluator;
-	uint64_t fallbacks; /* records that had to print as field=value */
-	struct text marker; /* the text that read_marker() last parsed */
+	uint64_t fallbacks;     /* records that had to print as field=value */
+	struct text marker;     /* the text that read_marker() last parsed */
+	struct repeats repeats; /* zeroed, unless the pipeline sets it up */
 	struct column_cache cache;
 };
 
@@ -31,6 +33,13 @@ void render_line(struct renderer *renderer, const struct ftd_record *record, str
 /* What follows an event's columns. It always ends in a newline. */
 void render_body(struct renderer *renderer, const struct ftd_record *record,
                  const struct style *style, struct text *out);
+
+/* The key of a body that depends on nothing but the record's own fields. */
+HOT_INLINE struct body_key record_key(const struct ftd_record *record, const struct style *style)
+{
+	return (struct body_key){ record->data + style->unshown_size,
+		                  record->size - style->unshown_size, record->event->index };
+}
 
 HOT_INLINE void render_program(struct renderer *renderer, const struct program *program,
                                const struct ftd_record *record, struct text *out)

@@ -37,6 +37,15 @@ static bool compile_lines(struct builder *builder, struct style *style)
 	return false;
 }
 
+/* A print fmt may show a common field, and an empty dynamic field may point at one. */
+static bool may_show_common_fields(const struct layout *layout)
+{
+	struct view text = layout->print_fmt;
+
+	return layout->has_locators ||
+	       (text.size && memmem(text.data, text.size, "common_", strlen("common_")));
+}
+
 static void find_common_fields(struct style *style, const struct ftd_event *event)
 {
 	const struct ftd_field *lazy =
@@ -47,6 +56,8 @@ static void find_common_fields(struct style *style, const struct ftd_event *even
 
 	style->has_task = event_layout(event)->has_pid;
 	style->has_flags = event_layout(event)->has_flags;
+	if (style->has_task && !may_show_common_fields(event_layout(event)))
+		style->unshown_size = COMMON_SIZE;
 	if (migrate)
 		style->migrate_count = migrate->place;
 	/* Until 2020, PREEMPT_RT kept the lazy count after the padding and did not declare it. */

@@ -17,6 +17,7 @@ struct style {
 	struct view json_names;   /* the members "system" and "event" */
 	struct view quoted_name;  /* the end of those */
 	bool has_task, has_flags; /* as its layout says */
+	uint8_t unshown_size;     /* how many of a record's first bytes only its columns show */
 	/* On PREEMPT_RT; else their offsets are 0. */
 	struct integer_place lazy_count, migrate_count;
 	bool repeats;                /* func_repeats, whose line ends with a time */

@@ -1,0 +1,246 @@
+#define ZSTD_STATIC_LINKING_ONLY
+
+#include "output/matches.h"
+
+#define MAX_TEXT (1U << MATCHES_WINDOW_LOG)
+#define MIN_MATCH 9    /* a shorter one costs more time than its literals, and saves little */
+#define TIME_SIZE 16   /* what may be left of a line's columns if only its time has no match */
+#define LONG_GAP 64    /* more than columns: a line that has no note */
+#define MIN_WORD 6     /* a shorter difference is not worth a look-up */
+#define FIRST_BODY 16U /* match_start() reads this far before a place */
+#define TABLE_BITS 12
+
+/* Each entry is the offset of the last such place in the text, or 0. */
+struct places {
+	uint32_t columns[1U << TABLE_BITS]; /* a body after these columns */
+	uint32_t pairs[1U << TABLE_BITS];   /* this body, with these columns on the next line */
+	uint32_t forms[1U << TABLE_BITS];   /* a new body of this form */
+	uint32_t words[1U << TABLE_BITS];   /* the end of a word that ends in these 8 bytes */
+	struct {
+		uint32_t body, hash;
+	} similar[1U << TABLE_BITS]; /* a new body of this form, with the same first 8 bytes of key
+	                              */
+	uint32_t gap;                /* the start of a long gap between bodies */
+};
+
+struct matches {
+	struct places places;
+	ZSTD_Sequence sequences[MAX_TEXT / MIN_MATCH]; /* pages that are not touched cost nothing */
+};
+
+/* The state of one pass over a text. An `offset` is how far before a place its match lies. */
+struct finder {
+	const char *start, *end;
+	const char *covered; /* the end of the last match */
+	ZSTD_Sequence *next;
+	struct places *places;
+};
+
+bool matches_suit_zstd(void)
+{
+	return ZSTD_versionNumber() >= 10504 && ZSTD_versionNumber() <= 10507;
+}
+
+struct matches *matches_new(void)
+{
+	return malloc(sizeof(struct matches));
+}
+
+HOT_INLINE size_t table_index(uint64_t key)
+{
+	return (size_t)(scatter(key) >> (64 - TABLE_BITS));
+}
+
+/* A bit for each of 16 bytes that is the same at that offset. */
+HOT_INLINE uint64_t same_bytes(const char *at, size_t offset)
+{
+	return vector_bits(load_vector(at) == load_vector(at - offset));
+}
+
+HOT_INLINE const char *match_end(const struct finder *finder, const char *at, size_t offset)
+{
+	size_t length;
+
+	do {
+		uint64_t same = same_bytes(at, offset) | same_bytes(at + 16, offset) << 16 |
+		                same_bytes(at + 32, offset) << 32;
+
+		length = (unsigned)__builtin_ctzll(same + 1);
+		at += length;
+	} while (UNLIKELY(length == 48) && at < finder->end);
+	return MIN(at, finder->end);
+}
+
+/* How early a match that reaches `at` can start. It may be before `covered`. */
+HOT_INLINE const char *match_start(const struct finder *finder, const char *at, size_t offset)
+{
+	size_t length = 16;
+
+	while (length == 16 && at > finder->covered && at - offset >= finder->start + FIRST_BODY) {
+		length = (unsigned)__builtin_clzll(~(same_bytes(at - 16, offset) << 48));
+		at -= length;
+	}
+	return at;
+}
+
+/* The text from `from` to `to` must be the same at that offset. */
+HOT_INLINE void add_match(struct finder *finder, const char *from, const char *to, size_t offset)
+{
+	from = MAX(from, finder->covered);
+	if (to < from + MIN_MATCH)
+		return;
+	finder->next->offset = (uint32_t)offset;
+	finder->next->litLength = (uint32_t)(from - finder->covered);
+	finder->next->matchLength = (uint32_t)(to - from);
+	finder->next++;
+	finder->covered = to;
+}
+
+/* The next space, newline, quote, bracket or comma after `at`; a long word is cut. */
+HOT_INLINE const char *word_end(const struct finder *finder, const char *at)
+{
+	uint64_t ends = vector_bits(load_vector(at + 1) < '-') |
+	                vector_bits(load_vector(at + 17) < '-') << 16;
+
+	return MIN(at + 1 + (unsigned)__builtin_ctzll(ends | 1ULL << 32), finder->end);
+}
+
+/* The offset of the last word that ended as the one before `end` does; 0 if there is none. */
+HOT_INLINE size_t find_word(struct finder *finder, const char *end)
+{
+	uint64_t tail = load64(end - 8, false);
+	uint32_t *place = &finder->places->words[table_index(tail)];
+	const char *other = finder->start + *place;
+
+	*place = (uint32_t)(end - finder->start);
+	if (other == finder->start || other >= end || load64(other - 8, false) != tail)
+		return 0;
+	return (size_t)(end - other);
+}
+
+/*
+ * Matches new text against similar text at `offset`. After a word that differs, it goes on from
+ * that word's last place if it has one, or else from the end of the similar text's word.
+ */
+HOT_INLINE void match_words(struct finder *finder, const char *at, const char *end, size_t offset)
+{
+	const char *from = match_start(finder, at, offset), *to;
+
+	while ((to = match_end(finder, at, offset)) < end) {
+		at = word_end(finder, to);
+		size_t other = at - to >= MIN_WORD ? find_word(finder, at) : 0;
+
+		if (other) {
+			const char *first = match_start(finder, at - 8, other);
+
+			if (first > finder->covered + 4)
+				add_match(finder, from, to, offset);
+			from = first;
+			offset = other;
+		} else {
+			add_match(finder, from, to, offset);
+			from = at;
+			offset = (size_t)MAX(at - word_end(finder, to - offset), 1);
+		}
+	}
+	add_match(finder, from, to, offset);
+}
+
+/* The first field is mostly a call site, a task or an object, and says much about the others. */
+HOT_INLINE void match_new_body(struct finder *finder, const struct line_note *line)
+{
+	uint64_t hash = scatter(load64(line->key.bytes, false) + line->key.form);
+	uint32_t *form = &finder->places->forms[table_index(line->key.form)];
+	__auto_type similar = &finder->places->similar[hash >> (64 - TABLE_BITS)];
+	uint32_t earlier = line->earlier_body ? line->earlier_body : *form;
+
+	if (similar->hash == (uint32_t)(hash >> 20))
+		earlier = similar->body;
+	similar->hash = (uint32_t)(hash >> 20);
+	*form = similar->body = line->body;
+	match_words(finder, finder->start + line->body, finder->start + line->end,
+	            line->body - earlier);
+}
+
+/* One match serves for a whole line if it runs on through the next line's columns. */
+HOT_INLINE void match_repeat(struct finder *finder, const struct line_note *line,
+                             const struct line_note *next)
+{
+	const char *body = finder->start + line->body;
+	size_t offset = line->body - line->earlier_body;
+	const char *to = match_end(finder, finder->start + line->end, offset);
+
+	if (to + TIME_SIZE < finder->start + next->body) {
+		uint32_t *pair = &finder->places->pairs[table_index((uint32_t)line->original << 16 |
+		                                                    next->columns_hash)];
+		const char *further = match_end(finder, body, line->body - *pair);
+
+		if (further > to) {
+			to = further;
+			offset = line->body - *pair;
+		}
+		*pair = line->body;
+	}
+	add_match(finder, match_start(finder, body, offset), to, offset);
+}
+
+/* Matches what lies between two bodies: up to the time, as in text, and after it, as in JSON. */
+HOT_INLINE void match_columns(struct finder *finder, const char *start, const char *body,
+                              size_t offset)
+{
+	if (offset <= (size_t)(start - finder->start))
+		add_match(finder, start, match_end(finder, start, offset), offset);
+	if (finder->covered + 2 * TIME_SIZE < body)
+		add_match(finder, match_start(finder, body, offset),
+		          match_end(finder, body, offset), offset);
+	if (UNLIKELY(finder->covered + LONG_GAP < body) && start >= finder->start + FIRST_BODY) {
+		uint32_t gap = (uint32_t)(start - finder->start);
+
+		match_words(finder, start, body - TIME_SIZE, gap - finder->places->gap);
+		finder->places->gap = gap;
+	}
+}
+
+/* Returns how many sequences it has made. Whatever follows the last is literal. */
+static size_t find_matches(struct matches *matches, const struct text *text,
+                           const struct repeats *repeats)
+{
+	struct finder finder = { .start = text->start,
+		                 .end = text->at,
+		                 .covered = text->start,
+		                 .next = matches->sequences,
+		                 .places = memset(&matches->places, 0, sizeof(matches->places)) };
+
+	for (const struct line_note *line = repeats->notes + 1; line + 1 < repeats->next; line++) {
+		const char *body = finder.start + line->body;
+		uint32_t *columns =
+			&finder.places->columns[line->columns_hash >> (16 - TABLE_BITS)];
+
+		if (finder.covered + TIME_SIZE < body)
+			match_columns(&finder, finder.start + line[-1].end, body,
+			              line->body - *columns);
+		*columns = line->body;
+		if (UNLIKELY(finder.covered >= finder.start + line->end || line->body < FIRST_BODY))
+			continue;
+		if (line->original)
+			match_repeat(&finder, line, line + 1);
+		else
+			match_new_body(&finder, line);
+	}
+	return (size_t)(finder.next - matches->sequences);
+}
+
+size_t matches_compress(struct matches *matches, ZSTD_CCtx *zstd, void *frame, size_t capacity,
+                        const struct text *text, const struct repeats *repeats)
+{
+	size_t size = text_size(text), matched = 0;
+	size_t count = size <= MAX_TEXT ? find_matches(matches, text, repeats) : 0;
+
+	for (size_t i = 0; i < count; i++)
+		matched += matches->sequences[i].matchLength;
+	if (matched < size - size / 4)
+		return ZSTD_compress2(zstd, frame, capacity, text->start, size);
+	ZSTD_CCtx_reset(zstd, ZSTD_reset_session_only);
+	return ZSTD_compressSequences(zstd, frame, capacity, matches->sequences, count, text->start,
+	                              size);
+}
