@@ -12,8 +12,9 @@
 /* What the samples look like if the machine is of one kind. */
 struct trial {
 	struct machine machine;
-	bool is_anchored; /* a page in its place is whole, and is the first or has only known IDs */
 	uint64_t whole_bytes; /* in pages whose entries end just where their header says */
+	uint64_t
+		placed_bytes; /* of those, in the first page, or aligned ones with only known IDs */
 	bool is_as_stated;    /* the headers give this word size, and it finds records */
 	uint64_t known;       /* records whose IDs have a format */
 	uint32_t largest_end; /* of a page's data */
@@ -67,8 +68,8 @@ static void try_sample(struct geometry_survey *survey, struct trial *trial, size
 			trial->is_as_stated |=
 				page.count && trial->machine.long_size == survey->stated_long_size;
 		}
-		trial->is_anchored |=
-			whole && (!at || (known == page.count && at % MIN_PAGE_SIZE == 0));
+		if (whole && (!at || (known == page.count && at % MIN_PAGE_SIZE == 0)))
+			trial->placed_bytes += page.end;
 		if (!whole || (stride == 1 && known != page.count))
 			continue;
 		if (previous != SIZE_MAX && is_page_size(at - previous) &&
@@ -154,12 +155,12 @@ static bool run_trials(struct geometry_survey *survey, const struct contents *co
 /*
  * The shape of the pages counts first, and IDs last: real records may have no format, and bytes
  * that are misread often pass for a known ID. A page out of its place may be stale bytes after
- * another.
+ * another, or a chance pattern inside one.
  */
 static bool is_better(const struct trial *a, const struct trial *b)
 {
-	if (a->is_anchored != b->is_anchored)
-		return a->is_anchored;
+	if (a->placed_bytes != b->placed_bytes)
+		return a->placed_bytes > b->placed_bytes;
 	if (a->whole_bytes != b->whole_bytes)
 		return a->whole_bytes > b->whole_bytes;
 	if (a->is_as_stated != b->is_as_stated)

@@ -3,6 +3,7 @@ import built
 import built_hitrace
 from built import PAGE, SECOND, START
 from scenes import Scenes, after_loss, enter, leave, stats, switch, tick, wake
+from support import Case, fixture
 
 # Three pages. The middle one has the end of the second call and the start of the third.
 CALLS = [
@@ -85,3 +86,12 @@ class Gaps(Scenes):
         for page in pages[2:-2]:
             torn = built.write(self.folder / "b.sys", whole.replace(page, bytes(len(page))))
             self.assertEqual(self.times("irq", torn), [])
+
+
+class ShortCuts(Case):
+    def test_a_single_page_keeps_its_word_size(self):
+        """Some of these pages also read as a 32-bit machine's, with a longer page inside them."""
+        whole = fixture("x86_64-6.12-synthetic")
+        for count in range(1, 20):
+            self.run_program(whole, "--last", count, "-o", "cut.dat")
+            self.assertEqual(self.info("cut.dat")["machine"]["long_size"], 8)

@@ -34,7 +34,9 @@ class Counters(Case):
         self.assertNotIn(" 0 lost", result.stderr)
         self.assertEqual(self.marks(folder), [{"time": START + 99_000, "cpu": 0, "dropped": 174078}])
         self.assertEqual(self.marks(folder, "--since", "100.000099"), self.marks(folder))
-        self.assertEqual(self.marks(folder, "--since", "100.000100"), [])
+        # The dropped records lie after that time, so a later window lacks them too.
+        self.assertEqual(self.marks(folder, "--since", "100.000100"), self.marks(folder))
+        self.assertEqual(self.marks(folder, "--until", "100.000098"), [])
 
     def test_a_wrapped_buffer_is_marked_once_before_its_first_record(self):
         self.assertEqual(
