@@ -173,6 +173,9 @@ bool layout_parse(struct layout *layout, struct view format, const struct machin
 		layout->print_fmt =
 			trim(view_after(format, (size_t)(print_fmt - format.data) + strlen(label)));
 		format.size = (size_t)(print_fmt - format.data);
+		/* A driver that has nothing to say may leave out even the quotes. */
+		if (!layout->print_fmt.size)
+			layout->print_fmt = view_of("\"\"");
 	}
 	if (!declarations_parse(&declarations, format, arena))
 		return false;

@@ -336,6 +336,24 @@ const struct node *build_choice(struct builder *builder, const struct node *cond
 	                                          .c = no });
 }
 
+const struct node *build_table(struct builder *builder, struct type element,
+                               struct node_list *items)
+{
+	struct node *table = build_alloc(builder, sizeof(*table));
+
+	for (size_t i = 0; i < items->count; i++) {
+		items->items[i] = build_cast(builder, items->items[i], element);
+		if (items->items[i]->op != OP_CONSTANT)
+			build_fail(builder, "a table must hold constants");
+	}
+	*table = (struct node){ .op = OP_PICK,
+		                .items = items->items,
+		                .item_count = items->count,
+		                .type = array_of(builder, element,
+		                                 (uint32_t)items->count * element.size) };
+	return table;
+}
+
 const struct node *build_call(struct builder *builder, struct view name,
                               const struct node_list *args)
 {
@@ -345,8 +363,9 @@ const struct node *build_call(struct builder *builder, struct view name,
 		             .name = build_text(builder, name),
 		             .items = args->items,
 		             .item_count = MIN(args->count, HELPER_MAX_ARGS) };
+	size_t most = helper ? strlen(helper->params) : 0;
 
-	if (helper && strlen(helper->params) == args->count) {
+	if (helper && args->count <= most && args->count >= most - strspn(helper->params, "-")) {
 		node.helper = helper;
 		if (!strchr(helper->returns, '*'))
 			node.type = type_from_words(builder->machine, view_of(helper->returns));

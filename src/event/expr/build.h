@@ -68,6 +68,9 @@ const struct node *build_binary(struct builder *builder, enum op op, const struc
                                 const struct node *b);
 const struct node *build_choice(struct builder *builder, const struct node *condition,
                                 const struct node *yes, const struct node *no);
+/* An array of constants: an OP_PICK that still lacks its index. */
+const struct node *build_table(struct builder *builder, struct type element,
+                               struct node_list *items);
 /* A call of the helper of that name, or one that shows its inputs if there is none. */
 const struct node *build_call(struct builder *builder, struct view name,
                               const struct node_list *args);
@@ -88,7 +91,7 @@ struct type complete_type(struct builder *builder, struct type type);
 
 /* Bare names; in names.c. Each is NULL if the capture does not know the name. */
 
-/* A constant, an enumerator or a variable. */
+/* A constant, an array of strings, an enumerator or a variable. */
 const struct node *build_known_name(struct builder *builder, struct view name);
 /* An address from kallsyms, which takes a search through all of it. */
 const struct node *build_symbol(struct builder *builder, struct view name, bool address_is_taken);

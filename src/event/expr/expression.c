@@ -131,7 +131,7 @@ static const struct node *parse_postfix(struct parser *parser)
 		if (take_token(parser, "[")) {
 			node = parse_index(parser, node);
 		} else if (node->op == OP_PICK && !node->a) {
-			/* A local table has no address, so only indexing and sizeof work. */
+			/* A table has no address, so only indexing and sizeof work. */
 			struct node whole = *build_unknown(parser->builder, view_of("array"));
 
 			whole.type = node->type;
@@ -239,7 +239,7 @@ static const struct node *parse_prefixed(struct parser *parser)
 		if (at_parenthesized_type(parser))
 			return build_size_of(builder, parse_parenthesized_type(parser));
 		const struct node *operand = parse_unary(parser);
-		bool is_unknown = node_is_unknown(operand) && operand->type.kind != TYPE_ARRAY;
+		bool is_unknown = node_is_unknown(operand) && !type_has_elements(&operand->type);
 
 		return is_unknown ? operand : build_size_of(builder, operand->type);
 	}

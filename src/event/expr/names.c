@@ -17,6 +17,9 @@ static const struct {
 	{ "DUMP_PREFIX_OFFSET", 2 },
 	/* Written for REC->ret by mistake, it is the printing function's TRACE_TYPE_HANDLED. */
 	{ "ret", 1 },
+	/* Likewise, that function's argument: TRACE_ITER_PRINT_PARENT, under the default options.
+	 */
+	{ "flags", 1 },
 };
 
 /* A kernel's BTF has no types for its variables. One that is not here is an unsigned long. */
@@ -38,11 +41,23 @@ static const struct variable *find_variable(struct view name)
 	return NULL;
 }
 
+static const struct node *build_strings(struct builder *builder, const char *const *strings)
+{
+	struct node_list items = { 0 };
+
+	for (; *strings; strings++)
+		node_list_add(builder, &items, build_string(builder, view_of(*strings)));
+	return build_table(builder, string_type(builder), &items);
+}
+
 const struct node *build_known_name(struct builder *builder, struct view name)
 {
+	const char *const *strings = helper_find_array(name);
 	const struct variable *variable = find_variable(name);
 	uint64_t value;
 
+	if (strings)
+		return build_strings(builder, strings);
 	for (size_t i = 0; i < ARRAY_SIZE(constants); i++) {
 		if (view_is(name, constants[i].name))
 			return build_number(builder, int_type(), constants[i].value);

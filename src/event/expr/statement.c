@@ -116,27 +116,16 @@ static void declare(struct parser *parser, struct view name, const struct node *
 	parser->locals[parser->local_count++] = (struct local){ name, node };
 }
 
-/* `name[] = { ... }` becomes an OP_PICK that still lacks its index. */
+/* What follows the name in `name[] = { ... }`. */
 static const struct node *parse_table(struct parser *parser, struct type element)
 {
 	skip_group(parser);
 	expect(parser, "=");
 	expect(parser, "{");
 	struct node_list items = parse_arguments(parser, "}");
-	struct node *table = build_alloc(parser->builder, sizeof(*table));
 
 	expect(parser, "}");
-	for (size_t i = 0; i < items.count; i++) {
-		items.items[i] = build_cast(parser->builder, items.items[i], element);
-		if (items.items[i]->op != OP_CONSTANT)
-			build_fail(parser->builder, "a table must hold constants");
-	}
-	*table = (struct node){ .op = OP_PICK,
-		                .items = items.items,
-		                .item_count = items.count,
-		                .type = array_of(parser->builder, element,
-		                                 (uint32_t)items.count * element.size) };
-	return table;
+	return build_table(parser->builder, element, &items);
 }
 
 /* Every local gets a value, so that none shows what an earlier record left in its slot. */

@@ -120,9 +120,10 @@ static bool takes(const struct helper *helper, const struct value *args)
 struct value evaluate_call(struct evaluator *evaluator, const struct node *node)
 {
 	struct value args[HELPER_MAX_ARGS] = { 0 };
+	size_t left_out = node->helper ? strlen(node->helper->params) - node->item_count : 0;
 
 	for (size_t i = 0; i < node->item_count; i++)
-		args[i] = evaluate(evaluator, node->items[i]);
+		args[left_out + i] = evaluate(evaluator, node->items[i]);
 	if (evaluator->scratch.overflowed)
 		return unknown_value(view_of("too long"));
 	struct helper_call call = { .helper = node->helper,
@@ -134,7 +135,7 @@ struct value evaluate_call(struct evaluator *evaluator, const struct node *node)
 
 	if (!node->helper || !takes(node->helper, args) || !node->helper->run(&call)) {
 		call.out->at = start;
-		return show_inputs(evaluator, node, args);
+		return show_inputs(evaluator, node, args + left_out);
 	}
 	if (node->type.kind == TYPE_POINTER)
 		return made(evaluator, start, VALUE_BYTES);

@@ -1,5 +1,6 @@
 /* The names of block operations, and the command printer that SCSI and NVMe share. */
 #include "event/helpers/command.h"
+#include "event/helpers/pattern.h"
 
 static const struct op {
 	uint32_t number;
@@ -124,7 +125,22 @@ void command_print_fields(struct helper_call *call, struct value command,
 	}
 }
 
+static const struct pattern_row zone_conditions[] = {
+	{ 0, "NOT_WP" },
+	{ 1, "EMPTY" },
+	{ 2, "IMP_OPEN" },
+	{ 3, "EXP_OPEN" },
+	{ 4, "CLOSED" },
+	{ 13, "READONLY" },
+	{ 14, "FULL" },
+	{ 15, "OFFLINE" },
+	{ 255, "ACTIVE", LINUX(6, 19, 0) },
+	/* The kernel then prints the last name that it did find, in whichever record. */
+	{ ANY, NULL },
+};
+
 const struct helper block_helpers[] = {
+	NAMES("blk_zone_cond_str", 32, zone_conditions),
 	{ "blk_op_str", "n", HELPER_STRING, .run = blk_op_str },
 	{ 0 },
 };

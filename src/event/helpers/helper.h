@@ -13,6 +13,7 @@
 #define HELPER_STRING "char *"
 
 struct lookup;
+struct pattern_list;
 
 struct helper_call {
 	const struct helper *helper;
@@ -28,17 +29,24 @@ typedef bool helper_fn(struct helper_call *call);
 
 struct helper {
 	const char *name;
-	/* A letter each: 'n' a number, 'b' bytes, '-' ignored (the kernel's trace_seq). */
+	/*
+	 * A letter each: 'n' a number, 'b' bytes, '-' the kernel's room to write in, or its size.
+	 * Those come first, and older kernels may leave them out.
+	 */
 	const char *params;
 	const char *returns; /* a C type; HELPER_STRING for a string */
 	helper_fn *run;
 	/* For a function that serves several rows. */
 	const void *data;
 	uint32_t number;
+	const struct pattern_list *lists; /* that its pattern names */
 };
 
 /* Each ends with a row that has no name. */
 extern const struct helper buffer_helpers[], number_helpers[], block_helpers[], scsi_helpers[],
-	nvme_helpers[], libata_helpers[], tracer_helpers[], argument_helpers[], word_helpers[];
+	nvme_helpers[], libata_helpers[], tracer_helpers[], argument_helpers[], word_helpers[],
+	xhci_helpers[], dwc3_helpers[], usb_helpers[], driver_helpers[];
 
 const struct helper *helper_find(struct view name);
+/* One of the kernel's arrays of strings, ending with NULL. NULL if we do not have it. */
+const char *const *helper_find_array(struct view name);

@@ -40,6 +40,15 @@ static bool log2_floor(struct helper_call *call)
 	                                     : UINT64_MAX);
 }
 
+/* The row gives the number of the lowest bit. Only those that count from 1 have an answer for 0. */
+static bool find_first_bit(struct helper_call *call)
+{
+	uint64_t bits = call->args[0].bits;
+	uint32_t lowest = call->helper->number;
+
+	return (bits || lowest) && give(call, bits ? lowest + (unsigned)__builtin_ctzll(bits) : 0);
+}
+
 static bool whole_seconds(struct helper_call *call)
 {
 	return give(call, call->args[0].bits / NS_PER_SECOND);
@@ -94,6 +103,15 @@ const struct helper number_helpers[] = {
 	{ "__be32_to_cpup", "b", "u32", .run = read_big_endian, .number = 4 },
 	{ "__ilog2_u32", "n", "int", .run = log2_floor },
 	{ "__ilog2_u64", "n", "int", .run = log2_floor },
+	{ "__builtin_ctz", "n", "int", .run = find_first_bit },
+	{ "__builtin_ctzl", "n", "int", .run = find_first_bit },
+	{ "__builtin_ctzll", "n", "int", .run = find_first_bit },
+	{ "__ffs", "n", "unsigned long", .run = find_first_bit },
+	{ "variable__ffs", "n", "unsigned long", .run = find_first_bit },
+	{ "ffs", "n", "int", .run = find_first_bit, .number = 1 },
+	{ "variable_ffs", "n", "int", .run = find_first_bit, .number = 1 },
+	{ "__builtin_ffs", "n", "int", .run = find_first_bit, .number = 1 },
+	{ "__builtin_ffsll", "n", "int", .run = find_first_bit, .number = 1 },
 	{ "ktime_to_ns", "n", "s64", .run = divide, .number = 1 },
 	{ "ktime_to_us", "n", "s64", .run = divide, .number = 1000 },
 	{ "ktime_to_ms", "n", "s64", .run = divide, .number = 1000000 },

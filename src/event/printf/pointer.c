@@ -1,6 +1,7 @@
 #include "event/printf/pointer.h"
 
 #include "base/bounds.h"
+#include "base/lines.h"
 #include "kernel/syscalls.h"
 
 #define MAX_ERRNO 4095
@@ -113,6 +114,22 @@ static bool print_physical_address(struct text *out, const struct pointee *at)
 	return true;
 }
 
+/* %p4cc: a pixel format, whose top bit says that it is big-endian. */
+static bool print_fourcc(struct text *out, const struct pointee *at)
+{
+	if (at->size < 4 || !starts_with(at->spec->suffix, "4cc"))
+		return false;
+	uint32_t code = load32(at->bytes, at->machine->big_endian);
+
+	for (unsigned shift = 0; shift < 32; shift += 8) {
+		char c = (char)((code & INT32_MAX) >> shift);
+
+		text_putc(out, (char)(is_printable(c) ? c : '.'));
+	}
+	text_printf(out, " %s-endian (0x%08x)", code >> 31 ? "big" : "little", code);
+	return true;
+}
+
 /* The kinds that follow their pointer. Those with no function need memory that no record holds. */
 static const struct pointer_kind {
 	const char *letters;
@@ -122,7 +139,7 @@ static const struct pointer_kind {
 	{ "h", print_hex_buffer, false },  { "b", print_bits, false },
 	{ "Mm", print_mac_address, true }, { "Ii", print_ip_address, true },
 	{ "U", print_uuid, true },         { "a", print_physical_address, false },
-	{ "RrEVN4dtCDgGOA", NULL, false },
+	{ "4", print_fourcc, true },       { "RrEVNdtCDgGOA", NULL, false },
 };
 
 static const struct pointer_kind *find_kind(char letter)

@@ -1,0 +1,115 @@
+/* The helpers of drivers that have only one or two. */
+#include "event/helpers/pattern.h"
+
+#include "base/lines.h"
+
+#define MAX_ESCAPED_SIZE 6000 /* a little short of where the kernel cuts the text */
+
+static const struct pattern_row ceph_cap_ops[] = {
+	{ 0, "grant" },     { 1, "revoke" },    { 2, "trunc" },          { 3, "export" },
+	{ 4, "import" },    { 5, "update" },    { 6, "drop" },           { 7, "flush" },
+	{ 8, "flush_ack" }, { 9, "flushsnap" }, { 10, "flushsnap_ack" }, { 11, "release" },
+	{ 12, "renew" },    { ANY, "?\??" },
+};
+
+static const struct pattern_row ceph_mds_ops[] = {
+	{ 0x0100, "lookup" },       { 0x0101, "getattr" },     { 0x0102, "lookuphash" },
+	{ 0x0103, "lookupparent" }, { 0x0104, "lookupino" },   { 0x0105, "lookupname" },
+	{ 0x0106, "getvxattr" },    { 0x0110, "getfilelock" }, { 0x0302, "open" },
+	{ 0x0305, "readdir" },      { 0x0400, "lookupsnap" },  { 0x0402, "lssnap" },
+	{ 0x1105, "setxattr" },     { 0x1106, "rmxattr" },     { 0x1107, "setlayou" },
+	{ 0x1108, "setattr" },      { 0x1109, "setfilelock" }, { 0x110a, "setdirlayout" },
+	{ 0x1201, "mknod" },        { 0x1202, "link" },        { 0x1203, "unlink" },
+	{ 0x1204, "rename" },       { 0x1220, "mkdir" },       { 0x1221, "rmdir" },
+	{ 0x1222, "symlink" },      { 0x1301, "create" },      { 0x1400, "mksnap" },
+	{ 0x1401, "rmsnap" },       { 0x1403, "renamesnap" },  { ANY, "?\??" },
+};
+
+static const struct pattern_row xen_hypercalls[] = {
+	{ 0, "(set_trap_table)" },
+	{ 1, "(mmu_update)" },
+	{ 2, "(set_gdt)" },
+	{ 3, "(stack_switch)" },
+	{ 4, "(set_callbacks)" },
+	{ 5, "(fpu_taskswitch)" },
+	{ 6, "(sched_op_compat)" },
+	{ 7, "(platform_op)" },
+	{ 8, "(set_debugreg)" },
+	{ 9, "(get_debugreg)" },
+	{ 10, "(update_descriptor)" },
+	{ 12, "(memory_op)" },
+	{ 13, "(multicall)" },
+	{ 14, "(update_va_mapping)" },
+	{ 15, "(set_timer_op)" },
+	{ 16, "(event_channel_op_compat)" },
+	{ 17, "(xen_version)" },
+	{ 18, "(console_io)" },
+	{ 19, "(physdev_op_compat)" },
+	{ 20, "(grant_table_op)" },
+	{ 21, "(vm_assist)" },
+	{ 22, "(update_va_mapping_otherdomain)" },
+	{ 23, "(iret)" },
+	{ 24, "(vcpu_op)" },
+	{ 25, "(set_segment_base)" },
+	{ 26, "(mmuext_op)" },
+	{ 27, "(xsm_op)" },
+	{ 28, "(nmi_op)" },
+	{ 29, "(sched_op)" },
+	{ 30, "(callback_op)" },
+	{ 31, "(xenoprof_op)" },
+	{ 32, "(event_channel_op)" },
+	{ 33, "(physdev_op)" },
+	{ 34, "(hvm_op)" },
+	{ 35, "(sysctl)" },
+	{ 36, "(domctl)" },
+	{ 37, "(kexec_op)" },
+	{ 38, "(tmem_op)" },
+	{ 39, "(xc_reserved_op)" },
+	{ 40, "(xenpmu_op)" },
+	{ 41, "(dm_op)" },
+	{ 48, "(mca)" },
+	{ 49, "(arch_1)" },
+	{ 50, "(arch_2)" },
+	{ 51, "(arch_3)" },
+	{ 52, "(arch_4)" },
+	{ 53, "(arch_5)" },
+	{ 54, "(arch_6)" },
+	{ 55, "(arch_7)" },
+	{ ANY, "" },
+};
+
+/* Landlock's paths and names, escaped so that none can pass for another field. */
+static bool print_untrusted(struct helper_call *call)
+{
+	static const char special[] = "\n\r\t\v\f\\\a\033\"", letters[] = "nrtvf\\ae\"";
+	struct value bytes = call->args[1];
+	const char *start = call->out->at;
+
+	if (call->args[2].bits > bytes.size)
+		return false;
+	for (size_t i = 0; i < call->args[2].bits; i++) {
+		char c = (char)bytes.bytes[i];
+		const char *found = memchr(special, c, sizeof(special) - 1);
+
+		if (found)
+			text_printf(call->out, "\\%c", letters[found - special]);
+		else if (!is_printable(c) || strchr(" ='", c))
+			text_printf(call->out, "\\%03o", bytes.bytes[i]);
+		else
+			text_putc(call->out, c);
+	}
+	return call->out->at - start < MAX_ESCAPED_SIZE;
+}
+
+const struct helper driver_helpers[] = {
+	NAMES("ceph_cap_op_name", 32, ceph_cap_ops),
+	NAMES("ceph_mds_op_name", 32, ceph_mds_ops),
+	NAMES("xen_hypercall_name", 32, xen_hypercalls),
+	/* A page request, from Intel's IOMMU. */
+	PATTERN("decode_prq_descriptor", "--nnnn", NULL,
+	        "rid=0x{A[31:16] %x} addr=0x{B[63:12] %llx} "
+	        "{B[0]?r|-}{B[1]?w|-}{A[52]?x|-}{A[53]?p|-}{B[2]?l|-} pasid=0x{A[51:32] %x} "
+	        "index=0x{B[11:3] %x}{A[9]? private=0x{C %llx}/0x{D %llx}\n}"),
+	{ "__trace_print_untrusted_str", "-bn", HELPER_STRING, .run = print_untrusted },
+	{ 0 },
+};
