@@ -1,5 +1,4 @@
-/* The names of block operations, and the command printer that SCSI and NVMe share. */
-#include "event/helpers/command.h"
+/* The names of block operations, and of a zone's conditions. */
 #include "event/helpers/pattern.h"
 
 static const struct op {
@@ -77,52 +76,6 @@ static bool blk_op_str(struct helper_call *call)
 {
 	text_puts(call->out, op_name(call->machine, (uint32_t)call->args[0].bits));
 	return true;
-}
-
-bool command_has_fields(struct value command, const struct command_field *fields)
-{
-	for (const struct command_field *field = fields; field->name; field++) {
-		if ((uint32_t)field->at + field->size > command.size)
-			return false;
-	}
-	return true;
-}
-
-static void print_value(struct helper_call *call, const struct command_field *field, uint64_t value)
-{
-	const struct command_meanings *meanings = field->meanings;
-
-	if (field->radix == COMMAND_DECIMAL)
-		text_decimal(call->out, value);
-	else if (field->radix == COMMAND_HEX)
-		text_hex(call->out, value);
-	else
-		text_hex_bytes(call->out, &(uint8_t){ (uint8_t)value }, 1, 0);
-
-	if (meanings && kernel_since(call->machine, meanings->since)) {
-		const char *meaning = value < ARRAY_SIZE(meanings->of) ? meanings->of[value] : NULL;
-
-		text_putc(call->out, ':');
-		text_puts(call->out, meaning ? meaning : "reserved");
-	}
-}
-
-void command_print_fields(struct helper_call *call, struct value command,
-                          const struct command_field *fields, bool big_endian,
-                          const char *separator)
-{
-	for (const struct command_field *field = fields; field->name; field++) {
-		uint64_t value = load_uint(command.bytes + field->at, field->size, big_endian);
-
-		value >>= field->shift;
-		if (field->mask)
-			value &= field->mask;
-		if (field != fields)
-			text_puts(call->out, separator);
-		text_puts(call->out, field->name);
-		text_putc(call->out, '=');
-		print_value(call, field, field->convert ? field->convert(value) : value);
-	}
 }
 
 static const struct pattern_row zone_conditions[] = {
