@@ -540,6 +540,67 @@ bool ftd_for_each_span(const struct ftd_capture *capture, const struct ftd_selec
                        const struct ftd_span_options *options, ftd_span_fn *visit, void *context,
                        struct ftd_error *error);
 
+/* ---- Findings: what went wrong ---- */
+
+/* The library makes these structs, and may add members at the end. */
+
+/* One task of a chain. */
+struct ftd_link {
+	const struct ftd_link *next; /* the task that it waits for; NULL for the last */
+	int32_t pid;
+	const char *comm;
+	const char *state; /* such as "blocked", "runnable" or "stopped" */
+	uint64_t since;
+	const char *waits_in; /* its stack, the innermost first, or its system call; may be NULL */
+	const char *link;     /* how we know whom it waits for: "proven", "likely", or NULL */
+};
+
+/* Something that happened around a finding, such as a signal. */
+struct ftd_notable {
+	const struct ftd_notable *next;
+	uint64_t time;
+	int32_t pid; /* of the task that did it; 0 if there is none */
+	const char *comm, *what;
+};
+
+struct ftd_finding {
+	const char *kind;    /* such as "deadlock", "starved" or "leak" */
+	const char *summary; /* plain sentences, with newlines between them */
+	uint64_t since, until;
+	bool is_open;                      /* it had not ended when the trace did */
+	const struct ftd_link *chain;      /* from the furthest victim to the cause; may be NULL */
+	const struct ftd_notable *notable; /* may be NULL */
+};
+
+/* The finding is valid during the call. Returns false to stop, which is no error. */
+typedef bool ftd_finding_fn(const struct ftd_finding *finding, void *context);
+
+/*
+ * Gives the findings, the gravest first; a healthy trace has none. The selection picks those that
+ * reach into its period, and have one of its tasks in their chain.
+ */
+bool ftd_for_each_finding(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                          ftd_finding_fn *visit, void *context, struct ftd_error *error);
+
+/* A part of a task's time. While it sleeps, the parts are those of the task that then wakes it. */
+struct ftd_path_part {
+	int32_t pid;
+	char comm[16];
+	const char
+		*state; /* "running", "runnable", "blocked", "sleeping", "stopped" or "unknown" */
+	uint64_t start, duration;
+	int32_t behind; /* if it is runnable, the task that had the CPU longest; else 0 */
+	char behind_comm[16];
+};
+
+/* The part is valid during the call. Returns false to stop, which is no error. */
+typedef bool ftd_path_fn(const struct ftd_path_part *part, void *context);
+
+/* Gives the parts of a task's time in order, with no gap. Only the selection's period counts. */
+bool ftd_for_each_path_part(const struct ftd_capture *capture,
+                            const struct ftd_selection *selection, int32_t pid, ftd_path_fn *visit,
+                            void *context, struct ftd_error *error);
+
 /* ---- Answers ---- */
 
 enum ftd_topic {
@@ -547,6 +608,7 @@ enum ftd_topic {
 	FTD_ASK_LATENCY, /* how long spans of one kind took */
 	FTD_ASK_PROFILE, /* where the kernel's time went */
 	FTD_ASK_COUNT,   /* records, grouped by their fields */
+	FTD_ASK_WHY,     /* what went wrong; if one pid is selected, also where its time went */
 };
 
 struct ftd_question {

@@ -85,6 +85,30 @@ static void find_condition(struct task_state *found, const struct model *model)
 	found->behind = task_in_the_way(model, found);
 }
 
+/* The list was made at the end, so at an earlier moment it counts only for states that old. */
+static void consult_list(struct task_state *found, const struct state *state, bool is_at_end)
+{
+	const struct listed_task *listed =
+		task_list_find(state->diagnosis->listed, found->task->pid);
+	const struct wait *wait = why_wait_of(state->why, found->task->pid);
+
+	if (listed && !is_at_end && (!listed->since || listed->since > state->time))
+		listed = NULL;
+	if (listed && !found->condition && listed_condition(listed)) {
+		found->is_only_listed = true;
+		found->condition = listed_condition(listed);
+		found->last_condition = CONDITION_UNKNOWN;
+		found->since = listed->since;
+		found->cpu = listed->cpu < 0 ? found->cpu : (uint32_t)listed->cpu;
+	}
+	if (listed && (found->is_only_listed || (found->condition == listed_condition(listed) &&
+	                                         listed->since <= state->time)))
+		found->listed = listed;
+	if (wait && wait->state == found->condition &&
+	    (found->is_only_listed || wait->since <= state->time))
+		found->stack = wait->site.stack;
+}
+
 static bool has_passing_span(const struct traced_task *task)
 {
 	for (enum stack stack = 0; stack < STACK_COUNT; stack++) {
@@ -121,6 +145,7 @@ static bool add_task(struct state *state, struct spans *spans, const struct trac
 	struct task_state found = state_activity(state, task);
 
 	find_condition(&found, spans_model(spans));
+	consult_list(&found, state, !spans_has_more(spans));
 	if (!spans_name_calls(spans, found.call))
 		return false;
 	if (!(found.condition || found.last_condition || found.syscall || found.work ||
@@ -135,6 +160,23 @@ static bool add_task(struct state *state, struct spans *spans, const struct trac
 	if (added)
 		*added = found;
 	return added;
+}
+
+static bool add_silent_tasks(struct state *state, struct spans *spans)
+{
+	const struct task_list *list = state->diagnosis->listed;
+
+	state->silent_tasks = calloc(list->tasks.count + 1, sizeof(*state->silent_tasks));
+	for (size_t i = 0; state->silent_tasks && i < list->tasks.count; i++) {
+		const struct listed_task *listed = &list->tasks.items[i];
+		struct traced_task *task = &state->silent_tasks[i];
+
+		task_init(task, listed->pid);
+		memcpy(task->comm, listed->comm, COMM_SIZE);
+		if (!task_find(spans_model(spans), listed->pid) && !add_task(state, spans, task))
+			return false;
+	}
+	return state->silent_tasks;
 }
 
 static bool add_cpu(struct state *state, const struct model *model, const struct traced_cpu *cpu)
@@ -225,16 +267,17 @@ bool state_find_moment(struct state *state, const struct ftd_capture *capture,
 	return true;
 }
 
-bool state_watch(struct spans *spans, struct ftd_error *error)
+bool state_watch(struct state *state, struct spans *spans, struct ftd_error *error)
 {
 	const uint32_t kinds = KIND(WAKEUP) | KIND(PREEMPTED) | KIND(SYSCALL) | KIND(IRQ) |
 	                       KIND(VECTOR) | KIND(SOFTIRQ) | KIND(TIMER) | KIND(WORK) |
 	                       KIND(BLOCK) | KIND(MARKER) | KIND(CALL);
 
-	return spans_watch(spans, &(struct span_watcher){ .kinds = kinds }, error);
+	state->why = why_new(spans, false, error);
+	return state->why && spans_watch(spans, &(struct span_watcher){ .kinds = kinds }, error);
 }
 
-bool state_take(struct state *state, struct spans *spans)
+bool state_take(struct state *state, struct spans *spans, struct ftd_error *error)
 {
 	const struct model *model = spans_model(spans);
 	const struct span_filter *filter = spans_filter(spans);
@@ -244,8 +287,10 @@ bool state_take(struct state *state, struct spans *spans)
 	/* Nothing is known of the time after the last record. */
 	state->time = MAX(spans_time(spans), spans_has_more(spans) ? middle : 0);
 	state->endless = model_endless_kinds(model);
-	spans_settle(spans, state->time);
-	state->has_foreign_priorities = model->has_foreign_priorities;
+	state->diagnosis = why_conclude(state->why, state->time, error);
+	if (!state->diagnosis)
+		return false;
+
 	for (size_t i = 0; ok && i < model->cpu_count; i++)
 		ok = !span_filter_has_cpu(filter, model->cpus[i].number) ||
 		     add_cpu(state, model, &model->cpus[i]);
@@ -253,13 +298,17 @@ bool state_take(struct state *state, struct spans *spans)
 		ok = add_task(state, spans, map_pointer_at(&model->tasks, i));
 	for (size_t i = 0; ok && i < model->keyed.count; i++)
 		ok = add_request(state, filter, map_pointer_at(&model->keyed, i));
+	if (!ok || !add_silent_tasks(state, spans))
+		return error_no_memory(error);
 	LIST_SORT(&state->tasks, compare_tasks);
 	LIST_SORT(&state->requests, compare_requests);
-	return ok;
+	return true;
 }
 
 void state_free(struct state *state)
 {
+	why_free(&state->why);
+	free(state->silent_tasks);
 	free(state->cpus.items);
 	free(state->tasks.items);
 	free(state->requests.items);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/condition.h"
+#include "analysis/why.h"
 
 struct task_state {
 	const struct traced_task *task;
@@ -18,6 +18,9 @@ struct task_state {
 	const struct ftd_span *wait; /* of a runnable task */
 	/* The innermost of each that is open, or NULL. */
 	const struct ftd_span *syscall, *work, *marker, *call;
+	const struct call_stack *stack;   /* where it waits; NULL if that is not known */
+	const struct listed_task *listed; /* a dump's or `save`'s account of this state, or NULL */
+	bool is_only_listed;              /* the trace does not show the state */
 	uint64_t suspicion;
 };
 
@@ -33,7 +36,7 @@ struct cpu_state {
 struct state {
 	struct period moment; /* the times that print as the one asked for; read up to its last */
 	uint64_t time;
-	bool has_foreign_priorities; /* they are not on the scale of Linux */
+
 	bool is_first_stop; /* the CPUs were stopped in turn, and the time is when the first was */
 	bool is_first_fill; /* every buffer filled up, and the time is when the first did */
 	/* FTD_SPAN_BIT values: the kinds whose ends are not recorded, so that none is known open.
@@ -42,6 +45,9 @@ struct state {
 	LIST(struct cpu_state) cpus; /* in order of number */
 	LIST(struct task_state) tasks;
 	LIST(struct ftd_span) requests; /* the oldest first */
+	struct why *why;
+	const struct diagnosis *diagnosis; /* as of this moment */
+	struct traced_task *silent_tasks;  /* stand in for the listed tasks that no record shows */
 };
 
 /* `at` is the user's, spelled as `text_flags` say; NULL for the end of the selection. */
@@ -49,9 +55,9 @@ bool state_find_moment(struct state *state, const struct ftd_capture *capture,
                        const struct ftd_selection *selection, const char *at, unsigned text_flags,
                        struct ftd_error *error);
 /* Has the engine follow all that a state shows. Call it before the first record. */
-bool state_watch(struct spans *spans, struct ftd_error *error);
-/* Once the moment is reached. It has what the selection has. False if memory runs out. */
-bool state_take(struct state *state, struct spans *spans);
+bool state_watch(struct state *state, struct spans *spans, struct ftd_error *error);
+/* Once the moment is reached. It has what the selection has. */
+bool state_take(struct state *state, struct spans *spans, struct ftd_error *error);
 void state_free(struct state *state);
 
 /* Any task, with only its open spans filled in. */
@@ -60,9 +66,4 @@ struct task_state state_activity(const struct state *state, const struct traced_
 static inline uint64_t state_age(const struct state *state, uint64_t since)
 {
 	return state->time - MIN(since, state->time);
-}
-
-static inline bool is_real_time(const struct state *state, const struct traced_task *task)
-{
-	return task->priority < 100 && !state->has_foreign_priorities;
 }

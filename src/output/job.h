@@ -31,6 +31,7 @@ bool write_dat(struct write_job *job);
 bool write_folder(struct write_job *job);
 bool write_csv(struct write_job *job);
 bool write_perfetto(struct write_job *job);
+bool write_why(struct write_job *job);
 bool write_state(struct write_job *job);
 bool write_latency(struct write_job *job);
 bool write_profile(struct write_job *job);

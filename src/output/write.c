@@ -32,6 +32,7 @@ static const struct {
 	[FTD_ASK_LATENCY] = { write_latency, TABLES },
 	[FTD_ASK_PROFILE] = { write_profile, TABLES | OUTPUT(FOLDED) | OUTPUT(FLAME) },
 	[FTD_ASK_COUNT] = { write_count, TABLES },
+	[FTD_ASK_WHY] = { write_why, TABLES },
 };
 
 static bool check_kind(struct write_job *job)

@@ -78,7 +78,7 @@ class Usage(Case):
             self.assertIn(option, "".join(lines))
             self.assertLessEqual(len(lines), 24)
             self.assertLessEqual(max(map(len, lines)), 80)
-        self.assert_refused(["help", "me"], 2, "info, state.* or input")
+        self.assert_refused(["help", "me"], 2, "info, why.* or input")
 
     def test_a_slip_gets_a_suggestion(self):
         capture = built.small()

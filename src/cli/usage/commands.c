@@ -18,6 +18,7 @@ const struct command commands[] = {
 	"                                 trace.dat, vmcore, perf.data, an archive, or -\n"
 	"  ftdecode CAPTURE -o FILE       .txt .jsonl .csv .pftrace .json .dat, + .zst\n"
 	"  ftdecode --cpu-dir per_cpu/ --formats events/ -e 'sched:*' --last 2s\n"
+	"  ftdecode why CAPTURE           what went wrong, from the victim to the cause\n"
 	"  ftdecode info CAPTURE          what is in it, lost, and damaged\n"
 	"  ftdecode state CAPTURE         what each CPU and task was doing at the end\n"
 	"  ftdecode latency CAPTURE       what waited or ran longest\n"
@@ -39,11 +40,24 @@ const struct command commands[] = {
 	"also shows the panic, and lists the buffers.\n",
 	  .statuses = "0 whole, 1 failed, 2 wrong usage, 3 the capture is damaged" },
 
+	{ "why", ACTION_ANSWER, FTD_ASK_WHY, ANSWERS, GROUP_TABLE | GROUP_REPORT, "text json csv",
+	  .help =
+	"Examples:\n"
+	"  ftdecode why CAPTURE                      what went wrong?\n"
+	"  ftdecode why CAPTURE --pid 174 --since 11.1 --until 11.4\n"
+	"                                            where did that task's time go?\n"
+	"\n"
+	"Finds stalls, deadlocks, starved and throttled tasks, storms of interrupts, lock\n"
+	"contention, leaks and OOM kills, the gravest first. Each is a chain from the\n"
+	"victim to the cause. With one pid, it also splits that task's time into parts,\n"
+	"following its wakers back.\n",
+	  .statuses = ANSWER_STATUSES },
+
 	{ "state", ACTION_ANSWER, FTD_ASK_STATE, ANSWERS | GROUP_STATE,
 	  GROUP_STATE | GROUP_TABLE | GROUP_REPORT, "text json csv",
 	  .help =
 	"Examples:\n"
-	"  ftdecode state CAPTURE                    why did it hang?\n"
+	"  ftdecode state CAPTURE                    what was everything doing?\n"
 	"  ftdecode state CAPTURE --at 14.802531     the same, at an earlier moment\n"
 	"  ftdecode state CAPTURE --comm 'kworker*' -o workers.csv\n"
 	"\n"

@@ -5,10 +5,13 @@
 #include "analysis/latency.h"
 #include "analysis/profile/profile.h"
 #include "analysis/state.h"
+#include "analysis/why.h"
 #include "output/answers/printout.h"
 
 #define WORST_ON_SCREEN 3
 
+/* For the screen: its sentences, and the options that show its records. */
+void print_finding(struct printout *printout, const struct diagnosis *diagnosis, size_t index);
 /* For the screen: findings in sentences, then tables. */
 void print_state(struct printout *printout, const struct state *state, const struct model *model);
 /* For the screen: one kind, or a line for each. */

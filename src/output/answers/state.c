@@ -6,7 +6,7 @@
 
 #define TASK_COLUMNS                                                                                \
 	"pid,comm,state,since,cpu,priority,waker=waker.pid,behind=behind.pid,syscall=syscall.name," \
-	"work=work.name,markers=markers.name,calls=calls.name,since_wall_clock"
+	"work=work.name,markers=markers.name,calls=calls.name,waits_in,since_wall_clock"
 
 /* `task` is NULL if it is not known. */
 static void put_identity(struct document *doc, const struct traced_task *task)
@@ -78,12 +78,24 @@ static void put_wait(struct document *doc, const struct task_state *row)
 	}
 }
 
+static void put_listed(struct document *doc, const struct listed_task *listed)
+{
+	struct stack_frame frame;
+
+	doc_duration(if_known(doc, listed->elapsed), "elapsed", listed->elapsed);
+	doc_array(doc, "stack");
+	for (struct view stack = listed->stack; take_frame(&stack, &frame);)
+		doc_text(doc, NULL, frame.text);
+	doc_end(doc);
+}
+
 static void put_task(struct document *doc, const struct task_state *row)
 {
 	doc_object(doc, NULL);
 	put_identity(doc, row->task);
 	doc_string(doc, "state", condition_name(row->condition));
-	doc_time(if_known(doc, row->condition), "since", row->since);
+	doc_time(if_known(doc, row->condition && (row->since || !row->is_only_listed)), "since",
+	         row->since);
 	doc_number(doc, "cpu", row->cpu);
 	if (row->began_earlier)
 		doc_bool(doc, "began_earlier", true);
@@ -102,6 +114,10 @@ static void put_task(struct document *doc, const struct task_state *row)
 		put_open_span(doc, "work", row->work);
 	put_stack(doc, "markers", row->marker);
 	put_stack(doc, "calls", row->call);
+	if (row->stack)
+		doc_string(doc, "waits_in", row->stack->text);
+	if (row->listed)
+		put_listed(doc, row->listed);
 	doc_end(doc);
 }
 
@@ -120,12 +136,11 @@ static void put_request(struct document *doc, const struct ftd_span *request)
 static void print_document(struct printout *printout, const struct state *state)
 {
 	struct document *doc = &(struct document){ .printout = printout };
-	const struct ftd_crash *crash = printout->capture->contents.crash;
 
 	doc_object(doc, NULL);
 	doc_time(doc, "time", state->time);
-	if (crash && *crash->message)
-		doc_string(doc, "panic", crash->message);
+	if (state->diagnosis->panic)
+		doc_string(doc, "panic", state->diagnosis->panic);
 	doc_rows(doc, "cpus", NULL);
 	for (size_t i = 0; i < state->cpus.count; i++)
 		put_cpu(doc, &state->cpus.items[i]);
@@ -143,7 +158,8 @@ static void print_document(struct printout *printout, const struct state *state)
 
 /* ---- Reading ---- */
 
-static bool check_answerable(struct write_job *job, const struct spans *spans)
+static bool check_answerable(struct write_job *job, const struct spans *spans,
+                             const struct state *state)
 {
 	const char *path = job->capture->contents.path;
 
@@ -151,7 +167,7 @@ static bool check_answerable(struct write_job *job, const struct spans *spans)
 		return error_set(&job->error, FTD_ERR_USAGE,
 		                 "%s has no record that early; 'ftdecode info' shows its period",
 		                 path);
-	if (spans_model(spans)->begun & ~FTD_SPAN_BIT(FTD_SPAN_WAKEUP))
+	if (spans_model(spans)->begun & ~KIND(WAKEUP) || state->diagnosis->listed->tasks.count)
 		return true;
 	if (!job_check_outcome(job))
 		return false;
@@ -170,11 +186,10 @@ bool write_state(struct write_job *job)
 	if (!state_find_moment(&state, job->capture, job->selection, job->question->at,
 	                       job->options.text_flags, &job->error) ||
 	    !printout_open(&printout, job) || !(spans = answer_spans(job)) ||
-	    !state_watch(spans, &job->error) || !answer_read(job, spans, state.moment.last) ||
-	    !spans_check(spans, &job->error) || !check_answerable(job, spans))
+	    !state_watch(&state, spans, &job->error) ||
+	    !answer_read(job, spans, state.moment.last) || !spans_check(spans, &job->error) ||
+	    !state_take(&state, spans, &job->error) || !check_answerable(job, spans, &state))
 		return false;
-	if (!state_take(&state, spans))
-		return error_no_memory(&job->error);
 	if (job->options.output == FTD_OUTPUT_TEXT)
 		print_state(&printout, &state, spans_model(spans));
 	else

@@ -3,11 +3,9 @@
 #include "output/answers/printers.h"
 #include "output/answers/table.h"
 
-#define FINDINGS 2
 #define CPUS_ON_SCREEN 4
 #define TASKS_ON_SCREEN 6
 #define REQUESTS_ON_SCREEN 2
-#define NAMES_IN_A_SENTENCE 3
 
 struct screen {
 	struct printout *printout;
@@ -15,17 +13,6 @@ struct screen {
 	const struct model *model;
 	struct text *words; /* the printout's */
 };
-
-/* The names of a span and of at most `most - 1` around it, the outermost first. */
-static void put_nested_names(struct text *out, const struct ftd_span *span, const char *separator,
-                             size_t most)
-{
-	if (span->parent && most > 1) {
-		put_nested_names(out, span->parent, separator, most - 1);
-		text_puts(out, separator);
-	}
-	put_short_name(out, span->name);
-}
 
 static struct figure age(const struct screen *screen, uint64_t since)
 {
@@ -45,11 +32,11 @@ static void put_task(struct text *out, const struct traced_task *task)
 		text_puts(out, "idle");
 }
 
-/* What a task is in the middle of, after `lead`; nothing if it is in nothing. */
-static void put_activity(struct text *out, const struct task_state *task, const char *lead,
-                         size_t most)
+/* The innermost of each thing that a task is in the middle of. */
+static void put_activity(struct text *out, const struct task_state *task)
 {
 	const struct ftd_span *inside[] = { task->marker, task->syscall, task->work, task->call };
+	const char *lead = text_size(out) ? ", in " : "in ";
 
 	for (size_t i = 0; i < ARRAY_SIZE(inside); i++) {
 		const char *quote = inside[i] == task->marker ? "\"" : "";
@@ -57,130 +44,14 @@ static void put_activity(struct text *out, const struct task_state *task, const 
 		if (!inside[i])
 			continue;
 		text_printf(out, "%s%s", lead, quote);
-		put_nested_names(out, inside[i], *quote ? "\" > \"" : " > ", most);
+		put_short_name(out, inside[i]->name);
 		text_puts(out, quote);
 		lead = " > ";
 	}
-}
-
-/* ---- Findings ---- */
-
-static void put_holder(struct screen *screen, const struct traced_task *holder)
-{
-	struct text *out = screen->words;
-	struct task_state activity = state_activity(screen->state, holder);
-
-	if (!holder->pid) {
-		text_puts(out, ", though that CPU is idle");
-		return;
+	if (task->stack && task->stack->caller && !task->call) {
+		text_puts(out, lead);
+		put_short_name(out, task->stack->caller);
 	}
-	text_puts(out, ", behind ");
-	put_task(out, holder);
-	if (is_real_time(screen->state, holder))
-		text_puts(out, " at real-time priority");
-	put_activity(out, &activity, ", which is inside ", NAMES_IN_A_SENTENCE);
-}
-
-static void put_waker(struct screen *screen, const struct task_state *task)
-{
-	struct text *out = screen->words;
-	const struct traced_task *woken = task->task;
-
-	if (task->wait->kind == FTD_SPAN_PREEMPTED)
-		text_puts(out, " It was preempted");
-	else if (woken->woken_by_interrupt)
-		text_puts(out, " An interrupt woke it");
-	else
-		text_printf(out, " %.15s-%d woke it", woken->waker_comm, task->wait->waker);
-	text_printf(out, " at %s.", printout_time(screen->printout, task->since).text);
-}
-
-static void print_task_finding(struct screen *screen, const struct task_state *task,
-                               enum color color)
-{
-	struct text *out = screen->words;
-
-	put_task(out, task->task);
-	text_printf(out, " has been %s", condition_name(task->condition));
-	if (task->condition == CONDITION_RUNNING || task->condition == CONDITION_RUNNABLE)
-		text_printf(out, " on CPU %u", task->cpu);
-	text_printf(out, " for %s%s", task->began_earlier ? "at least " : "",
-	            age(screen, task->since).text);
-	if (task->condition == CONDITION_RUNNING && is_real_time(screen->state, task->task))
-		text_puts(out, " at real-time priority");
-	if (task->behind)
-		put_holder(screen, task->behind);
-	else
-		put_activity(out, task, ", inside ", NAMES_IN_A_SENTENCE);
-	text_putc(out, '.');
-	if (task->wait)
-		put_waker(screen, task);
-	say(screen, color);
-}
-
-static const struct cpu_state *most_suspicious(const struct state *state,
-                                               const struct cpu_state *after)
-{
-	const struct cpu_state *best = NULL;
-
-	for (const struct cpu_state *cpu = state->cpus.items;
-	     cpu < state->cpus.items + state->cpus.count; cpu++) {
-		bool is_left = !after || cpu->suspicion < after->suspicion ||
-		               (cpu->suspicion == after->suspicion && cpu > after);
-
-		if (is_left && (!best || cpu->suspicion > best->suspicion))
-			best = cpu;
-	}
-	return best;
-}
-
-static void print_handler_finding(struct screen *screen, const struct cpu_state *cpu,
-                                  enum color color)
-{
-	text_printf(screen->words, "CPU %u has been in ", cpu->cpu->number);
-	put_short_name(screen->words, handler_title(cpu->handler).text);
-	text_printf(screen->words, " for %s.", age(screen, cpu->handler->start).text);
-	say(screen, color);
-}
-
-static bool print_crash(struct screen *screen)
-{
-	const struct ftd_crash *crash = screen->model->capture->contents.crash;
-
-	if (!crash || !*crash->message)
-		return false;
-	text_puts(screen->words, "The kernel panicked");
-	if (crash->cpu >= 0)
-		text_printf(screen->words, " on CPU %d", crash->cpu);
-	text_printf(screen->words, ": %.200s. Before that, as the trace has it:", crash->message);
-	say(screen, COLOR_WORST);
-	return true;
-}
-
-/* A run is news only if nothing waits, since a wait's finding names the run. */
-static bool print_findings(struct screen *screen)
-{
-	const struct state *state = screen->state;
-	const struct task_state *tasks = state->tasks.items;
-	const struct cpu_state *cpu = state->cpus.count ? most_suspicious(state, NULL) : NULL;
-	bool has_handler = cpu && cpu->handler;
-	size_t count = 0;
-
-	if (has_handler &&
-	    (!state->tasks.count || cpu->handler->start <= tasks->since ||
-	     tasks->condition == CONDITION_RUNNING || !is_active(tasks->condition))) {
-		print_handler_finding(screen, cpu, COLOR_WORST);
-		has_handler = false;
-		count++;
-	}
-	for (size_t i = 0;
-	     i < state->tasks.count && count < FINDINGS && is_active(tasks[i].condition); i++) {
-		if (!count || tasks[i].condition != CONDITION_RUNNING)
-			print_task_finding(screen, &tasks[i], count++ ? COLOR_NONE : COLOR_WORST);
-	}
-	if (has_handler)
-		print_handler_finding(screen, cpu, COLOR_NONE);
-	return count;
 }
 
 /* ---- What is not known ---- */
@@ -252,6 +123,22 @@ static void print_doubts(struct screen *screen)
 
 /* ---- Tables ---- */
 
+static const struct cpu_state *most_suspicious(const struct state *state,
+                                               const struct cpu_state *after)
+{
+	const struct cpu_state *best = NULL;
+
+	for (const struct cpu_state *cpu = state->cpus.items;
+	     cpu < state->cpus.items + state->cpus.count; cpu++) {
+		bool is_left = !after || cpu->suspicion < after->suspicion ||
+		               (cpu->suspicion == after->suspicion && cpu > after);
+
+		if (is_left && (!best || cpu->suspicion > best->suspicion))
+			best = cpu;
+	}
+	return best;
+}
+
 static void add_cpu_row(struct screen *screen, struct table *table, const struct cpu_state *row)
 {
 	const struct traced_cpu *cpu = row->cpu;
@@ -297,8 +184,13 @@ static void add_task_row(struct screen *screen, struct table *table, const struc
 	put_task(out, row->task);
 	table_end_cell(table);
 	table_string(table, condition_name(row->condition));
-	table_printf(table, "%s%s", row->began_earlier ? ">" : "",
-	             row->last_condition ? "?" : age(screen, since).text);
+	if (row->is_only_listed && row->listed->elapsed)
+		table_string(table,
+		             figure_duration(screen->printout->capture, row->listed->elapsed).text);
+	else if (row->last_condition || (row->is_only_listed && !since))
+		table_string(table, "?");
+	else
+		table_printf(table, "%s%s", row->began_earlier ? ">" : "", age(screen, since).text);
 	table_printf(table, "%u", row->cpu);
 	if (row->last_condition)
 		text_printf(out, "was %s %s ago", condition_name(row->last_condition),
@@ -307,7 +199,7 @@ static void add_task_row(struct screen *screen, struct table *table, const struc
 		text_puts(out, "behind ");
 		put_task(out, row->behind);
 	}
-	put_activity(out, row, text_size(out) ? ", in " : "in ", 1);
+	put_activity(out, row);
 	table_end_cell(table);
 }
 
@@ -351,9 +243,10 @@ static void print_requests(struct screen *screen)
 void print_state(struct printout *printout, const struct state *state, const struct model *model)
 {
 	struct screen screen = { printout, state, model, &printout->words };
-	bool has_findings = print_crash(&screen);
+	bool has_findings = state->diagnosis->count;
 
-	has_findings |= print_findings(&screen);
+	if (has_findings)
+		print_finding(printout, state->diagnosis, 0);
 	print_doubts(&screen);
 	text_printf(&printout->text, "%sAt %s:\n", has_findings ? "\n" : "",
 	            printout_time(printout, state->time).text);

@@ -1,0 +1,245 @@
+/* The inside of the analysis, for the files that implement analysis/why.h. It owns all its parts.
+ */
+#pragma once
+
+#include "analysis/why.h"
+#include "analysis/why/thresholds.h"
+#include "analysis/why/top_tasks.h"
+
+#define PLACES 8
+#define PAST_WAITS 3
+#define KEPT_EXITS 1024
+#define KEPT_NOTABLES 128
+
+/* What a task's earlier sleeps in one place were like. */
+struct wait_history {
+	uint64_t key, last_time;
+	uint64_t longest, longest_by_task;
+	uint32_t count, by_tasks; /* the rest were ended by interrupts */
+	uint32_t requests;        /* began just after it woke a task */
+	struct top_tasks peers;   /* that ended them, or that it woke through the same descriptor */
+};
+
+/* From the end of one sleep in state S to the start of the next. */
+struct busy_period {
+	uint64_t since; /* 0 while it sleeps */
+	uint64_t running, runnable, blocked;
+	uint64_t longest_runnable, longest_blocked;
+	struct cpu_share share; /* of those longest waits */
+	struct wait_site site;
+};
+
+struct lock_range {
+	uint64_t first, last;
+	bool is_shared;
+};
+
+struct watched_task {
+	struct named_task is;
+	int32_t priority;
+	int32_t process; /* shared by tasks that share memory; 0 if it is older than the trace */
+	int32_t parent, child; /* its latest */
+	uint64_t born;         /* 0 if it is older than the trace */
+	uint64_t cpus;         /* a bit for each that it has run on, modulo 64 */
+	uint32_t runs;
+	bool is_kernel_thread, is_reported;
+
+	struct wait wait;
+	struct wait past[PAST_WAITS]; /* a ring of the long ones */
+	uint32_t past_count;
+	struct busy_period busy;
+	struct wait_history places[PLACES];
+	uint32_t sleeps, timed_sleeps; /* in state S, and those that an interrupt ended */
+	struct wait throttled;         /* from the first such wait to the last */
+	uint64_t throttled_time;
+
+	/* Where it will wait if it sleeps now: in its system call, and for a lock within that. */
+	struct wait_site call, lock;
+	struct lock_range range; /* that it wants of a file lock */
+	bool shares_memory;      /* with the task that it is making */
+	bool is_freezing;        /* its next sleep is in the freezer, if it is in no system call */
+	bool is_receiving;       /* so a task that it wakes now is not being asked for anything */
+	struct top_tasks wakees;
+	int32_t last_woken; /* or the peer that it last wrote to */
+	uint64_t last_woken_time;
+	struct call_failure failure;
+	struct notable *signal; /* the last that could stop or kill it; may be NULL */
+	bool is_killed;
+	uint64_t oom_time; /* when the OOM killer chose it, until that is a finding */
+};
+
+struct watched_cpu {
+	uint64_t gap_end;    /* of its latest missing records */
+	struct storm *storm; /* NULL before its first interrupt */
+};
+
+/* The log's account of a task that a watchdog found, or with no state, that the OOM killer chose.
+ */
+struct watchdog_report {
+	struct named_task task;
+	enum condition state;
+	uint64_t time, length;
+	const struct call_stack *stack;
+};
+
+struct log_scan {
+	LIST(struct watchdog_report) reports;
+	struct text frames; /* of the last report, a line for each, while they come */
+	bool takes_frames;
+	bool has_log;
+	struct named_task oopsed; /* the task of the latest stack dump */
+};
+
+struct why {
+	struct spans *spans;
+	const struct model *model;
+	struct facts *facts;
+	struct diagnosis diagnosis;
+	uint64_t now;
+	bool finds_leaks, has_wakings, has_lock_events, is_concluded, out_of_memory;
+	struct arena arena;
+
+	struct map tasks;          /* pointers by pid */
+	int32_t exits[KEPT_EXITS]; /* a ring of the tasks that have exited and are still kept */
+	uint64_t exit_count;
+	struct watched_cpu *cpus;  /* as in the model */
+	struct record_rule *rules; /* by event index */
+	struct map calls, stacks, locks, contentions;
+	struct dictionary allocation_sites;
+	struct notable notables[KEPT_NOTABLES]; /* a ring */
+	uint64_t notable_count;
+	int32_t freezer; /* the task that last froze a cgroup */
+	uint64_t freeze_time;
+	int32_t last_sleeper;
+	uint64_t last_sleep_time;
+	struct log_scan log;
+	struct task_list listed;
+	LIST(struct finding) findings;
+};
+
+/* Passes on the result of an allocation, and notes a failure. */
+static inline void *allocated(struct why *why, void *memory)
+{
+	why->out_of_memory |= !memory;
+	return memory;
+}
+
+static inline struct watched_task *watched_find(const struct why *why, int32_t pid)
+{
+	return map_find_pointer(&why->tasks, (uint32_t)pid);
+}
+
+static inline bool is_sending_signal(const struct watched_task *task)
+{
+	return task->call.call && ends_with(task->call.call, "kill");
+}
+
+/* ---- tasks.c: each task's changes of state ---- */
+
+/* Finds or adds it. NULL for an idle task, and if memory runs out. */
+struct watched_task *watched_get(struct why *why, int32_t pid, const char *comm);
+void watched_set_parent(struct why *why, struct watched_task *parent, int32_t pid);
+void watched_exit(struct why *why, struct watched_task *task);
+void watched_begin_state(struct why *why, const struct ftd_span *span,
+                         const struct ftd_record *record);
+void watched_end_state(struct why *why, const struct ftd_span *span,
+                       const struct ftd_record *record);
+/* Brings its wait up to now, once reading has stopped. */
+void watched_settle(struct why *why, struct watched_task *task);
+/*
+ * What it did for at least half of the period. If no one thing took that long, this is false, and
+ * the wait is its latest.
+ */
+bool watched_wait_during(const struct why *why, const struct watched_task *task,
+                         struct period period, struct wait *wait);
+void watched_free_all(struct why *why);
+
+/* ---- sites.c: where a task waits, from system calls and stacks ---- */
+
+/* `patterns` are the shell's, with spaces between them. */
+bool matches_any(const char *patterns, struct view name);
+void site_enter_call(struct why *why, const struct ftd_span *span, const struct ftd_record *record);
+void site_leave_call(struct why *why, const struct ftd_span *span);
+/* `functions` has a line for each, the innermost first. These are NULL if no frame is left. */
+const struct call_stack *stack_of_names(struct why *why, struct view functions);
+const struct call_stack *stack_of_record(struct why *why, struct value callers);
+void site_set_stack(struct watched_task *task, const struct call_stack *stack);
+
+/* ---- records.c: the records that begin and end no span ---- */
+
+bool records_init(struct why *why);
+void records_note(struct why *why, const struct ftd_record *record);
+
+/* ---- locks.c: who holds each lock ---- */
+
+/* A task has, or likely has just had, the lock. */
+void lock_take(struct why *why, uint64_t key, int32_t pid, enum basis basis,
+               struct lock_range range);
+void lock_release(struct why *why, uint64_t key, int32_t pid, struct lock_range range);
+/* Notes whether a wait on a futex was as on a lock, and tells whether all so far have been. */
+bool lock_note_futex(struct why *why, uint64_t key, bool looks_like_lock);
+void lock_add_holders(const struct why *why, const struct watched_task *task, struct wait *wait);
+
+/* ---- history.c: what is usual for a task ---- */
+
+/* `waker` is 0 for an interrupt. */
+void history_note_wait(struct watched_task *task, const struct wait *wait, int32_t waker);
+void history_note_waking(const struct why *why, struct watched_task *task,
+                         const struct watched_task *woken);
+/* The task is about to write to the descriptor of its call. */
+void history_note_sending(const struct why *why, struct watched_task *task);
+void history_add_suspects(const struct watched_task *task, struct wait *wait);
+
+/* ---- suspects.c: for whom a task waits ---- */
+
+void suspect_add(struct wait *wait, int32_t pid, enum basis basis);
+/* `waker` has pid 0 for an interrupt, and while the wait is open. */
+void suspects_find(const struct why *why, const struct watched_task *task, struct wait *wait,
+                   struct suspect waker);
+/* The task on whose behalf the record woke another; pid 0 if it was a timer or a device. */
+struct suspect waker_of(const struct why *why, const struct ftd_record *record, int32_t woken);
+/* For a wait of the task's that ends now, or is still open. */
+struct cpu_share share_of_cpu(const struct why *why, const struct watched_task *task,
+                              const struct ftd_span *wait, uint32_t queue);
+
+/* ---- chains.c: whether a wait is wrong ---- */
+
+void chain_judge(struct why *why, const struct watched_task *task, const struct wait *wait);
+/* Makes a finding of the waits in task->throttled if they add up to one, and forgets them. */
+void chain_judge_throttling(struct why *why, struct watched_task *task);
+/* Appends a link, which the chain must have room for. */
+struct chain_link *chain_add(struct finding *finding, const struct watched_task *task,
+                             const struct wait *wait);
+
+/* ---- storms.c and piles.c: what adds up ---- */
+
+void storm_note(struct why *why, const struct ftd_span *span);
+void storms_conclude(struct why *why);
+/* Either `address` or `caller` may be unknown. */
+void contention_note(struct why *why, int32_t pid, uint64_t address, const char *caller,
+                     struct period wait);
+void contentions_conclude(struct why *why);
+void allocation_note(struct why *why, const struct ftd_span *span, uint64_t bytes);
+void allocations_conclude(struct why *why);
+
+/* ---- reports.c: what the kernel's log and a list of tasks say ---- */
+
+bool reports_read(struct why *why, struct ftd_error *error);
+void report_note_message(struct why *why, uint64_t time, struct view text);
+/* Adds what they say of the tasks that were in their state by now. */
+void reports_apply(struct why *why);
+/* Forgets the state of each task that the list does not vouch for. */
+void reports_forget_unlisted(struct why *why);
+void report_oom_kill(struct why *why, struct named_task victim, uint64_t time);
+void report_judge_oom_kill(struct why *why, struct watched_task *task);
+void reports_conclude(struct why *why);
+
+/* ---- findings.c: keeping, merging and ranking ---- */
+
+/* It is kept until KEPT_NOTABLES others have come. `actor` may be NULL. */
+PRINTF_LIKE(4)
+struct notable *notable_add(struct why *why, enum bearing bearing, const struct watched_task *actor,
+                            const char *format, ...);
+void finding_add_victim(struct finding *finding, const struct named_task *task);
+void finding_add(struct why *why, struct finding *finding);
+void findings_rank(struct why *why);

@@ -1,0 +1,308 @@
+/* Keeps the findings: one for each cause, with the notable records around it, the gravest first. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "analysis/spans/filter.h"
+#include "analysis/spans/tasks.h"
+#include "analysis/why/analysis.h"
+
+#define MAX_FINDINGS 256
+
+static const struct chain_link *cause_of(const struct finding *finding)
+{
+	static const struct chain_link nobody;
+
+	return finding->length ? &finding->chain[finding->length - 1] : &nobody;
+}
+
+static bool has_task(const struct finding *finding, int32_t pid)
+{
+	for (size_t i = 0; i < finding->length; i++) {
+		if (finding->chain[i].task.pid == pid)
+			return true;
+	}
+	return false;
+}
+
+static bool coincide(struct period a, struct period b)
+{
+	return !period_is_empty(period_overlap(a, b));
+}
+
+/* ---- Notable records ---- */
+
+struct notable *notable_add(struct why *why, enum bearing bearing, const struct watched_task *actor,
+                            const char *format, ...)
+{
+	struct notable *notable = &why->notables[why->notable_count++ % KEPT_NOTABLES];
+	va_list arguments;
+
+	*notable = (struct notable){ .period = { why->now, why->now }, .bearing = bearing };
+	if (actor)
+		notable->actor = actor->is;
+	va_start(arguments, format);
+	vsnprintf(notable->what, sizeof(notable->what), format, arguments);
+	va_end(arguments);
+	return notable;
+}
+
+static bool bears_on(const struct notable *notable, const struct finding *finding)
+{
+	const struct wait *cause = &cause_of(finding)->wait;
+	uint64_t start =
+		finding->length ? MIN(finding->period.first, cause->since) : finding->period.first;
+
+	if (notable->bearing == BEARS_ON_BLOCKED)
+		return cause->state == CONDITION_BLOCKED && !cause->is_summary &&
+		       notable->period.first <= cause->since + LONG_WAIT &&
+		       notable->period.last >= cause->since;
+	if (notable->bearing == BEARS_ON_FROZEN)
+		return finding->trouble == TROUBLE_FROZEN &&
+		       period_has(notable->period, cause->since);
+	return coincide(notable->period,
+	                (struct period){ start - MIN(start, NOTABLE_LEAD),
+	                                 finding->period.last + (finding->is_open
+	                                                                 ? NOTABLE_LEAD
+	                                                                 : JUST_BEFORE) }) &&
+	       (notable->bearing == BEARS_ON_ALL || has_task(finding, notable->target));
+}
+
+static void attach(struct finding *finding, const struct notable *notable)
+{
+	for (size_t i = 0; i < finding->notable_count; i++) {
+		if (equal(finding->notables[i].what, notable->what))
+			return;
+	}
+	if (finding->notable_count < MAX_NOTABLES)
+		finding->notables[finding->notable_count++] = *notable;
+}
+
+static void attach_notables(const struct why *why, struct finding *finding)
+{
+	const struct watched_task *cause = watched_find(why, cause_of(finding)->task.pid);
+
+	if (cause && cause->signal &&
+	    (finding->trouble == TROUBLE_STOPPED || finding->trouble == TROUBLE_KILLED))
+		attach(finding, cause->signal);
+	for (uint64_t back = 1; back <= MIN(why->notable_count, KEPT_NOTABLES); back++) {
+		const struct notable *notable =
+			&why->notables[(why->notable_count - back) % KEPT_NOTABLES];
+
+		if (bears_on(notable, finding))
+			attach(finding, notable);
+	}
+	/* A task's new name shows only at its next switch. */
+	for (size_t i = 0; i < finding->notable_count; i++) {
+		const struct watched_task *actor =
+			watched_find(why, finding->notables[i].actor.pid);
+
+		if (actor)
+			finding->notables[i].actor = actor->is;
+	}
+}
+
+/* ---- Merging ---- */
+
+void finding_add_victim(struct finding *finding, const struct named_task *task)
+{
+	for (size_t i = 0; i < finding->other_count; i++) {
+		if (finding->others[i].pid == task->pid)
+			return;
+	}
+	if (has_task(finding, task->pid))
+		return;
+	if (finding->other_count < MAX_OTHER_VICTIMS)
+		finding->others[finding->other_count++] = *task;
+	else
+		finding->has_more_victims = true;
+}
+
+/* Tasks that block in one function, or after one freeze, are taken to wait for one thing. */
+static bool block_alike(const struct finding *a, const struct finding *b)
+{
+	const struct wait_site *first = &cause_of(a)->wait.site, *second = &cause_of(b)->wait.site;
+
+	if (a->trouble != b->trouble ||
+	    (a->trouble != TROUBLE_BLOCKED && a->trouble != TROUBLE_LOCKED))
+		return false;
+	if (first->lock && second->lock)
+		return first->lock == second->lock;
+	if (first->stack && second->stack && first->stack->caller && second->stack->caller &&
+	    equal(first->stack->caller, second->stack->caller))
+		return true;
+	return a->notable_count && b->notable_count && a->notables[0].bearing == BEARS_ON_BLOCKED &&
+	       a->notables[0].period.first == b->notables[0].period.first;
+}
+
+/* A storm starves tasks through ksoftirqd, or through whichever task it interrupts. */
+static bool starves_in_storm(const struct finding *stall, const struct finding *storm)
+{
+	return stall->trouble == TROUBLE_STARVED && storm->trouble == TROUBLE_STORM &&
+	       cause_of(stall)[-1].wait.share.cpu == storm->pile.cpu;
+}
+
+static bool share_cause(const struct finding *a, const struct finding *b)
+{
+	if (a->length && cause_of(a)->task.pid == cause_of(b)->task.pid)
+		return true;
+	if (a->trouble == TROUBLE_OOM && b->trouble == TROUBLE_OOM)
+		return coincide((struct period){ a->period.first, a->period.first + NOTABLE_LEAD },
+		                (struct period){ b->period.first, b->period.first + NOTABLE_LEAD });
+	if (a->trouble == b->trouble && *a->pile.name && equal(a->pile.name, b->pile.name))
+		return true;
+	if (!coincide(a->period, b->period) || a->trouble == TROUBLE_LEAK ||
+	    b->trouble == TROUBLE_LEAK)
+		return false;
+	return has_task(a, cause_of(b)->task.pid) || has_task(b, cause_of(a)->task.pid) ||
+	       block_alike(a, b) || starves_in_storm(a, b) || starves_in_storm(b, a);
+}
+
+/* The better account has the longer chain, and then a victim that users know, and then more time.
+ */
+static bool tells_more(const struct finding *a, const struct finding *b)
+{
+	if ((a->trouble == TROUBLE_LEAK) != (b->trouble == TROUBLE_LEAK))
+		return b->trouble == TROUBLE_LEAK;
+	if (a->length != b->length)
+		return a->length > b->length;
+	if ((a->trouble >= TROUBLE_LOCKUP) != (b->trouble >= TROUBLE_LOCKUP))
+		return a->trouble >= TROUBLE_LOCKUP;
+	if (a->chain[0].is_kernel_thread != b->chain[0].is_kernel_thread)
+		return b->chain[0].is_kernel_thread;
+	return a->period.last - a->period.first > b->period.last - b->period.first;
+}
+
+/* A storm keeps its victims' chain, without the task that it seemed to blame. */
+static void give_victims(struct finding *storm, struct finding *stall)
+{
+	stall->length--;
+	stall->chain[stall->length - 1].basis = BASIS_NONE;
+	if (!tells_more(stall, storm))
+		return;
+	memcpy(storm->chain, stall->chain, sizeof(storm->chain));
+	storm->length = stall->length;
+}
+
+/* Both become the one that `kept` points to. */
+static void merge(struct finding *kept, struct finding *other)
+{
+	bool is_same_wait = kept->length && other->length &&
+	                    kept->chain[0].task.pid == other->chain[0].task.pid &&
+	                    kept->period.first == other->period.first;
+	uint64_t lost = is_same_wait ? MAX(kept->lost, other->lost) : kept->lost + other->lost;
+
+	if (starves_in_storm(kept, other) ||
+	    (!starves_in_storm(other, kept) && tells_more(other, kept))) {
+		struct finding swapped = *kept;
+
+		*kept = *other;
+		*other = swapped;
+	}
+	if (starves_in_storm(other, kept))
+		give_victims(kept, other);
+	kept->lost = other->trouble == TROUBLE_LEAK ? kept->lost : lost;
+	kept->is_open |= other->is_open;
+	kept->is_reported |= other->is_reported;
+	kept->reported = MAX(kept->reported, other->reported);
+	if (!cause_of(kept)->wait.site.stack && other->trouble == TROUBLE_LOCKUP)
+		kept->chain[kept->length - 1].wait.site.stack = cause_of(other)->wait.site.stack;
+	for (size_t i = 0; i < other->notable_count; i++)
+		attach(kept, &other->notables[i]);
+	if (other->length)
+		finding_add_victim(kept, &other->chain[0].task);
+	for (size_t i = 0; i < other->other_count; i++)
+		finding_add_victim(kept, &other->others[i]);
+	kept->has_more_victims |= other->has_more_victims;
+}
+
+/* ---- Ranking ---- */
+
+static int urgency(const struct finding *finding)
+{
+	return finding->trouble == TROUBLE_LEAK ? -1
+	                                        : 2 * (int)finding->reported + finding->is_reported;
+}
+
+static int compare_findings(const void *a, const void *b)
+{
+	const struct finding *first = a, *second = b;
+	uint64_t lost = first->lost << first->is_open, other_lost = second->lost << second->is_open;
+
+	if (urgency(first) != urgency(second))
+		return COMPARE(urgency(second), urgency(first));
+	if (lost != other_lost)
+		return COMPARE(other_lost, lost);
+	return COMPARE(cause_of(first)->task.pid, cause_of(second)->task.pid);
+}
+
+void findings_rank(struct why *why)
+{
+	LIST_SORT(&why->findings, compare_findings);
+	why->diagnosis.findings = why->findings.items;
+	why->diagnosis.count = why->findings.count;
+}
+
+static bool is_selected(const struct why *why, const struct finding *finding)
+{
+	const struct span_filter *filter = spans_filter(why->spans);
+	const struct ftd_selection *selection = filter->selection;
+
+	if (!selection)
+		return true;
+	if (!coincide(finding->period, span_filter_period(filter)))
+		return false;
+	for (size_t i = 0; i < finding->length; i++) {
+		const struct chain_link *link = &finding->chain[i];
+
+		if (!link->wait.is_left_out &&
+		    span_filter_has_task(filter, link->task.pid, link->task.comm))
+			return true;
+	}
+	return !finding->length && !selection_tests_records(selection) &&
+	       (finding->trouble != TROUBLE_STORM ||
+	        span_filter_has_cpu(filter, finding->pile.cpu));
+}
+
+static void find_activity(const struct why *why, struct chain_link *link)
+{
+	const struct traced_task *task = task_find(why->model, link->task.pid);
+	const struct open_span *span =
+		!task ? NULL
+		      : task->stacks[task->stacks[STACK_MARKERS] ? STACK_MARKERS : STACK_WORK];
+
+	if (span && span->is.start <= link->wait.since + wait_length(&link->wait) / 2 &&
+	    !(model_endless_kinds(why->model) & FTD_SPAN_BIT(span->is.kind)))
+		snprintf(link->inside, sizeof(link->inside),
+		         span->is.kind == FTD_SPAN_MARKER ? "\"%.54s\"" : "%.56s", span->is.name);
+}
+
+void finding_add(struct why *why, struct finding *finding)
+{
+	if (!why->facts->clock_is_ns && finding->trouble < TROUBLE_LEAK)
+		return;
+	if (!is_selected(why, finding))
+		return;
+	finding->reported = finding->trouble >= TROUBLE_LOCKUP ? finding->trouble : TROUBLE_NONE;
+	for (struct chain_link *link = finding->chain; link < finding->chain + finding->length;
+	     link++) {
+		finding->is_reported |= watched_find(why, link->task.pid)->is_reported;
+		find_activity(why, link);
+	}
+	attach_notables(why, finding);
+	/* A merged finding may share its cause with one that neither of its parts did. */
+	for (size_t i = why->findings.count; i--;) {
+		if (!share_cause(finding, &why->findings.items[i]))
+			continue;
+		merge(finding, &why->findings.items[i]);
+		why->findings.items[i] = why->findings.items[--why->findings.count];
+		i = why->findings.count;
+	}
+	if (why->findings.count == MAX_FINDINGS) {
+		findings_rank(why);
+		why->findings.count /= 2;
+	}
+	struct finding *slot = allocated(why, LIST_ADD(&why->findings));
+
+	if (slot)
+		*slot = *finding;
+}

@@ -1,0 +1,138 @@
+/* What is usual for a task: how long it waits in each place, and which tasks it deals with. */
+#include "analysis/why/analysis.h"
+
+static uint64_t place_key(const struct wait_site *site, enum condition state)
+{
+	/* Reading and writing one descriptor have the same task at the other end. */
+	if (site->kind == WAIT_PEER && site->call)
+		return ~site->object;
+	/* A condition variable alternates between two neighbouring futexes. */
+	uint64_t object = site->kind == WAIT_CONDITION ? site->object >> 3 : site->object;
+
+	return scatter(scatter((uintptr_t)site->call + state) + (uintptr_t)site->stack) + object;
+}
+
+/* The place that has gone unused longest makes way for a new one. */
+static size_t find_place(const struct watched_task *task, uint64_t key)
+{
+	size_t oldest = 0;
+
+	for (size_t i = 0; i < PLACES; i++) {
+		if (task->places[i].key == key)
+			return i;
+		if (task->places[i].last_time < task->places[oldest].last_time)
+			oldest = i;
+	}
+	return oldest;
+}
+
+static const struct wait_history *read_history(const struct watched_task *task, uint64_t key)
+{
+	static const struct wait_history none;
+	const struct wait_history *history = &task->places[find_place(task, key)];
+
+	return history->key == key ? history : &none;
+}
+
+static struct wait_history *update_history(struct watched_task *task, uint64_t key, uint64_t time)
+{
+	struct wait_history *history = &task->places[find_place(task, key)];
+
+	if (history->key != key)
+		*history = (struct wait_history){ .key = key };
+	history->last_time = time;
+	return history;
+}
+
+void history_note_wait(struct watched_task *task, const struct wait *wait, int32_t waker)
+{
+	struct wait_history *history =
+		update_history(task, place_key(&wait->site, wait->state), wait->until);
+
+	if (wait->state == CONDITION_SLEEPING) {
+		task->sleeps++;
+		task->timed_sleeps += !waker;
+	}
+	history->count++;
+	history->longest = MAX(history->longest, wait_length(wait));
+	if (!waker)
+		return;
+	history->by_tasks++;
+	history->requests += wait->asked == waker;
+	history->longest_by_task = MAX(history->longest_by_task, wait_length(wait));
+	top_tasks_add(&history->peers, waker, 1);
+}
+
+void history_note_waking(const struct why *why, struct watched_task *task,
+                         const struct watched_task *woken)
+{
+	if (task->call.kind == WAIT_PEER && !woken->is_kernel_thread)
+		top_tasks_add(
+			&update_history(task, place_key(&task->call, CONDITION_SLEEPING), why->now)
+				 ->peers,
+			woken->is.pid, 1);
+	if (task->is_receiving || is_sending_signal(task))
+		return;
+	task->last_woken = woken->is.pid;
+	task->last_woken_time = why->now;
+	if (!woken->is_kernel_thread)
+		top_tasks_add(&task->wakees, woken->is.pid, 1);
+}
+
+/* A peer that is stuck already is not woken, but it is asked all the same. */
+void history_note_sending(const struct why *why, struct watched_task *task)
+{
+	int32_t peer =
+		top_tasks_first(
+			&read_history(task, place_key(&task->call, CONDITION_SLEEPING))->peers)
+			.pid;
+
+	if (peer) {
+		task->last_woken = peer;
+		task->last_woken_time = why->now;
+	}
+}
+
+static void add_usual_tasks(struct wait *wait, const struct top_tasks *top, uint64_t least,
+                            enum basis basis)
+{
+	for (const struct task_amount *task = top->tasks; task < top->tasks + TOP_TASKS; task++) {
+		if (task->amount >= least &&
+		    IS_SHARE(task->amount, top_tasks_amount(top, 0), USUAL_PERCENT))
+			suspect_add(wait, task->pid, basis);
+	}
+}
+
+void history_add_suspects(const struct watched_task *task, struct wait *wait)
+{
+	const struct wait_history *history =
+		read_history(task, place_key(&wait->site, wait->state));
+	uint64_t length = wait_length(wait), contacts = top_tasks_amount(&history->peers, 0);
+	struct task_amount first = top_tasks_first(&history->peers);
+	bool is_blocked = wait->state == CONDITION_BLOCKED;
+	/* With no call and no stack, all of a task's sleeps in state S look alike. */
+	bool is_known = wait->site.kind || wait->site.stack || is_blocked;
+
+	wait->is_unusual = contacts >= EARLIER_WAITS &&
+	                   length / UNUSUAL_FACTOR >= history->longest_by_task &&
+	                   (!wait->is_open || length / 2 >= history->longest);
+	if (first.amount >= EARLIER_WAITS && first.amount == contacts &&
+	    history->by_tasks == history->count)
+		wait->only_peer = first.pid;
+	/* A task that passes work on wakes one task, and then waits for another. */
+	if (contacts < EARLIER_WAITS
+	            ? is_known && history->count < EARLIER_WAITS
+	            : history->requests && IS_SHARE(history->requests, history->by_tasks, 50))
+		suspect_add(wait, wait->asked, BASIS_REQUEST);
+	if (IS_SHARE(contacts, history->count, USUAL_PERCENT))
+		add_usual_tasks(wait, &history->peers,
+		                is_lock(wait->site.kind) || wait->site.kind == WAIT_PEER
+		                        ? 1
+		                        : EARLIER_WAITS,
+		                BASIS_USUAL_WAKER);
+	if (is_blocked)
+		suspect_add(wait, wait->asked, BASIS_REQUEST);
+	/* A quick server may always have answered before its client could go to sleep. */
+	if (!is_known && wait->is_unusual)
+		add_usual_tasks(wait, &task->wakees, EARLIER_WAITS, BASIS_USUAL_WAKEE);
+}

@@ -1,0 +1,343 @@
+/*
+ * What the kernel says beside the trace: its log, and the list of tasks from a dump or from `save`.
+ * These know the task that has been silent since before the trace began.
+ */
+#include <stdio.h>
+
+#include "analysis/spans/filter.h"
+#include "analysis/why/analysis.h"
+#include "base/lines.h"
+#include "kernel/log.h"
+
+#define FRAMES_TEXT 4096
+#define MAX_REPORTS 1024
+#define MESSAGE_SIZE 256
+
+/* A panic with one of these words is only the messenger. */
+#define MESSENGERS                                                                                 \
+	"*hung_task* *softlockup* *LOCKUP* *RCU?Stall* *sysrq* *NMI* *[Oo]ut?of?memory* *deadlocked?on?memory*"
+
+static const char *const notable_words[] = {
+	"BUG:",
+	"WARNING:",
+	"Oops",
+	"I/O error",
+	"blocked for more",
+	"detected stall",
+	"LOCKUP",
+	"timed out",
+	"timeout, ",
+	"Killed process",
+	"RT throttling",
+	"nobody cared",
+	"Remounting filesystem read-only",
+	"not responding",
+	"page allocation failure",
+};
+
+/* ---- The log ---- */
+
+/* From "NAME:PID", where the name may have colons too. */
+static bool parse_task(const char *text, const char *end, struct named_task *task)
+{
+	const char *colon = end ? memrchr(text, ':', (size_t)(end - text)) : NULL;
+
+	if (!colon)
+		return false;
+	*task = (struct named_task){ .pid = (int32_t)strtol(colon + 1, NULL, 10) };
+	memcpy(task->comm, text, MIN((size_t)(colon - text), COMM_SIZE - 1));
+	return task->pid > 0;
+}
+
+/* What follows the words in a message; NULL if they are not there. */
+static const char *after(const char *message, const char *words)
+{
+	const char *found = strstr(message, words);
+
+	return found ? found + strlen(words) : NULL;
+}
+
+static void end_frames(struct why *why)
+{
+	struct log_scan *log = &why->log;
+
+	if (log->takes_frames)
+		log->reports.items[log->reports.count - 1].stack = stack_of_names(
+			why, (struct view){ log->frames.start, text_size(&log->frames) });
+	log->takes_frames = false;
+	text_clear(&log->frames);
+}
+
+/* A frame that starts with '?' is only an address that was found on the stack. */
+static void note_frame(struct why *why, const char *message)
+{
+	struct text *frames = &why->log.frames;
+	const char *name = message + strspn(message, " ");
+	const char *end = name + strcspn(name, "+ :");
+
+	/* The watchdog's own interrupt comes before the code that it found running. */
+	if (strstr(message, "</IRQ>") || strstr(message, "el1h_64_irq+"))
+		text_clear(frames);
+	else if (name > message && starts_with(end, "+0x") && !starts_with(name, "asm_"))
+		text_printf(frames, "%.*s\n", (int)(end - name), name);
+	else if (text_size(frames) &&
+	         (name == message ? !strstr(message, ": ") : strstr(message, "</TASK>") != NULL))
+		end_frames(why);
+}
+
+static void add_report(struct why *why, struct named_task task, enum condition state, uint64_t time,
+                       const char *seconds)
+{
+	struct log_scan *log = &why->log;
+
+	end_frames(why);
+	if (log->reports.count == MAX_REPORTS)
+		log->reports.count = 0;
+	struct watchdog_report *report = allocated(why, LIST_ADD(&log->reports));
+
+	if (!report)
+		return;
+	*report = (struct watchdog_report){
+		task, state, time, MIN(strtoul(seconds, NULL, 10), UINT32_MAX) * NS_PER_SECOND, NULL
+	};
+	log->takes_frames = true;
+}
+
+static void note_panic(struct why *why, uint64_t time, const char *message)
+{
+	end_frames(why);
+	if (why->diagnosis.panic)
+		return;
+	why->diagnosis.panic = allocated(why, arena_copy(&why->arena, view_of(message)));
+	why->diagnosis.panic_time = time;
+}
+
+void report_note_message(struct why *why, uint64_t time, struct view text)
+{
+	char message[MESSAGE_SIZE];
+	struct named_task task;
+	const char *at, *seconds;
+
+	snprintf(message, sizeof(message), "%.*s", (int)MIN(text.size, sizeof(message)), text.data);
+	message[strcspn(message, "\n")] = '\0';
+	if (why->log.takes_frames)
+		note_frame(why, message);
+	if ((at = after(message, "INFO: task ")) && (seconds = after(at, " for more than ")) &&
+	    parse_task(at, strstr(at, " blocked "), &task)) {
+		add_report(why, task, CONDITION_BLOCKED, time, seconds);
+	} else if ((seconds = after(message, " stuck for ")) && (at = after(seconds, "[")) &&
+	           parse_task(at, strrchr(at, ']'), &task)) {
+		add_report(why, task, CONDITION_RUNNING, time, seconds);
+	} else if ((at = after(message, "Kernel panic - not syncing: "))) {
+		note_panic(why, time, at);
+	} else if ((at = after(message, " PID: ")) && after(at, " Comm: ")) {
+		why->log.oopsed = (struct named_task){ .pid = (int32_t)strtol(at, NULL, 10) };
+		sscanf(after(at, " Comm: "), "%15s", why->log.oopsed.comm);
+	} else if ((at = after(message, "Killed process ")) && after(at, "(")) {
+		task = (struct named_task){ .pid = (int32_t)strtol(at, NULL, 10) };
+		sscanf(after(at, "("), "%15[^)]", task.comm);
+		add_report(why, task, CONDITION_UNKNOWN, time, "");
+		why->log.takes_frames = false;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(notable_words); i++) {
+		if (strstr(message, notable_words[i])) {
+			notable_add(why, BEARS_ON_ALL, NULL, "the kernel logged \"%.120s\"",
+			            message + strspn(message, " "))
+				->period = (struct period){ time, time };
+			break;
+		}
+	}
+}
+
+bool reports_read(struct why *why, struct ftd_error *error)
+{
+	struct log_reader log;
+	struct log_message message;
+
+	if (!text_init(&why->log.frames, FRAMES_TEXT))
+		return error_no_memory(error);
+	if (!task_list_read(&why->listed, why->facts, error) || !log_open(&log, why->facts, error))
+		return false;
+	why->log.has_log = log.rest.size;
+	why->diagnosis.is_log_rough = why->log.has_log && !log.clock.is_tied;
+	while (log_next(&log, &message)) {
+		if (!message.facility)
+			report_note_message(why, message.time, message.text);
+	}
+	return true;
+}
+
+void report_oom_kill(struct why *why, struct named_task victim, uint64_t time)
+{
+	struct watched_task *task = watched_get(why, victim.pid, victim.comm);
+
+	if (!task)
+		return;
+	task->is_killed = true;
+	task->oom_time = task->oom_time ? task->oom_time : time;
+}
+
+void report_judge_oom_kill(struct why *why, struct watched_task *task)
+{
+	uint64_t time = task->oom_time;
+	struct finding finding = { .trouble = TROUBLE_OOM, .period = { time, time } };
+
+	/* A victim has to run in order to die, so a trace of all switches shows it. */
+	if (!time ||
+	    (!task->wait.since && model_has_switches(why->model) &&
+	     why->diagnosis.last_gap < time && time + LONG_WAIT < why->diagnosis.period.last))
+		return;
+	task->oom_time = 0;
+	chain_add(&finding, task,
+	          &(struct wait){ .since = time, .until = time, .has_exited = true });
+	finding_add(why, &finding);
+}
+
+/* ---- Tasks ---- */
+
+/* The trace's account of a wait is kept if it agrees, since it says more. */
+static void adopt_state(struct watched_task *task, enum condition state, uint64_t since,
+                        bool began_earlier)
+{
+	struct wait *wait = &task->wait;
+
+	wait->is_inferred = false;
+	if (wait->state == state && (began_earlier || since <= wait->since + JUST_BEFORE))
+		return;
+	*wait = (struct wait){
+		.since = since, .state = state, .is_open = true, .began_earlier = began_earlier
+	};
+	task->busy.since = 0;
+}
+
+static void apply_report(struct why *why, const struct watchdog_report *report)
+{
+	bool is_rough = why->diagnosis.is_log_rough;
+	uint64_t time = is_rough ? why->now : report->time;
+
+	/* The log goes back to the boot. */
+	if (time < why->diagnosis.period.first || (time > why->now && spans_has_more(why->spans)))
+		return;
+	if (!report->state) {
+		report_oom_kill(why, report->task, time);
+		return;
+	}
+	struct watched_task *task = watched_get(why, report->task.pid, report->task.comm);
+
+	if (!task)
+		return;
+	task->is_reported = true;
+	uint64_t since = MIN(time - MIN(report->length, time), why->now);
+
+	if (task->wait.state == report->state || task->wait.since <= since) {
+		adopt_state(task, report->state, since, true);
+		if (!task->wait.site.stack)
+			site_set_stack(task, report->stack);
+	}
+	if (report->state != CONDITION_RUNNING)
+		return;
+	struct finding finding = { .trouble = TROUBLE_LOCKUP,
+		                   .period = { since, time },
+		                   .lost = report->length };
+
+	chain_add(&finding, task,
+	          &(struct wait){ .since = since,
+	                          .until = time,
+	                          .state = CONDITION_RUNNING,
+	                          .site.stack = report->stack,
+	                          .began_earlier = true });
+	finding_add(why, &finding);
+}
+
+enum condition listed_condition(const struct listed_task *listed)
+{
+	if (listed->state == 'R')
+		return listed->is_on_cpu ? CONDITION_RUNNING : CONDITION_RUNNABLE;
+	if (listed->state == 'T' || listed->state == 't')
+		return CONDITION_STOPPED;
+	if (listed->state == 'X' || listed->state == 'Z')
+		return CONDITION_UNKNOWN;
+	return listed->state == 'D' ? CONDITION_BLOCKED : CONDITION_SLEEPING;
+}
+
+static void apply_listed(struct why *why, const struct listed_task *listed)
+{
+	enum condition state = listed_condition(listed);
+	struct watched_task *task = watched_find(why, listed->pid);
+	struct text *names = &why->log.frames;
+	struct stack_frame frame;
+
+	/* With no time, the trace must show the state too, or else never show the task. */
+	if (!state || listed->since > why->now ||
+	    (!listed->since && task && task->wait.state != state) ||
+	    (!listed->since && !task &&
+	     (why->diagnosis.last_gap || !model_has_switches(why->model))))
+		return;
+	if (!(task = watched_get(why, listed->pid, listed->comm)))
+		return;
+	adopt_state(task, state, listed->since ? listed->since : why->diagnosis.period.first,
+	            !listed->since);
+	task->is_kernel_thread |= listed->is_kthread;
+	task->wait.is_listed =
+		task->wait.since < why->diagnosis.period.first || task->wait.began_earlier;
+	text_clear(names);
+	for (struct view stack = listed->stack; take_frame(&stack, &frame);)
+		text_printf(names, "%.*s\n", (int)frame.function.size, frame.function.data);
+	if (!task->wait.site.stack)
+		site_set_stack(
+			task, stack_of_names(why, (struct view){ names->start, text_size(names) }));
+	if (listed->lock.size) {
+		task->wait.site.kind =
+			view_is(listed->lock, "flock") ? WAIT_FILE_LOCK : WAIT_KERNEL_LOCK;
+		task->wait.site.target = listed->owner;
+		task->wait.site.is_untimed = true;
+	}
+}
+
+void reports_apply(struct why *why)
+{
+	end_frames(why);
+	for (size_t i = 0; i < why->listed.tasks.count; i++)
+		apply_listed(why, &why->listed.tasks.items[i]);
+	for (size_t i = 0; i < why->log.reports.count; i++)
+		apply_report(why, &why->log.reports.items[i]);
+	why->log.reports.count = 0;
+}
+
+void reports_forget_unlisted(struct why *why)
+{
+	for (size_t i = 0; i < why->tasks.count; i++) {
+		struct watched_task *task = map_pointer_at(&why->tasks, i);
+		const struct listed_task *listed = task_list_find(&why->listed, task->is.pid);
+
+		if (!listed || !listed->since)
+			task->wait.state = CONDITION_UNKNOWN;
+	}
+}
+
+void reports_conclude(struct why *why)
+{
+	const struct ftd_crash *crash = why->model->capture->contents.crash;
+	struct diagnosis *diagnosis = &why->diagnosis;
+
+	if (!diagnosis->panic && crash && *crash->message)
+		diagnosis->panic = crash->message;
+	if (spans_has_more(why->spans))
+		diagnosis->panic = NULL;
+	if (diagnosis->is_log_rough)
+		diagnosis->panic_time = 0;
+	if (!diagnosis->panic)
+		return;
+	bool is_messenger = matches_any(MESSENGERS, view_of(diagnosis->panic));
+
+	if (is_messenger && why->findings.count)
+		return;
+	const struct watched_task *task =
+		is_messenger ? NULL : watched_get(why, why->log.oopsed.pid, why->log.oopsed.comm);
+	uint64_t time = diagnosis->panic_time ? diagnosis->panic_time : why->now;
+	struct finding finding = { .trouble = TROUBLE_PANIC, .period = { time, time } };
+
+	if (task)
+		chain_add(&finding, task, &task->wait);
+	finding_add(why, &finding);
+}

@@ -1,0 +1,222 @@
+/* For whom a task waits: the tasks that the evidence points to, the likeliest first. */
+#include "analysis/spans/holder.h"
+#include "analysis/spans/tasks.h"
+#include "analysis/why/analysis.h"
+
+#define MAX_SEARCHED_TASKS                                                                         \
+	4096 /* on a larger machine, elimination proves little and costs much                      \
+	      */
+
+void suspect_add(struct wait *wait, int32_t pid, enum basis basis)
+{
+	for (struct suspect *slot = wait->suspects; pid && slot < wait->suspects + MAX_SUSPECTS;
+	     slot++) {
+		if (slot->pid == pid)
+			return;
+		if (!slot->pid) {
+			*slot = (struct suspect){ pid, basis };
+			return;
+		}
+	}
+}
+
+/* ---- Wakers ---- */
+
+static bool has_just_begun(const struct why *why, const struct traced_cpu *cpu)
+{
+	return cpu->task && cpu->task->pid && cpu->task->state &&
+	       cpu->task->state->is.start + BRIEF_RUN >= why->now;
+}
+
+/*
+ * Two wake-ups from an interrupt are a task's doing: a loopback packet is received in a softirq of
+ * its sender, and sched_wakeup is often recorded in an IPI on the woken task's CPU. A task that has
+ * just begun to run, or has just gone to sleep, is the guess, and the wrong guesses are outvoted.
+ */
+static int32_t probable_waker(const struct why *why, const struct ftd_record *record,
+                              unsigned flags)
+{
+	const struct traced_cpu *own = cpu_find(why->model, record->cpu), *found = NULL;
+
+	if (flags == FLAG_SOFT_INTERRUPT)
+		return has_just_begun(why, own) ? own->task->pid : 0;
+	if (why->has_wakings)
+		return 0;
+	for (size_t i = 0; i < why->model->cpu_count; i++) {
+		const struct traced_cpu *cpu = &why->model->cpus[i];
+
+		if (cpu != own && has_just_begun(why, cpu) &&
+		    (!found || cpu->last_time > found->last_time))
+			found = cpu;
+	}
+	if (found)
+		return found->task->pid;
+	return why->last_sleep_time + IPI_DELAY >= why->now ? why->last_sleeper : 0;
+}
+
+struct suspect waker_of(const struct why *why, const struct ftd_record *record, int32_t woken)
+{
+	unsigned flags =
+		record->data[COMMON_FLAGS_OFFSET] & (FLAG_HARD_INTERRUPT | FLAG_SOFT_INTERRUPT);
+
+	if (!flags && record->pid)
+		return (struct suspect){ record->pid, BASIS_WAKER };
+	int32_t pid = probable_waker(why, record, flags);
+	const struct watched_task *task = pid && pid != woken ? watched_find(why, pid) : NULL;
+
+	return (struct suspect){ task && !task->is_kernel_thread ? pid : 0, BASIS_PROBABLE_WAKER };
+}
+
+/* ---- Searching all tasks ---- */
+
+/* Whether a task could be what a lock's waiter is stuck behind. */
+static bool may_hold(const struct watched_task *other, const struct watched_task *task,
+                     const struct wait *wait)
+{
+	const struct wait *its = &other->wait;
+	bool is_futex = wait->site.kind == WAIT_FUTEX_LOCK;
+
+	if (is_futex && (other->process != task->process || other->is_kernel_thread))
+		return false;
+	if (is_lock(its->site.kind) && is_asleep(its->state))
+		return its->site.kind == wait->site.kind && its->site.lock != wait->site.lock;
+	if (its->since > wait->since + STALL || (is_futex && !task->process))
+		return false;
+	return (its->state == CONDITION_BLOCKED && its->site.kind == WAIT_UNKNOWN) ||
+	       (is_asleep(its->state) && its->site.kind == WAIT_SERVICE) ||
+	       (its->state == CONDITION_RUNNABLE && is_futex) ||
+	       (its->state == CONDITION_STOPPED && wait->site.kind != WAIT_KERNEL_LOCK);
+}
+
+static int32_t find_only_stuck_task(const struct why *why, const struct watched_task *task,
+                                    const struct wait *wait)
+{
+	int32_t found = 0;
+
+	for (size_t i = 0; why->tasks.count <= MAX_SEARCHED_TASKS && i < why->tasks.count; i++) {
+		const struct watched_task *other = map_pointer_at(&why->tasks, i);
+
+		if (other == task || other->wait.since + OPEN_STALL > why->now ||
+		    !may_hold(other, task, wait))
+			continue;
+		if (found)
+			return 0;
+		found = other->is.pid;
+	}
+	return found;
+}
+
+/* vfork waits in state D. Where no fork is recorded, its child is a task born as it began. */
+static int32_t find_vfork_child(const struct why *why, const struct watched_task *task,
+                                const struct wait *wait)
+{
+	if (wait->site.stack || (wait->site.call && !strstr(wait->site.call, "clone") &&
+	                         !strstr(wait->site.call, "fork")))
+		return 0;
+	for (size_t i = 0; why->tasks.count <= MAX_SEARCHED_TASKS && i < why->tasks.count; i++) {
+		const struct watched_task *other = map_pointer_at(&why->tasks, i);
+
+		if (other != task &&
+		    (other->parent ? other->is.pid == task->child && wait->asked == task->child
+		                   : true) &&
+		    other->born && other->born + JUST_BEFORE >= wait->since &&
+		    other->born <= wait->since + JUST_BEFORE)
+			return other->is.pid;
+	}
+	return 0;
+}
+
+static void add_children(const struct why *why, const struct watched_task *task, struct wait *wait)
+{
+	const struct watched_task *latest = watched_find(why, task->child);
+
+	suspect_add(wait, wait->site.target, BASIS_CHILD);
+	if (!wait->site.target && latest && !latest->wait.has_exited)
+		suspect_add(wait, task->child, BASIS_CHILD);
+}
+
+/* One that was made during the wait ended it, but did not cause it. */
+static bool was_there(const struct why *why, struct suspect waker, const struct wait *wait)
+{
+	const struct watched_task *task = watched_find(why, waker.pid);
+
+	return task && task->born <= wait->since + JUST_BEFORE && !is_sending_signal(task);
+}
+
+void suspects_find(const struct why *why, const struct watched_task *task, struct wait *wait,
+                   struct suspect waker)
+{
+	struct wait_site *site = &wait->site;
+
+	if (wait->state == CONDITION_STOPPED || site->kind == WAIT_IDLE ||
+	    site->kind == WAIT_FROZEN)
+		return;
+	if (wait->state == CONDITION_BLOCKED && !site->kind) {
+		site->target = find_vfork_child(why, task, wait);
+		site->kind = site->target ? WAIT_CHILD : WAIT_UNKNOWN;
+	}
+	if (is_lock(site->kind)) {
+		suspect_add(wait, site->target, BASIS_HOLDER);
+		lock_add_holders(why, task, wait);
+		if (site->may_be_condition && !wait->suspects[0].pid)
+			site->kind = WAIT_CONDITION;
+	} else if (site->kind == WAIT_CHILD) {
+		add_children(why, task, wait);
+	}
+	if (site->kind != WAIT_CHILD)
+		history_add_suspects(task, wait);
+	if (was_there(why, waker, wait)) {
+		bool is_holder = wait->suspects[0].pid == waker.pid &&
+		                 wait->suspects[0].basis == BASIS_HOLDER;
+
+		memset(wait->suspects, 0, sizeof(wait->suspects));
+		suspect_add(wait, waker.pid, is_holder ? BASIS_HOLDER : waker.basis);
+	} else if (is_lock(site->kind)) {
+		suspect_add(wait, find_only_stuck_task(why, task, wait), BASIS_ELIMINATION);
+	}
+}
+
+/* ---- Waiting for a CPU ---- */
+
+/*
+ * The scheduler takes turns among equals. A CPU that falls silent instead is locked up, or has had
+ * its last records cut off, and only its counters tell which.
+ */
+static bool may_be_cut_short(const struct why *why, const struct watched_task *task,
+                             const struct holder *holder)
+{
+	const struct ftd_capture *capture = why->model->capture;
+
+	if (!task->wait.is_open || holder->priority < task->priority || capture->contents.crash ||
+	    cpu_find(why->model, holder->cpu)->last_time > task->wait.since + JUST_BEFORE)
+		return false;
+	return !cpu_at(capture, 0)->about.has_stats;
+}
+
+struct cpu_share share_of_cpu(const struct why *why, const struct watched_task *task,
+                              const struct ftd_span *wait, uint32_t queue)
+{
+	struct holder holder;
+
+	if (!holder_of(why->model, wait, queue, why->now, &holder))
+		return (struct cpu_share){ .cpu = queue };
+	/* A task can move to another CPU with no record of it. */
+	if (holder.idle >= THROTTLED_IDLE && wait->cpu != queue)
+		holder_of(why->model, wait, wait->cpu, why->now, &holder);
+	struct cpu_share share = { .cpu = holder.cpu };
+
+	/*
+	 * A CPU does not go idle with a task in its queue, unless that is throttled. But it can be
+	 * slow to wake from idle, and a deadline task, whose priority is negative, yields for its
+	 * period.
+	 */
+	if (holder.idle >= THROTTLED_IDLE) {
+		share.is_throttled = (wait->kind == FTD_SPAN_PREEMPTED || task->throttled_time) &&
+		                     task->priority >= 0 && !task->is_kernel_thread;
+	} else if (holder.pid && !may_be_cut_short(why, task, &holder) &&
+	           IS_SHARE(MAX(holder.time, holder.higher), holder.seen, STARVED_PERCENT)) {
+		share.rival = (struct suspect){ holder.pid, BASIS_CPU };
+		share.percent = (uint8_t)(100.0 * (double)holder.time / (double)holder.seen);
+	}
+	return share;
+}
