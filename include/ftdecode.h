@@ -459,12 +459,27 @@ enum ftd_span_kind {
 	FTD_SPAN_IRQ,    /* a device's interrupt handler */
 	FTD_SPAN_VECTOR, /* an interrupt of the CPU's own, such as its timer or an IPI */
 	FTD_SPAN_SOFTIRQ,
-	FTD_SPAN_TIMER,  /* the function of a timer or an hrtimer */
-	FTD_SPAN_WORK,   /* the function of a work item */
-	FTD_SPAN_BLOCK,  /* a block request, from its last issue to its completion */
-	FTD_SPAN_MARKER, /* from "B|pid|name" to "E" in trace_marker */
-	FTD_SPAN_CALL,   /* of the function graph */
-	FTD_SPAN_CUSTOM, /* between two events of your choice */
+	FTD_SPAN_TIMER,   /* the function of a timer or an hrtimer */
+	FTD_SPAN_WORK,    /* the function of a work item */
+	FTD_SPAN_BLOCK,   /* a block request, from its last issue to its completion */
+	FTD_SPAN_MARKER,  /* from "B|pid|name" to "E" in trace_marker */
+	FTD_SPAN_CALL,    /* of the function graph */
+	FTD_SPAN_CUSTOM,  /* between two events of your choice */
+	FTD_SPAN_LOCK,    /* a task's wait for a kernel lock */
+	FTD_SPAN_RECLAIM, /* a task reclaims or compacts memory */
+	FTD_SPAN_ALLOC,   /* the life of an object from kmalloc or a slab cache */
+	/* Requests, each from its submission to its completion */
+	FTD_SPAN_RPC,
+	FTD_SPAN_URB,
+	FTD_SPAN_NVME,
+	FTD_SPAN_SCSI,
+	FTD_SPAN_URING,
+	FTD_SPAN_KVM,   /* from a guest's exit to its next entry */
+	FTD_SPAN_FENCE, /* from a DMA fence's emission to its signal */
+	/* One record of that tracer holds the duration */
+	FTD_SPAN_TIMERLAT,
+	FTD_SPAN_OSNOISE, /* it covers a sample, and its duration is the longest noise in that */
+	FTD_SPAN_HWLAT,
 };
 
 #define FTD_SPAN_BIT(kind) (1U << (kind))
@@ -489,20 +504,22 @@ struct ftd_span {
 	uint32_t cpu; /* where it began; of a wait that ended, where the task then ran */
 	int32_t pid;  /* the task that ran, waited, called or was interrupted */
 	char comm[16];
-	/* The system call, handler, function, marker, key, or device and operation; else "". */
+	/* Its group in `latency`: a system call, handler, function, call site and so on; or "". */
 	const char *name;
 	/*
-	 * A function's address, a system call's or an interrupt's number, a sector, or a key. For a
-	 * run, a wait or a sleep, a number that tells its task from others that had the same pid.
+	 * The address of a function, lock, object or request; a system call's or an interrupt's
+	 * number; a sector; or a key. For a run, a wait or a sleep, a number that tells its task
+	 * from others that had the same pid.
 	 */
 	uint64_t id;
-	int64_t result; /* what a system call returned, or a block request's error */
+	int64_t result; /* what a system call returned, or a request's status */
 	int32_t waker;  /* of a wake-up: the task that was on the waking CPU; else -1 */
 	int32_t depth;  /* of a call, as the kernel counts; of a marker or an interrupt, from 0 */
 	/* The call, marker or interrupt around it; of a preempted task's wake-up, that wait. */
 	const struct ftd_span *parent;
 	uint64_t children; /* the sum of the durations of the whole spans whose parent it is */
 	uint64_t off_cpu;  /* the part of it for which its task is known to have been off the CPU */
+	uint64_t bytes;    /* of an allocation */
 };
 
 struct ftd_span_options {

@@ -497,7 +497,9 @@ class Figures(Scenes):
     def test_every_kind_fits_a_screen(self):
         capture = fixture("x86_64-6.12-everything")
         kinds = [group["name"] for group in self.answer("latency", capture)["groups"]]
-        self.assertEqual(kinds, "wakeup runnable blocked syscall irq vector softirq work timer block".split())
+        self.assertEqual(
+            kinds, "wakeup runnable blocked syscall irq vector softirq work timer block lock alloc".split()
+        )
         for arguments in [(), *((kind,) for kind in kinds)]:
             lines = self.text("latency", *arguments, capture).splitlines()
             self.assertLessEqual(max(map(len, lines)), 80, arguments)

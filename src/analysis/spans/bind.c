@@ -2,6 +2,8 @@
 #include "analysis/spans/engine.h"
 #include "analysis/spans/exec.h"
 #include "analysis/spans/keyed.h"
+#include "analysis/spans/locks.h"
+#include "analysis/spans/noise.h"
 #include "analysis/spans/stacks.h"
 #include "analysis/spans/tasks.h"
 #include "base/lines.h"
@@ -11,7 +13,8 @@
 enum {
 	BEGINS = 1 << 0, /* a span of its rule's kind */
 	ENDS = 1 << 1,
-	MOVES_TASKS = 1 << 2, /* every kind needs to know what becomes of tasks */
+	MOVES_TASKS = 1 << 2,  /* every kind needs to know what becomes of tasks */
+	STANDS_ALONE = 1 << 3, /* it pairs with no other record, so no cut can mislead it */
 };
 
 static const struct {
@@ -21,7 +24,15 @@ static const struct {
 } actions[ACT_COUNT] = {
 	[ACT_BEGIN] = { act_begin, BEGINS, 0, 0 },
 	[ACT_END] = { act_end, ENDS, 0, 0 },
-	[ACT_WHOLE] = { act_whole, BEGINS | ENDS, 0, 0 },
+	[ACT_REPEAT] = { act_repeat, BEGINS, 0, 0 },
+	[ACT_FAIL] = { act_fail, 0, 0, 0 },
+	[ACT_CANCEL] = { act_cancel, 0, 0, 0 },
+	[ACT_WHOLE] = { act_whole, BEGINS | ENDS | STANDS_ALONE, 0, 0 },
+	[ACT_CONTEND] = { act_contend, BEGINS, 0, 0 },
+	[ACT_ACQUIRE] = { act_acquire, ENDS, 0, 0 },
+	[ACT_NAME_CALLER] = { act_name_caller, STANDS_ALONE, 0, 0 },
+	[ACT_TIMERLAT] = { act_timerlat, BEGINS | ENDS | STANDS_ALONE, 0, 0 },
+	[ACT_NOISE] = { act_noise, STANDS_ALONE, 0, 0 },
 	[ACT_ISSUE] = { act_issue, BEGINS, 0, 0 },
 	[ACT_REQUEUE] = { act_requeue, 0, 0, 0 },
 	[ACT_COMPLETE] = { act_complete, ENDS, 0, 0 },
@@ -68,11 +79,13 @@ bool span_key_add(struct span_key *key, const struct ftd_event *event, struct vi
 /* `stem` gets the event's name, or what the pattern's star stands for. */
 static bool event_matches(const char *pattern, const struct ftd_event *event, struct view *stem)
 {
+	if (*pattern != *event->system)
+		return false;
 	struct view rest = view_of(pattern);
 
-	*stem = view_of(event->name);
 	if (!take_prefix(&rest, event->system) || !take_prefix(&rest, ":"))
 		return false;
+	*stem = view_of(event->name);
 	const char *star = strchr(rest.data, '*');
 
 	if (!star)
@@ -101,6 +114,12 @@ static bool bind_fields(struct bound_rule *bound, const struct span_rule *rule,
 	}
 	while (take_until(&key, ',', &name)) {
 		if (!span_key_add(&bound->key, event, name, NULL))
+			return false;
+	}
+	for (const char *at = rule->name; at && (at = strchr(at, '{'));) {
+		at++;
+		if (!span_key_add(&bound->name_fields, event, (struct view){ at, strcspn(at, "}") },
+		                  NULL))
 			return false;
 	}
 	return true;
@@ -138,11 +157,22 @@ static void add_rule(struct model *model, struct bound_rule *first, struct bound
 static void bind_kind(struct model *model, struct bound_rule *first, const struct span_kind *kind,
                       const struct ftd_event *event)
 {
+	if (kind->unit && !model->capture->facts->clock_is_ns)
+		return;
 	for (const struct span_rule *rule = kind->rules; rule && rule->event; rule++) {
-		struct bound_rule bound = { .action = rule->action, .kind = kind->id };
+		struct view stem;
 
-		if (event_matches(rule->event, event, &bound.stem) &&
-		    bind_fields(&bound, rule, event)) {
+		if (!event_matches(rule->event, event, &stem))
+			continue;
+		struct bound_rule bound = { .action = rule->action,
+			                    .kind = kind->id,
+			                    .source = rule,
+			                    .first_key = kind->id,
+			                    .stem = stem };
+
+		if (strchr(rule->event, '*'))
+			bound.first_key += view_hash(stem);
+		if (bind_fields(&bound, rule, event)) {
 			add_rule(model, first, bound);
 			return;
 		}
@@ -170,8 +200,9 @@ void rules_bind(struct model *model, struct bound_rule *first, const struct ftd_
 		model->begun |= begins;
 		model->ended |= ends;
 		model->has_wakings |= rule->action == ACT_WAKING;
-		if (rule->action)
-			note_cut_event(model, event, flags & MOVES_TASKS ? begins | ends : own);
+		if (rule->action && !(flags & STANDS_ALONE))
+			note_cut_event(model, event, rule,
+			               flags & MOVES_TASKS ? begins | ends : own);
 		if (flags & MOVES_TASKS || model->watched & own)
 			rule->act = actions[rule->action].act;
 	}

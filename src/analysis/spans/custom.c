@@ -64,8 +64,11 @@ static bool parse_key(struct spans *spans, const struct ftd_event *begin,
 static void attach(struct spans *spans, struct bound_rule *rule, const struct ftd_event *event,
                    enum action action)
 {
+	static const struct span_rule plain;
+
 	rule->action = action;
-	rule->kind = FTD_SPAN_CUSTOM;
+	rule->first_key = rule->kind = FTD_SPAN_CUSTOM;
+	rule->source = &plain;
 	rule->next = spans->rules[event->index].next;
 	spans->rules[event->index].next = rule;
 }

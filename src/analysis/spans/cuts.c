@@ -1,4 +1,6 @@
 /* What can no longer be measured in an export that left out some tasks or some events. */
+#include <stdio.h>
+
 #include "analysis/spans/engine.h"
 #include "input/exported.h"
 
@@ -16,18 +18,36 @@ static const struct {
 	{ "syscalls", NULL, "raw_syscalls", NULL },
 };
 
-void note_cut_event(struct model *model, const struct ftd_event *event, uint32_t kinds)
+/* Any event that pairs by key could have ended a span, or taken its key for another. */
+static enum event_cut cut_of_kind(const struct contents *contents, const struct span_kind *kind)
+{
+	enum event_cut cut = CUT_NONE;
+
+	for (const struct span_rule *rule = kind->rules; rule && rule->event; rule++) {
+		char system[32];
+
+		if (rule->key && rule->action != ACT_FAIL &&
+		    sscanf(rule->event, "%31[^:]", system) == 1)
+			cut = MAX(cut,
+			          exported_cut(contents, system, strchr(rule->event, ':') + 1));
+	}
+	return cut;
+}
+
+void note_cut_event(struct model *model, const struct ftd_event *event,
+                    const struct bound_rule *rule, uint32_t kinds)
 {
 	const struct contents *contents = &model->capture->contents;
 	enum event_cut cut = exported_cut(contents, event->system, event->name);
 
+	cut = MAX(cut, cut_of_kind(contents, rule->row));
 	for (size_t i = 0; i < ARRAY_SIZE(stand_ins); i++) {
 		if (equal(stand_ins[i].kept_system, event->system) &&
 		    (!stand_ins[i].kept || equal(stand_ins[i].kept, event->name)))
 			cut = MAX(cut, exported_cut(contents, stand_ins[i].cut_system,
 			                            stand_ins[i].cut));
 	}
-	if (cut == CUT_BY_TASK)
+	if (cut == CUT_BY_TASK && !rule->row->stays_in_task)
 		model->cut_kinds |= kinds & ~OWN_TASK_KINDS;
 	/* The record of a return holds the call's own times. */
 	if (cut == CUT_BY_FIELDS)

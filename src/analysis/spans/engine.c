@@ -7,7 +7,7 @@
 #include "base/lines.h"
 #include "input/exported.h"
 
-#define MAX_KEY_TEXT 256
+#define MAX_KEY_TEXT 512
 
 static void set_blind(struct model *model, struct lane_watch *watch, bool is_blind)
 {
@@ -60,14 +60,6 @@ static void take_mark(struct spans *spans, const struct ftd_record *mark)
 	blind_by_mark(&spans->model, watch, mark);
 	if (mark->data)
 		set_blind(&spans->model, watch, was_blind);
-}
-
-static uint64_t hash_fields(uint64_t hash, const struct ftd_record *record,
-                            const struct ftd_field *const *fields, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		hash = fields[i] ? scatter(hash) + field_hash(record, fields[i]) : hash;
-	return hash;
 }
 
 /* Instances that trace the same event each have a record of it, and only the first counts. */
@@ -149,6 +141,7 @@ static void clear_model(struct model *model, enum ftd_span_fate fate)
 {
 	for (size_t i = 0; i < model->cpu_count; i++)
 		cpu_finish_switch(model, &model->cpus[i]);
+	keyed_clear(model, fate);
 	/* Waits go first, while the runs that they are behind are still there. */
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = model->tasks.count; i--;) {
@@ -166,7 +159,6 @@ static void clear_model(struct model *model, enum ftd_span_fate fate)
 		cpu->has_switched = false;
 		cpu->run_count = 0;
 	}
-	keyed_clear(model, fate);
 }
 
 static void begin_run(struct spans *spans, uint64_t run)
@@ -330,6 +322,7 @@ void spans_free(struct spans **variable)
 	map_free(&model->functions);
 	map_free(&model->syscalls);
 	map_free(&model->printed_values);
+	map_free(&model->frame_roles);
 	arena_free(&model->arena);
 	renderer_free(model->renderer);
 	text_free(&model->printed);

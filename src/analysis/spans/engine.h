@@ -37,4 +37,5 @@ struct state_bits find_state_bits(struct model *model, const struct ftd_event *e
 /* Whether a call graph has returns only, as the kernel writes it with tracing_thresh. */
 bool graph_has_returns_only(struct model *model);
 /* Adds to model->cut_kinds the kinds in which the event's records could now be paired wrongly. */
-void note_cut_event(struct model *model, const struct ftd_event *event, uint32_t kinds);
+void note_cut_event(struct model *model, const struct ftd_event *event,
+                    const struct bound_rule *rule, uint32_t kinds);

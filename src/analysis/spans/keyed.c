@@ -7,7 +7,9 @@
 
 #include "analysis/spans/names.h"
 #include "analysis/spans/open_span.h"
+#include "analysis/spans/tasks.h"
 
+#define ZERO_SIZE_POINTER 16   /* what kmalloc(0) returns */
 #define IDLE_KEYS (1ULL << 62) /* each CPU has an idle task of its own, all with pid 0 */
 
 static uint64_t key_part(const struct ftd_record *record, const struct ftd_field *field)
@@ -19,32 +21,42 @@ static uint64_t key_part(const struct ftd_record *record, const struct ftd_field
 	return field_hash(record, field);
 }
 
-static uint64_t key_of(const struct hit *hit)
+uint64_t key_of(const struct hit *hit)
 {
 	const struct span_key *fields = &hit->rule->key;
-	uint64_t key = hit->rule->kind;
+	uint64_t key = hit->rule->first_key;
 
-	for (size_t i = 0; i < fields->count; i++)
-		key = key_with(key, key_part(hit->record, fields->fields[i]));
+	for (size_t i = 0; i < fields->count; i++) {
+		uint64_t ignored = i + 1 == fields->count ? hit->rule->source->ignored_key_bits : 0;
+
+		key = key_with(key, key_part(hit->record, fields->fields[i]) & ~ignored);
+	}
 	return key;
 }
 
-static void describe_by_rule(const struct hit *hit, struct open_span *span)
+/* A failed allocation, kfree(NULL), or a request that will not be seen to end. */
+static bool is_ignored(const struct hit *hit)
+{
+	const struct bound_rule *rule = hit->rule;
+
+	return (rule->row->has_address &&
+	        field_hash(hit->record, rule->key.fields[0]) <= ZERO_SIZE_POINTER) ||
+	       hit_integer(hit, KEYED_FLAGS) & rule->source->ignored_flags;
+}
+
+void describe_by_rule(const struct hit *hit, struct open_span *span)
 {
 	const struct bound_rule *rule = hit->rule;
 	const struct span_key *key = &rule->key;
-	struct model *model = hit->model;
+	const struct ftd_field *id = key->fields[rule->row->is_named_by_key ? 0 : key->count - 1];
 
-	if (key->count)
-		span->is.id =
-			key->fields[0] ? field_hash(hit->record, key->fields[0]) : hit->record->cpu;
-	if (rule->fields[KEYED_GROUP])
-		span->is.name = model_printed_name(model, hit->record, rule->fields[KEYED_GROUP]);
-	else if (rule->row->is_named_by_key)
-		span_set_name(model, span,
-		              model_print_fields(model, hit->record, key->fields, key->count));
+	span->is.id = id ? field_hash(hit->record, id) : hit->record->cpu;
+	span->is.bytes = hit_integer(hit, KEYED_BYTES);
+	if (rule->row->is_named_by_key)
+		span_set_name(hit->model, span,
+		              model_print_fields(hit->model, hit->record, key->fields, key->count));
 	else
-		span->is.name = model_keep_name(model, rule->stem);
+		span->is.name = hit_name(hit);
 }
 
 /* NULL if memory runs out. */
@@ -55,8 +67,17 @@ static struct open_span *new_keyed(const struct hit *hit, uint64_t key, describe
 	if (!span)
 		return NULL;
 	span->key = key;
+	span->owner = hit->rule->row->stays_in_task ? hit->task->serial : 0;
 	describe(hit, span);
 	return span;
+}
+
+/* Its task has exited, and another may have the pid by now. */
+static bool is_orphan(const struct model *model, const struct open_span *span)
+{
+	const struct traced_task *task = span->owner ? task_find(model, span->is.pid) : NULL;
+
+	return span->owner && (!task || task->serial != span->owner);
 }
 
 /* For a span that no record ends. One that is held has its fate already. */
@@ -65,6 +86,8 @@ static void drop(struct model *model, struct open_span *span, enum ftd_span_fate
 	map_remove_pointer(&model->keyed, span->key);
 	if (model_doubts(model, span->generation))
 		span_measure(span, FTD_SPAN_VOID, 0);
+	else if (is_orphan(model, span))
+		span_measure(span, FTD_SPAN_EXITED, 0);
 	else if (!span->is_held)
 		span_measure(span, fate, fate == FTD_SPAN_OPEN ? model->now : 0);
 	span_release(model, span, NULL);
@@ -90,16 +113,23 @@ static bool insert(struct model *model, struct open_span *span, enum key_reuse r
 	return false;
 }
 
-void keyed_begin(const struct hit *hit, uint64_t key, describe_fn *describe)
+struct open_span *keyed_find_certain(const struct hit *hit, uint64_t key)
 {
-	enum key_reuse reuse = hit->rule->row->reuse;
-	struct open_span *span = reuse == REUSE_CONTINUES ? keyed_find(hit, key) : NULL;
+	struct open_span *span = keyed_find(hit, key);
 
-	if (span && !model_doubts(hit->model, span->generation))
-		return;
-	span = new_keyed(hit, key, describe);
-	if (span && insert(hit->model, span, reuse))
-		span_begin(hit->model, span, hit->record);
+	return span && !model_doubts(hit->model, span->generation) && !is_orphan(hit->model, span)
+	               ? span
+	               : NULL;
+}
+
+struct open_span *keyed_begin(const struct hit *hit, uint64_t key, describe_fn *describe)
+{
+	struct open_span *span = new_keyed(hit, key, describe);
+
+	if (!span || !insert(hit->model, span, hit->rule->source->reuse))
+		return NULL;
+	span_begin(hit->model, span, hit->record);
+	return span;
 }
 
 void keyed_move(struct model *model, struct open_span *span, uint64_t key)
@@ -123,6 +153,10 @@ void keyed_end(const struct hit *hit, uint64_t key, describe_fn *describe)
 	struct model *model = hit->model;
 	struct open_span *span = keyed_find(hit, key);
 
+	if (span && is_orphan(model, span)) {
+		drop(model, span, FTD_SPAN_EXITED);
+		span = NULL;
+	}
 	if (!span) {
 		if ((span = new_keyed(hit, key, describe)))
 			span_end(model, span, FTD_SPAN_NO_BEGIN, model->now, hit->record);
@@ -134,6 +168,8 @@ void keyed_end(const struct hit *hit, uint64_t key, describe_fn *describe)
 	}
 	if (hit_integer(hit, KEYED_STATUS))
 		span->is.result = (int64_t)hit_integer(hit, KEYED_STATUS);
+	if (hit->rule->source->error)
+		span->is.result = -hit->rule->source->error;
 	span_measure(span, model_doubts(model, span->generation) ? FTD_SPAN_VOID : FTD_SPAN_WHOLE,
 	             model->now);
 	span->passes |= model->record_passes;
@@ -146,23 +182,41 @@ void keyed_end(const struct hit *hit, uint64_t key, describe_fn *describe)
 
 void act_begin(const struct hit *hit)
 {
-	keyed_begin(hit, key_of(hit), describe_by_rule);
+	if (!is_ignored(hit))
+		keyed_begin(hit, key_of(hit), describe_by_rule);
 }
 
 void act_end(const struct hit *hit)
 {
-	keyed_end(hit, key_of(hit), describe_by_rule);
+	if (!is_ignored(hit))
+		keyed_end(hit, key_of(hit), describe_by_rule);
 }
 
-void act_whole(const struct hit *hit)
+void act_repeat(const struct hit *hit)
 {
-	struct open_span *span = new_keyed(hit, 0, describe_by_rule);
+	struct open_span *span = keyed_find_certain(hit, key_of(hit));
 
-	if (!span)
-		return;
-	span->is.start -= MIN(hit_integer(hit, KEYED_LENGTH), span->is.start);
-	span_begin(hit->model, span, hit->record);
-	span_end(hit->model, span, FTD_SPAN_WHOLE, hit->model->now, hit->record);
+	/* After a gap, the record that began it may be what is missing. */
+	if (span)
+		span->is.name = hit_name(hit);
+	else if ((span = keyed_begin(hit, key_of(hit), describe_by_rule)))
+		span->began_unseen = hit->model->generation;
+}
+
+void act_fail(const struct hit *hit)
+{
+	struct open_span *span = keyed_find(hit, key_of(hit));
+
+	if (span)
+		span->is.result = -hit->rule->source->error;
+}
+
+void act_cancel(const struct hit *hit)
+{
+	struct open_span *span = keyed_find(hit, key_of(hit));
+
+	if (span)
+		keyed_cancel(hit->model, span);
 }
 
 void keyed_settle(struct model *model)
@@ -170,7 +224,8 @@ void keyed_settle(struct model *model)
 	for (size_t i = model->keyed.count; i--;) {
 		struct open_span *span = map_pointer_at(&model->keyed, i);
 
-		if (span->is_held || model_doubts(model, span->generation))
+		if (span->is_held || model_doubts(model, span->generation) ||
+		    is_orphan(model, span))
 			drop(model, span, FTD_SPAN_VOID);
 	}
 }

@@ -9,7 +9,9 @@
 /* The key is the one that the rule names. */
 void act_begin(const struct hit *hit);
 void act_end(const struct hit *hit);
-void act_whole(const struct hit *hit);
+void act_repeat(const struct hit *hit);
+void act_fail(const struct hit *hit);
+void act_cancel(const struct hit *hit);
 
 /* Block requests (block.c) work out their own keys. */
 void act_issue(const struct hit *hit);
@@ -31,7 +33,14 @@ static inline struct open_span *keyed_find(const struct hit *hit, uint64_t key)
 /* Gives a new span its name and its id. */
 typedef void describe_fn(const struct hit *hit, struct open_span *span);
 
-void keyed_begin(const struct hit *hit, uint64_t key, describe_fn *describe);
+/* These two do as the rule says. */
+uint64_t key_of(const struct hit *hit);
+void describe_by_rule(const struct hit *hit, struct open_span *span);
+
+/* The span under that key, unless it is in doubt or was another task's. */
+struct open_span *keyed_find_certain(const struct hit *hit, uint64_t key);
+/* Returns the span; NULL if memory runs out. */
+struct open_span *keyed_begin(const struct hit *hit, uint64_t key, describe_fn *describe);
 void keyed_end(const struct hit *hit, uint64_t key, describe_fn *describe);
 /* The span is over, and is not to be measured. */
 void keyed_cancel(struct model *model, struct open_span *span);

@@ -16,10 +16,18 @@ enum action {
 	/* Pairing by key, which suits most kinds (keyed.h) */
 	ACT_BEGIN,
 	ACT_END,
-	ACT_WHOLE, /* one record, made at the span's end, holds its length */
+	ACT_REPEAT, /* names the open span; if there is none, its request is being tried again */
+	ACT_FAIL,   /* gives the open span the rule's error */
+	ACT_CANCEL, /* the request was not taken, and will be sent again */
+	ACT_WHOLE,  /* one record, made at the span's end, holds its length */
 	ACT_ISSUE,
 	ACT_REQUEUE,
 	ACT_COMPLETE,
+	ACT_CONTEND,
+	ACT_ACQUIRE,
+	ACT_NAME_CALLER,
+	ACT_TIMERLAT,
+	ACT_NOISE,
 	/* The states of tasks (tasks.h) */
 	ACT_SWITCH,
 	ACT_WAKING,
@@ -43,9 +51,24 @@ enum action {
 
 /* The places of a rule's fields, for each group of actions. */
 enum {
-	KEYED_GROUP,
+	KEYED_BYTES,
 	KEYED_STATUS,
-	KEYED_LENGTH
+	KEYED_FLAGS,
+	KEYED_REQUIRED /* never read: only the kernels that have it follow the rule */
+};
+enum {
+	WHOLE_LENGTH,
+	WHOLE_OTHER_LENGTH, /* the greater counts */
+	WHOLE_PERIOD,       /* in which it lies, if that is not just before the record */
+	WHOLE_CONTEXT
+};
+enum {
+	NOISE_LENGTH,
+	NOISE_PID,
+	NOISE_COMM
+};
+enum {
+	STACK_CALLERS
 };
 enum {
 	BLOCK_DEVICE,
@@ -93,20 +116,28 @@ struct rule_field {
 	bool is_optional; /* if another is missing, the rule does not apply to that kernel */
 };
 
+/* What it means if a span begins while another with its key is open. */
+enum key_reuse {
+	REUSE_RESTARTS, /* the first one's end was not recorded */
+	REUSE_OVERLAPS, /* both may be under way, and then their ends cannot be told apart */
+};
+
+/* Of a kind's rules for one event, the first whose fields are all there applies. */
 struct span_rule {
 	const char *event; /* "system:name", with at most one '*' */
 	enum action action;
 	struct rule_field fields[RULE_FIELDS];
-	/* For pairing by key: fields, with commas between them. "cpu" and "common_pid" always work.
-	 */
-	const char *key;
-};
 
-/* What it means if a span begins while another with its key is open. */
-enum key_reuse {
-	REUSE_RESTARTS,  /* the first one's end was not recorded */
-	REUSE_CONTINUES, /* the kernel repeats the event, and the first record counts */
-	REUSE_OVERLAPS,  /* both may be under way, and then their ends cannot be told apart */
+	/* The rest is for pairing by key. */
+	const char *key; /* fields, with commas between them. "cpu" and "common_pid" always work. */
+	/* The span's name, with "{field}" for a field as it prints. NULL for what '*' stands for.
+	 */
+	const char *name;
+	const char *name_follows;  /* or, if the record's line has this, the word after it */
+	uint64_t ignored_key_bits; /* of the key's last field */
+	uint64_t ignored_flags;    /* a record with any of these in KEYED_FLAGS does nothing */
+	enum key_reuse reuse;
+	int error; /* the errno that the event stands for */
 };
 
 struct span_kind {
@@ -118,9 +149,14 @@ struct span_kind {
 	uint32_t includes;             /* other kinds that `latency` counts with it */
 	bool is_task_state;            /* a run, a wait or a sleep */
 	bool has_id, has_result;       /* these members of its spans are worth showing */
-	/* For pairing by key */
-	enum key_reuse reuse;
-	bool is_named_by_key; /* if its rule has no KEYED_GROUP; else it is named for its event */
+	bool is_named_by_key;
+	bool stays_in_task; /* the task that begins one ends it */
+	bool has_address;   /* its key starts with one, and a null one is no span */
+	bool is_request;    /* other events have its key too, so that selects its records */
+	bool has_aftermath; /* and some of those follow its end */
+	bool has_status;    /* its result is no errno, and any but 0 is a failure */
+	bool ranks_by_total;
+	uint32_t unit; /* of ACT_WHOLE's lengths, in ns */
 };
 
 /* In the order in which `latency` lists them. */

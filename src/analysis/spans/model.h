@@ -35,17 +35,25 @@ struct open_span {
 	uint64_t key; /* what the record that ends it must have */
 	struct open_span *next_spare;
 	uint64_t note, generation;
-	uint64_t off_cpu_before; /* its task's total when it began */
+	union {
+		uint64_t off_cpu_before; /* in a stack: its task's total when it began */
+		uint64_t owner; /* paired by key: the serial of a task that must end it, or 0 */
+	};
 	char *own_name;
-	uint32_t queue;    /* of a wait: the CPU that it waited for longest */
-	uint32_t sectors;  /* of a block request: how many are still to complete */
+	union {
+		uint32_t queue;   /* of a wait: the CPU that it waited for longest */
+		uint32_t sectors; /* of a block request: how many are still to complete */
+		uint32_t lock_flags;
+	};
+	uint32_t rivals;
 	bool passes;       /* one of its records passes the selection's events and filter */
 	bool began_unseen; /* it was under way when it was first seen */
 	bool is_duplicate; /* a system call that was both named and raw, and has been told once */
 	bool in_softirq;   /* a work item that a softirq runs */
 	bool is_held;      /* it has ended, but a rival has not: see keyed.c */
 	bool may_be_retry;
-	uint32_t rivals;
+	bool has_caller;     /* a wait for a lock that is named for its caller, not for the lock */
+	bool has_inner_wait; /* for the spinlock at the start of its lock */
 };
 
 /* A runnable task's place. */
@@ -75,6 +83,7 @@ struct traced_task {
 	struct open_span *stacks[STACK_COUNT]; /* the innermost span of each */
 	uint64_t last_time;                    /* when its spans were last known to be open */
 	uint64_t generation, off_cpu;
+	uint64_t lock_generation; /* in which its wait for a mutex was last seen to end */
 	struct queueing queueing;
 	LIST(struct returned_calls) returned;
 	/* When sched_waking found it on its CPU, perhaps on its way to sleep; else 0. */
@@ -105,6 +114,16 @@ struct recent_record {
 	uint64_t hash, lanes;
 };
 
+/* What has delayed timerlat's thread on one CPU since its timer's interrupt. */
+struct noise {
+	bool is_known; /* that interrupt is recorded, and so is some noise */
+	uint64_t generation;
+	uint64_t timer, interrupts, tasks; /* the first is the interrupt's own latency */
+	uint64_t longest;                  /* of the tasks' noises, and whose that was */
+	int32_t pid;
+	char comm[COMM_SIZE];
+};
+
 struct traced_cpu {
 	uint32_t number;
 	bool has_records;         /* anywhere in the capture */
@@ -123,6 +142,8 @@ struct traced_cpu {
 	uint64_t run_count;
 	struct recent_record recent[RECENT_RECORDS]; /* a ring, if it has several lanes */
 	uint64_t recent_count;
+	uint64_t last_lock; /* the key of the wait for a lock that began here last */
+	struct noise noise;
 };
 
 struct model {
@@ -152,7 +173,7 @@ struct model {
 	bool keeps_ended;
 	struct open_span blank_span; /* copying this is quicker than clearing one */
 	struct dictionary names;
-	struct map functions, syscalls, printed_values;
+	struct map functions, syscalls, printed_values, frame_roles;
 	struct columns columns;
 	struct renderer *renderer;
 	struct text printed;
@@ -201,6 +222,14 @@ static inline uint64_t field_hash(const struct ftd_record *record, const struct 
 	return view_hash(field->kind == FTD_FIELD_STRING
 	                         ? value_string(bytes)
 	                         : (struct view){ (const char *)bytes.bytes, bytes.size });
+}
+
+static inline uint64_t hash_fields(uint64_t hash, const struct ftd_record *record,
+                                   const struct ftd_field *const *fields, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		hash = fields[i] ? scatter(hash) + field_hash(record, fields[i]) : hash;
+	return hash;
 }
 
 static inline bool model_has_switches(const struct model *model)

@@ -59,17 +59,22 @@ const char *hit_syscall_name(const struct hit *hit)
 	return text_of(model, kept);
 }
 
+static void print_key_field(struct model *model, const struct ftd_record *record,
+                            const struct ftd_field *field)
+{
+	if (field)
+		render_field_as_printed(model->renderer, record, field, &model->printed);
+	else
+		text_decimal(&model->printed, record->cpu);
+}
+
 struct view model_print_fields(struct model *model, const struct ftd_record *record,
                                const struct ftd_field *const *fields, size_t count)
 {
 	text_clear(&model->printed);
 	for (size_t i = 0; i < count; i++) {
 		text_puts(&model->printed, i ? " " : "");
-		if (fields[i])
-			render_field_as_printed(model->renderer, record, fields[i],
-			                        &model->printed);
-		else
-			text_decimal(&model->printed, record->cpu);
+		print_key_field(model, record, fields[i]);
 	}
 	return (struct view){ model->printed.start, text_size(&model->printed) };
 }
@@ -85,6 +90,60 @@ const char *model_printed_name(struct model *model, const struct ftd_record *rec
 
 	if (kept && !kept->text)
 		kept->text = model_keep_name(model, model_print_fields(model, record, &field, 1));
+	return text_of(model, kept);
+}
+
+/* Empty if the record's line lacks `label`. */
+static struct view print_word_after(const struct hit *hit, const char *label)
+{
+	struct text *out = &hit->model->printed;
+
+	text_clear(out);
+	render_body(hit->model->renderer, hit->record, event_style(hit->record->event), out);
+	text_putc(out, '\0');
+	const char *word = memmem(out->start, text_size(out), label, strlen(label));
+
+	if (!word || out->overflowed)
+		return view_of("");
+	word += strlen(label);
+	return (struct view){ word, strcspn(word, " )\n") };
+}
+
+static struct view print_name(const struct hit *hit)
+{
+	const struct span_rule *source = hit->rule->source;
+	const struct ftd_field *const *field = hit->rule->name_fields.fields;
+	struct text *out = &hit->model->printed;
+	struct view word =
+		source->name_follows ? print_word_after(hit, source->name_follows) : view_of("");
+
+	if (word.size)
+		return word;
+	text_clear(out);
+	for (const char *at = source->name; *at; at++) {
+		if (*at != '{') {
+			text_putc(out, *at);
+			continue;
+		}
+		print_key_field(hit->model, hit->record, *field++);
+		at = strchr(at, '}');
+	}
+	return trim((struct view){ out->start, text_size(out) });
+}
+
+const char *hit_name(const struct hit *hit)
+{
+	const struct span_key *fields = &hit->rule->name_fields;
+	struct model *model = hit->model;
+	uint64_t key = (uint64_t)hit->record->event->index << 32 |
+	               (fields->fields[0] ? 0 : hit->record->cpu);
+	struct kept_name *kept = map_add(
+		&model->printed_values,
+		hash_fields(~key, hit->record, fields->fields, fields->count), sizeof(*kept));
+
+	if (kept && !kept->text)
+		kept->text = model_keep_name(model, hit->rule->source->name ? print_name(hit)
+		                                                            : hit->rule->stem);
 	return text_of(model, kept);
 }
 

@@ -10,6 +10,8 @@ const char *hit_syscall_name(const struct hit *hit);
 /* A field as it prints. It is for fields that have few values, each of which names one thing. */
 const char *model_printed_name(struct model *model, const struct ftd_record *record,
                                const struct ftd_field *field);
+/* What the rule's `name` or `name_follows` makes of the record. */
+const char *hit_name(const struct hit *hit);
 
 /* Any fields as they print, where NULL is the CPU. This text lasts only until the next call. */
 struct view model_print_fields(struct model *model, const struct ftd_record *record,

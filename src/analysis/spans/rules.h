@@ -7,7 +7,7 @@
 #include "analysis/spans/kinds.h"
 #include "event/catalog.h"
 
-#define MAX_KEY_FIELDS 4
+#define MAX_KEY_FIELDS 6
 
 struct hit;
 
@@ -39,7 +39,9 @@ struct bound_rule {
 	void (*act)(const struct hit *hit); /* NULL if no watcher needs it */
 	struct bound_rule *next;            /* another for the same event, which pairs by key */
 	const struct span_kind *row;
+	const struct span_rule *source;
 	const struct ftd_field *fields[RULE_FIELDS]; /* an optional one may be NULL */
-	struct span_key key;
-	struct view stem; /* the event's name, or the part of it that the rule's '*' stands for */
+	struct span_key key, name_fields;
+	uint64_t first_key; /* tells its kind, and its stem if that varies, from the others */
+	struct view stem;   /* the event's name, or the part of it that the rule's '*' stands for */
 };

@@ -1,0 +1,156 @@
+#include "analysis/spans/locks.h"
+
+#include <fnmatch.h>
+
+#include "analysis/spans/keyed.h"
+#include "analysis/spans/names.h"
+
+/* The kernel's LCB_F_ flags. */
+enum {
+	LOCK_SPINS = 1 << 0,
+	LOCK_READS = 1 << 1,
+	LOCK_WRITES = 1 << 2,
+	LOCK_IS_RT = 1 << 3,
+	LOCK_IS_PERCPU = 1 << 4,
+	LOCK_IS_MUTEX = 1 << 5,
+};
+
+const char *lock_type_name(const struct ftd_span *span)
+{
+	uint32_t flags = ((const struct open_span *)span)->lock_flags;
+
+	if (flags & LOCK_IS_MUTEX)
+		return "mutex";
+	if (flags & LOCK_IS_PERCPU)
+		return "percpu-rwsem";
+	if (flags & (LOCK_READS | LOCK_WRITES))
+		return flags & LOCK_SPINS ? "rwlock" : "rwsem";
+	return flags & LOCK_IS_RT ? "rt-mutex" : flags & LOCK_SPINS ? "spinlock" : "semaphore";
+}
+
+/*
+ * A mutex repeats the event whenever its waiter starts to spin or to sleep, and the first is a
+ * spin. So after a gap, a first record is believed only of a task that was since seen not to be
+ * waiting.
+ */
+static bool may_be_repeat(const struct hit *hit, uint32_t flags)
+{
+	const struct open_span *call = hit->task->stacks[STACK_SYSCALL]
+	                                       ? hit->task->stacks[STACK_SYSCALL]
+	                                       : hit->task->stacks[STACK_RAW_SYSCALL];
+
+	return flags & LOCK_IS_MUTEX && model_doubts(hit->model, hit->task->lock_generation) &&
+	       (!call || model_doubts(hit->model, call->generation));
+}
+
+void act_contend(const struct hit *hit)
+{
+	uint64_t key = hit->cpu->last_lock = key_of(hit);
+	uint32_t flags = (uint32_t)hit_integer(hit, KEYED_FLAGS);
+	struct open_span *span = keyed_find_certain(hit, key);
+
+	if (span && flags == LOCK_SPINS && span->lock_flags != LOCK_SPINS) {
+		span->has_inner_wait = true; /* an rt_mutex and a semaphore start with a spinlock */
+	} else if (span && flags & span->lock_flags & LOCK_IS_MUTEX) {
+		span->passes |= hit->model->record_passes;
+	} else if ((span = keyed_begin(hit, key, describe_by_rule))) {
+		span->lock_flags = flags;
+		span->began_unseen = may_be_repeat(hit, flags);
+	}
+}
+
+void act_acquire(const struct hit *hit)
+{
+	uint64_t key = key_of(hit);
+	struct open_span *span = keyed_find_certain(hit, key);
+
+	if (span && span->has_inner_wait) {
+		span->has_inner_wait = false;
+		return;
+	}
+	if (span && span->lock_flags & LOCK_IS_MUTEX)
+		hit->task->lock_generation = hit->model->generation;
+	keyed_end(hit, key, describe_by_rule);
+}
+
+enum frame_role {
+	FRAME_UNSEEN,
+	FRAME_IS_CALLER,
+	FRAME_LOCKS,
+	FRAME_IS_SKIPPED, /* it traces or schedules */
+};
+
+static enum frame_role role_by_name(const char *function)
+{
+	static const char *const locking[] = {
+		"*contention_begin*",
+		"mutex_lock*",
+		"_mutex_lock*",
+		"__mutex_lock*",
+		"*ww_mutex_lock*",
+		"*rt_mutex_*",
+		"rwsem_down_*",
+		"down",
+		"down_*",
+		"__down*",
+		"_raw_*_lock*",
+		"do_raw_*_lock",
+		"*queued_*_lock_slowpath*",
+		"*rwbase_*_lock*",
+		"rt_*_lock*",
+		"*rtlock_*",
+		"*percpu_down_*",
+		"percpu_rwsem_wait*",
+	};
+	static const char *const skipped[] = {
+		"trace_*",  "__traceiter_*", "perf_trace_*", "*event_trigger*",   "__schedule",
+		"schedule", "schedule_*",    "io_schedule*", "preempt_schedule*",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(locking); i++) {
+		if (fnmatch(locking[i], function, 0) == 0)
+			return FRAME_LOCKS;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(skipped); i++) {
+		if (fnmatch(skipped[i], function, 0) == 0)
+			return FRAME_IS_SKIPPED;
+	}
+	return FRAME_IS_CALLER;
+}
+
+static enum frame_role role_of(struct model *model, uint64_t address)
+{
+	struct {
+		uint64_t key;
+		enum frame_role role;
+	} *known = map_add(&model->frame_roles, address, sizeof(*known));
+
+	model->out_of_memory |= !known;
+	if (known && !known->role)
+		known->role = role_by_name(model_function_name(model, address));
+	return known ? known->role : FRAME_IS_SKIPPED;
+}
+
+/* The stack of a switch in the wait serves too. An interrupt's has no locking function on top. */
+void act_name_caller(const struct hit *hit)
+{
+	const struct machine *machine = &hit->model->capture->facts->machine;
+	struct open_span *span = keyed_find(hit, hit->cpu->last_lock);
+	struct value callers = record_bytes(hit->record, hit->rule->fields[STACK_CALLERS]);
+	bool is_locking = false;
+
+	if (!span || span->has_caller || span->is.pid != hit->task->pid)
+		return;
+	for (size_t at = 0; at + machine->long_size <= callers.size; at += machine->long_size) {
+		uint64_t address = load_long(machine, callers.bytes + at);
+		enum frame_role role = role_of(hit->model, address);
+
+		is_locking |= role == FRAME_LOCKS;
+		if (role != FRAME_IS_CALLER)
+			continue;
+		span->has_caller = is_locking;
+		if (is_locking)
+			span->is.name = model_function_name(hit->model, address);
+		return;
+	}
+}
