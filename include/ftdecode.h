@@ -237,6 +237,7 @@ struct ftd_selection_options {
 		last_time;      /* as ftd_record_time has them; a last_time of 0 is no bound */
 	uint32_t before, after; /* also this many records around each selected one, as in grep */
 	uint64_t text_flags;    /* ftd_text_flag values */
+	const char *grep;       /* an extended regex on the line, as it prints under `text_flags` */
 };
 
 struct ftd_selection *ftd_selection_new(const struct ftd_capture *capture,

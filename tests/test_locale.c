@@ -87,6 +87,8 @@ TEST(patterns_go_by_bytes)
 	assert_same_in_german(SCHED,
 	                      (struct ftd_selection_options){ .match = "^[A-Z]ched_switch" });
 	assert_same_in_german(SCHED, (struct ftd_selection_options){ .comms = "[[=S=]]*" });
+	assert_same_in_german(SCHED,
+	                      (struct ftd_selection_options){ .grep = "[[=S=]]ched_switch" });
 	assert_same_in_german(
 		SCHED, (struct ftd_selection_options){ .where = "next_comm ~ \"[[=S=]]*\"" });
 }

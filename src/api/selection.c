@@ -1,5 +1,6 @@
 #include "api/selection.h"
 
+#include "analysis/grep.h"
 #include "analysis/prune.h"
 #include "api/sized.h"
 #include "base/c_locale.h"
@@ -16,6 +17,8 @@ static bool fill(struct ftd_selection **made, const struct ftd_capture *capture,
 	if (!selection_begin(selection, capture, options, error))
 		return false;
 	if ((options->under || options->min_duration) && !prune_calls(selection, options, error))
+		return false;
+	if (options->grep && !grep_records(selection, options, error))
 		return false;
 	return selection_finish(selection, options, error);
 }

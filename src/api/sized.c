@@ -11,7 +11,7 @@
 	               #type " ends in padding")
 
 ENDS_WITH(ftd_open_options, context);
-ENDS_WITH(ftd_selection_options, text_flags);
+ENDS_WITH(ftd_selection_options, grep);
 ENDS_WITH(ftd_write_options, write);
 ENDS_WITH(ftd_info_options, progress);
 ENDS_WITH(ftd_span_options, key);

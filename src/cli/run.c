@@ -30,7 +30,7 @@ static bool reads_once(const struct arguments *arguments)
 	return arguments->command->action == ACTION_DECODE &&
 	       (output == FTD_OUTPUT_TEXT || output == FTD_OUTPUT_JSON) && !selection->last &&
 	       !selection->common_window && !selection->under && !selection->min_duration &&
-	       !selection->before && !selection->after;
+	       !selection->grep && !selection->before && !selection->after;
 }
 
 static bool open_capture(struct invocation *call)

@@ -5,14 +5,6 @@
 #include "text/graph.h"
 #include "output/pipeline.h"
 
-/* What the kernel's struct fgraph_cpu_data remembers. */
-struct graph_cpu {
-	bool started;
-	int32_t pid, depth;
-	char comm[GRAPH_COMM_SIZE];
-	uint64_t open_functions[GRAPH_DEPTHS];
-};
-
 struct graph {
 	struct graph_fields fields;
 	struct graph_cpu *cpus;
@@ -32,17 +24,6 @@ static void plan_task_switch(struct graph_cpu *cpu, struct planner *planner,
 	cpu->pid = record->pid;
 }
 
-/* A call whose return is the very next record on its CPU, selected or not, is one line. */
-HOT_INLINE bool is_leaf(const struct graph_fields *fields, const struct lane *lane, int32_t pid,
-                        uint64_t function)
-{
-	const struct ftd_record *next = &lane->head;
-
-	return next->event && next->event == fields->exit.event && !next->follows_gap &&
-	       !next->opens_group && next->pid == pid &&
-	       load_integer(&fields->exit.func, next->data) == function;
-}
-
 HOT_INLINE struct graph_line *add_line(struct planner *planner, struct lane *lane,
                                        enum graph_shape shape)
 {
@@ -57,21 +38,10 @@ HOT_INLINE void plan_call(const struct graph_fields *fields, const struct graph_
                           struct graph_cpu *cpu, struct planner *planner, struct lane *lane)
 {
 	struct graph_line *line = add_line(planner, lane, GRAPH_OPEN);
-	const struct ftd_record *record = &line->record;
-	uint64_t function = load_integer(&places->func, record->data), unlisted = function;
-	uint32_t depth = (uint32_t)load_integer(&places->depth, record->data);
-	uint64_t *open = depth < GRAPH_DEPTHS ? &cpu->open_functions[depth] : &unlisted;
 
-	if (places == &fields->exit) {
-		line->shape = *open == function ? GRAPH_CLOSE : GRAPH_CLOSE_NAMED;
-		line->duration = graph_duration(fields, record);
-	} else if (is_leaf(fields, lane, record->pid, function)) {
-		line->shape = GRAPH_LEAF;
-		line->duration = graph_duration(fields, &lane->head);
+	graph_shape_call(fields, places, cpu, line, &lane->head);
+	if (line->shape == GRAPH_LEAF)
 		planner_pass(planner, lane);
-	}
-	*open = line->shape == GRAPH_OPEN ? function : 0;
-	cpu->depth = (int32_t)(depth - (line->shape != GRAPH_OPEN));
 }
 
 static void plan_graph(void *state, struct planner *planner, struct lane *lane)
@@ -83,8 +53,7 @@ static void plan_graph(void *state, struct planner *planner, struct lane *lane)
 	/* A group of context is read by itself, so it refers to no line of the group before it. */
 	if (UNLIKELY(head->opens_group))
 		memset(graph->cpus, 0, planner->merge->count * sizeof(*graph->cpus));
-	if (UNLIKELY(!head->event || head->event->class == EVENT_FUNCTION ||
-	             head->event->class == EVENT_STACK)) {
+	if (UNLIKELY(!graph_draws(head))) {
 		add_line(planner, lane, GRAPH_PLAIN);
 		return;
 	}

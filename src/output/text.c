@@ -1,5 +1,6 @@
 /* The kernel's text: lines in columns, or a call graph. */
 #include "output/pipeline.h"
+#include "text/graph.h"
 
 static void draw_line(const void *state, struct renderer *renderer, const void *item,
                       struct text *out)
@@ -22,7 +23,7 @@ bool write_text(struct write_job *job)
 
 	if (!columns_init(&columns, job->capture, job->options.text_flags, &job->error))
 		return false;
-	if (job->capture->is_call_graph && !(columns.flags & FTD_TEXT_FIELDS))
+	if (prints_graph(&columns))
 		return write_graph(job, &columns);
 	return pipeline_run(job, &(struct pipeline_stages){ .columns = &columns,
 	                                                    .render = draw_line,

@@ -86,8 +86,8 @@ static bool is_selected(struct lane *lane, const struct id_rule *rule)
 	if (rule->needs_name && !lane->comm_is_settled)
 		lane_name_task(lane);
 	if (selection &&
-	    (!record_filter_passes(&lane->shared->filter, rule, head, &lane->memory) ||
-	     (selection->chosen && !record_bitmap_has(selection->chosen, head->lane, ordinal))))
+	    (!record_filter_passes(&lane->shared->filter, rule, head, ordinal, &lane->memory) ||
+	     !record_bitmap_allows(selection->chosen, head->lane, ordinal)))
 		return false;
 	if (!lane_is_in_range(lane, (struct period){ head->time, head->time }))
 		return false;

@@ -90,7 +90,7 @@ static bool choose_segment(struct lane *lane)
 		chosen++;
 	/* A stack trace at its start goes with a record in the segment before. */
 	if (chosen > lane->segment && chosen < end && selection &&
-	    (selection->events || selection->where))
+	    (selection->events || selection->where || selection->matches))
 		chosen--;
 	if (chosen > lane->segment) {
 		source_resume(lane->source, &chosen->bookmark);

@@ -28,6 +28,13 @@ static inline bool record_bitmap_has(const struct record_bitmap *bitmap, size_t 
 	       bitmap->lanes[lane].words[ordinal / 64] >> ordinal % 64 & 1;
 }
 
+/* For a bitmap that narrows a selection, where NULL stands for every record. */
+static inline bool record_bitmap_allows(const struct record_bitmap *bitmap, size_t lane,
+                                        uint64_t ordinal)
+{
+	return !bitmap || record_bitmap_has(bitmap, lane, ordinal);
+}
+
 static inline void record_bitmap_cleanup(struct record_bitmap **bitmap)
 {
 	record_bitmap_free(*bitmap);

@@ -105,12 +105,13 @@ bool record_filter_passes_fields(struct record_filter *filter, const struct ftd_
 }
 
 bool record_filter_passes(struct record_filter *filter, const struct id_rule *rule,
-                          const struct ftd_record *record, struct filter_memory *memory)
+                          const struct ftd_record *record, uint64_t ordinal,
+                          struct filter_memory *memory)
 {
 	const struct ftd_selection *selection = filter->selection;
 	uint8_t *owner = owner_verdict(memory, record->data);
 	bool passes =
-		rule->selected &&
+		rule->selected && record_bitmap_allows(selection->matches, record->lane, ordinal) &&
 		(!selection->pids.ranges.count ||
 	         (rule->has_pid && number_set_has(&selection->pids, (uint32_t)record->pid))) &&
 		(!selection->comms.count ||

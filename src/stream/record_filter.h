@@ -66,7 +66,8 @@ enum ftd_damage record_filter_check(struct record_filter *filter, struct id_rule
                                     const uint8_t *record, uint32_t size, struct ftd_error *error);
 /* The record must be named if its rule says so. */
 bool record_filter_passes(struct record_filter *filter, const struct id_rule *rule,
-                          const struct ftd_record *record, struct filter_memory *memory);
+                          const struct ftd_record *record, uint64_t ordinal,
+                          struct filter_memory *memory);
 /* Only the tests of its event and its fields, for a record that was read with no selection. */
 bool record_filter_passes_fields(struct record_filter *filter, const struct ftd_record *record,
                                  struct ftd_error *error);

@@ -58,9 +58,10 @@ struct ftd_selection {
 	 * spans. */
 	struct ftd_selection *for_spans;
 	struct period times;
-	struct moment least, limit;         /* in the merge; the limit is not included */
-	bool uses_index;                    /* to leave out what lies beyond those */
-	struct record_bitmap *chosen;       /* if set, a record must also be among these */
+	struct moment least, limit;    /* in the merge; the limit is not included */
+	bool uses_index;               /* to leave out what lies beyond those */
+	struct record_bitmap *chosen;  /* if set, a record must also be among these */
+	struct record_bitmap *matches; /* likewise, but a stack trace may follow one of these */
 	struct record_bitmap *group_starts; /* see opens_group in struct ftd_record; may be NULL */
 };
 
@@ -70,8 +71,8 @@ bool selection_has_comm(const struct ftd_selection *selection, const char *comm)
 /* Whether it chooses among the records of one event on one CPU, other than by time. */
 static inline bool selection_tests_records(const struct ftd_selection *selection)
 {
-	return selection->where || selection->chosen || selection->comms.count ||
-	       selection->pids.ranges.count;
+	return selection->where || selection->chosen || selection->matches ||
+	       selection->comms.count || selection->pids.ranges.count;
 }
 
 /* `selection` may be NULL. */

@@ -44,6 +44,26 @@ struct graph_fields {
 	struct address_range irq_entry;
 };
 
+/* What the kernel's struct fgraph_cpu_data remembers. */
+struct graph_cpu {
+	bool started;
+	int32_t pid, depth;
+	char comm[GRAPH_COMM_SIZE];
+	uint64_t open_functions[GRAPH_DEPTHS];
+};
+
+static inline bool prints_graph(const struct columns *columns)
+{
+	return columns->capture->is_call_graph && !(columns->flags & FTD_TEXT_FIELDS);
+}
+
+/* The others print as they do outside a graph. */
+HOT_INLINE bool graph_draws(const struct ftd_record *record)
+{
+	return record->event && record->event->class != EVENT_FUNCTION &&
+	       record->event->class != EVENT_STACK;
+}
+
 void graph_fields_init(struct graph_fields *fields, const struct ftd_capture *capture);
 
 HOT_INLINE const struct graph_event *graph_event_of(const struct graph_fields *fields,
@@ -61,6 +81,37 @@ HOT_INLINE uint64_t graph_duration(const struct graph_fields *fields, const stru
 {
 	return load_integer(&fields->rettime, exit->data) -
 	       load_integer(&fields->calltime, exit->data);
+}
+
+/* A call whose return is the very next record on its CPU, selected or not, is one line. */
+HOT_INLINE bool is_leaf(const struct graph_fields *fields, const struct ftd_record *next,
+                        int32_t pid, uint64_t function)
+{
+	return next->event && next->event == fields->exit.event && !next->follows_gap &&
+	       !next->opens_group && next->pid == pid &&
+	       load_integer(&fields->exit.func, next->data) == function;
+}
+
+/* `next` follows the line's record on its CPU. A leaf's line stands for that one too. */
+HOT_INLINE void graph_shape_call(const struct graph_fields *fields,
+                                 const struct graph_event *places, struct graph_cpu *cpu,
+                                 struct graph_line *line, const struct ftd_record *next)
+{
+	const struct ftd_record *record = &line->record;
+	uint64_t function = load_integer(&places->func, record->data), unlisted = function;
+	uint32_t depth = (uint32_t)load_integer(&places->depth, record->data);
+	uint64_t *open = depth < GRAPH_DEPTHS ? &cpu->open_functions[depth] : &unlisted;
+
+	line->shape = GRAPH_OPEN;
+	if (places == &fields->exit) {
+		line->shape = *open == function ? GRAPH_CLOSE : GRAPH_CLOSE_NAMED;
+		line->duration = graph_duration(fields, record);
+	} else if (is_leaf(fields, next, record->pid, function)) {
+		line->shape = GRAPH_LEAF;
+		line->duration = graph_duration(fields, next);
+	}
+	*open = line->shape == GRAPH_OPEN ? function : 0;
+	cpu->depth = (int32_t)(depth - (line->shape != GRAPH_OPEN));
 }
 
 void print_graph_legend(const struct columns *columns, struct text *out);

@@ -12,7 +12,8 @@ bool span_filter_init(struct span_filter *filter, const struct ftd_capture *capt
 	*filter = (struct span_filter){ .selection = selection };
 	if (!selection || !chooses_within_cpus(selection))
 		return true;
-	filter->tests_records = selection->events || selection->where || selection->chosen;
+	filter->tests_records =
+		selection->events || selection->where || selection->chosen || selection->matches;
 	if (!lanes_init(&filter->shared, capture, selection))
 		return false;
 	filter->shared.unnamed = true;
@@ -31,9 +32,8 @@ void span_filter_free(struct span_filter *filter)
 bool span_filter_passes(struct span_filter *filter, const struct ftd_record *record,
                         uint64_t ordinal)
 {
-	const struct record_bitmap *chosen = filter->selection->chosen;
-
-	if (chosen && !record_bitmap_has(chosen, record->lane, ordinal))
+	if (!record_bitmap_allows(filter->selection->chosen, record->lane, ordinal) ||
+	    !record_bitmap_allows(filter->selection->matches, record->lane, ordinal))
 		return false;
 	/* Context is picked whatever its event and its fields. */
 	return filter->selection->group_starts ||

@@ -31,6 +31,8 @@ const struct flag flags[] = {
 	  .noun = NOUN_EVENT, .help = "events, as in set_event: 'sched:*,!sched_waking'" },
 	{ "match", "REGEX", GROUP_SELECT, STORE_STRING, IN(selection, match),
 	  .help = "events whose name matches" },
+	{ "grep", "REGEX", GROUP_SELECT, STORE_STRING, IN(selection, grep),
+	  .help = "records whose printed line matches, as in grep -E" },
 	{ "where", "FILTER", GROUP_SELECT, STORE_STRING, IN(selection, where), .noun = NOUN_FIELD,
 	  .help = "the kernel's filter syntax: 'next_pid != 0'" },
 	{ "cpu", "LIST", GROUP_SELECT, STORE_LIST, IN(selection, cpus), .help = "CPUs: 0-3,8" },

@@ -93,7 +93,7 @@ void gaps_note_cuts(const struct lanes *lanes, uint8_t *cuts)
 		if (!rule->event)
 			continue;
 		if (!rule->selected || (rule->filter && rule->filter->op != OP_CONSTANT) ||
-		    (selection->chosen && !selection->group_starts))
+		    selection->matches || (selection->chosen && !selection->group_starts))
 			cut = CUT_BY_FIELDS;
 		else if (selection->pids.ranges.count || selection->comms.count)
 			cut = CUT_BY_TASK;

@@ -130,6 +130,8 @@ bool select_context(struct ftd_selection *selection, uint32_t before, uint32_t a
 	selection->events = NULL;
 	selection->stacks = NULL;
 	selection->where = NULL;
+	record_bitmap_free(selection->matches);
+	selection->matches = NULL;
 	selection->pids.ranges.count = selection->comms.count = 0;
 	if (!add_context(&grep, error))
 		return false;

@@ -1,12 +1,11 @@
 #include "stream/select/event_names.h"
 
-#include <errno.h>
 #include <fnmatch.h>
-#include <regex.h>
 #include <stdio.h>
 
 #include "base/bounds.h"
 #include "base/lines.h"
+#include "stream/select/pattern.h"
 
 #define SEPARATORS ", \t\n"
 
@@ -95,31 +94,21 @@ bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *e
 {
 	char text[2 * MAX_EVENT_NAME + 2];
 	bool any = false;
-	regex_t regex;
-	int status = regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB);
+	CLEANUP(pattern_free) struct pattern regex = { 0 };
 
-	if (status == REG_ESPACE)
-		return error_no_memory(error);
-	if (status) {
-		regerror(status, &regex, text, sizeof(text));
-		return error_set(error, FTD_ERR_USAGE, "'%s' is not a regular expression: %s",
-		                 pattern, text);
-	}
+	if (!pattern_compile(&regex, pattern, error))
+		return false;
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct ftd_event *event = &catalog->events[i];
 
 		snprintf(text, sizeof(text), "%s:%s", event->system, event->name);
-		errno = 0;
-		bool found = regexec(&regex, event->name, 0, NULL, 0) == 0 ||
-		             (strchr(pattern, ':') && regexec(&regex, text, 0, NULL, 0) == 0);
+		bool found = pattern_matches(&regex, view_of(event->name)) ||
+		             (strchr(pattern, ':') && pattern_matches(&regex, view_of(text)));
 
-		/* glibc reports a failed allocation as no match. */
-		status |= errno == ENOMEM;
 		events[i] &= found;
 		any |= found;
 	}
-	regfree(&regex);
-	if (status)
+	if (regex.out_of_memory)
 		return error_no_memory(error);
 	return any || no_such_event(catalog, view_of(pattern), error);
 }

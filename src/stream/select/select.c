@@ -144,6 +144,7 @@ void selection_free(struct ftd_selection *selection)
 	free(selection->pids.ranges.items);
 	free(selection->comms.items);
 	record_bitmap_free(selection->chosen);
+	record_bitmap_free(selection->matches);
 	record_bitmap_free(selection->group_starts);
 	arena_free(&selection->arena);
 }
