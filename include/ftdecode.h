@@ -627,6 +627,7 @@ enum ftd_topic {
 	FTD_ASK_PROFILE, /* where the kernel's time went */
 	FTD_ASK_COUNT,   /* records, grouped by their fields */
 	FTD_ASK_WHY,     /* what went wrong; if one pid is selected, also where its time went */
+	FTD_ASK_DIFF,    /* what changed since a good capture */
 };
 
 struct ftd_question {
@@ -639,7 +640,11 @@ struct ftd_question {
 	const char *key;         /* latency: what pairs those, as "FIELD" or "FIELD=FIELD" */
 	const char
 		*by; /* count: fields as they print, or event, cpu, pid, comm: "call_site,comm" */
-	const char *sum; /* count: a field to add up */
+	const char *sum;   /* count: a field to add up */
+	const char *stats; /* count: a field to give the minimum, median, p99 and maximum of */
+	const struct ftd_capture *good; /* diff: what the call's own capture is compared with */
+	const struct ftd_selection *good_selection; /* diff: may be NULL */
+	struct ftd_summary *good_summary;           /* diff: is filled in, unless it is NULL */
 };
 
 /*
@@ -650,6 +655,30 @@ struct ftd_question {
 bool ftd_answer(const struct ftd_capture *capture, const struct ftd_selection *selection,
                 const struct ftd_question *question, const struct ftd_write_options *options,
                 struct ftd_summary *summary, struct ftd_error *error);
+
+/* The figures of a change in one capture. Times are in the clock's units, and 0 if it has none. */
+struct ftd_change_side {
+	uint64_t value; /* of the change's measure */
+	uint64_t count, total, median;
+};
+
+/* The library makes these, and may add members at the end. */
+struct ftd_change {
+	const char
+		*what; /* a kind of latency, or "cpu", "function", "off-cpu", "calls" or "event" */
+	const char *name;    /* of the group, task, function or event */
+	const char *error;   /* such as "ENOENT", if the count is of failures; else NULL */
+	const char *measure; /* "count", "total", "median", or "share", in percent of one CPU */
+	struct ftd_change_side before, after;
+};
+
+/* The change is valid during the call. Returns false to stop, which is no error. */
+typedef bool ftd_change_fn(const struct ftd_change *change, void *context);
+
+/* Calls `visit` for each change of FTD_ASK_DIFF, the gravest first. A selection may be NULL. */
+bool ftd_for_each_change(const struct ftd_capture *good, const struct ftd_selection *good_selection,
+                         const struct ftd_capture *bad, const struct ftd_selection *bad_selection,
+                         ftd_change_fn *visit, void *context, struct ftd_error *error);
 
 /* ---- Saving, on the traced machine ---- */
 

@@ -120,12 +120,13 @@ static bool write_result(const struct job *job, const struct ftd_capture *captur
 	struct ftd_info_options info = { .size = sizeof(info),
 		                         .selection = selection,
 		                         .write = digest_bytes };
+	struct ftd_question question = job->question;
 
+	question.good = question.topic == FTD_ASK_DIFF ? capture : NULL;
 	if (job->is_info)
 		return ftd_write_info(capture, &info, NULL, error);
-	return job->question.size
-	               ? ftd_answer(capture, selection, &job->question, &options, NULL, error)
-	               : ftd_write(capture, selection, &options, NULL, error);
+	return job->question.size ? ftd_answer(capture, selection, &question, &options, NULL, error)
+	                          : ftd_write(capture, selection, &options, NULL, error);
 }
 
 static bool run(const struct job *job, struct ftd_error *error)
@@ -203,6 +204,9 @@ static const struct job jobs[] = {
 	{ "profile", GRAPH, ASK(.topic = FTD_ASK_PROFILE) },
 	{ "flame graph", GRAPH, FTD_OUTPUT_FLAME, ASK(.topic = FTD_ASK_PROFILE) },
 	{ "count", SCHED, ASK(.topic = FTD_ASK_COUNT, .by = "event,comm") },
+	{ "statistics", SCHED, ASK(.topic = FTD_ASK_COUNT, .stats = "prev_state") },
+	{ "diff", SCHED, ASK(.topic = FTD_ASK_DIFF), SELECT(.events = "task:*") },
+	{ "diff of calls", GRAPH, ASK(.topic = FTD_ASK_DIFF), .is_long = true },
 	{ "long calls", GRAPH, SELECT(.min_duration = "2us") },
 	{ "archive", "packed/x86_64-7.3-graph-args.tar.zst", .output = FTD_OUTPUT_DAT },
 	{ "from trace.dat", "stored/0.1.0.tar.zst/cut.dat", .output = FTD_OUTPUT_CAPTURE },

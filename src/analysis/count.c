@@ -3,10 +3,10 @@
 #include "base/bounds.h"
 #include "base/lines.h"
 
-/* An event's fields for each key, and then for the sum. */
+/* An event's fields for each key, for the sum, and for the statistics. */
 struct bound_keys {
 	bool is_bound, is_selected, has_all;
-	const struct ftd_field *fields[MAX_COUNT_KEYS], *sum;
+	const struct ftd_field *fields[MAX_COUNT_KEYS], *sum, *stats;
 };
 
 static void print_event(const struct ftd_record *record, struct text *out)
@@ -123,6 +123,7 @@ bool count_init(struct count *count, const struct ftd_selection *selection,
 		.selection = selection,
 		.renderer = renderer,
 		.sum = question->sum,
+		.stats = question->stats,
 		.events = calloc(capture->catalog->count + 1, sizeof(*count->events)),
 	};
 	if (!count->events || !text_init(&count->key, MAX_LINE_SIZE))
@@ -136,14 +137,34 @@ bool count_init(struct count *count, const struct ftd_selection *selection,
 		                 "`.by` names no key; give fields, or event, cpu, pid or comm");
 	if (count->sum && !any_event(count, count->sum, true))
 		return no_such_field(count, count->sum, error);
+	if (count->stats && !any_event(count, count->stats, true))
+		return no_such_field(count, count->stats, error);
 	return true;
 }
 
 void count_free(struct count *count)
 {
+	struct count_group *groups = count->groups.map.items;
+
+	for (size_t i = 0; i < count->groups.map.count; i++) {
+		if (groups[i].values) {
+			spread_free(&groups[i].values->negative);
+			spread_free(&groups[i].values->others);
+		}
+	}
 	free(count->events);
 	text_free(&count->key);
 	dictionary_free(&count->groups);
+}
+
+static bool check_number(struct count *count, const struct ftd_event *event,
+                         const struct ftd_field *field, const char *option)
+{
+	if (field && field->kind != FTD_FIELD_INTEGER)
+		return error_set(&count->error, FTD_ERR_USAGE,
+		                 "%s needs a number, and %s of %s is not one", option, field->name,
+		                 event->name);
+	return true;
 }
 
 static bool bind_keys(struct count *count, const struct ftd_event *event, struct bound_keys *bound)
@@ -152,8 +173,9 @@ static bool bind_keys(struct count *count, const struct ftd_event *event, struct
 		.is_bound = true,
 		.is_selected = is_selected(count, event),
 		.sum = count->sum ? find_field(event, count->sum) : NULL,
+		.stats = count->stats ? find_field(event, count->stats) : NULL,
 	};
-	bound->has_all = bound->sum || !count->sum;
+	bound->has_all = (bound->sum || !count->sum) && (bound->stats || !count->stats);
 	for (size_t i = 0; i < count->key_count; i++) {
 		const struct count_key *key = &count->keys[i];
 
@@ -164,12 +186,10 @@ static bool bind_keys(struct count *count, const struct ftd_event *event, struct
 		else
 			bound->has_all &= key->print || bound->fields[i];
 	}
-	if (bound->is_selected && bound->has_all && bound->sum &&
-	    bound->sum->kind != FTD_FIELD_INTEGER)
-		return error_set(&count->error, FTD_ERR_USAGE,
-		                 "`.sum` needs a number, and %s of %s is not one", count->sum,
-		                 event->name);
-	return true;
+	if (!bound->is_selected || !bound->has_all)
+		return true;
+	return check_number(count, event, bound->sum, "`.sum`") &&
+	       check_number(count, event, bound->stats, "`.stats`");
 }
 
 /* A key may hold any byte, so its size goes before it. */
@@ -214,6 +234,29 @@ static bool add_to_sum(struct count_group *group, uint64_t value, bool is_signed
 	return true;
 }
 
+/* False if memory runs out. */
+static bool add_value(struct count *count, struct count_group *group, uint64_t value,
+                      bool is_signed)
+{
+	if (!group->values &&
+	    !(group->values = arena_alloc(&count->groups.arena, sizeof(*group->values))))
+		return false;
+	if (is_signed && (int64_t)value < 0)
+		return spread_add(&group->values->negative, -value);
+	return spread_add(&group->values->others, value);
+}
+
+uint64_t count_percentile(const struct count_group *group, unsigned percent, bool *is_negative)
+{
+	struct field_values *values = group->values;
+	uint64_t rank = MAX(nearest_rank(group->count, percent), 1);
+
+	*is_negative = rank <= values->negative.count;
+	if (*is_negative)
+		return spread_at(&values->negative, values->negative.count + 1 - rank);
+	return spread_at(&values->others, rank - values->negative.count);
+}
+
 bool count_add(struct count *count, const struct ftd_record *record)
 {
 	if (UNLIKELY(record->kind != FTD_RECORD_EVENT))
@@ -234,7 +277,9 @@ bool count_add(struct count *count, const struct ftd_record *record)
 		                 MAX_LINE_SIZE >> 20);
 	struct count_group *group = dictionary_add(&count->groups, key, sizeof(*group));
 
-	if (!group)
+	if (!group ||
+	    (bound->stats && !add_value(count, group, record_integer(record, bound->stats),
+	                                bound->stats->place.is_signed)))
 		return error_no_memory(&count->error);
 	count->counted++;
 	group->count++;

@@ -6,16 +6,23 @@
  */
 #pragma once
 
+#include "analysis/spread.h"
 #include "base/dictionary.h"
 #include "stream/selection.h"
 #include "text/line.h"
 
 #define MAX_COUNT_KEYS 8
 
+/* A field's values, without their signs. */
+struct field_values {
+	struct spread negative, others;
+};
+
 struct count_group {
 	struct term term; /* read it with take_key() */
 	uint64_t count;
-	uint64_t sum; /* without its sign */
+	struct field_values *values; /* NULL unless statistics are asked for */
+	uint64_t sum;                /* without its sign */
 	bool is_negative;
 };
 
@@ -32,7 +39,7 @@ struct count {
 	struct count_key keys[MAX_COUNT_KEYS];
 	size_t key_count;
 	bool needs_names;          /* of tasks */
-	const char *sum;           /* the field's name; NULL if there is none */
+	const char *sum, *stats;   /* the fields' names, or NULL */
 	struct bound_keys *events; /* by index */
 	struct text key;
 	struct dictionary groups;   /* of struct count_group */
@@ -50,5 +57,7 @@ void count_free(struct count *count);
 bool count_add(struct count *count, const struct ftd_record *record);
 /* Sorts the groups, the largest first. Fails if every record was left out. */
 bool count_finish(struct count *count, struct ftd_error *error);
+/* Of the field in `stats`, without its sign. 0 percent gives the least. */
+uint64_t count_percentile(const struct count_group *group, unsigned percent, bool *is_negative);
 /* Takes the next key's text from a group's. */
 struct view take_key(struct view *keys);

@@ -97,11 +97,14 @@ static bool add_to_task(struct latency *latency, const struct ftd_span *span)
 	return spread_add(&task->spread, span->duration);
 }
 
-static bool add_to_group(struct latency *latency, const struct ftd_span *span)
+static bool add_to_group(const struct latencies *latencies, struct latency *latency,
+                         const struct ftd_span *span)
 {
-	if (latency->kind->is_task_state)
+	bool is_task = latency->kind->is_task_state;
+
+	if (is_task && !latencies->groups_tasks_by_name)
 		return add_to_task(latency, span);
-	struct latency_group *group = find_group(latency, span->name);
+	struct latency_group *group = find_group(latency, is_task ? span->comm : span->name);
 	int number = error_of(span);
 
 	if (!group || !spread_add(&group->spread, span->duration))
@@ -184,9 +187,10 @@ static void add_span(struct latencies *latencies, struct latency *latency,
 		return;
 	latency->bins[bin_of(span->duration)]++;
 	latency->failed += error_of(span) != 0;
-	latencies->out_of_memory = !spread_add(&latency->all, span->duration) ||
-	                           (latencies->has_groups && !add_to_group(latency, span)) ||
-	                           !add_to_worst(latencies, latency, span);
+	latencies->out_of_memory =
+		!spread_add(&latency->all, span->duration) ||
+		(latencies->has_groups && !add_to_group(latencies, latency, span)) ||
+		!add_to_worst(latencies, latency, span);
 	if (latencies->each_case) {
 		struct latency_case measured = describe(latencies, latency->kind, span, room);
 

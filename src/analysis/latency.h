@@ -49,6 +49,7 @@ struct latency {
 struct latencies {
 	const struct ftd_question *question; /* its kind, or the user's own; with neither, all */
 	bool has_groups;
+	bool groups_tasks_by_name; /* whatever their pids */
 	size_t worst_limit;
 	/* If set, gets each span that is measured, as it ends. */
 	void (*each_case)(void *context, const struct latency_case *measured);

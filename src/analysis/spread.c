@@ -6,6 +6,8 @@
 #define BUCKET_BITS 6
 #define BUCKETS (1U << BUCKET_BITS)
 #define OCTAVES (64 - BUCKET_BITS + 1) /* the first holds the values below BUCKETS */
+/* In a bucket's count: not all of its values are its least one, as round sizes would be. */
+#define INEXACT (1ULL << 63)
 
 static bool count_in_bucket(uint64_t **octaves, uint64_t value, uint64_t count)
 {
@@ -13,13 +15,21 @@ static bool count_in_bucket(uint64_t **octaves, uint64_t value, uint64_t count)
 
 	if (!octaves[octave] && !(octaves[octave] = calloc(BUCKETS, sizeof(uint64_t))))
 		return false;
-	octaves[octave][(octave ? value >> (octave - 1) : value) % BUCKETS] += count;
+	unsigned shift = octave ? octave - 1 : 0;
+	uint64_t *bucket = &octaves[octave][(value >> shift) % BUCKETS];
+
+	*bucket = (*bucket + count) | (value >> shift << shift != value ? INEXACT : 0);
 	return true;
 }
 
-static uint64_t middle_of_bucket(unsigned octave, uint64_t bucket)
+static uint64_t value_of_bucket(const struct spread *spread, unsigned octave, uint64_t bucket)
 {
-	return octave ? ((BUCKETS + bucket) << (octave - 1)) + (1ULL << (octave - 1)) / 2 : bucket;
+	if (!octave)
+		return bucket;
+	uint64_t width = 1ULL << (octave - 1);
+
+	return (BUCKETS + bucket) * width +
+	       (spread->octaves[octave][bucket] & INEXACT ? width / 2 : 0);
 }
 
 static void free_octaves(uint64_t **octaves)
@@ -76,6 +86,7 @@ bool spread_add(struct spread *spread, uint64_t value)
 	spread->least = spread->count++ ? MIN(spread->least, value) : value;
 	spread->most = MAX(spread->most, value);
 	spread->total += MIN(value, UINT64_MAX - spread->total);
+	spread->squares += (double)value * (double)value;
 	return true;
 }
 
@@ -83,12 +94,14 @@ static bool add_buckets(struct spread *spread, const struct spread *other)
 {
 	for (unsigned octave = 0; octave < OCTAVES; octave++) {
 		for (unsigned bucket = 0; other->octaves[octave] && bucket < BUCKETS; bucket++) {
-			if (!count_in_bucket(spread->octaves, middle_of_bucket(octave, bucket),
-			                     other->octaves[octave][bucket]))
+			if (!count_in_bucket(spread->octaves,
+			                     value_of_bucket(other, octave, bucket),
+			                     other->octaves[octave][bucket] & ~INEXACT))
 				return false;
 		}
 	}
 	spread->count += other->count;
+	spread->squares += other->squares;
 	spread->total += MIN(other->total, UINT64_MAX - spread->total);
 	spread->least = MIN(spread->least, other->least);
 	spread->most = MAX(spread->most, other->most);
@@ -118,9 +131,9 @@ static int compare_values(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-uint64_t spread_percentile(struct spread *spread, unsigned percent)
+uint64_t spread_at(struct spread *spread, uint64_t rank)
 {
-	uint64_t rank = (spread->count * percent + 99) / 100, seen = 0;
+	uint64_t seen = 0;
 
 	if (rank <= 1 || rank == spread->count)
 		return rank <= 1 ? spread->least : spread->most;
@@ -130,10 +143,11 @@ uint64_t spread_percentile(struct spread *spread, unsigned percent)
 	}
 	for (unsigned octave = 0; octave < OCTAVES; octave++) {
 		for (unsigned bucket = 0; spread->octaves[octave] && bucket < BUCKETS; bucket++) {
-			seen += spread->octaves[octave][bucket];
+			seen += spread->octaves[octave][bucket] & ~INEXACT;
 			if (seen >= rank)
-				return MIN(MAX(middle_of_bucket(octave, bucket), spread->least),
-				           spread->most);
+				return MIN(
+					MAX(value_of_bucket(spread, octave, bucket), spread->least),
+					spread->most);
 		}
 	}
 	return spread->most;

@@ -8,7 +8,8 @@ static bool run_job(const struct ftd_capture *capture, const struct ftd_selectio
                     struct ftd_summary *summary, struct ftd_error *error)
 {
 	struct write_job job = { .capture = capture, .selection = selection, .question = question };
-	bool selects_spans = question && question->topic == FTD_ASK_LATENCY;
+	bool selects_spans =
+		question && (question->topic == FTD_ASK_LATENCY || question->topic == FTD_ASK_DIFF);
 
 	if (!TAKE_SIZED(&job.options, options, error) || !CHECK_SIZED(summary, error) ||
 	    !check_flags(job.options.text_flags, KNOWN_TEXT_FLAGS, "`.text_flags`", error) ||
@@ -18,6 +19,8 @@ static bool run_job(const struct ftd_capture *capture, const struct ftd_selectio
 	bool ok = write_output(&job);
 
 	give_sized(summary, &job.summary, sizeof(job.summary));
+	if (question && question->topic == FTD_ASK_DIFF)
+		give_sized(question->good_summary, &job.good_summary, sizeof(job.good_summary));
 	return ok ||
 	       (contents_check_memory(&capture->contents, error) && error_copy(error, &job.error));
 }
@@ -29,13 +32,23 @@ bool ftd_write(const struct ftd_capture *capture, const struct ftd_selection *se
 	return run_job(capture, selection, NULL, options, summary, error);
 }
 
+static bool take_good_capture(struct ftd_question *question, struct ftd_error *error)
+{
+	if (question->topic != FTD_ASK_DIFF)
+		return true;
+	if (!question->good)
+		return error_set(error, FTD_ERR_USAGE, "a diff needs a second capture, in `.good`");
+	return CHECK_SIZED(question->good_summary, error) &&
+	       take_span_selection(question->good, &question->good_selection, error);
+}
+
 bool ftd_answer(const struct ftd_capture *capture, const struct ftd_selection *selection,
                 const struct ftd_question *question, const struct ftd_write_options *options,
                 struct ftd_summary *summary, struct ftd_error *error)
 {
 	struct ftd_question known;
 
-	return TAKE_SIZED(&known, question, error) &&
+	return TAKE_SIZED(&known, question, error) && take_good_capture(&known, error) &&
 	       run_job(capture, selection, &known, options, summary, error);
 }
 

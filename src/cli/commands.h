@@ -21,6 +21,7 @@ const char *choose_default_name(const struct command *command, struct ftd_write_
 
 /* summary.c */
 
-/* `write` is what the library was given. */
-void say_summary(const struct arguments *arguments, const struct ftd_capture *capture,
-                 const struct ftd_write_options *write, const struct ftd_summary *summary);
+/* `write` is what the library was given. `label` starts each line. */
+void say_summary(const struct arguments *arguments, const char *label,
+                 const struct ftd_capture *capture, const struct ftd_write_options *write,
+                 const struct ftd_summary *summary);

@@ -4,20 +4,31 @@
 #include "cli/destination.h"
 #include "cli/usage/signals.h"
 
-struct invocation {
-	const struct arguments *arguments;
+struct input {
+	const char *path;
+	const char *label; /* starts what is said of it, so that a diff's two can be told apart */
 	struct ftd_capture *capture;
 	struct ftd_selection *selection;
 	size_t warnings_said;
 	struct ftd_summary summary;
+};
+
+struct invocation {
+	const struct arguments *arguments;
+	struct input input, good; /* only a diff has the second */
 	struct ftd_error error;
 };
 
-static void say_new_warnings(struct invocation *call)
+static void say_new_warnings(const struct invocation *call, struct input *input)
 {
-	for (const char *warning; (warning = ftd_warning(call->capture, call->warnings_said));) {
-		say_warning(call->arguments->command, warning);
-		call->warnings_said++;
+	const char *warning;
+
+	while (input->capture && (warning = ftd_warning(input->capture, input->warnings_said))) {
+		char line[sizeof(call->error.message) + 8] = "";
+
+		append(line, sizeof(line), "%s%s", input->label, warning);
+		say_warning(call->arguments->command, line);
+		input->warnings_said++;
 	}
 }
 
@@ -33,7 +44,7 @@ static bool reads_once(const struct arguments *arguments)
 	       !selection->grep && !selection->before && !selection->after;
 }
 
-static bool open_capture(struct invocation *call)
+static bool open_capture(struct invocation *call, struct input *input)
 {
 	const struct arguments *arguments = call->arguments;
 	struct bar bar = bar_new("opening ", !arguments->quiet && !output_is_piped(arguments));
@@ -47,25 +58,32 @@ static bool open_capture(struct invocation *call)
 		options.flags |= FTD_OPEN_READ_ONCE;
 	options.progress = bar_update;
 	options.context = &bar;
-	call->capture = ftd_open(arguments->path, &options, &call->error);
+	input->capture = ftd_open(input->path, &options, &call->error);
 	bar_end(&bar);
-	if (!call->capture)
+	if (!input->capture)
 		return false;
 	if (arguments->groups & SELECTING_GROUPS)
-		call->selection =
-			ftd_selection_new(call->capture, &arguments->selection, &call->error);
-	say_new_warnings(call);
-	return call->selection || !(arguments->groups & SELECTING_GROUPS);
+		input->selection =
+			ftd_selection_new(input->capture, &arguments->selection, &call->error);
+	say_new_warnings(call, input);
+	return input->selection || !(arguments->groups & SELECTING_GROUPS);
+}
+
+static void close_capture(struct input *input)
+{
+	ftd_selection_free(input->selection);
+	ftd_close(input->capture);
 }
 
 static bool write_info(struct invocation *call, const struct ftd_write_options *write)
 {
 	FTD_OPTS(ftd_info_options, options, .fd = write->fd,
 	         .json = write->output == FTD_OUTPUT_JSON, .events = call->arguments->listed_events,
-	         .selection = call->selection, .write = write->write, .context = write->context,
-	         .text_flags = write->text_flags, .progress = write->progress);
+	         .selection = call->input.selection, .write = write->write,
+	         .context = write->context, .text_flags = write->text_flags,
+	         .progress = write->progress);
 
-	return ftd_write_info(call->capture, &options, &call->summary, &call->error);
+	return ftd_write_info(call->input.capture, &options, &call->input.summary, &call->error);
 }
 
 static bool write_result(struct invocation *call, const struct ftd_write_options *write)
@@ -74,11 +92,12 @@ static bool write_result(struct invocation *call, const struct ftd_write_options
 	case ACTION_INFO:
 		return write_info(call, write);
 	case ACTION_ANSWER:
-		return ftd_answer(call->capture, call->selection, &call->arguments->question, write,
-		                  &call->summary, &call->error);
+		return ftd_answer(call->input.capture, call->input.selection,
+		                  &call->arguments->question, write, &call->input.summary,
+		                  &call->error);
 	default:
-		return ftd_write(call->capture, call->selection, write, &call->summary,
-		                 &call->error);
+		return ftd_write(call->input.capture, call->input.selection, write,
+		                 &call->input.summary, &call->error);
 	}
 }
 
@@ -97,23 +116,41 @@ static enum status deliver(struct invocation *call)
 	}
 	if (!ok && stop_signal())
 		return STATUS_FAILED;
-	say_new_warnings(call);
+	say_new_warnings(call, &call->good);
+	say_new_warnings(call, &call->input);
 	if (!ok)
 		return say_error(call->arguments->command, &call->error);
-	say_summary(call->arguments, call->capture, &destination.write, &call->summary);
-	return call->summary.damaged ? STATUS_DAMAGED : STATUS_OK;
+	if (call->good.capture)
+		say_summary(call->arguments, call->good.label, call->good.capture,
+		            &(struct ftd_write_options){ 0 }, &call->good.summary);
+	say_summary(call->arguments, call->input.label, call->input.capture, &destination.write,
+	            &call->input.summary);
+	return call->good.summary.damaged || call->input.summary.damaged ? STATUS_DAMAGED
+	                                                                 : STATUS_OK;
 }
 
 enum status run_on_capture(struct arguments *arguments)
 {
-	struct invocation call = { .arguments = arguments, .summary.size = sizeof(call.summary) };
+	struct invocation call = {
+		.arguments = arguments,
+		.input = { arguments->path, arguments->good_path ? "bad: " : "",
+		           .summary.size = sizeof(struct ftd_summary) },
+		.good = { arguments->good_path,
+		          "good: ", .summary.size = sizeof(struct ftd_summary) },
+	};
 	enum status status = choose_kind(arguments);
 
 	if (status != STATUS_GO_ON)
 		return status;
-	status = open_capture(&call) ? deliver(&call) : say_error(arguments->command, &call.error);
-	ftd_selection_free(call.selection);
-	ftd_close(call.capture);
+	bool is_open = (!call.good.path || open_capture(&call, &call.good)) &&
+	               open_capture(&call, &call.input);
+
+	arguments->question.good = call.good.capture;
+	arguments->question.good_selection = call.good.selection;
+	arguments->question.good_summary = &call.good.summary;
+	status = is_open ? deliver(&call) : say_error(arguments->command, &call.error);
+	close_capture(&call.good);
+	close_capture(&call.input);
 	if (status == STATUS_FAILED)
 		obey_stop_signal();
 	return status;

@@ -50,19 +50,20 @@ static bool is_wanted(const struct arguments *arguments, const struct ftd_write_
 	                             lacks_records(summary) || summary->other_samples);
 }
 
-void say_summary(const struct arguments *arguments, const struct ftd_capture *capture,
-                 const struct ftd_write_options *write, const struct ftd_summary *summary)
+void say_summary(const struct arguments *arguments, const char *label,
+                 const struct ftd_capture *capture, const struct ftd_write_options *write,
+                 const struct ftd_summary *summary)
 {
 	uint64_t period = summary->last_time - summary->first_time;
 	char line[LINE_SIZE] = "";
 
 	if (summary->unsaved)
-		say("warning: the capture holds %" PRIu64
+		say("warning: %sthe capture holds %" PRIu64
 		    " fewer record%s than its stats counted; it was cut short, or is a part of another",
-		    summary->unsaved, plural(summary->unsaved));
+		    label, summary->unsaved, plural(summary->unsaved));
 	if (!is_wanted(arguments, write, summary))
 		return;
-	append(line, LINE_SIZE, "%" PRIu64 " record%s, %u CPU%s, ", summary->records,
+	append(line, LINE_SIZE, "%s%" PRIu64 " record%s, %u CPU%s, ", label, summary->records,
 	       plural(summary->records), summary->cpus, plural(summary->cpus));
 	if (ftd_machine_of(capture)->clock_is_ns)
 		append(line, LINE_SIZE, "%.6f s", (double)period / 1e9);

@@ -13,8 +13,8 @@ struct write_job {
 	const struct ftd_selection *selection; /* may be NULL */
 	const struct ftd_question *question;   /* NULL when records are written */
 	struct ftd_write_options options;
-	struct sink sink; /* open, unless the output is a folder */
-	struct ftd_summary summary;
+	struct sink sink;                         /* open, unless the output is a folder */
+	struct ftd_summary summary, good_summary; /* the second is of a diff's other capture */
 	struct ftd_error error;
 };
 
@@ -36,6 +36,7 @@ bool write_state(struct write_job *job);
 bool write_latency(struct write_job *job);
 bool write_profile(struct write_job *job);
 bool write_count(struct write_job *job);
+bool write_diff(struct write_job *job);
 
 /* These return false, with the job's error set, if the job must stop. */
 bool job_report_progress(struct write_job *job, double done);

@@ -3,6 +3,7 @@
 
 #include "base/threads.h"
 #include "output/job.h"
+#include "output/sink_guard.h"
 
 #define OUTPUT(output) (1U << FTD_OUTPUT_##output)
 #define TABLES (OUTPUT(TEXT) | OUTPUT(JSON) | OUTPUT(CSV))
@@ -32,6 +33,7 @@ static const struct {
 	[FTD_ASK_LATENCY] = { write_latency, TABLES },
 	[FTD_ASK_PROFILE] = { write_profile, TABLES | OUTPUT(FOLDED) | OUTPUT(FLAME) },
 	[FTD_ASK_COUNT] = { write_count, TABLES },
+	[FTD_ASK_DIFF] = { write_diff, TABLES },
 	[FTD_ASK_WHY] = { write_why, TABLES },
 };
 
@@ -52,6 +54,30 @@ static bool check_kind(struct write_job *job)
 	                         : "only a profile is written as folded stacks or a flame graph");
 }
 
+static bool check_whole(struct write_job *job, const struct ftd_capture *capture)
+{
+	if (job->options.strict && capture->contents.damaged)
+		return error_set(&job->error, FTD_ERR_DAMAGE,
+		                 "%s is damaged; without `.strict`, what is left is decoded",
+		                 capture->contents.path);
+	return true;
+}
+
+/* The sink keeps away only from the job's own capture. */
+static bool check_good_capture(struct write_job *job)
+{
+	const struct ftd_capture *good = job->question ? job->question->good : NULL;
+	const char *path = job->options.path;
+	struct stat status;
+
+	if (!good)
+		return true;
+	if ((path ? stat(path, &status) : fstat(job->sink.fd, &status)) == 0 &&
+	    !sink_guard(&good->contents, &status, job->sink.name, &job->error))
+		return false;
+	return check_whole(job, good);
+}
+
 static bool check_options(struct write_job *job)
 {
 	const struct ftd_write_options *options = &job->options;
@@ -64,11 +90,7 @@ static bool check_options(struct write_job *job)
 		return error_set(
 			&job->error, FTD_ERR_USAGE,
 			"a capture is a folder, which is not compressed; name a new one with `.path`");
-	if (options->strict && job->capture->contents.damaged)
-		return error_set(&job->error, FTD_ERR_DAMAGE,
-		                 "%s is damaged; without `.strict`, what is left is decoded",
-		                 job->capture->contents.path);
-	return threads_check(options->threads, &job->error);
+	return check_whole(job, job->capture) && threads_check(options->threads, &job->error);
 }
 
 static bool check_terminal(struct write_job *job)
@@ -93,8 +115,9 @@ static bool run_writer(struct write_job *job)
 	if (job->options.output == FTD_OUTPUT_CAPTURE)
 		return write(job);
 	bool ok = sink_open(&job->sink, &job->capture->contents, &job->options, &job->error) &&
-	          check_terminal(job) && write(job) && job_check_outcome(job) &&
-	          job_report_progress(job, 1) && sink_commit(&job->sink, &job->error);
+	          check_good_capture(job) && check_terminal(job) && write(job) &&
+	          job_check_outcome(job) && job_report_progress(job, 1) &&
+	          sink_commit(&job->sink, &job->error);
 
 	job->summary.bytes = job->sink.bytes;
 	sink_close(&job->sink);

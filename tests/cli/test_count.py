@@ -1,6 +1,8 @@
 """`count`, against the kernel's text and built captures."""
 import collections
 import json
+import math
+import random
 import re
 
 import built
@@ -58,6 +60,36 @@ class Count(Case):
                 "... groups not shown: 2",
             ],
         )
+
+    def statistics(self, levels):
+        capture = self.build([built.sample(START + index, level) for index, level in enumerate(levels)])
+        (group,) = json.loads(self.text("count", capture, "--stats", "level", "--json"))["groups"]
+        return [group[key] for key in ("min", "p50", "p99", "max")]
+
+    def test_statistics_are_signed_nearest_ranks(self):
+        chance = random.Random(21)
+        for count, low, high in self.each(((1, -9, -1), (2, -9, 9), (300, -900, 300), (5000, -(2**31), 2**30))):
+            levels = [chance.randint(low, high) for _ in range(count)]
+            found, ranked = self.statistics(levels), sorted(levels)
+            self.assertEqual(found[::3], [min(levels), max(levels)])
+            for value, percent in zip(found[1:], (50, 99)):
+                exact = ranked[math.ceil(count * percent / 100) - 1]
+                self.assertAlmostEqual(value, exact, delta=0.008 * abs(exact) if count > 512 else 0)
+
+    def test_round_sizes_stay_exact_however_many(self):
+        self.assertEqual(self.statistics([-2, 192, 4096, 4096, 65536] * 400 + [10**6]), [-2, 4096, 65536, 10**6])
+
+    def test_statistics_on_the_screen_and_in_csv(self):
+        capture = self.build([built.sample(START + index, level) for index, level in enumerate((-1500, 7, 30))])
+        self.assertEqual(
+            self.text("count", capture, "--stats", "level").splitlines()[2:],
+            ["count   share     min  median  p99  max  event", "    3  100.0%  -1,500       7   30   30  sample"],
+        )
+        self.assertEqual(
+            self.text("count", capture, "--stats", "level", "--sum", "level", "--to", "csv"),
+            "event,count,sum,min,p50,p99,max\nsample,3,-1463,-1500,7,30,30\n",
+        )
+        self.assert_refused(["count", capture, "--stats", "word"], 2, "--stats needs a number")
 
     def test_a_sum_that_does_not_fit_is_refused(self):
         self.assert_refused(["count", built.small(), "--sum", "big"], 1, "past the limit of 64 bits")

@@ -117,6 +117,9 @@ static void count_call(struct profile *profile, const struct open_call *call, ui
 	for (enum activity activity = ON_CPU; activity < ACTIVITIES; activity++) {
 		function->self[activity] += self[activity];
 		profile->time[activity] += self[activity];
+		if (profile->has_self_times && self[activity])
+			profile->out_of_memory |=
+				!spread_add(&function->self_times[activity], self[activity]);
 		tree_weigh(&profile->trees[FROM_GRAPH], call->node, activity,
 		           self[activity] + call->pruned[activity]);
 	}

@@ -120,6 +120,10 @@ bool profile_finish(struct profile *profile, struct ftd_error *error)
 
 void profile_free(struct profile *profile)
 {
+	for (uint32_t name = 0; name < profile->functions.map.count; name++) {
+		for (enum activity activity = ON_CPU; activity < ACTIVITIES; activity++)
+			spread_free(&profile_function(profile, name)->self_times[activity]);
+	}
 	dictionary_free(&profile->functions);
 	map_free(&profile->addresses);
 	for (size_t i = 0; i < EVIDENCE_KINDS; i++)

@@ -8,6 +8,7 @@
 
 #include "analysis/profile/tree.h"
 #include "analysis/spans.h"
+#include "analysis/spread.h"
 #include "base/dictionary.h"
 
 #define UNSEEN_CALLERS "<?callers>" /* stands for calls that began before the trace or in a gap */
@@ -29,11 +30,12 @@ enum scheduling {
 /* All functions of one name. A task's name is kept as one too, which is never counted. */
 struct profile_function {
 	struct term term;
-	uint64_t counts[EVIDENCE_KINDS]; /* calls, or the stack traces that have it */
-	uint64_t total, max;             /* of the calls' durations, sleep included */
-	uint64_t off_cpu;                /* the part of the total */
-	uint64_t self[ACTIVITIES];       /* the total without the calls inside */
-	uint64_t innermost;              /* stack traces that end in it */
+	uint64_t counts[EVIDENCE_KINDS];      /* calls, or the stack traces that have it */
+	uint64_t total, max;                  /* of the calls' durations, sleep included */
+	uint64_t off_cpu;                     /* the part of the total */
+	uint64_t self[ACTIVITIES];            /* the total without the calls inside */
+	struct spread self_times[ACTIVITIES]; /* of each call, if the profile has_self_times */
+	uint64_t innermost;                   /* stack traces that end in it */
 	uint64_t last_stack;
 	enum scheduling scheduling;
 };
@@ -43,11 +45,11 @@ struct named_address {
 	uint32_t name;
 };
 
-/* Set the first three members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct profile {
 	const struct ftd_capture *capture;
 	const struct ftd_selection *selection;
-	bool has_trees;
+	bool has_trees, has_self_times;
 
 	/* These two are set by profile_finish(). */
 	enum evidence evidence;

@@ -24,6 +24,7 @@ const struct command commands[] = {
 	"  ftdecode latency CAPTURE       what waited or ran longest\n"
 	"  ftdecode profile CAPTURE       where the kernel's time went\n"
 	"  ftdecode count CAPTURE         records, grouped by any fields\n"
+	"  ftdecode diff GOOD BAD         what changed between two captures\n"
 	"  ftdecode save DIR              on the traced machine: copy the buffers\n",
 	  .statuses = "0 decoded, 1 failed, 2 wrong usage, 3 written but input was damaged" },
 
@@ -99,11 +100,24 @@ const struct command commands[] = {
 	"Examples:\n"
 	"  ftdecode count CAPTURE --by event,cpu\n"
 	"  ftdecode count CAPTURE -e kmalloc --by call_site --sum bytes_alloc\n"
+	"  ftdecode count CAPTURE -e sys_exit_read --by comm --stats ret\n"
 	"  ftdecode count CAPTURE -e sched_switch --by prev_comm,prev_state -o sleeps.csv\n"
 	"\n"
 	"Groups the selected records by the values of fields, and ranks the groups.\n"
 	"'ftdecode info CAPTURE --events' lists the fields.\n",
 	  .statuses = ANSWER_STATUSES },
+
+	{ "diff", ACTION_ANSWER, FTD_ASK_DIFF, ANSWERS, GROUP_TABLE | GROUP_REPORT, "text json csv",
+	  .help =
+	"Examples:\n"
+	"  ftdecode diff GOOD BAD                    what changed?\n"
+	"  ftdecode diff old.dat new/ --comm postgres --last 2s\n"
+	"\n"
+	"Ranks what differs by more than noise between two captures: new failures, the\n"
+	"groups of each kind of latency, functions' self times, tasks' shares of a CPU,\n"
+	"and counts of events. It matches by name, so the two may differ in length, kind\n"
+	"and kernel. Options apply to both.\n",
+	  .statuses = "0 answered, 1 no answer, 2 wrong usage, 3 a capture is damaged" },
 
 	{ "save", ACTION_SAVE, .groups = GROUP_HELP | GROUP_SAVE | GROUP_QUIET,
 	  .own_groups = GROUP_SAVE | GROUP_QUIET,

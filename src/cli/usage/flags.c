@@ -26,6 +26,8 @@ const struct flag flags[] = {
 	  .words = "event cpu pid comm", .help = "fields as they print, or event, cpu, pid, comm" },
 	{ "sum", "FIELD", GROUP_COUNT, STORE_STRING, IN(question, sum), .noun = NOUN_FIELD,
 	  .help = "also add up this field, and rank by it" },
+	{ "stats", "FIELD", GROUP_COUNT, STORE_STRING, IN(question, stats), .noun = NOUN_FIELD,
+	  .help = "also this field's minimum, median, p99 and maximum" },
 
 	{ "event", "LIST", GROUP_SELECT, STORE_LIST, IN(selection, events), .letter = 'e',
 	  .noun = NOUN_EVENT, .help = "events, as in set_event: 'sched:*,!sched_waking'" },

@@ -16,8 +16,9 @@
 /* Where options are stored. Its strings point into argv, or belong to it until arguments_free. */
 struct arguments {
 	const struct command *command;
-	const char *path; /* the capture, or the folder to save into */
-	char *banks;      /* the path, if it was joined from several FILE@ADDRESS */
+	const char *path;      /* the capture, or the folder to save into */
+	const char *good_path; /* diff's first capture */
+	char *banks;           /* the path, if it was joined from several FILE@ADDRESS */
 	struct ftd_open_options open;
 	struct ftd_selection_options selection;
 	struct ftd_write_options write;

@@ -98,7 +98,7 @@ enum status print_help(const struct command *command)
 	} else {
 		for (size_t i = 0; i < COUNT_OF(sections); i++)
 			list_flags(&sections[i], command->groups);
-		puts("\n'ftdecode help select' explains a group above, 'ftdecode help state' a command.");
+		puts("'ftdecode help select' explains a group above, 'ftdecode help state' a command.");
 	}
 	printf("Exit status: %s\n", command->statuses);
 	return finish_printing();

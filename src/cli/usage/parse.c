@@ -167,6 +167,15 @@ static enum status take_capture(char **words, int count, struct arguments *argum
 
 	if (status != STATUS_GO_ON)
 		return status;
+	if (command->topic == FTD_ASK_DIFF) {
+		if (count != 2 || arguments->open.cpu_dir)
+			return refuse(
+				"name two captures, the good one first; see 'ftdecode diff --help'");
+		if (strcmp(words[0], "-") == 0 && strcmp(words[1], "-") == 0)
+			return refuse("standard input can hold only one of the two captures");
+		arguments->good_path = *words++;
+		count--;
+	}
 	if (command->kinds)
 		arguments->question.kind = take_word(arguments, &words, &count);
 	if (arguments->listed_events && (word = take_word(arguments, &words, &count)))

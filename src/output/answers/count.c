@@ -8,16 +8,34 @@
 
 #define SCREENFUL 19
 
+static const struct {
+	const char *heading, *key;
+	unsigned percent;
+} statistics[] = { { ">min", "min", 0 },
+	           { ">median", "p50", 50 },
+	           { ">p99", "p99", 99 },
+	           { ">max", "max", 100 } };
+
+static void add_signed(struct table *table, bool is_negative, uint64_t magnitude)
+{
+	table_printf(table, "%s%s", is_negative ? "-" : "", figure_count(magnitude).text);
+}
+
 static void add_row(const struct count *count, const struct count_group *group, struct table *table)
 {
 	struct view keys = group->term.text;
 
 	if (count->sum)
-		table_printf(table, "%s%s", group->is_negative ? "-" : "",
-		             figure_count(group->sum).text);
+		add_signed(table, group->is_negative, group->sum);
 	table_count(table, group->count);
 	if (!count->sum)
 		table_string(table, figure_share(group->count, count->counted).text);
+	for (size_t i = 0; count->stats && i < ARRAY_SIZE(statistics); i++) {
+		bool is_negative;
+		uint64_t value = count_percentile(group, statistics[i].percent, &is_negative);
+
+		add_signed(table, is_negative, value);
+	}
 	while (keys.size)
 		table_add(table, take_key(&keys));
 }
@@ -27,6 +45,7 @@ static void print_table(struct printout *printout, const struct count *count)
 	const struct count_group *groups = count->groups.map.items;
 	size_t rows = printout_rows(printout, count->groups.map.count, SCREENFUL);
 	struct table table = { .printout = printout, .headings = { ">count", ">share" } };
+	size_t columns = 2;
 
 	if (count->sum) {
 		table.headings[0] = arena_printf(&table.arena, ">%s", count->sum);
@@ -34,8 +53,10 @@ static void print_table(struct printout *printout, const struct count *count)
 	}
 	if (!table.headings[0])
 		printout_no_memory(printout);
+	for (size_t i = 0; count->stats && i < ARRAY_SIZE(statistics); i++)
+		table.headings[columns++] = statistics[i].heading;
 	for (size_t i = 0; i < count->key_count; i++)
-		table.headings[2 + i] = count->keys[i].name;
+		table.headings[columns++] = count->keys[i].name;
 	for (size_t i = 0; i < rows; i++)
 		add_row(count, &groups[i], &table);
 	text_printf(&printout->text, "Records: %s   Groups: %s", figure_count(count->counted).text,
@@ -50,12 +71,15 @@ static void print_table(struct printout *printout, const struct count *count)
 /* Each key has a column. One whose name a column of ours has is headed "fields.NAME". */
 static const char *csv_columns(const struct count *count, struct arena *arena)
 {
-	const char *list = count->sum ? "count,sum" : "count";
+	const char *list = arena_printf(arena, "count%s%s", count->sum ? ",sum" : "",
+	                                count->stats ? ",min,p50,p99,max" : "");
 
 	for (size_t i = count->key_count; list && i--;) {
 		const char *name = count->keys[i].name;
 		bool is_taken = equal(name, "count") || equal(name, "sum");
 
+		for (size_t j = 0; count->stats && j < ARRAY_SIZE(statistics); j++)
+			is_taken |= equal(name, statistics[j].key);
 		list = arena_printf(arena, "%s%s=key,%s", is_taken ? "fields." : "", name, list);
 	}
 	return list;
@@ -89,6 +113,13 @@ static void print_document(struct printout *printout, const struct count *count)
 		doc_end(doc);
 		doc_number(doc, "count", group->count);
 		doc_integer(if_known(doc, count->sum), "sum", group->is_negative, group->sum);
+		for (size_t j = 0; count->stats && j < ARRAY_SIZE(statistics); j++) {
+			bool is_negative;
+			uint64_t value =
+				count_percentile(group, statistics[j].percent, &is_negative);
+
+			doc_integer(doc, statistics[j].key, is_negative, value);
+		}
 		doc_end(doc);
 	}
 	doc_end(doc);

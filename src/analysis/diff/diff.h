@@ -1,0 +1,74 @@
+/*
+ * What changed between two captures. Each is measured in one pass (measure.c), into rows that both
+ * share by name; then each row is judged (judge.c).
+ *
+ * A diff belongs to one thread. It copies what it keeps, but for the captures' addresses.
+ */
+#pragma once
+
+#include "analysis/spans.h"
+#include "analysis/spread.h"
+#include "base/dictionary.h"
+
+enum which {
+	GOOD,
+	BAD,
+	CAPTURES
+};
+
+/* What a row's figures stand for, which settles the tests that it must pass, and its rank. */
+enum row_type {
+	ROW_WORK,     /* durations of work that a CPU or a device does */
+	ROW_SYSCALL,  /* durations that may be work or waits */
+	ROW_WAIT,     /* durations of waits, which are more often an effect than a cause */
+	ROW_SAMPLE,   /* durations that a latency tracer has sampled */
+	ROW_FUNCTION, /* self times */
+	ROW_CPU,      /* a task's runs */
+	ROW_FAILURE,  /* a count, among the spans of a group */
+	ROW_COUNT,
+	ROW_EVENT,
+};
+
+struct diff_row {
+	struct term term;
+	enum row_type type;
+	const char *what, *name, *error; /* as in struct ftd_change */
+	const struct span_kind *kind;    /* NULL if it is not of spans */
+	size_t group;                    /* of a failure: the index of its group's row */
+	uint64_t counts[CAPTURES];
+	struct spread times[CAPTURES];
+};
+
+/* Beside the FTD_SPAN_BIT values, the source of the function tracer's counts. */
+#define TRACER_SOURCE (1ULL << MAX_SPAN_KINDS)
+
+struct diff_side {
+	const struct ftd_capture *capture;
+	uint64_t records;
+	uint64_t length, whole_length; /* of the selected period; the part that lacks no record */
+	uint64_t graph_time;           /* the sum of the functions' self times */
+	uint64_t sources;              /* the kinds of span that it records, and TRACER_SOURCE */
+};
+
+struct ranked_change {
+	struct ftd_change is;
+	int tier; /* the lowest comes first, and within it the heaviest */
+	double weight;
+};
+
+/* A zeroed one is empty. */
+struct diff {
+	struct diff_side sides[CAPTURES];
+	struct dictionary rows;
+	LIST(struct ranked_change) changes;
+};
+
+/* Reads all of an engine's records. False, with the error that it was given, to stop. */
+typedef bool diff_read_fn(struct spans *spans, void *context);
+
+/* Call it for each side, with a new engine. With no `read`, it reads the records itself. */
+bool diff_measure(struct diff *diff, enum which side, struct spans *spans, diff_read_fn *read,
+                  void *context, struct ftd_error *error);
+/* Then this fills in `changes`, the gravest first. */
+bool diff_judge(struct diff *diff, struct ftd_error *error);
+void diff_free(struct diff *diff);
