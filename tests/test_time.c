@@ -107,9 +107,17 @@ static void check_window(const struct ftd_capture *capture, const struct listing
 		if (whole->items[i].time >= first && whole->items[i].time <= last)
 			add_item(&expected, whole->items[i]);
 	}
-	assert_selects(capture,
-	               (struct ftd_selection_options){ .first_time = first, .last_time = last },
-	               &expected);
+	AUTO_LISTING actual = list_selected(
+		capture, (struct ftd_selection_options){ .first_time = first, .last_time = last });
+	AUTO_LISTING inside = { 0 };
+
+	/* A mark from outside the window comes too, if its gap reaches into it. */
+	for (size_t i = 0; i < actual.count; i++) {
+		if (actual.items[i].kind == FTD_RECORD_EVENT ||
+		    (actual.items[i].time >= first && actual.items[i].time <= last))
+			add_item(&inside, actual.items[i]);
+	}
+	assert_same_items(&inside, &expected, "a window");
 }
 
 static void check_last_records(const struct ftd_capture *capture, const char *where)

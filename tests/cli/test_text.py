@@ -24,7 +24,9 @@ class Text(Case):
         self.assertEqual(len(losses), 2)
         self.assertEqual(self.lines(capture, "--pid", 99999), losses)
         self.assertEqual(self.lines(capture, "--pid", 99999, "--cpu", 0), losses[1:])
-        self.assertEqual(self.lines(capture, "--pid", 99999, "--until", 28), losses[:1])
+        self.assertEqual(self.lines(capture, "--pid", 99999, "--since", 28), losses[1:])
+        # CPU 0's mark is later than this, but stands for all the time before it.
+        self.assertEqual(self.lines(capture, "--pid", 99999, "--until", 28), losses)
 
     def test_switches_name_the_tasks_that_saved_cmdlines_lacks(self):
         capture = built.capture(
