@@ -5,7 +5,6 @@
 
 #define BYTES_PER_THREAD (1U << 20)
 #define RECORDS_PER_ROUND (1U << 16) /* between a thread's reports, so that its tasks stay few */
-#define KEPT 4                       /* a power of two, and no less than LAST_RECORDS */
 #define TIME_BINS 512                /* a power of two */
 
 /* ---- Activity ---- */
@@ -70,17 +69,10 @@ static void bins_share_out(const struct time_bins *bins, struct period whole, ui
 
 /* ---- Counting ---- */
 
-struct kept_record {
-	struct ftd_record record;
-	uint8_t *bytes;
-	size_t room;
-};
-
 struct counter {
 	struct lanes lanes;
 	uint64_t *events; /* records by event index */
 	struct map tasks;
-	struct kept_record kept[KEPT];
 };
 
 /* The later name wins; at the same moment, the one that sorts last. */
@@ -104,7 +96,7 @@ static bool add_count(struct map *counts, const struct census_entry *more)
 	return true;
 }
 
-/* Hands the tasks so far over to the census. False if the count must stop. */
+/* Hands the counts so far over to the census. False if the count must stop. */
 static bool report(struct loop_thread *thread, uint64_t offset)
 {
 	struct counter *counter = thread->state;
@@ -115,6 +107,13 @@ static bool report(struct loop_thread *thread, uint64_t offset)
 	pthread_mutex_lock(&thread->loop->lock);
 	for (size_t i = 0; ok && i < counter->tasks.count; i++)
 		ok = add_count(&census->tasks, &tasks[i]);
+	for (size_t i = 0; ok && i < census->capture->catalog->count; i++) {
+		if (counter->events[i])
+			ok = add_count(
+				&census->events,
+				&(struct census_entry){ .key = i, .records = counter->events[i] });
+		counter->events[i] = 0;
+	}
 	pthread_mutex_unlock(&thread->loop->lock);
 	map_free(&counter->tasks);
 	counter->tasks = (struct map){ 0 };
@@ -123,32 +122,20 @@ static bool report(struct loop_thread *thread, uint64_t offset)
 	return lanes_check(&counter->lanes, &thread->error) && loop_report(thread, offset);
 }
 
-HOT_INLINE bool keep(struct kept_record *kept, const struct ftd_record *record)
+HOT_INLINE bool keep(struct cpu_census *cpu, const struct ftd_record *record)
 {
-	if (UNLIKELY(kept->room < record->size)) {
-		free(kept->bytes);
-		kept->room = record->size;
-		if (!(kept->bytes = calloc(1, kept->room + READ_SLACK))) {
-			kept->room = 0;
+	size_t at = (cpu->summary.records - 1) % LAST_RECORDS;
+	void *bytes = (void *)cpu->last_records[at].data;
+
+	if (UNLIKELY(cpu->last_rooms[at] < record->size)) {
+		if (!(bytes = calloc(1, (size_t)record->size + READ_SLACK)))
 			return false;
-		}
+		free((void *)cpu->last_records[at].data);
+		cpu->last_rooms[at] = record->size;
 	}
-	kept->record = *record;
-	kept->record.data = memcpy(kept->bytes, record->data, record->size);
+	cpu->last_records[at] = *record;
+	cpu->last_records[at].data = memcpy(bytes, record->data, record->size);
 	return true;
-}
-
-static void give_last_records(struct counter *counter, struct cpu_census *cpu)
-{
-	uint64_t records = cpu->summary.records;
-
-	for (uint64_t number = records - MIN(records, LAST_RECORDS); number < records; number++) {
-		struct kept_record *kept = &counter->kept[number % KEPT];
-
-		cpu->last_records[cpu->last_count] = kept->record;
-		cpu->last_records[cpu->last_count++].data = kept->bytes;
-		*kept = (struct kept_record){ 0 };
-	}
 }
 
 HOT_INLINE bool count_task(struct counter *counter, const struct lane *lane)
@@ -183,7 +170,7 @@ HOT_INLINE bool count_record(struct counter *counter, struct cpu_census *cpu,
 			period_union(cpu->last_run_times, (struct period){ time, time });
 	bins_add(cpu->bins, time);
 	counter->events[record->event->index]++;
-	return keep(&counter->kept[(cpu->summary.records - 1) % KEPT], record) &&
+	return keep(cpu, record) &&
 	       (!event_layout(record->event)->has_pid || count_task(counter, lane));
 }
 
@@ -208,7 +195,6 @@ static bool count_cpu(struct loop_thread *thread)
 		else if (UNLIKELY(cpu.summary.records % RECORDS_PER_ROUND == 0))
 			ok = report(thread, lane_offset(&lane));
 	}
-	give_last_records(counter, &cpu);
 	census->cpus[index] = cpu;
 	return ok && report(thread, cpu_at(census->capture, index)->pages.size);
 }
@@ -231,22 +217,6 @@ static void counter_free(void *state)
 	lanes_free(&counter->lanes);
 	map_free(&counter->tasks);
 	free(counter->events);
-	for (size_t i = 0; i < KEPT; i++)
-		free(counter->kept[i].bytes);
-}
-
-static bool gather_events(struct loop_thread *thread)
-{
-	const struct counter *counter = thread->state;
-	struct census *census = thread->loop->shared;
-
-	for (size_t i = 0; i < census->capture->catalog->count; i++) {
-		struct census_entry event = { .key = i, .records = counter->events[i] };
-
-		if (event.records && !add_count(&census->events, &event))
-			return error_no_memory(&thread->error);
-	}
-	return true;
 }
 
 static int busiest_first(const void *left, const void *right)
@@ -311,7 +281,6 @@ bool census_take(struct census *census, struct ftd_error *error)
 		.shared = census,
 		.start = counter_init,
 		.run = count_cpu,
-		.gather = gather_events,
 		.free_state = counter_free,
 		.progress = census->progress,
 		.context = census->context,
@@ -331,7 +300,7 @@ void census_free(struct census *census)
 {
 	for (size_t i = 0; census->cpus && i < cpu_count(census->capture); i++) {
 		free(census->cpus[i].bins);
-		for (size_t j = 0; j < census->cpus[i].last_count; j++)
+		for (size_t j = 0; j < LAST_RECORDS; j++)
 			free((void *)census->cpus[i].last_records[j].data);
 	}
 	free(census->cpus);

@@ -21,9 +21,15 @@ struct cpu_census {
 	struct time_bins *bins;         /* NULL if there are no records */
 	uint64_t last_run;              /* of the clock */
 	struct period last_run_times;
-	struct ftd_record last_records[LAST_RECORDS]; /* the oldest first; they own their bytes */
-	size_t last_count;
+	struct ftd_record last_records[LAST_RECORDS]; /* a ring; they own their bytes */
+	uint32_t last_rooms[LAST_RECORDS];
 };
+
+/* The CPU's last record for an `age` of 0, the one before it for 1, and so on. */
+static inline const struct ftd_record *last_record(const struct cpu_census *cpu, size_t age)
+{
+	return &cpu->last_records[(cpu->summary.records - 1 - age) % LAST_RECORDS];
+}
 
 /* An event or a task, with its number of records. */
 struct census_entry {

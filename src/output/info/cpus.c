@@ -272,10 +272,10 @@ void report_last_records(struct report *report)
 	text_putc(out, '\n');
 	for (size_t i = 0; i < choice.count; i++) {
 		const struct cpu_census *cpu = &report->census.cpus[choice.indexes[i]];
-		size_t shown = MIN(cpu->last_count, MOST_LAST_RECORDS / choice.count);
+		size_t shown = MIN(LAST_RECORDS, MOST_LAST_RECORDS / choice.count);
 
-		for (size_t j = cpu->last_count - shown; j < cpu->last_count; j++) {
-			const struct ftd_record *record = &cpu->last_records[j];
+		for (size_t age = (size_t)MIN(shown, cpu->summary.records); age--;) {
+			const struct ftd_record *record = last_record(cpu, age);
 			char *start = out->at;
 
 			text_printf(out, "%3s  %s  ", cpu_label(report, choice.indexes[i]).text,

@@ -98,8 +98,8 @@ static void put_cpu(struct document *doc, const struct census *census, size_t in
 		doc_number(doc, NULL, cpu->steps[step]);
 	doc_end(doc);
 	doc_rows(doc, "last_records", NULL);
-	for (size_t i = 0; i < cpu->last_count; i++)
-		doc_record(doc, NULL, &cpu->last_records[i]);
+	for (size_t age = (size_t)MIN(LAST_RECORDS, cpu->summary.records); age--;)
+		doc_record(doc, NULL, last_record(cpu, age));
 	doc_end(doc);
 	doc_end(doc);
 }
