@@ -81,6 +81,8 @@ enum ftd_open_flag {
 	FTD_OPEN_SNAPSHOT = 1 << 1,      /* a crash dump's snapshot buffer */
 	/* The records will be read once, in order, so those from a live pipe need not be kept. */
 	FTD_OPEN_READ_ONCE = 1 << 2,
+	/* Of text, keep only the fields, which is faster. Lines then print from those. */
+	FTD_OPEN_FIELDS_ONLY = 1 << 3,
 };
 
 /* Each member supplies or overrides what would be found in the capture. */

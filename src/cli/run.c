@@ -56,6 +56,8 @@ static bool open_capture(struct invocation *call, struct input *input)
 	}
 	if (reads_once(arguments))
 		options.flags |= FTD_OPEN_READ_ONCE;
+	if (arguments->command->action == ACTION_ANSWER && !arguments->selection.grep)
+		options.flags |= FTD_OPEN_FIELDS_ONLY;
 	options.progress = bar_update;
 	options.context = &bar;
 	input->capture = ftd_open(input->path, &options, &call->error);

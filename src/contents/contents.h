@@ -41,6 +41,9 @@ enum side {
 
 struct facts;
 
+/* The clock of a call graph in text that has no times: it counts lines. */
+#define LINE_CLOCK "line"
+
 /* As each is called in a folder. */
 extern const char *const side_names[SIDE_COUNT];
 
@@ -112,6 +115,7 @@ struct contents {
 	uint32_t long_size, page_size;
 	struct time_map time_map;
 	const char *architecture; /* as uname -m prints it */
+	const char *legend;       /* of text: the lines that name its columns */
 	uint32_t record_padding;  /* how many bytes it may have added to the end of each record */
 	bool lacks_pages;         /* it stores records in some other way */
 	bool is_live;             /* its records are still arriving, through a pipe */

@@ -126,9 +126,9 @@ static void measure(struct layout *layout, bool irregular)
 		    !field->locators)
 			field->storage = STORED_TAIL;
 		if (i == layout->common_count && starts_with(field->name, "common_") &&
-		    !field->locators)
+		    (!field->locators || layout_find(layout, view_of(TEXT_LINE_FIELD))))
 			layout->common_count++;
-		layout->has_locators |= field_is_dynamic(field);
+		layout->has_locators |= field_is_dynamic(field) && i >= layout->common_count;
 		layout->min_size =
 			MAX(layout->min_size,
 		            field->offset + (field->storage == STORED_TAIL ? 0 : field->size));

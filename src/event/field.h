@@ -19,6 +19,13 @@
 #define COMMON_PID_OFFSET 4
 #define COMMON_SIZE 8
 
+/* A record that was made from a line of text has these common fields too (input/text/). */
+#define TEXT_RANK_OFFSET 8     /* its place among the lines of its microsecond */
+#define TEXT_COLUMNS_OFFSET 10 /* the width of the line's columns; 0 in a call graph */
+#define TEXT_LINE_OFFSET 12    /* the line's locator */
+#define TEXT_BODY_OFFSET 16    /* likewise what follows the event's name, unless it is typed */
+#define TEXT_LINE_FIELD "common_line"
+
 enum field_storage {
 	STORED_INLINE,
 	STORED_TAIL,     /* from its offset to the end of the record */

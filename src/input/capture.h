@@ -17,6 +17,7 @@ struct ftd_capture {
 	struct ring ring;
 	struct ftd_machine machine;
 	bool is_call_graph;
+	bool is_text;     /* its records were made from lines, and its addresses from names */
 	bool has_records; /* some on the first pages fit their formats */
 };
 

@@ -14,6 +14,7 @@
 #include "input/perf/perf.h"
 #include "input/pipe.h"
 #include "input/sides.h"
+#include "input/text/text.h"
 #include "input/tracedat/tracedat.h"
 
 #define MIN_BARE_MEMORY (4 << 20) /* no kernel runs in less */
@@ -53,6 +54,8 @@ static const struct container containers[] = {
 /* It has no first bytes to be known by, so any other file that is large enough is searched. */
 static const struct container bare_memory = { .name = "crash dump", .read = dump_read };
 
+static const struct container text = { .name = "trace in text", .read = text_read };
+
 struct opening {
 	struct contents *contents;
 	struct ftd_error *error;
@@ -65,24 +68,21 @@ static const struct container *container_of(struct view first_bytes)
 		if (containers[i].recognises(first_bytes))
 			return &containers[i];
 	}
-	return NULL;
+	return !archive_recognises(first_bytes) && text_recognises(first_bytes) ? &text : NULL;
 }
 
 static bool is_container(struct view first_bytes)
 {
-	return container_of(first_bytes);
+	return container_of(first_bytes) && container_of(first_bytes) != &text;
 }
 
 static bool refuse(const struct opening *opening, struct view first_bytes)
 {
 	const char *cause =
-		"is no trace.dat, perf.data, crash dump, hitrace file or archive; for raw pages, name their folder";
+		"is no trace.dat, perf.data, crash dump, hitrace file, text or archive; for raw pages, name their folder";
 
 	if (!first_bytes.size)
 		cause = "is empty; copy it again";
-	else if (first_bytes.data[0] == '#' || first_bytes.data[0] == ' ' ||
-	         take_prefix(&first_bytes, "CPU:"))
-		cause = "is text, which needs no decoding; name the folder with per_cpu/*/trace_pipe_raw, or a trace.dat";
 	return error_set(opening->error, FTD_ERR_INPUT, "%s %s", opening->contents->path, cause);
 }
 
@@ -139,7 +139,7 @@ static bool read_unpacked(struct opening *opening, const char *archive)
 			          effect.message);
 		return false;
 	}
-	if (!tree_member(contents, path) || contents->kallsyms.size ||
+	if (!tree_member(contents, path) || contents->legend || contents->kallsyms.size ||
 	    contents->sides[SIDE_KALLSYMS].size)
 		return true;
 	/* A file that has no symbols comes with them beside it. */

@@ -33,8 +33,8 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 	struct facts *facts = capture->facts;
 
 	/* What comes through a pipe may be gone by the time that a symbol is needed. */
-	if (!symbols_set_sampler(&facts->symbols, sample_addresses, capture,
-	                         capture->contents.is_live))
+	if (!capture->is_text && !symbols_set_sampler(&facts->symbols, sample_addresses, capture,
+	                                              capture->contents.is_live))
 		return error_no_memory(error);
 	guess_age(capture->catalog);
 	if (!sample_take(&sample, capture, error) || !fit_earlier_boot(capture, &sample, error))
@@ -45,7 +45,8 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 	if (!facts->tracer)
 		facts->tracer = guess_tracer(capture, &sample.tallies);
 	/* A dump's formats come from the very memory that held the records. */
-	bool are_own = capture->contents.crash && !facts->is_last_boot && !facts->chosen.formats;
+	bool are_own = capture->is_text ||
+	               (capture->contents.crash && !facts->is_last_boot && !facts->chosen.formats);
 
 	if (!equal(facts->tracer, "blk"))
 		return are_own || check_formats(capture, &sample, error);

@@ -142,6 +142,7 @@ static bool load(struct ftd_capture *capture, const char *path,
 	    !facts_load(facts, contents, options, error) ||
 	    !catalog_load(capture->catalog, contents, facts, error))
 		return false;
+	capture->is_text = event_mentions(capture->catalog->events, " " TEXT_LINE_FIELD ";");
 	capture->ring.machine = &facts->machine;
 	capture->ring.time_map = contents->time_map;
 	for (size_t i = 0; i < capture->catalog->count; i++)

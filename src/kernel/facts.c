@@ -7,10 +7,10 @@ static const struct clock {
 	const char *name;
 	bool is_ns;
 } clocks[] = {
-	{ "local", true },    { "global", true },   { "counter", false }, { "uptime", false },
-	{ "perf", true },     { "mono", true },     { "mono_raw", true }, { "boot", true },
-	{ "tai", true },      { "x86-tsc", false }, { "ppc-tb", false },  { "s390-tod", false },
-	{ "tsc2nsec", true }, { "realtime", true },
+	{ "local", true },    { "global", true },   { "counter", false },  { "uptime", false },
+	{ "perf", true },     { "mono", true },     { "mono_raw", true },  { "boot", true },
+	{ "tai", true },      { "x86-tsc", false }, { "ppc-tb", false },   { "s390-tod", false },
+	{ "tsc2nsec", true }, { "realtime", true }, { LINE_CLOCK, false },
 };
 
 static const struct clock *find_clock(struct view name)

@@ -1,5 +1,6 @@
 /* The kernel's text: lines in columns, or a call graph. */
 #include "output/pipeline.h"
+#include "text/as_read.h"
 #include "text/graph.h"
 
 static void draw_line(const void *state, struct renderer *renderer, const void *item,
@@ -14,7 +15,10 @@ static void print_header(void *state, struct renderer *renderer, struct text *ou
 {
 	(void)state;
 	text_printf(out, "# tracer: %s\n#\n", renderer->columns->capture->facts->tracer);
-	print_legend(renderer->columns, out);
+	if (!prints_as_read(renderer->columns))
+		print_legend(renderer->columns, out);
+	else if (renderer->columns->capture->contents.legend)
+		text_puts(out, renderer->columns->capture->contents.legend);
 }
 
 bool write_text(struct write_job *job)
@@ -23,7 +27,7 @@ bool write_text(struct write_job *job)
 
 	if (!columns_init(&columns, job->capture, job->options.text_flags, &job->error))
 		return false;
-	if (prints_graph(&columns))
+	if (prints_graph(&columns) && !prints_as_read(&columns))
 		return write_graph(job, &columns);
 	return pipeline_run(job, &(struct pipeline_stages){ .columns = &columns,
 	                                                    .render = draw_line,

@@ -33,6 +33,7 @@ void merge_free(struct merge *merge)
 void merge_seek(struct merge *merge, struct moment target)
 {
 	merge->shared.epoch = 0;
+	merge->has_ranks = merge->shared.capture->is_text;
 	for (size_t i = 0; i < 2 * merge->leaves; i++)
 		merge->tree[i] = (struct contender){ .key = KEY_DONE };
 	for (size_t i = 0; i < merge->count; i++) {

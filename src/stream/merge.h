@@ -24,6 +24,7 @@ struct merge {
 	size_t count;
 	struct contender *tree; /* the winner is at 1, and lane i at leaves + i */
 	size_t leaves;
+	bool has_ranks; /* records of one time keep the order that they had as text */
 };
 
 enum lanes_naming {
@@ -46,6 +47,8 @@ HOT_INLINE void merge_advance(struct merge *merge, struct lane *lane)
 	struct contender *tree = merge->tree;
 	struct contender best = { lane->key, lane->head.lane };
 
+	if (UNLIKELY(merge->has_ranks) && lane->head.event && lane->key < MAX_KEY - UINT16_MAX)
+		best.key += load16(lane->head.data + TEXT_RANK_OFFSET, false);
 	for (size_t at = merge->leaves + best.lane; at > 1; at /= 2) {
 		struct contender rival = tree[at ^ 1];
 		/* Who wins is a coin toss, so it is decided with a mask and not with a branch. */

@@ -1,6 +1,7 @@
 #include "text/line.h"
 
 #include "base/bounds.h"
+#include "text/as_read.h"
 
 struct renderer *renderer_new(const struct columns *columns)
 {
@@ -60,6 +61,9 @@ void render_body(struct renderer *renderer, const struct ftd_record *record,
 {
 	char *start = out->at;
 
+	if (UNLIKELY(renderer->columns->capture->is_text) &&
+	    !(renderer->columns->flags & FTD_TEXT_FIELDS) && print_body_as_read(record, out))
+		return;
 	if (LIKELY(style->line && !(renderer->columns->flags & FTD_TEXT_FIELDS))) {
 		render_program(renderer, style->line, record, out);
 		if (UNLIKELY(style->repeats))
@@ -81,6 +85,8 @@ void render_line(struct renderer *renderer, const struct ftd_record *record, str
 		print_mark(renderer->columns, record, out);
 		return;
 	}
+	if (UNLIKELY(prints_as_read(renderer->columns)) && print_line_as_read(record, out))
+		return;
 	const struct style *style = event_style(record->event);
 
 	print_columns(renderer->columns, &renderer->cache, record, style, out);

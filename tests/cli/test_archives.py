@@ -192,7 +192,7 @@ class Archives(Case):
     def test_what_holds_no_capture_is_refused(self):
         self.assert_refused([self.file(self.tar((self.capture / "events", "events")))], 1, "holds no per-CPU pages")
         self.assert_refused([self.file(gzip.compress(b""))], 1, "holds nothing")
-        self.assert_refused([self.file(gzip.compress(b"# tracer: nop\n"))], 1, "is text")
+        self.assert_refused([self.file(gzip.compress(b"# tracer: nop\n"))], 1, "but no line")
 
     def test_past_a_limit_nothing_is_unpacked(self):
         for size, limit in ((65 << 30, "limit of 64 GiB"), (2 << 30, "limit of 1000 times")):

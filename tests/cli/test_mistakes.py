@@ -93,17 +93,6 @@ class Mistakes(Case):
         self.assertRegex(result.stderr, "warning.*kallsyms.*zero.*root")
         self.assertNotIn(b"_etext", result.stdout)
 
-    def test_the_kernel_s_text_as_input(self):
-        text = self.text(self.capture)
-        for content in (
-            text,
-            text[text.index("\n  ") + 1 :],
-            "CPU:0 [LOST 3 EVENTS]\n" + text[text.index("\n  ") + 1 :],
-        ):
-            self.assert_refused([built.write(self.folder / "trace", content)], 1, "is text.*trace_pipe_raw")
-            built.write(built.raw(self.capture, 0), content)
-            self.assert_refused([self.capture], 1, "text, not raw pages.*trace_pipe_raw")
-
     def test_one_cpu_s_file_as_the_capture(self):
         self.assert_refused([built.raw(self.capture, 0)], 1, "name their folder")
 

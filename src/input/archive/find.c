@@ -5,12 +5,14 @@
 #include "contents/tree.h"
 #include "input/archive/unpack.h"
 #include "input/folder/folder.h"
+#include "input/text/text.h"
 
 /* Only those of the best rank that is there count. */
 enum rank {
 	RANK_CAPTURE,
 	RANK_BARE_PAGES, /* files such as cpu0, with no formats beside them */
 	RANK_ARCHIVE,
+	RANK_TEXT,
 };
 
 struct candidate {
@@ -87,9 +89,11 @@ static bool consider(struct search *search, const struct tree_member *member,
 	if (!find_folder(search, file->path, &found)) {
 		if (!read_first_bytes(file, buffer, &first_bytes, error))
 			return false;
-		if (!is_container(first_bytes) && !archive_recognises(first_bytes))
+		found.rank = is_container(first_bytes)         ? RANK_CAPTURE
+		             : archive_recognises(first_bytes) ? RANK_ARCHIVE
+		                                               : RANK_TEXT;
+		if (found.rank == RANK_TEXT && !text_recognises(first_bytes))
 			return true;
-		found.rank = is_container(first_bytes) ? RANK_CAPTURE : RANK_ARCHIVE;
 	}
 	return found.path ? LIST_PUSH(&search->candidates, error, found) : error_no_memory(error);
 }
@@ -99,6 +103,26 @@ static int by_rank_and_path(const void *left, const void *right)
 	const struct candidate *a = left, *b = right;
 
 	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : strcmp(a->path, b->path);
+}
+
+/* Side files are text too, so texts are searched only if there is nothing else. */
+static bool keep_traces(struct search *search, struct ftd_error *error)
+{
+	struct candidate *all = search->candidates.items;
+	size_t kept = 0;
+
+	for (size_t i = 0; all && all->rank == RANK_TEXT && i < search->candidates.count; i++) {
+		bool holds_trace;
+
+		if (!text_holds_trace(&tree_member(search->contents, all[i].path)->file,
+		                      &holds_trace, error))
+			return false;
+		if (holds_trace)
+			all[kept++] = all[i];
+	}
+	if (all && all->rank == RANK_TEXT)
+		search->candidates.count = kept;
+	return true;
 }
 
 static struct view without_slash(const char *path)
@@ -115,6 +139,8 @@ static const char *choose(struct search *search, const char *archive, struct ftd
 	size_t count = 0;
 
 	LIST_SORT(&search->candidates, by_rank_and_path);
+	if (!keep_traces(search, error))
+		return NULL;
 	for (size_t i = 0; i < search->candidates.count && all[i].rank == all->rank; i++) {
 		size_t used = strlen(names);
 
@@ -131,7 +157,7 @@ static const char *choose(struct search *search, const char *archive, struct ftd
 	else if (!count)
 		error_set(
 			error, FTD_ERR_INPUT,
-			"%s holds no per-CPU pages, trace.dat, perf.data or crash dump; note that tar reads tracefs's own files as empty",
+			"%s holds no per-CPU pages, trace.dat, perf.data, crash dump or trace in text; note that tar reads tracefs's own files as empty",
 			archive);
 	return count == 1 ? contents_copy(search->contents, without_slash(last)) : NULL;
 }

@@ -1,0 +1,120 @@
+#include "input/text/opening.h"
+
+#include <stdio.h>
+
+#include "base/lines.h"
+#include "contents/files.h"
+
+#define ENOUGH_RECORDS 200 /* to show how the text was passed on */
+#define WRAP_COLUMN 80
+
+static bool has_words(struct view text, const char *words)
+{
+	return memmem(text.data, text.size, words, strlen(words));
+}
+
+static void take_counts(struct text_opening *opening, struct view counts)
+{
+	if (take_number(&counts, 10, &opening->entries) && take_prefix(&counts, "/"))
+		take_number(&counts, 10, &opening->written);
+}
+
+static void read_header(struct text_opening *opening, struct view line)
+{
+	size_t used = strlen(opening->legend);
+	struct view rest = line, skipped;
+
+	opening->is_console |= has_words(line, "Dumping ftrace buffer");
+	opening->has_empty_dump |= has_words(line, "(ftrace buffer empty)");
+	if (take_prefix(&rest, "# tracer: ")) {
+		rest = trim(rest);
+		snprintf(opening->tracer, sizeof(opening->tracer), "%.*s", (int)rest.size,
+		         rest.data);
+		opening->legend[0] = '\0';
+	} else if (take_prefix(&rest, "# entries-in-buffer/entries-written: ") ||
+	           (take_prefix(&rest, "# latency: ") && take_until(&rest, '#', &skipped))) {
+		take_counts(opening, rest);
+	} else if (take_prefix(&rest, "#") && (used || rest.size) && *opening->tracer &&
+	           !has_words(line, "CPU:") && !has_words(line, "####") &&
+	           used + line.size + 2 < sizeof(opening->legend)) {
+		snprintf(opening->legend + used, line.size + 2, "%.*s\n", (int)line.size,
+		         line.data);
+	}
+}
+
+/* A mailer has wrapped the lines if none is long, and other lines stand right after records. */
+static void read_first_records(struct text_opening *opening, struct chunk *chunk,
+                               struct bare_line bare)
+{
+	size_t records = 0, longest = 0, followed = 0;
+	bool follows_record = false;
+	struct line line;
+
+	do {
+		bool is_record = line_parse(&line, bare.text, opening->first.form);
+		struct view text = trim(bare.text);
+
+		records += is_record;
+		longest = MAX(longest, is_record ? bare.text.size : 0);
+		followed += follows_record && !is_record && text.size && !bare.is_logged &&
+		            !take_prefix(&text, "=> ") && !line.is_graph;
+		follows_record = is_record && !line.is_graph;
+		opening->is_quoted_printable |= is_record && bare.text.size <= WRAP_COLUMN &&
+		                                (has_words(bare.text, "=3D") ||
+		                                 (bare.text.size >= WRAP_COLUMN - 10 &&
+		                                  bare.text.data[bare.text.size - 1] == '='));
+	} while (records < ENOUGH_RECORDS && chunk_take_line(chunk, false, &bare));
+	opening->is_wrapped = longest <= WRAP_COLUMN && 8 * followed > records;
+}
+
+bool text_read_opening(const struct raw_file *file, struct text_opening *opening,
+                       struct ftd_error *error)
+{
+	AUTO_FREE char *buffer = chunk_buffer();
+	struct chunk_cursor cursor = { .file = file };
+	struct chunk chunk = { .buffer = buffer };
+	struct bare_line bare;
+
+	*opening = (struct text_opening){ 0 };
+	if (!buffer)
+		return error_no_memory(error);
+	while (cursor.offset < MAX_TEXT_BEFORE_TRACE && chunk_read(&cursor, &chunk, error)) {
+		while (chunk_take_line(&chunk, false, &bare)) {
+			if (bare.text.size > MAX_TEXT_LINE)
+				continue;
+			if (line_parse(&opening->first, bare.text, 0)) {
+				opening->has_records = true;
+				opening->offset = bare.offset;
+				opening->is_console |= bare.is_logged;
+				read_first_records(opening, &chunk, bare);
+				return true;
+			}
+			read_header(opening, bare.text);
+		}
+	}
+	return !error->code;
+}
+
+bool text_refuse(const struct text_opening *opening, const struct raw_file *file,
+                 struct ftd_error *error)
+{
+	if (opening->has_empty_dump)
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s: the kernel dumped an empty trace buffer; enable events before the crash",
+			file->path);
+	if (*opening->tracer)
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s has a trace's header, but no line with a task, a CPU and a time; was tracing on, and the option context-info?",
+			file->path);
+	if (file->size > MAX_TEXT_BEFORE_TRACE)
+		return error_set(
+			error, FTD_ERR_LIMIT,
+			"%s is text with no line of a trace within the limit of %u MiB; cut off what comes before the trace",
+			file->path, MAX_TEXT_BEFORE_TRACE >> 20);
+	return error_set(
+		error, FTD_ERR_INPUT,
+		"%s is text, but no line of it is a trace's record of up to %u KiB; name the kernel's trace, a console log with its dump, or what trace-cmd report or perf script prints",
+		file->path, MAX_TEXT_LINE >> 10);
+}

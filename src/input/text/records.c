@@ -1,0 +1,482 @@
+/* Finds a line's event and values, and makes its record. */
+#include "base/bounds.h"
+#include "base/lines.h"
+#include "event/field.h"
+#include "input/text/reader.h"
+
+#define UNKNOWN_SYSTEM "text"
+#define UNKNOWN_EVENT "message"
+#define FIRST_ID 100 /* above the IDs that tools take for the tracers' own */
+#define SYMBOL_SIZE 16
+#define MAX_RANK 499
+
+static void *out_of_memory(struct text_worker *worker)
+{
+	worker->buffer.out_of_memory = true;
+	return NULL;
+}
+
+uint64_t symbol_address(struct text_worker *worker, struct view name, bool is_string)
+{
+	struct view digits = name;
+	uint64_t address;
+
+	if (UNLIKELY(!name.size || is_digit(*name.data)) && !is_string)
+		return take_c_number(&digits, &address) ? address : 0;
+	struct text_symbol *own = dictionary_add(&worker->symbols, name, sizeof(*own));
+
+	if (LIKELY(own && own->address))
+		return own->address;
+	worker_wait_for_turn(worker);
+	struct dictionary *all = &worker->reader->symbols;
+	struct text_symbol *shared = own ? dictionary_add(all, name, sizeof(*shared)) : NULL;
+
+	if (!shared)
+		return (uintptr_t)out_of_memory(worker);
+	if (!shared->address)
+		shared->address = all->map.count * SYMBOL_SIZE;
+	shared->is_string |= is_string;
+	return own->address = shared->address;
+}
+
+/* The event as all threads know it. The worker then has the turn. */
+static struct shape *shared_shape(struct text_worker *worker, struct view name)
+{
+	worker_wait_for_turn(worker);
+	struct text_event *event = dictionary_add(&worker->reader->events, name, sizeof(*event));
+
+	return event ? &event->shape : out_of_memory(worker);
+}
+
+static bool is_event_name(struct view name)
+{
+	for (size_t i = 0; i < name.size; i++) {
+		if (!is_word(name.data[i]) && (!i || (name.data[i] != '.' && name.data[i] != '-')))
+			return false;
+	}
+	return name.size && name.size <= MAX_EVENT_NAME;
+}
+
+/* The worker's copy. Only perf says the system. NULL if there can be no such event. */
+static struct text_event *find_event(struct text_worker *worker, struct view system,
+                                     struct view name, struct view body)
+{
+	struct text_reader *reader = worker->reader;
+	struct text_event *own = dictionary_add(&worker->events, name, sizeof(*own));
+
+	if (LIKELY(own && own->shape.id))
+		return own;
+	if (!is_event_name(name))
+		return NULL;
+	struct shape *shape = own ? shared_shape(worker, name) : out_of_memory(worker);
+
+	if (!shape)
+		return NULL;
+	if (reader->events.map.count > MAX_TEXT_EVENTS) {
+		error_set(&worker->error, FTD_ERR_LIMIT,
+		          "%s has more than the limit of %d kinds of event", reader->contents->path,
+		          MAX_TEXT_EVENTS);
+		return NULL;
+	}
+	if (!shape->id) {
+		shape->patterns = patterns_find(reader->patterns, own->term.text.data, body);
+		shape->system = is_event_name(system) ? arena_copy(&reader->contents->arena, system)
+		                : shape->patterns     ? shape->patterns->event->system
+		                                      : UNKNOWN_SYSTEM;
+		if (!shape->system)
+			return out_of_memory(worker);
+		shape->id = (uint16_t)(FIRST_ID + reader->events.map.count);
+	}
+	own->shape = *shape;
+	return own;
+}
+
+/* False if the sighting is of a line that is cut. */
+static bool fit_shape(struct text_worker *worker, struct text_event *event)
+{
+	struct text_reader *reader = worker->reader;
+	enum fit fit = shape_fit(&event->shape, &worker->sighting);
+
+	if (LIKELY(fit == FIT_AS_IT_IS))
+		return true;
+	struct shape *shape = shared_shape(worker, event->term.text);
+
+	if (!shape)
+		return false;
+	fit = shape_fit(shape, &worker->sighting);
+	if (fit == FIT_IF_WIDENED && !reader->is_second_pass &&
+	    !(worker->is_at_open_end && shape->has_records &&
+	      worker->sighting.values.count < shape->count)) {
+		reader->needs_second_pass |= shape->has_records;
+		if (!shape_widen(shape, &worker->sighting, &reader->arena))
+			return out_of_memory(worker);
+		fit = shape_fit(shape, &worker->sighting);
+	}
+	event->shape = *shape;
+	return fit == FIT_AS_IT_IS;
+}
+
+/* Appends bytes to a record, and sets their locator. Returns the record's new size. */
+HOT_INLINE size_t put_dynamic(uint8_t *record, size_t size, size_t locator, struct view bytes,
+                              bool is_string)
+{
+	memcpy(record + size, bytes.data, bytes.size);
+	record[size + bytes.size] = 0;
+	store_uint(record + locator, 4, false, (bytes.size + is_string) << 16 | size);
+	return size + bytes.size + is_string;
+}
+
+HOT_INLINE void put_comm(uint8_t *at, struct view name)
+{
+	const byte_vector places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+	byte_vector bytes;
+
+	memcpy(&bytes, name.data, sizeof(bytes));
+	bytes &= places < (int8_t)MIN(name.size, COMM_SIZE - 1);
+	memcpy(at, &bytes, sizeof(bytes));
+}
+
+/* Fields are written in order, so a number may spill over the next. Returns the record's size. */
+static size_t put_fields(struct text_worker *worker, const struct shape *shape, uint8_t *record)
+{
+	static const char no_text[READ_SLACK];
+	static const struct text_value nothing = { .text = { no_text, 0 } };
+	size_t size = shape->size + 4U;
+
+	for (size_t i = 0; i < shape->count; i++) {
+		const struct text_value *value = worker->sighting.by_field[i] ?: &nothing;
+		enum shown_type type = field_type(&shape->fields[i]);
+		uint8_t *at = record + shape->fields[i].offset;
+		uint64_t arguments[6] = { 0 };
+
+		if (LIKELY(type < SHOWN_FUNCTION)) {
+			store_uint(at, 8, false, value->number);
+		} else if (type == SHOWN_COMM) {
+			put_comm(at, value->text);
+		} else if (type <= SHOWN_KERNEL_TEXT) {
+			store_uint(at, 8, false,
+			           symbol_address(worker, value->text, type == SHOWN_KERNEL_TEXT));
+		} else if (type == SHOWN_ARGUMENTS) {
+			take_arguments(&(struct view){ value->text.data, value->text.size },
+			               arguments);
+			for (size_t j = 0; j < ARRAY_SIZE(arguments); j++)
+				store_uint(at + 8 * j, 8, false, arguments[j]);
+		} else {
+			size = put_dynamic(record, size, shape->fields[i].offset, value->text,
+			                   type == SHOWN_STRING);
+		}
+	}
+	return size;
+}
+
+/* Writes the task's name unless the record before on that CPU has it. True if it did. */
+HOT_INLINE bool put_task(struct text_worker *worker, const struct line *line, uint8_t *at)
+{
+	struct last_task *last = &worker->last_tasks[line->cpu];
+	struct view name = line->comm;
+
+	while (name.size && *name.data == ' ')
+		name = view_after(name, 1);
+	if (UNLIKELY(name.size == 5 && memcmp(name.data, "<...>", 5) == 0))
+		name.size = 0;
+	put_comm(at, name);
+	if (worker->buffer.cpu_sizes[line->cpu] && last->pid == line->pid &&
+	    memcmp(last->column, at, COMM_SIZE) == 0)
+		return false;
+	last->pid = line->pid;
+	memcpy(last->column, at, COMM_SIZE);
+	struct text_task *task = map_find(&worker->tasks, (uint32_t)line->pid, sizeof(*task));
+
+	if (!task && !(task = map_add(&worker->tasks, (uint32_t)line->pid, sizeof(*task))))
+		return out_of_memory(worker);
+	task->tgid = line->tgid;
+	memcpy(task->comm, at, COMM_SIZE);
+	return true;
+}
+
+/*
+ * Lines of one microsecond keep their order by their ranks. A chunk's first may share its time with
+ * the last of the chunk before, so their ranks start above any of those.
+ */
+HOT_INLINE uint16_t next_rank(struct text_worker *worker, const struct line *line)
+{
+	if (!worker->records++)
+		worker->rank = MAX_RANK + 1;
+	else if (line->time != worker->time)
+		worker->rank = 0;
+	else if (worker->rank != MAX_RANK && worker->rank != 2 * MAX_RANK)
+		worker->rank++;
+	worker->time = line->time;
+	worker->cpu = line->cpu;
+	return line->is_rounded ? worker->rank : 0;
+}
+
+/* `body` is the part of the line that an untyped event's print fmt shows. */
+static bool add_record(struct text_worker *worker, const struct line *line,
+                       struct text_event *event, struct view body)
+{
+	if (!event || !fit_shape(worker, event))
+		return false;
+	const struct shape *shape = &event->shape;
+	uint8_t *record = store_buffer_room(&worker->buffer);
+	bool has_comm = put_task(worker, line, record);
+
+	record += has_comm ? COMM_SIZE : 0;
+	store_uint(record, COMMON_ID_SIZE, false, shape->id);
+	record[COMMON_FLAGS_OFFSET] = line->flags;
+	record[COMMON_PREEMPT_OFFSET] = line->preempt_count;
+	store_uint(record + COMMON_PID_OFFSET, 4, false, (uint32_t)line->pid);
+	store_uint(record + TEXT_RANK_OFFSET, 2, false, next_rank(worker, line));
+	store_uint(record + TEXT_COLUMNS_OFFSET, 2, false,
+	           line->is_graph ? 0 : (uint64_t)(line->body.data - line->text.data));
+	store_uint(record + TEXT_LINE_OFFSET, 4, false, 0);
+	store_uint(record + shape->size, 4, false, 0);
+	size_t size = put_fields(worker, shape, record);
+
+	if (!shape->is_typed)
+		size = put_dynamic(record, size, TEXT_BODY_OFFSET, body, true);
+	if (worker->reader->keeps_lines)
+		size = put_dynamic(record, size, TEXT_LINE_OFFSET, line->text, true);
+	worker->largest = MAX(worker->largest, size);
+	store_buffer_add(&worker->buffer, (struct item){ .time = line->time,
+	                                                 .size = (uint16_t)size,
+	                                                 .cpu = (uint16_t)line->cpu,
+	                                                 .has_comm = has_comm });
+	return true;
+}
+
+bool add_own_record(struct text_worker *worker, const struct line *line, const char *name)
+{
+	struct sighting *sighting = &worker->sighting;
+
+	sighting->spelling = NULL;
+	sighting->typed_count = sighting->values.count;
+	return add_record(worker, line, find_event(worker, view_of(""), view_of(name), line->body),
+	                  trim(line->body));
+}
+
+/* Reads the body by the event's patterns, if any fits, and the rest as name=value. */
+static bool add_values(struct text_worker *worker, const struct line *line,
+                       struct text_event *event, struct view body)
+{
+	struct sighting *sighting = &worker->sighting;
+	struct view rest = body, name = event->term.text;
+	const struct patterns *patterns = event->shape.patterns;
+
+	sighting->values.count = 0;
+	sighting->spelling = patterns ? patterns_match(patterns, &rest, &sighting->values) : NULL;
+	sighting->typed_count = sighting->values.count;
+	if (UNLIKELY(!sighting->spelling && patterns && patterns_begin(patterns, body)))
+		return false;
+	/* Since Linux 6.19, openat has its flags by name, and its numbers in decimal. */
+	if (rest.size)
+		add_pairs(&sighting->values, rest,
+		          take_prefix(&name, "sys_enter_") &&
+		                  !memmem(rest.data, rest.size, ", flags: O_", 11));
+	return add_record(worker, line, event, body);
+}
+
+static bool add_named(struct text_worker *worker, const struct line *line, struct view name,
+                      struct view body)
+{
+	struct text_event *event = find_event(worker, view_of(""), name, body);
+
+	return event && add_values(worker, line, event, body);
+}
+
+/* The kernel's " => name", trace-cmd's "=> name (address)" and perf's "address name+0x1 (file)". */
+static bool add_stack(struct text_worker *worker, const struct line *line, struct view frames)
+{
+	struct text_value *value = worker->sighting.values.items;
+	struct view frame;
+	size_t count = 0;
+
+	while (count < MAX_FRAMES && take_line(&frames, &frame)) {
+		uint64_t address;
+
+		frame = trim(frame);
+		if (!take_prefix(&frame, "=> ") &&
+		    !(take_number(&frame, 16, &address) && take_prefix(&frame, " ") &&
+		      memmem(frame.data, frame.size, "kernel", 6)))
+			continue;
+		if (take_value(&frame, SHOWN_FUNCTION, value))
+			store_uint(&worker->frames[count++], 8, false,
+			           symbol_address(worker, value->text, false));
+	}
+	*value = (struct text_value){ .name = view_of("caller"),
+		                      .text = { (const char *)worker->frames, 8 * count },
+		                      .types = TYPES(SHOWN_STACK) };
+	worker->sighting.values.count = 1;
+	return add_own_record(worker, line, "kernel_stack");
+}
+
+/* "sys_read(fd: 3)" and "sys_read -> 0x1". */
+static bool add_system_call(struct text_worker *worker, const struct line *line, struct view rest)
+{
+	char name[MAX_EVENT_NAME];
+	struct view call = { rest.data, 0 };
+
+	while (call.size < rest.size && is_word(call.data[call.size]))
+		call.size++;
+	rest = view_after(rest, call.size);
+	bool is_entry = take_prefix(&rest, "(");
+
+	if (is_entry ? !rest.size || rest.data[--rest.size] != ')' : !take_prefix(&rest, " -> "))
+		return false;
+	char *end = mempcpy(stpcpy(name, is_entry ? "sys_enter_" : "sys_exit_"), call.data,
+	                    MIN(call.size, sizeof(name) - 16));
+
+	return add_named(worker, line, (struct view){ name, (size_t)(end - name) }, rest);
+}
+
+static bool is_function(struct text_worker *worker, struct view body)
+{
+	bool is_one_word = !memchr(body.data, ' ', body.size);
+
+	if (!patterns_match(worker->reader->patterns, &body, &worker->sighting.values))
+		return false;
+	if (worker->sighting.values.count > 1)
+		return true;
+	/* With no caller, a function cannot be told from a line that is cut. */
+	return (is_one_word || !body.size) && equal(worker->reader->opening.tracer, "function");
+}
+
+/* The tracers' lines, which are known by their spelling. */
+static bool add_nameless(struct text_worker *worker, const struct line *line, struct view body)
+{
+	const struct text_reader *reader = worker->reader;
+	const char *name = UNKNOWN_EVENT;
+	struct view rest = body;
+
+	if (take_prefix(&rest, "sys_") && !is_function(worker, body))
+		return add_system_call(worker, line, rest);
+	rest = body;
+	if (take_prefix(&rest, "<stack trace>"))
+		return add_stack(worker, line, rest);
+	if (take_prefix(&rest, "<user stack trace>"))
+		name = "user_stack";
+	if (take_prefix(&rest, "PERF_RECORD_")) {
+		uint64_t count;
+
+		worker->time = line->time;
+		if (take_prefix(&rest, "LOST lost ") && take_number(&rest, 10, &count))
+			add_loss(worker, line->cpu, count);
+		return true;
+	}
+	if (line->is_graph)
+		return add_named(worker, line, view_of("print"), body);
+	if (is_function(worker, body))
+		name = body.data[body.size - 1] == ')' ? "func_repeats" : "function";
+	else if (!memchr(body.data, ' ', body.size))
+		return false;
+	for (size_t i = 1; i < nameless_event_count && equal(name, UNKNOWN_EVENT); i++) {
+		rest = body;
+		if (patterns_match(&reader->patterns[i], &rest, &worker->sighting.values))
+			name = known_events[i].names;
+	}
+	return add_named(worker, line, view_of(name), body);
+}
+
+/* Takes "name:", or perf's "system:name:". A system's name may have a dash. */
+HOT_INLINE bool take_event_name(const struct line *line, struct view *body, struct view *system,
+                                struct view *name)
+{
+	struct view rest = *body, word;
+
+	*system = view_of("");
+	if (!take_until(&rest, ' ', &word))
+		return false;
+	if (UNLIKELY(!word.size || word.data[word.size - 1] != ':')) {
+		rest = *body;
+		take_line(&rest, &word);
+	}
+	if (word.size < 2 || word.data[--word.size] != ':')
+		return false;
+	*name = word;
+	if (UNLIKELY(line->is_perf) && memchr(word.data, ':', word.size))
+		take_until(name, ':', system);
+	*body = rest;
+	return true;
+}
+
+bool may_have_more_lines(struct text_worker *worker, const struct line *line)
+{
+	struct view body = trim(line->body), system, name;
+
+	if (line->is_graph || !take_event_name(line, &body, &system, &name))
+		return false;
+	const struct text_event *event = find_event(worker, system, name, trim(body));
+
+	return event && !event->shape.patterns;
+}
+
+bool add_event(struct text_worker *worker, const struct line *line, struct view body)
+{
+	struct view rest = body, system, name;
+	struct line call;
+
+	if (UNLIKELY(!take_event_name(line, &rest, &system, &name)))
+		return add_nameless(worker, line, body);
+	if (UNLIKELY(view_is(name, "tracing_mark_write")))
+		return add_named(worker, line, view_of("print"), body);
+	/* trace-cmd names the tracers' records too. */
+	if (UNLIKELY(view_is(name, "kernel_stack")))
+		return add_stack(worker, line, rest);
+	if (UNLIKELY(view_is(name, "funcgraph_entry") || view_is(name, "funcgraph_exit"))) {
+		call = *line;
+		call.body = rest;
+		call.is_graph = true;
+		return line_take_duration(&call) && add_graph_line(worker, &call);
+	}
+	struct text_event *event = find_event(worker, system, name, trim(rest));
+
+	return event ? add_values(worker, line, event, trim(rest))
+	             : add_nameless(worker, line, body);
+}
+
+bool add_line(struct text_worker *worker, struct line *line)
+{
+	if (UNLIKELY(line->is_graph))
+		return add_graph_line(worker, line);
+	/* A call graph with no times can have stack traces and functions that have them. */
+	if (UNLIKELY(!worker->reader->opening.first.has_time)) {
+		worker_wait_for_turn(worker);
+		line->time = worker->reader->seen.lines + worker->lines;
+		line->is_rounded = false;
+	}
+	const char *frames = line->is_perf ? memchr(line->body.data, '\n', line->body.size) : NULL;
+
+	if (LIKELY(!frames))
+		return add_event(worker, line, trim(line->body));
+	/* perf's frames are a record of their own, as the kernel's are. */
+	struct line stack = *line;
+
+	stack.text = stack.body = view_after(line->text, (size_t)(frames + 1 - line->text.data));
+	line->text.size -= stack.text.size + 1;
+	line->body.size -= stack.text.size + 1;
+	return add_event(worker, line, trim(line->body)) && add_stack(worker, &stack, stack.body);
+}
+
+void add_loss(struct text_worker *worker, uint32_t cpu, uint64_t count)
+{
+	store_uint(store_buffer_room(&worker->buffer), 8, false, count);
+	store_buffer_add(&worker->buffer, (struct item){ .time = worker->time,
+	                                                 .size = 8,
+	                                                 .cpu = (uint16_t)cpu,
+	                                                 .kind = ITEM_LOSS });
+	worker->last_tasks[cpu].pid = INT32_MIN;
+}
+
+/* It goes on the CPU of the last record, but any CPU's record may have been here. */
+void add_damage(struct text_worker *worker, uint64_t offset, uint64_t size)
+{
+	struct flaw flaw = { FTD_DAMAGE_GARBAGE, offset, size };
+
+	worker->buffer.breaks++;
+	memcpy(store_buffer_room(&worker->buffer), &flaw, sizeof(flaw));
+	store_buffer_add(&worker->buffer, (struct item){ .time = worker->time,
+	                                                 .size = sizeof(flaw),
+	                                                 .cpu = (uint16_t)worker->cpu,
+	                                                 .kind = ITEM_DAMAGE });
+	worker->last_tasks[worker->cpu].pid = INT32_MIN;
+}

@@ -1,0 +1,55 @@
+/*
+ * An event's shape is the fields that its lines have shown so far. It only ever widens: it gains
+ * fields, and their types grow more general. It lays out records, and ends as a format file.
+ */
+#pragma once
+
+#include "base/text.h"
+#include "input/text/patterns.h"
+
+struct shape_field {
+	struct view name;
+	uint32_t types;
+	uint16_t offset;
+	bool is_from_pattern;
+};
+
+struct shape {
+	uint16_t id;
+	const char *system;
+	const struct patterns *patterns;     /* NULL if the table does not have the event */
+	const struct pattern_step *spelling; /* the first that a line has matched */
+	bool is_typed;                       /* by a pattern, or by the reader's own code */
+	bool has_records;
+	uint16_t size; /* of a record, without its strings */
+	size_t count;
+	struct shape_field fields[MAX_VALUES];
+};
+
+/* What a line shows of an event. */
+struct sighting {
+	const struct pattern_step *spelling;
+	size_t typed_count; /* the values that come first, and are not from name=value */
+	struct text_values values;
+	const struct text_value
+		*by_field[MAX_VALUES]; /* shape_fit() fills this in; NULL for none */
+};
+
+enum fit {
+	FIT_AS_IT_IS,
+	FIT_IF_WIDENED,
+	FIT_NEVER, /* the line lacks what the event's pattern has */
+};
+
+enum fit shape_fit(const struct shape *shape, struct sighting *sighting);
+/* After shape_fit(). Names are copied to the arena. False if memory runs out. */
+bool shape_widen(struct shape *shape, const struct sighting *sighting, struct arena *arena);
+
+static inline enum shown_type field_type(const struct shape_field *field)
+{
+	return (enum shown_type)__builtin_ctz(field->types);
+}
+
+/* The text of its format file. */
+void shape_print_format(const struct shape *shape, const char *name, bool has_flags,
+                        struct text *out);

@@ -1,0 +1,240 @@
+#include "input/text/text.h"
+
+#include <stdio.h>
+
+#include "base/bounds.h"
+#include "base/lines.h"
+#include "contents/files.h"
+#include "contents/scratch.h"
+#include "input/text/reader.h"
+
+#define MAX_LOG_SIZE (16U << 20)
+#define MAX_FORMAT_TEXT (32U << 10)
+#define PAGE_OVERHEAD 64 /* a page's header, a record's, and the count of a loss */
+
+/* A serial console may put some noise in it. */
+bool text_recognises(struct view first_bytes)
+{
+	size_t odd = 0;
+
+	for (size_t i = 0; i < first_bytes.size; i++)
+		odd += (uint8_t)first_bytes.data[i] < ' ' && !is_space(first_bytes.data[i]) &&
+		       first_bytes.data[i] != '\033';
+	return 32 * odd < first_bytes.size || take_prefix(&first_bytes, UTF16_MARK);
+}
+
+bool text_holds_trace(const struct raw_file *file, bool *holds, struct ftd_error *error)
+{
+	struct text_opening opening;
+	struct ftd_error failure = { 0 };
+
+	if (!text_read_opening(file, &opening, &failure))
+		return error_copy(error, &failure);
+	*holds = opening.has_records;
+	return true;
+}
+
+static struct view copy_of(struct contents *contents, const struct text *text)
+{
+	const char *copy = contents_copy(contents, (struct view){ text->start, text_size(text) });
+
+	return (struct view){ copy, copy ? text_size(text) : 0 };
+}
+
+static bool add_formats(struct text_reader *reader, struct ftd_error *error)
+{
+	const struct text_event *events = reader->events.map.items;
+	CLEANUP(text_free) struct text text = { 0 };
+
+	if (!text_init(&text, MAX_FORMAT_TEXT))
+		return error_no_memory(error);
+	for (size_t i = 0; i < reader->events.map.count; i++) {
+		if (!events[i].shape.has_records)
+			continue;
+		text_clear(&text);
+		shape_print_format(&events[i].shape, events[i].term.text.data,
+		                   reader->opening.first.has_flags, &text);
+		struct contents_format format = { events[i].shape.system,
+			                          copy_of(reader->contents, &text) };
+
+		if (!contents_add_format(reader->contents, format, error))
+			return false;
+	}
+	if (!reader->contents->formats.count)
+		return error_set(
+			error, FTD_ERR_INPUT,
+			"%s: line %ju starts as a record, but is cut or garbled, and no other is whole",
+			reader->contents->path, (uintmax_t)reader->seen.first_bad_line);
+	return true;
+}
+
+/* Writes the lines of one side file. */
+static void print_side(const struct text_reader *reader, enum side side, struct text *out)
+{
+	const struct text_symbol *symbols = reader->symbols.map.items;
+	const struct text_task *tasks = reader->tasks.items;
+	size_t symbol_count = reader->symbols.map.count;
+
+	for (size_t i = 0; i < symbol_count; i++) {
+		if (side == SIDE_PRINTK_FORMATS && symbols[i].is_string)
+			text_printf(out, "0x%jx : \"%s\"\n", (uintmax_t)symbols[i].address,
+			            symbols[i].term.text.data);
+		if (side == SIDE_KALLSYMS && !symbols[i].is_string)
+			text_printf(out, "%016jx T %s\n", (uintmax_t)symbols[i].address,
+			            symbols[i].term.text.data);
+	}
+	for (size_t i = 0; i < reader->tasks.count; i++) {
+		if (side == SIDE_CMDLINES && *tasks[i].comm && (int32_t)tasks[i].key > 0)
+			text_printf(out, "%ju %s\n", (uintmax_t)tasks[i].key, tasks[i].comm);
+		if (side == SIDE_TGIDS && tasks[i].tgid > 0)
+			text_printf(out, "%ju %d\n", (uintmax_t)tasks[i].key, tasks[i].tgid);
+	}
+}
+
+static bool add_sides(struct text_reader *reader, struct ftd_error *error)
+{
+	static const enum side listed[] = { SIDE_KALLSYMS, SIDE_PRINTK_FORMATS, SIDE_CMDLINES,
+		                            SIDE_TGIDS };
+	struct contents *contents = reader->contents;
+	const struct text_opening *opening = &reader->opening;
+	const struct text_symbol *symbols = reader->symbols.map.items;
+	size_t room = 32 * (reader->tasks.count + 1);
+	CLEANUP(text_free) struct text text = { 0 };
+
+	for (size_t i = 0; i < reader->symbols.map.count; i++)
+		room += 32 + symbols[i].term.text.size;
+	if (!text_init(&text, room))
+		return error_no_memory(error);
+	for (size_t i = 0; i < ARRAY_SIZE(listed); i++) {
+		text_clear(&text);
+		print_side(reader, listed[i], &text);
+		if (text_size(&text))
+			contents->sides[listed[i]] = copy_of(contents, &text);
+	}
+	if (text_size(&reader->log))
+		contents->sides[SIDE_KMSG] = copy_of(contents, &reader->log);
+	if (!opening->first.has_time || opening->first.is_count)
+		contents->sides[SIDE_CLOCK] =
+			view_of(opening->first.has_time ? "counter" : LINE_CLOCK);
+	const char *tracer = contents_copy(contents, view_of(opening->tracer));
+
+	contents->sides[SIDE_TRACER] = view_of(reader->graph_cpus.count ? "function_graph"
+	                                       : tracer                 ? tracer
+	                                                                : "");
+	contents->legend = contents_copy(contents, view_of(opening->legend));
+	return true;
+}
+
+static bool add_cpus(struct text_reader *reader, const struct raw_file *file,
+                     struct ftd_error *error)
+{
+	struct contents *contents = reader->contents;
+	const struct text_opening *opening = &reader->opening;
+
+	for (uint32_t number = 0; number < MAX_CPUS; number++) {
+		struct store_cpu *stored = &reader->store->cpus[number];
+
+		if (!stored->size)
+			continue;
+		struct contents_cpu *cpu = contents_add_cpu(contents, number, error);
+
+		if (!cpu)
+			return false;
+		stored->starts_with_loss = opening->written > opening->entries;
+		cpu->pages =
+			(struct raw_file){ .path = file->path, .fd = -1, .size = stored->size };
+		cpu->kind = &store_source_kind;
+		cpu->origin = stored;
+		contents->possible_cpus = number + 1;
+	}
+	contents->endian = FTD_ENDIAN_LITTLE;
+	contents->long_size = 8;
+	contents->lacks_pages = true;
+	for (contents->page_size = MIN_PAGE_SIZE;
+	     contents->page_size < reader->largest + PAGE_OVERHEAD;)
+		contents->page_size *= 2;
+	return true;
+}
+
+static void warn(const struct text_reader *reader)
+{
+	struct contents *contents = reader->contents;
+	const struct text_opening *opening = &reader->opening;
+	const struct text_progress *seen = &reader->seen;
+
+	if (opening->written > opening->entries)
+		contents_warn(
+			contents,
+			"%s: the buffer had wrapped; its header counts %ju records that were overwritten, on CPUs that it does not name",
+			contents->path, (uintmax_t)(opening->written - opening->entries));
+	if (seen->records < opening->entries && !seen->first_bad_line)
+		contents_warn(contents, "%s has only %ju of the %ju records that its header counts",
+		              contents->path, (uintmax_t)seen->records,
+		              (uintmax_t)opening->entries);
+	if (seen->first_bad_line)
+		contents_warn(
+			contents,
+			"%s: line %ju is the first that is cut, garbled, or over the limit of %u KiB",
+			contents->path, (uintmax_t)seen->first_bad_line, MAX_TEXT_LINE >> 10);
+	if (seen->dumps > 1)
+		contents_warn(
+			contents,
+			"%s holds %ju dumps of the trace, %ju of them empty; they follow each other, each with its own times",
+			contents->path, (uintmax_t)seen->dumps, (uintmax_t)seen->empty_dumps);
+	if (seen->lacks_durations)
+		contents_warn(
+			contents,
+			"%s: the call graph lacks durations, so calls count as taking no time; set the option funcgraph-duration",
+			contents->path);
+}
+
+static void reader_free(struct text_reader *reader)
+{
+	arena_free(&reader->arena);
+	dictionary_free(&reader->events);
+	dictionary_free(&reader->symbols);
+	map_free(&reader->tasks);
+	map_free(&reader->graph_cpus);
+	text_free(&reader->log);
+	text_free(&reader->notice);
+}
+
+bool text_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error)
+{
+	const struct ftd_open_options *options = contents->options;
+	CLEANUP(reader_free)
+	struct text_reader reader = {
+		.contents = contents,
+		.keeps_lines = !(options->flags & FTD_OPEN_FIELDS_ONLY),
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.turn_passed = PTHREAD_COND_INITIALIZER,
+		.cursor.file = file,
+	};
+	char start[2] = "";
+
+	if (options->kallsyms || options->printk_formats)
+		return error_set(
+			error, FTD_ERR_USAGE,
+			"%s is text, whose addresses are names already; leave out `.kallsyms` and `.printk_formats`",
+			file->path);
+	if (!raw_read_once(file, 0, start, MIN(file->size, sizeof(start)), error) ||
+	    !contents_check_encoding(file->path, (struct view){ start, sizeof(start) }, error) ||
+	    !text_read_opening(file, &reader.opening, error))
+		return false;
+	if (!reader.opening.has_records)
+		return text_refuse(&reader.opening, file, error);
+	reader.store = arena_alloc(&contents->arena, sizeof(*reader.store));
+	reader.patterns = patterns_compile(&reader.arena);
+	if (!reader.store || !reader.patterns || !text_init(&reader.log, MAX_LOG_SIZE) ||
+	    !text_init(&reader.notice, 2 * MAX_TEXT_LINE))
+		return error_no_memory(error);
+	if (!contents_keep(contents, store_free, reader.store, error) ||
+	    !scratch_open(contents, file->path, &reader.scratch, error))
+		return false;
+	reader.store->file = reader.scratch;
+	if (!reader_run(&reader, error) || !add_formats(&reader, error) ||
+	    !add_sides(&reader, error) || !add_cpus(&reader, file, error))
+		return false;
+	warn(&reader);
+	return true;
+}
