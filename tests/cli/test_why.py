@@ -181,6 +181,33 @@ class Stalls(Why):
         self.assertEqual([(link["pid"], link["link"]) for link in finding["chain"]], [(ANT, "likely"), (CAT, None)])
         self.assertIn("Also held up: bee-12", finding["summary"])
 
+    def test_timeouts_in_a_row_are_one_wait(self):
+        story = Story(ANT, BEE)
+        for start in range(100, 500, 100):
+            story.futex(start, ANT, PRIVATE_WAIT, 0)
+            story.sleep(start + 10, ANT)
+            story.wake(start + 50, BEE, ANT)
+            story.add(ANT, leave(start + 70, ANT, FUTEX))
+        story.sleep(600, BEE, STOPPED)
+        for start in range(MS, 900 * MS, 50 * MS):
+            story.futex(start, ANT, PRIVATE_WAIT, 0)
+            story.sleep(start + 10, ANT)
+            story.wake(start + 49 * MS, 0, ANT)
+            story.add(ANT, leave(start + 49 * MS + 20, ANT, FUTEX))
+        story.futex(901 * MS, ANT, PRIVATE_WAIT, 0)
+        story.sleep(902 * MS, ANT)
+        self.assertEqual(self.told(story, 910 * MS), [("stopped", [ANT, BEE])])
+
+    def test_a_new_task_makes_a_wait_a_vfork_only_with_the_waiters_name(self):
+        for name, expected in ("ant", []), ("bee", [("blocked", [ANT])]):
+            child = [
+                switch(100 * MS + 50, 0, BEE, RUNNABLE, next_comm=name),
+                switch(101 * MS, BEE, 0),
+                tick(900 * MS, 0),
+            ]
+            parent = [switch(0, 0, ANT), switch(100 * MS, ANT, 0, BLOCKED)]
+            self.assertEqual(self.found(self.scene(parent, child)), expected)
+
     def test_a_crowd_is_busy_and_one_task_starves(self):
         def turns(*pids):
             order = [ANT, *pids * (60 // len(pids))]
@@ -238,6 +265,34 @@ class Sums(Why):
             (finding,) = self.answer("why", self.scene(load(*shares)))["findings"]
             self.assertEqual((finding["kind"], finding["chain"]), ("storm", []))
             self.assertIn("irq 9 acpi", finding["summary"])
+
+    def test_a_leak_is_many_allocations_that_stay_open_all_along(self):
+        def allocations(count, step, frees=()):
+            made = [
+                record(step * n, ANT, "kmalloc", call_site=built.WORK, ptr=0x1000 * (n + 1), bytes_alloc=1024)
+                for n in range(count)
+            ]
+            freed = [record(1000 * MS, ANT, "kfree", ptr=0x1000 * (n + 1)) for n in (*frees, count)]
+            return self.scene(made + freed)
+
+        (finding,) = self.answer("why", allocations(100, 10 * MS))["findings"]
+        self.assertRegex(finding["summary"], r"^do_work.* 100 of its 100 allocations .* 102,400 bytes")
+        self.assertEqual(self.found(allocations(99, 10 * MS)), [])
+        self.assertEqual(self.found(allocations(100, MS)), [], "all were made at the start")
+        self.assertEqual(self.found(allocations(300, 3 * MS, frees=[n for n in range(300) if n % 3])), [])
+
+    def test_contention_takes_a_quarter_of_its_waiters_time(self):
+        def waits(length):
+            return self.scene(
+                [
+                    record(start + delay, ANT, event, lock_addr=0x5000)
+                    for start in range(0, 4000 * MS, 100 * MS)
+                    for delay, event in ((0, "contention_begin"), (length, "contention_end"))
+                ]
+            )
+
+        self.assertEqual(self.found(waits(30 * MS)), [("contention", [ANT])])
+        self.assertEqual(self.found(waits(20 * MS)), [])
 
 
 class Reports(Why):

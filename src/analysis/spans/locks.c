@@ -73,14 +73,7 @@ void act_acquire(const struct hit *hit)
 	keyed_end(hit, key, describe_by_rule);
 }
 
-enum frame_role {
-	FRAME_UNSEEN,
-	FRAME_IS_CALLER,
-	FRAME_LOCKS,
-	FRAME_IS_SKIPPED, /* it traces or schedules */
-};
-
-static enum frame_role role_by_name(const char *function)
+enum frame_role frame_role_of(const char *function)
 {
 	static const char *const locking[] = {
 		"*contention_begin*",
@@ -127,7 +120,7 @@ static enum frame_role role_of(struct model *model, uint64_t address)
 
 	model->out_of_memory |= !known;
 	if (known && !known->role)
-		known->role = role_by_name(model_function_name(model, address));
+		known->role = frame_role_of(model_function_name(model, address));
 	return known ? known->role : FRAME_IS_SKIPPED;
 }
 

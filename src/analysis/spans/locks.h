@@ -15,3 +15,13 @@ static inline bool lock_has_caller(const struct ftd_span *span)
 {
 	return ((const struct open_span *)span)->has_caller;
 }
+
+/* What a function is in the stack of a task that waits. */
+enum frame_role {
+	FRAME_UNSEEN,
+	FRAME_IS_CALLER,
+	FRAME_LOCKS,
+	FRAME_IS_SKIPPED, /* it traces or schedules */
+};
+
+enum frame_role frame_role_of(const char *function);

@@ -39,8 +39,9 @@ struct watched_task {
 	int32_t priority;
 	int32_t process; /* shared by tasks that share memory; 0 if it is older than the trace */
 	int32_t parent, child; /* its latest */
-	uint64_t born;         /* 0 if it is older than the trace */
-	uint64_t cpus;         /* a bit for each that it has run on, modulo 64 */
+	char first_comm[COMM_SIZE];
+	uint64_t born; /* 0 if it is older than the trace */
+	uint64_t cpus; /* a bit for each that it has run on, modulo 64 */
 	uint32_t runs;
 	bool is_kernel_thread, is_reported;
 
@@ -50,15 +51,19 @@ struct watched_task {
 	struct busy_period busy;
 	struct wait_history places[PLACES];
 	uint32_t sleeps, timed_sleeps; /* in state S, and those that an interrupt ended */
-	struct wait throttled;         /* from the first such wait to the last */
+	struct timed_out {
+		uint64_t place,
+			since; /* of the timeouts in a row that its last sleep ended; else 0 */
+		int32_t asked;
+	} timed_out;
+	struct wait throttled; /* from the first such wait to the last */
 	uint64_t throttled_time;
 
 	/* Where it will wait if it sleeps now: in its system call, and for a lock within that. */
 	struct wait_site call, lock;
-	struct lock_range range; /* that it wants of a file lock */
-	bool shares_memory;      /* with the task that it is making */
-	bool is_freezing;        /* its next sleep is in the freezer, if it is in no system call */
-	bool is_receiving;       /* so a task that it wakes now is not being asked for anything */
+	struct lock_range range;        /* that it wants of a file lock */
+	bool is_forking, shares_memory; /* with the task that it is making */
+	bool is_freezing; /* its next sleep is in the freezer, if it is in no system call */
 	struct top_tasks wakees;
 	int32_t last_woken; /* or the peer that it last wrote to */
 	uint64_t last_woken_time;
@@ -96,7 +101,7 @@ struct why {
 	struct facts *facts;
 	struct diagnosis diagnosis;
 	uint64_t now;
-	bool finds_leaks, has_wakings, has_lock_events, is_concluded, out_of_memory;
+	bool finds_leaks, has_wakings, is_concluded, out_of_memory;
 	struct arena arena;
 
 	struct map tasks;          /* pointers by pid */
@@ -104,14 +109,13 @@ struct why {
 	uint64_t exit_count;
 	struct watched_cpu *cpus;  /* as in the model */
 	struct record_rule *rules; /* by event index */
-	struct map calls, stacks, locks, contentions;
-	struct dictionary allocation_sites;
+	struct map calls, stacks, locks, contentions, allocation_sites;
 	struct notable notables[KEPT_NOTABLES]; /* a ring */
 	uint64_t notable_count;
 	int32_t freezer; /* the task that last froze a cgroup */
 	uint64_t freeze_time;
 	int32_t last_sleeper;
-	uint64_t last_sleep_time;
+	uint64_t last_sleep_time, last_throttled;
 	struct log_scan log;
 	struct task_list listed;
 	LIST(struct finding) findings;
@@ -154,10 +158,10 @@ bool watched_wait_during(const struct why *why, const struct watched_task *task,
                          struct period period, struct wait *wait);
 void watched_free_all(struct why *why);
 
-/* ---- sites.c: where a task waits, from system calls and stacks ---- */
+/* ---- calls.c and stacks.c: where a task waits, from system calls and stacks ---- */
 
 /* `patterns` are the shell's, with spaces between them. */
-bool matches_any(const char *patterns, struct view name);
+bool matches_any(const char *patterns, const char *name);
 void site_enter_call(struct why *why, const struct ftd_span *span, const struct ftd_record *record);
 void site_leave_call(struct why *why, const struct ftd_span *span);
 /* `functions` has a line for each, the innermost first. These are NULL if no frame is left. */
@@ -182,6 +186,8 @@ void lock_add_holders(const struct why *why, const struct watched_task *task, st
 
 /* ---- history.c: what is usual for a task ---- */
 
+/* Timeouts in a row are one wait, in a place where a task usually comes first. */
+void history_resume_wait(struct watched_task *task);
 /* `waker` is 0 for an interrupt. */
 void history_note_wait(struct watched_task *task, const struct wait *wait, int32_t waker);
 void history_note_waking(const struct why *why, struct watched_task *task,
@@ -215,11 +221,11 @@ struct chain_link *chain_add(struct finding *finding, const struct watched_task 
 
 void storm_note(struct why *why, const struct ftd_span *span);
 void storms_conclude(struct why *why);
-/* Either `address` or `caller` may be unknown. */
-void contention_note(struct why *why, int32_t pid, uint64_t address, const char *caller,
+/* `site` has the lock, its stack, or both. `caller` may be NULL. */
+void contention_note(struct why *why, int32_t pid, const struct wait_site *site, const char *caller,
                      struct period wait);
 void contentions_conclude(struct why *why);
-void allocation_note(struct why *why, const struct ftd_span *span, uint64_t bytes);
+void allocation_note(struct why *why, const struct ftd_span *span);
 void allocations_conclude(struct why *why);
 
 /* ---- reports.c: what the kernel's log and a list of tasks say ---- */

@@ -31,7 +31,7 @@ static struct chain_link *last_link(struct finding *finding)
 /* A client pauses by its own choice, and a server sleeps only until it is asked. */
 static bool paces_itself(const struct watched_task *task)
 {
-	return task->timed_sleeps && IS_SHARE(task->timed_sleeps, task->sleeps, 20);
+	return task->timed_sleeps && IS_SHARE(task->timed_sleeps, task->sleeps, PACED_PERCENT);
 }
 
 /*
@@ -116,21 +116,19 @@ static enum trouble own_trouble(struct chain_search *search, const struct watche
 /* Idle tasks that work together also wait for each other, so a cycle needs more than that. */
 static bool is_deadlock(const struct finding *finding, size_t start)
 {
-	bool has_lock = false, is_sure = true;
+	const struct chain_link *first = finding->chain + start,
+				*end = finding->chain + finding->length;
 
-	for (const struct chain_link *link = finding->chain + start;
-	     link < finding->chain + finding->length; link++) {
-		const struct chain_link *next = link + 1 < finding->chain + finding->length
-		                                        ? link + 1
-		                                        : finding->chain + start;
+	for (const struct chain_link *link = first; link < end; link++) {
 		const struct wait *wait = &link->wait;
+		int32_t next = (link + 1 < end ? link + 1 : first)->task.pid;
 
-		if (!wait->site.is_untimed)
+		if (!wait->site.is_untimed ||
+		    !(is_lock(wait->site.kind) || wait->site.kind == WAIT_CHILD ||
+		      wait->only_peer == next))
 			return false;
-		has_lock |= is_lock(wait->site.kind);
-		is_sure &= wait->only_peer == next->task.pid || wait->site.kind == WAIT_CHILD;
 	}
-	return has_lock || is_sure;
+	return true;
 }
 
 static size_t place_in_chain(const struct finding *finding, int32_t pid)
@@ -250,7 +248,10 @@ static bool may_be_stall(const struct wait *wait)
 {
 	if (wait->state == CONDITION_SLEEPING && wait->site.kind != WAIT_SERVICE)
 		return is_lock(wait->site.kind) || wait->site.kind == WAIT_CHILD ||
-		       wait->is_unusual || (wait->asked && wait->asked == wait->suspects[0].pid);
+		       wait->is_unusual ||
+		       (wait->site.kind == WAIT_SEND &&
+		        wait->suspects[0].basis == BASIS_USUAL_WAKEE) ||
+		       (wait->asked && wait->asked == wait->suspects[0].pid);
 	return wait->state == CONDITION_BLOCKED ||
 	       (wait->state == CONDITION_RUNNABLE && !wait->share.is_throttled);
 }

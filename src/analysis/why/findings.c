@@ -77,6 +77,12 @@ static void attach(struct finding *finding, const struct notable *notable)
 		finding->notables[finding->notable_count++] = *notable;
 }
 
+static int compare_notables(const void *a, const void *b)
+{
+	return COMPARE(((const struct notable *)a)->period.first,
+	               ((const struct notable *)b)->period.first);
+}
+
 static void attach_notables(const struct why *why, struct finding *finding)
 {
 	const struct watched_task *cause = watched_find(why, cause_of(finding)->task.pid);
@@ -91,6 +97,8 @@ static void attach_notables(const struct why *why, struct finding *finding)
 		if (bears_on(notable, finding))
 			attach(finding, notable);
 	}
+	qsort(finding->notables, finding->notable_count, sizeof(*finding->notables),
+	      compare_notables);
 	/* A task's new name shows only at its next switch. */
 	for (size_t i = 0; i < finding->notable_count; i++) {
 		const struct watched_task *actor =
@@ -154,10 +162,14 @@ static bool share_cause(const struct finding *a, const struct finding *b)
 	    b->trouble == TROUBLE_LEAK)
 		return false;
 	return has_task(a, cause_of(b)->task.pid) || has_task(b, cause_of(a)->task.pid) ||
-	       block_alike(a, b) || starves_in_storm(a, b) || starves_in_storm(b, a);
+	       block_alike(a, b) ||
+	       (a->trouble == TROUBLE_THROTTLED && b->trouble == TROUBLE_THROTTLED) ||
+	       starves_in_storm(a, b) || starves_in_storm(b, a);
 }
 
-/* The better account has the longer chain, and then a victim that users know, and then more time.
+/*
+ * The better account has the longer chain, then an end that waits for no one else, then a victim
+ * that users know, and then more time.
  */
 static bool tells_more(const struct finding *a, const struct finding *b)
 {
@@ -167,6 +179,8 @@ static bool tells_more(const struct finding *a, const struct finding *b)
 		return a->length > b->length;
 	if ((a->trouble >= TROUBLE_LOCKUP) != (b->trouble >= TROUBLE_LOCKUP))
 		return a->trouble >= TROUBLE_LOCKUP;
+	if (is_lock(cause_of(a)->wait.site.kind) != is_lock(cause_of(b)->wait.site.kind))
+		return is_lock(cause_of(b)->wait.site.kind);
 	if (a->chain[0].is_kernel_thread != b->chain[0].is_kernel_thread)
 		return b->chain[0].is_kernel_thread;
 	return a->period.last - a->period.first > b->period.last - b->period.first;
@@ -204,7 +218,9 @@ static void merge(struct finding *kept, struct finding *other)
 	kept->is_open |= other->is_open;
 	kept->is_reported |= other->is_reported;
 	kept->reported = MAX(kept->reported, other->reported);
-	if (!cause_of(kept)->wait.site.stack && other->trouble == TROUBLE_LOCKUP)
+	if (!cause_of(kept)->wait.site.stack && kept->length &&
+	    cause_of(kept)->task.pid == cause_of(other)->task.pid &&
+	    cause_of(kept)->wait.state == cause_of(other)->wait.state)
 		kept->chain[kept->length - 1].wait.site.stack = cause_of(other)->wait.site.stack;
 	for (size_t i = 0; i < other->notable_count; i++)
 		attach(kept, &other->notables[i]);

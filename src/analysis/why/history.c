@@ -4,7 +4,7 @@
 static uint64_t place_key(const struct wait_site *site, enum condition state)
 {
 	/* Reading and writing one descriptor have the same task at the other end. */
-	if (site->kind == WAIT_PEER && site->call)
+	if (is_for_peer(site->kind) && site->call)
 		return ~site->object;
 	/* A condition variable alternates between two neighbouring futexes. */
 	uint64_t object = site->kind == WAIT_CONDITION ? site->object >> 3 : site->object;
@@ -44,11 +44,29 @@ static struct wait_history *update_history(struct watched_task *task, uint64_t k
 	return history;
 }
 
+void history_resume_wait(struct watched_task *task)
+{
+	struct wait *wait = &task->wait;
+
+	if (task->timed_out.since && task->timed_out.place == place_key(&wait->site, wait->state)) {
+		wait->since = task->timed_out.since;
+		wait->asked = wait->asked ? wait->asked : task->timed_out.asked;
+	}
+}
+
 void history_note_wait(struct watched_task *task, const struct wait *wait, int32_t waker)
 {
 	struct wait_history *history =
 		update_history(task, place_key(&wait->site, wait->state), wait->until);
+	bool is_timeout = !waker &&
+	                  (wait->site.kind == WAIT_POLL || wait->site.kind == WAIT_CONDITION) &&
+	                  wait->site.call && history->by_tasks >= EARLIER_WAITS &&
+	                  IS_SHARE(history->by_tasks, history->count, ANSWERED_PERCENT);
 
+	task->timed_out =
+		(struct timed_out){ history->key, is_timeout ? wait->since : 0, wait->asked };
+	if (is_timeout)
+		return;
 	if (wait->state == CONDITION_SLEEPING) {
 		task->sleeps++;
 		task->timed_sleeps += !waker;
@@ -66,12 +84,13 @@ void history_note_wait(struct watched_task *task, const struct wait *wait, int32
 void history_note_waking(const struct why *why, struct watched_task *task,
                          const struct watched_task *woken)
 {
-	if (task->call.kind == WAIT_PEER && !woken->is_kernel_thread)
+	if (is_for_peer(task->call.kind) && !woken->is_kernel_thread)
 		top_tasks_add(
 			&update_history(task, place_key(&task->call, CONDITION_SLEEPING), why->now)
 				 ->peers,
 			woken->is.pid, 1);
-	if (task->is_receiving || is_sending_signal(task))
+	/* Reading wakes a writer that waits for room, which is no request. */
+	if (task->call.kind == WAIT_RECEIVE || is_sending_signal(task))
 		return;
 	task->last_woken = woken->is.pid;
 	task->last_woken_time = why->now;
@@ -126,13 +145,14 @@ void history_add_suspects(const struct watched_task *task, struct wait *wait)
 		suspect_add(wait, wait->asked, BASIS_REQUEST);
 	if (IS_SHARE(contacts, history->count, USUAL_PERCENT))
 		add_usual_tasks(wait, &history->peers,
-		                is_lock(wait->site.kind) || wait->site.kind == WAIT_PEER
+		                is_lock(wait->site.kind) || is_for_peer(wait->site.kind)
 		                        ? 1
 		                        : EARLIER_WAITS,
 		                BASIS_USUAL_WAKER);
 	if (is_blocked)
 		suspect_add(wait, wait->asked, BASIS_REQUEST);
-	/* A quick server may always have answered before its client could go to sleep. */
-	if (!is_known && wait->is_unusual)
+	/* A quick peer may always have answered, or drained the pipe, before the task could sleep.
+	 */
+	if ((wait->site.kind == WAIT_SEND && !contacts) || (!is_known && wait->is_unusual))
 		add_usual_tasks(wait, &task->wakees, EARLIER_WAITS, BASIS_USUAL_WAKEE);
 }

@@ -25,7 +25,8 @@ static void add_pile(struct why *why, struct finding *finding, const char *name,
 struct contention {
 	uint64_t key, count, total, longest;
 	struct period period;
-	const char *caller; /* of the longest wait; may be NULL */
+	const struct call_stack *stack; /* of the longest wait that has one; may be NULL */
+	const char *caller;             /* likewise */
 	struct top_tasks waiters;
 };
 
@@ -47,7 +48,7 @@ static void judge_contention(struct why *why, const struct contention *lock)
 	struct wait wait = { .since = lock->period.first,
 		             .until = lock->period.last,
 		             .state = CONDITION_BLOCKED,
-		             .site = { .kind = WAIT_KERNEL_LOCK, .object = lock->key } };
+		             .site = { .kind = WAIT_KERNEL_LOCK, .stack = lock->stack } };
 
 	for (size_t i = 0; i < TOP_TASKS; i++) {
 		const struct watched_task *task = watched_find(why, lock->waiters.tasks[i].pid);
@@ -65,17 +66,17 @@ void contentions_conclude(struct why *why)
 	map_free(&why->contentions);
 }
 
-void contention_note(struct why *why, int32_t pid, uint64_t address, const char *caller,
+void contention_note(struct why *why, int32_t pid, const struct wait_site *site, const char *caller,
                      struct period wait)
 {
 	uint64_t length = wait.last - wait.first;
 
 	/* A wait that is a stall by itself has a chain, which says more. */
-	if (length >= STALL || (!address && !caller))
+	if (length >= STALL || (!site->lock && !site->stack))
 		return;
 	if (UNLIKELY(why->contentions.count >= MAX_CONTENDED_LOCKS))
 		contentions_conclude(why);
-	uint64_t key = address ? address : view_hash(view_of(caller));
+	uint64_t key = site->lock ? site->lock : view_hash(view_of(site->stack->text));
 	struct contention *lock = allocated(why, map_add(&why->contentions, key, sizeof(*lock)));
 
 	if (!lock)
@@ -87,8 +88,9 @@ void contention_note(struct why *why, int32_t pid, uint64_t address, const char 
 	lock->period = period_union(lock->period, wait);
 	lock->count++;
 	lock->total += length;
-	if (length >= lock->longest) {
+	if (caller && length >= lock->longest) {
 		lock->longest = length;
+		lock->stack = site->stack;
 		lock->caller = caller;
 	}
 	top_tasks_add(&lock->waiters, pid, length);
@@ -98,30 +100,32 @@ void contention_note(struct why *why, int32_t pid, uint64_t address, const char 
 
 /* These fill caches that shrink when memory is short, or are freed in bulk with no record. */
 #define CACHE_SITES                                                                                \
-	"__d_alloc *alloc_inode* *inode_alloc* alloc_buffer_head xas_* radix_tree_* mas_* mt_* *es_insert* __es_alloc* alloc_slab_obj_exts memcg_alloc_*"
+	"__d_alloc* *alloc_inode* *inode_alloc* alloc_buffer_head* xas_* radix_tree_* mas_* mt_* *es_insert* __es_alloc* alloc_slab_obj_exts*  memcg_alloc_*"
 
 struct allocation_site {
-	struct term term;
+	uint64_t key; /* the address of its name, of which the engine keeps one copy */
+	const char *name;
 	uint64_t count, open, bytes; /* the bytes of the open ones */
 	struct period period;
 	uint32_t parts; /* a bit for each part of the trace that has an open one */
 	struct top_tasks tasks;
 };
 
-void allocation_note(struct why *why, const struct ftd_span *span, uint64_t bytes)
+void allocation_note(struct why *why, const struct ftd_span *span)
 {
 	struct period trace = why->diagnosis.period;
 	struct allocation_site *site = allocated(
-		why, dictionary_add(&why->allocation_sites, view_of(span->name), sizeof(*site)));
+		why, map_add(&why->allocation_sites, (uintptr_t)span->name, sizeof(*site)));
 
 	if (!site)
 		return;
+	site->name = span->name;
 	site->count++;
 	if (span->fate != FTD_SPAN_OPEN || !period_has(trace, span->start))
 		return;
 	site->period = period_union(site->open++ ? site->period : EMPTY_PERIOD,
 	                            (struct period){ span->start, span->start });
-	site->bytes += bytes;
+	site->bytes += span->bytes;
 	site->parts |=
 		1U << (span->start - trace.first) / ((trace.last - trace.first) / TRACE_PARTS + 1);
 	if (watched_get(why, span->pid, span->comm))
@@ -130,19 +134,18 @@ void allocation_note(struct why *why, const struct ftd_span *span, uint64_t byte
 
 static bool is_leak(const struct allocation_site *site)
 {
-	struct view function, name = site->term.text;
-
 	return site->open >= LEAKED_OBJECTS && site->bytes >= LEAKED_BYTES &&
 	       IS_SHARE(site->open, site->count, LEAKED_PERCENT) &&
 	       IS_SHARE(__builtin_popcount(site->parts), TRACE_PARTS, LEAK_SPREAD_PERCENT) &&
-	       take_until(&name, '+', &function) && !matches_any(CACHE_SITES, function);
+	       !matches_any(CACHE_SITES, site->name);
 }
 
 void allocations_conclude(struct why *why)
 {
-	const struct allocation_site *sites = why->allocation_sites.map.items;
+	const struct allocation_site *sites = why->allocation_sites.items;
 
-	for (size_t i = 0; i < why->allocation_sites.map.count; i++) {
+	for (size_t i = 0; why->model->ended & KIND(ALLOC) && i < why->allocation_sites.count;
+	     i++) {
 		const struct allocation_site *site = &sites[i];
 		struct task_amount top = top_tasks_first(&site->tasks);
 
@@ -155,7 +158,7 @@ void allocations_conclude(struct why *why)
 			.pile = { .count = site->open, .total = site->bytes, .whole = site->count }
 		};
 
-		add_pile(why, &finding, site->term.text.data,
+		add_pile(why, &finding, site->name,
 		         IS_SHARE(top.amount, site->open, 50) ? top.pid : 0,
 		         &(struct wait){ .since = site->period.first, .until = site->period.last });
 	}

@@ -93,6 +93,8 @@ static void note_stack(const struct sighting *seen)
 	if (task && is_asleep(task->wait.state) && !task->wait.is_inferred) {
 		seen->why->diagnosis.has_stacks = true;
 		site_set_stack(task, stack_of_record(seen->why, callers));
+		if (task->wait.site.lock && task->wait.site.lock == task->lock.lock)
+			task->lock.stack = task->wait.site.stack;
 	} else if (task && task->lock.kind == WAIT_KERNEL_LOCK && !task->lock.stack) {
 		task->lock.stack = stack_of_record(seen->why, callers);
 	}
@@ -103,9 +105,15 @@ static void note_stack(const struct sighting *seen)
 static void wait_for_lock(struct watched_task *task, enum wait_kind kind, const char *noun,
                           uint64_t object, uint64_t key)
 {
-	task->lock = (struct wait_site){
-		.kind = kind, .noun = noun, .object = object, .lock = key, .is_untimed = true
-	};
+	/* A mutex begins again after each sleep, and is still in the same place. */
+	const struct call_stack *stack = task->lock.lock == key ? task->lock.stack : NULL;
+
+	task->lock = (struct wait_site){ .stack = stack,
+		                         .kind = kind,
+		                         .noun = noun,
+		                         .object = object,
+		                         .lock = key,
+		                         .is_untimed = true };
 	task->range = (struct lock_range){ 0 };
 }
 
@@ -124,7 +132,7 @@ static void note_contention(const struct sighting *seen)
 static void note_contention_end(const struct sighting *seen)
 {
 	if (seen->task && seen->task->lock.lock == integer(seen, 0))
-		seen->task->lock.kind = WAIT_UNKNOWN;
+		seen->task->lock = (struct wait_site){ 0 };
 }
 
 static void note_mmap_wait(const struct sighting *seen)
@@ -317,7 +325,7 @@ static void bind_rule(struct record_rule *rule, const struct ftd_event *event)
 	rule->is_bound = true;
 	for (size_t i = 0; i < ARRAY_SIZE(record_rules) && !rule->note; i++) {
 		if (equal(record_rules[i].system, event->system) &&
-		    matches_any(record_rules[i].names, view_of(event->name)) &&
+		    matches_any(record_rules[i].names, event->name) &&
 		    bind_fields(rule, event, view_of(record_rules[i].fields)))
 			rule->note = record_rules[i].note;
 	}

@@ -24,7 +24,9 @@ static const char *const notable_words[] = {
 	"I/O error",
 	"blocked for more",
 	"detected stall",
-	"LOCKUP",
+	"hard LOCKUP",
+	"RIP: 0010:",
+	"pc : ",
 	"timed out",
 	"timeout, ",
 	"Killed process",
@@ -202,7 +204,8 @@ static void adopt_state(struct watched_task *task, enum condition state, uint64_
 	struct wait *wait = &task->wait;
 
 	wait->is_inferred = false;
-	if (wait->state == state && (began_earlier || since <= wait->since + JUST_BEFORE))
+	if (wait->state == state &&
+	    (began_earlier || (!wait->began_earlier && since <= wait->since + JUST_BEFORE)))
 		return;
 	*wait = (struct wait){
 		.since = since, .state = state, .is_open = true, .began_earlier = began_earlier
@@ -260,6 +263,24 @@ enum condition listed_condition(const struct listed_task *listed)
 	return listed->state == 'D' ? CONDITION_BLOCKED : CONDITION_SLEEPING;
 }
 
+static void find_listed_rival(const struct why *why, const struct listed_task *listed,
+                              struct wait *wait)
+{
+	wait->share.cpu = (uint32_t)MAX(listed->cpu, 0);
+	for (size_t i = 0; wait->since + LONG_WAIT <= why->now && i < why->listed.tasks.count;
+	     i++) {
+		const struct listed_task *other = &why->listed.tasks.items[i];
+		uint64_t waited = why->now - wait->since,
+			 ran = why->now - MIN(MAX(other->since, wait->since), why->now);
+
+		if (other->is_on_cpu && other->cpu == listed->cpu && other->since &&
+		    IS_SHARE(ran, waited, STARVED_PERCENT)) {
+			wait->share.rival = (struct suspect){ other->pid, BASIS_CPU };
+			wait->share.percent = (uint8_t)(100.0 * (double)ran / (double)waited);
+		}
+	}
+}
+
 static void apply_listed(struct why *why, const struct listed_task *listed)
 {
 	enum condition state = listed_condition(listed);
@@ -286,6 +307,8 @@ static void apply_listed(struct why *why, const struct listed_task *listed)
 	if (!task->wait.site.stack)
 		site_set_stack(
 			task, stack_of_names(why, (struct view){ names->start, text_size(names) }));
+	if (state == CONDITION_RUNNABLE)
+		find_listed_rival(why, listed, &task->wait);
 	if (listed->lock.size) {
 		task->wait.site.kind =
 			view_is(listed->lock, "flock") ? WAIT_FILE_LOCK : WAIT_KERNEL_LOCK;
@@ -328,7 +351,7 @@ void reports_conclude(struct why *why)
 		diagnosis->panic_time = 0;
 	if (!diagnosis->panic)
 		return;
-	bool is_messenger = matches_any(MESSENGERS, view_of(diagnosis->panic));
+	bool is_messenger = matches_any(MESSENGERS, diagnosis->panic);
 
 	if (is_messenger && why->findings.count)
 		return;

@@ -106,33 +106,50 @@ static int32_t find_only_stuck_task(const struct why *why, const struct watched_
 	return found;
 }
 
-/* vfork waits in state D. Where no fork is recorded, its child is a task born as it began. */
+/* With no record of the fork, a new task is known only by having its parent's name. */
+static bool is_new_child(const struct watched_task *child, const struct watched_task *task,
+                         const struct wait *wait)
+{
+	if (!child->born || child->born + JUST_BEFORE < wait->since ||
+	    child->born > wait->since + JUST_BEFORE ||
+	    (child->wait.has_exited && child->wait.since < wait->since))
+		return false;
+	return child->parent ? child->is.pid == task->child
+	                     : equal(child->first_comm, task->is.comm);
+}
+
+/* vfork waits in state D. */
 static int32_t find_vfork_child(const struct why *why, const struct watched_task *task,
                                 const struct wait *wait)
 {
-	if (wait->site.stack || (wait->site.call && !strstr(wait->site.call, "clone") &&
-	                         !strstr(wait->site.call, "fork")))
+	const struct wait_site *site = &wait->site;
+
+	if ((site->stack && !site->kind) || (site->call && !task->is_forking))
 		return 0;
 	for (size_t i = 0; why->tasks.count <= MAX_SEARCHED_TASKS && i < why->tasks.count; i++) {
 		const struct watched_task *other = map_pointer_at(&why->tasks, i);
 
-		if (other != task &&
-		    (other->parent ? other->is.pid == task->child && wait->asked == task->child
-		                   : true) &&
-		    other->born && other->born + JUST_BEFORE >= wait->since &&
-		    other->born <= wait->since + JUST_BEFORE)
+		if (other != task && is_new_child(other, task, wait))
 			return other->is.pid;
 	}
 	return 0;
 }
 
-static void add_children(const struct why *why, const struct watched_task *task, struct wait *wait)
+/* A task that has several children, and waits for any of them, is not held up by one. */
+static int32_t find_only_child(const struct why *why, const struct watched_task *task)
 {
-	const struct watched_task *latest = watched_find(why, task->child);
+	int32_t found = 0;
 
-	suspect_add(wait, wait->site.target, BASIS_CHILD);
-	if (!wait->site.target && latest && !latest->wait.has_exited)
-		suspect_add(wait, task->child, BASIS_CHILD);
+	for (size_t i = 0; why->tasks.count <= MAX_SEARCHED_TASKS && i < why->tasks.count; i++) {
+		const struct watched_task *other = map_pointer_at(&why->tasks, i);
+
+		if (other->parent != task->is.pid || other->wait.has_exited)
+			continue;
+		if (found)
+			return 0;
+		found = other->is.pid;
+	}
+	return found;
 }
 
 /* One that was made during the wait ended it, but did not cause it. */
@@ -151,9 +168,9 @@ void suspects_find(const struct why *why, const struct watched_task *task, struc
 	if (wait->state == CONDITION_STOPPED || site->kind == WAIT_IDLE ||
 	    site->kind == WAIT_FROZEN)
 		return;
-	if (wait->state == CONDITION_BLOCKED && !site->kind) {
+	if (wait->state == CONDITION_BLOCKED && (!site->kind || site->kind == WAIT_CHILD)) {
 		site->target = find_vfork_child(why, task, wait);
-		site->kind = site->target ? WAIT_CHILD : WAIT_UNKNOWN;
+		site->kind = site->target ? WAIT_CHILD : site->kind;
 	}
 	if (is_lock(site->kind)) {
 		suspect_add(wait, site->target, BASIS_HOLDER);
@@ -161,7 +178,8 @@ void suspects_find(const struct why *why, const struct watched_task *task, struc
 		if (site->may_be_condition && !wait->suspects[0].pid)
 			site->kind = WAIT_CONDITION;
 	} else if (site->kind == WAIT_CHILD) {
-		add_children(why, task, wait);
+		suspect_add(wait, site->target ? site->target : find_only_child(why, task),
+		            BASIS_CHILD);
 	}
 	if (site->kind != WAIT_CHILD)
 		history_add_suspects(task, wait);
@@ -193,6 +211,20 @@ static bool may_be_cut_short(const struct why *why, const struct watched_task *t
 	return !cpu_at(capture, 0)->about.has_stats;
 }
 
+/* A CPU does not idle with a task in its queue, unless that is throttled. */
+static bool is_throttled(const struct why *why, const struct watched_task *task,
+                         const struct ftd_span *wait, const struct holder *holder)
+{
+	/* A deadline task, whose priority is negative, yields until its next period. */
+	if (task->priority < 0 || task->is_kernel_thread)
+		return false;
+	/* A virtual CPU can be slow to wake from idle, so a short wait after a wake-up needs more.
+	 */
+	return wait->kind == FTD_SPAN_PREEMPTED || holder->is_passed_over ||
+	       holder->idle >= OPEN_STALL ||
+	       (why->last_throttled && why->last_throttled + THROTTLED_PAUSE >= wait->start);
+}
+
 struct cpu_share share_of_cpu(const struct why *why, const struct watched_task *task,
                               const struct ftd_span *wait, uint32_t queue)
 {
@@ -205,14 +237,8 @@ struct cpu_share share_of_cpu(const struct why *why, const struct watched_task *
 		holder_of(why->model, wait, wait->cpu, why->now, &holder);
 	struct cpu_share share = { .cpu = holder.cpu };
 
-	/*
-	 * A CPU does not go idle with a task in its queue, unless that is throttled. But it can be
-	 * slow to wake from idle, and a deadline task, whose priority is negative, yields for its
-	 * period.
-	 */
 	if (holder.idle >= THROTTLED_IDLE) {
-		share.is_throttled = (wait->kind == FTD_SPAN_PREEMPTED || task->throttled_time) &&
-		                     task->priority >= 0 && !task->is_kernel_thread;
+		share.is_throttled = is_throttled(why, task, wait, &holder);
 	} else if (holder.pid && !may_be_cut_short(why, task, &holder) &&
 	           IS_SHARE(MAX(holder.time, holder.higher), holder.seen, STARVED_PERCENT)) {
 		share.rival = (struct suspect){ holder.pid, BASIS_CPU };

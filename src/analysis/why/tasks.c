@@ -2,6 +2,8 @@
 #include "analysis/spans/tasks.h"
 #include "analysis/why/analysis.h"
 
+#define MAX_UNSWITCHED_TASKS 4096
+
 /* Most traces show only by its name that a task is the kernel's. */
 #define KERNEL_THREADS                                                                             \
 	"*/[0-9uR]* jbd2/* xfsaild/* rcu_* kswapd* kcompactd* kthreadd kauditd khugepaged khungtaskd nfsd btrfs-* f2fs_* md[0-9]*_* loop[0-9]* scsi_eh_* oom_reaper usb-storage vhost-* dmcrypt_*"
@@ -11,7 +13,7 @@ static void set_name(struct watched_task *task, const char *comm)
 	if (LIKELY(memcmp(task->is.comm, comm, COMM_SIZE) == 0))
 		return;
 	memcpy(task->is.comm, comm, COMM_SIZE - 1);
-	task->is_kernel_thread = matches_any(KERNEL_THREADS, view_of(task->is.comm));
+	task->is_kernel_thread = matches_any(KERNEL_THREADS, task->is.comm);
 }
 
 static void forget(struct why *why, struct watched_task *task)
@@ -27,6 +29,10 @@ struct watched_task *watched_get(struct why *why, int32_t pid, const char *comm)
 
 	if (LIKELY(task) || pid <= 0)
 		return task;
+	/* Only a switch shows that a task has gone, and without switches few tasks matter. */
+	if (why->tasks.count >= MAX_UNSWITCHED_TASKS && !model_has_switches(why->model) &&
+	    !why->is_concluded)
+		return NULL;
 	task = allocated(why, calloc(1, sizeof(*task)));
 	if (!task)
 		return NULL;
@@ -108,7 +114,10 @@ static struct wait summarize(const struct watched_task *task, struct busy_period
 	struct wait wait = { .since = busy.since,
 		             .until = until,
 		             .state = CONDITION_RUNNING,
-		             .site.call = task->call.call,
+		             .site = { .call = task->call.call,
+		                       .stack = task->wait.state == CONDITION_RUNNING
+		                                        ? task->wait.site.stack
+		                                        : NULL },
 		             .is_summary = true,
 		             .is_open = task->wait.is_open,
 		             .is_left_out = task->wait.is_left_out };
@@ -207,6 +216,7 @@ static void begin_sleep(struct why *why, struct watched_task *task)
 	if (task->last_woken_time + JUST_BEFORE >= why->now)
 		task->wait.asked = task->last_woken;
 	task->last_woken = 0;
+	history_resume_wait(task);
 	why->last_sleeper = task->is.pid;
 	why->last_sleep_time = why->now;
 	if (task->wait.state != CONDITION_BLOCKED)
@@ -236,13 +246,15 @@ void watched_begin_state(struct why *why, const struct ftd_span *span,
 		return;
 	set_name(task, span->comm);
 	task->priority = why->model->has_foreign_priorities ? UNKNOWN_PRIORITY : traced->priority;
-	/* Where wake-ups are recorded, only a new task runs without one. */
+	/* Only a new task runs with no wake-up before, unless those are not recorded. */
 	if (UNLIKELY(!task->wait.since) && !task->born && span->kind == FTD_SPAN_RUN &&
-	    why->model->begun & KIND(WAKEUP) && why->diagnosis.last_gap + JUST_BEFORE < why->now &&
-	    why->diagnosis.period.first + JUST_BEFORE < why->now)
+	    MAX(why->diagnosis.period.first, why->diagnosis.last_gap) + JUST_BEFORE < why->now) {
 		task->born = why->now;
+		memcpy(task->first_comm, span->comm, COMM_SIZE);
+	}
 	task->wait = (struct wait){ .since = span->start,
 		                    .state = last_condition_of(traced),
+		                    .began_earlier = traced->state && traced->state->began_unseen,
 		                    .is_left_out = !spans_selects_so_far(why->spans, span) };
 	if (is_asleep(task->wait.state)) {
 		begin_sleep(why, task);
@@ -266,18 +278,18 @@ static void end_sleep(struct why *why, struct watched_task *task, struct suspect
 	if (UNLIKELY(wait_length(wait) >= LONG_WAIT)) {
 		suspects_find(why, task, wait, waker);
 		remember(task, wait);
-		chain_judge(why, task, wait);
 	}
 	history_note_wait(task, wait, waker.pid);
+	if (!task->timed_out.since)
+		chain_judge(why, task, wait);
 
 	if (site->lock && site->kind != WAIT_FILE_LOCK && waker.basis == BASIS_WAKER) {
 		lock_take(why, site->lock, waker.pid, BASIS_LAST_TAKER, (struct lock_range){ 0 });
 		lock_take(why, site->lock, task->is.pid, BASIS_LAST_TAKER,
 		          (struct lock_range){ 0 });
 	}
-	if (site->kind == WAIT_KERNEL_LOCK && !why->has_lock_events)
-		contention_note(why, task->is.pid, site->lock,
-		                site->stack ? site->stack->caller : NULL,
+	if (site->kind == WAIT_KERNEL_LOCK && !(why->model->begun & KIND(LOCK)))
+		contention_note(why, task->is.pid, site, site->stack ? site->stack->caller : NULL,
 		                (struct period){ wait->since, wait->until });
 }
 
@@ -290,6 +302,7 @@ static void add_throttled_wait(struct why *why, struct watched_task *task, const
 	task->throttled.until = wait->until;
 	task->throttled.is_open = wait->is_open;
 	task->throttled_time += wait_length(wait);
+	why->last_throttled = why->now;
 }
 
 static void end_runnable(struct why *why, struct watched_task *task, const struct ftd_span *span)

@@ -16,8 +16,10 @@
 #define BRIEF_RUN MILLISECONDS(5)    /* see probable_waker() */
 #define IPI_DELAY MILLISECONDS(1)    /* likewise */
 #define USUAL_PERCENT 10             /* of the wake-ups in one place, for a task to be a suspect */
-#define REPEATED_FAILURES 5          /* of one system call with one error */
-#define SETTLED_RUNS 8               /* to believe that a task keeps off a CPU */
+#define ANSWERED_PERCENT 80 /* of the waits in one place, for timeouts there to be unusual */
+#define PACED_PERCENT 20    /* of a task's sleeps, ended by timers, for it to be a client */
+#define REPEATED_FAILURES 5 /* of one system call with one error */
+#define SETTLED_RUNS 8      /* to believe that a task keeps off a CPU */
 
 /* Waiting for a CPU */
 #define STARVED_PERCENT 50 /* of a wait, taken by one task or by higher priorities */

@@ -16,7 +16,8 @@ enum wait_kind {
 	WAIT_UNKNOWN,
 	WAIT_IDLE,      /* for time to pass, or for work from anyone */
 	WAIT_POLL,      /* for any of several things */
-	WAIT_PEER,      /* for the other end of a pipe, a socket or a queue */
+	WAIT_RECEIVE,   /* for the other end of a pipe, a socket or a queue to write */
+	WAIT_SEND,      /* and to read, since it is full */
 	WAIT_CONDITION, /* on a futex that is no lock */
 	WAIT_CHILD,     /* or for a thread to end */
 	WAIT_SERVICE,   /* in the kernel, for a program that serves a page fault or a file system */
@@ -25,6 +26,11 @@ enum wait_kind {
 	WAIT_FILE_LOCK,
 	WAIT_KERNEL_LOCK,
 };
+
+static inline bool is_for_peer(enum wait_kind kind)
+{
+	return kind == WAIT_RECEIVE || kind == WAIT_SEND;
+}
 
 static inline bool is_lock(enum wait_kind kind)
 {
@@ -104,6 +110,7 @@ struct wait {
 	/* These are filled in only once it is long. */
 	struct suspect suspects[MAX_SUSPECTS]; /* the likeliest first */
 	bool is_unusual;                       /* for its place */
+
 	int32_t only_peer; /* the one task that it has ever dealt with there, or 0 */
 };
 

@@ -1,4 +1,5 @@
 /* Hands what the engine sees to the parts of the analysis, and concludes. */
+#include "analysis/spans/locks.h"
 #include "analysis/spans/tasks.h"
 #include "analysis/why/analysis.h"
 #include "kernel/syscalls.h"
@@ -32,6 +33,16 @@ static void note_request(struct why *why, const struct ftd_span *request, bool i
 	notable->period.first = request->start;
 }
 
+static void note_lock_wait(struct why *why, const struct ftd_span *span)
+{
+	const struct watched_task *task = watched_get(why, span->pid, span->comm);
+	struct wait_site site = { .lock = span->id,
+		                  .stack = task && task->lock.lock ? task->lock.stack : NULL };
+
+	contention_note(why, span->pid, &site, lock_has_caller(span) ? span->name : NULL,
+	                (struct period){ span->start, span->end });
+}
+
 static void begin_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
 {
 	struct why *why = context;
@@ -48,10 +59,9 @@ static void end_span(void *context, const struct ftd_span *span, const struct ft
 	struct why *why = context;
 	bool is_whole = span->fate == FTD_SPAN_WHOLE;
 
-#ifdef HAS_NEW_KINDS
-	if (span->kind == FTD_SPAN_ALLOC && (is_whole || span->fate == FTD_SPAN_OPEN))
-		allocation_note(why, span, 0);
-#endif
+	if (span->kind == FTD_SPAN_ALLOC && span->fate != FTD_SPAN_VOID &&
+	    span->fate != FTD_SPAN_NO_BEGIN)
+		allocation_note(why, span);
 	if (why->is_concluded)
 		return;
 	why->now = why->model->now;
@@ -63,6 +73,8 @@ static void end_span(void *context, const struct ftd_span *span, const struct ft
 		storm_note(why, span);
 	else if (span->kind == FTD_SPAN_BLOCK && is_whole)
 		note_request(why, span, false);
+	else if (span->kind == FTD_SPAN_LOCK && is_whole)
+		note_lock_wait(why, span);
 }
 
 static void note_record(void *context, const struct ftd_record *record)
@@ -93,7 +105,8 @@ struct why *why_new(struct spans *spans, bool finds_leaks, struct ftd_error *err
 		return NULL;
 	}
 	const struct span_watcher watcher = { .kinds = TASK_STATES | HANDLERS | KIND(SYSCALL) |
-		                                       KIND(BLOCK) | KIND(MARKER) | KIND(WORK),
+		                                       KIND(BLOCK) | KIND(MARKER) | KIND(WORK) |
+		                                       KIND(LOCK) | (finds_leaks ? KIND(ALLOC) : 0),
 		                              .context = why,
 		                              .begin = begin_span,
 		                              .end = end_span,
@@ -125,7 +138,7 @@ void why_free(struct why **variable)
 	map_free(&why->stacks);
 	map_free(&why->locks);
 	map_free(&why->contentions);
-	dictionary_free(&why->allocation_sites);
+	map_free(&why->allocation_sites);
 	task_list_free(&why->listed);
 	text_free(&why->log.frames);
 	arena_free(&why->arena);

@@ -48,7 +48,8 @@ static void put_activity(struct text *out, const struct task_state *task)
 		text_puts(out, quote);
 		lead = " > ";
 	}
-	if (task->stack && task->stack->caller && !task->call) {
+	if (task->stack && task->stack->caller && !task->call &&
+	    task->condition != CONDITION_RUNNABLE) {
 		text_puts(out, lead);
 		put_short_name(out, task->stack->caller);
 	}

@@ -110,7 +110,8 @@ static void put_wait(struct teller *teller, const struct chain_link *link)
 	            duration(teller, wait_length(wait)).text);
 	if (wait->state == CONDITION_RUNNABLE)
 		text_printf(out, " on CPU %u", wait->share.cpu);
-	put_site(out, &wait->site);
+	else
+		put_site(out, &wait->site);
 	if (*link->inside) {
 		text_puts(out, ", inside ");
 		put_short_name(out, link->inside);
@@ -162,7 +163,7 @@ static void put_conclusion(struct teller *teller)
 	} else if (finding->trouble == TROUBLE_THROTTLED) {
 		text_puts(
 			out,
-			"That CPU went idle meanwhile, so the task is likely throttled, as by its cgroup's cpu.max.\n");
+			"That CPU was idle meanwhile, so the task is likely throttled, as by its cgroup's cpu.max.\n");
 	} else if (finding->trouble == TROUBLE_FAILING) {
 		text_printf(out, "Its last %s calls of %s failed with %s.\n",
 		            figure_count(finding->failure.count).text, finding->failure.call,
@@ -233,8 +234,10 @@ static void put_pile(struct teller *teller)
 	}
 	if (finding->length) {
 		put_task(out, &finding->chain[0].task);
-		text_puts(out, finding->trouble == TROUBLE_LEAK ? " made most of them.\n"
-		                                                : " waited most.\n");
+		text_puts(out,
+		          finding->trouble == TROUBLE_LEAK ? " made most of them" : " waited most");
+		put_site(out, &finding->chain[0].wait.site);
+		text_puts(out, ".\n");
 	}
 }
 
@@ -269,7 +272,7 @@ static void put_notable(struct teller *teller, const struct notable *notable)
 		put_task(out, &notable->actor);
 		text_putc(out, ' ');
 	}
-	text_printf(out, "%s.\n", notable->what);
+	text_printf(out, "%s%s\n", notable->what, ends_with(notable->what, ".\"") ? "" : ".");
 }
 
 static void put_summary(struct teller *teller)

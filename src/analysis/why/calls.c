@@ -1,16 +1,10 @@
-/* Where a task waits, and what for: from its system call's arguments, and from its stack. */
+/* Where a task waits, and what for, as its system call and that call's arguments tell. */
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdio.h>
 
 #include "analysis/why/analysis.h"
-#include "base/lines.h"
 
 #define CALL_ARGUMENTS 6
-#define MAX_STACKS 16384
-#define MAX_FRAMES 12
-#define STACK_TEXT 2048
-#define TELLING_FRAMES 2 /* further out, a function does not say what the wait is for */
 
 /* The kernel's own values, which are the same on every architecture that has the call. */
 enum {
@@ -37,8 +31,6 @@ enum {
 #define ANY_FILE_LOCK 1
 
 typedef void call_fn(struct why *why, struct watched_task *task, const uint64_t *arguments);
-
-/* ---- System calls ---- */
 
 static bool is_user_task(const struct why *why, uint64_t pid)
 {
@@ -100,13 +92,6 @@ static void enter_fcntl(struct why *why, struct watched_task *task, const uint64
 		wait_for_file_lock(task, "a POSIX lock on file descriptor");
 }
 
-static void enter_receive(struct why *why, struct watched_task *task, const uint64_t *arguments)
-{
-	(void)why;
-	(void)arguments;
-	task->is_receiving = true;
-}
-
 static void enter_send(struct why *why, struct watched_task *task, const uint64_t *arguments)
 {
 	(void)arguments;
@@ -121,6 +106,7 @@ static void enter_wait4(struct why *why, struct watched_task *task, const uint64
 
 static void enter_clone(struct why *why, struct watched_task *task, const uint64_t *arguments)
 {
+	task->is_forking = true;
 	/* s390 has the flags second. */
 	task->shares_memory =
 		arguments[starts_with(why->facts->architecture, "s390")] & CLONE_SHARES_MEMORY;
@@ -132,7 +118,7 @@ static void enter_sharing_clone(struct why *why, struct watched_task *task,
 {
 	(void)why;
 	(void)arguments;
-	task->shares_memory = true;
+	task->is_forking = task->shares_memory = true;
 }
 
 static void enter_ioctl(struct why *why, struct watched_task *task, const uint64_t *arguments)
@@ -174,11 +160,11 @@ static const struct call_rule {
 	  WAIT_IDLE, false, NULL },
 	{ " poll ppoll select pselect6 epoll_wait epoll_pwait epoll_pwait2 rt_sigtimedwait io_uring_enter ",
 	  WAIT_POLL, false, NULL },
-	{ " read readv recv recvfrom recvmsg recvmmsg splice msgrcv semop ", WAIT_PEER, true,
-	  enter_receive },
+	{ " read readv recv recvfrom recvmsg recvmmsg splice msgrcv semop ", WAIT_RECEIVE, true,
+	  NULL },
 	{ " write writev send sendto sendmsg sendmmsg sendfile sendfile64 connect msgsnd ",
-	  WAIT_PEER, true, enter_send },
-	{ " semtimedop mq_timedreceive mq_timedsend ", WAIT_PEER, false, NULL },
+	  WAIT_SEND, true, enter_send },
+	{ " semtimedop mq_timedreceive mq_timedsend ", WAIT_RECEIVE, false, NULL },
 	{ " futex futex_time32 futex_time64 ", WAIT_CONDITION, false, enter_futex },
 	{ " flock ", WAIT_UNKNOWN, true, enter_flock },
 	{ " fcntl fcntl64 ", WAIT_UNKNOWN, true, enter_fcntl },
@@ -242,7 +228,7 @@ void site_enter_call(struct why *why, const struct ftd_span *span, const struct 
 	if (!task || (task->call.call && equal(task->call.call, span->name)))
 		return;
 	task->call = (struct wait_site){ .call = span->name, .call_time = span->start };
-	task->shares_memory = task->is_freezing = false;
+	task->is_forking = task->shares_memory = task->is_freezing = false;
 	if (!rule)
 		return;
 	read_arguments(record, arguments);
@@ -275,6 +261,15 @@ static void note_result(const struct why *why, struct call_failure *failure,
 	failure->last_time = why->now;
 }
 
+/* In a pid namespace, the result is no pid of the trace's, so an older task is left alone. */
+static void note_child(struct why *why, struct watched_task *task, int32_t pid)
+{
+	const struct watched_task *child = watched_find(why, pid);
+
+	if (!child || (!child->wait.has_exited && child->born >= task->call.call_time))
+		watched_set_parent(why, task, pid);
+}
+
 void site_leave_call(struct why *why, const struct ftd_span *span)
 {
 	struct watched_task *task = watched_find(why, span->pid);
@@ -283,6 +278,8 @@ void site_leave_call(struct why *why, const struct ftd_span *span)
 		return;
 	if (span->fate == FTD_SPAN_WHOLE) {
 		note_result(why, &task->failure, span);
+		if (UNLIKELY(task->is_forking) && span->result > 0)
+			note_child(why, task, (int32_t)span->result);
 		if (task->call.lock == ANY_FILE_LOCK && !span->result)
 			lock_take(why, ANY_FILE_LOCK, span->pid, BASIS_LAST_TAKER,
 			          (struct lock_range){ 0 });
@@ -290,157 +287,7 @@ void site_leave_call(struct why *why, const struct ftd_span *span)
 	/* A call that is broken off with no signal to handle was broken off by the freezer. */
 	task->is_freezing |=
 		span->result <= -FIRST_RESTART_ERROR && span->result >= -LAST_RESTART_ERROR;
-	task->is_receiving = false;
+
 	task->call = (struct wait_site){ 0 };
 	task->lock.kind = WAIT_UNKNOWN;
-}
-
-/* ---- Stacks ---- */
-
-enum frame_role {
-	FRAME_SHOWN,
-	FRAME_HIDDEN,
-	FRAME_LOCK,          /* shown, but its caller says more */
-	FRAME_ENTRY,         /* it and its callers are hidden */
-	FRAME_KERNEL_THREAD, /* likewise */
-};
-
-/* The first row with a pattern that matches counts. */
-static const struct frame_rule {
-	const char *patterns;
-	enum frame_role role;
-	enum wait_kind kind;
-} frame_rules[] = {
-	{ "trace_event_* __traceiter_* perf_trace_* trace_contention_* __switch_to* __schedule schedule schedule_* io_schedule* preempt_schedule* *wait_for_common* wait_for_completion* wait_woken",
-	  FRAME_HIDDEN, WAIT_UNKNOWN },
-	{ "do_syscall_* x64_sys_call entry_SYS* invoke_syscall* el0* ret_fast_syscall system_call* __do_syscall asm_exc_*",
-	  FRAME_ENTRY, WAIT_UNKNOWN },
-	{ "kthread process_one_work", FRAME_KERNEL_THREAD, WAIT_UNKNOWN },
-	{ "*mutex_lock* rwsem_down_* down_read* down_write* __down* rt_mutex_* __rt_mutex_* *rwbase_* rtlock_* rt_spin_lock*",
-	  FRAME_LOCK, WAIT_KERNEL_LOCK },
-	{ "*_spin_lock* *_read_lock_slowpath *_write_lock_slowpath", FRAME_LOCK, WAIT_UNKNOWN },
-	{ "__lock_sock", FRAME_SHOWN, WAIT_KERNEL_LOCK },
-	{ "*lock_inode_wait fcntl_setlk* do_lock_file_wait *sys_flock", FRAME_SHOWN,
-	  WAIT_FILE_LOCK },
-	{ "futex_lock_pi*", FRAME_SHOWN, WAIT_FUTEX_LOCK },
-	{ "futex_wait* futex_do_wait __futex_wait", FRAME_SHOWN, WAIT_CONDITION },
-	{ "handle_userfault request_wait_answer fuse_get_req", FRAME_SHOWN, WAIT_SERVICE },
-	{ "do_freezer_trap __refrigerator get_signal", FRAME_SHOWN, WAIT_FROZEN },
-	{ "do_wait wait_for_vfork_done kernel_clone _do_fork", FRAME_SHOWN, WAIT_CHILD },
-	{ "*pipe_read *pipe_write pipe_wait* unix_stream_* sk_wait_data sk_stream_wait_memory sock_alloc_send_pskb __skb_wait_for_more_packets eventfd_read do_msgrcv",
-	  FRAME_SHOWN, WAIT_PEER },
-	{ "ep_poll do_epoll_wait do_select do_sys_poll poll_schedule_timeout*", FRAME_SHOWN,
-	  WAIT_POLL },
-	{ "*nanosleep msleep* usleep_range* worker_thread smpboot_thread_fn inet_csk_accept *sigsuspend *sys_pause",
-	  FRAME_SHOWN, WAIT_IDLE },
-};
-
-bool matches_any(const char *patterns, struct view name)
-{
-	char pattern[64], text[128];
-	struct view rest = view_of(patterns), word;
-
-	snprintf(text, sizeof(text), "%.*s", (int)MIN(name.size, sizeof(text)), name.data);
-	while (take_until(&rest, ' ', &word)) {
-		snprintf(pattern, sizeof(pattern), "%.*s", (int)word.size, word.data);
-		if (fnmatch(pattern, text, 0) == 0)
-			return true;
-	}
-	return false;
-}
-
-static struct frame_rule find_frame_rule(struct view function)
-{
-	struct view stem = function;
-
-	/* The compiler adds such endings as ".constprop.0". */
-	take_until(&function, '.', &stem);
-	for (size_t i = 0; i < ARRAY_SIZE(frame_rules); i++) {
-		if (matches_any(frame_rules[i].patterns, stem))
-			return frame_rules[i];
-	}
-	return (struct frame_rule){ 0 };
-}
-
-static void read_frames(struct why *why, struct view functions, struct call_stack *stack)
-{
-	char buffer[STACK_TEXT + TEXT_SLACK];
-	struct text text = { buffer, buffer + STACK_TEXT, buffer, false };
-	struct view function;
-	size_t shown = 0;
-
-	while (take_line(&functions, &function)) {
-		struct frame_rule rule = find_frame_rule(function);
-
-		stack->is_kernel_thread = rule.role == FRAME_KERNEL_THREAD;
-		if (rule.role == FRAME_ENTRY || rule.role == FRAME_KERNEL_THREAD)
-			break;
-		if (rule.role == FRAME_HIDDEN || shown == MAX_FRAMES)
-			continue;
-		/* Much lies under get_signal() and kernel_clone(), so those must be the innermost.
-		 */
-		if (!stack->kind && (!shown || (shown < TELLING_FRAMES && is_lock(rule.kind))))
-			stack->kind = rule.kind;
-		if (!stack->caller && rule.role != FRAME_LOCK)
-			stack->caller = allocated(why, arena_copy(&why->arena, function));
-		text_puts(&text, shown++ ? " < " : "");
-		text_put(&text, function.data, function.size);
-	}
-	if (shown)
-		stack->text = allocated(
-			why, arena_copy(&why->arena, (struct view){ buffer, text_size(&text) }));
-}
-
-const struct call_stack *stack_of_names(struct why *why, struct view functions)
-{
-	uint64_t key = view_hash(functions);
-	struct call_stack *stack = map_find_pointer(&why->stacks, key);
-
-	if (!stack && why->stacks.count < MAX_STACKS) {
-		stack = allocated(why, arena_alloc(&why->arena, sizeof(*stack)));
-		if (!stack || !map_set_pointer(&why->stacks, key, stack))
-			return allocated(why, NULL);
-		read_frames(why, functions, stack);
-	}
-	return stack && stack->text ? stack : NULL;
-}
-
-const struct call_stack *stack_of_record(struct why *why, struct value callers)
-{
-	const struct machine *machine = &why->facts->machine;
-	uint64_t key = view_hash((struct view){ (const char *)callers.bytes, callers.size });
-	const struct map_pointer *known = map_find(&why->stacks, key, sizeof(*known));
-	char buffer[STACK_TEXT + TEXT_SLACK];
-	struct text names = { buffer, buffer + STACK_TEXT, buffer, false };
-
-	if (LIKELY(known) || why->stacks.count >= MAX_STACKS)
-		return known ? known->pointer : NULL;
-	for (size_t at = 0; at + machine->long_size <= callers.size; at += machine->long_size) {
-		const char *name =
-			spans_function_name(why->spans, load_long(machine, callers.bytes + at));
-
-		/* An address with no symbol says nothing, and old kernels end the list with -1. */
-		if (is_letter(*name) || *name == '_')
-			text_printf(&names, "%s\n", name);
-	}
-	const struct call_stack *stack =
-		stack_of_names(why, (struct view){ buffer, text_size(&names) });
-
-	why->out_of_memory |= !map_set_pointer(&why->stacks, key, (void *)stack);
-	return stack;
-}
-
-void site_set_stack(struct watched_task *task, const struct call_stack *stack)
-{
-	struct wait_site *site = &task->wait.site;
-
-	if (!stack)
-		return;
-	site->stack = stack;
-	task->is_kernel_thread |= stack->is_kernel_thread;
-	if (stack->kind == WAIT_FROZEN || stack->kind == WAIT_SERVICE || !site->kind) {
-		site->kind = stack->kind;
-		site->is_untimed = stack->kind == WAIT_PEER || stack->kind == WAIT_CHILD ||
-		                   is_lock(stack->kind);
-	}
 }
