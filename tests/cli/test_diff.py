@@ -142,6 +142,19 @@ class Noise(Diffs):
         for length in self.each((20_000, 100_000, 300_000, 1_000_000, 3_000_000)):
             self.assertEqual(self.changes(first, job(length)), [])
 
+    def test_a_run_that_is_faster_all_over_needs_twice_the_growth(self):
+        def job(count):
+            return self.trace(*(syscalls(count, 10, number, pid=20 + number) for number in range(4)))
+
+        self.assertEqual(self.changes(job(100), job(350)), [])
+        self.assertIn(("syscall", "read", "count", 100, 500), self.changes(job(100), job(500)))
+
+    def test_a_few_calls_that_a_busy_moment_slowed(self):
+        def job(*lengths):
+            return self.trace(*(syscalls(4, length, step=20_000, pid=length) for length in lengths))
+
+        self.assertEqual(self.changes(job(700, 750, 950), job(2000, 2500, 3000)), [])
+
     def test_one_outlier_proves_nothing(self):
         bad = self.trace(syscalls(50) + syscalls(1, 900_000, start=50_000))
         self.assertEqual(self.changes(self.trace(syscalls(51)), bad), [])

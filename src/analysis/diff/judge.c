@@ -2,16 +2,20 @@
 #include "analysis/diff/diff.h"
 
 /* The thresholds. docs/diff.md lists them too. */
-#define GROWTH 2            /* of a total or a count, and of its rate as well */
-#define COUNT_STEP 20       /* the least difference of two counts */
-#define COUNT_DEVIATIONS 5  /* and in standard deviations */
-#define TOTAL_DEVIATIONS 4  /* likewise, of two totals */
-#define RATE_DEVIATIONS 3   /* of two rates, of either */
-#define LARGE_SHARE 0.2     /* of the trace. A total that moves by this much, */
-#define LARGE_TIME 100e6    /* and by this many nanoseconds, */
-#define LARGE_DEVIATIONS 2  /* needs only so many */
-#define MEDIAN_GROWTH 3     /* of a median, */
-#define MEDIAN_SPANS 10     /* over this many spans in each capture */
+#define GROWTH 2           /* of a total or a count, and of its rate as well */
+#define COUNT_STEP 20      /* the least difference of two counts */
+#define COUNT_DEVIATIONS 5 /* and in standard deviations */
+#define TOTAL_DEVIATIONS 4 /* likewise, of two totals */
+#define RATE_DEVIATIONS 3  /* of two rates, of either */
+#define LARGE_SHARE 0.2    /* of the trace. A total that moves by this much, */
+#define LARGE_TIME 100e6   /* and by this many nanoseconds, */
+#define LARGE_DEVIATIONS 2 /* needs only so many */
+#define MEDIAN_GROWTH 3    /* of a median, */
+#define MEDIAN_SPANS 10    /* over this many spans in each capture */
+#define QUARTILE_GAP 1.5   /* between the middle halves; with few spans, MEDIAN_GROWTH */
+#define FEW_SPANS 30
+#define COMMON_ROWS 5       /* so many counts, of COUNT_STEP or more, show that all of a run grew */
+#define COMMON_GROWTH 2     /* the most by which that raises the growth that a rate needs */
 #define NEW_CALL_FAILURES 3 /* that the other capture would have had, at this one's rate */
 #define NEW_REQUEST_FAILURES 0.5
 
@@ -96,7 +100,7 @@ static double total_growth(const struct trial *trial)
 	return moved;
 }
 
-/* The middle halves must lie apart too: where spans are of two sorts, a median jumps by chance. */
+/* The middle halves must lie apart too, since a busy moment on the machine can shift a median. */
 static double median_growth(const struct trial *trial)
 {
 	struct spread *more = &trial->row->times[trial->more];
@@ -107,9 +111,10 @@ static double median_growth(const struct trial *trial)
 	double slow = (double)spread_percentile(more, 50),
 	       fast = (double)spread_percentile(less, 50);
 	double moved = (slow - fast) * (double)more->count;
+	double gap = MIN(more->count, less->count) < FEW_SPANS ? MEDIAN_GROWTH : QUARTILE_GAP;
 
 	if (slow < MEDIAN_GROWTH * fast || moved < least_time(trial) ||
-	    spread_percentile(more, 25) <= spread_percentile(less, 75))
+	    (double)spread_percentile(more, 25) <= gap * (double)spread_percentile(less, 75))
 		return 0;
 	return moved;
 }
@@ -214,6 +219,32 @@ static bool is_comparable(const struct diff *diff, const struct diff_row *row)
 	       !is_one_sided(diff, FTD_SPAN_BIT(kind->id) | kind->includes);
 }
 
+/*
+ * A capture may hold more of everything for being longer, and also because the machine was faster
+ * just then. That shows in three quarters of the counts growing together. False if memory runs out.
+ */
+static bool find_scale(const struct diff *diff, enum which more, double *scale)
+{
+	const struct diff_side *own = &diff->sides[more], *other = &diff->sides[!more];
+	const struct diff_row *rows = diff->rows.map.items;
+	CLEANUP(spread_free) struct spread percents = { 0 };
+
+	*scale = MAX(ratio(own->length, other->length),
+	             ratio(own->whole_length, other->whole_length));
+	for (size_t i = 0; i < diff->rows.map.count; i++) {
+		const uint64_t *counts = rows[i].counts;
+
+		if (MIN(counts[GOOD], counts[BAD]) >= COUNT_STEP &&
+		    !spread_add(&percents, 100 * counts[more] / counts[!more]))
+			return false;
+	}
+	double common =
+		percents.count < COMMON_ROWS ? 1 : (double)spread_percentile(&percents, 25) / 100;
+
+	*scale = MAX(MAX(*scale, 1), MIN(common, COMMON_GROWTH * *scale));
+	return true;
+}
+
 static int compare_changes(const void *left, const void *right)
 {
 	const struct ranked_change *a = left, *b = right;
@@ -231,32 +262,32 @@ bool diff_judge(struct diff *diff, struct ftd_error *error)
 	const struct diff_side *sides = diff->sides;
 	const struct ftd_machine *good = &sides[GOOD].capture->machine;
 	const struct ftd_machine *bad = &sides[BAD].capture->machine;
+	double scales[CAPTURES];
 
 	if (!(good->clock_is_ns && bad->clock_is_ns) && !equal(good->clock, bad->clock))
 		return error_set(
 			error, FTD_ERR_INPUT,
 			"the clocks %s and %s have different units; trace both runs with one trace_clock",
 			good->clock, bad->clock);
+	if (!find_scale(diff, GOOD, &scales[GOOD]) || !find_scale(diff, BAD, &scales[BAD]))
+		return error_no_memory(error);
 	for (size_t i = 0; i < diff->rows.map.count; i++) {
 		struct diff_row *row = (struct diff_row *)diff->rows.map.items + i;
-		const char *measure = NULL;
+		struct ranked_change change = {
+			.is = { .what = row->what, .name = row->name, .error = row->error }
+		};
+		struct trial trial = { diff, row, BAD, GOOD, scales[BAD] };
+		const char *measure = judge(&trial, &change);
 
-		for (enum which more = BAD + 1; !measure && more-- && is_comparable(diff, row);) {
-			enum which less = more == BAD ? GOOD : BAD;
-			double longer =
-				MAX(ratio(sides[more].length, sides[less].length),
-			            ratio(sides[more].whole_length, sides[less].whole_length));
-			struct trial trial = { diff, row, more, less, MAX(1, longer) };
-			struct ranked_change change = {
-				.is = { .what = row->what, .name = row->name, .error = row->error }
-			};
-
-			if (!(measure = judge(&trial, &change)))
-				continue;
-			describe(&trial, measure, &change.is);
-			if (!LIST_PUSH(&diff->changes, error, change))
-				return false;
+		if (!measure) {
+			trial = (struct trial){ diff, row, GOOD, BAD, scales[GOOD] };
+			measure = judge(&trial, &change);
 		}
+		if (!measure || !is_comparable(diff, row))
+			continue;
+		describe(&trial, measure, &change.is);
+		if (!LIST_PUSH(&diff->changes, error, change))
+			return false;
 	}
 	LIST_SORT(&diff->changes, compare_changes);
 	return true;
