@@ -1,6 +1,6 @@
 """ftdecode why: the causes of recorded faults, each rule's limits, and one task's time."""
 import built
-from scenes import BLOCKED, RUNNABLE, SLEEPING, Scenes, after_loss, at, irq, irq_end, record, switch, tick, wake
+from scenes import BLOCKED, RUNNABLE, SLEEPING, Scenes, after_loss, at, irq, irq_end, leave, record, switch, tick, wake
 from support import ROOT, all_fixtures, fixture, tool
 
 MS = 1000
