@@ -93,6 +93,16 @@ class Mistakes(Case):
         self.assertRegex(result.stderr, "warning.*kallsyms.*zero.*root")
         self.assertNotIn(b"_etext", result.stdout)
 
+    def test_the_kernel_s_text_in_place_of_pages(self):
+        text = self.text(self.capture)
+        for content in (
+            text,
+            text[text.index("\n  ") + 1 :],
+            "CPU:0 [LOST 3 EVENTS]\n" + text[text.index("\n  ") + 1 :],
+        ):
+            built.write(built.raw(self.capture, 0), content)
+            self.assert_refused([self.capture], 1, "text, not raw pages.*trace_pipe_raw")
+
     def test_one_cpu_s_file_as_the_capture(self):
         self.assert_refused([built.raw(self.capture, 0)], 1, "name their folder")
 
