@@ -647,6 +647,9 @@ struct ftd_question {
 	const struct ftd_capture *good; /* diff: what the call's own capture is compared with */
 	const struct ftd_selection *good_selection; /* diff: may be NULL */
 	struct ftd_summary *good_summary;           /* diff: is filled in, unless it is NULL */
+	/* latency: 1 for the spans that never ended. `by`, `sum` and `stats` read their first
+	 * records. */
+	uint64_t open;
 };
 
 /*

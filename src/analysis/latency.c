@@ -1,12 +1,15 @@
 #include "analysis/latency.h"
 
-#include <stdio.h>
-
+#include "analysis/spans/filter.h"
+#include "analysis/spans/locks.h"
 #include "base/digits.h"
 #include "base/lines.h"
 
-#define TASK_NAME_SIZE (COMM_SIZE + 12)
-#define MAX_ERRNO 4095
+struct first_record {
+	struct ftd_record record;
+	const char *group; /* of its span, once that has ended */
+	uint8_t data[];
+};
 
 struct task_tally {
 	uint64_t key, serial;
@@ -37,39 +40,6 @@ static size_t bin_of(uint64_t duration)
 	return bin + (duration >= power) + (duration >= 2 * power) + (duration >= 5 * power);
 }
 
-static const char *task_name(const char *comm, int32_t pid, char room[TASK_NAME_SIZE])
-{
-	snprintf(room, TASK_NAME_SIZE, "%.15s-%d", comm, pid);
-	return room;
-}
-
-static int error_of(const struct ftd_span *span)
-{
-	return span->result < 0 && span->result >= -MAX_ERRNO ? (int)-span->result : 0;
-}
-
-/* For a span that is ending. The case borrows its name from the span, or from `room`. */
-static struct latency_case describe(const struct latencies *latencies, const struct span_kind *kind,
-                                    const struct ftd_span *span, char room[TASK_NAME_SIZE])
-{
-	struct latency_case described = {
-		.span = *span,
-		.error = error_of(span),
-		.is_task_state = kind->is_task_state,
-		.has_id = kind->has_id,
-		.has_result = kind->has_result && !ends_with(span->name, "sigreturn"),
-	};
-
-	described.span.parent = NULL;
-	if (kind->is_task_state)
-		described.span.name = task_name(span->comm, span->pid, room);
-	if (span->kind == FTD_SPAN_WAKEUP || span->kind == FTD_SPAN_PREEMPTED)
-		described.has_holder = holder_of(spans_model(latencies->spans), span,
-		                                 ((const struct open_span *)span)->queue, span->end,
-		                                 &described.holder);
-	return described;
-}
-
 static struct latency_group *find_group(struct latency *latency, const char *name)
 {
 	return dictionary_add(&latency->groups, view_of(name), sizeof(struct latency_group));
@@ -97,17 +67,46 @@ static bool add_to_task(struct latency *latency, const struct ftd_span *span)
 	return spread_add(&task->spread, span->duration);
 }
 
+static bool add_lock_cost(struct map *costs, uint64_t key, const struct ftd_span *span,
+                          const char *group)
+{
+	struct lock_cost *cost = map_add(costs, key, sizeof(*cost));
+
+	if (!cost)
+		return false;
+	if (span->duration >= cost->longest) {
+		*cost = (struct lock_cost){ key,
+			                    span->id,
+			                    cost->count,
+			                    cost->total,
+			                    span->duration,
+			                    lock_type_name(span),
+			                    lock_has_caller(span) ? group : cost->caller,
+			                    span->pid,
+			                    "" };
+		memcpy(cost->comm, span->comm, COMM_SIZE);
+	}
+	cost->count++;
+	cost->total += span->duration;
+	return true;
+}
+
 static bool add_to_group(const struct latencies *latencies, struct latency *latency,
                          const struct ftd_span *span)
 {
-	bool is_task = latency->kind->is_task_state;
+	bool is_task_state = latency->kind->is_task_state;
 
-	if (is_task && !latencies->groups_tasks_by_name)
+	if (is_task_state && !latencies->groups_tasks_by_name)
 		return add_to_task(latency, span);
-	struct latency_group *group = find_group(latency, is_task ? span->comm : span->name);
-	int number = error_of(span);
+	struct latency_group *group = find_group(latency, is_task_state ? span->comm : span->name);
+	int number = failure_of(latency->kind, span);
 
 	if (!group || !spread_add(&group->spread, span->duration))
+		return false;
+	if (span->kind == FTD_SPAN_LOCK &&
+	    (!add_lock_cost(&latency->locks, span->id, span, group->term.text.data) ||
+	     !add_lock_cost(&latency->waiters, scatter(span->id) + (uint32_t)span->pid, span,
+	                    group->term.text.data)))
 		return false;
 	if (!number)
 		return true;
@@ -118,81 +117,75 @@ static bool add_to_group(const struct latencies *latencies, struct latency *late
 		*failure = (struct failure){ failure->key, failure->count + 1,
 			                     group->term.text.data, number };
 	group->failed++;
+	latency->failed++;
 	return failure;
 }
 
-/* The longer is worse, and of two alike the earlier. */
-static int compare_spans(const struct ftd_span *a, const struct ftd_span *b)
+static bool add_to_worst(const struct latencies *latencies, const struct span_kind *kind,
+                         case_list *cases, const struct ftd_span *span,
+                         const struct ftd_record *record)
 {
-	return a->duration != b->duration ? COMPARE(b->duration, a->duration)
-	       : a->start != b->start     ? COMPARE(a->start, b->start)
-	                                  : COMPARE(a->cpu, b->cpu);
-}
-
-static int compare_cases(const void *a, const void *b)
-{
-	return compare_spans(&((const struct latency_case *)a)->span,
-	                     &((const struct latency_case *)b)->span);
-}
-
-/* Puts a case in the hole at `at`, or as far above or below it as the heap's order asks. */
-static void fill_hole(struct latency *latency, size_t at, const struct latency_case *added)
-{
-	struct latency_case *heap = latency->worst.items;
-
-	for (; at && compare_cases(added, &heap[(at - 1) / 2]) > 0; at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	for (size_t child; (child = 2 * at + 1) < latency->worst.count; at = child) {
-		child += child + 1 < latency->worst.count &&
-		         compare_cases(&heap[child + 1], &heap[child]) > 0;
-		if (compare_cases(&heap[child], added) <= 0)
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = *added;
-}
-
-static bool add_to_worst(const struct latencies *latencies, struct latency *latency,
-                         const struct ftd_span *span)
-{
-	bool is_full = latency->worst.count == latencies->worst_limit;
 	char room[TASK_NAME_SIZE];
 
-	if (is_full &&
-	    (!latency->worst.count || compare_spans(span, &latency->worst.items->span) >= 0))
+	if (LIKELY(!cases_want(cases, latencies->worst_limit, span)))
 		return true;
-	struct latency_case added = describe(latencies, latency->kind, span, room);
-	char *name = strdup(added.span.name);
+	struct latency_case added = case_describe(latencies->spans, kind, span, room);
 
-	if (!name || (!is_full && !LIST_ADD(&latency->worst))) {
-		free(name);
-		return false;
-	}
-	if (is_full)
-		free((char *)latency->worst.items->span.name);
-	added.span.name = name;
-	fill_hole(latency, is_full ? 0 : latency->worst.count - 1, &added);
-	return true;
+	if (record && (kind->is_request || kind->has_address))
+		spans_key_filter(latencies->spans, record, added.where, sizeof(added.where));
+	return cases_add(cases, latencies->worst_limit, &added);
 }
 
-static void add_span(struct latencies *latencies, struct latency *latency,
-                     const struct ftd_span *span)
+static void add_unmeasured(struct latencies *latencies, struct latency *latency,
+                           const struct ftd_span *span, struct first_record *first)
 {
 	char room[TASK_NAME_SIZE];
 
+	if (span->fate != FTD_SPAN_OPEN)
+		return;
+	latency->longest_open = MAX(latency->longest_open, span->duration);
+	if (latencies->has_groups)
+		latencies->out_of_memory |=
+			!add_to_worst(latencies, latency->kind, &latency->oldest_open, span,
+		                      first ? &first->record : NULL);
+	if (!latencies->open || latencies->open->error.code)
+		return;
+	if (!first) {
+		latencies->open->left_out++;
+		return;
+	}
+	first->group =
+		latency->kind->is_task_state ? task_name(span->comm, span->pid, room) : span->name;
+	count_add(latencies->open, &first->record);
+}
+
+static bool add_details(struct latencies *latencies, struct latency *latency,
+                        const struct ftd_span *span, const struct ftd_record *record)
+{
+	return add_to_group(latencies, latency, span) &&
+	       (!failure_of(latency->kind, span) ||
+	        add_to_worst(latencies, latency->kind, &latency->worst_failed, span, record));
+}
+
+/* `record` is its last one, or NULL. */
+HOT_INLINE void add_span(struct latencies *latencies, struct latency *latency,
+                         const struct ftd_span *span, const struct ftd_record *record,
+                         struct first_record *first)
+{
 	latency->fates[span->fate]++;
-	if (span->fate == FTD_SPAN_OPEN)
-		latency->longest_open = MAX(latency->longest_open, span->duration);
+	if (UNLIKELY(span->fate != FTD_SPAN_WHOLE))
+		add_unmeasured(latencies, latency, span, first);
 	if (span->fate != FTD_SPAN_WHOLE || latencies->out_of_memory)
 		return;
 	latency->bins[bin_of(span->duration)]++;
-	latency->failed += error_of(span) != 0;
 	latencies->out_of_memory =
 		!spread_add(&latency->all, span->duration) ||
-		(latencies->has_groups && !add_to_group(latencies, latency, span)) ||
-		!add_to_worst(latencies, latency, span);
-	if (latencies->each_case) {
-		struct latency_case measured = describe(latencies, latency->kind, span, room);
+		(latencies->has_groups && !add_details(latencies, latency, span, record)) ||
+		!add_to_worst(latencies, latency->kind, &latency->worst, span, record);
+	if (UNLIKELY(latencies->each_case)) {
+		char room[TASK_NAME_SIZE];
+		struct latency_case measured =
+			case_describe(latencies->spans, latency->kind, span, room);
 
 		latencies->each_case(latencies->context, &measured);
 	}
@@ -204,20 +197,66 @@ static uint32_t counted_kinds(const struct span_kind *kind)
 	return FTD_SPAN_BIT(kind->id) | kind->includes;
 }
 
-static void take_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
+static void keep_first_record(void *context, const struct ftd_span *span,
+                              const struct ftd_record *record)
 {
 	struct latencies *latencies = context;
 
-	(void)record;
-	if (!spans_selects(latencies->spans, span))
+	if (!record)
 		return;
-	for (uint32_t rest = latencies->counted_by[span->kind]; rest; rest &= rest - 1) {
+	struct first_record *first = calloc(1, sizeof(*first) + record->size + READ_SLACK);
+
+	if (!first || !map_set_pointer(&latencies->first_records, (uintptr_t)span, first)) {
+		latencies->out_of_memory = true;
+		free(first);
+		return;
+	}
+	first->record = *record;
+	first->record.data = memcpy(first->data, record->data, record->size);
+}
+
+static void take_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
+{
+	struct latencies *latencies = context;
+	struct first_record *first =
+		UNLIKELY(latencies->first_records.count)
+			? map_find_pointer(&latencies->first_records, (uintptr_t)span)
+			: NULL;
+	uint32_t rest = !latencies->has_selection || spans_selects(latencies->spans, span)
+	                        ? latencies->counted_by[span->kind]
+	                        : 0;
+
+	for (; rest; rest &= rest - 1) {
 		struct latency *latency = &latencies->kinds.items[__builtin_ctz(rest)];
 
 		/* A wake-up that is part of a longer wait counts only where that wait does not. */
 		if (span->kind == latency->kind->id || !span->parent)
-			add_span(latencies, latency, span);
+			add_span(latencies, latency, span, record, first);
 	}
+	if (UNLIKELY(first)) {
+		map_remove_pointer(&latencies->first_records, (uintptr_t)span);
+		free(first);
+	}
+}
+
+static void print_group(const struct ftd_record *record, struct text *out)
+{
+	text_puts(out, ((const struct first_record *)record)->group);
+}
+
+bool latencies_count_open(struct latencies *latencies, struct renderer *renderer,
+                          struct ftd_error *error)
+{
+	const struct span_kind *kind = latencies->kinds.items->kind;
+	struct count *count = latencies->open;
+
+	if (!count_init(count, NULL, latencies->question, renderer, error))
+		return false;
+	if (!latencies->question->by)
+		count->keys[0] = (struct count_key){ kind->group, print_group };
+	if (!count->sum && kind->id == FTD_SPAN_ALLOC)
+		count->sum = "bytes_alloc";
+	return true;
 }
 
 static bool refuse_kind(const char *name, struct ftd_error *error)
@@ -254,7 +293,15 @@ bool latencies_watch(struct latencies *latencies, struct spans *spans, struct ft
 	if (is_custom &&
 	    !spans_add_custom(spans, question->begin, question->end, question->key, error))
 		return false;
+	if (question->open && latency_asks_for_all(question))
+		return error_set(error, FTD_ERR_USAGE,
+		                 "`.open` needs a kind, such as alloc or syscall");
+	if (!question->open && (question->by || question->sum || question->stats))
+		return error_set(
+			error, FTD_ERR_USAGE,
+			"`.by`, `.sum` and `.stats` are for the spans that never ended; add `.open`");
 	latencies->spans = spans;
+	latencies->has_selection = spans_filter(spans)->selection;
 	for (const struct span_kind *kind = span_kinds; kind < span_kinds + span_kind_count;
 	     kind++) {
 		if (!is_asked_for(question, kind))
@@ -264,6 +311,8 @@ bool latencies_watch(struct latencies *latencies, struct spans *spans, struct ft
 		if (!latency)
 			return error_no_memory(error);
 		latency->kind = kind;
+		if (latencies->open || (kind->is_request && question->kind))
+			watcher.begin = keep_first_record;
 		watcher.kinds |= counted_kinds(kind);
 		for (unsigned id = 0; id < MAX_SPAN_KINDS; id++)
 			latencies->counted_by[id] |= (counted_kinds(kind) >> id & 1)
@@ -283,6 +332,23 @@ static int compare_groups(const void *a, const void *b)
 	               : compare_texts(first->term.text, second->term.text);
 }
 
+static int compare_totals(const void *a, const void *b)
+{
+	const struct latency_group *first = a, *second = b;
+
+	return first->spread.total != second->spread.total
+	               ? COMPARE(second->spread.total, first->spread.total)
+	               : compare_groups(a, b);
+}
+
+static int compare_costs(const void *a, const void *b)
+{
+	const struct lock_cost *first = a, *second = b;
+
+	return first->total != second->total ? COMPARE(second->total, first->total)
+	                                     : COMPARE(first->key, second->key);
+}
+
 static int compare_failures(const void *a, const void *b)
 {
 	const struct failure *first = a, *second = b;
@@ -291,6 +357,12 @@ static int compare_failures(const void *a, const void *b)
 	return first->count != second->count ? COMPARE(second->count, first->count)
 	       : by_name                     ? by_name
 	                                     : COMPARE(first->number, second->number);
+}
+
+static void sort_items(struct map *map, size_t size, int (*compare)(const void *, const void *))
+{
+	if (map->count)
+		qsort(map->items, map->count, size, compare);
 }
 
 /* False if memory runs out. */
@@ -302,13 +374,14 @@ static bool sort(struct latency *latency)
 		if (!retire_task(latency, &tasks[i]))
 			return false;
 	}
-	if (latency->groups.map.count)
-		qsort(latency->groups.map.items, latency->groups.map.count,
-		      sizeof(struct latency_group), compare_groups);
-	if (latency->failures.count)
-		qsort(latency->failures.items, latency->failures.count, sizeof(struct failure),
-		      compare_failures);
-	LIST_SORT(&latency->worst, compare_cases);
+	sort_items(&latency->groups.map, sizeof(struct latency_group),
+	           latency->kind->ranks_by_total ? compare_totals : compare_groups);
+	sort_items(&latency->failures, sizeof(struct failure), compare_failures);
+	sort_items(&latency->locks, sizeof(struct lock_cost), compare_costs);
+	sort_items(&latency->waiters, sizeof(struct lock_cost), compare_costs);
+	cases_sort(&latency->worst);
+	cases_sort(&latency->worst_failed);
+	cases_sort(&latency->oldest_open);
 	return true;
 }
 
@@ -321,9 +394,11 @@ static void latency_free(struct latency *latency)
 		spread_free(&tasks[i].spread);
 	for (size_t i = 0; i < latency->groups.map.count; i++)
 		spread_free(&groups[i].spread);
-	for (size_t i = 0; i < latency->worst.count; i++)
-		free((char *)latency->worst.items[i].span.name);
-	free(latency->worst.items);
+	cases_free(&latency->worst);
+	cases_free(&latency->worst_failed);
+	cases_free(&latency->oldest_open);
+	map_free(&latency->locks);
+	map_free(&latency->waiters);
 	map_free(&latency->tasks);
 	dictionary_free(&latency->groups);
 	map_free(&latency->failures);
@@ -395,7 +470,9 @@ bool latencies_finish(struct latencies *latencies, struct ftd_error *error)
 		return refuse_unrecorded(latencies->question, first, model, error);
 	if (!latency_asks_for_all(latencies->question))
 		warn_of_events(first, model);
-	return true;
+	if (latencies->open && latencies->open->error.code)
+		return error_copy(error, &latencies->open->error);
+	return !latencies->open || count_finish(latencies->open, error);
 }
 
 void latencies_free(struct latencies *latencies)
@@ -403,4 +480,7 @@ void latencies_free(struct latencies *latencies)
 	for (size_t i = 0; i < latencies->kinds.count; i++)
 		latency_free(&latencies->kinds.items[i]);
 	free(latencies->kinds.items);
+	for (size_t i = 0; i < latencies->first_records.count; i++)
+		free(map_pointer_at(&latencies->first_records, i));
+	map_free(&latencies->first_records);
 }

@@ -5,7 +5,8 @@
  */
 #pragma once
 
-#include "analysis/spans/holder.h"
+#include "analysis/count.h"
+#include "analysis/latency_cases.h"
 #include "analysis/spread.h"
 
 struct latency_group {
@@ -17,15 +18,15 @@ struct latency_group {
 struct failure {
 	uint64_t key, count;
 	const char *group; /* its name */
-	int number;        /* of the error */
+	int number;        /* as failure_of() */
 };
 
-/* A span with all that is said of it. */
-struct latency_case {
-	struct ftd_span span; /* it has no parent; a task's wait is named for the task */
-	int error;
-	bool is_task_state, has_id, has_result, has_holder;
-	struct holder holder;
+/* What a lock cost all its waiters, or one of them. */
+struct lock_cost {
+	uint64_t key, lock, count, total, longest;
+	const char *type, *caller; /* of the longest wait; the caller may be NULL */
+	int32_t pid;
+	char comm[COMM_SIZE];
 };
 
 /* Bounds run 1, 2, 5, 10, 20 and so on. Bin N holds the durations below bound N, and no earlier. */
@@ -42,7 +43,8 @@ struct latency {
 	struct dictionary groups;
 	struct map failures;
 	struct map tasks; /* by pid: those that have yet to join a group, since a name may change */
-	LIST(struct latency_case) worst; /* until it is sorted, a heap with the mildest on top */
+	struct map locks, waiters;                  /* of struct lock_cost */
+	case_list worst, worst_failed, oldest_open; /* the last two only with groups */
 };
 
 /* Set the members before `spans`, and zero the rest. */
@@ -54,12 +56,14 @@ struct latencies {
 	/* If set, gets each span that is measured, as it ends. */
 	void (*each_case)(void *context, const struct latency_case *measured);
 	void *context;
+	struct count *open; /* if set, gets the first record of each span that never ends */
 
 	struct spans *spans;
 	LIST(struct latency) kinds;
 	/* For each enum ftd_span_kind, a bit for each of `kinds` that counts it. */
 	uint32_t counted_by[MAX_SPAN_KINDS];
-	bool out_of_memory;
+	struct map first_records; /* copies, by the address of their open span */
+	bool has_selection, out_of_memory;
 };
 
 static inline bool latency_asks_for_all(const struct ftd_question *question)
@@ -69,6 +73,9 @@ static inline bool latency_asks_for_all(const struct ftd_question *question)
 
 /* Joins the engine's pass, which the caller then reads and finishes. It must not be moved. */
 bool latencies_watch(struct latencies *latencies, struct spans *spans, struct ftd_error *error);
+/* Starts `open` by the question. Unless that names keys, they are the one kind's groups. */
+bool latencies_count_open(struct latencies *latencies, struct renderer *renderer,
+                          struct ftd_error *error);
 /*
  * Keeps the kinds whose events are recorded, and sorts their groups, failures and cases, the worst
  * first. Fails if no kind is left.

@@ -76,6 +76,10 @@ const struct span_filter *spans_filter(const struct spans *spans);
 bool spans_selects(const struct spans *spans, const struct ftd_span *span);
 /* The same for an open span, but for its times. Its end may yet get it selected. */
 bool spans_selects_so_far(const struct spans *spans, const struct ftd_span *span);
+/* Writes the filter that passes the records with the same key as this one, which has been paired.
+ */
+void spans_key_filter(const struct spans *spans, const struct ftd_record *record, char *room,
+                      size_t size);
 /* A word for a watcher's own use, which starts as 0. Only one watcher of a kind may use it. */
 uint64_t *span_note(const struct ftd_span *span);
 /*

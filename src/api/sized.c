@@ -16,7 +16,7 @@ ENDS_WITH(ftd_write_options, write);
 ENDS_WITH(ftd_info_options, progress);
 ENDS_WITH(ftd_span_options, key);
 /* NOLINTNEXTLINE(bugprone-sizeof-expression): the size of the pointer is meant */
-ENDS_WITH(ftd_question, good_summary);
+ENDS_WITH(ftd_question, open);
 ENDS_WITH(ftd_save_options, context);
 
 static size_t size_of(const void *sized)

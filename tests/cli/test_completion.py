@@ -28,14 +28,14 @@ class Completion(Case):
 
     def test_commands_and_paths_come_first(self):
         self.assertEqual(self.complete("s"), {"save", "state", "saved"})
-        self.assertEqual(self.complete("latency", "s"), {"syscall", "softirq", "saved"})
+        self.assertEqual(self.complete("latency", "s"), {"syscall", "softirq", "scsi", "saved"})
         self.assertEqual(self.complete("latency", "irq", "s"), {"saved"})
         self.assertEqual(self.complete("help", "s"), {"save", "state", "select"})
 
     def test_each_command_offers_its_own_options(self):
         self.assertEqual(self.complete("--b"), {"--btf", "--before-context"})
         self.assertEqual(self.complete("count", "--b"), {"--btf", "--by"})
-        self.assertEqual(self.complete("latency", "--b"), {"--btf", "--begin"})
+        self.assertEqual(self.complete("latency", "--b"), {"--btf", "--begin", "--by"})
         self.assertEqual(self.complete("save", "--f"), {"--follow"})
 
     def test_values_are_offered(self):

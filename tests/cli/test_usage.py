@@ -89,7 +89,7 @@ class Usage(Case):
             ([capture, "--events", "irq"], r"did you mean --event\?"),
             ([capture, "-event", "irq"], r"did you mean --event\?"),
             ([capture, "--co"], "--comm, --common-window, --context, --color or --compress"),
-            ([capture, "--by", "pid"], "--by goes only with count"),
+            ([capture, "--by", "pid"], "--by goes only with latency or count"),
             (["state", capture, "-C", 1], "-C goes only with decoding or info"),
             (["save", "x", "--folow"], "did you mean --follow"),
             (["latncy", "wakeup", capture], "did you mean 'latency'"),

@@ -5,7 +5,6 @@
 #include "analysis/latency.h"
 #include "analysis/profile/profile.h"
 #include "analysis/spans/filter.h"
-#include "kernel/syscalls.h"
 
 #define NAME_SIZE 256
 
@@ -187,16 +186,13 @@ static void add_latency(struct pass *pass, struct latency *latency)
 	for (size_t i = 0; i < latency->failures.count; i++) {
 		struct diff_row row = row_of_group(latency->kind, failures[i].group, room);
 		const struct diff_row *group = find_row(pass, row);
-		char error[24];
+		char error[FAILURE_NAME_SIZE];
 
 		if (!group)
 			return;
-		snprintf(error, sizeof(error), "errno %d", failures[i].number);
 		row.type = ROW_FAILURE;
 		row.group = (size_t)(group - (struct diff_row *)pass->diff->rows.map.items);
-		row.error =
-			errno_name(pass->model->capture->facts->architecture, failures[i].number);
-		row.error = row.error ? row.error : error;
+		row.error = failure_name(pass->model->capture, failures[i].number, error);
 		add_count(pass, row, failures[i].count);
 	}
 }

@@ -31,6 +31,8 @@ static const struct {
 	[ACT_CONTEND] = { act_contend, BEGINS, 0, 0 },
 	[ACT_ACQUIRE] = { act_acquire, ENDS, 0, 0 },
 	[ACT_NAME_CALLER] = { act_name_caller, STANDS_ALONE, 0, 0 },
+	[ACT_USB_EVENT] = { act_usb_event, STANDS_ALONE, 0, 0 },
+	[ACT_GIVE_BACK] = { act_give_back, ENDS, 0, 0 },
 	[ACT_TIMERLAT] = { act_timerlat, BEGINS | ENDS | STANDS_ALONE, 0, 0 },
 	[ACT_NOISE] = { act_noise, STANDS_ALONE, 0, 0 },
 	[ACT_ISSUE] = { act_issue, BEGINS, 0, 0 },

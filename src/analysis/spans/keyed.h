@@ -18,6 +18,10 @@ void act_issue(const struct hit *hit);
 void act_requeue(const struct hit *hit);
 void act_complete(const struct hit *hit);
 
+/* USB requests (usb.c) get their status from another event. */
+void act_usb_event(const struct hit *hit);
+void act_give_back(const struct hit *hit);
+
 /* A key starts as its kind, and each part is added in turn. */
 static inline uint64_t key_with(uint64_t key, uint64_t part)
 {

@@ -10,10 +10,6 @@
 #define OPTIONAL(name) { name, FTD_FIELD_INTEGER, true }
 #define OPTIONAL_STRING(name) { name, FTD_FIELD_STRING, true }
 
-/* The traced kernel's numbers, which need not be this machine's. */
-#define LINUX_ETIMEDOUT 110
-#define LINUX_ECANCELED 125
-
 #define SCHEDULER "sched:sched_switch and sched:sched_waking"
 #define WAKE_FIELDS { [TASK_PID] = INTEGER("pid"), [TASK_CPU] = OPTIONAL("target_cpu"), \
 	[TASK_COMM] = OPTIONAL_STRING("comm"), [TASK_PRIO] = OPTIONAL("prio"), \
@@ -152,7 +148,7 @@ const struct span_kind span_kinds[] = {
 	  .stays_in_task = true, .ranks_by_total = true },
 
 	/* Either function frees an object of either kind. Linux 6.1 dropped the _node events. */
-	{ FTD_SPAN_ALLOC, "alloc", "allocations", "call site", "call sites",
+	{ FTD_SPAN_ALLOC, "alloc", "allocations", "call_site", "call sites",
 	  "kmem:kmalloc* and kmem:kfree, and kmem:kmem_cache_*", RULES(
 		{ "kmem:kmalloc", ALLOCATION },
 		{ "kmem:kmalloc_node", ALLOCATION },
@@ -169,13 +165,16 @@ const struct span_kind span_kinds[] = {
 		{ "sunrpc:rpc_task_end", ACT_END, { STATUS("status") }, RPC_KEY }),
 	  .has_result = true, .is_request = true, .has_aftermath = true },
 
-	/* An URB's own status is set only after the record of its giveback. */
 	{ FTD_SPAN_URB, "urb", "USB requests", "endpoint", "endpoints",
-	  "xhci-hcd:xhci_urb_*", RULES(
+	  "xhci-hcd:xhci_urb_* and xhci-hcd:xhci_handle_event", RULES(
 		{ "xhci-hcd:xhci_urb_enqueue", ACT_BEGIN, .key = "urb", .name = "{devname} " ENDPOINT },
 		{ "xhci-hcd:xhci_urb_enqueue", ACT_BEGIN, .key = "urb", .name = "slot {slot_id} " ENDPOINT },
 		{ "xhci-hcd:xhci_urb_dequeue", ACT_FAIL, .key = "urb", .error = LINUX_ECANCELED },
-		{ "xhci-hcd:xhci_urb_giveback", ACT_END, .key = "urb" }),
+		{ "xhci-hcd:xhci_urb_giveback", ACT_GIVE_BACK, {
+			[USB_SLOT] = OPTIONAL("slot_id"), [USB_ENDPOINT] = OPTIONAL("epnum"),
+			[USB_IS_IN] = OPTIONAL("dir_in"), [USB_TYPE] = OPTIONAL("type") }, "urb" },
+		{ "xhci-hcd:xhci_handle_event", ACT_USB_EVENT,
+		  { [TRB_STATUS] = INTEGER("field2"), [TRB_CONTROL] = INTEGER("field3") } }),
 	  .has_id = true, .has_result = true, .has_address = true, .is_request = true },
 
 	{ FTD_SPAN_NVME, "nvme", "NVMe commands", "opcode", "opcodes",
@@ -226,8 +225,7 @@ const struct span_kind span_kinds[] = {
 
 	{ FTD_SPAN_TIMERLAT, "timerlat", "timer wake-ups", "context", "contexts",
 	  "the timerlat tracer and osnoise:*, on a clock in ns", RULES(
-		{ "ftrace:timerlat", ACT_TIMERLAT,
-		  { LENGTH("timer_latency"), [WHOLE_CONTEXT] = OPTIONAL("context") }, .name = "{context}" },
+		{ "ftrace:timerlat", ACT_TIMERLAT, { LENGTH("timer_latency") }, .name = "{context}" },
 		{ "osnoise:thread_noise", ACT_NOISE, { [NOISE_LENGTH] = INTEGER("duration"),
 			[NOISE_PID] = INTEGER("pid"), [NOISE_COMM] = STRING("comm") } },
 		{ "osnoise:*_noise", ACT_NOISE, { [NOISE_LENGTH] = INTEGER("duration") } }),

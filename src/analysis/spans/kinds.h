@@ -10,6 +10,17 @@
 #define MAX_SPAN_KINDS 32 /* a set of them is a uint32_t of FTD_SPAN_BIT values */
 #define RULE_FIELDS 7
 
+/* The errors that rules stand for. This machine's numbers need not be the traced kernel's. */
+enum {
+	LINUX_EPIPE = 32,
+	LINUX_ENOSR = 63,
+	LINUX_EPROTO = 71,
+	LINUX_EOVERFLOW = 75,
+	LINUX_EILSEQ = 84,
+	LINUX_ETIMEDOUT = 110,
+	LINUX_ECANCELED = 125,
+};
+
 /* What a record does. The table in bind.c gives each its function. */
 enum action {
 	ACT_NONE,
@@ -26,6 +37,8 @@ enum action {
 	ACT_CONTEND,
 	ACT_ACQUIRE,
 	ACT_NAME_CALLER,
+	ACT_USB_EVENT,
+	ACT_GIVE_BACK,
 	ACT_TIMERLAT,
 	ACT_NOISE,
 	/* The states of tasks (tasks.h) */
@@ -57,10 +70,19 @@ enum {
 	KEYED_REQUIRED /* never read: only the kernels that have it follow the rule */
 };
 enum {
+	USB_SLOT = KEYED_REQUIRED,
+	USB_ENDPOINT,
+	USB_IS_IN,
+	USB_TYPE
+};
+enum {
+	TRB_STATUS,
+	TRB_CONTROL
+};
+enum {
 	WHOLE_LENGTH,
 	WHOLE_OTHER_LENGTH, /* the greater counts */
-	WHOLE_PERIOD,       /* in which it lies, if that is not just before the record */
-	WHOLE_CONTEXT
+	WHOLE_PERIOD        /* in which it lies, if that is not just before the record */
 };
 enum {
 	NOISE_LENGTH,

@@ -144,6 +144,10 @@ struct traced_cpu {
 	uint64_t recent_count;
 	uint64_t last_lock; /* the key of the wait for a lock that began here last */
 	struct noise noise;
+	struct usb_failure {
+		uint64_t generation, endpoint;
+		int error; /* 0 once a request has taken it */
+	} usb_failure;
 };
 
 struct model {

@@ -3,8 +3,6 @@
 #include "analysis/spans/names.h"
 #include "analysis/spans/open_span.h"
 
-#define IRQ_CONTEXT 0
-
 void act_whole(const struct hit *hit)
 {
 	struct open_span *span = span_new_at(hit);
@@ -27,7 +25,7 @@ void act_timerlat(const struct hit *hit)
 {
 	struct noise *noise = &hit->cpu->noise;
 
-	if (hit->rule->fields[WHOLE_CONTEXT] && hit_integer(hit, WHOLE_CONTEXT) == IRQ_CONTEXT)
+	if (equal(hit_name(hit), "irq"))
 		*noise = (struct noise){ .generation = hit->model->generation,
 			                 .timer = hit_integer(hit, WHOLE_LENGTH) };
 	noise->is_known &= !model_doubts(hit->model, noise->generation);

@@ -1,4 +1,6 @@
 /* What a watcher may ask of the engine. */
+#include <stdio.h>
+
 #include "analysis/spans/engine.h"
 #include "analysis/spans/names.h"
 #include "analysis/spans/open_span.h"
@@ -73,6 +75,26 @@ bool spans_selects(const struct spans *spans, const struct ftd_span *span)
 const struct span_filter *spans_filter(const struct spans *spans)
 {
 	return &spans->filter;
+}
+
+void spans_key_filter(const struct spans *spans, const struct ftd_record *record, char *room,
+                      size_t size)
+{
+	const struct span_key *key = &spans->rules[record->event->index].key;
+	size_t used = 0;
+
+	for (size_t i = 0; i < key->count && used < size; i++) {
+		const struct ftd_field *field = key->fields[i];
+
+		if (!field || field->kind != FTD_FIELD_INTEGER)
+			continue;
+		uint64_t value = record_integer(record, field);
+
+		used += (size_t)snprintf(
+			room + used, size - used,
+			field->place.is_signed || value <= UINT16_MAX ? "%s%s==%jd" : "%s%s==%#jx",
+			used ? " && " : "", field->name, (uintmax_t)value);
+	}
 }
 
 uint64_t *span_note(const struct ftd_span *span)

@@ -67,15 +67,16 @@ const struct command commands[] = {
 	"then unfinished disk requests. The most suspicious come first.\n",
 	  .statuses = ANSWER_STATUSES },
 
-	{ "latency", ACTION_ANSWER, FTD_ASK_LATENCY, ANSWERS | GROUP_LATENCY,
-	  GROUP_LATENCY | GROUP_TABLE | GROUP_REPORT, "text json csv",
-	  "wakeup runnable blocked syscall irq vector softirq work timer block marker",
+	{ "latency", ACTION_ANSWER, FTD_ASK_LATENCY, ANSWERS | GROUP_LATENCY | GROUP_COUNT,
+	  GROUP_LATENCY | GROUP_COUNT | GROUP_TABLE | GROUP_REPORT, "text json csv",
+	  "wakeup runnable blocked syscall irq vector softirq work timer block marker lock reclaim "
+	  "alloc rpc urb nvme scsi uring kvm fence timerlat osnoise hwlat",
 	  .help =
 	"Examples:\n"
 	"  ftdecode latency CAPTURE                  a line on each kind that it holds\n"
 	"  ftdecode latency wakeup CAPTURE           who waited longest, and behind whom\n"
+	"  ftdecode latency alloc CAPTURE --open --by call_site,comm --sum bytes_req\n"
 	"  ftdecode latency syscall CAPTURE --pid 164 -o calls.csv\n"
-	"  ftdecode latency CAPTURE --begin kmalloc --end kfree --key ptr\n"
 	"\n"
 	"Measures spans of one kind: count, total, median, 99th percentile and maximum\n"
 	"for each group, a histogram, and the worst spans. CSV has a row for each span.\n",

@@ -89,8 +89,13 @@ enum status print_help(const struct command *command)
 	if (!command->help)
 		command = commands;
 	printf("%s\n", command->help);
-	if (command->kinds)
-		printf("KIND: %s\n\n", command->kinds);
+	if (command->kinds) {
+		int first_line = (int)((char *)memrchr(command->kinds, ' ', 80 - strlen("KIND:")) -
+		                       command->kinds);
+
+		printf("KIND: %.*s\n %s\n\n", first_line, command->kinds,
+		       command->kinds + first_line);
+	}
 	if (command->own_groups) {
 		explain_flags(command->own_groups);
 		putchar('\n');

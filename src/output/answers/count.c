@@ -1,7 +1,7 @@
 /* The answer to `count`, as a table, JSON or CSV. */
 #include "analysis/count.h"
 
-#include "output/answers/document.h"
+#include "output/answers/printers.h"
 #include "output/answers/reading.h"
 #include "output/answers/table.h"
 #include "stream/merge.h"
@@ -40,10 +40,10 @@ static void add_row(const struct count *count, const struct count_group *group, 
 		table_add(table, take_key(&keys));
 }
 
-static void print_table(struct printout *printout, const struct count *count)
+void print_count_groups(struct printout *printout, const struct count *count, size_t screenful)
 {
 	const struct count_group *groups = count->groups.map.items;
-	size_t rows = printout_rows(printout, count->groups.map.count, SCREENFUL);
+	size_t rows = printout_rows(printout, count->groups.map.count, screenful);
 	struct table table = { .printout = printout, .headings = { ">count", ">share" } };
 	size_t columns = 2;
 
@@ -59,13 +59,18 @@ static void print_table(struct printout *printout, const struct count *count)
 		table.headings[columns++] = count->keys[i].name;
 	for (size_t i = 0; i < rows; i++)
 		add_row(count, &groups[i], &table);
+	table_finish(&table, count->groups.map.count - rows, "groups");
+}
+
+static void print_table(struct printout *printout, const struct count *count)
+{
 	text_printf(&printout->text, "Records: %s   Groups: %s", figure_count(count->counted).text,
 	            figure_count(count->groups.map.count).text);
 	if (count->left_out)
 		text_printf(&printout->text, "   Left out, for lack of a field: %s",
 		            figure_count(count->left_out).text);
 	text_puts(&printout->text, "\n\n");
-	table_finish(&table, count->groups.map.count - rows, "groups");
+	print_count_groups(printout, count, SCREENFUL);
 }
 
 /* Each key has a column. One whose name a column of ours has is headed "fields.NAME". */
@@ -85,9 +90,9 @@ static const char *csv_columns(const struct count *count, struct arena *arena)
 	return list;
 }
 
-static void print_document(struct printout *printout, const struct count *count)
+void put_count(struct document *doc, const struct count *count)
 {
-	struct document *doc = &(struct document){ .printout = printout };
+	struct printout *printout = doc->printout;
 	const struct count_group *groups = count->groups.map.items;
 	size_t rows = printout_rows(printout, count->groups.map.count, SCREENFUL);
 	CLEANUP(arena_free) struct arena arena = { 0 };
@@ -95,7 +100,6 @@ static void print_document(struct printout *printout, const struct count *count)
 
 	if (!columns)
 		printout_no_memory(printout);
-	doc_object(doc, NULL);
 	doc_array(doc, "by");
 	for (size_t i = 0; i < count->key_count; i++)
 		doc_string(doc, NULL, count->keys[i].name);
@@ -123,6 +127,14 @@ static void print_document(struct printout *printout, const struct count *count)
 		doc_end(doc);
 	}
 	doc_end(doc);
+}
+
+static void print_document(struct printout *printout, const struct count *count)
+{
+	struct document *doc = &(struct document){ .printout = printout };
+
+	doc_object(doc, NULL);
+	put_count(doc, count);
 	doc_end(doc);
 }
 

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "analysis/latency_cases.h"
 #include "base/c_locale.h"
-#include "kernel/syscalls.h"
 
 struct figure figure_printf(const char *format, ...)
 {
@@ -79,7 +79,7 @@ struct figure figure_share(uint64_t part, uint64_t whole)
 
 struct figure figure_error(const struct ftd_capture *capture, int number)
 {
-	const char *name = errno_name(capture->facts->architecture, number);
+	char room[FAILURE_NAME_SIZE];
 
-	return name ? figure_printf("%s", name) : figure_printf("errno %d", number);
+	return figure_printf("%s", failure_name(capture, number, room));
 }

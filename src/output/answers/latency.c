@@ -17,20 +17,31 @@ static void put_spread(struct document *doc, struct spread *spread)
 	doc_duration(if_known(doc, spread->count), "max", spread->most);
 }
 
-static void put_case(struct document *doc, const char *kind, const struct latency_case *measured)
+static void put_noise(struct document *doc, const struct noise *noise)
+{
+	doc_object(doc, "noise");
+	doc_duration(doc, "timer", noise->timer);
+	doc_duration(doc, "interrupts", noise->interrupts);
+	doc_duration(doc, "tasks", noise->tasks);
+	doc_signed(if_known(doc, noise->pid), "pid", noise->pid);
+	doc_string(doc, "comm", noise->pid ? noise->comm : NULL);
+	doc_end(doc);
+}
+
+static void put_case(struct document *doc, const struct latency_case *measured)
 {
 	const struct ftd_span *span = &measured->span;
 
 	doc_object(doc, NULL);
 	doc_string(doc, "name", span->name);
 	if (!doc_is_csv(doc))
-		doc_string(doc, "kind", kind);
+		doc_string(doc, "kind", measured->kind->name);
 	doc_time(doc, "start", span->start);
 	doc_duration(doc, "duration", span->duration);
 	doc_number(doc, "cpu", span->cpu);
 	doc_signed(doc, "pid", span->pid);
 	doc_string(doc, "comm", span->comm);
-	if (measured->has_id && doc_is_csv(doc))
+	if (measured->kind->has_id && doc_is_csv(doc))
 		doc_number(doc, "id", span->id);
 	if (measured->has_result)
 		doc_signed(doc, "result", span->result);
@@ -47,6 +58,10 @@ static void put_case(struct document *doc, const char *kind, const struct latenc
 		doc_string(doc, "comm", measured->holder.comm);
 		doc_end(doc);
 	}
+	if (measured->noise.is_known)
+		put_noise(doc, &measured->noise);
+	if (*measured->where)
+		doc_string(doc, "where", measured->where);
 	if (!doc_is_csv(doc)) {
 		doc_string(doc, "since", printout_time(doc->printout, span->start).text);
 		doc_string(doc, "until", printout_time(doc->printout, span->end).text);
@@ -56,7 +71,38 @@ static void put_case(struct document *doc, const char *kind, const struct latenc
 
 static void put_csv_row(void *doc, const struct latency_case *measured)
 {
-	put_case(doc, NULL, measured);
+	put_case(doc, measured);
+}
+
+static void put_cases(struct document *doc, const char *key, const char *columns,
+                      const case_list *cases)
+{
+	doc_rows(on_new_line(doc), key, columns);
+	for (size_t i = 0; i < cases->count; i++)
+		put_case(doc, &cases->items[i]);
+	doc_end(doc);
+}
+
+static void put_lock_costs(struct document *doc, const char *key, const struct map *map,
+                           bool by_task)
+{
+	const struct lock_cost *costs = map->items;
+
+	doc_rows(on_new_line(doc), key, NULL);
+	for (size_t i = 0; i < printout_rows(doc->printout, map->count, 0); i++) {
+		doc_object(doc, NULL);
+		doc_string(doc, "lock", figure_printf("%#jx", (uintmax_t)costs[i].lock).text);
+		doc_string(doc, "type", costs[i].type);
+		doc_string(doc, "caller", costs[i].caller);
+		if (by_task) {
+			doc_signed(doc, "pid", costs[i].pid);
+			doc_string(doc, "comm", costs[i].comm);
+		}
+		doc_number(doc, "count", costs[i].count);
+		doc_duration(doc, "total", costs[i].total);
+		doc_end(doc);
+	}
+	doc_end(doc);
 }
 
 static void put_groups(struct document *doc, struct latency *latency)
@@ -79,7 +125,7 @@ static void put_groups(struct document *doc, struct latency *latency)
 		doc_string(doc, "name", failures[i].group);
 		doc_string(doc, "error",
 		           figure_error(doc->printout->capture, failures[i].number).text);
-		doc_signed(doc, "errno", failures[i].number);
+		doc_signed(if_known(doc, failures[i].number > 0), "errno", failures[i].number);
 		doc_number(doc, "count", failures[i].count);
 		doc_end(doc);
 	}
@@ -104,10 +150,23 @@ static void put_kind(struct document *doc, struct latency *latency)
 		doc_end(doc);
 	}
 	doc_end(doc);
-	doc_rows(on_new_line(doc), "worst", CASE_COLUMNS);
-	for (size_t i = 0; i < latency->worst.count; i++)
-		put_case(doc, latency->kind->name, &latency->worst.items[i]);
+	if (latency->kind->id == FTD_SPAN_LOCK) {
+		put_lock_costs(doc, "locks", &latency->locks, false);
+		put_lock_costs(doc, "waiters", &latency->waiters, true);
+	}
+	put_cases(doc, "worst", CASE_COLUMNS, &latency->worst);
+	put_cases(doc, "worst_failed", NULL, &latency->worst_failed);
+	put_cases(doc, "oldest_open", NULL, &latency->oldest_open);
 	doc_end(doc);
+}
+
+static void put_open(struct document *doc, const struct latency *latency, const struct count *count)
+{
+	doc_object(doc, NULL);
+	doc_string(doc, "kind", latency->kind->name);
+	put_count(doc, count);
+	doc_fates(doc, latency->fates);
+	put_cases(doc, "oldest_open", NULL, &latency->oldest_open);
 	doc_end(doc);
 }
 
@@ -130,7 +189,7 @@ static void put_overview(struct document *doc, struct latency *latencies, size_t
 	doc_rows(on_new_line(doc), "worst", NULL);
 	for (size_t i = 0; i < count; i++) {
 		if (latencies[i].worst.count)
-			put_case(doc, latencies[i].kind->name, latencies[i].worst.items);
+			put_case(doc, latencies[i].worst.items);
 	}
 	doc_end(doc);
 	doc_number(on_new_line(doc), "count", measured);
@@ -143,7 +202,11 @@ static void put_answer(struct document *doc, struct latencies *latencies)
 	bool is_overview = latency_asks_for_all(latencies->question);
 	struct latency *first = latencies->kinds.items;
 
-	if (is_text && is_overview)
+	if (is_text && latencies->open)
+		print_open_spans(doc->printout, first, latencies->open);
+	else if (latencies->open)
+		put_open(doc, first, latencies->open);
+	else if (is_text && is_overview)
 		print_latency_overview(doc->printout, first, latencies->kinds.count);
 	else if (is_text)
 		print_latency(doc->printout, first);
@@ -158,9 +221,11 @@ bool write_latency(struct write_job *job)
 	enum ftd_output output = job->options.output;
 	bool is_overview = latency_asks_for_all(job->question);
 	/* A row for every span is written as the span ends, so that none is kept. */
-	bool streams_rows = output == FTD_OUTPUT_CSV && !is_overview && !job->question->top;
+	bool streams_rows = output == FTD_OUTPUT_CSV && !is_overview && !job->question->top &&
+	                    !job->question->open;
 	CLEANUP(printout_free) struct printout printout = { 0 };
 	struct document doc = { .printout = &printout };
+	CLEANUP(count_free) struct count open = { 0 };
 	CLEANUP(latencies_free)
 	struct latencies latencies = {
 		.question = job->question,
@@ -172,11 +237,13 @@ bool write_latency(struct write_job *job)
 		                                           : 0,
 		.each_case = streams_rows ? put_csv_row : NULL,
 		.context = &doc,
+		.open = job->question->open ? &open : NULL,
 	};
 	CLEANUP(spans_free) struct spans *spans = answer_spans(job);
 
 	if (!spans || !latencies_watch(&latencies, spans, &job->error) ||
-	    !printout_open(&printout, job))
+	    !printout_open(&printout, job) ||
+	    (latencies.open && !latencies_count_open(&latencies, printout.renderer, &job->error)))
 		return false;
 	if (streams_rows)
 		doc_rows(&doc, NULL, CASE_COLUMNS);

@@ -5,6 +5,8 @@
 
 #define GROUPS_ON_SCREEN 5
 #define FAILURES_ON_SCREEN 4
+#define WAITERS_ON_SCREEN 3
+#define OPEN_GROUPS_ON_SCREEN 7
 #define BARS_ON_SCREEN 5
 #define BAR_WIDTH 44
 
@@ -34,8 +36,9 @@ static void print_groups(struct printout *printout, struct latency *latency)
 		                             ">p99", ">max", latency->failed ? ">failed" : NULL },
 		               .next_is_worst = true };
 	struct latency_group *groups = latency->groups.map.items;
+	bool needs_room = latency->failed || latency->locks.count || latency->kind->is_request;
 	size_t rows = printout_rows(printout, latency->groups.map.count,
-	                            GROUPS_ON_SCREEN - (latency->failed ? 2 : 0));
+	                            GROUPS_ON_SCREEN - (needs_room ? 2 : 0));
 
 	for (size_t i = 0; i < rows; i++) {
 		table_add(&table, groups[i].term.text);
@@ -60,6 +63,27 @@ static void print_failures(struct printout *printout, const struct latency *late
 		            figure_count(failures[i].count).text);
 	if (rows < latency->failures.count)
 		text_printf(out, ", and %zu more", latency->failures.count - rows);
+	printout_end_paragraph(printout, 2, COLOR_NONE);
+}
+
+static void print_costliest_lock(struct printout *printout, const struct latency *latency)
+{
+	const struct lock_cost *lock = latency->locks.items, *waiters = latency->waiters.items;
+	size_t most = printout_rows(printout, latency->waiters.count, WAITERS_ON_SCREEN), count = 0;
+	struct text *out = &printout->words;
+
+	text_printf(out, "Costliest lock: the %s at %#jx%s%.40s, with %s wait%s and %s.",
+	            lock->type, (uintmax_t)lock->lock, lock->caller ? " in " : "",
+	            lock->caller ? lock->caller : "", figure_count(lock->count).text,
+	            lock->count == 1 ? "" : "s", length(printout, lock->total).text);
+	for (size_t i = 0; i < latency->waiters.count; i++) {
+		if (waiters[i].lock == lock->lock && count++ < most)
+			text_printf(out, "%s %.15s-%d %s%s", count > 1 ? "," : "", waiters[i].comm,
+			            waiters[i].pid, count > 1 ? "" : "waited ",
+			            length(printout, waiters[i].total).text);
+	}
+	if (count > most)
+		text_printf(out, ", and %zu more", count - most);
 	printout_end_paragraph(printout, 2, COLOR_NONE);
 }
 
@@ -120,6 +144,18 @@ static void print_histogram(struct printout *printout, const struct latency *lat
 	}
 }
 
+static void describe_noise(const struct printout *printout, const struct noise *noise,
+                           struct text *out)
+{
+	text_printf(out, ": the timer was %s late, interrupts took %s",
+	            length(printout, noise->timer).text, length(printout, noise->interrupts).text);
+	if (noise->pid)
+		text_printf(out, ", other tasks %s (%s-%d %s)", length(printout, noise->tasks).text,
+		            noise->comm, noise->pid, length(printout, noise->longest).text);
+	else
+		text_puts(out, ", and no other task ran");
+}
+
 static void describe_case(const struct printout *printout, const struct latency_case *worst,
                           struct text *out)
 {
@@ -127,12 +163,16 @@ static void describe_case(const struct printout *printout, const struct latency_
 	const struct holder *holder = &worst->holder;
 
 	put_short_name(out, span->name);
-	if (!worst->is_task_state)
+	if (!worst->kind->is_task_state)
 		text_printf(out, "%s%.15s-%d", *span->name ? " in " : "in ", span->comm, span->pid);
 	text_printf(out, " on CPU %u", span->cpu);
 	if (worst->error)
 		text_printf(out, ", failed with %s",
 		            figure_error(printout->capture, worst->error).text);
+	if (span->fate == FTD_SPAN_OPEN)
+		text_puts(out, ", still open");
+	if (worst->noise.is_known)
+		describe_noise(printout, &worst->noise, out);
 	if (!worst->has_holder)
 		return;
 	if (holder->pid)
@@ -145,28 +185,65 @@ static void describe_case(const struct printout *printout, const struct latency_
 	text_printf(out, " for %s", length(printout, holder->time).text);
 }
 
-static void print_worst(struct printout *printout, const struct latency *latency)
+static void print_selection(struct printout *printout, const struct latency_case *worst, int indent)
 {
+	const struct ftd_span *span = &worst->span;
+	struct text *out = &printout->text;
+	size_t start = text_size(out);
+
+	text_printf(out, "%*s--since %s", indent, "", printout_time(printout, span->start).text);
+	if (span->fate == FTD_SPAN_WHOLE && !worst->kind->has_aftermath)
+		text_printf(out, " --until %s", printout_time(printout, span->end).text);
+	if (worst->kind->unit)
+		text_printf(out, " --cpu %u", span->cpu);
+	if (*worst->where &&
+	    text_size(out) - start + strlen(" --where ''") + strlen(worst->where) > SCREEN_WIDTH)
+		text_printf(out, " \\\n%*s", indent - 1, "");
+	if (*worst->where)
+		text_printf(out, " --where '%s'", worst->where);
+	text_putc(out, '\n');
+}
+
+static void print_cases(struct printout *printout, const case_list *cases, size_t screenful)
+{
+	size_t rows = printout_rows(printout, cases->count, screenful);
 	int width = 0;
 
-	for (size_t i = 0; i < latency->worst.count; i++)
-		width = MAX(
-			width,
-			(int)strlen(length(printout, latency->worst.items[i].span.duration).text));
-	for (size_t i = 0; i < latency->worst.count; i++) {
-		const struct latency_case *worst = &latency->worst.items[i];
+	for (size_t i = 0; i < rows; i++)
+		width = MAX(width,
+		            (int)strlen(length(printout, cases->items[i].span.duration).text));
+	for (size_t i = 0; i < rows; i++) {
+		const struct latency_case *worst = &cases->items[i];
 
 		text_printf(&printout->words, "%*s  ", width,
 		            length(printout, worst->span.duration).text);
 		describe_case(printout, worst, &printout->words);
 		printout_end_paragraph(printout, (size_t)width + 2, i ? COLOR_NONE : COLOR_WORST);
-		printout_paragraph(printout, (size_t)width + 2, "%*s  --since %s --until %s", width,
-		                   "", printout_time(printout, worst->span.start).text,
-		                   printout_time(printout, worst->span.end).text);
+		print_selection(printout, worst, width + 2);
 	}
 }
 
-static void print_unmeasured(struct printout *printout, const struct latency *latency)
+/* Those that were slow, failed or never ended say more than a histogram. */
+static void print_requests(struct printout *printout, const struct latency *latency)
+{
+	const case_list *failed = &latency->worst_failed, *open = &latency->oldest_open;
+	size_t slow = printout_rows(printout, latency->worst.count,
+	                            WORST_ON_SCREEN + 1U - (failed->count > 0) - (open->count > 0)),
+	       shown = 0;
+
+	print_cases(printout, &latency->worst, slow);
+	for (size_t i = 0; i < slow; i++)
+		shown += latency->worst.items[i].error != 0;
+	if (shown < failed->count)
+		print_cases(printout,
+		            &(case_list){ .items = failed->items + shown,
+		                          .count = failed->count - shown },
+		            1);
+	print_cases(printout, open, 1);
+}
+
+static void print_unmeasured(struct printout *printout, const struct latency *latency,
+                             enum ftd_span_fate first)
 {
 	static const char *const reasons[] = {
 		[FTD_SPAN_OPEN] = "still open",
@@ -177,7 +254,7 @@ static void print_unmeasured(struct printout *printout, const struct latency *la
 	};
 	struct text *out = &printout->words;
 
-	for (size_t fate = FTD_SPAN_OPEN; fate < ARRAY_SIZE(reasons); fate++) {
+	for (size_t fate = first; fate < ARRAY_SIZE(reasons); fate++) {
 		if (!latency->fates[fate])
 			continue;
 		text_printf(out, "%s%s %s", text_size(out) ? ", " : "Not measured: ",
@@ -209,12 +286,41 @@ void print_latency(struct printout *printout, struct latency *latency)
 		print_groups(printout, latency);
 		if (latency->failed)
 			print_failures(printout, latency);
+		if (latency->locks.count)
+			print_costliest_lock(printout, latency);
 		text_putc(&printout->text, '\n');
+	}
+	if (latency->kind->is_request) {
+		print_requests(printout, latency);
+	} else if (all->count) {
 		print_histogram(printout, latency);
 		text_putc(&printout->text, '\n');
-		print_worst(printout, latency);
+		print_cases(printout, &latency->worst,
+		            latency->kind->has_address ? 2 : WORST_ON_SCREEN);
 	}
-	print_unmeasured(printout, latency);
+	print_unmeasured(printout, latency, FTD_SPAN_OPEN);
+}
+
+void print_open_spans(struct printout *printout, const struct latency *latency,
+                      const struct count *count)
+{
+	printout_paragraph(printout, 2, "%s: %s never ended, and %s did", latency->kind->plural,
+	                   figure_count(latency->fates[FTD_SPAN_OPEN]).text,
+	                   figure_count(latency->all.count).text);
+	if (count->left_out)
+		printout_paragraph(printout, 2, "Left out, for lack of a field: %s",
+		                   figure_count(count->left_out).text);
+	if (count->counted) {
+		text_putc(&printout->text, '\n');
+		print_count_groups(printout, count, OPEN_GROUPS_ON_SCREEN);
+		text_putc(&printout->text, '\n');
+	}
+	print_cases(printout, &latency->oldest_open, 2);
+	print_unmeasured(printout, latency, FTD_SPAN_VOID);
+	if (latency->kind->id == FTD_SPAN_ALLOC && latency->fates[FTD_SPAN_NO_END])
+		printout_paragraph(
+			printout, 2,
+			"Those with no end were freed without a record, as in bulk, so some of the open ones may be too.");
 }
 
 /* What never ended has no place among the figures, and may be the worst of all. */
@@ -231,7 +337,7 @@ static void print_longest_open(struct printout *printout, struct latency *latenc
 			            length(printout, latencies[i].longest_open).text);
 	}
 	if (text_size(out))
-		printout_paragraph(printout, 2, ". 'ftdecode state' shows them.");
+		printout_paragraph(printout, 2, ". With a kind, --open shows them.");
 }
 
 void print_latency_overview(struct printout *printout, struct latency *latencies, size_t count)

@@ -6,7 +6,7 @@
 #include "analysis/profile/profile.h"
 #include "analysis/state.h"
 #include "analysis/why.h"
-#include "output/answers/printout.h"
+#include "output/answers/document.h"
 
 #define WORST_ON_SCREEN 3
 
@@ -17,6 +17,12 @@ void print_state(struct printout *printout, const struct state *state, const str
 /* For the screen: one kind, or a line for each. */
 void print_latency(struct printout *printout, struct latency *latency);
 void print_latency_overview(struct printout *printout, struct latency *latencies, size_t count);
+void print_open_spans(struct printout *printout, const struct latency *latency,
+                      const struct count *count);
+
+/* A count's table; and its members, in an object that the caller has opened. */
+void print_count_groups(struct printout *printout, const struct count *count, size_t screenful);
+void put_count(struct document *doc, const struct count *count);
 
 /* A profile's stacks as flamegraph.pl and speedscope read them: "task;outer;inner WEIGHT". */
 void print_folded(struct printout *printout, const struct profile *profile);
