@@ -3,9 +3,11 @@
 
 #include "api/selection.h"
 
-static bool measure(struct diff *diff, enum which side, const struct ftd_capture *capture,
-                    const struct ftd_selection *selection, struct ftd_error *error)
+static bool measure(struct diff *diff, enum which side, const struct ftd_selection *selection,
+                    struct ftd_error *error)
 {
+	const struct ftd_capture *capture = diff->sides[side].capture;
+
 	if (!take_span_selection(capture, &selection, error))
 		return false;
 	CLEANUP(spans_free)
@@ -20,10 +22,11 @@ bool ftd_for_each_change(const struct ftd_capture *good, const struct ftd_select
                          const struct ftd_capture *bad, const struct ftd_selection *bad_selection,
                          ftd_change_fn *visit, void *context, struct ftd_error *error)
 {
-	CLEANUP(diff_free) struct diff diff = { 0 };
+	CLEANUP(diff_free)
+	struct diff diff = { .sides = { { .capture = good }, { .capture = bad } } };
 
-	if (!measure(&diff, GOOD, good, good_selection, error) ||
-	    !measure(&diff, BAD, bad, bad_selection, error) || !diff_judge(&diff, error))
+	if (!measure(&diff, GOOD, good_selection, error) ||
+	    !measure(&diff, BAD, bad_selection, error) || !diff_judge(&diff, error))
 		return false;
 	for (size_t i = 0; i < diff.changes.count && visit(&diff.changes.items[i].is, context); i++)
 		;

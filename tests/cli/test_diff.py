@@ -126,6 +126,11 @@ class Noise(Diffs):
             self.run_program(capture, "-o", self.folder / "copy.dat", status=(0, 3))
             self.assertEqual(self.changes(capture, self.folder / "copy.dat"), [])
 
+    def test_a_capture_is_like_its_text_which_numbers_system_calls(self):
+        capture = self.trace(syscalls(100, 500))
+        self.run_program(capture, "-o", self.folder / "trace.txt")
+        self.assertEqual(self.changes(self.folder / "trace.txt", capture), [])
+
     def test_runs_of_one_random_job_are_alike_whatever_their_lengths(self):
         chance = random.Random(21)
 

@@ -2,7 +2,7 @@
  * What changed between two captures. Each is measured in one pass (measure.c), into rows that both
  * share by name; then each row is judged (judge.c).
  *
- * A diff belongs to one thread. It copies what it keeps, but for the captures' addresses.
+ * A diff belongs to one thread. It borrows the two captures, and copies all else that it keeps.
  */
 #pragma once
 
@@ -56,7 +56,7 @@ struct ranked_change {
 	double weight;
 };
 
-/* A zeroed one is empty. */
+/* Set each side's capture, and zero the rest. */
 struct diff {
 	struct diff_side sides[CAPTURES];
 	struct dictionary rows;

@@ -5,6 +5,7 @@
 #include "analysis/latency.h"
 #include "analysis/profile/profile.h"
 #include "analysis/spans/filter.h"
+#include "kernel/syscalls.h"
 
 #define NAME_SIZE 256
 
@@ -153,20 +154,36 @@ static bool is_waiting_call(const char *name)
 	return false;
 }
 
-static struct diff_row row_of_group(const struct span_kind *kind, const char *name,
-                                    char room[NAME_SIZE])
+/* Text may not tell the architecture. Then raw calls are numbered as in the other capture. */
+static const char *name_of_call(const struct pass *pass, const char *name)
+{
+	const struct facts *other = pass->diff->sides[!pass->side].capture->facts;
+	struct view rest = view_of(name);
+	const char *known = NULL;
+	uint64_t number;
+
+	if (take_prefix(&rest, "syscall ") && take_number(&rest, 10, &number))
+		known = syscall_name(other->architecture, other->machine.long_size,
+		                     (int64_t)number);
+	return known && !*pass->model->capture->facts->architecture ? known : name;
+}
+
+static struct diff_row row_of_group(const struct pass *pass, const struct span_kind *kind,
+                                    const char *name, char room[NAME_SIZE])
 {
 	struct diff_row row = { .type = kind->is_task_state ? ROW_WAIT : ROW_WORK,
 		                .what = kind->name,
 		                .name = stable_name(kind, name, room),
 		                .kind = kind };
 
-	if (kind->id == FTD_SPAN_SYSCALL)
-		row.type = is_waiting_call(name) ? ROW_WAIT : ROW_SYSCALL;
-	else if (kind->id == FTD_SPAN_ALLOC)
+	if (kind->id == FTD_SPAN_SYSCALL) {
+		row.name = name_of_call(pass, name);
+		row.type = is_waiting_call(row.name) ? ROW_WAIT : ROW_SYSCALL;
+	} else if (kind->id == FTD_SPAN_ALLOC) {
 		row.type = ROW_COUNT; /* an object's life is no time lost */
-	else if (kind->unit)
+	} else if (kind->unit) {
 		row.type = ROW_SAMPLE;
+	}
 	return row;
 }
 
@@ -181,10 +198,10 @@ static void add_latency(struct pass *pass, struct latency *latency)
 	if (latency->kind->id == FTD_SPAN_WAKEUP)
 		return;
 	for (size_t i = 0; i < latency->groups.map.count; i++)
-		add_times(pass, row_of_group(latency->kind, groups[i].term.text.data, room),
+		add_times(pass, row_of_group(pass, latency->kind, groups[i].term.text.data, room),
 		          &groups[i].spread);
 	for (size_t i = 0; i < latency->failures.count; i++) {
-		struct diff_row row = row_of_group(latency->kind, failures[i].group, room);
+		struct diff_row row = row_of_group(pass, latency->kind, failures[i].group, room);
 		const struct diff_row *group = find_row(pass, row);
 		char error[FAILURE_NAME_SIZE];
 
@@ -258,7 +275,7 @@ static void pass_free(struct pass *pass)
 bool diff_measure(struct diff *diff, enum which side, struct spans *spans, diff_read_fn *read,
                   void *context, struct ftd_error *error)
 {
-	const struct ftd_capture *capture = spans_model(spans)->capture;
+	const struct ftd_capture *capture = diff->sides[side].capture;
 	const struct ftd_question all_kinds = { 0 };
 	CLEANUP(pass_free)
 	struct pass pass = { .diff = diff,
@@ -281,7 +298,6 @@ bool diff_measure(struct diff *diff, enum which side, struct spans *spans, diff_
 	};
 	struct ftd_error unanswered = { 0 };
 
-	diff->sides[side].capture = capture;
 	if (!pass.events)
 		return error_no_memory(error);
 	if (!latencies_watch(&latencies, spans, error) || !profile_watch(&profile, spans, error) ||

@@ -162,7 +162,9 @@ bool write_diff(struct write_job *job)
 	const struct ftd_question *question = job->question;
 	struct half good = { *job, &job->options, GOOD }, bad = { *job, &job->options, BAD };
 	CLEANUP(printout_free) struct printout printout = { 0 };
-	CLEANUP(diff_free) struct diff diff = { 0 };
+	CLEANUP(diff_free)
+	struct diff diff = { .sides = { { .capture = question->good },
+		                        { .capture = job->capture } } };
 
 	good.job.capture = question->good;
 	good.job.selection = question->good_selection;
