@@ -12,6 +12,7 @@ static const char *guess_tracer(const struct ftd_capture *capture, const struct 
 		{ "hwlat", "hwlat" },
 		{ "osnoise", "osnoise" },
 		{ "timerlat", "timerlat" },
+		{ "blktrace", "blk" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(tracers); i++) {
@@ -37,7 +38,8 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 	                                              capture->contents.is_live))
 		return error_no_memory(error);
 	guess_age(capture->catalog);
-	if (!sample_take(&sample, capture, error) || !fit_earlier_boot(capture, &sample, error))
+	if (!sample_take(&sample, capture, error) || !fit_earlier_boot(capture, &sample, error) ||
+	    !fit_blk_tracer(capture, &sample, error))
 		return false;
 	guess_architecture(capture->catalog);
 	for (size_t i = 0; i < sample.tallies.count; i++)
@@ -48,10 +50,5 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 	bool are_own = capture->is_text ||
 	               (capture->contents.crash && !facts->is_last_boot && !facts->chosen.formats);
 
-	if (!equal(facts->tracer, "blk"))
-		return are_own || check_formats(capture, &sample, error);
-	contents_warn(
-		&capture->contents,
-		"the blk tracer's records have no format, so they show as bytes; trace the block:* events instead");
-	return true;
+	return are_own || check_formats(capture, &sample, error);
 }

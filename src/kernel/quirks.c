@@ -25,6 +25,8 @@ static const struct kernels quirks[QUIRK_COUNT][3] = {
 	[QUIRK_HEX_GROUPS_JOINED] = { { LINUX(5, 4, 0), LINUX(6, 4, 0), 0 } },
 	[QUIRK_SYSCALL_HEX_PREFIX] = { { LINUX(6, 18, 0), EVER, 0 } },
 	[QUIRK_COUNTED_SYNTHETIC_STACK] = { { LINUX(6, 4, 13), EVER, 0 } },
+	[QUIRK_LABELLED_RETURN_VALUE] = { { LINUX(6, 13, 0), EVER, 0 } },
+	[QUIRK_WIDE_BLK_RECORDS] = { { LINUX(6, 19, 0), EVER, 0 } },
 	[QUIRK_REPORTED_TASK_STATES] = { { LINUX(4, 14, 0), EVER, 0 } },
 	[QUIRK_MODULES_IN_PIECES] = { { LINUX(6, 4, 0), EVER, 0 } },
 };

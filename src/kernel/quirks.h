@@ -23,6 +23,8 @@ enum quirk {
 	/* Events */
 	QUIRK_SYSCALL_HEX_PREFIX,      /* "0x" before arguments from 10 up */
 	QUIRK_COUNTED_SYNTHETIC_STACK, /* its first word counts the callers, and does not print */
+	QUIRK_LABELLED_RETURN_VALUE,   /* a call graph has "ret=0x0", not "= 0x0" */
+	QUIRK_WIDE_BLK_RECORDS,        /* the blk tracer writes struct blk_io_trace2 */
 	QUIRK_REPORTED_TASK_STATES,    /* prev_state has one bit for each letter of "SDTtXZPI" */
 
 	/* Symbols */

@@ -44,8 +44,8 @@ struct helper {
 
 /* Each ends with a row that has no name. */
 extern const struct helper buffer_helpers[], number_helpers[], block_helpers[], scsi_helpers[],
-	nvme_helpers[], libata_helpers[], tracer_helpers[], argument_helpers[], word_helpers[],
-	xhci_helpers[], dwc3_helpers[], usb_helpers[], driver_helpers[];
+	nvme_helpers[], libata_helpers[], tracer_helpers[], blktrace_helpers[], argument_helpers[],
+	word_helpers[], xhci_helpers[], dwc3_helpers[], usb_helpers[], driver_helpers[];
 
 const struct helper *helper_find(struct view name);
 /* One of the kernel's arrays of strings, ending with NULL. NULL if we do not have it. */

@@ -55,11 +55,9 @@ static enum role choose_role(struct builder *builder, const struct program *line
 	bool is_binary = false, has_symbols = builder->facts->symbols.usable;
 	const struct spec *use = find_use(line, field, &is_binary);
 
-	if (equal(builder->event->system, "ftrace") && equal(builder->event->name, "bprint") &&
-	    !field->is_pointer && !role) {
-		*source = "\"%s\", ftd_printk(REC->fmt, REC->buf)";
+	*source = own_field_format(field);
+	if (*source)
 		return ROLE_NAMED;
-	}
 	if (role == ROLE_SYMBOL ||
 	    (field->kind == FTD_FIELD_INTEGER && use && spec_is_symbol(use))) {
 		*source = symbol_source(builder, field,

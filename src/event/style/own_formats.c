@@ -10,6 +10,9 @@
 #define ARGUMENTS(function, otherwise)                                                             \
 	"__get_dynamic_array_len(args) >= 6 * sizeof(long) ? ftd_arguments(REC->" function         \
 	", REC->args) : \"" otherwise "\""
+#define BLK(part)                                                                                  \
+	"ftd_blk_" part                                                                            \
+	"(REC->action, REC->bytes, REC->sector, REC->device, REC->error, REC->pid, REC->data, REC->pdu_len)"
 #define CPU_SHARE "(REC->runtime - REC->noise) * 10000000 / REC->runtime"
 
 /* From trace_output.c. The first row of a name whose field the format has is the one. */
@@ -58,10 +61,30 @@ static const struct tracer_format {
 	  "\"#%-5u context %6s timer_latency %9llu ns\\n\", REC->seqnum, __print_symbolic(REC->context,"
 	  " { 0, \"irq\" }, { 1, \"thread\" }, { 2, \"user-ret\" }), REC->timer_latency",
 	  NULL },
+	{ "blktrace", "pdu_len", "\"%s\\n\", " BLK("line"), NULL },
 	{ "context_switch", "next_cpu", "\" %7d:%3d:%c ==> [%03d] %7d:%3d:%c %s\\n\", " TASK_PAIR,
 	  NULL },
 	{ "wakeup", "next_cpu", "\" %7d:%3d:%c   + [%03d] %7d:%3d:%c %s\\n\", " TASK_PAIR, NULL },
 };
+
+const char *own_field_format(const struct ftd_field *field)
+{
+	static const struct {
+		const char *event, *field, *print_fmt;
+	} rows[] = {
+		{ "bprint", "buf", "\"%s\", ftd_printk(REC->fmt, REC->buf)" },
+		{ "blktrace", "act", "\"%s\", " BLK("act") },
+		{ "blktrace", "rwbs", "\"%s\", " BLK("rwbs") },
+		{ "blktrace", "cgroup", "\"%s\", " BLK("cgroup") },
+		{ "blktrace", "data", "\"%s\", " BLK("data") },
+	};
+
+	for (size_t i = 0; equal(field->event->system, "ftrace") && i < ARRAY_SIZE(rows); i++) {
+		if (equal(field->event->name, rows[i].event) && equal(field->name, rows[i].field))
+			return rows[i].print_fmt;
+	}
+	return NULL;
+}
 
 struct view flag_names(const struct ftd_event *event, const char *field)
 {

@@ -17,6 +17,9 @@ struct own_format {
 /* False if memory runs out. */
 bool find_own_format(const struct ftd_event *event, struct arena *arena, struct own_format *own);
 
+/* The print fmt of a field whose value is text that the kernel's code makes; else NULL. */
+const char *own_field_format(const struct ftd_field *field);
+
 /* NULL if `print_fmt` is NULL, or does not compile for the builder's event. */
 static inline const struct program *compile_own_format(struct builder *builder,
                                                        const char *print_fmt)

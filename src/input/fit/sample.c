@@ -79,8 +79,8 @@ static bool tally_batch(struct sample *sample, const struct ftd_capture *capture
 
 		if (!layout ||
 		    !(layout->problem || fits_exactly(capture, layout, record, entry->size))) {
-			tally->misfits++;
-			tally->size = entry->size;
+			tally->size =
+				tally->misfits++ ? MIN(tally->size, entry->size) : entry->size;
 			continue;
 		}
 		tally->fits++;

@@ -12,7 +12,7 @@ struct tally {
 	uint64_t key;                  /* the event's ID */
 	const struct ftd_event *event; /* NULL if no format has it */
 	uint32_t fits, misfits;
-	uint32_t size;                            /* of a record that does not fit */
+	uint32_t size;                            /* of the shortest record that does not fit */
 	uint32_t leaves, wrong_depths;            /* of the call graph's exit records */
 	const struct ftd_field *function, *depth; /* of a call-graph record */
 };
@@ -31,6 +31,8 @@ void sample_free(struct sample *sample);
  * that are not theirs, and takes the sample again if need be.
  */
 bool fit_earlier_boot(struct ftd_capture *capture, struct sample *sample, struct ftd_error *error);
+/* Adds a format if there are records of the blk tracer, and then takes the sample again. */
+bool fit_blk_tracer(struct ftd_capture *capture, struct sample *sample, struct ftd_error *error);
 /* Each boot numbers its events anew, so another's formats would print records as other events. */
 bool check_formats(struct ftd_capture *capture, const struct sample *sample,
                    struct ftd_error *error);

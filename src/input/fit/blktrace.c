@@ -1,0 +1,87 @@
+/* The kernel has no format for the blk tracer's records, so one is written here. */
+#include "input/fit/sample.h"
+#include "kernel/quirks.h"
+
+#define OLD_SIZE 48 /* of struct blk_io_trace */
+#define NEW_SIZE 64 /* of struct blk_io_trace2 */
+
+/* act, rwbs and cgroup are no members of those: own_formats.c works them out from the action. */
+static const struct blk_field {
+	const char *declaration;
+	struct {
+		uint8_t offset, size;
+	} in[2]; /* the old struct, and the new */
+} blk_fields[] = {
+	{ "dev_t device", { { 36, 4 }, { 40, 4 } } },
+	{ "u32 act", { { 28, 4 }, { 32, 4 } } },
+	{ "u32 rwbs", { { 28, 4 }, { 32, 4 } } },
+	{ "u64 sector", { { 16, 8 }, { 16, 8 } } },
+	{ "u32 bytes", { { 24, 4 }, { 24, 4 } } },
+	{ "s16 error", { { 44, 2 }, { 48, 2 } } },
+	{ "u32 pid", { { 32, 4 }, { 28, 4 } } },
+	{ "u32 cgroup", { { 28, 4 }, { 32, 4 } } },
+	{ "unsigned action", { { 28, 4 }, { 32, 8 } } },
+	{ "u16 pdu_len", { { 46, 2 }, { 50, 2 } } },
+	{ "u8 data[]", { { OLD_SIZE, 0 }, { NEW_SIZE, 0 } } },
+};
+
+/* The common fields are those of `neighbour`. NULL if memory runs out. */
+static const char *write_format(struct arena *arena, const struct ftd_event *neighbour, bool is_new)
+{
+	const struct layout *layout = event_layout(neighbour);
+	const char *text =
+		arena_printf(arena, "name: blktrace\nID: %u\nformat:\n", neighbour->id + 1);
+	static const char line[] = "%s\tfield:%s%s%s;\toffset:%u;\tsize:%u;\tsigned:%d;\n%s";
+
+	for (size_t i = 0; text && i < layout->common_count; i++) {
+		const struct ftd_field *field = &layout->fields[i];
+
+		text = arena_printf(arena, line, text, field->declared_type, " ", field->name,
+		                    field->offset, field->size, field->element.is_signed,
+		                    i + 1 == layout->common_count ? "\n" : "");
+	}
+	for (size_t i = 0; text && i < ARRAY_SIZE(blk_fields); i++) {
+		const struct blk_field *field = &blk_fields[i];
+
+		text = arena_printf(arena, line, text, field->declaration, "", "",
+		                    field->in[is_new].offset, field->in[is_new].size,
+		                    field->declaration[0] == 's', "");
+	}
+	return text ? arena_printf(arena,
+	                           "%s\nprint fmt: \"action=%%llx sector=%%llu bytes=%%u\", "
+	                           "REC->action, REC->sector, REC->bytes\n",
+	                           text)
+	            : NULL;
+}
+
+bool fit_blk_tracer(struct ftd_capture *capture, struct sample *sample, struct ftd_error *error)
+{
+	/* In enum trace_type, TRACE_BLK follows it. */
+	const struct ftd_event *neighbour = catalog_find(capture->catalog, "ftrace", "user_stack");
+	struct contents *contents = &capture->contents;
+	struct facts *facts = capture->facts;
+
+	if (!neighbour || neighbour->id == UINT16_MAX ||
+	    catalog_by_id(capture->catalog, neighbour->id + 1))
+		return true;
+	const struct tally *tally = map_find(&sample->tallies, neighbour->id + 1, sizeof(*tally));
+	bool is_seen = tally && tally->misfits >= CONVINCING;
+
+	if (!is_seen && !(facts->tracer && equal(facts->tracer, "blk")))
+		return true;
+	/* Most records have nothing after their struct, so the shortest tells which it is. */
+	bool is_new = is_seen ? tally->size >= NEW_SIZE
+	                      : kernel_has(&facts->machine, QUIRK_WIDE_BLK_RECORDS);
+	const char *text = write_format(&contents->arena, neighbour, is_new);
+
+	if (!text)
+		return error_no_memory(error);
+	id_set_add(&capture->ring.ids, (uint16_t)(neighbour->id + 1));
+	catalog_free(capture->catalog);
+	sample_free(sample);
+	*sample = (struct sample){ 0 };
+	return contents_add_format(contents, (struct contents_format){ "ftrace", view_of(text) },
+	                           error) &&
+	       catalog_load(capture->catalog, contents, facts, error) &&
+	       sample_take(sample, capture, error);
+}
