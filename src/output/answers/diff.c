@@ -66,7 +66,7 @@ static void print_table(struct printout *printout, const struct diff *diff)
 		text_printf(&printout->words, "%s: %s records in %s", side == GOOD ? "Good" : "Bad",
 		            figure_count(diff->sides[side].records).text,
 		            figure_duration(printout->capture, diff->sides[side].length).text);
-		for (const char *before = "; the other has no";
+		for (const char *before = "; only this one has";
 		     (name = next_one_sided(diff, side, &at)); before = ",")
 			text_printf(&printout->words, "%s %s", before, name);
 		printout_end_paragraph(printout, 2, COLOR_NONE);
