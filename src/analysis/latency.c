@@ -162,6 +162,7 @@ static void add_unmeasured(struct latencies *latencies, struct latency *latency,
 static bool add_details(struct latencies *latencies, struct latency *latency,
                         const struct ftd_span *span, const struct ftd_record *record)
 {
+	latency->bins[bin_of(span->duration)]++;
 	return add_to_group(latencies, latency, span) &&
 	       (!failure_of(latency->kind, span) ||
 	        add_to_worst(latencies, latency->kind, &latency->worst_failed, span, record));
@@ -177,7 +178,6 @@ HOT_INLINE void add_span(struct latencies *latencies, struct latency *latency,
 		add_unmeasured(latencies, latency, span, first);
 	if (span->fate != FTD_SPAN_WHOLE || latencies->out_of_memory)
 		return;
-	latency->bins[bin_of(span->duration)]++;
 	latencies->out_of_memory =
 		!spread_add(&latency->all, span->duration) ||
 		(latencies->has_groups && !add_details(latencies, latency, span, record)) ||
@@ -197,11 +197,17 @@ static uint32_t counted_kinds(const struct span_kind *kind)
 	return FTD_SPAN_BIT(kind->id) | kind->includes;
 }
 
+/* Only for a question of one kind. */
 static void keep_first_record(void *context, const struct ftd_span *span,
                               const struct ftd_record *record)
 {
 	struct latencies *latencies = context;
+	struct latency *latency = latencies->kinds.items;
 
+	if (latency->kind->has_aftermath) {
+		cases_note_reuse(&latency->worst, span);
+		cases_note_reuse(&latency->worst_failed, span);
+	}
 	if (!record)
 		return;
 	struct first_record *first = calloc(1, sizeof(*first) + record->size + READ_SLACK);
@@ -366,7 +372,7 @@ static void sort_items(struct map *map, size_t size, int (*compare)(const void *
 }
 
 /* False if memory runs out. */
-static bool sort(struct latency *latency)
+static bool sort(struct latency *latency, uint64_t last_time)
 {
 	struct task_tally *tasks = latency->tasks.items;
 
@@ -379,9 +385,9 @@ static bool sort(struct latency *latency)
 	sort_items(&latency->failures, sizeof(struct failure), compare_failures);
 	sort_items(&latency->locks, sizeof(struct lock_cost), compare_costs);
 	sort_items(&latency->waiters, sizeof(struct lock_cost), compare_costs);
-	cases_sort(&latency->worst);
-	cases_sort(&latency->worst_failed);
-	cases_sort(&latency->oldest_open);
+	cases_sort(&latency->worst, last_time);
+	cases_sort(&latency->worst_failed, last_time);
+	cases_sort(&latency->oldest_open, last_time);
 	return true;
 }
 
@@ -457,7 +463,8 @@ bool latencies_finish(struct latencies *latencies, struct ftd_error *error)
 	size_t kept = 0;
 
 	for (size_t i = 0; i < latencies->kinds.count; i++) {
-		latencies->out_of_memory = latencies->out_of_memory || !sort(&kinds[i]);
+		latencies->out_of_memory =
+			latencies->out_of_memory || !sort(&kinds[i], spans_time(latencies->spans));
 		if (is_recorded(&kinds[i], model))
 			kinds[kept++] = kinds[i];
 		else

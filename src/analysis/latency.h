@@ -36,8 +36,7 @@ uint64_t latency_bound(size_t bin);
 struct latency {
 	const struct span_kind *kind;
 	struct spread all;
-	uint64_t bins[LATENCY_BINS];
-	uint64_t failed;
+	uint64_t bins[LATENCY_BINS], failed; /* only with groups */
 	uint64_t fates[FTD_SPAN_EXITED + 1];
 	uint64_t longest_open;
 	struct dictionary groups;

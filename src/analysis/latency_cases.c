@@ -5,6 +5,8 @@
 #include "analysis/spans/tasks.h"
 #include "kernel/syscalls.h"
 
+#define MAX_SEARCHED_CASES 128
+
 const char *task_name(const char *comm, int32_t pid, char room[TASK_NAME_SIZE])
 {
 	snprintf(room, TASK_NAME_SIZE, "%.15s-%d", comm, pid);
@@ -28,6 +30,8 @@ struct latency_case case_describe(const struct spans *spans, const struct span_k
 	struct latency_case described = {
 		.span = *span,
 		.kind = kind,
+		.key = ((const struct open_span *)span)->key,
+		.until = kind->has_aftermath ? 0 : span->end,
 		.error = failure_of(kind, span),
 		.has_result = kind->has_result && span->fate == FTD_SPAN_WHOLE &&
 		              !ends_with(span->name, "sigreturn"),
@@ -40,7 +44,7 @@ struct latency_case case_describe(const struct spans *spans, const struct span_k
 		described.has_holder =
 			holder_of(model, span, ((const struct open_span *)span)->queue, span->end,
 		                  &described.holder);
-	if (span->kind == FTD_SPAN_TIMERLAT)
+	if (span->kind == FTD_SPAN_TIMERLAT && !equal(span->name, "irq"))
 		described.noise = cpu_find(model, span->cpu)->noise;
 	return described;
 }
@@ -92,8 +96,23 @@ bool cases_add(case_list *cases, size_t limit, struct latency_case *added)
 	return true;
 }
 
-void cases_sort(case_list *cases)
+/* In a longer list, the search would cost too much. Those past it only select more records. */
+void cases_note_reuse(case_list *cases, const struct ftd_span *span)
 {
+	for (size_t i = 0; i < MIN(cases->count, MAX_SEARCHED_CASES); i++) {
+		struct latency_case *earlier = &cases->items[i];
+
+		if (!earlier->until && earlier->key == ((const struct open_span *)span)->key)
+			earlier->until = MAX(span->start - 1, earlier->span.end);
+	}
+}
+
+void cases_sort(case_list *cases, uint64_t last_time)
+{
+	for (size_t i = 0; i < cases->count; i++) {
+		if (!cases->items[i].until)
+			cases->items[i].until = MAX(last_time, cases->items[i].span.end);
+	}
 	LIST_SORT(cases, compare_cases);
 }
 

@@ -16,6 +16,7 @@ struct latency_case {
 	bool has_result, has_holder;
 	struct holder holder;
 	struct noise noise;
+	uint64_t key, until; /* its last record is not after `until`; 0 while that is unknown */
 	char where[MAX_CASE_FILTER]; /* a filter that passes a request's records, or "" */
 };
 
@@ -50,5 +51,8 @@ static inline bool cases_want(const case_list *cases, size_t limit, const struct
 
 /* Adds a copy of a case that they want. False if memory runs out. */
 bool cases_add(case_list *cases, size_t limit, struct latency_case *added);
-void cases_sort(case_list *cases);
+/* Another span begins, so the records with its key are no longer an earlier case's. */
+void cases_note_reuse(case_list *cases, const struct ftd_span *span);
+/* `last_time` is the trace's. */
+void cases_sort(case_list *cases, uint64_t last_time);
 void cases_free(case_list *cases);

@@ -146,6 +146,8 @@ class Captures(Oracle):
     def test_a_request_s_selection_shows_all_its_records(self):
         capture = CAPTURES / "drivers/nfs"
         worst = self.answer("latency", "rpc", capture)["worst"][0]
-        shown = self.lines(capture, "--since", worst["since"], "--where", worst["where"])
+        shown = self.lines(capture, *(f"--{key}={worst[key]}" for key in ("since", "until", "where")))
         task = re.search(r"task:\S+", shown[0])[0]
-        self.assertEqual(shown, [line for line in kernel_lines(capture) if task in line])
+        theirs = [line for line in kernel_lines(capture) if task in line]
+        later = [i for i, line in enumerate(theirs) if i and "rpc_task_begin" in line]
+        self.assertEqual(shown, theirs[: min(later, default=None)])

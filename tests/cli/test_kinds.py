@@ -50,7 +50,11 @@ declare("kmem", "kmalloc kmalloc_node kmem_cache_alloc", "u64 call_site, u64 ptr
 declare("kmem", "kfree kmem_cache_free", "u64 call_site, u64 ptr", SITE)
 declare("vmscan", "mm_vmscan_direct_reclaim_begin mm_vmscan_direct_reclaim_end", "int order")
 declare("compaction", "mm_compaction_begin mm_compaction_end", "int sync")
-declare("sunrpc", "rpc_task_begin rpc_task_end rpc_stats_latency", "u32 task_id, u32 client_id, int status")
+declare(
+    "sunrpc",
+    "rpc_task_begin rpc_task_end rpc_task_complete rpc_stats_latency",
+    "u32 task_id, u32 client_id, int status",
+)
 declare("sunrpc", "rpc_request", "u32 task_id, u32 client_id, int version, char progname[8], char procname[8]")
 declare("xhci-hcd", "xhci_urb_enqueue xhci_urb_dequeue xhci_urb_giveback", URB)
 declare("xhci-hcd", "xhci_handle_event", "u32 field2, u32 field3")
@@ -121,7 +125,7 @@ class Locks(Kinds):
             answer["locks"][0], {"lock": hex(LOCK), "type": "mutex", "caller": None, "count": 2, "total": 70000}
         )
         self.assertEqual([group["total"] for group in answer["groups"]], [70000, 60000])
-        self.assertRegex(self.text("latency", "lock", scene), r"bee-12\s+waited\s+40.0\s+us,\s+ant-11\s+30.0\s+us")
+        self.assertRegex(self.text("latency", "lock", scene), r"waiters:\s+bee-12\s+40.0\s+us,\s+ant-11\s+30.0\s+us")
 
 
 def allocate(time, address, size=64, event="kmalloc", pid=11):
@@ -212,7 +216,7 @@ class Requests(Kinds):
     def test_the_slow_the_failed_and_the_open_each_have_a_selection_of_their_records(self):
         steps = [(task, "task_begin", task, 0) for task in range(1, 6)]
         steps += [(10, "task_end", 4, -5), (70, "task_end", 3, 0), (80, "task_end", 2, 0), (90, "task_end", 1, 0)]
-        steps += [(91, "stats_latency", 1, 0)]
+        steps += [(91, "stats_latency", 1, 0), (95, "task_begin", 1, 0), (96, "task_complete", 1, 0)]
         scene = self.scene([rpc(time, event, task, status=status) for time, event, task, status in steps])
         text = self.text("latency", "rpc", scene).replace("\\\n", "")
         selections = [shlex.split(line) for line in text.splitlines() if "--since" in line]

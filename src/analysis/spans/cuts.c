@@ -18,7 +18,7 @@ static const struct {
 	{ "syscalls", NULL, "raw_syscalls", NULL },
 };
 
-/* Any event that pairs by key could have ended a span, or taken its key for another. */
+/* Any of its events could have ended a span, or taken its key for another. */
 static enum event_cut cut_of_kind(const struct contents *contents, const struct span_kind *kind)
 {
 	enum event_cut cut = CUT_NONE;
@@ -26,7 +26,7 @@ static enum event_cut cut_of_kind(const struct contents *contents, const struct 
 	for (const struct span_rule *rule = kind->rules; rule && rule->event; rule++) {
 		char system[32];
 
-		if (rule->key && rule->action != ACT_FAIL &&
+		if ((rule->action == ACT_BEGIN || rule->action == ACT_END) &&
 		    sscanf(rule->event, "%31[^:]", system) == 1)
 			cut = MAX(cut,
 			          exported_cut(contents, system, strchr(rule->event, ':') + 1));

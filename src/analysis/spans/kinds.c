@@ -162,7 +162,8 @@ const struct span_kind span_kinds[] = {
 	  "sunrpc:rpc_task_begin, sunrpc:rpc_request and sunrpc:rpc_task_end", RULES(
 		{ "sunrpc:rpc_task_begin", ACT_BEGIN, RPC_KEY, .name = "unnamed" },
 		{ "sunrpc:rpc_request", ACT_REPEAT, RPC_KEY, .name = "{progname}v{version} {procname}" },
-		{ "sunrpc:rpc_task_end", ACT_END, { STATUS("status") }, RPC_KEY }),
+		{ "sunrpc:rpc_task_end", ACT_END, { STATUS("status") }, RPC_KEY },
+		{ "sunrpc:rpc_task_complete", ACT_CANCEL, RPC_KEY }), /* it found nothing to send */
 	  .has_result = true, .is_request = true, .has_aftermath = true },
 
 	{ FTD_SPAN_URB, "urb", "USB requests", "endpoint", "endpoints",

@@ -29,7 +29,7 @@ enum action {
 	ACT_END,
 	ACT_REPEAT, /* names the open span; if there is none, its request is being tried again */
 	ACT_FAIL,   /* gives the open span the rule's error */
-	ACT_CANCEL, /* the request was not taken, and will be sent again */
+	ACT_CANCEL, /* the open span is over, and was no request: it was refused, or never sent */
 	ACT_WHOLE,  /* one record, made at the span's end, holds its length */
 	ACT_ISSUE,
 	ACT_REQUEUE,

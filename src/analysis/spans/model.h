@@ -116,9 +116,9 @@ struct recent_record {
 
 /* What has delayed timerlat's thread on one CPU since its timer's interrupt. */
 struct noise {
-	bool is_known; /* that interrupt is recorded, and so is some noise */
+	bool has_tasks; /* their noise is recorded, if only the idle task's */
 	uint64_t generation;
-	uint64_t timer, interrupts, tasks; /* the first is the interrupt's own latency */
+	uint64_t timer, interrupts, tasks; /* the interrupt's own latency is 0 if it is not known */
 	uint64_t longest;                  /* of the tasks' noises, and whose that was */
 	int32_t pid;
 	char comm[COMM_SIZE];

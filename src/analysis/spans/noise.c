@@ -28,7 +28,8 @@ void act_timerlat(const struct hit *hit)
 	if (equal(hit_name(hit), "irq"))
 		*noise = (struct noise){ .generation = hit->model->generation,
 			                 .timer = hit_integer(hit, WHOLE_LENGTH) };
-	noise->is_known &= !model_doubts(hit->model, noise->generation);
+	if (model_doubts(hit->model, noise->generation))
+		noise->timer = 0;
 	act_whole(hit);
 }
 
@@ -39,7 +40,7 @@ void act_noise(const struct hit *hit)
 	uint64_t length = hit_integer(hit, NOISE_LENGTH);
 	int32_t pid = (int32_t)hit_integer(hit, NOISE_PID);
 
-	noise->is_known = noise->timer;
+	noise->has_tasks |= hit->rule->fields[NOISE_PID] != NULL;
 	if (!hit->rule->fields[NOISE_PID])
 		noise->interrupts += length;
 	if (!pid)

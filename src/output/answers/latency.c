@@ -21,8 +21,8 @@ static void put_noise(struct document *doc, const struct noise *noise)
 {
 	doc_object(doc, "noise");
 	doc_duration(doc, "timer", noise->timer);
-	doc_duration(doc, "interrupts", noise->interrupts);
-	doc_duration(doc, "tasks", noise->tasks);
+	doc_duration(if_known(doc, noise->interrupts), "interrupts", noise->interrupts);
+	doc_duration(if_known(doc, noise->has_tasks), "tasks", noise->tasks);
 	doc_signed(if_known(doc, noise->pid), "pid", noise->pid);
 	doc_string(doc, "comm", noise->pid ? noise->comm : NULL);
 	doc_end(doc);
@@ -58,13 +58,14 @@ static void put_case(struct document *doc, const struct latency_case *measured)
 		doc_string(doc, "comm", measured->holder.comm);
 		doc_end(doc);
 	}
-	if (measured->noise.is_known)
+	if (measured->noise.timer)
 		put_noise(doc, &measured->noise);
 	if (*measured->where)
 		doc_string(doc, "where", measured->where);
 	if (!doc_is_csv(doc)) {
 		doc_string(doc, "since", printout_time(doc->printout, span->start).text);
-		doc_string(doc, "until", printout_time(doc->printout, span->end).text);
+		doc_string(doc, "until",
+		           printout_time(doc->printout, MAX(measured->until, span->end)).text);
 	}
 	doc_end(doc);
 }

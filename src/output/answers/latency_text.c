@@ -78,12 +78,13 @@ static void print_costliest_lock(struct printout *printout, const struct latency
 	            lock->count == 1 ? "" : "s", length(printout, lock->total).text);
 	for (size_t i = 0; i < latency->waiters.count; i++) {
 		if (waiters[i].lock == lock->lock && count++ < most)
-			text_printf(out, "%s %.15s-%d %s%s", count > 1 ? "," : "", waiters[i].comm,
-			            waiters[i].pid, count > 1 ? "" : "waited ",
-			            length(printout, waiters[i].total).text);
+			text_printf(out, "%s %.15s-%d %s",
+			            count > 1 ? "," : " Its waiters:", waiters[i].comm,
+			            waiters[i].pid, length(printout, waiters[i].total).text);
 	}
 	if (count > most)
 		text_printf(out, ", and %zu more", count - most);
+	text_putc(out, '.');
 	printout_end_paragraph(printout, 2, COLOR_NONE);
 }
 
@@ -147,13 +148,17 @@ static void print_histogram(struct printout *printout, const struct latency *lat
 static void describe_noise(const struct printout *printout, const struct noise *noise,
                            struct text *out)
 {
-	text_printf(out, ": the timer was %s late, interrupts took %s",
-	            length(printout, noise->timer).text, length(printout, noise->interrupts).text);
+	text_printf(out, ": the timer was %s late", length(printout, noise->timer).text);
+	if (noise->interrupts)
+		text_printf(out, ", interrupts took %s", length(printout, noise->interrupts).text);
 	if (noise->pid)
-		text_printf(out, ", other tasks %s (%s-%d %s)", length(printout, noise->tasks).text,
-		            noise->comm, noise->pid, length(printout, noise->longest).text);
-	else
+		text_printf(out, ", and other tasks %s (%s-%d %s)",
+		            length(printout, noise->tasks).text, noise->comm, noise->pid,
+		            length(printout, noise->longest).text);
+	else if (noise->has_tasks)
 		text_puts(out, ", and no other task ran");
+	else if (!noise->interrupts)
+		text_puts(out, ", and no osnoise event accounts for the rest");
 }
 
 static void describe_case(const struct printout *printout, const struct latency_case *worst,
@@ -171,7 +176,7 @@ static void describe_case(const struct printout *printout, const struct latency_
 		            figure_error(printout->capture, worst->error).text);
 	if (span->fate == FTD_SPAN_OPEN)
 		text_puts(out, ", still open");
-	if (worst->noise.is_known)
+	if (worst->noise.timer)
 		describe_noise(printout, &worst->noise, out);
 	if (!worst->has_holder)
 		return;
@@ -191,9 +196,9 @@ static void print_selection(struct printout *printout, const struct latency_case
 	struct text *out = &printout->text;
 	size_t start = text_size(out);
 
-	text_printf(out, "%*s--since %s", indent, "", printout_time(printout, span->start).text);
-	if (span->fate == FTD_SPAN_WHOLE && !worst->kind->has_aftermath)
-		text_printf(out, " --until %s", printout_time(printout, span->end).text);
+	text_printf(out, "%*s--since %s --until %s", indent, "",
+	            printout_time(printout, span->start).text,
+	            printout_time(printout, worst->until).text);
 	if (worst->kind->unit)
 		text_printf(out, " --cpu %u", span->cpu);
 	if (*worst->where &&
