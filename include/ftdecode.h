@@ -357,6 +357,16 @@ enum ftd_text_flag {
 	FTD_TEXT_NO_COLUMNS = 1 << 8,    /* only what follows the time; ftd_write ignores it */
 	FTD_TEXT_AS_PRINTED = 1 << 9,    /* fields' values as the text shows them: "R+", not 256 */
 	FTD_TEXT_COLOR = 1 << 10,        /* ANSI colours for losses, damage and the worst rows */
+	/* The kernel's trace_options of these names. */
+	FTD_TEXT_SYM_OFFSET = 1 << 11,
+	FTD_TEXT_SYM_ADDR = 1 << 12,
+	FTD_TEXT_NOPRINT_PARENT = 1 << 13,
+	FTD_TEXT_FUNCGRAPH_TAIL = 1 << 14,
+	FTD_TEXT_FUNCGRAPH_ABSTIME = 1 << 15,
+	FTD_TEXT_FUNCGRAPH_PROC = 1 << 16,
+	FTD_TEXT_FUNCGRAPH_RETVAL = 1 << 17,
+	FTD_TEXT_FUNCGRAPH_RETVAL_HEX = 1 << 18,
+	FTD_TEXT_FUNCGRAPH_RETADDR = 1 << 19,
 };
 
 /*

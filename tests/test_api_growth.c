@@ -73,7 +73,7 @@ TEST(unknown_flags_are_refused)
 	struct ftd_capture *capture = open_capture(SCHED);
 	struct ftd_reader *reader = ftd_reader_new(capture, NULL, NULL);
 	struct ftd_open_options open = { .size = sizeof(open), .flags = 1 << 20 };
-	struct ftd_write_options write = { .size = sizeof(write), .text_flags = 1 << 20 };
+	struct ftd_write_options write = { .size = sizeof(write), .text_flags = 1 << 30 };
 	struct ftd_error error;
 
 	assert_refused(ftd_open(SCHED, &open, &error), &error, "0x100000");

@@ -128,7 +128,7 @@ bool grep_records(struct ftd_selection *selection, const struct ftd_selection_op
 
 	if (!columns_init(&search.columns, capture, (unsigned)options->text_flags, error))
 		return false;
-	graph_fields_init(&search.graph, capture);
+	graph_fields_init(&search.graph, &search.columns);
 	search.matches = record_bitmap_new(loop.items);
 	bool ok = search.matches ? parallel_loop_run(&loop, error) : error_no_memory(error);
 

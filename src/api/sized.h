@@ -19,4 +19,4 @@ void give_sized(void *given, const void *known, size_t size);
 
 bool check_flags(uint64_t flags, uint64_t known, const char *name, struct ftd_error *error);
 
-#define KNOWN_TEXT_FLAGS (2U * FTD_TEXT_COLOR - 1)
+#define KNOWN_TEXT_FLAGS (2U * FTD_TEXT_FUNCGRAPH_RETADDR - 1)

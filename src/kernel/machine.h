@@ -45,6 +45,17 @@ HOT_INLINE uint64_t load_long(const struct machine *machine, const void *at)
 	                               : load32(at, machine->big_endian);
 }
 
+#define LAST_ERRNO 4095ULL
+
+/*
+ * A function's return value, negative if it is an error. The record has a whole register, in which
+ * an int's sign need not be extended. This is the rule of print_graph_retval().
+ */
+static inline uint64_t return_value(uint64_t bits)
+{
+	return bits <= UINT32_MAX && bits > UINT32_MAX - LAST_ERRNO ? extend(bits, 4, true) : bits;
+}
+
 /*
  * The instruction set, under the one name that uname -m prints; NULL where the text does not
  * decide. The first takes any spelling that suits the machine, such as "amd64". The second looks

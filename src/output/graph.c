@@ -89,7 +89,7 @@ bool write_graph(struct write_job *job, const struct columns *columns)
 
 	if (!cpus)
 		return error_no_memory(&job->error);
-	graph_fields_init(&graph.fields, job->capture);
+	graph_fields_init(&graph.fields, columns);
 	if (symbols)
 		graph.fields.irq_entry = symbols->irq_entry;
 	return pipeline_run(job, &(struct pipeline_stages){ .columns = columns,

@@ -115,8 +115,9 @@ bool columns_init(struct columns *columns, const struct ftd_capture *capture, un
 	const struct machine *machine = &capture->facts->machine;
 	const struct ftd_event *any_event = &capture->catalog->events[0];
 
-	if (flags & (FTD_TEXT_NS | FTD_TEXT_RELATIVE | FTD_TEXT_WALL_CLOCK))
-		flags |= FTD_TEXT_GRAPH_COLUMNS;
+	if (flags &
+	    (FTD_TEXT_GRAPH_COLUMNS | FTD_TEXT_NS | FTD_TEXT_RELATIVE | FTD_TEXT_WALL_CLOCK))
+		flags |= FTD_TEXT_FUNCGRAPH_ABSTIME | FTD_TEXT_FUNCGRAPH_PROC;
 	*columns = (struct columns){
 		.capture = capture,
 		.flags = flags,

@@ -18,8 +18,25 @@ static bool find_graph_event(struct graph_event *found, const struct catalog *ca
 	return found->event;
 }
 
-void graph_fields_init(struct graph_fields *fields, const struct ftd_capture *capture)
+/* A field that only kernels of some configuration record. */
+static const struct ftd_field *find_optional(const struct ftd_capture *capture,
+                                             const struct ftd_event *event, const char *name,
+                                             const char *config)
 {
+	const struct ftd_field *field = event_field(event, name, FTD_FIELD_INTEGER);
+
+	if (!field)
+		contents_warn(
+			capture_contents(capture),
+			"the records have no %s to show; the kernel needs CONFIG_FUNCTION_GRAPH_%s",
+			name, config);
+	return field;
+}
+
+void graph_fields_init(struct graph_fields *fields, const struct columns *columns)
+{
+	const struct ftd_capture *capture = columns->capture;
+
 	*fields = (struct graph_fields){ 0 };
 	find_graph_event(&fields->entry, capture->catalog, "funcgraph_entry");
 	find_graph_event(&fields->retaddr_entry, capture->catalog, "fgraph_retaddr_entry");
@@ -35,17 +52,26 @@ void graph_fields_init(struct graph_fields *fields, const struct ftd_capture *ca
 	} else {
 		fields->exit.event = NULL;
 	}
+	if (columns->flags & FTD_TEXT_FUNCGRAPH_RETVAL)
+		fields->retval = find_optional(capture, fields->exit.event, "retval", "RETVAL");
+	if (columns->flags & FTD_TEXT_FUNCGRAPH_RETADDR)
+		fields->retaddr =
+			find_optional(capture, fields->retaddr_entry.event, "retaddr", "RETADDR");
+	fields->close = fields->retval || columns->flags & FTD_TEXT_FUNCGRAPH_TAIL
+	                        ? GRAPH_CLOSE_NAMED
+	                        : GRAPH_CLOSE;
 }
 
 void print_graph_legend(const struct columns *columns, struct text *out)
 {
-	bool more = columns->flags & FTD_TEXT_GRAPH_COLUMNS;
+	bool time = columns->flags & FTD_TEXT_FUNCGRAPH_ABSTIME;
+	bool task = columns->flags & FTD_TEXT_FUNCGRAPH_PROC;
 	int indent = instance_indent(columns);
 
 	text_printf(out, "#%*s%s CPU%s  DURATION                  FUNCTION CALLS\n", indent, "",
-	            more ? "     TIME       " : "", more ? "  TASK/PID       " : "");
+	            time ? "     TIME       " : "", task ? "  TASK/PID       " : "");
 	text_printf(out, "#%*s%s |  %s   |   |                     |   |   |   |\n", indent, "",
-	            more ? "      |         " : "", more ? "   |    |        " : "");
+	            time ? "      |         " : "", task ? "   |    |        " : "");
 }
 
 static void print_graph_task(const char *comm, int32_t pid, struct text *out)
@@ -62,7 +88,7 @@ static void print_cpu_and_task(const struct columns *columns, const struct ftd_r
                                struct text *out)
 {
 	text_printf(out, " %*u) ", columns->cpu_width, record->cpu);
-	if (columns->flags & FTD_TEXT_GRAPH_COLUMNS) {
+	if (columns->flags & FTD_TEXT_FUNCGRAPH_PROC) {
 		print_graph_task(record->comm, record->pid, out);
 		text_puts(out, " | ");
 	}
@@ -72,7 +98,7 @@ HOT_INLINE void print_prologue(struct renderer *renderer, const struct ftd_recor
                                struct text *out)
 {
 	print_instance(renderer->columns, record, out);
-	if (renderer->columns->flags & FTD_TEXT_GRAPH_COLUMNS) {
+	if (renderer->columns->flags & FTD_TEXT_FUNCGRAPH_ABSTIME) {
 		print_time(renderer->columns, &renderer->cache, record->time, false, out);
 		text_puts(out, " |  ");
 	}
@@ -148,12 +174,17 @@ static void render_graph_body(struct renderer *renderer, const struct graph_line
 	text_puts(out, around[line->shape].after);
 }
 
+HOT_INLINE uint32_t indent_of(int64_t depth)
+{
+	return (uint32_t)MIN(MAX(depth, 0), MAX_INDENT);
+}
+
 /* What follows the duration's column. */
 HOT_INLINE void print_graph_body(struct renderer *renderer, const struct graph_line *line,
                                  int64_t depth, struct text *out)
 {
 	const struct ftd_record *record = &line->record;
-	uint32_t indent = (uint32_t)MIN(MAX(depth, 0), MAX_INDENT);
+	uint32_t indent = indent_of(depth);
 	struct body_key key = record_key(record, event_style(record->event));
 	uint64_t columns = record->lane * 2U + (line->shape == GRAPH_OPEN);
 
@@ -176,6 +207,37 @@ static void print_comment(struct renderer *renderer, const struct graph_line *li
 	print_graph_body(renderer, line, line->depth > 0 ? line->depth + 1LL : 0, out);
 }
 
+/* Adds a comment with the caller and the return value to the line that has just ended. */
+static void annotate_call(struct renderer *renderer, const struct graph_fields *fields,
+                          const struct graph_line *line, struct text *out)
+{
+	const struct machine *machine = &renderer->columns->capture->facts->machine;
+	bool has_caller = fields->retaddr && line->record.event == fields->retaddr->event;
+	bool has_value = fields->retval && line->shape != GRAPH_OPEN;
+
+	if (out->overflowed || (!has_caller && !has_value))
+		return;
+	/* A closing brace has a comment already, with the function's name. */
+	out->at -= strlen(line->shape == GRAPH_CLOSE_NAMED ? " */\n" : "\n");
+	text_puts(out, line->shape == GRAPH_CLOSE_NAMED ? "" : " /*");
+	if (has_caller) {
+		text_puts(out, " <-");
+		print_tracer_symbol(&renderer->evaluator.lookup, out,
+		                    record_integer(&line->record, fields->retaddr), true);
+	}
+	if (has_value) {
+		uint64_t value = return_value(line->retval);
+
+		text_puts(out, kernel_has(machine, QUIRK_LABELLED_RETURN_VALUE) ? " ret=" : " = ");
+		if (value >= -LAST_ERRNO &&
+		    !(renderer->columns->flags & FTD_TEXT_FUNCGRAPH_RETVAL_HEX))
+			text_signed(out, (int64_t)value);
+		else
+			text_hex(out, line->retval);
+	}
+	text_puts(out, " */\n");
+}
+
 HOT_INLINE void print_call(struct renderer *renderer, const struct graph_fields *fields,
                            const struct graph_line *line, struct text *out)
 {
@@ -191,7 +253,15 @@ HOT_INLINE void print_call(struct renderer *renderer, const struct graph_fields 
 		text_puts(out, NO_DURATION);
 	else
 		print_duration(line->duration, out);
-	print_graph_body(renderer, line, (int32_t)load_integer(&places->depth, record->data), out);
+	int32_t depth = (int32_t)load_integer(&places->depth, record->data);
+
+	if (UNLIKELY(fields->retval || fields->retaddr)) {
+		/* The cache of bodies points into the text, so it must not see one that changes. */
+		render_graph_body(renderer, line, indent_of(depth), out);
+		annotate_call(renderer, fields, line, out);
+	} else {
+		print_graph_body(renderer, line, depth, out);
+	}
 	if (UNLIKELY(is_interrupt) && shape != GRAPH_OPEN)
 		print_interrupt_arrow(renderer, record, "<==========", out);
 }

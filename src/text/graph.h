@@ -32,6 +32,7 @@ struct graph_line {
 		int32_t depth;     /* of a comment */
 		uint64_t duration; /* of a leaf or a close */
 	};
+	uint64_t retval; /* likewise, if it is to be shown */
 };
 
 /* Where the graph's records keep their numbers. An event that is missing or unusable is NULL. */
@@ -42,6 +43,9 @@ struct graph_fields {
 	} entry, retaddr_entry, exit;
 	struct integer_place calltime, rettime;
 	struct address_range irq_entry;
+	/* These are NULL unless an option asks for them. */
+	const struct ftd_field *retval, *retaddr;
+	enum graph_shape close; /* of a call whose opening is in the trace */
 };
 
 /* What the kernel's struct fgraph_cpu_data remembers. */
@@ -64,7 +68,7 @@ HOT_INLINE bool graph_draws(const struct ftd_record *record)
 	       record->event->class != EVENT_STACK;
 }
 
-void graph_fields_init(struct graph_fields *fields, const struct ftd_capture *capture);
+void graph_fields_init(struct graph_fields *fields, const struct columns *columns);
 
 HOT_INLINE const struct graph_event *graph_event_of(const struct graph_fields *fields,
                                                     const struct ftd_record *record)
@@ -81,6 +85,14 @@ HOT_INLINE uint64_t graph_duration(const struct graph_fields *fields, const stru
 {
 	return load_integer(&fields->rettime, exit->data) -
 	       load_integer(&fields->calltime, exit->data);
+}
+
+HOT_INLINE void graph_note_return(const struct graph_fields *fields, struct graph_line *line,
+                                  const struct ftd_record *exit)
+{
+	line->duration = graph_duration(fields, exit);
+	if (UNLIKELY(fields->retval))
+		line->retval = record_integer(exit, fields->retval);
 }
 
 /* A call whose return is the very next record on its CPU, selected or not, is one line. */
@@ -104,11 +116,11 @@ HOT_INLINE void graph_shape_call(const struct graph_fields *fields,
 
 	line->shape = GRAPH_OPEN;
 	if (places == &fields->exit) {
-		line->shape = *open == function ? GRAPH_CLOSE : GRAPH_CLOSE_NAMED;
-		line->duration = graph_duration(fields, record);
+		line->shape = *open == function ? fields->close : GRAPH_CLOSE_NAMED;
+		graph_note_return(fields, line, record);
 	} else if (is_leaf(fields, next, record->pid, function)) {
 		line->shape = GRAPH_LEAF;
-		line->duration = graph_duration(fields, next);
+		graph_note_return(fields, line, next);
 	}
 	*open = line->shape == GRAPH_OPEN ? function : 0;
 	cpu->depth = (int32_t)(depth - (line->shape != GRAPH_OPEN));

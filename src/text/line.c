@@ -10,6 +10,7 @@ struct renderer *renderer_new(const struct columns *columns)
 	if (renderer && evaluator_init(&renderer->evaluator, columns->capture->facts) &&
 	    text_init(&renderer->marker, MAX_PAGE_SIZE)) {
 		renderer->columns = columns;
+		renderer->evaluator.lookup.text_flags = columns->flags;
 		return renderer;
 	}
 	renderer_free(renderer);

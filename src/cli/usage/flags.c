@@ -76,6 +76,15 @@ const struct flag flags[] = {
 	  .help = "fields' values as the text shows them: R+, not 256" },
 	{ "graph-columns", NULL, GROUP_COLUMNS, TEXT_FLAG(FTD_TEXT_GRAPH_COLUMNS),
 	  .help = "time and task columns in a call graph" },
+	{ "option", "NAME", GROUP_COLUMNS, STORE_SWITCHES, OWN(write.text_flags), .letter = 'O',
+	  .noun = NOUN_WORD, .help = "the kernel's trace_options: sym-offset,funcgraph-tail",
+	  .words = "sym-offset sym-addr noprint-parent record-tgid noirq-info funcgraph-tail "
+	           "funcgraph-abstime funcgraph-proc funcgraph-retval funcgraph-retval-hex "
+	           "funcgraph-retaddr",
+	  .bits = (const unsigned[]){ FTD_TEXT_SYM_OFFSET, FTD_TEXT_SYM_ADDR, FTD_TEXT_NOPRINT_PARENT,
+		FTD_TEXT_TGID, FTD_TEXT_NO_FLAGS, FTD_TEXT_FUNCGRAPH_TAIL, FTD_TEXT_FUNCGRAPH_ABSTIME,
+		FTD_TEXT_FUNCGRAPH_PROC, FTD_TEXT_FUNCGRAPH_RETVAL, FTD_TEXT_FUNCGRAPH_RETVAL_HEX,
+		FTD_TEXT_FUNCGRAPH_RETADDR } },
 	{ "color", "WHEN", GROUP_TIMES, STORE_LAST, OWN(color), .noun = NOUN_CHOICE,
 	  .words = "auto always never", .help = "auto (on a terminal, without NO_COLOR), always or never" },
 

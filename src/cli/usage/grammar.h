@@ -78,6 +78,8 @@ enum storage {
 	STORE_TRUE,     /* bool */
 	STORE_BIT,      /* unsigned */
 	STORE_LONG_BIT, /* unsigned long */
+	STORE_SWITCHES, /* unsigned: each of `words` sets one of `bits`, and its opposite clears it
+	                 */
 	STORE_STRING,   /* may be given once */
 	STORE_LAST,     /* a string; the last one counts */
 	STORE_OPTIONAL, /* a string; "*" if there is none */
@@ -112,6 +114,7 @@ struct flag {
 	enum noun noun;
 	const char *words;
 	unsigned bit;
+	const unsigned *bits;
 	long least, most;
 	const char *wanted; /* what a wrong value should have been */
 };

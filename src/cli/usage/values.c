@@ -86,6 +86,45 @@ static enum status store_string(struct arguments *arguments, const struct flag *
 	return STATUS_GO_ON;
 }
 
+/* Steps over a "no" at the start of a name, and returns whether there was one. */
+static bool take_no(const char **name, size_t *length)
+{
+	size_t skipped = strncmp(*name, "no", 2) == 0 ? 2 : 0;
+
+	*name += skipped;
+	*length -= skipped;
+	return skipped;
+}
+
+static bool store_switch(unsigned *place, const struct flag *flag, const char *name, size_t length)
+{
+	bool is_off = take_no(&name, &length);
+	const char *word = flag->words;
+
+	for (size_t i = 0, size = 0; (size = next_word(&word, size)); i++) {
+		bool sets = take_no(&word, &size) == is_off;
+
+		if (size == length && strncmp(word, name, length) == 0) {
+			*place = sets ? *place | flag->bits[i] : *place & ~flag->bits[i];
+			return true;
+		}
+	}
+	return false;
+}
+
+static enum status store_switches(unsigned *place, const struct flag *flag, const char *names)
+{
+	do {
+		size_t length = strcspn(names, ",");
+
+		if (!store_switch(place, flag, names, length))
+			return refuse("%s has no '%.*s'; it takes these and their opposites: %s",
+			              show_flag(flag).text, (int)length, names, flag->words);
+		names += length;
+	} while (*names++);
+	return STATUS_GO_ON;
+}
+
 enum status add_to_list(char **list, const char *value)
 {
 	char *longer;
@@ -127,6 +166,8 @@ static enum status store(struct arguments *arguments, const struct flag *flag, c
 	case STORE_LONG_BIT:
 		*(unsigned long *)place |= flag->bit;
 		break;
+	case STORE_SWITCHES:
+		return store_switches(place, flag, value);
 	case STORE_STRING:
 	case STORE_LAST:
 		return store_string(arguments, flag, value);

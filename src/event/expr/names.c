@@ -92,7 +92,7 @@ static bool looks_like_macro(struct view name)
 
 const struct node *build_symbol(struct builder *builder, struct view name, bool address_is_taken)
 {
-	struct lookup lookup = { builder->facts, builder->usage };
+	struct lookup lookup = { .facts = builder->facts, .usage = builder->usage };
 	struct symbols *symbols = &builder->facts->symbols;
 	const struct symbol_table *table = looks_like_macro(name) ? NULL : symbols_table(symbols);
 	struct symbol_match match;

@@ -7,15 +7,21 @@
 #define TRAMPOLINE_MARKER INT32_MAX
 #define USER_STACK_ENTRIES 8
 
+static void print_caller(struct helper_call *call, uint64_t address)
+{
+	print_tracer_symbol(call->lookup, call->out, address,
+	                    call->lookup->text_flags & FTD_TEXT_SYM_OFFSET);
+}
+
 static bool tracer_symbol(struct helper_call *call)
 {
-	print_symbol(call->lookup, call->out, call->args[0].bits, SYMBOL_TRACER);
+	print_caller(call, call->args[0].bits);
 	return true;
 }
 
 static bool tracer_parent(struct helper_call *call)
 {
-	if (!call->args[0].bits)
+	if (!call->args[0].bits || call->lookup->text_flags & FTD_TEXT_NOPRINT_PARENT)
 		return true;
 	text_puts(call->out, " <-");
 	return tracer_symbol(call);
@@ -41,9 +47,7 @@ static bool probe_symbol(struct helper_call *call)
 	if (is_user_address(call, address))
 		text_hex(call->out, address);
 	else
-		print_symbol(call->lookup, call->out, address,
-		             SYMBOL_TRACER |
-		                     (call->args[1].bits ? SYMBOL_OFFSET | SYMBOL_MODULE : 0));
+		print_tracer_symbol(call->lookup, call->out, address, call->args[1].bits);
 	return true;
 }
 
@@ -82,7 +86,7 @@ static bool kernel_stack(struct helper_call *call)
 		if (long_at(call, i) == TRAMPOLINE_MARKER)
 			text_puts(call->out, "[FTRACE TRAMPOLINE]");
 		else
-			print_symbol(call->lookup, call->out, long_at(call, i), SYMBOL_TRACER);
+			print_caller(call, long_at(call, i));
 	}
 	return true;
 }
@@ -154,6 +158,12 @@ static bool nmi_totals(struct helper_call *call)
 	return true;
 }
 
+static bool signed_return(struct helper_call *call)
+{
+	call->result = return_value(call->args[0].bits);
+	return true;
+}
+
 static bool task_name(struct helper_call *call)
 {
 	const char *name = facts_task_name(call->lookup->facts, (int32_t)call->args[0].bits);
@@ -195,6 +205,7 @@ const struct helper tracer_helpers[] = {
 	{ "ftd_parent", "n", HELPER_STRING, .run = tracer_parent },
 	{ "ftd_raw_bytes", "b", HELPER_STRING, .run = raw_bytes },
 	{ "ftd_nmi_totals", "nn", HELPER_STRING, .run = nmi_totals },
+	{ "ftd_return_value", "n", "unsigned long long", .run = signed_return },
 	{ "ftd_task_name", "n", HELPER_STRING, .run = task_name },
 	{ "ftd_syscall_buffer", "bnn", HELPER_STRING, .run = syscall_buffer },
 	{ 0 },

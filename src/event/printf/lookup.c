@@ -112,3 +112,13 @@ void print_symbol(struct lookup *lookup, struct text *out, uint64_t address, uns
 		text_putc(out, ']');
 	}
 }
+
+void print_tracer_symbol(struct lookup *lookup, struct text *out, uint64_t address,
+                         bool with_offset)
+{
+	print_symbol(lookup, out, address,
+	             SYMBOL_TRACER | (with_offset ? SYMBOL_OFFSET | SYMBOL_MODULE : 0));
+	if (address && lookup->text_flags & FTD_TEXT_SYM_ADDR)
+		text_printf(out, " <%0*jx>", 2 * (int)lookup->facts->machine.long_size,
+		            (uintmax_t)address);
+}

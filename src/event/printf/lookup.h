@@ -24,6 +24,7 @@ void usage_free(struct usage *usage);
 struct lookup {
 	struct facts *facts;
 	struct usage *usage; /* may be NULL */
+	unsigned text_flags; /* for the tracers' own lines, which the kernel's options change */
 };
 
 enum symbol_style {
@@ -35,6 +36,9 @@ enum symbol_style {
 
 bool lookup_symbol(struct lookup *lookup, uint64_t address, struct symbol_match *match);
 void print_symbol(struct lookup *lookup, struct text *out, uint64_t address, unsigned style);
+/* As seq_print_ip_sym(), which heeds sym-addr. */
+void print_tracer_symbol(struct lookup *lookup, struct text *out, uint64_t address,
+                         bool with_offset);
 /* The string that printk_formats has at `address`; its data is NULL if there is none. */
 struct view lookup_string(struct lookup *lookup, uint64_t address);
 

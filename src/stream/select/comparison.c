@@ -122,6 +122,24 @@ static const struct node *compare_number(struct builder *builder, enum relation 
 	                    swapped ? number : constant);
 }
 
+/* Errors are below zero. Pointers, whose top bit is set too, stay above it. */
+static const struct node *compare_return_value(struct builder *builder,
+                                               const struct comparison *comparison,
+                                               const struct node *number, uint64_t value)
+{
+	enum relation relation = comparison->relation;
+	struct node_list args = { 0 };
+
+	if (relation == HAS_BITS || (comparison->value.data[0] == '-' && value < -LAST_ERRNO))
+		return compare_number(builder, relation,
+		                      build_cast(builder, number, long_type(builder, true)), value);
+	node_list_add(builder, &args, number);
+	number = build_call(builder, view_of("ftd_return_value"), &args);
+	number = build_binary(builder, OP_ADD, number,
+	                      build_number(builder, number->type, LAST_ERRNO));
+	return compare_number(builder, relation, number, return_value(value) + LAST_ERRNO);
+}
+
 static const struct field_style *style_of(struct builder *builder, const struct ftd_field *field)
 {
 	return build_check(builder, (void *)field_style(field));
@@ -244,7 +262,11 @@ const struct node *comparison_bind(struct builder *builder, const struct compari
 		return compare_cpus(builder, comparison->relation, field, number, text);
 	if (number && (!comparison->quoted || !field) && !comparison->user_string &&
 	    comparison->relation != MATCHES &&
-	    (parse_padded(builder, field, text, &value) || parse_number(text, &value)))
+	    (parse_padded(builder, field, text, &value) || parse_number(text, &value))) {
+		if (builder->event->class == EVENT_GRAPH_EXIT &&
+		    view_is(comparison->field, "retval"))
+			return compare_return_value(builder, comparison, number, value);
 		return compare_number(builder, comparison->relation, number, value);
+	}
 	return field || !number ? compare_word(builder, comparison, field) : NULL;
 }

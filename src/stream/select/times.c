@@ -80,8 +80,8 @@ bool parse_length(const struct ftd_capture *capture, const char *given, uint64_t
 static struct period widen(const struct ftd_capture *capture, unsigned flags, uint64_t time,
                            size_t decimals)
 {
-	const unsigned showing =
-		FTD_TEXT_GRAPH_COLUMNS | FTD_TEXT_NS | FTD_TEXT_RELATIVE | FTD_TEXT_WALL_CLOCK;
+	const unsigned showing = FTD_TEXT_GRAPH_COLUMNS | FTD_TEXT_FUNCGRAPH_ABSTIME | FTD_TEXT_NS |
+	                         FTD_TEXT_RELATIVE | FTD_TEXT_WALL_CLOCK;
 	bool is_graph = capture->is_call_graph && !(flags & FTD_TEXT_FIELDS);
 	uint64_t below = is_graph && flags & showing ? 0 : 500, above = is_graph ? 999 : 499;
 
