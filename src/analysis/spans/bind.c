@@ -38,6 +38,7 @@ static const struct {
 	[ACT_ISSUE] = { act_issue, BEGINS, 0, 0 },
 	[ACT_REQUEUE] = { act_requeue, 0, 0, 0 },
 	[ACT_COMPLETE] = { act_complete, ENDS, 0, 0 },
+	[ACT_BLK_TRACER] = { act_blk_tracer, BEGINS | ENDS, 0, 0 },
 	[ACT_SWITCH] = { act_switch, MOVES_TASKS | BEGINS | ENDS, KIND(PREEMPTED) | SLEEPS, WAITS },
 	[ACT_WAKING] = { act_wake, MOVES_TASKS | BEGINS, 0, SLEEPS },
 	[ACT_WAKEUP] = { act_wake, MOVES_TASKS | BEGINS, 0, SLEEPS },

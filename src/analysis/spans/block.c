@@ -5,6 +5,7 @@
 #include "analysis/spans/keyed.h"
 #include "analysis/spans/names.h"
 #include "base/lines.h"
+#include "event/helpers/blktrace.h"
 
 #define MINOR_BITS 20
 
@@ -12,6 +13,36 @@ struct block_operation {
 	const char *letters, *name;
 	bool may_append; /* to a zone. Older kernels have no letters for that, and write N. */
 };
+
+static bool is_from_tracer(const struct hit *hit)
+{
+	return hit->rule->action == ACT_BLK_TRACER;
+}
+
+/* The operation's letters, as the events would have them. */
+static const char *tracer_letters(const struct hit *hit)
+{
+	uint64_t action = hit_integer(hit, BLOCK_FLAGS);
+
+	return action & BLK_PASSTHROUGH          ? "N"
+	       : action & BLK_DISCARD            ? "D"
+	       : action & BLK_ZONE_APPEND        ? "ZA"
+	       : action & BLK_ZONE_COMMANDS      ? "Z"
+	       : action & BLK_WRITE              ? "W"
+	       : hit_integer(hit, BLOCK_SECTORS) ? "R"
+	       : action & BLK_FLUSH              ? "F"
+	                                         : "N";
+}
+
+/* The tracer counts bytes, even those of a driver's own command, which has no sectors. */
+static uint32_t sectors_of(const struct hit *hit)
+{
+	uint32_t count = (uint32_t)hit_integer(hit, BLOCK_SECTORS);
+
+	if (!is_from_tracer(hit))
+		return count;
+	return hit_integer(hit, BLOCK_FLAGS) & BLK_PASSTHROUGH ? 0 : count >> BLK_SECTOR_BITS;
+}
 
 /* From the letters of blk_fill_rwbs(), where an F before the operation asks for a flush first. */
 static const struct block_operation *operation_of(const struct hit *hit)
@@ -22,7 +53,8 @@ static const struct block_operation *operation_of(const struct hit *hit)
 		{ "ZA", "zone", true },  { "Z", "zone", false },    { "", "other", true },
 	};
 	const struct block_operation *operation = operations;
-	struct view letters = hit_string(hit, BLOCK_FLAGS);
+	struct view letters =
+		is_from_tracer(hit) ? view_of(tracer_letters(hit)) : hit_string(hit, BLOCK_FLAGS);
 
 	if (letters.size > 1 && letters.data[0] == 'F' && strchr("RWDEFZN", letters.data[1]))
 		letters = view_after(letters, 1);
@@ -42,7 +74,7 @@ static uint64_t key_base(const struct hit *hit, const struct block_operation *op
 /* A request with no data has no sector either, whatever its records hold there. */
 static uint64_t sector_of(const struct hit *hit)
 {
-	return hit_integer(hit, BLOCK_SECTORS) ? hit_integer(hit, BLOCK_SECTOR) : UINT64_MAX;
+	return sectors_of(hit) ? hit_integer(hit, BLOCK_SECTOR) : UINT64_MAX;
 }
 
 static uint64_t request_key(const struct hit *hit)
@@ -65,7 +97,7 @@ static uint64_t completed_key(const struct hit *hit)
 		start &= start - 1;
 	const struct open_span *span = keyed_find(hit, base + start);
 
-	if (span && (span->rivals || span->sectors == hit_integer(hit, BLOCK_SECTORS)))
+	if (span && (span->rivals || span->sectors == sectors_of(hit)))
 		return base + start;
 	return base + sector;
 }
@@ -78,12 +110,16 @@ static void describe_request(const struct hit *hit, struct open_span *span)
 	snprintf(name, sizeof(name), "%u:%u %s", device >> MINOR_BITS,
 	         device & ((1U << MINOR_BITS) - 1), operation_of(hit)->name);
 	span->is.name = model_keep_name(hit->model, view_of(name));
-	span->sectors = (uint32_t)hit_integer(hit, BLOCK_SECTORS);
+	span->sectors = sectors_of(hit);
 	span->is.id = span->sectors ? hit_integer(hit, BLOCK_SECTOR) : 0;
 }
 
 void act_issue(const struct hit *hit)
 {
+	if (!is_from_tracer(hit) && !hit->model->has_block_events) {
+		hit->model->has_block_events = true;
+		act_requeue(hit); /* the tracer may have just begun this one */
+	}
 	keyed_begin(hit, request_key(hit), describe_request);
 }
 
@@ -99,7 +135,7 @@ void act_complete(const struct hit *hit)
 {
 	uint64_t key = completed_key(hit);
 	struct open_span *span = keyed_find(hit, key);
-	uint32_t sectors = (uint32_t)hit_integer(hit, BLOCK_SECTORS);
+	uint32_t sectors = sectors_of(hit);
 
 	/* A flush sequence completes its request once more, with no data and no issue. */
 	if (!span && !sectors)
@@ -113,4 +149,19 @@ void act_complete(const struct hit *hit)
 		span->is.result = (int64_t)hit_integer(hit, BLOCK_ERROR);
 	span->sectors -= sectors;
 	keyed_move(hit->model, span, key + sectors);
+}
+
+/* The tracer sits on the same tracepoints as the events, so it counts only until one is seen. */
+void act_blk_tracer(const struct hit *hit)
+{
+	uint64_t action = hit_integer(hit, BLOCK_FLAGS);
+
+	if (hit->model->has_block_events || action & BLK_NOTIFY)
+		return;
+	if (BLK_ACTION(action) == BLK_ISSUE)
+		act_issue(hit);
+	else if (BLK_ACTION(action) == BLK_REQUEUE)
+		act_requeue(hit);
+	else if (BLK_ACTION(action) == BLK_COMPLETE)
+		act_complete(hit);
 }

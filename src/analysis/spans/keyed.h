@@ -17,6 +17,7 @@ void act_cancel(const struct hit *hit);
 void act_issue(const struct hit *hit);
 void act_requeue(const struct hit *hit);
 void act_complete(const struct hit *hit);
+void act_blk_tracer(const struct hit *hit);
 
 /* USB requests (usb.c) get their status from another event. */
 void act_usb_event(const struct hit *hit);

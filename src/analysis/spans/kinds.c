@@ -126,7 +126,11 @@ const struct span_kind span_kinds[] = {
 	  "block:block_rq_issue and block:block_rq_complete", RULES(
 		{ "block:block_rq_issue", ACT_ISSUE, BLOCK_FIELDS, .reuse = REUSE_OVERLAPS },
 		{ "block:block_rq_requeue", ACT_REQUEUE, BLOCK_FIELDS },
-		{ "block:block_rq_complete", ACT_COMPLETE, BLOCK_FIELDS }),
+		{ "block:block_rq_complete", ACT_COMPLETE, BLOCK_FIELDS },
+		{ "ftrace:blktrace", ACT_BLK_TRACER, {
+			[BLOCK_DEVICE] = INTEGER("device"), [BLOCK_SECTOR] = INTEGER("sector"),
+			[BLOCK_SECTORS] = INTEGER("bytes"), [BLOCK_FLAGS] = INTEGER("action"),
+			[BLOCK_ERROR] = INTEGER("error") } }),
 	  .has_id = true, .has_result = true },
 
 	{ FTD_SPAN_LOCK, "lock", "waits for a lock", "caller or lock", "callers and locks",

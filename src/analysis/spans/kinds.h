@@ -34,6 +34,7 @@ enum action {
 	ACT_ISSUE,
 	ACT_REQUEUE,
 	ACT_COMPLETE,
+	ACT_BLK_TRACER, /* any of those three */
 	ACT_CONTEND,
 	ACT_ACQUIRE,
 	ACT_NAME_CALLER,

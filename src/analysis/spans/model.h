@@ -162,6 +162,7 @@ struct model {
 	uint64_t switches, missed_switches; /* the second: a task turned up with no switch to it */
 	uint32_t blind_lanes;
 	uint32_t cut_kinds;    /* FTD_SPAN_BIT values; see cuts.c */
+	bool has_block_events; /* block_rq_issue was recorded */
 	bool has_wakings;      /* sched_waking was recorded */
 	bool may_have_wakings; /* it has a format, and nothing yet shows that it was not */
 	uint64_t gap_end;      /* when a CPU last ceased to be blind */
