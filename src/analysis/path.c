@@ -50,7 +50,9 @@ static void give(struct task_path *path, struct ftd_path_part part)
 /* For a span that is its task's latest state. */
 static enum condition condition_of(const struct task_path *path, const struct ftd_span *span)
 {
-	return last_condition_of(task_find(spans_model(path->spans), span->pid));
+	const struct traced_task *task = task_find(spans_model(path->spans), span->pid);
+
+	return task ? last_condition_of(task) : CONDITION_UNKNOWN;
 }
 
 static struct ftd_path_part part_of(const struct task_path *path, const struct ftd_span *span,

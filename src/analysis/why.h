@@ -20,9 +20,9 @@ struct diagnosis {
 	uint64_t panic_time;            /* 0 if unknown */
 	const struct task_list *listed; /* by a dump or by `save` */
 	/* What the records held. */
-	uint64_t last_gap; /* some are missing before this time; 0 if none is */
-	bool has_stacks;
-	bool is_log_rough; /* nothing ties the log's clock to the trace's */
+	uint64_t last_gap;      /* some are missing before this time; 0 if none is */
+	bool has_guessed_calls; /* their names, since the architecture is not known */
+	bool is_log_rough;      /* nothing ties the log's clock to the trace's */
 };
 
 /* Call it before the first record. Looking for leaks costs memory for each live allocation. */

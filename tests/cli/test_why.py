@@ -113,6 +113,11 @@ class Recorded(Why):
         tasks = {task["comm"]: task for task in self.answer("state", "rwsem-userfault")["tasks"]}
         self.assertRegex(tasks["copier"]["waits_in"], "^handle_userfault < ")
 
+    def test_the_text_of_a_capture_gives_the_same_chains(self):
+        for name in RECORDED:
+            self.run_program(name, "-o", "trace.txt")
+            self.assertEqual(self.found("trace.txt"), self.found(name), name)
+
     def test_a_selection_picks_findings(self):
         self.assertTrue(self.found("server-spins", "--comm", "middle"))
         self.assertFalse(self.found("server-spins", "--comm", "ticker"))

@@ -1,5 +1,4 @@
-/* The inside of the analysis, for the files that implement analysis/why.h. It owns all its parts.
- */
+/* The inside of the analysis, for the files that implement analysis/why.h. It owns its parts. */
 #pragma once
 
 #include "analysis/why.h"
@@ -9,7 +8,8 @@
 #define PLACES 8
 #define PAST_WAITS 3
 #define KEPT_EXITS 1024
-#define KEPT_NOTABLES 128
+#define KEPT_NOTABLES 256
+#define CLONE_SHARES_MEMORY 0x100
 
 /* What a task's earlier sleeps in one place were like. */
 struct wait_history {
@@ -52,8 +52,7 @@ struct watched_task {
 	struct wait_history places[PLACES];
 	uint32_t sleeps, timed_sleeps; /* in state S, and those that an interrupt ended */
 	struct timed_out {
-		uint64_t place,
-			since; /* of the timeouts in a row that its last sleep ended; else 0 */
+		uint64_t place, since; /* 0 unless its last sleep was a timeout */
 		int32_t asked;
 	} timed_out;
 	struct wait throttled; /* from the first such wait to the last */
@@ -68,9 +67,9 @@ struct watched_task {
 	int32_t last_woken; /* or the peer that it last wrote to */
 	uint64_t last_woken_time;
 	struct call_failure failure;
-	struct notable *signal; /* the last that could stop or kill it; may be NULL */
-	bool is_killed;
-	uint64_t oom_time; /* when the OOM killer chose it, until that is a finding */
+	int32_t signaller;  /* that last sent it a signal that can stop or kill it */
+	uint64_t kill_time; /* of the last that can kill, which it may have handled */
+	uint64_t oom_time;  /* when the OOM killer chose it, until that is a finding */
 };
 
 struct watched_cpu {
@@ -78,8 +77,7 @@ struct watched_cpu {
 	struct storm *storm; /* NULL before its first interrupt */
 };
 
-/* The log's account of a task that a watchdog found, or with no state, that the OOM killer chose.
- */
+/* The log's account of a task that a watchdog found or, with no state, of an OOM kill. */
 struct watchdog_report {
 	struct named_task task;
 	enum condition state;
@@ -101,9 +99,10 @@ struct why {
 	struct facts *facts;
 	struct diagnosis diagnosis;
 	uint64_t now;
-	bool finds_leaks, has_wakings, is_concluded, out_of_memory;
+	bool has_selection, finds_leaks, has_wakings, is_concluded, out_of_memory;
 	struct arena arena;
 
+	struct watched_task idle;  /* takes what is noted of idle tasks, and its wait stays blank */
 	struct map tasks;          /* pointers by pid */
 	int32_t exits[KEPT_EXITS]; /* a ring of the tasks that have exited and are still kept */
 	uint64_t exit_count;
@@ -114,6 +113,8 @@ struct why {
 	uint64_t notable_count;
 	int32_t freezer; /* the task that last froze a cgroup */
 	uint64_t freeze_time;
+	const char *likely_architecture; /* by the last system calls that were signs of one */
+	unsigned signs_seen;
 	int32_t last_sleeper;
 	uint64_t last_sleep_time, last_throttled;
 	struct log_scan log;
@@ -128,7 +129,7 @@ static inline void *allocated(struct why *why, void *memory)
 	return memory;
 }
 
-static inline struct watched_task *watched_find(const struct why *why, int32_t pid)
+HOT_INLINE struct watched_task *watched_find(const struct why *why, int32_t pid)
 {
 	return map_find_pointer(&why->tasks, (uint32_t)pid);
 }
@@ -140,8 +141,16 @@ static inline bool is_sending_signal(const struct watched_task *task)
 
 /* ---- tasks.c: each task's changes of state ---- */
 
+struct watched_task *watched_add(struct why *why, int32_t pid, const char *comm);
+
 /* Finds or adds it. NULL for an idle task, and if memory runs out. */
-struct watched_task *watched_get(struct why *why, int32_t pid, const char *comm);
+HOT_INLINE struct watched_task *watched_get(struct why *why, int32_t pid, const char *comm)
+{
+	struct watched_task *task = pid > 0 ? watched_find(why, pid) : NULL;
+
+	return LIKELY(task) || pid <= 0 ? task : watched_add(why, pid, comm);
+}
+
 void watched_set_parent(struct why *why, struct watched_task *parent, int32_t pid);
 void watched_exit(struct why *why, struct watched_task *task);
 void watched_begin_state(struct why *why, const struct ftd_span *span,
@@ -176,9 +185,8 @@ void records_note(struct why *why, const struct ftd_record *record);
 
 /* ---- locks.c: who holds each lock ---- */
 
-/* A task has, or likely has just had, the lock. */
-void lock_take(struct why *why, uint64_t key, int32_t pid, enum basis basis,
-               struct lock_range range);
+/* The task holds that much of the lock. If `held` is NULL, it has only likely just had it. */
+void lock_take(struct why *why, uint64_t key, int32_t pid, const struct lock_range *held);
 void lock_release(struct why *why, uint64_t key, int32_t pid, struct lock_range range);
 /* Notes whether a wait on a futex was as on a lock, and tells whether all so far have been. */
 bool lock_note_futex(struct why *why, uint64_t key, bool looks_like_lock);
@@ -248,4 +256,7 @@ struct notable *notable_add(struct why *why, enum bearing bearing, const struct 
                             const char *format, ...);
 void finding_add_victim(struct finding *finding, const struct named_task *task);
 void finding_add(struct why *why, struct finding *finding);
+/* Adds one whose period is that of a wait, and whose chain is its task. That may be NULL. */
+void finding_add_for(struct why *why, struct finding *finding, const struct watched_task *task,
+                     const struct wait *wait);
 void findings_rank(struct why *why);

@@ -67,7 +67,7 @@ static bool keeps_failing(const struct watched_task *task, const struct wait *wa
 static enum trouble add_rival(struct chain_search *search, struct period period)
 {
 	struct chain_link *starved = last_link(&search->finding);
-	const struct watched_task *rival = watched_find(search->why, starved->wait.share.rival.pid);
+	const struct watched_task *rival = watched_find(search->why, starved->wait.share.rival);
 	struct wait run;
 
 	if (!rival || search->finding.length == MAX_CHAIN)
@@ -77,7 +77,7 @@ static enum trouble add_rival(struct chain_search *search, struct period period)
 		run = (struct wait){ .since = period.first,
 			             .until = period.last,
 			             .state = CONDITION_RUNNING };
-	starved->basis = starved->wait.share.rival.basis;
+	starved->basis = BASIS_CPU;
 	chain_add(&search->finding, rival, &run);
 	return TROUBLE_STARVED;
 }
@@ -89,11 +89,14 @@ static enum trouble own_trouble(struct chain_search *search, const struct watche
 	const struct wait *wait = &last_link(&search->finding)->wait;
 	bool is_first = search->finding.length == 1;
 	/* A task that stops or kills another is not its victim. */
-	bool was_signalled = !is_first && task->signal &&
-	                     task->signal->actor.pid == last_link(&search->finding)[-1].task.pid;
+	bool was_signalled =
+		!is_first && task->signaller == last_link(&search->finding)[-1].task.pid;
 
 	if (wait->has_exited)
-		return task->is_killed && !was_signalled ? TROUBLE_KILLED : TROUBLE_NONE;
+		return task->kill_time && task->kill_time + NOTABLE_LEAD >= wait->since &&
+		                       !was_signalled
+		               ? TROUBLE_KILLED
+		               : TROUBLE_NONE;
 	if (wait->state == CONDITION_STOPPED || wait->site.kind == WAIT_FROZEN) {
 		if (is_first || was_signalled)
 			return TROUBLE_NONE;
@@ -293,18 +296,12 @@ void chain_judge(struct why *why, const struct watched_task *task, const struct 
 
 void chain_judge_throttling(struct why *why, struct watched_task *task)
 {
-	const struct wait *waits = &task->throttled;
+	uint64_t time = task->throttled_time;
 
-	if (task->throttled_time >= STALL &&
-	    IS_SHARE(task->throttled_time, wait_length(waits), THROTTLED_PERCENT)) {
-		struct finding finding = { .trouble = TROUBLE_THROTTLED,
-			                   .period = { waits->since, waits->until },
-			                   .is_open = waits->is_open,
-			                   .lost = task->throttled_time,
-			                   .pile.total = task->throttled_time };
-
-		chain_add(&finding, task, waits);
-		finding_add(why, &finding);
-	}
 	task->throttled_time = 0;
+	if (time >= STALL && IS_SHARE(time, wait_length(&task->throttled), THROTTLED_PERCENT))
+		finding_add_for(
+			why,
+			&(struct finding){ TROUBLE_THROTTLED, .lost = time, .pile.total = time },
+			task, &task->throttled);
 }

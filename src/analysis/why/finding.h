@@ -85,7 +85,8 @@ struct finding {
 	uint64_t lost;         /* by all of its victims */
 	struct chain_link chain[MAX_CHAIN];
 	size_t length;
-	size_t cycle_start; /* of a deadlock: the link that the last one waits for */
+	size_t cycle_start;           /* of a deadlock: the link that the last one waits for */
+	struct named_task oom_victim; /* pid 0 if there is none */
 	struct call_failure failure;
 	struct pile pile;
 	struct notable notables[MAX_NOTABLES];

@@ -51,6 +51,7 @@ static bool bears_on(const struct notable *notable, const struct finding *findin
 	const struct wait *cause = &cause_of(finding)->wait;
 	uint64_t start =
 		finding->length ? MIN(finding->period.first, cause->since) : finding->period.first;
+	uint64_t end = finding->period.last + (finding->is_open ? NOTABLE_LEAD : JUST_BEFORE);
 
 	if (notable->bearing == BEARS_ON_BLOCKED)
 		return cause->state == CONDITION_BLOCKED && !cause->is_summary &&
@@ -59,11 +60,7 @@ static bool bears_on(const struct notable *notable, const struct finding *findin
 	if (notable->bearing == BEARS_ON_FROZEN)
 		return finding->trouble == TROUBLE_FROZEN &&
 		       period_has(notable->period, cause->since);
-	return coincide(notable->period,
-	                (struct period){ start - MIN(start, NOTABLE_LEAD),
-	                                 finding->period.last + (finding->is_open
-	                                                                 ? NOTABLE_LEAD
-	                                                                 : JUST_BEFORE) }) &&
+	return notable->period.last + NOTABLE_LEAD >= start && notable->period.first <= end &&
 	       (notable->bearing == BEARS_ON_ALL || has_task(finding, notable->target));
 }
 
@@ -85,11 +82,6 @@ static int compare_notables(const void *a, const void *b)
 
 static void attach_notables(const struct why *why, struct finding *finding)
 {
-	const struct watched_task *cause = watched_find(why, cause_of(finding)->task.pid);
-
-	if (cause && cause->signal &&
-	    (finding->trouble == TROUBLE_STOPPED || finding->trouble == TROUBLE_KILLED))
-		attach(finding, cause->signal);
 	for (uint64_t back = 1; back <= MIN(why->notable_count, KEPT_NOTABLES); back++) {
 		const struct notable *notable =
 			&why->notables[(why->notable_count - back) % KEPT_NOTABLES];
@@ -154,8 +146,9 @@ static bool share_cause(const struct finding *a, const struct finding *b)
 	if (a->length && cause_of(a)->task.pid == cause_of(b)->task.pid)
 		return true;
 	if (a->trouble == TROUBLE_OOM && b->trouble == TROUBLE_OOM)
-		return coincide((struct period){ a->period.first, a->period.first + NOTABLE_LEAD },
-		                (struct period){ b->period.first, b->period.first + NOTABLE_LEAD });
+		return MAX(a->period.first, b->period.first) -
+		               MIN(a->period.first, b->period.first) <=
+		       NOTABLE_LEAD;
 	if (a->trouble == b->trouble && *a->pile.name && equal(a->pile.name, b->pile.name))
 		return true;
 	if (!coincide(a->period, b->period) || a->trouble == TROUBLE_LEAK ||
@@ -216,6 +209,7 @@ static void merge(struct finding *kept, struct finding *other)
 		give_victims(kept, other);
 	kept->lost = other->trouble == TROUBLE_LEAK ? kept->lost : lost;
 	kept->is_open |= other->is_open;
+	kept->oom_victim = kept->oom_victim.pid ? kept->oom_victim : other->oom_victim;
 	kept->is_reported |= other->is_reported;
 	kept->reported = MAX(kept->reported, other->reported);
 	if (!cause_of(kept)->wait.site.stack && kept->length &&
@@ -321,4 +315,14 @@ void finding_add(struct why *why, struct finding *finding)
 
 	if (slot)
 		*slot = *finding;
+}
+
+void finding_add_for(struct why *why, struct finding *finding, const struct watched_task *task,
+                     const struct wait *wait)
+{
+	finding->period = (struct period){ wait->since, wait->until };
+	finding->is_open = wait->is_open;
+	if (task)
+		chain_add(finding, task, wait);
+	finding_add(why, finding);
 }

@@ -34,19 +34,19 @@ static bool conflicts(struct lock_range a, struct lock_range b)
 	return overlaps(a, b) && !(a.is_shared && b.is_shared);
 }
 
-void lock_take(struct why *why, uint64_t key, int32_t pid, enum basis basis,
-               struct lock_range range)
+void lock_take(struct why *why, uint64_t key, int32_t pid, const struct lock_range *held)
 {
+	struct lock_range range = held ? *held : (struct lock_range){ 0 };
 	struct known_lock *lock = get_lock(why, key);
-	struct lock_taker kept[TAKERS] = { { { pid, basis }, range } };
+	struct lock_taker kept[TAKERS] = { { { pid, held ? BASIS_HOLDER : BASIS_LAST_TAKER },
+		                             range } };
 	size_t count = 1;
 
 	if (!lock)
 		return;
 	for (const struct lock_taker *old = lock->takers; old < lock->takers + TAKERS; old++) {
-		bool is_over = old->is.pid == pid
-		                       ? overlaps(old->range, range)
-		                       : basis == BASIS_HOLDER && conflicts(old->range, range);
+		bool is_over = old->is.pid == pid ? overlaps(old->range, range)
+		                                  : held && conflicts(old->range, range);
 
 		if (old->is.pid && !is_over && count < TAKERS)
 			kept[count++] = *old;

@@ -7,18 +7,6 @@
 #define MAX_CONTENDED_LOCKS 8192
 #define TRACE_PARTS 16
 
-/* The chain of a pile is the one task that has most to do with it. */
-static void add_pile(struct why *why, struct finding *finding, const char *name, int32_t pid,
-                     const struct wait *wait)
-{
-	const struct watched_task *task = watched_find(why, pid);
-
-	if (task)
-		chain_add(finding, task, wait);
-	snprintf(finding->pile.name, sizeof(finding->pile.name), "%s", name ? name : "");
-	finding_add(why, finding);
-}
-
 /* ---- Contention ---- */
 
 /* Waits for one lock, with no long pause among them. */
@@ -33,16 +21,15 @@ struct contention {
 static void judge_contention(struct why *why, const struct contention *lock)
 {
 	uint64_t length = lock->period.last - lock->period.first, waiters = 0;
+	struct task_amount top = top_tasks_first(&lock->waiters);
 
 	/* A task that only looks in does not dilute what the others lose. */
 	for (size_t i = 0; i < TOP_TASKS; i++)
-		waiters += IS_SHARE(lock->waiters.tasks[i].amount,
-		                    top_tasks_first(&lock->waiters).amount, 25);
+		waiters += IS_SHARE(lock->waiters.tasks[i].amount, top.amount, 25);
 	if (lock->count < CONTENDED_WAITS || lock->total < STALL ||
 	    !IS_SHARE(lock->total, waiters * length, CONTENDED_PERCENT))
 		return;
 	struct finding finding = { .trouble = TROUBLE_CONTENTION,
-		                   .period = lock->period,
 		                   .lost = lock->total,
 		                   .pile = { .count = lock->count, .total = lock->total } };
 	struct wait wait = { .since = lock->period.first,
@@ -53,10 +40,12 @@ static void judge_contention(struct why *why, const struct contention *lock)
 	for (size_t i = 0; i < TOP_TASKS; i++) {
 		const struct watched_task *task = watched_find(why, lock->waiters.tasks[i].pid);
 
-		if (task && task->is.pid != top_tasks_first(&lock->waiters).pid)
+		if (task && task->is.pid != top.pid)
 			finding_add_victim(&finding, &task->is);
 	}
-	add_pile(why, &finding, lock->caller, top_tasks_first(&lock->waiters).pid, &wait);
+	snprintf(finding.pile.name, sizeof(finding.pile.name), "%s",
+	         lock->caller ? lock->caller : "");
+	finding_add_for(why, &finding, watched_find(why, top.pid), &wait);
 }
 
 void contentions_conclude(struct why *why)
@@ -153,13 +142,14 @@ void allocations_conclude(struct why *why)
 			continue;
 		struct finding finding = {
 			.trouble = TROUBLE_LEAK,
-			.period = site->period,
 			.lost = site->bytes,
 			.pile = { .count = site->open, .total = site->bytes, .whole = site->count }
 		};
 
-		add_pile(why, &finding, site->name,
-		         IS_SHARE(top.amount, site->open, 50) ? top.pid : 0,
-		         &(struct wait){ .since = site->period.first, .until = site->period.last });
+		snprintf(finding.pile.name, sizeof(finding.pile.name), "%s", site->name);
+		finding_add_for(
+			why, &finding,
+			IS_SHARE(top.amount, site->open, 50) ? watched_find(why, top.pid) : NULL,
+			&(struct wait){ .since = site->period.first, .until = site->period.last });
 	}
 }

@@ -1,6 +1,4 @@
 /* The records that begin and end no span, but say who holds a lock, or what was done to a task. */
-#include <stdio.h>
-
 #include "analysis/spans/tasks.h"
 #include "analysis/why/analysis.h"
 #include "base/lines.h"
@@ -8,21 +6,21 @@
 #define RECORD_FIELDS 6
 
 enum {
-
 	LOCK_FLAG_SPIN = 0x01,
 	LOCK_FLAG_MUTEX = 0x20,
 	FILE_READ_LOCK = 0,
 	FILE_UNLOCK = 2,
 	FILE_LOCK_DEFERRED = 1,
-	CLONE_FLAG_VM = 0x100,
+
 	SIGNAL_IGNORED = 1,
+	FIRST_STOP_SIGNAL = 19,
 };
 
 /* A record, with its task and the fields that its rule names. */
 struct sighting {
 	struct why *why;
 	const struct ftd_record *record;
-	struct watched_task *task; /* NULL for an idle one */
+	struct watched_task *task; /* for an idle one, a stand-in with pid 0 */
 	const struct ftd_field *const *fields;
 };
 
@@ -63,8 +61,7 @@ static void note_waking(const struct sighting *seen)
 
 static void note_fork(const struct sighting *seen)
 {
-	if (seen->task)
-		watched_set_parent(seen->why, seen->task, (int32_t)integer(seen, 0));
+	watched_set_parent(seen->why, seen->task, (int32_t)integer(seen, 0));
 }
 
 static void note_new_task(const struct sighting *seen)
@@ -74,14 +71,13 @@ static void note_new_task(const struct sighting *seen)
 	note_fork(seen);
 	struct watched_task *child = watched_find(seen->why, pid);
 
-	if (child && !(integer(seen, 1) & CLONE_FLAG_VM))
+	if (child && !(integer(seen, 1) & CLONE_SHARES_MEMORY))
 		child->process = pid;
 }
 
 static void note_exec(const struct sighting *seen)
 {
-	if (seen->task)
-		seen->task->process = seen->task->is.pid;
+	seen->task->process = seen->task->is.pid;
 }
 
 /* The stack of a task that is off its CPU is that of its switch. */
@@ -90,12 +86,11 @@ static void note_stack(const struct sighting *seen)
 	struct watched_task *task = seen->task;
 	struct value callers = record_bytes(seen->record, seen->fields[0]);
 
-	if (task && is_asleep(task->wait.state) && !task->wait.is_inferred) {
-		seen->why->diagnosis.has_stacks = true;
+	if (is_asleep(task->wait.state) && !task->wait.is_inferred) {
 		site_set_stack(task, stack_of_record(seen->why, callers));
 		if (task->wait.site.lock && task->wait.site.lock == task->lock.lock)
 			task->lock.stack = task->wait.site.stack;
-	} else if (task && task->lock.kind == WAIT_KERNEL_LOCK && !task->lock.stack) {
+	} else if (task->lock.kind == WAIT_KERNEL_LOCK && !task->lock.stack) {
 		task->lock.stack = stack_of_record(seen->why, callers);
 	}
 }
@@ -123,31 +118,29 @@ static void note_contention(const struct sighting *seen)
 	bool is_mutex = flags & LOCK_FLAG_MUTEX;
 
 	/* mmap_lock's own events come first, and they name the holder. */
-	if (seen->task && seen->task->lock.kind != WAIT_KERNEL_LOCK &&
-	    (is_mutex || !(flags & LOCK_FLAG_SPIN)))
+	if (seen->task->lock.kind != WAIT_KERNEL_LOCK && (is_mutex || !(flags & LOCK_FLAG_SPIN)))
 		wait_for_lock(seen->task, WAIT_KERNEL_LOCK,
 		              is_mutex ? "the mutex at" : "the kernel lock at", address, address);
 }
 
 static void note_contention_end(const struct sighting *seen)
 {
-	if (seen->task && seen->task->lock.lock == integer(seen, 0))
+	if (seen->task->lock.lock == integer(seen, 0))
 		seen->task->lock = (struct wait_site){ 0 };
 }
 
 static void note_mmap_wait(const struct sighting *seen)
 {
-	if (seen->task)
-		wait_for_lock(seen->task, WAIT_KERNEL_LOCK, "the mmap_lock of mm", integer(seen, 0),
-		              integer(seen, 0));
+	wait_for_lock(seen->task, WAIT_KERNEL_LOCK, "the mmap_lock of mm", integer(seen, 0),
+	              integer(seen, 0));
 }
 
 static void note_mmap_taken(const struct sighting *seen)
 {
 	note_contention_end(seen);
-	if (seen->task && integer(seen, 2))
-		lock_take(seen->why, integer(seen, 0), seen->task->is.pid, BASIS_HOLDER,
-		          (struct lock_range){ .is_shared = !integer(seen, 1) });
+	if (integer(seen, 2))
+		lock_take(seen->why, integer(seen, 0), seen->task->is.pid,
+		          &(struct lock_range){ .is_shared = !integer(seen, 1) });
 }
 
 static void note_mmap_released(const struct sighting *seen)
@@ -162,8 +155,6 @@ static void note_file_lock(const struct sighting *seen)
 	uint64_t key = scatter(integer(seen, 1) << 1 | is_posix) ^ inode;
 	struct lock_range range = { integer(seen, 3), integer(seen, 4), type == FILE_READ_LOCK };
 
-	if (!seen->task)
-		return;
 	seen->task->call.lock = 0; /* these events say more than the system call does */
 	if (result == FILE_LOCK_DEFERRED) {
 		wait_for_lock(seen->task, WAIT_FILE_LOCK,
@@ -172,7 +163,7 @@ static void note_file_lock(const struct sighting *seen)
 	} else if (!result && type == FILE_UNLOCK) {
 		lock_release(seen->why, key, seen->task->is.pid, range);
 	} else if (!result) {
-		lock_take(seen->why, key, seen->task->is.pid, BASIS_HOLDER, range);
+		lock_take(seen->why, key, seen->task->is.pid, &range);
 	}
 }
 
@@ -180,10 +171,9 @@ static void note_file_lock(const struct sighting *seen)
 static void note_boost(const struct sighting *seen)
 {
 	struct watched_task *task = seen->task;
-	struct wait_site *site = !task ? NULL : task->lock.kind ? &task->lock : &task->call;
+	struct wait_site *site = task->lock.kind ? &task->lock : &task->call;
 
-	if (site && is_lock(site->kind) && !site->target &&
-	    seen->record->pid != (int32_t)integer(seen, 0))
+	if (is_lock(site->kind) && !site->target && seen->record->pid != (int32_t)integer(seen, 0))
 		site->target = (int32_t)integer(seen, 0);
 }
 
@@ -191,42 +181,35 @@ static void note_boost(const struct sighting *seen)
 
 static void note_signal(const struct sighting *seen)
 {
-	/* Their numbers differ only on Alpha, MIPS, PA-RISC and SPARC. */
-	static const struct {
-		const char *name;
-		bool kills;
-	} signals[] = {
-		[4] = { "SIGILL", true },    [6] = { "SIGABRT", true },
-		[7] = { "SIGBUS", true },    [8] = { "SIGFPE", true },
-		[9] = { "SIGKILL", true },   [11] = { "SIGSEGV", true },
-		[19] = { "SIGSTOP", false }, [20] = { "SIGTSTP", false },
-		[21] = { "SIGTTIN", false }, [22] = { "SIGTTOU", false },
-		[31] = { "SIGSYS", true },
-	};
+	/* Those that kill or stop. Their numbers differ only on Alpha, MIPS, PA-RISC and SPARC. */
+	static const char *const names[] = { [4] = "ILL",
+		                             [6] = "ABRT",
+		                             "BUS",
+		                             "FPE",
+		                             "KILL",
+		                             [11] = "SEGV",
+		                             [FIRST_STOP_SIGNAL] = "STOP",
+		                             "TSTP",
+		                             "TTIN",
+		                             "TTOU" };
 	uint64_t number = integer(seen, 0);
+	struct watched_task *target;
 	char comm[COMM_SIZE];
 
-	if (number >= ARRAY_SIZE(signals) || !signals[number].name ||
-	    integer(seen, 3) == SIGNAL_IGNORED)
-		return;
 	record_copy_comm(seen->record, seen->fields[2], comm);
-	struct watched_task *target = watched_get(seen->why, (int32_t)integer(seen, 1), comm);
-
-	if (target && !target->signal)
-		target->signal = allocated(seen->why, malloc(sizeof(*target->signal)));
-	if (!target || !target->signal)
+	if (number >= ARRAY_SIZE(names) || !names[number] || integer(seen, 3) == SIGNAL_IGNORED ||
+	    !(target = watched_get(seen->why, (int32_t)integer(seen, 1), comm)))
 		return;
-	struct notable *signal = target->signal;
+	struct notable *notable =
+		target == seen->task || !seen->task->is.pid
+			? notable_add(seen->why, BEARS_ON_TARGET, target, "got SIG%s",
+	                              names[number])
+			: notable_add(seen->why, BEARS_ON_TARGET, seen->task, "sent SIG%s to %s-%d",
+	                              names[number], comm, target->is.pid);
 
-	*signal = (struct notable){ .period = { seen->why->now, UINT64_MAX }, .actor = target->is };
-	if (seen->task && seen->task != target) {
-		signal->actor = seen->task->is;
-		snprintf(signal->what, sizeof(signal->what), "sent %s to %s-%d",
-		         signals[number].name, comm, target->is.pid);
-	} else {
-		snprintf(signal->what, sizeof(signal->what), "got %s", signals[number].name);
-	}
-	target->is_killed = signals[number].kills;
+	notable->target = target->is.pid;
+	target->signaller = seen->task->is.pid;
+	target->kill_time = number < FIRST_STOP_SIGNAL ? seen->why->now : 0;
 }
 
 static void note_oom_victim(const struct sighting *seen)
@@ -253,7 +236,7 @@ static void note_cgroup_freeze(const struct sighting *seen)
 /* The last of a cgroup's tasks to freeze records that the cgroup is frozen. */
 static void note_cgroup_frozen(const struct sighting *seen)
 {
-	if (seen->task && integer(seen, 0) && seen->record->pid != seen->why->freezer)
+	if (integer(seen, 0) && seen->record->pid != seen->why->freezer)
 		seen->task->is_freezing = true;
 }
 
@@ -343,7 +326,9 @@ void records_note(struct why *why, const struct ftd_record *record)
 
 	if (UNLIKELY(!rule->is_bound))
 		bind_rule(rule, record->event);
-	if (rule->note)
-		rule->note(&(struct sighting){
-			why, record, watched_get(why, record->pid, record->comm), rule->fields });
+	if (!rule->note)
+		return;
+	struct watched_task *task = watched_get(why, record->pid, record->comm);
+
+	rule->note(&(struct sighting){ why, record, task ? task : &why->idle, rule->fields });
 }

@@ -17,25 +17,10 @@
 #define MESSENGERS                                                                                 \
 	"*hung_task* *softlockup* *LOCKUP* *RCU?Stall* *sysrq* *NMI* *[Oo]ut?of?memory* *deadlocked?on?memory*"
 
-static const char *const notable_words[] = {
-	"BUG:",
-	"WARNING:",
-	"Oops",
-	"I/O error",
-	"blocked for more",
-	"detected stall",
-	"hard LOCKUP",
-	"RIP: 0010:",
-	"pc : ",
-	"timed out",
-	"timeout, ",
-	"Killed process",
-	"RT throttling",
-	"nobody cared",
-	"Remounting filesystem read-only",
-	"not responding",
-	"page allocation failure",
-};
+#define NOTABLE_MESSAGES                                                                            \
+	"*BUG:* *WARNING:* *Oops* *I/O?error* *blocked?for?more* *detected?stall* *hard?LOCKUP* "   \
+	"RIP:?0010:* pc?:* *timed?out* *timeout,* *Killed?process* *RT?throttling* *nobody?cared* " \
+	"*filesystem?read-only* *not?responding* *page?allocation?failure*"
 
 /* ---- The log ---- */
 
@@ -105,15 +90,6 @@ static void add_report(struct why *why, struct named_task task, enum condition s
 	log->takes_frames = true;
 }
 
-static void note_panic(struct why *why, uint64_t time, const char *message)
-{
-	end_frames(why);
-	if (why->diagnosis.panic)
-		return;
-	why->diagnosis.panic = allocated(why, arena_copy(&why->arena, view_of(message)));
-	why->diagnosis.panic_time = time;
-}
-
 void report_note_message(struct why *why, uint64_t time, struct view text)
 {
 	char message[MESSAGE_SIZE];
@@ -130,8 +106,10 @@ void report_note_message(struct why *why, uint64_t time, struct view text)
 	} else if ((seconds = after(message, " stuck for ")) && (at = after(seconds, "[")) &&
 	           parse_task(at, strrchr(at, ']'), &task)) {
 		add_report(why, task, CONDITION_RUNNING, time, seconds);
-	} else if ((at = after(message, "Kernel panic - not syncing: "))) {
-		note_panic(why, time, at);
+	} else if ((at = after(message, "Kernel panic - not syncing: ")) && !why->diagnosis.panic) {
+		end_frames(why);
+		why->diagnosis.panic = allocated(why, arena_copy(&why->arena, view_of(at)));
+		why->diagnosis.panic_time = time;
 	} else if ((at = after(message, " PID: ")) && after(at, " Comm: ")) {
 		why->log.oopsed = (struct named_task){ .pid = (int32_t)strtol(at, NULL, 10) };
 		sscanf(after(at, " Comm: "), "%15s", why->log.oopsed.comm);
@@ -141,14 +119,13 @@ void report_note_message(struct why *why, uint64_t time, struct view text)
 		add_report(why, task, CONDITION_UNKNOWN, time, "");
 		why->log.takes_frames = false;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(notable_words); i++) {
-		if (strstr(message, notable_words[i])) {
-			notable_add(why, BEARS_ON_ALL, NULL, "the kernel logged \"%.120s\"",
-			            message + strspn(message, " "))
-				->period = (struct period){ time, time };
-			break;
-		}
-	}
+	if (!matches_any(NOTABLE_MESSAGES, message))
+		return;
+	at = message + strspn(message, " ");
+	struct notable *notable =
+		notable_add(why, BEARS_ON_ALL, NULL, "the kernel logged \"%.120s\"", at);
+
+	notable->period = (struct period){ time, time };
 }
 
 bool reports_read(struct why *why, struct ftd_error *error)
@@ -173,16 +150,16 @@ void report_oom_kill(struct why *why, struct named_task victim, uint64_t time)
 {
 	struct watched_task *task = watched_get(why, victim.pid, victim.comm);
 
-	if (!task)
+	/* The kernel never chooses init. */
+	if (!task || victim.pid == 1)
 		return;
-	task->is_killed = true;
+	task->kill_time = time;
 	task->oom_time = task->oom_time ? task->oom_time : time;
 }
 
 void report_judge_oom_kill(struct why *why, struct watched_task *task)
 {
 	uint64_t time = task->oom_time;
-	struct finding finding = { .trouble = TROUBLE_OOM, .period = { time, time } };
 
 	/* A victim has to run in order to die, so a trace of all switches shows it. */
 	if (!time ||
@@ -190,9 +167,8 @@ void report_judge_oom_kill(struct why *why, struct watched_task *task)
 	     why->diagnosis.last_gap < time && time + LONG_WAIT < why->diagnosis.period.last))
 		return;
 	task->oom_time = 0;
-	chain_add(&finding, task,
-	          &(struct wait){ .since = time, .until = time, .has_exited = true });
-	finding_add(why, &finding);
+	finding_add_for(why, &(struct finding){ TROUBLE_OOM, .oom_victim = task->is }, task,
+	                &(struct wait){ time, time, .has_exited = true });
 }
 
 /* ---- Tasks ---- */
@@ -215,9 +191,11 @@ static void adopt_state(struct watched_task *task, enum condition state, uint64_
 
 static void apply_report(struct why *why, const struct watchdog_report *report)
 {
-	bool is_rough = why->diagnosis.is_log_rough;
-	uint64_t time = is_rough ? why->now : report->time;
+	uint64_t time = report->time, panic = why->diagnosis.panic_time;
 
+	/* With nothing else to tie the clocks, the trace is taken to end at the panic. */
+	if (why->diagnosis.is_log_rough && panic)
+		time = why->now - MIN(panic - MIN(time, panic), why->now);
 	/* The log goes back to the boot. */
 	if (time < why->diagnosis.period.first || (time > why->now && spans_has_more(why->spans)))
 		return;
@@ -239,17 +217,11 @@ static void apply_report(struct why *why, const struct watchdog_report *report)
 	}
 	if (report->state != CONDITION_RUNNING)
 		return;
-	struct finding finding = { .trouble = TROUBLE_LOCKUP,
-		                   .period = { since, time },
-		                   .lost = report->length };
+	struct wait run = { since, time, CONDITION_RUNNING, .site.stack = report->stack,
+		            .began_earlier = true };
 
-	chain_add(&finding, task,
-	          &(struct wait){ .since = since,
-	                          .until = time,
-	                          .state = CONDITION_RUNNING,
-	                          .site.stack = report->stack,
-	                          .began_earlier = true });
-	finding_add(why, &finding);
+	finding_add_for(why, &(struct finding){ TROUBLE_LOCKUP, .lost = report->length }, task,
+	                &run);
 }
 
 enum condition listed_condition(const struct listed_task *listed)
@@ -275,7 +247,7 @@ static void find_listed_rival(const struct why *why, const struct listed_task *l
 
 		if (other->is_on_cpu && other->cpu == listed->cpu && other->since &&
 		    IS_SHARE(ran, waited, STARVED_PERCENT)) {
-			wait->share.rival = (struct suspect){ other->pid, BASIS_CPU };
+			wait->share.rival = other->pid;
 			wait->share.percent = (uint8_t)(100.0 * (double)ran / (double)waited);
 		}
 	}
@@ -292,7 +264,8 @@ static void apply_listed(struct why *why, const struct listed_task *listed)
 	if (!state || listed->since > why->now ||
 	    (!listed->since && task && task->wait.state != state) ||
 	    (!listed->since && !task &&
-	     (why->diagnosis.last_gap || !model_has_switches(why->model))))
+	     (why->diagnosis.last_gap || !model_has_switches(why->model) ||
+	      why->listed.now > why->diagnosis.period.last + STALL)))
 		return;
 	if (!(task = watched_get(why, listed->pid, listed->comm)))
 		return;
@@ -357,10 +330,9 @@ void reports_conclude(struct why *why)
 		return;
 	const struct watched_task *task =
 		is_messenger ? NULL : watched_get(why, why->log.oopsed.pid, why->log.oopsed.comm);
-	uint64_t time = diagnosis->panic_time ? diagnosis->panic_time : why->now;
-	struct finding finding = { .trouble = TROUBLE_PANIC, .period = { time, time } };
+	uint64_t time = period_is_empty(diagnosis->period) ? why->now : diagnosis->period.last;
+	struct wait run = { time, time, CONDITION_RUNNING,
+		            .site = task ? task->wait.site : why->idle.call };
 
-	if (task)
-		chain_add(&finding, task, &task->wait);
-	finding_add(why, &finding);
+	finding_add_for(why, &(struct finding){ .trouble = TROUBLE_PANIC }, task, &run);
 }

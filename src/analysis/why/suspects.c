@@ -3,9 +3,8 @@
 #include "analysis/spans/tasks.h"
 #include "analysis/why/analysis.h"
 
-#define MAX_SEARCHED_TASKS                                                                         \
-	4096 /* on a larger machine, elimination proves little and costs much                      \
-	      */
+/* Among more tasks than this, a search proves little and costs much. */
+#define MAX_SEARCHED_TASKS 4096
 
 void suspect_add(struct wait *wait, int32_t pid, enum basis basis)
 {
@@ -69,14 +68,36 @@ struct suspect waker_of(const struct why *why, const struct ftd_record *record, 
 
 /* ---- Searching all tasks ---- */
 
-/* Whether a task could be what a lock's waiter is stuck behind. */
+typedef bool task_test(const struct watched_task *other, const struct watched_task *task,
+                       const struct wait *wait);
+
+/* 0 if no other task passes, or if several do. */
+static int32_t find_only(const struct why *why, task_test *test, const struct watched_task *task,
+                         const struct wait *wait)
+{
+	int32_t found = 0;
+
+	for (size_t i = 0; why->tasks.count <= MAX_SEARCHED_TASKS && i < why->tasks.count; i++) {
+		const struct watched_task *other = map_pointer_at(&why->tasks, i);
+
+		if (other == task || !test(other, task, wait))
+			continue;
+		if (found)
+			return 0;
+		found = other->is.pid;
+	}
+	return found;
+}
+
+/* Whether a task is stuck in a way that a lock's waiter could be stuck behind. */
 static bool may_hold(const struct watched_task *other, const struct watched_task *task,
                      const struct wait *wait)
 {
 	const struct wait *its = &other->wait;
 	bool is_futex = wait->site.kind == WAIT_FUTEX_LOCK;
 
-	if (is_futex && (other->process != task->process || other->is_kernel_thread))
+	if (its->since + OPEN_STALL > wait->until ||
+	    (is_futex && (other->process != task->process || other->is_kernel_thread)))
 		return false;
 	if (is_lock(its->site.kind) && is_asleep(its->state))
 		return its->site.kind == wait->site.kind && its->site.lock != wait->site.lock;
@@ -88,68 +109,23 @@ static bool may_hold(const struct watched_task *other, const struct watched_task
 	       (its->state == CONDITION_STOPPED && wait->site.kind != WAIT_KERNEL_LOCK);
 }
 
-static int32_t find_only_stuck_task(const struct why *why, const struct watched_task *task,
-                                    const struct wait *wait)
+static bool is_living_child(const struct watched_task *other, const struct watched_task *task,
+                            const struct wait *wait)
 {
-	int32_t found = 0;
-
-	for (size_t i = 0; why->tasks.count <= MAX_SEARCHED_TASKS && i < why->tasks.count; i++) {
-		const struct watched_task *other = map_pointer_at(&why->tasks, i);
-
-		if (other == task || other->wait.since + OPEN_STALL > why->now ||
-		    !may_hold(other, task, wait))
-			continue;
-		if (found)
-			return 0;
-		found = other->is.pid;
-	}
-	return found;
+	return other->parent == task->is.pid &&
+	       !(other->wait.has_exited && other->wait.since < wait->since);
 }
 
 /* With no record of the fork, a new task is known only by having its parent's name. */
-static bool is_new_child(const struct watched_task *child, const struct watched_task *task,
+static bool is_new_child(const struct watched_task *other, const struct watched_task *task,
                          const struct wait *wait)
 {
-	if (!child->born || child->born + JUST_BEFORE < wait->since ||
-	    child->born > wait->since + JUST_BEFORE ||
-	    (child->wait.has_exited && child->wait.since < wait->since))
+	if (!other->born || other->born + JUST_BEFORE < wait->since ||
+	    other->born > wait->since + JUST_BEFORE ||
+	    (other->wait.has_exited && other->wait.since < wait->since))
 		return false;
-	return child->parent ? child->is.pid == task->child
-	                     : equal(child->first_comm, task->is.comm);
-}
-
-/* vfork waits in state D. */
-static int32_t find_vfork_child(const struct why *why, const struct watched_task *task,
-                                const struct wait *wait)
-{
-	const struct wait_site *site = &wait->site;
-
-	if ((site->stack && !site->kind) || (site->call && !task->is_forking))
-		return 0;
-	for (size_t i = 0; why->tasks.count <= MAX_SEARCHED_TASKS && i < why->tasks.count; i++) {
-		const struct watched_task *other = map_pointer_at(&why->tasks, i);
-
-		if (other != task && is_new_child(other, task, wait))
-			return other->is.pid;
-	}
-	return 0;
-}
-
-/* A task that has several children, and waits for any of them, is not held up by one. */
-static int32_t find_only_child(const struct why *why, const struct watched_task *task)
-{
-	int32_t found = 0;
-
-	for (size_t i = 0; why->tasks.count <= MAX_SEARCHED_TASKS && i < why->tasks.count; i++) {
-		const struct watched_task *other = map_pointer_at(&why->tasks, i);
-
-		if (other->parent != task->is.pid || other->wait.has_exited)
-			continue;
-		if (found)
-			return 0;
-		found = other->is.pid;
-	}
-	return found;
+	return other->parent ? other->is.pid == task->child
+	                     : equal(other->first_comm, task->is.comm);
 }
 
 /* One that was made during the wait ended it, but did not cause it. */
@@ -168,9 +144,11 @@ void suspects_find(const struct why *why, const struct watched_task *task, struc
 	if (wait->state == CONDITION_STOPPED || site->kind == WAIT_IDLE ||
 	    site->kind == WAIT_FROZEN)
 		return;
-	if (wait->state == CONDITION_BLOCKED && (!site->kind || site->kind == WAIT_CHILD)) {
-		site->target = find_vfork_child(why, task, wait);
-		site->kind = site->target ? WAIT_CHILD : site->kind;
+	/* vfork waits in state D. */
+	if (wait->state == CONDITION_BLOCKED && !site->kind && !site->stack &&
+	    (!site->call || task->is_forking)) {
+		site->target = find_only(why, is_new_child, task, wait);
+		site->kind = site->target ? WAIT_CHILD : WAIT_UNKNOWN;
 	}
 	if (is_lock(site->kind)) {
 		suspect_add(wait, site->target, BASIS_HOLDER);
@@ -178,7 +156,10 @@ void suspects_find(const struct why *why, const struct watched_task *task, struc
 		if (site->may_be_condition && !wait->suspects[0].pid)
 			site->kind = WAIT_CONDITION;
 	} else if (site->kind == WAIT_CHILD) {
-		suspect_add(wait, site->target ? site->target : find_only_child(why, task),
+		/* A task that waits for any of several children is not held up by one. */
+		task_test *test = wait->state == CONDITION_BLOCKED ? is_new_child : is_living_child;
+
+		suspect_add(wait, site->target ? site->target : find_only(why, test, task, wait),
 		            BASIS_CHILD);
 	}
 	if (site->kind != WAIT_CHILD)
@@ -189,8 +170,8 @@ void suspects_find(const struct why *why, const struct watched_task *task, struc
 
 		memset(wait->suspects, 0, sizeof(wait->suspects));
 		suspect_add(wait, waker.pid, is_holder ? BASIS_HOLDER : waker.basis);
-	} else if (is_lock(site->kind)) {
-		suspect_add(wait, find_only_stuck_task(why, task, wait), BASIS_ELIMINATION);
+	} else if (is_lock(site->kind) && wait->suspects[0].basis != BASIS_HOLDER) {
+		suspect_add(wait, find_only(why, may_hold, task, wait), BASIS_ELIMINATION);
 	}
 }
 
@@ -218,8 +199,7 @@ static bool is_throttled(const struct why *why, const struct watched_task *task,
 	/* A deadline task, whose priority is negative, yields until its next period. */
 	if (task->priority < 0 || task->is_kernel_thread)
 		return false;
-	/* A virtual CPU can be slow to wake from idle, so a short wait after a wake-up needs more.
-	 */
+	/* A virtual CPU can be slow to wake from idle, so after a wake-up more is needed. */
 	return wait->kind == FTD_SPAN_PREEMPTED || holder->is_passed_over ||
 	       holder->idle >= OPEN_STALL ||
 	       (why->last_throttled && why->last_throttled + THROTTLED_PAUSE >= wait->start);
@@ -241,7 +221,7 @@ struct cpu_share share_of_cpu(const struct why *why, const struct watched_task *
 		share.is_throttled = is_throttled(why, task, wait, &holder);
 	} else if (holder.pid && !may_be_cut_short(why, task, &holder) &&
 	           IS_SHARE(MAX(holder.time, holder.higher), holder.seen, STARVED_PERCENT)) {
-		share.rival = (struct suspect){ holder.pid, BASIS_CPU };
+		share.rival = holder.pid;
 		share.percent = (uint8_t)(100.0 * (double)holder.time / (double)holder.seen);
 	}
 	return share;

@@ -19,24 +19,19 @@ static void set_name(struct watched_task *task, const char *comm)
 static void forget(struct why *why, struct watched_task *task)
 {
 	map_remove_pointer(&why->tasks, (uint32_t)task->is.pid);
-	free(task->signal);
+
 	free(task);
 }
 
-struct watched_task *watched_get(struct why *why, int32_t pid, const char *comm)
+struct watched_task *watched_add(struct why *why, int32_t pid, const char *comm)
 {
-	struct watched_task *task = watched_find(why, pid);
-
-	if (LIKELY(task) || pid <= 0)
-		return task;
 	/* Only a switch shows that a task has gone, and without switches few tasks matter. */
 	if (why->tasks.count >= MAX_UNSWITCHED_TASKS && !model_has_switches(why->model) &&
 	    !why->is_concluded)
 		return NULL;
-	task = allocated(why, calloc(1, sizeof(*task)));
-	if (!task)
-		return NULL;
-	if (!map_set_pointer(&why->tasks, (uint32_t)pid, task)) {
+	struct watched_task *task = calloc(1, sizeof(*task));
+
+	if (!task || !map_set_pointer(&why->tasks, (uint32_t)pid, task)) {
 		free(task);
 		return allocated(why, NULL);
 	}
@@ -60,9 +55,10 @@ static struct watched_task *get_living(struct why *why, int32_t pid, const char 
 
 void watched_set_parent(struct why *why, struct watched_task *parent, int32_t pid)
 {
-	struct watched_task *child = get_living(why, pid, parent->is.comm);
+	struct watched_task *child =
+		pid == parent->is.pid ? NULL : get_living(why, pid, parent->is.comm);
 
-	if (!child || child == parent)
+	if (!child)
 		return;
 	child->parent = parent->is.pid;
 	child->born = child->born ? child->born : why->now;
@@ -252,10 +248,11 @@ void watched_begin_state(struct why *why, const struct ftd_span *span,
 		task->born = why->now;
 		memcpy(task->first_comm, span->comm, COMM_SIZE);
 	}
-	task->wait = (struct wait){ .since = span->start,
-		                    .state = last_condition_of(traced),
-		                    .began_earlier = traced->state && traced->state->began_unseen,
-		                    .is_left_out = !spans_selects_so_far(why->spans, span) };
+	task->wait = why->idle.wait; /* copying a blank one is quicker than clearing */
+	task->wait.since = span->start;
+	task->wait.state = last_condition_of(traced);
+	task->wait.began_earlier = traced->state && traced->state->began_unseen;
+	task->wait.is_left_out = why->has_selection && !spans_selects_so_far(why->spans, span);
 	if (is_asleep(task->wait.state)) {
 		begin_sleep(why, task);
 		return;
@@ -284,9 +281,8 @@ static void end_sleep(struct why *why, struct watched_task *task, struct suspect
 		chain_judge(why, task, wait);
 
 	if (site->lock && site->kind != WAIT_FILE_LOCK && waker.basis == BASIS_WAKER) {
-		lock_take(why, site->lock, waker.pid, BASIS_LAST_TAKER, (struct lock_range){ 0 });
-		lock_take(why, site->lock, task->is.pid, BASIS_LAST_TAKER,
-		          (struct lock_range){ 0 });
+		lock_take(why, site->lock, waker.pid, NULL);
+		lock_take(why, site->lock, task->is.pid, NULL);
 	}
 	if (site->kind == WAIT_KERNEL_LOCK && !(why->model->begun & KIND(LOCK)))
 		contention_note(why, task->is.pid, site, site->stack ? site->stack->caller : NULL,
@@ -334,7 +330,7 @@ void watched_end_state(struct why *why, const struct ftd_span *span,
 	wait->until = why->now;
 	if (span->fate == FTD_SPAN_VOID && is_asleep(wait->state)) {
 		wait->is_inferred = true;
-		task->busy.since = 0;
+		task->busy.since = task->timed_out.since = 0;
 		return;
 	}
 	if (span->fate != FTD_SPAN_WHOLE && !ends_unwoken)

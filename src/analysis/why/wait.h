@@ -88,8 +88,8 @@ struct suspect {
 /* What became of a CPU while a task waited for it. */
 struct cpu_share {
 	uint32_t cpu;
-	struct suspect rival; /* that ran longest, if the task was starved */
-	uint8_t percent;      /* of the wait that the rival took */
+	int32_t rival;   /* that ran longest, if the task was starved */
+	uint8_t percent; /* of the wait that the rival took */
 	bool is_throttled;
 };
 
@@ -110,7 +110,6 @@ struct wait {
 	/* These are filled in only once it is long. */
 	struct suspect suspects[MAX_SUSPECTS]; /* the likeliest first */
 	bool is_unusual;                       /* for its place */
-
 	int32_t only_peer; /* the one task that it has ever dealt with there, or 0 */
 };
 

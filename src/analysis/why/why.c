@@ -1,4 +1,5 @@
 /* Hands what the engine sees to the parts of the analysis, and concludes. */
+#include "analysis/spans/filter.h"
 #include "analysis/spans/locks.h"
 #include "analysis/spans/tasks.h"
 #include "analysis/why/analysis.h"
@@ -15,9 +16,9 @@ static bool is_state(const struct ftd_span *span)
 static void note_request(struct why *why, const struct ftd_span *request, bool is_open)
 {
 	const struct watched_task *task = watched_get(why, request->pid, request->comm);
-	const char *error = request->result
-	                            ? errno_name(why->facts->architecture, (int)-request->result)
-	                            : NULL;
+	const char *error = request->result ? errno_name(why->facts->architecture,
+	                                                 (int)-(uint64_t)request->result)
+	                                    : NULL;
 
 	if (!error && request->start + OPEN_STALL > why->now)
 		return;
@@ -116,6 +117,7 @@ struct why *why_new(struct spans *spans, bool finds_leaks, struct ftd_error *err
 	why->model = spans_model(spans);
 	why->facts = why->model->capture->facts;
 	why->finds_leaks = finds_leaks;
+	why->has_selection = spans_filter(spans)->selection;
 	why->diagnosis.period = EMPTY_PERIOD;
 	why->diagnosis.listed = &why->listed;
 	why->cpus = calloc(why->model->cpu_count + 1, sizeof(*why->cpus));

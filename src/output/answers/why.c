@@ -1,8 +1,7 @@
 /* The answer to `why`, as text, JSON or CSV: the findings, and the path of one selected task. */
-
 #include "analysis/path.h"
 #include "analysis/spans/filter.h"
-#include "analysis/spans/names.h"
+
 #include "base/lines.h"
 #include "output/answers/document.h"
 #include "output/answers/printers.h"
@@ -12,6 +11,8 @@
 
 #define FINDINGS_ON_SCREEN 3
 #define SHARES_ON_SCREEN 10
+#define FINDING_COLUMNS                                                                            \
+	"kind,since,until,open,chain=chain.pid,summary,since_wall_clock,until_wall_clock"
 
 /* The parts of a path that are alike. */
 struct path_share {
@@ -66,10 +67,10 @@ static void print_options(struct printout *printout, const struct finding *findi
 void print_finding(struct printout *printout, const struct diagnosis *diagnosis, size_t index)
 {
 	struct description description;
-	struct view rest = view_of(
-			    describe_finding(&description, printout->capture, diagnosis, index)
-				    ->summary),
-		    line;
+	struct view line;
+
+	describe_finding(&description, printout->capture, diagnosis, index);
+	struct view rest = view_of(description.summary);
 
 	for (bool is_first = true; take_line(&rest, &line); is_first = false) {
 		text_printf(&printout->words, "%s%.*s", is_first ? "" : "  ", (int)line.size,
@@ -194,11 +195,7 @@ static void put_document(struct why_answer *answer, const struct diagnosis *diag
 
 	if (answer->path.pid)
 		doc_end(doc);
-	doc_rows(
-		doc, "findings",
-		answer->path.pid
-			? NULL
-			: "kind,since,until,open,chain=chain.pid,summary,since_wall_clock,until_wall_clock");
+	doc_rows(doc, "findings", answer->path.pid ? NULL : FINDING_COLUMNS);
 	for (size_t i = 0; i < printout_rows(doc->printout, diagnosis->count, 0); i++)
 		put_finding(doc,
 		            describe_finding(&description, doc->printout->capture, diagnosis, i));
@@ -271,8 +268,7 @@ static void free_answer(struct why_answer *answer)
 
 bool write_why(struct write_job *job)
 {
-	const struct spans_options options = { .selection = job->selection,
-		                               .threads = job->options.threads };
+
 	bool is_text = job->options.output == FTD_OUTPUT_TEXT;
 	CLEANUP(free_answer) struct why_answer answer = { .doc.printout = &answer.printout };
 	CLEANUP(spans_free) struct spans *spans = NULL;
@@ -280,8 +276,7 @@ bool write_why(struct write_job *job)
 	struct ftd_error *error = &job->error;
 	const struct diagnosis *diagnosis;
 
-	if (!printout_open(&answer.printout, job) ||
-	    !(spans = spans_new(job->capture, &options, error)) ||
+	if (!printout_open(&answer.printout, job) || !(spans = answer_spans(job)) ||
 	    !(why = why_new(spans, true, error)))
 		return false;
 	answer.path = (struct task_path){ .spans = spans,

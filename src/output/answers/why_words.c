@@ -1,5 +1,7 @@
 #include "output/answers/why_words.h"
 
+#include <stdio.h>
+
 #include "analysis/spans/names.h"
 #include "base/lines.h"
 #include "kernel/syscalls.h"
@@ -43,10 +45,15 @@ static struct figure duration(const struct teller *teller, uint64_t length)
 	return figure_duration(teller->capture, length);
 }
 
-static void put_task(struct text *out, const struct named_task *task)
+/* A name that has a newline stays on its line. */
+static struct figure name_of(const struct named_task *task)
 {
-	put_short_name(out, task->comm);
-	text_printf(out, "-%d", task->pid);
+	struct figure name;
+
+	snprintf(name.text, sizeof(name.text), "%.15s-%d", task->comm, task->pid);
+	for (char *at = name.text; *at; at++)
+		*at = is_space(*at) ? ' ' : *at;
+	return name;
 }
 
 /* ---- Chains ---- */
@@ -58,15 +65,6 @@ static const char *state_of(const struct finding *finding, const struct chain_li
 		               ? "killed"
 		               : "exited";
 	return link->wait.site.kind == WAIT_FROZEN ? "frozen" : condition_name(link->wait.state);
-}
-
-static void put_frames(struct text *out, const struct call_stack *stack)
-{
-	const char *end = stack->text;
-
-	for (int i = 0; end && i < FRAMES_IN_A_SENTENCE; i++)
-		end = strstr(end + 1, " < ");
-	text_put(out, stack->text, end ? (size_t)(end - stack->text) : strlen(stack->text));
 }
 
 static void put_site(struct text *out, const struct wait_site *site)
@@ -81,8 +79,12 @@ static void put_site(struct text *out, const struct wait_site *site)
 		text_puts(out, ", for a lock");
 	if (!site->stack)
 		return;
+	const char *frames = site->stack->text, *end = frames;
+
+	for (int i = 0; end && i < FRAMES_IN_A_SENTENCE; i++)
+		end = strstr(end + 1, " < ");
 	text_puts(out, site->call || is_lock(site->kind) ? ", at " : " in ");
-	put_frames(out, site->stack);
+	text_put(out, frames, end ? (size_t)(end - frames) : strlen(frames));
 }
 
 /* "has been blocked for 2.18 s in write" */
@@ -154,11 +156,15 @@ static void put_conclusion(struct teller *teller)
 	struct text *out = &teller->out;
 
 	if (finding->trouble == TROUBLE_DEADLOCK) {
-		put_task(out, &finding->chain[finding->cycle_start].task);
-		text_printf(out, " %s. This is a deadlock.\n", basis_words[last->basis]);
+		bool is_certain = true;
+
+		for (size_t i = finding->cycle_start; i < finding->length; i++)
+			is_certain &= is_proven(finding->chain[i].basis);
+		text_printf(out, "%s %s. This is %sa deadlock.\n",
+		            name_of(&finding->chain[finding->cycle_start].task).text,
+		            basis_words[last->basis], is_certain ? "" : "likely ");
 	} else if (finding->trouble == TROUBLE_STARVED) {
-		put_task(out, &last[-1].task);
-		text_printf(out, " is starved%s.\n",
+		text_printf(out, "%s is starved%s.\n", name_of(&last[-1].task).text,
 		            is_inversion(finding) ? ", which makes this a priority inversion" : "");
 	} else if (finding->trouble == TROUBLE_THROTTLED) {
 		text_puts(
@@ -183,8 +189,7 @@ static void put_chain(struct teller *teller)
 
 	for (const struct chain_link *link = finding->chain;
 	     link < finding->chain + finding->length; link++) {
-		put_task(out, &link->task);
-		text_putc(out, ' ');
+		text_printf(out, "%s ", name_of(&link->task).text);
 		if (link > finding->chain) {
 			put_relation(out, link - 1, link);
 			text_puts(out, ", and ");
@@ -233,9 +238,9 @@ static void put_pile(struct teller *teller)
 		            duration(teller, pile->total).text, length.text);
 	}
 	if (finding->length) {
-		put_task(out, &finding->chain[0].task);
-		text_puts(out,
-		          finding->trouble == TROUBLE_LEAK ? " made most of them" : " waited most");
+		text_printf(out, "%s%s", name_of(&finding->chain[0].task).text,
+		            finding->trouble == TROUBLE_LEAK ? " made most of them"
+		                                             : " waited most");
 		put_site(out, &finding->chain[0].wait.site);
 		text_puts(out, ".\n");
 	}
@@ -268,10 +273,8 @@ static void put_notable(struct teller *teller, const struct notable *notable)
 		            duration(teller, MAX(time, began) - MIN(time, began)).text,
 		            time < began ? "before" : "after",
 		            cause->wait.has_exited ? "" : " began");
-	if (notable->actor.pid) {
-		put_task(out, &notable->actor);
-		text_putc(out, ' ');
-	}
+	if (notable->actor.pid)
+		text_printf(out, "%s ", name_of(&notable->actor).text);
 	text_printf(out, "%s%s\n", notable->what, ends_with(notable->what, ".\"") ? "" : ".");
 }
 
@@ -280,20 +283,16 @@ static void put_summary(struct teller *teller)
 	const struct finding *finding = teller->finding;
 	struct text *out = &teller->out;
 
-	if (finding->reported == TROUBLE_OOM) {
-		text_puts(out, "Memory ran out, and the OOM killer chose ");
-		put_task(out, &finding->chain[finding->length - 1].task);
-		text_puts(out, ".\n");
-	}
+	if (finding->oom_victim.pid)
+		text_printf(out, "Memory ran out, and the OOM killer chose %s.\n",
+		            name_of(&finding->oom_victim).text);
 	if (finding->trouble == TROUBLE_PANIC && finding->length) {
-		put_task(out, &finding->chain[0].task);
-		text_puts(out, " was running");
+		text_printf(out, "%s was running", name_of(&finding->chain[0].task).text);
 		put_site(out, &finding->chain[0].wait.site);
 		text_puts(out, ".\n");
 	} else if (finding->trouble == TROUBLE_THROTTLED && finding->pile.total) {
-		put_task(out, &finding->chain[0].task);
-		text_printf(out, " was runnable on CPU %u for %s out of %s.\n",
-		            finding->chain[0].wait.share.cpu,
+		text_printf(out, "%s was runnable on CPU %u for %s out of %s.\n",
+		            name_of(&finding->chain[0].task).text, finding->chain[0].wait.share.cpu,
 		            duration(teller, finding->pile.total).text,
 		            duration(teller, wait_length(&finding->chain[0].wait)).text);
 		put_conclusion(teller);
@@ -304,46 +303,26 @@ static void put_summary(struct teller *teller)
 	}
 	for (size_t i = 0; i < finding->notable_count; i++)
 		put_notable(teller, &finding->notables[i]);
-	for (size_t i = 0; i < finding->other_count; i++) {
-		text_puts(out, i ? ", " : "Also held up: ");
-		put_task(out, &finding->others[i]);
-	}
+	for (size_t i = 0; i < finding->other_count; i++)
+		text_printf(out, "%s%s",
+		            i ? ", " : "Also held up: ", name_of(&finding->others[i]).text);
 	if (finding->other_count)
 		text_puts(out, finding->has_more_victims ? ", and more.\n" : ".\n");
 }
 
-static void list_links(struct ftd_link *links, const struct finding *finding)
+static struct ftd_link describe_link(const struct finding *finding, const struct chain_link *link,
+                                     const struct ftd_link *next)
 {
-	for (size_t i = 0; i < finding->length; i++) {
-		const struct chain_link *link = &finding->chain[i];
-		const struct wait_site *site = &link->wait.site;
+	const struct wait_site *site = &link->wait.site;
+	const char *certainty = is_proven(link->basis) ? "proven" : "likely";
 
-		links[i] =
-			(struct ftd_link){ .next = i + 1 < finding->length ? &links[i + 1] : NULL,
-			                   .pid = link->task.pid,
-			                   .comm = link->task.comm,
-			                   .state = state_of(finding, link),
-			                   .since = link->wait.since,
-			                   .waits_in = site->stack ? site->stack->text : site->call,
-			                   .link = !link->basis             ? NULL
-			                           : is_proven(link->basis) ? "proven"
-			                                                    : "likely" };
-	}
-}
-
-static void list_notables(struct ftd_notable *notables, const struct finding *finding)
-{
-	for (size_t i = 0; i < finding->notable_count; i++) {
-		const struct notable *notable = &finding->notables[i];
-
-		notables[i] = (struct ftd_notable){ .next = i + 1 < finding->notable_count
-			                                            ? &notables[i + 1]
-			                                            : NULL,
-			                            .time = notable->period.first,
-			                            .pid = notable->actor.pid,
-			                            .comm = notable->actor.comm,
-			                            .what = notable->what };
-	}
+	return (struct ftd_link){ next,
+		                  link->task.pid,
+		                  link->task.comm,
+		                  state_of(finding, link),
+		                  link->wait.since,
+		                  site->stack ? site->stack->text : site->call,
+		                  link->basis ? certainty : NULL };
 }
 
 const struct ftd_finding *describe_finding(struct description *description,
@@ -351,6 +330,7 @@ const struct ftd_finding *describe_finding(struct description *description,
                                            const struct diagnosis *diagnosis, size_t index)
 {
 	const struct finding *finding = &diagnosis->findings[index];
+	struct ftd_finding *described = &description->finding;
 	char *summary = description->summary;
 	struct teller teller = { { summary, summary + SUMMARY_SIZE, summary, false },
 		                 capture,
@@ -360,18 +340,26 @@ const struct ftd_finding *describe_finding(struct description *description,
 		put_panic(&teller, diagnosis);
 	put_summary(&teller);
 	summary[MAX(text_size(&teller.out), 1) - 1] = '\0';
-	list_links(description->links, finding);
-	list_notables(description->notables, finding);
-	description->finding = (struct ftd_finding){
+	*described = (struct ftd_finding){
 		.kind = trouble_names[finding->reported ? finding->reported : finding->trouble],
 		.summary = summary,
 		.since = finding->period.first,
 		.until = finding->period.last,
-		.is_open = finding->is_open,
-		.chain = finding->length ? description->links : NULL,
-		.notable = finding->notable_count ? description->notables : NULL,
+		.is_open = finding->is_open
 	};
-	return &description->finding;
+	for (size_t i = finding->length; i--; described->chain = &description->links[i])
+		description->links[i] =
+			describe_link(finding, &finding->chain[i], described->chain);
+	for (size_t i = finding->notable_count; i--;
+	     described->notable = &description->notables[i]) {
+		const struct notable *notable = &finding->notables[i];
+
+		description->notables[i] =
+			(struct ftd_notable){ described->notable, notable->period.first,
+			                      notable->actor.pid, notable->actor.comm,
+			                      notable->what };
+	}
+	return described;
 }
 
 /* ---- What the trace cannot show ---- */
@@ -409,6 +397,8 @@ struct blind_spots find_blind_spots(const struct model *model, const struct diag
 		{ lacks_site(diagnosis, CONDITION_BLOCKED, true) ||
 		          lacks_site(diagnosis, CONDITION_SLEEPING, false),
 		  "To see where tasks wait, enable syscalls:*, and give sched_switch the trigger 'stacktrace if prev_state & 2'." },
+		{ diagnosis->has_guessed_calls,
+		  "The architecture is not stated, so the names of system calls are inferred from their arguments." },
 		{ diagnosis->is_log_rough,
 		  "Nothing ties the log's clock to the trace's, so the log's times are rough." },
 	};

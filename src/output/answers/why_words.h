@@ -4,7 +4,7 @@
 #include "analysis/why.h"
 
 #define SUMMARY_SIZE 8192
-#define MAX_BLIND_SPOTS 8
+#define MAX_BLIND_SPOTS 9
 
 /* Room for a finding, which also points into the diagnosis. */
 struct description {
