@@ -7,20 +7,22 @@
 #define TIME_SIZE 16   /* what may be left of a line's columns if only its time has no match */
 #define LONG_GAP 64    /* more than columns: a line that has no note */
 #define MIN_WORD 6     /* a shorter difference is not worth a look-up */
-#define FIRST_BODY 16U /* match_start() reads this far before a place */
+#define FIRST_BODY 16U /* find_word() reads some bytes before a word's end */
 #define TABLE_BITS 12
+#define TABLE_SIZE (1U << TABLE_BITS)
 
-/* Each entry is the offset of the last such place in the text, or 0. */
+struct keyed_body {
+	uint32_t key, body;
+};
+
+/* Where things were last seen, by their hashes, as offsets in the text; 0 if nowhere. */
 struct places {
-	uint32_t columns[1U << TABLE_BITS]; /* a body after these columns */
-	uint32_t pairs[1U << TABLE_BITS];   /* this body, with these columns on the next line */
-	uint32_t forms[1U << TABLE_BITS];   /* a new body of this form */
-	uint32_t words[1U << TABLE_BITS];   /* the end of a word that ends in these 8 bytes */
-	struct {
-		uint32_t body, hash;
-	} similar[1U << TABLE_BITS]; /* a new body of this form, with the same first 8 bytes of key
-	                              */
-	uint32_t gap;                /* the start of a long gap between bodies */
+	uint32_t columns[TABLE_SIZE];          /* a body after these columns */
+	struct keyed_body pairs[TABLE_SIZE];   /* this body, before a line with these columns */
+	uint32_t forms[TABLE_SIZE];            /* a new body of this form */
+	struct keyed_body similar[TABLE_SIZE]; /* the same, whose key starts with these 8 bytes */
+	uint32_t words[TABLE_SIZE];            /* the end of a word that ends in these 8 bytes */
+	uint32_t gap;                          /* the start of a long gap between bodies */
 };
 
 struct matches {
@@ -32,6 +34,7 @@ struct matches {
 struct finder {
 	const char *start, *end;
 	const char *covered; /* the end of the last match */
+	size_t literals;     /* before that */
 	ZSTD_Sequence *next;
 	struct places *places;
 };
@@ -74,11 +77,13 @@ HOT_INLINE const char *match_end(const struct finder *finder, const char *at, si
 /* How early a match that reaches `at` can start. It may be before `covered`. */
 HOT_INLINE const char *match_start(const struct finder *finder, const char *at, size_t offset)
 {
-	size_t length = 16;
+	for (const char *there = at - offset; there >= finder->start + 8; there -= 8, at -= 8) {
+		uint64_t differences = load64(at - 8, false) ^ load64(there - 8, false);
 
-	while (length == 16 && at > finder->covered && at - offset >= finder->start + FIRST_BODY) {
-		length = (unsigned)__builtin_clzll(~(same_bytes(at - 16, offset) << 48));
-		at -= length;
+		if (LIKELY(differences))
+			return at - (unsigned)__builtin_clzll(differences) / 8;
+		if (at <= finder->covered)
+			break;
 	}
 	return at;
 }
@@ -92,6 +97,7 @@ HOT_INLINE void add_match(struct finder *finder, const char *from, const char *t
 	finder->next->offset = (uint32_t)offset;
 	finder->next->litLength = (uint32_t)(from - finder->covered);
 	finder->next->matchLength = (uint32_t)(to - from);
+	finder->literals += (size_t)(from - finder->covered);
 	finder->next++;
 	finder->covered = to;
 }
@@ -149,15 +155,15 @@ HOT_INLINE void match_words(struct finder *finder, const char *at, const char *e
 /* The first field is mostly a call site, a task or an object, and says much about the others. */
 HOT_INLINE void match_new_body(struct finder *finder, const struct line_note *line)
 {
-	uint64_t hash = scatter(load64(line->key.bytes, false) + line->key.form);
+	uint32_t key = (uint32_t)(scatter(load64(line->key.bytes, false) + line->key.form) >> 32);
 	uint32_t *form = &finder->places->forms[table_index(line->key.form)];
-	__auto_type similar = &finder->places->similar[hash >> (64 - TABLE_BITS)];
+	struct keyed_body *similar = &finder->places->similar[key >> (32 - TABLE_BITS)];
 	uint32_t earlier = line->earlier_body ? line->earlier_body : *form;
 
-	if (similar->hash == (uint32_t)(hash >> 20))
+	if (similar->key == key)
 		earlier = similar->body;
-	similar->hash = (uint32_t)(hash >> 20);
-	*form = similar->body = line->body;
+	*similar = (struct keyed_body){ key, line->body };
+	*form = line->body;
 	match_words(finder, finder->start + line->body, finder->start + line->end,
 	            line->body - earlier);
 }
@@ -166,22 +172,21 @@ HOT_INLINE void match_new_body(struct finder *finder, const struct line_note *li
 HOT_INLINE void match_repeat(struct finder *finder, const struct line_note *line,
                              const struct line_note *next)
 {
-	const char *body = finder->start + line->body;
+	const char *end = finder->start + line->end;
 	size_t offset = line->body - line->earlier_body;
-	const char *to = match_end(finder, finder->start + line->end, offset);
+	const char *to = match_end(finder, end, offset);
 
 	if (to + TIME_SIZE < finder->start + next->body) {
-		uint32_t *pair = &finder->places->pairs[table_index((uint32_t)line->original << 16 |
-		                                                    next->columns_hash)];
-		const char *further = match_end(finder, body, line->body - *pair);
+		uint32_t key = (uint32_t)line->original << 16 | next->columns_hash;
+		struct keyed_body *pair = &finder->places->pairs[table_index(key)];
 
-		if (further > to) {
-			to = further;
-			offset = line->body - *pair;
+		if (pair->key == key) {
+			offset = line->body - pair->body;
+			to = match_end(finder, end, offset);
 		}
-		*pair = line->body;
+		*pair = (struct keyed_body){ key, line->body };
 	}
-	add_match(finder, match_start(finder, body, offset), to, offset);
+	add_match(finder, match_start(finder, finder->start + line->body, offset), to, offset);
 }
 
 /* Matches what lies between two bodies: up to the time, as in text, and after it, as in JSON. */
@@ -201,7 +206,7 @@ HOT_INLINE void match_columns(struct finder *finder, const char *start, const ch
 	}
 }
 
-/* Returns how many sequences it has made. Whatever follows the last is literal. */
+/* Returns how many sequences it has made, or 0 if they leave too much of the text unmatched. */
 static size_t find_matches(struct matches *matches, const struct text *text,
                            const struct repeats *repeats)
 {
@@ -227,18 +232,18 @@ static size_t find_matches(struct matches *matches, const struct text *text,
 		else
 			match_new_body(&finder, line);
 	}
+	if (finder.literals + (size_t)(finder.end - finder.covered) > text_size(text) / 4)
+		return 0;
 	return (size_t)(finder.next - matches->sequences);
 }
 
 size_t matches_compress(struct matches *matches, ZSTD_CCtx *zstd, void *frame, size_t capacity,
                         const struct text *text, const struct repeats *repeats)
 {
-	size_t size = text_size(text), matched = 0;
+	size_t size = text_size(text);
 	size_t count = size <= MAX_TEXT ? find_matches(matches, text, repeats) : 0;
 
-	for (size_t i = 0; i < count; i++)
-		matched += matches->sequences[i].matchLength;
-	if (matched < size - size / 4)
+	if (!count)
 		return ZSTD_compress2(zstd, frame, capacity, text->start, size);
 	ZSTD_CCtx_reset(zstd, ZSTD_reset_session_only);
 	return ZSTD_compressSequences(zstd, frame, capacity, matches->sequences, count, text->start,
