@@ -83,6 +83,8 @@ enum ftd_open_flag {
 	FTD_OPEN_READ_ONCE = 1 << 2,
 	/* Of text, keep only the fields, which is faster. Lines then print from those. */
 	FTD_OPEN_FIELDS_ONLY = 1 << 3,
+	/* Formats with no pages will do: an events/ folder, any folder in it, or one format. */
+	FTD_OPEN_FORMATS_ALONE = 1 << 4,
 };
 
 /* Each member supplies or overrides what would be found in the capture. */
@@ -419,6 +421,17 @@ struct ftd_write_options {
 	ftd_write_fn *write; /* used instead of `fd` */
 };
 
+/* Why a value prints as <?...>, and what would supply it. */
+enum ftd_unknown {
+	FTD_UNKNOWN_SYMBOL = 1 << 0,   /* kallsyms */
+	FTD_UNKNOWN_STRING = 1 << 1,   /* printk_formats */
+	FTD_UNKNOWN_TYPE = 1 << 2,     /* or an enumerator: BTF */
+	FTD_UNKNOWN_CONFIG = 1 << 3,   /* the capture's config, or its dynamic_events */
+	FTD_UNKNOWN_FUNCTION = 1 << 4, /* a driver's code, which this library lacks */
+	FTD_UNKNOWN_VARIABLE = 1 << 5, /* such as vmemmap_base: a crash dump */
+	FTD_UNKNOWN_OTHER = 1 << 6,    /* nothing: it was never in the buffer */
+};
+
 struct ftd_summary {
 	size_t size; /* set by the caller */
 	uint64_t records;
@@ -432,8 +445,10 @@ struct ftd_summary {
 	/* From the kernel's counters for the selected CPUs, whatever else is selected. */
 	uint64_t overwritten; /* `lost` counts those of them that the pages do */
 	uint64_t dropped;
-	uint64_t unsaved;       /* records that the counters count, and the copy lacks */
-	uint64_t other_samples; /* of a perf.data: those that are no tracepoints */
+	uint64_t unsaved;        /* records that the counters count, and the copy lacks */
+	uint64_t other_samples;  /* of a perf.data: those that are no tracepoints */
+	uint64_t unknown;        /* records whose text, JSON or CSV holds a <?...> */
+	uint64_t unknown_causes; /* ftd_unknown values */
 };
 
 /*

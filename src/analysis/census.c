@@ -1,11 +1,13 @@
 #include "analysis/census.h"
 
 #include "base/threads.h"
+#include "event/style/style.h"
 #include "stream/index.h"
 
 #define BYTES_PER_THREAD (1U << 20)
 #define RECORDS_PER_ROUND (1U << 16) /* between a thread's reports, so that its tasks stay few */
-#define TIME_BINS 512                /* a power of two */
+#define UNREAD_TEXT_SIZE (1U << 16)
+#define TIME_BINS 512 /* a power of two */
 
 /* ---- Activity ---- */
 
@@ -73,6 +75,9 @@ struct counter {
 	struct lanes lanes;
 	uint64_t *events; /* records by event index */
 	struct map tasks;
+	struct unknown_counts unknown;
+	struct evaluator evaluator;
+	struct text unread; /* what the evaluator prints */
 };
 
 /* The later name wins; at the same moment, the one that sorts last. */
@@ -114,7 +119,9 @@ static bool report(struct loop_thread *thread, uint64_t offset)
 				&(struct census_entry){ .key = i, .records = counter->events[i] });
 		counter->events[i] = 0;
 	}
+	unknown_counts_add(&census->unknown, &counter->unknown);
 	pthread_mutex_unlock(&thread->loop->lock);
+	counter->unknown = (struct unknown_counts){ 0 };
 	map_free(&counter->tasks);
 	counter->tasks = (struct map){ 0 };
 	if (!ok)
@@ -153,6 +160,20 @@ HOT_INLINE bool count_task(struct counter *counter, const struct lane *lane)
 	return true;
 }
 
+HOT_INLINE void count_unknown(struct counter *counter, const struct ftd_record *record)
+{
+	const struct program *uncertain = event_uncertain(record->event);
+	struct evaluator *evaluator = &counter->evaluator;
+
+	if (!uncertain->steps->value)
+		return;
+	text_clear(&counter->unread);
+	evaluator_start(evaluator, record->data, record->size);
+	evaluator->lookup.unknown = 0;
+	program_run(uncertain, evaluator, &counter->unread);
+	counter->unknown.with[evaluator->lookup.unknown]++;
+}
+
 /* False if memory runs out. */
 HOT_INLINE bool count_record(struct counter *counter, struct cpu_census *cpu,
                              const struct lane *lane)
@@ -170,6 +191,9 @@ HOT_INLINE bool count_record(struct counter *counter, struct cpu_census *cpu,
 			period_union(cpu->last_run_times, (struct period){ time, time });
 	bins_add(cpu->bins, time);
 	counter->events[record->event->index]++;
+	/* Text prints as it came. */
+	if (!counter->lanes.capture->is_text)
+		count_unknown(counter, record);
 	return keep(cpu, record) &&
 	       (!event_layout(record->event)->has_pid || count_task(counter, lane));
 }
@@ -205,7 +229,9 @@ static bool counter_init(struct loop_thread *thread)
 	const struct census *census = thread->loop->shared;
 
 	counter->events = calloc(census->capture->catalog->count + 1, sizeof(uint64_t));
-	if (!counter->events || !lanes_init(&counter->lanes, census->capture, census->selection))
+	if (!counter->events || !lanes_init(&counter->lanes, census->capture, census->selection) ||
+	    !evaluator_init(&counter->evaluator, census->capture->facts) ||
+	    !text_init(&counter->unread, UNREAD_TEXT_SIZE))
 		return error_no_memory(&thread->error);
 	return true;
 }
@@ -215,6 +241,8 @@ static void counter_free(void *state)
 	struct counter *counter = state;
 
 	lanes_free(&counter->lanes);
+	evaluator_free(&counter->evaluator);
+	text_free(&counter->unread);
 	map_free(&counter->tasks);
 	free(counter->events);
 }
@@ -253,6 +281,7 @@ static void add_up(struct census *census)
 		total->damaged += own->damaged;
 		last_run = MAX(last_run, cpu->last_run);
 	}
+	unknown_summarize(&census->unknown, total);
 	census->common = total->records ? ALL_TIME : EMPTY_PERIOD;
 	for (struct cpu_census *cpu = census->cpus; cpu < end; cpu++) {
 		if (!cpu->bins)

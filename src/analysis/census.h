@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "event/unknown.h"
 #include "stream/lane.h"
 
 #define LAST_RECORDS 3
@@ -48,6 +49,7 @@ struct census {
 
 	struct cpu_census *cpus;
 	struct ftd_summary total;
+	struct unknown_counts unknown; /* records whose line holds a <?...> */
 	struct period common;     /* in which every CPU that has records in the last run has data */
 	struct map events, tasks; /* once taken, the busiest first, and no longer searchable */
 };

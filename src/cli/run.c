@@ -56,6 +56,8 @@ static bool open_capture(struct invocation *call, struct input *input)
 	}
 	if (reads_once(arguments))
 		options.flags |= FTD_OPEN_READ_ONCE;
+	if (arguments->listed_events)
+		options.flags |= FTD_OPEN_FORMATS_ALONE;
 	if (arguments->command->action == ACTION_ANSWER && !arguments->selection.grep)
 		options.flags |= FTD_OPEN_FIELDS_ONLY;
 	options.progress = bar_update;

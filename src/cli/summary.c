@@ -36,6 +36,28 @@ static void add_losses(char *line, const struct ftd_summary *summary)
 	add_count(line, summary->dropped, "dropped", false);
 }
 
+static void add_unknown(char *line, const struct ftd_summary *summary)
+{
+	static const struct {
+		enum ftd_unknown cause;
+		const char *words;
+	} remedies[] = {
+		{ FTD_UNKNOWN_SYMBOL, "--kallsyms" }, { FTD_UNKNOWN_STRING, "--printk-formats" },
+		{ FTD_UNKNOWN_TYPE, "--btf" },        { FTD_UNKNOWN_CONFIG, "a side file" },
+		{ FTD_UNKNOWN_FUNCTION, "--plugin" }, { FTD_UNKNOWN_VARIABLE, "a crash dump" },
+	};
+	size_t named = 0;
+
+	add_count(line, summary->unknown, "with a <?...>", false);
+	for (size_t i = 0; i < sizeof(remedies) / sizeof(*remedies); i++) {
+		if (summary->unknown_causes & remedies[i].cause)
+			append(line, LINE_SIZE, "%s%s", named++ ? ", " : " (needs ",
+			       remedies[i].words);
+	}
+	if (named)
+		append(line, LINE_SIZE, ")");
+}
+
 static bool is_wanted(const struct arguments *arguments, const struct ftd_write_options *write,
                       const struct ftd_summary *summary)
 {
@@ -72,6 +94,7 @@ void say_summary(const struct arguments *arguments, const char *label,
 	add_losses(line, summary);
 	add_count(line, summary->other_samples, "other sample", true);
 	add_count(line, summary->fallbacks, "printed as field=value", false);
+	add_unknown(line, summary);
 	add_count(line, summary->damaged, "damaged place", true);
 	if (write->path)
 		say("%s, %s written to %s", line, show_size(summary->bytes).text, write->path);

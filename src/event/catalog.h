@@ -28,6 +28,7 @@ enum event_part {
 	PART_LAYOUT,
 	PART_STYLE,
 	PART_LOOKUPS,
+	PART_UNCERTAIN,
 	EVENT_PARTS,
 };
 

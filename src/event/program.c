@@ -11,8 +11,7 @@ static bool apply(struct evaluator *evaluator, const struct node *node, struct s
 	if (amount.kind == VALUE_NUMBER)
 		set(spec, amount.bits);
 	else
-		print_unknown(out, amount.kind == VALUE_UNKNOWN ? value_string(amount)
-		                                                : view_of("address"));
+		print_unknown(&evaluator->lookup, out, not_a_number(amount));
 	return amount.kind == VALUE_NUMBER;
 }
 
@@ -35,7 +34,9 @@ static void convert_and_remember(const struct step *step, struct evaluator *eval
                                  struct text *out, uint64_t key)
 {
 	const char *start = out->at;
+	unsigned unknown_before = evaluator->lookup.unknown;
 
+	evaluator->lookup.unknown = 0;
 	for (uint32_t i = 0; i < step->count; i++) {
 		if (i)
 			text_put(out, step[i].literal.data, step[i].literal.size);
@@ -44,7 +45,9 @@ static void convert_and_remember(const struct step *step, struct evaluator *eval
 	/* In trace_seq_printf(), `out` is the scratch buffer, which a look-up writes to as well. */
 	if (out != &evaluator->scratch && !out->overflowed && !evaluator->scratch.overflowed)
 		text_cache_add(&evaluator->cache, step, key,
-		               (struct view){ start, (size_t)(out->at - start) });
+		               (struct view){ start, (size_t)(out->at - start) },
+		               evaluator->lookup.unknown);
+	evaluator->lookup.unknown |= unknown_before;
 }
 
 /* `line` is a copy of `out` that no function outside this one sees, so it stays in registers. */
@@ -85,6 +88,7 @@ void program_run(const struct program *program, struct evaluator *evaluator, str
 
 			if (LIKELY(entry->owner)) {
 				text_put_padded(&line, entry->text, entry->size);
+				evaluator->lookup.unknown |= entry->unknown;
 			} else {
 				*out = line;
 				convert_and_remember(step, evaluator, out, bits);

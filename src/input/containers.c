@@ -4,6 +4,7 @@
 
 #include "base/lines.h"
 #include "base/threads.h"
+#include "contents/buffers.h"
 #include "contents/files.h"
 #include "contents/scratch.h"
 #include "input/archive/unpack.h"
@@ -161,6 +162,11 @@ static bool read_file(struct opening *opening, const struct raw_file *file)
 		return error_no_memory(opening->error);
 	if (!read_first_bytes(file, buffer, &first_bytes, opening->error))
 		return false;
+	if (opening->contents->options->flags & FTD_OPEN_FORMATS_ALONE &&
+	    take_prefix(&first_bytes, "name: "))
+		return sides_read_named_btf(opening->contents, opening->error) &&
+		       contents_add_buffer(opening->contents, "", false, opening->error) &&
+		       loose_format_read(opening->contents, file, opening->error);
 	const struct container *container = container_of(first_bytes);
 
 	if (!container && archive_recognises(first_bytes))

@@ -109,6 +109,11 @@ static bool attach_sources(struct ftd_capture *capture, const struct ftd_open_op
 		machine->page_size = contents->page_size;
 		return true;
 	}
+	if (!contents->cpus.count && options->flags & FTD_OPEN_FORMATS_ALONE) {
+		machine->long_size = machine->long_size ? machine->long_size : sizeof(uint64_t);
+		machine->page_size = MIN_PAGE_SIZE;
+		return true;
+	}
 	uint32_t hint = machine->page_size;
 
 	if (!geometry_find(contents, NULL, &capture->ring.ids, options, machine, error))

@@ -208,7 +208,7 @@ static void print_event_cells(const struct sheet *sheet, struct renderer *render
 			csv_end_cell(out, start);
 	}
 	text_fill(out, ',', sheet->fields.map.count - passed);
-	repeats_end_body(&renderer->repeats, out);
+	renderer_end_body(renderer, out);
 }
 
 static void draw_row(const void *state, struct renderer *renderer, const void *item,

@@ -70,7 +70,7 @@ void render_json(struct renderer *renderer, const struct ftd_record *record, str
 	text_puts(out, ",\"fields\":{");
 	render_fields(renderer, record, true, out);
 	text_puts(out, "}}");
-	repeats_end_body(&renderer->repeats, out);
+	renderer_end_body(renderer, out);
 }
 
 static void draw_object(const void *state, struct renderer *renderer, const void *item,

@@ -201,7 +201,7 @@ static bool write_frame(struct worker *worker)
 	          wait_for_turn(worker) && sink_write(&job->sink, bytes, &worker->error);
 
 	text_clear(&worker->text);
-	repeats_clear(&worker->renderer->repeats);
+	renderer_clear_repeats(worker->renderer);
 	worker->escaped = 0;
 	return ok;
 }
@@ -289,8 +289,12 @@ static void run_workers(struct pipeline *pipeline, struct worker *workers, size_
 	if (ready)
 		threads_run(work, workers, count, sizeof(*workers));
 	for (size_t i = 0; i < count; i++) {
-		pipeline->planner.summary.fallbacks +=
-			workers[i].renderer ? workers[i].renderer->fallbacks : 0;
+		const struct renderer *renderer = workers[i].renderer;
+
+		if (renderer) {
+			pipeline->planner.summary.fallbacks += renderer->fallbacks;
+			unknown_summarize(&renderer->unknown, &pipeline->planner.summary);
+		}
 		worker_free(&workers[i]);
 	}
 }

@@ -195,7 +195,7 @@ HOT_INLINE void print_graph_body(struct renderer *renderer, const struct graph_l
 		key.size = 0;
 	if (!repeats_copy(&renderer->repeats, key, columns, out)) {
 		render_graph_body(renderer, line, indent, out);
-		repeats_end_body(&renderer->repeats, out);
+		renderer_end_body(renderer, out);
 	}
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "event/style/style.h"
+#include "event/unknown.h"
 #include "text/columns.h"
 #include "text/marks.h"
 #include "text/repeats.h"
@@ -16,6 +17,10 @@ struct renderer {
 	struct text marker;     /* the text that read_marker() last parsed */
 	struct repeats repeats; /* zeroed, unless the pipeline sets it up */
 	struct column_cache cache;
+	struct unknown_counts unknown; /* bodies that hold a <?...> */
+	/* The causes in each body that `repeats` has noted, if any body has one. */
+	uint8_t noted_unknown[MAX_LINE_NOTES];
+	bool has_noted_unknown;
 };
 
 /* NULL if memory runs out. */
@@ -33,6 +38,18 @@ void render_line(struct renderer *renderer, const struct ftd_record *record, str
 /* What follows an event's columns. It always ends in a newline. */
 void render_body(struct renderer *renderer, const struct ftd_record *record,
                  const struct style *style, struct text *out);
+
+void renderer_count_unknown(struct renderer *renderer);
+/* Counts the bodies that were copied, and forgets the notes. */
+void renderer_clear_repeats(struct renderer *renderer);
+
+/* Follows each body that repeats_copy() did not copy. */
+HOT_INLINE void renderer_end_body(struct renderer *renderer, const struct text *out)
+{
+	if (UNLIKELY(renderer->evaluator.lookup.unknown))
+		renderer_count_unknown(renderer);
+	repeats_end_body(&renderer->repeats, out);
+}
 
 /* The key of a body that depends on nothing but the record's own fields. */
 HOT_INLINE struct body_key record_key(const struct ftd_record *record, const struct style *style)

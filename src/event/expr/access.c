@@ -79,7 +79,8 @@ const struct node *build_size_of(struct builder *builder, struct type type)
 	/* A crash dump states the size of struct page, with or without BTF. */
 	if (facts_variable(builder->facts, view_of(what), &size))
 		return build_number(builder, size_type, size);
-	return build_cast(builder, build_unknown(builder, view_of(what)), size_type);
+	return build_cast(builder, build_unknown(builder, view_of(what), FTD_UNKNOWN_TYPE),
+	                  size_type);
 }
 
 const struct node *build_enumerator(struct builder *builder, struct view name)
@@ -150,10 +151,11 @@ static bool lies_in_field(const struct node *address, uint32_t size, uint32_t *o
 
 const struct node *build_dereference(struct builder *builder, const struct node *address)
 {
+	const struct view memory = view_of("kernel memory");
+
 	if (!type_has_elements(&address->type))
-		return build_unknown(builder, node_is_unknown(address)
-		                                      ? value_string(address->constant)
-		                                      : view_of("kernel memory"));
+		return node_is_unknown(address) ? build_retyped(builder, address, int_type())
+		                                : build_unknown(builder, memory, FTD_UNKNOWN_OTHER);
 	struct type type = complete_type(builder, *address->type.element);
 
 	/* An aggregate stays an address. OP_ADVANCE is the one node that ignores its own type. */
@@ -165,8 +167,8 @@ const struct node *build_dereference(struct builder *builder, const struct node 
 		                     build_number(builder, int_type(), 0)),
 			type);
 	if (type.kind != TYPE_INTEGER && type.kind != TYPE_POINTER)
-		return build_unknown(builder,
-		                     type.name.size ? type.name : view_of("kernel memory"));
+		return type.name.size ? build_unknown(builder, type.name, FTD_UNKNOWN_TYPE)
+		                      : build_unknown(builder, memory, FTD_UNKNOWN_OTHER);
 	uint32_t offset = 0;
 	enum op op = lies_in_field(address, type.size, &offset) ? OP_FIELD : OP_LOAD;
 	struct integer_place place =
@@ -188,7 +190,9 @@ const struct node *build_address(struct builder *builder, const struct node *nod
 		return build_cast(builder, node->a, type);
 	if (node->type.kind == TYPE_ARRAY || node->type.kind == TYPE_STRUCT)
 		return build_cast(builder, node, type);
-	return node_is_unknown(node) ? node : build_unknown(builder, view_of("address"));
+	return node_is_unknown(node)
+	               ? node
+	               : build_unknown(builder, view_of("address"), FTD_UNKNOWN_OTHER);
 }
 
 struct member {
@@ -242,13 +246,13 @@ const struct node *build_member(struct builder *builder, const struct node *node
 		node = build_address(builder, node);
 	}
 	if (!outer.btf.btf || !find_member(builder, outer.btf, name, 0, &member))
-		return build_unknown(builder, name);
+		return build_unknown(builder, name, FTD_UNKNOWN_TYPE);
 	struct type type = type_from_btf(builder, member.type, 0);
 	uint32_t unit_bits = member.bit_size && type.kind == TYPE_INTEGER ? 8 * type.size : 8;
 	uint32_t first = member.bit_offset % unit_bits;
 
 	if (first + member.bit_size > unit_bits)
-		return build_unknown(builder, name);
+		return build_unknown(builder, name, FTD_UNKNOWN_OTHER);
 	node = build_binary(builder, OP_ADD, build_cast(builder, node, string_type(builder)),
 	                    build_number(builder, int_type(), (member.bit_offset - first) / 8));
 	node = build_dereference(builder, build_cast(builder, node, pointer_to(builder, type)));

@@ -189,9 +189,9 @@ const struct node *build_string(struct builder *builder, struct view text)
 	                      bytes_value(build_text(builder, text).data, type.size));
 }
 
-const struct node *build_unknown(struct builder *builder, struct view what)
+const struct node *build_unknown(struct builder *builder, struct view what, enum ftd_unknown cause)
 {
-	return build_constant(builder, int_type(), unknown_value(build_text(builder, what)));
+	return build_constant(builder, int_type(), unknown_value(build_text(builder, what), cause));
 }
 
 static bool is_scalar(const struct type *type)
@@ -361,12 +361,14 @@ const struct node *build_call(struct builder *builder, struct view name,
 	struct node node = { .op = OP_CALL,
 		             .type = string_type(builder),
 		             .name = build_text(builder, name),
+		             .cause = FTD_UNKNOWN_FUNCTION,
 		             .items = args->items,
 		             .item_count = MIN(args->count, HELPER_MAX_ARGS) };
 	size_t most = helper ? strlen(helper->params) : 0;
 
 	if (helper && args->count <= most && args->count >= most - strspn(helper->params, "-")) {
 		node.helper = helper;
+		node.cause = FTD_UNKNOWN_OTHER;
 		if (!strchr(helper->returns, '*'))
 			node.type = type_from_words(builder->machine, view_of(helper->returns));
 	}

@@ -57,7 +57,7 @@ struct type string_type(struct builder *builder);
 const struct node *build_node(struct builder *builder, struct node node);
 const struct node *build_number(struct builder *builder, struct type type, uint64_t bits);
 const struct node *build_string(struct builder *builder, struct view text);
-const struct node *build_unknown(struct builder *builder, struct view what);
+const struct node *build_unknown(struct builder *builder, struct view what, enum ftd_unknown cause);
 /* A copy that has another type, and the same bits. */
 const struct node *build_retyped(struct builder *builder, const struct node *node,
                                  struct type type);

@@ -3,13 +3,7 @@
 
 static struct value unknown(const char *why)
 {
-	return unknown_value(view_of(why));
-}
-
-/* An operand that should have been a number and is not. */
-static struct value not_a_number(struct value value)
-{
-	return value.kind == VALUE_UNKNOWN ? value : unknown("address");
+	return unknown_value(view_of(why), FTD_UNKNOWN_OTHER);
 }
 
 static bool is_true(struct value value)

@@ -40,7 +40,7 @@ void descend(struct parser *parser)
 
 static const struct node *marker(struct builder *builder, enum type_kind kind, struct view name)
 {
-	struct node node = *build_unknown(builder, name);
+	struct node node = *build_unknown(builder, name, FTD_UNKNOWN_OTHER);
 
 	node.type = (struct type){ .kind = kind };
 	return build_node(builder, node);
@@ -64,7 +64,11 @@ static const struct node *parse_name(struct parser *parser)
 	node = build_known_name(builder, name);
 	if (!node && !parser->in_names)
 		node = build_symbol(builder, name, false);
-	return node ? node : build_unknown(builder, name);
+	if (node)
+		return node;
+	/* A driver's array is like its functions. Any other name is most likely an enumerator. */
+	return build_unknown(builder, name,
+	                     at_token(parser, "[") ? FTD_UNKNOWN_FUNCTION : FTD_UNKNOWN_TYPE);
 }
 
 static const struct node *parse_primary(struct parser *parser)
@@ -123,6 +127,21 @@ static const struct node *parse_index(struct parser *parser, const struct node *
 	return build_dereference(builder, build_binary(builder, OP_ADD, array, index));
 }
 
+static const struct node *parse_arrow(struct parser *parser, const struct node *pointer)
+{
+	struct builder *builder = parser->builder;
+
+	if (pointer->type.kind == TYPE_RECORD)
+		return parse_record_member(parser);
+	const struct node *target = build_dereference(builder, pointer);
+
+	/* In (&REC->a)->b, only the field itself knows which struct it is. */
+	if (pointer->op == OP_FIELD_ADDRESS &&
+	    (target->type.kind == TYPE_ARRAY || target->op == OP_LOAD))
+		target = build_field(builder, pointer->field);
+	return build_member(builder, target, expect_word(parser));
+}
+
 static const struct node *parse_postfix(struct parser *parser)
 {
 	const struct node *node = parse_primary(parser);
@@ -132,16 +151,13 @@ static const struct node *parse_postfix(struct parser *parser)
 			node = parse_index(parser, node);
 		} else if (node->op == OP_PICK && !node->a) {
 			/* A table has no address, so only indexing and sizeof work. */
-			struct node whole = *build_unknown(parser->builder, view_of("array"));
+			struct node whole = *build_unknown(parser->builder, view_of("array"),
+			                                   FTD_UNKNOWN_OTHER);
 
 			whole.type = node->type;
 			return build_node(parser->builder, whole);
 		} else if (take_token(parser, "->")) {
-			node = node->type.kind == TYPE_RECORD
-			               ? parse_record_member(parser)
-			               : build_member(parser->builder,
-			                              build_dereference(parser->builder, node),
-			                              expect_word(parser));
+			node = parse_arrow(parser, node);
 		} else if (take_token(parser, ".")) {
 			struct view name = expect_word(parser);
 

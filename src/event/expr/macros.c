@@ -109,8 +109,9 @@ static struct name_table parse_names(struct parser *parser, struct type type)
 			entries[table.count++] =
 				(struct named_value){ value->constant.bits,
 				                      value_string(names.items[i]->constant) };
-		else
-			table.incomplete = true;
+		else if (!table.unknown.size)
+			table.unknown = node_is_unknown(value) ? value_string(value->constant)
+			                                       : view_of("a name");
 	}
 	table.names = entries;
 	return table;
@@ -170,7 +171,7 @@ static const struct node *types_are_compatible(struct parser *parser)
 /* Room for a helper to write in: no input of its. */
 static const struct node *get_buffer(struct parser *parser)
 {
-	struct node node = *build_unknown(parser->builder, view_of("buffer"));
+	struct node node = *build_unknown(parser->builder, view_of("buffer"), FTD_UNKNOWN_OTHER);
 
 	parse_arguments(parser, ")");
 	node.type.kind = TYPE_VOID;

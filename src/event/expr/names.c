@@ -27,9 +27,9 @@ static const struct variable {
 	const char *name, *type;
 	bool is_pointer;
 } variables[] = {
-	{ "jiffies", "unsigned long", false }, { "vmemmap_base", "unsigned long", false },
-	{ "vmemmap", "struct page", true },    { "mem_map", "struct page", true },
-	{ "memstart_addr", "s64", false },     { "physvirt_offset", "s64", false },
+	{ "vmemmap_base", "unsigned long", false }, { "vmemmap", "struct page", true },
+	{ "mem_map", "struct page", true },         { "memstart_addr", "s64", false },
+	{ "physvirt_offset", "s64", false },
 };
 
 static const struct variable *find_variable(struct view name)
@@ -62,8 +62,15 @@ const struct node *build_known_name(struct builder *builder, struct view name)
 		if (view_is(name, constants[i].name))
 			return build_number(builder, int_type(), constants[i].value);
 	}
+	/* It never stops changing, so not even a dump has the value that was printed. */
+	if (view_is(name, "jiffies"))
+		return build_unknown(builder, name, FTD_UNKNOWN_OTHER);
+	/* Our print fmt for an event probe asks for the file that names its event. */
+	if (view_is(name, "dynamic_events"))
+		return build_unknown(builder, name, FTD_UNKNOWN_CONFIG);
 	if (!facts_variable(builder->facts, name, &value))
-		return variable ? build_unknown(builder, name) : build_enumerator(builder, name);
+		return variable ? build_unknown(builder, name, FTD_UNKNOWN_VARIABLE)
+		                : build_enumerator(builder, name);
 	struct type type = variable ? type_from_words(builder->machine, view_of(variable->type))
 	                            : long_type(builder, false);
 

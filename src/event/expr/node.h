@@ -75,7 +75,7 @@ struct named_value {
 struct name_table {
 	const struct named_value *names;
 	size_t count;
-	bool incomplete; /* some names' values are unknown */
+	struct view unknown; /* the first value that is not known, if there is one */
 };
 
 struct evaluator;
@@ -100,7 +100,8 @@ struct node {
 		const struct test *test;
 		uint32_t index; /* of a local, a locator or a context item */
 	};
-	struct view name; /* of an unknown function, or of the one member of a wrapper */
+	struct view name;       /* of an unknown function, or of the one member of a wrapper */
+	enum ftd_unknown cause; /* of a call's <?...>, unless its helper says otherwise */
 	const struct ftd_field *field;   /* that it reads, or that it is but for casts */
 	const struct ftd_field *input;   /* the one integer field that it depends on, if any */
 	bool varies;                     /* it depends on more than that */

@@ -48,7 +48,8 @@ struct parser {
 	struct builder *builder;
 	struct lexer lexer;
 	unsigned depth, switch_depth;
-	bool in_names; /* of flags or values, where an unknown word is no symbol */
+	bool in_names;   /* of flags or values, where an unknown word is no symbol */
+	bool lacks_type; /* the statements at hand failed for want of BTF */
 	struct local locals[MAX_LOCALS]; /* those in scope */
 	uint32_t local_count;
 	uint32_t slots_used; /* of the evaluator's locals, which scopes do not share */

@@ -104,6 +104,8 @@ const struct node *build_assignment(struct parser *parser, const struct node *ta
 			              .b = value,
 			              .place = target->place };
 	} else {
+		parser->lacks_type =
+			node_is_unknown(target) && target->constant.cause == FTD_UNKNOWN_TYPE;
 		build_fail(parser->builder, "only a local can be assigned to");
 	}
 	return build_node(parser->builder, node);
@@ -142,7 +144,8 @@ static const struct node *parse_variable(struct parser *parser, struct view name
 		                                           .type = type,
 		                                           .index = parser->slots_used });
 	else
-		value = build_unknown(builder, name);
+		value = build_unknown(builder, name,
+		                      type.size ? FTD_UNKNOWN_OTHER : FTD_UNKNOWN_TYPE);
 	if (infer || type.kind == TYPE_UNKNOWN)
 		type = value->type;
 	const struct node *local = build_node(
@@ -310,7 +313,12 @@ static const struct node *give_up(struct parser *parser)
 			node_list_add(parser->builder, &inputs,
 			              build_field(parser->builder, field));
 	}
-	return build_call(parser->builder, view_of("statements"), &inputs);
+	struct node call = *build_call(parser->builder, view_of("statements"), &inputs);
+
+	if (parser->lacks_type)
+		call.cause = FTD_UNKNOWN_TYPE;
+	parser->lacks_type = false;
+	return build_node(parser->builder, call);
 }
 
 /* Statements that are beyond us cost their own argument, not the line. */

@@ -2,15 +2,22 @@
 #include "event/expr/node.h"
 
 #define RAW_BYTES_SHOWN 32
+#define KNOWN 0
 
-/* The text in the scratch buffer from `start` on. */
-static struct value made(struct evaluator *evaluator, const char *start, enum value_kind kind)
+static struct value too_long(void)
 {
-	struct value value = bytes_value(start, (size_t)(evaluator->scratch.at - start));
+	return unknown_value(view_of("too long"), FTD_UNKNOWN_OTHER);
+}
+
+/* The text in the scratch buffer from `start` on. With a cause, it stands for what is unknown. */
+static struct value made(struct evaluator *evaluator, const char *start, enum ftd_unknown cause)
+{
+	struct view text = { start, (size_t)(evaluator->scratch.at - start) };
 
 	text_putc(&evaluator->scratch, '\0');
-	value.kind = kind;
-	return evaluator->scratch.overflowed ? unknown_value(view_of("too long")) : value;
+	if (evaluator->scratch.overflowed)
+		return too_long();
+	return cause ? unknown_value(text, cause) : bytes_value(text.data, text.size);
 }
 
 struct value evaluate_symbolic(struct evaluator *evaluator, const struct node *node)
@@ -20,7 +27,7 @@ struct value evaluate_symbolic(struct evaluator *evaluator, const struct node *n
 	const char *start = out->at;
 
 	if (value.kind != VALUE_NUMBER)
-		return value.kind == VALUE_UNKNOWN ? value : unknown_value(view_of("address"));
+		return not_a_number(value);
 	for (size_t i = 0; i < node->table.count; i++) {
 		const struct named_value *entry = &node->table.names[i];
 
@@ -29,11 +36,11 @@ struct value evaluate_symbolic(struct evaluator *evaluator, const struct node *n
 		if (entry->value == value.bits)
 			break;
 	}
-	if (node->table.incomplete)
+	if (node->table.unknown.size)
 		text_signed(out, (int64_t)extend(value.bits, node->a->type.size, true));
 	else
 		text_hex(out, value.bits);
-	return made(evaluator, start, node->table.incomplete ? VALUE_UNKNOWN : VALUE_BYTES);
+	return made(evaluator, start, node->table.unknown.size ? FTD_UNKNOWN_TYPE : KNOWN);
 }
 
 struct value evaluate_flags(struct evaluator *evaluator, const struct node *node)
@@ -45,7 +52,7 @@ struct value evaluate_flags(struct evaluator *evaluator, const struct node *node
 	size_t before = 0; /* how much of the separator comes before the next name */
 
 	if (value.kind != VALUE_NUMBER)
-		return value.kind == VALUE_UNKNOWN ? value : unknown_value(view_of("address"));
+		return not_a_number(value);
 	uint64_t left = value.bits;
 
 	for (size_t i = 0; left && i < node->table.count; i++) {
@@ -58,16 +65,16 @@ struct value evaluate_flags(struct evaluator *evaluator, const struct node *node
 		text_put_padded(out, entry->name.data, entry->name.size);
 		before = separator.size;
 	}
-	if (left && node->table.incomplete) {
+	if (left && node->table.unknown.size) {
 		out->at = start;
 		text_hex(out, value.bits);
-		return made(evaluator, start, VALUE_UNKNOWN);
+		return made(evaluator, start, FTD_UNKNOWN_TYPE);
 	}
 	if (left) {
 		text_put(out, separator.data, before);
 		text_hex(out, left);
 	}
-	return made(evaluator, start, VALUE_BYTES);
+	return made(evaluator, start, KNOWN);
 }
 
 /* How many of the bytes at an address are its own, and not those of what follows. */
@@ -83,7 +90,7 @@ static size_t extent_of(const struct evaluator *evaluator, const struct node *ad
 
 /* name(inputs), for a call that we cannot make. */
 static struct value show_inputs(struct evaluator *evaluator, const struct node *node,
-                                const struct value *args)
+                                const struct value *args, enum ftd_unknown cause)
 {
 	struct text *out = &evaluator->scratch;
 	const char *start = out->at, *separator = "";
@@ -95,6 +102,8 @@ static struct value show_inputs(struct evaluator *evaluator, const struct node *
 			continue;
 		text_puts(out, separator);
 		separator = ", ";
+		if (node->helper && args[i].kind == VALUE_UNKNOWN)
+			cause = args[i].cause;
 		if (args[i].kind == VALUE_NUMBER)
 			text_hex(out, args[i].bits);
 		else if (args[i].kind == VALUE_UNKNOWN)
@@ -104,7 +113,7 @@ static struct value show_inputs(struct evaluator *evaluator, const struct node *
 			               MIN(args[i].size, extent_of(evaluator, node->items[i])), 0);
 	}
 	text_putc(out, ')');
-	return made(evaluator, start, VALUE_UNKNOWN);
+	return made(evaluator, start, cause);
 }
 
 static bool takes(const struct helper *helper, const struct value *args)
@@ -125,19 +134,20 @@ struct value evaluate_call(struct evaluator *evaluator, const struct node *node)
 	for (size_t i = 0; i < node->item_count; i++)
 		args[left_out + i] = evaluate(evaluator, node->items[i]);
 	if (evaluator->scratch.overflowed)
-		return unknown_value(view_of("too long"));
+		return too_long();
 	struct helper_call call = { .helper = node->helper,
 		                    .machine = &evaluator->lookup.facts->machine,
 		                    .lookup = &evaluator->lookup,
 		                    .args = args,
-		                    .out = &evaluator->scratch };
+		                    .out = &evaluator->scratch,
+		                    .cause = node->cause };
 	char *start = call.out->at;
 
 	if (!node->helper || !takes(node->helper, args) || !node->helper->run(&call)) {
 		call.out->at = start;
-		return show_inputs(evaluator, node, args + left_out);
+		return show_inputs(evaluator, node, args + left_out, call.cause);
 	}
 	if (node->type.kind == TYPE_POINTER)
-		return made(evaluator, start, VALUE_BYTES);
+		return made(evaluator, start, KNOWN);
 	return number_value(extend(call.result, node->type.size, node->type.is_signed));
 }

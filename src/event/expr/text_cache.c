@@ -31,7 +31,8 @@ void text_cache_free(struct text_cache *cache)
 	text_free(&cache->store);
 }
 
-void text_cache_add(struct text_cache *cache, const void *owner, uint64_t number, struct view text)
+void text_cache_add(struct text_cache *cache, const void *owner, uint64_t number, struct view text,
+                    unsigned unknown)
 {
 	struct text *store = &cache->store;
 
@@ -46,7 +47,8 @@ void text_cache_add(struct text_cache *cache, const void *owner, uint64_t number
 	*text_cache_slot(cache, owner, number) = (uint16_t)(text_size(store) / TEXT_CACHE_UNIT);
 	entry->number = number;
 	entry->owner = owner;
-	entry->size = (uint32_t)text.size;
+	entry->size = (uint16_t)text.size;
+	entry->unknown = (uint16_t)unknown;
 	memcpy(entry->text, text.data, text.size);
 	store->at += entry_size(text.size);
 	cache->count++;

@@ -15,8 +15,9 @@
 struct cached_text {
 	uint64_t number;
 	const void *owner;
-	uint32_t size;
-	char text[]; /* with READ_SLACK */
+	uint16_t size;
+	uint16_t unknown; /* the causes of its <?...> */
+	char text[];      /* with READ_SLACK */
 };
 
 struct text_cache {
@@ -28,7 +29,8 @@ struct text_cache {
 /* False if memory runs out; it must be freed even so. */
 bool text_cache_init(struct text_cache *cache);
 void text_cache_free(struct text_cache *cache);
-void text_cache_add(struct text_cache *cache, const void *owner, uint64_t number, struct view text);
+void text_cache_add(struct text_cache *cache, const void *owner, uint64_t number, struct view text,
+                    unsigned unknown);
 
 HOT_INLINE const struct cached_text *text_cache_entry(const struct text_cache *cache,
                                                       const uint16_t *slot)

@@ -99,6 +99,7 @@ static bool function_arguments(struct helper_call *call)
 		return false;
 	text_putc(call->out, '(');
 	if (!facts->btf.path || !symbols_table(&facts->symbols)) {
+		call->lookup->unknown |= facts->btf.path ? FTD_UNKNOWN_SYMBOL : FTD_UNKNOWN_TYPE;
 		text_puts(call->out, "<?");
 		while (registers.used < REGISTERS) {
 			text_puts(call->out, registers.used ? " " : "");

@@ -102,10 +102,12 @@ static bool print_hex_dump(struct helper_call *call)
 	text_putc(call->out, '\n');
 	for (size_t at = 0; at < size; at += row_size) {
 		text_put_string(call->out, call->args[0].bytes, call->args[0].size);
-		if (call->args[1].bits == DUMP_PREFIX_ADDRESS)
-			text_puts(call->out, "<?address>: ");
-		else if (call->args[1].bits == DUMP_PREFIX_OFFSET)
+		if (call->args[1].bits == DUMP_PREFIX_ADDRESS) {
+			print_unknown(call->lookup, call->out, not_a_number(call->args[4]));
+			text_puts(call->out, ": ");
+		} else if (call->args[1].bits == DUMP_PREFIX_OFFSET) {
 			text_printf(call->out, "%08zx: ", at);
+		}
 		print_dump_row(call, call->args[4].bytes + at, MIN(size - at, row_size), row_size);
 		text_putc(call->out, '\n');
 	}

@@ -22,6 +22,7 @@ struct helper_call {
 	const struct value *args; /* of the kinds that the row's `params` asks for */
 	struct text *out;         /* a helper that returns a string writes it here, with no NUL */
 	uint64_t result;          /* any other sets this */
+	enum ftd_unknown cause;   /* one that fails may set this */
 };
 
 /* Returns false if the capture does not settle the result. The call then prints as <?...>. */

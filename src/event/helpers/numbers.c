@@ -64,6 +64,7 @@ static bool convert_jiffies(struct helper_call *call, uint64_t per_second, bool 
 	uint64_t hz = call->machine->hz,
 		 jiffies = extend(call->args[0].bits, call->machine->long_size, false);
 
+	call->cause = FTD_UNKNOWN_CONFIG;
 	return hz && give(call, jiffies / hz * per_second +
 	                                (jiffies % hz * per_second + (round_up ? hz - 1 : 0)) / hz);
 }

@@ -124,6 +124,7 @@ static bool printk_message(struct helper_call *call)
 		print_binary(call->lookup, call->out, format, call->args[1]);
 		return true;
 	}
+	call->lookup->unknown |= FTD_UNKNOWN_STRING;
 	text_printf(call->out, "<?0x%jx ", (uintmax_t)call->args[0].bits);
 	text_hex_bytes(call->out, call->args[1].bytes, call->args[1].size, 0);
 	text_puts(call->out, ">\n");
@@ -137,7 +138,8 @@ static bool puts_message(struct helper_call *call)
 	if (string.data)
 		text_put(call->out, string.data, string.size);
 	else
-		print_unknown_number(call->out, call->args[0].bits);
+		print_unknown_number(call->lookup, call->out, FTD_UNKNOWN_STRING,
+		                     call->args[0].bits);
 	return true;
 }
 

@@ -10,7 +10,7 @@ struct packed {
 
 static struct value missing(void)
 {
-	return unknown_value(view_of("missing argument"));
+	return unknown_value(view_of("missing argument"), FTD_UNKNOWN_OTHER);
 }
 
 static struct value take_integer(struct packed *packed, uint32_t size)
@@ -69,6 +69,7 @@ void print_binary(struct lookup *lookup, struct text *out, struct view format, s
 
 			print_value(lookup, out, &spec, value);
 		} else if (format.size) {
+			lookup->unknown |= FTD_UNKNOWN_OTHER;
 			text_puts(out, "<?bad conversion>\n");
 			return;
 		}

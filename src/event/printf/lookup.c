@@ -50,15 +50,20 @@ struct view lookup_string(struct lookup *lookup, uint64_t address)
 	return string ? string->text : (struct view){ 0 };
 }
 
-void print_unknown(struct text *out, struct view what)
+void print_unknown(struct lookup *lookup, struct text *out, struct value unknown)
 {
+	struct view what = value_string(unknown);
+
+	lookup->unknown |= unknown.cause;
 	text_puts(out, "<?");
 	text_put(out, what.data, what.size);
 	text_putc(out, '>');
 }
 
-void print_unknown_number(struct text *out, uint64_t raw)
+void print_unknown_number(struct lookup *lookup, struct text *out, enum ftd_unknown cause,
+                          uint64_t raw)
 {
+	lookup->unknown |= cause;
 	text_puts(out, "<?");
 	text_hex(out, raw);
 	text_putc(out, '>');
@@ -77,7 +82,7 @@ static void print_bare_address(struct lookup *lookup, struct text *out, uint64_t
                                unsigned style)
 {
 	if (address && symbols_may_lack(&lookup->facts->symbols, address))
-		print_unknown_number(out, address);
+		print_unknown_number(lookup, out, FTD_UNKNOWN_SYMBOL, address);
 	else if (!(style & SYMBOL_TRACER) || (address && style & SYMBOL_OFFSET))
 		text_hex(out, address);
 	else if (address)

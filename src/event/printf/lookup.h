@@ -24,6 +24,7 @@ void usage_free(struct usage *usage);
 struct lookup {
 	struct facts *facts;
 	struct usage *usage; /* may be NULL */
+	unsigned unknown;    /* the causes of each <?...> printed since the owner cleared this */
 	unsigned text_flags; /* for the tracers' own lines, which the kernel's options change */
 };
 
@@ -43,5 +44,6 @@ void print_tracer_symbol(struct lookup *lookup, struct text *out, uint64_t addre
 struct view lookup_string(struct lookup *lookup, uint64_t address);
 
 /* <?what> and <?0x1f>: a value that the capture cannot supply. */
-void print_unknown(struct text *out, struct view what);
-void print_unknown_number(struct text *out, uint64_t raw);
+void print_unknown(struct lookup *lookup, struct text *out, struct value unknown);
+void print_unknown_number(struct lookup *lookup, struct text *out, enum ftd_unknown cause,
+                          uint64_t raw);

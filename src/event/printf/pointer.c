@@ -205,10 +205,12 @@ void print_pointer(struct lookup *lookup, struct text *out, const struct spec *s
 	if (value.kind == VALUE_BYTES) {
 		const struct pointee at = { machine, spec, value.bytes, value.size };
 
-		if (!kind || !kind->print || !kind->print(out, &at))
+		if (!kind || !kind->print || !kind->print(out, &at)) {
+			lookup->unknown |= FTD_UNKNOWN_OTHER;
 			text_printf(out, "<?%%p%s>", spec->suffix);
-		else if (kind->fits)
+		} else if (kind->fits) {
 			print_fit(out, start, spec);
+		}
 		return;
 	}
 	uint64_t address = extend(value.bits, machine->long_size, false);
@@ -225,5 +227,5 @@ void print_pointer(struct lookup *lookup, struct text *out, const struct spec *s
 	else if (fault)
 		text_puts(out, fault);
 	else
-		print_unknown_number(out, address);
+		print_unknown_number(lookup, out, FTD_UNKNOWN_OTHER, address);
 }

@@ -10,7 +10,11 @@ static void print_string_at(struct lookup *lookup, struct text *out, const struc
 	char *start = out->at;
 
 	if (!string.data && !fault) {
-		print_unknown_number(out, address);
+		/* printk_formats has only the strings that the kernel's code marks for it. */
+		bool has_file = lookup->facts->contents->sides[SIDE_PRINTK_FORMATS].data;
+
+		print_unknown_number(lookup, out, has_file ? FTD_UNKNOWN_OTHER : FTD_UNKNOWN_STRING,
+		                     address);
 		return;
 	}
 	if (!string.data)
@@ -26,11 +30,11 @@ void print_other(struct lookup *lookup, struct text *out, const struct spec *spe
 	char *start = out->at;
 
 	if (value.kind == VALUE_UNKNOWN) {
-		print_unknown(out, value_string(value));
+		print_unknown(lookup, out, value);
 	} else if (spec->conversion == CONVERT_POINTER) {
 		print_pointer(lookup, out, spec, value);
 	} else if (value.kind == VALUE_BYTES) {
-		print_unknown(out, view_of("address"));
+		print_unknown(lookup, out, not_a_number(value));
 	} else if (spec->conversion == CONVERT_STRING) {
 		print_string_at(lookup, out, spec, value.bits);
 	} else {

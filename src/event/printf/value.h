@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "ftdecode.h"
 
 enum value_kind {
 	VALUE_NUMBER,  /* an integer, or an address on the traced machine */
@@ -18,7 +19,8 @@ struct value {
 		const uint8_t *bytes;
 	};
 	uint32_t size;
-	enum value_kind kind;
+	uint16_t kind;  /* an enum value_kind */
+	uint16_t cause; /* of an unknown one: an enum ftd_unknown */
 };
 
 static inline struct value number_value(uint64_t bits)
@@ -31,11 +33,19 @@ static inline struct value bytes_value(const void *bytes, size_t size)
 	return (struct value){ .bytes = bytes, .size = (uint32_t)size, .kind = VALUE_BYTES };
 }
 
-static inline struct value unknown_value(struct view what)
+static inline struct value unknown_value(struct view what, enum ftd_unknown cause)
 {
 	return (struct value){ .bytes = (const uint8_t *)what.data,
 		               .size = (uint32_t)what.size,
-		               .kind = VALUE_UNKNOWN };
+		               .kind = VALUE_UNKNOWN,
+		               .cause = (uint16_t)cause };
+}
+
+/* For a value that should have been a number. */
+static inline struct value not_a_number(struct value value)
+{
+	return value.kind == VALUE_UNKNOWN ? value
+	                                   : unknown_value(view_of("address"), FTD_UNKNOWN_OTHER);
 }
 
 /* The bytes up to the first NUL. */

@@ -64,9 +64,12 @@ static bool draft_probe_place(struct fmt_draft *draft, struct view *format, size
 	} else if (is_event_probe(draft->layout)) {
 		struct view target = attached_event(draft->event);
 
-		if (!target.size)
-			target = view_of("<?dynamic_events>");
-		text_put(&draft->format, target.data, target.size);
+		if (target.size) {
+			text_put(&draft->format, target.data, target.size);
+		} else {
+			text_puts(&draft->format, "%s");
+			text_puts(&draft->args, ", dynamic_events");
+		}
 		*fields = 0;
 	} else {
 		return false;

@@ -48,6 +48,14 @@ HOT_INLINE const struct program *event_lookups(const struct ftd_event *event)
 	return event_part(event, PART_LOOKUPS, make_lookups);
 }
 
+part_maker make_uncertain;
+
+/* Likewise, only the steps of its line that can print a <?...>. */
+HOT_INLINE const struct program *event_uncertain(const struct ftd_event *event)
+{
+	return event_part(event, PART_UNCERTAIN, make_uncertain);
+}
+
 /* NULL if memory ran out. */
 static inline const struct field_style *field_style(const struct ftd_field *field)
 {

@@ -179,7 +179,7 @@ static bool read_buffers(struct folder *folder)
 	}
 	if (!ok || !buffers_check_wanted(contents, folder->error))
 		return false;
-	if (contents->cpus.count)
+	if (contents->cpus.count || contents->options->flags & FTD_OPEN_FORMATS_ALONE)
 		return true;
 	return error_set(
 		folder->error, FTD_ERR_INPUT,
@@ -223,6 +223,8 @@ static bool read_formats(struct folder *folder)
 		if (buffer->is_wanted && *buffer->name)
 			ok = read_own_formats(folder, tree_join(contents, instances, buffer->name));
 	}
+	if (ok && !given && !contents->formats.count && !contents->cpus.count)
+		ok = loose_formats_read(contents, folder->top, folder->error);
 	if (!ok || contents->formats.count)
 		return ok;
 	return error_set(

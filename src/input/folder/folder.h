@@ -11,6 +11,10 @@ bool folder_read(struct contents *contents, const char *path, struct ftd_error *
 
 /* Reads each SYSTEM/EVENT/format below `folder`. */
 bool format_files_read(struct contents *contents, const char *folder, struct ftd_error *error);
+/* Reads those in an event's folder, a system's or events/. There may be none. */
+bool loose_formats_read(struct contents *contents, const char *folder, struct ftd_error *error);
+bool loose_format_read(struct contents *contents, const struct raw_file *file,
+                       struct ftd_error *error);
 
 /* cpuN, cpuN.raw, or NAME.cpuN as trace-cmd leaves them; each may end in .gz or the like. */
 bool parse_cpu_name(const char *name, uint64_t *number);

@@ -18,6 +18,7 @@ static void list_for_people(const struct ftd_event *event, struct printout *prin
 		                   layout->fields[i].declared_type);
 	if (event_style(event)->problem)
 		printout_paragraph(printout, 6, "    ! %s", event_style(event)->problem);
+	print_lacks(printout, event);
 }
 
 static void list_as_json(const struct ftd_event *event, struct document *doc)
@@ -42,6 +43,7 @@ static void list_as_json(const struct ftd_event *event, struct document *doc)
 	}
 	doc_end(doc);
 	doc_string(doc, "problem", event_style(event)->problem);
+	put_lacks(doc, event);
 	doc_end(doc);
 }
 

@@ -168,6 +168,7 @@ void report_json(struct report *report)
 	}
 	doc_end(doc);
 	put_busiest(doc, census);
+	put_unknown(on_new_line(doc), census);
 	put_missing(on_new_line(doc), capture);
 	doc_end(doc);
 }

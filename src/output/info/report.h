@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/census.h"
-#include "output/answers/printout.h"
+#include "output/answers/document.h"
 
 struct report {
 	const struct ftd_capture *capture;
@@ -28,6 +28,12 @@ struct missing {
 
 /* Fills `list`, and returns how many there are. */
 size_t list_missing(const struct ftd_capture *capture, struct missing *list);
+
+/* The records that print a <?...>, and what an event's print fmt lacks; each also in JSON. */
+void report_unknown(struct report *report);
+void put_unknown(struct document *doc, const struct census *census);
+void print_lacks(struct printout *printout, const struct ftd_event *event);
+void put_lacks(struct document *doc, const struct ftd_event *event);
 
 /* ---- For the screen ---- */
 

@@ -160,5 +160,6 @@ void report_screen(struct report *report)
 		print_busiest(report);
 		report_last_records(report);
 	}
+	report_unknown(report);
 	print_missing(report);
 }

@@ -140,7 +140,8 @@ static struct value run_word_test(const struct test *base, struct evaluator *eva
 		if (shown_fits(test, evaluator))
 			return number_value(true);
 		if (!piece)
-			return is_hidden ? unknown_value(view_of("value")) : number_value(false);
+			return is_hidden ? unknown_value(view_of("value"), FTD_UNKNOWN_OTHER)
+			                 : number_value(false);
 	}
 }
 

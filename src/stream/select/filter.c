@@ -192,7 +192,7 @@ static const struct node *parse_term(struct filter_parser *parser)
 		node = parser->bind(parser, &comparison);
 	}
 	parser->depth--;
-	return node ? node : build_unknown(builder, view_of("no such field"));
+	return node ? node : build_unknown(builder, view_of("no such field"), FTD_UNKNOWN_OTHER);
 }
 
 static const struct node *parse_both(struct filter_parser *parser)
