@@ -1,5 +1,7 @@
 #include "base/lines.h"
 
+#include "base/list.h"
+
 /* Each digit's value plus 1. In addresses, digits and letters alternate too freely for a branch. */
 static const uint8_t digit_values[256] = {
 	['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
@@ -43,11 +45,16 @@ struct view trim(struct view view)
 /* FNV-1a */
 uint64_t view_hash(struct view view)
 {
-	uint64_t hash = 0xcbf29ce484222325ULL;
+	uint64_t hash = view.size, last = 0;
 
-	for (size_t i = 0; i < view.size; i++)
-		hash = (hash ^ (uint8_t)view.data[i]) * 0x100000001b3ULL;
-	return hash;
+	for (size_t i = 0; i + 8 < view.size; i += 8)
+		hash = scatter(hash ^ hash >> 29 ^ load64(view.data + i, false));
+	if (view.size >= 8)
+		last = load64(view.data + view.size - 8, false);
+	for (size_t i = 0; view.size < 8 && i < view.size; i++)
+		last = last << 8 | (uint8_t)view.data[i];
+	hash = scatter(scatter(hash ^ hash >> 29) ^ last);
+	return hash ^ hash >> 32;
 }
 
 struct view value_after(struct view text, const char *key)

@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/lines.h"
+#include "base/text.h"
 #include "kernel/facts.h"
 
 #define LONGEST_TASK 96 /* with whatever a tool has put before it */
@@ -10,11 +11,33 @@
 /* Each reads a column at `at`, and returns where it ends; NULL if it is not there. */
 typedef const char *column_fn(struct line *line, const char *at);
 
+/* Columns vary in width from line to line, so these scan them without a branch for each byte. */
+
 HOT_INLINE const char *skip_spaces(const char *at)
 {
-	while (*at == ' ')
-		at++;
+	for (size_t count = sizeof(byte_vector); count == sizeof(byte_vector); at += count) {
+		byte_vector bytes;
+
+		memcpy(&bytes, at, sizeof(bytes));
+		count = find_nul(bytes == ' ');
+	}
 	return at;
+}
+
+/* Up to eight digits. */
+HOT_INLINE const char *short_number(const char *at, uint64_t *value)
+{
+	uint64_t digits = load64(at, false) ^ 0x3030303030303030;
+	uint64_t others = ((digits + 0x7676767676767676) | digits) & 0x8080808080808080;
+	size_t count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+
+	if (!count)
+		return NULL;
+	digits <<= 64 - 8 * count;
+	digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+	digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+	*value = (digits * 10000 + (digits >> 32)) & 0xffffffff;
+	return at + count;
 }
 
 /* These two take NULL and hand it on, so that a column is checked once, at its end. */
@@ -26,18 +49,16 @@ HOT_INLINE const char *literal(const char *at, const char *text)
 
 HOT_INLINE const char *number(const char *at, uint64_t *value)
 {
-	const char *start = at;
-	uint64_t sum = 0;
+	const char *end = at ? short_number(at, value) : NULL;
 
-	for (; at && is_digit(*at); at++)
-		sum = 10 * sum + (uint64_t)(*at - '0');
-	*value = sum;
-	return at == start || at - start > 19 ? NULL : at;
+	while (end && UNLIKELY(is_digit(*end)))
+		*value = 10 * *value + (uint64_t)(*end++ - '0');
+	return end && end - at <= 19 ? end : NULL;
 }
 
 HOT_INLINE const char *pid_number(const char *at, int32_t *pid)
 {
-	uint64_t value;
+	uint64_t value = 0;
 	bool is_negative = *at == '-';
 
 	at = number(at + is_negative, &value);
@@ -47,7 +68,7 @@ HOT_INLINE const char *pid_number(const char *at, int32_t *pid)
 
 HOT_INLINE const char *cpu_number(struct line *line, const char *at)
 {
-	uint64_t cpu;
+	uint64_t cpu = 0;
 
 	at = number(at, &cpu);
 	line->cpu = (uint32_t)cpu;
@@ -70,7 +91,7 @@ HOT_INLINE const char *decimal(const char *at, uint64_t unit, uint64_t *value, s
 	return at;
 }
 
-HOT_INLINE const char *pid(struct line *line, const char *at)
+static inline const char *pid(struct line *line, const char *at)
 {
 	at = pid_number(at, &line->pid);
 	return at && *at == ' ' ? at : NULL;
@@ -86,7 +107,7 @@ static const char *perf_pid(struct line *line, const char *at)
 	return pid(line, thread ? thread : at);
 }
 
-HOT_INLINE const char *tgid(struct line *line, const char *at)
+static inline const char *tgid(struct line *line, const char *at)
 {
 	if (*at != '(')
 		return NULL;
@@ -95,20 +116,18 @@ HOT_INLINE const char *tgid(struct line *line, const char *at)
 	return literal(*at == ')' ? at : pid_number(at, &line->tgid), ")");
 }
 
-HOT_INLINE const char *bracketed_cpu(struct line *line, const char *at)
+static inline const char *bracketed_cpu(struct line *line, const char *at)
 {
 	return literal(cpu_number(line, literal(at, "[")), "]");
 }
 
-HOT_INLINE unsigned depth_of(char letter)
+HOT_INLINE unsigned depth_of(uint8_t letter)
 {
-	return letter == '.'      ? 0
-	       : is_digit(letter) ? (uint8_t)letter & 15U
-	                          : ((uint8_t)letter + 9U) & 15U;
+	return (letter + (letter >> 6) * 9U) & (letter == '.' ? 0 : 15);
 }
 
 /* trace_print_lat_fmt(), backwards. PREEMPT_RT's two columns for lazy rescheduling are dropped. */
-HOT_INLINE const char *flags(struct line *line, const char *at)
+static inline const char *flags(struct line *line, const char *at)
 {
 	/* clang-format off */
 	static const struct { uint8_t irqs, resched, context; } bits[256] = {
@@ -120,20 +139,19 @@ HOT_INLINE const char *flags(struct line *line, const char *at)
 	};
 	/* clang-format on */
 	const uint8_t *letters = (const uint8_t *)at;
-	size_t size = 0;
+	byte_vector bytes;
 
-	if (*at != '.' && !bits[*letters].irqs)
-		return NULL;
-	while (size < 8 && letters[size] > ' ' && letters[size] != '|')
-		size++;
-	if (size < 4 || size > 7)
+	memcpy(&bytes, at, sizeof(bytes));
+	size_t size = find_nul((bytes > ' ') & (bytes != '|'));
+
+	if (size < 4 || size > 7 || ((*at != '.') & !bits[*letters].irqs))
 		return NULL;
 	size_t lazy = size > 5;
 
 	line->flags =
 		bits[letters[0]].irqs | bits[letters[1]].resched | bits[letters[2 + lazy]].context;
-	line->preempt_count =
-		(uint8_t)(depth_of(at[3 + lazy]) | (size % 2 ? depth_of(at[size - 1]) << 4 : 0));
+	line->preempt_count = (uint8_t)(depth_of(letters[3 + lazy]) |
+	                                (size % 2 ? depth_of(letters[size - 1]) << 4 : 0));
 	line->has_flags = true;
 	return at + size;
 }
@@ -156,7 +174,7 @@ HOT_INLINE const char *seconds(struct line *line, const char *at)
 	return end;
 }
 
-HOT_INLINE const char *timestamp(struct line *line, const char *at)
+static inline const char *timestamp(struct line *line, const char *at)
 {
 	at = literal(seconds(line, at), ":");
 	line->has_time = at;
@@ -183,6 +201,14 @@ static const char *relative_time(struct line *line, const char *at)
 	if (end)
 		set_microseconds(line, time);
 	return end;
+}
+
+/* A clock that counts, and trace-cmd report -l, have no "us". */
+static const char *any_time(struct line *line, const char *at)
+{
+	const char *end = relative_time(line, at);
+
+	return end ? end : timestamp(line, at);
 }
 
 /* The option `verbose`: "0 1 00000000 00000002 [1b2c3d] 0.004ms (+0.002ms):" */
@@ -257,7 +283,7 @@ static const char *graph_task(struct line *line, const char *at)
 		const char *after = *dash == '-' ? bar(pid(line, dash + 1)) : NULL;
 
 		if (after) {
-			line->comm = (struct view){ at, (size_t)(dash - at) };
+			copy_comm(line->comm, (struct view){ at, (size_t)(dash - at) });
 			line->has_task = true;
 			return after;
 		}
@@ -286,51 +312,57 @@ static const char *graph_duration(struct line *line, const char *at)
 	return end && literal(end, "  ") ? end + 2 : end;
 }
 
-struct column {
-	column_fn *read;
-	bool is_optional;
-};
+HOT_INLINE const char *needs(column_fn *column, struct line *line, const char *at)
+{
+	return at ? column(line, skip_spaces(at)) : NULL;
+}
 
-/* clang-format off */
-#define NEEDS(column) { column, false }
-#define MAY_HAVE(column) { column, true }
+HOT_INLINE const char *may_have(column_fn *column, struct line *line, const char *at)
+{
+	const char *end = needs(column, line, at);
+
+	return end ? end : at;
+}
+
+/* A form is its columns in order. They are code, not data, so that they are inlined. */
+#define NEEDS(column) (at = needs(column, line, at))
+#define MAY_HAVE(column) (at = may_have(column, line, at))
+#define FORM(name, ...)                                                                            \
+	__attribute__((flatten)) static const char *name(struct line *line, const char *at)        \
+	{                                                                                          \
+		__VA_ARGS__;                                                                       \
+		return at;                                                                         \
+	}
+
+/* trace, trace_pipe and trace-cmd report:  bash-1507  (1507) [000] d..2.  12.345678: */
+FORM(usual_form, NEEDS(pid), MAY_HAVE(tgid), NEEDS(bracketed_cpu), MAY_HAVE(flags),
+     NEEDS(timestamp))
+/* The latency format, also of a dump to the console:  bash-1507  0d..2.  259us+: */
+FORM(latency_form, NEEDS(pid), NEEDS(cpu_and_flags), NEEDS(any_time))
+FORM(verbose_form, NEEDS(pid), NEEDS(verbose))
+/* perf script:  bash  1507/1507  [000]  12.345678: */
+FORM(perf_form, NEEDS(perf_pid), NEEDS(bracketed_cpu), NEEDS(timestamp), MAY_HAVE(period))
+/* A call graph:  12.345678 |  0)  bash-1507  |  d..2. |  0.378 us  | */
+FORM(graph_form, MAY_HAVE(graph_time), MAY_HAVE(graph_relative_time), MAY_HAVE(graph_cpu),
+     MAY_HAVE(graph_task), MAY_HAVE(graph_flags), MAY_HAVE(graph_duration))
 
 static const struct form {
-	char separator; /* between the task's name, which comes first, and the next column */
+	column_fn *read;
+	char separator; /* after the task's name, if that comes first */
 	size_t name_size;
-	struct column columns[7];
 } forms[] = {
-	/* trace, trace_pipe and trace-cmd report:  bash-1507  (1507) [000] d..2.  12.345678: */
-	{ '-', 16, { NEEDS(pid), MAY_HAVE(tgid), NEEDS(bracketed_cpu), MAY_HAVE(flags),
-	             NEEDS(timestamp) } },
-	/* The latency format, also of a dump to the console:  bash-1507  0d..2.  259us+: */
-	{ '-', 16, { NEEDS(pid), NEEDS(cpu_and_flags), NEEDS(relative_time) } },
-	/* The same by a clock that counts, or from trace-cmd report -l */
-	{ '-', 16, { NEEDS(pid), NEEDS(cpu_and_flags), NEEDS(timestamp) } },
-	{ ' ', 32, { NEEDS(pid), NEEDS(verbose) } },
-	/* perf script:  bash  1507/1507  [000]  12.345678: */
-	{ ' ', 32, { NEEDS(perf_pid), NEEDS(bracketed_cpu), NEEDS(timestamp), MAY_HAVE(period) } },
-	/* A call graph:  12.345678 |  0)  bash-1507  |  d..2. |  0.378 us  | */
-	{ 0, 0, { MAY_HAVE(graph_time), MAY_HAVE(graph_relative_time), MAY_HAVE(graph_cpu),
-	          MAY_HAVE(graph_task), MAY_HAVE(graph_flags), MAY_HAVE(graph_duration) } },
+	{ usual_form, '-', 16 }, { latency_form, '-', 16 }, { verbose_form, ' ', 32 },
+	{ perf_form, ' ', 32 },  { graph_form, 0, 0 },
 };
-/* clang-format on */
 
 HOT_INLINE bool read_columns(struct line *line, const struct form *form, struct view text,
                              const char *at)
 {
 	*line = (struct line){ .text = text, .form = (uint8_t)(form - forms) };
-#pragma GCC unroll 7
-	for (size_t i = 0; i < ARRAY_SIZE(form->columns); i++) {
-		const struct column *column = &form->columns[i];
-		const char *end = column->read ? column->read(line, skip_spaces(at)) : at;
-
-		if (!end && !column->is_optional)
-			return false;
-		at = end ? end : at;
-	}
-	line->body = view_after(text, (size_t)(at - text.data));
-	return true;
+	at = form->read(line, at);
+	if (at)
+		line->body = view_after(text, (size_t)(at - text.data));
+	return at;
 }
 
 HOT_INLINE bool read_after_task(struct line *line, const struct form *form, struct view text,
@@ -339,11 +371,14 @@ HOT_INLINE bool read_after_task(struct line *line, const struct form *form, stru
 	if (text.data[separator] != form->separator ||
 	    !read_columns(line, form, text, text.data + separator + 1))
 		return false;
-	line->comm = view_after((struct view){ text.data, separator },
-	                        separator - MIN(separator, form->name_size));
-	while (form->separator == ' ' && line->comm.size &&
-	       line->comm.data[line->comm.size - 1] == ' ')
-		line->comm.size--;
+	struct view name = { text.data + separator - MIN(separator, form->name_size), 0 };
+
+	name.data = MIN(skip_spaces(name.data), text.data + separator);
+	name.size = (size_t)(text.data + separator - name.data);
+	if (form->separator == ' ')
+		name = trim(name);
+	if (!view_is(name, UNKNOWN_COMM))
+		copy_comm(line->comm, name);
 	line->has_task = true;
 	return true;
 }

@@ -4,12 +4,13 @@
  */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/digits.h"
+#include "contents/source.h"
 
 struct line {
 	struct view text;
-	struct view body; /* what follows the columns */
-	struct view comm; /* may have spaces before it */
+	struct view body;     /* what follows the columns */
+	char comm[COMM_SIZE]; /* padded with NULs; empty if the kernel had forgotten it */
 	uint64_t time, duration;
 	int32_t pid, tgid;
 	uint32_t cpu;
@@ -21,6 +22,17 @@ struct line {
 	bool is_relative; /* its time is from the trace's start */
 	bool is_rounded;  /* to the microsecond */
 };
+
+/* `name` must have READ_SLACK. */
+HOT_INLINE void copy_comm(void *comm, struct view name)
+{
+	const byte_vector places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+	byte_vector bytes;
+
+	memcpy(&bytes, name.data, sizeof(bytes));
+	bytes &= places < (int8_t)MIN(name.size, COMM_SIZE - 1);
+	memcpy(comm, &bytes, sizeof(bytes));
+}
 
 /* False if the text is no record. It tries the form `likely` first. */
 bool line_parse(struct line *line, struct view text, uint8_t likely);

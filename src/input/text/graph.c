@@ -10,7 +10,7 @@
 
 struct graph_task {
 	int32_t pid;
-	char comm[2 * COMM_SIZE];
+	char comm[COMM_SIZE];
 };
 
 struct graph_cpu {
@@ -41,7 +41,7 @@ static struct graph_cpu *find_cpu(struct text_worker *worker, uint32_t number)
 
 	worker->buffer.out_of_memory |= !cpu;
 	if (cpu && !cpu->knows_first)
-		cpu->first.pid = cpu->current.pid = -1 - (int32_t)number;
+		cpu->first.pid = cpu->current.pid = -2 - (int32_t)number;
 	return cpu;
 }
 
@@ -77,7 +77,7 @@ static bool read_switch(struct text_worker *worker, struct view text)
 	struct graph_cpu *cpu = find_cpu(worker, (uint32_t)number);
 
 	if (cpu && !cpu->knows_first) {
-		worker->reader->needs_second_pass |= cpu->has_records;
+		worker->reader->is_stale |= cpu->has_records;
 		cpu->first = from;
 		cpu->knows_first = true;
 	}
@@ -181,7 +181,7 @@ bool add_graph_line(struct text_worker *worker, struct line *line)
 		return false;
 	if (!line->has_task) {
 		line->pid = cpu->current.pid;
-		line->comm = view_of(cpu->current.comm);
+		memcpy(line->comm, cpu->current.comm, COMM_SIZE);
 		cpu->has_records = true;
 	}
 	if (!line->has_time)

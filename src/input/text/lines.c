@@ -240,8 +240,14 @@ void worker_read_lines(struct text_worker *worker)
 			read_other(&lines, &bare);
 			continue;
 		}
+		struct cached_body *slot = &worker->bodies[view_hash(next->body) % CACHED_BODIES];
+
+		__builtin_prefetch(slot);
+		__builtin_prefetch(slot->bytes + CACHE_LINE);
+		__builtin_prefetch(slot->bytes + 2 * CACHE_LINE);
 		release_held(&lines);
 		settle_strays(&lines, true);
+		worker->body_slot = slot;
 		lines.held = next;
 		lines.held_offset = bare.offset;
 		lines.held_end = end_of_line(chunk);

@@ -4,6 +4,7 @@
 #include "base/threads.h"
 
 #define BYTES_PER_THREAD (2U << 20)
+#define TRIAL_SHARE 64
 #define MAX_WORKERS 6 /* more would only wait for the file and for scratch space */
 
 void worker_wait_for_turn(struct text_worker *worker)
@@ -55,6 +56,8 @@ static void flush(struct text_worker *worker, bool ends_chunk)
 {
 	store_buffer_sort(&worker->buffer);
 	worker_wait_for_turn(worker);
+	for (size_t i = 0; i < worker->buffer.cpus.count; i++)
+		worker->last_tasks[worker->buffer.cpus.items[i]].key = 0;
 	uint64_t offset = store_place(worker->reader->store, &worker->buffer);
 
 	if (ends_chunk) {
@@ -77,7 +80,7 @@ static bool take_chunk(struct text_worker *worker)
 	pthread_mutex_lock(&reader->lock);
 	if (worker->error.code && !reader->error.code)
 		error_copy(&reader->error, &worker->error);
-	bool has_chunk = !reader->error.code &&
+	bool has_chunk = !reader->error.code && cursor->offset < reader->end &&
 	                 contents_progress(reader->contents,
 	                                   (double)cursor->offset / (double)cursor->file->size,
 	                                   &reader->error) &&
@@ -109,7 +112,7 @@ static void *work(void *argument)
 	return NULL;
 }
 
-static bool run_pass(struct text_reader *reader, struct ftd_error *error)
+static bool run_pass(struct text_reader *reader, uint64_t end, struct ftd_error *error)
 {
 	size_t count = MIN(MAX_WORKERS, threads_count(reader->contents->threads,
 	                                              reader->cursor.file->size, BYTES_PER_THREAD));
@@ -121,6 +124,8 @@ static bool run_pass(struct text_reader *reader, struct ftd_error *error)
 		return error_no_memory(error);
 	reader->cursor = (struct chunk_cursor){ .file = reader->cursor.file,
 		                                .form = reader->opening.first.form };
+	reader->end = end;
+	reader->is_stale = false;
 	reader->seen = (struct text_progress){ 0 };
 	text_clear(&reader->log);
 	graph_rewind(reader);
@@ -134,8 +139,13 @@ static bool run_pass(struct text_reader *reader, struct ftd_error *error)
 
 bool reader_run(struct text_reader *reader, struct ftd_error *error)
 {
-	if (!run_pass(reader, error))
+	uint64_t size = reader->cursor.file->size;
+
+	/* Most is learnt early, so a look at the start of a large text often saves a whole pass. */
+	if (size >= TRIAL_SHARE * CHUNK_SIZE && !run_pass(reader, size / TRIAL_SHARE, error))
 		return false;
-	reader->is_second_pass = true;
-	return !reader->needs_second_pass || run_pass(reader, error);
+	if (!run_pass(reader, size, error))
+		return false;
+	reader->is_last_pass = true;
+	return !reader->is_stale || run_pass(reader, size, error);
 }

@@ -15,6 +15,7 @@
 #include "input/text/store.h"
 
 #define MAX_TEXT_EVENTS 8192
+#define CACHED_BODIES 2048
 #define MAX_FRAMES 256
 
 struct text_event {
@@ -41,6 +42,7 @@ struct text_reader {
 	const struct patterns *patterns;
 	bool keeps_lines;
 	struct raw_file scratch;
+	uint64_t end; /* of this pass, in the file */
 
 	pthread_mutex_t lock; /* guards the next five */
 	pthread_cond_t turn_passed;
@@ -55,7 +57,8 @@ struct text_reader {
 	struct map tasks;
 	struct map graph_cpus;
 	size_t largest; /* record */
-	bool needs_second_pass, is_second_pass;
+	bool is_stale;  /* some records were made before all was known */
+	bool is_last_pass;
 	struct text_progress { /* each pass starts this afresh */
 		uint64_t lines, records, first_bad_line;
 		uint64_t messages, dumps, empty_dumps;
@@ -78,10 +81,11 @@ struct text_worker {
 	struct map tasks;
 
 	struct store_buffer buffer;
-	struct last_task { /* on each CPU, as its line had it */
-		int32_t pid;
-		char column[COMM_SIZE];
-	} * last_tasks;
+	struct text_task *last_tasks; /* on each CPU */
+	struct cached_body {
+		uint16_t body_size, record_size;
+		char bytes[316];             /* a line's body, and the record that it gave */
+	} bodies[CACHED_BODIES], *body_slot; /* where the line in hand would be */
 	struct sighting sighting;
 	uint64_t frames[MAX_FRAMES];
 	size_t largest;

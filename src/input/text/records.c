@@ -104,12 +104,14 @@ static bool fit_shape(struct text_worker *worker, struct text_event *event)
 	if (!shape)
 		return false;
 	fit = shape_fit(shape, &worker->sighting);
-	if (fit == FIT_IF_WIDENED && !reader->is_second_pass &&
+	if (fit == FIT_IF_WIDENED && !reader->is_last_pass &&
 	    !(worker->is_at_open_end && shape->has_records &&
 	      worker->sighting.values.count < shape->count)) {
-		reader->needs_second_pass |= shape->has_records;
+		const struct shape before = *shape;
+
 		if (!shape_widen(shape, &worker->sighting, &reader->arena))
 			return out_of_memory(worker);
+		reader->is_stale |= before.has_records && !shape_has_layout(shape, &before);
 		fit = shape_fit(shape, &worker->sighting);
 	}
 	event->shape = *shape;
@@ -126,37 +128,28 @@ HOT_INLINE size_t put_dynamic(uint8_t *record, size_t size, size_t locator, stru
 	return size + bytes.size + is_string;
 }
 
-HOT_INLINE void put_comm(uint8_t *at, struct view name)
-{
-	const byte_vector places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
-	byte_vector bytes;
-
-	memcpy(&bytes, name.data, sizeof(bytes));
-	bytes &= places < (int8_t)MIN(name.size, COMM_SIZE - 1);
-	memcpy(at, &bytes, sizeof(bytes));
-}
-
 /* Fields are written in order, so a number may spill over the next. Returns the record's size. */
 static size_t put_fields(struct text_worker *worker, const struct shape *shape, uint8_t *record)
 {
 	static const char no_text[READ_SLACK];
 	static const struct text_value nothing = { .text = { no_text, 0 } };
-	size_t size = shape->size + 4U;
+	size_t size = shape->size;
 
 	for (size_t i = 0; i < shape->count; i++) {
 		const struct text_value *value = worker->sighting.by_field[i] ?: &nothing;
 		enum shown_type type = field_type(&shape->fields[i]);
 		uint8_t *at = record + shape->fields[i].offset;
-		uint64_t arguments[6] = { 0 };
 
 		if (LIKELY(type < SHOWN_FUNCTION)) {
 			store_uint(at, 8, false, value->number);
 		} else if (type == SHOWN_COMM) {
-			put_comm(at, value->text);
+			copy_comm(at, value->text);
 		} else if (type <= SHOWN_KERNEL_TEXT) {
 			store_uint(at, 8, false,
 			           symbol_address(worker, value->text, type == SHOWN_KERNEL_TEXT));
 		} else if (type == SHOWN_ARGUMENTS) {
+			uint64_t arguments[6] = { 0 };
+
 			take_arguments(&(struct view){ value->text.data, value->text.size },
 			               arguments);
 			for (size_t j = 0; j < ARRAY_SIZE(arguments); j++)
@@ -169,28 +162,22 @@ static size_t put_fields(struct text_worker *worker, const struct shape *shape, 
 	return size;
 }
 
-/* Writes the task's name unless the record before on that CPU has it. True if it did. */
-HOT_INLINE bool put_task(struct text_worker *worker, const struct line *line, uint8_t *at)
+/* False if the record before on that CPU, in this block, is the same task's. */
+HOT_INLINE bool note_task(struct text_worker *worker, const struct line *line)
 {
-	struct last_task *last = &worker->last_tasks[line->cpu];
-	struct view name = line->comm;
+	struct text_task *last = &worker->last_tasks[line->cpu];
+	uint64_t key = (uint32_t)line->pid;
 
-	while (name.size && *name.data == ' ')
-		name = view_after(name, 1);
-	if (UNLIKELY(name.size == 5 && memcmp(name.data, "<...>", 5) == 0))
-		name.size = 0;
-	put_comm(at, name);
-	if (worker->buffer.cpu_sizes[line->cpu] && last->pid == line->pid &&
-	    memcmp(last->column, at, COMM_SIZE) == 0)
+	if (last->key == key + 1 && memcmp(last->comm, line->comm, COMM_SIZE) == 0)
 		return false;
-	last->pid = line->pid;
-	memcpy(last->column, at, COMM_SIZE);
-	struct text_task *task = map_find(&worker->tasks, (uint32_t)line->pid, sizeof(*task));
+	struct text_task *task = map_find(&worker->tasks, key, sizeof(*task));
 
-	if (!task && !(task = map_add(&worker->tasks, (uint32_t)line->pid, sizeof(*task))))
+	if (!task && !(task = map_add(&worker->tasks, key, sizeof(*task))))
 		return out_of_memory(worker);
+	last->key = key + 1; /* 0 is for none */
 	task->tgid = line->tgid;
-	memcpy(task->comm, at, COMM_SIZE);
+	memcpy(last->comm, line->comm, COMM_SIZE);
+	memcpy(task->comm, line->comm, COMM_SIZE);
 	return true;
 }
 
@@ -211,18 +198,11 @@ HOT_INLINE uint16_t next_rank(struct text_worker *worker, const struct line *lin
 	return line->is_rounded ? worker->rank : 0;
 }
 
-/* `body` is the part of the line that an untyped event's print fmt shows. */
-static bool add_record(struct text_worker *worker, const struct line *line,
-                       struct text_event *event, struct view body)
+/* Adds what the columns say to a record that has its fields, in the buffer's room. */
+HOT_INLINE bool finish_record(struct text_worker *worker, const struct line *line, size_t size)
 {
-	if (!event || !fit_shape(worker, event))
-		return false;
-	const struct shape *shape = &event->shape;
 	uint8_t *record = store_buffer_room(&worker->buffer);
-	bool has_comm = put_task(worker, line, record);
 
-	record += has_comm ? COMM_SIZE : 0;
-	store_uint(record, COMMON_ID_SIZE, false, shape->id);
 	record[COMMON_FLAGS_OFFSET] = line->flags;
 	record[COMMON_PREEMPT_OFFSET] = line->preempt_count;
 	store_uint(record + COMMON_PID_OFFSET, 4, false, (uint32_t)line->pid);
@@ -230,19 +210,50 @@ static bool add_record(struct text_worker *worker, const struct line *line,
 	store_uint(record + TEXT_COLUMNS_OFFSET, 2, false,
 	           line->is_graph ? 0 : (uint64_t)(line->body.data - line->text.data));
 	store_uint(record + TEXT_LINE_OFFSET, 4, false, 0);
-	store_uint(record + shape->size, 4, false, 0);
-	size_t size = put_fields(worker, shape, record);
-
-	if (!shape->is_typed)
-		size = put_dynamic(record, size, TEXT_BODY_OFFSET, body, true);
 	if (worker->reader->keeps_lines)
 		size = put_dynamic(record, size, TEXT_LINE_OFFSET, line->text, true);
+	memcpy(record + size, line->comm, COMM_SIZE);
 	worker->largest = MAX(worker->largest, size);
 	store_buffer_add(&worker->buffer, (struct item){ .time = line->time,
 	                                                 .size = (uint16_t)size,
 	                                                 .cpu = (uint16_t)line->cpu,
-	                                                 .has_comm = has_comm });
+	                                                 .has_comm = note_task(worker, line) });
 	return true;
+}
+
+/* `body` is the part of the line that an untyped event's print fmt shows. */
+static bool add_record(struct text_worker *worker, const struct line *line,
+                       struct text_event *event, struct view body)
+{
+	if (!event || !fit_shape(worker, event))
+		return false;
+	uint8_t *record = store_buffer_room(&worker->buffer);
+	struct cached_body *slot = worker->body_slot;
+	size_t size = put_fields(worker, &event->shape, record);
+
+	store_uint(record, COMMON_ID_SIZE, false, event->shape.id);
+	if (!event->shape.is_typed)
+		size = put_dynamic(record, size, TEXT_BODY_OFFSET, body, true);
+	if (!line->is_graph && line->body.size + size <= sizeof(slot->bytes)) {
+		slot->body_size = (uint16_t)line->body.size;
+		slot->record_size = (uint16_t)size;
+		memcpy(mempcpy(slot->bytes, line->body.data, line->body.size), record, size);
+	}
+	return finish_record(worker, line, size);
+}
+
+/* Most bodies have been seen before, and then their fields are copied. */
+HOT_INLINE bool add_cached(struct text_worker *worker, const struct line *line)
+{
+	struct view body = line->body;
+	struct cached_body *slot = worker->body_slot;
+
+	if (body.size && view_equal(body, (struct view){ slot->bytes, slot->body_size })) {
+		memcpy(store_buffer_room(&worker->buffer), slot->bytes + body.size,
+		       slot->record_size);
+		return finish_record(worker, line, slot->record_size);
+	}
+	return add_event(worker, line, trim(body));
 }
 
 bool add_own_record(struct text_worker *worker, const struct line *line, const char *name)
@@ -447,14 +458,14 @@ bool add_line(struct text_worker *worker, struct line *line)
 	const char *frames = line->is_perf ? memchr(line->body.data, '\n', line->body.size) : NULL;
 
 	if (LIKELY(!frames))
-		return add_event(worker, line, trim(line->body));
+		return add_cached(worker, line);
 	/* perf's frames are a record of their own, as the kernel's are. */
 	struct line stack = *line;
 
 	stack.text = stack.body = view_after(line->text, (size_t)(frames + 1 - line->text.data));
 	line->text.size -= stack.text.size + 1;
 	line->body.size -= stack.text.size + 1;
-	return add_event(worker, line, trim(line->body)) && add_stack(worker, &stack, stack.body);
+	return add_cached(worker, line) && add_stack(worker, &stack, stack.body);
 }
 
 void add_loss(struct text_worker *worker, uint32_t cpu, uint64_t count)
@@ -464,7 +475,6 @@ void add_loss(struct text_worker *worker, uint32_t cpu, uint64_t count)
 	                                                 .size = 8,
 	                                                 .cpu = (uint16_t)cpu,
 	                                                 .kind = ITEM_LOSS });
-	worker->last_tasks[cpu].pid = INT32_MIN;
 }
 
 /* It goes on the CPU of the last record, but any CPU's record may have been here. */
@@ -478,5 +488,4 @@ void add_damage(struct text_worker *worker, uint64_t offset, uint64_t size)
 	                                                 .size = sizeof(flaw),
 	                                                 .cpu = (uint16_t)worker->cpu,
 	                                                 .kind = ITEM_DAMAGE });
-	worker->last_tasks[worker->cpu].pid = INT32_MIN;
 }

@@ -88,6 +88,17 @@ bool shape_widen(struct shape *shape, const struct sighting *sighting, struct ar
 	return true;
 }
 
+/* A number is stored alike in each type that it can widen to, but for a string. */
+bool shape_has_layout(const struct shape *shape, const struct shape *old)
+{
+	for (size_t i = 0; i < MIN(shape->count, old->count); i++) {
+		if (field_type(&shape->fields[i]) == SHOWN_STRING &&
+		    field_type(&old->fields[i]) != SHOWN_STRING)
+			return false;
+	}
+	return shape->count == old->count && shape->is_typed == old->is_typed;
+}
+
 /* One of the texts of a struct shown_kind, for this field. */
 static void print_filled(const char *text, const struct shape_field *field, struct text *out)
 {

@@ -45,6 +45,9 @@ enum fit shape_fit(const struct shape *shape, struct sighting *sighting);
 /* After shape_fit(). Names are copied to the arena. False if memory runs out. */
 bool shape_widen(struct shape *shape, const struct sighting *sighting, struct arena *arena);
 
+/* Whether records that were made in `old` are still right. */
+bool shape_has_layout(const struct shape *shape, const struct shape *old);
+
 static inline enum shown_type field_type(const struct shape_field *field)
 {
 	return (enum shown_type)__builtin_ctz(field->types);

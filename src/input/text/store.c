@@ -194,7 +194,7 @@ HOT_INLINE bool take_item(struct store_source *source, const struct store_block 
 {
 	struct store_place *at = &source->at;
 	struct item item = item_at(bytes);
-	const uint8_t *data = bytes + item_size(item) - item.size;
+	const uint8_t *data = bytes + sizeof(item);
 
 	if (UNLIKELY(block->breaks + item.breaks != at->breaks) && item.kind != ITEM_DAMAGE) {
 		batch->flaw.damage = DAMAGE_GAP;
@@ -207,7 +207,7 @@ HOT_INLINE bool take_item(struct store_source *source, const struct store_block 
 		    batch->count)
 			return false;
 		if (item.has_comm)
-			memcpy(at->comm, data - COMM_SIZE, COMM_SIZE);
+			memcpy(at->comm, data + item.size, COMM_SIZE);
 		memcpy(source->comms[batch->count], at->comm, COMM_SIZE);
 		source->entries[batch->count++] =
 			(struct entry){ item.time, (uint32_t)(data - batch->bytes), item.size };

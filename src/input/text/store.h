@@ -17,7 +17,7 @@ enum item_kind {
 	ITEM_DAMAGE, /* a struct flaw follows */
 };
 
-/* Then the task's name, if it is not that of the record before, and then `size` bytes. */
+/* Then `size` bytes, and then the task's name, if it is not that of the record before. */
 struct item {
 	uint64_t time;
 	uint16_t size, cpu;
@@ -68,7 +68,7 @@ static inline bool store_buffer_is_full(const struct store_buffer *buffer)
 	return buffer->capacity - buffer->size < 3 * MAX_ITEM_SIZE || buffer->breaks > INT16_MAX;
 }
 
-/* Where the next item's name or bytes go. */
+/* Where the next item's bytes go. */
 static inline uint8_t *store_buffer_room(const struct store_buffer *buffer)
 {
 	return buffer->items + buffer->size + sizeof(struct item);
