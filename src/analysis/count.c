@@ -6,6 +6,7 @@
 /* An event's fields for each key, for the sum, and for the statistics. */
 struct bound_keys {
 	bool is_bound, is_selected, has_all;
+	size_t group; /* its index plus 1, once known, if the event alone settles it */
 	const struct ftd_field *fields[MAX_COUNT_KEYS], *sum, *stats;
 };
 
@@ -257,6 +258,19 @@ uint64_t count_percentile(const struct count_group *group, unsigned percent, boo
 	return spread_at(&values->others, rank - values->negative.count);
 }
 
+static struct count_group *find_group(struct count *count, struct bound_keys *bound,
+                                      const struct ftd_record *record)
+{
+	if (bound->group)
+		return (struct count_group *)count->groups.map.items + bound->group - 1;
+	struct count_group *group =
+		dictionary_add(&count->groups, make_key(count, bound, record), sizeof(*group));
+
+	if (group && count->key_count == 1 && count->keys->print == print_event)
+		bound->group = (size_t)(group - (struct count_group *)count->groups.map.items) + 1;
+	return group;
+}
+
 bool count_add(struct count *count, const struct ftd_record *record)
 {
 	if (UNLIKELY(record->kind != FTD_RECORD_EVENT))
@@ -270,13 +284,11 @@ bool count_add(struct count *count, const struct ftd_record *record)
 		count->left_out += bound->is_selected;
 		return true;
 	}
-	struct view key = make_key(count, bound, record);
+	struct count_group *group = find_group(count, bound, record);
 
 	if (UNLIKELY(count->key.overflowed))
 		return error_set(&count->error, FTD_ERR_LIMIT, "a key is past the limit of %u MiB",
 		                 MAX_LINE_SIZE >> 20);
-	struct count_group *group = dictionary_add(&count->groups, key, sizeof(*group));
-
 	if (!group ||
 	    (bound->stats && !add_value(count, group, record_integer(record, bound->stats),
 	                                bound->stats->place.is_signed)))

@@ -46,6 +46,8 @@ static bool load_clock(struct facts *facts, struct contents *contents, const cha
 	if (!facts->clock)
 		return error_no_memory(error);
 	facts->clock_is_ns = (clock && clock->is_ns) || contents->time_map.multiplier;
+	facts->lacks_times = equal(facts->clock, LINE_CLOCK);
+	facts->durations_are_ns = facts->clock_is_ns || facts->lacks_times;
 	if (!clock)
 		contents_warn(
 			contents,

@@ -31,7 +31,9 @@ struct facts {
 	const char *architecture; /* as architecture.c names it; "" if unsure */
 	const char *release;      /* "" if unknown */
 	const char *clock;
-	const char *tracer; /* NULL if unknown */
+	const char *tracer;    /* NULL if unknown */
+	bool lacks_times;      /* its clock is LINE_CLOCK */
+	bool durations_are_ns; /* those of calls can be, even then */
 	bool clock_is_ns;
 	struct {
 		bool names, version, formats;

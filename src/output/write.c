@@ -78,6 +78,26 @@ static bool check_good_capture(struct write_job *job)
 	return check_whole(job, good);
 }
 
+/* A call graph in text has each call's duration, but often no times. */
+static bool check_times(struct write_job *job)
+{
+	const struct ftd_question *question = job->question;
+	bool needs_times = job->options.text_flags &
+	                           (FTD_TEXT_NS | FTD_TEXT_RELATIVE | FTD_TEXT_GRAPH_COLUMNS) ||
+	                   (question ? question->topic != FTD_ASK_PROFILE &&
+	                                       question->topic != FTD_ASK_COUNT &&
+	                                       question->topic != FTD_ASK_DIFF
+	                             : job->options.output == FTD_OUTPUT_TIMELINE ||
+	                                       job->options.output == FTD_OUTPUT_PERFETTO);
+
+	if (!needs_times || !job->capture->facts->lacks_times)
+		return true;
+	return error_set(
+		&job->error, FTD_ERR_INPUT,
+		"%s is a call graph with no times, so its calls can only be printed, pruned, counted and profiled; trace with the option funcgraph-abstime",
+		job->capture->contents.path);
+}
+
 static bool check_options(struct write_job *job)
 {
 	const struct ftd_write_options *options = &job->options;
@@ -126,7 +146,7 @@ static bool run_writer(struct write_job *job)
 
 bool write_output(struct write_job *job)
 {
-	bool ok = check_kind(job) && check_options(job) && run_writer(job);
+	bool ok = check_kind(job) && check_times(job) && check_options(job) && run_writer(job);
 
 	summary_finish(&job->summary, job->capture, job->selection);
 	return ok;

@@ -89,9 +89,11 @@ void act_return(const struct hit *hit)
 		span->is.depth = depth;
 		span->is.parent = (struct ftd_span *)*top;
 	}
-	if (model->capture->facts->clock_is_ns && span->is.fate != FTD_SPAN_VOID &&
+	if (model->capture->facts->durations_are_ns && span->is.fate != FTD_SPAN_VOID &&
 	    returned >= called) {
 		span->is.duration = returned - called;
+		if (UNLIKELY(model->capture->facts->lacks_times))
+			span->is.off_cpu = 0;
 		if (span->is.fate == FTD_SPAN_NO_BEGIN)
 			span->is.start -= MIN(span->is.duration, span->is.start);
 		if (UNLIKELY(model->has_returns_only) && span->is.fate == FTD_SPAN_NO_BEGIN)

@@ -114,7 +114,9 @@ HOT_INLINE void take_record(struct spans *spans, const struct queued_record *que
 		rules_bind(model, rule, record->event);
 	model->now = cpu->last_time = record->time;
 	cpu->last_event = record->event;
-	if (UNLIKELY(record->pid < 0) || (UNLIKELY(cpu->lanes > 1) && is_repeat(&hit, watch->bit)))
+	/* A call graph in text gives a task that it never names a pid below -1. */
+	if (UNLIKELY(record->pid < 0 && (record->pid == -1 || !model->capture->is_text)) ||
+	    (UNLIKELY(cpu->lanes > 1) && is_repeat(&hit, watch->bit)))
 		return;
 	if (UNLIKELY(spans->filter.tests_records))
 		model->record_passes = span_filter_passes(&spans->filter, record, queued->ordinal);

@@ -174,6 +174,7 @@ const struct span_kind span_kinds[] = {
 	  "xhci-hcd:xhci_urb_* and xhci-hcd:xhci_handle_event", RULES(
 		{ "xhci-hcd:xhci_urb_enqueue", ACT_BEGIN, .key = "urb", .name = "{devname} " ENDPOINT },
 		{ "xhci-hcd:xhci_urb_enqueue", ACT_BEGIN, .key = "urb", .name = "slot {slot_id} " ENDPOINT },
+		{ "xhci-hcd:xhci_urb_enqueue", ACT_BEGIN, .key = "urb", .name = "slot {slot} " ENDPOINT },
 		{ "xhci-hcd:xhci_urb_dequeue", ACT_FAIL, .key = "urb", .error = LINUX_ECANCELED },
 		{ "xhci-hcd:xhci_urb_giveback", ACT_GIVE_BACK, {
 			[USB_SLOT] = OPTIONAL("slot_id"), [USB_ENDPOINT] = OPTIONAL("epnum"),

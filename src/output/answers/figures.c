@@ -49,7 +49,7 @@ struct figure figure_duration(const struct ftd_capture *capture, uint64_t durati
 	static const char *const units[] = { " us", " ms", " s" };
 	uint64_t step = 10; /* what the last of the three digits stands for */
 
-	if (!capture->facts->clock_is_ns)
+	if (!capture->facts->durations_are_ns)
 		return group_digits(duration, duration == 1 ? " count" : " counts");
 	if (duration < 1000)
 		return group_digits(duration, " ns");

@@ -52,7 +52,7 @@ void table_duration(struct table *table, uint64_t duration)
 {
 	const struct ftd_capture *capture = table->printout->capture;
 
-	if (capture->facts->clock_is_ns)
+	if (capture->facts->durations_are_ns)
 		table_string(table, figure_duration(capture, duration).text);
 	else
 		table_count(table, duration);

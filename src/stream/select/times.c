@@ -63,10 +63,10 @@ bool parse_length(const struct ftd_capture *capture, const char *given, uint64_t
 {
 	const struct facts *facts = capture->facts;
 
-	if (facts->clock_is_ns && !read_with_unit(trim(view_of(given)), length))
+	if (facts->durations_are_ns && !read_with_unit(trim(view_of(given)), length))
 		return error_set(error, FTD_ERR_USAGE,
 		                 "'%s' is not a length of time; write it like 2s or 50us", given);
-	if (!facts->clock_is_ns && !parse_count(given, length))
+	if (!facts->durations_are_ns && !parse_count(given, length))
 		return error_set(error, FTD_ERR_USAGE,
 		                 "the %s clock does not count time; give a plain number, not '%s'",
 		                 facts->clock, given);
@@ -260,6 +260,9 @@ bool select_period(struct ftd_selection *selection, const struct ftd_selection_o
 	uint64_t length = 0;
 	bool has_length = options->last && !parse_count(options->last, &length);
 
+	if (has_length && capture->facts->lacks_times)
+		return error_set(error, FTD_ERR_USAGE,
+		                 "the call graph has no times; give `.last` a number of records");
 	if ((options->since && !parse_time(capture, options->since, flags, &since, error)) ||
 	    (options->until && !parse_time(capture, options->until, flags, &until, error)) ||
 	    (has_length && !parse_length(capture, options->last, &length, error)))
