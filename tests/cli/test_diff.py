@@ -100,8 +100,10 @@ class Changes(Diffs):
                 records += calls.call("copy", time, time + 2000 + inner, ("lock", time + 1000, time + 1000 + inner))
             return calls.capture(self.folder / name, {0: records})
 
-        changes = self.changes(graph("good", 1000), graph("bad", 50_000))
-        self.assertEqual(changes, [("function", "lock", "median", 1000, 50_000)])
+        good, bad, text = graph("good", 1000), graph("bad", 50_000), self.folder / "no-times.txt"
+        self.run_program(bad, "-o", text)
+        for capture in self.each((bad, text)):
+            self.assertEqual(self.changes(good, capture), [("function", "lock", "median", 1000, 50_000)])
 
     def test_an_event_s_count(self):
         good, bad = self.trace(ticks(100, 10_000)), self.trace(ticks(1000, 1000))

@@ -45,9 +45,10 @@ struct diff_row {
 struct diff_side {
 	const struct ftd_capture *capture;
 	uint64_t records;
-	uint64_t length, whole_length; /* of the selected period; the part that lacks no record */
-	uint64_t graph_time;           /* the sum of the functions' self times */
-	uint64_t sources;              /* the kinds of span that it records, and TRACER_SOURCE */
+	/* Of the selected period, and of the part of it that lacks no record; 0 with no times. */
+	uint64_t length, whole_length;
+	uint64_t graph_time; /* the sum of the functions' self times */
+	uint64_t sources;    /* the kinds of span that it records, and TRACER_SOURCE */
 };
 
 struct ranked_change {

@@ -73,7 +73,8 @@ static double least_time(const struct trial *trial)
 	const struct diff_side *side = &trial->diff->sides[trial->more];
 
 	return types[trial->row->type].least_share *
-	       (double)(trial->row->type == ROW_FUNCTION ? side->graph_time : side->length);
+	       (double)(trial->row->type == ROW_FUNCTION || !side->length ? side->graph_time
+	                                                                  : side->length);
 }
 
 /* These two give the time that moved, or 0. Here, each side's worst span is left out. */
@@ -231,6 +232,8 @@ static bool find_scale(const struct diff *diff, enum which more, double *scale)
 
 	*scale = MAX(ratio(own->length, other->length),
 	             ratio(own->whole_length, other->whole_length));
+	if (!own->length || !other->length)
+		*scale = ratio(own->graph_time, other->graph_time);
 	for (size_t i = 0; i < diff->rows.map.count; i++) {
 		const uint64_t *counts = rows[i].counts;
 
@@ -260,11 +263,10 @@ static int compare_changes(const void *left, const void *right)
 bool diff_judge(struct diff *diff, struct ftd_error *error)
 {
 	const struct diff_side *sides = diff->sides;
-	const struct ftd_machine *good = &sides[GOOD].capture->machine;
-	const struct ftd_machine *bad = &sides[BAD].capture->machine;
+	const struct facts *good = sides[GOOD].capture->facts, *bad = sides[BAD].capture->facts;
 	double scales[CAPTURES];
 
-	if (!(good->clock_is_ns && bad->clock_is_ns) && !equal(good->clock, bad->clock))
+	if (!(good->durations_are_ns && bad->durations_are_ns) && !equal(good->clock, bad->clock))
 		return error_set(
 			error, FTD_ERR_INPUT,
 			"the clocks %s and %s have different units; trace both runs with one trace_clock",

@@ -220,6 +220,8 @@ static void add_profile(struct pass *pass, struct profile *profile)
 	const struct span_kind *calls = span_kind_of(FTD_SPAN_CALL);
 	char room[NAME_SIZE];
 
+	if (side->capture->facts->lacks_times)
+		side->length = side->whole_length = 0;
 	side->graph_time = profile->time[ON_CPU];
 	side->sources |= (profile->has_evidence[FROM_GRAPH] ? KIND(CALL) : 0) |
 	                 (profile->has_evidence[FROM_TRACER] ? TRACER_SOURCE : 0);

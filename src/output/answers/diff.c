@@ -63,9 +63,12 @@ static void print_table(struct printout *printout, const struct diff *diff)
 	for (enum which side = GOOD; side < CAPTURES; side++) {
 		size_t at = 0;
 
-		text_printf(&printout->words, "%s: %s records in %s", side == GOOD ? "Good" : "Bad",
-		            figure_count(diff->sides[side].records).text,
-		            figure_duration(printout->capture, diff->sides[side].length).text);
+		text_printf(&printout->words, "%s: %s records", side == GOOD ? "Good" : "Bad",
+		            figure_count(diff->sides[side].records).text);
+		if (diff->sides[side].length)
+			text_printf(
+				&printout->words, " in %s",
+				figure_duration(printout->capture, diff->sides[side].length).text);
 		for (const char *before = "; only this one has";
 		     (name = next_one_sided(diff, side, &at)); before = ",")
 			text_printf(&printout->words, "%s %s", before, name);
@@ -96,7 +99,8 @@ static void print_document(struct printout *printout, const struct diff *diff)
 	for (enum which side = GOOD; side < CAPTURES; side++) {
 		doc_object(doc, side_words[side]);
 		doc_number(doc, "records", diff->sides[side].records);
-		doc_duration(doc, "length", diff->sides[side].length);
+		doc_duration(if_known(doc, diff->sides[side].length), "length",
+		             diff->sides[side].length);
 		doc_array(doc, "only");
 		for (size_t at = 0; (name = next_one_sided(diff, side, &at));)
 			doc_string(doc, NULL, name);
