@@ -333,6 +333,8 @@ TEST(less_input_gives_fewer_spans_and_never_others)
 	/* Measuring nothing would keep the law too. */
 	assert_int_not_equal(kinds_in_wholes, 0);
 	assert_int_equal(kinds_in_parts, kinds_in_wholes);
+	if (!path_count)
+		assert_int_equal(kinds_in_wholes, 2 * FTD_SPAN_BIT(FTD_SPAN_HWLAT) - 1);
 }
 
 int main(int argc, char **argv)

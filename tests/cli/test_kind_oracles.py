@@ -31,6 +31,10 @@ PAIRS = {
         r"io_uring_submit_req: .* req (?P<key>\w+), .* opcode (?P<name>\w+)",
         r"io_uring_complete: .* req (?P<key>\w+), .* result (?P<result>-?\d+)",
     ),
+    "fence": (
+        r"dma_fence_emit: .*timeline=(?P<name>\S*) (?P<key>context=.*)",
+        r"dma_fence_signaled: .* (?P<key>context=.*)",
+    ),
     "kvm": (r"kvm_exit: .*reason (?P<name>.*) rip", r"kvm_entry:"),
 }
 # The length, and how many ns its unit has.
@@ -119,6 +123,11 @@ class Oracle(Scenes):
 
 
 class Fixtures(Oracle):
+    def test_pairs(self):
+        older = {"lock": "locks", "alloc": "leak", "reclaim": "reclaim", "scsi": "scsi"}
+        self.check((kind, fixture(f"x86_64-6.12-{name}")) for kind, name in older.items())
+        self.check((kind, fixture(f"x86_64-7.3-{kind}")) for kind in ("rpc", "urb", "nvme", "uring", "fence"))
+
     def test_the_tracers_samples(self):
         self.check((kind, fixture(f"x86_64-6.1-rt-{kind}")) for kind in SAMPLES)
 

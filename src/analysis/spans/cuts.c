@@ -47,6 +47,8 @@ void note_cut_event(struct model *model, const struct ftd_event *event,
 			cut = MAX(cut, exported_cut(contents, stand_ins[i].cut_system,
 			                            stand_ins[i].cut));
 	}
+	if (cut != CUT_NONE)
+		model->shortened_kinds |= kinds;
 	if (cut == CUT_BY_TASK && !rule->row->stays_in_task)
 		model->cut_kinds |= kinds & ~OWN_TASK_KINDS;
 	/* The record of a return holds the call's own times. */

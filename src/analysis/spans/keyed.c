@@ -200,7 +200,7 @@ void act_repeat(const struct hit *hit)
 	if (span)
 		span->is.name = hit_name(hit);
 	else if ((span = keyed_begin(hit, key_of(hit), describe_by_rule)))
-		span->began_unseen = hit->model->generation;
+		span->began_unseen = model_may_lack_begin(hit->model, hit->rule->kind);
 }
 
 void act_fail(const struct hit *hit)

@@ -83,7 +83,7 @@ struct traced_task {
 	struct open_span *stacks[STACK_COUNT]; /* the innermost span of each */
 	uint64_t last_time;                    /* when its spans were last known to be open */
 	uint64_t generation, off_cpu;
-	uint64_t lock_generation; /* in which its wait for a mutex was last seen to end */
+	uint64_t lock_generation; /* in which its wait for a mutex last ended, plus 1 */
 	struct queueing queueing;
 	LIST(struct returned_calls) returned;
 	/* When sched_waking found it on its CPU, perhaps on its way to sleep; else 0. */
@@ -161,11 +161,12 @@ struct model {
 	uint64_t generation, now, serials;
 	uint64_t switches, missed_switches; /* the second: a task turned up with no switch to it */
 	uint32_t blind_lanes;
-	uint32_t cut_kinds;    /* FTD_SPAN_BIT values; see cuts.c */
-	bool has_block_events; /* block_rq_issue was recorded */
-	bool has_wakings;      /* sched_waking was recorded */
-	bool may_have_wakings; /* it has a format, and nothing yet shows that it was not */
-	uint64_t gap_end;      /* when a CPU last ceased to be blind */
+	uint32_t cut_kinds;       /* FTD_SPAN_BIT values; see cuts.c */
+	bool has_block_events;    /* block_rq_issue was recorded */
+	uint32_t shortened_kinds; /* likewise: an export may have left out their beginnings */
+	bool has_wakings;         /* sched_waking was recorded */
+	bool may_have_wakings;    /* it has a format, and nothing yet shows that it was not */
+	uint64_t gap_end;         /* when a CPU last ceased to be blind */
 	struct state_bits state_bits;
 	bool has_foreign_priorities; /* they are not on the scale of Linux */
 	bool has_returns_only;       /* its call graph has no entries */
@@ -252,6 +253,12 @@ static inline bool model_lacks_switches(const struct model *model)
 static inline uint32_t model_endless_kinds(const struct model *model)
 {
 	return (model->abandoned | (model->abandoned & SLEEPS ? SLEEPS : 0)) & ~model->ended;
+}
+
+/* Whether a record that began one of that kind may be missing. */
+static inline bool model_may_lack_begin(const struct model *model, enum ftd_span_kind kind)
+{
+	return model->generation || model->shortened_kinds & FTD_SPAN_BIT(kind);
 }
 
 /* Whether any CPU has been blind since that generation. */
