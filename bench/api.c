@@ -1,7 +1,7 @@
 /*
  * Does one job of the benchmark through the C API.
  *
- * usage: api write|state|latency|profile|count CAPTURE [--OPTION=VALUE]...
+ * usage: api write|state|latency|profile|count|why|diff CAPTURE [--OPTION=VALUE]...
  *                                                options are spelled as the program's
  *        api info CAPTURE
  *        api spans CAPTURE                       prints the number of spans
@@ -47,13 +47,22 @@ static unsigned threads_in(char **arguments)
 static bool ask(const struct ftd_capture *capture, const struct ftd_selection *selection,
                 char **arguments, const struct ftd_write_options *options, struct ftd_error *error)
 {
-	static const char *const topics[] = { "state", "latency", "profile", "count" };
+	static const char *const topics[] = {
+		"state", "latency", "profile", "count", "why", "diff"
+	};
+	const char *good_path = option(arguments, "--good=");
+	struct ftd_capture *good = good_path ? ftd_open(good_path, NULL, error) : NULL;
 	FTD_OPTS(ftd_question, question, .kind = option(arguments, "--kind="),
-	         .by = option(arguments, "--by="), .sum = option(arguments, "--sum="));
+	         .by = option(arguments, "--by="), .sum = option(arguments, "--sum="),
+	         .stats = option(arguments, "--stats="),
+	         .open = option(arguments, "--open") != NULL, .good = good);
 
-	while (question.topic < FTD_ASK_COUNT && strcmp(topics[question.topic], arguments[0]) != 0)
+	while (question.topic < FTD_ASK_DIFF && strcmp(topics[question.topic], arguments[0]) != 0)
 		question.topic++;
-	return ftd_answer(capture, selection, &question, options, NULL, error);
+	bool ok = ftd_answer(capture, selection, &question, options, NULL, error);
+
+	ftd_close(good);
+	return ok;
 }
 
 /* `arguments` starts with the job's name. */
@@ -65,7 +74,8 @@ static bool write_output(const struct ftd_capture *capture, char **arguments,
 	         .compress = option(arguments, "--compress"), .threads = threads_in(arguments),
 	         .text_flags = option(arguments, "--fields") ? FTD_TEXT_FIELDS : 0);
 	FTD_OPTS(ftd_selection_options, wanted, .events = option(arguments, "--event="),
-	         .cpus = option(arguments, "--cpu="), .where = option(arguments, "--where="),
+	         .cpus = option(arguments, "--cpu="), .pids = option(arguments, "--pid="),
+	         .grep = option(arguments, "--grep="), .where = option(arguments, "--where="),
 	         .last = option(arguments, "--last="), .since = option(arguments, "--since="),
 	         .until = option(arguments, "--until="), .under = option(arguments, "--under="),
 	         .after = option(arguments, "-A")
@@ -74,7 +84,7 @@ static bool write_output(const struct ftd_capture *capture, char **arguments,
 	struct ftd_selection *selection = NULL;
 
 	if (wanted.events || wanted.cpus || wanted.where || wanted.last || wanted.since ||
-	    wanted.under) {
+	    wanted.under || wanted.pids || wanted.grep) {
 		selection = ftd_selection_new(capture, &wanted, error);
 		if (!selection)
 			return false;
@@ -161,6 +171,9 @@ int main(int argc, char **argv)
 	FTD_OPTS(ftd_open_options, options, .threads = threads_in(argv + 3),
 	         .kallsyms = option(argv + 3, "--kallsyms="),
 	         .flags = option(argv + 3, "--all-instances") ? FTD_OPEN_ALL_INSTANCES : 0);
+
+	if (strcmp(argv[1], "write") != 0 && strcmp(argv[1], "render") != 0)
+		options.flags |= FTD_OPEN_FIELDS_ONLY;
 	struct ftd_capture *capture = ftd_open(argv[2], &options, &error);
 
 	if (!capture)

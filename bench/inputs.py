@@ -1,5 +1,6 @@
 """The benchmark's inputs at one size. Each is made when a row first asks for it."""
 import json
+import re
 import struct
 import subprocess
 import sys
@@ -17,6 +18,7 @@ import guest
 
 FIXTURES = ROOT / "fixtures"
 KERNEL = "x86_64-6.12"
+TASKS_ON_A_PAGE = 30
 
 
 class Workload(NamedTuple):
@@ -24,7 +26,7 @@ class Workload(NamedTuple):
     cpus: int = 0  # as recorded
 
 
-USUAL, GRAPH, SMALL = Workload("wakeups"), Workload("graph"), Workload("sched")
+USUAL, GRAPH, EVERYTHING, SMALL = map(Workload, ("wakeups", "graph", "everything", "sched"))
 BIG_ENDIAN, NARROW = Workload("s390x-6.1-uprobes"), Workload("arm-6.1-function")
 
 
@@ -75,16 +77,16 @@ class Inputs:
             scale(self.source(workload), target, rounds, workload.cpus)
         return target
 
-    def written(self, workload: Workload, ending: str) -> Path:
-        if not (target := self.place(workload, ending)).exists():
-            output_of(self.program, self.folder(workload), "-o", target)
+    def written(self, workload: Workload, ending: str, times: int = 1) -> Path:
+        if not (target := self.place(workload, f"-x{times}{ending}")).exists():
+            output_of(self.program, self.folder(workload, times), "-o", target)
         return target
 
     def dat(self, workload: Workload = USUAL) -> Path:
         return self.written(workload, ".dat")
 
-    def text(self, workload: Workload = USUAL) -> Path:
-        return self.written(workload, ".txt")
+    def text(self, workload: Workload = USUAL, times: int = 1) -> Path:
+        return self.written(workload, ".txt", times)
 
     @cached_property
     def dat_v7(self) -> Path:
@@ -141,6 +143,31 @@ class Inputs:
             )
         )
         return self.work / "torn"
+
+    @cache
+    def many_tasks(self, count: int) -> Path:
+        """Each task makes one call, and then sleeps for good."""
+        target = self.with_other_pages(f"tasks-{count}")
+        entry, leave, switch = (
+            int((target / f"events/{name}/format").read_text().split()[3])
+            for name in ("ftrace/funcgraph_entry", "ftrace/funcgraph_exit", "sched/sched_switch")
+        )
+        function = self.sample(GRAPH)[0]["fields"]["func"]
+        address = int(re.findall(rf"(\w+) \w {function}\n", (target / "kallsyms").read_text())[0], 16)
+        (target / "per_cpu/cpu0").mkdir(parents=True)
+        with open(target / "per_cpu/cpu0/trace_pipe_raw", "wb") as out:
+            for first in range(1, count, TASKS_ON_A_PAGE):
+                data = b""
+                for pid in range(first, first + TASKS_ON_A_PAGE):
+                    time = 10**12 + pid * 3000
+                    for body in (
+                        struct.pack("<H2xiQi", entry, pid, address, 0),
+                        struct.pack("<H2xiQi4xQQ", leave, pid, address, 0, time + 1000, time + 2000),
+                        struct.pack("<H2xi16siiq16sii", switch, pid, b"worker", pid, 120, 1, b"worker", pid + 1, 120),
+                    ):
+                        data += struct.pack("<I", 1000 << 5 | len(body) // 4) + body
+                out.write((struct.pack("<QQ", 10**12 + first * 3000, len(data)) + data).ljust(4096, b"\0"))
+        return target
 
     @cached_property
     def short_window(self) -> tuple[str, str]:

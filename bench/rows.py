@@ -1,95 +1,27 @@
 """What is compared with what, and the targets."""
 import sys
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Callable, Iterator, Optional
+from dataclasses import replace
+from typing import Callable, Iterator
 
-from inputs import BIG_ENDIAN, GRAPH, NARROW, USUAL, Inputs, Workload, output_of
-
-Command = tuple[str, ...]
-Pipeline = tuple[Command, ...]
-OUTPUT = "{output}"  # stands for a path that is new in each run
-
-
-@dataclass(frozen=True)
-class Job:
-    """One piece of work, through the program and through the API. A peer is the same in both."""
-
-    program: Optional[Pipeline]
-    api: Pipeline
-
-
-@dataclass(frozen=True)
-class Mean:
-    """Rows that share one are followed by the geometric mean of their ratios."""
-
-    label: str
-    target: float
-
-
-@dataclass(frozen=True)
-class Row:
-    label: str
-    ours: Job
-    against: str
-    other: Optional[Job]  # without one, the target is in the measure's own unit
-    target: Optional[float] = None
-    is_cost: bool = False  # the ratio is ours to the other's, so that less is better
-    measure: str = "ms"  # or "MiB" of peak memory, or "KiB" of output
-    mean: Optional[Mean] = None
-
-
-def command(*words: object) -> Command:
-    return tuple(map(str, words))
-
-
-def peer(*pipeline: Command) -> Job:
-    return Job(pipeline, pipeline)
-
-
-def decode(inputs: Inputs, *options: str, capture: Optional[Path] = None) -> Job:
-    capture = capture or inputs.folder()
-    return Job(
-        (command(inputs.program, capture, *options),),
-        (command(inputs.build / "bench/api", "write", capture, *options),),
-    )
-
-
-def ask(inputs: Inputs, topic: str, *options: str, kind: str = "", capture: Optional[Path] = None) -> Job:
-    capture = capture or inputs.folder()
-    return Job(
-        (command(inputs.program, topic, *filter(None, [kind]), capture, *options),),
-        (command(inputs.build / "bench/api", topic, capture, *filter(None, [kind and f"--kind={kind}"]), *options),),
-    )
-
-
-def memory_row(label: str, job: Job, target: int = 64) -> Row:
-    return Row(f"{label}, memory", job, "", None, target, is_cost=True, measure="MiB")
-
-
-def main_job(inputs: Inputs, *options: str, capture: Optional[Path] = None) -> Job:
-    return decode(inputs, "--compress", f"--output={OUTPUT}", *options, capture=capture)
-
-
-def report(inputs: Inputs, dat: Path, *options: str) -> Job:
-    return peer(command(inputs.peer("trace-cmd"), "report", "-N", *options, "-i", dat))
-
-
-def against_report_and_zstd(
-    inputs: Inputs, label: str, capture: Path, dat: Path, target: Optional[float] = None
-) -> Row:
-    return Row(
-        label,
-        main_job(inputs, capture=capture),
-        "report -N | zstd -1",
-        peer(*report(inputs, dat).api, command("zstd", "-1", "-q", "-o", OUTPUT)),
-        target,
-    )
-
+from inputs import BIG_ENDIAN, EVERYTHING, GRAPH, NARROW, USUAL, Inputs, Workload, output_of
+from jobs import (
+    OUTPUT,
+    Job,
+    Mean,
+    Row,
+    against_report_and_zstd,
+    ask,
+    command,
+    decode,
+    main_job,
+    memory_row,
+    peer,
+    report,
+)
 
 HEADLINE = {
     "scheduler": USUAL,
-    "every event": Workload("everything"),
+    "every event": EVERYTHING,
     "function tracer": Workload("function"),
     "function graph": GRAPH,
     "system calls": Workload("syscalls"),
@@ -166,6 +98,7 @@ def answers(inputs: Inputs, times: int = 1) -> dict[str, Job]:
         "latency": ask(inputs, "latency", capture=capture),
         "latency wakeup": ask(inputs, "latency", kind="wakeup", capture=capture),
         "count": ask(inputs, "count", "--by=event,comm", capture=capture),
+        "why": ask(inputs, "why", capture=capture),
     }
 
 
@@ -179,6 +112,60 @@ def answer_rows(inputs: Inputs) -> Iterator[Row]:
         "report --profile",
         theirs,
     )
+
+
+def why_rows(inputs: Inputs) -> Iterator[Row]:
+    for label, capture in ("why", inputs.folder()), ("why, every event", inputs.folder(EVERYTHING)):
+        ours, state = (ask(inputs, topic, capture=capture) for topic in ("why", "state"))
+        yield Row(label, ours, "our state", state, 2.5, is_cost=True)
+    path = ask(inputs, "why", f"--pid={inputs.rare_next_pid[0]}")
+    yield Row("why --pid", path, "our state", ask(inputs, "state"), is_cost=True)
+
+
+def kind_rows(inputs: Inputs) -> Iterator[Row]:
+    capture = inputs.folder(EVERYTHING)
+    theirs = report(inputs, inputs.dat(EVERYTHING), "--profile")
+    for kind, *options in ("lock",), ("alloc",), ("alloc", "--open", "--by=call_site", "--sum=bytes_alloc"):
+        job = ask(inputs, "latency", *options, kind=kind, capture=capture)
+        yield Row(" ".join(["latency", kind, *options[:1]]), job, "report --profile", theirs)
+    figures = ask(inputs, "count", "--event=kmalloc", "--by=call_site", "--stats=bytes_req", capture=capture)
+    yield Row("count --stats", figures, "report --profile", theirs)
+    api, same = inputs.build / "bench/api", (inputs.folder(), inputs.folder())
+    both = Job((command(inputs.program, "diff", *same),), (command(api, "diff", same[1], f"--good={same[0]}"),))
+    yield Row("diff", both, "our latency of one", ask(inputs, "latency"), 3, is_cost=True)
+
+
+def grep_rows(inputs: Inputs) -> Iterator[Row]:
+    pattern = f"next_pid={inputs.rare_next_pid[0]} .*prio=1[0-9]+$"
+    piped = peer(command(inputs.program, inputs.folder()), command("grep", "-E", "-c", pattern))
+    yield Row("--grep", decode(inputs, f"--grep={pattern}"), "our text | grep -E", piped, 1)
+
+
+def from_text_rows(inputs: Inputs) -> Iterator[Row]:
+    text = inputs.text()
+    awk, count = peer(command("mawk", "{ n[$5]++ }", text)), ask(inputs, "count", capture=text)
+    waits = ask(inputs, "latency", kind="wakeup", capture=text)
+    yield Row("count, of text", count, "mawk", awk, 2)
+    yield Row("latency wakeup, of text", waits, "mawk", awk, 1)
+    yield Row("why, of text", ask(inputs, "why", capture=text), "mawk", awk)
+    yield memory_row("of text", waits)
+    if inputs.records:
+        more = ask(inputs, "count", capture=inputs.text(times=10))
+        yield Row("10x lines", more, "1x lines", count, 11, is_cost=True)
+
+
+def task_rows(inputs: Inputs) -> Iterator[Row]:
+    """A million tasks at the usual size, each of which runs once."""
+    tasks = max(inputs.records // 3, 1000)
+    for label in "state", "profile", "why", "timeline":
+        many, few = (
+            decode(inputs, "--to=timeline", capture=capture)
+            if label == "timeline"
+            else ask(inputs, label, capture=capture)
+            for capture in (inputs.many_tasks(tasks), inputs.many_tasks(tasks // 10))
+        )
+        yield Row(f"10x tasks, {label}", many, "1x tasks", few, 11, is_cost=True)
+        yield memory_row(f"tasks, {label}", many, 256 * tasks >> 20)
 
 
 def profile_rows(inputs: Inputs) -> Iterator[Row]:
@@ -288,6 +275,11 @@ GROUPS: dict[str, Callable[[Inputs], Iterator[Row]]] = {
     "select": select_rows,
     "window": window_rows,
     "answers": answer_rows,
+    "why": why_rows,
+    "kinds": kind_rows,
+    "grep": grep_rows,
+    "from-text": from_text_rows,
+    "tasks": task_rows,
     "profile": profile_rows,
     "perf": perf_rows,
     "dump": dump_rows,
