@@ -85,6 +85,8 @@ enum ftd_open_flag {
 	FTD_OPEN_FIELDS_ONLY = 1 << 3,
 	/* Formats with no pages will do: an events/ folder, any folder in it, or one format. */
 	FTD_OPEN_FORMATS_ALONE = 1 << 4,
+	/* The kernel's log stands among the records, as the event log:kmsg with no CPU or task. */
+	FTD_OPEN_WITH_LOG = 1 << 5,
 };
 
 /* Each member supplies or overrides what would be found in the capture. */
@@ -106,6 +108,7 @@ struct ftd_open_options {
 	unsigned long flags;          /* ftd_open_flag values */
 	ftd_progress_fn *progress;    /* called while a dump or an archive is opened */
 	void *context;
+	const char *log; /* a saved dmesg, console log or /dev/kmsg; implies FTD_OPEN_WITH_LOG */
 };
 
 /*
@@ -145,7 +148,7 @@ struct ftd_crash {
 	int32_t cpu;         /* that panicked; -1 if unknown */
 };
 
-/* NULL unless the capture is a crash dump. */
+/* NULL unless the capture is a crash dump, or an export that holds the end of one. */
 const struct ftd_crash *ftd_crash_of(const struct ftd_capture *capture);
 
 /*
@@ -288,6 +291,7 @@ enum ftd_damage {
 const char *ftd_damage_name(enum ftd_damage damage);
 
 #define FTD_LOST_UNCOUNTED UINT64_MAX
+#define FTD_NO_CPU 65535 /* the CPU of a message of the log, for which ftd_cpu_at gives NULL */
 
 enum ftd_record_kind ftd_record_kind_of(const struct ftd_record *record);
 uint64_t ftd_record_time(const struct ftd_record *record); /* in the clock's units */
@@ -449,6 +453,7 @@ struct ftd_summary {
 	uint64_t other_samples;  /* of a perf.data: those that are no tracepoints */
 	uint64_t unknown;        /* records whose text, JSON or CSV holds a <?...> */
 	uint64_t unknown_causes; /* ftd_unknown values */
+	uint64_t messages;       /* of the log; they count in none of the above but `bytes` */
 };
 
 /*

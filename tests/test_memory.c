@@ -70,7 +70,7 @@ struct job {
 	bool compress;
 	struct ftd_selection_options selection;
 	struct ftd_question question; /* asked if its size is set */
-	bool is_info;
+	bool is_info, with_log;
 	bool is_long; /* it makes thousands of allocations, so ever fewer are tried */
 };
 
@@ -134,7 +134,9 @@ static bool run(const struct job *job, struct ftd_error *error)
 	struct path path = job->capture[0] == '+'
 	                           ? path_of("%s/fixtures/%s", build_folder(), job->capture + 1)
 	                           : path_of("fixtures/%s", job->capture);
-	struct ftd_open_options options = { .size = sizeof(options), .threads = 1 };
+	struct ftd_open_options options = { .size = sizeof(options),
+		                            .threads = 1,
+		                            .flags = job->with_log ? FTD_OPEN_WITH_LOG : 0 };
 	struct ftd_capture *capture = ftd_open(path.text, &options, error);
 	struct ftd_selection *selection =
 		capture && job->selection.size ? ftd_selection_new(capture, &job->selection, error)
@@ -211,6 +213,8 @@ static const struct job jobs[] = {
 	{ "archive", "packed/x86_64-7.3-graph-args.tar.zst", .output = FTD_OUTPUT_DAT },
 	{ "from trace.dat", "stored/0.1.0.tar.zst/cut.dat", .output = FTD_OUTPUT_CAPTURE },
 	{ "crash dump", "+dump/vmcore", .is_long = true },
+	{ "log", "+dump/vmcore", FTD_OUTPUT_CAPTURE, .with_log = true, .is_long = true },
+	{ "grep", GRAPH, SELECT(.grep = "(read|write).*;") },
 	{ "perf.data", "perf/x86_64-6.12.tar.zst/stacks.data", .output = FTD_OUTPUT_TEXT },
 	{ "info", SCHED, .is_info = true },
 	{ "selection", SCHED,

@@ -184,6 +184,8 @@ static bool bind_keys(struct count *count, const struct ftd_event *event, struct
 			bound->fields[i] = find_field(event, key->name);
 		if (key->print == print_pid || key->print == print_comm)
 			bound->has_all &= event_layout(event)->has_pid;
+		else if (key->print == print_cpu)
+			bound->has_all &= event->class != EVENT_LOG;
 		else
 			bound->has_all &= key->print || bound->fields[i];
 	}

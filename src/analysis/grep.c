@@ -23,6 +23,7 @@ struct line_matcher {
 	struct text line;
 	struct text bytes; /* of a record that its lane has moved past */
 	struct pattern pattern;
+	bool last_matched;
 };
 
 static bool start_matcher(struct loop_thread *thread)
@@ -74,8 +75,13 @@ static bool line_matches(struct line_matcher *matcher)
 {
 	struct text *line = &matcher->line;
 
-	*--line->at = '\0'; /* in place of the newline */
-	return pattern_matches(&matcher->pattern, (struct view){ line->start, text_size(line) });
+	/* In text that was read, a leaf's return has no line, and goes with its call. */
+	if (text_size(line)) {
+		*--line->at = '\0'; /* in place of the newline */
+		matcher->last_matched = pattern_matches(
+			&matcher->pattern, (struct view){ line->start, text_size(line) });
+	}
+	return matcher->last_matched;
 }
 
 static bool search_lane(struct loop_thread *thread)
@@ -116,7 +122,7 @@ bool grep_records(struct ftd_selection *selection, const struct ftd_selection_op
 	const struct ftd_capture *capture = selection->capture;
 	struct line_search search = { .selection = selection, .pattern = options->grep };
 	struct parallel_loop loop = {
-		.items = cpu_count(capture),
+		.items = lane_count(capture),
 		.threads = threads_count(capture->contents.threads, capture_bytes(capture),
 		                         BYTES_PER_THREAD),
 		.state_size = sizeof(struct line_matcher),

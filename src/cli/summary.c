@@ -92,6 +92,7 @@ void say_summary(const struct arguments *arguments, const char *label,
 	else
 		append(line, LINE_SIZE, "%" PRIu64 " counts", period);
 	add_losses(line, summary);
+	add_count(line, summary->messages, "log message", true);
 	add_count(line, summary->other_samples, "other sample", true);
 	add_count(line, summary->fallbacks, "printed as field=value", false);
 	add_unknown(line, summary);

@@ -26,6 +26,7 @@ const char *const side_names[SIDE_COUNT] = {
 	[SIDE_CAPTURE_FORMAT] = "capture_format",
 	[SIDE_TASK_NAMES] = "task_names",
 	[SIDE_GAPS] = "gaps",
+	[SIDE_PANIC] = "panic",
 	[SIDE_TASKS] = "tasks",
 	[SIDE_KMSG] = "kmsg",
 };

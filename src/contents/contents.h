@@ -36,6 +36,7 @@ enum side {
 	SIDE_GAPS,           /* likewise */
 	SIDE_TASKS,          /* see kernel/tasks.h. Read these two through facts_late_side */
 	SIDE_KMSG,           /* see kernel/log.h */
+	SIDE_PANIC,          /* likewise */
 	SIDE_COUNT,
 };
 
@@ -98,6 +99,11 @@ struct time_map {
 	bool to_real_time;
 };
 
+struct console_records;
+/* Finds the records of printk:console (kernel/console_records.h). `records` starts zeroed. */
+typedef bool console_reader(const void *context, struct console_records *records,
+                            struct ftd_error *error);
+
 struct contents {
 	struct arena arena;
 	const char *path, *formats_path; /* for messages */
@@ -118,6 +124,7 @@ struct contents {
 	const char *legend;       /* of text: the lines that name its columns */
 	uint32_t record_padding;  /* how many bytes it may have added to the end of each record */
 	bool lacks_pages;         /* it stores records in some other way */
+	bool has_relative_times;  /* they count from the first record */
 	bool is_live;             /* its records are still arriving, through a pipe */
 	uint64_t first_stop; /* when the first CPU's recording ended, if others went on; else 0 */
 	const struct ftd_crash *crash;
@@ -135,6 +142,9 @@ struct contents {
 	/* A task's thread group, in a live capture; 0 if unknown. Any thread may call it. */
 	int32_t (*find_tgid)(void *context, int32_t pid);
 	void *tgid_context;
+	console_reader *read_console; /* NULL until the capture is open */
+	const void *console_context;
+	bool log_is_named; /* the user gave it, so it is of the traced boot */
 
 	LIST(struct contents_buffer) buffers;
 	bool merges_all;      /* every buffer is wanted, unless the options name some */

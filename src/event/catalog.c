@@ -18,6 +18,7 @@ static enum event_class classify(const char *system, const char *name)
 		{ "syscalls", "sys_enter_", EVENT_SYSCALL_ENTER },
 		{ "syscalls", "sys_exit_", EVENT_SYSCALL_EXIT },
 		{ "synthetic", "", EVENT_SYNTHETIC },
+		{ "log", "kmsg", EVENT_LOG },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(classes); i++) {

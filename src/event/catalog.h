@@ -21,6 +21,7 @@ enum event_class {
 	EVENT_SYSCALL_ENTER,
 	EVENT_SYSCALL_EXIT,
 	EVENT_SYNTHETIC,
+	EVENT_LOG, /* log:kmsg, which is ours and not the kernel's: a message of its log */
 };
 
 /* What is made for an event on first use. */
@@ -60,6 +61,12 @@ void catalog_free(struct catalog *catalog);
 /* `system` may be NULL for any. NULL if there is no such event. */
 const struct ftd_event *catalog_find(const struct catalog *catalog, const char *system,
                                      const char *name);
+
+/* One whose common fields are the traced kernel's. */
+static inline const struct ftd_event *catalog_any_event(const struct catalog *catalog)
+{
+	return &catalog->events[catalog->events[0].class == EVENT_LOG && catalog->count > 1];
+}
 
 static inline const struct ftd_event *catalog_by_id(const struct catalog *catalog, uint32_t id)
 {

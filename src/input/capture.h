@@ -16,6 +16,8 @@ struct ftd_capture {
 	struct index *index; /* stream/index.h; ftd_open makes it */
 	struct ring ring;
 	struct ftd_machine machine;
+	const struct log_lane *log;  /* input/log/log.h; NULL unless the log is among the records */
+	struct contents_cpu log_cpu; /* what stands for a CPU in its lane */
 	bool is_call_graph;
 	bool is_text;     /* its records were made from lines, and its addresses from names */
 	bool has_records; /* some on the first pages fit their formats */
@@ -31,9 +33,17 @@ static inline size_t cpu_count(const struct ftd_capture *capture)
 	return capture->contents.cpus.count;
 }
 
+/* The CPUs, and after them the log. */
+static inline size_t lane_count(const struct ftd_capture *capture)
+{
+	return cpu_count(capture) + (capture->log != NULL);
+}
+
+/* By the index of its lane. */
 static inline const struct contents_cpu *cpu_at(const struct ftd_capture *capture, size_t index)
 {
-	return &capture->contents.cpus.items[index];
+	return index < cpu_count(capture) ? &capture->contents.cpus.items[index]
+	                                  : &capture->log_cpu;
 }
 
 /* The capture is shared as const, but warnings and failures may still be added to this. */

@@ -50,6 +50,29 @@ bool exported_read_format(struct contents *contents, struct ftd_error *error)
 	return true;
 }
 
+bool exported_read_panic(struct contents *contents, struct ftd_error *error)
+{
+	struct view text = contents->sides[SIDE_PANIC];
+	struct view message = value_after(text, PANIC_MESSAGE_KEY);
+	struct view cpu = value_after(text, PANIC_CPU_KEY);
+	uint64_t number;
+
+	if (!message.data)
+		return true;
+	struct ftd_crash *crash = arena_alloc(&contents->arena, sizeof(*crash));
+
+	if (!crash)
+		return error_no_memory(error);
+	message = trim(view_after(text, (size_t)(message.data - text.data)));
+	*crash = (struct ftd_crash){
+		.real_time = number_after(text, PANIC_TIME_KEY),
+		.message = contents_copy(contents, message),
+		.cpu = take_number(&cpu, 10, &number) && number <= INT32_MAX ? (int32_t)number : -1,
+	};
+	contents->crash = crash;
+	return contents_check_memory(contents, error);
+}
+
 enum event_cut exported_cut(const struct contents *contents, const char *system, const char *name)
 {
 	enum event_cut most = CUT_NONE;

@@ -1,7 +1,8 @@
 /*
  * What only our own exports hold; docs/exports.md describes it for users. capture_format gives the
  * version and the events that were cut; gaps, where records are missing and where the clock
- * restarted; task_names, the names that saved_cmdlines cannot, since one pid may have several.
+ * restarted; task_names, the names that saved_cmdlines cannot, since one pid may have several;
+ * panic, what a dump said of the machine's end.
  * What is made of them lives in the contents.
  */
 #pragma once
@@ -45,6 +46,11 @@ extern const char *const note_names[NOTE_COUNT];
 #define OVERWRITTEN_AT_KEY "overwritten at:"
 #define DROPPED_AT_KEY "dropped at:"
 
+/* The lines of the file panic. The message comes last, and may have several. */
+#define PANIC_CPU_KEY "cpu:"
+#define PANIC_TIME_KEY "real time:"
+#define PANIC_MESSAGE_KEY "message:"
+
 /* A line of task_names: from this offset on, a task has this name on this CPU. */
 struct naming {
 	uint64_t cpu, pid, offset;
@@ -57,5 +63,7 @@ typedef LIST(struct naming) naming_list;
 bool exported_read_format(struct contents *contents, struct ftd_error *error);
 /* Applies task_names and gaps to the CPUs, which must have their kinds. */
 bool exported_attach(struct contents *contents, bool big_endian, struct ftd_error *error);
+/* Sets the contents's `crash`. Call it last: until then, that means a dump. */
+bool exported_read_panic(struct contents *contents, struct ftd_error *error);
 /* The most that was cut from an event, or with no `name` from any of that system. */
 enum event_cut exported_cut(const struct contents *contents, const char *system, const char *name);

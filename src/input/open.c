@@ -4,6 +4,7 @@
 #include "input/containers.h"
 #include "input/exported.h"
 #include "input/fit.h"
+#include "input/log/log.h"
 #include "kernel/declared.h"
 #include "ring/geometry.h"
 #include "ring/pages.h"
@@ -142,12 +143,16 @@ static bool load(struct ftd_capture *capture, const char *path,
 {
 	struct contents *contents = &capture->contents;
 	struct facts *facts = capture->facts;
+	bool shows_log = options->log || options->flags & FTD_OPEN_WITH_LOG;
 
 	if (!container_read(contents, path, options, error) ||
+	    (options->log && !log_convert_file(contents, options->log, error)) ||
+	    (shows_log && !log_add_format(contents, error)) ||
 	    !facts_load(facts, contents, options, error) ||
 	    !catalog_load(capture->catalog, contents, facts, error))
 		return false;
-	capture->is_text = event_mentions(capture->catalog->events, " " TEXT_LINE_FIELD ";");
+	capture->is_text =
+		event_mentions(catalog_any_event(capture->catalog), " " TEXT_LINE_FIELD ";");
 	capture->ring.machine = &facts->machine;
 	capture->ring.time_map = contents->time_map;
 	for (size_t i = 0; i < capture->catalog->count; i++)
@@ -167,7 +172,9 @@ static bool load(struct ftd_capture *capture, const char *path,
 		.architecture = facts->architecture,
 	};
 	capture->is_call_graph = equal(facts->tracer, "function_graph");
-	return true;
+	contents->read_console = read_console_records;
+	contents->console_context = capture;
+	return exported_read_panic(contents, error) && (!shows_log || log_add_lane(capture, error));
 }
 
 bool capture_open(struct ftd_capture *capture, const char *path,

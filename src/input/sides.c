@@ -192,6 +192,7 @@ bool sides_read_named(struct contents *contents, struct ftd_error *error)
 	const char *const named[SIDE_COUNT] = {
 		[SIDE_CMDLINES] = options->cmdlines,
 		[SIDE_PRINTK_FORMATS] = options->printk_formats,
+		[SIDE_KMSG] = options->log,
 		/* A crash dump's reader has taken it, and moved it to the crashed boot. */
 		[SIDE_KALLSYMS] = contents->crash ? NULL : options->kallsyms,
 	};

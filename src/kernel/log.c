@@ -25,15 +25,6 @@ uint64_t log_clock_convert(struct log_clock clock, uint64_t time)
 	                                                          : time + (uint64_t)clock.offset;
 }
 
-bool log_open(struct log_reader *log, struct facts *facts, struct ftd_error *error)
-{
-	*log = (struct log_reader){ 0 };
-	if (!facts_late_side(facts, SIDE_KMSG, &log->rest, error))
-		return false;
-	log->clock = log_clock_read(log->rest, facts->clock);
-	return true;
-}
-
 static bool take_field(struct view *line, uint64_t *number)
 {
 	return take_number(line, 10, number) && take_prefix(line, ",");
@@ -59,6 +50,8 @@ bool log_next(struct log_reader *log, struct log_message *message)
 	struct view line, fields;
 
 	while (take_line(&log->rest, &line)) {
+		const struct view whole = line;
+
 		if (!take_field(&line, &priority) || !take_field(&line, &sequence) ||
 		    !take_field(&line, &microseconds) || !take_until(&line, ';', &fields))
 			continue;
@@ -70,9 +63,21 @@ bool log_next(struct log_reader *log, struct log_message *message)
 			.pid = -1,
 			.cpu = -1,
 			.text = line,
+			.line = whole,
 		};
 		read_caller(fields, message);
 		return true;
 	}
 	return false;
+}
+
+uint8_t log_take_byte(struct view *text)
+{
+	struct view escape = { text->data, MIN(text->size, 4) };
+	uint64_t byte = (uint8_t)text->data[0], escaped;
+	bool is_escaped = escape.size == 4 && take_prefix(&escape, "\\x") &&
+	                  take_number(&escape, 16, &escaped) && !escape.size;
+
+	*text = view_after(*text, is_escaped ? 4 : 1);
+	return (uint8_t)(is_escaped ? escaped : byte);
 }

@@ -1,6 +1,6 @@
 /*
- * The side file `kmsg`: the kernel's log as /dev/kmsg gives it, after lines that tie its clock to
- * the trace's.
+ * The side file `kmsg`: the kernel's log as /dev/kmsg gives it, after any lines that tie its clock
+ * to the trace's. Without those, log_open() looks for another tie.
  *
  *	clock local -248113202
  *	clock global 0
@@ -16,6 +16,9 @@
 #pragma once
 
 #include "kernel/facts.h"
+
+/* In place of the `clock` lines, an export's word that nothing ties its log. */
+#define LOG_IS_UNTIED "clock unknown\n"
 
 struct log_clock {
 	bool is_tied;   /* if not, times stay on the log's clock, and places among records are rough
@@ -35,6 +38,7 @@ struct log_message {
 	uint8_t facility;  /* 0 for the kernel; else user space wrote it */
 	int32_t pid, cpu; /* of its caller, who is a task or an interrupt on a CPU; -1 if unknown */
 	struct view text; /* still escaped, so it is safe to print */
+	struct view line; /* all of it, as the file has it */
 };
 
 struct log_reader {
@@ -46,3 +50,5 @@ struct log_reader {
 bool log_open(struct log_reader *log, struct facts *facts, struct ftd_error *error);
 /* In the log's order, which among CPUs is not quite that of time. False at the end. */
 bool log_next(struct log_reader *log, struct log_message *message);
+/* Takes a byte of an escaped text, which must not be empty. */
+uint8_t log_take_byte(struct view *text);

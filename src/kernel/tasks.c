@@ -34,15 +34,8 @@ static void read_comm(struct view line, char comm[COMM_SIZE])
 	const char *start = memmem(line.data, line.size, " comm=", 6);
 	struct view rest = start ? view_after(line, (size_t)(start - line.data) + 6) : view_of("");
 
-	for (size_t i = 0; i < COMM_SIZE - 1 && rest.size; i++) {
-		struct view escape = { rest.data, MIN(rest.size, 4) };
-		uint64_t byte;
-		bool is_escaped = escape.size == 4 && take_prefix(&escape, "\\x") &&
-		                  take_number(&escape, 16, &byte) && !escape.size;
-
-		comm[i] = is_escaped ? (char)byte : rest.data[0];
-		rest = view_after(rest, is_escaped ? 4 : 1);
-	}
+	for (size_t i = 0; i < COMM_SIZE - 1 && rest.size; i++)
+		comm[i] = (char)log_take_byte(&rest);
 }
 
 static struct listed_task read_task(struct view line, struct log_clock clock, uint64_t now)
@@ -61,6 +54,7 @@ static struct listed_task read_task(struct view line, struct log_clock clock, ui
 		.elapsed = since && since < now ? now - since : 0,
 		.lock = value_of(line, "lock"),
 		.owner = pid_of(line, "owner"),
+		.line = line,
 	};
 
 	read_comm(line, task.comm);
@@ -96,9 +90,12 @@ bool task_list_read(struct task_list *list, struct facts *facts, struct ftd_erro
 	uint64_t now = number_after(text, "now ");
 
 	list->now = now && clock.is_tied ? log_clock_convert(clock, now) : 0;
+	list->heading = text;
 	while (take_line(&text, &line)) {
-		if (!take_prefix(&line, "task "))
+		if (!take_prefix(&(struct view){ line.data, line.size }, "task "))
 			continue;
+		list->heading.size =
+			MIN(list->heading.size, (size_t)(line.data - list->heading.data));
 		struct listed_task task = read_task(line, clock, now), *slot;
 
 		task.stack = take_stack(&text);

@@ -33,11 +33,13 @@ struct listed_task {
 		lock;  /* the kind that it waits for: mutex, rwsem, rt_mutex or flock; or empty */
 	int32_t owner; /* the task that holds that lock; 0 if unknown */
 	struct view stack; /* for take_frame; empty if unknown */
+	struct view line;  /* as the file has it */
 };
 
 struct task_list {
 	LIST(struct listed_task) tasks; /* in order of pid; empty if the capture has no such file */
 	uint64_t now;                   /* when it was made, on the trace's clock; 0 if unknown */
+	struct view heading;            /* the lines before the first task */
 };
 
 /* A dump's tasks are walked on the first call. The list must be freed even if it fails. */

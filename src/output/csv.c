@@ -149,7 +149,8 @@ static void print_place(const struct sheet *sheet, struct renderer *renderer,
 		put_csv_cell(out, view_of(cpu_at(columns->capture, record->lane)->about.instance));
 		text_putc(out, ',');
 	}
-	text_decimal(out, record->cpu);
+	if (!is_log_message(record))
+		text_decimal(out, record->cpu);
 }
 
 static void print_task(const struct columns *columns, const struct ftd_record *record,

@@ -83,7 +83,7 @@ static void print_header(void *state, struct renderer *renderer, struct text *ou
 
 bool write_graph(struct write_job *job, const struct columns *columns)
 {
-	AUTO_FREE struct graph_cpu *cpus = calloc(cpu_count(job->capture) + 1, sizeof(*cpus));
+	AUTO_FREE struct graph_cpu *cpus = calloc(lane_count(job->capture) + 1, sizeof(*cpus));
 	const struct symbol_table *symbols = symbols_table(&job->capture->facts->symbols);
 	struct graph graph = { .cpus = cpus };
 

@@ -62,6 +62,8 @@ void render_json(struct renderer *renderer, const struct ftd_record *record, str
 
 	if (LIKELY(style->has_task))
 		print_task_cached(columns, renderer->cache.other_tasks, record, print_task, out);
+	else if (is_log_message(record))
+		text_puts(out, ",\"cpu\":null,");
 	else
 		text_printf(out, ",\"cpu\":%u,", record->cpu);
 	if (repeats_copy(&renderer->repeats, record_key(record, style), task_key(record), out))

@@ -312,7 +312,7 @@ bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages)
 	                                                            : merge_bytes(&merge),
 	                             BYTES_PER_THREAD);
 	AUTO_FREE struct worker *workers = calloc(count, sizeof(*workers));
-	AUTO_FREE bool *has_records = calloc(cpu_count(job->capture) + 1, sizeof(*has_records));
+	AUTO_FREE bool *has_records = calloc(lane_count(job->capture) + 1, sizeof(*has_records));
 	struct pipeline pipeline = {
 		.job = job,
 		.stages = stages,

@@ -27,7 +27,7 @@ bool write_text(struct write_job *job)
 
 	if (!columns_init(&columns, job->capture, job->options.text_flags, &job->error))
 		return false;
-	if (prints_graph(&columns) && !prints_as_read(&columns))
+	if (prints_graph(&columns))
 		return write_graph(job, &columns);
 	return pipeline_run(job, &(struct pipeline_stages){ .columns = &columns,
 	                                                    .render = draw_line,

@@ -22,7 +22,7 @@ struct index *index_new(const struct ftd_capture *capture)
 {
 	struct index *index = calloc(1, sizeof(*index));
 
-	if (index && (index->cpus = calloc(cpu_count(capture) + 1, sizeof(*index->cpus))))
+	if (index && (index->cpus = calloc(lane_count(capture) + 1, sizeof(*index->cpus))))
 		return index;
 	free(index);
 	return NULL;
@@ -34,7 +34,7 @@ void index_free(const struct ftd_capture *capture)
 
 	if (!index)
 		return;
-	for (size_t i = 0; i < cpu_count(capture); i++) {
+	for (size_t i = 0; i < lane_count(capture); i++) {
 		free(index->cpus[i].segments.items);
 		free(index->cpus[i].epochs.items);
 	}
@@ -126,7 +126,7 @@ static bool walk_cpu(struct cpu_index *cpu, struct source *source, uint64_t size
 static bool index_cpu(struct loop_thread *thread)
 {
 	const struct ftd_capture *capture = thread->loop->shared;
-	size_t most = MAX(SEGMENTS_IN_ALL / cpu_count(capture), LEAST_SEGMENTS) & ~(size_t)1;
+	size_t most = MAX(SEGMENTS_IN_ALL / lane_count(capture), LEAST_SEGMENTS) & ~(size_t)1;
 	struct raw_io *io = thread->state;
 	CLEANUP(source_close)
 	struct source *source = source_open(cpu_at(capture, thread->item), io, READ_AHEAD);
@@ -147,7 +147,7 @@ static void free_io(void *io)
 static bool walk_capture(const struct ftd_capture *capture, struct ftd_error *error)
 {
 	struct parallel_loop loop = {
-		.items = cpu_count(capture),
+		.items = lane_count(capture),
 		.threads = threads_count(capture->contents.threads, capture_bytes(capture),
 		                         BYTES_PER_THREAD),
 		.state_size = sizeof(struct raw_io),

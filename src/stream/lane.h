@@ -2,7 +2,7 @@
  * A lane: one CPU's selected records in that CPU's own order, checked against their formats and
  * named, with losses and damage in place. It reads a source of its own, and holds one record at a
  * time, its head. lane_records.c gives the records, lane_marks.c what lies between them, and
- * lane_seek.c chooses what to read.
+ * lane_seek.c chooses what to read. The kernel's log may have a lane too.
  *
  * The lanes of one thread share a struct lanes, which borrows the capture and the selection and
  * must outlive them. A failure sticks there, and ends every lane.
@@ -20,8 +20,9 @@ struct lanes {
 	struct record_filter filter;
 	struct switch_fields switch_fields;
 	bool big_endian;
-	bool unnamed;    /* the caller has no use for task names */
-	bool shows_gaps; /* it wants silent gaps too, as marks of DAMAGE_GAP */
+	bool unnamed;         /* the caller has no use for task names */
+	bool shows_gaps;      /* it wants silent gaps too, as marks of DAMAGE_GAP */
+	bool repeats_console; /* and the log's messages that printk:console shows already */
 	bool merged; /* lanes stop where a merge must choose: at a new epoch, and before they block
 	              */
 	uint64_t epoch; /* that the merge has reached */

@@ -89,7 +89,8 @@ static bool is_selected(struct lane *lane, const struct id_rule *rule)
 	    (!record_filter_passes(&lane->shared->filter, rule, head, ordinal, &lane->memory) ||
 	     !record_bitmap_allows(selection->chosen, head->lane, ordinal)))
 		return false;
-	if (!lane_is_in_range(lane, (struct period){ head->time, head->time }))
+	if ((is_log_message(head) && lane_repeats_console(lane)) ||
+	    !lane_is_in_range(lane, (struct period){ head->time, head->time }))
 		return false;
 	head->follows_gap = ordinal != lane->next_ordinal;
 	head->opens_group = selection && selection->group_starts &&

@@ -57,7 +57,7 @@ void lane_seek(struct lane *lane, struct moment target)
 	lane->target = target;
 	lane->first_drop =
 		shared->shows_gaps && lacks_inner_pages(lane) ? 0 : first_drop(lane_cpu(lane));
-	lane->tests_records = selection || has_target;
+	lane->tests_records = selection || has_target || is_log_message(&lane->head);
 	lane->skip = selection ? selection->cpus[cpu].skip : 0;
 	if (lane_cpu(lane)->pages.size && (has_target || (selection && selection->uses_index)))
 		lane->segment = index->cpus[cpu].segments.items;

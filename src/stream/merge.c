@@ -4,8 +4,10 @@ bool merge_init(struct merge *merge, const struct ftd_capture *capture,
                 const struct ftd_selection *selection, enum lanes_naming naming,
                 struct ftd_error *error)
 {
+	size_t count = naming == LANES_WITH_GAPS ? cpu_count(capture) : lane_count(capture);
+
 	*merge = (struct merge){ .leaves = 1 };
-	while (merge->leaves < cpu_count(capture))
+	while (merge->leaves < count)
 		merge->leaves *= 2;
 	merge->lanes = calloc(merge->leaves, sizeof(*merge->lanes));
 	merge->tree = calloc(2 * merge->leaves, sizeof(*merge->tree));
@@ -14,9 +16,8 @@ bool merge_init(struct merge *merge, const struct ftd_capture *capture,
 	merge->shared.merged = true;
 	merge->shared.unnamed = naming == LANES_UNNAMED;
 	merge->shared.shows_gaps = naming == LANES_WITH_GAPS;
-	for (; merge->count < cpu_count(capture); merge->count++)
-		lane_init(&merge->lanes[merge->count], &merge->shared, merge->count,
-		          cpu_count(capture));
+	for (; merge->count < count; merge->count++)
+		lane_init(&merge->lanes[merge->count], &merge->shared, merge->count, count);
 	merge_seek(merge, (struct moment){ 0 });
 	return true;
 }

@@ -30,7 +30,7 @@ struct merge {
 enum lanes_naming {
 	LANES_NAMED,
 	LANES_UNNAMED,   /* records have no task names, unless lane_name_task is called */
-	LANES_WITH_GAPS, /* named, and with marks of DAMAGE_GAP */
+	LANES_WITH_GAPS, /* named, with marks of DAMAGE_GAP, and without the log */
 };
 
 /* Starts at the first record. `selection` may be NULL. On failure too, call merge_free. */
@@ -47,7 +47,8 @@ HOT_INLINE void merge_advance(struct merge *merge, struct lane *lane)
 	struct contender *tree = merge->tree;
 	struct contender best = { lane->key, lane->head.lane };
 
-	if (UNLIKELY(merge->has_ranks) && lane->head.event && lane->key < MAX_KEY - UINT16_MAX)
+	if (UNLIKELY(merge->has_ranks) && lane->head.event && !is_log_message(&lane->head) &&
+	    lane->key < MAX_KEY - UINT16_MAX)
 		best.key += load16(lane->head.data + TEXT_RANK_OFFSET, false);
 	for (size_t at = merge->leaves + best.lane; at > 1; at /= 2) {
 		struct contender rival = tree[at ^ 1];

@@ -41,7 +41,7 @@ bool occurrences_find(struct occurrences *found, struct ftd_error *error)
 {
 	const struct ftd_capture *capture = found->capture;
 	struct parallel_loop loop = {
-		.items = cpu_count(capture),
+		.items = lane_count(capture),
 		.threads = threads_count(found->threads, capture_bytes(capture), BYTES_PER_THREAD),
 		.state_size = sizeof(struct lanes),
 		.shared = found,

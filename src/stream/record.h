@@ -32,6 +32,12 @@ struct ftd_record {
 	bool opens_group : 1; /* it starts a group of context, after a "--" */
 };
 
+/* A message of the kernel's log. */
+HOT_INLINE bool is_log_message(const struct ftd_record *record)
+{
+	return UNLIKELY(record->cpu == FTD_NO_CPU);
+}
+
 /* Only lanes that ask for them give these. */
 HOT_INLINE bool is_silent_gap(const struct ftd_record *record)
 {
@@ -67,7 +73,9 @@ HOT_INLINE void record_copy_comm(const struct ftd_record *record, const struct f
 /* Adds a record to the totals of a summary that started zeroed. */
 HOT_INLINE void summary_add(struct ftd_summary *summary, const struct ftd_record *record)
 {
-	if (LIKELY(record->kind == FTD_RECORD_EVENT)) {
+	if (is_log_message(record)) {
+		summary->messages++;
+	} else if (LIKELY(record->kind == FTD_RECORD_EVENT)) {
 		summary->records++;
 		if (UNLIKELY(record->wild))
 			return;

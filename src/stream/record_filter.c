@@ -82,6 +82,17 @@ static bool passes_comms(const struct ftd_selection *selection, const char *comm
 	return memory->comm_verdict == ACCEPTED;
 }
 
+/* The log's messages are of no one task, and may tell of any. */
+static bool passes_tasks(const struct ftd_selection *selection, const struct id_rule *rule,
+                         const struct ftd_record *record, struct filter_memory *memory)
+{
+	if (UNLIKELY(!rule->has_pid))
+		return is_log_message(record) ||
+		       !(selection->pids.ranges.count || selection->comms.count);
+	return number_set_has(&selection->pids, (uint32_t)record->pid) &&
+	       (!selection->comms.count || passes_comms(selection, record->comm, memory));
+}
+
 static bool passes_filter(struct evaluator *evaluator, const struct node *filter,
                           const struct ftd_record *record)
 {
@@ -110,13 +121,10 @@ bool record_filter_passes(struct record_filter *filter, const struct id_rule *ru
 {
 	const struct ftd_selection *selection = filter->selection;
 	uint8_t *owner = owner_verdict(memory, record->data);
-	bool passes =
-		rule->selected && record_bitmap_allows(selection->matches, record->lane, ordinal) &&
-		(!selection->pids.ranges.count ||
-	         (rule->has_pid && number_set_has(&selection->pids, (uint32_t)record->pid))) &&
-		(!selection->comms.count ||
-	         (rule->has_pid && passes_comms(selection, record->comm, memory))) &&
-		(!rule->filter || passes_filter(&filter->evaluator, rule->filter, record));
+	bool passes = rule->selected &&
+	              record_bitmap_allows(selection->matches, record->lane, ordinal) &&
+	              passes_tasks(selection, rule, record, memory) &&
+	              (!rule->filter || passes_filter(&filter->evaluator, rule->filter, record));
 
 	memory->only_follows =
 		rule->is_stack &&

@@ -62,7 +62,8 @@ struct ftd_selection {
 	bool uses_index;               /* to leave out what lies beyond those */
 	struct record_bitmap *chosen;  /* if set, a record must also be among these */
 	struct record_bitmap *matches; /* likewise, but a stack trace may follow one of these */
-	struct record_bitmap *group_starts; /* see opens_group in struct ftd_record; may be NULL */
+	const struct record_bitmap *settled; /* messages that pass though a record shows them too */
+	struct record_bitmap *group_starts;  /* see opens_group in struct ftd_record; may be NULL */
 };
 
 /* Whether a task of that name is selected. */

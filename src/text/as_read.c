@@ -5,7 +5,7 @@
 /* With its NUL, so it is empty only if it was not kept. */
 static struct view line_of(const struct ftd_record *record)
 {
-	uint32_t locator = record->size >= TEXT_BODY_OFFSET
+	uint32_t locator = record->size >= TEXT_BODY_OFFSET && !is_log_message(record)
 	                           ? load32(record->data + TEXT_LINE_OFFSET, false)
 	                           : 0;
 	uint32_t offset = MIN(locator & 0xffff, record->size);

@@ -113,7 +113,7 @@ bool columns_init(struct columns *columns, const struct ftd_capture *capture, un
                   struct ftd_error *error)
 {
 	const struct machine *machine = &capture->facts->machine;
-	const struct ftd_event *any_event = &capture->catalog->events[0];
+	const struct ftd_event *any_event = catalog_any_event(capture->catalog);
 
 	if (flags &
 	    (FTD_TEXT_GRAPH_COLUMNS | FTD_TEXT_NS | FTD_TEXT_RELATIVE | FTD_TEXT_WALL_CLOCK))
@@ -265,12 +265,27 @@ char *put_unusual_flags(const struct columns *columns, const struct ftd_record *
 	                  realtime_depth(record, &style->migrate_count));
 }
 
+/* A message of the log has only a time, which stands below the records'. */
+static void print_log_columns(const struct columns *columns, struct text *out)
+{
+	int task = 2 + columns->pid_width;
+	int tgid = columns->flags & FTD_TEXT_TGID ? columns->pid_width + 3 : 0;
+	int flags = columns->flag_letters[0].size + columns->count_letters[0].size;
+
+	text_printf(out, "%*s%*s", COMM_SIZE, "<log>", task + tgid + (int)strlen("[000] ") + flags,
+	            "");
+}
+
 /* A hypervisor's record has no task and no flags; this is trace_remote.c's layout. */
 void print_bare_columns(const struct columns *columns, struct column_cache *cache,
                         const struct ftd_record *record, struct text *out)
 {
 	print_instance(columns, record, out);
-	text_printf(out, "[%03u]\t", record->cpu);
-	print_time(columns, cache, record->time, !columns->clock_is_ns, out);
+	if (is_log_message(record))
+		print_log_columns(columns, out);
+	else
+		text_printf(out, "[%03u]\t", record->cpu);
+	print_time(columns, cache, record->time, is_log_message(record) || !columns->clock_is_ns,
+	           out);
 	text_puts(out, ": ");
 }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "text/as_read.h"
 #include "text/line.h"
 
 #define GRAPH_DEPTHS 50 /* FTRACE_RETFUNC_DEPTH */
@@ -58,14 +59,15 @@ struct graph_cpu {
 
 static inline bool prints_graph(const struct columns *columns)
 {
-	return columns->capture->is_call_graph && !(columns->flags & FTD_TEXT_FIELDS);
+	return columns->capture->is_call_graph && !(columns->flags & FTD_TEXT_FIELDS) &&
+	       !prints_as_read(columns);
 }
 
 /* The others print as they do outside a graph. */
 HOT_INLINE bool graph_draws(const struct ftd_record *record)
 {
 	return record->event && record->event->class != EVENT_FUNCTION &&
-	       record->event->class != EVENT_STACK;
+	       record->event->class != EVENT_STACK && record->event->class != EVENT_LOG;
 }
 
 void graph_fields_init(struct graph_fields *fields, const struct columns *columns);

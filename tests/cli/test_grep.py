@@ -96,8 +96,9 @@ class Grep(Case):
     def test_a_call_graph_is_matched_as_it_is_drawn(self):
         capture = fixture("x86_64-6.12-graph")
         for pattern in r"\(\);", r"e\(\) \{":
-            found = [line for line in self.lines(capture, "--grep", pattern) if "|" in line]
-            self.assert_same(found, self.each(grep(pattern, kernel_lines(capture))))
+            expected = self.each(grep(pattern, kernel_lines(capture)))
+            for source in capture, capture / "expected.txt":
+                self.assert_same([line for line in self.lines(source, "--grep", pattern) if "|" in line], expected)
 
     def test_text_after_a_nul_is_matched(self):
         folder = built.capture(self.folder / "in", {0: built.steady(3)})

@@ -7,9 +7,9 @@ static const struct program *compile_print_fmt(struct builder *builder)
 {
 	const struct ftd_event *event = builder->event;
 	/* A hypervisor's events print with no colon, as define_remote_events.h has it. */
+	bool has_colon = event_layout(event)->has_pid || event->class == EVENT_LOG;
 	const char *name = build_noted(
-		builder, arena_printf(builder->arena, event_layout(event)->has_pid ? "%s: " : "%s ",
-	                              event->name));
+		builder, arena_printf(builder->arena, has_colon ? "%s: " : "%s ", event->name));
 
 	return program_compile(builder, event_layout(event)->print_fmt,
 	                       equal(event->system, "ftrace") ? QUOTED_C : QUOTED_RAW, name, "\n");

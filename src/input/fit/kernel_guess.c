@@ -86,7 +86,7 @@ unsigned signs_against_version(const struct catalog *catalog)
 	}
 	/* PREEMPT_RT changes every format, and its patch always marks the release. */
 	if (!(facts->machine.flavors & FLAVOR_REALTIME) &&
-	    event_mentions(&catalog->events[0], "common_preempt_lazy_count;"))
+	    event_mentions(catalog_any_event(catalog), "common_preempt_lazy_count;"))
 		count += facts->chosen.formats ? CONVINCING_SIGNS : 1;
 	return count;
 }

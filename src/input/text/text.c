@@ -113,6 +113,7 @@ static bool add_sides(struct text_reader *reader, struct ftd_error *error)
 	}
 	if (text_size(&reader->log))
 		contents->sides[SIDE_KMSG] = copy_of(contents, &reader->log);
+	contents->has_relative_times = opening->first.is_relative;
 	if (!opening->first.has_time || opening->first.is_count)
 		contents->sides[SIDE_CLOCK] =
 			view_of(opening->first.has_time ? "counter" : LINE_CLOCK);

@@ -25,7 +25,7 @@ HOT_INLINE bool reading_note(struct reading *reading, const struct ftd_record *r
 	summary_add(&job->summary, record);
 	if (UNLIKELY(record->kind != FTD_RECORD_EVENT))
 		return record->kind != FTD_RECORD_DAMAGE || job_accept_damage(job, record);
-	if (UNLIKELY(!reading->has_records[record->cpu])) {
+	if (!is_log_message(record) && UNLIKELY(!reading->has_records[record->cpu])) {
 		job->summary.cpus++;
 		reading->has_records[record->cpu] = true;
 	}

@@ -82,7 +82,7 @@ static bool opens_system(const struct catalog *catalog, size_t index)
 {
 	const char *system = catalog->events[index].system;
 
-	return !equal(system, "ftrace") &&
+	return !equal(system, "ftrace") && catalog->events[index].class != EVENT_LOG &&
 	       (!index || !equal(catalog->events[index - 1].system, system));
 }
 
@@ -156,7 +156,8 @@ static void put_files(const struct header *header, const char *instance)
 {
 	static const enum side sides[] = { SIDE_CAPTURE_FORMAT, SIDE_MODULES, SIDE_CONFIG,
 		                           SIDE_VARIABLES,      SIDE_TRACER,  SIDE_WALL_CLOCK,
-		                           SIDE_TASK_NAMES,     SIDE_GAPS };
+		                           SIDE_TASK_NAMES,     SIDE_GAPS,    SIDE_KMSG,
+		                           SIDE_TASKS,          SIDE_PANIC };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
 		if (!export_has_side(header->export, instance, sides[i]) ||

@@ -71,6 +71,9 @@ void export_free(struct exporter *export)
 	free(export->events);
 	map_free(&export->tasks);
 	usage_free(&export->usage);
+	draft_close(&export->log);
+	draft_close(&export->listed_tasks);
+	draft_close(&export->panic);
 }
 
 static bool report_pass(double done, void *context)
@@ -347,7 +350,7 @@ static bool finish_survey(struct exporter *export, const struct ftd_event *switc
 	for (size_t i = 0; i < cpu_count(export->capture); i++)
 		task_names_settle(&export->tasks, export->capture->facts, &export->cpus[i].namings,
 		                  switches && export->events[switches->index]);
-	return true;
+	return export_gather_reports(export);
 }
 
 /* A capture with no page at all would look like a failed copy, so its first CPU gets a blank. */

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "event/printf/lookup.h"
+#include "output/export/draft.h"
 #include "output/export/page_writer.h"
 #include "output/export/task_names.h"
 #include "output/job.h"
@@ -33,6 +34,7 @@ struct exporter {
 	uint8_t *cuts;             /* by index: an enum event_cut */
 	struct map tasks;          /* of struct exported_task, in order of pid */
 	struct usage usage;
+	struct draft log, listed_tasks, panic; /* the side files that reports.c makes */
 	bool is_blank; /* no CPU has a page, so the first gets one without records */
 };
 
@@ -46,6 +48,15 @@ void export_free(struct exporter *export);
  * then the CPUs come one after another, by index.
  */
 bool export_pack(struct exporter *export, pages_fn *emit, void *context, bool in_order);
+
+/* reports.c: call it once the survey is done. */
+bool export_gather_reports(struct exporter *export);
+
+/* Cycles were scaled as they were read, and trace-cmd has a name for that clock. */
+static inline const char *export_clock(const struct ftd_capture *capture)
+{
+	return capture->contents.time_map.multiplier ? "tsc2nsec" : capture->facts->clock;
+}
 
 static inline bool export_is_merged(const struct exporter *export)
 {

@@ -173,7 +173,7 @@ static void keep_telling_formats(struct exporter *export)
 		if (event->class == EVENT_SYNTHETIC && event_mentions(event, "gfp_t"))
 			keep_event(export, "kmem", "kmalloc");
 	}
-	export->events[0] |= !any;
+	export->events[catalog_any_event(catalog)->index] |= !any;
 }
 
 static bool write_formats(struct folder *folder)

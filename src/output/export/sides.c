@@ -48,6 +48,18 @@ static bool has_tgids(const struct exporter *export)
 	return false;
 }
 
+/* Of a side file that is not written from the facts. */
+static struct view text_of(const struct exporter *export, enum side side)
+{
+	const struct draft *draft = side == SIDE_KMSG    ? &export->log
+	                            : side == SIDE_TASKS ? &export->listed_tasks
+	                            : side == SIDE_PANIC ? &export->panic
+	                                                 : NULL;
+
+	return draft ? (struct view){ draft->bytes, draft->size }
+	             : export->capture->contents.sides[side];
+}
+
 bool export_has_side(const struct exporter *export, const char *instance, enum side side)
 {
 	const struct contents *contents = &export->capture->contents;
@@ -82,7 +94,7 @@ bool export_has_side(const struct exporter *export, const char *instance, enum s
 	case SIDE_GAPS:
 		return has_notes(export, instance);
 	default:
-		return contents->sides[side].size;
+		return text_of(export, side).size;
 	}
 }
 
@@ -192,7 +204,6 @@ static struct view tracer_of(const struct exporter *export, const char *instance
 void export_side(const struct exporter *export, const char *instance, enum side side, bool whole,
                  FILE *out)
 {
-	const struct contents *contents = &export->capture->contents;
 	struct facts *facts = export->capture->facts;
 
 	switch (side) {
@@ -212,9 +223,7 @@ void export_side(const struct exporter *export, const char *instance, enum side 
 		symbols_write(&facts->symbols, whole ? NULL : &export->usage.symbols, out);
 		break;
 	case SIDE_CLOCK:
-		/* Cycles were scaled as they were read, and trace-cmd has a name for that clock. */
-		fprintf(out, "[%.40s]\n",
-		        contents->time_map.multiplier ? "tsc2nsec" : facts->clock);
+		fprintf(out, "[%.40s]\n", export_clock(export->capture));
 		break;
 	case SIDE_TRACER:
 		put_view(out, tracer_of(export, instance));
@@ -249,7 +258,7 @@ void export_side(const struct exporter *export, const char *instance, enum side 
 		}
 		break;
 	default:
-		put_view(out, contents->sides[side]);
+		put_view(out, text_of(export, side));
 	}
 }
 

@@ -83,8 +83,9 @@ static void print_buffers(struct report *report)
 		               .headings = { ">records", "buffer" } };
 	const struct contents *contents = &report->capture->contents;
 	size_t count = contents->buffers.count;
+	bool is_dump = contents->crash && !contents->sides[SIDE_PANIC].data;
 
-	if (count < 2 && !(count && contents->crash))
+	if (count < 2 && !(count && is_dump))
 		return;
 	for (size_t i = 0; i < MIN(count, MOST_BUFFERS); i++) {
 		const struct contents_buffer *buffer = &contents->buffers.items[i];

@@ -3,8 +3,8 @@
 #include "output/perfetto/schema.h"
 #include "output/perfetto/wire.h"
 
-#define SEQUENCE 1  /* all packets are of one, and so share the interned symbols */
-#define GAP_TRACK 1 /* plus the CPU's number */
+#define SEQUENCE 1   /* all packets are of one, and so share the interned symbols */
+#define NOTE_TRACK 1 /* plus the CPU's number, or the log's FTD_NO_CPU */
 
 static char *packet_open(struct text *out)
 {
@@ -132,38 +132,47 @@ void put_symbol(struct renderer *renderer, uint64_t id, uint64_t address, struct
 	wire_close(out, packet);
 }
 
-static void put_gap_track(uint32_t cpu, struct text *out)
+static void put_note_track(uint32_t cpu, struct text *out)
 {
 	char *packet = packet_open(out);
 	char *track = wire_open(out, PACKET_TRACK_DESCRIPTOR);
 
-	wire_number(out, DESCRIPTOR_UUID, GAP_TRACK + cpu);
+	wire_number(out, DESCRIPTOR_UUID, NOTE_TRACK + cpu);
 	char *name = wire_open(out, DESCRIPTOR_NAME);
 
-	text_printf(out, "CPU %u: missing records", cpu);
+	if (cpu == FTD_NO_CPU)
+		text_puts(out, "kernel log");
+	else
+		text_printf(out, "CPU %u: missing records", cpu);
 	wire_close(out, name);
 	wire_close(out, track);
 	wire_close(out, packet);
 }
 
-/* A bundle can only say that its CPU lost something. An instant says where, in the text's words. */
-void put_gap(struct renderer *renderer, const struct ftd_record *record, struct text *out)
+void put_note(struct renderer *renderer, const struct ftd_record *record, struct text *out)
 {
-	struct cpu_bundle bundle = bundle_open(record->cpu, out);
+	/* A bundle can only say that its CPU lost something. An instant says where. */
+	if (!is_log_message(record)) {
+		struct cpu_bundle bundle = bundle_open(record->cpu, out);
 
-	wire_number(out, BUNDLE_LOST_EVENTS, true);
-	bundle_close(bundle, out);
-	put_gap_track(record->cpu, out);
+		wire_number(out, BUNDLE_LOST_EVENTS, true);
+		bundle_close(bundle, out);
+	}
+	put_note_track(record->cpu, out);
 	char *packet = packet_open(out);
 
 	wire_number(out, PACKET_TIMESTAMP, packet_time(renderer->columns, record->time));
 	char *instant = wire_open(out, PACKET_TRACK_EVENT);
 
 	wire_number(out, TRACK_EVENT_TYPE, TRACK_EVENT_INSTANT);
-	wire_number(out, TRACK_EVENT_UUID, GAP_TRACK + record->cpu);
+	wire_number(out, TRACK_EVENT_UUID, NOTE_TRACK + record->cpu);
 	char *name = wire_open(out, TRACK_EVENT_NAME);
 
-	render_line(renderer, record, out);
+	if (is_log_message(record))
+		render_field(renderer, record, event_field(record->event, "text", FTD_FIELD_STRING),
+		             out);
+	else
+		render_line(renderer, record, out);
 	out->at -= out->at > name && out->at[-1] == '\n';
 	wire_close(out, name);
 	wire_close(out, instant);

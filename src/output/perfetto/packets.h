@@ -10,8 +10,8 @@
 /* The kernel, the clock and the CPUs' counters. */
 void put_header(const struct columns *columns, struct text *out);
 void put_symbol(struct renderer *renderer, uint64_t id, uint64_t address, struct text *out);
-/* A loss or a place of damage. */
-void put_gap(struct renderer *renderer, const struct ftd_record *record, struct text *out);
+/* A loss, damage or a message of the log, as an instant in the text's words. */
+void put_note(struct renderer *renderer, const struct ftd_record *record, struct text *out);
 void put_thread(const struct columns *columns, const struct thread *thread, struct text *out);
 
 /* A record, and what the planner has found out for it. */

@@ -13,7 +13,7 @@ struct packet_item {
 	enum {
 		ITEM_BUNDLE, /* a record that starts a chain */
 		ITEM_CHAINED,
-		ITEM_GAP, /* a loss or damage */
+		ITEM_NOTE, /* a loss, damage or a message of the log */
 		ITEM_SYMBOL,
 		ITEM_THREAD,
 	} kind;
@@ -132,13 +132,13 @@ static void plan(void *state, struct planner *planner, struct lane *lane)
 	struct perfetto *perfetto = state;
 
 	perfetto->round += !planner->slice->count;
-	if (LIKELY(lane->head.kind == FTD_RECORD_EVENT)) {
+	if (LIKELY(lane->head.kind == FTD_RECORD_EVENT) && !is_log_message(&lane->head)) {
 		plan_event(perfetto, planner, lane);
 		return;
 	}
 	struct packet_item *item = PLANNER_ADD(planner, struct packet_item);
 
-	item->kind = ITEM_GAP;
+	item->kind = ITEM_NOTE;
 	perfetto->chains[lane->head.lane].round = 0;
 	planner_take(planner, lane, &item->planned.record);
 }
@@ -164,8 +164,8 @@ static void render(const void *state, struct renderer *renderer, const void *pac
 
 	if (item->kind == ITEM_BUNDLE)
 		render_chain(state, renderer, item, out);
-	else if (item->kind == ITEM_GAP)
-		put_gap(renderer, &item->planned.record, out);
+	else if (item->kind == ITEM_NOTE)
+		put_note(renderer, &item->planned.record, out);
 	else if (item->kind == ITEM_SYMBOL)
 		put_symbol(renderer, item->symbol.id, item->symbol.address, out);
 	else if (item->kind == ITEM_THREAD)
@@ -221,7 +221,7 @@ bool write_perfetto(struct write_job *job)
 	struct perfetto perfetto = {
 		.tasks = tasks_new(capture),
 		.events = calloc(capture->catalog->count + 1, sizeof(*perfetto.events)),
-		.chains = calloc(cpu_count(capture) + 1, sizeof(*perfetto.chains)),
+		.chains = calloc(lane_count(capture) + 1, sizeof(*perfetto.chains)),
 	};
 	const struct pipeline_stages stages = { .columns = &perfetto.columns,
 		                                .state = &perfetto,

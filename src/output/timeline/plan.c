@@ -307,11 +307,32 @@ static bool finish(struct timeline *plan)
 	return true;
 }
 
+/* Viewers sort by time, so the messages may all come last. False once none is left. */
+static bool plan_message(struct timeline *plan)
+{
+	const struct ftd_record *message = &plan->log.head;
+
+	if (!plan->job->capture->log || plan->job->error.code)
+		return false;
+	bool has_more = lane_advance(&plan->log);
+
+	if (has_more) {
+		struct drawing *item = add_drawing(plan, DRAW_MESSAGE, data_of(message));
+
+		item->time = message->time;
+		item->event = message->event;
+		planner_count(plan->planner, message);
+	}
+	return lanes_check(&plan->log_lanes, &plan->job->error) && has_more;
+}
+
 bool timeline_plan(struct timeline *plan, struct planner *planner)
 {
 	plan->planner = planner;
-	if (UNLIKELY(plan->is_finished || planner->out_of_memory))
+	if (UNLIKELY(planner->out_of_memory))
 		return false;
+	if (UNLIKELY(plan->is_finished))
+		return plan_message(plan);
 	plan->record_is_drawn = false;
 	const struct ftd_record *record = spans_next(plan->spans, UINT64_MAX);
 
@@ -333,6 +354,12 @@ bool timeline_init(struct timeline *plan, struct write_job *job)
 	plan->spans = spans_new(job->capture, &options, &job->error);
 	if (!plan->spans)
 		return false;
+	if (job->capture->log) {
+		if (!lanes_init(&plan->log_lanes, job->capture, job->selection))
+			return error_no_memory(&job->error);
+		lane_init(&plan->log, &plan->log_lanes, cpu_count(job->capture), 1);
+		lane_rewind(&plan->log);
+	}
 	plan->period = span_filter_period(spans_filter(plan->spans));
 	return spans_watch(plan->spans, &watcher, &job->error);
 }
@@ -340,6 +367,8 @@ bool timeline_init(struct timeline *plan, struct write_job *job)
 void timeline_free(struct timeline *plan)
 {
 	spans_free(&plan->spans);
+	lane_free(&plan->log);
+	lanes_free(&plan->log_lanes);
 	free(plan->last_losses.items);
 	map_free(&plan->tracks);
 	map_free(&plan->cpus);

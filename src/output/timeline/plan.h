@@ -23,6 +23,8 @@ enum drawing_kind {
 	DRAW_TRACK_NAME,
 	DRAW_BEGIN,
 	DRAW_END,
+	/* On the log's track. */
+	DRAW_MESSAGE,
 };
 
 /* Slices of different kinds do not nest, so a task has a track for each. */
@@ -54,6 +56,8 @@ struct timeline {
 	struct planner *planner;
 	struct map tracks, cpus;
 	LIST(struct ftd_record) last_losses; /* which reach to the end of the trace */
+	struct lanes log_lanes;              /* the engine does not read the log */
+	struct lane log;
 	uint64_t first_time;
 	bool has_first_time;
 	bool record_is_drawn; /* as the end of a slice */

@@ -202,6 +202,19 @@ static void draw_record(struct renderer *renderer, const struct timeline_writer 
 	text_putc(out, '}');
 }
 
+static void draw_message(struct renderer *renderer, const struct drawing *item, struct text *out)
+{
+	struct ftd_record record = record_of(item);
+	struct value text =
+		record_bytes(&record, event_field(item->event, "text", FTD_FIELD_STRING));
+
+	open_on_cpu(renderer, 'i', FTD_NO_CPU, item->time, out);
+	text_puts(out, ",\"name\":");
+	put_json_string(out, view_of((const char *)text.bytes));
+	put_arguments(renderer, item, out);
+	text_putc(out, '}');
+}
+
 static void draw_run(struct renderer *renderer, const struct drawing *run, struct text *out)
 {
 	if (run->kind == DRAW_RUN) {
@@ -244,6 +257,9 @@ static void draw_item(const void *state, struct renderer *renderer, const void *
 	case DRAW_END:
 		draw_end(renderer, item, out);
 		break;
+	case DRAW_MESSAGE:
+		draw_message(renderer, item, out);
+		break;
 	case DRAW_DAMAGE:
 		open_on_cpu(renderer, 'i', item->cpu, item->time, out);
 		text_printf(out, ",\"name\":\"DAMAGE %.*s\",\"cname\":\"terrible\"}",
@@ -272,6 +288,10 @@ static void begin(void *state, struct renderer *renderer, struct text *out)
 		open_on_cpu(renderer, 'M', cpu, 0, out);
 		text_printf(out, ",\"name\":\"thread_sort_index\",\"args\":{\"sort_index\":%d}}",
 		            (int)cpu - MAX_CPUS);
+	}
+	if (capture->log) {
+		open_on_cpu(renderer, 'M', FTD_NO_CPU, 0, out);
+		text_puts(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"kernel log\"}}");
 	}
 }
 

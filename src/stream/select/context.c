@@ -27,7 +27,7 @@ static bool find_matches(struct grep *grep, struct ftd_error *error)
 	if (!lanes_init(&lanes, capture, grep->selection))
 		return error_no_memory(error);
 	lanes.unnamed = true;
-	for (size_t i = 0; i < cpu_count(capture); i++) {
+	for (size_t i = 0; i < lane_count(capture); i++) {
 		CLEANUP(lane_free) struct lane lane;
 
 		lane_init(&lane, &lanes, i, 1);
@@ -83,6 +83,7 @@ static bool add_context(struct grep *grep, struct ftd_error *error)
 	const struct ftd_selection *selection = grep->selection;
 	const struct ftd_selection whole = { .capture = selection->capture,
 		                             .cpus = selection->cpus,
+		                             .settled = grep->chosen,
 		                             .times = ALL_TIME,
 		                             .limit = LAST_MOMENT };
 	CLEANUP(merge_free) struct merge merge;
@@ -102,7 +103,7 @@ static bool add_context(struct grep *grep, struct ftd_error *error)
 bool select_context(struct ftd_selection *selection, uint32_t before, uint32_t after,
                     struct ftd_error *error)
 {
-	size_t lanes = cpu_count(selection->capture);
+	size_t lanes = lane_count(selection->capture);
 
 	if (before > MAX_CONTEXT)
 		return error_set(error, FTD_ERR_USAGE,
@@ -136,7 +137,7 @@ bool select_context(struct ftd_selection *selection, uint32_t before, uint32_t a
 	if (!add_context(&grep, error))
 		return false;
 	record_bitmap_free(selection->chosen);
-	selection->chosen = chosen;
+	selection->settled = selection->chosen = chosen;
 	chosen = NULL;
 	return true;
 }

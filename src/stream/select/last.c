@@ -33,7 +33,7 @@ static bool list_edges(const struct ftd_selection *selection, struct edges *edge
 {
 	const struct index *index = selection->capture->index;
 
-	for (size_t cpu = 0; cpu < cpu_count(selection->capture); cpu++) {
+	for (size_t cpu = 0; cpu < lane_count(selection->capture); cpu++) {
 		for (size_t i = 0;
 		     selection->cpus[cpu].chosen && i + 1 < index->cpus[cpu].segments.count; i++) {
 			const struct segment *segment = &index->cpus[cpu].segments.items[i];

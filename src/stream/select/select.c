@@ -32,13 +32,14 @@ static bool select_cpus(struct ftd_selection *selection, const char *list, struc
 	struct number_set cpus = { 0 };
 
 	selection->cpus =
-		arena_alloc(&selection->arena, cpu_count(capture) * sizeof(*selection->cpus));
+		arena_alloc(&selection->arena, lane_count(capture) * sizeof(*selection->cpus));
 	if (!selection->cpus)
 		return error_no_memory(error);
 	bool ok = parse_numbers(&cpus, list, "CPUs", error);
 
-	for (size_t i = 0; ok && i < cpu_count(capture); i++)
-		selection->cpus[i].chosen = number_set_has(&cpus, cpu_at(capture, i)->about.number);
+	for (size_t i = 0; ok && i < lane_count(capture); i++)
+		selection->cpus[i].chosen = i == cpu_count(capture) ||
+		                            number_set_has(&cpus, cpu_at(capture, i)->about.number);
 	free(cpus.ranges.items);
 	return ok;
 }

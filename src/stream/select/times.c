@@ -163,7 +163,7 @@ static bool is_nanoseconds(const struct ftd_capture *capture, uint64_t number, u
 		return false;
 	if (number * NS_PER_SECOND - DAY <= whole.last - MIN(origin, whole.last))
 		return true;
-	for (size_t i = 0; !*is_so && i < cpu_count(capture); i++) {
+	for (size_t i = 0; !*is_so && i < lane_count(capture); i++) {
 		CLEANUP(source_close)
 		struct source *source = source_open(cpu_at(capture, i), &io, 0);
 

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "input/dump/dump.h"
 #include "input/dump/vmcoreinfo.h"
-#include "kernel/log.h"
+#include "input/log/log.h"
 #include "kernel/tasks.h"
 
 #define BASE 0x10000000U
@@ -82,13 +82,14 @@ static void read_tasks_and_log(struct contents *contents, const struct ftd_open_
 		continue;
 }
 
-/* An input that starts with a `clock` line is both of those side files. */
+/* An input that starts with a `clock` line is both of those side files, and a named log. */
 static void read_sides(struct view text)
 {
 	const struct ftd_open_options options = { 0 };
 	struct contents contents = { .path = "sides", .long_size = 8 };
 
 	contents.sides[SIDE_TASKS] = contents.sides[SIDE_KMSG] = text;
+	log_convert_file(&contents, "log", NULL);
 	read_tasks_and_log(&contents, &options);
 	contents_free(&contents);
 }
