@@ -35,6 +35,7 @@ const struct command commands[] = {
 	"  ftdecode info CAPTURE                     what is in it, lost, and damaged\n"
 	"  ftdecode info CAPTURE --cpu 2 --last 1s   the same, of a selection\n"
 	"  ftdecode info CAPTURE --events 'sched:*'  the formats, with their fields\n"
+	"  ftdecode info events/acme --events        check formats before recording\n"
 	"\n"
 	"Shows the machine, each CPU's records, losses and damage, the busiest events and\n"
 	"tasks, the last records, and which side files are missing. For a crash dump, it\n"
