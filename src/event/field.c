@@ -111,6 +111,18 @@ static bool has_common(const struct layout *layout, const char *name, uint32_t o
 	return field && field->offset == offset;
 }
 
+/* It ends with the record. In one from text the line follows, so a locator comes before it. */
+static void bound_stack(const struct layout *layout, struct ftd_field *field)
+{
+	field->storage = STORED_TAIL;
+	if (field->offset != TEXT_BODY_OFFSET + 4 || !layout_find(layout, view_of(TEXT_LINE_FIELD)))
+		return;
+	field->storage = STORED_DATA_LOC;
+	field->offset = field->place.offset = TEXT_BODY_OFFSET;
+	field->size = 4;
+	field->locators = 1;
+}
+
 static void measure(struct layout *layout, bool irregular)
 {
 	layout->has_pid = has_common(layout, "common_pid", COMMON_PID_OFFSET);
@@ -124,7 +136,7 @@ static void measure(struct layout *layout, bool irregular)
 		/* A stack trace declares eight callers, and holds as many as there were. */
 		if (irregular && equal(field->name, "caller") && field->kind == FTD_FIELD_ARRAY &&
 		    !field->locators)
-			field->storage = STORED_TAIL;
+			bound_stack(layout, field);
 		if (i == layout->common_count && starts_with(field->name, "common_") &&
 		    (!field->locators || layout_find(layout, view_of(TEXT_LINE_FIELD))))
 			layout->common_count++;

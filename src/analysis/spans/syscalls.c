@@ -9,8 +9,10 @@ static enum stack syscall_stack(const struct hit *hit)
 
 static void name_syscall(const struct hit *hit, struct open_span *span)
 {
-	span->is.id = hit_integer(hit, syscall_stack(hit) == STACK_SYSCALL ? SYSCALL_NUMBER
-	                                                                   : SYSCALL_RAW_NUMBER);
+	unsigned number = syscall_stack(hit) == STACK_SYSCALL ? SYSCALL_NUMBER : SYSCALL_RAW_NUMBER;
+
+	/* Text has a call's name, but not its number. */
+	span->is.id = hit->rule->fields[number] ? hit_integer(hit, number) : UINT64_MAX;
 	span->is.name = hit_syscall_name(hit);
 }
 

@@ -11,10 +11,13 @@
 /* Each reads a column at `at`, and returns where it ends; NULL if it is not there. */
 typedef const char *column_fn(struct line *line, const char *at);
 
-/* Columns vary in width from line to line, so these scan them without a branch for each byte. */
-
+/* Most columns have one space before them. Padding varies too much for a branch on each byte. */
 HOT_INLINE const char *skip_spaces(const char *at)
 {
+	if (*at != ' ')
+		return at;
+	if (*++at != ' ')
+		return at;
 	for (size_t count = sizeof(byte_vector); count == sizeof(byte_vector); at += count) {
 		byte_vector bytes;
 
@@ -22,22 +25,6 @@ HOT_INLINE const char *skip_spaces(const char *at)
 		count = find_nul(bytes == ' ');
 	}
 	return at;
-}
-
-/* Up to eight digits. */
-HOT_INLINE const char *short_number(const char *at, uint64_t *value)
-{
-	uint64_t digits = load64(at, false) ^ 0x3030303030303030;
-	uint64_t others = ((digits + 0x7676767676767676) | digits) & 0x8080808080808080;
-	size_t count = others ? (size_t)__builtin_ctzll(others) / 8 : 8;
-
-	if (!count)
-		return NULL;
-	digits <<= 64 - 8 * count;
-	digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
-	digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
-	*value = (digits * 10000 + (digits >> 32)) & 0xffffffff;
-	return at + count;
 }
 
 /* These two take NULL and hand it on, so that a column is checked once, at its end. */
@@ -49,11 +36,13 @@ HOT_INLINE const char *literal(const char *at, const char *text)
 
 HOT_INLINE const char *number(const char *at, uint64_t *value)
 {
-	const char *end = at ? short_number(at, value) : NULL;
+	const char *start = at;
+	uint64_t sum = 0;
 
-	while (end && UNLIKELY(is_digit(*end)))
-		*value = 10 * *value + (uint64_t)(*end++ - '0');
-	return end && end - at <= 19 ? end : NULL;
+	for (; at && is_digit(*at); at++)
+		sum = 10 * sum + (uint64_t)(*at - '0');
+	*value = sum;
+	return at == start || at - start > 19 ? NULL : at;
 }
 
 HOT_INLINE const char *pid_number(const char *at, int32_t *pid)
@@ -139,11 +128,10 @@ static inline const char *flags(struct line *line, const char *at)
 	};
 	/* clang-format on */
 	const uint8_t *letters = (const uint8_t *)at;
-	byte_vector bytes;
+	size_t size = 0;
 
-	memcpy(&bytes, at, sizeof(bytes));
-	size_t size = find_nul((bytes > ' ') & (bytes != '|'));
-
+	while (size < 8 && letters[size] > ' ' && letters[size] != '|')
+		size++;
 	if (size < 4 || size > 7 || ((*at != '.') & !bits[*letters].irqs))
 		return NULL;
 	size_t lazy = size > 5;
@@ -358,7 +346,10 @@ static const struct form {
 HOT_INLINE bool read_columns(struct line *line, const struct form *form, struct view text,
                              const char *at)
 {
-	*line = (struct line){ .text = text, .form = (uint8_t)(form - forms) };
+	/* To clear all of it takes a slow string instruction. */
+	memset(line->comm, 0, sizeof(*line) - offsetof(struct line, comm));
+	line->text = text;
+	line->form = (uint8_t)(form - forms);
 	at = form->read(line, at);
 	if (at)
 		line->body = view_after(text, (size_t)(at - text.data));

@@ -86,6 +86,7 @@ const struct known_event known_events[] = {
 	{ "timer", "timer_expire_entry", { "timer=%p function=%f" } },
 	{ "timer", "timer_expire_exit", { "timer=%p" } },
 	{ "timer", "hrtimer_expire_entry", { "hrtimer=%p function=%f", "hrtimer=%p now=%l function=%f" } },
+	{ "timer", "hrtimer_start", { "hrtimer=%p function=%f" } },
 	{ "timer", "hrtimer_expire_exit", { "hrtimer=%p" } },
 	{ "timer", "@(timer_*|hrtimer_*|itimer_*|tick_stop)" },
 

@@ -128,7 +128,7 @@ HOT_INLINE size_t put_dynamic(uint8_t *record, size_t size, size_t locator, stru
 	return size + bytes.size + is_string;
 }
 
-/* Fields are written in order, so a number may spill over the next. Returns the record's size. */
+/* Returns the record's size. */
 static size_t put_fields(struct text_worker *worker, const struct shape *shape, uint8_t *record)
 {
 	static const char no_text[READ_SLACK];
@@ -141,7 +141,7 @@ static size_t put_fields(struct text_worker *worker, const struct shape *shape, 
 		uint8_t *at = record + shape->fields[i].offset;
 
 		if (LIKELY(type < SHOWN_FUNCTION)) {
-			store_uint(at, 8, false, value->number);
+			store_uint(at, shown_kinds[type].size == 8 ? 8 : 4, false, value->number);
 		} else if (type == SHOWN_COMM) {
 			copy_comm(at, value->text);
 		} else if (type <= SHOWN_KERNEL_TEXT) {
@@ -158,6 +158,9 @@ static size_t put_fields(struct text_worker *worker, const struct shape *shape, 
 			size = put_dynamic(record, size, shape->fields[i].offset, value->text,
 			                   type == SHOWN_STRING);
 		}
+		/* trace-cmd reads frames up to this mark. */
+		if (UNLIKELY(type == SHOWN_STACK))
+			size = (size_t)((uint8_t *)memset(record + size, 0xff, 8) + 8 - record);
 	}
 	return size;
 }

@@ -179,7 +179,11 @@ void shape_print_format(const struct shape *shape, const char *name, bool has_fl
 
 		text_puts(out, "\tfield:");
 		print_filled(kind->declaration, field, out);
-		print_place(field->offset, kind->size,
+		bool is_stack = field_type(field) == SHOWN_STACK;
+
+		/* Other tools want a stack's frames in place. They lie right after their locator.
+		 */
+		print_place(field->offset + (is_stack ? 4U : 0), is_stack ? 8 : kind->size,
 		            starts_with(kind->declaration, "int") ||
 		                    starts_with(kind->declaration, "long"),
 		            out);

@@ -59,7 +59,7 @@ const struct shown_kind shown_kinds[SHOWN_TYPES] = {
 	[SHOWN_KERNEL_TEXT] = { 'k', 8, "const char * @", "%s", "REC->@", NULL },
 	[SHOWN_ARGUMENTS] = { 'A', 48, "unsigned long @[6]", "%lx, %lx, %lx, %lx, %lx, %lx",
 		"REC->@[0], REC->@[1], REC->@[2], REC->@[3], REC->@[4], REC->@[5]", NULL },
-	[SHOWN_STACK] = { 0, 4, "__data_loc unsigned long[] @", NULL, NULL, NULL },
+	[SHOWN_STACK] = { 0, 4, "unsigned long @[1]", NULL, NULL, NULL },
 	[SHOWN_COMM] = { 'c', 16, "char @[16]", "%s", "REC->@", NULL },
 	[SHOWN_STRING] = { 's', 4, "__data_loc char[] @", "%s", "__get_str(@)", NULL },
 };
@@ -269,23 +269,20 @@ static struct view without_punctuation(struct view text)
 }
 
 /*
- * Whether a word is a number, and of which types. Hex digits with no prefix count only at the width
- * of a pointer. Zeros before a long number show that it is hex or octal, but not which.
+ * Whether a word is a number, and of which types. Hex digits with no prefix stay a string, as do
+ * zeros before a long number, which show that it is hex or octal, but not which.
  */
 static bool classify(struct text_value *value, struct view word, bool all_hex)
 {
 	struct view rest = value->text = without_punctuation(word);
 	size_t size = rest.size;
-	bool has_prefix = take_prefix(&rest, "0x");
 
 	value->types = 1U << SHOWN_STRING;
-	if (has_prefix || all_hex || size == 16) {
-		if (take_number(&rest, 16, &value->number) && !rest.size &&
-		    (has_prefix || all_hex || !is_digit(*word.data) || *word.data == '0')) {
-			value->types |= 1U << (all_hex ? SHOWN_HEX : SHOWN_POINTER);
-			return true;
-		}
-		rest = value->text;
+	if (take_prefix(&rest, "0x") || all_hex) {
+		if (!take_number(&rest, 16, &value->number) || rest.size)
+			return false;
+		value->types |= 1U << (all_hex ? SHOWN_HEX : SHOWN_POINTER);
+		return true;
 	}
 	if (!take_signed(&rest, &value->number) || rest.size)
 		return false;

@@ -42,7 +42,7 @@ static void put_case(struct document *doc, const struct latency_case *measured)
 	doc_signed(doc, "pid", span->pid);
 	doc_string(doc, "comm", span->comm);
 	if (measured->kind->has_id && doc_is_csv(doc))
-		doc_number(doc, "id", span->id);
+		doc_number(if_known(doc, span->id != UINT64_MAX), "id", span->id);
 	if (measured->has_result)
 		doc_signed(doc, "result", span->result);
 	if (measured->error)
