@@ -35,6 +35,7 @@ struct span_watcher {
 	void (*end)(void *context, const struct ftd_span *span, const struct ftd_record *record);
 	/* Gets every record, loss and damage, once it has been paired. */
 	void (*record)(void *context, const struct ftd_record *record);
+	uint32_t skipped_kinds; /* but it need not get the records that begin and end these */
 };
 
 struct spans *spans_new(const struct ftd_capture *capture, const struct spans_options *options,
@@ -81,7 +82,11 @@ bool spans_selects_so_far(const struct spans *spans, const struct ftd_span *span
 void spans_key_filter(const struct spans *spans, const struct ftd_record *record, char *room,
                       size_t size);
 /* A word for a watcher's own use, which starts as 0. Only one watcher of a kind may use it. */
-uint64_t *span_note(const struct ftd_span *span);
+static inline uint64_t *span_note(const struct ftd_span *span)
+{
+	return (uint64_t *)(span + 1);
+}
+
 /*
  * A function's name, or its address if it has none. It lasts as long as the engine. Calls are too
  * many to name as they come, so their `name` is "" and their `id` is to be looked up here.

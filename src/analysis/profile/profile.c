@@ -49,7 +49,8 @@ bool profile_watch(struct profile *profile, struct spans *spans, struct ftd_erro
 		                              .context = profile,
 		                              .begin = profile_begin_call,
 		                              .end = profile_end_call,
-		                              .record = profile_add_sample };
+		                              .record = profile_add_sample,
+		                              .skipped_kinds = KIND(CALL) };
 
 	profile->spans = spans;
 	/* Name 0 must exist, since it stands in when memory runs out. */

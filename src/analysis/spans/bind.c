@@ -193,6 +193,7 @@ void rules_bind(struct model *model, struct bound_rule *first, const struct ftd_
 	if (first->action == ACT_RETURN && model->watched & ~model->begun & KIND(CALL))
 		model->has_returns_only = graph_has_returns_only(model);
 	first->is_bound = true;
+	first->is_shown = model->shown & (first->action ? FTD_SPAN_BIT(first->kind) : UINT32_MAX);
 	for (struct bound_rule *rule = first; rule; rule = rule->next) {
 		unsigned flags = actions[rule->action].flags;
 		uint32_t own = FTD_SPAN_BIT(rule->kind);

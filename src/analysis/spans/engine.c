@@ -97,12 +97,12 @@ static void apply_other_rules(struct hit hit)
 	}
 }
 
-HOT_INLINE void take_record(struct spans *spans, const struct queued_record *queued)
+HOT_INLINE void take_record(struct spans *spans, const struct queued_record *queued,
+                            struct bound_rule *rule)
 {
 	struct model *model = &spans->model;
 	const struct ftd_record *record = &queued->record;
 	struct lane_watch *watch = &spans->watches[record->lane];
-	struct bound_rule *rule = &spans->rules[record->event->index];
 	struct traced_cpu *cpu = watch->cpu;
 	struct hit hit = { model, record, rule, cpu, cpu->task };
 
@@ -193,6 +193,7 @@ static void show_record(const struct model *model, const struct ftd_record *reco
 const struct ftd_record *spans_next(struct spans *spans, uint64_t until)
 {
 	const struct queued_record *queued;
+	bool is_shown = true;
 
 	spans->given = NULL;
 	for (; (queued = read_ahead_peek(&spans->ahead)) && UNLIKELY(queued->announces_gap);
@@ -209,11 +210,15 @@ const struct ftd_record *spans_next(struct spans *spans, uint64_t until)
 	spans->given = queued;
 	if (UNLIKELY(spans->run != queued->run))
 		begin_run(spans, queued->run);
-	if (LIKELY(queued->record.kind == FTD_RECORD_EVENT && !queued->record.wild))
-		take_record(spans, queued);
-	else
+	if (LIKELY(queued->record.kind == FTD_RECORD_EVENT && !queued->record.wild)) {
+		struct bound_rule *rule = &spans->rules[queued->record.event->index];
+
+		take_record(spans, queued, rule);
+		is_shown = rule->is_shown;
+	} else {
 		take_mark(spans, &queued->record);
-	if (UNLIKELY(spans->model.has_record_hooks))
+	}
+	if (UNLIKELY(is_shown))
 		show_record(&spans->model, &queued->record);
 	return &queued->record;
 }
@@ -292,7 +297,7 @@ bool spans_watch(struct spans *spans, const struct span_watcher *watcher, struct
 	/* An open softirq shows that one work item interrupts another. */
 	model->watched |= watcher->kinds | (watcher->kinds & KIND(WORK) ? KIND(SOFTIRQ) : 0);
 	model->has_begin_hooks |= watcher->begin != NULL;
-	model->has_record_hooks |= watcher->record != NULL;
+	model->shown |= watcher->record ? ~watcher->skipped_kinds : 0;
 	if (!(watcher->kinds & WAITS))
 		return true;
 	for (struct traced_cpu *cpu = model->cpus; cpu < model->cpus + model->cpu_count; cpu++) {

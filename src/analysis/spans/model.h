@@ -32,9 +32,12 @@ enum stack {
 
 struct open_span {
 	struct ftd_span is;
-	uint64_t key; /* what the record that ends it must have */
-	struct open_span *next_spare;
-	uint64_t note, generation;
+	uint64_t note; /* span_note() finds it here */
+	union {
+		uint64_t key; /* what the record that ends it must have */
+		struct open_span *next_spare;
+	};
+	uint64_t generation;
 	union {
 		uint64_t off_cpu_before; /* in a stack: its task's total when it began */
 		uint64_t owner; /* paired by key: the serial of a task that must end it, or 0 */
@@ -172,7 +175,8 @@ struct model {
 	bool has_returns_only;       /* its call graph has no entries */
 	uint32_t begun, ended;       /* FTD_SPAN_BIT values: the kinds whose events have appeared */
 	uint32_t abandoned;          /* and those that have had a span with no end */
-	bool has_begin_hooks, has_record_hooks;
+	uint32_t shown;              /* and those whose records a `record` hook wants */
+	bool has_begin_hooks;
 	bool record_passes, out_of_memory;
 	struct arena arena;
 	struct open_span *spare_spans, *ended_spans;

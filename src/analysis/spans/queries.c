@@ -97,11 +97,6 @@ void spans_key_filter(const struct spans *spans, const struct ftd_record *record
 	}
 }
 
-uint64_t *span_note(const struct ftd_span *span)
-{
-	return &((struct open_span *)span)->note;
-}
-
 const char *spans_function_name(struct spans *spans, uint64_t address)
 {
 	return model_function_name(&spans->model, address);

@@ -33,7 +33,7 @@ struct state_bits {
 };
 
 struct bound_rule {
-	bool is_bound;
+	bool is_bound, is_shown; /* the second: to the `record` hooks */
 	enum action action;
 	enum ftd_span_kind kind;
 	void (*act)(const struct hit *hit); /* NULL if no watcher needs it */
