@@ -9,7 +9,7 @@ VERSION := $(shell sed -n 's/^\#define FTD_VERSION "\(.*\)"/\1/p' include/ftdeco
 SONAME := libftdecode.so.0
 
 LIBRARIES := libzstd libbpf zlib
-LOADED_LIBRARIES := libarchive libaddrxlat lzo2 snappy # on first use; only their headers are needed
+LOADED_LIBRARIES := libarchive libaddrxlat lzo2 snappy libtraceevent # on first use; only their headers are needed
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 # Asked for when they are used, since `make deps` may only just have installed them.

@@ -109,6 +109,9 @@ struct ftd_open_options {
 	ftd_progress_fn *progress;    /* called while a dump or an archive is opened */
 	void *context;
 	const char *log; /* a saved dmesg, console log or /dev/kmsg; implies FTD_OPEN_WITH_LOG */
+	/* libtraceevent's plugins, by name ("futex") or path; the list ends in NULL. They are code,
+	 * and run here. */
+	const char *const *plugins;
 };
 
 /*

@@ -10,7 +10,7 @@
 	                       sizeof(struct type),                                                \
 	               #type " ends in padding")
 
-ENDS_WITH(ftd_open_options, log);
+ENDS_WITH(ftd_open_options, plugins);
 ENDS_WITH(ftd_selection_options, grep);
 ENDS_WITH(ftd_write_options, write);
 ENDS_WITH(ftd_info_options, progress);

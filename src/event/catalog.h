@@ -50,7 +50,8 @@ struct catalog {
 	size_t count;
 	struct ftd_event **by_id;
 	size_t id_limit;
-	pthread_mutex_t lock; /* recursive; guards the arena and all that is made on first use */
+	struct plugins *plugins; /* style/plugins.h; NULL unless the user named some */
+	pthread_mutex_t lock;    /* recursive; guards the arena and all that is made on first use */
 	struct arena arena;
 };
 

@@ -1,6 +1,7 @@
 /* Opening a capture: from its container to facts, events and sources that fit each other. */
 #include "base/bounds.h"
 #include "base/lines.h"
+#include "event/style/plugins.h"
 #include "input/containers.h"
 #include "input/exported.h"
 #include "input/fit.h"
@@ -184,13 +185,16 @@ bool capture_open(struct ftd_capture *capture, const char *path,
 	capture->catalog = calloc(1, sizeof(*capture->catalog));
 	if (!capture->facts || !capture->catalog)
 		return error_no_memory(error);
-	return load(capture, path, options, error);
+	return load(capture, path, options, error) &&
+	       plugins_load(capture->catalog, options->plugins, error);
 }
 
 void capture_free(struct ftd_capture *capture)
 {
-	if (capture->catalog)
+	if (capture->catalog) {
+		plugins_free(capture->catalog->plugins);
 		catalog_free(capture->catalog);
+	}
 	if (capture->facts)
 		facts_free(capture->facts);
 	contents_free(&capture->contents);

@@ -25,6 +25,9 @@ bool write_text(struct write_job *job)
 {
 	struct columns columns;
 
+	/* A plugin may keep state from one record to the next, so it must see them in order. */
+	if (job->capture->catalog->plugins)
+		job->options.threads = 1;
 	if (!columns_init(&columns, job->capture, job->options.text_flags, &job->error))
 		return false;
 	if (prints_graph(&columns))

@@ -1,6 +1,7 @@
 #include "text/line.h"
 
 #include "base/bounds.h"
+#include "event/style/plugins.h"
 #include "text/as_read.h"
 
 struct renderer *renderer_new(const struct columns *columns)
@@ -91,6 +92,14 @@ void render_body(struct renderer *renderer, const struct ftd_record *record,
 	if (UNLIKELY(renderer->columns->capture->is_text) &&
 	    !(renderer->columns->flags & FTD_TEXT_FIELDS) && print_body_as_read(record, out))
 		return;
+	if (UNLIKELY(style->is_by_plugin) && !(renderer->columns->flags & FTD_TEXT_FIELDS)) {
+		/* A plugin may draw on the time, the CPU, or the records that it has seen. */
+		repeats_forbid(&renderer->repeats);
+		plugins_print(record->event,
+		              (struct view){ (const char *)record->data, record->size },
+		              record->time, record->cpu, out);
+		return;
+	}
 	if (LIKELY(style->line && !(renderer->columns->flags & FTD_TEXT_FIELDS))) {
 		render_program(renderer, style->line, record, out);
 		if (UNLIKELY(style->repeats))

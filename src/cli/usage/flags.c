@@ -136,6 +136,8 @@ const struct flag flags[] = {
 	{ "page-size", "BYTES", GROUP_INPUT, STORE_NUMBER, IN(open, page_size), .least = 1,
 	  .most = INT_MAX, .wanted = "a number of bytes, such as 4096 or 64K",
 	  .help = "the size of a ring buffer page: 4096, 64K" },
+	{ "plugin", "NAME|FILE", GROUP_INPUT, STORE_ARRAY, IN(open, plugins), .noun = NOUN_FILE,
+	  .help = "let a libtraceevent plugin print its events: futex" },
 	{ "threads", "N", GROUP_INPUT, STORE_NUMBER, IN(open, threads), .least = 1, .most = 256,
 	  .wanted = "a number from 1 to 256", .help = "default: the cores, up to 16" },
 

@@ -2,6 +2,7 @@
 
 #include "base/lines.h"
 #include "event/style/own_formats.h"
+#include "event/style/plugins.h"
 
 static const struct program *compile_print_fmt(struct builder *builder)
 {
@@ -87,6 +88,9 @@ static bool fill_style(struct style *style, const struct ftd_event *event, struc
 	style->problem = event_layout(event)->problem;
 	bool is_own_line = !style->problem && compile_lines(&builder, style);
 
+	style->is_by_plugin = plugins_claim(event);
+	if (style->is_by_plugin)
+		style->problem = NULL;
 	find_common_fields(style, event);
 	const char *names =
 		build_noted(&builder, arena_printf(arena, "\"system\":\"%s\",\"event\":\"%s\"%*s",

@@ -10,6 +10,7 @@
 struct style {
 	const struct program *line; /* what follows the columns; NULL if there is a problem */
 	const char *problem;
+	bool is_by_plugin;          /* which prints in the place of `line` */
 	const struct program *bare; /* in a call graph, if not `line`: a message, or a function */
 	const struct program *function;   /* the name alone, of a call graph's record */
 	const struct field_style *fields; /* one for each of the layout's */
