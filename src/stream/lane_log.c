@@ -25,7 +25,7 @@ bool lane_repeats_console(struct lane *lane)
 		.cpu = (uint16_t)cpu_at(capture, console->lane)->about.number
 	};
 
-	strncpy(record.comm, comm ? comm : UNKNOWN_COMM, COMM_SIZE - 1);
+	memcpy(record.comm, comm ? comm : (char[COMM_SIZE]){ UNKNOWN_COMM }, COMM_SIZE);
 	return selection_has_cpu(selection, console->lane) &&
 	       number_set_has(&selection->pids, (uint32_t)console->pid) &&
 	       selection_has_comm(selection, record.comm) &&
