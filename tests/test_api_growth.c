@@ -77,8 +77,8 @@ TEST(unknown_flags_are_refused)
 	struct ftd_error error;
 
 	assert_refused(ftd_open(SCHED, &open, &error), &error, "0x100000");
-	assert_refused(ftd_write(capture, NULL, &write, NULL, &error), &error, "0x100000");
-	assert_refused(ftd_render(reader, ftd_next(reader), 1 << 20, &error), &error, "0x100000");
+	assert_refused(ftd_write(capture, NULL, &write, NULL, &error), &error, "0x40000000");
+	assert_refused(ftd_render(reader, ftd_next(reader), 1 << 30, &error), &error, "0x40000000");
 	ftd_reader_free(reader);
 	ftd_close(capture);
 }
