@@ -41,7 +41,7 @@ static struct graph_cpu *find_cpu(struct text_worker *worker, uint32_t number)
 
 	worker->buffer.out_of_memory |= !cpu;
 	if (cpu && !cpu->knows_first)
-		cpu->first.pid = cpu->current.pid = -2 - (int32_t)number;
+		cpu->first.pid = cpu->current.pid = -2 - (int32_t)(number % MAX_CPUS);
 	return cpu;
 }
 
@@ -172,7 +172,9 @@ static bool add_entry(struct text_worker *worker, struct line *line, struct view
 bool add_graph_line(struct text_worker *worker, struct line *line)
 {
 	struct text_reader *reader = worker->reader;
-	struct graph_cpu *cpu = find_cpu(worker, line->cpu);
+	/* trace-cmd names no return, even after a switch, so there a task has the open calls. */
+	struct graph_cpu *cpu =
+		find_cpu(worker, line->pid > 0 ? MAX_CPUS + (uint32_t)line->pid : line->cpu);
 	struct view call = trim(line->body);
 	uint64_t depth = (uint64_t)(call.data - line->body.data) / 2;
 	uint32_t unlisted = 0;

@@ -88,15 +88,6 @@ static bool was_wrapped(const struct line_reader *lines, struct view text)
 	       take_until(&text, ' ', &word) && lines->last_width + 1 + word.size > SHORTEST_WRAP;
 }
 
-static bool is_plain(struct view text)
-{
-	for (size_t i = 0; i < text.size; i++) {
-		if ((uint8_t)text.data[i] < ' ' && text.data[i] != '\t')
-			return false;
-	}
-	return true;
-}
-
 /* Frames follow a stack trace. A marker, and some drivers' events, have newlines in them. */
 static bool continues(const struct line_reader *lines, struct view text)
 {
@@ -105,7 +96,7 @@ static bool continues(const struct line_reader *lines, struct view text)
 	if (take_prefix(&start, "=> ") || (lines->held->is_perf && *text.data == '\t'))
 		return true;
 	if (!lines->follows_record || lines->opening->is_console || strchr("<#", *start.data) ||
-	    view_is(start, "...") || !is_plain(text) || resembles_record(text))
+	    view_is(start, "...") || memchr(text.data, 0, text.size) || resembles_record(text))
 		return false;
 	return may_have_more_lines(lines->worker, lines->held);
 }

@@ -47,7 +47,7 @@ static void read_first_records(struct text_opening *opening, struct chunk *chunk
                                struct bare_line bare)
 {
 	size_t records = 0, longest = 0, followed = 0;
-	bool follows_record = false;
+	bool follows_record = false, follows_break = false;
 	struct line line;
 
 	do {
@@ -59,10 +59,12 @@ static void read_first_records(struct text_opening *opening, struct chunk *chunk
 		followed += follows_record && !is_record && text.size && !bare.is_logged &&
 		            !take_prefix(&text, "=> ") && !line.is_graph;
 		follows_record = is_record && !line.is_graph;
-		opening->is_quoted_printable |= is_record && bare.text.size <= WRAP_COLUMN &&
-		                                (has_words(bare.text, "=3D") ||
-		                                 (bare.text.size >= WRAP_COLUMN - 10 &&
-		                                  bare.text.data[bare.text.size - 1] == '='));
+		opening->is_quoted_printable |=
+			(follows_break && !is_record) ||
+			(bare.text.size <= WRAP_COLUMN && has_words(bare.text, "=3D"));
+		follows_break = bare.text.size >= WRAP_COLUMN - 10 &&
+		                bare.text.size <= WRAP_COLUMN &&
+		                bare.text.data[bare.text.size - 1] == '=';
 	} while (records < ENOUGH_RECORDS && chunk_take_line(chunk, false, &bare));
 	opening->is_wrapped = longest <= WRAP_COLUMN && 8 * followed > records;
 }

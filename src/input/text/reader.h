@@ -107,7 +107,7 @@ void worker_read_lines(struct text_worker *worker);
 
 /* records.c. Those that return a bool return false if the line is cut or garbled. */
 bool add_line(struct text_worker *worker, struct line *line);
-/* Whether its event is one that the table does not have, and so could print anything. */
+/* Whether it is an open comment, or an event that the table lacks, which could print anything. */
 bool may_have_more_lines(struct text_worker *worker, const struct line *line);
 bool add_event(struct text_worker *worker, const struct line *line, struct view body);
 /* A record of the tracers', with the values that the caller has put in the worker's sighting. */

@@ -417,7 +417,9 @@ bool may_have_more_lines(struct text_worker *worker, const struct line *line)
 {
 	struct view body = trim(line->body), system, name;
 
-	if (line->is_graph || !take_event_name(line, &body, &system, &name))
+	if (line->is_graph)
+		return take_prefix(&body, "/*") && !memmem(body.data, body.size, "*/", 2);
+	if (!take_event_name(line, &body, &system, &name))
 		return false;
 	const struct text_event *event = find_event(worker, system, name, trim(body));
 
