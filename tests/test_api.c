@@ -266,6 +266,28 @@ TEST(each_render_may_have_other_flags)
 	assert_int_not_equal(error.code, FTD_OK);
 }
 
+TEST(a_plugin_prints_its_events_for_each_capture_that_names_it)
+{
+	static const char *const plugins[] = { "sched_switch", NULL };
+	FTD_OPTS(ftd_open_options, options, .plugins = plugins);
+	FTD_OPTS(ftd_selection_options, switches, .events = "sched_switch");
+	struct ftd_capture *captures[] = { ftd_open(SCHED, &options, NULL), open_capture(SCHED),
+		                           ftd_open(SCHED, &options, NULL) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(captures); i++) {
+		assert_non_null(captures[i]);
+		struct ftd_selection *selection = ftd_selection_new(captures[i], &switches, NULL);
+		struct ftd_reader *reader = ftd_reader_new(captures[i], selection, NULL);
+		const char *line = ftd_render(reader, ftd_next(reader), 0, NULL);
+
+		/* trace-cmd has "name:pid [120] S ==> ...", where the kernel labels each field. */
+		assert_non_null(strstr(line, i == 1 ? "prev_comm=" : " [120] "));
+		ftd_reader_free(reader);
+		ftd_selection_free(selection);
+		ftd_close(captures[i]);
+	}
+}
+
 /* ---- Errors ---- */
 
 TEST(opening_names_what_is_wrong)
@@ -468,6 +490,7 @@ int main(void)
 		cmocka_unit_test(fields_read_by_their_kind_and_sign),
 		cmocka_unit_test(a_field_that_does_not_apply_reads_as_nothing),
 		cmocka_unit_test(each_render_may_have_other_flags),
+		cmocka_unit_test(a_plugin_prints_its_events_for_each_capture_that_names_it),
 		cmocka_unit_test(opening_names_what_is_wrong),
 		cmocka_unit_test(options_past_the_callers_size_are_not_read),
 		cmocka_unit_test(a_selection_must_name_known_things_and_stay_with_its_capture),

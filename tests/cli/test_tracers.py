@@ -11,7 +11,7 @@ BLK_LINE = re.compile(r"(\d+\.\d+): +(\d+),(\d+) +(?:(\w+,\w+) +)?(\w+) +(\w+) (
 
 
 class BlkTracer(Case):
-    captures = ["x86_64-7.3-blk", "x86_64-6.12-rt-blk"]
+    captures = ["x86_64-7.3-blk", "x86_64-6.12-rt-blk", "x86_64-7.3-blk-notes"]
 
     def test_fields_say_what_the_kernels_line_does(self):
         for capture in map(fixture, self.captures):
