@@ -72,11 +72,13 @@ deps:
 have-libraries static: $(filter deps,$(MAKECMDGOALS))
 
 DEMO ?= fixtures/x86_64-6.12-sched
+DEMO_FAULT ?= fixtures/packed/x86_64-6.12-stall.tar.zst
 
 demo: $(BUILD)/ftdecode
 	@.ci/packages check demo
 	$(BUILD)/ftdecode --cpu-dir $(DEMO)/per_cpu --formats $(DEMO)/events -o $(BUILD)/demo.txt.zst
-	@zstd -dc $(BUILD)/demo.txt.zst | sed -n 1,22p
+	@zstd -dc $(BUILD)/demo.txt.zst | sed -n 1,16p
+	$(BUILD)/ftdecode why $(DEMO_FAULT)
 
 C_FILES = $(shell find include src tests bench docs fixtures -name '*.[ch]' | sort)
 PYTHON_FILES = $(shell grep -rl '^\#!.*python3' .ci bench fixtures tests | grep -v '\.py$$'; find bench fixtures src tests -name '*.py')

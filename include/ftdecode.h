@@ -35,7 +35,7 @@ extern "C" {
 
 #pragma GCC visibility push(default)
 
-#define FTD_VERSION "0.2.0"
+#define FTD_VERSION "0.3.0"
 
 /* FTD_OPTS(type, name, members...) declares a struct that starts with its size. */
 #define FTD_OPTS(type, ...) FTD_DECLARE_SIZED(type, __VA_ARGS__, )
