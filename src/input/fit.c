@@ -50,5 +50,10 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 	bool are_own = capture->is_text ||
 	               (capture->contents.crash && !facts->is_last_boot && !facts->chosen.formats);
 
-	return are_own || check_formats(capture, &sample, error);
+	if (!equal(facts->tracer, "blk") || catalog_find(capture->catalog, "ftrace", "blktrace"))
+		return are_own || check_formats(capture, &sample, error);
+	contents_warn(
+		&capture->contents,
+		"the blk tracer's records show as bytes: their ID follows from events/ftrace/user_stack/format, which is missing");
+	return true;
 }

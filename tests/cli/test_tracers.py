@@ -5,6 +5,7 @@ import struct
 
 import built
 import calls
+import scenes
 from support import ROOT, Case, body, fixture, kernel_lines, tool
 
 BLK_LINE = re.compile(r"(\d+\.\d+): +(\d+),(\d+) +(?:(\w+,\w+) +)?(\w+) +(\w+) (.*)")
@@ -50,6 +51,34 @@ class BlkTracer(Case):
             kind = json.loads(self.text("latency", "block", capture, "--json"))
             self.assertEqual(kind["count"], len(self.each(expected)))
             self.assertAlmostEqual(kind["max"], max(expected), delta=1001)
+
+
+class BlkRequests(scenes.Scenes):
+    def traced(self, time, what, sector, error=0):
+        """A struct blk_io_trace for a read of 8 sectors."""
+        data = struct.pack(
+            "<HBBi8xQIIIIIhH", 13, 0, 0, 11, sector, 4096, 1 << 16 | what, 11, 254 << 20 | 16, 0, error, 0
+        )
+        return built.Record(scenes.at(time), "blktrace", data)
+
+    def capture(self, records):
+        neighbour = (fixture("x86_64-6.12-rt-blk") / "events/ftrace/user_stack/format").read_text()
+        return self.scene(records, **{"current_tracer": "blk\n", "events/ftrace/user_stack/format": neighbour})
+
+    def test_a_failure_prints_unsigned_and_counts_as_its_errno(self):
+        capture = self.capture([self.traced(0, 7, 800), self.traced(5, 8, 800, -5)])
+        self.assertRegex(self.lines(capture)[1], r"254,16   C   R 800 \+ 8 \[65531\]$")
+        self.assertIn("EIO", self.text("latency", "block", capture))
+
+    def test_a_request_that_the_events_have_too_counts_once(self):
+        records = []
+        for time, sector in (0, 800), (10, 900):
+            records += [self.traced(time, 7, sector), scenes.block(time, "issue", sector)]
+            records += [self.traced(time + 5, 8, sector), scenes.block(time + 5, "complete", sector)]
+        capture = self.capture(records)
+        self.assertEqual(self.spans("block", capture), [("254:16 read", 0, 5), ("254:16 read", 10, 15)])
+        answer = self.answer("latency", "block", capture)
+        self.assertEqual([answer[key] for key in ("open", "void", "no_begin", "no_end")], [0] * 4)
 
 
 class Options(Case):

@@ -118,7 +118,9 @@ void act_issue(const struct hit *hit)
 {
 	if (!is_from_tracer(hit) && !hit->model->has_block_events) {
 		hit->model->has_block_events = true;
-		act_requeue(hit); /* the tracer may have just begun this one */
+		/* The tracer may have just begun this one. */
+		if (keyed_find(hit, request_key(hit)))
+			return;
 	}
 	keyed_begin(hit, request_key(hit), describe_request);
 }
