@@ -38,23 +38,38 @@ HOT_INLINE void put_microseconds(struct text *out, uint64_t nanoseconds)
 	text_commit(out, put_decimal_fixed(at + 1, (uint32_t)(nanoseconds % 1000), 3));
 }
 
-HOT_INLINE void open_event(const struct renderer *renderer, char phase, uint64_t process,
-                           uint64_t thread, uint64_t time, struct text *out)
+/* These pieces are short, so the text's slack holds them until they are committed. */
+#define PUT(at, literal) mempcpy(at, literal, sizeof(literal) - 1)
+
+HOT_INLINE char *put_phase(char *at, char phase)
 {
-	text_puts(out, ",\n{\"ph\":\"");
-	text_putc(out, phase);
-	text_puts(out, "\",\"pid\":");
-	text_commit(out, put_decimal(out->at, process));
-	text_puts(out, ",\"tid\":");
-	text_commit(out, put_decimal(out->at, thread));
-	text_puts(out, ",\"ts\":");
+	at = PUT(at, ",\n{\"ph\":\"");
+	*at = phase;
+	return PUT(at + 1, "\",\"pid\":");
+}
+
+HOT_INLINE void put_time(const struct renderer *renderer, char *at, uint64_t time, struct text *out)
+{
+	text_commit(out, PUT(at, ",\"ts\":"));
 	put_microseconds(out, time - MIN(renderer->columns->origin, time));
 }
 
+HOT_INLINE void open_event(const struct renderer *renderer, char phase, uint64_t process,
+                           uint64_t thread, uint64_t time, struct text *out)
+{
+	char *at = put_decimal(put_phase(out->at, phase), process);
+
+	put_time(renderer, put_decimal(PUT(at, ",\"tid\":"), thread), time, out);
+}
+
+/* Most events are on a CPU's track, so the constant digits of its IDs are spelt out. */
 HOT_INLINE void open_on_cpu(const struct renderer *renderer, char phase, uint32_t cpu,
                             uint64_t time, struct text *out)
 {
-	open_event(renderer, phase, CPUS_PROCESS, CPU_TRACKS + cpu, time, out);
+	_Static_assert(CPU_TRACKS == 100000000, "these are its digits, and CPUS_PROCESS's");
+	char *at = PUT(put_phase(out->at, phase), "99999999,\"tid\":1");
+
+	put_time(renderer, put_decimal_fixed(at, cpu, 8), time, out);
 }
 
 static void open_span(const struct renderer *renderer, uint32_t cpu, uint64_t start,
