@@ -2,7 +2,7 @@
  * Turns the merged records into output on many threads. Each thread in turn takes the next slice
  * of the merge. It then renders and compresses its slice on its own, and waits its turn to write.
  *
- * Taking a slice is a tenth of the work. Doing that part in order keeps everything that crosses
+ * Taking a slice is a fifth of the work. Doing that part in order keeps everything that crosses
  * slices (call depth, running tasks, time that steps back, torn pages) plain sequential code, and
  * makes the bytes the same for any number of threads.
  */
