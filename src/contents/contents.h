@@ -100,7 +100,7 @@ struct time_map {
 };
 
 struct console_records;
-/* Finds the records of printk:console (kernel/console_records.h). `records` starts zeroed. */
+/* Finds the records of printk:console (kernel/log.h). `records` starts zeroed. */
 typedef bool console_reader(const void *context, struct console_records *records,
                             struct ftd_error *error);
 

@@ -81,3 +81,26 @@ uint8_t log_take_byte(struct view *text)
 	*text = view_after(*text, is_escaped ? 4 : 1);
 	return (uint8_t)(is_escaped ? escaped : byte);
 }
+
+void console_records_free(struct console_records *records)
+{
+	free(records->list.items);
+	arena_free(&records->arena);
+}
+
+uint64_t log_key(struct view text)
+{
+	struct view plain = { text.data, 0 };
+
+	while (plain.size < text.size && is_printable(text.data[plain.size]) &&
+	       text.data[plain.size] != '\\')
+		plain.size++;
+	return view_hash(trim(plain));
+}
+
+int by_key_and_time(const void *left, const void *right)
+{
+	const uint64_t *a = left, *b = right;
+
+	return a[0] != b[0] ? COMPARE(a[0], b[0]) : COMPARE(a[1], b[1]);
+}

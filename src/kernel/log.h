@@ -52,3 +52,23 @@ bool log_open(struct log_reader *log, struct facts *facts, struct ftd_error *err
 bool log_next(struct log_reader *log, struct log_message *message);
 /* Takes a byte of an escaped text, which must not be empty. */
 uint8_t log_take_byte(struct view *text);
+
+/* A record of printk:console, which repeats a message at its time on the trace's clock. */
+struct console_record {
+	uint64_t key, time; /* the key is log_key() of its text */
+	struct view bytes;  /* with READ_SLACK */
+	int32_t pid;
+	size_t lane;
+};
+
+struct console_records {
+	LIST(struct console_record) list; /* in order of key and time */
+	struct arena arena;
+};
+
+void console_records_free(struct console_records *records);
+
+/* Stands for a message's text, whether that is escaped or not. */
+uint64_t log_key(struct view text);
+/* For qsort: of any structs that start with a key and a time. */
+int by_key_and_time(const void *left, const void *right);

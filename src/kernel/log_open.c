@@ -4,7 +4,6 @@
  * is the same but on x86. On any clock, a record of printk:console has a message's time.
  */
 #include "base/lines.h"
-#include "kernel/console_records.h"
 #include "kernel/log.h"
 
 /* The last number of "sched_clock: Marking stable (a, b)->(c, d)" is __sched_clock_offset. */

@@ -41,6 +41,3 @@ void lane_read_batch(struct lane *lane);
 bool lane_step_between_records(struct lane *lane);
 /* Makes a record that does not fit its format the head. True if it is selected. */
 bool lane_mark_record(struct lane *lane, const struct entry *entry, enum ftd_damage damage);
-
-/* lane_log.c: whether the head, which is a message, is to be left out. */
-bool lane_repeats_console(struct lane *lane);

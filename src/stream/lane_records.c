@@ -1,4 +1,5 @@
 /* A lane's records: each is checked against its format, put to the selection, and named. */
+#include "input/log/log.h"
 #include "stream/lane_parts.h"
 
 #define READ_AHEAD (64U << 10)
@@ -77,6 +78,37 @@ void lane_name_task(struct lane *lane)
 	memcpy(head->comm, name ? name : unknown, COMM_SIZE);
 }
 
+/* A message is left out where a selected record of printk:console shows it already. */
+OUT_OF_LINE static bool repeats_console(struct lane *lane)
+{
+	struct lanes *shared = lane->shared;
+	const struct ftd_capture *capture = shared->capture;
+	const struct ftd_selection *selection = shared->selection;
+	const struct console_record *console =
+		capture->log->messages.items[lane_ordinal(lane)].shown_by;
+
+	if (!console || shared->repeats_console)
+		return false;
+	if (!selection)
+		return true;
+	if (selection->settled &&
+	    record_bitmap_has(selection->settled, lane->head.lane, lane_ordinal(lane)))
+		return false;
+	const char *comm = facts_task_name(capture->facts, console->pid);
+	struct ftd_record record = {
+		.data = (const uint8_t *)console->bytes.data,
+		.size = (uint32_t)console->bytes.size,
+		.event = catalog_find(capture->catalog, "printk", "console"),
+		.cpu = (uint16_t)cpu_at(capture, console->lane)->about.number
+	};
+
+	memcpy(record.comm, comm ? comm : (char[COMM_SIZE]){ UNKNOWN_COMM }, COMM_SIZE);
+	return selection_has_cpu(selection, console->lane) &&
+	       number_set_has(&selection->pids, (uint32_t)console->pid) &&
+	       selection_has_comm(selection, record.comm) &&
+	       record_filter_passes_fields(&shared->filter, &record, &shared->io.error);
+}
+
 static bool is_selected(struct lane *lane, const struct id_rule *rule)
 {
 	const struct ftd_selection *selection = lane->shared->selection;
@@ -89,7 +121,7 @@ static bool is_selected(struct lane *lane, const struct id_rule *rule)
 	    (!record_filter_passes(&lane->shared->filter, rule, head, ordinal, &lane->memory) ||
 	     !record_bitmap_allows(selection->chosen, head->lane, ordinal)))
 		return false;
-	if ((is_log_message(head) && lane_repeats_console(lane)) ||
+	if ((is_log_message(head) && repeats_console(lane)) ||
 	    !lane_is_in_range(lane, (struct period){ head->time, head->time }))
 		return false;
 	head->follows_gap = ordinal != lane->next_ordinal;

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "input/capture.h"
-#include "kernel/console_records.h"
 #include "kernel/log.h"
 
 /* What is known of a record in the log's lane. */
