@@ -41,22 +41,22 @@ static const struct variable *find_variable(struct view name)
 	return NULL;
 }
 
-static const struct node *build_strings(struct builder *builder, const char *const *strings)
+static const struct node *build_strings(struct builder *builder, struct string_array strings)
 {
 	struct node_list items = { 0 };
 
-	for (; *strings; strings++)
-		node_list_add(builder, &items, build_string(builder, view_of(*strings)));
+	for (size_t i = 0; i < strings.count; i++)
+		node_list_add(builder, &items, build_string(builder, view_of(strings.items[i])));
 	return build_table(builder, string_type(builder), &items);
 }
 
 const struct node *build_known_name(struct builder *builder, struct view name)
 {
-	const char *const *strings = helper_find_array(name);
+	struct string_array strings = helper_find_array(builder->facts, name);
 	const struct variable *variable = find_variable(name);
 	uint64_t value;
 
-	if (strings)
+	if (strings.count)
 		return build_strings(builder, strings);
 	for (size_t i = 0; i < ARRAY_SIZE(constants); i++) {
 		if (view_is(name, constants[i].name))

@@ -12,6 +12,7 @@
 #define HELPER_MAX_ARGS 8
 #define HELPER_STRING "char *"
 
+struct facts;
 struct lookup;
 struct pattern_list;
 
@@ -49,5 +50,11 @@ extern const struct helper buffer_helpers[], number_helpers[], block_helpers[], 
 	word_helpers[], xhci_helpers[], dwc3_helpers[], usb_helpers[], driver_helpers[];
 
 const struct helper *helper_find(struct view name);
-/* One of the kernel's arrays of strings, ending with NULL. NULL if we do not have it. */
-const char *const *helper_find_array(struct view name);
+
+struct string_array {
+	const char *const *items;
+	size_t count;
+};
+
+/* One of the kernel's own arrays. It is empty if we do not have it. */
+struct string_array helper_find_array(const struct facts *facts, struct view name);
