@@ -27,22 +27,40 @@ void act_call(const struct hit *hit)
 	stack_push(hit, STACK_CALLS, span);
 }
 
+/* NULL if memory runs out. */
+static returned_list *returned_calls_of(const struct hit *hit)
+{
+	struct model *model = hit->model;
+	returned_list *returned = map_find_pointer(&model->returned, (uintptr_t)hit->task);
+
+	if (returned)
+		return returned;
+	returned = calloc(1, sizeof(*returned));
+	if (returned && map_set_pointer(&model->returned, (uintptr_t)hit->task, returned))
+		return returned;
+	free(returned);
+	model->out_of_memory = true;
+	return NULL;
+}
+
 /* The time in the calls that this one made, which returned before it. */
 static uint64_t take_returned_calls(const struct hit *hit, struct returned_calls own)
 {
-	struct traced_task *task = hit->task;
+	returned_list *returned = returned_calls_of(hit);
 	struct returned_calls *last = NULL;
 	uint64_t children = 0;
 
-	for (; task->returned.count; task->returned.count--) {
-		last = &task->returned.items[task->returned.count - 1];
+	if (!returned)
+		return 0;
+	for (; returned->count; returned->count--) {
+		last = &returned->items[returned->count - 1];
 		if (last->depth <= own.depth)
 			break;
 		children += last->start >= own.start ? last->time : 0;
 	}
 	if (last && last->depth == own.depth)
 		last->time += own.time;
-	else if ((last = LIST_ADD(&task->returned)))
+	else if ((last = LIST_ADD(returned)))
 		*last = own;
 	hit->model->out_of_memory |= !last;
 	return children;

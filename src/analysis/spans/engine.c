@@ -324,6 +324,7 @@ void spans_free(struct spans **variable)
 	free(model->cpus);
 	free(model->watchers.items);
 	map_free(&model->tasks);
+	map_free(&model->returned);
 	map_free(&model->keyed);
 	dictionary_free(&model->names);
 	map_free(&model->functions);

@@ -40,7 +40,7 @@ static bool may_be_repeat(const struct hit *hit, uint32_t flags)
 	                                       : hit->task->stacks[STACK_RAW_SYSCALL];
 
 	return flags & LOCK_IS_MUTEX && model_may_lack_begin(hit->model, FTD_SPAN_LOCK) &&
-	       model_doubts(hit->model, hit->task->lock_generation - 1) &&
+	       model_doubts(hit->model, (uint64_t)hit->task->lock_generation - 1) &&
 	       (!call || model_doubts(hit->model, call->generation));
 }
 
@@ -70,7 +70,7 @@ void act_acquire(const struct hit *hit)
 		return;
 	}
 	if (span && span->lock_flags & LOCK_IS_MUTEX)
-		hit->task->lock_generation = hit->model->generation + 1;
+		hit->task->lock_generation = (uint32_t)hit->model->generation + 1;
 	keyed_end(hit, key, describe_by_rule);
 }
 

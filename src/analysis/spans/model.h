@@ -30,6 +30,8 @@ enum stack {
 	STACK_COUNT,
 };
 
+#define STACK_MASK 7U /* for a bit-field of 3 */
+
 struct open_span {
 	struct ftd_span is;
 	uint64_t note; /* span_note() finds it here */
@@ -74,32 +76,39 @@ struct returned_calls {
 	uint64_t start, time; /* the first one's calltime, and the sum of their durations */
 };
 
+typedef LIST(struct returned_calls) returned_list;
+
+/* A trace may have a million of these, so it is kept small. */
 struct traced_task {
-	uint64_t serial; /* unlike its pid, no other task has it */
+	uint32_t serial; /* it tells the tasks of one pid apart */
+	uint16_t last_cpu;
+	/* Of the system call that has just ended; else STACK_COUNT. */
+	enum stack awaited_duplicate : 3;
+	bool woken_by_interrupt : 1, is_exiting : 1, is_dead : 1, has_records : 1;
+	bool is_stopped : 1; /* it last left its CPU in state T or t */
+	/* The last state that it was seen in, even if that is now in doubt. */
+	bool has_last_state : 1;
+	enum ftd_span_kind last_state : 5;
 	int32_t pid, priority;
 	char comm[COMM_SIZE];
 	char record_comm[COMM_SIZE]; /* as the line of its last record has it */
-	struct traced_cpu *cpu;      /* NULL while it is off */
-	uint32_t last_cpu;
-	struct open_span *state;       /* its run, wait or sleep; NULL if that is not known */
-	struct open_span *late_wakeup; /* one that found it preempted on its way to sleep */
+	union {
+		struct traced_cpu *cpu; /* NULL while it is off */
+		struct traced_task *next_spare;
+	};
+	/* Its run, wait or sleep; NULL if that is not known, or is a sleep that nothing watches. */
+	struct open_span *state;
+	struct open_span *late_wakeup;         /* one that found it preempted on its way to sleep */
 	struct open_span *stacks[STACK_COUNT]; /* the innermost span of each */
 	uint64_t last_time;                    /* when its spans were last known to be open */
 	uint64_t generation, off_cpu;
-	uint64_t lock_generation; /* in which its wait for a mutex last ended, plus 1 */
 	struct queueing queueing;
-	LIST(struct returned_calls) returned;
 	/* When sched_waking found it on its CPU, perhaps on its way to sleep; else 0. */
 	uint64_t early_waking;
+	/* In which its wait for a mutex last ended, plus 1. If it wraps, it only doubts more. */
+	uint32_t lock_generation;
 	int32_t waker; /* the last */
 	char waker_comm[COMM_SIZE];
-	bool woken_by_interrupt;
-	enum stack awaited_duplicate; /* of the system call that has just ended; else STACK_COUNT */
-	bool is_exiting, is_dead, has_records;
-	bool is_stopped; /* it last left its CPU in state T or t */
-	/* The last state that it was seen in, even if that is now in doubt. */
-	bool has_last_state;
-	enum ftd_span_kind last_state;
 	uint64_t last_state_since;
 };
 
@@ -128,7 +137,7 @@ struct noise {
 };
 
 struct traced_cpu {
-	uint32_t number;
+	uint16_t number;
 	bool has_records;         /* anywhere in the capture */
 	struct traced_task *task; /* NULL if it is not known */
 	/* After sched_switch, the old task makes records until the switch has really happened. */
@@ -159,9 +168,11 @@ struct model {
 	uint32_t watched;        /* FTD_SPAN_BIT values: the kinds that any of them wants */
 	struct traced_cpu *cpus; /* in order of number */
 	size_t cpu_count;
-	struct map tasks; /* pointers by pid, without the idle tasks */
-	struct map keyed; /* pointers to open spans, by key */
-	uint64_t generation, now, serials;
+	struct map tasks;    /* pointers by pid, without the idle tasks */
+	struct map returned; /* pointers to a returned_list, by the address of its task */
+	struct map keyed;    /* pointers to open spans, by key */
+	uint64_t generation, now;
+	uint32_t serials;
 	uint64_t switches, missed_switches; /* the second: a task turned up with no switch to it */
 	uint32_t blind_lanes;
 	uint32_t cut_kinds;       /* FTD_SPAN_BIT values; see cuts.c */
@@ -179,6 +190,7 @@ struct model {
 	bool has_begin_hooks;
 	bool record_passes, out_of_memory;
 	struct arena arena;
+	struct traced_task *spare_tasks;
 	struct open_span *spare_spans, *ended_spans;
 	bool keeps_ended;
 	struct open_span blank_span; /* copying this is quicker than clearing one */

@@ -199,7 +199,8 @@ static void switch_away(const struct hit *hit, struct traced_task *task)
 		task->is_dead = task->is_exiting = true;
 	} else if (!(state & bits->not_runnable)) {
 		begin_wait(hit, task, FTD_SPAN_PREEMPTED, hit->cpu->number, true);
-	} else if (task_begin_state(model, task,
+	} else if (model->watched & (WAITS | SLEEPS) &&
+	           task_begin_state(model, task,
 	                            state & STATE_BLOCKED && !(state & bits->no_load)
 	                                    ? FTD_SPAN_BLOCKED
 	                                    : FTD_SPAN_SLEEP)) {

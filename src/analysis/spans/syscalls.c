@@ -92,7 +92,7 @@ void act_leave_syscall(const struct hit *hit)
 	if (span->is.fate == FTD_SPAN_NO_BEGIN && task->stacks[other] &&
 	    task->awaited_duplicate != stack)
 		task->stacks[other]->began_unseen = true;
-	task->awaited_duplicate = span->is_duplicate ? STACK_COUNT : other;
+	task->awaited_duplicate = span->is_duplicate ? STACK_COUNT : other & STACK_MASK;
 	if (task->stacks[other] && !span->is_duplicate) {
 		task->stacks[other]->is_duplicate = true;
 		if (other == STACK_SYSCALL)

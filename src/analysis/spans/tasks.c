@@ -22,15 +22,17 @@ struct traced_task *task_get(const struct hit *hit, int32_t pid)
 
 	if (task)
 		return task;
-	task = malloc(sizeof(*task));
+	struct model *model = hit->model;
+
+	task = model->spare_tasks ? model->spare_tasks : arena_alloc(&model->arena, sizeof(*task));
 	if (task) {
+		model->spare_tasks = task->next_spare;
 		task_init(task, pid);
-		task->serial = ++hit->model->serials;
+		task->serial = ++model->serials;
 	}
-	if (task && map_set_pointer(&hit->model->tasks, (uint32_t)pid, task))
+	if (task && map_set_pointer(&model->tasks, (uint32_t)pid, task))
 		return task;
-	free(task);
-	hit->model->out_of_memory = true;
+	model->out_of_memory = true;
 	return NULL;
 }
 
@@ -117,8 +119,13 @@ void task_clear(struct model *model, struct traced_task *task, enum ftd_span_fat
 		stack_clear(model, task, stack, fate, end);
 	task_end_state(model, task, fate, end, NULL);
 	task_leave_cpu(model, task);
-	free(task->returned.items);
-	memset(&task->returned, 0, sizeof(task->returned));
+	returned_list *returned = map_find_pointer(&model->returned, (uintptr_t)task);
+
+	if (returned) {
+		map_remove_pointer(&model->returned, (uintptr_t)task);
+		free(returned->items);
+		free(returned);
+	}
 	task->queueing.is_untraced = false;
 	task->awaited_duplicate = STACK_COUNT;
 }
@@ -147,7 +154,8 @@ void task_remove(struct model *model, struct traced_task *task, enum ftd_span_fa
 	if (cpu && cpu->leaving == task)
 		cpu->leaving = NULL;
 	map_remove_pointer(&model->tasks, (uint32_t)task->pid);
-	free(task);
+	task->next_spare = model->spare_tasks;
+	model->spare_tasks = task;
 }
 
 void cpu_finish_switch(struct model *model, struct traced_cpu *cpu)

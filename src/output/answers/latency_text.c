@@ -167,9 +167,12 @@ static void describe_case(const struct printout *printout, const struct latency_
 	const struct ftd_span *span = &worst->span;
 	const struct holder *holder = &worst->holder;
 
-	put_short_name(out, span->name);
+	/* The name of a sample is only its CPU. */
+	const char *name = starts_with(span->name, "CPU ") && worst->kind->unit ? "" : span->name;
+
+	put_short_name(out, name);
 	if (!worst->kind->is_task_state)
-		text_printf(out, "%s%.15s-%d", *span->name ? " in " : "in ", span->comm, span->pid);
+		text_printf(out, "%s%.15s-%d", *name ? " in " : "in ", span->comm, span->pid);
 	text_printf(out, " on CPU %u", span->cpu);
 	if (worst->error)
 		text_printf(out, ", failed with %s",
