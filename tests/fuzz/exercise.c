@@ -201,6 +201,13 @@ static void write_and_check(struct run *run, unsigned action)
 		REQUIRE(!memchr(bytes, '\033', size));
 }
 
+static bool check_finding(const struct ftd_finding *finding, void *context)
+{
+	(void)context;
+	REQUIRE(finding->kind && *finding->summary);
+	return true;
+}
+
 static bool use_and_remove(struct run *run)
 {
 	bool opened = open_capture(run);
@@ -211,6 +218,8 @@ static bool use_and_remove(struct run *run)
 			read_records(run);
 		else
 			write_and_check(run, run->choices.action % ACTIONS);
+		succeeded(run, ftd_for_each_finding(run->capture, run->selection, check_finding,
+		                                    NULL, &run->error));
 	}
 	ftd_selection_free(run->selection);
 	ftd_close(run->capture);

@@ -46,6 +46,8 @@ bool matches_any(const char *patterns, const char *name)
 	char pattern[MAX_NAME];
 
 	while (take_until(&rest, ' ', &word)) {
+		if (is_word(*word.data) && *word.data != *name)
+			continue;
 		*(char *)mempcpy(pattern, word.data, word.size) = '\0';
 		if (fnmatch(pattern, name, 0) == 0)
 			return true;
