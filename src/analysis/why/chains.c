@@ -86,7 +86,7 @@ static enum trouble add_rival(struct chain_search *search, struct period period)
 static enum trouble own_trouble(struct chain_search *search, const struct watched_task *task,
                                 struct period period)
 {
-	const struct wait *wait = &last_link(&search->finding)->wait;
+	struct wait *wait = &last_link(&search->finding)->wait;
 	bool is_first = search->finding.length == 1;
 	/* A task that stops or kills another is not its victim. */
 	bool was_signalled =
@@ -97,6 +97,11 @@ static enum trouble own_trouble(struct chain_search *search, const struct watche
 		                       !was_signalled
 		               ? TROUBLE_KILLED
 		               : TROUBLE_NONE;
+	/* A task that was running goes to the freezer with no record of its own. */
+	if (!is_first && wait->state == CONDITION_SLEEPING && !wait->site.call &&
+	    !wait->site.stack && search->why->freezer &&
+	    wait->since - search->why->freeze_time <= JUST_BEFORE)
+		wait->site.kind = WAIT_FROZEN;
 	if (wait->state == CONDITION_STOPPED || wait->site.kind == WAIT_FROZEN) {
 		if (is_first || was_signalled)
 			return TROUBLE_NONE;
