@@ -94,7 +94,7 @@ class Recorded(Why):
                 self.assertIn(word, finding["summary"])
 
     def test_healthy_runs_have_none(self):
-        for capture in *HEALTHY, *(path for path in all_fixtures() if "stall" not in path.name):
+        for capture in *HEALTHY, *(path for path in all_fixtures() if not path.name.endswith(("stall", "locks"))):
             self.assertEqual(self.found(capture), [], capture)
         self.assertRegex(self.text("why", HEALTHY[0]), r"\ANothing stands out\.\n")
 
