@@ -142,14 +142,21 @@ static void skip_branch(struct reader *reader)
 		depth += (*reader->at == '{') - (*reader->at == '}');
 }
 
+static void copy_literal(struct reader *reader)
+{
+	const char *start = reader->at, *end = start;
+
+	/* The three marks follow the letters in ASCII. */
+	while (*end && *end < '{')
+		end++;
+	text_put(reader->call->out, start, (size_t)(end - start));
+	reader->at = end;
+}
+
 /* Stops at the end of the pattern, or of a branch. */
 static void expand(struct reader *reader)
 {
-	while (*reader->at && *reader->at != '|' && *reader->at != '}') {
-		if (!take(reader, '{')) {
-			text_putc(reader->call->out, *reader->at++);
-			continue;
-		}
+	for (copy_literal(reader); take(reader, '{'); copy_literal(reader)) {
 		uint64_t value = read_value(reader);
 
 		if (take(reader, '?')) {
