@@ -115,9 +115,9 @@ struct ftd_open_options {
 };
 
 /*
- * Opens a saved folder, a trace.dat, a crash dump, a perf.data, a hitrace file, or an archive of
- * one of these. "-" stands for standard input. `path` may be NULL when options->cpu_dir is set.
- * Bare physical memory is a crash dump too: one file, or banks as "FILE@ADDRESS,FILE@ADDRESS".
+ * Opens a saved folder, a trace.dat, a crash dump, a perf.data, a hitrace file, a trace as text, or
+ * an archive of one of these. "-" stands for standard input. `path` may be NULL when
+ * options->cpu_dir is set.
  */
 struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *options,
                              struct ftd_error *error);

@@ -216,6 +216,8 @@ static const struct job jobs[] = {
 	{ "log", "+dump/vmcore", FTD_OUTPUT_CAPTURE, .with_log = true, .is_long = true },
 	{ "grep", GRAPH, SELECT(.grep = "(read|write).*;") },
 	{ "perf.data", "perf/x86_64-6.12.tar.zst/stacks.data", .output = FTD_OUTPUT_TEXT },
+	{ "console log", "text/console.log", .output = FTD_OUTPUT_TEXT },
+	{ "call graph in text", "text/graph.txt", .output = FTD_OUTPUT_TEXT },
 	{ "info", SCHED, .is_info = true },
 	{ "selection", SCHED,
 	  SELECT(.events = "sched:*", .match = "sw", .cpus = "0-3", .pids = "0-9999", .comms = "*",

@@ -8,6 +8,8 @@
 #include "contents/files.h"
 #include "contents/scratch.h"
 #include "input/archive/unpack.h"
+#include "input/text/opening.h"
+#include "input/text/text.h"
 
 #define PATIENCE_MS 200 /* between chances to cancel */
 
@@ -70,11 +72,20 @@ bool pipe_spool(struct contents *contents, const struct pipe_start *pipe, struct
 		return error_no_memory(error);
 	if (!scratch_open(contents, contents->path, file, error))
 		return false;
-	for (struct view piece = pipe->first_bytes; piece.size;) {
+	bool may_be_endless_text =
+		text_recognises(pipe->first_bytes) && !archive_recognises(pipe->first_bytes);
+	bool holds_trace = true;
+
+	for (struct view piece = pipe->first_bytes; piece.size && holds_trace;) {
 		contents->quota.packed += piece.size;
 		if (!quota_claim(contents, piece.size, error) ||
 		    !scratch_write(file, file->size, piece, error) ||
 		    !receive(contents, pipe->fd, buffer, PIECE_SIZE, &piece, error))
+			return false;
+		if (!may_be_endless_text || file->size <= MAX_TEXT_BEFORE_TRACE)
+			continue;
+		may_be_endless_text = false;
+		if (!scratch_finish(file, error) || !text_holds_trace(file, &holds_trace, error))
 			return false;
 	}
 	return scratch_finish(file, error);

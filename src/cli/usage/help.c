@@ -33,8 +33,8 @@ static const struct section {
 	  "--since, --until and --at read times as these options print them.\n" },
 	{ "input", GROUP_INPUT,
 	  "CAPTURE is a saved folder, a trace.dat, a crash dump, a perf.data, a hitrace\n"
-	  "file, an archive of one of these, or - for standard input. Each option supplies\n"
-	  "or overrides what would be found in it.\n" },
+	  "file, a trace as text, an archive of one of these, or - for standard input.\n"
+	  "Each option supplies or overrides what would be found in it.\n" },
 };
 
 static void explain_flags(unsigned groups)

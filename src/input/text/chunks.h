@@ -9,7 +9,7 @@
 #include "kernel/console.h"
 
 #define CHUNK_SIZE (256U << 10)
-/* Of a record with all its lines. The kernel's own limit is 8 KiB. docs/inputs.md has this. */
+/* Of a record with all its lines. The kernel's own limit is 8 KiB. docs/text-input.md has this. */
 #define MAX_TEXT_LINE (16U << 10)
 
 struct chunk {

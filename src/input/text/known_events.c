@@ -21,7 +21,7 @@
 #define RING "ring %{ctx}p, "
 #define NOISE "start %s duration %u ns"
 
-const size_t nameless_event_count = 6;
+const size_t nameless_event_count = 7;
 
 const struct known_event known_events[] = {
 	{ "ftrace", "function", { "%{ip}f <-%{parent_ip}f", "%{ip}f(%{arguments}s) <-%{parent_ip}f",
@@ -32,6 +32,7 @@ const struct known_event known_events[] = {
 	{ "ftrace", "osnoise",
 	  { "%{runtime}u %{noise}u %{available}s %{max_sample}u %{hw_count}d %{nmi_count}d"
 	    " %{irq_count}d %{softirq_count}d %{thread_count}d" } },
+	{ "ftrace", "raw_data", { "# %{id}x buf:%s" } },
 	{ "ftrace", "context_switch", { TASK_PAIR("==>") } },
 	{ "ftrace", "wakeup", { TASK_PAIR("+") } },
 

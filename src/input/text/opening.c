@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/lines.h"
-#include "contents/files.h"
 
 #define ENOUGH_RECORDS 200 /* to show how the text was passed on */
 #define WRAP_COLUMN 80

@@ -3,7 +3,7 @@
 
 #include "input/text/chunks.h"
 
-/* The first record must start within this. docs/inputs.md has it. */
+/* The first record must start within this. */
 #define MAX_TEXT_BEFORE_TRACE (64U << 20)
 
 struct text_opening {

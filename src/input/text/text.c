@@ -131,6 +131,7 @@ static bool add_cpus(struct text_reader *reader, const struct raw_file *file,
 {
 	struct contents *contents = reader->contents;
 	const struct text_opening *opening = &reader->opening;
+	static const uint64_t at_start = 0;
 
 	for (uint32_t number = 0; number < MAX_CPUS; number++) {
 		struct store_cpu *stored = &reader->store->cpus[number];
@@ -146,6 +147,9 @@ static bool add_cpus(struct text_reader *reader, const struct raw_file *file,
 			(struct raw_file){ .path = file->path, .fd = -1, .size = stored->size };
 		cpu->kind = &store_source_kind;
 		cpu->origin = stored;
+		/* perf starts the CPUs one by one. */
+		cpu->gaps = &at_start;
+		cpu->gap_count = opening->first.is_perf;
 		contents->possible_cpus = number + 1;
 	}
 	contents->endian = FTD_ENDIAN_LITTLE;
