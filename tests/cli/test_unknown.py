@@ -126,3 +126,8 @@ class Constructs(Case):
     def test_an_old_kernel_gives_a_helper_no_buffer(self):
         line = self.line(FIELDS, '"%s", xhci_decode_doorbell(REC->n, 3)', (2, 0), version="Linux version 5.4.0\n")
         self.assertEqual(line, "Slot 2 ep1in")
+
+    def test_an_old_nvme_target_names_only_the_lack_of_a_controller(self):
+        print_fmt = '"%s", nvmet_trace_ctrl_name(p, REC->at)'
+        self.assertEqual(self.line(FIELDS, print_fmt, (0, 0)), "_")
+        self.assertEqual(self.line(FIELDS, print_fmt, (0, 0x1000)), "<?nvmet_trace_ctrl_name(0x1000)>")

@@ -128,6 +128,9 @@ static const struct pattern_row first_fabrics[] = {
 	{ ANY, "specific={dump}" },
 };
 
+/* Older targets record a pointer to the controller, and not its ID. */
+static const struct pattern_row controllers[] = { { 0, "_" }, { ANY, NULL } };
+
 static bool print_dump(struct helper_call *call, uint64_t value)
 {
 	(void)value;
@@ -147,11 +150,10 @@ static bool print_disk(struct helper_call *call, uint64_t value)
 }
 
 static const struct pattern_list lists[] = {
-	ROWS(nvm),          ROWS(admin),        ROWS(fabrics),
-	ROWS(target_nvm),   ROWS(target_admin), ROWS(first_fabrics),
-	ROWS(zone_actions), ROWS(zone_filters), ROWS(registers),
-	ROWS(acquires),     ROWS(releases),     ROWS(reservations),
-	FUNCTION(dump),     FUNCTION(disk),     { 0 },
+	ROWS(nvm),          ROWS(admin),         ROWS(fabrics),      ROWS(target_nvm),
+	ROWS(target_admin), ROWS(first_fabrics), ROWS(zone_actions), ROWS(zone_filters),
+	ROWS(registers),    ROWS(acquires),      ROWS(releases),     ROWS(reservations),
+	ROWS(controllers),  FUNCTION(dump),      FUNCTION(disk),     { 0 },
 };
 
 #define DISK "{@0?disk={disk}, }"
@@ -163,6 +165,7 @@ const struct helper nvme_helpers[] = {
 	PATTERN("nvme_trace_parse_fabrics_cmd", "-nb", lists, "{A[7:0] fabrics}"),
 	PATTERN("nvmet_trace_disk_name", "-b", lists, DISK),
 	PATTERN("nvmet_trace_ctrl_id", "-n", lists, "{A?{A}|_}"),
+	PATTERN("nvmet_trace_ctrl_name", "-n", lists, "{A controllers}"),
 	PATTERN("nvmet_trace_parse_admin_cmd", "-nb", lists, "{A[7:0] target_admin}"),
 	PATTERN("nvmet_trace_parse_nvm_cmd", "-nb", lists, "{A[7:0] target_nvm}"),
 	PATTERN("nvmet_trace_parse_fabrics_cmd", "-nb", lists,
