@@ -102,6 +102,8 @@ class Forms(TextCase):
                 TEXT.replace("\n", "\r"),
                 TEXT.replace("\n", "\n\n"),
                 TEXT.rstrip("\n"),
+                TEXT.replace("  ", "\xa0 "),
+                TEXT.replace("[0", "\033[01;32m[\033[m0"),
                 "\ufeff" + "\n".join(body(TEXT)),
                 "Hello,\n\n" + textwrap.indent(TEXT, "> ") + "\nThanks\n",
                 f"<html>\n<script>\n{'x' * 300000}\n{TEXT}  </script>\n</html>\n",

@@ -2,6 +2,9 @@
 
 #include "base/lines.h"
 
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define USUAL_COLUMNS 64
+
 char *chunk_buffer(void)
 {
 	return calloc(1, CHUNK_SIZE + 2 * READ_SLACK);
@@ -58,6 +61,31 @@ static void undo_quoted_printable(struct chunk *chunk, struct view *line)
 	*to = '\n';
 }
 
+/* Terminals add colours, and web pages no-break spaces. Past the columns, they may be a marker's.
+ */
+static void undo_styling(struct chunk *chunk, struct view *line)
+{
+	char *start = chunk->buffer + (line->data - chunk->buffer), *to = start;
+	size_t columns = MIN(line->size, USUAL_COLUMNS);
+
+	if (!memmem(start, columns, "\033[", 2) && !memmem(start, columns, NO_BREAK_SPACE, 2))
+		return;
+	for (struct view rest = *line; rest.size;) {
+		size_t end = *rest.data == '\033' ? 1 + strspn(rest.data + 1, "[0123456789;") : 0;
+
+		if (end && end < rest.size && strchr("mK", rest.data[end])) {
+			rest = view_after(rest, end + 1);
+		} else if (take_prefix(&rest, NO_BREAK_SPACE)) {
+			*to++ = ' ';
+		} else {
+			*to++ = *rest.data;
+			rest = view_after(rest, 1);
+		}
+	}
+	line->size = (size_t)(to - start);
+	*to = '\n';
+}
+
 bool chunk_take_line(struct chunk *chunk, bool is_mail, struct bare_line *line)
 {
 	line->offset = chunk->offset + (uint64_t)(chunk->rest.data - chunk->buffer);
@@ -65,6 +93,8 @@ bool chunk_take_line(struct chunk *chunk, bool is_mail, struct bare_line *line)
 		return false;
 	if (UNLIKELY(is_mail))
 		undo_quoted_printable(chunk, &line->text);
+	if (UNLIKELY(chunk->may_be_styled || is_mail))
+		undo_styling(chunk, &line->text);
 	unwrap(line);
 	return true;
 }
@@ -119,6 +149,7 @@ bool chunk_read(struct chunk_cursor *cursor, struct chunk *chunk, struct ftd_err
 	}
 	cursor->offset += size;
 	chunk->rest = (struct view){ text, size };
+	chunk->may_be_styled = memchr(text, '\033', size) || memchr(text, *NO_BREAK_SPACE, size);
 	if (chunk->starts_in_line)
 		take_line(&chunk->rest, &(struct view){ 0 });
 	return true;

@@ -17,6 +17,7 @@ struct chunk {
 	uint64_t offset;  /* in the file */
 	struct view rest; /* the lines that have not been taken */
 	bool starts_in_line, precedes_record, is_last;
+	bool may_be_styled; /* with colours, or no-break spaces */
 };
 
 /* Where the next chunk starts. */

@@ -9,9 +9,11 @@ static void put_machine(struct document *doc, const struct ftd_machine *machine)
 {
 	doc_object(doc, "machine");
 	doc_string(if_known(doc, *machine->release), "release", machine->release);
-	doc_number(doc, "long_size", machine->long_size);
-	doc_string(doc, "endian", machine->big_endian ? "big" : "little");
-	doc_number(doc, "page_size", machine->page_size);
+	bool is_text = doc->printout->capture->is_text;
+
+	doc_number(if_known(doc, !is_text), "long_size", machine->long_size);
+	doc_string(if_known(doc, !is_text), "endian", machine->big_endian ? "big" : "little");
+	doc_number(if_known(doc, !is_text), "page_size", machine->page_size);
 	doc_end(doc);
 	doc_string(if_known(on_new_line(doc), *machine->architecture), "architecture",
 	           machine->architecture);

@@ -7,6 +7,12 @@ size_t list_missing(const struct ftd_capture *capture, struct missing *list)
 	bool has_stats = false;
 	size_t count = 0;
 
+	/* The kernel has used its side files already. */
+	if (capture->is_text) {
+		*list = (struct missing){ "stats",
+			                  "records that the kernel dropped are not counted" };
+		return 1;
+	}
 	/* Only ring buffer pages have such counters. */
 	for (size_t i = 0; i < cpu_count(capture); i++)
 		has_stats |= cpu_at(capture, i)->about.has_stats || cpu_at(capture, i)->kind;

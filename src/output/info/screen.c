@@ -29,12 +29,17 @@ static void print_machine(struct report *report)
 	for (size_t i = 0; i < cpu_count(capture); i++)
 		cpus += !i ||
 		        cpu_at(capture, i)->about.number != cpu_at(capture, i - 1)->about.number;
-	printout_paragraph(&report->printout, LABEL_WIDTH,
-	                   "machine   %s%s, %u-bit %s-endian, %zu CPU%s, %u KiB pages",
-	                   *machine->release ? "Linux " : "kernel of unknown version",
-	                   machine->release, 8 * machine->long_size,
-	                   machine->big_endian ? "big" : "little", cpus, cpus == 1 ? "" : "s",
-	                   machine->page_size / 1024);
+	if (capture->is_text)
+		printout_paragraph(&report->printout, LABEL_WIDTH,
+		                   "machine   known only from text, %zu CPU%s", cpus,
+		                   cpus == 1 ? "" : "s");
+	else
+		printout_paragraph(&report->printout, LABEL_WIDTH,
+		                   "machine   %s%s, %u-bit %s-endian, %zu CPU%s, %u KiB pages",
+		                   *machine->release ? "Linux " : "kernel of unknown version",
+		                   machine->release, 8 * machine->long_size,
+		                   machine->big_endian ? "big" : "little", cpus,
+		                   cpus == 1 ? "" : "s", machine->page_size / 1024);
 	printout_paragraph(&report->printout, LABEL_WIDTH, "tracer    %s, on the %s clock",
 	                   machine->tracer, machine->clock);
 }
