@@ -105,7 +105,7 @@ class Forms(TextCase):
                 TEXT.replace("  ", "\xa0 "),
                 TEXT.replace("[0", "\033[01;32m[\033[m0"),
                 "\ufeff" + "\n".join(body(TEXT)),
-                "Hello,\n\n" + textwrap.indent(TEXT, "> ") + "\nThanks\n",
+                "Hello,\n1) kfree(p);\n\n" + textwrap.indent(TEXT, "> ") + "\nThanks\n",
                 f"<html>\n<script>\n{'x' * 300000}\n{TEXT}  </script>\n</html>\n",
                 gzip.compress(TEXT.encode()),
             )

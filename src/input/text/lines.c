@@ -227,7 +227,7 @@ void worker_read_lines(struct text_worker *worker)
 	while (chunk_take_line(chunk, opening->is_quoted_printable, &bare)) {
 		worker->lines++;
 		if (UNLIKELY(!line_parse(next, bare.text, opening->first.form)) ||
-		    UNLIKELY(next->is_graph && !opening->first.is_graph && !*opening->tracer)) {
+		    UNLIKELY(next->is_graph && !is_believable(opening, next))) {
 			read_other(&lines, &bare);
 			continue;
 		}

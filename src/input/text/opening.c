@@ -12,6 +12,16 @@ static bool has_words(struct view text, const char *words)
 	return memmem(text.data, text.size, words, strlen(words));
 }
 
+bool is_believable(const struct text_opening *opening, const struct line *line)
+{
+	if (!line->is_graph || equal(opening->tracer, "function_graph"))
+		return true;
+	if (opening->has_records)
+		return opening->first.is_graph;
+	return line->has_duration || line->has_task || line->has_time ||
+	       has_words(line->text, "        |  ");
+}
+
 static void take_counts(struct text_opening *opening, struct view counts)
 {
 	if (take_number(&counts, 10, &opening->entries) && take_prefix(&counts, "/"))
@@ -83,7 +93,8 @@ bool text_read_opening(const struct raw_file *file, struct text_opening *opening
 		while (chunk_take_line(&chunk, false, &bare)) {
 			if (bare.text.size > MAX_TEXT_LINE)
 				continue;
-			if (line_parse(&opening->first, bare.text, 0)) {
+			if (line_parse(&opening->first, bare.text, 0) &&
+			    is_believable(opening, &opening->first)) {
 				opening->has_records = true;
 				opening->offset = bare.offset;
 				opening->is_console |= bare.is_logged;

@@ -62,12 +62,13 @@ static struct text_event *find_event(struct text_worker *worker, struct view sys
                                      struct view name, struct view body)
 {
 	struct text_reader *reader = worker->reader;
+
+	if (!is_event_name(name))
+		return NULL;
 	struct text_event *own = dictionary_add(&worker->events, name, sizeof(*own));
 
 	if (LIKELY(own && own->shape.id))
 		return own;
-	if (!is_event_name(name))
-		return NULL;
 	struct shape *shape = own ? shared_shape(worker, name) : out_of_memory(worker);
 
 	if (!shape)

@@ -7,10 +7,10 @@
 
 static void put_machine(struct document *doc, const struct ftd_machine *machine)
 {
-	doc_object(doc, "machine");
-	doc_string(if_known(doc, *machine->release), "release", machine->release);
 	bool is_text = doc->printout->capture->is_text;
 
+	doc_object(doc, "machine");
+	doc_string(if_known(doc, *machine->release), "release", machine->release);
 	doc_number(if_known(doc, !is_text), "long_size", machine->long_size);
 	doc_string(if_known(doc, !is_text), "endian", machine->big_endian ? "big" : "little");
 	doc_number(if_known(doc, !is_text), "page_size", machine->page_size);
