@@ -96,7 +96,7 @@ class Recorded(Why):
     def test_healthy_runs_have_none(self):
         for capture in *HEALTHY, *(path for path in all_fixtures() if not path.name.endswith(("stall", "locks"))):
             self.assertEqual(self.found(capture), [], capture)
-        self.assertRegex(self.text("why", HEALTHY[0]), r"\ANothing stands out\.\n")
+        self.assertEqual(self.text("why", HEALTHY[0]), "Nothing stands out.\n")
 
     def test_it_fits_a_screen_and_its_options_select_the_tasks(self):
         for name in RECORDED:
@@ -246,7 +246,7 @@ class Stalls(Why):
             scene = self.scene(story.cpus[ANT], [after_loss(tick(800 * MS, 0)), tick(900 * MS, 0)])
             self.assertEqual(self.found(scene), expected)
             self.assertEqual("inferred" in self.text("why", scene), bool(expected))
-            self.assertIn("lost", " ".join(self.answer("why", scene)["blind"]))
+            self.assertRegex(" ".join(self.answer("why", scene)["blind"]), "were lost.* has not run since")
 
     def test_a_clock_that_counts_has_no_long_waits(self):
         story = Story(ANT)

@@ -378,6 +378,8 @@ static bool lacks_site(const struct diagnosis *diagnosis, enum condition state, 
 struct blind_spots find_blind_spots(const struct model *model, const struct diagnosis *diagnosis)
 {
 	bool has_switches = model_has_switches(model);
+	bool has_gaps = diagnosis->last_gap || model->blind_lanes;
+	bool lacks_holder = diagnosis->count && diagnosis->findings->trouble == TROUBLE_LOCKED;
 	const struct {
 		bool applies;
 		const char *sentence;
@@ -390,9 +392,10 @@ struct blind_spots find_blind_spots(const struct model *model, const struct diag
 		  "Only some tasks' switches are recorded, so most stalls cannot be seen; trace all tasks." },
 		{ has_switches && !(model->begun & KIND(WAKEUP)),
 		  "No wake-up is recorded, so who waits for whom is not known; enable sched:sched_waking." },
-		{ diagnosis->last_gap || model->blind_lanes,
+		{ has_gaps,
 		  "Records were lost, as when a buffer wraps or fills, and a wait that crosses such a gap is not measured." },
-		{ has_switches && !diagnosis->listed->tasks.count,
+		/* True of any trace, so said only where there is a sign of such a task. */
+		{ has_switches && !diagnosis->listed->tasks.count && (has_gaps || lacks_holder),
 		  "A task that has not run since the trace began is not seen; 'ftdecode save' and crash dumps list those." },
 		{ lacks_site(diagnosis, CONDITION_BLOCKED, true) ||
 		          lacks_site(diagnosis, CONDITION_SLEEPING, false),
