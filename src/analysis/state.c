@@ -26,14 +26,19 @@ static uint64_t rank(unsigned class, uint64_t age)
 }
 
 /*
- * The highest come first: tasks that are not asleep, by age; unknown ones that last were not, the
- * blocked and then the latest; sleepers with a span open; and the other sleepers.
+ * The highest come first: the first finding's chain; tasks that are not asleep, by age; unknown
+ * ones that last were not, the blocked and then the latest; sleepers with a span open; the rest.
  */
 static uint64_t suspicion_of(const struct state *state, const struct task_state *task)
 {
 	const struct ftd_span *inside[] = { task->marker, task->work, task->call, task->syscall };
+	const struct finding *first = state->diagnosis->findings;
 	uint64_t age = state_age(state, task->since);
 
+	for (size_t i = 0; state->diagnosis->count && i < first->length; i++) {
+		if (first->chain[i].task.pid == task->task->pid)
+			return rank(5, i); /* the cause comes first */
+	}
 	if (is_active(task->condition))
 		return rank(4, task->condition == CONDITION_RUNNING ? age / RUN_DISCOUNT : age);
 	if (is_active(task->last_condition))

@@ -29,6 +29,12 @@ struct busy_period {
 	struct wait_site site;
 };
 
+struct long_waits {
+	struct wait past[PAST_WAITS]; /* a ring */
+	uint32_t count;
+	struct wait throttled; /* from the first such wait to the last */
+};
+
 struct lock_range {
 	uint64_t first, last;
 	bool is_shared;
@@ -46,16 +52,14 @@ struct watched_task {
 	bool is_kernel_thread, is_reported;
 
 	struct wait wait;
-	struct wait past[PAST_WAITS]; /* a ring of the long ones */
-	uint32_t past_count;
+	struct long_waits *long_waits; /* NULL before the first, as most tasks have none */
 	struct busy_period busy;
-	struct wait_history places[PLACES];
+	struct wait_history *places;   /* PLACES of them; NULL before its first sleep ends */
 	uint32_t sleeps, timed_sleeps; /* in state S, and those that an interrupt ended */
 	struct timed_out {
 		uint64_t place, since; /* 0 unless its last sleep was a timeout */
 		int32_t asked;
 	} timed_out;
-	struct wait throttled; /* from the first such wait to the last */
 	uint64_t throttled_time;
 
 	/* Where it will wait if it sleeps now: in its system call, and for a lock within that. */
@@ -197,8 +201,9 @@ void lock_add_holders(const struct why *why, const struct watched_task *task, st
 /* Timeouts in a row are one wait, in a place where a task usually comes first. */
 void history_resume_wait(struct watched_task *task);
 /* `waker` is 0 for an interrupt. */
-void history_note_wait(struct watched_task *task, const struct wait *wait, int32_t waker);
-void history_note_waking(const struct why *why, struct watched_task *task,
+void history_note_wait(struct why *why, struct watched_task *task, const struct wait *wait,
+                       int32_t waker);
+void history_note_waking(struct why *why, struct watched_task *task,
                          const struct watched_task *woken);
 /* The task is about to write to the descriptor of its call. */
 void history_note_sending(const struct why *why, struct watched_task *task);
@@ -219,7 +224,7 @@ struct cpu_share share_of_cpu(const struct why *why, const struct watched_task *
 /* ---- chains.c: whether a wait is wrong ---- */
 
 void chain_judge(struct why *why, const struct watched_task *task, const struct wait *wait);
-/* Makes a finding of the waits in task->throttled if they add up to one, and forgets them. */
+/* Makes a finding of its throttled waits if they add up to one, and forgets them. */
 void chain_judge_throttling(struct why *why, struct watched_task *task);
 /* Appends a link, which the chain must have room for. */
 struct chain_link *chain_add(struct finding *finding, const struct watched_task *task,

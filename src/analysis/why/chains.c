@@ -304,9 +304,10 @@ void chain_judge_throttling(struct why *why, struct watched_task *task)
 	uint64_t time = task->throttled_time;
 
 	task->throttled_time = 0;
-	if (time >= STALL && IS_SHARE(time, wait_length(&task->throttled), THROTTLED_PERCENT))
+	if (time >= STALL &&
+	    IS_SHARE(time, wait_length(&task->long_waits->throttled), THROTTLED_PERCENT))
 		finding_add_for(
 			why,
 			&(struct finding){ TROUBLE_THROTTLED, .lost = time, .pile.total = time },
-			task, &task->throttled);
+			task, &task->long_waits->throttled);
 }

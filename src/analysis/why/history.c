@@ -29,18 +29,23 @@ static size_t find_place(const struct watched_task *task, uint64_t key)
 static const struct wait_history *read_history(const struct watched_task *task, uint64_t key)
 {
 	static const struct wait_history none;
-	const struct wait_history *history = &task->places[find_place(task, key)];
+	const struct wait_history *history =
+		task->places ? &task->places[find_place(task, key)] : &none;
 
 	return history->key == key ? history : &none;
 }
 
-static struct wait_history *update_history(struct watched_task *task, uint64_t key, uint64_t time)
+/* NULL if memory runs out. */
+static struct wait_history *update_history(struct why *why, struct watched_task *task, uint64_t key)
 {
+	if (!task->places &&
+	    !(task->places = allocated(why, calloc(PLACES, sizeof(*task->places)))))
+		return NULL;
 	struct wait_history *history = &task->places[find_place(task, key)];
 
 	if (history->key != key)
 		*history = (struct wait_history){ .key = key };
-	history->last_time = time;
+	history->last_time = why->now;
 	return history;
 }
 
@@ -54,10 +59,14 @@ void history_resume_wait(struct watched_task *task)
 	}
 }
 
-void history_note_wait(struct watched_task *task, const struct wait *wait, int32_t waker)
+void history_note_wait(struct why *why, struct watched_task *task, const struct wait *wait,
+                       int32_t waker)
 {
 	struct wait_history *history =
-		update_history(task, place_key(&wait->site, wait->state), wait->until);
+		update_history(why, task, place_key(&wait->site, wait->state));
+
+	if (!history)
+		return;
 	bool is_timeout = !waker &&
 	                  (wait->site.kind == WAIT_POLL || wait->site.kind == WAIT_CONDITION) &&
 	                  wait->site.call && history->by_tasks >= EARLIER_WAITS &&
@@ -81,14 +90,15 @@ void history_note_wait(struct watched_task *task, const struct wait *wait, int32
 	top_tasks_add(&history->peers, waker, 1);
 }
 
-void history_note_waking(const struct why *why, struct watched_task *task,
+void history_note_waking(struct why *why, struct watched_task *task,
                          const struct watched_task *woken)
 {
+	struct wait_history *history = NULL;
+
 	if (is_for_peer(task->call.kind) && !woken->is_kernel_thread)
-		top_tasks_add(
-			&update_history(task, place_key(&task->call, CONDITION_SLEEPING), why->now)
-				 ->peers,
-			woken->is.pid, 1);
+		history = update_history(why, task, place_key(&task->call, CONDITION_SLEEPING));
+	if (history)
+		top_tasks_add(&history->peers, woken->is.pid, 1);
 	/* Reading wakes a writer that waits for room, which is no request. */
 	if (task->call.kind == WAIT_RECEIVE || is_sending_signal(task))
 		return;

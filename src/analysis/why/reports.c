@@ -12,6 +12,7 @@
 #define FRAMES_TEXT 4096
 #define MAX_REPORTS 1024
 #define MESSAGE_SIZE 256
+#define QUOTED_SIZE 120
 
 /* A panic with one of these words is only the messenger. */
 #define MESSENGERS                                                                                 \
@@ -123,7 +124,8 @@ void report_note_message(struct why *why, uint64_t time, struct view text)
 		return;
 	at = message + strspn(message, " ");
 	struct notable *notable =
-		notable_add(why, BEARS_ON_ALL, NULL, "the kernel logged \"%.120s\"", at);
+		notable_add(why, BEARS_ON_ALL, NULL, "the kernel logged \"%.*s%s\"", QUOTED_SIZE,
+	                    at, strlen(at) > QUOTED_SIZE ? "..." : "");
 
 	notable->period = (struct period){ time, time };
 }

@@ -171,7 +171,14 @@ void suspects_find(const struct why *why, const struct watched_task *task, struc
 		memset(wait->suspects, 0, sizeof(wait->suspects));
 		suspect_add(wait, waker.pid, is_holder ? BASIS_HOLDER : waker.basis);
 	} else if (is_lock(site->kind) && wait->suspects[0].basis != BASIS_HOLDER) {
-		suspect_add(wait, find_only(why, may_hold, task, wait), BASIS_ELIMINATION);
+		const struct watched_task *taker = watched_find(why, wait->suspects[0].pid);
+		const struct watched_task *stuck =
+			watched_find(why, find_only(why, may_hold, task, wait));
+
+		/* A taker that has not moved since is likelier than another lock's waiter. */
+		if (stuck && !(taker && taker->wait.since <= wait->since + LONG_WAIT &&
+		               is_lock(stuck->wait.site.kind)))
+			suspect_add(wait, stuck->is.pid, BASIS_ELIMINATION);
 	}
 }
 

@@ -20,6 +20,8 @@ static void forget(struct why *why, struct watched_task *task)
 {
 	map_remove_pointer(&why->tasks, (uint32_t)task->is.pid);
 
+	free(task->long_waits);
+	free(task->places);
 	free(task);
 }
 
@@ -77,9 +79,20 @@ void watched_free_all(struct why *why)
 
 /* ---- The past ---- */
 
-static void remember(struct watched_task *task, const struct wait *wait)
+/* NULL if memory runs out. */
+static struct long_waits *long_waits_of(struct why *why, struct watched_task *task)
 {
-	task->past[task->past_count++ % PAST_WAITS] = *wait;
+	if (!task->long_waits)
+		task->long_waits = allocated(why, calloc(1, sizeof(*task->long_waits)));
+	return task->long_waits;
+}
+
+static void remember(struct why *why, struct watched_task *task, const struct wait *wait)
+{
+	struct long_waits *waits = long_waits_of(why, task);
+
+	if (waits)
+		waits->past[waits->count++ % PAST_WAITS] = *wait;
 }
 
 static void add_to_busy_period(struct busy_period *busy, const struct wait *wait)
@@ -129,12 +142,12 @@ static struct wait summarize(const struct watched_task *task, struct busy_period
 	return wait;
 }
 
-static void end_busy_period(const struct why *why, struct watched_task *task)
+static void end_busy_period(struct why *why, struct watched_task *task)
 {
 	if (task->busy.since && UNLIKELY(task->busy.since + LONG_WAIT <= why->now)) {
 		struct wait summary = summarize(task, task->busy, why->now);
 
-		remember(task, &summary);
+		remember(why, task, &summary);
 	}
 	task->busy.since = 0;
 }
@@ -150,7 +163,9 @@ static bool covers_half(const struct wait *wait, struct period period)
 static bool find_past(const struct watched_task *task, struct period period, bool is_summary,
                       struct wait *wait)
 {
-	for (const struct wait *past = task->past; past < task->past + PAST_WAITS; past++) {
+	for (size_t i = 0; task->long_waits && i < PAST_WAITS; i++) {
+		const struct wait *past = &task->long_waits->past[i];
+
 		if (past->is_summary == is_summary && covers_half(past, period)) {
 			*wait = *past;
 			return true;
@@ -274,9 +289,9 @@ static void end_sleep(struct why *why, struct watched_task *task, struct suspect
 
 	if (UNLIKELY(wait_length(wait) >= LONG_WAIT)) {
 		suspects_find(why, task, wait, waker);
-		remember(task, wait);
+		remember(why, task, wait);
 	}
-	history_note_wait(task, wait, waker.pid);
+	history_note_wait(why, task, wait, waker.pid);
 	if (!task->timed_out.since)
 		chain_judge(why, task, wait);
 
@@ -291,12 +306,16 @@ static void end_sleep(struct why *why, struct watched_task *task, struct suspect
 
 static void add_throttled_wait(struct why *why, struct watched_task *task, const struct wait *wait)
 {
-	if (task->throttled.until + THROTTLED_PAUSE < wait->since)
+	struct long_waits *waits = long_waits_of(why, task);
+
+	if (!waits)
+		return;
+	if (waits->throttled.until + THROTTLED_PAUSE < wait->since)
 		chain_judge_throttling(why, task);
 	if (!task->throttled_time)
-		task->throttled = *wait;
-	task->throttled.until = wait->until;
-	task->throttled.is_open = wait->is_open;
+		waits->throttled = *wait;
+	waits->throttled.until = wait->until;
+	waits->throttled.is_open = wait->is_open;
 	task->throttled_time += wait_length(wait);
 	why->last_throttled = why->now;
 }
@@ -309,7 +328,7 @@ static void end_runnable(struct why *why, struct watched_task *task, const struc
 		return;
 	wait->share = share_of_cpu(why, task, span, ((const struct open_span *)span)->queue);
 	if (wait_length(wait) >= LONG_WAIT)
-		remember(task, wait);
+		remember(why, task, wait);
 	if (wait->share.is_throttled)
 		add_throttled_wait(why, task, wait);
 	else

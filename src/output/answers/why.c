@@ -29,7 +29,8 @@ struct why_answer {
 
 /* ---- Text ---- */
 
-static void print_options(struct printout *printout, const struct finding *finding)
+static void print_options(struct printout *printout, const struct finding *finding,
+                          uint64_t first_time)
 {
 	struct period period = finding->period;
 	struct text *out = &printout->text;
@@ -54,7 +55,7 @@ static void print_options(struct printout *printout, const struct finding *findi
 			period.first = MIN(period.first, notable->period.first);
 	}
 	if (period.first == period.last)
-		period.first -= MIN(period.first, NS_PER_SECOND);
+		period.first -= MIN(period.first - MIN(first_time, period.first), NS_PER_SECOND);
 	text_puts(out, "  see:");
 	if (finding->trouble == TROUBLE_STORM)
 		text_printf(out, " --cpu %u", finding->pile.cpu);
@@ -77,7 +78,7 @@ void print_finding(struct printout *printout, const struct diagnosis *diagnosis,
 		            line.data);
 		printout_end_paragraph(printout, 4, is_first ? COLOR_WORST : COLOR_NONE);
 	}
-	print_options(printout, &diagnosis->findings[index]);
+	print_options(printout, &diagnosis->findings[index], diagnosis->period.first);
 }
 
 static int compare_shares(const void *a, const void *b)
