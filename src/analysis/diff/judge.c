@@ -1,7 +1,7 @@
 /* Tells a change from the noise between two runs that are alike, and ranks the changes. */
 #include "analysis/diff/diff.h"
 
-/* The thresholds. docs/diff.md lists them too. */
+/* The thresholds. docs/diff.md gives their gist. */
 #define GROWTH 2           /* of a total or a count, and of its rate as well */
 #define COUNT_STEP 20      /* the least difference of two counts */
 #define COUNT_DEVIATIONS 5 /* and in standard deviations */
