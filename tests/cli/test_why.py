@@ -186,6 +186,16 @@ class Stalls(Why):
         self.assertEqual([(link["pid"], link["link"]) for link in finding["chain"]], [(ANT, "likely"), (CAT, None)])
         self.assertIn("Also held up: bee-12", finding["summary"])
 
+    def test_a_sleeping_taker_is_a_likelier_holder_than_another_locks_waiter(self):
+        story = Story(ANT, BEE, CAT)
+        for taker, address in (CAT, 0x5000), (BEE, 0x6000):
+            story.futex(100, taker, PRIVATE_WAKE, 1, address)
+        for waiter, address in (BEE, 0x5000), (ANT, 0x6000):
+            story.futex(300, waiter, PRIVATE_WAIT, 2, address)
+            story.sleep(310, waiter)
+        story.sleep(200, CAT)
+        self.assertEqual(self.told(story, 900 * MS), [("lock-held", [ANT, BEE, CAT])])
+
     def test_timeouts_in_a_row_are_one_wait(self):
         story = Story(ANT, BEE)
         for start in range(100, 500, 100):
@@ -327,7 +337,7 @@ class Reports(Why):
             [tasks[0][key] for key in ("pid", "state", "elapsed", "stack")],
             [41, "blocked", 11 * built.SECOND, ["percpu_rwsem_wait+0x1/0x9", "vfs_write+0x2/0x9"]],
         )
-        self.assertEqual({task["pid"] for task in tasks}, {ANT, 40, 41, 42})
+        self.assertEqual([task["pid"] for task in tasks], [41, 40, ANT, 42], "the chain comes first")
 
     def test_a_watchdog_is_only_the_messenger(self):
         log = self.log(

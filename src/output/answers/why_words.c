@@ -69,14 +69,17 @@ static const char *state_of(const struct finding *finding, const struct chain_li
 
 static void put_site(struct text *out, const struct wait_site *site)
 {
+	const char *comma = site->call ? "," : "";
+
 	if (site->call)
 		text_printf(out, " in %s", site->call);
 	if (site->noun)
 		text_printf(out,
-		            ends_with(site->noun, "descriptor") ? ", for %s %ju" : ", for %s 0x%jx",
-		            site->noun, (uintmax_t)site->object);
+		            ends_with(site->noun, "descriptor") ? "%s for %s %ju"
+		                                                : "%s for %s 0x%jx",
+		            comma, site->noun, (uintmax_t)site->object);
 	else if (is_lock(site->kind))
-		text_puts(out, ", for a lock");
+		text_printf(out, "%s for a lock", comma);
 	if (!site->stack)
 		return;
 	const char *frames = site->stack->text, *end = frames;
