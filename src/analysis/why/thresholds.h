@@ -1,4 +1,4 @@
-/* Every figure that decides whether something is a finding. docs/why.md lists them too. */
+/* Every figure that decides whether something is a finding. docs/why.md lists the main ones. */
 #pragma once
 
 #define MILLISECONDS(count) (1000000ULL * (count))
