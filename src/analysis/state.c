@@ -37,7 +37,7 @@ static uint64_t suspicion_of(const struct state *state, const struct task_state 
 
 	for (size_t i = 0; state->diagnosis->count && i < first->length; i++) {
 		if (first->chain[i].task.pid == task->task->pid)
-			return rank(5, i); /* the cause comes first */
+			return rank(5, MAX_CHAIN - i);
 	}
 	if (is_active(task->condition))
 		return rank(4, task->condition == CONDITION_RUNNING ? age / RUN_DISCOUNT : age);

@@ -334,10 +334,10 @@ class Reports(Why):
     def test_state_lists_them(self):
         tasks = self.answer("state", self.quiet(tasks=self.TASKS))["tasks"]
         self.assertEqual(
-            [tasks[0][key] for key in ("pid", "state", "elapsed", "stack")],
+            [tasks[1][key] for key in ("pid", "state", "elapsed", "stack")],
             [41, "blocked", 11 * built.SECOND, ["percpu_rwsem_wait+0x1/0x9", "vfs_write+0x2/0x9"]],
         )
-        self.assertEqual([task["pid"] for task in tasks], [41, 40, ANT, 42], "the chain comes first")
+        self.assertEqual([task["pid"] for task in tasks], [40, 41, ANT, 42], "the chain comes first")
 
     def test_a_watchdog_is_only_the_messenger(self):
         log = self.log(
