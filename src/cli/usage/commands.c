@@ -15,7 +15,7 @@ const struct command commands[] = {
 	  .help =
 	"Examples:\n"
 	"  ftdecode CAPTURE | less        the kernel's own text. CAPTURE is a folder, a\n"
-	"                                 trace.dat, vmcore, perf.data, an archive, or -\n"
+	"                                 trace.dat, vmcore, perf.data, text, tar, or -\n"
 	"  ftdecode CAPTURE -o FILE       .txt .jsonl .csv .pftrace .json .dat, + .zst\n"
 	"  ftdecode --cpu-dir per_cpu/ --formats events/ -e 'sched:*' --last 2s\n"
 	"  ftdecode why CAPTURE           what went wrong, from the victim to the cause\n"
