@@ -83,11 +83,13 @@ bool contents_keep(struct contents *contents, void (*release)(void *object), voi
 
 struct source *source_open(const struct contents_cpu *cpu, struct raw_io *io, size_t read_ahead)
 {
-	struct source *source = cpu->kind->open(cpu->origin, io, read_ahead);
+	struct source *source = calloc(1, cpu->kind->size);
 
 	if (source)
-		*source = (struct source){ cpu->kind, io };
-	else
+		*source = (struct source){ .kind = cpu->kind, .cpu = cpu, .io = io };
+	if (source && cpu->kind->open && !cpu->kind->open(source, read_ahead))
+		source_close(&source);
+	if (!source)
 		error_no_memory(&io->error);
 	return source;
 }

@@ -63,15 +63,19 @@ struct bookmark {
 /* The first member of each kind's own struct. */
 struct source {
 	const struct source_kind *kind;
-	struct raw_io *io; /* the opener's; a failure sticks in it */
+	const struct contents_cpu *cpu;
+	struct raw_io *io;     /* the opener's; a failure sticks in it */
+	struct bookmark place; /* for a kind that has no `tell` and `resume` */
 };
 
 struct source_kind {
-	/* At the start. It may buffer `read_ahead` bytes. NULL if memory runs out. */
-	struct source *(*open)(void *origin, struct raw_io *io, size_t read_ahead);
-	void (*close)(struct source *source);
+	size_t size; /* of its own struct, which starts zeroed but for the first member */
 	/* False at the end, and after a failure. It may block only after a pending batch. */
 	bool (*next)(struct source *source, struct batch *batch);
+
+	/* These may be NULL. `open` may buffer `read_ahead` bytes, and fails if memory runs out. */
+	bool (*open)(struct source *source, size_t read_ahead);
+	void (*close)(struct source *source); /* frees what it holds, also if `open` failed */
 	struct bookmark (*tell)(const struct source *source);
 	/* Goes on exactly as the source that made the bookmark did. */
 	void (*resume)(struct source *source, const struct bookmark *bookmark);
@@ -91,18 +95,22 @@ static inline bool source_next(struct source *source, struct batch *batch)
 
 static inline struct bookmark source_tell(const struct source *source)
 {
-	return source->kind->tell(source);
+	return source->kind->tell ? source->kind->tell(source) : source->place;
 }
 
 static inline void source_resume(struct source *source, const struct bookmark *bookmark)
 {
-	source->kind->resume(source, bookmark);
+	if (source->kind->resume)
+		source->kind->resume(source, bookmark);
+	else
+		source->place = *bookmark;
 }
 
 /* Takes the variable, so that it serves as a cleanup function. It may hold NULL. */
 static inline void source_close(struct source **source)
 {
-	if (*source)
+	if (*source && (*source)->kind->close)
 		(*source)->kind->close(*source);
+	free(*source);
 	*source = NULL;
 }

@@ -172,18 +172,13 @@ static bool exported_next(struct source *source, struct batch *batch)
 	return true;
 }
 
-static struct source *exported_open(void *origin, struct raw_io *io, size_t read_ahead)
+static bool exported_open(struct source *source, size_t read_ahead)
 {
-	struct export_source *exported = calloc(1, sizeof(*exported));
+	struct export_source *exported = (struct export_source *)source;
 
-	if (!exported)
-		return NULL;
-	exported->origin = origin;
-	exported->inner = source_open(&exported->origin->inner, io, read_ahead);
-	if (exported->inner)
-		return &exported->source;
-	free(exported);
-	return NULL;
+	exported->origin = source->cpu->origin;
+	exported->inner = source_open(&exported->origin->inner, source->io, read_ahead);
+	return exported->inner;
 }
 
 static void exported_close(struct source *source)
@@ -192,7 +187,6 @@ static void exported_close(struct source *source)
 
 	source_close(&exported->inner);
 	free(exported->comms);
-	free(exported);
 }
 
 static struct source *inner_of(const struct source *source)
@@ -222,6 +216,7 @@ static bool exported_sample_time(struct source *source, uint64_t offset, uint64_
 }
 
 static const struct source_kind exported_kind = {
+	.size = sizeof(struct export_source),
 	.open = exported_open,
 	.close = exported_close,
 	.next = exported_next,

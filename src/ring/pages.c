@@ -5,34 +5,28 @@
 
 struct page_origin {
 	const struct ring *ring;
-	const struct contents_cpu *cpu;
 	struct search_memo memo;
 };
 
 struct page_source {
 	struct source source;
 	struct scanner scanner;
-	const struct contents_cpu *cpu;
 	size_t next_flaw;
 };
 
-static struct source *open_pages(void *argument, struct raw_io *io, size_t read_ahead)
+static bool open_pages(struct source *source, size_t read_ahead)
 {
-	struct page_origin *origin = argument;
-	struct page_source *pages = calloc(1, sizeof(*pages));
+	struct page_origin *origin = source->cpu->origin;
+	struct scanner *scanner = &((struct page_source *)source)->scanner;
 
-	if (!pages)
-		return NULL;
-	scanner_init(&pages->scanner, origin->ring, &origin->cpu->pages, io, read_ahead);
-	pages->scanner.memo = &origin->memo;
-	pages->cpu = origin->cpu;
-	return &pages->source;
+	scanner_init(scanner, origin->ring, &source->cpu->pages, source->io, read_ahead);
+	scanner->memo = &origin->memo;
+	return true;
 }
 
 static void close_pages(struct source *source)
 {
 	scanner_free(&((struct page_source *)source)->scanner);
-	free(source);
 }
 
 static struct bookmark tell(const struct source *source)
@@ -67,8 +61,8 @@ static void jump(struct source *source, uint64_t offset)
 	struct page_source *pages = (struct page_source *)source;
 
 	scanner_jump(&pages->scanner, offset);
-	for (pages->next_flaw = 0; pages->next_flaw < pages->cpu->flaw_count &&
-	                           pages->cpu->flaws[pages->next_flaw].offset < offset;)
+	for (pages->next_flaw = 0; pages->next_flaw < source->cpu->flaw_count &&
+	                           source->cpu->flaws[pages->next_flaw].offset < offset;)
 		pages->next_flaw++;
 }
 
@@ -157,7 +151,7 @@ static bool next(struct source *source, struct batch *batch)
 {
 	struct page_source *pages = (struct page_source *)source;
 	const struct time_map *map = &pages->scanner.ring->time_map;
-	const struct contents_cpu *cpu = pages->cpu;
+	const struct contents_cpu *cpu = source->cpu;
 
 	if (!scan_up_to(pages,
 	                pages->next_flaw < cpu->flaw_count ? &cpu->flaws[pages->next_flaw] : NULL,
@@ -174,8 +168,14 @@ static bool next(struct source *source, struct batch *batch)
 bool pages_attach(struct contents_cpu *cpu, const struct ring *ring, struct arena *arena,
                   struct ftd_error *error)
 {
-	static const struct source_kind kind = { open_pages, close_pages, next,       tell,
-		                                 resume,     jump,        sample_time };
+	static const struct source_kind kind = { sizeof(struct page_source),
+		                                 next,
+		                                 open_pages,
+		                                 close_pages,
+		                                 tell,
+		                                 resume,
+		                                 jump,
+		                                 sample_time };
 	struct page_origin *origin = arena_alloc(arena, sizeof(*origin));
 
 	if (!origin ||
@@ -183,7 +183,6 @@ bool pages_attach(struct contents_cpu *cpu, const struct ring *ring, struct aren
 	     !(origin->memo.searches = arena_alloc(arena, MEMO_SEARCHES * sizeof(struct search)))))
 		return error_no_memory(error);
 	origin->ring = ring;
-	origin->cpu = cpu;
 	cpu->kind = &kind;
 	cpu->origin = origin;
 	return true;

@@ -160,8 +160,7 @@ static void judge_times(struct page_list *list)
 	}
 }
 
-static bool add_cpus(struct contents *contents, const struct page_list *list,
-                     struct ftd_error *error)
+static bool add_cpus(struct contents *contents, struct page_list *list, struct ftd_error *error)
 {
 	uint64_t sizes[CPU_LIMIT] = { 0 };
 
@@ -170,15 +169,12 @@ static bool add_cpus(struct contents *contents, const struct page_list *list,
 	for (uint32_t number = 0; number < CPU_LIMIT; number++) {
 		if (!sizes[number] && number >= contents->possible_cpus)
 			continue;
-		struct hongmeng_origin *origin = arena_alloc(&contents->arena, sizeof(*origin));
-		struct contents_cpu *cpu =
-			origin ? contents_add_cpu(contents, number, error) : NULL;
+		struct contents_cpu *cpu = contents_add_cpu(contents, number, error);
 
 		if (!cpu)
-			return origin ? false : error_no_memory(error);
-		*origin = (struct hongmeng_origin){ list, (uint8_t)number };
+			return false;
 		cpu->kind = &hongmeng_kind;
-		cpu->origin = origin;
+		cpu->origin = list;
 		cpu->pages.size = sizes[number];
 	}
 	return true;

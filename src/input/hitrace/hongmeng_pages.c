@@ -24,37 +24,18 @@ void hongmeng_walk_page(struct hongmeng_page *page, uint32_t size)
 }
 
 struct hongmeng_source {
-	struct source base;
-	struct hongmeng_origin origin;
-	size_t next; /* in the list */
-	uint64_t offset;
+	struct source base; /* the state of its place is an index in the list */
 	struct hongmeng_page page;
 };
-
-static struct source *open_source(void *origin, struct raw_io *io, size_t read_ahead)
-{
-	struct hongmeng_source *source = calloc(1, sizeof(*source));
-
-	(void)io;
-	(void)read_ahead;
-	if (!source)
-		return NULL;
-	source->origin = *(struct hongmeng_origin *)origin;
-	return &source->base;
-}
-
-static void close_source(struct source *source)
-{
-	free(source);
-}
 
 static bool read_page(struct hongmeng_source *source, const struct listed_page *listed,
                       struct batch *batch)
 {
+	const struct page_list *list = source->base.cpu->origin;
 	struct hongmeng_page *page = &source->page;
 
-	if (!raw_read(source->base.io, source->origin.list->file, listed->offset, page->bytes,
-	              listed->size, listed->size))
+	if (!raw_read(source->base.io, list->file, listed->offset, page->bytes, listed->size,
+	              listed->size))
 		return false;
 	memset(page->bytes + listed->size, 0, READ_SLACK);
 	hongmeng_walk_page(page, listed->size);
@@ -70,54 +51,33 @@ static bool read_page(struct hongmeng_source *source, const struct listed_page *
 
 static bool next_batch(struct source *base, struct batch *batch)
 {
-	struct hongmeng_source *source = (struct hongmeng_source *)base;
-	const struct page_list *list = source->origin.list;
+	const struct page_list *list = base->cpu->origin;
+	struct bookmark *place = &base->place;
 
-	while (source->next < list->pages.count && !base->io->error.code) {
-		const struct listed_page *listed = &list->pages.items[source->next++];
+	while (place->state[0] < list->pages.count && !base->io->error.code) {
+		const struct listed_page *listed = &list->pages.items[place->state[0]++];
 
-		if (listed->cpu != source->origin.cpu) {
+		if (listed->cpu != base->cpu->about.number) {
 			if (!listed->damage)
 				continue;
-			/* The CPUs' pages are interleaved, so what is gone may have been any CPU's.
-			 */
-			*batch = (struct batch){ .offset = source->offset++,
+			/* CPUs' pages are interleaved, so what is gone may be any CPU's. */
+			*batch = (struct batch){ .offset = place->offset++,
 				                 .size = 1,
 				                 .flaw.damage = DAMAGE_GAP };
 			return true;
 		}
-		*batch = (struct batch){ .offset = source->offset,
+		*batch = (struct batch){ .offset = place->offset,
 			                 .size = MAX(listed->size, 1),
 			                 .time = listed->time,
 			                 .wild = listed->is_wild };
-		source->offset += batch->size;
+		place->offset += batch->size;
 		if (listed->is_page)
-			return read_page(source, listed, batch);
+			return read_page((struct hongmeng_source *)base, listed, batch);
 		batch->flaw = (struct flaw){ listed->damage, listed->offset, listed->size };
 		return true;
 	}
 	return false;
 }
 
-static struct bookmark tell(const struct source *base)
-{
-	const struct hongmeng_source *source = (const struct hongmeng_source *)base;
-
-	return (struct bookmark){ source->offset, { source->next } };
-}
-
-static void resume(struct source *base, const struct bookmark *bookmark)
-{
-	struct hongmeng_source *source = (struct hongmeng_source *)base;
-
-	source->offset = bookmark->offset;
-	source->next = (size_t)bookmark->state[0];
-}
-
-const struct source_kind hongmeng_kind = {
-	.open = open_source,
-	.close = close_source,
-	.next = next_batch,
-	.tell = tell,
-	.resume = resume,
-};
+const struct source_kind hongmeng_kind = { .size = sizeof(struct hongmeng_source),
+	                                   .next = next_batch };

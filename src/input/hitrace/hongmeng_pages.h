@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include "base/list.h"
-#include "contents/source.h"
+#include "contents/contents.h"
 #include "input/hitrace/sections.h"
 
 #define HONGMENG_ROOM_AT 8
@@ -30,11 +29,6 @@ struct page_list {
 	uint32_t cpu_limit;
 };
 
-struct hongmeng_origin {
-	const struct page_list *list;
-	uint8_t cpu;
-};
-
 struct hongmeng_page {
 	uint8_t bytes[HITRACE_PAGE_SIZE + READ_SLACK];
 	struct entry entries[HITRACE_PAGE_SIZE / (HONGMENG_ENTRY_SIZE + 4)];
@@ -45,4 +39,4 @@ struct hongmeng_page {
 /* Finds the whole records in the first `size` bytes. */
 void hongmeng_walk_page(struct hongmeng_page *page, uint32_t size);
 
-extern const struct source_kind hongmeng_kind;
+extern const struct source_kind hongmeng_kind; /* its origin is the struct page_list */

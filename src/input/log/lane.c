@@ -31,54 +31,17 @@ bool log_add_format(struct contents *contents, struct ftd_error *error)
 	                           error);
 }
 
-struct log_source {
-	struct source source;
-	const struct batch *batch;
-	struct bookmark place;
-};
-
-static struct source *log_source_open(void *batch, struct raw_io *io, size_t read_ahead)
+/* Its origin is the one batch that it has. */
+static bool next_batch(struct source *source, struct batch *batch)
 {
-	struct log_source *log = calloc(1, sizeof(*log));
-
-	(void)io, (void)read_ahead;
-	if (log)
-		log->batch = batch;
-	return (struct source *)log;
+	*batch = *(const struct batch *)source->cpu->origin;
+	if (source->place.offset >= batch->size)
+		return false;
+	source->place.offset = batch->size;
+	return true;
 }
 
-static void log_source_close(struct source *source)
-{
-	free(source);
-}
-
-static bool log_source_next(struct source *source, struct batch *batch)
-{
-	struct log_source *log = (struct log_source *)source;
-	bool has_more = log->place.offset < log->batch->size;
-
-	*batch = *log->batch;
-	log->place.offset = batch->size;
-	return has_more;
-}
-
-static struct bookmark log_source_tell(const struct source *source)
-{
-	return ((const struct log_source *)source)->place;
-}
-
-static void log_source_resume(struct source *source, const struct bookmark *bookmark)
-{
-	((struct log_source *)source)->place = *bookmark;
-}
-
-static const struct source_kind log_kind = {
-	.open = log_source_open,
-	.close = log_source_close,
-	.next = log_source_next,
-	.tell = log_source_tell,
-	.resume = log_source_resume,
-};
+static const struct source_kind log_kind = { .size = sizeof(struct source), .next = next_batch };
 
 static uint64_t distance(const struct placed_message *message, const struct console_record *record)
 {

@@ -20,16 +20,14 @@ struct perf_source {
 	size_t room; /* in those two */
 };
 
-static struct source *open_source(void *origin, struct raw_io *io, size_t read_ahead)
+static bool open_source(struct source *base, size_t read_ahead)
 {
-	const struct perf_origin *of = origin;
-	struct perf_source *source = calloc(1, sizeof(*source));
+	const struct perf_origin *of = base->cpu->origin;
 
 	(void)read_ahead;
-	if (!source)
-		return NULL;
-	source->sorter = (struct sorter){ .recording = of->recording, .io = io, .cpu = of->cpu };
-	return &source->base;
+	((struct perf_source *)base)->sorter =
+		(struct sorter){ .recording = of->recording, .io = base->io, .cpu = of->cpu };
+	return true;
 }
 
 static void close_source(struct source *base)
@@ -39,7 +37,6 @@ static void close_source(struct source *base)
 	sorter_free(&source->sorter);
 	free(source->entries);
 	free(source->comms);
-	free(source);
 }
 
 static bool find_step(struct perf_source *source, uint64_t index, struct plan_step *step)
@@ -231,6 +228,7 @@ static void resume(struct source *base, const struct bookmark *bookmark)
 }
 
 const struct source_kind perf_source_kind = {
+	.size = sizeof(struct perf_source),
 	.open = open_source,
 	.close = close_source,
 	.next = next_batch,

@@ -140,22 +140,16 @@ struct store_source {
 
 _Static_assert(sizeof(struct store_place) == sizeof(struct bookmark), "a place is a bookmark");
 
-static struct source *open_source(void *origin, struct raw_io *io, size_t read_ahead)
+static bool open_source(struct source *source, size_t read_ahead)
 {
-	struct store_source *source = calloc(1, sizeof(*source));
-
 	(void)read_ahead;
-	if (!source)
-		return NULL;
-	source->source = (struct source){ &store_source_kind, io };
-	source->cpu = origin;
-	return &source->source;
+	((struct store_source *)source)->cpu = source->cpu->origin;
+	return true;
 }
 
 static void close_source(struct source *source)
 {
 	free(((struct store_source *)source)->window);
-	free(source);
 }
 
 /* The item at that place in the file, if the window has all of it. */
@@ -276,7 +270,8 @@ static void resume(struct source *source, const struct bookmark *bookmark)
 	memcpy(&((struct store_source *)source)->at, bookmark, sizeof(*bookmark));
 }
 
-const struct source_kind store_source_kind = { .open = open_source,
+const struct source_kind store_source_kind = { .size = sizeof(struct store_source),
+	                                       .open = open_source,
 	                                       .close = close_source,
 	                                       .next = next_batch,
 	                                       .tell = tell,
