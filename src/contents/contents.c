@@ -72,13 +72,17 @@ const char *contents_warning(struct contents *contents, size_t index)
 	return message;
 }
 
-bool contents_keep(struct contents *contents, void (*release)(void *object), void *object,
+void *contents_new(struct contents *contents, size_t size, void (*release)(void *object),
                    struct ftd_error *error)
 {
-	if (LIST_PUSH(&contents->cleanups, error, (struct cleanup){ release, object }))
-		return true;
-	release(object);
-	return false;
+	void *object = arena_alloc(&contents->arena, size);
+
+	if (!object)
+		error_no_memory(error);
+	else if (release &&
+	         !LIST_PUSH(&contents->cleanups, error, (struct cleanup){ release, object }))
+		return NULL;
+	return object;
 }
 
 struct source *source_open(const struct contents_cpu *cpu, struct raw_io *io, size_t read_ahead)

@@ -36,7 +36,7 @@ enum side {
 	SIDE_GAPS,           /* likewise */
 	SIDE_TASKS,          /* see kernel/tasks.h. Read these two through facts_late_side */
 	SIDE_KMSG,           /* see kernel/log.h */
-	SIDE_PANIC,          /* likewise */
+	SIDE_PANIC,          /* of an export of a dump */
 	SIDE_COUNT,
 };
 
@@ -184,8 +184,9 @@ static inline bool contents_check_memory(const struct contents *contents, struct
 
 /* For the readers of each kind of container. */
 
-/* Calls `release` when the contents are freed, or at once if it fails. */
-bool contents_keep(struct contents *contents, void (*release)(void *object), void *object,
+/* Zeroed memory that lasts as long as the contents. `release`, if not NULL, is then called on it.
+ */
+void *contents_new(struct contents *contents, size_t size, void (*release)(void *object),
                    struct ftd_error *error);
 /* Tells the caller of ftd_open how far it has got. False if the caller cancels. */
 bool contents_progress(const struct contents *contents, double done, struct ftd_error *error);

@@ -367,10 +367,9 @@ bool exported_attach(struct contents *contents, bool big_endian, struct ftd_erro
 
 		if (!buffer->sides[SIDE_TASK_NAMES].size && !buffer->sides[SIDE_GAPS].size)
 			continue;
-		struct tables *tables = arena_alloc(&contents->arena, sizeof(*tables));
+		struct tables *tables = contents_new(contents, sizeof(*tables), free_tables, error);
 
-		if (!tables || !contents_keep(contents, free_tables, tables, error) ||
-		    !parse_tables(contents, buffer, tables))
+		if (!tables || !parse_tables(contents, buffer, tables))
 			return error_no_memory(error);
 		for (size_t j = 0; j < contents->cpus.count; j++) {
 			struct contents_cpu *cpu = &contents->cpus.items[j];

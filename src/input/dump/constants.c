@@ -88,14 +88,15 @@ static void write_variables(struct walk *walk)
 bool constants_start(struct walk *walk)
 {
 	struct contents *contents = walk->contents;
-	struct constants *constants = walk_alloc(walk, sizeof(*constants));
+	struct constants *constants =
+		contents_new(contents, sizeof(*constants), constants_free, &walk->error);
 	uint64_t start = walk_symbol(walk, "__start_rodata"),
 		 end = walk_symbol(walk, "__end_rodata");
 	/* This part is written while the kernel boots, and events may be on by then. */
 	uint64_t late = walk_symbol(walk, "__start_ro_after_init");
 	uint64_t late_end = walk_symbol(walk, "__end_ro_after_init");
 
-	if (!constants || !contents_keep(contents, constants_free, constants, &walk->error))
+	if (!constants)
 		return false;
 	*constants = (struct constants){ .contents = contents, .memory = walk->memory };
 	contents->read_string = read_string;

@@ -93,12 +93,10 @@ static void dump_free(void *object)
 bool dump_read_memory(struct contents *contents, const struct memory *memory,
                       const struct ftd_open_options *options, struct ftd_error *error)
 {
-	struct dump *dump = arena_alloc(&contents->arena, sizeof(*dump));
+	struct dump *dump = contents_new(contents, sizeof(*dump), dump_free, error);
 	CLEANUP(btf_set_free) struct btf_set types = { 0 };
 
 	if (!dump)
-		return error_no_memory(error);
-	if (!contents_keep(contents, dump_free, dump, error))
 		return false;
 	*dump = (struct dump){
 		.lock = PTHREAD_MUTEX_INITIALIZER,

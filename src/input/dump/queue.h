@@ -30,7 +30,7 @@ struct queue {
 
 /* Rewrites a page in place. */
 void queue_edit_page(const struct machine *machine, uint8_t *page, const struct page_edit *edit);
-/* As a raw_file's `read` and the `release` of contents_keep. */
+/* As a raw_file's `read` and the `release` of contents_new. */
 bool queue_read(void *context, uint64_t start, uint8_t *buffer, size_t size,
                 struct ftd_error *error);
 void queue_free(void *context);

@@ -287,12 +287,13 @@ void ring_attach(struct object ring, uint32_t page_size, struct contents_cpu *cp
 {
 	struct walk *walk = ring.walk;
 	const struct memory *memory = walk->memory;
-	struct queue *queue = walk_alloc(walk, sizeof(*queue));
+	struct queue *queue =
+		contents_new(walk->contents, sizeof(*queue), queue_free, &walk->error);
 	struct ring_reader reader = { walk, ring, queue, object_number(ring, "lost_events") };
 	struct object first = object_target(ring, "reader_page");
 	struct object commit = object_target(ring, "commit_page");
 
-	if (!walk_ok(walk) || !contents_keep(walk->contents, queue_free, queue, &walk->error))
+	if (!queue || !walk_ok(walk))
 		return;
 	queue->memory = memory;
 	queue->machine = (struct machine){ .big_endian = memory->big_endian,

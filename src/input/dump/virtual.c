@@ -74,7 +74,6 @@ static void translator_free(void *object)
 	if (translator->context)
 		translator->call.addrxlat_ctx_decref(translator->context);
 	physical_free(&translator->physical);
-	free(translator);
 }
 
 static void put_page(const addrxlat_buffer_t *buffer)
@@ -298,15 +297,12 @@ static bool describe_machine(struct translator *translator)
 const struct memory *memory_open(struct contents *contents, const struct dump_part *parts,
                                  size_t count, struct ftd_error *error)
 {
-	struct translator *translator = calloc(1, sizeof(*translator));
+	struct translator *translator =
+		contents_new(contents, sizeof(*translator), translator_free, error);
 
-	if (!translator) {
-		error_no_memory(error);
+	if (!translator)
 		return NULL;
-	}
 	translator->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	if (!contents_keep(contents, translator_free, translator, error))
-		return NULL;
 	if (physical_open(&translator->physical, contents->path, parts, count) &&
 	    vmcoreinfo_find(&translator->physical, contents) && describe_machine(translator))
 		return &translator->memory;

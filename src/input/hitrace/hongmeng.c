@@ -189,12 +189,10 @@ bool hitrace_add_hongmeng_cpus(struct contents *contents, const struct raw_file 
                                const struct hitrace_section *sections, size_t count,
                                struct ftd_error *error)
 {
-	struct page_list *list = arena_alloc(&contents->arena, sizeof(*list));
+	struct page_list *list = contents_new(contents, sizeof(*list), release, error);
 	struct lister lister = { .contents = contents, .list = list };
 
 	if (!list)
-		return error_no_memory(error);
-	if (!contents_keep(contents, release, list, error))
 		return false;
 	list->file = file;
 	list->cpu_limit = contents->possible_cpus ? contents->possible_cpus : CPU_LIMIT;

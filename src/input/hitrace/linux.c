@@ -113,21 +113,18 @@ static bool add_cpu(struct contents *contents, const struct raw_file *file, enum
 static bool report_unknown(struct contents *contents, const struct hitrace_section *sections,
                            size_t count, struct ftd_error *error)
 {
-	struct flaw *flaw = NULL;
+	struct contents_cpu *cpu = contents->cpus.items;
+	struct flaw *flaw = contents_new(contents, sizeof(*flaw), NULL, error);
 
-	for (size_t i = 0; i < count && contents->cpus.count; i++) {
-		struct contents_cpu *cpu = contents->cpus.items;
-
+	for (size_t i = 0; flaw && i < count && contents->cpus.count; i++) {
 		if (sections[i].type != SECTION_UNKNOWN)
 			continue;
-		if (!flaw && !(flaw = arena_alloc(&contents->arena, sizeof(*flaw))))
-			return error_no_memory(error);
 		*flaw = (struct flaw){ FTD_DAMAGE_GARBAGE, cpu->pages.size,
 			               flaw->size + sections[i].size };
 		cpu->flaws = flaw;
 		cpu->flaw_count = 1;
 	}
-	return true;
+	return flaw;
 }
 
 bool hitrace_add_linux_cpus(struct contents *contents, const struct raw_file *file,

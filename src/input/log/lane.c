@@ -159,7 +159,7 @@ bool log_add_lane(struct ftd_capture *capture, struct ftd_error *error)
 {
 	struct contents *contents = &capture->contents;
 	struct facts *facts = capture->facts;
-	struct log_lane *lane = arena_alloc(&contents->arena, sizeof(*lane));
+	struct log_lane *lane = contents_new(contents, sizeof(*lane), free_lane, error);
 	struct log_reader log;
 
 	if (!facts->clock_is_ns)
@@ -167,10 +167,7 @@ bool log_add_lane(struct ftd_capture *capture, struct ftd_error *error)
 			error, FTD_ERR_INPUT,
 			"%s: the %s clock does not count nanoseconds, so the log has no place among its records; record with another trace_clock",
 			contents->path, facts->clock);
-	if (!lane)
-		return error_no_memory(error);
-	if (!contents_keep(contents, free_lane, lane, error) || !log_open(&log, facts, error) ||
-	    !read_messages(lane, log, facts, error) ||
+	if (!lane || !log_open(&log, facts, error) || !read_messages(lane, log, facts, error) ||
 	    !read_console_records(capture, &lane->console, error))
 		return false;
 	pair_with_console(lane, log.clock.is_tied);

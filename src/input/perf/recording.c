@@ -20,15 +20,13 @@ static void release(void *object)
 
 struct recording *recording_new(struct contents *contents, bool big_endian, struct ftd_error *error)
 {
-	struct recording *recording = arena_alloc(&contents->arena, sizeof(*recording));
+	struct recording *recording = contents_new(contents, sizeof(*recording), release, error);
 
-	if (!recording) {
-		error_no_memory(error);
+	if (!recording)
 		return NULL;
-	}
 	*recording = (struct recording){ .lock = PTHREAD_MUTEX_INITIALIZER, .pipe = -1 };
 	survey_init(&recording->survey, contents, big_endian);
-	return contents_keep(contents, release, recording, error) ? recording : NULL;
+	return recording;
 }
 
 void recording_read_file(struct recording *recording, const struct raw_file *file, uint64_t start,

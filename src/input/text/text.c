@@ -228,13 +228,12 @@ bool text_read(struct contents *contents, const struct raw_file *file, struct ft
 		return false;
 	if (!reader.opening.has_records)
 		return text_refuse(&reader.opening, file, error);
-	reader.store = arena_alloc(&contents->arena, sizeof(*reader.store));
+	reader.store = contents_new(contents, sizeof(*reader.store), store_free, error);
 	reader.patterns = patterns_compile(&reader.arena);
 	if (!reader.store || !reader.patterns || !text_init(&reader.log, MAX_LOG_SIZE) ||
 	    !text_init(&reader.notice, 2 * MAX_TEXT_LINE))
 		return error_no_memory(error);
-	if (!contents_keep(contents, store_free, reader.store, error) ||
-	    !scratch_open(contents, file->path, &reader.scratch, error))
+	if (!scratch_open(contents, file->path, &reader.scratch, error))
 		return false;
 	reader.store->file = reader.scratch;
 	if (!reader_run(&reader, error) || !add_formats(&reader, error) ||
