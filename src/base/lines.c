@@ -42,7 +42,6 @@ struct view trim(struct view view)
 	return view;
 }
 
-/* FNV-1a */
 uint64_t view_hash(struct view view)
 {
 	uint64_t hash = view.size, last = 0;

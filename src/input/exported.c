@@ -288,12 +288,11 @@ static bool parse_tables(struct contents *contents, const struct contents_buffer
                          struct tables *tables)
 {
 	for (struct view rest = buffer->sides[SIDE_TASK_NAMES], line; take_line(&rest, &line);) {
-		struct naming naming = { 0 }, *slot;
+		struct naming naming = { 0 };
 
 		if (parse_naming(trim(line), &naming)) {
-			if (!(slot = LIST_ADD(&tables->namings)))
+			if (!LIST_PUSH(&tables->namings, NULL, naming))
 				return false;
-			*slot = naming;
 		} else if (trim(line).size) {
 			contents_warn(contents,
 			              "%s: %s has a damaged line, so a task may have a wrong name",
@@ -301,12 +300,11 @@ static bool parse_tables(struct contents *contents, const struct contents_buffer
 		}
 	}
 	for (struct view rest = buffer->sides[SIDE_GAPS], line; take_line(&rest, &line);) {
-		struct cpu_note note = { 0 }, *slot;
+		struct cpu_note note = { 0 };
 
 		if (parse_note(trim(line), &note)) {
-			if (!(slot = LIST_ADD(&tables->notes)))
+			if (!LIST_PUSH(&tables->notes, NULL, note))
 				return false;
-			*slot = note;
 			tables->has_epochs |= note.kind == NOTE_EPOCH;
 		} else if (trim(line).size) {
 			contents_warn(contents,

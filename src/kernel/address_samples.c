@@ -257,7 +257,7 @@ static bool contradicts_module_list(const struct symbol_map *map)
 	size_t step = table->sorted.count / SAMPLED_SYMBOLS + 1;
 	int64_t balance = 0;
 
-	for (size_t i = 0; map->modules.by_name.count && i < table->sorted.count; i += step) {
+	for (size_t i = 0; map->modules.count && i < table->sorted.count; i += step) {
 		if (!table->sorted.items[i].in_module || !table->sorted.items[i].is_code)
 			continue;
 		struct symbol_entry entry = kallsyms_entry(table, i);

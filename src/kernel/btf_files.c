@@ -119,15 +119,12 @@ static bool add_parsed(struct btf_files *files, struct btf *btf, const char *mod
                        struct ftd_error *error)
 {
 	char *name = strdup(module);
-	struct btf_file *file = name ? LIST_ADD(&files->list) : NULL;
 
-	if (!file) {
-		free(name);
-		btf__free(btf);
-		return error_no_memory(error);
-	}
-	*file = (struct btf_file){ btf, name };
-	return true;
+	if (name && LIST_PUSH(&files->list, error, (struct btf_file){ btf, name }))
+		return true;
+	free(name);
+	btf__free(btf);
+	return error_no_memory(error);
 }
 
 static bool add_file(struct btf_files *files, const struct btf_origin *origin,

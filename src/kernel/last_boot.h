@@ -13,7 +13,7 @@ struct last_boot {
 	uint64_t text_delta, data_delta;
 	/* Later ones give the addresses of _text and of each module's code. */
 	uint64_t text;
-	struct modules modules;
+	struct map modules;
 };
 
 /* False if memory runs out. */

@@ -2,9 +2,9 @@
 
 #include "base/lines.h"
 
-bool modules_add(struct modules *modules, struct view name, uint64_t start, uint64_t end)
+bool modules_add(struct map *modules, struct view name, uint64_t start, uint64_t end)
 {
-	struct module *module = map_add(&modules->by_name, view_hash(name), sizeof(*module));
+	struct module *module = map_add(modules, view_hash(name), sizeof(*module));
 
 	if (module)
 		*module = (struct module){ module->key, name, start, end };
@@ -12,7 +12,7 @@ bool modules_add(struct modules *modules, struct view name, uint64_t start, uint
 }
 
 /* "NAME SIZE USERS DEPENDENTS STATE 0xADDRESS" */
-bool modules_parse(struct modules *modules, struct view proc_modules)
+bool modules_parse(struct map *modules, struct view proc_modules)
 {
 	struct view line, name;
 	uint64_t size, start;
@@ -31,14 +31,9 @@ bool modules_parse(struct modules *modules, struct view proc_modules)
 	return true;
 }
 
-const struct module *modules_find(const struct modules *modules, struct view name)
+const struct module *modules_find(const struct map *modules, struct view name)
 {
-	const struct module *module = map_find(&modules->by_name, view_hash(name), sizeof(*module));
+	const struct module *module = map_find(modules, view_hash(name), sizeof(*module));
 
 	return module && view_equal(module->name, name) ? module : NULL;
-}
-
-void modules_free(struct modules *modules)
-{
-	map_free(&modules->by_name);
 }

@@ -1,6 +1,7 @@
 /*
  * Where modules lie in memory, by name: as /proc/modules says of one boot, or last_boot_info of
- * another. The names point into that text. Whoever fills in a list frees it.
+ * another. The names point into that text. A list is a map of struct module, in the text's order,
+ * and whoever fills it in frees it.
  */
 #pragma once
 
@@ -13,18 +14,13 @@ struct module {
 	uint64_t start, end; /* `start` is that of its code; `end` is 0 if it is not known */
 };
 
-struct modules {
-	struct map by_name; /* in the text's order */
-};
-
 /* These two fail only if memory runs out. A later module of the same name replaces the first. */
-bool modules_add(struct modules *modules, struct view name, uint64_t start, uint64_t end);
-bool modules_parse(struct modules *modules, struct view proc_modules);
+bool modules_add(struct map *modules, struct view name, uint64_t start, uint64_t end);
+bool modules_parse(struct map *modules, struct view proc_modules);
 /* NULL if there is none of that name. */
-const struct module *modules_find(const struct modules *modules, struct view name);
-void modules_free(struct modules *modules);
+const struct module *modules_find(const struct map *modules, struct view name);
 
-static inline const struct module *module_at(const struct modules *modules, size_t index)
+static inline const struct module *module_at(const struct map *modules, size_t index)
 {
-	return (const struct module *)modules->by_name.items + index;
+	return (const struct module *)modules->items + index;
 }

@@ -15,8 +15,8 @@ struct relocator {
 	struct symbol_map *map;
 	const struct boot_layout *boot;
 	struct relocation *relocation;
-	struct modules bases;   /* where the table has the code of each module */
-	struct modules present; /* those that have any symbol in the table */
+	struct map bases;   /* where the table has the code of each module */
+	struct map present; /* those that have any symbol in the table */
 };
 
 static void note_gap(struct relocation *relocation, const char *gap)
@@ -57,9 +57,9 @@ static bool find_bases(struct relocator *relocator)
 }
 
 /* A module that was unloaded stays on the list, and another may have taken its place. */
-static bool is_contested(const struct modules *modules, const struct module *own, uint64_t address)
+static bool is_contested(const struct map *modules, const struct module *own, uint64_t address)
 {
-	for (size_t i = 0; i < modules->by_name.count; i++) {
+	for (size_t i = 0; i < modules->count; i++) {
 		const struct module *other = module_at(modules, i);
 
 		if (other != own && other->start >= own->start && other->start <= address)
@@ -73,7 +73,7 @@ static bool move_to_last_boot(const void *context, const struct symbol_entry *en
                               uint64_t *address)
 {
 	const struct relocator *relocator = context;
-	const struct modules *modules = &relocator->boot->last_boot.modules;
+	const struct map *modules = &relocator->boot->last_boot.modules;
 	const struct module *then = modules_find(modules, entry->module);
 	const struct module *now = modules_find(&relocator->bases, entry->module);
 	const struct symbol_table *table = &relocator->map->table;
@@ -99,7 +99,7 @@ static bool find_present(struct relocator *relocator)
 
 static bool is_absent(const struct relocator *relocator, size_t listed)
 {
-	return listed < relocator->map->modules.by_name.count &&
+	return listed < relocator->map->modules.count &&
 	       !modules_find(&relocator->present,
 	                     module_at(&relocator->map->modules, listed)->name);
 }
@@ -157,7 +157,7 @@ static uint64_t stated_offset(const struct relocator *relocator)
  */
 static bool lacks_listed_modules(const struct relocator *relocator)
 {
-	size_t count = relocator->map->modules.by_name.count;
+	size_t count = relocator->map->modules.count;
 	bool follows_one = false;
 
 	for (size_t i = 0; i < count; i++) {
@@ -179,7 +179,7 @@ static bool find_gaps(struct relocator *relocator, const struct verdict *verdict
                       bool has_module_list)
 {
 	const struct symbol_table *table = &relocator->map->table;
-	size_t listed = relocator->map->modules.by_name.count;
+	size_t listed = relocator->map->modules.count;
 	bool lacks_last =
 		listed && !view_equal(module_at(&relocator->map->modules, listed - 1)->name,
 	                              table->last_module);
@@ -250,7 +250,7 @@ bool relocate_symbols(struct symbol_map *map, const struct boot_layout *boot,
 	struct relocator relocator = { .map = map, .boot = boot, .relocation = relocation };
 	bool ok = place(&relocator, contents, path);
 
-	modules_free(&relocator.bases);
-	modules_free(&relocator.present);
+	map_free(&relocator.bases);
+	map_free(&relocator.present);
 	return ok;
 }

@@ -11,7 +11,7 @@
 /* What a look-up draws on. */
 struct symbol_map {
 	struct symbol_table table;
-	struct modules modules; /* of the boot that the table's text is from */
+	struct map modules; /* of the boot that the table's text is from */
 	const struct machine *machine;
 };
 

@@ -12,16 +12,10 @@
 static bool read_text(const struct contents *contents, uint64_t start, char *buffer, size_t size,
                       struct ftd_error *error)
 {
-	struct raw_io io = { 0 };
-
-	if (contents->sides[SIDE_KALLSYMS].data)
-		memcpy(buffer, contents->sides[SIDE_KALLSYMS].data + start, size);
-	else
-		raw_read(&io, &contents->kallsyms, start, (uint8_t *)buffer, size, size);
 	buffer[size] = '\0';
-	raw_io_free(&io);
-	if (io.error.code)
-		return error_copy(error, &io.error);
+	if (!contents->sides[SIDE_KALLSYMS].data)
+		return raw_read_once(&contents->kallsyms, start, buffer, size, error);
+	memcpy(buffer, contents->sides[SIDE_KALLSYMS].data + start, size);
 	return true;
 }
 
@@ -85,8 +79,8 @@ bool symbols_set_sampler(struct symbols *symbols, address_sampler *sampler, cons
 void symbols_free(struct symbols *symbols)
 {
 	free(symbols->map.table.sorted.items);
-	modules_free(&symbols->map.modules);
-	modules_free(&symbols->boot.last_boot.modules);
+	map_free(&symbols->map.modules);
+	map_free(&symbols->boot.last_boot.modules);
 	address_samples_free(&symbols->boot.samples);
 	free(symbols->owned_text);
 }

@@ -96,15 +96,11 @@ bool task_list_read(struct task_list *list, struct facts *facts, struct ftd_erro
 			continue;
 		list->heading.size =
 			MIN(list->heading.size, (size_t)(line.data - list->heading.data));
-		struct listed_task task = read_task(line, clock, now), *slot;
+		struct listed_task task = read_task(line, clock, now);
 
 		task.stack = take_stack(&text);
-		if (!task.pid || !task.state)
-			continue;
-		slot = LIST_ADD(&list->tasks);
-		if (!slot)
-			return error_no_memory(error);
-		*slot = task;
+		if (task.pid && task.state && !LIST_PUSH(&list->tasks, error, task))
+			return false;
 	}
 	LIST_SORT(&list->tasks, by_pid);
 	return true;

@@ -1,5 +1,4 @@
-/* Physical memory that is stored as it was, in banks: an ELF core file's segments, or bare files.
- */
+/* Physical memory that is stored as it was, in banks: an ELF core's segments, or bare files. */
 #include "base/search.h"
 #include "input/dump/physical.h"
 
@@ -50,12 +49,8 @@ static bool add_bank(struct physical *physical, uint64_t start, struct file_part
 
 	physical->is_cut |= !dump_file_read(&physical->file, stored, NULL);
 	stored.size = MIN(stored.size, file_size - MIN(file_size, stored.offset));
-	struct bank *bank = LIST_ADD(&physical->banks);
-
-	if (!bank)
-		return error_no_memory(&physical->io.error);
-	*bank = (struct bank){ .start = start, .stored = stored };
-	return true;
+	return LIST_PUSH(&physical->banks, &physical->io.error,
+	                 (struct bank){ .start = start, .stored = stored });
 }
 
 static int by_start(const void *left, const void *right)

@@ -91,17 +91,15 @@ static void dump_free(void *object)
 }
 
 bool dump_read_memory(struct contents *contents, const struct memory *memory,
-                      const struct ftd_open_options *options, struct ftd_error *error)
+                      struct ftd_error *error)
 {
 	struct dump *dump = contents_new(contents, sizeof(*dump), dump_free, error);
 	CLEANUP(btf_set_free) struct btf_set types = { 0 };
 
 	if (!dump)
 		return false;
-	*dump = (struct dump){
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.walk = { .contents = contents, .memory = memory, .options = options }
-	};
+	*dump = (struct dump){ .lock = PTHREAD_MUTEX_INITIALIZER,
+		               .walk = { .contents = contents, .memory = memory } };
 	contents->write_late_side = write_late_side;
 	contents->late_context = dump;
 	contents->endian = memory->big_endian ? FTD_ENDIAN_BIG : FTD_ENDIAN_LITTLE;
@@ -124,7 +122,7 @@ static bool read_parts(struct contents *contents, const struct dump_part *parts,
 {
 	const struct memory *memory = memory_open(contents, parts, count, error);
 
-	return memory && dump_read_memory(contents, memory, contents->options, error);
+	return memory && dump_read_memory(contents, memory, error);
 }
 
 bool dump_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error)

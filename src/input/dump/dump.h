@@ -19,4 +19,4 @@ size_t dump_count_banks(const char *path);
 bool dump_read_banks(struct contents *contents, struct ftd_error *error);
 /* The walk alone, over memory that lasts as long as the contents. */
 bool dump_read_memory(struct contents *contents, const struct memory *memory,
-                      const struct ftd_open_options *options, struct ftd_error *error);
+                      struct ftd_error *error);

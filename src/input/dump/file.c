@@ -10,16 +10,13 @@
 bool dump_file_add_piece(struct dump_file *file, const struct raw_file *raw,
                          struct file_part proper, uint64_t stored_at)
 {
+	const struct dump_piece piece = { raw, proper, proper.offset + proper.size, stored_at };
+
 	if (!proper.size)
 		return true;
-	struct dump_piece *piece = LIST_ADD(&file->pieces);
-
-	if (!piece)
-		return error_no_memory(file->error);
-	*piece = (struct dump_piece){ raw, proper, proper.offset + proper.size, stored_at };
-	file->size = MAX(file->size, piece->end);
+	file->size = MAX(file->size, piece.end);
 	file->stored_size += proper.size;
-	return true;
+	return LIST_PUSH(&file->pieces, file->error, piece);
 }
 
 static bool index_pieces(struct dump_file *file, const struct raw_file *raw)
@@ -89,11 +86,6 @@ bool dump_file_open(struct dump_file *file, const struct raw_file *raw)
 		return false;
 	dump_file_sort(file);
 	return true;
-}
-
-void dump_file_free(struct dump_file *file)
-{
-	free(file->pieces.items);
 }
 
 bool dump_file_read(const struct dump_file *file, struct file_part extent, void *buffer)

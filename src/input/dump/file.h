@@ -4,7 +4,7 @@
  * belong, and is read here through an index of them. Files of bare memory are pieces too, each at
  * its physical address.
  *
- * Its owner frees it, and keeps the raw files and the error for as long.
+ * Its owner frees the pieces, and keeps the raw files and the error for as long.
  */
 #pragma once
 
@@ -35,6 +35,5 @@ bool dump_file_add_piece(struct dump_file *file, const struct raw_file *raw,
                          struct file_part proper, uint64_t stored_at);
 /* Puts the pieces in order. False if any overlapped. */
 bool dump_file_sort(struct dump_file *file);
-void dump_file_free(struct dump_file *file);
 /* False unless all the bytes are there. Those that are not read as zeros. `buffer` may be NULL. */
 bool dump_file_read(const struct dump_file *file, struct file_part extent, void *buffer);

@@ -4,9 +4,8 @@
 
 #include "base/lines.h"
 
-#define SEARCHED_BYTES                                                                             \
-	2048               /* of the stack; the frames of schedule() and a slow path take fewer    \
-	                    */
+/* Of the stack. The frames of schedule() and a slow path take fewer. */
+#define SEARCHED_BYTES 2048
 #define SAVED_BY_SWITCH 56 /* on x86-64, below the first frame */
 #define OWNER_FLAGS 7ULL
 #define RWSEM_WRITER_LOCKED 1

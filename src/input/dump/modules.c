@@ -167,6 +167,6 @@ void modules_describe(struct walk *walk)
 			walk_drop_text(walk, start);
 	}
 	walk->contents->sides[SIDE_MODULES] = walk_take_text(walk);
-	if (!walk->options->btf)
+	if (!walk->contents->options->btf)
 		add_types(walk);
 }

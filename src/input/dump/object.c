@@ -11,7 +11,7 @@ bool objects_load_types(struct walk *walk)
 	uint64_t start = walk_symbol(walk, "__start_BTF"), stop = walk_symbol(walk, "__stop_BTF");
 	const char *cure = "name the kernel's BTF, or a vmlinux that has it, with `.btf`";
 
-	if (!walk->options->btf) {
+	if (!contents->options->btf) {
 		if (!start || stop <= start)
 			return walk_fail(walk, FTD_ERR_INPUT,
 			                 "the kernel was built without BTF; %s", cure);

@@ -21,15 +21,12 @@ bool physical_bad_header(struct physical *physical)
 
 static void read_registers(struct physical *physical, uint64_t at)
 {
-	struct cpu_registers *cpu = LIST_ADD(&physical->registers);
+	struct cpu_registers cpu;
 
-	if (!cpu) {
-		error_no_memory(&physical->io.error);
-		return;
-	}
-	dump_file_read(&physical->file, (struct file_part){ at, sizeof(*cpu) }, cpu);
-	for (size_t i = 0; i < ARRAY_SIZE(cpu->words); i++)
-		cpu->words[i] = load64(&cpu->words[i], physical->big_endian);
+	dump_file_read(&physical->file, (struct file_part){ at, sizeof(cpu) }, &cpu);
+	for (size_t i = 0; i < ARRAY_SIZE(cpu.words); i++)
+		cpu.words[i] = load64(&cpu.words[i], physical->big_endian);
+	LIST_PUSH(&physical->registers, &physical->io.error, cpu);
 }
 
 /* A note has the sizes of its name and its text, and a type; then those two, padded to 4 bytes. */
@@ -83,6 +80,6 @@ void physical_free(struct physical *physical)
 	kdump_free(physical->kdump);
 	free(physical->banks.items);
 	free(physical->registers.items);
-	dump_file_free(&physical->file);
+	free(physical->file.pieces.items);
 	raw_io_free(&physical->io);
 }

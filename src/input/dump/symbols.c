@@ -236,7 +236,7 @@ static bool read_named_symbols(struct walk *walk, const char *path)
 
 bool symbols_write_kernel(struct walk *walk)
 {
-	const char *path = walk->options->kallsyms;
+	const char *path = walk->contents->options->kallsyms;
 
 	if (!path && !walk_noted_symbol(walk, "kallsyms_names"))
 		return walk_fail(

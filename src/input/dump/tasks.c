@@ -151,6 +151,6 @@ void tasks_write(struct walk *walk, struct symbols *symbols)
 	}
 	if (writer.gaps)
 		walk_warn_of_lack(walk, "some tasks, or their stacks");
-	unwinder_free(&writer.unwinder);
+	map_free(&writer.unwinder.orc_tables);
 	map_free(&writer.lock_waiters);
 }

@@ -352,8 +352,3 @@ void unwinder_start(struct unwinder *unwinder, struct walk *walk, struct symbols
 	};
 	find_orc_tables(unwinder);
 }
-
-void unwinder_free(struct unwinder *unwinder)
-{
-	map_free(&unwinder->orc_tables);
-}

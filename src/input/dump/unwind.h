@@ -2,7 +2,7 @@
  * A task's kernel stack, as the kernel's own unwinder gives it: by the ORC tables on x86-64, and
  * else by frame pointers. Where memory is missing the stack ends early; no frame is guessed.
  *
- * Its owner frees an unwinder, and keeps the walk and the symbols for as long.
+ * Its owner frees an unwinder's `orc_tables`, and keeps the walk and the symbols for as long.
  */
 #pragma once
 
@@ -40,7 +40,6 @@ struct unwinder {
 };
 
 void unwinder_start(struct unwinder *unwinder, struct walk *walk, struct symbols *symbols);
-void unwinder_free(struct unwinder *unwinder);
 /* Where a task's stack lies. */
 struct address_range unwinder_stack_of(const struct unwinder *unwinder, struct object task);
 /*

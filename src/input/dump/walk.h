@@ -31,7 +31,6 @@ enum clock_kind {
 struct walk {
 	struct contents *contents;
 	const struct memory *memory;
-	const struct ftd_open_options *options; /* only while the dump is opened */
 	struct ftd_error error;
 	uint64_t misses;
 	uint64_t reads_left;

@@ -96,7 +96,7 @@ static bool tally_batch(struct sample *sample, const struct ftd_capture *capture
 bool sample_take(struct sample *sample, const struct ftd_capture *capture, struct ftd_error *error)
 {
 	const struct facts *facts = capture->facts;
-	struct raw_io io = { 0 };
+	CLEANUP(raw_io_free) struct raw_io io = { 0 };
 	size_t cpus = 0, sampled = 0;
 	uint64_t total = 0;
 	struct batch batch;
@@ -125,14 +125,12 @@ bool sample_take(struct sample *sample, const struct ftd_capture *capture, struc
 		}
 		sampled += seen != 0;
 	}
-	raw_io_free(&io);
-	if (io.error.code)
-		return error_copy(error, &io.error);
-	return true;
+	return error_check(&io.error, error);
 }
 
 void sample_free(struct sample *sample)
 {
 	map_free(&sample->tallies);
 	map_free(&sample->pids);
+	sample->has_numbered_kinds = false;
 }

@@ -93,12 +93,7 @@ static void read_section(struct hitrace_reader *reader, const struct hitrace_sec
 			"%s has a section that is shorter than its header says, so records may be missing; copy the file again",
 			reader->contents->path);
 	if (holds_pages(section->type) || section->type == SECTION_UNKNOWN) {
-		struct hitrace_section *slot = LIST_ADD(&reader->with_pages);
-
-		if (slot)
-			*slot = *section;
-		else
-			error_no_memory(reader->file.error);
+		LIST_PUSH(&reader->with_pages, reader->file.error, *section);
 	} else if (section->type <= SECTION_BASE_INFO) {
 		read_text(reader, section);
 	} else {

@@ -64,16 +64,6 @@ static uint64_t find_page(struct lister *lister, uint64_t from, uint64_t end)
 	return end;
 }
 
-static void add_listed(struct lister *lister, struct listed_page listed)
-{
-	struct listed_page *slot = LIST_ADD(&lister->list->pages);
-
-	if (slot)
-		*slot = listed;
-	else
-		error_no_memory(&lister->io.error);
-}
-
 static struct listed_page *last_listed(const struct lister *lister)
 {
 	const struct page_list *list = lister->list;
@@ -85,10 +75,15 @@ static struct listed_page *last_listed(const struct lister *lister)
 static void add_flaw(struct lister *lister, enum ftd_damage damage, uint64_t offset, uint64_t size)
 {
 	const struct listed_page *last = last_listed(lister);
+	const struct listed_page flaw = { offset,
+		                          lister->time,
+		                          (uint32_t)MIN(size, UINT32_MAX),
+		                          last ? last->cpu : 0,
+		                          (uint8_t)damage,
+		                          false,
+		                          false };
 
-	add_listed(lister,
-	           (struct listed_page){ offset, lister->time, (uint32_t)MIN(size, UINT32_MAX),
-	                                 last ? last->cpu : 0, (uint8_t)damage, false, false });
+	LIST_PUSH(&lister->list->pages, &lister->io.error, flaw);
 }
 
 /* No page starts at `offset`. Returns where the next does, which may be inside the one before. */
@@ -116,7 +111,7 @@ static void add_page(struct lister *lister, uint64_t offset, uint32_t size, bool
 
 	if (size < HITRACE_PAGE_SIZE)
 		listed.damage = is_cut ? FTD_DAMAGE_CUT_PAGE : FTD_DAMAGE_SHORT_PAGE;
-	add_listed(lister, listed);
+	LIST_PUSH(&lister->list->pages, &lister->io.error, listed);
 	lister->room = load64(page->bytes + HONGMENG_ROOM_AT, false);
 	lister->time = listed.time;
 	if (hitrace_may_tie_clock(lister->contents, page->bytes, size)) {

@@ -3,8 +3,8 @@
 #include "input/log/log.h"
 #include "kernel/console.h"
 
-#define GROWTH                                                                                     \
-	8 /* of a line, at most: by its escapes, or by a prefix that is longer than its own */
+/* Of a line, at most: by its escapes, or by a prefix that is longer than its own. */
+#define GROWTH 8
 #define MAX_DISORDER (10 * NS_PER_SECOND) /* among the messages of one boot */
 
 /* dmesg -x opens a line with "kern  :err   : ". Only the kernel's facility is told from others. */

@@ -3,8 +3,8 @@
 
 #include "base/lines.h"
 
-#define LOG_EVENT_ID                                                                               \
-	65021            /* as in the format: far from the kernel's, and from what damage leaves */
+/* As in the format: far from the kernel's, and from what damage leaves. */
+#define LOG_EVENT_ID 65021
 #define MAX_MESSAGE 8192 /* the most that /dev/kmsg gives */
 /* From a message to its record. Old kernels wrote that only when a slow console got to it. */
 #define MAX_CONSOLE_DELAY NS_PER_SECOND

@@ -235,34 +235,28 @@ static bool run_worker(struct loop_thread *thread)
 	return true;
 }
 
-static bool worker_init(struct worker *worker, struct pass *pass)
+static bool start_worker(struct loop_thread *thread)
 {
+	struct worker *worker = thread->state;
+	struct pass *pass = thread->loop->shared;
 	const struct exporter *export = pass->export;
 	const struct ftd_capture *capture = export->capture;
 
 	worker->pass = pass;
+	worker->thread = thread;
 	worker->job = *export->job;
 	worker->job.summary = (struct ftd_summary){ 0 };
 	worker->events = calloc(capture->catalog->count, sizeof(bool));
 	if (!lanes_init(&worker->lanes, capture, export->job->selection) || !worker->events)
-		return false;
+		return error_no_memory(&thread->error);
 	worker->lanes.unnamed = !pass->is_survey;
 	worker->lanes.shows_gaps = true;
 	if (!pass->is_survey || !export->notes_lookups)
 		return true;
 	worker->renderer = renderer_new(&pass->columns);
-	if (worker->renderer)
-		renderer_note_usage(worker->renderer, &worker->usage);
-	return worker->renderer && text_init(&worker->line, MAX_LINE_SIZE);
-}
-
-static bool start_worker(struct loop_thread *thread)
-{
-	struct worker *worker = thread->state;
-
-	worker->thread = thread;
-	if (!worker_init(worker, thread->loop->shared))
+	if (!worker->renderer || !text_init(&worker->line, MAX_LINE_SIZE))
 		return error_no_memory(&thread->error);
+	renderer_note_usage(worker->renderer, &worker->usage);
 	return true;
 }
 

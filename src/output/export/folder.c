@@ -8,6 +8,11 @@
 #include "output/export/btf_writer.h"
 #include "output/export/sides.h"
 
+/* Names in it are at most NAME_MAX bytes each. */
+struct path {
+	char text[4 * NAME_MAX];
+};
+
 struct folder {
 	struct exporter export;
 	struct write_job *job;
@@ -42,18 +47,16 @@ static bool close_file(struct folder *folder)
 static bool will_make(struct folder *folder, const char *path)
 {
 	const char *copy = arena_copy(&folder->arena, view_of(path));
-	const char **slot = copy ? LIST_ADD(&folder->made) : NULL;
 
-	if (!slot)
-		return error_no_memory(&folder->job->error);
-	*slot = copy;
-	return true;
+	return copy ? LIST_PUSH(&folder->made, &folder->job->error, copy)
+	            : error_no_memory(&folder->job->error);
 }
 
 /* Closes the file before, and makes the folders on the way to this one. */
-static bool start_file(struct folder *folder, char *path)
+static bool start_file(struct folder *folder, struct path file)
 {
 	struct ftd_error *error = &folder->job->error;
+	char *path = file.text;
 
 	if (!close_file(folder))
 		return false;
@@ -78,11 +81,6 @@ static bool start_file(struct folder *folder, char *path)
 	return false;
 }
 
-/* Names in it are at most NAME_MAX bytes each. */
-struct path {
-	char text[4 * NAME_MAX];
-};
-
 PRINTF_LIKE(2) static struct path path_in(const char *instance, const char *format, ...)
 {
 	struct path path;
@@ -94,11 +92,6 @@ PRINTF_LIKE(2) static struct path path_in(const char *instance, const char *form
 	vsnprintf(path.text + size, sizeof(path.text) - (size_t)size, format, args);
 	va_end(args);
 	return path;
-}
-
-static bool start(struct folder *folder, struct path path)
-{
-	return start_file(folder, path.text);
 }
 
 static struct path cpu_file(const struct folder *folder, size_t index, const char *name)
@@ -128,7 +121,7 @@ static bool write_cpus(struct folder *folder)
 	const struct ftd_capture *capture = folder->job->capture;
 
 	for (size_t i = 0; i < cpu_count(capture); i++) {
-		if (!start(folder, cpu_file(folder, i, "trace_pipe_raw")))
+		if (!start_file(folder, cpu_file(folder, i, "trace_pipe_raw")))
 			return false;
 	}
 	if (!close_file(folder) || !export_pack(&folder->export, put_pages, folder, false))
@@ -137,7 +130,7 @@ static bool write_cpus(struct folder *folder)
 		folder->job->summary.bytes += export_size(&folder->export, i);
 		if (!cpu_at(capture, i)->about.has_stats)
 			continue;
-		if (!start(folder, cpu_file(folder, i, "stats")))
+		if (!start_file(folder, cpu_file(folder, i, "stats")))
 			return false;
 		export_stats(&folder->export, i, folder->file);
 	}
@@ -186,7 +179,8 @@ static bool write_formats(struct folder *folder)
 
 		if (!folder->export.events[i])
 			continue;
-		if (!start(folder, path_in("", "events/%s/%s/format", event->system, event->name)))
+		if (!start_file(folder,
+		                path_in("", "events/%s/%s/format", event->system, event->name)))
 			return false;
 		put_view(folder->file, event->format->text);
 	}
@@ -201,9 +195,9 @@ static bool write_sides(struct folder *folder, const char *instance)
 		if (!export_has_side(export, instance, side) ||
 		    (side == SIDE_MODULES && !export->usage.symbols.count))
 			continue;
-		if (!start(folder,
-		           path_in(instance, "%s%s", side <= SIDE_HEADER_EVENT ? "events/" : "",
-		                   side_names[side])))
+		if (!start_file(folder, path_in(instance, "%s%s",
+		                                side <= SIDE_HEADER_EVENT ? "events/" : "",
+		                                side_names[side])))
 			return false;
 		export_side(export, instance, side, false, folder->file);
 	}
@@ -216,7 +210,7 @@ static bool write_btf(struct folder *folder)
 
 	if (!usage->types.count)
 		return true;
-	if (!start(folder, path_in("", "btf/vmlinux")))
+	if (!start_file(folder, path_in("", "btf/vmlinux")))
 		return false;
 	if (!export_btf(usage, folder->job->capture->facts->machine.big_endian, folder->file))
 		return error_no_memory(&folder->job->error);

@@ -10,12 +10,8 @@ static bool note(struct gap_tracker *gaps, enum note_kind kind, uint64_t offset,
 
 	if (last && last->kind == kind && last->offset == offset && last->epoch == epoch)
 		return true;
-	struct cpu_note *slot = LIST_ADD(notes);
-
-	if (!slot)
-		return error_no_memory(gaps->writer->error);
-	*slot = (struct cpu_note){ gaps->lane->head.cpu, offset, kind, epoch };
-	return true;
+	return LIST_PUSH(notes, gaps->writer->error,
+	                 (struct cpu_note){ gaps->lane->head.cpu, offset, kind, epoch });
 }
 
 static bool note_gap(struct gap_tracker *gaps)

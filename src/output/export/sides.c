@@ -18,20 +18,14 @@ const char *export_buffer(const struct exporter *export, size_t index)
 	return NULL;
 }
 
-static bool has_task_names(const struct exporter *export, const char *instance)
+/* Of SIDE_TASK_NAMES or SIDE_GAPS, to which each CPU adds lines. */
+static bool has_cpu_lines(const struct exporter *export, const char *instance, enum side side)
 {
 	for (size_t i = 0; i < cpu_count(export->capture); i++) {
 		if (equal(export_instance(export, i), instance) &&
-		    task_names_are_needed(&export->tasks, &export->cpus[i].namings))
-			return true;
-	}
-	return false;
-}
-
-static bool has_notes(const struct exporter *export, const char *instance)
-{
-	for (size_t i = 0; i < cpu_count(export->capture); i++) {
-		if (equal(export_instance(export, i), instance) && export->cpus[i].notes.count)
+		    (side == SIDE_GAPS
+		             ? export->cpus[i].notes.count != 0
+		             : task_names_are_needed(&export->tasks, &export->cpus[i].namings)))
 			return true;
 	}
 	return false;
@@ -90,9 +84,8 @@ bool export_has_side(const struct exporter *export, const char *instance, enum s
 	case SIDE_WALL_CLOCK:
 		return facts->ties.count;
 	case SIDE_TASK_NAMES:
-		return has_task_names(export, instance);
 	case SIDE_GAPS:
-		return has_notes(export, instance);
+		return has_cpu_lines(export, instance, side);
 	default:
 		return text_of(export, side).size;
 	}

@@ -25,12 +25,8 @@ bool task_names_note(struct map *tasks, const struct facts *facts, size_t index,
 	}
 	if (memcmp(task->current, naming->comm, COMM_SIZE) == 0)
 		return true;
-	struct naming *slot = LIST_ADD(namings);
-
 	memcpy(task->current, naming->comm, COMM_SIZE);
-	if (slot)
-		*slot = *naming;
-	return slot;
+	return LIST_PUSH(namings, NULL, *naming);
 }
 
 void task_names_settle(struct map *tasks, const struct facts *facts, const naming_list *namings,

@@ -220,17 +220,12 @@ static void plan_loss(struct timeline *plan, const struct ftd_record *loss)
 {
 	uint64_t since = last_time_on(plan, loss->cpu);
 
-	if (loss->loss != FTD_LOSS_DROPPED && loss->loss != FTD_LOSS_UNSAVED) {
+	if (loss->loss == FTD_LOSS_DROPPED || loss->loss == FTD_LOSS_UNSAVED)
+		plan->planner->out_of_memory |= !LIST_PUSH(&plan->last_losses, NULL, *loss);
+	else
 		draw_gap(plan, loss,
 		         (struct period){ MIN(since ? since : plan->first_time, loss->time),
 		                          loss->time });
-		return;
-	}
-	struct ftd_record *kept = LIST_ADD(&plan->last_losses);
-
-	plan->planner->out_of_memory |= !kept;
-	if (kept)
-		*kept = *loss;
 }
 
 /* ---- Reading ---- */

@@ -117,7 +117,7 @@ static void walk_image(struct view image)
 	struct ftd_error error;
 	char string[64];
 
-	if (dump_read_memory(&contents, &memory, &options, &error)) {
+	if (dump_read_memory(&contents, &memory, &error)) {
 		for (size_t i = 0; i < MIN(contents.cpus.count, MAX_PAGES_READ); i++)
 			read_pages(&contents.cpus.items[i]);
 		for (uint64_t at = 0; contents.read_string && at < image.size; at += sizeof(string))
