@@ -4,7 +4,7 @@
 #include "event/style/plugins.h"
 #include "input/containers.h"
 #include "input/exported.h"
-#include "input/fit.h"
+#include "input/fit/fit.h"
 #include "input/log/log.h"
 #include "kernel/declared.h"
 #include "ring/geometry.h"

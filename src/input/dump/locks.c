@@ -1,4 +1,8 @@
-#include "input/dump/locks.h"
+/*
+ * Which lock a sleeping task waits for, and who holds it. A task does not note its lock, but has
+ * its address somewhere on its stack. An address is believed only if that lock's list has the task.
+ */
+#include "input/dump/unwind.h"
 
 #include <inttypes.h>
 

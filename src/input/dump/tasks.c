@@ -1,8 +1,8 @@
 /* Every thread, as kernel/tasks.h describes the list. */
 #include <inttypes.h>
 
-#include "input/dump/locks.h"
 #include "input/dump/steps.h"
+#include "input/dump/unwind.h"
 #include "kernel/facts.h"
 
 #define MAX_PRINTED_FRAMES 64 /* as in /proc/PID/stack */

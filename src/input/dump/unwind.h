@@ -48,3 +48,10 @@ struct address_range unwinder_stack_of(const struct unwinder *unwinder, struct o
  */
 bool unwind_task(struct unwinder *unwinder, struct object task, int64_t cpu,
                  struct unwound_stack *stack);
+
+/*
+ * locks.c: writes " lock=KIND" and " owner=PID" as far as they are known. `waiters` saves walks of
+ * lists; it starts zeroed, and its owner frees it.
+ */
+void locks_write(const struct unwinder *unwinder, struct map *waiters, struct object task,
+                 const struct unwound_stack *stack);

@@ -1,4 +1,4 @@
-#include "input/fit/sample.h"
+#include "input/fit/fit.h"
 
 #define FIRST_BUDGET (256ULL << 10)
 #define SMALL_CAPTURE (2ULL << 20) /* it is read whole */

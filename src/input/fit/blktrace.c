@@ -1,5 +1,5 @@
 /* The kernel has no format for the blk tracer's records, so one is written here. */
-#include "input/fit/sample.h"
+#include "input/fit/fit.h"
 #include "kernel/quirks.h"
 
 #define OLD_SIZE 48 /* of struct blk_io_trace */

@@ -1,6 +1,6 @@
 /* What the boot that saved a persistent buffer cannot say of the boot that wrote it. */
 #include "base/lines.h"
-#include "input/fit/sample.h"
+#include "input/fit/fit.h"
 
 /*
  * Linux 6.12 shows deltas of 0 once the running boot has traced, and also after a boot that lay at

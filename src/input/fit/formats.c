@@ -1,6 +1,5 @@
-#include "input/fit.h"
+#include "input/fit/fit.h"
 #include "input/fit/kernel_guess.h"
-#include "input/fit/sample.h"
 #include "kernel/declared.h"
 
 struct totals {

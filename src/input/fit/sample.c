@@ -1,4 +1,4 @@
-#include "input/fit/sample.h"
+#include "input/fit/fit.h"
 
 #define SAMPLED_BYTES (256ULL << 10)
 #define SAMPLED_CPUS 16

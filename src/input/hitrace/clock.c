@@ -1,5 +1,5 @@
 /* hitrace ties its clock to real time by writing the time of day as a marker. */
-#include "input/hitrace/parts.h"
+#include "input/hitrace/hitrace.h"
 
 #include "base/lines.h"
 

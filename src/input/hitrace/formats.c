@@ -2,7 +2,7 @@
  * hitrace joins the format files into one text, and leaves out which system each is from. These are
  * taken apart again, and HongMeng's scheduler events get the field names that Linux gives them.
  */
-#include "input/hitrace/parts.h"
+#include "input/hitrace/hitrace.h"
 
 #include "base/bounds.h"
 #include "base/lines.h"

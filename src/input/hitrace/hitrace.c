@@ -3,7 +3,6 @@
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "contents/cursor.h"
-#include "input/hitrace/parts.h"
 
 #define MAGIC 0xdf49
 #define FILE_HEADER_SIZE 12

@@ -2,7 +2,7 @@
  * A file of type 1 has the pages of Huawei's HongMeng kernel, with all CPUs' mixed together. They
  * are listed when the file is opened, however torn they are.
  */
-#include "input/hitrace/parts.h"
+#include "input/hitrace/hitrace.h"
 
 #include "input/hitrace/hongmeng_pages.h"
 

@@ -2,7 +2,7 @@
  * A file of type 0 has Linux's own pages. While it records, hitrace empties each CPU's buffer again
  * and again, so a CPU's pages lie in many sections. They are joined here for the ordinary source.
  */
-#include "input/hitrace/parts.h"
+#include "input/hitrace/hitrace.h"
 
 #include "base/search.h"
 #include "ring/page.h"

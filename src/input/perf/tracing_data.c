@@ -3,7 +3,7 @@
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "input/perf/features.h"
-#include "input/tracedat/reader.h"
+#include "input/tracedat/tracedat.h"
 
 #define FORMAT_START "name: "
 #define SEARCH_SIZE 16384

@@ -2,7 +2,7 @@
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "contents/buffers.h"
-#include "input/tracedat/reader.h"
+#include "input/tracedat/tracedat.h"
 
 static void read_buffer_option(struct dat_reader *dat, struct cursor *option)
 {

@@ -1,7 +1,7 @@
 /* The parts of a trace.dat that hold the capture: formats, side files and each CPU's pages. */
 #include "base/bounds.h"
 #include "base/lines.h"
-#include "input/tracedat/reader.h"
+#include "input/tracedat/tracedat.h"
 
 #define MAX_OVERLAP 4
 

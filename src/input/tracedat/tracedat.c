@@ -4,7 +4,6 @@
 #include "base/lines.h"
 #include "contents/buffers.h"
 #include "input/exported.h"
-#include "input/tracedat/reader.h"
 
 #define MAX_OPTION_SECTIONS 4096
 

@@ -1,5 +1,5 @@
 /* Copies some types out of the kernel's BTF. What a pointer points to is left out. */
-#include "output/export/btf_writer.h"
+#include "output/export/sides.h"
 
 #include <errno.h>
 

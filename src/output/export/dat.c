@@ -1,5 +1,5 @@
 /* A version 6 trace.dat. Its header gives each CPU's size, so a first pass only measures. */
-#include "output/export/dat_header.h"
+#include "output/export/sides.h"
 #include "output/packer.h"
 
 #define FRAME_SIZE ((size_t)2 << 20)

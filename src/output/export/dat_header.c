@@ -1,8 +1,6 @@
-#include "output/export/dat_header.h"
-
+/* All of a version 6 trace.dat that comes before its pages. */
 #include "contents/buffers.h"
 #include "input/tracedat/constants.h"
-#include "output/export/btf_writer.h"
 #include "output/export/sides.h"
 
 #define TABLE_ROW_SIZE 16 /* a CPU's offset and size */

@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "input/fit/kernel_guess.h"
-#include "output/export/btf_writer.h"
 #include "output/export/sides.h"
 
 /* Names in it are at most NAME_MAX bytes each. */

@@ -18,6 +18,11 @@ void export_stats(const struct exporter *export, size_t index, FILE *out);
 /* What follows "Linux version" or the host's name: the release, and the architecture. */
 void export_release(const struct exporter *export, FILE *out);
 
+/* btf_writer.c: BTF that has only the types in use, which it sorts. False if memory runs out. */
+bool export_btf(struct usage *usage, bool big_endian, FILE *out);
+/* dat_header.c: the CPUs' pages must come right after it, by index. False if memory runs out. */
+bool dat_write_header(struct exporter *export, struct draft *draft);
+
 static inline void put_view(FILE *out, struct view view)
 {
 	if (view.size)

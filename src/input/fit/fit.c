@@ -1,7 +1,5 @@
-#include "input/fit.h"
-
+#include "input/fit/fit.h"
 #include "input/fit/kernel_guess.h"
-#include "input/fit/sample.h"
 
 static const char *guess_tracer(const struct ftd_capture *capture, const struct map *tallies)
 {

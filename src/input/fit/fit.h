@@ -1,10 +1,21 @@
 /*
- * The checks of fit.h, and the sample of records that they share: how well each kind fits its
- * format, and which tasks wrote them. The caller owns the sample.
+ * Whether a capture's formats and side files belong to its records. A sample of the records is
+ * taken once, while the capture opens, and what it shows goes into the capture's facts.
  */
 #pragma once
 
 #include "input/capture.h"
+
+#define FOREIGN_FORMATS                                                                            \
+	"they are from another kernel or boot; use the events/ saved with these pages"
+
+/* Also finds the tracer and the kind of kernel, if the capture does not name them. */
+bool sample_records(struct ftd_capture *capture, struct ftd_error *error);
+
+/*
+ * The rest is for this folder: the checks, and the sample that they share. It says how well each
+ * kind fits its format, and which tasks wrote them. The caller owns it.
+ */
 
 #define CONVINCING 4 /* records that do not fit, where one or two could be damage */
 
