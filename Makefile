@@ -94,7 +94,7 @@ TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(C_FILES)))
 lint: $(filter deps,$(MAKECMDGOALS))
 	@.ci/packages check build lint
 	.ci/layers
-	$(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(addprefix -include ,$(filter src/%.h,$(C_FILES))) -fsyntax-only src/cli/main.c
+	$(CC) $(BASE_FLAGS) $(LIBRARY_FLAGS) $(addprefix -include ,$(filter src/%.h,$(C_FILES))) -Werror -fsyntax-only src/cli/main.c
 	clang-format --dry-run -Werror $(C_FILES)
 	black -q --check --diff $(PYTHON_FILES)
 	flake8 $(PYTHON_FILES)

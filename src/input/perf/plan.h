@@ -24,7 +24,7 @@ enum step_kind {
 };
 
 /* Of other records inside a step: reading them costs less than a system call. */
-#define MAX_GAP 4096
+#define MAX_OTHER_BYTES 4096
 #define IN_SPOOL UINT16_MAX
 #define MARK_WEIGHT 8 /* what a loss or a flaw adds to its CPU's bytes */
 
@@ -71,7 +71,7 @@ HOT_INLINE bool plan_add_sample(struct perf_plan *plan, struct cpu_plan *cpu, ui
 
 	cpu->previous_time = time;
 	if (UNLIKELY(!step || step->file != file || position >= cpu->open_end ||
-	             position - (step->position + step->size) > MAX_GAP))
+	             position - (step->position + step->size) > MAX_OTHER_BYTES))
 		return plan_add(plan, cpu,
 		                (struct plan_step){ position, size, .first = time, .file = file },
 		                error);

@@ -8,17 +8,17 @@
 #define DEPTH_MASK 0x0f /* of common_preempt_count; the rest counts migrate_disable() */
 
 struct held_item {
-	struct item item; /* its offsets count from `bytes` */
+	struct perf_item item; /* its offsets count from `bytes` */
 	uint32_t size;
 	uint8_t bytes[];
 };
 
-HOT_INLINE bool precedes(const struct item *a, const struct item *b)
+HOT_INLINE bool precedes(const struct perf_item *a, const struct perf_item *b)
 {
 	return a->time != b->time ? a->time < b->time : a->order < b->order;
 }
 
-static bool has_bytes(const struct item *item)
+static bool has_bytes(const struct perf_item *item)
 {
 	return item->kind == STEP_SAMPLES || item->kind == STEP_WILD;
 }
@@ -43,11 +43,11 @@ static uint8_t *extend_bytes(struct sorter *sorter, size_t size)
 	return sorter->bytes + sorter->size - size;
 }
 
-HOT_INLINE struct item *add_item(struct sorter *sorter)
+HOT_INLINE struct perf_item *add_item(struct sorter *sorter)
 {
 	if (LIKELY(sorter->items.count < sorter->items.capacity))
 		return &sorter->items.items[sorter->items.count++];
-	struct item *item = LIST_ADD(&sorter->items);
+	struct perf_item *item = LIST_ADD(&sorter->items);
 
 	if (!item)
 		error_no_memory(&sorter->io->error);
@@ -57,7 +57,7 @@ HOT_INLINE struct item *add_item(struct sorter *sorter)
 /* Takes back the item that was given last. */
 static bool hold_last(struct sorter *sorter)
 {
-	const struct item *item = &sorter->items.items[--sorter->items.count];
+	const struct perf_item *item = &sorter->items.items[--sorter->items.count];
 	uint32_t start = item->stack_size ? item->stack_offset : item->offset;
 	uint32_t size = has_bytes(item) ? item->offset + item->size - start : 0;
 	struct held_item *held = malloc(sizeof(*held) + size);
@@ -124,7 +124,7 @@ static bool give_held(struct sorter *sorter, uint64_t limit)
  * header.
  */
 static void make_stack(struct sorter *sorter, uint8_t *bytes, uint32_t raw_at,
-                       struct perf_chain chain, struct item *item)
+                       struct perf_chain chain, struct perf_item *item)
 {
 	const struct survey *survey = &sorter->recording->survey;
 	uint32_t long_size = survey->contents->long_size, count = 0;
@@ -149,11 +149,11 @@ static void make_stack(struct sorter *sorter, uint8_t *bytes, uint32_t raw_at,
 }
 
 HOT_INLINE void make_item(struct sorter *sorter, const struct plan_step *step, uint32_t at,
-                          uint32_t size, const struct perf_sample *sample, struct item *item)
+                          uint32_t size, const struct perf_sample *sample, struct perf_item *item)
 {
 	uint8_t *depth = sorter->bytes + at + sample->raw_at + 3;
 
-	*item = (struct item){
+	*item = (struct perf_item){
 		.time = step->kind == STEP_WILD ? step->first : sample->time,
 		.order = step->order << ORDER_BITS | at,
 		.offset = at + sample->raw_at,
@@ -198,7 +198,7 @@ HOT_INLINE bool load_samples(struct sorter *sorter, const struct plan_step *step
 		    perf_parse_sample(events, record, big_endian, &sample) != SAMPLE_TRACEPOINT ||
 		    sample.cpu != sorter->cpu)
 			continue;
-		struct item *item = add_item(sorter);
+		struct perf_item *item = add_item(sorter);
 
 		if (!item)
 			return false;
@@ -211,13 +211,13 @@ HOT_INLINE bool load_samples(struct sorter *sorter, const struct plan_step *step
 
 static bool load(struct sorter *sorter, const struct plan_step *step, uint64_t limit)
 {
-	struct item mark = { .time = step->first,
-		             .order = step->order << ORDER_BITS,
-		             .position = step->position,
-		             .amount = step->size,
-		             .weight = MARK_WEIGHT,
-		             .kind = step->kind,
-		             .damage = step->damage };
+	struct perf_item mark = { .time = step->first,
+		                  .order = step->order << ORDER_BITS,
+		                  .position = step->position,
+		                  .amount = step->size,
+		                  .weight = MARK_WEIGHT,
+		                  .kind = step->kind,
+		                  .damage = step->damage };
 
 	sorter->items.count = sorter->size = 0;
 	if (has_bytes(&mark))
@@ -236,13 +236,13 @@ static int by_time(const void *a, const void *b)
 /* As a rule only a few neighbours are swapped. */
 static void sort_items(struct sorter *sorter)
 {
-	struct item *items = sorter->items.items;
+	struct perf_item *items = sorter->items.items;
 	size_t effort = INSERTION_EFFORT * sorter->items.count;
 
 	for (size_t i = 1; i < sorter->items.count && effort; i++) {
 		if (LIKELY(precedes(&items[i - 1], &items[i])))
 			continue;
-		struct item moved = items[i];
+		struct perf_item moved = items[i];
 		size_t at = i;
 
 		for (; at && effort && precedes(&moved, &items[at - 1]); at--, effort--)

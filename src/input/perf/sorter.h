@@ -10,7 +10,7 @@
 #include "input/perf/recording.h"
 
 /* A sample, a loss or a flaw. */
-struct item {
+struct perf_item {
 	uint64_t time, order;
 	union {
 		struct {
@@ -33,7 +33,7 @@ struct sorter {
 	uint32_t cpu;
 
 	/* What the last step gave. */
-	LIST(struct item) items;
+	LIST(struct perf_item) items;
 	uint8_t *bytes;
 	size_t size, capacity;
 

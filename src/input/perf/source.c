@@ -116,8 +116,9 @@ static void list_samples(struct perf_source *source, struct batch *batch)
 {
 	const struct sorter *sorter = &source->sorter;
 	const struct survey *survey = &sorter->recording->survey;
-	const struct item *item = &sorter->items.items[source->next];
-	const struct item *end = batch->wild ? item + 1 : sorter->items.items + sorter->items.count;
+	const struct perf_item *item = &sorter->items.items[source->next];
+	const struct perf_item *end =
+		batch->wild ? item + 1 : sorter->items.items + sorter->items.count;
 	struct name_in_use name = { 0 };
 	uint32_t count = 0;
 	uint64_t size = 0;
@@ -147,7 +148,7 @@ static void list_samples(struct perf_source *source, struct batch *batch)
 static bool make_batch(struct perf_source *source, struct batch *batch)
 {
 	struct sorter *sorter = &source->sorter;
-	const struct item *item = &sorter->items.items[source->next];
+	const struct perf_item *item = &sorter->items.items[source->next];
 
 	batch->time = item->time;
 	batch->size = item->weight;
