@@ -134,7 +134,7 @@ HOT_INLINE bool keep(struct cpu_census *cpu, const struct ftd_record *record)
 	size_t at = (cpu->summary.records - 1) % LAST_RECORDS;
 	void *bytes = (void *)cpu->last_records[at].data;
 
-	if (UNLIKELY(cpu->last_rooms[at] < record->size)) {
+	if (UNLIKELY(!bytes || cpu->last_rooms[at] < record->size)) {
 		if (!(bytes = calloc(1, (size_t)record->size + READ_SLACK)))
 			return false;
 		free((void *)cpu->last_records[at].data);
@@ -183,12 +183,12 @@ HOT_INLINE bool count_record(struct counter *counter, struct cpu_census *cpu,
 
 	if (UNLIKELY(!cpu->bins) && !(cpu->bins = calloc(1, sizeof(*cpu->bins))))
 		return false;
-	if (UNLIKELY(lane->epoch != cpu->last_run))
-		cpu->last_run_times = EMPTY_PERIOD;
-	cpu->last_run = lane->epoch;
+	if (UNLIKELY(lane->epoch != cpu->last_epoch))
+		cpu->last_epoch_times = EMPTY_PERIOD;
+	cpu->last_epoch = lane->epoch;
 	if (LIKELY(!record->wild))
-		cpu->last_run_times =
-			period_union(cpu->last_run_times, (struct period){ time, time });
+		cpu->last_epoch_times =
+			period_union(cpu->last_epoch_times, (struct period){ time, time });
 	bins_add(cpu->bins, time);
 	counter->events[record->event->index]++;
 	/* Text prints as it came. */
@@ -203,7 +203,7 @@ static bool count_cpu(struct loop_thread *thread)
 	struct counter *counter = thread->state;
 	struct census *census = thread->loop->shared;
 	size_t index = thread->item;
-	struct cpu_census cpu = { .last_run_times = EMPTY_PERIOD };
+	struct cpu_census cpu = { .last_epoch_times = EMPTY_PERIOD };
 	CLEANUP(lane_free) struct lane lane;
 	bool ok = true;
 
@@ -265,7 +265,7 @@ static void add_up(struct census *census)
 	struct cpu_census *end = census->cpus + cpu_count(census->capture);
 	struct ftd_summary *total = &census->total;
 	struct census_entry *tasks = census->tasks.items;
-	uint64_t last_run = 0;
+	uint64_t last_epoch = 0;
 
 	for (const struct cpu_census *cpu = census->cpus; cpu < end; cpu++) {
 		const struct ftd_summary *own = &cpu->summary;
@@ -279,7 +279,7 @@ static void add_up(struct census *census)
 		total->lost += own->lost;
 		total->uncounted_losses += own->uncounted_losses;
 		total->damaged += own->damaged;
-		last_run = MAX(last_run, cpu->last_run);
+		last_epoch = MAX(last_epoch, cpu->last_epoch);
 	}
 	unknown_summarize(&census->unknown, total);
 	census->common = total->records ? ALL_TIME : EMPTY_PERIOD;
@@ -288,8 +288,8 @@ static void add_up(struct census *census)
 			continue;
 		bins_share_out(cpu->bins, (struct period){ total->first_time, total->last_time },
 		               cpu->steps);
-		if (cpu->last_run == last_run)
-			census->common = period_overlap(census->common, cpu->last_run_times);
+		if (cpu->last_epoch == last_epoch)
+			census->common = period_overlap(census->common, cpu->last_epoch_times);
 	}
 	for (size_t i = 0; i < census->tasks.count; i++) {
 		if (!tasks[i].comm[0])

@@ -20,8 +20,8 @@ struct cpu_census {
 	uint64_t damage[DAMAGE_KINDS];
 	uint64_t steps[ACTIVITY_STEPS]; /* records in each step of the whole period */
 	struct time_bins *bins;         /* NULL if there are no records */
-	uint64_t last_run;              /* of the clock */
-	struct period last_run_times;
+	uint64_t last_epoch;            /* of the clock */
+	struct period last_epoch_times;
 	struct ftd_record last_records[LAST_RECORDS]; /* a ring; they own their bytes */
 	uint32_t last_rooms[LAST_RECORDS];
 };
@@ -50,7 +50,7 @@ struct census {
 	struct cpu_census *cpus;
 	struct ftd_summary total;
 	struct unknown_counts unknown; /* records whose line holds a <?...> */
-	struct period common;     /* in which every CPU that has records in the last run has data */
+	struct period common; /* in which every CPU that has records in the last epoch has data */
 	struct map events, tasks; /* once taken, the busiest first, and no longer searchable */
 };
 

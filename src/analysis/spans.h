@@ -60,7 +60,7 @@ bool spans_read_ahead(struct spans *spans);
 bool spans_record_is_selected(struct spans *spans);
 /* After spans_next has returned NULL: whether it only stopped at `until`. */
 bool spans_has_more(const struct spans *spans);
-/* The latest time of a record so far, in this run of the clock. */
+/* The latest time of a record so far, in this epoch of the clock. */
 uint64_t spans_time(const struct spans *spans);
 /* False, with the error, if reading failed or memory ran out. */
 bool spans_check(const struct spans *spans, struct ftd_error *error);

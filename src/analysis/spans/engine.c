@@ -163,10 +163,10 @@ static void clear_model(struct model *model, enum ftd_span_fate fate)
 	}
 }
 
-static void begin_run(struct spans *spans, uint64_t run)
+static void begin_epoch(struct spans *spans, uint64_t epoch)
 {
 	clear_model(&spans->model, FTD_SPAN_VOID);
-	spans->run = run;
+	spans->epoch = epoch;
 	for (size_t i = 0; i < cpu_count(spans->model.capture); i++) {
 		spans->watches[i].cpu->last_time = 0;
 		spans->watches[i].cpu->last_event = NULL;
@@ -198,9 +198,9 @@ const struct ftd_record *spans_next(struct spans *spans, uint64_t until)
 	spans->given = NULL;
 	for (; (queued = read_ahead_peek(&spans->ahead)) && UNLIKELY(queued->announces_gap);
 	     read_ahead_pass(&spans->ahead)) {
-		if (spans->run != queued->run && !is_beyond(queued, until))
-			begin_run(spans, queued->run);
-		if (spans->run == queued->run && spans->model.now < until)
+		if (spans->epoch != queued->epoch && !is_beyond(queued, until))
+			begin_epoch(spans, queued->epoch);
+		if (spans->epoch == queued->epoch && spans->model.now < until)
 			take_announcement(spans, &queued->record);
 	}
 	spans->has_more = queued;
@@ -208,8 +208,8 @@ const struct ftd_record *spans_next(struct spans *spans, uint64_t until)
 		return NULL;
 	read_ahead_pass(&spans->ahead);
 	spans->given = queued;
-	if (UNLIKELY(spans->run != queued->run))
-		begin_run(spans, queued->run);
+	if (UNLIKELY(spans->epoch != queued->epoch))
+		begin_epoch(spans, queued->epoch);
 	if (LIKELY(queued->record.kind == FTD_RECORD_EVENT && !queued->record.wild)) {
 		struct bound_rule *rule = &spans->rules[queued->record.event->index];
 

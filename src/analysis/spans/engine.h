@@ -17,7 +17,7 @@ struct spans {
 	struct read_ahead ahead;
 	const struct queued_record *given;
 	bool has_more;
-	uint64_t run;
+	uint64_t epoch;
 	struct lane_watch *watches; /* by lane */
 	struct bound_rule *rules;   /* by event index */
 	struct bound_rule custom_begin, custom_end;

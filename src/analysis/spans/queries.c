@@ -55,8 +55,8 @@ bool spans_selects_so_far(const struct spans *spans, const struct ftd_span *span
 	const struct span_filter *filter = &spans->filter;
 
 	return !filter->selection ||
-	       (spans->run >= filter->selection->least.epoch &&
-	        spans->run <= filter->selection->limit.epoch &&
+	       (spans->epoch >= filter->selection->least.epoch &&
+	        spans->epoch <= filter->selection->limit.epoch &&
 	        (!filter->tests_records || ((const struct open_span *)span)->passes) &&
 	        span_filter_has_cpu(filter, span->cpu) &&
 	        span_filter_has_task(filter, span->pid, span->comm));

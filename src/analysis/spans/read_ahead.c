@@ -36,7 +36,7 @@ HOT_INLINE uint8_t *copy_head(const struct read_ahead *ahead, const struct lane 
 	uint32_t size = lane->head.size;
 
 	*copy = (struct queued_record){ lane->head, lane->key, lane_ordinal(lane),
-		                        (uint32_t)ahead->run, announces_gap };
+		                        (uint32_t)ahead->epoch, announces_gap };
 	copy->record.data = data ? bytes : NULL;
 	for (uint32_t done = 0; data && done < size; done += READ_SLACK)
 		memcpy(bytes + done, data + done, READ_SLACK);
@@ -56,8 +56,8 @@ static void fill(struct read_ahead *ahead, struct record_chunk *chunk)
 	struct lane *lane;
 
 	while ((lane = merge_winner(merge)) && copy < last && bytes < limit) {
-		if (UNLIKELY(ahead->run != merge->shared.epoch)) {
-			ahead->run = merge->shared.epoch;
+		if (UNLIKELY(ahead->epoch != merge->shared.epoch)) {
+			ahead->epoch = merge->shared.epoch;
 			ahead->lanes_announced = 0;
 		}
 		if (UNLIKELY(ahead->lanes_announced < merge->count)) {

@@ -19,7 +19,7 @@
 struct queued_record {
 	struct ftd_record record;
 	uint64_t key, ordinal;
-	uint32_t run;
+	uint32_t epoch;
 	/* A loss or damage that has become its lane's head, and will come again in its turn. */
 	bool announces_gap;
 };
@@ -49,8 +49,8 @@ struct read_ahead {
 
 	/* Whichever thread is filling has these, from the first chunk until the last. */
 	struct merge merge;
-	uint64_t run;
-	size_t lanes_announced; /* lanes that have been looked at in this run */
+	uint64_t epoch;
+	size_t lanes_announced; /* lanes that have been looked at in this epoch */
 	char apart[CACHE_LINE]; /* from what follows, which the reader keeps writing */
 };
 
