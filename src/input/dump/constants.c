@@ -57,7 +57,7 @@ void constants_add(struct walk *walk, uint64_t start, uint64_t end)
 	struct constants *constants = walk->contents->string_context;
 
 	if (start && start < end)
-		WALK_APPEND(walk, &constants->ranges, (struct address_range){ start, end });
+		LIST_PUSH(&constants->ranges, &walk->error, (struct address_range){ start, end });
 }
 
 /* Those with which each architecture turns a page's number into its address. All are longs. */

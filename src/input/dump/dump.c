@@ -127,10 +127,10 @@ static bool read_parts(struct contents *contents, const struct dump_part *parts,
 
 bool dump_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error)
 {
-	struct dump_part *part = arena_alloc(&contents->arena, sizeof(*part));
+	struct dump_part *part = contents_new(contents, sizeof(*part), NULL, error);
 
 	if (!part)
-		return error_no_memory(error);
+		return false;
 	part->file = *file;
 	return read_parts(contents, part, 1, error);
 }

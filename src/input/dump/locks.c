@@ -131,7 +131,7 @@ static void note_waiters(const struct unwinder *unwinder, struct map *waiters,
 		walk, has_head ? head : first_node, kind->waiter.tag, kind->waiter.link);
 
 	if (!has_head)
-		WALK_APPEND(walk, &list.nodes, first_node);
+		LIST_PUSH(&list.nodes, &walk->error, first_node);
 	bool has_task = false;
 
 	for (size_t i = 0; i < list.nodes.count; i++) {

@@ -142,7 +142,7 @@ static bool find_cause(struct walk *walk, struct printk_message *cause)
 void log_describe_panic(struct walk *walk)
 {
 	struct arena *arena = &walk->contents->arena;
-	struct ftd_crash *crash = walk_alloc(walk, sizeof(*crash));
+	struct ftd_crash *crash = contents_new(walk->contents, sizeof(*crash), NULL, &walk->error);
 	uint64_t misses = walk->misses, cpu = walk_uint(walk, walk_symbol(walk, "panic_cpu"), 4);
 	uint64_t now = walk->now[CLOCK_KIND_SCHEDULER];
 	struct printk_message cause = { 0 };

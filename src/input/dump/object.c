@@ -253,7 +253,7 @@ static uint64_t follow_links(struct linked_list *list, uint64_t start, enum dire
 		*is_closed = agrees && next == start;
 		if (!agrees || next == start)
 			return node;
-		WALK_APPEND(walk, &list->nodes, next);
+		LIST_PUSH(&list->nodes, &walk->error, next);
 		node = next;
 	}
 }

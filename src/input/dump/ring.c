@@ -46,8 +46,8 @@ static void add_flaw(struct ring_reader *reader, enum ftd_damage damage, uint64_
 	if (flaw && flaw->damage == damage && flaw->offset + flaw->size == queued_bytes(queue))
 		flaw->size += size;
 	else
-		WALK_APPEND(reader->walk, &queue->flaws,
-		            (struct flaw){ damage, queued_bytes(queue), size });
+		LIST_PUSH(&queue->flaws, &reader->walk->error,
+		          (struct flaw){ damage, queued_bytes(queue), size });
 }
 
 static void add_page(struct ring_reader *reader, uint64_t address, const struct page_edit *edit)
@@ -56,7 +56,7 @@ static void add_page(struct ring_reader *reader, uint64_t address, const struct 
 
 	if (edit && queue->pages.count < MAX_EDITS)
 		queue->edits[queue->pages.count] = *edit;
-	WALK_APPEND(reader->walk, &queue->pages, address);
+	LIST_PUSH(&queue->pages, &reader->walk->error, address);
 }
 
 static void add_missing_page(struct ring_reader *reader)
@@ -188,7 +188,7 @@ static struct linked_list pages_up_to(struct object page)
 	uint64_t last = object_member(page, "list").address;
 	struct linked_list pages = linked_list_at(page.walk, last, "buffer_page", "list");
 
-	WALK_APPEND(page.walk, &pages.nodes, last);
+	LIST_PUSH(&pages.nodes, &page.walk->error, last);
 	return pages;
 }
 

@@ -58,15 +58,6 @@ bool walk_no_memory(struct walk *walk)
 	return walk_ok(walk) ? error_no_memory(&walk->error) : false;
 }
 
-void *walk_alloc(struct walk *walk, size_t size)
-{
-	void *memory = arena_alloc(&walk->contents->arena, size);
-
-	if (!memory)
-		walk_no_memory(walk);
-	return memory;
-}
-
 const char *walk_why_missing(const struct walk *walk)
 {
 	if (walk->memory->is_bare)
@@ -219,7 +210,7 @@ struct view walk_copy(struct walk *walk, uint64_t address, uint64_t size)
 	/* A size that is wrong must not cost memory. */
 	if (size > MAX_SECTION_SIZE || !walk_read(walk, address, NULL, (size_t)size))
 		return (struct view){ 0 };
-	char *copy = walk_alloc(walk, (size_t)size + 1);
+	char *copy = contents_new(walk->contents, (size_t)size + 1, NULL, &walk->error);
 
 	if (!copy || !walk_read(walk, address, copy, (size_t)size))
 		return (struct view){ 0 };

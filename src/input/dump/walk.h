@@ -62,12 +62,6 @@ void walk_warn_of_lack(struct walk *walk, const char *what);
 void walk_warn_if_missed(struct walk *walk, uint64_t before, const char *what);
 bool walk_progress(struct walk *walk, double done);
 
-/* Zeroed memory that the contents keep. If there is none, these fail the walk. */
-void *walk_alloc(struct walk *walk, size_t size);
-#define WALK_APPEND(walk, list, ...)                                                               \
-	(LIST_ADD(list) ? (void)((list)->items[(list)->count - 1] = (__VA_ARGS__))                 \
-	                : (void)walk_no_memory(walk))
-
 /* Counts as a read of something that is missing. */
 void walk_miss(struct walk *walk);
 /* With no buffer, it only tells whether the bytes are there. */

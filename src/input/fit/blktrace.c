@@ -78,7 +78,6 @@ bool fit_blk_tracer(struct ftd_capture *capture, struct sample *sample, struct f
 		return error_no_memory(error);
 	id_set_add(&capture->ring.ids, (uint16_t)(neighbour->id + 1));
 	catalog_free(capture->catalog);
-	sample_free(sample);
 	return contents_add_format(contents, (struct contents_format){ "ftrace", view_of(text) },
 	                           error) &&
 	       catalog_load(capture->catalog, contents, facts, error) &&

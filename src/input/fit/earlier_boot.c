@@ -100,7 +100,6 @@ static bool check_modules_formats(struct ftd_capture *capture, struct sample *sa
 		&capture->contents,
 		"%s: the traced boot numbered its modules' events in another way, so their records show as bytes; load the modules in the same order and save the formats again",
 		capture->contents.formats_path);
-	sample_free(sample);
 	return drop_formats_from(capture, first, error) && sample_take(sample, capture, error);
 }
 

@@ -34,6 +34,7 @@ struct sample {
 	bool has_numbered_kinds; /* records of events whose IDs differ between kernels */
 };
 
+/* Replaces what the sample held. */
 bool sample_take(struct sample *sample, const struct ftd_capture *capture, struct ftd_error *error);
 void sample_free(struct sample *sample);
 

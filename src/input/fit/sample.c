@@ -101,6 +101,7 @@ bool sample_take(struct sample *sample, const struct ftd_capture *capture, struc
 	uint64_t total = 0;
 	struct batch batch;
 
+	sample_free(sample);
 	for (size_t i = 0; i < cpu_count(capture); i++) {
 		cpus += cpu_at(capture, i)->pages.size != 0;
 		total += cpu_at(capture, i)->pages.size;

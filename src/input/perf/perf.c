@@ -106,19 +106,15 @@ static bool add_cpus(struct recording *recording)
 	struct contents *contents = survey->contents;
 
 	survey->cpu_limit = MAX(survey->cpu_limit, (uint32_t)MAX(survey->plan.cpus.count, 1));
-	struct perf_origin *origins =
-		arena_alloc(&contents->arena, survey->cpu_limit * sizeof(*origins));
-
-	if (!origins || !plan_cpu(&survey->plan, survey->cpu_limit - 1, &survey->error))
+	if (!plan_cpu(&survey->plan, survey->cpu_limit - 1, &survey->error))
 		return error_no_memory(&survey->error);
 	for (uint32_t i = 0; i < survey->cpu_limit; i++) {
 		struct contents_cpu *cpu = contents_add_cpu(contents, i, &survey->error);
 
 		if (!cpu)
 			return false;
-		origins[i] = (struct perf_origin){ recording, i };
 		cpu->kind = &perf_source_kind;
-		cpu->origin = &origins[i];
+		cpu->origin = recording;
 		cpu->pages.size = contents->is_live ? 0 : survey->plan.cpus.items[i].bytes;
 	}
 	note_staggered_cpus(survey);

@@ -36,10 +36,5 @@ int32_t recording_find_tgid(void *context, int32_t pid);
 /* file.c. `header` is past the magic and the header's size, and its error is the survey's. */
 void perf_read_file(struct recording *recording, struct cursor *header);
 
-/* source.c: one CPU's samples as a source of records. Its origin lasts as long as the recording. */
-struct perf_origin {
-	struct recording *recording;
-	uint32_t cpu;
-};
-
+/* source.c: one CPU's samples as a source of records. Its origin is the recording. */
 extern const struct source_kind perf_source_kind;

@@ -22,11 +22,11 @@ struct perf_source {
 
 static bool open_source(struct source *base, size_t read_ahead)
 {
-	const struct perf_origin *of = base->cpu->origin;
 
 	(void)read_ahead;
-	((struct perf_source *)base)->sorter =
-		(struct sorter){ .recording = of->recording, .io = base->io, .cpu = of->cpu };
+	((struct perf_source *)base)->sorter = (struct sorter){ .recording = base->cpu->origin,
+		                                                .io = base->io,
+		                                                .cpu = base->cpu->about.number };
 	return true;
 }
 
