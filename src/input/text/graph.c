@@ -77,7 +77,8 @@ static bool read_switch(struct text_worker *worker, struct view text)
 	struct graph_cpu *cpu = find_cpu(worker, (uint32_t)number);
 
 	if (cpu && !cpu->knows_first) {
-		worker->reader->is_stale |= cpu->has_records;
+		if (cpu->has_records)
+			worker->reader->is_stale = true;
 		cpu->first = from;
 		cpu->knows_first = true;
 	}

@@ -91,7 +91,8 @@ bool text_read_opening(const struct raw_file *file, struct text_opening *opening
 		return error_no_memory(error);
 	while (cursor.offset < MAX_TEXT_BEFORE_TRACE && chunk_read(&cursor, &chunk, error)) {
 		while (chunk_take_line(&chunk, false, &bare)) {
-			if (bare.text.size > MAX_TEXT_LINE)
+			if (bare.text.size > MAX_TEXT_LINE ||
+			    (bare.text.size < 8 && *bare.text.data != '#'))
 				continue;
 			if (line_parse(&opening->first, bare.text, 0) &&
 			    is_believable(opening, &opening->first)) {

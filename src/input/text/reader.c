@@ -4,7 +4,7 @@
 #include "base/threads.h"
 
 #define BYTES_PER_THREAD (2U << 20)
-#define TRIAL_SHARE 64
+#define CHECKPOINT_STEP 6
 #define MAX_WORKERS 6 /* more would only wait for the file and for scratch space */
 
 void worker_wait_for_turn(struct text_worker *worker)
@@ -72,6 +72,17 @@ void worker_flush(struct text_worker *worker)
 	flush(worker, false);
 }
 
+/* Most is learnt early, so a pass that is stale at a checkpoint stops, and the next starts. */
+static bool passes_checkpoint(struct text_reader *reader)
+{
+	if (reader->cursor.offset < reader->checkpoint)
+		return true;
+	if (reader->is_stale)
+		return false;
+	reader->checkpoint *= CHECKPOINT_STEP;
+	return true;
+}
+
 static bool take_chunk(struct text_worker *worker)
 {
 	struct text_reader *reader = worker->reader;
@@ -80,7 +91,7 @@ static bool take_chunk(struct text_worker *worker)
 	pthread_mutex_lock(&reader->lock);
 	if (worker->error.code && !reader->error.code)
 		error_copy(&reader->error, &worker->error);
-	bool has_chunk = !reader->error.code && cursor->offset < reader->end &&
+	bool has_chunk = !reader->error.code && passes_checkpoint(reader) &&
 	                 contents_progress(reader->contents,
 	                                   (double)cursor->offset / (double)cursor->file->size,
 	                                   &reader->error) &&
@@ -112,7 +123,7 @@ static void *work(void *argument)
 	return NULL;
 }
 
-static bool run_pass(struct text_reader *reader, uint64_t end, struct ftd_error *error)
+static bool run_pass(struct text_reader *reader, struct ftd_error *error)
 {
 	size_t count = MIN(MAX_WORKERS, threads_count(reader->contents->threads,
 	                                              reader->cursor.file->size, BYTES_PER_THREAD));
@@ -124,7 +135,6 @@ static bool run_pass(struct text_reader *reader, uint64_t end, struct ftd_error 
 		return error_no_memory(error);
 	reader->cursor = (struct chunk_cursor){ .file = reader->cursor.file,
 		                                .form = reader->opening.first.form };
-	reader->end = end;
 	reader->is_stale = false;
 	reader->seen = (struct text_progress){ 0 };
 	text_clear(&reader->log);
@@ -141,11 +151,13 @@ bool reader_run(struct text_reader *reader, struct ftd_error *error)
 {
 	uint64_t size = reader->cursor.file->size;
 
-	/* Most is learnt early, so a look at the start of a large text often saves a whole pass. */
-	if (size >= TRIAL_SHARE * CHUNK_SIZE && !run_pass(reader, size / TRIAL_SHARE, error))
-		return false;
-	if (!run_pass(reader, size, error))
-		return false;
-	reader->is_last_pass = true;
-	return !reader->is_stale || run_pass(reader, size, error);
+	reader->checkpoint = size / CHECKPOINT_STEP / CHECKPOINT_STEP + 1;
+	while (run_pass(reader, error)) {
+		if (!reader->is_stale || reader->is_last_pass)
+			return true;
+		reader->is_last_pass = reader->cursor.offset == size;
+		reader->checkpoint =
+			reader->is_last_pass ? size : reader->checkpoint * CHECKPOINT_STEP;
+	}
+	return false;
 }

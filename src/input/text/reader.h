@@ -5,7 +5,7 @@
  * waits for its turn only at a line that is new to it, or at the chunk's end.
  *
  * A shape may widen after records were made in it, and a call graph may name a task late. Then the
- * text is read a second time, with all that was learnt.
+ * text is read again, with all that was learnt.
  */
 #pragma once
 
@@ -42,12 +42,11 @@ struct text_reader {
 	const struct patterns *patterns;
 	bool keeps_lines;
 	struct raw_file scratch;
-	uint64_t end; /* of this pass, in the file */
 
-	pthread_mutex_t lock; /* guards the next five */
+	pthread_mutex_t lock; /* guards the rest of this group */
 	pthread_cond_t turn_passed;
 	struct chunk_cursor cursor;
-	uint64_t chunks, turn;
+	uint64_t chunks, turn, checkpoint;
 	struct ftd_error error;
 
 	/* The rest is for whoever has the turn. */
@@ -56,8 +55,8 @@ struct text_reader {
 	struct dictionary events, symbols;
 	struct map tasks;
 	struct map graph_cpus;
-	size_t largest; /* record */
-	bool is_stale;  /* some records were made before all was known */
+	size_t largest;       /* record */
+	atomic_bool is_stale; /* some records were made before all was known */
 	bool is_last_pass;
 	struct text_progress { /* each pass starts this afresh */
 		uint64_t lines, records, first_bad_line;

@@ -111,7 +111,8 @@ static bool fit_shape(struct text_worker *worker, struct text_event *event)
 
 		if (!shape_widen(shape, &worker->sighting, &reader->arena))
 			return out_of_memory(worker);
-		reader->is_stale |= before.has_records && !shape_has_layout(shape, &before);
+		if (before.has_records && !shape_has_layout(shape, &before))
+			reader->is_stale = true;
 		fit = shape_fit(shape, &worker->sighting);
 	}
 	event->shape = *shape;
