@@ -23,13 +23,13 @@ static bool add_values(struct text_worker *worker, const struct line *line,
 		add_pairs(&sighting->values, rest,
 		          take_prefix(&name, "sys_enter_") &&
 		                  !memmem(rest.data, rest.size, ", flags: O_", 11));
-	return add_record(worker, line, event, body);
+	return text_add_record(worker, line, event, body);
 }
 
 static bool add_named(struct text_worker *worker, const struct line *line, struct view name,
                       struct view body)
 {
-	struct text_event *event = find_event(worker, view_of(""), name, body);
+	struct text_event *event = text_find_event(worker, view_of(""), name, body);
 
 	return event && add_values(worker, line, event, body);
 }
@@ -57,7 +57,7 @@ static bool add_stack(struct text_worker *worker, const struct line *line, struc
 		                      .text = { (const char *)worker->frames, 8 * count },
 		                      .types = TYPES(SHOWN_STACK) };
 	worker->sighting.values.count = 1;
-	return add_own_record(worker, line, "kernel_stack");
+	return text_add_own_record(worker, line, "kernel_stack");
 }
 
 /* "sys_read(fd: 3)" and "sys_read -> 0x1". */
@@ -110,7 +110,7 @@ static bool add_nameless(struct text_worker *worker, const struct line *line, st
 
 		worker->time = line->time;
 		if (take_prefix(&rest, "LOST lost ") && take_number(&rest, 10, &count))
-			add_loss(worker, line->cpu, count);
+			text_add_loss(worker, line->cpu, count);
 		return true;
 	}
 	if (line->is_graph)
@@ -157,12 +157,12 @@ bool may_have_more_lines(struct text_worker *worker, const struct line *line)
 		return take_prefix(&body, "/*") && !memmem(body.data, body.size, "*/", 2);
 	if (!take_event_name(line, &body, &system, &name))
 		return false;
-	const struct text_event *event = find_event(worker, system, name, trim(body));
+	const struct text_event *event = text_find_event(worker, system, name, trim(body));
 
 	return event && !event->shape.patterns;
 }
 
-bool add_event(struct text_worker *worker, const struct line *line, struct view body)
+bool text_add_event(struct text_worker *worker, const struct line *line, struct view body)
 {
 	struct view rest = body, system, name;
 	struct line call;
@@ -180,13 +180,13 @@ bool add_event(struct text_worker *worker, const struct line *line, struct view 
 		call.is_graph = true;
 		return line_take_duration(&call) && add_graph_line(worker, &call);
 	}
-	struct text_event *event = find_event(worker, system, name, trim(rest));
+	struct text_event *event = text_find_event(worker, system, name, trim(rest));
 
 	return event ? add_values(worker, line, event, trim(rest))
 	             : add_nameless(worker, line, body);
 }
 
-bool add_line(struct text_worker *worker, struct line *line)
+bool text_add_line(struct text_worker *worker, struct line *line)
 {
 	if (UNLIKELY(line->is_graph))
 		return add_graph_line(worker, line);
@@ -199,12 +199,14 @@ bool add_line(struct text_worker *worker, struct line *line)
 	const char *frames = line->is_perf ? memchr(line->body.data, '\n', line->body.size) : NULL;
 
 	if (LIKELY(!frames))
-		return add_cached(worker, line) || add_event(worker, line, trim(line->body));
+		return text_add_cached(worker, line) ||
+		       text_add_event(worker, line, trim(line->body));
 	/* perf's frames are a record of their own, as the kernel's are. */
 	struct line stack = *line;
 
 	stack.text = stack.body = view_after(line->text, (size_t)(frames + 1 - line->text.data));
 	line->text.size -= stack.text.size + 1;
 	line->body.size -= stack.text.size + 1;
-	return add_event(worker, line, trim(line->body)) && add_stack(worker, &stack, stack.body);
+	return text_add_event(worker, line, trim(line->body)) &&
+	       add_stack(worker, &stack, stack.body);
 }

@@ -122,7 +122,7 @@ static bool add_call(struct text_worker *worker, const struct line *line, struct
 	values->count = calltime ? 4 : 2;
 	memcpy(values->items, all, sizeof(all));
 	worker->reader->seen.lacks_durations |= calltime && !line->has_duration;
-	return add_own_record(worker, line, calltime ? "funcgraph_exit" : "funcgraph_entry");
+	return text_add_own_record(worker, line, calltime ? "funcgraph_exit" : "funcgraph_entry");
 }
 
 static uint32_t index_of(struct text_worker *worker, struct view name)
@@ -203,5 +203,5 @@ bool add_graph_line(struct text_worker *worker, struct line *line)
 	if (call.size < 3 || memcmp(call.data + call.size - 3, " */", 3) != 0)
 		return false;
 	call.size -= 3;
-	return add_event(worker, line, call);
+	return text_add_event(worker, line, call);
 }

@@ -24,7 +24,7 @@ struct line_reader {
 static void report(struct text_worker *worker, uint64_t offset, uint64_t end, uint64_t number)
 {
 	worker->first_bad_line = worker->first_bad_line ? worker->first_bad_line : number;
-	add_damage(worker, offset, end - offset);
+	text_add_damage(worker, offset, end - offset);
 }
 
 HOT_INLINE void release_held(struct line_reader *lines)
@@ -33,7 +33,7 @@ HOT_INLINE void release_held(struct line_reader *lines)
 
 	if (UNLIKELY(store_buffer_is_full(&worker->buffer)))
 		worker_flush(worker);
-	if (lines->held && UNLIKELY(lines->is_too_long || !add_line(worker, lines->held))) {
+	if (lines->held && UNLIKELY(lines->is_too_long || !text_add_line(worker, lines->held))) {
 		worker->cpu = lines->held->cpu;
 		worker->time = lines->held->has_time ? lines->held->time : worker->time;
 		report(worker, lines->held_offset, lines->held_end, lines->held_number);
@@ -125,7 +125,7 @@ static bool read_mark(struct line_reader *lines, const struct bare_line *bare)
 		report(lines->worker, bare->offset, end_of_line(&lines->worker->chunk),
 		       lines->worker->lines);
 	else
-		add_loss(lines->worker, (uint32_t)cpu, count);
+		text_add_loss(lines->worker, (uint32_t)cpu, count);
 	return true;
 }
 
@@ -227,7 +227,7 @@ void worker_read_lines(struct text_worker *worker)
 	while (chunk_take_line(chunk, opening->is_quoted_printable, &bare)) {
 		worker->lines++;
 		if (UNLIKELY(!line_parse(next, bare.text, opening->first.form)) ||
-		    UNLIKELY(next->is_graph && !is_believable(opening, next))) {
+		    UNLIKELY(next->is_graph && !line_is_believable(opening, next))) {
 			read_other(&lines, &bare);
 			continue;
 		}

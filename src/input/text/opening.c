@@ -12,7 +12,7 @@ static bool has_words(struct view text, const char *words)
 	return memmem(text.data, text.size, words, strlen(words));
 }
 
-bool is_believable(const struct text_opening *opening, const struct line *line)
+bool line_is_believable(const struct text_opening *opening, const struct line *line)
 {
 	if (!line->is_graph || equal(opening->tracer, "function_graph"))
 		return true;
@@ -95,7 +95,7 @@ bool text_read_opening(const struct raw_file *file, struct text_opening *opening
 			    (bare.text.size < 8 && *bare.text.data != '#'))
 				continue;
 			if (line_parse(&opening->first, bare.text, 0) &&
-			    is_believable(opening, &opening->first)) {
+			    line_is_believable(opening, &opening->first)) {
 				opening->has_records = true;
 				opening->offset = bare.offset;
 				opening->is_console |= bare.is_logged;

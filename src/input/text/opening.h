@@ -18,7 +18,7 @@ struct text_opening {
 };
 
 /* Prose can look like a call graph's line, unless a header or a column of durations says so. */
-bool is_believable(const struct text_opening *opening, const struct line *line);
+bool line_is_believable(const struct text_opening *opening, const struct line *line);
 bool text_read_opening(const struct raw_file *file, struct text_opening *opening,
                        struct ftd_error *error);
 /* Says why a text with no records is refused. */

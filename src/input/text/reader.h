@@ -105,23 +105,23 @@ void worker_flush(struct text_worker *worker);
 void worker_read_lines(struct text_worker *worker);
 
 /* bodies.c. Here and below, those that return a bool return false if the line is cut or garbled. */
-bool add_line(struct text_worker *worker, struct line *line);
+bool text_add_line(struct text_worker *worker, struct line *line);
 /* Whether it is an open comment, or an event that the table lacks, which could print anything. */
 bool may_have_more_lines(struct text_worker *worker, const struct line *line);
-bool add_event(struct text_worker *worker, const struct line *line, struct view body);
+bool text_add_event(struct text_worker *worker, const struct line *line, struct view body);
 
 /* records.c */
-struct text_event *find_event(struct text_worker *worker, struct view system, struct view name,
-                              struct view body);
-bool add_record(struct text_worker *worker, const struct line *line, struct text_event *event,
-                struct view body);
+struct text_event *text_find_event(struct text_worker *worker, struct view system, struct view name,
+                                   struct view body);
+bool text_add_record(struct text_worker *worker, const struct line *line, struct text_event *event,
+                     struct view body);
 /* Most bodies have been seen before, and then their fields are copied. False if this one was not.
  */
-bool add_cached(struct text_worker *worker, const struct line *line);
+bool text_add_cached(struct text_worker *worker, const struct line *line);
 /* A record of the tracers', with the values that the caller has put in the worker's sighting. */
-bool add_own_record(struct text_worker *worker, const struct line *line, const char *name);
-void add_loss(struct text_worker *worker, uint32_t cpu, uint64_t count);
-void add_damage(struct text_worker *worker, uint64_t offset, uint64_t size);
+bool text_add_own_record(struct text_worker *worker, const struct line *line, const char *name);
+void text_add_loss(struct text_worker *worker, uint32_t cpu, uint64_t count);
+void text_add_damage(struct text_worker *worker, uint64_t offset, uint64_t size);
 uint64_t symbol_address(struct text_worker *worker, struct view name, bool is_string);
 
 /* graph.c */

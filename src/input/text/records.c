@@ -57,8 +57,8 @@ static bool is_event_name(struct view name)
 }
 
 /* The worker's copy. Only perf says the system. NULL if there can be no such event. */
-struct text_event *find_event(struct text_worker *worker, struct view system, struct view name,
-                              struct view body)
+struct text_event *text_find_event(struct text_worker *worker, struct view system, struct view name,
+                                   struct view body)
 {
 	struct text_reader *reader = worker->reader;
 
@@ -226,8 +226,8 @@ HOT_INLINE bool finish_record(struct text_worker *worker, const struct line *lin
 }
 
 /* `body` is the part of the line that an untyped event's print fmt shows. */
-bool add_record(struct text_worker *worker, const struct line *line, struct text_event *event,
-                struct view body)
+bool text_add_record(struct text_worker *worker, const struct line *line, struct text_event *event,
+                     struct view body)
 {
 	if (!event || !fit_shape(worker, event))
 		return false;
@@ -246,7 +246,7 @@ bool add_record(struct text_worker *worker, const struct line *line, struct text
 	return finish_record(worker, line, size);
 }
 
-bool add_cached(struct text_worker *worker, const struct line *line)
+bool text_add_cached(struct text_worker *worker, const struct line *line)
 {
 	struct view body = line->body;
 	struct cached_body *slot = worker->body_slot;
@@ -259,17 +259,18 @@ bool add_cached(struct text_worker *worker, const struct line *line)
 	return false;
 }
 
-bool add_own_record(struct text_worker *worker, const struct line *line, const char *name)
+bool text_add_own_record(struct text_worker *worker, const struct line *line, const char *name)
 {
 	struct sighting *sighting = &worker->sighting;
 
 	sighting->spelling = NULL;
 	sighting->typed_count = sighting->values.count;
-	return add_record(worker, line, find_event(worker, view_of(""), view_of(name), line->body),
-	                  trim(line->body));
+	return text_add_record(worker, line,
+	                       text_find_event(worker, view_of(""), view_of(name), line->body),
+	                       trim(line->body));
 }
 
-void add_loss(struct text_worker *worker, uint32_t cpu, uint64_t count)
+void text_add_loss(struct text_worker *worker, uint32_t cpu, uint64_t count)
 {
 	store_uint(store_buffer_room(&worker->buffer), 8, false, count);
 	store_buffer_add(&worker->buffer, (struct item){ .time = worker->time,
@@ -279,7 +280,7 @@ void add_loss(struct text_worker *worker, uint32_t cpu, uint64_t count)
 }
 
 /* It goes on the CPU of the last record, but any CPU's record may have been here. */
-void add_damage(struct text_worker *worker, uint64_t offset, uint64_t size)
+void text_add_damage(struct text_worker *worker, uint64_t offset, uint64_t size)
 {
 	struct flaw flaw = { FTD_DAMAGE_GARBAGE, offset, size };
 
