@@ -129,7 +129,6 @@ struct store_place {
 
 struct store_source {
 	struct source source;
-	const struct store_cpu *cpu;
 	struct store_place at;
 	uint8_t *window;
 	size_t capacity;
@@ -139,13 +138,6 @@ struct store_source {
 };
 
 _Static_assert(sizeof(struct store_place) == sizeof(struct bookmark), "a place is a bookmark");
-
-static bool open_source(struct source *source, size_t read_ahead)
-{
-	(void)read_ahead;
-	((struct store_source *)source)->cpu = source->cpu->origin;
-	return true;
-}
 
 static void close_source(struct source *source)
 {
@@ -162,7 +154,8 @@ HOT_INLINE const uint8_t *in_window(const struct store_source *source, uint64_t 
 	return offset + item_size(item_at(at)) <= source->window_end ? at : NULL;
 }
 
-static bool fill_window(struct store_source *source, const struct store_block *block)
+static bool fill_window(struct store_source *source, const struct store *store,
+                        const struct store_block *block)
 {
 	uint64_t offset = block->offset + source->at.in_block;
 	size_t size = MIN(block->size - source->at.in_block, WINDOW_SIZE);
@@ -177,8 +170,8 @@ static bool fill_window(struct store_source *source, const struct store_block *b
 	}
 	if (!source->window)
 		return error_no_memory(&source->source.io->error);
-	source->window_end += raw_read(source->source.io, &source->cpu->store->file, offset,
-	                               source->window, size, size);
+	source->window_end +=
+		raw_read(source->source.io, &store->file, offset, source->window, size, size);
 	return in_window(source, offset);
 }
 
@@ -224,23 +217,24 @@ HOT_INLINE bool take_item(struct store_source *source, const struct store_block 
 static bool next_batch(struct source *opaque, struct batch *batch)
 {
 	struct store_source *source = (struct store_source *)opaque;
-	const struct store *store = source->cpu->store;
+	const struct store_cpu *cpu = opaque->cpu->origin;
+	const struct store *store = cpu->store;
 	struct store_place *at = &source->at;
 
 	*batch = (struct batch){ .offset = at->offset,
 		                 .time = at->time,
 		                 .entries = source->entries,
 		                 .comms = (const char(*)[COMM_SIZE])source->comms };
-	if (at->block == source->cpu->blocks.count) {
+	if (at->block == cpu->blocks.count) {
 		batch->flaw.damage = at->breaks == store->counted_breaks ? 0 : DAMAGE_GAP;
 		at->breaks = store->counted_breaks;
 		return batch->flaw.damage;
 	}
-	const struct store_block *block = &source->cpu->blocks.items[at->block];
+	const struct store_block *block = &cpu->blocks.items[at->block];
 
-	if (!fill_window(source, block))
+	if (!fill_window(source, store, block))
 		return false;
-	batch->has_loss = !at->offset && !at->breaks && source->cpu->starts_with_loss;
+	batch->has_loss = !at->offset && !at->breaks && cpu->starts_with_loss;
 	batch->lost = FTD_LOST_UNCOUNTED;
 	batch->has_epoch = store->epoch;
 	batch->epoch = block->epoch;
@@ -271,7 +265,7 @@ static void resume(struct source *source, const struct bookmark *bookmark)
 }
 
 const struct source_kind store_source_kind = { .size = sizeof(struct store_source),
-	                                       .open = open_source,
+
 	                                       .close = close_source,
 	                                       .next = next_batch,
 	                                       .tell = tell,
