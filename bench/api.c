@@ -72,7 +72,9 @@ static bool write_output(const struct ftd_capture *capture, char **arguments,
 	FTD_OPTS(ftd_write_options, options, .output = output_named(option(arguments, "--to=")),
 	         .path = option(arguments, "--output="),
 	         .compress = option(arguments, "--compress"), .threads = threads_in(arguments),
-	         .text_flags = option(arguments, "--fields") ? FTD_TEXT_FIELDS : 0);
+	         .text_flags =
+	                 (option(arguments, "--fields") ? FTD_TEXT_FIELDS : 0U) |
+	                 (option(arguments, "--option=sym-offset") ? FTD_TEXT_SYM_OFFSET : 0U));
 	FTD_OPTS(ftd_selection_options, wanted, .events = option(arguments, "--event="),
 	         .cpus = option(arguments, "--cpu="), .pids = option(arguments, "--pid="),
 	         .grep = option(arguments, "--grep="), .where = option(arguments, "--where="),
@@ -168,7 +170,9 @@ int main(int argc, char **argv)
 
 	if (argc < 3)
 		errx(2, "usage: api JOB CAPTURE [ARGUMENT]...");
-	FTD_OPTS(ftd_open_options, options, .threads = threads_in(argv + 3),
+	const char *plugins[] = { option(argv + 3, "--plugin="), NULL };
+	FTD_OPTS(ftd_open_options, options, .plugins = plugins[0] ? plugins : NULL,
+	         .log = option(argv + 3, "--log="), .threads = threads_in(argv + 3),
 	         .kallsyms = option(argv + 3, "--kallsyms="),
 	         .flags = option(argv + 3, "--all-instances") ? FTD_OPEN_ALL_INSTANCES : 0);
 

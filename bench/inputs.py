@@ -144,6 +144,13 @@ class Inputs:
         )
         return self.work / "torn"
 
+    @cached_property
+    def log(self) -> Path:
+        """A dmesg with a message beside every tenth record of the first round."""
+        times = (record["time"] for record in self.sample(USUAL)[::10])
+        (self.work / "dmesg").write_text("".join(f"[{time / 1e9:12.6f}] usb 1-1: reset\n" for time in times))
+        return self.work / "dmesg"
+
     @cache
     def many_tasks(self, count: int) -> Path:
         """Each task makes one call, and then sleeps for good."""

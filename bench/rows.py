@@ -141,6 +141,15 @@ def grep_rows(inputs: Inputs) -> Iterator[Row]:
     yield Row("--grep", decode(inputs, f"--grep={pattern}"), "our text | grep -E", piped, 1)
 
 
+def option_rows(inputs: Inputs) -> Iterator[Row]:
+    functions = inputs.folder(Workload("function"))
+    offsets = decode(inputs, "--option=sym-offset", capture=functions)
+    yield Row("-O sym-offset", offsets, "our text", decode(inputs, capture=functions), is_cost=True)
+    yield Row("--log", decode(inputs, f"--log={inputs.log}"), "our text", decode(inputs), is_cost=True)
+    with_plugins = peer(command("trace-cmd", "report", "-i", inputs.dat()))
+    yield Row("--plugin sched_switch", decode(inputs, "--plugin=sched_switch"), "report", with_plugins)
+
+
 def from_text_rows(inputs: Inputs) -> Iterator[Row]:
     text = inputs.text()
     awk, count = peer(command("mawk", "{ n[$5]++ }", text)), ask(inputs, "count", capture=text)
@@ -214,6 +223,7 @@ def dump_rows(inputs: Inputs) -> Iterator[Row]:
         3 if inputs.given_dump else None,
     )
     yield memory_row("crash dump", ours, 128)
+    yield Row("why, of a dump", ask(inputs, "why", capture=inputs.dump), "our zstd text", ours, is_cost=True)
 
 
 def input_rows(inputs: Inputs) -> Iterator[Row]:
@@ -278,6 +288,7 @@ GROUPS: dict[str, Callable[[Inputs], Iterator[Row]]] = {
     "why": why_rows,
     "kinds": kind_rows,
     "grep": grep_rows,
+    "options": option_rows,
     "from-text": from_text_rows,
     "tasks": task_rows,
     "profile": profile_rows,
