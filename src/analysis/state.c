@@ -144,6 +144,20 @@ static bool has_exited(const struct ftd_span *call)
 	return call;
 }
 
+static int compare_tasks(const void *a, const void *b)
+{
+	const struct task_state *first = a, *second = b;
+
+	return first->suspicion != second->suspicion ? COMPARE(second->suspicion, first->suspicion)
+	                                             : COMPARE(first->task->pid, second->task->pid);
+}
+
+static void keep_first_tasks(struct state *state)
+{
+	LIST_SORT(&state->tasks, compare_tasks);
+	state->tasks.count = MIN(state->tasks.count, state->most_tasks);
+}
+
 static bool add_task(struct state *state, struct spans *spans, const struct traced_task *task)
 {
 	const struct span_filter *filter = spans_filter(spans);
@@ -160,6 +174,9 @@ static bool add_task(struct state *state, struct spans *spans, const struct trac
 	    (filter->tests_records && !has_passing_span(task)))
 		return true;
 	found.suspicion = suspicion_of(state, &found);
+	state->task_count++;
+	if (state->tasks.count / 2 > state->most_tasks)
+		keep_first_tasks(state);
 	struct task_state *added = LIST_ADD(&state->tasks);
 
 	if (added)
@@ -224,14 +241,6 @@ static bool add_request(struct state *state, const struct span_filter *filter,
 	return added;
 }
 
-static int compare_tasks(const void *a, const void *b)
-{
-	const struct task_state *first = a, *second = b;
-
-	return first->suspicion != second->suspicion ? COMPARE(second->suspicion, first->suspicion)
-	                                             : COMPARE(first->task->pid, second->task->pid);
-}
-
 static int compare_requests(const void *a, const void *b)
 {
 	const struct ftd_span *first = a, *second = b;
@@ -282,13 +291,15 @@ bool state_watch(struct state *state, struct spans *spans, struct ftd_error *err
 	return state->why && spans_watch(spans, &(struct span_watcher){ .kinds = kinds }, error);
 }
 
-bool state_take(struct state *state, struct spans *spans, struct ftd_error *error)
+bool state_take(struct state *state, struct spans *spans, size_t most_tasks,
+                struct ftd_error *error)
 {
 	const struct model *model = spans_model(spans);
 	const struct span_filter *filter = spans_filter(spans);
 	uint64_t middle = state->moment.last - (state->moment.last - state->moment.first) / 2;
 	bool ok = true;
 
+	state->most_tasks = most_tasks;
 	/* Nothing is known of the time after the last record. */
 	state->time = MAX(spans_time(spans), spans_has_more(spans) ? middle : 0);
 	state->endless = model_endless_kinds(model);
@@ -305,7 +316,7 @@ bool state_take(struct state *state, struct spans *spans, struct ftd_error *erro
 		ok = add_request(state, filter, map_pointer_at(&model->keyed, i));
 	if (!ok || !add_silent_tasks(state, spans))
 		return error_no_memory(error);
-	LIST_SORT(&state->tasks, compare_tasks);
+	keep_first_tasks(state);
 	LIST_SORT(&state->requests, compare_requests);
 	return true;
 }

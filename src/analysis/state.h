@@ -42,8 +42,9 @@ struct state {
 	/* FTD_SPAN_BIT values: the kinds whose ends are not recorded, so that none is known open.
 	 */
 	uint32_t endless;
-	LIST(struct cpu_state) cpus; /* in order of number */
-	LIST(struct task_state) tasks;
+	LIST(struct cpu_state) cpus;   /* in order of number */
+	LIST(struct task_state) tasks; /* the first `most_tasks` of `task_count` */
+	size_t most_tasks, task_count;
 	LIST(struct ftd_span) requests; /* the oldest first */
 	struct why *why;
 	const struct diagnosis *diagnosis; /* as of this moment */
@@ -57,7 +58,8 @@ bool state_find_moment(struct state *state, const struct ftd_capture *capture,
 /* Has the engine follow all that a state shows. Call it before the first record. */
 bool state_watch(struct state *state, struct spans *spans, struct ftd_error *error);
 /* Once the moment is reached. It has what the selection has. */
-bool state_take(struct state *state, struct spans *spans, struct ftd_error *error);
+bool state_take(struct state *state, struct spans *spans, size_t most_tasks,
+                struct ftd_error *error);
 void state_free(struct state *state);
 
 /* Any task, with only its open spans filled in. */

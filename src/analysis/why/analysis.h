@@ -29,10 +29,9 @@ struct busy_period {
 	struct wait_site site;
 };
 
-struct long_waits {
-	struct wait past[PAST_WAITS]; /* a ring */
-	uint32_t count;
-	struct wait throttled; /* from the first such wait to the last */
+struct throttling {
+	struct wait wait; /* from the first such wait to the last */
+	uint64_t time;
 };
 
 struct lock_range {
@@ -52,15 +51,17 @@ struct watched_task {
 	bool is_kernel_thread, is_reported;
 
 	struct wait wait;
-	struct long_waits *long_waits; /* NULL before the first, as most tasks have none */
 	struct busy_period busy;
-	struct wait_history *places;   /* PLACES of them; NULL before its first sleep ends */
+	/* A trace may have a million tasks, so these are allocated only as they are needed. */
+	struct throttling *throttling;
+	struct wait *past;           /* a ring of its last PAST_WAITS long ones */
+	struct wait_history *places; /* up to PLACES */
+	uint32_t past_count, place_count;
 	uint32_t sleeps, timed_sleeps; /* in state S, and those that an interrupt ended */
 	struct timed_out {
 		uint64_t place, since; /* 0 unless its last sleep was a timeout */
 		int32_t asked;
 	} timed_out;
-	uint64_t throttled_time;
 
 	/* Where it will wait if it sleeps now: in its system call, and for a lock within that. */
 	struct wait_site call, lock;

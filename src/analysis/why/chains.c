@@ -301,13 +301,15 @@ void chain_judge(struct why *why, const struct watched_task *task, const struct 
 
 void chain_judge_throttling(struct why *why, struct watched_task *task)
 {
-	uint64_t time = task->throttled_time;
+	if (!task->throttling)
+		return;
+	uint64_t time = task->throttling->time;
 
-	task->throttled_time = 0;
+	task->throttling->time = 0;
 	if (time >= STALL &&
-	    IS_SHARE(time, wait_length(&task->long_waits->throttled), THROTTLED_PERCENT))
+	    IS_SHARE(time, wait_length(&task->throttling->wait), THROTTLED_PERCENT))
 		finding_add_for(
 			why,
 			&(struct finding){ TROUBLE_THROTTLED, .lost = time, .pile.total = time },
-			task, &task->long_waits->throttled);
+			task, &task->throttling->wait);
 }

@@ -12,40 +12,48 @@ static uint64_t place_key(const struct wait_site *site, enum condition state)
 	return scatter(scatter((uintptr_t)site->call + state) + (uintptr_t)site->stack) + object;
 }
 
-/* The place that has gone unused longest makes way for a new one. */
-static size_t find_place(const struct watched_task *task, uint64_t key)
+static struct wait_history *find_history(const struct watched_task *task, uint64_t key)
 {
-	size_t oldest = 0;
-
-	for (size_t i = 0; i < PLACES; i++) {
+	for (size_t i = 0; i < task->place_count; i++) {
 		if (task->places[i].key == key)
-			return i;
-		if (task->places[i].last_time < task->places[oldest].last_time)
-			oldest = i;
+			return &task->places[i];
 	}
-	return oldest;
+	return NULL;
 }
 
 static const struct wait_history *read_history(const struct watched_task *task, uint64_t key)
 {
 	static const struct wait_history none;
-	const struct wait_history *history =
-		task->places ? &task->places[find_place(task, key)] : &none;
+	const struct wait_history *history = find_history(task, key);
 
-	return history->key == key ? history : &none;
+	return history ? history : &none;
+}
+
+/* At the limit, the place that has gone unused longest makes way. NULL if memory runs out. */
+static struct wait_history *make_room(struct watched_task *task)
+{
+	struct wait_history *places = task->places, *oldest = places;
+
+	if (task->place_count < PLACES) {
+		if (!(places = reallocarray(places, task->place_count + 1, sizeof(*places))))
+			return NULL;
+		task->places = places;
+		return &places[task->place_count++];
+	}
+	for (size_t i = 1; i < PLACES; i++)
+		oldest = places[i].last_time < oldest->last_time ? &places[i] : oldest;
+	return oldest;
 }
 
 /* NULL if memory runs out. */
 static struct wait_history *update_history(struct why *why, struct watched_task *task, uint64_t key)
 {
-	if (!task->places &&
-	    !(task->places = allocated(why, calloc(PLACES, sizeof(*task->places)))))
-		return NULL;
-	struct wait_history *history = &task->places[find_place(task, key)];
+	struct wait_history *history = find_history(task, key);
 
-	if (history->key != key)
+	if (!history && (history = allocated(why, make_room(task))))
 		*history = (struct wait_history){ .key = key };
-	history->last_time = why->now;
+	if (history)
+		history->last_time = why->now;
 	return history;
 }
 

@@ -16,13 +16,18 @@ static void set_name(struct watched_task *task, const char *comm)
 	task->is_kernel_thread = matches_any(KERNEL_THREADS, task->is.comm);
 }
 
+static void free_task(struct watched_task *task)
+{
+	free(task->throttling);
+	free(task->past);
+	free(task->places);
+	free(task);
+}
+
 static void forget(struct why *why, struct watched_task *task)
 {
 	map_remove_pointer(&why->tasks, (uint32_t)task->is.pid);
-
-	free(task->long_waits);
-	free(task->places);
-	free(task);
+	free_task(task);
 }
 
 struct watched_task *watched_add(struct why *why, int32_t pid, const char *comm)
@@ -72,27 +77,22 @@ void watched_set_parent(struct why *why, struct watched_task *parent, int32_t pi
 
 void watched_free_all(struct why *why)
 {
-	while (why->tasks.count)
-		forget(why, map_pointer_at(&why->tasks, why->tasks.count - 1));
+	for (size_t i = 0; i < why->tasks.count; i++)
+		free_task(map_pointer_at(&why->tasks, i));
 	map_free(&why->tasks);
 }
 
 /* ---- The past ---- */
 
-/* NULL if memory runs out. */
-static struct long_waits *long_waits_of(struct why *why, struct watched_task *task)
-{
-	if (!task->long_waits)
-		task->long_waits = allocated(why, calloc(1, sizeof(*task->long_waits)));
-	return task->long_waits;
-}
-
 static void remember(struct why *why, struct watched_task *task, const struct wait *wait)
 {
-	struct long_waits *waits = long_waits_of(why, task);
+	struct wait *past =
+		reallocarray(task->past, MIN(task->past_count + 1, PAST_WAITS), sizeof(*past));
 
-	if (waits)
-		waits->past[waits->count++ % PAST_WAITS] = *wait;
+	if (!allocated(why, past))
+		return;
+	past[task->past_count++ % PAST_WAITS] = *wait;
+	task->past = past;
 }
 
 static void add_to_busy_period(struct busy_period *busy, const struct wait *wait)
@@ -163,8 +163,8 @@ static bool covers_half(const struct wait *wait, struct period period)
 static bool find_past(const struct watched_task *task, struct period period, bool is_summary,
                       struct wait *wait)
 {
-	for (size_t i = 0; task->long_waits && i < PAST_WAITS; i++) {
-		const struct wait *past = &task->long_waits->past[i];
+	for (size_t i = 0; i < MIN(task->past_count, PAST_WAITS); i++) {
+		const struct wait *past = &task->past[i];
 
 		if (past->is_summary == is_summary && covers_half(past, period)) {
 			*wait = *past;
@@ -306,17 +306,19 @@ static void end_sleep(struct why *why, struct watched_task *task, struct suspect
 
 static void add_throttled_wait(struct why *why, struct watched_task *task, const struct wait *wait)
 {
-	struct long_waits *waits = long_waits_of(why, task);
+	if (!task->throttling)
+		task->throttling = calloc(1, sizeof(*task->throttling));
+	struct throttling *throttling = allocated(why, task->throttling);
 
-	if (!waits)
+	if (!throttling)
 		return;
-	if (waits->throttled.until + THROTTLED_PAUSE < wait->since)
+	if (throttling->wait.until + THROTTLED_PAUSE < wait->since)
 		chain_judge_throttling(why, task);
-	if (!task->throttled_time)
-		waits->throttled = *wait;
-	waits->throttled.until = wait->until;
-	waits->throttled.is_open = wait->is_open;
-	task->throttled_time += wait_length(wait);
+	if (!throttling->time)
+		throttling->wait = *wait;
+	throttling->wait.until = wait->until;
+	throttling->wait.is_open = wait->is_open;
+	throttling->time += wait_length(wait);
 	why->last_throttled = why->now;
 }
 

@@ -4,6 +4,7 @@
 #include "output/answers/reading.h"
 #include "text/marks.h"
 
+#define TASKS_ON_SCREEN 6
 #define TASK_COLUMNS                                                                                \
 	"pid,comm,state,since,cpu,priority,waker=waker.pid,behind=behind.pid,syscall=syscall.name," \
 	"work=work.name,markers=markers.name,calls=calls.name,waits_in,since_wall_clock"
@@ -146,7 +147,7 @@ static void print_document(struct printout *printout, const struct state *state)
 		put_cpu(doc, &state->cpus.items[i]);
 	doc_end(doc);
 	doc_rows(on_new_line(doc), "tasks", TASK_COLUMNS);
-	for (size_t i = 0; i < printout_rows(printout, state->tasks.count, 0); i++)
+	for (size_t i = 0; i < state->tasks.count; i++)
 		put_task(doc, &state->tasks.items[i]);
 	doc_end(doc);
 	doc_rows(on_new_line(doc), "requests", NULL);
@@ -188,7 +189,9 @@ bool write_state(struct write_job *job)
 	    !printout_open(&printout, job) || !(spans = answer_spans(job)) ||
 	    !state_watch(&state, spans, &job->error) ||
 	    !answer_read(job, spans, state.moment.last) || !spans_check(spans, &job->error) ||
-	    !state_take(&state, spans, &job->error) || !check_answerable(job, spans, &state))
+	    !state_take(&state, spans, printout_rows(&printout, SIZE_MAX, TASKS_ON_SCREEN),
+	                &job->error) ||
+	    !check_answerable(job, spans, &state))
 		return false;
 	if (job->options.output == FTD_OUTPUT_TEXT)
 		print_state(&printout, &state, spans_model(spans));

@@ -4,7 +4,6 @@
 #include "output/answers/table.h"
 
 #define CPUS_ON_SCREEN 4
-#define TASKS_ON_SCREEN 6
 #define REQUESTS_ON_SCREEN 2
 
 struct screen {
@@ -209,14 +208,14 @@ static void print_tasks(struct screen *screen)
 	struct table table = { .printout = screen->printout,
 		               .headings = { "task", "state", ">for", ">CPU", "where" } };
 	const struct state *state = screen->state;
-	size_t rows = printout_rows(screen->printout, state->tasks.count, TASKS_ON_SCREEN);
+	size_t rows = state->tasks.count;
 
 	if (!rows)
 		return;
 	for (size_t i = 0; i < rows; i++)
 		add_task_row(screen, &table, &state->tasks.items[i]);
 	text_putc(&screen->printout->text, '\n');
-	table_finish(&table, state->tasks.count - rows, "tasks");
+	table_finish(&table, state->task_count - rows, "tasks");
 }
 
 static void print_requests(struct screen *screen)
