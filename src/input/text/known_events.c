@@ -34,7 +34,7 @@ const struct known_event known_events[] = {
 	    " %{irq_count}d %{softirq_count}d %{thread_count}d" } },
 	{ "ftrace", "raw_data", { "# %{id}x buf:%s" } },
 	{ "ftrace", "context_switch", { TASK_PAIR("==>") } },
-	{ "ftrace", "wakeup", { TASK_PAIR("+") } },
+	{ "ftrace", "wakeup", { TASK_PAIR("  +") } },
 
 	{ "ftrace", "print", { "%{ip}f: %{buf}s", "%{buf}s" } },
 	{ "ftrace", "@(kernel_stack|user_stack|funcgraph_entry|funcgraph_exit)" },
