@@ -22,7 +22,7 @@ struct wait_history {
 
 /* From the end of one sleep in state S to the start of the next. */
 struct busy_period {
-	uint64_t since; /* 0 while it sleeps */
+	uint64_t since;
 	uint64_t running, runnable, blocked;
 	uint64_t longest_runnable, longest_blocked;
 	struct cpu_share share; /* of those longest waits */
@@ -39,24 +39,8 @@ struct lock_range {
 	bool is_shared;
 };
 
-struct watched_task {
-	struct named_task is;
-	int32_t priority;
-	int32_t process; /* shared by tasks that share memory; 0 if it is older than the trace */
-	int32_t parent, child; /* its latest */
-	char first_comm[COMM_SIZE];
-	uint64_t born; /* 0 if it is older than the trace */
-	uint64_t cpus; /* a bit for each that it has run on, modulo 64 */
-	uint32_t runs;
-	bool is_kernel_thread, is_reported;
-
-	struct wait wait;
-	struct busy_period busy;
-	/* A trace may have a million tasks, so these are allocated only as they are needed. */
-	struct throttling *throttling;
-	struct wait *past;           /* a ring of its last PAST_WAITS long ones */
-	struct wait_history *places; /* up to PLACES */
-	uint32_t past_count, place_count;
+/* What is known of a task only once it makes a call, wakes or is woken, or gets a signal. */
+struct task_detail {
 	uint32_t sleeps, timed_sleeps; /* in state S, and those that an interrupt ended */
 	struct timed_out {
 		uint64_t place, since; /* 0 unless its last sleep was a timeout */
@@ -65,16 +49,37 @@ struct watched_task {
 
 	/* Where it will wait if it sleeps now: in its system call, and for a lock within that. */
 	struct wait_site call, lock;
-	struct lock_range range;        /* that it wants of a file lock */
-	bool is_forking, shares_memory; /* with the task that it is making */
-	bool is_freezing; /* its next sleep is in the freezer, if it is in no system call */
+	struct lock_range range; /* that it wants of a file lock */
 	struct top_tasks wakees;
-	int32_t last_woken; /* or the peer that it last wrote to */
 	uint64_t last_woken_time;
 	struct call_failure failure;
 	int32_t signaller;  /* that last sent it a signal that can stop or kill it */
 	uint64_t kill_time; /* of the last that can kill, which it may have handled */
 	uint64_t oom_time;  /* when the OOM killer chose it, until that is a finding */
+};
+
+/* A trace may have a million of these, so what one points to is allocated only when needed. */
+struct watched_task {
+	struct named_task is;
+	int32_t priority;
+	int32_t process; /* shared by tasks that share memory; 0 if it is older than the trace */
+	int32_t parent, child; /* its latest */
+	int32_t last_woken;    /* or the peer that it last wrote to */
+	char first_comm[COMM_SIZE];
+	uint64_t born; /* 0 if it is older than the trace */
+	uint64_t cpus; /* a bit for each that it has run on, modulo 64 */
+	uint32_t runs, past_count;
+	uint8_t place_count;
+	bool is_kernel_thread, is_reported;
+	bool is_forking, shares_memory; /* with the task that it is making */
+	bool is_freezing; /* its next sleep is in the freezer, if it is in no system call */
+
+	struct wait wait;
+	struct task_detail *detail; /* see detail_of() and edit_detail() */
+	struct busy_period *busy;   /* NULL while it sleeps */
+	struct throttling *throttling;
+	struct wait *past;           /* a ring of its last PAST_WAITS long ones */
+	struct wait_history *places; /* up to PLACES */
 };
 
 struct watched_cpu {
@@ -107,7 +112,8 @@ struct why {
 	bool has_selection, finds_leaks, has_wakings, is_concluded, out_of_memory;
 	struct arena arena;
 
-	struct watched_task idle;  /* takes what is noted of idle tasks, and its wait stays blank */
+	struct watched_task idle; /* takes what is noted of idle tasks, and its wait stays blank */
+	struct task_detail idle_detail;
 	struct map tasks;          /* pointers by pid */
 	int32_t exits[KEPT_EXITS]; /* a ring of the tasks that have exited and are still kept */
 	uint64_t exit_count;
@@ -139,9 +145,24 @@ HOT_INLINE struct watched_task *watched_find(const struct why *why, int32_t pid)
 	return map_find_pointer(&why->tasks, (uint32_t)pid);
 }
 
+static inline const struct task_detail *detail_of(const struct watched_task *task)
+{
+	static const struct task_detail none;
+
+	return task->detail ? task->detail : &none;
+}
+
+/* If memory runs out, the change is lost. */
+static inline struct task_detail *edit_detail(struct why *why, struct watched_task *task)
+{
+	if (UNLIKELY(!task->detail))
+		task->detail = allocated(why, calloc(1, sizeof(*task->detail)));
+	return task->detail ? task->detail : &why->idle_detail;
+}
+
 static inline bool is_sending_signal(const struct watched_task *task)
 {
-	return task->call.call && ends_with(task->call.call, "kill");
+	return detail_of(task)->call.call && ends_with(detail_of(task)->call.call, "kill");
 }
 
 /* ---- tasks.c: each task's changes of state ---- */
@@ -157,6 +178,7 @@ HOT_INLINE struct watched_task *watched_get(struct why *why, int32_t pid, const 
 }
 
 void watched_set_parent(struct why *why, struct watched_task *parent, int32_t pid);
+void watched_drop_busy_period(struct watched_task *task);
 void watched_exit(struct why *why, struct watched_task *task);
 void watched_begin_state(struct why *why, const struct ftd_span *span,
                          const struct ftd_record *record);
@@ -207,7 +229,7 @@ void history_note_wait(struct why *why, struct watched_task *task, const struct 
 void history_note_waking(struct why *why, struct watched_task *task,
                          const struct watched_task *woken);
 /* The task is about to write to the descriptor of its call. */
-void history_note_sending(const struct why *why, struct watched_task *task);
+void history_note_sending(struct why *why, struct watched_task *task);
 void history_add_suspects(const struct watched_task *task, struct wait *wait);
 
 /* ---- suspects.c: for whom a task waits ---- */

@@ -70,7 +70,7 @@ static const struct call_rule {
 
 static void enter_futex(struct why *why, struct watched_task *task, const uint64_t *arguments)
 {
-	struct wait_site *site = &task->call;
+	struct wait_site *site = &edit_detail(why, task)->call;
 	uint64_t command = arguments[1] & FUTEX_COMMAND;
 	bool is_private = arguments[1] & FUTEX_PRIVATE;
 	uint32_t value = (uint32_t)arguments[2], owner = value & FUTEX_OWNER;
@@ -116,7 +116,7 @@ static void enter_ioctl(struct why *why, struct watched_task *task, uint16_t com
 static void enter_call(struct why *why, struct watched_task *task, enum call_role role,
                        const uint64_t *arguments)
 {
-	struct wait_site *site = &task->call;
+	struct wait_site *site = &edit_detail(why, task)->call;
 	uint32_t command = (uint32_t)arguments[1];
 	bool locks_range =
 		role == CALL_FCNTL && (command == FCNTL_WAIT || command == FCNTL_WAIT64 ||
@@ -230,19 +230,20 @@ void site_enter_call(struct why *why, const struct ftd_span *span, const struct 
 		guess_architecture(why, span->id, arguments);
 	}
 	struct known_call call = look_up_call(why, span);
+	struct wait_site *site = task ? &edit_detail(why, task)->call : NULL;
 
 	/* A call may be traced both by name and raw. */
-	if (!task || (task->call.call &&
-	              (equal(task->call.call, call.name) || starts_with(call.name, UNNAMED_CALL))))
+	if (!site ||
+	    (site->call && (equal(site->call, call.name) || starts_with(call.name, UNNAMED_CALL))))
 		return;
-	task->call = (struct wait_site){ .call = call.name, .call_time = span->start };
+	*site = (struct wait_site){ .call = call.name, .call_time = span->start };
 	task->is_forking = task->shares_memory = task->is_freezing = false;
 	if (!call.rule)
 		return;
 	read_arguments(record, arguments);
-	task->call.kind = call.rule->kind;
-	task->call.is_untimed = call.rule->is_untimed;
-	task->call.object =
+	site->kind = call.rule->kind;
+	site->is_untimed = call.rule->is_untimed;
+	site->object =
 		call.rule->kind == WAIT_IDLE || call.rule->kind == WAIT_POLL ? 0 : arguments[0];
 	enter_call(why, task, call.rule->role, arguments);
 }
@@ -254,17 +255,18 @@ static bool is_routine_error(int64_t error)
 	       error == ENOTTY || error == EINPROGRESS || error >= FIRST_RESTART_ERROR;
 }
 
-static void note_result(const struct why *why, struct watched_task *task, int64_t result)
+static void note_result(const struct why *why, struct task_detail *detail, int64_t result)
 {
-	struct call_failure *failure = &task->failure;
-	bool is_same_call = failure->call == task->call.call;
+	struct call_failure *failure = &detail->failure;
+	bool is_same_call = failure->call == detail->call.call;
 
 	if (result >= 0 || result < -INT16_MAX || is_routine_error(-result)) {
 		failure->count = is_same_call ? 0 : failure->count;
 		return;
 	}
 	if (!is_same_call || failure->error != -result)
-		*failure = (struct call_failure){ .call = task->call.call, .error = (int)-result };
+		*failure =
+			(struct call_failure){ .call = detail->call.call, .error = (int)-result };
 	failure->count++;
 	failure->last_time = why->now;
 }
@@ -274,7 +276,7 @@ static void note_child(struct why *why, struct watched_task *task, int32_t pid)
 {
 	const struct watched_task *child = watched_find(why, pid);
 
-	if (!child || (!child->wait.has_exited && child->born >= task->call.call_time))
+	if (!child || (!child->wait.has_exited && child->born >= detail_of(task)->call.call_time))
 		watched_set_parent(why, task, pid);
 }
 
@@ -284,17 +286,19 @@ void site_leave_call(struct why *why, const struct ftd_span *span)
 
 	if (!task)
 		return;
-	if (span->fate == FTD_SPAN_WHOLE && task->call.call) {
-		note_result(why, task, span->result);
+	struct task_detail *detail = edit_detail(why, task);
+
+	if (span->fate == FTD_SPAN_WHOLE && detail->call.call) {
+		note_result(why, detail, span->result);
 		if (UNLIKELY(task->is_forking) && span->result > 0)
 			note_child(why, task, (int32_t)span->result);
-		if (task->call.lock == ANY_FILE_LOCK && !span->result)
+		if (detail->call.lock == ANY_FILE_LOCK && !span->result)
 			lock_take(why, ANY_FILE_LOCK, span->pid, NULL);
 	}
 	/* A call that is broken off with no signal to handle was broken off by the freezer. */
 	task->is_freezing |=
 		span->result <= -FIRST_RESTART_ERROR && span->result >= -LAST_RESTART_ERROR;
 
-	task->call = (struct wait_site){ 0 };
-	task->lock.kind = WAIT_UNKNOWN;
+	detail->call = (struct wait_site){ 0 };
+	detail->lock.kind = WAIT_UNKNOWN;
 }

@@ -31,7 +31,10 @@ static struct chain_link *last_link(struct finding *finding)
 /* A client pauses by its own choice, and a server sleeps only until it is asked. */
 static bool paces_itself(const struct watched_task *task)
 {
-	return task->timed_sleeps && IS_SHARE(task->timed_sleeps, task->sleeps, PACED_PERCENT);
+	const struct task_detail *detail = detail_of(task);
+
+	return detail->timed_sleeps &&
+	       IS_SHARE(detail->timed_sleeps, detail->sleeps, PACED_PERCENT);
 }
 
 /*
@@ -56,7 +59,7 @@ static bool owes_answer(const struct chain_search *search, const struct watched_
 
 static bool keeps_failing(const struct watched_task *task, const struct wait *waiter)
 {
-	const struct call_failure *failure = &task->failure;
+	const struct call_failure *failure = &detail_of(task)->failure;
 
 	/* Looking for a file that is not there yet is routine too, unless a request needs it. */
 	return failure->count >= REPEATED_FAILURES && waiter->site.kind != WAIT_CHILD &&
@@ -90,11 +93,11 @@ static enum trouble own_trouble(struct chain_search *search, const struct watche
 	bool is_first = search->finding.length == 1;
 	/* A task that stops or kills another is not its victim. */
 	bool was_signalled =
-		!is_first && task->signaller == last_link(&search->finding)[-1].task.pid;
+		!is_first && detail_of(task)->signaller == last_link(&search->finding)[-1].task.pid;
+	uint64_t kill_time = detail_of(task)->kill_time;
 
 	if (wait->has_exited)
-		return task->kill_time && task->kill_time + NOTABLE_LEAD >= wait->since &&
-		                       !was_signalled
+		return kill_time && kill_time + NOTABLE_LEAD >= wait->since && !was_signalled
 		               ? TROUBLE_KILLED
 		               : TROUBLE_NONE;
 	/* A task that was running goes to the freezer with no record of its own. */
@@ -153,8 +156,8 @@ static bool is_idle_server(const struct watched_task *task, const struct wait *w
                            const struct watched_task *client)
 {
 	return wait->state == CONDITION_SLEEPING && !is_lock(wait->site.kind) &&
-	       IS_SHARE(top_tasks_amount(&task->wakees, client->is.pid), task->sleeps,
-	                USUAL_PERCENT) &&
+	       IS_SHARE(top_tasks_amount(&detail_of(task)->wakees, client->is.pid),
+	                detail_of(task)->sleeps, USUAL_PERCENT) &&
 	       !paces_itself(task) && paces_itself(client);
 }
 
@@ -216,7 +219,7 @@ static enum trouble try_suspect(struct chain_search *search, struct suspect susp
 		trouble = follow(search, task,
 		                 period_overlap(period, (struct period){ wait.since, wait.until }));
 	if (!trouble && keeps_failing(task, &waiter->wait)) {
-		finding->failure = task->failure;
+		finding->failure = detail_of(task)->failure;
 		trouble = TROUBLE_FAILING;
 	}
 	if (length == 1 && trouble != TROUBLE_DEADLOCK &&

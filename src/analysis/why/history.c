@@ -59,17 +59,19 @@ static struct wait_history *update_history(struct why *why, struct watched_task 
 
 void history_resume_wait(struct watched_task *task)
 {
+	const struct timed_out *last = &detail_of(task)->timed_out;
 	struct wait *wait = &task->wait;
 
-	if (task->timed_out.since && task->timed_out.place == place_key(&wait->site, wait->state)) {
-		wait->since = task->timed_out.since;
-		wait->asked = wait->asked ? wait->asked : task->timed_out.asked;
+	if (last->since && last->place == place_key(&wait->site, wait->state)) {
+		wait->since = last->since;
+		wait->asked = wait->asked ? wait->asked : last->asked;
 	}
 }
 
 void history_note_wait(struct why *why, struct watched_task *task, const struct wait *wait,
                        int32_t waker)
 {
+	struct task_detail *detail = edit_detail(why, task);
 	struct wait_history *history =
 		update_history(why, task, place_key(&wait->site, wait->state));
 
@@ -80,13 +82,13 @@ void history_note_wait(struct why *why, struct watched_task *task, const struct 
 	                  wait->site.call && history->by_tasks >= EARLIER_WAITS &&
 	                  IS_SHARE(history->by_tasks, history->count, ANSWERED_PERCENT);
 
-	task->timed_out =
+	detail->timed_out =
 		(struct timed_out){ history->key, is_timeout ? wait->since : 0, wait->asked };
 	if (is_timeout)
 		return;
 	if (wait->state == CONDITION_SLEEPING) {
-		task->sleeps++;
-		task->timed_sleeps += !waker;
+		detail->sleeps++;
+		detail->timed_sleeps += !waker;
 	}
 	history->count++;
 	history->longest = MAX(history->longest, wait_length(wait));
@@ -101,32 +103,31 @@ void history_note_wait(struct why *why, struct watched_task *task, const struct 
 void history_note_waking(struct why *why, struct watched_task *task,
                          const struct watched_task *woken)
 {
+	struct task_detail *detail = edit_detail(why, task);
 	struct wait_history *history = NULL;
 
-	if (is_for_peer(task->call.kind) && !woken->is_kernel_thread)
-		history = update_history(why, task, place_key(&task->call, CONDITION_SLEEPING));
+	if (is_for_peer(detail->call.kind) && !woken->is_kernel_thread)
+		history = update_history(why, task, place_key(&detail->call, CONDITION_SLEEPING));
 	if (history)
 		top_tasks_add(&history->peers, woken->is.pid, 1);
 	/* Reading wakes a writer that waits for room, which is no request. */
-	if (task->call.kind == WAIT_RECEIVE || is_sending_signal(task))
+	if (detail->call.kind == WAIT_RECEIVE || is_sending_signal(task))
 		return;
 	task->last_woken = woken->is.pid;
-	task->last_woken_time = why->now;
+	detail->last_woken_time = why->now;
 	if (!woken->is_kernel_thread)
-		top_tasks_add(&task->wakees, woken->is.pid, 1);
+		top_tasks_add(&detail->wakees, woken->is.pid, 1);
 }
 
 /* A peer that is stuck already is not woken, but it is asked all the same. */
-void history_note_sending(const struct why *why, struct watched_task *task)
+void history_note_sending(struct why *why, struct watched_task *task)
 {
-	int32_t peer =
-		top_tasks_first(
-			&read_history(task, place_key(&task->call, CONDITION_SLEEPING))->peers)
-			.pid;
+	uint64_t key = place_key(&detail_of(task)->call, CONDITION_SLEEPING);
+	int32_t peer = top_tasks_first(&read_history(task, key)->peers).pid;
 
 	if (peer) {
 		task->last_woken = peer;
-		task->last_woken_time = why->now;
+		edit_detail(why, task)->last_woken_time = why->now;
 	}
 }
 
@@ -172,5 +173,5 @@ void history_add_suspects(const struct watched_task *task, struct wait *wait)
 	/* A quick peer may always have answered, or drained the pipe, before the task could sleep.
 	 */
 	if ((wait->site.kind == WAIT_SEND && !contacts) || (!is_known && wait->is_unusual))
-		add_usual_tasks(wait, &task->wakees, EARLIER_WAITS, BASIS_USUAL_WAKEE);
+		add_usual_tasks(wait, &detail_of(task)->wakees, EARLIER_WAITS, BASIS_USUAL_WAKEE);
 }

@@ -91,7 +91,7 @@ void lock_add_holders(const struct why *why, const struct watched_task *task, st
 		if (!other || other == task)
 			continue;
 		if (taker->is.basis == BASIS_HOLDER
-		            ? conflicts(taker->range, task->range)
+		            ? conflicts(taker->range, detail_of(task)->range)
 		            : !is_asleep(other->wait.state) || other->wait.site.lock != lock->key)
 			suspect_add(wait, taker->is.pid, taker->is.basis);
 	}

@@ -32,6 +32,11 @@ struct record_rule {
 	const struct ftd_field *fields[RECORD_FIELDS];
 };
 
+static struct task_detail *detail(const struct sighting *seen)
+{
+	return edit_detail(seen->why, seen->task);
+}
+
 static uint64_t integer(const struct sighting *seen, size_t index)
 {
 	return record_integer(seen->record, seen->fields[index]);
@@ -84,32 +89,33 @@ static void note_exec(const struct sighting *seen)
 static void note_stack(const struct sighting *seen)
 {
 	struct watched_task *task = seen->task;
+	struct wait_site *lock = &detail(seen)->lock;
 	struct value callers = record_bytes(seen->record, seen->fields[0]);
 
 	if (is_asleep(task->wait.state) && !task->wait.is_inferred) {
 		site_set_stack(task, stack_of_record(seen->why, callers));
-		if (task->wait.site.lock && task->wait.site.lock == task->lock.lock)
-			task->lock.stack = task->wait.site.stack;
-	} else if (task->lock.kind == WAIT_KERNEL_LOCK && !task->lock.stack) {
-		task->lock.stack = stack_of_record(seen->why, callers);
+		if (task->wait.site.lock && task->wait.site.lock == lock->lock)
+			lock->stack = task->wait.site.stack;
+	} else if (lock->kind == WAIT_KERNEL_LOCK && !lock->stack) {
+		lock->stack = stack_of_record(seen->why, callers);
 	}
 }
 
 /* ---- Locks ---- */
 
-static void wait_for_lock(struct watched_task *task, enum wait_kind kind, const char *noun,
+static void wait_for_lock(struct task_detail *waiter, enum wait_kind kind, const char *noun,
                           uint64_t object, uint64_t key)
 {
 	/* A mutex begins again after each sleep, and is still in the same place. */
-	const struct call_stack *stack = task->lock.lock == key ? task->lock.stack : NULL;
+	const struct call_stack *stack = waiter->lock.lock == key ? waiter->lock.stack : NULL;
 
-	task->lock = (struct wait_site){ .stack = stack,
-		                         .kind = kind,
-		                         .noun = noun,
-		                         .object = object,
-		                         .lock = key,
-		                         .is_untimed = true };
-	task->range = (struct lock_range){ 0 };
+	waiter->lock = (struct wait_site){ .stack = stack,
+		                           .kind = kind,
+		                           .noun = noun,
+		                           .object = object,
+		                           .lock = key,
+		                           .is_untimed = true };
+	waiter->range = (struct lock_range){ 0 };
 }
 
 static void note_contention(const struct sighting *seen)
@@ -118,20 +124,20 @@ static void note_contention(const struct sighting *seen)
 	bool is_mutex = flags & LOCK_FLAG_MUTEX;
 
 	/* mmap_lock's own events come first, and they name the holder. */
-	if (seen->task->lock.kind != WAIT_KERNEL_LOCK && (is_mutex || !(flags & LOCK_FLAG_SPIN)))
-		wait_for_lock(seen->task, WAIT_KERNEL_LOCK,
+	if (detail(seen)->lock.kind != WAIT_KERNEL_LOCK && (is_mutex || !(flags & LOCK_FLAG_SPIN)))
+		wait_for_lock(detail(seen), WAIT_KERNEL_LOCK,
 		              is_mutex ? "the mutex at" : "the kernel lock at", address, address);
 }
 
 static void note_contention_end(const struct sighting *seen)
 {
-	if (seen->task->lock.lock == integer(seen, 0))
-		seen->task->lock = (struct wait_site){ 0 };
+	if (detail(seen)->lock.lock == integer(seen, 0))
+		detail(seen)->lock = (struct wait_site){ 0 };
 }
 
 static void note_mmap_wait(const struct sighting *seen)
 {
-	wait_for_lock(seen->task, WAIT_KERNEL_LOCK, "the mmap_lock of mm", integer(seen, 0),
+	wait_for_lock(detail(seen), WAIT_KERNEL_LOCK, "the mmap_lock of mm", integer(seen, 0),
 	              integer(seen, 0));
 }
 
@@ -155,11 +161,11 @@ static void note_file_lock(const struct sighting *seen)
 	uint64_t key = scatter(integer(seen, 1) << 1 | is_posix) ^ inode;
 	struct lock_range range = { integer(seen, 3), integer(seen, 4), type == FILE_READ_LOCK };
 
-	seen->task->call.lock = 0; /* these events say more than the system call does */
+	detail(seen)->call.lock = 0; /* these events say more than the system call does */
 	if (result == FILE_LOCK_DEFERRED) {
-		wait_for_lock(seen->task, WAIT_FILE_LOCK,
+		wait_for_lock(detail(seen), WAIT_FILE_LOCK,
 		              is_posix ? "a POSIX lock on inode" : "a lock on inode", inode, key);
-		seen->task->range = range;
+		detail(seen)->range = range;
 	} else if (!result && type == FILE_UNLOCK) {
 		lock_release(seen->why, key, seen->task->is.pid, range);
 	} else if (!result) {
@@ -170,8 +176,8 @@ static void note_file_lock(const struct sighting *seen)
 /* A task that waits for a lock with priority inheritance boosts its holder first. */
 static void note_boost(const struct sighting *seen)
 {
-	struct watched_task *task = seen->task;
-	struct wait_site *site = task->lock.kind ? &task->lock : &task->call;
+	struct task_detail *waiter = detail(seen);
+	struct wait_site *site = waiter->lock.kind ? &waiter->lock : &waiter->call;
 
 	if (is_lock(site->kind) && !site->target && seen->record->pid != (int32_t)integer(seen, 0))
 		site->target = (int32_t)integer(seen, 0);
@@ -208,8 +214,8 @@ static void note_signal(const struct sighting *seen)
 	                              names[number], comm, target->is.pid);
 
 	notable->target = target->is.pid;
-	target->signaller = seen->task->is.pid;
-	target->kill_time = number < FIRST_STOP_SIGNAL ? seen->why->now : 0;
+	edit_detail(seen->why, target)->signaller = seen->task->is.pid;
+	edit_detail(seen->why, target)->kill_time = number < FIRST_STOP_SIGNAL ? seen->why->now : 0;
 }
 
 static void note_oom_victim(const struct sighting *seen)

@@ -155,20 +155,22 @@ void report_oom_kill(struct why *why, struct named_task victim, uint64_t time)
 	/* The kernel never chooses init. */
 	if (!task || victim.pid == 1)
 		return;
-	task->kill_time = time;
-	task->oom_time = task->oom_time ? task->oom_time : time;
+	struct task_detail *detail = edit_detail(why, task);
+
+	detail->kill_time = time;
+	detail->oom_time = detail->oom_time ? detail->oom_time : time;
 }
 
 void report_judge_oom_kill(struct why *why, struct watched_task *task)
 {
-	uint64_t time = task->oom_time;
+	uint64_t time = detail_of(task)->oom_time;
 
 	/* A victim has to run in order to die, so a trace of all switches shows it. */
 	if (!time ||
 	    (!task->wait.since && model_has_switches(why->model) &&
 	     why->diagnosis.last_gap < time && time + LONG_WAIT < why->diagnosis.period.last))
 		return;
-	task->oom_time = 0;
+	task->detail->oom_time = 0;
 	finding_add_for(why, &(struct finding){ TROUBLE_OOM, .oom_victim = task->is }, task,
 	                &(struct wait){ time, time, .has_exited = true });
 }
@@ -188,7 +190,7 @@ static void adopt_state(struct watched_task *task, enum condition state, uint64_
 	*wait = (struct wait){
 		.since = since, .state = state, .is_open = true, .began_earlier = began_earlier
 	};
-	task->busy.since = 0;
+	watched_drop_busy_period(task);
 }
 
 static void apply_report(struct why *why, const struct watchdog_report *report)
@@ -334,7 +336,7 @@ void reports_conclude(struct why *why)
 		is_messenger ? NULL : watched_get(why, why->log.oopsed.pid, why->log.oopsed.comm);
 	uint64_t time = period_is_empty(diagnosis->period) ? why->now : diagnosis->period.last;
 	struct wait run = { time, time, CONDITION_RUNNING,
-		            .site = task ? task->wait.site : why->idle.call };
+		            .site = task ? task->wait.site : why->idle.wait.site };
 
 	finding_add_for(why, &(struct finding){ .trouble = TROUBLE_PANIC }, task, &run);
 }

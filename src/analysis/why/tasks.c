@@ -18,6 +18,8 @@ static void set_name(struct watched_task *task, const char *comm)
 
 static void free_task(struct watched_task *task)
 {
+	free(task->detail);
+	free(task->busy);
 	free(task->throttling);
 	free(task->past);
 	free(task->places);
@@ -70,8 +72,9 @@ void watched_set_parent(struct why *why, struct watched_task *parent, int32_t pi
 	child->parent = parent->is.pid;
 	child->born = child->born ? child->born : why->now;
 	if (!facts_tgid(why->facts, pid))
-		child->process =
-			parent->shares_memory || !parent->call.call ? parent->process : pid;
+		child->process = parent->shares_memory || !detail_of(parent)->call.call
+		                         ? parent->process
+		                         : pid;
 	parent->child = pid;
 }
 
@@ -123,7 +126,7 @@ static struct wait summarize(const struct watched_task *task, struct busy_period
 	struct wait wait = { .since = busy.since,
 		             .until = until,
 		             .state = CONDITION_RUNNING,
-		             .site = { .call = task->call.call,
+		             .site = { .call = detail_of(task)->call.call,
 		                       .stack = task->wait.state == CONDITION_RUNNING
 		                                        ? task->wait.site.stack
 		                                        : NULL },
@@ -142,14 +145,20 @@ static struct wait summarize(const struct watched_task *task, struct busy_period
 	return wait;
 }
 
+void watched_drop_busy_period(struct watched_task *task)
+{
+	free(task->busy);
+	task->busy = NULL;
+}
+
 static void end_busy_period(struct why *why, struct watched_task *task)
 {
-	if (task->busy.since && UNLIKELY(task->busy.since + LONG_WAIT <= why->now)) {
-		struct wait summary = summarize(task, task->busy, why->now);
+	if (task->busy && UNLIKELY(task->busy->since + LONG_WAIT <= why->now)) {
+		struct wait summary = summarize(task, *task->busy, why->now);
 
 		remember(why, task, &summary);
 	}
-	task->busy.since = 0;
+	watched_drop_busy_period(task);
 }
 
 static bool covers_half(const struct wait *wait, struct period period)
@@ -191,7 +200,7 @@ static void complete(const struct why *why, const struct watched_task *task, str
 bool watched_wait_during(const struct why *why, const struct watched_task *task,
                          struct period period, struct wait *wait)
 {
-	struct busy_period busy = task->busy;
+	struct busy_period busy = task->busy ? *task->busy : (struct busy_period){ 0 };
 
 	*wait = task->wait;
 	complete(why, task, wait);
@@ -212,19 +221,21 @@ bool watched_wait_during(const struct why *why, const struct watched_task *task,
 
 static void begin_sleep(struct why *why, struct watched_task *task)
 {
+	const struct task_detail *detail = detail_of(task);
 	struct wait_site *site = &task->wait.site;
 
-	*site = task->lock.kind ? task->lock : task->call;
-	site->call = task->call.call;
-	site->call_time = task->call.call_time;
-	task->lock.kind = WAIT_UNKNOWN;
+	*site = detail->lock.kind ? detail->lock : detail->call;
+	site->call = detail->call.call;
+	site->call_time = detail->call.call_time;
+	if (task->detail)
+		task->detail->lock.kind = WAIT_UNKNOWN;
 	/* In state D it is not waiting for what it made the call for, except in vfork. */
 	if (task->wait.state == CONDITION_BLOCKED && site->kind != WAIT_KERNEL_LOCK)
 		*site = (struct wait_site){ .call = site->call, .call_time = site->call_time };
 	if (task->is_freezing && !site->call && task->wait.state != CONDITION_STOPPED)
 		site->kind = WAIT_FROZEN;
 	task->is_freezing = false;
-	if (task->last_woken_time + JUST_BEFORE >= why->now)
+	if (detail->last_woken_time + JUST_BEFORE >= why->now)
 		task->wait.asked = task->last_woken;
 	task->last_woken = 0;
 	history_resume_wait(task);
@@ -272,8 +283,8 @@ void watched_begin_state(struct why *why, const struct ftd_span *span,
 		begin_sleep(why, task);
 		return;
 	}
-	if (!task->busy.since)
-		task->busy = (struct busy_period){ .since = span->start };
+	if (!task->busy && (task->busy = allocated(why, malloc(sizeof(*task->busy)))))
+		*task->busy = (struct busy_period){ .since = span->start };
 	if (span->kind == FTD_SPAN_WAKEUP && record) {
 		note_waking(why, task, record);
 	} else if (span->kind == FTD_SPAN_RUN) {
@@ -292,7 +303,7 @@ static void end_sleep(struct why *why, struct watched_task *task, struct suspect
 		remember(why, task, wait);
 	}
 	history_note_wait(why, task, wait, waker.pid);
-	if (!task->timed_out.since)
+	if (!detail_of(task)->timed_out.since)
 		chain_judge(why, task, wait);
 
 	if (site->lock && site->kind != WAIT_FILE_LOCK && waker.basis == BASIS_WAKER) {
@@ -351,17 +362,20 @@ void watched_end_state(struct why *why, const struct ftd_span *span,
 	wait->until = why->now;
 	if (span->fate == FTD_SPAN_VOID && is_asleep(wait->state)) {
 		wait->is_inferred = true;
-		task->busy.since = task->timed_out.since = 0;
+		watched_drop_busy_period(task);
+		if (task->detail)
+			task->detail->timed_out.since = 0;
 		return;
 	}
 	if (span->fate != FTD_SPAN_WHOLE && !ends_unwoken)
-		task->busy.since = 0;
+		watched_drop_busy_period(task);
 	else if (is_asleep(wait->state))
 		end_sleep(why, task,
 		          record ? waker_of(why, record, task->is.pid) : (struct suspect){ 0 });
 	else if (wait->state == CONDITION_RUNNABLE)
 		end_runnable(why, task, span);
-	add_to_busy_period(&task->busy, wait);
+	if (task->busy)
+		add_to_busy_period(task->busy, wait);
 	wait->state = CONDITION_UNKNOWN;
 }
 

@@ -38,7 +38,9 @@ static void note_lock_wait(struct why *why, const struct ftd_span *span)
 {
 	const struct watched_task *task = watched_get(why, span->pid, span->comm);
 	struct wait_site site = { .lock = span->id,
-		                  .stack = task && task->lock.lock ? task->lock.stack : NULL };
+		                  .stack = task && detail_of(task)->lock.lock
+		                                   ? detail_of(task)->lock.stack
+		                                   : NULL };
 
 	contention_note(why, span->pid, &site, lock_has_caller(span) ? span->name : NULL,
 	                (struct period){ span->start, span->end });
@@ -116,6 +118,7 @@ struct why *why_new(struct spans *spans, bool finds_leaks, struct ftd_error *err
 	why->spans = spans;
 	why->model = spans_model(spans);
 	why->facts = why->model->capture->facts;
+	why->idle.detail = &why->idle_detail;
 	why->finds_leaks = finds_leaks;
 	why->has_selection = spans_filter(spans)->selection;
 	why->diagnosis.period = EMPTY_PERIOD;
