@@ -14,7 +14,10 @@
 	((__typeof__((list)->items))list_add(&(list)->items, &(list)->count, &(list)->capacity,    \
 	                                     sizeof(__typeof__(*(list)->items))))
 
-/* Appends a copy of the last argument. False, with the error, when memory runs out. */
+/*
+ * Appends a copy of the last argument, which must not point into the list, since that moves first.
+ * False, with the error, when memory runs out.
+ */
 #define LIST_PUSH(list, error, ...)                                                                \
 	(LIST_ADD(list) ? ((list)->items[(list)->count - 1] = (__VA_ARGS__), true)                 \
 	                : error_no_memory(error))
