@@ -3,29 +3,34 @@
 #include "base/lines.h"
 #include "stream/select/event_names.h"
 
-static bool find_event(const struct ftd_event **found, const struct catalog *catalog,
-                       const char *name, struct ftd_error *error)
+/* NULL unless the name matches just one. */
+static const struct ftd_event *find_event(const struct catalog *catalog, const char *name,
+                                          struct ftd_error *error)
 {
 	AUTO_FREE bool *chosen = calloc(catalog->count + 1, sizeof(*chosen));
+	const struct ftd_event *found = NULL;
 
-	if (!chosen)
-		return error_no_memory(error);
+	if (!chosen) {
+		error_no_memory(error);
+		return NULL;
+	}
 	if (!select_events(catalog, name, chosen, error))
-		return false;
+		return NULL;
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct ftd_event *event = &catalog->events[i];
 
-		if (chosen[i] && *found)
-			return error_set(error, FTD_ERR_USAGE,
-			                 "'%s' matches both %s:%s and %s:%s; name one event", name,
-			                 (*found)->system, (*found)->name, event->system,
-			                 event->name);
+		if (chosen[i] && found) {
+			error_set(error, FTD_ERR_USAGE,
+			          "'%s' matches both %s:%s and %s:%s; name one event", name,
+			          found->system, found->name, event->system, event->name);
+			return NULL;
+		}
 		if (chosen[i])
-			*found = event;
+			found = event;
 	}
-	if (!*found)
-		return error_set(error, FTD_ERR_USAGE, "'%s' matches no event; name one", name);
-	return true;
+	if (!found)
+		error_set(error, FTD_ERR_USAGE, "'%s' matches no event; name one", name);
+	return found;
 }
 
 static bool ends_with_number(const struct span_key *key)
@@ -77,13 +82,14 @@ bool spans_add_custom(struct spans *spans, const char *begin, const char *end, c
                       struct ftd_error *error)
 {
 	const struct catalog *catalog = spans->model.capture->catalog;
-	const struct ftd_event *first = NULL, *last = NULL;
 
 	if (!begin || !end)
 		return error_set(error, FTD_ERR_USAGE,
 		                 "a kind of your own needs both `.begin` and `.end`");
-	if (!find_event(&first, catalog, begin, error) || !find_event(&last, catalog, end, error) ||
-	    !parse_key(spans, first, last, key ? key : "common_pid", error))
+	const struct ftd_event *first = find_event(catalog, begin, error);
+	const struct ftd_event *last = first ? find_event(catalog, end, error) : NULL;
+
+	if (!last || !parse_key(spans, first, last, key ? key : "common_pid", error))
 		return false;
 	/* If both are one event, a record must end the last span before it begins the next. */
 	attach(spans, &spans->custom_begin, first, ACT_BEGIN);
