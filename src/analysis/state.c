@@ -95,7 +95,6 @@ static void consult_list(struct task_state *found, const struct state *state, bo
 {
 	const struct listed_task *listed =
 		task_list_find(state->diagnosis->listed, found->task->pid);
-	const struct wait *wait = why_wait_of(state->why, found->task->pid);
 
 	if (listed && !is_at_end && (!listed->since || listed->since > state->time))
 		listed = NULL;
@@ -109,6 +108,12 @@ static void consult_list(struct task_state *found, const struct state *state, bo
 	if (listed && (found->is_only_listed || (found->condition == listed_condition(listed) &&
 	                                         listed->since <= state->time)))
 		found->listed = listed;
+}
+
+static void find_stack(struct task_state *found, const struct state *state)
+{
+	const struct wait *wait = why_wait_of(state->why, found->task->pid);
+
 	if (wait && wait->state == found->condition &&
 	    (found->is_only_listed || wait->since <= state->time))
 		found->stack = wait->site.stack;
@@ -317,6 +322,8 @@ bool state_take(struct state *state, struct spans *spans, size_t most_tasks,
 	if (!ok || !add_silent_tasks(state, spans))
 		return error_no_memory(error);
 	keep_first_tasks(state);
+	for (size_t i = 0; i < state->tasks.count; i++)
+		find_stack(&state->tasks.items[i], state);
 	LIST_SORT(&state->requests, compare_requests);
 	return true;
 }

@@ -289,11 +289,10 @@ struct spans *spans_new(const struct ftd_capture *capture, const struct spans_op
 bool spans_watch(struct spans *spans, const struct span_watcher *watcher, struct ftd_error *error)
 {
 	struct model *model = &spans->model;
-	struct span_watcher *added = LIST_ADD(&model->watchers);
+	bool has_hooks = watcher->begin || watcher->end || watcher->record;
 
-	if (!added)
-		return error_no_memory(error);
-	*added = *watcher;
+	if (has_hooks && !LIST_PUSH(&model->watchers, error, *watcher))
+		return false;
 	/* An open softirq shows that one work item interrupts another. */
 	model->watched |= watcher->kinds | (watcher->kinds & KIND(WORK) ? KIND(SOFTIRQ) : 0);
 	model->has_begin_hooks |= watcher->begin != NULL;
@@ -317,13 +316,16 @@ void spans_free(struct spans **variable)
 	struct model *model = &spans->model;
 
 	model->watchers.count = 0;
+	/* With many tasks, removing each from the map would take far longer. */
+	for (size_t i = 0; i < model->tasks.count; i++)
+		task_clear(model, map_pointer_at(&model->tasks, i), FTD_SPAN_OPEN, model->now);
+	map_free(&model->tasks);
 	clear_model(model, FTD_SPAN_OPEN);
 	spans_reuse_ended(spans);
 	for (size_t i = 0; i < model->cpu_count; i++)
 		free(model->cpus[i].runs);
 	free(model->cpus);
 	free(model->watchers.items);
-	map_free(&model->tasks);
 	map_free(&model->returned);
 	map_free(&model->keyed);
 	dictionary_free(&model->names);

@@ -52,7 +52,7 @@ struct watched_task *watched_add(struct why *why, int32_t pid, const char *comm)
 }
 
 /* For a task that is alive. If the one with its pid has exited, this is another. */
-static struct watched_task *get_living(struct why *why, int32_t pid, const char *comm)
+HOT_INLINE struct watched_task *get_living(struct why *why, int32_t pid, const char *comm)
 {
 	struct watched_task *task = watched_get(why, pid, comm);
 
@@ -186,13 +186,13 @@ static bool find_past(const struct watched_task *task, struct period period, boo
 /* Fills in what is worked out only for a long wait, for one that has not ended. */
 static void complete(const struct why *why, const struct watched_task *task, struct wait *wait)
 {
-	const struct traced_task *traced = task_find(why->model, task->is.pid);
+	const struct traced_task *traced =
+		wait->state == CONDITION_RUNNABLE ? task_find(why->model, task->is.pid) : NULL;
 
 	wait->until = why->now;
 	if (is_asleep(wait->state)) {
 		suspects_find(why, task, wait, (struct suspect){ 0 });
-	} else if (wait->state == CONDITION_RUNNABLE && traced && traced->state &&
-	           last_condition_of(traced) == CONDITION_RUNNABLE) {
+	} else if (traced && traced->state && last_condition_of(traced) == CONDITION_RUNNABLE) {
 		wait->share = share_of_cpu(why, task, &traced->state->is, traced->queueing.cpu);
 	}
 }

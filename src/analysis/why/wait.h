@@ -47,16 +47,16 @@ struct call_stack {
 
 /* Where a task waits. Any of it may be unknown, which is 0. */
 struct wait_site {
-	enum wait_kind kind;
-	int32_t target; /* the holder or the child, where the kernel names it */
+	enum wait_kind kind : 8;
+	bool is_untimed;       /* it is known to have no timeout */
+	bool may_be_condition; /* a futex that is a lock only if another task has taken it */
+	int32_t target;        /* the holder or the child, where the kernel names it */
 	const char *call;
 	uint64_t call_time;
 	const struct call_stack *stack;
-	const char *noun;      /* for `object`: "a lock on inode" */
-	uint64_t object;       /* a file descriptor, an inode or an address */
-	uint64_t lock;         /* the key of its struct known_lock */
-	bool is_untimed;       /* it is known to have no timeout */
-	bool may_be_condition; /* a futex that is a lock only if another task has taken it */
+	const char *noun; /* for `object`: "a lock on inode" */
+	uint64_t object;  /* a file descriptor, an inode or an address */
+	uint64_t lock;    /* the key of its struct known_lock */
 };
 
 /* How we know that a task waits for another. */
