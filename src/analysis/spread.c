@@ -12,11 +12,12 @@
 static bool count_in_bucket(uint64_t **octaves, uint64_t value, uint64_t count)
 {
 	unsigned octave = value < BUCKETS ? 0 : 64 - BUCKET_BITS - (unsigned)__builtin_clzll(value);
+	uint64_t *buckets = octaves[octave];
 
-	if (!octaves[octave] && !(octaves[octave] = calloc(BUCKETS, sizeof(uint64_t))))
+	if (!buckets && !(buckets = octaves[octave] = calloc(BUCKETS, sizeof(uint64_t))))
 		return false;
 	unsigned shift = octave ? octave - 1 : 0;
-	uint64_t *bucket = &octaves[octave][(value >> shift) % BUCKETS];
+	uint64_t *bucket = &buckets[(value >> shift) % BUCKETS];
 
 	*bucket = (*bucket + count) | (value >> shift << shift != value ? INEXACT : 0);
 	return true;
