@@ -228,7 +228,7 @@ static bool read_path(struct opening *opening, const char *path)
 		kind == TREE_FOLDER ? tree_find(contents, path, is_containers_name) : NULL;
 
 	/* A folder stands for the container in it, unless it is a capture by itself. */
-	if (tree_kind(contents, inner) == TREE_FILE && !cpu_files_are_in(contents, path))
+	if (inner && tree_kind(contents, inner) == TREE_FILE && !cpu_files_are_in(contents, path))
 		return read_path(opening, inner);
 	if (kind == TREE_NOTHING && dump_count_banks(path))
 		return prepare(opening, &bare_memory) && dump_read_banks(contents, opening->error);

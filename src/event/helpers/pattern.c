@@ -48,7 +48,10 @@ static uint64_t read_bytes(struct reader *reader, uint32_t *width)
 {
 	struct value bytes = find_argument(reader->call, 'b', 0);
 	uint32_t first = read_number(reader);
-	uint32_t last = take(reader, '.') && take(reader, '.') ? read_number(reader) : first;
+	bool is_range = starts_with(reader->at, "..");
+
+	reader->at += is_range ? 2 : 0;
+	uint32_t last = is_range ? read_number(reader) : first;
 
 	*width = 8 * (last - first + 1);
 	/* The kernel would read on into whatever follows the record. */

@@ -141,7 +141,7 @@ static const char *choose(struct search *search, const char *archive, struct ftd
 	LIST_SORT(&search->candidates, by_rank_and_path);
 	if (!keep_traces(search, error))
 		return NULL;
-	for (size_t i = 0; i < search->candidates.count && all[i].rank == all->rank; i++) {
+	for (size_t i = 0; all && i < search->candidates.count && all[i].rank == all->rank; i++) {
 		size_t used = strlen(names);
 
 		if (last && ends_with(last, "/") && starts_with(all[i].path, last))
