@@ -166,7 +166,7 @@ bool dump_read_banks(struct contents *contents, struct ftd_error *error)
 {
 	size_t count = dump_count_banks(contents->path);
 	struct dump_part *parts = arena_alloc(&contents->arena, count * sizeof(*parts));
-	struct view rest = view_of(contents->path), name;
+	struct view rest = view_of(contents->path), name = { 0 };
 
 	if (!parts)
 		return error_no_memory(error);

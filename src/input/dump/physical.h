@@ -12,7 +12,7 @@
 
 #define KDUMP_MAGIC "KDUMP   "
 #define DUMP_HEADER_SIZE 512
-#define VMCOREINFO_SIZE (4 * MEMORY_BLOCK) /* kernels write less than a quarter of this */
+#define VMCOREINFO_SIZE (4 * (size_t)MEMORY_BLOCK) /* kernels write less than a quarter of this */
 
 /* Memory that lies in one piece in the file. */
 struct bank {
