@@ -17,6 +17,8 @@ bool dynamic_load(const struct dynamic_library *library, void *pointers, struct 
 
 	if (!found && (errno == ENOMEM || !cause || strstr(cause, "failed to map")))
 		return error_no_memory(error);
-	return found || error_set(error, FTD_ERR_INPUT, "%s needs %s; install %s (%s)",
-	                          library->purpose, library->soname, library->package, cause);
+	if (found)
+		return true;
+	return error_set(error, FTD_ERR_INPUT, "%s needs %s; install %s (%s)", library->purpose,
+	                 library->soname, library->package, cause);
 }

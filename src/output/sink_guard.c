@@ -100,6 +100,8 @@ bool sink_guard(const struct contents *contents, const struct stat *file, const 
 	}
 	if (hunt.out_of_memory)
 		return error_no_memory(error);
-	return !hunt.found || error_set(error, FTD_ERR_OUTPUT,
-	                                "%s is a part of the capture; write somewhere else", name);
+	if (!hunt.found)
+		return true;
+	return error_set(error, FTD_ERR_OUTPUT, "%s is a part of the capture; write somewhere else",
+	                 name);
 }
