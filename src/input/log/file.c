@@ -16,9 +16,9 @@ static void read_named_level(struct view words, struct console_prefix *prefix)
 
 	if (!take_until(&words, ':', &facility) || !take_until(&words, ':', &level))
 		return;
-	for (uint8_t i = 0; i < ARRAY_SIZE(levels); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(levels); i++) {
 		if (view_is(trim(level), levels[i]))
-			prefix->level = view_is(trim(facility), "kern") ? i : i + 8;
+			prefix->level = (uint8_t)(view_is(trim(facility), "kern") ? i : i + 8);
 	}
 }
 

@@ -104,7 +104,7 @@ static size_t find_last_record(const char *text, size_t size, uint8_t form)
 {
 	struct line parsed;
 
-	for (size_t end = size - 1; size - end < 2 * MAX_TEXT_LINE;) {
+	for (size_t end = size - 1; size - end < 2 * (size_t)MAX_TEXT_LINE;) {
 		const char *newline = memrchr(text, '\n', end);
 
 		if (!newline)

@@ -17,6 +17,7 @@
 	"nvme%{ctrl_id}d: qid=%d, cmdid=%{cid}d, " rest }
 #define SCSI_COMMAND(tags) "host_no=%d channel=%d id=%d lun=%d data_sgl=%d prot_sgl=%d prot_op=%s " \
 	tags "cmnd=(%{opcode}s %{arguments}s raw=%{cmnd}s)"
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): strings are joined */
 #define SCSI(rest) { SCSI_COMMAND("driver_tag=%d scheduler_tag=%d ") rest, SCSI_COMMAND("") rest }
 #define RING "ring %{ctx}p, "
 #define NOISE "start %s duration %u ns"

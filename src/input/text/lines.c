@@ -134,7 +134,7 @@ static void keep_message(struct text_reader *reader, struct view message)
 {
 	struct text *log = &reader->log;
 
-	if ((size_t)(log->end - log->at) < 5 * MAX_TEXT_LINE) {
+	if ((size_t)(log->end - log->at) < 5 * (size_t)MAX_TEXT_LINE) {
 		const char *kept = (char *)memrchr(log->start, '\n', text_size(log) / 2) + 1;
 		size_t size = (size_t)(log->at - kept);
 
@@ -235,7 +235,7 @@ void worker_read_lines(struct text_worker *worker)
 
 		__builtin_prefetch(slot);
 		__builtin_prefetch(slot->bytes + CACHE_LINE);
-		__builtin_prefetch(slot->bytes + 2 * CACHE_LINE);
+		__builtin_prefetch(slot->bytes + 2 * (size_t)CACHE_LINE);
 		release_held(&lines);
 		settle_strays(&lines, true);
 		worker->body_slot = slot;

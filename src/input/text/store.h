@@ -65,7 +65,8 @@ void store_free(void *store);
 /* Whether there is no room for a few more items. */
 static inline bool store_buffer_is_full(const struct store_buffer *buffer)
 {
-	return buffer->capacity - buffer->size < 3 * MAX_ITEM_SIZE || buffer->breaks > INT16_MAX;
+	return buffer->capacity - buffer->size < 3 * (size_t)MAX_ITEM_SIZE ||
+	       buffer->breaks > INT16_MAX;
 }
 
 /* Where the next item's bytes go. */
