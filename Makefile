@@ -83,7 +83,7 @@ demo: $(BUILD)/ftdecode
 C_FILES = $(shell find include src tests bench docs fixtures -name '*.[ch]' | sort)
 PYTHON_FILES = $(shell grep -rl '^\#!.*python3' .ci bench fixtures tests | grep -v '\.py$$'; find bench fixtures src tests -name '*.py')
 # Tests need no types.
-TYPED_PYTHON_FILES = $(filter-out tests/cli/% tests/fuzz/%,$(PYTHON_FILES))
+TYPED_PYTHON_FILES = $(filter-out tests/cli/% tests/dump/% tests/fuzz/%,$(PYTHON_FILES))
 
 format:
 	clang-format -i $(C_FILES)
