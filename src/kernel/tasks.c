@@ -46,7 +46,7 @@ static struct listed_task read_task(struct view line, struct log_clock clock, ui
 		.pid = pid_of(line, "pid"),
 		.tgid = pid_of(line, "tgid"),
 		.ppid = pid_of(line, "ppid"),
-		.state = state.size && is_letter(state.data[0]) ? state.data[0] : '\0',
+		.state = (char)(state.size && is_letter(state.data[0]) ? state.data[0] : '\0'),
 		.is_on_cpu = number_of(line, "on_cpu", 1, 0),
 		.is_kthread = number_of(line, "kthread", 1, 0),
 		.cpu = (int32_t)number_of(line, "cpu", MAX_CPUS - 1, UINT32_MAX),

@@ -60,7 +60,7 @@ struct store_buffer {
 
 bool store_buffer_init(struct store_buffer *buffer);
 void store_buffer_free(struct store_buffer *buffer);
-void store_free(void *store);
+void store_free(void *object);
 
 /* Whether there is no room for a few more items. */
 static inline bool store_buffer_is_full(const struct store_buffer *buffer)

@@ -231,7 +231,7 @@ bool text_read(struct contents *contents, const struct raw_file *file, struct ft
 	reader.store = contents_new(contents, sizeof(*reader.store), store_free, error);
 	reader.patterns = patterns_compile(&reader.arena);
 	if (!reader.store || !reader.patterns || !text_init(&reader.log, MAX_LOG_SIZE) ||
-	    !text_init(&reader.notice, 2 * MAX_TEXT_LINE))
+	    !text_init(&reader.notice, 2 * (size_t)MAX_TEXT_LINE))
 		return error_no_memory(error);
 	if (!scratch_open(contents, file->path, &reader.scratch, error))
 		return false;

@@ -52,7 +52,7 @@ static struct figure name_of(const struct named_task *task)
 
 	snprintf(name.text, sizeof(name.text), "%.15s-%d", task->comm, task->pid);
 	for (char *at = name.text; *at; at++)
-		*at = is_space(*at) ? ' ' : *at;
+		*at = (char)(is_space(*at) ? ' ' : *at);
 	return name;
 }
 
@@ -82,9 +82,9 @@ static void put_site(struct text *out, const struct wait_site *site)
 		text_printf(out, "%s for a lock", comma);
 	if (!site->stack)
 		return;
-	const char *frames = site->stack->text, *end = frames;
+	const char *frames = site->stack->text, *end = strstr(frames, " < ");
 
-	for (int i = 0; end && i < FRAMES_IN_A_SENTENCE; i++)
+	for (int i = 1; end && i < FRAMES_IN_A_SENTENCE; i++)
 		end = strstr(end + 1, " < ");
 	text_puts(out, site->call || is_lock(site->kind) ? ", at " : " in ");
 	text_put(out, frames, end ? (size_t)(end - frames) : strlen(frames));
