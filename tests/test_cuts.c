@@ -321,8 +321,9 @@ static void check_capture(const char *path)
 TEST(less_input_gives_fewer_spans_and_never_others)
 {
 	glob_t fixtures = find_fixtures();
+	const char *seed = getenv("SEED");
 
-	random_seed(getenv("SEED") ? strtoull(getenv("SEED"), NULL, 10) : 1);
+	random_seed(seed ? strtoull(seed, NULL, 10) : 1);
 	for (size_t i = 0; i < path_count; i++)
 		check_capture(paths[i]);
 	for (size_t i = 0; !path_count && i < fixtures.gl_pathc; i++) {

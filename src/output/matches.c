@@ -195,7 +195,7 @@ HOT_INLINE void match_columns(struct finder *finder, const char *start, const ch
 {
 	if (offset <= (size_t)(start - finder->start))
 		add_match(finder, start, match_end(finder, start, offset), offset);
-	if (finder->covered + 2 * TIME_SIZE < body)
+	if (finder->covered + 2 * (size_t)TIME_SIZE < body)
 		add_match(finder, match_start(finder, body, offset),
 		          match_end(finder, body, offset), offset);
 	if (UNLIKELY(finder->covered + LONG_GAP < body) && start >= finder->start + FIRST_BODY) {

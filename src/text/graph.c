@@ -156,6 +156,8 @@ static void render_graph_body(struct renderer *renderer, const struct graph_line
 	static const struct {
 		const char *before, *after;
 	} around[] = {
+		[GRAPH_PLAIN] = { "", "\n" },
+		[GRAPH_SWITCH] = { "", "\n" },
 		[GRAPH_COMMENT] = { "/* ", " */\n" },
 		[GRAPH_OPEN] = { "", " {\n" },
 		[GRAPH_LEAF] = { "", ";\n" },

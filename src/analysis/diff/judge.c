@@ -193,7 +193,7 @@ static const char *judge(struct trial *trial, struct ranked_change *change)
 	if (row->type == ROW_EVENT && !row->counts[trial->less])
 		change->tier = TIER_ONE_SIDED;
 	/* How often a task is switched is of no interest beside its time. */
-	if (!by_total && !by_median)
+	if (by_total == 0 && by_median == 0)
 		return !(row->kind && row->kind->is_task_state) && count_grew(trial) ? "count"
 		                                                                     : NULL;
 	change->tier = TIER_TIME;
@@ -203,9 +203,9 @@ static const char *judge(struct trial *trial, struct ranked_change *change)
 			.weight;
 	if (row->type == ROW_CPU)
 		return "share";
-	if (by_total && count_grew(trial) && by_median < by_total / 2)
+	if (by_total != 0 && count_grew(trial) && by_median < by_total / 2)
 		return "count";
-	return by_median ? "median" : "total";
+	return by_median != 0 ? "median" : "total";
 }
 
 /* A capture that lacks a kind did not record it, unless a healthy run may well have none. */

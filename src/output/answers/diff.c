@@ -140,7 +140,7 @@ static bool report_half(double done, void *context)
 	const struct half *half = context;
 
 	return !half->whole->progress ||
-	       half->whole->progress((half->side + done) / CAPTURES, half->whole->context);
+	       half->whole->progress(((double)half->side + done) / CAPTURES, half->whole->context);
 }
 
 static bool read_half(struct spans *spans, void *job)
