@@ -31,12 +31,6 @@ bool write_dat(struct write_job *job);
 bool write_folder(struct write_job *job);
 bool write_csv(struct write_job *job);
 bool write_perfetto(struct write_job *job);
-bool write_why(struct write_job *job);
-bool write_state(struct write_job *job);
-bool write_latency(struct write_job *job);
-bool write_profile(struct write_job *job);
-bool write_count(struct write_job *job);
-bool write_diff(struct write_job *job);
 
 /* These return false, with the job's error set, if the job must stop. */
 bool job_report_progress(struct write_job *job, double done);

@@ -2,7 +2,7 @@
 #include <zstd.h>
 
 #include "base/threads.h"
-#include "output/job.h"
+#include "output/answers/printers.h"
 #include "output/sink_guard.h"
 
 #define OUTPUT(output) (1U << FTD_OUTPUT_##output)
@@ -26,7 +26,7 @@ static const struct {
 };
 
 static const struct {
-	writer_fn *write;
+	answer_fn *write;
 	unsigned kinds;
 } answers[] = {
 	[FTD_ASK_STATE] = { write_state, TABLES },
@@ -127,10 +127,27 @@ static bool check_terminal(struct write_job *job)
 		"this output is binary, and would garble the terminal; name a file with `.path`");
 }
 
+static bool write_answer(struct write_job *job)
+{
+	enum ftd_output output = job->options.output;
+	bool is_document = output == FTD_OUTPUT_JSON || output == FTD_OUTPUT_CSV;
+	CLEANUP(printout_free) struct printout printout = { 0 };
+	struct document doc = { .printout = &printout };
+
+	if (!printout_open(&printout, job))
+		return false;
+	if (is_document)
+		doc_object(&doc, NULL);
+	if (!answers[job->question->topic].write(job, &doc))
+		return false;
+	if (is_document)
+		doc_end(&doc);
+	return printout_finish(&printout);
+}
+
 static bool run_writer(struct write_job *job)
 {
-	writer_fn *write = job->question ? answers[job->question->topic].write
-	                                 : outputs[job->options.output].write;
+	writer_fn *write = job->question ? write_answer : outputs[job->options.output].write;
 
 	if (job->options.output == FTD_OUTPUT_CAPTURE)
 		return write(job);

@@ -107,10 +107,9 @@ void put_count(struct document *doc, const struct count *count)
 	doc_number(doc, "count", count->counted);
 	doc_number(doc, "left_out", count->left_out);
 	doc_rows(doc, "groups", columns);
-	for (size_t i = 0; i < rows; i++) {
+	for (size_t i = 0; doc_row(doc, i < rows); i++) {
 		const struct count_group *group = &groups[i];
 
-		doc_object(doc, NULL);
 		doc_array(doc, "key");
 		for (struct view keys = group->term.text; keys.size;)
 			doc_text(doc, NULL, take_key(&keys));
@@ -124,18 +123,7 @@ void put_count(struct document *doc, const struct count *count)
 
 			doc_integer(doc, statistics[j].key, is_negative, value);
 		}
-		doc_end(doc);
 	}
-	doc_end(doc);
-}
-
-static void print_document(struct printout *printout, const struct count *count)
-{
-	struct document *doc = &(struct document){ .printout = printout };
-
-	doc_object(doc, NULL);
-	put_count(doc, count);
-	doc_end(doc);
 }
 
 static bool add_records(struct write_job *job, struct count *count)
@@ -156,15 +144,17 @@ static bool add_records(struct write_job *job, struct count *count)
 	return merge_check(&merge, &job->error);
 }
 
-bool write_count(struct write_job *job)
+bool write_count(struct write_job *job, struct document *doc)
 {
-	CLEANUP(printout_free) struct printout printout = { 0 };
 	CLEANUP(count_free) struct count count = { 0 };
 
-	if (!printout_open(&printout, job) ||
-	    !count_init(&count, job->selection, job->question, printout.renderer, &job->error) ||
+	if (!count_init(&count, job->selection, job->question, doc->printout->renderer,
+	                &job->error) ||
 	    !add_records(job, &count) || !count_finish(&count, &job->error))
 		return false;
-	(job->options.output == FTD_OUTPUT_TEXT ? print_table : print_document)(&printout, &count);
-	return printout_finish(&printout);
+	if (job->options.output == FTD_OUTPUT_TEXT)
+		print_table(doc->printout, &count);
+	else
+		put_count(doc, &count);
+	return true;
 }

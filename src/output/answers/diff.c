@@ -1,7 +1,7 @@
 /* The answer to `diff`, as a table, JSON or CSV. */
 #include "analysis/diff/diff.h"
 
-#include "output/answers/document.h"
+#include "output/answers/printers.h"
 #include "output/answers/reading.h"
 #include "output/answers/table.h"
 
@@ -90,12 +90,10 @@ static void put_side(struct document *doc, const char *key, const struct ftd_cha
 	doc_end(doc);
 }
 
-static void print_document(struct printout *printout, const struct diff *diff)
+static void put_diff(struct document *doc, const struct diff *diff)
 {
-	struct document *doc = &(struct document){ .printout = printout };
 	const char *name;
 
-	doc_object(doc, NULL);
 	for (enum which side = GOOD; side < CAPTURES; side++) {
 		doc_object(doc, side_words[side]);
 		doc_number(doc, "records", diff->sides[side].records);
@@ -110,7 +108,7 @@ static void print_document(struct printout *printout, const struct diff *diff)
 	doc_rows(doc, "changes",
 	         "what,name,error,measure,before,after,good_count=good.count,good_total=good.total,"
 	         "good_p50=good.p50,bad_count=bad.count,bad_total=bad.total,bad_p50=bad.p50");
-	for (size_t i = 0; i < printout_rows(printout, diff->changes.count, 0); i++) {
+	for (size_t i = 0; i < printout_rows(doc->printout, diff->changes.count, 0); i++) {
 		const struct ftd_change *change = &diff->changes.items[i].is;
 
 		doc_object(doc, NULL);
@@ -124,7 +122,6 @@ static void print_document(struct printout *printout, const struct diff *diff)
 		put_side(doc, side_words[BAD], &change->after);
 		doc_end(doc);
 	}
-	doc_end(doc);
 	doc_end(doc);
 }
 
@@ -161,23 +158,25 @@ static bool measure_half(struct diff *diff, struct half *half, struct ftd_error 
 	return true;
 }
 
-bool write_diff(struct write_job *job)
+bool write_diff(struct write_job *job, struct document *doc)
 {
 	const struct ftd_question *question = job->question;
 	struct half good = { *job, &job->options, GOOD }, bad = { *job, &job->options, BAD };
-	CLEANUP(printout_free) struct printout printout = { 0 };
 	CLEANUP(diff_free)
 	struct diff diff = { .sides = { { .capture = question->good },
 		                        { .capture = job->capture } } };
 
 	good.job.capture = question->good;
 	good.job.selection = question->good_selection;
-	if (!printout_open(&printout, job) || !measure_half(&diff, &good, &job->error) ||
-	    !measure_half(&diff, &bad, &job->error) || !diff_judge(&diff, &job->error))
+	if (!measure_half(&diff, &good, &job->error) || !measure_half(&diff, &bad, &job->error) ||
+	    !diff_judge(&diff, &job->error))
 		return false;
 	job->summary = bad.job.summary;
 	job->good_summary = good.job.summary;
 	summary_finish(&job->good_summary, question->good, question->good_selection);
-	(job->options.output == FTD_OUTPUT_TEXT ? print_table : print_document)(&printout, &diff);
-	return printout_finish(&printout);
+	if (job->options.output == FTD_OUTPUT_TEXT)
+		print_table(doc->printout, &diff);
+	else
+		put_diff(doc, &diff);
+	return true;
 }

@@ -207,6 +207,17 @@ void doc_end(struct document *doc)
 	doc->depth--;
 }
 
+bool doc_row(struct document *doc, bool has_more)
+{
+	if (!doc->levels[doc->depth].is_array)
+		doc_end(doc);
+	if (has_more)
+		doc_object(doc, NULL);
+	else
+		doc_end(doc);
+	return has_more;
+}
+
 void doc_null(struct document *doc, const char *key)
 {
 	put_value(if_known(doc, false), key, view_of(""), false);
@@ -241,6 +252,14 @@ void doc_time(struct document *doc, const char *key, uint64_t time)
 		return;
 	snprintf(wall_key, sizeof(wall_key), "%s" WALL_CLOCK_SUFFIX, key);
 	doc_string(if_known(doc, is_known), wall_key, printout_time(doc->printout, time).text);
+}
+
+void doc_task(struct document *doc, int32_t pid, const char *comm)
+{
+	bool is_known = !doc->next_is_null;
+
+	doc_signed(doc, "pid", pid);
+	doc_string(doc, "comm", is_known ? comm : NULL);
 }
 
 void doc_fates(struct document *doc, const uint64_t *counts)

@@ -2,15 +2,13 @@
  * Writes an answer as JSON or as CSV, from the same calls. The calls describe the JSON. CSV is one
  * list of rows in it, cut down to the columns that doc_rows() names; all else is left out.
  *
- *	struct document *doc = &(struct document){ .printout = printout };
- *
- *	doc_object(doc, NULL);
  *	doc_rows(doc, "waits", "start,holder=holder.pid,start_wall_clock");
- *	doc_object(doc, NULL);
- *	doc_time(doc, "start", start);
- *	doc_object(doc, "holder");
- *	doc_signed(doc, "pid", pid);
- *	doc_end(doc);			and likewise for the other three
+ *	for (size_t i = 0; doc_row(doc, i < count); i++) {
+ *		doc_time(doc, "start", waits[i].start);
+ *		doc_object(doc, "holder");
+ *		doc_task(doc, waits[i].pid, waits[i].comm);
+ *		doc_end(doc);
+ *	}
  *
  * A key is NULL for the whole answer, and for an item of an array. Keys are not escaped. A document
  * owns nothing, and its printout keeps any failure.
@@ -58,6 +56,11 @@ void doc_array(struct document *doc, const char *key);
  */
 void doc_rows(struct document *doc, const char *key, const char *columns);
 void doc_end(struct document *doc);
+/*
+ * The condition of a loop over an array of objects. It closes the last object, if there was one.
+ * Then it opens the next if the array `has_more`, and otherwise closes the array.
+ */
+bool doc_row(struct document *doc, bool has_more);
 
 /* In JSON, what comes next starts a line. */
 static inline struct document *on_new_line(struct document *doc)
@@ -79,6 +82,8 @@ void doc_integer(struct document *doc, const char *key, bool is_negative, uint64
 void doc_text(struct document *doc, const char *key, struct view text);
 /* A point in time. FTD_TEXT_RELATIVE shifts it, and FTD_TEXT_WALL_CLOCK adds KEY_wall_clock. */
 void doc_time(struct document *doc, const char *key, uint64_t time);
+/* "pid" and "comm". if_known() is for both. */
+void doc_task(struct document *doc, int32_t pid, const char *comm);
 /* A member for each fate that leaves a span unmeasured. `counts` is by enum ftd_span_fate. */
 void doc_fates(struct document *doc, const uint64_t *counts);
 /* As JSON Lines has it. It has no place in CSV. */

@@ -135,7 +135,6 @@ static void put_groups(struct document *doc, struct latency *latency)
 
 static void put_kind(struct document *doc, struct latency *latency)
 {
-	doc_object(doc, NULL);
 	doc_string(doc, "kind", latency->kind->name);
 	put_spread(doc, &latency->all);
 	doc_fates(doc, latency->fates);
@@ -158,17 +157,14 @@ static void put_kind(struct document *doc, struct latency *latency)
 	put_cases(doc, "worst", CASE_COLUMNS, &latency->worst);
 	put_cases(doc, "worst_failed", NULL, &latency->worst_failed);
 	put_cases(doc, "oldest_open", NULL, &latency->oldest_open);
-	doc_end(doc);
 }
 
 static void put_open(struct document *doc, const struct latency *latency, const struct count *count)
 {
-	doc_object(doc, NULL);
 	doc_string(doc, "kind", latency->kind->name);
 	put_count(doc, count);
 	doc_fates(doc, latency->fates);
 	put_cases(doc, "oldest_open", NULL, &latency->oldest_open);
-	doc_end(doc);
 }
 
 /* It has the keys of one kind's answer, with a group and a worst span for each kind. */
@@ -176,7 +172,6 @@ static void put_overview(struct document *doc, struct latency *latencies, size_t
 {
 	uint64_t measured = 0;
 
-	doc_object(doc, NULL);
 	doc_rows(doc, "groups", "name,count,total,p50,p99,max");
 	for (size_t i = 0; i < count; i++) {
 		doc_object(doc, NULL);
@@ -194,7 +189,6 @@ static void put_overview(struct document *doc, struct latency *latencies, size_t
 	}
 	doc_end(doc);
 	doc_number(on_new_line(doc), "count", measured);
-	doc_end(doc);
 }
 
 static void put_answer(struct document *doc, struct latencies *latencies)
@@ -217,15 +211,13 @@ static void put_answer(struct document *doc, struct latencies *latencies)
 		put_kind(doc, first);
 }
 
-bool write_latency(struct write_job *job)
+bool write_latency(struct write_job *job, struct document *doc)
 {
 	enum ftd_output output = job->options.output;
 	bool is_overview = latency_asks_for_all(job->question);
 	/* A row for every span is written as the span ends, so that none is kept. */
 	bool streams_rows = output == FTD_OUTPUT_CSV && !is_overview && !job->question->top &&
 	                    !job->question->open;
-	CLEANUP(printout_free) struct printout printout = { 0 };
-	struct document doc = { .printout = &printout };
 	CLEANUP(count_free) struct count open = { 0 };
 	CLEANUP(latencies_free)
 	struct latencies latencies = {
@@ -237,21 +229,21 @@ bool write_latency(struct write_job *job)
 		               : output == FTD_OUTPUT_JSON ? WORST_IN_JSON
 		                                           : 0,
 		.each_case = streams_rows ? put_csv_row : NULL,
-		.context = &doc,
+		.context = doc,
 		.open = job->question->open ? &open : NULL,
 	};
 	CLEANUP(spans_free) struct spans *spans = answer_spans(job);
 
 	if (!spans || !latencies_watch(&latencies, spans, &job->error) ||
-	    !printout_open(&printout, job) ||
-	    (latencies.open && !latencies_count_open(&latencies, printout.renderer, &job->error)))
+	    (latencies.open &&
+	     !latencies_count_open(&latencies, doc->printout->renderer, &job->error)))
 		return false;
 	if (streams_rows)
-		doc_rows(&doc, NULL, CASE_COLUMNS);
+		doc_rows(doc, NULL, CASE_COLUMNS);
 	if (!answer_read(job, spans, UINT64_MAX) || !spans_finish(spans, &job->error) ||
-	    printout.failed || !job_check_outcome(job) ||
+	    doc->printout->failed || !job_check_outcome(job) ||
 	    !latencies_finish(&latencies, &job->error))
 		return false;
-	put_answer(&doc, &latencies);
-	return printout_finish(&printout);
+	put_answer(doc, &latencies);
+	return true;
 }

@@ -1,5 +1,4 @@
-/* The printers that have a file of their own. Each borrows a result, and appends to the printout.
- */
+/* The writer of each answer, and the printers that have a file of their own. */
 #pragma once
 
 #include "analysis/latency.h"
@@ -9,6 +8,14 @@
 #include "output/answers/document.h"
 
 #define WORST_ON_SCREEN 3
+
+/*
+ * Reads the job's records, and appends the answer to the document's printout. In JSON and CSV, the
+ * caller has opened the outermost object, and closes it.
+ */
+typedef bool answer_fn(struct write_job *job, struct document *doc);
+
+answer_fn write_why, write_state, write_latency, write_profile, write_count, write_diff;
 
 /* For the screen: its sentences, and the options that show its records. */
 void print_finding(struct printout *printout, const struct diagnosis *diagnosis, size_t index);

@@ -108,6 +108,8 @@ void printout_end_paragraph(struct printout *printout, size_t indent, enum color
 	struct text *out = &printout->text;
 	size_t column = 0;
 
+	if (!text_size(&printout->words) && !printout->words.overflowed)
+		return;
 	if (color)
 		printout_color(printout, color);
 	*printout->words.at = '\0';
@@ -141,6 +143,16 @@ void printout_paragraph(struct printout *printout, size_t indent, const char *fo
 	text_vprintf(&printout->words, format, args);
 	va_end(args);
 	printout_end_paragraph(printout, indent, COLOR_NONE);
+}
+
+void printout_note(struct printout *printout, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	text_vprintf(&printout->words, format, args);
+	va_end(args);
+	printout_end_paragraph(printout, 2, COLOR_NOTE);
 }
 
 size_t printout_rows(const struct printout *printout, size_t available, size_t screenful)

@@ -44,12 +44,13 @@ void printout_no_memory(struct printout *printout);
 
 /* For the text that follows, up to COLOR_NONE. It does nothing without FTD_TEXT_COLOR. */
 void printout_color(struct printout *printout, enum color color);
-/* Prints `words`, broken at spaces to fit the screen, and a newline. Later lines hang by `indent`.
- */
+/* Prints any `words` as a paragraph that fits the screen. Later lines hang by `indent`. */
 void printout_end_paragraph(struct printout *printout, size_t indent, enum color color);
 /* Adds to `words`, and ends the paragraph. */
 PRINTF_LIKE(3)
 void printout_paragraph(struct printout *printout, size_t indent, const char *format, ...);
+/* Likewise in COLOR_NOTE, for what the reader should doubt. */
+PRINTF_LIKE(2) void printout_note(struct printout *printout, const char *format, ...);
 
 /* How many of `available` rows to give: the question's `top`, or else `screenful` in text. */
 size_t printout_rows(const struct printout *printout, size_t available, size_t screenful);

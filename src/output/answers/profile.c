@@ -106,49 +106,36 @@ static void print_table(struct printout *printout, const struct profile *profile
 	table_finish(&table, profile->ranked.count - rows, "functions");
 }
 
-static void put_function(struct document *doc, const struct profile_function *function,
-                         enum evidence evidence)
+static void put_profile(struct document *doc, const struct profile *profile)
 {
+	size_t rows = printout_rows(doc->printout, profile->ranked.count, 0);
+	enum evidence evidence = profile->evidence;
 	bool is_timed = evidence == FROM_GRAPH;
 
-	doc_object(doc, NULL);
-	doc_text(doc, "name", function->term.text);
-	doc_number(doc, "calls", function->counts[evidence]);
-	doc_duration(if_known(doc, is_timed), "total", function->total);
-	doc_duration(if_known(doc, is_timed), "self", function->self[ON_CPU]);
-	doc_duration(if_known(doc, is_timed), "max", function->max);
-	doc_duration(if_known(doc, is_timed), "off_cpu", function->off_cpu);
-	doc_duration(if_known(doc, is_timed), "self_off_cpu", function->self[OFF_CPU]);
-	doc_number(if_known(doc, evidence == FROM_STACKS), "innermost", function->innermost);
-	doc_end(doc);
-}
-
-static void print_document(struct printout *printout, const struct profile *profile)
-{
-	struct document *doc = &(struct document){ .printout = printout };
-
-	doc_object(doc, NULL);
-	doc_string(doc, "source", evidences[profile->evidence].name);
-	doc_number(doc, "count", profile->counts[profile->evidence]);
+	doc_string(doc, "source", evidences[evidence].name);
+	doc_number(doc, "count", profile->counts[evidence]);
 	doc_object(doc, "unmeasured");
 	doc_fates(doc, profile->fates);
 	doc_end(doc);
 	doc_rows(doc, "functions", "name,calls,total,self,max,off_cpu,self_off_cpu,innermost");
-	for (size_t i = 0; i < printout_rows(printout, profile->ranked.count, 0); i++)
-		put_function(doc, profile->ranked.items[i], profile->evidence);
-	doc_end(doc);
-	doc_end(doc);
+	for (size_t i = 0; doc_row(doc, i < rows); i++) {
+		const struct profile_function *function = profile->ranked.items[i];
+
+		doc_text(doc, "name", function->term.text);
+		doc_number(doc, "calls", function->counts[evidence]);
+		doc_duration(if_known(doc, is_timed), "total", function->total);
+		doc_duration(if_known(doc, is_timed), "self", function->self[ON_CPU]);
+		doc_duration(if_known(doc, is_timed), "max", function->max);
+		doc_duration(if_known(doc, is_timed), "off_cpu", function->off_cpu);
+		doc_duration(if_known(doc, is_timed), "self_off_cpu", function->self[OFF_CPU]);
+		doc_number(if_known(doc, evidence == FROM_STACKS), "innermost",
+		           function->innermost);
+	}
 }
 
-bool write_profile(struct write_job *job)
+bool write_profile(struct write_job *job, struct document *doc)
 {
-	static void (*const printers[])(struct printout *, const struct profile *) = {
-		[FTD_OUTPUT_TEXT] = print_table,   [FTD_OUTPUT_JSON] = print_document,
-		[FTD_OUTPUT_CSV] = print_document, [FTD_OUTPUT_FOLDED] = print_folded,
-		[FTD_OUTPUT_FLAME] = print_flame,
-	};
 	enum ftd_output output = job->options.output;
-	CLEANUP(printout_free) struct printout printout = { 0 };
 	CLEANUP(profile_free)
 	struct profile profile = { .capture = job->capture,
 		                   .selection = job->selection,
@@ -156,10 +143,17 @@ bool write_profile(struct write_job *job)
 		                                output == FTD_OUTPUT_FLAME };
 	CLEANUP(spans_free) struct spans *spans = NULL;
 
-	if (!printout_open(&printout, job) || !(spans = answer_spans(job)) ||
-	    !profile_watch(&profile, spans, &job->error) || !answer_read(job, spans, UINT64_MAX) ||
-	    !spans_finish(spans, &job->error) || !profile_finish(&profile, &job->error))
+	if (!(spans = answer_spans(job)) || !profile_watch(&profile, spans, &job->error) ||
+	    !answer_read(job, spans, UINT64_MAX) || !spans_finish(spans, &job->error) ||
+	    !profile_finish(&profile, &job->error))
 		return false;
-	printers[output](&printout, &profile);
-	return printout_finish(&printout);
+	if (output == FTD_OUTPUT_TEXT)
+		print_table(doc->printout, &profile);
+	else if (output == FTD_OUTPUT_FOLDED)
+		print_folded(doc->printout, &profile);
+	else if (output == FTD_OUTPUT_FLAME)
+		print_flame(doc->printout, &profile);
+	else
+		put_profile(doc, &profile);
+	return true;
 }

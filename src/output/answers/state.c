@@ -134,11 +134,8 @@ static void put_request(struct document *doc, const struct ftd_span *request)
 	doc_end(doc);
 }
 
-static void print_document(struct printout *printout, const struct state *state)
+static void put_state(struct document *doc, const struct state *state)
 {
-	struct document *doc = &(struct document){ .printout = printout };
-
-	doc_object(doc, NULL);
 	doc_time(doc, "time", state->time);
 	if (state->diagnosis->panic)
 		doc_string(doc, "panic", state->diagnosis->panic);
@@ -151,9 +148,8 @@ static void print_document(struct printout *printout, const struct state *state)
 		put_task(doc, &state->tasks.items[i]);
 	doc_end(doc);
 	doc_rows(on_new_line(doc), "requests", NULL);
-	for (size_t i = 0; i < printout_rows(printout, state->requests.count, 0); i++)
+	for (size_t i = 0; i < printout_rows(doc->printout, state->requests.count, 0); i++)
 		put_request(doc, &state->requests.items[i]);
-	doc_end(doc);
 	doc_end(doc);
 }
 
@@ -178,24 +174,22 @@ static bool check_answerable(struct write_job *job, const struct spans *spans,
 		path, spans_has_more(spans) ? " up to that time" : "");
 }
 
-bool write_state(struct write_job *job)
+bool write_state(struct write_job *job, struct document *doc)
 {
-	CLEANUP(printout_free) struct printout printout = { 0 };
 	CLEANUP(spans_free) struct spans *spans = NULL;
 	CLEANUP(state_free) struct state state = { 0 };
 
 	if (!state_find_moment(&state, job->capture, job->selection, job->question->at,
 	                       job->options.text_flags, &job->error) ||
-	    !printout_open(&printout, job) || !(spans = answer_spans(job)) ||
-	    !state_watch(&state, spans, &job->error) ||
+	    !(spans = answer_spans(job)) || !state_watch(&state, spans, &job->error) ||
 	    !answer_read(job, spans, state.moment.last) || !spans_check(spans, &job->error) ||
-	    !state_take(&state, spans, printout_rows(&printout, SIZE_MAX, TASKS_ON_SCREEN),
+	    !state_take(&state, spans, printout_rows(doc->printout, SIZE_MAX, TASKS_ON_SCREEN),
 	                &job->error) ||
 	    !check_answerable(job, spans, &state))
 		return false;
 	if (job->options.output == FTD_OUTPUT_TEXT)
-		print_state(&printout, &state, spans_model(spans));
+		print_state(doc->printout, &state, spans_model(spans));
 	else
-		print_document(&printout, &state);
-	return printout_finish(&printout);
+		put_state(doc, &state);
+	return true;
 }

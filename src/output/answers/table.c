@@ -48,14 +48,23 @@ void table_printf(struct table *table, const char *format, ...)
 	table_end_cell(table);
 }
 
-void table_duration(struct table *table, uint64_t duration)
+void table_strings(struct table *table, const char *const *strings)
+{
+	while (*strings)
+		table_string(table, *strings++);
+}
+
+struct figure figure_cell(const struct table *table, uint64_t duration)
 {
 	const struct ftd_capture *capture = table->printout->capture;
 
-	if (capture->facts->durations_are_ns)
-		table_string(table, figure_duration(capture, duration).text);
-	else
-		table_count(table, duration);
+	return capture->facts->durations_are_ns ? figure_duration(capture, duration)
+	                                        : figure_count(duration);
+}
+
+void table_duration(struct table *table, uint64_t duration)
+{
+	table_string(table, figure_cell(table, duration).text);
 }
 
 static bool holds_figures(const struct table *table, size_t column)

@@ -35,6 +35,10 @@ void table_end_cell(struct table *table);
 /* Adds to those words, and ends the cell. */
 PRINTF_LIKE(2) void table_printf(struct table *table, const char *format, ...);
 
+/* A cell for each of some strings, such as a whole row. */
+#define TABLE_CELLS(table, ...) table_strings(table, (const char *const[]){ __VA_ARGS__, NULL })
+void table_strings(struct table *table, const char *const *strings);
+
 static inline void table_string(struct table *table, const char *string)
 {
 	table_add(table, view_of(string));
@@ -46,6 +50,7 @@ static inline void table_count(struct table *table, uint64_t count)
 }
 
 /* On a clock that counts, the bare number: say once above the table that these are counts. */
+struct figure figure_cell(const struct table *table, uint64_t duration);
 void table_duration(struct table *table, uint64_t duration);
 
 /* Prints and frees it. If rows were left out, "... functions not shown: 12" follows. */

@@ -21,8 +21,7 @@ struct path_share {
 };
 
 struct why_answer {
-	struct printout printout;
-	struct document doc;
+	struct document *doc;
 	struct task_path path;
 	struct map shares;
 };
@@ -92,7 +91,7 @@ static int compare_shares(const void *a, const void *b)
 
 static void print_path(struct why_answer *answer)
 {
-	struct printout *printout = &answer->printout;
+	struct printout *printout = answer->doc->printout;
 	struct table table = { .printout = printout,
 		               .headings = { ">time", ">share", ">parts", "task", "state" } };
 	struct path_share *shares = answer->shares.items;
@@ -131,7 +130,7 @@ static void print_path(struct why_answer *answer)
 static void print_text(struct why_answer *answer, const struct diagnosis *diagnosis,
                        const struct blind_spots *blind)
 {
-	struct printout *printout = &answer->printout;
+	struct printout *printout = answer->doc->printout;
 	size_t rows = printout_rows(printout, diagnosis->count, FINDINGS_ON_SCREEN);
 
 	print_path(answer);
@@ -191,7 +190,7 @@ static void put_finding(struct document *doc, const struct ftd_finding *finding)
 static void put_document(struct why_answer *answer, const struct diagnosis *diagnosis,
                          const struct blind_spots *blind)
 {
-	struct document *doc = &answer->doc;
+	struct document *doc = answer->doc;
 	struct description description;
 
 	if (answer->path.pid)
@@ -205,14 +204,13 @@ static void put_document(struct why_answer *answer, const struct diagnosis *diag
 	for (const char *const *sentence = blind->sentences; *sentence; sentence++)
 		doc_string(doc, NULL, *sentence);
 	doc_end(doc);
-	doc_end(doc);
 }
 
 /* ---- Reading ---- */
 
 static bool put_part(const struct ftd_path_part *part, void *context)
 {
-	struct document *doc = &((struct why_answer *)context)->doc;
+	struct document *doc = ((struct why_answer *)context)->doc;
 
 	doc_object(doc, NULL);
 	doc_signed(doc, "pid", part->pid);
@@ -238,7 +236,7 @@ static bool add_part(const struct ftd_path_part *part, void *context)
 	struct path_share *share = map_add(&answer->shares, key, sizeof(*share));
 
 	if (!share) {
-		printout_no_memory(&answer->printout);
+		printout_no_memory(answer->doc->printout);
 		return false;
 	}
 	if (share->count++)
@@ -262,33 +260,28 @@ static int32_t only_pid(const struct ftd_selection *selection)
 
 static void free_answer(struct why_answer *answer)
 {
-	printout_free(&answer->printout);
 	path_free(&answer->path);
 	map_free(&answer->shares);
 }
 
-bool write_why(struct write_job *job)
+bool write_why(struct write_job *job, struct document *doc)
 {
-
 	bool is_text = job->options.output == FTD_OUTPUT_TEXT;
-	CLEANUP(free_answer) struct why_answer answer = { .doc.printout = &answer.printout };
+	CLEANUP(free_answer) struct why_answer answer = { .doc = doc };
 	CLEANUP(spans_free) struct spans *spans = NULL;
 	CLEANUP(why_free) struct why *why = NULL;
 	struct ftd_error *error = &job->error;
 	const struct diagnosis *diagnosis;
 
-	if (!printout_open(&answer.printout, job) || !(spans = answer_spans(job)) ||
-	    !(why = why_new(spans, true, error)))
+	if (!(spans = answer_spans(job)) || !(why = why_new(spans, true, error)))
 		return false;
 	answer.path = (struct task_path){ .spans = spans,
 		                          .pid = only_pid(job->selection),
 		                          .period = span_filter_period(spans_filter(spans)),
 		                          .visit = is_text ? add_part : put_part,
 		                          .context = &answer };
-	if (!is_text)
-		doc_object(&answer.doc, NULL);
 	if (!is_text && answer.path.pid)
-		doc_rows(&answer.doc, "path",
+		doc_rows(doc, "path",
 		         "pid,comm,state,start,duration,behind=behind.pid,start_wall_clock");
 	if ((answer.path.pid && !path_watch(&answer.path, error)) ||
 	    !answer_read(job, spans, UINT64_MAX) || !spans_check(spans, error) ||
@@ -301,5 +294,5 @@ bool write_why(struct write_job *job)
 	struct blind_spots blind = find_blind_spots(spans_model(spans), diagnosis);
 
 	(is_text ? print_text : put_document)(&answer, diagnosis, &blind);
-	return printout_finish(&answer.printout);
+	return true;
 }
