@@ -19,11 +19,9 @@
 	each(tep_parse_printk_formats) each(tep_parse_format) each(tep_print_event) \
 	each(trace_seq_init) each(trace_seq_reset) each(trace_seq_destroy)
 /* clang-format on */
-#define AS_POINTER(function) DYNAMIC_POINTER(function);
-#define AS_SYMBOL(function) DYNAMIC_SYMBOL(struct plugins, function),
 
 struct plugins {
-	FUNCTIONS(AS_POINTER)
+	FUNCTIONS(DYNAMIC_POINTER)
 	struct tep_handle *tep;
 	struct trace_seq line;
 	struct facts *facts;
@@ -151,9 +149,9 @@ static bool load_plugin(struct plugins *plugins, const char *name, struct ftd_er
 
 bool plugins_load(struct catalog *catalog, const char *const *names, struct ftd_error *error)
 {
-	static const struct dynamic_symbol symbols[] = { FUNCTIONS(AS_SYMBOL) };
-	static const struct dynamic_library library = { "libtraceevent.so.1", "libtraceevent1",
-		                                        "a plugin", symbols, ARRAY_SIZE(symbols) };
+	static const struct dynamic_library library = {
+		"libtraceevent.so.1", "libtraceevent1", "a plugin", { FUNCTIONS(DYNAMIC_NAME) }
+	};
 	size_t count = 0;
 
 	while (names && names[count])

@@ -28,11 +28,9 @@
 	each(archive_entry_pathname) each(archive_entry_hardlink) each(archive_entry_filetype) \
 	each(archive_entry_size) each(archive_entry_is_encrypted)
 /* clang-format on */
-#define AS_POINTER(function) DYNAMIC_POINTER(function);
-#define AS_SYMBOL(function) DYNAMIC_SYMBOL(struct libarchive, function),
 
 struct libarchive {
-	FUNCTIONS(AS_POINTER)
+	FUNCTIONS(DYNAMIC_POINTER)
 };
 
 struct stream_state {
@@ -169,10 +167,10 @@ static bool enable_kinds(const struct libarchive *lib, struct archive *archive, 
 
 bool stream_open(struct archive_stream *stream, bool has_members)
 {
-	static const struct dynamic_symbol symbols[] = { FUNCTIONS(AS_SYMBOL) };
-	static const struct dynamic_library library = { "libarchive.so.13", "libarchive13",
+	static const struct dynamic_library library = { "libarchive.so.13",
+		                                        "libarchive13",
 		                                        "reading archives and compressed files",
-		                                        symbols, ARRAY_SIZE(symbols) };
+		                                        { FUNCTIONS(DYNAMIC_NAME) } };
 	struct stream_state *state = stream->state = calloc(1, sizeof(*state));
 
 	if (!state)

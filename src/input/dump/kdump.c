@@ -35,8 +35,8 @@ struct kdump {
 
 	uint8_t *pages;                   /* the cache, and then one for packed bytes */
 	uint64_t stored_at[CACHED_PAGES]; /* which page each holds; 0 for none */
-	DYNAMIC_POINTER(lzo1x_decompress_safe);
-	DYNAMIC_POINTER(snappy_uncompress);
+	__typeof__(lzo1x_decompress_safe) *lzo;
+	__typeof__(snappy_uncompress) *snappy;
 };
 
 struct page_descriptor {
@@ -48,16 +48,14 @@ static const struct dynamic_library lzo_library = {
 	"liblzo2.so.2",
 	"liblzo2-2",
 	"reading a dump that is compressed with LZO",
-	&(const struct dynamic_symbol)DYNAMIC_SYMBOL(struct kdump, lzo1x_decompress_safe),
-	1,
+	{ "lzo1x_decompress_safe" },
 };
 
 static const struct dynamic_library snappy_library = {
 	"libsnappy.so.1",
 	"libsnappy1v5",
 	"reading a dump that is compressed with snappy",
-	&(const struct dynamic_symbol)DYNAMIC_SYMBOL(struct kdump, snappy_uncompress),
-	1,
+	{ "snappy_uncompress" },
 };
 
 static uint64_t count_bits(const uint8_t *bytes, uint64_t size)
@@ -121,14 +119,14 @@ static bool unpack(struct physical *physical, const struct page_descriptor *page
 	case PAGE_ZSTD:
 		return raw_unpack(&physical->io, CODEC_ZSTD, packed, bytes, size);
 	case PAGE_LZO:
-		if (!kdump->lzo1x_decompress_safe && !dynamic_load(&lzo_library, kdump, error))
+		if (!kdump->lzo && !dynamic_load(&lzo_library, &kdump->lzo, error))
 			return false;
-		return !kdump->lzo1x_decompress_safe(input, packed.size, bytes, &lzo_size, NULL) &&
+		return !kdump->lzo(input, packed.size, bytes, &lzo_size, NULL) &&
 		       lzo_size == kdump->page_size;
 	case PAGE_SNAPPY:
-		if (!kdump->snappy_uncompress && !dynamic_load(&snappy_library, kdump, error))
+		if (!kdump->snappy && !dynamic_load(&snappy_library, &kdump->snappy, error))
 			return false;
-		return !kdump->snappy_uncompress(packed.data, packed.size, (char *)bytes, &size) &&
+		return !kdump->snappy(packed.data, packed.size, (char *)bytes, &size) &&
 		       size == kdump->page_size;
 	default:
 		return !page->flags && packed.size == kdump->page_size;

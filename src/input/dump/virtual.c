@@ -13,32 +13,22 @@
 
 #define ARM64_TAG (0xffULL << 56)
 
+/* clang-format off */
+#define FUNCTIONS(each) \
+	each(addrxlat_ctx_new) each(addrxlat_ctx_add_cb) each(addrxlat_ctx_get_err) \
+	each(addrxlat_ctx_decref) each(addrxlat_sys_new) each(addrxlat_sys_os_init) \
+	each(addrxlat_sys_decref) each(addrxlat_fulladdr_conv)
+/* clang-format on */
+
 struct addrxlat_functions {
-	DYNAMIC_POINTER(addrxlat_ctx_new);
-	DYNAMIC_POINTER(addrxlat_ctx_add_cb);
-	DYNAMIC_POINTER(addrxlat_ctx_get_err);
-	DYNAMIC_POINTER(addrxlat_ctx_decref);
-	DYNAMIC_POINTER(addrxlat_sys_new);
-	DYNAMIC_POINTER(addrxlat_sys_os_init);
-	DYNAMIC_POINTER(addrxlat_sys_decref);
-	DYNAMIC_POINTER(addrxlat_fulladdr_conv);
-};
-
-#define FUNCTION(name) DYNAMIC_SYMBOL(struct addrxlat_functions, name)
-
-static const struct dynamic_symbol addrxlat_symbols[] = {
-	FUNCTION(addrxlat_ctx_new),     FUNCTION(addrxlat_ctx_add_cb),
-	FUNCTION(addrxlat_ctx_get_err), FUNCTION(addrxlat_ctx_decref),
-	FUNCTION(addrxlat_sys_new),     FUNCTION(addrxlat_sys_os_init),
-	FUNCTION(addrxlat_sys_decref),  FUNCTION(addrxlat_fulladdr_conv),
+	FUNCTIONS(DYNAMIC_POINTER)
 };
 
 static const struct dynamic_library addrxlat_library = {
 	.soname = "libaddrxlat.so.3",
 	.package = "libkdumpfile10 or libkdumpfile12",
 	.purpose = "reading crash dumps",
-	.symbols = addrxlat_symbols,
-	.count = ARRAY_SIZE(addrxlat_symbols),
+	.functions = { FUNCTIONS(DYNAMIC_NAME) },
 };
 
 static const struct machine_kind {
