@@ -1,20 +1,38 @@
 #include "base/list.h"
 
+bool list_grow(void *items, size_t *capacity, size_t least, size_t item_size,
+               struct ftd_error *error)
+{
+	size_t larger = MAX(MAX(2 * *capacity, 8), least);
+	void *array;
+
+	memcpy(&array, items, sizeof(array));
+	array = reallocarray(array, larger, item_size);
+	if (!array)
+		return error_no_memory(error);
+	memcpy(items, &array, sizeof(array));
+	*capacity = larger;
+	return true;
+}
+
 void *list_add(void *items, size_t *count, size_t *capacity, size_t item_size)
 {
 	char *array;
 
+	if (*count == *capacity && !list_grow(items, capacity, 0, item_size, NULL))
+		return NULL;
 	memcpy(&array, items, sizeof(array));
-	if (*count == *capacity) {
-		size_t larger = MAX(2 * *capacity, 8);
-
-		array = reallocarray(array, larger, item_size);
-		if (!array)
-			return NULL;
-		memcpy(items, &array, sizeof(array));
-		*capacity = larger;
-	}
 	return memset(array + (*count)++ * item_size, 0, item_size);
+}
+
+bool bytes_append(byte_list *list, const void *bytes, size_t size, struct ftd_error *error)
+{
+	if (!LIST_RESERVE(list, error, size))
+		return false;
+	if (size)
+		memcpy(list->items + list->count, bytes, size);
+	list->count += size;
+	return true;
 }
 
 static bool add_slots(struct map *map, size_t item_size)

@@ -22,13 +22,26 @@
 	(LIST_ADD(list) ? ((list)->items[(list)->count - 1] = (__VA_ARGS__), true)                 \
 	                : error_no_memory(error))
 
+/* Makes room for `more` items after the last, and leaves the count alone. Fails likewise. */
+#define LIST_RESERVE(list, error, more)                                                            \
+	((list)->count + (more) <= (list)->capacity ||                                             \
+	 list_grow(&(list)->items, &(list)->capacity, (list)->count + (more),                      \
+	           sizeof(__typeof__(*(list)->items)), error))
+
 #define LIST_SORT(list, compare)                                                                   \
 	((list)->count ? qsort((list)->items, (list)->count, sizeof(*(list)->items), compare)      \
 	               : (void)0)
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+bool list_grow(void *items, size_t *capacity, size_t least, size_t item_size,
+               struct ftd_error *error);
 void *list_add(void *items, size_t *count, size_t *capacity, size_t item_size);
+
+typedef LIST(uint8_t) byte_list;
+
+/* Appends a copy of some bytes. Fails as LIST_PUSH does. */
+bool bytes_append(byte_list *list, const void *bytes, size_t size, struct ftd_error *error);
 
 /*
  * Items are all of one type, whose first member is `uint64_t key`. They lie in an array, in order

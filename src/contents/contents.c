@@ -116,6 +116,32 @@ const char *contents_copy(struct contents *contents, struct view text)
 	return copy;
 }
 
+struct view contents_keep(struct contents *contents, struct view text)
+{
+	text.data = arena_copy(&contents->arena, text);
+	if (!text.data)
+		contents_out_of_memory(contents);
+	return text.data ? text : view_of("");
+}
+
+const char *contents_printf(struct contents *contents, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	int size = vasprintf(&text, format, args);
+	va_end(args);
+	if (size < 0) {
+		contents_out_of_memory(contents);
+		return "";
+	}
+	const char *copy = contents_keep(contents, view_of(text)).data;
+
+	free(text);
+	return copy;
+}
+
 struct contents_cpu *contents_add_cpu(struct contents *contents, uint64_t number,
                                       struct ftd_error *error)
 {

@@ -192,6 +192,12 @@ void *contents_new(struct contents *contents, size_t size, void (*release)(void 
 bool contents_progress(const struct contents *contents, double done, struct ftd_error *error);
 /* A string in the contents's memory. If there is none left: NULL, and contents_out_of_memory. */
 const char *contents_copy(struct contents *contents, struct view text);
+/*
+ * These need no check. If memory runs out they give an empty text, and the call that is opening the
+ * capture ends in FTD_ERR_MEMORY, whatever else fails after that. A NUL follows the copy.
+ */
+struct view contents_keep(struct contents *contents, struct view text);
+PRINTF_LIKE(2) const char *contents_printf(struct contents *contents, const char *format, ...);
 struct contents_cpu *contents_add_cpu(struct contents *contents, uint64_t number,
                                       struct ftd_error *error);
 bool contents_add_format(struct contents *contents, struct contents_format format,
