@@ -35,6 +35,12 @@ bool bytes_append(byte_list *list, const void *bytes, size_t size, struct ftd_er
 	return true;
 }
 
+static void fill_slots(struct map *map, size_t item_size)
+{
+	for (uint32_t i = 0; i < map->count; i++)
+		*map_slot(map, *map_item(map, i, item_size), item_size) = i + 1;
+}
+
 static bool add_slots(struct map *map, size_t item_size)
 {
 	size_t slot_count = MAX(2 * map->slot_count, 64);
@@ -45,8 +51,7 @@ static bool add_slots(struct map *map, size_t item_size)
 	free(map->slots);
 	map->slots = slots;
 	map->slot_count = slot_count;
-	for (uint32_t i = 0; i < map->count; i++)
-		*map_slot(map, *map_item(map, i, item_size), item_size) = i + 1;
+	fill_slots(map, item_size);
 	return true;
 }
 
@@ -91,6 +96,15 @@ void map_remove(struct map *map, uint64_t key, size_t item_size)
 		*map_slot(map, *last, item_size) = removed;
 		memcpy(map_item(map, removed - 1, item_size), last, item_size);
 	}
+}
+
+void map_sort(struct map *map, size_t item_size, int (*compare)(const void *, const void *))
+{
+	if (!map->count)
+		return;
+	qsort(map->items, map->count, item_size, compare);
+	memset(map->slots, 0, map->slot_count * sizeof(*map->slots));
+	fill_slots(map, item_size);
 }
 
 bool map_set_pointer(struct map *map, uint64_t key, void *pointer)

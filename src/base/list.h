@@ -93,6 +93,8 @@ HOT_INLINE void *map_find(const struct map *map, uint64_t key, size_t item_size)
 void *map_add(struct map *map, uint64_t key, size_t item_size);
 /* The last item moves into the gap, so a loop that removes items must run backwards. */
 void map_remove(struct map *map, uint64_t key, size_t item_size);
+/* Puts the items in order. They can still be found. */
+void map_sort(struct map *map, size_t item_size, int (*compare)(const void *, const void *));
 void map_free(struct map *map);
 
 /* The item for things that must keep their address. They stay their maker's to free. */
