@@ -1,5 +1,7 @@
 #include "base/lines.h"
 
+#include <fnmatch.h>
+
 #include "base/list.h"
 
 /* Each digit's value plus 1. In addresses, digits and letters alternate too freely for a branch. */
@@ -96,4 +98,19 @@ size_t clean_text(char *text, size_t size)
 		kept--;
 	text[kept] = '\0';
 	return kept;
+}
+
+bool matches_any(const char *patterns, const char *name)
+{
+	struct view rest = view_of(patterns), word;
+	char pattern[128];
+
+	while (take_until(&rest, ' ', &word)) {
+		if (is_word(*word.data) && *word.data != *name)
+			continue;
+		*(char *)mempcpy(pattern, word.data, word.size) = '\0';
+		if (fnmatch(pattern, name, 0) == 0)
+			return true;
+	}
+	return false;
 }

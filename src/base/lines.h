@@ -68,6 +68,8 @@ bool take_number(struct view *rest, unsigned base, uint64_t *number);
 bool take_c_number(struct view *rest, uint64_t *number);
 struct view trim(struct view view);
 uint64_t view_hash(struct view view);
+/* `patterns` are the shell's, with spaces between them. They are ours, and short. */
+bool matches_any(const char *patterns, const char *name);
 
 /* The rest of the first line that starts with `key`, trimmed; its data is NULL if there is none. */
 struct view value_after(struct view text, const char *key);

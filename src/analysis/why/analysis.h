@@ -196,8 +196,6 @@ void watched_free_all(struct why *why);
 
 /* ---- calls.c and stacks.c: where a task waits, from system calls and stacks ---- */
 
-/* `patterns` are the shell's, with spaces between them. */
-bool matches_any(const char *patterns, const char *name);
 void site_enter_call(struct why *why, const struct ftd_span *span, const struct ftd_record *record);
 void site_leave_call(struct why *why, const struct ftd_span *span);
 /* `functions` has a line for each, the innermost first. These are NULL if no frame is left. */

@@ -1,5 +1,4 @@
 /* Where a task waits, and what for, as its stack tells. */
-#include <fnmatch.h>
 #include <stdio.h>
 
 #include "analysis/spans/locks.h"
@@ -39,21 +38,6 @@ static const struct {
 	{ "*nanosleep msleep* usleep_range* worker_thread smpboot_thread_fn inet_csk_accept *sigsuspend *sys_pause",
 	  WAIT_IDLE },
 };
-
-bool matches_any(const char *patterns, const char *name)
-{
-	struct view rest = view_of(patterns), word;
-	char pattern[MAX_NAME];
-
-	while (take_until(&rest, ' ', &word)) {
-		if (is_word(*word.data) && *word.data != *name)
-			continue;
-		*(char *)mempcpy(pattern, word.data, word.size) = '\0';
-		if (fnmatch(pattern, name, 0) == 0)
-			return true;
-	}
-	return false;
-}
 
 static enum wait_kind kind_of(const char *function)
 {
