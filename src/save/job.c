@@ -1,10 +1,31 @@
 #include "save/job.h"
 
-#include <errno.h>
 #include <stdarg.h>
-#include <stdio.h>
 
-#include "save/io.h"
+struct path save_path(const char *format, ...)
+{
+	struct path path;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(path.text, sizeof(path.text), format, args);
+	va_end(args);
+	return path;
+}
+
+int open_to_read(struct path path)
+{
+	return open(path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+struct view read_short(struct save_job *job, struct path path)
+{
+	AUTO_CLOSE int fd = open_to_read(path);
+	ssize_t size = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, job->text, sizeof(job->text) - 1));
+
+	job->text[MAX(size, 0)] = '\0';
+	return size < 0 ? (struct view){ 0 } : view_of(job->text);
+}
 
 void save_warn(struct save_job *job, const char *format, ...)
 {
@@ -23,22 +44,6 @@ void save_warn(struct save_job *job, const char *format, ...)
 
 void save_warn_missing(struct save_job *job, const char *name, const char *cost)
 {
-	char reason[128];
-
 	job->out_of_memory |= errno == ENOMEM;
-	save_warn(job, "could not save %s (%s), so %s", name,
-	          strerror_r(errno, reason, sizeof(reason)), cost);
-}
-
-char *save_read_text(struct save_job *job, int parent, const char *name)
-{
-	char *text = save_read_whole(parent, name);
-
-	job->out_of_memory |= !text && errno == ENOMEM;
-	return text;
-}
-
-bool save_stop_asked(const struct save_job *job)
-{
-	return job->options.stop && job->options.stop(job->options.context);
+	save_warn(job, "could not save %s (%m), so %s", name, cost);
 }

@@ -2,13 +2,7 @@
  * Writes `tasks` (see kernel/tasks.h) from /proc: each thread that is blocked or stopped. The task
  * that hangs has often been silent since before the trace began.
  */
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "save/io.h"
-#include "save/stats.h"
-#include "save/steps.h"
+#include "save/job.h"
 
 #define PF_KTHREAD 0x00200000
 #define LISTED_STATES "DTt"
@@ -22,22 +16,19 @@ enum {
 };
 
 struct task_writer {
+	struct save_job *job;
+	struct path proc;
 	FILE *out;
 	uint64_t now;           /* on the list's clock */
 	uint64_t scheduler_now; /* the same moment, as se.exec_start counts; 0 if unknown */
 };
 
 /* When the task was last on a CPU, in nanoseconds; 0 if the kernel does not say. */
-static uint64_t last_ran(int folder, const char *name)
+static uint64_t last_ran(struct save_job *job, struct path sched)
 {
-	char text[1024];
-	struct view value =
-		value_after(save_read_short(folder, name, text, sizeof(text)), "se.exec_start");
+	struct view value = value_after(value_after(read_short(job, sched), "se.exec_start"), ":");
 	uint64_t milliseconds, rest;
 
-	if (!take_prefix(&value, ":"))
-		return 0;
-	value = trim(value);
 	if (!take_number(&value, 10, &milliseconds) || !take_prefix(&value, ".") ||
 	    !take_number(&value, 10, &rest))
 		return 0;
@@ -45,121 +36,107 @@ static uint64_t last_ran(int folder, const char *name)
 }
 
 /* `fields` starts at the state. */
-static uint64_t stat_number(struct view fields, int wanted)
+static uintmax_t stat_number(struct view fields, int wanted)
 {
-	struct view field = { 0 };
+	struct view skipped;
 
-	for (int number = STAT_STATE; number <= wanted; number++) {
-		if (!take_until(&fields, ' ', &field))
-			return 0;
-	}
-	return number_after(field, "");
+	for (int number = STAT_STATE; number < wanted; number++)
+		take_until(&fields, ' ', &skipped);
+	return number_after(fields, "");
 }
 
-static void write_name(FILE *out, const char *name, const char *end)
+static void write_task(const struct task_writer *writer, const char *tgid, const char *pid)
 {
-	for (; name < end; name++) {
-		if (is_printable(*name) && *name != '\\')
-			fputc(*name, out);
-		else
-			fprintf(out, "\\x%02x", (uint8_t)*name);
-	}
-	fputc('\n', out);
-}
+	struct save_job *job = writer->job;
+	struct path folder = save_path("%s/%s/task/%s", writer->proc.text, tgid, pid);
+	char stat[1024];
 
-static void write_stack(FILE *out, int folder)
-{
-	char text[16384];
-	struct view rest = save_read_short(folder, "stack", text, sizeof(text)), line, address;
-
-	while (take_line(&rest, &line) && take_until(&line, ' ', &address))
-		fprintf(out, "\t%.*s\n", (int)line.size, line.data);
-}
-
-static void write_task(const struct task_writer *writer, int threads, const char *tgid,
-                       const char *pid)
-{
-	AUTO_CLOSE int folder = save_open_folder(threads, pid);
-	char text[1024];
-
-	save_read_short(folder, "stat", text, sizeof(text));
+	read_short(job, save_path("%s/stat", folder.text));
+	snprintf(stat, sizeof(stat), "%.1023s", job->text);
 	/* A name may hold any byte, so only the last parenthesis ends it. */
-	const char *name = strchr(text, '('), *name_end = strrchr(text, ')');
+	const char *name = strchr(stat, '('), *name_end = strrchr(stat, ')');
 
 	if (!name || !name_end || strlen(name_end) < 3 || !strchr(LISTED_STATES, name_end[2]))
 		return;
-	struct view fields = view_of(name_end + 2);
-	uint64_t ran = last_ran(folder, "sched"), elapsed = writer->scheduler_now - ran;
+	struct view fields = view_of(name_end + 2), line, address;
+	uint64_t ran = last_ran(job, save_path("%s/sched", folder.text));
+	uint64_t elapsed = writer->scheduler_now - ran;
+	struct view stack = read_short(job, save_path("%s/stack", folder.text));
 
-	fprintf(writer->out, "task pid=%s tgid=%s ppid=%" PRIu64 " state=%c cpu=%" PRIu64, pid,
-	        tgid, stat_number(fields, STAT_PPID), fields.data[0],
+	fprintf(writer->out, "task pid=%s tgid=%s ppid=%ju state=%c cpu=%ju", pid, tgid,
+	        stat_number(fields, STAT_PPID), fields.data[0],
 	        stat_number(fields, STAT_PROCESSOR));
 	if (stat_number(fields, STAT_FLAGS) & PF_KTHREAD)
 		fputs(" kthread=1", writer->out);
 	if (ran && ran < writer->scheduler_now && elapsed < writer->now)
-		fprintf(writer->out, " since=%" PRIu64, writer->now - elapsed);
+		fprintf(writer->out, " since=%ju", (uintmax_t)(writer->now - elapsed));
 	fputs(" comm=", writer->out);
-	write_name(writer->out, name + 1, name_end);
-	write_stack(writer->out, folder);
+	while (++name < name_end)
+		fprintf(writer->out, is_printable(*name) && *name != '\\' ? "%c" : "\\x%02x",
+		        (uint8_t)*name);
+	fputc('\n', writer->out);
+	while (take_line(&stack, &line) && take_until(&line, ' ', &address))
+		fprintf(writer->out, "\t%.*s\n", (int)line.size, line.data);
 }
 
 /* False, with errno set, if memory runs out. A process may end at any moment, which is no fault. */
-static bool write_process(const struct task_writer *writer, int proc, const char *tgid)
+static bool write_process(const struct task_writer *writer, const char *tgid)
 {
-	char path[NAME_MAX + sizeof("/task")];
+	AUTO_CLOSEDIR DIR *threads = opendir(save_path("%s/%s/task", writer->proc.text, tgid).text);
 
-	snprintf(path, sizeof(path), "%s/task", tgid);
-	AUTO_CLOSEDIR DIR *threads = save_list(proc, path);
-
-	if (!threads)
-		return errno != ENOMEM;
 	for (const char *pid; (pid = next_name(threads));)
-		write_task(writer, dirfd(threads), tgid, pid);
-	return true;
+		write_task(writer, tgid, pid);
+	return threads || errno != ENOMEM;
 }
 
 /* Times are on the trace's clock if that counts nanoseconds, and else on the scheduler's. */
-static void write_clock(struct task_writer *writer, const struct live *live, int proc)
+static void write_clock(struct task_writer *writer)
 {
-	char clocks[256];
-	struct view rest = save_read_short(live->instance, "trace_clock", clocks, sizeof(clocks));
-	struct view before, clock;
-	struct live_stats stats;
+	struct save_job *job = writer->job;
+	uint64_t now;
+	bool is_ns;
 
 	/* Reading its own CPU time makes the kernel bring this task's se.exec_start up to date. */
 	clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	writer->now = writer->scheduler_now = last_ran(proc, "thread-self/sched");
-	if (live_read_stats(live->instance, live->cpus.items[0], &stats) && stats.now_is_ns &&
-	    take_until(&rest, '[', &before) && take_until(&rest, ']', &clock)) {
-		writer->now = stats.now;
-		fprintf(writer->out, "clock %.*s 0\n", (int)clock.size, clock.data);
+	writer->now = writer->scheduler_now =
+		last_ran(job, save_path("%s/thread-self/sched", writer->proc.text));
+	if (read_trace_clock(job, &now, &is_ns) && is_ns) {
+		struct view rest = read_short(job, instance_file(job, "trace_clock")), clock;
+
+		if (take_until(&rest, '[', &clock) && take_until(&rest, ']', &clock)) {
+			writer->now = now;
+			fprintf(writer->out, "clock %.*s 0\n", (int)clock.size, clock.data);
+		}
 	}
-	fprintf(writer->out, "now %" PRIu64 "\n", writer->now);
+	fprintf(writer->out, "now %ju\n", (uintmax_t)writer->now);
 }
 
-static bool write_tasks(struct save_job *job, DIR *proc)
+static bool write_tasks(struct save_job *job)
 {
+	/* A folder that stands in for tracefs has nothing to do with this machine's tasks. */
+	struct task_writer writer = { job, .proc = save_path("%s/proc",
+		                                             job->mounted ? "" : job->top.text) };
+	AUTO_CLOSEDIR DIR *proc = opendir(writer.proc.text);
 	AUTO_FREE char *text = NULL;
 	size_t size = 0;
-	struct task_writer writer = { .out = open_memstream(&text, &size) };
 	bool complete = true;
 
+	if (!proc)
+		return errno == ENOENT;
+	writer.out = open_memstream(&text, &size);
 	if (!writer.out)
 		return false;
-	write_clock(&writer, &job->live, dirfd(proc));
+	write_clock(&writer);
 	for (const char *entry; complete && (entry = next_name(proc));) {
 		if (is_digit(entry[0]))
-			complete = write_process(&writer, dirfd(proc), entry);
+			complete = write_process(&writer, entry);
 	}
 	complete = !ferror(writer.out) && complete;
-	return fclose(writer.out) == 0 && complete && dest_put(&job->dest, "tasks", text, size);
+	return fclose(writer.out) == 0 && complete && dest_put(job, "tasks", text);
 }
 
 void save_tasks(struct save_job *job)
 {
-	/* A folder that stands in for tracefs has nothing to do with this machine's tasks. */
-	AUTO_CLOSEDIR DIR *proc = save_list(job->live.top, job->live.mounted ? "/proc" : "proc");
-
-	if (proc ? !write_tasks(job, proc) : errno != ENOENT)
+	if (!write_tasks(job))
 		save_warn_missing(job, "tasks", "only tasks that the trace shows will be known");
 }
