@@ -176,6 +176,10 @@ class BadText(TextCase):
         self.assertIn("48 records", result.stderr)
         self.assertIn(b"CPU:1 [LOST EVENTS]", result.stdout)
 
+    def test_a_line_counts_the_loss_that_the_header_shows(self):
+        text = "# entries-in-buffer/entries-written: 1/4   #P:1\nCPU:0 [LOST 3 EVENTS]\n" + WAKING
+        self.assertEqual(self.lines(self.file(text)), body(text))
+
     def test_text_with_no_trace_is_refused(self):
         for content, reason in self.each(
             (

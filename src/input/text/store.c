@@ -200,7 +200,8 @@ HOT_INLINE bool take_item(struct store_source *source, const struct store_block 
 			(struct entry){ item.time, (uint32_t)(data - batch->bytes), item.size };
 		at->time = item.time;
 	} else if (item.kind == ITEM_LOSS) {
-		if (batch->count || batch->has_loss)
+		/* At the start, it gives the count of the loss that the header showed. */
+		if (batch->count || (batch->has_loss && at->offset))
 			return false;
 		batch->has_loss = true;
 		batch->lost = load64(data, false);
