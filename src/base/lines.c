@@ -4,29 +4,10 @@
 
 #include "base/list.h"
 
-/* Each digit's value plus 1. In addresses, digits and letters alternate too freely for a branch. */
-static const uint8_t digit_values[256] = {
+const uint8_t digit_values[256] = {
 	['0'] = 1, 2,  3,  4,  5,  6,          7,  8,  9,  10, ['A'] = 11,
 	12,        13, 14, 15, 16, ['a'] = 11, 12, 13, 14, 15, 16,
 };
-
-bool take_number(struct view *rest, unsigned base, uint64_t *number)
-{
-	uint64_t value = 0;
-	size_t used = 0;
-
-	for (unsigned digit;
-	     used < rest->size && (digit = digit_values[(uint8_t)rest->data[used]] - 1U) < base;
-	     used++) {
-		if (UNLIKELY(used >= 16) && value > (UINT64_MAX - digit) / base)
-			return false;
-		value = value * base + digit;
-	}
-	*number = value;
-	if (used)
-		*rest = view_after(*rest, used);
-	return used;
-}
 
 bool take_c_number(struct view *rest, uint64_t *number)
 {

@@ -62,8 +62,33 @@ static inline bool take_prefix(struct view *rest, const char *prefix)
 	return true;
 }
 
+static inline bool view_has(struct view view, const char *part)
+{
+	return view.size && memmem(view.data, view.size, part, strlen(part));
+}
+
+/* Each digit's value plus 1. In addresses, digits and letters alternate too freely for a branch. */
+extern const uint8_t digit_values[256] __attribute__((visibility("hidden")));
+
 /* False if there is no digit, or the number needs more than 64 bits. `base` is at most 16. */
-bool take_number(struct view *rest, unsigned base, uint64_t *number);
+static inline bool take_number(struct view *rest, unsigned base, uint64_t *number)
+{
+	uint64_t value = 0;
+	size_t used = 0;
+
+	for (unsigned digit;
+	     used < rest->size && (digit = digit_values[(uint8_t)rest->data[used]] - 1U) < base;
+	     used++) {
+		if (UNLIKELY(used >= 16) && value > (UINT64_MAX - digit) / base)
+			return false;
+		value = value * base + digit;
+	}
+	*number = value;
+	if (used)
+		*rest = view_after(*rest, used);
+	return used;
+}
+
 /* A number as C writes it, in base 8, 10 or 16. */
 bool take_c_number(struct view *rest, uint64_t *number);
 struct view trim(struct view view);

@@ -86,6 +86,16 @@ HOT_INLINE size_t find_nul(byte_vector bytes)
 	       4;
 }
 
+/* Copies a task's name to its 16 bytes, cut to fit and padded with NULs. It has READ_SLACK. */
+HOT_INLINE void copy_comm(void *comm, struct view name)
+{
+	const byte_vector places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
+	byte_vector bytes = load_vector(name.data);
+
+	bytes &= places < (int8_t)MIN(find_nul(bytes), MIN(name.size, sizeof(bytes) - 1));
+	memcpy(comm, &bytes, sizeof(bytes));
+}
+
 /* Copies up to the first NUL, and at most `size` bytes, of a source that has READ_SLACK. */
 HOT_INLINE void text_put_string(struct text *text, const uint8_t *bytes, size_t size)
 {

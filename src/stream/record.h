@@ -55,19 +55,12 @@ static inline struct value record_bytes(const struct ftd_record *record,
 	return field_bytes(field, record->data, record->size, 0);
 }
 
-/* Copies a task's name from a field of the record, cut to fit and padded with NULs. */
 HOT_INLINE void record_copy_comm(const struct ftd_record *record, const struct ftd_field *field,
                                  char *comm)
 {
-	const byte_vector places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
 	struct value name = record_bytes(record, field);
-	byte_vector bytes;
 
-	memcpy(&bytes, name.bytes, sizeof(bytes));
-	size_t size = find_nul(bytes);
-
-	bytes &= places < (int8_t)MIN(size, MIN(name.size, COMM_SIZE - 1));
-	memcpy(comm, &bytes, COMM_SIZE);
+	copy_comm(comm, (struct view){ (const char *)name.bytes, name.size });
 }
 
 /* Adds a record to the totals of a summary that started zeroed. */

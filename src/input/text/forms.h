@@ -23,17 +23,6 @@ struct line {
 	bool is_rounded;  /* to the microsecond */
 };
 
-/* `name` must have READ_SLACK. */
-HOT_INLINE void copy_comm(void *comm, struct view name)
-{
-	const byte_vector places = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 };
-	byte_vector bytes;
-
-	memcpy(&bytes, name.data, sizeof(bytes));
-	bytes &= places < (int8_t)MIN(name.size, COMM_SIZE - 1);
-	memcpy(comm, &bytes, sizeof(bytes));
-}
-
 /* False if the text is no record. It tries the form `likely` first. */
 bool line_parse(struct line *line, struct view text, uint8_t likely);
 /* Takes a call graph's column of durations off the body, where trace-cmd puts it. */
