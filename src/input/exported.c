@@ -11,29 +11,10 @@ const char *const cut_keys[CUT_COUNT] = {
 	[CUT_BY_FIELDS] = CUT_KEY "fields:",
 };
 
-const char *const note_names[NOTE_COUNT] = {
+const char *const note_names[NOTE_NAME] = {
 	[NOTE_GAP] = "gap",
 	[NOTE_EPOCH] = "epoch",
 	[NOTE_WILD] = "wild",
-};
-
-/* A CPU's source, with what the side files add to its batches. */
-struct export_origin {
-	struct contents_cpu inner;
-	const struct naming *namings; /* in order of pid and offset */
-	size_t count;
-	bool big_endian;
-	bool has_epochs; /* some CPU has, so restarts and wild pages are listed and not guessed */
-	const struct cpu_note *notes[NOTE_COUNT]; /* each kind in order of offset */
-	size_t note_counts[NOTE_COUNT];
-};
-
-struct export_source {
-	struct source source;
-	const struct export_origin *origin;
-	struct source *inner;
-	char (*comms)[COMM_SIZE];
-	size_t capacity;
 };
 
 bool exported_read_format(struct contents *contents, struct ftd_error *error)
@@ -90,148 +71,118 @@ enum event_cut exported_cut(const struct contents *contents, const char *system,
 	return most;
 }
 
+/* ---- Sources ---- */
+
+/* A CPU's own kind of source, but for the functions that apply the notes. */
+struct noted_kind {
+	struct source_kind kind;
+	const struct source_kind *plain;
+	const struct cpu_note *notes; /* the CPU's, in_order() */
+	size_t count;
+	bool big_endian, has_names;
+	bool has_epochs; /* some CPU has, so restarts and wild pages are listed and not guessed */
+};
+
+/* For the records of a batch. It follows the plain kind's struct. */
+struct batch_names {
+	char (*comms)[COMM_SIZE];
+	size_t capacity;
+};
+
+static const struct noted_kind *kind_of(const struct source *source)
+{
+	return (const struct noted_kind *)source->kind;
+}
+
+static struct batch_names *names_of(struct source *source)
+{
+	return (struct batch_names *)((char *)source + kind_of(source)->plain->size);
+}
+
 static int in_order(const void *left, const void *right)
 {
-	const struct naming *a = left, *b = right;
+	const struct cpu_note *a = left, *b = right;
 
 	if (a->cpu != b->cpu)
 		return COMPARE(a->cpu, b->cpu);
+	if (a->kind != b->kind)
+		return COMPARE(a->kind, b->kind);
 	return a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->offset, b->offset);
 }
 
-/* How many of the namings are not after `key`. */
-static size_t rank(const struct naming *namings, size_t count, const struct naming *key)
+/* The last note of that kind and pid at or before the offset; a blank one if there is none. */
+static const struct cpu_note *find_note(const struct source *source, enum note_kind kind,
+                                        uint32_t pid, uint64_t offset)
 {
+	static const struct cpu_note blank;
+	const struct cpu_note key = { source->cpu->about.number, offset, kind, .pid = pid };
+	const struct cpu_note *notes = kind_of(source)->notes;
 	size_t low = 0;
 
-	while (low < count) {
-		size_t middle = (low + count) / 2;
+	for (size_t high = kind_of(source)->count; low < high;) {
+		size_t middle = (low + high) / 2;
 
-		if (in_order(&namings[middle], key) <= 0)
+		if (in_order(&notes[middle], &key) <= 0)
 			low = middle + 1;
 		else
-			count = middle;
+			high = middle;
 	}
-	return low;
+	if (!low || notes[low - 1].kind != kind || notes[low - 1].pid != pid)
+		return &blank;
+	return &notes[low - 1];
 }
 
-static void name_record(const struct export_origin *origin, const struct batch *batch,
-                        const struct entry *entry, char *comm)
+static bool name_records(struct source *source, struct batch *batch)
 {
-	const struct naming key = { origin->inner.about.number,
-		                    load32(batch->bytes + entry->offset + COMMON_PID_OFFSET,
-		                           origin->big_endian),
-		                    batch->offset + entry->offset, "" };
-	size_t before = rank(origin->namings, origin->count, &key);
+	struct batch_names *names = names_of(source);
 
-	if (before && origin->namings[before - 1].pid == key.pid)
-		memcpy(comm, origin->namings[before - 1].comm, COMM_SIZE);
-	else
-		memset(comm, 0, COMM_SIZE);
-}
-
-/* The last note of that kind at or before the offset, or NULL. */
-static const struct cpu_note *find_note(const struct export_origin *origin, enum note_kind kind,
-                                        uint64_t offset)
-{
-	size_t above = FIRST_ABOVE(origin->notes[kind], origin->note_counts[kind], offset, offset);
-
-	return above ? &origin->notes[kind][above - 1] : NULL;
-}
-
-static void place_in_epoch(const struct export_origin *origin, struct batch *batch)
-{
-	const struct cpu_note *epoch = find_note(origin, NOTE_EPOCH, batch->offset);
-	const struct cpu_note *wild = find_note(origin, NOTE_WILD, batch->offset);
-
-	batch->has_epoch = true;
-	batch->epoch = epoch ? epoch->epoch : 0;
-	batch->wild &= wild && wild->offset == batch->offset;
-}
-
-static bool exported_next(struct source *source, struct batch *batch)
-{
-	struct export_source *exported = (struct export_source *)source;
-
-	if (!source_next(exported->inner, batch))
-		return false;
-	if (exported->origin->has_epochs)
-		place_in_epoch(exported->origin, batch);
-	if (!exported->origin->count)
-		return true;
-	if (batch->count > exported->capacity) {
-		free(exported->comms);
-		exported->comms = calloc(batch->count, COMM_SIZE);
-		exported->capacity = exported->comms ? batch->count : 0;
-		if (!exported->comms)
+	if (batch->count > names->capacity) {
+		free(names->comms);
+		names->comms = calloc(batch->count, COMM_SIZE);
+		names->capacity = names->comms ? batch->count : 0;
+		if (!names->comms)
 			return error_no_memory(&source->io->error);
 	}
-	for (uint32_t i = 0; i < batch->count; i++)
-		name_record(exported->origin, batch, &batch->entries[i], exported->comms[i]);
-	batch->comms = (const char(*)[COMM_SIZE])exported->comms;
+	for (uint32_t i = 0; i < batch->count; i++) {
+		uint32_t at = batch->entries[i].offset;
+		uint32_t pid =
+			load32(batch->bytes + at + COMMON_PID_OFFSET, kind_of(source)->big_endian);
+
+		memcpy(names->comms[i], find_note(source, NOTE_NAME, pid, batch->offset + at)->comm,
+		       COMM_SIZE);
+	}
+	batch->comms = (const char(*)[COMM_SIZE])names->comms;
 	return true;
 }
 
-static bool exported_open(struct source *source, size_t read_ahead)
+static bool noted_next(struct source *source, struct batch *batch)
 {
-	struct export_source *exported = (struct export_source *)source;
+	if (!kind_of(source)->plain->next(source, batch))
+		return false;
+	if (kind_of(source)->has_epochs) {
+		const struct cpu_note *wild = find_note(source, NOTE_WILD, 0, batch->offset);
 
-	exported->origin = source->cpu->origin;
-	exported->inner = source_open(&exported->origin->inner, source->io, read_ahead);
-	return exported->inner;
+		batch->has_epoch = true;
+		batch->epoch = find_note(source, NOTE_EPOCH, 0, batch->offset)->epoch;
+		batch->wild &= wild->kind == NOTE_WILD && wild->offset == batch->offset;
+	}
+	return !kind_of(source)->has_names || name_records(source, batch);
 }
 
-static void exported_close(struct source *source)
+static void noted_close(struct source *source)
 {
-	struct export_source *exported = (struct export_source *)source;
-
-	source_close(&exported->inner);
-	free(exported->comms);
+	free(names_of(source)->comms);
+	if (kind_of(source)->plain->close)
+		kind_of(source)->plain->close(source);
 }
 
-static struct source *inner_of(const struct source *source)
-{
-	return ((const struct export_source *)source)->inner;
-}
+/* ---- The files task_names and gaps ---- */
 
-static struct bookmark exported_tell(const struct source *source)
+/* "PID NAME", where the name has %XX for spaces and other awkward bytes. */
+static bool parse_name(struct view line, struct cpu_note *note)
 {
-	return source_tell(inner_of(source));
-}
-
-static void exported_resume(struct source *source, const struct bookmark *bookmark)
-{
-	source_resume(inner_of(source), bookmark);
-}
-
-static void exported_jump(struct source *source, uint64_t offset)
-{
-	inner_of(source)->kind->jump(inner_of(source), offset);
-}
-
-static bool exported_sample_time(struct source *source, uint64_t offset, uint64_t *time)
-{
-	return !((const struct export_source *)source)->origin->has_epochs &&
-	       inner_of(source)->kind->sample_time(inner_of(source), offset, time);
-}
-
-static const struct source_kind exported_kind = {
-	.size = sizeof(struct export_source),
-	.open = exported_open,
-	.close = exported_close,
-	.next = exported_next,
-	.tell = exported_tell,
-	.resume = exported_resume,
-	.jump = exported_jump,
-	.sample_time = exported_sample_time,
-};
-
-/* "CPU OFFSET PID NAME", where the name has %XX for spaces and other awkward bytes. */
-static bool parse_naming(struct view line, struct naming *naming)
-{
-	if (!take_number(&line, 10, &naming->cpu) || !take_prefix(&line, " ") ||
-	    !take_number(&line, 10, &naming->offset) || !take_prefix(&line, " ") ||
-	    !take_number(&line, 10, &naming->pid) || !take_prefix(&line, " "))
+	note->kind = NOTE_NAME;
+	if (!take_number(&line, 10, &note->pid) || !take_prefix(&line, " "))
 		return false;
 	for (size_t size = 0; line.size && size < COMM_SIZE - 1; size++) {
 		bool is_escaped = line.size >= 3 && take_prefix(&line, "%");
@@ -240,140 +191,97 @@ static bool parse_naming(struct view line, struct naming *naming)
 
 		if (is_escaped && !take_number(&digits, 16, &byte))
 			return false;
-		naming->comm[size] = (char)byte;
+		note->comm[size] = (char)byte;
 		line = view_after(line, is_escaped ? 2 : 1);
 	}
 	return !line.size;
 }
 
-/* "CPU OFFSET KIND", and after "epoch" its number. */
-static bool parse_note(struct view line, struct cpu_note *note)
+/* "KIND", and after "epoch" its number. */
+static bool parse_gap(struct view line, struct cpu_note *note)
 {
-	if (!take_number(&line, 10, &note->cpu) || !take_prefix(&line, " ") ||
-	    !take_number(&line, 10, &note->offset) || !take_prefix(&line, " "))
-		return false;
-	while (note->kind < NOTE_COUNT && !take_prefix(&line, note_names[note->kind]))
+	while (note->kind < NOTE_NAME && !take_prefix(&line, note_names[note->kind]))
 		note->kind++;
 	if (note->kind == NOTE_EPOCH && take_prefix(&line, " "))
 		take_number(&line, 10, &note->epoch);
-	return note->kind < NOTE_COUNT && !line.size;
+	return note->kind < NOTE_NAME && !line.size;
 }
 
-static int by_cpu_kind_and_offset(const void *left, const void *right)
+/* The lines of both files start with "CPU OFFSET ". False if memory runs out. */
+static bool read_notes(struct contents *contents, const struct contents_buffer *buffer,
+                       enum side side, note_list *notes)
 {
-	const struct cpu_note *a = left, *b = right;
-
-	if (a->cpu != b->cpu)
-		return COMPARE(a->cpu, b->cpu);
-	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->offset, b->offset);
-}
-
-/* What a buffer's task_names and gaps hold, sorted. The contents own it. */
-struct tables {
-	naming_list namings;
-	note_list notes;
-	bool has_epochs;
-};
-
-static void free_tables(void *object)
-{
-	struct tables *tables = object;
-
-	free(tables->namings.items);
-	free(tables->notes.items);
-}
-
-/* False if memory runs out. */
-static bool parse_tables(struct contents *contents, const struct contents_buffer *buffer,
-                         struct tables *tables)
-{
-	for (struct view rest = buffer->sides[SIDE_TASK_NAMES], line; take_line(&rest, &line);) {
-		struct naming naming = { 0 };
-
-		if (parse_naming(trim(line), &naming)) {
-			if (!LIST_PUSH(&tables->namings, NULL, naming))
-				return false;
-		} else if (trim(line).size) {
-			contents_warn(contents,
-			              "%s: %s has a damaged line, so a task may have a wrong name",
-			              contents->path, side_names[SIDE_TASK_NAMES]);
-		}
-	}
-	for (struct view rest = buffer->sides[SIDE_GAPS], line; take_line(&rest, &line);) {
+	for (struct view rest = buffer->sides[side], line; take_line(&rest, &line);) {
 		struct cpu_note note = { 0 };
 
-		if (parse_note(trim(line), &note)) {
-			if (!LIST_PUSH(&tables->notes, NULL, note))
-				return false;
-			tables->has_epochs |= note.kind == NOTE_EPOCH;
-		} else if (trim(line).size) {
-			contents_warn(contents,
-			              "%s: %s has a damaged line, so a span may cross a gap",
-			              contents->path, side_names[SIDE_GAPS]);
-		}
+		line = trim(line);
+		if (!line.size)
+			continue;
+		if (!take_number(&line, 10, &note.cpu) || !take_prefix(&line, " ") ||
+		    !take_number(&line, 10, &note.offset) || !take_prefix(&line, " ") ||
+		    !(side == SIDE_GAPS ? parse_gap : parse_name)(line, &note))
+			contents_warn(contents, "%s: %s has a damaged line, so %s", contents->path,
+			              side_names[side],
+			              side == SIDE_GAPS ? "a span may cross a gap"
+			                                : "a task may have a wrong name");
+		else if (!LIST_PUSH(notes, NULL, note))
+			return false;
 	}
-	LIST_SORT(&tables->namings, in_order);
-	LIST_SORT(&tables->notes, by_cpu_kind_and_offset);
 	return true;
 }
 
-static void find_own_lines(struct export_origin *origin, const struct tables *tables)
+/* `all` has the notes of every CPU in its buffer. False if memory runs out. */
+static bool attach_cpu(struct contents *contents, struct contents_cpu *cpu, struct noted_kind all)
 {
-	const naming_list *namings = &tables->namings;
-	const note_list *notes = &tables->notes;
-	struct naming key = { origin->inner.about.number, 0, 0, "" };
-	size_t first = rank(namings->items, namings->count, &key);
-
-	key.pid = UINT64_MAX;
-	origin->count = rank(namings->items, namings->count, &key) - first;
-	origin->namings = origin->count ? namings->items + first : NULL;
-	for (size_t i = FIRST_ABOVE(notes->items, notes->count, cpu, key.cpu);
-	     i-- && notes->items[i].cpu == key.cpu;) {
-		origin->notes[notes->items[i].kind] = &notes->items[i];
-		origin->note_counts[notes->items[i].kind]++;
-	}
-}
-
-/* False if memory runs out. */
-static bool attach_cpu(struct contents *contents, struct contents_cpu *cpu,
-                       const struct tables *tables, bool big_endian)
-{
-	struct export_origin *origin = arena_alloc(&contents->arena, sizeof(*origin));
-
-	if (!origin)
-		return false;
-	*origin = (struct export_origin){ .inner = *cpu,
-		                          .big_endian = big_endian,
-		                          .has_epochs = tables->has_epochs };
-	find_own_lines(origin, tables);
-	if (origin->count || origin->has_epochs) {
-		cpu->kind = &exported_kind;
-		cpu->origin = origin;
-	}
-	size_t count = origin->note_counts[NOTE_GAP];
+	uint32_t number = cpu->about.number;
+	size_t first = number ? FIRST_ABOVE(all.notes, all.count, cpu, number - 1) : 0;
+	size_t count = FIRST_ABOVE(all.notes, all.count, cpu, number) - first;
+	const struct cpu_note *notes = all.notes + first;
+	struct noted_kind *own = arena_alloc(&contents->arena, sizeof(*own));
 	uint64_t *gaps = arena_alloc(&contents->arena, (count + 1) * sizeof(*gaps));
 
-	for (cpu->gaps = gaps; gaps && cpu->gap_count < count; cpu->gap_count++)
-		gaps[cpu->gap_count] = origin->notes[NOTE_GAP][cpu->gap_count].offset;
-	return gaps;
+	if (!own || !gaps)
+		return false;
+	cpu->gaps = gaps;
+	for (size_t i = 0; i < count && notes[i].kind == NOTE_GAP; i++)
+		gaps[cpu->gap_count++] = notes[i].offset;
+	*own = (struct noted_kind){ *cpu->kind,
+		                    cpu->kind,
+		                    notes,
+		                    count,
+		                    all.big_endian,
+		                    .has_names = count && notes[count - 1].kind == NOTE_NAME,
+		                    .has_epochs = all.has_epochs };
+	own->kind.size += sizeof(struct batch_names);
+	own->kind.next = noted_next;
+	own->kind.close = noted_close;
+	if (own->has_epochs)
+		own->kind.sample_time = NULL;
+	cpu->kind = &own->kind;
+	return true;
 }
 
 bool exported_attach(struct contents *contents, bool big_endian, struct ftd_error *error)
 {
 	for (size_t i = 0; i < contents->buffers.count; i++) {
 		const struct contents_buffer *buffer = &contents->buffers.items[i];
+		note_list *notes = contents_new(contents, sizeof(*notes), free_pointer, error);
 
-		if (!buffer->sides[SIDE_TASK_NAMES].size && !buffer->sides[SIDE_GAPS].size)
-			continue;
-		struct tables *tables = contents_new(contents, sizeof(*tables), free_tables, error);
-
-		if (!tables || !parse_tables(contents, buffer, tables))
+		if (!notes || !read_notes(contents, buffer, SIDE_TASK_NAMES, notes) ||
+		    !read_notes(contents, buffer, SIDE_GAPS, notes))
 			return error_no_memory(error);
-		for (size_t j = 0; j < contents->cpus.count; j++) {
+		LIST_SORT(notes, in_order);
+		struct noted_kind all = { .notes = notes->items,
+			                  .count = notes->count,
+			                  .big_endian = big_endian };
+
+		for (size_t j = 0; j < all.count; j++)
+			all.has_epochs |= all.notes[j].kind == NOTE_EPOCH;
+		for (size_t j = 0; all.count && j < contents->cpus.count; j++) {
 			struct contents_cpu *cpu = &contents->cpus.items[j];
 
 			if (contents_buffer_of(contents, cpu) == buffer &&
-			    !attach_cpu(contents, cpu, tables, big_endian))
+			    !attach_cpu(contents, cpu, all))
 				return error_no_memory(error);
 		}
 	}

@@ -26,21 +26,26 @@ enum event_cut {
 /* They start the lines of capture_format that end in "system:name". */
 extern const char *const cut_keys[CUT_COUNT];
 
-/* A line of the file gaps. */
+/* A line of the file gaps, or of task_names. */
 struct cpu_note {
 	uint64_t cpu, offset;
 	enum note_kind {
 		NOTE_GAP,   /* records may be missing before this offset */
 		NOTE_EPOCH, /* the pages from here on are of that epoch of the clock */
 		NOTE_WILD,  /* this page's times were wild in the whole */
-		NOTE_COUNT,
+		NOTE_NAME,  /* from here on, that task has that name on this CPU */
 	} kind;
-	uint64_t epoch;
+	uint64_t pid;
+	union {
+		char comm[COMM_SIZE];
+		uint64_t epoch;
+	};
 };
 
 typedef LIST(struct cpu_note) note_list;
 
-extern const char *const note_names[NOTE_COUNT];
+/* As gaps spells them. */
+extern const char *const note_names[NOTE_NAME];
 
 /* Lines of a cut's stats: the times of the marks that its first and last records no longer give. */
 #define OVERWRITTEN_AT_KEY "overwritten at:"
@@ -50,14 +55,6 @@ extern const char *const note_names[NOTE_COUNT];
 #define PANIC_CPU_KEY "cpu:"
 #define PANIC_TIME_KEY "real time:"
 #define PANIC_MESSAGE_KEY "message:"
-
-/* A line of task_names: from this offset on, a task has this name on this CPU. */
-struct naming {
-	uint64_t cpu, pid, offset;
-	char comm[COMM_SIZE];
-};
-
-typedef LIST(struct naming) naming_list;
 
 /* Refuses a later version. Call it before any buffer is added. */
 bool exported_read_format(struct contents *contents, struct ftd_error *error);

@@ -1,5 +1,5 @@
 /* Copies some types out of the kernel's BTF. What a pointer points to is left out. */
-#include "output/export/sides.h"
+#include "output/export/export.h"
 
 #include <errno.h>
 
@@ -74,8 +74,10 @@ static int in_order(const void *left, const void *right)
 	              btf_name_at(b->btf, btf__type_by_id(b->btf, b->id)->name_off));
 }
 
-bool export_btf(struct usage *usage, bool big_endian, FILE *out)
+void export_btf(struct exporter *export)
 {
+	bool big_endian = export->capture->facts->machine.big_endian;
+	struct usage *usage = &export->usage;
 	struct copier copier = { .btf = btf__new_empty() };
 	const void *bytes = NULL;
 	uint32_t size = 0;
@@ -86,9 +88,10 @@ bool export_btf(struct usage *usage, bool big_endian, FILE *out)
 	if (copier.btf &&
 	    btf__set_endianness(copier.btf, big_endian ? BTF_BIG_ENDIAN : BTF_LITTLE_ENDIAN) == 0)
 		bytes = btf__raw_data(copier.btf, &size);
-	if (bytes)
-		fwrite(bytes, 1, size, out);
+	if (bytes && !copier.failed)
+		fwrite(bytes, 1, size, export->out);
+	else
+		error_no_memory(&export->job->error);
 	btf__free(copier.btf);
 	map_free(&copier.copies);
-	return bytes && !copier.failed;
 }

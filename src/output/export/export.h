@@ -1,56 +1,113 @@
 /*
- * What a trace.dat and a capture folder share: the selection as pages again. Threads share out the
- * CPUs. The first pass is a survey, which also notes what the records use, so that the side files
- * (sides.h) can keep to that. The exporter borrows its job, and owns all that the survey found.
+ * What a trace.dat and a capture folder share: the selection as pages again, and its side files.
+ * Threads share out the CPUs. The first pass is a survey, which also notes what the records use, so
+ * that the side files can keep to that. The exporter borrows its job, and owns all that it found.
  */
 #pragma once
 
+#include <stdio.h>
+
 #include "event/printf/lookup.h"
-#include "output/export/draft.h"
+#include "input/exported.h"
 #include "output/export/page_writer.h"
-#include "output/export/task_names.h"
 #include "output/job.h"
 
 /* What was selected of one CPU. */
 struct exported_cpu {
 	uint64_t size; /* of its pages */
-	uint64_t records;
-	uint64_t lost, unsaved;
-	bool has_uncounted_loss;
-	bool was_read_before;
+	struct ftd_summary summary;
+	uint64_t unsaved;
 	uint64_t overwritten_at, dropped_at; /* the times of those marks, or 0 */
-	naming_list namings;
-	note_list notes;
+	bool was_read_before;
+	/* What it lacks, so that no span is measured in the export that the whole does not have. */
+	note_list gaps;
+	note_list names; /* each change in a task's name */
+};
+
+/*
+ * saved_cmdlines has room for one name for each pid, but a name that came from a switch or from
+ * perf can change. task_names has the changes of the tasks for which that one name will not do.
+ */
+struct exported_task {
+	uint64_t key;         /* the pid */
+	char comm[COMM_SIZE]; /* for saved_cmdlines, if that lacks the task; may be empty */
+	bool needs_table;
+	/* While a CPU is surveyed: its index plus 1, and the name that the task has there. */
+	uint32_t seen_on;
+	char current[COMM_SIZE];
 };
 
 struct exporter {
+	/* The caller sets these, and zeroes the rest. */
 	struct write_job *job;
-	const struct ftd_capture *capture;
+	unsigned passes;    /* how many calls of export_pack will follow */
 	bool notes_lookups; /* records are run through their print fmts, to fill `usage` */
-	unsigned passes, passes_done;
+	bool is_whole;      /* side files are not cut down to what the records use */
 
+	const struct ftd_capture *capture;
+	unsigned passes_done;
 	struct exported_cpu *cpus; /* by index */
-	bool *events;              /* by index: whether it has records */
-	uint8_t *cuts;             /* by index: an enum event_cut */
-	struct map tasks;          /* of struct exported_task, in order of pid */
+	struct exported_event {
+		atomic_bool is_kept; /* it has records, or a folder needs its format */
+		enum event_cut cut;
+	} * events;       /* by index */
+	struct map tasks; /* of struct exported_task, in order of pid */
 	struct usage usage;
-	struct draft log, listed_tasks, panic; /* the side files that reports.c makes */
 	bool is_blank; /* no CPU has a page, so the first gets one without records */
+
+	byte_list draft; /* the file that is being made */
+	FILE *out;       /* appends to that, until the job has an error */
 };
 
-/* `passes` is how many calls of export_pack will follow. On failure too, call export_free. */
-bool export_init(struct exporter *export, struct write_job *job, unsigned passes,
-                 bool notes_lookups);
+/* On failure too, call export_free. The exporter must not move. */
+bool export_init(struct exporter *export);
 void export_free(struct exporter *export);
 
 /*
- * Packs every CPU. `emit` may be NULL. Threads call it at the same time, unless `in_order` is set:
- * then the CPUs come one after another, by index.
+ * pack.c: packs every CPU. `emit` may be NULL. Threads call it at the same time, unless `in_order`
+ * is set: then the CPUs come one after another, by index.
  */
 bool export_pack(struct exporter *export, pages_fn *emit, void *context, bool in_order);
 
-/* reports.c: call it once the survey is done. */
-bool export_gather_reports(struct exporter *export);
+/* The names of the export's buffers, by index from 0; NULL after the last. "" comes first. */
+const char *export_buffer(const struct exporter *export, size_t index);
+
+/*
+ * These follow the survey, and append to the draft. A failure sticks in the job's error. Side files
+ * are written from the facts and not copied, so they hold for the traced boot whatever container
+ * they came from.
+ */
+
+/* sides.c: false if the export has no such file. `instance` names a buffer; the shared files take
+ * "". */
+bool export_side(struct exporter *export, const char *instance, enum side side);
+/* The kernel's counters, made true of what was selected. The CPU must have some. */
+void export_stats(const struct exporter *export, size_t index);
+/* What follows "Linux version" or the host's name: the release, and the architecture. */
+void export_release(const struct exporter *export);
+/* reports.c: SIDE_KMSG, SIDE_TASKS or SIDE_PANIC. */
+void export_report(struct exporter *export, enum side side);
+/* btf_writer.c: BTF that has only the types in use. */
+void export_btf(struct exporter *export);
+
+/* All that `out` has been given. After this call, lowering the draft's count takes bytes back. */
+static inline struct view export_draft(struct exporter *export)
+{
+	fflush(export->out);
+	return (struct view){ (const char *)export->draft.items, export->draft.count };
+}
+
+static inline void put_view(FILE *out, struct view view)
+{
+	if (view.size)
+		fwrite(view.data, 1, view.size, out);
+}
+
+static inline void put_line(FILE *out, struct view line)
+{
+	put_view(out, line);
+	fputc('\n', out);
+}
 
 /* Cycles were scaled as they were read, and trace-cmd has a name for that clock. */
 static inline const char *export_clock(const struct ftd_capture *capture)
@@ -58,15 +115,14 @@ static inline const char *export_clock(const struct ftd_capture *capture)
 	return capture->contents.time_map.multiplier ? "tsc2nsec" : capture->facts->clock;
 }
 
+static inline bool export_has_release(const struct exporter *export)
+{
+	return export->capture->facts->machine.version || *export->capture->facts->architecture;
+}
+
 static inline bool export_is_merged(const struct exporter *export)
 {
 	return cpu_count(export->capture) && cpu_at(export->capture, 0)->about.instance;
-}
-
-static inline uint64_t export_size(const struct exporter *export, size_t index)
-{
-	return export->is_blank && !index ? export->capture->facts->machine.page_size
-	                                  : export->cpus[index].size;
 }
 
 /* The buffer that a CPU goes to: "" for the top level, which is all there is unless they merge. */

@@ -1,84 +1,23 @@
 /* A new capture folder that holds the selection, and only the formats and facts that it uses. */
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdarg.h>
 
 #include "base/file.h"
 #include "input/fit/kernel_guess.h"
-#include "output/export/sides.h"
+#include "output/export/export.h"
+
+struct folder {
+	struct exporter export;
+	int root; /* it is filled under a hidden name */
+	atomic_uint_fast64_t bytes;
+};
 
 /* Names in it are at most NAME_MAX bytes each. */
 struct path {
 	char text[4 * NAME_MAX];
 };
-
-struct folder {
-	struct exporter export;
-	struct write_job *job;
-	int root; /* it is filled under a hidden name */
-	/* All that is in it, oldest first, so that removing it needs no memory. */
-	LIST(const char *) made;
-	struct arena arena;
-	FILE *file; /* the one being written */
-};
-
-static bool cannot_write(const struct folder *folder, struct ftd_error *error)
-{
-	return error_errno(error, FTD_ERR_OUTPUT, "cannot write %s", folder->job->options.path);
-}
-
-static bool close_file(struct folder *folder)
-{
-	struct ftd_error *error = &folder->job->error;
-	FILE *file = folder->file;
-
-	folder->file = NULL;
-	if (!file)
-		return true;
-	bool is_written = fflush(file) == 0 && !ferror(file);
-
-	folder->job->summary.bytes += (uint64_t)ftello(file);
-	if (fclose(file) != 0 || !is_written)
-		return cannot_write(folder, error);
-	return true;
-}
-
-static bool will_make(struct folder *folder, const char *path)
-{
-	const char *copy = arena_copy(&folder->arena, view_of(path));
-
-	return copy ? LIST_PUSH(&folder->made, &folder->job->error, copy)
-	            : error_no_memory(&folder->job->error);
-}
-
-/* Closes the file before, and makes the folders on the way to this one. */
-static bool start_file(struct folder *folder, struct path file)
-{
-	struct ftd_error *error = &folder->job->error;
-	char *path = file.text;
-
-	if (!close_file(folder))
-		return false;
-	for (char *slash = path; (slash = strchr(slash, '/')); *slash++ = '/') {
-		*slash = '\0';
-		if (faccessat(folder->root, path, F_OK, 0) == 0)
-			continue;
-		if (!will_make(folder, path))
-			return false;
-		if (mkdirat(folder->root, path, 0777) != 0)
-			return cannot_write(folder, error);
-	}
-	if (!will_make(folder, path))
-		return false;
-	int fd = openat(folder->root, path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-
-	folder->file = fd < 0 ? NULL : fdopen(fd, "w");
-	if (folder->file)
-		return true;
-	cannot_write(folder, error);
-	close_descriptor(&fd);
-	return false;
-}
 
 PRINTF_LIKE(2) static struct path path_in(const char *instance, const char *format, ...)
 {
@@ -93,47 +32,53 @@ PRINTF_LIKE(2) static struct path path_in(const char *instance, const char *form
 	return path;
 }
 
-static struct path cpu_file(const struct folder *folder, size_t index, const char *name)
+static struct path cpu_file(const struct exporter *export, size_t index, const char *name)
 {
-	return path_in(export_instance(&folder->export, index), "per_cpu/cpu%u/%s",
-	               cpu_at(folder->job->capture, index)->about.number, name);
+	return path_in(export_instance(export, index), "per_cpu/cpu%u/%s",
+	               cpu_at(export->capture, index)->about.number, name);
+}
+
+static bool cannot_write(const struct write_job *job, struct ftd_error *error)
+{
+	return error_errno(error, FTD_ERR_OUTPUT, "cannot write %s", job->options.path);
+}
+
+/* At offset 0 it starts the file, and makes the folders on the way. Any thread may call it. */
+static bool write_file(struct folder *folder, struct path path, uint64_t offset, struct view bytes,
+                       struct ftd_error *error)
+{
+	for (char *slash = path.text; !offset && (slash = strchr(slash, '/')); *slash++ = '/') {
+		*slash = '\0';
+		if (mkdirat(folder->root, path.text, 0777) != 0 && errno != EEXIST)
+			return cannot_write(folder->export.job, error);
+	}
+	int fd = openat(folder->root, path.text,
+	                O_WRONLY | O_CLOEXEC | (offset ? 0 : O_CREAT | O_TRUNC), 0666);
+	bool is_written = fd >= 0 && write_at(fd, bytes, offset);
+
+	folder->bytes += bytes.size;
+	if (fd < 0 || close(fd) != 0 || !is_written)
+		return cannot_write(folder->export.job, error);
+	return true;
+}
+
+/* Moves the draft into a file, unless the job has failed. */
+static void write_draft(struct folder *folder, struct path path)
+{
+	struct view bytes = export_draft(&folder->export);
+
+	if (!folder->export.job->error.code)
+		write_file(folder, path, 0, bytes, &folder->export.job->error);
+	folder->export.draft.count = 0;
 }
 
 static bool put_pages(void *context, size_t index, uint64_t offset, struct view pages,
                       struct ftd_error *error)
 {
-	const struct folder *folder = context;
-	struct path path = cpu_file(folder, index, "trace_pipe_raw");
-	int fd = openat(folder->root, path.text, O_WRONLY | O_CLOEXEC);
+	struct folder *folder = context;
 
-	if (fd < 0)
-		return cannot_write(folder, error);
-	bool is_written = write_at(fd, pages, offset);
-
-	if (close(fd) != 0 || !is_written)
-		return cannot_write(folder, error);
-	return true;
-}
-
-static bool write_cpus(struct folder *folder)
-{
-	const struct ftd_capture *capture = folder->job->capture;
-
-	for (size_t i = 0; i < cpu_count(capture); i++) {
-		if (!start_file(folder, cpu_file(folder, i, "trace_pipe_raw")))
-			return false;
-	}
-	if (!close_file(folder) || !export_pack(&folder->export, put_pages, folder, false))
-		return false;
-	for (size_t i = 0; i < cpu_count(capture); i++) {
-		folder->job->summary.bytes += export_size(&folder->export, i);
-		if (!cpu_at(capture, i)->about.has_stats)
-			continue;
-		if (!start_file(folder, cpu_file(folder, i, "stats")))
-			return false;
-		export_stats(&folder->export, i, folder->file);
-	}
-	return true;
+	return write_file(folder, cpu_file(&folder->export, index, "trace_pipe_raw"), offset, pages,
+	                  error);
 }
 
 static void keep_event(struct exporter *export, const char *system, const char *name)
@@ -141,7 +86,7 @@ static void keep_event(struct exporter *export, const char *system, const char *
 	const struct ftd_event *event = catalog_find(export->capture->catalog, system, name);
 
 	if (event)
-		export->events[event->index] = true;
+		export->events[event->index].is_kept = true;
 }
 
 /* Some formats decide how other events print, or pair. */
@@ -154,8 +99,8 @@ static void keep_telling_formats(struct exporter *export)
 		const struct ftd_event *event = &catalog->events[i];
 
 		if (!export->capture->facts->machine.version && event_tells_age(event))
-			export->events[i] = true;
-		if (!export->events[i])
+			export->events[i].is_kept = true;
+		if (!export->events[i].is_kept)
 			continue;
 		any = true;
 		if (event->class == EVENT_SYSCALL_ENTER)
@@ -165,68 +110,51 @@ static void keep_telling_formats(struct exporter *export)
 		if (event->class == EVENT_SYNTHETIC && event_mentions(event, "gfp_t"))
 			keep_event(export, "kmem", "kmalloc");
 	}
-	export->events[catalog_any_event(catalog)->index] |= !any;
+	if (!any)
+		export->events[catalog_any_event(catalog)->index].is_kept = true;
 }
 
-static bool write_formats(struct folder *folder)
+static bool fill(struct folder *folder, struct write_job *job)
 {
-	const struct catalog *catalog = folder->job->capture->catalog;
+	const struct catalog *catalog = job->capture->catalog;
+	struct exporter *export = &folder->export;
+	const char *instance;
 
-	keep_telling_formats(&folder->export);
+	if (!export_init(export))
+		return false;
+	for (size_t i = 0; i < cpu_count(job->capture); i++)
+		write_draft(folder, cpu_file(export, i, "trace_pipe_raw"));
+	if (job->error.code || !export_pack(export, put_pages, folder, false))
+		return false;
+	for (size_t i = 0; i < cpu_count(job->capture); i++) {
+		if (!cpu_at(job->capture, i)->about.has_stats)
+			continue;
+		export_stats(export, i);
+		write_draft(folder, cpu_file(export, i, "stats"));
+	}
+	keep_telling_formats(export);
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct ftd_event *event = &catalog->events[i];
 
-		if (!folder->export.events[i])
+		if (!export->events[i].is_kept)
 			continue;
-		if (!start_file(folder,
-		                path_in("", "events/%s/%s/format", event->system, event->name)))
-			return false;
-		put_view(folder->file, event->format->text);
+		put_view(export->out, event->format->text);
+		write_draft(folder, path_in("", "events/%s/%s/format", event->system, event->name));
 	}
-	return true;
-}
+	for (size_t i = 0; (instance = export_buffer(export, i)); i++) {
+		for (enum side side = SIDE_COUNT; side--;) {
+			const char *place = side <= SIDE_HEADER_EVENT ? "events/" : "";
 
-static bool write_sides(struct folder *folder, const char *instance)
-{
-	struct exporter *export = &folder->export;
-
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		if (!export_has_side(export, instance, side) ||
-		    (side == SIDE_MODULES && !export->usage.symbols.count))
-			continue;
-		if (!start_file(folder, path_in(instance, "%s%s",
-		                                side <= SIDE_HEADER_EVENT ? "events/" : "",
-		                                side_names[side])))
-			return false;
-		export_side(export, instance, side, false, folder->file);
+			if (export_side(export, instance, side))
+				write_draft(folder,
+				            path_in(instance, "%s%s", place, side_names[side]));
+		}
 	}
-	return true;
-}
-
-static bool write_btf(struct folder *folder)
-{
-	struct usage *usage = &folder->export.usage;
-
-	if (!usage->types.count)
-		return true;
-	if (!start_file(folder, path_in("", "btf/vmlinux")))
-		return false;
-	if (!export_btf(usage, folder->job->capture->facts->machine.big_endian, folder->file))
-		return error_no_memory(&folder->job->error);
-	return true;
-}
-
-static bool fill(struct folder *folder)
-{
-	struct write_job *job = folder->job;
-	const char *instance;
-	bool ok = export_init(&folder->export, job, 1, true) && write_cpus(folder) &&
-	          write_formats(folder);
-
-	for (size_t i = 0; ok && (instance = export_buffer(&folder->export, i)); i++)
-		ok = write_sides(folder, instance);
-	return ok && write_btf(folder) && close_file(folder) && job_check_outcome(job) &&
-	       job_report_progress(job, 1);
+	if (export->usage.types.count) {
+		export_btf(export);
+		write_draft(folder, path_in("", "btf/vmlinux"));
+	}
+	return !job->error.code && job_check_outcome(job) && job_report_progress(job, 1);
 }
 
 static bool check_unused(const char *path, struct ftd_error *error)
@@ -243,19 +171,16 @@ static bool check_unused(const char *path, struct ftd_error *error)
 	return true;
 }
 
-static void remove_made(const struct folder *folder, const char *hidden)
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
 {
-	for (size_t i = folder->made.count; i--;) {
-		if (unlinkat(folder->root, folder->made.items[i], 0) != 0)
-			unlinkat(folder->root, folder->made.items[i], AT_REMOVEDIR);
-	}
-	rmdir(hidden);
+	(void)status, (void)type, (void)place;
+	return remove(path);
 }
 
 bool write_folder(struct write_job *job)
 {
 	AUTO_FREE char *path = strdup(job->options.path);
-	struct folder folder = { .job = job };
+	struct folder folder = { .export = { .job = job, .passes = 1, .notes_lookups = true } };
 
 	for (size_t size = path ? strlen(path) : 0; size > 1 && path[size - 1] == '/';)
 		path[--size] = '\0';
@@ -267,19 +192,16 @@ bool write_folder(struct write_job *job)
 		return false;
 	/* Private, since it holds kernel addresses. */
 	if (mkdir(hidden, 0700) != 0)
-		return cannot_write(&folder, &job->error);
+		return cannot_write(job, &job->error);
 	folder.root = open(hidden, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	bool ok = folder.root >= 0 ? fill(&folder) : cannot_write(&folder, &job->error);
+	bool ok = folder.root >= 0 ? fill(&folder, job) : cannot_write(job, &job->error);
 
 	if (ok && rename(hidden, path) != 0)
-		ok = cannot_write(&folder, &job->error);
-	if (folder.file)
-		fclose(folder.file);
-	if (!ok)
-		remove_made(&folder, hidden);
+		ok = cannot_write(job, &job->error);
+	job->summary.bytes = folder.bytes;
 	close_descriptor(&folder.root);
 	export_free(&folder.export);
-	arena_free(&folder.arena);
-	free(folder.made.items);
+	if (!ok)
+		nftw(hidden, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 	return ok;
 }

@@ -2,78 +2,63 @@
 
 #define MAX_EXTENDED_BITS 54 /* of a delta; the readers take a larger one for damage */
 
-static bool stores_count(const struct page_writer *writer)
-{
-	return writer->has_loss && writer->lost != FTD_LOST_UNCOUNTED;
-}
-
-static bool hand_on(struct page_writer *writer)
+static void hand_on(struct page_writer *writer)
 {
 	struct view pages = { (const char *)writer->buffer, writer->buffered };
 
+	if (pages.size && !writer->error->code)
+		writer->emit(writer->context, writer->index, writer->size - pages.size, pages,
+		             writer->error);
 	writer->buffered = 0;
-	return !writer->emit || !pages.size ||
-	       writer->emit(writer->context, writer->index, writer->size - pages.size, pages,
-	                    writer->error);
 }
 
-bool page_writer_close_page(struct page_writer *writer)
+void page_writer_close_page(struct page_writer *writer)
 {
 	const struct machine *machine = writer->machine;
 	uint8_t *page = writer->buffer + writer->buffered;
 
 	if (!writer->end)
-		return true;
+		return;
 	if (writer->emit) {
-		uint32_t commit = (writer->end - page_header_size(machine)) |
-		                  (writer->has_loss ? COMMIT_LOST : 0) |
-		                  (stores_count(writer) ? COMMIT_LOST_STORED : 0);
-
 		memset(page + writer->end, 0, machine->page_size - writer->end);
-		if (stores_count(writer))
+		if (writer->loss_flags & COMMIT_LOST_STORED)
 			store_uint(page + writer->end, machine->long_size, machine->big_endian,
 			           writer->lost);
-		store_uint(page + 8, machine->long_size, machine->big_endian, commit);
+		store_uint(page + 8, machine->long_size, machine->big_endian,
+		           (writer->end - page_header_size(machine)) | writer->loss_flags);
 		writer->buffered += machine->page_size;
 	}
 	writer->size += machine->page_size;
-	writer->end = writer->room = 0;
-	writer->has_loss = false;
-	return writer->buffered < PAGE_BUFFER_SIZE || hand_on(writer);
+	writer->end = writer->room = writer->loss_flags = 0;
+	if (writer->buffered >= PAGE_BUFFER_SIZE)
+		hand_on(writer);
 }
 
-static bool open_page(struct page_writer *writer, uint64_t time)
+static void open_page(struct page_writer *writer, uint64_t time)
 {
-	if (!page_writer_close_page(writer))
-		return false;
+	page_writer_close_page(writer);
 	store_uint(writer->buffer + writer->buffered, 8, writer->machine->big_endian, time);
 	writer->end = page_header_size(writer->machine);
 	writer->time = time;
-	return true;
 }
 
-bool page_writer_add_loss(struct page_writer *writer, uint64_t time, uint64_t lost)
+void page_writer_add_loss(struct page_writer *writer, uint64_t time, uint64_t lost)
 {
-	if (!open_page(writer, time))
-		return false;
-	writer->has_loss = true;
+	open_page(writer, time);
+	writer->loss_flags = COMMIT_LOST | (lost == FTD_LOST_UNCOUNTED ? 0 : COMMIT_LOST_STORED);
 	writer->lost = lost;
-	return true;
 }
 
-bool page_writer_add_blank(struct page_writer *writer)
+void page_writer_finish(struct page_writer *writer)
 {
-	return open_page(writer, 1);
-}
-
-bool page_writer_finish(struct page_writer *writer)
-{
-	return page_writer_close_page(writer) && hand_on(writer);
+	page_writer_close_page(writer);
+	hand_on(writer);
 }
 
 static uint32_t capacity(const struct page_writer *writer)
 {
-	return writer->machine->page_size - (stores_count(writer) ? writer->machine->long_size : 0);
+	return writer->machine->page_size -
+	       (writer->loss_flags & COMMIT_LOST_STORED ? writer->machine->long_size : 0);
 }
 
 static bool fits(const struct page_writer *writer, uint64_t time, uint32_t size)
@@ -89,8 +74,8 @@ static bool fits(const struct page_writer *writer, uint64_t time, uint32_t size)
 
 bool page_writer_prepare(struct page_writer *writer, uint64_t time, uint32_t size)
 {
-	if (!fits(writer, time, size) && !open_page(writer, time))
-		return false;
+	if (!fits(writer, time, size))
+		open_page(writer, time);
 	if (!fits(writer, time, size))
 		return error_set(
 			writer->error, FTD_ERR_LIMIT,

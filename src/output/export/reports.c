@@ -2,17 +2,12 @@
  * What the kernel reported beside the records: its log, its tasks and its panic. These tell of much
  * else than the trace, so a cut keeps only the part that goes with its records.
  */
-#include "output/export/sides.h"
+#include "output/export/export.h"
 
 #include "base/lines.h"
 #include "input/log/log.h"
 #include "kernel/tasks.h"
 #include "stream/lane.h"
-
-static bool chooses_tasks(const struct ftd_selection *selection)
-{
-	return selection && (selection->pids.ranges.count || selection->comms.count);
-}
 
 /* Where no times bound a cut, its own records may. */
 static struct period period_of(const struct write_job *job)
@@ -33,81 +28,72 @@ static struct period period_of(const struct write_job *job)
 	return period;
 }
 
-static void put_line(struct view line, FILE *out)
-{
-	put_view(out, line);
-	fputc('\n', out);
-}
-
-static bool put_selected_messages(struct write_job *job, FILE *out)
+static void put_selected_messages(struct write_job *job, FILE *out)
 {
 	const struct log_lane *log = job->capture->log;
 	CLEANUP(lanes_free) struct lanes lanes;
 	CLEANUP(lane_free) struct lane lane = { 0 };
 
-	if (!lanes_init(&lanes, job->capture, job->selection))
-		return error_no_memory(&job->error);
+	if (!lanes_init(&lanes, job->capture, job->selection)) {
+		error_no_memory(&job->error);
+		return;
+	}
 	lanes.repeats_console = true;
 	lane_init(&lane, &lanes, cpu_count(job->capture), 1);
 	for (lane_rewind(&lane); lane_advance(&lane); job->summary.messages++)
-		put_line(log->messages.items[lane_ordinal(&lane)].is.line, out);
-	return lanes_check(&lanes, &job->error);
+		put_line(out, log->messages.items[lane_ordinal(&lane)].is.line);
+	lanes_check(&lanes, &job->error);
 }
 
 /* An export may lose what tied the clocks, or ruled that out, so the outcome is written down. */
-static bool put_log(struct write_job *job, struct draft *draft)
+static void put_log(struct exporter *export, struct period period)
 {
-	struct facts *facts = job->capture->facts;
-	struct period period = period_of(job);
+	struct write_job *job = export->job;
+	const struct ftd_selection *selection = job->selection;
+	bool chooses_tasks = selection && (selection->pids.ranges.count || selection->comms.count);
+	size_t start = export_draft(export).size;
 	struct log_message message;
 	struct log_reader log;
 
-	if (chooses_tasks(job->selection) && !job->capture->log)
-		return true;
-	if (!log_open(&log, facts, &job->error))
-		return false;
+	if ((chooses_tasks && !job->capture->log) ||
+	    !log_open(&log, job->capture->facts, &job->error))
+		return;
 	if (log.clock.is_tied)
-		fprintf(draft->out, "clock %s %jd\n", export_clock(job->capture),
+		fprintf(export->out, "clock %s %jd\n", export_clock(job->capture),
 		        (intmax_t)log.clock.offset);
 	else
-		fputs(LOG_IS_UNTIED, draft->out);
-	size_t start = draft_size(draft);
+		fputs(LOG_IS_UNTIED, export->out);
+	size_t messages_start = export_draft(export).size;
 
-	if (job->capture->log && !put_selected_messages(job, draft->out))
-		return false;
+	if (job->capture->log)
+		put_selected_messages(job, export->out);
 	while (!job->capture->log && log_next(&log, &message)) {
 		if (period_has(period, message.time))
-			put_line(message.line, draft->out);
+			put_line(export->out, message.line);
 	}
-	if (draft_size(draft) == start)
-		draft->size = 0;
-	return true;
+	if (export_draft(export).size == messages_start)
+		export->draft.count = start;
 }
 
-static bool is_selected(const struct ftd_selection *selection, const struct listed_task *task)
+static void put_tasks(struct write_job *job, FILE *out)
 {
-	return !selection || (number_set_has(&selection->pids, (uint32_t)task->pid) &&
-	                      selection_has_comm(selection, task->comm));
-}
-
-static bool put_tasks(struct write_job *job, FILE *out)
-{
+	const struct ftd_selection *selection = job->selection;
 	CLEANUP(task_list_free) struct task_list list;
 
 	if (!task_list_read(&list, job->capture->facts, &job->error))
-		return false;
+		return;
 	put_view(out, list.heading);
 	for (size_t i = 0; i < list.tasks.count; i++) {
 		const struct listed_task *task = &list.tasks.items[i];
 		struct stack_frame frame;
 
-		if (!is_selected(job->selection, task))
+		if (selection && (!number_set_has(&selection->pids, (uint32_t)task->pid) ||
+		                  !selection_has_comm(selection, task->comm)))
 			continue;
-		put_line(task->line, out);
+		put_line(out, task->line);
 		for (struct view stack = task->stack; take_frame(&stack, &frame);)
 			fprintf(out, "\t%.*s\n", (int)frame.text.size, frame.text.data);
 	}
-	return true;
 }
 
 static void put_panic(const struct ftd_crash *crash, FILE *out)
@@ -118,23 +104,17 @@ static void put_panic(const struct ftd_crash *crash, FILE *out)
 	        crash->message);
 }
 
-bool export_gather_reports(struct exporter *export)
+void export_report(struct exporter *export, enum side side)
 {
-	struct write_job *job = export->job;
-	const struct ftd_crash *crash = job->capture->contents.crash;
+	const struct ftd_crash *crash = export->capture->contents.crash;
+	struct period period = period_of(export->job);
 	/* The tasks and the panic are of the end. */
-	bool has_end = period_of(job).last == UINT64_MAX;
-	struct draft *log = &export->log, *tasks = &export->listed_tasks, *panic = &export->panic;
+	bool has_end = period.last == UINT64_MAX;
 
-	if (!draft_open(log) || !draft_open(tasks) || !draft_open(panic))
-		return error_no_memory(&job->error);
-	if (!put_log(job, log) || (has_end && !put_tasks(job, tasks->out)))
-		return false;
-	if (has_end && crash)
-		put_panic(crash, panic->out);
-	draft_size(tasks);
-	draft_size(panic);
-	if (log->out_of_memory || tasks->out_of_memory || panic->out_of_memory)
-		return error_no_memory(&job->error);
-	return true;
+	if (side == SIDE_KMSG)
+		put_log(export, period);
+	else if (side == SIDE_TASKS && has_end)
+		put_tasks(export->job, export->out);
+	else if (side == SIDE_PANIC && has_end && crash)
+		put_panic(crash, export->out);
 }
