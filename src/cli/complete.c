@@ -7,14 +7,6 @@
 #include "cli/commands.h"
 
 #include <ctype.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "cli/usage/usage.h"
 
 #define PATIENCE 3 /* seconds that opening a capture may keep the prompt waiting */
 
@@ -25,8 +17,7 @@ struct line {
 	const char *word;        /* that is being typed */
 	const char *stem;        /* its last part, which candidates must start with */
 	const char *path;
-	const char
-		*events; /* the last that were named, whose fields are then the only candidates */
+	const char *events; /* the last that were named, whose fields are then the candidates */
 	struct ftd_open_options open;
 	int plain_words; /* that came before, and are no options */
 };
@@ -36,36 +27,33 @@ static bool is_name_byte(char byte)
 	return isalnum((unsigned char)byte) || strchr("_-:.", byte);
 }
 
-static void offer(const struct line *line, const char *prefix, const char *name, size_t length)
+static void offer(const struct line *line, const char *name)
 {
-	char text[256] = "";
-
-	append(text, sizeof(text), "%s%.*s", prefix, (int)length, name);
 	/* Names come from a capture, and go onto a shell's command line. */
-	for (const char *at = text; *at; at++) {
+	for (const char *at = name; *at; at++) {
 		if (!is_name_byte(*at))
 			return;
 	}
-	if (strncmp(text, line->stem, strlen(line->stem)) == 0)
-		printf("%.*s%s\n", (int)(line->stem - line->word), line->word, text);
+	if (strncmp(name, line->stem, strlen(line->stem)) == 0)
+		printf("%.*s%s\n", (int)(line->stem - line->word), line->word, name);
 }
 
 static void offer_words(const struct line *line, const char *words)
 {
 	for (size_t length = 0; (length = next_word(&words, length));)
-		offer(line, "", words, length);
+		offer(line, phrase_of("%.*s", (int)length, words).text);
 }
 
 static void offer_event(const struct line *line, const struct ftd_event *event)
 {
-	const char *name = ftd_event_name(event);
-	char system[NAME_MAX + 2] = "";
+	const char *system = ftd_event_system(event), *name = ftd_event_name(event);
 
-	if (strchr(line->stem, ':'))
-		append(system, sizeof(system), "%s:", ftd_event_system(event));
-	else
-		offer_words(line, ftd_event_system(event));
-	offer(line, system, name, strlen(name));
+	if (strchr(line->stem, ':')) {
+		offer(line, phrase_of("%s:%s", system, name).text);
+	} else {
+		offer_words(line, system);
+		offer(line, name);
+	}
 }
 
 static void offer_fields(const struct line *line, const struct ftd_event *event)
@@ -129,7 +117,7 @@ static bool can_be_opened(const char *path)
 {
 	struct stat status;
 
-	return strcmp(path, "-") != 0 && stat(path, &status) == 0 &&
+	return !is_same(path, "-") && stat(path, &status) == 0 &&
 	       (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode));
 }
 
@@ -154,7 +142,7 @@ static void read_line(struct line *line, int count, char **words, int index)
 	for (int i = *line->command->name ? 1 : 0; i < count; i++) {
 		const char *word = words[i];
 		size_t length = strcspn(word, "=");
-		const struct flag *flag = flag_spelled(word, length, line->command->groups);
+		const struct flag *flag = flag_spelled(word, line->command->groups);
 
 		if (waiting && waiting->storage == STORE_OPTIONAL && word[0] == '-')
 			waiting = NULL;
@@ -171,13 +159,13 @@ static void read_line(struct line *line, int count, char **words, int index)
 	}
 }
 
-enum status print_completions(int argc, char **argv)
+void print_completions(int argc, char **argv)
 {
 	long index = argc ? strtol(argv[0], NULL, 10) : -1;
 	char **words = argv + 1;
 
 	if (index < 0 || index >= argc - 1)
-		return refuse("--complete takes a word's index, and then the words");
+		refuse("--complete takes a word's index, and then the words");
 	struct line line = { .command = command_named(index ? words[0] : ""),
 		             .word = words[index],
 		             .stem = words[index],
@@ -189,10 +177,10 @@ enum status print_completions(int argc, char **argv)
 	} else if (line.word[0] == '-') {
 		for (const struct flag *flag = flags; flag->name; flag++) {
 			if (flag->group & line.command->groups)
-				offer(&line, "--", flag->name, strlen(flag->name));
+				offer(&line, phrase_of("--%s", flag->name).text);
 		}
 	} else {
 		offer_plain_words(&line, index == 0);
 	}
-	return finish_printing();
+	exit_after_printing();
 }

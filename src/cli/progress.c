@@ -1,13 +1,17 @@
-#include "cli/progress.h"
+/*
+ * A progress bar on standard error. It appears only once the work has taken a moment, and leaves
+ * nothing behind. The library may update it from any thread, so the lock of stderr guards it.
+ */
+#include "cli/commands.h"
 
-#include <stdio.h>
 #include <time.h>
-#include <unistd.h>
-
-#include "cli/usage/signals.h"
 
 #define BAR_WIDTH 40
 #define BAR_INTERVAL 0.1 /* seconds */
+
+static const char *bar_label; /* NULL while no bar is wanted */
+static bool is_drawn;
+static double next_time;
 
 static double now(void)
 {
@@ -17,33 +21,34 @@ static double now(void)
 	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-struct bar bar_new(const char *label, bool wanted)
+void bar_start(const char *label, bool wanted)
 {
-	return (struct bar){ label, wanted && isatty(STDERR_FILENO),
-		             .next_time = now() + BAR_INTERVAL };
+	bar_label = wanted && isatty(STDERR_FILENO) ? label : NULL;
+	next_time = now() + BAR_INTERVAL;
 }
 
 bool bar_update(double done, void *context)
 {
 	static const char full[BAR_WIDTH + 1] = "########################################";
-	struct bar *bar = context;
 
+	(void)context;
 	flockfile(stderr);
-	if (bar->wanted && now() >= bar->next_time) {
-		fprintf(stderr, "\r%s[%-*.*s] %3d%%", bar->label, BAR_WIDTH,
-		        (int)(done * BAR_WIDTH), full, (int)(done * 100));
-		bar->drawn = true;
-		bar->next_time = now() + BAR_INTERVAL;
+	if (bar_label && now() >= next_time) {
+		fprintf(stderr, "\r%s[%-*.*s] %3d%%", bar_label, BAR_WIDTH, (int)(done * BAR_WIDTH),
+		        full, (int)(done * 100));
+		is_drawn = true;
+		next_time = now() + BAR_INTERVAL;
 	}
 	funlockfile(stderr);
 	return !stop_signal();
 }
 
-void bar_end(struct bar *bar)
+void bar_end(void)
 {
 	flockfile(stderr);
-	if (bar->drawn)
+	if (is_drawn)
 		fputs("\r\033[K", stderr);
-	bar->wanted = bar->drawn = false;
+	bar_label = NULL;
+	is_drawn = false;
 	funlockfile(stderr);
 }

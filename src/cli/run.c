@@ -1,9 +1,6 @@
 /* Every command that reads a capture: open it, select, write, and tell how it went. */
 #include "cli/commands.h"
 
-#include "cli/destination.h"
-#include "cli/usage/signals.h"
-
 struct input {
 	const char *path;
 	const char *label; /* starts what is said of it, so that a diff's two can be told apart */
@@ -13,21 +10,12 @@ struct input {
 	struct ftd_summary summary;
 };
 
-struct invocation {
-	const struct arguments *arguments;
-	struct input input, good; /* only a diff has the second */
-	struct ftd_error error;
-};
-
-static void say_new_warnings(const struct invocation *call, struct input *input)
+static void say_new_warnings(const struct command *command, struct input *input)
 {
 	const char *warning;
 
 	while (input->capture && (warning = ftd_warning(input->capture, input->warnings_said))) {
-		char line[sizeof(call->error.message) + 8] = "";
-
-		append(line, sizeof(line), "%s%s", input->label, warning);
-		say_warning(call->arguments->command, line);
+		say_warning(command, phrase_of("%s%s", input->label, warning).text);
 		input->warnings_said++;
 	}
 }
@@ -44,10 +32,9 @@ static bool reads_once(const struct arguments *arguments)
 	       !selection->grep && !selection->before && !selection->after;
 }
 
-static bool open_capture(struct invocation *call, struct input *input)
+static bool open_capture(const struct arguments *arguments, struct input *input,
+                         struct ftd_error *error)
 {
-	const struct arguments *arguments = call->arguments;
-	struct bar bar = bar_new("opening ", !arguments->quiet && !output_is_piped(arguments));
 	struct ftd_open_options options = arguments->open;
 
 	if (options.instances) {
@@ -61,15 +48,15 @@ static bool open_capture(struct invocation *call, struct input *input)
 	if (arguments->command->action == ACTION_ANSWER && !arguments->selection.grep)
 		options.flags |= FTD_OPEN_FIELDS_ONLY;
 	options.progress = bar_update;
-	options.context = &bar;
-	input->capture = ftd_open(input->path, &options, &call->error);
-	bar_end(&bar);
+	bar_start("opening ", may_show_progress(arguments));
+	input->capture = ftd_open(input->path, &options, error);
+	input->summary.size = sizeof(input->summary);
+	bar_end();
 	if (!input->capture)
 		return false;
 	if (arguments->groups & SELECTING_GROUPS)
-		input->selection =
-			ftd_selection_new(input->capture, &arguments->selection, &call->error);
-	say_new_warnings(call, input);
+		input->selection = ftd_selection_new(input->capture, &arguments->selection, error);
+	say_new_warnings(arguments->command, input);
 	return input->selection || !(arguments->groups & SELECTING_GROUPS);
 }
 
@@ -79,82 +66,67 @@ static void close_capture(struct input *input)
 	ftd_close(input->capture);
 }
 
-static bool write_info(struct invocation *call, const struct ftd_write_options *write)
+static bool write_result(const struct arguments *arguments, struct input *input,
+                         struct ftd_error *error)
 {
+	const struct ftd_write_options *write = &arguments->write;
+
+	if (arguments->command->action == ACTION_DECODE)
+		return ftd_write(input->capture, input->selection, write, &input->summary, error);
+	if (arguments->command->action == ACTION_ANSWER)
+		return ftd_answer(input->capture, input->selection, &arguments->question, write,
+		                  &input->summary, error);
 	FTD_OPTS(ftd_info_options, options, .fd = write->fd,
-	         .json = write->output == FTD_OUTPUT_JSON, .events = call->arguments->listed_events,
-	         .selection = call->input.selection, .write = write->write,
-	         .context = write->context, .text_flags = write->text_flags,
-	         .progress = write->progress);
+	         .json = write->output == FTD_OUTPUT_JSON, .events = arguments->listed_events,
+	         .selection = input->selection, .write = write->write,
+	         .text_flags = write->text_flags, .progress = write->progress);
 
-	return ftd_write_info(call->input.capture, &options, &call->input.summary, &call->error);
+	return ftd_write_info(input->capture, &options, &input->summary, error);
 }
 
-static bool write_result(struct invocation *call, const struct ftd_write_options *write)
+static enum status deliver(struct arguments *arguments, struct input *input, struct input *good)
 {
-	switch (call->arguments->command->action) {
-	case ACTION_INFO:
-		return write_info(call, write);
-	case ACTION_ANSWER:
-		return ftd_answer(call->input.capture, call->input.selection,
-		                  &call->arguments->question, write, &call->input.summary,
-		                  &call->error);
-	default:
-		return ftd_write(call->input.capture, call->input.selection, write,
-		                 &call->input.summary, &call->error);
-	}
-}
+	FILE *pager = open_destination(arguments);
+	struct ftd_error error = { 0 };
+	bool ok = write_result(arguments, input, &error);
 
-static enum status deliver(struct invocation *call)
-{
-	struct destination destination;
-	enum status status = destination_open(&destination, call->arguments);
-
-	if (status != STATUS_GO_ON)
-		return status;
-	bool ok = write_result(call, &destination.write);
-
-	if (!destination_close(&destination) && (ok || call->error.code == FTD_ERR_CLOSED)) {
+	bar_end();
+	/* This waits for the user to leave it. */
+	if (pager && pclose(pager) != 0 && (ok || error.code == FTD_ERR_CLOSED)) {
 		say("the pager failed; set PAGER, or write to the terminal with -o -");
 		return STATUS_FAILED;
 	}
 	if (!ok && stop_signal())
 		return STATUS_FAILED;
-	say_new_warnings(call, &call->good);
-	say_new_warnings(call, &call->input);
+	say_new_warnings(arguments->command, good);
+	say_new_warnings(arguments->command, input);
 	if (!ok)
-		return say_error(call->arguments->command, &call->error);
-	if (call->good.capture)
-		say_summary(call->arguments, call->good.label, call->good.capture,
-		            &(struct ftd_write_options){ 0 }, &call->good.summary);
-	say_summary(call->arguments, call->input.label, call->input.capture, &destination.write,
-	            &call->input.summary);
-	return call->good.summary.damaged || call->input.summary.damaged ? STATUS_DAMAGED
-	                                                                 : STATUS_OK;
+		return say_error(arguments->command, &error);
+	if (good->capture)
+		say_summary(arguments, good->label, good->capture, &(struct ftd_write_options){ 0 },
+		            &good->summary);
+	say_summary(arguments, input->label, input->capture, &arguments->write, &input->summary);
+	return good->summary.damaged || input->summary.damaged ? STATUS_DAMAGED : STATUS_OK;
 }
 
 enum status run_on_capture(struct arguments *arguments)
 {
-	struct invocation call = {
-		.arguments = arguments,
-		.input = { arguments->path, arguments->good_path ? "bad: " : "",
-		           .summary.size = sizeof(struct ftd_summary) },
-		.good = { arguments->good_path,
-		          "good: ", .summary.size = sizeof(struct ftd_summary) },
-	};
-	enum status status = choose_kind(arguments);
+	struct input input = { arguments->path, .label = arguments->good_path ? "bad: " : "" };
+	struct input good = { arguments->good_path, .label = "good: " }; /* only a diff has one */
+	struct ftd_error error;
 
-	if (status != STATUS_GO_ON)
-		return status;
-	bool is_open = (!call.good.path || open_capture(&call, &call.good)) &&
-	               open_capture(&call, &call.input);
+	choose_kind(arguments);
+	bool is_open = (!good.path || open_capture(arguments, &good, &error)) &&
+	               open_capture(arguments, &input, &error);
 
-	arguments->question.good = call.good.capture;
-	arguments->question.good_selection = call.good.selection;
-	arguments->question.good_summary = &call.good.summary;
-	status = is_open ? deliver(&call) : say_error(arguments->command, &call.error);
-	close_capture(&call.good);
-	close_capture(&call.input);
+	arguments->question.good = good.capture;
+	arguments->question.good_selection = good.selection;
+	arguments->question.good_summary = &good.summary;
+	enum status status =
+		is_open ? deliver(arguments, &input, &good) : say_error(arguments->command, &error);
+
+	close_capture(&good);
+	close_capture(&input);
 	if (status == STATUS_FAILED)
 		obey_stop_signal();
 	return status;

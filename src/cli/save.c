@@ -1,11 +1,6 @@
 /* The `save` command, which `ftdecode` and the stand-alone `ftdecode-save` share. */
 #include "cli/commands.h"
 
-#include <stdio.h>
-#include <unistd.h>
-
-#include "cli/usage/signals.h"
-
 static bool should_stop(void *context)
 {
 	(void)context;
@@ -14,31 +9,27 @@ static bool should_stop(void *context)
 
 static void say_saved(const char *path, const struct ftd_save_summary *summary)
 {
-	char lost[96] = "";
+	struct phrase lost = phrase_of("; the kernel lost %ju record%s (raise buffer_size_kb)",
+	                               (uintmax_t)summary->lost, plural(summary->lost));
 
-	if (summary->lost)
-		snprintf(lost, sizeof(lost),
-		         "; the kernel lost %ju record%s (raise buffer_size_kb)",
-		         (uintmax_t)summary->lost, plural(summary->lost));
 	say("saved %s of pages from %u CPU%s in %s%s%s", show_size(summary->bytes).text,
-	    summary->cpus, plural(summary->cpus), path, lost,
+	    summary->cpus, plural(summary->cpus), path, summary->lost ? lost.text : "",
 	    summary->bytes ? ""
 	                   : "; the buffers were empty (is tracing_on 1, and an event enabled?)");
 }
 
-enum status run_save(const struct arguments *arguments)
+enum status run_save(struct arguments *arguments)
 {
-	struct ftd_save_options options = arguments->save;
 	FTD_OPTS(ftd_save_summary, summary);
 	struct ftd_error error;
 
 	/* No signal that can be caught may end the process while it holds tracing off. */
 	catch_stop_signals();
-	options.stop = should_stop;
-	if (options.follow && !arguments->quiet && isatty(STDERR_FILENO))
+	arguments->save.stop = should_stop;
+	if (arguments->save.follow && !arguments->quiet && isatty(STDERR_FILENO))
 		say("following; Ctrl-C finishes the capture");
 
-	bool saved = ftd_save(arguments->path, &options, &summary, &error);
+	bool saved = ftd_save(arguments->path, &arguments->save, &summary, &error);
 
 	if (summary.warning[0] && (saved || summary.bytes))
 		say_warning(arguments->command, summary.warning);

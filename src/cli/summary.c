@@ -3,13 +3,10 @@
 
 #include <inttypes.h>
 
-#define LINE_SIZE 512
-
-static void add_count(char *line, uint64_t count, const char *words, bool has_plural)
+static void add_count(struct phrase *line, uint64_t count, const char *words, bool has_plural)
 {
 	if (count)
-		append(line, LINE_SIZE, ", %" PRIu64 " %s%s", count, words,
-		       has_plural ? plural(count) : "");
+		append(line, ", %" PRIu64 " %s%s", count, words, has_plural ? plural(count) : "");
 }
 
 static bool lacks_records(const struct ftd_summary *summary)
@@ -18,25 +15,24 @@ static bool lacks_records(const struct ftd_summary *summary)
 	       summary->dropped || summary->unsaved;
 }
 
-static void add_losses(char *line, const struct ftd_summary *summary)
+static void add_losses(struct phrase *line, const struct ftd_summary *summary)
 {
-	/* The pages' own counts are of overwritten records too, so the two must not read as a sum.
-	 */
+	/* The pages count overwritten records too, so the two counts must not read as a sum. */
 	bool is_within = summary->overwritten && summary->overwritten <= summary->lost;
 
 	if (summary->lost || !lacks_records(summary))
-		append(line, LINE_SIZE, ", %" PRIu64 "%s lost", summary->lost,
+		append(line, ", %" PRIu64 "%s lost", summary->lost,
 		       summary->uncounted_losses ? "+" : "");
 	else if (summary->uncounted_losses && !summary->overwritten)
-		append(line, LINE_SIZE, ", some lost");
+		append(line, ", some lost");
 	if (is_within)
-		append(line, LINE_SIZE, " (%" PRIu64 " overwritten)", summary->overwritten);
+		append(line, " (%" PRIu64 " overwritten)", summary->overwritten);
 	else
 		add_count(line, summary->overwritten, "overwritten", false);
 	add_count(line, summary->dropped, "dropped", false);
 }
 
-static void add_unknown(char *line, const struct ftd_summary *summary)
+static void add_unknown(struct phrase *line, const struct ftd_summary *summary)
 {
 	static const struct {
 		enum ftd_unknown cause;
@@ -49,13 +45,12 @@ static void add_unknown(char *line, const struct ftd_summary *summary)
 	size_t named = 0;
 
 	add_count(line, summary->unknown, "with a <?...>", false);
-	for (size_t i = 0; i < sizeof(remedies) / sizeof(*remedies); i++) {
+	for (size_t i = 0; i < COUNT_OF(remedies); i++) {
 		if (summary->unknown_causes & remedies[i].cause)
-			append(line, LINE_SIZE, "%s%s", named++ ? ", " : " (needs ",
-			       remedies[i].words);
+			append(line, "%s%s", named++ ? ", " : " (needs ", remedies[i].words);
 	}
 	if (named)
-		append(line, LINE_SIZE, ")");
+		append(line, ")");
 }
 
 static bool is_wanted(const struct arguments *arguments, const struct ftd_write_options *write,
@@ -77,7 +72,7 @@ void say_summary(const struct arguments *arguments, const char *label,
                  const struct ftd_summary *summary)
 {
 	uint64_t period = summary->last_time - summary->first_time;
-	char line[LINE_SIZE] = "";
+	struct phrase line = { "" };
 
 	if (summary->unsaved)
 		say("warning: %sthe capture holds %" PRIu64
@@ -85,22 +80,21 @@ void say_summary(const struct arguments *arguments, const char *label,
 		    label, summary->unsaved, plural(summary->unsaved));
 	if (!is_wanted(arguments, write, summary))
 		return;
-	append(line, LINE_SIZE, "%s%" PRIu64 " record%s, %u CPU%s, ", label, summary->records,
+	append(&line, "%s%" PRIu64 " record%s, %u CPU%s, ", label, summary->records,
 	       plural(summary->records), summary->cpus, plural(summary->cpus));
 	if (ftd_machine_of(capture)->clock_is_ns)
-		append(line, LINE_SIZE, "%.6f s", (double)period / 1e9);
+		append(&line, "%.6f s", (double)period / 1e9);
 	else
-		append(line, LINE_SIZE, "%" PRIu64 " counts", period);
-	add_losses(line, summary);
-	add_count(line, summary->messages, "log message", true);
-	add_count(line, summary->other_samples, "other sample", true);
-	add_count(line, summary->fallbacks, "printed as field=value", false);
-	add_unknown(line, summary);
-	add_count(line, summary->damaged, "damaged place", true);
+		append(&line, "%" PRIu64 " counts", period);
+	add_losses(&line, summary);
+	add_count(&line, summary->messages, "log message", true);
+	add_count(&line, summary->other_samples, "other sample", true);
+	add_count(&line, summary->fallbacks, "printed as field=value", false);
+	add_unknown(&line, summary);
+	add_count(&line, summary->damaged, "damaged place", true);
+	if (write->path || arguments->command->action == ACTION_DECODE)
+		append(&line, ", %s", show_size(summary->bytes).text);
 	if (write->path)
-		say("%s, %s written to %s", line, show_size(summary->bytes).text, write->path);
-	else if (arguments->command->action == ACTION_DECODE)
-		say("%s, %s", line, show_size(summary->bytes).text);
-	else
-		say("%s", line);
+		append(&line, " written to %s", write->path);
+	say("%s", line.text);
 }

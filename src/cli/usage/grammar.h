@@ -7,13 +7,19 @@
  */
 #pragma once
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "ftdecode.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define MAX_FLAGS 96
 
-/* Where options are stored. Its strings point into argv, or belong to it until arguments_free. */
+/* Where options are stored. Its strings and lists last until the process ends. */
 struct arguments {
 	const struct command *command;
 	const char *path;      /* the capture, or the folder to save into */
@@ -78,8 +84,7 @@ enum storage {
 	STORE_TRUE,     /* bool */
 	STORE_BIT,      /* unsigned */
 	STORE_LONG_BIT, /* unsigned long */
-	STORE_SWITCHES, /* unsigned: each of `words` sets one of `bits`, and its opposite clears it
-	                 */
+	STORE_SWITCHES, /* unsigned: each of `words` sets one of `bits`; its opposite clears it */
 	STORE_STRING,   /* may be given once */
 	STORE_LAST,     /* a string; the last one counts */
 	STORE_OPTIONAL, /* a string; "*" if there is none */
@@ -122,14 +127,3 @@ struct flag {
 /* Each ends in a row with no name. */
 extern const struct command commands[];
 extern const struct flag flags[];
-
-/* The command that `word` names, or else decoding. */
-const struct command *command_named(const char *word);
-/* The option of one of `groups` that is spelled "--name" or "-n"; NULL if there is none. */
-const struct flag *flag_spelled(const char *spelling, size_t length, unsigned groups);
-/* The option that a message of the library means by ".member" or "FTD_FLAG"; NULL if none. */
-const struct flag *flag_meant(const char *member, size_t length, unsigned groups);
-
-/* Steps through words that have spaces between them. Returns the length of the one at *at, or 0. */
-size_t next_word(const char **at, size_t last_length);
-bool has_word(const char *words, const char *word);

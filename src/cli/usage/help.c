@@ -2,8 +2,6 @@
 #include "cli/usage/usage.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <string.h>
 
 #define SCREEN_WIDTH 80
 #define TITLE_WIDTH 7
@@ -45,11 +43,11 @@ static void explain_flags(unsigned groups)
 		if (!(flag->group & groups))
 			continue;
 		if (flag->letter)
-			append(usage.text, sizeof(usage.text), "-%c, ", flag->letter);
-		append(usage.text, sizeof(usage.text), "--%s", flag->name);
+			append(&usage, "-%c, ", flag->letter);
+		append(&usage, "--%s", flag->name);
 		if (flag->value)
-			append(usage.text, sizeof(usage.text),
-			       flag->storage == STORE_OPTIONAL ? " [%s]" : " %s", flag->value);
+			append(&usage, flag->storage == STORE_OPTIONAL ? " [%s]" : " %s",
+			       flag->value);
 		printf("  %-*s%s\n", FLAG_WIDTH, usage.text, flag->help);
 	}
 }
@@ -77,14 +75,13 @@ static void point_to_sections(unsigned groups)
 
 	for (size_t i = 0; i < COUNT_OF(sections); i++) {
 		if (sections[i].groups & groups & ~(unsigned)GROUP_QUIET)
-			append(names.text, sizeof(names.text), "%s%s", *names.text ? "|" : "",
-			       sections[i].name);
+			append(&names, "%s%s", *names.text ? "|" : "", sections[i].name);
 	}
 	if (*names.text)
 		printf("More options: 'ftdecode help %s'\n", names.text);
 }
 
-enum status print_help(const struct command *command)
+void print_help(const struct command *command)
 {
 	if (!command->help)
 		command = commands;
@@ -106,7 +103,6 @@ enum status print_help(const struct command *command)
 		puts("'ftdecode help select' explains a group above, 'ftdecode help state' a command.");
 	}
 	printf("Exit status: %s\n", command->statuses);
-	return finish_printing();
 }
 
 struct phrase help_subjects(void)
@@ -115,32 +111,31 @@ struct phrase help_subjects(void)
 
 	for (const struct command *command = commands; command->name; command++) {
 		if (*command->name && command->help)
-			append(words.text, sizeof(words.text), " %s", command->name);
+			append(&words, " %s", command->name);
 	}
 	for (size_t i = 0; i < COUNT_OF(sections); i++)
-		append(words.text, sizeof(words.text), " %s", sections[i].name);
+		append(&words, " %s", sections[i].name);
 	return words;
 }
 
-enum status print_help_on(const char *subject)
+void print_help_on(const char *subject)
 {
 	if (!has_word(help_subjects().text, subject))
-		return refuse("there is help on %s, not on '%s'",
-		              show_choices(help_subjects().text).text, subject);
+		refuse("there is help on %s, not on '%s'", show_choices(help_subjects().text).text,
+		       subject);
 	for (size_t i = 0; i < COUNT_OF(sections); i++) {
-		if (strcmp(sections[i].name, subject) == 0) {
+		if (is_same(sections[i].name, subject)) {
 			printf("%s\n", sections[i].about);
 			explain_flags(sections[i].groups);
-			return finish_printing();
+			return;
 		}
 	}
-	return print_help(command_named(subject));
+	print_help(command_named(subject));
 }
 
-enum status finish_printing(void)
+void exit_after_printing(void)
 {
-	if ((fflush(stdout) == 0 && !ferror(stdout)) || errno == EPIPE)
-		return STATUS_OK;
-	say("cannot write to standard output: %s", strerror(errno));
-	return STATUS_FAILED;
+	if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
+		fail("cannot write to standard output: %s", strerror(errno));
+	exit(STATUS_OK);
 }

@@ -1,10 +1,78 @@
-#include "cli/usage/messages.h"
+#include "cli/usage/usage.h"
 
 #include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 
-#define LINE_SIZE 4096
+struct phrase phrase_of(const char *format, ...)
+{
+	struct phrase phrase;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(phrase.text, sizeof(phrase.text), format, args);
+	va_end(args);
+	return phrase;
+}
+
+void append(struct phrase *phrase, const char *format, ...)
+{
+	size_t used = strlen(phrase->text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(phrase->text + used, sizeof(phrase->text) - used, format, args);
+	va_end(args);
+}
+
+struct phrase show_size(uint64_t bytes)
+{
+	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
+	double size = (double)bytes / 1024;
+	size_t unit = 0;
+
+	for (; size >= 1024 && unit + 1 < COUNT_OF(units); unit++)
+		size /= 1024;
+	return phrase_of("%.1f %s", size, units[unit]);
+}
+
+struct phrase show_flag(const struct flag *flag)
+{
+	return flag->letter ? phrase_of("-%c", flag->letter) : phrase_of("--%s", flag->name);
+}
+
+struct phrase show_command(const struct command *command)
+{
+	return phrase_of("ftdecode%s%s", *command->name ? " " : "", command->name);
+}
+
+struct phrase show_choices(const char *words)
+{
+	struct phrase shown = { "" };
+
+	for (size_t length = 0; (length = next_word(&words, length));) {
+		const char *joint = words[length] ? ", " : " or ";
+
+		append(&shown, "%s%.*s", *shown.text ? joint : "", (int)length, words);
+	}
+	return shown;
+}
+
+size_t next_word(const char **at, size_t last_length)
+{
+	if (!*at)
+		return 0;
+	*at += last_length;
+	*at += strspn(*at, " ");
+	return strcspn(*at, " ");
+}
+
+bool has_word(const char *words, const char *word)
+{
+	for (size_t length = 0; (length = next_word(&words, length));) {
+		if (strncmp(word, words, length) == 0 && !word[length])
+			return true;
+	}
+	return false;
+}
 
 /* The size of the character at `at` if a terminal would obey it; else 0. */
 static size_t control_size(const char *at)
@@ -32,128 +100,66 @@ static size_t control_size(const char *at)
 	return 0;
 }
 
-__attribute__((format(printf, 1, 0))) static void say_line(const char *format, va_list args)
+void say_line(const char *text)
 {
-	char line[LINE_SIZE], *to = line;
+	struct phrase line;
+	int length = 0;
 
-	vsnprintf(line, sizeof(line), format, args);
-	for (const char *at = line; *at;) {
+	for (const char *at = text; *at;) {
 		size_t size = control_size(at);
 
-		*to++ = (char)(size ? '?' : *at);
+		line.text[length++] = (char)(size ? '?' : *at);
 		at += size ? size : 1;
 	}
-	fprintf(stderr, "ftdecode: %.*s\n", (int)(to - line), line);
+	fprintf(stderr, "ftdecode: %.*s\n", length, line.text);
 }
 
-void say(const char *format, ...)
+void say_and_exit(enum status status, const char *text)
 {
-	va_list args;
-
-	va_start(args, format);
-	say_line(format, args);
-	va_end(args);
+	say_line(text);
+	exit(status);
 }
 
-enum status refuse(const char *format, ...)
+/* The option that the library means by ".member" or "FTD_FLAG": the command's own, or else any. */
+static const struct flag *flag_meant(const struct command *command, const char *member)
 {
-	va_list args;
+	const struct flag *found = NULL;
 
-	va_start(args, format);
-	say_line(format, args);
-	va_end(args);
-	return STATUS_USAGE;
+	for (const struct flag *flag = flags; flag->name; flag++) {
+		if (is_same(flag->member, member) && (!found || flag->group & command->groups))
+			found = flag;
+	}
+	return found;
 }
 
-enum status say_no_memory(void)
+static struct phrase with_flags(const struct command *command, const char *message)
 {
-	say("out of memory");
-	return STATUS_FAILED;
-}
-
-void append(char *text, size_t size, const char *format, ...)
-{
-	size_t used = strlen(text);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(text + used, size - used, format, args);
-	va_end(args);
-}
-
-static void say_with_flags(const struct command *command, const char *label, const char *message)
-{
-	char line[LINE_SIZE] = "";
+	struct phrase line = { "" };
 
 	for (const char *open; (open = strchr(message, '`'));) {
 		const char *name = open + 1;
-		size_t length = strcspn(name, "`");
-		const struct flag *flag = flag_meant(name, length, command->groups);
+		int length = (int)strcspn(name, "`");
+		const struct flag *flag =
+			name[length] ? flag_meant(command, phrase_of("%.*s", length, name).text)
+				     : NULL;
 
-		if (!flag)
-			flag = flag_meant(name, length, ~0U);
-		bool is_member = flag && name[length];
-
-		append(line, sizeof(line), "%.*s%s", (int)(open - message), message,
-		       is_member ? show_flag(flag).text : "`");
-		message = is_member ? name + length + 1 : name;
+		append(&line, "%.*s%s", (int)(open - message), message,
+		       flag ? show_flag(flag).text : "`");
+		message = flag ? name + length + 1 : name;
 	}
-	say("%s%s%s", label, line, message);
+	append(&line, "%s", message);
+	return line;
 }
 
 void say_warning(const struct command *command, const char *warning)
 {
-	say_with_flags(command, "warning: ", warning);
+	say("warning: %s", with_flags(command, warning).text);
 }
 
 enum status say_error(const struct command *command, const struct ftd_error *error)
 {
 	if (error->code == FTD_ERR_CLOSED)
 		return STATUS_OK;
-	say_with_flags(command, "", error->message);
+	say("%s", with_flags(command, error->message).text);
 	return error->code == FTD_ERR_USAGE ? STATUS_USAGE : STATUS_FAILED;
-}
-
-struct phrase show_size(uint64_t bytes)
-{
-	static const char *const units[] = { "KiB", "MiB", "GiB", "TiB" };
-	struct phrase shown;
-	double size = (double)bytes / 1024;
-	size_t unit = 0;
-
-	for (; size >= 1024 && unit + 1 < COUNT_OF(units); unit++)
-		size /= 1024;
-	snprintf(shown.text, sizeof(shown.text), "%.1f %s", size, units[unit]);
-	return shown;
-}
-
-struct phrase show_flag(const struct flag *flag)
-{
-	struct phrase shown = { { '-', flag->letter } };
-
-	if (!flag->letter)
-		append(shown.text, sizeof(shown.text), "-%s", flag->name);
-	return shown;
-}
-
-struct phrase show_command(const struct command *command)
-{
-	struct phrase shown = { "ftdecode" };
-
-	if (*command->name)
-		append(shown.text, sizeof(shown.text), " %s", command->name);
-	return shown;
-}
-
-struct phrase show_choices(const char *words)
-{
-	struct phrase shown = { "" };
-
-	for (size_t length = 0; (length = next_word(&words, length));) {
-		const char *joint = words[length] ? ", " : " or ";
-
-		append(shown.text, sizeof(shown.text), "%s%.*s", *shown.text ? joint : "",
-		       (int)length, words);
-	}
-	return shown;
 }

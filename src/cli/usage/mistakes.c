@@ -2,7 +2,6 @@
 #include "cli/usage/usage.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #define MOST_SLIPS 2
 
@@ -58,8 +57,7 @@ static struct phrase completions_of(const char *typed, unsigned groups)
 
 	for (const struct flag *flag = flags; flag->name && strlen(typed) > 1; flag++) {
 		if (flag->group & groups && strncmp(flag->name, typed, strlen(typed)) == 0)
-			append(words.text, sizeof(words.text), "%s--%s", *words.text ? " " : "",
-			       flag->name);
+			append(&words, " --%s", flag->name);
 	}
 	return words;
 }
@@ -70,32 +68,26 @@ static struct phrase takers_of(const struct flag *flag)
 
 	for (const struct command *command = commands; command->name; command++) {
 		if (command->groups & flag->group)
-			append(words.text, sizeof(words.text), "%s%s", *words.text ? " " : "",
-			       *command->name ? command->name : "decoding");
+			append(&words, " %s", *command->name ? command->name : "decoding");
 	}
 	return words;
 }
 
-enum status refuse_option(const struct command *command, const char *word)
+void refuse_option(const struct command *command, const char *word)
 {
-	struct phrase typed = { "" };
-	size_t length = strcspn(word, "=");
-
-	append(typed.text, sizeof(typed.text), "%.*s", (int)length, word);
+	struct phrase typed = phrase_of("%.*s", (int)strcspn(word, "="), word);
 	const char *name = typed.text + strspn(typed.text, "-");
-	const struct flag *elsewhere = flag_spelled(word, length, ~0U);
+	const struct flag *elsewhere = flag_spelled(word, ~0U);
 	const struct flag *near = flag_near(name, command->groups);
 	struct phrase longer = completions_of(name, command->groups);
 
 	if (elsewhere && !(near && near->noun != NOUN_OTHER && near->noun == elsewhere->noun))
-		return refuse("%s goes only with %s; see '%s --help'", typed.text,
-		              show_choices(takers_of(elsewhere).text).text,
-		              show_command(command).text);
+		refuse("%s goes only with %s; see '%s --help'", typed.text,
+		       show_choices(takers_of(elsewhere).text).text, show_command(command).text);
 	if (*longer.text)
-		return refuse("unknown option '%s'; did you mean %s?", typed.text,
-		              show_choices(longer.text).text);
+		refuse("unknown option '%s'; did you mean %s?", typed.text,
+		       show_choices(longer.text).text);
 	if (near)
-		return refuse("unknown option '%s'; did you mean --%s?", typed.text, near->name);
-	return refuse("unknown option '%s'; see '%s --help'", typed.text,
-	              show_command(command).text);
+		refuse("unknown option '%s'; did you mean --%s?", typed.text, near->name);
+	refuse("unknown option '%s'; see '%s --help'", typed.text, show_command(command).text);
 }

@@ -3,24 +3,37 @@
 
 #include <errno.h>
 #include <getopt.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define FIRST_ROW 256 /* what getopt returns for the table's first option */
 
-/* One command's options, as getopt wants them. */
-struct syntax {
-	struct option options[MAX_FLAGS];
-	char letters[2 * MAX_FLAGS];
-};
-
-static void describe_options(const struct command *command, struct syntax *syntax)
+const struct command *command_named(const char *word)
 {
-	struct option *option = syntax->options;
+	for (const struct command *command = commands; command->name; command++) {
+		if (is_same(command->name, word))
+			return command;
+	}
+	return commands;
+}
 
-	*syntax = (struct syntax){ .letters = ":" };
+const struct flag *flag_spelled(const char *word, unsigned groups)
+{
+	struct phrase spelling = phrase_of("%.*s", (int)strcspn(word, "="), word);
+
+	for (const struct flag *flag = flags; flag->name && word[0] == '-'; flag++) {
+		bool fits = word[1] == '-' ? is_same(flag->name, spelling.text + 2)
+		                           : strlen(spelling.text) == 2 && flag->letter == word[1];
+
+		if (fits && flag->group & groups)
+			return flag;
+	}
+	return NULL;
+}
+
+/* Lists a command's options as getopt wants them, and returns their letters. */
+static struct phrase describe_options(const struct command *command, struct option *option)
+{
+	struct phrase letters = { ":" };
+
 	for (const struct flag *flag = flags; flag->name; flag++) {
 		int takes = flag->storage == STORE_OPTIONAL ? optional_argument
 		            : flag->value                   ? required_argument
@@ -31,69 +44,51 @@ static void describe_options(const struct command *command, struct syntax *synta
 		*option++ =
 			(struct option){ flag->name, takes, NULL, FIRST_ROW + (int)(flag - flags) };
 		if (flag->letter)
-			append(syntax->letters, sizeof(syntax->letters), "%c%s", flag->letter,
-			       flag->value ? ":" : "");
+			append(&letters, "%c%s", flag->letter, flag->value ? ":" : "");
 	}
+	return letters;
 }
 
-/* For when getopt has returned ':' or '?', with `word` the last that it has moved past. */
-static enum status refuse_word(const struct command *command, int result, const char *word)
-{
-	const char letter[] = { '-', (char)optopt, '\0' };
-
-	if (result == ':')
-		return refuse("%s needs a value; see '%s --help'", word,
-		              show_command(command).text);
-	if (optopt >= FIRST_ROW)
-		return refuse("--%s takes no value; see '%s --help'",
-		              flags[optopt - FIRST_ROW].name, show_command(command).text);
-	return refuse_option(command, optopt ? letter : word);
-}
-
-/* A long option with one dash, which getopt would take for a row of letters. */
-static bool lacks_a_dash(const struct command *command, const char *word)
-{
-	struct phrase spelling = { "-" };
-
-	append(spelling.text, sizeof(spelling.text), "%s", word);
-	return word[0] == '-' &&
-	       flag_spelled(spelling.text, strcspn(spelling.text, "="), command->groups);
-}
-
-static enum status take_options(int argc, char **argv, struct arguments *arguments)
+static void take_options(int argc, char **argv, struct arguments *arguments)
 {
 	const struct command *command = arguments->command;
-	enum status status = STATUS_GO_ON;
-	struct syntax syntax;
+	struct option options[MAX_FLAGS] = { 0 };
+	struct phrase letters = describe_options(command, options);
 
-	describe_options(command, &syntax);
-	while (status == STATUS_GO_ON && !(arguments->groups & GROUP_HELP)) {
+	while (!(arguments->groups & GROUP_HELP)) {
 		int next = optind;
 
 		while (next < argc && (argv[next][0] != '-' || !argv[next][1]))
 			next++;
-		if (next < argc && lacks_a_dash(command, argv[next]))
-			return refuse_option(command, argv[next]);
-		int result = getopt_long(argc, argv, syntax.letters, syntax.options, NULL);
-		const char letter[] = { '-', (char)result };
+		/* getopt would take a long option with one dash for a row of letters. */
+		if (next < argc && flag_spelled(phrase_of("-%s", argv[next]).text, command->groups))
+			refuse_option(command, argv[next]);
+		int result = getopt_long(argc, argv, letters.text, options, NULL);
 
 		if (result == -1)
-			break;
-		if (result == ':' || result == '?')
-			return refuse_word(command, result, argv[optind - 1]);
-		status = store_value(arguments,
-		                     result >= FIRST_ROW ? &flags[result - FIRST_ROW]
-		                                         : flag_spelled(letter, 2, command->groups),
-		                     optarg);
+			return;
+		if (result == ':')
+			refuse("%s needs a value; see '%s --help'", argv[optind - 1],
+			       show_command(command).text);
+		if (result == '?' && optopt >= FIRST_ROW)
+			refuse("--%s takes no value; see '%s --help'",
+			       flags[optopt - FIRST_ROW].name, show_command(command).text);
+		if (result == '?')
+			refuse_option(command,
+			              optopt ? phrase_of("-%c", optopt).text : argv[optind - 1]);
+		store_value(arguments,
+		            result >= FIRST_ROW
+		                    ? &flags[result - FIRST_ROW]
+		                    : flag_spelled(phrase_of("-%c", result).text, command->groups),
+		            optarg);
 	}
-	return status;
 }
 
 static bool exists(const char *path)
 {
 	struct stat status;
 
-	return strcmp(path, "-") == 0 || lstat(path, &status) == 0 || errno != ENOENT;
+	return is_same(path, "-") || lstat(path, &status) == 0 || errno != ENOENT;
 }
 
 /*
@@ -118,17 +113,6 @@ static const char *take_word(const struct arguments *arguments, char ***words, i
 	return word[!is_first];
 }
 
-static enum status refuse_extra_word(const struct command *command, char **words)
-{
-	if (command->action == ACTION_DECODE && *command_named(words[1])->name)
-		return refuse("the command comes first: 'ftdecode %s %s'", words[1], words[0]);
-	if (command->action == ACTION_DECODE && !exists(words[0]) && !strchr(words[0], '/'))
-		return refuse("'%s' is neither a command nor a capture; see 'ftdecode --help'",
-		              words[0]);
-	return refuse("'%s' is one capture too many%s", words[1],
-	              command->groups & GROUP_FILE ? "; the output is named with -o" : "");
-}
-
 static bool is_bank(const char *word)
 {
 	const char *at = strrchr(word, '@');
@@ -136,43 +120,50 @@ static bool is_bank(const char *word)
 	return at && at[1] >= '0' && at[1] <= '9' && !exists(word);
 }
 
-/* Words of the form FILE@ADDRESS that follow each other are one capture. */
-static enum status join_banks(char **words, int *count, struct arguments *arguments)
+/* Words of the form FILE@ADDRESS that follow each other are one capture. Returns the new count. */
+static int join_banks(char **words, int count, char **banks)
 {
 	int kept = 0;
 
-	for (int i = 0; i < *count; i++) {
-		bool is_first = !arguments->banks;
-
-		if (!is_bank(words[i]) || (!is_first && words[kept - 1] != arguments->banks)) {
+	for (int i = 0; i < count; i++) {
+		if (!is_bank(words[i]) || (*banks && words[kept - 1] != *banks)) {
 			words[kept++] = words[i];
 			continue;
 		}
-		enum status status = add_to_list(&arguments->banks, words[i]);
-
-		if (status != STATUS_GO_ON)
-			return status;
-		kept += is_first;
-		words[kept - 1] = arguments->banks;
+		kept += !*banks;
+		add_to_list(banks, words[i]);
+		words[kept - 1] = *banks;
 	}
-	*count = kept;
-	return STATUS_GO_ON;
+	return kept;
 }
 
-static enum status take_capture(char **words, int count, struct arguments *arguments)
+/* Decoding needs no word of its own, so a slip in another command looks like a capture. */
+static void check_for_a_command(char **words, int count)
 {
-	const struct command *command = arguments->command, *near;
-	enum status status = join_banks(words, &count, arguments);
+	const struct command *near = exists(words[0]) ? NULL : command_near(words[0]);
+
+	if (near && is_same(near->name, words[0]))
+		refuse("the command comes first: 'ftdecode %s ...'", near->name);
+	if (near)
+		refuse("'%s' is neither a command nor a capture; did you mean '%s'?", words[0],
+		       near->name);
+	if (count > 1 && *command_named(words[1])->name)
+		refuse("the command comes first: 'ftdecode %s %s'", words[1], words[0]);
+	if (count > 1 && !exists(words[0]) && !strchr(words[0], '/'))
+		refuse("'%s' is neither a command nor a capture; see 'ftdecode --help'", words[0]);
+}
+
+static void take_capture(char **words, int count, struct arguments *arguments)
+{
+	const struct command *command = arguments->command;
 	const char *word;
 
-	if (status != STATUS_GO_ON)
-		return status;
+	count = join_banks(words, count, &arguments->banks);
 	if (command->topic == FTD_ASK_DIFF) {
 		if (count != 2 || arguments->open.cpu_dir)
-			return refuse(
-				"name two captures, the good one first; see 'ftdecode diff --help'");
-		if (strcmp(words[0], "-") == 0 && strcmp(words[1], "-") == 0)
-			return refuse("standard input can hold only one of the two captures");
+			refuse("name two captures, the good one first; see 'ftdecode diff --help'");
+		if (is_same(words[0], "-") && is_same(words[1], "-"))
+			refuse("standard input can hold only one of the two captures");
 		arguments->good_path = *words++;
 		count--;
 	}
@@ -180,24 +171,19 @@ static enum status take_capture(char **words, int count, struct arguments *argum
 		arguments->question.kind = take_word(arguments, &words, &count);
 	if (arguments->listed_events && (word = take_word(arguments, &words, &count)))
 		arguments->listed_events = word;
-	if (command->action == ACTION_DECODE && count && !exists(words[0]) &&
-	    (near = command_near(words[0])))
-		return strcmp(near->name, words[0]) == 0
-		               ? refuse("the command comes first: 'ftdecode %s ...'", near->name)
-		               : refuse("'%s' is neither a command nor a capture; did you mean '%s'?",
-		                        words[0], near->name);
+	if (command->action == ACTION_DECODE && count)
+		check_for_a_command(words, count);
 	if (count > 1)
-		return refuse_extra_word(command, words);
+		refuse("'%s' is one capture too many%s", words[1],
+		       command->groups & GROUP_FILE ? "; the output is named with -o" : "");
+	if (!count && !arguments->open.cpu_dir && exists(command->name))
+		refuse("no capture given; to decode the one named '%s', write ./%s", command->name,
+		       command->name);
 	if (!count && !arguments->open.cpu_dir)
-		return exists(command->name)
-		               ? refuse("no capture given; to decode the one named '%s', write ./%s",
-		                        command->name, command->name)
-		               : refuse("no capture given; see '%s --help'",
-		                        show_command(command).text);
+		refuse("no capture given; see '%s --help'", show_command(command).text);
 	arguments->path = count ? words[0] : NULL;
-	if (count && strcmp(words[0], "-") == 0 && isatty(STDIN_FILENO))
-		return refuse("- reads a capture from standard input, which is a terminal");
-	return STATUS_GO_ON;
+	if (is_same(arguments->path, "-") && isatty(STDIN_FILENO))
+		refuse("- reads a capture from standard input, which is a terminal");
 }
 
 /* What one option means for another part. */
@@ -205,41 +191,40 @@ static void complete_parts(struct arguments *arguments)
 {
 	if (arguments->endian)
 		arguments->open.endian =
-			strcmp(arguments->endian, "big") == 0 ? FTD_ENDIAN_BIG : FTD_ENDIAN_LITTLE;
+			is_same(arguments->endian, "big") ? FTD_ENDIAN_BIG : FTD_ENDIAN_LITTLE;
+	arguments->question.topic = arguments->command->topic;
 	arguments->write.threads = arguments->open.threads;
 	arguments->selection.text_flags = arguments->write.text_flags;
 	arguments->save.follow |= arguments->save.duration_ms != 0;
 }
 
-enum status read_command_line(const struct command *command, int argc, char **argv,
-                              struct arguments *arguments)
+struct arguments *read_command_line(const struct command *command, int argc, char **argv)
 {
-	*arguments = (struct arguments){
-		.command = command,
-		.open.size = sizeof(arguments->open),
-		.selection.size = sizeof(arguments->selection),
-		.write.size = sizeof(arguments->write),
-		.question = { .size = sizeof(arguments->question), .topic = command->topic },
-		.save.size = sizeof(arguments->save),
+	static struct arguments arguments = {
+		.open.size = sizeof(arguments.open),
+		.selection.size = sizeof(arguments.selection),
+		.write.size = sizeof(arguments.write),
+		.question.size = sizeof(arguments.question),
+		.save.size = sizeof(arguments.save),
 	};
-	enum status status = take_options(argc, argv, arguments);
-	int count = argc - optind;
 
-	if (status != STATUS_GO_ON)
-		return status;
-	if (arguments->wants_version) {
+	arguments.command = command;
+	take_options(argc, argv, &arguments);
+	complete_parts(&arguments);
+	if (arguments.wants_version)
 		printf("%s " FTD_VERSION "\n",
 		       command->action == ACTION_SAVE ? "ftdecode-save" : "ftdecode");
-		return finish_printing();
-	}
-	if (arguments->wants_help || (command->action == ACTION_HELP && !count))
-		return print_help(command);
-	if (command->action == ACTION_HELP)
-		return print_help_on(argv[optind]);
-	complete_parts(arguments);
+	else if (arguments.wants_help || (command->action == ACTION_HELP && optind == argc))
+		print_help(command);
+	else if (command->action == ACTION_HELP)
+		print_help_on(argv[optind]);
+	if (arguments.groups & GROUP_HELP || command->action == ACTION_HELP)
+		exit_after_printing();
 	if (command->action != ACTION_SAVE)
-		return take_capture(argv + optind, count, arguments);
-	arguments->path = argv[optind];
-	return count == 1 ? STATUS_GO_ON
-	                  : refuse("name one folder to save into; see 'ftdecode save --help'");
+		take_capture(argv + optind, argc - optind, &arguments);
+	else if (argc - optind == 1)
+		arguments.path = argv[optind];
+	else
+		refuse("name one folder to save into; see 'ftdecode save --help'");
+	return &arguments;
 }

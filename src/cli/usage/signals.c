@@ -1,8 +1,8 @@
-#include "cli/usage/signals.h"
+/* Being told to stop. */
+#include "cli/usage/usage.h"
 
 #include <signal.h>
 #include <stdatomic.h>
-#include <stddef.h>
 
 /* Atomic, not only volatile: the handler runs on any thread, and every worker reads this. */
 static atomic_int caught;
