@@ -8,7 +8,7 @@ OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 VERSION := $(shell sed -n 's/^\#define FTD_VERSION "\(.*\)"/\1/p' include/ftdecode.h)
 SONAME := libftdecode.so.0
 
-LIBRARIES := libzstd libbpf zlib
+LIBRARIES := libzstd libbpf libelf zlib
 LOADED_LIBRARIES := libarchive libaddrxlat lzo2 snappy libtraceevent # on first use; only their headers are needed
 BASE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Iinclude -Isrc
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla

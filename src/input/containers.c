@@ -230,8 +230,8 @@ static bool read_path(struct opening *opening, const char *path)
 	/* A folder stands for the container in it, unless it is a capture by itself. */
 	if (inner && tree_kind(contents, inner) == TREE_FILE && !cpu_files_are_in(contents, path))
 		return read_path(opening, inner);
-	if (kind == TREE_NOTHING && dump_count_banks(path))
-		return prepare(opening, &bare_memory) && dump_read_banks(contents, opening->error);
+	if (kind == TREE_NOTHING && dump_lists_banks(path))
+		return prepare(opening, &bare_memory) && dump_read(contents, NULL, opening->error);
 	if (kind == TREE_FOLDER || kind == TREE_NOTHING)
 		return sides_read_named_btf(contents, opening->error) &&
 		       folder_read(contents, path, opening->error);

@@ -4,48 +4,13 @@
 
 #define MAX_TYPEDEF_CHAIN 32
 
-struct hash_head {
+/* The key is the name's hash, plus the number of earlier meanings that the name has. */
+struct meaning {
 	uint64_t key;
-	uint32_t first; /* an index plus 1 */
+	struct btf_ref ref;
+	uint32_t file;
+	uint32_t count; /* in the first: of them all */
 };
-
-bool btf_set_init(struct btf_set *set, struct contents *contents, bool is_named,
-                  struct ftd_error *error)
-{
-	struct ftd_error why;
-
-	*set = (struct btf_set){ .contents = contents, .lock = PTHREAD_MUTEX_INITIALIZER };
-	if (!contents->btf_path && !contents->btf.count)
-		return true;
-	if (btf_files_check(contents, &why))
-		set->path = contents->btf_path ? contents->btf_path : contents->path;
-	else if (is_named)
-		return error_set(error, why.code,
-		                 "%s; name a copy of /sys/kernel/btf, or a vmlinux that has BTF",
-		                 why.message);
-	else
-		btf_warn(contents, &why);
-	return true;
-}
-
-void btf_set_free(struct btf_set *set)
-{
-	btf_files_free(&set->files);
-	for (size_t i = 0; i < BTF_NAME_KINDS; i++) {
-		map_free(&set->indexes[i].by_hash);
-		free(set->indexes[i].names.items);
-	}
-}
-
-const struct btf_files *btf_set_files(struct btf_set *set)
-{
-	pthread_mutex_lock(&set->lock);
-	if (!set->loaded && set->path)
-		btf_files_load(&set->files, set->contents);
-	set->loaded = true;
-	pthread_mutex_unlock(&set->lock);
-	return &set->files;
-}
 
 const char *btf_name_at(const struct btf *btf, uint32_t offset)
 {
@@ -88,67 +53,66 @@ static uint32_t count_names(const struct btf_type *type, enum btf_name_kind kind
 	}
 }
 
-static void index_file(struct btf_set *set, uint32_t file, enum btf_name_kind kind)
+static bool index_file(struct btf_set *set, uint32_t file, enum btf_name_kind kind)
 {
-	struct btf_index *index = &set->indexes[kind];
-	struct btf_ref ref = { .btf = set->files.list.items[file].btf };
+	struct map *names = &set->indexes[kind].names;
+	struct btf_ref ref = { .btf = set->files.items[file].btf };
 
-	for (ref.id = file ? btf__type_cnt(set->files.list.items[0].btf) : 1;
-	     ref.id < btf__type_cnt(ref.btf); ref.id++) {
+	for (ref.id = file ? btf__type_cnt(set->vmlinux) : 1; ref.id < btf__type_cnt(ref.btf);
+	     ref.id++) {
 		uint32_t count = count_names(btf__type_by_id(ref.btf, ref.id), kind);
 
 		for (ref.member = 0; ref.member < count; ref.member++) {
-			struct hash_head *head =
-				map_add(&index->by_hash, view_hash(view_of(name_of(ref, kind))),
-			                sizeof(*head));
-			struct btf_name *name = head ? LIST_ADD(&index->names) : NULL;
+			uint64_t hash = view_hash(view_of(name_of(ref, kind)));
+			struct meaning *meaning = map_add(names, hash, sizeof(*meaning));
 
-			if (!name) {
-				contents_out_of_memory(set->contents);
-				return;
-			}
-			*name = (struct btf_name){ ref, file, head->first };
-			head->first = (uint32_t)index->names.count;
+			if (meaning && meaning->count++)
+				meaning =
+					map_add(names, hash + meaning->count - 1, sizeof(*meaning));
+			if (!meaning)
+				return false;
+			meaning->ref = ref;
+			meaning->file = file;
 		}
 	}
+	return true;
 }
 
-static const struct btf_index *get_index(struct btf_set *set, enum btf_name_kind kind)
+static void build_index(struct btf_set *set, enum btf_name_kind kind)
 {
-	struct btf_index *index = &set->indexes[kind];
-
-	if (!index->built) {
-		size_t count = btf_set_files(set)->list.count;
-
-		pthread_mutex_lock(&set->lock);
-		for (uint32_t file = 0; !index->built && file < count; file++)
-			index_file(set, file, kind);
-		index->built = true;
-		pthread_mutex_unlock(&set->lock);
+	btf_set_load(set);
+	pthread_mutex_lock(&set->lock);
+	for (uint32_t file = 0; !set->indexes[kind].built && file < set->files.count; file++) {
+		if (!index_file(set, file, kind))
+			contents_out_of_memory(set->contents);
 	}
-	return index;
+	set->indexes[kind].built = true;
+	pthread_mutex_unlock(&set->lock);
 }
 
 struct btf_ref btf_find(struct btf_set *set, enum btf_name_kind kind, struct view name,
                         const char *module)
 {
-	const struct btf_index *index = get_index(set, kind);
-	const struct hash_head *head = map_find(&index->by_hash, view_hash(name), sizeof(*head));
+	const struct map *names = &set->indexes[kind].names;
+	uint64_t hash = view_hash(name);
 	struct btf_ref found = { 0 };
 	bool ambiguous = false;
 
-	/* The chain runs from the last module back to vmlinux. */
-	for (uint32_t at = head ? head->first : 0; at; at = index->names.items[at - 1].next) {
-		const struct btf_name *candidate = &index->names.items[at - 1];
-		const char *owner = set->files.list.items[candidate->file].module;
+	if (!set->indexes[kind].built)
+		build_index(set, kind);
+	const struct meaning *first = map_find(names, hash, sizeof(*first));
 
-		if (!view_is(name, name_of(candidate->ref, kind)))
+	/* From the last module back to vmlinux. */
+	for (uint32_t i = first ? first->count : 0; i--;) {
+		const struct meaning *meaning = map_find(names, hash + i, sizeof(*meaning));
+
+		if (!meaning || !view_is(name, name_of(meaning->ref, kind)))
 			continue;
-		if (equal(owner, module))
-			return candidate->ref;
+		if (equal(set->files.items[meaning->file].module, module))
+			return meaning->ref;
 		ambiguous |= kind == BTF_NAME_ENUMERATOR && found.btf &&
-		             btf_enumerator_value(found) != btf_enumerator_value(candidate->ref);
-		found = candidate->ref;
+		             btf_enumerator_value(found) != btf_enumerator_value(meaning->ref);
+		found = meaning->ref;
 	}
 	return ambiguous ? (struct btf_ref){ 0 } : found;
 }

@@ -5,7 +5,10 @@
  */
 #pragma once
 
-#include "kernel/btf_files.h"
+#include <bpf/btf.h>
+#include <limits.h>
+
+#include "contents/contents.h"
 
 enum btf_name_kind {
 	BTF_NAME_ENUMERATOR,
@@ -21,10 +24,9 @@ struct btf_ref {
 	uint32_t member; /* which of an enum's values */
 };
 
-struct btf_name {
-	struct btf_ref ref;
-	uint32_t file;
-	uint32_t next; /* with the same hash, as an index plus 1 */
+struct btf_file {
+	struct btf *btf;
+	char module[NAME_MAX + 1]; /* "vmlinux" for the kernel's own */
 };
 
 struct btf_set {
@@ -32,11 +34,12 @@ struct btf_set {
 	const char *path; /* for messages; NULL if the capture has no usable BTF */
 	pthread_mutex_t lock;
 	bool loaded;
-	struct btf_files files;
+	LIST(struct btf_file) files; /* vmlinux, then the modules in order of name */
+	struct btf *vmlinux;
+	uint64_t vmlinux_strings; /* their size; those of a module follow them */
 	struct btf_index {
 		atomic_bool built;
-		struct map by_hash;
-		LIST(struct btf_name) names;
+		struct map names;
 	} indexes[BTF_NAME_KINDS];
 };
 
@@ -44,8 +47,8 @@ struct btf_set {
 bool btf_set_init(struct btf_set *set, struct contents *contents, bool is_named,
                   struct ftd_error *error);
 void btf_set_free(struct btf_set *set);
-/* Every sound file; none if the capture has no BTF. */
-const struct btf_files *btf_set_files(struct btf_set *set);
+/* Loads every sound file, unless that has been done. False if there is none. */
+bool btf_set_load(struct btf_set *set);
 
 /* A module's own meaning of a name wins. An enumerator with several other meanings has none. */
 struct btf_ref btf_find(struct btf_set *set, enum btf_name_kind kind, struct view name,

@@ -1,18 +1,5 @@
 /* The kernel's clocks as they stood when it stopped, which ties each trace clock to real time. */
-#include <inttypes.h>
-
 #include "input/dump/steps.h"
-#include "kernel/facts.h"
-
-static const struct {
-	const char *name;
-	enum clock_kind kind;
-} trace_clocks[] = {
-	{ "local", CLOCK_KIND_LOCAL },    { "global", CLOCK_KIND_SCHEDULER },
-	{ "perf", CLOCK_KIND_SCHEDULER }, { "mono", CLOCK_KIND_MONOTONIC },
-	{ "mono_raw", CLOCK_KIND_RAW },   { "boot", CLOCK_KIND_BOOT },
-	{ "tai", CLOCK_KIND_TAI },
-};
 
 /* Before Linux 6.13 its holder's type has no name, but is known to start with a seqcount. */
 static struct object find_timekeeper(struct walk *walk)
@@ -59,8 +46,8 @@ static struct object latest_of(struct walk *walk, const char *tag, const char *s
 }
 
 /*
- * kernel/sched/clock.c. While sched_clock() is trusted, a constant lies between the two. Once it is
- * not, each tick reads it together with the monotonic clock.
+ * kernel/sched/clock.c. While sched_clock() is trusted, a constant lies between it and the
+ * scheduler's clock. Once it is not, each tick reads it together with the monotonic clock.
  */
 static uint64_t local_now(struct walk *walk, uint64_t scheduler, uint64_t monotonic)
 {
@@ -85,9 +72,8 @@ void clocks_read(struct walk *walk)
 	uint64_t misses = walk->misses;
 	struct object keeper = find_timekeeper(walk);
 	uint64_t updated = last_update(keeper, "tkr_mono"), raw = last_update(keeper, "tkr_raw");
-	uint64_t real = object_number(keeper, "offs_real"),
-		 boot = object_number(keeper, "offs_boot");
-	uint64_t tai = object_number(keeper, "offs_tai");
+	uint64_t real = object_number(keeper, "offs_real"), tai = object_number(keeper, "offs_tai");
+	uint64_t boot = object_number(keeper, "offs_boot");
 
 	if (walk->misses != misses)
 		return;
@@ -95,38 +81,17 @@ void clocks_read(struct walk *walk)
 	uint64_t now = MAX(updated, walk_uint(walk, walk_symbol(walk, "last_jiffies_update"), 8));
 	/* Every tick and every switch notes the scheduler's clock in that CPU's run queue. */
 	uint64_t scheduler = object_number(latest_of(walk, "rq", "runqueues", "clock"), "clock");
+	const struct trace_clock clocks[ARRAY_SIZE(walk->clocks)] = {
+		{ "local", local_now(walk, scheduler, now) },
+		{ "global", scheduler },
+		{ "perf", scheduler },
+		{ "mono", now },
+		{ "mono_raw", raw + (now - updated) },
+		{ "boot", now + boot },
+		{ "tai", now + tai },
+	};
 
-	walk->now[CLOCK_KIND_REAL] = now + real;
-	walk->now[CLOCK_KIND_MONOTONIC] = now;
-	walk->now[CLOCK_KIND_RAW] = raw + (now - updated);
-	walk->now[CLOCK_KIND_BOOT] = now + boot;
-	walk->now[CLOCK_KIND_TAI] = now + tai;
-	walk->now[CLOCK_KIND_SCHEDULER] = scheduler;
-	walk->now[CLOCK_KIND_LOCAL] = local_now(walk, scheduler, now);
-}
-
-struct view clocks_write_tie(struct walk *walk, const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(trace_clocks); i++) {
-		uint64_t now = walk->now[trace_clocks[i].kind];
-
-		if (!now || !equal(name, trace_clocks[i].name))
-			continue;
-		walk_print(walk, "%" PRIu64 " %" PRIu64 "\n", now, walk->now[CLOCK_KIND_REAL]);
-		return walk_take_text(walk);
-	}
-	return (struct view){ 0 };
-}
-
-void clocks_write_offsets(struct walk *walk)
-{
-	uint64_t scheduler = walk->now[CLOCK_KIND_SCHEDULER];
-
-	for (size_t i = 0; scheduler && i < ARRAY_SIZE(trace_clocks); i++) {
-		uint64_t now = walk->now[trace_clocks[i].kind];
-
-		if (now)
-			walk_print(walk, "clock %s %" PRId64 "\n", trace_clocks[i].name,
-			           (int64_t)(now - scheduler));
-	}
+	memcpy(walk->clocks, clocks, sizeof(clocks));
+	walk->real_now = now + real;
+	walk->scheduler_now = scheduler;
 }

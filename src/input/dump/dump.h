@@ -8,15 +8,15 @@
  */
 #pragma once
 
-#include "contents/contents.h"
 #include "input/dump/memory.h"
 
 bool dump_recognises(struct view first_bytes);
-/* A file that it does not recognise may be bare memory. If not, it fails and sets no error. */
+/* Whether the path is FILE@ADDRESS, or several with commas between. */
+bool dump_lists_banks(const char *path);
+/*
+ * A file that it does not recognise may be bare memory. If not, it fails and sets no error.
+ * With no file, it reads the banks that the contents' path lists.
+ */
 bool dump_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error);
-/* How many FILE@ADDRESS the path lists, with commas between; 0 if it is no such list. */
-size_t dump_count_banks(const char *path);
-bool dump_read_banks(struct contents *contents, struct ftd_error *error);
 /* The walk alone, over memory that lasts as long as the contents. */
-bool dump_read_memory(struct contents *contents, const struct memory *memory,
-                      struct ftd_error *error);
+bool dump_read_memory(struct contents *contents, struct memory *memory, struct ftd_error *error);

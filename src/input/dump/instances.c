@@ -1,74 +1,72 @@
-#include <inttypes.h>
-
+/* The kernel's buffers: each struct trace_array, its settings, and its CPUs. */
 #include "base/bounds.h"
 #include "contents/buffers.h"
 #include "input/dump/steps.h"
 
-#define NAME_SIZE 256
 #define CLOCK_ENTRY_LONGS 3 /* trace_clocks[] has a function, a name and a flag for each */
-
-/* The first of these members that this kernel has. */
-static struct object member_called(struct object object, const char *name, const char *old_name)
-{
-	return object_member(object, object_has(object, name) ? name : old_name);
-}
+#define MAIN_RINGS "array_buffer.buffer|trace_buffer.buffer"
+#define SNAPSHOT_RINGS "snapshot_buffer.buffer|max_buffer.buffer"
 
 /* Since Linux 6.15: where the kernel and each module were. Before: how far they have moved. */
-static bool write_last_boot(struct object instance)
+static void write_last_boot(struct object instance)
 {
 	struct walk *walk = instance.walk;
-	uint64_t flag;
-	char name[NAME_SIZE];
+	uint64_t flag = enumerator_or(walk, "TRACE_ARRAY_FL_LAST_BOOT", 0);
+	uint64_t text =
+		extend(object_number(instance, "text_delta"), walk->memory->long_size, true);
+	uint64_t data =
+		extend(object_number(instance, "data_delta"), walk->memory->long_size, true);
+	struct object scratch =
+		object_at(walk, "trace_scratch", object_number(instance, "scratch"));
 
-	if (find_enumerator(walk, "TRACE_ARRAY_FL_LAST_BOOT", &flag)) {
-		struct object scratch =
-			object_at(walk, "trace_scratch", object_number(instance, "scratch"));
+	if (!flag && (text || data))
+		walk_print(walk, "text delta:\t%jd\ndata delta:\t%jd\n", (intmax_t)text,
+		           (intmax_t)data);
+	if (!(object_number(instance, "flags") & flag) || !scratch.address)
+		return;
+	uint64_t misses = walk->misses, count = object_number(scratch, "nr_entries");
 
-		if (!(object_number(instance, "flags") & flag) || !scratch.address)
-			return false;
-		uint64_t misses = walk->misses, count = object_number(scratch, "nr_entries");
+	walk_print(walk, "%jx\t[kernel]\n", object_number(scratch, "text_addr"));
+	for (uint64_t i = 0; i < count && walk->misses == misses; i++) {
+		struct object module = object_element(scratch, "entries", i);
 
-		walk_print(walk, "%" PRIx64 "\t[kernel]\n", object_number(scratch, "text_addr"));
-		for (uint64_t i = 0; i < count && walk->misses == misses; i++) {
-			struct object module = object_element(scratch, "entries", i);
-
-			walk_print(walk, "%" PRIx64 "\t%s\n", object_number(module, "mod_addr"),
-			           OBJECT_STRING(module, "mod_name", name));
-		}
-		return true;
+		walk_print(walk, "%jx\t%s\n", object_number(module, "mod_addr"),
+		           OBJECT_STRING(module, "mod_name"));
 	}
-	uint64_t text = object_number(instance, "text_delta"),
-		 data = object_number(instance, "data_delta");
+}
 
-	if (text || data)
-		walk_print(walk, "text delta:\t%" PRId64 "\ndata delta:\t%" PRId64 "\n",
-		           (int64_t)extend(text, walk->memory->long_size, true),
-		           (int64_t)extend(data, walk->memory->long_size, true));
-	return text || data;
+/* A buffer has no such side file unless something was written. */
+static void take_side(struct walk *walk, struct contents_buffer *buffer, enum side side)
+{
+	if (walk->text.count)
+		buffer->sides[side] = walk_take_text(walk);
 }
 
 static void write_settings(struct object instance, struct contents_buffer *buffer)
 {
 	struct walk *walk = instance.walk;
-	uint64_t misses = walk->misses,
-		 entry = object_number(instance, "clock_id") * CLOCK_ENTRY_LONGS;
+	uint64_t misses = walk->misses;
+	uint64_t entry = object_number(instance, "clock_id") * CLOCK_ENTRY_LONGS;
 	uint64_t name_at =
 		walk_symbol(walk, "trace_clocks") + (entry + 1) * walk->memory->long_size;
-	char clock[NAME_SIZE], tracer[NAME_SIZE];
+	char clock[NAME_SIZE], *tracer = OBJECT_STRING(instance, "current_trace.name");
 
-	if (walk_string(walk, walk_long(walk, name_at), clock, sizeof(clock))[0]) {
+	if (walk_string(walk, walk_long(walk, name_at), clock, sizeof(clock))[0])
 		walk_print(walk, "[%s]\n", clock);
-		buffer->sides[SIDE_CLOCK] = walk_take_text(walk);
-	}
-	if (OBJECT_STRING(instance, "current_trace.name", tracer)[0]) {
+	take_side(walk, buffer, SIDE_CLOCK);
+	if (tracer[0])
 		walk_print(walk, "%s\n", tracer);
-		buffer->sides[SIDE_TRACER] = walk_take_text(walk);
+	take_side(walk, buffer, SIDE_TRACER);
+	if (walk->misses != misses)
+		walk_warn_of_lack(walk, "the name of a buffer's clock or tracer");
+	write_last_boot(instance);
+	take_side(walk, buffer, SIDE_LAST_BOOT);
+	for (size_t i = 0; !buffer->sides[SIDE_LAST_BOOT].size && i < ARRAY_SIZE(walk->clocks);
+	     i++) {
+		if (walk->clocks[i].now && equal(walk->clocks[i].name, clock))
+			walk_print(walk, "%ju %ju\n", walk->clocks[i].now, walk->real_now);
 	}
-	walk_warn_if_missed(walk, misses, "the name of a buffer's clock or tracer");
-	if (write_last_boot(instance))
-		buffer->sides[SIDE_LAST_BOOT] = walk_take_text(walk);
-	else
-		buffer->sides[SIDE_WALL_CLOCK] = clocks_write_tie(walk, clock);
+	take_side(walk, buffer, SIDE_WALL_CLOCK);
 }
 
 static uint32_t page_size_of(struct object rings)
@@ -104,8 +102,7 @@ static uint64_t count_possible_cpus(struct walk *walk)
 static uint64_t count_rings(struct walk *walk)
 {
 	struct object top = object_named(walk, "trace_array", "global_trace");
-	struct object rings =
-		object_target(member_called(top, "array_buffer", "trace_buffer"), "buffer");
+	struct object rings = object_target(top, MAIN_RINGS);
 	uint64_t count = 0;
 
 	for (uint64_t cpu = 0; cpu < MAX_CPUS && rings.address; cpu++) {
@@ -119,7 +116,7 @@ static uint64_t count_rings(struct walk *walk)
 }
 
 /* With one CPU, or with CONFIG_FORCE_NR_CPUS, nr_cpu_ids is a constant that has no symbol. */
-bool instances_count_cpus(struct walk *walk)
+void instances_count_cpus(struct walk *walk)
 {
 	uint64_t count = walk_uint(walk, walk_symbol(walk, "nr_cpu_ids"), 4);
 
@@ -131,9 +128,8 @@ bool instances_count_cpus(struct walk *walk)
 	}
 	walk->cpu_count = walk->contents->possible_cpus = (uint32_t)count;
 	if (!count)
-		return walk_fail(walk, FTD_ERR_INPUT, "the dump lacks the number of CPUs: %s",
-		                 walk_why_missing(walk));
-	return true;
+		walk_fail(walk, FTD_ERR_INPUT, "the dump lacks the number of CPUs: %s",
+		          walk_why_missing(walk));
 }
 
 /* A CPU gets its ring when it first comes online, and keeps it. */
@@ -152,14 +148,16 @@ static void add_cpus(struct object rings, struct contents_buffer *buffer)
 		is_whole &= walk->misses == misses;
 		if (!buffer->is_wanted || (!ring.address && walk->misses == misses))
 			continue;
-		walk_warn_if_missed(walk, misses, "the whole buffer of some CPUs");
+		if (walk->misses != misses)
+			walk_warn_of_lack(walk, "the whole buffer of some CPUs");
 		struct contents_cpu *cpu = contents_add_cpu(walk->contents, number, &walk->error);
 
 		if (!cpu)
 			break;
 		cpu->about.instance = buffer->name;
 		ring_attach(ring, buffer->page_size, cpu);
-		walk_progress(walk, 0.5 + 0.5 * (double)(number + 1) / (double)count);
+		contents_progress(walk->contents, 0.5 + 0.5 * (double)(number + 1) / count,
+		                  &walk->error);
 	}
 	if (!is_whole)
 		buffer->records = UINT64_MAX;
@@ -168,10 +166,7 @@ static void add_cpus(struct object rings, struct contents_buffer *buffer)
 static void add_buffer(struct object instance, const char *name, bool is_snapshot)
 {
 	struct walk *walk = instance.walk;
-	struct object holder = is_snapshot
-	                               ? member_called(instance, "snapshot_buffer", "max_buffer")
-	                               : member_called(instance, "array_buffer", "trace_buffer");
-	struct object rings = object_target(holder, "buffer");
+	struct object rings = object_target(instance, is_snapshot ? SNAPSHOT_RINGS : MAIN_RINGS);
 	struct contents_buffer *buffer =
 		walk_ok(walk) ? contents_add_buffer(walk->contents, name, is_snapshot, &walk->error)
 			      : NULL;
@@ -188,61 +183,36 @@ static void add_buffer(struct object instance, const char *name, bool is_snapsho
 		walk->contents->sides[SIDE_VARIABLES] = (struct view){ 0 };
 		walk->contents->read_string = NULL;
 	}
-}
-
-static void add_instance(struct object instance, const char *name)
-{
-	add_buffer(instance, name, false);
-	if (object_number(instance, "allocated_snapshot"))
+	if (!is_snapshot && object_number(instance, "allocated_snapshot"))
 		add_buffer(instance, name, true);
-}
-
-/* Else it would pass for a buffer in which nothing was recorded. */
-static void check_some_pages(struct walk *walk)
-{
-	bool lacks_some = false;
-
-	for (size_t i = 0; i < walk->contents->cpus.count; i++) {
-		const struct contents_cpu *cpu = &walk->contents->cpus.items[i];
-		uint64_t missing = 0;
-
-		for (size_t j = 0; j < cpu->flaw_count; j++)
-			missing += cpu->flaws[j].damage == FTD_DAMAGE_MISSING_PAGE
-			                   ? cpu->flaws[j].size
-			                   : 0;
-		if (missing < cpu->pages.size)
-			return;
-		lacks_some |= missing != 0;
-	}
-	if (lacks_some)
-		walk_fail(walk, FTD_ERR_INPUT, "the dump lacks every page of the buffer: %s",
-		          walk_why_missing(walk));
 }
 
 void instances_add(struct walk *walk)
 {
 	struct object top = object_named(walk, "trace_array", "global_trace");
-	uint64_t misses = walk->misses;
 	AUTO_LINKED_LIST struct linked_list all =
-		linked_list_named(walk, "ftrace_trace_arrays", "trace_array", "list");
-	char name[NAME_SIZE];
+		list_named(walk, "ftrace_trace_arrays", "trace_array", "list");
 
-	walk_warn_if_missed(walk, misses, "some instances");
-	if (!object_has(member_called(top, "array_buffer", "trace_buffer"), "buffer.buffers")) {
+	if (all.gap != SIZE_MAX)
+		walk_warn_of_lack(walk, "some instances");
+	if (!object_has(object_member(top, MAIN_RINGS), "buffers"))
 		walk_fail(walk, FTD_ERR_INPUT,
 		          "the kernel's types do not describe its trace buffers");
-		return;
-	}
-	add_instance(top, "");
+	add_buffer(top, "", false);
 	/* Each was added at the front. */
 	for (size_t i = all.nodes.count; i--;) {
-		struct object instance = linked_list_item(&all, i);
+		struct object instance = list_entry(&all, i);
+		uint64_t misses = walk->misses;
+		const char *name =
+			instance.address == top.address ? "" : OBJECT_STRING(instance, "name");
 
-		misses = walk->misses;
-		if (instance.address != top.address && OBJECT_STRING(instance, "name", name)[0])
-			add_instance(instance, name);
-		else
-			walk_warn_if_missed(walk, misses, "some instances");
+		if (name[0])
+			add_buffer(instance, name, false);
+		else if (walk->misses != misses)
+			walk_warn_of_lack(walk, "some instances");
 	}
-	check_some_pages(walk);
+	/* Else it would pass for a buffer in which nothing was recorded. */
+	if (walk->pages && walk->missing_pages == walk->pages)
+		walk_fail(walk, FTD_ERR_INPUT, "the dump lacks every page of the buffer: %s",
+		          walk_why_missing(walk));
 }

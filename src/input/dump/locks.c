@@ -4,8 +4,6 @@
  */
 #include "input/dump/unwind.h"
 
-#include <inttypes.h>
-
 #include "base/lines.h"
 
 /* Of the stack. The frames of schedule() and a slow path take fewer. */
@@ -20,8 +18,7 @@ struct lock_kind {
 	const char *name;
 	const char *functions[3]; /* how the names start of those that wait for it */
 	struct {
-		const char *tag,
-			*lists[2]; /* the head of its waiters, and an older name for that */
+		const char *tag, *list; /* the head of its waiters */
 	} lock;
 	struct {
 		const char *tag, *link, *task;
@@ -54,15 +51,13 @@ static uint64_t pid_of_writer(struct object rwsem)
 /* Requests for a file's lock wait behind each other, and the first behind the lock that is held. */
 static uint64_t pid_of_blocker(struct object request)
 {
-	bool has_core = object_has(request, "c");
-	struct object lock = has_core ? object_member(request, "c") : request;
+	struct object lock = object_has(request, "c") ? object_member(request, "c") : request;
 
 	for (size_t i = 0; i < MAX_BLOCKERS; i++) {
-		struct object blocker =
-			object_target(lock, has_core ? "flc_blocker" : "fl_blocker");
+		struct object blocker = object_target(lock, "flc_blocker|fl_blocker");
 
 		if (!blocker.address)
-			return i ? object_number(lock, has_core ? "flc_pid" : "fl_pid") : 0;
+			return i ? object_number(lock, "flc_pid|fl_pid") : 0;
 		lock = blocker;
 	}
 	return 0;
@@ -71,17 +66,17 @@ static uint64_t pid_of_blocker(struct object request)
 static const struct lock_kind lock_kinds[] = {
 	{ .name = "mutex",
 	  .functions = { "mutex_lock", "__mutex_lock", "__ww_mutex_lock" },
-	  .lock = { "mutex", { "wait_list" } },
+	  .lock = { "mutex", "wait_list" },
 	  .waiter = { "mutex_waiter", "list", "task" },
 	  .owner = pid_of_owner },
 	{ .name = "rwsem",
 	  .functions = { "rwsem_down_", "down_read", "down_write" },
-	  .lock = { "rw_semaphore", { "wait_list" } },
+	  .lock = { "rw_semaphore", "wait_list" },
 	  .waiter = { "rwsem_waiter", "list", "task" },
 	  .owner = pid_of_writer },
 	{ .name = "flock",
 	  .functions = { "locks_lock_inode_wait", "do_lock_file_wait", "fcntl_setlk" },
-	  .lock = { "file_lock", { "c.flc_wait.head", "fl_wait.head" } },
+	  .lock = { "file_lock", "c.flc_wait.head|fl_wait.head" },
 	  .waiter = { "wait_queue_entry", "entry", "private" },
 	  .may_be_on_stack = true,
 	  .owner = pid_of_blocker },
@@ -111,52 +106,48 @@ static uint64_t task_of_waiter(const struct unwinder *unwinder, const struct loc
 }
 
 /* If there is such a lock at that address, and the task waits for it, this notes all who do. */
-static void note_waiters(const struct unwinder *unwinder, struct map *waiters,
-                         const struct lock_kind *kind, uint64_t address, uint64_t task)
+static void note_waiters(struct unwinder *unwinder, const struct lock_kind *kind, uint64_t address,
+                         uint64_t task)
 {
 	struct walk *walk = unwinder->walk;
 	struct object lock = object_at(walk, kind->lock.tag, address);
-	struct object first = object_at(walk, kind->waiter.tag, 0);
-	const char *list_name =
-		kind->lock.lists[kind->lock.lists[1] && !object_has(lock, kind->lock.lists[0])];
 	/* Newer kernels point to the first waiter, in a list that has no head. */
-	bool has_head = object_has(lock, list_name);
-	uint64_t head = object_member(lock, has_head ? list_name : "first_waiter").address;
-	uint64_t first_node = walk_pointer(walk, head);
+	bool has_head = object_has(lock, kind->lock.list), has_task = false;
+	struct object start = object_member(lock, has_head ? kind->lock.list : "first_waiter");
+	uint64_t first = walk_pointer(walk, start.address);
 
-	first.address = first_node - object_member(first, kind->waiter.link).address;
-	if (!task_of_waiter(unwinder, kind, first))
+	if (!task_of_waiter(unwinder, kind,
+	                    object_around(walk, kind->waiter.tag, kind->waiter.link, first)))
 		return;
-	AUTO_LINKED_LIST struct linked_list list = linked_list_at(
-		walk, has_head ? head : first_node, kind->waiter.tag, kind->waiter.link);
+	if (!has_head)
+		start.address = first;
+	AUTO_LINKED_LIST struct linked_list list =
+		list_at(start, kind->waiter.tag, kind->waiter.link);
 
 	if (!has_head)
-		LIST_PUSH(&list.nodes, &walk->error, first_node);
-	bool has_task = false;
-
+		LIST_PUSH(&list.nodes, &walk->error, first);
 	for (size_t i = 0; i < list.nodes.count; i++) {
-		uint64_t waiting = task_of_waiter(unwinder, kind, linked_list_item(&list, i));
+		uint64_t waiting = task_of_waiter(unwinder, kind, list_entry(&list, i));
 
 		if (!waiting)
 			return;
 		has_task |= waiting == task;
 	}
 	for (size_t i = 0; has_task && i < list.nodes.count; i++) {
-		struct lock_waiter *noted = map_add(
-			waiters, object_number(linked_list_item(&list, i), kind->waiter.task),
-			sizeof(*noted));
+		uint64_t waiting = object_number(list_entry(&list, i), kind->waiter.task);
+		struct lock_waiter *noted =
+			map_add(&unwinder->lock_waiters, waiting, sizeof(*noted));
 
 		if (noted)
 			noted->lock = address;
 		else
-			walk_no_memory(walk);
+			error_no_memory(&walk->error);
 	}
 }
 
-/* The address lives through the switch in a register, which is saved on the stack or in the task.
- */
-static uint64_t find_lock(const struct unwinder *unwinder, struct map *waiters,
-                          const struct lock_kind *kind, struct object task, uint64_t sp)
+/* The address lives through the switch in a register, saved on the stack or in the task. */
+static uint64_t find_lock(struct unwinder *unwinder, const struct lock_kind *kind,
+                          struct object task, uint64_t sp)
 {
 	struct object saved = object_member(task, "thread.cpu_context");
 	struct address_range own = unwinder_stack_of(unwinder, task);
@@ -168,14 +159,14 @@ static uint64_t find_lock(const struct unwinder *unwinder, struct map *waiters,
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		for (uint64_t at = places[i].start; at < places[i].end; at += 8) {
 			const struct lock_waiter *noted =
-				map_find(waiters, task.address, sizeof(*noted));
+				map_find(&unwinder->lock_waiters, task.address, sizeof(*noted));
 
 			if (noted)
 				return noted->lock;
 			uint64_t word = walk_pointer(task.walk, at);
 
 			if (kind->may_be_on_stack || !range_has(own, word))
-				note_waiters(unwinder, waiters, kind, word, task.address);
+				note_waiters(unwinder, kind, word, task.address);
 		}
 	}
 	return 0;
@@ -185,11 +176,10 @@ static void write_lock(struct walk *walk, const char *kind, uint64_t owner)
 {
 	walk_print(walk, " lock=%s", kind);
 	if (owner && owner <= INT32_MAX)
-		walk_print(walk, " owner=%" PRIu64, owner);
+		walk_print(walk, " owner=%ju", owner);
 }
 
-void locks_write(const struct unwinder *unwinder, struct map *waiters, struct object task,
-                 const struct unwound_stack *stack)
+void locks_write(struct unwinder *unwinder, struct object task, const struct unwound_stack *stack)
 {
 	struct walk *walk = task.walk;
 
@@ -204,7 +194,7 @@ void locks_write(const struct unwinder *unwinder, struct map *waiters, struct ob
 
 		if (!is_waiting_in(kind, stack))
 			continue;
-		uint64_t address = find_lock(unwinder, waiters, kind, task, stack->frames[0].sp);
+		uint64_t address = find_lock(unwinder, kind, task, stack->frames[0].sp);
 
 		if (address) {
 			write_lock(walk, kind->name,

@@ -1,6 +1,4 @@
 /* printk's ring, as Linux has had it since 5.10: the log, and in it how the machine ended. */
-#include <inttypes.h>
-
 #include "base/lines.h"
 #include "input/dump/steps.h"
 #include "kernel/facts.h"
@@ -62,13 +60,11 @@ static bool read_message(const struct printk_ring *ring, uint64_t number,
 		return false;
 	message->info = object_element(ring->object, "desc_ring.infos", index);
 	message->time = object_number(message->info, "ts_nsec");
-	message->size = begin == NO_TEXT ? 0
-	                                 : (size_t)MIN(object_number(message->info, "text_len"),
-	                                               MESSAGE_SIZE - 1);
-	walk_read(walk,
-	          object_number(ring->object, "text_data_ring.data") + offset +
-	                  walk->memory->long_size,
-	          message->text, message->size);
+	uint64_t text = object_number(ring->object, "text_data_ring.data") + offset;
+	uint64_t size = begin == NO_TEXT ? 0 : object_number(message->info, "text_len");
+
+	message->size = (size_t)MIN(size, MESSAGE_SIZE - 1);
+	walk_read(walk, text + walk->memory->long_size, message->text, message->size);
 	message->text[message->size] = '\0';
 	return walk->misses == misses;
 }
@@ -85,7 +81,7 @@ void log_write(struct walk *walk)
 		struct object info = message.info;
 		uint64_t caller = object_number(info, "caller_id");
 
-		walk_print(walk, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%c,caller=%c%" PRIu64 ";",
+		walk_print(walk, "%ju,%ju,%ju,%c,caller=%c%ju;",
 		           object_number(info, "facility") << 3 | object_number(info, "level"),
 		           object_number(info, "seq"), message.time / 1000,
 		           object_number(info, "flags") & LOG_CONT ? 'c' : '-',
@@ -93,7 +89,8 @@ void log_write(struct walk *walk)
 		walk_put_escaped(walk, (struct view){ message.text, message.size });
 		walk_put(walk, view_of("\n"));
 	}
-	walk_warn_if_missed(walk, misses, "some of the kernel's log");
+	if (walk->misses != misses)
+		walk_warn_of_lack(walk, "some of the kernel's log");
 }
 
 /* An oops starts the capture kernel before panic() has said anything. These open its report. */
@@ -141,28 +138,23 @@ static bool find_cause(struct walk *walk, struct printk_message *cause)
 
 void log_describe_panic(struct walk *walk)
 {
-	struct arena *arena = &walk->contents->arena;
 	struct ftd_crash *crash = contents_new(walk->contents, sizeof(*crash), NULL, &walk->error);
 	uint64_t misses = walk->misses, cpu = walk_uint(walk, walk_symbol(walk, "panic_cpu"), 4);
-	uint64_t now = walk->now[CLOCK_KIND_SCHEDULER];
 	struct printk_message cause = { 0 };
 
 	if (!crash)
 		return;
 	crash->cpu = walk->misses == misses && cpu <= INT32_MAX ? (int32_t)cpu : -1;
-	crash->real_time = walk->now[CLOCK_KIND_REAL];
+	crash->real_time = walk->real_now;
 	if (!crash->real_time)
 		crash->real_time =
 			number_after(walk->memory->vmcoreinfo, "CRASHTIME=") * NS_PER_SECOND;
 	/* A machine may tick on after its panic, until a hypervisor dumps it. */
-	if (crash->cpu >= 0 && find_cause(walk, &cause) && now)
-		crash->real_time += cause.time - now;
+	if (crash->cpu >= 0 && find_cause(walk, &cause) && walk->scheduler_now)
+		crash->real_time += cause.time - walk->scheduler_now;
 	struct view text = { cause.text, strcspn(cause.text, "\n") };
 
 	take_prefix(&text, PANIC_PREFIX);
-	crash->message = arena_copy(arena, text);
-	if (crash->message)
-		walk->contents->crash = crash;
-	else
-		walk_no_memory(walk);
+	crash->message = contents_keep(walk->contents, text).data;
+	walk->contents->crash = crash;
 }

@@ -20,29 +20,23 @@ static inline size_t block_part(uint64_t address, uint64_t size)
 	return (size_t)MIN(size, MEMORY_BLOCK - address % MEMORY_BLOCK);
 }
 
-enum presence {
-	PRESENT,
-	ABSENT, /* not mapped, filtered out, cut off or corrupt */
-	FAILED, /* the fault is this machine's, and the error says what it is */
-};
-
 /* A CPU's user_regs_struct, as far as any 64-bit machine that we unwind needs it. */
 struct cpu_registers {
 	uint64_t words[34];
 };
 
+/* The first member of its maker's own struct. */
 struct memory {
 	/*
 	 * Reads at a virtual address. With no buffer, it only tells whether the bytes are there,
-	 * which costs less. Threads call it at the same time.
+	 * which costs less. Bytes that are not mapped, filtered out, cut off or corrupt are no
+	 * error: that is set only for a fault of this machine. Threads call it at the same time.
 	 */
-	enum presence (*read)(void *context, uint64_t address, void *buffer, size_t size,
-	                      struct ftd_error *error);
-	void *context;
+	bool (*read)(struct memory *memory, uint64_t address, void *buffer, size_t size,
+	             struct ftd_error *error);
 	struct view vmcoreinfo;
-	const struct cpu_registers *registers; /* of the CPUs that were online, in order */
-	size_t register_count;
-	const char *architecture; /* as uname -m prints it */
+	LIST(struct cpu_registers) registers; /* of the CPUs that were online, in order */
+	const char *architecture;             /* as uname -m prints it */
 	bool big_endian;
 	uint32_t long_size, page_size;
 	uint64_t tag_mask;  /* the bits of a pointer that the CPU ignores */
@@ -57,16 +51,15 @@ static inline uint64_t memory_untag(const struct memory *memory, uint64_t pointe
 	return pointer >> 55 & 1 ? pointer | memory->tag_mask : pointer;
 }
 
-/* One file of a dump. A bank of bare memory may come with its physical address. */
-struct dump_part {
-	struct raw_file file;
-	bool has_address;
-	uint64_t address;
-};
+/* The value of VMCOREINFO's line "KIND(name)=". */
+bool vmcoreinfo_get(struct view text, const char *kind, const char *name, uint64_t *value);
+/* Of its line "SYMBOL(name)=", or 0. */
+uint64_t vmcoreinfo_symbol(struct view text, const char *name);
 
 /*
- * The contents keep it, and must keep the parts. It returns NULL if it fails, and then sets no
- * error if the one file has no header, no address and no kernel in it.
+ * Opens a dump's file, which the contents must keep; or with none, the banks that their path lists.
+ * It returns NULL if it fails, and then sets no error if the file has no header and no kernel in
+ * it.
  */
-const struct memory *memory_open(struct contents *contents, const struct dump_part *parts,
-                                 size_t count, struct ftd_error *error);
+struct memory *memory_open(struct contents *contents, const struct raw_file *file,
+                           struct ftd_error *error);

@@ -5,60 +5,25 @@
 #define MAX_NESTING 8
 #define LINK_FLAGS 3ULL /* the ring buffer keeps these in its links */
 
-bool objects_load_types(struct walk *walk)
-{
-	struct contents *contents = walk->contents;
-	uint64_t start = walk_symbol(walk, "__start_BTF"), stop = walk_symbol(walk, "__stop_BTF");
-	const char *cure = "name the kernel's BTF, or a vmlinux that has it, with `.btf`";
-
-	if (!contents->options->btf) {
-		if (!start || stop <= start)
-			return walk_fail(walk, FTD_ERR_INPUT,
-			                 "the kernel was built without BTF; %s", cure);
-		struct view own = walk_copy(walk, start, stop - start);
-
-		if (!own.data)
-			return walk_fail(walk, FTD_ERR_INPUT,
-			                 "the dump lacks the kernel's types: %s; %s",
-			                 walk_why_missing(walk), cure);
-		if (!contents_add_btf(contents, "vmlinux", own, &walk->error))
-			return false;
-	}
-	if (!btf_set_init(walk->types, contents, true, &walk->error))
-		return false;
-	if (!btf_set_files(walk->types)->list.count &&
-	    contents_check_memory(contents, &walk->error))
-		return walk_fail(walk, FTD_ERR_INPUT, "the kernel's types are damaged; %s", cure);
-	return contents_check_memory(contents, &walk->error);
-}
-
-static const struct btf *btf_of(const struct walk *walk)
-{
-	return walk->types->files.list.items[0].btf;
-}
-
+/* Only the kernel's own types count, and none of a module's. */
 static struct btf_ref find(struct walk *walk, enum btf_name_kind kind, const char *name)
 {
-	struct btf_ref found = btf_find(walk->types, kind, view_of(name), "vmlinux");
+	struct btf_ref found = btf_find(&walk->types, kind, view_of(name), "vmlinux");
 
-	if (walk->contents->out_of_memory)
-		walk_no_memory(walk);
-	return found.btf == btf_of(walk) ? found : (struct btf_ref){ 0 };
+	return found.btf == walk->types.vmlinux ? found : (struct btf_ref){ 0 };
 }
 
-bool find_enumerator(struct walk *walk, const char *name, uint64_t *value)
+uint64_t enumerator_or(struct walk *walk, const char *name, uint64_t otherwise)
 {
 	struct btf_ref found = find(walk, BTF_NAME_ENUMERATOR, name);
 
-	if (found.btf)
-		*value = btf_enumerator_value(found);
-	return found.btf;
+	return found.btf ? btf_enumerator_value(found) : otherwise;
 }
 
 /* Never NULL: what is unknown or broken is void. */
 static const struct btf_type *type_of(struct object object)
 {
-	struct btf_ref ref = { .btf = btf_of(object.walk), .id = object.type };
+	struct btf_ref ref = { .btf = object.walk->types.vmlinux, .id = object.type };
 	const struct btf_type *type = btf_resolve(&ref);
 
 	if (type && btf_is_fwd(type))
@@ -80,9 +45,7 @@ uint32_t object_size(struct object object)
 
 struct object object_at(struct walk *walk, const char *tag, uint64_t address)
 {
-	return (struct object){ .walk = walk,
-		                .address = address,
-		                .type = find(walk, BTF_NAME_TAG, tag).id };
+	return (struct object){ walk, address, .type = find(walk, BTF_NAME_TAG, tag).id };
 }
 
 struct object object_named(struct walk *walk, const char *tag, const char *symbol)
@@ -90,6 +53,14 @@ struct object object_named(struct walk *walk, const char *tag, const char *symbo
 	uint64_t address = walk_symbol(walk, symbol);
 
 	return address ? object_at(walk, tag, address) : (struct object){ .walk = walk };
+}
+
+struct object object_around(struct walk *walk, const char *tag, const char *path, uint64_t address)
+{
+	struct object object = object_at(walk, tag, 0);
+
+	object.address = address - object_member(object, path).address;
+	return object;
 }
 
 struct object object_on_cpu(struct object variable, uint64_t cpu)
@@ -118,8 +89,7 @@ static struct object followed(struct object object)
 
 	if (!btf_is_ptr(type))
 		return object;
-	return (struct object){ .walk = object.walk,
-		                .address = walk_pointer(object.walk, object.address),
+	return (struct object){ object.walk, walk_pointer(object.walk, object.address),
 		                .type = type->type };
 }
 
@@ -143,8 +113,8 @@ static struct object member_named(struct object object, struct view name)
 		const struct btf_type *type = type_of(pending[at]);
 
 		for (uint32_t i = 0; btf_is_composite(type) && i < btf_vlen(type); i++) {
-			const char *own =
-				btf_name_at(btf_of(object.walk), btf_members(type)[i].name_off);
+			const char *own = btf_name_at(object.walk->types.vmlinux,
+			                              btf_members(type)[i].name_off);
 
 			if (own[0] == name.data[0] && view_is(name, own))
 				return nth_member(pending[at], type, i);
@@ -157,11 +127,16 @@ static struct object member_named(struct object object, struct view name)
 
 struct object object_member(struct object object, const char *path)
 {
-	struct view rest = view_of(path), name;
+	struct view paths = view_of(path), one, name;
+	struct object member = object;
 
-	while (take_until(&rest, '.', &name))
-		object = member_named(followed(object), name);
-	return object;
+	while (take_until(&paths, '|', &one)) {
+		for (member = object; take_until(&one, '.', &name);)
+			member = member_named(followed(member), name);
+		if (member.type)
+			break;
+	}
+	return member;
 }
 
 struct object object_target(struct object object, const char *path)
@@ -216,10 +191,9 @@ uint64_t object_number(struct object object, const char *path)
 		return walk_pointer(object.walk, number.address);
 	uint32_t size = object_size(number);
 
-	if (is_integer_size(size))
-		return walk_uint(object.walk, number.address, size);
-	walk_miss(object.walk);
-	return 0;
+	/* Nothing lies at address 0, so what is no number counts as a miss. */
+	return is_integer_size(size) ? walk_uint(object.walk, number.address, size)
+	                             : walk_long(object.walk, 0);
 }
 
 uint64_t object_characters(struct object object, const char *path)
@@ -229,78 +203,58 @@ uint64_t object_characters(struct object object, const char *path)
 	return first.type ? first.address : 0;
 }
 
-enum direction {
-	NEXT,
-	PREV,
-};
-
-static uint64_t link_of(struct walk *walk, uint64_t node, enum direction direction)
+char *object_string(struct object object, const char *path, char buffer[NAME_SIZE])
 {
-	return walk_pointer(walk, node + (uint64_t)direction * walk->memory->long_size) &
-	       ~LINK_FLAGS;
+	struct object member = object_member(object, path);
+	uint64_t length = object_length(member);
+
+	return walk_string(object.walk, object_characters(member, ""), buffer,
+	                   length ? (size_t)MIN(length, NAME_SIZE) : NAME_SIZE);
 }
 
-/* Adds nodes until it is back at the start, or a link is wrong. Returns the last one. */
-static uint64_t follow_links(struct linked_list *list, uint64_t start, enum direction direction,
-                             bool *is_closed)
+static uint64_t link_of(struct walk *walk, uint64_t node, bool backwards)
 {
-	struct walk *walk = list->first.walk;
-
-	for (uint64_t node = start;;) {
-		uint64_t next = link_of(walk, node, direction);
-		bool agrees = next && link_of(walk, next, direction == NEXT ? PREV : NEXT) == node;
-
-		*is_closed = agrees && next == start;
-		if (!agrees || next == start)
-			return node;
-		LIST_PUSH(&list->nodes, &walk->error, next);
-		node = next;
-	}
+	return walk_pointer(walk, node + (backwards ? walk->memory->long_size : 0)) & ~LINK_FLAGS;
 }
 
-static void reverse_from(struct linked_list *list, size_t low)
+/* 0 unless the link back agrees. */
+static uint64_t neighbour_of(struct walk *walk, uint64_t node, bool backwards)
 {
-	for (size_t high = list->nodes.count; low + 1 < high; low++, high--) {
-		uint64_t node = list->nodes.items[low];
+	uint64_t other = link_of(walk, node, backwards);
 
-		list->nodes.items[low] = list->nodes.items[high - 1];
-		list->nodes.items[high - 1] = node;
-	}
+	return other && link_of(walk, other, !backwards) == node ? other : 0;
 }
 
-struct linked_list linked_list_at(struct walk *walk, uint64_t start, const char *tag,
-                                  const char *link)
+struct linked_list list_at(struct object start, const char *tag, const char *link)
 {
-	struct linked_list list = { .gap = SIZE_MAX, .first = object_at(walk, tag, 0) };
-	uint64_t misses = walk->misses;
-	bool is_closed;
+	struct walk *walk = start.walk;
+	struct linked_list list = { .gap = SIZE_MAX, .first = object_around(walk, tag, link, 0) };
+	uint64_t misses = walk->misses, before = start.address, after = start.address, node;
 
-	list.first.address -= object_member(list.first, link).address;
-	uint64_t before = follow_links(&list, start, NEXT, &is_closed);
-
-	if (is_closed)
+	for (; (node = neighbour_of(walk, before, false)) && node != start.address; before = node)
+		LIST_PUSH(&list.nodes, &walk->error, node);
+	if (node)
 		return list;
-	size_t gap = list.nodes.count;
-	uint64_t after = follow_links(&list, start, PREV, &is_closed);
-
-	reverse_from(&list, gap);
-	/* The kernel was linking the two, or one link is corrupt: nothing lies between them. */
-	if (link_of(walk, before, NEXT) != after && link_of(walk, after, PREV) != before)
-		list.gap = gap;
+	while ((node = neighbour_of(walk, after, true)) && node != start.address)
+		after = node;
+	/* If the kernel was linking the two, or one link is corrupt, nothing lies between them. */
+	if (link_of(walk, before, false) != after && link_of(walk, after, true) != before)
+		list.gap = list.nodes.count;
+	for (node = after; node && node != start.address; node = neighbour_of(walk, node, false))
+		LIST_PUSH(&list.nodes, &walk->error, node);
 	walk->misses = misses + (list.gap != SIZE_MAX);
 	return list;
 }
 
-struct linked_list linked_list_named(struct walk *walk, const char *symbol, const char *tag,
-                                     const char *link)
+struct linked_list list_named(struct walk *walk, const char *symbol, const char *tag,
+                              const char *link)
 {
-	uint64_t head = walk_symbol(walk, symbol);
+	struct object head = object_named(walk, "list_head", symbol);
 
-	return head ? linked_list_at(walk, head, tag, link)
-	            : (struct linked_list){ .gap = SIZE_MAX };
+	return head.address ? list_at(head, tag, link) : (struct linked_list){ .gap = SIZE_MAX };
 }
 
-struct object linked_list_item(const struct linked_list *list, size_t index)
+struct object list_entry(const struct linked_list *list, size_t index)
 {
 	struct object item = list->first;
 

@@ -16,18 +16,22 @@ struct object {
 	uint32_t bit_offset, bits; /* of a bit field */
 };
 
-/* Loads the types, from the dump unless the user named others. */
-bool objects_load_types(struct walk *walk);
-bool find_enumerator(struct walk *walk, const char *name, uint64_t *value);
+/* An enumerator's value, or `otherwise` if this kernel has none of that name. */
+uint64_t enumerator_or(struct walk *walk, const char *name, uint64_t otherwise);
 
 struct object object_at(struct walk *walk, const char *tag, uint64_t address);
 /* A variable that is a struct, and the struct that a variable points to. */
 struct object object_named(struct walk *walk, const char *tag, const char *symbol);
 struct object object_behind(struct walk *walk, const char *tag, const char *symbol);
+/* What would hold its member `path` at that address, as the kernel's container_of(). */
+struct object object_around(struct walk *walk, const char *tag, const char *path, uint64_t address);
 /* One CPU's copy of a per-CPU variable. */
 struct object object_on_cpu(struct object variable, uint64_t cpu);
 
-/* A path such as "commit_page.page.commit" follows any pointer on its way; "" stays. */
+/*
+ * A path such as "commit_page.page.commit" follows any pointer on its way; "" stays. Where kernels
+ * differ, "__state|state" is the first of those paths that this one has.
+ */
 struct object object_member(struct object object, const char *path);
 /* Of an array, or of those that a pointer leads to. */
 struct object object_element(struct object object, const char *path, uint64_t index);
@@ -45,9 +49,9 @@ static inline bool object_has(struct object object, const char *path)
 uint64_t object_number(struct object object, const char *path);
 /* Where the characters of an array or a pointer are. */
 uint64_t object_characters(struct object object, const char *path);
-
-#define OBJECT_STRING(object, path, buffer)                                                        \
-	walk_string((object).walk, object_characters(object, path), buffer, sizeof(buffer))
+/* Those characters, in a buffer that lasts to the end of the caller's block. */
+#define OBJECT_STRING(object, path) object_string(object, path, (char[NAME_SIZE]){ 0 })
+char *object_string(struct object object, const char *path, char buffer[NAME_SIZE]);
 
 /*
  * The nodes of a circular list_head list, in order after `start`. A link counts only if the link
@@ -63,18 +67,17 @@ struct linked_list {
 #define AUTO_LINKED_LIST CLEANUP(linked_list_free)
 
 /* The nodes are the member `link` of a struct `tag`. A gap counts as a miss. */
-struct linked_list linked_list_at(struct walk *walk, uint64_t start, const char *tag,
-                                  const char *link);
+struct linked_list list_at(struct object start, const char *tag, const char *link);
 /* The list whose head is a variable. It is empty in a kernel that was built without it. */
-struct linked_list linked_list_named(struct walk *walk, const char *symbol, const char *tag,
-                                     const char *link);
-struct object linked_list_item(const struct linked_list *list, size_t index);
+struct linked_list list_named(struct walk *walk, const char *symbol, const char *tag,
+                              const char *link);
+struct object list_entry(const struct linked_list *list, size_t index);
 
 /* As the kernel's list_for_each_entry(), over a list that it frees. The body must not `break`. */
 #define FOR_EACH_ENTRY(item, list)                                                                 \
 	for (AUTO_LINKED_LIST struct linked_list item##_list = (list);                             \
 	     item##_list.taken < item##_list.nodes.count;)                                         \
-		for (struct object item = linked_list_item(&item##_list, item##_list.taken++);     \
+		for (struct object item = list_entry(&item##_list, item##_list.taken++);           \
 		     (item).walk; (item).walk = NULL)
 
 static inline void linked_list_free(struct linked_list *list)

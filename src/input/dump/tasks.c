@@ -1,6 +1,4 @@
 /* Every thread, as kernel/tasks.h describes the list. */
-#include <inttypes.h>
-
 #include "input/dump/steps.h"
 #include "input/dump/unwind.h"
 #include "kernel/facts.h"
@@ -14,7 +12,6 @@
 
 struct task_writer {
 	struct unwinder unwinder;
-	struct map lock_waiters;
 	struct address_range scheduler_text, lock_text;
 	uint64_t gaps; /* tasks and lists of them that could not be read */
 };
@@ -22,7 +19,7 @@ struct task_writer {
 /* task_state_to_char() */
 static char state_of(struct object task)
 {
-	uint64_t state = object_number(task, object_has(task, "__state") ? "__state" : "state");
+	uint64_t state = object_number(task, "__state|state");
 	uint64_t reported = (state | object_number(task, "exit_state")) & TASK_REPORT;
 
 	if (state & (TASK_RTLOCK_WAIT | TASK_FROZEN))
@@ -30,13 +27,6 @@ static char state_of(struct object task)
 	if ((state & TASK_IDLE) == TASK_IDLE)
 		return 'I';
 	return "RSDTtXZP"[reported ? 64 - __builtin_clzll(reported) : 0];
-}
-
-static uint32_t cpu_of(struct object task)
-{
-	const char *member = object_has(task, "cpu") ? "cpu" : "thread_info.cpu";
-
-	return object_has(task, member) ? (uint32_t)object_number(task, member) : 0;
 }
 
 static bool is_on_cpu(struct object task, uint64_t cpu)
@@ -77,9 +67,9 @@ static void write_stack(const struct task_writer *writer, const struct unwound_s
 			continue;
 		walk_put(walk, view_of("\t"));
 		walk_put_escaped(walk, symbol->name);
-		walk_print(walk, "+0x%" PRIx64, symbol->offset);
+		walk_print(walk, "+0x%jx", symbol->offset);
 		if (symbol->size)
-			walk_print(walk, "/0x%" PRIx64, symbol->size);
+			walk_print(walk, "/0x%jx", symbol->size);
 		if (symbol->module.size) {
 			walk_put(walk, view_of(" ["));
 			walk_put_escaped(walk, symbol->module);
@@ -94,12 +84,12 @@ static void write_task(struct task_writer *writer, struct object task)
 {
 	struct walk *walk = task.walk;
 	uint64_t misses = walk->misses, pid = object_number(task, "pid");
-	uint64_t cpu = cpu_of(task);
-	char state = state_of(task), comm[COMM_SIZE];
+	struct object cpu_member = object_member(task, "cpu|thread_info.cpu");
+	uint32_t cpu = cpu_member.type ? (uint32_t)object_number(cpu_member, "") : 0;
+	char state = state_of(task), *comm = OBJECT_STRING(task, "comm");
 	bool on_cpu = is_on_cpu(task, cpu);
 	struct unwound_stack stack;
 
-	OBJECT_STRING(task, "comm", comm);
 	if (walk->misses != misses) {
 		writer->gaps++;
 		return;
@@ -108,14 +98,12 @@ static void write_task(struct task_writer *writer, struct object task)
 	if (!unwind_task(&writer->unwinder, task, on_cpu ? (int64_t)cpu : -1, &stack) &&
 	    !strchr("ZX", state))
 		writer->gaps++;
-	walk_print(walk,
-	           "task pid=%" PRIu64 " tgid=%" PRIu64 " ppid=%" PRIu64 " state=%c cpu=%" PRIu64
-	           " since=%" PRIu64 "%s%s",
-	           pid, object_number(task, "tgid"), object_number(task, "real_parent.tgid"), state,
-	           cpu, in_state_since(task, state, on_cpu), on_cpu ? " on_cpu=1" : "",
+	walk_print(walk, "task pid=%ju tgid=%ju ppid=%ju state=%c cpu=%u since=%ju%s%s", pid,
+	           object_number(task, "tgid"), object_number(task, "real_parent.tgid"), state, cpu,
+	           in_state_since(task, state, on_cpu), on_cpu ? " on_cpu=1" : "",
 	           object_number(task, "flags") & PF_KTHREAD ? " kthread=1" : "");
 	if (state != 'R' && !on_cpu)
-		locks_write(&writer->unwinder, &writer->lock_waiters, task, &stack);
+		locks_write(&writer->unwinder, task, &stack);
 	walk_put(walk, view_of(" comm="));
 	walk_put_escaped(walk, view_of(comm));
 	walk_put(walk, view_of("\n"));
@@ -124,7 +112,7 @@ static void write_task(struct task_writer *writer, struct object task)
 
 static struct linked_list tasks_in(struct task_writer *writer, struct object head, const char *link)
 {
-	struct linked_list list = linked_list_at(head.walk, head.address, "task_struct", link);
+	struct linked_list list = list_at(head, "task_struct", link);
 
 	writer->gaps += list.gap != SIZE_MAX;
 	return list;
@@ -142,15 +130,15 @@ void tasks_write(struct walk *walk, struct symbols *symbols)
 	};
 
 	unwinder_start(&writer.unwinder, walk, symbols);
-	walk_print(walk, "now %" PRIu64 "\n", walk->now[CLOCK_KIND_SCHEDULER]);
+	walk_print(walk, "now %ju\n", walk->scheduler_now);
 	FOR_EACH_ENTRY (process, tasks_in(&writer, processes, "tasks")) {
-		FOR_EACH_ENTRY (thread,
-		                tasks_in(&writer, object_member(process, "signal.thread_head"),
-		                         "thread_node"))
+		struct object threads = object_member(process, "signal.thread_head");
+
+		FOR_EACH_ENTRY (thread, tasks_in(&writer, threads, "thread_node"))
 			write_task(&writer, thread);
 	}
 	if (writer.gaps)
 		walk_warn_of_lack(walk, "some tasks, or their stacks");
 	map_free(&writer.unwinder.orc_tables);
-	map_free(&writer.lock_waiters);
+	map_free(&writer.unwinder.lock_waiters);
 }

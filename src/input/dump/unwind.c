@@ -1,8 +1,6 @@
 #include "input/dump/unwind.h"
 
 #include "base/lines.h"
-#include "input/dump/steps.h"
-#include "input/dump/vmcoreinfo.h"
 
 #define SHADOW_STACK_SIZE 4096 /* where the function_graph tracer keeps return addresses */
 #define USUAL_STACK_SIZE (16 << 10)
@@ -10,6 +8,12 @@
 #define X86_CALL 0xe8
 #define ORC_SP_INDIRECT 9
 #define ARM64_RECORD_OF_REGS 2 /* FRAME_META_TYPE_PT_REGS */
+
+struct orc_table {
+	uint64_t key; /* the hash of its module's name, which is "" for the kernel */
+	uint64_t addresses, count;
+	struct object entries;
+};
 
 /* Where an unwind has got to. A pc of 0 ends it. */
 struct position {
@@ -46,9 +50,8 @@ static struct object find_orc_entry(const struct unwinder *unwinder, struct view
 static struct position from_pt_regs(struct walk *walk, uint64_t address, bool is_partial,
                                     uint64_t fp)
 {
-	struct object regs = object_at(walk, "pt_regs", 0);
+	struct object regs = object_around(walk, "pt_regs", is_partial ? "ip" : "", address);
 
-	regs.address = address - (is_partial ? object_member(regs, "ip").address : 0);
 	return (struct position){ .pc = object_number(regs, "ip"),
 		                  .sp = object_number(regs, "sp"),
 		                  .fp = is_partial ? fp : object_number(regs, "bp"),
@@ -122,12 +125,10 @@ static struct position step_by_frame_pointer(const struct unwinder *unwinder, st
 	uint64_t fp = walk_pointer(walk, record);
 	struct position next = { walk_long(walk, record + 8), record + 16, fp,
 		                 .return_key = is_x86(walk) ? record + 8 : fp };
-	struct object regs = object_at(walk, "pt_regs", 0);
+	struct object regs = object_around(walk, "pt_regs", "stackframe", record);
 
-	if (next.pc || !object_has(regs, "stackframe.type"))
-		return next;
-	regs.address = record - object_member(regs, "stackframe").address;
-	if (object_number(regs, "stackframe.type") != ARM64_RECORD_OF_REGS)
+	if (next.pc || !object_has(regs, "stackframe.type") ||
+	    object_number(regs, "stackframe.type") != ARM64_RECORD_OF_REGS)
 		return next;
 	return (struct position){ object_number(regs, "pc"), object_number(regs, "sp"),
 		                  object_number(object_element(regs, "regs", 29), ""),
@@ -156,17 +157,16 @@ static uint64_t return_before_graph(struct object task, uint64_t return_key)
 /* Return probes keep what they replaced in a list of the task's, from the innermost. */
 static uint64_t return_before_probe(struct object task, uint64_t return_key)
 {
-	bool has_rethooks = object_has(task, "rethooks");
-	struct object node =
-		object_at(task.walk, has_rethooks ? "rethook_node" : "kretprobe_instance", 0);
-	uint64_t link = object_number(task, has_rethooks ? "rethooks" : "kretprobe_instances");
-	uint64_t link_at = object_member(node, "llist").address, found = 0;
+	const char *tag = object_has(task, "rethooks") ? "rethook_node" : "kretprobe_instance";
+	uint64_t link = object_number(task, "rethooks|kretprobe_instances"), found = 0;
 
 	/* With several probes on one function, the last has the real address. */
-	for (size_t i = 0; link && i < MAX_STACK_FRAMES; i++, link = object_number(node, "llist")) {
-		node.address = link - link_at;
-		if (object_number(node, has_rethooks ? "frame" : "fp") == return_key)
+	for (size_t i = 0; link && i < MAX_STACK_FRAMES; i++) {
+		struct object node = object_around(task.walk, tag, "llist", link);
+
+		if (object_number(node, "frame|fp") == return_key)
 			found = object_number(node, "ret_addr");
+		link = object_number(node, "llist");
 	}
 	return found;
 }
@@ -196,9 +196,10 @@ static void unwind_from(struct unwinder *unwinder, struct object task, struct po
                         struct unwound_stack *stack)
 {
 	struct walk *walk = unwinder->walk;
+	struct address_range own = unwinder_stack_of(unwinder, task);
 	uint64_t misses = walk->misses;
 
-	for (stack->count = 0; stack->count < MAX_STACK_FRAMES; stack->count++) {
+	for (size_t steps = 0; steps < MAX_STACK_FRAMES; steps++) {
 		struct unwound_frame *frame = &stack->frames[stack->count];
 
 		frame->pc = real_return(unwinder, task, at);
@@ -218,6 +219,8 @@ static void unwind_from(struct unwinder *unwinder, struct object task, struct po
 		/* kallsyms does not say where a BPF program ends. It keeps frame pointers. */
 		if (view_is(symbol.module, "bpf"))
 			frame->symbol.size = 0;
+		/* Frames on another stack are an interrupt's, or of another task. */
+		stack->count += range_has(own, frame->sp);
 		struct object entry = find_orc_entry(unwinder, symbol.module, inside);
 
 		if (!entry.type)
@@ -249,7 +252,7 @@ static struct position position_of_sleeper(struct object task)
 /* By their places in each machine's user_regs_struct. */
 static struct position position_of_cpu(const struct walk *walk, size_t index)
 {
-	const uint64_t *words = walk->memory->registers[index].words;
+	const uint64_t *words = walk->memory->registers.items[index].words;
 
 	if (is_x86(walk))
 		return (struct position){ words[16], words[19], words[4], .was_interrupted = true };
@@ -263,39 +266,23 @@ struct address_range unwinder_stack_of(const struct unwinder *unwinder, struct o
 	return (struct address_range){ start, start ? start + unwinder->stack_size : 0 };
 }
 
-/* Frames on another stack are an interrupt's, or of another task. */
-static void keep_own_frames(struct unwound_stack *stack, struct address_range own)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < stack->count; i++) {
-		if (range_has(own, stack->frames[i].sp))
-			stack->frames[kept++] = stack->frames[i];
-	}
-	stack->count = kept;
-}
-
 bool unwind_task(struct unwinder *unwinder, struct object task, int64_t cpu,
                  struct unwound_stack *stack)
 {
 	struct walk *walk = unwinder->walk;
-	struct address_range own = unwinder_stack_of(unwinder, task);
-	int64_t saved = (int64_t)walk->memory->register_count;
+	int64_t saved = (int64_t)walk->memory->registers.count;
 
 	stack->count = 0;
 	if (!is_x86(walk) && !equal(walk->memory->architecture, "aarch64"))
 		return true;
 	if (cpu < 0) {
 		unwind_from(unwinder, task, position_of_sleeper(task), stack);
-		keep_own_frames(stack, own);
 		return stack->count;
 	}
 	/* A dump has no registers for CPUs that are offline, so those of the others move up. */
 	for (int64_t i = MIN(cpu, saved - 1);
-	     i >= MAX(0, cpu - MAX(0, walk->cpu_count - saved)) && !stack->count; i--) {
+	     i >= MAX(0, cpu - MAX(0, walk->cpu_count - saved)) && !stack->count; i--)
 		unwind_from(unwinder, task, position_of_cpu(walk, (size_t)i), stack);
-		keep_own_frames(stack, own);
-	}
 	return true;
 }
 
@@ -309,7 +296,7 @@ static void add_orc_table(struct unwinder *unwinder, const char *module, uint64_
 		*table = (struct orc_table){ table->key, addresses, count,
 			                     object_at(unwinder->walk, "orc_entry", entries) };
 	else
-		walk_no_memory(unwinder->walk);
+		error_no_memory(&unwinder->walk->error);
 }
 
 /* The kernel has two entries of its own, for a plain call and for a frame pointer. */
@@ -319,7 +306,6 @@ static void find_orc_tables(struct unwinder *unwinder)
 	struct object plain = object_named(walk, "orc_entry", "null_orc_entry");
 	struct object framed = object_named(walk, "orc_entry", "orc_fp_entry");
 	uint64_t start = walk_symbol(walk, "__start_orc_unwind_ip");
-	char name[MODULE_NAME_SIZE];
 
 	if (!start)
 		return;
@@ -329,8 +315,10 @@ static void find_orc_tables(struct unwinder *unwinder)
 	unwinder->orc.previous_sp = object_number(framed, "bp_reg");
 	add_orc_table(unwinder, "", start, (walk_symbol(walk, "__stop_orc_unwind_ip") - start) / 4,
 	              walk_symbol(walk, "__start_orc_unwind"));
-	FOR_EACH_ENTRY (module, linked_list_named(walk, "modules", "module", "list")) {
-		if (OBJECT_STRING(module, "name", name)[0])
+	FOR_EACH_ENTRY (module, list_named(walk, "modules", "module", "list")) {
+		const char *name = OBJECT_STRING(module, "name");
+
+		if (name[0])
 			add_orc_table(unwinder, name, object_number(module, "arch.orc_unwind_ip"),
 			              object_number(module, "arch.num_orcs"),
 			              object_number(module, "arch.orc_unwind"));
@@ -346,9 +334,9 @@ void unwinder_start(struct unwinder *unwinder, struct walk *walk, struct symbols
 		.walk = walk,
 		.symbols = symbols,
 		.stack_size = end ? end - walk_symbol(walk, "init_stack") : USUAL_STACK_SIZE,
-		.signature_mask =
-			walk->memory->tag_mask |
-			vmcoreinfo_value(walk->memory->vmcoreinfo, "NUMBER", "KERNELPACMASK"),
 	};
+	vmcoreinfo_get(walk->memory->vmcoreinfo, "NUMBER", "KERNELPACMASK",
+	               &unwinder->signature_mask);
+	unwinder->signature_mask |= walk->memory->tag_mask;
 	find_orc_tables(unwinder);
 }

@@ -2,7 +2,7 @@
  * A task's kernel stack, as the kernel's own unwinder gives it: by the ORC tables on x86-64, and
  * else by frame pointers. Where memory is missing the stack ends early; no frame is guessed.
  *
- * Its owner frees an unwinder's `orc_tables`, and keeps the walk and the symbols for as long.
+ * Its owner frees an unwinder's maps, and keeps the walk and the symbols for as long.
  */
 #pragma once
 
@@ -21,18 +21,13 @@ struct unwound_stack {
 	size_t count;
 };
 
-struct orc_table {
-	uint64_t key; /* the hash of its module's name, which is "" for the kernel */
-	uint64_t addresses, count;
-	struct object entries;
-};
-
 struct unwinder {
 	struct walk *walk;
 	struct symbols *symbols;
 	uint64_t stack_size;
 	uint64_t signature_mask; /* the bits that pointer authentication changes */
 	struct map orc_tables;
+	struct map lock_waiters; /* saves walks of locks' lists */
 	/* These numbers change between kernels. */
 	struct {
 		uint64_t sp, bp, previous_sp, call;
@@ -49,9 +44,5 @@ struct address_range unwinder_stack_of(const struct unwinder *unwinder, struct o
 bool unwind_task(struct unwinder *unwinder, struct object task, int64_t cpu,
                  struct unwound_stack *stack);
 
-/*
- * locks.c: writes " lock=KIND" and " owner=PID" as far as they are known. `waiters` saves walks of
- * lists; it starts zeroed, and its owner frees it.
- */
-void locks_write(const struct unwinder *unwinder, struct map *waiters, struct object task,
-                 const struct unwound_stack *stack);
+/* locks.c: writes " lock=KIND" and " owner=PID" as far as they are known. */
+void locks_write(struct unwinder *unwinder, struct object task, const struct unwound_stack *stack);

@@ -2,6 +2,7 @@
  * Virtual addresses to physical ones. libaddrxlat knows each machine's page tables; it gets those
  * from the physical memory, and what else it asks for from VMCOREINFO.
  */
+#include <elf.h>
 #include <errno.h>
 #include <libkdumpfile/addrxlat.h>
 #include <stdio.h>
@@ -9,7 +10,7 @@
 #include "base/bounds.h"
 #include "base/dynamic.h"
 #include "base/lines.h"
-#include "input/dump/vmcoreinfo.h"
+#include "input/dump/physical.h"
 
 #define ARM64_TAG (0xffULL << 56)
 
@@ -19,10 +20,6 @@
 	each(addrxlat_ctx_decref) each(addrxlat_sys_new) each(addrxlat_sys_os_init) \
 	each(addrxlat_sys_decref) each(addrxlat_fulladdr_conv)
 /* clang-format on */
-
-struct addrxlat_functions {
-	FUNCTIONS(DYNAMIC_POINTER)
-};
 
 static const struct dynamic_library addrxlat_library = {
 	.soname = "libaddrxlat.so.3",
@@ -47,12 +44,13 @@ static const struct machine_kind {
 };
 
 struct translator {
-	struct memory memory;
-	struct addrxlat_functions call;
-	pthread_mutex_t lock; /* guards the rest */
 	struct physical physical;
+	pthread_mutex_t lock; /* guards the physical memory and the library's state */
 	addrxlat_ctx_t *context;
 	addrxlat_sys_t *system;
+	struct addrxlat_functions {
+		FUNCTIONS(DYNAMIC_POINTER)
+	} call;
 };
 
 static void translator_free(void *object)
@@ -79,7 +77,7 @@ static addrxlat_status get_page(const addrxlat_cb_t *callbacks, addrxlat_buffer_
 
 	if (!block)
 		error_no_memory(&physical->io.error);
-	if (!block || !physical->read(physical, address, block, MEMORY_BLOCK)) {
+	if (!block || !physical_read(physical, address, block, MEMORY_BLOCK)) {
 		free(block);
 		return ADDRXLAT_ERR_NODATA;
 	}
@@ -87,7 +85,8 @@ static addrxlat_status get_page(const addrxlat_cb_t *callbacks, addrxlat_buffer_
 		.addr = { address, buffer->addr.as },
 		.ptr = block,
 		.size = MEMORY_BLOCK,
-		.byte_order = physical->big_endian ? ADDRXLAT_BIG_ENDIAN : ADDRXLAT_LITTLE_ENDIAN,
+		.byte_order =
+			physical->memory.big_endian ? ADDRXLAT_BIG_ENDIAN : ADDRXLAT_LITTLE_ENDIAN,
 		.put_page = put_page,
 		.priv = block,
 	};
@@ -104,10 +103,9 @@ static addrxlat_status get_noted(const addrxlat_cb_t *callbacks, const char *kin
                                  addrxlat_addr_t *value)
 {
 	const struct physical *physical = callbacks->priv;
+	bool is_noted = vmcoreinfo_get(physical->memory.vmcoreinfo, kind, name, value);
 
-	return vmcoreinfo_get(view_of(physical->vmcoreinfo), kind, name, value)
-	               ? ADDRXLAT_OK
-	               : ADDRXLAT_ERR_NODATA;
+	return is_noted ? ADDRXLAT_OK : ADDRXLAT_ERR_NODATA;
 }
 
 static addrxlat_status get_symbol(const addrxlat_cb_t *callbacks, const char *name,
@@ -137,31 +135,25 @@ static addrxlat_status get_offset(const addrxlat_cb_t *callbacks, const char *ta
 	return get_noted(callbacks, "OFFSET", name, value);
 }
 
-static enum presence read_virtual(void *context, uint64_t address, void *buffer, size_t size,
-                                  struct ftd_error *error)
+static bool read_virtual(struct memory *memory, uint64_t address, void *buffer, size_t size,
+                         struct ftd_error *error)
 {
-	struct translator *translator = context;
-	struct physical *physical = &translator->physical;
-	enum presence found = PRESENT;
+	struct translator *translator = (struct translator *)memory;
+	bool found = true;
 
-	address = memory_untag(&translator->memory, address);
+	address = memory_untag(memory, address);
 	pthread_mutex_lock(&translator->lock);
-	for (size_t done = 0, part; found == PRESENT && done < size; done += part) {
+	for (size_t done = 0, part; found && done < size; done += part) {
 		addrxlat_fulladdr_t place = { address + done, ADDRXLAT_KVADDR };
+		addrxlat_status status = translator->call.addrxlat_fulladdr_conv(
+			&place, ADDRXLAT_MACHPHYSADDR, translator->context, translator->system);
 
 		part = block_part(address + done, size - done);
-		if (translator->call.addrxlat_fulladdr_conv(&place, ADDRXLAT_MACHPHYSADDR,
-		                                            translator->context,
-		                                            translator->system) ||
-		    block_part(place.addr, part) != part ||
-		    !physical->read(physical, place.addr, buffer ? (char *)buffer + done : NULL,
-		                    part))
-			found = ABSENT;
+		found = status == ADDRXLAT_OK && block_part(place.addr, part) == part &&
+		        physical_read(&translator->physical, place.addr,
+		                      buffer ? (char *)buffer + done : NULL, part);
 	}
-	if (!physical_ok(physical)) {
-		error_copy(error, &physical->io.error);
-		found = FAILED;
-	}
+	found &= error_check(&translator->physical.io.error, error);
 	pthread_mutex_unlock(&translator->lock);
 	return found;
 }
@@ -188,8 +180,9 @@ static const struct machine_kind *find_machine(const struct physical *physical)
  */
 static uint64_t arm64_address_bits(const struct memory *memory)
 {
-	uint64_t bits = vmcoreinfo_value(memory->vmcoreinfo, "NUMBER", "VA_BITS"), t1sz;
+	uint64_t bits = 0, t1sz;
 
+	vmcoreinfo_get(memory->vmcoreinfo, "NUMBER", "VA_BITS", &bits);
 	if (memory->page_size != 64 << 10 &&
 	    vmcoreinfo_get(memory->vmcoreinfo, "NUMBER", "TCR_EL1_T1SZ", &t1sz))
 		bits = 64 - t1sz;
@@ -200,14 +193,15 @@ static bool start_translating(struct translator *translator, const struct machin
 {
 	const struct addrxlat_functions *call = &translator->call;
 	struct physical *physical = &translator->physical;
-	const struct memory *memory = &translator->memory;
-	uint64_t image_offset = vmcoreinfo_value(memory->vmcoreinfo, "NUMBER", "kimage_voffset");
+	const struct memory *memory = &physical->memory;
+	uint64_t image_offset = 0;
 	addrxlat_opt_t options[4] = { 0 };
 	addrxlat_cb_t *callbacks = NULL;
 
 	addrxlat_opt_arch(&options[0], kind->library_name);
 	addrxlat_opt_os_type(&options[1], "linux");
 	addrxlat_opt_page_shift(&options[2], (unsigned)__builtin_ctz(memory->page_size));
+	vmcoreinfo_get(memory->vmcoreinfo, "NUMBER", "kimage_voffset", &image_offset);
 	if (kind->elf_machine == EM_X86_64) {
 		vmcoreinfo_get(memory->vmcoreinfo, "NUMBER", "phys_base", &physical->phys_base);
 		addrxlat_opt_phys_base(&options[3], physical->phys_base);
@@ -249,43 +243,38 @@ static bool start_translating(struct translator *translator, const struct machin
 		return error_no_memory(&physical->io.error);
 	if (status == ADDRXLAT_OK || !physical_ok(physical))
 		return physical_ok(physical);
-	return error_set(&physical->io.error, FTD_ERR_INPUT, "%s: %s: %s", physical->file.path,
-	                 physical->is_cut ? "the dump is cut short, before the kernel's page tables"
-	                                  : "libaddrxlat cannot read the kernel's page tables",
+	return error_set(&physical->io.error, FTD_ERR_INPUT, "%s: %s: %s", physical->contents->path,
+	                 memory->is_cut ? "the dump is cut short, before the kernel's page tables"
+	                                : "libaddrxlat cannot read the kernel's page tables",
 	                 call->addrxlat_ctx_get_err(translator->context));
 }
 
-static bool describe_machine(struct translator *translator)
+static bool open_translator(struct translator *translator, struct contents *contents,
+                            const struct raw_file *file)
 {
 	struct physical *physical = &translator->physical;
+	struct memory *memory = &physical->memory;
+
+	if (!physical_open(physical, contents, file) || !vmcoreinfo_find(physical))
+		return false;
+	memory->vmcoreinfo = view_of(physical->vmcoreinfo);
 	const struct machine_kind *kind = find_machine(physical);
-	struct view vmcoreinfo = view_of(physical->vmcoreinfo);
-	uint64_t page_size = number_after(vmcoreinfo, "PAGESIZE=");
+	uint64_t page_size = number_after(memory->vmcoreinfo, "PAGESIZE=");
 
 	if (!kind)
 		return physical_fail(physical, "it is of a kind of machine that is not known here");
 	if (page_size < MIN_PAGE_SIZE || page_size > MAX_PAGE_SIZE || !powerof2(page_size))
 		return physical_fail(physical, "its VMCOREINFO is corrupt: PAGESIZE is wrong");
-	translator->memory = (struct memory){
-		.read = read_virtual,
-		.context = translator,
-		.vmcoreinfo = vmcoreinfo,
-		.registers = physical->registers.items,
-		.register_count = physical->registers.count,
-		.architecture = kind->uname,
-		.big_endian = physical->big_endian,
-		.long_size = kind->long_size,
-		.page_size = (uint32_t)page_size,
-		.tag_mask = kind->elf_machine == EM_AARCH64 ? ARM64_TAG : 0,
-		.file_size = physical->file.stored_size,
-		.is_bare = physical->is_bare,
-		.is_cut = physical->is_cut,
-	};
+	memory->read = read_virtual;
+	memory->architecture = kind->uname;
+	memory->long_size = kind->long_size;
+	memory->page_size = (uint32_t)page_size;
+	memory->tag_mask = kind->elf_machine == EM_AARCH64 ? ARM64_TAG : 0;
 	return start_translating(translator, kind);
 }
 
-const struct memory *memory_open(struct contents *contents, const struct dump_part *parts,
-                                 size_t count, struct ftd_error *error)
+struct memory *memory_open(struct contents *contents, const struct raw_file *file,
+                           struct ftd_error *error)
 {
 	struct translator *translator =
 		contents_new(contents, sizeof(*translator), translator_free, error);
@@ -293,9 +282,8 @@ const struct memory *memory_open(struct contents *contents, const struct dump_pa
 	if (!translator)
 		return NULL;
 	translator->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	if (physical_open(&translator->physical, contents->path, parts, count) &&
-	    vmcoreinfo_find(&translator->physical, contents) && describe_machine(translator))
-		return &translator->memory;
+	if (open_translator(translator, contents, file))
+		return &translator->physical.memory;
 	error_copy(error, &translator->physical.io.error);
 	return NULL;
 }

@@ -7,7 +7,7 @@
 
 #include "base/file.h"
 #include "input/dump/dump.h"
-#include "input/dump/vmcoreinfo.h"
+#include "input/dump/physical.h"
 #include "input/log/log.h"
 #include "kernel/tasks.h"
 
@@ -22,31 +22,36 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static enum presence read_image(void *context, uint64_t address, void *buffer, size_t size,
-                                struct ftd_error *error)
+struct image {
+	struct memory memory;
+	struct view bytes;
+};
+
+static bool read_image(struct memory *memory, uint64_t address, void *buffer, size_t size,
+                       struct ftd_error *error)
 {
-	const struct view *image = context;
+	const struct view *image = &((struct image *)memory)->bytes;
 	uint64_t start = address - BASE, end = start + size;
 
 	(void)error;
 	if (address < BASE || end < start || end > align_up(image->size, MEMORY_BLOCK))
-		return ABSENT;
+		return false;
 	for (uint64_t block = start / MEMORY_BLOCK; block * MEMORY_BLOCK < end; block++) {
 		if (load16(image->data + 1, false) >> block % 16 & 1)
-			return ABSENT;
+			return false;
 	}
 	if (buffer) {
 		memset(buffer, 0, size);
 		if (start < image->size)
 			memcpy(buffer, image->data + start, MIN(size, image->size - start));
 	}
-	return PRESENT;
+	return true;
 }
 
 static void read_pages(const struct contents_cpu *cpu)
 {
 	static uint8_t bytes[3 * MEMORY_BLOCK / 2];
-	struct ftd_error error;
+	struct ftd_error error = { 0 };
 
 	for (size_t i = 0; i < cpu->flaw_count; i++) {
 		if (cpu->flaws[i].offset > cpu->pages.size ||
@@ -100,9 +105,10 @@ static void walk_image(struct view image)
 		.flags = FTD_OPEN_ALL_INSTANCES |
 		         (image.data[0] & SNAPSHOT_FLAG ? FTD_OPEN_SNAPSHOT : 0),
 	};
-	const struct memory memory = {
+	struct image machine = { .bytes = image };
+
+	machine.memory = (struct memory){
 		.read = read_image,
-		.context = &image,
 		.vmcoreinfo = { image.data + INFO_AT,
 		                strnlen(image.data + INFO_AT, HEADER_SIZE - INFO_AT) },
 		.architecture = image.data[0] & ARM64_FLAG ? "aarch64" : "x86_64",
@@ -117,7 +123,7 @@ static void walk_image(struct view image)
 	struct ftd_error error;
 	char string[64];
 
-	if (dump_read_memory(&contents, &memory, &error)) {
+	if (dump_read_memory(&contents, &machine.memory, &error)) {
 		for (size_t i = 0; i < MIN(contents.cpus.count, MAX_PAGES_READ); i++)
 			read_pages(&contents.cpus.items[i]);
 		for (uint64_t at = 0; contents.read_string && at < image.size; at += sizeof(string))
@@ -131,19 +137,19 @@ static void walk_image(struct view image)
 static void read_file(struct view bytes)
 {
 	AUTO_CLOSE int fd = memfd_create("dump", 0);
-	const struct dump_part part = { .file = { .path = "dump", .fd = fd, .size = bytes.size } };
+	const struct raw_file file = { .path = "dump", .fd = fd, .size = bytes.size };
 	const struct ftd_open_options options = { 0 };
-	const struct contents contents = { .options = &options };
+	CLEANUP(contents_free) struct contents contents = { .path = "dump", .options = &options };
 	CLEANUP(physical_free) struct physical physical = { 0 };
 	uint8_t block[MEMORY_BLOCK];
 
 	if (!write_all(fd, bytes.data, bytes.size))
 		abort();
-	if (!physical_open(&physical, "dump", &part, 1))
+	if (!physical_open(&physical, &contents, &file))
 		return;
 	for (uint64_t page = 0; page < MAX_PAGES_READ; page++)
-		physical.read(&physical, page * MEMORY_BLOCK, block, sizeof(block));
-	vmcoreinfo_find(&physical, &contents);
+		physical_read(&physical, page * MEMORY_BLOCK, block, sizeof(block));
+	vmcoreinfo_find(&physical);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
