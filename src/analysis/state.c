@@ -94,7 +94,7 @@ static void find_condition(struct task_state *found, const struct model *model)
 static void consult_list(struct task_state *found, const struct state *state, bool is_at_end)
 {
 	const struct listed_task *listed =
-		task_list_find(state->diagnosis->listed, found->task->pid);
+		task_list_find(&state->diagnosis->listed, found->task->pid);
 
 	if (listed && !is_at_end && (!listed->since || listed->since > state->time))
 		listed = NULL;
@@ -191,7 +191,7 @@ static bool add_task(struct state *state, struct spans *spans, const struct trac
 
 static bool add_silent_tasks(struct state *state, struct spans *spans)
 {
-	const struct task_list *list = state->diagnosis->listed;
+	const struct task_list *list = &state->diagnosis->listed;
 
 	state->silent_tasks = calloc(list->tasks.count + 1, sizeof(*state->silent_tasks));
 	for (size_t i = 0; state->silent_tasks && i < list->tasks.count; i++) {

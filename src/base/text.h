@@ -29,6 +29,11 @@ static inline size_t text_size(const struct text *text)
 	return (size_t)(text->at - text->start);
 }
 
+static inline struct view text_view(const struct text *text)
+{
+	return (struct view){ text->start, text_size(text) };
+}
+
 static inline void text_clear(struct text *text)
 {
 	text->at = text->start;

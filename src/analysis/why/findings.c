@@ -2,11 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "analysis/spans/filter.h"
-#include "analysis/spans/tasks.h"
 #include "analysis/why/analysis.h"
-
-#define MAX_FINDINGS 256
 
 static const struct chain_link *cause_of(const struct finding *finding)
 {
@@ -15,13 +11,13 @@ static const struct chain_link *cause_of(const struct finding *finding)
 	return finding->length ? &finding->chain[finding->length - 1] : &nobody;
 }
 
-static bool has_task(const struct finding *finding, int32_t pid)
+const struct chain_link *finding_link(const struct finding *finding, int32_t pid)
 {
 	for (size_t i = 0; i < finding->length; i++) {
 		if (finding->chain[i].task.pid == pid)
-			return true;
+			return &finding->chain[i];
 	}
-	return false;
+	return NULL;
 }
 
 static bool coincide(struct period a, struct period b)
@@ -61,7 +57,7 @@ static bool bears_on(const struct notable *notable, const struct finding *findin
 		return finding->trouble == TROUBLE_FROZEN &&
 		       period_has(notable->period, cause->since);
 	return notable->period.last + NOTABLE_LEAD >= start && notable->period.first <= end &&
-	       (notable->bearing == BEARS_ON_ALL || has_task(finding, notable->target));
+	       (notable->bearing == BEARS_ON_ALL || finding_link(finding, notable->target));
 }
 
 static void attach(struct finding *finding, const struct notable *notable)
@@ -109,7 +105,7 @@ void finding_add_victim(struct finding *finding, const struct named_task *task)
 		if (finding->others[i].pid == task->pid)
 			return;
 	}
-	if (has_task(finding, task->pid))
+	if (finding_link(finding, task->pid))
 		return;
 	if (finding->other_count < MAX_OTHER_VICTIMS)
 		finding->others[finding->other_count++] = *task;
@@ -154,7 +150,7 @@ static bool share_cause(const struct finding *a, const struct finding *b)
 	if (!coincide(a->period, b->period) || a->trouble == TROUBLE_LEAK ||
 	    b->trouble == TROUBLE_LEAK)
 		return false;
-	return has_task(a, cause_of(b)->task.pid) || has_task(b, cause_of(a)->task.pid) ||
+	return finding_link(a, cause_of(b)->task.pid) || finding_link(b, cause_of(a)->task.pid) ||
 	       block_alike(a, b) ||
 	       (a->trouble == TROUBLE_THROTTLED && b->trouble == TROUBLE_THROTTLED) ||
 	       starves_in_storm(a, b) || starves_in_storm(b, a);
@@ -174,20 +170,9 @@ static bool tells_more(const struct finding *a, const struct finding *b)
 		return a->trouble >= TROUBLE_LOCKUP;
 	if (is_lock(cause_of(a)->wait.site.kind) != is_lock(cause_of(b)->wait.site.kind))
 		return is_lock(cause_of(b)->wait.site.kind);
-	if (a->chain[0].is_kernel_thread != b->chain[0].is_kernel_thread)
-		return b->chain[0].is_kernel_thread;
+	if (a->chain[0].task.is_kernel_thread != b->chain[0].task.is_kernel_thread)
+		return b->chain[0].task.is_kernel_thread;
 	return a->period.last - a->period.first > b->period.last - b->period.first;
-}
-
-/* A storm keeps its victims' chain, without the task that it seemed to blame. */
-static void give_victims(struct finding *storm, struct finding *stall)
-{
-	stall->length--;
-	stall->chain[stall->length - 1].basis = BASIS_NONE;
-	if (!tells_more(stall, storm))
-		return;
-	memcpy(storm->chain, stall->chain, sizeof(storm->chain));
-	storm->length = stall->length;
 }
 
 /* Both become the one that `kept` points to. */
@@ -205,8 +190,15 @@ static void merge(struct finding *kept, struct finding *other)
 		*kept = *other;
 		*other = swapped;
 	}
-	if (starves_in_storm(other, kept))
-		give_victims(kept, other);
+	/* A storm keeps its victims' chain, without the task that it seemed to blame. */
+	if (starves_in_storm(other, kept)) {
+		other->length--;
+		other->chain[other->length - 1].basis = BASIS_NONE;
+		if (tells_more(other, kept)) {
+			memcpy(kept->chain, other->chain, sizeof(kept->chain));
+			kept->length = other->length;
+		}
+	}
 	kept->lost = other->trouble == TROUBLE_LEAK ? kept->lost : lost;
 	kept->is_open |= other->is_open;
 	kept->oom_victim = kept->oom_victim.pid ? kept->oom_victim : other->oom_victim;
@@ -245,11 +237,9 @@ static int compare_findings(const void *a, const void *b)
 	return COMPARE(cause_of(first)->task.pid, cause_of(second)->task.pid);
 }
 
-void findings_rank(struct why *why)
+void findings_rank(struct diagnosis *diagnosis)
 {
-	LIST_SORT(&why->findings, compare_findings);
-	why->diagnosis.findings = why->findings.items;
-	why->diagnosis.count = why->findings.count;
+	qsort(diagnosis->findings, diagnosis->count, sizeof(struct finding), compare_findings);
 }
 
 static bool is_selected(const struct why *why, const struct finding *finding)
@@ -286,43 +276,35 @@ static void find_activity(const struct why *why, struct chain_link *link)
 		         span->is.kind == FTD_SPAN_MARKER ? "\"%.54s\"" : "%.56s", span->is.name);
 }
 
-void finding_add(struct why *why, struct finding *finding)
+void finding_add(struct why *why, struct finding *finding, const struct watched_task *task,
+                 const struct wait *wait)
 {
-	if (!why->facts->clock_is_ns && finding->trouble < TROUBLE_LEAK)
-		return;
-	if (!is_selected(why, finding))
+	struct diagnosis *kept = &why->diagnosis;
+
+	finding->period = wait_period(wait);
+	finding->is_open = wait->is_open;
+	if (task)
+		finding->chain[finding->length++] = (struct chain_link){ task->is, .wait = *wait };
+	if ((!why->facts->clock_is_ns && finding->trouble < TROUBLE_LEAK) ||
+	    !is_selected(why, finding))
 		return;
 	finding->reported = finding->trouble >= TROUBLE_LOCKUP ? finding->trouble : TROUBLE_NONE;
-	for (struct chain_link *link = finding->chain; link < finding->chain + finding->length;
-	     link++) {
-		finding->is_reported |= watched_find(why, link->task.pid)->is_reported;
-		find_activity(why, link);
+	for (size_t i = 0; i < finding->length; i++) {
+		finding->is_reported |= watched_find(why, finding->chain[i].task.pid)->is_reported;
+		find_activity(why, &finding->chain[i]);
 	}
 	attach_notables(why, finding);
 	/* A merged finding may share its cause with one that neither of its parts did. */
-	for (size_t i = why->findings.count; i--;) {
-		if (!share_cause(finding, &why->findings.items[i]))
+	for (size_t i = kept->count; i--;) {
+		if (!share_cause(finding, &kept->findings[i]))
 			continue;
-		merge(finding, &why->findings.items[i]);
-		why->findings.items[i] = why->findings.items[--why->findings.count];
-		i = why->findings.count;
+		merge(finding, &kept->findings[i]);
+		kept->findings[i] = kept->findings[--kept->count];
+		i = kept->count;
 	}
-	if (why->findings.count == MAX_FINDINGS) {
-		findings_rank(why);
-		why->findings.count /= 2;
+	if (kept->count == MAX_FINDINGS) {
+		findings_rank(kept);
+		kept->count /= 2;
 	}
-	struct finding *slot = allocated(why, LIST_ADD(&why->findings));
-
-	if (slot)
-		*slot = *finding;
-}
-
-void finding_add_for(struct why *why, struct finding *finding, const struct watched_task *task,
-                     const struct wait *wait)
-{
-	finding->period = (struct period){ wait->since, wait->until };
-	finding->is_open = wait->is_open;
-	if (task)
-		chain_add(finding, task, wait);
-	finding_add(why, finding);
+	kept->findings[kept->count++] = *finding;
 }

@@ -1,6 +1,46 @@
 /* What is usual for a task: how long it waits in each place, and which tasks it deals with. */
 #include "analysis/why/analysis.h"
 
+#define PLACES 8
+
+void top_tasks_add(struct top_tasks *top, int32_t pid, uint64_t amount)
+{
+	struct task_amount *slot = top->tasks;
+
+	for (size_t i = 1; i < TOP_TASKS && slot->pid != pid; i++) {
+		if (top->tasks[i].pid == pid || top->tasks[i].amount < slot->amount)
+			slot = &top->tasks[i];
+	}
+	*slot = (struct task_amount){ pid, (slot->pid == pid ? slot->amount : 0) + amount };
+}
+
+uint64_t top_tasks_amount(const struct top_tasks *top, int32_t pid)
+{
+	uint64_t amount = 0;
+
+	for (size_t i = 0; i < TOP_TASKS; i++)
+		amount += !pid || top->tasks[i].pid == pid ? top->tasks[i].amount : 0;
+	return amount;
+}
+
+struct task_amount top_tasks_first(const struct top_tasks *top)
+{
+	struct task_amount first = { 0 };
+
+	for (size_t i = 0; i < TOP_TASKS; i++)
+		first = top->tasks[i].amount > first.amount ? top->tasks[i] : first;
+	return first;
+}
+
+/* What a task's earlier sleeps in one place were like. */
+struct wait_history {
+	uint64_t key, last_time;
+	uint64_t longest, longest_by_task;
+	uint32_t count, by_tasks; /* the rest were ended by interrupts */
+	uint32_t requests;        /* began just after it woke a task */
+	struct top_tasks peers;   /* that ended them, or that it woke through the same descriptor */
+};
+
 static uint64_t place_key(const struct wait_site *site, enum condition state)
 {
 	/* Reading and writing one descriptor have the same task at the other end. */
@@ -12,66 +52,51 @@ static uint64_t place_key(const struct wait_site *site, enum condition state)
 	return scatter(scatter((uintptr_t)site->call + state) + (uintptr_t)site->stack) + object;
 }
 
-static struct wait_history *find_history(const struct watched_task *task, uint64_t key)
+static struct wait_history read_history(const struct watched_task *task, uint64_t key)
 {
 	for (size_t i = 0; i < task->place_count; i++) {
 		if (task->places[i].key == key)
-			return &task->places[i];
+			return task->places[i];
 	}
-	return NULL;
-}
-
-static const struct wait_history *read_history(const struct watched_task *task, uint64_t key)
-{
-	static const struct wait_history none;
-	const struct wait_history *history = find_history(task, key);
-
-	return history ? history : &none;
+	return (struct wait_history){ 0 };
 }
 
 /* At the limit, the place that has gone unused longest makes way. NULL if memory runs out. */
-static struct wait_history *make_room(struct watched_task *task)
-{
-	struct wait_history *places = task->places, *oldest = places;
-
-	if (task->place_count < PLACES) {
-		if (!(places = reallocarray(places, task->place_count + 1, sizeof(*places))))
-			return NULL;
-		task->places = places;
-		return &places[task->place_count++];
-	}
-	for (size_t i = 1; i < PLACES; i++)
-		oldest = places[i].last_time < oldest->last_time ? &places[i] : oldest;
-	return oldest;
-}
-
-/* NULL if memory runs out. */
 static struct wait_history *update_history(struct why *why, struct watched_task *task, uint64_t key)
 {
-	struct wait_history *history = find_history(task, key);
+	struct wait_history *places = task->places, *found = places;
 
-	if (!history && (history = allocated(why, make_room(task))))
-		*history = (struct wait_history){ .key = key };
-	if (history)
-		history->last_time = why->now;
-	return history;
+	for (size_t i = 0; i < task->place_count; i++) {
+		if (places[i].key == key) {
+			places[i].last_time = why->now;
+			return &places[i];
+		}
+		found = places[i].last_time < found->last_time ? &places[i] : found;
+	}
+	if (task->place_count < PLACES) {
+		if (!allocated(why, places = reallocarray(places, task->place_count + 1,
+		                                          sizeof(*places))))
+			return NULL;
+		task->places = places;
+		found = &places[task->place_count++];
+	}
+	*found = (struct wait_history){ key, .last_time = why->now };
+	return found;
 }
 
 void history_resume_wait(struct watched_task *task)
 {
-	const struct timed_out *last = &detail_of(task)->timed_out;
 	struct wait *wait = &task->wait;
 
-	if (last->since && last->place == place_key(&wait->site, wait->state)) {
-		wait->since = last->since;
-		wait->asked = wait->asked ? wait->asked : last->asked;
+	if (task->timed_out.since && task->timed_out.place == place_key(&wait->site, wait->state)) {
+		wait->since = task->timed_out.since;
+		wait->asked = wait->asked ? wait->asked : task->timed_out.asked;
 	}
 }
 
-void history_note_wait(struct why *why, struct watched_task *task, const struct wait *wait,
-                       int32_t waker)
+void history_note_sleep(struct why *why, struct watched_task *task, int32_t waker)
 {
-	struct task_detail *detail = edit_detail(why, task);
+	const struct wait *wait = &task->wait;
 	struct wait_history *history =
 		update_history(why, task, place_key(&wait->site, wait->state));
 
@@ -82,13 +107,13 @@ void history_note_wait(struct why *why, struct watched_task *task, const struct 
 	                  wait->site.call && history->by_tasks >= EARLIER_WAITS &&
 	                  IS_SHARE(history->by_tasks, history->count, ANSWERED_PERCENT);
 
-	detail->timed_out =
+	task->timed_out =
 		(struct timed_out){ history->key, is_timeout ? wait->since : 0, wait->asked };
 	if (is_timeout)
 		return;
 	if (wait->state == CONDITION_SLEEPING) {
-		detail->sleeps++;
-		detail->timed_sleeps += !waker;
+		task->sleeps++;
+		task->timed_sleeps += !waker;
 	}
 	history->count++;
 	history->longest = MAX(history->longest, wait_length(wait));
@@ -100,34 +125,33 @@ void history_note_wait(struct why *why, struct watched_task *task, const struct 
 	top_tasks_add(&history->peers, waker, 1);
 }
 
-void history_note_waking(struct why *why, struct watched_task *task,
-                         const struct watched_task *woken)
+void history_note_waking(struct why *why, struct watched_task *task, struct named_task woken)
 {
-	struct task_detail *detail = edit_detail(why, task);
 	struct wait_history *history = NULL;
 
-	if (is_for_peer(detail->call.kind) && !woken->is_kernel_thread)
-		history = update_history(why, task, place_key(&detail->call, CONDITION_SLEEPING));
+	if (is_for_peer(task->call.kind) && !woken.is_kernel_thread)
+		history = update_history(why, task, place_key(&task->call, CONDITION_SLEEPING));
 	if (history)
-		top_tasks_add(&history->peers, woken->is.pid, 1);
+		top_tasks_add(&history->peers, woken.pid, 1);
 	/* Reading wakes a writer that waits for room, which is no request. */
-	if (detail->call.kind == WAIT_RECEIVE || is_sending_signal(task))
+	if (task->call.kind == WAIT_RECEIVE || is_sending_signal(task))
 		return;
-	task->last_woken = woken->is.pid;
-	detail->last_woken_time = why->now;
-	if (!woken->is_kernel_thread)
-		top_tasks_add(&detail->wakees, woken->is.pid, 1);
+	task->last_woken = woken.pid;
+	task->last_woken_time = why->now;
+	if (!woken.is_kernel_thread)
+		top_tasks_add(&task->wakees, woken.pid, 1);
 }
 
 /* A peer that is stuck already is not woken, but it is asked all the same. */
 void history_note_sending(struct why *why, struct watched_task *task)
 {
-	uint64_t key = place_key(&detail_of(task)->call, CONDITION_SLEEPING);
-	int32_t peer = top_tasks_first(&read_history(task, key)->peers).pid;
+	struct wait_history history =
+		read_history(task, place_key(&task->call, CONDITION_SLEEPING));
+	int32_t peer = top_tasks_first(&history.peers).pid;
 
 	if (peer) {
 		task->last_woken = peer;
-		edit_detail(why, task)->last_woken_time = why->now;
+		task->last_woken_time = why->now;
 	}
 }
 
@@ -143,35 +167,30 @@ static void add_usual_tasks(struct wait *wait, const struct top_tasks *top, uint
 
 void history_add_suspects(const struct watched_task *task, struct wait *wait)
 {
-	const struct wait_history *history =
-		read_history(task, place_key(&wait->site, wait->state));
-	uint64_t length = wait_length(wait), contacts = top_tasks_amount(&history->peers, 0);
-	struct task_amount first = top_tasks_first(&history->peers);
-	bool is_blocked = wait->state == CONDITION_BLOCKED;
+	struct wait_history usual = read_history(task, place_key(&wait->site, wait->state));
+	uint64_t length = wait_length(wait), contacts = top_tasks_amount(&usual.peers, 0);
+	struct task_amount first = top_tasks_first(&usual.peers);
+	enum wait_kind kind = wait->site.kind;
 	/* With no call and no stack, all of a task's sleeps in state S look alike. */
-	bool is_known = wait->site.kind || wait->site.stack || is_blocked;
+	bool is_known = kind || wait->site.stack || wait->state == CONDITION_BLOCKED;
 
 	wait->is_unusual = contacts >= EARLIER_WAITS &&
-	                   length / UNUSUAL_FACTOR >= history->longest_by_task &&
-	                   (!wait->is_open || length / 2 >= history->longest);
-	if (first.amount >= EARLIER_WAITS && first.amount == contacts &&
-	    history->by_tasks == history->count)
+	                   length / UNUSUAL_FACTOR >= usual.longest_by_task &&
+	                   (!wait->is_open || length / 2 >= usual.longest);
+	if (contacts >= EARLIER_WAITS && first.amount == contacts && usual.by_tasks == usual.count)
 		wait->only_peer = first.pid;
 	/* A task that passes work on wakes one task, and then waits for another. */
 	if (contacts < EARLIER_WAITS
-	            ? is_known && history->count < EARLIER_WAITS
-	            : history->requests && IS_SHARE(history->requests, history->by_tasks, 50))
+	            ? is_known && usual.count < EARLIER_WAITS
+	            : usual.requests && IS_SHARE(usual.requests, usual.by_tasks, 50))
 		suspect_add(wait, wait->asked, BASIS_REQUEST);
-	if (IS_SHARE(contacts, history->count, USUAL_PERCENT))
-		add_usual_tasks(wait, &history->peers,
-		                is_lock(wait->site.kind) || is_for_peer(wait->site.kind)
-		                        ? 1
-		                        : EARLIER_WAITS,
+	if (IS_SHARE(contacts, usual.count, USUAL_PERCENT))
+		add_usual_tasks(wait, &usual.peers,
+		                is_lock(kind) || is_for_peer(kind) ? 1 : EARLIER_WAITS,
 		                BASIS_USUAL_WAKER);
-	if (is_blocked)
+	if (wait->state == CONDITION_BLOCKED)
 		suspect_add(wait, wait->asked, BASIS_REQUEST);
-	/* A quick peer may always have answered, or drained the pipe, before the task could sleep.
-	 */
-	if ((wait->site.kind == WAIT_SEND && !contacts) || (!is_known && wait->is_unusual))
-		add_usual_tasks(wait, &detail_of(task)->wakees, EARLIER_WAITS, BASIS_USUAL_WAKEE);
+	/* A quick peer may always have answered, or drained the pipe, before it could sleep. */
+	if ((kind == WAIT_SEND && !contacts) || (!is_known && wait->is_unusual))
+		add_usual_tasks(wait, &task->wakees, EARLIER_WAITS, BASIS_USUAL_WAKEE);
 }

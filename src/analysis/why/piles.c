@@ -1,41 +1,150 @@
-/* What is harmless once and harmful in numbers: short waits for one lock, and allocations. */
+/* What is harmless once and harmful in numbers: interrupts, waits for one lock, and allocations. */
 #include <stdio.h>
 
 #include "analysis/why/analysis.h"
-#include "base/lines.h"
 
+#define SOURCES 8
+#define PERCENT_STEP 5
+#define QUIET_SLICES 2 /* end a storm */
 #define MAX_CONTENDED_LOCKS 8192
 #define TRACE_PARTS 16
+
+/* ---- Storms ---- */
+
+/* The time of a CPU's interrupts is added up in slices, and a storm is a row of busy ones. */
+struct storm {
+	uint32_t cpu;
+	uint64_t slice, slice_time;
+	uint64_t earlier[100 / PERCENT_STEP + 1], earlier_count; /* slices, by their share */
+	/* Since the last quiet slice before the storm, if there is one. */
+	struct period period;
+	uint64_t time;
+	struct storm_source {
+		const char *name;
+		uint64_t id, time, count;
+		enum ftd_span_kind kind;
+	} sources[SOURCES];
+};
+
+static unsigned earlier_median(const struct storm *storm)
+{
+	uint64_t below = 0;
+	unsigned step = 0;
+
+	while ((below += storm->earlier[step]) < storm->earlier_count / 2)
+		step++;
+	return step * PERCENT_STEP;
+}
+
+static void judge_storm(struct why *why, const struct storm *storm)
+{
+	uint64_t length = storm->period.last - storm->period.first;
+	const struct storm_source *top = storm->sources;
+
+	for (size_t i = 0; i < SOURCES; i++)
+		top = storm->sources[i].time > top->time ? &storm->sources[i] : top;
+	if (!storm->time || !top->name || length < SHORT_STORM ||
+	    (length < STALL && !IS_SHARE(storm->time, length, SHORT_STORM_PERCENT)))
+		return;
+	struct ftd_span handler = { .kind = top->kind, .id = top->id, .name = top->name };
+	struct finding finding = { TROUBLE_STORM, .lost = storm->time,
+		                   .pile = { "", top->count, storm->time, length, storm->cpu } };
+	struct wait wait = { storm->period.first, MIN(storm->period.last, why->now),
+		             .is_open = storm->period.last + STORM_SLICE >= why->now };
+
+	strcpy(finding.pile.name, handler_title(&handler).text);
+	finding_add(why, &finding, NULL, &wait);
+}
+
+/* Closes the slice that is being filled, and goes on to a later one. */
+static void advance(struct why *why, struct storm *storm, uint64_t slice)
+{
+	uint64_t start = storm->slice * STORM_SLICE;
+	unsigned percent = (unsigned)MIN(100 * storm->slice_time / STORM_SLICE, 100);
+	bool has_risen = percent >= RISEN_STORM_PERCENT && storm->earlier_count >= EARLIER_WAITS &&
+	                 percent >= UNUSUAL_FACTOR * earlier_median(storm);
+
+	if (percent >= STORM_PERCENT || has_risen) {
+		storm->period.first = storm->time ? storm->period.first : start;
+		storm->period.last = start + STORM_SLICE;
+		storm->time += storm->slice_time;
+	} else {
+		storm->earlier[percent / PERCENT_STEP]++;
+		storm->earlier_count++;
+	}
+	storm->earlier[0] += slice - storm->slice - 1;
+	storm->earlier_count += slice - storm->slice - 1;
+	if (!storm->time || slice >= storm->period.last / STORM_SLICE + QUIET_SLICES) {
+		judge_storm(why, storm);
+		storm->time = 0;
+		memset(storm->sources, 0, sizeof(storm->sources));
+	}
+	storm->slice = slice;
+	storm->slice_time = 0;
+}
+
+void storm_note(struct why *why, const struct ftd_span *span)
+{
+	struct watched_cpu *cpu = &why->cpus[cpu_find(why->model, span->cpu) - why->model->cpus];
+	uint64_t time = span->duration - MIN(span->children + span->off_cpu, span->duration);
+	struct storm *storm = cpu->storm;
+
+	if (UNLIKELY(!storm)) {
+		if (!(storm = cpu->storm =
+		              allocated(why, arena_alloc(&why->arena, sizeof(*storm)))))
+			return;
+		storm->cpu = span->cpu;
+		storm->slice = MIN(MAX(why->diagnosis.period.first, cpu->gap_end), span->end) /
+		               STORM_SLICE;
+	}
+	if (UNLIKELY(span->end / STORM_SLICE > storm->slice))
+		advance(why, storm, span->end / STORM_SLICE);
+	struct storm_source *source = storm->sources;
+
+	/* The source with the least time makes way for a new one. */
+	for (size_t i = 1; i < SOURCES && source->name != span->name; i++) {
+		if (storm->sources[i].name == span->name || storm->sources[i].time < source->time)
+			source = &storm->sources[i];
+	}
+	if (source->name != span->name)
+		*source = (struct storm_source){ span->name, span->id, .kind = span->kind };
+	source->time += time;
+	source->count++;
+	storm->slice_time += time;
+}
+
+void storms_conclude(struct why *why)
+{
+	for (size_t i = 0; i < why->model->cpu_count; i++) {
+		if (why->cpus[i].storm)
+			advance(why, why->cpus[i].storm,
+			        why->cpus[i].storm->slice + QUIET_SLICES + 1);
+	}
+}
 
 /* ---- Contention ---- */
 
 /* Waits for one lock, with no long pause among them. */
 struct contention {
 	uint64_t key, count, total, longest;
-	struct period period;
-	const struct call_stack *stack; /* of the longest wait that has one; may be NULL */
-	const char *caller;             /* likewise */
+	struct wait all;    /* from the first to the last, with the stack of `caller` */
+	const char *caller; /* of the longest that has one, or "" */
 	struct top_tasks waiters;
 };
 
 static void judge_contention(struct why *why, const struct contention *lock)
 {
-	uint64_t length = lock->period.last - lock->period.first, waiters = 0;
+	uint64_t waiters = 0;
 	struct task_amount top = top_tasks_first(&lock->waiters);
 
 	/* A task that only looks in does not dilute what the others lose. */
 	for (size_t i = 0; i < TOP_TASKS; i++)
 		waiters += IS_SHARE(lock->waiters.tasks[i].amount, top.amount, 25);
 	if (lock->count < CONTENDED_WAITS || lock->total < STALL ||
-	    !IS_SHARE(lock->total, waiters * length, CONTENDED_PERCENT))
+	    !IS_SHARE(lock->total, waiters * wait_length(&lock->all), CONTENDED_PERCENT))
 		return;
-	struct finding finding = { .trouble = TROUBLE_CONTENTION,
-		                   .lost = lock->total,
+	struct finding finding = { TROUBLE_CONTENTION, .lost = lock->total,
 		                   .pile = { .count = lock->count, .total = lock->total } };
-	struct wait wait = { .since = lock->period.first,
-		             .until = lock->period.last,
-		             .state = CONDITION_BLOCKED,
-		             .site = { .kind = WAIT_KERNEL_LOCK, .stack = lock->stack } };
 
 	for (size_t i = 0; i < TOP_TASKS; i++) {
 		const struct watched_task *task = watched_find(why, lock->waiters.tasks[i].pid);
@@ -43,9 +152,8 @@ static void judge_contention(struct why *why, const struct contention *lock)
 		if (task && task->is.pid != top.pid)
 			finding_add_victim(&finding, &task->is);
 	}
-	snprintf(finding.pile.name, sizeof(finding.pile.name), "%s",
-	         lock->caller ? lock->caller : "");
-	finding_add_for(why, &finding, watched_find(why, top.pid), &wait);
+	snprintf(finding.pile.name, sizeof(finding.pile.name), "%s", lock->caller);
+	finding_add(why, &finding, watched_find(why, top.pid), &lock->all);
 }
 
 void contentions_conclude(struct why *why)
@@ -55,10 +163,10 @@ void contentions_conclude(struct why *why)
 	map_free(&why->contentions);
 }
 
-void contention_note(struct why *why, int32_t pid, const struct wait_site *site, const char *caller,
-                     struct period wait)
+void contention_note(struct why *why, int32_t pid, const struct wait *wait, const char *caller)
 {
-	uint64_t length = wait.last - wait.first;
+	const struct wait_site *site = &wait->site;
+	uint64_t length = wait_length(wait);
 
 	/* A wait that is a stall by itself has a chain, which says more. */
 	if (length >= STALL || (!site->lock && !site->stack))
@@ -70,16 +178,19 @@ void contention_note(struct why *why, int32_t pid, const struct wait_site *site,
 
 	if (!lock)
 		return;
-	if (!lock->count || lock->period.last + STALL < wait.first) {
+	if (!lock->count || lock->all.until + STALL < wait->since) {
 		judge_contention(why, lock);
-		*lock = (struct contention){ .key = key, .period = wait };
+		*lock = (struct contention){ key, .caller = "" };
+		lock->all = (struct wait){ wait->since, 0, CONDITION_BLOCKED,
+			                   .site.kind = WAIT_KERNEL_LOCK };
 	}
-	lock->period = period_union(lock->period, wait);
+	lock->all.since = MIN(lock->all.since, wait->since);
+	lock->all.until = MAX(lock->all.until, wait->until);
 	lock->count++;
 	lock->total += length;
 	if (caller && length >= lock->longest) {
 		lock->longest = length;
-		lock->stack = site->stack;
+		lock->all.site.stack = site->stack;
 		lock->caller = caller;
 	}
 	top_tasks_add(&lock->waiters, pid, length);
@@ -121,35 +232,27 @@ void allocation_note(struct why *why, const struct ftd_span *span)
 		top_tasks_add(&site->tasks, span->pid, 1);
 }
 
-static bool is_leak(const struct allocation_site *site)
+static void judge_allocations(struct why *why, const struct allocation_site *site)
 {
-	return site->open >= LEAKED_OBJECTS && site->bytes >= LEAKED_BYTES &&
-	       IS_SHARE(site->open, site->count, LEAKED_PERCENT) &&
-	       IS_SHARE(__builtin_popcount(site->parts), TRACE_PARTS, LEAK_SPREAD_PERCENT) &&
-	       !matches_any(CACHE_SITES, site->name);
+	struct task_amount top = top_tasks_first(&site->tasks);
+
+	if (site->open < LEAKED_OBJECTS || site->bytes < LEAKED_BYTES ||
+	    !IS_SHARE(site->open, site->count, LEAKED_PERCENT) ||
+	    !IS_SHARE(__builtin_popcount(site->parts), TRACE_PARTS, LEAK_SPREAD_PERCENT) ||
+	    matches_any(CACHE_SITES, site->name))
+		return;
+	struct finding finding = { TROUBLE_LEAK, .lost = site->bytes,
+		                   .pile = { .count = site->open, site->bytes, site->count } };
+
+	snprintf(finding.pile.name, sizeof(finding.pile.name), "%s", site->name);
+	finding_add(why, &finding,
+	            IS_SHARE(top.amount, site->open, 50) ? watched_find(why, top.pid) : NULL,
+	            &(struct wait){ site->period.first, .until = site->period.last });
 }
 
 void allocations_conclude(struct why *why)
 {
-	const struct allocation_site *sites = why->allocation_sites.items;
-
-	for (size_t i = 0; why->model->ended & KIND(ALLOC) && i < why->allocation_sites.count;
-	     i++) {
-		const struct allocation_site *site = &sites[i];
-		struct task_amount top = top_tasks_first(&site->tasks);
-
-		if (!is_leak(site))
-			continue;
-		struct finding finding = {
-			.trouble = TROUBLE_LEAK,
-			.lost = site->bytes,
-			.pile = { .count = site->open, .total = site->bytes, .whole = site->count }
-		};
-
-		snprintf(finding.pile.name, sizeof(finding.pile.name), "%s", site->name);
-		finding_add_for(
-			why, &finding,
-			IS_SHARE(top.amount, site->open, 50) ? watched_find(why, top.pid) : NULL,
-			&(struct wait){ .since = site->period.first, .until = site->period.last });
-	}
+	for (size_t i = 0; why->model->ended & KIND(ALLOC) && i < why->allocation_sites.count; i++)
+		judge_allocations(why,
+		                  (const struct allocation_site *)why->allocation_sites.items + i);
 }

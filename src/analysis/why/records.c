@@ -1,9 +1,5 @@
 /* The records that begin and end no span, but say who holds a lock, or what was done to a task. */
-#include "analysis/spans/tasks.h"
 #include "analysis/why/analysis.h"
-#include "base/lines.h"
-
-#define RECORD_FIELDS 6
 
 enum {
 	LOCK_FLAG_SPIN = 0x01,
@@ -16,259 +12,205 @@ enum {
 	FIRST_STOP_SIGNAL = 19,
 };
 
-/* A record, with its task and the fields that its rule names. */
-struct sighting {
+/* A record, with its task, and its values of the fields that its rule names. */
+struct watched_hit {
 	struct why *why;
 	const struct ftd_record *record;
-	struct watched_task *task; /* for an idle one, a stand-in with pid 0 */
-	const struct ftd_field *const *fields;
+	struct watched_task *task;       /* for an idle one, a stand-in with pid 0 */
+	uint64_t numbers[RECORD_FIELDS]; /* in the rule's order */
+	struct view bytes;               /* of its one string or array */
 };
-
-typedef void sighting_fn(const struct sighting *seen);
-
-struct record_rule {
-	bool is_bound;
-	sighting_fn *note;
-	const struct ftd_field *fields[RECORD_FIELDS];
-};
-
-static struct task_detail *detail(const struct sighting *seen)
-{
-	return edit_detail(seen->why, seen->task);
-}
-
-static uint64_t integer(const struct sighting *seen, size_t index)
-{
-	return record_integer(seen->record, seen->fields[index]);
-}
-
-static struct view string(const struct sighting *seen, size_t index)
-{
-	return value_string(record_bytes(seen->record, seen->fields[index]));
-}
 
 /* ---- Tasks ---- */
 
-static void note_switch(const struct sighting *seen)
+static void note_waking(const struct watched_hit *hit)
 {
-	const struct traced_task *left = cpu_find(seen->why->model, seen->record->cpu)->leaving;
-	struct watched_task *task =
-		left && left->is_dead ? watched_find(seen->why, left->pid) : NULL;
-
-	if (task && !task->wait.has_exited)
-		watched_exit(seen->why, task);
+	hit->why->has_wakings = true;
 }
 
-static void note_waking(const struct sighting *seen)
+static void note_fork(const struct watched_hit *hit)
 {
-	seen->why->has_wakings = true;
+	watched_set_parent(hit->why, hit->task, (int32_t)hit->numbers[0]);
 }
 
-static void note_fork(const struct sighting *seen)
+static void note_new_task(const struct watched_hit *hit)
 {
-	watched_set_parent(seen->why, seen->task, (int32_t)integer(seen, 0));
+	note_fork(hit);
+	struct watched_task *child = watched_find(hit->why, (int32_t)hit->numbers[0]);
+
+	if (child && !(hit->numbers[1] & CLONE_SHARES_MEMORY))
+		child->process = child->is.pid;
 }
 
-static void note_new_task(const struct sighting *seen)
+static void note_exec(const struct watched_hit *hit)
 {
-	int32_t pid = (int32_t)integer(seen, 0);
-
-	note_fork(seen);
-	struct watched_task *child = watched_find(seen->why, pid);
-
-	if (child && !(integer(seen, 1) & CLONE_SHARES_MEMORY))
-		child->process = pid;
-}
-
-static void note_exec(const struct sighting *seen)
-{
-	seen->task->process = seen->task->is.pid;
+	hit->task->process = hit->task->is.pid;
 }
 
 /* The stack of a task that is off its CPU is that of its switch. */
-static void note_stack(const struct sighting *seen)
+static void note_stack(const struct watched_hit *hit)
 {
-	struct watched_task *task = seen->task;
-	struct wait_site *lock = &detail(seen)->lock;
-	struct value callers = record_bytes(seen->record, seen->fields[0]);
+	struct watched_task *task = hit->task;
 
 	if (is_asleep(task->wait.state) && !task->wait.is_inferred) {
-		site_set_stack(task, stack_of_record(seen->why, callers));
-		if (task->wait.site.lock && task->wait.site.lock == lock->lock)
-			lock->stack = task->wait.site.stack;
-	} else if (lock->kind == WAIT_KERNEL_LOCK && !lock->stack) {
-		lock->stack = stack_of_record(seen->why, callers);
+		site_set_stack(task, stack_of_record(hit->why, hit->bytes));
+		if (task->wait.site.lock && task->wait.site.lock == task->lock.lock)
+			task->lock.stack = task->wait.site.stack;
+	} else if (task->lock.kind == WAIT_KERNEL_LOCK && !task->lock.stack) {
+		task->lock.stack = stack_of_record(hit->why, hit->bytes);
 	}
 }
 
-/* ---- Locks ---- */
+/* ---- Locks. Each event's first field is the lock's address, or its inode. ---- */
 
-static void wait_for_lock(struct task_detail *waiter, enum wait_kind kind, const char *noun,
-                          uint64_t object, uint64_t key)
+static void wait_for_lock(const struct watched_hit *hit, enum wait_kind kind, const char *noun,
+                          uint64_t key)
 {
+	struct wait_site *site = &hit->task->lock;
 	/* A mutex begins again after each sleep, and is still in the same place. */
-	const struct call_stack *stack = waiter->lock.lock == key ? waiter->lock.stack : NULL;
+	const struct call_stack *stack = site->lock == key ? site->stack : NULL;
 
-	waiter->lock = (struct wait_site){ .stack = stack,
-		                           .kind = kind,
-		                           .noun = noun,
-		                           .object = object,
-		                           .lock = key,
-		                           .is_untimed = true };
-	waiter->range = (struct lock_range){ 0 };
+	*site = (struct wait_site){ kind,         .is_untimed = true,        .stack = stack,
+		                    .noun = noun, .object = hit->numbers[0], .lock = key };
+	hit->task->range = (struct lock_range){ 0 };
 }
 
-static void note_contention(const struct sighting *seen)
+static void note_contention(const struct watched_hit *hit)
 {
-	uint64_t address = integer(seen, 0), flags = integer(seen, 1);
-	bool is_mutex = flags & LOCK_FLAG_MUTEX;
+	bool is_mutex = hit->numbers[1] & LOCK_FLAG_MUTEX, spins = hit->numbers[1] & LOCK_FLAG_SPIN;
 
 	/* mmap_lock's own events come first, and they name the holder. */
-	if (detail(seen)->lock.kind != WAIT_KERNEL_LOCK && (is_mutex || !(flags & LOCK_FLAG_SPIN)))
-		wait_for_lock(detail(seen), WAIT_KERNEL_LOCK,
-		              is_mutex ? "the mutex at" : "the kernel lock at", address, address);
+	if (hit->task->lock.kind != WAIT_KERNEL_LOCK && (is_mutex || !spins))
+		wait_for_lock(hit, WAIT_KERNEL_LOCK,
+		              is_mutex ? "the mutex at" : "the kernel lock at", hit->numbers[0]);
 }
 
-static void note_contention_end(const struct sighting *seen)
+static void note_mmap_wait(const struct watched_hit *hit)
 {
-	if (detail(seen)->lock.lock == integer(seen, 0))
-		detail(seen)->lock = (struct wait_site){ 0 };
+	wait_for_lock(hit, WAIT_KERNEL_LOCK, "the mmap_lock of mm", hit->numbers[0]);
 }
 
-static void note_mmap_wait(const struct sighting *seen)
+/* Only mmap_lock's event says that the lock was taken, and how. */
+static void note_wait_end(const struct watched_hit *hit)
 {
-	wait_for_lock(detail(seen), WAIT_KERNEL_LOCK, "the mmap_lock of mm", integer(seen, 0),
-	              integer(seen, 0));
+	uint64_t address = hit->numbers[0], is_write = hit->numbers[1], is_taken = hit->numbers[2];
+
+	if (hit->task->lock.lock == address)
+		hit->task->lock = (struct wait_site){ 0 };
+	if (is_taken)
+		lock_take(hit->why, address, hit->task->is.pid,
+		          &(struct lock_range){ .is_shared = !is_write });
 }
 
-static void note_mmap_taken(const struct sighting *seen)
+static void note_mmap_released(const struct watched_hit *hit)
 {
-	note_contention_end(seen);
-	if (integer(seen, 2))
-		lock_take(seen->why, integer(seen, 0), seen->task->is.pid,
-		          &(struct lock_range){ .is_shared = !integer(seen, 1) });
+	lock_release(hit->why, hit->numbers[0], hit->record->pid, (struct lock_range){ 0 });
 }
 
-static void note_mmap_released(const struct sighting *seen)
+static void note_file_lock(const struct watched_hit *hit)
 {
-	lock_release(seen->why, integer(seen, 0), seen->record->pid, (struct lock_range){ 0 });
-}
+	bool is_posix = starts_with(hit->record->event->name, "posix");
+	uint64_t type = hit->numbers[2], result = hit->numbers[5];
+	uint64_t key = scatter(hit->numbers[1] << 1 | is_posix) ^ hit->numbers[0];
+	struct lock_range range = { hit->numbers[3], hit->numbers[4], type == FILE_READ_LOCK };
 
-static void note_file_lock(const struct sighting *seen)
-{
-	bool is_posix = starts_with(seen->record->event->name, "posix");
-	uint64_t inode = integer(seen, 0), type = integer(seen, 2), result = integer(seen, 5);
-	uint64_t key = scatter(integer(seen, 1) << 1 | is_posix) ^ inode;
-	struct lock_range range = { integer(seen, 3), integer(seen, 4), type == FILE_READ_LOCK };
-
-	detail(seen)->call.lock = 0; /* these events say more than the system call does */
+	hit->task->call.lock = 0; /* these events say more than the system call does */
 	if (result == FILE_LOCK_DEFERRED) {
-		wait_for_lock(detail(seen), WAIT_FILE_LOCK,
-		              is_posix ? "a POSIX lock on inode" : "a lock on inode", inode, key);
-		detail(seen)->range = range;
+		wait_for_lock(hit, WAIT_FILE_LOCK,
+		              is_posix ? "a POSIX lock on inode" : "a lock on inode", key);
+		hit->task->range = range;
 	} else if (!result && type == FILE_UNLOCK) {
-		lock_release(seen->why, key, seen->task->is.pid, range);
+		lock_release(hit->why, key, hit->task->is.pid, range);
 	} else if (!result) {
-		lock_take(seen->why, key, seen->task->is.pid, &range);
+		lock_take(hit->why, key, hit->task->is.pid, &range);
 	}
 }
 
-/* A task that waits for a lock with priority inheritance boosts its holder first. */
-static void note_boost(const struct sighting *seen)
-{
-	struct task_detail *waiter = detail(seen);
-	struct wait_site *site = waiter->lock.kind ? &waiter->lock : &waiter->call;
+/* ---- What is done to a task, whose pid is each event's first field ---- */
 
-	if (is_lock(site->kind) && !site->target && seen->record->pid != (int32_t)integer(seen, 0))
-		site->target = (int32_t)integer(seen, 0);
+/* A task that waits for a lock with priority inheritance boosts its holder first. */
+static void note_boost(const struct watched_hit *hit)
+{
+	struct wait_site *site = hit->task->lock.kind ? &hit->task->lock : &hit->task->call;
+
+	if (is_lock(site->kind) && !site->target && hit->record->pid != (int32_t)hit->numbers[0])
+		site->target = (int32_t)hit->numbers[0];
 }
 
-/* ---- What is done to tasks ---- */
-
-static void note_signal(const struct sighting *seen)
+static void note_signal(const struct watched_hit *hit)
 {
 	/* Those that kill or stop. Their numbers differ only on Alpha, MIPS, PA-RISC and SPARC. */
-	static const char *const names[] = { [4] = "ILL",
-		                             [6] = "ABRT",
-		                             "BUS",
-		                             "FPE",
-		                             "KILL",
-		                             [11] = "SEGV",
-		                             [FIRST_STOP_SIGNAL] = "STOP",
-		                             "TSTP",
-		                             "TTIN",
-		                             "TTOU" };
-	uint64_t number = integer(seen, 0);
-	struct watched_task *target;
+	static const char *const names[] = {
+		[4] = "ILL",   [6] = "ABRT",  [7] = "BUS",   [8] = "FPE",   [9] = "KILL",
+		[11] = "SEGV", [19] = "STOP", [20] = "TSTP", [21] = "TTIN", [22] = "TTOU",
+	};
+	uint64_t number = hit->numbers[1];
 	char comm[COMM_SIZE];
 
-	record_copy_comm(seen->record, seen->fields[2], comm);
-	if (number >= ARRAY_SIZE(names) || !names[number] || integer(seen, 3) == SIGNAL_IGNORED ||
-	    !(target = watched_get(seen->why, (int32_t)integer(seen, 1), comm)))
+	if (number >= ARRAY_SIZE(names) || !names[number] || hit->numbers[2] == SIGNAL_IGNORED)
 		return;
-	struct notable *notable =
-		target == seen->task || !seen->task->is.pid
-			? notable_add(seen->why, BEARS_ON_TARGET, target, "got SIG%s",
-	                              names[number])
-			: notable_add(seen->why, BEARS_ON_TARGET, seen->task, "sent SIG%s to %s-%d",
-	                              names[number], comm, target->is.pid);
+	copy_comm(comm, hit->bytes);
+	struct watched_task *target = watched_get(hit->why, (int32_t)hit->numbers[0], comm);
+	struct notable *notable;
 
+	if (!target)
+		return;
+	if (target == hit->task || !hit->task->is.pid)
+		notable =
+			notable_add(hit->why, BEARS_ON_TARGET, target, "got SIG%s", names[number]);
+	else
+		notable = notable_add(hit->why, BEARS_ON_TARGET, hit->task, "sent SIG%s to %s-%d",
+		                      names[number], comm, target->is.pid);
 	notable->target = target->is.pid;
-	edit_detail(seen->why, target)->signaller = seen->task->is.pid;
-	edit_detail(seen->why, target)->kill_time = number < FIRST_STOP_SIGNAL ? seen->why->now : 0;
+	target->signaller = hit->task->is.pid;
+	target->kill_time = number < FIRST_STOP_SIGNAL ? hit->why->now : 0;
 }
 
-static void note_oom_victim(const struct sighting *seen)
+static void note_oom_victim(const struct watched_hit *hit)
 {
-	struct named_task victim = { (int32_t)integer(seen, 0), UNKNOWN_COMM };
-	const char *comm = facts_task_name(seen->why->facts, victim.pid);
+	static const char unknown[COMM_SIZE] = UNKNOWN_COMM;
+	int32_t pid = (int32_t)hit->numbers[0];
+	const char *comm = facts_task_name(hit->why->facts, pid);
 
-	if (comm)
-		memcpy(victim.comm, comm, COMM_SIZE);
-	report_oom_kill(seen->why, victim, seen->why->now);
+	report_oom_kill(hit->why, pid, comm ? comm : unknown, hit->why->now);
 }
 
-static void note_cgroup_freeze(const struct sighting *seen)
+static void note_cgroup_attach(const struct watched_hit *hit)
 {
-	struct view path = string(seen, 0);
+	notable_add(hit->why, BEARS_ON_TARGET, hit->task, "moved task %d to the cgroup %.*s",
+	            (int32_t)hit->numbers[0], (int)hit->bytes.size, hit->bytes.data)
+		->target = (int32_t)hit->numbers[0];
+}
 
-	notable_add(seen->why, BEARS_ON_FROZEN, seen->task, "froze the cgroup %.*s", (int)path.size,
-	            path.data)
+/* ---- The freezer, and the log ---- */
+
+static void note_cgroup_freeze(const struct watched_hit *hit)
+{
+	notable_add(hit->why, BEARS_ON_FROZEN, hit->task, "froze the cgroup %.*s",
+	            (int)hit->bytes.size, hit->bytes.data)
 		->period.last = UINT64_MAX;
-	seen->why->freezer = seen->record->pid;
-	seen->why->freeze_time = seen->why->now;
+	hit->why->freezer = hit->record->pid;
+	hit->why->freeze_time = hit->why->now;
 }
 
 /* The last of a cgroup's tasks to freeze records that the cgroup is frozen. */
-static void note_cgroup_frozen(const struct sighting *seen)
+static void note_cgroup_frozen(const struct watched_hit *hit)
 {
-	if (integer(seen, 0) && seen->record->pid != seen->why->freezer)
-		seen->task->is_freezing = true;
+	hit->task->is_freezing |= hit->numbers[0] && hit->record->pid != hit->why->freezer;
 }
 
-static void note_cgroup_attach(const struct sighting *seen)
+static void note_message(const struct watched_hit *hit)
 {
-	struct view path = string(seen, 1);
-	int32_t pid = (int32_t)integer(seen, 0);
-
-	notable_add(seen->why, BEARS_ON_TARGET, seen->task, "moved task %d to the cgroup %.*s", pid,
-	            (int)path.size, path.data)
-		->target = pid;
-}
-
-static void note_message(const struct sighting *seen)
-{
-	if (!seen->why->log.has_log)
-		report_note_message(seen->why, seen->why->now, string(seen, 0));
+	if (!hit->why->has_log)
+		report_note_message(hit->why, hit->why->now, hit->bytes);
 }
 
 /* Fields are integers, but for strings, marked '$', and arrays, marked '@'. */
 static const struct {
 	const char *system, *names;
-	sighting_fn *note;
+	void (*note)(const struct watched_hit *hit);
 	const char *fields;
 } record_rules[] = {
-	{ "sched", "sched_switch", note_switch, "" },
 	{ "sched", "sched_waking", note_waking, "" },
 	{ "sched", "sched_wakeup_new", note_fork, "pid" },
 	{ "sched", "sched_process_fork", note_fork, "child_pid" },
@@ -276,20 +218,18 @@ static const struct {
 	{ "sched", "sched_process_exec", note_exec, "" },
 	{ "ftrace", "kernel_stack", note_stack, "@caller" },
 	{ "lock", "contention_begin", note_contention, "lock_addr flags" },
-	{ "lock", "contention_end", note_contention_end, "lock_addr" },
+	{ "lock", "contention_end", note_wait_end, "lock_addr" },
 	{ "mmap_lock", "mmap_lock_start_locking", note_mmap_wait, "mm" },
-	{ "mmap_lock", "mmap_lock_acquire_returned", note_mmap_taken, "mm write success" },
+	{ "mmap_lock", "mmap_lock_acquire_returned", note_wait_end, "mm write success" },
 	{ "mmap_lock", "mmap_lock_released", note_mmap_released, "mm" },
-	{ "filelock", "flock_lock_inode posix_lock_inode", note_file_lock,
-	  "i_ino s_dev type fl_start fl_end ret" },
-	{ "filelock", "flock_lock_inode posix_lock_inode", note_file_lock,
-	  "i_ino s_dev fl_type fl_start fl_end ret" },
+	{ "filelock", "*_lock_inode", note_file_lock, "i_ino s_dev type fl_start fl_end ret" },
+	{ "filelock", "*_lock_inode", note_file_lock, "i_ino s_dev fl_type fl_start fl_end ret" },
 	{ "sched", "sched_pi_setprio", note_boost, "pid" },
-	{ "signal", "signal_generate", note_signal, "sig pid $comm result" },
+	{ "signal", "signal_generate", note_signal, "pid sig result $comm" },
 	{ "oom", "mark_victim", note_oom_victim, "pid" },
+	{ "cgroup", "cgroup_attach_task", note_cgroup_attach, "pid $dst_path" },
 	{ "cgroup", "cgroup_freeze", note_cgroup_freeze, "$path" },
 	{ "cgroup", "cgroup_notify_frozen", note_cgroup_frozen, "val" },
-	{ "cgroup", "cgroup_attach_task", note_cgroup_attach, "pid $dst_path" },
 	{ "printk", "console", note_message, "$msg" },
 };
 
@@ -297,44 +237,49 @@ static bool bind_fields(struct record_rule *rule, const struct ftd_event *event,
 {
 	struct view name;
 
-	for (size_t i = 0; take_until(&list, ' ', &name); i++) {
+	for (rule->count = 0; take_until(&list, ' ', &name); rule->count++) {
 		enum ftd_field_kind kind = take_prefix(&name, "$")   ? FTD_FIELD_STRING
 		                           : take_prefix(&name, "@") ? FTD_FIELD_ARRAY
 		                                                     : FTD_FIELD_INTEGER;
+		const struct ftd_field *field = layout_find(event_layout(event), name);
 
-		rule->fields[i] = layout_find(event_layout(event), name);
-		if (!rule->fields[i] || rule->fields[i]->kind != kind)
+		if (!field || field->kind != kind)
 			return false;
+		rule->fields[rule->count] = field;
 	}
 	return true;
 }
 
-static void bind_rule(struct record_rule *rule, const struct ftd_event *event)
+void records_note(struct why *why, const struct ftd_record *record)
 {
-	rule->is_bound = true;
-	for (size_t i = 0; i < ARRAY_SIZE(record_rules) && !rule->note; i++) {
+	const struct ftd_event *event = record->event;
+	struct record_rule *rule = &why->rules[event->index];
+
+	for (size_t i = 0; UNLIKELY(!rule->is_bound) && !rule->note && i < ARRAY_SIZE(record_rules);
+	     i++) {
 		if (equal(record_rules[i].system, event->system) &&
 		    matches_any(record_rules[i].names, event->name) &&
 		    bind_fields(rule, event, view_of(record_rules[i].fields)))
 			rule->note = record_rules[i].note;
 	}
-}
-
-bool records_init(struct why *why)
-{
-	why->rules = calloc(why->model->capture->catalog->count + 1, sizeof(*why->rules));
-	return why->rules;
-}
-
-void records_note(struct why *why, const struct ftd_record *record)
-{
-	struct record_rule *rule = &why->rules[record->event->index];
-
-	if (UNLIKELY(!rule->is_bound))
-		bind_rule(rule, record->event);
+	rule->is_bound = true;
 	if (!rule->note)
 		return;
 	struct watched_task *task = watched_get(why, record->pid, record->comm);
+	struct watched_hit hit = { why, record, .task = task ? task : &why->idle };
 
-	rule->note(&(struct sighting){ why, record, task ? task : &why->idle, rule->fields });
+	for (size_t i = 0; i < rule->count; i++) {
+		const struct ftd_field *field = rule->fields[i];
+
+		if (field->kind == FTD_FIELD_INTEGER) {
+			hit.numbers[i] = record_integer(record, field);
+			continue;
+		}
+		struct value value = record_bytes(record, field);
+
+		hit.bytes = field->kind == FTD_FIELD_STRING
+		                    ? value_string(value)
+		                    : (struct view){ (const char *)value.bytes, value.size };
+	}
+	rule->note(&hit);
 }

@@ -4,13 +4,10 @@
  */
 #include <stdio.h>
 
-#include "analysis/spans/filter.h"
 #include "analysis/why/analysis.h"
-#include "base/lines.h"
 #include "kernel/log.h"
 
 #define FRAMES_TEXT 4096
-#define MAX_REPORTS 1024
 #define MESSAGE_SIZE 256
 #define QUOTED_SIZE 120
 
@@ -47,19 +44,17 @@ static const char *after(const char *message, const char *words)
 
 static void end_frames(struct why *why)
 {
-	struct log_scan *log = &why->log;
-
-	if (log->takes_frames)
-		log->reports.items[log->reports.count - 1].stack = stack_of_names(
-			why, (struct view){ log->frames.start, text_size(&log->frames) });
-	log->takes_frames = false;
-	text_clear(&log->frames);
+	if (why->takes_frames)
+		why->reports[why->report_count - 1].stack =
+			stack_of_text(why, text_view(&why->frames));
+	why->takes_frames = false;
+	text_clear(&why->frames);
 }
 
 /* A frame that starts with '?' is only an address that was found on the stack. */
 static void note_frame(struct why *why, const char *message)
 {
-	struct text *frames = &why->log.frames;
+	struct text *frames = &why->frames;
 	const char *name = message + strspn(message, " ");
 	const char *end = name + strcspn(name, "+ :");
 
@@ -76,19 +71,13 @@ static void note_frame(struct why *why, const char *message)
 static void add_report(struct why *why, struct named_task task, enum condition state, uint64_t time,
                        const char *seconds)
 {
-	struct log_scan *log = &why->log;
+	uint64_t length = MIN(strtoul(seconds, NULL, 10), UINT32_MAX) * NS_PER_SECOND;
 
 	end_frames(why);
-	if (log->reports.count == MAX_REPORTS)
-		log->reports.count = 0;
-	struct watchdog_report *report = allocated(why, LIST_ADD(&log->reports));
-
-	if (!report)
-		return;
-	*report = (struct watchdog_report){
-		task, state, time, MIN(strtoul(seconds, NULL, 10), UINT32_MAX) * NS_PER_SECOND, NULL
-	};
-	log->takes_frames = true;
+	why->report_count %= KEPT_REPORTS;
+	why->reports[why->report_count++] =
+		(struct watchdog_report){ task, state, time, length, NULL };
+	why->takes_frames = state != CONDITION_UNKNOWN;
 }
 
 void report_note_message(struct why *why, uint64_t time, struct view text)
@@ -99,7 +88,7 @@ void report_note_message(struct why *why, uint64_t time, struct view text)
 
 	snprintf(message, sizeof(message), "%.*s", (int)MIN(text.size, sizeof(message)), text.data);
 	message[strcspn(message, "\n")] = '\0';
-	if (why->log.takes_frames)
+	if (why->takes_frames)
 		note_frame(why, message);
 	if ((at = after(message, "INFO: task ")) && (seconds = after(at, " for more than ")) &&
 	    parse_task(at, strstr(at, " blocked "), &task)) {
@@ -112,22 +101,19 @@ void report_note_message(struct why *why, uint64_t time, struct view text)
 		why->diagnosis.panic = allocated(why, arena_copy(&why->arena, view_of(at)));
 		why->diagnosis.panic_time = time;
 	} else if ((at = after(message, " PID: ")) && after(at, " Comm: ")) {
-		why->log.oopsed = (struct named_task){ .pid = (int32_t)strtol(at, NULL, 10) };
-		sscanf(after(at, " Comm: "), "%15s", why->log.oopsed.comm);
+		why->oopsed = (struct named_task){ .pid = (int32_t)strtol(at, NULL, 10) };
+		sscanf(after(at, " Comm: "), "%15s", why->oopsed.comm);
 	} else if ((at = after(message, "Killed process ")) && after(at, "(")) {
 		task = (struct named_task){ .pid = (int32_t)strtol(at, NULL, 10) };
 		sscanf(after(at, "("), "%15[^)]", task.comm);
 		add_report(why, task, CONDITION_UNKNOWN, time, "");
-		why->log.takes_frames = false;
 	}
 	if (!matches_any(NOTABLE_MESSAGES, message))
 		return;
 	at = message + strspn(message, " ");
-	struct notable *notable =
-		notable_add(why, BEARS_ON_ALL, NULL, "the kernel logged \"%.*s%s\"", QUOTED_SIZE,
-	                    at, strlen(at) > QUOTED_SIZE ? "..." : "");
-
-	notable->period = (struct period){ time, time };
+	notable_add(why, BEARS_ON_ALL, NULL, "the kernel logged \"%.*s%s\"", QUOTED_SIZE, at,
+	            strlen(at) > QUOTED_SIZE ? "..." : "")
+		->period = (struct period){ time, time };
 }
 
 bool reports_read(struct why *why, struct ftd_error *error)
@@ -135,12 +121,13 @@ bool reports_read(struct why *why, struct ftd_error *error)
 	struct log_reader log;
 	struct log_message message;
 
-	if (!text_init(&why->log.frames, FRAMES_TEXT))
+	if (!text_init(&why->frames, FRAMES_TEXT))
 		return error_no_memory(error);
-	if (!task_list_read(&why->listed, why->facts, error) || !log_open(&log, why->facts, error))
+	if (!task_list_read(&why->diagnosis.listed, why->facts, error) ||
+	    !log_open(&log, why->facts, error))
 		return false;
-	why->log.has_log = log.rest.size;
-	why->diagnosis.is_log_rough = why->log.has_log && !log.clock.is_tied;
+	why->has_log = log.rest.size;
+	why->diagnosis.is_log_rough = why->has_log && !log.clock.is_tied;
 	while (log_next(&log, &message)) {
 		if (!message.facility)
 			report_note_message(why, message.time, message.text);
@@ -148,31 +135,15 @@ bool reports_read(struct why *why, struct ftd_error *error)
 	return true;
 }
 
-void report_oom_kill(struct why *why, struct named_task victim, uint64_t time)
+void report_oom_kill(struct why *why, int32_t pid, const char *comm, uint64_t time)
 {
-	struct watched_task *task = watched_get(why, victim.pid, victim.comm);
+	struct watched_task *task = watched_get(why, pid, comm);
 
 	/* The kernel never chooses init. */
-	if (!task || victim.pid == 1)
+	if (!task || pid == 1)
 		return;
-	struct task_detail *detail = edit_detail(why, task);
-
-	detail->kill_time = time;
-	detail->oom_time = detail->oom_time ? detail->oom_time : time;
-}
-
-void report_judge_oom_kill(struct why *why, struct watched_task *task)
-{
-	uint64_t time = detail_of(task)->oom_time;
-
-	/* A victim has to run in order to die, so a trace of all switches shows it. */
-	if (!time ||
-	    (!task->wait.since && model_has_switches(why->model) &&
-	     why->diagnosis.last_gap < time && time + LONG_WAIT < why->diagnosis.period.last))
-		return;
-	task->detail->oom_time = 0;
-	finding_add_for(why, &(struct finding){ TROUBLE_OOM, .oom_victim = task->is }, task,
-	                &(struct wait){ time, time, .has_exited = true });
+	task->kill_time = time;
+	task->oom_time = task->oom_time ? task->oom_time : time;
 }
 
 /* ---- Tasks ---- */
@@ -187,10 +158,9 @@ static void adopt_state(struct watched_task *task, enum condition state, uint64_
 	if (wait->state == state &&
 	    (began_earlier || (!wait->began_earlier && since <= wait->since + JUST_BEFORE)))
 		return;
-	*wait = (struct wait){
-		.since = since, .state = state, .is_open = true, .began_earlier = began_earlier
-	};
-	watched_drop_busy_period(task);
+	*wait = (struct wait){ since, .state = state, .is_open = true,
+		               .began_earlier = began_earlier };
+	task->is_busy = false;
 }
 
 static void apply_report(struct why *why, const struct watchdog_report *report)
@@ -204,7 +174,7 @@ static void apply_report(struct why *why, const struct watchdog_report *report)
 	if (time < why->diagnosis.period.first || (time > why->now && spans_has_more(why->spans)))
 		return;
 	if (!report->state) {
-		report_oom_kill(why, report->task, time);
+		report_oom_kill(why, report->task.pid, report->task.comm, time);
 		return;
 	}
 	struct watched_task *task = watched_get(why, report->task.pid, report->task.comm);
@@ -224,8 +194,7 @@ static void apply_report(struct why *why, const struct watchdog_report *report)
 	struct wait run = { since, time, CONDITION_RUNNING, .site.stack = report->stack,
 		            .began_earlier = true };
 
-	finding_add_for(why, &(struct finding){ TROUBLE_LOCKUP, .lost = report->length }, task,
-	                &run);
+	finding_add(why, &(struct finding){ TROUBLE_LOCKUP, .lost = report->length }, task, &run);
 }
 
 enum condition listed_condition(const struct listed_task *listed)
@@ -243,9 +212,9 @@ static void find_listed_rival(const struct why *why, const struct listed_task *l
                               struct wait *wait)
 {
 	wait->share.cpu = (uint32_t)MAX(listed->cpu, 0);
-	for (size_t i = 0; wait->since + LONG_WAIT <= why->now && i < why->listed.tasks.count;
-	     i++) {
-		const struct listed_task *other = &why->listed.tasks.items[i];
+	for (size_t i = 0;
+	     wait->since + LONG_WAIT <= why->now && i < why->diagnosis.listed.tasks.count; i++) {
+		const struct listed_task *other = &why->diagnosis.listed.tasks.items[i];
 		uint64_t waited = why->now - wait->since,
 			 ran = why->now - MIN(MAX(other->since, wait->since), why->now);
 
@@ -261,29 +230,23 @@ static void apply_listed(struct why *why, const struct listed_task *listed)
 {
 	enum condition state = listed_condition(listed);
 	struct watched_task *task = watched_find(why, listed->pid);
-	struct text *names = &why->log.frames;
-	struct stack_frame frame;
 
 	/* With no time, the trace must show the state too, or else never show the task. */
 	if (!state || listed->since > why->now ||
 	    (!listed->since && task && task->wait.state != state) ||
 	    (!listed->since && !task &&
 	     (why->diagnosis.last_gap || !model_has_switches(why->model) ||
-	      why->listed.now > why->diagnosis.period.last + STALL)))
+	      why->diagnosis.listed.now > why->diagnosis.period.last + STALL)))
 		return;
 	if (!(task = watched_get(why, listed->pid, listed->comm)))
 		return;
 	adopt_state(task, state, listed->since ? listed->since : why->diagnosis.period.first,
 	            !listed->since);
-	task->is_kernel_thread |= listed->is_kthread;
+	task->is.is_kernel_thread |= listed->is_kthread;
 	task->wait.is_listed =
 		task->wait.since < why->diagnosis.period.first || task->wait.began_earlier;
-	text_clear(names);
-	for (struct view stack = listed->stack; take_frame(&stack, &frame);)
-		text_printf(names, "%.*s\n", (int)frame.function.size, frame.function.data);
 	if (!task->wait.site.stack)
-		site_set_stack(
-			task, stack_of_names(why, (struct view){ names->start, text_size(names) }));
+		site_set_stack(task, stack_of_text(why, listed->stack));
 	if (state == CONDITION_RUNNABLE)
 		find_listed_rival(why, listed, &task->wait);
 	if (listed->lock.size) {
@@ -297,25 +260,14 @@ static void apply_listed(struct why *why, const struct listed_task *listed)
 void reports_apply(struct why *why)
 {
 	end_frames(why);
-	for (size_t i = 0; i < why->listed.tasks.count; i++)
-		apply_listed(why, &why->listed.tasks.items[i]);
-	for (size_t i = 0; i < why->log.reports.count; i++)
-		apply_report(why, &why->log.reports.items[i]);
-	why->log.reports.count = 0;
+	for (size_t i = 0; i < why->diagnosis.listed.tasks.count; i++)
+		apply_listed(why, &why->diagnosis.listed.tasks.items[i]);
+	for (size_t i = 0; i < why->report_count; i++)
+		apply_report(why, &why->reports[i]);
+	why->report_count = 0;
 }
 
-void reports_forget_unlisted(struct why *why)
-{
-	for (size_t i = 0; i < why->tasks.count; i++) {
-		struct watched_task *task = map_pointer_at(&why->tasks, i);
-		const struct listed_task *listed = task_list_find(&why->listed, task->is.pid);
-
-		if (!listed || !listed->since)
-			task->wait.state = CONDITION_UNKNOWN;
-	}
-}
-
-void reports_conclude(struct why *why)
+void report_panic(struct why *why)
 {
 	const struct ftd_crash *crash = why->model->capture->contents.crash;
 	struct diagnosis *diagnosis = &why->diagnosis;
@@ -330,13 +282,13 @@ void reports_conclude(struct why *why)
 		return;
 	bool is_messenger = matches_any(MESSENGERS, diagnosis->panic);
 
-	if (is_messenger && why->findings.count)
+	if (is_messenger && diagnosis->count)
 		return;
 	const struct watched_task *task =
-		is_messenger ? NULL : watched_get(why, why->log.oopsed.pid, why->log.oopsed.comm);
+		is_messenger ? NULL : watched_get(why, why->oopsed.pid, why->oopsed.comm);
 	uint64_t time = period_is_empty(diagnosis->period) ? why->now : diagnosis->period.last;
 	struct wait run = { time, time, CONDITION_RUNNING,
-		            .site = task ? task->wait.site : why->idle.wait.site };
+		            .site = (task ? task : &why->idle)->wait.site };
 
-	finding_add_for(why, &(struct finding){ .trouble = TROUBLE_PANIC }, task, &run);
+	finding_add(why, &(struct finding){ .trouble = TROUBLE_PANIC }, task, &run);
 }

@@ -1,21 +1,109 @@
 /* For whom a task waits: the tasks that the evidence points to, the likeliest first. */
-#include "analysis/spans/holder.h"
-#include "analysis/spans/tasks.h"
 #include "analysis/why/analysis.h"
 
-/* Among more tasks than this, a search proves little and costs much. */
-#define MAX_SEARCHED_TASKS 4096
+#define TAKERS 5
+#define MAX_LOCKS 32768
 
 void suspect_add(struct wait *wait, int32_t pid, enum basis basis)
 {
-	for (struct suspect *slot = wait->suspects; pid && slot < wait->suspects + MAX_SUSPECTS;
-	     slot++) {
-		if (slot->pid == pid)
-			return;
-		if (!slot->pid) {
-			*slot = (struct suspect){ pid, basis };
-			return;
-		}
+	size_t i = 0;
+
+	while (i < MAX_SUSPECTS && wait->suspects[i].pid && wait->suspects[i].pid != pid)
+		i++;
+	if (pid && i < MAX_SUSPECTS && !wait->suspects[i].pid)
+		wait->suspects[i] = (struct suspect){ pid, basis };
+}
+
+/* ---- Locks ---- */
+
+/*
+ * File locks and mmap_lock have events that say who holds them. Taking any other lock leaves no
+ * record unless tasks contend, so of those only the last takers are known.
+ */
+struct known_lock {
+	uint64_t key;
+	struct lock_taker {
+		struct suspect is; /* pid 0 if the slot is free */
+		struct lock_range range;
+	} takers[TAKERS]; /* the latest first */
+	bool is_condition;
+};
+
+static struct known_lock *get_lock(struct why *why, uint64_t key)
+{
+	/* Forgetting a holder can cost an answer, but never makes a wrong one. */
+	if (UNLIKELY(why->locks.count >= MAX_LOCKS))
+		map_free(&why->locks);
+	return allocated(why, map_add(&why->locks, key, sizeof(struct known_lock)));
+}
+
+static bool overlaps(struct lock_range a, struct lock_range b)
+{
+	return a.first <= b.last && b.first <= a.last;
+}
+
+static bool conflicts(struct lock_range a, struct lock_range b)
+{
+	return overlaps(a, b) && !(a.is_shared && b.is_shared);
+}
+
+void lock_take(struct why *why, uint64_t key, int32_t pid, const struct lock_range *held)
+{
+	struct lock_range range = held ? *held : (struct lock_range){ 0 };
+	struct known_lock *lock = get_lock(why, key);
+	struct lock_taker kept[TAKERS] = { { { pid, held ? BASIS_HOLDER : BASIS_LAST_TAKER },
+		                             range } };
+
+	for (size_t i = 0, count = 1; lock && i < TAKERS && count < TAKERS; i++) {
+		const struct lock_taker *old = &lock->takers[i];
+		bool is_over = old->is.pid == pid ? overlaps(old->range, range)
+		                                  : held && conflicts(old->range, range);
+
+		if (old->is.pid && !is_over)
+			kept[count++] = *old;
+	}
+	if (lock)
+		memcpy(lock->takers, kept, sizeof(kept));
+}
+
+void lock_release(struct why *why, uint64_t key, int32_t pid, struct lock_range range)
+{
+	struct known_lock *lock = map_find(&why->locks, key, sizeof(*lock));
+	bool is_held = false;
+
+	for (size_t i = 0; lock && i < TAKERS; i++) {
+		if (lock->takers[i].is.pid == pid && overlaps(lock->takers[i].range, range))
+			lock->takers[i].is.pid = 0;
+		is_held |= lock->takers[i].is.pid != 0;
+	}
+	if (!is_held)
+		map_remove(&why->locks, key, sizeof(*lock));
+}
+
+bool lock_note_futex(struct why *why, uint64_t key, bool looks_like_lock)
+{
+	struct known_lock *lock = get_lock(why, key);
+
+	if (lock && !looks_like_lock)
+		lock->is_condition = true;
+	return lock && !lock->is_condition;
+}
+
+static void add_holders(const struct why *why, const struct watched_task *task, struct wait *wait)
+{
+	const struct known_lock *lock = map_find(&why->locks, wait->site.lock, sizeof(*lock));
+
+	suspect_add(wait, wait->site.target, BASIS_HOLDER);
+	for (size_t i = 0; lock && i < TAKERS; i++) {
+		const struct lock_taker *taker = &lock->takers[i];
+		const struct watched_task *other = watched_find(why, taker->is.pid);
+
+		if (!other || other == task)
+			continue;
+		if (taker->is.basis == BASIS_HOLDER
+		            ? conflicts(taker->range, task->range)
+		            : !is_asleep(other->wait.state) || other->wait.site.lock != lock->key)
+			suspect_add(wait, taker->is.pid, taker->is.basis);
 	}
 }
 
@@ -55,6 +143,8 @@ static int32_t probable_waker(const struct why *why, const struct ftd_record *re
 
 struct suspect waker_of(const struct why *why, const struct ftd_record *record, int32_t woken)
 {
+	if (!record)
+		return (struct suspect){ 0 };
 	unsigned flags =
 		record->data[COMMON_FLAGS_OFFSET] & (FLAG_HARD_INTERRUPT | FLAG_SOFT_INTERRUPT);
 
@@ -63,7 +153,8 @@ struct suspect waker_of(const struct why *why, const struct ftd_record *record, 
 	int32_t pid = probable_waker(why, record, flags);
 	const struct watched_task *task = pid && pid != woken ? watched_find(why, pid) : NULL;
 
-	return (struct suspect){ task && !task->is_kernel_thread ? pid : 0, BASIS_PROBABLE_WAKER };
+	return (struct suspect){ task && !task->is.is_kernel_thread ? pid : 0,
+		                 BASIS_PROBABLE_WAKER };
 }
 
 /* ---- Searching all tasks ---- */
@@ -71,13 +162,13 @@ struct suspect waker_of(const struct why *why, const struct ftd_record *record, 
 typedef bool task_test(const struct watched_task *other, const struct watched_task *task,
                        const struct wait *wait);
 
-/* 0 if no other task passes, or if several do. */
+/* 0 if no other task passes, or if several do. Among many, that proves little and costs much. */
 static int32_t find_only(const struct why *why, task_test *test, const struct watched_task *task,
                          const struct wait *wait)
 {
 	int32_t found = 0;
 
-	for (size_t i = 0; why->tasks.count <= MAX_SEARCHED_TASKS && i < why->tasks.count; i++) {
+	for (size_t i = 0; why->tasks.count < MANY_TASKS && i < why->tasks.count; i++) {
 		const struct watched_task *other = map_pointer_at(&why->tasks, i);
 
 		if (other == task || !test(other, task, wait))
@@ -97,7 +188,7 @@ static bool may_hold(const struct watched_task *other, const struct watched_task
 	bool is_futex = wait->site.kind == WAIT_FUTEX_LOCK;
 
 	if (its->since + OPEN_STALL > wait->until ||
-	    (is_futex && (other->process != task->process || other->is_kernel_thread)))
+	    (is_futex && (other->process != task->process || other->is.is_kernel_thread)))
 		return false;
 	if (is_lock(its->site.kind) && is_asleep(its->state))
 		return its->site.kind == wait->site.kind && its->site.lock != wait->site.lock;
@@ -128,17 +219,10 @@ static bool is_new_child(const struct watched_task *other, const struct watched_
 	                     : equal(other->first_comm, task->is.comm);
 }
 
-/* One that was made during the wait ended it, but did not cause it. */
-static bool was_there(const struct why *why, struct suspect waker, const struct wait *wait)
-{
-	const struct watched_task *task = watched_find(why, waker.pid);
-
-	return task && task->born <= wait->since + JUST_BEFORE && !is_sending_signal(task);
-}
-
 void suspects_find(const struct why *why, const struct watched_task *task, struct wait *wait,
                    struct suspect waker)
 {
+	const struct watched_task *ender = watched_find(why, waker.pid);
 	struct wait_site *site = &wait->site;
 
 	if (wait->state == CONDITION_STOPPED || site->kind == WAIT_IDLE ||
@@ -151,8 +235,7 @@ void suspects_find(const struct why *why, const struct watched_task *task, struc
 		site->kind = site->target ? WAIT_CHILD : WAIT_UNKNOWN;
 	}
 	if (is_lock(site->kind)) {
-		suspect_add(wait, site->target, BASIS_HOLDER);
-		lock_add_holders(why, task, wait);
+		add_holders(why, task, wait);
 		if (site->may_be_condition && !wait->suspects[0].pid)
 			site->kind = WAIT_CONDITION;
 	} else if (site->kind == WAIT_CHILD) {
@@ -164,7 +247,8 @@ void suspects_find(const struct why *why, const struct watched_task *task, struc
 	}
 	if (site->kind != WAIT_CHILD)
 		history_add_suspects(task, wait);
-	if (was_there(why, waker, wait)) {
+	/* A task that was made during the wait ended it, but did not cause it. */
+	if (ender && ender->born <= wait->since + JUST_BEFORE && !is_sending_signal(ender)) {
 		bool is_holder = wait->suspects[0].pid == waker.pid &&
 		                 wait->suspects[0].basis == BASIS_HOLDER;
 
@@ -193,18 +277,19 @@ static bool may_be_cut_short(const struct why *why, const struct watched_task *t
 {
 	const struct ftd_capture *capture = why->model->capture;
 
-	if (!task->wait.is_open || holder->priority < task->priority || capture->contents.crash ||
+	if (!task->wait.is_open || holder->priority < task->is.priority ||
+	    capture->contents.crash ||
 	    cpu_find(why->model, holder->cpu)->last_time > task->wait.since + JUST_BEFORE)
 		return false;
 	return !cpu_at(capture, 0)->about.has_stats;
 }
 
 /* A CPU does not idle with a task in its queue, unless that is throttled. */
-static bool is_throttled(const struct why *why, const struct watched_task *task,
-                         const struct ftd_span *wait, const struct holder *holder)
+static bool is_throttled(const struct why *why, struct named_task task, const struct ftd_span *wait,
+                         const struct holder *holder)
 {
 	/* A deadline task, whose priority is negative, yields until its next period. */
-	if (task->priority < 0 || task->is_kernel_thread)
+	if (task.priority < 0 || task.is_kernel_thread)
 		return false;
 	/* A virtual CPU can be slow to wake from idle, so after a wake-up more is needed. */
 	return wait->kind == FTD_SPAN_PREEMPTED || holder->is_passed_over ||
@@ -225,7 +310,7 @@ struct cpu_share share_of_cpu(const struct why *why, const struct watched_task *
 	struct cpu_share share = { .cpu = holder.cpu };
 
 	if (holder.idle >= THROTTLED_IDLE) {
-		share.is_throttled = is_throttled(why, task, wait, &holder);
+		share.is_throttled = is_throttled(why, task->is, wait, &holder);
 	} else if (holder.pid && !may_be_cut_short(why, task, &holder) &&
 	           IS_SHARE(MAX(holder.time, holder.higher), holder.seen, STARVED_PERCENT)) {
 		share.rival = holder.pid;

@@ -5,17 +5,15 @@
 
 /* Stalls */
 #define STALL MILLISECONDS(500)
-#define OPEN_STALL MILLISECONDS(300) /* if it has not ended, and leads to another task */
-#define REAL_TIME_STALL                                                                            \
-	MILLISECONDS(200)            /* likewise, if that one is a real-time task in its way       \
-	                              */
-#define LONG_WAIT MILLISECONDS(100)  /* kept after it ends, as it may explain a stall */
-#define EARLIER_WAITS 3              /* in one place, to know what is usual there */
-#define UNUSUAL_FACTOR 5             /* times the longest of those */
-#define JUST_BEFORE MILLISECONDS(50) /* from waking a task to sleeping, for a request */
-#define BRIEF_RUN MILLISECONDS(5)    /* see probable_waker() */
-#define IPI_DELAY MILLISECONDS(1)    /* likewise */
-#define USUAL_PERCENT 10             /* of the wake-ups in one place, for a task to be a suspect */
+#define OPEN_STALL MILLISECONDS(300)      /* if it has not ended, and leads to another task */
+#define REAL_TIME_STALL MILLISECONDS(200) /* likewise, behind a real-time task */
+#define LONG_WAIT MILLISECONDS(100)       /* kept after it ends, as it may explain a stall */
+#define EARLIER_WAITS 3                   /* in one place, to know what is usual there */
+#define UNUSUAL_FACTOR 5                  /* times the longest of those */
+#define JUST_BEFORE MILLISECONDS(50)      /* from waking a task to sleeping, for a request */
+#define BRIEF_RUN MILLISECONDS(5)         /* see probable_waker() */
+#define IPI_DELAY MILLISECONDS(1)         /* likewise */
+#define USUAL_PERCENT 10    /* of the wake-ups in one place, for a task to be a suspect */
 #define ANSWERED_PERCENT 80 /* of the waits in one place, for timeouts there to be unusual */
 #define PACED_PERCENT 20    /* of a task's sleeps, ended by timers, for it to be a client */
 #define REPEATED_FAILURES 5 /* of one system call with one error */

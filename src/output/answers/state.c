@@ -164,7 +164,7 @@ static bool check_answerable(struct write_job *job, const struct spans *spans,
 		return error_set(&job->error, FTD_ERR_USAGE,
 		                 "%s has no record that early; 'ftdecode info' shows its period",
 		                 path);
-	if (spans_model(spans)->begun & ~KIND(WAKEUP) || state->diagnosis->listed->tasks.count)
+	if (spans_model(spans)->begun & ~KIND(WAKEUP) || state->diagnosis->listed.tasks.count)
 		return true;
 	if (!job_check_outcome(job))
 		return false;

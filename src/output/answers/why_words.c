@@ -136,7 +136,7 @@ static void put_relation(struct text *out, const struct chain_link *before,
 		return;
 	}
 	text_printf(out, "had that CPU for %u%% of the wait", before->wait.share.percent);
-	if (link->priority < FIRST_NORMAL_PRIORITY)
+	if (link->task.priority < FIRST_NORMAL_PRIORITY)
 		text_puts(out, ", at real-time priority");
 }
 
@@ -146,8 +146,8 @@ static bool is_inversion(const struct finding *finding)
 	const struct chain_link *starved = &finding->chain[finding->length - 2];
 
 	return finding->length > 2 && is_lock(starved[-1].wait.site.kind) &&
-	       starved[-1].priority < starved[1].priority &&
-	       starved[1].priority < starved->priority;
+	       starved[-1].task.priority < starved[1].task.priority &&
+	       starved[1].task.priority < starved->task.priority;
 }
 
 static void put_conclusion(struct teller *teller)
@@ -398,7 +398,7 @@ struct blind_spots find_blind_spots(const struct model *model, const struct diag
 		{ has_gaps,
 		  "Records were lost, as when a buffer wraps or fills, and a wait that crosses such a gap is not measured." },
 		/* True of any trace, so said only where there is a sign of such a task. */
-		{ has_switches && !diagnosis->listed->tasks.count && (has_gaps || lacks_holder),
+		{ has_switches && !diagnosis->listed.tasks.count && (has_gaps || lacks_holder),
 		  "A task that has not run since the trace began is not seen; 'ftdecode save' and crash dumps list those." },
 		{ lacks_site(diagnosis, CONDITION_BLOCKED, true) ||
 		          lacks_site(diagnosis, CONDITION_SLEEPING, false),
