@@ -7,7 +7,7 @@
 #include "contents/buffers.h"
 #include "input/exported.h"
 #include "kernel/facts.h"
-#include "kernel/last_boot.h"
+#include "kernel/modules.h"
 
 struct name_list {
 	char text[400]; /* each name after a space */

@@ -20,12 +20,6 @@
 #define CERTAINTY_BITS 8
 #define EXACT_START_BITS 3 /* for an address that is just where a symbol starts */
 
-struct address_sample {
-	uint64_t key; /* the address */
-	enum address_kind kind;
-	uint32_t weight;
-};
-
 static bool is_entry(enum address_kind kind)
 {
 	return kind == ADDRESS_CALLBACK || kind == ADDRESS_TRACED || kind == ADDRESS_RETURN_PROBE;
@@ -55,23 +49,6 @@ bool address_samples_suffice(const struct address_samples *samples)
 	for (size_t i = 0; i < samples->by_address.count; i++)
 		bits += all[i].kind == ADDRESS_CALLBACK ? EXACT_START_BITS : is_entry(all[i].kind);
 	return bits >= 2 * CERTAINTY_BITS;
-}
-
-bool address_samples_lie_in(const struct address_samples *samples, struct address_range range)
-{
-	const struct address_sample *all = samples->by_address.items;
-
-	for (size_t i = 0; i < samples->by_address.count; i++) {
-		if (range_has(range, all[i].key))
-			return true;
-	}
-	return false;
-}
-
-void address_samples_free(struct address_samples *samples)
-{
-	map_free(&samples->by_address);
-	samples->entries = 0;
 }
 
 enum place {
@@ -131,9 +108,7 @@ static bool is_in_code(const struct symbol_table *table, const struct symbol_mat
 	if ((match->offset && take_prefix(&name, "__pfx_")) || match->offset > match->size)
 		return false;
 	return table->sorted.items[match->index].is_code ||
-	       range_has((struct address_range){ table->kernel.start,
-	                                         table->landmarks[LANDMARK_ETEXT] },
-	                 address);
+	       (address >= table->kernel.start && address < table->landmarks[LANDMARK_ETEXT]);
 }
 
 /* Most stacks pass through some of these. */
@@ -159,24 +134,24 @@ static unsigned usual_caller(struct view name)
 	return 0;
 }
 
-static struct sample_fit fit_sample(const struct symbol_map *map,
+static struct sample_fit fit_sample(const struct symbol_table *table,
                                     const struct address_sample *sample, uint64_t offset)
 {
 	uint64_t address = sample->key - offset;
 	struct symbol_match match;
-	bool is_found = symbol_lookup(map, address, &match);
+	bool is_found = symbol_lookup(table, address, &match);
 
 	if (sample->kind == ADDRESS_PROBE && !(is_found && match.offset <= PROBE_SLACK))
 		return (struct sample_fit){ .place = IGNORED, .bits = is_found ? -1 : 0 };
 	if (sample->kind == ADDRESS_RETURN_PROBE && !is_found)
 		return (struct sample_fit){ .place = IGNORED };
-	if (kallsyms_is_in_hole(&map->table, address))
+	if (kallsyms_is_in_hole(table, address))
 		return (struct sample_fit){ .place = IGNORED };
 	if (!is_found)
-		return (struct sample_fit){ .place = place_of_unknown(&map->table, address) };
+		return (struct sample_fit){ .place = place_of_unknown(table, address) };
 	struct sample_fit fit = {
-		.place = map->table.sorted.items[match.index].in_module ? IN_MODULE : IN_KERNEL,
-		.fits = is_in_code(&map->table, &match, address),
+		.place = table->sorted.items[match.index].in_module ? IN_MODULE : IN_KERNEL,
+		.fits = is_in_code(table, &match, address),
 	};
 
 	switch (sample->kind) {
@@ -251,32 +226,27 @@ static bool misfits(const struct votes *votes)
 }
 
 /* Whether /proc/modules has most of the modules' code somewhere else than the table does. */
-static bool contradicts_module_list(const struct symbol_map *map)
+static bool contradicts_module_list(const struct symbol_table *table)
 {
-	const struct symbol_table *table = &map->table;
 	size_t step = table->sorted.count / SAMPLED_SYMBOLS + 1;
 	int64_t balance = 0;
 
-	for (size_t i = 0; map->modules.count && i < table->sorted.count; i += step) {
+	for (size_t i = 0; table->modules.count && i < table->sorted.count; i += step) {
 		if (!table->sorted.items[i].in_module || !table->sorted.items[i].is_code)
 			continue;
 		struct symbol_entry entry = kallsyms_entry(table, i);
-		const struct module *listed = modules_find(&map->modules, entry.module);
+		const struct module *listed = modules_find(&table->modules, entry.module);
 
 		if (listed)
-			balance += range_has((struct address_range){ listed->start, listed->end },
-			                     entry.address)
-			                   ? 1
-			                   : -1;
+			balance += range_has(listed->range, entry.address) ? 1 : -1;
 	}
 	return balance < 0;
 }
 
 struct verdict address_samples_judge(const struct address_samples *samples,
-                                     const struct symbol_map *map)
+                                     const struct symbol_table *table)
 {
 	const struct address_sample *all = samples->by_address.items;
-	const struct symbol_table *table = &map->table;
 	struct votes votes[PLACES] = { 0 };
 	struct evidence evidence = { 0 };
 	uint32_t elsewhere = 0;
@@ -286,7 +256,7 @@ struct verdict address_samples_judge(const struct address_samples *samples,
 	if (table->sorted.count < TOO_FEW_SYMBOLS)
 		return verdict;
 	for (size_t i = 0; i < samples->by_address.count; i++) {
-		struct sample_fit fit = fit_sample(map, &all[i], 0);
+		struct sample_fit fit = fit_sample(table, &all[i], 0);
 
 		cast_vote(&votes[fit.place], &all[i], fit.fits);
 		add_evidence(&evidence, &fit);
@@ -305,7 +275,7 @@ struct verdict address_samples_judge(const struct address_samples *samples,
 		misfits(&votes[IN_KERNEL]) || is_elsewhere || (has_foreign && !placed && !has_gaps);
 	verdict.modules_misfit = misfits(&votes[IN_MODULE]) ||
 	                         (!has_gaps && votes[IN_MODULE].entries_for < MAX_WEIGHT &&
-	                          contradicts_module_list(map));
+	                          contradicts_module_list(table));
 	verdict.is_confirmed = !verdict.kernel_misfits && evidence.bits >= CERTAINTY_BITS;
 	/* Modules that have moved mean another boot, so the kernel then needs its own proof. */
 	verdict.kernel_misfits |= verdict.modules_misfit && !has_gaps && !verdict.is_confirmed;
@@ -316,30 +286,30 @@ struct verdict address_samples_judge(const struct address_samples *samples,
  * A function's entry that lies inside another symbol has lost its own line. A lone address may be
  * damage, so it takes a traced function that recurs, or two entries inside one symbol.
  */
-void address_samples_find_holes(const struct address_samples *samples, struct symbol_map *map)
+void address_samples_find_holes(const struct address_samples *samples, struct symbol_table *table)
 {
 	const struct address_sample *all = samples->by_address.items;
 
-	for (size_t i = 0;
-	     map->table.sorted.count >= TOO_FEW_SYMBOLS && i < samples->by_address.count; i++) {
+	for (size_t i = 0; table->sorted.count >= TOO_FEW_SYMBOLS && i < samples->by_address.count;
+	     i++) {
 		struct symbol_match match;
 
-		if (!is_entry(all[i].kind) || fit_sample(map, &all[i], 0).fits ||
-		    !symbol_lookup(map, all[i].key, &match) ||
+		if (!is_entry(all[i].kind) || fit_sample(table, &all[i], 0).fits ||
+		    !symbol_lookup(table, all[i].key, &match) ||
 		    (all[i].kind != ADDRESS_CALLBACK && match.offset <= LONGEST_PROLOGUE))
 			continue;
-		size_t index = kallsyms_first_above(&map->table, all[i].key) - 1;
-		struct symbol *symbol = &map->table.sorted.items[index];
+		size_t index = kallsyms_first_above(table, all[i].key) - 1;
+		struct symbol *symbol = &table->sorted.items[index];
 
 		if (symbol->is_code && (symbol->holds_an_entry ||
 		                        (all[i].kind == ADDRESS_TRACED && all[i].weight > 1)))
-			kallsyms_mark_hole(&map->table, index);
+			kallsyms_mark_hole(table, index);
 		symbol->holds_an_entry = true;
 	}
 }
 
 /* How unlikely it is that the samples fit so well by chance; 0 if they do not fit. */
-static int bits_in_favour(const struct address_samples *samples, const struct symbol_map *map,
+static int bits_in_favour(const struct address_samples *samples, const struct symbol_table *table,
                           uint64_t offset)
 {
 	const struct address_sample *all = samples->by_address.items;
@@ -347,7 +317,7 @@ static int bits_in_favour(const struct address_samples *samples, const struct sy
 	struct evidence evidence = { 0 };
 
 	for (size_t i = 0; i < count && against <= 4 + fitting / 16; i++) {
-		struct sample_fit fit = fit_sample(map, &all[i], offset);
+		struct sample_fit fit = fit_sample(table, &all[i], offset);
 
 		add_evidence(&evidence, &fit);
 		if (fit.place != IN_KERNEL)
@@ -358,55 +328,43 @@ static int bits_in_favour(const struct address_samples *samples, const struct sy
 	return against <= fitting / 16 ? evidence.bits : 0;
 }
 
-struct search {
-	uint64_t offset;
-	bool is_found, is_ambiguous;
-};
-
-/* Tries each aligned offset that would put one sample in the kernel's code. */
-static void try_offsets(const struct address_samples *samples, const struct symbol_map *map,
-                        uint64_t address, uint64_t alignment, struct search *search)
-{
-	const struct symbol_table *table = &map->table;
-	uint64_t end = table->landmarks[LANDMARK_ETEXT] ? table->landmarks[LANDMARK_ETEXT]
-	                                                : table->kernel.end;
-	uint64_t count = MIN(end - table->kernel.start, MAX_TEXT_SIZE) / alignment + 2;
-	uint64_t offset = (address - table->kernel.start) & ~(alignment - 1);
-	int needed = CERTAINTY_BITS + 63 - __builtin_clzll(count);
-
-	for (; count--; offset -= alignment) {
-		if (bits_in_favour(samples, map, offset) < needed)
-			continue;
-		search->is_ambiguous |= search->is_found && offset != search->offset;
-		search->is_found = true;
-		search->offset = offset;
-	}
-}
-
 uint64_t address_samples_find_offset(const struct address_samples *samples,
-                                     const struct symbol_map *map)
+                                     const struct symbol_table *table)
 {
 	/* x86-64 and arm64 move their kernels in steps of 2 MiB; s390 and others, of 16 KiB. */
 	static const uint64_t alignments[] = { 2U << 20, 16U << 10 };
 	const struct address_sample *all = samples->by_address.items;
-	struct search search = { 0 };
+	uint64_t text_size = MIN(kernel_code_end(table) - table->kernel.start, MAX_TEXT_SIZE);
+	uint64_t lowest = UINT64_MAX, highest = 0, found = 0;
+	bool is_found = false;
 
-	if (map->table.sorted.count < TOO_FEW_SYMBOLS)
-		return 0;
-	for (size_t i = 0; i < ARRAY_SIZE(alignments) && !search.is_found; i++) {
-		uint64_t lowest = UINT64_MAX, highest = 0;
-
-		/* Modules lie to one side of the kernel, so one of these two is in the kernel. */
-		for (size_t j = 0; j < samples->by_address.count; j++) {
-			if (place_of_unknown(&map->table, all[j].key) == IGNORED)
-				continue;
-			lowest = MIN(lowest, all[j].key);
-			highest = MAX(highest, all[j].key);
+	for (size_t i = 0; i < samples->by_address.count; i++) {
+		if (place_of_unknown(table, all[i].key) != IGNORED) {
+			lowest = MIN(lowest, all[i].key);
+			highest = MAX(highest, all[i].key);
 		}
-		if (!highest)
-			return 0;
-		try_offsets(samples, map, lowest, alignments[i], &search);
-		try_offsets(samples, map, highest, alignments[i], &search);
 	}
-	return search.is_ambiguous ? 0 : search.offset;
+	if (!highest || table->sorted.count < TOO_FEW_SYMBOLS)
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(alignments) && !is_found; i++) {
+		uint64_t step = alignments[i], count = text_size / step + 2;
+		int needed = CERTAINTY_BITS + 63 - __builtin_clzll(count);
+
+		/*
+		 * Modules lie to one side of the kernel, so the lowest or the highest sample is in
+		 * it. Try each aligned offset that would put one of the two in its code.
+		 */
+		for (uint64_t try = 0; try < 2 * count; try++) {
+			uint64_t most = (try < count ? lowest : highest) - table->kernel.start;
+			uint64_t offset = (most / step - try % count) * step;
+
+			if (bits_in_favour(samples, table, offset) < needed)
+				continue;
+			if (is_found && offset != found)
+				return 0;
+			is_found = true;
+			found = offset;
+		}
+	}
+	return found;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "kernel/symbol_lookup.h"
+#include "kernel/kallsyms.h"
 
 enum address_kind {
 	ADDRESS_CALLBACK,
@@ -17,6 +17,12 @@ enum address_kind {
 	ADDRESS_RETURN_PROBE, /* at the start of a function, unless it is a user's */
 };
 
+struct address_sample {
+	uint64_t key; /* the address */
+	enum address_kind kind;
+	uint32_t weight;
+};
+
 struct address_samples {
 	struct map by_address;
 	size_t entries; /* how many are at the start of a function, which tell the most */
@@ -26,11 +32,6 @@ struct address_samples {
 bool address_samples_add(struct address_samples *samples, uint64_t address, enum address_kind kind);
 /* Whether they can both tell a wrong table and find its offset. */
 bool address_samples_suffice(const struct address_samples *samples);
-bool address_samples_lie_in(const struct address_samples *samples, struct address_range range);
-void address_samples_free(struct address_samples *samples);
-
-/* Fills in the samples, on any thread. False if memory runs out. */
-typedef bool address_sampler(const void *context, struct address_samples *samples);
 
 struct verdict {
 	bool kernel_misfits, modules_misfit;
@@ -39,9 +40,9 @@ struct verdict {
 };
 
 struct verdict address_samples_judge(const struct address_samples *samples,
-                                     const struct symbol_map *map);
+                                     const struct symbol_table *table);
 /* In a table that is right otherwise, marks where the samples show that lines are missing. */
-void address_samples_find_holes(const struct address_samples *samples, struct symbol_map *map);
+void address_samples_find_holes(const struct address_samples *samples, struct symbol_table *table);
 /* The one offset that makes the kernel's symbols fit, beyond what chance would; else 0. */
 uint64_t address_samples_find_offset(const struct address_samples *samples,
-                                     const struct symbol_map *map);
+                                     const struct symbol_table *table);

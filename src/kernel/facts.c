@@ -231,16 +231,16 @@ static bool load_ties(struct facts *facts, const struct contents *contents)
 
 static bool load_boot_layout(struct facts *facts, const struct ftd_open_options *options)
 {
-	struct boot_layout *boot = &facts->symbols.boot;
+	struct symbols *symbols = &facts->symbols;
 	struct view text = facts->contents->sides[SIDE_LAST_BOOT];
 
-	boot->is_named = options->kallsyms;
+	symbols->is_named = options->kallsyms;
 	for (enum landmark landmark = 0; landmark < LANDMARK_COUNT; landmark++)
 		facts_variable(facts, view_of(landmark_names[landmark]),
-		               &boot->landmarks[landmark]);
-	if (!last_boot_parse(&boot->last_boot, text))
+		               &symbols->stated[landmark]);
+	if (!last_boot_parse(&symbols->last_boot, text))
 		return false;
-	facts->is_last_boot = boot->last_boot.is_set;
+	facts->is_last_boot = symbols->last_boot.is_set;
 	if (!facts->is_last_boot && text.data && (!trim(text).size || !last_boot_is_current(text)))
 		contents_warn(
 			facts->contents,
@@ -282,7 +282,7 @@ bool facts_load(struct facts *facts, struct contents *contents,
 /* Moves printk_formats to the last boot. Modules' strings are on the heap, and so are dropped. */
 static bool move_strings(struct facts *facts)
 {
-	const struct last_boot *last_boot = &facts->symbols.boot.last_boot;
+	const struct last_boot *last_boot = &facts->symbols.last_boot;
 
 	if (!facts->strings.listed.count)
 		return true;
@@ -291,10 +291,11 @@ static bool move_strings(struct facts *facts)
 
 	if (table)
 		image = (struct address_range){ table->kernel.start,
-			                        MAX(table->kernel.end, table->init.end) };
-	return strings_move(
-		&facts->strings,
-		last_boot->text ? facts->symbols.relocation.offset : -last_boot->data_delta, image);
+			                        MAX(table->kernel.end,
+			                            table->landmarks[LANDMARK_EINITTEXT]) };
+	return strings_move(&facts->strings,
+	                    last_boot->text ? facts->symbols.offset : -last_boot->data_delta,
+	                    image);
 }
 
 bool facts_go_to_last_boot(struct facts *facts)

@@ -24,8 +24,7 @@ const char *const landmark_names[LANDMARK_COUNT] = {
 	[LANDMARK_IRQ_END] = "__irqentry_text_end",
 };
 
-/* LANDMARK_COUNT if it is none. */
-HOT_INLINE enum landmark find_landmark(struct view name)
+enum landmark kallsyms_landmark(struct view name)
 {
 	/* This runs for every symbol, and few pass the first test. */
 	bool may_be_one = name.size > 3 &&
@@ -35,11 +34,6 @@ HOT_INLINE enum landmark find_landmark(struct view name)
 	while (landmark < LANDMARK_COUNT && !view_is(name, landmark_names[landmark]))
 		landmark++;
 	return landmark;
-}
-
-bool kallsyms_is_landmark(struct view name)
-{
-	return find_landmark(name) < LANDMARK_COUNT;
 }
 
 static bool has_suffix(struct view name, const char *suffix)
@@ -57,7 +51,7 @@ bool kallsyms_is_linker_name(struct view name)
 }
 
 /* Up to 16 hex digits, all at once. The crash utility does not pad its addresses. */
-HOT_INLINE bool take_address(struct view *line, uint64_t *address)
+static bool take_address(struct view *line, uint64_t *address)
 {
 	byte_vector bytes = { 0 };
 
@@ -78,7 +72,7 @@ HOT_INLINE bool take_address(struct view *line, uint64_t *address)
 	return true;
 }
 
-HOT_INLINE bool parse_line(struct view line, struct symbol_entry *entry)
+bool kallsyms_parse_line(struct view line, struct symbol_entry *entry)
 {
 	if (line.size && UNLIKELY(line.data[0] <= ' ' || line.data[line.size - 1] <= ' '))
 		line = trim(line);
@@ -98,11 +92,6 @@ HOT_INLINE bool parse_line(struct view line, struct symbol_entry *entry)
 			(struct view){ entry->name.data, (size_t)(bracket - entry->name.data) });
 	}
 	return entry->name.size;
-}
-
-bool kallsyms_parse_line(struct view line, struct symbol_entry *entry)
-{
-	return parse_line(line, entry);
 }
 
 void kallsyms_glance(struct view part, struct kallsyms_glance *glance)
@@ -166,7 +155,7 @@ size_t kallsyms_find_name(const struct symbol_table *table, struct view name)
 }
 
 /* Arm's $a, $d and $x, and assemblers' local labels, mark kinds of code and name nothing. */
-HOT_INLINE bool is_mapping_symbol(struct view name)
+static bool is_mapping_symbol(struct view name)
 {
 	return UNLIKELY(name.data[0] <= 'L') &&
 	       (name.data[0] == '$' || take_prefix(&name, ".L") || take_prefix(&name, "L0\001"));
@@ -181,7 +170,7 @@ static int by_address(const void *left, const void *right)
 }
 
 /* The kernel's own symbols come sorted, so only the modules' need sorting and merging in. */
-static bool sort_symbols(struct symbol_table *table)
+void kallsyms_sort(struct symbol_table *table)
 {
 	struct symbol *items = table->sorted.items;
 	size_t sorted = MIN(table->sorted.count, 1);
@@ -189,13 +178,12 @@ static bool sort_symbols(struct symbol_table *table)
 	while (sorted < table->sorted.count && by_address(&items[sorted - 1], &items[sorted]) < 0)
 		sorted++;
 	size_t left = table->sorted.count - sorted;
+	AUTO_FREE struct symbol *tail = left ? malloc(left * sizeof(*tail)) : NULL;
 
-	if (!left)
-		return true;
-	AUTO_FREE struct symbol *tail = malloc(left * sizeof(*tail));
-
+	if (left && !tail)
+		LIST_SORT(&table->sorted, by_address);
 	if (!tail)
-		return false;
+		return;
 	qsort(memcpy(tail, items + sorted, left * sizeof(*tail)), left, sizeof(*tail), by_address);
 	while (left) {
 		size_t to = sorted + left - 1;
@@ -205,7 +193,6 @@ static bool sort_symbols(struct symbol_table *table)
 		else
 			items[to] = tail[--left];
 	}
-	return true;
 }
 
 /* What parsing has seen of the kernel's own symbols. */
@@ -213,6 +200,26 @@ struct kernel_extent {
 	uint64_t lowest, highest;
 	size_t data_count;
 };
+
+static void note_entry(struct symbol_table *table, const struct symbol_entry *entry,
+                       struct kernel_extent *seen)
+{
+	if (!entry->module.size) {
+		enum landmark landmark = kallsyms_landmark(entry->name);
+
+		if (UNLIKELY(landmark < LANDMARK_COUNT))
+			table->landmarks[landmark] = entry->address;
+		seen->lowest = MIN(seen->lowest, entry->address);
+		seen->highest = MAX(seen->highest, entry->address);
+		seen->data_count += !is_code_type(entry->type);
+	} else if (!view_equal(entry->module, table->last_module)) {
+		struct module *listed = modules_find(&table->modules, entry->module);
+
+		if (listed)
+			listed->has_symbols = true;
+		table->last_module = entry->module;
+	}
+}
 
 /* Each of the kernel's parts ends with a landmark. With CONFIG_KALLSYMS_ALL, the last is _end. */
 static bool stops_early(const uint64_t *landmarks, const struct kernel_extent *seen)
@@ -223,39 +230,18 @@ static bool stops_early(const uint64_t *landmarks, const struct kernel_extent *s
 	       (landmarks[LANDMARK_SINITTEXT] && !landmarks[LANDMARK_EINITTEXT]);
 }
 
-static void set_ranges(struct symbol_table *table, const struct kernel_extent *seen)
+static void set_kernel_range(struct symbol_table *table, const struct kernel_extent *seen)
 {
 	const uint64_t *landmarks = table->landmarks;
 	bool is_cut = !table->last_module.size && stops_early(landmarks, seen);
+	uint64_t end =
+		landmarks[LANDMARK_END] ? landmarks[LANDMARK_END] : landmarks[LANDMARK_ETEXT];
 
+	if (!end)
+		end = align_up(seen->highest + 1, MIN_PAGE_SIZE);
 	table->kernel.start = landmarks[LANDMARK_STEXT] ? landmarks[LANDMARK_STEXT] : seen->lowest;
-	table->kernel.end = is_cut                    ? seen->highest
-	                    : landmarks[LANDMARK_END] ? landmarks[LANDMARK_END]
-	                    : landmarks[LANDMARK_ETEXT]
-	                            ? landmarks[LANDMARK_ETEXT]
-	                            : align_up(seen->highest + 1, MIN_PAGE_SIZE);
-	table->has_data = landmarks[LANDMARK_END];
-	table->init = (struct address_range){ landmarks[LANDMARK_SINITTEXT],
-		                              landmarks[LANDMARK_EINITTEXT] };
-	table->irq_entry = (struct address_range){ landmarks[LANDMARK_IRQ_START],
-		                                   landmarks[LANDMARK_IRQ_END] };
+	table->kernel.end = is_cut ? seen->highest : end;
 	table->is_cut |= is_cut || (landmarks[LANDMARK_ETEXT] && !landmarks[LANDMARK_STEXT]);
-}
-
-HOT_INLINE void note_entry(struct symbol_table *table, const struct symbol_entry *entry,
-                           struct kernel_extent *seen)
-{
-	if (entry->module.size) {
-		table->last_module = entry->module;
-		return;
-	}
-	enum landmark landmark = find_landmark(entry->name);
-
-	if (UNLIKELY(landmark < LANDMARK_COUNT))
-		table->landmarks[landmark] = entry->address;
-	seen->lowest = MIN(seen->lowest, entry->address);
-	seen->highest = MAX(seen->highest, entry->address);
-	seen->data_count += !is_code_type(entry->type);
 }
 
 void kallsyms_mark_hole(struct symbol_table *table, size_t index)
@@ -293,8 +279,7 @@ static bool is_section_boundary(const struct symbol_table *table, uint64_t addre
 static void find_long_holes(struct symbol_table *table)
 {
 	const struct symbol *items = table->sorted.items;
-	uint64_t end = table->landmarks[LANDMARK_ETEXT] ? table->landmarks[LANDMARK_ETEXT]
-	                                                : table->kernel.end;
+	uint64_t end = kernel_code_end(table);
 
 	for (size_t i = 1; i < table->sorted.count && items[i - 1].address < end; i++) {
 		uint64_t from = items[i - 1].address, to = items[i].address;
@@ -308,7 +293,8 @@ static void find_long_holes(struct symbol_table *table)
 	}
 }
 
-bool kallsyms_parse(struct symbol_table *table)
+/* A kernel has some 100,000 lines, so all that one needs is inlined here. */
+__attribute__((flatten)) bool kallsyms_parse(struct symbol_table *table)
 {
 	struct kernel_extent seen = { .lowest = UINT64_MAX };
 	struct view rest = table->text, line;
@@ -320,7 +306,7 @@ bool kallsyms_parse(struct symbol_table *table)
 	if (!table->sorted.items)
 		return false;
 	while (take_line(&rest, &line)) {
-		bool parsed = parse_line(line, &entry);
+		bool parsed = kallsyms_parse_line(line, &entry);
 
 		/* A line with no newline after it is torn if it does not look like those before. */
 		if (UNLIKELY(line.data + line.size == rest.data) && trim(line).size &&
@@ -353,44 +339,9 @@ bool kallsyms_parse(struct symbol_table *table)
 			                   .is_code = is_code_type(entry.type) };
 		note_entry(table, &entry, &seen);
 	}
-	set_ranges(table, &seen);
-	if (!sort_symbols(table))
-		return false;
+	set_kernel_range(table, &seen);
+	kallsyms_sort(table);
 	if (table->sorted.count >= TOO_FEW_SYMBOLS)
 		find_long_holes(table);
 	return true;
-}
-
-static void move_range(struct address_range *range, uint64_t offset)
-{
-	if (range->end)
-		*range = (struct address_range){ range->start + offset, range->end + offset };
-}
-
-bool kallsyms_move(struct symbol_table *table, uint64_t offset, module_mover *mover,
-                   const void *context)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < table->sorted.count; i++) {
-		struct symbol symbol = table->sorted.items[i];
-
-		if (symbol.in_module) {
-			struct symbol_entry entry = kallsyms_entry(table, i);
-
-			if (!mover || !mover(context, &entry, &symbol.address))
-				continue;
-		} else {
-			symbol.address += offset;
-		}
-		table->sorted.items[kept++] = symbol;
-	}
-	table->sorted.count = kept;
-	for (enum landmark landmark = 0; landmark < LANDMARK_COUNT; landmark++)
-		table->landmarks[landmark] += table->landmarks[landmark] ? offset : 0;
-	move_range(&table->kernel, offset);
-	move_range(&table->init, offset);
-	move_range(&table->irq_entry, offset);
-	table->is_changed = true;
-	return sort_symbols(table);
 }

@@ -1,12 +1,12 @@
 /*
  * A list of symbols, parsed into a table in order of address. It reads /proc/kallsyms, a System.map
  * and what the crash utility writes. The table points into the text, which its caller keeps, and
- * owns only its own array.
+ * owns only its array and its list of modules.
  */
 #pragma once
 
-#include "base/bytes.h"
-#include "base/list.h"
+#include "kernel/machine.h"
+#include "kernel/modules.h"
 
 /* Our exports carry this symbol when some of the traced boot's symbols were not known. */
 #define KALLSYMS_PARTIAL_MARK "ftdecode_partial_symbols"
@@ -15,16 +15,7 @@
 /* A table this small is no kernel's, but a few lines that someone chose. */
 #define TOO_FEW_SYMBOLS 64
 
-struct address_range {
-	uint64_t start, end;
-};
-
-static inline bool range_has(struct address_range range, uint64_t address)
-{
-	return address >= range.start && address < range.end;
-}
-
-/* The symbols that mark out the kernel. */
+/* The symbols that mark out the kernel. The end of a part follows its start. */
 enum landmark {
 	LANDMARK_TEXT,
 	LANDMARK_STEXT,
@@ -49,17 +40,29 @@ struct symbol {
 
 struct symbol_table {
 	struct view text;
+	const struct machine *machine;
+	struct map modules; /* of the boot that the text is from */
 	LIST(struct symbol) sorted;
 	uint64_t landmarks[LANDMARK_COUNT]; /* 0 for one that is missing */
-	struct address_range kernel, init;  /* where the kernel's own symbols apply */
-	struct address_range irq_entry;
-	bool has_data; /* and not only code */
-	bool is_cut;   /* the text lacks a part of the kernel's own, or ends within a line */
+	struct address_range kernel;        /* where its own symbols apply, but for its init code */
+	bool is_cut; /* the text lacks a part of the kernel's own, or ends within a line */
 	bool has_holes;
 	bool is_marked_partial;  /* by KALLSYMS_PARTIAL_MARK */
 	bool is_changed;         /* the table no longer says what the text does */
 	struct view last_module; /* in the text; empty if it has no modules */
 };
+
+static inline struct address_range kernel_part(const struct symbol_table *table,
+                                               enum landmark start)
+{
+	return (struct address_range){ table->landmarks[start], table->landmarks[start + 1] };
+}
+
+static inline uint64_t kernel_code_end(const struct symbol_table *table)
+{
+	return table->landmarks[LANDMARK_ETEXT] ? table->landmarks[LANDMARK_ETEXT]
+	                                        : table->kernel.end;
+}
 
 /* "ADDRESS TYPE NAME", and a tab and "[MODULE]" if it has one. */
 struct symbol_entry {
@@ -80,15 +83,9 @@ struct kallsyms_glance {
 /* Adds what a part of the text shows. */
 void kallsyms_glance(struct view part, struct kallsyms_glance *glance);
 
-/* Fills in a table from its text. These two fail only if memory runs out. */
+/* Fills in a table that has its text and its modules. False if memory runs out. */
 bool kallsyms_parse(struct symbol_table *table);
-
-/* Changes the address of a module's symbol; false to drop the symbol. */
-typedef bool module_mover(const void *context, const struct symbol_entry *entry, uint64_t *address);
-
-/* Adds `offset` to the kernel's own symbols. With no mover, the modules' are dropped. */
-bool kallsyms_move(struct symbol_table *table, uint64_t offset, module_mover *mover,
-                   const void *context);
+void kallsyms_sort(struct symbol_table *table);
 
 /* The table keeps only where each line starts, so this parses the line again. */
 struct symbol_entry kallsyms_entry(const struct symbol_table *table, size_t index);
@@ -96,7 +93,8 @@ struct symbol_entry kallsyms_entry(const struct symbol_table *table, size_t inde
 size_t kallsyms_first_above(const struct symbol_table *table, uint64_t address);
 /* The index of the lowest symbol of that name, or the count. */
 size_t kallsyms_find_name(const struct symbol_table *table, struct view name);
-bool kallsyms_is_landmark(struct view name);
+/* LANDMARK_COUNT if it is none. */
+enum landmark kallsyms_landmark(struct view name);
 /* Whether it is named as the linker script names the ends of sections. */
 bool kallsyms_is_linker_name(struct view name);
 void kallsyms_mark_hole(struct symbol_table *table, size_t index);
@@ -109,3 +107,16 @@ static inline bool is_code_type(char type)
 {
 	return (type | 0x20) == 't' || (type | 0x20) == 'w' || type == UNKNOWN_SYMBOL_TYPE;
 }
+
+/* symbol_lookup.c */
+
+struct symbol_match {
+	struct view name, module; /* the module is empty for the kernel's own */
+	uint64_t offset, size;
+	size_t index; /* in the table; also set when the address lies in a gap */
+};
+
+/* False if the kernel would print the address as a number. */
+bool symbol_lookup(const struct symbol_table *table, uint64_t address, struct symbol_match *match);
+/* Whether a symbol marks out the kernel, or an end of a module's code or data. */
+bool symbol_bears_on_others(const struct symbol_table *table, size_t index);

@@ -1,4 +1,5 @@
-#include "kernel/symbol_lookup.h"
+/* From an address to a symbol, by the rules of the kernel's kallsyms_lookup(). */
+#include "kernel/kallsyms.h"
 
 #include "base/bounds.h"
 #include "base/lines.h"
@@ -29,7 +30,7 @@ bool symbol_bears_on_others(const struct symbol_table *table, size_t index)
 	struct symbol_entry entry = kallsyms_entry(table, index);
 
 	if (!entry.module.size)
-		return kallsyms_is_landmark(entry.name) ||
+		return kallsyms_landmark(entry.name) < LANDMARK_COUNT ||
 		       (table->is_cut && entry.address == table->kernel.end);
 	if (!index || index + 1 == table->sorted.count)
 		return true;
@@ -67,14 +68,14 @@ struct extent {
  * Before Linux 6.4 a module is one piece, code first. Sizes stop at the end of the code, which
  * makes those of data negative, and the last symbol answers for all that follows it.
  */
-static struct extent extent_in_one_piece(const struct symbol_map *map, size_t index,
+static struct extent extent_in_one_piece(const struct symbol_table *table, size_t index,
                                          const struct symbol_entry *entry,
                                          const struct symbol_entry *next)
 {
-	const struct symbol_table *table = &map->table;
-	const struct module *module = modules_find(&map->modules, entry->module);
-	uint64_t page = map->machine->page_size;
-	struct extent extent = { align_up(entry->address + 1, page), module ? module->end : 0 };
+	const struct module *module = modules_find(&table->modules, entry->module);
+	uint64_t page = table->machine->page_size;
+	struct extent extent = { align_up(entry->address + 1, page),
+		                 module ? module->range.end : 0 };
 
 	if (next && same_module(entry, next)) {
 		uint64_t code_end = MAX(extent.end, next->address & ~(page - 1));
@@ -87,8 +88,9 @@ static struct extent extent_in_one_piece(const struct symbol_map *map, size_t in
 		uint64_t start = table->sorted.items[first_like(table, index, false)].address;
 		bool has_gaps = table->is_changed || table->is_marked_partial;
 
-		extent.reach = extent.end +
-		               (table->has_data || has_gaps ? 0 : extent.end - start + 4 * page);
+		extent.reach = extent.end;
+		if (!table->landmarks[LANDMARK_END] && !has_gaps)
+			extent.reach += extent.end - start + 4 * page;
 	}
 	if (!is_code(entry))
 		extent.end =
@@ -97,15 +99,15 @@ static struct extent extent_in_one_piece(const struct symbol_map *map, size_t in
 }
 
 /* Since then, each kind of section has pages of its own. */
-static struct extent extent_in_module(const struct symbol_map *map, size_t index,
+static struct extent extent_in_module(const struct symbol_table *table, size_t index,
                                       const struct symbol_entry *entry,
                                       const struct symbol_entry *next)
 {
 	uint64_t end = align_up(entry->address + 1,
-	                        map->machine->page_size == 65536 ? 65536 : MIN_PAGE_SIZE);
+	                        table->machine->page_size == 65536 ? 65536 : MIN_PAGE_SIZE);
 
-	if (!kernel_has(map->machine, QUIRK_MODULES_IN_PIECES) && !view_is(entry->module, "bpf"))
-		return extent_in_one_piece(map, index, entry, next);
+	if (!kernel_has(table->machine, QUIRK_MODULES_IN_PIECES) && !view_is(entry->module, "bpf"))
+		return extent_in_one_piece(table, index, entry, next);
 	if (next &&
 	    (next->address < end || (same_module(entry, next) && is_same_kind(entry, next))))
 		end = next->address;
@@ -139,22 +141,17 @@ static struct symbol_entry best_alias(const struct symbol_table *table, size_t *
 	return best;
 }
 
-bool symbol_lookup(const struct symbol_map *map, uint64_t address, struct symbol_match *match)
+bool symbol_lookup(const struct symbol_table *table, uint64_t address, struct symbol_match *match)
 {
-	const struct symbol_table *table = &map->table;
 	size_t above = kallsyms_first_above(table, address);
 
-	match->index = 0;
-	if (!above)
+	match->index = above ? above - 1 : 0;
+	if (!above || UNLIKELY(table->sorted.items[above - 1].precedes_hole))
 		return false;
-	if (UNLIKELY(table->sorted.items[above - 1].precedes_hole)) {
-		match->index = above - 1;
-		return false;
-	}
 	uint64_t start = table->sorted.items[above - 1].address;
-	bool has_aliases = above > 1 && table->sorted.items[above - 2].address == start;
 
-	match->index = has_aliases ? kallsyms_first_above(table, start - 1) : above - 1;
+	if (above > 1 && table->sorted.items[above - 2].address == start)
+		match->index = kallsyms_first_above(table, start - 1);
 	struct symbol_entry entry = best_alias(table, &match->index, above);
 	const struct symbol *next =
 		above < table->sorted.count ? &table->sorted.items[above] : NULL;
@@ -163,7 +160,7 @@ bool symbol_lookup(const struct symbol_map *map, uint64_t address, struct symbol
 	if (entry.module.size) {
 		struct symbol_entry after = next ? kallsyms_entry(table, above) : entry;
 		struct extent extent =
-			extent_in_module(map, match->index, &entry, next ? &after : NULL);
+			extent_in_module(table, match->index, &entry, next ? &after : NULL);
 
 		end = extent.end;
 		/* Trampolines are listed for perf's sake, but the kernel does not look them up. */
@@ -171,13 +168,15 @@ bool symbol_lookup(const struct symbol_map *map, uint64_t address, struct symbol
 			return false;
 		if (view_is(entry.module, "bpf"))
 			entry.module.size = 0;
-	} else if (range_has(table->kernel, address) || range_has(table->init, address)) {
+	} else if (range_has(table->kernel, address) ||
+	           range_has(kernel_part(table, LANDMARK_SINITTEXT), address)) {
 		end = next && !next->in_module ? next->address : table->kernel.end;
 	} else {
 		return false;
 	}
-	*match = (struct symbol_match){ entry.name, entry.module, address - entry.address,
-		                        extend(end - entry.address, map->machine->long_size, false),
-		                        match->index };
+	*match = (struct symbol_match){
+		entry.name, entry.module, address - entry.address,
+		extend(end - entry.address, table->machine->long_size, false), match->index
+	};
 	return true;
 }

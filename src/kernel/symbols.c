@@ -48,7 +48,7 @@ bool symbols_init(struct symbols *symbols, struct contents *contents, const stru
 	*symbols = (struct symbols){
 		.contents = contents,
 		.path = contents->kallsyms.path ? contents->kallsyms.path : contents->path,
-		.map.machine = machine,
+		.table.machine = machine,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	if (!text_size(contents) && !contents->kallsyms.path)
@@ -66,47 +66,36 @@ bool symbols_init(struct symbols *symbols, struct contents *contents, const stru
 	return true;
 }
 
-bool symbols_set_sampler(struct symbols *symbols, address_sampler *sampler, const void *context,
-                         bool at_once)
-{
-	if (at_once && symbols->usable)
-		return sampler(context, &symbols->boot.samples);
-	symbols->sampler = sampler;
-	symbols->sampler_context = context;
-	return true;
-}
-
 void symbols_free(struct symbols *symbols)
 {
-	free(symbols->map.table.sorted.items);
-	map_free(&symbols->map.modules);
-	map_free(&symbols->boot.last_boot.modules);
-	address_samples_free(&symbols->boot.samples);
+	free(symbols->table.sorted.items);
+	map_free(&symbols->table.modules);
+	map_free(&symbols->last_boot.modules);
+	map_free(&symbols->samples.by_address);
 	free(symbols->owned_text);
 }
 
 static bool load(struct symbols *symbols)
 {
 	struct contents *contents = symbols->contents;
-	struct symbol_map *map = &symbols->map;
+	struct symbol_table *table = &symbols->table;
 	size_t size = text_size(contents);
 
-	map->table.text = contents->sides[SIDE_KALLSYMS];
-	if (!map->table.text.data) {
+	table->text = contents->sides[SIDE_KALLSYMS];
+	if (!table->text.data) {
 		char *text = symbols->owned_text = large_alloc(size + 1);
 
 		if (!text)
 			return error_no_memory(&symbols->error);
 		if (!read_text(contents, 0, text, size, &symbols->error))
 			return false;
-		map->table.text = (struct view){ text, clean_text(text, size) };
+		table->text = (struct view){ text, clean_text(text, size) };
 	}
-	if (symbols->sampler && !symbols->sampler(symbols->sampler_context, &symbols->boot.samples))
+	if ((symbols->sampler && !symbols->sampler(symbols->sampler_context, &symbols->samples)) ||
+	    !modules_parse(&table->modules, contents->sides[SIDE_MODULES]) ||
+	    !kallsyms_parse(table))
 		return error_no_memory(&symbols->error);
-	if (!modules_parse(&map->modules, contents->sides[SIDE_MODULES]) ||
-	    !kallsyms_parse(&map->table) ||
-	    !relocate_symbols(map, &symbols->boot, &symbols->relocation, contents, symbols->path))
-		return error_no_memory(&symbols->error);
+	symbols_relocate(symbols);
 	return true;
 }
 
@@ -117,19 +106,19 @@ const struct symbol_table *symbols_table(struct symbols *symbols)
 	if (UNLIKELY(!atomic_load_explicit(&symbols->loaded, memory_order_acquire))) {
 		pthread_mutex_lock(&symbols->lock);
 		if (!symbols->loaded && !load(symbols))
-			symbols->map.table.sorted.count = 0;
+			symbols->table.sorted.count = 0;
 		if (symbols->error.code == FTD_ERR_MEMORY)
 			contents_out_of_memory(symbols->contents);
 		symbols->loaded = true;
 		pthread_mutex_unlock(&symbols->lock);
 	}
-	return symbols->map.table.sorted.count ? &symbols->map.table : NULL;
+	return symbols->table.sorted.count ? &symbols->table : NULL;
 }
 
 bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match *match)
 {
 	match->index = 0;
-	return symbols_table(symbols) && symbol_lookup(&symbols->map, address, match);
+	return symbols_table(symbols) && symbol_lookup(&symbols->table, address, match);
 }
 
 /* powerpc and s390 keep their modules far from the kernel, so there any address might be one. */
@@ -146,15 +135,14 @@ static bool may_be_code(const struct symbol_table *table, uint64_t address)
 bool symbols_may_lack(struct symbols *symbols, uint64_t address)
 {
 	const struct symbol_table *table = symbols_table(symbols);
-	const struct relocation *relocation = &symbols->relocation;
 
 	if (!table)
 		return true;
 	bool is_in_hole = kallsyms_is_in_hole(table, address);
 
-	if (!is_in_hole && !(relocation->is_partial && may_be_code(table, address)))
+	if (!is_in_hole && !(symbols->is_partial && may_be_code(table, address)))
 		return false;
-	const char *gap = is_in_hole ? "lacks lines in its middle; copy it again" : relocation->gap;
+	const char *gap = is_in_hole ? "lacks lines in its middle; copy it again" : symbols->gap;
 	atomic_bool *has_told = is_in_hole ? &symbols->has_told_of_hole : &symbols->has_told_of_gap;
 
 	if (gap && !*has_told) {
@@ -188,7 +176,7 @@ bool symbols_find_name(struct symbols *symbols, struct view name, uint64_t *addr
 	struct symbol_entry entry = kallsyms_entry(table, index);
 
 	*address = entry.address;
-	if (!symbol_lookup(&symbols->map, entry.address, match))
+	if (!symbol_lookup(&symbols->table, entry.address, match))
 		return false;
 	match->name = entry.name;
 	return true;
@@ -205,16 +193,16 @@ struct address_range symbols_range_of(struct symbols *symbols, struct view name)
 }
 
 /* An absolute symbol at 0, which other readers of kallsyms pass over. */
-static void write_note(const struct symbol_map *map, const char *name, FILE *out)
+static void write_note(const struct symbol_table *table, const char *name, FILE *out)
 {
-	fprintf(out, "%0*d A %s\n", 2 * (int)map->machine->long_size, 0, name);
+	fprintf(out, "%0*d A %s\n", 2 * (int)table->machine->long_size, 0, name);
 }
 
-static void write_symbol(const struct symbol_map *map, size_t index, FILE *out)
+static void write_symbol(const struct symbol_table *table, size_t index, FILE *out)
 {
-	struct symbol_entry entry = kallsyms_entry(&map->table, index);
+	struct symbol_entry entry = kallsyms_entry(table, index);
 
-	fprintf(out, "%0*jx %c %.*s", 2 * (int)map->machine->long_size, (uintmax_t)entry.address,
+	fprintf(out, "%0*jx %c %.*s", 2 * (int)table->machine->long_size, (uintmax_t)entry.address,
 	        entry.type, (int)entry.name.size, entry.name.data);
 	if (entry.module.size)
 		fprintf(out, "\t[%.*s]", (int)entry.module.size, entry.module.data);
@@ -222,9 +210,8 @@ static void write_symbol(const struct symbol_map *map, size_t index, FILE *out)
 }
 
 /* A symbol that was used is kept with the one after it, which gives its size. */
-static void write_symbols(const struct symbol_map *map, const struct map *used, FILE *out)
+static void write_symbols(const struct symbol_table *table, const struct map *used, FILE *out)
 {
-	const struct symbol_table *table = &map->table;
 	bool after_used = false;
 
 	for (size_t i = 0; i < table->sorted.count; i++) {
@@ -233,9 +220,9 @@ static void write_symbols(const struct symbol_map *map, const struct map *used, 
 			i && table->sorted.items[i].address != table->sorted.items[i - 1].address;
 
 		if (is_used || (after_used && moved_on) || symbol_bears_on_others(table, i))
-			write_symbol(map, i, out);
+			write_symbol(table, i, out);
 		if (is_used && table->sorted.items[i].precedes_hole)
-			write_note(map, KALLSYMS_HOLE_MARK, out);
+			write_note(table, KALLSYMS_HOLE_MARK, out);
 		after_used = is_used || (after_used && !moved_on);
 	}
 }
@@ -246,10 +233,10 @@ void symbols_write(struct symbols *symbols, const struct map *used, FILE *out)
 
 	if (!table)
 		return;
-	if (symbols->relocation.is_partial)
-		write_note(&symbols->map, KALLSYMS_PARTIAL_MARK, out);
+	if (symbols->is_partial)
+		write_note(table, KALLSYMS_PARTIAL_MARK, out);
 	if (used || table->is_changed || table->has_holes)
-		write_symbols(&symbols->map, used, out);
+		write_symbols(table, used, out);
 	else
 		fwrite(table->text.data, 1, table->text.size, out);
 }

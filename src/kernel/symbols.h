@@ -7,30 +7,38 @@
 
 #include <stdio.h>
 
-#include "kernel/relocation.h"
+#include "contents/contents.h"
+#include "kernel/address_samples.h"
 
 struct symbols {
 	struct contents *contents;
 	const char *path; /* for messages */
 	bool usable;      /* as far as can be told without loading them */
-	struct boot_layout boot;
-	address_sampler *sampler; /* NULL once it has run */
+
+	/* What is known of the traced boot's addresses. It is set before the first look-up. */
+	struct last_boot last_boot;
+	uint64_t stated[LANDMARK_COUNT]; /* by the container; 0 where it does not say */
+	bool is_named;                   /* the user chose the table, which may be a System.map */
+	struct address_samples samples;
+	/* If set, it fills in the samples as the table is loaded. False if memory runs out. */
+	bool (*sampler)(const void *context, struct address_samples *samples);
 	const void *sampler_context;
+
 	pthread_mutex_t lock;
 	atomic_bool loaded, has_told_of_gap, has_told_of_hole;
-	struct symbol_map map;
-	struct relocation relocation;
+	struct symbol_table table;
 	char *owned_text;
+	uint64_t offset;        /* by which the kernel's own symbols were moved */
+	bool is_partial;        /* an address may have had a symbol that the table lacks */
+	const char *gap;        /* why, as the middle of a warning; NULL if that has been said */
 	struct ftd_error error; /* from loading */
 };
 
-/* The caller fills in the boot's layout and sets the sampler before the first look-up. */
 bool symbols_init(struct symbols *symbols, struct contents *contents, const struct machine *machine,
                   struct ftd_error *error);
-/* It runs when the symbols are loaded, or else at once. False if memory runs out. */
-bool symbols_set_sampler(struct symbols *symbols, address_sampler *sampler, const void *context,
-                         bool at_once);
 void symbols_free(struct symbols *symbols);
+/* The last step of loading, in relocation.c. It empties a table that does not fit, and warns. */
+void symbols_relocate(struct symbols *symbols);
 
 /* NULL if the capture has no kallsyms, or one that does not fit. */
 const struct symbol_table *symbols_table(struct symbols *symbols);

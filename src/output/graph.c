@@ -91,7 +91,7 @@ bool write_graph(struct write_job *job, const struct columns *columns)
 		return error_no_memory(&job->error);
 	graph_fields_init(&graph.fields, columns);
 	if (symbols)
-		graph.fields.irq_entry = symbols->irq_entry;
+		graph.fields.irq_entry = kernel_part(symbols, LANDMARK_IRQ_START);
 	return pipeline_run(job, &(struct pipeline_stages){ .columns = columns,
 	                                                    .state = &graph,
 	                                                    .item_size = sizeof(struct graph_line),

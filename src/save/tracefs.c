@@ -6,7 +6,7 @@
 #include <sys/vfs.h>
 
 #include "kernel/declared.h"
-#include "kernel/last_boot.h"
+#include "kernel/modules.h"
 
 #define SMALLEST_PAGE 256
 #define LARGEST_PAGE (64 << 20)

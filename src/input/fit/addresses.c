@@ -147,7 +147,8 @@ bool sample_addresses(const void *context, struct address_samples *samples)
 
 		if (total && total <= SMALL_CAPTURE)
 			share = MAX(share, total + 1);
-		address_samples_free(samples);
+		map_free(&samples->by_address);
+		samples->entries = 0;
 		for (size_t i = 0; i < cpu_count(capture); i++)
 			has_more |= sample_cpu(&scan, cpu_at(capture, i), share);
 		if (!has_more || scan.io.error.code || address_samples_suffice(samples) ||

@@ -8,7 +8,7 @@
  */
 static bool is_running_boot(const struct facts *facts, const struct sample *sample)
 {
-	const struct last_boot *last_boot = &facts->symbols.boot.last_boot;
+	const struct last_boot *last_boot = &facts->symbols.last_boot;
 	const uint64_t *pids = sample->pids.items;
 	size_t named = 0;
 
@@ -47,8 +47,8 @@ static uint32_t first_unsure_id(const struct ftd_capture *capture)
 		const struct ftd_event *event = &catalog->events[i];
 		struct view system = view_of(event->system);
 
-		if (modules_find(&symbols->map.modules, system) ||
-		    modules_find(&symbols->boot.last_boot.modules, system) ||
+		if (modules_find(&symbols->table.modules, system) ||
+		    modules_find(&symbols->last_boot.modules, system) ||
 		    is_dynamic(&capture->contents, event))
 			first = MIN(first, event->id);
 	}

@@ -31,9 +31,13 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 	CLEANUP(sample_free) struct sample sample = { 0 };
 	struct facts *facts = capture->facts;
 
+	if (!capture->is_text && !capture->contents.is_live) {
+		facts->symbols.sampler = sample_addresses;
+		facts->symbols.sampler_context = capture;
+	}
 	/* What comes through a pipe may be gone by the time that a symbol is needed. */
-	if (!capture->is_text && !symbols_set_sampler(&facts->symbols, sample_addresses, capture,
-	                                              capture->contents.is_live))
+	if (!capture->is_text && capture->contents.is_live && facts->symbols.usable &&
+	    !sample_addresses(capture, &facts->symbols.samples))
 		return error_no_memory(error);
 	guess_age(capture->catalog);
 	if (!sample_take(&sample, capture, error) || !fit_earlier_boot(capture, &sample, error) ||

@@ -49,7 +49,7 @@ bool fit_blk_tracer(struct ftd_capture *capture, struct sample *sample, struct f
 bool check_formats(struct ftd_capture *capture, const struct sample *sample,
                    struct ftd_error *error);
 /* Reads addresses of code from the records. Its context is the capture. */
-address_sampler sample_addresses;
+bool sample_addresses(const void *context, struct address_samples *samples);
 
 /* Stricter than the check for damage, since one odd record does not decide anything here. */
 bool fits_exactly(const struct ftd_capture *capture, const struct layout *layout,
