@@ -6,53 +6,31 @@
 
 #include "base/bounds.h"
 #include "base/lines.h"
-#include "base/text.h"
 
 #define NAME_LINE "\nname: "
 
 /* An event's system is the first word of its name, but for these. The first match counts. */
 static const struct {
-	const char *prefix, *system;
+	const char *system, *prefixes[7];
 } systems[] = {
-	{ "print", "ftrace" },
-	{ "bprint", "ftrace" },
-	{ "bputs", "ftrace" },
-	{ "function", "ftrace" },
-	{ "funcgraph_", "ftrace" },
-	{ "kernel_stack", "ftrace" },
-	{ "user_stack", "ftrace" },
-	{ "sys_enter_", "syscalls" },
-	{ "sys_exit_", "syscalls" },
-	{ "sys_", "raw_syscalls" },
-	{ "softirq_", "irq" },
-	{ "tasklet_", "irq" },
-	{ "irq_disable", "preemptirq" },
-	{ "irq_enable", "preemptirq" },
-	{ "preempt_", "preemptirq" },
-	{ "cpu_", "power" },
-	{ "clock_", "power" },
-	{ "suspend_resume", "power" },
-	{ "wakeup_source_", "power" },
-	{ "device_pm_", "power" },
-	{ "hrtimer_", "timer" },
-	{ "itimer_", "timer" },
-	{ "tick_stop", "timer" },
-	{ "dma_fence_", "dma_fence" },
-	{ "mm_filemap_", "filemap" },
-	{ "file_check_and_advance_wb_err", "filemap" },
-	{ "mm_vmscan_", "vmscan" },
-	{ "mm_shrink_slab_", "vmscan" },
-	{ "mm_compaction_", "compaction" },
-	{ "mm_page_", "kmem" },
-	{ "kmalloc", "kmem" },
-	{ "kfree_skb", "skb" },
-	{ "consume_skb", "skb" },
-	{ "kfree", "kmem" },
-	{ "rss_stat", "kmem" },
-	{ "netif_", "net" },
-	{ "thermal_power_allocator", "thermal_power_allocator" },
-	{ "cdev_update", "thermal" },
-	{ "ufshcd_", "ufs" },
+	{ "ftrace",
+	  { "print", "bprint", "bputs", "function", "funcgraph_", "kernel_stack", "user_stack" } },
+	{ "syscalls", { "sys_enter_", "sys_exit_" } },
+	{ "raw_syscalls", { "sys_" } },
+	{ "irq", { "softirq_", "tasklet_" } },
+	{ "preemptirq", { "irq_disable", "irq_enable", "preempt_" } },
+	{ "power", { "cpu_", "clock_", "suspend_resume", "wakeup_source_", "device_pm_" } },
+	{ "timer", { "hrtimer_", "itimer_", "tick_stop" } },
+	{ "dma_fence", { "dma_fence_" } },
+	{ "filemap", { "mm_filemap_", "file_check_and_advance_wb_err" } },
+	{ "vmscan", { "mm_vmscan_", "mm_shrink_slab_" } },
+	{ "compaction", { "mm_compaction_" } },
+	{ "skb", { "kfree_skb", "consume_skb" } },
+	{ "kmem", { "mm_page_", "kmalloc", "kfree", "rss_stat" } },
+	{ "net", { "netif_" } },
+	{ "thermal_power_allocator", { "thermal_power_allocator" } },
+	{ "thermal", { "cdev_update" } },
+	{ "ufs", { "ufshcd_" } },
 };
 
 /* HongMeng prints these under Linux's names. The states are from hitrace's converter. */
@@ -73,20 +51,21 @@ static const struct {
 	{ "sched_waking", "pname", "comm" },
 };
 
-#define MAX_GROWTH 3 /* of a text, by those */
+#define MAX_GROWTH 4 /* of a text, by any of those */
 
-static struct view system_of(struct view name)
+static const char *system_of(struct contents *contents, struct view name)
 {
 	struct view word = name;
 
 	for (size_t i = 0; i < ARRAY_SIZE(systems); i++) {
-		struct view rest = name;
-
-		if (take_prefix(&rest, systems[i].prefix))
-			return view_of(systems[i].system);
+		for (size_t j = 0; j < ARRAY_SIZE(systems[i].prefixes) && systems[i].prefixes[j];
+		     j++) {
+			if (take_prefix(&name, systems[i].prefixes[j]))
+				return systems[i].system;
+		}
 	}
 	take_until(&name, '_', &word);
-	return word;
+	return contents_keep(contents, word).data;
 }
 
 /* NULL unless `rest` starts with a whole word that has a replacement. */
@@ -105,18 +84,19 @@ static const char *take_renamed(struct view name, struct view *rest)
 }
 
 /* It also joins strings that follow each other, since in Linux's formats such quotes are text. */
-static struct view as_linux_has_it(struct arena *arena, struct view name, struct view format)
+static struct view as_linux_has_it(struct hitrace_reader *reader, struct view name,
+                                   struct view format)
 {
-	CLEANUP(text_free) struct text out = { 0 };
+	char *start = contents_new(reader->contents, MAX_GROWTH * format.size + 1, NULL,
+	                           &reader->io.error);
+	char *at = start;
 	bool in_word = false, in_string = false;
 
-	if (!text_init(&out, MAX_GROWTH * format.size))
-		return (struct view){ 0 };
-	while (format.size) {
+	while (start && format.size) {
 		const char *replacement = in_word || in_string ? NULL : take_renamed(name, &format);
 
 		if (replacement) {
-			text_puts(&out, replacement);
+			at = stpcpy(at, replacement);
 			continue;
 		}
 		if (in_string && take_prefix(&format, "\" \""))
@@ -125,11 +105,10 @@ static struct view as_linux_has_it(struct arena *arena, struct view name, struct
 
 		in_word = is_word(format.data[0]);
 		in_string ^= format.data[0] == '"';
-		text_put(&out, format.data, size);
+		at = mempcpy(at, format.data, size);
 		format = view_after(format, size);
 	}
-	format = (struct view){ out.start, text_size(&out) };
-	return (struct view){ arena_copy(arena, format), format.size };
+	return (struct view){ start, start ? (size_t)(at - start) : 0 };
 }
 
 struct seen_name {
@@ -137,51 +116,41 @@ struct seen_name {
 	struct view format;
 };
 
-static bool add_format(struct contents *contents, struct view text, bool is_hongmeng,
-                       struct map *names, struct ftd_error *error)
+static bool add_format(struct hitrace_reader *reader, struct view text, struct map *names)
 {
+	struct contents *contents = reader->contents;
 	struct view name = value_after(text, "name:");
-	struct arena *arena = &contents->arena;
 
 	if (!name.size || text.size > MAX_FORMAT_SIZE)
 		return true;
 	struct seen_name *seen = map_add(names, view_hash(name), sizeof(*seen));
-	struct view system = system_of(name);
+	const char *system = system_of(contents, name);
 
 	if (!seen)
-		return error_no_memory(error);
+		return error_no_memory(&reader->io.error);
 	/* hitrace repeats a format that two of its categories want. */
-	if (seen->format.data && view_equal(seen->format, text))
+	if (view_equal(seen->format, text))
 		return true;
-	struct contents_format format = {
-		/* Two events of one name cannot be from one system. */
-		.system = seen->format.data
-		                  ? arena_printf(arena, "%.*s_%ju", (int)system.size, system.data,
-		                                 (uintmax_t)number_after(text, "ID:"))
-		                  : arena_copy(arena, system),
-		.text = is_hongmeng ? as_linux_has_it(arena, name, text)
-		                    : (struct view){ arena_copy(arena, text), text.size },
-	};
-
-	if (!seen->format.data)
+	/* Two events of one name cannot be from one system. */
+	if (seen->format.data)
+		system = contents_printf(contents, "%s_%ju", system, number_after(text, "ID:"));
+	else
 		seen->format = text;
-	return format.text.data ? contents_add_format(contents, format, error)
-	                        : error_no_memory(error);
+	text = reader->is_hongmeng ? as_linux_has_it(reader, name, text)
+	                           : contents_keep(contents, text);
+	return contents_add_format(contents, (struct contents_format){ system, text },
+	                           &reader->io.error);
 }
 
-bool hitrace_add_formats(struct contents *contents, struct view text, bool is_hongmeng,
-                         struct ftd_error *error)
+void hitrace_add_formats(struct hitrace_reader *reader, struct view text)
 {
 	CLEANUP(map_free) struct map names = { 0 };
 
-	while (text.size) {
+	for (size_t size; text.size; text = view_after(text, size)) {
 		const char *next = memmem(text.data, text.size, NAME_LINE, strlen(NAME_LINE));
-		struct view format = { text.data,
-			               next ? (size_t)(next + 1 - text.data) : text.size };
 
-		if (!add_format(contents, format, is_hongmeng, &names, error))
-			return false;
-		text = view_after(text, format.size);
+		size = next ? (size_t)(next + 1 - text.data) : text.size;
+		if (!add_format(reader, (struct view){ text.data, size }, &names))
+			return;
 	}
-	return true;
 }
