@@ -59,13 +59,10 @@ static bool find_folder(const struct search *search, const char *member, struct 
 
 	if (take_last(search, &top, NULL) && take_last(search, &top, "instances"))
 		path = top;
-	found->path = contents_copy(contents, (struct view){ path.data, path.size + 1 });
-	found->rank =
-		is_flat && !tree_has_folder(contents, tree_join(contents, found->path, "events")) &&
-				!tree_has_folder(contents,
-	                                         tree_join(contents, found->path, "formats"))
-			? RANK_BARE_PAGES
-			: RANK_CAPTURE;
+	found->path = contents_keep(contents, (struct view){ path.data, path.size + 1 }).data;
+	if (is_flat && !tree_has_folder(contents, tree_join(contents, found->path, "events")) &&
+	    !tree_has_folder(contents, tree_join(contents, found->path, "formats")))
+		found->rank = RANK_BARE_PAGES;
 	return true;
 }
 
@@ -89,13 +86,12 @@ static bool consider(struct search *search, const struct tree_member *member,
 	if (!find_folder(search, file->path, &found)) {
 		if (!read_first_bytes(file, buffer, &first_bytes, error))
 			return false;
-		found.rank = is_container(first_bytes)         ? RANK_CAPTURE
-		             : archive_recognises(first_bytes) ? RANK_ARCHIVE
-		                                               : RANK_TEXT;
+		if (!is_container(first_bytes))
+			found.rank = archive_recognises(first_bytes) ? RANK_ARCHIVE : RANK_TEXT;
 		if (found.rank == RANK_TEXT && !text_recognises(first_bytes))
 			return true;
 	}
-	return found.path ? LIST_PUSH(&search->candidates, error, found) : error_no_memory(error);
+	return LIST_PUSH(&search->candidates, error, found);
 }
 
 static int by_rank_and_path(const void *left, const void *right)
@@ -103,26 +99,6 @@ static int by_rank_and_path(const void *left, const void *right)
 	const struct candidate *a = left, *b = right;
 
 	return a->rank != b->rank ? COMPARE(a->rank, b->rank) : strcmp(a->path, b->path);
-}
-
-/* Side files are text too, so texts are searched only if there is nothing else. */
-static bool keep_traces(struct search *search, struct ftd_error *error)
-{
-	struct candidate *all = search->candidates.items;
-	size_t kept = 0;
-
-	for (size_t i = 0; all && all->rank == RANK_TEXT && i < search->candidates.count; i++) {
-		bool holds_trace;
-
-		if (!text_holds_trace(&tree_member(search->contents, all[i].path)->file,
-		                      &holds_trace, error))
-			return false;
-		if (holds_trace)
-			all[kept++] = all[i];
-	}
-	if (all && all->rank == RANK_TEXT)
-		search->candidates.count = kept;
-	return true;
 }
 
 static struct view without_slash(const char *path)
@@ -139,12 +115,17 @@ static const char *choose(struct search *search, const char *archive, struct ftd
 	size_t count = 0;
 
 	LIST_SORT(&search->candidates, by_rank_and_path);
-	if (!keep_traces(search, error))
-		return NULL;
 	for (size_t i = 0; all && i < search->candidates.count && all[i].rank == all->rank; i++) {
 		size_t used = strlen(names);
+		bool holds_trace = true;
 
-		if (last && ends_with(last, "/") && starts_with(all[i].path, last))
+		/* Side files are text too, so texts are searched only if there is nothing else. */
+		if (all->rank == RANK_TEXT &&
+		    !text_holds_trace(&tree_member(search->contents, all[i].path)->file,
+		                      &holds_trace, error))
+			return NULL;
+		if (!holds_trace ||
+		    (last && ends_with(last, "/") && starts_with(all[i].path, last)))
 			continue;
 		last = all[i].path;
 		count++;
@@ -159,7 +140,7 @@ static const char *choose(struct search *search, const char *archive, struct ftd
 			error, FTD_ERR_INPUT,
 			"%s holds no per-CPU pages, trace.dat, perf.data, crash dump or trace in text; note that tar reads tracefs's own files as empty",
 			archive);
-	return count == 1 ? contents_copy(search->contents, without_slash(last)) : NULL;
+	return count == 1 ? contents_keep(search->contents, without_slash(last)).data : NULL;
 }
 
 const char *archive_find_capture(struct contents *contents, const char *folder,

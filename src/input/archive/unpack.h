@@ -5,15 +5,22 @@
  */
 #pragma once
 
-#include "input/archive/stream.h"
+#include "contents/contents.h"
+
+/* The part of the progress of opening that a step stands for. With a size of 0, it shows none. */
+struct share {
+	double start, size;
+};
 
 /* Enough to tell any container by. */
 #define FIRST_BYTES 512
+#define PIECE_SIZE 65536 /* of what is copied to scratch space */
 
 #define COMPRESSED_SUFFIXES 5
 extern const char *const compressed_suffixes[COMPRESSED_SUFFIXES];
 
 struct view without_compressed_suffix(const char *name);
+bool is_compressed(struct view first_bytes);
 /* True of a compressed file too, which may hold an archive. */
 bool archive_recognises(struct view first_bytes);
 
