@@ -22,7 +22,8 @@
 	do {                                                                                       \
 		char buffer[256 + TEXT_SLACK];                                                     \
 		const struct value args[] = { __VA_ARGS__ };                                       \
-		assert_string_equal(run(buffer, version, #helper, args), expected);                \
+		assert_string_equal(run(buffer, version, #helper, args, ARRAY_SIZE(args)),         \
+		                    expected);                                                     \
 	} while (0)
 #define CDB(expected, version, ...)                                                                \
 	EXPECT(expected, version, scsi_trace_parse_cdb, SEQ, BYTES(__VA_ARGS__), N(0))
@@ -36,15 +37,15 @@
 
 #define ZEROS "00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00"
 
-static const char *run(char *buffer, uint32_t version, const char *name, const struct value *args)
+static const char *run(char *buffer, uint32_t version, const char *name, const struct value *args,
+                       size_t count)
 {
 	struct machine machine = { .version = version };
 	struct text out = { .start = buffer, .at = buffer, .end = buffer + 256 };
-	struct helper_call call = {
-		.helper = helper_find(view_of(name)), .machine = &machine, .args = args, .out = &out
-	};
+	struct helper_call call = { .machine = &machine, .out = &out };
+	struct helper_binding binding = helper_bind(view_of(name), count);
 
-	if (!call.helper->run(&call)) {
+	if (!helper_run(&binding, args, &call)) {
 		assert_int_equal(text_size(&out), 0);
 		return REFUSED;
 	}

@@ -162,10 +162,10 @@ HOT_INLINE bool count_task(struct counter *counter, const struct lane *lane)
 
 HOT_INLINE void count_unknown(struct counter *counter, const struct ftd_record *record)
 {
-	const struct program *uncertain = event_uncertain(record->event);
+	const struct program *uncertain = event_style(record->event)->uncertain;
 	struct evaluator *evaluator = &counter->evaluator;
 
-	if (!uncertain->steps->value)
+	if (!uncertain)
 		return;
 	text_clear(&counter->unread);
 	evaluator_start(evaluator, record->data, record->size);

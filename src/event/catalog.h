@@ -28,8 +28,6 @@ enum event_class {
 enum event_part {
 	PART_LAYOUT,
 	PART_STYLE,
-	PART_LOOKUPS,
-	PART_UNCERTAIN,
 	EVENT_PARTS,
 };
 

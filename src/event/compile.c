@@ -1,32 +1,26 @@
-#include "base/lines.h"
+/* Print fmts to programs. */
 #include "event/expr/parser.h"
 #include "event/program.h"
 
 /* Bounds the text that is parsed again while looking for the end of a format string. */
 #define RETRY_BUDGET (256U << 10)
 
-struct argument_queue {
-	const struct node_list *list;
-	size_t used;
-};
-
-static const struct node *next_argument(struct builder *builder, struct argument_queue *args)
+static const struct node *take_argument(struct builder *builder, struct node_list *args)
 {
-	if (args->used == args->list->count)
+	if (!args->count)
 		build_fail(builder, "the format string has more conversions than arguments");
-	return args->list->items[args->used++];
+	args->count--;
+	return *args->items++;
 }
 
 static void add_conversion(struct builder *builder, struct step *step, struct view *format,
-                           struct argument_queue *args)
+                           struct node_list *args)
 {
 	if (!spec_parse(format, builder->machine, &step->spec))
 		build_fail(builder, "a conversion is unknown, or wider than the limit");
-	if (step->spec.width_is_argument)
-		step->width = next_argument(builder, args);
-	if (step->spec.precision_is_argument)
-		step->precision = next_argument(builder, args);
-	step->value = next_argument(builder, args);
+	step->width = step->spec.width_is_argument ? take_argument(builder, args) : NULL;
+	step->precision = step->spec.precision_is_argument ? take_argument(builder, args) : NULL;
+	step->value = take_argument(builder, args);
 	const struct type *type = &step->value->type;
 
 	/* phys_addr_t and dma_addr_t vary with the configuration; the argument shows their size. */
@@ -35,85 +29,110 @@ static void add_conversion(struct builder *builder, struct step *step, struct vi
 		step->spec.size = (uint8_t)type->element->size;
 }
 
-const struct program *program_build(struct builder *builder, struct view format,
-                                    const struct node_list *args)
+struct program *program_new(struct builder *builder, size_t count)
 {
-	struct program *program = build_alloc(builder, sizeof(*program));
-	struct step *steps = build_alloc(builder, (args->count + 1) * sizeof(*steps)),
-		    *step = steps;
-	char *literal = build_alloc(builder, format.size + READ_SLACK);
-	struct argument_queue rest = { args, 0 };
+	static const char nothing[READ_SLACK];
+	size_t size = sizeof(struct program) + (count + 1) * sizeof(struct step);
+	struct program *program = build_keep(builder, size);
 
-	program->steps = steps;
+	program->steps[count].literal.data = nothing;
+	return program;
+}
+
+const struct program *program_build(struct builder *builder, struct view format,
+                                    struct node_list args)
+{
+	build_spend(builder, args.count * sizeof(struct step));
+	struct program *program = program_new(builder, args.count);
+	char *literal = build_alloc(builder, format.size + READ_SLACK);
+	struct step *step = program->steps;
+
 	for (step->literal.data = literal; format.size;) {
 		char c = format.data[0];
 
 		format = view_after(format, 1);
 		if (c == '%' && !take_prefix(&format, "%")) {
-			add_conversion(builder, step, &format, &rest);
-			(++step)->literal.data = literal;
+			add_conversion(builder, step, &format, &args);
+			step = &program->steps[++program->count];
+			step->literal.data = literal;
 		} else {
 			*literal++ = c;
 			step->literal.size++;
 		}
 	}
-	program_plan(steps);
+	program_plan(program->steps);
 	return program;
 }
 
-/* `format` is the string's text if it is known already; else `source` starts with it. */
-static const struct program *compile(struct builder *builder, const struct view *format,
-                                     struct view source, const char *before, const char *after)
-{
-	struct parser parser = { .builder = builder, .lexer = lexer_start(source) };
+struct compilation {
+	struct builder *builder;
+	const char *before;
+	struct view format; /* if its data is NULL, `text` starts with it */
+	struct view text;
+};
 
-	if (!format && parser.lexer.token.kind != TOKEN_STRING)
-		fail_here(&parser, "a format string");
-	struct view text = format ? *format : value_string(parse_literal(&parser)->constant);
+static const void *compile_print_fmt(void *context)
+{
+	const struct compilation *job = context;
+	struct parser parser = { job->builder, .token = first_token(job->text) };
+	struct view format = job->format.data ? job->format : parse_format_string(&parser);
 
 	if (!at_token(&parser, ""))
 		expect(&parser, ",");
-	struct node_list args = parse_arguments(&parser, "");
-	const char *whole = build_check(builder, arena_printf(builder->arena, "%s%.*s%s", before,
-	                                                      (int)text.size, text.data, after));
-
-	return program_build(builder, view_of(whole), &args);
-}
-
-static const struct program *try_compile(struct builder *builder, const struct view *format,
-                                         struct view source, const char *before, const char *after)
-{
-	jmp_buf escape;
-
-	builder->escape = &escape;
-	if (setjmp(escape))
-		return NULL;
-	return compile(builder, format, source, before, after);
+	format = build_printf(parser.builder, "%s%.*s\n", job->before, (int)format.size,
+	                      format.data);
+	return program_build(parser.builder, format, parse_arguments(&parser, ""));
 }
 
 const struct program *program_compile(struct builder *builder, struct view print_fmt,
-                                      enum quoting quoting, const char *before, const char *after)
+                                      bool has_escapes, const char *before)
 {
-	const struct program *program = NULL;
+	struct compilation job = { builder, before, .text = print_fmt };
 	char first_problem[sizeof(builder->problem)] = "it has no quoted format string";
-	size_t budget = RETRY_BUDGET + 2 * print_fmt.size;
-	unsigned tries = 0;
+	const struct program *program = NULL;
+	size_t tries = 0;
 
-	if (quoting == QUOTED_C)
-		return try_compile(builder, NULL, print_fmt, before, after);
+	if (has_escapes)
+		return build_try(builder, compile_print_fmt, &job);
 	/* Nothing marks which quote ends the string: it is the first that leaves good arguments. */
 	for (size_t end = 1; !program && end < print_fmt.size && print_fmt.data[0] == '"'; end++) {
-		struct view format = { print_fmt.data + 1, end - 1 },
-			    rest = view_after(print_fmt, end + 1);
-
-		if (print_fmt.data[end] != '"' || (rest.size && rest.data[0] != ','))
+		job.format = (struct view){ print_fmt.data + 1, end - 1 };
+		job.text = view_after(print_fmt, end + 1);
+		if (print_fmt.data[end] != '"' || (job.text.size && job.text.data[0] != ','))
 			continue;
-		if (++tries * print_fmt.size > budget)
+		if (++tries * print_fmt.size > RETRY_BUDGET + 2 * print_fmt.size)
 			break;
-		program = try_compile(builder, &format, rest, before, after);
+		program = build_try(builder, compile_print_fmt, &job);
 		if (tries == 1)
 			memcpy(first_problem, builder->problem, sizeof(first_problem));
 	}
 	memcpy(builder->problem, first_problem, sizeof(first_problem));
 	return program;
+}
+
+static const void *compile_own(void *context)
+{
+	const struct compilation *job = context;
+	struct parser parser = { .builder = job->builder };
+	char *format = build_alloc(parser.builder, job->text.size), *at = format;
+	struct node_list args = { 0 };
+
+	for (struct view rest = job->text; rest.size; rest = view_after(rest, 1)) {
+		if (!take_prefix(&rest, "${")) {
+			*at++ = rest.data[0];
+			continue;
+		}
+		parser.token = first_token(rest);
+		node_list_add(parser.builder, &args, parse_assignment(&parser));
+		rest = view_after(rest, (size_t)(parser.token.text.data - rest.data));
+		expect(&parser, "}");
+	}
+	return program_build(parser.builder, (struct view){ format, (size_t)(at - format) }, args);
+}
+
+const struct program *program_compile_own(struct builder *builder, const char *format)
+{
+	struct compilation job = { builder, .text = view_of(format ? format : "") };
+
+	return format ? build_try(builder, compile_own, &job) : NULL;
 }

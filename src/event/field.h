@@ -41,8 +41,7 @@ struct integer_place {
 };
 
 struct ftd_field {
-	const char
-		*name; /* as declared, with _2, _3... after it if an earlier field has that name */
+	const char *name; /* as declared, and then _2, _3... if an earlier field has that name */
 	const char *declared_name, *declared_type;
 	const struct ftd_event *event;
 	enum ftd_field_kind kind;

@@ -67,7 +67,9 @@ static void plan_step(struct step *step)
 /* The integer field that alone decides the step's text; NULL if there is none. */
 static const struct ftd_field *key_of(const struct step *step)
 {
-	return !step->value->varies && !step->width && !step->precision ? step->value->input : NULL;
+	struct field_set inputs = step->value->inputs;
+
+	return inputs.has_more || step->width || step->precision ? NULL : inputs.first;
 }
 
 /* A wide field may be an address or a time, whose values never repeat. */

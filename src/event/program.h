@@ -6,7 +6,6 @@
 #pragma once
 
 #include "event/expr/build.h"
-#include "event/printf/printf.h"
 
 /* The commonest conversions take their field straight from the record. */
 enum step_shape {
@@ -38,23 +37,23 @@ struct step {
 };
 
 struct program {
-	const struct step *steps;
-};
-
-/* How the quoted string at the start of a print fmt is written. */
-enum quoting {
-	QUOTED_RAW, /* TRACE_EVENT: as it is, with bare quotes and newlines inside */
-	QUOTED_C,   /* with C's escapes */
+	size_t count; /* of its conversions; one more step follows them */
+	struct step steps[];
 };
 
 /*
- * Compiles `"format", arguments...` to print between `before` and `after`.
- * Returns NULL with builder->problem set if it cannot.
+ * Compiles `"format", arguments...` to print between `before` and a newline. TRACE_EVENT writes the
+ * string with no escapes, so it may have bare quotes and newlines. Returns NULL with
+ * builder->problem set if it cannot.
  */
 const struct program *program_compile(struct builder *builder, struct view print_fmt,
-                                      enum quoting quoting, const char *before, const char *after);
+                                      bool has_escapes, const char *before);
+/* Likewise for a format of ours, or NULL. Each argument is in its place: "%d${REC->pid}". */
+const struct program *program_compile_own(struct builder *builder, const char *format);
 const struct program *program_build(struct builder *builder, struct view format,
-                                    const struct node_list *args);
+                                    struct node_list args);
+/* An empty one, with room for that many conversions. */
+struct program *program_new(struct builder *builder, size_t count);
 
 /* Chooses the shape of each step, up to the last. */
 void program_plan(struct step *steps);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/lines.h"
 #include "kernel/btf.h"
 #include "kernel/machine.h"
 
@@ -31,11 +32,17 @@ static inline struct type integer_type(uint32_t size, bool is_signed)
 	return (struct type){ .kind = TYPE_INTEGER, .size = size, .is_signed = is_signed };
 }
 
+#define INT_TYPE integer_type(4, true)
+#define LONG_TYPE(machine, is_signed) integer_type((machine)->long_size, is_signed)
+#define VOID_TYPE ((struct type){ .kind = TYPE_VOID, .size = 1 })
+
 static inline bool type_has_elements(const struct type *type)
 {
 	return type->kind == TYPE_POINTER || type->kind == TYPE_ARRAY;
 }
 
+/* Whether it is one of the words, which have spaces between them. */
+bool is_listed(struct view word, const char *words);
 /* A keyword such as "unsigned" or "const", or one of the kernel's everyday typedefs. */
 bool is_type_word(struct view word);
 /* Words that say nothing about a value, such as "const" and "__user". */

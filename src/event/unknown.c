@@ -42,26 +42,25 @@ static void find_lacks(struct lacks *lacks, const struct node *node)
 		return;
 	if (node_is_unknown(node))
 		add_lack(lacks, value_string(node->constant), node->constant.cause);
-	else if (node->op == OP_CALL && !node->helper)
+	else if (node->op == OP_CALL && !node->call.helper)
 		add_lack(lacks, node->name, node->cause);
 	else if ((node->op == OP_FLAGS || node->op == OP_SYMBOLIC) && node->table.unknown.size)
 		add_lack(lacks, node->table.unknown, FTD_UNKNOWN_TYPE);
 	find_lacks(lacks, node->a);
 	find_lacks(lacks, node->b);
 	find_lacks(lacks, node->c);
-	for (size_t i = 0; i < node->item_count; i++)
-		find_lacks(lacks, node->items[i]);
+	for (size_t i = 0; i < node->list.count; i++)
+		find_lacks(lacks, node->list.items[i]);
 }
 
 struct lacks program_lacks(const struct program *program)
 {
 	struct lacks lacks = { 0 };
 
-	for (const struct step *step = program ? program->steps : NULL; step && step->value;
-	     step++) {
-		find_lacks(&lacks, step->width);
-		find_lacks(&lacks, step->precision);
-		find_lacks(&lacks, step->value);
+	for (size_t i = 0; program && i < program->count; i++) {
+		find_lacks(&lacks, program->steps[i].width);
+		find_lacks(&lacks, program->steps[i].precision);
+		find_lacks(&lacks, program->steps[i].value);
 	}
 	return lacks;
 }

@@ -69,9 +69,9 @@ HOT_INLINE void render_program(struct renderer *renderer, const struct program *
 HOT_INLINE void render_lookups(struct renderer *renderer, const struct ftd_record *record,
                                struct text *scratch)
 {
-	const struct program *lookups = event_lookups(record->event);
+	const struct program *lookups = event_style(record->event)->lookups;
 
-	if (!lookups->steps->value)
+	if (!lookups)
 		return;
 	text_clear(scratch);
 	render_program(renderer, lookups, record, scratch);

@@ -1,19 +1,7 @@
 /* Makes the nodes that reach into things: fields, pointers, arrays and the members of structs. */
-#include "base/bounds.h"
 #include "event/expr/build.h"
 
 #define MAX_NESTING 8 /* of arrays in arrays, and of anonymous members */
-
-static struct btf_ref find_in_btf(struct builder *builder, enum btf_name_kind kind,
-                                  struct view name)
-{
-	struct btf_ref found = btf_find(&builder->facts->btf, kind, name,
-	                                builder->event ? builder->event->system : "");
-
-	if (found.btf && builder->usage)
-		usage_add_type(builder->usage, found);
-	return found;
-}
 
 static struct type type_from_btf(struct builder *builder, struct btf_ref ref, unsigned depth)
 {
@@ -40,22 +28,23 @@ static struct type find_named_type(struct builder *builder, struct type type)
 	struct btf_ref found = { 0 };
 
 	if (type.kind != TYPE_STRUCT)
-		found = find_in_btf(builder, BTF_NAME_TYPEDEF, type.name);
+		found = build_find_btf(builder, BTF_NAME_TYPEDEF, type.name);
 	if (!found.btf)
-		found = find_in_btf(builder, BTF_NAME_TAG, type.name);
+		found = build_find_btf(builder, BTF_NAME_TAG, type.name);
 	return found.btf ? type_from_btf(builder, found, 0) : type;
 }
 
 struct type complete_type(struct builder *builder, struct type type)
 {
-	const struct layout *layout = builder->event ? event_layout(builder->event) : NULL;
+	const struct layout *layout = event_layout(builder->event);
 
 	if (!type.name.size || type.size)
 		return type;
 	/* System calls store every argument as a long, whatever its type. */
-	for (size_t i = 0; type.kind == TYPE_UNKNOWN && layout && i < layout->count &&
-	                   builder->event->class != EVENT_SYSCALL_ENTER;
-	     i++) {
+	bool asks_fields =
+		type.kind == TYPE_UNKNOWN && builder->event->class != EVENT_SYSCALL_ENTER;
+
+	for (size_t i = 0; asks_fields && i < layout->count; i++) {
 		const struct ftd_field *field = &layout->fields[i];
 
 		if (field->kind == FTD_FIELD_INTEGER && view_is(type.name, field->declared_type))
@@ -66,78 +55,49 @@ struct type complete_type(struct builder *builder, struct type type)
 
 const struct node *build_size_of(struct builder *builder, struct type type)
 {
-	const struct type size_type = long_type(builder, false);
+	const struct type size_type = LONG_TYPE(builder->machine, false);
 
 	type = complete_type(builder, type);
 	if (type.kind != TYPE_UNKNOWN && (type.size || !type.name.size))
 		return build_number(builder, size_type, type.size);
-	const char *what = build_check(builder, arena_printf(builder->arena, "sizeof(%.*s)",
-	                                                     (int)type.name.size,
-	                                                     type.name.size ? type.name.data : ""));
+	struct view what = build_printf(builder, "sizeof(%.*s)", (int)type.name.size,
+	                                type.name.size ? type.name.data : "");
 	uint64_t size;
 
 	/* A crash dump states the size of struct page, with or without BTF. */
-	if (facts_variable(builder->facts, view_of(what), &size))
+	if (facts_variable(builder->facts, what, &size))
 		return build_number(builder, size_type, size);
-	return build_cast(builder, build_unknown(builder, view_of(what), FTD_UNKNOWN_TYPE),
-	                  size_type);
-}
-
-const struct node *build_enumerator(struct builder *builder, struct view name)
-{
-	struct btf_ref found = find_in_btf(builder, BTF_NAME_ENUMERATOR, name);
-
-	if (!found.btf)
-		return NULL;
-	const struct btf_type *type = btf__type_by_id(found.btf, found.id);
-	uint64_t value = btf_enumerator_value(found);
-
-	if (btf_is_enum64(type) && value != extend(value, 4, true))
-		return build_number(builder, integer_type(8, btf_kflag(type)), value);
-	/* Before Linux 6.0, BTF gives an enum no sign. Small negatives are likelier. */
-	return build_number(
-		builder,
-		integer_type(4, btf_kflag(type) || (int32_t)value > -(int32_t)MIN_PAGE_SIZE * 16),
-		value);
+	return build_cast(builder, build_unknown(builder, what, FTD_UNKNOWN_TYPE), size_type);
 }
 
 const struct node *build_field(struct builder *builder, const struct ftd_field *field)
 {
-	struct node node = { .op = OP_FIELD_ADDRESS, .field = field, .type = field->element };
+	struct type type = field->element;
 
 	if (field->is_pointer) {
 		struct view words = { field->declared_type, strcspn(field->declared_type, "*") };
 
-		node.type = pointer_to(builder, type_from_words(builder->machine, words));
-		node.type.size = field->element.size;
+		type = pointer_to(builder, type_from_words(builder->machine, words));
+		type.size = field->element.size;
 	}
-	if (field->kind == FTD_FIELD_INTEGER) {
-		node.op = OP_FIELD;
-		node.place = field->place;
-	} else {
-		node.type = array_of(builder, node.type, field_is_dynamic(field) ? 0 : field->size);
-	}
-	return build_node(builder, node);
+	if (field->kind == FTD_FIELD_INTEGER)
+		return BUILD(builder, OP_FIELD, type, .field = field, .place = field->place);
+	type = array_of(builder, type, field_is_dynamic(field) ? 0 : field->size);
+	return BUILD(builder, OP_FIELD_ADDRESS, type, .field = field);
 }
 
-const struct node *build_record(struct builder *builder)
+static const struct node *add_bytes(struct builder *builder, const struct node *address,
+                                    uint32_t count)
 {
-	return build_node(builder, (struct node){ .op = OP_RECORD, .type = string_type(builder) });
-}
-
-const struct node *build_locator(struct builder *builder, const struct ftd_field *field)
-{
-	return build_node(builder, (struct node){ .op = OP_FIELD,
-	                                          .type = integer_type(4, false),
-	                                          .a = build_record(builder),
-	                                          .place = field->place });
+	return build_binary(builder, OP_ADD, build_cast(builder, address, string_type(builder)),
+	                    build_int(builder, count));
 }
 
 /* An element at a constant index needs no check for each record. Gives its offset there. */
 static bool lies_in_field(const struct node *address, uint32_t size, uint32_t *offset)
 {
 	if (address->op != OP_ADVANCE || address->a->op != OP_FIELD_ADDRESS ||
-	    address->b->op != OP_CONSTANT || address->b->constant.kind != VALUE_NUMBER)
+	    !node_is_number(address->b))
 		return false;
 	const struct ftd_field *field = address->a->field;
 	uint64_t distance = address->b->constant.bits;
@@ -154,28 +114,27 @@ const struct node *build_dereference(struct builder *builder, const struct node 
 	const struct view memory = view_of("kernel memory");
 
 	if (!type_has_elements(&address->type))
-		return node_is_unknown(address) ? build_retyped(builder, address, int_type())
+		return node_is_unknown(address) ? build_retyped(builder, address, INT_TYPE)
 		                                : build_unknown(builder, memory, FTD_UNKNOWN_OTHER);
 	struct type type = complete_type(builder, *address->type.element);
 
 	/* An aggregate stays an address. OP_ADVANCE is the one node that ignores its own type. */
 	if (type.kind == TYPE_ARRAY || type.kind == TYPE_STRUCT)
-		return build_retyped(
-			builder,
-			build_binary(builder, OP_ADD,
-		                     build_cast(builder, address, string_type(builder)),
-		                     build_number(builder, int_type(), 0)),
-			type);
+		return build_retyped(builder, add_bytes(builder, address, 0), type);
 	if (type.kind != TYPE_INTEGER && type.kind != TYPE_POINTER)
 		return type.name.size ? build_unknown(builder, type.name, FTD_UNKNOWN_TYPE)
 		                      : build_unknown(builder, memory, FTD_UNKNOWN_OTHER);
 	uint32_t offset = 0;
 	enum op op = lies_in_field(address, type.size, &offset) ? OP_FIELD : OP_LOAD;
-	struct integer_place place =
-		integer_place(offset, type.size, type.is_signed, builder->machine->big_endian);
 
-	return build_node(builder,
-	                  (struct node){ .op = op, .type = type, .a = address, .place = place });
+	return BUILD(builder, op, type, .a = address,
+	             .place = integer_place(offset, type.size, type.is_signed,
+	                                    builder->machine->big_endian));
+}
+
+const struct node *build_load(struct builder *builder, const struct node *address, struct type type)
+{
+	return build_dereference(builder, build_cast(builder, address, pointer_to(builder, type)));
 }
 
 const struct node *build_address(struct builder *builder, const struct node *node)
@@ -183,16 +142,14 @@ const struct node *build_address(struct builder *builder, const struct node *nod
 	struct type type = pointer_to(builder, node->type);
 
 	if (node->op == OP_FIELD && node->field)
-		return build_node(builder, (struct node){ .op = OP_FIELD_ADDRESS,
-		                                          .type = type,
-		                                          .field = node->field });
+		return BUILD(builder, OP_FIELD_ADDRESS, type, .field = node->field);
 	if (node->op == OP_LOAD || node->op == OP_FIELD)
 		return build_cast(builder, node->a, type);
 	if (node->type.kind == TYPE_ARRAY || node->type.kind == TYPE_STRUCT)
 		return build_cast(builder, node, type);
-	return node_is_unknown(node)
-	               ? node
-	               : build_unknown(builder, view_of("address"), FTD_UNKNOWN_OTHER);
+	if (node_is_unknown(node))
+		return node;
+	return build_unknown(builder, view_of("address"), FTD_UNKNOWN_OTHER);
 }
 
 struct member {
@@ -229,10 +186,9 @@ static const struct node *extract_bits(struct builder *builder, const struct nod
 	const struct node *bits = build_cast(builder, unit, integer_type(8, unit->type.is_signed));
 
 	bits = build_binary(builder, OP_SHIFT_LEFT, bits,
-	                    build_number(builder, int_type(), 64 - unit_bits + above));
-	bits = build_binary(builder, OP_SHIFT_RIGHT, bits,
-	                    build_number(builder, int_type(), 64 - count));
-	return build_cast(builder, bits, count < 32 ? int_type() : unit->type);
+	                    build_int(builder, 64 - unit_bits + above));
+	bits = build_binary(builder, OP_SHIFT_RIGHT, bits, build_int(builder, 64 - count));
+	return build_cast(builder, bits, count < 32 ? INT_TYPE : unit->type);
 }
 
 const struct node *build_member(struct builder *builder, const struct node *node, struct view name)
@@ -253,8 +209,6 @@ const struct node *build_member(struct builder *builder, const struct node *node
 
 	if (first + member.bit_size > unit_bits)
 		return build_unknown(builder, name, FTD_UNKNOWN_OTHER);
-	node = build_binary(builder, OP_ADD, build_cast(builder, node, string_type(builder)),
-	                    build_number(builder, int_type(), (member.bit_offset - first) / 8));
-	node = build_dereference(builder, build_cast(builder, node, pointer_to(builder, type)));
+	node = build_load(builder, add_bytes(builder, node, (member.bit_offset - first) / 8), type);
 	return member.bit_size ? extract_bits(builder, node, first, member.bit_size) : node;
 }

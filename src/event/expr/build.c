@@ -1,9 +1,18 @@
 #include "event/expr/build.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "base/bounds.h"
+
+const void *build_try(struct builder *builder, const void *(*work)(void *context), void *context)
+{
+	jmp_buf escape, *outer = builder->escape;
+	const void *volatile result = NULL;
+
+	builder->escape = &escape;
+	if (!setjmp(escape))
+		result = work(context);
+	builder->escape = outer;
+	return result;
+}
 
 void build_fail(struct builder *builder, const char *format, ...)
 {
@@ -25,23 +34,49 @@ void build_spend(struct builder *builder, size_t cost)
 
 void *build_check(struct builder *builder, void *memory)
 {
-	builder->out_of_memory |= !memory;
-	if (!memory)
-		build_fail(builder, "out of memory");
-	return memory;
+	if (memory)
+		return memory;
+	contents_out_of_memory(builder->facts->contents);
+	build_fail(builder, "out of memory");
+}
+
+void *build_keep(struct builder *builder, size_t size)
+{
+	return build_check(builder, arena_alloc(builder->arena, size));
 }
 
 void *build_alloc(struct builder *builder, size_t size)
 {
 	build_spend(builder, size);
-	return build_check(builder, arena_alloc(builder->arena, size));
+	return build_keep(builder, size);
 }
 
 struct view build_text(struct builder *builder, struct view text)
 {
-	return (struct view){ memcpy(build_alloc(builder, text.size + READ_SLACK), text.data,
-		                     text.size),
-		              text.size };
+	text.data = memcpy(build_alloc(builder, text.size + READ_SLACK), text.data, text.size);
+	return text;
+}
+
+struct view build_join(struct builder *builder, const char *a, const char *b, const char *c)
+{
+	char *text = build_keep(builder, strlen(a) + strlen(b) + strlen(c) + READ_SLACK);
+
+	return (struct view){ text, (size_t)(stpcpy(stpcpy(stpcpy(text, a), b), c) - text) };
+}
+
+struct view build_printf(struct builder *builder, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	size_t size = (size_t)vsnprintf(NULL, 0, format, args);
+	va_end(args);
+	char *text = build_keep(builder, size + READ_SLACK);
+
+	va_start(args, format);
+	vsnprintf(text, size + 1, format, args);
+	va_end(args);
+	return (struct view){ text, size };
 }
 
 void node_list_add(struct builder *builder, struct node_list *list, const struct node *node)
@@ -58,32 +93,19 @@ void node_list_add(struct builder *builder, struct node_list *list, const struct
 	list->items[list->count++] = node;
 }
 
-struct type int_type(void)
-{
-	return integer_type(4, true);
-}
-
-struct type long_type(const struct builder *builder, bool is_signed)
-{
-	return integer_type(builder->machine->long_size, is_signed);
-}
-
-struct type pointer_to(struct builder *builder, struct type element)
+struct type array_of(struct builder *builder, struct type element, uint32_t size)
 {
 	struct type *copy = build_alloc(builder, sizeof(*copy));
 
 	*copy = element;
-	return (struct type){ .kind = TYPE_POINTER,
-		              .size = builder->machine->long_size,
-		              .element = copy };
+	return (struct type){ .kind = TYPE_ARRAY, .size = size, .element = copy };
 }
 
-struct type array_of(struct builder *builder, struct type element, uint32_t size)
+struct type pointer_to(struct builder *builder, struct type element)
 {
-	struct type type = pointer_to(builder, element);
+	struct type type = array_of(builder, element, builder->machine->long_size);
 
-	type.kind = TYPE_ARRAY;
-	type.size = size;
+	type.kind = TYPE_POINTER;
 	return type;
 }
 
@@ -92,106 +114,86 @@ struct type string_type(struct builder *builder)
 	return pointer_to(builder, integer_type(1, builder->machine->char_signed));
 }
 
-static void depend_on(struct node *node, const struct node *operand, bool *constant)
+static void add_fields(struct field_set *set, struct field_set more)
+{
+	set->has_more |= more.has_more || (set->first && more.first && set->first != more.first);
+	if (!set->first)
+		set->first = more.first;
+}
+
+/* `is_shown` is whether the node may show the operand's value. */
+static void add_operand(struct node *node, const struct node *operand, bool is_shown,
+                        bool *is_constant)
 {
 	if (!operand)
 		return;
-	*constant &= operand->op == OP_CONSTANT;
+	*is_constant &= operand->op == OP_CONSTANT;
 	node->height = MAX(node->height, (uint16_t)(operand->height + 1));
-	node->varies |=
-		operand->varies || (node->input && operand->input && node->input != operand->input);
 	node->is_slow |= operand->is_slow;
 	node->draws_on_facts |= operand->draws_on_facts;
-	if (operand->input)
-		node->input = operand->input;
-}
-
-static void take_subject(struct node *node, const struct node *operand)
-{
-	if (!operand)
-		return;
-	node->mixes_fields |= operand->mixes_fields || (node->subject && operand->subject &&
-	                                                node->subject != operand->subject);
-	if (!node->subject)
-		node->subject = operand->subject;
-}
-
-/* A condition only picks among values, and a helper's later arguments only shape its first. */
-static void find_subject(struct node *node)
-{
-	bool is_call = node->op == OP_CALL;
-
-	node->subject = node->op == OP_FIELD || node->op == OP_FIELD_ADDRESS ? node->field : NULL;
-	node->mixes_fields = node->op == OP_PRINTF || (is_call && !node->helper);
-	take_subject(node, node->b);
-	take_subject(node, node->c);
-	if (node->op != OP_CHOOSE || !node->b || !node->subject)
-		take_subject(node, node->a);
-	for (size_t i = 0; i < node->item_count && !(is_call && node->subject); i++)
-		take_subject(node, node->items[i]);
+	add_fields(&node->inputs, operand->inputs);
+	if (is_shown)
+		add_fields(&node->shown, operand->shown);
 }
 
 const struct node *build_node(struct builder *builder, struct node node)
 {
-	struct node *made = build_alloc(builder, sizeof(*made));
-	bool constant = node.op == OP_LOAD || (node.op >= OP_ADVANCE && node.op <= OP_PICK);
+	enum op op = node.op;
+	const struct helper *helper = op == OP_CALL ? node.call.helper : NULL;
+	bool is_constant = op == OP_LOAD || (op >= OP_ADVANCE && op <= OP_PICK);
 
-	build_spend(builder, node.item_count);
-	node.height = 0;
-	node.input = node.op == OP_FIELD ? node.field : NULL;
-	node.varies = node.op >= OP_BLOCK || node.op == OP_FIELD_ADDRESS ||
-	              node.op == OP_FIELD_LENGTH || node.op == OP_STORE;
-	node.is_slow = node.op == OP_FLAGS || node.op == OP_SYMBOLIC ||
-	               (node.op == OP_CALL && node.type.kind == TYPE_POINTER);
-	node.draws_on_facts = node.op == OP_PRINTF || (node.op == OP_CALL && node.helper &&
-	                                               starts_with(node.helper->name, "ftd_"));
-	depend_on(&node, node.a, &constant);
-	depend_on(&node, node.b, &constant);
-	depend_on(&node, node.c, &constant);
-	for (size_t i = 0; i < node.item_count; i++)
-		depend_on(&node, node.items[i], &constant);
-	find_subject(&node);
+	build_spend(builder, node.list.count);
+	node.inputs.first = op == OP_FIELD ? node.field : NULL;
+	node.inputs.has_more =
+		op >= OP_BLOCK || op == OP_FIELD_ADDRESS || op == OP_FIELD_LENGTH || op == OP_STORE;
+	node.shown.first = op == OP_FIELD || op == OP_FIELD_ADDRESS ? node.field : NULL;
+	node.shown.has_more = op == OP_PRINTF || (op == OP_CALL && !helper);
+	node.is_slow = op == OP_FLAGS || op == OP_SYMBOLIC ||
+	               (op == OP_CALL && node.type.kind == TYPE_POINTER);
+	node.draws_on_facts = op == OP_PRINTF || (helper && starts_with(helper->names, "ftd_"));
+	add_operand(&node, node.b, true, &is_constant);
+	add_operand(&node, node.c, true, &is_constant);
+	/* A condition only picks a value, and a helper's later arguments only shape its first. */
+	add_operand(&node, node.a, op != OP_CHOOSE || !node.b || !node.shown.first, &is_constant);
+	for (size_t i = 0; i < node.list.count; i++)
+		add_operand(&node, node.list.items[i], op != OP_CALL || !node.shown.first,
+		            &is_constant);
 	if (node.height > MAX_EXPRESSION_DEPTH)
 		build_fail(builder, "an expression nests deeper than the limit of %d",
 		           MAX_EXPRESSION_DEPTH);
 	/* No record can settle arithmetic on what the capture does not know. */
-	if (node.op >= OP_ADVANCE && node.op <= OP_LESS_EQUAL && node_is_unknown(node.a))
-		node = (struct node){ .op = OP_CONSTANT,
-			              .type = node.type,
-			              .constant = node.a->constant };
-	else if (constant)
-		node = (struct node){ .op = OP_CONSTANT,
-			              .type = node.type,
-			              .constant = evaluate_tree(NULL, &node) };
-	*made = node;
-	return made;
-}
-
-static const struct node *build_constant(struct builder *builder, struct type type,
-                                         struct value value)
-{
-	return build_node(builder,
-	                  (struct node){ .op = OP_CONSTANT, .type = type, .constant = value });
+	if (op >= OP_ADVANCE && op <= OP_LESS_EQUAL && node_is_unknown(node.a))
+		return BUILD(builder, OP_CONSTANT, node.type, .constant = node.a->constant);
+	if (is_constant)
+		return BUILD(builder, OP_CONSTANT, node.type,
+		             .constant = evaluate_tree(NULL, &node));
+	return build_retyped(builder, &node, node.type);
 }
 
 const struct node *build_number(struct builder *builder, struct type type, uint64_t bits)
 {
-	return build_constant(builder, type, number_value(extend(bits, type.size, type.is_signed)));
+	return BUILD(builder, OP_CONSTANT, type,
+	             .constant.bits = extend(bits, type.size, type.is_signed));
+}
+
+const struct node *build_int(struct builder *builder, int64_t value)
+{
+	return build_number(builder, INT_TYPE, (uint64_t)value);
 }
 
 const struct node *build_string(struct builder *builder, struct view text)
 {
-	struct type type = string_type(builder);
+	struct value bytes = bytes_value(build_text(builder, text).data, text.size + 1);
+	struct type character = integer_type(1, builder->machine->char_signed);
 
-	type.kind = TYPE_ARRAY;
-	type.size = (uint32_t)text.size + 1;
-	return build_constant(builder, type,
-	                      bytes_value(build_text(builder, text).data, type.size));
+	return BUILD(builder, OP_CONSTANT, array_of(builder, character, bytes.size),
+	             .constant = bytes);
 }
 
 const struct node *build_unknown(struct builder *builder, struct view what, enum ftd_unknown cause)
 {
-	return build_constant(builder, int_type(), unknown_value(build_text(builder, what), cause));
+	return BUILD(builder, OP_CONSTANT, INT_TYPE,
+	             .constant = unknown_value(build_text(builder, what), cause));
 }
 
 static bool is_scalar(const struct type *type)
@@ -237,10 +239,7 @@ const struct node *build_cast(struct builder *builder, const struct node *node, 
 	if (same && type.kind == TYPE_INTEGER && node->type.kind == TYPE_INTEGER)
 		return node;
 	if (is_typed || !keeps_bits(&node->type, &type))
-		return build_node(builder, (struct node){ .op = OP_CAST,
-		                                          .type = type,
-		                                          .a = node,
-		                                          .field = node->field });
+		return BUILD(builder, OP_CAST, type, .a = node, .field = node->field);
 	return build_retyped(builder, node, type);
 }
 
@@ -249,56 +248,46 @@ const struct node *build_promoted(struct builder *builder, const struct node *no
 	if (node->type.kind == TYPE_ARRAY)
 		return build_cast(builder, node, pointer_to(builder, *node->type.element));
 	if (!is_scalar(&node->type))
-		return build_cast(builder, node, long_type(builder, false));
-	return node->type.size < 4 ? build_cast(builder, node, int_type()) : node;
+		return build_cast(builder, node, LONG_TYPE(builder->machine, false));
+	return node->type.size < 4 ? build_cast(builder, node, INT_TYPE) : node;
 }
 
 static struct type common_type(const struct type *a, const struct type *b)
 {
-	if (a->size == b->size)
-		return integer_type(a->size, a->is_signed && b->is_signed);
-	return a->size > b->size ? integer_type(a->size, a->is_signed)
-	                         : integer_type(b->size, b->is_signed);
+	uint32_t size = MAX(a->size, b->size);
+
+	return integer_type(size,
+	                    (a->is_signed || a->size < size) && (b->is_signed || b->size < size));
 }
 
 const struct node *build_not(struct builder *builder, const struct node *node)
 {
-	return build_node(builder, (struct node){ .op = OP_NOT, .type = int_type(), .a = node });
+	return BUILD(builder, OP_EQUAL, INT_TYPE, .a = node, .b = build_int(builder, 0));
 }
 
 static const struct node *move_pointer(struct builder *builder, enum op op,
                                        const struct node *pointer, const struct node *count)
 {
-	const struct type wide = integer_type(8, true);
+	const struct type wide = integer_type(8, true), word = LONG_TYPE(builder->machine, true);
 	const struct node *step =
 		build_cast(builder, build_size_of(builder, *pointer->type.element), wide);
 
 	if (count->type.kind == TYPE_POINTER) {
-		const struct type word = long_type(builder, true);
-		const struct node *bytes =
-			build_binary(builder, OP_SUBTRACT, build_cast(builder, pointer, word),
+		count = build_binary(builder, OP_SUBTRACT, build_cast(builder, pointer, word),
 		                     build_cast(builder, count, word));
-
-		return build_cast(builder, build_binary(builder, OP_DIVIDE, bytes, step), word);
+		return build_cast(builder, build_binary(builder, OP_DIVIDE, count, step), word);
 	}
 	if (op == OP_SUBTRACT)
-		step = build_binary(builder, OP_SUBTRACT, build_number(builder, wide, 0), step);
-	return build_node(
-		builder,
-		(struct node){ .op = OP_ADVANCE,
-	                       .type = pointer->type,
-	                       .a = pointer,
-	                       .b = build_binary(builder, OP_MULTIPLY,
-	                                         build_cast(builder, count, wide), step) });
+		step = build_binary(builder, OP_SUBTRACT, build_int(builder, 0), step);
+	count = build_binary(builder, OP_MULTIPLY, build_cast(builder, count, wide), step);
+	return BUILD(builder, OP_ADVANCE, pointer->type, .a = pointer, .b = count);
 }
 
 const struct node *build_binary(struct builder *builder, enum op op, const struct node *a,
                                 const struct node *b)
 {
-	struct node node = { .op = op, .type = int_type(), .a = a, .b = b };
-
 	if (op == OP_AND || op == OP_OR)
-		return build_node(builder, node);
+		return BUILD(builder, op, INT_TYPE, .a = a, .b = b);
 	a = build_promoted(builder, a);
 	b = build_promoted(builder, b);
 	if ((op == OP_ADD || op == OP_SUBTRACT) && a->type.kind == TYPE_POINTER)
@@ -308,11 +297,9 @@ const struct node *build_binary(struct builder *builder, enum op op, const struc
 	bool shifts = op == OP_SHIFT_LEFT || op == OP_SHIFT_RIGHT;
 	struct type type = common_type(&a->type, shifts ? &a->type : &b->type);
 
-	node.a = build_cast(builder, a, type);
-	node.b = shifts ? b : build_cast(builder, b, type);
-	if (op < OP_EQUAL)
-		node.type = type;
-	return build_node(builder, node);
+	return BUILD(builder, op, op < OP_EQUAL ? type : INT_TYPE,
+	             .a = build_cast(builder, a, type),
+	             .b = shifts ? b : build_cast(builder, b, type));
 }
 
 const struct node *build_choice(struct builder *builder, const struct node *condition,
@@ -327,50 +314,32 @@ const struct node *build_choice(struct builder *builder, const struct node *cond
 
 	first = build_cast(builder, first, type);
 	no = build_cast(builder, no, type);
-	if (condition->op == OP_CONSTANT && condition->constant.kind == VALUE_NUMBER)
+	if (node_is_number(condition))
 		return condition->constant.bits ? first : no;
-	return build_node(builder, (struct node){ .op = OP_CHOOSE,
-	                                          .type = type,
-	                                          .a = yes ? condition : first,
-	                                          .b = yes ? first : NULL,
-	                                          .c = no });
+	return BUILD(builder, OP_CHOOSE, type, .a = yes ? condition : first,
+	             .b = yes ? first : NULL, .c = no);
 }
 
-const struct node *build_table(struct builder *builder, struct type element,
-                               struct node_list *items)
+const struct node *build_table(struct builder *builder, struct type element, struct node_list items)
 {
-	struct node *table = build_alloc(builder, sizeof(*table));
-
-	for (size_t i = 0; i < items->count; i++) {
-		items->items[i] = build_cast(builder, items->items[i], element);
-		if (items->items[i]->op != OP_CONSTANT)
+	for (size_t i = 0; i < items.count; i++) {
+		items.items[i] = build_cast(builder, items.items[i], element);
+		if (items.items[i]->op != OP_CONSTANT)
 			build_fail(builder, "a table must hold constants");
 	}
-	*table = (struct node){ .op = OP_PICK,
-		                .items = items->items,
-		                .item_count = items->count,
-		                .type = array_of(builder, element,
-		                                 (uint32_t)items->count * element.size) };
-	return table;
+	return build_retyped(builder, &(struct node){ .op = OP_PICK, .list = items },
+	                     array_of(builder, element, items.count * element.size));
 }
 
-const struct node *build_call(struct builder *builder, struct view name,
-                              const struct node_list *args)
+const struct node *build_call(struct builder *builder, struct view name, struct node_list args)
 {
-	const struct helper *helper = helper_find(name);
-	struct node node = { .op = OP_CALL,
-		             .type = string_type(builder),
-		             .name = build_text(builder, name),
-		             .cause = FTD_UNKNOWN_FUNCTION,
-		             .items = args->items,
-		             .item_count = MIN(args->count, HELPER_MAX_ARGS) };
-	size_t most = helper ? strlen(helper->params) : 0;
+	struct helper_binding call = helper_bind(name, args.count);
+	struct type type = string_type(builder);
 
-	if (helper && args->count <= most && args->count >= most - strspn(helper->params, "-")) {
-		node.helper = helper;
-		node.cause = FTD_UNKNOWN_OTHER;
-		if (!strchr(helper->returns, '*'))
-			node.type = type_from_words(builder->machine, view_of(helper->returns));
-	}
-	return build_node(builder, node);
+	if (call.helper && call.helper->returns)
+		type = type_from_words(builder->machine, view_of(call.helper->returns));
+	args.count = MIN(args.count, HELPER_MAX_ARGS);
+	return BUILD(builder, OP_CALL, type, .call = call, .list = args,
+	             .name = build_text(builder, name),
+	             .cause = call.helper ? FTD_UNKNOWN_OTHER : FTD_UNKNOWN_FUNCTION);
 }

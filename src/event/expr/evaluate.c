@@ -1,5 +1,7 @@
-#include "event/expr/node.h"
 #include "event/program.h"
+
+#define RAW_BYTES_SHOWN 32
+#define KNOWN 0
 
 static struct value unknown(const char *why)
 {
@@ -120,12 +122,10 @@ static struct value advance(struct evaluator *evaluator, const struct node *node
 	return bytes_value(address.bytes + distance.bits, address.size - distance.bits);
 }
 
-static struct value load(struct evaluator *evaluator, const struct node *node)
+static struct value load(const struct node *node, struct value address)
 {
-	struct value address = evaluate(evaluator, node->a);
-
 	if (address.kind != VALUE_BYTES)
-		return address.kind == VALUE_UNKNOWN ? address : unknown("kernel memory");
+		return unknown("kernel memory");
 	if (address.size < node->type.size)
 		return unknown("outside the record");
 	return number_value(load_integer(&node->place, address.bytes));
@@ -157,36 +157,33 @@ static struct value run_from(struct evaluator *evaluator, const struct node *nod
 {
 	struct value value = number_value(0);
 
-	for (size_t i = first; i < node->item_count && !evaluator->breaking; i++) {
-		value = evaluate(evaluator, node->items[i]);
-		if (value.kind == VALUE_UNKNOWN && node->items[i]->op != OP_ASSIGN)
+	for (size_t i = first; i < node->list.count && !evaluator->breaking; i++) {
+		value = evaluate(evaluator, node->list.items[i]);
+		if (value.kind == VALUE_UNKNOWN && node->list.items[i]->op != OP_ASSIGN)
 			break;
 	}
 	return value;
 }
 
-static struct value run_switch(struct evaluator *evaluator, const struct node *node)
+static struct value run_switch(struct evaluator *evaluator, const struct node *node,
+                               uint64_t subject)
 {
-	struct value subject = evaluate(evaluator, node->a);
-	size_t first = node->item_count;
+	size_t first = node->list.count;
 
-	if (subject.kind != VALUE_NUMBER)
-		return not_a_number(subject);
-	for (size_t i = 0; i < node->item_count; i++) {
-		if (node->items[i]->op != OP_CASE)
+	for (size_t i = 0; i < node->list.count; i++) {
+		const struct node *item = node->list.items[i];
+
+		if (item->op != OP_CASE)
 			continue;
-		if (!node->items[i]->a) {
-			first = i;
-			continue;
-		}
-		struct value label = evaluate(evaluator, node->items[i]->a);
+		struct value label = item->a ? evaluate(evaluator, item->a) : number_value(subject);
 
 		if (label.kind != VALUE_NUMBER)
 			return not_a_number(label);
-		if (convert(&node->a->type, label.bits).bits == subject.bits) {
+		if (convert(&node->a->type, label.bits).bits == subject)
 			first = i;
+		/* The default applies only if no case does. */
+		if (first == i && item->a)
 			break;
-		}
 	}
 	struct value value = run_from(evaluator, node, first);
 
@@ -194,40 +191,123 @@ static struct value run_switch(struct evaluator *evaluator, const struct node *n
 	return value;
 }
 
-static struct value evaluate_statement(struct evaluator *evaluator, const struct node *node)
+/* The text in the scratch buffer from `start` on. With a cause, it stands for what is unknown. */
+static struct value end_string(struct evaluator *evaluator, const char *start,
+                               enum ftd_unknown cause)
 {
-	struct text *scratch = &evaluator->scratch;
+	struct view text = { start, (size_t)(evaluator->scratch.at - start) };
 
-	switch (node->op) {
-	case OP_BLOCK:
-		return run_from(evaluator, node, 0);
-	case OP_SWITCH:
-		return run_switch(evaluator, node);
-	case OP_BREAK:
-		evaluator->breaking = true;
-		break;
-	case OP_LOCAL:
-		return evaluator->locals[node->index];
-	case OP_ASSIGN:
-		return evaluator->locals[node->index] = evaluate(evaluator, node->a);
-	case OP_STORE:
-		return store(evaluator, node);
-	case OP_RESERVE:
-		return reserve(evaluator, node);
-	case OP_SCRATCH:
-		*scratch->at = '\0';
-		return bytes_value(scratch->at, (size_t)(scratch->end - scratch->at));
-	case OP_PRINTF:
-		program_run(node->program, evaluator, scratch);
-		*scratch->at = '\0';
-		break;
-	default:
-		break;
-	}
-	return number_value(0);
+	text_putc(&evaluator->scratch, '\0');
+	if (evaluator->scratch.overflowed)
+		return unknown("too long");
+	return cause ? unknown_value(text, cause) : bytes_value(text.data, text.size);
 }
 
-/* The operators that look at one operand first. */
+static struct value name_value(struct evaluator *evaluator, const struct node *node, uint64_t bits)
+{
+	const struct named_value *entry = node->table.names, *end = entry + node->table.count;
+	const char *start = evaluator->scratch.at;
+
+	while (entry < end && entry->value != bits)
+		entry++;
+	if (entry < end && entry->name.size)
+		return bytes_value(entry->name.data, entry->name.size);
+	if (node->table.unknown.size)
+		text_signed(&evaluator->scratch, (int64_t)extend(bits, node->a->type.size, true));
+	else
+		text_hex(&evaluator->scratch, bits);
+	return end_string(evaluator, start, node->table.unknown.size ? FTD_UNKNOWN_TYPE : KNOWN);
+}
+
+static struct value name_flags(struct evaluator *evaluator, const struct node *node, uint64_t bits)
+{
+	struct value between = evaluate(evaluator, node->b);
+	struct view separator = between.kind == VALUE_BYTES ? value_string(between) : view_of("");
+	struct text *out = &evaluator->scratch;
+	char *start = out->at;
+	size_t before = 0; /* how much of the separator comes before the next name */
+	uint64_t left = bits;
+
+	for (size_t i = 0; left && i < node->table.count; i++) {
+		const struct named_value *entry = &node->table.names[i];
+
+		if ((left & entry->value) != entry->value)
+			continue;
+		left &= ~entry->value;
+		text_put(out, separator.data, before);
+		text_put_padded(out, entry->name.data, entry->name.size);
+		before = separator.size;
+	}
+	if (left && node->table.unknown.size) {
+		out->at = start;
+		text_hex(out, bits);
+		return end_string(evaluator, start, FTD_UNKNOWN_TYPE);
+	}
+	if (left) {
+		text_put(out, separator.data, before);
+		text_hex(out, left);
+	}
+	return end_string(evaluator, start, KNOWN);
+}
+
+/* How many of the bytes at an address are its own, and not those of what follows. */
+static size_t extent_of(const struct evaluator *evaluator, const struct node *at)
+{
+	if (at->op == OP_FIELD_ADDRESS)
+		return field_bytes(at->field, evaluator->record, evaluator->size, at->index).size;
+	return at->type.kind == TYPE_ARRAY && at->type.size ? at->type.size : RAW_BYTES_SHOWN;
+}
+
+/* name(inputs), for a call that we cannot make. */
+static struct value show_inputs(struct evaluator *evaluator, const struct node *node,
+                                const struct value *args, enum ftd_unknown cause)
+{
+	struct text *out = &evaluator->scratch;
+	const char *start = out->at, *separator = "";
+
+	text_put(out, node->name.data, node->name.size);
+	text_putc(out, '(');
+	for (size_t i = 0; i < node->list.count; i++) {
+		if (node->list.items[i]->type.kind == TYPE_VOID)
+			continue;
+		text_puts(out, separator);
+		separator = ", ";
+		if (node->call.helper && args[i].kind == VALUE_UNKNOWN)
+			cause = args[i].cause;
+		if (args[i].kind == VALUE_NUMBER)
+			text_hex(out, args[i].bits);
+		else if (args[i].kind == VALUE_UNKNOWN)
+			text_put(out, args[i].bytes, args[i].size);
+		else
+			text_hex_bytes(out, args[i].bytes,
+			               MIN(args[i].size, extent_of(evaluator, node->list.items[i])),
+			               0);
+	}
+	text_putc(out, ')');
+	return end_string(evaluator, start, cause);
+}
+
+static struct value run_call(struct evaluator *evaluator, const struct node *node)
+{
+	struct value args[HELPER_MAX_ARGS];
+
+	for (size_t i = 0; i < node->list.count; i++)
+		args[i] = evaluate(evaluator, node->list.items[i]);
+	if (evaluator->scratch.overflowed)
+		return unknown("too long");
+	struct helper_call call = { .machine = &evaluator->lookup.facts->machine,
+		                    .lookup = &evaluator->lookup,
+		                    .out = &evaluator->scratch,
+		                    .cause = node->cause };
+	const char *start = call.out->at;
+
+	if (!node->call.helper || !helper_run(&node->call, args, &call))
+		return show_inputs(evaluator, node, args, call.cause);
+	return call.helper->returns ? convert(&node->type, call.result)
+	                            : end_string(evaluator, start, KNOWN);
+}
+
+/* The operators that go by their first operand, and are unknown if it is. */
 static struct value unary(struct evaluator *evaluator, const struct node *node)
 {
 	struct value a = evaluate(evaluator, node->a);
@@ -235,20 +315,26 @@ static struct value unary(struct evaluator *evaluator, const struct node *node)
 	if (a.kind == VALUE_UNKNOWN)
 		return a;
 	switch (node->op) {
-	case OP_NOT:
-		return number_value(!is_true(a));
-	case OP_CHOOSE:
-		return !is_true(a) ? evaluate(evaluator, node->c)
-		       : node->b   ? evaluate(evaluator, node->b)
-		                   : a;
-	case OP_PICK:
-		return a.kind == VALUE_NUMBER && a.bits < node->item_count
-		               ? evaluate(evaluator, node->items[a.bits])
-		               : unknown("outside the array");
-	default:
+	case OP_LOAD:
+		return load(node, a);
+	case OP_CAST:
 		if (a.kind == VALUE_NUMBER)
 			return convert(&node->type, a.bits);
 		return node->type.is_bool ? number_value(1) : a;
+	case OP_CHOOSE:
+		if (!is_true(a))
+			return evaluate(evaluator, node->c);
+		return node->b ? evaluate(evaluator, node->b) : a;
+	case OP_PICK:
+		if (a.kind != VALUE_NUMBER || a.bits >= node->list.count)
+			return unknown("outside the array");
+		return node->list.items[a.bits]->constant;
+	default:
+		if (a.kind != VALUE_NUMBER)
+			return not_a_number(a);
+		if (node->op == OP_SWITCH)
+			return run_switch(evaluator, node, a.bits);
+		return (node->op == OP_FLAGS ? name_flags : name_value)(evaluator, node, a.bits);
 	}
 }
 
@@ -258,34 +344,46 @@ struct value evaluate_tree(struct evaluator *evaluator, const struct node *node)
 	case OP_FIELD_ADDRESS:
 	case OP_FIELD_LENGTH:
 		return field_address(evaluator, node);
-	case OP_LOAD:
-		return load(evaluator, node);
+	case OP_STORE:
+		return store(evaluator, node);
 	case OP_ADVANCE:
 		return advance(evaluator, node);
-	case OP_CAST:
-	case OP_NOT:
-	case OP_CHOOSE:
-	case OP_PICK:
-		return unary(evaluator, node);
+	case OP_ADD ... OP_LESS_EQUAL:
+		return binary(evaluator, node);
 	case OP_AND:
 	case OP_OR:
 		return logical(evaluator, node);
-	case OP_FLAGS:
-		return evaluate_flags(evaluator, node);
-	case OP_SYMBOLIC:
-		return evaluate_symbolic(evaluator, node);
 	case OP_CALL:
-		return evaluate_call(evaluator, node);
+		return run_call(evaluator, node);
+	case OP_BLOCK:
+		return run_from(evaluator, node, 0);
+	case OP_CASE:
+		return number_value(0);
+	case OP_BREAK:
+		evaluator->breaking = true;
+		return number_value(0);
+	case OP_LOCAL:
+		return evaluator->locals[node->index];
+	case OP_ASSIGN:
+		return evaluator->locals[node->index] = evaluate(evaluator, node->a);
+	case OP_RESERVE:
+		return reserve(evaluator, node);
+	case OP_SCRATCH:
+		*evaluator->scratch.at = '\0';
+		return bytes_value(evaluator->scratch.at,
+		                   SCRATCH_SIZE - text_size(&evaluator->scratch));
+	case OP_PRINTF:
+		program_run(node->program, evaluator, &evaluator->scratch);
+		*evaluator->scratch.at = '\0';
+		return number_value(0);
 	case OP_RECORD:
 		return bytes_value(evaluator->record, evaluator->size);
 	case OP_CONTEXT:
 		return evaluator->context[node->index];
 	case OP_TEST:
-		return node->test->run(node->test, evaluator);
+		return node->test.run(node->test.data, evaluator);
 	default:
-		if (node->op >= OP_ADD && node->op <= OP_LESS_EQUAL)
-			return binary(evaluator, node);
-		return evaluate_statement(evaluator, node);
+		return unary(evaluator, node);
 	}
 }
 

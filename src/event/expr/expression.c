@@ -1,6 +1,5 @@
 /* C's expressions, from the loosest binding to the tightest. */
 #include "base/bounds.h"
-#include "base/lines.h"
 #include "event/expr/parser.h"
 
 static const struct binary_operator {
@@ -38,14 +37,6 @@ void descend(struct parser *parser)
 		           MAX_EXPRESSION_DEPTH);
 }
 
-static const struct node *marker(struct builder *builder, enum type_kind kind, struct view name)
-{
-	struct node node = *build_unknown(builder, name, FTD_UNKNOWN_OTHER);
-
-	node.type = (struct type){ .kind = kind };
-	return build_node(builder, node);
-}
-
 static const struct node *parse_name(struct parser *parser)
 {
 	struct builder *builder = parser->builder;
@@ -60,7 +51,9 @@ static const struct node *parse_name(struct parser *parser)
 		return node;
 	}
 	if (view_is(name, "REC") || view_is(name, "p"))
-		return marker(builder, name.size == 1 ? TYPE_VOID : TYPE_RECORD, name);
+		return build_retyped(
+			builder, build_unknown(builder, name, FTD_UNKNOWN_OTHER),
+			(struct type){ .kind = name.size == 1 ? TYPE_VOID : TYPE_RECORD });
 	node = build_known_name(builder, name);
 	if (!node && !parser->in_names)
 		node = build_symbol(builder, name, false);
@@ -73,7 +66,7 @@ static const struct node *parse_name(struct parser *parser)
 
 static const struct node *parse_primary(struct parser *parser)
 {
-	if (parser->lexer.token.kind == TOKEN_WORD)
+	if (parser->token.kind == TOKEN_WORD)
 		return parse_name(parser);
 	if (!take_token(parser, "("))
 		return parse_literal(parser);
@@ -84,34 +77,6 @@ static const struct node *parse_primary(struct parser *parser)
 	return node;
 }
 
-static const struct node *parse_record_member(struct parser *parser)
-{
-	struct builder *builder = parser->builder;
-	struct view name = expect_word(parser);
-	const struct layout *layout = event_layout(builder->event);
-
-	/* The format calls the members of `struct trace_entry ent` common_... */
-	if (view_is(name, "ent") && take_token(parser, ".")) {
-		name = expect_word(parser);
-		name = view_of(build_check(builder, arena_printf(builder->arena, "common_%.*s",
-		                                                 (int)name.size, name.data)));
-	}
-	struct view located = name;
-
-	if (take_prefix(&located, "__data_loc_")) {
-		const struct ftd_field *field = layout_find_declared(layout, located, true);
-
-		if (field && field_is_dynamic(field))
-			return build_locator(builder, field);
-	}
-	const struct ftd_field *field = layout_find_declared(layout, name, false);
-
-	if (!field)
-		build_fail(builder, "the event has no field '%.*s'", (int)MIN(name.size, 64),
-		           name.data);
-	return build_field(builder, field);
-}
-
 static const struct node *parse_index(struct parser *parser, const struct node *array)
 {
 	struct builder *builder = parser->builder;
@@ -119,11 +84,8 @@ static const struct node *parse_index(struct parser *parser, const struct node *
 
 	expect(parser, "]");
 	if (array->op == OP_PICK && !array->a)
-		return build_node(builder, (struct node){ .op = OP_PICK,
-		                                          .type = *array->type.element,
-		                                          .a = index,
-		                                          .items = array->items,
-		                                          .item_count = array->item_count });
+		return BUILD(builder, OP_PICK, *array->type.element, .a = index,
+		             .list = array->list);
 	return build_dereference(builder, build_binary(builder, OP_ADD, array, index));
 }
 
@@ -144,6 +106,7 @@ static const struct node *parse_arrow(struct parser *parser, const struct node *
 
 static const struct node *parse_postfix(struct parser *parser)
 {
+	struct builder *builder = parser->builder;
 	const struct node *node = parse_primary(parser);
 
 	for (;;) {
@@ -151,18 +114,17 @@ static const struct node *parse_postfix(struct parser *parser)
 			node = parse_index(parser, node);
 		} else if (node->op == OP_PICK && !node->a) {
 			/* A table has no address, so only indexing and sizeof work. */
-			struct node whole = *build_unknown(parser->builder, view_of("array"),
-			                                   FTD_UNKNOWN_OTHER);
-
-			whole.type = node->type;
-			return build_node(parser->builder, whole);
+			return build_retyped(
+				builder,
+				build_unknown(builder, view_of("array"), FTD_UNKNOWN_OTHER),
+				node->type);
 		} else if (take_token(parser, "->")) {
 			node = parse_arrow(parser, node);
 		} else if (take_token(parser, ".")) {
 			struct view name = expect_word(parser);
 
 			if (node->op != OP_BLOCK || !view_equal(node->name, name))
-				node = build_member(parser->builder, node, name);
+				node = build_member(builder, node, name);
 		} else {
 			return node;
 		}
@@ -170,27 +132,27 @@ static const struct node *parse_postfix(struct parser *parser)
 }
 
 /* Whether "(" opens a type. A name that we do not know is one if only a cast could stand here. */
-static bool at_parenthesized_type(struct parser *parser)
+static bool at_parenthesized_type(const struct parser *parser)
 {
-	struct lexer saved = parser->lexer;
-	bool found = take_token(parser, "(") && at_type(parser);
-	struct token name = parser->lexer.token;
+	if (!at_token(parser, "("))
+		return false;
+	struct token name = token_after(parser->token);
 
-	if (!found && view_is(saved.token.text, "(") && name.kind == TOKEN_WORD &&
-	    !find_local(parser, name.text)) {
-		lexer_advance(&parser->lexer);
-		while (take_token(parser, "*"))
-			found = true;
-		if (!take_token(parser, ")"))
-			found = false;
-		else if (parser->lexer.token.kind != TOKEN_PUNCTUATOR)
-			found |= parser->lexer.token.kind != TOKEN_END;
-		else
-			found |= at_token(parser, "(") || at_token(parser, "~") ||
-			         at_token(parser, "!");
-	}
-	parser->lexer = saved;
-	return found;
+	if (name.kind != TOKEN_WORD || find_local(parser, name.text))
+		return false;
+	if (starts_type(parser, name))
+		return true;
+	struct token next = token_after(name);
+	bool is_pointer = view_is(next.text, "*");
+
+	while (view_is(next.text, "*"))
+		next = token_after(next);
+	if (!view_is(next.text, ")"))
+		return false;
+	next = token_after(next);
+	if (next.kind == TOKEN_PUNCTUATOR)
+		return is_pointer || is_listed(next.text, "( ~ !");
+	return is_pointer || next.kind != TOKEN_END;
 }
 
 static struct type parse_parenthesized_type(struct parser *parser)
@@ -213,21 +175,18 @@ static const struct node *parse_wrapper(struct parser *parser)
 	expect(parser, "=");
 	node_list_add(parser->builder, &items, parse_assignment(parser));
 	expect(parser, "}");
-	return build_node(parser->builder, (struct node){ .op = OP_BLOCK,
-	                                                  .type = items.items[0]->type,
-	                                                  .items = items.items,
-	                                                  .item_count = 1,
-	                                                  .name = member });
+	return BUILD(parser->builder, OP_BLOCK, items.items[0]->type, .list = items,
+	             .name = member);
 }
 
 /* What follows an ampersand. */
 static const struct node *parse_address(struct parser *parser)
 {
-	struct token first = parser->lexer.token, second = lexer_after(parser->lexer).token;
+	struct token first = parser->token, second = token_after(first);
 	const struct node *operand = parse_unary(parser), *symbol = NULL;
 
 	if (first.kind == TOKEN_WORD && operand->op == OP_CONSTANT &&
-	    parser->lexer.token.text.data == second.text.data)
+	    parser->token.text.data == second.text.data)
 		symbol = build_symbol(parser->builder, first.text, true);
 	return symbol ? symbol : build_address(parser->builder, operand);
 }
@@ -245,11 +204,10 @@ static const struct node *parse_prefixed(struct parser *parser)
 	if (take_token(parser, "+"))
 		return build_promoted(builder, parse_unary(parser));
 	if (take_token(parser, "-"))
-		return build_binary(builder, OP_SUBTRACT, build_number(builder, int_type(), 0),
+		return build_binary(builder, OP_SUBTRACT, build_int(builder, 0),
 		                    parse_unary(parser));
 	if (take_token(parser, "~"))
-		return build_binary(builder, OP_BIT_XOR,
-		                    build_number(builder, int_type(), UINT64_MAX),
+		return build_binary(builder, OP_BIT_XOR, build_int(builder, -1),
 		                    parse_unary(parser));
 	if (take_token(parser, "sizeof")) {
 		if (at_parenthesized_type(parser))
@@ -267,8 +225,9 @@ static const struct node *parse_prefixed(struct parser *parser)
 		return parse_wrapper(parser);
 	const struct node *operand = parse_unary(parser);
 
-	return build_cast(
-		builder, operand->type.kind == TYPE_RECORD ? build_record(builder) : operand, type);
+	if (operand->type.kind == TYPE_RECORD)
+		operand = BUILD(builder, OP_RECORD, string_type(builder));
+	return build_cast(builder, operand, type);
 }
 
 static const struct node *parse_unary(struct parser *parser)
@@ -285,9 +244,9 @@ static const struct node *parse_binary(struct parser *parser, unsigned least_pre
 	const struct node *left = parse_unary(parser);
 	const struct binary_operator *found;
 
-	while ((found = find_operator(parser->lexer.token.text)) &&
+	while ((found = find_operator(parser->token.text)) &&
 	       found->precedence >= least_precedence) {
-		lexer_advance(&parser->lexer);
+		parser->token = token_after(parser->token);
 		parser->depth++;
 		const struct node *right = parse_binary(parser, found->precedence + 1);
 
@@ -301,11 +260,8 @@ static const struct node *parse_binary(struct parser *parser, unsigned least_pre
 const struct node *parse_assignment(struct parser *parser)
 {
 	const struct node *node = parse_binary(parser, 1);
-	struct view next = parser->lexer.token.text;
-	const struct binary_operator *compound =
-		next.size > 1 && next.data[next.size - 1] == '='
-			? find_operator((struct view){ next.data, next.size - 1 })
-			: NULL;
+	struct view next = parser->token.text;
+	bool is_compound = next.size > 1 && next.data[--next.size] == '=' && find_operator(next);
 
 	descend(parser);
 	if (take_token(parser, "?")) {
@@ -315,11 +271,12 @@ const struct node *parse_assignment(struct parser *parser)
 		node = build_choice(parser->builder, node, yes, parse_assignment(parser));
 	} else if (take_token(parser, "=")) {
 		node = build_assignment(parser, node, parse_assignment(parser));
-	} else if (compound && node->op == OP_LOCAL) {
-		lexer_advance(&parser->lexer);
-		node = build_assignment(parser, node,
-		                        build_binary(parser->builder, compound->op, node,
-		                                     parse_assignment(parser)));
+	} else if (is_compound && node->op == OP_LOCAL) {
+		parser->token = token_after(parser->token);
+		const struct node *operand = parse_assignment(parser);
+
+		operand = build_binary(parser->builder, find_operator(next)->op, node, operand);
+		node = build_assignment(parser, node, operand);
 	}
 	parser->depth--;
 	return node;
@@ -335,10 +292,7 @@ const struct node *parse_expression(struct parser *parser)
 	node_list_add(parser->builder, &items, node);
 	while (take_token(parser, ","))
 		node_list_add(parser->builder, &items, node = parse_assignment(parser));
-	return build_node(parser->builder, (struct node){ .op = OP_BLOCK,
-	                                                  .type = node->type,
-	                                                  .items = items.items,
-	                                                  .item_count = items.count });
+	return BUILD(parser->builder, OP_BLOCK, node->type, .list = items);
 }
 
 struct node_list parse_arguments(struct parser *parser, const char *closer)

@@ -1,5 +1,4 @@
 /* C's tokens and literals. */
-#include "base/lines.h"
 #include "event/expr/parser.h"
 
 static size_t quoted_size(struct view text)
@@ -14,50 +13,45 @@ static size_t quoted_size(struct view text)
 
 static size_t punctuator_size(struct view text)
 {
-	static const char *const longer[] = {
-		"<<=", ">>=", "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||",
-		"+=",  "-=",  "*=", "/=", "%=", "&=", "|=", "^=", "++", "--"
-	};
-
-	for (size_t i = 0;
-	     text.size > 1 && strchr("<>=&|+-", text.data[1]) && i < ARRAY_SIZE(longer); i++) {
-		if (take_prefix(&text, longer[i]))
-			return strlen(longer[i]);
-	}
-	return 1;
+	if (take_prefix(&text, "<<=") || take_prefix(&text, ">>="))
+		return 3;
+	if (text.size < 2 || !strchr("<>=&|+-", text.data[1]))
+		return 1;
+	text.size = 2;
+	return is_listed(text, "-> << >> <= >= == != && || += -= *= /= %= &= |= ^= ++ --") ? 2 : 1;
 }
 
-void lexer_advance(struct lexer *lexer)
+struct token token_after(struct token token)
 {
-	struct view rest = lexer->rest;
-	enum token_kind kind = TOKEN_END;
+	const char *at = token.text.data + token.text.size;
+
+	while (at < token.end && is_space(*at))
+		at++;
+	struct view rest = { at, (size_t)(token.end - at) };
 	size_t size = 0;
 
-	while (rest.size && is_space(rest.data[0]))
-		rest = view_after(rest, 1);
-	if (rest.size && is_word(rest.data[0])) {
-		kind = is_digit(rest.data[0]) ? TOKEN_NUMBER : TOKEN_WORD;
-		while (size < rest.size && is_word(rest.data[size]))
-			size++;
-	} else if (rest.size && (rest.data[0] == '"' || rest.data[0] == '\'')) {
-		size = quoted_size(rest);
-		kind = !size                 ? TOKEN_PUNCTUATOR
-		       : rest.data[0] == '"' ? TOKEN_STRING
-		                             : TOKEN_CHARACTER;
-		/* A quote that is never closed takes the rest, which is then searched only once. */
-		if (!size)
-			size = rest.size;
-	} else if (rest.size) {
-		kind = TOKEN_PUNCTUATOR;
-		size = punctuator_size(rest);
-	}
-	lexer->token = (struct token){ kind, { rest.data, size } };
-	lexer->rest = view_after(rest, size);
+	if (!rest.size)
+		return (struct token){ TOKEN_END, rest, token.end };
+	while (size < rest.size && is_word(at[size]))
+		size++;
+	if (size)
+		return (struct token){ is_digit(*at) ? TOKEN_NUMBER : TOKEN_WORD,
+			               { at, size },
+			               token.end };
+	if (*at != '"' && *at != '\'')
+		return (struct token){ TOKEN_PUNCTUATOR, { at, punctuator_size(rest) }, token.end };
+	size = quoted_size(rest);
+	/* A quote that is never closed takes the rest, which is then searched only once. */
+	if (!size)
+		return (struct token){ TOKEN_PUNCTUATOR, rest, token.end };
+	return (struct token){ *at == '"' ? TOKEN_STRING : TOKEN_CHARACTER,
+		               { at, size },
+		               token.end };
 }
 
 void fail_here(struct parser *parser, const char *wanted)
 {
-	struct view found = parser->lexer.token.text;
+	struct view found = parser->token.text;
 	int shown = 0;
 
 	while ((size_t)shown < MIN(found.size, 24) && is_printable(found.data[shown]))
@@ -75,11 +69,11 @@ void expect(struct parser *parser, const char *text)
 
 struct view expect_word(struct parser *parser)
 {
-	struct token token = parser->lexer.token;
+	struct token token = parser->token;
 
 	if (token.kind != TOKEN_WORD)
 		fail_here(parser, "a name");
-	lexer_advance(&parser->lexer);
+	parser->token = token_after(parser->token);
 	return token.text;
 }
 
@@ -88,7 +82,7 @@ void skip_group(struct parser *parser)
 	size_t depth = 0;
 
 	do {
-		struct token token = parser->lexer.token;
+		struct token token = parser->token;
 
 		if (token.kind == TOKEN_END)
 			fail_here(parser, "a closing bracket");
@@ -96,9 +90,8 @@ void skip_group(struct parser *parser)
 			depth += memchr("([{", token.text.data[0], 3) != NULL;
 			depth -= depth && memchr(")]}", token.text.data[0], 3);
 		}
-		lexer_advance(&parser->lexer);
-		build_spend(parser->builder,
-		            (size_t)(parser->lexer.token.text.data - token.text.data));
+		parser->token = token_after(parser->token);
+		build_spend(parser->builder, (size_t)(parser->token.text.data - token.text.data));
 	} while (depth);
 }
 
@@ -123,7 +116,7 @@ static const struct node *parse_number(struct parser *parser, struct view text)
 	if (value > (decimal && !is_unsigned ? INT32_MAX : UINT32_MAX))
 		size = 8;
 	is_unsigned |= value > (size == 4 ? INT32_MAX : INT64_MAX);
-	lexer_advance(&parser->lexer);
+	parser->token = token_after(parser->token);
 	return build_number(parser->builder, integer_type(size, !is_unsigned), value);
 }
 
@@ -134,20 +127,16 @@ static char take_character(struct view *text)
 
 	if (text->size > 1 && take_prefix(text, "\\")) {
 		const char *letter = memchr(letters, text->data[0], sizeof(letters) - 1);
-		struct view octal = { text->data, MIN(text->size, 3) };
+		bool is_hex = text->data[0] == 'x';
+		struct view digits = { text->data + is_hex,
+			               is_hex ? text->size - 1 : MIN(text->size, 3) };
 
 		if (letter) {
 			*text = view_after(*text, 1);
 			return codes[letter - letters];
 		}
-		if (take_number(&octal, 8, &code)) {
-			*text = view_after(*text, (size_t)(octal.data - text->data));
-			return (char)code;
-		}
-		struct view hex = *text;
-
-		if (take_prefix(&hex, "x") && take_number(&hex, 16, &code)) {
-			*text = hex;
+		if (take_number(&digits, is_hex ? 16 : 8, &code)) {
+			*text = view_after(*text, (size_t)(digits.data - text->data));
 			return (char)code;
 		}
 	}
@@ -164,13 +153,14 @@ static const struct node *parse_strings(struct parser *parser)
 {
 	size_t size = 0;
 
-	for (struct lexer ahead = parser->lexer; ahead.token.kind == TOKEN_STRING;
-	     lexer_advance(&ahead))
-		size += ahead.token.text.size;
+	for (struct token ahead = parser->token; ahead.kind == TOKEN_STRING;
+	     ahead = token_after(ahead))
+		size += ahead.text.size;
 	char *joined = build_alloc(parser->builder, size);
 
-	for (size = 0; parser->lexer.token.kind == TOKEN_STRING; lexer_advance(&parser->lexer)) {
-		for (struct view text = inside_quotes(parser->lexer.token); text.size;)
+	for (size = 0; parser->token.kind == TOKEN_STRING;
+	     parser->token = token_after(parser->token)) {
+		for (struct view text = inside_quotes(parser->token); text.size;)
 			joined[size++] = take_character(&text);
 	}
 	return build_string(parser->builder, (struct view){ joined, size });
@@ -178,7 +168,7 @@ static const struct node *parse_strings(struct parser *parser)
 
 const struct node *parse_literal(struct parser *parser)
 {
-	struct token token = parser->lexer.token;
+	struct token token = parser->token;
 
 	if (token.kind == TOKEN_NUMBER)
 		return parse_number(parser, token.text);
@@ -187,9 +177,16 @@ const struct node *parse_literal(struct parser *parser)
 	if (token.kind != TOKEN_CHARACTER || token.text.size < 3)
 		fail_here(parser, "an expression");
 	struct view text = inside_quotes(token);
+	uint8_t code = (uint8_t)take_character(&text);
 
-	lexer_advance(&parser->lexer);
-	return build_number(
-		parser->builder, int_type(),
-		extend((uint8_t)take_character(&text), 1, parser->builder->machine->char_signed));
+	parser->token = token_after(token);
+	return build_int(parser->builder,
+	                 parser->builder->machine->char_signed ? (int8_t)code : code);
+}
+
+struct view parse_format_string(struct parser *parser)
+{
+	if (parser->token.kind != TOKEN_STRING)
+		fail_here(parser, "a format string");
+	return value_string(parse_strings(parser)->constant);
 }

@@ -1,82 +1,99 @@
 /* What a bare name in a print fmt stands for: a constant, a kernel variable or a symbol. */
-#include "base/lines.h"
+#include "base/bounds.h"
 #include "event/expr/build.h"
 
 #define SYMBOLS_PER_STEP 16 /* of the compiler's budget */
 
-/* Names that need no BTF. */
-static const struct {
-	const char *name;
-	uint64_t value;
-} constants[] = {
-	{ "false", 0 },
-	{ "true", 1 },
-	{ "NULL", 0 },
-	{ "DUMP_PREFIX_NONE", 0 },
-	{ "DUMP_PREFIX_ADDRESS", 1 },
-	{ "DUMP_PREFIX_OFFSET", 2 },
+static const struct known_name {
+	const char *names;
+	uint8_t value;
+	enum ftd_unknown cause; /* if it is no constant: why it may be unknown */
+	const char *type;       /* of a variable, which a kernel's BTF does not give */
+} known_names[] = {
+	{ "false NULL DUMP_PREFIX_NONE", .value = 0 },
+	{ "true DUMP_PREFIX_ADDRESS", .value = 1 },
+	{ "DUMP_PREFIX_OFFSET", .value = 2 },
 	/* Written for REC->ret by mistake, it is the printing function's TRACE_TYPE_HANDLED. */
-	{ "ret", 1 },
-	/* Likewise, that function's argument: TRACE_ITER_PRINT_PARENT, under the default options.
-	 */
-	{ "flags", 1 },
+	{ "ret", .value = 1 },
+	/* Likewise, that function's argument: TRACE_ITER_PRINT_PARENT, by default. */
+	{ "flags", .value = 1 },
+	/* It never stops changing, so not even a dump has the value that was printed. */
+	{ "jiffies", .cause = FTD_UNKNOWN_OTHER },
+	/* Our format for an event probe asks for the file that names its event. */
+	{ "dynamic_events", .cause = FTD_UNKNOWN_CONFIG },
+	{ "vmemmap_base", .cause = FTD_UNKNOWN_VARIABLE, "unsigned long" },
+	{ "vmemmap mem_map", .cause = FTD_UNKNOWN_VARIABLE, "struct page*" },
+	{ "memstart_addr physvirt_offset", .cause = FTD_UNKNOWN_VARIABLE, "s64" },
 };
 
-/* A kernel's BTF has no types for its variables. One that is not here is an unsigned long. */
-static const struct variable {
-	const char *name, *type;
-	bool is_pointer;
-} variables[] = {
-	{ "vmemmap_base", "unsigned long", false }, { "vmemmap", "struct page", true },
-	{ "mem_map", "struct page", true },         { "memstart_addr", "s64", false },
-	{ "physvirt_offset", "s64", false },
-};
-
-static const struct variable *find_variable(struct view name)
+static void note_use(struct builder *builder, struct btf_ref type, size_t symbol)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
-		if (view_is(name, variables[i].name))
-			return &variables[i];
-	}
-	return NULL;
+	struct used_fact *fact = build_alloc(builder, sizeof(*fact));
+
+	*fact = (struct used_fact){ type, symbol, builder->used };
+	builder->used = fact;
 }
 
-static const struct node *build_strings(struct builder *builder, struct string_array strings)
+struct btf_ref build_find_btf(struct builder *builder, enum btf_name_kind kind, struct view name)
 {
-	struct node_list items = { 0 };
+	struct btf_ref found = btf_find(&builder->facts->btf, kind, name, builder->event->system);
 
-	for (size_t i = 0; i < strings.count; i++)
-		node_list_add(builder, &items, build_string(builder, view_of(strings.items[i])));
-	return build_table(builder, string_type(builder), &items);
+	if (found.btf)
+		note_use(builder, found, 0);
+	return found;
+}
+
+static const struct node *build_enumerator(struct builder *builder, struct view name)
+{
+	struct btf_ref found = build_find_btf(builder, BTF_NAME_ENUMERATOR, name);
+
+	if (!found.btf)
+		return NULL;
+	const struct btf_type *type = btf__type_by_id(found.btf, found.id);
+	uint64_t value = btf_enumerator_value(found);
+
+	if (btf_is_enum64(type) && value != extend(value, 4, true))
+		return build_number(builder, integer_type(8, btf_kflag(type)), value);
+	/* Before Linux 6.0, BTF gives an enum no sign. Small negatives are likelier. */
+	bool is_signed = btf_kflag(type) || (int32_t)value > -(int32_t)MIN_PAGE_SIZE * 16;
+
+	return build_number(builder, integer_type(4, is_signed), value);
+}
+
+static const struct node *build_listed(struct builder *builder, const struct known_name *known,
+                                       struct view name)
+{
+	uint64_t value;
+
+	if (!known->cause)
+		return build_int(builder, known->value);
+	if (!known->type || !facts_variable(builder->facts, name, &value))
+		return build_unknown(builder, name, known->cause);
+	struct view words = { known->type, strcspn(known->type, "*") };
+	struct type type = type_from_words(builder->machine, words);
+
+	return build_number(builder, known->type[words.size] ? pointer_to(builder, type) : type,
+	                    value);
 }
 
 const struct node *build_known_name(struct builder *builder, struct view name)
 {
-	struct string_array strings = helper_find_array(builder->facts, name);
-	const struct variable *variable = find_variable(name);
+	struct node_list items = { 0 };
+	size_t count;
+	const char *const *strings = helper_find_array(builder->facts, name, &count);
 	uint64_t value;
 
-	if (strings.count)
-		return build_strings(builder, strings);
-	for (size_t i = 0; i < ARRAY_SIZE(constants); i++) {
-		if (view_is(name, constants[i].name))
-			return build_number(builder, int_type(), constants[i].value);
+	for (size_t i = 0; strings && i < count; i++)
+		node_list_add(builder, &items, build_string(builder, view_of(strings[i])));
+	if (strings)
+		return build_table(builder, string_type(builder), items);
+	for (size_t i = 0; i < ARRAY_SIZE(known_names); i++) {
+		if (is_listed(name, known_names[i].names))
+			return build_listed(builder, &known_names[i], name);
 	}
-	/* It never stops changing, so not even a dump has the value that was printed. */
-	if (view_is(name, "jiffies"))
-		return build_unknown(builder, name, FTD_UNKNOWN_OTHER);
-	/* Our print fmt for an event probe asks for the file that names its event. */
-	if (view_is(name, "dynamic_events"))
-		return build_unknown(builder, name, FTD_UNKNOWN_CONFIG);
-	if (!facts_variable(builder->facts, name, &value))
-		return variable ? build_unknown(builder, name, FTD_UNKNOWN_VARIABLE)
-		                : build_enumerator(builder, name);
-	struct type type = variable ? type_from_words(builder->machine, view_of(variable->type))
-	                            : long_type(builder, false);
-
-	return build_number(builder,
-	                    variable && variable->is_pointer ? pointer_to(builder, type) : type,
-	                    value);
+	if (facts_variable(builder->facts, name, &value))
+		return build_number(builder, LONG_TYPE(builder->machine, false), value);
+	return build_enumerator(builder, name);
 }
 
 static bool is_in_text(struct symbols *symbols, uint64_t address)
@@ -99,7 +116,6 @@ static bool looks_like_macro(struct view name)
 
 const struct node *build_symbol(struct builder *builder, struct view name, bool address_is_taken)
 {
-	struct lookup lookup = { .facts = builder->facts, .usage = builder->usage };
 	struct symbols *symbols = &builder->facts->symbols;
 	const struct symbol_table *table = looks_like_macro(name) ? NULL : symbols_table(symbols);
 	struct symbol_match match;
@@ -112,6 +128,7 @@ const struct node *build_symbol(struct builder *builder, struct view name, bool 
 	if (!symbols_address_of(symbols, name, &address) ||
 	    !(address_is_taken || view_is(name, "_text") || is_in_text(symbols, address)))
 		return NULL;
-	lookup_symbol(&lookup, address, &match);
+	symbols_find(symbols, address, &match);
+	note_use(builder, (struct btf_ref){ 0 }, match.index);
 	return build_number(builder, string_type(builder), address);
 }

@@ -10,7 +10,6 @@
 #include "event/expr/text_cache.h"
 #include "event/field.h"
 #include "event/helpers/helper.h"
-#include "event/printf/lookup.h"
 
 #define MAX_LOCALS 64
 #define MAX_LOCAL_STRUCT_SIZE 64
@@ -25,7 +24,6 @@ enum op {
 	OP_STORE,         /* b, at address a */
 	OP_ADVANCE,       /* address a, moved by b bytes */
 	OP_CAST,
-	OP_NOT,
 	OP_ADD, /* from here to OP_LESS_EQUAL: on a and b, in a's type */
 	OP_SUBTRACT,
 	OP_MULTIPLY,
@@ -43,12 +41,12 @@ enum op {
 	OP_AND,
 	OP_OR,
 	OP_CHOOSE,   /* a ? b : c, where b may be missing */
-	OP_PICK,     /* items[a] */
+	OP_PICK,     /* list[a] */
 	OP_FLAGS,    /* __print_flags(a, b, names) */
 	OP_SYMBOLIC, /* __print_symbolic(a, names) */
-	OP_CALL,     /* a helper; or with none, <?name(items)> */
-	OP_BLOCK,    /* items in turn, giving the last one's value */
-	OP_SWITCH,   /* items from the case that equals a */
+	OP_CALL,     /* a helper; or with none, <?name(list)> */
+	OP_BLOCK,    /* the list in turn, giving the last one's value */
+	OP_SWITCH,   /* the list, from the case that equals a */
 	OP_CASE,     /* a label; a is missing for the default */
 	OP_BREAK,
 	OP_LOCAL,
@@ -78,39 +76,49 @@ struct name_table {
 	struct view unknown; /* the first value that is not known, if there is one */
 };
 
-struct evaluator;
-
-/* The first member of a struct that says what to test. */
-struct test {
-	struct value (*run)(const struct test *test, struct evaluator *evaluator);
+struct node_list {
+	const struct node **items;
+	uint32_t count, capacity;
 };
+
+struct field_set {
+	const struct ftd_field *first;
+	bool has_more;
+};
+
+struct evaluator;
 
 struct node {
 	enum op op;
 	struct type type;
 	const struct node *a, *b, *c;
-	const struct node *const *items;
-	size_t item_count;
+	struct node_list list;
 	union {
 		struct value constant;
 		struct integer_place place;
 		struct name_table table;
-		const struct helper *helper;
+		struct helper_binding call;
 		const struct program *program;
-		const struct test *test;
 		uint32_t index; /* of a local, a locator or a context item */
+		struct {
+			struct value (*run)(const void *data, struct evaluator *evaluator);
+			const void *data;
+		} test;
 	};
 	struct view name;       /* of an unknown function, or of the one member of a wrapper */
 	enum ftd_unknown cause; /* of a call's <?...>, unless its helper says otherwise */
-	const struct ftd_field *field;   /* that it reads, or that it is but for casts */
-	const struct ftd_field *input;   /* the one integer field that it depends on, if any */
-	bool varies;                     /* it depends on more than that */
-	bool is_slow;                    /* it searches a table, or calls a helper for a string */
-	bool draws_on_facts;             /* it may look up a symbol, a string or a type */
-	const struct ftd_field *subject; /* the field whose value it shows, in whole or in part */
-	bool mixes_fields;               /* it shows more than that one */
+	const struct ftd_field *field; /* that it reads, or that it is but for casts */
+	struct field_set inputs; /* the integer fields that it depends on; anything else is more */
+	struct field_set shown;  /* those whose value it shows, in whole or in part */
+	bool is_slow;            /* it searches a table, or calls a helper for a string */
+	bool draws_on_facts;     /* it may look up a symbol, a string or a type */
 	uint16_t height;
 };
+
+static inline bool node_is_number(const struct node *node)
+{
+	return node->op == OP_CONSTANT && node->constant.kind == VALUE_NUMBER;
+}
 
 static inline bool node_is_unknown(const struct node *node)
 {
@@ -127,9 +135,9 @@ struct evaluator {
 	struct text_cache cache; /* of the steps that it has run */
 	bool breaking;
 	struct value context[CONTEXT_ITEMS];
+	/* Each local has a value, and a place in case it is a struct. */
 	struct value locals[MAX_LOCALS];
-	uint8_t structs[MAX_LOCALS * MAX_LOCAL_STRUCT_SIZE +
-	                READ_SLACK]; /* a place for each local */
+	uint8_t structs[MAX_LOCALS * MAX_LOCAL_STRUCT_SIZE + READ_SLACK];
 };
 
 bool evaluator_init(struct evaluator *evaluator, struct facts *facts);
@@ -151,8 +159,3 @@ HOT_INLINE struct value evaluate(struct evaluator *evaluator, const struct node 
 		return number_value(load_integer(&node->place, evaluator->record));
 	return node->op == OP_CONSTANT ? node->constant : evaluate_tree(evaluator, node);
 }
-
-/* The nodes that make strings, and calls. */
-struct value evaluate_flags(struct evaluator *evaluator, const struct node *node);
-struct value evaluate_symbolic(struct evaluator *evaluator, const struct node *node);
-struct value evaluate_call(struct evaluator *evaluator, const struct node *node);

@@ -15,49 +15,38 @@ enum token_kind {
 	TOKEN_PUNCTUATOR,
 };
 
+/* A token. It is a plain value: copy it to look ahead, and copy it back to retreat. */
 struct token {
 	enum token_kind kind;
 	struct view text;
+	const char *end; /* of all the text */
 };
 
-/* A plain value: copy it to look ahead, and copy it back to retreat. */
-struct lexer {
-	struct token token;
-	struct view rest;
-};
+struct token token_after(struct token token);
 
-void lexer_advance(struct lexer *lexer);
-
-static inline struct lexer lexer_after(struct lexer lexer)
+static inline struct token first_token(struct view text)
 {
-	lexer_advance(&lexer);
-	return lexer;
+	return token_after((struct token){ .text.data = text.data, .end = text.data + text.size });
 }
-
-static inline struct lexer lexer_start(struct view text)
-{
-	return lexer_after((struct lexer){ .rest = text });
-}
-
-struct local {
-	struct view name;
-	const struct node *node;
-};
 
 struct parser {
 	struct builder *builder;
-	struct lexer lexer;
-	unsigned depth, switch_depth;
+	struct token token;
+	unsigned depth;
 	bool in_names;   /* of flags or values, where an unknown word is no symbol */
 	bool lacks_type; /* the statements at hand failed for want of BTF */
-	struct local locals[MAX_LOCALS]; /* those in scope */
+	struct local {
+		struct view name;
+		const struct node *node;
+	} locals[MAX_LOCALS]; /* those in scope */
 	uint32_t local_count;
 	uint32_t slots_used; /* of the evaluator's locals, which scopes do not share */
 };
 
+/* "" is the end of the text. */
 HOT_INLINE bool at_token(const struct parser *parser, const char *text)
 {
-	return view_is(parser->lexer.token.text, text);
+	return view_is(parser->token.text, text);
 }
 
 HOT_INLINE bool take_token(struct parser *parser, const char *text)
@@ -65,7 +54,7 @@ HOT_INLINE bool take_token(struct parser *parser, const char *text)
 	bool found = at_token(parser, text);
 
 	if (found)
-		lexer_advance(&parser->lexer);
+		parser->token = token_after(parser->token);
 	return found;
 }
 
@@ -76,16 +65,17 @@ _Noreturn void fail_here(struct parser *parser, const char *wanted);
 /* Steps over the bracketed group that starts here. */
 void skip_group(struct parser *parser);
 const struct node *parse_literal(struct parser *parser);
+struct view parse_format_string(struct parser *parser);
 
 /* expression.c */
 void descend(struct parser *parser); /* pair it with parser->depth-- */
 const struct node *parse_assignment(struct parser *parser);
 const struct node *parse_expression(struct parser *parser);
-/* Arguments up to `closer`, which is left unread; "" for the end of the text. */
+/* Arguments up to `closer`, which is left unread. */
 struct node_list parse_arguments(struct parser *parser, const char *closer);
 
 /* statement.c */
-bool at_type(const struct parser *parser);
+bool starts_type(const struct parser *parser, struct token token);
 struct type parse_type_name(struct parser *parser);
 const struct node *parse_statement_expression(struct parser *parser);
 const struct node *build_assignment(struct parser *parser, const struct node *target,
@@ -94,3 +84,5 @@ const struct node *find_local(const struct parser *parser, struct view name);
 
 /* macros.c: a call, from after its opening parenthesis to before its closing one. */
 const struct node *parse_call(struct parser *parser, struct view name);
+/* What follows `REC->`. */
+const struct node *parse_record_member(struct parser *parser);

@@ -1,9 +1,9 @@
 /* Type names, and GNU C's statement expressions with their declarations, ifs and switches. */
-#include "base/bounds.h"
-#include "base/lines.h"
 #include "event/expr/parser.h"
 
-static const struct node *parse_statement(struct parser *parser);
+#define TYPEOF "typeof __typeof__ __typeof __typeof_unqual__"
+
+static const struct node *parse_statement(struct parser *parser, bool in_switch);
 
 const struct node *find_local(const struct parser *parser, struct view name)
 {
@@ -14,21 +14,15 @@ const struct node *find_local(const struct parser *parser, struct view name)
 	return NULL;
 }
 
-static bool at_typeof(const struct parser *parser)
+bool starts_type(const struct parser *parser, struct token token)
 {
-	return at_token(parser, "typeof") || at_token(parser, "__typeof__") ||
-	       at_token(parser, "__typeof") || at_token(parser, "__typeof_unqual__");
-}
+	struct view word = token.text;
 
-bool at_type(const struct parser *parser)
-{
-	struct view word = parser->lexer.token.text;
-
-	if (parser->lexer.token.kind != TOKEN_WORD || find_local(parser, word))
+	if (token.kind != TOKEN_WORD || find_local(parser, word))
 		return false;
-	return is_type_word(word) || at_typeof(parser) ||
+	return is_type_word(word) || is_listed(word, TYPEOF) ||
 	       (word.size > 2 && view_is(view_after(word, word.size - 2), "_t") &&
-	        !view_is(lexer_after(parser->lexer).token.text, "("));
+	        !view_is(token_after(token).text, "("));
 }
 
 static void skip_qualifiers(struct parser *parser)
@@ -36,9 +30,8 @@ static void skip_qualifiers(struct parser *parser)
 	for (;;) {
 		if (take_token(parser, "__attribute__"))
 			skip_group(parser);
-		else if (parser->lexer.token.kind == TOKEN_WORD &&
-		         is_qualifier(parser->lexer.token.text))
-			lexer_advance(&parser->lexer);
+		else if (is_qualifier(parser->token.text))
+			expect_word(parser);
 		else
 			return;
 	}
@@ -47,21 +40,20 @@ static void skip_qualifiers(struct parser *parser)
 static struct type parse_specifiers(struct parser *parser)
 {
 	skip_qualifiers(parser);
-	if (at_typeof(parser)) {
-		lexer_advance(&parser->lexer);
+	struct view words = expect_word(parser), last = words;
+	bool is_tag = is_listed(words, "struct union enum");
+
+	if (is_listed(words, TYPEOF)) {
 		expect(parser, "(");
 		descend(parser);
-		struct type type =
-			at_type(parser) ? parse_type_name(parser) : parse_expression(parser)->type;
+		struct type type = starts_type(parser, parser->token)
+		                           ? parse_type_name(parser)
+		                           : parse_expression(parser)->type;
 
 		parser->depth--;
 		expect(parser, ")");
 		return type;
 	}
-	bool is_tag =
-		at_token(parser, "struct") || at_token(parser, "union") || at_token(parser, "enum");
-	struct view words = expect_word(parser), last = words;
-
 	/* The kernel defines a struct in place only for a compile-time check, and it has size 0. */
 	if (is_tag && at_token(parser, "{")) {
 		skip_group(parser);
@@ -69,8 +61,7 @@ static struct type parse_specifiers(struct parser *parser)
 	}
 	if (is_tag)
 		last = expect_word(parser);
-	while (!is_tag && parser->lexer.token.kind == TOKEN_WORD &&
-	       is_type_word(parser->lexer.token.text))
+	while (!is_tag && is_type_word(parser->token.text))
 		last = expect_word(parser);
 	words.size = (size_t)(last.data + last.size - words.data);
 	return type_from_words(parser->builder->machine, build_text(parser->builder, words));
@@ -91,24 +82,16 @@ struct type parse_type_name(struct parser *parser)
 const struct node *build_assignment(struct parser *parser, const struct node *target,
                                     const struct node *value)
 {
-	struct node node = { .op = OP_ASSIGN, .type = target->type };
+	struct builder *builder = parser->builder;
 
-	value = build_cast(parser->builder, value, target->type);
-	if (target->op == OP_LOCAL) {
-		node.index = target->index;
-		node.a = value;
-	} else if (target->op == OP_LOAD) {
-		node = (struct node){ .op = OP_STORE,
-			              .type = target->type,
-			              .a = target->a,
-			              .b = value,
-			              .place = target->place };
-	} else {
-		parser->lacks_type =
-			node_is_unknown(target) && target->constant.cause == FTD_UNKNOWN_TYPE;
-		build_fail(parser->builder, "only a local can be assigned to");
-	}
-	return build_node(parser->builder, node);
+	value = build_cast(builder, value, target->type);
+	if (target->op == OP_LOCAL)
+		return BUILD(builder, OP_ASSIGN, target->type, .a = value, .index = target->index);
+	if (target->op == OP_LOAD)
+		return BUILD(builder, OP_STORE, target->type, .a = target->a, .b = value,
+		             .place = target->place);
+	parser->lacks_type = node_is_unknown(target) && target->constant.cause == FTD_UNKNOWN_TYPE;
+	build_fail(builder, "only a local can be assigned to");
 }
 
 static void declare(struct parser *parser, struct view name, const struct node *node)
@@ -127,7 +110,7 @@ static const struct node *parse_table(struct parser *parser, struct type element
 	struct node_list items = parse_arguments(parser, "}");
 
 	expect(parser, "}");
-	return build_table(parser->builder, element, &items);
+	return build_table(parser->builder, element, items);
 }
 
 /* Every local gets a value, so that none shows what an earlier record left in its slot. */
@@ -140,17 +123,13 @@ static const struct node *parse_variable(struct parser *parser, struct view name
 	if (take_token(parser, "="))
 		value = parse_assignment(parser);
 	else if (type.kind == TYPE_STRUCT && type.size <= MAX_LOCAL_STRUCT_SIZE)
-		value = build_node(builder, (struct node){ .op = OP_RESERVE,
-		                                           .type = type,
-		                                           .index = parser->slots_used });
+		value = BUILD(builder, OP_RESERVE, type, .index = parser->slots_used);
 	else
 		value = build_unknown(builder, name,
 		                      type.size ? FTD_UNKNOWN_OTHER : FTD_UNKNOWN_TYPE);
 	if (infer || type.kind == TYPE_UNKNOWN)
 		type = value->type;
-	const struct node *local = build_node(
-		builder,
-		(struct node){ .op = OP_LOCAL, .type = type, .index = parser->slots_used++ });
+	const struct node *local = BUILD(builder, OP_LOCAL, type, .index = parser->slots_used++);
 
 	declare(parser, name, local);
 	return build_assignment(parser, local, value);
@@ -160,7 +139,7 @@ static void parse_declaration(struct parser *parser, struct node_list *statement
 {
 	bool infer = take_token(parser, "__auto_type") || take_token(parser, "auto");
 	struct type base =
-		infer ? int_type() : complete_type(parser->builder, parse_specifiers(parser));
+		infer ? INT_TYPE : complete_type(parser->builder, parse_specifiers(parser));
 
 	do {
 		struct type type = parse_pointers(parser, base);
@@ -178,41 +157,40 @@ static void parse_declaration(struct parser *parser, struct node_list *statement
 
 static bool at_declaration(const struct parser *parser)
 {
-	if (at_type(parser) || at_token(parser, "__auto_type"))
+	if (starts_type(parser, parser->token) || at_token(parser, "__auto_type"))
 		return true;
-	return parser->lexer.token.kind == TOKEN_WORD && !at_token(parser, "case") &&
-	       !at_token(parser, "do") && !at_token(parser, "sizeof") &&
-	       lexer_after(parser->lexer).token.kind == TOKEN_WORD;
+	return parser->token.kind == TOKEN_WORD &&
+	       !is_listed(parser->token.text, "case do sizeof") &&
+	       token_after(parser->token).kind == TOKEN_WORD;
 }
 
-/* Fills in the items and the type of a block or a switch. */
-static const struct node *parse_block(struct parser *parser, struct node node)
+/* A block; or with a subject, the body of a switch. */
+static const struct node *parse_block(struct parser *parser, const struct node *subject,
+                                      bool in_switch)
 {
 	uint32_t outer_locals = parser->local_count;
-	struct node_list statements = { 0 };
+	struct node_list list = { 0 };
 
 	expect(parser, "{");
 	while (!take_token(parser, "}")) {
 		/* What a compile-time assertion leaves behind has no effect. */
-		if (at_token(parser, "__attribute__") || at_token(parser, "extern") ||
-		    at_token(parser, "_Static_assert")) {
+		if (is_listed(parser->token.text, "__attribute__ extern _Static_assert")) {
 			while (!take_token(parser, ";"))
 				skip_group(parser);
 		} else if (at_declaration(parser)) {
-			parse_declaration(parser, &statements);
-		} else {
+			parse_declaration(parser, &list);
+		} else if (parser->local_count > outer_locals &&
+		           is_listed(parser->token.text, "case default")) {
 			/* That local would hold what an earlier record left in its slot. */
-			if (parser->local_count > outer_locals &&
-			    (at_token(parser, "case") || at_token(parser, "default")))
-				build_fail(parser->builder, "a case jumps past a declaration");
-			node_list_add(parser->builder, &statements, parse_statement(parser));
+			build_fail(parser->builder, "a case jumps past a declaration");
+		} else {
+			node_list_add(parser->builder, &list, parse_statement(parser, in_switch));
 		}
 	}
 	parser->local_count = outer_locals;
-	node.items = statements.items;
-	node.item_count = statements.count;
-	node.type = statements.count ? statements.items[statements.count - 1]->type : int_type();
-	return build_node(parser->builder, node);
+	return BUILD(parser->builder, subject ? OP_SWITCH : OP_BLOCK,
+	             list.count ? list.items[list.count - 1]->type : INT_TYPE, .a = subject,
+	             .list = list);
 }
 
 static const struct node *parse_condition(struct parser *parser)
@@ -224,48 +202,11 @@ static const struct node *parse_condition(struct parser *parser)
 	return condition;
 }
 
-static const struct node *parse_control(struct parser *parser)
-{
-	struct builder *builder = parser->builder;
-	struct node node = { .type = int_type() };
-
-	if (take_token(parser, "if")) {
-		node.op = OP_CHOOSE;
-		node.a = parse_condition(parser);
-		node.b = parse_statement(parser);
-		node.c = take_token(parser, "else") ? parse_statement(parser)
-		                                    : build_number(builder, node.type, 0);
-	} else if (take_token(parser, "switch")) {
-		node.op = OP_SWITCH;
-		node.a = build_promoted(builder, parse_condition(parser));
-		parser->switch_depth++;
-		const struct node *whole = parse_block(parser, node);
-
-		parser->switch_depth--;
-		return whole;
-	} else if (parser->switch_depth &&
-	           (at_token(parser, "case") || at_token(parser, "default"))) {
-		node.op = OP_CASE;
-		node.a = view_is(expect_word(parser), "case") ? parse_assignment(parser) : NULL;
-		expect(parser, ":");
-	} else if (parser->switch_depth && take_token(parser, "break")) {
-		node.op = OP_BREAK;
-		expect(parser, ";");
-	} else {
-		return NULL;
-	}
-	return build_node(builder, node);
-}
-
 /* do { ... } while (0), the one loop that we run. */
 static const struct node *parse_once(struct parser *parser)
 {
-	unsigned switch_depth = parser->switch_depth;
+	const struct node *body = parse_statement(parser, false);
 
-	parser->switch_depth = 0;
-	const struct node *body = parse_statement(parser);
-
-	parser->switch_depth = switch_depth;
 	expect(parser, "while");
 	expect(parser, "(");
 	expect(parser, "0");
@@ -273,20 +214,41 @@ static const struct node *parse_once(struct parser *parser)
 	return body;
 }
 
-static const struct node *parse_statement(struct parser *parser)
+/* One that ends in a semicolon, which is left unread. */
+static const struct node *parse_simple(struct parser *parser, bool in_switch)
 {
-	descend(parser);
-	const struct node *node = at_token(parser, "{")
-	                                  ? parse_block(parser, (struct node){ .op = OP_BLOCK })
-	                                  : parse_control(parser);
+	if (in_switch && take_token(parser, "break"))
+		return BUILD(parser->builder, OP_BREAK, INT_TYPE);
+	if (is_listed(parser->token.text, "while for break"))
+		fail_here(parser, "no loop");
+	if (take_token(parser, "do"))
+		return parse_once(parser);
+	return at_token(parser, ";") ? build_int(parser->builder, 0) : parse_expression(parser);
+}
 
-	if (!node) {
-		if (at_token(parser, "while") || at_token(parser, "for") ||
-		    at_token(parser, "break"))
-			fail_here(parser, "no loop");
-		node = take_token(parser, "do") ? parse_once(parser)
-		       : at_token(parser, ";")  ? build_number(parser->builder, int_type(), 0)
-		                                : parse_expression(parser);
+static const struct node *parse_statement(struct parser *parser, bool in_switch)
+{
+	struct builder *builder = parser->builder;
+	const struct node *node;
+
+	descend(parser);
+	if (at_token(parser, "{")) {
+		node = parse_block(parser, NULL, in_switch);
+	} else if (take_token(parser, "if")) {
+		const struct node *condition = parse_condition(parser);
+		const struct node *yes = parse_statement(parser, in_switch);
+
+		node = take_token(parser, "else") ? parse_statement(parser, in_switch)
+		                                  : build_int(builder, 0);
+		node = BUILD(builder, OP_CHOOSE, INT_TYPE, .a = condition, .b = yes, .c = node);
+	} else if (take_token(parser, "switch")) {
+		node = parse_block(parser, build_promoted(builder, parse_condition(parser)), true);
+	} else if (in_switch && is_listed(parser->token.text, "case default")) {
+		node = view_is(expect_word(parser), "case") ? parse_assignment(parser) : NULL;
+		node = BUILD(builder, OP_CASE, INT_TYPE, .a = node);
+		expect(parser, ":");
+	} else {
+		node = parse_simple(parser, in_switch);
 		expect(parser, ";");
 	}
 	parser->depth--;
@@ -296,52 +258,44 @@ static const struct node *parse_statement(struct parser *parser)
 /* <?statements(...)> with the fields that the block at hand mentions. */
 static const struct node *give_up(struct parser *parser)
 {
-	const struct layout *layout = event_layout(parser->builder->event);
-	struct lexer inside = parser->lexer;
+	struct builder *builder = parser->builder;
+	const struct layout *layout = event_layout(builder->event);
+	struct token token = parser->token;
 	struct node_list inputs = { 0 };
 
 	skip_group(parser);
-	for (; inside.rest.data < parser->lexer.token.text.data; lexer_advance(&inside)) {
-		const struct ftd_field *field = inside.token.kind == TOKEN_WORD
-		                                        ? layout_find(layout, inside.token.text)
-		                                        : NULL;
+	for (; token.text.data < parser->token.text.data; token = token_after(token)) {
+		const struct ftd_field *field = layout_find(layout, token.text);
 
-		build_spend(parser->builder, layout->count);
+		build_spend(builder, layout->count);
 		for (size_t i = 0; i < inputs.count; i++)
 			field = inputs.items[i]->field == field ? NULL : field;
 		if (field && inputs.count < HELPER_MAX_ARGS)
-			node_list_add(parser->builder, &inputs,
-			              build_field(parser->builder, field));
+			node_list_add(builder, &inputs, build_field(builder, field));
 	}
-	struct node call = *build_call(parser->builder, view_of("statements"), &inputs);
+	return BUILD(builder, OP_CALL, string_type(builder), .name = view_of("statements"),
+	             .list = inputs,
+	             .cause = parser->lacks_type ? FTD_UNKNOWN_TYPE : FTD_UNKNOWN_FUNCTION);
+}
 
-	if (parser->lacks_type)
-		call.cause = FTD_UNKNOWN_TYPE;
-	parser->lacks_type = false;
-	return build_node(parser->builder, call);
+static const void *parse_outer_block(void *parser)
+{
+	return parse_block(parser, NULL, false);
 }
 
 /* Statements that are beyond us cost their own argument, not the line. */
 const struct node *parse_statement_expression(struct parser *parser)
 {
-	const struct lexer start = parser->lexer;
-	const unsigned depth = parser->depth, switch_depth = parser->switch_depth;
-	const uint32_t local_count = parser->local_count;
-	jmp_buf *const outer = parser->builder->escape;
-	const struct node *volatile node = NULL;
-	jmp_buf escape;
+	struct token start = parser->token;
+	uint32_t depth = parser->depth, local_count = parser->local_count;
+	const struct node *node = build_try(parser->builder, parse_outer_block, parser);
 
-	parser->builder->escape = &escape;
-	parser->switch_depth = 0;
-	if (!setjmp(escape))
-		node = parse_block(parser, (struct node){ .op = OP_BLOCK });
-	parser->builder->escape = outer;
 	parser->depth = depth;
-	parser->in_names = false;
-	parser->switch_depth = switch_depth;
 	parser->local_count = local_count;
-	if (node)
-		return node;
-	parser->lexer = start;
-	return give_up(parser);
+	if (!node) {
+		parser->token = start;
+		node = give_up(parser);
+	}
+	parser->in_names = parser->lacks_type = false;
+	return node;
 }

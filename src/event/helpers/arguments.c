@@ -1,97 +1,86 @@
 /* A traced function's arguments, named and typed by BTF: the kernel's print_function_args(). */
 #include "event/helpers/helper.h"
-#include "event/printf/lookup.h"
 
 #define REGISTERS 6 /* FTRACE_REGS_MAX_ARGS */
 
-struct registers {
-	const struct machine *machine;
-	const uint8_t *bytes;
-	unsigned used;
-};
-
-static uint64_t take_register(struct registers *registers)
+/* The registers are the helper's second argument. */
+static uint64_t take_register(const struct helper_call *call, unsigned *used)
 {
-	return load_long(registers->machine,
-	                 registers->bytes +
-	                         (size_t)registers->used++ * registers->machine->long_size);
+	return load_long(call->machine,
+	                 call->args[1].bytes + (size_t)(*used)++ * call->machine->long_size);
 }
 
 /* False if the registers ran out inside it. */
-static bool print_wide(struct text *out, const struct btf_type *type, struct registers *registers,
-                       uint64_t first)
+static bool print_wide(struct helper_call *call, const struct btf_type *type, unsigned *used)
 {
-	text_printf(out, "(%s)[",
+	text_printf(call->out, "(%s)[",
 	            btf_is_struct(type)   ? "STRUCT"
 	            : btf_is_union(type)  ? "UNION"
 	            : btf_is_enum64(type) ? "ENUM64"
 	            : btf_is_float(type)  ? "FLOAT"
 	                                  : "UNKNOWN");
-	text_hex(out, first);
-	for (uint32_t at = registers->machine->long_size; at < type->size;
-	     at += registers->machine->long_size) {
-		text_putc(out, ':');
-		if (registers->used == REGISTERS) {
-			text_puts(out, "...]");
+	for (uint32_t at = 0; !at || at < type->size; at += call->machine->long_size) {
+		text_puts(call->out, at ? ":" : "");
+		if (*used == REGISTERS) {
+			text_puts(call->out, "...]");
 			return false;
 		}
-		text_hex(out, take_register(registers));
+		text_hex(call->out, take_register(call, used));
 	}
-	text_putc(out, ']');
+	text_putc(call->out, ']');
 	return true;
 }
 
-static bool print_argument(struct text *out, struct btf_ref ref, struct registers *registers)
+static bool print_argument(struct helper_call *call, struct btf_ref ref, unsigned *used)
 {
 	const struct btf_type *type = btf_resolve(&ref);
-	uint64_t value = take_register(registers);
-	int64_t as_signed = (int64_t)extend(value, registers->machine->long_size, true);
 
-	if (!type || btf_is_void(type)) {
-		text_putc(out, '?');
-		text_hex(out, value);
-	} else if (btf_is_enum(type) ||
-	           (btf_is_int(type) && btf_int_encoding(type) & BTF_INT_SIGNED)) {
-		text_signed(out, as_signed);
-	} else if (btf_is_ptr(type) || btf_is_int(type)) {
-		text_hex(out, value);
-	} else {
-		return print_wide(out, type, registers, value);
-	}
-	for (uint32_t i = 0; type && btf_is_enum(type) && i < btf_vlen(type); i++) {
+	if (!type || btf_is_void(type))
+		text_putc(call->out, '?');
+	else if (!btf_is_enum(type) && !btf_is_int(type) && !btf_is_ptr(type))
+		return print_wide(call, type, used);
+	uint64_t value = take_register(call, used);
+	int64_t as_signed = (int64_t)extend(value, call->machine->long_size, true);
+	bool is_enum = type && btf_is_enum(type);
+
+	if (is_enum || (type && btf_is_int(type) && btf_int_encoding(type) & BTF_INT_SIGNED))
+		text_signed(call->out, as_signed);
+	else
+		text_hex(call->out, value);
+	for (uint32_t i = 0; is_enum && i < btf_vlen(type); i++) {
 		if (btf_enum(type)[i].val == as_signed) {
-			text_printf(out, " [%s]", btf_name_at(ref.btf, btf_enum(type)[i].name_off));
+			text_printf(call->out, " [%s]",
+			            btf_name_at(ref.btf, btf_enum(type)[i].name_off));
 			break;
 		}
 	}
 	return true;
 }
 
-static void print_parameters(struct text *out, struct btf_ref function, struct registers *registers)
+static void print_parameters(struct helper_call *call, struct btf_ref ref)
 {
 	const struct btf_type *prototype =
-		btf__type_by_id(function.btf, btf__type_by_id(function.btf, function.id)->type);
+		btf__type_by_id(ref.btf, btf__type_by_id(ref.btf, ref.id)->type);
+	unsigned count = prototype && btf_is_func_proto(prototype) ? btf_vlen(prototype) : 0;
 
-	for (uint32_t i = 0; prototype && btf_is_func_proto(prototype) && i < btf_vlen(prototype);
-	     i++) {
-		const struct btf_param *parameter = &btf_params(prototype)[i];
-
-		text_puts(out, i ? ", " : "");
-		if (registers->used == REGISTERS) {
-			text_puts(out, "...");
+	if (call->lookup->usage)
+		usage_add_type(call->lookup->usage, ref);
+	for (unsigned i = 0, used = 0; i < count; i++) {
+		text_puts(call->out, i ? ", " : "");
+		if (used == REGISTERS) {
+			text_puts(call->out, "...");
 			return;
 		}
-		text_printf(out, "%s=", btf_name_at(function.btf, parameter->name_off));
-		if (!print_argument(out,
-		                    (struct btf_ref){ .btf = function.btf, .id = parameter->type },
-		                    registers))
+		text_printf(call->out,
+		            "%s=", btf_name_at(ref.btf, btf_params(prototype)[i].name_off));
+		ref.id = btf_params(prototype)[i].type;
+		if (!print_argument(call, ref, &used))
 			return;
 	}
 }
 
 static bool function_arguments(struct helper_call *call)
 {
-	struct registers registers = { call->machine, call->args[1].bytes, 0 };
 	struct facts *facts = call->lookup->facts;
 	struct symbol_match match;
 
@@ -100,26 +89,23 @@ static bool function_arguments(struct helper_call *call)
 	text_putc(call->out, '(');
 	if (!facts->btf.path || !symbols_table(&facts->symbols)) {
 		call->lookup->unknown |= facts->btf.path ? FTD_UNKNOWN_SYMBOL : FTD_UNKNOWN_TYPE;
-		text_puts(call->out, "<?");
-		while (registers.used < REGISTERS) {
-			text_puts(call->out, registers.used ? " " : "");
-			text_hex(call->out, take_register(&registers));
+		for (unsigned used = 0; used < REGISTERS;) {
+			text_puts(call->out, used ? " " : "<?");
+			text_hex(call->out, take_register(call, &used));
 		}
 		text_putc(call->out, '>');
 	} else if (lookup_symbol(call->lookup, call->args[0].bits, &match)) {
 		struct btf_ref function =
 			btf_find(&facts->btf, BTF_NAME_FUNCTION, match.name, "vmlinux");
 
-		if (function.btf && call->lookup->usage)
-			usage_add_type(call->lookup->usage, function);
 		if (function.btf)
-			print_parameters(call->out, function, &registers);
+			print_parameters(call, function);
 	}
 	text_putc(call->out, ')');
 	return true;
 }
 
 const struct helper argument_helpers[] = {
-	{ "ftd_arguments", "nb", HELPER_STRING, .run = function_arguments },
+	{ "ftd_arguments", "ip, *args", .run = function_arguments },
 	{ 0 },
 };

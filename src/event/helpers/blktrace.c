@@ -1,13 +1,11 @@
 /* The blk tracer's line, as print_one_line() in blktrace.c has it, and its parts as fields. */
 #include "event/helpers/blktrace.h"
 
-#include "base/lines.h"
 #include "event/helpers/helper.h"
-#include "event/printf/lookup.h"
-
-#define MINOR_BITS 20
 
 /* Every helper here takes the same arguments. */
+#define PARAMS "action, bytes, sector, device, error, pid, *data, data_size"
+
 enum {
 	ACTION,
 	BYTES,
@@ -51,29 +49,21 @@ static bool print_letters(struct helper_call *call)
 	return true;
 }
 
-static void spell_rwbs(const struct helper_call *call, char rwbs[static 8])
-{
-	uint64_t action = call->args[ACTION].bits;
-
-	rwbs = stpcpy(rwbs, action & BLK_FLUSH ? "F" : "");
-	rwbs = stpcpy(rwbs, action & BLK_DISCARD        ? "D"
-	                    : action & BLK_WRITE_ZEROES ? "WZ"
-	                    : action & BLK_WRITE        ? "W"
-	                    : call->args[BYTES].bits    ? "R"
-	                                                : "N");
-	rwbs = stpcpy(rwbs, action & BLK_FUA ? "F" : "");
-	rwbs = stpcpy(rwbs, action & BLK_AHEAD ? "A" : "");
-	rwbs = stpcpy(rwbs, action & BLK_SYNC ? "S" : "");
-	stpcpy(rwbs, action & BLK_META ? "M" : "");
-}
-
 static bool print_rwbs(struct helper_call *call)
 {
-	char rwbs[8] = "N";
+	uint64_t action = call->args[ACTION].bits;
+	char rwbs[8], *at = stpcpy(rwbs, action & BLK_FLUSH ? "F" : "");
 
-	if (!is_message(call))
-		spell_rwbs(call, rwbs);
-	text_printf(call->out, "%*s", (int)call->helper->number, rwbs);
+	at = stpcpy(at, action & BLK_DISCARD        ? "D"
+	                : action & BLK_WRITE_ZEROES ? "WZ"
+	                : action & BLK_WRITE        ? "W"
+	                : call->args[BYTES].bits    ? "R"
+	                                            : "N");
+	at = stpcpy(at, action & BLK_FUA ? "F" : "");
+	at = stpcpy(at, action & BLK_AHEAD ? "A" : "");
+	at = stpcpy(at, action & BLK_SYNC ? "S" : "");
+	stpcpy(at, action & BLK_META ? "M" : "");
+	text_printf(call->out, "%*s", (int)call->helper->number, is_message(call) ? "N" : rwbs);
 	return true;
 }
 
@@ -174,10 +164,10 @@ static bool print_line(struct helper_call *call)
 
 /* The number is the width of the column of flags. */
 const struct helper blktrace_helpers[] = {
-	{ "ftd_blk_line", "nnnnnnbn", HELPER_STRING, .run = print_line, .number = 3 },
-	{ "ftd_blk_act", "nnnnnnbn", HELPER_STRING, .run = print_letters },
-	{ "ftd_blk_rwbs", "nnnnnnbn", HELPER_STRING, .run = print_rwbs },
-	{ "ftd_blk_cgroup", "nnnnnnbn", HELPER_STRING, .run = print_cgroup },
-	{ "ftd_blk_data", "nnnnnnbn", HELPER_STRING, .run = print_payload },
+	{ "ftd_blk_line", PARAMS, .run = print_line, .number = 3 },
+	{ "ftd_blk_act", PARAMS, .run = print_letters },
+	{ "ftd_blk_rwbs", PARAMS, .run = print_rwbs },
+	{ "ftd_blk_cgroup", PARAMS, .run = print_cgroup },
+	{ "ftd_blk_data", PARAMS, .run = print_payload },
 	{ 0 },
 };

@@ -1,7 +1,5 @@
 /* Prints runs of bytes, as the trace_print_*_seq() functions of trace_output.c do. */
-#include "base/lines.h"
 #include "event/helpers/helper.h"
-#include "event/printf/pointer.h"
 
 #define HEX_GROUP 16
 #define DUMP_PREFIX_ADDRESS 1
@@ -14,38 +12,34 @@ static bool get_length(struct value bytes, struct value length, size_t *size)
 	return *size <= bytes.size;
 }
 
+/* The row gives what goes between bytes. */
 static bool print_hex(struct helper_call *call)
 {
-	bool spaced = !kernel_has(call->machine, QUIRK_HEX_GROUPS_JOINED);
+	char separator = (char)call->helper->number;
+	bool spaced = separator && !kernel_has(call->machine, QUIRK_HEX_GROUPS_JOINED);
 	size_t size;
 
 	if (!get_length(call->args[0], call->args[1], &size))
 		return false;
 	for (size_t at = 0; at < size; at += HEX_GROUP) {
 		text_puts(call->out, at && spaced ? " " : "");
-		text_hex_bytes(call->out, call->args[0].bytes + at, MIN(size - at, HEX_GROUP), ' ');
+		text_hex_bytes(call->out, call->args[0].bytes + at, MIN(size - at, HEX_GROUP),
+		               separator);
 	}
 	return true;
 }
 
-static bool print_hex_joined(struct helper_call *call)
+/* The row says whether the length is in bytes, and not in elements. */
+static bool print_array(struct helper_call *call)
 {
-	size_t size;
+	uint64_t length = (uint32_t)call->args[1].bits, size = call->args[2].bits;
+	uint64_t count = call->helper->number && size ? length / size : length;
 
-	if (!get_length(call->args[0], call->args[1], &size))
-		return false;
-	text_hex_bytes(call->out, call->args[0].bytes, size, 0);
-	return true;
-}
-
-static bool print_elements(struct helper_call *call, uint64_t count, uint64_t size)
-{
 	if (!is_integer_size(size) || count > call->args[0].size / size)
 		return false;
 	text_putc(call->out, '{');
 	for (size_t i = 0; i < count; i++) {
-		if (i)
-			text_putc(call->out, ',');
+		text_puts(call->out, i ? "," : "");
 		text_hex(call->out, load_uint(call->args[0].bytes + i * size, (uint32_t)size,
 		                              call->machine->big_endian));
 	}
@@ -53,21 +47,10 @@ static bool print_elements(struct helper_call *call, uint64_t count, uint64_t si
 	return true;
 }
 
-static bool print_array(struct helper_call *call)
-{
-	return print_elements(call, (uint32_t)call->args[1].bits, call->args[2].bits);
-}
-
-static bool print_dynamic_array(struct helper_call *call)
-{
-	return call->args[2].bits &&
-	       print_elements(call, call->args[1].bits / call->args[2].bits, call->args[2].bits);
-}
-
 static bool print_bitmask(struct helper_call *call)
 {
-	return print_bitmap(call->out, call->machine, call->args[0].bytes, call->args[0].size,
-	                    (size_t)8 * (uint16_t)call->args[1].bits);
+	return print_bitmap(call->out, call->machine, call->args[0],
+	                    8 * (size_t)(uint16_t)call->args[1].bits);
 }
 
 /* One line of hex_dump_to_buffer(). */
@@ -81,16 +64,12 @@ static void print_dump_row(struct helper_call *call, const uint8_t *bytes, size_
 
 	for (size_t at = 0; at < size; at += group) {
 		text_puts(out, at ? " " : "");
-		text_commit(out,
-		            put_hex_fixed(out->at,
-		                          load_uint(bytes + at, group, call->machine->big_endian),
-		                          2 * group));
+		print_hex_word(out, call->machine, bytes + at, group);
 	}
 	if (!call->args[6].bits)
 		return;
 	text_fill(out, ' ', 2 * row_size + row_size / group + 1 - (size_t)(out->at - start));
-	for (size_t at = 0; at < size; at++)
-		text_putc(out, (char)(is_printable((char)bytes[at]) ? bytes[at] : '.'));
+	print_dotted(out, bytes, size);
 }
 
 static bool print_hex_dump(struct helper_call *call)
@@ -115,11 +94,12 @@ static bool print_hex_dump(struct helper_call *call)
 }
 
 const struct helper buffer_helpers[] = {
-	{ "__print_hex", "bn", HELPER_STRING, .run = print_hex },
-	{ "__print_hex_str", "bn", HELPER_STRING, .run = print_hex_joined },
-	{ "__print_array", "bnn", HELPER_STRING, .run = print_array },
-	{ "__print_hex_dump", "bnnnbnn", HELPER_STRING, .run = print_hex_dump },
-	{ "ftd_dynamic_array", "bnn", HELPER_STRING, .run = print_dynamic_array },
-	{ "ftd_bitmask", "bn", HELPER_STRING, .run = print_bitmask },
+	{ "__print_hex", "*buf, len", print_hex, .number = ' ' },
+	{ "__print_hex_str", "*buf, len", .run = print_hex },
+	{ "__print_array", "*array, count, el_size", .run = print_array },
+	{ "ftd_dynamic_array", "*array, size, el_size", print_array, .number = true },
+	{ "ftd_bitmask", "*bitmask, size", .run = print_bitmask },
+	{ "__print_hex_dump", "*prefix, prefix_type, rowsize, groupsize, *buf, len, ascii",
+	  .run = print_hex_dump },
 	{ 0 },
 };

@@ -1,7 +1,5 @@
-/* The helpers of drivers that have only one or two. */
+/* The helpers and arrays of drivers that have only one or two, and string_choices.h. */
 #include "event/helpers/pattern.h"
-
-#include "base/lines.h"
 
 #define MAX_ESCAPED_SIZE 6000 /* a little short of where the kernel cuts the text */
 
@@ -82,12 +80,12 @@ static const struct pattern_row xen_hypercalls[] = {
 static bool print_untrusted(struct helper_call *call)
 {
 	static const char special[] = "\n\r\t\v\f\\\a\033\"", letters[] = "nrtvf\\ae\"";
-	struct value bytes = call->args[1];
+	struct value bytes = call->args[0];
 	const char *start = call->out->at;
 
-	if (call->args[2].bits > bytes.size)
+	if (call->args[1].bits > bytes.size)
 		return false;
-	for (size_t i = 0; i < call->args[2].bits; i++) {
+	for (size_t i = 0; i < call->args[1].bits; i++) {
 		char c = (char)bytes.bytes[i];
 		const char *found = memchr(special, c, sizeof(special) - 1);
 
@@ -101,15 +99,85 @@ static bool print_untrusted(struct helper_call *call)
 	return call->out->at - start < MAX_ESCAPED_SIZE;
 }
 
+static const struct pattern_list lists[] = { { 0 } };
+
 const struct helper driver_helpers[] = {
+	PATTERN("str_yes_no yesno", "v", "{A?yes|no}"),
+	PATTERN("str_on_off onoff", "v", "{A?on|off}"),
+	PATTERN("str_true_false", "v", "{A?true|false}"),
+	PATTERN("str_enabled_disabled", "v", "{A?enabled|disabled}"),
+	PATTERN("str_read_write", "v", "{A?read|write}"),
+	PATTERN("snd_pcm_direction_name", "direction", "{A?Capture|Playback}"),
+	PATTERN("mc_event_error_type", "type", "{A:Corrected|Uncorrected|Deferred|Fatal|Info}"),
 	NAMES("ceph_cap_op_name", 32, ceph_cap_ops),
 	NAMES("ceph_mds_op_name", 32, ceph_mds_ops),
 	NAMES("xen_hypercall_name", 32, xen_hypercalls),
 	/* A page request, from Intel's IOMMU. */
-	PATTERN("decode_prq_descriptor", "--nnnn", NULL,
+	PATTERN("decode_prq_descriptor", "[str], [size], dw0, dw1, dw2, dw3",
 	        "rid=0x{A[31:16] %x} addr=0x{B[63:12] %llx} "
 	        "{B[0]?r|-}{B[1]?w|-}{A[52]?x|-}{A[53]?p|-}{B[2]?l|-} pasid=0x{A[51:32] %x} "
 	        "index=0x{B[11:3] %x}{A[9]? private=0x{C %llx}/0x{D %llx}\n}"),
-	{ "__trace_print_untrusted_str", "-bn", HELPER_STRING, .run = print_untrusted },
+	{ "__trace_print_untrusted_str", "[p], *src, len", .run = print_untrusted },
 	{ 0 },
 };
+
+static const char *const binder_commands[] = { "BC_TRANSACTION",
+	                                       "BC_REPLY",
+	                                       "BC_ACQUIRE_RESULT",
+	                                       "BC_FREE_BUFFER",
+	                                       "BC_INCREFS",
+	                                       "BC_ACQUIRE",
+	                                       "BC_RELEASE",
+	                                       "BC_DECREFS",
+	                                       "BC_INCREFS_DONE",
+	                                       "BC_ACQUIRE_DONE",
+	                                       "BC_ATTEMPT_ACQUIRE",
+	                                       "BC_REGISTER_LOOPER",
+	                                       "BC_ENTER_LOOPER",
+	                                       "BC_EXIT_LOOPER",
+	                                       "BC_REQUEST_DEATH_NOTIFICATION",
+	                                       "BC_CLEAR_DEATH_NOTIFICATION",
+	                                       "BC_DEAD_BINDER_DONE",
+	                                       "BC_TRANSACTION_SG",
+	                                       "BC_REPLY_SG",
+	                                       "BC_REQUEST_FREEZE_NOTIFICATION",
+	                                       "BC_CLEAR_FREEZE_NOTIFICATION",
+	                                       "BC_FREEZE_NOTIFICATION_DONE" };
+static const char *const binder_returns[] = { "BR_ERROR",
+	                                      "BR_OK",
+	                                      "BR_TRANSACTION",
+	                                      "BR_REPLY",
+	                                      "BR_ACQUIRE_RESULT",
+	                                      "BR_DEAD_REPLY",
+	                                      "BR_TRANSACTION_COMPLETE",
+	                                      "BR_INCREFS",
+	                                      "BR_ACQUIRE",
+	                                      "BR_RELEASE",
+	                                      "BR_DECREFS",
+	                                      "BR_ATTEMPT_ACQUIRE",
+	                                      "BR_NOOP",
+	                                      "BR_SPAWN_LOOPER",
+	                                      "BR_FINISHED",
+	                                      "BR_DEAD_BINDER",
+	                                      "BR_CLEAR_DEATH_NOTIFICATION_DONE",
+	                                      "BR_FAILED_REPLY",
+	                                      "BR_FROZEN_REPLY",
+	                                      "BR_ONEWAY_SPAM_SUSPECT",
+	                                      "BR_TRANSACTION_PENDING_FROZEN",
+	                                      "BR_FROZEN_BINDER",
+	                                      "BR_CLEAR_FREEZE_NOTIFICATION_DONE" };
+
+const char *const *helper_find_array(const struct facts *facts, struct view name, size_t *count)
+{
+	if (view_is(name, "binder_command_strings")) {
+		/* A program may send any command. The last three are 6.12's, and Android's. */
+		bool can_freeze = kernel_since(&facts->machine, LINUX(6, 12, 0)) ||
+		                  strstr(facts->release, "android");
+
+		*count = ARRAY_SIZE(binder_commands) - (can_freeze ? 0 : 3);
+		return binder_commands;
+	}
+	/* A kernel returns only the codes that it has names for. */
+	*count = ARRAY_SIZE(binder_returns);
+	return view_is(name, "binder_return_strings") ? binder_returns : NULL;
+}

@@ -3,13 +3,6 @@
 
 #define TIMED_OUT ((uint32_t)-110) /* -ETIMEDOUT */
 
-static const struct pattern_row modes[] = {
-	{ 1, "host" },
-	{ 2, "device" },
-	{ 3, "otg" },
-	{ ANY, "UNKNOWN" },
-};
-
 static const struct pattern_row trb_types[] = {
 	{ 0x10, "normal" },  { 0x20, "setup" }, { 0x30, "status2" },
 	{ 0x40, "status3" }, { 0x50, "data" },  { 0x60, "isoc-first" },
@@ -82,50 +75,34 @@ static const struct pattern_row device_events[] = {
 	{ ANY, "UNKNOWN" },
 };
 
-static const struct pattern_row ep0_states[] = {
-	{ 0, "Unconnected" },  { 1, "Setup Phase" }, { 2, "Data Phase" },
-	{ 3, "Status Phase" }, { ANY, "UNKNOWN" },
-};
-
-static const struct pattern_row phases[] = {
-	{ 1, " [Data Phase]" },
-	{ 2, " [Status Phase]" },
-	{ ANY, "" },
-};
-
-static const struct pattern_row streams[] = {
-	{ 1, " Stream {A[31:16]} Found" },
-	{ ANY, " Stream Not Found" },
-};
-
 #define FRAME "[{v6.1?{A[31:16] %08x}|{A[31:16]}}]"
 #define SHORT_AND_IOC "{A[13]?S|s}{A[14]?I|i}"
+#define EP0_STATE " [{B:Unconnected|Setup Phase|Data Phase|Status Phase|UNKNOWN}]"
+#define PHASE "{A[13:12]:| [Data Phase]| [Status Phase]|}"
 #define ON_EP0(pattern) "{A[5:2]?|" pattern "}"
 
 static const struct pattern_row ep_events[] = {
-	{ 1, "Transfer Complete (" SHORT_AND_IOC "{A[15]?L|l})" ON_EP0(" [{B ep0_states}]") },
+	{ 1, "Transfer Complete (" SHORT_AND_IOC "{A[15]?L|l})" ON_EP0(EP0_STATE) },
 	{ 2, "Transfer In Progress " FRAME " (" SHORT_AND_IOC "{A[15]?M|m})" },
-	{ 3, "Transfer Not Ready " FRAME " ({A[15]?|Not }Active)" ON_EP0("{A[13:12] phases}") },
+	{ 3, "Transfer Not Ready " FRAME " ({A[15]?|Not }Active)" ON_EP0(PHASE) },
 	{ 4, "FIFO" },
-	{ 6, "{A[15:12] streams}" },
+	{ 6, " Stream {A[15:12]:Not|{A[31:16]}|Not} Found" },
 	{ 7, "Endpoint Command Complete" },
 	{ ANY, "UNKNOWN" },
 };
 
 static const struct pattern_list lists[] = {
-	ROWS(links),  ROWS(device_events), ROWS(ep0_states),
-	ROWS(phases), ROWS(streams),       ROWS(ep_events),
-	{ 0 },
+	ROWS(links), ROWS(device_events), ROWS(ep_events), { 0 }
 };
 
 const struct helper dwc3_helpers[] = {
-	NAMES("dwc3_mode_string", 32, modes),
+	PATTERN("dwc3_mode_string", "mode", "{A[31:0]:UNKNOWN|host|device|otg|UNKNOWN}"),
 	NAMES("dwc3_trb_type_string", 32, trb_types),
 	NAMES("dwc3_gadget_ep_cmd_string", 8, ep_commands),
 	NAMES("dwc3_ep_cmd_status_string", 32, ep_statuses),
 	NAMES("dwc3_gadget_generic_cmd_string", 8, generic_commands),
 	NAMES("dwc3_gadget_generic_cmd_status_string", 32, generic_statuses),
-	PATTERN("dwc3_decode_event", "--nn", lists,
+	PATTERN("dwc3_decode_event", "[str], [size], event, ep0state",
 	        "{A[0]?{A[11:8] device_events}|ep{A[5:2]}{A[1]?in|out}: {A[9:6] ep_events}}"),
 	{ 0 },
 };

@@ -5,22 +5,16 @@
  */
 #pragma once
 
-#include "base/text.h"
-#include "event/printf/value.h"
-#include "kernel/machine.h"
+#include "event/printf/printf.h"
 
 #define HELPER_MAX_ARGS 8
-#define HELPER_STRING "char *"
-
-struct facts;
-struct lookup;
-struct pattern_list;
 
 struct helper_call {
 	const struct helper *helper;
 	const struct machine *machine;
 	struct lookup *lookup;    /* for looking up symbols and strings */
-	const struct value *args; /* of the kinds that the row's `params` asks for */
+	struct value room;        /* the first of the arguments in brackets, if all are given */
+	const struct value *args; /* the others, of the kinds that `params` asks for */
 	struct text *out;         /* a helper that returns a string writes it here, with no NUL */
 	uint64_t result;          /* any other sets this */
 	enum ftd_unknown cause;   /* one that fails may set this */
@@ -30,31 +24,37 @@ struct helper_call {
 typedef bool helper_fn(struct helper_call *call);
 
 struct helper {
-	const char *name;
+	const char *names; /* with spaces between, if it has several */
 	/*
-	 * A letter each: 'n' a number, 'b' bytes, '-' the kernel's room to write in, or its size.
-	 * Those come first, and older kernels may leave them out.
+	 * As in "[p], *cdb, len". A star marks a pointer to bytes; the rest are numbers. Brackets
+	 * mark the kernel's room to write in, and its size, which older kernels may leave out.
 	 */
 	const char *params;
-	const char *returns; /* a C type; HELPER_STRING for a string */
 	helper_fn *run;
+	const char *returns; /* a C type; NULL for a string */
 	/* For a function that serves several rows. */
-	const void *data;
 	uint32_t number;
+	const void *data;
 	const struct pattern_list *lists; /* that its pattern names */
 };
 
-/* Each ends with a row that has no name. */
+/* Each ends with a row that has no names. */
 extern const struct helper buffer_helpers[], number_helpers[], block_helpers[], scsi_helpers[],
-	nvme_helpers[], libata_helpers[], tracer_helpers[], blktrace_helpers[], argument_helpers[],
-	word_helpers[], xhci_helpers[], dwc3_helpers[], usb_helpers[], driver_helpers[];
+	nvme_helpers[], tracer_helpers[], blktrace_helpers[], argument_helpers[], xhci_helpers[],
+	dwc3_helpers[], usb_helpers[], driver_helpers[];
 
-const struct helper *helper_find(struct view name);
-
-struct string_array {
-	const char *const *items;
-	size_t count;
+/* A helper, and how one call's arguments line up with its parameters. */
+struct helper_binding {
+	const struct helper *helper; /* NULL if none has that name and takes so many arguments */
+	uint8_t rooms, count;        /* of the arguments in brackets, and of the others */
+	uint8_t pointers;            /* a bit for each of the others that has a star */
+	bool has_all_rooms;
 };
 
-/* One of the kernel's own arrays. It is empty if we do not have it. */
-struct string_array helper_find_array(const struct facts *facts, struct view name);
+struct helper_binding helper_bind(struct view name, size_t arg_count);
+/* Fills in the call's helper and arguments, and runs it. If it fails, it has written nothing. */
+bool helper_run(const struct helper_binding *binding, const struct value *args,
+                struct helper_call *call);
+
+/* One of the kernel's own arrays of strings, and its count; NULL if we do not have it. */
+const char *const *helper_find_array(const struct facts *facts, struct view name, size_t *count);

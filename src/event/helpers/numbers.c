@@ -1,6 +1,5 @@
 /* Helpers on plain numbers: byte order, logarithms, units of time and rectangles. */
 #include "event/helpers/helper.h"
-#include "kernel/facts.h"
 
 static bool give(struct helper_call *call, uint64_t result)
 {
@@ -8,25 +7,19 @@ static bool give(struct helper_call *call, uint64_t result)
 	return true;
 }
 
-/* These three take their size from the row. */
+/* These take their size from the row. */
 static bool swap_bytes(struct helper_call *call)
 {
 	return give(call, __builtin_bswap64(call->args[0].bits) >> (64 - 8 * call->helper->number));
 }
 
-static bool read_little_endian(struct helper_call *call)
+static bool read_integer(struct helper_call *call)
 {
 	uint32_t size = call->helper->number;
+	bool big_endian = starts_with(call->helper->names, "__be");
 
 	return call->args[0].size >= size &&
-	       give(call, load_uint(call->args[0].bytes, size, false));
-}
-
-static bool read_big_endian(struct helper_call *call)
-{
-	uint32_t size = call->helper->number;
-
-	return call->args[0].size >= size && give(call, load_uint(call->args[0].bytes, size, true));
+	       give(call, load_uint(call->args[0].bytes, size, big_endian));
 }
 
 static bool divide(struct helper_call *call)
@@ -59,24 +52,16 @@ static bool nanoseconds_over(struct helper_call *call)
 	return give(call, call->args[0].bits % NS_PER_SECOND);
 }
 
-static bool convert_jiffies(struct helper_call *call, uint64_t per_second, bool round_up)
+/* The row gives the units in a second. Only milliseconds are rounded up. */
+static bool convert_jiffies(struct helper_call *call)
 {
-	uint64_t hz = call->machine->hz,
-		 jiffies = extend(call->args[0].bits, call->machine->long_size, false);
+	uint64_t hz = call->machine->hz, per_second = call->helper->number;
+	uint64_t jiffies = extend(call->args[0].bits, call->machine->long_size, false);
+	uint64_t rounding = per_second == 1000 ? hz - 1 : 0;
 
 	call->cause = FTD_UNKNOWN_CONFIG;
-	return hz && give(call, jiffies / hz * per_second +
-	                                (jiffies % hz * per_second + (round_up ? hz - 1 : 0)) / hz);
-}
-
-static bool jiffies_to_msecs(struct helper_call *call)
-{
-	return convert_jiffies(call, 1000, true);
-}
-
-static bool jiffies_to_usecs(struct helper_call *call)
-{
-	return convert_jiffies(call, 1000000, false);
+	return hz &&
+	       give(call, jiffies / hz * per_second + (jiffies % hz * per_second + rounding) / hz);
 }
 
 /* A struct drm_rect is four ints: x1, y1, x2, y2. The row gives the axis. */
@@ -90,35 +75,26 @@ static bool measure_rectangle(struct helper_call *call)
 }
 
 const struct helper number_helpers[] = {
-	{ "__print_ns_to_secs", "n", "u64", .run = whole_seconds },
-	{ "__print_ns_without_secs", "n", "u32", .run = nanoseconds_over },
-	{ "__fswab16", "n", "u16", .run = swap_bytes, .number = 2 },
-	{ "__fswab32", "n", "u32", .run = swap_bytes, .number = 4 },
-	{ "__fswab64", "n", "u64", .run = swap_bytes, .number = 8 },
-	{ "__builtin_bswap16", "n", "u16", .run = swap_bytes, .number = 2 },
-	{ "__builtin_bswap32", "n", "u32", .run = swap_bytes, .number = 4 },
-	{ "__builtin_bswap64", "n", "u64", .run = swap_bytes, .number = 8 },
-	{ "__le16_to_cpup", "b", "u16", .run = read_little_endian, .number = 2 },
-	{ "__le32_to_cpup", "b", "u32", .run = read_little_endian, .number = 4 },
-	{ "__be16_to_cpup", "b", "u16", .run = read_big_endian, .number = 2 },
-	{ "__be32_to_cpup", "b", "u32", .run = read_big_endian, .number = 4 },
-	{ "__ilog2_u32", "n", "int", .run = log2_floor },
-	{ "__ilog2_u64", "n", "int", .run = log2_floor },
-	{ "__builtin_ctz", "n", "int", .run = find_first_bit },
-	{ "__builtin_ctzl", "n", "int", .run = find_first_bit },
-	{ "__builtin_ctzll", "n", "int", .run = find_first_bit },
-	{ "__ffs", "n", "unsigned long", .run = find_first_bit },
-	{ "variable__ffs", "n", "unsigned long", .run = find_first_bit },
-	{ "ffs", "n", "int", .run = find_first_bit, .number = 1 },
-	{ "variable_ffs", "n", "int", .run = find_first_bit, .number = 1 },
-	{ "__builtin_ffs", "n", "int", .run = find_first_bit, .number = 1 },
-	{ "__builtin_ffsll", "n", "int", .run = find_first_bit, .number = 1 },
-	{ "ktime_to_ns", "n", "s64", .run = divide, .number = 1 },
-	{ "ktime_to_us", "n", "s64", .run = divide, .number = 1000 },
-	{ "ktime_to_ms", "n", "s64", .run = divide, .number = 1000000 },
-	{ "jiffies_to_msecs", "n", "u32", .run = jiffies_to_msecs },
-	{ "jiffies_to_usecs", "n", "u32", .run = jiffies_to_usecs },
-	{ "drm_rect_width", "b", "int", .run = measure_rectangle, .number = 0 },
-	{ "drm_rect_height", "b", "int", .run = measure_rectangle, .number = 1 },
+	{ "__print_ns_to_secs", "ns", whole_seconds, .returns = "u64" },
+	{ "__print_ns_without_secs", "ns", nanoseconds_over, .returns = "u32" },
+	{ "__fswab16 __builtin_bswap16", "x", swap_bytes, "u16", .number = 2 },
+	{ "__fswab32 __builtin_bswap32", "x", swap_bytes, "u32", .number = 4 },
+	{ "__fswab64 __builtin_bswap64", "x", swap_bytes, "u64", .number = 8 },
+	{ "__le16_to_cpup", "*x", read_integer, "u16", .number = 2 },
+	{ "__le32_to_cpup", "*x", read_integer, "u32", .number = 4 },
+	{ "__be16_to_cpup", "*x", read_integer, "u16", .number = 2 },
+	{ "__be32_to_cpup", "*x", read_integer, "u32", .number = 4 },
+	{ "__ilog2_u32 __ilog2_u64", "x", log2_floor, .returns = "int" },
+	{ "__builtin_ctz __builtin_ctzl __builtin_ctzll", "x", find_first_bit, .returns = "int" },
+	{ "__ffs variable__ffs", "x", find_first_bit, .returns = "unsigned long" },
+	{ "ffs variable_ffs __builtin_ffs __builtin_ffsll", "x", find_first_bit, "int",
+	  .number = 1 },
+	{ "ktime_to_ns", "kt", divide, "s64", .number = 1 },
+	{ "ktime_to_us", "kt", divide, "s64", .number = 1000 },
+	{ "ktime_to_ms", "kt", divide, "s64", .number = 1000000 },
+	{ "jiffies_to_msecs", "j", convert_jiffies, "u32", .number = 1000 },
+	{ "jiffies_to_usecs", "j", convert_jiffies, "u32", .number = 1000000 },
+	{ "drm_rect_width", "*rect", measure_rectangle, "int", .number = 0 },
+	{ "drm_rect_height", "*rect", measure_rectangle, "int", .number = 1 },
 	{ 0 },
 };

@@ -25,24 +25,6 @@ static const struct pattern_row zone_filters[] = {
 	{ ANY, "reserved" },
 };
 
-static const struct pattern_row registers[] = {
-	{ 0, "register" },
-	{ 1, "unregister" },
-	{ 2, "replace" },
-	{ ANY, "reserved" },
-};
-
-static const struct pattern_row acquires[] = {
-	{ 0, "acquire" },
-	{ 1, "preempt" },
-	{ 2, "preempt and abort" },
-	{ ANY, "reserved" },
-};
-
-static const struct pattern_row releases[] = { { 0, "release" },
-	                                       { 1, "clear" },
-	                                       { ANY, "reserved" } };
-
 static const struct pattern_row reservations[] = {
 	{ 1, "write exclusive" },
 	{ 2, "exclusive access" },
@@ -77,6 +59,9 @@ static const struct pattern_row admin[] = {
 
 #define READ_WRITE                                                                                 \
 	"slba={@0..7}, len={@8..9}, ctrl=0x{@10..11 %x}, dsmgmt={@12..15}, reftag={@16..19}"
+#define RREGA "rrega={@0[2:0]}{v6.13?:{@0[2:0]:register|unregister|replace|reserved}}"
+#define RACQA "racqa={@0[2:0]}{v6.13?:{@0[2:0]:acquire|preempt|preempt and abort|reserved}}"
+#define RRELA "rrela={@0[2:0]}{v6.13?:{@0[2:0]:release|clear|reserved}}"
 #define IEKEY ", iekey={@0[3]}, "
 #define RTYPE "rtype={@1}{v6.13?:{@1 reservations}}"
 
@@ -85,11 +70,10 @@ static const struct pattern_row nvm[] = {
 	{ 0x02, READ_WRITE }, /* read */
 	{ 0x08, READ_WRITE }, /* write zeroes */
 	{ 0x09, "nr={@0..3}, attributes={@4..7}" },
-	{ 0x0d, "rrega={@0[2:0]}{v6.13?:{@0[2:0] registers}}" IEKEY "ptpl={@3[7:6]}",
-	  LINUX(6, 9, 0) },
+	{ 0x0d, RREGA IEKEY "ptpl={@3[7:6]}", LINUX(6, 9, 0) },
 	{ 0x0e, "numd={@0..3}, eds={@4[0]}", LINUX(6, 9, 0) },
-	{ 0x11, "racqa={@0[2:0]}{v6.13?:{@0[2:0] acquires}}" IEKEY RTYPE, LINUX(6, 9, 0) },
-	{ 0x15, "rrela={@0[2:0]}{v6.13?:{@0[2:0] releases}}" IEKEY RTYPE, LINUX(6, 9, 0) },
+	{ 0x11, RACQA IEKEY RTYPE, LINUX(6, 9, 0) },
+	{ 0x15, RRELA IEKEY RTYPE, LINUX(6, 9, 0) },
 	{ 0x79, "slba={@0..7}, zsa={@12}{v6.9?:{@12 zone_actions}}, all={@13}", LINUX(5, 12, 0) },
 	{ 0x7a,
 	  "slba={@0..7}, numd={@8..11}, zra={@12}, zrasf={@13}{v6.9?:{@13 zone_filters}}, "
@@ -134,43 +118,32 @@ static const struct pattern_row controllers[] = { { 0, "_" }, { ANY, NULL } };
 static bool print_dump(struct helper_call *call, uint64_t value)
 {
 	(void)value;
-	if (call->args[2].size < DUMP_SIZE)
+	if (call->args[1].size < DUMP_SIZE)
 		return false;
-	text_hex_bytes(call->out, call->args[2].bytes, DUMP_SIZE, ' ');
-	return true;
-}
-
-static bool print_disk(struct helper_call *call, uint64_t value)
-{
-	struct view name = value_string(call->args[1]);
-
-	(void)value;
-	text_put(call->out, name.data, name.size);
+	text_hex_bytes(call->out, call->args[1].bytes, DUMP_SIZE, ' ');
 	return true;
 }
 
 static const struct pattern_list lists[] = {
 	ROWS(nvm),          ROWS(admin),         ROWS(fabrics),      ROWS(target_nvm),
 	ROWS(target_admin), ROWS(first_fabrics), ROWS(zone_actions), ROWS(zone_filters),
-	ROWS(registers),    ROWS(acquires),      ROWS(releases),     ROWS(reservations),
-	ROWS(controllers),  FUNCTION(dump),      FUNCTION(disk),     { 0 },
+	ROWS(reservations), ROWS(controllers),   FUNCTION(dump),     { 0 },
 };
 
-#define DISK "{@0?disk={disk}, }"
+#define COMMAND "[p], opcode, *cdw10"
 
 const struct helper nvme_helpers[] = {
-	PATTERN("nvme_trace_disk_name", "-b", lists, DISK),
-	PATTERN("nvme_trace_parse_admin_cmd", "-nb", lists, "{A[7:0] admin}"),
-	PATTERN("nvme_trace_parse_nvm_cmd", "-nb", lists, "{A[7:0] nvm}"),
-	PATTERN("nvme_trace_parse_fabrics_cmd", "-nb", lists, "{A[7:0] fabrics}"),
-	PATTERN("nvmet_trace_disk_name", "-b", lists, DISK),
-	PATTERN("nvmet_trace_ctrl_id", "-n", lists, "{A?{A}|_}"),
-	PATTERN("nvmet_trace_ctrl_name", "-n", lists, "{A controllers}"),
-	PATTERN("nvmet_trace_parse_admin_cmd", "-nb", lists, "{A[7:0] target_admin}"),
-	PATTERN("nvmet_trace_parse_nvm_cmd", "-nb", lists, "{A[7:0] target_nvm}"),
-	PATTERN("nvmet_trace_parse_fabrics_cmd", "-nb", lists,
-	        "{v6.9?{A[7:0] fabrics}|{A[7:0] first_fabrics}}"),
 	/* The null block driver borrowed this one. */
-	PATTERN("nullb_trace_disk_name", "-b", lists, DISK),
+	PATTERN("nvme_trace_disk_name nvmet_trace_disk_name nullb_trace_disk_name", "[p], *name",
+	        "{@0?disk={@}, }"),
+	PATTERN("nvme_trace_parse_admin_cmd", COMMAND, "{A[7:0] admin}"),
+	PATTERN("nvme_trace_parse_nvm_cmd", COMMAND, "{A[7:0] nvm}"),
+	PATTERN("nvme_trace_parse_fabrics_cmd", COMMAND, "{A[7:0] fabrics}"),
+	PATTERN("nvmet_trace_ctrl_id", "[p], id", "{A?{A}|_}"),
+	PATTERN("nvmet_trace_ctrl_name", "[p], ctrl", "{A controllers}"),
+	PATTERN("nvmet_trace_parse_admin_cmd", COMMAND, "{A[7:0] target_admin}"),
+	PATTERN("nvmet_trace_parse_nvm_cmd", COMMAND, "{A[7:0] target_nvm}"),
+	PATTERN("nvmet_trace_parse_fabrics_cmd", COMMAND,
+	        "{v6.9?{A[7:0] fabrics}|{A[7:0] first_fabrics}}"),
 	{ 0 },
 };

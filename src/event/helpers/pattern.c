@@ -1,8 +1,5 @@
 #include "event/helpers/pattern.h"
 
-#include "base/lines.h"
-#include "event/printf/number.h"
-
 /* Each step leaves `at` after what it has read. */
 struct reader {
 	struct helper_call *call;
@@ -10,7 +7,7 @@ struct reader {
 	bool failed;
 };
 
-static bool expand_whole(struct helper_call *call, const char *pattern);
+static bool expand(struct reader *reader);
 
 static bool take(struct reader *reader, char c)
 {
@@ -29,29 +26,20 @@ static uint32_t read_number(struct reader *reader)
 	return number;
 }
 
-/* `kind` is a letter of the helper's `params`. */
-static struct value find_argument(const struct helper_call *call, char kind, int index)
+static struct value pointer_argument(const struct helper_call *call)
 {
-	size_t i = 0;
+	const struct value *arg = call->args;
 
-	while (call->helper->params[i] != kind || index--)
-		i++;
-	return call->args[i];
-}
-
-static uint64_t low_bits(uint64_t value, uint32_t count)
-{
-	return value & UINT64_MAX >> (64 - count);
+	while (arg->kind != VALUE_BYTES)
+		arg++;
+	return *arg;
 }
 
 static uint64_t read_bytes(struct reader *reader, uint32_t *width)
 {
-	struct value bytes = find_argument(reader->call, 'b', 0);
+	struct value bytes = pointer_argument(reader->call);
 	uint32_t first = read_number(reader);
-	bool is_range = starts_with(reader->at, "..");
-
-	reader->at += is_range ? 2 : 0;
-	uint32_t last = is_range ? read_number(reader) : first;
+	uint32_t last = take(reader, '.') && take(reader, '.') ? read_number(reader) : first;
 
 	*width = 8 * (last - first + 1);
 	/* The kernel would read on into whatever follows the record. */
@@ -63,24 +51,18 @@ static uint64_t read_bytes(struct reader *reader, uint32_t *width)
 
 static uint64_t read_bits(struct reader *reader, uint32_t *width)
 {
-	uint64_t value = take(reader, '@')
-	                         ? read_bytes(reader, width)
-	                         : find_argument(reader->call, 'n', *reader->at++ - 'A').bits;
+	uint64_t value = take(reader, '@') ? read_bytes(reader, width)
+	                                   : reader->call->args[*reader->at++ - 'A'].bits;
 
-	if (take(reader, '&')) {
-		char *end;
+	if (take(reader, '&'))
+		return value & strtoull(reader->at, (char **)&reader->at, 16);
+	if (!take(reader, '['))
+		return value;
+	uint32_t high = read_number(reader), low = take(reader, ':') ? read_number(reader) : high;
 
-		value &= strtoull(reader->at, &end, 16);
-		reader->at = end;
-	} else if (take(reader, '[')) {
-		uint32_t high = read_number(reader);
-		uint32_t low = take(reader, ':') ? read_number(reader) : high;
-
-		take(reader, ']');
-		*width = high - low + 1;
-		value = low_bits(value >> low, *width);
-	}
-	return value;
+	take(reader, ']');
+	*width = high - low + 1;
+	return value >> low & UINT64_MAX >> (64 - *width);
 }
 
 static uint64_t read_value(struct reader *reader)
@@ -109,7 +91,7 @@ static bool print_row(struct helper_call *call, const struct pattern_row *row, u
 	while ((row->value != value && row->value != ANY) ||
 	       !kernel_since(call->machine, row->since))
 		row++;
-	return row->pattern && expand_whole(call, row->pattern);
+	return row->pattern && expand(&(struct reader){ call, row->pattern });
 }
 
 static bool print_by_list(struct helper_call *call, struct view name, uint64_t value)
@@ -145,53 +127,67 @@ static void skip_branch(struct reader *reader)
 		depth += (*reader->at == '{') - (*reader->at == '}');
 }
 
-static void copy_literal(struct reader *reader)
+/* Stops at the end of the branch of that index, or of the last. Returns where that starts. */
+static const char *find_branch(struct reader *reader, uint64_t index)
 {
-	const char *start = reader->at, *end = start;
+	const char *start = reader->at;
 
-	/* The three marks follow the letters in ASCII. */
-	while (*end && *end < '{')
-		end++;
-	text_put(reader->call->out, start, (size_t)(end - start));
-	reader->at = end;
+	for (skip_branch(reader); index-- && take(reader, '|'); skip_branch(reader))
+		start = reader->at;
+	return start;
+}
+
+static void expand_braces(struct reader *reader)
+{
+	if (starts_with(reader->at, "@}")) {
+		struct view string = value_string(pointer_argument(reader->call));
+
+		text_put(reader->call->out, string.data, string.size);
+		reader->at++;
+		return;
+	}
+	uint64_t value = read_value(reader);
+
+	if (take(reader, '?')) {
+		if (!value)
+			skip_branch(reader);
+		if (value || take(reader, '|'))
+			expand(reader);
+	} else if (take(reader, ':')) {
+		reader->at = find_branch(reader, value);
+		expand(reader);
+	} else {
+		take(reader, ' ');
+		print_as_told(reader, value);
+	}
+	while (take(reader, '|'))
+		skip_branch(reader);
 }
 
 /* Stops at the end of the pattern, or of a branch. */
-static void expand(struct reader *reader)
+static bool expand(struct reader *reader)
 {
-	for (copy_literal(reader); take(reader, '{'); copy_literal(reader)) {
-		uint64_t value = read_value(reader);
+	for (;; reader->at++) {
+		const char *end = reader->at;
 
-		if (take(reader, '?')) {
-			(value ? expand : skip_branch)(reader);
-			take(reader, '|');
-			(value ? skip_branch : expand)(reader);
-		} else {
-			take(reader, ' ');
-			print_as_told(reader, value);
-		}
-		take(reader, '}');
+		/* The three marks follow the letters in ASCII. */
+		while (*end && *end < '{')
+			end++;
+		text_put(reader->call->out, reader->at, (size_t)(end - reader->at));
+		reader->at = end;
+		if (!take(reader, '{'))
+			return !reader->failed;
+		expand_braces(reader);
 	}
-}
-
-static bool expand_whole(struct helper_call *call, const char *pattern)
-{
-	struct reader reader = { call, pattern, false };
-	char *start = call->out->at;
-
-	expand(&reader);
-	if (reader.failed)
-		call->out->at = start;
-	return !reader.failed;
 }
 
 bool print_pattern(struct helper_call *call)
 {
-	return expand_whole(call, call->helper->data);
+	return expand(&(struct reader){ call, call->helper->data });
 }
 
 bool print_name(struct helper_call *call)
 {
 	return print_row(call, call->helper->data,
-	                 low_bits(call->args[0].bits, call->helper->number));
+	                 extend(call->args[0].bits, call->helper->number / 8, false));
 }

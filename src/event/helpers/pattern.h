@@ -5,10 +5,12 @@
  *	{VALUE}		in decimal
  *	{VALUE %08x}	by the kernel's printf
  *	{VALUE?yes|no}	one pattern if it is not 0, else the other, which may be left out
+ *	{VALUE:a|b|c}	the pattern for 0, 1, 2 and so on; the last is also for all past it
  *	{VALUE name}	by the helper's list of that name; a function may need no value
+ *	{@}		the string that the helper's pointer leads to
  *
- *	A, B, ...	the helper's numeric arguments
- *	@4, @4..7	those bytes of its other argument, as one number
+ *	A, B, ...	the helper's arguments, after those in brackets
+ *	@4, @4..7	those bytes at its pointer, as one number
  *	A[15:10], A[5]	some of a value's bits
  *	A&0xff7f	likewise, but left in their places
  *	A[7:0],B[3:0]	bits joined, the high ones first
@@ -44,15 +46,14 @@ struct pattern_list {
 
 /* clang-format off */
 
-/* Items of a file's array of lists, which ends with { 0 }. */
+/* Items of a file's array `lists`, which ends with { 0 }. */
 #define ROWS(rows) { #rows, rows }
 #define FUNCTION(name) { #name, .print = print_##name }
 
 /* Rows of a table of helpers. NAMES is for one whose only argument has that many bits. */
-#define PATTERN(name, params, own_lists, pattern) \
-	{ name, params, HELPER_STRING, .run = print_pattern, .data = (pattern), .lists = (own_lists) }
-#define NAMES(name, bits, rows) \
-	{ name, "n", HELPER_STRING, .run = print_name, .data = (rows), .number = (bits) }
+#define PATTERN(name, params, pattern) \
+	{ name, params, print_pattern, .data = (pattern), .lists = lists }
+#define NAMES(name, bits, rows) { name, "value", print_name, .number = (bits), .data = (rows) }
 
 /* clang-format on */
 

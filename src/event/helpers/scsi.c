@@ -100,7 +100,7 @@ static const struct pattern_list lists[] = {
 
 const struct helper scsi_helpers[] = {
 	/* The kernel ignores the length that it is given. */
-	{ "scsi_trace_parse_cdb", "-bn", HELPER_STRING, .run = print_pattern,
-	  .data = "{@0 opcodes}", .lists = lists, .number = true },
+	{ "scsi_trace_parse_cdb", "[p], *cdb, len", print_pattern, .data = "{@0 opcodes}",
+	  .lists = lists, .number = true },
 	{ 0 },
 };

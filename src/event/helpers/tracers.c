@@ -1,8 +1,5 @@
 /* The parts of the kernel's own output functions that printf cannot say. */
-#include "base/digits.h"
-#include "base/lines.h"
-#include "event/helpers/helper.h"
-#include "event/printf/printf.h"
+#include "event/helpers/pattern.h"
 
 #define TRAMPOLINE_MARKER INT32_MAX
 #define USER_STACK_ENTRIES 8
@@ -48,18 +45,6 @@ static bool probe_symbol(struct helper_call *call)
 		text_hex(call->out, address);
 	else
 		print_tracer_symbol(call->lookup, call->out, address, call->args[1].bits);
-	return true;
-}
-
-static bool probe_string(struct helper_call *call)
-{
-	if (!call->args[1].bits) {
-		text_puts(call->out, "(fault)");
-		return true;
-	}
-	text_putc(call->out, '"');
-	text_put_string(call->out, call->args[0].bytes, call->args[0].size);
-	text_putc(call->out, '"');
 	return true;
 }
 
@@ -150,16 +135,6 @@ static bool raw_bytes(struct helper_call *call)
 	return true;
 }
 
-/* Where the scheduler's clock cannot be read in an NMI, the total is neither kept nor printed. */
-static bool nmi_totals(struct helper_call *call)
-{
-	if (call->args[0].bits && call->args[1].bits)
-		text_printf(call->out, " nmi-total:%ju", (uintmax_t)call->args[1].bits);
-	if (call->args[0].bits)
-		text_printf(call->out, " nmi-count:%ju", (uintmax_t)call->args[0].bits);
-	return true;
-}
-
 static bool signed_return(struct helper_call *call)
 {
 	call->result = return_value(call->args[0].bits);
@@ -179,36 +154,36 @@ static bool syscall_buffer(struct helper_call *call)
 {
 	size_t size = (size_t)MIN(call->args[0].size, call->args[1].bits);
 	bool partial = (int64_t)size < (int32_t)call->args[2].bits, has_text = false;
-	const char *bytes = (const char *)call->args[0].bytes;
 
 	text_putc(call->out, '(');
 	text_hex_bytes(call->out, call->args[0].bytes, size, ':');
 	text_puts(call->out, partial ? ", ...)" : ")");
 	for (size_t i = 0; i < size; i++)
-		has_text |= is_printable(bytes[i]);
+		has_text |= is_printable((char)call->args[0].bytes[i]);
 	if (!has_text)
 		return true;
 	text_puts(call->out, " \"");
-	for (size_t i = 0; i < size; i++)
-		text_putc(call->out, (char)(is_printable(bytes[i]) ? bytes[i] : '.'));
+	print_dotted(call->out, call->args[0].bytes, size);
 	text_puts(call->out, partial ? "\"..." : "\"");
 	return true;
 }
 
 const struct helper tracer_helpers[] = {
-	{ "ftd_symbol", "n", HELPER_STRING, .run = tracer_symbol },
-	{ "ftd_probe_symbol", "nn", HELPER_STRING, .run = probe_symbol },
-	{ "ftd_probe_string", "bn", HELPER_STRING, .run = probe_string },
-	{ "ftd_kernel_stack", "b", HELPER_STRING, .run = kernel_stack },
-	{ "ftd_user_stack", "b", HELPER_STRING, .run = user_stack },
-	{ "ftd_synthetic_stack", "bn", HELPER_STRING, .run = synthetic_stack },
-	{ "ftd_printk", "nb", HELPER_STRING, .run = printk_message },
-	{ "ftd_puts", "n", HELPER_STRING, .run = puts_message },
-	{ "ftd_parent", "n", HELPER_STRING, .run = tracer_parent },
-	{ "ftd_raw_bytes", "b", HELPER_STRING, .run = raw_bytes },
-	{ "ftd_nmi_totals", "nn", HELPER_STRING, .run = nmi_totals },
-	{ "ftd_return_value", "n", "unsigned long long", .run = signed_return },
-	{ "ftd_task_name", "n", HELPER_STRING, .run = task_name },
-	{ "ftd_syscall_buffer", "bnn", HELPER_STRING, .run = syscall_buffer },
+	{ "ftd_symbol", "ip", tracer_symbol },
+	{ "ftd_parent", "parent_ip", tracer_parent },
+	{ "ftd_probe_symbol", "ip, with_offset", probe_symbol },
+	{ "ftd_probe_string", "*string, size", print_pattern, .data = "{B?\"{@}\"|(fault)}" },
+	{ "ftd_kernel_stack", "*callers", kernel_stack },
+	{ "ftd_user_stack", "*callers", user_stack },
+	{ "ftd_synthetic_stack", "*stack, size", synthetic_stack },
+	{ "ftd_printk", "fmt, *buf", printk_message },
+	{ "ftd_puts", "str", puts_message },
+	{ "ftd_raw_bytes", "*buf", raw_bytes },
+	/* Where the scheduler's clock cannot be read in an NMI, no total is kept or printed. */
+	{ "ftd_nmi_totals", "count, total", print_pattern,
+	  .data = "{A?{B? nmi-total:{B}} nmi-count:{A}}" },
+	{ "ftd_return_value", "retval", signed_return, "unsigned long long" },
+	{ "ftd_task_name", "pid", task_name },
+	{ "ftd_syscall_buffer", "*buffer, size, whole_size", syscall_buffer },
 	{ 0 },
 };

@@ -1,8 +1,7 @@
 /* USB's control requests, UCSI's commands, and the control packets of USB4 and Thunderbolt. */
 #include "event/helpers/pattern.h"
 
-/* ---- drivers/usb/common/debug.c: A to E are bRequestType, bRequest, wValue, wIndex, wLength ----
- */
+/* ---- drivers/usb/common/debug.c: A to E are the fields of a setup packet ---- */
 
 static const struct pattern_row descriptors[] = {
 	{ 1, "Device" },
@@ -24,14 +23,14 @@ static const struct pattern_row descriptors[] = {
 	{ ANY, "UNKNOWN" },
 };
 
-static const struct pattern_row test_modes[] = {
-	{ 1, "TEST_J" },      { 2, "TEST_K" },        { 3, "TEST_SE0_NAK" },
-	{ 4, "TEST_PACKET" }, { 5, "TEST_FORCE_EN" }, { ANY, "UNKNOWN" },
-};
-
 static const struct pattern_row device_features[] = {
-	{ 0, "Self Powered" }, { 1, "Remote Wakeup" }, { 2, "Test Mode: {D test_modes}" },
-	{ 48, "U1 Enable" },   { 49, "U2 Enable" },    { 50, "LTM Enable" },
+	{ 0, "Self Powered" },
+	{ 1, "Remote Wakeup" },
+	{ 2,
+	  "Test Mode: {D:UNKNOWN|TEST_J|TEST_K|TEST_SE0_NAK|TEST_PACKET|TEST_FORCE_EN|UNKNOWN}" },
+	{ 48, "U1 Enable" },
+	{ 49, "U2 Enable" },
+	{ 50, "LTM Enable" },
 	{ ANY, "UNKNOWN" },
 };
 
@@ -41,11 +40,9 @@ static const struct pattern_row device_features[] = {
  */
 static bool print_stale(struct helper_call *call, uint64_t value)
 {
-	struct value buffer = call->args[0];
-
 	(void)value;
-	if (buffer.kind == VALUE_BYTES)
-		text_put_string(call->out, buffer.bytes, buffer.size);
+	if (call->room.kind == VALUE_BYTES)
+		text_put_string(call->out, call->room.bytes, call->room.size);
 	return true;
 }
 
@@ -66,23 +63,10 @@ static const struct pattern_row features[] = {
 	{ ANY, "{stale}" },
 };
 
-static const struct pattern_row types[] = {
-	{ 0, "Standard" },
-	{ 1, "Class" },
-	{ 2, "Vendor" },
-	{ ANY, "Unknown" },
-};
-
-static const struct pattern_row recipients[] = {
-	{ 0, "Device" },
-	{ 1, "Interface" },
-	{ 2, "Endpoint" },
-	{ ANY, "Unknown" },
-};
-
 #define DESCRIPTOR " {C[15:8] descriptors} Descriptor(Index = {C[7:0]}, Length = {E})"
 #define GENERIC                                                                                    \
-	"Type={A[6:5] types} Recipient={A[4:0] recipients} Dir={A[7]?IN|OUT} "                     \
+	"Type={A[6:5]:Standard|Class|Vendor|Unknown} "                                             \
+	"Recipient={A[4:0]:Device|Interface|Endpoint|Unknown} Dir={A[7]?IN|OUT} "                  \
 	"bRequest={B} wValue={C} wIndex={D} wLength={E}"
 
 static const struct pattern_row requests[] = {
@@ -159,7 +143,7 @@ static const struct pattern_row packets[] = {
 
 static bool print_dwords(struct helper_call *call, uint64_t count)
 {
-	struct value data = call->args[2];
+	struct value data = call->args[1];
 
 	if (count > data.size / 4 || call->machine->big_endian)
 		return false;
@@ -170,25 +154,21 @@ static bool print_dwords(struct helper_call *call, uint64_t count)
 }
 
 static const struct pattern_list lists[] = {
-	ROWS(descriptors),
-	ROWS(test_modes),
-	ROWS(device_features),
-	FUNCTION(stale),
-	ROWS(statuses),
-	ROWS(features),
-	ROWS(types),
-	ROWS(recipients),
-	ROWS(requests),
-	ROWS(generic),
-	ROWS(packets),
-	FUNCTION(dwords),
-	{ 0 },
+	ROWS(descriptors), ROWS(device_features), FUNCTION(stale), ROWS(statuses),   ROWS(features),
+	ROWS(requests),    ROWS(generic),         ROWS(packets),   FUNCTION(dwords), { 0 },
 };
 
 const struct helper usb_helpers[] = {
-	PATTERN("usb_decode_ctrl", "--nnnnn", lists, "{A[6:5]?{generic}|{B requests}}"),
+	PATTERN("usb_speed_string", "speed",
+	        "{A:UNKNOWN|low-speed|full-speed|high-speed|wireless|super-speed|"
+	        "super-speed-plus|UNKNOWN}"),
+	PATTERN("usb_state_string", "state",
+	        "{A:not attached|attached|powered|reconnecting|unauthenticated|default|"
+	        "addressed|configured|suspended|UNKNOWN}"),
+	PATTERN("usb_decode_ctrl", "[str], [size], bRequestType, bRequest, wValue, wIndex, wLength",
+	        "{A[6:5]?{generic}|{B requests}}"),
 	NAMES("ucsi_cmd_str", 8, ucsi_commands),
 	NAMES("ucsi_recipient_str", 8, ucsi_recipients),
-	PATTERN("show_data", "-nbn", lists, "{A[7:0] packets}data=[{B[31:0] dwords}]"),
+	PATTERN("show_data", "[p], type, *data, length", "{A[7:0] packets}data=[{C[31:0] dwords}]"),
 	{ 0 },
 };

@@ -1,11 +1,5 @@
-/* The USB host controller's TRBs, contexts and registers, as drivers/usb/host/xhci.h prints them.
- */
+/* The USB host controller's TRBs, contexts and registers, as drivers/usb/host/xhci.h has them. */
 #include "event/helpers/pattern.h"
-
-static const struct pattern_row ring_types[] = {
-	{ 0, "CTRL" },   { 1, "ISOC" }, { 2, "BULK" },  { 3, "INTR" },
-	{ 4, "STREAM" }, { 5, "CMD" },  { 6, "EVENT" }, { ANY, "UNKNOWN" },
-};
 
 /* ---- TRBs, whose four words are A to D ---- */
 
@@ -119,29 +113,12 @@ static const struct pattern_row trbs[] = {
 
 /* ---- Contexts ---- */
 
-static const struct pattern_row speeds[] = {
-	{ 1, "full-speed" },  { 2, "low-speed" },        { 3, "high-speed" },
-	{ 4, "super-speed" }, { 5, "super-speed plus" }, { ANY, "UNKNOWN speed" },
-};
-
-static const struct pattern_row slot_states[] = {
-	{ 0, "enabled/disabled" }, { 1, "default" },    { 2, "addressed" },
-	{ 3, "configured" },       { ANY, "reserved" },
-};
-
-static const struct pattern_row ep_states[] = {
-	{ 0, "disabled" }, { 1, "running" }, { 2, "halted" },
-	{ 3, "stopped" },  { 4, "error" },   { ANY, "INVALID" },
-};
-
-static const struct pattern_row ep_types[] = {
-	{ 1, "Isoc OUT" }, { 2, "Bulk OUT" }, { 3, "Int OUT" }, { 4, "Ctrl" },
-	{ 5, "Isoc IN" },  { 6, "Bulk IN" },  { 7, "Int IN" },  { ANY, "INVALID" },
-};
-
-static const struct pattern_row multipliers[] = {
-	{ 0, "1" }, { 1, "2" }, { 2, "3" }, { ANY, "4" }
-};
+#define SPEED                                                                                      \
+	"{A[23:20]:UNKNOWN speed|full-speed|low-speed|high-speed|super-speed|"                     \
+	"super-speed plus|UNKNOWN speed}"
+#define SLOT_STATE "{D[31:27]:enabled/disabled|default|addressed|configured|reserved}"
+#define EP_STATE "{A[2:0]:disabled|running|halted|stopped|error|INVALID}"
+#define EP_TYPE "{B[5:3]:INVALID|Isoc OUT|Bulk OUT|Int OUT|Ctrl|Isoc IN|Bulk IN|Int IN}"
 
 static bool print_interval(struct helper_call *call, uint64_t exponent)
 {
@@ -194,7 +171,7 @@ static const struct pattern_row ports[] = {
 
 static bool xhci_decode_doorbell(struct helper_call *call)
 {
-	int32_t slot = (int32_t)call->args[1].bits, doorbell = (int32_t)call->args[2].bits;
+	int32_t slot = (int32_t)call->args[0].bits, doorbell = (int32_t)call->args[1].bits;
 	unsigned target = (uint8_t)doorbell, stream = (uint32_t)doorbell >> 16;
 	struct text *out = call->out;
 	char *start = out->at;
@@ -219,27 +196,33 @@ static bool xhci_decode_doorbell(struct helper_call *call)
 }
 
 static const struct pattern_list lists[] = {
-	ROWS(trbs),          ROWS(completions), ROWS(speeds),      ROWS(slot_states),
-	ROWS(ep_states),     ROWS(ep_types),    ROWS(multipliers), FUNCTION(interval),
-	FUNCTION(endpoints), ROWS(links),       ROWS(ports),       { 0 },
+	ROWS(trbs),
+	ROWS(completions),
+	FUNCTION(interval),
+	FUNCTION(endpoints),
+	ROWS(links),
+	ROWS(ports),
+	{ 0 },
 };
 
 const struct helper xhci_helpers[] = {
-	NAMES("xhci_ring_type_string", 32, ring_types),
-	PATTERN("xhci_decode_trb", "--nnnn", lists, "{D[15:10] trbs}"),
-	PATTERN("xhci_decode_ctrl_ctx", "-nn", lists,
+	PATTERN("xhci_ring_type_string", "type",
+	        "{A[31:0]:CTRL|ISOC|BULK|INTR|STREAM|CMD|EVENT|UNKNOWN}"),
+	PATTERN("xhci_decode_trb", "[str], [size], field0, field1, field2, field3",
+	        "{D[15:10] trbs}"),
+	PATTERN("xhci_decode_ctrl_ctx", "[str], drop, add",
 	        "{A?Drop:{A endpoints}, }{B?Add:{B[0]? slot}{B[1]? ep0}{B&0xfffffffc endpoints}}"),
-	PATTERN("xhci_decode_slot_context", "-nnnn", lists,
-	        "RS {A[19:0] %05x} {A[23:20] speeds}{A[25]? multi-TT}{A[26]? Hub}"
+	PATTERN("xhci_decode_slot_context", "[str], info, info2, tt_info, state",
+	        "RS {A[19:0] %05x} " SPEED "{A[25]? multi-TT}{A[26]? Hub}"
 	        " Ctx Entries {A[31:27]} MEL {B[15:0]} us Port# {B[23:16]}/{B[31:24]}"
 	        " [TT Slot {C[7:0]} Port# {C[15:8]} TTT {C[17:16]} Intr {C[31:22]}]"
-	        " Addr {D[7:0]} State {D[31:27] slot_states}"),
-	PATTERN("xhci_decode_ep_context", "-nnnn", lists,
-	        "State {A[2:0] ep_states} mult {A[9:8] multipliers} max P. Streams {A[14:10]} "
+	        " Addr {D[7:0]} State " SLOT_STATE),
+	PATTERN("xhci_decode_ep_context", "[str], info, info2, deq, tx_info",
+	        "State " EP_STATE " mult {A[9:8]:1|2|3|4} max P. Streams {A[14:10]} "
 	        "{A[15]?LSA }interval {A[23:16] interval} us max ESIT payload {A[31:24],D[31:16]} "
-	        "CErr {B[2:1]} Type {B[5:3] ep_types} {B[7]?HID}burst {B[15:8]} maxp {B[31:16]} "
+	        "CErr {B[2:1]} Type " EP_TYPE " {B[7]?HID}burst {B[15:8]} maxp {B[31:16]} "
 	        "deq {C %016llx} avg trb len {D[15:0]}"),
-	PATTERN("xhci_decode_portsc", "-n", lists, "{v6.10?0x{A %08x} }{A[31:0] ports}"),
-	{ "xhci_decode_doorbell", "-nn", HELPER_STRING, .run = xhci_decode_doorbell },
+	PATTERN("xhci_decode_portsc", "[str], portsc", "{v6.10?0x{A %08x} }{A[31:0] ports}"),
+	{ "xhci_decode_doorbell", "[str], slot, doorbell", xhci_decode_doorbell },
 	{ 0 },
 };

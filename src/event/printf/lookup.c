@@ -1,7 +1,5 @@
 #include "event/printf/lookup.h"
 
-#include "base/digits.h"
-
 static void note(struct usage *usage, struct map *used, uint64_t key)
 {
 	usage->out_of_memory |= !map_add(used, key, sizeof(key));

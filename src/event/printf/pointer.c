@@ -1,36 +1,131 @@
-#include "event/printf/pointer.h"
-
+/* The kinds of %p. Those that follow their pointer write nothing if the bytes are too few. */
 #include "base/bounds.h"
-#include "base/lines.h"
+#include "event/printf/printf.h"
 #include "kernel/syscalls.h"
 
-#define MAX_ERRNO 4095
 #define MAX_HEX_BYTES 64
 
-static bool is_error_pointer(const struct machine *machine, uint64_t address)
-{
-	return extend(address, machine->long_size, true) >= (uint64_t)-MAX_ERRNO;
-}
+/* The traced machine's numbers, whatever ours are. */
+#define LINUX_AF_INET 2
+#define LINUX_AF_INET6 10
 
-const char *pointer_fault(const struct machine *machine, uint64_t address)
-{
-	if (!address)
-		return "(null)";
-	return address < MIN_PAGE_SIZE || is_error_pointer(machine, address) ? "(efault)" : NULL;
-}
+/* A hex digit stands for the byte at that offset. The first row that starts a suffix applies. */
+static const struct spelling {
+	char suffix[4];
+	uint8_t size;
+	const char *text;
+} spellings[] = {
+	{ "I6", 16, "01:23:45:67:89:ab:cd:ef" },
+	{ "i6", 16, "0123456789abcdef" },
+	{ "MR", 6, "5:4:3:2:1:0" },
+	{ "MF", 6, "0-1-2-3-4-5" },
+	{ "M", 6, "0:1:2:3:4:5" },
+	{ "mR", 6, "543210" },
+	{ "m", 6, "012345" },
+	{ "Ul", 16, "3210-54-76-89-abcdef" },
+	{ "UL", 16, "3210-54-76-89-abcdef" },
+	{ "U", 16, "0123-45-67-89-abcdef" },
+};
 
-static bool print_hex_buffer(struct text *out, const struct pointee *at)
+/* A MAC address, a UUID, or an IPv6 address in full. */
+static bool spell(struct text *out, const char *suffix, struct value at)
 {
-	size_t count = at->spec->width < 0 ? 1 : (size_t)MIN(at->spec->width, MAX_HEX_BYTES);
-	char kind = at->spec->suffix[1];
+	const struct spelling *row = spellings, *end = spellings + ARRAY_SIZE(spellings);
+	bool is_upper = suffix[0] == 'U' && (suffix[1] == 'L' || suffix[1] == 'B');
 
-	if (count > at->size)
+	while (row < end && (row->suffix[0] != suffix[0] || !starts_with(suffix, row->suffix)))
+		row++;
+	if (row == end || at.size < row->size)
 		return false;
-	text_hex_bytes(out, at->bytes, count,
-	               (char)(kind == 'C'   ? ':'
-	                      : kind == 'D' ? '-'
-	                      : kind == 'N' ? 0
-	                                    : ' '));
+	for (const char *c = row->text; *c; c++) {
+		unsigned offset = (unsigned)(is_digit(*c) ? *c - '0' : *c - 'a' + 10);
+
+		if (!is_word(*c))
+			text_putc(out, *c);
+		else if (is_upper)
+			text_printf(out, "%02X", at.bytes[offset]);
+		else
+			text_commit(out, put_hex_fixed(out->at, at.bytes[offset], 2));
+	}
+	return true;
+}
+
+/* `letter` is the one after %p, and `order` the one that may give a byte order. */
+static void print_ip4(struct text *out, const struct machine *machine, char letter, char order,
+                      const uint8_t *bytes)
+{
+	bool reversed = order == 'l' || (order == 'h' && !machine->big_endian);
+
+	for (unsigned i = 0; i < 4; i++) {
+		if (i)
+			text_putc(out, '.');
+		text_commit(out, put_decimal_short(out->at, bytes[reversed ? 3 - i : i],
+		                                   letter == 'i' ? 3 : 1));
+	}
+}
+
+/* Mapped and ISATAP addresses end in an IPv4 one. */
+static void print_short_ip6(struct text *out, const uint8_t *bytes)
+{
+	uint32_t third = load32(bytes + 8, true);
+	bool has_ip4 =
+		(all_zero(bytes, 8) && third == 0xffff) || (third | 0x02000000) == 0x02005efe;
+	size_t groups = has_ip4 ? 6 : 8, gap = groups, gap_size = 1;
+
+	for (size_t i = 0, run = 0; i < groups; i++) {
+		run = load16(bytes + 2 * i, true) ? 0 : run + 1;
+		if (run > gap_size) {
+			gap = i + 1 - run;
+			gap_size = run;
+		}
+	}
+	for (size_t i = 0; i < groups; i += i == gap ? gap_size : 1) {
+		if (i == gap || (i && i != gap + gap_size))
+			text_puts(out, i == gap ? "::" : ":");
+		if (i != gap)
+			text_commit(out, put_hex(out->at, load16(bytes + 2 * i, true)));
+	}
+	if (has_ip4)
+		text_printf(out, ":%u.%u.%u.%u", bytes[12], bytes[13], bytes[14], bytes[15]);
+}
+
+static void print_part(struct text *out, const char *modifiers, char letter, char mark,
+                       uint32_t value)
+{
+	if (strchr(modifiers, letter)) {
+		text_putc(out, mark);
+		text_decimal(out, value);
+	}
+}
+
+static bool print_socket_address(struct text *out, const struct machine *machine,
+                                 const char *suffix, struct value at)
+{
+	const char *modifiers = suffix + 2, *order = modifiers + strcspn(modifiers, "hlnb");
+	bool brackets = strpbrk(modifiers, "pfs");
+
+	if (at.size < 2)
+		return false;
+	uint16_t family = load16(at.bytes, machine->big_endian);
+
+	if (family != LINUX_AF_INET && family != LINUX_AF_INET6) {
+		text_puts(out, "(einval)");
+	} else if (at.size < (family == LINUX_AF_INET ? 8 : 28)) {
+		return false;
+	} else if (family == LINUX_AF_INET) {
+		print_ip4(out, machine, suffix[0], *order, at.bytes + 4);
+		print_part(out, modifiers, 'p', ':', load16(at.bytes + 2, true));
+	} else {
+		text_puts(out, brackets ? "[" : "");
+		if (suffix[0] == 'I' && strchr(modifiers, 'c'))
+			print_short_ip6(out, at.bytes + 8);
+		else
+			spell(out, suffix[0] == 'I' ? "I6" : "i6", bytes_value(at.bytes + 8, 16));
+		text_puts(out, brackets ? "]" : "");
+		print_part(out, modifiers, 'p', ':', load16(at.bytes + 2, true));
+		print_part(out, modifiers, 'f', '/', load32(at.bytes + 4, true) & 0x0fffffff);
+		print_part(out, modifiers, 's', '%', load32(at.bytes + 24, machine->big_endian));
+	}
 	return true;
 }
 
@@ -47,34 +142,29 @@ static bool holds_bits(const struct machine *machine, size_t size, size_t bits)
 	return align_up(bits, 8ULL * machine->long_size) / 8 <= size;
 }
 
-bool print_bitmap(struct text *out, const struct machine *machine, const uint8_t *bytes,
-                  size_t size, size_t bits)
+bool print_bitmap(struct text *out, const struct machine *machine, struct value bitmap, size_t bits)
 {
-	if (!holds_bits(machine, size, bits))
+	if (!holds_bits(machine, bitmap.size, bits))
 		return false;
 	while (bits) {
 		size_t low = (bits - 1) / 32 * 32;
-		uint64_t chunk = bitmap_from(machine, bytes, low) & ((1ULL << (bits - low)) - 1);
+		uint64_t chunk =
+			bitmap_from(machine, bitmap.bytes, low) & ((1ULL << (bits - low)) - 1);
 
 		text_commit(out, put_hex_fixed(out->at, chunk, (unsigned)(bits - low + 3) / 4));
+		text_puts(out, low ? "," : "");
 		bits = low;
-		if (bits)
-			text_putc(out, ',');
 	}
 	return true;
 }
 
-static bool print_bits(struct text *out, const struct pointee *at)
+static void print_bit_list(struct text *out, const struct machine *machine, const uint8_t *bytes,
+                           size_t bits)
 {
-	size_t bits = (size_t)MAX(at->spec->width, 0);
 	const char *separator = "";
 
-	if (at->spec->suffix[1] != 'l')
-		return print_bitmap(out, at->machine, at->bytes, at->size, bits);
-	if (!holds_bits(at->machine, at->size, bits))
-		return false;
 	for (size_t first = 0, end; first < bits; first = end + 1) {
-		for (end = first; end < bits && bitmap_from(at->machine, at->bytes, end) & 1;)
+		for (end = first; end < bits && bitmap_from(machine, bytes, end) & 1;)
 			end++;
 		if (end == first)
 			continue;
@@ -83,149 +173,122 @@ static bool print_bits(struct text *out, const struct pointee *at)
 			text_printf(out, "-%zu", end - 1);
 		separator = ",";
 	}
-	return true;
 }
 
-static bool print_uuid(struct text *out, const struct pointee *at)
+void print_hex_word(struct text *out, const struct machine *machine, const uint8_t *at,
+                    uint32_t size)
 {
-	static const uint8_t swapped[8] = { 3, 2, 1, 0, 5, 4, 7, 6 };
-	char kind = at->spec->suffix[1];
-
-	if (at->size < 16)
-		return false;
-	for (unsigned i = 0; i < 16; i++) {
-		if (i >= 4 && i <= 10 && i % 2 == 0)
-			text_putc(out, '-');
-		text_printf(out, kind == 'L' || kind == 'B' ? "%02X" : "%02x",
-		            at->bytes[(kind == 'l' || kind == 'L') && i < 8 ? swapped[i] : i]);
-	}
-	return true;
+	text_commit(out,
+	            put_hex_fixed(out->at, load_uint(at, size, machine->big_endian), 2 * size));
 }
 
-static bool print_physical_address(struct text *out, const struct pointee *at)
+void print_dotted(struct text *out, const uint8_t *bytes, size_t size)
 {
-	uint32_t size = at->spec->size;
-
-	if (at->size < size)
-		return false;
-	text_puts(out, "0x");
-	text_commit(out, put_hex_fixed(out->at, load_uint(at->bytes, size, at->machine->big_endian),
-	                               2 * size));
-	return true;
+	for (size_t i = 0; i < size; i++)
+		text_putc(out, (char)(is_printable((char)bytes[i]) ? bytes[i] : '.'));
 }
 
 /* %p4cc: a pixel format, whose top bit says that it is big-endian. */
-static bool print_fourcc(struct text *out, const struct pointee *at)
+static void print_fourcc(struct text *out, uint32_t code)
 {
-	if (at->size < 4 || !starts_with(at->spec->suffix, "4cc"))
-		return false;
-	uint32_t code = load32(at->bytes, at->machine->big_endian);
+	uint32_t letters = htole32(code & INT32_MAX);
 
-	for (unsigned shift = 0; shift < 32; shift += 8) {
-		char c = (char)((code & INT32_MAX) >> shift);
-
-		text_putc(out, (char)(is_printable(c) ? c : '.'));
-	}
+	print_dotted(out, (const uint8_t *)&letters, sizeof(letters));
 	text_printf(out, " %s-endian (0x%08x)", code >> 31 ? "big" : "little", code);
+}
+
+/* False also for the kinds that need memory which no record holds. */
+static bool print_pointee(struct text *out, const struct machine *machine, const struct spec *spec,
+                          struct value at)
+{
+	const char *suffix = spec->suffix;
+	size_t bits = (size_t)MAX(spec->width, 0),
+	       count = spec->width < 0 ? 1 : MIN(bits, MAX_HEX_BYTES);
+
+	if (suffix[0] == 'h' && count <= at.size) {
+		text_hex_bytes(out, at.bytes, count,
+		               (char)(suffix[1] == 'C'   ? ':'
+		                      : suffix[1] == 'D' ? '-'
+		                      : suffix[1] == 'N' ? 0
+		                                         : ' '));
+	} else if (suffix[0] == 'b' && suffix[1] != 'l') {
+		return print_bitmap(out, machine, at, bits);
+	} else if (suffix[0] == 'b' && holds_bits(machine, at.size, bits)) {
+		print_bit_list(out, machine, at.bytes, bits);
+	} else if (suffix[0] == 'a' && at.size >= spec->size) {
+		text_puts(out, "0x");
+		print_hex_word(out, machine, at.bytes, spec->size);
+	} else if (suffix[0] == '4' && starts_with(suffix, "4cc") && at.size >= 4) {
+		print_fourcc(out, load32(at.bytes, machine->big_endian));
+	} else if ((suffix[0] | 0x20) == 'i' && suffix[1] == 'S') {
+		return print_socket_address(out, machine, suffix, at);
+	} else if ((suffix[0] | 0x20) == 'i' && suffix[1] == '4' && at.size >= 4) {
+		print_ip4(out, machine, suffix[0], suffix[2], at.bytes);
+	} else if (suffix[0] == 'I' && suffix[1] == '6' && suffix[2] == 'c' && at.size >= 16) {
+		print_short_ip6(out, at.bytes);
+	} else {
+		return spell(out, suffix, at);
+	}
 	return true;
 }
 
-/* The kinds that follow their pointer. Those with no function need memory that no record holds. */
-static const struct pointer_kind {
-	const char *letters;
-	bool (*print)(struct text *out, const struct pointee *at);
-	bool fits; /* the width and precision work as for %s */
-} kinds[] = {
-	{ "h", print_hex_buffer, false },  { "b", print_bits, false },
-	{ "Mm", print_mac_address, true }, { "Ii", print_ip_address, true },
-	{ "U", print_uuid, true },         { "a", print_physical_address, false },
-	{ "4", print_fourcc, true },       { "RrEVNdtCDgGOA", NULL, false },
-};
-
-static const struct pointer_kind *find_kind(char letter)
+static bool is_error_pointer(const struct machine *machine, uint64_t address)
 {
-	for (size_t i = 0; letter && i < ARRAY_SIZE(kinds); i++) {
-		if (strchr(kinds[i].letters, letter))
-			return &kinds[i];
-	}
-	return NULL;
+	return extend(address, machine->long_size, true) >= -LAST_ERRNO;
 }
 
-static void print_null(struct text *out, struct spec spec)
+const char *pointer_fault(const struct machine *machine, uint64_t address)
 {
-	char *start = out->at;
-
-	if (spec.width < 0)
-		spec.width = spec.null_width;
-	text_puts(out, "(null)");
-	print_fit(out, start, &spec);
+	if (!address)
+		return "(null)";
+	return address < MIN_PAGE_SIZE || is_error_pointer(machine, address) ? "(efault)" : NULL;
 }
 
-/* A plain %p, or %pe. */
-static void print_address_or_error(struct text *out, const struct facts *facts,
-                                   const struct spec *spec, uint64_t address)
+static void print_error(struct text *out, const struct facts *facts, int number)
 {
-	struct spec plain = *spec;
-	char *start = out->at;
-
-	if (spec->is_address || !is_error_pointer(&facts->machine, address)) {
-		spec_as_address(&plain);
-		print_number(out, &plain, address);
-		return;
-	}
-	int number = -(int32_t)address;
 	const char *name = errno_name(facts->architecture, number);
 
 	if (name)
 		text_printf(out, "-%s", name);
 	else
 		text_signed(out, -number);
-	print_fit(out, start, spec);
-}
-
-static void print_named(struct lookup *lookup, struct text *out, const struct spec *spec,
-                        uint64_t address)
-{
-	char letter = spec->suffix[0];
-	char *start = out->at;
-
-	print_symbol(lookup, out, address,
-	             SYMBOL_MODULE | (letter == 's' || letter == 'f' ? 0 : SYMBOL_OFFSET) |
-	                     (letter == 'B' ? SYMBOL_BACKTRACE : 0));
-	print_fit(out, start, spec);
 }
 
 void print_pointer(struct lookup *lookup, struct text *out, const struct spec *spec,
                    struct value value)
 {
 	const struct machine *machine = &lookup->facts->machine;
-	const struct pointer_kind *kind = find_kind(spec->suffix[0]);
-	char *start = out->at;
+	uint64_t address = extend(value.bits, machine->long_size, false);
+	char letter = spec->suffix[0], *start = out->at;
+	struct spec changed = *spec;
 
 	if (value.kind == VALUE_BYTES) {
-		const struct pointee at = { machine, spec, value.bytes, value.size };
-
-		if (!kind || !kind->print || !kind->print(out, &at)) {
+		if (!print_pointee(out, machine, spec, value)) {
 			lookup->unknown |= FTD_UNKNOWN_OTHER;
 			text_printf(out, "<?%%p%s>", spec->suffix);
-		} else if (kind->fits) {
+		} else if (letter != 'h' && letter != 'b' && letter != 'a') {
 			print_fit(out, start, spec);
 		}
+	} else if (!address && spec->null_width) {
+		changed.width = spec->width < 0 ? spec->null_width : spec->width;
+		text_puts(out, "(null)");
+		print_fit(out, start, &changed);
+	} else if (spec_is_symbol(spec)) {
+		print_symbol(lookup, out, address,
+		             SYMBOL_MODULE | (letter == 's' || letter == 'f' ? 0 : SYMBOL_OFFSET) |
+		                     (letter == 'B' ? SYMBOL_BACKTRACE : 0));
+		print_fit(out, start, spec);
+	} else if (letter == 'e' && is_error_pointer(machine, address)) {
+		print_error(out, lookup->facts, -(int32_t)address);
+		print_fit(out, start, spec);
+	} else if (letter == 'e' || spec->is_address) {
+		spec_as_address(&changed);
+		print_number(out, &changed, address);
+	} else if (letter == 'h' && !spec->width) {
 		return;
-	}
-	uint64_t address = extend(value.bits, machine->long_size, false);
-	const char *fault = pointer_fault(machine, address);
-
-	if (!address && spec->null_width)
-		print_null(out, *spec);
-	else if (spec_is_symbol(spec))
-		print_named(lookup, out, spec, address);
-	else if (!kind)
-		print_address_or_error(out, lookup->facts, spec, address);
-	else if (spec->suffix[0] == 'h' && !spec->width)
-		return;
-	else if (fault)
-		text_puts(out, fault);
-	else
+	} else if (pointer_fault(machine, address)) {
+		text_puts(out, pointer_fault(machine, address));
+	} else {
 		print_unknown_number(lookup, out, FTD_UNKNOWN_OTHER, address);
+	}
 }

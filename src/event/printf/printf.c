@@ -1,6 +1,198 @@
 #include "event/printf/printf.h"
 
-#include "event/printf/pointer.h"
+#include "base/bounds.h"
+
+#define SYMBOL_LETTERS "SsBFf"
+#define OTHER_LETTERS "ehbMmIiUaRrEVN4dtCDgGOA" /* that ask for more than the address */
+
+/* Returns its place among the letters; -1 if none of them comes next. */
+static int take_one_of(struct view *format, const char *letters)
+{
+	for (int i = 0; format->size && letters[i]; i++) {
+		if (format->data[0] == letters[i]) {
+			*format = view_after(*format, 1);
+			return i;
+		}
+	}
+	return -1;
+}
+
+static bool parse_amount(struct view *format, int32_t *amount, bool *is_argument)
+{
+	uint64_t number;
+
+	*is_argument = take_prefix(format, "*");
+	if (*is_argument || !format->size || !is_digit(format->data[0]))
+		return true;
+	if (!take_number(format, 10, &number) || number > MAX_PRINTF_WIDTH)
+		return false;
+	*amount = (int32_t)number;
+	return true;
+}
+
+static uint8_t parse_size(struct view *format, const struct machine *machine)
+{
+	if (take_prefix(format, "h"))
+		return take_prefix(format, "h") ? 1 : 2;
+	if (take_prefix(format, "ll") || take_prefix(format, "L"))
+		return 8;
+	return take_one_of(format, "lzZt") >= 0 ? (uint8_t)machine->long_size : 4;
+}
+
+/* The kernel takes every letter and digit after %p, and ignores those that it does not know. */
+static void parse_pointer(struct view *format, const struct machine *machine, struct spec *spec)
+{
+	size_t length = 0;
+
+	while (length < format->size &&
+	       (is_letter(format->data[length]) || is_digit(format->data[length])))
+		length++;
+	memcpy(spec->suffix, format->data, MIN(length, sizeof(spec->suffix) - 1));
+	*format = view_after(*format, length);
+	spec->size = (uint8_t)machine->long_size;
+	if (kernel_has(machine, QUIRK_NULL_POINTER_WORD) && spec->suffix[0] != 'K' &&
+	    spec->suffix[0] != 'x')
+		spec->null_width = (uint8_t)(2 * spec->size);
+	spec->is_address = !length || !strchr(SYMBOL_LETTERS OTHER_LETTERS, spec->suffix[0]);
+	if (spec->is_address && !spec->null_width)
+		spec_as_address(spec);
+}
+
+bool spec_parse(struct view *format, const struct machine *machine, struct spec *spec)
+{
+	static const enum conversion conversions[] = {
+		CONVERT_DECIMAL, CONVERT_DECIMAL,   CONVERT_DECIMAL,
+		CONVERT_HEX,     CONVERT_UPPER_HEX, CONVERT_OCTAL,
+		CONVERT_STRING,  CONVERT_CHAR,      CONVERT_POINTER,
+	};
+	bool *const flags[] = { &spec->left, &spec->plus, &spec->space, &spec->alternate,
+		                &spec->zero };
+	int letter;
+
+	*spec = (struct spec){ .width = -1, .precision = -1 };
+	while ((letter = take_one_of(format, "-+ #0")) >= 0)
+		*flags[letter] = true;
+	if (!parse_amount(format, &spec->width, &spec->width_is_argument) ||
+	    (take_prefix(format, ".") &&
+	     !parse_amount(format, &spec->precision, &spec->precision_is_argument)))
+		return false;
+	spec->size = parse_size(format, machine);
+	letter = take_one_of(format, "diuxXoscp");
+	if (letter < 0)
+		return false;
+	spec->conversion = conversions[letter];
+	spec->is_signed = letter < 2;
+	spec->decorated = spec->plus || spec->space || spec->alternate || spec->width >= 0 ||
+	                  spec->precision >= 0 || spec->width_is_argument ||
+	                  spec->precision_is_argument;
+	if (spec->conversion == CONVERT_POINTER)
+		parse_pointer(format, machine, spec);
+	return true;
+}
+
+void spec_set_width(struct spec *spec, uint64_t argument)
+{
+	int64_t width = (int32_t)argument;
+
+	spec->left |= width < 0;
+	spec->width = (int32_t)MIN(width < 0 ? -width : width, MAX_PRINTF_WIDTH);
+}
+
+void spec_set_precision(struct spec *spec, uint64_t argument)
+{
+	spec->precision = MIN(MAX((int32_t)argument, 0), MAX_PRINTF_WIDTH);
+}
+
+void spec_as_address(struct spec *spec)
+{
+	spec->conversion = CONVERT_HEX;
+	spec->decorated = true;
+	if (spec->width < 0 && !spec->width_is_argument) {
+		spec->width = 2 * spec->size;
+		spec->zero = true;
+	}
+}
+
+bool spec_is_symbol(const struct spec *spec)
+{
+	return spec->conversion == CONVERT_POINTER && !spec->is_address &&
+	       strchr(SYMBOL_LETTERS, spec->suffix[0]);
+}
+
+static unsigned count_digits(const struct spec *spec, uint64_t magnitude)
+{
+	if (spec->conversion == CONVERT_DECIMAL)
+		return decimal_length(magnitude);
+	if (spec->conversion == CONVERT_OCTAL)
+		return (66 - (unsigned)__builtin_clzll(magnitude | 1)) / 3;
+	return hex_length(magnitude);
+}
+
+/*
+ * Writes what goes before a number's digits, and returns how many spaces go after them. Unlike
+ * libc, the kernel prints "0x0" for %#x, and pads with zeros despite a precision.
+ */
+static size_t print_lead(struct text *out, const struct spec *spec, uint64_t magnitude,
+                         bool negative)
+{
+	int digits = (int)count_digits(spec, magnitude), zeros = MAX(spec->precision - digits, 0);
+	const char *prefix = "\0";
+	int prefix_size = 0;
+
+	if (negative || (spec->is_signed && (spec->plus || spec->space))) {
+		prefix = negative ? "-" : spec->plus ? "+" : " ";
+		prefix_size = 1;
+	} else if (spec->alternate && spec->conversion != CONVERT_DECIMAL) {
+		prefix = spec->conversion == CONVERT_UPPER_HEX ? "0X" : "0x";
+		prefix_size = spec->conversion == CONVERT_OCTAL ? magnitude != 0 : 2;
+	}
+	int padding = MAX(spec->width - prefix_size - zeros - digits, 0);
+
+	if (!spec->left && spec->zero)
+		zeros += padding;
+	else if (!spec->left)
+		text_fill(out, ' ', (size_t)padding);
+	memcpy(out->at, prefix, 2);
+	text_commit(out, out->at + prefix_size);
+	text_fill(out, '0', (size_t)zeros);
+	return spec->left ? (size_t)padding : 0;
+}
+
+void print_number(struct text *out, const struct spec *spec, uint64_t bits)
+{
+	bits = extend(bits, spec->size, spec->is_signed);
+	bool negative = spec->is_signed && (int64_t)bits < 0;
+	uint64_t magnitude = negative ? -bits : bits;
+	size_t spaces =
+		spec->decorated || negative ? print_lead(out, spec, magnitude, negative) : 0;
+
+	if (spec->conversion == CONVERT_DECIMAL)
+		text_commit(out, put_decimal(out->at, magnitude));
+	else if (spec->conversion == CONVERT_HEX)
+		text_commit(out, put_hex(out->at, magnitude));
+	else
+		text_printf(out, spec->conversion == CONVERT_OCTAL ? "%jo" : "%jX",
+		            (uintmax_t)magnitude);
+	if (spaces)
+		text_fill(out, ' ', spaces);
+}
+
+void print_fit(struct text *out, char *start, const struct spec *spec)
+{
+	if (spec->precision >= 0 && out->at - start > spec->precision)
+		out->at = start + spec->precision;
+	size_t size = (size_t)(out->at - start);
+
+	if (spec->width <= 0 || (size_t)spec->width <= size)
+		return;
+	size_t padding = (size_t)spec->width - size;
+
+	text_fill(out, ' ', padding);
+	if (!spec->left && !out->overflowed) {
+		memmove(start + padding, start, size);
+		memset(start, ' ', padding);
+	}
+}
 
 static void print_string_at(struct lookup *lookup, struct text *out, const struct spec *spec,
                             uint64_t address)
@@ -41,5 +233,65 @@ void print_other(struct lookup *lookup, struct text *out, const struct spec *spe
 		whole.precision = -1;
 		text_putc(out, (char)value.bits);
 		print_fit(out, start, &whole);
+	}
+}
+
+/* ---- The packed arguments of trace_printk() ---- */
+
+struct packed {
+	const struct machine *machine;
+	struct value args;
+	size_t at;
+};
+
+/* An integer of that size, or with 0 a string. */
+static struct value unpack(struct packed *packed, uint32_t size)
+{
+	size_t at = size ? (size_t)align_up(packed->at, MIN(size, 4)) : packed->at;
+
+	packed->at = at + size;
+	if (at + MAX(size, 1) > packed->args.size)
+		return unknown_value(view_of("missing argument"), FTD_UNKNOWN_OTHER);
+	if (size)
+		return number_value(
+			load_uint(packed->args.bytes + at, size, packed->machine->big_endian));
+	struct value string = bytes_value(packed->args.bytes + at, packed->args.size - at);
+
+	packed->at += value_string(string).size + 1;
+	return string;
+}
+
+static struct value unpack_argument(struct packed *packed, struct spec *spec)
+{
+	if (spec->width_is_argument)
+		spec_set_width(spec, unpack(packed, 4).bits);
+	if (spec->precision_is_argument)
+		spec_set_precision(spec, unpack(packed, 4).bits);
+	/* A %p that follows its pointer may have been printed at once, and stored as text. */
+	if (spec->suffix[0] && !strchr("SsFfxKe", spec->suffix[0]) &&
+	    kernel_has(packed->machine, QUIRK_BPRINT_STORES_TEXT))
+		*spec = (struct spec){ .conversion = CONVERT_STRING };
+	if (spec->conversion == CONVERT_STRING)
+		return unpack(packed, 0);
+	return unpack(packed, spec->conversion == CONVERT_CHAR ? 1 : spec->size);
+}
+
+void print_binary(struct lookup *lookup, struct text *out, struct view format, struct value args)
+{
+	struct packed packed = { &lookup->facts->machine, args, 0 };
+	struct view literal;
+	struct spec spec;
+
+	while (take_until(&format, '%', &literal)) {
+		text_put(out, literal.data, literal.size);
+		if (take_prefix(&format, "%")) {
+			text_putc(out, '%');
+		} else if (format.size && spec_parse(&format, packed.machine, &spec)) {
+			print_value(lookup, out, &spec, unpack_argument(&packed, &spec));
+		} else if (format.size) {
+			lookup->unknown |= FTD_UNKNOWN_OTHER;
+			text_puts(out, "<?bad conversion>\n");
+			return;
+		}
 	}
 }

@@ -7,6 +7,8 @@
 #include "base/bytes.h"
 #include "ftdecode.h"
 
+#define MINOR_BITS 20 /* of a dev_t */
+
 enum value_kind {
 	VALUE_NUMBER,  /* an integer, or an address on the traced machine */
 	VALUE_BYTES,   /* a pointer to `size` bytes that we hold: in a record, or a string */

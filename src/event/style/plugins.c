@@ -4,12 +4,10 @@
 #include <event-parse.h>
 #include <limits.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/bounds.h"
 #include "base/dictionary.h"
 #include "base/dynamic.h"
-#include "base/lines.h"
 
 /* clang-format off */
 #define FUNCTIONS(each) \
@@ -53,8 +51,8 @@ static char *resolve_symbol(void *context, unsigned long long *address, char **m
 	return keep_name(plugins, match.name);
 }
 
-/* False if memory runs out. */
-static bool describe_machine(struct plugins *plugins, struct catalog *catalog)
+static bool describe_machine(struct plugins *plugins, struct catalog *catalog,
+                             struct ftd_error *error)
 {
 	const struct machine *machine = &catalog->facts->machine;
 	const struct contents *contents = catalog->contents;
@@ -63,8 +61,9 @@ static bool describe_machine(struct plugins *plugins, struct catalog *catalog)
 
 	plugins->trace_seq_init(&plugins->line);
 	plugins->tep = plugins->tep_alloc();
-	if (!plugins->tep || !tasks || !strings)
-		return false;
+	if (!plugins->tep || !tasks || !strings ||
+	    plugins->tep_set_function_resolver(plugins->tep, resolve_symbol, plugins) != 0)
+		return error_no_memory(error);
 	plugins->tep_set_file_bigendian(plugins->tep,
 	                                machine->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	plugins->tep_set_local_bigendian(plugins->tep,
@@ -75,7 +74,7 @@ static bool describe_machine(struct plugins *plugins, struct catalog *catalog)
 	/* A line that they cannot parse only leaves a task or a string without its name. */
 	plugins->tep_parse_saved_cmdlines(plugins->tep, tasks);
 	plugins->tep_parse_printk_formats(plugins->tep, strings);
-	return plugins->tep_set_function_resolver(plugins->tep, resolve_symbol, plugins) == 0;
+	return true;
 }
 
 /* Looks where libtraceevent does, the user's folders first. */
@@ -110,16 +109,6 @@ static bool find_plugin(const char *name, char path[static PATH_MAX], struct ftd
 		name, path);
 }
 
-/* The plugin's loader or unloader; NULL if it has none. */
-static tep_plugin_load_func find_hook(void *plugin, const char *name)
-{
-	void *found = dlsym(plugin, name);
-	tep_plugin_load_func hook;
-
-	memcpy(&hook, &found, sizeof(hook));
-	return hook;
-}
-
 static bool load_plugin(struct plugins *plugins, const char *name, struct ftd_error *error)
 {
 	char path[PATH_MAX] = "";
@@ -130,7 +119,7 @@ static bool load_plugin(struct plugins *plugins, const char *name, struct ftd_er
 
 	if (!plugin)
 		return error_set(error, FTD_ERR_USAGE, "cannot load the plugin: %s", dlerror());
-	tep_plugin_load_func load = find_hook(plugin, TEP_PLUGIN_LOADER_NAME);
+	tep_plugin_load_func load = (tep_plugin_load_func)dlsym(plugin, TEP_PLUGIN_LOADER_NAME);
 
 	for (size_t i = 0; i < plugins->count; i++) {
 		if (plugins->loaded[i] == plugin)
@@ -172,7 +161,7 @@ bool plugins_load(struct catalog *catalog, const char *const *names, struct ftd_
 	plugins->facts = catalog->facts;
 	catalog->plugins = plugins;
 	pthread_mutex_lock(&library_lock);
-	bool ok = describe_machine(plugins, catalog) || error_no_memory(error);
+	bool ok = describe_machine(plugins, catalog, error);
 
 	for (size_t i = 0; ok && i < count; i++)
 		ok = load_plugin(plugins, names[i], error);
@@ -187,7 +176,7 @@ void plugins_free(struct plugins *plugins)
 	pthread_mutex_lock(&library_lock);
 	for (size_t i = 0; i < plugins->count; i++) {
 		tep_plugin_unload_func unload =
-			find_hook(plugins->loaded[i], TEP_PLUGIN_UNLOADER_NAME);
+			(tep_plugin_unload_func)dlsym(plugins->loaded[i], TEP_PLUGIN_UNLOADER_NAME);
 
 		if (unload)
 			unload(plugins->tep);

@@ -1,41 +1,21 @@
 #include "event/style/style.h"
 
-#include "base/lines.h"
-#include "event/style/own_formats.h"
+#include "base/bounds.h"
 #include "event/style/plugins.h"
 
-static const struct program *compile_print_fmt(struct builder *builder)
+static void compile_print_fmt(struct builder *builder, struct style *style)
 {
 	const struct ftd_event *event = builder->event;
 	/* A hypervisor's events print with no colon, as define_remote_events.h has it. */
 	bool has_colon = event_layout(event)->has_pid || event->class == EVENT_LOG;
-	const char *name = build_noted(
-		builder, arena_printf(builder->arena, has_colon ? "%s: " : "%s ", event->name));
+	const char *name = build_join(builder, "", event->name, has_colon ? ": " : " ").data;
 
-	return program_compile(builder, event_layout(event)->print_fmt,
-	                       equal(event->system, "ftrace") ? QUOTED_C : QUOTED_RAW, name, "\n");
-}
-
-/* Returns whether the line is by a print fmt of our own. */
-static bool compile_lines(struct builder *builder, struct style *style)
-{
-	struct own_format own;
-
-	builder->out_of_memory |= !find_own_format(builder->event, builder->arena, &own);
-	style->bare = compile_own_format(builder, own.bare);
-	if (builder->event->class == EVENT_GRAPH_ENTRY)
-		style->function = compile_own_format(builder, "\"%ps\", REC->func");
-	style->line = compile_own_format(builder, own.line);
-	style->repeats = style->line && own.repeats;
-	if (style->line)
-		return true;
-	/* An old kernel's record may lack a field that our print fmt for it expects. */
-	style->line = compile_print_fmt(builder);
+	style->line = program_compile(builder, event_layout(event)->print_fmt,
+	                              equal(event->system, "ftrace"), name);
 	if (!style->line)
-		style->problem = build_noted(
-			builder, arena_printf(builder->arena, "its print fmt does not compile: %s",
-		                              builder->problem));
-	return false;
+		style->problem = build_printf(builder, "its print fmt does not compile: %s",
+		                              builder->problem)
+		                         .data;
 }
 
 /* A print fmt may show a common field, and an empty dynamic field may point at one. */
@@ -69,55 +49,115 @@ static void find_common_fields(struct style *style, const struct ftd_event *even
 		                                  padding->place.big_endian);
 }
 
-static const void *copy_items(struct arena *arena, const void *items, size_t size)
+/* Whether %s of it may have to find a string by its address. */
+static bool may_be_address(const struct node *node)
 {
-	return arena_copy(arena, (struct view){ items, size });
+	if (node->op == OP_CHOOSE)
+		return may_be_address(node->b ? node->b : node->a) || may_be_address(node->c);
+	if (node->op == OP_CONSTANT)
+		return node->constant.kind == VALUE_NUMBER;
+	return node->op != OP_FIELD_ADDRESS && node->op != OP_FLAGS && node->op != OP_SYMBOLIC;
 }
 
-/* False if memory runs out. */
-static bool fill_style(struct style *style, const struct ftd_event *event, struct arena *arena)
+static bool may_look_up(const struct step *step)
 {
-	CLEANUP(usage_free) struct usage usage = { 0 };
-	struct facts *facts = event->catalog->facts;
-	struct builder builder = { .facts = facts,
-		                   .machine = &facts->machine,
-		                   .event = event,
-		                   .arena = arena,
-		                   .usage = &usage };
+	return step->value->draws_on_facts || spec_is_symbol(&step->spec) ||
+	       (step->spec.conversion == CONVERT_STRING && may_be_address(step->value));
+}
 
-	style->problem = event_layout(event)->problem;
-	bool is_own_line = !style->problem && compile_lines(&builder, style);
+static bool may_be_unknown(const struct step *step)
+{
+	if (step->width || step->precision)
+		return true;
+	if (step->spec.conversion == CONVERT_STRING)
+		return step->value->op != OP_FIELD_ADDRESS;
+	return step->spec.conversion == CONVERT_POINTER || step->value->op != OP_FIELD;
+}
 
+/* The wanted steps of some programs, without their literal text; NULL if there are none. */
+static const struct program *gather(struct builder *builder, const struct program *const *programs,
+                                    size_t count, bool (*is_wanted)(const struct step *))
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = 0; programs[i] && j < programs[i]->count; j++)
+			total += is_wanted(&programs[i]->steps[j]);
+	}
+	if (!total)
+		return NULL;
+	struct program *wanted = program_new(builder, total);
+
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = 0; programs[i] && j < programs[i]->count; j++) {
+			if (!is_wanted(&programs[i]->steps[j]))
+				continue;
+			wanted->steps[wanted->count] = programs[i]->steps[j];
+			wanted->steps[wanted->count++].literal.size = 0;
+		}
+	}
+	program_plan(wanted->steps);
+	return wanted;
+}
+
+static void gather_steps(struct builder *builder, struct style *style)
+{
+	const struct program *all[MAX_FIELDS + 3];
+	size_t count = 0;
+	enum event_class class = builder->event->class;
+
+	all[count++] = style->line;
+	all[count++] = style->bare;
+	all[count++] = style->function;
+	for (size_t i = 0; i < style->field_count; i++)
+		all[count++] = style->fields[i].program;
+	style->lookups = gather(builder, all, count, may_look_up);
+	/* A call graph draws an entry by its bare program, and most exits as a brace. */
+	if (class != EVENT_GRAPH_EXIT)
+		style->uncertain =
+			gather(builder, class == EVENT_GRAPH_ENTRY ? &style->bare : &style->line, 1,
+		               may_be_unknown);
+}
+
+static const void *compile_style(void *context)
+{
+	struct builder *builder = context;
+	const struct ftd_event *event = builder->event;
+	const struct layout *layout = event_layout(event);
+	struct style *style = build_alloc(builder, sizeof(*style));
+
+	style->problem = layout->problem;
+	if (!layout->problem)
+		compile_own_formats(builder, style);
+	bool is_own_line = style->line;
+
+	/* An old kernel's record may lack a field that our format for it expects. */
+	if (!layout->problem && !is_own_line)
+		compile_print_fmt(builder, style);
 	style->is_by_plugin = plugins_claim(event);
 	if (style->is_by_plugin)
 		style->problem = NULL;
 	find_common_fields(style, event);
-	const char *names =
-		build_noted(&builder, arena_printf(arena, "\"system\":\"%s\",\"event\":\"%s\"%*s",
-	                                           event->system, event->name, READ_SLACK, ""));
-
-	style->json_names = (struct view){ names, strlen(names) - READ_SLACK };
+	style->json_names = build_printf(builder, "\"system\":\"%s\",\"event\":\"%s\"",
+	                                 event->system, event->name);
 	style->quoted_name =
 		view_after(style->json_names, style->json_names.size - strlen(event->name) - 2);
-	style->fields = style_fields(&builder, style->line, is_own_line);
-	style->common_count = event_layout(event)->common_count;
-	style->field_count = event_layout(event)->count;
-	style->type_count = usage.types.count;
-	style->types =
-		copy_items(arena, usage.types.items, usage.types.count * sizeof(*style->types));
-	style->symbol_count = usage.symbols.count;
-	style->symbols = copy_items(arena, usage.symbols.items,
-	                            usage.symbols.count * sizeof(*style->symbols));
-	return style->fields && style->types && style->symbols && !builder.out_of_memory &&
-	       !usage.out_of_memory;
+	style->fields = style_fields(builder, style->line, is_own_line);
+	style->common_count = layout->common_count;
+	style->field_count = layout->count;
+	gather_steps(builder, style);
+	style->used = builder->used;
+	return style;
 }
 
 void usage_add_style(struct usage *usage, const struct style *style)
 {
-	for (size_t i = 0; i < style->type_count; i++)
-		usage_add_type(usage, style->types[i]);
-	for (size_t i = 0; i < style->symbol_count; i++)
-		usage_add_symbol(usage, (size_t)style->symbols[i]);
+	for (const struct used_fact *fact = style->used; fact; fact = fact->next) {
+		if (fact->type.btf)
+			usage_add_type(usage, fact->type);
+		else
+			usage_add_symbol(usage, fact->symbol);
+	}
 }
 
 const void *make_style(const struct ftd_event *event, struct arena *arena)
@@ -126,10 +166,8 @@ const void *make_style(const struct ftd_event *event, struct arena *arena)
 	static const struct style no_memory = { .problem = "out of memory",
 		                                .json_names = { no_names, 0 },
 		                                .quoted_name = { no_names, 0 } };
-	struct style *style = arena_alloc(arena, sizeof(*style));
+	struct builder builder = builder_for(event, arena);
+	const struct style *style = build_try(&builder, compile_style, &builder);
 
-	if (style && fill_style(style, event, arena))
-		return style;
-	contents_out_of_memory(event->catalog->contents);
-	return &no_memory;
+	return style ? style : &no_memory;
 }

@@ -5,7 +5,46 @@
  */
 #pragma once
 
-#include "event/style/field_styles.h"
+#include "event/program.h"
+
+/* From the worst way to show a field to the best. */
+enum piece_rank {
+	PIECE_PART,       /* something worked out from it; it counts only if it is all there is */
+	PIECE_NAMED_PART, /* the name of some of its bits */
+	PIECE_WHOLE,      /* its value */
+	PIECE_LABELLED,   /* what follows its name */
+	PIECE_NAMED,      /* the name of its value */
+};
+
+/*
+ * A run of the line's conversions that draw on one field alone, with the punctuation between them,
+ * such as "R+" or "254,16".
+ */
+struct piece {
+	const struct program *program;
+	enum piece_rank rank;
+	const struct spec *number; /* its conversion, if it is one number; else NULL */
+	struct piece *next;
+};
+
+/* What a field's value means, as far as its type and its use in the print fmt tell. */
+enum role {
+	ROLE_NUMBER, /* or an array of them */
+	ROLE_ADDRESS,
+	ROLE_DEVICE,
+	ROLE_STRING,
+	ROLE_NAMED,   /* text that `program` makes, such as a string from printk_formats */
+	ROLE_SYMBOL,  /* likewise, the name of an address */
+	ROLE_SYMBOLS, /* an array of them */
+};
+
+struct field_style {
+	const struct ftd_field *field;
+	enum role role;
+	const struct program *program;
+	struct piece *pieces; /* of the line that show it, the best first; may be NULL */
+	struct view json_label, text_label; /* what goes before the value; with READ_SLACK */
+};
 
 struct style {
 	const struct program *line; /* what follows the columns; NULL if there is a problem */
@@ -21,10 +60,14 @@ struct style {
 	uint8_t unshown_size;     /* how many of a record's first bytes only its columns show */
 	/* On PREEMPT_RT; else their offsets are 0. */
 	struct integer_place lazy_count, migrate_count;
-	bool repeats;                /* func_repeats, whose line ends with a time */
-	const struct btf_ref *types; /* what compiling it drew on; see struct usage */
-	const uint64_t *symbols;
-	size_t type_count, symbol_count;
+	bool repeats;                 /* func_repeats, whose line ends with a time */
+	const struct used_fact *used; /* by compiling it */
+	/*
+	 * Only the steps that can look up a symbol, a string or a type. Running them notes what a
+	 * record draws on at far less cost than printing it. Their text means nothing. May be NULL.
+	 */
+	const struct program *lookups;
+	const struct program *uncertain; /* likewise, those of its line that can print a <?...> */
 };
 
 /* Notes the facts that compiling the style drew on. */
@@ -36,25 +79,6 @@ part_maker make_style;
 HOT_INLINE const struct style *event_style(const struct ftd_event *event)
 {
 	return event_part(event, PART_STYLE, make_style);
-}
-
-part_maker make_lookups;
-
-/*
- * Only the steps that can look up a symbol, a string or a type. Running them notes what a record
- * draws on at far less cost than printing it; their text means nothing. Never NULL.
- */
-HOT_INLINE const struct program *event_lookups(const struct ftd_event *event)
-{
-	return event_part(event, PART_LOOKUPS, make_lookups);
-}
-
-part_maker make_uncertain;
-
-/* Likewise, only the steps of its line that can print a <?...>. */
-HOT_INLINE const struct program *event_uncertain(const struct ftd_event *event)
-{
-	return event_part(event, PART_UNCERTAIN, make_uncertain);
 }
 
 /* NULL if memory ran out. */
@@ -71,3 +95,11 @@ void print_fields(struct evaluator *evaluator, const struct style *style, bool j
 /* One value, with no quotes. */
 void print_field(struct evaluator *evaluator, const struct field_style *style, bool as_printed,
                  struct text *out);
+
+/* The parts of compiling a style. One for each of the layout's fields; `line` may be NULL. */
+const struct field_style *style_fields(struct builder *builder, const struct program *line,
+                                       bool is_own_line);
+/* Sets the programs that say what the kernel's C code prints, for an event that has such code. */
+void compile_own_formats(struct builder *builder, struct style *style);
+/* Our format for a field whose value is text that the kernel's code makes; else NULL. */
+const char *own_field_format(const struct ftd_field *field);

@@ -5,8 +5,6 @@
 #include "base/escape.h"
 #include "event/style/style.h"
 
-#define MINOR_BITS 20
-
 HOT_INLINE void quote(struct text *out, bool json)
 {
 	*out->at = '"';
@@ -52,32 +50,11 @@ HOT_INLINE void put_integer(struct evaluator *evaluator, const struct field_styl
 	quote(out, json);
 }
 
-HOT_INLINE struct value bytes_of(const struct evaluator *evaluator, const struct ftd_field *field,
-                                 uint32_t index)
+HOT_INLINE void put_string(const struct evaluator *evaluator, const struct ftd_field *field,
+                           uint32_t index, bool json, struct text *out)
 {
-	return field_bytes(field, evaluator->record, evaluator->size, index);
-}
+	struct value string = field_bytes(field, evaluator->record, evaluator->size, index);
 
-static void put_array(struct evaluator *evaluator, const struct field_style *style, bool json,
-                      struct text *out)
-{
-	const struct ftd_field *field = style->field;
-	struct value bytes = bytes_of(evaluator, field, 0);
-
-	text_putc(out, json ? '[' : '{');
-	for (size_t i = 0; i < bytes.size / field->element.size; i++) {
-		if (i)
-			text_putc(out, ',');
-		uint64_t value = field_element(field, bytes, i);
-
-		put_integer(evaluator, style,
-		            field->kind == FTD_FIELD_STRING ? (uint8_t)value : value, json, out);
-	}
-	text_putc(out, json ? ']' : '}');
-}
-
-HOT_INLINE void put_string(struct value string, bool json, struct text *out)
-{
 	quote(out, json);
 	char *start = out->at;
 
@@ -85,14 +62,27 @@ HOT_INLINE void put_string(struct value string, bool json, struct text *out)
 	end_string(out, start, json);
 }
 
-static void put_strings(const struct evaluator *evaluator, const struct ftd_field *field, bool json,
-                        struct text *out)
+/* Of numbers, or of a probe's strings. */
+static void put_array(struct evaluator *evaluator, const struct field_style *style, bool json,
+                      struct text *out)
 {
+	const struct ftd_field *field = style->field;
+	struct value bytes = field_bytes(field, evaluator->record, evaluator->size, 0);
+	uint32_t count =
+		style->role == ROLE_STRING ? field->locators : bytes.size / field->element.size;
+
 	text_putc(out, json ? '[' : '{');
-	for (uint32_t i = 0; i < field->locators; i++) {
+	for (uint32_t i = 0; i < count; i++) {
 		if (i)
 			text_putc(out, ',');
-		put_string(bytes_of(evaluator, field, i), json, out);
+		if (style->role == ROLE_STRING)
+			put_string(evaluator, field, i, json, out);
+		else
+			put_integer(evaluator, style,
+			            field->kind == FTD_FIELD_STRING
+			                    ? bytes.bytes[i]
+			                    : field_element(field, bytes, i),
+			            json, out);
 	}
 	text_putc(out, json ? ']' : '}');
 }
@@ -118,19 +108,16 @@ HOT_INLINE void put_typed(struct evaluator *evaluator, const struct field_style 
 	else if (field->kind == FTD_FIELD_INTEGER)
 		put_integer(evaluator, style, load_integer(&field->place, evaluator->record), json,
 		            out);
-	else if (style->role != ROLE_STRING)
+	else if (style->role != ROLE_STRING || field->locators > 1)
 		put_array(evaluator, style, json, out);
-	else if (field->locators > 1)
-		put_strings(evaluator, field, json, out);
 	else
-		put_string(bytes_of(evaluator, field, 0), json, out);
+		put_string(evaluator, field, 0, json, out);
 }
 
 /* In JSON a decimal stays a number, which can have no zeros before it. False if it is unknown. */
 static bool put_json_decimal(struct evaluator *evaluator, const struct step *step, struct text *out)
 {
 	struct spec bare = { .size = step->spec.size, .is_signed = step->spec.is_signed };
-
 	struct value value = evaluate(evaluator, step->value);
 
 	if (value.kind == VALUE_NUMBER)
@@ -146,8 +133,8 @@ static void put_as_printed(struct evaluator *evaluator, const struct field_style
 	if (!piece)
 		put_typed(evaluator, style, json, out);
 	else if (!json || !piece->number || piece->number->conversion != CONVERT_DECIMAL ||
-	         !put_json_decimal(evaluator, piece->program.steps, out))
-		put_program(evaluator, &piece->program, json, out);
+	         !put_json_decimal(evaluator, piece->program->steps, out))
+		put_program(evaluator, piece->program, json, out);
 }
 
 HOT_INLINE void put_fields(struct evaluator *evaluator, const struct style *style, bool json,

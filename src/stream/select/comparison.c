@@ -1,26 +1,16 @@
 #include "stream/select/comparison.h"
 
-#include "base/lines.h"
-#include "event/style/style.h"
-
-static bool names_task(struct view name)
-{
-	return view_is(name, "comm") || view_is(name, "COMM") || view_is(name, "common_comm");
-}
-
-static bool names_cpu(struct view name)
-{
-	return view_is(name, "cpu") || view_is(name, "CPU") || view_is(name, "common_cpu");
-}
+#define TASK_NAMES "comm COMM common_comm"
+#define CPU_NAMES "cpu CPU common_cpu"
 
 bool comparison_finds(const struct ftd_event *event, struct view name)
 {
-	return names_task(name) || names_cpu(name) || layout_find(event_layout(event), name);
+	return is_listed(name, TASK_NAMES " " CPU_NAMES) || layout_find(event_layout(event), name);
 }
 
 bool comparison_reads_comm(const struct comparison *comparison, const struct ftd_event *event)
 {
-	return names_task(comparison->field) &&
+	return is_listed(comparison->field, TASK_NAMES) &&
 	       !layout_find(event_layout(event), comparison->field);
 }
 
@@ -32,16 +22,8 @@ static const struct node *as_number(struct builder *builder, const struct ftd_fi
 	if (field->kind == FTD_FIELD_STRING || field->storage != STORED_INLINE ||
 	    !is_integer_size(field->size))
 		return NULL;
-	struct type type = integer_type(field->size, field->element.is_signed);
-
-	return build_dereference(builder, build_cast(builder, build_field(builder, field),
-	                                             pointer_to(builder, type)));
-}
-
-static const struct node *unless_negated(struct builder *builder, const struct node *node,
-                                         bool negated)
-{
-	return node && negated ? build_not(builder, node) : node;
+	return build_load(builder, build_field(builder, field),
+	                  integer_type(field->size, field->element.is_signed));
 }
 
 static bool parse_number(struct view text, uint64_t *value)
@@ -69,26 +51,20 @@ static struct address_range find_function(struct builder *builder, struct view n
 		                       address - match.offset + match.size };
 }
 
-static const struct node *compare_function(struct builder *builder,
-                                           const struct comparison *comparison,
-                                           const struct node *number)
+static const struct node *compare_function(struct builder *builder, const struct node *number,
+                                           struct view name)
 {
 	const struct type wide = integer_type(8, false);
-
-	if (!number || (comparison->relation > NOT_EQUAL && comparison->relation != HAS_BITS))
-		return NULL;
-	struct address_range range = find_function(builder, comparison->value);
+	struct address_range range = find_function(builder, name);
 
 	if (!range.end)
-		build_fail(builder, "kallsyms has no function '%.*s'",
-		           (int)MIN(comparison->value.size, 64), comparison->value.data);
+		build_fail(builder, "kallsyms has no function '%.*s'", (int)MIN(name.size, 64),
+		           name.data);
 	number = build_cast(builder, number, integer_type(number->type.size, false));
 	number = build_binary(builder, OP_SUBTRACT, build_cast(builder, number, wide),
 	                      build_number(builder, wide, range.start));
-	return unless_negated(builder,
-	                      build_binary(builder, OP_LESS, number,
-	                                   build_number(builder, wide, range.end - range.start)),
-	                      comparison->relation == NOT_EQUAL);
+	return build_binary(builder, OP_LESS, number,
+	                    build_number(builder, wide, range.end - range.start));
 }
 
 /* `list` is what follows "CPUS{". */
@@ -98,13 +74,9 @@ static const struct node *compare_cpus(struct builder *builder, enum relation re
 {
 	bool is_mask = field && field->kind == FTD_FIELD_ARRAY;
 
-	if ((!number && !is_mask) || (relation > NOT_EQUAL && relation != HAS_BITS) || !list.size ||
-	    list.data[--list.size] != '}')
+	if ((!number && !is_mask) || !list.size || list.data[--list.size] != '}')
 		return NULL;
-	return unless_negated(
-		builder,
-		build_cpu_test(builder, is_mask ? NULL : number, field, list, relation != HAS_BITS),
-		relation == NOT_EQUAL);
+	return build_cpu_test(builder, is_mask ? NULL : number, field, list, relation != HAS_BITS);
 }
 
 /* The kernel cuts the constant to the field's size, so -1 and 0xffffffff are one int. */
@@ -131,10 +103,11 @@ static const struct node *compare_return_value(struct builder *builder,
 	struct node_list args = { 0 };
 
 	if (relation == HAS_BITS || (comparison->value.data[0] == '-' && value < -LAST_ERRNO))
-		return compare_number(builder, relation,
-		                      build_cast(builder, number, long_type(builder, true)), value);
+		return compare_number(
+			builder, relation,
+			build_cast(builder, number, LONG_TYPE(builder->machine, true)), value);
 	node_list_add(builder, &args, number);
-	number = build_call(builder, view_of("ftd_return_value"), &args);
+	number = build_call(builder, view_of("ftd_return_value"), args);
 	number = build_binary(builder, OP_ADD, number,
 	                      build_number(builder, number->type, LAST_ERRNO));
 	return compare_number(builder, relation, number, return_value(value) + LAST_ERRNO);
@@ -181,14 +154,13 @@ static const struct node *find_flag(struct builder *builder, const struct node *
 	return NULL;
 }
 
-static const struct node *compare_flag(struct builder *builder, const struct ftd_field *field,
+static const struct node *compare_flag(struct builder *builder, const struct field_style *style,
                                        struct view name)
 {
 	const struct node *found = NULL;
 
-	for (const struct piece *piece = style_of(builder, field)->pieces; piece;
-	     piece = piece->next) {
-		for (const struct step *step = piece->program.steps; !found && step->value; step++)
+	for (const struct piece *piece = style->pieces; piece; piece = piece->next) {
+		for (const struct step *step = piece->program->steps; !found && step->value; step++)
 			found = find_flag(builder, step->value, name);
 	}
 	return found;
@@ -222,24 +194,25 @@ static const struct node *compare_word(struct builder *builder, const struct com
 	bool negated = is_pattern ? take_prefix(&word, "!") : comparison->relation == NOT_EQUAL;
 	const struct ftd_field *copied =
 		field ? layout_user_data(event_layout(builder->event), field) : NULL;
+	const struct field_style *style = field ? style_of(builder, field) : NULL;
 	const struct node *node = NULL;
 
 	if (field && comparison->relation == HAS_BITS)
-		return compare_flag(builder, field, word);
+		return compare_flag(builder, style, word);
 	if (comparison->relation > NOT_EQUAL && !is_pattern)
 		return NULL;
 	bool follows_pointer =
 		comparison->user_string && builder->event->class == EVENT_SYSCALL_ENTER;
 
-	if (!follows_pointer &&
-	    (!field || may_print_as(style_of(builder, field), word, is_pattern)))
-		node = build_word_test(builder, field, word, is_pattern);
+	if (!follows_pointer && (!field || may_print_as(style, word, is_pattern)))
+		node = build_word_test(builder, style, word, is_pattern);
 	if (copied) {
-		const struct node *string = build_word_test(builder, copied, word, is_pattern);
+		const struct node *string =
+			build_word_test(builder, style_of(builder, copied), word, is_pattern);
 
 		node = node ? build_binary(builder, OP_OR, node, string) : string;
 	}
-	return unless_negated(builder, node, negated);
+	return node && negated ? build_not(builder, node) : node;
 }
 
 const struct node *comparison_bind(struct builder *builder, const struct comparison *comparison)
@@ -250,16 +223,21 @@ const struct node *comparison_bind(struct builder *builder, const struct compari
 	struct view text = comparison->value;
 	uint64_t value;
 
-	if (!field && names_cpu(comparison->field))
-		number = build_node(builder, (struct node){ .op = OP_CONTEXT,
-		                                            .type = int_type(),
-		                                            .index = CONTEXT_CPU });
-	else if (!field && !names_task(comparison->field))
+	if (!field && is_listed(comparison->field, CPU_NAMES))
+		number = BUILD(builder, OP_CONTEXT, INT_TYPE, .index = CONTEXT_CPU);
+	else if (!field && !is_listed(comparison->field, TASK_NAMES))
 		return NULL;
-	if (comparison->in_function)
-		return compare_function(builder, comparison, number);
-	if (!comparison->quoted && take_prefix(&text, "CPUS{"))
-		return compare_cpus(builder, comparison->relation, field, number, text);
+	if (comparison->in_function || (!comparison->quoted && take_prefix(&text, "CPUS{"))) {
+		enum relation relation = comparison->relation;
+
+		if (relation > NOT_EQUAL && relation != HAS_BITS)
+			return NULL;
+		if (!comparison->in_function)
+			number = compare_cpus(builder, relation, field, number, text);
+		else if (number)
+			number = compare_function(builder, number, text);
+		return number && relation == NOT_EQUAL ? build_not(builder, number) : number;
+	}
 	if (number && (!comparison->quoted || !field) && !comparison->user_string &&
 	    comparison->relation != MATCHES &&
 	    (parse_padded(builder, field, text, &value) || parse_number(text, &value))) {

@@ -6,7 +6,19 @@
  */
 #pragma once
 
-#include "stream/select/comparison_tests.h"
+#include "event/style/style.h"
+
+enum relation {
+	EQUAL,
+	NOT_EQUAL,
+	AT_MOST,
+	AT_LEAST,
+	LESS,
+	GREATER,
+	HAS_BITS,
+	MATCHES,
+	RELATIONS
+};
 
 struct comparison {
 	struct view field, value;
@@ -25,3 +37,15 @@ bool comparison_finds(const struct ftd_event *event, struct view name);
 const struct node *comparison_bind(struct builder *builder, const struct comparison *comparison);
 /* Whether it needs the name of the record's task. */
 bool comparison_reads_comm(const struct comparison *comparison, const struct ftd_event *event);
+
+/* comparison_tests.c: what C's operators cannot say. Each is a node that runs code of its own. */
+
+/* Whether a field can be shown as `word`. `style` is NULL for the name of the record's task. */
+const struct node *build_word_test(struct builder *builder, const struct field_style *style,
+                                   struct view word, bool is_pattern);
+/*
+ * Whether a number, or else the bitmap in `mask`, equals a list of CPUs or has any of them. NULL if
+ * the list is malformed.
+ */
+const struct node *build_cpu_test(struct builder *builder, const struct node *number,
+                                  const struct ftd_field *mask, struct view list, bool equals);

@@ -1,18 +1,9 @@
-#include "stream/select/comparison_tests.h"
-
+/* Comparisons with a word or a pattern, and with a list of CPUs. */
 #include "base/bounds.h"
 #include "base/c_locale.h"
-#include "base/lines.h"
-#include "event/style/style.h"
-
-static const struct node *build_test(struct builder *builder, const struct test *test)
-{
-	return build_node(builder,
-	                  (struct node){ .op = OP_TEST, .type = int_type(), .test = test });
-}
+#include "stream/select/comparison.h"
 
 struct word_test {
-	struct test test;
 	const struct field_style *style; /* NULL for the task's name */
 	struct view word;                /* with a NUL after it */
 	bool is_pattern;
@@ -66,7 +57,7 @@ static bool any_string_fits(const struct word_test *test, struct evaluator *eval
 /* Whether every output shows the field just as it is stored. */
 static bool is_plain_string(const struct field_style *style)
 {
-	const struct step *steps = style->pieces ? style->pieces->program.steps : NULL;
+	const struct step *steps = style->pieces ? style->pieces->program->steps : NULL;
 
 	return style->role == ROLE_STRING && style->field->locators <= 1 &&
 	       (!steps || (!style->pieces->next && !steps[1].value &&
@@ -105,16 +96,9 @@ static bool shown_fits(const struct word_test *test, struct evaluator *evaluator
 	return false;
 }
 
-/* The word may be what the kernel printed where we print <?...>. */
-static bool hides_value(const struct word_test *test, const struct text *shown)
+static struct value run_word_test(const void *data, struct evaluator *evaluator)
 {
-	return shown->overflowed || (test->style->role != ROLE_STRING &&
-	                             memmem(shown->start, text_size(shown), "<?", 2));
-}
-
-static struct value run_word_test(const struct test *base, struct evaluator *evaluator)
-{
-	const struct word_test *test = (const struct word_test *)base;
+	const struct word_test *test = data;
 	const struct field_style *style = test->style;
 	struct text *shown = &evaluator->shown;
 	bool is_hidden = false;
@@ -133,10 +117,12 @@ static struct value run_word_test(const struct test *base, struct evaluator *eva
 		text_clear(shown);
 		text_clear(&evaluator->scratch);
 		if (piece)
-			program_run(&piece->program, evaluator, shown);
+			program_run(piece->program, evaluator, shown);
 		else
 			print_field(evaluator, style, false, shown);
-		is_hidden |= hides_value(test, shown);
+		/* The word may be what the kernel printed where we print <?...>. */
+		is_hidden |= shown->overflowed || (style->role != ROLE_STRING &&
+		                                   memmem(shown->start, text_size(shown), "<?", 2));
 		if (shown_fits(test, evaluator))
 			return number_value(true);
 		if (!piece)
@@ -145,21 +131,16 @@ static struct value run_word_test(const struct test *base, struct evaluator *eva
 	}
 }
 
-const struct node *build_word_test(struct builder *builder, const struct ftd_field *field,
+const struct node *build_word_test(struct builder *builder, const struct field_style *style,
                                    struct view word, bool is_pattern)
 {
 	struct word_test *test = build_alloc(builder, sizeof(*test));
 
-	*test = (struct word_test){ .test.run = run_word_test,
-		                    .word = build_text(builder, word),
-		                    .is_pattern = is_pattern };
-	if (field)
-		test->style = build_check(builder, (void *)field_style(field));
-	return build_test(builder, &test->test);
+	*test = (struct word_test){ style, build_text(builder, word), is_pattern };
+	return BUILD(builder, OP_TEST, INT_TYPE, .test = { run_word_test, test });
 }
 
 struct cpu_test {
-	struct test test;
 	const struct node *number;
 	const struct ftd_field *mask;
 	bool equals;
@@ -167,20 +148,20 @@ struct cpu_test {
 	uint8_t cpus[MAX_CPUS / 8];
 };
 
-static bool is_listed(const struct cpu_test *test, uint64_t cpu)
+static bool has_cpu(const struct cpu_test *test, uint64_t cpu)
 {
 	return cpu < MAX_CPUS && test->cpus[cpu / 8] >> cpu % 8 & 1;
 }
 
-static struct value run_cpu_test(const struct test *base, struct evaluator *evaluator)
+static struct value run_cpu_test(const void *data, struct evaluator *evaluator)
 {
-	const struct cpu_test *test = (const struct cpu_test *)base;
+	const struct cpu_test *test = data;
 	const struct machine *machine = &evaluator->lookup.facts->machine;
 	uint32_t all = 0, listed = 0;
 
 	if (test->number) {
 		all = 1;
-		listed = is_listed(test, evaluate(evaluator, test->number).bits);
+		listed = has_cpu(test, evaluate(evaluator, test->number).bits);
 	} else {
 		struct value mask = field_bytes(test->mask, evaluator->record, evaluator->size, 0);
 
@@ -189,7 +170,7 @@ static struct value run_cpu_test(const struct test *base, struct evaluator *eval
 			for (uint64_t bits = load_long(machine, mask.bytes + at); bits;
 			     bits &= bits - 1) {
 				all++;
-				listed += is_listed(test, 8 * at + (unsigned)__builtin_ctzll(bits));
+				listed += has_cpu(test, 8 * at + (unsigned)__builtin_ctzll(bits));
 			}
 		}
 	}
@@ -221,7 +202,7 @@ static bool add_cpus(struct cpu_test *test, struct view item, uint64_t last_cpu)
 	if (item.size || first > last || last >= MAX_CPUS || !group || used > group)
 		return false;
 	for (uint64_t cpu = first; cpu <= last; cpu++) {
-		if ((cpu - first) % group >= used || is_listed(test, cpu))
+		if ((cpu - first) % group >= used || has_cpu(test, cpu))
 			continue;
 		test->cpus[cpu / 8] |= (uint8_t)(1U << cpu % 8);
 		test->count++;
@@ -236,13 +217,12 @@ const struct node *build_cpu_test(struct builder *builder, const struct node *nu
 	uint32_t last_cpu = MAX(builder->facts->contents->possible_cpus, 1) - 1;
 	struct view item;
 
-	*test = (struct cpu_test){
-		.test.run = run_cpu_test, .number = number, .mask = mask, .equals = equals
-	};
+	*test = (struct cpu_test){ .number = number, .mask = mask, .equals = equals };
 	while (take_until(&list, ',', &item)) {
 		build_spend(builder, MAX_CPUS);
 		if (!add_cpus(test, trim(item), last_cpu))
 			return NULL;
 	}
-	return test->count ? build_test(builder, &test->test) : NULL;
+	return test->count ? BUILD(builder, OP_TEST, INT_TYPE, .test = { run_cpu_test, test })
+	                   : NULL;
 }

@@ -60,9 +60,11 @@ bool mark_events(const struct catalog *catalog, const char *list, bool *events,
                  struct ftd_error *error)
 {
 	AUTO_FREE char *copy = strdup(list);
-	bool first = true;
 	char *rest;
 
+	if (!list[strspn(list, SEPARATORS)])
+		return error_set(error, FTD_ERR_USAGE,
+		                 "the list of events is empty; write it like 'sched:*'");
 	if (!copy)
 		return error_no_memory(error);
 	for (char *word = strtok_r(copy, SEPARATORS, &rest); word;
@@ -70,13 +72,9 @@ bool mark_events(const struct catalog *catalog, const char *list, bool *events,
 		bool chosen = *word != '!';
 		struct view wanted = { list + (word - copy) + !chosen, strlen(word) - !chosen };
 
-		first = false;
 		if (!mark_matching(catalog, word + !chosen, chosen, events))
 			return no_such_event(catalog, wanted, error);
 	}
-	if (first)
-		return error_set(error, FTD_ERR_USAGE,
-		                 "the list of events is empty; write it like 'sched:*'");
 	return true;
 }
 
@@ -110,5 +108,7 @@ bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *e
 	}
 	if (regex.out_of_memory)
 		return error_no_memory(error);
-	return any || no_such_event(catalog, view_of(pattern), error);
+	if (!any)
+		return no_such_event(catalog, view_of(pattern), error);
+	return true;
 }

@@ -1,9 +1,8 @@
 #include "stream/select/filter.h"
 
 #include "base/bounds.h"
-#include "base/lines.h"
+#include "base/suggest.h"
 #include "stream/select/comparison.h"
-#include "stream/selection.h"
 
 static const char *const relation_names[RELATIONS] = { "==", "!=", "<=", ">=", "<", ">", "&", "~" };
 
@@ -12,13 +11,12 @@ struct filter_parser {
 	/* Makes each comparison's node. It may return NULL, for one that is unknown. */
 	const struct node *(*bind)(struct filter_parser *parser,
 	                           const struct comparison *comparison);
-	struct catalog *catalog;
+	const struct catalog *catalog;
 	const bool *events; /* by index; NULL for all */
 	struct view rest;
 	unsigned depth;
 	bool reads_comm; /* the name of the record's task */
 	struct view unseen;
-	jmp_buf escape;
 };
 
 static bool take(struct filter_parser *parser, const char *text)
@@ -102,17 +100,6 @@ static _Noreturn void no_such_field(struct filter_parser *parser, struct view na
 	           suggestion.best);
 }
 
-/* As tall as any comparison, and no constant, so that the check meets the same limits. */
-static const struct node *stand_in(struct builder *builder)
-{
-	const struct node *node =
-		build_node(builder, (struct node){ .op = OP_CONTEXT, .type = int_type() });
-
-	for (unsigned height = 0; height < 8; height++)
-		node = build_not(builder, node);
-	return node;
-}
-
 static _Noreturn void fits_no_field(struct filter_parser *parser,
                                     const struct comparison *comparison)
 {
@@ -143,8 +130,9 @@ static const struct node *check_comparison(struct filter_parser *parser,
 		parser->builder.event = event;
 		parser->builder.cost = 0; /* the limit is for each event */
 		has_field |= comparison_finds(event, comparison->field);
+		/* The stand-in is as tall as any comparison, so the check meets the same limits. */
 		if (comparison_bind(&parser->builder, comparison))
-			return stand_in(&parser->builder);
+			return BUILD(&parser->builder, OP_CONTEXT, INT_TYPE, .height = 8);
 	}
 	if (!has_field)
 		no_such_field(parser, comparison->field);
@@ -213,16 +201,9 @@ static const struct node *parse_either(struct filter_parser *parser)
 	return node;
 }
 
-static const struct node *parse_filter(struct filter_parser *parser)
+static const void *parse_filter(void *context)
 {
-	parser->builder.facts = parser->catalog->facts;
-	parser->builder.machine = &parser->catalog->facts->machine;
-	parser->builder.escape = &parser->escape;
-	if (setjmp(parser->escape)) {
-		if (parser->builder.out_of_memory)
-			contents_out_of_memory(parser->catalog->contents);
-		return NULL;
-	}
+	struct filter_parser *parser = context;
 	const struct node *node = parse_either(parser);
 
 	if (trim(parser->rest).size)
@@ -234,16 +215,13 @@ bool filter_check(struct catalog *catalog, const bool *events, const char *text,
                   struct ftd_error *error)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	struct filter_parser parser = { .builder.arena = &arena,
-		                        .bind = check_comparison,
-		                        .catalog = catalog,
-		                        .events = events,
-		                        .rest = view_of(text) };
-	const struct node *filter = parse_filter(&parser);
+	struct filter_parser parser = { builder_for(catalog->events, &arena), check_comparison,
+		                        catalog, events, .rest = view_of(text) };
+	bool is_good = build_try(&parser.builder, parse_filter, &parser);
 
 	if (!contents_check_memory(catalog->contents, error))
 		return false;
-	if (!filter)
+	if (!is_good)
 		return error_set(error, FTD_ERR_USAGE, "in the filter '%.200s': %s", text,
 		                 parser.builder.problem);
 	return true;
@@ -252,12 +230,9 @@ bool filter_check(struct catalog *catalog, const bool *events, const char *text,
 const struct node *filter_compile(const struct ftd_event *event, const char *text,
                                   struct arena *arena, bool *reads_comm)
 {
-	struct filter_parser parser = { .builder = { .arena = arena, .event = event },
-		                        .bind = compile_comparison,
-		                        .catalog = event->catalog,
+	struct filter_parser parser = { builder_for(event, arena), compile_comparison,
 		                        .rest = view_of(text) };
-
-	const struct node *filter = parse_filter(&parser);
+	const struct node *filter = build_try(&parser.builder, parse_filter, &parser);
 
 	*reads_comm = parser.reads_comm;
 	return filter;
@@ -266,12 +241,9 @@ const struct node *filter_compile(const struct ftd_event *event, const char *tex
 struct view filter_unseen_field(struct catalog *catalog, const bool *seen, const char *text)
 {
 	CLEANUP(arena_free) struct arena arena = { 0 };
-	struct filter_parser parser = { .builder.arena = &arena,
-		                        .bind = note_if_unseen,
-		                        .catalog = catalog,
-		                        .events = seen,
-		                        .rest = view_of(text) };
+	struct filter_parser parser = { builder_for(catalog->events, &arena), note_if_unseen,
+		                        catalog, seen, .rest = view_of(text) };
 
-	parse_filter(&parser);
+	build_try(&parser.builder, parse_filter, &parser);
 	return parser.unseen;
 }
