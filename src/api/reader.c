@@ -28,8 +28,9 @@ struct ftd_reader *ftd_reader_new(const struct ftd_capture *capture,
 		return NULL;
 	struct ftd_reader *reader = calloc(1, sizeof(*reader));
 
-	if (reader ? merge_init(&reader->merge, capture, selection, LANES_NAMED, error)
-	           : error_no_memory(error))
+	if (!reader)
+		error_no_memory(error);
+	else if (merge_init(&reader->merge, capture, selection, LANES_NAMED, error))
 		return reader;
 	ftd_reader_free(reader);
 	return NULL;
@@ -120,22 +121,19 @@ bool ftd_for_each(const struct ftd_capture *capture, const struct ftd_selection 
 	return ok;
 }
 
-static struct renderer *add_renderer(struct ftd_reader *reader, unsigned flags,
-                                     struct ftd_error *error)
+static bool set_up_maker(struct ftd_reader *reader, struct line_maker *maker, unsigned flags,
+                         struct ftd_error *error)
 {
-	struct line_maker *maker = calloc(1, sizeof(*maker));
-
-	if (!maker || (!reader->line.start && !text_init(&reader->line, MAX_LINE_SIZE))) {
-		error_no_memory(error);
-	} else if (columns_init(&maker->columns, reader->merge.shared.capture, flags, error) &&
-	           ((maker->renderer = renderer_new(&maker->columns)) || error_no_memory(error))) {
-		maker->flags = flags;
-		maker->older = reader->makers;
-		reader->makers = maker;
-		return maker->renderer;
-	}
-	free(maker);
-	return NULL;
+	if (!maker || (!reader->line.start && !text_init(&reader->line, MAX_LINE_SIZE)))
+		return error_no_memory(error);
+	*maker = (struct line_maker){ .older = reader->makers, .flags = flags };
+	if (!check_flags(flags, KNOWN_TEXT_FLAGS, "flags", error) ||
+	    !columns_init(&maker->columns, reader->merge.shared.capture, flags, error))
+		return false;
+	maker->renderer = renderer_new(&maker->columns);
+	if (!maker->renderer)
+		return error_no_memory(error);
+	return true;
 }
 
 /* Each set of flags keeps its renderer, so that a caller may alternate between them. */
@@ -148,9 +146,14 @@ static struct renderer *start_line(struct ftd_reader *reader, unsigned flags,
 		if (maker->flags == flags)
 			return maker->renderer;
 	}
-	return check_flags(flags, KNOWN_TEXT_FLAGS, "flags", error)
-	               ? add_renderer(reader, flags, error)
-	               : NULL;
+	struct line_maker *maker = malloc(sizeof(*maker));
+
+	if (!set_up_maker(reader, maker, flags, error)) {
+		free(maker);
+		return NULL;
+	}
+	reader->makers = maker;
+	return maker->renderer;
 }
 
 static const char *end_line(struct ftd_reader *reader, struct ftd_error *error)

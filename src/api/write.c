@@ -21,8 +21,9 @@ static bool run_job(const struct ftd_capture *capture, const struct ftd_selectio
 	give_sized(summary, &job.summary, sizeof(job.summary));
 	if (question && question->topic == FTD_ASK_DIFF)
 		give_sized(question->good_summary, &job.good_summary, sizeof(job.good_summary));
-	return ok ||
-	       (contents_check_memory(&capture->contents, error) && error_copy(error, &job.error));
+	if (!ok && contents_check_memory(&capture->contents, error))
+		error_copy(error, &job.error);
+	return ok;
 }
 
 bool ftd_write(const struct ftd_capture *capture, const struct ftd_selection *selection,

@@ -42,9 +42,7 @@ static bool load_clock(struct facts *facts, struct contents *contents, const cha
 			error, FTD_ERR_USAGE,
 			"no clock is called '%s'; use local, global, perf, mono, mono_raw, boot, tai, counter, uptime, x86-tsc or ppc-tb",
 			given);
-	facts->clock = clock ? clock->name : arena_copy(&contents->arena, name);
-	if (!facts->clock)
-		return error_no_memory(error);
+	facts->clock = clock ? clock->name : contents_keep(contents, name).data;
 	facts->clock_is_ns = (clock && clock->is_ns) || contents->time_map.multiplier;
 	facts->lacks_times = equal(facts->clock, LINE_CLOCK);
 	facts->durations_are_ns = facts->clock_is_ns || facts->lacks_times;
@@ -87,11 +85,12 @@ static unsigned flavors_of(struct view release)
 
 	for (size_t i = 1; i < release.size; i++) {
 		struct view rest = view_after(release, i);
-		unsigned flavor = take_prefix(&rest, "rt") || take_prefix(&rest, "realtime")
-		                          ? FLAVOR_REALTIME
-		                  : take_prefix(&rest, "el") ? FLAVOR_RED_HAT
-		                                             : 0;
+		unsigned flavor = 0;
 
+		if (take_prefix(&rest, "rt") || take_prefix(&rest, "realtime"))
+			flavor = FLAVOR_REALTIME;
+		else if (take_prefix(&rest, "el"))
+			flavor = FLAVOR_RED_HAT;
 		if (!is_letter(release.data[i - 1]) && !(rest.size && is_letter(rest.data[0])))
 			flavors |= flavor;
 	}
@@ -111,9 +110,7 @@ static bool load_version(struct facts *facts, struct contents *contents, const c
 		if (version) {
 			facts->machine.version = with_patch_level(version, rest);
 			facts->machine.flavors = flavors_of(word);
-			facts->release = arena_copy(&contents->arena, trim(word));
-			if (!facts->release)
-				return error_no_memory(error);
+			facts->release = contents_keep(contents, trim(word)).data;
 			return true;
 		}
 	}
@@ -145,34 +142,23 @@ static bool is_padded(struct view text)
 	return count > 1;
 }
 
-static void check_names(struct contents *contents, const char *path)
+/* `path` is for the warning; NULL if that has been given. */
+static bool load_names(struct facts *facts, const char *path)
 {
-	struct view rest = contents->sides[SIDE_CMDLINES], line;
-	int64_t balance = 0;
-	uint64_t pid;
-
-	while (take_line(&rest, &line))
-		balance += take_pid(&line, &pid) ? 1 : -(trim(line).size != 0);
-	if (balance < 0)
-		contents_warn(
-			contents,
-			"%s: most lines of saved_cmdlines are not of the form 'PID NAME', so tasks may lack names; is it the right file?",
-			path);
-}
-
-static bool load_names(struct facts *facts, const struct contents *contents)
-{
-	struct view rest = contents->sides[SIDE_CMDLINES], line;
+	struct view rest = facts->contents->sides[SIDE_CMDLINES], line;
 	struct task *task = NULL;
 	bool padded = is_padded(rest);
+	int64_t balance = 0;
 	uint64_t pid;
 
 	while (take_line(&rest, &line)) {
 		while (padded && line.size && is_space(line.data[line.size - 1]))
 			line.size--;
 		struct view name = line;
+		bool has_pid = take_pid(&name, &pid);
 
-		if (!take_pid(&name, &pid)) {
+		balance += has_pid ? 1 : -(trim(line).size != 0);
+		if (!has_pid) {
 			/* A name may hold a newline, which the kernel writes as it is. */
 			size_t used = task ? strlen(task->comm) : 0;
 
@@ -188,6 +174,11 @@ static bool load_names(struct facts *facts, const struct contents *contents)
 			       strnlen(name.data, MIN(name.size, COMM_SIZE - 1)));
 		}
 	}
+	if (balance < 0 && path)
+		contents_warn(
+			facts->contents,
+			"%s: most lines of saved_cmdlines are not of the form 'PID NAME', so tasks may lack names; is it the right file?",
+			path);
 	return true;
 }
 
@@ -267,13 +258,10 @@ bool facts_load(struct facts *facts, struct contents *contents,
 		if (!is_word(tracer.data[i]))
 			tracer.size = i;
 	}
-	facts->tracer = tracer.size ? arena_copy(&contents->arena, tracer) : NULL;
-	if ((tracer.size && !facts->tracer) || !load_boot_layout(facts, options) ||
-	    !strings_load(&facts->strings, contents))
-		return error_no_memory(error);
-	check_names(contents, options->cmdlines ? options->cmdlines : contents->path);
-	if (!load_names(facts, contents) || !load_groups(facts, contents) ||
-	    !load_ties(facts, contents))
+	facts->tracer = tracer.size ? contents_keep(contents, tracer).data : NULL;
+	if (!load_boot_layout(facts, options) || !strings_load(&facts->strings, contents) ||
+	    !load_names(facts, options->cmdlines ? options->cmdlines : contents->path) ||
+	    !load_groups(facts, contents) || !load_ties(facts, contents))
 		return error_no_memory(error);
 	return load_clock(facts, contents, options->clock, error) &&
 	       load_version(facts, contents, options->kernel_version, error);
@@ -303,7 +291,7 @@ bool facts_go_to_last_boot(struct facts *facts)
 	facts->tracer = NULL;
 	facts->ties.count = 0;
 	map_free(&facts->tasks);
-	return (!facts->chosen.names || load_names(facts, facts->contents)) && move_strings(facts);
+	return (!facts->chosen.names || load_names(facts, NULL)) && move_strings(facts);
 }
 
 void facts_free(struct facts *facts)

@@ -1,8 +1,7 @@
 #include "input/fit/fit.h"
 
 #define FIRST_BUDGET (256ULL << 10)
-#define SMALL_CAPTURE (2ULL << 20) /* it is read whole */
-#define LEAST_SHARE (16ULL << 10)  /* of the budget, for one CPU */
+#define LEAST_SHARE (16ULL << 10) /* of the budget, for one CPU */
 /* Some traces have nothing but call sites. Past this, better addresses are not worth the wait. */
 #define LAST_BUDGET (16ULL << 20)
 #define MAX_FIELDS 3

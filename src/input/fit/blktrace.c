@@ -1,6 +1,5 @@
 /* The kernel has no format for the blk tracer's records, so one is written here. */
 #include "input/fit/fit.h"
-#include "kernel/quirks.h"
 
 #define OLD_SIZE 48 /* of struct blk_io_trace */
 #define NEW_SIZE 64 /* of struct blk_io_trace2 */
@@ -25,40 +24,40 @@ static const struct blk_field {
 	{ "u8 data[]", { { OLD_SIZE, 0 }, { NEW_SIZE, 0 } } },
 };
 
-/* The common fields are those of `neighbour`. NULL if memory runs out. */
-static const char *write_format(struct arena *arena, const struct ftd_event *neighbour, bool is_new)
+/* The common fields are those of `neighbour`. */
+static const char *write_format(struct contents *contents, const struct ftd_event *neighbour,
+                                bool is_new)
 {
+	static const char line[] = "%s\tfield:%s%s%s;\toffset:%u;\tsize:%u;\tsigned:%d;\n";
 	const struct layout *layout = event_layout(neighbour);
-	const char *text =
-		arena_printf(arena, "name: blktrace\nID: %u\nformat:\n", neighbour->id + 1);
-	static const char line[] = "%s\tfield:%s%s%s;\toffset:%u;\tsize:%u;\tsigned:%d;\n%s";
+	const char *common = "", *own = "";
 
-	for (size_t i = 0; text && i < layout->common_count; i++) {
+	for (size_t i = 0; i < layout->common_count; i++) {
 		const struct ftd_field *field = &layout->fields[i];
 
-		text = arena_printf(arena, line, text, field->declared_type, " ", field->name,
-		                    field->offset, field->size, field->element.is_signed,
-		                    i + 1 == layout->common_count ? "\n" : "");
+		common = contents_printf(contents, line, common, field->declared_type, " ",
+		                         field->name, field->offset, field->size,
+		                         field->element.is_signed);
 	}
-	for (size_t i = 0; text && i < ARRAY_SIZE(blk_fields); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(blk_fields); i++) {
 		const struct blk_field *field = &blk_fields[i];
 
-		text = arena_printf(arena, line, text, field->declaration, "", "",
-		                    field->in[is_new].offset, field->in[is_new].size,
-		                    field->declaration[0] == 's', "");
+		own = contents_printf(contents, line, own, field->declaration, "", "",
+		                      field->in[is_new].offset, field->in[is_new].size,
+		                      field->declaration[0] == 's');
 	}
-	return text ? arena_printf(arena,
-	                           "%s\nprint fmt: \"action=%%llx sector=%%llu bytes=%%u\", "
-	                           "REC->action, REC->sector, REC->bytes\n",
-	                           text)
-	            : NULL;
+	return contents_printf(contents,
+	                       "name: blktrace\nID: %u\nformat:\n%s\n%s\n"
+	                       "print fmt: \"action=%%llx sector=%%llu bytes=%%u\", "
+	                       "REC->action, REC->sector, REC->bytes\n",
+	                       neighbour->id + 1, common, own);
 }
 
-bool fit_blk_tracer(struct ftd_capture *capture, struct sample *sample, struct ftd_error *error)
+bool fit_blk_tracer(struct sample *sample)
 {
+	struct ftd_capture *capture = sample->capture;
 	/* In enum trace_type, TRACE_BLK follows it. */
 	const struct ftd_event *neighbour = catalog_find(capture->catalog, "ftrace", "user_stack");
-	struct contents *contents = &capture->contents;
 	struct facts *facts = capture->facts;
 
 	if (!neighbour || neighbour->id == UINT16_MAX ||
@@ -72,14 +71,10 @@ bool fit_blk_tracer(struct ftd_capture *capture, struct sample *sample, struct f
 	/* Most records have nothing after their struct, so the shortest tells which it is. */
 	bool is_new = is_seen ? tally->size >= NEW_SIZE
 	                      : kernel_has(&facts->machine, QUIRK_WIDE_BLK_RECORDS);
-	const char *text = write_format(&contents->arena, neighbour, is_new);
+	struct contents_format format = { "ftrace", view_of(write_format(&capture->contents,
+		                                                         neighbour, is_new)) };
 
-	if (!text)
-		return error_no_memory(error);
 	id_set_add(&capture->ring.ids, (uint16_t)(neighbour->id + 1));
-	catalog_free(capture->catalog);
-	return contents_add_format(contents, (struct contents_format){ "ftrace", view_of(text) },
-	                           error) &&
-	       catalog_load(capture->catalog, contents, facts, error) &&
-	       sample_take(sample, capture, error);
+	return contents_add_format(&capture->contents, format, sample->error) &&
+	       sample_retake(sample);
 }

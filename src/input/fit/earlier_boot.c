@@ -66,52 +66,44 @@ static uint32_t first_unsure_id(const struct ftd_capture *capture)
 	return first;
 }
 
-static bool drop_formats_from(struct ftd_capture *capture, uint32_t first, struct ftd_error *error)
+/* Modules take their IDs in the order in which they load. If one kind is off, any may be. */
+static bool check_modules_formats(struct sample *sample)
 {
-	struct contents *contents = &capture->contents;
+	struct contents *contents = &sample->capture->contents;
+	uint64_t lowest = UINT64_MAX;
 	size_t kept = 0;
 
-	catalog_free(capture->catalog);
+	for (size_t i = 0; i < sample->tallies.count; i++) {
+		if (tally_misfits(tally_at(sample, i), 2))
+			lowest = MIN(lowest, tally_at(sample, i)->key);
+	}
+	if (lowest == UINT64_MAX)
+		return true;
+	uint32_t first = first_unsure_id(sample->capture);
+
+	if (lowest < first)
+		return true;
+	contents_warn(
+		contents,
+		"%s: the traced boot numbered its modules' events in another way, so their records show as bytes; load the modules in the same order and save the formats again",
+		contents->formats_path);
 	for (size_t i = 0; i < contents->formats.count; i++) {
 		if (number_after(contents->formats.items[i].text, "ID:") < first)
 			contents->formats.items[kept++] = contents->formats.items[i];
 	}
 	contents->formats.count = kept;
-	return catalog_load(capture->catalog, contents, capture->facts, error);
+	return sample_retake(sample);
 }
 
-/* Modules take their IDs in the order in which they load. If one kind is off, any may be. */
-static bool check_modules_formats(struct ftd_capture *capture, struct sample *sample,
-                                  struct ftd_error *error)
+bool fit_earlier_boot(struct sample *sample)
 {
-	uint32_t lowest = UINT32_MAX, highest = 0;
-
-	for (size_t i = 0; i < sample->tallies.count; i++) {
-		if (tally_misfits(tally_at(sample, i), 2)) {
-			lowest = MIN(lowest, (uint32_t)tally_at(sample, i)->key);
-			highest = MAX(highest, (uint32_t)tally_at(sample, i)->key);
-		}
-	}
-	uint32_t first = highest ? first_unsure_id(capture) : UINT32_MAX;
-
-	if (lowest < first || !highest)
-		return true;
-	contents_warn(
-		&capture->contents,
-		"%s: the traced boot numbered its modules' events in another way, so their records show as bytes; load the modules in the same order and save the formats again",
-		capture->contents.formats_path);
-	return drop_formats_from(capture, first, error) && sample_take(sample, capture, error);
-}
-
-bool fit_earlier_boot(struct ftd_capture *capture, struct sample *sample, struct ftd_error *error)
-{
-	struct facts *facts = capture->facts;
+	struct facts *facts = sample->capture->facts;
 
 	if (facts->is_last_boot && is_running_boot(facts, sample))
 		facts->is_last_boot = false;
 	if (!facts->is_last_boot)
 		return true;
 	if (!facts_go_to_last_boot(facts))
-		return error_no_memory(error);
-	return check_modules_formats(capture, sample, error);
+		return error_no_memory(sample->error);
+	return check_modules_formats(sample);
 }

@@ -1,34 +1,33 @@
-#include "input/fit/kernel_guess.h"
+/* What a capture's formats and symbols give away about its kernel: its age, and what it ran on. */
+#include "input/fit/fit.h"
 
 /* Every kernel has this format, so with it, the absence of a tracer's format means something. */
 #define OLDEST_TRACER_EVENT "context_switch"
 
-enum sign {
-	IS_MISSING,
-	MENTIONS,
-	LACKS
-};
-
-static const struct age_sign {
+/* What one release did to an event. */
+struct change {
 	const char *system, *name;
-	enum sign sign;
-	const char *words;
-	uint32_t older_than;
-} age_signs[] = {
-	{ "ftrace", "raw_data", IS_MISSING, NULL, LINUX(4, 10, 0) },
-	{ "sched", "sched_switch", MENTIONS, "\"x\"", LINUX(4, 14, 0) },
-	{ "ftrace", "function", MENTIONS, "%pf <--", LINUX(5, 2, 0) },
-	{ "ftrace", "osnoise", IS_MISSING, NULL, LINUX(5, 14, 0) },
-	{ "syscalls", "sys_enter_write", LACKS, "_val;", LINUX(6, 18, 0) },
+	const char *words; /* that it brought to the format; NULL if it brought the event */
+	uint32_t since;
+	bool removed_them; /* instead */
 };
 
-static bool shows(const struct catalog *catalog, const struct age_sign *sign)
-{
-	const struct ftd_event *event = catalog_find(catalog, sign->system, sign->name);
+/* A capture that lacks one of these is older than it. The earliest come first. */
+static const struct change age_signs[] = {
+	{ "ftrace", "raw_data", NULL, .since = LINUX(4, 10, 0) },
+	{ "sched", "sched_switch", "\"x\"", .since = LINUX(4, 14, 0), .removed_them = true },
+	{ "ftrace", "function", "%pf <--", .since = LINUX(5, 2, 0), .removed_them = true },
+	{ "ftrace", "osnoise", NULL, .since = LINUX(5, 14, 0) },
+	{ "syscalls", "sys_enter_write", "_val;", .since = LINUX(6, 18, 0) },
+};
 
-	if (sign->sign == IS_MISSING)
+static bool predates(const struct catalog *catalog, const struct change *change)
+{
+	const struct ftd_event *event = catalog_find(catalog, change->system, change->name);
+
+	if (!change->words)
 		return !event && catalog_find(catalog, "ftrace", OLDEST_TRACER_EVENT);
-	return event && event_mentions(event, sign->words) == (sign->sign == MENTIONS);
+	return event && event_mentions(event, change->words) == change->removed_them;
 }
 
 void guess_age(const struct catalog *catalog)
@@ -36,36 +35,32 @@ void guess_age(const struct catalog *catalog)
 	struct machine *machine = &catalog->facts->machine;
 
 	for (size_t i = 0; i < ARRAY_SIZE(age_signs) && !machine->older_than; i++) {
-		if (shows(catalog, &age_signs[i]))
-			machine->older_than = age_signs[i].older_than;
+		if (predates(catalog, &age_signs[i]))
+			machine->older_than = age_signs[i].since;
 	}
 }
 
 /* Changes to the core kernel's events, which stable releases do not take. */
-static const struct change {
-	const char *system, *name;
-	const char *words; /* that it brought to the format; NULL if it brought the event */
-	uint32_t since;
-} changes[] = {
-	{ "ftrace", "raw_data", NULL, LINUX(4, 10, 0) },
-	{ "ftrace", "func_repeats", NULL, LINUX(5, 13, 0) },
-	{ "ftrace", "osnoise", NULL, LINUX(5, 14, 0) },
-	{ "kmem", "kmem_cache_free", "name=", LINUX(5, 12, 0) },
-	{ "kmem", "kmalloc", "accounted", LINUX(6, 0, 0) },
-	{ "skb", "kfree_skb", "reason", LINUX(5, 17, 0) },
-	{ "filemap", "mm_filemap_add_to_page_cache", "order=", LINUX(5, 17, 0) },
-	{ "skb", "consume_skb", "location", LINUX(6, 3, 0) },
-	{ "notifier", "notifier_run", NULL, LINUX(6, 4, 0) },
-	{ "timer", "timer_start", "bucket_expiry", LINUX(6, 7, 0) },
-	{ "timer", "timer_base_idle", NULL, LINUX(6, 8, 0) },
-	{ "workqueue", "workqueue_activate_work", "function", LINUX(6, 10, 0) },
-	{ "sched", "sched_prepare_exec", NULL, LINUX(6, 10, 0) },
-	{ "skb", "kfree_skb", "rx_sk", LINUX(6, 11, 0) },
-	{ "task", "task_prctl_unknown", NULL, LINUX(6, 14, 0) },
-	{ "ftrace", "funcgraph_entry", "args", LINUX(6, 15, 0) },
-	{ "sched", "sched_process_exit", "group_dead", LINUX(6, 16, 0) },
-	{ "sched", "sched_process_fork", "__data_loc", LINUX(6, 17, 0) },
-	{ "syscalls", "sys_enter_write", "_val;", LINUX(6, 19, 0) },
+static const struct change changes[] = {
+	{ "ftrace", "raw_data", NULL, .since = LINUX(4, 10, 0) },
+	{ "ftrace", "func_repeats", NULL, .since = LINUX(5, 13, 0) },
+	{ "ftrace", "osnoise", NULL, .since = LINUX(5, 14, 0) },
+	{ "kmem", "kmem_cache_free", "name=", .since = LINUX(5, 12, 0) },
+	{ "kmem", "kmalloc", "accounted", .since = LINUX(6, 0, 0) },
+	{ "skb", "kfree_skb", "reason", .since = LINUX(5, 17, 0) },
+	{ "filemap", "mm_filemap_add_to_page_cache", "order=", .since = LINUX(5, 17, 0) },
+	{ "skb", "consume_skb", "location", .since = LINUX(6, 3, 0) },
+	{ "notifier", "notifier_run", NULL, .since = LINUX(6, 4, 0) },
+	{ "timer", "timer_start", "bucket_expiry", .since = LINUX(6, 7, 0) },
+	{ "timer", "timer_base_idle", NULL, .since = LINUX(6, 8, 0) },
+	{ "workqueue", "workqueue_activate_work", "function", .since = LINUX(6, 10, 0) },
+	{ "sched", "sched_prepare_exec", NULL, .since = LINUX(6, 10, 0) },
+	{ "skb", "kfree_skb", "rx_sk", .since = LINUX(6, 11, 0) },
+	{ "task", "task_prctl_unknown", NULL, .since = LINUX(6, 14, 0) },
+	{ "ftrace", "funcgraph_entry", "args", .since = LINUX(6, 15, 0) },
+	{ "sched", "sched_process_exit", "group_dead", .since = LINUX(6, 16, 0) },
+	{ "sched", "sched_process_fork", "__data_loc", .since = LINUX(6, 17, 0) },
+	{ "syscalls", "sys_enter_write", "_val;", .since = LINUX(6, 19, 0) },
 };
 
 unsigned signs_against_version(const struct catalog *catalog)
@@ -102,7 +97,7 @@ bool event_tells_age(const struct ftd_event *event)
 }
 
 /* Events that only one family of machines has. */
-const char *family_of_formats(const struct catalog *catalog)
+static const char *family_of_formats(const struct catalog *catalog)
 {
 	static const char *const signs[][3] = {
 		{ "irq_vectors", "local_timer_entry", "x86" },
@@ -150,7 +145,8 @@ static const char *architecture_of_symbols(struct facts *facts)
 	return NULL;
 }
 
-const char *stated_architecture(const struct facts *facts)
+/* What the container or the version says; NULL if unknown. */
+static const char *stated_architecture(const struct facts *facts)
 {
 	const struct contents *contents = facts->contents;
 	const char *name =
@@ -172,4 +168,20 @@ void guess_architecture(const struct catalog *catalog)
 	if (!name && catalog_find(catalog, "raw_syscalls", "sys_enter"))
 		name = architecture_of_symbols(facts);
 	facts->architecture = name ? name : "";
+}
+
+/* Events that only one family of machines has settle it, whatever the records' sizes. */
+bool check_architecture(const struct ftd_capture *capture, struct ftd_error *error)
+{
+	const char *family = family_of_formats(capture->catalog);
+	const char *stated = stated_architecture(capture->facts);
+	const char *own =
+		family ? architecture_named(&capture->facts->machine, view_of(family)) : NULL;
+
+	if (!family || (stated ? own && equal(own, stated) : own || !capture->has_records))
+		return true;
+	return error_set(error, FTD_ERR_INPUT,
+	                 "%s: the formats are for %s, and the pages are %s%s: " FOREIGN_FORMATS,
+	                 capture->contents.formats_path, family, stated ? "from " : "not",
+	                 stated ? stated : "");
 }

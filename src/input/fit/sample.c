@@ -1,12 +1,11 @@
+/* Holds the first records of some CPUs against their formats. */
 #include "input/fit/fit.h"
 
 #define SAMPLED_BYTES (256ULL << 10)
 #define SAMPLED_CPUS 16
 /* How many times as much is read while the sample has only the tracers' own events. */
 #define PATIENCE 4
-/* Up to these sizes all is read: of a capture with kallsyms, and of a persistent buffer. */
-#define SMALL_CAPTURE (2ULL << 20)
-#define SMALL_LAST_BOOT (64ULL << 20)
+#define SMALL_LAST_BOOT (64ULL << 20) /* a persistent buffer up to this size is read whole */
 
 struct call {
 	bool is_entry;
@@ -41,14 +40,13 @@ static void tally_call(struct tally *tally, const uint8_t *record, struct call *
 	*previous = call;
 }
 
-static struct tally *find_tally(struct sample *sample, const struct ftd_capture *capture,
-                                uint32_t id)
+static struct tally *find_tally(struct sample *sample, uint32_t id)
 {
 	struct tally *tally = map_add(&sample->tallies, id, sizeof(*tally));
 
 	if (!tally || tally->fits || tally->misfits)
 		return tally;
-	const struct ftd_event *event = tally->event = catalog_by_id(capture->catalog, id);
+	const struct ftd_event *event = tally->event = catalog_by_id(sample->capture->catalog, id);
 
 	if (event && (event->class == EVENT_GRAPH_ENTRY || event->class == EVENT_GRAPH_EXIT)) {
 		tally->function = event_field(event, "func", FTD_FIELD_INTEGER);
@@ -58,10 +56,9 @@ static struct tally *find_tally(struct sample *sample, const struct ftd_capture 
 	return tally;
 }
 
-static bool tally_batch(struct sample *sample, const struct ftd_capture *capture,
-                        const struct batch *batch)
+static bool tally_batch(struct sample *sample, const struct batch *batch)
 {
-	struct facts *facts = capture->facts;
+	const struct facts *facts = sample->capture->facts;
 	bool big_endian = facts->machine.big_endian;
 	struct call previous = { 0 };
 
@@ -71,14 +68,14 @@ static bool tally_batch(struct sample *sample, const struct ftd_capture *capture
 
 		if (entry->size < COMMON_ID_SIZE)
 			continue;
-		struct tally *tally = find_tally(sample, capture, load16(record, big_endian));
+		struct tally *tally = find_tally(sample, load16(record, big_endian));
 
 		if (!tally)
 			return false;
 		const struct layout *layout = tally->event ? event_layout(tally->event) : NULL;
 
-		if (!layout ||
-		    !(layout->problem || fits_exactly(capture, layout, record, entry->size))) {
+		if (!layout || !(layout->problem ||
+		                 fits_exactly(sample->capture, layout, record, entry->size))) {
 			tally->size =
 				tally->misfits++ ? MIN(tally->size, entry->size) : entry->size;
 			continue;
@@ -93,8 +90,9 @@ static bool tally_batch(struct sample *sample, const struct ftd_capture *capture
 	return true;
 }
 
-bool sample_take(struct sample *sample, const struct ftd_capture *capture, struct ftd_error *error)
+bool sample_take(struct sample *sample)
 {
+	const struct ftd_capture *capture = sample->capture;
 	const struct facts *facts = capture->facts;
 	CLEANUP(raw_io_free) struct raw_io io = { 0 };
 	size_t cpus = 0, sampled = 0;
@@ -106,11 +104,10 @@ bool sample_take(struct sample *sample, const struct ftd_capture *capture, struc
 		cpus += cpu_at(capture, i)->pages.size != 0;
 		total += cpu_at(capture, i)->pages.size;
 	}
-	uint64_t small = facts->is_last_boot     ? SMALL_LAST_BOOT
-	                 : facts->symbols.usable ? SMALL_CAPTURE
-	                                         : 0;
+	bool is_small = facts->is_last_boot ? total <= SMALL_LAST_BOOT
+	                                    : facts->symbols.usable && total <= SMALL_CAPTURE;
 	uint64_t share =
-		total && total <= small ? total : SAMPLED_BYTES / MIN(MAX(cpus, 1), SAMPLED_CPUS);
+		total && is_small ? total : SAMPLED_BYTES / MIN(MAX(cpus, 1), SAMPLED_CPUS);
 
 	for (size_t i = 0; i < cpu_count(capture) && sampled < SAMPLED_CPUS; i++) {
 		CLEANUP(source_close)
@@ -120,13 +117,21 @@ bool sample_take(struct sample *sample, const struct ftd_capture *capture, struc
 		while (source && seen < share * (sample->has_numbered_kinds ? 1 : PATIENCE) &&
 		       source_next(source, &batch) && !batch.pending) {
 			seen += batch.count ? batch.size : 0;
-			if (batch.count && !batch.flaw.damage &&
-			    !tally_batch(sample, capture, &batch))
+			if (batch.count && !batch.flaw.damage && !tally_batch(sample, &batch))
 				error_no_memory(&io.error);
 		}
 		sampled += seen != 0;
 	}
-	return error_check(&io.error, error);
+	return error_check(&io.error, sample->error);
+}
+
+bool sample_retake(struct sample *sample)
+{
+	struct ftd_capture *capture = sample->capture;
+
+	catalog_free(capture->catalog);
+	return catalog_load(capture->catalog, &capture->contents, capture->facts, sample->error) &&
+	       sample_take(sample);
 }
 
 void sample_free(struct sample *sample)

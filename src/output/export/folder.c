@@ -5,7 +5,7 @@
 #include <stdarg.h>
 
 #include "base/file.h"
-#include "input/fit/kernel_guess.h"
+#include "input/fit/fit.h"
 #include "output/export/export.h"
 
 struct folder {
