@@ -77,11 +77,11 @@ static void strings_in_memory_are_read_once_and_can_be_written_out(void **state)
 
 	(void)state;
 	assert_true(strings_load(&strings, &contents));
-	assert_string_equal(strings_find(&strings, 0x1000)->text.data, "listed");
-	assert_string_equal(strings_find(&strings, 0x3000)->text.data, "say \"three\"\n");
-	assert_ptr_equal(strings_find(&strings, 0x2000), strings_find(&strings, 0x2000));
+	assert_string_equal(strings_find(&strings, 0x1000).data, "listed");
+	assert_string_equal(strings_find(&strings, 0x3000).data, "say \"three\"\n");
+	assert_ptr_equal(strings_find(&strings, 0x2000).data, strings_find(&strings, 0x2000).data);
 	assert_int_equal(reads, 2);
-	assert_null(strings_find(&strings, 0x4000));
+	assert_null(strings_find(&strings, 0x4000).data);
 	strings_write(&strings, NULL, out);
 	fclose(out);
 	assert_string_equal(written, "0x1000 : \"listed\"\n"

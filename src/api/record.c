@@ -107,14 +107,11 @@ const char *ftd_field_string(const struct ftd_field *field, const struct ftd_rec
 {
 	struct view string = { 0 };
 
-	if (is_integer_in(field, record)) {
-		const struct kernel_string *found =
-			facts_string(field->event->catalog->facts, record_integer(record, field));
-
-		string = found ? found->text : string;
-	} else if (is_in(field, record) && field->element.size == 1) {
+	if (is_integer_in(field, record))
+		string = strings_find(&field->event->catalog->facts->strings,
+		                      record_integer(record, field));
+	else if (is_in(field, record) && field->element.size == 1)
 		string = value_string(record_bytes(record, field));
-	}
 	if (length)
 		*length = string.size;
 	return string.data;

@@ -83,11 +83,6 @@ static inline const char *facts_task_name(const struct facts *facts, int32_t pid
 	return task && task->comm[0] ? task->comm : NULL;
 }
 
-static inline const struct kernel_string *facts_string(struct facts *facts, uint64_t address)
-{
-	return strings_find(&facts->strings, address);
-}
-
 /* SIDE_TASKS or SIDE_KMSG, which a dump makes on first use. Empty if the traced boot left none. */
 bool facts_late_side(struct facts *facts, enum side side, struct view *text,
                      struct ftd_error *error);

@@ -7,11 +7,6 @@
 /* t_show() in trace_printk.c escapes these, and writes a backslash as it is. */
 static const char plain[] = "\n\t\"", escaped[] = "nt\"";
 
-struct fetched {
-	uint64_t key; /* the address */
-	const struct kernel_string *string;
-};
-
 static size_t unescape(char *text, size_t size)
 {
 	size_t kept = 0;
@@ -47,6 +42,16 @@ struct view strings_make_line(struct arena *arena, uint64_t address, struct view
 	return (struct view){ line, size };
 }
 
+/* False if memory runs out, now or as `text` was copied. */
+static bool add_string(struct map *map, uint64_t address, struct view text)
+{
+	struct kernel_string *string = text.data ? map_add(map, address, sizeof(*string)) : NULL;
+
+	if (string)
+		string->text = text;
+	return string;
+}
+
 bool strings_load(struct strings *strings, struct contents *contents)
 {
 	struct view rest = contents->sides[SIDE_PRINTK_FORMATS], line;
@@ -59,14 +64,11 @@ bool strings_load(struct strings *strings, struct contents *contents)
 		if (!take_prefix(&quoted, "0x") || !take_number(&quoted, 16, &address) ||
 		    !take_prefix(&quoted, " : \"") || !quoted.size)
 			continue;
-		struct kernel_string *string = map_add(&strings->listed, address, sizeof(*string));
 		char *text = arena_copy(&strings->arena, quoted);
+		size_t size = text ? unescape(text, strnlen(text, quoted.size - 1)) : 0;
 
-		if (!string || !text)
+		if (!add_string(&strings->listed, address, (struct view){ text, size }))
 			return false;
-		string->text =
-			(struct view){ text, unescape(text, strnlen(text, quoted.size - 1)) };
-		string->line = line;
 	}
 	return true;
 }
@@ -78,90 +80,77 @@ bool strings_move(struct strings *strings, uint64_t offset, struct address_range
 
 	strings->listed = (struct map){ 0 };
 	for (size_t i = 0; i < before.count; i++) {
-		uint64_t address = all[i].key + offset;
-
-		if (!range_has(within, address))
-			continue;
-		struct kernel_string *string = map_add(&strings->listed, address, sizeof(*string));
-		struct view line = strings_make_line(&strings->arena, address, all[i].text);
-
-		if (!string || !line.data)
+		if (range_has(within, all[i].key + offset) &&
+		    !add_string(&strings->listed, all[i].key + offset, all[i].text))
 			return false;
-		*string = (struct kernel_string){ address, all[i].text, line };
 	}
 	return true;
 }
 
-static void write_line(const struct kernel_string *string, const struct map *used, FILE *out)
+static void write_lines(struct strings *strings, const struct map *map, const struct map *used,
+                        FILE *out)
 {
-	if (used && !map_find(used, string->key, sizeof(uint64_t)))
-		return;
-	fwrite(string->line.data, 1, string->line.size, out);
-	fputc('\n', out);
+	CLEANUP(arena_free) struct arena arena = { 0 };
+	const struct kernel_string *all = map->items;
+
+	for (size_t i = 0; i < map->count; i++) {
+		if (used && !map_find(used, all[i].key, sizeof(uint64_t)))
+			continue;
+		struct view line = strings_make_line(&arena, all[i].key, all[i].text);
+
+		if (line.data)
+			fprintf(out, "%s\n", line.data);
+		else
+			contents_out_of_memory(strings->contents);
+	}
 }
 
-static int by_address(const void *a, const void *b)
+static int by_address(const void *left, const void *right)
 {
-	return COMPARE(((const struct fetched *)a)->key, ((const struct fetched *)b)->key);
-}
+	const struct kernel_string *a = left, *b = right;
 
-/* Threads fetch strings in any order, and the output must not depend on it. */
-static void write_fetched(struct strings *strings, const struct map *used, FILE *out)
-{
-	size_t count = strings->fetched.count;
-	AUTO_FREE struct fetched *sorted = count ? malloc(count * sizeof(*sorted)) : NULL;
-
-	if (count && !sorted)
-		contents_out_of_memory(strings->contents);
-	if (!sorted)
-		return;
-	memcpy(sorted, strings->fetched.items, count * sizeof(*sorted));
-	qsort(sorted, count, sizeof(*sorted), by_address);
-	for (size_t i = 0; i < count; i++)
-		write_line(sorted[i].string, used, out);
+	return COMPARE(a->key, b->key);
 }
 
 void strings_write(struct strings *strings, const struct map *used, FILE *out)
 {
-	for (size_t i = 0; i < strings->listed.count; i++)
-		write_line((const struct kernel_string *)strings->listed.items + i, used, out);
+	write_lines(strings, &strings->listed, used, out);
 	pthread_mutex_lock(&strings->lock);
-	write_fetched(strings, used, out);
+	/* Threads fetch strings in any order, and the output must not depend on it. */
+	map_sort(&strings->fetched, sizeof(struct kernel_string), by_address);
+	write_lines(strings, &strings->fetched, used, out);
 	pthread_mutex_unlock(&strings->lock);
-}
-
-static const struct kernel_string *keep(struct strings *strings, uint64_t address, struct view text)
-{
-	struct kernel_string *string = arena_alloc(&strings->arena, sizeof(*string));
-	char *copy = arena_copy(&strings->arena, text);
-	struct view line = strings_make_line(&strings->arena, address, text);
-	struct fetched *slot = string && copy && line.data
-	                               ? map_add(&strings->fetched, address, sizeof(*slot))
-	                               : NULL;
-
-	if (!slot) {
-		contents_out_of_memory(strings->contents);
-		return NULL;
-	}
-	*string = (struct kernel_string){ address, { copy, text.size }, line };
-	slot->string = string;
-	return string;
 }
 
 /* Addresses that hold no string are not remembered, since there is no end to them. */
-const struct kernel_string *strings_fetch(struct strings *strings, uint64_t address)
+OUT_OF_LINE static struct view fetch(struct strings *strings, uint64_t address)
 {
-	const struct contents *contents = strings->contents;
-	char text[MAX_FETCHED_SIZE];
+	struct contents *contents = strings->contents;
+	char bytes[MAX_FETCHED_SIZE];
 
 	pthread_mutex_lock(&strings->lock);
-	const struct fetched *known = map_find(&strings->fetched, address, sizeof(*known));
-	const struct kernel_string *string = known ? known->string : NULL;
+	const struct kernel_string *known = map_find(&strings->fetched, address, sizeof(*known));
+	struct view text = known ? known->text : (struct view){ 0 };
 
-	if (!known && contents->read_string(contents->string_context, address, text, sizeof(text)))
-		string = keep(strings, address, view_of(text));
+	if (!known &&
+	    contents->read_string(contents->string_context, address, bytes, sizeof(bytes))) {
+		text = (struct view){ arena_copy(&strings->arena, view_of(bytes)), strlen(bytes) };
+		if (!add_string(&strings->fetched, address, text)) {
+			contents_out_of_memory(contents);
+			text = (struct view){ 0 };
+		}
+	}
 	pthread_mutex_unlock(&strings->lock);
-	return string;
+	return text;
+}
+
+struct view strings_find(struct strings *strings, uint64_t address)
+{
+	const struct kernel_string *string = map_find(&strings->listed, address, sizeof(*string));
+
+	if (string)
+		return string->text;
+	return strings->contents->read_string ? fetch(strings, address) : (struct view){ 0 };
 }
 
 void strings_free(struct strings *strings)

@@ -8,19 +8,18 @@
 #include <stdio.h>
 
 #include "contents/contents.h"
-#include "kernel/kallsyms.h"
+#include "kernel/modules.h"
 
 struct kernel_string {
 	uint64_t key; /* the address */
 	struct view text;
-	struct view line; /* as printk_formats has it or would, without the newline */
 };
 
 struct strings {
 	struct contents *contents;
 	struct map listed;    /* of struct kernel_string; it does not change once it is loaded */
 	pthread_mutex_t lock; /* guards the rest */
-	struct map fetched;
+	struct map fetched;   /* likewise */
 	struct arena arena;
 };
 
@@ -33,12 +32,5 @@ struct view strings_make_line(struct arena *arena, uint64_t address, struct view
 bool strings_move(struct strings *strings, uint64_t offset, struct address_range within);
 /* Writes a printk_formats: of the strings at the keys of `used`, or if that is NULL, of all. */
 void strings_write(struct strings *strings, const struct map *used, FILE *out);
-const struct kernel_string *strings_fetch(struct strings *strings, uint64_t address);
-
-/* NULL if there is none at that address. */
-static inline const struct kernel_string *strings_find(struct strings *strings, uint64_t address)
-{
-	const struct kernel_string *string = map_find(&strings->listed, address, sizeof(*string));
-
-	return string || !strings->contents->read_string ? string : strings_fetch(strings, address);
-}
+/* Its data is NULL if there is none at that address. */
+struct view strings_find(struct strings *strings, uint64_t address);

@@ -41,11 +41,11 @@ bool lookup_symbol(struct lookup *lookup, uint64_t address, struct symbol_match 
 
 struct view lookup_string(struct lookup *lookup, uint64_t address)
 {
-	const struct kernel_string *string = facts_string(lookup->facts, address);
+	struct view string = strings_find(&lookup->facts->strings, address);
 
-	if (string && lookup->usage)
+	if (string.data && lookup->usage)
 		note(lookup->usage, &lookup->usage->strings, address);
-	return string ? string->text : (struct view){ 0 };
+	return string;
 }
 
 void print_unknown(struct lookup *lookup, struct text *out, struct value unknown)
