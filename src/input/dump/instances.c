@@ -12,16 +12,14 @@ static void write_last_boot(struct object instance)
 {
 	struct walk *walk = instance.walk;
 	uint64_t flag = enumerator_or(walk, "TRACE_ARRAY_FL_LAST_BOOT", 0);
-	uint64_t text =
-		extend(object_number(instance, "text_delta"), walk->memory->long_size, true);
-	uint64_t data =
-		extend(object_number(instance, "data_delta"), walk->memory->long_size, true);
+	uint32_t long_size = walk->memory->long_size;
+	int64_t text = (int64_t)extend(object_number(instance, "text_delta"), long_size, true);
+	int64_t data = (int64_t)extend(object_number(instance, "data_delta"), long_size, true);
 	struct object scratch =
 		object_at(walk, "trace_scratch", object_number(instance, "scratch"));
 
 	if (!flag && (text || data))
-		walk_print(walk, "text delta:\t%jd\ndata delta:\t%jd\n", (intmax_t)text,
-		           (intmax_t)data);
+		walk_print(walk, "text delta:\t%jd\ndata delta:\t%jd\n", text, data);
 	if (!(object_number(instance, "flags") & flag) || !scratch.address)
 		return;
 	uint64_t misses = walk->misses, count = object_number(scratch, "nr_entries");
@@ -69,11 +67,11 @@ static void write_settings(struct object instance, struct contents_buffer *buffe
 	take_side(walk, buffer, SIDE_WALL_CLOCK);
 }
 
+/* A kernel that has no subbuf_order uses single pages. */
 static uint32_t page_size_of(struct object rings)
 {
 	struct walk *walk = rings.walk;
-	uint64_t order =
-		object_has(rings, "subbuf_order") ? object_number(rings, "subbuf_order") : 0;
+	uint64_t order = object_number(rings, "subbuf_order");
 	uint64_t size = (uint64_t)walk->memory->page_size << MIN(order, 31);
 
 	if (size > MAX_PAGE_SIZE)
@@ -167,9 +165,11 @@ static void add_buffer(struct object instance, const char *name, bool is_snapsho
 {
 	struct walk *walk = instance.walk;
 	struct object rings = object_target(instance, is_snapshot ? SNAPSHOT_RINGS : MAIN_RINGS);
+
+	if (!walk_ok(walk))
+		return;
 	struct contents_buffer *buffer =
-		walk_ok(walk) ? contents_add_buffer(walk->contents, name, is_snapshot, &walk->error)
-			      : NULL;
+		contents_add_buffer(walk->contents, name, is_snapshot, &walk->error);
 
 	if (!buffer)
 		return;
