@@ -87,6 +87,8 @@ enum ftd_open_flag {
 	FTD_OPEN_FORMATS_ALONE = 1 << 4,
 	/* The kernel's log stands among the records, as the event log:kmsg with no CPU or task. */
 	FTD_OPEN_WITH_LOG = 1 << 5,
+	/* Of text, events may have no fields, which is faster still, and enough to count them. */
+	FTD_OPEN_NO_FIELDS = 1 << 6,
 };
 
 /* Each member supplies or overrides what would be found in the capture. */

@@ -11,7 +11,8 @@ struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *op
 	if (!TAKE_SIZED(&known, options, error) ||
 	    !check_flags(known.flags,
 	                 FTD_OPEN_ALL_INSTANCES | FTD_OPEN_SNAPSHOT | FTD_OPEN_READ_ONCE |
-	                         FTD_OPEN_FORMATS_ALONE | FTD_OPEN_FIELDS_ONLY | FTD_OPEN_WITH_LOG,
+	                         FTD_OPEN_FORMATS_ALONE | FTD_OPEN_FIELDS_ONLY | FTD_OPEN_WITH_LOG |
+	                         FTD_OPEN_NO_FIELDS,
 	                 "`.flags`", error))
 		return NULL;
 	if ((unsigned)known.endian > FTD_ENDIAN_BIG) {

@@ -32,6 +32,18 @@ static bool reads_once(const struct arguments *arguments)
 	       !selection->grep && !selection->before && !selection->after;
 }
 
+/* A plain count. Selections of tasks and of calls read fields too. */
+static bool needs_no_fields(const struct arguments *arguments)
+{
+	const struct ftd_question *question = &arguments->question;
+	const struct ftd_selection_options *selection = &arguments->selection;
+
+	return question->topic == FTD_ASK_COUNT && !question->by && !question->sum &&
+	       !question->stats && !selection->where && !selection->pids && !selection->comms &&
+	       !selection->under && !selection->min_duration && !arguments->open.log &&
+	       !(arguments->open.flags & FTD_OPEN_WITH_LOG);
+}
+
 static bool open_capture(const struct arguments *arguments, struct input *input,
                          struct ftd_error *error)
 {
@@ -47,6 +59,8 @@ static bool open_capture(const struct arguments *arguments, struct input *input,
 		options.flags |= FTD_OPEN_FORMATS_ALONE;
 	if (arguments->command->action == ACTION_ANSWER && !arguments->selection.grep)
 		options.flags |= FTD_OPEN_FIELDS_ONLY;
+	if (options.flags & FTD_OPEN_FIELDS_ONLY && needs_no_fields(arguments))
+		options.flags |= FTD_OPEN_NO_FIELDS;
 	options.progress = bar_update;
 	bar_start("opening ", may_show_progress(arguments));
 	input->capture = ftd_open(input->path, &options, error);

@@ -171,6 +171,18 @@ class BadText(TextCase):
             self.assertRegex(as_text(result.stdout), re.escape(WAKING) + r"(# CPU:0 \[DAMAGE.*\n)+" + re.escape(SWITCH))
             self.assertIn("line 2", result.stderr)
 
+    def test_a_plain_count_finds_the_same_lines_cut(self):
+        kfree = event("kfree: call_site=f+0x1/0x2 ptr=ffff0010 size=8 node=1")
+        for text, counts in self.each(
+            (
+                (2 * WAKING + WAKING[:-20] + "\n" + SWITCH, {"sched_waking": 2, "sched_switch": 1}),
+                (kfree[:-28] + "\n" + 2 * kfree, {"kfree": 2}),
+                (2 * kfree + kfree[:-8], {"kfree": 2}),
+            )
+        ):
+            self.assertEqual(self.counts(self.file(text), status=3), counts)
+            self.assertEqual(self.counts(self.file(text), "--by", "event", status=3), counts)
+
     def test_the_header_counts_losses(self):
         result = self.run_program(self.file("# entries-in-buffer/entries-written: 2/50   #P:2\n" + WAKING + SWITCH))
         self.assertIn("48 records", result.stderr)

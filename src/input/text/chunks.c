@@ -5,11 +5,6 @@
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define USUAL_COLUMNS 64
 
-char *chunk_buffer(void)
-{
-	return calloc(1, CHUNK_SIZE + 2 * READ_SLACK);
-}
-
 /* Takes off a mail's quoting, printk's prefixes, and the line ends of Windows and of systrace. */
 HOT_INLINE void unwrap(struct bare_line *line)
 {
@@ -44,7 +39,7 @@ static void undo_quoted_printable(struct chunk *chunk, struct view *line)
 		line->size += more.size - 1;
 	}
 	end = view_after(*line, line->size - MIN(line->size, 3));
-	bool is_encoded = memmem(start, line->size, "=3D", 3) || view_is(end, "=20");
+	bool is_encoded = view_has(*line, "=3D") || view_is(end, "=20");
 
 	for (struct view rest = *line; rest.size; rest = view_after(rest, 1)) {
 		struct view code = { rest.data + 1, 2 };
@@ -61,14 +56,13 @@ static void undo_quoted_printable(struct chunk *chunk, struct view *line)
 	*to = '\n';
 }
 
-/* Terminals add colours, and web pages no-break spaces. Past the columns, they may be a marker's.
- */
+/* Terminals add colours, and web pages no-break spaces. After the columns they may be data. */
 static void undo_styling(struct chunk *chunk, struct view *line)
 {
 	char *start = chunk->buffer + (line->data - chunk->buffer), *to = start;
-	size_t columns = MIN(line->size, USUAL_COLUMNS);
+	struct view columns = { start, MIN(line->size, USUAL_COLUMNS) };
 
-	if (!memmem(start, columns, "\033[", 2) && !memmem(start, columns, NO_BREAK_SPACE, 2))
+	if (!view_has(columns, "\033[") && !view_has(columns, NO_BREAK_SPACE))
 		return;
 	for (struct view rest = *line; rest.size;) {
 		size_t end = *rest.data == '\033' ? 1 + strspn(rest.data + 1, "[0123456789;") : 0;
@@ -86,70 +80,65 @@ static void undo_styling(struct chunk *chunk, struct view *line)
 	*to = '\n';
 }
 
-bool chunk_take_line(struct chunk *chunk, bool is_mail, struct bare_line *line)
+bool chunk_take_line(struct chunk *chunk, struct bare_line *line)
 {
-	line->offset = chunk->offset + (uint64_t)(chunk->rest.data - chunk->buffer);
+	line->extent.offset = chunk->offset + (uint64_t)(chunk->rest.data - chunk->buffer);
 	if (!take_line(&chunk->rest, &line->text))
 		return false;
-	if (UNLIKELY(is_mail))
+	if (UNLIKELY(chunk->is_mail))
 		undo_quoted_printable(chunk, &line->text);
-	if (UNLIKELY(chunk->may_be_styled || is_mail))
+	if (UNLIKELY(chunk->may_be_styled || chunk->is_mail))
 		undo_styling(chunk, &line->text);
+	line->extent.end = chunk->offset + (uint64_t)(chunk->rest.data - chunk->buffer);
+	line->extent.number = ++chunk->lines;
 	unwrap(line);
 	return true;
 }
 
-/* Where the last record near the end starts; 0 if there is none. `size` ends a line. */
-static size_t find_last_record(const char *text, size_t size, uint8_t form)
+/* Where two chunks meet in an overlap: at its first record, or else at its first line. */
+static const char *find_seam(struct chunk *chunk, const char *overlap, bool *is_record)
 {
-	struct line parsed;
+	struct view rest = { overlap, CHUNK_OVERLAP };
+	struct bare_line bare;
+	struct line line;
 
-	for (size_t end = size - 1; size - end < 2 * (size_t)MAX_TEXT_LINE;) {
-		const char *newline = memrchr(text, '\n', end);
+	take_line(&rest, &bare.text);
+	const char *first = rest.data;
 
-		if (!newline)
-			break;
-		struct bare_line line = { .text = { newline + 1,
-			                            (size_t)(text + end - newline - 1) } };
-
-		unwrap(&line);
-		end = (size_t)(newline - text);
-		if (line_parse(&parsed, line.text, form))
-			return end + 1;
+	for (const char *at = first; take_line(&rest, &bare.text) && rest.size; at = rest.data) {
+		unwrap(&bare);
+		if ((*is_record = line_parse(&chunk->parser, &line, bare.text)))
+			return at;
 	}
-	return 0;
+	return first;
 }
 
-bool chunk_read(struct chunk_cursor *cursor, struct chunk *chunk, struct ftd_error *error)
+bool chunk_read(struct chunk *chunk, const struct raw_file *file, size_t number,
+                struct ftd_error *error)
 {
 	char *text = chunk->buffer;
-	size_t size = (size_t)MIN(cursor->file->size - cursor->offset, CHUNK_SIZE);
+	bool ignored;
 
-	if (!size || !raw_read_once(cursor->file, cursor->offset, text, size, error))
+	chunk->offset = (uint64_t)number * CHUNK_SIZE;
+	size_t size = (size_t)MIN(file->size - chunk->offset, CHUNK_SIZE + CHUNK_OVERLAP);
+
+	if (size && !raw_read_once(file, chunk->offset, text, size, error))
 		return false;
-	*chunk = (struct chunk){ .buffer = text,
-		                 .offset = cursor->offset,
-		                 .starts_in_line = cursor->is_in_line,
-		                 .is_last = cursor->offset + size == cursor->file->size };
 	text[size] = '\n';
 	/* Lines that end in CR alone. */
 	if (!memchr(text, '\n', size)) {
 		for (char *at = text; (at = memchr(at, '\r', size - (size_t)(at - text)));)
 			*at = '\n';
 	}
-	const char *newline = memrchr(text, '\n', size);
+	const char *start = number ? find_seam(chunk, text, &ignored) : text, *end = text + size;
 
-	cursor->is_in_line = !newline;
-	if (newline && !chunk->is_last) {
-		size = (size_t)(newline + 1 - text);
-		size_t record = find_last_record(text, size, cursor->form);
-
-		chunk->precedes_record = record;
-		size = record ? record : size;
-	}
-	cursor->offset += size;
-	chunk->rest = (struct view){ text, size };
+	chunk->precedes_record = false;
+	if (number + 1 < chunk_count(file))
+		end = find_seam(chunk, text + CHUNK_SIZE, &chunk->precedes_record);
+	chunk->rest = (struct view){ start, (size_t)(end - start) };
+	chunk->lines = 0;
 	chunk->may_be_styled = memchr(text, '\033', size) || memchr(text, *NO_BREAK_SPACE, size);
+	chunk->starts_in_line = number && start[-1] != '\n';
 	if (chunk->starts_in_line)
 		take_line(&chunk->rest, &(struct view){ 0 });
 	return true;

@@ -1,6 +1,7 @@
 /*
- * Cuts a file of text into chunks that can be read apart, and those into lines. A chunk starts at a
- * record's line where it can, so that a record of several lines is in one.
+ * Cuts a file of text into chunks that can be read apart, and those into lines. A chunk starts at
+ * the first record's line after a multiple of CHUNK_SIZE, if one is near, so that a record of
+ * several lines is in one.
  */
 #pragma once
 
@@ -11,34 +12,40 @@
 #define CHUNK_SIZE (256U << 10)
 /* Of a record with all its lines. The kernel's own limit is 8 KiB. docs/text-input.md has this. */
 #define MAX_TEXT_LINE (16U << 10)
+#define CHUNK_OVERLAP (MAX_TEXT_LINE + 1024)
 
+/* A zeroed one is ready to be read into. */
 struct chunk {
-	char *buffer;     /* from chunk_buffer(); the chunk's owner frees it */
-	uint64_t offset;  /* in the file */
+	struct line_parser parser;
+	bool is_mail;     /* its lines are in quoted-printable */
+	uint64_t offset;  /* of the buffer, in the file */
 	struct view rest; /* the lines that have not been taken */
-	bool starts_in_line, precedes_record, is_last;
+	uint64_t lines;   /* those that have */
+	bool starts_in_line, precedes_record;
 	bool may_be_styled; /* with colours, or no-break spaces */
+	char buffer[CHUNK_SIZE + CHUNK_OVERLAP + 2 * READ_SLACK];
 };
 
-/* Where the next chunk starts. */
-struct chunk_cursor {
-	const struct raw_file *file;
-	uint64_t offset;
-	bool is_in_line;
-	uint8_t form; /* that the lines are likely to have */
+/* Where some lines lie in the file, and the number of the first in its chunk, from 1. */
+struct extent {
+	uint64_t offset, end, number;
 };
-
-char *chunk_buffer(void);
-/* False at the end, and after a failure, which is then in `error`. */
-bool chunk_read(struct chunk_cursor *cursor, struct chunk *chunk, struct ftd_error *error);
 
 /* A line without what mail, a console or systrace put around it. */
 struct bare_line {
 	struct view text;
-	uint64_t offset;
+	struct extent extent;
 	bool is_logged; /* it had a prefix of printk's */
 	struct console_prefix prefix;
 };
 
-/* With `is_mail`, it undoes quoted-printable in the chunk's buffer. */
-bool chunk_take_line(struct chunk *chunk, bool is_mail, struct bare_line *line);
+/* The last chunk keeps its overlap. */
+static inline size_t chunk_count(const struct raw_file *file)
+{
+	return (size_t)((file->size - MIN(file->size, CHUNK_OVERLAP + 1)) / CHUNK_SIZE + 1);
+}
+
+bool chunk_read(struct chunk *chunk, const struct raw_file *file, size_t number,
+                struct ftd_error *error);
+/* It may rewrite the line in the buffer. */
+bool chunk_take_line(struct chunk *chunk, struct bare_line *line);

@@ -1,67 +1,64 @@
 #include "input/text/forms.h"
 
 #include "base/bounds.h"
-#include "base/lines.h"
-#include "base/text.h"
 #include "kernel/facts.h"
 
 #define LONGEST_TASK 96 /* with whatever a tool has put before it */
-#define DELAY_MARKS " +!#*@$"
+#define LONGEST_GRAPH_COMM 7
 
-/* Each reads a column at `at`, and returns where it ends; NULL if it is not there. */
-typedef const char *column_fn(struct line *line, const char *at);
+/*
+ * A form is a task's name and a separator, the columns before the time, and the rest. Spaces may
+ * come before each column, and one that starts with ? may be missing. Within a column, _ is any
+ * number of spaces, * is all up to the character after it, and $ is the line's end. The letters
+ * after % are in read_value(), but for T, a call graph's "name-pid".
+ */
+static const struct form {
+	char separator;
+	uint8_t name_size;
+	const char *start[6], *rest[7];
+} forms[] = {
+	/* clang-format off */
+	/* trace, trace_pipe and trace-cmd report:  bash-1507  (1507) [000] d..2.  12.345678: */
+	{ '-', 16, { "%p ", "?(_%g)", "?(_-*)", "[%c]", "?%f" }, { "%s:" } },
+	/* The latency format, also of a dump to the console:  bash-1507  0d..2.  259us+: */
+	{ '-', 16, { "%p ", "%c%f" }, { "%uus%m:" } },
+	/* The same with a clock that counts, or from trace-cmd report -l */
+	{ '-', 16, { "%p ", "%c%f" }, { "%s:" } },
+	/* The option `verbose`:  bash  1507  0 1 00000000 00000002 [1b2c3d] 0.004ms (+0.002ms): */
+	{ ' ', 32, { "%p ", "%c %F %P* " }, { "* [* %Mms (*:" } },
+	/* perf script, with a sample's period:  bash  1507/1507  [000]  12.345678:  1 */
+	{ ' ', 32, { "?%g/", "%p ", "[%c]" }, { "%s:", "?%n " } },
+	/* A call graph:  12.345678 |  5 us |  0)  bash-1507  |  d..2. |  0.378 us  | */
+	{ 0, 0, { NULL }, { "?%s_|", "?%u us_|_%c) ", "?%c) ", "?%T _|", "?%f_|", "?%D" } },
+	/* clang-format on */
+};
+static const struct form *const kernel_form = &forms[0], *const perf_form = &forms[4];
 
-/* Most columns have one space before them. Padding varies too much for a branch on each byte. */
-HOT_INLINE const char *skip_spaces(const char *at)
+static const char *skip_spaces(const char *at)
 {
-	if (*at != ' ')
-		return at;
-	if (*++at != ' ')
-		return at;
-	for (size_t count = sizeof(byte_vector); count == sizeof(byte_vector); at += count) {
-		byte_vector bytes;
-
-		memcpy(&bytes, at, sizeof(bytes));
-		count = find_nul(bytes == ' ');
-	}
+	while (*at == ' ')
+		at++;
 	return at;
 }
 
-/* These two take NULL and hand it on, so that a column is checked once, at its end. */
-
-HOT_INLINE const char *literal(const char *at, const char *text)
-{
-	return at && memcmp(at, text, strlen(text)) == 0 ? at + strlen(text) : NULL;
-}
+/* These return where a value ends; NULL if it is not there. */
 
 HOT_INLINE const char *number(const char *at, uint64_t *value)
 {
-	const char *start = at;
-	uint64_t sum = 0;
+	struct view digits = { at, 19 }; /* as many as cannot overflow */
 
-	for (; at && is_digit(*at); at++)
-		sum = 10 * sum + (uint64_t)(*at - '0');
-	*value = sum;
-	return at == start || at - start > 19 ? NULL : at;
+	*value = 0;
+	return take_decimal(&digits, value) ? digits.data : NULL;
 }
 
-HOT_INLINE const char *pid_number(const char *at, int32_t *pid)
+static const char *pid_number(const char *at, int32_t *pid)
 {
-	uint64_t value = 0;
 	bool is_negative = *at == '-';
+	uint64_t value;
 
 	at = number(at + is_negative, &value);
-	*pid = is_negative ? -(int32_t)(value & INT32_MAX) : (int32_t)value;
+	*pid = (int32_t)(is_negative ? -value : value);
 	return value <= INT32_MAX ? at : NULL;
-}
-
-HOT_INLINE const char *cpu_number(struct line *line, const char *at)
-{
-	uint64_t cpu = 0;
-
-	at = number(at, &cpu);
-	line->cpu = (uint32_t)cpu;
-	return cpu < MAX_CPUS ? at : NULL;
 }
 
 /* A number of `unit`s, with a fraction of up to nine digits or none. */
@@ -80,43 +77,25 @@ HOT_INLINE const char *decimal(const char *at, uint64_t unit, uint64_t *value, s
 	return at;
 }
 
-static inline const char *pid(struct line *line, const char *at)
+/* With no fraction, it is a count. */
+HOT_INLINE const char *seconds(struct line *line, const char *at)
 {
-	at = pid_number(at, &line->pid);
-	return at && *at == ' ' ? at : NULL;
+	size_t decimals;
+	const char *end = decimal(at, NS_PER_SECOND, &line->time, &decimals);
+
+	line->has_time = true;
+	line->is_rounded = decimals && decimals <= 6;
+	line->is_count = !decimals;
+	return end && !decimals ? number(at, &line->time) : end;
 }
 
-/* "193/194" is a process and its thread. */
-static const char *perf_pid(struct line *line, const char *at)
-{
-	const char *thread = literal(pid_number(at, &line->tgid), "/");
-
-	line->tgid = thread ? line->tgid : 0;
-	line->is_perf = true;
-	return pid(line, thread ? thread : at);
-}
-
-static inline const char *tgid(struct line *line, const char *at)
-{
-	if (*at != '(')
-		return NULL;
-	for (at = skip_spaces(at + 1); *at == '-';)
-		at++;
-	return literal(*at == ')' ? at : pid_number(at, &line->tgid), ")");
-}
-
-static inline const char *bracketed_cpu(struct line *line, const char *at)
-{
-	return literal(cpu_number(line, literal(at, "[")), "]");
-}
-
-HOT_INLINE unsigned depth_of(uint8_t letter)
+static unsigned depth_of(uint8_t letter)
 {
 	return (letter + (letter >> 6) * 9U) & (letter == '.' ? 0 : 15);
 }
 
 /* trace_print_lat_fmt(), backwards. PREEMPT_RT's two columns for lazy rescheduling are dropped. */
-static inline const char *flags(struct line *line, const char *at)
+OUT_OF_LINE static const char *flags(struct line *line, const char *at)
 {
 	/* clang-format off */
 	static const struct { uint8_t irqs, resched, context; } bits[256] = {
@@ -132,7 +111,7 @@ static inline const char *flags(struct line *line, const char *at)
 
 	while (size < 8 && letters[size] > ' ' && letters[size] != '|')
 		size++;
-	if (size < 4 || size > 7 || ((*at != '.') & !bits[*letters].irqs))
+	if (size < 4 || size > 7 || (*at != '.' && !bits[*letters].irqs))
 		return NULL;
 	size_t lazy = size > 5;
 
@@ -144,301 +123,222 @@ static inline const char *flags(struct line *line, const char *at)
 	return at + size;
 }
 
-static const char *cpu_and_flags(struct line *line, const char *at)
+/* A call graph's column of durations, which may be blank. Two spaces follow at depth 0. */
+OUT_OF_LINE static const char *duration(struct line *line, const char *at)
 {
-	at = cpu_number(line, at);
-	return at ? flags(line, at) : NULL;
+	line->has_duration = *at != '|';
+	at = line->has_duration ? read_column(line, "%m_%d us_|", at) : at + 1;
+	return at && memcmp(at, "  ", 2) == 0 ? at + 2 : at;
 }
 
-HOT_INLINE const char *seconds(struct line *line, const char *at)
+HOT_INLINE const char *read_value(struct line *line, char letter, const char *at)
 {
+	uint64_t value;
 	size_t decimals;
-	const char *end = decimal(at, NS_PER_SECOND, &line->time, &decimals);
 
-	line->is_rounded = decimals && decimals <= 6;
-	line->is_count = !decimals;
-	if (UNLIKELY(end && !decimals))
-		number(at, &line->time);
-	return end;
-}
-
-static inline const char *timestamp(struct line *line, const char *at)
-{
-	at = literal(seconds(line, at), ":");
-	line->has_time = at;
-	return at;
-}
-
-static const char *delay_mark(const char *at)
-{
-	return at && *at && strchr(DELAY_MARKS, *at) ? at + 1 : at;
-}
-
-static void set_microseconds(struct line *line, uint64_t time)
-{
-	line->time = time * 1000;
-	line->has_time = line->is_relative = line->is_rounded = true;
-	line->is_count = false;
-}
-
-static const char *relative_time(struct line *line, const char *at)
-{
-	uint64_t time;
-	const char *end = literal(delay_mark(literal(number(at, &time), "us")), ":");
-
-	if (end)
-		set_microseconds(line, time);
-	return end;
-}
-
-/* A clock that counts, and trace-cmd report -l, have no "us". */
-static const char *any_time(struct line *line, const char *at)
-{
-	const char *end = relative_time(line, at);
-
-	return end ? end : timestamp(line, at);
-}
-
-/* The option `verbose`: "0 1 00000000 00000002 [1b2c3d] 0.004ms (+0.002ms):" */
-static const char *verbose(struct line *line, const char *at)
-{
-	uint64_t values[4], time;
-	size_t decimals;
-	struct view rest = view_after(line->text, (size_t)(at - line->text.data)), skipped;
-
-	for (size_t i = 0; i < ARRAY_SIZE(values); i++) {
-		if (!take_number(&rest, i < 2 ? 10 : 16, &values[i]) || !take_prefix(&rest, " "))
-			return NULL;
+	switch (letter) {
+	case 's':
+		return seconds(line, at);
+	case 'u': /* microseconds from the start */
+	case 'M': /* milliseconds */
+		at = letter == 'u' ? number(at, &value) : decimal(at, 1000, &value, &decimals);
+		if (!line->has_time) {
+			line->time = value * 1000;
+			line->has_time = line->is_relative = line->is_rounded = true;
+		}
+		return at;
+	case 'm': /* the mark of a long delay, if there is one */
+		return at + (*at && strchr(" +!#*@$", *at));
+	case 'd':
+		return decimal(at, 1000, &line->duration, &decimals);
+	case 'D':
+		return duration(line, at);
+	case 'p':
+		return pid_number(at, &line->task.pid);
+	case 'g':
+		return pid_number(at, &line->task.tgid);
+	case 'c':
+		at = number(at, &value);
+		line->cpu = (uint16_t)value;
+		return value < MAX_CPUS ? at : NULL;
+	case 'f':
+		return flags(line, at);
+	case 'F':
+		at = number(at, &value);
+		line->flags = (uint8_t)value;
+		line->has_flags = true;
+		return at;
+	case 'P':
+		line->preempt_count = (uint8_t)strtoul(at, NULL, 16);
+		return at;
+	default: /* a number that is of no use */
+		return number(at, &value);
 	}
-	if (values[0] >= MAX_CPUS || !take_prefix(&rest, "[") ||
-	    !take_until(&rest, ' ', &skipped) ||
-	    !literal(decimal(rest.data, 1000, &time, &decimals), "ms (") ||
-	    !take_until(&rest, ':', &skipped))
-		return NULL;
-	set_microseconds(line, time);
-	line->cpu = (uint32_t)values[0];
-	line->flags = (uint8_t)values[1];
-	line->preempt_count = (uint8_t)values[2];
-	line->has_flags = true;
-	return rest.data;
 }
 
-static const char *period(struct line *line, const char *at)
+/* The name may have dashes too, so it ends at the first after which the column fits. */
+OUT_OF_LINE static const char *graph_task(struct line *line, const char *column, const char *at)
 {
-	uint64_t ignored;
+	for (size_t size = 0; size <= LONGEST_GRAPH_COMM && at[size] != '\n'; size++) {
+		const char *end =
+			at[size] == '-' ? pid_number(at + size + 1, &line->task.pid) : NULL;
 
-	(void)line;
-	return literal(number(at, &ignored), " ");
-}
-
-static const char *bar(const char *at)
-{
-	return at ? literal(skip_spaces(at), "|") : NULL;
-}
-
-static const char *graph_time(struct line *line, const char *at)
-{
-	at = bar(seconds(line, at));
-	line->has_time = at;
-	return at;
-}
-
-/* Unlike a duration, it has no fraction, and a CPU follows. */
-static const char *graph_relative_time(struct line *line, const char *at)
-{
-	uint64_t time, cpu;
-
-	at = bar(literal(number(at, &time), " us"));
-	if (!at || !literal(number(skip_spaces(at), &cpu), ")"))
-		return NULL;
-	if (!line->has_time)
-		set_microseconds(line, time);
-	return at;
-}
-
-static const char *graph_cpu(struct line *line, const char *at)
-{
-	at = literal(cpu_number(line, at), ") ");
-	line->cpu = at ? line->cpu : 0;
-	return at;
-}
-
-static const char *graph_task(struct line *line, const char *at)
-{
-	const char *end = line->text.data + line->text.size;
-
-	for (const char *dash = at; dash < end && dash - at <= 7; dash++) {
-		const char *after = *dash == '-' ? bar(pid(line, dash + 1)) : NULL;
-
-		if (after) {
-			copy_comm(line->comm, (struct view){ at, (size_t)(dash - at) });
+		if (end && (end = read_column(line, column, end))) {
+			copy_comm(line->task.comm, (struct view){ at, size });
 			line->has_task = true;
-			return after;
+			return end;
 		}
 	}
 	return NULL;
 }
 
-static const char *graph_flags(struct line *line, const char *at)
+const char *read_column(struct line *line, const char *column, const char *at)
 {
-	struct line tried = *line;
+	const char *end = line->text.data + line->text.size;
 
-	at = bar(flags(&tried, at));
-	if (at)
-		*line = tried;
-	return at;
-}
-
-static const char *graph_duration(struct line *line, const char *at)
-{
-	size_t decimals;
-	const char *end = literal(
-		decimal(skip_spaces(delay_mark(at)), 1000, &line->duration, &decimals), " us");
-
-	line->has_duration = end;
-	end = bar(end ? end : at);
-	return end && literal(end, "  ") ? end + 2 : end;
-}
-
-HOT_INLINE const char *needs(column_fn *column, struct line *line, const char *at)
-{
-	return at ? column(line, skip_spaces(at)) : NULL;
-}
-
-HOT_INLINE const char *may_have(column_fn *column, struct line *line, const char *at)
-{
-	const char *end = needs(column, line, at);
-
-	return end ? end : at;
-}
-
-/* A form is its columns in order. They are code, not data, so that they are inlined. */
-#define NEEDS(column) (at = needs(column, line, at))
-#define MAY_HAVE(column) (at = may_have(column, line, at))
-#define FORM(name, ...)                                                                            \
-	__attribute__((flatten)) static const char *name(struct line *line, const char *at)        \
-	{                                                                                          \
-		__VA_ARGS__;                                                                       \
-		return at;                                                                         \
+	for (; at && *column; column++) {
+		if (*column == '%' && column[1] == 'T')
+			return graph_task(line, column + 2, at);
+		if (*column == '%')
+			at = read_value(line, *++column, at);
+		else if (*column == '_')
+			at = skip_spaces(at);
+		else if (*column == '*')
+			at = at < end ? memchr(at, column[1], (size_t)(end - at)) : NULL;
+		else if (*column == '$')
+			at = at >= end ? at : NULL;
+		else
+			at = *at == *column ? at + 1 : NULL;
 	}
-
-/* trace, trace_pipe and trace-cmd report:  bash-1507  (1507) [000] d..2.  12.345678: */
-FORM(usual_form, NEEDS(pid), MAY_HAVE(tgid), NEEDS(bracketed_cpu), MAY_HAVE(flags),
-     NEEDS(timestamp))
-/* The latency format, also of a dump to the console:  bash-1507  0d..2.  259us+: */
-FORM(latency_form, NEEDS(pid), NEEDS(cpu_and_flags), NEEDS(any_time))
-FORM(verbose_form, NEEDS(pid), NEEDS(verbose))
-/* perf script:  bash  1507/1507  [000]  12.345678: */
-FORM(perf_form, NEEDS(perf_pid), NEEDS(bracketed_cpu), NEEDS(timestamp), MAY_HAVE(period))
-/* A call graph:  12.345678 |  0)  bash-1507  |  d..2. |  0.378 us  | */
-FORM(graph_form, MAY_HAVE(graph_time), MAY_HAVE(graph_relative_time), MAY_HAVE(graph_cpu),
-     MAY_HAVE(graph_task), MAY_HAVE(graph_flags), MAY_HAVE(graph_duration))
-
-static const struct form {
-	column_fn *read;
-	char separator; /* after the task's name, if that comes first */
-	size_t name_size;
-} forms[] = {
-	{ usual_form, '-', 16 }, { latency_form, '-', 16 }, { verbose_form, ' ', 32 },
-	{ perf_form, ' ', 32 },  { graph_form, 0, 0 },
-};
-
-HOT_INLINE bool read_columns(struct line *line, const struct form *form, struct view text,
-                             const char *at)
-{
-	/* To clear all of it takes a slow string instruction. */
-	memset(line->comm, 0, sizeof(*line) - offsetof(struct line, comm));
-	line->text = text;
-	line->form = (uint8_t)(form - forms);
-	at = form->read(line, at);
-	if (at)
-		line->body = view_after(text, (size_t)(at - text.data));
 	return at;
 }
 
-HOT_INLINE bool read_after_task(struct line *line, const struct form *form, struct view text,
-                                size_t separator)
+/* Reads the columns from a place in the text, and makes what follows them the body. */
+HOT_INLINE bool read_columns(struct line *line, const char *const *columns, size_t offset)
 {
+	const char *end = line->text.data + offset, *next = skip_spaces(end);
+
+	for (; *columns; columns++) {
+		bool is_optional = **columns == '?';
+		struct line before;
+
+		if (is_optional)
+			before = *line;
+		const char *after = read_column(line, *columns + is_optional, next);
+
+		if (after) {
+			end = after;
+			next = columns[1] ? skip_spaces(end) : end;
+		} else if (is_optional) {
+			*line = before;
+		} else {
+			return false;
+		}
+	}
+	line->body = view_after(line->text, (size_t)(end - line->text.data));
+	return true;
+}
+
+OUT_OF_LINE static bool read_after_task(struct line_parser *parser, struct line *line,
+                                        const struct form *form, struct view text, size_t separator)
+{
+	*line = (struct line){ .text = text, .form = (uint8_t)(form - forms), .has_task = true };
 	if (text.data[separator] != form->separator ||
-	    !read_columns(line, form, text, text.data + separator + 1))
+	    !read_columns(line, form->start, separator + 1) || !line->body.size)
 		return false;
 	struct view name = { text.data + separator - MIN(separator, form->name_size), 0 };
+	size_t size = text.size - line->body.size;
 
 	name.data = MIN(skip_spaces(name.data), text.data + separator);
 	name.size = (size_t)(text.data + separator - name.data);
 	if (form->separator == ' ')
 		name = trim(name);
 	if (!view_is(name, UNKNOWN_COMM))
-		copy_comm(line->comm, name);
-	line->has_task = true;
-	return true;
+		copy_comm(line->task.comm, name);
+	line->is_perf = form == perf_form;
+	/* The byte after its last column shows that the column ends there. */
+	struct view start = { text.data, parser->start_size = size + 1 };
+
+	memo_add(&parser->starts, memo_slot(&parser->starts, start), start,
+	         (struct view){ (const char *)line, sizeof(*line) });
+	return read_columns(line, form->rest, size);
 }
 
 /* A column of some kind, and then a call, a return or a comment. */
 static bool read_graph(struct line *line, const struct form *form, struct view text)
 {
-	if (!read_columns(line, form, text, text.data) || line->body.data == text.data)
+	*line = (struct line){ .text = text, .form = (uint8_t)(form - forms) };
+	if (!read_columns(line, form->rest, 0) || line->body.data == text.data)
 		return false;
 	struct view call = trim(line->body);
-	bool is_comment = literal(call.data, "/* ");
 
 	line->is_graph = true;
-	if (!call.size || !(is_comment || *call.data == '}' || is_word(*call.data)))
-		return false;
-	return is_comment || *call.data == '}' || memmem(call.data, call.size, ");", 2) ||
-	       memmem(call.data, call.size, ") {", 3);
+	if (call.size && (*call.data == '}' || starts_with(call.data, "/* ")))
+		return true;
+	return call.size && is_word(*call.data) && (view_has(call, ");") || view_has(call, ") {"));
 }
 
 /* A name may hold anything, so each place where it could end is tried. */
-static bool read_form(struct line *line, const struct form *form, struct view text)
+static bool read_form(struct line_parser *parser, struct line *line, const struct form *form,
+                      struct view text)
 {
 	if (!form->separator)
 		return read_graph(line, form, text);
 	for (size_t at = 0; at + 1 < MIN(text.size, LONGEST_TASK); at++) {
 		char next = text.data[at + 1];
 
-		if ((is_digit(next) || (next == '-' && form->separator == ' ')) &&
-		    read_after_task(line, form, text, at))
+		if (text.data[at] == form->separator &&
+		    (is_digit(next) || (next == '-' && form->separator == ' ')) &&
+		    read_after_task(parser, line, form, text, at))
 			return true;
 	}
 	return false;
 }
 
-bool line_parse(struct line *line, struct view text, uint8_t likely)
+OUT_OF_LINE static bool read_any_form(struct line_parser *parser, struct line *line,
+                                      struct view text)
 {
 	/* Where the kernel ends a name. */
-	if (text.size > forms->name_size && read_after_task(line, forms, text, forms->name_size))
+	if (text.size > kernel_form->name_size &&
+	    read_after_task(parser, line, kernel_form, text, kernel_form->name_size))
 		return true;
-	if (read_form(line, &forms[likely], text))
+	if (read_form(parser, line, &forms[parser->likely_form], text))
 		return true;
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
-		if (i != likely && read_form(line, &forms[i], text))
+		if (i != parser->likely_form && read_form(parser, line, &forms[i], text))
 			return true;
 	}
 	return false;
 }
 
-bool line_take_duration(struct line *line)
+__attribute__((flatten)) bool line_parse(struct line_parser *parser, struct line *line,
+                                         struct view text)
 {
-	const char *end = graph_duration(line, skip_spaces(line->body.data));
+	struct view start = { text.data, MIN(text.size, parser->start_size) };
+	struct view known = memo_value(&parser->starts, memo_slot(&parser->starts, start), start);
 
-	if (end)
-		line->body = view_after(line->body,
-		                        MIN((size_t)(end - line->body.data), line->body.size));
-	return end;
+	if (LIKELY(known.size)) {
+		memcpy(line, known.data, sizeof(*line));
+		line->text = text;
+		if (read_columns(line, forms[line->form].rest, start.size - 1))
+			return true;
+	}
+	return read_any_form(parser, line, text);
 }
 
 bool resembles_record(struct view text)
 {
-	struct line line = { .text = text };
+	for (const char *at = text.data; at < text.data + MIN(text.size, LONGEST_TASK); at++) {
+		struct line line = { .text = text };
 
-	for (size_t i = 0; i < MIN(text.size, LONGEST_TASK); i++) {
-		const char *at = text.data + i;
-
-		if ((timestamp(&line, at) && !line.is_count && line.is_rounded &&
-		     at[-!!i] == ' ') ||
-		    relative_time(&line, at) || literal(bracketed_cpu(&line, at), " ") == at + 6 ||
-		    (graph_duration(&line, at) && line.has_duration))
+		if (*at == '[' && read_column(&line, "[%c] ", at) == at + 6)
+			return true;
+		if (!is_digit(*at))
+			continue;
+		if (read_column(&line, "%s:", at) && line.is_rounded &&
+		    (at == text.data || at[-1] == ' '))
+			return true;
+		if (read_column(&line, "%uus%m:", at) || read_column(&line, "%d us_|", at))
 			return true;
 	}
 	return false;

@@ -4,16 +4,20 @@
  */
 #pragma once
 
-#include "base/digits.h"
 #include "contents/source.h"
+#include "input/text/memo.h"
+
+struct line_task {
+	char comm[COMM_SIZE]; /* padded with NULs; empty if the kernel had forgotten it */
+	int32_t pid, tgid;
+};
 
 struct line {
 	struct view text;
-	struct view body;     /* what follows the columns */
-	char comm[COMM_SIZE]; /* padded with NULs; empty if the kernel had forgotten it */
+	struct view body; /* what follows the columns */
+	struct line_task task;
 	uint64_t time, duration;
-	int32_t pid, tgid;
-	uint32_t cpu;
+	uint16_t cpu;
 	uint8_t flags, preempt_count; /* as in struct trace_entry */
 	uint8_t form;
 	bool has_task, has_flags, has_time, has_duration;
@@ -23,9 +27,16 @@ struct line {
 	bool is_rounded;  /* to the microsecond */
 };
 
-/* False if the text is no record. It tries the form `likely` first. */
-bool line_parse(struct line *line, struct view text, uint8_t likely);
-/* Takes a call graph's column of durations off the body, where trace-cmd puts it. */
-bool line_take_duration(struct line *line);
+/* Up to its time, a line is most often like an earlier one. A zeroed parser has seen none. */
+struct line_parser {
+	uint8_t likely_form; /* is tried first */
+	size_t start_size;   /* of the last line that was parsed from its start */
+	struct memo starts;
+};
+
+/* False if the text is no record. */
+bool line_parse(struct line_parser *parser, struct line *line, struct view text);
+/* Reads one column, spelled as in forms.c, at a place in line->text. Returns its end, or NULL. */
+const char *read_column(struct line *line, const char *column, const char *at);
 /* Whether text that is no record has pieces of one. */
 bool resembles_record(struct view text);

@@ -3,8 +3,6 @@
  * the rest. A line that breaks into the records, or has pieces of one, is damage. Any other text is
  * around the trace; where records follow it, some may have been left out.
  */
-#include "base/lines.h"
-#include "base/bounds.h"
 #include "input/text/reader.h"
 
 #define SHORTEST_WRAP 60 /* the column before which no mailer wraps */
@@ -14,51 +12,51 @@ struct line_reader {
 	const struct text_opening *opening;
 	/* The last record is held until it is known to have no more lines. */
 	struct line *held;
-	uint64_t held_offset, held_end, held_number;
-	size_t last_width; /* of its last line */
-	bool is_too_long;
-	bool follows_record;                            /* with no blank line between */
-	uint64_t stray_offset, stray_end, stray_number; /* lines right after a record */
+	struct extent held_extent;
+	size_t last_width;    /* of its last line */
+	bool follows_record;  /* with no blank line between */
+	struct extent strays; /* lines right after a record; its number is 0 if there are none */
 };
 
-static void report(struct text_worker *worker, uint64_t offset, uint64_t end, uint64_t number)
+/* Damage goes on the CPU of the last record, but any CPU's record may have been here. */
+static void report(struct text_worker *worker, struct extent extent)
 {
-	worker->first_bad_line = worker->first_bad_line ? worker->first_bad_line : number;
-	text_add_damage(worker, offset, end - offset);
+	struct flaw flaw = { FTD_DAMAGE_GARBAGE, extent.offset, extent.end - extent.offset };
+
+	worker->first_bad_line = worker->first_bad_line ? worker->first_bad_line : extent.number;
+	worker->buffer.breaks++;
+	memcpy(store_buffer_room(&worker->buffer), &flaw, sizeof(flaw));
+	store_buffer_add(&worker->buffer, worker->cpu, ITEM_DAMAGE, worker->time, sizeof(flaw));
 }
 
 HOT_INLINE void release_held(struct line_reader *lines)
 {
 	struct text_worker *worker = lines->worker;
+	struct line *held = lines->held;
 
 	if (UNLIKELY(store_buffer_is_full(&worker->buffer)))
 		worker_flush(worker);
-	if (lines->held && UNLIKELY(lines->is_too_long || !text_add_line(worker, lines->held))) {
-		worker->cpu = lines->held->cpu;
-		worker->time = lines->held->has_time ? lines->held->time : worker->time;
-		report(worker, lines->held_offset, lines->held_end, lines->held_number);
+	if (held && UNLIKELY(held->text.size > MAX_TEXT_LINE || !text_add_line(worker, held))) {
+		worker->cpu = held->cpu;
+		worker->time = held->has_time ? held->time : worker->time;
+		report(worker, lines->held_extent);
 	}
 	lines->held = NULL;
 }
 
 HOT_INLINE void settle_strays(struct line_reader *lines, bool are_damage)
 {
-	if (LIKELY(!lines->stray_number))
+	if (LIKELY(!lines->strays.number))
 		return;
 	if (are_damage)
-		report(lines->worker, lines->stray_offset, lines->stray_end, lines->stray_number);
+		report(lines->worker, lines->strays);
 	else
 		lines->worker->buffer.breaks++;
-	lines->stray_number = 0;
-}
-
-static uint64_t end_of_line(const struct chunk *chunk)
-{
-	return chunk->offset + (uint64_t)(chunk->rest.data - chunk->buffer);
+	lines->strays.number = 0;
 }
 
 /* Moves a line up to the end of the held one, over whatever was around the two. */
-static void join(struct line_reader *lines, char separator, struct view text)
+static void join(struct line_reader *lines, char separator, struct view text, uint64_t text_end)
 {
 	struct chunk *chunk = &lines->worker->chunk;
 	struct line *held = lines->held;
@@ -74,9 +72,8 @@ static void join(struct line_reader *lines, char separator, struct view text)
 	end[1 + text.size] = '\n';
 	held->text.size += 1 + text.size;
 	held->body.size += 1 + text.size;
-	lines->held_end = end_of_line(chunk);
+	lines->held_extent.end = text_end;
 	lines->last_width = text.size;
-	lines->is_too_long = held->text.size > MAX_TEXT_LINE;
 }
 
 /* A mailer breaks a line where the next word would not fit. */
@@ -101,8 +98,7 @@ static bool continues(const struct line_reader *lines, struct view text)
 	return may_have_more_lines(lines->worker, lines->held);
 }
 
-/* The kernel's "CPU:1 [LOST 5 EVENTS]", trace-cmd's "CPU:1 [5 EVENTS DROPPED]", and our own marks.
- */
+/* The kernel's "CPU:1 [LOST 5 EVENTS]", trace-cmd's "CPU:1 [5 EVENTS DROPPED]", and our own. */
 static bool read_mark(struct line_reader *lines, const struct bare_line *bare)
 {
 	struct view rest = trim(bare->text), words, word;
@@ -114,18 +110,17 @@ static bool read_mark(struct line_reader *lines, const struct bare_line *bare)
 		return false;
 	bool is_damage = take_prefix(&words, "DAMAGE ");
 
-	if (!is_damage && !memmem(words.data, words.size, "EVENTS", 6))
+	if (!is_damage && !view_has(words, "EVENTS"))
 		return false;
 	release_held(lines);
 	while (take_until(&words, ' ', &word) &&
 	       !(is_digit(*word.data) && take_number(&word, 10, &count)))
 		;
-	lines->worker->cpu = (uint32_t)cpu;
+	lines->worker->cpu = (uint16_t)cpu;
 	if (is_damage)
-		report(lines->worker, bare->offset, end_of_line(&lines->worker->chunk),
-		       lines->worker->lines);
+		report(lines->worker, bare->extent);
 	else
-		text_add_loss(lines->worker, (uint32_t)cpu, count);
+		text_add_loss(lines->worker, (uint16_t)cpu, count);
 	return true;
 }
 
@@ -148,21 +143,21 @@ static void keep_message(struct text_reader *reader, struct view message)
 static void read_message(struct line_reader *lines, const struct bare_line *bare)
 {
 	struct text_worker *worker = lines->worker;
-	struct text_reader *reader = worker->reader;
+	struct text_reader *reader = worker_take_turn(worker);
 	struct view text = trim(bare->text);
+	bool is_in_trace = bare->extent.offset > lines->opening->offset;
 
-	worker_wait_for_turn(worker);
 	if (bare->is_logged)
 		reader->seen.prefix = bare->prefix;
 	reader->seen.prefix.caller.size *= bare->is_logged;
 	keep_message(reader, bare->text);
 	reader->seen.empty_dumps += take_prefix(&text, "(ftrace buffer empty)");
-	if (take_prefix(&text, "** ") && memmem(text.data, text.size, "messages dropped", 16))
-		worker->buffer.breaks += bare->offset > lines->opening->offset;
+	if (take_prefix(&text, "** ") && view_has(text, "messages dropped"))
+		worker->buffer.breaks += is_in_trace;
 	if (!take_prefix(&text, "Dumping ftrace buffer"))
 		return;
 	reader->seen.dumps++;
-	if (bare->offset > lines->opening->offset) {
+	if (is_in_trace) {
 		worker_flush(worker);
 		reader->store->epoch++;
 		worker->buffer.breaks++;
@@ -174,7 +169,7 @@ static void read_other(struct line_reader *lines, const struct bare_line *bare)
 {
 	struct text_worker *worker = lines->worker;
 	const struct text_opening *opening = lines->opening;
-	uint64_t end = end_of_line(&worker->chunk);
+	uint64_t end = bare->extent.end;
 	struct view text = bare->text;
 
 	if (!trim(text).size) {
@@ -185,11 +180,11 @@ static void read_other(struct line_reader *lines, const struct bare_line *bare)
 	if (read_mark(lines, bare))
 		return;
 	if (lines->held && was_wrapped(lines, text)) {
-		join(lines, ' ', trim(text));
+		join(lines, ' ', trim(text), end);
 		return;
 	}
 	if (lines->held && continues(lines, text)) {
-		join(lines, '\n', text);
+		join(lines, '\n', text, end);
 		return;
 	}
 	release_held(lines);
@@ -197,13 +192,12 @@ static void read_other(struct line_reader *lines, const struct bare_line *bare)
 		return;
 	if (end >= opening->offset && resembles_record(text)) {
 		settle_strays(lines, true);
-		report(worker, bare->offset, end, worker->lines);
+		report(worker, bare->extent);
 	} else if (bare->is_logged || opening->is_console) {
 		read_message(lines, bare);
 	} else if (end > opening->offset && lines->follows_record) {
-		lines->stray_offset = lines->stray_number ? lines->stray_offset : bare->offset;
-		lines->stray_number = lines->stray_number ? lines->stray_number : worker->lines;
-		lines->stray_end = end;
+		lines->strays = lines->strays.number ? lines->strays : bare->extent;
+		lines->strays.end = end;
 	} else {
 		worker->buffer.breaks += end > opening->offset;
 	}
@@ -216,40 +210,34 @@ void worker_read_lines(struct text_worker *worker)
 	struct line_reader lines = { .worker = worker,
 		                     .opening = opening,
 		                     .follows_record = chunk->starts_in_line };
-	bool has_open_end = chunk->is_last && chunk->rest.size &&
-	                    chunk->rest.data[chunk->rest.size - 1] != '\n';
+	uint64_t open_end = worker->reader->has_open_end ? worker->reader->file->size : UINT64_MAX;
 	struct line two[2], *next = two;
 	struct bare_line bare;
 
-	worker->lines = worker->records = worker->first_bad_line = worker->time = 0;
+	worker->records = worker->first_bad_line = worker->time = 0;
 	worker->cpu = opening->first.cpu;
-	worker->is_at_open_end = false;
-	while (chunk_take_line(chunk, opening->is_quoted_printable, &bare)) {
-		worker->lines++;
-		if (UNLIKELY(!line_parse(next, bare.text, opening->first.form)) ||
+	while (chunk_take_line(chunk, &bare)) {
+		if (UNLIKELY(!line_parse(&chunk->parser, next, bare.text)) ||
 		    UNLIKELY(next->is_graph && !line_is_believable(opening, next))) {
 			read_other(&lines, &bare);
 			continue;
 		}
-		struct cached_body *slot = &worker->bodies[view_hash(next->body) % CACHED_BODIES];
+		/* The slot has time to arrive while the line before is added. */
+		struct memo_slot *slot = memo_slot(&worker->bodies, next->body);
 
 		__builtin_prefetch(slot);
-		__builtin_prefetch(slot->bytes + CACHE_LINE);
-		__builtin_prefetch(slot->bytes + 2 * (size_t)CACHE_LINE);
 		release_held(&lines);
 		settle_strays(&lines, true);
+		__builtin_prefetch(worker->bodies.bytes + slot->offset);
 		worker->body_slot = slot;
 		lines.held = next;
-		lines.held_offset = bare.offset;
-		lines.held_end = end_of_line(chunk);
-		lines.held_number = worker->lines;
+		lines.held_extent = bare.extent;
 		lines.last_width = bare.text.size;
-		lines.is_too_long = bare.text.size > MAX_TEXT_LINE;
 		lines.follows_record = true;
 		next = &two[next == two];
 	}
-	worker->is_at_open_end = has_open_end && lines.held_end == end_of_line(chunk);
+	worker->is_at_open_end = lines.held_extent.end == open_end;
 	release_held(&lines);
-	settle_strays(&lines, chunk->precedes_record ||
-	                              (has_open_end && lines.stray_number == worker->lines));
+	settle_strays(&lines, chunk->precedes_record || (lines.strays.end == open_end &&
+	                                                 lines.strays.number == chunk->lines));
 }

@@ -7,11 +7,6 @@
 #define ENOUGH_RECORDS 200 /* to show how the text was passed on */
 #define WRAP_COLUMN 80
 
-static bool has_words(struct view text, const char *words)
-{
-	return memmem(text.data, text.size, words, strlen(words));
-}
-
 bool line_is_believable(const struct text_opening *opening, const struct line *line)
 {
 	if (!line->is_graph || equal(opening->tracer, "function_graph"))
@@ -19,7 +14,7 @@ bool line_is_believable(const struct text_opening *opening, const struct line *l
 	if (opening->has_records)
 		return opening->first.is_graph;
 	return line->has_duration || line->has_task || line->has_time ||
-	       has_words(line->text, "        |  ");
+	       view_has(line->text, "        |  ");
 }
 
 static void take_counts(struct text_opening *opening, struct view counts)
@@ -33,8 +28,8 @@ static void read_header(struct text_opening *opening, struct view line)
 	size_t used = strlen(opening->legend);
 	struct view rest = line, skipped;
 
-	opening->is_console |= has_words(line, "Dumping ftrace buffer");
-	opening->has_empty_dump |= has_words(line, "(ftrace buffer empty)");
+	opening->is_console |= view_has(line, "Dumping ftrace buffer");
+	opening->has_empty_dump |= view_has(line, "(ftrace buffer empty)");
 	if (take_prefix(&rest, "# tracer: ")) {
 		rest = trim(rest);
 		snprintf(opening->tracer, sizeof(opening->tracer), "%.*s", (int)rest.size,
@@ -44,7 +39,7 @@ static void read_header(struct text_opening *opening, struct view line)
 	           (take_prefix(&rest, "# latency: ") && take_until(&rest, '#', &skipped))) {
 		take_counts(opening, rest);
 	} else if (take_prefix(&rest, "#") && (used || rest.size) && *opening->tracer &&
-	           !has_words(line, "CPU:") && !has_words(line, "####") &&
+	           !view_has(line, "CPU:") && !view_has(line, "####") &&
 	           used + line.size + 2 < sizeof(opening->legend)) {
 		snprintf(opening->legend + used, line.size + 2, "%.*s\n", (int)line.size,
 		         line.data);
@@ -59,8 +54,9 @@ static void read_first_records(struct text_opening *opening, struct chunk *chunk
 	bool follows_record = false, follows_break = false;
 	struct line line;
 
+	chunk->parser.likely_form = opening->first.form;
 	do {
-		bool is_record = line_parse(&line, bare.text, opening->first.form);
+		bool is_record = line_parse(&chunk->parser, &line, bare.text);
 		struct view text = trim(bare.text);
 
 		records += is_record;
@@ -70,42 +66,42 @@ static void read_first_records(struct text_opening *opening, struct chunk *chunk
 		follows_record = is_record && !line.is_graph;
 		opening->is_quoted_printable |=
 			(follows_break && !is_record) ||
-			(bare.text.size <= WRAP_COLUMN && has_words(bare.text, "=3D"));
+			(bare.text.size <= WRAP_COLUMN && view_has(bare.text, "=3D"));
 		follows_break = bare.text.size >= WRAP_COLUMN - 10 &&
 		                bare.text.size <= WRAP_COLUMN &&
 		                bare.text.data[bare.text.size - 1] == '=';
-	} while (records < ENOUGH_RECORDS && chunk_take_line(chunk, false, &bare));
+	} while (records < ENOUGH_RECORDS && chunk_take_line(chunk, &bare));
 	opening->is_wrapped = longest <= WRAP_COLUMN && 8 * followed > records;
 }
 
 bool text_read_opening(const struct raw_file *file, struct text_opening *opening,
                        struct ftd_error *error)
 {
-	AUTO_FREE char *buffer = chunk_buffer();
-	struct chunk_cursor cursor = { .file = file };
-	struct chunk chunk = { .buffer = buffer };
+	AUTO_FREE struct chunk *chunk = calloc(1, sizeof(*chunk));
 	struct bare_line bare;
 
 	*opening = (struct text_opening){ 0 };
-	if (!buffer)
+	if (!chunk)
 		return error_no_memory(error);
-	while (cursor.offset < MAX_TEXT_BEFORE_TRACE && chunk_read(&cursor, &chunk, error)) {
-		while (chunk_take_line(&chunk, false, &bare)) {
+	for (size_t i = 0; i < MIN(chunk_count(file), MAX_TEXT_BEFORE_TRACE / CHUNK_SIZE); i++) {
+		if (!chunk_read(chunk, file, i, error))
+			return false;
+		while (chunk_take_line(chunk, &bare)) {
 			if (bare.text.size > MAX_TEXT_LINE ||
 			    (bare.text.size < 8 && *bare.text.data != '#'))
 				continue;
-			if (line_parse(&opening->first, bare.text, 0) &&
+			if (line_parse(&chunk->parser, &opening->first, bare.text) &&
 			    line_is_believable(opening, &opening->first)) {
 				opening->has_records = true;
-				opening->offset = bare.offset;
+				opening->offset = bare.extent.offset;
 				opening->is_console |= bare.is_logged;
-				read_first_records(opening, &chunk, bare);
+				read_first_records(opening, chunk, bare);
 				return true;
 			}
 			read_header(opening, bare.text);
 		}
 	}
-	return !error->code;
+	return true;
 }
 
 bool text_refuse(const struct text_opening *opening, const struct raw_file *file,

@@ -1,163 +1,131 @@
 #include "input/text/reader.h"
 
-#include "base/bounds.h"
-#include "base/threads.h"
-
 #define BYTES_PER_THREAD (2U << 20)
 #define CHECKPOINT_STEP 6
 #define MAX_WORKERS 6 /* more would only wait for the file and for scratch space */
 
-void worker_wait_for_turn(struct text_worker *worker)
+struct text_reader *worker_take_turn(struct text_worker *worker)
 {
 	struct text_reader *reader = worker->reader;
+	pthread_mutex_t *lock = &worker->thread->loop->lock;
 
 	if (worker->has_turn)
-		return;
-	pthread_mutex_lock(&reader->lock);
-	while (reader->turn != worker->number)
-		pthread_cond_wait(&reader->turn_passed, &reader->lock);
-	pthread_mutex_unlock(&reader->lock);
+		return reader;
+	pthread_mutex_lock(lock);
+	while (reader->turn != worker->thread->item)
+		pthread_cond_wait(&reader->turn_passed, lock);
+	pthread_mutex_unlock(lock);
 	worker->has_turn = true;
+	return reader;
 }
 
 static void pass_turn(struct text_worker *worker)
 {
-	struct text_reader *reader = worker->reader;
+	pthread_mutex_t *lock = &worker->thread->loop->lock;
 
 	worker->has_turn = false;
-	pthread_mutex_lock(&reader->lock);
-	reader->turn++;
-	pthread_cond_broadcast(&reader->turn_passed);
-	pthread_mutex_unlock(&reader->lock);
+	pthread_mutex_lock(lock);
+	worker->reader->turn++;
+	pthread_cond_broadcast(&worker->reader->turn_passed);
+	pthread_mutex_unlock(lock);
 }
 
-/* The last name that a task is seen under stands, as in saved_cmdlines. */
-static void share_findings(struct text_worker *worker)
+static struct raw_file place_buffer(struct text_worker *worker)
 {
-	struct text_reader *reader = worker->reader;
-
-	for (size_t i = 0; i < worker->tasks.count; i++) {
-		const struct text_task *own = (const struct text_task *)worker->tasks.items + i;
-		struct text_task *task = map_add(&reader->tasks, own->key, sizeof(*task));
-
-		worker->buffer.out_of_memory |= !task;
-		if (task)
-			*task = *own;
-	}
-	map_free(&worker->tasks);
-	if (worker->first_bad_line && !reader->seen.first_bad_line)
-		reader->seen.first_bad_line = reader->seen.lines + worker->first_bad_line;
-	reader->largest = MAX(reader->largest, worker->largest);
-	reader->seen.lines += worker->lines;
-	reader->seen.records += worker->records;
-}
-
-static void flush(struct text_worker *worker, bool ends_chunk)
-{
-	store_buffer_sort(&worker->buffer);
-	worker_wait_for_turn(worker);
-	for (size_t i = 0; i < worker->buffer.cpus.count; i++)
-		worker->last_tasks[worker->buffer.cpus.items[i]].key = 0;
-	uint64_t offset = store_place(worker->reader->store, &worker->buffer);
-
-	if (ends_chunk) {
-		share_findings(worker);
-		pass_turn(worker);
-	}
-	store_write(worker->reader->scratch, &worker->buffer, offset, &worker->error);
+	store_buffer_pack(&worker->buffer, &worker->thread->error);
+	return store_place(worker_take_turn(worker)->store, &worker->buffer,
+	                   &worker->thread->error);
 }
 
 void worker_flush(struct text_worker *worker)
 {
-	flush(worker, false);
+	store_write(place_buffer(worker), &worker->buffer, &worker->thread->error);
+}
+
+/* The last name that a task is seen under stands, as in saved_cmdlines. */
+static void share_findings(struct text_worker *worker, struct text_reader *reader)
+{
+	for (size_t i = 0; i < worker->tasks.count; i++) {
+		const struct text_task *own = (const struct text_task *)worker->tasks.items + i;
+		struct text_task *task = map_add(&reader->tasks, own->key, sizeof(*task));
+
+		if (worker_allocated(worker, task))
+			*task = *own;
+	}
+	if (worker->first_bad_line && !reader->seen.first_bad_line)
+		reader->seen.first_bad_line = reader->seen.lines + worker->first_bad_line;
+	reader->largest = MAX(reader->largest, worker->largest);
+	reader->seen.lines += worker->chunk.lines;
+	reader->seen.records += worker->records;
 }
 
 /* Most is learnt early, so a pass that is stale at a checkpoint stops, and the next starts. */
-static bool passes_checkpoint(struct text_reader *reader)
+static bool passes_checkpoint(struct text_reader *reader, size_t chunks)
 {
-	if (reader->cursor.offset < reader->checkpoint)
+	if (chunks != reader->checkpoint || chunks == chunk_count(reader->file))
 		return true;
-	if (reader->is_stale)
-		return false;
 	reader->checkpoint *= CHECKPOINT_STEP;
-	return true;
+	return !reader->seen.is_stale;
 }
 
-static bool take_chunk(struct text_worker *worker)
+/* Also after a failure, it takes its turn, for which the next chunk waits. */
+static bool read_chunk(struct loop_thread *thread)
 {
-	struct text_reader *reader = worker->reader;
-	struct chunk_cursor *cursor = &reader->cursor;
+	struct text_reader *reader = thread->loop->shared;
+	struct text_worker *worker = thread->state;
 
-	pthread_mutex_lock(&reader->lock);
-	if (worker->error.code && !reader->error.code)
-		error_copy(&reader->error, &worker->error);
-	bool has_chunk = !reader->error.code && passes_checkpoint(reader) &&
-	                 contents_progress(reader->contents,
-	                                   (double)cursor->offset / (double)cursor->file->size,
-	                                   &reader->error) &&
-	                 chunk_read(cursor, &worker->chunk, &reader->error);
-
-	worker->number = reader->chunks;
-	reader->chunks += has_chunk;
-	pthread_mutex_unlock(&reader->lock);
-	return has_chunk;
-}
-
-static void *work(void *argument)
-{
-	struct text_worker *worker = argument;
-
-	worker->chunk.buffer = chunk_buffer();
-	worker->last_tasks = calloc(MAX_CPUS, sizeof(*worker->last_tasks));
-	if (!store_buffer_init(&worker->buffer) || !worker->chunk.buffer || !worker->last_tasks)
-		error_no_memory(&worker->error);
-	while (take_chunk(worker)) {
+	worker->reader = reader;
+	worker->thread = thread;
+	worker->chunk.parser.likely_form = reader->opening.first.form;
+	worker->chunk.is_mail = reader->opening.is_quoted_printable;
+	if (chunk_read(&worker->chunk, reader->file, thread->item, &thread->error))
 		worker_read_lines(worker);
-		flush(worker, true);
-	}
-	store_buffer_free(&worker->buffer);
-	free(worker->chunk.buffer);
-	free(worker->last_tasks);
+	struct raw_file place = place_buffer(worker);
+	bool goes_on = passes_checkpoint(reader, thread->item + 1);
+
+	share_findings(worker, reader);
+	pass_turn(worker);
+	store_write(place, &worker->buffer, &thread->error);
+	map_free(&worker->tasks);
+	return goes_on && !thread->error.code && loop_report(thread, 1);
+}
+
+static void free_worker(void *state)
+{
+	struct text_worker *worker = state;
+
+	free(worker->buffer.blocks.items);
 	dictionary_free(&worker->events);
 	dictionary_free(&worker->symbols);
-	return NULL;
-}
-
-static bool run_pass(struct text_reader *reader, struct ftd_error *error)
-{
-	size_t count = MIN(MAX_WORKERS, threads_count(reader->contents->threads,
-	                                              reader->cursor.file->size, BYTES_PER_THREAD));
-	AUTO_FREE struct text_worker *workers = calloc(count, sizeof(*workers));
-
-	store_free(reader->store);
-	reader->store->cpus = calloc(MAX_CPUS, sizeof(*reader->store->cpus));
-	if (!workers || !reader->store->cpus)
-		return error_no_memory(error);
-	reader->cursor = (struct chunk_cursor){ .file = reader->cursor.file,
-		                                .form = reader->opening.first.form };
-	reader->is_stale = false;
-	reader->seen = (struct text_progress){ 0 };
-	text_clear(&reader->log);
-	graph_rewind(reader);
-	for (size_t i = 0; i < count; i++)
-		workers[i].reader = reader;
-	threads_run(work, workers, count, sizeof(*workers));
-	if (reader->error.code)
-		return error_copy(error, &reader->error);
-	return true;
 }
 
 bool reader_run(struct text_reader *reader, struct ftd_error *error)
 {
-	uint64_t size = reader->cursor.file->size;
+	const struct contents *contents = reader->contents;
+	size_t threads = threads_count(contents->threads, reader->file->size, BYTES_PER_THREAD);
 
-	reader->checkpoint = size / CHECKPOINT_STEP / CHECKPOINT_STEP + 1;
-	while (run_pass(reader, error)) {
-		if (!reader->is_stale || reader->is_last_pass)
-			return true;
-		reader->is_last_pass = reader->cursor.offset == size;
-		reader->checkpoint =
-			reader->is_last_pass ? size : reader->checkpoint * CHECKPOINT_STEP;
+	reader->checkpoint = chunk_count(reader->file) / CHECKPOINT_STEP / CHECKPOINT_STEP + 1;
+	for (;;) {
+		struct ftd_error failure = { 0 }; /* stays so at a checkpoint */
+		struct parallel_loop loop = { .items = chunk_count(reader->file),
+			                      .threads = MIN(threads, MAX_WORKERS),
+			                      .state_size = sizeof(struct text_worker),
+			                      .shared = reader,
+			                      .run = read_chunk,
+			                      .free_state = free_worker,
+			                      .progress = contents->options->progress,
+			                      .context = contents->options->context,
+			                      .work = chunk_count(reader->file) };
+
+		reader->turn = 0;
+		reader->seen = (struct text_progress){ 0 };
+		store_free(reader->store);
+		text_clear(&reader->log);
+		graph_rewind(reader);
+		bool is_whole = parallel_loop_run(&loop, &failure);
+
+		if (failure.code || (is_whole && (!reader->seen.is_stale || reader->is_last_pass)))
+			return error_check(&failure, error);
+		reader->is_last_pass = is_whole;
 	}
-	return false;
 }

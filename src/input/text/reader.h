@@ -10,13 +10,12 @@
 #pragma once
 
 #include "base/dictionary.h"
+#include "base/threads.h"
 #include "input/text/opening.h"
 #include "input/text/shapes.h"
 #include "input/text/store.h"
 
 #define MAX_TEXT_EVENTS 8192
-#define CACHED_BODIES 2048
-#define MAX_FRAMES 256
 
 struct text_event {
 	struct term term; /* its name */
@@ -32,22 +31,19 @@ struct text_symbol {
 
 struct text_task {
 	uint64_t key; /* the pid */
-	int32_t tgid;
-	char comm[COMM_SIZE];
+	struct line_task is;
 };
 
 struct text_reader {
 	struct contents *contents;
+	const struct raw_file *file;
 	struct text_opening opening;
 	const struct patterns *patterns;
-	bool keeps_lines;
-	struct raw_file scratch;
+	bool keeps_lines, keeps_fields;
+	bool has_open_end; /* no newline ends the file */
 
-	pthread_mutex_t lock; /* guards the rest of this group */
 	pthread_cond_t turn_passed;
-	struct chunk_cursor cursor;
-	uint64_t chunks, turn, checkpoint;
-	struct ftd_error error;
+	size_t turn; /* under the loop's lock */
 
 	/* The rest is for whoever has the turn. */
 	struct store *store;
@@ -55,14 +51,15 @@ struct text_reader {
 	struct dictionary events, symbols;
 	struct map tasks;
 	struct map graph_cpus;
-	size_t largest;       /* record */
-	atomic_bool is_stale; /* some records were made before all was known */
+	size_t largest;    /* record */
+	size_t checkpoint; /* a count of chunks */
 	bool is_last_pass;
 	struct text_progress { /* each pass starts this afresh */
 		uint64_t lines, records, first_bad_line;
 		uint64_t messages, dumps, empty_dumps;
 		struct console_prefix prefix; /* of the last message */
 		bool lacks_durations;
+		bool is_stale; /* some records were made before all was known */
 	} seen;
 	struct text log;    /* the side file `kmsg` */
 	struct text notice; /* a call graph's lines that go before its next record */
@@ -70,34 +67,37 @@ struct text_reader {
 
 struct text_worker {
 	struct text_reader *reader;
-	struct chunk chunk;
-	uint64_t number; /* of the chunk */
+	struct loop_thread *thread; /* has its chunk's number, and its error */
 	bool has_turn;
-	struct ftd_error error;
 
 	/* Its copies, and the tasks that it has seen. */
 	struct dictionary events, symbols;
 	struct map tasks;
 
-	struct store_buffer buffer;
-	struct text_task *last_tasks; /* on each CPU */
-	struct cached_body {
-		uint16_t body_size, record_size;
-		char bytes[316];             /* a line's body, and the record that it gave */
-	} bodies[CACHED_BODIES], *body_slot; /* where the line in hand would be */
-	struct sighting sighting;
-	uint64_t frames[MAX_FRAMES];
 	size_t largest;
-	uint64_t lines, records, first_bad_line; /* of the chunk */
-	uint64_t time;                           /* of the last record, and its CPU */
-	uint32_t cpu;
-	uint16_t rank;
+	uint64_t records, first_bad_line; /* of the chunk */
+	uint64_t time;                    /* of the last record, and its CPU */
+	uint16_t cpu, rank;
 	bool is_at_open_end; /* the record in hand ends the file, with no newline */
+	struct sighting sighting;
+	struct memo bodies;          /* with the records that they gave */
+	struct memo_slot *body_slot; /* of the line in hand */
+	struct chunk chunk;
+	struct store_buffer buffer;
 };
+
+/* Hands on a new pointer, and fails the chunk if it is NULL. */
+static inline void *worker_allocated(struct text_worker *worker, void *pointer)
+{
+	if (UNLIKELY(!pointer))
+		error_no_memory(&worker->thread->error);
+	return pointer;
+}
 
 /* reader.c */
 bool reader_run(struct text_reader *reader, struct ftd_error *error);
-void worker_wait_for_turn(struct text_worker *worker);
+/* Returns the reader, which is then the worker's to change. */
+struct text_reader *worker_take_turn(struct text_worker *worker);
 /* Hands what it has made to the store, in the middle of a chunk. */
 void worker_flush(struct text_worker *worker);
 
@@ -113,15 +113,15 @@ bool text_add_event(struct text_worker *worker, const struct line *line, struct 
 /* records.c */
 struct text_event *text_find_event(struct text_worker *worker, struct view system, struct view name,
                                    struct view body);
+/* With the values in the worker's sighting. `body` is what an untyped event's print fmt shows. */
 bool text_add_record(struct text_worker *worker, const struct line *line, struct text_event *event,
                      struct view body);
-/* Most bodies have been seen before, and then their fields are copied. False if this one was not.
- */
-bool text_add_cached(struct text_worker *worker, const struct line *line);
-/* A record of the tracers', with the values that the caller has put in the worker's sighting. */
-bool text_add_own_record(struct text_worker *worker, const struct line *line, const char *name);
-void text_add_loss(struct text_worker *worker, uint32_t cpu, uint64_t count);
-void text_add_damage(struct text_worker *worker, uint64_t offset, uint64_t size);
+/* False unless the line's body is in the memo. */
+bool text_add_repeat(struct text_worker *worker, const struct line *line);
+/* A record of the tracers', whose values the caller has read. */
+bool text_add_own_record(struct text_worker *worker, const struct line *line, const char *name,
+                         const struct text_value *values, size_t count);
+void text_add_loss(struct text_worker *worker, uint16_t cpu, uint64_t count);
 uint64_t symbol_address(struct text_worker *worker, struct view name, bool is_string);
 
 /* graph.c */

@@ -1,6 +1,4 @@
 /* Makes records of the values that lines show, and learns their events and symbols. */
-#include "base/bounds.h"
-#include "base/lines.h"
 #include "event/field.h"
 #include "input/text/reader.h"
 
@@ -8,12 +6,6 @@
 #define FIRST_ID 100 /* above the IDs that tools take for the tracers' own */
 #define SYMBOL_SIZE 16
 #define MAX_RANK 499
-
-static void *out_of_memory(struct text_worker *worker)
-{
-	worker->buffer.out_of_memory = true;
-	return NULL;
-}
 
 uint64_t symbol_address(struct text_worker *worker, struct view name, bool is_string)
 {
@@ -26,12 +18,11 @@ uint64_t symbol_address(struct text_worker *worker, struct view name, bool is_st
 
 	if (LIKELY(own && own->address))
 		return own->address;
-	worker_wait_for_turn(worker);
-	struct dictionary *all = &worker->reader->symbols;
+	struct dictionary *all = &worker_take_turn(worker)->symbols;
 	struct text_symbol *shared = own ? dictionary_add(all, name, sizeof(*shared)) : NULL;
 
-	if (!shared)
-		return (uintptr_t)out_of_memory(worker);
+	if (!worker_allocated(worker, shared))
+		return 0;
 	if (!shared->address)
 		shared->address = all->map.count * SYMBOL_SIZE;
 	shared->is_string |= is_string;
@@ -39,84 +30,72 @@ uint64_t symbol_address(struct text_worker *worker, struct view name, bool is_st
 }
 
 /* The event as all threads know it. The worker then has the turn. */
-static struct shape *shared_shape(struct text_worker *worker, struct view name)
+static struct text_event *shared_event(struct text_worker *worker, struct view name)
 {
-	worker_wait_for_turn(worker);
-	struct text_event *event = dictionary_add(&worker->reader->events, name, sizeof(*event));
+	struct dictionary *all = &worker_take_turn(worker)->events;
 
-	return event ? &event->shape : out_of_memory(worker);
+	return worker_allocated(worker, dictionary_add(all, name, sizeof(struct text_event)));
 }
 
-static bool is_event_name(struct view name)
-{
-	for (size_t i = 0; i < name.size; i++) {
-		if (!is_word(name.data[i]) && (!i || (name.data[i] != '.' && name.data[i] != '-')))
-			return false;
-	}
-	return name.size && name.size <= MAX_EVENT_NAME;
-}
-
-/* The worker's copy. Only perf says the system. NULL if there can be no such event. */
+/* The worker's copy; NULL after a failure. Only perf says the system. */
 struct text_event *text_find_event(struct text_worker *worker, struct view system, struct view name,
                                    struct view body)
 {
 	struct text_reader *reader = worker->reader;
-
-	if (!is_event_name(name))
-		return NULL;
 	struct text_event *own = dictionary_add(&worker->events, name, sizeof(*own));
 
 	if (LIKELY(own && own->shape.id))
 		return own;
-	struct shape *shape = own ? shared_shape(worker, name) : out_of_memory(worker);
+	struct text_event *shared =
+		worker_allocated(worker, own) ? shared_event(worker, name) : NULL;
 
-	if (!shape)
+	if (!shared)
 		return NULL;
 	if (reader->events.map.count > MAX_TEXT_EVENTS) {
-		error_set(&worker->error, FTD_ERR_LIMIT,
+		error_set(&worker->thread->error, FTD_ERR_LIMIT,
 		          "%s has more than the limit of %d kinds of event", reader->contents->path,
 		          MAX_TEXT_EVENTS);
 		return NULL;
 	}
+	struct shape *shape = &shared->shape;
+
 	if (!shape->id) {
-		shape->patterns = patterns_find(reader->patterns, own->term.text.data, body);
-		shape->system = is_event_name(system) ? arena_copy(&reader->contents->arena, system)
-		                : shape->patterns     ? shape->patterns->event->system
-		                                      : UNKNOWN_SYSTEM;
-		if (!shape->system)
-			return out_of_memory(worker);
 		shape->id = (uint16_t)(FIRST_ID + reader->events.map.count);
+		shape->patterns = patterns_find(reader->patterns, own->term.text.data, body);
+		shape->system = shape->patterns ? shape->patterns->event->system : UNKNOWN_SYSTEM;
+		if (system.size)
+			shape->system = contents_keep(reader->contents, system).data;
 	}
 	own->shape = *shape;
 	return own;
 }
 
-/* False if the sighting is of a line that is cut. */
-static bool fit_shape(struct text_worker *worker, struct text_event *event)
+/* Finds the sighting's value for each field. False if it is of a line that is cut. */
+static bool fit_shape(struct text_worker *worker, struct text_event *event,
+                      const struct text_value **by_field)
 {
 	struct text_reader *reader = worker->reader;
-	enum fit fit = shape_fit(&event->shape, &worker->sighting);
+	const struct sighting *sighting = &worker->sighting;
 
-	if (LIKELY(fit == FIT_AS_IT_IS))
+	if (LIKELY(shape_fit(&event->shape, sighting, by_field) == FIT_AS_IT_IS))
 		return true;
-	struct shape *shape = shared_shape(worker, event->term.text);
+	struct text_event *shared = shared_event(worker, event->term.text);
 
-	if (!shape)
+	if (!shared)
 		return false;
-	fit = shape_fit(shape, &worker->sighting);
-	if (fit == FIT_IF_WIDENED && !reader->is_last_pass &&
-	    !(worker->is_at_open_end && shape->has_records &&
-	      worker->sighting.values.count < shape->count)) {
-		const struct shape before = *shape;
+	const struct shape before = shared->shape;
+	bool is_short =
+		worker->is_at_open_end && before.has_records && sighting->count < before.count;
 
-		if (!shape_widen(shape, &worker->sighting, &reader->arena))
-			return out_of_memory(worker);
-		if (before.has_records && !shape_has_layout(shape, &before))
-			reader->is_stale = true;
-		fit = shape_fit(shape, &worker->sighting);
+	if (shape_fit(&before, sighting, by_field) == FIT_IF_WIDENED && !reader->is_last_pass &&
+	    !is_short) {
+		if (!shape_widen(&shared->shape, sighting, &reader->arena))
+			return error_no_memory(&worker->thread->error);
+		reader->seen.is_stale |=
+			before.has_records && !shape_has_layout(&shared->shape, &before);
 	}
-	event->shape = *shape;
-	return fit == FIT_AS_IT_IS;
+	event->shape = shared->shape;
+	return shape_fit(&event->shape, sighting, by_field) == FIT_AS_IT_IS;
 }
 
 /* Appends bytes to a record, and sets their locator. Returns the record's new size. */
@@ -130,14 +109,15 @@ HOT_INLINE size_t put_dynamic(uint8_t *record, size_t size, size_t locator, stru
 }
 
 /* Returns the record's size. */
-static size_t put_fields(struct text_worker *worker, const struct shape *shape, uint8_t *record)
+static size_t put_fields(struct text_worker *worker, const struct shape *shape,
+                         const struct text_value **by_field, uint8_t *record)
 {
 	static const char no_text[READ_SLACK];
 	static const struct text_value nothing = { .text = { no_text, 0 } };
 	size_t size = shape->size;
 
 	for (size_t i = 0; i < shape->count; i++) {
-		const struct text_value *value = worker->sighting.by_field[i] ?: &nothing;
+		const struct text_value *value = by_field[i] ?: &nothing;
 		enum shown_type type = field_type(&shape->fields[i]);
 		uint8_t *at = record + shape->fields[i].offset;
 
@@ -149,12 +129,7 @@ static size_t put_fields(struct text_worker *worker, const struct shape *shape, 
 			store_uint(at, 8, false,
 			           symbol_address(worker, value->text, type == SHOWN_KERNEL_TEXT));
 		} else if (type == SHOWN_ARGUMENTS) {
-			uint64_t arguments[6] = { 0 };
-
-			take_arguments(&(struct view){ value->text.data, value->text.size },
-			               arguments);
-			for (size_t j = 0; j < ARRAY_SIZE(arguments); j++)
-				store_uint(at + 8 * j, 8, false, arguments[j]);
+			take_arguments(&(struct view){ value->text.data, value->text.size }, at);
 		} else {
 			size = put_dynamic(record, size, shape->fields[i].offset, value->text,
 			                   type == SHOWN_STRING);
@@ -164,25 +139,6 @@ static size_t put_fields(struct text_worker *worker, const struct shape *shape, 
 			size = (size_t)((uint8_t *)memset(record + size, 0xff, 8) + 8 - record);
 	}
 	return size;
-}
-
-/* False if the record before on that CPU, in this block, is the same task's. */
-HOT_INLINE bool note_task(struct text_worker *worker, const struct line *line)
-{
-	struct text_task *last = &worker->last_tasks[line->cpu];
-	uint64_t key = (uint32_t)line->pid;
-
-	if (last->key == key + 1 && memcmp(last->comm, line->comm, COMM_SIZE) == 0)
-		return false;
-	struct text_task *task = map_find(&worker->tasks, key, sizeof(*task));
-
-	if (!task && !(task = map_add(&worker->tasks, key, sizeof(*task))))
-		return out_of_memory(worker);
-	last->key = key + 1; /* 0 is for none */
-	task->tgid = line->tgid;
-	memcpy(last->comm, line->comm, COMM_SIZE);
-	memcpy(task->comm, line->comm, COMM_SIZE);
-	return true;
 }
 
 /*
@@ -206,88 +162,85 @@ HOT_INLINE uint16_t next_rank(struct text_worker *worker, const struct line *lin
 HOT_INLINE bool finish_record(struct text_worker *worker, const struct line *line, size_t size)
 {
 	uint8_t *record = store_buffer_room(&worker->buffer);
+	struct text_task *task = map_find(&worker->tasks, (uint32_t)line->task.pid, sizeof(*task));
 
+	if (UNLIKELY(!task) &&
+	    !(task = map_add(&worker->tasks, (uint32_t)line->task.pid, sizeof(*task))))
+		return error_no_memory(&worker->thread->error);
+	task->is = line->task;
 	record[COMMON_FLAGS_OFFSET] = line->flags;
 	record[COMMON_PREEMPT_OFFSET] = line->preempt_count;
-	store_uint(record + COMMON_PID_OFFSET, 4, false, (uint32_t)line->pid);
+	store_uint(record + COMMON_PID_OFFSET, 4, false, (uint32_t)line->task.pid);
 	store_uint(record + TEXT_RANK_OFFSET, 2, false, next_rank(worker, line));
 	store_uint(record + TEXT_COLUMNS_OFFSET, 2, false,
 	           line->is_graph ? 0 : (uint64_t)(line->body.data - line->text.data));
 	store_uint(record + TEXT_LINE_OFFSET, 4, false, 0);
 	if (worker->reader->keeps_lines)
 		size = put_dynamic(record, size, TEXT_LINE_OFFSET, line->text, true);
-	memcpy(record + size, line->comm, COMM_SIZE);
 	worker->largest = MAX(worker->largest, size);
-	store_buffer_add(&worker->buffer, (struct item){ .time = line->time,
-	                                                 .size = (uint16_t)size,
-	                                                 .cpu = (uint16_t)line->cpu,
-	                                                 .has_comm = note_task(worker, line) });
+	memcpy(store_buffer_add(&worker->buffer, line->cpu, ITEM_RECORD, line->time, size)->comm,
+	       line->task.comm, COMM_SIZE);
 	return true;
 }
 
-/* `body` is the part of the line that an untyped event's print fmt shows. */
 bool text_add_record(struct text_worker *worker, const struct line *line, struct text_event *event,
                      struct view body)
 {
-	if (!event || !fit_shape(worker, event))
-		return false;
+	const struct text_value *by_field[MAX_VALUES];
+	struct sighting *sighting = &worker->sighting;
 	uint8_t *record = store_buffer_room(&worker->buffer);
-	struct cached_body *slot = worker->body_slot;
-	size_t size = put_fields(worker, &event->shape, record);
+	bool keeps_fields = worker->reader->keeps_fields;
+	size_t size = TEXT_BODY_OFFSET;
 
-	store_uint(record, COMMON_ID_SIZE, false, event->shape.id);
-	if (!event->shape.is_typed)
-		size = put_dynamic(record, size, TEXT_BODY_OFFSET, body, true);
-	if (!line->is_graph && line->body.size + size <= sizeof(slot->bytes)) {
-		slot->body_size = (uint16_t)line->body.size;
-		slot->record_size = (uint16_t)size;
-		memcpy(mempcpy(slot->bytes, line->body.data, line->body.size), record, size);
+	if (!event)
+		return false;
+	const struct shape *shape = &event->shape;
+
+	/* Where no fields are kept, they only matter if they could show that the line is cut. */
+	if (keeps_fields || !shape->has_records || sighting->spelling != shape->spelling ||
+	    sighting->typed_count != shape->typed_count) {
+		if (sighting->rest.size)
+			add_pairs(sighting, event->term.text);
+		if (!fit_shape(worker, event, by_field))
+			return false;
 	}
+	if (keeps_fields)
+		size = put_fields(worker, shape, by_field, record);
+	if (keeps_fields && !shape->is_typed)
+		size = put_dynamic(record, size, TEXT_BODY_OFFSET, body, true);
+	store_uint(record, COMMON_ID_SIZE, false, shape->id);
+	if (!line->is_graph)
+		memo_add(&worker->bodies, worker->body_slot, line->body,
+		         (struct view){ (const char *)record, size });
 	return finish_record(worker, line, size);
 }
 
-bool text_add_cached(struct text_worker *worker, const struct line *line)
+bool text_add_repeat(struct text_worker *worker, const struct line *line)
 {
-	struct view body = line->body;
-	struct cached_body *slot = worker->body_slot;
+	struct view record = memo_value(&worker->bodies, worker->body_slot, line->body);
 
-	if (body.size && view_equal(body, (struct view){ slot->bytes, slot->body_size })) {
-		memcpy(store_buffer_room(&worker->buffer), slot->bytes + body.size,
-		       slot->record_size);
-		return finish_record(worker, line, slot->record_size);
-	}
-	return false;
+	if (!record.size)
+		return false;
+	copy_padded(store_buffer_room(&worker->buffer), record.data, record.size);
+	return finish_record(worker, line, record.size);
 }
 
-bool text_add_own_record(struct text_worker *worker, const struct line *line, const char *name)
+bool text_add_own_record(struct text_worker *worker, const struct line *line, const char *name,
+                         const struct text_value *values, size_t count)
 {
 	struct sighting *sighting = &worker->sighting;
 
 	sighting->spelling = NULL;
-	sighting->typed_count = sighting->values.count;
+	sighting->rest.size = 0;
+	sighting->count = sighting->typed_count = count;
+	memcpy(sighting->values, values, count * sizeof(*values));
 	return text_add_record(worker, line,
 	                       text_find_event(worker, view_of(""), view_of(name), line->body),
-	                       trim(line->body));
+	                       line->body);
 }
 
-void text_add_loss(struct text_worker *worker, uint32_t cpu, uint64_t count)
+void text_add_loss(struct text_worker *worker, uint16_t cpu, uint64_t count)
 {
 	store_uint(store_buffer_room(&worker->buffer), 8, false, count);
-	store_buffer_add(&worker->buffer, (struct item){ .time = worker->time,
-	                                                 .size = 8,
-	                                                 .cpu = (uint16_t)cpu,
-	                                                 .kind = ITEM_LOSS });
-}
-
-/* It goes on the CPU of the last record, but any CPU's record may have been here. */
-void text_add_damage(struct text_worker *worker, uint64_t offset, uint64_t size)
-{
-	struct flaw flaw = { FTD_DAMAGE_GARBAGE, offset, size };
-
-	worker->buffer.breaks++;
-	memcpy(store_buffer_room(&worker->buffer), &flaw, sizeof(flaw));
-	store_buffer_add(&worker->buffer, (struct item){ .time = worker->time,
-	                                                 .size = sizeof(flaw),
-	                                                 .cpu = (uint16_t)worker->cpu,
-	                                                 .kind = ITEM_DAMAGE });
+	store_buffer_add(&worker->buffer, cpu, ITEM_LOSS, worker->time, 8);
 }

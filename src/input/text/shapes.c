@@ -22,20 +22,21 @@ HOT_INLINE size_t find_field(const struct shape *shape, struct view name, size_t
 	return index;
 }
 
-enum fit shape_fit(const struct shape *shape, struct sighting *sighting)
+enum fit shape_fit(const struct shape *shape, const struct sighting *sighting,
+                   const struct text_value *by_field[MAX_VALUES])
 {
 	bool is_narrow = !shape->has_records || (sighting->typed_count && !shape->is_typed);
 	uint64_t found = 0;
 
-	for (size_t i = 0, guess = 0; i < sighting->values.count; i++) {
-		const struct text_value *value = &sighting->values.items[i];
+	for (size_t i = 0, guess = 0; i < sighting->count; i++) {
+		const struct text_value *value = &sighting->values[i];
 		size_t index = find_field(shape, value->name, guess);
 
 		if (UNLIKELY(index == shape->count)) {
 			is_narrow |= shape->count < MAX_VALUES;
 		} else if (LIKELY(!(found >> index & 1))) {
 			is_narrow |= (shape->fields[index].types & ~value->types) != 0;
-			sighting->by_field[index] = value;
+			by_field[index] = value;
 			found |= 1ULL << index;
 			guess = index + 1;
 		}
@@ -43,7 +44,7 @@ enum fit shape_fit(const struct shape *shape, struct sighting *sighting)
 	for (size_t i = 0; found + 1 != 1ULL << shape->count && i < shape->count; i++) {
 		if (found >> i & 1)
 			continue;
-		sighting->by_field[i] = NULL;
+		by_field[i] = NULL;
 		if (!(shape->fields[i].types & ~TYPES_OF_NOTHING))
 			continue;
 		if (shape->fields[i].is_from_pattern)
@@ -55,6 +56,9 @@ enum fit shape_fit(const struct shape *shape, struct sighting *sighting)
 
 bool shape_widen(struct shape *shape, const struct sighting *sighting, struct arena *arena)
 {
+	const struct text_value *by_field[MAX_VALUES] = { 0 };
+
+	shape_fit(shape, sighting, by_field);
 	/* What was learnt from lines that fit no pattern was learnt from cut lines. */
 	if (sighting->typed_count && !shape->is_typed) {
 		shape->count = 0;
@@ -63,10 +67,9 @@ bool shape_widen(struct shape *shape, const struct sighting *sighting, struct ar
 		shape->spelling = sighting->spelling;
 	}
 	for (size_t i = 0; i < shape->count; i++)
-		shape->fields[i].types &=
-			sighting->by_field[i] ? sighting->by_field[i]->types : TYPES_OF_NOTHING;
-	for (size_t i = 0; i < sighting->values.count && shape->count < MAX_VALUES; i++) {
-		const struct text_value *value = &sighting->values.items[i];
+		shape->fields[i].types &= by_field[i] ? by_field[i]->types : TYPES_OF_NOTHING;
+	for (size_t i = 0; i < sighting->count && shape->count < MAX_VALUES; i++) {
+		const struct text_value *value = &sighting->values[i];
 		struct shape_field field = { value->name, value->types, 0,
 			                     i < sighting->typed_count };
 
@@ -77,6 +80,7 @@ bool shape_widen(struct shape *shape, const struct sighting *sighting, struct ar
 		if (!field.is_from_pattern && shape->has_records)
 			field.types &= TYPES_OF_NOTHING;
 		shape->fields[shape->count++] = field;
+		shape->typed_count += field.is_from_pattern;
 	}
 	shape->has_records = true;
 	shape->size = TEXT_BODY_OFFSET + (shape->is_typed ? 0 : 4);
@@ -102,28 +106,28 @@ bool shape_has_layout(const struct shape *shape, const struct shape *old)
 /* One of the texts of a struct shown_kind, for this field. */
 static void print_filled(const char *text, const struct shape_field *field, struct text *out)
 {
-	const struct value_word *words = shown_kinds[field_type(field)].words;
-
 	for (; *text; text++) {
-		if (*text == '@')
+		if (*text == '@') {
 			text_put(out, field->name.data, field->name.size);
-		else if (*text != '#')
+		} else if (*text == '#') {
+			const struct value_word *words = shown_kinds[field_type(field)].words;
+
+			for (size_t i = 0; words[i].text; i++)
+				text_printf(out, "%s{ %ju, \"%s\" }", i ? ", " : "",
+				            (uintmax_t)words[i].number, words[i].text);
+		} else {
 			text_putc(out, *text);
-		for (size_t i = 0; *text == '#' && words[i].text; i++)
-			text_printf(out, "%s{ %ju, \"%s\" }", i ? ", " : "",
-			            (uintmax_t)words[i].number, words[i].text);
+		}
 	}
 }
 
-static void print_place(unsigned offset, unsigned size, bool is_signed, struct text *out)
+static void print_field(const char *declaration, const struct shape_field *field, unsigned offset,
+                        unsigned size, struct text *out)
 {
-	text_printf(out, ";\toffset:%u;\tsize:%u;\tsigned:%d;\n", offset, size, is_signed);
-}
-
-static void print_common(const char *declaration, unsigned offset, unsigned size, struct text *out)
-{
-	text_printf(out, "\tfield:%s", declaration);
-	print_place(offset, size, starts_with(declaration, "int"), out);
+	text_puts(out, "\tfield:");
+	print_filled(declaration, field, out);
+	text_printf(out, ";\toffset:%u;\tsize:%u;\tsigned:%d;\n", offset, size,
+	            starts_with(declaration, "int") || starts_with(declaration, "long"));
 }
 
 /* The pattern with its values, and then the other fields as name=value. */
@@ -143,8 +147,7 @@ static void print_typed_fmt(const struct shape *shape, struct text *out)
 		}
 		text_puts(out, conversion ? conversion : "");
 		if (step && !(++step)->name.size) {
-			text_put(out, step->literal.data ? step->literal.data : "",
-			         step->literal.size);
+			text_put(out, step->literal.data, step->literal.size);
 			step = NULL;
 		}
 	}
@@ -161,32 +164,27 @@ void shape_print_format(const struct shape *shape, const char *name, bool has_fl
                         struct text *out)
 {
 	text_printf(out, "name: %s\nID: %u\nformat:\n", name, shape->id);
-	print_common("unsigned short common_type", 0, COMMON_ID_SIZE, out);
+	print_field("unsigned short common_type", NULL, 0, COMMON_ID_SIZE, out);
 	if (has_flags) {
-		print_common("unsigned char common_flags", COMMON_FLAGS_OFFSET, 1, out);
-		print_common("unsigned char common_preempt_count", COMMON_PREEMPT_OFFSET, 1, out);
+		print_field("unsigned char common_flags", NULL, COMMON_FLAGS_OFFSET, 1, out);
+		print_field("unsigned char common_preempt_count", NULL, COMMON_PREEMPT_OFFSET, 1,
+		            out);
 	}
-	print_common("int common_pid", COMMON_PID_OFFSET, 4, out);
-	print_common("unsigned short common_rank", TEXT_RANK_OFFSET, 2, out);
-	print_common("unsigned short common_columns", TEXT_COLUMNS_OFFSET, 2, out);
-	print_common("__data_loc char[] " TEXT_LINE_FIELD, TEXT_LINE_OFFSET, 4, out);
+	print_field("int common_pid", NULL, COMMON_PID_OFFSET, 4, out);
+	print_field("unsigned short common_rank", NULL, TEXT_RANK_OFFSET, 2, out);
+	print_field("unsigned short common_columns", NULL, TEXT_COLUMNS_OFFSET, 2, out);
+	print_field("__data_loc char[] " TEXT_LINE_FIELD, NULL, TEXT_LINE_OFFSET, 4, out);
 	if (!shape->is_typed)
-		print_common("__data_loc char[] common_body", TEXT_BODY_OFFSET, 4, out);
+		print_field("__data_loc char[] common_body", NULL, TEXT_BODY_OFFSET, 4, out);
 	text_putc(out, '\n');
 	for (const struct shape_field *field = shape->fields; field < shape->fields + shape->count;
 	     field++) {
 		const struct shown_kind *kind = &shown_kinds[field_type(field)];
-
-		text_puts(out, "\tfield:");
-		print_filled(kind->declaration, field, out);
 		bool is_stack = field_type(field) == SHOWN_STACK;
 
-		/* Other tools want a stack's frames in place. They lie right after their locator.
-		 */
-		print_place(field->offset + (is_stack ? 4U : 0), is_stack ? 8 : kind->size,
-		            starts_with(kind->declaration, "int") ||
-		                    starts_with(kind->declaration, "long"),
-		            out);
+		/* Other tools want a stack's frames in place, which is after their locator. */
+		print_field(kind->declaration, field, field->offset + (is_stack ? 4U : 0),
+		            is_stack ? 8 : kind->size, out);
 	}
 	text_puts(out, "\nprint fmt: \"");
 	if (shape->is_typed)

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/text.h"
 #include "input/text/patterns.h"
 
 struct shape_field {
@@ -16,23 +15,14 @@ struct shape_field {
 
 struct shape {
 	uint16_t id;
+	uint16_t size; /* of a record, without its strings */
 	const char *system;
 	const struct patterns *patterns;     /* NULL if the table does not have the event */
 	const struct pattern_step *spelling; /* the first that a line has matched */
 	bool is_typed;                       /* by a pattern, or by the reader's own code */
 	bool has_records;
-	uint16_t size; /* of a record, without its strings */
-	size_t count;
+	size_t count, typed_count;
 	struct shape_field fields[MAX_VALUES];
-};
-
-/* What a line shows of an event. */
-struct sighting {
-	const struct pattern_step *spelling;
-	size_t typed_count; /* the values that come first, and are not from name=value */
-	struct text_values values;
-	const struct text_value
-		*by_field[MAX_VALUES]; /* shape_fit() fills this in; NULL for none */
 };
 
 enum fit {
@@ -41,8 +31,10 @@ enum fit {
 	FIT_NEVER, /* the line lacks what the event's pattern has */
 };
 
-enum fit shape_fit(const struct shape *shape, struct sighting *sighting);
-/* After shape_fit(). Names are copied to the arena. False if memory runs out. */
+/* Finds the value for each field, or NULL. */
+enum fit shape_fit(const struct shape *shape, const struct sighting *sighting,
+                   const struct text_value *by_field[MAX_VALUES]);
+/* Names are copied to the arena. False if memory runs out. */
 bool shape_widen(struct shape *shape, const struct sighting *sighting, struct arena *arena);
 
 /* Whether records that were made in `old` are still right. */

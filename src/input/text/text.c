@@ -1,9 +1,5 @@
 #include "input/text/text.h"
 
-#include <stdio.h>
-
-#include "base/bounds.h"
-#include "base/lines.h"
 #include "contents/files.h"
 #include "contents/scratch.h"
 #include "input/text/reader.h"
@@ -26,19 +22,19 @@ bool text_recognises(struct view first_bytes)
 bool text_holds_trace(const struct raw_file *file, bool *holds, struct ftd_error *error)
 {
 	struct text_opening opening;
-	struct ftd_error failure = { 0 };
+	bool ok = text_read_opening(file, &opening, error);
 
-	if (!text_read_opening(file, &opening, &failure))
-		return error_copy(error, &failure);
 	*holds = opening.has_records;
-	return true;
+	return ok;
 }
 
-static struct view copy_of(struct contents *contents, const struct text *text)
+/* Moves what was written to the contents. */
+static struct view keep(struct contents *contents, struct text *text)
 {
-	const char *copy = contents_copy(contents, (struct view){ text->start, text_size(text) });
+	struct view written = { text->start, text_size(text) };
 
-	return (struct view){ copy, copy ? text_size(text) : 0 };
+	text_clear(text);
+	return contents_keep(contents, written);
 }
 
 static bool add_formats(struct text_reader *reader, struct ftd_error *error)
@@ -49,13 +45,14 @@ static bool add_formats(struct text_reader *reader, struct ftd_error *error)
 	if (!text_init(&text, MAX_FORMAT_TEXT))
 		return error_no_memory(error);
 	for (size_t i = 0; i < reader->events.map.count; i++) {
-		if (!events[i].shape.has_records)
+		const struct shape *shape = &events[i].shape,
+				   bare = { .id = shape->id, .is_typed = true };
+
+		if (!shape->has_records)
 			continue;
-		text_clear(&text);
-		shape_print_format(&events[i].shape, events[i].term.text.data,
+		shape_print_format(reader->keeps_fields ? shape : &bare, events[i].term.text.data,
 		                   reader->opening.first.has_flags, &text);
-		struct contents_format format = { events[i].shape.system,
-			                          copy_of(reader->contents, &text) };
+		struct contents_format format = { shape->system, keep(reader->contents, &text) };
 
 		if (!contents_add_format(reader->contents, format, error))
 			return false;
@@ -84,10 +81,12 @@ static void print_side(const struct text_reader *reader, enum side side, struct 
 			            symbols[i].term.text.data);
 	}
 	for (size_t i = 0; i < reader->tasks.count; i++) {
-		if (side == SIDE_CMDLINES && *tasks[i].comm && (int32_t)tasks[i].key > 0)
-			text_printf(out, "%ju %s\n", (uintmax_t)tasks[i].key, tasks[i].comm);
-		if (side == SIDE_TGIDS && tasks[i].tgid > 0)
-			text_printf(out, "%ju %d\n", (uintmax_t)tasks[i].key, tasks[i].tgid);
+		const struct line_task *task = &tasks[i].is;
+
+		if (side == SIDE_CMDLINES && *task->comm && task->pid > 0)
+			text_printf(out, "%d %s\n", task->pid, task->comm);
+		if (side == SIDE_TGIDS && task->tgid > 0)
+			text_printf(out, "%u %d\n", (unsigned)task->pid, task->tgid);
 	}
 }
 
@@ -106,45 +105,41 @@ static bool add_sides(struct text_reader *reader, struct ftd_error *error)
 	if (!text_init(&text, room))
 		return error_no_memory(error);
 	for (size_t i = 0; i < ARRAY_SIZE(listed); i++) {
-		text_clear(&text);
 		print_side(reader, listed[i], &text);
 		if (text_size(&text))
-			contents->sides[listed[i]] = copy_of(contents, &text);
+			contents->sides[listed[i]] = keep(contents, &text);
 	}
 	if (text_size(&reader->log))
-		contents->sides[SIDE_KMSG] = copy_of(contents, &reader->log);
+		contents->sides[SIDE_KMSG] = keep(contents, &reader->log);
 	contents->has_relative_times = opening->first.is_relative;
 	if (!opening->first.has_time || opening->first.is_count)
 		contents->sides[SIDE_CLOCK] =
 			view_of(opening->first.has_time ? "counter" : LINE_CLOCK);
-	const char *tracer = contents_copy(contents, view_of(opening->tracer));
-
-	contents->sides[SIDE_TRACER] = view_of(reader->graph_cpus.count ? "function_graph"
-	                                       : tracer                 ? tracer
-	                                                                : "");
-	contents->legend = contents_copy(contents, view_of(opening->legend));
+	contents->sides[SIDE_TRACER] = contents_keep(
+		contents, view_of(reader->graph_cpus.count ? "function_graph" : opening->tracer));
+	contents->legend = contents_keep(contents, view_of(opening->legend)).data;
 	return true;
 }
 
-static bool add_cpus(struct text_reader *reader, const struct raw_file *file,
-                     struct ftd_error *error)
+static bool add_cpus(struct text_reader *reader, struct ftd_error *error)
 {
 	struct contents *contents = reader->contents;
 	const struct text_opening *opening = &reader->opening;
 	static const uint64_t at_start = 0;
 
 	for (uint32_t number = 0; number < MAX_CPUS; number++) {
-		struct store_cpu *stored = &reader->store->cpus[number];
+		struct store_cpu *stored = map_find(&reader->store->cpus, number, sizeof(*stored));
 
-		if (!stored->size)
+		if (!stored)
 			continue;
 		struct contents_cpu *cpu = contents_add_cpu(contents, number, error);
 
 		if (!cpu)
 			return false;
-		stored->starts_with_loss = opening->written > opening->entries;
-		cpu->pages =
-			(struct raw_file){ .path = file->path, .fd = -1, .size = stored->size };
+		stored->store = reader->store;
+		cpu->pages = (struct raw_file){ .path = reader->file->path,
+			                        .fd = -1,
+			                        .size = stored->size };
 		cpu->kind = &store_source_kind;
 		cpu->origin = stored;
 		/* perf starts the CPUs one by one. */
@@ -152,6 +147,7 @@ static bool add_cpus(struct text_reader *reader, const struct raw_file *file,
 		cpu->gap_count = opening->first.is_perf;
 		contents->possible_cpus = number + 1;
 	}
+	reader->store->starts_with_loss = opening->written > opening->entries;
 	contents->endian = FTD_ENDIAN_LITTLE;
 	contents->long_size = 8;
 	contents->lacks_pages = true;
@@ -211,11 +207,10 @@ bool text_read(struct contents *contents, const struct raw_file *file, struct ft
 	struct text_reader reader = {
 		.contents = contents,
 		.keeps_lines = !(options->flags & FTD_OPEN_FIELDS_ONLY),
-		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_passed = PTHREAD_COND_INITIALIZER,
-		.cursor.file = file,
+		.file = file,
 	};
-	char start[2] = "";
+	char start[2] = "", last;
 
 	if (options->kallsyms || options->printk_formats)
 		return error_set(
@@ -233,11 +228,14 @@ bool text_read(struct contents *contents, const struct raw_file *file, struct ft
 	if (!reader.store || !reader.patterns || !text_init(&reader.log, MAX_LOG_SIZE) ||
 	    !text_init(&reader.notice, 2 * (size_t)MAX_TEXT_LINE))
 		return error_no_memory(error);
-	if (!scratch_open(contents, file->path, &reader.scratch, error))
+	if (!raw_read_once(file, file->size - 1, &last, 1, error))
 		return false;
-	reader.store->file = reader.scratch;
-	if (!reader_run(&reader, error) || !add_formats(&reader, error) ||
-	    !add_sides(&reader, error) || !add_cpus(&reader, file, error))
+	reader.has_open_end = last != '\n' && last != '\r';
+	/* Only the fields of the other lines show whether such a last line is cut. */
+	reader.keeps_fields = !(options->flags & FTD_OPEN_NO_FIELDS) || reader.has_open_end;
+	if (!scratch_open(contents, file->path, &reader.store->file, error) ||
+	    !reader_run(&reader, error) || !add_formats(&reader, error) ||
+	    !add_sides(&reader, error) || !add_cpus(&reader, error))
 		return false;
 	warn(&reader);
 	return true;
