@@ -61,7 +61,7 @@ static void add_line(struct trial *trial, const struct body *body)
 	text_put(&trial->text, body->text, body->size);
 	if (one_in(20))
 		repeats_forbid(&trial->repeats);
-	repeats_end_body(&trial->repeats, &trial->text);
+	repeats_end_body(&trial->repeats, 0, &trial->text);
 }
 
 static void add_lines(struct trial *trial)

@@ -194,8 +194,8 @@ static void print_event_cells(const struct sheet *sheet, struct renderer *render
 	bool as_printed = sheet->columns->flags & FTD_TEXT_AS_PRINTED;
 	size_t passed = 0;
 
-	if (repeats_copy(&renderer->repeats, record_key(record, event_style(record->event)),
-	                 task_key(record), out))
+	if (renderer_copy_body(renderer, record_key(record, event_style(record->event)),
+	                       task_key(record), out))
 		return;
 	text_put_padded(out, row->names.data, row->names.size);
 	for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {

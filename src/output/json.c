@@ -66,7 +66,7 @@ void render_json(struct renderer *renderer, const struct ftd_record *record, str
 		text_puts(out, ",\"cpu\":null,");
 	else
 		text_printf(out, ",\"cpu\":%u,", record->cpu);
-	if (repeats_copy(&renderer->repeats, record_key(record, style), task_key(record), out))
+	if (renderer_copy_body(renderer, record_key(record, style), task_key(record), out))
 		return;
 	text_put_padded(out, style->json_names.data, style->json_names.size);
 	text_puts(out, ",\"fields\":{");

@@ -8,7 +8,7 @@
 #define LONG_GAP 64    /* more than columns: a line that has no note */
 #define MIN_WORD 6     /* a shorter difference is not worth a look-up */
 #define FIRST_BODY 16U /* find_word() reads some bytes before a word's end */
-#define TABLE_BITS 12
+#define TABLE_BITS 13
 #define TABLE_SIZE (1U << TABLE_BITS)
 
 struct keyed_body {
@@ -27,14 +27,16 @@ struct places {
 
 struct matches {
 	struct places places;
-	ZSTD_Sequence sequences[MAX_TEXT / MIN_MATCH]; /* pages that are not touched cost nothing */
+	/* Matches, and the ends of blocks. Pages that are not touched cost nothing. */
+	ZSTD_Sequence sequences[MAX_TEXT / (MIN_MATCH - 1)];
 };
 
 /* The state of one pass over a text. An `offset` is how far before a place its match lies. */
 struct finder {
 	const char *start, *end;
-	const char *covered; /* the end of the last match */
-	size_t literals;     /* before that */
+	const char *covered;   /* the end of the last match */
+	const char *block_end; /* no match may cross it */
+	size_t matched;        /* bytes */
 	ZSTD_Sequence *next;
 	struct places *places;
 };
@@ -54,24 +56,23 @@ HOT_INLINE size_t table_index(uint64_t key)
 	return (size_t)(scatter(key) >> (64 - TABLE_BITS));
 }
 
-/* A bit for each of 16 bytes that is the same at that offset. */
-HOT_INLINE uint64_t same_bytes(const char *at, size_t offset)
+/* It compares `step` (16 to 64) bytes at a time, which should be a few more than is usual. */
+HOT_INLINE const char *match_end(const struct finder *finder, const char *at, size_t offset,
+                                 unsigned step)
 {
-	return vector_bits(load_vector(at) == load_vector(at - offset));
-}
+	for (;; at += step) {
+		uint64_t same = 0;
 
-HOT_INLINE const char *match_end(const struct finder *finder, const char *at, size_t offset)
-{
-	size_t length;
-
-	do {
-		uint64_t same = same_bytes(at, offset) | same_bytes(at + 16, offset) << 16 |
-		                same_bytes(at + 32, offset) << 32;
-
-		length = (unsigned)__builtin_ctzll(same + 1);
-		at += length;
-	} while (UNLIKELY(length == 48) && at < finder->end);
-	return MIN(at, finder->end);
+#pragma GCC unroll 4
+		for (unsigned i = 0; i < step; i += 16)
+			same |= (uint64_t)vector_bits(load_vector(at + i) ==
+			                              load_vector(at + i - offset))
+			        << i;
+		if (LIKELY(same != UINT64_MAX >> (64 - step)))
+			return MIN(at + (unsigned)__builtin_ctzll(same + 1), finder->end);
+		if (at >= finder->end)
+			return finder->end;
+	}
 }
 
 /* How early a match that reaches `at` can start. It may be before `covered`. */
@@ -88,16 +89,32 @@ HOT_INLINE const char *match_start(const struct finder *finder, const char *at, 
 	return at;
 }
 
+/* Ends zstd's block at `at`, and as many before it as the literals up to there need. */
+HOT_INLINE void end_block(struct finder *finder, const char *at)
+{
+	do {
+		uint32_t literals = (uint32_t)(MIN(at, finder->block_end) - finder->covered);
+
+		*finder->next++ = (ZSTD_Sequence){ .litLength = literals };
+		finder->covered += literals;
+		finder->block_end = finder->covered + ZSTD_BLOCKSIZE_MAX;
+	} while (finder->covered < at);
+}
+
 /* The text from `from` to `to` must be the same at that offset. */
 HOT_INLINE void add_match(struct finder *finder, const char *from, const char *to, size_t offset)
 {
 	from = MAX(from, finder->covered);
 	if (to < from + MIN_MATCH)
 		return;
+	if (UNLIKELY(to > finder->block_end)) {
+		end_block(finder, from);
+		to = MIN(to, finder->block_end);
+	}
 	finder->next->offset = (uint32_t)offset;
 	finder->next->litLength = (uint32_t)(from - finder->covered);
 	finder->next->matchLength = (uint32_t)(to - from);
-	finder->literals += (size_t)(from - finder->covered);
+	finder->matched += (size_t)(to - from);
 	finder->next++;
 	finder->covered = to;
 }
@@ -132,7 +149,7 @@ HOT_INLINE void match_words(struct finder *finder, const char *at, const char *e
 {
 	const char *from = match_start(finder, at, offset), *to;
 
-	while ((to = match_end(finder, at, offset)) < end) {
+	while ((to = match_end(finder, at, offset, 32)) < end) {
 		at = word_end(finder, to);
 		size_t other = at - to >= MIN_WORD ? find_word(finder, at) : 0;
 
@@ -155,38 +172,27 @@ HOT_INLINE void match_words(struct finder *finder, const char *at, const char *e
 /* The first field is mostly a call site, a task or an object, and says much about the others. */
 HOT_INLINE void match_new_body(struct finder *finder, const struct line_note *line)
 {
-	uint32_t key = (uint32_t)(scatter(load64(line->key.bytes, false) + line->key.form) >> 32);
-	uint32_t *form = &finder->places->forms[table_index(line->key.form)];
-	struct keyed_body *similar = &finder->places->similar[key >> (32 - TABLE_BITS)];
-	uint32_t earlier = line->earlier_body ? line->earlier_body : *form;
+	uint32_t *form = &finder->places->forms[line->form_hash >> (16 - TABLE_BITS)];
+	struct keyed_body *similar =
+		&finder->places->similar[line->start_hash >> (32 - TABLE_BITS)];
+	uint32_t earlier = similar->key == line->start_hash ? similar->body : *form;
 
-	if (similar->key == key)
-		earlier = similar->body;
-	*similar = (struct keyed_body){ key, line->body };
+	*similar = (struct keyed_body){ line->start_hash, line->body };
 	*form = line->body;
 	match_words(finder, finder->start + line->body, finder->start + line->end,
 	            line->body - earlier);
 }
 
 /* One match serves for a whole line if it runs on through the next line's columns. */
-HOT_INLINE void match_repeat(struct finder *finder, const struct line_note *line,
-                             const struct line_note *next)
+HOT_INLINE void match_repeat(struct finder *finder, const struct line_note *line)
 {
-	const char *end = finder->start + line->end;
-	size_t offset = line->body - line->earlier_body;
-	const char *to = match_end(finder, end, offset);
+	uint32_t key = (uint32_t)line->original << 16 | line[1].columns_hash;
+	struct keyed_body *pair = &finder->places->pairs[table_index(key)];
+	size_t offset = line->body - (pair->key == key ? pair->body : line->earlier_body);
 
-	if (to + TIME_SIZE < finder->start + next->body) {
-		uint32_t key = (uint32_t)line->original << 16 | next->columns_hash;
-		struct keyed_body *pair = &finder->places->pairs[table_index(key)];
-
-		if (pair->key == key) {
-			offset = line->body - pair->body;
-			to = match_end(finder, end, offset);
-		}
-		*pair = (struct keyed_body){ key, line->body };
-	}
-	add_match(finder, match_start(finder, finder->start + line->body, offset), to, offset);
+	*pair = (struct keyed_body){ key, line->body };
+	add_match(finder, match_start(finder, finder->start + line->body, offset),
+	          match_end(finder, finder->start + line->end, offset, 64), offset);
 }
 
 /* Matches what lies between two bodies: up to the time, as in text, and after it, as in JSON. */
@@ -194,10 +200,10 @@ HOT_INLINE void match_columns(struct finder *finder, const char *start, const ch
                               size_t offset)
 {
 	if (offset <= (size_t)(start - finder->start))
-		add_match(finder, start, match_end(finder, start, offset), offset);
+		add_match(finder, start, match_end(finder, start, offset, 64), offset);
 	if (finder->covered + 2 * (size_t)TIME_SIZE < body)
 		add_match(finder, match_start(finder, body, offset),
-		          match_end(finder, body, offset), offset);
+		          match_end(finder, body, offset, 64), offset);
 	if (UNLIKELY(finder->covered + LONG_GAP < body) && start >= finder->start + FIRST_BODY) {
 		uint32_t gap = (uint32_t)(start - finder->start);
 
@@ -213,6 +219,7 @@ static size_t find_matches(struct matches *matches, const struct text *text,
 	struct finder finder = { .start = text->start,
 		                 .end = text->at,
 		                 .covered = text->start,
+		                 .block_end = text->start + ZSTD_BLOCKSIZE_MAX,
 		                 .next = matches->sequences,
 		                 .places = memset(&matches->places, 0, sizeof(matches->places)) };
 
@@ -227,12 +234,13 @@ static size_t find_matches(struct matches *matches, const struct text *text,
 		*columns = line->body;
 		if (UNLIKELY(finder.covered >= finder.start + line->end || line->body < FIRST_BODY))
 			continue;
-		if (line->original)
-			match_repeat(&finder, line, line + 1);
+		if (line->earlier_body)
+			match_repeat(&finder, line);
 		else
 			match_new_body(&finder, line);
 	}
-	if (finder.literals + (size_t)(finder.end - finder.covered) > text_size(text) / 4)
+	end_block(&finder, finder.end);
+	if (finder.matched < text_size(text) / 4 * 3)
 		return 0;
 	return (size_t)(finder.next - matches->sequences);
 }
@@ -246,6 +254,8 @@ size_t matches_compress(struct matches *matches, ZSTD_CCtx *zstd, void *frame, s
 	if (!count)
 		return ZSTD_compress2(zstd, frame, capacity, text->start, size);
 	ZSTD_CCtx_reset(zstd, ZSTD_reset_session_only);
+	/* Given blocks, zstd looks for no repeated offsets, which cost more time than they save. */
+	ZSTD_CCtx_setParameter(zstd, ZSTD_c_blockDelimiters, ZSTD_sf_explicitBlockDelimiters);
 	return ZSTD_compressSequences(zstd, frame, capacity, matches->sequences, count, text->start,
 	                              size);
 }

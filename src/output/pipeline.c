@@ -6,7 +6,7 @@
 #include "output/packer.h"
 
 #define SLICE_ITEMS 16384
-#define FRAME_SIZE (4U << 20)         /* a slice of long lines is written in several frames */
+#define FRAME_SIZE (6U << 20)         /* a slice of long lines is written in several frames */
 #define BYTES_PER_THREAD (256U << 10) /* a smaller share of the input does not repay a thread */
 
 struct pipeline {
@@ -62,6 +62,19 @@ static bool slice_has_room(const struct slice *slice)
 	return slice->count < SLICE_ITEMS && slice->used < SLICE_BYTES;
 }
 
+/* The plan of an output whose items are plain records. It goes on while nothing is unusual. */
+static void plan_records(void *state, struct planner *planner, struct lane *lane)
+{
+	const struct merge *merge = planner->merge;
+
+	(void)state;
+	do {
+		planner_take(planner, lane, PLANNER_ADD(planner, struct ftd_record));
+		lane = merge->winners[1];
+	} while (LIKELY(slice_has_room(planner->slice) && lane->head.event &&
+	                !merge->shared.io.error.code));
+}
+
 /* False if this is the last slice. After a failure, what came before it is still written. */
 static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 {
@@ -69,13 +82,12 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 	struct planner *planner = &pipeline->planner;
 	struct write_job *job = pipeline->job;
 	struct merge *merge = planner->merge;
-	bool has_more = true, accepted = true;
+	bool has_more = true;
 
 	planner->slice = slice;
 	slice->count = slice->used = 0;
 	arena_free(&slice->more_bytes);
-	while (accepted && slice_has_room(slice) &&
-	       !(merge && slice->count && merge_may_wait(merge))) {
+	while (slice_has_room(slice) && !(merge && slice->count && merge_may_wait(merge))) {
 		struct lane *lane = merge ? merge_winner(merge) : NULL;
 
 		if (UNLIKELY(!lane)) {
@@ -84,19 +96,17 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 				continue;
 			break;
 		}
-		accepted = LIKELY(lane->head.kind != FTD_RECORD_DAMAGE) ||
-		           job_accept_damage(job, &lane->head);
-
-		if (stages->plan)
-			stages->plan(stages->state, planner, lane);
-		else
-			planner_take(planner, lane, PLANNER_ADD(planner, struct ftd_record));
+		/* With `.strict`, this mark is the last that the merge gives. */
+		if (UNLIKELY(lane->head.kind == FTD_RECORD_DAMAGE) &&
+		    !job_accept_damage(job, &lane->head))
+			merge->shared.io.error = job->error;
+		(stages->plan ? stages->plan : plan_records)(stages->state, planner, lane);
 	}
 	if (planner->out_of_memory) {
 		slice->count = 0;
 		return error_no_memory(&job->error);
 	}
-	if (!accepted || (merge && !merge_check(merge, &job->error)) || !has_more)
+	if ((merge && !merge_check(merge, &job->error)) || !has_more)
 		return false;
 	return job_report_progress(job,
 	                           merge ? merge_progress(merge) : stages->progress(stages->state));
@@ -201,7 +211,7 @@ static bool write_frame(struct worker *worker)
 	          wait_for_turn(worker) && sink_write(&job->sink, bytes, &worker->error);
 
 	text_clear(&worker->text);
-	renderer_clear_repeats(worker->renderer);
+	repeats_clear(&worker->renderer->repeats);
 	worker->escaped = 0;
 	return ok;
 }
@@ -211,16 +221,16 @@ static bool write_slice(struct worker *worker)
 	const struct pipeline_stages *stages = worker->pipeline->stages;
 	const struct ftd_write_options *options = &worker->pipeline->job->options;
 	bool has_color = options->text_flags & FTD_TEXT_COLOR && options->output == FTD_OUTPUT_TEXT;
+	const char *item = worker->slice.items, *full = worker->text.start + FRAME_SIZE;
+	size_t item_size = worker->pipeline->item_size;
 
-	for (size_t i = 0; i < worker->slice.count; i++) {
-		const void *item = (char *)worker->slice.items + i * worker->pipeline->item_size;
-
+	for (size_t left = worker->slice.count; left; left--, item += item_size) {
 		if (UNLIKELY(has_color) &&
 		    ((const struct ftd_record *)item)->kind != FTD_RECORD_EVENT)
-			render_in_color(worker, item);
+			render_in_color(worker, (const struct ftd_record *)item);
 		else
 			stages->render(stages->state, worker->renderer, item, &worker->text);
-		if (UNLIKELY(text_size(&worker->text) >= FRAME_SIZE || worker->text.overflowed) &&
+		if (UNLIKELY(worker->text.at >= full || worker->text.overflowed) &&
 		    !write_frame(worker))
 			return false;
 	}

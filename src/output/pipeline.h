@@ -67,9 +67,8 @@ HOT_INLINE void planner_copy(struct planner *planner, struct ftd_record *copy,
 	uint32_t size = record->size;
 	uint8_t *bytes = planner_bytes(planner, size + KEY_PADDING);
 
-	*copy = *record;
-	copy->data = bytes;
-	for (uint32_t done = 0; done < size; done += READ_SLACK)
+	record_copy(copy, record, bytes);
+	for (size_t done = 0; done < size; done += READ_SLACK)
 		memcpy(bytes + done, data + done, READ_SLACK);
 	memset(bytes + size, 0, KEY_PADDING);
 }

@@ -1,8 +1,8 @@
 /*
  * A lane: one CPU's selected records in that CPU's own order, checked against their formats and
  * named, with losses and damage in place. It reads a source of its own, and holds one record at a
- * time, its head. lane_records.c gives the records, lane_marks.c what lies between them, and
- * lane_seek.c chooses what to read. The kernel's log may have a lane too.
+ * time, its head. lane.c chooses what to read and which records to give, and lane_marks.c gives
+ * what lies between them. The kernel's log may have a lane too.
  *
  * The lanes of one thread share a struct lanes, which borrows the capture and the selection and
  * must outlive them. A failure sticks there, and ends every lane.
@@ -90,9 +90,6 @@ void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t com
 void lane_free(struct lane *lane);
 /* Starts again, at the first selected record at or after `target`. Then advance. */
 void lane_seek(struct lane *lane, struct moment target);
-/* Puts the next record in `head`. False at the end, after a failure, and where a merged lane stops.
- */
-bool lane_advance(struct lane *lane);
 /* Names the task in `head`, for a caller that asked for none. */
 void lane_name_task(struct lane *lane);
 /* Whether the CPU's counters say that another reader took records from before its first. */
@@ -124,4 +121,72 @@ static inline struct moment lane_moment(const struct lane *lane)
 static inline uint64_t lane_offset(const struct lane *lane)
 {
 	return lane->batch.offset + lane->batch.size;
+}
+
+static inline const struct contents_cpu *lane_cpu(const struct lane *lane)
+{
+	return cpu_at(lane->shared->capture, lane->head.lane);
+}
+
+/* The next five are only for the lane's own code. */
+/* Whether the head, which covers `times`, is in the period, among the last N, and past any seek. */
+bool lane_is_in_range(struct lane *lane, struct period times);
+bool lane_selects_record(struct lane *lane, const struct id_rule *rule);
+/* Reads the next batch that can hold something selected. At the end, it frees the source. */
+void lane_read_batch(struct lane *lane);
+/* Makes a record that does not fit its format the head. True if it is selected. */
+bool lane_mark_record(struct lane *lane, const struct entry *entry, enum ftd_damage damage);
+/* What lane_advance() does unless the very next entry is selected. */
+bool lane_search(struct lane *lane);
+
+/* Checks the next entry against its format, and makes it the head. True if it is selected. */
+HOT_INLINE bool lane_take_entry(struct lane *lane)
+{
+	struct lanes *shared = lane->shared;
+	const struct entry *entry = lane->entry++;
+	const uint8_t *data = lane->batch.bytes + entry->offset;
+	struct id_rule *rule =
+		record_filter_rule(&shared->filter, load16(data, shared->big_endian));
+	struct ftd_record *head = &lane->head;
+
+	if (UNLIKELY(entry->size - rule->min_size >= rule->size_range)) {
+		enum ftd_damage damage = record_filter_check(&shared->filter, rule, data,
+		                                             entry->size, &shared->io.error);
+
+		if (damage)
+			return lane_mark_record(lane, entry, damage);
+	}
+	lane->key = MAX(lane->key, MIN(entry->time, lane->latest_key));
+	if (!rule->selected && LIKELY(!rule->is_stack)) {
+		*owner_verdict(&lane->memory, data) = REJECTED;
+		return false;
+	}
+	int32_t pid = LIKELY(rule->has_pid)
+	                      ? (int32_t)load32(data + COMMON_PID_OFFSET, shared->big_endian)
+	                      : 0;
+
+	head->time = entry->time;
+	head->data = data;
+	head->event = rule->event;
+	head->size = entry->size;
+	/* The rest stays as it is for a run of one task's records. */
+	if (!lane->comm_is_settled || pid != head->pid || !rule->has_pid) {
+		lane->comm_is_settled = false;
+		head->pid = pid;
+		head->kind = FTD_RECORD_EVENT;
+		head->damage = FTD_DAMAGE_NONE;
+		head->wild = lane->batch.wild;
+	}
+	if (lane->tests_records && !lane_selects_record(lane, rule))
+		return false;
+	if (!lane->comm_is_settled && !shared->unnamed)
+		lane_name_task(lane);
+	return true;
+}
+
+/* Sets the next head. False at the end, after a failure, and where a merged lane stops. */
+HOT_INLINE bool lane_advance(struct lane *lane)
+{
+	return LIKELY(lane->entry != lane->entries_end && lane_take_entry(lane)) ||
+	       lane_search(lane);
 }

@@ -3,7 +3,7 @@
  * time in which records may be missing, so it passes any selection of time that touches that.
  */
 #include "base/lines.h"
-#include "stream/lane_parts.h"
+#include "stream/lane.h"
 
 /* Counters that were taken after draining also count reads, but then those records are all here. */
 bool lane_was_read_before(const struct lane *lane)
@@ -111,7 +111,7 @@ static bool offer_records(struct lane *lane)
 			lane->entries_end++;
 	}
 	lane->latest_key = MIN(batch->wild ? batch->time : MAX_KEY, MAX_KEY);
-	lane->comm_is_settled &= !batch->comms;
+	lane->comm_is_settled &= !batch->comms && batch->wild == lane->head.wild;
 	return false;
 }
 
@@ -257,16 +257,14 @@ static bool step(struct lane *lane)
 	}
 }
 
-bool lane_step_between_records(struct lane *lane)
+bool lane_search(struct lane *lane)
 {
 	if (lane->state == LANE_PARKED || lane->state == LANE_WAITING)
 		lane->key = lane->parked_key;
-	lane->state = LANE_READY;
-	while (lane->state == LANE_READY && lane->entry == lane->entries_end) {
-		if (step(lane))
+	for (lane->state = LANE_READY; lane->state == LANE_READY;) {
+		if (lane->entry != lane->entries_end ? lane_take_entry(lane) : step(lane))
 			return true;
 	}
-	if (lane->state != LANE_READY)
-		lane->head.event = NULL;
+	lane->head.event = NULL;
 	return false;
 }

@@ -10,8 +10,10 @@ bool merge_init(struct merge *merge, const struct ftd_capture *capture,
 	while (merge->leaves < count)
 		merge->leaves *= 2;
 	merge->lanes = calloc(merge->leaves, sizeof(*merge->lanes));
-	merge->tree = calloc(2 * merge->leaves, sizeof(*merge->tree));
-	if (!merge->lanes || !merge->tree || !lanes_init(&merge->shared, capture, selection))
+	merge->keys = calloc(2 * merge->leaves, sizeof(*merge->keys));
+	merge->winners = calloc(2 * merge->leaves, sizeof(struct lane *));
+	if (!merge->lanes || !merge->keys || !merge->winners ||
+	    !lanes_init(&merge->shared, capture, selection))
 		return error_no_memory(error);
 	merge->shared.merged = true;
 	merge->shared.unnamed = naming == LANES_UNNAMED;
@@ -28,15 +30,18 @@ void merge_free(struct merge *merge)
 		lane_free(&merge->lanes[i]);
 	lanes_free(&merge->shared);
 	free(merge->lanes);
-	free(merge->tree);
+	free(merge->keys);
+	free(merge->winners);
 }
 
 void merge_seek(struct merge *merge, struct moment target)
 {
-	merge->shared.epoch = 0;
+	merge->shared.epoch = merge->lead = 0;
 	merge->has_ranks = merge->shared.capture->is_text;
-	for (size_t i = 0; i < 2 * merge->leaves; i++)
-		merge->tree[i] = (struct contender){ .key = KEY_DONE };
+	for (size_t i = 0; i < 2 * merge->leaves; i++) {
+		merge->keys[i] = KEY_DONE;
+		merge->winners[i] = merge->lanes;
+	}
 	for (size_t i = 0; i < merge->count; i++) {
 		lane_seek(&merge->lanes[i], target);
 		merge_advance(merge, &merge->lanes[i]);
@@ -52,6 +57,7 @@ static void begin_next_epoch(struct merge *merge)
 			epoch = MIN(epoch, merge->lanes[i].epoch);
 	}
 	merge->shared.epoch = epoch;
+	merge->lead = 0;
 	for (size_t i = 0; i < merge->count; i++) {
 		if (merge->lanes[i].state == LANE_PARKED && merge->lanes[i].epoch == epoch)
 			merge_advance(merge, &merge->lanes[i]);
@@ -60,8 +66,8 @@ static void begin_next_epoch(struct merge *merge)
 
 struct lane *merge_settle(struct merge *merge)
 {
-	while (!merge->shared.io.error.code && merge->tree[1].key != KEY_DONE) {
-		struct lane *lane = &merge->lanes[merge->tree[1].lane];
+	while (!merge->shared.io.error.code && merge->keys[1] != KEY_DONE) {
+		struct lane *lane = merge->winners[1];
 
 		if (lane->state == LANE_READY)
 			return lane;

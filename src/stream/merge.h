@@ -13,17 +13,16 @@
 
 #include "stream/lane.h"
 
-struct contender {
-	uint64_t key;
-	size_t lane;
-};
-
 struct merge {
 	struct lanes shared; /* shared.epoch is the epoch of the clock that the winner is in */
 	struct lane *lanes;
 	size_t count;
-	struct contender *tree; /* the winner is at 1, and lane i at leaves + i */
+	/* The tree, as two arrays. The winner is at 1, and lane i at leaves + i. */
+	uint64_t *keys;
+	struct lane **winners;
 	size_t leaves;
+	uint64_t lead; /* a key below this keeps the winner in its place, without a look at the tree
+	                */
 	bool has_ranks; /* records of one time keep the order that they had as text */
 };
 
@@ -44,22 +43,30 @@ void merge_seek(struct merge *merge, struct moment target);
 HOT_INLINE void merge_advance(struct merge *merge, struct lane *lane)
 {
 	lane_advance(lane);
-	struct contender *tree = merge->tree;
-	struct contender best = { lane->key, lane->head.lane };
+	uint64_t key = lane->key, *keys = merge->keys;
+	struct lane **winners = merge->winners;
 
 	if (UNLIKELY(merge->has_ranks) && lane->head.event && !is_log_message(&lane->head) &&
-	    lane->key < MAX_KEY - UINT16_MAX)
-		best.key += load16(lane->head.data + TEXT_RANK_OFFSET, false);
-	for (size_t at = merge->leaves + best.lane; at > 1; at /= 2) {
-		struct contender rival = tree[at ^ 1];
-		/* Who wins is a coin toss, so it is decided with a mask and not with a branch. */
-		uint64_t loses = -(uint64_t)(rival.key < best.key + (at & 1));
+	    key < MAX_KEY - UINT16_MAX)
+		key += load16(lane->head.data + TEXT_RANK_OFFSET, false);
+	if (key < merge->lead && lane == winners[1])
+		return;
+	struct lane *winner = lane;
+	uint64_t lead = MAX_KEY;
 
-		tree[at] = best;
-		best.key ^= (best.key ^ rival.key) & loses;
-		best.lane ^= (best.lane ^ rival.lane) & (size_t)loses;
+	for (size_t at = merge->leaves + lane->head.lane; at > 1; at /= 2) {
+		uint64_t rival = keys[at ^ 1];
+
+		keys[at] = key;
+		winners[at] = winner;
+		/* Who wins is a coin toss, so it is decided without a branch. */
+		winner = winners[at ^ (rival < key + (at & 1))];
+		key = MIN(key, rival);
+		lead = MIN(lead, rival);
 	}
-	tree[1] = best;
+	keys[1] = key;
+	winners[1] = winner;
+	merge->lead = winner == lane ? lead : 0;
 }
 
 /* merge_winner, for when the lane at the top has no head. */
@@ -68,7 +75,7 @@ struct lane *merge_settle(struct merge *merge);
 /* The lane whose head is next; NULL at the end, and after a failure. It may wait for a pipe. */
 HOT_INLINE struct lane *merge_winner(struct merge *merge)
 {
-	struct lane *lane = &merge->lanes[merge->tree[1].lane];
+	struct lane *lane = merge->winners[1];
 
 	return LIKELY(lane->state == LANE_READY && !merge->shared.io.error.code)
 	               ? lane
@@ -78,7 +85,7 @@ HOT_INLINE struct lane *merge_winner(struct merge *merge)
 /* Whether merge_winner may have to wait, so that what has been read should go out first. */
 HOT_INLINE bool merge_may_wait(const struct merge *merge)
 {
-	return merge->lanes[merge->tree[1].lane].state == LANE_WAITING;
+	return merge->winners[1]->state == LANE_WAITING;
 }
 
 /* False, with the error, if the records ended early. */

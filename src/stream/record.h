@@ -12,6 +12,8 @@ struct ftd_record {
 	uint64_t time;
 	const uint8_t *data; /* fits its event's layout, and has READ_SLACK */
 	const struct ftd_event *event;
+	uint32_t size;
+	int32_t pid;
 	union {
 		char comm[COMM_SIZE]; /* of an event's record; padded with NULs */
 		uint64_t lost;        /* of a loss: its count, or FTD_LOST_UNCOUNTED */
@@ -19,8 +21,6 @@ struct ftd_record {
 			uint64_t offset, size; /* among its CPU's bytes */
 		} damaged;
 	};
-	uint32_t size;
-	int32_t pid;
 	uint16_t cpu, lane; /* the CPU's number, and its index in the capture */
 	uint8_t kind;       /* enum ftd_record_kind */
 	union {
@@ -31,6 +31,22 @@ struct ftd_record {
 	bool follows_gap : 1; /* the selection left out the record before it on its CPU */
 	bool opens_group : 1; /* it starts a group of context, after a "--" */
 };
+
+/*
+ * Copies a lane's head, and points the copy at `data`. The members before `pid` have only just been
+ * stored, and a wider load of them would wait until they reach the cache.
+ */
+HOT_INLINE void record_copy(struct ftd_record *copy, const struct ftd_record *head,
+                            const uint8_t *data)
+{
+	copy->time = head->time;
+	copy->data = data;
+	copy->event = head->event;
+	copy->size = head->size;
+	memcpy((char *)copy + offsetof(struct ftd_record, pid),
+	       (const char *)head + offsetof(struct ftd_record, pid),
+	       sizeof(*head) - offsetof(struct ftd_record, pid));
+}
 
 /* A message of the kernel's log. */
 HOT_INLINE bool is_log_message(const struct ftd_record *record)
@@ -72,8 +88,9 @@ HOT_INLINE void summary_add(struct ftd_summary *summary, const struct ftd_record
 		summary->records++;
 		if (UNLIKELY(record->wild))
 			return;
-		if (UNLIKELY(record->time < summary->first_time ||
-		             !(summary->first_time | summary->last_time)))
+		/* A first time of 0 stands for none, until there is a last one. */
+		if (UNLIKELY(record->time <= summary->first_time - 1) &&
+		    (summary->first_time || !summary->last_time))
 			summary->first_time = record->time;
 		summary->last_time = MAX(summary->last_time, record->time);
 	} else if (record->kind == FTD_RECORD_DAMAGE) {

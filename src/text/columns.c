@@ -203,27 +203,22 @@ static char *put_signed(char *at, uint64_t magnitude, bool is_negative, unsigned
 	return end;
 }
 
-static void spell_second(const struct columns *columns, struct column_cache *cache, uint64_t second,
-                         bool is_negative)
+/* Up to the point. */
+static size_t spell_second(const struct columns *columns, char *text, uint64_t second,
+                           bool is_negative)
 {
-	char *text = cache->second.text;
 	time_t since_1970 = (time_t)second;
 	struct tm date;
 
-	if (columns->flags & FTD_TEXT_WALL_CLOCK && gmtime_r(&since_1970, &date)) {
-		cache->second.size =
-			strftime(text, sizeof(cache->second.text), "%Y-%m-%dT%H:%M:%S.", &date);
-		return;
-	}
-	char *at = put_signed(text, second, is_negative, 5);
-
-	*at = '.';
-	cache->second.size = (size_t)(at + 1 - text);
+	if (columns->flags & FTD_TEXT_WALL_CLOCK && gmtime_r(&since_1970, &date))
+		return strftime(text, 32, "%Y-%m-%dT%H:%M:%S.", &date);
+	return (size_t)((char *)mempcpy(put_signed(text, second, is_negative, 5), ".", 1) - text);
 }
 
-uint32_t enter_second(const struct columns *columns, struct column_cache *cache, uint64_t time,
-                      uint32_t rounding)
+uint64_t cache_time(const struct columns *columns, struct column_cache *cache, uint64_t time,
+                    uint32_t rounding)
 {
+	const uint64_t hundredth = NS_PER_SECOND / 100;
 	bool is_wall_clock = columns->flags & FTD_TEXT_WALL_CLOCK;
 	bool is_negative = time + rounding < columns->origin;
 	uint64_t shown = rounding + (is_wall_clock ? facts_real_time(columns->capture->facts, time)
@@ -231,14 +226,15 @@ uint32_t enter_second(const struct columns *columns, struct column_cache *cache,
 	                                           : time - columns->origin);
 	uint64_t second = shown / NS_PER_SECOND, number = is_negative ? -(second + 1) : second + 1;
 
-	if (number != cache->second.number)
-		spell_second(columns, cache, second, is_negative);
-	cache->second.number = number;
-	cache->second.start = columns->origin + second * NS_PER_SECOND;
-	cache->second.length = is_wall_clock || is_negative
-	                               ? 0
-	                               : MIN(NS_PER_SECOND, UINT64_MAX - cache->second.start);
-	return (uint32_t)(shown % NS_PER_SECOND);
+	if (number != cache->time.second)
+		cache->time.size = spell_second(columns, cache->time.text, second, is_negative) + 2;
+	put_decimal_fixed(cache->time.text + cache->time.size - 2,
+	                  (uint32_t)(shown / hundredth % 100), 2);
+	cache->time.second = number;
+	cache->time.start = columns->origin + shown - shown % hundredth;
+	cache->time.length =
+		is_wall_clock || is_negative ? 0 : MIN(hundredth, UINT64_MAX - cache->time.start);
+	return shown % hundredth;
 }
 
 char *put_clock_count(const struct columns *columns, uint64_t time, char *at)

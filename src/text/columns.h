@@ -62,23 +62,23 @@ struct task_text {
 
 HOT_INLINE uint64_t task_key(const struct ftd_record *record)
 {
-	return (uint64_t)(uint32_t)record->pid << 32 | (record->lane + 1U);
+	return (record->lane + 1ULL) << 32 | (uint32_t)record->pid;
 }
 
 HOT_INLINE struct task_text *task_slot(struct task_text *cache, const struct ftd_record *record)
 {
-	return &cache[scatter(task_key(record) ^ (uint32_t)record->pid) >> (64 - TASK_CACHE_BITS)];
+	return &cache[scatter(task_key(record)) >> (64 - TASK_CACHE_BITS)];
 }
 
 /* What one thread remembers from line to line. A zeroed one is ready. */
 struct column_cache {
-	/* What comes before a time's fraction: its sign, its seconds or date, and the point. */
+	/* A time up to its hundredths: its sign, its seconds or date, the point and two digits. */
 	struct {
 		char text[48];
 		size_t size;
-		uint64_t number;        /* the second plus 1; negated before the origin */
+		uint64_t second;        /* plus 1; negated before the origin */
 		uint64_t start, length; /* the trace's times that print so; the length may be 0 */
-	} second;
+	} time;
 	struct task_text tasks[1U << TASK_CACHE_BITS];
 	struct task_text other_tasks[1U << TASK_CACHE_BITS]; /* as a call graph or JSON has them */
 	char slack[READ_SLACK];
@@ -106,25 +106,28 @@ HOT_INLINE void print_task_cached(const struct columns *columns, struct task_tex
 	}
 }
 
-/* Makes the cache's second that of a time, and returns how far into it the time lies. */
-uint32_t enter_second(const struct columns *columns, struct column_cache *cache, uint64_t time,
-                      uint32_t rounding);
+/* Puts a time in the cache, and returns how far into its hundredth of a second it lies. */
+uint64_t cache_time(const struct columns *columns, struct column_cache *cache, uint64_t time,
+                    uint32_t rounding);
 char *put_clock_count(const struct columns *columns, uint64_t time, char *at);
 
 HOT_INLINE char *put_time_column(const struct columns *columns, struct column_cache *cache,
                                  uint64_t time, bool round, char *at)
 {
 	uint32_t rounding = round ? columns->rounding : 0;
-	uint64_t fraction = time + rounding - cache->second.start;
+	uint64_t rest = time + rounding - cache->time.start;
 
 	if (UNLIKELY(round && !columns->clock_is_ns))
 		return put_clock_count(columns, time, at);
-	if (UNLIKELY(fraction >= cache->second.length))
-		fraction = enter_second(columns, cache, time, rounding);
-	at = (char *)memcpy(at, cache->second.text, 32) + cache->second.size;
-	at = put_decimal_fixed(at, (uint32_t)fraction / 1000, 6);
-	if (UNLIKELY(columns->flags & FTD_TEXT_NS))
-		at = put_decimal_fixed(at, (uint32_t)fraction % 1000, 3);
+	if (UNLIKELY(rest >= cache->time.length))
+		rest = cache_time(columns, cache, time, rounding);
+	uint32_t digits = htole32(four_digits[(uint32_t)rest / 1000] | (uint32_t)ASCII_ZEROS);
+
+	at = mempcpy((char *)memcpy(at, cache->time.text, 32) + cache->time.size, &digits, 4);
+	if (LIKELY(!(columns->flags & (FTD_TEXT_NS | FTD_TEXT_WALL_CLOCK))))
+		return at;
+	if (columns->flags & FTD_TEXT_NS)
+		at = put_decimal_fixed(at, (uint32_t)rest % 1000, 3);
 	*at = 'Z';
 	return at + columns->is_utc;
 }
@@ -151,8 +154,8 @@ HOT_INLINE void print_columns(const struct columns *columns, struct column_cache
                               const struct ftd_record *record, const struct style *style,
                               struct text *out)
 {
-	const struct letters *flags = &columns->flag_letters[record->data[COMMON_FLAGS_OFFSET]];
-	const struct letters *counts = &columns->count_letters[record->data[COMMON_PREEMPT_OFFSET]];
+	const struct letters *flags = columns->flag_letters + record->data[COMMON_FLAGS_OFFSET];
+	const struct letters *counts = columns->count_letters + record->data[COMMON_PREEMPT_OFFSET];
 
 	if (UNLIKELY(!style->has_task)) {
 		print_bare_columns(columns, cache, record, out);

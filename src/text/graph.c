@@ -194,8 +194,8 @@ HOT_INLINE void print_graph_body(struct renderer *renderer, const struct graph_l
 	               "the form has room for them");
 	key.form |= (uint32_t)line->shape << 16 | indent << 19;
 	if (line->shape == GRAPH_CLOSE)
-		key.size = 0;
-	if (!repeats_copy(&renderer->repeats, key, columns, out)) {
+		key = (struct body_key){ key.bytes + key.size, 0, key.form };
+	if (!renderer_copy_body(renderer, key, columns, out)) {
 		render_graph_body(renderer, line, indent, out);
 		renderer_end_body(renderer, out);
 	}

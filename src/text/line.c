@@ -28,32 +28,6 @@ void renderer_free(struct renderer *renderer)
 	free(renderer);
 }
 
-void renderer_count_unknown(struct renderer *renderer)
-{
-	const struct repeats *repeats = &renderer->repeats;
-	uint8_t causes = (uint8_t)renderer->evaluator.lookup.unknown;
-
-	renderer->evaluator.lookup.unknown = 0;
-	renderer->unknown.with[causes]++;
-	if (repeats->next == repeats->end)
-		return;
-	renderer->noted_unknown[repeats->next - repeats->notes] = causes;
-	renderer->has_noted_unknown = true;
-}
-
-void renderer_clear_repeats(struct renderer *renderer)
-{
-	struct repeats *repeats = &renderer->repeats;
-
-	if (renderer->has_noted_unknown) {
-		for (const struct line_note *note = repeats->notes; note < repeats->next; note++)
-			renderer->unknown.with[renderer->noted_unknown[note->original]]++;
-		memset(renderer->noted_unknown, 0, sizeof(renderer->noted_unknown));
-		renderer->has_noted_unknown = false;
-	}
-	repeats_clear(repeats);
-}
-
 static void finish_repeats(struct renderer *renderer, const struct ftd_record *record,
                            struct text *out)
 {
@@ -129,7 +103,7 @@ void render_line(struct renderer *renderer, const struct ftd_record *record, str
 	/* The first bytes are the event's ID, the flags and the pid. */
 	uint64_t columns = (load64(record->data, false) & ~0xffffULL) | record->lane;
 
-	if (!repeats_copy(&renderer->repeats, record_key(record, style), columns, out)) {
+	if (!renderer_copy_body(renderer, record_key(record, style), columns, out)) {
 		render_body(renderer, record, style, out);
 		renderer_end_body(renderer, out);
 	}

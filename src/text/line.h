@@ -18,9 +18,6 @@ struct renderer {
 	struct repeats repeats; /* zeroed, unless the pipeline sets it up */
 	struct column_cache cache;
 	struct unknown_counts unknown; /* bodies that hold a <?...> */
-	/* The causes in each body that `repeats` has noted, if any body has one. */
-	uint8_t noted_unknown[MAX_LINE_NOTES];
-	bool has_noted_unknown;
 };
 
 /* NULL if memory runs out. */
@@ -39,16 +36,25 @@ void render_line(struct renderer *renderer, const struct ftd_record *record, str
 void render_body(struct renderer *renderer, const struct ftd_record *record,
                  const struct style *style, struct text *out);
 
-void renderer_count_unknown(struct renderer *renderer);
-/* Counts the bodies that were copied, and forgets the notes. */
-void renderer_clear_repeats(struct renderer *renderer);
+/* As repeats_copy(). If this is false, render the body, and call renderer_end_body(). */
+HOT_INLINE bool renderer_copy_body(struct renderer *renderer, struct body_key key, uint64_t columns,
+                                   struct text *out)
+{
+	const struct known_body *body = repeats_copy(&renderer->repeats, key, columns, out);
 
-/* Follows each body that repeats_copy() did not copy. */
+	if (body && UNLIKELY(body->unknown))
+		renderer->unknown.with[body->unknown]++;
+	return body;
+}
+
 HOT_INLINE void renderer_end_body(struct renderer *renderer, const struct text *out)
 {
-	if (UNLIKELY(renderer->evaluator.lookup.unknown))
-		renderer_count_unknown(renderer);
-	repeats_end_body(&renderer->repeats, out);
+	uint8_t causes = (uint8_t)renderer->evaluator.lookup.unknown;
+
+	renderer->evaluator.lookup.unknown = 0;
+	if (UNLIKELY(causes))
+		renderer->unknown.with[causes]++;
+	repeats_end_body(&renderer->repeats, causes, out);
 }
 
 /* The key of a body that depends on nothing but the record's own fields. */
