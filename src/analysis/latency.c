@@ -1,9 +1,10 @@
 #include "analysis/latency.h"
 
-#include "analysis/spans/filter.h"
-#include "analysis/spans/locks.h"
-#include "base/digits.h"
-#include "base/lines.h"
+#include <stdio.h>
+
+#include "kernel/syscalls.h"
+
+#define MAX_SEARCHED_CASES 128
 
 struct first_record {
 	struct ftd_record record;
@@ -40,6 +41,31 @@ static size_t bin_of(uint64_t duration)
 	return bin + (duration >= power) + (duration >= 2 * power) + (duration >= 5 * power);
 }
 
+const char *failure_name(const struct ftd_capture *capture, int number,
+                         char room[FAILURE_NAME_SIZE])
+{
+	const char *name = number > 0 ? errno_name(capture->facts->architecture, number) : NULL;
+
+	snprintf(room, FAILURE_NAME_SIZE, number > 0 ? "errno %u" : "status %#x",
+	         (unsigned)abs(number));
+	return name ? name : room;
+}
+
+/* "comm-pid". It lasts until the next call. */
+static const char *task_name(struct latency *latency, const char *comm, int32_t pid)
+{
+	snprintf(latency->task_name, TASK_NAME_SIZE, "%.15s-%d", comm, pid);
+	return latency->task_name;
+}
+
+static const char *group_name(struct latency *latency, const struct ftd_span *span)
+{
+	return latency->kind->is_task_state ? task_name(latency, span->comm, span->pid)
+	                                    : span->name;
+}
+
+/* ---- Groups. The functions that return bool fail only if memory runs out. ---- */
+
 static struct latency_group *find_group(struct latency *latency, const char *name)
 {
 	return dictionary_add(&latency->groups, view_of(name), sizeof(struct latency_group));
@@ -48,9 +74,8 @@ static struct latency_group *find_group(struct latency *latency, const char *nam
 /* Tasks that had the same pid and ended with the same name share a group. */
 static bool retire_task(struct latency *latency, struct task_tally *task)
 {
-	char name[TASK_NAME_SIZE];
 	struct latency_group *group =
-		find_group(latency, task_name(task->comm, (int32_t)task->key, name));
+		find_group(latency, task_name(latency, task->comm, (int32_t)task->key));
 
 	return group && spread_take(&group->spread, &task->spread);
 }
@@ -67,46 +92,34 @@ static bool add_to_task(struct latency *latency, const struct ftd_span *span)
 	return spread_add(&task->spread, span->duration);
 }
 
-static bool add_lock_cost(struct map *costs, uint64_t key, const struct ftd_span *span,
-                          const char *group)
+static bool add_lock_cost(struct map *costs, uint64_t key, const struct ftd_span *span)
 {
 	struct lock_cost *cost = map_add(costs, key, sizeof(*cost));
 
 	if (!cost)
 		return false;
-	if (span->duration >= cost->longest) {
-		*cost = (struct lock_cost){ key,
-			                    span->id,
-			                    cost->count,
-			                    cost->total,
-			                    span->duration,
-			                    lock_type_name(span),
-			                    lock_has_caller(span) ? group : cost->caller,
-			                    span->pid,
-			                    "" };
-		memcpy(cost->comm, span->comm, COMM_SIZE);
+	if (span->duration >= cost->longest.duration) {
+		cost->longest = *span;
+		cost->type = lock_type_name(span);
+		cost->caller = as_open(span)->has_caller ? span->name : cost->caller;
 	}
 	cost->count++;
 	cost->total += span->duration;
 	return true;
 }
 
-static bool add_to_group(const struct latencies *latencies, struct latency *latency,
-                         const struct ftd_span *span)
+static bool add_to_group(struct latency *latency, const struct ftd_span *span)
 {
-	bool is_task_state = latency->kind->is_task_state;
-
-	if (is_task_state && !latencies->groups_tasks_by_name)
+	if (latency->kind->is_task_state)
 		return add_to_task(latency, span);
-	struct latency_group *group = find_group(latency, is_task_state ? span->comm : span->name);
+	struct latency_group *group = find_group(latency, span->name);
 	int number = failure_of(latency->kind, span);
 
 	if (!group || !spread_add(&group->spread, span->duration))
 		return false;
 	if (span->kind == FTD_SPAN_LOCK &&
-	    (!add_lock_cost(&latency->locks, span->id, span, group->term.text.data) ||
-	     !add_lock_cost(&latency->waiters, scatter(span->id) + (uint32_t)span->pid, span,
-	                    group->term.text.data)))
+	    (!add_lock_cost(&latency->locks, span->id, span) ||
+	     !add_lock_cost(&latency->waiters, scatter(span->id) + (uint32_t)span->pid, span)))
 		return false;
 	if (!number)
 		return true;
@@ -121,128 +134,117 @@ static bool add_to_group(const struct latencies *latencies, struct latency *late
 	return failure;
 }
 
-static bool add_to_worst(const struct latencies *latencies, const struct span_kind *kind,
-                         case_list *cases, const struct ftd_span *span,
-                         const struct ftd_record *record)
+/* ---- Cases ---- */
+
+/* For a span that is ending. The case borrows its name. */
+static struct latency_case describe_case(struct latency *latency, const struct ftd_span *span)
 {
-	char room[TASK_NAME_SIZE];
+	const struct model *model = &latency->whole->spans->model;
+	struct latency_case described = { .span = *span,
+		                          .kind = latency->kind,
+		                          .key = as_open(span)->key,
+		                          .until = latency->kind->has_aftermath ? 0 : span->end,
+		                          .error = failure_of(latency->kind, span) };
 
-	if (LIKELY(!cases_want(cases, latencies->worst_limit, span)))
-		return true;
-	struct latency_case added = case_describe(latencies->spans, kind, span, room);
-
-	if (record && (kind->is_request || kind->has_address))
-		spans_key_filter(latencies->spans, record, added.where, sizeof(added.where));
-	return cases_add(cases, latencies->worst_limit, &added);
+	described.span.parent = NULL;
+	described.span.name = group_name(latency, span);
+	if (FTD_SPAN_BIT(span->kind) & WAITS)
+		described.has_holder =
+			holder_of(model, span, as_open(span)->queue, span->end, &described.holder);
+	if (span->kind == FTD_SPAN_TIMERLAT && !equal(span->name, "irq"))
+		described.noise = cpu_find(model, span->cpu)->noise;
+	return described;
 }
 
-static void add_unmeasured(struct latencies *latencies, struct latency *latency,
-                           const struct ftd_span *span, struct first_record *first)
+/* The longer is worse, and of two alike the earlier. */
+static int compare_cases(const void *left, const void *right)
 {
-	char room[TASK_NAME_SIZE];
+	const struct ftd_span *a = &((const struct latency_case *)left)->span;
+	const struct ftd_span *b = &((const struct latency_case *)right)->span;
 
-	if (span->fate != FTD_SPAN_OPEN)
-		return;
-	latency->longest_open = MAX(latency->longest_open, span->duration);
-	if (latencies->has_groups)
-		latencies->out_of_memory |=
-			!add_to_worst(latencies, latency->kind, &latency->oldest_open, span,
-		                      first ? &first->record : NULL);
-	if (!latencies->open || latencies->open->error.code)
-		return;
-	if (!first) {
-		latencies->open->left_out++;
-		return;
+	return a->duration != b->duration ? COMPARE(b->duration, a->duration)
+	       : a->start != b->start     ? COMPARE(a->start, b->start)
+	                                  : COMPARE(a->cpu, b->cpu);
+}
+
+/* Puts a case in the hole at `at`, or as far above or below it as the heap's order asks. */
+static void fill_hole(case_list *cases, size_t at, const struct latency_case *added)
+{
+	struct latency_case *heap = cases->items;
+
+	for (; at && compare_cases(added, &heap[(at - 1) / 2]) > 0; at = (at - 1) / 2)
+		heap[at] = heap[(at - 1) / 2];
+	for (size_t child; (child = 2 * at + 1) < cases->count; at = child) {
+		child += child + 1 < cases->count &&
+		         compare_cases(&heap[child + 1], &heap[child]) > 0;
+		if (compare_cases(&heap[child], added) <= 0)
+			break;
+		heap[at] = heap[child];
 	}
-	first->group =
-		latency->kind->is_task_state ? task_name(span->comm, span->pid, room) : span->name;
-	count_add(latencies->open, &first->record);
+	heap[at] = *added;
 }
 
-static bool add_details(struct latencies *latencies, struct latency *latency,
-                        const struct ftd_span *span, const struct ftd_record *record)
+/* Keeps a span if it is among the worst. `record` is one of its own, or NULL. */
+static void add_case(struct latency *latency, case_list *cases, const struct ftd_span *span,
+                     const struct ftd_record *record)
 {
-	latency->bins[bin_of(span->duration)]++;
-	return add_to_group(latencies, latency, span) &&
-	       (!failure_of(latency->kind, span) ||
-	        add_to_worst(latencies, latency->kind, &latency->worst_failed, span, record));
-}
+	struct model *model = &latency->whole->spans->model;
+	bool is_full = cases->count == latency->whole->worst_limit;
 
-/* `record` is its last one, or NULL. */
-HOT_INLINE void add_span(struct latencies *latencies, struct latency *latency,
-                         const struct ftd_span *span, const struct ftd_record *record,
-                         struct first_record *first)
-{
-	latency->fates[span->fate]++;
-	if (UNLIKELY(span->fate != FTD_SPAN_WHOLE))
-		add_unmeasured(latencies, latency, span, first);
-	if (span->fate != FTD_SPAN_WHOLE || latencies->out_of_memory)
+	if (LIKELY(is_full && (!cases->count || span->duration < cases->items->span.duration)))
 		return;
-	latencies->out_of_memory =
-		!spread_add(&latency->all, span->duration) ||
-		(latencies->has_groups && !add_details(latencies, latency, span, record)) ||
-		!add_to_worst(latencies, latency->kind, &latency->worst, span, record);
-	if (UNLIKELY(latencies->each_case)) {
-		char room[TASK_NAME_SIZE];
-		struct latency_case measured =
-			case_describe(latencies->spans, latency->kind, span, room);
+	struct latency_case added = describe_case(latency, span);
 
-		latencies->each_case(latencies->context, &measured);
+	if (is_full ? compare_cases(&added, cases->items) >= 0
+	            : !model_allocated(model, LIST_ADD(cases)))
+		return;
+	added.span.name = model_keep_name(model, view_of(added.span.name));
+	if (record && (latency->kind->is_request || latency->kind->has_address))
+		model_key_filter(model, record, added.where, sizeof(added.where));
+	fill_hole(cases, is_full ? 0 : cases->count - 1, &added);
+}
+
+/*
+ * Another span begins, so the records with its key are no longer an earlier case's. In a longer
+ * list, the search would cost too much. The cases past it only select more records.
+ */
+static void note_reuse(case_list *cases, const struct ftd_span *span)
+{
+	for (size_t i = 0; i < MIN(cases->count, MAX_SEARCHED_CASES); i++) {
+		struct latency_case *earlier = &cases->items[i];
+
+		if (!earlier->until && earlier->key == as_open(span)->key)
+			earlier->until = MAX(span->start - 1, earlier->span.end);
 	}
 }
 
-/* FTD_SPAN_BIT values */
-static uint32_t counted_kinds(const struct span_kind *kind)
+/* `last_time` is the trace's. */
+static void sort_cases(case_list *cases, uint64_t last_time)
 {
-	return FTD_SPAN_BIT(kind->id) | kind->includes;
+	for (size_t i = 0; i < cases->count; i++) {
+		if (!cases->items[i].until)
+			cases->items[i].until = MAX(last_time, cases->items[i].span.end);
+	}
+	LIST_SORT(cases, compare_cases);
 }
 
-/* Only for a question of one kind. */
+/* ---- The pass ---- */
+
 static void keep_first_record(void *context, const struct ftd_span *span,
                               const struct ftd_record *record)
 {
-	struct latencies *latencies = context;
-	struct latency *latency = latencies->kinds.items;
-
-	if (latency->kind->has_aftermath) {
-		cases_note_reuse(&latency->worst, span);
-		cases_note_reuse(&latency->worst_failed, span);
-	}
-	if (!record)
-		return;
+	struct latency *latency = context;
 	struct first_record *first = calloc(1, sizeof(*first) + record->size + READ_SLACK);
 
-	if (!first || !map_set_pointer(&latencies->first_records, (uintptr_t)span, first)) {
-		latencies->out_of_memory = true;
-		free(first);
-		return;
+	if (latency->kind->has_aftermath) {
+		note_reuse(&latency->worst, span);
+		note_reuse(&latency->worst_failed, span);
 	}
+	if (!model_allocated(&latency->whole->spans->model, first))
+		return;
 	first->record = *record;
 	first->record.data = memcpy(first->data, record->data, record->size);
-}
-
-static void take_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
-{
-	struct latencies *latencies = context;
-	struct first_record *first =
-		UNLIKELY(latencies->first_records.count)
-			? map_find_pointer(&latencies->first_records, (uintptr_t)span)
-			: NULL;
-	uint32_t rest = !latencies->has_selection || spans_selects(latencies->spans, span)
-	                        ? latencies->counted_by[span->kind]
-	                        : 0;
-
-	for (; rest; rest &= rest - 1) {
-		struct latency *latency = &latencies->kinds.items[__builtin_ctz(rest)];
-
-		/* A wake-up that is part of a longer wait counts only where that wait does not. */
-		if (span->kind == latency->kind->id || !span->parent)
-			add_span(latencies, latency, span, record, first);
-	}
-	if (UNLIKELY(first)) {
-		map_remove_pointer(&latencies->first_records, (uintptr_t)span);
-		free(first);
-	}
+	as_open(span)->first = &first->record;
 }
 
 static void print_group(const struct ftd_record *record, struct text *out)
@@ -250,11 +252,59 @@ static void print_group(const struct ftd_record *record, struct text *out)
 	text_puts(out, ((const struct first_record *)record)->group);
 }
 
-bool latencies_count_open(struct latencies *latencies, struct renderer *renderer,
-                          struct ftd_error *error)
+static void add_open(struct latency *latency, const struct ftd_span *span)
 {
-	const struct span_kind *kind = latencies->kinds.items->kind;
-	struct count *count = latencies->open;
+	struct latencies *whole = latency->whole;
+	struct ftd_record *first = as_open(span)->first;
+
+	latency->longest_open = MAX(latency->longest_open, span->duration);
+	if (whole->has_groups)
+		add_case(latency, &latency->oldest_open, span, first);
+	if (!whole->question->open || whole->open.error.code)
+		return;
+	if (!first) {
+		whole->open.left_out++;
+		return;
+	}
+	((struct first_record *)first)->group = group_name(latency, span);
+	count_add(&whole->open, first);
+}
+
+static void take_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
+{
+	struct latency *latency = context;
+	struct latencies *whole = latency->whole;
+	struct model *model = &whole->spans->model;
+
+	/* A wake-up that is part of a longer wait counts only where that wait does not. */
+	if ((span->kind != latency->kind->id && span->parent) || !spans_selects(whole->spans, span))
+		return;
+	latency->fates[span->fate]++;
+	if (UNLIKELY(span->fate == FTD_SPAN_OPEN))
+		add_open(latency, span);
+	if (span->fate != FTD_SPAN_WHOLE)
+		return;
+	model->out_of_memory |= !spread_add(&latency->all, span->duration);
+	add_case(latency, &latency->worst, span, record);
+	if (whole->has_groups) {
+		latency->bins[bin_of(span->duration)]++;
+		model->out_of_memory |= !add_to_group(latency, span);
+		if (failure_of(latency->kind, span))
+			add_case(latency, &latency->worst_failed, span, record);
+	}
+	if (UNLIKELY(whole->each_case)) {
+		struct latency_case measured = describe_case(latency, span);
+
+		whole->each_case(whole->context, &measured);
+	}
+}
+
+/* Unless the question names keys, the open spans are counted by their kind's groups. */
+static bool count_open(struct latencies *latencies, struct renderer *renderer,
+                       struct ftd_error *error)
+{
+	const struct span_kind *kind = latencies->kinds->kind;
+	struct count *count = &latencies->open;
 
 	if (!count_init(count, NULL, latencies->question, renderer, error))
 		return false;
@@ -267,9 +317,9 @@ bool latencies_count_open(struct latencies *latencies, struct renderer *renderer
 
 static bool refuse_kind(const char *name, struct ftd_error *error)
 {
-	char names[MAX_SPAN_KINDS * 16], *at = names;
+	char names[SPAN_KINDS * 16], *at = names;
 
-	for (size_t i = 0; i < span_kind_count; i++) {
+	for (size_t i = 0; i < SPAN_KINDS; i++) {
 		if (span_kinds[i].events)
 			at = stpcpy(stpcpy(at, at > names ? ", " : ""), span_kinds[i].name);
 	}
@@ -285,10 +335,16 @@ static bool is_asked_for(const struct ftd_question *question, const struct span_
 	return latency_asks_for_all(question) ? kind->events != NULL : kind->id == FTD_SPAN_CUSTOM;
 }
 
-bool latencies_watch(struct latencies *latencies, struct spans *spans, struct ftd_error *error)
+/* FTD_SPAN_BIT values */
+static uint32_t counted_kinds(const struct span_kind *kind)
+{
+	return FTD_SPAN_BIT(kind->id) | kind->includes;
+}
+
+bool latencies_watch(struct latencies *latencies, struct spans *spans, struct renderer *renderer,
+                     struct ftd_error *error)
 {
 	const struct ftd_question *question = latencies->question;
-	struct span_watcher watcher = { .context = latencies, .end = take_span };
 	bool is_custom = question->begin || question->end || question->key;
 
 	if (is_custom && question->kind)
@@ -307,27 +363,29 @@ bool latencies_watch(struct latencies *latencies, struct spans *spans, struct ft
 			error, FTD_ERR_USAGE,
 			"`.by`, `.sum` and `.stats` are for the spans that never ended; add `.open`");
 	latencies->spans = spans;
-	latencies->has_selection = spans_filter(spans)->selection;
-	for (const struct span_kind *kind = span_kinds; kind < span_kinds + span_kind_count;
-	     kind++) {
+	latencies->kinds = model_alloc(&spans->model, SPAN_KINDS * sizeof(*latencies->kinds));
+	if (!latencies->kinds)
+		return error_no_memory(error);
+	for (const struct span_kind *kind = span_kinds; kind < span_kinds + SPAN_KINDS; kind++) {
+		struct latency *latency = &latencies->kinds[latencies->count];
+		struct span_watcher watcher = { counted_kinds(kind), .context = latency,
+			                        .end = take_span };
+
 		if (!is_asked_for(question, kind))
 			continue;
-		struct latency *latency = LIST_ADD(&latencies->kinds);
-
-		if (!latency)
-			return error_no_memory(error);
-		latency->kind = kind;
-		if (latencies->open || (kind->is_request && question->kind))
+		*latency = (struct latency){ .kind = kind, .whole = latencies };
+		latencies->count++;
+		if (question->open || (kind->is_request && question->kind))
 			watcher.begin = keep_first_record;
-		watcher.kinds |= counted_kinds(kind);
-		for (unsigned id = 0; id < MAX_SPAN_KINDS; id++)
-			latencies->counted_by[id] |= (counted_kinds(kind) >> id & 1)
-			                             << (latencies->kinds.count - 1);
+		if (!spans_watch(spans, &watcher, error))
+			return false;
 	}
-	if (!watcher.kinds)
+	if (!latencies->count)
 		return refuse_kind(question->kind, error);
-	return spans_watch(spans, &watcher, error);
+	return !question->open || count_open(latencies, renderer, error);
 }
+
+/* ---- The result ---- */
 
 static int compare_groups(const void *a, const void *b)
 {
@@ -365,12 +423,6 @@ static int compare_failures(const void *a, const void *b)
 	                                     : COMPARE(first->number, second->number);
 }
 
-static void sort_items(struct map *map, size_t size, int (*compare)(const void *, const void *))
-{
-	if (map->count)
-		qsort(map->items, map->count, size, compare);
-}
-
 /* False if memory runs out. */
 static bool sort(struct latency *latency, uint64_t last_time)
 {
@@ -380,14 +432,14 @@ static bool sort(struct latency *latency, uint64_t last_time)
 		if (!retire_task(latency, &tasks[i]))
 			return false;
 	}
-	sort_items(&latency->groups.map, sizeof(struct latency_group),
-	           latency->kind->ranks_by_total ? compare_totals : compare_groups);
-	sort_items(&latency->failures, sizeof(struct failure), compare_failures);
-	sort_items(&latency->locks, sizeof(struct lock_cost), compare_costs);
-	sort_items(&latency->waiters, sizeof(struct lock_cost), compare_costs);
-	cases_sort(&latency->worst, last_time);
-	cases_sort(&latency->worst_failed, last_time);
-	cases_sort(&latency->oldest_open, last_time);
+	map_sort(&latency->groups.map, sizeof(struct latency_group),
+	         latency->kind->ranks_by_total ? compare_totals : compare_groups);
+	map_sort(&latency->failures, sizeof(struct failure), compare_failures);
+	map_sort(&latency->locks, sizeof(struct lock_cost), compare_costs);
+	map_sort(&latency->waiters, sizeof(struct lock_cost), compare_costs);
+	sort_cases(&latency->worst, last_time);
+	sort_cases(&latency->worst_failed, last_time);
+	sort_cases(&latency->oldest_open, last_time);
 	return true;
 }
 
@@ -400,9 +452,9 @@ static void latency_free(struct latency *latency)
 		spread_free(&tasks[i].spread);
 	for (size_t i = 0; i < latency->groups.map.count; i++)
 		spread_free(&groups[i].spread);
-	cases_free(&latency->worst);
-	cases_free(&latency->worst_failed);
-	cases_free(&latency->oldest_open);
+	free(latency->worst.items);
+	free(latency->worst_failed.items);
+	free(latency->oldest_open.items);
 	map_free(&latency->locks);
 	map_free(&latency->waiters);
 	map_free(&latency->tasks);
@@ -412,14 +464,14 @@ static void latency_free(struct latency *latency)
 }
 
 /* If none has ended, spans are really open unless some show that their ends are not recorded. */
-static bool is_recorded(const struct latency *latency, const struct model *model)
+bool kind_is_recorded(const struct span_kind *kind, const struct model *model, bool has_open)
 {
-	uint32_t begun = counted_kinds(latency->kind) & model->begun;
+	uint32_t begun = counted_kinds(kind) & model->begun;
 
 	if (begun & model->ended)
 		return true;
-	return begun & ~model_endless_kinds(model) && latency->fates[FTD_SPAN_OPEN] &&
-	       (!latency->kind->is_task_state || model_has_switches(model));
+	return has_open && begun & ~model_endless_kinds(model) &&
+	       (!kind->is_task_state || model_has_switches(model));
 }
 
 static void warn_of_events(const struct span_kind *kind, const struct model *model)
@@ -457,37 +509,34 @@ static bool refuse_unrecorded(const struct ftd_question *question, const struct 
 
 bool latencies_finish(struct latencies *latencies, struct ftd_error *error)
 {
-	const struct model *model = spans_model(latencies->spans);
-	struct latency *kinds = latencies->kinds.items;
+	const struct model *model = &latencies->spans->model;
+	struct latency *kinds = latencies->kinds;
 	const struct span_kind *first = kinds->kind;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < latencies->kinds.count; i++) {
-		latencies->out_of_memory =
-			latencies->out_of_memory || !sort(&kinds[i], spans_time(latencies->spans));
-		if (is_recorded(&kinds[i], model))
+	for (size_t i = 0; i < latencies->count; i++) {
+		if (!sort(&kinds[i], spans_time(latencies->spans)))
+			return error_no_memory(error);
+	}
+	for (size_t i = 0; i < latencies->count; i++) {
+		if (kind_is_recorded(kinds[i].kind, model, kinds[i].fates[FTD_SPAN_OPEN]))
 			kinds[kept++] = kinds[i];
 		else
 			latency_free(&kinds[i]);
 	}
-	latencies->kinds.count = kept;
-	if (latencies->out_of_memory)
-		return error_no_memory(error);
+	latencies->count = kept;
 	if (!kept)
 		return refuse_unrecorded(latencies->question, first, model, error);
 	if (!latency_asks_for_all(latencies->question))
 		warn_of_events(first, model);
-	if (latencies->open && latencies->open->error.code)
-		return error_copy(error, &latencies->open->error);
-	return !latencies->open || count_finish(latencies->open, error);
+	if (!error_check(&latencies->open.error, error))
+		return false;
+	return !latencies->question->open || count_finish(&latencies->open, error);
 }
 
 void latencies_free(struct latencies *latencies)
 {
-	for (size_t i = 0; i < latencies->kinds.count; i++)
-		latency_free(&latencies->kinds.items[i]);
-	free(latencies->kinds.items);
-	for (size_t i = 0; i < latencies->first_records.count; i++)
-		free(map_pointer_at(&latencies->first_records, i));
-	map_free(&latencies->first_records);
+	for (size_t i = 0; i < latencies->count; i++)
+		latency_free(&latencies->kinds[i]);
+	count_free(&latencies->open);
 }

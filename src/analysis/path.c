@@ -1,8 +1,5 @@
 #include "analysis/path.h"
 
-#include "analysis/spans/holder.h"
-#include "analysis/spans/tasks.h"
-
 #define MAX_STEPS (1U << 17) /* in a longer sleep, only the end is followed */
 
 /* One state of one task. Steps are numbered from 1, and 0 is none. */

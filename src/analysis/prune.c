@@ -1,29 +1,27 @@
 #include "analysis/prune.h"
 
 #include "analysis/spans.h"
-#include "base/lines.h"
 #include "stream/select/times.h"
 
 /* A record whose call may still turn out too short. */
 struct waiting_record {
+	struct waiting_record *next;
 	uint64_t ordinal;
-	uint32_t next; /* an index plus 1, or 0 */
 	uint16_t lane;
 };
 
-/* What a span's note holds. */
-union decision {
-	uint64_t note;
-	struct {
-		uint32_t waiting; /* the latest, as `next` is */
-		uint16_t waiting_count;
-		bool is_under, is_long;
-	};
+/* A call's note. */
+struct decision {
+	struct waiting_record *waiting;
+	size_t waiting_count;
+	bool is_under, is_long;
 };
 
-struct known_function {
-	uint64_t key;
-	bool is_wanted;
+/* A function's note. */
+enum {
+	UNSEEN,
+	UNWANTED,
+	WANTED
 };
 
 struct pruner {
@@ -31,102 +29,91 @@ struct pruner {
 	struct record_bitmap *chosen;
 	const char *under;
 	uint64_t min_duration;
-	struct map functions;
-	LIST(struct waiting_record) records;
-	uint32_t spare_record;
+	struct waiting_record *spare_records;
 	struct suggestion suggestion;
-	bool has_calls, has_wanted, out_of_memory;
+	bool has_calls, has_wanted;
 };
 
-static union decision *decision_of(const struct ftd_span *span)
+static struct decision *decision_of(const struct ftd_span *span)
 {
-	return (union decision *)span_note(span);
+	return (struct decision *)span_note(span);
 }
 
 /* The name may leave out a module, and a suffix of the compiler's such as ".isra.0". */
 static bool is_wanted(struct pruner *pruner, uint64_t address)
 {
-	struct known_function *known = map_find(&pruner->functions, address, sizeof(*known));
+	struct known_function *function = model_function(&pruner->spans->model, address);
 
-	if (LIKELY(known))
-		return known->is_wanted;
-	const char *name = spans_function_name(pruner->spans, address);
-	bool matches = starts_with(name, pruner->under) && !is_word(name[strlen(pruner->under)]);
+	if (UNLIKELY(function->note == UNSEEN)) {
+		bool matches = starts_with(function->name, pruner->under) &&
+		               !is_word(function->name[strlen(pruner->under)]);
 
-	suggest(&pruner->suggestion, name);
-	pruner->has_wanted |= matches;
-	known = map_add(&pruner->functions, address, sizeof(*known));
-	pruner->out_of_memory |= !known;
-	if (known)
-		known->is_wanted = matches;
-	return matches;
+		suggest(&pruner->suggestion, function->name);
+		pruner->has_wanted |= matches;
+		function->note = matches ? WANTED : UNWANTED;
+	}
+	return function->note == WANTED;
 }
 
 static void keep(struct pruner *pruner, size_t lane, uint64_t ordinal)
 {
-	pruner->out_of_memory |= !record_bitmap_add(pruner->chosen, lane, ordinal);
+	pruner->spans->model.out_of_memory |= !record_bitmap_add(pruner->chosen, lane, ordinal);
 }
 
 /* The current record is kept if that call is: now, or once the call turns out long enough. */
-static void join(struct pruner *pruner, union decision *decision, const struct ftd_record *record)
+static void join(struct pruner *pruner, struct decision *decision, const struct ftd_record *record)
 {
+	struct waiting_record *waiting = pruner->spare_records;
+	uint64_t ordinal = pruner->spans->given->ordinal;
+
 	if (!decision->is_under)
 		return;
 	if (decision->is_long) {
-		keep(pruner, record->lane, spans_ordinal(pruner->spans));
-		return;
-	}
-	struct waiting_record *waiting = pruner->spare_record
-	                                         ? &pruner->records.items[pruner->spare_record - 1]
-	                                         : LIST_ADD(&pruner->records);
-
-	pruner->out_of_memory |= !waiting;
-	if (!waiting)
-		return;
-	pruner->spare_record = waiting->next;
-	*waiting = (struct waiting_record){ spans_ordinal(pruner->spans), decision->waiting,
-		                            record->lane };
-	decision->waiting = (uint32_t)(waiting - pruner->records.items) + 1;
-	if (decision->waiting_count < UINT16_MAX)
+		keep(pruner, record->lane, ordinal);
+	} else if (waiting || (waiting = model_alloc(&pruner->spans->model, sizeof(*waiting)))) {
+		pruner->spare_records = waiting->next;
+		*waiting = (struct waiting_record){ decision->waiting, ordinal, record->lane };
+		decision->waiting = waiting;
 		decision->waiting_count++;
+	}
+}
+
+static bool is_inside_wanted(const struct pruner *pruner, const struct ftd_span *span)
+{
+	return !pruner->under || (span->parent && decision_of(span->parent)->is_under);
 }
 
 static void begin_call(void *context, const struct ftd_span *span, const struct ftd_record *record)
 {
 	struct pruner *pruner = context;
-	union decision *decision = decision_of(span);
 
-	decision->is_under = !pruner->under ||
-	                     (span->parent && decision_of(span->parent)->is_under) ||
-	                     is_wanted(pruner, span->id);
-	decision->is_long = !pruner->min_duration;
-	join(pruner, decision, record);
+	*decision_of(span) = (struct decision){
+		.is_under = is_inside_wanted(pruner, span) || is_wanted(pruner, span->id),
+		.is_long = !pruner->min_duration,
+	};
+	join(pruner, decision_of(span), record);
 }
 
 /* A call that is not whole is judged by the time for which it is known to have been open. */
 static void end_call(void *context, const struct ftd_span *span, const struct ftd_record *record)
 {
 	struct pruner *pruner = context;
-	union decision *decision = decision_of(span),
-		       *parent = span->parent ? decision_of(span->parent) : NULL;
+	struct decision *decision = decision_of(span);
 
 	pruner->has_calls = true;
 	if (span->fate == FTD_SPAN_NO_BEGIN)
-		decision->is_under = !pruner->under || (parent && parent->is_under);
+		*decision = (struct decision){ .is_under = is_inside_wanted(pruner, span) };
 	decision->is_long |= span->duration >= pruner->min_duration;
-	if (parent)
-		parent->is_long |= decision->is_long;
+	if (span->parent)
+		decision_of(span->parent)->is_long |= decision->is_long;
 	if (record)
 		join(pruner, decision, record);
-	while (decision->waiting) {
-		uint32_t number = decision->waiting;
-		struct waiting_record *waiting = &pruner->records.items[number - 1];
-
+	for (struct waiting_record *waiting; (waiting = decision->waiting);) {
 		if (decision->is_long)
 			keep(pruner, waiting->lane, waiting->ordinal);
 		decision->waiting = waiting->next;
-		waiting->next = pruner->spare_record;
-		pruner->spare_record = number;
+		waiting->next = pruner->spare_records;
+		pruner->spare_records = waiting;
 	}
 }
 
@@ -137,14 +124,17 @@ static void take_other_record(void *context, const struct ftd_record *record)
 	if (record->kind != FTD_RECORD_EVENT || record->event->class == EVENT_GRAPH_ENTRY ||
 	    record->event->class == EVENT_GRAPH_EXIT)
 		return;
-	const struct ftd_span *call = spans_open_call(pruner->spans);
+	const struct traced_cpu *cpu = cpu_find(&pruner->spans->model, record->cpu);
+	const struct traced_task *task =
+		cpu->leaving && cpu->leaving->pid == record->pid ? cpu->leaving : cpu->task;
 
-	if (!call)
+	if (!task || task->pid != record->pid || !task->stacks[STACK_CALLS])
 		return;
-	union decision *decision = decision_of(call);
+	const struct ftd_span *call = &task->stacks[STACK_CALLS]->is;
+	struct decision *decision = decision_of(call);
 
 	/* A call that is already long enough need not keep its many records waiting. */
-	if (decision->waiting_count == UINT16_MAX && record->time >= call->start &&
+	if (decision->waiting_count >= UINT16_MAX && record->time >= call->start &&
 	    record->time - call->start >= pruner->min_duration)
 		decision->is_long = true;
 	join(pruner, decision, record);
@@ -153,6 +143,7 @@ static void take_other_record(void *context, const struct ftd_record *record)
 static bool walk(struct pruner *pruner, const struct ftd_capture *capture, struct ftd_error *error)
 {
 	const struct span_watcher watcher = { .kinds = KIND(CALL),
+		                              .note_size = sizeof(struct decision),
 		                              .context = pruner,
 		                              .begin = begin_call,
 		                              .end = end_call,
@@ -165,11 +156,7 @@ static bool walk(struct pruner *pruner, const struct ftd_capture *capture, struc
 	pruner->spans = spans;
 	while (spans_next(spans, UINT64_MAX))
 		;
-	if (!spans_finish(spans, error))
-		return false;
-	if (pruner->out_of_memory)
-		return error_no_memory(error);
-	return true;
+	return spans_finish(spans, error);
 }
 
 static bool check_findings(const struct pruner *pruner, const struct ftd_capture *capture,
@@ -205,9 +192,5 @@ bool prune_calls(struct ftd_selection *selection, const struct ftd_selection_opt
 	pruner.chosen = selection->chosen = record_bitmap_new(lane_count(capture));
 	if (!pruner.chosen)
 		return error_no_memory(error);
-	bool ok = walk(&pruner, capture, error) && check_findings(&pruner, capture, error);
-
-	map_free(&pruner.functions);
-	free(pruner.records.items);
-	return ok;
+	return walk(&pruner, capture, error) && check_findings(&pruner, capture, error);
 }

@@ -6,36 +6,31 @@
  * a measurement. A span with the fate FTD_SPAN_NO_BEGIN ends without having begun.
  *
  * Its maker owns it and frees it before the capture, and it belongs to one thread. A span keeps its
- * address from the `begin` hook until the `end` hook returns, and its parents outlive it.
+ * address from the `begin` hook until the `end` hook returns, and its parents outlive it. A sleep
+ * may not: see MANY_TASKS.
  */
 #pragma once
 
-#include "analysis/spans/kinds.h"
-#include "stream/selection.h"
+#include "analysis/spans/filter.h"
+#include "analysis/spans/model.h"
+#include "analysis/spans/read_ahead.h"
 
-struct model;
-struct span_filter;
-struct spans;
+/* Watchers may read all of it. */
+struct spans {
+	struct model model;
+	struct span_filter filter;
+	struct read_ahead ahead;
+	const struct queued_record *given; /* the record that is being paired, or was last */
+	bool has_more; /* after spans_next has returned NULL: it only stopped at `until` */
+	uint64_t epoch;
+	struct lane_watch *watches; /* by lane */
+};
 
 struct spans_options {
 	/* May be NULL. It hides nothing from the watchers, which ask spans_selects. */
 	const struct ftd_selection *selection;
 	unsigned threads; /* the most to read with, as in ftd_write_options */
-	bool has_helpers; /* those threads are the caller's own, and call spans_read_ahead */
-	bool keeps_ended; /* a span outlasts its `end` hook, until spans_reuse_ended */
-};
-
-/* A hook may be NULL. For `begin` and `end`, `record` is NULL if no record did that. */
-struct span_watcher {
-	uint32_t kinds;        /* FTD_SPAN_BIT values: the spans to hear of */
-	bool wants_duplicates; /* of a system call that is traced both by name and raw: both spans
-	                        */
-	void *context;
-	void (*begin)(void *context, const struct ftd_span *span, const struct ftd_record *record);
-	void (*end)(void *context, const struct ftd_span *span, const struct ftd_record *record);
-	/* Gets every record, loss and damage, once it has been paired. */
-	void (*record)(void *context, const struct ftd_record *record);
-	uint32_t skipped_kinds; /* but it need not get the records that begin and end these */
+	bool has_helpers; /* those threads are the caller's own, and call read_ahead_help */
 };
 
 struct spans *spans_new(const struct ftd_capture *capture, const struct spans_options *options,
@@ -53,49 +48,55 @@ bool spans_add_custom(struct spans *spans, const char *begin, const char *end, c
  * It lasts until the next call. NULL at the end, after a failure, and if it is later than `until`.
  */
 const struct ftd_record *spans_next(struct spans *spans, uint64_t until);
-void spans_reuse_ended(struct spans *spans);
-/* Reads some records for later. Any thread may call it at any time. False if there is no room. */
-bool spans_read_ahead(struct spans *spans);
-/* Whether the selection has the record that is being paired, or was last. */
-bool spans_record_is_selected(struct spans *spans);
-/* After spans_next has returned NULL: whether it only stopped at `until`. */
-bool spans_has_more(const struct spans *spans);
-/* The latest time of a record so far, in this epoch of the clock. */
-uint64_t spans_time(const struct spans *spans);
 /* False, with the error, if reading failed or memory ran out. */
 bool spans_check(const struct spans *spans, struct ftd_error *error);
 /* Ends what is still open, and checks. */
 bool spans_finish(struct spans *spans, struct ftd_error *error);
-double spans_progress(const struct spans *spans);
-
-/* Ends what is in doubt, so that the model (spans/model.h) can be read as the state at `time`. */
+/* Ends what is in doubt, so that the model can be read as the state at `time`. */
 void spans_settle(struct spans *spans, uint64_t time);
-const struct model *spans_model(const struct spans *spans);
-const struct span_filter *spans_filter(const struct spans *spans);
 
-/* For the `end` hook: whether the selection has the span, as ftd_span_reader_new describes. */
-bool spans_selects(const struct spans *spans, const struct ftd_span *span);
-/* The same for an open span, but for its times. Its end may yet get it selected. */
-bool spans_selects_so_far(const struct spans *spans, const struct ftd_span *span);
-/* Writes the filter that passes the records with the same key as this one, which has been paired.
- */
-void spans_key_filter(const struct spans *spans, const struct ftd_record *record, char *room,
-                      size_t size);
-/* A word for a watcher's own use, which starts as 0. Only one watcher of a kind may use it. */
-static inline uint64_t *span_note(const struct ftd_span *span)
+/* The latest time of a record so far, in this epoch of the clock. */
+uint64_t spans_time(const struct spans *spans);
+
+/* Whether the selection has an open span, but for its times. Its end may yet get it selected. */
+static inline bool spans_selects_so_far(const struct spans *spans, const struct ftd_span *span)
 {
-	return (uint64_t *)(span + 1);
+	const struct span_filter *filter = &spans->filter;
+
+	return !filter->selection || (spans->epoch >= filter->selection->least.epoch &&
+	                              spans->epoch <= filter->selection->limit.epoch &&
+	                              (!filter->tests_records || as_open(span)->passes) &&
+	                              span_filter_has_cpu(filter, span->cpu) &&
+	                              span_filter_has_task(filter, span->pid, span->comm));
 }
 
-/*
- * A function's name, or its address if it has none. It lasts as long as the engine. Calls are too
- * many to name as they come, so their `name` is "" and their `id` is to be looked up here.
- */
-const char *spans_function_name(struct spans *spans, uint64_t address);
-/* Fills in the `name` of a call and of its parents. False if memory runs out. */
-bool spans_name_calls(struct spans *spans, const struct ftd_span *span);
+/* For the `end` hook: whether the selection has the span, as ftd_span_reader_new describes. */
+static inline bool spans_selects(const struct spans *spans, const struct ftd_span *span)
+{
+	const struct span_filter *filter = &spans->filter;
 
-/* Of the record that is being paired, or was last: its lane_ordinal(), and the call that it is in.
- */
-uint64_t spans_ordinal(const struct spans *spans);
-const struct ftd_span *spans_open_call(const struct spans *spans);
+	return !filter->selection ||
+	       (span->start <= filter->period.last && span->end >= filter->period.first &&
+	        span->duration >= filter->selection->least_duration &&
+	        spans_selects_so_far(spans, span));
+}
+
+/* Whether the selection has the record that is being paired, or was last. */
+static inline bool spans_record_is_selected(struct spans *spans)
+{
+	return !spans->filter.selection ||
+	       span_filter_has_record(&spans->filter, &spans->given->record, spans->given->ordinal);
+}
+
+/* Older names, until their callers are rewritten. */
+#define spans_model(spans) (&(spans)->model)
+#define spans_filter(spans) (&(spans)->filter)
+#define spans_has_more(spans) ((spans)->has_more)
+#define spans_progress(spans) ((spans)->ahead.progress)
+#define spans_read_ahead(spans) read_ahead_help(&(spans)->ahead)
+#define spans_function_name(spans, address) (model_function(&(spans)->model, address)->name)
+#define spans_name_calls(spans, span) model_name_calls(&(spans)->model, span)
+#define span_filter_period(filter) ((filter)->period)
+#define last_condition_of(task) ((task)->condition)
+#define last_state_since condition_since
+#define lock_has_caller(span) (as_open(span)->has_caller)

@@ -4,126 +4,118 @@
 
 #define MAX_EXACT 512
 #define BUCKET_BITS 6
-#define BUCKETS (1U << BUCKET_BITS)
-#define OCTAVES (64 - BUCKET_BITS + 1) /* the first holds the values below BUCKETS */
+#define BUCKETS (1U << BUCKET_BITS) /* for each power of two */
 /* In a bucket's count: not all of its values are its least one, as round sizes would be. */
 #define INEXACT (1ULL << 63)
 
-static bool count_in_bucket(uint64_t **octaves, uint64_t value, uint64_t count)
+static bool has_buckets(const struct spread *spread)
 {
-	unsigned octave = value < BUCKETS ? 0 : 64 - BUCKET_BITS - (unsigned)__builtin_clzll(value);
-	uint64_t *buckets = octaves[octave];
-
-	if (!buckets && !(buckets = octaves[octave] = calloc(BUCKETS, sizeof(uint64_t))))
-		return false;
-	unsigned shift = octave ? octave - 1 : 0;
-	uint64_t *bucket = &buckets[(value >> shift) % BUCKETS];
-
-	*bucket = (*bucket + count) | (value >> shift << shift != value ? INEXACT : 0);
-	return true;
+	return spread->count > MAX_EXACT;
 }
 
-static uint64_t value_of_bucket(const struct spread *spread, unsigned octave, uint64_t bucket)
+/* How many low bits of a value its bucket does not tell. */
+static unsigned dropped_bits(uint64_t value)
 {
-	if (!octave)
-		return bucket;
-	uint64_t width = 1ULL << (octave - 1);
-
-	return (BUCKETS + bucket) * width +
-	       (spread->octaves[octave][bucket] & INEXACT ? width / 2 : 0);
+	return 63 - BUCKET_BITS - (unsigned)__builtin_clzll(value | BUCKETS);
 }
 
-static void free_octaves(uint64_t **octaves)
+static size_t bucket_of(uint64_t value)
 {
-	for (size_t i = 0; octaves && i < OCTAVES; i++)
-		free(octaves[i]);
-	free(octaves);
+	return (size_t)dropped_bits(value) * BUCKETS + (size_t)(value >> dropped_bits(value));
 }
 
-static bool move_to_buckets(struct spread *spread, uint64_t value)
+/* A spread has the buckets of the powers of two from its least value to its most. */
+static size_t first_bucket(const struct spread *spread)
 {
-	uint64_t **octaves = calloc(OCTAVES, sizeof(*octaves));
-	bool ok = octaves && count_in_bucket(octaves, value, 1);
+	return bucket_of(spread->least) / BUCKETS * BUCKETS;
+}
 
-	for (size_t i = 0; ok && i < MAX_EXACT; i++)
-		ok = count_in_bucket(octaves, spread->values[i], 1);
-	if (!ok) {
-		free_octaves(octaves);
-		return false;
+/* How many words it has. The first two values are the least and the most, so need none. */
+static size_t room_of(const struct spread *spread)
+{
+	if (has_buckets(spread))
+		return (size_t)align_up(bucket_of(spread->most) + 1, BUCKETS) -
+		       first_bucket(spread);
+	return spread->count <= 2 ? 0 : (size_t)1 << (64 - __builtin_clzll(spread->count - 1));
+}
+
+/* The value that a word stands for. */
+HOT_INLINE uint64_t value_at(const struct spread *spread, size_t at)
+{
+	if (spread->count <= 2)
+		return at ? spread->most : spread->least;
+	if (!has_buckets(spread))
+		return spread->words[at];
+	size_t bucket = first_bucket(spread) + at, shift = MAX(bucket / BUCKETS, 1) - 1;
+	uint64_t width = 1ULL << shift;
+
+	return (bucket - shift * BUCKETS) * width + (spread->words[at] & INEXACT ? width / 2 : 0);
+}
+
+/* Puts the values of a part in the words of a whole, after `earlier` others. */
+HOT_INLINE void put_values(struct spread *whole, uint64_t earlier, const struct spread *part)
+{
+	size_t words = has_buckets(part) ? room_of(part) : (size_t)part->count;
+
+	for (size_t at = 0; whole->count > 2 && at < words; at++) {
+		uint64_t value = value_at(part, at);
+
+		if (!has_buckets(whole)) {
+			whole->words[earlier + at] = value;
+			continue;
+		}
+		uint64_t *bucket = &whole->words[bucket_of(value) - first_bucket(whole)];
+
+		*bucket += has_buckets(part) ? part->words[at] & ~INEXACT : 1;
+		*bucket |= value & ((1ULL << dropped_bits(value)) - 1) ? INEXACT : 0;
 	}
-	free(spread->values);
-	spread->octaves = octaves;
-	return true;
 }
 
-/* The first two values are the least and the most, so need no other place. */
-static bool keep_value(struct spread *spread, uint64_t value)
+/* Gives a sum the room that it needs, where that is not what its first part had. */
+OUT_OF_LINE static bool make_room(struct spread *sum, const struct spread *part)
 {
-	size_t count = (size_t)spread->count;
-
-	if (count < 2)
+	if (room_of(sum) == room_of(part) && has_buckets(sum) == has_buckets(part))
 		return true;
-	if (!(count & (count - 1))) {
-		uint64_t *values = reallocarray(spread->values, 2 * count, sizeof(*values));
+	sum->words = calloc(room_of(sum), sizeof(*sum->words));
+	if (!sum->words)
+		return false;
+	put_values(sum, 0, part);
+	free(part->words);
+	return true;
+}
 
-		if (!values)
-			return false;
-		spread->values = values;
-	}
-	if (count == 2) {
-		spread->values[0] = spread->least;
-		spread->values[1] = spread->most;
-	}
-	spread->values[count] = value;
+HOT_INLINE bool merge(struct spread *spread, const struct spread *other)
+{
+	struct spread sum = {
+		.count = spread->count + other->count,
+		.total = spread->total + MIN(other->total, UINT64_MAX - spread->total),
+		.least = spread->count ? MIN(spread->least, other->least) : other->least,
+		.most = MAX(spread->most, other->most),
+		.squares = spread->squares + other->squares,
+		.words = spread->words
+	};
+	bool has_room =
+		has_buckets(spread) && sum.least == spread->least && sum.most == spread->most;
+
+	if (!has_room && !make_room(&sum, spread))
+		return false;
+	put_values(&sum, spread->count, other);
+	*spread = sum;
 	return true;
 }
 
 bool spread_add(struct spread *spread, uint64_t value)
 {
-	if (!(spread->count > MAX_EXACT    ? count_in_bucket(spread->octaves, value, 1)
-	      : spread->count == MAX_EXACT ? move_to_buckets(spread, value)
-	                                   : keep_value(spread, value)))
-		return false;
-	spread->least = spread->count++ ? MIN(spread->least, value) : value;
-	spread->most = MAX(spread->most, value);
-	spread->total += MIN(value, UINT64_MAX - spread->total);
-	spread->squares += (double)value * (double)value;
-	return true;
-}
-
-static bool add_buckets(struct spread *spread, const struct spread *other)
-{
-	for (unsigned octave = 0; octave < OCTAVES; octave++) {
-		for (unsigned bucket = 0; other->octaves[octave] && bucket < BUCKETS; bucket++) {
-			if (!count_in_bucket(spread->octaves,
-			                     value_of_bucket(other, octave, bucket),
-			                     other->octaves[octave][bucket] & ~INEXACT))
-				return false;
-		}
-	}
-	spread->count += other->count;
-	spread->squares += other->squares;
-	spread->total += MIN(other->total, UINT64_MAX - spread->total);
-	spread->least = MIN(spread->least, other->least);
-	spread->most = MAX(spread->most, other->most);
-	return true;
+	return merge(spread, &(struct spread){ 1, value, value, value,
+	                                       (double)value * (double)value, NULL });
 }
 
 bool spread_take(struct spread *spread, struct spread *other)
 {
-	struct spread fewer = other->count > spread->count ? *spread : *other;
-	bool ok = true;
+	bool ok = !other->count || merge(spread, other);
 
-	if (other->count > spread->count)
-		*spread = *other;
+	spread_free(other);
 	*other = (struct spread){ 0 };
-	if (fewer.count > MAX_EXACT)
-		ok = add_buckets(spread, &fewer);
-	for (size_t i = 0; ok && fewer.count <= MAX_EXACT && i < fewer.count; i++)
-		ok = spread_add(spread, fewer.count > 2 ? fewer.values[i]
-		                        : i             ? fewer.most
-		                                        : fewer.least);
-	spread_free(&fewer);
 	return ok;
 }
 
@@ -134,30 +126,20 @@ static int compare_values(const void *a, const void *b)
 
 uint64_t spread_at(struct spread *spread, uint64_t rank)
 {
-	uint64_t seen = 0;
+	size_t at = 0;
 
-	if (rank <= 1 || rank == spread->count)
+	if (rank <= 1 || rank >= spread->count)
 		return rank <= 1 ? spread->least : spread->most;
-	if (spread->count <= MAX_EXACT) {
-		qsort(spread->values, (size_t)spread->count, sizeof(uint64_t), compare_values);
-		return spread->values[rank - 1];
+	if (!has_buckets(spread)) {
+		qsort(spread->words, (size_t)spread->count, sizeof(uint64_t), compare_values);
+		return spread->words[rank - 1];
 	}
-	for (unsigned octave = 0; octave < OCTAVES; octave++) {
-		for (unsigned bucket = 0; spread->octaves[octave] && bucket < BUCKETS; bucket++) {
-			seen += spread->octaves[octave][bucket] & ~INEXACT;
-			if (seen >= rank)
-				return MIN(
-					MAX(value_of_bucket(spread, octave, bucket), spread->least),
-					spread->most);
-		}
-	}
-	return spread->most;
+	for (uint64_t seen = 0; (seen += spread->words[at] & ~INEXACT) < rank;)
+		at++;
+	return MIN(MAX(value_at(spread, at), spread->least), spread->most);
 }
 
 void spread_free(struct spread *spread)
 {
-	if (spread->count > MAX_EXACT)
-		free_octaves(spread->octaves);
-	else
-		free(spread->values);
+	free(spread->words);
 }

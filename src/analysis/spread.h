@@ -10,10 +10,7 @@
 struct spread {
 	uint64_t count, total, least, most; /* the total stops at UINT64_MAX */
 	double squares;                     /* the sum of the values' squares */
-	union {
-		uint64_t *values;   /* while there are few; NULL for one or two */
-		uint64_t **octaves; /* each one's buckets, or NULL */
-	};
+	uint64_t *words; /* the values while there are few, and then the buckets' counts */
 };
 
 /* False if memory runs out. */

@@ -3,7 +3,6 @@
 
 #include "api/selection.h"
 #include "api/sized.h"
-#include "base/list.h"
 
 struct ftd_span_reader {
 	struct spans *spans;
@@ -23,31 +22,23 @@ static void queue_span(void *context, const struct ftd_span *span, const struct 
 		return;
 	const struct ftd_span **place = LIST_ADD(&reader->ended);
 
-	if (place && spans_name_calls(reader->spans, span))
+	if (model_allocated(&reader->spans->model, place) &&
+	    model_name_calls(&reader->spans->model, span))
 		*place = span;
-	else
-		error_no_memory(&reader->error);
 }
 
-static bool start(struct ftd_span_reader *reader, const struct ftd_capture *capture,
-                  const struct ftd_selection *selection, const struct ftd_span_options *options,
+static bool start(struct ftd_span_reader *reader, const struct ftd_span_options *options,
                   struct ftd_error *error)
 {
-	const struct spans_options reading = { .selection = selection,
-		                               .threads = 1,
-		                               .keeps_ended = true };
-	const struct span_watcher watcher = { .kinds = options->kinds ? options->kinds
-		                                                      : span_kinds_all(),
-		                              .context = reader,
-		                              .end = queue_span };
+	const struct span_watcher watcher = { options->kinds ? options->kinds : ALL_SPAN_KINDS,
+		                              .context = reader, .end = queue_span };
 
 	reader->takes_partial = options->partial;
-	reader->spans = spans_new(capture, &reading, error);
-	if (!reader->spans || !spans_watch(reader->spans, &watcher, error))
+	reader->spans->model.keeps_ended = true;
+	if ((options->begin || options->end || options->key) &&
+	    !spans_add_custom(reader->spans, options->begin, options->end, options->key, error))
 		return false;
-	if (!options->begin && !options->end && !options->key)
-		return true;
-	return spans_add_custom(reader->spans, options->begin, options->end, options->key, error);
+	return spans_watch(reader->spans, &watcher, error);
 }
 
 struct ftd_span_reader *ftd_span_reader_new(const struct ftd_capture *capture,
@@ -58,7 +49,7 @@ struct ftd_span_reader *ftd_span_reader_new(const struct ftd_capture *capture,
 	struct ftd_span_options known;
 
 	if (!TAKE_SIZED(&known, options, error) ||
-	    !check_flags(known.kinds, span_kinds_all(), "`.kinds`", error) ||
+	    !check_flags(known.kinds, ALL_SPAN_KINDS, "`.kinds`", error) ||
 	    !take_span_selection(capture, &selection, error))
 		return NULL;
 	struct ftd_span_reader *reader = calloc(1, sizeof(*reader));
@@ -67,7 +58,9 @@ struct ftd_span_reader *ftd_span_reader_new(const struct ftd_capture *capture,
 		error_no_memory(error);
 		return NULL;
 	}
-	if (start(reader, capture, selection, &known, error))
+	reader->spans =
+		spans_new(capture, &(struct spans_options){ selection, .threads = 1 }, error);
+	if (reader->spans && start(reader, &known, error))
 		return reader;
 	ftd_span_reader_free(reader);
 	return NULL;
@@ -84,13 +77,11 @@ void ftd_span_reader_free(struct ftd_span_reader *reader)
 
 const struct ftd_span *ftd_span_reader_next(struct ftd_span_reader *reader)
 {
-	while (reader->given == reader->ended.count && !reader->is_finished &&
-	       !reader->error.code) {
+	while (reader->given == reader->ended.count && !reader->is_finished) {
 		reader->given = reader->ended.count = 0;
-		spans_reuse_ended(reader->spans);
 		reader->is_finished = !spans_next(reader->spans, UINT64_MAX);
-		if (reader->is_finished && !reader->error.code)
-			spans_finish(reader->spans, &reader->error);
+		if (reader->is_finished || UNLIKELY(reader->spans->model.out_of_memory))
+			reader->is_finished |= !spans_finish(reader->spans, &reader->error);
 	}
 	if (reader->error.code || reader->given == reader->ended.count)
 		return NULL;
@@ -113,10 +104,8 @@ bool ftd_for_each_span(const struct ftd_capture *capture, const struct ftd_selec
 		return false;
 	while ((span = ftd_span_reader_next(reader)) && visit(span, context))
 		;
-	bool has_failed = ftd_span_reader_error(reader);
+	bool ok = error_check(&reader->error, error);
 
-	if (has_failed)
-		error_copy(error, &reader->error);
 	ftd_span_reader_free(reader);
-	return !has_failed;
+	return ok;
 }

@@ -8,7 +8,6 @@
 
 #include "analysis/spans.h"
 #include "analysis/spread.h"
-#include "base/dictionary.h"
 
 enum which {
 	GOOD,
@@ -30,17 +29,16 @@ enum row_type {
 };
 
 struct diff_row {
-	struct term term;
 	enum row_type type;
 	const char *what, *name, *error; /* as in struct ftd_change */
 	const struct span_kind *kind;    /* NULL if it is not of spans */
-	size_t group;                    /* of a failure: the index of its group's row */
+	const struct diff_row *group;    /* of a failure */
 	uint64_t counts[CAPTURES];
 	struct spread times[CAPTURES];
 };
 
 /* Beside the FTD_SPAN_BIT values, the source of the function tracer's counts. */
-#define TRACER_SOURCE (1ULL << MAX_SPAN_KINDS)
+#define TRACER_SOURCE (1ULL << SPAN_KINDS)
 
 struct diff_side {
 	const struct ftd_capture *capture;
@@ -60,7 +58,8 @@ struct ranked_change {
 /* Set each side's capture, and zero the rest. */
 struct diff {
 	struct diff_side sides[CAPTURES];
-	struct dictionary rows;
+	struct map rows; /* pointers, by a hash of their names */
+	struct arena arena;
 	LIST(struct ranked_change) changes;
 };
 

@@ -145,15 +145,14 @@ static void describe(const struct trial *trial, const char *measure, struct ftd_
 /* These come and go with the timing of a run. */
 static bool is_transient(const char *error)
 {
-	return starts_with(error, "ERESTART") || equal(error, "EINTR") || equal(error, "EAGAIN") ||
-	       equal(error, "ETIMEDOUT") || equal(error, "ECHILD");
+	return matches_any("ERESTART* EINTR EAGAIN ETIMEDOUT ECHILD", error);
 }
 
 /* Failures are set against their group's spans, not against time. */
 static const char *judge_failure(struct trial *trial, struct ranked_change *change)
 {
 	const struct diff_row *row = trial->row;
-	const struct diff_row *group = (struct diff_row *)trial->diff->rows.map.items + row->group;
+	const struct diff_row *group = row->group;
 	double share = ratio(row->counts[trial->more], group->counts[trial->more]);
 	double expected = share * (double)group->counts[trial->less];
 	bool is_call = row->kind->id == FTD_SPAN_SYSCALL;
@@ -215,6 +214,8 @@ static bool is_comparable(const struct diff *diff, const struct diff_row *row)
 
 	if (!kind)
 		return row->type == ROW_EVENT || !is_one_sided(diff, TRACER_SOURCE);
+	if (row->type == ROW_CPU) /* without switches, a run is only the time between two records */
+		return diff->sides[GOOD].sources & diff->sides[BAD].sources & KIND(RUN);
 	return kind->is_request ||
 	       FTD_SPAN_BIT(kind->id) & (KIND(BLOCK) | KIND(LOCK) | KIND(RECLAIM)) ||
 	       !is_one_sided(diff, FTD_SPAN_BIT(kind->id) | kind->includes);
@@ -227,17 +228,18 @@ static bool is_comparable(const struct diff *diff, const struct diff_row *row)
 static bool find_scale(const struct diff *diff, enum which more, double *scale)
 {
 	const struct diff_side *own = &diff->sides[more], *other = &diff->sides[!more];
-	const struct diff_row *rows = diff->rows.map.items;
 	CLEANUP(spread_free) struct spread percents = { 0 };
 
 	*scale = MAX(ratio(own->length, other->length),
 	             ratio(own->whole_length, other->whole_length));
 	if (!own->length || !other->length)
 		*scale = ratio(own->graph_time, other->graph_time);
-	for (size_t i = 0; i < diff->rows.map.count; i++) {
-		const uint64_t *counts = rows[i].counts;
+	for (size_t i = 0; i < diff->rows.count; i++) {
+		const struct diff_row *row = map_pointer_at(&diff->rows, i);
+		const uint64_t *counts = row->counts;
 
-		if (MIN(counts[GOOD], counts[BAD]) >= COUNT_STEP &&
+		if ((row->type != ROW_CPU || is_comparable(diff, row)) &&
+		    MIN(counts[GOOD], counts[BAD]) >= COUNT_STEP &&
 		    !spread_add(&percents, 100 * counts[more] / counts[!more]))
 			return false;
 	}
@@ -273,8 +275,8 @@ bool diff_judge(struct diff *diff, struct ftd_error *error)
 			good->clock, bad->clock);
 	if (!find_scale(diff, GOOD, &scales[GOOD]) || !find_scale(diff, BAD, &scales[BAD]))
 		return error_no_memory(error);
-	for (size_t i = 0; i < diff->rows.map.count; i++) {
-		struct diff_row *row = (struct diff_row *)diff->rows.map.items + i;
+	for (size_t i = 0; i < diff->rows.count; i++) {
+		struct diff_row *row = map_pointer_at(&diff->rows, i);
 		struct ranked_change change = {
 			.is = { .what = row->what, .name = row->name, .error = row->error }
 		};

@@ -4,26 +4,21 @@
 #include "analysis/diff/diff.h"
 #include "analysis/latency.h"
 #include "analysis/profile/profile.h"
-#include "analysis/spans/filter.h"
 #include "kernel/syscalls.h"
 
 #define NAME_SIZE 256
-
-struct task_runs {
-	struct term term; /* its name */
-	struct spread times;
-};
+/* The calls that do little but wait for another task, or for time to pass. */
+#define WAITING_CALLS "*wait* *poll* *select* *sleep* *futex* *pause* *suspend* *vfork*"
 
 struct pass {
 	struct diff *diff;
 	enum which side;
 	struct spans *spans;
-	const struct model *model;
-	struct period period;
+	const struct span_kind *kinds[SPAN_KINDS]; /* that each kind of span is counted as */
+	struct map *rows;               /* pointers, by a hash of a span's kind, name and failure */
+	uint32_t open_kinds;            /* those of which a span never ended */
 	uint64_t last_time, generation; /* at the last record */
 	uint64_t *events;               /* counts, by index */
-	struct dictionary tasks;
-	bool out_of_memory;
 };
 
 static void take_record(void *context, const struct ftd_record *record)
@@ -32,31 +27,16 @@ static void take_record(void *context, const struct ftd_record *record)
 	struct diff_side *side = &pass->diff->sides[pass->side];
 
 	if (record->kind != FTD_RECORD_EVENT || record->wild ||
-	    !period_has(pass->period, record->time))
+	    !period_has(pass->spans->filter.period, record->time))
 		return;
 	/* Steps are added up, since the clock may restart. */
 	uint64_t step = record->time - MIN(pass->last_time, record->time);
 
 	side->length += step;
-	side->whole_length += model_doubts(pass->model, pass->generation) ? 0 : step;
+	side->whole_length += model_doubts(&pass->spans->model, pass->generation) ? 0 : step;
 	pass->last_time = record->time;
-	pass->generation = pass->model->generation;
+	pass->generation = pass->spans->model.generation;
 	pass->events[record->event->index] += spans_record_is_selected(pass->spans);
-}
-
-/* A run counts even if it is not whole: a task that hogs a CPU may never leave it. */
-static void take_run(void *context, const struct ftd_span *span, const struct ftd_record *record)
-{
-	struct pass *pass = context;
-
-	(void)record;
-	if (!span->pid || !spans_selects(pass->spans, span))
-		return;
-	uint64_t start = MAX(span->start, pass->period.first);
-	uint64_t end = MIN(span->end, pass->period.last);
-	struct task_runs *task = dictionary_add(&pass->tasks, view_of(span->comm), sizeof(*task));
-
-	pass->out_of_memory |= !task || !spread_add(&task->times, end - MIN(start, end));
 }
 
 /* Numbers that stand apart become '*', as in "ksoftirqd/1", "worker-12" and "frame 1234". */
@@ -97,61 +77,42 @@ static const char *stable_name(const struct span_kind *kind, const char *name, c
 	return room;
 }
 
-/* Finds the row that is like this one, or adds it. It moves at the next call. */
+/* Finds the row that is like this one, or adds it. NULL if memory runs out. */
 static struct diff_row *find_row(struct pass *pass, struct diff_row like)
 {
-	struct dictionary *rows = &pass->diff->rows;
-	char key[2 * NAME_SIZE];
+	struct diff *diff = pass->diff;
 	/* The raw table's "fstat" and "uname" are the named events' "newfstat" and "newuname". */
 	bool is_renamed =
 		like.kind && like.kind->id == FTD_SPAN_SYSCALL && starts_with(like.name, "new");
+	uint64_t key = scatter(view_hash(view_of(like.what))) +
+	               view_hash(view_of(like.name + (is_renamed ? strlen("new") : 0)));
 
-	snprintf(key, sizeof(key), "%s %s\n%s", like.what, like.error ? like.error : "",
-	         like.name + (is_renamed ? strlen("new") : 0));
-	struct diff_row *row = dictionary_add(rows, view_of(key), sizeof(*row));
+	key = scatter(key) + (like.error ? view_hash(view_of(like.error)) : 0);
+	struct diff_row *row = map_find_pointer(&diff->rows, key);
 
-	if (row && !row->name) {
-		like.term = row->term;
-		like.name = arena_copy(&rows->arena, view_of(like.name));
-		if (like.error && !(like.error = arena_copy(&rows->arena, view_of(like.error))))
-			like.name = NULL;
-		*row = like;
-	}
-	pass->out_of_memory |= !row || !row->name;
-	return pass->out_of_memory ? NULL : row;
+	if (row)
+		return row;
+	row = arena_alloc(&diff->arena, sizeof(*row));
+	like.name = arena_copy(&diff->arena, view_of(like.name));
+	if (!row || !like.name ||
+	    (like.error && !(like.error = arena_copy(&diff->arena, view_of(like.error)))) ||
+	    !map_set_pointer(&diff->rows, key, row))
+		return model_allocated(&pass->spans->model, NULL);
+	*row = like;
+	return row;
 }
 
-static void add_count(struct pass *pass, struct diff_row like, uint64_t count)
+/* It leaves `times` empty, which may be NULL. */
+static void add_to_row(struct pass *pass, struct diff_row like, uint64_t count,
+                       struct spread *times)
 {
 	struct diff_row *row = count ? find_row(pass, like) : NULL;
 
-	if (row)
-		row->counts[pass->side] += count;
-}
-
-/* It leaves `times` empty. */
-static void add_times(struct pass *pass, struct diff_row like, struct spread *times)
-{
-	struct diff_row *row = times->count ? find_row(pass, like) : NULL;
-
 	if (!row)
 		return;
-	row->counts[pass->side] += times->count;
-	if (row->type != ROW_COUNT)
-		pass->out_of_memory |= !spread_take(&row->times[pass->side], times);
-}
-
-/* Whether the call does little but wait for another task, or for time to pass. */
-static bool is_waiting_call(const char *name)
-{
-	static const char *const parts[] = { "wait",  "poll",  "select",  "sleep",
-		                             "futex", "pause", "suspend", "vfork" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
-		if (strstr(name, parts[i]))
-			return true;
-	}
-	return false;
+	row->counts[pass->side] += count;
+	if (times)
+		pass->spans->model.out_of_memory |= !spread_take(&row->times[pass->side], times);
 }
 
 /* Text may not tell the architecture. Then raw calls are numbered as in the other capture. */
@@ -165,169 +126,166 @@ static const char *name_of_call(const struct pass *pass, const char *name)
 	if (take_prefix(&rest, "syscall ") && take_number(&rest, 10, &number))
 		known = syscall_name(other->architecture, other->machine.long_size,
 		                     (int64_t)number);
-	return known && !*pass->model->capture->facts->architecture ? known : name;
+	return known && !*pass->spans->model.capture->facts->architecture ? known : name;
 }
 
-static struct diff_row row_of_group(const struct pass *pass, const struct span_kind *kind,
-                                    const char *name, char room[NAME_SIZE])
+/* The row of a group of spans, or of those in it that have one failure. NULL without memory. */
+static struct diff_row *find_group_row(struct pass *pass, const struct span_kind *kind,
+                                       const char *name, int failure)
 {
+	char room[NAME_SIZE], error[FAILURE_NAME_SIZE];
 	struct diff_row row = { .type = kind->is_task_state ? ROW_WAIT : ROW_WORK,
 		                .what = kind->name,
 		                .name = stable_name(kind, name, room),
 		                .kind = kind };
 
-	if (kind->id == FTD_SPAN_SYSCALL) {
+	if (kind->id == FTD_SPAN_RUN) {
+		row.type = ROW_CPU;
+		row.what = "cpu";
+	} else if (kind->id == FTD_SPAN_SYSCALL) {
 		row.name = name_of_call(pass, name);
-		row.type = is_waiting_call(row.name) ? ROW_WAIT : ROW_SYSCALL;
+		row.type = matches_any(WAITING_CALLS, row.name) ? ROW_WAIT : ROW_SYSCALL;
 	} else if (kind->id == FTD_SPAN_ALLOC) {
 		row.type = ROW_COUNT; /* an object's life is no time lost */
 	} else if (kind->unit) {
 		row.type = ROW_SAMPLE;
 	}
-	return row;
+	if (failure) {
+		row.group = find_row(pass, row);
+		row.type = ROW_FAILURE;
+		row.error = failure_name(pass->spans->model.capture, failure, error);
+	}
+	return find_row(pass, row);
 }
 
-static void add_latency(struct pass *pass, struct latency *latency)
+HOT_INLINE void add_span(struct pass *pass, const struct ftd_span *span, int failure,
+                         uint64_t duration)
 {
-	struct latency_group *groups = latency->groups.map.items;
-	const struct failure *failures = latency->failures.items;
-	char room[NAME_SIZE];
+	const struct span_kind *kind = pass->kinds[span->kind];
+	const char *name = kind->is_task_state ? span->comm : span->name;
+	uint64_t key = scatter(view_hash(view_of(name)) + kind->id) + (unsigned)failure;
+	struct diff_row *row = map_find_pointer(pass->rows, key);
 
-	pass->diff->sides[pass->side].sources |= FTD_SPAN_BIT(latency->kind->id);
-	/* `runnable` has counted these. */
-	if (latency->kind->id == FTD_SPAN_WAKEUP)
-		return;
-	for (size_t i = 0; i < latency->groups.map.count; i++)
-		add_times(pass, row_of_group(pass, latency->kind, groups[i].term.text.data, room),
-		          &groups[i].spread);
-	for (size_t i = 0; i < latency->failures.count; i++) {
-		struct diff_row row = row_of_group(pass, latency->kind, failures[i].group, room);
-		const struct diff_row *group = find_row(pass, row);
-		char error[FAILURE_NAME_SIZE];
-
-		if (!group)
+	if (UNLIKELY(!row)) {
+		if (!(row = find_group_row(pass, kind, name, failure)))
 			return;
-		row.type = ROW_FAILURE;
-		row.group = (size_t)(group - (struct diff_row *)pass->diff->rows.map.items);
-		row.error = failure_name(pass->model->capture, failures[i].number, error);
-		add_count(pass, row, failures[i].count);
+		pass->spans->model.out_of_memory |= !map_set_pointer(pass->rows, key, row);
 	}
+	row->counts[pass->side]++;
+	if (!failure && row->type != ROW_COUNT)
+		pass->spans->model.out_of_memory |= !spread_add(&row->times[pass->side], duration);
+}
+
+static void take_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
+{
+	struct pass *pass = context;
+	struct period period = pass->spans->filter.period;
+	int failure = failure_of(pass->kinds[span->kind], span);
+
+	(void)record;
+	if (!spans_selects(pass->spans, span))
+		return;
+	pass->open_kinds |= span->fate == FTD_SPAN_OPEN ? FTD_SPAN_BIT(span->kind) : 0;
+	/* A run counts even if it is not whole: a task that hogs a CPU may never leave it. */
+	if (span->kind == FTD_SPAN_RUN) {
+		uint64_t start = MAX(span->start, period.first), end = MIN(span->end, period.last);
+
+		if (span->pid)
+			add_span(pass, span, 0, end - MIN(start, end));
+		return;
+	}
+	/* A wake-up that has a parent is part of that wait. */
+	if (span->fate != FTD_SPAN_WHOLE || (span->kind == FTD_SPAN_WAKEUP && span->parent))
+		return;
+	add_span(pass, span, 0, span->duration);
+	if (failure)
+		add_span(pass, span, failure, 0);
 }
 
 static void add_profile(struct pass *pass, struct profile *profile)
 {
 	struct diff_side *side = &pass->diff->sides[pass->side];
-	const struct span_kind *calls = span_kind_of(FTD_SPAN_CALL);
 	char room[NAME_SIZE];
 
-	if (side->capture->facts->lacks_times)
-		side->length = side->whole_length = 0;
 	side->graph_time = profile->time[ON_CPU];
 	side->sources |= (profile->has_evidence[FROM_GRAPH] ? KIND(CALL) : 0) |
 	                 (profile->has_evidence[FROM_TRACER] ? TRACER_SOURCE : 0);
 	for (uint32_t i = 0; i < profile->functions.map.count; i++) {
 		struct profile_function *function = profile_function(profile, i);
-		struct diff_row row = { .type = ROW_COUNT, .what = "calls" };
+		struct spread *on = &function->self_times[ON_CPU],
+			      *off = &function->self_times[OFF_CPU];
+		const char *name = stable_name(NULL, function->term.text.data, room);
+		const struct span_kind *calls = span_kind_of(FTD_SPAN_CALL);
 
-		row.name = stable_name(NULL, function->term.text.data, room);
-		add_count(pass, row, function->counts[FROM_TRACER]);
-		row.kind = calls;
-		row.type = ROW_FUNCTION;
-		row.what = "function";
-		add_times(pass, row, &function->self_times[ON_CPU]);
-		row.type = ROW_WAIT;
-		row.what = "off-cpu";
-		add_times(pass, row, &function->self_times[OFF_CPU]);
+		add_to_row(pass, (struct diff_row){ ROW_COUNT, "calls", .name = name },
+		           function->counts[FROM_TRACER], NULL);
+		add_to_row(pass, (struct diff_row){ ROW_FUNCTION, "function", name, .kind = calls },
+		           on->count, on);
+		add_to_row(pass, (struct diff_row){ ROW_WAIT, "off-cpu", name, .kind = calls },
+		           off->count, off);
 	}
 }
 
-static void add_own_rows(struct pass *pass)
+/* Counts the events, and notes which kinds the capture turned out to record. */
+static void finish_side(struct pass *pass)
 {
 	struct diff_side *side = &pass->diff->sides[pass->side];
 	const struct catalog *catalog = side->capture->catalog;
-	struct task_runs *tasks = pass->tasks.map.items;
-	struct diff_row row = { .type = ROW_EVENT, .what = "event" };
-	char room[NAME_SIZE];
 
+	if (side->capture->facts->lacks_times)
+		side->length = side->whole_length = 0;
 	for (size_t i = 0; i < catalog->count; i++) {
-		row.name = catalog->events[i].name;
-		add_count(pass, row, pass->events[i]);
+		add_to_row(pass,
+		           (struct diff_row){ ROW_EVENT, "event", .name = catalog->events[i].name },
+		           pass->events[i], NULL);
 		side->records += pass->events[i];
 	}
-	if (!model_has_switches(pass->model))
-		return;
-	side->sources |= KIND(RUN);
-	row = (struct diff_row){ .type = ROW_CPU,
-		                 .what = "cpu",
-		                 .kind = span_kind_of(FTD_SPAN_RUN) };
-	for (size_t i = 0; i < pass->tasks.map.count; i++) {
-		row.name = stable_name(row.kind, tasks[i].term.text.data, room);
-		add_times(pass, row, &tasks[i].times);
-	}
-}
+	side->sources |= pass->spans->model.begun & KIND(RUN);
+	for (const struct span_kind *kind = span_kinds; kind < span_kinds + SPAN_KINDS; kind++) {
+		bool has_open = pass->open_kinds & (FTD_SPAN_BIT(kind->id) | kind->includes);
 
-static void pass_free(struct pass *pass)
-{
-	for (size_t i = 0; i < pass->tasks.map.count; i++)
-		spread_free(&((struct task_runs *)pass->tasks.map.items)[i].times);
-	dictionary_free(&pass->tasks);
-	free(pass->events);
+		if (kind->events && kind_is_recorded(kind, &pass->spans->model, has_open))
+			side->sources |= FTD_SPAN_BIT(kind->id);
+	}
 }
 
 bool diff_measure(struct diff *diff, enum which side, struct spans *spans, diff_read_fn *read,
                   void *context, struct ftd_error *error)
 {
-	const struct ftd_capture *capture = diff->sides[side].capture;
-	const struct ftd_question all_kinds = { 0 };
-	CLEANUP(pass_free)
-	struct pass pass = { .diff = diff,
-		             .side = side,
-		             .spans = spans,
-		             .model = spans_model(spans),
-		             .period = span_filter_period(spans_filter(spans)),
-		             .last_time = UINT64_MAX,
-		             .events = calloc(capture->catalog->count + 1, sizeof(uint64_t)) };
-	CLEANUP(latencies_free)
-	struct latencies latencies = { .question = &all_kinds,
-		                       .has_groups = true,
-		                       .groups_tasks_by_name = true };
-	CLEANUP(profile_free)
-	struct profile profile = { .capture = capture,
-		                   .selection = spans_filter(spans)->selection,
-		                   .has_self_times = true };
-	const struct span_watcher watcher = {
-		.kinds = KIND(RUN), .context = &pass, .end = take_run, .record = take_record
-	};
-	struct ftd_error unanswered = { 0 };
+	struct model *model = &spans->model;
+	struct pass pass = { diff, side, spans, .last_time = UINT64_MAX };
+	CLEANUP(map_free) struct map rows = { 0 };
+	CLEANUP(profile_free) struct profile profile = { .has_self_times = true };
+	struct span_watcher watcher = { KIND(RUN), .context = &pass, .end = take_span,
+		                        .record = take_record };
 
-	if (!pass.events)
-		return error_no_memory(error);
-	if (!latencies_watch(&latencies, spans, error) || !profile_watch(&profile, spans, error) ||
-	    !spans_watch(spans, &watcher, error) || (read && !read(spans, context)))
+	pass.rows = &rows;
+	pass.events = model_alloc(model, model->capture->catalog->count * sizeof(*pass.events));
+	for (enum ftd_span_kind id = 0; id < SPAN_KINDS; id++) {
+		pass.kinds[id] = span_kind_of(id == FTD_SPAN_WAKEUP ? FTD_SPAN_PREEMPTED : id);
+		watcher.kinds |= pass.kinds[id]->events ? FTD_SPAN_BIT(id) : 0;
+	}
+	if (!profile_watch(&profile, spans, error) || !spans_watch(spans, &watcher, error) ||
+	    (read && !read(spans, context)))
 		return false;
 	while (spans_next(spans, UINT64_MAX))
 		;
 	if (!spans_finish(spans, error))
 		return false;
-	/* A capture with no spans still has events to count. */
-	latencies_finish(&latencies, &unanswered);
-	for (size_t i = 0; i < latencies.kinds.count; i++)
-		add_latency(&pass, &latencies.kinds.items[i]);
 	add_profile(&pass, &profile);
-	add_own_rows(&pass);
-	if (pass.out_of_memory || profile.out_of_memory || unanswered.code == FTD_ERR_MEMORY)
-		return error_no_memory(error);
-	return true;
+	finish_side(&pass);
+	return spans_check(spans, error);
 }
 
 void diff_free(struct diff *diff)
 {
-	struct diff_row *rows = diff->rows.map.items;
+	for (size_t i = 0; i < diff->rows.count; i++) {
+		struct diff_row *row = map_pointer_at(&diff->rows, i);
 
-	for (size_t i = 0; i < diff->rows.map.count; i++) {
-		spread_free(&rows[i].times[GOOD]);
-		spread_free(&rows[i].times[BAD]);
+		spread_free(&row->times[GOOD]);
+		spread_free(&row->times[BAD]);
 	}
-	dictionary_free(&diff->rows);
+	map_free(&diff->rows);
+	arena_free(&diff->arena);
 	free(diff->changes.items);
 }

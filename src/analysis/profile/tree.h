@@ -23,7 +23,6 @@ struct tree_node {
 
 struct tree {
 	struct map nodes;
-	bool out_of_memory;
 };
 
 /* Nodes run from 1 to this. */
@@ -45,21 +44,4 @@ static inline uint32_t tree_parent(const struct tree *tree, uint32_t node)
 static inline uint32_t tree_name(const struct tree *tree, uint32_t node)
 {
 	return (uint32_t)tree_node(tree, node)->key;
-}
-
-/* Finds or adds a node. Without memory, it notes that and gives the root. */
-HOT_INLINE uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t name)
-{
-	struct tree_node *node =
-		map_add(&tree->nodes, (uint64_t)parent << 32 | name, sizeof(*node));
-
-	tree->out_of_memory |= !node;
-	return node ? (uint32_t)(node - (struct tree_node *)tree->nodes.items) + 1 : TREE_ROOT;
-}
-
-HOT_INLINE void tree_weigh(struct tree *tree, uint32_t node, enum activity activity,
-                           uint64_t weight)
-{
-	if (node != TREE_ROOT)
-		tree_node(tree, node)->weights[activity] += weight;
 }

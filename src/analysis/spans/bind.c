@@ -1,61 +1,20 @@
-/* Finds the rules of an event in the table of kinds, and the fields that they name. */
+/*
+ * Finds the rules of an event in the table of kinds, and the fields that they name. It notes in the
+ * model which kinds can be measured, now that the event has appeared.
+ */
+#include <stdio.h>
+
 #include "analysis/spans/engine.h"
-#include "analysis/spans/exec.h"
-#include "analysis/spans/keyed.h"
-#include "analysis/spans/locks.h"
-#include "analysis/spans/noise.h"
-#include "analysis/spans/stacks.h"
-#include "analysis/spans/tasks.h"
-#include "base/lines.h"
-#include "base/suggest.h"
+#include "input/exported.h"
 #include "text/marker.h"
 
-enum {
-	BEGINS = 1 << 0, /* a span of its rule's kind */
-	ENDS = 1 << 1,
-	MOVES_TASKS = 1 << 2,  /* every kind needs to know what becomes of tasks */
-	STANDS_ALONE = 1 << 3, /* it pairs with no other record, so no cut can mislead it */
-};
-
-static const struct {
-	void (*act)(const struct hit *hit);
-	unsigned flags;
-	uint32_t also_begins, also_ends; /* FTD_SPAN_BIT values */
-} actions[ACT_COUNT] = {
-	[ACT_BEGIN] = { act_begin, BEGINS, 0, 0 },
-	[ACT_END] = { act_end, ENDS, 0, 0 },
-	[ACT_REPEAT] = { act_repeat, BEGINS, 0, 0 },
-	[ACT_FAIL] = { act_fail, 0, 0, 0 },
-	[ACT_CANCEL] = { act_cancel, 0, 0, 0 },
-	[ACT_WHOLE] = { act_whole, BEGINS | ENDS | STANDS_ALONE, 0, 0 },
-	[ACT_CONTEND] = { act_contend, BEGINS, 0, 0 },
-	[ACT_ACQUIRE] = { act_acquire, ENDS, 0, 0 },
-	[ACT_NAME_CALLER] = { act_name_caller, STANDS_ALONE, 0, 0 },
-	[ACT_USB_EVENT] = { act_usb_event, STANDS_ALONE, 0, 0 },
-	[ACT_GIVE_BACK] = { act_give_back, ENDS, 0, 0 },
-	[ACT_TIMERLAT] = { act_timerlat, BEGINS | ENDS | STANDS_ALONE, 0, 0 },
-	[ACT_NOISE] = { act_noise, STANDS_ALONE, 0, 0 },
-	[ACT_ISSUE] = { act_issue, BEGINS, 0, 0 },
-	[ACT_REQUEUE] = { act_requeue, 0, 0, 0 },
-	[ACT_COMPLETE] = { act_complete, ENDS, 0, 0 },
-	[ACT_BLK_TRACER] = { act_blk_tracer, BEGINS | ENDS, 0, 0 },
-	[ACT_SWITCH] = { act_switch, MOVES_TASKS | BEGINS | ENDS, KIND(PREEMPTED) | SLEEPS, WAITS },
-	[ACT_WAKING] = { act_wake, MOVES_TASKS | BEGINS, 0, SLEEPS },
-	[ACT_WAKEUP] = { act_wake, MOVES_TASKS | BEGINS, 0, SLEEPS },
-	[ACT_FIRST_WAKEUP] = { act_wake, MOVES_TASKS | BEGINS, 0, 0 },
-	[ACT_MIGRATE] = { act_migrate, MOVES_TASKS, 0, 0 },
-	[ACT_FORK] = { act_fork, MOVES_TASKS, 0, 0 },
-	[ACT_EXIT] = { act_exit, MOVES_TASKS, 0, 0 },
-	[ACT_EXEC] = { act_exec, MOVES_TASKS, 0, 0 },
-	[ACT_DESCRIBE] = { act_describe, MOVES_TASKS, 0, 0 },
-	[ACT_ENTER_SYSCALL] = { act_enter_syscall, MOVES_TASKS | BEGINS, 0, 0 }, /* exit or exec */
-	[ACT_LEAVE_SYSCALL] = { act_leave_syscall, MOVES_TASKS | ENDS, 0, 0 },
-	[ACT_ENTER_HANDLER] = { act_enter_handler, BEGINS, 0, 0 },
-	[ACT_LEAVE_HANDLER] = { act_leave_handler, ENDS, 0, 0 },
-	[ACT_MARKER] = { act_marker, 0, 0, 0 },
-	[ACT_CALL] = { act_call, BEGINS, 0, 0 },
-	[ACT_RETURN] = { act_return, ENDS, 0, 0 },
-};
+/* Every kind needs the rules of these, which show what becomes of tasks: even an exit or an exec.
+ */
+#define MOVES_TASKS (KIND(RUN) | KIND(WAKEUP) | KIND(SYSCALL))
+/* All the records that could end one of these are written by its own task. */
+#define OWN_TASK_KINDS                                                                             \
+	(KIND(RUN) | KIND(SYSCALL) | KIND(IRQ) | KIND(VECTOR) | KIND(SOFTIRQ) | KIND(TIMER) |      \
+	 KIND(WORK) | KIND(MARKER) | KIND(CALL))
 
 bool span_key_add(struct span_key *key, const struct ftd_event *event, struct view name,
                   struct ftd_error *error)
@@ -107,12 +66,11 @@ static bool bind_fields(struct bound_rule *bound, const struct span_rule *rule,
 {
 	struct view key = view_of(rule->key ? rule->key : ""), name;
 
-	for (size_t i = 0; i < RULE_FIELDS; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(rule->fields) && rule->fields[i].name; i++) {
 		const struct rule_field *wanted = &rule->fields[i];
 
-		bound->fields[i] =
-			wanted->name ? event_field(event, wanted->name, wanted->kind) : NULL;
-		if (wanted->name && !wanted->is_optional && !bound->fields[i])
+		bound->fields[wanted->role] = event_field(event, wanted->name, wanted->kind);
+		if (!wanted->is_optional && !bound->fields[wanted->role])
 			return false;
 	}
 	while (take_until(&key, ',', &name)) {
@@ -131,43 +89,31 @@ static bool bind_fields(struct bound_rule *bound, const struct span_rule *rule,
 /* A marker is read from its text. The fields only show whether another instance has it too. */
 static void bind_marker(struct bound_rule *bound, const struct layout *layout)
 {
-	size_t count = 0;
+	static const struct span_rule marker = { .act = act_marker };
 
-	bound->action = ACT_MARKER;
+	bound->source = &marker;
 	bound->kind = FTD_SPAN_MARKER;
-	for (size_t i = layout->common_count; i < layout->count && count < RULE_FIELDS; i++) {
+	for (size_t i = layout->common_count;
+	     i < layout->count && bound->key.count < MAX_KEY_FIELDS; i++) {
 		const struct ftd_field *field = &layout->fields[i];
 
 		if (field->kind == FTD_FIELD_INTEGER || field->kind == FTD_FIELD_STRING)
-			bound->fields[count++] = field;
+			bound->key.fields[bound->key.count++] = field;
 	}
 }
 
 /* The event's first rule goes in `first`, and any others after it. */
-static void add_rule(struct model *model, struct bound_rule *first, struct bound_rule added)
-{
-	struct bound_rule *place =
-		first->action ? arena_alloc(&model->arena, sizeof(*place)) : first;
-
-	model->out_of_memory |= !place;
-	if (!place)
-		return;
-	added.next = first->next;
-	first->next = place;
-	*place = added;
-}
-
 static void bind_kind(struct model *model, struct bound_rule *first, const struct span_kind *kind,
                       const struct ftd_event *event)
 {
+	struct view stem;
+
 	if (kind->unit && !model->capture->facts->clock_is_ns)
 		return;
 	for (const struct span_rule *rule = kind->rules; rule && rule->event; rule++) {
-		struct view stem;
-
 		if (!event_matches(rule->event, event, &stem))
 			continue;
-		struct bound_rule bound = { .action = rule->action,
+		struct bound_rule bound = { .next = first->next,
 			                    .kind = kind->id,
 			                    .source = rule,
 			                    .first_key = kind->id,
@@ -175,39 +121,85 @@ static void bind_kind(struct model *model, struct bound_rule *first, const struc
 
 		if (strchr(rule->event, '*'))
 			bound.first_key += view_hash(stem);
-		if (bind_fields(&bound, rule, event)) {
-			add_rule(model, first, bound);
-			return;
-		}
+		if (!bind_fields(&bound, rule, event))
+			continue;
+		if (!first->source)
+			*first = bound;
+		else if ((first->next = model_alloc(model, sizeof(bound))))
+			*first->next = bound;
+		return;
 	}
+}
+
+/* The most that an export left out of the records that this event's spans depend on. */
+static enum event_cut cut_of(const struct contents *contents, const struct ftd_event *event,
+                             const struct span_kind *kind)
+{
+	enum event_cut cut = exported_cut(contents, event->system, event->name);
+	char system[32];
+
+	/* Any event of a kind that pairs by key could have ended a span, or taken its key. */
+	for (const struct span_rule *rule = kind->rules; rule && rule->event; rule++) {
+		if (!rule->act && sscanf(rule->event, "%31[^:]", system) == 1)
+			cut = MAX(cut,
+			          exported_cut(contents, system, strchr(rule->event, ':') + 1));
+	}
+	/* These time a span only where the whole lacks the other. */
+	if (ends_with(event->system, "syscalls"))
+		return MAX(cut, exported_cut(contents,
+		                             equal(event->system, "syscalls") ? "raw_syscalls"
+		                                                              : "syscalls",
+		                             NULL));
+	if (equal(event->name, "sched_wakeup"))
+		return MAX(cut, exported_cut(contents, "sched", "sched_waking"));
+	return cut;
+}
+
+/* Notes the kinds in which the event's records could be paired wrongly, if they are an export's. */
+static void note_cut(struct model *model, const struct ftd_event *event,
+                     const struct span_kind *row, uint32_t kinds)
+{
+	enum event_cut cut = cut_of(&model->capture->contents, event, row);
+
+	if (cut != CUT_NONE)
+		model->shortened_kinds |= kinds;
+	if (cut == CUT_BY_TASK && !row->stays_in_task)
+		model->cut_kinds |= kinds & ~OWN_TASK_KINDS;
+	/* The record of a return holds the call's own times. */
+	if (cut == CUT_BY_FIELDS)
+		model->cut_kinds |= kinds & ~KIND(CALL);
+}
+
+static void enable(struct model *model, struct bound_rule *rule, const struct ftd_event *event)
+{
+	const struct span_rule *source = rule->source;
+	uint32_t own = rule->kinds = FTD_SPAN_BIT(rule->kind);
+	uint32_t begins = source->also_begins | (source->effect & BEGINS ? own : 0);
+	uint32_t ends = source->also_ends | (source->effect & ENDS ? own : 0);
+
+	rule->row = span_kind_of(rule->kind);
+	if (own & (model->watched | MOVES_TASKS))
+		rule->act = source->act ? source->act : begins ? act_begin : act_end;
+	if (rule->act == act_switch)
+		find_state_bits(model, event, rule);
+	if (rule->act == act_return && !(model->begun & own))
+		model->has_returns_only = graph_has_returns_only(model);
+	model->begun |= begins;
+	model->ended |= ends;
+	model->has_wakings |= source->is_waking;
+	if (!(source->effect & STANDS_ALONE))
+		note_cut(model, event, rule->row, own & MOVES_TASKS ? begins | ends : own);
 }
 
 void rules_bind(struct model *model, struct bound_rule *first, const struct ftd_event *event)
 {
-	for (size_t i = 0; i < span_kind_count; i++)
+	for (size_t i = 0; i < SPAN_KINDS; i++)
 		bind_kind(model, first, &span_kinds[i], event);
-	if (!first->action && event_may_be_marker(event))
+	if (!first->source && event_may_be_marker(event))
 		bind_marker(first, event_layout(event));
-	if (first->action == ACT_SWITCH)
-		model->state_bits = find_state_bits(model, event, first);
-	if (first->action == ACT_RETURN && model->watched & ~model->begun & KIND(CALL))
-		model->has_returns_only = graph_has_returns_only(model);
-	first->is_bound = true;
-	first->is_shown = model->shown & (first->action ? FTD_SPAN_BIT(first->kind) : UINT32_MAX);
+	first->kinds = UINT32_MAX;
 	for (struct bound_rule *rule = first; rule; rule = rule->next) {
-		unsigned flags = actions[rule->action].flags;
-		uint32_t own = FTD_SPAN_BIT(rule->kind);
-		uint32_t begins = actions[rule->action].also_begins | (flags & BEGINS ? own : 0);
-		uint32_t ends = actions[rule->action].also_ends | (flags & ENDS ? own : 0);
-
-		rule->row = span_kind_of(rule->kind);
-		model->begun |= begins;
-		model->ended |= ends;
-		model->has_wakings |= rule->action == ACT_WAKING;
-		if (rule->action && !(flags & STANDS_ALONE))
-			note_cut_event(model, event, rule,
-			               flags & MOVES_TASKS ? begins | ends : own);
-		if (flags & MOVES_TASKS || model->watched & own)
-			rule->act = actions[rule->action].act;
+		if (rule->source)
+			enable(model, rule, event);
 	}
 }

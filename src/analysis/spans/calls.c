@@ -1,5 +1,5 @@
 /* The calls of the function graph tracer. */
-#include "analysis/spans/stacks.h"
+#include "analysis/spans/engine.h"
 
 /*
  * The kernel lowers a task's depth before it records the return. An interrupt in between makes its
@@ -8,13 +8,13 @@
 static bool interrupts_return(const struct hit *hit, const struct open_span *top, int32_t depth)
 {
 	return top->is.depth == depth && (!top->is.parent || top->is.parent->depth < depth) &&
-	       hit_has_flag(hit, FLAG_IRQS_OFF) && top->is.id != hit_integer(hit, CALL_FUNCTION);
+	       hit_has_flag(hit, FLAG_IRQS_OFF) && top->is.id != hit_integer(hit, FIELD_FUNCTION);
 }
 
 void act_call(const struct hit *hit)
 {
 	struct open_span **top = &hit->task->stacks[STACK_CALLS];
-	int32_t depth = (int32_t)hit_integer(hit, CALL_DEPTH);
+	int32_t depth = (int32_t)hit_integer(hit, FIELD_DEPTH);
 
 	while (UNLIKELY(*top && (*top)->is.depth >= depth) && !interrupts_return(hit, *top, depth))
 		stack_abandon(hit->model, hit->task, STACK_CALLS);
@@ -22,47 +22,34 @@ void act_call(const struct hit *hit)
 
 	if (UNLIKELY(!span))
 		return;
-	span->is.id = hit_integer(hit, CALL_FUNCTION);
+	span->is.id = hit_integer(hit, FIELD_FUNCTION);
 	span->is.depth = depth;
 	stack_push(hit, STACK_CALLS, span);
 }
 
-/* NULL if memory runs out. */
-static returned_list *returned_calls_of(const struct hit *hit)
+/*
+ * The time in the calls that this one made, which returned before it. Its task keeps a stack of the
+ * calls whose caller has not yet returned. Those at one depth share a span there, which has the
+ * first one's calltime and the sum of their durations.
+ */
+static uint64_t take_returned_calls(const struct hit *hit, const struct ftd_span *call)
 {
-	struct model *model = hit->model;
-	returned_list *returned = map_find_pointer(&model->returned, (uintptr_t)hit->task);
+	uint64_t called = hit_integer(hit, FIELD_CALLTIME), children = 0;
+	struct open_span *top;
 
-	if (returned)
-		return returned;
-	returned = calloc(1, sizeof(*returned));
-	if (returned && map_set_pointer(&model->returned, (uintptr_t)hit->task, returned))
-		return returned;
-	free(returned);
-	model->out_of_memory = true;
-	return NULL;
-}
-
-/* The time in the calls that this one made, which returned before it. */
-static uint64_t take_returned_calls(const struct hit *hit, struct returned_calls own)
-{
-	returned_list *returned = returned_calls_of(hit);
-	struct returned_calls *last = NULL;
-	uint64_t children = 0;
-
-	if (!returned)
-		return 0;
-	for (; returned->count; returned->count--) {
-		last = &returned->items[returned->count - 1];
-		if (last->depth <= own.depth)
-			break;
-		children += last->start >= own.start ? last->time : 0;
+	while ((top = hit->task->returned) && top->is.depth > call->depth) {
+		children += top->is.start >= called ? top->is.duration : 0;
+		hit->task->returned = as_open(top->is.parent);
+		span_make_spare(hit->model, top);
 	}
-	if (last && last->depth == own.depth)
-		last->time += own.time;
-	else if ((last = LIST_ADD(returned)))
-		*last = own;
-	hit->model->out_of_memory |= !last;
+	if (top && top->is.depth == call->depth) {
+		top->is.duration += call->duration;
+	} else if ((top = span_new_at(hit))) {
+		top->is = *call;
+		top->is.start = called;
+		top->is.parent = (struct ftd_span *)hit->task->returned;
+		hit->task->returned = top;
+	}
 	return children;
 }
 
@@ -74,24 +61,22 @@ static void measure_lone_return(const struct hit *hit, struct open_span *span)
 
 	if (call->depth > MAX_DEPTH || call->depth < -MAX_DEPTH)
 		return;
-	call->children = take_returned_calls(
-		hit, (struct returned_calls){ call->depth, hit_integer(hit, CALL_CALLTIME),
-	                                      call->duration });
+	call->children = take_returned_calls(hit, call);
 	/* A gap may hide calls inside it. */
 	if (model->blind_lanes || call->start < model->gap_end)
 		return;
 	call->fate = FTD_SPAN_WHOLE;
-	span_begin(model, span, hit->record);
+	span_begin(hit, span);
 }
 
 void act_return(const struct hit *hit)
 {
 	struct model *model = hit->model;
 	struct open_span **top = &hit->task->stacks[STACK_CALLS], *span;
-	int32_t depth = (int32_t)hit_integer(hit, CALL_DEPTH);
-	uint64_t function = hit_integer(hit, CALL_FUNCTION);
-	uint64_t called = hit_integer(hit, CALL_CALLTIME);
-	uint64_t returned = hit_integer(hit, CALL_RETTIME);
+	int32_t depth = (int32_t)hit_integer(hit, FIELD_DEPTH);
+	uint64_t function = hit_integer(hit, FIELD_FUNCTION);
+	uint64_t called = hit_integer(hit, FIELD_CALLTIME);
+	uint64_t returned = hit_integer(hit, FIELD_RETTIME);
 
 	while (*top && UNLIKELY((*top)->is.depth > depth ||
 	                        ((*top)->is.depth == depth && (*top)->is.id != function)))

@@ -1,6 +1,8 @@
-/* The user's own kind of span: two rules that pair by key, made from the user's words. */
+/*
+ * The user's own kind of span: two rules that pair by key, made from the user's words. It reads the
+ * catalog, and changes nothing but the model's rules for the two events, which the model owns.
+ */
 #include "analysis/spans/engine.h"
-#include "base/lines.h"
 #include "stream/select/event_names.h"
 
 /* NULL unless the name matches just one. */
@@ -41,10 +43,10 @@ static bool ends_with_number(const struct span_key *key)
 }
 
 /* Each part of the key is "FIELD", or "FIELD=FIELD" for one of each event. */
-static bool parse_key(struct spans *spans, const struct ftd_event *begin,
-                      const struct ftd_event *end, const char *key, struct ftd_error *error)
+static bool parse_key(struct span_key *begin_key, const struct ftd_event *begin,
+                      struct span_key *end_key, const struct ftd_event *end, const char *key,
+                      struct ftd_error *error)
 {
-	struct span_key *begin_key = &spans->custom_begin.key, *end_key = &spans->custom_end.key;
 	struct view parts = view_of(key);
 
 	do {
@@ -66,33 +68,30 @@ static bool parse_key(struct spans *spans, const struct ftd_event *begin,
 	return true;
 }
 
-static void attach(struct spans *spans, struct bound_rule *rule, const struct ftd_event *event,
-                   enum action action)
-{
-	static const struct span_rule plain;
-
-	rule->action = action;
-	rule->first_key = rule->kind = FTD_SPAN_CUSTOM;
-	rule->source = &plain;
-	rule->next = spans->rules[event->index].next;
-	spans->rules[event->index].next = rule;
-}
-
 bool spans_add_custom(struct spans *spans, const char *begin, const char *end, const char *key,
                       struct ftd_error *error)
 {
-	const struct catalog *catalog = spans->model.capture->catalog;
+	static const struct span_rule sources[] = { { .effect = BEGINS }, { .effect = ENDS } };
+	struct model *model = &spans->model;
+	struct bound_rule *rules = model_alloc(model, ARRAY_SIZE(sources) * sizeof(*rules));
+	const struct ftd_event *events[ARRAY_SIZE(sources)];
 
+	if (!rules)
+		return error_no_memory(error);
 	if (!begin || !end)
 		return error_set(error, FTD_ERR_USAGE,
 		                 "a kind of your own needs both `.begin` and `.end`");
-	const struct ftd_event *first = find_event(catalog, begin, error);
-	const struct ftd_event *last = first ? find_event(catalog, end, error) : NULL;
-
-	if (!last || !parse_key(spans, first, last, key ? key : "common_pid", error))
-		return false;
 	/* If both are one event, a record must end the last span before it begins the next. */
-	attach(spans, &spans->custom_begin, first, ACT_BEGIN);
-	attach(spans, &spans->custom_end, last, ACT_END);
-	return true;
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		events[i] = find_event(model->capture->catalog, i ? end : begin, error);
+		if (!events[i])
+			return false;
+		rules[i] = (struct bound_rule){ .next = model->rules[events[i]->index].next,
+			                        .kind = FTD_SPAN_CUSTOM,
+			                        .source = &sources[i],
+			                        .first_key = FTD_SPAN_CUSTOM };
+		model->rules[events[i]->index].next = &rules[i];
+	}
+	return parse_key(&rules[0].key, events[0], &rules[1].key, events[1],
+	                 key ? key : "common_pid", error);
 }

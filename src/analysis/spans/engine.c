@@ -1,13 +1,15 @@
 /* Reads the merge, keeps track of which CPUs are blind, and hands each record to its rule. */
 #include "analysis/spans/engine.h"
 
-#include "analysis/spans/hongmeng.h"
-#include "analysis/spans/keyed.h"
-#include "analysis/spans/tasks.h"
-#include "base/lines.h"
 #include "input/exported.h"
 
 #define MAX_KEY_TEXT 512
+
+struct lane_watch {
+	struct traced_cpu *cpu;
+	uint64_t bit; /* among its CPU's lanes */
+	bool is_blind;
+};
 
 static void set_blind(struct model *model, struct lane_watch *watch, bool is_blind)
 {
@@ -25,39 +27,24 @@ static void set_blind(struct model *model, struct lane_watch *watch, bool is_bli
 	}
 }
 
-/* A record that was being written when the machine stopped has nothing after it to miss. */
-static bool hides_records(const struct ftd_record *mark)
-{
-	return mark->kind == FTD_RECORD_LOSS ||
-	       (mark->kind == FTD_RECORD_DAMAGE && mark->damage != FTD_DAMAGE_UNCOMMITTED);
-}
-
-static void blind_by_mark(struct model *model, struct lane_watch *watch,
-                          const struct ftd_record *mark)
-{
-	watch->cpu->loss = mark->kind == FTD_RECORD_LOSS ? mark->loss : FTD_LOSS_NONE;
-	watch->cpu->is_damaged = mark->kind == FTD_RECORD_DAMAGE && !is_silent_gap(mark);
-	set_blind(model, watch, true);
-}
-
 /*
- * A mark has its place in the merge at the end of its gap, so a CPU is blind as soon as its next
- * item is one. One bad record is known to lie at its own time, and leaves no gap before it.
+ * A mark has its place in the merge at the end of its gap, so it is announced as soon as it is its
+ * CPU's next item, and the CPU is blind from then. One bad record is known to lie at its own time,
+ * and leaves no gap before or after it. One that was being written when the machine stopped has
+ * nothing after it to miss.
  */
-static void take_announcement(struct spans *spans, const struct ftd_record *mark)
+static void take_mark(struct spans *spans, const struct queued_record *queued)
 {
-	if (hides_records(mark) && !mark->data)
-		blind_by_mark(&spans->model, &spans->watches[mark->lane], mark);
-}
-
-static void take_mark(struct spans *spans, const struct ftd_record *mark)
-{
+	const struct ftd_record *mark = &queued->record;
 	struct lane_watch *watch = &spans->watches[mark->lane];
-	bool was_blind = watch->is_blind;
+	bool is_loss = mark->kind == FTD_RECORD_LOSS, was_blind = watch->is_blind;
+	bool is_damage = mark->kind == FTD_RECORD_DAMAGE && mark->damage != FTD_DAMAGE_UNCOMMITTED;
 
-	if (!hides_records(mark))
+	if ((!is_loss && !is_damage) || (queued->announces_gap && mark->data))
 		return;
-	blind_by_mark(&spans->model, watch, mark);
+	watch->cpu->loss = is_loss ? mark->loss : FTD_LOSS_NONE;
+	watch->cpu->is_damaged = is_damage && !is_silent_gap(mark);
+	set_blind(&spans->model, watch, true);
 	if (mark->data)
 		set_blind(&spans->model, watch, was_blind);
 }
@@ -70,9 +57,7 @@ static bool is_repeat(const struct hit *hit, uint64_t lane_bit)
 
 	for (const struct bound_rule *rule = hit->rule; rule; rule = rule->next) {
 		/* Each instance takes a call's times by itself. */
-		size_t count = rule->kind == FTD_SPAN_CALL ? CALL_CALLTIME : RULE_FIELDS;
-
-		hash = hash_fields(hash, hit->record, rule->fields, count);
+		hash = hash_fields(hash, hit->record, rule->fields, FIELD_CALLTIME);
 		hash = hash_fields(hash, hit->record, rule->key.fields, rule->key.count);
 	}
 	for (size_t i = 0; i < RECENT_RECORDS; i++) {
@@ -87,6 +72,16 @@ static bool is_repeat(const struct hit *hit, uint64_t lane_bit)
 	cpu->recent[cpu->recent_count++ % RECENT_RECORDS] =
 		(struct recent_record){ hash, lane_bit };
 	return false;
+}
+
+/* The name on its lines has changed, as it does after an exec. */
+static void follow_name(struct traced_task *task, const struct ftd_record *record)
+{
+	if (task->pid != record->pid || equal(record->comm, UNKNOWN_COMM))
+		return;
+	if (*task->record_comm)
+		memcpy(task->comm, record->comm, COMM_SIZE);
+	memcpy(task->record_comm, record->comm, COMM_SIZE);
 }
 
 static void apply_other_rules(struct hit hit)
@@ -110,7 +105,7 @@ HOT_INLINE void take_record(struct spans *spans, const struct queued_record *que
 		set_blind(model, watch, false);
 		model->gap_end = record->time;
 	}
-	if (UNLIKELY(!rule->is_bound))
+	if (UNLIKELY(!rule->kinds))
 		rules_bind(model, rule, record->event);
 	model->now = cpu->last_time = record->time;
 	cpu->last_event = record->event;
@@ -121,7 +116,7 @@ HOT_INLINE void take_record(struct spans *spans, const struct queued_record *que
 	if (UNLIKELY(spans->filter.tests_records))
 		model->record_passes = span_filter_passes(&spans->filter, record, queued->ordinal);
 	if (UNLIKELY(!hit.task || hit.task->pid != record->pid))
-		hit.task = task_of_record(&hit, linux_pid_of(&hit, &watch->idle_pid));
+		hit.task = task_of_record(&hit);
 	else if (UNLIKELY(cpu->leaving))
 		cpu_finish_switch(model, cpu);
 	if (UNLIKELY(!hit.task))
@@ -129,7 +124,7 @@ HOT_INLINE void take_record(struct spans *spans, const struct queued_record *que
 	hit.task->last_time = record->time;
 	hit.task->has_records = true;
 	if (UNLIKELY(memcmp(hit.task->record_comm, record->comm, COMM_SIZE) != 0))
-		task_follow_name(hit.task, record);
+		follow_name(hit.task, record);
 	if (UNLIKELY(rule->next))
 		apply_other_rules(hit);
 	if (rule->act)
@@ -143,7 +138,7 @@ static void clear_model(struct model *model, enum ftd_span_fate fate)
 {
 	for (size_t i = 0; i < model->cpu_count; i++)
 		cpu_finish_switch(model, &model->cpus[i]);
-	keyed_clear(model, fate);
+	keyed_clear(model, fate, false);
 	/* Waits go first, while the runs that they are behind are still there. */
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t i = model->tasks.count; i--;) {
@@ -180,28 +175,36 @@ HOT_INLINE bool is_beyond(const struct queued_record *queued, uint64_t until)
 	       (queued->key > until || queued->record.kind != FTD_RECORD_EVENT);
 }
 
-static void show_record(const struct model *model, const struct ftd_record *record)
+/* `kinds` are those that the record begins or ends. */
+HOT_INLINE void show_record(const struct model *model, const struct ftd_record *record,
+                            uint32_t kinds)
 {
-	for (size_t i = 0; i < model->watchers.count; i++) {
-		const struct span_watcher *watcher = &model->watchers.items[i];
+	for (size_t i = 0; i < model->record_watchers.count; i++) {
+		const struct span_watcher *watcher = &model->record_watchers.items[i];
 
-		if (watcher->record)
+		if (kinds & ~watcher->skipped_kinds)
 			watcher->record(watcher->context, record);
 	}
+}
+
+static void reuse_ended(struct model *model)
+{
+	for (struct open_span *span; (span = model->ended_spans); span_make_spare(model, span))
+		model->ended_spans = span->next_spare;
 }
 
 const struct ftd_record *spans_next(struct spans *spans, uint64_t until)
 {
 	const struct queued_record *queued;
-	bool is_shown = true;
+	uint32_t kinds = UINT32_MAX;
 
-	spans->given = NULL;
+	reuse_ended(&spans->model);
 	for (; (queued = read_ahead_peek(&spans->ahead)) && UNLIKELY(queued->announces_gap);
 	     read_ahead_pass(&spans->ahead)) {
 		if (spans->epoch != queued->epoch && !is_beyond(queued, until))
 			begin_epoch(spans, queued->epoch);
 		if (spans->epoch == queued->epoch && spans->model.now < until)
-			take_announcement(spans, &queued->record);
+			take_mark(spans, queued);
 	}
 	spans->has_more = queued;
 	if (UNLIKELY(!queued || is_beyond(queued, until) || spans->model.out_of_memory))
@@ -211,15 +214,14 @@ const struct ftd_record *spans_next(struct spans *spans, uint64_t until)
 	if (UNLIKELY(spans->epoch != queued->epoch))
 		begin_epoch(spans, queued->epoch);
 	if (LIKELY(queued->record.kind == FTD_RECORD_EVENT && !queued->record.wild)) {
-		struct bound_rule *rule = &spans->rules[queued->record.event->index];
+		struct bound_rule *rule = &spans->model.rules[queued->record.event->index];
 
 		take_record(spans, queued, rule);
-		is_shown = rule->is_shown;
+		kinds = rule->kinds;
 	} else {
-		take_mark(spans, &queued->record);
+		take_mark(spans, queued);
 	}
-	if (UNLIKELY(is_shown))
-		show_record(&spans->model, &queued->record);
+	show_record(&spans->model, &queued->record, kinds);
 	return &queued->record;
 }
 
@@ -253,14 +255,19 @@ static bool start(struct spans *spans, const struct spans_options *options, stru
 	                     error) ||
 	    !columns_init(&model->columns, capture, 0, error))
 		return false;
-	spans->watches = calloc(cpu_count(capture) + 1, sizeof(*spans->watches));
-	spans->rules = calloc(capture->catalog->count + 1, sizeof(*spans->rules));
-	model->cpus = calloc(cpu_count(capture) + 1, sizeof(*model->cpus));
+	spans->watches = model_alloc(model, cpu_count(capture) * sizeof(*spans->watches));
+	model->rules = model_alloc(model, capture->catalog->count * sizeof(*model->rules));
+	model->cpus = model_alloc(model, cpu_count(capture) * sizeof(*model->cpus));
 	model->renderer = renderer_new(&model->columns);
-	if (!spans->watches || !spans->rules || !model->cpus || !model->renderer ||
-	    !text_init(&model->printed, MAX_KEY_TEXT) ||
+	if (model->out_of_memory || !model->renderer || !text_init(&model->printed, MAX_KEY_TEXT) ||
 	    !span_filter_init(&spans->filter, capture, options->selection))
 		return error_no_memory(error);
+	/* A cut starts as if after a gap. */
+	model->generation = exported_cut(&capture->contents, "sched", NULL) != CUT_NONE;
+	model->may_have_wakings = catalog_find(capture->catalog, "sched", "sched_waking");
+	model->has_wakings = exported_cut(&capture->contents, "sched", "sched_waking");
+	model->blank_span.is = (struct ftd_span){ .name = "", .waker = -1 };
+	model->no_function.name = "";
 	watch_cpus(spans);
 	return true;
 }
@@ -275,12 +282,6 @@ struct spans *spans_new(const struct ftd_capture *capture, const struct spans_op
 		return NULL;
 	}
 	spans->model.capture = capture;
-	spans->model.keeps_ended = options->keeps_ended;
-	/* A cut starts as if after a gap. */
-	spans->model.generation = exported_cut(&capture->contents, "sched", NULL) != CUT_NONE;
-	spans->model.may_have_wakings = catalog_find(capture->catalog, "sched", "sched_waking");
-	spans->model.has_wakings = exported_cut(&capture->contents, "sched", "sched_waking");
-	spans->model.blank_span.is = (struct ftd_span){ .name = "", .waker = -1 };
 	if (!start(spans, options, error))
 		spans_free(&spans);
 	return spans;
@@ -289,22 +290,22 @@ struct spans *spans_new(const struct ftd_capture *capture, const struct spans_op
 bool spans_watch(struct spans *spans, const struct span_watcher *watcher, struct ftd_error *error)
 {
 	struct model *model = &spans->model;
-	bool has_hooks = watcher->begin || watcher->end || watcher->record;
 
-	if (has_hooks && !LIST_PUSH(&model->watchers, error, *watcher))
+	for (unsigned kind = 0; kind < SPAN_KINDS; kind++) {
+		if (watcher->kinds & FTD_SPAN_BIT(kind) && (watcher->begin || watcher->end) &&
+		    !LIST_PUSH(&model->watchers[kind], error, *watcher))
+			return false;
+	}
+	if (watcher->record && !LIST_PUSH(&model->record_watchers, error, *watcher))
 		return false;
 	/* An open softirq shows that one work item interrupts another. */
 	model->watched |= watcher->kinds | (watcher->kinds & KIND(WORK) ? KIND(SOFTIRQ) : 0);
-	model->has_begin_hooks |= watcher->begin != NULL;
-	model->shown |= watcher->record ? ~watcher->skipped_kinds : 0;
-	if (!(watcher->kinds & WAITS))
-		return true;
+	model->note_size = MAX(model->note_size, watcher->note_size);
 	for (struct traced_cpu *cpu = model->cpus; cpu < model->cpus + model->cpu_count; cpu++) {
-		if (cpu->has_records && !cpu->runs &&
-		    !(cpu->runs = malloc(PAST_RUNS * sizeof(*cpu->runs))))
-			return error_no_memory(error);
+		if (watcher->kinds & WAITS && cpu->has_records && !cpu->runs)
+			cpu->runs = model_alloc(model, PAST_RUNS * sizeof(*cpu->runs));
 	}
-	return true;
+	return spans_check(spans, error);
 }
 
 void spans_free(struct spans **variable)
@@ -315,31 +316,26 @@ void spans_free(struct spans **variable)
 		return;
 	struct model *model = &spans->model;
 
-	model->watchers.count = 0;
+	for (size_t kind = 0; kind < SPAN_KINDS; kind++) {
+		free(model->watchers[kind].items);
+		model->watchers[kind].count = 0;
+	}
+	free(model->record_watchers.items);
 	/* With many tasks, removing each from the map would take far longer. */
 	for (size_t i = 0; i < model->tasks.count; i++)
 		task_clear(model, map_pointer_at(&model->tasks, i), FTD_SPAN_OPEN, model->now);
 	map_free(&model->tasks);
 	clear_model(model, FTD_SPAN_OPEN);
-	spans_reuse_ended(spans);
-	for (size_t i = 0; i < model->cpu_count; i++)
-		free(model->cpus[i].runs);
-	free(model->cpus);
-	free(model->watchers.items);
-	map_free(&model->returned);
+	reuse_ended(model);
 	map_free(&model->keyed);
 	dictionary_free(&model->names);
 	map_free(&model->functions);
-	map_free(&model->syscalls);
-	map_free(&model->printed_values);
-	map_free(&model->frame_roles);
+	map_free(&model->known_names);
 	arena_free(&model->arena);
 	renderer_free(model->renderer);
 	text_free(&model->printed);
 	span_filter_free(&spans->filter);
 	read_ahead_close(&spans->ahead);
-	free(spans->watches);
-	free(spans->rules);
 	free(spans);
 	*variable = NULL;
 }
@@ -388,5 +384,14 @@ void spans_settle(struct spans *spans, uint64_t time)
 		cpu_finish_switch(model, &model->cpus[i]);
 	for (size_t i = 0; i < model->tasks.count; i++)
 		task_settle_all(model, map_pointer_at(&model->tasks, i));
-	keyed_settle(model);
+	keyed_clear(model, FTD_SPAN_VOID, true);
+}
+
+uint64_t spans_time(const struct spans *spans)
+{
+	uint64_t time = 0;
+
+	for (size_t i = 0; i < spans->model.cpu_count; i++)
+		time = MAX(time, spans->model.cpus[i].last_time);
+	return time;
 }

@@ -2,16 +2,11 @@
  * Exec. A thread that calls it kills the others, and takes the pid of the process's leader. The
  * leader, which may still be exiting, gets the thread's. No record marks that moment (de_thread).
  */
-#include "analysis/spans/exec.h"
-
-#include "analysis/spans/tasks.h"
+#include "analysis/spans/engine.h"
 
 static bool is_in_exec(const struct traced_task *task)
 {
-	const struct open_span *named = task->stacks[STACK_SYSCALL];
-	const struct open_span *call = named ? named : task->stacks[STACK_RAW_SYSCALL];
-
-	return call && is_exec_name(call->is.name);
+	return syscall_of(task) && is_exec_name(syscall_of(task)->is.name);
 }
 
 /*
@@ -32,9 +27,9 @@ static bool has_signs_of_exec(const struct model *model, const struct traced_tas
 /* An exec returns in a task that has been seen, and that made no such call. */
 static bool returns_from_other_exec(const struct hit *hit, const struct traced_task *leader)
 {
-	return hit->rule->action == ACT_LEAVE_SYSCALL && leader && !is_in_exec(leader) &&
+	return hit->rule->act == act_leave_syscall && leader && !is_in_exec(leader) &&
 	       !model_doubts(hit->model, leader->generation) && is_in_exec(hit->cpu->task) &&
-	       !hit_integer(hit, SYSCALL_RESULT) && is_exec_name(hit_syscall_name(hit));
+	       !hit_integer(hit, FIELD_STATUS) && is_exec_name(hit_syscall_name(hit));
 }
 
 static void set_pid(struct model *model, struct traced_task *task, int32_t pid)
@@ -72,7 +67,7 @@ void exec_follow_pid(const struct hit *hit, int32_t pid)
 		return;
 	struct traced_task *other = task_find(model, pid);
 	bool is_told =
-		hit->rule->action == ACT_EXEC && (int32_t)hit_integer(hit, TASK_PID) == own->pid;
+		hit->rule->act == act_exec && (int32_t)hit_integer(hit, FIELD_PID) == own->pid;
 
 	if (is_told || has_signs_of_exec(model, own, pid) || returns_from_other_exec(hit, other))
 		take_pid(model, own, pid);
@@ -99,8 +94,8 @@ static void take_over_call(struct model *model, struct traced_task *task,
 
 void act_exec(const struct hit *hit)
 {
-	struct traced_task *thread = task_find(hit->model, (int32_t)hit_integer(hit, TASK_PID));
-	struct view path = hit_string(hit, TASK_COMM);
+	struct traced_task *thread = task_find(hit->model, (int32_t)hit_integer(hit, FIELD_PID));
+	struct view path = hit_string(hit, FIELD_COMM);
 	const char *slash = memrchr(path.data, '/', path.size);
 
 	if (thread && thread != hit->task && !thread->is_exiting)

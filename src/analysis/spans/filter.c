@@ -9,8 +9,17 @@ static bool chooses_within_cpus(const struct ftd_selection *selection)
 bool span_filter_init(struct span_filter *filter, const struct ftd_capture *capture,
                       const struct ftd_selection *selection)
 {
-	*filter = (struct span_filter){ .selection = selection };
-	if (!selection || !chooses_within_cpus(selection))
+	*filter = (struct span_filter){ .selection = selection, .period = ALL_TIME };
+	if (!selection)
+		return true;
+	filter->period = (struct period){ MAX(selection->times.first, selection->least.key),
+		                          selection->times.last };
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		filter->has_cpu[cpu_at(capture, i)->about.number] |=
+			selection_has_cpu(selection, i);
+		filter->lacks_cpus |= !selection_has_cpu(selection, i);
+	}
+	if (!chooses_within_cpus(selection))
 		return true;
 	filter->tests_records =
 		selection->events || selection->where || selection->chosen || selection->matches;
@@ -49,7 +58,7 @@ bool span_filter_has_record(struct span_filter *filter, const struct ftd_record 
 	if (!filter->selected_lanes || !selection_has_cpu(filter->selection, index))
 		return selection_has_cpu(filter->selection, index);
 	if (record->kind != FTD_RECORD_EVENT)
-		return period_has(span_filter_period(filter), record->time);
+		return period_has(filter->period, record->time);
 	struct lane *lane = &filter->selected_lanes[index];
 
 	if (!lane->shared) {
@@ -61,38 +70,4 @@ bool span_filter_has_record(struct span_filter *filter, const struct ftd_record 
 	       (lane->head.kind != FTD_RECORD_EVENT || lane_ordinal(lane) < ordinal))
 		lane_advance(lane);
 	return lane->state == LANE_READY && lane_ordinal(lane) == ordinal;
-}
-
-bool span_filter_has_cpu(const struct span_filter *filter, uint32_t number)
-{
-	const struct ftd_selection *selection = filter->selection;
-	size_t count = selection ? cpu_count(selection->capture) : 0;
-	bool has_all = true;
-
-	if (number < count && cpu_at(selection->capture, number)->about.number == number &&
-	    selection_has_cpu(selection, number))
-		return true;
-	for (size_t i = 0; i < count; i++) {
-		if (!selection_has_cpu(selection, i))
-			has_all = false;
-		else if (cpu_at(selection->capture, i)->about.number == number)
-			return true;
-	}
-	return has_all;
-}
-
-bool span_filter_has_task(const struct span_filter *filter, int32_t pid, const char *comm)
-{
-	return !filter->selection || (number_set_has(&filter->selection->pids, (uint32_t)pid) &&
-	                              selection_has_comm(filter->selection, comm));
-}
-
-struct period span_filter_period(const struct span_filter *filter)
-{
-	const struct ftd_selection *selection = filter->selection;
-
-	if (!selection)
-		return ALL_TIME;
-	return (struct period){ MAX(selection->times.first, selection->least.key),
-		                selection->times.last };
 }

@@ -4,12 +4,14 @@
  */
 #pragma once
 
-#include "ftdecode.h"
+#include "base/bounds.h"
 #include "stream/lane.h"
 
 struct span_filter {
 	const struct ftd_selection *selection;
-	bool tests_records; /* a span needs a record that passes */
+	struct period period;               /* the times that the selection can have records at */
+	bool tests_records;                 /* a span needs a record that passes */
+	bool lacks_cpus, has_cpu[MAX_CPUS]; /* by number */
 	/* Lanes that read with the selection, a little behind or ahead of those that read all. */
 	struct lanes shared;
 	struct lane *selected_lanes;
@@ -26,7 +28,15 @@ bool span_filter_passes(struct span_filter *filter, const struct ftd_record *rec
 /* Whether a reader with the selection would give a record. Ask in each lane's order. */
 bool span_filter_has_record(struct span_filter *filter, const struct ftd_record *record,
                             uint64_t ordinal);
-bool span_filter_has_cpu(const struct span_filter *filter, uint32_t number);
-bool span_filter_has_task(const struct span_filter *filter, int32_t pid, const char *comm);
-/* The times that the selection can have records at. */
-struct period span_filter_period(const struct span_filter *filter);
+
+static inline bool span_filter_has_cpu(const struct span_filter *filter, uint32_t number)
+{
+	return !filter->lacks_cpus || (number < MAX_CPUS && filter->has_cpu[number]);
+}
+
+static inline bool span_filter_has_task(const struct span_filter *filter, int32_t pid,
+                                        const char *comm)
+{
+	return !filter->selection || (number_set_has(&filter->selection->pids, (uint32_t)pid) &&
+	                              selection_has_comm(filter->selection, comm));
+}

@@ -1,14 +1,16 @@
-#include "analysis/spans/holder.h"
-
-#include "analysis/spans/tasks.h"
+/* Who had the CPU while a task waited for it. It only reads the model. */
+#include "analysis/spans/engine.h"
 
 #define MAX_CANDIDATES 32
 
 struct candidates {
-	struct holder items[MAX_CANDIDATES];
+	struct candidate {
+		struct past_run run; /* its task's latest */
+		uint64_t time;
+	} items[MAX_CANDIDATES];
 	size_t count;
 	int32_t waiter, priority;
-	uint64_t seen, idle, higher;
+	struct holder *answer; /* which has the sums */
 	struct period wait;
 	bool was_queued_here; /* at the end of the wait, so it cannot have been moved away */
 	uint64_t idle_end;    /* of the last idle run that began in the wait, or 0 */
@@ -19,18 +21,19 @@ static void add_run(struct candidates *candidates, const struct past_run *run)
 {
 	uint64_t start = MAX(run->start, candidates->wait.first),
 		 end = MIN(run->end, candidates->wait.last);
-	struct holder *least = candidates->items;
+	struct candidate *least = candidates->items;
 
 	if (end <= start || run->pid == candidates->waiter || (run->pid && candidates->idle_end))
 		return;
-	candidates->seen += end - start;
-	candidates->idle += run->pid ? 0 : end - start;
-	candidates->higher += run->pid && run->priority < candidates->priority ? end - start : 0;
+	candidates->answer->seen += end - start;
+	candidates->answer->idle += run->pid ? 0 : end - start;
+	candidates->answer->higher +=
+		run->pid && run->priority < candidates->priority ? end - start : 0;
 	if (!run->pid && run->start == start && candidates->was_queued_here)
 		candidates->idle_end = MAX(candidates->idle_end, end);
-	for (struct holder *candidate = candidates->items;
+	for (struct candidate *candidate = candidates->items;
 	     candidate < candidates->items + candidates->count; candidate++) {
-		if (candidate->pid == run->pid) {
+		if (candidate->run.pid == run->pid) {
 			candidate->time += end - start;
 			return;
 		}
@@ -40,8 +43,7 @@ static void add_run(struct candidates *candidates, const struct past_run *run)
 		least = &candidates->items[candidates->count++];
 	else if (least->time >= end - start)
 		return;
-	*least = (struct holder){ .pid = run->pid, .priority = run->priority, .time = end - start };
-	memcpy(least->comm, run->comm, COMM_SIZE);
+	*least = (struct candidate){ *run, end - start };
 }
 
 bool holder_of(const struct model *model, const struct ftd_span *wait, uint32_t cpu_number,
@@ -51,12 +53,14 @@ bool holder_of(const struct model *model, const struct ftd_span *wait, uint32_t 
 	const struct traced_task *waiter = task_find(model, wait->pid);
 	struct candidates candidates = { .waiter = wait->pid,
 		                         .priority = waiter ? waiter->priority : 0,
+		                         .answer = holder,
 		                         .wait = { wait->start, end },
 		                         .was_queued_here = wait->cpu == cpu_number };
 	uint64_t most = 0;
 
 	if (!cpu || !cpu->runs)
 		return false;
+	*holder = (struct holder){ .cpu = cpu->number };
 	if (cpu->task && cpu->task->state) {
 		struct past_run run = { cpu->task->state->is.start, end, cpu->task->pid,
 			                cpu->task->priority, "" };
@@ -71,22 +75,20 @@ bool holder_of(const struct model *model, const struct ftd_span *wait, uint32_t 
 			break;
 		add_run(&candidates, run);
 	}
-	*holder = (struct holder){ 0 };
 	for (size_t i = 0; i < candidates.count; i++) {
-		const struct holder *candidate = &candidates.items[i];
-		bool is_passed_over = !candidate->pid && candidates.idle_end;
+		const struct candidate *candidate = &candidates.items[i];
+		bool is_passed_over = !candidate->run.pid && candidates.idle_end;
 		uint64_t share =
 			is_passed_over ? candidates.idle_end - wait->start : candidate->time;
 
 		if (share <= most)
 			continue;
 		most = share;
-		*holder = *candidate;
+		holder->pid = candidate->run.pid;
+		holder->priority = candidate->run.priority;
+		memcpy(holder->comm, candidate->run.comm, COMM_SIZE);
+		holder->time = candidate->time;
 		holder->is_passed_over = is_passed_over;
 	}
-	holder->cpu = cpu->number;
-	holder->seen = candidates.seen;
-	holder->idle = candidates.idle;
-	holder->higher = candidates.higher;
 	return candidates.count;
 }

@@ -1,13 +1,12 @@
 /*
+ * Pairing by key: a span ends at the next record of its kind that has the same key. That may come
+ * on any CPU, so these spans depend on all of them.
+ *
  * Where spans with one key may overlap, the latest stands for all and counts the others as its
  * rivals. After an end it stays, `is_held`, until each rival has had an end too. None of them is
  * measured, unless the one rival never ends: then the second beginning was only a retry.
  */
-#include "analysis/spans/keyed.h"
-
-#include "analysis/spans/names.h"
-#include "analysis/spans/open_span.h"
-#include "analysis/spans/tasks.h"
+#include "analysis/spans/engine.h"
 
 #define ZERO_SIZE_POINTER 16   /* what kmalloc(0) returns */
 #define IDLE_KEYS (1ULL << 62) /* each CPU has an idle task of its own, all with pid 0 */
@@ -41,26 +40,25 @@ static bool is_ignored(const struct hit *hit)
 
 	return (rule->row->has_address &&
 	        field_hash(hit->record, rule->key.fields[0]) <= ZERO_SIZE_POINTER) ||
-	       hit_integer(hit, KEYED_FLAGS) & rule->source->ignored_flags;
+	       hit_integer(hit, FIELD_FLAGS) & rule->source->ignored_flags;
 }
 
-void describe_by_rule(const struct hit *hit, struct open_span *span)
+static void describe_by_rule(const struct hit *hit, struct open_span *span)
 {
-	const struct bound_rule *rule = hit->rule;
-	const struct span_key *key = &rule->key;
-	const struct ftd_field *id = key->fields[rule->row->is_named_by_key ? 0 : key->count - 1];
+	const struct span_key *key = &hit->rule->key;
+	bool is_custom = hit->rule->kind == FTD_SPAN_CUSTOM;
+	const struct ftd_field *id = key->fields[is_custom ? 0 : key->count - 1];
 
 	span->is.id = id ? field_hash(hit->record, id) : hit->record->cpu;
-	span->is.bytes = hit_integer(hit, KEYED_BYTES);
-	if (rule->row->is_named_by_key)
-		span_set_name(hit->model, span,
-		              model_print_fields(hit->model, hit->record, key->fields, key->count));
+	span->is.bytes = hit_integer(hit, FIELD_SIZE);
+	if (is_custom)
+		span_set_name(hit->model, span, hit_print_key(hit));
 	else
 		span->is.name = hit_name(hit);
 }
 
 /* NULL if memory runs out. */
-static struct open_span *new_keyed(const struct hit *hit, uint64_t key, describe_fn *describe)
+static struct open_span *new_keyed(const struct hit *hit, uint64_t key)
 {
 	struct open_span *span = span_new_at(hit);
 
@@ -68,7 +66,10 @@ static struct open_span *new_keyed(const struct hit *hit, uint64_t key, describe
 		return NULL;
 	span->key = key;
 	span->owner = hit->rule->row->stays_in_task ? hit->task->serial : 0;
-	describe(hit, span);
+	if (hit->rule->kind == FTD_SPAN_BLOCK)
+		describe_request(hit, span);
+	else
+		describe_by_rule(hit, span);
 	return span;
 }
 
@@ -78,6 +79,11 @@ static bool is_orphan(const struct model *model, const struct open_span *span)
 	const struct traced_task *task = span->owner ? task_find(model, span->is.pid) : NULL;
 
 	return span->owner && (!task || task->serial != span->owner);
+}
+
+static bool is_certain(const struct model *model, const struct open_span *span)
+{
+	return !model_doubts(model, span->generation) && !is_orphan(model, span);
 }
 
 /* For a span that no record ends. One that is held has its fate already. */
@@ -94,11 +100,11 @@ static void drop(struct model *model, struct open_span *span, enum ftd_span_fate
 }
 
 /* Puts a span under its key, in place of any other. False if memory runs out. */
-static bool insert(struct model *model, struct open_span *span, enum key_reuse reuse)
+static bool insert(struct model *model, struct open_span *span, bool overlaps)
 {
 	struct open_span *earlier = map_find_pointer(&model->keyed, span->key);
 
-	if (earlier && reuse == REUSE_OVERLAPS && !model_doubts(model, earlier->generation)) {
+	if (earlier && overlaps && !model_doubts(model, earlier->generation)) {
 		span->rivals += earlier->rivals + !earlier->is_held;
 		span->may_be_retry = !earlier->rivals && span->sectors;
 	}
@@ -117,18 +123,16 @@ struct open_span *keyed_find_certain(const struct hit *hit, uint64_t key)
 {
 	struct open_span *span = keyed_find(hit, key);
 
-	return span && !model_doubts(hit->model, span->generation) && !is_orphan(hit->model, span)
-	               ? span
-	               : NULL;
+	return span && is_certain(hit->model, span) ? span : NULL;
 }
 
-struct open_span *keyed_begin(const struct hit *hit, uint64_t key, describe_fn *describe)
+struct open_span *keyed_begin(const struct hit *hit, uint64_t key)
 {
-	struct open_span *span = new_keyed(hit, key, describe);
+	struct open_span *span = new_keyed(hit, key);
 
-	if (!span || !insert(hit->model, span, hit->rule->source->reuse))
+	if (!span || !insert(hit->model, span, hit->rule->source->overlaps))
 		return NULL;
-	span_begin(hit->model, span, hit->record);
+	span_begin(hit, span);
 	return span;
 }
 
@@ -136,19 +140,23 @@ void keyed_move(struct model *model, struct open_span *span, uint64_t key)
 {
 	map_remove_pointer(&model->keyed, span->key);
 	span->key = key;
-	insert(model, span, REUSE_OVERLAPS);
+	insert(model, span, true);
 }
 
-void keyed_cancel(struct model *model, struct open_span *span)
+void keyed_cancel(const struct hit *hit, uint64_t key)
 {
+	struct open_span *span = keyed_find(hit, key);
+
+	if (!span)
+		return;
 	span->rivals -= span->is_held;
 	span_measure(span, FTD_SPAN_NO_END, 0);
 	span->is_held = true;
 	if (!span->rivals)
-		drop(model, span, FTD_SPAN_NO_END);
+		drop(hit->model, span, FTD_SPAN_NO_END);
 }
 
-void keyed_end(const struct hit *hit, uint64_t key, describe_fn *describe)
+void keyed_end(const struct hit *hit, uint64_t key)
 {
 	struct model *model = hit->model;
 	struct open_span *span = keyed_find(hit, key);
@@ -158,16 +166,17 @@ void keyed_end(const struct hit *hit, uint64_t key, describe_fn *describe)
 		span = NULL;
 	}
 	if (!span) {
-		if ((span = new_keyed(hit, key, describe)))
-			span_end(model, span, FTD_SPAN_NO_BEGIN, model->now, hit->record);
+		if ((span = new_keyed(hit, key)))
+			span_release(model, span_measure(span, FTD_SPAN_NO_BEGIN, model->now),
+			             hit->record);
 		return;
 	}
 	if (span->rivals && (span->is_held || !span->may_be_retry)) {
-		keyed_cancel(model, span);
+		keyed_cancel(hit, key);
 		return;
 	}
-	if (hit_integer(hit, KEYED_STATUS))
-		span->is.result = (int64_t)hit_integer(hit, KEYED_STATUS);
+	if (hit_integer(hit, FIELD_STATUS))
+		span->is.result = (int64_t)hit_integer(hit, FIELD_STATUS);
 	if (hit->rule->source->error)
 		span->is.result = -hit->rule->source->error;
 	span_measure(span, model_doubts(model, span->generation) ? FTD_SPAN_VOID : FTD_SPAN_WHOLE,
@@ -183,15 +192,16 @@ void keyed_end(const struct hit *hit, uint64_t key, describe_fn *describe)
 void act_begin(const struct hit *hit)
 {
 	if (!is_ignored(hit))
-		keyed_begin(hit, key_of(hit), describe_by_rule);
+		keyed_begin(hit, key_of(hit));
 }
 
 void act_end(const struct hit *hit)
 {
 	if (!is_ignored(hit))
-		keyed_end(hit, key_of(hit), describe_by_rule);
+		keyed_end(hit, key_of(hit));
 }
 
+/* Names the open span. If there is none, its request is being tried again. */
 void act_repeat(const struct hit *hit)
 {
 	struct open_span *span = keyed_find_certain(hit, key_of(hit));
@@ -199,10 +209,11 @@ void act_repeat(const struct hit *hit)
 	/* After a gap, the record that began it may be what is missing. */
 	if (span)
 		span->is.name = hit_name(hit);
-	else if ((span = keyed_begin(hit, key_of(hit), describe_by_rule)))
-		span->began_unseen = model_may_lack_begin(hit->model, hit->rule->kind);
+	else if ((span = keyed_begin(hit, key_of(hit))))
+		span->began_unseen = may_lack_begin(hit);
 }
 
+/* Gives the open span the rule's error. */
 void act_fail(const struct hit *hit)
 {
 	struct open_span *span = keyed_find(hit, key_of(hit));
@@ -211,27 +222,18 @@ void act_fail(const struct hit *hit)
 		span->is.result = -hit->rule->source->error;
 }
 
+/* The open span is over, and was no request: it was refused, or never sent. */
 void act_cancel(const struct hit *hit)
 {
-	struct open_span *span = keyed_find(hit, key_of(hit));
-
-	if (span)
-		keyed_cancel(hit->model, span);
+	keyed_cancel(hit, key_of(hit));
 }
 
-void keyed_settle(struct model *model)
+void keyed_clear(struct model *model, enum ftd_span_fate fate, bool keeps_certain)
 {
 	for (size_t i = model->keyed.count; i--;) {
 		struct open_span *span = map_pointer_at(&model->keyed, i);
 
-		if (span->is_held || model_doubts(model, span->generation) ||
-		    is_orphan(model, span))
-			drop(model, span, FTD_SPAN_VOID);
+		if (!keeps_certain || span->is_held || !is_certain(model, span))
+			drop(model, span, fate);
 	}
-}
-
-void keyed_clear(struct model *model, enum ftd_span_fate fate)
-{
-	while (model->keyed.count)
-		drop(model, map_pointer_at(&model->keyed, model->keyed.count - 1), fate);
 }

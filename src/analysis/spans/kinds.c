@@ -5,65 +5,59 @@
 
 /* clang-format off */
 #define RULES(...) (const struct span_rule[]){ __VA_ARGS__, { NULL } }
-#define INTEGER(name) { name, FTD_FIELD_INTEGER, false }
-#define STRING(name) { name, FTD_FIELD_STRING, false }
-#define OPTIONAL(name) { name, FTD_FIELD_INTEGER, true }
-#define OPTIONAL_STRING(name) { name, FTD_FIELD_STRING, true }
+#define INTEGER(role, name) { FIELD_##role, name, FTD_FIELD_INTEGER, false }
+#define STRING(role, name) { FIELD_##role, name, FTD_FIELD_STRING, false }
+#define OPTIONAL(role, name) { FIELD_##role, name, FTD_FIELD_INTEGER, true }
 
 #define SCHEDULER "sched:sched_switch and sched:sched_waking"
-#define WAKE_FIELDS { [TASK_PID] = INTEGER("pid"), [TASK_CPU] = OPTIONAL("target_cpu"), \
-	[TASK_COMM] = OPTIONAL_STRING("comm"), [TASK_PRIO] = OPTIONAL("prio"), \
-	[TASK_WAS_WOKEN] = OPTIONAL("success") }
-#define KEY(name) [HANDLER_KEY] = INTEGER(name)
-#define NAMING_KEY(name) KEY(name), [HANDLER_NAME] = INTEGER(name)
-#define FUNCTION [HANDLER_FUNCTION] = INTEGER("function")
-#define CALL_FIELDS [CALL_FUNCTION] = INTEGER("func"), [CALL_DEPTH] = INTEGER("depth")
-#define STATUS(name) [KEYED_STATUS] = INTEGER(name)
-#define REQUIRES(field) [KEYED_REQUIRED] = field
-#define LENGTH(name) [WHOLE_LENGTH] = INTEGER(name)
-#define ALLOCATION ACT_BEGIN, { [KEYED_BYTES] = OPTIONAL("bytes_alloc") }, "ptr", "{call_site}"
+#define WAKE BEGINS, act_wake, { INTEGER(PID, "pid"), OPTIONAL(TARGET_CPU, "target_cpu"), \
+	{ FIELD_COMM, "comm", FTD_FIELD_STRING, true }, OPTIONAL(PRIO, "prio"), OPTIONAL(STATUS, "success") }
+#define KEY(name) INTEGER(ID, name)
+#define ENTER(...) BEGINS, act_enter_handler, { __VA_ARGS__ }
+#define LEAVE(...) ENDS, act_leave_handler, { __VA_ARGS__ }
+#define CALL_FIELDS INTEGER(FUNCTION, "func"), INTEGER(DEPTH, "depth")
+#define ALLOCATION BEGINS, .fields = { OPTIONAL(SIZE, "bytes_alloc") }, .key = "ptr", .name = "{call_site}"
+#define LOCK_KEY .key = "common_pid,lock_addr", .name = "{lock_addr}"
 #define RPC_KEY .key = "task_id,client_id"
-#define ENDPOINT "ep{epnum}{dir_in}-{type}"
+#define URB_ENQUEUE(device) { "xhci-hcd:xhci_urb_enqueue", BEGINS, .key = "urb", \
+	.name = device " ep{epnum}{dir_in}-{type}" }
 /* The top bits of a command's ID count the uses of its tag. */
 #define NVME_KEY .key = "ctrl_id,qid,cid", .ignored_key_bits = 0xf000
 /* Each hardware queue has tags of its own, and before Linux 5.19 no record has them. */
-#define SCSI_RULES(event, action, ...) \
-	{ "scsi:scsi_dispatch_cmd_" event, action, __VA_ARGS__, .name = "{opcode}", \
-	  .key = "host_no,channel,id,lun,cmnd,driver_tag", .reuse = REUSE_OVERLAPS }, \
-	{ "scsi:scsi_dispatch_cmd_" event, action, __VA_ARGS__, .name = "{opcode}", \
-	  .key = "host_no,channel,id,lun,cmnd", .reuse = REUSE_OVERLAPS }
+#define SCSI_RULES(event, ...) \
+	{ "scsi:scsi_dispatch_cmd_" event, __VA_ARGS__, .name = "{opcode}", \
+	  .key = "host_no,channel,id,lun,cmnd,driver_tag", .overlaps = true }, \
+	{ "scsi:scsi_dispatch_cmd_" event, __VA_ARGS__, .name = "{opcode}", \
+	  .key = "host_no,channel,id,lun,cmnd", .overlaps = true }
 /* With IOSQE_CQE_SKIP_SUCCESS, a request that succeeds has no completion. */
-#define URING_SUBMIT(what, ...) { "io_uring:io_uring_submit_" what, ACT_BEGIN, \
-	{ [KEYED_FLAGS] = OPTIONAL("flags") }, __VA_ARGS__, .ignored_flags = 0x40 }
+#define URING_SUBMIT BEGINS, .fields = { OPTIONAL(FLAGS, "flags") }, .ignored_flags = 0x40
 #define URING_HAS_MORE 0x2 /* IORING_CQE_F_MORE */
-#define BLOCK_FIELDS { [BLOCK_DEVICE] = INTEGER("dev"), [BLOCK_SECTOR] = INTEGER("sector"), \
-	[BLOCK_SECTORS] = INTEGER("nr_sector"), [BLOCK_FLAGS] = STRING("rwbs"), \
-	[BLOCK_ERROR] = OPTIONAL("error") }
+#define BLOCK_FIELDS { INTEGER(DEVICE, "dev"), INTEGER(ID, "sector"), INTEGER(SIZE, "nr_sector"), \
+	STRING(FLAGS, "rwbs"), OPTIONAL(STATUS, "error") }
 
 const struct span_kind span_kinds[] = {
-	/* A switch also begins and ends the next four. */
 	{ FTD_SPAN_RUN, .is_task_state = true, .rules = RULES(
-		{ "sched:sched_switch", ACT_SWITCH, {
-			[SWITCH_PREV_PID] = INTEGER("prev_pid"), [SWITCH_PID] = INTEGER("next_pid"),
-			[SWITCH_PREV_COMM] = STRING("prev_comm"), [SWITCH_COMM] = STRING("next_comm"),
-			[SWITCH_PREV_PRIO] = OPTIONAL("prev_prio"), [SWITCH_PRIO] = OPTIONAL("next_prio"),
-			[SWITCH_STATE] = INTEGER("prev_state") } },
-		{ "sched:sched_migrate_task", ACT_MIGRATE,
-		  { [TASK_PID] = INTEGER("pid"), [TASK_CPU] = INTEGER("dest_cpu") } },
-		{ "sched:sched_process_fork", ACT_FORK, { [TASK_PID] = INTEGER("child_pid") } },
-		{ "task:task_newtask", ACT_FORK, { [TASK_PID] = INTEGER("pid") } },
-		{ "sched:sched_process_exec", ACT_EXEC,
-		  { [TASK_PID] = INTEGER("old_pid"), [TASK_COMM] = STRING("filename") } },
-		{ "task:task_rename", ACT_DESCRIBE,
-		  { [TASK_PID] = INTEGER("pid"), [TASK_COMM] = STRING("newcomm") } },
-		{ "sched:sched_pi_setprio", ACT_DESCRIBE,
-		  { [TASK_PID] = INTEGER("pid"), [TASK_PRIO] = INTEGER("newprio") } },
-		{ "sched:sched_process_exit", ACT_EXIT }) },
+		{ "sched:sched_switch", BEGINS | ENDS, act_switch, {
+			INTEGER(PREV_PID, "prev_pid"), STRING(PREV_COMM, "prev_comm"),
+			OPTIONAL(PREV_PRIO, "prev_prio"), INTEGER(STATUS, "prev_state"),
+			INTEGER(PID, "next_pid"), STRING(COMM, "next_comm"), OPTIONAL(PRIO, "next_prio") },
+		  .also_begins = KIND(PREEMPTED) | SLEEPS, .also_ends = WAITS },
+		{ "sched:sched_migrate_task", UPDATES, act_migrate,
+		  { INTEGER(PID, "pid"), INTEGER(TARGET_CPU, "dest_cpu") } },
+		{ "sched:sched_process_fork", UPDATES, act_fork, { INTEGER(PID, "child_pid") } },
+		{ "task:task_newtask", UPDATES, act_fork, { INTEGER(PID, "pid") } },
+		{ "sched:sched_process_exec", UPDATES, act_exec,
+		  { INTEGER(PID, "old_pid"), STRING(COMM, "filename") } },
+		{ "task:task_rename", UPDATES, act_describe,
+		  { INTEGER(PID, "pid"), STRING(COMM, "newcomm") } },
+		{ "sched:sched_pi_setprio", UPDATES, act_describe,
+		  { INTEGER(PID, "pid"), INTEGER(PRIO, "newprio") } },
+		{ "sched:sched_process_exit", UPDATES, act_exit }) },
 
 	{ FTD_SPAN_WAKEUP, "wakeup", "wake-ups", "task", "tasks", SCHEDULER, RULES(
-		{ "sched:sched_waking", ACT_WAKING, WAKE_FIELDS },
-		{ "sched:sched_wakeup", ACT_WAKEUP, WAKE_FIELDS },
-		{ "sched:sched_wakeup_new", ACT_FIRST_WAKEUP, WAKE_FIELDS }),
+		{ "sched:sched_waking", WAKE, .also_ends = SLEEPS, .is_waking = true },
+		{ "sched:sched_wakeup", WAKE, .also_ends = SLEEPS },
+		{ "sched:sched_wakeup_new", WAKE, .is_new_task = true }),
 	  .is_task_state = true },
 
 	{ FTD_SPAN_PREEMPTED, "runnable", "waits for a CPU", "task", "tasks", SCHEDULER,
@@ -76,79 +70,72 @@ const struct span_kind span_kinds[] = {
 
 	{ FTD_SPAN_SYSCALL, "syscall", "system calls", "call", "calls",
 	  "raw_syscalls:sys_enter and raw_syscalls:sys_exit, or syscalls:*", RULES(
-		{ "syscalls:sys_enter_*", ACT_ENTER_SYSCALL,
-		  { [SYSCALL_NUMBER] = OPTIONAL("__syscall_nr") } },
-		{ "syscalls:sys_exit_*", ACT_LEAVE_SYSCALL,
-		  { [SYSCALL_NUMBER] = OPTIONAL("__syscall_nr"), [SYSCALL_RESULT] = INTEGER("ret") } },
-		{ "raw_syscalls:sys_enter", ACT_ENTER_SYSCALL,
-		  { [SYSCALL_RAW_NUMBER] = INTEGER("id") } },
-		{ "raw_syscalls:sys_exit", ACT_LEAVE_SYSCALL,
-		  { [SYSCALL_RAW_NUMBER] = INTEGER("id"), [SYSCALL_RESULT] = INTEGER("ret") } }),
+		{ "syscalls:sys_enter_*", BEGINS, act_enter_syscall, { OPTIONAL(ID, "__syscall_nr") } },
+		{ "syscalls:sys_exit_*", ENDS, act_leave_syscall,
+		  { OPTIONAL(ID, "__syscall_nr"), INTEGER(STATUS, "ret") } },
+		{ "raw_syscalls:sys_enter", BEGINS, act_enter_syscall, { INTEGER(RAW_NUMBER, "id") } },
+		{ "raw_syscalls:sys_exit", ENDS, act_leave_syscall,
+		  { INTEGER(RAW_NUMBER, "id"), INTEGER(STATUS, "ret") } }),
 	  .has_id = true, .has_result = true },
 
 	{ FTD_SPAN_IRQ, "irq", "interrupts", "handler", "handlers",
 	  "irq:irq_handler_entry and irq:irq_handler_exit", RULES(
-		{ "irq:irq_handler_entry", ACT_ENTER_HANDLER,
-		  { KEY("irq"), [HANDLER_NAME] = STRING("name") } },
-		{ "irq:irq_handler_exit", ACT_LEAVE_HANDLER, { KEY("irq") } }),
+		{ "irq:irq_handler_entry", ENTER(KEY("irq")), .name = "{name}" },
+		{ "irq:irq_handler_exit", LEAVE(KEY("irq")) }),
 	  .has_id = true },
 
 	{ FTD_SPAN_VECTOR, "vector", "CPU interrupts", "vector", "vectors",
 	  "irq_vectors:*, or ipi:ipi_entry and ipi:ipi_exit", RULES(
-		{ "irq_vectors:*_entry", ACT_ENTER_HANDLER, { KEY("vector") } },
-		{ "irq_vectors:*_exit", ACT_LEAVE_HANDLER, { KEY("vector") } },
-		{ "ipi:*_entry", ACT_ENTER_HANDLER, { NAMING_KEY("reason") } },
-		{ "ipi:*_exit", ACT_LEAVE_HANDLER, { NAMING_KEY("reason") } }),
+		{ "irq_vectors:*_entry", ENTER(KEY("vector")) },
+		{ "irq_vectors:*_exit", LEAVE(KEY("vector")) },
+		{ "ipi:*_entry", ENTER(KEY("reason")), .name = "{reason}" },
+		{ "ipi:*_exit", LEAVE(KEY("reason")), .name = "{reason}" }),
 	  .has_id = true },
 
 	{ FTD_SPAN_SOFTIRQ, "softirq", "softirqs", "handler", "handlers",
 	  "irq:softirq_entry and irq:softirq_exit", RULES(
-		{ "irq:softirq_entry", ACT_ENTER_HANDLER, { NAMING_KEY("vec") } },
-		{ "irq:softirq_exit", ACT_LEAVE_HANDLER, { NAMING_KEY("vec") } }),
+		{ "irq:softirq_entry", ENTER(KEY("vec")), .name = "{vec}" },
+		{ "irq:softirq_exit", LEAVE(KEY("vec")), .name = "{vec}" }),
 	  .has_id = true },
 
 	{ FTD_SPAN_WORK, "work", "work items", "function", "functions",
 	  "workqueue:workqueue_execute_start and workqueue:workqueue_execute_end", RULES(
-		{ "workqueue:workqueue_execute_start", ACT_ENTER_HANDLER, { KEY("work"), FUNCTION } },
-		{ "workqueue:workqueue_execute_end", ACT_LEAVE_HANDLER,
-		  { KEY("work"), [HANDLER_FUNCTION] = OPTIONAL("function") } }),
+		{ "workqueue:workqueue_execute_start", ENTER(KEY("work"), INTEGER(FUNCTION, "function")) },
+		{ "workqueue:workqueue_execute_end", LEAVE(KEY("work"), OPTIONAL(FUNCTION, "function")) }),
 	  .has_id = true },
 
 	{ FTD_SPAN_TIMER, "timer", "timer functions", "function", "functions",
 	  "timer:timer_expire_entry and timer:timer_expire_exit, or the same for hrtimer", RULES(
-		{ "timer:timer_expire_entry", ACT_ENTER_HANDLER, { KEY("timer"), FUNCTION } },
-		{ "timer:timer_expire_exit", ACT_LEAVE_HANDLER, { KEY("timer") } },
-		{ "timer:hrtimer_expire_entry", ACT_ENTER_HANDLER, { KEY("hrtimer"), FUNCTION } },
-		{ "timer:hrtimer_expire_exit", ACT_LEAVE_HANDLER, { KEY("hrtimer") } }),
+		{ "timer:timer_expire_entry", ENTER(KEY("timer"), INTEGER(FUNCTION, "function")) },
+		{ "timer:timer_expire_exit", LEAVE(KEY("timer")) },
+		{ "timer:hrtimer_expire_entry", ENTER(KEY("hrtimer"), INTEGER(FUNCTION, "function")) },
+		{ "timer:hrtimer_expire_exit", LEAVE(KEY("hrtimer")) }),
 	  .has_id = true },
 
 	{ FTD_SPAN_BLOCK, "block", "block requests", "device", "devices",
 	  "block:block_rq_issue and block:block_rq_complete", RULES(
-		{ "block:block_rq_issue", ACT_ISSUE, BLOCK_FIELDS, .reuse = REUSE_OVERLAPS },
-		{ "block:block_rq_requeue", ACT_REQUEUE, BLOCK_FIELDS },
-		{ "block:block_rq_complete", ACT_COMPLETE, BLOCK_FIELDS },
-		{ "ftrace:blktrace", ACT_BLK_TRACER, {
-			[BLOCK_DEVICE] = INTEGER("device"), [BLOCK_SECTOR] = INTEGER("sector"),
-			[BLOCK_SECTORS] = INTEGER("bytes"), [BLOCK_FLAGS] = INTEGER("action"),
-			[BLOCK_ERROR] = INTEGER("error") } }),
+		{ "block:block_rq_issue", BEGINS, act_issue, BLOCK_FIELDS, .overlaps = true },
+		{ "block:block_rq_requeue", UPDATES, act_requeue, BLOCK_FIELDS },
+		{ "block:block_rq_complete", ENDS, act_complete, BLOCK_FIELDS },
+		{ "ftrace:blktrace", BEGINS | ENDS, act_blk_tracer, {
+			INTEGER(DEVICE, "device"), INTEGER(ID, "sector"), INTEGER(SIZE, "bytes"),
+			INTEGER(FLAGS, "action"), INTEGER(STATUS, "error") } }),
 	  .has_id = true, .has_result = true },
 
 	{ FTD_SPAN_LOCK, "lock", "waits for a lock", "caller or lock", "callers and locks",
 	  "lock:contention_begin and lock:contention_end, with a stacktrace trigger on the first", RULES(
-		{ "lock:contention_begin", ACT_CONTEND, { [KEYED_FLAGS] = OPTIONAL("flags") },
-		  "common_pid,lock_addr", "{lock_addr}" },
-		{ "lock:contention_end", ACT_ACQUIRE, { [KEYED_STATUS] = OPTIONAL("ret") },
-		  "common_pid,lock_addr", "{lock_addr}" },
-		{ "ftrace:kernel_stack", ACT_NAME_CALLER,
-		  { [STACK_CALLERS] = { "caller", FTD_FIELD_ARRAY } } }),
+		{ "lock:contention_begin", BEGINS, act_contend, { OPTIONAL(FLAGS, "flags") }, LOCK_KEY },
+		{ "lock:contention_end", ENDS, act_acquire, { OPTIONAL(STATUS, "ret") }, LOCK_KEY },
+		{ "ftrace:kernel_stack", STANDS_ALONE, act_name_caller,
+		  { { FIELD_CALLERS, "caller", FTD_FIELD_ARRAY } } }),
 	  .has_id = true, .has_result = true, .stays_in_task = true, .ranks_by_total = true },
 
 	{ FTD_SPAN_RECLAIM, "reclaim", "stalls in reclaim", "reclaim", "kinds",
 	  "vmscan:mm_vmscan_*_reclaim_begin and _end, or compaction:mm_compaction_begin and _end", RULES(
-		{ "vmscan:mm_vmscan_*_reclaim_begin", ACT_BEGIN, .key = "common_pid" },
-		{ "vmscan:mm_vmscan_*_reclaim_end", ACT_END, .key = "common_pid" },
-		{ "compaction:mm_*_begin", ACT_BEGIN, .key = "common_pid" },
-		{ "compaction:mm_*_end", ACT_END, .key = "common_pid" }),
+		{ "vmscan:mm_vmscan_*_reclaim_begin", BEGINS, .key = "common_pid" },
+		{ "vmscan:mm_vmscan_*_reclaim_end", ENDS, .key = "common_pid" },
+		{ "compaction:mm_*_begin", BEGINS, .key = "common_pid" },
+		{ "compaction:mm_*_end", ENDS, .key = "common_pid" }),
 	  .stays_in_task = true, .ranks_by_total = true },
 
 	/* Either function frees an object of either kind. Linux 6.1 dropped the _node events. */
@@ -158,45 +145,45 @@ const struct span_kind span_kinds[] = {
 		{ "kmem:kmalloc_node", ALLOCATION },
 		{ "kmem:kmem_cache_alloc", ALLOCATION },
 		{ "kmem:kmem_cache_alloc_node", ALLOCATION },
-		{ "kmem:kfree", ACT_END, .key = "ptr" },
-		{ "kmem:kmem_cache_free", ACT_END, .key = "ptr" }),
+		{ "kmem:kfree", ENDS, .key = "ptr" },
+		{ "kmem:kmem_cache_free", ENDS, .key = "ptr" }),
 	  .has_id = true, .has_address = true },
 
 	{ FTD_SPAN_RPC, "rpc", "RPC tasks", "procedure", "procedures",
 	  "sunrpc:rpc_task_begin, sunrpc:rpc_request and sunrpc:rpc_task_end", RULES(
-		{ "sunrpc:rpc_task_begin", ACT_BEGIN, RPC_KEY, .name = "unnamed" },
-		{ "sunrpc:rpc_request", ACT_REPEAT, RPC_KEY, .name = "{progname}v{version} {procname}" },
-		{ "sunrpc:rpc_task_end", ACT_END, { STATUS("status") }, RPC_KEY },
-		{ "sunrpc:rpc_task_complete", ACT_CANCEL, RPC_KEY }), /* it found nothing to send */
+		{ "sunrpc:rpc_task_begin", BEGINS, RPC_KEY, .name = "unnamed" },
+		{ "sunrpc:rpc_request", BEGINS, act_repeat, RPC_KEY, .name = "{progname}v{version} {procname}" },
+		{ "sunrpc:rpc_task_end", ENDS, .fields = { INTEGER(STATUS, "status") }, RPC_KEY },
+		{ "sunrpc:rpc_task_complete", UPDATES, act_cancel, RPC_KEY }), /* it found nothing to send */
 	  .has_result = true, .is_request = true, .has_aftermath = true },
 
 	{ FTD_SPAN_URB, "urb", "USB requests", "endpoint", "endpoints",
 	  "xhci-hcd:xhci_urb_* and xhci-hcd:xhci_handle_event", RULES(
-		{ "xhci-hcd:xhci_urb_enqueue", ACT_BEGIN, .key = "urb", .name = "{devname} " ENDPOINT },
-		{ "xhci-hcd:xhci_urb_enqueue", ACT_BEGIN, .key = "urb", .name = "slot {slot_id} " ENDPOINT },
-		{ "xhci-hcd:xhci_urb_enqueue", ACT_BEGIN, .key = "urb", .name = "slot {slot} " ENDPOINT },
-		{ "xhci-hcd:xhci_urb_dequeue", ACT_FAIL, .key = "urb", .error = LINUX_ECANCELED },
-		{ "xhci-hcd:xhci_urb_giveback", ACT_GIVE_BACK, {
-			[USB_SLOT] = OPTIONAL("slot_id"), [USB_ENDPOINT] = OPTIONAL("epnum"),
-			[USB_IS_IN] = OPTIONAL("dir_in"), [USB_TYPE] = OPTIONAL("type") }, "urb" },
-		{ "xhci-hcd:xhci_handle_event", ACT_USB_EVENT,
-		  { [TRB_STATUS] = INTEGER("field2"), [TRB_CONTROL] = INTEGER("field3") } }),
+		URB_ENQUEUE("{devname}"),
+		URB_ENQUEUE("slot {slot_id}"),
+		URB_ENQUEUE("slot {slot}"),
+		{ "xhci-hcd:xhci_urb_dequeue", UPDATES, act_fail, .key = "urb", .error = LINUX_ECANCELED },
+		{ "xhci-hcd:xhci_urb_giveback", ENDS, act_give_back, {
+			OPTIONAL(DEVICE, "slot_id"), OPTIONAL(ENDPOINT, "epnum"),
+			OPTIONAL(IS_IN, "dir_in"), OPTIONAL(TYPE, "type") }, .key = "urb" },
+		{ "xhci-hcd:xhci_handle_event", STANDS_ALONE, act_usb_event,
+		  { INTEGER(STATUS, "field2"), INTEGER(FLAGS, "field3") } }),
 	  .has_id = true, .has_result = true, .has_address = true, .is_request = true },
 
 	{ FTD_SPAN_NVME, "nvme", "NVMe commands", "opcode", "opcodes",
 	  "nvme:nvme_setup_cmd and nvme:nvme_complete_rq", RULES(
-		{ "nvme:nvme_setup_cmd", ACT_BEGIN, NVME_KEY, .name = "{opcode} {fctype} {qid}",
+		{ "nvme:nvme_setup_cmd", BEGINS, NVME_KEY, .name = "{opcode} {fctype} {qid}",
 		  .name_follows = "cmd=(" },
-		{ "nvme:nvme_setup_cmd", ACT_BEGIN, NVME_KEY, .name = "{opcode}" },
-		{ "nvme:nvme_complete_rq", ACT_END, { STATUS("status") }, NVME_KEY }),
+		{ "nvme:nvme_setup_cmd", BEGINS, NVME_KEY, .name = "{opcode}" },
+		{ "nvme:nvme_complete_rq", ENDS, .fields = { INTEGER(STATUS, "status") }, NVME_KEY }),
 	  .has_result = true, .has_status = true, .is_request = true },
 
 	{ FTD_SPAN_SCSI, "scsi", "SCSI commands", "opcode", "opcodes",
 	  "scsi:scsi_dispatch_cmd_*", RULES(
-		SCSI_RULES("start", ACT_BEGIN, .error = 0),
-		SCSI_RULES("error", ACT_CANCEL, .error = 0),
-		SCSI_RULES("timeout", ACT_END, .error = LINUX_ETIMEDOUT),
-		SCSI_RULES("done", ACT_END, { STATUS("result") })),
+		SCSI_RULES("start", BEGINS),
+		SCSI_RULES("error", UPDATES, act_cancel),
+		SCSI_RULES("timeout", ENDS, .error = LINUX_ETIMEDOUT),
+		SCSI_RULES("done", ENDS, .fields = { INTEGER(STATUS, "result") })),
 	  .has_result = true, .has_status = true, .is_request = true },
 
 	/*
@@ -205,67 +192,64 @@ const struct span_kind span_kinds[] = {
 	 */
 	{ FTD_SPAN_URING, "uring", "io_uring requests", "opcode", "opcodes",
 	  "io_uring:io_uring_submit_* and io_uring:io_uring_complete", RULES(
-		URING_SUBMIT("req", "req", "{op_str}"),
-		URING_SUBMIT("sqe", "req", "{op_str}"),
-		URING_SUBMIT("sqe", "ctx,user_data", "opcode {opcode}", .reuse = REUSE_OVERLAPS),
-		{ "io_uring:io_uring_complete", ACT_END,
-		  { STATUS("res"), REQUIRES(INTEGER("extra1")) }, "req" },
-		{ "io_uring:io_uring_complete", ACT_END,
-		  { STATUS("res"), [KEYED_FLAGS] = OPTIONAL("cflags") }, "ctx,user_data",
-		  .ignored_flags = URING_HAS_MORE }),
+		{ "io_uring:io_uring_submit_req", URING_SUBMIT, .key = "req", .name = "{op_str}" },
+		{ "io_uring:io_uring_submit_sqe", URING_SUBMIT, .key = "req", .name = "{op_str}" },
+		{ "io_uring:io_uring_submit_sqe", URING_SUBMIT, .key = "ctx,user_data",
+		  .name = "opcode {opcode}", .overlaps = true },
+		{ "io_uring:io_uring_complete", ENDS, .key = "req",
+		  .fields = { INTEGER(STATUS, "res"), INTEGER(UNREAD, "extra1") } },
+		{ "io_uring:io_uring_complete", ENDS, .key = "ctx,user_data", .ignored_flags = URING_HAS_MORE,
+		  .fields = { INTEGER(STATUS, "res"), OPTIONAL(FLAGS, "cflags") } }),
 	  .has_id = true, .has_result = true, .has_address = true, .is_request = true },
 
 	{ FTD_SPAN_KVM, "kvm", "exits from a guest", "reason", "reasons",
 	  "kvm:kvm_exit and kvm:kvm_entry", RULES(
-		{ "kvm:kvm_exit", ACT_BEGIN, .key = "common_pid", .name = "{exit_reason}" },
-		{ "kvm:kvm_exit", ACT_BEGIN, .key = "common_pid", .name = "{ret} {esr_ec}" },
-		{ "kvm:kvm_exit", ACT_BEGIN, .key = "common_pid" },
-		{ "kvm:kvm_entry", ACT_END, .key = "common_pid" }),
+		{ "kvm:kvm_exit", BEGINS, .key = "common_pid", .name = "{exit_reason}" },
+		{ "kvm:kvm_exit", BEGINS, .key = "common_pid", .name = "{ret} {esr_ec}" },
+		{ "kvm:kvm_exit", BEGINS, .key = "common_pid" },
+		{ "kvm:kvm_entry", ENDS, .key = "common_pid" }),
 	  .stays_in_task = true, .ranks_by_total = true },
 
 	{ FTD_SPAN_FENCE, "fence", "fences", "timeline", "timelines",
 	  "dma_fence:dma_fence_emit and dma_fence:dma_fence_signaled", RULES(
-		{ "dma_fence:dma_fence_emit", ACT_BEGIN, .key = "context,seqno", .name = "{timeline}" },
-		{ "dma_fence:dma_fence_signaled", ACT_END, .key = "context,seqno" }),
+		{ "dma_fence:dma_fence_emit", BEGINS, .key = "context,seqno", .name = "{timeline}" },
+		{ "dma_fence:dma_fence_signaled", ENDS, .key = "context,seqno" }),
 	  .has_id = true, .is_request = true },
 
 	{ FTD_SPAN_TIMERLAT, "timerlat", "timer wake-ups", "context", "contexts",
 	  "the timerlat tracer and osnoise:*, on a clock in ns", RULES(
-		{ "ftrace:timerlat", ACT_TIMERLAT, { LENGTH("timer_latency") }, .name = "{context}" },
-		{ "osnoise:thread_noise", ACT_NOISE, { [NOISE_LENGTH] = INTEGER("duration"),
-			[NOISE_PID] = INTEGER("pid"), [NOISE_COMM] = STRING("comm") } },
-		{ "osnoise:*_noise", ACT_NOISE, { [NOISE_LENGTH] = INTEGER("duration") } }),
+		{ "ftrace:timerlat", IS_WHOLE, act_timerlat,
+		  { INTEGER(SIZE, "timer_latency") }, .name = "{context}" },
+		{ "osnoise:thread_noise", STANDS_ALONE, act_noise,
+		  { INTEGER(SIZE, "duration"), INTEGER(PID, "pid"), STRING(COMM, "comm") } },
+		{ "osnoise:*_noise", STANDS_ALONE, act_noise, { INTEGER(SIZE, "duration") } }),
 	  .unit = 1 },
 
 	{ FTD_SPAN_OSNOISE, "osnoise", "longest noises of samples", "CPU", "CPUs",
 	  "the osnoise tracer, on a clock in ns", RULES(
-		{ "ftrace:osnoise", ACT_WHOLE,
-		  { LENGTH("max_sample"), [WHOLE_PERIOD] = INTEGER("runtime") }, .name = "CPU {cpu}" }),
+		{ "ftrace:osnoise", IS_WHOLE, act_whole,
+		  { INTEGER(SIZE, "max_sample"), INTEGER(PERIOD, "runtime") }, .name = "CPU {cpu}" }),
 	  .unit = 1000 },
 
 	{ FTD_SPAN_HWLAT, "hwlat", "hardware latencies", "CPU", "CPUs",
 	  "the hwlat tracer, on a clock in ns", RULES(
-		{ "ftrace:hwlat", ACT_WHOLE,
-		  { LENGTH("duration"), [WHOLE_OTHER_LENGTH] = INTEGER("outer_duration") },
-		  .name = "CPU {cpu}" }),
+		{ "ftrace:hwlat", IS_WHOLE, act_whole,
+		  { INTEGER(SIZE, "duration"), INTEGER(OTHER_SIZE, "outer_duration") }, .name = "CPU {cpu}" }),
 	  .unit = 1000 },
 
-	/* bind.c gives ACT_MARKER to each event that can hold one. */
+	/* bind.c gives act_marker to each event that can hold one. */
 	{ FTD_SPAN_MARKER, "marker", "markers", "name", "names",
 	  "markers, and write B|PID|NAME and E to trace_marker" },
 
 	{ FTD_SPAN_CALL, .has_id = true, .rules = RULES(
-		{ "ftrace:funcgraph_entry", ACT_CALL, { CALL_FIELDS } },
-		{ "ftrace:fgraph_retaddr_entry", ACT_CALL, { CALL_FIELDS } },
-		{ "ftrace:funcgraph_exit", ACT_RETURN, { CALL_FIELDS,
-			[CALL_CALLTIME] = INTEGER("calltime"), [CALL_RETTIME] = INTEGER("rettime") } }) },
+		{ "ftrace:funcgraph_entry", BEGINS, act_call, { CALL_FIELDS } },
+		{ "ftrace:fgraph_retaddr_entry", BEGINS, act_call, { CALL_FIELDS } },
+		{ "ftrace:funcgraph_exit", ENDS, act_return, { CALL_FIELDS,
+			INTEGER(CALLTIME, "calltime"), INTEGER(RETTIME, "rettime") } }) },
 
-	{ FTD_SPAN_CUSTOM, "custom", "spans", "key", "keys", .is_named_by_key = true },
+	{ FTD_SPAN_CUSTOM, "custom", "spans", "key", "keys" },
 };
 /* clang-format on */
-const size_t span_kind_count = ARRAY_SIZE(span_kinds);
-
-_Static_assert(ARRAY_SIZE(span_kinds) <= MAX_SPAN_KINDS, "a set of kinds has too few bits");
 
 const struct span_kind *span_kind_of(enum ftd_span_kind id)
 {
@@ -274,13 +258,4 @@ const struct span_kind *span_kind_of(enum ftd_span_kind id)
 	while (kind->id != id)
 		kind++;
 	return kind;
-}
-
-uint32_t span_kinds_all(void)
-{
-	uint32_t all = 0;
-
-	for (size_t i = 0; i < span_kind_count; i++)
-		all |= FTD_SPAN_BIT(span_kinds[i].id);
-	return all;
 }

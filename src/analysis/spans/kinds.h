@@ -7,8 +7,11 @@
 #include "base/error.h"
 
 #define KIND(name) FTD_SPAN_BIT(FTD_SPAN_##name)
-#define MAX_SPAN_KINDS 32 /* a set of them is a uint32_t of FTD_SPAN_BIT values */
-#define RULE_FIELDS 7
+#define WAITS (KIND(WAKEUP) | KIND(PREEMPTED))
+#define SLEEPS (KIND(BLOCKED) | KIND(SLEEP))
+#define TASK_STATES (KIND(RUN) | WAITS | SLEEPS)
+#define SPAN_KINDS (FTD_SPAN_HWLAT + 1)
+#define ALL_SPAN_KINDS (UINT32_MAX >> (32 - SPAN_KINDS)) /* a set of them is a uint32_t */
 
 /* The errors that rules stand for. This machine's numbers need not be the traced kernel's. */
 enum {
@@ -21,145 +24,85 @@ enum {
 	LINUX_ECANCELED = 125,
 };
 
-/* What a record does. The table in bind.c gives each its function. */
-enum action {
-	ACT_NONE,
-	/* Pairing by key, which suits most kinds (keyed.h) */
-	ACT_BEGIN,
-	ACT_END,
-	ACT_REPEAT, /* names the open span; if there is none, its request is being tried again */
-	ACT_FAIL,   /* gives the open span the rule's error */
-	ACT_CANCEL, /* the open span is over, and was no request: it was refused, or never sent */
-	ACT_WHOLE,  /* one record, made at the span's end, holds its length */
-	ACT_ISSUE,
-	ACT_REQUEUE,
-	ACT_COMPLETE,
-	ACT_BLK_TRACER, /* any of those three */
-	ACT_CONTEND,
-	ACT_ACQUIRE,
-	ACT_NAME_CALLER,
-	ACT_USB_EVENT,
-	ACT_GIVE_BACK,
-	ACT_TIMERLAT,
-	ACT_NOISE,
-	/* The states of tasks (tasks.h) */
-	ACT_SWITCH,
-	ACT_WAKING,
-	ACT_WAKEUP,
-	ACT_FIRST_WAKEUP,
-	ACT_MIGRATE,
-	ACT_FORK,
-	ACT_EXIT,
-	ACT_EXEC,
-	ACT_DESCRIBE, /* a new name or priority */
-	/* Spans that nest in a task (stacks.h) */
-	ACT_ENTER_SYSCALL,
-	ACT_LEAVE_SYSCALL,
-	ACT_ENTER_HANDLER,
-	ACT_LEAVE_HANDLER,
-	ACT_MARKER,
-	ACT_CALL,
-	ACT_RETURN,
-	ACT_COUNT,
+/* Actions know a record's fields by what they hold, whatever its event calls them. */
+enum field_role {
+	FIELD_PID, /* these three are of the task that the record is about */
+	FIELD_COMM,
+	FIELD_PRIO,
+	FIELD_PREV_PID,
+	FIELD_PREV_COMM,
+	FIELD_PREV_PRIO,
+	FIELD_TARGET_CPU,
+	FIELD_STATUS,
+	FIELD_FLAGS,
+	FIELD_ID,         /* a number, an address or a sector */
+	FIELD_RAW_NUMBER, /* of a system call that is not traced by name */
+	FIELD_FUNCTION,
+	FIELD_DEPTH,
+	FIELD_CALLERS,
+	FIELD_SIZE, /* in bytes, sectors or time */
+	FIELD_OTHER_SIZE,
+	FIELD_PERIOD,
+	FIELD_DEVICE,
+	FIELD_ENDPOINT,
+	FIELD_IS_IN,
+	FIELD_TYPE,
+	FIELD_UNREAD, /* only the kernels that have it follow the rule */
+	FIELD_CALLTIME,
+	FIELD_RETTIME,
+	FIELD_ROLES
 };
 
-/* The places of a rule's fields, for each group of actions. */
-enum {
-	KEYED_BYTES,
-	KEYED_STATUS,
-	KEYED_FLAGS,
-	KEYED_REQUIRED /* never read: only the kernels that have it follow the rule */
-};
-enum {
-	USB_SLOT = KEYED_REQUIRED,
-	USB_ENDPOINT,
-	USB_IS_IN,
-	USB_TYPE
-};
-enum {
-	TRB_STATUS,
-	TRB_CONTROL
-};
-enum {
-	WHOLE_LENGTH,
-	WHOLE_OTHER_LENGTH, /* the greater counts */
-	WHOLE_PERIOD        /* in which it lies, if that is not just before the record */
-};
-enum {
-	NOISE_LENGTH,
-	NOISE_PID,
-	NOISE_COMM
-};
-enum {
-	STACK_CALLERS
-};
-enum {
-	BLOCK_DEVICE,
-	BLOCK_ERROR = KEYED_STATUS,
-	BLOCK_SECTOR,
-	BLOCK_SECTORS,
-	BLOCK_FLAGS
-};
-enum {
-	SWITCH_PREV_PID,
-	SWITCH_PREV_COMM,
-	SWITCH_PREV_PRIO,
-	SWITCH_STATE,
-	SWITCH_PID,
-	SWITCH_COMM,
-	SWITCH_PRIO
-};
-enum {
-	TASK_PID,
-	TASK_CPU,
-	TASK_COMM,
-	TASK_PRIO,
-	TASK_WAS_WOKEN
-};
-enum {
-	SYSCALL_RESULT,
-	SYSCALL_NUMBER,
-	SYSCALL_RAW_NUMBER
-};
-enum {
-	HANDLER_KEY,
-	HANDLER_FUNCTION,
-	HANDLER_NAME
-};
-enum {
-	CALL_FUNCTION,
-	CALL_DEPTH,
-	CALL_CALLTIME,
-	CALL_RETTIME
+/* What a record does to spans of its rule's kind. */
+enum rule_effect {
+	UPDATES = 0,
+	BEGINS = 1 << 0,
+	ENDS = 1 << 1,
+	STANDS_ALONE = 1 << 2, /* it pairs with no other record, so no cut can mislead it */
+	IS_WHOLE = BEGINS | ENDS | STANDS_ALONE,
 };
 
-struct rule_field {
-	const char *name;
-	enum ftd_field_kind kind;
-	bool is_optional; /* if another is missing, the rule does not apply to that kernel */
-};
+struct hit;
 
-/* What it means if a span begins while another with its key is open. */
-enum key_reuse {
-	REUSE_RESTARTS, /* the first one's end was not recorded */
-	REUSE_OVERLAPS, /* both may be under way, and then their ends cannot be told apart */
-};
+/* An action does that to the model. The comments name the files that explain them. */
+typedef void action_fn(const struct hit *hit);
+
+action_fn act_begin, act_end, act_repeat, act_fail, act_cancel;       /* keyed.c */
+action_fn act_issue, act_requeue, act_complete, act_blk_tracer;       /* block.c */
+action_fn act_contend, act_acquire, act_name_caller;                  /* locks.c */
+action_fn act_usb_event, act_give_back;                               /* usb.c */
+action_fn act_whole, act_timerlat, act_noise;                         /* noise.c */
+action_fn act_switch, act_wake, act_migrate, act_fork, act_describe;  /* scheduler.c */
+action_fn act_exec;                                                   /* exec.c */
+action_fn act_enter_syscall, act_leave_syscall;                       /* syscalls.c */
+action_fn act_enter_handler, act_leave_handler, act_marker, act_exit; /* stacks.c */
+action_fn act_call, act_return;                                       /* calls.c */
 
 /* Of a kind's rules for one event, the first whose fields are all there applies. */
 struct span_rule {
 	const char *event; /* "system:name", with at most one '*' */
-	enum action action;
-	struct rule_field fields[RULE_FIELDS];
+	enum rule_effect effect;
+	action_fn *act; /* NULL for act_begin or act_end, which suit most kinds */
+	struct rule_field {
+		enum field_role role;
+		const char *name;
+		enum ftd_field_kind kind;
+		bool is_optional; /* if another is missing, the rule does not apply to that kernel
+		                   */
+	} fields[7];
+	uint32_t also_begins, also_ends; /* other kinds */
+	bool is_waking, is_new_task;     /* which of the events of a wake-up it is */
 
-	/* The rest is for pairing by key. */
 	const char *key; /* fields, with commas between them. "cpu" and "common_pid" always work. */
 	/* The span's name, with "{field}" for a field as it prints. NULL for what '*' stands for.
 	 */
 	const char *name;
 	const char *name_follows;  /* or, if the record's line has this, the word after it */
 	uint64_t ignored_key_bits; /* of the key's last field */
-	uint64_t ignored_flags;    /* a record with any of these in KEYED_FLAGS does nothing */
-	enum key_reuse reuse;
+	uint64_t ignored_flags;    /* a record with any of these in FLAGS does nothing */
+	/* Several with one key may be under way. If not, a second shows that the first has ended.
+	 */
+	bool overlaps;
 	int error; /* the errno that the event stands for */
 };
 
@@ -172,20 +115,16 @@ struct span_kind {
 	uint32_t includes;             /* other kinds that `latency` counts with it */
 	bool is_task_state;            /* a run, a wait or a sleep */
 	bool has_id, has_result;       /* these members of its spans are worth showing */
-	bool is_named_by_key;
-	bool stays_in_task; /* the task that begins one ends it */
-	bool has_address;   /* its key starts with one, and a null one is no span */
+	bool stays_in_task;            /* the task that begins one ends it */
+	bool has_address;              /* its key starts with one, and a null one is no span */
 	bool is_request;    /* other events have its key too, so that selects its records */
 	bool has_aftermath; /* and some of those follow its end */
 	bool has_status;    /* its result is no errno, and any but 0 is a failure */
 	bool ranks_by_total;
-	uint32_t unit; /* of ACT_WHOLE's lengths, in ns */
+	uint32_t unit; /* of act_whole's lengths, in ns */
 };
 
 /* In the order in which `latency` lists them. */
-extern const struct span_kind span_kinds[];
-extern const size_t span_kind_count;
+extern const struct span_kind span_kinds[SPAN_KINDS];
 
 const struct span_kind *span_kind_of(enum ftd_span_kind id);
-/* FTD_SPAN_BIT values */
-uint32_t span_kinds_all(void);

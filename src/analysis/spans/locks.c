@@ -1,9 +1,13 @@
-#include "analysis/spans/locks.h"
+/* Waits for kernel locks. They pair by key, and a stack trace names their caller. */
+#include "analysis/spans/engine.h"
 
-#include <fnmatch.h>
-
-#include "analysis/spans/keyed.h"
-#include "analysis/spans/names.h"
+#define LOCKING                                                                                    \
+	"*contention_begin* mutex_lock* _mutex_lock* __mutex_lock* *ww_mutex_lock* *rt_mutex_* "   \
+	"rwsem_down_* down down_* __down* _raw_*_lock* do_raw_*_lock *queued_*_lock_slowpath* "    \
+	"*rwbase_*_lock* rt_*_lock* *rtlock_* *percpu_down_* percpu_rwsem_wait*"
+#define TRACING_OR_SCHEDULING                                                                      \
+	"trace_* __traceiter_* perf_trace_* *event_trigger* "                                      \
+	"__schedule schedule schedule_* io_schedule* preempt_schedule*"
 
 /* The kernel's LCB_F_ flags. */
 enum {
@@ -17,7 +21,7 @@ enum {
 
 const char *lock_type_name(const struct ftd_span *span)
 {
-	uint32_t flags = ((const struct open_span *)span)->lock_flags;
+	uint32_t flags = as_open(span)->lock_flags;
 
 	if (flags & LOCK_IS_MUTEX)
 		return "mutex";
@@ -35,11 +39,9 @@ const char *lock_type_name(const struct ftd_span *span)
  */
 static bool may_be_repeat(const struct hit *hit, uint32_t flags)
 {
-	const struct open_span *call = hit->task->stacks[STACK_SYSCALL]
-	                                       ? hit->task->stacks[STACK_SYSCALL]
-	                                       : hit->task->stacks[STACK_RAW_SYSCALL];
+	const struct open_span *call = syscall_of(hit->task);
 
-	return flags & LOCK_IS_MUTEX && model_may_lack_begin(hit->model, FTD_SPAN_LOCK) &&
+	return flags & LOCK_IS_MUTEX && may_lack_begin(hit) &&
 	       model_doubts(hit->model, (uint64_t)hit->task->lock_generation - 1) &&
 	       (!call || model_doubts(hit->model, call->generation));
 }
@@ -47,14 +49,14 @@ static bool may_be_repeat(const struct hit *hit, uint32_t flags)
 void act_contend(const struct hit *hit)
 {
 	uint64_t key = hit->cpu->last_lock = key_of(hit);
-	uint32_t flags = (uint32_t)hit_integer(hit, KEYED_FLAGS);
+	uint32_t flags = (uint32_t)hit_integer(hit, FIELD_FLAGS);
 	struct open_span *span = keyed_find_certain(hit, key);
 
 	if (span && flags == LOCK_SPINS && span->lock_flags != LOCK_SPINS) {
 		span->has_inner_wait = true; /* an rt_mutex and a semaphore start with a spinlock */
 	} else if (span && flags & span->lock_flags & LOCK_IS_MUTEX) {
 		span->passes |= hit->model->record_passes;
-	} else if ((span = keyed_begin(hit, key, describe_by_rule))) {
+	} else if ((span = keyed_begin(hit, key))) {
 		span->lock_flags = flags;
 		span->began_unseen = may_be_repeat(hit, flags);
 	}
@@ -70,59 +72,15 @@ void act_acquire(const struct hit *hit)
 		return;
 	}
 	if (span && span->lock_flags & LOCK_IS_MUTEX)
-		hit->task->lock_generation = (uint32_t)hit->model->generation + 1;
-	keyed_end(hit, key, describe_by_rule);
+		hit->task->lock_generation = hit->model->generation + 1;
+	keyed_end(hit, key);
 }
 
 enum frame_role frame_role_of(const char *function)
 {
-	static const char *const locking[] = {
-		"*contention_begin*",
-		"mutex_lock*",
-		"_mutex_lock*",
-		"__mutex_lock*",
-		"*ww_mutex_lock*",
-		"*rt_mutex_*",
-		"rwsem_down_*",
-		"down",
-		"down_*",
-		"__down*",
-		"_raw_*_lock*",
-		"do_raw_*_lock",
-		"*queued_*_lock_slowpath*",
-		"*rwbase_*_lock*",
-		"rt_*_lock*",
-		"*rtlock_*",
-		"*percpu_down_*",
-		"percpu_rwsem_wait*",
-	};
-	static const char *const skipped[] = {
-		"trace_*",  "__traceiter_*", "perf_trace_*", "*event_trigger*",   "__schedule",
-		"schedule", "schedule_*",    "io_schedule*", "preempt_schedule*",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(locking); i++) {
-		if (fnmatch(locking[i], function, 0) == 0)
-			return FRAME_LOCKS;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(skipped); i++) {
-		if (fnmatch(skipped[i], function, 0) == 0)
-			return FRAME_IS_SKIPPED;
-	}
-	return FRAME_IS_CALLER;
-}
-
-static enum frame_role role_of(struct model *model, uint64_t address)
-{
-	struct {
-		uint64_t key;
-		enum frame_role role;
-	} *known = map_add(&model->frame_roles, address, sizeof(*known));
-
-	model->out_of_memory |= !known;
-	if (known && !known->role)
-		known->role = frame_role_of(model_function_name(model, address));
-	return known ? known->role : FRAME_IS_SKIPPED;
+	if (matches_any(LOCKING, function))
+		return FRAME_LOCKS;
+	return matches_any(TRACING_OR_SCHEDULING, function) ? FRAME_IS_SKIPPED : FRAME_IS_CALLER;
 }
 
 /* The stack of a switch in the wait serves too. An interrupt's has no locking function on top. */
@@ -130,21 +88,23 @@ void act_name_caller(const struct hit *hit)
 {
 	const struct machine *machine = &hit->model->capture->facts->machine;
 	struct open_span *span = keyed_find(hit, hit->cpu->last_lock);
-	struct value callers = record_bytes(hit->record, hit->rule->fields[STACK_CALLERS]);
+	struct value callers = record_bytes(hit->record, hit->rule->fields[FIELD_CALLERS]);
 	bool is_locking = false;
 
 	if (!span || span->has_caller || span->is.pid != hit->task->pid)
 		return;
 	for (size_t at = 0; at + machine->long_size <= callers.size; at += machine->long_size) {
-		uint64_t address = load_long(machine, callers.bytes + at);
-		enum frame_role role = role_of(hit->model, address);
+		struct known_function *frame =
+			model_function(hit->model, load_long(machine, callers.bytes + at));
 
-		is_locking |= role == FRAME_LOCKS;
-		if (role != FRAME_IS_CALLER)
+		if (!frame->role)
+			frame->role = frame_role_of(frame->name);
+		is_locking |= frame->role == FRAME_LOCKS;
+		if (frame->role != FRAME_IS_CALLER)
 			continue;
 		span->has_caller = is_locking;
 		if (is_locking)
-			span->is.name = model_function_name(hit->model, address);
+			span->is.name = frame->name;
 		return;
 	}
 }

@@ -1,96 +1,87 @@
-#include "analysis/spans/names.h"
+/* The names of spans. Each is made once, and then found by what it was made from. */
+#include <stdio.h>
 
-#include "base/lines.h"
+#include "analysis/spans/engine.h"
 #include "kernel/syscalls.h"
-
-struct kept_name {
-	uint64_t key;
-	const char *text;
-};
-
-static const char *text_of(struct model *model, const struct kept_name *kept)
-{
-	model->out_of_memory |= !kept || !kept->text;
-	return model->out_of_memory ? "" : kept->text;
-}
 
 const char *model_keep_name(struct model *model, struct view name)
 {
 	const struct term *term = dictionary_add(&model->names, name, sizeof(*term));
 
 	model->out_of_memory |= !term;
-	return model->out_of_memory ? "" : term->text.data;
+	return term ? term->text.data : "";
 }
 
-static const char *copy_function_name(struct model *model, uint64_t address)
+/* Keeps a name, and notes it for the next record that has that key. */
+static const char *learn_name(struct model *model, uint64_t key, struct view name)
+{
+	const char *kept = model_keep_name(model, name);
+
+	model->out_of_memory |= !map_set_pointer(&model->known_names, key, (char *)kept);
+	return kept;
+}
+
+struct known_function *model_add_function(struct model *model, uint64_t address)
 {
 	struct symbols *symbols = &model->capture->facts->symbols;
+	struct known_function *known = map_add(&model->functions, address, sizeof(*known));
 	struct symbol_match match;
+	char number[32];
 
-	if (symbols_find(symbols, address, &match))
-		return arena_copy(&model->arena, match.name);
-	return arena_printf(&model->arena,
-	                    symbols_may_lack(symbols, address) ? "<?0x%jx>" : "0x%jx",
-	                    (uintmax_t)address);
+	if (!model_allocated(model, known))
+		return &model->no_function;
+	if (!symbols_find(symbols, address, &match)) {
+		snprintf(number, sizeof(number),
+		         symbols_may_lack(symbols, address) ? "<?0x%jx>" : "0x%jx",
+		         (uintmax_t)address);
+		match.name = view_of(number);
+	}
+	known->name = model_keep_name(model, match.name);
+	return known;
 }
 
-const char *model_function_name(struct model *model, uint64_t address)
+bool model_name_calls(struct model *model, const struct ftd_span *span)
 {
-	struct kept_name *kept = map_add(&model->functions, address, sizeof(*kept));
-
-	if (kept && !kept->text)
-		kept->text = copy_function_name(model, address);
-	return text_of(model, kept);
+	for (; span && span->kind == FTD_SPAN_CALL && !*span->name; span = span->parent)
+		as_open(span)->is.name = model_function(model, span->id)->name;
+	return !model->out_of_memory;
 }
 
 const char *hit_syscall_name(const struct hit *hit)
 {
-	if (!hit->rule->fields[SYSCALL_RAW_NUMBER])
+	if (!hit->rule->fields[FIELD_RAW_NUMBER])
 		return hit->rule->stem.data; /* it ends where the event's name does */
-	struct model *model = hit->model;
-	int64_t number = (int64_t)hit_integer(hit, SYSCALL_RAW_NUMBER);
-	const struct facts *facts = model->capture->facts;
-	struct kept_name *kept = map_add(&model->syscalls, (uint64_t)number, sizeof(*kept));
+	const struct facts *facts = hit->model->capture->facts;
+	uint64_t number = hit_integer(hit, FIELD_RAW_NUMBER);
+	const char *name = map_find_pointer(&hit->model->known_names, number);
+	char unknown[32];
 
-	if (kept && !kept->text)
-		kept->text = syscall_name(facts->architecture, facts->machine.long_size, number);
-	if (kept && !kept->text)
-		kept->text = arena_printf(&model->arena, "syscall %jd", (intmax_t)number);
-	return text_of(model, kept);
+	if (LIKELY(name))
+		return name;
+	name = syscall_name(facts->architecture, facts->machine.long_size, (int64_t)number);
+	snprintf(unknown, sizeof(unknown), "syscall %jd", (intmax_t)number);
+	return learn_name(hit->model, number, view_of(name ? name : unknown));
 }
 
-static void print_key_field(struct model *model, const struct ftd_record *record,
-                            const struct ftd_field *field)
+static void print_part(const struct hit *hit, const struct ftd_field *field)
 {
 	if (field)
-		render_field_as_printed(model->renderer, record, field, &model->printed);
+		render_field_as_printed(hit->model->renderer, hit->record, field,
+		                        &hit->model->printed);
 	else
-		text_decimal(&model->printed, record->cpu);
+		text_decimal(&hit->model->printed, hit->record->cpu);
 }
 
-struct view model_print_fields(struct model *model, const struct ftd_record *record,
-                               const struct ftd_field *const *fields, size_t count)
+struct view hit_print_key(const struct hit *hit)
 {
-	text_clear(&model->printed);
-	for (size_t i = 0; i < count; i++) {
-		text_puts(&model->printed, i ? " " : "");
-		print_key_field(model, record, fields[i]);
+	struct text *out = &hit->model->printed;
+
+	text_clear(out);
+	for (size_t i = 0; i < hit->rule->key.count; i++) {
+		text_puts(out, i ? " " : "");
+		print_part(hit, hit->rule->key.fields[i]);
 	}
-	return (struct view){ model->printed.start, text_size(&model->printed) };
-}
-
-const char *model_printed_name(struct model *model, const struct ftd_record *record,
-                               const struct ftd_field *field)
-{
-	if (field->kind == FTD_FIELD_STRING)
-		return model_keep_name(model, value_string(record_bytes(record, field)));
-	struct kept_name *kept =
-		map_add(&model->printed_values,
-	                scatter(record_integer(record, field)) + record->event->id, sizeof(*kept));
-
-	if (kept && !kept->text)
-		kept->text = model_keep_name(model, model_print_fields(model, record, &field, 1));
-	return text_of(model, kept);
+	return (struct view){ out->start, text_size(out) };
 }
 
 /* Empty if the record's line lacks `label`. */
@@ -125,7 +116,7 @@ static struct view print_name(const struct hit *hit)
 			text_putc(out, *at);
 			continue;
 		}
-		print_key_field(hit->model, hit->record, *field++);
+		print_part(hit, *field++);
 		at = strchr(at, '}');
 	}
 	return trim((struct view){ out->start, text_size(out) });
@@ -134,17 +125,35 @@ static struct view print_name(const struct hit *hit)
 const char *hit_name(const struct hit *hit)
 {
 	const struct span_key *fields = &hit->rule->name_fields;
-	struct model *model = hit->model;
-	uint64_t key = (uint64_t)hit->record->event->index << 32 |
-	               (fields->fields[0] ? 0 : hit->record->cpu);
-	struct kept_name *kept = map_add(
-		&model->printed_values,
-		hash_fields(~key, hit->record, fields->fields, fields->count), sizeof(*kept));
+	uint64_t origin = (uint64_t)hit->record->event->index << 32 |
+	                  (fields->fields[0] ? 0 : hit->record->cpu);
+	uint64_t key = hash_fields(scatter(~origin), hit->record, fields->fields, fields->count);
+	const char *name = map_find_pointer(&hit->model->known_names, key);
 
-	if (kept && !kept->text)
-		kept->text = model_keep_name(model, hit->rule->source->name ? print_name(hit)
-		                                                            : hit->rule->stem);
-	return text_of(model, kept);
+	if (LIKELY(name))
+		return name;
+	return learn_name(hit->model, key,
+	                  hit->rule->source->name ? print_name(hit) : hit->rule->stem);
+}
+
+void model_key_filter(const struct model *model, const struct ftd_record *record, char *room,
+                      size_t size)
+{
+	const struct span_key *key = &model->rules[record->event->index].key;
+	size_t used = 0;
+
+	for (size_t i = 0; i < key->count && used < size; i++) {
+		const struct ftd_field *field = key->fields[i];
+
+		if (!field || field->kind != FTD_FIELD_INTEGER)
+			continue;
+		uint64_t value = record_integer(record, field);
+
+		used += (size_t)snprintf(
+			room + used, size - used,
+			field->place.is_signed || value <= UINT16_MAX ? "%s%s==%jd" : "%s%s==%#jx",
+			used ? " && " : "", field->name, (uintmax_t)value);
+	}
 }
 
 void put_short_name(struct text *out, const char *name)

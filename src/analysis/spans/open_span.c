@@ -1,30 +1,31 @@
-#include "analysis/spans/open_span.h"
-
-bool span_reserve(struct model *model)
-{
-	struct open_span *span = arena_alloc(&model->arena, sizeof(*span));
-
-	model->out_of_memory |= !span;
-	if (span)
-		model->spare_spans = span;
-	return span;
-}
+/* The life of one span. Those that have ended are kept for later use. */
+#include "analysis/spans/engine.h"
 
 void span_set_name(struct model *model, struct open_span *span, struct view name)
 {
-	span->own_name = strndup(name.data, name.size);
-	model->out_of_memory |= !span->own_name;
+	span->own_name = model_allocated(model, strndup(name.data, name.size));
 	if (span->own_name)
 		span->is.name = span->own_name;
 }
 
-void span_measure(struct open_span *span, enum ftd_span_fate fate, uint64_t end)
+struct open_span *span_measure(struct open_span *span, enum ftd_span_fate fate, uint64_t end)
 {
 	if (fate == FTD_SPAN_WHOLE && UNLIKELY(span->began_unseen || end < span->is.start))
 		fate = span->began_unseen ? FTD_SPAN_NO_BEGIN : FTD_SPAN_VOID;
 	span->is.fate = fate;
 	span->is.end = MAX(MAX(end, span->is.end), span->is.start);
 	span->is.duration = span->is.end - span->is.start;
+	return span;
+}
+
+void span_make_spare(struct model *model, struct open_span *span)
+{
+	if (UNLIKELY(span->own_name || span->first)) {
+		free(span->own_name);
+		free(span->first);
+	}
+	span->next_spare = model->spare_spans;
+	model->spare_spans = span;
 }
 
 void span_release(struct model *model, struct open_span *span, const struct ftd_record *record)
@@ -45,10 +46,10 @@ void span_release(struct model *model, struct open_span *span, const struct ftd_
 	}
 	if (UNLIKELY(is->fate == FTD_SPAN_NO_END))
 		model->abandoned |= FTD_SPAN_BIT(is->kind);
-	for (size_t i = 0; i < model->watchers.count; i++) {
-		const struct span_watcher *watcher = &model->watchers.items[i];
+	for (size_t i = 0; i < model->watchers[is->kind].count; i++) {
+		const struct span_watcher *watcher = &model->watchers[is->kind].items[i];
 
-		if (watcher->end && span_is_watched(model, watcher, span) &&
+		if (watcher->end && !model->out_of_memory &&
 		    (!span->is_duplicate || watcher->wants_duplicates))
 			watcher->end(watcher->context, is, record);
 	}

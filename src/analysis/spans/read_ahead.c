@@ -20,9 +20,10 @@ bool read_ahead_open(struct read_ahead *ahead, const struct ftd_capture *capture
 	ahead->wants_thread = is_shared && !has_helpers;
 	for (struct record_chunk *chunk = ahead->chunks; chunk < ahead->chunks + ahead->chunk_count;
 	     chunk++) {
-		chunk->records =
-			malloc((CHUNK_RECORDS + 1 + PREFETCH_RECORDS) * sizeof(*chunk->records));
-		chunk->bytes = calloc(1, CHUNK_BYTES + 2 * (size_t)(MAX_PAGE_SIZE + READ_SLACK));
+		chunk->records = arena_alloc(&ahead->arena, (CHUNK_RECORDS + 1 + PREFETCH_RECORDS) *
+		                                                    sizeof(*chunk->records));
+		chunk->bytes = arena_alloc(&ahead->arena,
+		                           CHUNK_BYTES + 2 * (size_t)(MAX_PAGE_SIZE + READ_SLACK));
 		if (!chunk->records || !chunk->bytes)
 			return error_no_memory(error);
 	}
@@ -156,6 +157,7 @@ const struct queued_record *read_ahead_refill(struct read_ahead *ahead)
 	if (ahead->current && ahead->current->is_last)
 		return NULL;
 	ahead->current = take_chunk(ahead);
+	ahead->progress = ahead->current->progress;
 	ahead->next = ahead->current->records;
 	ahead->end = ahead->next + ahead->current->count;
 	return ahead->current->count ? ahead->next : NULL;
@@ -176,9 +178,6 @@ void read_ahead_close(struct read_ahead *ahead)
 		pthread_mutex_unlock(&ahead->lock);
 		pthread_join(ahead->thread, NULL);
 	}
-	for (size_t i = 0; i < MAX_CHUNKS; i++) {
-		free(ahead->chunks[i].records);
-		free(ahead->chunks[i].bytes);
-	}
+	arena_free(&ahead->arena);
 	merge_free(&ahead->merge);
 }

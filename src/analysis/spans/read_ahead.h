@@ -13,7 +13,7 @@
 
 #define QUEUED_CHUNKS 5 /* the chunk that is being taken, and those that wait */
 #define MAX_CHUNKS (2 * (size_t)QUEUED_CHUNKS)
-#define PREFETCH_RECORDS 24 /* records */
+#define PREFETCH_RECORDS 24
 
 /* A copy of a lane's head, and of what the lane knew of it. */
 struct queued_record {
@@ -36,6 +36,8 @@ struct record_chunk {
 struct read_ahead {
 	const struct queued_record *next, *end;
 	struct record_chunk *current; /* NULL before the first */
+	double progress;              /* of that */
+	struct arena arena;
 	struct record_chunk chunks[MAX_CHUNKS];
 	size_t chunk_count;
 	pthread_t thread;
@@ -85,8 +87,3 @@ HOT_INLINE void read_ahead_pass(struct read_ahead *ahead)
 
 /* False, with the error, if all has been passed and the records ended early. */
 bool read_ahead_check(const struct read_ahead *ahead, struct ftd_error *error);
-
-static inline double read_ahead_progress(const struct read_ahead *ahead)
-{
-	return ahead->current ? ahead->current->progress : 0;
-}

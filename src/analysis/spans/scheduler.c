@@ -1,8 +1,5 @@
 /* How records move the model's tasks between running, waiting and sleeping. */
-#include "analysis/spans/exec.h"
-#include "analysis/spans/open_span.h"
-#include "analysis/spans/stacks.h"
-#include "analysis/spans/tasks.h"
+#include "analysis/spans/engine.h"
 
 #define STATE_BLOCKED 0x02 /* TASK_UNINTERRUPTIBLE */
 #define STATE_STOPPED 0x0c /* by a signal, or by a tracer */
@@ -12,8 +9,23 @@
 
 static bool is_waiting(const struct traced_task *task)
 {
-	return task->state && (task->state->is.kind == FTD_SPAN_WAKEUP ||
-	                       task->state->is.kind == FTD_SPAN_PREEMPTED);
+	return task->state && task->condition == CONDITION_RUNNABLE;
+}
+
+/* Returns its span, of which the caller tells the watchers. NULL if memory runs out. */
+static struct open_span *begin_state(struct model *model, struct traced_task *task,
+                                     enum ftd_span_kind kind)
+{
+	static const enum condition conditions[] = {
+		[FTD_SPAN_RUN] = CONDITION_RUNNING,        [FTD_SPAN_WAKEUP] = CONDITION_RUNNABLE,
+		[FTD_SPAN_PREEMPTED] = CONDITION_RUNNABLE, [FTD_SPAN_BLOCKED] = CONDITION_BLOCKED,
+		[FTD_SPAN_SLEEP] = CONDITION_SLEEPING,
+	};
+
+	task->condition = conditions[kind];
+	task->condition_since = model->now;
+	task->state = task_new_span(model, task, kind);
+	return task->state;
 }
 
 /* The task is no longer on its CPU, though no switch has said so. */
@@ -21,43 +33,43 @@ static void vanish(struct model *model, struct traced_task *task)
 {
 	stack_drop_interrupts(model, task);
 	task_end_state(model, task, FTD_SPAN_NO_END, task->last_time, NULL);
-	task->has_last_state = false;
+	task->condition = CONDITION_UNKNOWN;
 	task_leave_cpu(model, task);
 }
 
 /* Notes where a wait was spent so far. */
 static void leave_queue(struct traced_task *task, uint64_t now)
 {
-	struct queueing *queueing = &task->queueing;
-	uint64_t spent = now - MIN(queueing->since, now);
+	struct open_span *wait = task->state;
+	uint64_t spent = now - MIN(wait->queued_since, now);
 
-	if (spent >= queueing->longest) {
-		queueing->longest = spent;
-		task->state->queue = queueing->cpu;
+	if (spent >= wait->longest_queued) {
+		wait->longest_queued = spent;
+		wait->queue = task->queue;
 	}
-	queueing->since = now;
+	wait->queued_since = now;
 }
 
 static void join_queue(struct model *model, struct traced_task *task, uint64_t number,
                        bool is_certain)
 {
-	struct queueing *queueing = &task->queueing;
 	const struct traced_cpu *cpu = cpu_find(model, number);
+	struct open_span *wait = task->state;
 
-	if (queueing->is_certain)
+	if (wait->knows_queue)
 		leave_queue(task, model->now);
-	queueing->is_untraced |=
+	task->is_untraced |=
 		!cpu || !cpu->has_records || (model_lacks_switches(model) && !task->has_records);
-	queueing->cpu = task->state->is.cpu = (uint32_t)number;
-	queueing->is_certain = is_certain;
-	if (!queueing->longest)
-		task->state->queue = queueing->cpu;
+	task->queue = wait->is.cpu = (uint32_t)number;
+	wait->knows_queue = is_certain;
+	if (!wait->longest_queued)
+		wait->queue = task->queue;
 }
 
 static void end_wait(const struct hit *hit, struct traced_task *task)
 {
-	if (!task->queueing.is_certain)
-		task->queueing.cpu = hit->cpu->number;
+	if (!task->state->knows_queue)
+		task->queue = hit->cpu->number;
 	leave_queue(task, hit->model->now);
 	task->state->is.cpu = hit->cpu->number;
 	memcpy(task->state->is.comm, task->comm, COMM_SIZE);
@@ -67,13 +79,13 @@ static void end_wait(const struct hit *hit, struct traced_task *task)
 /* The task went from a sleep to its CPU, so the waking came too early or was not recorded. */
 static void count_unseen_wakeup(const struct hit *hit, const struct traced_task *task)
 {
-	struct open_span *span = span_new(hit->model, FTD_SPAN_WAKEUP, task);
+	struct open_span *span = task_new_span(hit->model, task, FTD_SPAN_WAKEUP);
 
 	if (!span)
 		return;
-	span->is.id = task->serial;
 	span->is.cpu = hit->cpu->number;
-	span_end(hit->model, span, FTD_SPAN_NO_BEGIN, hit->model->now, hit->record);
+	span_release(hit->model, span_measure(span, FTD_SPAN_NO_BEGIN, hit->model->now),
+	             hit->record);
 }
 
 /* Puts the task on the record's CPU, which has none. */
@@ -92,7 +104,7 @@ static void arrive(const struct hit *hit, struct traced_task *task, bool by_swit
 		task->is_dead = task->is_exiting = false;
 		task->serial = ++model->serials;
 	}
-	if (task->queueing.is_untraced)
+	if (task->is_untraced)
 		task_clear(model, task, FTD_SPAN_VOID, task->last_time);
 	task_settle(model, task);
 	if (by_switch && is_waiting(task))
@@ -106,11 +118,11 @@ static void arrive(const struct hit *hit, struct traced_task *task, bool by_swit
 	task->last_cpu = hit->cpu->number;
 	task->cpu = hit->cpu;
 	hit->cpu->task = task;
-	if (!task_begin_state(model, task, FTD_SPAN_RUN))
+	if (!begin_state(model, task, FTD_SPAN_RUN))
 		return;
 	task->state->began_unseen = !by_switch;
 	if (by_switch)
-		span_begin(model, task->state, hit->record);
+		span_begin(hit, task->state);
 }
 
 static struct traced_task *adopt(const struct hit *hit, int32_t pid)
@@ -129,16 +141,38 @@ static struct traced_task *adopt(const struct hit *hit, int32_t pid)
 	return task;
 }
 
-struct traced_task *task_of_record(const struct hit *hit, int32_t pid)
+/*
+ * A switch belongs to the task that leaves. Some kernels record it in the one that comes next, and
+ * where that is the idle task, this shows the pid that its records have.
+ */
+static int32_t pid_of_record(const struct hit *hit)
 {
+	const struct ftd_record *record = hit->record;
+	char next_comm[COMM_SIZE];
+
+	if (hit->rule->act != act_switch)
+		return record->pid == hit->cpu->idle_pid ? 0 : record->pid;
+	int32_t pid = (int32_t)hit_integer(hit, FIELD_PREV_PID);
+
+	record_copy_comm(record, hit->rule->fields[FIELD_COMM], next_comm);
+	if (pid != record->pid && !hit_integer(hit, FIELD_PID) && equal(record->comm, next_comm)) {
+		hit->cpu->idle_pid = record->pid;
+		hit->model->has_foreign_priorities = true;
+	}
+	return pid;
+}
+
+struct traced_task *task_of_record(const struct hit *hit)
+{
+	int32_t pid = pid_of_record(hit);
 	struct traced_task *leaving = hit->cpu->leaving;
 
 	/* A switch is made with interrupts off. A call's record may not say so. */
-	if (leaving && leaving->pid == pid && hit->rule->action != ACT_SWITCH &&
+	if (leaving && leaving->pid == pid && hit->rule->act != act_switch &&
 	    (hit_has_flag(hit, FLAG_IRQS_OFF) || hit->rule->kind == FTD_SPAN_CALL))
 		return leaving;
 	exec_follow_pid(hit, pid);
-	if (hit->rule->action == ACT_SWITCH && hit->cpu->task)
+	if (hit->rule->act == act_switch && hit->cpu->task)
 		return hit->cpu->task;
 	return hit->cpu->task && hit->cpu->task->pid == pid ? hit->cpu->task : adopt(hit, pid);
 }
@@ -146,38 +180,55 @@ struct traced_task *task_of_record(const struct hit *hit, int32_t pid)
 static void begin_wait(const struct hit *hit, struct traced_task *task, enum ftd_span_kind kind,
                        uint64_t cpu, bool is_certain)
 {
-	if (!task_begin_state(hit->model, task, kind))
+	if (!begin_state(hit->model, task, kind))
 		return;
-	task->queueing = (struct queueing){ .since = hit->model->now };
+	task->state->queued_since = hit->model->now;
+	task->state->longest_queued = 0;
 	join_queue(hit->model, task, cpu, is_certain);
 	if (kind == FTD_SPAN_WAKEUP)
 		task->state->is.waker = hit->record->pid;
-	span_begin(hit->model, task->state, hit->record);
+	span_begin(hit, task->state);
 }
 
 /* prev_state, as kernels before 4.14 and since 4.20 write it. */
 static uint64_t state_of(const struct hit *hit, const struct traced_task *task)
 {
-	uint64_t state = hit_integer(hit, SWITCH_STATE);
-	enum state_encoding encoding = hit->model->state_bits.encoding;
+	uint64_t state = hit_integer(hit, FIELD_STATUS);
 
-	if (LIKELY(encoding == STATES_AS_BITS))
+	if (LIKELY(hit->rule->encoding == STATES_AS_BITS))
 		return state;
-	if (encoding == STATES_AS_INDEX)
+	if (hit->rule->encoding == STATES_AS_INDEX)
 		return state > LAST_STATE_INDEX ? STATE_PREEMPTED : 1U << state >> 1;
 	/* Shifted, I and R+ have one value. Few tasks but workers and RCU's ever sleep in I. */
 	if (state == STATE_PREEMPTED)
-		return starts_with(task->comm, "kworker/") || starts_with(task->comm, "rcu")
-		               ? STATE_IDLE
-		               : state;
+		return matches_any("kworker/* rcu*", task->comm) ? STATE_IDLE : state;
 	return state >> 1;
+}
+
+static void begin_sleep(const struct hit *hit, struct traced_task *task, uint64_t state)
+{
+	struct model *model = hit->model;
+	bool is_blocked = state & STATE_BLOCKED && !(state & hit->rule->no_load);
+	struct open_span *span =
+		begin_state(model, task, is_blocked ? FTD_SPAN_BLOCKED : FTD_SPAN_SLEEP);
+
+	if (!span)
+		return;
+	if (!is_blocked && state & STATE_STOPPED)
+		task->condition = CONDITION_STOPPED;
+	span_begin(hit, span);
+	if (UNLIKELY(model->tasks.count > MANY_TASKS) && !span->passes && !span->first) {
+		memcpy(task->sleep_comm, span->is.comm, COMM_SIZE);
+		task->state = &model->blank_span;
+		span_make_spare(model, span);
+	}
 }
 
 static void switch_away(const struct hit *hit, struct traced_task *task)
 {
 	struct model *model = hit->model;
-	const struct state_bits *bits = &model->state_bits;
 	uint64_t state = state_of(hit, task);
+	bool is_runnable = !(state & hit->rule->not_runnable);
 
 	if (task->state)
 		memcpy(task->state->is.comm, task->comm, COMM_SIZE);
@@ -187,29 +238,24 @@ static void switch_away(const struct hit *hit, struct traced_task *task)
 	hit->cpu->leaving = task;
 	if (!task->pid)
 		return;
-	task->is_stopped = state & STATE_STOPPED;
-	if (model->now - task->early_waking > EARLY_WAKING_LIMIT || !(state & bits->not_runnable))
+	if (model->now - task->early_waking > EARLY_WAKING_LIMIT || is_runnable)
 		task->early_waking = 0;
-	if (state & bits->dead) {
+	if (state & hit->rule->dead) {
 		/* Its calls go on until it has left. */
 		for (enum stack stack = 0; stack < STACK_COUNT; stack++) {
 			if (stack != STACK_CALLS)
 				stack_clear(model, task, stack, FTD_SPAN_EXITED, model->now);
 		}
 		task->is_dead = task->is_exiting = true;
-	} else if (!(state & bits->not_runnable)) {
+	} else if (is_runnable) {
 		begin_wait(hit, task, FTD_SPAN_PREEMPTED, hit->cpu->number, true);
-	} else if (model->watched & (WAITS | SLEEPS) &&
-	           task_begin_state(model, task,
-	                            state & STATE_BLOCKED && !(state & bits->no_load)
-	                                    ? FTD_SPAN_BLOCKED
-	                                    : FTD_SPAN_SLEEP)) {
-		span_begin(model, task->state, hit->record);
+	} else if (model->watched & (WAITS | SLEEPS)) {
+		begin_sleep(hit, task, state);
 	}
 }
 
-static void describe(const struct hit *hit, struct traced_task *task, unsigned comm,
-                     unsigned priority)
+static void describe(const struct hit *hit, struct traced_task *task, enum field_role comm,
+                     enum field_role priority)
 {
 	if (hit->rule->fields[comm])
 		record_copy_comm(hit->record, hit->rule->fields[comm], task->comm);
@@ -220,8 +266,8 @@ static void describe(const struct hit *hit, struct traced_task *task, unsigned c
 void act_switch(const struct hit *hit)
 {
 	struct traced_cpu *cpu = hit->cpu;
-	int32_t before = (int32_t)hit_integer(hit, SWITCH_PREV_PID);
-	int32_t after = (int32_t)hit_integer(hit, SWITCH_PID);
+	int32_t before = (int32_t)hit_integer(hit, FIELD_PREV_PID);
+	int32_t after = (int32_t)hit_integer(hit, FIELD_PID);
 
 	/* Switches are missing, as under a filter, and any task could have run between them. */
 	if (cpu->has_switched && cpu->switched_to != before)
@@ -236,12 +282,12 @@ void act_switch(const struct hit *hit)
 	if (!task)
 		return;
 	task->last_time = hit->model->now;
-	describe(hit, task, SWITCH_PREV_COMM, SWITCH_PREV_PRIO);
+	describe(hit, task, FIELD_PREV_COMM, FIELD_PREV_PRIO);
 	switch_away(hit, task);
 	task = task_get(hit, after);
 	if (!task)
 		return;
-	describe(hit, task, SWITCH_COMM, SWITCH_PRIO);
+	describe(hit, task, FIELD_COMM, FIELD_PRIO);
 	arrive(hit, task, true);
 }
 
@@ -258,15 +304,14 @@ static void forget_pid(const struct hit *hit, int32_t pid)
 static void begin_late_wakeup(const struct hit *hit, struct traced_task *task)
 {
 	struct open_span *span =
-		task->late_wakeup ? NULL : span_new(hit->model, FTD_SPAN_WAKEUP, task);
+		task->late_wakeup ? NULL : task_new_span(hit->model, task, FTD_SPAN_WAKEUP);
 
 	if (!span)
 		return;
-	span->is.id = task->serial;
 	span->is.waker = hit->record->pid;
 	span->is.parent = &task->state->is;
 	task->late_wakeup = span;
-	span_begin(hit->model, span, hit->record);
+	span_begin(hit, span);
 }
 
 /*
@@ -289,72 +334,74 @@ static bool missed_waking(struct model *model, const struct traced_task *task)
 void act_wake(const struct hit *hit)
 {
 	struct model *model = hit->model;
-	enum action action = hit->rule->action;
-	int32_t pid = (int32_t)hit_integer(hit, TASK_PID);
-	bool has_cpu = hit->rule->fields[TASK_CPU];
+	bool is_waking = hit->rule->source->is_waking, is_new_task = hit->rule->source->is_new_task;
+	bool is_wakeup = !is_waking && !is_new_task;
+	int32_t pid = (int32_t)hit_integer(hit, FIELD_PID);
+	bool has_cpu = hit->rule->fields[FIELD_TARGET_CPU];
 
-	if (!pid || (hit->rule->fields[TASK_WAS_WOKEN] && !hit_integer(hit, TASK_WAS_WOKEN)))
+	if (!pid || (hit->rule->fields[FIELD_STATUS] && !hit_integer(hit, FIELD_STATUS)))
 		return;
 	struct traced_task *task = task_find(model, pid);
 
 	/* With cross-CPU skew, a new task may be seen to run before it is woken. */
-	if (task && !task->cpu && (action == ACT_FIRST_WAKEUP || task->is_dead))
+	if (task && !task->cpu && (is_new_task || task->is_dead))
 		forget_pid(hit, pid);
 	if (!(task = task_get(hit, pid)))
 		return;
 	task->waker = hit->record->pid;
-	task->early_waking =
-		action == ACT_WAKING && task->cpu && task->cpu != hit->cpu ? model->now : 0;
+	task->early_waking = is_waking && task->cpu && task->cpu != hit->cpu ? model->now : 0;
 	if (task->cpu)
 		return;
-	uint64_t cpu = has_cpu ? hit_integer(hit, TASK_CPU) : hit->cpu->number;
+	uint64_t cpu = has_cpu ? hit_integer(hit, FIELD_TARGET_CPU) : hit->cpu->number;
 
-	if (action == ACT_WAKEUP && is_waiting(task) && task->queueing.awaits_wakeup) {
-		task->queueing.awaits_wakeup = false;
+	if (is_wakeup && is_waiting(task) && task->state->awaits_wakeup) {
+		task->state->awaits_wakeup = false;
 		join_queue(model, task, cpu, has_cpu);
 		return;
 	}
 	task_settle(model, task);
 	/* Where I and R+ have one value, a task that is woken was most likely in I. */
 	if (task->state && task->state->is.kind == FTD_SPAN_PREEMPTED &&
-	    model->state_bits.encoding != STATES_SHIFTED) {
+	    !model->has_shifted_states) {
 		begin_late_wakeup(hit, task);
 		return;
 	}
-	if (task->queueing.is_untraced)
+	if (task->is_untraced)
 		task_clear(model, task, FTD_SPAN_VOID, task->last_time);
-	bool began_unseen = action == ACT_WAKEUP && missed_waking(model, task);
+	bool began_unseen = is_wakeup && missed_waking(model, task);
 
 	if (is_waiting(task))
 		task_end_state(model, task, FTD_SPAN_NO_END, 0, NULL);
 	task_end_state(model, task, FTD_SPAN_WHOLE, model->now, hit->record);
-	describe(hit, task, TASK_COMM, TASK_PRIO);
+	describe(hit, task, FIELD_COMM, FIELD_PRIO);
 	memcpy(task->waker_comm, hit->task->pid ? hit->task->comm : hit->record->comm, COMM_SIZE);
 	task->woken_by_interrupt = hit_has_flag(hit, FLAG_HARD_INTERRUPT | FLAG_SOFT_INTERRUPT);
 	task->generation = model->generation;
-	begin_wait(hit, task, FTD_SPAN_WAKEUP, cpu, has_cpu && action != ACT_WAKING);
-	task->queueing.awaits_wakeup = action == ACT_WAKING;
-	if (task->state)
-		task->state->began_unseen = began_unseen;
+	begin_wait(hit, task, FTD_SPAN_WAKEUP, cpu, has_cpu && !is_waking);
+	if (!task->state)
+		return;
+	task->state->awaits_wakeup = is_waking;
+	task->state->began_unseen = began_unseen;
 }
 
 void act_migrate(const struct hit *hit)
 {
-	struct traced_task *task = task_find(hit->model, (int32_t)hit_integer(hit, TASK_PID));
+	struct traced_task *task = task_find(hit->model, (int32_t)hit_integer(hit, FIELD_PID));
 
 	if (task && is_waiting(task))
-		join_queue(hit->model, task, hit_integer(hit, TASK_CPU), true);
+		join_queue(hit->model, task, hit_integer(hit, FIELD_TARGET_CPU), true);
 }
 
 void act_fork(const struct hit *hit)
 {
-	forget_pid(hit, (int32_t)hit_integer(hit, TASK_PID));
+	forget_pid(hit, (int32_t)hit_integer(hit, FIELD_PID));
 }
 
+/* A new name or priority. */
 void act_describe(const struct hit *hit)
 {
-	struct traced_task *task = task_find(hit->model, (int32_t)hit_integer(hit, TASK_PID));
+	struct traced_task *task = task_find(hit->model, (int32_t)hit_integer(hit, FIELD_PID));
 
 	if (task)
-		describe(hit, task, TASK_COMM, TASK_PRIO);
+		describe(hit, task, FIELD_COMM, FIELD_PRIO);
 }

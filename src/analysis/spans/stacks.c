@@ -1,6 +1,5 @@
-#include "analysis/spans/stacks.h"
-
-#include "analysis/spans/names.h"
+/* The spans that nest in one task, and of those the handlers, work items and markers. */
+#include "analysis/spans/engine.h"
 #include "text/marker.h"
 
 #define MAX_HANDLER_DEPTH 8
@@ -21,9 +20,7 @@ struct open_span *end_without_begin(const struct hit *hit)
 {
 	struct open_span *span = span_new_at(hit);
 
-	if (span)
-		span_measure(span, FTD_SPAN_NO_BEGIN, hit->model->now);
-	return span;
+	return span ? span_measure(span, FTD_SPAN_NO_BEGIN, hit->model->now) : NULL;
 }
 
 void stack_clear(struct model *model, struct traced_task *task, enum stack stack,
@@ -42,6 +39,7 @@ void stack_drop_doubtful(struct model *model, struct traced_task *task, enum sta
 		span_release(model, stack_pop(task, stack, FTD_SPAN_VOID, 0), NULL);
 }
 
+/* The task will not return to user space. */
 void act_exit(const struct hit *hit)
 {
 	hit->task->is_exiting = true;
@@ -62,15 +60,12 @@ static void name_handler(const struct hit *hit, struct open_span *span)
 {
 	const struct bound_rule *rule = hit->rule;
 
-	span->key = span->is.id = hit_integer(hit, HANDLER_KEY);
-	if (rule->fields[HANDLER_FUNCTION]) {
-		span->is.id = hit_integer(hit, HANDLER_FUNCTION);
-		span->is.name = model_function_name(hit->model, span->is.id);
-	} else if (rule->fields[HANDLER_NAME]) {
-		span->is.name =
-			model_printed_name(hit->model, hit->record, rule->fields[HANDLER_NAME]);
-	} else if (rule->kind == FTD_SPAN_VECTOR) {
-		span->is.name = model_keep_name(hit->model, rule->stem);
+	span->key = span->is.id = hit_integer(hit, FIELD_ID);
+	if (rule->fields[FIELD_FUNCTION]) {
+		span->is.id = hit_integer(hit, FIELD_FUNCTION);
+		span->is.name = model_function(hit->model, span->is.id)->name;
+	} else if (rule->source->name || rule->kind == FTD_SPAN_VECTOR) {
+		span->is.name = hit_name(hit);
 	}
 }
 
@@ -78,14 +73,14 @@ static void name_handler(const struct hit *hit, struct open_span *span)
 static struct open_span *uncover_handler(const struct hit *hit, bool any_key)
 {
 	enum stack stack = handler_stack(hit);
-	uint64_t key = hit_integer(hit, HANDLER_KEY);
+	uint64_t key = hit_integer(hit, FIELD_ID);
 
 	if (stack == STACK_WORK)
 		stack_drop_doubtful(hit->model, hit->task, stack);
 	struct open_span *span = hit->task->stacks[stack];
 
 	while (span && (span->is.kind != hit->rule->kind || (!any_key && span->key != key)))
-		span = parent_of(span);
+		span = as_open(span->is.parent);
 	while (span && hit->task->stacks[stack] != span)
 		stack_abandon(hit->model, hit->task, stack);
 	return span;
@@ -96,7 +91,7 @@ static bool is_in_softirq(const struct hit *hit)
 	const struct open_span *span = hit->task->stacks[STACK_HANDLERS];
 
 	while (span && span->is.kind != FTD_SPAN_SOFTIRQ)
-		span = parent_of(span);
+		span = as_open(span->is.parent);
 	return span || hit_has_flag(hit, FLAG_SOFT_INTERRUPT);
 }
 
@@ -137,17 +132,13 @@ void act_leave_handler(const struct hit *hit)
 	}
 }
 
-static bool is_hard_interrupt(const struct open_span *span)
-{
-	return span->is.kind == FTD_SPAN_IRQ || span->is.kind == FTD_SPAN_VECTOR;
-}
-
 void stack_drop_interrupts(struct model *model, struct traced_task *task)
 {
 	const struct ftd_span *below = (struct ftd_span *)task->stacks[STACK_HANDLERS];
 
-	for (struct open_span *span = task->stacks[STACK_HANDLERS]; span; span = parent_of(span)) {
-		if (is_hard_interrupt(span))
+	for (struct open_span *span = task->stacks[STACK_HANDLERS]; span;
+	     span = as_open(span->is.parent)) {
+		if (span->is.kind == FTD_SPAN_IRQ || span->is.kind == FTD_SPAN_VECTOR)
 			below = span->is.parent;
 	}
 	while ((struct ftd_span *)task->stacks[STACK_HANDLERS] != below)
@@ -163,7 +154,7 @@ void act_marker(const struct hit *hit)
 	struct model *model = hit->model;
 
 	if (marker.phase == 'B') {
-		model->begun |= FTD_SPAN_BIT(FTD_SPAN_MARKER);
+		model->begun |= KIND(MARKER);
 		if (*top && (*top)->is.depth == MAX_DEPTH)
 			stack_clear(model, hit->task, STACK_MARKERS, FTD_SPAN_NO_END, 0);
 		if (!(span = span_new_at(hit)))
@@ -171,7 +162,7 @@ void act_marker(const struct hit *hit)
 		span_set_name(model, span, marker.name);
 		stack_push(hit, STACK_MARKERS, span);
 	} else if (marker.phase == 'E') {
-		model->ended |= FTD_SPAN_BIT(FTD_SPAN_MARKER);
+		model->ended |= KIND(MARKER);
 		stack_drop_doubtful(model, hit->task, STACK_MARKERS);
 		if (*top)
 			finish(hit, STACK_MARKERS);

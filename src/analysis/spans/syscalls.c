@@ -1,15 +1,14 @@
 /* System calls. A task has one stack for those traced by name, and one for the raw events. */
-#include "analysis/spans/exec.h"
-#include "analysis/spans/stacks.h"
+#include "analysis/spans/engine.h"
 
 static enum stack syscall_stack(const struct hit *hit)
 {
-	return hit->rule->fields[SYSCALL_RAW_NUMBER] ? STACK_RAW_SYSCALL : STACK_SYSCALL;
+	return hit->rule->fields[FIELD_RAW_NUMBER] ? STACK_RAW_SYSCALL : STACK_SYSCALL;
 }
 
 static void name_syscall(const struct hit *hit, struct open_span *span)
 {
-	unsigned number = syscall_stack(hit) == STACK_SYSCALL ? SYSCALL_NUMBER : SYSCALL_RAW_NUMBER;
+	enum field_role number = syscall_stack(hit) == STACK_SYSCALL ? FIELD_ID : FIELD_RAW_NUMBER;
 
 	/* Text has a call's name, but not its number. */
 	span->is.id = hit->rule->fields[number] ? hit_integer(hit, number) : UINT64_MAX;
@@ -40,7 +39,7 @@ void act_enter_syscall(const struct hit *hit)
 /* It restores the interrupted code's registers, which hold neither a call's number nor a result. */
 static bool is_sigreturn(const struct hit *hit, const struct open_span *span)
 {
-	return ((int32_t)hit_integer(hit, SYSCALL_RAW_NUMBER) == -1 && span->is.id != UINT64_MAX) ||
+	return ((int32_t)hit_integer(hit, FIELD_RAW_NUMBER) == -1 && span->is.id != UINT64_MAX) ||
 	       ends_with(span->is.name, "sigreturn");
 }
 
@@ -53,16 +52,16 @@ static bool may_be_exec(const char *name, uint64_t raw_number)
 /* On x86, an exec that succeeds returns as the new program's execve, whichever call began it. */
 static bool is_exec_return(const struct hit *hit, const struct open_span *span)
 {
-	return !hit_integer(hit, SYSCALL_RESULT) &&
+	return !hit_integer(hit, FIELD_STATUS) &&
 	       may_be_exec(span->is.name, syscall_stack(hit) == STACK_SYSCALL ? 0 : span->is.id) &&
-	       may_be_exec(hit_syscall_name(hit), hit_integer(hit, SYSCALL_RAW_NUMBER));
+	       may_be_exec(hit_syscall_name(hit), hit_integer(hit, FIELD_RAW_NUMBER));
 }
 
 static bool ends_syscall(const struct hit *hit, const struct open_span *span)
 {
 	return (syscall_stack(hit) == STACK_SYSCALL
 	                ? equal(span->is.name, hit->rule->stem.data)
-	                : hit_integer(hit, SYSCALL_RAW_NUMBER) == span->is.id) ||
+	                : hit_integer(hit, FIELD_RAW_NUMBER) == span->is.id) ||
 	       is_sigreturn(hit, span) || is_exec_return(hit, span);
 }
 
@@ -85,14 +84,14 @@ void act_leave_syscall(const struct hit *hit)
 	if (!*span->is.name)
 		name_syscall(hit, span);
 	if (!is_sigreturn(hit, span))
-		span->is.result = (int64_t)hit_integer(hit, SYSCALL_RESULT);
+		span->is.result = (int64_t)hit_integer(hit, FIELD_STATUS);
 	span->is_duplicate = task->awaited_duplicate == stack ||
 	                     (span->is.fate == FTD_SPAN_NO_BEGIN && task->stacks[other]);
 	/* This exit came first, so the entry that was missed would have timed the call. */
 	if (span->is.fate == FTD_SPAN_NO_BEGIN && task->stacks[other] &&
 	    task->awaited_duplicate != stack)
 		task->stacks[other]->began_unseen = true;
-	task->awaited_duplicate = span->is_duplicate ? STACK_COUNT : other & STACK_MASK;
+	task->awaited_duplicate = span->is_duplicate ? STACK_COUNT : other & 7U;
 	if (task->stacks[other] && !span->is_duplicate) {
 		task->stacks[other]->is_duplicate = true;
 		if (other == STACK_SYSCALL)

@@ -1,7 +1,5 @@
-#include "analysis/spans/tasks.h"
-
-#include "analysis/spans/open_span.h"
-#include "analysis/spans/stacks.h"
+/* The model's tasks and CPUs: finding them, and ending what they have open. */
+#include "analysis/spans/engine.h"
 
 void task_init(struct traced_task *task, int32_t pid)
 {
@@ -9,11 +7,6 @@ void task_init(struct traced_task *task, int32_t pid)
 		                      .priority = UNKNOWN_PRIORITY,
 		                      .comm = UNKNOWN_COMM,
 		                      .awaited_duplicate = STACK_COUNT };
-}
-
-struct traced_task *task_find(const struct model *model, int32_t pid)
-{
-	return map_find_pointer(&model->tasks, (uint32_t)pid);
 }
 
 struct traced_task *task_get(const struct hit *hit, int32_t pid)
@@ -36,15 +29,6 @@ struct traced_task *task_get(const struct hit *hit, int32_t pid)
 	return NULL;
 }
 
-void task_follow_name(struct traced_task *task, const struct ftd_record *record)
-{
-	if (task->pid != record->pid || equal(record->comm, UNKNOWN_COMM))
-		return;
-	if (*task->record_comm)
-		memcpy(task->comm, record->comm, COMM_SIZE);
-	memcpy(task->record_comm, record->comm, COMM_SIZE);
-}
-
 struct traced_cpu *cpu_find(const struct model *model, uint64_t number)
 {
 	if (LIKELY(number < model->cpu_count && model->cpus[number].number == number))
@@ -65,43 +49,51 @@ static void remember_run(const struct traced_task *task, const struct ftd_span *
 	memcpy(past->comm, run->comm, COMM_SIZE);
 }
 
-static void end_late_wakeup(struct model *model, struct traced_task *task, enum ftd_span_fate fate,
-                            uint64_t end, const struct ftd_record *record)
+struct open_span *task_new_span(struct model *model, const struct traced_task *task,
+                                enum ftd_span_kind kind)
 {
-	struct open_span *span = task->late_wakeup;
+	struct open_span *span = span_new(model, kind, task);
 
-	task->late_wakeup = NULL;
-	span->is.cpu = task->state->is.cpu;
-	span->queue = task->state->queue;
-	span_end(model, span, fate, end, record);
+	if (span)
+		span->is.id = task->serial;
+	return span;
+}
+
+/* Makes again the span that the task gave back. NULL if memory runs out. */
+static struct open_span *restore_sleep(struct model *model, const struct traced_task *task)
+{
+	struct open_span *span = task_new_span(
+		model, task,
+		task->condition == CONDITION_BLOCKED ? FTD_SPAN_BLOCKED : FTD_SPAN_SLEEP);
+
+	if (!span)
+		return NULL;
+	span->is.start = task->condition_since;
+	span->passes = false;
+	memcpy(span->is.comm, task->sleep_comm, COMM_SIZE);
+	return span;
 }
 
 void task_end_state(struct model *model, struct traced_task *task, enum ftd_span_fate fate,
                     uint64_t end, const struct ftd_record *record)
 {
-	struct open_span *span = task->state;
+	if (UNLIKELY(task->state == &model->blank_span))
+		task->state = restore_sleep(model, task);
+	struct open_span *span = task->state, *late = task->late_wakeup;
 
 	if (!span)
 		return;
-	if (UNLIKELY(task->late_wakeup))
-		end_late_wakeup(model, task, fate, end, record);
+	if (UNLIKELY(late)) {
+		task->late_wakeup = NULL;
+		late->is.cpu = span->is.cpu;
+		late->queue = span->queue;
+		span_release(model, span_measure(late, fate, end), record);
+	}
 	span_measure(span, fate, end);
 	if (task->cpu && task->cpu->runs)
 		remember_run(task, &span->is);
 	task->state = NULL;
 	span_release(model, span, record);
-}
-
-struct open_span *task_begin_state(struct model *model, struct traced_task *task,
-                                   enum ftd_span_kind kind)
-{
-	task->has_last_state = true;
-	task->last_state = kind;
-	task->last_state_since = model->now;
-	task->state = span_new(model, kind, task);
-	if (task->state)
-		task->state->is.id = task->serial;
-	return task->state;
 }
 
 void task_leave_cpu(struct model *model, struct traced_task *task)
@@ -119,14 +111,9 @@ void task_clear(struct model *model, struct traced_task *task, enum ftd_span_fat
 		stack_clear(model, task, stack, fate, end);
 	task_end_state(model, task, fate, end, NULL);
 	task_leave_cpu(model, task);
-	returned_list *returned = map_find_pointer(&model->returned, (uintptr_t)task);
-
-	if (returned) {
-		map_remove_pointer(&model->returned, (uintptr_t)task);
-		free(returned->items);
-		free(returned);
-	}
-	task->queueing.is_untraced = false;
+	for (struct open_span *span; (span = task->returned); span_make_spare(model, span))
+		task->returned = as_open(span->is.parent);
+	task->is_untraced = false;
 	task->awaited_duplicate = STACK_COUNT;
 }
 
@@ -138,7 +125,7 @@ void task_settle(struct model *model, struct traced_task *task)
 
 void task_settle_all(struct model *model, struct traced_task *task)
 {
-	if (task->queueing.is_untraced)
+	if (task->is_untraced)
 		task_clear(model, task, FTD_SPAN_VOID, task->last_time);
 	task_settle(model, task);
 	for (enum stack stack = STACK_WORK; stack < STACK_COUNT; stack++)

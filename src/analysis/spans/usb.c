@@ -2,7 +2,7 @@
  * An URB's status is set only after the record of its giveback. So it is taken from the
  * controller's event for that endpoint, which the same interrupt handler has recorded before.
  */
-#include "analysis/spans/keyed.h"
+#include "analysis/spans/engine.h"
 
 #define TRANSFER_EVENT 32
 #define CONTROL_ENDPOINT 0
@@ -17,7 +17,8 @@ static const int errors[] = {
 
 void act_usb_event(const struct hit *hit)
 {
-	uint64_t control = hit_integer(hit, TRB_CONTROL), code = hit_integer(hit, TRB_STATUS) >> 24;
+	uint64_t control = hit_integer(hit, FIELD_FLAGS),
+		 code = hit_integer(hit, FIELD_STATUS) >> 24;
 	uint64_t endpoint = control >> 24 << ENDPOINT_BITS | (control >> 16 & 0x1f);
 	int error = code < ARRAY_SIZE(errors) ? errors[code] : 0;
 	struct usb_failure *failure = &hit->cpu->usb_failure;
@@ -29,10 +30,10 @@ void act_usb_event(const struct hit *hit)
 
 void act_give_back(const struct hit *hit)
 {
-	uint64_t type = hit_integer(hit, USB_TYPE);
-	uint64_t endpoint = hit_integer(hit, USB_SLOT) << ENDPOINT_BITS |
-	                    hit_integer(hit, USB_ENDPOINT) << 1 |
-	                    (type == CONTROL_ENDPOINT || hit_integer(hit, USB_IS_IN));
+	uint64_t type = hit_integer(hit, FIELD_TYPE);
+	uint64_t endpoint = hit_integer(hit, FIELD_DEVICE) << ENDPOINT_BITS |
+	                    hit_integer(hit, FIELD_ENDPOINT) << 1 |
+	                    (type == CONTROL_ENDPOINT || hit_integer(hit, FIELD_IS_IN));
 	struct usb_failure *failure = &hit->cpu->usb_failure;
 	struct open_span *span = keyed_find(hit, key_of(hit));
 

@@ -12,7 +12,7 @@ static const char *const side_words[CAPTURES] = { "good", "bad" };
 /* The next kind, from `*at` on, that only this side records; NULL after the last. */
 static const char *next_one_sided(const struct diff *diff, enum which side, size_t *at)
 {
-	while (*at < span_kind_count) {
+	while (*at < SPAN_KINDS) {
 		const struct span_kind *kind = &span_kinds[(*at)++];
 
 		if (diff->sides[side].sources & ~diff->sides[!side].sources &
@@ -108,10 +108,10 @@ static void put_diff(struct document *doc, const struct diff *diff)
 	doc_rows(doc, "changes",
 	         "what,name,error,measure,before,after,good_count=good.count,good_total=good.total,"
 	         "good_p50=good.p50,bad_count=bad.count,bad_total=bad.total,bad_p50=bad.p50");
-	for (size_t i = 0; i < printout_rows(doc->printout, diff->changes.count, 0); i++) {
+	for (size_t i = 0; doc_row(doc, i < printout_rows(doc->printout, diff->changes.count, 0));
+	     i++) {
 		const struct ftd_change *change = &diff->changes.items[i].is;
 
-		doc_object(doc, NULL);
 		doc_string(doc, "what", change->what);
 		doc_string(doc, "name", change->name);
 		doc_string(doc, "error", change->error);
@@ -120,9 +120,7 @@ static void put_diff(struct document *doc, const struct diff *diff)
 		doc_number(doc, "after", change->after.value);
 		put_side(doc, side_words[GOOD], &change->before);
 		put_side(doc, side_words[BAD], &change->after);
-		doc_end(doc);
 	}
-	doc_end(doc);
 }
 
 /* The reading of one capture: a job of its own, which is half of the whole one's progress. */

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "analysis/latency_cases.h"
+#include "analysis/latency.h"
 #include "base/c_locale.h"
 
 struct figure figure_printf(const char *format, ...)

@@ -23,13 +23,13 @@ static void put_noise(struct document *doc, const struct noise *noise)
 	doc_duration(doc, "timer", noise->timer);
 	doc_duration(if_known(doc, noise->interrupts), "interrupts", noise->interrupts);
 	doc_duration(if_known(doc, noise->has_tasks), "tasks", noise->tasks);
-	doc_signed(if_known(doc, noise->pid), "pid", noise->pid);
-	doc_string(doc, "comm", noise->pid ? noise->comm : NULL);
+	doc_task(if_known(doc, noise->pid), noise->pid, noise->comm);
 	doc_end(doc);
 }
 
-static void put_case(struct document *doc, const struct latency_case *measured)
+static void put_case(void *document, const struct latency_case *measured)
 {
+	struct document *doc = document;
 	const struct ftd_span *span = &measured->span;
 
 	doc_object(doc, NULL);
@@ -39,11 +39,11 @@ static void put_case(struct document *doc, const struct latency_case *measured)
 	doc_time(doc, "start", span->start);
 	doc_duration(doc, "duration", span->duration);
 	doc_number(doc, "cpu", span->cpu);
-	doc_signed(doc, "pid", span->pid);
-	doc_string(doc, "comm", span->comm);
+	doc_task(doc, span->pid, span->comm);
 	if (measured->kind->has_id && doc_is_csv(doc))
 		doc_number(if_known(doc, span->id != UINT64_MAX), "id", span->id);
-	if (measured->has_result)
+	if (measured->kind->has_result && span->fate == FTD_SPAN_WHOLE &&
+	    !ends_with(span->name, "sigreturn"))
 		doc_signed(doc, "result", span->result);
 	if (measured->error)
 		doc_string(doc, "error",
@@ -70,11 +70,6 @@ static void put_case(struct document *doc, const struct latency_case *measured)
 	doc_end(doc);
 }
 
-static void put_csv_row(void *doc, const struct latency_case *measured)
-{
-	put_case(doc, measured);
-}
-
 static void put_cases(struct document *doc, const char *key, const char *columns,
                       const case_list *cases)
 {
@@ -90,47 +85,38 @@ static void put_lock_costs(struct document *doc, const char *key, const struct m
 	const struct lock_cost *costs = map->items;
 
 	doc_rows(on_new_line(doc), key, NULL);
-	for (size_t i = 0; i < printout_rows(doc->printout, map->count, 0); i++) {
-		doc_object(doc, NULL);
-		doc_string(doc, "lock", figure_printf("%#jx", (uintmax_t)costs[i].lock).text);
+	for (size_t i = 0; doc_row(doc, i < printout_rows(doc->printout, map->count, 0)); i++) {
+		doc_string(doc, "lock", figure_printf("%#jx", (uintmax_t)costs[i].longest.id).text);
 		doc_string(doc, "type", costs[i].type);
 		doc_string(doc, "caller", costs[i].caller);
-		if (by_task) {
-			doc_signed(doc, "pid", costs[i].pid);
-			doc_string(doc, "comm", costs[i].comm);
-		}
+		if (by_task)
+			doc_task(doc, costs[i].longest.pid, costs[i].longest.comm);
 		doc_number(doc, "count", costs[i].count);
 		doc_duration(doc, "total", costs[i].total);
-		doc_end(doc);
 	}
-	doc_end(doc);
 }
 
 static void put_groups(struct document *doc, struct latency *latency)
 {
 	struct latency_group *groups = latency->groups.map.items;
 	const struct failure *failures = latency->failures.items;
+	struct printout *printout = doc->printout;
 
 	doc_rows(on_new_line(doc), "groups", NULL);
-	for (size_t i = 0; i < printout_rows(doc->printout, latency->groups.map.count, 0); i++) {
-		doc_object(doc, NULL);
+	for (size_t i = 0; doc_row(doc, i < printout_rows(printout, latency->groups.map.count, 0));
+	     i++) {
 		doc_string(doc, "name", groups[i].term.text.data);
 		put_spread(doc, &groups[i].spread);
 		doc_number(doc, "failed", groups[i].failed);
-		doc_end(doc);
 	}
-	doc_end(doc);
 	doc_rows(on_new_line(doc), "failures", NULL);
-	for (size_t i = 0; i < printout_rows(doc->printout, latency->failures.count, 0); i++) {
-		doc_object(doc, NULL);
+	for (size_t i = 0; doc_row(doc, i < printout_rows(printout, latency->failures.count, 0));
+	     i++) {
 		doc_string(doc, "name", failures[i].group);
-		doc_string(doc, "error",
-		           figure_error(doc->printout->capture, failures[i].number).text);
+		doc_string(doc, "error", figure_error(printout->capture, failures[i].number).text);
 		doc_signed(if_known(doc, failures[i].number > 0), "errno", failures[i].number);
 		doc_number(doc, "count", failures[i].count);
-		doc_end(doc);
 	}
-	doc_end(doc);
 }
 
 static void put_kind(struct document *doc, struct latency *latency)
@@ -159,10 +145,10 @@ static void put_kind(struct document *doc, struct latency *latency)
 	put_cases(doc, "oldest_open", NULL, &latency->oldest_open);
 }
 
-static void put_open(struct document *doc, const struct latency *latency, const struct count *count)
+static void put_open(struct document *doc, const struct latency *latency)
 {
 	doc_string(doc, "kind", latency->kind->name);
-	put_count(doc, count);
+	put_count(doc, &latency->whole->open);
 	doc_fates(doc, latency->fates);
 	put_cases(doc, "oldest_open", NULL, &latency->oldest_open);
 }
@@ -173,15 +159,12 @@ static void put_overview(struct document *doc, struct latency *latencies, size_t
 	uint64_t measured = 0;
 
 	doc_rows(doc, "groups", "name,count,total,p50,p99,max");
-	for (size_t i = 0; i < count; i++) {
-		doc_object(doc, NULL);
+	for (size_t i = 0; doc_row(doc, i < count); i++) {
 		doc_string(doc, "name", latencies[i].kind->name);
 		put_spread(doc, &latencies[i].all);
 		doc_fates(doc, latencies[i].fates);
-		doc_end(doc);
 		measured += latencies[i].all.count;
 	}
-	doc_end(doc);
 	doc_rows(on_new_line(doc), "worst", NULL);
 	for (size_t i = 0; i < count; i++) {
 		if (latencies[i].worst.count)
@@ -191,59 +174,36 @@ static void put_overview(struct document *doc, struct latency *latencies, size_t
 	doc_number(on_new_line(doc), "count", measured);
 }
 
-static void put_answer(struct document *doc, struct latencies *latencies)
-{
-	bool is_text = doc->printout->job->options.output == FTD_OUTPUT_TEXT;
-	bool is_overview = latency_asks_for_all(latencies->question);
-	struct latency *first = latencies->kinds.items;
-
-	if (is_text && latencies->open)
-		print_open_spans(doc->printout, first, latencies->open);
-	else if (latencies->open)
-		put_open(doc, first, latencies->open);
-	else if (is_text && is_overview)
-		print_latency_overview(doc->printout, first, latencies->kinds.count);
-	else if (is_text)
-		print_latency(doc->printout, first);
-	else if (is_overview)
-		put_overview(doc, first, latencies->kinds.count);
-	else if (!latencies->each_case)
-		put_kind(doc, first);
-}
-
 bool write_latency(struct write_job *job, struct document *doc)
 {
-	enum ftd_output output = job->options.output;
-	bool is_overview = latency_asks_for_all(job->question);
-	/* A row for every span is written as the span ends, so that none is kept. */
-	bool streams_rows = output == FTD_OUTPUT_CSV && !is_overview && !job->question->top &&
-	                    !job->question->open;
-	CLEANUP(count_free) struct count open = { 0 };
-	CLEANUP(latencies_free)
-	struct latencies latencies = {
-		.question = job->question,
-		.has_groups = !is_overview && output != FTD_OUTPUT_CSV,
-		.worst_limit = is_overview                 ? 1
-		               : job->question->top        ? job->question->top
-		               : output == FTD_OUTPUT_TEXT ? WORST_ON_SCREEN
-		               : output == FTD_OUTPUT_JSON ? WORST_IN_JSON
-		                                           : 0,
-		.each_case = streams_rows ? put_csv_row : NULL,
-		.context = doc,
-		.open = job->question->open ? &open : NULL,
-	};
+	const struct ftd_question *question = job->question;
+	bool is_text = job->options.output == FTD_OUTPUT_TEXT;
+	bool is_overview = latency_asks_for_all(question);
 	CLEANUP(spans_free) struct spans *spans = answer_spans(job);
+	CLEANUP(latencies_free) struct latencies latencies = { question, .context = doc };
 
-	if (!spans || !latencies_watch(&latencies, spans, &job->error) ||
-	    (latencies.open &&
-	     !latencies_count_open(&latencies, doc->printout->renderer, &job->error)))
+	latencies.has_groups = !is_overview && !doc_is_csv(doc);
+	latencies.worst_limit = is_overview ? 1 : question->top;
+	if (latencies.has_groups && !question->top)
+		latencies.worst_limit = is_text ? WORST_ON_SCREEN : WORST_IN_JSON;
+	if (!spans || !latencies_watch(&latencies, spans, doc->printout->renderer, &job->error))
 		return false;
-	if (streams_rows)
+	/* A row for every span is written as the span ends, so that none is kept. */
+	if (!latencies.worst_limit && !question->open) {
+		latencies.each_case = put_case;
 		doc_rows(doc, NULL, CASE_COLUMNS);
+	}
 	if (!answer_read(job, spans, UINT64_MAX) || !spans_finish(spans, &job->error) ||
 	    doc->printout->failed || !job_check_outcome(job) ||
 	    !latencies_finish(&latencies, &job->error))
 		return false;
-	put_answer(doc, &latencies);
+	if (is_text)
+		print_latency(doc->printout, &latencies);
+	else if (question->open)
+		put_open(doc, latencies.kinds);
+	else if (is_overview)
+		put_overview(doc, latencies.kinds, latencies.count);
+	else if (!latencies.each_case)
+		put_kind(doc, latencies.kinds);
 	return true;
 }

@@ -1,5 +1,4 @@
 /* Latency, for the screen. */
-#include "analysis/spans/names.h"
 #include "output/answers/printers.h"
 #include "output/answers/table.h"
 
@@ -73,19 +72,19 @@ static void print_costliest_lock(struct printout *printout, const struct latency
 	struct text *out = &printout->words;
 
 	text_printf(out, "Costliest lock: the %s at %#jx%s%.40s, with %s wait%s and %s.",
-	            lock->type, (uintmax_t)lock->lock, lock->caller ? " in " : "",
+	            lock->type, (uintmax_t)lock->longest.id, lock->caller ? " in " : "",
 	            lock->caller ? lock->caller : "", figure_count(lock->count).text,
 	            lock->count == 1 ? "" : "s", length(printout, lock->total).text);
 	for (size_t i = 0; i < latency->waiters.count; i++) {
-		if (waiters[i].lock == lock->lock && count++ < most)
+		if (waiters[i].longest.id == lock->longest.id && count++ < most)
 			text_printf(out, "%s %.15s-%d %s",
-			            count > 1 ? "," : " Its waiters:", waiters[i].comm,
-			            waiters[i].pid, length(printout, waiters[i].total).text);
+			            count > 1 ? "," : " Its waiters:", waiters[i].longest.comm,
+			            waiters[i].longest.pid,
+			            length(printout, waiters[i].total).text);
 	}
 	if (count > most)
 		text_printf(out, ", and %zu more", count - most);
-	text_putc(out, '.');
-	printout_end_paragraph(printout, 2, COLOR_NONE);
+	printout_paragraph(printout, 2, ".");
 }
 
 /* "100 us", not "100.00 us". */
@@ -271,13 +270,11 @@ static void print_unmeasured(struct printout *printout, const struct latency *la
 			text_printf(out, " (for up to %s)",
 			            length(printout, latency->longest_open).text);
 	}
-	if (!text_size(out))
-		return;
-	text_putc(out, '.');
-	printout_end_paragraph(printout, 2, COLOR_NOTE);
+	if (text_size(out))
+		printout_note(printout, ".");
 }
 
-void print_latency(struct printout *printout, struct latency *latency)
+static void print_kind(struct printout *printout, struct latency *latency)
 {
 	const char *title = latency->kind->plural;
 	struct spread *all = &latency->all;
@@ -309,9 +306,10 @@ void print_latency(struct printout *printout, struct latency *latency)
 	print_unmeasured(printout, latency, FTD_SPAN_OPEN);
 }
 
-void print_open_spans(struct printout *printout, const struct latency *latency,
-                      const struct count *count)
+static void print_open_spans(struct printout *printout, const struct latency *latency)
 {
+	const struct count *count = &latency->whole->open;
+
 	printout_paragraph(printout, 2, "%s: %s never ended, and %s did", latency->kind->plural,
 	                   figure_count(latency->fates[FTD_SPAN_OPEN]).text,
 	                   figure_count(latency->all.count).text);
@@ -348,7 +346,7 @@ static void print_longest_open(struct printout *printout, struct latency *latenc
 		printout_paragraph(printout, 2, ". With a kind, --open shows them.");
 }
 
-void print_latency_overview(struct printout *printout, struct latency *latencies, size_t count)
+static void print_overview(struct printout *printout, struct latency *latencies, size_t count)
 {
 	struct table table = { .printout = printout,
 		               .headings = { "kind", ">count", ">total", ">median", ">p99", ">max",
@@ -371,4 +369,14 @@ void print_latency_overview(struct printout *printout, struct latency *latencies
 		printout_paragraph(
 			printout, 0,
 			"Spans that cross a loss or damage are left out; each kind's own answer counts them.");
+}
+
+void print_latency(struct printout *printout, const struct latencies *latencies)
+{
+	if (latencies->question->open)
+		print_open_spans(printout, latencies->kinds);
+	else if (latency_asks_for_all(latencies->question))
+		print_overview(printout, latencies->kinds, latencies->count);
+	else
+		print_kind(printout, latencies->kinds);
 }

@@ -21,11 +21,8 @@ answer_fn write_why, write_state, write_latency, write_profile, write_count, wri
 void print_finding(struct printout *printout, const struct diagnosis *diagnosis, size_t index);
 /* For the screen: findings in sentences, then tables. */
 void print_state(struct printout *printout, const struct state *state, const struct model *model);
-/* For the screen: one kind, or a line for each. */
-void print_latency(struct printout *printout, struct latency *latency);
-void print_latency_overview(struct printout *printout, struct latency *latencies, size_t count);
-void print_open_spans(struct printout *printout, const struct latency *latency,
-                      const struct count *count);
+/* For the screen: one kind, its open spans, or a line for each kind. */
+void print_latency(struct printout *printout, const struct latencies *latencies);
 
 /* A count's table; and its members, in an object that the caller has opened. */
 void print_count_groups(struct printout *printout, const struct count *count, size_t screenful);

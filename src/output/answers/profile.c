@@ -137,9 +137,7 @@ bool write_profile(struct write_job *job, struct document *doc)
 {
 	enum ftd_output output = job->options.output;
 	CLEANUP(profile_free)
-	struct profile profile = { .capture = job->capture,
-		                   .selection = job->selection,
-		                   .has_trees = output == FTD_OUTPUT_FOLDED ||
+	struct profile profile = { .has_trees = output == FTD_OUTPUT_FOLDED ||
 		                                output == FTD_OUTPUT_FLAME };
 	CLEANUP(spans_free) struct spans *spans = NULL;
 

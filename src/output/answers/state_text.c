@@ -1,5 +1,4 @@
 /* The state, for the screen. */
-#include "analysis/spans/names.h"
 #include "output/answers/printers.h"
 #include "output/answers/table.h"
 

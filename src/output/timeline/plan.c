@@ -2,9 +2,6 @@
 
 #include <stdio.h>
 
-#include "analysis/spans/filter.h"
-#include "analysis/spans/names.h"
-#include "analysis/spans/tasks.h"
 #include "text/marks.h"
 
 #define ON_CPUS (KIND(IRQ) | KIND(VECTOR) | KIND(SOFTIRQ) | KIND(TIMER))
