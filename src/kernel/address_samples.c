@@ -5,13 +5,7 @@
 #define MAX_SAMPLES 2048 /* of entries, and of the other kinds */
 /* Damage makes many addresses once each, so one that recurs weighs more. */
 #define MAX_WEIGHT 16
-/* mcount is called after the prologue. */
-#define TRACED_SLACK 64
 #define LONGEST_PROLOGUE 256
-/* A probe on a function goes after its landing pad. */
-#define PROBE_SLACK 4
-/* On powerpc it goes after the local entry point and the call of mcount. */
-#define RETURN_PROBE_SLACK 16
 #define MODULE_NEIGHBOURHOOD (64U << 20)
 #define SAMPLED_SYMBOLS 8192
 #define X86_64_MODULES 0xffffffffc0000000ULL
@@ -20,23 +14,39 @@
 #define CERTAINTY_BITS 8
 #define EXACT_START_BITS 3 /* for an address that is just where a symbol starts */
 
-static bool is_entry(enum address_kind kind)
-{
-	return kind == ADDRESS_CALLBACK || kind == ADDRESS_TRACED || kind == ADDRESS_RETURN_PROBE;
-}
+/* Where in its symbol each kind of address lies. */
+static const struct {
+	uint64_t slack; /* past this offset, it does not fit */
+	uint64_t exact; /* up to this one, it is evidence; 0 if only its name can be */
+	int bits;       /* the most that it can be worth as that */
+	bool is_entry, may_be_in_user_space;
+} kinds[] = {
+	/* Thumb code sets the lowest bit. */
+	[ADDRESS_CALLBACK] = { 1, 1, EXACT_START_BITS, .is_entry = true },
+	/* mcount is called after the prologue. */
+	[ADDRESS_TRACED] = { 64, 64, 1, .is_entry = true },
+	[ADDRESS_CALL_SITE] = { .slack = UINT64_MAX },
+	[ADDRESS_FRAME] = { UINT64_MAX, .bits = 4, .may_be_in_user_space = true },
+	[ADDRESS_MARKER] = { UINT64_MAX, .bits = 14 },
+	/* A probe on a function goes after its landing pad. */
+	[ADDRESS_PROBE] = { 4, 4, EXACT_START_BITS, .may_be_in_user_space = true },
+	/* On powerpc it goes after the local entry point and the call of mcount. */
+	[ADDRESS_RETURN_PROBE] = { 16, 4, EXACT_START_BITS, .is_entry = true,
+	                           .may_be_in_user_space = true },
+};
 
 bool address_samples_add(struct address_samples *samples, uint64_t address, enum address_kind kind)
 {
 	size_t others = samples->by_address.count - samples->entries;
 
-	if ((is_entry(kind) ? samples->entries : others) >= MAX_SAMPLES)
+	if ((kinds[kind].is_entry ? samples->entries : others) >= MAX_SAMPLES)
 		return true;
 	struct address_sample *sample = map_add(&samples->by_address, address, sizeof(*sample));
 
 	if (!sample)
 		return false;
-	samples->entries -= sample->weight && is_entry(sample->kind);
-	samples->entries += is_entry(kind);
+	samples->entries -= sample->weight && kinds[sample->kind].is_entry;
+	samples->entries += kinds[kind].is_entry;
 	*sample = (struct address_sample){ address, kind, MIN(sample->weight + 1, MAX_WEIGHT) };
 	return true;
 }
@@ -47,7 +57,8 @@ bool address_samples_suffice(const struct address_samples *samples)
 	int bits = 0;
 
 	for (size_t i = 0; i < samples->by_address.count; i++)
-		bits += all[i].kind == ADDRESS_CALLBACK ? EXACT_START_BITS : is_entry(all[i].kind);
+		bits += all[i].kind == ADDRESS_CALLBACK ? EXACT_START_BITS
+		                                        : kinds[all[i].kind].is_entry;
 	return bits >= 2 * CERTAINTY_BITS;
 }
 
@@ -66,11 +77,6 @@ struct sample_fit {
 	int bits; /* how much likelier it is of the right table than of another, as a power of 2 */
 	unsigned usual; /* a bit for the usual caller that it lies in */
 };
-
-static bool may_be_in_user_space(enum address_kind kind)
-{
-	return kind == ADDRESS_FRAME || kind == ADDRESS_PROBE || kind == ADDRESS_RETURN_PROBE;
-}
 
 static bool is_small_number(uint64_t value)
 {
@@ -137,66 +143,50 @@ static unsigned usual_caller(struct view name)
 static struct sample_fit fit_sample(const struct symbol_table *table,
                                     const struct address_sample *sample, uint64_t offset)
 {
+	enum address_kind kind = sample->kind;
 	uint64_t address = sample->key - offset;
 	struct symbol_match match;
 	bool is_found = symbol_lookup(table, address, &match);
 
-	if (sample->kind == ADDRESS_PROBE && !(is_found && match.offset <= PROBE_SLACK))
-		return (struct sample_fit){ .place = IGNORED, .bits = is_found ? -1 : 0 };
-	if (sample->kind == ADDRESS_RETURN_PROBE && !is_found)
-		return (struct sample_fit){ .place = IGNORED };
-	if (kallsyms_is_in_hole(table, address))
+	if (!is_found && (kind == ADDRESS_PROBE || kind == ADDRESS_RETURN_PROBE ||
+	                  kallsyms_is_in_hole(table, address)))
 		return (struct sample_fit){ .place = IGNORED };
 	if (!is_found)
 		return (struct sample_fit){ .place = place_of_unknown(table, address) };
+	bool is_code = is_in_code(table, &match, address),
+	     is_near = match.offset <= kinds[kind].slack;
 	struct sample_fit fit = {
 		.place = table->sorted.items[match.index].in_module ? IN_MODULE : IN_KERNEL,
-		.fits = is_in_code(table, &match, address),
+		.fits = is_near && (is_code || kind == ADDRESS_CALLBACK || kind == ADDRESS_PROBE),
+		.bits = is_code && kinds[kind].exact && match.offset <= kinds[kind].exact
+		                ? kinds[kind].bits
+		                : 0,
+		.usual = kind == ADDRESS_FRAME ? usual_caller(match.name) : 0,
 	};
 
-	switch (sample->kind) {
-	case ADDRESS_CALLBACK:
-		/* Thumb code sets the lowest bit. Clang's first CFI points into tables of jumps. */
-		fit.bits = fit.fits && match.offset <= 1 ? EXACT_START_BITS : 0;
-		fit.fits = match.offset <= 1 || take_prefix(&match.name, "__typeid__") ||
-		           take_prefix(&match.name, "__cfi_jt");
-		break;
-	case ADDRESS_TRACED:
-		fit.fits &= match.offset <= TRACED_SLACK;
-		fit.bits = fit.fits;
-		break;
-	case ADDRESS_MARKER:
-		fit.bits = take_prefix(&match.name, "tracing_mark_write") ? 14 : 0;
-		break;
-	case ADDRESS_PROBE:
-		fit.bits = fit.fits ? EXACT_START_BITS : 0;
-		fit.fits = true;
-		break;
-	case ADDRESS_RETURN_PROBE:
-		fit.bits = fit.fits && match.offset <= PROBE_SLACK ? EXACT_START_BITS : 0;
-		fit.fits &= match.offset <= RETURN_PROBE_SLACK;
-		break;
-	case ADDRESS_FRAME:
-		fit.usual = usual_caller(match.name);
-		break;
-	case ADDRESS_CALL_SITE:
-		break;
-	}
+	if (kind == ADDRESS_PROBE && !is_near)
+		return (struct sample_fit){ .place = IGNORED, .bits = -1 };
+	/* Clang's first CFI points into tables of jumps. */
+	if (kind == ADDRESS_CALLBACK)
+		fit.fits |= take_prefix(&match.name, "__typeid__") ||
+		            take_prefix(&match.name, "__cfi_jt");
+	if (kind == ADDRESS_MARKER && take_prefix(&match.name, "tracing_mark_write"))
+		fit.bits = kinds[kind].bits;
 	return fit;
 }
 
-/* The evidence that the kernel's own symbols are right. Many frames lie in one caller, which counts
- * once. */
+/* The evidence that the kernel's own symbols are right. */
 struct evidence {
 	int bits;
-	unsigned usual;
+	unsigned usual; /* many frames lie in one caller, which counts once */
 };
 
 static void add_evidence(struct evidence *evidence, const struct sample_fit *fit)
 {
 	if (fit->place == IN_MODULE)
 		return;
-	evidence->bits += fit->bits + (fit->usual & ~evidence->usual ? 4 : 0);
+	evidence->bits +=
+		fit->bits + (fit->usual & ~evidence->usual ? kinds[ADDRESS_FRAME].bits : 0);
 	evidence->usual |= fit->usual;
 }
 
@@ -206,7 +196,7 @@ struct votes {
 
 static void cast_vote(struct votes *votes, const struct address_sample *sample, bool fits)
 {
-	if (is_entry(sample->kind))
+	if (kinds[sample->kind].is_entry)
 		*(fits ? &votes->entries_for : &votes->entries_against) += sample->weight;
 	else if (fits || sample->weight > 1)
 		*(fits ? &votes->sites_for : &votes->sites_against) += sample->weight;
@@ -262,7 +252,8 @@ struct verdict address_samples_judge(const struct address_samples *samples,
 		add_evidence(&evidence, &fit);
 		elsewhere += fit.place == ELSEWHERE ? all[i].weight : 0;
 		has_foreign |= all[i].key >> 56 != table->kernel.start >> 56 &&
-		               !may_be_in_user_space(all[i].kind) && !is_small_number(all[i].key);
+		               !kinds[all[i].kind].may_be_in_user_space &&
+		               !is_small_number(all[i].key);
 		verdict.some_unplaced |= (fit.place == ELSEWHERE || fit.place == AMONG_MODULES) &&
 		                         all[i].kind != ADDRESS_FRAME;
 	}
@@ -294,7 +285,7 @@ void address_samples_find_holes(const struct address_samples *samples, struct sy
 	     i++) {
 		struct symbol_match match;
 
-		if (!is_entry(all[i].kind) || fit_sample(table, &all[i], 0).fits ||
+		if (!kinds[all[i].kind].is_entry || fit_sample(table, &all[i], 0).fits ||
 		    !symbol_lookup(table, all[i].key, &match) ||
 		    (all[i].kind != ADDRESS_CALLBACK && match.offset <= LONGEST_PROLOGUE))
 			continue;
@@ -337,8 +328,10 @@ uint64_t address_samples_find_offset(const struct address_samples *samples,
 	uint64_t text_size = MIN(kernel_code_end(table) - table->kernel.start, MAX_TEXT_SIZE);
 	uint64_t lowest = UINT64_MAX, highest = 0, found = 0;
 	bool is_found = false;
+	int most_bits = 0;
 
 	for (size_t i = 0; i < samples->by_address.count; i++) {
+		most_bits += kinds[all[i].kind].bits;
 		if (place_of_unknown(table, all[i].key) != IGNORED) {
 			lowest = MIN(lowest, all[i].key);
 			highest = MAX(highest, all[i].key);
@@ -354,7 +347,7 @@ uint64_t address_samples_find_offset(const struct address_samples *samples,
 		 * Modules lie to one side of the kernel, so the lowest or the highest sample is in
 		 * it. Try each aligned offset that would put one of the two in its code.
 		 */
-		for (uint64_t try = 0; try < 2 * count; try++) {
+		for (uint64_t try = 0; most_bits >= needed && try < 2 * count; try++) {
 			uint64_t most = (try < count ? lowest : highest) - table->kernel.start;
 			uint64_t offset = (most / step - try % count) * step;
 

@@ -161,38 +161,47 @@ static bool is_mapping_symbol(struct view name)
 	       (name.data[0] == '$' || take_prefix(&name, ".L") || take_prefix(&name, "L0\001"));
 }
 
-static int by_address(const void *left, const void *right)
+/* A stable sort, a byte at a time. Modules lie close together, so few bytes differ. */
+static void radix_sort(struct symbol *items, struct symbol *spare, size_t count)
 {
-	const struct symbol *a = left, *b = right;
+	for (unsigned shift = 0; shift < 64; shift += 8) {
+		size_t starts[257] = { 0 };
 
-	return a->address != b->address ? COMPARE(a->address, b->address)
-	                                : COMPARE(a->line, b->line);
+		for (size_t i = 0; i < count; i++)
+			starts[(uint8_t)(items[i].address >> shift) + 1]++;
+		if (starts[(uint8_t)(items[0].address >> shift) + 1] == count)
+			continue;
+		for (size_t byte = 1; byte < 256; byte++)
+			starts[byte] += starts[byte - 1];
+		for (size_t i = 0; i < count; i++)
+			spare[starts[(uint8_t)(items[i].address >> shift)]++] = items[i];
+		memcpy(items, spare, count * sizeof(*items));
+	}
 }
 
 /* The kernel's own symbols come sorted, so only the modules' need sorting and merging in. */
-void kallsyms_sort(struct symbol_table *table)
+bool kallsyms_sort(struct symbol_table *table)
 {
 	struct symbol *items = table->sorted.items;
 	size_t sorted = MIN(table->sorted.count, 1);
 
-	while (sorted < table->sorted.count && by_address(&items[sorted - 1], &items[sorted]) < 0)
+	while (sorted < table->sorted.count && items[sorted - 1].address <= items[sorted].address)
 		sorted++;
 	size_t left = table->sorted.count - sorted;
 	AUTO_FREE struct symbol *tail = left ? malloc(left * sizeof(*tail)) : NULL;
 
-	if (left && !tail)
-		LIST_SORT(&table->sorted, by_address);
 	if (!tail)
-		return;
-	qsort(memcpy(tail, items + sorted, left * sizeof(*tail)), left, sizeof(*tail), by_address);
+		return !left;
+	radix_sort(memcpy(tail, items + sorted, left * sizeof(*tail)), items + sorted, left);
 	while (left) {
 		size_t to = sorted + left - 1;
 
-		if (sorted && by_address(&items[sorted - 1], &tail[left - 1]) > 0)
+		if (sorted && items[sorted - 1].address > tail[left - 1].address)
 			items[to] = items[--sorted];
 		else
 			items[to] = tail[--left];
 	}
+	return true;
 }
 
 /* What parsing has seen of the kernel's own symbols. */
@@ -340,7 +349,8 @@ __attribute__((flatten)) bool kallsyms_parse(struct symbol_table *table)
 		note_entry(table, &entry, &seen);
 	}
 	set_kernel_range(table, &seen);
-	kallsyms_sort(table);
+	if (!kallsyms_sort(table))
+		return false;
 	if (table->sorted.count >= TOO_FEW_SYMBOLS)
 		find_long_holes(table);
 	return true;

@@ -83,9 +83,9 @@ struct kallsyms_glance {
 /* Adds what a part of the text shows. */
 void kallsyms_glance(struct view part, struct kallsyms_glance *glance);
 
-/* Fills in a table that has its text and its modules. False if memory runs out. */
+/* Fills in a table that has its text and its modules. These fail only for want of memory. */
 bool kallsyms_parse(struct symbol_table *table);
-void kallsyms_sort(struct symbol_table *table);
+bool kallsyms_sort(struct symbol_table *table);
 
 /* The table keeps only where each line starts, so this parses the line again. */
 struct symbol_entry kallsyms_entry(const struct symbol_table *table, size_t index);

@@ -51,7 +51,10 @@ static void move(struct symbols *symbols, uint64_t offset, module_mover *mover, 
 	table->kernel =
 		(struct address_range){ table->kernel.start + offset, table->kernel.end + offset };
 	table->is_changed = true;
-	kallsyms_sort(table);
+	if (!kallsyms_sort(table)) {
+		table->sorted.count = 0;
+		error_no_memory(&symbols->error);
+	}
 	symbols->offset += offset;
 	note_gap(symbols, gap);
 }
