@@ -1,13 +1,8 @@
-#include "output/perfetto/messages.h"
-
-#include "text/marker.h"
-
-enum trait {
-	IS_OPTIONAL = 1 << 0, /* some kernels lack it; any other that is missing makes it generic */
-	IS_NAMED_PID = 1 << 1,
-	IS_OWN_NAME = 1 << 2,
-	IS_NAME = 1 << 3,
-};
+/*
+ * Which events have a message of their own in Perfetto's FtraceEvent, and which of a format's
+ * fields fills each of its members. Fields are found by name, so that any kernel's layout fits.
+ */
+#include "output/perfetto/packets.h"
 
 struct row {
 	const char *system, *name;
@@ -16,7 +11,9 @@ struct row {
 	struct column {
 		const char *name;
 		enum member_type type;
-		unsigned traits;
+		enum meaning meaning;
+		bool is_optional; /* some kernels lack it; any other that is missing makes it
+		                     generic */
 		const char *stand_in;
 	} columns[MAX_MEMBERS];
 };
@@ -24,13 +21,13 @@ struct row {
 /* clang-format off */
 #define NUMBER(field) { .name = (field) }
 #define STRING(field) { .name = (field), .type = MEMBER_STRING }
-#define SYMBOL(field) { .name = (field), .type = MEMBER_SYMBOL }
-#define MAYBE(field) { .name = (field), .traits = IS_OPTIONAL }
-#define NAMED(field) { .name = (field), .traits = IS_NAMED_PID }
-#define TEXT(field, trait) { .name = (field), .type = MEMBER_STRING, .traits = (trait) }
+#define SYMBOL(field) { .name = (field), .type = MEMBER_SYMBOL, .meaning = MEANS_SYMBOL }
+#define MAYBE(field) { .name = (field), .is_optional = true }
+#define NAMED(field) { .name = (field), .meaning = MEANS_PID }
+#define TEXT(field, means) { .name = (field), .type = MEMBER_STRING, .meaning = (means) }
 #define STATE(field) { .name = (field), .type = MEMBER_OLD_STATE }
 #define WAKEUP(pid) \
-	{ TEXT("comm", IS_NAME), pid, NUMBER("prio"), MAYBE("success"), MAYBE("target_cpu") }
+	{ TEXT("comm", MEANS_NAME), pid, NUMBER("prio"), MAYBE("success"), MAYBE("target_cpu") }
 #define CLOCK { STRING("name"), NUMBER("state"), NUMBER("cpu_id") }
 #define CALL { NUMBER("depth"), SYMBOL("func") }
 
@@ -41,8 +38,8 @@ struct row {
  */
 static const struct row rows[] = {
 	{ "sched", "sched_switch", 4,
-	  { TEXT("prev_comm", IS_OWN_NAME), NUMBER("prev_pid"), NUMBER("prev_prio"),
-	    STATE("prev_state"), TEXT("next_comm", IS_NAME), NAMED("next_pid"), NUMBER("next_prio") } },
+	  { TEXT("prev_comm", MEANS_OWN_NAME), NUMBER("prev_pid"), NUMBER("prev_prio"),
+	    STATE("prev_state"), TEXT("next_comm", MEANS_NAME), NAMED("next_pid"), NUMBER("next_prio") } },
 	{ "sched", "sched_wakeup", 17, WAKEUP(NUMBER("pid")) },
 	{ "sched", "sched_waking", 20, WAKEUP(NAMED("pid")) },
 	{ "sched", "sched_wakeup_new", 114, WAKEUP(NUMBER("pid")) },
@@ -54,8 +51,8 @@ static const struct row rows[] = {
 	  { STRING("parent_comm"), NUMBER("parent_pid"), STRING("child_comm"), NUMBER("child_pid") } },
 	{ "sched", "sched_process_free", 240, { STRING("comm"), NUMBER("pid"), NUMBER("prio") } },
 	{ "task", "task_rename", 236,
-	  { { .name = "pid", .traits = IS_NAMED_PID, .stand_in = "common_pid" }, STRING("oldcomm"),
-	    TEXT("newcomm", IS_NAME), MAYBE("oom_score_adj") } },
+	  { { .name = "pid", .meaning = MEANS_PID, .stand_in = "common_pid" }, STRING("oldcomm"),
+	    TEXT("newcomm", MEANS_NAME), MAYBE("oom_score_adj") } },
 	{ "oom", "oom_score_adj_update", 326,
 	  { STRING("comm"), NUMBER("oom_score_adj"), NUMBER("pid") } },
 	{ "kmem", "rss_stat", 313, { NUMBER("member"), NUMBER("size"), MAYBE("curr"), MAYBE("mm_id") } },
@@ -110,7 +107,8 @@ static bool fits(const struct ftd_field *field, const struct column *column)
 	if (!style)
 		return false;
 	if (column->type == MEMBER_STRING)
-		return style->role == ROLE_STRING || (style->role == ROLE_NAMED && !column->traits);
+		return style->role == ROLE_STRING ||
+		       (style->role == ROLE_NAMED && !column->meaning);
 	return field->kind ==
 	       (column->type == MEMBER_NUMBERS ? FTD_FIELD_ARRAY : FTD_FIELD_INTEGER);
 }
@@ -119,46 +117,36 @@ static bool bind_fields(const struct row *row, const struct ftd_event *event,
                         struct message *message)
 {
 	const struct layout *layout = event_layout(event);
+	bool has_old_states =
+		!kernel_has(&event->catalog->facts->machine, QUIRK_REPORTED_TASK_STATES);
 
-	for (uint32_t i = 0; i < MAX_MEMBERS; i++) {
+	*message = (struct message){ .number = row->number, .is_bound = true };
+	for (uint32_t i = 0; i < MAX_MEMBERS && row->columns[i].name; i++) {
 		const struct column *column = &row->columns[i];
-
-		if (!column->name)
-			continue;
 		const struct ftd_field *field = layout_find(layout, view_of(column->name));
+		bool is_plain = column->type == MEMBER_OLD_STATE && !has_old_states;
 
 		if (!field && column->stand_in)
 			field = layout_find(layout, view_of(column->stand_in));
-		if (!fits(field, column)) {
-			if (column->traits & IS_OPTIONAL)
-				continue;
+		if (fits(field, column)) {
+			message->members[message->count++] =
+				(struct member){ field, i + 1,
+				                 is_plain ? MEMBER_NUMBER : column->type };
+			message->fields[column->meaning] = field;
+		} else if (!column->is_optional) {
 			return false;
 		}
-		bool is_plain =
-			column->type == MEMBER_OLD_STATE &&
-			kernel_has(&event->catalog->facts->machine, QUIRK_REPORTED_TASK_STATES);
-
-		message->members[message->count++] =
-			(struct member){ field, i + 1, is_plain ? MEMBER_NUMBER : column->type };
-		if (column->type == MEMBER_SYMBOL)
-			message->symbol = field;
-		if (column->traits & IS_NAMED_PID)
-			message->named_pid = field;
-		if (column->traits & IS_NAME)
-			message->name = field;
-		if (column->traits & IS_OWN_NAME)
-			message->own_name = field;
 	}
 	return true;
 }
 
-void message_for(const struct ftd_event *event, struct message *message)
+void message_bind(struct message *message, const struct ftd_event *event)
 {
 	for (const struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
-		*message = (struct message){ .number = row->number };
 		if (equal(row->name, event->name) && equal(row->system, event->system) &&
 		    bind_fields(row, event, message))
 			return;
 	}
-	*message = (struct message){ .may_be_marker = event_may_be_marker(event) };
+	*message =
+		(struct message){ .is_bound = true, .may_be_marker = event_may_be_marker(event) };
 }

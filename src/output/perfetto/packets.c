@@ -1,66 +1,99 @@
 #include "output/perfetto/packets.h"
 
 #include "output/perfetto/schema.h"
-#include "output/perfetto/wire.h"
 
 #define SEQUENCE 1   /* all packets are of one, and so share the interned symbols */
 #define NOTE_TRACK 1 /* plus the CPU's number, or the log's FTD_NO_CPU */
 
-static char *packet_open(struct text *out)
+static void packet_open(struct wire *wire)
 {
-	char *packet = wire_open(out, TRACE_PACKET);
-
-	wire_number(out, PACKET_SEQUENCE_ID, SEQUENCE);
-	return packet;
+	wire_close_to(wire, 0);
+	wire_open(wire, TRACE_PACKET);
+	wire_number(wire, PACKET_SEQUENCE_ID, SEQUENCE);
 }
 
-static void put_system(const struct facts *facts, struct text *out)
+/*
+ * Perfetto reads the bits of prev_state by the kernel's release, and knows three encodings. This is
+ * the capture's own version, or 0 if Perfetto would then expect the wrong family of states.
+ */
+static uint32_t fitting_version(const struct facts *facts)
 {
-	char *packet = packet_open(out);
+	uint32_t version = facts->machine.version;
 
-	wire_number(out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
-	char *system = wire_open(out, PACKET_SYSTEM_INFO);
-	char *utsname = wire_open(out, SYSTEM_UTSNAME);
-	char *before = out->at, *release = wire_open(out, UTSNAME_RELEASE);
+	return (version >= LINUX(4, 14, 0)) ==
+	                       kernel_has(&facts->machine, QUIRK_REPORTED_TASK_STATES)
+	               ? version
+	               : 0;
+}
 
-	put_release(facts, out);
-	if (out->at > release) {
-		wire_close(out, release);
-		wire_string(out, UTSNAME_SYSNAME, "Linux");
-	} else {
-		out->at = before;
+/* Puts the state in the encoding of the release that Perfetto is told. */
+uint64_t old_state_bits(const struct facts *facts, struct view letters)
+{
+	static const char order[] = "SDTtXZxKWPN";
+	const uint64_t idle = 1U << 1 | 1U << 10; /* D and N */
+	uint64_t bits = 0;
+
+	for (size_t i = 0; i < letters.size; i++) {
+		const char *place = memchr(order, letters.data[i], strlen(order));
+
+		if (place)
+			bits |= 1U << (place - order);
+		else if (letters.data[i] == 'I')
+			bits |= idle;
+		else if (letters.data[i] == '+')
+			bits |= fitting_version(facts) >= LINUX(4, 8, 0) ? 1U << 12 : 1U << 11;
 	}
-	/* It names system calls by this. */
-	wire_string(out, UTSNAME_MACHINE, facts->architecture);
-	wire_close(out, utsname);
-	wire_close(out, system);
-	wire_close(out, packet);
+	return bits;
 }
 
-static void put_clock(uint32_t id, uint64_t time, struct text *out)
+/* With no release, Perfetto assumes 4.4. */
+static void put_system(struct wire *wire, const struct facts *facts)
 {
-	char *clock = wire_open(out, SNAPSHOT_CLOCKS);
+	bool has_new_states = kernel_has(&facts->machine, QUIRK_REPORTED_TASK_STATES);
 
-	wire_number(out, SNAPSHOT_CLOCK_ID, id);
-	wire_number(out, SNAPSHOT_TIMESTAMP, time);
-	wire_close(out, clock);
+	packet_open(wire);
+	wire_number(wire, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
+	wire_open(wire, PACKET_SYSTEM_INFO);
+	wire_open(wire, SYSTEM_UTSNAME);
+	if (fitting_version(facts)) {
+		const char *minor = strchr(facts->release, '.') + 1;
+		const char *rest = minor + strspn(minor, "0123456789");
+
+		/* Perfetto aborts unless a dot or nothing follows the second number. */
+		text_printf(wire_open(wire, UTSNAME_RELEASE), "%.*s%s%s",
+		            (int)(rest - facts->release), facts->release,
+		            *rest && *rest != '.' ? ".0" : "", rest);
+		wire_close(wire);
+	} else if (has_new_states) {
+		wire_string(wire, UTSNAME_RELEASE, "4.14.x or later");
+	}
+	if (fitting_version(facts) || has_new_states)
+		wire_string(wire, UTSNAME_SYSNAME, "Linux");
+	/* It names system calls by this. */
+	wire_string(wire, UTSNAME_MACHINE, facts->architecture);
+}
+
+static void put_clock(struct wire *wire, uint32_t id, uint64_t time)
+{
+	wire_open(wire, SNAPSHOT_CLOCKS);
+	wire_number(wire, SNAPSHOT_CLOCK_ID, id);
+	wire_number(wire, SNAPSHOT_TIMESTAMP, time);
+	wire_close(wire);
 }
 
 /* Perfetto takes ftrace's times for the boot clock's. */
-static void put_real_time(const struct columns *columns, struct text *out)
+static void put_real_time(struct wire *wire, const struct columns *columns)
 {
 	const struct facts *facts = columns->capture->facts;
 
 	if (!facts->ties.count || !facts_check_real_time(facts, NULL))
 		return;
 	uint64_t time = MAX(facts->ties.items[0].trace_time, columns->origin);
-	char *packet = packet_open(out);
-	char *snapshot = wire_open(out, PACKET_CLOCK_SNAPSHOT);
 
-	put_clock(BUILTIN_BOOTTIME, packet_time(columns, time), out);
-	put_clock(BUILTIN_REALTIME, facts_real_time(facts, time), out);
-	wire_close(out, snapshot);
-	wire_close(out, packet);
+	packet_open(wire);
+	wire_open(wire, PACKET_CLOCK_SNAPSHOT);
+	put_clock(wire, BUILTIN_BOOTTIME, packet_time(columns, time));
+	put_clock(wire, BUILTIN_REALTIME, facts_real_time(facts, time));
 }
 
 /* Adds up the buffers of one CPU, from `*index` on. */
@@ -82,104 +115,83 @@ static struct ftd_cpu sum_counters(const struct ftd_capture *capture, size_t *in
 }
 
 /* Perfetto warns of what the counters gained between two readings. The first is all zeros. */
-static void put_counters(const struct ftd_capture *capture, uint32_t phase, struct text *out)
+static void put_counters(struct wire *wire, const struct ftd_capture *capture, uint32_t phase)
 {
-	char *packet = packet_open(out);
-	char *stats = wire_open(out, PACKET_FTRACE_STATS);
-
-	wire_number(out, STATS_PHASE, phase);
+	packet_open(wire);
+	wire_open(wire, PACKET_FTRACE_STATS);
+	wire_number(wire, STATS_PHASE, phase);
 	for (size_t index = 0; index < cpu_count(capture);) {
 		struct ftd_cpu cpu = sum_counters(capture, &index);
 
 		if (!cpu.has_stats)
 			continue;
-		char *counters = wire_open(out, STATS_CPU);
-
-		wire_number(out, COUNTERS_CPU, cpu.number);
+		wire_open(wire, STATS_CPU);
+		wire_number(wire, COUNTERS_CPU, cpu.number);
 		if (phase == STATS_AT_END) {
-			wire_number(out, COUNTERS_ENTRIES, cpu.entries);
-			wire_number(out, COUNTERS_OVERRUN, cpu.overrun);
-			wire_number(out, COUNTERS_COMMIT_OVERRUN, cpu.commit_overrun);
-			wire_number(out, COUNTERS_DROPPED, cpu.dropped);
+			wire_number(wire, COUNTERS_ENTRIES, cpu.entries);
+			wire_number(wire, COUNTERS_OVERRUN, cpu.overrun);
+			wire_number(wire, COUNTERS_COMMIT_OVERRUN, cpu.commit_overrun);
+			wire_number(wire, COUNTERS_DROPPED, cpu.dropped);
 		}
-		wire_close(out, counters);
+		wire_close(wire);
 	}
-	wire_close(out, stats);
-	wire_close(out, packet);
 }
 
-void put_header(const struct columns *columns, struct text *out)
+void put_header(struct wire *wire, const struct columns *columns)
 {
-	put_system(columns->capture->facts, out);
-	put_real_time(columns, out);
-	put_counters(columns->capture, STATS_AT_START, out);
-	put_counters(columns->capture, STATS_AT_END, out);
+	put_system(wire, columns->capture->facts);
+	put_real_time(wire, columns);
+	put_counters(wire, columns->capture, STATS_AT_START);
+	put_counters(wire, columns->capture, STATS_AT_END);
 }
 
-void put_symbol(struct renderer *renderer, uint64_t id, uint64_t address, struct text *out)
+void put_symbol(struct wire *wire, struct renderer *renderer, uint64_t id, uint64_t address)
 {
-	char *packet = packet_open(out);
-	char *data = wire_open(out, PACKET_INTERNED_DATA);
-	char *symbol = wire_open(out, INTERNED_KERNEL_SYMBOLS);
-
-	wire_number(out, INTERNED_ID, id);
-	char *name = wire_open(out, INTERNED_STRING);
-
-	render_symbol(renderer, address, SYMBOL_MODULE, out);
-	wire_close(out, name);
-	wire_close(out, symbol);
-	wire_close(out, data);
-	wire_close(out, packet);
+	packet_open(wire);
+	wire_open(wire, PACKET_INTERNED_DATA);
+	wire_open(wire, INTERNED_KERNEL_SYMBOLS);
+	wire_number(wire, INTERNED_ID, id);
+	render_symbol(renderer, address, SYMBOL_MODULE, wire_open(wire, INTERNED_STRING));
 }
 
-static void put_note_track(uint32_t cpu, struct text *out)
+void put_bundle(struct wire *wire, uint32_t cpu)
 {
-	char *packet = packet_open(out);
-	char *track = wire_open(out, PACKET_TRACK_DESCRIPTOR);
-
-	wire_number(out, DESCRIPTOR_UUID, NOTE_TRACK + cpu);
-	char *name = wire_open(out, DESCRIPTOR_NAME);
-
-	if (cpu == FTD_NO_CPU)
-		text_puts(out, "kernel log");
-	else
-		text_printf(out, "CPU %u: missing records", cpu);
-	wire_close(out, name);
-	wire_close(out, track);
-	wire_close(out, packet);
+	packet_open(wire);
+	wire_open(wire, PACKET_FTRACE_EVENTS);
+	wire_number(wire, BUNDLE_CPU, cpu);
 }
 
-void put_note(struct renderer *renderer, const struct ftd_record *record, struct text *out)
+void put_note(struct wire *wire, struct renderer *renderer, const struct ftd_record *record)
 {
 	/* A bundle can only say that its CPU lost something. An instant says where. */
 	if (!is_log_message(record)) {
-		struct cpu_bundle bundle = bundle_open(record->cpu, out);
-
-		wire_number(out, BUNDLE_LOST_EVENTS, true);
-		bundle_close(bundle, out);
+		put_bundle(wire, record->cpu);
+		wire_number(wire, BUNDLE_LOST_EVENTS, true);
 	}
-	put_note_track(record->cpu, out);
-	char *packet = packet_open(out);
+	packet_open(wire);
+	wire_open(wire, PACKET_TRACK_DESCRIPTOR);
+	wire_number(wire, DESCRIPTOR_UUID, NOTE_TRACK + record->cpu);
+	if (is_log_message(record))
+		wire_string(wire, DESCRIPTOR_NAME, "kernel log");
+	else
+		text_printf(wire_open(wire, DESCRIPTOR_NAME), "CPU %u: missing records",
+		            record->cpu);
 
-	wire_number(out, PACKET_TIMESTAMP, packet_time(renderer->columns, record->time));
-	char *instant = wire_open(out, PACKET_TRACK_EVENT);
-
-	wire_number(out, TRACK_EVENT_TYPE, TRACK_EVENT_INSTANT);
-	wire_number(out, TRACK_EVENT_UUID, NOTE_TRACK + record->cpu);
-	char *name = wire_open(out, TRACK_EVENT_NAME);
-
+	packet_open(wire);
+	wire_number(wire, PACKET_TIMESTAMP, packet_time(renderer->columns, record->time));
+	wire_open(wire, PACKET_TRACK_EVENT);
+	wire_number(wire, TRACK_EVENT_TYPE, TRACK_EVENT_INSTANT);
+	wire_number(wire, TRACK_EVENT_UUID, NOTE_TRACK + record->cpu);
+	wire_open(wire, TRACK_EVENT_NAME);
 	if (is_log_message(record))
 		render_field(renderer, record, event_field(record->event, "text", FTD_FIELD_STRING),
-		             out);
+		             wire->out);
 	else
-		render_line(renderer, record, out);
-	out->at -= out->at > name && out->at[-1] == '\n';
-	wire_close(out, name);
-	wire_close(out, instant);
-	wire_close(out, packet);
+		render_line(renderer, record, wire->out);
+	wire_chomp(wire);
 }
 
-void put_thread(const struct columns *columns, const struct thread *thread, struct text *out)
+void put_thread(struct wire *wire, const struct columns *columns, const struct thread *thread)
 {
 	/* With no group, it would join the idle task's. */
 	uint64_t tgid = thread->tgid ? thread->tgid : thread->key;
@@ -188,40 +200,18 @@ void put_thread(const struct columns *columns, const struct thread *thread, stru
 
 	if (!thread->tgid && !needs_name)
 		return;
-	char *packet = packet_open(out);
-
-	wire_number(out, PACKET_TIMESTAMP, packet_time(columns, thread->time));
-	char *tree = wire_open(out, PACKET_PROCESS_TREE);
-
+	packet_open(wire);
+	wire_number(wire, PACKET_TIMESTAMP, packet_time(columns, thread->time));
+	wire_open(wire, PACKET_PROCESS_TREE);
 	if (has_name && tgid == thread->key) {
-		char *process = wire_open(out, TREE_PROCESSES);
-
-		wire_number(out, PROCESS_PID, tgid);
-		wire_string(out, PROCESS_COMMAND, thread->comm);
-		wire_close(out, process);
+		wire_open(wire, TREE_PROCESSES);
+		wire_number(wire, PROCESS_PID, tgid);
+		wire_string(wire, PROCESS_COMMAND, thread->comm);
+		wire_close(wire);
 	}
-	char *entry = wire_open(out, TREE_THREADS);
-
-	wire_number(out, THREAD_TID, thread->key);
-	wire_number(out, THREAD_TGID, tgid);
+	wire_open(wire, TREE_THREADS);
+	wire_number(wire, THREAD_TID, thread->key);
+	wire_number(wire, THREAD_TGID, tgid);
 	if (needs_name)
-		wire_string(out, THREAD_NAME, thread->comm);
-	wire_close(out, entry);
-	wire_close(out, tree);
-	wire_close(out, packet);
-}
-
-struct cpu_bundle bundle_open(uint32_t cpu, struct text *out)
-{
-	struct cpu_bundle bundle = { .packet = packet_open(out) };
-
-	bundle.events = wire_open(out, PACKET_FTRACE_EVENTS);
-	wire_number(out, BUNDLE_CPU, cpu);
-	return bundle;
-}
-
-void bundle_close(struct cpu_bundle bundle, struct text *out)
-{
-	wire_close(out, bundle.events);
-	wire_close(out, bundle.packet);
+		wire_string(wire, THREAD_NAME, thread->comm);
 }

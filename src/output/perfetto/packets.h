@@ -1,38 +1,75 @@
 /*
- * The packets of a Perfetto trace. A trace is nothing but its packets in a row, so each function
- * appends whole ones, and threads can make their shares apart. Nothing here keeps any state.
+ * The packets of a Perfetto trace. A trace is nothing but its packets in a row, so threads can make
+ * their shares apart. A packet ends where the next begins, and the caller closes the last.
  */
 #pragma once
 
-#include "output/perfetto/tasks.h"
-#include "text/line.h"
+#include "output/perfetto/wire.h"
+#include "text/marker.h"
 
-/* The kernel, the clock and the CPUs' counters. */
-void put_header(const struct columns *columns, struct text *out);
-void put_symbol(struct renderer *renderer, uint64_t id, uint64_t address, struct text *out);
-/* A loss, damage or a message of the log, as an instant in the text's words. */
-void put_note(struct renderer *renderer, const struct ftd_record *record, struct text *out);
-void put_thread(const struct columns *columns, const struct thread *thread, struct text *out);
+#define MAX_MEMBERS 7
+
+enum member_type {
+	MEMBER_NUMBER,
+	MEMBER_NUMBERS,
+	MEMBER_STRING,
+	MEMBER_OLD_STATE, /* see old_state_bits() */
+	MEMBER_SYMBOL,    /* the ID of an interned name */
+};
+
+/* What the planner wants of a message's fields. */
+enum meaning {
+	MEANS_NOTHING,
+	MEANS_SYMBOL,
+	MEANS_PID,      /* a task whose name Perfetto learns here, */
+	MEANS_NAME,     /* and that name */
+	MEANS_OWN_NAME, /* it learns that of the record's own task too */
+	MEANING_COUNT,
+};
+
+/* An event's own message in Perfetto's FtraceEvent. It lasts as long as the capture. */
+struct message {
+	uint32_t number; /* in FtraceEvent; 0 if the event goes as a generic one */
+	uint32_t count;
+	struct member {
+		const struct ftd_field *field;
+		uint32_t number;
+		enum member_type type;
+	} members[MAX_MEMBERS];
+	const struct ftd_field *fields[MEANING_COUNT]; /* any may be NULL */
+	bool is_bound, may_be_marker;
+};
+
+/* messages.c */
+void message_bind(struct message *message, const struct ftd_event *event);
+
+/* What Perfetto's process tree is to say of a task: its name and its group. */
+struct thread {
+	uint64_t key;  /* the pid */
+	uint64_t time; /* of its last record, at which it was surely alive; 0 if it has none */
+	char comm[COMM_SIZE];
+	char told_comm[COMM_SIZE]; /* the last name that Perfetto has from the events themselves */
+	uint32_t tgid;             /* 0 if unknown */
+	bool tgid_is_sure; /* the kernel gave it; else it is a guess, or what a marker claims */
+};
 
 /* A record, and what the planner has found out for it. */
 struct planned_record {
 	struct ftd_record record;
 	uint32_t symbol_id;  /* of the symbol in its message */
-	uint32_t marker_pid; /* see tasks_note_marker() */
+	uint32_t marker_pid; /* to write in it, if it is a marker */
 };
 
-/* A packet with some of one CPU's records: open it, put each record, and close it. */
-struct cpu_bundle {
-	char *packet, *events;
-};
-
-struct cpu_bundle bundle_open(uint32_t cpu, struct text *out);
-void put_record(struct renderer *renderer, const struct planned_record *planned,
-                const struct message *message, struct text *out);
-void bundle_close(struct cpu_bundle bundle, struct text *out);
-
-/* states.c: appends nothing if Perfetto is best left to assume its default, which is 4.4. */
-void put_release(const struct facts *facts, struct text *out);
+/* The kernel, the clock and the CPUs' counters. */
+void put_header(struct wire *wire, const struct columns *columns);
+void put_symbol(struct wire *wire, struct renderer *renderer, uint64_t id, uint64_t address);
+/* A loss, damage or a message of the log, as an instant in the text's words. */
+void put_note(struct wire *wire, struct renderer *renderer, const struct ftd_record *record);
+void put_thread(struct wire *wire, const struct columns *columns, const struct thread *thread);
+/* A packet for some of one CPU's records, which put_record() in records.c then adds. */
+void put_bundle(struct wire *wire, uint32_t cpu);
+void put_record(struct wire *wire, struct renderer *renderer, const struct planned_record *planned,
+                const struct message *message);
 /* `letters` are as the kernel prints them: "R+", "D|K". Not for QUIRK_REPORTED_TASK_STATES. */
 uint64_t old_state_bits(const struct facts *facts, struct view letters);
 

@@ -6,6 +6,7 @@
 #include "output/perfetto/packets.h"
 #include "output/pipeline.h"
 
+#define KERNEL_CLONE_THREAD 0x10000
 #define PERFETTO_CPUS 1024U
 #define BUNDLE_BYTES 16384 /* of raw records; what they become must fit in a line's room */
 
@@ -33,22 +34,19 @@ struct chain {
 	uint32_t bytes;
 };
 
-struct known_event {
-	bool is_bound;
-	struct message message;
-};
-
 struct perfetto {
 	struct columns columns;
-	struct known_event *events; /* by index; bound before their first record is rendered */
+	struct message *messages; /* by index; bound before their first record is rendered */
 
 	/* Only the planner has the rest. */
 	_Alignas(CACHE_LINE) struct chain *chains; /* by lane */
 	uint64_t round;                            /* a new one ends every chain */
-	struct map symbols; /* of bare keys: addresses; an ID is the index plus 1 */
-	struct tasks tasks;
-	struct renderer *renderer; /* to read markers */
-	size_t drained;            /* of the tasks */
+	struct map symbols;         /* of bare keys: addresses; an ID is the index plus 1 */
+	struct map threads;         /* told once a pid is reused, or the trace has ended */
+	struct thread spare_thread; /* stands in when memory runs out */
+	const struct ftd_field *new_pid, *clone_flags; /* of task_newtask; may be NULL */
+	struct renderer *renderer;                     /* to read markers */
+	size_t drained;                                /* of the threads */
 };
 
 static uint32_t intern(struct perfetto *perfetto, struct planner *planner, uint64_t address)
@@ -77,6 +75,80 @@ static void add_thread(struct planner *planner, const struct thread *thread)
 			(struct packet_item){ .kind = ITEM_THREAD, .thread = *thread };
 }
 
+static struct thread *find_thread(struct perfetto *perfetto, struct planner *planner, int32_t pid)
+{
+	struct thread *thread = map_find(&perfetto->threads, (uint32_t)pid, sizeof(*thread));
+
+	if (LIKELY(thread))
+		return thread;
+	thread = map_add(&perfetto->threads, (uint32_t)pid, sizeof(*thread));
+	if (!thread) {
+		planner->out_of_memory = true;
+		return &perfetto->spare_thread;
+	}
+	thread->tgid = (uint32_t)facts_tgid(perfetto->columns.capture->facts, pid);
+	thread->tgid_is_sure = thread->tgid;
+	return thread;
+}
+
+static void note_birth(struct perfetto *perfetto, struct planner *planner,
+                       const struct ftd_record *record, struct thread *maker)
+{
+	int32_t pid = (int32_t)record_integer(record, perfetto->new_pid);
+	struct thread born = { .key = (uint32_t)pid, .tgid = (uint32_t)pid, .tgid_is_sure = true };
+
+	if (record_integer(record, perfetto->clone_flags) & KERNEL_CLONE_THREAD) {
+		born.tgid = maker->tgid = maker->tgid ? maker->tgid : (uint32_t)maker->key;
+		born.tgid_is_sure = maker->tgid_is_sure;
+	}
+	if (pid <= 0)
+		return;
+	struct thread *older = find_thread(perfetto, planner, pid);
+
+	/* saved_cmdlines has the name of a pid's last owner. */
+	if (older->told_comm[0])
+		memcpy(older->comm, older->told_comm, COMM_SIZE);
+	add_thread(planner, older);
+	*older = born;
+}
+
+static void note_tasks(struct perfetto *perfetto, struct planner *planner,
+                       const struct ftd_record *record, const struct ftd_field *const *fields)
+{
+	int32_t named = fields[MEANS_PID] ? (int32_t)record_integer(record, fields[MEANS_PID]) : 0;
+
+	if (named > 0)
+		record_copy_comm(record, fields[MEANS_NAME],
+		                 find_thread(perfetto, planner, named)->told_comm);
+	if (record->pid <= 0)
+		return;
+	struct thread *thread = find_thread(perfetto, planner, record->pid);
+
+	thread->time = MAX(record->time, 1);
+	if (fields[MEANS_OWN_NAME])
+		record_copy_comm(record, fields[MEANS_OWN_NAME], thread->told_comm);
+	memcpy(thread->comm, record->comm, COMM_SIZE);
+	if (perfetto->new_pid && perfetto->clone_flags && record->event == perfetto->new_pid->event)
+		note_birth(perfetto, planner, record, thread);
+}
+
+/* Perfetto takes it for the writer's group, and a task whose group changes for another task. */
+static uint32_t marker_pid(struct perfetto *perfetto, const struct ftd_record *record)
+{
+	struct thread *thread =
+		map_find(&perfetto->threads, (uint32_t)record->pid, sizeof(*thread));
+	struct marker marker = read_marker(perfetto->renderer, record);
+
+	/* A driver may give any task's pid. In a slice, 0 leaves the writer's group as it is. */
+	if (marker.is_kernels)
+		return marker.phase == 'B' || marker.phase == 'E' ? 0 : marker.pid;
+	if (!thread || !marker.pid)
+		return marker.pid;
+	if (!thread->tgid_is_sure)
+		thread->tgid = marker.pid;
+	return thread->tgid;
+}
+
 /* Adds an item to the chain of the record's CPU, or starts a new chain with it. */
 static struct packet_item *add_to_chain(struct perfetto *perfetto, struct planner *planner,
                                         const struct ftd_record *record)
@@ -102,28 +174,19 @@ static struct packet_item *add_to_chain(struct perfetto *perfetto, struct planne
 static void plan_event(struct perfetto *perfetto, struct planner *planner, struct lane *lane)
 {
 	const struct ftd_record *head = &lane->head;
-	struct known_event *event = &perfetto->events[head->event->index];
-	const struct message *message = &event->message;
-	struct thread ended = { 0 };
+	struct message *message = &perfetto->messages[head->event->index];
 
-	if (UNLIKELY(!event->is_bound)) {
-		message_for(head->event, &event->message);
-		event->is_bound = true;
-	}
-	uint32_t symbol_id =
-		message->symbol ? intern(perfetto, planner, record_integer(head, message->symbol))
-				: 0;
+	if (UNLIKELY(!message->is_bound))
+		message_bind(message, head->event);
+	const struct ftd_field *symbol = message->fields[MEANS_SYMBOL];
+	uint32_t symbol_id = symbol ? intern(perfetto, planner, record_integer(head, symbol)) : 0;
 
-	planner->out_of_memory |= !tasks_note(&perfetto->tasks, head, message, &ended);
-	add_thread(planner, &ended);
+	note_tasks(perfetto, planner, head, message->fields);
 	struct planned_record *planned = &add_to_chain(perfetto, planner, head)->planned;
 
 	planned->symbol_id = symbol_id;
-	if (UNLIKELY(message->may_be_marker)) {
-		struct marker marker = read_marker(perfetto->renderer, head);
-
-		planned->marker_pid = tasks_note_marker(&perfetto->tasks, head->pid, &marker);
-	}
+	if (UNLIKELY(message->may_be_marker))
+		planned->marker_pid = marker_pid(perfetto, head);
 	planner_take(planner, lane, &planned->record);
 }
 
@@ -143,18 +206,15 @@ static void plan(void *state, struct planner *planner, struct lane *lane)
 	planner_take(planner, lane, &item->planned.record);
 }
 
-static void render_chain(const struct perfetto *perfetto, struct renderer *renderer,
-                         const struct packet_item *item, struct text *out)
+static void put_chain(struct wire *wire, struct renderer *renderer, const struct perfetto *perfetto,
+                      const struct packet_item *item)
 {
-	struct cpu_bundle bundle = bundle_open(item->planned.record.cpu, out);
-
+	put_bundle(wire, item->planned.record.cpu);
 	for (uint32_t next = 1; next; item += next) {
-		const struct ftd_event *event = item->planned.record.event;
-
-		put_record(renderer, &item->planned, &perfetto->events[event->index].message, out);
+		put_record(wire, renderer, &item->planned,
+		           &perfetto->messages[item->planned.record.event->index]);
 		next = item->next;
 	}
-	bundle_close(bundle, out);
 }
 
 static void render(const void *state, struct renderer *renderer, const void *packet_item,
@@ -162,27 +222,35 @@ static void render(const void *state, struct renderer *renderer, const void *pac
 {
 	const struct packet_item *item = packet_item;
 
+	if (LIKELY(item->kind == ITEM_CHAINED))
+		return;
+	struct wire wire = { .out = out };
+
 	if (item->kind == ITEM_BUNDLE)
-		render_chain(state, renderer, item, out);
+		put_chain(&wire, renderer, state, item);
 	else if (item->kind == ITEM_NOTE)
-		put_note(renderer, &item->planned.record, out);
+		put_note(&wire, renderer, &item->planned.record);
 	else if (item->kind == ITEM_SYMBOL)
-		put_symbol(renderer, item->symbol.id, item->symbol.address, out);
-	else if (item->kind == ITEM_THREAD)
-		put_thread(renderer->columns, &item->thread, out);
+		put_symbol(&wire, renderer, item->symbol.id, item->symbol.address);
+	else
+		put_thread(&wire, renderer->columns, &item->thread);
+	wire_close_to(&wire, 0);
 }
 
 static void begin(void *state, struct renderer *renderer, struct text *out)
 {
+	struct wire wire = { .out = out };
+
 	(void)state;
-	put_header(renderer->columns, out);
+	put_header(&wire, renderer->columns);
+	wire_close_to(&wire, 0);
 }
 
 /* Tasks come last, when it is known which of them the events have named. */
 static bool drain(void *state, struct planner *planner)
 {
 	struct perfetto *perfetto = state;
-	const struct map *threads = &perfetto->tasks.threads;
+	const struct map *threads = &perfetto->threads;
 
 	if (perfetto->drained == threads->count)
 		return false;
@@ -192,11 +260,11 @@ static bool drain(void *state, struct planner *planner)
 
 static void perfetto_free(struct perfetto *perfetto)
 {
-	free(perfetto->events);
+	free(perfetto->messages);
 	free(perfetto->chains);
 	renderer_free(perfetto->renderer);
 	map_free(&perfetto->symbols);
-	map_free(&perfetto->tasks.threads);
+	map_free(&perfetto->threads);
 }
 
 static bool check_cpus(struct write_job *job)
@@ -217,10 +285,12 @@ static bool check_cpus(struct write_job *job)
 bool write_perfetto(struct write_job *job)
 {
 	const struct ftd_capture *capture = job->capture;
+	const struct ftd_event *birth = catalog_find(capture->catalog, "task", "task_newtask");
 	CLEANUP(perfetto_free)
 	struct perfetto perfetto = {
-		.tasks = tasks_new(capture),
-		.events = calloc(capture->catalog->count + 1, sizeof(*perfetto.events)),
+		.new_pid = event_field(birth, "pid", FTD_FIELD_INTEGER),
+		.clone_flags = event_field(birth, "clone_flags", FTD_FIELD_INTEGER),
+		.messages = calloc(capture->catalog->count + 1, sizeof(*perfetto.messages)),
 		.chains = calloc(lane_count(capture) + 1, sizeof(*perfetto.chains)),
 	};
 	const struct pipeline_stages stages = { .columns = &perfetto.columns,
@@ -236,7 +306,7 @@ bool write_perfetto(struct write_job *job)
 	    !columns_init(&perfetto.columns, capture, job->options.text_flags, &job->error))
 		return false;
 	perfetto.renderer = renderer_new(&perfetto.columns);
-	if (!perfetto.events || !perfetto.chains || !perfetto.renderer)
+	if (!perfetto.messages || !perfetto.chains || !perfetto.renderer)
 		return error_no_memory(&job->error);
 	return pipeline_run(job, &stages);
 }

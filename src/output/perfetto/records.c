@@ -1,106 +1,73 @@
 /* A record as an FtraceEvent: in a message of its own, or as a name and a list of fields. */
-#include "event/style/style.h"
 #include "output/perfetto/packets.h"
 #include "output/perfetto/schema.h"
-#include "output/perfetto/wire.h"
 
-static void put_numbers(const struct ftd_record *record, const struct member *member,
-                        struct text *out)
+static void put_text(struct wire *wire, struct renderer *renderer, const struct ftd_record *record,
+                     const struct ftd_field *field, uint32_t number)
 {
-	struct value bytes = record_bytes(record, member->field);
-
-	for (size_t i = 0; i < bytes.size / member->field->element.size; i++)
-		wire_number(out, member->number, field_element(member->field, bytes, i));
+	render_field(renderer, record, field, wire_open(wire, number));
+	wire_close(wire);
 }
 
-static void put_text(struct renderer *renderer, const struct ftd_record *record,
-                     const struct ftd_field *field, uint32_t number, struct text *out)
+static void put_member(struct wire *wire, struct renderer *renderer,
+                       const struct planned_record *planned, const struct member *member)
 {
-	char *string = wire_open(out, number);
+	const struct ftd_record *record = &planned->record;
+	const struct ftd_field *field = member->field;
 
-	render_field(renderer, record, field, out);
-	wire_close(out, string);
-}
+	if (LIKELY(member->type == MEMBER_NUMBER)) {
+		wire_number(wire, member->number, record_integer(record, field));
+	} else if (member->type == MEMBER_STRING) {
+		put_text(wire, renderer, record, field, member->number);
+	} else if (member->type == MEMBER_SYMBOL) {
+		wire_number(wire, member->number, planned->symbol_id);
+	} else if (member->type == MEMBER_OLD_STATE) {
+		struct text letters = *wire->out; /* a copy, so that they do not stay */
 
-static void put_old_state(struct renderer *renderer, const struct ftd_record *record,
-                          const struct member *member, struct text *out)
-{
-	char *start = out->at;
+		letters.start = letters.at;
+		render_field_as_printed(renderer, record, field, &letters);
+		wire_number(wire, member->number,
+		            old_state_bits(renderer->columns->capture->facts,
+		                           (struct view){ letters.start, text_size(&letters) }));
+	} else {
+		struct value bytes = record_bytes(record, field);
 
-	render_field_as_printed(renderer, record, member->field, out);
-	uint64_t bits = old_state_bits(renderer->columns->capture->facts,
-	                               (struct view){ start, (size_t)(out->at - start) });
-
-	out->at = start;
-	wire_number(out, member->number, bits);
-}
-
-static void put_members(struct renderer *renderer, const struct ftd_record *record,
-                        const struct message *message, uint64_t symbol_id, struct text *out)
-{
-	for (uint32_t i = 0; i < message->count; i++) {
-		const struct member *member = &message->members[i];
-
-		if (LIKELY(member->type == MEMBER_NUMBER))
-			wire_number(out, member->number, record_integer(record, member->field));
-		else if (member->type == MEMBER_STRING)
-			put_text(renderer, record, member->field, member->number, out);
-		else if (member->type == MEMBER_SYMBOL)
-			wire_number(out, member->number, symbol_id);
-		else if (member->type == MEMBER_OLD_STATE)
-			put_old_state(renderer, record, member, out);
-		else
-			put_numbers(record, member, out);
+		for (size_t i = 0; i < bytes.size / field->element.size; i++)
+			wire_number(wire, member->number, field_element(field, bytes, i));
 	}
 }
 
-static void put_argument(struct renderer *renderer, const struct ftd_record *record,
-                         const struct field_style *style, struct text *out)
-{
-	const struct ftd_field *field = style->field;
-	char *argument = wire_open(out, GENERIC_FIELD);
-
-	wire_string(out, ARGUMENT_NAME, field->name);
-	if (field->kind == FTD_FIELD_INTEGER && style->role == ROLE_NUMBER)
-		wire_number(out, field->element.is_signed ? ARGUMENT_INT : ARGUMENT_UINT,
-		            record_integer(record, field));
-	else
-		put_text(renderer, record, field, ARGUMENT_STRING, out);
-	wire_close(out, argument);
-}
-
-/* The fields of trace_printk() are a format and packed arguments, which say little apart. */
-static void put_printed(struct renderer *renderer, const struct ftd_record *record,
-                        const struct program *program, struct text *out)
-{
-	char *argument = wire_open(out, GENERIC_FIELD);
-
-	wire_string(out, ARGUMENT_NAME, "message");
-	char *string = wire_open(out, ARGUMENT_STRING);
-
-	render_program(renderer, program, record, out);
-	out->at -= out->at > string && out->at[-1] == '\n';
-	wire_close(out, string);
-	wire_close(out, argument);
-}
-
-static void put_generic(struct renderer *renderer, const struct ftd_record *record,
-                        struct text *out)
+static void put_generic(struct wire *wire, struct renderer *renderer,
+                        const struct ftd_record *record)
 {
 	const struct style *style = event_style(record->event);
 
-	wire_string(out, GENERIC_NAME, record->event->name);
-	for (size_t i = style->common_count; i < style->field_count; i++)
-		put_argument(renderer, record, &style->fields[i], out);
+	wire_string(wire, GENERIC_NAME, record->event->name);
+	for (size_t i = style->common_count; i < style->field_count; i++) {
+		const struct ftd_field *field = style->fields[i].field;
+
+		wire_open(wire, GENERIC_FIELD);
+		wire_string(wire, ARGUMENT_NAME, field->name);
+		if (field->kind == FTD_FIELD_INTEGER && style->fields[i].role == ROLE_NUMBER)
+			wire_number(wire, field->element.is_signed ? ARGUMENT_INT : ARGUMENT_UINT,
+			            record_integer(record, field));
+		else
+			put_text(wire, renderer, record, field, ARGUMENT_STRING);
+		wire_close(wire);
+	}
+	/* The fields of trace_printk() are a format and packed arguments, which say little apart.
+	 */
 	if (record->event->class == EVENT_FTRACE && style->bare &&
-	    !equal(record->event->name, "print"))
-		put_printed(renderer, record, style->bare, out);
+	    !equal(record->event->name, "print")) {
+		wire_open(wire, GENERIC_FIELD);
+		wire_string(wire, ARGUMENT_NAME, "message");
+		render_program(renderer, style->bare, record, wire_open(wire, ARGUMENT_STRING));
+		wire_chomp(wire);
+	}
 }
 
 static void put_marker(const struct marker *marker, uint32_t pid, struct text *out)
 {
-	char *text = wire_open(out, PRINT_TEXT);
-
 	text_putc(out, marker->phase);
 	text_putc(out, '|');
 	text_decimal(out, pid);
@@ -108,29 +75,29 @@ static void put_marker(const struct marker *marker, uint32_t pid, struct text *o
 		text_putc(out, '|');
 		text_put(out, marker->rest.data, marker->rest.size);
 	}
-	wire_close(out, text);
 }
 
-void put_record(struct renderer *renderer, const struct planned_record *planned,
-                const struct message *message, struct text *out)
+void put_record(struct wire *wire, struct renderer *renderer, const struct planned_record *planned,
+                const struct message *message)
 {
 	const struct ftd_record *record = &planned->record;
-	char *event = wire_open(out, BUNDLE_EVENT), *body;
+	size_t depth = wire->depth;
 	struct marker marker;
 
-	wire_number(out, EVENT_TIMESTAMP, packet_time(renderer->columns, record->time));
-	wire_number(out, EVENT_PID, (uint32_t)MAX(record->pid, 0));
+	wire_open(wire, BUNDLE_EVENT);
+	wire_number(wire, EVENT_TIMESTAMP, packet_time(renderer->columns, record->time));
+	wire_number(wire, EVENT_PID, (uint32_t)MAX(record->pid, 0));
 	if (message->number) {
-		body = wire_open(out, message->number);
-		put_members(renderer, record, message, planned->symbol_id, out);
+		wire_open(wire, message->number);
+		for (uint32_t i = 0; i < message->count; i++)
+			put_member(wire, renderer, planned, &message->members[i]);
 	} else if (message->may_be_marker && (marker = read_marker(renderer, record)).phase) {
 		/* Perfetto counts a `print` message with any other text as an error. */
-		body = wire_open(out, EVENT_PRINT);
-		put_marker(&marker, planned->marker_pid, out);
+		wire_open(wire, EVENT_PRINT);
+		put_marker(&marker, planned->marker_pid, wire_open(wire, PRINT_TEXT));
 	} else {
-		body = wire_open(out, EVENT_GENERIC);
-		put_generic(renderer, record, out);
+		wire_open(wire, EVENT_GENERIC);
+		put_generic(wire, renderer, record);
 	}
-	wire_close(out, body);
-	wire_close(out, event);
+	wire_close_to(wire, depth);
 }

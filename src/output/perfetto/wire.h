@@ -8,6 +8,13 @@
 
 #define WIRE_VARINT 0
 #define WIRE_LENGTH 2
+#define MAX_WIRE_DEPTH 8
+
+struct wire {
+	struct text *out;
+	size_t depth;
+	char *starts[MAX_WIRE_DEPTH]; /* of the messages that are open, the outermost first */
+};
 
 HOT_INLINE char *put_varint(char *at, uint64_t value)
 {
@@ -18,20 +25,28 @@ HOT_INLINE char *put_varint(char *at, uint64_t value)
 }
 
 /* A negative number goes in sign-extended, as int32 and int64 fields want it. */
-HOT_INLINE void wire_number(struct text *out, uint32_t field, uint64_t value)
+HOT_INLINE void wire_number(struct wire *wire, uint32_t field, uint64_t value)
 {
+	struct text *out = wire->out;
+
 	text_commit(out, put_varint(put_varint(out->at, field << 3 | WIRE_VARINT), value));
 }
 
-/* Starts a message or a string, and returns where its bytes begin. */
-HOT_INLINE char *wire_open(struct text *out, uint32_t field)
+/* Starts a message, or a string: what is then appended to the text that it returns. */
+HOT_INLINE struct text *wire_open(struct wire *wire, uint32_t field)
 {
+	struct text *out = wire->out;
+
 	text_commit(out, put_varint(out->at, field << 3 | WIRE_LENGTH) + 1);
-	return out->at;
+	wire->starts[wire->depth++] = out->at;
+	return out;
 }
 
-HOT_INLINE void wire_close(struct text *out, char *start)
+/* Ends the innermost. */
+HOT_INLINE void wire_close(struct wire *wire)
 {
+	char *start = wire->starts[--wire->depth];
+	struct text *out = wire->out;
 	size_t size = (size_t)(out->at - start);
 
 	if (UNLIKELY(size >= 0x80)) {
@@ -45,10 +60,24 @@ HOT_INLINE void wire_close(struct text *out, char *start)
 	put_varint(start - 1, size);
 }
 
-static inline void wire_string(struct text *out, uint32_t field, const char *string)
+/* Ends all but the outermost `depth`. */
+HOT_INLINE void wire_close_to(struct wire *wire, size_t depth)
 {
-	char *start = wire_open(out, field);
+	while (wire->depth > depth)
+		wire_close(wire);
+}
 
-	text_puts(out, string);
-	wire_close(out, start);
+HOT_INLINE void wire_string(struct wire *wire, uint32_t field, const char *string)
+{
+	struct text *out = wire->out;
+	size_t size = strlen(string);
+
+	text_commit(out, put_varint(put_varint(out->at, field << 3 | WIRE_LENGTH), size));
+	text_put(out, string, size);
+}
+
+/* Takes back a newline that ends the open string. */
+static inline void wire_chomp(struct wire *wire)
+{
+	wire->out->at -= wire->out->at > wire->starts[wire->depth - 1] && wire->out->at[-1] == '\n';
 }
