@@ -52,6 +52,17 @@ static inline struct view view_after(struct view view, size_t count)
 	return (struct view){ view.data + count, view.size - count };
 }
 
+/* Takes the characters at the start that pass a test, if there are any. */
+HOT_INLINE struct view take_while(struct view *rest, bool (*passes)(char c))
+{
+	struct view run = { rest->data, 0 };
+
+	while (run.size < rest->size && passes(run.data[run.size]))
+		run.size++;
+	*rest = view_after(*rest, run.size);
+	return run;
+}
+
 static inline bool take_prefix(struct view *rest, const char *prefix)
 {
 	size_t size = strlen(prefix);

@@ -1,7 +1,6 @@
 #include "event/catalog.h"
 
 #include "base/bounds.h"
-#include "base/lines.h"
 
 static enum event_class classify(const char *system, const char *name)
 {
@@ -62,26 +61,20 @@ static bool add_event(struct catalog *catalog, const struct contents_format *for
 	return true;
 }
 
+/* Then by arrival: systems arrive in any order, but the formats of each keep theirs. */
 static int by_name(const void *left, const void *right)
 {
 	const struct ftd_event *a = left, *b = right;
 	int order = strcmp(a->system, b->system);
 
-	return order ? order : strcmp(a->name, b->name);
-}
-
-/* Systems arrive in any order, but the formats of each keep theirs. */
-static int by_name_and_arrival(const void *left, const void *right)
-{
-	const struct ftd_event *a = left, *b = right;
-	int order = by_name(a, b);
-
-	return order ? order : COMPARE(a->format, b->format);
+	if (!order)
+		order = strcmp(a->name, b->name);
+	return order || !a->format ? order : COMPARE(a->format, b->format); /* a key has none */
 }
 
 static bool index_events(struct catalog *catalog)
 {
-	qsort(catalog->events, catalog->count, sizeof(*catalog->events), by_name_and_arrival);
+	qsort(catalog->events, catalog->count, sizeof(*catalog->events), by_name);
 	catalog->by_id =
 		arena_alloc(&catalog->arena, catalog->id_limit * sizeof(struct ftd_event *));
 	for (uint32_t i = 0; catalog->by_id && i < catalog->count; i++) {
@@ -193,6 +186,5 @@ const struct ftd_field *event_field(const struct ftd_event *event, const char *n
 
 bool event_mentions(const struct ftd_event *event, const char *words)
 {
-	return event &&
-	       memmem(event->format->text.data, event->format->text.size, words, strlen(words));
+	return event && view_has(event->format->text, words);
 }

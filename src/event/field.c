@@ -101,11 +101,7 @@ static bool parse_declaration(struct view rest, struct declaration *declared)
 			if (text_size(type))
 				text_putc(type, ' ');
 			text_put(type, name->data, name->size);
-			*name = (struct view){ rest.data, 1 };
-			while (rest.data[0] != '*' && name->size < rest.size &&
-			       is_word(rest.data[name->size]))
-				name->size++;
-			rest = view_after(rest, name->size);
+			*name = take_prefix(&rest, "*") ? view_of("*") : take_while(&rest, is_word);
 		} else {
 			return false;
 		}

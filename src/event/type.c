@@ -35,13 +35,14 @@ bool is_listed(struct view word, const char *words)
 	return false;
 }
 
-static const struct typedefs *find_typedef(struct view word)
+static struct type type_of_name(const struct machine *machine, struct view name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(typedefs); i++) {
-		if (is_listed(word, typedefs[i].names))
-			return &typedefs[i];
+	for (const struct typedefs *row = typedefs; row < typedefs + ARRAY_SIZE(typedefs); row++) {
+		if (is_listed(name, row->names))
+			return integer_type(row->size ? row->size : machine->long_size,
+			                    row->is_signed);
 	}
-	return NULL;
+	return (struct type){ .kind = TYPE_UNKNOWN, .name = name };
 }
 
 bool is_qualifier(struct view word)
@@ -57,18 +58,9 @@ static bool is_keyword(struct view word)
 	       is_qualifier(word);
 }
 
-bool is_type_word(struct view word)
+bool is_type_word(const struct machine *machine, struct view word)
 {
-	return is_keyword(word) || find_typedef(word);
-}
-
-static struct type type_of_name(const struct machine *machine, struct view name)
-{
-	const struct typedefs *known = find_typedef(name);
-
-	if (!known)
-		return (struct type){ .kind = TYPE_UNKNOWN, .name = name };
-	return integer_type(known->size ? known->size : machine->long_size, known->is_signed);
+	return is_keyword(word) || type_of_name(machine, word).kind != TYPE_UNKNOWN;
 }
 
 struct type type_from_words(const struct machine *machine, struct view words)
@@ -78,11 +70,8 @@ struct type type_from_words(const struct machine *machine, struct view words)
 	unsigned longs = 0;
 
 	while ((words = trim(words)).size) {
-		struct view word = { words.data, 0 };
+		struct view word = take_while(&words, is_word);
 
-		while (word.size < words.size && !is_space(word.data[word.size]))
-			word.size++;
-		words = view_after(words, word.size);
 		if (!is_keyword(word))
 			return type_of_name(machine, word);
 		if (view_is(word, "void"))

@@ -44,7 +44,7 @@ static inline bool type_has_elements(const struct type *type)
 /* Whether it is one of the words, which have spaces between them. */
 bool is_listed(struct view word, const char *words);
 /* A keyword such as "unsigned" or "const", or one of the kernel's everyday typedefs. */
-bool is_type_word(struct view word);
+bool is_type_word(const struct machine *machine, struct view word);
 /* Words that say nothing about a value, such as "const" and "__user". */
 bool is_qualifier(struct view word);
 

@@ -60,8 +60,8 @@ const struct node *build_size_of(struct builder *builder, struct type type)
 	type = complete_type(builder, type);
 	if (type.kind != TYPE_UNKNOWN && (type.size || !type.name.size))
 		return build_number(builder, size_type, type.size);
-	struct view what = build_printf(builder, "sizeof(%.*s)", (int)type.name.size,
-	                                type.name.size ? type.name.data : "");
+	struct view what = view_of(BUILD_PRINTF(builder, "sizeof(%.*s)", (int)type.name.size,
+	                                        type.name.size ? type.name.data : ""));
 	uint64_t size;
 
 	/* A crash dump states the size of struct page, with or without BTF. */
@@ -111,11 +111,9 @@ static bool lies_in_field(const struct node *address, uint32_t size, uint32_t *o
 
 const struct node *build_dereference(struct builder *builder, const struct node *address)
 {
-	const struct view memory = view_of("kernel memory");
-
 	if (!type_has_elements(&address->type))
 		return node_is_unknown(address) ? build_retyped(builder, address, INT_TYPE)
-		                                : build_unknown(builder, memory, FTD_UNKNOWN_OTHER);
+		                                : build_opaque(builder, "kernel memory", INT_TYPE);
 	struct type type = complete_type(builder, *address->type.element);
 
 	/* An aggregate stays an address. OP_ADVANCE is the one node that ignores its own type. */
@@ -123,7 +121,7 @@ const struct node *build_dereference(struct builder *builder, const struct node 
 		return build_retyped(builder, add_bytes(builder, address, 0), type);
 	if (type.kind != TYPE_INTEGER && type.kind != TYPE_POINTER)
 		return type.name.size ? build_unknown(builder, type.name, FTD_UNKNOWN_TYPE)
-		                      : build_unknown(builder, memory, FTD_UNKNOWN_OTHER);
+		                      : build_opaque(builder, "kernel memory", INT_TYPE);
 	uint32_t offset = 0;
 	enum op op = lies_in_field(address, type.size, &offset) ? OP_FIELD : OP_LOAD;
 
@@ -147,9 +145,7 @@ const struct node *build_address(struct builder *builder, const struct node *nod
 		return build_cast(builder, node->a, type);
 	if (node->type.kind == TYPE_ARRAY || node->type.kind == TYPE_STRUCT)
 		return build_cast(builder, node, type);
-	if (node_is_unknown(node))
-		return node;
-	return build_unknown(builder, view_of("address"), FTD_UNKNOWN_OTHER);
+	return node_is_unknown(node) ? node : build_opaque(builder, "address", INT_TYPE);
 }
 
 struct member {

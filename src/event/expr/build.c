@@ -64,21 +64,6 @@ struct view build_join(struct builder *builder, const char *a, const char *b, co
 	return (struct view){ text, (size_t)(stpcpy(stpcpy(stpcpy(text, a), b), c) - text) };
 }
 
-struct view build_printf(struct builder *builder, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	size_t size = (size_t)vsnprintf(NULL, 0, format, args);
-	va_end(args);
-	char *text = build_keep(builder, size + READ_SLACK);
-
-	va_start(args, format);
-	vsnprintf(text, size + 1, format, args);
-	va_end(args);
-	return (struct view){ text, size };
-}
-
 void node_list_add(struct builder *builder, struct node_list *list, const struct node *node)
 {
 	if (list->count == list->capacity) {
@@ -196,6 +181,12 @@ const struct node *build_unknown(struct builder *builder, struct view what, enum
 	             .constant = unknown_value(build_text(builder, what), cause));
 }
 
+const struct node *build_opaque(struct builder *builder, const char *what, struct type type)
+{
+	return build_retyped(builder, build_unknown(builder, view_of(what), FTD_UNKNOWN_OTHER),
+	                     type);
+}
+
 static bool is_scalar(const struct type *type)
 {
 	return type->kind == TYPE_INTEGER || type->kind == TYPE_POINTER;
@@ -206,7 +197,7 @@ static bool keeps_bits(const struct type *from, const struct type *to)
 {
 	if (to->is_bool)
 		return from->is_bool;
-	if (to->size == 8 || !is_scalar(to))
+	if (to->size == 8)
 		return true;
 	if (!is_scalar(from) || to->size < from->size)
 		return false;

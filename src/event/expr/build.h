@@ -52,7 +52,8 @@ void *build_alloc(struct builder *builder, size_t size);
 /* Texts in the arena, with a NUL and READ_SLACK. */
 struct view build_text(struct builder *builder, struct view text);
 struct view build_join(struct builder *builder, const char *a, const char *b, const char *c);
-PRINTF_LIKE(2) struct view build_printf(struct builder *builder, const char *format, ...);
+/* A plain string in the arena. */
+#define BUILD_PRINTF(builder, ...) build_check(builder, arena_printf((builder)->arena, __VA_ARGS__))
 
 /* In the arena. A zeroed list is empty. */
 void node_list_add(struct builder *builder, struct node_list *list, const struct node *node);
@@ -70,6 +71,8 @@ const struct node *build_number(struct builder *builder, struct type type, uint6
 const struct node *build_int(struct builder *builder, int64_t value);
 const struct node *build_string(struct builder *builder, struct view text);
 const struct node *build_unknown(struct builder *builder, struct view what, enum ftd_unknown cause);
+/* Something that has a type but no value that we could know, such as REC itself. */
+const struct node *build_opaque(struct builder *builder, const char *what, struct type type);
 /* A copy that has another type, and the same bits. */
 const struct node *build_retyped(struct builder *builder, const struct node *node,
                                  struct type type);

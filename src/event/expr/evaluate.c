@@ -140,16 +140,8 @@ static struct value store(struct evaluator *evaluator, const struct node *node)
 	if (address.kind != VALUE_BYTES || value.kind != VALUE_NUMBER ||
 	    address.size < node->type.size || offset >= sizeof(evaluator->structs))
 		return not_a_number(value);
-	store_uint(evaluator->structs + offset, node->type.size, node->place.big_endian,
-	           value.bits);
+	store_uint((uint8_t *)address.bytes, node->type.size, node->place.big_endian, value.bits);
 	return value;
-}
-
-static struct value reserve(struct evaluator *evaluator, const struct node *node)
-{
-	uint8_t *start = evaluator->structs + (size_t)node->index * MAX_LOCAL_STRUCT_SIZE;
-
-	return bytes_value(memset(start, 0, node->type.size), node->type.size);
 }
 
 /* If we cannot tell which way a statement goes, we cannot tell what follows it. */
@@ -367,7 +359,8 @@ struct value evaluate_tree(struct evaluator *evaluator, const struct node *node)
 	case OP_ASSIGN:
 		return evaluator->locals[node->index] = evaluate(evaluator, node->a);
 	case OP_RESERVE:
-		return reserve(evaluator, node);
+		return bytes_value(memset(evaluator->structs[node->index], 0, node->type.size),
+		                   node->type.size);
 	case OP_SCRATCH:
 		*evaluator->scratch.at = '\0';
 		return bytes_value(evaluator->scratch.at,
@@ -385,17 +378,4 @@ struct value evaluate_tree(struct evaluator *evaluator, const struct node *node)
 	default:
 		return unary(evaluator, node);
 	}
-}
-
-bool evaluator_init(struct evaluator *evaluator, struct facts *facts)
-{
-	*evaluator = (struct evaluator){ .lookup.facts = facts };
-	return text_init(&evaluator->scratch, SCRATCH_SIZE) && text_cache_init(&evaluator->cache);
-}
-
-void evaluator_free(struct evaluator *evaluator)
-{
-	text_free(&evaluator->scratch);
-	text_free(&evaluator->shown);
-	text_cache_free(&evaluator->cache);
 }

@@ -30,11 +30,17 @@ static const struct binary_operator *find_operator(struct view text)
 	return NULL;
 }
 
-void descend(struct parser *parser)
+struct parser *descend(struct parser *parser)
 {
 	if (++parser->depth > MAX_EXPRESSION_DEPTH)
 		build_fail(parser->builder, "an expression nests deeper than the limit of %d",
 		           MAX_EXPRESSION_DEPTH);
+	return parser;
+}
+
+void ascend(struct parser *const *parser)
+{
+	(*parser)->depth--;
 }
 
 static const struct node *parse_name(struct parser *parser)
@@ -50,10 +56,10 @@ static const struct node *parse_name(struct parser *parser)
 		expect(parser, ")");
 		return node;
 	}
-	if (view_is(name, "REC") || view_is(name, "p"))
-		return build_retyped(
-			builder, build_unknown(builder, name, FTD_UNKNOWN_OTHER),
-			(struct type){ .kind = name.size == 1 ? TYPE_VOID : TYPE_RECORD });
+	if (view_is(name, "REC"))
+		return build_opaque(builder, "REC", (struct type){ .kind = TYPE_RECORD });
+	if (view_is(name, "p"))
+		return build_opaque(builder, "p", (struct type){ .kind = TYPE_VOID });
 	node = build_known_name(builder, name);
 	if (!node && !parser->in_names)
 		node = build_symbol(builder, name, false);
@@ -80,9 +86,8 @@ static const struct node *parse_primary(struct parser *parser)
 static const struct node *parse_index(struct parser *parser, const struct node *array)
 {
 	struct builder *builder = parser->builder;
-	const struct node *index = parse_expression(parser);
+	const struct node *index = parse_expression_to(parser, "]");
 
-	expect(parser, "]");
 	if (array->op == OP_PICK && !array->a)
 		return BUILD(builder, OP_PICK, *array->type.element, .a = index,
 		             .list = array->list);
@@ -114,10 +119,7 @@ static const struct node *parse_postfix(struct parser *parser)
 			node = parse_index(parser, node);
 		} else if (node->op == OP_PICK && !node->a) {
 			/* A table has no address, so only indexing and sizeof work. */
-			return build_retyped(
-				builder,
-				build_unknown(builder, view_of("array"), FTD_UNKNOWN_OTHER),
-				node->type);
+			return build_opaque(builder, "array", node->type);
 		} else if (take_token(parser, "->")) {
 			node = parse_arrow(parser, node);
 		} else if (take_token(parser, ".")) {
@@ -155,15 +157,6 @@ static bool at_parenthesized_type(const struct parser *parser)
 	return is_pointer || next.kind != TOKEN_END;
 }
 
-static struct type parse_parenthesized_type(struct parser *parser)
-{
-	expect(parser, "(");
-	struct type type = parse_type_name(parser);
-
-	expect(parser, ")");
-	return type;
-}
-
 /* (type){ .member = value }, as old kernels wrap a ktime_t only to take the member out again. */
 static const struct node *parse_wrapper(struct parser *parser)
 {
@@ -191,8 +184,9 @@ static const struct node *parse_address(struct parser *parser)
 	return symbol ? symbol : build_address(parser->builder, operand);
 }
 
-static const struct node *parse_prefixed(struct parser *parser)
+static const struct node *parse_unary(struct parser *parser)
 {
+	NESTED(parser);
 	struct builder *builder = parser->builder;
 
 	if (take_token(parser, "!"))
@@ -230,15 +224,6 @@ static const struct node *parse_prefixed(struct parser *parser)
 	return build_cast(builder, operand, type);
 }
 
-static const struct node *parse_unary(struct parser *parser)
-{
-	descend(parser);
-	const struct node *node = parse_prefixed(parser);
-
-	parser->depth--;
-	return node;
-}
-
 static const struct node *parse_binary(struct parser *parser, unsigned least_precedence)
 {
 	const struct node *left = parse_unary(parser);
@@ -246,11 +231,10 @@ static const struct node *parse_binary(struct parser *parser, unsigned least_pre
 
 	while ((found = find_operator(parser->token.text)) &&
 	       found->precedence >= least_precedence) {
-		parser->token = token_after(parser->token);
-		parser->depth++;
+		take_any(parser);
+		NESTED(parser);
 		const struct node *right = parse_binary(parser, found->precedence + 1);
 
-		parser->depth--;
 		left = build_binary(parser->builder, found->op, found->swapped ? right : left,
 		                    found->swapped ? left : right);
 	}
@@ -262,24 +246,22 @@ const struct node *parse_assignment(struct parser *parser)
 	const struct node *node = parse_binary(parser, 1);
 	struct view next = parser->token.text;
 	bool is_compound = next.size > 1 && next.data[--next.size] == '=' && find_operator(next);
+	NESTED(parser);
 
-	descend(parser);
 	if (take_token(parser, "?")) {
-		const struct node *yes = at_token(parser, ":") ? NULL : parse_expression(parser);
+		const struct node *yes =
+			take_token(parser, ":") ? NULL : parse_expression_to(parser, ":");
 
-		expect(parser, ":");
-		node = build_choice(parser->builder, node, yes, parse_assignment(parser));
-	} else if (take_token(parser, "=")) {
-		node = build_assignment(parser, node, parse_assignment(parser));
-	} else if (is_compound && node->op == OP_LOCAL) {
-		parser->token = token_after(parser->token);
-		const struct node *operand = parse_assignment(parser);
-
-		operand = build_binary(parser->builder, find_operator(next)->op, node, operand);
-		node = build_assignment(parser, node, operand);
+		return build_choice(parser->builder, node, yes, parse_assignment(parser));
 	}
-	parser->depth--;
-	return node;
+	if (take_token(parser, "="))
+		return build_assignment(parser, node, parse_assignment(parser));
+	if (!is_compound || node->op != OP_LOCAL)
+		return node;
+	take_any(parser);
+	return build_assignment(parser, node,
+	                        build_binary(parser->builder, find_operator(next)->op, node,
+	                                     parse_assignment(parser)));
 }
 
 const struct node *parse_expression(struct parser *parser)
@@ -293,6 +275,14 @@ const struct node *parse_expression(struct parser *parser)
 	while (take_token(parser, ","))
 		node_list_add(parser->builder, &items, node = parse_assignment(parser));
 	return BUILD(parser->builder, OP_BLOCK, node->type, .list = items);
+}
+
+const struct node *parse_expression_to(struct parser *parser, const char *closer)
+{
+	const struct node *node = parse_expression(parser);
+
+	expect(parser, closer);
+	return node;
 }
 
 struct node_list parse_arguments(struct parser *parser, const char *closer)

@@ -1,14 +1,16 @@
 /* C's tokens and literals. */
 #include "event/expr/parser.h"
 
-static size_t quoted_size(struct view text)
+/* A quote that is never closed takes the rest, which is then searched only once. */
+static enum token_kind cut_at_quote(struct view *text)
 {
-	for (size_t i = 1; i < text.size; i++) {
-		if (text.data[i] == text.data[0])
-			return i + 1;
-		i += text.data[i] == '\\';
+	for (size_t i = 1; i < text->size; i += text->data[i] == '\\' ? 2 : 1) {
+		if (text->data[i] == text->data[0]) {
+			text->size = i + 1;
+			return text->data[0] == '"' ? TOKEN_STRING : TOKEN_CHARACTER;
+		}
 	}
-	return 0;
+	return TOKEN_PUNCTUATOR;
 }
 
 static size_t punctuator_size(struct view text)
@@ -23,42 +25,42 @@ static size_t punctuator_size(struct view text)
 
 struct token token_after(struct token token)
 {
-	const char *at = token.text.data + token.text.size;
+	const char *end = token.text.data + token.text.size;
+	struct view rest = { end, (size_t)(token.end - end) };
 
-	while (at < token.end && is_space(*at))
-		at++;
-	struct view rest = { at, (size_t)(token.end - at) };
-	size_t size = 0;
-
-	if (!rest.size)
-		return (struct token){ TOKEN_END, rest, token.end };
-	while (size < rest.size && is_word(at[size]))
-		size++;
-	if (size)
-		return (struct token){ is_digit(*at) ? TOKEN_NUMBER : TOKEN_WORD,
-			               { at, size },
-			               token.end };
-	if (*at != '"' && *at != '\'')
-		return (struct token){ TOKEN_PUNCTUATOR, { at, punctuator_size(rest) }, token.end };
-	size = quoted_size(rest);
-	/* A quote that is never closed takes the rest, which is then searched only once. */
-	if (!size)
-		return (struct token){ TOKEN_PUNCTUATOR, rest, token.end };
-	return (struct token){ *at == '"' ? TOKEN_STRING : TOKEN_CHARACTER,
-		               { at, size },
-		               token.end };
+	take_while(&rest, is_space);
+	token.text = take_while(&rest, is_word);
+	if (token.text.size) {
+		token.kind = is_digit(token.text.data[0]) ? TOKEN_NUMBER : TOKEN_WORD;
+	} else if (!rest.size) {
+		token.kind = TOKEN_END;
+	} else if (rest.data[0] != '"' && rest.data[0] != '\'') {
+		token.kind = TOKEN_PUNCTUATOR;
+		token.text.size = punctuator_size(rest);
+	} else {
+		token.kind = cut_at_quote(&rest);
+		token.text = rest;
+	}
+	return token;
 }
 
 void fail_here(struct parser *parser, const char *wanted)
 {
-	struct view found = parser->token.text;
-	int shown = 0;
+	struct view found = parser->token.text, rest = found;
+	size_t shown = take_while(&rest, is_printable).size;
 
-	while ((size_t)shown < MIN(found.size, 24) && is_printable(found.data[shown]))
-		shown++;
 	if (!found.size)
 		build_fail(parser->builder, "expected %s at the end", wanted);
-	build_fail(parser->builder, "expected %s before '%.*s'", wanted, shown, found.data);
+	build_fail(parser->builder, "expected %s before '%.*s'", wanted, (int)MIN(shown, 24),
+	           found.data);
+}
+
+struct view take_any(struct parser *parser)
+{
+	struct view text = parser->token.text;
+
+	parser->token = token_after(parser->token);
+	return text;
 }
 
 void expect(struct parser *parser, const char *text)
@@ -69,12 +71,9 @@ void expect(struct parser *parser, const char *text)
 
 struct view expect_word(struct parser *parser)
 {
-	struct token token = parser->token;
-
-	if (token.kind != TOKEN_WORD)
+	if (parser->token.kind != TOKEN_WORD)
 		fail_here(parser, "a name");
-	parser->token = token_after(parser->token);
-	return token.text;
+	return take_any(parser);
 }
 
 void skip_group(struct parser *parser)
@@ -82,16 +81,13 @@ void skip_group(struct parser *parser)
 	size_t depth = 0;
 
 	do {
-		struct token token = parser->token;
-
-		if (token.kind == TOKEN_END)
+		if (parser->token.kind == TOKEN_END)
 			fail_here(parser, "a closing bracket");
-		if (token.kind == TOKEN_PUNCTUATOR) {
-			depth += memchr("([{", token.text.data[0], 3) != NULL;
-			depth -= depth && memchr(")]}", token.text.data[0], 3);
-		}
-		parser->token = token_after(parser->token);
-		build_spend(parser->builder, (size_t)(parser->token.text.data - token.text.data));
+		const char *start = take_any(parser).data;
+
+		depth += memchr("([{", *start, 3) != NULL;
+		depth -= depth && memchr(")]}", *start, 3);
+		build_spend(parser->builder, (size_t)(parser->token.text.data - start));
 	} while (depth);
 }
 
@@ -116,7 +112,7 @@ static const struct node *parse_number(struct parser *parser, struct view text)
 	if (value > (decimal && !is_unsigned ? INT32_MAX : UINT32_MAX))
 		size = 8;
 	is_unsigned |= value > (size == 4 ? INT32_MAX : INT64_MAX);
-	parser->token = token_after(parser->token);
+	take_any(parser);
 	return build_number(parser->builder, integer_type(size, !is_unsigned), value);
 }
 
@@ -144,9 +140,9 @@ static char take_character(struct view *text)
 	return text->data[-1];
 }
 
-static struct view inside_quotes(struct token token)
+static struct view inside_quotes(struct view token)
 {
-	return (struct view){ token.text.data + 1, token.text.size - 2 };
+	return (struct view){ token.data + 1, token.size - 2 };
 }
 
 static const struct node *parse_strings(struct parser *parser)
@@ -158,9 +154,8 @@ static const struct node *parse_strings(struct parser *parser)
 		size += ahead.text.size;
 	char *joined = build_alloc(parser->builder, size);
 
-	for (size = 0; parser->token.kind == TOKEN_STRING;
-	     parser->token = token_after(parser->token)) {
-		for (struct view text = inside_quotes(parser->token); text.size;)
+	for (size = 0; parser->token.kind == TOKEN_STRING;) {
+		for (struct view text = inside_quotes(take_any(parser)); text.size;)
 			joined[size++] = take_character(&text);
 	}
 	return build_string(parser->builder, (struct view){ joined, size });
@@ -176,10 +171,9 @@ const struct node *parse_literal(struct parser *parser)
 		return parse_strings(parser);
 	if (token.kind != TOKEN_CHARACTER || token.text.size < 3)
 		fail_here(parser, "an expression");
-	struct view text = inside_quotes(token);
+	struct view text = inside_quotes(take_any(parser));
 	uint8_t code = (uint8_t)take_character(&text);
 
-	parser->token = token_after(token);
 	return build_int(parser->builder,
 	                 parser->builder->machine->char_signed ? (int8_t)code : code);
 }

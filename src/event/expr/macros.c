@@ -11,7 +11,7 @@ const struct node *parse_record_member(struct parser *parser)
 	/* The format calls the members of `struct trace_entry ent` common_... */
 	if (view_is(name, "ent") && take_token(parser, ".")) {
 		name = expect_word(parser);
-		name = build_printf(builder, "common_%.*s", (int)name.size, name.data);
+		name = view_of(BUILD_PRINTF(builder, "common_%.*s", (int)name.size, name.data));
 	}
 	struct view located = name;
 	const struct ftd_field *field = take_prefix(&located, "__data_loc_")
@@ -141,9 +141,7 @@ static const struct node *parse_plain_call(struct parser *parser, struct view na
 
 	/* Room for a helper to write in: no input of its. */
 	if (view_is(name, "__get_buf"))
-		return build_retyped(builder,
-		                     build_unknown(builder, view_of("buffer"), FTD_UNKNOWN_OTHER),
-		                     VOID_TYPE);
+		return build_opaque(builder, "buffer", VOID_TYPE);
 	if (view_is(name, "__builtin_expect")) {
 		if (!args.count)
 			fail_here(parser, "an argument");

@@ -79,12 +79,12 @@ static const struct node *build_listed(struct builder *builder, const struct kno
 const struct node *build_known_name(struct builder *builder, struct view name)
 {
 	struct node_list items = { 0 };
-	size_t count;
-	const char *const *strings = helper_find_array(builder->facts, name, &count);
+	const char *strings = helper_find_array(builder->facts, name);
 	uint64_t value;
 
-	for (size_t i = 0; strings && i < count; i++)
-		node_list_add(builder, &items, build_string(builder, view_of(strings[i])));
+	for (struct view rest = view_of(strings ? strings : ""), item;
+	     take_until(&rest, ' ', &item);)
+		node_list_add(builder, &items, build_string(builder, item));
 	if (strings)
 		return build_table(builder, string_type(builder), items);
 	for (size_t i = 0; i < ARRAY_SIZE(known_names); i++) {
@@ -105,19 +105,13 @@ static bool is_in_text(struct symbols *symbols, uint64_t address)
 	        (symbols_address_of(symbols, view_of("_etext"), &end) && address <= end));
 }
 
-static bool looks_like_macro(struct view name)
-{
-	for (size_t i = 0; i < name.size; i++) {
-		if (name.data[i] >= 'a' && name.data[i] <= 'z')
-			return false;
-	}
-	return true;
-}
-
 const struct node *build_symbol(struct builder *builder, struct view name, bool address_is_taken)
 {
 	struct symbols *symbols = &builder->facts->symbols;
-	const struct symbol_table *table = looks_like_macro(name) ? NULL : symbols_table(symbols);
+	/* A name in capitals is a macro's. */
+	bool is_macro =
+		strcspn(build_text(builder, name).data, "abcdefghijklmnopqrstuvwxyz") == name.size;
+	const struct symbol_table *table = is_macro ? NULL : symbols_table(symbols);
 	struct symbol_match match;
 	uint64_t address;
 

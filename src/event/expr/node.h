@@ -7,7 +7,6 @@
  */
 #pragma once
 
-#include "event/expr/text_cache.h"
 #include "event/field.h"
 #include "event/helpers/helper.h"
 
@@ -125,6 +124,16 @@ static inline bool node_is_unknown(const struct node *node)
 	return node->op == OP_CONSTANT && node->constant.kind == VALUE_UNKNOWN;
 }
 
+/*
+ * Texts that were slow to work out (program.c). It has a fixed size, and forgets everything when it
+ * is full, so a text is good only until the next is added.
+ */
+struct text_cache {
+	uint16_t *slots; /* each a place in `store`, in units; a free one leads to no owner */
+	struct text store;
+	uint32_t count;
+};
+
 /* What one thread needs to evaluate nodes against a record. */
 struct evaluator {
 	const uint8_t *record; /* checked against its layout */
@@ -137,9 +146,10 @@ struct evaluator {
 	struct value context[CONTEXT_ITEMS];
 	/* Each local has a value, and a place in case it is a struct. */
 	struct value locals[MAX_LOCALS];
-	uint8_t structs[MAX_LOCALS * MAX_LOCAL_STRUCT_SIZE + READ_SLACK];
+	uint8_t structs[MAX_LOCALS + 1][MAX_LOCAL_STRUCT_SIZE]; /* the last is READ_SLACK */
 };
 
+/* False if memory runs out; it must be freed even so. */
 bool evaluator_init(struct evaluator *evaluator, struct facts *facts);
 void evaluator_free(struct evaluator *evaluator);
 

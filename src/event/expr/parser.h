@@ -49,12 +49,14 @@ HOT_INLINE bool at_token(const struct parser *parser, const char *text)
 	return view_is(parser->token.text, text);
 }
 
+struct view take_any(struct parser *parser);
+
 HOT_INLINE bool take_token(struct parser *parser, const char *text)
 {
 	bool found = at_token(parser, text);
 
 	if (found)
-		parser->token = token_after(parser->token);
+		take_any(parser);
 	return found;
 }
 
@@ -67,16 +69,24 @@ void skip_group(struct parser *parser);
 const struct node *parse_literal(struct parser *parser);
 struct view parse_format_string(struct parser *parser);
 
+/* Counts one more level of nesting until the end of the block, and fails past the limit. */
+#define NESTED(parser)                                                                             \
+	CLEANUP(ascend) __attribute__((unused)) struct parser *nested = descend(parser)
+struct parser *descend(struct parser *parser);
+void ascend(struct parser *const *parser);
+
 /* expression.c */
-void descend(struct parser *parser); /* pair it with parser->depth-- */
 const struct node *parse_assignment(struct parser *parser);
 const struct node *parse_expression(struct parser *parser);
+/* The same, and then `closer`. */
+const struct node *parse_expression_to(struct parser *parser, const char *closer);
 /* Arguments up to `closer`, which is left unread. */
 struct node_list parse_arguments(struct parser *parser, const char *closer);
 
 /* statement.c */
 bool starts_type(const struct parser *parser, struct token token);
 struct type parse_type_name(struct parser *parser);
+struct type parse_parenthesized_type(struct parser *parser);
 const struct node *parse_statement_expression(struct parser *parser);
 const struct node *build_assignment(struct parser *parser, const struct node *target,
                                     const struct node *value);

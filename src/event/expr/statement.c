@@ -20,9 +20,15 @@ bool starts_type(const struct parser *parser, struct token token)
 
 	if (token.kind != TOKEN_WORD || find_local(parser, word))
 		return false;
-	return is_type_word(word) || is_listed(word, TYPEOF) ||
+	return is_type_word(parser->builder->machine, word) || is_listed(word, TYPEOF) ||
 	       (word.size > 2 && view_is(view_after(word, word.size - 2), "_t") &&
 	        !view_is(token_after(token).text, "("));
+}
+
+static const struct node *parse_condition(struct parser *parser)
+{
+	expect(parser, "(");
+	return parse_expression_to(parser, ")");
 }
 
 static void skip_qualifiers(struct parser *parser)
@@ -44,15 +50,11 @@ static struct type parse_specifiers(struct parser *parser)
 	bool is_tag = is_listed(words, "struct union enum");
 
 	if (is_listed(words, TYPEOF)) {
-		expect(parser, "(");
-		descend(parser);
-		struct type type = starts_type(parser, parser->token)
-		                           ? parse_type_name(parser)
-		                           : parse_expression(parser)->type;
+		NESTED(parser);
 
-		parser->depth--;
-		expect(parser, ")");
-		return type;
+		if (!starts_type(parser, token_after(parser->token)))
+			return parse_condition(parser)->type;
+		return parse_parenthesized_type(parser);
 	}
 	/* The kernel defines a struct in place only for a compile-time check, and it has size 0. */
 	if (is_tag && at_token(parser, "{")) {
@@ -61,7 +63,7 @@ static struct type parse_specifiers(struct parser *parser)
 	}
 	if (is_tag)
 		last = expect_word(parser);
-	while (!is_tag && is_type_word(parser->token.text))
+	while (!is_tag && is_type_word(parser->builder->machine, parser->token.text))
 		last = expect_word(parser);
 	words.size = (size_t)(last.data + last.size - words.data);
 	return type_from_words(parser->builder->machine, build_text(parser->builder, words));
@@ -77,6 +79,15 @@ static struct type parse_pointers(struct parser *parser, struct type type)
 struct type parse_type_name(struct parser *parser)
 {
 	return parse_pointers(parser, parse_specifiers(parser));
+}
+
+struct type parse_parenthesized_type(struct parser *parser)
+{
+	expect(parser, "(");
+	struct type type = parse_type_name(parser);
+
+	expect(parser, ")");
+	return type;
 }
 
 const struct node *build_assignment(struct parser *parser, const struct node *target,
@@ -193,15 +204,6 @@ static const struct node *parse_block(struct parser *parser, const struct node *
 	             .list = list);
 }
 
-static const struct node *parse_condition(struct parser *parser)
-{
-	expect(parser, "(");
-	const struct node *condition = parse_expression(parser);
-
-	expect(parser, ")");
-	return condition;
-}
-
 /* do { ... } while (0), the one loop that we run. */
 static const struct node *parse_once(struct parser *parser)
 {
@@ -211,48 +213,41 @@ static const struct node *parse_once(struct parser *parser)
 	expect(parser, "(");
 	expect(parser, "0");
 	expect(parser, ")");
+	expect(parser, ";");
 	return body;
-}
-
-/* One that ends in a semicolon, which is left unread. */
-static const struct node *parse_simple(struct parser *parser, bool in_switch)
-{
-	if (in_switch && take_token(parser, "break"))
-		return BUILD(parser->builder, OP_BREAK, INT_TYPE);
-	if (is_listed(parser->token.text, "while for break"))
-		fail_here(parser, "no loop");
-	if (take_token(parser, "do"))
-		return parse_once(parser);
-	return at_token(parser, ";") ? build_int(parser->builder, 0) : parse_expression(parser);
 }
 
 static const struct node *parse_statement(struct parser *parser, bool in_switch)
 {
 	struct builder *builder = parser->builder;
-	const struct node *node;
+	NESTED(parser);
 
-	descend(parser);
-	if (at_token(parser, "{")) {
-		node = parse_block(parser, NULL, in_switch);
-	} else if (take_token(parser, "if")) {
+	if (at_token(parser, "{"))
+		return parse_block(parser, NULL, in_switch);
+	if (take_token(parser, "if")) {
 		const struct node *condition = parse_condition(parser);
 		const struct node *yes = parse_statement(parser, in_switch);
+		const struct node *no = take_token(parser, "else")
+		                                ? parse_statement(parser, in_switch)
+		                                : build_int(builder, 0);
 
-		node = take_token(parser, "else") ? parse_statement(parser, in_switch)
-		                                  : build_int(builder, 0);
-		node = BUILD(builder, OP_CHOOSE, INT_TYPE, .a = condition, .b = yes, .c = node);
-	} else if (take_token(parser, "switch")) {
-		node = parse_block(parser, build_promoted(builder, parse_condition(parser)), true);
-	} else if (in_switch && is_listed(parser->token.text, "case default")) {
-		node = view_is(expect_word(parser), "case") ? parse_assignment(parser) : NULL;
-		node = BUILD(builder, OP_CASE, INT_TYPE, .a = node);
-		expect(parser, ":");
-	} else {
-		node = parse_simple(parser, in_switch);
-		expect(parser, ";");
+		return BUILD(builder, OP_CHOOSE, INT_TYPE, .a = condition, .b = yes, .c = no);
 	}
-	parser->depth--;
-	return node;
+	if (take_token(parser, "switch"))
+		return parse_block(parser, build_promoted(builder, parse_condition(parser)), true);
+	if (in_switch && take_token(parser, "case"))
+		return BUILD(builder, OP_CASE, INT_TYPE, .a = parse_expression_to(parser, ":"));
+	if (in_switch && is_listed(parser->token.text, "default break")) {
+		bool is_break = view_is(expect_word(parser), "break");
+
+		expect(parser, is_break ? ";" : ":");
+		return BUILD(builder, is_break ? OP_BREAK : OP_CASE, INT_TYPE);
+	}
+	if (is_listed(parser->token.text, "while for break"))
+		fail_here(parser, "no loop");
+	if (take_token(parser, "do"))
+		return parse_once(parser);
+	return take_token(parser, ";") ? build_int(builder, 0) : parse_expression_to(parser, ";");
 }
 
 /* <?statements(...)> with the fields that the block at hand mentions. */

@@ -43,13 +43,12 @@ static struct view payload_of(const struct helper_call *call)
 	return view_after(data, call->args[ACTION].bits & BLK_HAS_CGROUP ? MIN(data.size, 8) : 0);
 }
 
-static bool print_letters(struct helper_call *call)
+static void print_letters(struct helper_call *call)
 {
 	text_puts(call->out, letters_of(call));
-	return true;
 }
 
-static bool print_rwbs(struct helper_call *call)
+static void print_rwbs(struct helper_call *call)
 {
 	uint64_t action = call->args[ACTION].bits;
 	char rwbs[8], *at = stpcpy(rwbs, action & BLK_FLUSH ? "F" : "");
@@ -64,22 +63,19 @@ static bool print_rwbs(struct helper_call *call)
 	at = stpcpy(at, action & BLK_SYNC ? "S" : "");
 	stpcpy(at, action & BLK_META ? "M" : "");
 	text_printf(call->out, "%*s", (int)call->helper->number, is_message(call) ? "N" : rwbs);
-	return true;
 }
 
-static bool print_cgroup(struct helper_call *call)
+static void print_cgroup(struct helper_call *call)
 {
-	if (!(call->args[ACTION].bits & BLK_HAS_CGROUP))
-		return true;
-	if (call->args[DATA].size < 8)
-		return false;
 	uint64_t id = load64(call->args[DATA].bytes, call->machine->big_endian);
 
-	text_printf(call->out, "%x,%x", (uint32_t)id, (uint32_t)(id >> 32));
-	return true;
+	if (call->args[ACTION].bits & BLK_HAS_CGROUP) {
+		call->failed = call->args[DATA].size < sizeof(id);
+		text_printf(call->out, "%x,%x", (uint32_t)id, (uint32_t)(id >> 32));
+	}
 }
 
-static bool print_payload(struct helper_call *call)
+static void print_payload(struct helper_call *call)
 {
 	struct view payload = payload_of(call);
 
@@ -87,7 +83,6 @@ static bool print_payload(struct helper_call *call)
 		text_put(call->out, payload.data, payload.size);
 	else
 		text_hex_bytes(call->out, (const uint8_t *)payload.data, payload.size, ' ');
-	return true;
 }
 
 /* A driver's own command. Of the zeros at its end, only the first is shown. */
@@ -104,8 +99,8 @@ static void print_command(struct view command, struct text *out)
 	text_puts(out, shown < command.size ? " ..) " : ") ");
 }
 
-/* False if the record lacks the numbers that its action should have. Those are big-endian. */
-static bool print_details(struct helper_call *call, uint64_t what)
+/* Fails if the record lacks the numbers that its action should have. Those are big-endian. */
+static void print_details(struct helper_call *call, uint64_t what)
 {
 	const char *name = facts_task_name(call->lookup->facts, (int32_t)call->args[PID].bits);
 	uintmax_t sector = call->args[SECTOR].bits, bytes = call->args[BYTES].bits;
@@ -116,13 +111,13 @@ static bool print_details(struct helper_call *call, uint64_t what)
 	struct text *out = call->out;
 
 	if (payload.size < (what == BLK_REMAP ? 16 : is_unplug || what == BLK_SPLIT ? 8 : 0))
-		return false;
+		call->failed = true;
 	if (what == BLK_REMAP) {
 		uint32_t from = load32(payload.data, true);
 
 		text_printf(out, "%ju + %ju <- (%u,%u) %ju", sector, sectors, from >> MINOR_BITS,
 		            from % (1U << MINOR_BITS), (uintmax_t)load64(payload.data + 8, true));
-		return true;
+		return;
 	}
 	if (what == BLK_SPLIT) {
 		text_printf(out, "%ju / %ju ", sector, (uintmax_t)load64(payload.data, true));
@@ -141,25 +136,26 @@ static bool print_details(struct helper_call *call, uint64_t what)
 		text_printf(out, "[%s]", name ? name : UNKNOWN_COMM);
 	if (is_unplug)
 		text_printf(out, " %ju", (uintmax_t)load64(payload.data, true));
-	return true;
 }
 
-static bool print_line(struct helper_call *call)
+static void print_line(struct helper_call *call)
 {
 	uint64_t action = call->args[ACTION].bits;
 	uint32_t device = (uint32_t)call->args[DEVICE].bits;
 
 	if (!*letters_of(call)) {
 		text_printf(call->out, "Unknown action %x", (unsigned)BLK_ACTION(action));
-		return true;
+		return;
 	}
 	text_printf(call->out, "%3u,%-3u ", device >> MINOR_BITS, device % (1U << MINOR_BITS));
-	if (!print_cgroup(call))
-		return false;
+	print_cgroup(call);
 	text_printf(call->out, "%s%2s ", action & BLK_HAS_CGROUP ? " " : "", letters_of(call));
 	print_rwbs(call);
 	text_putc(call->out, ' ');
-	return is_message(call) ? print_payload(call) : print_details(call, BLK_ACTION(action));
+	if (is_message(call))
+		print_payload(call);
+	else
+		print_details(call, BLK_ACTION(action));
 }
 
 /* The number is the width of the column of flags. */

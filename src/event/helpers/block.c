@@ -51,7 +51,7 @@ static const struct zone_numbering {
 	{ 0, { 10, 11, 12, 13, 15, 17 } },
 };
 
-static bool print_zone_op(struct helper_call *call, uint64_t op)
+static void print_zone_op(struct helper_call *call, uint64_t op)
 {
 	const struct zone_numbering *zone = zone_numberings;
 	size_t i = 0;
@@ -61,7 +61,6 @@ static bool print_zone_op(struct helper_call *call, uint64_t op)
 	while (i < ARRAY_SIZE(zone_ops) && zone->numbers[i] != (uint32_t)op)
 		i++;
 	text_puts(call->out, i < ARRAY_SIZE(zone_ops) ? zone_ops[i] : "UNKNOWN");
-	return true;
 }
 
 static const struct pattern_row zone_conditions[] = {
@@ -79,21 +78,21 @@ static const struct pattern_row zone_conditions[] = {
 };
 
 /* As in "{ DRDY DSC }". */
-static bool print_ata_flags(struct helper_call *call)
+static void print_ata_flags(struct helper_call *call)
 {
 	text_puts(call->out, "{ ");
 	print_pattern(call);
 	text_putc(call->out, '}');
-	return true;
 }
 
 /* As in "9{ ACTIVE IO }", or a bare "0". */
-static bool print_ata_mask(struct helper_call *call)
+static void print_ata_mask(struct helper_call *call)
 {
 	uint32_t bits = (uint32_t)call->args[0].bits;
 
 	text_commit(call->out, put_hex(call->out->at, bits));
-	return !bits || print_ata_flags(call);
+	if (bits)
+		print_ata_flags(call);
 }
 
 /* A queued command's subcommand has five bits, but the kernel's mask also keeps bit 6. */
@@ -112,9 +111,8 @@ static const struct pattern_row ncq_non_data[] = {
 	{ ANY, "" },
 };
 
-static const struct pattern_list lists[] = {
-	ROWS(ops), FUNCTION(zone_op), ROWS(ata_commands), ROWS(ncq_non_data), { 0 },
-};
+static const struct pattern_list lists[] = { ROWS(ops), FUNCTION(zone_op), ROWS(ata_commands),
+	                                     ROWS(ncq_non_data) };
 
 const struct helper block_helpers[] = {
 	PATTERN("blk_op_str", "op", "{A[31:0] ops}"),

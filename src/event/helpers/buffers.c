@@ -6,51 +6,48 @@
 #define DUMP_PREFIX_OFFSET 2
 
 /* A length is an int, and the kernel prints nothing for a negative one. */
-static bool get_length(struct value bytes, struct value length, size_t *size)
+static size_t get_length(struct helper_call *call, struct value bytes, struct value length)
 {
-	*size = (size_t)MAX((int32_t)length.bits, 0);
-	return *size <= bytes.size;
+	size_t size = (size_t)MAX((int32_t)length.bits, 0);
+
+	call->failed = size > bytes.size;
+	return call->failed ? 0 : size;
 }
 
 /* The row gives what goes between bytes. */
-static bool print_hex(struct helper_call *call)
+static void print_hex(struct helper_call *call)
 {
 	char separator = (char)call->helper->number;
 	bool spaced = separator && !kernel_has(call->machine, QUIRK_HEX_GROUPS_JOINED);
-	size_t size;
+	size_t size = get_length(call, call->args[0], call->args[1]);
 
-	if (!get_length(call->args[0], call->args[1], &size))
-		return false;
 	for (size_t at = 0; at < size; at += HEX_GROUP) {
 		text_puts(call->out, at && spaced ? " " : "");
 		text_hex_bytes(call->out, call->args[0].bytes + at, MIN(size - at, HEX_GROUP),
 		               separator);
 	}
-	return true;
 }
 
 /* The row says whether the length is in bytes, and not in elements. */
-static bool print_array(struct helper_call *call)
+static void print_array(struct helper_call *call)
 {
 	uint64_t length = (uint32_t)call->args[1].bits, size = call->args[2].bits;
 	uint64_t count = call->helper->number && size ? length / size : length;
 
-	if (!is_integer_size(size) || count > call->args[0].size / size)
-		return false;
+	call->failed = !is_integer_size(size) || count > call->args[0].size / size;
 	text_putc(call->out, '{');
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; !call->failed && i < count; i++) {
 		text_puts(call->out, i ? "," : "");
 		text_hex(call->out, load_uint(call->args[0].bytes + i * size, (uint32_t)size,
 		                              call->machine->big_endian));
 	}
 	text_putc(call->out, '}');
-	return true;
 }
 
-static bool print_bitmask(struct helper_call *call)
+static void print_bitmask(struct helper_call *call)
 {
-	return print_bitmap(call->out, call->machine, call->args[0],
-	                    8 * (size_t)(uint16_t)call->args[1].bits);
+	call->failed = !print_bitmap(call->out, call->machine, call->args[0],
+	                             8 * (size_t)(uint16_t)call->args[1].bits);
 }
 
 /* One line of hex_dump_to_buffer(). */
@@ -72,12 +69,11 @@ static void print_dump_row(struct helper_call *call, const uint8_t *bytes, size_
 	print_dotted(out, bytes, size);
 }
 
-static bool print_hex_dump(struct helper_call *call)
+static void print_hex_dump(struct helper_call *call)
 {
-	size_t row_size = call->args[2].bits == 32 ? 32 : 16, size;
+	size_t row_size = call->args[2].bits == 32 ? 32 : 16;
+	size_t size = get_length(call, call->args[4], call->args[5]);
 
-	if (!get_length(call->args[4], call->args[5], &size))
-		return false;
 	text_putc(call->out, '\n');
 	for (size_t at = 0; at < size; at += row_size) {
 		text_put_string(call->out, call->args[0].bytes, call->args[0].size);
@@ -90,7 +86,6 @@ static bool print_hex_dump(struct helper_call *call)
 		print_dump_row(call, call->args[4].bytes + at, MIN(size - at, row_size), row_size);
 		text_putc(call->out, '\n');
 	}
-	return true;
 }
 
 const struct helper buffer_helpers[] = {

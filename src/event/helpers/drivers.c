@@ -77,15 +77,13 @@ static const struct pattern_row xen_hypercalls[] = {
 };
 
 /* Landlock's paths and names, escaped so that none can pass for another field. */
-static bool print_untrusted(struct helper_call *call)
+static void print_untrusted(struct helper_call *call)
 {
 	static const char special[] = "\n\r\t\v\f\\\a\033\"", letters[] = "nrtvf\\ae\"";
 	struct value bytes = call->args[0];
 	const char *start = call->out->at;
 
-	if (call->args[1].bits > bytes.size)
-		return false;
-	for (size_t i = 0; i < call->args[1].bits; i++) {
+	for (size_t i = 0; i < MIN(call->args[1].bits, bytes.size); i++) {
 		char c = (char)bytes.bytes[i];
 		const char *found = memchr(special, c, sizeof(special) - 1);
 
@@ -96,10 +94,11 @@ static bool print_untrusted(struct helper_call *call)
 		else
 			text_putc(call->out, c);
 	}
-	return call->out->at - start < MAX_ESCAPED_SIZE;
+	call->failed = call->args[1].bits > bytes.size || call->out->at - start >= MAX_ESCAPED_SIZE;
 }
 
-static const struct pattern_list lists[] = { { 0 } };
+static const struct pattern_list lists[] = { ROWS(ceph_cap_ops), ROWS(ceph_mds_ops),
+	                                     ROWS(xen_hypercalls) };
 
 const struct helper driver_helpers[] = {
 	PATTERN("str_yes_no yesno", "v", "{A?yes|no}"),
@@ -109,9 +108,9 @@ const struct helper driver_helpers[] = {
 	PATTERN("str_read_write", "v", "{A?read|write}"),
 	PATTERN("snd_pcm_direction_name", "direction", "{A?Capture|Playback}"),
 	PATTERN("mc_event_error_type", "type", "{A:Corrected|Uncorrected|Deferred|Fatal|Info}"),
-	NAMES("ceph_cap_op_name", 32, ceph_cap_ops),
-	NAMES("ceph_mds_op_name", 32, ceph_mds_ops),
-	NAMES("xen_hypercall_name", 32, xen_hypercalls),
+	PATTERN("ceph_cap_op_name", "op", "{A[31:0] ceph_cap_ops}"),
+	PATTERN("ceph_mds_op_name", "op", "{A[31:0] ceph_mds_ops}"),
+	PATTERN("xen_hypercall_name", "op", "{A[31:0] xen_hypercalls}"),
 	/* A page request, from Intel's IOMMU. */
 	PATTERN("decode_prq_descriptor", "[str], [size], dw0, dw1, dw2, dw3",
 	        "rid=0x{A[31:16] %x} addr=0x{B[63:12] %llx} "
@@ -121,63 +120,27 @@ const struct helper driver_helpers[] = {
 	{ 0 },
 };
 
-static const char *const binder_commands[] = { "BC_TRANSACTION",
-	                                       "BC_REPLY",
-	                                       "BC_ACQUIRE_RESULT",
-	                                       "BC_FREE_BUFFER",
-	                                       "BC_INCREFS",
-	                                       "BC_ACQUIRE",
-	                                       "BC_RELEASE",
-	                                       "BC_DECREFS",
-	                                       "BC_INCREFS_DONE",
-	                                       "BC_ACQUIRE_DONE",
-	                                       "BC_ATTEMPT_ACQUIRE",
-	                                       "BC_REGISTER_LOOPER",
-	                                       "BC_ENTER_LOOPER",
-	                                       "BC_EXIT_LOOPER",
-	                                       "BC_REQUEST_DEATH_NOTIFICATION",
-	                                       "BC_CLEAR_DEATH_NOTIFICATION",
-	                                       "BC_DEAD_BINDER_DONE",
-	                                       "BC_TRANSACTION_SG",
-	                                       "BC_REPLY_SG",
-	                                       "BC_REQUEST_FREEZE_NOTIFICATION",
-	                                       "BC_CLEAR_FREEZE_NOTIFICATION",
-	                                       "BC_FREEZE_NOTIFICATION_DONE" };
-static const char *const binder_returns[] = { "BR_ERROR",
-	                                      "BR_OK",
-	                                      "BR_TRANSACTION",
-	                                      "BR_REPLY",
-	                                      "BR_ACQUIRE_RESULT",
-	                                      "BR_DEAD_REPLY",
-	                                      "BR_TRANSACTION_COMPLETE",
-	                                      "BR_INCREFS",
-	                                      "BR_ACQUIRE",
-	                                      "BR_RELEASE",
-	                                      "BR_DECREFS",
-	                                      "BR_ATTEMPT_ACQUIRE",
-	                                      "BR_NOOP",
-	                                      "BR_SPAWN_LOOPER",
-	                                      "BR_FINISHED",
-	                                      "BR_DEAD_BINDER",
-	                                      "BR_CLEAR_DEATH_NOTIFICATION_DONE",
-	                                      "BR_FAILED_REPLY",
-	                                      "BR_FROZEN_REPLY",
-	                                      "BR_ONEWAY_SPAM_SUSPECT",
-	                                      "BR_TRANSACTION_PENDING_FROZEN",
-	                                      "BR_FROZEN_BINDER",
-	                                      "BR_CLEAR_FREEZE_NOTIFICATION_DONE" };
+#define BINDER_COMMANDS                                                                            \
+	"BC_TRANSACTION BC_REPLY BC_ACQUIRE_RESULT BC_FREE_BUFFER BC_INCREFS BC_ACQUIRE"           \
+	" BC_RELEASE BC_DECREFS BC_INCREFS_DONE BC_ACQUIRE_DONE BC_ATTEMPT_ACQUIRE"                \
+	" BC_REGISTER_LOOPER BC_ENTER_LOOPER BC_EXIT_LOOPER BC_REQUEST_DEATH_NOTIFICATION"         \
+	" BC_CLEAR_DEATH_NOTIFICATION BC_DEAD_BINDER_DONE BC_TRANSACTION_SG BC_REPLY_SG"
 
-const char *const *helper_find_array(const struct facts *facts, struct view name, size_t *count)
+const char *helper_find_array(const struct facts *facts, struct view name)
 {
-	if (view_is(name, "binder_command_strings")) {
-		/* A program may send any command. The last three are 6.12's, and Android's. */
-		bool can_freeze = kernel_since(&facts->machine, LINUX(6, 12, 0)) ||
-		                  strstr(facts->release, "android");
-
-		*count = ARRAY_SIZE(binder_commands) - (can_freeze ? 0 : 3);
-		return binder_commands;
-	}
 	/* A kernel returns only the codes that it has names for. */
-	*count = ARRAY_SIZE(binder_returns);
-	return view_is(name, "binder_return_strings") ? binder_returns : NULL;
+	if (view_is(name, "binder_return_strings"))
+		return "BR_ERROR BR_OK BR_TRANSACTION BR_REPLY BR_ACQUIRE_RESULT BR_DEAD_REPLY"
+		       " BR_TRANSACTION_COMPLETE BR_INCREFS BR_ACQUIRE BR_RELEASE BR_DECREFS"
+		       " BR_ATTEMPT_ACQUIRE BR_NOOP BR_SPAWN_LOOPER BR_FINISHED BR_DEAD_BINDER"
+		       " BR_CLEAR_DEATH_NOTIFICATION_DONE BR_FAILED_REPLY BR_FROZEN_REPLY"
+		       " BR_ONEWAY_SPAM_SUSPECT BR_TRANSACTION_PENDING_FROZEN BR_FROZEN_BINDER"
+		       " BR_CLEAR_FREEZE_NOTIFICATION_DONE";
+	if (!view_is(name, "binder_command_strings"))
+		return NULL;
+	/* A program may send any command. The last three are 6.12's, and Android backports them. */
+	if (!kernel_since(&facts->machine, LINUX(6, 12, 0)) && !strstr(facts->release, "android"))
+		return BINDER_COMMANDS;
+	return BINDER_COMMANDS " BC_REQUEST_FREEZE_NOTIFICATION BC_CLEAR_FREEZE_NOTIFICATION"
+			       " BC_FREEZE_NOTIFICATION_DONE";
 }

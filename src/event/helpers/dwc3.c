@@ -91,9 +91,7 @@ static const struct pattern_row ep_events[] = {
 	{ ANY, "UNKNOWN" },
 };
 
-static const struct pattern_list lists[] = {
-	ROWS(links), ROWS(device_events), ROWS(ep_events), { 0 }
-};
+static const struct pattern_list lists[] = { ROWS(links), ROWS(device_events), ROWS(ep_events) };
 
 const struct helper dwc3_helpers[] = {
 	PATTERN("dwc3_mode_string", "mode", "{A[31:0]:UNKNOWN|host|device|otg|UNKNOWN}"),

@@ -6,8 +6,8 @@ static const struct helper *find_helper(struct view name)
 {
 	static const struct helper *const tables[] = {
 		tracer_helpers, buffer_helpers, number_helpers,   block_helpers,
-		scsi_helpers,   nvme_helpers,   blktrace_helpers, argument_helpers,
-		xhci_helpers,   dwc3_helpers,   usb_helpers,      driver_helpers,
+		scsi_helpers,   nvme_helpers,   blktrace_helpers, xhci_helpers,
+		dwc3_helpers,   usb_helpers,    driver_helpers,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {
@@ -33,7 +33,6 @@ struct helper_binding helper_bind(struct view name, size_t arg_count)
 	if (arg_count < binding.count || arg_count > most)
 		return (struct helper_binding){ 0 };
 	binding.rooms = (uint8_t)(arg_count - binding.count);
-	binding.has_all_rooms = arg_count == most;
 	return binding;
 }
 
@@ -43,14 +42,14 @@ bool helper_run(const struct helper_binding *binding, const struct value *args,
 	char *start = call->out->at;
 
 	call->helper = binding->helper;
-	call->room = binding->has_all_rooms ? args[0] : number_value(0);
+	call->room = binding->rooms ? args[0] : number_value(0);
 	call->args = args + binding->rooms;
 	for (unsigned i = 0; i < binding->count; i++) {
 		if (call->args[i].kind != (binding->pointers >> i & 1 ? VALUE_BYTES : VALUE_NUMBER))
 			return false;
 	}
-	if (call->helper->run(call))
-		return true;
-	call->out->at = start;
-	return false;
+	call->helper->run(call);
+	if (call->failed)
+		call->out->at = start;
+	return !call->failed;
 }

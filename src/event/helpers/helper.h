@@ -13,15 +13,15 @@ struct helper_call {
 	const struct helper *helper;
 	const struct machine *machine;
 	struct lookup *lookup;    /* for looking up symbols and strings */
-	struct value room;        /* the first of the arguments in brackets, if all are given */
+	struct value room;        /* the first of the arguments in brackets, if any is given */
 	const struct value *args; /* the others, of the kinds that `params` asks for */
 	struct text *out;         /* a helper that returns a string writes it here, with no NUL */
 	uint64_t result;          /* any other sets this */
-	enum ftd_unknown cause;   /* one that fails may set this */
+	bool failed;            /* the capture does not settle the result, so it prints as <?...> */
+	enum ftd_unknown cause; /* one that fails may set this */
 };
 
-/* Returns false if the capture does not settle the result. The call then prints as <?...>. */
-typedef bool helper_fn(struct helper_call *call);
+typedef void helper_fn(struct helper_call *call);
 
 struct helper {
 	const char *names; /* with spaces between, if it has several */
@@ -40,15 +40,14 @@ struct helper {
 
 /* Each ends with a row that has no names. */
 extern const struct helper buffer_helpers[], number_helpers[], block_helpers[], scsi_helpers[],
-	nvme_helpers[], tracer_helpers[], blktrace_helpers[], argument_helpers[], xhci_helpers[],
-	dwc3_helpers[], usb_helpers[], driver_helpers[];
+	nvme_helpers[], tracer_helpers[], blktrace_helpers[], xhci_helpers[], dwc3_helpers[],
+	usb_helpers[], driver_helpers[];
 
 /* A helper, and how one call's arguments line up with its parameters. */
 struct helper_binding {
 	const struct helper *helper; /* NULL if none has that name and takes so many arguments */
 	uint8_t rooms, count;        /* of the arguments in brackets, and of the others */
 	uint8_t pointers;            /* a bit for each of the others that has a star */
-	bool has_all_rooms;
 };
 
 struct helper_binding helper_bind(struct view name, size_t arg_count);
@@ -56,5 +55,5 @@ struct helper_binding helper_bind(struct view name, size_t arg_count);
 bool helper_run(const struct helper_binding *binding, const struct value *args,
                 struct helper_call *call);
 
-/* One of the kernel's own arrays of strings, and its count; NULL if we do not have it. */
-const char *const *helper_find_array(const struct facts *facts, struct view name, size_t *count);
+/* The strings of one of the kernel's own arrays, with spaces between; NULL if we lack it. */
+const char *helper_find_array(const struct facts *facts, struct view name);

@@ -1,77 +1,74 @@
 /* Helpers on plain numbers: byte order, logarithms, units of time and rectangles. */
 #include "event/helpers/helper.h"
 
-static bool give(struct helper_call *call, uint64_t result)
-{
-	call->result = result;
-	return true;
-}
-
 /* These take their size from the row. */
-static bool swap_bytes(struct helper_call *call)
+static void swap_bytes(struct helper_call *call)
 {
-	return give(call, __builtin_bswap64(call->args[0].bits) >> (64 - 8 * call->helper->number));
+	call->result = __builtin_bswap64(call->args[0].bits) >> (64 - 8 * call->helper->number);
 }
 
-static bool read_integer(struct helper_call *call)
+static void read_integer(struct helper_call *call)
 {
 	uint32_t size = call->helper->number;
 	bool big_endian = starts_with(call->helper->names, "__be");
 
-	return call->args[0].size >= size &&
-	       give(call, load_uint(call->args[0].bytes, size, big_endian));
+	call->failed = call->args[0].size < size;
+	call->result = load_uint(call->args[0].bytes, size, big_endian);
 }
 
-static bool divide(struct helper_call *call)
+static void divide(struct helper_call *call)
 {
-	return give(call, (uint64_t)((int64_t)call->args[0].bits / call->helper->number));
+	call->result = (uint64_t)((int64_t)call->args[0].bits / call->helper->number);
 }
 
-static bool log2_floor(struct helper_call *call)
+static void log2_floor(struct helper_call *call)
 {
-	return give(call, call->args[0].bits ? 63U - (unsigned)__builtin_clzll(call->args[0].bits)
-	                                     : UINT64_MAX);
+	call->result = call->args[0].bits ? 63U - (unsigned)__builtin_clzll(call->args[0].bits)
+	                                  : UINT64_MAX;
 }
 
 /* The row gives the number of the lowest bit. Only those that count from 1 have an answer for 0. */
-static bool find_first_bit(struct helper_call *call)
+static void find_first_bit(struct helper_call *call)
 {
 	uint64_t bits = call->args[0].bits;
 	uint32_t lowest = call->helper->number;
 
-	return (bits || lowest) && give(call, bits ? lowest + (unsigned)__builtin_ctzll(bits) : 0);
+	call->failed = !bits && !lowest;
+	call->result = bits ? lowest + (unsigned)__builtin_ctzll(bits) : 0;
 }
 
-static bool whole_seconds(struct helper_call *call)
+static void whole_seconds(struct helper_call *call)
 {
-	return give(call, call->args[0].bits / NS_PER_SECOND);
+	call->result = call->args[0].bits / NS_PER_SECOND;
 }
 
-static bool nanoseconds_over(struct helper_call *call)
+static void nanoseconds_over(struct helper_call *call)
 {
-	return give(call, call->args[0].bits % NS_PER_SECOND);
+	call->result = call->args[0].bits % NS_PER_SECOND;
 }
 
 /* The row gives the units in a second. Only milliseconds are rounded up. */
-static bool convert_jiffies(struct helper_call *call)
+static void convert_jiffies(struct helper_call *call)
 {
 	uint64_t hz = call->machine->hz, per_second = call->helper->number;
 	uint64_t jiffies = extend(call->args[0].bits, call->machine->long_size, false);
 	uint64_t rounding = per_second == 1000 ? hz - 1 : 0;
 
 	call->cause = FTD_UNKNOWN_CONFIG;
-	return hz &&
-	       give(call, jiffies / hz * per_second + (jiffies % hz * per_second + rounding) / hz);
+	call->failed = !hz;
+	if (hz)
+		call->result =
+			jiffies / hz * per_second + (jiffies % hz * per_second + rounding) / hz;
 }
 
 /* A struct drm_rect is four ints: x1, y1, x2, y2. The row gives the axis. */
-static bool measure_rectangle(struct helper_call *call)
+static void measure_rectangle(struct helper_call *call)
 {
 	const uint8_t *corners = call->args[0].bytes + (size_t)4 * call->helper->number;
 	bool big_endian = call->machine->big_endian;
 
-	return call->args[0].size >= 16 &&
-	       give(call, load32(corners + 8, big_endian) - load32(corners, big_endian));
+	call->failed = call->args[0].size < 16;
+	call->result = load32(corners + 8, big_endian) - load32(corners, big_endian);
 }
 
 const struct helper number_helpers[] = {

@@ -115,19 +115,17 @@ static const struct pattern_row first_fabrics[] = {
 /* Older targets record a pointer to the controller, and not its ID. */
 static const struct pattern_row controllers[] = { { 0, "_" }, { ANY, NULL } };
 
-static bool print_dump(struct helper_call *call, uint64_t value)
+static void print_dump(struct helper_call *call, uint64_t value)
 {
 	(void)value;
-	if (call->args[1].size < DUMP_SIZE)
-		return false;
-	text_hex_bytes(call->out, call->args[1].bytes, DUMP_SIZE, ' ');
-	return true;
+	call->failed |= call->args[1].size < DUMP_SIZE;
+	text_hex_bytes(call->out, call->args[1].bytes, MIN(call->args[1].size, DUMP_SIZE), ' ');
 }
 
 static const struct pattern_list lists[] = {
 	ROWS(nvm),          ROWS(admin),         ROWS(fabrics),      ROWS(target_nvm),
 	ROWS(target_admin), ROWS(first_fabrics), ROWS(zone_actions), ROWS(zone_filters),
-	ROWS(reservations), ROWS(controllers),   FUNCTION(dump),     { 0 },
+	ROWS(reservations), ROWS(controllers),   FUNCTION(dump)
 };
 
 #define COMMAND "[p], opcode, *cdw10"

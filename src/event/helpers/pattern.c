@@ -4,10 +4,9 @@
 struct reader {
 	struct helper_call *call;
 	const char *at;
-	bool failed;
 };
 
-static bool expand(struct reader *reader);
+static void expand(struct reader *reader);
 
 static bool take(struct reader *reader, char c)
 {
@@ -43,8 +42,8 @@ static uint64_t read_bytes(struct reader *reader, uint32_t *width)
 
 	*width = 8 * (last - first + 1);
 	/* The kernel would read on into whatever follows the record. */
-	reader->failed |= last >= bytes.size;
-	if (reader->failed)
+	reader->call->failed |= last >= bytes.size;
+	if (reader->call->failed)
 		return 0;
 	return load_uint(bytes.bytes + first, *width / 8, reader->call->helper->number);
 }
@@ -86,39 +85,39 @@ static uint64_t read_value(struct reader *reader)
 	return value;
 }
 
-static bool print_row(struct helper_call *call, const struct pattern_row *row, uint64_t value)
+static void print_row(struct helper_call *call, const struct pattern_row *row, uint64_t value)
 {
 	while ((row->value != value && row->value != ANY) ||
 	       !kernel_since(call->machine, row->since))
 		row++;
-	return row->pattern && expand(&(struct reader){ call, row->pattern });
-}
-
-static bool print_by_list(struct helper_call *call, struct view name, uint64_t value)
-{
-	const struct pattern_list *list = call->helper->lists;
-
-	while (list->name && (list->name[0] != name.data[0] || !view_is(name, list->name)))
-		list++;
-	if (list->print)
-		return list->print(call, value);
-	return list->rows && print_row(call, list->rows, value);
+	if (row->pattern)
+		expand(&(struct reader){ call, row->pattern });
+	else
+		call->failed = true;
 }
 
 /* By a conversion or a list, which runs to the closing brace. */
 static void print_as_told(struct reader *reader, uint64_t value)
 {
 	struct helper_call *call = reader->call;
+	const struct pattern_list *list = call->helper->lists;
 	struct view how = { reader->at, (size_t)(strchr(reader->at, '}') - reader->at) };
 	struct spec spec;
 
 	reader->at += how.size;
-	if (!how.size)
+	if (!how.size) {
 		text_decimal(call->out, value);
-	else if (!take_prefix(&how, "%"))
-		reader->failed |= !print_by_list(call, how, value);
-	else if (spec_parse(&how, call->machine, &spec))
+	} else if (take_prefix(&how, "%")) {
+		spec_parse(&how, call->machine, &spec);
 		print_number(call->out, &spec, value);
+	} else {
+		while (list->name[0] != how.data[0] || !view_is(how, list->name))
+			list++;
+		if (list->print)
+			list->print(call, value);
+		else
+			print_row(call, list->rows, value);
+	}
 }
 
 static void skip_branch(struct reader *reader)
@@ -127,19 +126,26 @@ static void skip_branch(struct reader *reader)
 		depth += (*reader->at == '{') - (*reader->at == '}');
 }
 
-/* Stops at the end of the branch of that index, or of the last. Returns where that starts. */
-static const char *find_branch(struct reader *reader, uint64_t index)
+/* Expands the branch of that index. Past the last, that is the last or else nothing. */
+static void choose(struct reader *reader, uint64_t index, bool last_is_default)
 {
-	const char *start = reader->at;
+	for (; index; index--) {
+		const char *start = reader->at;
 
-	for (skip_branch(reader); index-- && take(reader, '|'); skip_branch(reader))
-		start = reader->at;
-	return start;
+		skip_branch(reader);
+		if (!take(reader, '|')) {
+			reader->at = last_is_default ? start : reader->at;
+			break;
+		}
+	}
+	expand(reader);
+	while (take(reader, '|'))
+		skip_branch(reader);
 }
 
 static void expand_braces(struct reader *reader)
 {
-	if (starts_with(reader->at, "@}")) {
+	if (reader->at[0] == '@' && reader->at[1] == '}') {
 		struct view string = value_string(pointer_argument(reader->call));
 
 		text_put(reader->call->out, string.data, string.size);
@@ -149,23 +155,17 @@ static void expand_braces(struct reader *reader)
 	uint64_t value = read_value(reader);
 
 	if (take(reader, '?')) {
-		if (!value)
-			skip_branch(reader);
-		if (value || take(reader, '|'))
-			expand(reader);
+		choose(reader, !value, false);
 	} else if (take(reader, ':')) {
-		reader->at = find_branch(reader, value);
-		expand(reader);
+		choose(reader, value, true);
 	} else {
 		take(reader, ' ');
 		print_as_told(reader, value);
 	}
-	while (take(reader, '|'))
-		skip_branch(reader);
 }
 
 /* Stops at the end of the pattern, or of a branch. */
-static bool expand(struct reader *reader)
+static void expand(struct reader *reader)
 {
 	for (;; reader->at++) {
 		const char *end = reader->at;
@@ -176,18 +176,18 @@ static bool expand(struct reader *reader)
 		text_put(reader->call->out, reader->at, (size_t)(end - reader->at));
 		reader->at = end;
 		if (!take(reader, '{'))
-			return !reader->failed;
+			return;
 		expand_braces(reader);
 	}
 }
 
-bool print_pattern(struct helper_call *call)
+void print_pattern(struct helper_call *call)
 {
-	return expand(&(struct reader){ call, call->helper->data });
+	expand(&(struct reader){ call, call->helper->data });
 }
 
-bool print_name(struct helper_call *call)
+void print_name(struct helper_call *call)
 {
-	return print_row(call, call->helper->data,
-	                 extend(call->args[0].bits, call->helper->number / 8, false));
+	print_row(call, call->helper->data,
+	          extend(call->args[0].bits, call->helper->number / 8, false));
 }

@@ -40,13 +40,13 @@ struct pattern_row {
 struct pattern_list {
 	const char *name;
 	const struct pattern_row *rows;
-	/* In place of rows, for what a pattern cannot say. False if it does not know. */
-	bool (*print)(struct helper_call *call, uint64_t value);
+	/* In place of rows, for what a pattern cannot say. */
+	void (*print)(struct helper_call *call, uint64_t value);
 };
 
 /* clang-format off */
 
-/* Items of a file's array `lists`, which ends with { 0 }. */
+/* Items of a file's array `lists`. */
 #define ROWS(rows) { #rows, rows }
 #define FUNCTION(name) { #name, .print = print_##name }
 

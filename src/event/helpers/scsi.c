@@ -86,17 +86,15 @@ static const struct pattern_row maintenance_out[] = {
 };
 
 /* A header of 8 bytes, then 16 for each region. A shorter list wraps around in the kernel too. */
-static bool print_regions(struct helper_call *call, uint64_t list_size)
+static void print_regions(struct helper_call *call, uint64_t list_size)
 {
 	text_decimal(call->out, (uint32_t)(list_size - 8) / 16);
-	return true;
 }
 
-static const struct pattern_list lists[] = {
-	ROWS(opcodes),         ROWS(variable_length),   ROWS(zbc_out),
-	ROWS(zbc_in),          ROWS(service_action_in), ROWS(maintenance_in),
-	ROWS(maintenance_out), FUNCTION(regions),       { 0 },
-};
+static const struct pattern_list lists[] = { ROWS(opcodes),           ROWS(variable_length),
+	                                     ROWS(zbc_out),           ROWS(zbc_in),
+	                                     ROWS(service_action_in), ROWS(maintenance_in),
+	                                     ROWS(maintenance_out),   FUNCTION(regions) };
 
 const struct helper scsi_helpers[] = {
 	/* The kernel ignores the length that it is given. */

@@ -38,12 +38,11 @@ static const struct pattern_row device_features[] = {
  * For other recipients the kernel writes nothing, so its buffer's leftovers print. Older kernels
  * keep that buffer in the record. In the rest they are another line's, and we leave them out.
  */
-static bool print_stale(struct helper_call *call, uint64_t value)
+static void print_stale(struct helper_call *call, uint64_t value)
 {
 	(void)value;
 	if (call->room.kind == VALUE_BYTES)
 		text_put_string(call->out, call->room.bytes, call->room.size);
-	return true;
 }
 
 #define ENDPOINT "ep{D&0xff7f}{D[7]?in|out}"
@@ -141,21 +140,19 @@ static const struct pattern_row packets[] = {
 	{ ANY, ROUTE },
 };
 
-static bool print_dwords(struct helper_call *call, uint64_t count)
+static void print_dwords(struct helper_call *call, uint64_t count)
 {
 	struct value data = call->args[1];
 
-	if (count > data.size / 4 || call->machine->big_endian)
-		return false;
-	for (size_t i = 0; i < count; i++)
+	call->failed |= count > data.size / 4 || call->machine->big_endian;
+	for (size_t i = 0; !call->failed && i < count; i++)
 		text_printf(call->out, "%s0x%08x", i ? ", " : "",
 		            load32(data.bytes + 4 * i, false));
-	return true;
 }
 
 static const struct pattern_list lists[] = {
-	ROWS(descriptors), ROWS(device_features), FUNCTION(stale), ROWS(statuses),   ROWS(features),
-	ROWS(requests),    ROWS(generic),         ROWS(packets),   FUNCTION(dwords), { 0 },
+	ROWS(descriptors), ROWS(device_features), FUNCTION(stale), ROWS(statuses),  ROWS(features),
+	ROWS(requests),    ROWS(generic),         ROWS(packets),   FUNCTION(dwords)
 };
 
 const struct helper usb_helpers[] = {

@@ -120,19 +120,17 @@ static const struct pattern_row trbs[] = {
 #define EP_STATE "{A[2:0]:disabled|running|halted|stopped|error|INVALID}"
 #define EP_TYPE "{B[5:3]:INVALID|Isoc OUT|Bulk OUT|Int OUT|Ctrl|Isoc IN|Bulk IN|Int IN}"
 
-static bool print_interval(struct helper_call *call, uint64_t exponent)
+static void print_interval(struct helper_call *call, uint64_t exponent)
 {
 	text_signed(call->out, (int32_t)(125U << exponent % 32));
-	return true;
 }
 
-static bool print_endpoints(struct helper_call *call, uint64_t bits)
+static void print_endpoints(struct helper_call *call, uint64_t bits)
 {
 	for (unsigned bit = 0; bit < 32; bit++) {
 		if (bits >> bit & 1)
 			text_printf(call->out, " %u%s", bit / 2, bit % 2 ? "in" : "out");
 	}
-	return true;
 }
 
 /* ---- Registers ---- */
@@ -169,7 +167,7 @@ static const struct pattern_row ports[] = {
 	       "Change: " CHANGES "{A[24]?CAS }Wake: " WAKES },
 };
 
-static bool xhci_decode_doorbell(struct helper_call *call)
+static void xhci_decode_doorbell(struct helper_call *call)
 {
 	int32_t slot = (int32_t)call->args[0].bits, doorbell = (int32_t)call->args[1].bits;
 	unsigned target = (uint8_t)doorbell, stream = (uint32_t)doorbell >> 16;
@@ -178,7 +176,7 @@ static bool xhci_decode_doorbell(struct helper_call *call)
 
 	if (!slot) {
 		text_printf(out, "Command Ring %d", doorbell);
-		return true;
+		return;
 	}
 	text_printf(out, "Slot %d ", slot);
 	const char *middle = out->at;
@@ -192,18 +190,11 @@ static bool xhci_decode_doorbell(struct helper_call *call)
 		out->at = start + (out->at - middle);
 		text_printf(out, " Stream %u", stream);
 	}
-	return true;
 }
 
-static const struct pattern_list lists[] = {
-	ROWS(trbs),
-	ROWS(completions),
-	FUNCTION(interval),
-	FUNCTION(endpoints),
-	ROWS(links),
-	ROWS(ports),
-	{ 0 },
-};
+static const struct pattern_list lists[] = { ROWS(trbs),         ROWS(completions),
+	                                     FUNCTION(interval), FUNCTION(endpoints),
+	                                     ROWS(links),        ROWS(ports) };
 
 const struct helper xhci_helpers[] = {
 	PATTERN("xhci_ring_type_string", "type",

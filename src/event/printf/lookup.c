@@ -1,26 +1,17 @@
 #include "event/printf/lookup.h"
 
-static void note(struct usage *usage, struct map *used, uint64_t key)
-{
-	usage->out_of_memory |= !map_add(used, key, sizeof(key));
-}
-
 void usage_add_type(struct usage *usage, struct btf_ref type)
 {
 	for (size_t i = 0; i < usage->types.count; i++) {
 		if (usage->types.items[i].btf == type.btf && usage->types.items[i].id == type.id)
 			return;
 	}
-	struct btf_ref *slot = LIST_ADD(&usage->types);
-
-	if (slot)
-		*slot = type;
-	usage->out_of_memory |= !slot;
+	usage->out_of_memory |= !LIST_PUSH(&usage->types, NULL, type);
 }
 
 void usage_add_symbol(struct usage *usage, size_t index)
 {
-	note(usage, &usage->symbols, index);
+	usage->out_of_memory |= !map_add(&usage->symbols, index, sizeof(uint64_t));
 }
 
 void usage_free(struct usage *usage)
@@ -44,7 +35,8 @@ struct view lookup_string(struct lookup *lookup, uint64_t address)
 	struct view string = strings_find(&lookup->facts->strings, address);
 
 	if (string.data && lookup->usage)
-		note(lookup->usage, &lookup->usage->strings, address);
+		lookup->usage->out_of_memory |=
+			!map_add(&lookup->usage->strings, address, sizeof(address));
 	return string;
 }
 

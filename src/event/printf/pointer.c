@@ -50,17 +50,18 @@ static bool spell(struct text *out, const char *suffix, struct value at)
 	return true;
 }
 
-/* `letter` is the one after %p, and `order` the one that may give a byte order. */
-static void print_ip4(struct text *out, const struct machine *machine, char letter, char order,
-                      const uint8_t *bytes)
+static bool is_reversed(const struct machine *machine, char order)
 {
-	bool reversed = order == 'l' || (order == 'h' && !machine->big_endian);
+	return order == 'l' || (order == 'h' && !machine->big_endian);
+}
 
+static void print_ip4(struct text *out, const uint8_t *bytes, bool padded, bool reversed)
+{
 	for (unsigned i = 0; i < 4; i++) {
 		if (i)
 			text_putc(out, '.');
 		text_commit(out, put_decimal_short(out->at, bytes[reversed ? 3 - i : i],
-		                                   letter == 'i' ? 3 : 1));
+		                                   padded ? 3 : 1));
 	}
 }
 
@@ -85,8 +86,10 @@ static void print_short_ip6(struct text *out, const uint8_t *bytes)
 		if (i != gap)
 			text_commit(out, put_hex(out->at, load16(bytes + 2 * i, true)));
 	}
-	if (has_ip4)
-		text_printf(out, ":%u.%u.%u.%u", bytes[12], bytes[13], bytes[14], bytes[15]);
+	if (has_ip4) {
+		text_putc(out, ':');
+		print_ip4(out, bytes + 12, false, false);
+	}
 }
 
 static void print_part(struct text *out, const char *modifiers, char letter, char mark,
@@ -113,7 +116,7 @@ static bool print_socket_address(struct text *out, const struct machine *machine
 	} else if (at.size < (family == LINUX_AF_INET ? 8 : 28)) {
 		return false;
 	} else if (family == LINUX_AF_INET) {
-		print_ip4(out, machine, suffix[0], *order, at.bytes + 4);
+		print_ip4(out, at.bytes + 4, suffix[0] == 'i', is_reversed(machine, *order));
 		print_part(out, modifiers, 'p', ':', load16(at.bytes + 2, true));
 	} else {
 		text_puts(out, brackets ? "[" : "");
@@ -223,7 +226,7 @@ static bool print_pointee(struct text *out, const struct machine *machine, const
 	} else if ((suffix[0] | 0x20) == 'i' && suffix[1] == 'S') {
 		return print_socket_address(out, machine, suffix, at);
 	} else if ((suffix[0] | 0x20) == 'i' && suffix[1] == '4' && at.size >= 4) {
-		print_ip4(out, machine, suffix[0], suffix[2], at.bytes);
+		print_ip4(out, at.bytes, suffix[0] == 'i', is_reversed(machine, suffix[2]));
 	} else if (suffix[0] == 'I' && suffix[1] == '6' && suffix[2] == 'c' && at.size >= 16) {
 		print_short_ip6(out, at.bytes);
 	} else {

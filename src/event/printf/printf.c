@@ -39,21 +39,22 @@ static uint8_t parse_size(struct view *format, const struct machine *machine)
 	return take_one_of(format, "lzZt") >= 0 ? (uint8_t)machine->long_size : 4;
 }
 
+static bool is_alphanumeric(char c)
+{
+	return is_letter(c) || is_digit(c);
+}
+
 /* The kernel takes every letter and digit after %p, and ignores those that it does not know. */
 static void parse_pointer(struct view *format, const struct machine *machine, struct spec *spec)
 {
-	size_t length = 0;
+	struct view suffix = take_while(format, is_alphanumeric);
 
-	while (length < format->size &&
-	       (is_letter(format->data[length]) || is_digit(format->data[length])))
-		length++;
-	memcpy(spec->suffix, format->data, MIN(length, sizeof(spec->suffix) - 1));
-	*format = view_after(*format, length);
+	memcpy(spec->suffix, suffix.data, MIN(suffix.size, sizeof(spec->suffix) - 1));
 	spec->size = (uint8_t)machine->long_size;
 	if (kernel_has(machine, QUIRK_NULL_POINTER_WORD) && spec->suffix[0] != 'K' &&
 	    spec->suffix[0] != 'x')
 		spec->null_width = (uint8_t)(2 * spec->size);
-	spec->is_address = !length || !strchr(SYMBOL_LETTERS OTHER_LETTERS, spec->suffix[0]);
+	spec->is_address = !suffix.size || !strchr(SYMBOL_LETTERS OTHER_LETTERS, spec->suffix[0]);
 	if (spec->is_address && !spec->null_width)
 		spec_as_address(spec);
 }
@@ -90,17 +91,14 @@ bool spec_parse(struct view *format, const struct machine *machine, struct spec 
 	return true;
 }
 
-void spec_set_width(struct spec *spec, uint64_t argument)
+void spec_set_amounts(struct spec *spec, int32_t width, int32_t precision)
 {
-	int64_t width = (int32_t)argument;
-
-	spec->left |= width < 0;
-	spec->width = (int32_t)MIN(width < 0 ? -width : width, MAX_PRINTF_WIDTH);
-}
-
-void spec_set_precision(struct spec *spec, uint64_t argument)
-{
-	spec->precision = MIN(MAX((int32_t)argument, 0), MAX_PRINTF_WIDTH);
+	if (spec->width_is_argument) {
+		spec->left |= width < 0;
+		spec->width = (int32_t)MIN(llabs(width), MAX_PRINTF_WIDTH);
+	}
+	if (spec->precision_is_argument)
+		spec->precision = MIN(MAX(precision, 0), MAX_PRINTF_WIDTH);
 }
 
 void spec_as_address(struct spec *spec)
@@ -119,25 +117,23 @@ bool spec_is_symbol(const struct spec *spec)
 	       strchr(SYMBOL_LETTERS, spec->suffix[0]);
 }
 
-static unsigned count_digits(const struct spec *spec, uint64_t magnitude)
+HOT_INLINE char *put_digits(char *at, enum conversion conversion, uint64_t value)
 {
-	if (spec->conversion == CONVERT_DECIMAL)
-		return decimal_length(magnitude);
-	if (spec->conversion == CONVERT_OCTAL)
-		return (66 - (unsigned)__builtin_clzll(magnitude | 1)) / 3;
-	return hex_length(magnitude);
+	if (conversion == CONVERT_DECIMAL)
+		return put_decimal(at, value);
+	if (conversion == CONVERT_HEX)
+		return put_hex(at, value);
+	return at + sprintf(at, conversion == CONVERT_OCTAL ? "%jo" : "%jX", (uintmax_t)value);
 }
 
-/*
- * Writes what goes before a number's digits, and returns how many spaces go after them. Unlike
- * libc, the kernel prints "0x0" for %#x, and pads with zeros despite a precision.
- */
-static size_t print_lead(struct text *out, const struct spec *spec, uint64_t magnitude,
-                         bool negative)
+/* Unlike libc, the kernel prints "0x0" for %#x, and pads with zeros despite a precision. */
+OUT_OF_LINE static void print_decorated(struct text *out, const struct spec *spec,
+                                        uint64_t magnitude, bool negative)
 {
-	int digits = (int)count_digits(spec, magnitude), zeros = MAX(spec->precision - digits, 0);
+	char digits[2 * READ_SLACK];
+	int count = (int)(put_digits(digits, spec->conversion, magnitude) - digits);
+	int zeros = MAX(spec->precision - count, 0), prefix_size = 0;
 	const char *prefix = "\0";
-	int prefix_size = 0;
 
 	if (negative || (spec->is_signed && (spec->plus || spec->space))) {
 		prefix = negative ? "-" : spec->plus ? "+" : " ";
@@ -146,35 +142,26 @@ static size_t print_lead(struct text *out, const struct spec *spec, uint64_t mag
 		prefix = spec->conversion == CONVERT_UPPER_HEX ? "0X" : "0x";
 		prefix_size = spec->conversion == CONVERT_OCTAL ? magnitude != 0 : 2;
 	}
-	int padding = MAX(spec->width - prefix_size - zeros - digits, 0);
+	int padding = MAX(spec->width - prefix_size - zeros - count, 0);
 
-	if (!spec->left && spec->zero)
-		zeros += padding;
-	else if (!spec->left)
+	if (!spec->left && !spec->zero)
 		text_fill(out, ' ', (size_t)padding);
-	memcpy(out->at, prefix, 2);
-	text_commit(out, out->at + prefix_size);
-	text_fill(out, '0', (size_t)zeros);
-	return spec->left ? (size_t)padding : 0;
+	text_commit(out, (char *)memcpy(out->at, prefix, 2) + prefix_size);
+	text_fill(out, '0', (size_t)(!spec->left && spec->zero ? zeros + padding : zeros));
+	text_put_padded(out, digits, (size_t)count);
+	if (spec->left)
+		text_fill(out, ' ', (size_t)padding);
 }
 
 void print_number(struct text *out, const struct spec *spec, uint64_t bits)
 {
 	bits = extend(bits, spec->size, spec->is_signed);
 	bool negative = spec->is_signed && (int64_t)bits < 0;
-	uint64_t magnitude = negative ? -bits : bits;
-	size_t spaces =
-		spec->decorated || negative ? print_lead(out, spec, magnitude, negative) : 0;
 
-	if (spec->conversion == CONVERT_DECIMAL)
-		text_commit(out, put_decimal(out->at, magnitude));
-	else if (spec->conversion == CONVERT_HEX)
-		text_commit(out, put_hex(out->at, magnitude));
+	if (spec->decorated || negative)
+		print_decorated(out, spec, negative ? -bits : bits, negative);
 	else
-		text_printf(out, spec->conversion == CONVERT_OCTAL ? "%jo" : "%jX",
-		            (uintmax_t)magnitude);
-	if (spaces)
-		text_fill(out, ' ', spaces);
+		text_commit(out, put_digits(out->at, spec->conversion, bits));
 }
 
 void print_fit(struct text *out, char *start, const struct spec *spec)
@@ -263,10 +250,10 @@ static struct value unpack(struct packed *packed, uint32_t size)
 
 static struct value unpack_argument(struct packed *packed, struct spec *spec)
 {
-	if (spec->width_is_argument)
-		spec_set_width(spec, unpack(packed, 4).bits);
-	if (spec->precision_is_argument)
-		spec_set_precision(spec, unpack(packed, 4).bits);
+	int32_t width = spec->width_is_argument ? (int32_t)unpack(packed, 4).bits : 0;
+	int32_t precision = spec->precision_is_argument ? (int32_t)unpack(packed, 4).bits : 0;
+
+	spec_set_amounts(spec, width, precision);
 	/* A %p that follows its pointer may have been printed at once, and stored as text. */
 	if (spec->suffix[0] && !strchr("SsFfxKe", spec->suffix[0]) &&
 	    kernel_has(packed->machine, QUIRK_BPRINT_STORES_TEXT))

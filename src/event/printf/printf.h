@@ -33,9 +33,8 @@ struct spec {
 
 /* Parses what follows a '%'. False if the kernel would not know it, or it is past our limit. */
 bool spec_parse(struct view *format, const struct machine *machine, struct spec *spec);
-/* For a '*'. Values past MAX_PRINTF_WIDTH are clamped to it. */
-void spec_set_width(struct spec *spec, uint64_t argument);
-void spec_set_precision(struct spec *spec, uint64_t argument);
+/* Sets those that are a '*'. Values past MAX_PRINTF_WIDTH are clamped to it. */
+void spec_set_amounts(struct spec *spec, int32_t width, int32_t precision);
 
 /* Turns the spec into the hex conversion that prints a plain %p. */
 void spec_as_address(struct spec *spec);

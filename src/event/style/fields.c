@@ -203,14 +203,14 @@ static enum role choose_role(struct builder *builder, const struct program *line
 	if (role && !builder->facts->symbols.usable)
 		return ROLE_ADDRESS;
 	if (role == ROLE_SYMBOL)
-		*format = build_printf(builder, "%%1p%s${REC->%s}", suffix, field->name).data;
+		*format = BUILD_PRINTF(builder, "%%1p%s${REC->%s}", suffix, field->name);
 	if (role)
 		return role;
 	if (!is_integer && (use ? is_text : field->kind == FTD_FIELD_STRING && !is_binary))
 		return ROLE_STRING;
 	if (is_integer && field->is_pointer &&
 	    (use ? is_text : equal(field->event->system, "ftrace"))) {
-		*format = build_printf(builder, "%%s${REC->%s}", field->name).data;
+		*format = BUILD_PRINTF(builder, "%%s${REC->%s}", field->name);
 		return ROLE_NAMED;
 	}
 	if (field->is_pointer || (is_integer && use && use->is_address))

@@ -298,13 +298,8 @@ static struct view synthetic_conversion(const struct ftd_field *field)
 
 	take_prefix(&rest, "\"");
 	while (take_until(&rest, ' ', &word)) {
-		if (!take_prefix(&word, field->name) || !take_prefix(&word, "=%"))
-			continue;
-		size_t size = 0;
-
-		while (size < word.size && is_letter(word.data[size]))
-			size++;
-		return (struct view){ word.data, size };
+		if (take_prefix(&word, field->name) && take_prefix(&word, "=%"))
+			return take_while(&word, is_letter);
 	}
 	return view_of("llu");
 }

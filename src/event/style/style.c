@@ -13,31 +13,23 @@ static void compile_print_fmt(struct builder *builder, struct style *style)
 	style->line = program_compile(builder, event_layout(event)->print_fmt,
 	                              equal(event->system, "ftrace"), name);
 	if (!style->line)
-		style->problem = build_printf(builder, "its print fmt does not compile: %s",
-		                              builder->problem)
-		                         .data;
-}
-
-/* A print fmt may show a common field, and an empty dynamic field may point at one. */
-static bool may_show_common_fields(const struct layout *layout)
-{
-	struct view text = layout->print_fmt;
-
-	return layout->has_locators ||
-	       (text.size && memmem(text.data, text.size, "common_", strlen("common_")));
+		style->problem = BUILD_PRINTF(builder, "its print fmt does not compile: %s",
+		                              builder->problem);
 }
 
 static void find_common_fields(struct style *style, const struct ftd_event *event)
 {
+	const struct layout *layout = event_layout(event);
 	const struct ftd_field *lazy =
 		event_field(event, "common_preempt_lazy_count", FTD_FIELD_INTEGER);
 	const struct ftd_field *migrate =
 		event_field(event, "common_migrate_disable", FTD_FIELD_INTEGER);
 	const struct ftd_field *padding = event_field(event, "common_padding", FTD_FIELD_INTEGER);
 
-	style->has_task = event_layout(event)->has_pid;
-	style->has_flags = event_layout(event)->has_flags;
-	if (style->has_task && !may_show_common_fields(event_layout(event)))
+	style->has_task = layout->has_pid;
+	style->has_flags = layout->has_flags;
+	/* A print fmt may show a common field, and an empty dynamic field may point at one. */
+	if (style->has_task && !layout->has_locators && !view_has(layout->print_fmt, "common_"))
 		style->unshown_size = COMMON_SIZE;
 	if (migrate)
 		style->migrate_count = migrate->place;
@@ -138,8 +130,9 @@ static const void *compile_style(void *context)
 	if (style->is_by_plugin)
 		style->problem = NULL;
 	find_common_fields(style, event);
-	style->json_names = build_printf(builder, "\"system\":\"%s\",\"event\":\"%s\"",
-	                                 event->system, event->name);
+	style->json_names = build_join(
+		builder, BUILD_PRINTF(builder, "\"system\":\"%s\",\"event\":\"", event->system),
+		event->name, "\"");
 	style->quoted_name =
 		view_after(style->json_names, style->json_names.size - strlen(event->name) - 2);
 	style->fields = style_fields(builder, style->line, is_own_line);
