@@ -1,8 +1,9 @@
 #include "input/perf/names.h"
 
+#include <stdio.h>
+
 #include "base/lines.h"
 #include "base/search.h"
-#include "base/text.h"
 
 #define MAX_TASK_LINE 32
 #define MAX_WAITING 65536 /* far more changes than are ever out of order */
@@ -10,6 +11,13 @@
 struct task_name {
 	uint64_t since;
 	char comm[COMM_SIZE];
+};
+
+struct name_change {
+	struct task_name name;
+	uint64_t order;
+	int32_t tid;
+	int32_t parent; /* whose name a new task takes; -1 if the name is given */
 };
 
 struct perf_task {
@@ -32,7 +40,11 @@ static const struct perf_task *find_task(const struct perf_names *names, int32_t
 
 static struct perf_task *add_task(struct perf_names *names, int32_t tid)
 {
-	return map_add(&names->tasks, (uint32_t)tid, sizeof(struct perf_task));
+	struct perf_task *task = map_add(&names->tasks, (uint32_t)tid, sizeof(*task));
+
+	if (!task)
+		error_no_memory(names->error);
+	return task;
 }
 
 static struct name_in_use name_at(const struct perf_task *task, uint64_t time)
@@ -53,33 +65,28 @@ struct name_in_use perf_names_find(const struct perf_names *names, int32_t tid, 
 	return name_at(find_task(names, tid < 0 && names->foreign_ids <= 0 ? pid : tid), time);
 }
 
-/* Most tasks have one name or two, so a LIST would waste most of its room. */
-static struct task_name *add_name(struct perf_task *task)
-{
-	if (!(task->count & (task->count - 1))) {
-		struct task_name *larger =
-			reallocarray(task->history, MAX(2 * task->count, 1), sizeof(*larger));
-
-		if (!larger)
-			return NULL;
-		task->history = larger;
-	}
-	return &task->history[task->count++];
-}
-
 static bool apply(struct perf_names *names, struct name_change change)
 {
-	struct perf_task *task = add_task(names, change.tid);
+	struct perf_task *task = map_find(&names->tasks, (uint32_t)change.tid, sizeof(*task));
+	struct task_name name = change.name;
 
 	if (change.parent >= 0)
-		memcpy(change.comm, name_at(find_task(names, change.parent), change.time).comm,
+		memcpy(name.comm, name_at(find_task(names, change.parent), name.since).comm,
 		       COMM_SIZE);
-	struct task_name *name = task ? add_name(task) : NULL;
+	if (task->count)
+		name.since = MAX(name.since, task->history[task->count - 1].since);
+	/* Most tasks have one name or two, so a LIST would waste most of its room. */
+	if (powerof2(task->count)) {
+		struct task_name *larger =
+			arena_alloc(&names->histories, MAX(2 * task->count, 1) * sizeof(name));
 
-	if (!name)
-		return false;
-	name->since = task->count > 1 ? MAX(change.time, name[-1].since) : change.time;
-	memcpy(name->comm, change.comm, COMM_SIZE);
+		if (!larger)
+			return error_no_memory(names->error);
+		task->history = task->count
+		                        ? memcpy(larger, task->history, task->count * sizeof(name))
+		                        : larger;
+	}
+	task->history[task->count++] = name;
 	return true;
 }
 
@@ -87,44 +94,23 @@ static int by_time(const void *left, const void *right)
 {
 	const struct name_change *a = left, *b = right;
 
-	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->order, b->order);
+	return a->name.since != b->name.since ? COMPARE(a->name.since, b->name.since)
+	                                      : COMPARE(a->order, b->order);
 }
 
-/* Applies up to `most` changes from before the horizon. */
-static bool settle(struct perf_names *names, uint64_t horizon, size_t most)
+void perf_names_settle(struct perf_names *names, uint64_t horizon, size_t most)
 {
+	struct name_change *changes = names->waiting.items;
 	size_t kept = 0;
 
 	LIST_SORT(&names->waiting, by_time);
 	for (size_t i = 0; i < names->waiting.count; i++) {
-		if (i >= most || names->waiting.items[i].time >= horizon)
-			names->waiting.items[kept++] = names->waiting.items[i];
-		else if (!apply(names, names->waiting.items[i]))
-			return false;
+		if (i >= most || changes[i].name.since >= horizon)
+			changes[kept++] = changes[i];
+		else if (!apply(names, changes[i]))
+			break;
 	}
 	names->waiting.count = kept;
-	return true;
-}
-
-bool perf_names_settle(struct perf_names *names, uint64_t horizon)
-{
-	return settle(names, horizon, SIZE_MAX);
-}
-
-static bool add_change(struct perf_names *names, struct name_change change, int32_t tgid)
-{
-	if (change.tid <= 0)
-		return true;
-	if (names->waiting.count == MAX_WAITING &&
-	    !settle(names, PERF_END_OF_TIME, MAX_WAITING / 2))
-		return false;
-	struct perf_task *task = add_task(names, change.tid);
-
-	if (!task)
-		return false;
-	task->tgid = tgid;
-	change.order = names->changes++;
-	return LIST_PUSH(&names->waiting, NULL, change);
 }
 
 /* /proc, where perf finds the first names, adds a worker's latest queue: "kworker/0:1-events". */
@@ -139,44 +125,51 @@ static size_t without_work_queue(struct view comm)
 	return comm.size - rest.size;
 }
 
-bool perf_names_rename(struct perf_names *names, uint64_t time, int32_t tgid, int32_t tid,
-                       struct view comm)
+void perf_names_read(struct perf_names *names, const struct perf_events *events,
+                     struct perf_record record, uint64_t time)
 {
-	struct name_change change = { .time = time, .tid = tid, .parent = -1 };
+	bool is_fork = record.type == PERF_RECORD_FORK;
+	struct name_change change = { .name.since = time,
+		                      .parent = -1,
+		                      .tid = (int32_t)perf_field(events, record, is_fork ? 16 : 12,
+		                                                 4) };
+	struct view comm = perf_bytes_from(record, 16);
 
-	comm.size = strnlen(comm.data, MIN(comm.size, COMM_SIZE - 1));
-	memcpy(change.comm, comm.data, time ? comm.size : without_work_queue(comm));
-	return add_change(names, change, tgid);
-}
-
-bool perf_names_fork(struct perf_names *names, uint64_t time, int32_t tgid, int32_t tid,
-                     int32_t parent)
-{
 	/* A task that was there at the start has long had a name of its own. */
-	struct name_change change = { .time = time, .tid = tid, .parent = MAX(parent, 0) };
+	if (change.tid <= 0 || (is_fork && !time))
+		return;
+	if (is_fork) {
+		change.parent = MAX((int32_t)perf_field(events, record, 20, 4), 0);
+	} else {
+		comm.size = strnlen(comm.data, MIN(comm.size, COMM_SIZE - 1));
+		memcpy(change.name.comm, comm.data, time ? comm.size : without_work_queue(comm));
+	}
+	if (names->waiting.count == MAX_WAITING)
+		perf_names_settle(names, PERF_END_OF_TIME, MAX_WAITING / 2);
+	struct perf_task *task = add_task(names, change.tid);
 
-	return !time || add_change(names, change, tgid);
+	change.order = names->changes++;
+	if (task && LIST_PUSH(&names->waiting, names->error, change))
+		task->tgid = (int32_t)perf_field(events, record, 8, 4);
 }
 
-bool perf_names_add_ids(struct perf_names *names, int32_t tgid, int32_t tid, int32_t pid)
+void perf_names_add_ids(struct perf_names *names, int32_t tgid, int32_t tid, int32_t pid)
 {
-	if (tid <= 0)
-		return true;
-	struct perf_task *task = add_task(names, tid);
+	struct perf_task *task = tid > 0 ? add_task(names, tid) : NULL;
 
 	if (!task)
-		return false;
-
+		return;
 	names->foreign_ids += tid != pid ? 1 : -1;
 	task->tgid = tgid;
 	task->pid = pid;
 	if (tid == pid && names->foreign_ids <= 0)
-		return true;
+		return;
 	struct foreign_id *id = map_add(&names->tids, (uint32_t)pid, sizeof(*id));
 
 	if (id)
 		id->tid = tid;
-	return id;
+	else
+		error_no_memory(names->error);
 }
 
 /* 0 if unknown. */
@@ -199,43 +192,32 @@ int32_t perf_names_tgid(const struct perf_names *names, int32_t pid)
 	return task ? MAX(kernel_pid(names, task->tgid), 0) : 0;
 }
 
-static bool keep_side(struct contents *contents, enum side side, const struct text *text)
+void perf_names_describe(const struct perf_names *names, struct contents *contents)
 {
-	struct view lines = { text->start, text_size(text) };
-
-	contents->sides[side] = (struct view){ arena_copy(&contents->arena, lines), lines.size };
-	return contents->sides[side].data;
-}
-
-bool perf_names_describe(const struct perf_names *names, struct contents *contents)
-{
-	CLEANUP(text_free) struct text comms = { 0 };
-	CLEANUP(text_free) struct text tgids = { 0 };
 	const struct perf_task *tasks = names->tasks.items;
-	size_t room = MAX_TASK_LINE * (names->tasks.count + 1);
+	size_t room = MAX_TASK_LINE * (names->tasks.count + 1), comms_size = 0, tgids_size = 0;
+	char *comms = contents_new(contents, room, NULL, names->error);
+	char *tgids = contents_new(contents, room, NULL, names->error);
 
-	if (!text_init(&comms, room) || !text_init(&tgids, room))
-		return false;
+	if (!comms || !tgids)
+		return;
 	for (size_t i = 0; i < names->tasks.count; i++) {
 		const char *comm = name_at(&tasks[i], PERF_END_OF_TIME).comm;
 		int32_t pid = kernel_pid(names, (int32_t)tasks[i].key);
 		int32_t tgid = perf_names_tgid(names, pid);
 
 		if (pid > 0 && *comm)
-			text_printf(&comms, "%d %s\n", pid, comm);
+			comms_size += (size_t)sprintf(comms + comms_size, "%d %s\n", pid, comm);
 		if (pid > 0 && tgid > 0)
-			text_printf(&tgids, "%d %d\n", pid, tgid);
+			tgids_size += (size_t)sprintf(tgids + tgids_size, "%d %d\n", pid, tgid);
 	}
-	return keep_side(contents, SIDE_CMDLINES, &comms) &&
-	       keep_side(contents, SIDE_TGIDS, &tgids);
+	contents->sides[SIDE_CMDLINES] = (struct view){ comms, comms_size };
+	contents->sides[SIDE_TGIDS] = (struct view){ tgids, tgids_size };
 }
 
 void perf_names_free(struct perf_names *names)
 {
-	struct perf_task *tasks = names->tasks.items;
-
-	for (size_t i = 0; i < names->tasks.count; i++)
-		free(tasks[i].history);
+	arena_free(&names->histories);
 	map_free(&names->tasks);
 	map_free(&names->tids);
 	free(names->waiting.items);

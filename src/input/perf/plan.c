@@ -1,50 +1,67 @@
 #include "input/perf/plan.h"
 
-#define MAX_WAITING 65536
-#define MAX_RECENT 65536
+#include "contents/scratch.h"
+
+#define MAX_IN_MEMORY 65536 /* steps that are waiting, and likewise those that are released */
 #define PAGE_STEPS 256U
+#define SPOOL_BUFFER_SIZE (256U << 10)
 /* All CPUs are read side by side, so the more there are, the shorter their steps. */
 #define STEPS_IN_ALL (2U << 20)
 #define SHORT_STEP (8U << 10)
 #define LONG_STEP (64U << 10)
 
-struct cpu_plan *plan_cpu(struct perf_plan *plan, uint32_t number, struct ftd_error *error)
+struct cpu_plan *plan_cpu(struct perf_plan *plan, uint32_t number)
 {
 	while (plan->cpus.count <= number) {
-		if (!LIST_ADD(&plan->cpus)) {
-			error_no_memory(error);
+		if (!LIST_PUSH(&plan->cpus, plan->error, (struct cpu_plan){ 0 }))
 			return NULL;
-		}
+		plan->step_size = MIN(MAX(STEPS_IN_ALL / plan->cpus.count, SHORT_STEP), LONG_STEP);
 	}
 	return &plan->cpus.items[number];
 }
 
-static bool spill(struct perf_plan *plan, struct cpu_plan *cpu, struct ftd_error *error)
+static void flush_spool(struct perf_plan *plan)
 {
-	size_t done = 0;
+	struct view bytes = { (const char *)plan->unwritten.items, plan->unwritten.count };
 
-	for (; cpu->recent.count - done >= PAGE_STEPS; done += PAGE_STEPS) {
-		if (!LIST_PUSH(&cpu->pages, error, spool_size(plan->spool)) ||
-		    !spool_add(plan->spool, cpu->recent.items + done,
-		               PAGE_STEPS * sizeof(struct plan_step), error))
-			return false;
-	}
-	cpu->recent.count -= done;
-	plan->recent -= done;
-	if (done)
-		memmove(cpu->recent.items, cpu->recent.items + done,
-		        cpu->recent.count * sizeof(struct plan_step));
-	return true;
+	if (bytes.size && !plan->spool.path)
+		scratch_open(plan->contents, plan->contents->path, &plan->spool, plan->error);
+	if (bytes.size && !plan->error->code)
+		scratch_write(&plan->spool, plan->spool.size, bytes, plan->error);
+	plan->unwritten.count = 0;
 }
 
-static bool release_step(struct perf_plan *plan, struct cpu_plan *cpu, struct plan_step step,
-                         uint64_t limit, struct ftd_error *error)
+uint64_t plan_spool(struct perf_plan *plan, const void *bytes, size_t size)
 {
-	cpu->limit = step.limit = MAX(cpu->limit, limit);
-	cpu->last = MAX(cpu->last, step.last);
-	if (!LIST_PUSH(&cpu->recent, error, step))
-		return false;
-	return ++plan->recent <= MAX_RECENT || spill(plan, cpu, error);
+	uint64_t position = plan->spool.size + plan->unwritten.count;
+
+	if (plan->unwritten.count + size > SPOOL_BUFFER_SIZE)
+		flush_spool(plan);
+	bytes_append(&plan->unwritten, bytes, size, plan->error);
+	return position;
+}
+
+void plan_discard(struct perf_plan *plan)
+{
+	if (plan->spool_needed >= plan->discarded + SPOOL_BUFFER_SIZE) {
+		plan->discarded = plan->spool_needed;
+		scratch_discard(&plan->spool, plan->discarded);
+	}
+}
+
+/* Moves whole pages of released steps to the spool. */
+static void spill(struct perf_plan *plan, struct cpu_plan *cpu)
+{
+	struct plan_step *steps = cpu->steps.items;
+	size_t done = 0;
+
+	while (cpu->released - done >= PAGE_STEPS &&
+	       LIST_PUSH(&cpu->pages, plan->error,
+	                 plan_spool(plan, steps + done, PAGE_STEPS * sizeof(*steps))))
+		done += PAGE_STEPS;
+	cpu->released -= done;
+	cpu->steps.count -= done;
+	memmove(steps, steps + done, cpu->steps.count * sizeof(*steps));
 }
 
 static int by_time(const void *left, const void *right)
@@ -54,81 +71,75 @@ static int by_time(const void *left, const void *right)
 	return a->first != b->first ? COMPARE(a->first, b->first) : COMPARE(a->order, b->order);
 }
 
-/* Releases up to `most` of a CPU's steps that start before the horizon. */
-static bool release_cpu(struct perf_plan *plan, struct cpu_plan *cpu, uint64_t horizon, size_t most,
-                        struct ftd_error *error)
+/* Of a CPU's waiting steps that start before the horizon, releases all but the last `kept`. */
+static void release(struct perf_plan *plan, struct cpu_plan *cpu, uint64_t horizon, size_t kept)
 {
-	const struct plan_step *steps = cpu->waiting.items;
-	size_t count = cpu->waiting.count, done = 0;
+	if (cpu->released == cpu->steps.count)
+		return;
+	struct plan_step *step = cpu->steps.items + cpu->released,
+			 *end = cpu->steps.items + cpu->steps.count;
 
-	LIST_SORT(&cpu->waiting, by_time);
-	for (; done < MIN(count, most) && steps[done].first < horizon; done++) {
-		uint64_t limit = done + 1 < count ? MIN(steps[done + 1].first, horizon) : horizon;
+	qsort(step, (size_t)(end - step), sizeof(*step), by_time);
+	for (; step < end - kept && step->first < horizon; step++) {
+		uint64_t next = step + 1 < end ? MIN(step[1].first, horizon) : horizon;
 
-		if (!release_step(plan, cpu, steps[done], limit, error))
-			return false;
+		step->ends_release = next == horizon || step + 1 == end - kept;
+		step->limit = cpu->limit = MAX(cpu->limit, next);
+		cpu->last = MAX(cpu->last, step->last);
+		cpu->released++;
+		plan->waiting--;
 	}
-	cpu->waiting.count -= done;
-	plan->waiting -= done;
-	if (done)
-		memmove(cpu->waiting.items, steps + done, cpu->waiting.count * sizeof(*steps));
-	return true;
+	for (; step < end; step++) {
+		if (step->file == IN_SPOOL)
+			plan->spool_needed = MIN(plan->spool_needed, step->position);
+	}
+	if (plan->steps > MAX_IN_MEMORY)
+		spill(plan, cpu);
 }
 
-bool plan_release(struct perf_plan *plan, uint64_t horizon, struct ftd_error *error)
+static void push(struct perf_plan *plan, struct cpu_plan *cpu, struct plan_step step)
 {
-	plan_break(plan);
-	plan->spool_needed = spool_size(plan->spool);
+	step.last = step.first;
+	step.order = plan->steps++;
+	if (LIST_PUSH(&cpu->steps, plan->error, step))
+		plan->waiting++;
+}
+
+void plan_release(struct perf_plan *plan, uint64_t horizon)
+{
+	plan->spool_needed = plan->spool.size + plan->unwritten.count;
 	for (size_t i = 0; i < plan->cpus.count; i++) {
 		struct cpu_plan *cpu = &plan->cpus.items[i];
 
-		if (!release_cpu(plan, cpu, horizon, SIZE_MAX, error))
-			return false;
-		for (size_t j = 0; j < cpu->waiting.count; j++) {
-			const struct plan_step *step = &cpu->waiting.items[j];
-
-			if (step->file == IN_SPOOL)
-				plan->spool_needed = MIN(plan->spool_needed, step->position);
-		}
-		bool holds_back = cpu->limit && cpu->last >= cpu->limit && horizon > cpu->limit;
-
-		if (holds_back && !release_step(plan, cpu, (struct plan_step){ .kind = STEP_LIMIT },
-		                                horizon, error))
-			return false;
+		/* A reader that holds samples back must hear of the horizon. */
+		if (cpu->limit && cpu->last >= cpu->limit && horizon > cpu->limit)
+			push(plan, cpu, (struct plan_step){ .kind = STEP_LIMIT });
+		release(plan, cpu, horizon, 0);
 	}
-	return spool_flush(plan->spool, error);
+	plan_break(plan);
+	flush_spool(plan);
 }
 
 /* No recording has so much disorder that new steps belong in the earlier half of those waiting. */
-static bool make_room(struct perf_plan *plan, struct ftd_error *error)
+static void make_room(struct perf_plan *plan)
 {
-	plan_break(plan);
 	for (size_t i = 0; i < plan->cpus.count; i++) {
 		struct cpu_plan *cpu = &plan->cpus.items[i];
 
-		if (!release_cpu(plan, cpu, PERF_END_OF_TIME, cpu->waiting.count / 2, error))
-			return false;
+		release(plan, cpu, PERF_END_OF_TIME, (cpu->steps.count - cpu->released + 1) / 2);
 	}
-	return spool_flush(plan->spool, error);
+	plan_break(plan);
+	flush_spool(plan);
 }
 
-bool plan_add(struct perf_plan *plan, struct cpu_plan *cpu, struct plan_step step,
-              struct ftd_error *error)
+void plan_add(struct perf_plan *plan, struct cpu_plan *cpu, struct plan_step step)
 {
-	if (plan->waiting == MAX_WAITING && !make_room(plan, error))
-		return false;
-	step.last = step.first;
-	step.order = plan->steps++;
-	if (!LIST_PUSH(&cpu->waiting, error, step))
-		return false;
+	if (plan->waiting == MAX_IN_MEMORY)
+		make_room(plan);
+	push(plan, cpu, step);
 	if (step.kind == STEP_SAMPLES && (!cpu->first_time || step.first < cpu->first_time))
 		cpu->first_time = step.first;
-	plan->waiting++;
-	cpu->open_until = step.kind == STEP_SAMPLES ? plan->breaks + 1 : 0;
-	cpu->open_end =
-		step.position + MIN(MAX(STEPS_IN_ALL / plan->cpus.count, SHORT_STEP), LONG_STEP);
 	cpu->bytes += step.kind == STEP_SAMPLES || step.kind == STEP_WILD ? step.size : MARK_WEIGHT;
-	return true;
 }
 
 bool plan_step(const struct perf_plan *plan, uint32_t cpu, uint64_t index, struct raw_io *io,
@@ -138,22 +149,22 @@ bool plan_step(const struct perf_plan *plan, uint32_t cpu, uint64_t index, struc
 	uint64_t spilled = (uint64_t)own->pages.count * PAGE_STEPS;
 
 	if (index < spilled)
-		return raw_read(io, &plan->spool->file,
+		return raw_read(io, &plan->spool,
 		                own->pages.items[index / PAGE_STEPS] +
 		                        index % PAGE_STEPS * sizeof(*step),
 		                (uint8_t *)step, sizeof(*step), sizeof(*step));
-	if (index - spilled >= own->recent.count)
+	if (index - spilled >= own->released)
 		return false;
-	*step = own->recent.items[index - spilled];
+	*step = own->steps.items[index - spilled];
 	return true;
 }
 
 void plan_free(struct perf_plan *plan)
 {
 	for (size_t i = 0; i < plan->cpus.count; i++) {
-		free(plan->cpus.items[i].waiting.items);
-		free(plan->cpus.items[i].recent.items);
+		free(plan->cpus.items[i].steps.items);
 		free(plan->cpus.items[i].pages.items);
 	}
 	free(plan->cpus.items);
+	free(plan->unwritten.items);
 }

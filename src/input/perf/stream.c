@@ -1,147 +1,65 @@
-#include "input/perf/stream.h"
-
+/*
+ * Cuts bytes into records for the survey, however they arrive and however torn they are. After
+ * damage it goes on at the next record that is too exact to be chance. Compressed records together
+ * form one zstd frame, whose contents are a stream of their own.
+ */
+#include <errno.h>
+#include <poll.h>
 #include <zstd_errors.h>
 
 #include "contents/scratch.h"
-#include "input/perf/features.h"
+#include "input/perf/recording.h"
 #include "input/tracedat/constants.h"
 
-#define BUFFER_SIZE (256U << 10) /* more than two of the largest records */
+#define BUFFER_SIZE (256U << 10)    /* more than two of the largest records */
+#define MAX_DISORDER 60000000000ULL /* nanoseconds, in one ring: far more than nesting explains */
+/*
+ * perf goes to sleep only after it has found every ring empty. So once it has been silent for this
+ * long after a round, it holds nothing older than what it has sent.
+ */
+#define ASLEEP_MS 500
 
-enum likelihood {
-	NOT_A_RECORD,
-	POSSIBLE, /* good enough where a record is expected */
-	CERTAIN,
+struct perf_stream {
+	struct recording *recording;
+	uint16_t file;     /* that its bytes can be read from again, or IN_SPOOL */
+	uint64_t position; /* of the buffer, in the input */
+	struct flaw flaw;  /* that it is looking for the end of */
+	uint64_t payload;  /* bytes still to come of the data that follows a record */
+	byte_list
+		joined; /* a record with the formats or kallsyms, from its payload or its pieces */
+
+	ZSTD_DCtx *zstd;              /* NULL until the first compressed record */
+	struct perf_stream *unpacked; /* likewise */
+	bool is_unpacked;
+	bool is_spoilt; /* nothing in a frame is trusted after damage: blocks copy from those before
+	                 */
+
+	size_t size;
+	uint8_t buffer[BUFFER_SIZE];
 };
 
-bool stream_init(struct perf_stream *stream, struct survey *survey, const struct raw_file *origin,
-                 uint16_t file, uint64_t position)
+static struct perf_stream *stream_new(struct recording *recording, uint16_t file, uint64_t position)
 {
-	*stream = (struct perf_stream){ .survey = survey,
-		                        .origin = origin,
-		                        .file = origin ? file : IN_SPOOL,
-		                        .position = position,
-		                        .buffer = malloc(BUFFER_SIZE) };
-	if (!stream->buffer)
-		return error_no_memory(&survey->error);
-	return true;
+	struct perf_stream *stream = calloc(1, sizeof(*stream));
+
+	if (!stream) {
+		error_no_memory(&recording->error);
+		return NULL;
+	}
+	stream->recording = recording;
+	stream->file = file;
+	stream->position = position;
+	return stream;
 }
 
 void stream_free(struct perf_stream *stream)
 {
-	if (stream->unpacked)
-		stream_free(stream->unpacked);
-	free(stream->unpacked);
-	free(stream->joined);
-	free(stream->buffer);
+	if (!stream)
+		return;
+	stream_free(stream->unpacked);
 	ZSTD_freeDCtx(stream->zstd);
-}
-
-uint8_t *stream_room(const struct perf_stream *stream, size_t *size)
-{
-	*size = BUFFER_SIZE - stream->size;
-	return stream->buffer + stream->size;
-}
-
-static bool is_packed(struct perf_record record)
-{
-	return record.type == PERF_RECORD_COMPRESSED || record.type == PERF_RECORD_COMPRESSED2;
-}
-
-static ZSTD_inBuffer packed_bytes(const struct perf_events *events, struct perf_record record)
-{
-	bool is_padded = record.type == PERF_RECORD_COMPRESSED2;
-	size_t start = MIN(is_padded ? 16 : PERF_HEADER_SIZE, record.size);
-	uint64_t size = is_padded ? perf_field(events, record, PERF_HEADER_SIZE, 8) : record.size;
-
-	return (ZSTD_inBuffer){ record.bytes + start, (size_t)MIN(size, record.size - start), 0 };
-}
-
-static bool starts_frame(ZSTD_inBuffer packed)
-{
-	return packed.size >= 4 && load32(packed.src, false) == ZSTD_MAGICNUMBER;
-}
-
-HOT_INLINE bool is_simpleperfs(struct perf_record record)
-{
-	return record.type >= SIMPLEPERF_KERNEL_SYMBOL && record.type < SIMPLEPERF_TYPE_LIMIT;
-}
-
-HOT_INLINE bool has_sane_header(struct perf_record record)
-{
-	return record.type && (record.type < PERF_RECORD_TYPE_LIMIT || is_simpleperfs(record)) &&
-	       record.size >= PERF_HEADER_SIZE &&
-	       (record.type >= PERF_RECORD_HEADER_ATTR || record.size % 8 == 0);
-}
-
-static bool parse_tracepoint(const struct perf_events *events, struct perf_record record,
-                             struct perf_sample *sample)
-{
-	return perf_parse_sample(events, record, events->big_endian, sample) == SAMPLE_TRACEPOINT;
-}
-
-/* Where a record's type or size is damaged, it would swallow samples without a trace. */
-static bool hides_sample(const struct perf_events *events, struct perf_record record)
-{
-	struct perf_sample sample;
-
-	if (parse_tracepoint(events, record, &sample))
-		return true;
-	for (uint32_t at = PERF_HEADER_SIZE; at + PERF_HEADER_SIZE <= record.size; at += 8) {
-		struct perf_record inner = perf_record_at(record.bytes + at, events->big_endian);
-
-		if (inner.type == PERF_RECORD_SAMPLE && inner.size <= record.size - at &&
-		    parse_tracepoint(events, inner, &sample))
-			return true;
-	}
-	return false;
-}
-
-/* The records that we use, and their sizes without header and trailer. */
-static const struct {
-	uint8_t least, most;
-} body_sizes[] = {
-	[PERF_RECORD_LOST] = { 16, 16 },
-	[PERF_RECORD_COMM] = { 16, 8 + 64 }, /* /proc gives longer names than the kernel keeps */
-	[PERF_RECORD_THROTTLE] = { 24, 24 },
-	[PERF_RECORD_FORK] = { 24, 24 },
-	[PERF_RECORD_LOST_SAMPLES] = { 8, 8 },
-};
-
-static enum likelihood likelihood_of(const struct perf_stream *stream, struct perf_record record)
-{
-	const struct perf_events *events = &stream->survey->events;
-	struct perf_trailer trailer;
-
-	if (is_packed(record) && stream->is_unpacked)
-		return NOT_A_RECORD;
-	if (is_packed(record))
-		return stream->zstd || starts_frame(packed_bytes(events, record)) ? CERTAIN
-		                                                                  : POSSIBLE;
-	if (record.type < ARRAY_SIZE(body_sizes) && body_sizes[record.type].most) {
-		bool fits = perf_parse_trailer(events, record, &trailer);
-		uint32_t size = record.size - PERF_HEADER_SIZE - trailer.size;
-
-		return fits && size >= body_sizes[record.type].least &&
-		                       size <= body_sizes[record.type].most
-		               ? CERTAIN
-		               : NOT_A_RECORD;
-	}
-	if (record.type == PERF_RECORD_FINISHED_ROUND)
-		return record.size == PERF_HEADER_SIZE ? CERTAIN : NOT_A_RECORD;
-	if (record.type == PERF_RECORD_HEADER_ATTR && !stream->survey->has_started) {
-		uint64_t size = perf_field(events, record, PERF_HEADER_SIZE + 4, 4);
-
-		return size >= PERF_ATTR_SIZE_VER0 && size < record.size ? CERTAIN : NOT_A_RECORD;
-	}
-	return POSSIBLE;
-}
-
-/* Nothing in a frame can be trusted after damage, since each block copies from those before. */
-static void give_up_unpacking(struct perf_stream *stream)
-{
-	if (stream->unpacked)
-		stream->unpacked->has_ended = true;
+	free(stream->joined.items);
+	free(stream);
 }
 
 static void end_flaw(struct perf_stream *stream, size_t at)
@@ -149,39 +67,27 @@ static void end_flaw(struct perf_stream *stream, size_t at)
 	if (!stream->flaw.damage)
 		return;
 	stream->flaw.size = stream->position + at - stream->flaw.offset;
-	if (stream->flaw.size > PERF_HEADER_SIZE)
-		give_up_unpacking(stream);
-	survey_flaw(stream->survey, stream->flaw);
+	if (stream->unpacked && stream->flaw.size > PERF_HEADER_SIZE)
+		stream->unpacked->is_spoilt = true;
+	survey_flaw(stream->recording, stream->flaw);
 	stream->flaw.damage = FTD_DAMAGE_NONE;
 }
 
-/* Adds `bytes` to the joined record, and leaves room for `more`. */
-static bool join(struct perf_stream *stream, struct view bytes, uint64_t more)
+/* Adds to the joined record, unless that and the payload to come would be too large. */
+static void join(struct perf_stream *stream, const void *bytes, size_t size)
 {
-	uint64_t size = stream->joined_size + bytes.size + more;
-
-	if (size > MAX_SECTION_SIZE)
-		return false;
-	uint8_t *larger = realloc(stream->joined, (size_t)size + 1);
-
-	if (!larger)
-		return error_no_memory(&stream->survey->error);
-	stream->joined = larger;
-	memcpy(larger + stream->joined_size, bytes.data, bytes.size);
-	stream->joined_size += bytes.size;
-	return true;
+	if (stream->joined.count + size + stream->payload <= MAX_SECTION_SIZE)
+		bytes_append(&stream->joined, bytes, size, &stream->recording->error);
 }
 
 static void take_joined(struct perf_stream *stream)
 {
-	struct survey *survey = stream->survey;
+	struct perf_record record = { stream->joined.items, 0, (uint32_t)stream->joined.count };
 
-	if (stream->joined_size >= PERF_HEADER_SIZE)
-		survey_record(survey, (struct perf_record){
-					      stream->joined,
-					      load32(stream->joined, survey->events.big_endian),
-					      (uint32_t)stream->joined_size });
-	stream->joined_size = 0;
+	record.type = (uint32_t)perf_field(&stream->recording->events, record, 0, 4);
+	if (record.size >= PERF_HEADER_SIZE)
+		survey_record(stream->recording, record);
+	stream->joined.count = 0;
 }
 
 /* Returns how many of the bytes at `at` are the payload's. */
@@ -190,79 +96,18 @@ static size_t take_payload(struct perf_stream *stream, size_t at)
 	size_t size = (size_t)MIN(stream->payload, stream->size - at);
 
 	stream->payload -= size;
-	if (stream->joins_payload) {
-		memcpy(stream->joined + stream->joined_size, stream->buffer + at, size);
-		stream->joined_size += size;
-	}
+	if (stream->joined.count)
+		join(stream, stream->buffer + at, size);
 	if (!stream->payload)
 		take_joined(stream);
 	return size;
 }
 
-/* How many bytes follow a record, beyond the size in its header. */
-static uint64_t payload_size(const struct perf_events *events, struct perf_record record)
+HOT_INLINE bool has_sane_header(struct perf_record record)
 {
-	if (record.type == PERF_RECORD_AUXTRACE)
-		return perf_field(events, record, PERF_HEADER_SIZE, 8);
-	/* simpleperf has the formats inside this record. */
-	if (record.type == PERF_RECORD_HEADER_TRACING_DATA && record.size <= 16)
-		return perf_field(events, record, PERF_HEADER_SIZE, 4);
-	return is_simpleperfs(record) ? (uint64_t)load16(record.bytes + 4, events->big_endian) << 16
-	                              : 0;
-}
-
-static void expect_payload(struct perf_stream *stream, struct perf_record record)
-{
-	/* Without perf's padding, the formats follow their size as they do in simpleperf's record.
-	 */
-	struct view start = { (const char *)record.bytes,
-		              is_simpleperfs(record) ? record.size : SIZED_TEXT_AT };
-
-	plan_break(&stream->survey->plan);
-	stream->joined_size = 0;
-	stream->joins_payload =
-		record.type != PERF_RECORD_AUXTRACE && join(stream, start, stream->payload);
-}
-
-static bool start_unpacking(struct perf_stream *stream)
-{
-	stream->unpacked = calloc(1, sizeof(*stream->unpacked));
-	stream->zstd = stream->unpacked ? ZSTD_createDCtx() : NULL;
-	if (!stream->zstd || !stream_init(stream->unpacked, stream->survey, NULL, IN_SPOOL, 0)) {
-		error_no_memory(&stream->survey->error);
-		return false;
-	}
-	stream->unpacked->is_unpacked = true;
-	return true;
-}
-
-static void unpack(struct perf_stream *stream, struct perf_record record, size_t at)
-{
-	struct survey *survey = stream->survey;
-	ZSTD_inBuffer in = packed_bytes(&survey->events, record);
-	ZSTD_outBuffer out = { 0 };
-
-	if (!stream->unpacked && !start_unpacking(stream))
-		return;
-	survey->previous = PREVIOUS_OTHER;
-	if (!survey->is_live)
-		survey->contents->quota.packed += in.size;
-	while (!stream->unpacked->has_ended && survey_ok(survey) &&
-	       (in.pos < in.size || out.pos == out.size)) {
-		out.dst = stream_room(stream->unpacked, &out.size);
-		out.pos = 0;
-		size_t result = ZSTD_decompressStream(stream->zstd, &out, &in);
-
-		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
-			error_no_memory(&survey->error);
-		else if (ZSTD_isError(result))
-			give_up_unpacking(stream);
-		else if (survey->is_live || quota_claim(survey->contents, out.pos, &survey->error))
-			stream_add(stream->unpacked, out.pos);
-	}
-	if (stream->unpacked->has_ended)
-		survey_flaw(survey, (struct flaw){ FTD_DAMAGE_GARBAGE, stream->position + at,
-		                                   record.size });
+	return record.type && (record.type < PERF_RECORD_TYPE_LIMIT || is_simpleperfs(record)) &&
+	       record.size >= PERF_HEADER_SIZE &&
+	       (record.type >= PERF_RECORD_HEADER_ATTR || record.size % 8 == 0);
 }
 
 /* What became of the bytes at one place. */
@@ -284,105 +129,202 @@ HOT_INLINE enum outcome look_at(const struct perf_stream *stream, size_t at, boo
 	return LIKELY(record->size <= stream->size - at) ? TAKEN : INCOMPLETE;
 }
 
-/* Where a sample that may be wild belongs, by the next one. PERF_END_OF_TIME if that has yet to
- * come. */
+static void walk(struct perf_stream *stream, size_t added, bool can_wait);
+
+static void unpack(struct perf_stream *stream, ZSTD_inBuffer in)
+{
+	struct recording *recording = stream->recording;
+	struct perf_stream *unpacked = stream->unpacked;
+	ZSTD_outBuffer out = { 0 };
+
+	unpacked->is_unpacked = true;
+	recording->previous = PREVIOUS_OTHER;
+	if (recording->pipe < 0)
+		recording->contents->quota.packed += in.size;
+	while (!unpacked->is_spoilt && !recording->error.code &&
+	       (in.pos < in.size || out.pos == out.size)) {
+		out = (ZSTD_outBuffer){ unpacked->buffer + unpacked->size,
+			                BUFFER_SIZE - unpacked->size, 0 };
+		size_t result = ZSTD_decompressStream(stream->zstd, &out, &in);
+
+		if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+			error_no_memory(&recording->error);
+		else if (ZSTD_isError(result))
+			unpacked->is_spoilt = true;
+		else if (recording->pipe >= 0 ||
+		         quota_claim(recording->contents, out.pos, &recording->error))
+			walk(unpacked, out.pos, true);
+	}
+}
+
+static enum outcome take_packed(struct perf_stream *stream, struct perf_record record, size_t at)
+{
+	struct recording *recording = stream->recording;
+	bool is_padded = record.type == PERF_RECORD_COMPRESSED2;
+	struct view packed = perf_bytes_from(record, is_padded ? 16 : PERF_HEADER_SIZE);
+
+	if (is_padded)
+		packed.size =
+			(size_t)MIN(packed.size, perf_field(&recording->events, record, 8, 8));
+	bool starts_frame = packed.size >= 4 && load32(packed.data, false) == ZSTD_MAGICNUMBER;
+
+	if (stream->is_unpacked || (stream->flaw.damage && !stream->zstd && !starts_frame))
+		return REJECTED;
+	end_flaw(stream, at);
+	if (!stream->zstd) {
+		stream->zstd = ZSTD_createDCtx();
+		stream->unpacked = stream_new(recording, IN_SPOOL, 0);
+	}
+	if (!stream->zstd || !stream->unpacked) {
+		error_no_memory(&recording->error);
+		return TAKEN;
+	}
+	unpack(stream, (ZSTD_inBuffer){ packed.data, packed.size, 0 });
+	if (stream->unpacked->is_spoilt)
+		survey_flaw(recording, (struct flaw){ FTD_DAMAGE_GARBAGE, stream->position + at,
+		                                      record.size });
+	return TAKEN;
+}
+
+static bool are_far_apart(uint64_t a, uint64_t b)
+{
+	return a - b + MAX_DISORDER > 2 * MAX_DISORDER;
+}
+
+/*
+ * A time is wild if its neighbours in the ring agree with each other, and not with it. Returns
+ * where the sample belongs, or PERF_END_OF_TIME if the next one has yet to come.
+ */
 static uint64_t place_in_time(const struct perf_stream *stream, uint32_t cpu, uint64_t time,
                               size_t next_at, bool can_wait)
 {
-	const struct survey *survey = stream->survey;
+	const struct recording *recording = stream->recording;
+	const struct perf_events *events = &recording->events;
+	uint64_t previous = cpu < recording->plan.cpus.count
+	                            ? recording->plan.cpus.items[cpu].previous_time
+	                            : 0;
 	struct perf_record record;
 	struct perf_sample next;
-	enum outcome outcome = look_at(stream, next_at, survey->events.big_endian, &record);
+	enum outcome outcome = look_at(stream, next_at, events->big_endian, &record);
 
-	if (outcome == INCOMPLETE && can_wait && !survey->is_live && !stream->is_unpacked)
+	if (outcome == INCOMPLETE && can_wait && stream->file != IN_SPOOL)
 		return PERF_END_OF_TIME;
-	bool is_wild = outcome == TAKEN && record.type == PERF_RECORD_SAMPLE &&
-	               parse_tracepoint(&survey->events, record, &next) && next.cpu == cpu &&
-	               survey_is_wild(survey, cpu, time, next.time);
+	bool is_wild =
+		outcome == TAKEN && record.type == PERF_RECORD_SAMPLE &&
+		perf_parse_sample(events, record, events->big_endian, &next) == SAMPLE_TRACEPOINT &&
+		next.cpu == cpu && are_far_apart(time, next.time) &&
+		!are_far_apart(previous ? previous : recording->latest, next.time);
 
 	return is_wild ? next.time : time;
 }
 
-static enum outcome take_other_sample(struct perf_stream *stream, size_t at)
+/* `time` is where it belongs, which is not its own if that is wild. */
+HOT_INLINE void survey_sample(struct recording *recording, struct perf_record record,
+                              const struct perf_sample *sample, uint64_t time, uint16_t file,
+                              uint64_t position)
 {
-	struct survey *survey = stream->survey;
+	struct perf_plan *plan = &recording->plan;
+	int32_t *seen = &recording->seen[(uint32_t)sample->tid % RECENT_TASKS];
 
-	if (stream->flaw.damage && !survey->events.id_at)
-		return REJECTED;
-	end_flaw(stream, at);
-	survey->contents->other_samples++;
-	survey->has_started = true;
-	survey->previous = PREVIOUS_OTHER;
-	return TAKEN;
+	if (UNLIKELY(recording->previous != PREVIOUS_SAMPLE ||
+	             sample->cpu != recording->previous_cpu))
+		survey_turn_to_cpu(recording, sample->cpu, time);
+	if (UNLIKELY(*seen != sample->tid))
+		perf_names_add_ids(&recording->names, sample->tgid, sample->tid, sample->pid);
+	*seen = sample->tid;
+	if (file == IN_SPOOL)
+		position = plan_spool(plan, record.bytes, record.size);
+	if (UNLIKELY(recording->error.code))
+		return;
+	struct cpu_plan *cpu = &plan->cpus.items[sample->cpu];
+
+	if (LIKELY(time == sample->time))
+		plan_add_sample(plan, cpu, file, position, record.size, time);
+	else
+		plan_add(plan, cpu,
+		         (struct plan_step){ position, record.size, .first = time, .file = file,
+		                             .kind = STEP_WILD });
+	recording->latest = MAX(recording->latest, time);
+	recording->largest = MAX(recording->largest, record.size);
 }
 
 HOT_INLINE enum outcome take_sample(struct perf_stream *stream, struct perf_record record,
                                     size_t at, bool big_endian, bool can_wait)
 {
-	struct survey *survey = stream->survey;
+	struct recording *recording = stream->recording;
+	uint32_t cpus = recording->contents->possible_cpus;
 	struct perf_sample sample;
-	enum sample_kind kind = perf_parse_sample(&survey->events, record, big_endian, &sample);
+	enum sample_kind kind = perf_parse_sample(&recording->events, record, big_endian, &sample);
 
-	if (UNLIKELY(kind != SAMPLE_TRACEPOINT))
-		return kind == SAMPLE_OTHER ? take_other_sample(stream, at) : REJECTED;
-	if (UNLIKELY(sample.cpu >= survey->cpu_limit) && survey->cpu_limit)
+	/* After damage, only its ID can vouch for a sample of another kind. */
+	if (UNLIKELY(kind == SAMPLE_OTHER) && (!stream->flaw.damage || recording->events.id_at)) {
+		end_flaw(stream, at);
+		recording->contents->other_samples++;
+		recording->has_started = true;
+		recording->previous = PREVIOUS_OTHER;
+		return TAKEN;
+	}
+	if (UNLIKELY(kind != SAMPLE_TRACEPOINT || (sample.cpu >= cpus && cpus)))
 		return REJECTED;
-	uint64_t time =
-		survey_may_be_wild(survey, &sample)
-			? place_in_time(stream, sample.cpu, sample.time, at + record.size, can_wait)
-			: sample.time;
+	uint64_t time = sample.time;
 
+	if (UNLIKELY(are_far_apart(time, recording->latest)) && sample.in_cpu_ring &&
+	    recording->largest)
+		time = place_in_time(stream, sample.cpu, time, at + record.size, can_wait);
 	if (UNLIKELY(time == PERF_END_OF_TIME))
 		return INCOMPLETE;
 	if (UNLIKELY(stream->flaw.damage))
 		end_flaw(stream, at);
-	survey_sample(survey, record, &sample, time,
-	              (struct record_place){ stream->file, stream->position + at });
+	survey_sample(recording, record, &sample, time, stream->file, stream->position + at);
 	return TAKEN;
 }
 
 static enum outcome take_other(struct perf_stream *stream, struct perf_record record, size_t at)
 {
-	if (likelihood_of(stream, record) < (stream->flaw.damage ? CERTAIN : POSSIBLE) ||
-	    (!is_packed(record) && hides_sample(&stream->survey->events, record)))
+	struct recording *recording = stream->recording;
+
+	if (record.type == PERF_RECORD_COMPRESSED || record.type == PERF_RECORD_COMPRESSED2)
+		return take_packed(stream, record, at);
+	if (!perf_is_credible(&recording->events, record, !stream->flaw.damage,
+	                      recording->has_started))
 		return REJECTED;
 	end_flaw(stream, at);
-	stream->payload = payload_size(&stream->survey->events, record);
-	if (is_packed(record))
-		unpack(stream, record, at);
-	else if (stream->payload)
-		expect_payload(stream, record);
-	else if (record.type == SIMPLEPERF_SPLIT)
-		join(stream, perf_bytes_from(record, PERF_HEADER_SIZE), 0);
-	else if (record.type == SIMPLEPERF_SPLIT_END)
+	stream->payload = perf_payload_size(&recording->events, record);
+	if (stream->payload) {
+		plan_break(&recording->plan);
+		stream->joined.count = 0;
+		/* Without perf's padding, the formats follow their size as in simpleperf's record.
+		 */
+		if (record.type != PERF_RECORD_AUXTRACE)
+			join(stream, record.bytes,
+			     is_simpleperfs(record) ? record.size : SIZED_TEXT_AT);
+	} else if (record.type == SIMPLEPERF_SPLIT) {
+		join(stream, record.bytes + PERF_HEADER_SIZE, record.size - PERF_HEADER_SIZE);
+	} else if (record.type == SIMPLEPERF_SPLIT_END) {
 		take_joined(stream);
-	else
-		survey_record(stream->survey, record);
+	} else {
+		survey_record(recording, record);
+	}
 	return TAKEN;
-}
-
-/* The record that announces the formats may be what was damaged. */
-static void look_for_formats(struct perf_stream *stream, size_t at)
-{
-	struct survey *survey = stream->survey;
-
-	if (!stream->origin || stream->size - at < PERF_HEADER_SIZE ||
-	    memcmp(stream->buffer + at, TRACEDAT_MAGIC, PERF_HEADER_SIZE) != 0)
-		return;
-	survey_feature(survey, FEATURE_TRACING_DATA,
-	               (struct cursor){ .file = stream->origin,
-	                                .at = stream->position + at,
-	                                .end = stream->origin->size });
 }
 
 static void step_over(struct perf_stream *stream, size_t at, enum outcome outcome)
 {
-	stream->has_ended = stream->is_unpacked;
+	enum ftd_damage damage = outcome == INCOMPLETE ? FTD_DAMAGE_CUT_PAGE : FTD_DAMAGE_GARBAGE;
+
+	stream->is_spoilt = stream->is_unpacked;
 	if (!stream->flaw.damage)
-		stream->flaw = (struct flaw){ outcome == INCOMPLETE ? FTD_DAMAGE_CUT_PAGE
-			                                            : FTD_DAMAGE_GARBAGE,
-			                      stream->position + at, 0 };
-	look_for_formats(stream, at);
+		stream->flaw = (struct flaw){ damage, stream->position + at, 0 };
+	/* The record that announces the formats may be what was damaged. */
+	if (stream->file != IN_SPOOL && stream->size - at >= PERF_HEADER_SIZE &&
+	    memcmp(stream->buffer + at, TRACEDAT_MAGIC, PERF_HEADER_SIZE) == 0) {
+		const struct raw_file *file = &stream->recording->files.items[stream->file];
+		struct cursor rest = { .file = file,
+			               .at = stream->position + at,
+			               .end = file->size };
+
+		perf_read_feature(stream->recording, FEATURE_TRACING_DATA, rest);
+	}
 }
 
 /* Returns how many bytes it is done with. */
@@ -391,7 +333,7 @@ HOT_INLINE size_t walk_in_order(struct perf_stream *stream, bool big_endian, boo
 	struct perf_record record;
 	size_t at = 0;
 
-	while (at < stream->size && !stream->has_ended && survey_ok(stream->survey)) {
+	while (at < stream->size && !stream->is_spoilt && !stream->recording->error.code) {
 		if (UNLIKELY(stream->payload)) {
 			at += take_payload(stream, at);
 			continue;
@@ -412,29 +354,101 @@ HOT_INLINE size_t walk_in_order(struct perf_stream *stream, bool big_endian, boo
 	return at;
 }
 
-static void walk(struct perf_stream *stream, bool can_wait)
+/* `added` bytes have been put at the end of the buffer. Some room is always left there. */
+static void walk(struct perf_stream *stream, size_t added, bool can_wait)
 {
-	size_t at = stream->survey->events.big_endian ? walk_in_order(stream, true, can_wait)
-	                                              : walk_in_order(stream, false, can_wait);
+	stream->size += added;
+	size_t at = stream->recording->events.big_endian ? walk_in_order(stream, true, can_wait)
+	                                                 : walk_in_order(stream, false, can_wait);
 
 	stream->position += at;
 	stream->size -= at;
 	memmove(stream->buffer, stream->buffer + at, stream->size);
 }
 
-void stream_add(struct perf_stream *stream, size_t size)
+/* `is_cut` says that more should have come. */
+static void finish(struct perf_stream *stream, bool is_cut)
 {
-	stream->size += size;
-	walk(stream, true);
-}
-
-void stream_end(struct perf_stream *stream, bool is_cut)
-{
+	walk(stream, 0, false);
 	const struct perf_stream *unpacked = stream->unpacked;
 
-	walk(stream, false);
-	is_cut |= stream->payload || (unpacked && unpacked->size && !unpacked->has_ended);
+	is_cut |= stream->payload || (unpacked && unpacked->size && !unpacked->is_spoilt);
 	if (is_cut && !stream->flaw.damage)
 		stream->flaw = (struct flaw){ FTD_DAMAGE_CUT_PAGE, stream->position, 0 };
 	end_flaw(stream, 0);
+}
+
+void stream_read_file(struct recording *recording, const struct raw_file *file, uint64_t start,
+                      uint64_t end, bool is_cut)
+{
+	struct ftd_error *error = &recording->error;
+
+	if (error->code || !LIST_PUSH(&recording->files, error, *file))
+		return;
+	struct perf_stream *stream =
+		stream_new(recording, (uint16_t)(recording->files.count - 1), start);
+
+	for (size_t size; stream && start < end && !error->code; start += size) {
+		size = (size_t)MIN(BUFFER_SIZE - stream->size, end - start);
+		if (contents_progress(recording->contents, (double)start / (double)end, error) &&
+		    raw_read_once(file, start, stream->buffer + stream->size, size, error))
+			walk(stream, size, true);
+	}
+	if (stream && !error->code)
+		finish(stream, is_cut);
+	stream_free(stream);
+}
+
+void stream_start_pipe(struct recording *recording, struct view first_bytes, size_t start)
+{
+	struct contents *contents = recording->contents;
+	struct perf_stream *stream = recording->stream = stream_new(recording, IN_SPOOL, start);
+
+	if (stream &&
+	    scratch_open(contents, contents->path, &recording->plan.spool, &recording->error)) {
+		memcpy(stream->buffer, first_bytes.data + start, first_bytes.size - start);
+		walk(stream, first_bytes.size - start, true);
+	}
+}
+
+static bool can_read(int fd, int patience_ms)
+{
+	struct pollfd wanted = { .fd = fd, .events = POLLIN };
+
+	return TEMP_FAILURE_RETRY(poll(&wanted, 1, patience_ms)) != 0;
+}
+
+bool stream_read_pipe(struct recording *recording)
+{
+	struct perf_stream *stream = recording->stream;
+	uint64_t position = stream->position;
+	int fd = recording->pipe;
+
+	/* Another reader may take the bytes that wake us, so no wait is for ever. */
+	pthread_mutex_unlock(&recording->lock);
+	bool was_silent = !can_read(fd, ASLEEP_MS);
+
+	pthread_mutex_lock(&recording->lock);
+	if (recording->pipe < 0 || recording->error.code)
+		return true;
+	if (!can_read(fd, 0)) {
+		if (was_silent && position == stream->position && !stream->size &&
+		    recording->previous == PREVIOUS_ROUND)
+			survey_release(recording, recording->latest + 1);
+		return !was_silent;
+	}
+	ssize_t got = TEMP_FAILURE_RETRY(
+		read(fd, stream->buffer + stream->size, BUFFER_SIZE - stream->size));
+
+	if (got > 0) {
+		walk(stream, (size_t)got, true);
+	} else if (!got) {
+		finish(stream, false);
+		survey_end(recording);
+		recording->pipe = -1;
+	} else if (errno != EAGAIN) {
+		error_errno(&recording->error, FTD_ERR_INPUT, "%s: cannot read",
+		            recording->contents->path);
+	}
+	return !was_silent;
 }
