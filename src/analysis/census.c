@@ -7,48 +7,31 @@
 #define BYTES_PER_THREAD (1U << 20)
 #define RECORDS_PER_ROUND (1U << 16) /* between a thread's reports, so that its tasks stay few */
 #define UNREAD_TEXT_SIZE (1U << 16)
-#define TIME_BINS 512 /* a power of two */
 
 /* ---- Activity ---- */
 
-/*
- * When a CPU's records came, counted before the trace's period is known. The bins are a power of
- * two wide, and double whenever the times so far outgrow them. A zeroed one is empty.
- */
-struct time_bins {
-	uint64_t counts[TIME_BINS]; /* a ring: a time's bin is its number modulo the size */
-	struct period times;
-	unsigned shift;
-	bool has_times;
-};
-
 static uint64_t bins_used(struct period times, unsigned shift)
 {
-	return (times.last >> shift) - (times.first >> shift) + 1;
+	return period_is_empty(times) ? 0 : (times.last >> shift) - (times.first >> shift) + 1;
 }
 
 OUT_OF_LINE static void bins_widen(struct time_bins *bins, uint64_t time)
 {
-	struct time_bins wider = { .times = { time, time },
-		                   .shift = bins->shift,
-		                   .has_times = true };
+	struct time_bins wider = { period_union(bins->times, (struct period){ time, time }),
+		                   .shift = bins->shift };
+	uint64_t first = bins->times.first >> bins->shift;
 
-	if (bins->has_times) {
-		uint64_t first = bins->times.first >> bins->shift;
-
-		wider.times = period_union(wider.times, bins->times);
-		while (bins_used(wider.times, wider.shift) - 1 >= TIME_BINS)
-			wider.shift++;
-		for (uint64_t i = 0; i < bins_used(bins->times, bins->shift); i++)
-			wider.counts[((first + i) >> (wider.shift - bins->shift)) % TIME_BINS] +=
-				bins->counts[(first + i) % TIME_BINS];
-	}
+	while (bins_used(wider.times, wider.shift) - 1 >= TIME_BINS)
+		wider.shift++;
+	for (uint64_t i = 0; i < bins_used(bins->times, bins->shift); i++)
+		wider.counts[((first + i) >> (wider.shift - bins->shift)) % TIME_BINS] +=
+			bins->counts[(first + i) % TIME_BINS];
 	*bins = wider;
 }
 
 HOT_INLINE void bins_add(struct time_bins *bins, uint64_t time)
 {
-	if (UNLIKELY(!bins->has_times || time < bins->times.first ||
+	if (UNLIKELY(time < bins->times.first ||
 	             (time >> bins->shift) - (bins->times.first >> bins->shift) >= TIME_BINS))
 		bins_widen(bins, time);
 	bins->times.last = MAX(bins->times.last, time);
@@ -80,24 +63,24 @@ struct counter {
 	struct text unread; /* what the evaluator prints */
 };
 
-/* The later name wins; at the same moment, the one that sorts last. */
-HOT_INLINE void rename_task(struct census_entry *task, const char *comm, struct moment moment)
+/*
+ * The later name wins; at the same moment, the one that sorts last. `comm` may be NULL. False if
+ * memory runs out.
+ */
+HOT_INLINE bool add_count(struct map *counts, uint64_t key, uint64_t records, const char *comm,
+                          struct moment moment)
 {
-	if (is_before(task->named_at, moment) ||
-	    (!is_before(moment, task->named_at) && memcmp(comm, task->comm, COMM_SIZE) > 0)) {
-		memcpy(task->comm, comm, COMM_SIZE);
-		task->named_at = moment;
-	}
-}
+	struct census_entry *count = map_find(counts, key, sizeof(*count));
 
-static bool add_count(struct map *counts, const struct census_entry *more)
-{
-	struct census_entry *count = map_add(counts, more->key, sizeof(*count));
-
-	if (!count)
+	if (UNLIKELY(!count) && !(count = map_add(counts, key, sizeof(*count))))
 		return false;
-	count->records += more->records;
-	rename_task(count, more->comm, more->named_at);
+	count->records += records;
+	if (comm &&
+	    (is_before(count->named_at, moment) ||
+	     (!is_before(moment, count->named_at) && memcmp(comm, count->comm, COMM_SIZE) > 0))) {
+		memcpy(count->comm, comm, COMM_SIZE);
+		count->named_at = moment;
+	}
 	return true;
 }
 
@@ -106,121 +89,96 @@ static bool report(struct loop_thread *thread, uint64_t offset)
 {
 	struct counter *counter = thread->state;
 	struct census *census = thread->loop->shared;
-	const struct census_entry *tasks = counter->tasks.items;
+	const struct census_entry *task = counter->tasks.items;
 	bool ok = true;
 
 	pthread_mutex_lock(&thread->loop->lock);
-	for (size_t i = 0; ok && i < counter->tasks.count; i++)
-		ok = add_count(&census->tasks, &tasks[i]);
+	for (size_t i = 0; ok && i < counter->tasks.count; i++, task++)
+		ok = add_count(&census->tasks, task->key, task->records, task->comm,
+		               task->named_at);
 	for (size_t i = 0; ok && i < census->capture->catalog->count; i++) {
 		if (counter->events[i])
-			ok = add_count(
-				&census->events,
-				&(struct census_entry){ .key = i, .records = counter->events[i] });
+			ok = add_count(&census->events, i, counter->events[i], NULL,
+			               (struct moment){ 0 });
 		counter->events[i] = 0;
 	}
 	unknown_counts_add(&census->unknown, &counter->unknown);
 	pthread_mutex_unlock(&thread->loop->lock);
 	counter->unknown = (struct unknown_counts){ 0 };
 	map_free(&counter->tasks);
-	counter->tasks = (struct map){ 0 };
 	if (!ok)
 		return error_no_memory(&thread->error);
 	return lanes_check(&counter->lanes, &thread->error) && loop_report(thread, offset);
 }
 
-HOT_INLINE bool keep(struct cpu_census *cpu, const struct ftd_record *record)
-{
-	size_t at = (cpu->summary.records - 1) % LAST_RECORDS;
-	void *bytes = (void *)cpu->last_records[at].data;
-
-	if (UNLIKELY(!bytes || cpu->last_rooms[at] < record->size)) {
-		if (!(bytes = calloc(1, (size_t)record->size + READ_SLACK)))
-			return false;
-		free((void *)cpu->last_records[at].data);
-		cpu->last_rooms[at] = record->size;
-	}
-	cpu->last_records[at] = *record;
-	cpu->last_records[at].data = memcpy(bytes, record->data, record->size);
-	return true;
-}
-
-HOT_INLINE bool count_task(struct counter *counter, const struct lane *lane)
-{
-	static const char unknown[COMM_SIZE] = UNKNOWN_COMM;
-	const struct ftd_record *record = &lane->head;
-	struct census_entry *task = map_find(&counter->tasks, (uint32_t)record->pid, sizeof(*task));
-
-	if (UNLIKELY(!task) &&
-	    !(task = map_add(&counter->tasks, (uint32_t)record->pid, sizeof(*task))))
-		return false;
-	task->records++;
-	if (memcmp(record->comm, unknown, COMM_SIZE) != 0)
-		rename_task(task, record->comm, lane_moment(lane));
-	return true;
-}
-
 HOT_INLINE void count_unknown(struct counter *counter, const struct ftd_record *record)
 {
 	const struct program *uncertain = event_style(record->event)->uncertain;
-	struct evaluator *evaluator = &counter->evaluator;
 
 	if (!uncertain)
 		return;
 	text_clear(&counter->unread);
-	evaluator_start(evaluator, record->data, record->size);
-	evaluator->lookup.unknown = 0;
-	program_run(uncertain, evaluator, &counter->unread);
-	counter->unknown.with[evaluator->lookup.unknown]++;
+	evaluator_start(&counter->evaluator, record->data, record->size);
+	counter->evaluator.lookup.unknown = 0;
+	program_run(uncertain, &counter->evaluator, &counter->unread);
+	counter->unknown.with[counter->evaluator.lookup.unknown]++;
 }
 
 /* False if memory runs out. */
 HOT_INLINE bool count_record(struct counter *counter, struct cpu_census *cpu,
                              const struct lane *lane)
 {
+	static const char unknown[COMM_SIZE] = UNKNOWN_COMM;
 	const struct ftd_record *record = &lane->head;
+	struct kept_record *kept = &cpu->last_records[(cpu->summary.records - 1) % LAST_RECORDS];
 	uint64_t time = lane_time(lane);
 
-	if (UNLIKELY(!cpu->bins) && !(cpu->bins = calloc(1, sizeof(*cpu->bins))))
-		return false;
 	if (UNLIKELY(lane->epoch != cpu->last_epoch))
 		cpu->last_epoch_times = EMPTY_PERIOD;
 	cpu->last_epoch = lane->epoch;
 	if (LIKELY(!record->wild))
 		cpu->last_epoch_times =
 			period_union(cpu->last_epoch_times, (struct period){ time, time });
-	bins_add(cpu->bins, time);
+	bins_add(&cpu->bins, time);
 	counter->events[record->event->index]++;
 	/* Text prints as it came. */
 	if (!counter->lanes.capture->is_text)
 		count_unknown(counter, record);
-	return keep(cpu, record) &&
-	       (!event_layout(record->event)->has_pid || count_task(counter, lane));
+	if (!LIST_RESERVE(&kept->bytes, NULL, (size_t)record->size + READ_SLACK))
+		return false;
+	record_copy(&kept->is, record, memcpy(kept->bytes.items, record->data, record->size));
+	if (!event_layout(record->event)->has_pid)
+		return true;
+	return add_count(&counter->tasks, (uint32_t)record->pid, 1,
+	                 memcmp(record->comm, unknown, COMM_SIZE) != 0 ? record->comm : NULL,
+	                 lane_moment(lane));
 }
 
 static bool count_cpu(struct loop_thread *thread)
 {
 	struct counter *counter = thread->state;
 	struct census *census = thread->loop->shared;
-	size_t index = thread->item;
-	struct cpu_census cpu = { .last_epoch_times = EMPTY_PERIOD };
+	struct cpu_census *cpu = &census->cpus[thread->item];
 	CLEANUP(lane_free) struct lane lane;
-	bool ok = true;
 
-	lane_init(&lane, &counter->lanes, index, 1);
-	for (lane_rewind(&lane); ok && lane_advance(&lane);) {
-		summary_add(&cpu.summary, &lane.head);
+	cpu->about = &cpu_at(census->capture, thread->item)->about;
+	cpu->is_selected = selection_has_cpu(census->selection, thread->item);
+	cpu->last_epoch_times = cpu->bins.times = EMPTY_PERIOD;
+	lane_init(&lane, &counter->lanes, thread->item, 1);
+	for (lane_rewind(&lane); lane_advance(&lane);) {
+		summary_add(&cpu->summary, &lane.head);
 		if (UNLIKELY(lane.head.kind == FTD_RECORD_LOSS))
-			cpu.losses += lane.head.loss == FTD_LOSS_MARKED;
+			cpu->losses += lane.head.loss == FTD_LOSS_MARKED;
 		else if (UNLIKELY(lane.head.kind == FTD_RECORD_DAMAGE))
-			cpu.damage[lane.head.damage]++;
-		else if (!count_record(counter, &cpu, &lane))
-			ok = error_no_memory(&thread->error);
-		else if (UNLIKELY(cpu.summary.records % RECORDS_PER_ROUND == 0))
-			ok = report(thread, lane_offset(&lane));
+			cpu->damage[lane.head.damage]++;
+		else if (!count_record(counter, cpu, &lane))
+			return error_no_memory(&thread->error);
+		else if (UNLIKELY(cpu->summary.records % RECORDS_PER_ROUND == 0) &&
+		         !report(thread, lane_offset(&lane)))
+			return false;
 	}
-	census->cpus[index] = cpu;
-	return ok && report(thread, cpu_at(census->capture, index)->pages.size);
+	cpu->summary.unsaved = census->capture->index->cpus[thread->item].unsaved;
+	return report(thread, cpu_at(census->capture, thread->item)->pages.size);
 }
 
 static bool counter_init(struct loop_thread *thread)
@@ -254,20 +212,13 @@ static int busiest_first(const void *left, const void *right)
 	return a->records != b->records ? COMPARE(b->records, a->records) : COMPARE(a->key, b->key);
 }
 
-static void rank(struct map *counts)
-{
-	if (counts->count)
-		qsort(counts->items, counts->count, sizeof(struct census_entry), busiest_first);
-}
-
 static void add_up(struct census *census)
 {
-	struct cpu_census *end = census->cpus + cpu_count(census->capture);
 	struct ftd_summary *total = &census->total;
 	struct census_entry *tasks = census->tasks.items;
 	uint64_t last_epoch = 0;
 
-	for (const struct cpu_census *cpu = census->cpus; cpu < end; cpu++) {
+	for (const struct cpu_census *cpu = census->cpus; cpu < census->cpus_end; cpu++) {
 		const struct ftd_summary *own = &cpu->summary;
 
 		if (own->records) {
@@ -283,20 +234,18 @@ static void add_up(struct census *census)
 	}
 	unknown_summarize(&census->unknown, total);
 	census->common = total->records ? ALL_TIME : EMPTY_PERIOD;
-	for (struct cpu_census *cpu = census->cpus; cpu < end; cpu++) {
-		if (!cpu->bins)
-			continue;
-		bins_share_out(cpu->bins, (struct period){ total->first_time, total->last_time },
+	for (struct cpu_census *cpu = census->cpus; cpu < census->cpus_end; cpu++) {
+		bins_share_out(&cpu->bins, (struct period){ total->first_time, total->last_time },
 		               cpu->steps);
-		if (cpu->last_epoch == last_epoch)
+		if (cpu->summary.records && cpu->last_epoch == last_epoch)
 			census->common = period_overlap(census->common, cpu->last_epoch_times);
 	}
 	for (size_t i = 0; i < census->tasks.count; i++) {
 		if (!tasks[i].comm[0])
 			memcpy(tasks[i].comm, UNKNOWN_COMM, sizeof(UNKNOWN_COMM));
 	}
-	rank(&census->events);
-	rank(&census->tasks);
+	map_sort(&census->events, sizeof(struct census_entry), busiest_first);
+	map_sort(&census->tasks, sizeof(struct census_entry), busiest_first);
 }
 
 bool census_take(struct census *census, struct ftd_error *error)
@@ -319,6 +268,7 @@ bool census_take(struct census *census, struct ftd_error *error)
 	census->cpus = calloc(cpu_count(capture) + 1, sizeof(*census->cpus));
 	if (!census->cpus)
 		return error_no_memory(error);
+	census->cpus_end = census->cpus + cpu_count(capture);
 	if (!parallel_loop_run(&loop, error))
 		return false;
 	add_up(census);
@@ -327,10 +277,9 @@ bool census_take(struct census *census, struct ftd_error *error)
 
 void census_free(struct census *census)
 {
-	for (size_t i = 0; census->cpus && i < cpu_count(census->capture); i++) {
-		free(census->cpus[i].bins);
-		for (size_t j = 0; j < LAST_RECORDS; j++)
-			free((void *)census->cpus[i].last_records[j].data);
+	for (struct cpu_census *cpu = census->cpus; cpu != census->cpus_end; cpu++) {
+		for (size_t i = 0; i < LAST_RECORDS; i++)
+			free(cpu->last_records[i].bytes.items);
 	}
 	free(census->cpus);
 	map_free(&census->events);

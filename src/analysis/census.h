@@ -12,24 +12,39 @@
 
 #define LAST_RECORDS 3
 #define ACTIVITY_STEPS 24
+#define TIME_BINS 512 /* a power of two */
 #define DAMAGE_KINDS (FTD_DAMAGE_UNCOMMITTED + 1)
 
+/*
+ * When a CPU's records came, counted before the trace's period is known. The bins are a power of
+ * two wide, and double whenever the times so far outgrow them.
+ */
+struct time_bins {
+	struct period times;
+	unsigned shift;
+	uint64_t counts[TIME_BINS]; /* a ring: a time's bin is its number modulo the size */
+};
+
 struct cpu_census {
-	struct ftd_summary summary;
-	uint64_t losses; /* that the pages mark */
+	const struct ftd_cpu *about;
+	bool is_selected;
+	struct ftd_summary summary; /* also has `unsaved` */
+	uint64_t losses;            /* that the pages mark */
 	uint64_t damage[DAMAGE_KINDS];
 	uint64_t steps[ACTIVITY_STEPS]; /* records in each step of the whole period */
-	struct time_bins *bins;         /* NULL if there are no records */
 	uint64_t last_epoch;            /* of the clock */
 	struct period last_epoch_times;
-	struct ftd_record last_records[LAST_RECORDS]; /* a ring; they own their bytes */
-	uint32_t last_rooms[LAST_RECORDS];
+	struct kept_record {
+		struct ftd_record is;
+		byte_list bytes;
+	} last_records[LAST_RECORDS]; /* a ring */
+	struct time_bins bins;
 };
 
 /* The CPU's last record for an `age` of 0, the one before it for 1, and so on. */
 static inline const struct ftd_record *last_record(const struct cpu_census *cpu, size_t age)
 {
-	return &cpu->last_records[(cpu->summary.records - 1 - age) % LAST_RECORDS];
+	return &cpu->last_records[(cpu->summary.records - 1 - age) % LAST_RECORDS].is;
 }
 
 /* An event or a task, with its number of records. */
@@ -47,11 +62,11 @@ struct census {
 	ftd_progress_fn *progress;             /* likewise */
 	void *context;
 
-	struct cpu_census *cpus;
+	struct cpu_census *cpus, *cpus_end; /* all of the capture's */
 	struct ftd_summary total;
 	struct unknown_counts unknown; /* records whose line holds a <?...> */
 	struct period common; /* in which every CPU that has records in the last epoch has data */
-	struct map events, tasks; /* once taken, the busiest first, and no longer searchable */
+	struct map events, tasks; /* once taken, the busiest first */
 };
 
 /* On failure too, call census_free. */

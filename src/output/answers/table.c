@@ -183,3 +183,11 @@ void table_finish(struct table *table, size_t left_out, const char *plural)
 	free(table->cells.items);
 	arena_free(&table->arena);
 }
+
+void table_finish_below(struct table *table, size_t left_out, const char *plural)
+{
+	if (table->cells.count)
+		text_putc(&table->printout->text, '\n');
+	if (table->cells.count || table->printout->failed)
+		table_finish(table, left_out, plural);
+}

@@ -55,3 +55,5 @@ void table_duration(struct table *table, uint64_t duration);
 
 /* Prints and frees it. If rows were left out, "... functions not shown: 12" follows. */
 void table_finish(struct table *table, size_t left_out, const char *plural);
+/* Likewise after a blank line. One with no rows prints nothing. */
+void table_finish_below(struct table *table, size_t left_out, const char *plural);
