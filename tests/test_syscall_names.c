@@ -1,5 +1,5 @@
 /* The numbers are those of the kernel's own tables: arch/x86/entry/syscalls and its like. */
-#include "kernel/syscalls.h"
+#include "kernel/machine.h"
 #include "support/test.h"
 
 TEST(each_architecture_has_its_own_numbers)
@@ -10,27 +10,28 @@ TEST(each_architecture_has_its_own_numbers)
 		int openat, exit_group;
 	} machines[] = {
 		{ "x86_64", 8, 257, 231 },  { "i686", 4, 295, 252 },  { "aarch64", 8, 56, 94 },
-		{ "armv7l", 4, 322, 248 },  { "armv8l", 8, 56, 94 },  { "riscv64", 8, 56, 94 },
+		{ "armv7l", 4, 322, 248 },  { "arm64", 8, 56, 94 },   { "riscv64", 8, 56, 94 },
 		{ "ppc64le", 8, 286, 234 }, { "s390x", 8, 288, 248 }, { "loongarch64", 8, 56, 94 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(machines); i++) {
-		const char *name = machines[i].architecture;
-		uint32_t size = machines[i].long_size;
+		struct machine machine = { .long_size = machines[i].long_size,
+			                   .big_endian = equal(machines[i].architecture, "s390x") };
+		const char *name = architecture_named(&machine, view_of(machines[i].architecture));
 
-		assert_string_equal(syscall_name(name, size, machines[i].openat), "openat");
-		assert_string_equal(syscall_name(name, size, machines[i].exit_group), "exit_group");
-		assert_string_equal(syscall_name(name, size, 435), "clone3");
+		assert_string_equal(syscall_name(name, machines[i].openat), "openat");
+		assert_string_equal(syscall_name(name, machines[i].exit_group), "exit_group");
+		assert_string_equal(syscall_name(name, 435), "clone3");
 	}
 }
 
 TEST(what_is_not_known_has_no_name)
 {
-	assert_null(syscall_name("", 8, 0));
-	assert_null(syscall_name("mips64", 8, 1));
-	assert_null(syscall_name("x86_64", 8, -1));
-	assert_null(syscall_name("x86_64", 8, 400));
-	assert_null(syscall_name("x86_64", 8, 0x40000001));
+	assert_null(syscall_name("", 0));
+	assert_null(syscall_name("mips64", 1));
+	assert_null(syscall_name("x86_64", -1));
+	assert_null(syscall_name("x86_64", 400));
+	assert_null(syscall_name("x86_64", 0x40000001));
 }
 
 TEST(errors_include_those_that_stay_in_the_kernel)

@@ -2,8 +2,6 @@
 
 #include <stdio.h>
 
-#include "kernel/syscalls.h"
-
 #define MAX_SEARCHED_CASES 128
 
 struct first_record {

@@ -1,3 +1,4 @@
+/* Instruction sets: their names, and those of their system calls. */
 #include "base/lines.h"
 #include "kernel/machine.h"
 
@@ -7,26 +8,49 @@ enum order {
 	EITHER
 };
 
+enum abi {
+	ABI_X86_64,
+	ABI_I386,
+	ABI_ARM64,
+	ABI_ARM,
+	ABI_RISCV64,
+	ABI_RISCV32,
+	ABI_PPC64,
+	ABI_PPC32,
+	ABI_S390X,
+	ABI_LOONGARCH64,
+	ABI_UNKNOWN,
+};
+
+/* With no pointers in it, the table costs nothing when the program starts. */
+static const struct {
+	char name[32];
+	int16_t numbers[ABI_UNKNOWN];
+} syscalls[] = {
+#include "kernel/syscall_table.inc"
+};
+
 static const struct architecture {
 	const char *name;
 	uint32_t long_size;
 	enum order order;
+	enum abi abi;
 	const char *spellings; /* others, which may be those of a whole family */
 } architectures[] = {
-	{ "x86_64", 8, LITTLE, "amd64 x86" },
-	{ "i686", 4, LITTLE, "i386 i486 i586 686 ia32 x86" },
-	{ "aarch64", 8, EITHER, "arm64 aarch64_be" },
-	{ "armv7l", 4, EITHER, "arm armmp armhf armv5tel armv5tejl armv6l armv7b armv8l" },
-	{ "ppc64le", 8, LITTLE, "ppc64el powerpc64le ppc64 powerpc" },
-	{ "ppc64", 8, BIG, "powerpc64 powerpc" },
-	{ "ppc", 4, BIG, "powerpc" },
-	{ "s390x", 8, BIG, "s390" },
-	{ "riscv64", 8, LITTLE, "riscv" },
-	{ "riscv32", 4, LITTLE, "riscv" },
-	{ "loongarch64", 8, LITTLE, "loong64 loongarch" },
-	{ "mips64", 8, EITHER, "mips64el mips" },
-	{ "mips", 4, EITHER, "mipsel" },
-	{ "sparc64", 8, BIG, "sparc" },
+	{ "x86_64", 8, LITTLE, ABI_X86_64, "amd64 x86" },
+	{ "i686", 4, LITTLE, ABI_I386, "i386 i486 i586 686 ia32 x86" },
+	{ "aarch64", 8, EITHER, ABI_ARM64, "arm64 aarch64_be" },
+	{ "armv7l", 4, EITHER, ABI_ARM, "arm armmp armhf armv5tel armv5tejl armv6l armv7b armv8l" },
+	{ "ppc64le", 8, LITTLE, ABI_PPC64, "ppc64el powerpc64le ppc64 powerpc" },
+	{ "ppc64", 8, BIG, ABI_PPC64, "powerpc64 powerpc" },
+	{ "ppc", 4, BIG, ABI_PPC32, "powerpc" },
+	{ "s390x", 8, BIG, ABI_S390X, "s390" },
+	{ "riscv64", 8, LITTLE, ABI_RISCV64, "riscv" },
+	{ "riscv32", 4, LITTLE, ABI_RISCV32, "riscv" },
+	{ "loongarch64", 8, LITTLE, ABI_LOONGARCH64, "loong64 loongarch" },
+	{ "mips64", 8, EITHER, ABI_UNKNOWN, "mips64el mips" },
+	{ "mips", 4, EITHER, ABI_UNKNOWN, "mipsel" },
+	{ "sparc64", 8, BIG, ABI_UNKNOWN, "sparc" },
 };
 
 static bool suits(const struct architecture *architecture, const struct machine *machine)
@@ -75,4 +99,19 @@ const char *architecture_mentioned(const struct machine *machine, struct view te
 		start = at + 1;
 	}
 	return found;
+}
+
+const char *syscall_name(const char *architecture, int64_t number)
+{
+	enum abi abi = ABI_UNKNOWN;
+
+	for (size_t i = 0; architecture && i < ARRAY_SIZE(architectures); i++) {
+		if (equal(architecture, architectures[i].name))
+			abi = architectures[i].abi;
+	}
+	for (size_t i = 0; abi != ABI_UNKNOWN && number >= 0 && i < ARRAY_SIZE(syscalls); i++) {
+		if (syscalls[i].numbers[abi] == number)
+			return syscalls[i].name;
+	}
+	return NULL;
 }

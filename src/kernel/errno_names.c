@@ -1,6 +1,5 @@
 /* From each architecture's asm/errno.h. Those from 512 on are linux/errno.h's. */
-#include "base/util.h"
-#include "kernel/syscalls.h"
+#include "kernel/machine.h"
 
 #define POWERPC_EDEADLOCK 58
 

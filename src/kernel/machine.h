@@ -63,3 +63,11 @@ static inline uint64_t return_value(uint64_t bits)
  */
 const char *architecture_named(const struct machine *machine, struct view name);
 const char *architecture_mentioned(const struct machine *machine, struct view text);
+
+/*
+ * These take such a name, and give NULL for a number that is not known. The names come from tables
+ * in the library, and not from the machine that decodes. The first searches a few hundred rows, so
+ * ask once for each number. For errors, an unknown architecture, "", counts as most do.
+ */
+const char *syscall_name(const char *architecture, int64_t number);
+const char *errno_name(const char *architecture, int number); /* "ENOENT" for 2 */

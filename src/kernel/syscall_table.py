@@ -9,7 +9,7 @@ import re
 import sys
 from pathlib import Path
 
-# In the order of enum abi in syscalls.c.
+# In the order of enum abi in architecture.c.
 HEADERS = [
     "x86/asm/unistd_64.h",
     "x86/asm/unistd_32.h",

@@ -4,7 +4,6 @@
 #include "analysis/diff/diff.h"
 #include "analysis/latency.h"
 #include "analysis/profile/profile.h"
-#include "kernel/syscalls.h"
 
 #define NAME_SIZE 256
 /* The calls that do little but wait for another task, or for time to pass. */
@@ -124,8 +123,7 @@ static const char *name_of_call(const struct pass *pass, const char *name)
 	uint64_t number;
 
 	if (take_prefix(&rest, "syscall ") && take_number(&rest, 10, &number))
-		known = syscall_name(other->architecture, other->machine.long_size,
-		                     (int64_t)number);
+		known = syscall_name(other->architecture, (int64_t)number);
 	return known && !*pass->spans->model.capture->facts->architecture ? known : name;
 }
 

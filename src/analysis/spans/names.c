@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "analysis/spans/engine.h"
-#include "kernel/syscalls.h"
 
 const char *model_keep_name(struct model *model, struct view name)
 {
@@ -58,7 +57,7 @@ const char *hit_syscall_name(const struct hit *hit)
 
 	if (LIKELY(name))
 		return name;
-	name = syscall_name(facts->architecture, facts->machine.long_size, (int64_t)number);
+	name = syscall_name(facts->architecture, (int64_t)number);
 	snprintf(unknown, sizeof(unknown), "syscall %jd", (intmax_t)number);
 	return learn_name(hit->model, number, view_of(name ? name : unknown));
 }

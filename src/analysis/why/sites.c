@@ -4,7 +4,6 @@
 #include <stdio.h>
 
 #include "analysis/why/analysis.h"
-#include "kernel/syscalls.h"
 
 #define CALL_ARGUMENTS 6
 #define UNNAMED_CALL "syscall " /* as the engine calls one */
@@ -188,8 +187,7 @@ static const struct known_call *look_up_call(struct why *why, const struct ftd_s
 	if (!allocated(why, known) || LIKELY(known->name))
 		return known;
 	if (why->diagnosis.has_guessed_calls && starts_with(span->name, UNNAMED_CALL))
-		known->name =
-			syscall_name(why->likely_architecture, sizeof(uint64_t), (int64_t)span->id);
+		known->name = syscall_name(why->likely_architecture, (int64_t)span->id);
 	known->name = known->name ? known->name : span->name;
 	for (size_t i = 0; i < ARRAY_SIZE(call_rules); i++) {
 		if (matches_any(call_rules[i].patterns, known->name))

@@ -1,6 +1,5 @@
 /* Hands what the engine sees to the parts of the analysis, and concludes. */
 #include "analysis/why/analysis.h"
-#include "kernel/syscalls.h"
 
 #define HANDLERS (KIND(IRQ) | KIND(VECTOR) | KIND(SOFTIRQ) | KIND(TIMER))
 #define WATCHED_KINDS                                                                              \

@@ -1,7 +1,6 @@
 /* The kinds of %p. Those that follow their pointer write nothing if the bytes are too few. */
 #include "base/bounds.h"
 #include "event/printf/printf.h"
-#include "kernel/syscalls.h"
 
 #define MAX_HEX_BYTES 64
 

@@ -4,7 +4,6 @@
 
 #include "analysis/spans/names.h"
 #include "base/lines.h"
-#include "kernel/syscalls.h"
 #include "output/answers/figures.h"
 
 #define FRAMES_IN_A_SENTENCE 4
