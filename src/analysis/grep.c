@@ -135,7 +135,7 @@ bool grep_records(struct ftd_selection *selection, const struct ftd_selection_op
 	if (!columns_init(&search.columns, capture, (unsigned)options->text_flags, error))
 		return false;
 	graph_fields_init(&search.graph, &search.columns);
-	search.matches = record_bitmap_new(loop.items);
+	search.matches = record_bitmap_new(selection);
 	bool ok = search.matches ? parallel_loop_run(&loop, error) : error_no_memory(error);
 
 	selection->matches = search.matches;

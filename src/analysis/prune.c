@@ -189,7 +189,7 @@ bool prune_calls(struct ftd_selection *selection, const struct ftd_selection_opt
 		selection->least_duration = pruner.min_duration;
 		return true;
 	}
-	pruner.chosen = selection->chosen = record_bitmap_new(lane_count(capture));
+	pruner.chosen = selection->chosen = record_bitmap_new(selection);
 	if (!pruner.chosen)
 		return error_no_memory(error);
 	return walk(&pruner, capture, error) && check_findings(&pruner, capture, error);

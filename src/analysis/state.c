@@ -267,7 +267,7 @@ bool state_find_moment(struct state *state, const struct ftd_capture *capture,
                        const struct ftd_selection *selection, const char *at, unsigned text_flags,
                        struct ftd_error *error)
 {
-	struct period *moment = &state->moment, whole, common;
+	struct period *moment = &state->moment;
 
 	if (at)
 		return parse_time(capture, at, text_flags, moment, error);
@@ -278,11 +278,11 @@ bool state_find_moment(struct state *state, const struct ftd_capture *capture,
 	if (moment->last != UINT64_MAX || !has_every_buffer_filled(capture))
 		return true;
 	/* Nothing is known at the end, so take the last moment when no buffer was full. */
-	if (!find_periods(capture, &whole, &common, error))
+	if (!index_build(capture, error))
 		return false;
-	state->is_first_fill = period_has(whole, common.last);
+	state->is_first_fill = period_has(capture->index->whole, capture->index->common.last);
 	if (state->is_first_fill)
-		moment->first = moment->last = common.last;
+		moment->first = moment->last = capture->index->common.last;
 	return true;
 }
 

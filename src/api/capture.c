@@ -25,8 +25,7 @@ struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *op
 		error_no_memory(error);
 		return NULL;
 	}
-	bool ok = capture_open(capture, path, &known, error) &&
-	          ((capture->index = index_new(capture)) || error_no_memory(error));
+	bool ok = capture_open(capture, path, &known, error) && index_attach(capture, error);
 
 	/* Whatever else seems wrong may only follow from a lack of memory. */
 	if (contents_check_memory(&capture->contents, error) && ok)
@@ -39,7 +38,6 @@ void ftd_close(struct ftd_capture *capture)
 {
 	if (!capture)
 		return;
-	index_free(capture);
 	capture_free(capture);
 	free(capture);
 }

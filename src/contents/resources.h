@@ -33,7 +33,7 @@ struct file_id {
 	ino_t inode;
 };
 
-/* What was read, so that no output replaces a part of the capture (output/sink_guard.h). */
+/* What was read, so that no output replaces a part of the capture (output/sink_guard.c). */
 struct input_files {
 	LIST(struct file_id) files;
 	LIST(const char *) folders; /* absolute */

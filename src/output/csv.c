@@ -69,33 +69,25 @@ static bool place_fields(struct sheet *sheet, const struct ftd_event *event, str
 	return row->cells;
 }
 
-static bool place_events(struct sheet *sheet, const struct occurrences *found)
-{
-	const struct catalog *catalog = found->capture->catalog;
-
-	sheet->has_marks = found->has_marks;
-	sheet->rows =
-		arena_alloc(&sheet->fields.arena, (catalog->count + 1) * sizeof(*sheet->rows));
-	for (size_t i = 0; sheet->rows && i < catalog->count; i++) {
-		if (found->events[i] && !place_fields(sheet, &catalog->events[i], &sheet->rows[i]))
-			return false;
-	}
-	return sheet->rows;
-}
-
 static bool lay_out(struct sheet *sheet, struct write_job *job)
 {
-	struct occurrences found = { .capture = job->capture,
-		                     .selection = job->selection,
-		                     .threads = job->options.threads,
-		                     .progress = job->options.progress,
-		                     .context = job->options.context };
-	bool ok = occurrences_find(&found, &job->error);
+	const struct catalog *catalog = job->capture->catalog;
+	struct arena *arena = &sheet->fields.arena;
+	struct occurrences found = { job->capture, job->selection, job->options.threads,
+		                     job->options.progress, .context = job->options.context };
 
-	if (ok && !place_events(sheet, &found))
-		ok = error_no_memory(&job->error);
-	free(found.events);
-	return ok;
+	found.events = arena_alloc(arena, catalog->count * sizeof(*found.events));
+	sheet->rows = arena_alloc(arena, (catalog->count + 1) * sizeof(*sheet->rows));
+	if (!found.events || !sheet->rows)
+		return error_no_memory(&job->error);
+	if (!occurrences_find(&found, &job->error))
+		return false;
+	sheet->has_marks = found.has_marks;
+	for (size_t i = 0; i < catalog->count; i++) {
+		if (found.events[i] && !place_fields(sheet, &catalog->events[i], &sheet->rows[i]))
+			return error_no_memory(&job->error);
+	}
+	return true;
 }
 
 static void print_headings(void *state, struct renderer *renderer, struct text *out)

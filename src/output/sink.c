@@ -6,7 +6,6 @@
 #include <sys/random.h>
 
 #include "base/file.h"
-#include "output/sink_guard.h"
 
 #define MAX_LINKS 40
 

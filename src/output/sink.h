@@ -36,5 +36,8 @@ bool sink_commit(struct sink *sink, struct ftd_error *error);
 /* Removes what was not committed. */
 void sink_close(struct sink *sink);
 
+/* Fails if `file`, which exists and is called `name`, is a part of the capture. */
+bool sink_guard(const struct contents *contents, const struct stat *file, const char *name,
+                struct ftd_error *error);
 /* A random hidden name beside `path`, which the caller frees. NULL if none can be made. */
 char *temporary_name(const char *path);

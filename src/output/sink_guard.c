@@ -1,17 +1,21 @@
-#include "output/sink_guard.h"
-
+/*
+ * Keeps output away from the capture. Its parts are the files that were read, and in its folder
+ * those that another run might read: other instances, other formats and other side files.
+ */
 #include <errno.h>
 #include <fcntl.h>
 
 #include "base/file.h"
+#include "base/lines.h"
 #include "contents/files.h"
 #include "input/archive/unpack.h"
 #include "input/folder/folder.h"
+#include "output/sink.h"
 
 /* instances/NAME/events/SYSTEM/EVENT/format is the deepest part. Links may lead in circles. */
 #define MAX_DEPTH 6
 
-struct hunt {
+struct search {
 	const struct stat *wanted;
 	struct stat formats; /* the folder that is searched by itself, if at all; else zeroed */
 	bool found, out_of_memory;
@@ -38,36 +42,31 @@ static bool is_part_file(const char *name)
 
 static bool is_part_folder(const char *name)
 {
-	static const char *const names[] = { "per_cpu", "traces",    "events",
-		                             "formats", "instances", "btf" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (equal(name, names[i]))
-			return true;
-	}
-	return is_part_file(name);
+	return matches_any("per_cpu traces events formats instances btf", name) ||
+	       is_part_file(name);
 }
 
 /* In btf/, every file is a part. */
-static void search(struct hunt *hunt, int parent, const char *folder, unsigned depth, bool is_btf)
+static void search_folder(struct search *search, int parent, const char *folder, unsigned depth,
+                          bool is_btf)
 {
 	int fd = openat(parent, folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	AUTO_CLOSEDIR DIR *listing = fd < 0 ? NULL : fdopendir(fd);
 	struct stat status;
 	const char *name;
 
-	hunt->out_of_memory |= !listing && errno == ENOMEM;
+	search->out_of_memory |= !listing && errno == ENOMEM;
 	if (!listing)
 		close_descriptor(&fd);
-	while (!hunt->found && (name = next_name(listing))) {
+	while (!search->found && (name = next_name(listing))) {
 		if ((!depth && !is_btf && !is_part_folder(name)) ||
 		    fstatat(fd, name, &status, 0) != 0)
 			continue;
 		if (!S_ISDIR(status.st_mode))
-			hunt->found =
-				is_same(&status, hunt->wanted) && (is_btf || is_part_file(name));
-		else if (depth < MAX_DEPTH && !is_btf && !is_same(&status, &hunt->formats))
-			search(hunt, fd, name, depth + 1, equal(name, "btf"));
+			search->found =
+				is_same(&status, search->wanted) && (is_btf || is_part_file(name));
+		else if (depth < MAX_DEPTH && !is_btf && !is_same(&status, &search->formats))
+			search_folder(search, fd, name, depth + 1, equal(name, "btf"));
 	}
 }
 
@@ -83,24 +82,25 @@ static bool has_format_of_size(const struct contents *contents, off_t size)
 bool sink_guard(const struct contents *contents, const struct stat *file, const char *name,
                 struct ftd_error *error)
 {
-	struct hunt hunt = { .wanted = file, .found = contents_has_input(contents, file) };
+	struct search search = { .wanted = file, .found = contents_has_input(contents, file) };
 	struct stat btf;
 
 	if (S_ISREG(file->st_mode)) {
 		if (contents->inputs.formats_folder)
-			stat(contents->inputs.formats_folder, &hunt.formats);
+			stat(contents->inputs.formats_folder, &search.formats);
 		if (contents->inputs.formats_folder && has_format_of_size(contents, file->st_size))
-			search(&hunt, AT_FDCWD, contents->inputs.formats_folder, 1, false);
+			search_folder(&search, AT_FDCWD, contents->inputs.formats_folder, 1, false);
 		for (size_t i = 0; i < contents->inputs.folders.count; i++)
-			search(&hunt, AT_FDCWD, contents->inputs.folders.items[i], 0, false);
+			search_folder(&search, AT_FDCWD, contents->inputs.folders.items[i], 0,
+			              false);
 		if (contents->btf_path && stat(contents->btf_path, &btf) == 0) {
-			hunt.found |= is_same(&btf, file);
-			search(&hunt, AT_FDCWD, contents->btf_path, 0, true);
+			search.found |= is_same(&btf, file);
+			search_folder(&search, AT_FDCWD, contents->btf_path, 0, true);
 		}
 	}
-	if (hunt.out_of_memory)
+	if (search.out_of_memory)
 		return error_no_memory(error);
-	if (!hunt.found)
+	if (!search.found)
 		return true;
 	return error_set(error, FTD_ERR_OUTPUT, "%s is a part of the capture; write somewhere else",
 	                 name);

@@ -3,7 +3,6 @@
 
 #include "base/threads.h"
 #include "output/answers/printers.h"
-#include "output/sink_guard.h"
 
 #define OUTPUT(output) (1U << FTD_OUTPUT_##output)
 #define TABLES (OUTPUT(TEXT) | OUTPUT(JSON) | OUTPUT(CSV))

@@ -18,29 +18,72 @@ uint64_t capture_bytes(const struct ftd_capture *capture)
 	return bytes;
 }
 
-struct index *index_new(const struct ftd_capture *capture)
+static void index_free(void *object)
 {
-	struct index *index = calloc(1, sizeof(*index));
+	struct index *index = object;
 
-	if (index && (index->cpus = calloc(lane_count(capture) + 1, sizeof(*index->cpus))))
-		return index;
-	free(index);
-	return NULL;
-}
-
-void index_free(const struct ftd_capture *capture)
-{
-	struct index *index = capture->index;
-
-	if (!index)
-		return;
-	for (size_t i = 0; i < lane_count(capture); i++) {
+	for (size_t i = 0; i < index->count; i++) {
 		free(index->cpus[i].segments.items);
 		free(index->cpus[i].epochs.items);
 	}
 	free(index->epochs.items);
-	free(index->cpus);
-	free(index);
+}
+
+bool index_attach(struct ftd_capture *capture, struct ftd_error *error)
+{
+	size_t size = sizeof(struct index) + (lane_count(capture) + 1) * sizeof(struct cpu_index);
+
+	capture->index = contents_new(&capture->contents, size, index_free, error);
+	if (capture->index)
+		capture->index->count = lane_count(capture);
+	return capture->index;
+}
+
+/* Widens the epoch of that number, or adds it. False if memory runs out. */
+static bool epochs_add(struct epoch_list *epochs, uint64_t number, struct period times)
+{
+	size_t at = epochs->count;
+
+	while (at && epochs->items[at - 1].number > number)
+		at--;
+	if (at && epochs->items[at - 1].number == number) {
+		epochs->items[at - 1].times = period_union(epochs->items[at - 1].times, times);
+	} else if (epochs->count == MAX_EPOCHS) {
+		if (at == MAX_EPOCHS)
+			epochs->items[at - 1] = (struct epoch){ number, times };
+	} else {
+		if (!LIST_ADD(epochs))
+			return false;
+		memmove(&epochs->items[at + 1], &epochs->items[at],
+		        (epochs->count - 1 - at) * sizeof(struct epoch));
+		epochs->items[at] = (struct epoch){ number, times };
+	}
+	return true;
+}
+
+/* How far `own` reaches out of `frame`. */
+static uint64_t overhang(struct period own, struct period frame)
+{
+	return MAX(frame.first - MIN(own.first, frame.first), own.last - MIN(frame.last, own.last));
+}
+
+/* Gives each of a CPU's epochs the number of the epoch in `pattern` that it fits best. */
+static void epochs_align(struct epoch_list *epochs, const struct epoch_list *pattern)
+{
+	if (pattern->count == MAX_EPOCHS)
+		return;
+	for (size_t i = 0, best = 0; i < epochs->count; i++, best++) {
+		struct period own = epochs->items[i].times;
+
+		/* A later epoch has to fit clearly better, and leave room for those that follow. */
+		for (size_t other = best + 1; other + epochs->count - i <= pattern->count;
+		     other++) {
+			if (overhang(own, pattern->items[other].times) + MAX_STEP_BACK / 2 <
+			    overhang(own, pattern->items[best].times) / 2)
+				best = other;
+		}
+		epochs->items[i].number = best;
+	}
 }
 
 /* The times of the batch's records and marks. */
@@ -64,15 +107,6 @@ static void join_pairs(struct cpu_index *cpu)
 		segments[i] = segments[2 * i];
 		segments[i].times = period_union(segments[i].times, segments[2 * i + 1].times);
 	}
-}
-
-static bool add_segment(struct cpu_index *cpu, struct segment segment)
-{
-	struct segment *slot = LIST_ADD(&cpu->segments);
-
-	if (slot)
-		*slot = segment;
-	return slot;
 }
 
 /* Whether the page had no room left for another record as large as its largest. */
@@ -101,7 +135,8 @@ static bool walk_cpu(struct cpu_index *cpu, struct source *source, uint64_t size
 			join_pairs(cpu);
 			length *= 2;
 		}
-		if (!(next.position.batches & (length - 1)) && !add_segment(cpu, next))
+		if (!(next.position.batches & (length - 1)) &&
+		    !LIST_PUSH(&cpu->segments, NULL, next))
 			return false;
 		struct segment *segment = &cpu->segments.items[cpu->segments.count - 1];
 		struct period times = times_of(&batch);
@@ -120,7 +155,7 @@ static bool walk_cpu(struct cpu_index *cpu, struct source *source, uint64_t size
 		    !epochs_add(&cpu->epochs, next.position.epoch, times))
 			return false;
 	}
-	return add_segment(cpu, next);
+	return LIST_PUSH(&cpu->segments, NULL, next);
 }
 
 static bool index_cpu(struct loop_thread *thread)
@@ -134,29 +169,12 @@ static bool index_cpu(struct loop_thread *thread)
 	if (source && !walk_cpu(&capture->index->cpus[thread->item], source,
 	                        cpu_at(capture, thread->item)->pages.size, most))
 		return error_no_memory(&thread->error);
-	if (io->error.code)
-		return error_copy(&thread->error, &io->error);
-	return true;
+	return error_check(&io->error, &thread->error);
 }
 
 static void free_io(void *io)
 {
 	raw_io_free(io);
-}
-
-static bool walk_capture(const struct ftd_capture *capture, struct ftd_error *error)
-{
-	struct parallel_loop loop = {
-		.items = lane_count(capture),
-		.threads = threads_count(capture->contents.threads, capture_bytes(capture),
-		                         BYTES_PER_THREAD),
-		.state_size = sizeof(struct raw_io),
-		.shared = (void *)capture,
-		.run = index_cpu,
-		.free_state = free_io,
-	};
-
-	return parallel_loop_run(&loop, error);
 }
 
 /* The CPU with the most epochs sets the pattern, and the others are fitted to it. */
@@ -183,17 +201,40 @@ static bool gather_epochs(const struct ftd_capture *capture, bool align)
 	return true;
 }
 
-static bool build(const struct ftd_capture *capture, bool align, struct ftd_error *error)
+static void find_periods(const struct ftd_capture *capture)
 {
 	struct index *index = capture->index;
 
-	if (index->is_built)
-		return true;
-	if (!walk_capture(capture, error))
+	index->whole = EMPTY_PERIOD;
+	index->common = ALL_TIME;
+	for (size_t i = 0; i < index->epochs.count; i++)
+		index->whole = period_union(index->whole, index->epochs.items[i].times);
+	for (size_t i = 0; i < cpu_count(capture); i++) {
+		const struct epoch *last = last_epoch(&index->cpus[i].epochs);
+
+		if (last && last->number == last_epoch(&index->epochs)->number)
+			index->common = period_overlap(index->common, last->times);
+	}
+}
+
+static bool build(const struct ftd_capture *capture, bool align, struct ftd_error *error)
+{
+	struct parallel_loop loop = {
+		.items = lane_count(capture),
+		.threads = threads_count(capture->contents.threads, capture_bytes(capture),
+		                         BYTES_PER_THREAD),
+		.state_size = sizeof(struct raw_io),
+		.shared = (void *)capture,
+		.run = index_cpu,
+		.free_state = free_io,
+	};
+
+	if (!parallel_loop_run(&loop, error))
 		return false;
 	if (!gather_epochs(capture, align))
 		return error_no_memory(error);
-	index->is_built = true;
+	find_periods(capture);
+	capture->index->is_built = true;
 	return true;
 }
 
@@ -226,9 +267,7 @@ static bool sample_cpus(const struct ftd_capture *capture, struct ftd_error *err
 
 		went_back = source && goes_back(source, cpu->pages.size, MAX(samples, 3));
 	}
-	if (io.error.code)
-		return error_copy(error, &io.error);
-	if (went_back && !build(capture, true, error))
+	if (!error_check(&io.error, error) || (went_back && !build(capture, true, error)))
 		return false;
 	capture->index->is_aligned = went_back;
 	return true;
@@ -250,7 +289,7 @@ bool index_build(const struct ftd_capture *capture, struct ftd_error *error)
 	if (!index_align(capture, error))
 		return false;
 	pthread_mutex_lock(&capture->index->lock);
-	bool ok = build(capture, false, error);
+	bool ok = capture->index->is_built || build(capture, false, error);
 
 	pthread_mutex_unlock(&capture->index->lock);
 	return ok;
@@ -283,9 +322,7 @@ static bool read_origin(const struct ftd_capture *capture, struct ftd_error *err
 		reached = horizon;
 	} while (horizon < origin && !io.error.code);
 	capture->index->origin = origin == UINT64_MAX ? 0 : origin;
-	if (io.error.code)
-		return error_copy(error, &io.error);
-	return true;
+	return error_check(&io.error, error);
 }
 
 bool find_origin(const struct ftd_capture *capture, uint64_t *origin, struct ftd_error *error)
@@ -298,24 +335,4 @@ bool find_origin(const struct ftd_capture *capture, uint64_t *origin, struct ftd
 	*origin = index->origin;
 	pthread_mutex_unlock(&index->lock);
 	return ok;
-}
-
-bool find_periods(const struct ftd_capture *capture, struct period *whole, struct period *common,
-                  struct ftd_error *error)
-{
-	const struct index *index = capture->index;
-
-	if (!index_build(capture, error))
-		return false;
-	*whole = EMPTY_PERIOD;
-	*common = ALL_TIME;
-	for (size_t i = 0; i < index->epochs.count; i++)
-		*whole = period_union(*whole, index->epochs.items[i].times);
-	for (size_t i = 0; i < cpu_count(capture); i++) {
-		const struct epoch *last = last_epoch(&index->cpus[i].epochs);
-
-		if (last && last->number == last_epoch(&index->epochs)->number)
-			*common = period_overlap(*common, last->times);
-	}
-	return true;
 }

@@ -24,16 +24,22 @@ static bool read_cpu(struct loop_thread *thread)
 {
 	struct occurrences *found = thread->loop->shared;
 	CLEANUP(lane_free) struct lane lane;
+	uint64_t count = 0;
 
 	lane_init(&lane, thread->state, thread->item, 1);
 	for (lane_rewind(&lane); lane_advance(&lane);) {
-		atomic_bool *occurs = LIKELY(lane.head.kind == FTD_RECORD_EVENT)
-		                              ? &found->events[lane.head.event->index]
-		                              : &found->has_marks;
-
-		if (UNLIKELY(!atomic_load_explicit(occurs, memory_order_relaxed)))
-			*occurs = true;
+		if (UNLIKELY(lane.head.kind != FTD_RECORD_EVENT)) {
+			found->has_marks = true;
+			continue;
+		}
+		if (found->events && !found->events[lane.head.event->index])
+			found->events[lane.head.event->index] = true;
+		if (found->records &&
+		    !record_bitmap_add(found->records, thread->item, lane_ordinal(&lane)))
+			return error_no_memory(&thread->error);
+		count++;
 	}
+	found->count += count;
 	return lanes_check(thread->state, &thread->error) && loop_report(thread, 0);
 }
 
@@ -52,8 +58,5 @@ bool occurrences_find(struct occurrences *found, struct ftd_error *error)
 		.context = found->context,
 	};
 
-	found->events = calloc(capture->catalog->count + 1, sizeof(*found->events));
-	if (!found->events)
-		return error_no_memory(error);
 	return parallel_loop_run(&loop, error);
 }

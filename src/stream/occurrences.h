@@ -1,4 +1,4 @@
-/* Which events have records in a selection. CPUs are read side by side. */
+/* Which events, and which records, a selection has. CPUs are read side by side. */
 #pragma once
 
 #include "stream/lane.h"
@@ -10,9 +10,11 @@ struct occurrences {
 	unsigned threads;                      /* the most to use, or 0 */
 	ftd_progress_fn *progress;             /* only so that it can cancel; may be NULL */
 	void *context;
+	atomic_bool *events;           /* by index, and zeroed; may be NULL */
+	struct record_bitmap *records; /* may be NULL */
 
-	atomic_bool *events;   /* by index; the caller frees it, on failure too */
-	atomic_bool has_marks; /* of losses or damage */
+	atomic_uint_fast64_t count; /* of the records */
+	atomic_bool has_marks;      /* of losses or damage */
 };
 
 bool occurrences_find(struct occurrences *found, struct ftd_error *error);

@@ -9,7 +9,6 @@
 #include "input/capture.h"
 #include "stream/cpu_position.h"
 #include "stream/record.h"
-#include "stream/record_bitmap.h"
 
 struct number_range {
 	uint64_t first, last;
@@ -19,9 +18,6 @@ struct number_set {
 	LIST(struct number_range) ranges; /* none: every number */
 };
 
-/* "8" or "0-3". False if it is malformed. */
-bool number_range_parse(struct number_range *range, struct view text);
-
 static inline bool number_set_has(const struct number_set *set, uint64_t number)
 {
 	for (size_t i = 0; i < set->ranges.count; i++) {
@@ -29,6 +25,36 @@ static inline bool number_set_has(const struct number_set *set, uint64_t number)
 			return true;
 	}
 	return !set->ranges.count;
+}
+
+/*
+ * A set of records, as a bit for each record of each lane. It serves selections that no test of one
+ * record can decide, such as "the three before each match". A record is known by its lane and by
+ * lane_ordinal(). A bitmap does not change once its selection is made.
+ */
+struct record_bitmap {
+	struct record_bitmap *older; /* of the same selection */
+	size_t lane_count;
+	LIST(uint64_t) lanes[];
+};
+
+/* An empty set, which the selection owns; NULL if memory runs out. */
+struct record_bitmap *record_bitmap_new(struct ftd_selection *selection);
+/* In any order. False if memory runs out. */
+bool record_bitmap_add(struct record_bitmap *bitmap, size_t lane, uint64_t ordinal);
+
+static inline bool record_bitmap_has(const struct record_bitmap *bitmap, size_t lane,
+                                     uint64_t ordinal)
+{
+	return ordinal / 64 < bitmap->lanes[lane].count &&
+	       bitmap->lanes[lane].items[ordinal / 64] >> ordinal % 64 & 1;
+}
+
+/* For a bitmap that narrows a selection, where NULL stands for every record. */
+static inline bool record_bitmap_allows(const struct record_bitmap *bitmap, size_t lane,
+                                        uint64_t ordinal)
+{
+	return !bitmap || record_bitmap_has(bitmap, lane, ordinal);
 }
 
 struct cpu_choice {
@@ -64,8 +90,10 @@ struct ftd_selection {
 	struct record_bitmap *matches; /* likewise, but a stack trace may follow one of these */
 	const struct record_bitmap *settled; /* messages that pass though a record shows them too */
 	struct record_bitmap *group_starts;  /* see opens_group in struct ftd_record; may be NULL */
+	struct record_bitmap *bitmaps;       /* the newest of all that it owns */
 };
 
+void selection_free(struct ftd_selection *selection);
 /* Whether a task of that name is selected. */
 bool selection_has_comm(const struct ftd_selection *selection, const char *comm);
 

@@ -1,8 +1,8 @@
 /* The records around each selected one in the merge, as grep's -A and -B give lines. */
-#include "stream/select/positions.h"
-
 #include "base/bounds.h"
 #include "stream/merge.h"
+#include "stream/occurrences.h"
+#include "stream/select/select.h"
 
 struct neighbour {
 	uint64_t ordinal, time;
@@ -18,29 +18,6 @@ struct grep {
 	uint32_t before, after, owed;
 	bool has_kept;
 };
-
-static bool find_matches(struct grep *grep, struct ftd_error *error)
-{
-	const struct ftd_capture *capture = grep->selection->capture;
-	CLEANUP(lanes_free) struct lanes lanes;
-
-	if (!lanes_init(&lanes, capture, grep->selection))
-		return error_no_memory(error);
-	lanes.unnamed = true;
-	for (size_t i = 0; i < lane_count(capture); i++) {
-		CLEANUP(lane_free) struct lane lane;
-
-		lane_init(&lane, &lanes, i, 1);
-		for (lane_rewind(&lane); lane_advance(&lane);) {
-			if (lane.head.kind != FTD_RECORD_EVENT)
-				continue;
-			if (!record_bitmap_add(grep->chosen, i, lane_ordinal(&lane)))
-				return error_no_memory(error);
-			grep->matches++;
-		}
-	}
-	return lanes_check(&lanes, error);
-}
 
 /* Losses and damage pass by time alone, so the selection's period grows to cover its context. */
 static bool keep(struct grep *grep, struct neighbour record, bool opens_group)
@@ -103,41 +80,34 @@ static bool add_context(struct grep *grep, struct ftd_error *error)
 bool select_context(struct ftd_selection *selection, uint32_t before, uint32_t after,
                     struct ftd_error *error)
 {
-	size_t lanes = lane_count(selection->capture);
-
 	if (before > MAX_CONTEXT)
 		return error_set(error, FTD_ERR_USAGE,
 		                 "the limit is %d records of context before each", MAX_CONTEXT);
 	AUTO_FREE struct neighbour *ring = calloc(before + 1, sizeof(*ring));
-	CLEANUP(record_bitmap_cleanup) struct record_bitmap *chosen = record_bitmap_new(lanes);
-	struct grep grep = { .selection = selection,
-		             .chosen = chosen,
-		             .ring = ring,
-		             .before = before,
-		             .after = after };
+	struct record_bitmap *chosen = record_bitmap_new(selection);
+	struct occurrences matches = { selection->capture, selection,
+		                       selection->capture->contents.threads, .records = chosen };
 
-	selection->group_starts = record_bitmap_new(lanes);
+	selection->group_starts = record_bitmap_new(selection);
 	if (!ring || !chosen || !selection->group_starts)
 		return error_no_memory(error);
-	if (!find_matches(&grep, error))
+	if (!occurrences_find(&matches, error))
 		return false;
 	selection_warn_of_filter(selection);
 	/* From here on, the bitmap alone says which records are selected. */
 	if (selection->least.epoch || selection->least.key)
 		selection->times = EMPTY_PERIOD;
-	for (size_t i = 0; i < lanes; i++)
+	for (size_t i = 0; i < lane_count(selection->capture); i++)
 		selection->cpus[i].skip = 0;
 	selection->least = (struct moment){ 0 };
 	selection->events = NULL;
 	selection->stacks = NULL;
 	selection->where = NULL;
-	record_bitmap_free(selection->matches);
 	selection->matches = NULL;
 	selection->pids.ranges.count = selection->comms.count = 0;
-	if (!add_context(&grep, error))
-		return false;
-	record_bitmap_free(selection->chosen);
 	selection->settled = selection->chosen = chosen;
-	chosen = NULL;
-	return true;
+	struct grep grep = { selection, chosen,           matches.count,
+		             ring,      .before = before, .after = after };
+
+	return add_context(&grep, error);
 }

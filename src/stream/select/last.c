@@ -3,9 +3,8 @@
  * It counts backwards, in ever longer bands of the merge, until they hold enough. Then it reads the
  * earliest band again, and notes for each CPU how much of it to skip.
  */
-#include "stream/select/positions.h"
-
 #include "stream/merge.h"
+#include "stream/select/select.h"
 
 #define LEAST_BANDS 8 /* so that reading one again costs little */
 
@@ -29,25 +28,26 @@ static int latest_first(const void *left, const void *right)
 	return is_before(a, b) - is_before(b, a);
 }
 
-static bool list_edges(const struct ftd_selection *selection, struct edges *edges)
+static bool list_edges(const struct ftd_selection *selection, struct edges *edges,
+                       struct ftd_error *error)
 {
 	const struct index *index = selection->capture->index;
 
-	for (size_t cpu = 0; cpu < lane_count(selection->capture); cpu++) {
-		for (size_t i = 0;
-		     selection->cpus[cpu].chosen && i + 1 < index->cpus[cpu].segments.count; i++) {
-			const struct segment *segment = &index->cpus[cpu].segments.items[i];
+	for (size_t cpu = 0; cpu < index->count; cpu++) {
+		const struct cpu_index *own = &index->cpus[cpu];
+
+		for (size_t i = 0; selection->cpus[cpu].chosen && i + 1 < own->segments.count;
+		     i++) {
+			const struct segment *segment = &own->segments.items[i];
+			uint64_t records = segment[1].position.entries - segment->position.entries;
 
 			if (period_is_empty(period_overlap(segment->times, selection->times)))
 				continue;
-			struct edge *edge = LIST_ADD(edges);
-
-			if (!edge)
+			if (!LIST_PUSH(
+				    edges, error,
+				    (struct edge){ segment_start(index, cpu, segment), records }))
 				return false;
-			*edge = (struct edge){ segment_start(index, cpu, segment),
-				               segment[1].position.entries -
-				                       segment->position.entries };
-			edges->records += edge->records;
+			edges->records += records;
 		}
 	}
 	LIST_SORT(edges, latest_first);
@@ -103,9 +103,8 @@ static bool count_back(struct ftd_selection *selection, const struct edges *edge
 bool select_last(struct ftd_selection *selection, uint64_t wanted, struct ftd_error *error)
 {
 	struct edges edges = { 0 };
-	bool ok = list_edges(selection, &edges)
-	                  ? edges.records <= wanted || count_back(selection, &edges, wanted, error)
-	                  : error_no_memory(error);
+	bool ok = list_edges(selection, &edges, error) &&
+	          (edges.records <= wanted || count_back(selection, &edges, wanted, error));
 
 	selection->limit = LAST_MOMENT;
 	free(edges.items);

@@ -3,26 +3,34 @@
 #include "base/lines.h"
 #include "stream/select/event_names.h"
 #include "stream/select/filter.h"
-#include "stream/select/positions.h"
 #include "stream/select/times.h"
+
+/* "8" or "0-3". False if it is malformed. */
+static bool parse_range(struct number_range *range, struct view text)
+{
+	if (!take_number(&text, 10, &range->first))
+		return false;
+	range->last = range->first;
+	if (take_prefix(&text, "-") && !take_number(&text, 10, &range->last))
+		return false;
+	return !text.size && range->first <= range->last;
+}
 
 /* `text` is like "0-3,8", or NULL for all. */
 static bool parse_numbers(struct number_set *set, const char *text, const char *what,
                           struct ftd_error *error)
 {
-	struct view rest = view_of(text ? text : ""), item;
-	bool ok = !text || *text;
+	struct view rest = view_of(text ? text : ""), item = { 0 };
+	struct number_range range;
 
-	while (ok && take_until(&rest, ',', &item)) {
-		struct number_range *range = LIST_ADD(&set->ranges);
-
-		if (!range)
-			return error_no_memory(error);
-		ok = number_range_parse(range, trim(item));
+	while (text && (take_until(&rest, ',', &item) || !set->ranges.count)) {
+		if (!parse_range(&range, trim(item)))
+			return error_set(error, FTD_ERR_USAGE,
+			                 "'%s' is not a list of %s; write it like 0-3,8", text,
+			                 what);
+		if (!LIST_PUSH(&set->ranges, error, range))
+			return false;
 	}
-	if (!ok)
-		return error_set(error, FTD_ERR_USAGE,
-		                 "'%s' is not a list of %s; write it like 0-3,8", text, what);
 	return true;
 }
 
@@ -61,30 +69,8 @@ static bool select_comms(struct ftd_selection *selection, const char *list, stru
 
 /*
  * Applied to no events, the list leaves `named` those that it asks for. Applied to all events, it
- * leaves `allowed` those that it does not exclude.
+ * leaves `allowed` those that it does not exclude. Those two settle what becomes of stack traces.
  */
-static bool choose_stacks(struct ftd_selection *selection,
-                          const struct ftd_selection_options *options, struct ftd_error *error)
-{
-	const struct catalog *catalog = selection->capture->catalog;
-	AUTO_FREE bool *named = calloc(2, catalog->count * sizeof(bool));
-
-	selection->stacks = arena_alloc(&selection->arena, catalog->count);
-	if (!named || !selection->stacks)
-		return error_no_memory(error);
-	bool *allowed = memset(named + catalog->count, true, catalog->count * sizeof(bool));
-
-	if (options->events && !(mark_events(catalog, options->events, named, error) &&
-	                         mark_events(catalog, options->events, allowed, error)))
-		return false;
-	for (size_t i = 0; i < catalog->count; i++)
-		selection->stacks[i] = !allowed[i] ? STACK_EXCLUDED
-		                       : selection->events[i] && (named[i] || options->match)
-		                               ? STACK_NAMED
-		                               : STACK_FOLLOWS;
-	return true;
-}
-
 static bool select_by_name(struct ftd_selection *selection,
                            const struct ftd_selection_options *options, struct ftd_error *error)
 {
@@ -92,15 +78,27 @@ static bool select_by_name(struct ftd_selection *selection,
 
 	if (!options->events && !options->match)
 		return true;
-	selection->events = arena_alloc(&selection->arena, catalog->count * sizeof(bool));
-	if (!selection->events)
+	bool *events = selection->events = arena_alloc(&selection->arena, 3 * catalog->count);
+
+	selection->stacks = arena_alloc(&selection->arena, catalog->count);
+	if (!events || !selection->stacks)
 		return error_no_memory(error);
-	memset(selection->events, true, catalog->count * sizeof(bool));
-	return (!options->events ||
-	        select_events(catalog, options->events, selection->events, error)) &&
-	       (!options->match ||
-	        select_by_regex(catalog, options->match, selection->events, error)) &&
-	       choose_stacks(selection, options, error);
+	bool *allowed = events + catalog->count, *named = allowed + catalog->count;
+
+	memset(events, true, 2 * catalog->count);
+	if (options->events && !(select_events(catalog, options->events, events, error) &&
+	                         mark_events(catalog, options->events, named, error) &&
+	                         mark_events(catalog, options->events, allowed, error)))
+		return false;
+	if (options->match && !select_by_regex(catalog, options->match, events, error))
+		return false;
+	for (size_t i = 0; i < catalog->count; i++) {
+		if (!allowed[i])
+			selection->stacks[i] = STACK_EXCLUDED;
+		else if (events[i] && (named[i] || options->match))
+			selection->stacks[i] = STACK_NAMED;
+	}
+	return true;
 }
 
 static bool select_by_filter(struct ftd_selection *selection, const char *where,
@@ -112,9 +110,9 @@ static bool select_by_filter(struct ftd_selection *selection, const char *where,
 		return true;
 	selection->where = arena_copy(&selection->arena, view_of(where));
 	selection->seen = arena_alloc(&selection->arena, catalog->count * sizeof(*selection->seen));
-	return selection->where && selection->seen
-	               ? filter_check(catalog, selection->events, selection->where, error)
-	               : error_no_memory(error);
+	if (!selection->where || !selection->seen)
+		return error_no_memory(error);
+	return filter_check(catalog, selection->events, selection->where, error);
 }
 
 bool selection_begin(struct ftd_selection *selection, const struct ftd_capture *capture,
@@ -135,17 +133,9 @@ bool selection_finish(struct ftd_selection *selection, const struct ftd_selectio
 {
 	uint64_t count;
 
-	return (!parse_count(options->last, &count) || select_last(selection, count, error)) &&
-	       (!(options->before || options->after) ||
-	        select_context(selection, options->before, options->after, error));
-}
-
-void selection_free(struct ftd_selection *selection)
-{
-	free(selection->pids.ranges.items);
-	free(selection->comms.items);
-	record_bitmap_free(selection->chosen);
-	record_bitmap_free(selection->matches);
-	record_bitmap_free(selection->group_starts);
-	arena_free(&selection->arena);
+	if (parse_count(options->last, &count) && !select_last(selection, count, error))
+		return false;
+	if (options->before || options->after)
+		return select_context(selection, options->before, options->after, error);
+	return true;
 }

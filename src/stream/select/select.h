@@ -1,6 +1,6 @@
 /*
  * Makes a selection from the user's words, in two steps. Between them, a caller may narrow it with
- * a bitmap of its own.
+ * a bitmap of its own. The caller frees it, also if either fails.
  */
 #pragma once
 
@@ -12,5 +12,11 @@ bool selection_begin(struct ftd_selection *selection, const struct ftd_capture *
 /* Adds what depends on the other records: the last N, and the context around each. */
 bool selection_finish(struct ftd_selection *selection, const struct ftd_selection_options *options,
                       struct ftd_error *error);
-/* After either has failed too. */
-void selection_free(struct ftd_selection *selection);
+
+/* The rest is for this folder alone. */
+
+/* Narrows it to its last N records. The index must be built. */
+bool select_last(struct ftd_selection *selection, uint64_t wanted, struct ftd_error *error);
+/* Turns it into a bitmap that adds the records around each one, of any selected CPU. */
+bool select_context(struct ftd_selection *selection, uint32_t before, uint32_t after,
+                    struct ftd_error *error);

@@ -154,14 +154,15 @@ static bool is_nanoseconds(const struct ftd_capture *capture, uint64_t number, u
                            bool *is_so, struct ftd_error *error)
 {
 	CLEANUP(raw_io_free) struct raw_io io = { 0 };
-	struct period whole, common;
 
 	*is_so = number > UINT64_MAX / NS_PER_SECOND;
 	if (*is_so || number < DAY / NS_PER_SECOND || capture->contents.is_live)
 		return true;
-	if (!find_periods(capture, &whole, &common, error))
+	if (!index_build(capture, error))
 		return false;
-	if (number * NS_PER_SECOND - DAY <= whole.last - MIN(origin, whole.last))
+	uint64_t end = capture->index->whole.last;
+
+	if (number * NS_PER_SECOND - DAY <= end - MIN(origin, end))
 		return true;
 	for (size_t i = 0; !*is_so && i < lane_count(capture); i++) {
 		CLEANUP(source_close)
@@ -169,9 +170,7 @@ static bool is_nanoseconds(const struct ftd_capture *capture, uint64_t number, u
 
 		*is_so = source && cpu_has_time(&capture->index->cpus[i], source, origin + number);
 	}
-	if (io.error.code)
-		return error_copy(error, &io.error);
-	return true;
+	return error_check(&io.error, error);
 }
 
 /* A call graph prints even counts as if they were nanoseconds. */
@@ -256,7 +255,7 @@ bool select_period(struct ftd_selection *selection, const struct ftd_selection_o
 {
 	const struct ftd_capture *capture = selection->capture;
 	unsigned flags = (unsigned)options->text_flags;
-	struct period since = ALL_TIME, until = ALL_TIME, whole, common;
+	struct period since = ALL_TIME, until = ALL_TIME;
 	uint64_t length = 0;
 	bool has_length = options->last && !parse_count(options->last, &length);
 
@@ -281,10 +280,10 @@ bool select_period(struct ftd_selection *selection, const struct ftd_selection_o
 	                        (is_bounded && !capture->contents.is_live);
 	if (!selection->uses_index)
 		return true;
-	if (!find_periods(capture, &whole, &common, error))
+	if (!index_build(capture, error))
 		return false;
-	if (options->common_window && !period_is_empty(whole)) {
-		selection->times = period_overlap(selection->times, common);
+	if (options->common_window && !period_is_empty(capture->index->whole)) {
+		selection->times = period_overlap(selection->times, capture->index->common);
 		selection->least.epoch = last_epoch(&capture->index->epochs)->number;
 	}
 	if (has_length)
