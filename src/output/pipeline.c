@@ -23,7 +23,6 @@ struct pipeline {
 	_Alignas(CACHE_LINE) pthread_mutex_t turn_lock; /* guards the rest */
 	pthread_cond_t turn_changed;
 	uint64_t turn; /* the slice that may be written */
-	bool failed;
 	struct ftd_error error;
 };
 
@@ -141,32 +140,27 @@ static bool take_slice(struct worker *worker)
 	return taken;
 }
 
-static void give_up(struct pipeline *pipeline, const struct ftd_error *error)
-{
-	pthread_mutex_lock(&pipeline->turn_lock);
-	if (!pipeline->failed)
-		pipeline->error = *error;
-	pipeline->failed = true;
-	pthread_cond_broadcast(&pipeline->turn_changed);
-	pthread_mutex_unlock(&pipeline->turn_lock);
-}
-
 static bool wait_for_turn(struct worker *worker)
 {
 	struct pipeline *pipeline = worker->pipeline;
 
 	pthread_mutex_lock(&pipeline->turn_lock);
-	while (pipeline->turn != worker->number && !pipeline->failed)
+	while (pipeline->turn != worker->number && !pipeline->error.code)
 		pthread_cond_wait(&pipeline->turn_changed, &pipeline->turn_lock);
-	bool ok = !pipeline->failed;
+	bool ok = !pipeline->error.code;
 
 	pthread_mutex_unlock(&pipeline->turn_lock);
 	return ok;
 }
 
-static void pass_turn(struct pipeline *pipeline)
+/* The first failure stops every worker. */
+static void end_turn(struct worker *worker)
 {
+	struct pipeline *pipeline = worker->pipeline;
+
 	pthread_mutex_lock(&pipeline->turn_lock);
+	if (!pipeline->error.code)
+		pipeline->error = worker->error;
 	pipeline->turn++;
 	pthread_cond_broadcast(&pipeline->turn_changed);
 	pthread_mutex_unlock(&pipeline->turn_lock);
@@ -236,22 +230,13 @@ static bool write_slice(struct worker *worker)
 	}
 	if (worker->is_last && stages->end)
 		stages->end(stages->state, worker->renderer, &worker->text);
-	if (!write_frame(worker))
-		return false;
-	pass_turn(worker->pipeline);
-	return true;
+	return write_frame(worker);
 }
 
-static void *work(void *argument)
+static void *work(void *worker)
 {
-	struct worker *worker = argument;
-
-	while (take_slice(worker)) {
-		if (!write_slice(worker)) {
-			give_up(worker->pipeline, &worker->error);
-			break;
-		}
-	}
+	for (bool written = true; written && take_slice(worker); end_turn(worker))
+		written = write_slice(worker);
 	return NULL;
 }
 
@@ -341,7 +326,7 @@ bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages)
 	job->summary = pipeline.planner.summary;
 	for (size_t i = 0; i < cpu_count(job->capture); i++)
 		job->summary.cpus += has_records[i];
-	if (pipeline.failed)
+	if (pipeline.error.code)
 		job->error = pipeline.error;
 	return !job->error.code;
 }

@@ -118,6 +118,3 @@ struct pipeline_stages {
 };
 
 bool pipeline_run(struct write_job *job, const struct pipeline_stages *stages);
-
-/* graph.c: what write_text() does with a call graph. */
-bool write_graph(struct write_job *job, const struct columns *columns);

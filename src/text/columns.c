@@ -5,6 +5,11 @@
 #include "base/lines.h"
 #include "stream/index.h"
 
+/* These ask for other columns, or for no print fmt. */
+#define RESTYLING_FLAGS                                                                            \
+	(FTD_TEXT_NS | FTD_TEXT_RELATIVE | FTD_TEXT_WALL_CLOCK | FTD_TEXT_TGID |                   \
+	 FTD_TEXT_NO_FLAGS | FTD_TEXT_FIELDS | FTD_TEXT_GRAPH_COLUMNS)
+
 /* enum trace_flag_type. Lazy rescheduling has taken over one bit or another. */
 enum {
 	IRQS_OFF = 0x01,
@@ -128,6 +133,7 @@ bool columns_init(struct columns *columns, const struct ftd_capture *capture, un
 		.clock_is_ns = capture->facts->clock_is_ns,
 		/* TAI is not UTC, and the capture does not say by how much. */
 		.is_utc = flags & FTD_TEXT_WALL_CLOCK && capture->facts->ties.count,
+		.prints_as_read = capture->is_text && !(flags & RESTYLING_FLAGS),
 		.rounding = flags & FTD_TEXT_NS ? 0 : 500,
 		.instance_width = find_instance_width(capture),
 		.is_realtime = event_mentions(any_event, "common_preempt_lazy_count;") ||

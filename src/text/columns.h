@@ -21,7 +21,8 @@ struct columns {
 	int instance_width; /* of the longest name; -1 unless several instances are merged */
 	bool has_migrate_disable, is_realtime, has_bh_off;
 	bool clock_is_ns, is_utc;
-	uint32_t rounding; /* what is added to a time before it is cut to the digits that print */
+	bool prints_as_read; /* records that were made from text print as their lines came */
+	uint32_t rounding;   /* what is added to a time before it is cut to the digits that print */
 	/* For each value of common_flags, and of common_preempt_count. */
 	struct letters {
 		char text[7];

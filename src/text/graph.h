@@ -1,12 +1,11 @@
 /*
  * The function graph (trace_functions_graph.c). A line depends on the records before and after it
  * on its CPU, so a planner follows the records in order and notes on each what its line needs.
- * After that, lines can be drawn in any order, on any thread. The planner is in output/graph.c. It
+ * After that, lines can be drawn in any order, on any thread. The planner is in output/text.c. It
  * owns the struct graph_fields, which borrows from the capture.
  */
 #pragma once
 
-#include "text/as_read.h"
 #include "text/line.h"
 
 #define GRAPH_DEPTHS 50 /* FTRACE_RETFUNC_DEPTH */
@@ -60,7 +59,7 @@ struct graph_cpu {
 static inline bool prints_graph(const struct columns *columns)
 {
 	return columns->capture->is_call_graph && !(columns->flags & FTD_TEXT_FIELDS) &&
-	       !prints_as_read(columns);
+	       !columns->prints_as_read;
 }
 
 /* The others print as they do outside a graph. */

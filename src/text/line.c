@@ -1,8 +1,8 @@
 #include "text/line.h"
 
 #include "base/bounds.h"
+#include "base/lines.h"
 #include "event/style/plugins.h"
-#include "text/as_read.h"
 
 struct renderer *renderer_new(const struct columns *columns)
 {
@@ -26,6 +26,70 @@ void renderer_free(struct renderer *renderer)
 	text_free(&renderer->marker);
 	repeats_free(&renderer->repeats);
 	free(renderer);
+}
+
+void render_fields(struct renderer *renderer, const struct ftd_record *record, bool json,
+                   struct text *out)
+{
+	evaluator_start(&renderer->evaluator, record->data, record->size);
+	print_fields(&renderer->evaluator, event_style(record->event), json,
+	             renderer->columns->flags & FTD_TEXT_AS_PRINTED, out);
+}
+
+static void render_value(struct renderer *renderer, const struct ftd_record *record,
+                         const struct ftd_field *field, bool as_printed, struct text *out)
+{
+	const struct field_style *style = field_style(field);
+
+	evaluator_start(&renderer->evaluator, record->data, record->size);
+	if (style)
+		print_field(&renderer->evaluator, style, as_printed, out);
+}
+
+void render_field(struct renderer *renderer, const struct ftd_record *record,
+                  const struct ftd_field *field, struct text *out)
+{
+	render_value(renderer, record, field, false, out);
+}
+
+void render_field_as_printed(struct renderer *renderer, const struct ftd_record *record,
+                             const struct ftd_field *field, struct text *out)
+{
+	render_value(renderer, record, field, true, out);
+}
+
+/* The line that a record was made from, with its NUL. It is empty only if it was not kept. */
+static struct view line_as_read(const struct ftd_record *record)
+{
+	uint32_t locator = record->size >= TEXT_BODY_OFFSET && !is_log_message(record)
+	                           ? load32(record->data + TEXT_LINE_OFFSET, false)
+	                           : 0;
+	uint32_t offset = MIN(locator & 0xffff, record->size);
+
+	return (struct view){ (const char *)record->data + offset,
+		              MIN(locator >> 16, record->size - offset) };
+}
+
+static bool print_as_read(struct view line, struct text *out)
+{
+	/* The return of a leaf call has no line of its own. */
+	if (line.size > 1) {
+		text_put(out, line.data, line.size - 1);
+		text_putc(out, '\n');
+	}
+	return line.size;
+}
+
+static bool print_body_as_read(const struct ftd_record *record, struct text *out)
+{
+	struct view line = line_as_read(record);
+	size_t columns = line.size ? load16(record->data + TEXT_COLUMNS_OFFSET, false) : 0;
+
+	if (!columns || columns + 2 >= line.size)
+		return false;
+	line = view_after(line, columns);
+	take_prefix(&line, " ");
+	return print_as_read(line, out);
 }
 
 static void finish_repeats(struct renderer *renderer, const struct ftd_record *record,
@@ -95,7 +159,7 @@ void render_line(struct renderer *renderer, const struct ftd_record *record, str
 		print_mark(renderer->columns, record, out);
 		return;
 	}
-	if (UNLIKELY(prints_as_read(renderer->columns)) && print_line_as_read(record, out))
+	if (UNLIKELY(renderer->columns->prints_as_read) && print_as_read(line_as_read(record), out))
 		return;
 	const struct style *style = event_style(record->event);
 

@@ -90,7 +90,7 @@ static inline void render_symbol(struct renderer *renderer, uint64_t address, un
 	print_symbol(&renderer->evaluator.lookup, out, address, style);
 }
 
-/* fields.c: " name=value name=value", or the members of a JSON object; see FTD_TEXT_AS_PRINTED. */
+/* " name=value name=value", or the members of a JSON object; see FTD_TEXT_AS_PRINTED. */
 void render_fields(struct renderer *renderer, const struct ftd_record *record, bool json,
                    struct text *out);
 /* One value, unquoted, as FTD_TEXT_FIELDS has it. `field` is any of the record's event's. */

@@ -24,20 +24,11 @@ bool event_may_be_marker(const struct ftd_event *event)
 	return false;
 }
 
-static bool take_digits(struct view *text)
-{
-	size_t count = 0;
-
-	while (count < text->size && is_digit(text->data[count]))
-		count++;
-	*text = view_after(*text, count);
-	return count;
-}
-
 static bool is_number(struct view text)
 {
 	take_prefix(&text, "-");
-	return take_digits(&text) && (!take_prefix(&text, ".") || take_digits(&text)) && !text.size;
+	return take_while(&text, is_digit).size &&
+	       (!take_prefix(&text, ".") || take_while(&text, is_digit).size) && !text.size;
 }
 
 static bool has_form(struct view rest, const char *form)
