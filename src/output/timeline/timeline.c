@@ -1,383 +1,427 @@
-/* Writes a timeline's drawings (plan.h). */
+/*
+ * Decides what a timeline shows. It reads the capture through the engine of spans, so a slice has
+ * its true ends whatever is selected, and is cut off at the edges of the selected period.
+ */
+#include <stdio.h>
+
+#include "analysis/spans.h"
 #include "base/bounds.h"
-#include "base/escape.h"
-#include "base/lines.h"
-#include "output/timeline/plan.h"
-#include "stream/index.h"
+#include "output/pipeline.h"
+#include "output/timeline/drawing.h"
 #include "text/marker.h"
 
-/*
- * Tracks need IDs that no task has, and pids stay below 2^22. Viewers show the IDs, so they are
- * round numbers plus the pid or the CPU.
- */
-#define TRACK_STEP UINT64_C(10000000)
-#define CPU_TRACKS (10 * TRACK_STEP)
-#define CPUS_PROCESS (CPU_TRACKS - 1)
-
+#define ON_CPUS (KIND(IRQ) | KIND(VECTOR) | KIND(SOFTIRQ) | KIND(TIMER))
+#define ON_TASKS (KIND(MARKER) | KIND(CALL) | KIND(SYSCALL) | KIND(WORK))
+/* Their records have fields worth seeing, so are instants as well. */
+#define WITH_INSTANTS (KIND(TIMER) | KIND(WORK))
+#define MAX_NAME 4000
+#define IN_RED ",\"cname\":\"terrible\""
 /* Viewers read microseconds into a double, which from about here on loses nanoseconds. */
 #define MAX_ABSOLUTE_TIME (1ULL << 50)
 
-struct timeline_writer {
-	/* The fields of the records that are drawn as counters. Any may be NULL. */
-	struct cpu_counter {
-		const struct ftd_field *cpu, *state;
-	} idle, frequency;
-	bool *may_be_marker;                       /* by event index */
-	_Alignas(CACHE_LINE) struct timeline plan; /* which changes while other threads draw */
+/* A span's note. */
+enum {
+	BEGUN = 1, /* a slice has been opened for it; of a run: a switch began it */
+	NAMED = 2, /* a system call that has an event of its own */
 };
 
-static const char *const track_names[TRACK_COUNT] = { "markers", "calls", "system calls",
-	                                              "raw system calls", "work items" };
+struct task_tracks {
+	uint64_t key;
+	char comm[COMM_SIZE];
+	uint32_t named; /* a bit for each track that has been given `comm` */
+};
 
-/* Trace Event times are in microseconds. */
-HOT_INLINE void put_microseconds(struct text *out, uint64_t nanoseconds)
+/* It is used under the pipeline's lock. */
+struct timeline {
+	struct write_job *job;
+	struct spans *spans;
+	struct period period; /* that is selected */
+	struct planner *planner;
+	struct counter *counters; /* by event index */
+	uint64_t *last_switches;  /* their times, by the CPU's number */
+	struct map tracks;
+	LIST(struct ftd_record) last_losses; /* which reach to the end of the trace */
+	struct lanes log_lanes;              /* the engine does not read the log */
+	struct lane log;
+	uint64_t first_time;
+	bool has_first_time;
+	bool record_is_drawn; /* as the end of a slice */
+	bool is_finished;
+};
+
+static uint64_t clip(const struct timeline *plan, uint64_t time)
 {
-	char *at = put_decimal(out->at, nanoseconds / 1000);
-
-	*at = '.';
-	text_commit(out, put_decimal_fixed(at + 1, (uint32_t)(nanoseconds % 1000), 3));
+	return MIN(MAX(time, plan->period.first), plan->period.last);
 }
 
-/* These pieces are short, so the text's slack holds them until they are committed. */
-#define PUT(at, literal) mempcpy(at, literal, sizeof(literal) - 1)
-
-HOT_INLINE char *put_phase(char *at, char phase)
+HOT_INLINE struct drawing *add_drawing(struct timeline *plan, enum phase phase, uint32_t cpu,
+                                       uint64_t time, struct view bytes)
 {
-	at = PUT(at, ",\n{\"ph\":\"");
-	*at = phase;
-	return PUT(at + 1, "\",\"pid\":");
+	struct drawing *item = PLANNER_ADD(plan->planner, struct drawing);
+	char *copy = memcpy(planner_bytes(plan->planner, bytes.size), bytes.data, bytes.size);
+
+	*item = (struct drawing){ phase, TRACK_CPU, time, .cpu = cpu,
+		                  .bytes = { copy, bytes.size } };
+	return item;
 }
 
-HOT_INLINE void put_time(const struct renderer *renderer, char *at, uint64_t time, struct text *out)
+static struct view data_of(const struct ftd_record *record)
 {
-	text_commit(out, PUT(at, ",\"ts\":"));
-	put_microseconds(out, time - MIN(renderer->columns->origin, time));
+	return (struct view){ (const char *)record->data, record->size };
 }
 
-HOT_INLINE void open_event(const struct renderer *renderer, char phase, uint64_t process,
-                           uint64_t thread, uint64_t time, struct text *out)
-{
-	char *at = put_decimal(put_phase(out->at, phase), process);
+/* ---- A task's tracks ---- */
 
-	put_time(renderer, put_decimal(PUT(at, ",\"tid\":"), thread), time, out);
+static enum track track_of(const struct ftd_span *span)
+{
+	if (span->kind == FTD_SPAN_SYSCALL)
+		return *span_note(span) & NAMED ? TRACK_SYSCALLS : TRACK_RAW_SYSCALLS;
+	return span->kind == FTD_SPAN_CALL   ? TRACK_CALLS
+	       : span->kind == FTD_SPAN_WORK ? TRACK_WORK
+	                                     : TRACK_MARKERS;
 }
 
-/* Most events are on a CPU's track, so the constant digits of its IDs are spelt out. */
-HOT_INLINE void open_on_cpu(const struct renderer *renderer, char phase, uint32_t cpu,
-                            uint64_t time, struct text *out)
+/* It shows the record's fields, if there is one, and otherwise has that name. */
+HOT_INLINE struct drawing *add_on_task(struct timeline *plan, const struct ftd_span *span,
+                                       enum phase phase, uint64_t time,
+                                       const struct ftd_record *record, const char *name)
 {
-	_Static_assert(CPU_TRACKS == 100000000, "these are its digits, and CPUS_PROCESS's");
-	char *at = PUT(put_phase(out->at, phase), "99999999,\"tid\":1");
+	struct drawing *item = add_drawing(plan, phase, span->cpu, clip(plan, time),
+	                                   record ? data_of(record)
+	                                          : (struct view){ name, strnlen(name, MAX_NAME) });
 
-	put_time(renderer, put_decimal_fixed(at, cpu, 8), time, out);
+	item->track = track_of(span);
+	item->pid = span->pid;
+	item->event = record ? record->event : NULL;
+	return item;
 }
 
-static void open_span(const struct renderer *renderer, uint32_t cpu, uint64_t start,
-                      uint64_t length, struct text *out)
+/* Every CPU has an idle task of its own. */
+static void name_track(struct timeline *plan, const struct ftd_span *slice, enum track track)
 {
-	open_on_cpu(renderer, 'X', cpu, start, out);
-	text_puts(out, ",\"dur\":");
-	put_microseconds(out, length);
-	text_puts(out, ",\"name\":");
-}
+	uint64_t key = slice->pid ? (uint32_t)slice->pid : 1ULL << 32 | slice->cpu;
+	struct task_tracks *task = map_add(&plan->tracks, key, sizeof(*task));
 
-/* A task is a process whose threads are its tracks. The idle tasks' tracks go with the CPUs. */
-HOT_INLINE void open_on_task(const struct renderer *renderer, char phase,
-                             const struct drawing *item, struct text *out)
-{
-	uint64_t track = item->track, pid = (uint32_t)item->pid;
-
-	open_event(renderer, phase, pid ? pid : CPUS_PROCESS,
-	           pid ? track * TRACK_STEP + pid
-	               : CPU_TRACKS + (track + 1) * TRACK_STEP + item->cpu,
-	           item->time, out);
-}
-
-static void draw_track_name(const struct renderer *renderer, const struct drawing *item,
-                            struct text *out)
-{
-	open_on_task(renderer, 'M', item, out);
-	if (!item->pid) {
-		text_printf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"idle %u %s\"}}",
-		            item->cpu, track_names[item->track]);
+	if (!task) {
+		plan->planner->out_of_memory = true;
 		return;
 	}
-	text_printf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"%s\"}}",
-	            track_names[item->track]);
-	open_on_task(renderer, 'M', item, out);
-	text_puts(out, ",\"name\":\"process_name\",\"args\":{\"name\":");
-	put_json_string(out, view_of(item->comm));
-	text_puts(out, "}}");
-}
-
-static struct ftd_record record_of(const struct drawing *item)
-{
-	return (struct ftd_record){ .event = item->event,
-		                    .data = (const uint8_t *)item->bytes.data,
-		                    .size = (uint32_t)item->bytes.size };
-}
-
-static void put_arguments(struct renderer *renderer, const struct drawing *item, struct text *out)
-{
-	struct ftd_record record = record_of(item);
-
-	text_puts(out, ",\"args\":{");
-	render_fields(renderer, &record, true, out);
-	text_putc(out, '}');
-}
-
-static void draw_begin(struct renderer *renderer, const struct drawing *item, struct text *out)
-{
-	open_on_task(renderer, 'B', item, out);
-	text_puts(out, ",\"name\":");
-	if (!item->event) {
-		put_json_string(out, item->bytes);
-	} else {
-		text_puts(out, "\"sys_");
-		text_puts(out, item->event->name + strlen("sys_enter_"));
-		text_putc(out, '"');
-		put_arguments(renderer, item, out);
+	if (memcmp(task->comm, slice->comm, COMM_SIZE) != 0 &&
+	    (!task->comm[0] || !equal(slice->comm, UNKNOWN_COMM))) {
+		memcpy(task->comm, slice->comm, COMM_SIZE);
+		task->named = 0;
 	}
-	text_putc(out, '}');
+	if (!(task->named & 1U << track))
+		add_on_task(plan, slice, DRAW_TRACK_NAME, 0, NULL, task->comm);
+	task->named |= 1U << track;
 }
 
-static void draw_end(struct renderer *renderer, const struct drawing *item, struct text *out)
+/* A parent that began before the selected period is opened when something in it is first drawn. */
+static void open_slice(struct timeline *plan, const struct ftd_span *span,
+                       const struct ftd_record *record)
+{
+	const struct ftd_span *parent = span->parent;
+	enum track track = track_of(span);
+	char syscall[NAME_MAX];
+	const char *name = span->name;
+
+	if (parent && !(*span_note(parent) & BEGUN) && parent->start < plan->period.first &&
+	    spans_selects_so_far(plan->spans, parent))
+		open_slice(plan, parent, NULL);
+	*span_note(span) |= BEGUN;
+	name_track(plan, span, track);
+	if (track != TRACK_SYSCALLS)
+		record = NULL;
+	if (track == TRACK_CALLS)
+		name = model_function(&plan->spans->model, span->id)->name;
+	if (track == TRACK_SYSCALLS && !record) {
+		snprintf(syscall, sizeof(syscall), "sys_%s", name);
+		name = syscall;
+	}
+	add_on_task(plan, span, DRAW_BEGIN, span->start, record, name);
+}
+
+/* What was still open at the end stays so: viewers show it as unfinished, as it was. */
+static void close_slice(struct timeline *plan, const struct ftd_span *span,
+                        const struct ftd_record *record)
 {
 	static const char *const reasons[FTD_SPAN_EXITED + 1] = {
 		[FTD_SPAN_VOID] = ",\"args\":{\"cut short\":\"records are missing\"}",
 		[FTD_SPAN_NO_END] = ",\"args\":{\"cut short\":\"its end is not recorded\"}",
 	};
 
-	open_on_task(renderer, 'E', item, out);
-	if (item->event)
-		put_arguments(renderer, item, out);
-	else if (reasons[item->fate])
-		text_puts(out, reasons[item->fate]);
-	text_putc(out, '}');
-}
-
-HOT_INLINE bool draw_cpu_counter(struct renderer *renderer, const struct cpu_counter *counter,
-                                 const struct drawing *item, struct text *out)
-{
-	const struct ftd_event *event = item->event;
-
-	if (LIKELY(!counter->cpu || !counter->state || counter->cpu->event->id != event->id))
-		return false;
-	struct ftd_record record = record_of(item);
-
-	open_on_cpu(renderer, 'C', item->cpu, item->time, out);
-	text_puts(out, ",\"name\":\"");
-	text_puts(out, event->name);
-	text_putc(out, ' ');
-	text_decimal(out, record_integer(&record, counter->cpu));
-	text_puts(out, "\",\"args\":{\"value\":");
-	/* cpu_idle leaves idle with the state (u32)-1. */
-	text_signed(out, (int32_t)record_integer(&record, counter->state));
-	text_puts(out, "}}");
-	return true;
-}
-
-static bool draw_marker_counter(struct renderer *renderer, const struct drawing *item,
-                                struct text *out)
-{
-	struct ftd_record record = record_of(item);
-	struct marker marker = read_marker(renderer, &record);
-	struct view digits = marker.value;
-
-	if (marker.phase != 'C')
-		return false;
-	uint32_t tgid = (uint32_t)facts_tgid(renderer->columns->capture->facts, item->pid);
-	uint32_t pid = tgid && marker.pid && !marker.is_kernels ? tgid : marker.pid;
-	bool is_negative = take_prefix(&digits, "-");
-
-	/* JSON allows no leading zeros. */
-	while (digits.size > 1 && digits.data[0] == '0' && digits.data[1] != '.')
-		digits = view_after(digits, 1);
-	open_event(renderer, 'C', pid, pid, item->time, out);
-	text_puts(out, ",\"name\":");
-	put_json_string(out, marker.name);
-	text_printf(out, ",\"args\":{\"value\":%s%.*s}}", is_negative ? "-" : "", (int)digits.size,
-	            digits.data);
-	return true;
-}
-
-static void draw_record(struct renderer *renderer, const struct timeline_writer *writer,
-                        const struct drawing *item, struct text *out)
-{
-	if (draw_cpu_counter(renderer, &writer->idle, item, out) ||
-	    draw_cpu_counter(renderer, &writer->frequency, item, out) ||
-	    (writer->may_be_marker[item->event->index] && draw_marker_counter(renderer, item, out)))
+	if (!(*span_note(span) & BEGUN)) {
+		if (span->fate == FTD_SPAN_NO_BEGIN || !spans_selects(plan->spans, span))
+			return;
+		open_slice(plan, span, NULL);
+	}
+	if (span->fate == FTD_SPAN_OPEN)
 		return;
-	struct view name = event_style(item->event)->quoted_name;
-
-	open_on_cpu(renderer, 'i', item->cpu, item->time, out);
-	text_puts(out, ",\"name\":");
-	text_put_padded(out, name.data, name.size);
-	put_arguments(renderer, item, out);
-	text_putc(out, '}');
+	if (track_of(span) != TRACK_SYSCALLS)
+		record = NULL;
+	add_on_task(plan, span, DRAW_END, span->end, record, "")->members = reasons[span->fate];
 }
 
-static void draw_message(struct renderer *renderer, const struct drawing *item, struct text *out)
-{
-	struct ftd_record record = record_of(item);
-	struct value text =
-		record_bytes(&record, event_field(item->event, "text", FTD_FIELD_STRING));
+/* ---- A CPU's track ---- */
 
-	open_on_cpu(renderer, 'i', FTD_NO_CPU, item->time, out);
-	text_puts(out, ",\"name\":");
-	put_json_string(out, view_of((const char *)text.bytes));
-	put_arguments(renderer, item, out);
-	text_putc(out, '}');
+static uint64_t last_time_on(const struct timeline *plan, uint32_t cpu)
+{
+	return cpu_find(&plan->spans->model, cpu)->last_time;
 }
 
-static void draw_run(struct renderer *renderer, const struct drawing *run, struct text *out)
+static struct drawing *add_slice(struct timeline *plan, uint32_t cpu, uint64_t start, uint64_t end,
+                                 const char *name)
 {
-	if (run->kind == DRAW_RUN) {
-		open_span(renderer, run->cpu, run->time, run->duration, out);
-	} else {
-		open_on_cpu(renderer, 'B', run->cpu, run->time, out);
-		text_puts(out, ",\"name\":");
+	struct drawing *item = add_drawing(plan, DRAW_SLICE, cpu, clip(plan, start), view_of(name));
+
+	item->duration = MAX(clip(plan, end), item->time) - item->time;
+	return item;
+}
+
+/* A run that no switch begins or ends is only a guess from the pids of records. */
+static void draw_run(struct timeline *plan, const struct ftd_span *run,
+                     const struct ftd_record *record)
+{
+	bool is_open = run->fate == FTD_SPAN_OPEN;
+
+	plan->last_switches[run->cpu] = run->end;
+	if (!run->pid || !(record || *span_note(run)) || !(is_open || run->duration) ||
+	    !spans_selects(plan->spans, run))
+		return;
+	struct drawing *item = add_slice(plan, run->cpu, run->start, run->end, run->comm);
+
+	item->phase = is_open ? DRAW_BEGIN : DRAW_SLICE;
+	item->pid = run->pid;
+	item->shows_pid = true;
+}
+
+/* Of a handler that was preempted, only the last part is drawn, so that it nests in a run. */
+static void draw_handler(struct timeline *plan, const struct ftd_span *span)
+{
+	uint64_t end = span->fate == FTD_SPAN_OPEN ? last_time_on(plan, span->cpu) : span->end;
+	uint64_t start = MIN(MAX(span->start, plan->last_switches[span->cpu]), end);
+
+	if (spans_selects(plan->spans, span))
+		add_slice(plan, span->cpu, start, end, handler_title(span).text);
+}
+
+static void draw_gap(struct timeline *plan, const struct ftd_record *loss, struct period gap)
+{
+	char name[64];
+
+	if (!selection_has_cpu(plan->job->selection, loss->lane) ||
+	    period_is_empty(period_overlap(gap, plan->period)))
+		return;
+	if (loss->lost == FTD_LOST_UNCOUNTED)
+		snprintf(name, sizeof(name), "%s EVENTS", loss_label(loss->loss));
+	else
+		snprintf(name, sizeof(name), "%s %ju EVENTS", loss_label(loss->loss),
+		         (uintmax_t)loss->lost);
+	add_slice(plan, loss->cpu, gap.first, gap.last, name)->members = IN_RED;
+}
+
+/* A loss lies between its CPU's records, or between one of them and an end of the trace. */
+static void plan_loss(struct timeline *plan, const struct ftd_record *loss)
+{
+	uint64_t since = last_time_on(plan, loss->cpu);
+
+	if (loss->loss == FTD_LOSS_DROPPED || loss->loss == FTD_LOSS_UNSAVED)
+		plan->planner->out_of_memory |= !LIST_PUSH(&plan->last_losses, NULL, *loss);
+	else
+		draw_gap(plan, loss,
+		         (struct period){ MIN(since ? since : plan->first_time, loss->time),
+		                          loss->time });
+}
+
+/* ---- Reading ---- */
+
+static void begin_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
+{
+	struct timeline *plan = context;
+	uint32_t kind = FTD_SPAN_BIT(span->kind);
+
+	plan->record_is_drawn |= !(kind & WITH_INSTANTS);
+	*span_note(span) = span->kind == FTD_SPAN_RUN                    ? BEGUN
+	                   : record->event->class == EVENT_SYSCALL_ENTER ? NAMED
+	                                                                 : 0;
+	if (kind & ON_TASKS && period_has(plan->period, span->start) &&
+	    spans_selects_so_far(plan->spans, span))
+		open_slice(plan, span, record);
+}
+
+static void end_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
+{
+	struct timeline *plan = context;
+	uint32_t kind = FTD_SPAN_BIT(span->kind);
+	bool is_stray = span->fate == FTD_SPAN_NO_BEGIN;
+
+	plan->record_is_drawn |= record && !(kind & WITH_INSTANTS) && !(kind & ON_CPUS && is_stray);
+	if (kind & ON_TASKS)
+		close_slice(plan, span, record);
+	else if (span->kind == FTD_SPAN_RUN)
+		draw_run(plan, span, record);
+	else if (!is_stray)
+		draw_handler(plan, span);
+}
+
+static bool plan_record(struct timeline *plan, const struct ftd_record *record)
+{
+	struct planner *planner = plan->planner;
+
+	if (UNLIKELY(!plan->has_first_time) && !record->wild) {
+		plan->first_time = record->time;
+		plan->has_first_time = true;
 	}
-	put_json_string(out, view_of(run->comm));
-	text_puts(out, ",\"args\":{\"pid\":");
-	text_signed(out, run->pid);
-	text_puts(out, "}}");
-}
+	if (UNLIKELY(record->kind == FTD_RECORD_LOSS))
+		plan_loss(plan, record);
+	if (!spans_record_is_selected(plan->spans))
+		return true;
+	planner_count(planner, record);
+	if (plan->record_is_drawn || record->kind == FTD_RECORD_LOSS)
+		return true;
+	/* One wild time would stretch the whole view. */
+	uint64_t time = record->wild ? MAX(plan->spans->model.now, plan->first_time) : record->time;
+	char name[64];
 
-static void draw_item(const void *state, struct renderer *renderer, const void *drawing,
-                      struct text *out)
-{
-	const struct drawing *item = drawing;
-
-	switch (item->kind) {
-	case DRAW_RECORD:
-		draw_record(renderer, state, item, out);
-		break;
-	case DRAW_RUN:
-	case DRAW_OPEN_RUN:
-		draw_run(renderer, item, out);
-		break;
-	case DRAW_HANDLER:
-	case DRAW_GAP:
-		open_span(renderer, item->cpu, item->time, item->duration, out);
-		put_json_string(out, item->bytes);
-		text_puts(out, item->kind == DRAW_GAP ? ",\"cname\":\"terrible\"}" : "}");
-		break;
-	case DRAW_TRACK_NAME:
-		draw_track_name(renderer, item, out);
-		break;
-	case DRAW_BEGIN:
-		draw_begin(renderer, item, out);
-		break;
-	case DRAW_END:
-		draw_end(renderer, item, out);
-		break;
-	case DRAW_MESSAGE:
-		draw_message(renderer, item, out);
-		break;
-	case DRAW_DAMAGE:
-		open_on_cpu(renderer, 'i', item->cpu, item->time, out);
-		text_printf(out, ",\"name\":\"DAMAGE %.*s\",\"cname\":\"terrible\"}",
-		            (int)item->bytes.size, item->bytes.data);
+	if (UNLIKELY(record->kind == FTD_RECORD_DAMAGE)) {
+		snprintf(name, sizeof(name), "DAMAGE %s", damage_name(record->damage));
+		add_drawing(plan, DRAW_INSTANT, record->cpu, time, view_of(name))->members = IN_RED;
+		return job_accept_damage(plan->job, record);
 	}
+	struct drawing *item = add_drawing(plan, DRAW_INSTANT, record->cpu, time, data_of(record));
+
+	item->pid = record->pid;
+	item->event = record->event;
+	item->counter = &plan->counters[record->event->index];
+	return true;
 }
 
-static void begin(void *state, struct renderer *renderer, struct text *out)
+static bool finish(struct timeline *plan)
 {
-	const struct ftd_capture *capture = renderer->columns->capture;
+	plan->is_finished = true;
+	if (!spans_finish(plan->spans, &plan->job->error))
+		return false;
+	for (size_t i = 0; i < plan->last_losses.count; i++) {
+		const struct ftd_record *loss = &plan->last_losses.items[i];
 
-	(void)state;
-	text_printf(
-		out,
-		"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
-		"{\"ph\":\"M\",\"pid\":%ju,\"name\":\"process_name\",\"args\":{\"name\":\"CPUs\"}},\n"
-		"{\"ph\":\"M\",\"pid\":%ju,\"name\":\"process_sort_index\",\"args\":{\"sort_index\":-1}}",
-		(uintmax_t)CPUS_PROCESS, (uintmax_t)CPUS_PROCESS);
-	for (size_t i = 0; i < cpu_count(capture); i++) {
-		uint32_t cpu = cpu_at(capture, i)->about.number;
-
-		if (i && cpu == cpu_at(capture, i - 1)->about.number)
-			continue;
-		open_on_cpu(renderer, 'M', cpu, 0, out);
-		text_printf(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"CPU %u\"}}", cpu);
-		open_on_cpu(renderer, 'M', cpu, 0, out);
-		text_printf(out, ",\"name\":\"thread_sort_index\",\"args\":{\"sort_index\":%d}}",
-		            (int)cpu - MAX_CPUS);
+		draw_gap(plan, loss,
+		         (struct period){ loss->time, MAX(spans_time(plan->spans), loss->time) });
 	}
-	if (capture->log) {
-		open_on_cpu(renderer, 'M', FTD_NO_CPU, 0, out);
-		text_puts(out, ",\"name\":\"thread_name\",\"args\":{\"name\":\"kernel log\"}}");
+	return true;
+}
+
+/* Viewers sort by time, so the messages may all come last. False once none is left. */
+static bool plan_message(struct timeline *plan)
+{
+	const struct ftd_record *message = &plan->log.head;
+
+	if (!plan->job->capture->log || plan->job->error.code)
+		return false;
+	if (!lane_advance(&plan->log)) {
+		lanes_check(&plan->log_lanes, &plan->job->error);
+		return false;
 	}
+	add_drawing(plan, DRAW_INSTANT, FTD_NO_CPU, message->time, data_of(message))->event =
+		message->event;
+	planner_count(plan->planner, message);
+	return true;
 }
 
-static void end(void *state, struct renderer *renderer, struct text *out)
+/* Adds the drawings that the next record settles. False once all have been added. */
+static bool plan_next(void *state, struct planner *planner)
 {
-	(void)state;
-	text_puts(out, "\n]");
-	if (renderer->columns->origin)
-		text_printf(out, ",\"otherData\":{\"origin\":\"%ju\"}",
-		            (uintmax_t)renderer->columns->origin);
-	text_puts(out, "}\n");
+	struct timeline *plan = state;
+
+	plan->planner = planner;
+	if (UNLIKELY(planner->out_of_memory))
+		return false;
+	if (UNLIKELY(plan->is_finished))
+		return plan_message(plan);
+	plan->record_is_drawn = false;
+	const struct ftd_record *record = spans_next(plan->spans, UINT64_MAX);
+
+	return record ? plan_record(plan, record) : finish(plan);
 }
 
-static bool plan(void *state, struct planner *planner)
+static bool read_ahead(void *plan)
 {
-	return timeline_plan(&((struct timeline_writer *)state)->plan, planner);
+	return read_ahead_help(&((struct timeline *)plan)->spans->ahead);
 }
 
-static bool read_ahead(void *state)
+static double progress(const void *plan)
 {
-	return spans_read_ahead(((struct timeline_writer *)state)->plan.spans);
+	return ((const struct timeline *)plan)->spans->ahead.progress;
 }
 
-static double progress(const void *state)
+static struct counter counter_of(const struct ftd_event *event)
 {
-	return spans_progress(((const struct timeline_writer *)state)->plan.spans);
+	if (!equal(event->system, "power") ||
+	    (!equal(event->name, "cpu_idle") && !equal(event->name, "cpu_frequency")))
+		return (struct counter){ .may_be_marker = event_may_be_marker(event) };
+	return (struct counter){ .cpu = event_field(event, "cpu_id", FTD_FIELD_INTEGER),
+		                 .state = event_field(event, "state", FTD_FIELD_INTEGER) };
 }
 
-static struct cpu_counter find_cpu_counter(const struct catalog *catalog, const char *name)
+static bool timeline_start(struct timeline *plan, struct write_job *job)
 {
-	const struct ftd_event *event = catalog_find(catalog, "power", name);
+	const struct catalog *catalog = job->capture->catalog;
+	const struct spans_options options = { .selection = job->selection,
+		                               .threads = job->options.threads,
+		                               .has_helpers = true };
+	const struct span_watcher watcher = { .kinds = KIND(RUN) | ON_CPUS | ON_TASKS,
+		                              .wants_duplicates = true,
+		                              .context = plan,
+		                              .begin = begin_span,
+		                              .end = end_span };
 
-	return (struct cpu_counter){ event_field(event, "cpu_id", FTD_FIELD_INTEGER),
-		                     event_field(event, "state", FTD_FIELD_INTEGER) };
+	plan->spans = spans_new(job->capture, &options, &job->error);
+	if (!plan->spans)
+		return false;
+	plan->period = plan->spans->filter.period;
+	plan->last_switches = model_alloc(&plan->spans->model, MAX_CPUS * sizeof(uint64_t));
+	plan->counters =
+		model_alloc(&plan->spans->model, (catalog->count + 1) * sizeof(*plan->counters));
+	if (!plan->last_switches || !plan->counters ||
+	    (job->capture->log && !lanes_init(&plan->log_lanes, job->capture, job->selection)))
+		return error_no_memory(&job->error);
+	for (size_t i = 0; i < catalog->count; i++)
+		plan->counters[i] = counter_of(&catalog->events[i]);
+	if (job->capture->log) {
+		lane_init(&plan->log, &plan->log_lanes, cpu_count(job->capture), 1);
+		lane_rewind(&plan->log);
+	}
+	return spans_watch(plan->spans, &watcher, &job->error);
 }
 
-static void writer_free(struct timeline_writer *writer)
+static void timeline_free(struct timeline *plan)
 {
-	timeline_free(&writer->plan);
-	free(writer->may_be_marker);
+	spans_free(&plan->spans);
+	lane_free(&plan->log);
+	lanes_free(&plan->log_lanes);
+	free(plan->last_losses.items);
+	map_free(&plan->tracks);
 }
 
 bool write_timeline(struct write_job *job)
 {
-	const struct catalog *catalog = job->capture->catalog;
-	CLEANUP(writer_free)
-	struct timeline_writer writer = {
-		.idle = find_cpu_counter(catalog, "cpu_idle"),
-		.frequency = find_cpu_counter(catalog, "cpu_frequency"),
-		.may_be_marker = calloc(catalog->count + 1, sizeof(bool)),
-	};
+	/* It changes while other threads draw. */
+	CLEANUP(timeline_free) _Alignas(CACHE_LINE) struct timeline plan = { .job = job };
 	struct columns columns;
 	const struct pipeline_stages stages = { .columns = &columns,
-		                                .state = &writer,
+		                                .state = &plan,
 		                                .item_size = sizeof(struct drawing),
 		                                .render = draw_item,
-		                                .drain = plan,
-		                                .begin = begin,
-		                                .end = end,
+		                                .drain = plan_next,
+		                                .begin = draw_start,
+		                                .end = draw_end,
 		                                .progress = progress,
 		                                .read_ahead = read_ahead };
 	uint64_t origin;
 
-	if (!writer.may_be_marker)
-		return error_no_memory(&job->error);
-	for (size_t i = 0; i < catalog->count; i++)
-		writer.may_be_marker[i] = event_may_be_marker(&catalog->events[i]);
 	if (!columns_init(&columns, job->capture, job->options.text_flags, &job->error) ||
 	    !find_origin(job->capture, &origin, &job->error))
 		return false;
 	if (origin > MAX_ABSOLUTE_TIME)
 		columns.origin = origin;
-	return timeline_init(&writer.plan, job) && pipeline_run(job, &stages);
+	return timeline_start(&plan, job) && pipeline_run(job, &stages);
 }
