@@ -128,9 +128,9 @@ static void take_other_record(void *context, const struct ftd_record *record)
 	const struct traced_task *task =
 		cpu->leaving && cpu->leaving->pid == record->pid ? cpu->leaving : cpu->task;
 
-	if (!task || task->pid != record->pid || !task->stacks[STACK_CALLS])
+	if (!task || task->pid != record->pid || !task->open->stacks[STACK_CALLS])
 		return;
-	const struct ftd_span *call = &task->stacks[STACK_CALLS]->is;
+	const struct ftd_span *call = &task->open->stacks[STACK_CALLS]->is;
 	struct decision *decision = decision_of(call);
 
 	/* A call that is already long enough need not keep its many records waiting. */

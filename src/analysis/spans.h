@@ -7,7 +7,7 @@
  *
  * Its maker owns it and frees it before the capture, and it belongs to one thread. A span keeps its
  * address from the `begin` hook until the `end` hook returns, and its parents outlive it. A sleep
- * may not: see MANY_TASKS.
+ * may not: see MAX_FULL_TASKS.
  */
 #pragma once
 

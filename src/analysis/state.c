@@ -13,7 +13,7 @@
 static const struct ftd_span *innermost(const struct state *state, const struct traced_task *task,
                                         enum stack stack)
 {
-	const struct ftd_span *span = (const struct ftd_span *)task->stacks[stack];
+	const struct ftd_span *span = (const struct ftd_span *)task->open->stacks[stack];
 
 	while (span && state->endless & FTD_SPAN_BIT(span->kind))
 		span = span->parent;
@@ -122,7 +122,7 @@ static void find_stack(struct task_state *found, const struct state *state)
 static bool has_passing_span(const struct traced_task *task)
 {
 	for (enum stack stack = 0; stack < STACK_COUNT; stack++) {
-		if (task->stacks[stack] && task->stacks[stack]->passes)
+		if (task->open->stacks[stack] && task->open->stacks[stack]->passes)
 			return true;
 	}
 	return task->state && task->state->passes;

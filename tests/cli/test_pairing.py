@@ -194,6 +194,14 @@ class Waits(Pairing):
 
 
 class States(Pairing):
+    def test_a_sleep_is_the_same_among_thousands_of_tasks(self):
+        records = [switch(pid, pid, pid + 1, BLOCKED) for pid in range(100, 5100)]
+        records += [wake(6000, 5100, 5000), switch(6001, 5100, 5000), enter(6002, 5000), leave(6005, 5000)]
+        scene = self.scene(records)
+        self.assertEqual(self.spans("blocked", scene), [("task5000-5000", 5000, 6000)])
+        self.assertEqual([span[1:] for span in self.spans("syscall", scene)], [(6002, 6005)])
+        self.assertEqual(self.answer("latency", "blocked", scene)["open"], 4999)
+
     def test_a_stopped_task_is_not_asleep(self):
         tasks = self.tasks(
             self.scene(

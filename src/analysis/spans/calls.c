@@ -13,7 +13,7 @@ static bool interrupts_return(const struct hit *hit, const struct open_span *top
 
 void act_call(const struct hit *hit)
 {
-	struct open_span **top = &hit->task->stacks[STACK_CALLS];
+	struct open_span **top = &hit->task->open->stacks[STACK_CALLS];
 	int32_t depth = (int32_t)hit_integer(hit, FIELD_DEPTH);
 
 	while (UNLIKELY(*top && (*top)->is.depth >= depth) && !interrupts_return(hit, *top, depth))
@@ -37,9 +37,9 @@ static uint64_t take_returned_calls(const struct hit *hit, const struct ftd_span
 	uint64_t called = hit_integer(hit, FIELD_CALLTIME), children = 0;
 	struct open_span *top;
 
-	while ((top = hit->task->returned) && top->is.depth > call->depth) {
+	while ((top = hit->task->open->returned) && top->is.depth > call->depth) {
 		children += top->is.start >= called ? top->is.duration : 0;
-		hit->task->returned = as_open(top->is.parent);
+		hit->task->open->returned = as_open(top->is.parent);
 		span_make_spare(hit->model, top);
 	}
 	if (top && top->is.depth == call->depth) {
@@ -47,8 +47,8 @@ static uint64_t take_returned_calls(const struct hit *hit, const struct ftd_span
 	} else if ((top = span_new_at(hit))) {
 		top->is = *call;
 		top->is.start = called;
-		top->is.parent = (struct ftd_span *)hit->task->returned;
-		hit->task->returned = top;
+		top->is.parent = (struct ftd_span *)hit->task->open->returned;
+		hit->task->open->returned = top;
 	}
 	return children;
 }
@@ -72,7 +72,7 @@ static void measure_lone_return(const struct hit *hit, struct open_span *span)
 void act_return(const struct hit *hit)
 {
 	struct model *model = hit->model;
-	struct open_span **top = &hit->task->stacks[STACK_CALLS], *span;
+	struct open_span **top = &hit->task->open->stacks[STACK_CALLS], *span;
 	int32_t depth = (int32_t)hit_integer(hit, FIELD_DEPTH);
 	uint64_t function = hit_integer(hit, FIELD_FUNCTION);
 	uint64_t called = hit_integer(hit, FIELD_CALLTIME);

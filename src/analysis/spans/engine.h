@@ -130,7 +130,7 @@ HOT_INLINE struct open_span *span_new(struct model *model, enum ftd_span_kind ki
 	span->is.pid = task->pid;
 	memcpy(span->is.comm, task->comm, COMM_SIZE);
 	span->generation = model->generation;
-	span->off_cpu_before = task->off_cpu;
+	span->off_cpu_before = task->open->off_cpu;
 	span->passes = model->record_passes;
 	return span;
 }
@@ -169,20 +169,20 @@ void span_make_spare(struct model *model, struct open_span *span);
 
 HOT_INLINE void stack_push(const struct hit *hit, enum stack stack, struct open_span *span)
 {
-	span->is.parent = (struct ftd_span *)hit->task->stacks[stack];
+	span->is.parent = (struct ftd_span *)hit->task->open->stacks[stack];
 	if (stack != STACK_CALLS && span->is.parent)
 		span->is.depth = span->is.parent->depth + 1;
-	hit->task->stacks[stack] = span;
+	hit->task->open->stacks[stack] = span;
 	span_begin(hit, span);
 }
 
 HOT_INLINE struct open_span *stack_pop(struct traced_task *task, enum stack stack,
                                        enum ftd_span_fate fate, uint64_t end)
 {
-	struct open_span *span = task->stacks[stack];
+	struct open_span *span = task->open->stacks[stack];
 
-	task->stacks[stack] = as_open(span->is.parent);
-	span->is.off_cpu = task->off_cpu - span->off_cpu_before;
+	task->open->stacks[stack] = as_open(span->is.parent);
+	span->is.off_cpu = task->open->off_cpu - span->off_cpu_before;
 	return span_measure(span, fate, end);
 }
 
@@ -200,7 +200,8 @@ void stack_drop_doubtful(struct model *model, struct traced_task *task, enum sta
 
 static inline const struct open_span *syscall_of(const struct traced_task *task)
 {
-	return task->stacks[task->stacks[STACK_SYSCALL] ? STACK_SYSCALL : STACK_RAW_SYSCALL];
+	return task->open
+	        ->stacks[task->open->stacks[STACK_SYSCALL] ? STACK_SYSCALL : STACK_RAW_SYSCALL];
 }
 
 /* ---- keyed.c: the spans that end at the next record of their kind with the same key ---- */
@@ -237,6 +238,8 @@ void describe_request(const struct hit *hit, struct open_span *span);
 
 /* Finds or adds it. Each CPU has an idle task of its own. NULL if memory runs out. */
 struct traced_task *task_get(const struct hit *hit, int32_t pid);
+/* Gives it an `open` of its own, to write to. False if memory runs out. */
+bool task_expand(struct model *model, struct traced_task *task);
 /* The caller tells the watchers, once the span is filled in. NULL if memory runs out. */
 struct open_span *task_new_span(struct model *model, const struct traced_task *task,
                                 enum ftd_span_kind kind);

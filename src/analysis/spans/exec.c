@@ -81,12 +81,12 @@ static void take_over_call(struct model *model, struct traced_task *task,
 {
 	task_settle_all(model, thread);
 	for (enum stack stack = STACK_SYSCALL; stack <= STACK_RAW_SYSCALL; stack++) {
-		struct open_span *call = thread->stacks[stack];
+		struct open_span *call = thread->open->stacks[stack];
 
-		thread->stacks[stack] = task->stacks[stack];
-		task->stacks[stack] = call;
+		thread->open->stacks[stack] = task->open->stacks[stack];
+		task->open->stacks[stack] = call;
 		if (call)
-			call->off_cpu_before += task->off_cpu - thread->off_cpu;
+			call->off_cpu_before += task->open->off_cpu - thread->open->off_cpu;
 	}
 	task->is_exiting = false;
 	task_remove(model, thread, FTD_SPAN_EXITED, thread->last_time);
@@ -98,7 +98,7 @@ void act_exec(const struct hit *hit)
 	struct view path = hit_string(hit, FIELD_COMM);
 	const char *slash = memrchr(path.data, '/', path.size);
 
-	if (thread && thread != hit->task && !thread->is_exiting)
+	if (thread && thread != hit->task && !thread->is_exiting && task_expand(hit->model, thread))
 		take_over_call(hit->model, hit->task, thread);
 	/* A program that is run by its descriptor has another name than that path's. */
 	if (!path.size || take_prefix(&path, "/dev/fd/"))

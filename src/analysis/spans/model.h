@@ -17,8 +17,8 @@
 #define UNKNOWN_PRIORITY INT32_MAX
 #define PAST_RUNS 512
 #define RECENT_RECORDS 8
-/* Past this, a sleeping task gives back its span, and gets another for the `end` hook. */
-#define MANY_TASKS 4096
+/* Past this, a sleeping task gives back what it can. Its sleep is made anew for the `end` hook. */
+#define MAX_FULL_TASKS 4096
 
 /* Of a record's common_flags. */
 enum {
@@ -113,6 +113,15 @@ struct open_span {
 	uint64_t note;          /* the rest of a longer one follows */
 };
 
+/* What a task has open beside its state. */
+struct task_spans {
+	struct open_span *stacks[STACK_COUNT]; /* the innermost span of each */
+	struct open_span *returned;            /* in a graph of returns only: see calls.c */
+	struct open_span *late_wakeup;         /* one that found it preempted on its way to sleep */
+	uint64_t off_cpu;                      /* the task's total */
+	struct task_spans *next_spare;
+};
+
 /* A trace may have a million of these, so it is kept small. */
 struct traced_task {
 	uint32_t serial; /* it tells the tasks of one pid apart */
@@ -135,11 +144,9 @@ struct traced_task {
 	 * The model's blank_span stands in for a sleep that has been given back.
 	 */
 	struct open_span *state;
-	struct open_span *late_wakeup;         /* one that found it preempted on its way to sleep */
-	struct open_span *stacks[STACK_COUNT]; /* the innermost span of each */
-	struct open_span *returned;            /* in a graph of returns only: see calls.c */
-	uint64_t last_time;                    /* when its spans were last known to be open */
-	uint64_t condition_since, off_cpu;
+	struct task_spans *open; /* may be a shared, blank one while it is off */
+	uint64_t last_time;      /* when its spans were last known to be open */
+	uint64_t condition_since;
 	/* When sched_waking found it on its CPU, perhaps on its way to sleep; else 0. */
 	uint64_t early_waking;
 	uint32_t generation;
@@ -247,6 +254,7 @@ struct model {
 
 	struct arena arena;
 	struct traced_task *spare_tasks;
+	struct task_spans *spare_task_spans;
 	struct open_span *spare_spans, *ended_spans;
 	bool keeps_ended; /* a watcher may set it, for spans to last until the next record */
 	size_t note_size;

@@ -36,9 +36,11 @@ HOT_INLINE uint8_t *copy_head(const struct read_ahead *ahead, const struct lane 
 	const uint8_t *data = lane->head.data;
 	uint32_t size = lane->head.size;
 
-	*copy = (struct queued_record){ lane->head, lane->key, lane_ordinal(lane),
-		                        (uint32_t)ahead->epoch, announces_gap };
-	copy->record.data = data ? bytes : NULL;
+	record_copy(&copy->record, &lane->head, data ? bytes : NULL);
+	copy->key = lane->key;
+	copy->ordinal = lane_ordinal(lane);
+	copy->epoch = (uint32_t)ahead->epoch;
+	copy->announces_gap = announces_gap;
 	for (uint32_t done = 0; data && done < size; done += READ_SLACK)
 		memcpy(bytes + done, data + done, READ_SLACK);
 	return bytes + size;

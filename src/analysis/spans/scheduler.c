@@ -94,6 +94,8 @@ static void arrive(const struct hit *hit, struct traced_task *task, bool by_swit
 	struct model *model = hit->model;
 	struct traced_cpu *left = cpu_find(model, task->last_cpu);
 
+	if (!task_expand(model, task))
+		return;
 	if (left && left->leaving == task)
 		left->leaving = NULL;
 	if (task->cpu)
@@ -113,7 +115,7 @@ static void arrive(const struct hit *hit, struct traced_task *task, bool by_swit
 		count_unseen_wakeup(hit, task);
 	task->early_waking = 0;
 	task_end_state(model, task, FTD_SPAN_NO_END, 0, NULL);
-	task->off_cpu += model->now - MIN(task->last_time, model->now);
+	task->open->off_cpu += model->now - MIN(task->last_time, model->now);
 	task->last_time = model->now;
 	task->last_cpu = hit->cpu->number;
 	task->cpu = hit->cpu;
@@ -138,7 +140,7 @@ static struct traced_task *adopt(const struct hit *hit, int32_t pid)
 	if (equal(task->comm, UNKNOWN_COMM) || !model_has_switches(hit->model))
 		memcpy(task->comm, hit->record->comm, COMM_SIZE);
 	arrive(hit, task, false);
-	return task;
+	return hit->cpu->task;
 }
 
 /*
@@ -207,21 +209,15 @@ static uint64_t state_of(const struct hit *hit, const struct traced_task *task)
 
 static void begin_sleep(const struct hit *hit, struct traced_task *task, uint64_t state)
 {
-	struct model *model = hit->model;
 	bool is_blocked = state & STATE_BLOCKED && !(state & hit->rule->no_load);
 	struct open_span *span =
-		begin_state(model, task, is_blocked ? FTD_SPAN_BLOCKED : FTD_SPAN_SLEEP);
+		begin_state(hit->model, task, is_blocked ? FTD_SPAN_BLOCKED : FTD_SPAN_SLEEP);
 
 	if (!span)
 		return;
 	if (!is_blocked && state & STATE_STOPPED)
 		task->condition = CONDITION_STOPPED;
 	span_begin(hit, span);
-	if (UNLIKELY(model->tasks.count > MANY_TASKS) && !span->passes && !span->first) {
-		memcpy(task->sleep_comm, span->is.comm, COMM_SIZE);
-		task->state = &model->blank_span;
-		span_make_spare(model, span);
-	}
 }
 
 static void switch_away(const struct hit *hit, struct traced_task *task)
@@ -303,14 +299,15 @@ static void forget_pid(const struct hit *hit, int32_t pid)
 /* The task has been runnable since it was preempted, so this is a part of that wait. */
 static void begin_late_wakeup(const struct hit *hit, struct traced_task *task)
 {
-	struct open_span *span =
-		task->late_wakeup ? NULL : task_new_span(hit->model, task, FTD_SPAN_WAKEUP);
+	if (task->open->late_wakeup || !task_expand(hit->model, task))
+		return;
+	struct open_span *span = task_new_span(hit->model, task, FTD_SPAN_WAKEUP);
 
 	if (!span)
 		return;
 	span->is.waker = hit->record->pid;
 	span->is.parent = &task->state->is;
-	task->late_wakeup = span;
+	task->open->late_wakeup = span;
 	span_begin(hit, span);
 }
 

@@ -26,7 +26,7 @@ struct open_span *end_without_begin(const struct hit *hit)
 void stack_clear(struct model *model, struct traced_task *task, enum stack stack,
                  enum ftd_span_fate fate, uint64_t end)
 {
-	while (task->stacks[stack])
+	while (task->open->stacks[stack])
 		span_release(model, stack_pop(task, stack, fate, end), NULL);
 }
 
@@ -35,7 +35,8 @@ void stack_drop_doubtful(struct model *model, struct traced_task *task, enum sta
 	if (model_has_switches(model) || !task->pid)
 		return;
 	/* What began since the doubt stays. It is on top, so the rest waits for its turn. */
-	while (task->stacks[stack] && model_doubts(model, task->stacks[stack]->generation))
+	while (task->open->stacks[stack] &&
+	       model_doubts(model, task->open->stacks[stack]->generation))
 		span_release(model, stack_pop(task, stack, FTD_SPAN_VOID, 0), NULL);
 }
 
@@ -77,18 +78,18 @@ static struct open_span *uncover_handler(const struct hit *hit, bool any_key)
 
 	if (stack == STACK_WORK)
 		stack_drop_doubtful(hit->model, hit->task, stack);
-	struct open_span *span = hit->task->stacks[stack];
+	struct open_span *span = hit->task->open->stacks[stack];
 
 	while (span && (span->is.kind != hit->rule->kind || (!any_key && span->key != key)))
 		span = as_open(span->is.parent);
-	while (span && hit->task->stacks[stack] != span)
+	while (span && hit->task->open->stacks[stack] != span)
 		stack_abandon(hit->model, hit->task, stack);
 	return span;
 }
 
 static bool is_in_softirq(const struct hit *hit)
 {
-	const struct open_span *span = hit->task->stacks[STACK_HANDLERS];
+	const struct open_span *span = hit->task->open->stacks[STACK_HANDLERS];
 
 	while (span && span->is.kind != FTD_SPAN_SOFTIRQ)
 		span = as_open(span->is.parent);
@@ -99,7 +100,7 @@ void act_enter_handler(const struct hit *hit)
 {
 	enum ftd_span_kind kind = hit->rule->kind;
 	enum stack stack = handler_stack(hit);
-	struct open_span **top = &hit->task->stacks[stack];
+	struct open_span **top = &hit->task->open->stacks[stack];
 	bool in_softirq = kind == FTD_SPAN_WORK && is_in_softirq(hit);
 
 	/*
@@ -134,14 +135,14 @@ void act_leave_handler(const struct hit *hit)
 
 void stack_drop_interrupts(struct model *model, struct traced_task *task)
 {
-	const struct ftd_span *below = (struct ftd_span *)task->stacks[STACK_HANDLERS];
+	const struct ftd_span *below = (struct ftd_span *)task->open->stacks[STACK_HANDLERS];
 
-	for (struct open_span *span = task->stacks[STACK_HANDLERS]; span;
+	for (struct open_span *span = task->open->stacks[STACK_HANDLERS]; span;
 	     span = as_open(span->is.parent)) {
 		if (span->is.kind == FTD_SPAN_IRQ || span->is.kind == FTD_SPAN_VECTOR)
 			below = span->is.parent;
 	}
-	while ((struct ftd_span *)task->stacks[STACK_HANDLERS] != below)
+	while ((struct ftd_span *)task->open->stacks[STACK_HANDLERS] != below)
 		stack_abandon(model, task, STACK_HANDLERS);
 }
 
@@ -150,7 +151,7 @@ void stack_drop_interrupts(struct model *model, struct traced_task *task)
 void act_marker(const struct hit *hit)
 {
 	struct marker marker = read_marker(hit->model->renderer, hit->record);
-	struct open_span **top = &hit->task->stacks[STACK_MARKERS], *span;
+	struct open_span **top = &hit->task->open->stacks[STACK_MARKERS], *span;
 	struct model *model = hit->model;
 
 	if (marker.phase == 'B') {

@@ -18,7 +18,7 @@ static void name_syscall(const struct hit *hit, struct open_span *span)
 void act_enter_syscall(const struct hit *hit)
 {
 	enum stack stack = syscall_stack(hit);
-	struct open_span **stacks = hit->task->stacks;
+	struct open_span **stacks = hit->task->open->stacks;
 
 	stack_drop_doubtful(hit->model, hit->task, stack);
 	if (stacks[stack])
@@ -73,9 +73,9 @@ void act_leave_syscall(const struct hit *hit)
 	enum stack other = stack == STACK_SYSCALL ? STACK_RAW_SYSCALL : STACK_SYSCALL;
 
 	stack_drop_doubtful(hit->model, task, stack);
-	if (task->stacks[stack] && !ends_syscall(hit, task->stacks[stack]))
+	if (task->open->stacks[stack] && !ends_syscall(hit, task->open->stacks[stack]))
 		stack_abandon(hit->model, task, stack);
-	struct open_span *span = task->stacks[stack]
+	struct open_span *span = task->open->stacks[stack]
 	                                 ? stack_pop(task, stack, FTD_SPAN_WHOLE, hit->model->now)
 	                                 : end_without_begin(hit);
 
@@ -86,16 +86,16 @@ void act_leave_syscall(const struct hit *hit)
 	if (!is_sigreturn(hit, span))
 		span->is.result = (int64_t)hit_integer(hit, FIELD_STATUS);
 	span->is_duplicate = task->awaited_duplicate == stack ||
-	                     (span->is.fate == FTD_SPAN_NO_BEGIN && task->stacks[other]);
+	                     (span->is.fate == FTD_SPAN_NO_BEGIN && task->open->stacks[other]);
 	/* This exit came first, so the entry that was missed would have timed the call. */
-	if (span->is.fate == FTD_SPAN_NO_BEGIN && task->stacks[other] &&
+	if (span->is.fate == FTD_SPAN_NO_BEGIN && task->open->stacks[other] &&
 	    task->awaited_duplicate != stack)
-		task->stacks[other]->began_unseen = true;
+		task->open->stacks[other]->began_unseen = true;
 	task->awaited_duplicate = span->is_duplicate ? STACK_COUNT : other & 7U;
-	if (task->stacks[other] && !span->is_duplicate) {
-		task->stacks[other]->is_duplicate = true;
+	if (task->open->stacks[other] && !span->is_duplicate) {
+		task->open->stacks[other]->is_duplicate = true;
 		if (other == STACK_SYSCALL)
-			span->is.name = task->stacks[other]->is.name;
+			span->is.name = task->open->stacks[other]->is.name;
 	}
 	span_release(hit->model, span, hit->record);
 }

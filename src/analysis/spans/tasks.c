@@ -1,11 +1,14 @@
 /* The model's tasks and CPUs: finding them, and ending what they have open. */
 #include "analysis/spans/engine.h"
 
+static const struct task_spans no_spans;
+
 void task_init(struct traced_task *task, int32_t pid)
 {
 	*task = (struct traced_task){ .pid = pid,
 		                      .priority = UNKNOWN_PRIORITY,
 		                      .comm = UNKNOWN_COMM,
+		                      .open = (struct task_spans *)&no_spans,
 		                      .awaited_duplicate = STACK_COUNT };
 }
 
@@ -59,6 +62,37 @@ struct open_span *task_new_span(struct model *model, const struct traced_task *t
 	return span;
 }
 
+bool task_expand(struct model *model, struct traced_task *task)
+{
+	struct task_spans *open = model->spare_task_spans;
+
+	if (LIKELY(task->open != &no_spans))
+		return true;
+	if (!open && !(open = model_alloc(model, sizeof(*open))))
+		return false;
+	model->spare_task_spans = open->next_spare;
+	task->open = open;
+	return true;
+}
+
+/* Gives back what a task that is off its CPU can do without. */
+static void task_shrink(struct model *model, struct traced_task *task)
+{
+	struct open_span *sleep = is_asleep(task->condition) ? task->state : NULL;
+
+	if (sleep && sleep != &model->blank_span && !sleep->passes && !sleep->first) {
+		memcpy(task->sleep_comm, sleep->is.comm, COMM_SIZE);
+		task->state = &model->blank_span;
+		span_make_spare(model, sleep);
+	}
+	if (task->open != &no_spans &&
+	    all_zero((uint8_t *)task->open, offsetof(struct task_spans, off_cpu))) {
+		task->open->next_spare = model->spare_task_spans;
+		model->spare_task_spans = task->open;
+		task->open = (struct task_spans *)&no_spans;
+	}
+}
+
 /* Makes again the span that the task gave back. NULL if memory runs out. */
 static struct open_span *restore_sleep(struct model *model, const struct traced_task *task)
 {
@@ -79,12 +113,12 @@ void task_end_state(struct model *model, struct traced_task *task, enum ftd_span
 {
 	if (UNLIKELY(task->state == &model->blank_span))
 		task->state = restore_sleep(model, task);
-	struct open_span *span = task->state, *late = task->late_wakeup;
+	struct open_span *span = task->state, *late = task->open->late_wakeup;
 
 	if (!span)
 		return;
 	if (UNLIKELY(late)) {
-		task->late_wakeup = NULL;
+		task->open->late_wakeup = NULL;
 		late->is.cpu = span->is.cpu;
 		late->queue = span->queue;
 		span_release(model, span_measure(late, fate, end), record);
@@ -111,8 +145,8 @@ void task_clear(struct model *model, struct traced_task *task, enum ftd_span_fat
 		stack_clear(model, task, stack, fate, end);
 	task_end_state(model, task, fate, end, NULL);
 	task_leave_cpu(model, task);
-	for (struct open_span *span; (span = task->returned); span_make_spare(model, span))
-		task->returned = as_open(span->is.parent);
+	for (struct open_span *span; (span = task->open->returned); span_make_spare(model, span))
+		task->open->returned = as_open(span->is.parent);
 	task->is_untraced = false;
 	task->awaited_duplicate = STACK_COUNT;
 }
@@ -138,6 +172,7 @@ void task_remove(struct model *model, struct traced_task *task, enum ftd_span_fa
 	struct traced_cpu *cpu = cpu_find(model, task->last_cpu);
 
 	task_clear(model, task, fate, end);
+	task_shrink(model, task);
 	if (cpu && cpu->leaving == task)
 		cpu->leaving = NULL;
 	map_remove_pointer(&model->tasks, (uint32_t)task->pid);
@@ -152,6 +187,8 @@ void cpu_finish_switch(struct model *model, struct traced_cpu *cpu)
 	cpu->leaving = NULL;
 	if (task && task->is_dead)
 		task_remove(model, task, FTD_SPAN_EXITED, task->last_time);
+	else if (UNLIKELY(model->tasks.count > MAX_FULL_TASKS) && task && !task->cpu)
+		task_shrink(model, task);
 }
 
 void cpu_lose_track(struct model *model, struct traced_cpu *cpu)

@@ -268,7 +268,8 @@ static void find_activity(const struct why *why, struct chain_link *link)
 	const struct traced_task *task = task_find(why->model, link->task.pid);
 	const struct open_span *span =
 		!task ? NULL
-		      : task->stacks[task->stacks[STACK_MARKERS] ? STACK_MARKERS : STACK_WORK];
+		      : task->open->stacks[task->open->stacks[STACK_MARKERS] ? STACK_MARKERS
+	                                                                     : STACK_WORK];
 
 	if (span && span->is.start <= link->wait.since + wait_length(&link->wait) / 2 &&
 	    !(model_endless_kinds(why->model) & FTD_SPAN_BIT(span->is.kind)))
