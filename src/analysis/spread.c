@@ -31,7 +31,7 @@ static size_t first_bucket(const struct spread *spread)
 }
 
 /* How many words it has. The first two values are the least and the most, so need none. */
-static size_t room_of(const struct spread *spread)
+HOT_INLINE size_t room_of(const struct spread *spread)
 {
 	if (has_buckets(spread))
 		return (size_t)align_up(bucket_of(spread->most) + 1, BUCKETS) -
@@ -71,11 +71,9 @@ HOT_INLINE void put_values(struct spread *whole, uint64_t earlier, const struct 
 	}
 }
 
-/* Gives a sum the room that it needs, where that is not what its first part had. */
+/* Gives a sum new words, with the values of its first part. */
 OUT_OF_LINE static bool make_room(struct spread *sum, const struct spread *part)
 {
-	if (room_of(sum) == room_of(part) && has_buckets(sum) == has_buckets(part))
-		return true;
 	sum->words = calloc(room_of(sum), sizeof(*sum->words));
 	if (!sum->words)
 		return false;
@@ -94,10 +92,12 @@ HOT_INLINE bool merge(struct spread *spread, const struct spread *other)
 		.squares = spread->squares + other->squares,
 		.words = spread->words
 	};
-	bool has_room =
+	bool is_within =
 		has_buckets(spread) && sum.least == spread->least && sum.most == spread->most;
 
-	if (!has_room && !make_room(&sum, spread))
+	if (!is_within &&
+	    (room_of(&sum) != room_of(spread) || has_buckets(&sum) != has_buckets(spread)) &&
+	    !make_room(&sum, spread))
 		return false;
 	put_values(&sum, spread->count, other);
 	*spread = sum;
