@@ -81,14 +81,20 @@ const struct ftd_crash *ftd_crash_of(const struct ftd_capture *capture)
 	return capture->contents.crash;
 }
 
-static bool give_symbol(struct ftd_symbol *symbol, uint64_t start, const struct symbol_match *match)
+/* `name` is one of several for that address; if it is empty, the one that the kernel prints. */
+static bool give_symbol(const struct ftd_capture *capture, uint64_t address, struct view name,
+                        struct ftd_symbol *symbol)
 {
-	struct ftd_symbol known = { .address = start,
-		                    .length = match->size,
-		                    .name = match->name.data,
-		                    .module = match->module.data,
-		                    .name_length = match->name.size,
-		                    .module_length = match->module.size };
+	struct symbol_match match;
+
+	if (!CHECK_SIZED(symbol, NULL) || !symbols_find(&capture->facts->symbols, address, &match))
+		return false;
+	struct ftd_symbol known = { .address = address - match.offset,
+		                    .length = match.size,
+		                    .name = name.size ? name.data : match.name.data,
+		                    .module = match.module.data,
+		                    .name_length = name.size ? name.size : match.name.size,
+		                    .module_length = match.module.size };
 
 	give_sized(symbol, &known, sizeof(known));
 	return true;
@@ -96,19 +102,12 @@ static bool give_symbol(struct ftd_symbol *symbol, uint64_t start, const struct 
 
 bool ftd_symbol_at(const struct ftd_capture *capture, uint64_t address, struct ftd_symbol *symbol)
 {
-	struct symbol_match match;
-
-	return CHECK_SIZED(symbol, NULL) &&
-	       symbols_find(&capture->facts->symbols, address, &match) &&
-	       give_symbol(symbol, address - match.offset, &match);
+	return give_symbol(capture, address, view_of(""), symbol);
 }
 
 bool ftd_symbol_find(const struct ftd_capture *capture, const char *name, struct ftd_symbol *symbol)
 {
-	struct symbol_match match;
-	uint64_t start;
+	struct symbol_entry entry = symbols_named(&capture->facts->symbols, view_of(name));
 
-	return CHECK_SIZED(symbol, NULL) &&
-	       symbols_find_name(&capture->facts->symbols, view_of(name), &start, &match) &&
-	       give_symbol(symbol, start, &match);
+	return entry.address && give_symbol(capture, entry.address, entry.name, symbol);
 }

@@ -94,17 +94,17 @@ bool kallsyms_parse_line(struct view line, struct symbol_entry *entry)
 	return entry->name.size;
 }
 
-void kallsyms_glance(struct view part, struct kallsyms_glance *glance)
+enum kallsyms_glance kallsyms_glance(struct view part)
 {
+	enum kallsyms_glance best = NO_SYMBOLS;
 	struct symbol_entry entry;
 	struct view line;
 
-	while (take_line(&part, &line)) {
-		if (kallsyms_parse_line(line, &entry)) {
-			glance->has_symbols = true;
-			glance->has_addresses |= entry.address != 0;
-		}
+	while (best != HAS_ADDRESSES && take_line(&part, &line)) {
+		if (kallsyms_parse_line(line, &entry))
+			best = entry.address ? HAS_ADDRESSES : ZERO_ADDRESSES;
 	}
+	return best;
 }
 
 static struct symbol_entry entry_at(const struct symbol_table *table, size_t start)
@@ -131,7 +131,7 @@ size_t kallsyms_first_above(const struct symbol_table *table, uint64_t address)
 }
 
 /* Searching the text is many times quicker than parsing each line again. */
-size_t kallsyms_find_name(const struct symbol_table *table, struct view name)
+struct symbol_entry kallsyms_find_name(const struct symbol_table *table, struct view name)
 {
 	const char *text = table->text.data, *end = text + table->text.size;
 	size_t lowest = table->sorted.count;
@@ -151,7 +151,8 @@ size_t kallsyms_find_name(const struct symbol_table *table, struct view name)
 			index++;
 		lowest = index;
 	}
-	return lowest;
+	return lowest < table->sorted.count ? kallsyms_entry(table, lowest)
+	                                    : (struct symbol_entry){ 0 };
 }
 
 /* Arm's $a, $d and $x, and assemblers' local labels, mark kinds of code and name nothing. */

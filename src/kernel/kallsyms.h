@@ -76,12 +76,13 @@ bool kallsyms_parse_line(struct view line, struct symbol_entry *entry);
 /* Read without root, every address is 0. With root the first few may be, so check both ends. */
 #define KALLSYMS_GLANCE_SIZE 4096
 
-struct kallsyms_glance {
-	bool has_symbols, has_addresses;
+enum kallsyms_glance {
+	NO_SYMBOLS,
+	ZERO_ADDRESSES,
+	HAS_ADDRESSES,
 };
 
-/* Adds what a part of the text shows. */
-void kallsyms_glance(struct view part, struct kallsyms_glance *glance);
+enum kallsyms_glance kallsyms_glance(struct view part);
 
 /* Fills in a table that has its text and its modules. These fail only for want of memory. */
 bool kallsyms_parse(struct symbol_table *table);
@@ -91,8 +92,8 @@ bool kallsyms_sort(struct symbol_table *table);
 struct symbol_entry kallsyms_entry(const struct symbol_table *table, size_t index);
 /* The index of the first symbol above an address, or the count. */
 size_t kallsyms_first_above(const struct symbol_table *table, uint64_t address);
-/* The index of the lowest symbol of that name, or the count. */
-size_t kallsyms_find_name(const struct symbol_table *table, struct view name);
+/* The lowest symbol of that name. The data of its name is NULL if there is none. */
+struct symbol_entry kallsyms_find_name(const struct symbol_table *table, struct view name);
 /* LANDMARK_COUNT if it is none. */
 enum landmark kallsyms_landmark(struct view name);
 /* Whether it is named as the linker script names the ends of sections. */

@@ -25,25 +25,11 @@ static size_t text_size(const struct contents *contents)
 	                                           : (size_t)contents->kallsyms.size;
 }
 
-static bool glance_at(const struct symbols *symbols, bool at_end, struct kallsyms_glance *glance,
-                      struct ftd_error *error)
-{
-	const struct contents *contents = symbols->contents;
-	char bytes[KALLSYMS_GLANCE_SIZE + 1];
-	size_t size = MIN(text_size(contents), KALLSYMS_GLANCE_SIZE);
-
-	if (!read_text(contents, at_end ? text_size(contents) - size : 0, bytes, size, error))
-		return false;
-	if (!at_end && !contents_check_encoding(symbols->path, (struct view){ bytes, size }, error))
-		return false;
-	kallsyms_glance((struct view){ bytes, clean_text(bytes, size) }, glance);
-	return true;
-}
-
 bool symbols_init(struct symbols *symbols, struct contents *contents, const struct machine *machine,
                   struct ftd_error *error)
 {
-	struct kallsyms_glance glance = { 0 };
+	char head[KALLSYMS_GLANCE_SIZE + 1], tail[KALLSYMS_GLANCE_SIZE + 1];
+	size_t size = MIN(text_size(contents), KALLSYMS_GLANCE_SIZE);
 
 	*symbols = (struct symbols){
 		.contents = contents,
@@ -51,18 +37,24 @@ bool symbols_init(struct symbols *symbols, struct contents *contents, const stru
 		.table.machine = machine,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
-	if (!text_size(contents) && !contents->kallsyms.path)
+	if (!size && !contents->kallsyms.path)
 		return true;
-	if (!glance_at(symbols, false, &glance, error) || !glance_at(symbols, true, &glance, error))
+	if (!read_text(contents, 0, head, size, error) ||
+	    !contents_check_encoding(symbols->path, (struct view){ head, size }, error) ||
+	    !read_text(contents, text_size(contents) - size, tail, size, error))
 		return false;
-	symbols->usable = glance.has_addresses;
+	enum kallsyms_glance first = kallsyms_glance((struct view){ head, clean_text(head, size) });
+	enum kallsyms_glance last = kallsyms_glance((struct view){ tail, clean_text(tail, size) });
+
+	symbols->usable = MAX(first, last) == HAS_ADDRESSES;
 	if (!symbols->usable)
 		contents_warn(
 			contents,
 			"%s: kallsyms has %s, so symbols print as <?address>; copy /proc/kallsyms as root, in the same boot",
 			symbols->path,
-			glance.has_symbols ? "only zero addresses"
-					   : "no lines of the form 'ADDRESS TYPE NAME'");
+			MAX(first, last) == ZERO_ADDRESSES
+				? "only zero addresses"
+				: "no lines of the form 'ADDRESS TYPE NAME'");
 	return true;
 }
 
@@ -154,40 +146,19 @@ bool symbols_may_lack(struct symbols *symbols, uint64_t address)
 	return true;
 }
 
-bool symbols_address_of(struct symbols *symbols, struct view name, uint64_t *address)
+struct symbol_entry symbols_named(struct symbols *symbols, struct view name)
 {
 	const struct symbol_table *table = symbols_table(symbols);
-	size_t index = table ? kallsyms_find_name(table, name) : 0;
 
-	if (!table || index == table->sorted.count)
-		return false;
-	*address = table->sorted.items[index].address;
-	return true;
-}
-
-bool symbols_find_name(struct symbols *symbols, struct view name, uint64_t *address,
-                       struct symbol_match *match)
-{
-	const struct symbol_table *table = symbols_table(symbols);
-	size_t index = table ? kallsyms_find_name(table, name) : 0;
-
-	if (!table || index == table->sorted.count)
-		return false;
-	struct symbol_entry entry = kallsyms_entry(table, index);
-
-	*address = entry.address;
-	if (!symbol_lookup(&symbols->table, entry.address, match))
-		return false;
-	match->name = entry.name;
-	return true;
+	return table ? kallsyms_find_name(table, name) : (struct symbol_entry){ 0 };
 }
 
 struct address_range symbols_range_of(struct symbols *symbols, struct view name)
 {
+	uint64_t address = symbols_named(symbols, name).address;
 	struct symbol_match match;
-	uint64_t address;
 
-	if (!symbols_find_name(symbols, name, &address, &match))
+	if (!address || !symbols_find(symbols, address, &match))
 		return (struct address_range){ 0 };
 	return (struct address_range){ address, address + match.size };
 }

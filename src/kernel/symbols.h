@@ -44,13 +44,10 @@ void symbols_relocate(struct symbols *symbols);
 const struct symbol_table *symbols_table(struct symbols *symbols);
 /* False if it has no symbol. Unless symbols_may_lack it, the kernel would print a number. */
 bool symbols_find(struct symbols *symbols, uint64_t address, struct symbol_match *match);
-/* The first symbol of that name, even if its address prints as another name. */
-bool symbols_find_name(struct symbols *symbols, struct view name, uint64_t *address,
-                       struct symbol_match *match);
 /* For an address that has no symbol: whether the traced kernel may have had one for it. */
 bool symbols_may_lack(struct symbols *symbols, uint64_t address);
-/* Where the first symbol of that name is, whether or not an address would print as it. */
-bool symbols_address_of(struct symbols *symbols, struct view name, uint64_t *address);
+/* The first symbol of that name, even if its address prints as another name; else all zeros. */
+struct symbol_entry symbols_named(struct symbols *symbols, struct view name);
 /* The range of the first symbol of that name; empty if there is none. */
 struct address_range symbols_range_of(struct symbols *symbols, struct view name);
 

@@ -297,14 +297,12 @@ static bool kallsyms_has_addresses(const struct save_job *job)
 {
 	AUTO_CLOSE int fd = openat(job->dest, "kallsyms", O_RDONLY | O_CLOEXEC);
 	char bytes[KALLSYMS_GLANCE_SIZE];
-	struct kallsyms_glance glance = { 0 };
 
 	/* If the file is shorter, this leaves it at its start. */
 	lseek(fd, -KALLSYMS_GLANCE_SIZE, SEEK_END);
 	ssize_t size = read(fd, bytes, sizeof(bytes));
 
-	kallsyms_glance((struct view){ bytes, (size_t)MAX(size, 0) }, &glance);
-	return glance.has_addresses;
+	return size > 0 && kallsyms_glance((struct view){ bytes, (size_t)size }) == HAS_ADDRESSES;
 }
 
 static bool save_btf_file(struct save_job *job, const char *folder, const char *module)

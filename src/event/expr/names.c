@@ -96,13 +96,11 @@ const struct node *build_known_name(struct builder *builder, struct view name)
 	return build_enumerator(builder, name);
 }
 
-static bool is_in_text(struct symbols *symbols, uint64_t address)
+static bool is_in_text(const struct symbol_table *table, uint64_t address)
 {
-	uint64_t start, end;
+	struct address_range text = kernel_part(table, LANDMARK_STEXT);
 
-	return symbols_address_of(symbols, view_of("_stext"), &start) && address >= start &&
-	       (address == start ||
-	        (symbols_address_of(symbols, view_of("_etext"), &end) && address <= end));
+	return text.start && address >= text.start && address <= MAX(text.start, text.end);
 }
 
 const struct node *build_symbol(struct builder *builder, struct view name, bool address_is_taken)
@@ -113,14 +111,14 @@ const struct node *build_symbol(struct builder *builder, struct view name, bool 
 		strcspn(build_text(builder, name).data, "abcdefghijklmnopqrstuvwxyz") == name.size;
 	const struct symbol_table *table = is_macro ? NULL : symbols_table(symbols);
 	struct symbol_match match;
-	uint64_t address;
 
 	if (!table)
 		return NULL;
 	build_spend(builder, table->sorted.count / SYMBOLS_PER_STEP);
+	uint64_t address = symbols_named(symbols, name).address;
+
 	/* The name of a function or of a mark in the code is its address. A variable's is not. */
-	if (!symbols_address_of(symbols, name, &address) ||
-	    !(address_is_taken || view_is(name, "_text") || is_in_text(symbols, address)))
+	if (!address || !(address_is_taken || view_is(name, "_text") || is_in_text(table, address)))
 		return NULL;
 	symbols_find(symbols, address, &match);
 	note_use(builder, (struct btf_ref){ 0 }, match.index);

@@ -134,12 +134,11 @@ static const char *architecture_of_symbols(struct facts *facts)
 		{ "except_vec3_generic", "mips" },
 		{ "linux_sparc_syscall", "sparc" },
 	};
-	uint64_t address;
 
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
 		const char *name = architecture_named(&facts->machine, view_of(signs[i][1]));
 
-		if (name && symbols_address_of(&facts->symbols, view_of(signs[i][0]), &address))
+		if (name && symbols_named(&facts->symbols, view_of(signs[i][0])).address)
 			return name;
 	}
 	return NULL;
