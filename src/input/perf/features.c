@@ -67,7 +67,6 @@ static void salvage_formats(struct contents *contents, struct cursor section)
  */
 static void read_tracing_data(struct contents *contents, struct cursor *section)
 {
-	struct dat_reader dat = { .contents = contents };
 	const struct cursor start = *section;
 	const struct view symbols = contents->sides[SIDE_KALLSYMS];
 
@@ -78,7 +77,7 @@ static void read_tracing_data(struct contents *contents, struct cursor *section)
 	cursor_skip(section, 1 + 1 + 4); /* byte order, and perf's word size and page size */
 	/* Its task names, which come last, are left over from whatever ftrace did before. */
 	for (enum tracedat_option part = OPTION_HEADER_INFO; part < OPTION_CMDLINES; part++)
-		dat_read_part(&dat, section, part);
+		tracedat_read_part(contents, section, part);
 	/* Its kallsyms has long been left empty. */
 	if (!contents->sides[SIDE_KALLSYMS].size)
 		contents->sides[SIDE_KALLSYMS] = symbols;

@@ -4,7 +4,7 @@
  */
 #include "contents/files.h"
 #include "input/perf/recording.h"
-#include "input/tracedat/constants.h"
+#include "input/tracedat/tracedat.h"
 
 #define SECTION_SIZE 16 /* an offset and a size */
 #define MAX_TABLE_SIZE ((uint64_t)FEATURE_LIMIT * SECTION_SIZE)

@@ -9,7 +9,7 @@
 
 #include "contents/scratch.h"
 #include "input/perf/recording.h"
-#include "input/tracedat/constants.h"
+#include "input/tracedat/tracedat.h"
 
 #define BUFFER_SIZE (256U << 10)    /* more than two of the largest records */
 #define MAX_DISORDER 60000000000ULL /* nanoseconds, in one ring: far more than nesting explains */

@@ -1,6 +1,6 @@
 /* A version 6 trace.dat. Its header gives each CPU's size, so a first pass only measures. */
 #include "contents/buffers.h"
-#include "input/tracedat/constants.h"
+#include "input/tracedat/tracedat.h"
 #include "output/export/export.h"
 #include "output/packer.h"
 
