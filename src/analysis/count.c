@@ -296,6 +296,7 @@ bool count_add(struct count *count, const struct ftd_record *record)
 	                                bound->stats->place.is_signed)))
 		return error_no_memory(&count->error);
 	count->counted++;
+	count->last_group = group->term.key;
 	group->count++;
 	if (bound->sum &&
 	    !add_to_sum(group, record_integer(record, bound->sum), bound->sum->place.is_signed))

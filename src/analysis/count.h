@@ -44,6 +44,7 @@ struct count {
 	struct text key;
 	struct dictionary groups;   /* of struct count_group */
 	uint64_t counted, left_out; /* records, with and without the fields */
+	uint64_t last_group;        /* the term's key of the one that the last record joined */
 	struct ftd_error error;     /* the first failure of count_add() */
 };
 

@@ -250,13 +250,20 @@ static void print_group(const struct ftd_record *record, struct text *out)
 	text_puts(out, ((const struct first_record *)record)->group);
 }
 
+/* The oldest allocations are seldom the leak, so those of the largest group are shown. */
+static bool shows_largest_group(const struct latency *latency)
+{
+	return latency->kind->id == FTD_SPAN_ALLOC && latency->whole->question->open;
+}
+
 static void add_open(struct latency *latency, const struct ftd_span *span)
 {
 	struct latencies *whole = latency->whole;
 	struct ftd_record *first = as_open(span)->first;
+	uint64_t counted = whole->open.counted;
 
 	latency->longest_open = MAX(latency->longest_open, span->duration);
-	if (whole->has_groups)
+	if (whole->has_groups && !shows_largest_group(latency))
 		add_case(latency, &latency->oldest_open, span, first);
 	if (!whole->question->open || whole->open.error.code)
 		return;
@@ -266,6 +273,21 @@ static void add_open(struct latency *latency, const struct ftd_span *span)
 	}
 	((struct first_record *)first)->group = group_name(latency, span);
 	count_add(&whole->open, first);
+	/* Which group that is shows only at the end, so the spans are kept until then. */
+	whole->spans->model.keeps_ended = shows_largest_group(latency);
+	*span_note(span) = whole->open.counted > counted ? whole->open.last_group : 0;
+}
+
+static void add_largest_group(struct latency *latency)
+{
+	const struct count_group *largest = latency->whole->open.groups.map.items;
+
+	for (const struct open_span *span = latency->whole->spans->model.ended_spans;
+	     largest && span; span = span->next_spare) {
+		if (span->note == largest->term.key)
+			add_case(latency, &latency->oldest_open, &span->is, span->first);
+	}
+	sort_cases(&latency->oldest_open, spans_time(latency->whole->spans));
 }
 
 static void take_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
@@ -529,7 +551,11 @@ bool latencies_finish(struct latencies *latencies, struct ftd_error *error)
 		warn_of_events(first, model);
 	if (!error_check(&latencies->open.error, error))
 		return false;
-	return !latencies->question->open || count_finish(&latencies->open, error);
+	if (latencies->question->open && !count_finish(&latencies->open, error))
+		return false;
+	if (shows_largest_group(kinds))
+		add_largest_group(kinds);
+	return spans_check(latencies->spans, error);
 }
 
 void latencies_free(struct latencies *latencies)

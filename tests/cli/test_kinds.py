@@ -173,6 +173,18 @@ class Open(Kinds):
             [{"bytes_alloc": "32", "count": "1", "sum": "32"}],
         )
 
+    def test_the_allocations_shown_are_the_oldest_of_the_group_that_leaks_most(self):
+        sizes = (8, 11), (64, 12), (8, 11), (64, 12), (8, 11)
+        scene = self.scene(
+            [allocate(i, OBJECT + 64 * i, size, pid=pid) for i, (size, pid) in enumerate(sizes)]
+            + [free(9, OBJECT - 64)]
+        )
+        shown = self.answer("latency", "alloc", scene, "--open", "--by", "comm")["oldest_open"]
+        self.assertEqual(
+            [(span["comm"], span["where"]) for span in shown],
+            [("bee", f"ptr=={OBJECT + 64:#x}"), ("bee", f"ptr=={OBJECT + 192:#x}")],
+        )
+
     def test_every_sort_of_kind_has_them(self):
         scene = self.scene(
             [switch(0, 0, 11), enter(1, 11), leave(2, 11), enter(3, 11, 1), wake(4, 11, 12), tick(9, 11)]
