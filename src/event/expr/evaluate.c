@@ -18,15 +18,6 @@ static struct value convert(const struct type *type, uint64_t bits)
 	return number_value(type->is_bool ? bits != 0 : extend(bits, type->size, type->is_signed));
 }
 
-static uint64_t divide(uint64_t a, uint64_t b, bool is_signed, bool remainder)
-{
-	if (!is_signed)
-		return remainder ? a % b : a / b;
-	if (b == UINT64_MAX)
-		return remainder ? 0 : -a;
-	return (uint64_t)(remainder ? (int64_t)a % (int64_t)b : (int64_t)a / (int64_t)b);
-}
-
 static uint64_t calculate(enum op op, const struct type *type, uint64_t a, uint64_t b)
 {
 	uint64_t count = b & (8 * type->size - 1); /* as processors shift */
@@ -39,8 +30,11 @@ static uint64_t calculate(enum op op, const struct type *type, uint64_t a, uint6
 	case OP_MULTIPLY:
 		return a * b;
 	case OP_DIVIDE:
+		if (type->is_signed) /* the least number over -1 would trap */
+			return b == UINT64_MAX ? -a : (uint64_t)((int64_t)a / (int64_t)b);
+		return a / b;
 	case OP_REMAINDER:
-		return divide(a, b, type->is_signed, op == OP_REMAINDER);
+		return a - calculate(OP_DIVIDE, type, a, b) * b;
 	case OP_SHIFT_LEFT:
 		return a << count;
 	case OP_SHIFT_RIGHT:
@@ -120,15 +114,6 @@ static struct value advance(struct evaluator *evaluator, const struct node *node
 	if (distance.bits > address.size)
 		return unknown("outside the record");
 	return bytes_value(address.bytes + distance.bits, address.size - distance.bits);
-}
-
-static struct value load(const struct node *node, struct value address)
-{
-	if (address.kind != VALUE_BYTES)
-		return unknown("kernel memory");
-	if (address.size < node->type.size)
-		return unknown("outside the record");
-	return number_value(load_integer(&node->place, address.bytes));
 }
 
 /* Nothing but a local struct may be written to. */
@@ -308,7 +293,11 @@ static struct value unary(struct evaluator *evaluator, const struct node *node)
 		return a;
 	switch (node->op) {
 	case OP_LOAD:
-		return load(node, a);
+		if (a.kind != VALUE_BYTES)
+			return unknown("kernel memory");
+		if (a.size < node->type.size)
+			return unknown("outside the record");
+		return number_value(load_integer(&node->place, a.bytes));
 	case OP_CAST:
 		if (a.kind == VALUE_NUMBER)
 			return convert(&node->type, a.bits);

@@ -66,7 +66,7 @@ struct view take_any(struct parser *parser)
 void expect(struct parser *parser, const char *text)
 {
 	if (!take_token(parser, text))
-		fail_here(parser, *text ? text : "the end");
+		fail_here(parser, text);
 }
 
 struct view expect_word(struct parser *parser)

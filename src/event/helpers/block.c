@@ -112,11 +112,11 @@ static const struct pattern_row ncq_non_data[] = {
 };
 
 static const struct pattern_list lists[] = { ROWS(ops), FUNCTION(zone_op), ROWS(ata_commands),
-	                                     ROWS(ncq_non_data) };
+	                                     ROWS(ncq_non_data), ROWS(zone_conditions) };
 
 const struct helper block_helpers[] = {
 	PATTERN("blk_op_str", "op", "{A[31:0] ops}"),
-	NAMES("blk_zone_cond_str", 32, zone_conditions),
+	PATTERN("blk_zone_cond_str", "cond", "{A[31:0] zone_conditions}"),
 	{ "libata_trace_parse_status", "[p], status", print_ata_flags,
 	  .data = "{A[7]?BUSY }{A[6]?DRDY }{A[5]?DF }{A[4]?DSC }{A[3]?DRQ }{A[2]?CORR }"
 	          "{A[1]?SENSE }{A[0]?ERR }" },

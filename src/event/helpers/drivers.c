@@ -3,13 +3,6 @@
 
 #define MAX_ESCAPED_SIZE 6000 /* a little short of where the kernel cuts the text */
 
-static const struct pattern_row ceph_cap_ops[] = {
-	{ 0, "grant" },     { 1, "revoke" },    { 2, "trunc" },          { 3, "export" },
-	{ 4, "import" },    { 5, "update" },    { 6, "drop" },           { 7, "flush" },
-	{ 8, "flush_ack" }, { 9, "flushsnap" }, { 10, "flushsnap_ack" }, { 11, "release" },
-	{ 12, "renew" },    { ANY, "?\??" },
-};
-
 static const struct pattern_row ceph_mds_ops[] = {
 	{ 0x0100, "lookup" },       { 0x0101, "getattr" },     { 0x0102, "lookuphash" },
 	{ 0x0103, "lookupparent" }, { 0x0104, "lookupino" },   { 0x0105, "lookupname" },
@@ -97,8 +90,7 @@ static void print_untrusted(struct helper_call *call)
 	call->failed = call->args[1].bits > bytes.size || call->out->at - start >= MAX_ESCAPED_SIZE;
 }
 
-static const struct pattern_list lists[] = { ROWS(ceph_cap_ops), ROWS(ceph_mds_ops),
-	                                     ROWS(xen_hypercalls) };
+static const struct pattern_list lists[] = { ROWS(ceph_mds_ops), ROWS(xen_hypercalls) };
 
 const struct helper driver_helpers[] = {
 	PATTERN("str_yes_no yesno", "v", "{A?yes|no}"),
@@ -108,7 +100,9 @@ const struct helper driver_helpers[] = {
 	PATTERN("str_read_write", "v", "{A?read|write}"),
 	PATTERN("snd_pcm_direction_name", "direction", "{A?Capture|Playback}"),
 	PATTERN("mc_event_error_type", "type", "{A:Corrected|Uncorrected|Deferred|Fatal|Info}"),
-	PATTERN("ceph_cap_op_name", "op", "{A[31:0] ceph_cap_ops}"),
+	PATTERN("ceph_cap_op_name", "op",
+	        "{A[31:0]:grant|revoke|trunc|export|import|update|drop|flush|flush_ack|flushsnap|"
+	        "flushsnap_ack|release|renew|?\??}"),
 	PATTERN("ceph_mds_op_name", "op", "{A[31:0] ceph_mds_ops}"),
 	PATTERN("xen_hypercall_name", "op", "{A[31:0] xen_hypercalls}"),
 	/* A page request, from Intel's IOMMU. */

@@ -91,15 +91,18 @@ static const struct pattern_row ep_events[] = {
 	{ ANY, "UNKNOWN" },
 };
 
-static const struct pattern_list lists[] = { ROWS(links), ROWS(device_events), ROWS(ep_events) };
+static const struct pattern_list lists[] = {
+	ROWS(links),       ROWS(device_events), ROWS(ep_events),        ROWS(trb_types),
+	ROWS(ep_commands), ROWS(ep_statuses),   ROWS(generic_commands), ROWS(generic_statuses)
+};
 
 const struct helper dwc3_helpers[] = {
 	PATTERN("dwc3_mode_string", "mode", "{A[31:0]:UNKNOWN|host|device|otg|UNKNOWN}"),
-	NAMES("dwc3_trb_type_string", 32, trb_types),
-	NAMES("dwc3_gadget_ep_cmd_string", 8, ep_commands),
-	NAMES("dwc3_ep_cmd_status_string", 32, ep_statuses),
-	NAMES("dwc3_gadget_generic_cmd_string", 8, generic_commands),
-	NAMES("dwc3_gadget_generic_cmd_status_string", 32, generic_statuses),
+	PATTERN("dwc3_trb_type_string", "type", "{A[31:0] trb_types}"),
+	PATTERN("dwc3_gadget_ep_cmd_string", "cmd", "{A[7:0] ep_commands}"),
+	PATTERN("dwc3_ep_cmd_status_string", "status", "{A[31:0] ep_statuses}"),
+	PATTERN("dwc3_gadget_generic_cmd_string", "cmd", "{A[7:0] generic_commands}"),
+	PATTERN("dwc3_gadget_generic_cmd_status_string", "status", "{A[31:0] generic_statuses}"),
 	PATTERN("dwc3_decode_event", "[str], [size], event, ep0state",
 	        "{A[0]?{A[11:8] device_events}|ep{A[5:2]}{A[1]?in|out}: {A[9:6] ep_events}}"),
 	{ 0 },

@@ -185,9 +185,3 @@ void print_pattern(struct helper_call *call)
 {
 	expand(&(struct reader){ call, call->helper->data });
 }
-
-void print_name(struct helper_call *call)
-{
-	print_row(call, call->helper->data,
-	          extend(call->args[0].bits, call->helper->number / 8, false));
-}

@@ -50,13 +50,11 @@ struct pattern_list {
 #define ROWS(rows) { #rows, rows }
 #define FUNCTION(name) { #name, .print = print_##name }
 
-/* Rows of a table of helpers. NAMES is for one whose only argument has that many bits. */
+/* A row of a table of helpers. */
 #define PATTERN(name, params, pattern) \
 	{ name, params, print_pattern, .data = (pattern), .lists = lists }
-#define NAMES(name, bits, rows) { name, "value", print_name, .number = (bits), .data = (rows) }
 
 /* clang-format on */
 
 /* Bytes are little-endian, unless the helper's `number` is set. */
 helper_fn print_pattern;
-helper_fn print_name;

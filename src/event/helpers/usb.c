@@ -151,8 +151,9 @@ static void print_dwords(struct helper_call *call, uint64_t count)
 }
 
 static const struct pattern_list lists[] = {
-	ROWS(descriptors), ROWS(device_features), FUNCTION(stale), ROWS(statuses),  ROWS(features),
-	ROWS(requests),    ROWS(generic),         ROWS(packets),   FUNCTION(dwords)
+	ROWS(descriptors), ROWS(device_features), FUNCTION(stale),      ROWS(statuses),
+	ROWS(features),    ROWS(requests),        ROWS(generic),        ROWS(packets),
+	FUNCTION(dwords),  ROWS(ucsi_commands),   ROWS(ucsi_recipients)
 };
 
 const struct helper usb_helpers[] = {
@@ -164,8 +165,8 @@ const struct helper usb_helpers[] = {
 	        "addressed|configured|suspended|UNKNOWN}"),
 	PATTERN("usb_decode_ctrl", "[str], [size], bRequestType, bRequest, wValue, wIndex, wLength",
 	        "{A[6:5]?{generic}|{B requests}}"),
-	NAMES("ucsi_cmd_str", 8, ucsi_commands),
-	NAMES("ucsi_recipient_str", 8, ucsi_recipients),
+	PATTERN("ucsi_cmd_str", "cmd", "{A[7:0] ucsi_commands}"),
+	PATTERN("ucsi_recipient_str", "recipient", "{A[7:0] ucsi_recipients}"),
 	PATTERN("show_data", "[p], type, *data, length", "{A[7:0] packets}data=[{C[31:0] dwords}]"),
 	{ 0 },
 };

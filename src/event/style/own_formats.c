@@ -100,15 +100,11 @@ static void compile_tracer(struct builder *builder, struct style *style)
 
 /* ---- System calls (trace_syscalls.c) ---- */
 
-/* The `{ value, "name" }, ...` with which a print fmt spells a field's flags; NULL data if none. */
-static struct view flag_names(const struct ftd_event *event, const char *field)
+/* The `{ value, "name" }, ...` that follow `opening` in a print fmt; NULL data if none do. */
+static struct view flag_names(const struct ftd_event *event, const char *opening)
 {
 	struct view text = event ? event_layout(event)->print_fmt : view_of("");
-	char opening[64];
-
-	snprintf(opening, sizeof(opening), "__print_flags(REC->%s, \"|\", ", field);
-	const char *found =
-		text.size ? memmem(text.data, text.size, opening, strlen(opening)) : NULL;
+	const char *found = memmem(text.data, text.size, opening, strlen(opening));
 	size_t start = found ? (size_t)(found - text.data) + strlen(opening) : text.size;
 
 	for (size_t i = start, depth = 0; i < text.size; i++) {
@@ -180,7 +176,7 @@ static void draft_arguments(struct text *out, const struct ftd_event *event)
 
 static void draft_syscall(struct text *out, const struct ftd_event *event)
 {
-	struct view names = flag_names(event, "flags");
+	struct view names = flag_names(event, "__print_flags(REC->flags, \"|\", ");
 
 	text_printf(out, "sys_%s(", event->name + strlen("sys_enter_"));
 	if (names.data && equal(event->name, "sys_enter_openat"))
@@ -307,8 +303,8 @@ static struct view synthetic_conversion(const struct ftd_field *field)
 /* The kernel takes the flags from the field's whole 8-byte slot, and prints their closing NUL. */
 static void draft_gfp_flags(struct text *out, const struct ftd_field *field)
 {
-	struct view names =
-		flag_names(catalog_find(field->event->catalog, "kmem", "kmalloc"), "gfp_flags");
+	struct view names = flag_names(catalog_find(field->event->catalog, "kmem", "kmalloc"),
+	                               "__print_flags(REC->gfp_flags, \"|\", ");
 
 	if (!names.data)
 		names = view_of("{ gfp_names, \"\" }");

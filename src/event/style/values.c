@@ -114,27 +114,24 @@ HOT_INLINE void put_typed(struct evaluator *evaluator, const struct field_style 
 		put_string(evaluator, field, 0, json, out);
 }
 
-/* In JSON a decimal stays a number, which can have no zeros before it. False if it is unknown. */
-static bool put_json_decimal(struct evaluator *evaluator, const struct step *step, struct text *out)
-{
-	struct spec bare = { .size = step->spec.size, .is_signed = step->spec.is_signed };
-	struct value value = evaluate(evaluator, step->value);
-
-	if (value.kind == VALUE_NUMBER)
-		print_number(out, &bare, value.bits);
-	return value.kind == VALUE_NUMBER;
-}
-
+/* In JSON a decimal that is known stays a number, which can have no zeros before it. */
 static void put_as_printed(struct evaluator *evaluator, const struct field_style *style, bool json,
                            struct text *out)
 {
 	const struct piece *piece = style->pieces;
+	const struct spec *spec = json && piece ? piece->number : NULL;
+	struct value value = { .kind = VALUE_UNKNOWN };
 
-	if (!piece)
-		put_typed(evaluator, style, json, out);
-	else if (!json || !piece->number || piece->number->conversion != CONVERT_DECIMAL ||
-	         !put_json_decimal(evaluator, piece->program->steps, out))
+	if (spec && spec->conversion == CONVERT_DECIMAL)
+		value = evaluate(evaluator, piece->program->steps->value);
+	if (spec && value.kind == VALUE_NUMBER)
+		print_number(out,
+		             &(struct spec){ .size = spec->size, .is_signed = spec->is_signed },
+		             value.bits);
+	else if (piece)
 		put_program(evaluator, piece->program, json, out);
+	else
+		put_typed(evaluator, style, json, out);
 }
 
 HOT_INLINE void put_fields(struct evaluator *evaluator, const struct style *style, bool json,

@@ -1,17 +1,8 @@
 #include "stream/select/comparison.h"
 
-#define TASK_NAMES "comm COMM common_comm"
-#define CPU_NAMES "cpu CPU common_cpu"
-
 bool comparison_finds(const struct ftd_event *event, struct view name)
 {
 	return is_listed(name, TASK_NAMES " " CPU_NAMES) || layout_find(event_layout(event), name);
-}
-
-bool comparison_reads_comm(const struct comparison *comparison, const struct ftd_event *event)
-{
-	return is_listed(comparison->field, TASK_NAMES) &&
-	       !layout_find(event_layout(event), comparison->field);
 }
 
 /* To the kernel's filters, all that has the size of an integer is one. NULL for anything else. */
@@ -36,27 +27,21 @@ static bool parse_number(struct view text, uint64_t *value)
 	return true;
 }
 
-/* By its name, or by any address in it. */
-static struct address_range find_function(struct builder *builder, struct view name)
-{
-	struct symbols *symbols = &builder->facts->symbols;
-	struct symbol_match match;
-	uint64_t address;
-
-	if (!parse_number(name, &address))
-		return symbols_range_of(symbols, name);
-	if (!symbols_find(symbols, address, &match))
-		return (struct address_range){ 0 };
-	return (struct address_range){ address - match.offset,
-		                       address - match.offset + match.size };
-}
-
+/* The function is given by its name, or by any address in it. */
 static const struct node *compare_function(struct builder *builder, const struct node *number,
                                            struct view name)
 {
 	const struct type wide = integer_type(8, false);
-	struct address_range range = find_function(builder, name);
+	struct symbols *symbols = &builder->facts->symbols;
+	struct address_range range = { 0 };
+	struct symbol_match match;
+	uint64_t address;
 
+	if (!parse_number(name, &address))
+		range = symbols_range_of(symbols, name);
+	else if (symbols_find(symbols, address, &match))
+		range = (struct address_range){ address - match.offset,
+			                        address - match.offset + match.size };
 	if (!range.end)
 		build_fail(builder, "kallsyms has no function '%.*s'", (int)MIN(name.size, 64),
 		           name.data);
@@ -65,18 +50,6 @@ static const struct node *compare_function(struct builder *builder, const struct
 	                      build_number(builder, wide, range.start));
 	return build_binary(builder, OP_LESS, number,
 	                    build_number(builder, wide, range.end - range.start));
-}
-
-/* `list` is what follows "CPUS{". */
-static const struct node *compare_cpus(struct builder *builder, enum relation relation,
-                                       const struct ftd_field *field, const struct node *number,
-                                       struct view list)
-{
-	bool is_mask = field && field->kind == FTD_FIELD_ARRAY;
-
-	if ((!number && !is_mask) || !list.size || list.data[--list.size] != '}')
-		return NULL;
-	return build_cpu_test(builder, is_mask ? NULL : number, field, list, relation != HAS_BITS);
 }
 
 /* The kernel cuts the constant to the field's size, so -1 and 0xffffffff are one int. */
@@ -233,7 +206,7 @@ const struct node *comparison_bind(struct builder *builder, const struct compari
 		if (relation > NOT_EQUAL && relation != HAS_BITS)
 			return NULL;
 		if (!comparison->in_function)
-			number = compare_cpus(builder, relation, field, number, text);
+			number = build_cpu_test(builder, field, number, text, relation != HAS_BITS);
 		else if (number)
 			number = compare_function(builder, number, text);
 		return number && relation == NOT_EQUAL ? build_not(builder, number) : number;

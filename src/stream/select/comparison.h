@@ -20,6 +20,10 @@ enum relation {
 	RELATIONS
 };
 
+/* What any record has, unless its event has a field of that name. */
+#define TASK_NAMES "comm COMM common_comm"
+#define CPU_NAMES "cpu CPU common_cpu"
+
 struct comparison {
 	struct view field, value;
 	enum relation relation;
@@ -35,8 +39,6 @@ bool comparison_finds(const struct ftd_event *event, struct view name);
  * compared in that way.
  */
 const struct node *comparison_bind(struct builder *builder, const struct comparison *comparison);
-/* Whether it needs the name of the record's task. */
-bool comparison_reads_comm(const struct comparison *comparison, const struct ftd_event *event);
 
 /* comparison_tests.c: what C's operators cannot say. Each is a node that runs code of its own. */
 
@@ -44,8 +46,8 @@ bool comparison_reads_comm(const struct comparison *comparison, const struct ftd
 const struct node *build_word_test(struct builder *builder, const struct field_style *style,
                                    struct view word, bool is_pattern);
 /*
- * Whether a number, or else the bitmap in `mask`, equals a list of CPUs or has any of them. NULL if
- * the list is malformed.
+ * Whether a field's bitmap, or else `number`, equals the CPUs that follow "CPUS{" or has any of
+ * them. NULL if there is neither, or the list is malformed.
  */
-const struct node *build_cpu_test(struct builder *builder, const struct node *number,
-                                  const struct ftd_field *mask, struct view list, bool equals);
+const struct node *build_cpu_test(struct builder *builder, const struct ftd_field *field,
+                                  const struct node *number, struct view list, bool equals);

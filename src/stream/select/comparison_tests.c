@@ -33,7 +33,7 @@ static bool string_fits(const struct word_test *test, struct evaluator *evaluato
 
 	text_clear(shown);
 	text_put_string(shown, bytes.bytes, bytes.size);
-	struct view string = { shown->start, text_size(shown) };
+	struct view string = text_view(shown);
 
 	return fits(test, evaluator, string) ||
 	       (string.size-- && string.data[string.size] == '\n' && fits(test, evaluator, string));
@@ -71,9 +71,7 @@ static bool symbol_fits(const struct word_test *test, struct evaluator *evaluato
 	for (const char *cut = " +"; !fits(test, evaluator, symbol); cut++) {
 		if (!*cut)
 			return false;
-		const char *end = memchr(symbol.data, *cut, symbol.size);
-
-		symbol.size = end ? (size_t)(end - symbol.data) : symbol.size;
+		take_until(&(struct view){ symbol.data, symbol.size }, *cut, &symbol);
 	}
 	return true;
 }
@@ -81,7 +79,7 @@ static bool symbol_fits(const struct word_test *test, struct evaluator *evaluato
 /* A stack, which shows as {a,b}, also goes by any of its frames. */
 static bool shown_fits(const struct word_test *test, struct evaluator *evaluator)
 {
-	struct view shown = { evaluator->shown.start, text_size(&evaluator->shown) }, frame;
+	struct view shown = text_view(&evaluator->shown), frame;
 
 	if (test->style->role == ROLE_SYMBOL)
 		return symbol_fits(test, evaluator, shown);
@@ -121,8 +119,8 @@ static struct value run_word_test(const void *data, struct evaluator *evaluator)
 		else
 			print_field(evaluator, style, false, shown);
 		/* The word may be what the kernel printed where we print <?...>. */
-		is_hidden |= shown->overflowed || (style->role != ROLE_STRING &&
-		                                   memmem(shown->start, text_size(shown), "<?", 2));
+		is_hidden |= shown->overflowed ||
+		             (style->role != ROLE_STRING && view_has(text_view(shown), "<?"));
 		if (shown_fits(test, evaluator))
 			return number_value(true);
 		if (!piece)
@@ -159,7 +157,7 @@ static struct value run_cpu_test(const void *data, struct evaluator *evaluator)
 	const struct machine *machine = &evaluator->lookup.facts->machine;
 	uint32_t all = 0, listed = 0;
 
-	if (test->number) {
+	if (!test->mask) {
 		all = 1;
 		listed = has_cpu(test, evaluate(evaluator, test->number).bits);
 	} else {
@@ -210,12 +208,16 @@ static bool add_cpus(struct cpu_test *test, struct view item, uint64_t last_cpu)
 	return true;
 }
 
-const struct node *build_cpu_test(struct builder *builder, const struct node *number,
-                                  const struct ftd_field *mask, struct view list, bool equals)
+const struct node *build_cpu_test(struct builder *builder, const struct ftd_field *field,
+                                  const struct node *number, struct view list, bool equals)
 {
-	struct cpu_test *test = build_alloc(builder, sizeof(*test));
+	const struct ftd_field *mask = field && field->kind == FTD_FIELD_ARRAY ? field : NULL;
 	uint32_t last_cpu = MAX(builder->facts->contents->possible_cpus, 1) - 1;
 	struct view item;
+
+	if ((!number && !mask) || !list.size || list.data[--list.size] != '}')
+		return NULL;
+	struct cpu_test *test = build_alloc(builder, sizeof(*test));
 
 	*test = (struct cpu_test){ .number = number, .mask = mask, .equals = equals };
 	while (take_until(&list, ',', &item)) {

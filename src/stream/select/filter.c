@@ -142,7 +142,8 @@ static const struct node *check_comparison(struct filter_parser *parser,
 static const struct node *compile_comparison(struct filter_parser *parser,
                                              const struct comparison *comparison)
 {
-	parser->reads_comm |= comparison_reads_comm(comparison, parser->builder.event);
+	parser->reads_comm |= is_listed(comparison->field, TASK_NAMES) &&
+	                      !layout_find(event_layout(parser->builder.event), comparison->field);
 	return comparison_bind(&parser->builder, comparison);
 }
 

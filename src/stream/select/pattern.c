@@ -114,7 +114,7 @@ bool pattern_compile(struct pattern *pattern, const char *text, struct ftd_error
 		return error_set(error, FTD_ERR_USAGE, "'%s' is not a regular expression: %s", text,
 		                 reason);
 	}
-	pattern->is_compiled = pattern->is_plain = true;
+	pattern->is_plain = true;
 	pattern->letters = calloc(2, strlen(text) + 1);
 	if (!pattern->letters)
 		return error_no_memory(error);
@@ -124,8 +124,7 @@ bool pattern_compile(struct pattern *pattern, const char *text, struct ftd_error
 
 void pattern_free(struct pattern *pattern)
 {
-	if (pattern->is_compiled)
-		regfree(&pattern->regex);
+	regfree(&pattern->regex); /* glibc's takes one that is zeroed, or failed to compile */
 	free(pattern->letters);
 }
 

@@ -17,7 +17,6 @@
 
 struct pattern {
 	regex_t regex;
-	bool is_compiled;
 	bool is_plain;      /* it has only words and bars, so finding a word settles it */
 	bool out_of_memory; /* so that some match may have been missed */
 	char *letters;      /* of the words */
