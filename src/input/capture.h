@@ -6,7 +6,7 @@
 #pragma once
 
 #include "event/catalog.h"
-#include "ring/window.h"
+#include "ring/ring.h"
 
 struct ftd_capture {
 	struct contents contents;

@@ -7,8 +7,6 @@
 #include "input/fit/fit.h"
 #include "input/log/log.h"
 #include "kernel/declared.h"
-#include "ring/geometry.h"
-#include "ring/pages.h"
 
 static const struct ftd_event *first_mentioning(const struct catalog *catalog, const char *words)
 {
@@ -52,53 +50,6 @@ static void gather_hints(const struct contents *contents, const struct catalog *
 		machine->page_size = declared_page_size(header);
 }
 
-static bool attach_pages(struct contents *contents, const char *instance, const struct ring *ring,
-                         struct ftd_error *error)
-{
-	for (size_t i = 0; i < contents->cpus.count; i++) {
-		struct contents_cpu *cpu = &contents->cpus.items[i];
-
-		if (cpu->about.instance == instance &&
-		    !pages_attach(cpu, ring, &contents->arena, error))
-			return false;
-	}
-	return true;
-}
-
-/* Each instance has a sub-buffer size of its own. The capture's is the largest. */
-static bool attach_instances(struct ftd_capture *capture, const struct ftd_open_options *options,
-                             uint32_t hint, struct ftd_error *error)
-{
-	struct contents *contents = &capture->contents;
-	struct machine *whole = &capture->facts->machine;
-
-	whole->page_size = MIN_PAGE_SIZE;
-	for (size_t i = 0; i < contents->cpus.count; i++) {
-		const struct contents_cpu *cpu = &contents->cpus.items[i];
-
-		if (cpu->kind)
-			continue;
-		struct machine *machine = arena_alloc(&contents->arena, sizeof(*machine));
-		struct ring *ring = arena_alloc(&contents->arena, sizeof(*ring));
-		struct machine found = *whole;
-
-		if (!machine || !ring)
-			return error_no_memory(error);
-		found.page_size = cpu->page_size ? cpu->page_size : hint;
-		if (!geometry_find(contents, cpu->about.instance, &capture->ring.ids, options,
-		                   &found, error))
-			return false;
-		*machine = *whole;
-		machine->page_size = found.page_size;
-		whole->page_size = MAX(whole->page_size, found.page_size);
-		*ring = capture->ring;
-		ring->machine = machine;
-		if (!attach_pages(contents, cpu->about.instance, ring, error))
-			return false;
-	}
-	return true;
-}
-
 /* A container that has sources of its own knows the machine. Else the pages tell. */
 static bool attach_sources(struct ftd_capture *capture, const struct ftd_open_options *options,
                            struct ftd_error *error)
@@ -116,14 +67,7 @@ static bool attach_sources(struct ftd_capture *capture, const struct ftd_open_op
 		machine->page_size = MIN_PAGE_SIZE;
 		return true;
 	}
-	uint32_t hint = machine->page_size;
-
-	if (!geometry_find(contents, NULL, &capture->ring.ids, options, machine, error))
-		return false;
-	bool merged = contents->cpus.count && contents->cpus.items[0].about.instance;
-
-	return (merged ? attach_instances(capture, options, hint, error)
-	               : attach_pages(contents, NULL, &capture->ring, error)) &&
+	return ring_attach_cpus(contents, &capture->ring, options, error) &&
 	       exported_attach(contents, machine->big_endian, error);
 }
 

@@ -1,8 +1,12 @@
-#include "ring/geometry.h"
-
+/*
+ * Finds the traced machine's byte order, word size and page size by trying each on the first
+ * pages. header_page may be missing or wrong, so it only settles what the pages leave open.
+ * Also knows the ways in which a copy spoils raw pages.
+ */
 #include "base/bounds.h"
 #include "base/file.h"
 #include "base/lines.h"
+#include "ring/scanner.h"
 
 #define SAMPLED_CPUS 4
 #define MANY_NEWLINES 4
@@ -12,17 +16,16 @@
 /* What the samples look like if the machine is of one kind. */
 struct trial {
 	struct machine machine;
-	uint64_t whole_bytes; /* in pages whose entries end just where their header says */
-	uint64_t
-		placed_bytes; /* of those, in the first page, or aligned ones with only known IDs */
-	bool is_as_stated;    /* the headers give this word size, and it finds records */
-	uint64_t known;       /* records whose IDs have a format */
-	uint32_t largest_end; /* of a page's data */
-	uint32_t spacing;     /* the least power of two seen between two pages; 0 if none */
+	uint64_t whole_bytes;  /* in pages whose entries end just where their header says */
+	uint64_t placed_bytes; /* of those, in the first page, or aligned ones of known IDs */
+	bool is_as_stated;     /* the headers give this word size, and it finds records */
+	uint64_t known;        /* records whose IDs have a format */
+	uint32_t largest_end;  /* of a page's data */
+	uint32_t spacing;      /* the least power of two seen between two pages; 0 if none */
 };
 
 struct geometry_survey {
-	const char *instance; /* whose CPUs are looked at */
+	const char *instance; /* whose CPUs are looked at, and may be empty; NULL for all */
 	const struct id_set *ids;
 	uint32_t stated_long_size; /* 0 if no header gives one */
 	struct trial trials[4];
@@ -115,41 +118,48 @@ static bool check_not_spoiled(const struct raw_file *file, struct view sample,
 		file->path);
 }
 
-static bool is_surveyed(const struct geometry_survey *survey, const struct contents_cpu *cpu)
-{
-	return !survey->instance || equal(cpu->about.instance, survey->instance);
-}
+/* Each look costs more than the one before, and most captures need only the first. */
+static const struct look {
+	size_t size, stride;
+	bool middle; /* of each file, and not its start */
+} looks[] = {
+	{ SMALL_SAMPLE, MIN_PAGE_SIZE, false },
+	{ LARGE_SAMPLE, MIN_PAGE_SIZE, false },
+	{ LARGE_SAMPLE, 1, false },
+	{ LARGE_SAMPLE, 1, true },
+};
 
-/* Samples the start or the middle of the first few files. */
-static bool run_trials(struct geometry_survey *survey, const struct contents *contents,
-                       size_t sample_size, size_t stride, bool middle, struct ftd_error *error)
+/* Samples the first few files. A failure is in the survey's `io`. */
+static void run_trials(struct geometry_survey *survey, const struct contents *contents,
+                       struct look look)
 {
 	unsigned sampled = 0;
 
 	for (size_t i = 0; i < contents->cpus.count && sampled < SAMPLED_CPUS; i++) {
-		const struct raw_file *file = &contents->cpus.items[i].pages;
-		uint64_t start = middle ? file->size / 2 / MIN_PAGE_SIZE * MIN_PAGE_SIZE : 0;
-		size_t size = (size_t)MIN(sample_size, file->size - start);
+		const struct contents_cpu *cpu = &contents->cpus.items[i];
+		const struct raw_file *file = &cpu->pages;
+		uint64_t start = look.middle ? file->size / 2 / MIN_PAGE_SIZE * MIN_PAGE_SIZE : 0;
+		size_t size = (size_t)MIN(look.size, file->size - start);
 
-		if (!size || !is_surveyed(survey, &contents->cpus.items[i]))
+		if (!size || (survey->instance && !equal(cpu->about.instance, survey->instance)))
 			continue;
 		if (!raw_read(&survey->io, file, start, survey->sample, size, size))
-			return error_copy(error, &survey->io.error);
+			return;
 		if (all_zero(survey->sample, size)) {
 			survey->has_data |= file->size > LARGE_SAMPLE;
 			continue;
 		}
-		if (!middle &&
-		    !check_not_spoiled(file, (struct view){ (char *)survey->sample, size }, error))
-			return false;
+		if (!look.middle &&
+		    !check_not_spoiled(file, (struct view){ (char *)survey->sample, size },
+		                       &survey->io.error))
+			return;
 		sampled++;
 		survey->has_data = true;
 		if (is_page_size(file->size))
 			survey->least_file_size = MIN(survey->least_file_size, file->size);
 		for (size_t t = 0; t < survey->trial_count; t++)
-			try_sample(survey, &survey->trials[t], size, stride);
+			try_sample(survey, &survey->trials[t], size, look.stride);
 	}
-	return true;
 }
 
 /*
@@ -229,42 +239,15 @@ static bool refuse_empty(const struct contents *contents, struct ftd_error *erro
 			: "the per-CPU files are empty; tar and cp store them so from tracefs, so use 'ftdecode save'");
 }
 
-static bool run_survey(struct geometry_survey *survey, const struct contents *contents,
-                       struct ftd_error *error)
-{
-	/* Each look costs more than the one before, and most captures need only the first. */
-	static const struct {
-		size_t size, stride;
-		bool middle;
-	} looks[] = {
-		{ SMALL_SAMPLE, MIN_PAGE_SIZE, false },
-		{ LARGE_SAMPLE, MIN_PAGE_SIZE, false },
-		{ LARGE_SAMPLE, 1, false },
-		{ LARGE_SAMPLE, 1, true },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(looks) && !best_trial(survey)->spacing; i++) {
-		if (!run_trials(survey, contents, looks[i].size, looks[i].stride, looks[i].middle,
-		                error))
-			return false;
-	}
-	if (!survey->has_data && !survey->instance)
-		return refuse_empty(contents, error);
-	return true;
-}
-
-bool geometry_find(const struct contents *contents, const char *instance, const struct id_set *ids,
-                   const struct ftd_open_options *options, struct machine *machine,
-                   struct ftd_error *error)
+static bool find_geometry(const struct contents *contents, const char *instance,
+                          const struct id_set *ids, const struct ftd_open_options *options,
+                          struct machine *machine, struct ftd_error *error)
 {
 	AUTO_FREE uint8_t *sample = malloc(LARGE_SAMPLE);
 	AUTO_FREE struct entry *entries = malloc(MAX_PAGE_SIZE / MIN_ENTRY_SIZE * sizeof(*entries));
-	struct geometry_survey survey = { .instance = instance,
-		                          .ids = ids,
-		                          .stated_long_size = machine->long_size,
-		                          .sample = sample,
-		                          .entries = entries,
-		                          .least_file_size = UINT64_MAX };
+	struct geometry_survey survey = { instance,           ids,
+		                          machine->long_size, .sample = sample,
+		                          .entries = entries, .least_file_size = UINT64_MAX };
 
 	if (options->page_size && !is_page_size(options->page_size))
 		return error_set(
@@ -279,14 +262,50 @@ bool geometry_find(const struct contents *contents, const char *instance, const 
 	if (!sample || !entries)
 		return error_no_memory(error);
 	list_trials(&survey, machine, options->endian);
-	bool ok = run_survey(&survey, contents, error);
+	for (size_t i = 0; i < ARRAY_SIZE(looks) && !best_trial(&survey)->spacing; i++)
+		run_trials(&survey, contents, looks[i]);
+	raw_io_free(&survey.io);
+	if (!error_check(&survey.io.error, error))
+		return false;
+	if (!survey.has_data && !instance)
+		return refuse_empty(contents, error);
 	const struct trial *best = best_trial(&survey);
 
-	raw_io_free(&survey.io);
 	machine->big_endian = best->machine.big_endian;
 	machine->long_size = best->machine.long_size;
 	machine->page_size = options->page_size
 	                             ? options->page_size
 	                             : choose_page_size(&survey, best, machine->page_size);
-	return ok;
+	return true;
+}
+
+/* Merged instances each have a sub-buffer size of their own. The machine's is the largest. */
+bool ring_attach_cpus(struct contents *contents, struct ring *ring,
+                      const struct ftd_open_options *options, struct ftd_error *error)
+{
+	struct contents_cpu *cpus = contents->cpus.items;
+	uint32_t hint = ring->machine->page_size, largest = MIN_PAGE_SIZE;
+
+	if (!find_geometry(contents, NULL, &ring->ids, options, ring->machine, error))
+		return false;
+	for (size_t i = 0; i < contents->cpus.count; i++) {
+		const char *instance = cpus[i].about.instance;
+		struct machine own = *ring->machine;
+
+		if (cpus[i].kind)
+			continue;
+		if (instance)
+			own.page_size = cpus[i].page_size ? cpus[i].page_size : hint;
+		if (instance &&
+		    !find_geometry(contents, instance, &ring->ids, options, &own, error))
+			return false;
+		largest = MAX(largest, own.page_size);
+		for (size_t j = i; j < contents->cpus.count; j++) {
+			if (cpus[j].about.instance == instance &&
+			    !scanner_attach(contents, &cpus[j], ring, own.page_size, error))
+				return false;
+		}
+	}
+	ring->machine->page_size = largest;
+	return true;
 }

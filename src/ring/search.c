@@ -1,6 +1,6 @@
-#include "ring/search.h"
-
+/* Telling pages from other bytes, and finding the next one after a tear. */
 #include "base/bounds.h"
+#include "ring/scanner.h"
 
 #define MAX_WALKED_PAGES 64       /* how far a search may run ahead of SEARCH_EFFORT */
 #define MAX_LONE_GAP (1ULL << 36) /* a minute, before a page that nothing else speaks for */
@@ -11,12 +11,12 @@ bool is_expected_page(const struct scanner *scanner, const struct scanned *found
 
 	if (page->count && page->stop == page->end)
 		return true;
-	if (page_is_empty(scanner->ring->machine, page) &&
+	if (page_is_empty(&scanner->machine, page) &&
 	    all_zero(found->bytes + page->end, found->size - page->end))
 		return true;
-	if (scanner->has_previous)
-		return page->time && follows(scanner->previous_time, page->time);
-	return page_is_empty(scanner->ring->machine, page)
+	if (scanner->at.has_previous)
+		return page->time && follows(scanner->at.previous_time, page->time);
+	return page_is_empty(&scanner->machine, page)
 	               ? page->has_loss || (page->time && !found->offset)
 	               : window_count_known(scanner, found) > 0;
 }
@@ -33,7 +33,7 @@ static bool is_sound(const struct scanner *scanner, const struct scanned *found)
 /* The kernel zeroes the rest of a page that it hands out. A crash dump's may keep old data. */
 static bool ends_cleanly(const struct scanner *scanner, const struct scanned *found)
 {
-	const struct machine *machine = scanner->ring->machine;
+	const struct machine *machine = &scanner->machine;
 	size_t end = found->page.end + (found->page.has_lost_count ? machine->long_size : 0);
 
 	return end <= found->size && all_zero(found->bytes + end, found->size - end);
@@ -42,12 +42,12 @@ static bool ends_cleanly(const struct scanner *scanner, const struct scanned *fo
 /* As window_page, at a place where none is expected. False too if searching has cost too much. */
 static bool read_stray(struct scanner *scanner, uint64_t offset, struct scanned *found)
 {
-	uint64_t page_size = scanner->ring->machine->page_size;
+	uint64_t page_size = scanner->machine.page_size;
 
-	if (scanner->walked > MAX_WALKED_PAGES * page_size / MIN_ENTRY_SIZE ||
+	if (scanner->at.walked > MAX_WALKED_PAGES * page_size / MIN_ENTRY_SIZE ||
 	    !window_page(scanner, offset, (size_t)page_size, found))
 		return false;
-	scanner->walked += found->page.count + found->page.others;
+	scanner->at.walked += found->page.count + found->page.others;
 	return true;
 }
 
@@ -64,7 +64,7 @@ enum verdict {
 static enum verdict judge_stray(struct scanner *scanner, const struct scanned *found)
 {
 	const struct page *page = &found->page;
-	uint32_t page_size = scanner->ring->machine->page_size;
+	uint32_t page_size = scanner->machine.page_size;
 	struct scanned next;
 
 	if (!is_sound(scanner, found))
@@ -76,12 +76,12 @@ static enum verdict judge_stray(struct scanner *scanner, const struct scanned *f
 
 	if (is_clean && has_next)
 		return SURE_PAGE;
-	if (!scanner->has_previous)
+	if (!scanner->at.has_previous)
 		return has_next ? LIKELY_PAGE : NO_PAGE;
 	/* The page before may be torn, so its records' times may be too late. */
-	if (has_next ? follows(scanner->previous_start, page->time)
-	             : page->count >= 4 && page->time >= scanner->previous_start &&
-	                       page->time <= scanner->previous_time + MAX_LONE_GAP)
+	if (has_next ? follows(scanner->at.previous_start, page->time)
+	             : page->count >= 4 && page->time >= scanner->at.previous_start &&
+	                       page->time <= scanner->at.previous_time + MAX_LONE_GAP)
 		return LIKELY_PAGE;
 	return NO_PAGE;
 }
@@ -91,12 +91,11 @@ static enum verdict judge_offset(struct scanner *scanner, uint64_t offset, bool 
 	struct scanned found;
 
 	if (!window_header(scanner, offset, &found.page) ||
-	    (page_is_empty(scanner->ring->machine, &found.page) &&
-	     !(expected && found.page.has_loss)))
+	    (page_is_empty(&scanner->machine, &found.page) && !(expected && found.page.has_loss)))
 		return NO_PAGE;
 	if (!expected)
 		return read_stray(scanner, offset, &found) ? judge_stray(scanner, &found) : NO_PAGE;
-	if (!window_page(scanner, offset, scanner->ring->machine->page_size, &found))
+	if (!window_page(scanner, offset, scanner->machine.page_size, &found))
 		return NO_PAGE;
 	return is_expected_page(scanner, &found) ? SURE_PAGE : NO_PAGE;
 }
@@ -104,7 +103,7 @@ static enum verdict judge_offset(struct scanner *scanner, uint64_t offset, bool 
 /* Moves `*at` to the next header with data or a loss. False if there is none before `limit`. */
 static bool find_header(struct scanner *scanner, uint64_t *at, uint64_t limit)
 {
-	const struct machine *machine = scanner->ring->machine;
+	const struct machine *machine = &scanner->machine;
 	struct page header;
 
 	while (*at < limit) {
@@ -123,7 +122,7 @@ static bool find_header(struct scanner *scanner, uint64_t *at, uint64_t limit)
 		}
 		for (size_t i = 0; i < count; i++) {
 			if (page_read_header(machine, bytes + i, size - i, &header) &&
-			    (!page_is_empty(scanner->ring->machine, &header) || header.has_loss)) {
+			    (!page_is_empty(&scanner->machine, &header) || header.has_loss)) {
 				*at += i;
 				return true;
 			}
@@ -136,15 +135,15 @@ static bool find_header(struct scanner *scanner, uint64_t *at, uint64_t limit)
 uint64_t search_pages(struct scanner *scanner, uint64_t base, uint64_t from, uint64_t likely_from,
                       uint64_t limit)
 {
-	uint32_t page_size = scanner->ring->machine->page_size;
+	uint32_t page_size = scanner->machine.page_size;
 	uint64_t likely = limit, end = limit, at = from;
-	bool adjoins =
-		from > scanner->position && from <= MAX(scanner->unsure_end, scanner->position + 1);
+	bool adjoins = from > scanner->at.position &&
+	               from <= MAX(scanner->at.unsure_end, scanner->at.position + 1);
 
 	for (uint64_t counted = from; find_header(scanner, &at, end); counted = at++) {
 		bool expected = ((at - base) & (page_size - 1)) == 0;
 
-		scanner->walked -= MIN(scanner->walked, SEARCH_EFFORT * (at - counted));
+		scanner->at.walked -= MIN(scanner->at.walked, SEARCH_EFFORT * (at - counted));
 		enum verdict verdict = judge_offset(scanner, at, expected);
 
 		if (verdict == SURE_PAGE)
@@ -154,13 +153,13 @@ uint64_t search_pages(struct scanner *scanner, uint64_t base, uint64_t from, uin
 			end = at + page_size;
 		}
 		/* Among many tiny pages, each would search the same bytes for a sure one again. */
-		if (likely < limit && adjoins && at + 1 < scanner->unsure_end)
-			at = MIN(scanner->unsure_end,
+		if (likely < limit && adjoins && at + 1 < scanner->at.unsure_end)
+			at = MIN(scanner->at.unsure_end,
 			         at + page_size - ((at - base) & (page_size - 1))) -
 			     1;
 	}
 	if (adjoins)
-		scanner->unsure_end = MAX(scanner->unsure_end, MIN(at, end));
+		scanner->at.unsure_end = MAX(scanner->at.unsure_end, MIN(at, end));
 	/* The end of the file is as good as a sure page, if it lies where one is expected. */
 	uint64_t size = scanner->file->size;
 
@@ -169,45 +168,41 @@ uint64_t search_pages(struct scanner *scanner, uint64_t base, uint64_t from, uin
 	               : likely;
 }
 
-static bool recall(struct search_memo *memo, struct search *search)
+/* Fills in the outcome of a search, if the same one has been made before. */
+static bool recall(struct page_origin *origin, struct search *search)
 {
 	bool known = false;
 
-	pthread_mutex_lock(&memo->lock);
-	for (size_t i = 0; !known && i < memo->count; i++) {
-		known = memcmp(memo->searches[i].question, search->question,
-		               sizeof(search->question)) == 0;
-		if (known)
-			*search = memo->searches[i];
-	}
-	pthread_mutex_unlock(&memo->lock);
-	return known;
-}
+	pthread_mutex_lock(&origin->lock);
+	for (size_t i = 0; !known && i < origin->count; i++) {
+		const struct search *made = &origin->searches[i];
 
-static void remember(struct search_memo *memo, const struct search *search)
-{
-	pthread_mutex_lock(&memo->lock);
-	if (memo->count < MEMO_SEARCHES)
-		memo->searches[memo->count++] = *search;
-	pthread_mutex_unlock(&memo->lock);
+		known = made->base == search->base && made->from == search->from &&
+		        memcmp(&made->before, &search->before,
+		               offsetof(struct scan_state, reported_cut)) == 0;
+		if (known)
+			*search = *made;
+	}
+	pthread_mutex_unlock(&origin->lock);
+	return known;
 }
 
 uint64_t find_page(struct scanner *scanner, uint64_t base, uint64_t from)
 {
-	struct search search = { .question = { base, from, scanner->has_previous,
-		                               scanner->previous_start, scanner->previous_time,
-		                               scanner->walked, scanner->position,
-		                               scanner->unsure_end } };
-	bool has_memo = scanner->memo && scanner->memo->searches;
+	struct page_origin *origin = scanner->source.cpu->origin;
+	struct search search = { base, from, .before = scanner->at };
 
-	if (!has_memo || !recall(scanner->memo, &search)) {
-		search.found = search_pages(scanner, base, from, from, scanner->file->size);
-		search.walked = scanner->walked;
-		search.unsure_end = scanner->unsure_end;
-		if (has_memo && search.found >= from + LONG_SEARCH && !scanner->io->error.code)
-			remember(scanner->memo, &search);
+	if (recall(origin, &search)) {
+		scanner->at.walked = search.after.walked;
+		scanner->at.unsure_end = search.after.unsure_end;
+		return search.found;
 	}
-	scanner->walked = search.walked;
-	scanner->unsure_end = search.unsure_end;
+	search.found = search_pages(scanner, base, from, from, scanner->file->size);
+	search.after = scanner->at;
+	pthread_mutex_lock(&origin->lock);
+	if (search.found >= from + LONG_SEARCH && origin->count < origin->capacity &&
+	    !scanner->source.io->error.code)
+		origin->searches[origin->count++] = search;
+	pthread_mutex_unlock(&origin->lock);
 	return search.found;
 }

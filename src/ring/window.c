@@ -1,55 +1,32 @@
-#include "ring/window.h"
-
+/* A scanner's window on its CPU's bytes: headers and pages at any offset, with nothing judged. */
 #include <errno.h>
 
 #include "base/bounds.h"
+#include "ring/scanner.h"
 
 #define HOLE_CHECK_BLOCKS 64
-#define PEEK_SIZE 32   /* a page's header and the start of its first record */
-#define SEARCH_PAGES 8 /* in the window, so that looking around does not move it at every step */
-
-void scanner_init(struct scanner *scanner, const struct ring *ring, const struct raw_file *file,
-                  struct raw_io *io, size_t read_ahead)
-{
-	*scanner = (struct scanner){
-		.ring = ring,
-		.file = file,
-		.io = io,
-		.capacity = MAX(read_ahead, SEARCH_PAGES * (size_t)ring->machine->page_size) +
-		            PEEK_SIZE,
-		.usual_size = MAX(read_ahead, ring->machine->page_size) + PEEK_SIZE,
-	};
-}
-
-void scanner_free(struct scanner *scanner)
-{
-	free(scanner->window);
-	free(scanner->entries);
-	scanner->window = NULL;
-	scanner->entries = NULL;
-	scanner->window_size = 0;
-}
 
 static bool refill(struct scanner *scanner, uint64_t offset, size_t size)
 {
 	uint64_t window_end = scanner->window_start + scanner->window_size;
-	size_t page_size = scanner->ring->machine->page_size, kept = 0;
-	size_t most = offset == scanner->position ? scanner->usual_size : scanner->capacity;
+	size_t page_size = scanner->machine.page_size, kept = 0;
+	size_t most = offset == scanner->at.position ? scanner->usual_size : scanner->capacity;
 
 	/* After looking ahead, reading comes back to its position. */
-	if (scanner->position >= scanner->window_start && scanner->position <= window_end &&
-	    scanner->position < offset && offset + size - scanner->position <= most) {
-		size += (size_t)(offset - scanner->position);
-		offset = scanner->position;
+	if (scanner->at.position >= scanner->window_start && scanner->at.position <= window_end &&
+	    scanner->at.position < offset && offset + size - scanner->at.position <= most) {
+		size += (size_t)(offset - scanner->at.position);
+		offset = scanner->at.position;
 	}
-	if (!scanner->window) {
-		scanner->window = calloc(1, scanner->capacity + READ_SLACK);
+	if (!scanner->entries) {
+		size_t count = page_size / MIN_ENTRY_SIZE;
+
+		scanner->entries =
+			calloc(1, count * sizeof(struct entry) + scanner->capacity + READ_SLACK);
 		if (!scanner->entries)
-			scanner->entries =
-				malloc(page_size / MIN_ENTRY_SIZE * sizeof(struct entry));
+			return error_no_memory(&scanner->source.io->error);
+		scanner->window = (uint8_t *)(scanner->entries + count);
 	}
-	if (!scanner->window || !scanner->entries)
-		return error_no_memory(&scanner->io->error);
 	if (offset >= scanner->window_start && offset <= window_end) {
 		kept = (size_t)(window_end - offset);
 		memmove(scanner->window, scanner->window + scanner->window_size - kept, kept);
@@ -61,7 +38,7 @@ static bool refill(struct scanner *scanner, uint64_t offset, size_t size)
 
 	wanted = (size_t)MIN(wanted, scanner->file->size - offset);
 	scanner->window_start = offset;
-	scanner->window_size = kept + raw_read(scanner->io, scanner->file, offset + kept,
+	scanner->window_size = kept + raw_read(scanner->source.io, scanner->file, offset + kept,
 	                                       scanner->window + kept, size - kept, wanted - kept);
 	return scanner->window_size >= size;
 }
@@ -110,7 +87,7 @@ bool window_header(struct scanner *scanner, uint64_t offset, struct page *page)
 	size_t size = PEEK_SIZE;
 	const uint8_t *bytes = window_view(scanner, offset, &size);
 
-	return size && page_read_header(scanner->ring->machine, bytes, size, page);
+	return size && page_read_header(&scanner->machine, bytes, size, page);
 }
 
 bool window_page(struct scanner *scanner, uint64_t offset, size_t size, struct scanned *found)
@@ -121,15 +98,14 @@ bool window_page(struct scanner *scanner, uint64_t offset, size_t size, struct s
 	found->size = size = MIN(size, held);
 	found->entries = scanner->entries;
 	found->is_page =
-		size && page_read_header(scanner->ring->machine, found->bytes, size, &found->page);
+		size && page_read_header(&scanner->machine, found->bytes, size, &found->page);
 	if (found->is_page)
-		page_walk(scanner->ring->machine, found->bytes, size, &found->page,
-		          scanner->entries);
+		page_walk(&scanner->machine, found->bytes, size, &found->page, scanner->entries);
 	return found->is_page;
 }
 
 uint32_t window_count_known(const struct scanner *scanner, const struct scanned *found)
 {
-	return page_count_known(scanner->ring->machine, found->bytes, &found->page, found->entries,
+	return page_count_known(&scanner->machine, found->bytes, &found->page, found->entries,
 	                        &scanner->ring->ids);
 }

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "contents/source.h"
-#include "ring/search.h"
+#include "ring/ring.h"
 
 #define KEY_DONE (UINT64_MAX - 1)
 #define KEY_PARKED (UINT64_MAX - 2)
