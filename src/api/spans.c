@@ -4,6 +4,7 @@
 #include "api/selection.h"
 #include "api/sized.h"
 
+/* It lies in its engine's arena. */
 struct ftd_span_reader {
 	struct spans *spans;
 	LIST(const struct ftd_span *) ended; /* by the last record, or by the end of the trace */
@@ -27,20 +28,6 @@ static void queue_span(void *context, const struct ftd_span *span, const struct 
 		*place = span;
 }
 
-static bool start(struct ftd_span_reader *reader, const struct ftd_span_options *options,
-                  struct ftd_error *error)
-{
-	const struct span_watcher watcher = { options->kinds ? options->kinds : ALL_SPAN_KINDS,
-		                              .context = reader, .end = queue_span };
-
-	reader->takes_partial = options->partial;
-	reader->spans->model.keeps_ended = true;
-	if ((options->begin || options->end || options->key) &&
-	    !spans_add_custom(reader->spans, options->begin, options->end, options->key, error))
-		return false;
-	return spans_watch(reader->spans, &watcher, error);
-}
-
 struct ftd_span_reader *ftd_span_reader_new(const struct ftd_capture *capture,
                                             const struct ftd_selection *selection,
                                             const struct ftd_span_options *options,
@@ -52,27 +39,31 @@ struct ftd_span_reader *ftd_span_reader_new(const struct ftd_capture *capture,
 	    !check_flags(known.kinds, ALL_SPAN_KINDS, "`.kinds`", error) ||
 	    !take_span_selection(capture, &selection, error))
 		return NULL;
-	struct ftd_span_reader *reader = calloc(1, sizeof(*reader));
+	struct spans *spans =
+		spans_new(capture, &(struct spans_options){ selection, .threads = 1 }, error);
+	struct ftd_span_reader *reader = spans ? model_alloc(&spans->model, sizeof(*reader)) : NULL;
+	const struct span_watcher watcher = { known.kinds ? known.kinds : ALL_SPAN_KINDS,
+		                              .context = reader, .end = queue_span };
+	bool is_custom = known.begin || known.end || known.key;
 
-	if (!reader) {
-		error_no_memory(error);
+	if (!spans || !spans_watch(spans, &watcher, error) ||
+	    (is_custom && !spans_add_custom(spans, known.begin, known.end, known.key, error))) {
+		spans_free(&spans);
 		return NULL;
 	}
-	reader->spans =
-		spans_new(capture, &(struct spans_options){ selection, .threads = 1 }, error);
-	if (reader->spans && start(reader, &known, error))
-		return reader;
-	ftd_span_reader_free(reader);
-	return NULL;
+	spans->model.keeps_ended = true;
+	*reader = (struct ftd_span_reader){ spans, .takes_partial = known.partial };
+	return reader;
 }
 
 void ftd_span_reader_free(struct ftd_span_reader *reader)
 {
 	if (!reader)
 		return;
-	spans_free(&reader->spans);
+	struct spans *spans = reader->spans;
+
 	free(reader->ended.items);
-	free(reader);
+	spans_free(&spans);
 }
 
 const struct ftd_span *ftd_span_reader_next(struct ftd_span_reader *reader)

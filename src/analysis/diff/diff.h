@@ -42,6 +42,7 @@ struct diff_row {
 
 struct diff_side {
 	const struct ftd_capture *capture;
+	const struct ftd_selection *selection; /* may be NULL */
 	uint64_t records;
 	/* Of the selected period, and of the part of it that lacks no record; 0 with no times. */
 	uint64_t length, whole_length;
@@ -55,7 +56,7 @@ struct ranked_change {
 	double weight;
 };
 
-/* Set each side's capture, and zero the rest. */
+/* Set each side's capture and selection, and zero the rest. */
 struct diff {
 	struct diff_side sides[CAPTURES];
 	struct map rows; /* pointers, by a hash of their names */
@@ -63,12 +64,12 @@ struct diff {
 	LIST(struct ranked_change) changes;
 };
 
-/* Reads all of an engine's records. False, with the error that it was given, to stop. */
-typedef bool diff_read_fn(struct spans *spans, void *context);
+/* Reads all of one side's records. False, with the error that diff_compare was given, to stop. */
+typedef bool diff_read_fn(struct spans *spans, enum which side, void *context);
 
-/* Call it for each side, with a new engine. With no `read`, it reads the records itself. */
-bool diff_measure(struct diff *diff, enum which side, struct spans *spans, diff_read_fn *read,
-                  void *context, struct ftd_error *error);
-/* Then this fills in `changes`, the gravest first. */
+/* Fills in `changes`, the gravest first. With no `read`, it reads the records itself. */
+bool diff_compare(struct diff *diff, unsigned threads, diff_read_fn *read, void *context,
+                  struct ftd_error *error);
+/* Its last step. */
 bool diff_judge(struct diff *diff, struct ftd_error *error);
 void diff_free(struct diff *diff);

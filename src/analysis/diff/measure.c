@@ -139,7 +139,6 @@ static struct diff_row *find_group_row(struct pass *pass, const struct span_kind
 
 	if (kind->id == FTD_SPAN_RUN) {
 		row.type = ROW_CPU;
-		row.what = "cpu";
 	} else if (kind->id == FTD_SPAN_SYSCALL) {
 		row.name = name_of_call(pass, name);
 		row.type = matches_any(WAITING_CALLS, row.name) ? ROW_WAIT : ROW_SYSCALL;
@@ -247,8 +246,8 @@ static void finish_side(struct pass *pass)
 	}
 }
 
-bool diff_measure(struct diff *diff, enum which side, struct spans *spans, diff_read_fn *read,
-                  void *context, struct ftd_error *error)
+static bool measure(struct diff *diff, enum which side, struct spans *spans, diff_read_fn *read,
+                    void *context, struct ftd_error *error)
 {
 	struct model *model = &spans->model;
 	struct pass pass = { diff, side, spans, .last_time = UINT64_MAX };
@@ -264,7 +263,7 @@ bool diff_measure(struct diff *diff, enum which side, struct spans *spans, diff_
 		watcher.kinds |= pass.kinds[id]->events ? FTD_SPAN_BIT(id) : 0;
 	}
 	if (!profile_watch(&profile, spans, error) || !spans_watch(spans, &watcher, error) ||
-	    (read && !read(spans, context)))
+	    (read && !read(spans, side, context)))
 		return false;
 	while (spans_next(spans, UINT64_MAX))
 		;
@@ -273,6 +272,22 @@ bool diff_measure(struct diff *diff, enum which side, struct spans *spans, diff_
 	add_profile(&pass, &profile);
 	finish_side(&pass);
 	return spans_check(spans, error);
+}
+
+bool diff_compare(struct diff *diff, unsigned threads, diff_read_fn *read, void *context,
+                  struct ftd_error *error)
+{
+	for (enum which side = GOOD; side < CAPTURES; side++) {
+		const struct ftd_capture *capture = diff->sides[side].capture;
+		const struct spans_options options = { diff->sides[side].selection,
+			                               .threads = threads };
+		CLEANUP(spans_free) struct spans *spans = spans_new(capture, &options, error);
+
+		if (!spans || !measure(diff, side, spans, read, context, error) ||
+		    !contents_check_memory(&capture->contents, error))
+			return false;
+	}
+	return diff_judge(diff, error);
 }
 
 void diff_free(struct diff *diff)

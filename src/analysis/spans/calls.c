@@ -85,7 +85,7 @@ void act_return(const struct hit *hit)
 		span = stack_pop(hit->task, STACK_CALLS,
 		                 returned < called ? FTD_SPAN_VOID : FTD_SPAN_WHOLE, model->now);
 	} else {
-		span = end_without_begin(hit);
+		span = stack_end(hit, STACK_CALLS, false);
 		if (!span)
 			return;
 		span->is.id = function;

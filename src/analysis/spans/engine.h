@@ -188,8 +188,8 @@ HOT_INLINE struct open_span *stack_pop(struct traced_task *task, enum stack stac
 
 /* For the innermost span, which is over, though no record said when. */
 void stack_abandon(struct model *model, struct traced_task *task, enum stack stack);
-/* For an end that nothing began. NULL if memory runs out. */
-struct open_span *end_without_begin(const struct hit *hit);
+/* Measures the innermost span up to the record; or else makes one that nothing began, or NULL. */
+struct open_span *stack_end(const struct hit *hit, enum stack stack, bool is_innermost);
 /* Ends all of a stack's spans, though no record does. An `end` of 0 is each one's last trace. */
 void stack_clear(struct model *model, struct traced_task *task, enum stack stack,
                  enum ftd_span_fate fate, uint64_t end);

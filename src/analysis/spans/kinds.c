@@ -36,7 +36,7 @@
 	STRING(FLAGS, "rwbs"), OPTIONAL(STATUS, "error") }
 
 const struct span_kind span_kinds[] = {
-	{ FTD_SPAN_RUN, .is_task_state = true, .rules = RULES(
+	{ FTD_SPAN_RUN, "cpu", .is_task_state = true, .rules = RULES(
 		{ "sched:sched_switch", BEGINS | ENDS, act_switch, {
 			INTEGER(PREV_PID, "prev_pid"), STRING(PREV_COMM, "prev_comm"),
 			OPTIONAL(PREV_PRIO, "prev_prio"), INTEGER(STATUS, "prev_state"),
@@ -241,7 +241,7 @@ const struct span_kind span_kinds[] = {
 	{ FTD_SPAN_MARKER, "marker", "markers", "name", "names",
 	  "markers, and write B|PID|NAME and E to trace_marker" },
 
-	{ FTD_SPAN_CALL, .has_id = true, .rules = RULES(
+	{ FTD_SPAN_CALL, "function", .has_id = true, .rules = RULES(
 		{ "ftrace:funcgraph_entry", BEGINS, act_call, { CALL_FIELDS } },
 		{ "ftrace:fgraph_retaddr_entry", BEGINS, act_call, { CALL_FIELDS } },
 		{ "ftrace:funcgraph_exit", ENDS, act_return, { CALL_FIELDS,

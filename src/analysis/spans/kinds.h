@@ -108,9 +108,9 @@ struct span_rule {
 
 struct span_kind {
 	enum ftd_span_kind id;
-	/* What `latency` calls it, its spans, and their groups. NULL if it is not offered there. */
+	/* What `latency` and `diff` call it, its spans, and their groups. */
 	const char *name, *plural, *group, *groups;
-	const char *events;            /* to enable, in words; NULL if the user names them */
+	const char *events;            /* to enable, in words; NULL if it is not on offer */
 	const struct span_rule *rules; /* the last has no event */
 	uint32_t includes;             /* other kinds that `latency` counts with it */
 	bool is_task_state;            /* a run, a wait or a sleep */

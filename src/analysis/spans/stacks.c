@@ -9,15 +9,10 @@ void stack_abandon(struct model *model, struct traced_task *task, enum stack sta
 	span_release(model, stack_pop(task, stack, FTD_SPAN_NO_END, 0), NULL);
 }
 
-/* Ends the innermost span at the record. */
-static void finish(const struct hit *hit, enum stack stack)
+struct open_span *stack_end(const struct hit *hit, enum stack stack, bool is_innermost)
 {
-	span_release(hit->model, stack_pop(hit->task, stack, FTD_SPAN_WHOLE, hit->model->now),
-	             hit->record);
-}
-
-struct open_span *end_without_begin(const struct hit *hit)
-{
+	if (LIKELY(is_innermost))
+		return stack_pop(hit->task, stack, FTD_SPAN_WHOLE, hit->model->now);
 	struct open_span *span = span_new_at(hit);
 
 	return span ? span_measure(span, FTD_SPAN_NO_BEGIN, hit->model->now) : NULL;
@@ -123,14 +118,13 @@ void act_enter_handler(const struct hit *hit)
 
 void act_leave_handler(const struct hit *hit)
 {
-	struct open_span *span;
+	struct open_span *span = stack_end(hit, handler_stack(hit), uncover_handler(hit, false));
 
-	if (uncover_handler(hit, false)) {
-		finish(hit, handler_stack(hit));
-	} else if ((span = end_without_begin(hit))) {
+	if (!span)
+		return;
+	if (span->is.fate == FTD_SPAN_NO_BEGIN)
 		name_handler(hit, span);
-		span_release(hit->model, span, hit->record);
-	}
+	span_release(hit->model, span, hit->record);
 }
 
 void stack_drop_interrupts(struct model *model, struct traced_task *task)
@@ -165,9 +159,7 @@ void act_marker(const struct hit *hit)
 	} else if (marker.phase == 'E') {
 		model->ended |= KIND(MARKER);
 		stack_drop_doubtful(model, hit->task, STACK_MARKERS);
-		if (*top)
-			finish(hit, STACK_MARKERS);
-		else if ((span = end_without_begin(hit)))
+		if ((span = stack_end(hit, STACK_MARKERS, *top)))
 			span_release(model, span, hit->record);
 	}
 }

@@ -69,15 +69,14 @@ static bool ends_syscall(const struct hit *hit, const struct open_span *span)
 void act_leave_syscall(const struct hit *hit)
 {
 	struct traced_task *task = hit->task;
+	struct open_span **stacks = task->open->stacks;
 	enum stack stack = syscall_stack(hit);
 	enum stack other = stack == STACK_SYSCALL ? STACK_RAW_SYSCALL : STACK_SYSCALL;
 
 	stack_drop_doubtful(hit->model, task, stack);
-	if (task->open->stacks[stack] && !ends_syscall(hit, task->open->stacks[stack]))
+	if (stacks[stack] && !ends_syscall(hit, stacks[stack]))
 		stack_abandon(hit->model, task, stack);
-	struct open_span *span = task->open->stacks[stack]
-	                                 ? stack_pop(task, stack, FTD_SPAN_WHOLE, hit->model->now)
-	                                 : end_without_begin(hit);
+	struct open_span *span = stack_end(hit, stack, stacks[stack]);
 
 	if (!span)
 		return;
@@ -86,16 +85,15 @@ void act_leave_syscall(const struct hit *hit)
 	if (!is_sigreturn(hit, span))
 		span->is.result = (int64_t)hit_integer(hit, FIELD_STATUS);
 	span->is_duplicate = task->awaited_duplicate == stack ||
-	                     (span->is.fate == FTD_SPAN_NO_BEGIN && task->open->stacks[other]);
+	                     (span->is.fate == FTD_SPAN_NO_BEGIN && stacks[other]);
 	/* This exit came first, so the entry that was missed would have timed the call. */
-	if (span->is.fate == FTD_SPAN_NO_BEGIN && task->open->stacks[other] &&
-	    task->awaited_duplicate != stack)
-		task->open->stacks[other]->began_unseen = true;
+	if (span->is.fate == FTD_SPAN_NO_BEGIN && stacks[other] && task->awaited_duplicate != stack)
+		stacks[other]->began_unseen = true;
 	task->awaited_duplicate = span->is_duplicate ? STACK_COUNT : other & 7U;
-	if (task->open->stacks[other] && !span->is_duplicate) {
-		task->open->stacks[other]->is_duplicate = true;
+	if (stacks[other] && !span->is_duplicate) {
+		stacks[other]->is_duplicate = true;
 		if (other == STACK_SYSCALL)
-			span->is.name = task->open->stacks[other]->is.name;
+			span->is.name = stacks[other]->is.name;
 	}
 	span_release(hit->model, span, hit->record);
 }

@@ -9,19 +9,9 @@
 
 static const char *const side_words[CAPTURES] = { "good", "bad" };
 
-/* The next kind, from `*at` on, that only this side records; NULL after the last. */
-static const char *next_one_sided(const struct diff *diff, enum which side, size_t *at)
+static bool is_only_in(const struct diff *diff, enum which side, const struct span_kind *kind)
 {
-	while (*at < SPAN_KINDS) {
-		const struct span_kind *kind = &span_kinds[(*at)++];
-
-		if (diff->sides[side].sources & ~diff->sides[!side].sources &
-		    FTD_SPAN_BIT(kind->id))
-			return kind->id == FTD_SPAN_RUN    ? "cpu"
-			       : kind->id == FTD_SPAN_CALL ? "function"
-			                                   : kind->name;
-	}
-	return NULL;
+	return diff->sides[side].sources & ~diff->sides[!side].sources & FTD_SPAN_BIT(kind->id);
 }
 
 static void add_value(struct table *table, const char *measure, uint64_t value)
@@ -36,19 +26,16 @@ static void add_value(struct table *table, const char *measure, uint64_t value)
 
 static void add_row(struct table *table, const struct ftd_change *change)
 {
+	bool has_totals = change->before.total || change->after.total;
+
 	table_string(table, change->what);
 	table_printf(table, "%s%s%s", change->name, change->error ? " " : "",
 	             change->error ? change->error : "");
 	table_string(table, change->error ? "failures" : change->measure);
 	add_value(table, change->measure, change->before.value);
 	add_value(table, change->measure, change->after.value);
-	if (change->before.total || change->after.total) {
-		table_duration(table, change->before.total);
-		table_duration(table, change->after.total);
-	} else {
-		table_string(table, "");
-		table_string(table, "");
-	}
+	TABLE_CELLS(table, has_totals ? figure_cell(table, change->before.total).text : "",
+	            has_totals ? figure_cell(table, change->after.total).text : "");
 }
 
 static void print_table(struct printout *printout, const struct diff *diff)
@@ -58,10 +45,9 @@ static void print_table(struct printout *printout, const struct diff *diff)
 		               .headings = { "what", "name", "change", ">good", ">bad",
 		                             ">good total", ">bad total" },
 		               .next_is_worst = true };
-	const char *name;
 
 	for (enum which side = GOOD; side < CAPTURES; side++) {
-		size_t at = 0;
+		const char *before = "; only this one has";
 
 		text_printf(&printout->words, "%s: %s records", side == GOOD ? "Good" : "Bad",
 		            figure_count(diff->sides[side].records).text);
@@ -69,9 +55,12 @@ static void print_table(struct printout *printout, const struct diff *diff)
 			text_printf(
 				&printout->words, " in %s",
 				figure_duration(printout->capture, diff->sides[side].length).text);
-		for (const char *before = "; only this one has";
-		     (name = next_one_sided(diff, side, &at)); before = ",")
-			text_printf(&printout->words, "%s %s", before, name);
+		for (size_t i = 0; i < SPAN_KINDS; i++) {
+			if (!is_only_in(diff, side, &span_kinds[i]))
+				continue;
+			text_printf(&printout->words, "%s %s", before, span_kinds[i].name);
+			before = ",";
+		}
 		printout_end_paragraph(printout, 2, COLOR_NONE);
 	}
 	text_puts(&printout->text, rows ? "\n" : "\nNothing changed by more than noise.\n");
@@ -92,16 +81,16 @@ static void put_side(struct document *doc, const char *key, const struct ftd_cha
 
 static void put_diff(struct document *doc, const struct diff *diff)
 {
-	const char *name;
-
 	for (enum which side = GOOD; side < CAPTURES; side++) {
 		doc_object(doc, side_words[side]);
 		doc_number(doc, "records", diff->sides[side].records);
 		doc_duration(if_known(doc, diff->sides[side].length), "length",
 		             diff->sides[side].length);
 		doc_array(doc, "only");
-		for (size_t at = 0; (name = next_one_sided(diff, side, &at));)
-			doc_string(doc, NULL, name);
+		for (size_t i = 0; i < SPAN_KINDS; i++) {
+			if (is_only_in(diff, side, &span_kinds[i]))
+				doc_string(doc, NULL, span_kinds[i].name);
+		}
 		doc_end(doc);
 		doc_end(doc);
 	}
@@ -138,39 +127,31 @@ static bool report_half(double done, void *context)
 	       half->whole->progress(((double)half->side + done) / CAPTURES, half->whole->context);
 }
 
-static bool read_half(struct spans *spans, void *job)
+static bool read_half(struct spans *spans, enum which side, void *context)
 {
-	return answer_read(job, spans, UINT64_MAX);
-}
+	struct write_job *job = context;
+	struct half half = { *job, &job->options, side };
 
-static bool measure_half(struct diff *diff, struct half *half, struct ftd_error *error)
-{
-	struct write_job *job = &half->job;
-	CLEANUP(spans_free) struct spans *spans = answer_spans(job);
-
-	job->options.progress = report_half;
-	job->options.context = half;
-	if (!spans || !diff_measure(diff, half->side, spans, read_half, job, &job->error) ||
-	    !job_check_outcome(job))
-		return error_copy(error, &job->error);
+	half.job.capture = spans->model.capture;
+	half.job.selection = spans->filter.selection;
+	half.job.options.progress = report_half;
+	half.job.options.context = &half;
+	if (!answer_read(&half.job, spans, UINT64_MAX) || !spans_check(spans, &half.job.error) ||
+	    !job_check_outcome(&half.job))
+		return error_copy(&job->error, &half.job.error);
+	*(side == GOOD ? &job->good_summary : &job->summary) = half.job.summary;
 	return true;
 }
 
 bool write_diff(struct write_job *job, struct document *doc)
 {
 	const struct ftd_question *question = job->question;
-	struct half good = { *job, &job->options, GOOD }, bad = { *job, &job->options, BAD };
 	CLEANUP(diff_free)
-	struct diff diff = { .sides = { { .capture = question->good },
-		                        { .capture = job->capture } } };
+	struct diff diff = { .sides = { { question->good, .selection = question->good_selection },
+		                        { job->capture, .selection = job->selection } } };
 
-	good.job.capture = question->good;
-	good.job.selection = question->good_selection;
-	if (!measure_half(&diff, &good, &job->error) || !measure_half(&diff, &bad, &job->error) ||
-	    !diff_judge(&diff, &job->error))
+	if (!diff_compare(&diff, job->options.threads, read_half, job, &job->error))
 		return false;
-	job->summary = bad.job.summary;
-	job->good_summary = good.job.summary;
 	summary_finish(&job->good_summary, question->good, question->good_selection);
 	if (job->options.output == FTD_OUTPUT_TEXT)
 		print_table(doc->printout, &diff);
