@@ -87,8 +87,9 @@ static bool add_nameless(struct text_worker *worker, const struct line *line, st
 		return add_stack(worker, line, rest);
 	if (take_prefix(&rest, "PERF_RECORD_")) {
 		worker->time = line->time;
+		worker->cpu = line->cpu;
 		if (take_prefix(&rest, "LOST lost ") && take_number(&rest, 10, &count))
-			text_add_loss(worker, line->cpu, count);
+			text_add_mark(worker, ITEM_LOSS, &count, sizeof(count));
 		return true;
 	}
 	bool is_call = is_function(worker, body);

@@ -25,8 +25,7 @@ static void report(struct text_worker *worker, struct extent extent)
 
 	worker->first_bad_line = worker->first_bad_line ? worker->first_bad_line : extent.number;
 	worker->buffer.breaks++;
-	memcpy(store_buffer_room(&worker->buffer), &flaw, sizeof(flaw));
-	store_buffer_add(&worker->buffer, worker->cpu, ITEM_DAMAGE, worker->time, sizeof(flaw));
+	text_add_mark(worker, ITEM_DAMAGE, &flaw, sizeof(flaw));
 }
 
 HOT_INLINE void release_held(struct line_reader *lines)
@@ -34,8 +33,6 @@ HOT_INLINE void release_held(struct line_reader *lines)
 	struct text_worker *worker = lines->worker;
 	struct line *held = lines->held;
 
-	if (UNLIKELY(store_buffer_is_full(&worker->buffer)))
-		worker_flush(worker);
 	if (held && UNLIKELY(held->text.size > MAX_TEXT_LINE || !text_add_line(worker, held))) {
 		worker->cpu = held->cpu;
 		worker->time = held->has_time ? held->time : worker->time;
@@ -120,7 +117,7 @@ static bool read_mark(struct line_reader *lines, const struct bare_line *bare)
 	if (is_damage)
 		report(lines->worker, bare->extent);
 	else
-		text_add_loss(lines->worker, (uint16_t)cpu, count);
+		text_add_mark(lines->worker, ITEM_LOSS, &count, sizeof(count));
 	return true;
 }
 
@@ -158,8 +155,8 @@ static void read_message(struct line_reader *lines, const struct bare_line *bare
 		return;
 	reader->seen.dumps++;
 	if (is_in_trace) {
-		worker_flush(worker);
-		reader->store->epoch++;
+		store_buffer_close(&worker->buffer);
+		worker->buffer.epoch++;
 		worker->buffer.breaks++;
 		worker->time = 0;
 	}

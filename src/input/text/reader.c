@@ -30,18 +30,6 @@ static void pass_turn(struct text_worker *worker)
 	pthread_mutex_unlock(lock);
 }
 
-static struct raw_file place_buffer(struct text_worker *worker)
-{
-	store_buffer_pack(&worker->buffer, &worker->thread->error);
-	return store_place(worker_take_turn(worker)->store, &worker->buffer,
-	                   &worker->thread->error);
-}
-
-void worker_flush(struct text_worker *worker)
-{
-	store_write(place_buffer(worker), &worker->buffer, &worker->thread->error);
-}
-
 /* The last name that a task is seen under stands, as in saved_cmdlines. */
 static void share_findings(struct text_worker *worker, struct text_reader *reader)
 {
@@ -76,16 +64,18 @@ static bool read_chunk(struct loop_thread *thread)
 
 	worker->reader = reader;
 	worker->thread = thread;
+	worker->buffer.error = &thread->error;
 	worker->chunk.parser.likely_form = reader->opening.first.form;
 	worker->chunk.is_mail = reader->opening.is_quoted_printable;
 	if (chunk_read(&worker->chunk, reader->file, thread->item, &thread->error))
 		worker_read_lines(worker);
-	struct raw_file place = place_buffer(worker);
+	store_buffer_close(&worker->buffer);
+	struct raw_file place = store_place(worker_take_turn(worker)->store, &worker->buffer);
 	bool goes_on = passes_checkpoint(reader, thread->item + 1);
 
 	share_findings(worker, reader);
 	pass_turn(worker);
-	store_write(place, &worker->buffer, &thread->error);
+	store_write(place, &worker->buffer);
 	map_free(&worker->tasks);
 	return goes_on && !thread->error.code && loop_report(thread, 1);
 }
@@ -94,7 +84,7 @@ static void free_worker(void *state)
 {
 	struct text_worker *worker = state;
 
-	free(worker->buffer.blocks.items);
+	store_buffer_free(&worker->buffer);
 	dictionary_free(&worker->events);
 	dictionary_free(&worker->symbols);
 }

@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "base/bounds.h"
 #include "base/dictionary.h"
 #include "base/threads.h"
 #include "input/text/opening.h"
@@ -16,6 +17,7 @@
 #include "input/text/store.h"
 
 #define MAX_TEXT_EVENTS 8192
+#define MAX_TEXT_RECORD (3 * MAX_TEXT_LINE) /* its strings, its body, and room for the rest */
 
 struct text_event {
 	struct term term; /* its name */
@@ -47,7 +49,7 @@ struct text_reader {
 
 	/* The rest is for whoever has the turn. */
 	struct store *store;
-	struct arena arena;
+
 	struct dictionary events, symbols;
 	struct map tasks;
 	struct map graph_cpus;
@@ -84,6 +86,7 @@ struct text_worker {
 	struct memo_slot *body_slot; /* of the line in hand */
 	struct chunk chunk;
 	struct store_buffer buffer;
+	uint8_t record[MAX_TEXT_RECORD];
 };
 
 /* Hands on a new pointer, and fails the chunk if it is NULL. */
@@ -98,8 +101,6 @@ static inline void *worker_allocated(struct text_worker *worker, void *pointer)
 bool reader_run(struct text_reader *reader, struct ftd_error *error);
 /* Returns the reader, which is then the worker's to change. */
 struct text_reader *worker_take_turn(struct text_worker *worker);
-/* Hands what it has made to the store, in the middle of a chunk. */
-void worker_flush(struct text_worker *worker);
 
 /* lines.c: all of the worker's chunk. */
 void worker_read_lines(struct text_worker *worker);
@@ -121,7 +122,8 @@ bool text_add_repeat(struct text_worker *worker, const struct line *line);
 /* A record of the tracers', whose values the caller has read. */
 bool text_add_own_record(struct text_worker *worker, const struct line *line, const char *name,
                          const struct text_value *values, size_t count);
-void text_add_loss(struct text_worker *worker, uint16_t cpu, uint64_t count);
+/* A loss or damage, at the time of the last record. */
+void text_add_mark(struct text_worker *worker, enum item_kind kind, const void *bytes, size_t size);
 uint64_t symbol_address(struct text_worker *worker, struct view name, bool is_string);
 
 /* graph.c */

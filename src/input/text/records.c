@@ -89,7 +89,7 @@ static bool fit_shape(struct text_worker *worker, struct text_event *event,
 
 	if (shape_fit(&before, sighting, by_field) == FIT_IF_WIDENED && !reader->is_last_pass &&
 	    !is_short) {
-		if (!shape_widen(&shared->shape, sighting, &reader->arena))
+		if (!shape_widen(&shared->shape, sighting, &reader->contents->arena))
 			return error_no_memory(&worker->thread->error);
 		reader->seen.is_stale |=
 			before.has_records && !shape_has_layout(&shared->shape, &before);
@@ -158,28 +158,32 @@ HOT_INLINE uint16_t next_rank(struct text_worker *worker, const struct line *lin
 	return line->is_rounded ? worker->rank : 0;
 }
 
-/* Adds what the columns say to a record that has its fields, in the buffer's room. */
-HOT_INLINE bool finish_record(struct text_worker *worker, const struct line *line, size_t size)
+/* Stores a record that has its fields, with what the columns say. */
+HOT_INLINE bool store_record(struct text_worker *worker, const struct line *line,
+                             struct view fields)
 {
-	uint8_t *record = store_buffer_room(&worker->buffer);
-	struct text_task *task = map_find(&worker->tasks, (uint32_t)line->task.pid, sizeof(*task));
+	bool keeps_line = worker->reader->keeps_lines;
+	size_t size = fields.size + (keeps_line ? line->text.size + 1 : 0);
+	uint8_t *record = store_buffer_add(&worker->buffer, line->cpu, ITEM_RECORD, line->time,
+	                                   size, line->task.comm);
+	uint32_t pid = (uint32_t)line->task.pid;
+	struct text_task *task = map_find(&worker->tasks, pid, sizeof(*task));
 
-	if (UNLIKELY(!task) &&
-	    !(task = map_add(&worker->tasks, (uint32_t)line->task.pid, sizeof(*task))))
+	if (UNLIKELY(!task))
+		task = map_add(&worker->tasks, pid, sizeof(*task));
+	if (!record || !task)
 		return error_no_memory(&worker->thread->error);
 	task->is = line->task;
+	worker->largest = MAX(worker->largest, size);
+	copy_padded(record, fields.data, fields.size);
 	record[COMMON_FLAGS_OFFSET] = line->flags;
 	record[COMMON_PREEMPT_OFFSET] = line->preempt_count;
-	store_uint(record + COMMON_PID_OFFSET, 4, false, (uint32_t)line->task.pid);
+	store_uint(record + COMMON_PID_OFFSET, 4, false, pid);
 	store_uint(record + TEXT_RANK_OFFSET, 2, false, next_rank(worker, line));
 	store_uint(record + TEXT_COLUMNS_OFFSET, 2, false,
 	           line->is_graph ? 0 : (uint64_t)(line->body.data - line->text.data));
-	store_uint(record + TEXT_LINE_OFFSET, 4, false, 0);
-	if (worker->reader->keeps_lines)
-		size = put_dynamic(record, size, TEXT_LINE_OFFSET, line->text, true);
-	worker->largest = MAX(worker->largest, size);
-	memcpy(store_buffer_add(&worker->buffer, line->cpu, ITEM_RECORD, line->time, size)->comm,
-	       line->task.comm, COMM_SIZE);
+	if (keeps_line)
+		put_dynamic(record, fields.size, TEXT_LINE_OFFSET, line->text, true);
 	return true;
 }
 
@@ -188,7 +192,7 @@ bool text_add_record(struct text_worker *worker, const struct line *line, struct
 {
 	const struct text_value *by_field[MAX_VALUES];
 	struct sighting *sighting = &worker->sighting;
-	uint8_t *record = store_buffer_room(&worker->buffer);
+	uint8_t *record = worker->record;
 	bool keeps_fields = worker->reader->keeps_fields;
 	size_t size = TEXT_BODY_OFFSET;
 
@@ -209,20 +213,18 @@ bool text_add_record(struct text_worker *worker, const struct line *line, struct
 	if (keeps_fields && !shape->is_typed)
 		size = put_dynamic(record, size, TEXT_BODY_OFFSET, body, true);
 	store_uint(record, COMMON_ID_SIZE, false, shape->id);
+	struct view fields = { (const char *)record, size };
+
 	if (!line->is_graph)
-		memo_add(&worker->bodies, worker->body_slot, line->body,
-		         (struct view){ (const char *)record, size });
-	return finish_record(worker, line, size);
+		memo_add(&worker->bodies, worker->body_slot, line->body, fields);
+	return store_record(worker, line, fields);
 }
 
 bool text_add_repeat(struct text_worker *worker, const struct line *line)
 {
-	struct view record = memo_value(&worker->bodies, worker->body_slot, line->body);
+	struct view fields = memo_value(&worker->bodies, worker->body_slot, line->body);
 
-	if (!record.size)
-		return false;
-	copy_padded(store_buffer_room(&worker->buffer), record.data, record.size);
-	return finish_record(worker, line, record.size);
+	return fields.size && store_record(worker, line, fields);
 }
 
 bool text_add_own_record(struct text_worker *worker, const struct line *line, const char *name,
@@ -239,8 +241,11 @@ bool text_add_own_record(struct text_worker *worker, const struct line *line, co
 	                       line->body);
 }
 
-void text_add_loss(struct text_worker *worker, uint16_t cpu, uint64_t count)
+void text_add_mark(struct text_worker *worker, enum item_kind kind, const void *bytes, size_t size)
 {
-	store_uint(store_buffer_room(&worker->buffer), 8, false, count);
-	store_buffer_add(&worker->buffer, cpu, ITEM_LOSS, worker->time, 8);
+	uint8_t *item =
+		store_buffer_add(&worker->buffer, worker->cpu, kind, worker->time, size, NULL);
+
+	if (item)
+		memcpy(item, bytes, size);
 }

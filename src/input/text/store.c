@@ -4,8 +4,23 @@
 #include "input/text/scan.h"
 #include "ring/search.h"
 
-#define BLOCK_SIZE (31U << 10) /* one ends at the first item past this */
+#define BLOCK_SIZE (15U << 10) /* one ends at the first item past this */
 #define BATCH_RECORDS 128
+
+/* Then any name, and then `size` bytes. */
+struct __attribute__((packed)) item {
+	uint64_t time;
+	uint32_t breaks; /* in its buffer */
+	uint16_t size;
+	uint8_t kind;
+};
+
+struct open_block {
+	uint64_t key; /* its CPU */
+	byte_list bytes;
+	char comm[COMM_SIZE]; /* of its last record */
+	bool has_records;
+};
 
 void store_free(void *object)
 {
@@ -18,52 +33,66 @@ void store_free(void *object)
 	store->file.size = 0;
 }
 
-/* Copies the items that one block takes off a chain. Returns where they end. */
-static uint8_t *pack_block(struct chain *chain, uint8_t *start)
+void store_buffer_free(struct store_buffer *buffer)
 {
-	const struct chained_item *from = chain->first;
-	const char *comm = NULL;
-	uint8_t *to = start;
-
-	for (; from && to < start + BLOCK_SIZE; from = from->next) {
-		struct item *item = (struct item *)to;
-		size_t size = sizeof(*item) + from->item.size;
-
-		copy_padded(to, &from->item, size);
-		to += size;
-		if (UNLIKELY(from->item.kind != ITEM_RECORD))
-			continue;
-		/* Tasks change too freely for a branch. */
-		bool is_named = !comm || vector_bits(load_vector(comm) != load_vector(from->comm));
-
-		comm = from->comm;
-		memcpy(to, comm, COMM_SIZE);
-		to += (size_t)is_named * COMM_SIZE;
-		item->kind = is_named ? ITEM_NAMED_RECORD : ITEM_RECORD;
-	}
-	chain->first = (struct chained_item *)from;
-	return to;
+	for (size_t i = 0; i < buffer->open_blocks.count; i++)
+		free(((struct open_block *)buffer->open_blocks.items)[i].bytes.items);
+	map_free(&buffer->open_blocks);
+	free(buffer->blocks.items);
+	free(buffer->bytes.items);
 }
 
-void store_buffer_pack(struct store_buffer *buffer, struct ftd_error *error)
+static void close_block(struct store_buffer *buffer, struct open_block *open)
 {
-	buffer->size = 0;
-	for (size_t i = 0; i < buffer->cpu_count; i++) {
-		for (struct chain *chain = &buffer->chains[buffer->cpus[i]]; chain->first;) {
-			uint8_t *start = buffer->packed + buffer->size;
-			struct store_block block = { .offset = buffer->size,
-				                     .cpu = buffer->cpus[i] };
+	struct store_block block = { buffer->bytes.count, (uint32_t)open->bytes.count, 0,
+		                     buffer->epoch, (uint32_t)open->key };
 
-			block.size = (uint32_t)(pack_block(chain, start) - start);
-			buffer->size += block.size;
-			(void)LIST_PUSH(&buffer->blocks, error, block);
-		}
-	}
-	buffer->cpu_count = 0;
+	if (block.size && LIST_PUSH(&buffer->blocks, buffer->error, block))
+		bytes_append(&buffer->bytes, open->bytes.items, block.size, buffer->error);
+	open->bytes.count = 0;
+	open->has_records = false;
 }
 
-struct raw_file store_place(struct store *store, struct store_buffer *buffer,
-                            struct ftd_error *error)
+void store_buffer_close(struct store_buffer *buffer)
+{
+	for (size_t i = 0; i < buffer->open_blocks.count; i++)
+		close_block(buffer, (struct open_block *)buffer->open_blocks.items + i);
+}
+
+uint8_t *store_buffer_add(struct store_buffer *buffer, uint16_t cpu, enum item_kind kind,
+                          uint64_t time, size_t size, const char *comm)
+{
+	struct open_block *open = map_find(&buffer->open_blocks, cpu, sizeof(*open));
+
+	if (UNLIKELY(!open) && !(open = map_add(&buffer->open_blocks, cpu, sizeof(*open)))) {
+		error_no_memory(buffer->error);
+		return NULL;
+	}
+	if (UNLIKELY(open->bytes.count > BLOCK_SIZE))
+		close_block(buffer, open);
+	if (!LIST_RESERVE(&open->bytes, buffer->error,
+	                  sizeof(struct item) + COMM_SIZE + size + READ_SLACK))
+		return NULL;
+	uint8_t *start = open->bytes.items + open->bytes.count,
+		*bytes = start + sizeof(struct item);
+	bool is_named = false;
+
+	/* Tasks change too freely for a branch. */
+	if (LIKELY(comm)) {
+		is_named = !open->has_records | !same_bytes(open->comm, comm, COMM_SIZE);
+		memcpy(open->comm, comm, COMM_SIZE);
+		memcpy(bytes, comm, COMM_SIZE);
+		open->has_records = true;
+	}
+	*(struct item *)start =
+		(struct item){ time, buffer->breaks, (uint16_t)size, (uint8_t)(kind + is_named) };
+	bytes += (size_t)is_named * COMM_SIZE;
+	open->bytes.count = (size_t)(bytes + size - open->bytes.items);
+	buffer->counted_breaks = buffer->breaks;
+	return bytes;
+}
+
+struct raw_file store_place(struct store *store, struct store_buffer *buffer)
 {
 	struct raw_file before = store->file;
 
@@ -72,39 +101,42 @@ struct raw_file store_place(struct store *store, struct store_buffer *buffer,
 		struct store_cpu *cpu = map_add(&store->cpus, block.cpu, sizeof(*cpu));
 
 		block.offset += store->file.size;
-		block.breaks = store->breaks;
-		block.epoch = store->epoch;
+		block.breaks += store->breaks;
+		block.epoch += store->epoch;
 		if (!cpu)
-			error_no_memory(error);
-		else if (LIST_PUSH(&cpu->blocks, error, block))
+			error_no_memory(buffer->error);
+		else if (LIST_PUSH(&cpu->blocks, buffer->error, block))
 			cpu->size += block.size;
-	}
-	if (buffer->size)
 		store->counted_breaks = store->breaks + buffer->counted_breaks;
+	}
 	store->breaks += buffer->breaks;
-	store->file.size += buffer->size;
+	store->epoch += buffer->epoch;
+	store->file.size += buffer->bytes.count;
 	return before;
 }
 
-void store_write(struct raw_file file, struct store_buffer *buffer, struct ftd_error *error)
+void store_write(struct raw_file file, struct store_buffer *buffer)
 {
-	scratch_write(&file, file.size, (struct view){ (const char *)buffer->packed, buffer->size },
-	              error);
-	buffer->blocks.count = buffer->size = buffer->breaks = 0;
+	struct view bytes = { (const char *)buffer->bytes.items, buffer->bytes.count };
+
+	scratch_write(&file, file.size, bytes, buffer->error);
+	buffer->blocks.count = buffer->bytes.count = buffer->breaks = buffer->epoch = 0;
 }
 
 /* What a bookmark holds. */
 struct store_place {
 	uint64_t offset; /* among the CPU's bytes */
-	uint64_t block;
-	uint64_t item, comm;   /* offsets in the block */
-	uint64_t breaks, time; /* of the item before */
+	size_t block;
+	uint32_t item, comm; /* offsets in the block */
+	uint32_t breaks;     /* before the last item */
+	uint64_t time;       /* of the last record */
 };
 
-_Static_assert(sizeof(struct store_place) == sizeof(struct bookmark), "a place is a bookmark");
+_Static_assert(sizeof(struct store_place) <= sizeof(struct bookmark), "a place is a bookmark");
 
 struct store_source {
 	struct source source;
+	struct store_place at; /* a copy of its place, while it makes a batch */
 	const struct store_block *held;
 	byte_list bytes; /* of that block */
 	struct entry entries[BATCH_RECORDS];
@@ -129,90 +161,104 @@ static bool hold_block(struct store_source *source, const struct store *store,
 	return source->held == block;
 }
 
-/* Adds an item of the held block to the batch. False if it must start the next. */
-HOT_INLINE bool take_item(struct store_source *source, struct store_place *at, struct batch *batch)
+/* Adds the held block's next records to the batch, up to a mark or a break. */
+static void take_records(struct store_source *source, struct batch *batch)
 {
+	struct store_place at = source->at;
 	const uint8_t *bytes = source->bytes.items;
-	const struct item item = *(const struct item *)(bytes + at->item);
-	uint32_t breaks = source->held->breaks + item.breaks;
-	size_t data = at->item + sizeof(item), end = data + item.size;
+	uint32_t count = 0, size = source->held->size, breaks = at.breaks - source->held->breaks;
 
-	if (UNLIKELY(breaks != at->breaks) && item.kind != ITEM_DAMAGE) {
+	batch->bytes = bytes + at.item;
+	while (count < BATCH_RECORDS && at.item < size) {
+		const struct item item = *(const struct item *)(bytes + at.item);
+		uint32_t name_size = (item.kind == ITEM_NAMED_RECORD) * COMM_SIZE;
+
+		/* A new run of the clock is only seen between batches. */
+		if (item.kind > ITEM_NAMED_RECORD || item.breaks != breaks ||
+		    (UNLIKELY(item.time < at.time) && at.time - item.time > MAX_STEP_BACK && count))
+			break;
+		at.item += sizeof(item);
+		at.comm = name_size ? at.item : at.comm;
+		at.item += name_size;
+		memcpy(source->comms[count], bytes + at.comm, COMM_SIZE);
+		source->entries[count++] =
+			(struct entry){ item.time, at.item - source->at.item, item.size };
+		at.item += item.size;
+		at.time = item.time;
+	}
+	at.offset += at.item - source->at.item;
+	batch->count = count;
+	batch->time = count ? at.time : batch->time;
+	source->at = at;
+}
+
+/* Adds the next item or items to the batch. False once it can take no more. */
+static bool take_items(struct store_source *source, struct batch *batch)
+{
+	struct store_place *at = &source->at;
+	const struct item *item = (const struct item *)(source->bytes.items + at->item);
+	uint32_t breaks = source->held->breaks + item->breaks;
+
+	if (item->kind == ITEM_DAMAGE) {
+		memcpy(&batch->flaw, item + 1, sizeof(batch->flaw));
+	} else if (breaks != at->breaks) {
 		batch->flaw.damage = DAMAGE_GAP;
 		at->breaks = breaks;
 		return false;
-	}
-	if (LIKELY(item.kind <= ITEM_NAMED_RECORD)) {
-		/* A new run of the clock is only seen between batches. */
-		if (UNLIKELY(item.time < at->time && at->time - item.time > MAX_STEP_BACK) &&
-		    batch->count)
-			return false;
-		at->comm = item.kind == ITEM_NAMED_RECORD ? end : at->comm;
-		end += (size_t)(item.kind == ITEM_NAMED_RECORD) * COMM_SIZE;
-		memcpy(source->comms[batch->count], bytes + at->comm, COMM_SIZE);
-		source->entries[batch->count++] =
-			(struct entry){ item.time, (uint32_t)(bytes + data - batch->bytes),
-			                item.size };
-		at->time = item.time;
-	} else if (item.kind == ITEM_LOSS) {
-		/* At the start, it gives the count of the loss that the header showed. */
-		if (batch->count || (batch->has_loss && at->offset))
-			return false;
-		batch->has_loss = true;
-		batch->lost = load64(bytes + data, false);
+	} else if (batch->count) {
+		return false;
+	} else if (item->kind != ITEM_LOSS) {
+		take_records(source, batch);
+		return true;
+	} else if (batch->has_loss && at->offset) {
+		return false; /* the first only gives the count of the loss that the header showed
+		               */
 	} else {
-		memcpy(&batch->flaw, bytes + data, sizeof(batch->flaw));
-		at->breaks = breaks;
+		batch->has_loss = true;
+		memcpy(&batch->lost, item + 1, sizeof(batch->lost));
 	}
-	batch->time = MAX(item.time, at->time);
-	at->offset += end - at->item;
-	at->item = end;
-	return item.kind != ITEM_DAMAGE && batch->count < BATCH_RECORDS;
+	batch->time = MAX(item->time, at->time);
+	at->breaks = breaks;
+	at->offset += sizeof(*item) + item->size;
+	at->item += (uint32_t)sizeof(*item) + item->size;
+	return !batch->flaw.damage;
 }
 
-static bool next_batch(struct source *opaque, struct batch *out)
+static bool next_batch(struct source *opaque, struct batch *batch)
 {
 	struct store_source *source = (struct store_source *)opaque;
 	const struct store_cpu *cpu = opaque->cpu->origin;
 	const struct store *store = cpu->store;
-	struct store_place at;
+	struct store_place *at = &source->at;
 
-	memcpy(&at, &opaque->place, sizeof(at));
-	struct batch batch = { .offset = at.offset,
-		               .time = at.time,
-		               .has_loss = !at.offset && !at.breaks && store->starts_with_loss,
-		               .lost = FTD_LOST_UNCOUNTED,
-		               .entries = source->entries,
-		               .comms = (const char(*)[COMM_SIZE])source->comms };
-	bool has_room = true;
-
-	if (at.block == cpu->blocks.count) {
-		if (at.breaks == store->counted_breaks)
-			return false;
-		batch.flaw.damage = DAMAGE_GAP;
-		at.breaks = store->counted_breaks;
+	memcpy(at, &opaque->place, sizeof(*at));
+	*batch = (struct batch){ .offset = at->offset,
+		                 .time = at->time,
+		                 .has_loss = !at->offset && !at->breaks && store->starts_with_loss,
+		                 .lost = FTD_LOST_UNCOUNTED,
+		                 .entries = source->entries,
+		                 .comms = (const char(*)[COMM_SIZE])source->comms };
+	if (at->block == cpu->blocks.count) {
+		batch->flaw.damage = at->breaks == store->counted_breaks ? 0 : DAMAGE_GAP;
+		at->breaks = store->counted_breaks;
+	} else {
+		batch->has_epoch = store->epoch;
+		batch->epoch = cpu->blocks.items[at->block].epoch;
 	}
-	/* A loss that ends a block goes with the records of the next. */
-	while (has_room && !batch.count && at.block < cpu->blocks.count) {
-		const struct store_block *block = &cpu->blocks.items[at.block];
-
-		if (!hold_block(source, store, block))
+	for (bool has_room = true; has_room && at->block < cpu->blocks.count;) {
+		if (!hold_block(source, store, &cpu->blocks.items[at->block]))
 			return false;
-		batch.bytes = source->bytes.items + at.item;
-		batch.has_epoch = store->epoch;
-		if (at.offset == batch.offset)
-			batch.epoch = block->epoch;
-		while (has_room && at.item < block->size)
-			has_room = take_item(source, &at, &batch);
-		if (at.item == block->size) {
-			at.block++;
-			at.item = 0;
+		has_room = take_items(source, batch);
+		/* A loss that ends a block goes with the records of the next. */
+		if (at->item == source->held->size) {
+			at->block++;
+			at->item = 0;
+			has_room &= !batch->count;
 		}
 	}
-	batch.size = at.offset - batch.offset;
-	*out = batch;
-	memcpy(&opaque->place, &at, sizeof(at));
-	return true;
+	batch->size = at->offset - batch->offset;
+	memcpy(&opaque->place, at, sizeof(*at));
+	return batch->size || batch->flaw.damage;
 }
 
 const struct source_kind store_source_kind = { .size = sizeof(struct store_source),

@@ -191,7 +191,7 @@ static void warn(const struct text_reader *reader)
 
 static void reader_free(struct text_reader *reader)
 {
-	arena_free(&reader->arena);
+
 	dictionary_free(&reader->events);
 	dictionary_free(&reader->symbols);
 	map_free(&reader->tasks);
@@ -224,7 +224,7 @@ bool text_read(struct contents *contents, const struct raw_file *file, struct ft
 	if (!reader.opening.has_records)
 		return text_refuse(&reader.opening, file, error);
 	reader.store = contents_new(contents, sizeof(*reader.store), store_free, error);
-	reader.patterns = patterns_compile(&reader.arena);
+	reader.patterns = patterns_compile(&contents->arena);
 	if (!reader.store || !reader.patterns || !text_init(&reader.log, MAX_LOG_SIZE) ||
 	    !text_init(&reader.notice, 2 * (size_t)MAX_TEXT_LINE))
 		return error_no_memory(error);
