@@ -192,6 +192,18 @@ class BadText(TextCase):
         text = "# entries-in-buffer/entries-written: 1/4   #P:1\nCPU:0 [LOST 3 EVENTS]\n" + WAKING
         self.assertEqual(self.lines(self.file(text)), body(text))
 
+    def test_cpus_that_stop_at_one_count_were_full(self):
+        def text(counts):
+            lines = sorted((1 + n * (1 + cpu), cpu) for cpu, count in enumerate(counts) for n in range(count))
+            header = f"# entries-in-buffer/entries-written: {sum(counts)}/{sum(counts)}   #P:2\n"
+            waking = WAKING.split(": ", 1)[1].strip()
+            return self.file(header + "".join(event(waking, f"{time / 1e3:.6f}", cpu) for time, cpu in lines))
+
+        self.assertIn("probably filled up", self.run_program(text((2000, 2001))).stderr)
+        self.assertIn("At 2.000000", self.text("state", text((2000, 2001))))
+        self.assertNotIn("filled", self.run_program(text((2000, 2500))).stderr)
+        self.assertIn("At 4.999000", self.text("state", text((2000, 2500))))
+
     def test_text_with_no_trace_is_refused(self):
         for content, reason in self.each(
             (

@@ -19,7 +19,8 @@ struct open_block {
 	uint64_t key; /* its CPU */
 	byte_list bytes;
 	char comm[COMM_SIZE]; /* of its last record */
-	bool has_records;
+	uint64_t last_time;
+	uint16_t records;
 };
 
 void store_free(void *object)
@@ -44,13 +45,15 @@ void store_buffer_free(struct store_buffer *buffer)
 
 static void close_block(struct store_buffer *buffer, struct open_block *open)
 {
-	struct store_block block = { buffer->bytes.count, (uint32_t)open->bytes.count, 0,
-		                     buffer->epoch, (uint32_t)open->key };
+	struct new_block closed = { { buffer->bytes.count, (uint32_t)open->bytes.count, 0,
+		                      buffer->epoch },
+		                    (uint16_t)open->key,
+		                    open->records,
+		                    open->last_time };
 
-	if (block.size && LIST_PUSH(&buffer->blocks, buffer->error, block))
-		bytes_append(&buffer->bytes, open->bytes.items, block.size, buffer->error);
-	open->bytes.count = 0;
-	open->has_records = false;
+	if (open->bytes.count && LIST_PUSH(&buffer->blocks, buffer->error, closed))
+		bytes_append(&buffer->bytes, open->bytes.items, open->bytes.count, buffer->error);
+	open->bytes.count = open->records = 0;
 }
 
 void store_buffer_close(struct store_buffer *buffer)
@@ -79,10 +82,11 @@ uint8_t *store_buffer_add(struct store_buffer *buffer, uint16_t cpu, enum item_k
 
 	/* Tasks change too freely for a branch. */
 	if (LIKELY(comm)) {
-		is_named = !open->has_records | !same_bytes(open->comm, comm, COMM_SIZE);
+		is_named = !open->records | !same_bytes(open->comm, comm, COMM_SIZE);
 		memcpy(open->comm, comm, COMM_SIZE);
 		memcpy(bytes, comm, COMM_SIZE);
-		open->has_records = true;
+		open->records++;
+		open->last_time = time;
 	}
 	*(struct item *)start =
 		(struct item){ time, buffer->breaks, (uint16_t)size, (uint8_t)(kind + is_named) };
@@ -97,16 +101,20 @@ struct raw_file store_place(struct store *store, struct store_buffer *buffer)
 	struct raw_file before = store->file;
 
 	for (size_t i = 0; i < buffer->blocks.count; i++) {
-		struct store_block block = buffer->blocks.items[i];
-		struct store_cpu *cpu = map_add(&store->cpus, block.cpu, sizeof(*cpu));
+		const struct new_block *new = &buffer->blocks.items[i];
+		struct store_block block = new->block;
+		struct store_cpu *cpu = map_add(&store->cpus, new->cpu, sizeof(*cpu));
 
 		block.offset += store->file.size;
 		block.breaks += store->breaks;
 		block.epoch += store->epoch;
-		if (!cpu)
+		if (!cpu || !LIST_PUSH(&cpu->blocks, NULL, block)) {
 			error_no_memory(buffer->error);
-		else if (LIST_PUSH(&cpu->blocks, buffer->error, block))
-			cpu->size += block.size;
+			break;
+		}
+		cpu->size += block.size;
+		cpu->records += new->records;
+		cpu->last_time = MAX(cpu->last_time, new->last_time);
 		store->counted_breaks = store->breaks + buffer->counted_breaks;
 	}
 	store->breaks += buffer->breaks;

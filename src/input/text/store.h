@@ -16,20 +16,25 @@ enum item_kind {
 	ITEM_DAMAGE,       /* its bytes are a struct flaw */
 };
 
-/* In a buffer, its offset, breaks and epoch count from the buffer's start. */
 struct store_block {
 	uint64_t offset; /* in the file */
 	uint32_t size;
 	uint32_t breaks; /* before its buffer */
 	uint32_t epoch;  /* how many dumps came before its own */
-	uint32_t cpu;
+};
+
+/* A block in a buffer, where its offset, breaks and epoch count from the buffer's start. */
+struct new_block {
+	struct store_block block;
+	uint16_t cpu, records;
+	uint64_t last_time; /* of those */
 };
 
 struct store_cpu {
 	uint64_t key; /* its number */
 	const struct store *store;
 	LIST(struct store_block) blocks;
-	uint64_t size;
+	uint64_t size, records, last_time;
 };
 
 /* A zeroed one needs only its file. */
@@ -45,7 +50,7 @@ struct store {
 struct store_buffer {
 	struct ftd_error *error;
 	struct map open_blocks; /* of each CPU */
-	LIST(struct store_block) blocks;
+	LIST(struct new_block) blocks;
 	byte_list bytes; /* of those blocks */
 	uint32_t epoch, breaks, counted_breaks;
 };

@@ -4,6 +4,7 @@
 #include "contents/scratch.h"
 #include "input/text/reader.h"
 
+#define FEWEST_WHEN_FULL 1000 /* records; smaller counts are often alike by chance */
 #define MAX_LOG_SIZE (16U << 20)
 #define MAX_FORMAT_TEXT (32U << 10)
 #define PAGE_OVERHEAD 64 /* a page's header, a record's, and the count of a loss */
@@ -121,11 +122,47 @@ static bool add_sides(struct text_reader *reader, struct ftd_error *error)
 	return true;
 }
 
+/*
+ * Without the option overwrite, a full buffer drops records, and the text does not say so. But
+ * buffers have one size, so CPUs stop at about the same count, and at different times. Returns the
+ * count from which a CPU seems to have been full; UINT64_MAX if none does.
+ */
+static uint64_t find_full_buffers(const struct text_reader *reader)
+{
+	const struct store_cpu *cpus = reader->store->cpus.items;
+	const struct text_opening *opening = &reader->opening;
+	uint64_t most = 0, full_cpus = 0, first_stop = UINT64_MAX, end = 0;
+
+	for (size_t i = 0; i < reader->store->cpus.count; i++) {
+		most = MAX(most, cpus[i].records);
+		end = MAX(end, cpus[i].last_time);
+	}
+	uint64_t full = most - most / 100;
+
+	for (size_t i = 0; i < reader->store->cpus.count; i++) {
+		if (cpus[i].records >= full) {
+			full_cpus++;
+			first_stop = MIN(first_stop, cpus[i].last_time);
+		}
+	}
+	if (opening->written != reader->seen.records || most < FEWEST_WHEN_FULL || full_cpus < 2 ||
+	    end - first_stop <= (end - opening->first.time) / 10)
+		return UINT64_MAX;
+	contents_warn(
+		reader->contents,
+		"%s: CPUs stop at about the same count of records, so their buffers probably filled up and dropped the rest",
+		reader->contents->path);
+	if (full_cpus == reader->store->cpus.count)
+		reader->contents->first_stop = first_stop;
+	return full;
+}
+
 static bool add_cpus(struct text_reader *reader, struct ftd_error *error)
 {
 	struct contents *contents = reader->contents;
 	const struct text_opening *opening = &reader->opening;
-	static const uint64_t at_start = 0;
+	static const uint64_t start_and_end[] = { 0, UINT64_MAX };
+	uint64_t full = find_full_buffers(reader);
 
 	for (uint32_t number = 0; number < MAX_CPUS; number++) {
 		struct store_cpu *stored = map_find(&reader->store->cpus, number, sizeof(*stored));
@@ -143,8 +180,8 @@ static bool add_cpus(struct text_reader *reader, struct ftd_error *error)
 		cpu->kind = &store_source_kind;
 		cpu->origin = stored;
 		/* perf starts the CPUs one by one. */
-		cpu->gaps = &at_start;
-		cpu->gap_count = opening->first.is_perf;
+		cpu->gaps = start_and_end + !opening->first.is_perf;
+		cpu->gap_count = (size_t)opening->first.is_perf + (stored->records >= full);
 		contents->possible_cpus = number + 1;
 	}
 	reader->store->starts_with_loss = opening->written > opening->entries;
