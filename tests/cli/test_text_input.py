@@ -196,8 +196,8 @@ class BadText(TextCase):
         def text(counts):
             lines = sorted((1 + n * (1 + cpu), cpu) for cpu, count in enumerate(counts) for n in range(count))
             header = f"# entries-in-buffer/entries-written: {sum(counts)}/{sum(counts)}   #P:2\n"
-            waking = WAKING.split(": ", 1)[1].strip()
-            return self.file(header + "".join(event(waking, f"{time / 1e3:.6f}", cpu) for time, cpu in lines))
+            switch = SWITCH.split(": ", 1)[1].strip()
+            return self.file(header + "".join(event(switch, f"{time / 1e3:.6f}", cpu) for time, cpu in lines))
 
         self.assertIn("probably filled up", self.run_program(text((2000, 2001))).stderr)
         self.assertIn("At 2.000000", self.text("state", text((2000, 2001))))
