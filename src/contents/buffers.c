@@ -25,23 +25,17 @@ static bool is_wanted(const struct contents *contents, const char *name, bool is
 struct contents_buffer *contents_add_buffer(struct contents *contents, const char *name,
                                             bool is_snapshot, struct ftd_error *error)
 {
-	if (contents->buffers.count == MAX_BUFFERS) {
+	struct contents_buffer buffer = { .name = contents_keep(contents, view_of(name)).data,
+		                          .is_snapshot = is_snapshot,
+		                          .is_wanted = is_wanted(contents, name, is_snapshot),
+		                          .records = UINT64_MAX };
+
+	if (contents->buffers.count == MAX_BUFFERS)
 		error_set(error, FTD_ERR_LIMIT, "%s: more than the limit of %d instances",
 		          contents->path, MAX_BUFFERS);
-		return NULL;
-	}
-	const char *copy = contents_copy(contents, view_of(name));
-	struct contents_buffer *buffer = copy ? LIST_ADD(&contents->buffers) : NULL;
-
-	if (!buffer) {
-		error_no_memory(error);
-		return NULL;
-	}
-	*buffer = (struct contents_buffer){ .name = copy,
-		                            .is_snapshot = is_snapshot,
-		                            .is_wanted = is_wanted(contents, name, is_snapshot),
-		                            .records = UINT64_MAX };
-	return buffer;
+	else if (LIST_PUSH(&contents->buffers, error, buffer))
+		return &contents->buffers.items[contents->buffers.count - 1];
+	return NULL;
 }
 
 struct contents_buffer *contents_find_buffer(const struct contents *contents, struct view name)

@@ -31,33 +31,40 @@ const char *const side_names[SIDE_COUNT] = {
 	[SIDE_KMSG] = "kmsg",
 };
 
-static bool add_warning(struct warnings *warnings, const char *message)
-{
-	for (size_t i = 0; i < warnings->messages.count; i++) {
-		if (equal(warnings->messages.items[i], message))
-			return true;
-	}
-	char *copy = strdup(message);
-
-	if (copy && LIST_PUSH(&warnings->messages, NULL, copy))
-		return true;
-	free(copy);
-	return false;
-}
-
 void contents_warn(struct contents *contents, const char *format, ...)
 {
-	struct ftd_error warning;
+	struct warnings *warnings = &contents->warnings;
+	char message[sizeof(contents->error.message)];
+	bool is_new = true;
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(warning.message, sizeof(warning.message), format, args);
+	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
-	mask_controls(warning.message);
-	pthread_mutex_lock(&contents->warnings.lock);
-	if (!add_warning(&contents->warnings, warning.message))
+	mask_controls(message);
+	pthread_mutex_lock(&warnings->lock);
+	for (size_t i = 0; is_new && i < warnings->messages.count; i++)
+		is_new = !equal(warnings->messages.items[i], message);
+	char *copy = is_new ? strdup(message) : NULL;
+
+	if (is_new && (!copy || !LIST_PUSH(&warnings->messages, NULL, copy))) {
+		free(copy);
 		contents_out_of_memory(contents);
-	pthread_mutex_unlock(&contents->warnings.lock);
+	}
+	pthread_mutex_unlock(&warnings->lock);
+}
+
+bool contents_fail(struct contents *contents, enum ftd_code code, const char *format, ...)
+{
+	char message[sizeof(contents->error.message)];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	if (!contents->error.code)
+		error_set(&contents->error, code, "%s", message);
+	return false;
 }
 
 const char *contents_warning(struct contents *contents, size_t index)
@@ -169,8 +176,6 @@ bool contents_add_format(struct contents *contents, struct contents_format forma
 	if (contents->formats.count >= MAX_FORMATS)
 		return error_set(error, FTD_ERR_LIMIT, "%s: more than the limit of %d formats",
 		                 contents->formats_path, MAX_FORMATS);
-	if (!format.system)
-		return error_no_memory(error);
 	return LIST_PUSH(&contents->formats, error, format);
 }
 

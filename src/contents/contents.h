@@ -153,8 +153,10 @@ struct contents {
 
 	/* The rest says nothing of the trace (contents/resources.h). */
 	const struct ftd_open_options *options; /* only while the container is being read */
+	struct ftd_error error; /* the first failure in that; the steps after it do nothing */
 	struct file_tree tree;
 	struct quota quota;
+	unsigned nesting; /* of archives and compression, so far */
 	struct input_files inputs;
 	struct warnings warnings;
 	LIST(struct cleanup) cleanups;
@@ -184,8 +186,10 @@ static inline bool contents_check_memory(const struct contents *contents, struct
 
 /* For the readers of each kind of container. */
 
-/* Zeroed memory that lasts as long as the contents. `release`, if not NULL, is then called on it.
- */
+/* Sets the contents's error, unless there is one already. Returns false. */
+PRINTF_LIKE(3)
+bool contents_fail(struct contents *contents, enum ftd_code code, const char *format, ...);
+/* Zeroed memory that lasts as long as the contents, which then call `release`, if any, on it. */
 void *contents_new(struct contents *contents, size_t size, void (*release)(void *object),
                    struct ftd_error *error);
 /* Tells the caller of ftd_open how far it has got. False if the caller cancels. */

@@ -52,11 +52,8 @@ bool contents_can_keep_descriptor(const struct contents *contents)
 bool contents_open_raw(struct contents *contents, const char *path, struct raw_file *file,
                        struct ftd_error *error)
 {
-	struct stat status;
-
-	if (!path)
-		return error_no_memory(error);
 	const struct tree_member *member = tree_member(contents, path);
+	struct stat status;
 
 	if (member && member->is_link)
 		return error_set(
@@ -88,8 +85,8 @@ bool contents_open_raw(struct contents *contents, const char *path, struct raw_f
 			return cannot_open(path, error);
 		if (!contents_keep_descriptor(contents, file->fd, error))
 			return false;
-	} else if (!(file->absolute_path = tree_absolute(contents, path))) {
-		return error_no_memory(error);
+	} else {
+		file->absolute_path = tree_absolute(contents, path);
 	}
 	return contents_add_input(contents, &status, error);
 }
@@ -103,15 +100,18 @@ bool contents_check_size(const struct raw_file *file, size_t limit, struct ftd_e
 	                 file->path, limit >> 20);
 }
 
-bool contents_read_bytes(struct contents *contents, const struct raw_file *file, size_t limit,
-                         struct view *bytes, struct ftd_error *error)
+struct view contents_read_bytes(struct contents *contents, const struct raw_file *file,
+                                size_t limit)
 {
-	if (!contents_check_size(file, limit, error))
-		return false;
-	char *data = arena_alloc(&contents->arena, (size_t)file->size + 1);
+	struct ftd_error *error = &contents->error;
 
-	*bytes = (struct view){ data, (size_t)file->size };
-	return data ? raw_read_once(file, 0, data, bytes->size, error) : error_no_memory(error);
+	if (error->code || !contents_check_size(file, limit, error))
+		return view_of("");
+	size_t size = (size_t)file->size;
+	char *data = contents_new(contents, size + 1, NULL, error);
+
+	return data && raw_read_once(file, 0, data, size, error) ? (struct view){ data, size }
+	                                                         : view_of("");
 }
 
 bool contents_check_encoding(const char *path, struct view start, struct ftd_error *error)
@@ -129,12 +129,11 @@ bool contents_check_encoding(const char *path, struct view start, struct ftd_err
 		path);
 }
 
-bool contents_read_text(struct contents *contents, const struct raw_file *file, size_t limit,
-                        struct view *text, struct ftd_error *error)
+struct view contents_read_text(struct contents *contents, const struct raw_file *file, size_t limit)
 {
-	if (!contents_read_bytes(contents, file, limit, text, error) ||
-	    !contents_check_encoding(file->path, *text, error))
-		return false;
-	text->size = clean_text((char *)text->data, text->size);
-	return true;
+	struct view text = contents_read_bytes(contents, file, limit);
+
+	if (text.size && contents_check_encoding(file->path, text, &contents->error))
+		text.size = clean_text((char *)text.data, text.size);
+	return text;
 }

@@ -13,12 +13,12 @@ bool contents_open_raw(struct contents *contents, const char *path, struct raw_f
 bool contents_can_keep_descriptor(const struct contents *contents);
 /* The contents will close `fd`, also if this fails. */
 bool contents_keep_descriptor(struct contents *contents, int fd, struct ftd_error *error);
-/* All of a file of at most `limit` bytes, with a NUL after it. */
-bool contents_read_bytes(struct contents *contents, const struct raw_file *file, size_t limit,
-                         struct view *bytes, struct ftd_error *error);
+/* All of a file of at most `limit` bytes, with a NUL after it. Empty after the contents's error. */
+struct view contents_read_bytes(struct contents *contents, const struct raw_file *file,
+                                size_t limit);
 /* Likewise, and undoes what Windows does to text. */
-bool contents_read_text(struct contents *contents, const struct raw_file *file, size_t limit,
-                        struct view *text, struct ftd_error *error);
+struct view contents_read_text(struct contents *contents, const struct raw_file *file,
+                               size_t limit);
 /* Refuses text in UTF-16, by how it starts. */
 bool contents_check_encoding(const char *path, struct view start, struct ftd_error *error);
 bool contents_check_size(const struct raw_file *file, size_t limit, struct ftd_error *error);

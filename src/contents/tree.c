@@ -104,14 +104,13 @@ enum tree_kind tree_kind(const struct contents *contents, const char *path)
 
 const char *tree_join(struct contents *contents, const char *folder, const char *name)
 {
-	char *path = folder && name
-	                     ? arena_alloc(&contents->arena, strlen(folder) + strlen(name) + 2)
-	                     : NULL;
+	char *path = arena_alloc(&contents->arena, strlen(folder) + strlen(name) + 2);
 
-	if (path)
-		stpcpy(stpcpy(stpcpy(path, folder), ends_with(folder, "/") ? "" : "/"), name);
-	else
+	if (!path)
 		contents_out_of_memory(contents);
+	if (!path || !*folder)
+		return "";
+	stpcpy(stpcpy(stpcpy(path, folder), ends_with(folder, "/") ? "" : "/"), name);
 	return path;
 }
 
@@ -119,44 +118,19 @@ const char *tree_absolute(struct contents *contents, const char *path)
 {
 	char current[PATH_MAX];
 
-	if (!path || path[0] == '/' || !getcwd(current, sizeof(current)))
+	if (path[0] == '/' || !getcwd(current, sizeof(current)))
 		return path;
 	return tree_join(contents, current, path);
 }
 
 typedef LIST(const char *) name_list;
 
-static bool add_name(struct contents *contents, name_list *names, struct view name,
-                     struct ftd_error *error)
+static void add_name(struct contents *contents, name_list *names, struct view name)
 {
-	if (!name.size || name.data[0] == '.' ||
-	    (names->count && view_is(name, names->items[names->count - 1])))
-		return true;
-	const char *copy = contents_copy(contents, name);
-
-	return copy ? LIST_PUSH(names, error, copy) : error_no_memory(error);
-}
-
-static bool list_names(struct contents *contents, const char *folder, name_list *names,
-                       struct ftd_error *error)
-{
-	bool is_unpacked = tree_is_unpacked(contents, folder);
-	struct range range = members_below(contents, folder);
-	AUTO_CLOSEDIR DIR *stream = is_unpacked ? NULL : opendir(folder);
-
-	if (!is_unpacked && !stream && errno != ENOENT && errno != ENOTDIR)
-		return error_errno(error, FTD_ERR_INPUT, "%s: cannot list", folder);
-	for (const char *name; (name = next_name(stream));) {
-		if (!add_name(contents, names, view_of(name), error))
-			return false;
-	}
-	for (size_t i = range.first; is_unpacked && i < range.end; i++) {
-		const char *rest = contents->tree.members.items[i].file.path + range.skip;
-
-		if (!add_name(contents, names, (struct view){ rest, strcspn(rest, "/") }, error))
-			return false;
-	}
-	return true;
+	if (name.size && name.data[0] != '.' &&
+	    !(names->count && view_is(name, names->items[names->count - 1])) &&
+	    !LIST_PUSH(names, NULL, contents_keep(contents, name).data))
+		contents_out_of_memory(contents);
 }
 
 static int by_name(const void *a, const void *b)
@@ -164,32 +138,38 @@ static int by_name(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-bool tree_list(struct contents *contents, const char *folder, struct listing *listing,
-               struct ftd_error *error)
+struct listing tree_list(struct contents *contents, const char *folder, struct ftd_error *error)
 {
+	bool is_unpacked = tree_is_unpacked(contents, folder);
+	struct range range = members_below(contents, folder);
+	AUTO_CLOSEDIR DIR *stream = is_unpacked ? NULL : opendir(folder);
 	name_list names = { 0 };
 
-	*listing = (struct listing){ 0 };
-	if (!folder)
-		return error_no_memory(error);
-	bool ok = list_names(contents, folder, &names, error);
+	if (!is_unpacked && !stream && errno == ENOMEM)
+		contents_out_of_memory(contents);
+	else if (!is_unpacked && !stream && errno != ENOENT && errno != ENOTDIR &&
+	         !contents->error.code)
+		error_errno(error, FTD_ERR_INPUT, "%s: cannot list", folder);
+	for (const char *name; (name = next_name(stream));)
+		add_name(contents, &names, view_of(name));
+	for (size_t i = range.first; is_unpacked && i < range.end; i++) {
+		const char *rest = contents->tree.members.items[i].file.path + range.skip;
 
+		add_name(contents, &names, (struct view){ rest, strcspn(rest, "/") });
+	}
 	LIST_SORT(&names, by_name);
-	listing->names = (const char **)contents_copy(
+	struct view kept = contents_keep(
 		contents, (struct view){ (char *)names.items, names.count * sizeof(*names.items) });
-	listing->count = ok && listing->names ? names.count : 0;
+
 	free(names.items);
-	return listing->names ? ok : error_no_memory(error);
+	return (struct listing){ (const char **)kept.data, kept.size / sizeof(*names.items) };
 }
 
 const char *tree_find(struct contents *contents, const char *folder,
                       bool (*is_wanted)(const char *name))
 {
-	struct ftd_error error = { 0 };
-	struct listing listing;
+	struct listing listing = tree_list(contents, folder, NULL);
 
-	if (!tree_list(contents, folder, &listing, &error) && error.code == FTD_ERR_MEMORY)
-		contents_out_of_memory(contents);
 	for (size_t i = 0; i < listing.count; i++) {
 		if (is_wanted(listing.names[i]))
 			return tree_join(contents, folder, listing.names[i]);

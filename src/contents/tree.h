@@ -2,8 +2,8 @@
  * The files that a capture's reader sees: those on disk, and the members of archives that have been
  * unpacked. An archive at "report.zip" then is a folder, and "report.zip/kallsyms" a file in it.
  *
- * Paths, lists and texts live as long as the contents. A function that is given NULL for a path
- * takes it that memory ran out, so calls of tree_join need no checks of their own.
+ * Paths and lists live as long as the contents. As with contents_keep, they are empty if memory
+ * runs out, and need no check.
  */
 #pragma once
 
@@ -32,9 +32,8 @@ struct listing {
 	size_t count;
 };
 
-/* What is no folder lists as empty. */
-bool tree_list(struct contents *contents, const char *folder, struct listing *listing,
-               struct ftd_error *error);
+/* What is no folder lists as empty. So does one that cannot be listed, with the error. */
+struct listing tree_list(struct contents *contents, const char *folder, struct ftd_error *error);
 /* The path of the first thing in `folder` whose name is wanted; NULL if there is none. */
 const char *tree_find(struct contents *contents, const char *folder,
                       bool (*is_wanted)(const char *name));

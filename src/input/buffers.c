@@ -35,18 +35,6 @@ static struct name_list other_instances(const struct contents *contents, bool fi
 	return list;
 }
 
-static bool has_other_snapshot(const struct contents *contents)
-{
-	for (size_t i = 0; i < contents->buffers.count; i++) {
-		const struct contents_buffer *buffer = &contents->buffers.items[i];
-
-		if (buffer->is_snapshot && buffer->records && !buffer->is_wanted &&
-		    !(contents->options->flags & FTD_OPEN_SNAPSHOT))
-			return true;
-	}
-	return false;
-}
-
 static bool has_pages(const struct contents *contents, const struct contents_buffer *buffer)
 {
 	for (size_t i = 0; buffer->is_wanted && buffer->records && i < contents->cpus.count; i++) {
@@ -59,59 +47,66 @@ static bool has_pages(const struct contents *contents, const struct contents_buf
 	return false;
 }
 
-static bool check_named(const struct contents *contents, const char *name, struct ftd_error *error)
+static bool any_has_pages(const struct contents *contents)
+{
+	for (size_t i = 0; i < contents->buffers.count; i++) {
+		if (has_pages(contents, &contents->buffers.items[i]))
+			return true;
+	}
+	return false;
+}
+
+static void check_named(struct contents *contents, const char *name)
 {
 	const struct contents_cpu probe = { .about.instance = name };
 
 	if (contents_buffer_of(contents, &probe) || (!*name && !contents->buffers.count))
-		return true;
+		return;
 	struct name_list others = other_instances(contents, false);
 
-	return error_set(error, FTD_ERR_USAGE, "%s has no %sinstance '%s'; it has:%s",
-	                 contents->path,
-	                 contents->options->flags & FTD_OPEN_SNAPSHOT ? "snapshot of an " : "",
-	                 name, others.text[0] ? others.text : " none");
+	contents_fail(contents, FTD_ERR_USAGE, "%s has no %sinstance '%s'; it has:%s",
+	              contents->path,
+	              contents->options->flags & FTD_OPEN_SNAPSHOT ? "snapshot of an " : "", name,
+	              others.text[0] ? others.text : " none");
 }
 
-bool buffers_check_wanted(struct contents *contents, struct ftd_error *error)
+void buffers_check_wanted(struct contents *contents)
 {
 	const struct ftd_open_options *options = contents->options;
-	bool any_wanted = false, any_pages = false;
-
-	for (size_t i = 0; wanted_instance(options, i); i++) {
-		if (!check_named(contents, wanted_instance(options, i), error))
-			return false;
-	}
-	if (wanted_instance(options, 0))
-		return true;
-	for (size_t i = 0; i < contents->buffers.count; i++) {
-		any_wanted |= contents->buffers.items[i].is_wanted;
-		any_pages |= has_pages(contents, &contents->buffers.items[i]);
-	}
 	struct name_list others = other_instances(contents, true);
-	bool snapshot = has_other_snapshot(contents);
+	bool wants_snapshot = options->flags & FTD_OPEN_SNAPSHOT;
+	bool any_wanted = false, other_snapshot = false;
 
-	if (others.text[0] && !any_pages)
-		return error_set(error, FTD_ERR_INPUT,
-		                 "%s has no pages at the top level; give `.instance` one of:%s%s",
-		                 contents->path, others.text,
-		                 snapshot ? ", or `FTD_OPEN_SNAPSHOT` for its snapshot" : "");
-	if (snapshot && !any_pages)
-		return error_set(error, FTD_ERR_INPUT,
-		                 "%s has records only in a snapshot; give `FTD_OPEN_SNAPSHOT`",
-		                 contents->path);
-	if (options->flags & FTD_OPEN_SNAPSHOT && !any_wanted)
-		return error_set(error, FTD_ERR_USAGE, "%s has no snapshot", contents->path);
+	for (size_t i = 0; wanted_instance(options, i); i++)
+		check_named(contents, wanted_instance(options, i));
+	if (wanted_instance(options, 0))
+		return;
+	for (size_t i = 0; i < contents->buffers.count; i++) {
+		const struct contents_buffer *buffer = &contents->buffers.items[i];
+
+		any_wanted |= buffer->is_wanted;
+		other_snapshot |= buffer->is_snapshot && buffer->records && !wants_snapshot;
+	}
+	if (others.text[0] && !any_has_pages(contents))
+		contents_fail(contents, FTD_ERR_INPUT,
+		              "%s has no pages at the top level; give `.instance` one of:%s%s",
+		              contents->path, others.text,
+		              other_snapshot ? ", or `FTD_OPEN_SNAPSHOT` for its snapshot" : "");
+	if (other_snapshot && !any_has_pages(contents))
+		contents_fail(contents, FTD_ERR_INPUT,
+		              "%s has records only in a snapshot; give `FTD_OPEN_SNAPSHOT`",
+		              contents->path);
+	if (wants_snapshot && !any_wanted)
+		contents_fail(contents, FTD_ERR_USAGE, "%s has no snapshot", contents->path);
 	if (others.text[0])
 		contents_warn(
 			contents,
 			"%s also holds instances, which `.instance` or `FTD_OPEN_ALL_INSTANCES` decodes:%s",
 			contents->path, others.text);
-	if (snapshot)
+	if (other_snapshot)
 		contents_warn(contents,
 		              "%s also holds a snapshot, which `FTD_OPEN_SNAPSHOT` decodes",
 		              contents->path);
-	return true;
 }
 
 static struct view clock_of(const struct contents_buffer *buffer)
@@ -124,46 +119,41 @@ static bool is_of_last_boot(const struct contents_buffer *buffer)
 	return !last_boot_is_current(buffer->sides[SIDE_LAST_BOOT]);
 }
 
-static bool check_pair(const struct contents *contents, const struct contents_buffer *a,
-                       const struct contents_buffer *b, struct ftd_error *error)
+static void check_pair(struct contents *contents, const struct contents_buffer *a,
+                       const struct contents_buffer *b)
 {
+	static const char cure[] = "so their times cannot be merged; decode each by itself";
 	struct view first = clock_of(a), second = clock_of(b);
 
 	if (is_of_last_boot(a) != is_of_last_boot(b))
-		return error_set(
-			error, FTD_ERR_INPUT,
-			"%s: %s holds the boot before, and %s does not, so their times cannot be merged; decode each by itself",
-			contents->path, title(is_of_last_boot(a) ? a : b),
-			title(is_of_last_boot(a) ? b : a));
-	if (!first.size || !second.size || view_equal(first, second))
-		return true;
-	return error_set(
-		error, FTD_ERR_INPUT,
-		"%s: %s has the %.*s clock and %s has %.*s, so their times cannot be merged; decode each by itself",
-		contents->path, title(a), (int)MIN(first.size, 40), first.data, title(b),
-		(int)MIN(second.size, 40), second.data);
+		contents_fail(contents, FTD_ERR_INPUT,
+		              "%s: %s holds the boot before, and %s does not, %s", contents->path,
+		              title(is_of_last_boot(a) ? a : b), title(is_of_last_boot(a) ? b : a),
+		              cure);
+	if (first.size && second.size && !view_equal(first, second))
+		contents_fail(contents, FTD_ERR_INPUT,
+		              "%s: %s has the %.*s clock and %s has %.*s, %s", contents->path,
+		              title(a), (int)MIN(first.size, 40), first.data, title(b),
+		              (int)MIN(second.size, 40), second.data, cure);
 }
 
 /*
  * The buffers that have records speak for the capture. If their tracers differ, it has none: a call
  * graph has no columns for the other buffers' records.
  */
-static bool take_settings(struct contents *contents, struct ftd_error *error)
+static void take_settings(struct contents *contents)
 {
-	const struct contents_buffer *buffers = contents->buffers.items, *first = NULL,
-				     *clock = NULL;
-	bool any_pages = false;
+	const struct contents_buffer *first = NULL, *clock = NULL;
+	bool any_pages = any_has_pages(contents);
 
-	for (size_t i = 0; i < contents->buffers.count; i++)
-		any_pages |= has_pages(contents, &buffers[i]);
 	for (size_t i = 0; i < contents->buffers.count; i++) {
-		const struct contents_buffer *buffer = &buffers[i];
+		const struct contents_buffer *buffer = &contents->buffers.items[i];
 
 		if (any_pages ? !has_pages(contents, buffer) : !buffer->is_wanted || first)
 			continue;
-		if (first && !check_pair(contents, clock ? clock : first, buffer, error))
-			return false;
-		if (!first && buffer->page_size)
+		if (first)
+			check_pair(contents, clock ? clock : first, buffer);
+		else if (buffer->page_size)
 			contents->page_size = buffer->page_size;
 		first = first ? first : buffer;
 		clock = clock_of(buffer).size ? buffer : clock;
@@ -176,7 +166,6 @@ static bool take_settings(struct contents *contents, struct ftd_error *error)
 		if (tracer.size && !view_equal(tracer, trim(contents->sides[SIDE_TRACER])))
 			contents->sides[SIDE_TRACER] = view_of("nop");
 	}
-	return true;
 }
 
 static void finish_cpu(const struct contents *contents, struct contents_cpu *cpu, bool several)
@@ -209,13 +198,13 @@ static int by_number_and_instance(const void *left, const void *right)
 	return strcmp(a->instance, b->instance);
 }
 
-bool buffers_merge(struct contents *contents, struct ftd_error *error)
+void buffers_merge(struct contents *contents)
 {
 	struct contents_cpu *cpus = contents->cpus.items;
 	size_t wanted = 0;
 
-	if (!buffers_check_wanted(contents, error) || !take_settings(contents, error))
-		return false;
+	buffers_check_wanted(contents);
+	take_settings(contents);
 	for (size_t i = 0; i < contents->buffers.count; i++)
 		wanted += contents->buffers.items[i].is_wanted;
 	for (size_t i = 0; i < contents->cpus.count; i++)
@@ -223,10 +212,9 @@ bool buffers_merge(struct contents *contents, struct ftd_error *error)
 	LIST_SORT(&contents->cpus, by_number_and_instance);
 	for (size_t i = 1; i < contents->cpus.count; i++) {
 		if (!by_number_and_instance(&cpus[i - 1], &cpus[i]))
-			return error_set(error, FTD_ERR_INPUT,
-			                 "%s and %s both hold CPU %u; move one of them away",
-			                 cpus[i - 1].pages.path, cpus[i].pages.path,
-			                 cpus[i].about.number);
+			contents_fail(contents, FTD_ERR_INPUT,
+			              "%s and %s both hold CPU %u; move one of them away",
+			              cpus[i - 1].pages.path, cpus[i].pages.path,
+			              cpus[i].about.number);
 	}
-	return true;
 }

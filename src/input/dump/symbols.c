@@ -159,7 +159,8 @@ static bool read_named_symbols(struct walk *walk, const char *path)
 	uint64_t start = 0, true_start = vmcoreinfo_symbol(info, "_stext");
 	bool in_text = false;
 
-	if (!sides_read_text(walk->contents, path, MAX_SECTION_SIZE, &text, &walk->error))
+	sides_read_text(walk->contents, path, MAX_SECTION_SIZE, &text);
+	if (!error_check(&walk->contents->error, &walk->error))
 		return false;
 	if (!text.data)
 		return error_set(&walk->error, FTD_ERR_INPUT, "%s: cannot open it as a file", path);

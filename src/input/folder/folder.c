@@ -2,29 +2,104 @@
 
 #include <errno.h>
 
+#include "base/bounds.h"
+#include "base/lines.h"
 #include "contents/buffers.h"
-#include "contents/tree.h"
+#include "contents/files.h"
+#include "input/archive/unpack.h"
 #include "input/buffers.h"
 #include "input/exported.h"
 #include "input/sides.h"
 
 #define MAX_ROOTS 3
+#define FORMAT_DEPTH 2 /* of folders between events/ and a format */
 
-struct folder {
-	struct contents *contents;
-	struct ftd_error *error;
-	const char *top;  /* holds the per_cpu/ and the settings of the buffer that was named */
-	const char *cpus; /* that buffer's per-CPU files */
-	/* The folders that may hold the side files that buffers share, nearest first. */
-	const char *roots[MAX_ROOTS];
-	size_t root_count;
+/* The folders that may hold the side files that buffers share, nearest first. */
+struct roots {
+	const char *paths[MAX_ROOTS];
+	size_t count;
 };
+
+bool parse_cpu_name(const char *name, uint64_t *number)
+{
+	struct view rest = without_compressed_suffix(name);
+	const char *suffix = memrchr(name, '.', rest.size);
+
+	if (suffix && starts_with(suffix, ".cpu"))
+		rest = view_after(rest, (size_t)(suffix + 1 - name));
+	return take_prefix(&rest, "cpu") && take_number(&rest, 10, number) &&
+	       (!rest.size || view_is(rest, ".raw"));
+}
+
+static bool is_cpu_file_or_folder(const char *name)
+{
+	uint64_t number;
+
+	return equal(name, "per_cpu") || equal(name, "traces") || parse_cpu_name(name, &number);
+}
+
+bool cpu_files_are_in(struct contents *contents, const char *folder)
+{
+	return tree_find(contents, folder, is_cpu_file_or_folder);
+}
+
+/* A file that cannot be read is damage. */
+static void read_pages(struct contents *contents, struct contents_cpu *cpu, const char *path,
+                       struct share share)
+{
+	static const struct flaw unreadable = { .damage = FTD_DAMAGE_UNREADABLE };
+	struct ftd_error failure = { 0 };
+
+	if (contents_open_raw(contents, path, &cpu->pages, &failure) &&
+	    unpack_if_compressed(contents, &cpu->pages, share, &failure))
+		return;
+	bool is_readable = tree_kind(contents, path) == TREE_FILE &&
+	                   (tree_member(contents, path) || access(path, R_OK) == 0);
+
+	if (failure.code != FTD_ERR_INPUT || is_readable) {
+		contents_fail(contents, failure.code, "%s", failure.message);
+		return;
+	}
+	cpu->pages = (struct raw_file){ .path = path, .fd = -1 };
+	cpu->flaws = &unreadable;
+	cpu->flaw_count = 1;
+	contents_warn(contents, "%s", failure.message);
+}
+
+/* Each CPU has a file of pages, or a folder with that and its stats. */
+static void read_cpus(struct contents *contents, const char *folder, const char *instance)
+{
+	struct listing listing = tree_list(contents, folder, &contents->error);
+	uint64_t number;
+
+	for (size_t i = 0; i < listing.count && !contents->error.code; i++) {
+		if (!parse_cpu_name(listing.names[i], &number))
+			continue;
+		const char *path = tree_join(contents, folder, listing.names[i]);
+		const double size = 1 / (double)listing.count;
+		struct contents_cpu *cpu = contents_add_cpu(contents, number, &contents->error);
+
+		if (!cpu)
+			return;
+		cpu->about.instance = instance;
+		if (tree_has_folder(contents, path)) {
+			const char *pages =
+				find_plain_or_compressed(contents, path, "trace_pipe_raw");
+			const char *stats = find_plain_or_compressed(contents, path, "stats");
+
+			if (tree_kind(contents, stats) == TREE_FILE)
+				sides_read_text(contents, stats, MAX_FORMAT_SIZE, &cpu->stats);
+			path = pages ? pages : tree_join(contents, path, "trace_pipe_raw");
+			if (tree_kind(contents, path) == TREE_NOTHING)
+				continue;
+		}
+		read_pages(contents, cpu, path, (struct share){ (double)i * size, size });
+	}
+}
 
 /* Goes by the name where it can: a folder that is a link has its side files beside the link. */
 static const char *parent_of(struct contents *contents, const char *folder)
 {
-	if (!folder)
-		return NULL;
 	struct view path = view_of(folder);
 
 	while (path.size > 1 && path.data[path.size - 1] == '/')
@@ -33,20 +108,20 @@ static const char *parent_of(struct contents *contents, const char *folder)
 		return tree_join(contents, folder, "..");
 	while (path.size && path.data[path.size - 1] != '/')
 		path.size--;
-	return path.size ? contents_copy(contents, path) : ".";
+	return path.size ? contents_keep(contents, path).data : ".";
 }
 
 static bool is_named(struct contents *contents, const char *folder, const char *name)
 {
 	char real[PATH_MAX];
 
-	if (folder && tree_is_unpacked(contents, folder)) {
+	if (tree_is_unpacked(contents, folder)) {
 		const char *parent = parent_of(contents, folder);
 
-		return parent && starts_with(folder + strlen(parent), name) &&
+		return starts_with(folder + strlen(parent), name) &&
 		       strcspn(folder + strlen(parent), "/") == strlen(name);
 	}
-	if (folder && realpath(folder, real))
+	if (realpath(folder, real))
 		return equal(strrchr(real, '/') + 1, name);
 	if (errno == ENOMEM)
 		contents_out_of_memory(contents);
@@ -85,152 +160,100 @@ static bool is_cpu_folder(struct contents *contents, const char *path, bool name
 						       contents, path, side_names[SIDE_CMDLINES]));
 }
 
-static bool add_root(struct folder *folder, const char *path)
+static void add_root(struct contents *contents, struct roots *roots, const char *path)
 {
-	const char *absolute = tree_absolute(folder->contents, path);
-
-	if (!absolute)
-		return error_no_memory(folder->error);
-	folder->roots[folder->root_count++] = path;
-	return LIST_PUSH(&folder->contents->inputs.folders, folder->error, absolute);
+	roots->paths[roots->count++] = path;
+	LIST_PUSH(&contents->inputs.folders, &contents->error, tree_absolute(contents, path));
 }
 
-static bool find_places(struct folder *folder, const char *path)
+static void read_shared_side(struct contents *contents, const struct roots *roots, enum side side)
 {
-	struct contents *contents = folder->contents;
-	const char *given = contents->options->cpu_dir;
+	const char *path = NULL;
 
-	if (given && !(given = contents_copy(contents, view_of(given))))
-		return error_no_memory(folder->error);
-	folder->top = path ? path : given;
-	folder->cpus = cpus_in(contents, given ? given : path);
-	if (tree_kind(contents, folder->cpus) != TREE_FOLDER)
-		return error_set(folder->error, FTD_ERR_INPUT, "%s: no such %s", folder->cpus,
-		                 given ? "folder; name the one with the per-CPU files"
-		                       : "file or folder; name the saved capture");
-	if (is_cpu_folder(contents, folder->top, !path))
-		folder->top = parent_of(contents, folder->top);
-	const char *parent = parent_of(contents, folder->top);
-
-	return add_root(folder, folder->top) && (!is_named(contents, parent, "instances") ||
-	                                         add_root(folder, parent_of(contents, parent)));
+	if (side <= SIDE_HEADER_EVENT)
+		path = find_plain_or_compressed(contents, contents->formats_path, side_names[side]);
+	for (size_t i = 0; !path && i < roots->count; i++)
+		path = find_plain_or_compressed(contents, roots->paths[i], side_names[side]);
+	sides_read(contents, contents->sides, side, path);
 }
 
-static bool read_shared_side(struct folder *folder, enum side side, const char *formats)
+static void read_shared_sides(struct contents *contents, const struct roots *roots)
 {
-	struct contents *contents = folder->contents;
-	const char *path = side <= SIDE_HEADER_EVENT
-	                           ? find_plain_or_compressed(contents, formats, side_names[side])
-	                           : NULL;
-
-	for (size_t i = 0; !path && i < folder->root_count; i++)
-		path = find_plain_or_compressed(contents, folder->roots[i], side_names[side]);
-	return !path || sides_read(contents, contents->sides, side, path, folder->error);
-}
-
-static bool read_shared_sides(struct folder *folder, const char *formats)
-{
-	struct contents *contents = folder->contents;
 	const char *btf = NULL;
 
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		if (!side_is_per_buffer(side) && side != SIDE_CAPTURE_FORMAT &&
-		    !read_shared_side(folder, side, formats))
-			return false;
+		if (!side_is_per_buffer(side) && side != SIDE_CAPTURE_FORMAT)
+			read_shared_side(contents, roots, side);
 	}
-	for (size_t i = 0; !btf && i < folder->root_count; i++)
-		btf = inner(contents, folder->roots[i], "btf");
-	return !btf || contents->options->btf || sides_read_btf(contents, btf, folder->error);
+	for (size_t i = 0; !btf && i < roots->count; i++)
+		btf = inner(contents, roots->paths[i], "btf");
+	if (btf && !contents->options->btf)
+		sides_read_btf(contents, btf);
 }
 
-static bool read_buffer(struct folder *folder, const char *name, const char *place,
+static void read_buffer(struct contents *contents, const char *name, const char *place,
                         const char *cpus)
 {
-	struct contents *contents = folder->contents;
-	struct contents_buffer *buffer = contents_add_buffer(contents, name, false, folder->error);
+	struct contents_buffer *buffer =
+		contents_add_buffer(contents, name, false, &contents->error);
 
 	if (!buffer || !buffer->is_wanted)
-		return buffer;
+		return;
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
-		const char *path =
-			side_is_per_buffer(side)
-				? find_plain_or_compressed(contents, place, side_names[side])
-				: NULL;
-
-		if (path && !sides_read(contents, buffer->sides, side, path, folder->error))
-			return false;
+		if (side_is_per_buffer(side))
+			sides_read(contents, buffer->sides, side,
+			           find_plain_or_compressed(contents, place, side_names[side]));
 	}
-	return cpu_files_read(contents, cpus, buffer->name, folder->error);
+	read_cpus(contents, cpus, buffer->name);
 }
 
-static bool read_buffers(struct folder *folder)
+static void read_buffers(struct contents *contents, const char *top, const char *cpus)
 {
-	struct contents *contents = folder->contents;
-	const char *instances = tree_join(contents, folder->top, "instances");
-	struct listing listing;
-	bool ok = read_buffer(folder, "", folder->top, folder->cpus) &&
-	          tree_list(contents, instances, &listing, folder->error);
+	read_buffer(contents, "", top, cpus);
+	const char *instances = tree_join(contents, top, "instances");
+	struct listing listing = tree_list(contents, instances, &contents->error);
 
-	for (size_t i = 0; ok && i < listing.count; i++) {
+	for (size_t i = 0; i < listing.count && !contents->error.code; i++) {
 		const char *place = inner(contents, instances, listing.names[i]);
 
-		ok = !place || !cpu_files_are_in(contents, place) ||
-		     read_buffer(folder, listing.names[i], place, cpus_in(contents, place));
+		if (place && cpu_files_are_in(contents, place))
+			read_buffer(contents, listing.names[i], place, cpus_in(contents, place));
 	}
-	if (!ok || !buffers_check_wanted(contents, folder->error))
-		return false;
-	if (contents->cpus.count || contents->options->flags & FTD_OPEN_FORMATS_ALONE)
-		return true;
-	return error_set(
-		folder->error, FTD_ERR_INPUT,
-		"%s holds no per-CPU pages; name the folder that has per_cpu/, cpuN/trace_pipe_raw or cpuN files",
-		folder->cpus);
+	buffers_check_wanted(contents);
+	if (!contents->cpus.count && !(contents->options->flags & FTD_OPEN_FORMATS_ALONE))
+		contents_fail(
+			contents, FTD_ERR_INPUT,
+			"%s holds no per-CPU pages; name the folder that has per_cpu/, cpuN/trace_pipe_raw or cpuN files",
+			cpus);
 }
 
-static bool read_own_formats(struct folder *folder, const char *root)
+static void read_formats_in(struct contents *contents, const char *root)
 {
 	static const char *const names[] = { "events", "formats" };
-	struct contents *contents = folder->contents;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names) && !contents->formats.count; i++) {
 		const char *path = inner(contents, root, names[i]);
 
-		if (path && !format_files_read(contents, path, folder->error))
-			return false;
+		if (path)
+			format_files_read(contents, path);
 	}
-	return true;
 }
 
-static bool read_formats(struct folder *folder)
+static void read_own_formats(struct contents *contents, const struct roots *roots, const char *top)
 {
-	struct contents *contents = folder->contents;
-	const char *given = contents->options->formats;
-	bool ok = true;
+	const char *instances = tree_join(contents, top, "instances");
 
-	if (given) {
-		const char *events = inner(contents, given, "events");
-
-		ok = format_files_read(contents, events ? events : given, folder->error) &&
-		     add_root(folder, parent_of(contents, contents->formats_path));
-	}
 	/* The top level has formats that an instance lacks, such as ftrace/, so it goes first. */
-	for (size_t i = folder->root_count; !given && ok && i--;)
-		ok = read_own_formats(folder, folder->roots[i]);
-	for (size_t i = 0; !given && ok && i < contents->buffers.count; i++) {
+	for (size_t i = roots->count; i--;)
+		read_formats_in(contents, roots->paths[i]);
+	for (size_t i = 0; i < contents->buffers.count; i++) {
 		const struct contents_buffer *buffer = &contents->buffers.items[i];
-		const char *instances = tree_join(contents, folder->top, "instances");
 
 		if (buffer->is_wanted && *buffer->name)
-			ok = read_own_formats(folder, tree_join(contents, instances, buffer->name));
+			read_formats_in(contents, tree_join(contents, instances, buffer->name));
 	}
-	if (ok && !given && !contents->formats.count && !contents->cpus.count)
-		ok = loose_formats_read(contents, folder->top, folder->error);
-	if (!ok || contents->formats.count)
-		return ok;
-	return error_set(
-		folder->error, FTD_ERR_INPUT,
-		"%s holds no SYSTEM/EVENT/format files; save events/ from the traced machine and name it with `.formats`",
-		given ? given : folder->top);
+	if (!contents->formats.count && !contents->cpus.count)
+		loose_formats_read(contents, top, FORMAT_DEPTH);
 }
 
 /* What 0.1.0 exported has no version, but its trace_clock lists one clock, and a kernel's all. */
@@ -243,14 +266,41 @@ static bool is_first_export(const struct contents *contents)
 	       own[SIDE_TRACER].size && !own[SIDE_SUBBUF_SIZE].data;
 }
 
-bool folder_read(struct contents *contents, const char *path, struct ftd_error *error)
+void folder_read(struct contents *contents, const char *path)
 {
-	struct folder folder = { .contents = contents, .error = error };
+	const char *formats = contents->options->formats, *given = contents->options->cpu_dir;
+	const char *cpu_dir = given ? contents_keep(contents, view_of(given)).data : path;
+	/* It holds the per_cpu/ and the settings of the buffer that was named. */
+	const char *top = path ? path : cpu_dir, *cpus = cpus_in(contents, cpu_dir);
+	struct roots roots = { 0 };
 
-	if (!find_places(&folder, path) || !read_shared_side(&folder, SIDE_CAPTURE_FORMAT, NULL) ||
-	    !exported_read_format(contents, error) || !read_buffers(&folder) ||
-	    !read_formats(&folder))
-		return false;
-	contents->stats_are_stale = is_first_export(contents);
-	return read_shared_sides(&folder, contents->formats_path);
+	sides_read_named_btf(contents);
+	if (!tree_has_folder(contents, cpus))
+		contents_fail(contents, FTD_ERR_INPUT, "%s: no such %s", cpus,
+		              given ? "folder; name the one with the per-CPU files"
+		                    : "file or folder; name the saved capture");
+	if (is_cpu_folder(contents, top, !path))
+		top = parent_of(contents, top);
+	add_root(contents, &roots, top);
+	if (is_named(contents, parent_of(contents, top), "instances"))
+		add_root(contents, &roots, parent_of(contents, parent_of(contents, top)));
+	read_shared_side(contents, &roots, SIDE_CAPTURE_FORMAT);
+	if (contents->error.code || !exported_read_format(contents, &contents->error))
+		return;
+	read_buffers(contents, top, cpus);
+	if (formats) {
+		const char *events = inner(contents, formats, "events");
+
+		format_files_read(contents, events ? events : formats);
+		add_root(contents, &roots, parent_of(contents, contents->formats_path));
+	} else {
+		read_own_formats(contents, &roots, top);
+	}
+	if (!contents->formats.count)
+		contents_fail(
+			contents, FTD_ERR_INPUT,
+			"%s holds no SYSTEM/EVENT/format files; save events/ from the traced machine and name it with `.formats`",
+			formats ? formats : top);
+	contents->stats_are_stale = !contents->error.code && is_first_export(contents);
+	read_shared_sides(contents, &roots);
 }

@@ -33,28 +33,6 @@ struct format_reader {
 	char bytes[MAX_FORMAT_SIZE + 1];
 };
 
-static bool list_system(struct format_files *files, const char *system, struct ftd_error *error)
-{
-	struct contents *contents = files->contents;
-	const char *folder = tree_join(contents, contents->formats_path, system);
-	struct listing events;
-
-	if (!tree_list(contents, folder, &events, error))
-		return false;
-	files->skip = strlen(folder) - strlen(system);
-	for (size_t i = 0; i < events.count; i++) {
-		const char *path =
-			tree_join(contents, tree_join(contents, folder, events.names[i]), "format");
-
-		if (!path)
-			return error_no_memory(error);
-		if (!LIST_PUSH(&files->all, error,
-		               (struct format_file){ path, .format.system = system }))
-			return false;
-	}
-	return true;
-}
-
 /* One read tells its size and its kind. A stat as well would take an eighth longer. */
 static bool read_from_disk(struct loop_thread *thread)
 {
@@ -102,11 +80,9 @@ static void free_reader(void *state)
 	arena_free(&((struct format_reader *)state)->arena);
 }
 
-static bool read_listed(struct format_files *files, struct ftd_error *error)
+static void read_listed(struct format_files *files)
 {
 	struct contents *contents = files->contents;
-	bool is_unpacked = tree_is_unpacked(contents, contents->formats_path);
-	AUTO_CLOSE int folder = is_unpacked ? -1 : open(contents->formats_path, O_PATH | O_CLOEXEC);
 	struct parallel_loop loop = {
 		.items = files->all.count,
 		.threads = threads_count(contents->threads, files->all.count, FILES_PER_THREAD),
@@ -117,48 +93,107 @@ static bool read_listed(struct format_files *files, struct ftd_error *error)
 		.free_state = free_reader,
 	};
 
-	files->folder = folder;
-	if (!is_unpacked && folder < 0)
-		return cannot_open(contents->formats_path, error);
-	if (!is_unpacked && !parallel_loop_run(&loop, error))
-		return false;
-	for (size_t i = 0; i < files->all.count; i++) {
-		struct format_file *file = &files->all.items[i];
-		const struct tree_member *member = tree_member(contents, file->path);
-
-		if (member && !member->is_link && !member->file.cut &&
-		    !contents_read_text(contents, &member->file, MAX_FORMAT_SIZE,
-		                        &file->format.text, error))
-			return false;
-		if (file->format.text.data &&
-		    (!LIST_PUSH(&contents->inputs.format_sizes, error, file->size) ||
-		     !contents_add_format(contents, file->format, error)))
-			return false;
-	}
-	return true;
+	files->folder = open(contents->formats_path, O_PATH | O_CLOEXEC);
+	if (files->folder < 0)
+		cannot_open(contents->formats_path, &contents->error);
+	else
+		parallel_loop_run(&loop, &contents->error);
+	close_descriptor(&files->folder);
 }
 
-bool format_files_read(struct contents *contents, const char *folder, struct ftd_error *error)
+static void list_files(struct format_files *files, const char *folder)
+{
+	struct contents *contents = files->contents;
+	struct listing systems = tree_list(contents, folder, &contents->error);
+
+	files->skip = strlen(folder) + !ends_with(folder, "/");
+	for (size_t i = 0; i < systems.count; i++) {
+		const char *system = tree_join(contents, folder, systems.names[i]);
+		struct listing events = tree_list(contents, system, &contents->error);
+		struct format_file file = { .format.system = systems.names[i] };
+
+		for (size_t j = 0; j < events.count; j++) {
+			file.path = tree_join(
+				contents, tree_join(contents, system, events.names[j]), "format");
+			LIST_PUSH(&files->all, &contents->error, file);
+		}
+	}
+}
+
+void format_files_read(struct contents *contents, const char *folder)
 {
 	struct format_files files = { .contents = contents };
-	struct listing systems;
+	struct ftd_error *error = &contents->error;
 
 	if (!tree_has_folder(contents, folder))
-		return error_set(error, FTD_ERR_INPUT,
-		                 "%s: no such folder; `.formats` takes the saved events/ folder",
-		                 folder);
+		contents_fail(contents, FTD_ERR_INPUT,
+		              "%s: no such folder; `.formats` takes the saved events/ folder",
+		              folder);
 	if (is_in_tracefs(folder))
-		return error_set(
-			error, FTD_ERR_INPUT,
+		contents_fail(
+			contents, FTD_ERR_INPUT,
 			"%s is a part of the running kernel; copy it with 'cp -r', or use 'ftdecode save'",
 			folder);
-	contents->formats_path = contents_copy(contents, view_of(folder));
+	if (error->code)
+		return;
+	contents->formats_path = contents_keep(contents, view_of(folder)).data;
 	contents->inputs.formats_folder = tree_absolute(contents, contents->formats_path);
-	bool ok = tree_list(contents, contents->formats_path, &systems, error);
+	list_files(&files, folder);
+	if (!error->code && contents_check_memory(contents, error) &&
+	    !tree_is_unpacked(contents, folder))
+		read_listed(&files);
+	for (size_t i = 0; i < files.all.count && !error->code; i++) {
+		struct format_file *file = &files.all.items[i];
+		const struct tree_member *member = tree_member(contents, file->path);
 
-	for (size_t i = 0; ok && i < systems.count; i++)
-		ok = list_system(&files, systems.names[i], error);
-	ok = ok && read_listed(&files, error);
+		if (member && !member->is_link && !member->file.cut)
+			file->format.text =
+				contents_read_text(contents, &member->file, MAX_FORMAT_SIZE);
+		if (file->format.text.data &&
+		    LIST_PUSH(&contents->inputs.format_sizes, error, file->size))
+			contents_add_format(contents, file->format, error);
+	}
 	free(files.all.items);
-	return ok;
+}
+
+/* The name two folders up, as in SYSTEM/EVENT/format. A file by itself does not tell. */
+static const char *system_of(struct contents *contents, const char *path)
+{
+	char real[PATH_MAX];
+	struct view rest = view_of(realpath(path, real) ? real : path), name = { 0 };
+	struct view event = { 0 }, system = { 0 };
+
+	while (take_until(&rest, '/', &name) && rest.size) {
+		system = event;
+		event = name;
+	}
+	return view_is(name, "format") && system.size ? contents_keep(contents, system).data
+	                                              : "unknown";
+}
+
+void loose_format_read(struct contents *contents, const struct raw_file *file)
+{
+	struct contents_format format = { system_of(contents, file->path),
+		                          contents_read_text(contents, file, MAX_FORMAT_SIZE) };
+
+	contents_add_format(contents, format, &contents->error);
+}
+
+void loose_formats_read(struct contents *contents, const char *folder, int depth)
+{
+	const char *own = tree_join(contents, folder, "format");
+	struct raw_file file;
+
+	if (contents->error.code)
+		return;
+	if (tree_kind(contents, own) == TREE_FILE) {
+		if (contents_open_raw(contents, own, &file, &contents->error))
+			loose_format_read(contents, &file);
+	} else if (depth) {
+		struct listing inside = tree_list(contents, folder, &contents->error);
+
+		for (size_t i = 0; i < inside.count; i++)
+			loose_formats_read(contents, tree_join(contents, folder, inside.names[i]),
+			                   depth - 1);
+	}
 }

@@ -155,24 +155,14 @@ static void release(void *object)
 }
 
 /* A saved capture has the kernel's version beside its formats. */
-static bool read_given_formats(struct contents *contents, const char *folder,
-                               struct ftd_error *error)
+static void read_given_formats(struct contents *contents, const char *folder)
 {
-	static const struct {
-		enum side side;
-		const char *name;
-	} sides[] = { { SIDE_HEADER_PAGE, "header_page" }, { SIDE_VERSION, "../version" } };
-
-	if (!format_files_read(contents, folder, error))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(sides); i++) {
-		const char *path =
-			find_plain_or_compressed(contents, contents->formats_path, sides[i].name);
-
-		if (path && !sides_read(contents, contents->sides, sides[i].side, path, error))
-			return false;
-	}
-	return true;
+	format_files_read(contents, folder);
+	folder = contents->formats_path;
+	sides_read(contents, contents->sides, SIDE_HEADER_PAGE,
+	           find_plain_or_compressed(contents, folder, "header_page"));
+	sides_read(contents, contents->sides, SIDE_VERSION,
+	           find_plain_or_compressed(contents, folder, "../version"));
 }
 
 static struct recording *start(struct contents *contents, const char *magic, int pipe,
@@ -181,8 +171,9 @@ static struct recording *start(struct contents *contents, const char *magic, int
 	const struct ftd_open_options *options = contents->options;
 	struct recording *recording = contents_new(contents, sizeof(*recording), release, error);
 
-	if (!recording ||
-	    (options->formats && !read_given_formats(contents, options->formats, error)))
+	if (options->formats)
+		read_given_formats(contents, options->formats);
+	if (!recording || !error_check(&contents->error, error))
 		return NULL;
 	*recording = (struct recording){
 		.contents = contents,
