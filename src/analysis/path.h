@@ -7,25 +7,24 @@
  */
 #pragma once
 
-#include "analysis/condition.h"
+#include "analysis/spans.h"
 
 struct task_path {
 	struct spans *spans;
 	int32_t pid;
-	struct period period;
 	ftd_path_fn *visit;
 	void *context;
 
-	uint64_t reached; /* the parts so far end here; 0 before the first */
+	struct period period; /* the selection's */
+	uint64_t reached;     /* the parts so far end here; 0 before the first */
 	char comm[COMM_SIZE];
-	bool is_asleep, has_stopped, out_of_memory;
-	LIST(struct path_step) steps; /* of all tasks, since it fell asleep */
-	struct map last_steps;        /* by pid */
-	LIST(struct path_cursor) pending;
-	LIST(struct ftd_path_part) parts; /* of one sleep, the latest first */
+	bool is_asleep, has_stopped;
+	LIST(struct path_step) steps;     /* of all tasks, since it fell asleep */
+	struct map last_steps;            /* by pid */
+	LIST(struct path_cursor) pending; /* the earliest last */
 };
 
-/* Set the first five members, and call it before the first record. */
+/* Set the first four members, and call it before the first record. */
 bool path_watch(struct task_path *path, struct ftd_error *error);
 /* `end` is the time of the trace's last record. */
 bool path_finish(struct task_path *path, uint64_t end, struct ftd_error *error);

@@ -6,49 +6,52 @@
 
 #include "analysis/why.h"
 
+/* What a task can be in the middle of, from the outside in. */
+enum inside {
+	IN_MARKER,
+	IN_SYSCALL,
+	IN_WORK,
+	IN_CALL,
+	INSIDE_COUNT,
+};
+
 struct task_state {
 	const struct traced_task *task;
 	enum condition condition;
-	enum condition last_condition; /* of an unknown task: the last that was known, if any */
-	uint64_t since;                /* of whichever of the two is known */
-	bool began_earlier;            /* than `since`, when it was first seen */
-	uint32_t cpu;                  /* that it is on, waits for, or was last on */
-	const struct traced_task
-		*behind; /* of a runnable task: what that CPU is running, if in its way */
-	const struct ftd_span *wait; /* of a runnable task */
-	/* The innermost of each that is open, or NULL. */
-	const struct ftd_span *syscall, *work, *marker, *call;
-	const struct call_stack *stack;   /* where it waits; NULL if that is not known */
-	const struct listed_task *listed; /* a dump's or `save`'s account of this state, or NULL */
+	enum condition last_condition;    /* of an unknown task: the last that was known, if any */
+	uint64_t since;                   /* of whichever of the two is known */
+	uint32_t cpu;                     /* that it is on, waits for, or was last on */
+	bool began_earlier;               /* than `since`, when it was first seen */
 	bool is_only_listed;              /* the trace does not show the state */
+	const struct ftd_span *wait;      /* of a runnable task */
+	const struct traced_task *behind; /* what its CPU runs, if that is in the way */
+	const struct ftd_span *inside[INSIDE_COUNT]; /* the innermost that is open, or NULL */
+	const struct call_stack *stack;              /* where it waits; NULL if that is not known */
+	const struct listed_task *listed; /* a dump's or `save`'s account of this state, or NULL */
 	uint64_t suspicion;
 };
 
 struct cpu_state {
 	const struct traced_cpu *cpu;
-	const struct traced_task *task; /* NULL if it is not known */
-	const struct ftd_span *run;     /* NULL too if no switch is recorded */
-	bool began_earlier;
+	const struct open_span *run;    /* NULL with no known task, or no recorded switches */
 	const struct ftd_span *handler; /* the innermost open interrupt or timer, or NULL */
 	uint64_t suspicion;
 };
 
 struct state {
+	size_t most_tasks;    /* the caller sets this */
 	struct period moment; /* the times that print as the one asked for; read up to its last */
-	uint64_t time;
-
 	bool is_first_stop; /* the CPUs were stopped in turn, and the time is when the first was */
 	bool is_first_fill; /* every buffer filled up, and the time is when the first did */
-	/* FTD_SPAN_BIT values: the kinds whose ends are not recorded, so that none is known open.
-	 */
-	uint32_t endless;
-	LIST(struct cpu_state) cpus;   /* in order of number */
-	LIST(struct task_state) tasks; /* the first `most_tasks` of `task_count` */
-	size_t most_tasks, task_count;
-	LIST(struct ftd_span) requests; /* the oldest first */
+	struct spans *spans;
 	struct why *why;
-	const struct diagnosis *diagnosis; /* as of this moment */
-	struct traced_task *silent_tasks;  /* stand in for the listed tasks that no record shows */
+
+	uint64_t time;
+	const struct diagnosis *diagnosis; /* as of then */
+	LIST(struct cpu_state) cpus;       /* in order of number */
+	LIST(struct task_state) tasks;     /* the first `most_tasks` of `task_count` */
+	size_t task_count;
+	LIST(struct ftd_span) requests; /* the oldest first */
 };
 
 /* `at` is the user's, spelled as `text_flags` say; NULL for the end of the selection. */
@@ -58,12 +61,8 @@ bool state_find_moment(struct state *state, const struct ftd_capture *capture,
 /* Has the engine follow all that a state shows. Call it before the first record. */
 bool state_watch(struct state *state, struct spans *spans, struct ftd_error *error);
 /* Once the moment is reached. It has what the selection has. */
-bool state_take(struct state *state, struct spans *spans, size_t most_tasks,
-                struct ftd_error *error);
+bool state_take(struct state *state, struct ftd_error *error);
 void state_free(struct state *state);
-
-/* Any task, with only its open spans filled in. */
-struct task_state state_activity(const struct state *state, const struct traced_task *task);
 
 static inline uint64_t state_age(const struct state *state, uint64_t since)
 {

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "analysis/condition.h"
+#include "analysis/spans.h"
 #include "kernel/tasks.h"
 
 #define MAX_SUSPECTS 6
@@ -219,6 +219,9 @@ struct finding {
 	size_t other_count;
 	bool has_more_victims;
 };
+
+/* NULL if the task is not in the chain. */
+const struct chain_link *finding_link(const struct finding *finding, int32_t pid);
 
 struct diagnosis {
 	/* That the selection has, the gravest first. If there is none, the first is zeroed. */

@@ -1,8 +1,7 @@
 /* Findings and paths, for programs. */
 #include "analysis/path.h"
-#include "analysis/spans/filter.h"
 #include "api/selection.h"
-#include "output/answers/why_words.h"
+#include "output/answers/printers.h"
 
 static struct spans *open_spans(const struct ftd_capture *capture,
                                 const struct ftd_selection *selection, struct ftd_error *error)
@@ -18,7 +17,6 @@ bool ftd_for_each_finding(const struct ftd_capture *capture, const struct ftd_se
 {
 	CLEANUP(spans_free) struct spans *spans = open_spans(capture, selection, error);
 	CLEANUP(why_free) struct why *why = spans ? why_new(spans, true, error) : NULL;
-	struct description description;
 
 	if (!why)
 		return false;
@@ -26,10 +24,8 @@ bool ftd_for_each_finding(const struct ftd_capture *capture, const struct ftd_se
 		;
 	const struct diagnosis *diagnosis = why_conclude(why, spans_time(spans), error);
 
-	for (size_t i = 0; diagnosis && i < diagnosis->count; i++) {
-		if (!visit(describe_finding(&description, capture, diagnosis, i), context))
-			break;
-	}
+	if (diagnosis)
+		visit_findings(capture, diagnosis, diagnosis->count, visit, context);
 	return diagnosis;
 }
 
@@ -38,12 +34,10 @@ bool ftd_for_each_path_part(const struct ftd_capture *capture,
                             void *context, struct ftd_error *error)
 {
 	CLEANUP(spans_free) struct spans *spans = open_spans(capture, selection, error);
-	CLEANUP(path_free)
-	struct task_path path = { .spans = spans, .pid = pid, .visit = visit, .context = context };
+	CLEANUP(path_free) struct task_path path = { spans, pid, visit, .context = context };
 
 	if (!spans || !path_watch(&path, error))
 		return false;
-	path.period = span_filter_period(spans_filter(spans));
 	while (!path.has_stopped && spans_next(spans, UINT64_MAX))
 		;
 	uint64_t end = spans_time(spans);

@@ -1,17 +1,12 @@
 /* The inside of the analysis, for the files that implement analysis/why.h. It owns its parts. */
 #pragma once
 
-#include "analysis/spans/filter.h"
-#include "analysis/spans/holder.h"
-#include "analysis/spans/locks.h"
-#include "analysis/spans/names.h"
-#include "analysis/spans/tasks.h"
 #include "analysis/why.h"
 #include "analysis/why/thresholds.h"
-#include "base/lines.h"
 
 #define TOP_TASKS 4
 #define RECORD_FIELDS 6
+#define FRAMES_TEXT 4096
 #define KEPT_EXITS 1024
 #define KEPT_NOTABLES 256
 #define KEPT_REPORTS 1024
@@ -99,11 +94,10 @@ struct record_rule {
 
 struct why {
 	struct spans *spans;
-	const struct model *model;
+	struct model *model; /* which has our memory, and notes a lack of it */
 	struct facts *facts;
 	uint64_t now;
-	bool finds_leaks, has_wakings, has_log, is_concluded, out_of_memory;
-	struct arena arena;
+	bool finds_leaks, has_wakings, has_log, is_concluded;
 
 	struct map tasks;          /* pointers by pid */
 	struct watched_task idle;  /* takes what is noted of the tasks that are not kept */
@@ -122,6 +116,7 @@ struct why {
 	struct watchdog_report reports[KEPT_REPORTS];
 	size_t report_count;
 	struct text frames; /* of the last report, a line for each, while they come */
+	char frames_room[FRAMES_TEXT + TEXT_SLACK];
 	bool takes_frames;
 	struct named_task oopsed; /* the task of the log's latest stack dump */
 
@@ -133,13 +128,6 @@ struct why {
 		struct storm *storm; /* NULL before its first interrupt */
 	} cpus[];                    /* as in the model */
 };
-
-/* Passes on the result of an allocation, and notes a failure. */
-static inline void *allocated(struct why *why, void *memory)
-{
-	why->out_of_memory |= !memory;
-	return memory;
-}
 
 HOT_INLINE struct watched_task *watched_find(const struct why *why, int32_t pid)
 {
@@ -251,8 +239,6 @@ void report_panic(struct why *why);
 PRINTF_LIKE(4)
 struct notable *notable_add(struct why *why, enum bearing bearing, const struct watched_task *actor,
                             const char *format, ...);
-/* NULL if the task is not in the chain. */
-const struct chain_link *finding_link(const struct finding *finding, int32_t pid);
 void finding_add_victim(struct finding *finding, const struct named_task *task);
 /* Its period is the wait's. Unless `task` is NULL, that wait of the task's joins its chain. */
 void finding_add(struct why *why, struct finding *finding, const struct watched_task *task,

@@ -244,12 +244,12 @@ void findings_rank(struct diagnosis *diagnosis)
 
 static bool is_selected(const struct why *why, const struct finding *finding)
 {
-	const struct span_filter *filter = spans_filter(why->spans);
+	const struct span_filter *filter = &why->spans->filter;
 	const struct ftd_selection *selection = filter->selection;
 
 	if (!selection)
 		return true;
-	if (!coincide(finding->period, span_filter_period(filter)))
+	if (!coincide(finding->period, filter->period))
 		return false;
 	for (size_t i = 0; i < finding->length; i++) {
 		const struct chain_link *link = &finding->chain[i];

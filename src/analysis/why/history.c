@@ -74,8 +74,9 @@ static struct wait_history *update_history(struct why *why, struct watched_task 
 		found = places[i].last_time < found->last_time ? &places[i] : found;
 	}
 	if (task->place_count < PLACES) {
-		if (!allocated(why, places = reallocarray(places, task->place_count + 1,
-		                                          sizeof(*places))))
+		if (!model_allocated(
+			    why->model,
+			    places = reallocarray(places, task->place_count + 1, sizeof(*places))))
 			return NULL;
 		task->places = places;
 		found = &places[task->place_count++];

@@ -90,8 +90,7 @@ void storm_note(struct why *why, const struct ftd_span *span)
 	struct storm *storm = cpu->storm;
 
 	if (UNLIKELY(!storm)) {
-		if (!(storm = cpu->storm =
-		              allocated(why, arena_alloc(&why->arena, sizeof(*storm)))))
+		if (!(storm = cpu->storm = model_alloc(why->model, sizeof(*storm))))
 			return;
 		storm->cpu = span->cpu;
 		storm->slice = MIN(MAX(why->diagnosis.period.first, cpu->gap_end), span->end) /
@@ -174,7 +173,8 @@ void contention_note(struct why *why, int32_t pid, const struct wait *wait, cons
 	if (UNLIKELY(why->contentions.count >= MAX_CONTENDED_LOCKS))
 		contentions_conclude(why);
 	uint64_t key = site->lock ? site->lock : view_hash(view_of(site->stack->text));
-	struct contention *lock = allocated(why, map_add(&why->contentions, key, sizeof(*lock)));
+	struct contention *lock =
+		model_allocated(why->model, map_add(&why->contentions, key, sizeof(*lock)));
 
 	if (!lock)
 		return;
@@ -214,8 +214,8 @@ struct allocation_site {
 void allocation_note(struct why *why, const struct ftd_span *span)
 {
 	struct period trace = why->diagnosis.period;
-	struct allocation_site *site = allocated(
-		why, map_add(&why->allocation_sites, (uintptr_t)span->name, sizeof(*site)));
+	struct allocation_site *site = model_allocated(
+		why->model, map_add(&why->allocation_sites, (uintptr_t)span->name, sizeof(*site)));
 
 	if (!site)
 		return;

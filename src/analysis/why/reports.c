@@ -7,7 +7,6 @@
 #include "analysis/why/analysis.h"
 #include "kernel/log.h"
 
-#define FRAMES_TEXT 4096
 #define MESSAGE_SIZE 256
 #define QUOTED_SIZE 120
 
@@ -98,7 +97,7 @@ void report_note_message(struct why *why, uint64_t time, struct view text)
 		add_report(why, task, CONDITION_RUNNING, time, seconds);
 	} else if ((at = after(message, "Kernel panic - not syncing: ")) && !why->diagnosis.panic) {
 		end_frames(why);
-		why->diagnosis.panic = allocated(why, arena_copy(&why->arena, view_of(at)));
+		why->diagnosis.panic = model_keep_name(why->model, view_of(at));
 		why->diagnosis.panic_time = time;
 	} else if ((at = after(message, " PID: ")) && after(at, " Comm: ")) {
 		why->oopsed = (struct named_task){ .pid = (int32_t)strtol(at, NULL, 10) };
@@ -121,8 +120,8 @@ bool reports_read(struct why *why, struct ftd_error *error)
 	struct log_reader log;
 	struct log_message message;
 
-	if (!text_init(&why->frames, FRAMES_TEXT))
-		return error_no_memory(error);
+	why->frames = (struct text){ why->frames_room, why->frames_room + FRAMES_TEXT,
+		                     why->frames_room, false };
 	if (!task_list_read(&why->diagnosis.listed, why->facts, error) ||
 	    !log_open(&log, why->facts, error))
 		return false;
@@ -171,7 +170,7 @@ static void apply_report(struct why *why, const struct watchdog_report *report)
 	if (why->diagnosis.is_log_rough && panic)
 		time = why->now - MIN(panic - MIN(time, panic), why->now);
 	/* The log goes back to the boot. */
-	if (time < why->diagnosis.period.first || (time > why->now && spans_has_more(why->spans)))
+	if (time < why->diagnosis.period.first || (time > why->now && why->spans->has_more))
 		return;
 	if (!report->state) {
 		report_oom_kill(why, report->task.pid, report->task.comm, time);
@@ -274,7 +273,7 @@ void report_panic(struct why *why)
 
 	if (!diagnosis->panic && crash && *crash->message)
 		diagnosis->panic = crash->message;
-	if (spans_has_more(why->spans))
+	if (why->spans->has_more)
 		diagnosis->panic = NULL;
 	if (diagnosis->is_log_rough)
 		diagnosis->panic_time = 0;

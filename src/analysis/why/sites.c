@@ -184,7 +184,7 @@ static const struct known_call *look_up_call(struct why *why, const struct ftd_s
 {
 	struct known_call *known = map_add(&why->calls, (uintptr_t)span->name, sizeof(*known));
 
-	if (!allocated(why, known) || LIKELY(known->name))
+	if (!model_allocated(why->model, known) || LIKELY(known->name))
 		return known;
 	if (why->diagnosis.has_guessed_calls && starts_with(span->name, UNNAMED_CALL))
 		known->name = syscall_name(why->likely_architecture, (int64_t)span->id);
@@ -331,12 +331,12 @@ static void read_frames(struct why *why, struct view frames, struct call_stack *
 		}
 		/* The callers of a frozen file system's lock are many, and its name tells more. */
 		if (!stack->caller && (role != FRAME_LOCKS || equal(name, "percpu_rwsem_wait")))
-			stack->caller = allocated(why, arena_copy(&why->arena, frame.function));
+			stack->caller = model_keep_name(why->model, frame.function);
 		text_puts(&text, shown++ ? " < " : "");
 		text_put(&text, frame.function.data, frame.function.size);
 	}
 	if (text_size(&text))
-		stack->text = allocated(why, arena_copy(&why->arena, text_view(&text)));
+		stack->text = model_keep_name(why->model, text_view(&text));
 }
 
 const struct call_stack *stack_of_text(struct why *why, struct view frames)
@@ -344,9 +344,9 @@ const struct call_stack *stack_of_text(struct why *why, struct view frames)
 	struct call_stack *stack = map_find_pointer(&why->stacks, view_hash(frames));
 
 	if (!stack && why->stacks.count < MAX_STACKS) {
-		stack = arena_alloc(&why->arena, sizeof(*stack));
+		stack = model_alloc(why->model, sizeof(*stack));
 		if (!stack || !map_set_pointer(&why->stacks, view_hash(frames), stack))
-			return allocated(why, NULL);
+			return model_allocated(why->model, NULL);
 		read_frames(why, frames, stack);
 	}
 	return stack && stack->text ? stack : NULL;
@@ -364,7 +364,7 @@ const struct call_stack *stack_of_record(struct why *why, struct view callers)
 		return known ? known->pointer : NULL;
 	for (size_t at = 0; at + machine->long_size <= callers.size; at += machine->long_size) {
 		const char *name =
-			spans_function_name(why->spans, load_long(machine, callers.data + at));
+			model_function(why->model, load_long(machine, callers.data + at))->name;
 
 		/* An address with no symbol says nothing, and old kernels end the list with -1. */
 		if (is_letter(*name) || *name == '_')
@@ -372,7 +372,8 @@ const struct call_stack *stack_of_record(struct why *why, struct view callers)
 	}
 	const struct call_stack *stack = stack_of_text(why, text_view(&names));
 
-	why->out_of_memory |= !map_set_pointer(&why->stacks, view_hash(callers), (void *)stack);
+	why->model->out_of_memory |=
+		!map_set_pointer(&why->stacks, view_hash(callers), (void *)stack);
 	return stack;
 }
 

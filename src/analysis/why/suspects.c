@@ -34,7 +34,7 @@ static struct known_lock *get_lock(struct why *why, uint64_t key)
 	/* Forgetting a holder can cost an answer, but never makes a wrong one. */
 	if (UNLIKELY(why->locks.count >= MAX_LOCKS))
 		map_free(&why->locks);
-	return allocated(why, map_add(&why->locks, key, sizeof(struct known_lock)));
+	return model_allocated(why->model, map_add(&why->locks, key, sizeof(struct known_lock)));
 }
 
 static bool overlaps(struct lock_range a, struct lock_range b)

@@ -40,14 +40,14 @@ static struct watched_task *add_task(struct why *why, int32_t pid, const char *c
 
 	if (!task || !map_set_pointer(&why->tasks, (uint32_t)pid, task)) {
 		free(task);
-		return allocated(why, NULL);
+		return model_allocated(why->model, NULL);
 	}
 	task->is = (struct named_task){ pid, .priority = UNKNOWN_PRIORITY };
 	task->process = facts_tgid(why->facts, pid);
 	set_name(&task->is, comm);
 	/* It was forgotten as it went to sleep: see watched_begin_state(). */
-	if (traced && last_condition_of(traced) == CONDITION_SLEEPING) {
-		task->wait = (struct wait){ traced->last_state_since, .state = CONDITION_SLEEPING };
+	if (traced && traced->condition == CONDITION_SLEEPING) {
+		task->wait = (struct wait){ traced->condition_since, .state = CONDITION_SLEEPING };
 		task->wait.is_inferred = why->diagnosis.last_gap > task->wait.since;
 		task->runs = 1;
 		task->cpus = 1ULL << traced->last_cpu % 64;
@@ -99,7 +99,7 @@ static void remember(struct why *why, struct watched_task *task, struct wait wai
 	struct wait *past =
 		reallocarray(task->past, MIN(task->past_count + 1, PAST_WAITS), sizeof(*past));
 
-	if (!allocated(why, past))
+	if (!model_allocated(why->model, past))
 		return;
 	past[task->past_count++ % PAST_WAITS] = wait;
 	task->past = past;
@@ -163,8 +163,8 @@ static void complete(const struct why *why, const struct watched_task *task, str
 	if (is_asleep(wait->state))
 		suspects_find(why, task, wait, (struct suspect){ 0 });
 	else if (wait->state == CONDITION_RUNNABLE && traced && traced->state &&
-	         last_condition_of(traced) == CONDITION_RUNNABLE)
-		wait->share = share_of_cpu(why, task, &traced->state->is, traced->queueing.cpu);
+	         traced->condition == CONDITION_RUNNABLE)
+		wait->share = share_of_cpu(why, task, &traced->state->is, traced->queue);
 }
 
 bool watched_wait_during(const struct why *why, const struct watched_task *task,
@@ -249,7 +249,7 @@ void watched_begin_state(struct why *why, const struct ftd_span *span,
 		task->born = why->now;
 		memcpy(task->first_comm, span->comm, COMM_SIZE);
 	}
-	task->wait = (struct wait){ span->start, .state = last_condition_of(traced),
+	task->wait = (struct wait){ span->start, .state = traced->condition,
 		                    .began_earlier = traced->state && traced->state->began_unseen,
 		                    .is_left_out = !spans_selects_so_far(why->spans, span) };
 	if (is_asleep(task->wait.state)) {
@@ -320,7 +320,7 @@ static void end_runnable(struct why *why, struct watched_task *task, const struc
 {
 	struct wait *wait = &task->wait;
 
-	wait->share = share_of_cpu(why, task, span, ((const struct open_span *)span)->queue);
+	wait->share = share_of_cpu(why, task, span, as_open(span)->queue);
 	if (wait_length(wait) >= LONG_WAIT)
 		remember(why, task, *wait);
 	if (wait->share.is_throttled)

@@ -33,7 +33,7 @@ static void note_lock_wait(struct why *why, const struct ftd_span *span)
 
 	if (task && task->lock.lock)
 		wait.site.stack = task->lock.stack;
-	contention_note(why, span->pid, &wait, lock_has_caller(span) ? span->name : NULL);
+	contention_note(why, span->pid, &wait, as_open(span)->has_caller ? span->name : NULL);
 }
 
 static void begin_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
@@ -97,13 +97,15 @@ static void note_record(void *context, const struct ftd_record *record)
 
 struct why *why_new(struct spans *spans, bool finds_leaks, struct ftd_error *error)
 {
-	const struct model *model = spans_model(spans);
-	struct why *why = calloc(1, sizeof(*why) + model->cpu_count * sizeof(*why->cpus));
+	struct model *model = &spans->model;
+	struct why *why = model_alloc(model, sizeof(*why) + model->cpu_count * sizeof(*why->cpus));
+	void *rules =
+		model_alloc(model, (model->capture->catalog->count + 1) * sizeof(*why->rules));
 	const struct span_watcher watcher = { WATCHED_KINDS | (finds_leaks ? KIND(ALLOC) : 0),
 		                              .context = why, .begin = begin_span, .end = end_span,
 		                              .record = note_record };
 
-	if (!why) {
+	if (!why || !rules) {
 		error_no_memory(error);
 		return NULL;
 	}
@@ -112,13 +114,10 @@ struct why *why_new(struct spans *spans, bool finds_leaks, struct ftd_error *err
 	why->facts = model->capture->facts;
 	why->finds_leaks = finds_leaks;
 	why->diagnosis.period = EMPTY_PERIOD;
-	why->rules = arena_alloc(&why->arena, model->capture->catalog->count * sizeof(*why->rules));
-	if (!why->rules)
-		error_no_memory(error);
-	else if (reports_read(why, error) && spans_watch(spans, &watcher, error))
-		return why;
-	why_free(&why);
-	return NULL;
+	why->rules = rules;
+	if (!reports_read(why, error) || !spans_watch(spans, &watcher, error))
+		why_free(&why);
+	return why;
 }
 
 void why_free(struct why **variable)
@@ -136,9 +135,6 @@ void why_free(struct why **variable)
 	map_free(&why->contentions);
 	map_free(&why->allocation_sites);
 	task_list_free(&why->diagnosis.listed);
-	text_free(&why->frames);
-	arena_free(&why->arena);
-	free(why);
 	*variable = NULL;
 }
 
@@ -162,6 +158,8 @@ const struct diagnosis *why_conclude(struct why *why, uint64_t time, struct ftd_
 {
 	const struct model *model = why->model;
 
+	if (!spans_check(why->spans, error))
+		return NULL;
 	spans_settle(why->spans, time);
 	why->now = time;
 	why->is_concluded = true;
@@ -176,18 +174,14 @@ const struct diagnosis *why_conclude(struct why *why, uint64_t time, struct ftd_
 	watched_judge(why);
 	storms_conclude(why);
 	contentions_conclude(why);
-	if (why->diagnosis.listed.now > time && !spans_has_more(why->spans))
+	if (why->diagnosis.listed.now > time && !why->spans->has_more)
 		judge_when_listed(why);
 	if (why->finds_leaks && !spans_finish(why->spans, error))
 		return NULL;
 	allocations_conclude(why);
 	report_panic(why);
 	findings_rank(&why->diagnosis);
-	if (why->out_of_memory) {
-		error_no_memory(error);
-		return NULL;
-	}
-	return &why->diagnosis;
+	return spans_check(why->spans, error) ? &why->diagnosis : NULL;
 }
 
 const struct wait *why_wait_of(const struct why *why, int32_t pid)

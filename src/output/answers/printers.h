@@ -3,7 +3,6 @@
 
 #include "analysis/latency.h"
 #include "analysis/profile/profile.h"
-#include "analysis/state.h"
 #include "analysis/why.h"
 #include "output/answers/document.h"
 
@@ -17,10 +16,11 @@ typedef bool answer_fn(struct write_job *job, struct document *doc);
 
 answer_fn write_why, write_state, write_latency, write_profile, write_count, write_diff;
 
+/* Puts the first `count` findings into words, as the API has them, until `visit` returns false. */
+void visit_findings(const struct ftd_capture *capture, const struct diagnosis *diagnosis,
+                    size_t count, ftd_finding_fn *visit, void *context);
 /* For the screen: its sentences, and the options that show its records. */
 void print_finding(struct printout *printout, const struct diagnosis *diagnosis, size_t index);
-/* For the screen: findings in sentences, then tables. */
-void print_state(struct printout *printout, const struct state *state, const struct model *model);
 /* For the screen: one kind, its open spans, or a line for each kind. */
 void print_latency(struct printout *printout, const struct latencies *latencies);
 
