@@ -1,6 +1,7 @@
 #include "input/containers.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
 
 #include "base/lines.h"
 #include "base/threads.h"
@@ -20,6 +21,7 @@
 
 #define MIN_BARE_MEMORY (4 << 20) /* no kernel runs in less */
 #define MAX_NESTING 4             /* of archives and compression */
+#define SEARCH_DEPTH 2            /* below a folder that is no capture, which may be a whole disk */
 
 struct container {
 	const char *name;
@@ -202,6 +204,56 @@ static bool is_containers_name(const char *name)
 	return false;
 }
 
+struct found_captures {
+	size_t count;
+	char names[600]; /* each after a space */
+};
+
+/* Finds folders with per-CPU files, and containers. What cannot be read is neither. */
+static void find_captures(struct contents *contents, const char *folder, int depth,
+                          struct found_captures *found)
+{
+	struct listing listing = tree_list(contents, folder, NULL);
+	char buffer[FIRST_BYTES];
+	struct view first_bytes;
+	struct raw_file file;
+
+	for (size_t i = 0; i < listing.count; i++) {
+		const char *path = tree_join(contents, folder, listing.names[i]);
+		size_t used = strlen(found->names);
+
+		if (cpu_files_are_in(contents, path) ||
+		    (contents_open_raw(contents, path, &file, NULL) &&
+		     read_first_bytes(&file, buffer, &first_bytes, NULL) &&
+		     is_container(first_bytes))) {
+			bool fits = used + strlen(path) + sizeof("  ...") <= sizeof(found->names);
+
+			if (!ends_with(found->names, " ..."))
+				sprintf(found->names + used, " %s", fits ? path : "...");
+			found->count++;
+		} else if (depth > 1) {
+			find_captures(contents, path, depth - 1, found);
+		}
+	}
+}
+
+/* A folder that is refused for having no pages may be one of captures. */
+static void read_folder(struct contents *contents, const char *path)
+{
+	struct found_captures found = { 0 };
+
+	folder_read(contents, path);
+	if (contents->error.code == FTD_ERR_INPUT && contents->buffers.count == 1 &&
+	    !contents->cpus.count && !contents->formats.count && !contents->options->cpu_dir)
+		find_captures(contents, path, SEARCH_DEPTH, &found);
+	if (found.count == 1)
+		error_set(&contents->error, FTD_ERR_INPUT,
+		          "%s is no capture, but holds one; name that:%s", path, found.names);
+	else if (found.count)
+		error_set(&contents->error, FTD_ERR_INPUT, "%s holds %zu captures; name one of:%s",
+		          path, found.count, found.names);
+}
+
 static void read_path(struct contents *contents, const char *path)
 {
 	enum tree_kind kind = tree_kind(contents, path);
@@ -218,7 +270,7 @@ static void read_path(struct contents *contents, const char *path)
 		if (prepare(contents, &bare_memory))
 			dump_read(contents, NULL, &contents->error);
 	} else if (kind == TREE_FOLDER || kind == TREE_NOTHING) {
-		folder_read(contents, path);
+		read_folder(contents, path);
 	} else if (stat(path, &status) == 0 &&
 	           (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))) {
 		read_pipe(contents, path);

@@ -22,6 +22,17 @@ class Layouts(Case):
             built.write(self.capture / pattern.format(cpu), built.raw(built.small(), cpu).read_bytes())
         shutil.rmtree(self.capture / "per_cpu", ignore_errors=True)
 
+    def test_a_folder_of_captures_names_them(self):
+        built.write(self.folder / "runs/notes.txt", "two runs\n")
+        self.assert_refused(["runs"], 1, "runs holds no per-CPU pages")
+        shutil.copytree(self.capture, self.folder / "runs/good")
+        self.assert_refused(["runs"], 1, "runs is no capture, but holds one; name that: runs/good$")
+        (self.folder / "runs/bad").mkdir()
+        os.mkfifo(self.folder / "runs/bad/pipe")
+        self.run_program("c", "-o", "runs/bad/trace.dat")
+        for command in [], ["info"], ["info", "--events"]:
+            self.assert_refused([*command, "runs/"], 1, "holds 2 captures; name one of: runs/bad/trace.dat runs/good$")
+
     def test_any_spelling_of_the_folders_finds_the_side_files(self):
         for words in (
             ["c/"],
