@@ -131,15 +131,15 @@ static const struct look {
 
 /* Samples the first few files. A failure is in the survey's `io`. */
 static void run_trials(struct geometry_survey *survey, const struct contents *contents,
-                       struct look look)
+                       const struct look *look)
 {
 	unsigned sampled = 0;
 
 	for (size_t i = 0; i < contents->cpus.count && sampled < SAMPLED_CPUS; i++) {
 		const struct contents_cpu *cpu = &contents->cpus.items[i];
 		const struct raw_file *file = &cpu->pages;
-		uint64_t start = look.middle ? file->size / 2 / MIN_PAGE_SIZE * MIN_PAGE_SIZE : 0;
-		size_t size = (size_t)MIN(look.size, file->size - start);
+		uint64_t start = look->middle ? file->size / 2 / MIN_PAGE_SIZE * MIN_PAGE_SIZE : 0;
+		size_t size = (size_t)MIN(look->size, file->size - start);
 
 		if (!size || (survey->instance && !equal(cpu->about.instance, survey->instance)))
 			continue;
@@ -149,7 +149,7 @@ static void run_trials(struct geometry_survey *survey, const struct contents *co
 			survey->has_data |= file->size > LARGE_SAMPLE;
 			continue;
 		}
-		if (!look.middle &&
+		if (!look->middle &&
 		    !check_not_spoiled(file, (struct view){ (char *)survey->sample, size },
 		                       &survey->io.error))
 			return;
@@ -158,7 +158,7 @@ static void run_trials(struct geometry_survey *survey, const struct contents *co
 		if (is_page_size(file->size))
 			survey->least_file_size = MIN(survey->least_file_size, file->size);
 		for (size_t t = 0; t < survey->trial_count; t++)
-			try_sample(survey, &survey->trials[t], size, look.stride);
+			try_sample(survey, &survey->trials[t], size, look->stride);
 	}
 }
 
@@ -263,7 +263,7 @@ static bool find_geometry(const struct contents *contents, const char *instance,
 		return error_no_memory(error);
 	list_trials(&survey, machine, options->endian);
 	for (size_t i = 0; i < ARRAY_SIZE(looks) && !best_trial(&survey)->spacing; i++)
-		run_trials(&survey, contents, looks[i]);
+		run_trials(&survey, contents, &looks[i]);
 	raw_io_free(&survey.io);
 	if (!error_check(&survey.io.error, error))
 		return false;

@@ -2,7 +2,7 @@
 
 #include "contents/scratch.h"
 #include "input/text/scan.h"
-#include "ring/search.h"
+#include "ring/ring.h"
 
 #define BLOCK_SIZE (15U << 10) /* one ends at the first item past this */
 #define BATCH_RECORDS 128

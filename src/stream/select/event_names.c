@@ -37,7 +37,8 @@ static bool matches(const char *pattern, const char *name)
 }
 
 /* As in set_event, a word without a colon names an event or a whole system. */
-static size_t mark_matching(const struct catalog *catalog, char *word, bool chosen, bool *marks)
+static size_t mark_matching(const struct catalog *catalog, char *word, bool chosen, bool *events,
+                            uint8_t *stacks)
 {
 	char *name = strpbrk(word, ":/");
 	size_t count = 0;
@@ -49,15 +50,18 @@ static size_t mark_matching(const struct catalog *catalog, char *word, bool chos
 
 		if (name ? matches(word, event->system) && matches(name, event->name)
 		         : matches(word, event->system) || matches(word, event->name)) {
-			marks[i] = chosen;
+			events[i] = chosen;
+			if (stacks)
+				stacks[i] = chosen ? STACK_NAMED : STACK_EXCLUDED;
 			count++;
 		}
 	}
 	return count;
 }
 
-bool mark_events(const struct catalog *catalog, const char *list, bool *events,
-                 struct ftd_error *error)
+/* `stacks`, unless it is NULL, learns which events the list names and which it excludes. */
+static bool apply_list(const struct catalog *catalog, const char *list, bool *events,
+                       uint8_t *stacks, struct ftd_error *error)
 {
 	AUTO_FREE char *copy = strdup(list);
 	char *rest;
@@ -67,12 +71,15 @@ bool mark_events(const struct catalog *catalog, const char *list, bool *events,
 		                 "the list of events is empty; write it like 'sched:*'");
 	if (!copy)
 		return error_no_memory(error);
+	/* A list that opens by leaving something out starts from everything. */
+	if (list[strspn(list, SEPARATORS)] != '!')
+		memset(events, 0, catalog->count * sizeof(*events));
 	for (char *word = strtok_r(copy, SEPARATORS, &rest); word;
 	     word = strtok_r(NULL, SEPARATORS, &rest)) {
 		bool chosen = *word != '!';
 		struct view wanted = { list + (word - copy) + !chosen, strlen(word) - !chosen };
 
-		if (!mark_matching(catalog, word + !chosen, chosen, events))
+		if (!mark_matching(catalog, word + !chosen, chosen, events, stacks))
 			return no_such_event(catalog, wanted, error);
 	}
 	return true;
@@ -81,14 +88,12 @@ bool mark_events(const struct catalog *catalog, const char *list, bool *events,
 bool select_events(const struct catalog *catalog, const char *list, bool *events,
                    struct ftd_error *error)
 {
-	/* A list that opens by leaving something out starts from everything. */
-	if (list[strspn(list, SEPARATORS)] != '!')
-		memset(events, 0, catalog->count * sizeof(*events));
-	return mark_events(catalog, list, events, error);
+	return apply_list(catalog, list, events, NULL, error);
 }
 
-bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *events,
-                     struct ftd_error *error)
+/* Clears those that do not match. */
+static bool apply_regex(const struct catalog *catalog, const char *pattern, bool *events,
+                        struct ftd_error *error)
 {
 	char text[2 * MAX_EVENT_NAME + 2];
 	bool any = false;
@@ -110,5 +115,29 @@ bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *e
 		return error_no_memory(error);
 	if (!any)
 		return no_such_event(catalog, view_of(pattern), error);
+	return true;
+}
+
+bool select_by_name(struct ftd_selection *selection, const struct ftd_selection_options *options,
+                    struct ftd_error *error)
+{
+	const struct catalog *catalog = selection->capture->catalog;
+
+	if (!options->events && !options->match)
+		return true;
+	bool *events = selection->events = arena_alloc(&selection->arena, catalog->count);
+	uint8_t *stacks = selection->stacks = arena_alloc(&selection->arena, catalog->count);
+
+	if (!events || !stacks)
+		return error_no_memory(error);
+	memset(events, true, catalog->count);
+	if (options->events && !apply_list(catalog, options->events, events, stacks, error))
+		return false;
+	if (options->match && !apply_regex(catalog, options->match, events, error))
+		return false;
+	for (size_t i = 0; options->match && i < catalog->count; i++) {
+		if (stacks[i] != STACK_EXCLUDED)
+			stacks[i] = events[i] ? STACK_NAMED : STACK_FOLLOWS;
+	}
 	return true;
 }

@@ -6,10 +6,6 @@
 /* Leaves set what the list chooses. If it opens with "!", it starts from those that are set. */
 bool select_events(const struct catalog *catalog, const char *list, bool *events,
                    struct ftd_error *error);
-/* Clears those that do not match. */
-bool select_by_regex(const struct catalog *catalog, const char *pattern, bool *events,
-                     struct ftd_error *error);
-
-/* Applies the list's words to `events` as they stand, and leaves the events that no word names. */
-bool mark_events(const struct catalog *catalog, const char *list, bool *events,
-                 struct ftd_error *error);
+/* Sets the selection's events, and what becomes of stack traces, from `.events` and `.match`. */
+bool select_by_name(struct ftd_selection *selection, const struct ftd_selection_options *options,
+                    struct ftd_error *error);

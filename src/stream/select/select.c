@@ -67,40 +67,6 @@ static bool select_comms(struct ftd_selection *selection, const char *list, stru
 	return true;
 }
 
-/*
- * Applied to no events, the list leaves `named` those that it asks for. Applied to all events, it
- * leaves `allowed` those that it does not exclude. Those two settle what becomes of stack traces.
- */
-static bool select_by_name(struct ftd_selection *selection,
-                           const struct ftd_selection_options *options, struct ftd_error *error)
-{
-	const struct catalog *catalog = selection->capture->catalog;
-
-	if (!options->events && !options->match)
-		return true;
-	bool *events = selection->events = arena_alloc(&selection->arena, 3 * catalog->count);
-
-	selection->stacks = arena_alloc(&selection->arena, catalog->count);
-	if (!events || !selection->stacks)
-		return error_no_memory(error);
-	bool *allowed = events + catalog->count, *named = allowed + catalog->count;
-
-	memset(events, true, 2 * catalog->count);
-	if (options->events && !(select_events(catalog, options->events, events, error) &&
-	                         mark_events(catalog, options->events, named, error) &&
-	                         mark_events(catalog, options->events, allowed, error)))
-		return false;
-	if (options->match && !select_by_regex(catalog, options->match, events, error))
-		return false;
-	for (size_t i = 0; i < catalog->count; i++) {
-		if (!allowed[i])
-			selection->stacks[i] = STACK_EXCLUDED;
-		else if (events[i] && (named[i] || options->match))
-			selection->stacks[i] = STACK_NAMED;
-	}
-	return true;
-}
-
 static bool select_by_filter(struct ftd_selection *selection, const char *where,
                              struct ftd_error *error)
 {
