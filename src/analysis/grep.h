@@ -1,6 +1,6 @@
 /*
  * Narrows a selection to the records whose printed line matches a pattern. CPUs are read side by
- * side, and each line is matched as soon as it is printed. Only a bit for each record is kept.
+ * side, and lines are matched soon after they are printed. Only a bit for each record is kept.
  */
 #pragma once
 

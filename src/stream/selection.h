@@ -104,6 +104,13 @@ static inline bool selection_tests_records(const struct ftd_selection *selection
 	       selection->comms.count || selection->pids.ranges.count;
 }
 
+/* Whether it leaves out anything but whole CPUs. */
+static inline bool selection_chooses_within_cpus(const struct ftd_selection *selection)
+{
+	return selection->events || selection_tests_records(selection) || selection->uses_index ||
+	       selection->times.first || selection->times.last != UINT64_MAX;
+}
+
 /* `selection` may be NULL. */
 static inline bool selection_has_cpu(const struct ftd_selection *selection, size_t index)
 {

@@ -1,11 +1,5 @@
 #include "analysis/spans/filter.h"
 
-static bool chooses_within_cpus(const struct ftd_selection *selection)
-{
-	return selection->events || selection_tests_records(selection) || selection->uses_index ||
-	       selection->times.first || selection->times.last != UINT64_MAX;
-}
-
 bool span_filter_init(struct span_filter *filter, const struct ftd_capture *capture,
                       const struct ftd_selection *selection)
 {
@@ -19,7 +13,7 @@ bool span_filter_init(struct span_filter *filter, const struct ftd_capture *capt
 			selection_has_cpu(selection, i);
 		filter->lacks_cpus |= !selection_has_cpu(selection, i);
 	}
-	if (!chooses_within_cpus(selection))
+	if (!selection_chooses_within_cpus(selection))
 		return true;
 	filter->tests_records =
 		selection->events || selection->where || selection->chosen || selection->matches;
