@@ -29,14 +29,13 @@ const struct node *parse_record_member(struct parser *parser)
 	return build_field(builder, field);
 }
 
-/* The address and the length of `field`, or of `field[2]` in a probe's array of strings. */
-static struct node_list parse_dynamic(struct parser *parser, struct type address)
+/* The address or the length of `field`, or of `field[2]` in a probe's array of strings. */
+static const struct node *parse_dynamic(struct parser *parser, enum op op, struct type type)
 {
 	struct builder *builder = parser->builder;
 	struct view name = expect_word(parser);
 	const struct ftd_field *field =
 		layout_find_declared(event_layout(builder->event), name, true);
-	struct node_list pair = { 0 };
 	uint64_t index = 0;
 
 	if (take_token(parser, "[")) {
@@ -46,13 +45,27 @@ static struct node_list parse_dynamic(struct parser *parser, struct type address
 	if (!field || index >= field->locators + (field->storage == STORED_TAIL))
 		build_fail(builder, "the event has no dynamic field '%.*s'",
 		           (int)MIN(name.size, 64), name.data);
-	node_list_add(builder, &pair,
-	              BUILD(builder, OP_FIELD_ADDRESS, address, .field = field,
-	                    .index = (uint32_t)index));
-	node_list_add(builder, &pair,
-	              BUILD(builder, OP_FIELD_LENGTH, integer_type(4, false), .field = field,
-	                    .index = (uint32_t)index));
-	return pair;
+	return BUILD(builder, op, type, .field = field, .index = (uint32_t)index);
+}
+
+/* Calls a helper with a dynamic field's address and length, and perhaps its elements' size. */
+static const struct node *parse_dynamic_call(struct parser *parser, const char *helper,
+                                             bool has_size)
+{
+	struct builder *builder = parser->builder;
+	struct token name = parser->token;
+	struct node_list args = { 0 };
+
+	node_list_add(builder, &args,
+	              parse_dynamic(parser, OP_FIELD_ADDRESS, string_type(builder)));
+	parser->token = name;
+	node_list_add(builder, &args,
+	              parse_dynamic(parser, OP_FIELD_LENGTH, integer_type(4, false)));
+	if (has_size) {
+		expect(parser, ",");
+		node_list_add(builder, &args, parse_assignment(parser));
+	}
+	return build_call(builder, view_of(helper), args);
 }
 
 /* `{ value, "name" }, ...`, as pairs in one list. An entry whose name is NULL ends them. */
@@ -159,26 +172,20 @@ static const struct node *parse_plain_call(struct parser *parser, struct view na
 const struct node *parse_call(struct parser *parser, struct view name)
 {
 	struct builder *builder = parser->builder;
-	struct type bytes = pointer_to(builder, VOID_TYPE);
 	struct view getter = name;
 
 	if (!take_prefix(&getter, "__get_rel_") && !take_prefix(&getter, "__get_"))
 		getter.size = 0;
 	if (view_is(getter, "str"))
-		return parse_dynamic(parser, string_type(builder)).items[0];
+		return parse_dynamic(parser, OP_FIELD_ADDRESS, string_type(builder));
 	if (is_listed(getter, "dynamic_array sockaddr"))
-		return parse_dynamic(parser, bytes).items[0];
+		return parse_dynamic(parser, OP_FIELD_ADDRESS, pointer_to(builder, VOID_TYPE));
 	if (view_is(getter, "dynamic_array_len"))
-		return parse_dynamic(parser, bytes).items[1];
+		return parse_dynamic(parser, OP_FIELD_LENGTH, integer_type(4, false));
 	if (is_listed(getter, "bitmask cpumask"))
-		return build_call(builder, view_of("ftd_bitmask"), parse_dynamic(parser, bytes));
-	if (view_is(name, "__print_dynamic_array")) {
-		struct node_list args = parse_dynamic(parser, bytes);
-
-		expect(parser, ",");
-		node_list_add(builder, &args, parse_assignment(parser));
-		return build_call(builder, view_of("ftd_dynamic_array"), args);
-	}
+		return parse_dynamic_call(parser, "ftd_bitmask", false);
+	if (view_is(name, "__print_dynamic_array"))
+		return parse_dynamic_call(parser, "ftd_dynamic_array", true);
 	if (is_listed(name, "__print_flags __print_flags_u64"))
 		return parse_named(parser, OP_FLAGS, view_is(name, "__print_flags_u64"));
 	if (is_listed(name, "__print_symbolic __print_symbolic_u64"))
