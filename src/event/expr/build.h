@@ -37,8 +37,8 @@ static inline struct builder builder_for(const struct ftd_event *event, struct a
 }
 
 /*
- * Gives what `work` gives, or NULL if it fails. All the rest must run under such a call. If memory
- * runs out, the contents are told so too.
+ * Returns what `work` returns, or NULL if it fails. Every other function here must run inside such
+ * a call. If memory runs out, the contents are told so too.
  */
 const void *build_try(struct builder *builder, const void *(*work)(void *context), void *context);
 PRINTF_LIKE(2) _Noreturn void build_fail(struct builder *builder, const char *format, ...);
@@ -101,10 +101,9 @@ const struct node *build_size_of(struct builder *builder, struct type type);
 /* Fills in a named type from the event's own fields or from BTF, if they know it. */
 struct type complete_type(struct builder *builder, struct type type);
 
-/* Bare names, in names.c. Each is NULL if the capture does not know the name. */
-/* A constant, an array of strings, an enumerator or a variable. */
+/* In names.c. A constant, an array of strings, an enumerator or a variable; NULL if none. */
 const struct node *build_known_name(struct builder *builder, struct view name);
-/* An address from kallsyms, which takes a search through all of it. */
+/* An address from kallsyms, which takes a search through all of it; NULL if none. */
 const struct node *build_symbol(struct builder *builder, struct view name, bool address_is_taken);
-/* A type or an enumerator in BTF. */
+/* A type or an enumerator in BTF, noted as used. */
 struct btf_ref build_find_btf(struct builder *builder, enum btf_name_kind kind, struct view name);

@@ -15,7 +15,7 @@ enum token_kind {
 	TOKEN_PUNCTUATOR,
 };
 
-/* A token. It is a plain value: copy it to look ahead, and copy it back to retreat. */
+/* A plain value: copy it to look ahead, and copy it back to retreat. */
 struct token {
 	enum token_kind kind;
 	struct view text;

@@ -45,8 +45,12 @@ bool helper_run(const struct helper_binding *binding, const struct value *args,
 	call->room = binding->rooms ? args[0] : number_value(0);
 	call->args = args + binding->rooms;
 	for (unsigned i = 0; i < binding->count; i++) {
-		if (call->args[i].kind != (binding->pointers >> i & 1 ? VALUE_BYTES : VALUE_NUMBER))
+		bool is_pointer = binding->pointers >> i & 1;
+
+		if (call->args[i].kind != (is_pointer ? VALUE_BYTES : VALUE_NUMBER))
 			return false;
+		if (is_pointer)
+			call->pointer = call->args[i];
 	}
 	call->helper->run(call);
 	if (call->failed)

@@ -15,6 +15,7 @@ struct helper_call {
 	struct lookup *lookup;    /* for looking up symbols and strings */
 	struct value room;        /* the first of the arguments in brackets, if any is given */
 	const struct value *args; /* the others, of the kinds that `params` asks for */
+	struct value pointer;     /* the last of those that has a star */
 	struct text *out;         /* a helper that returns a string writes it here, with no NUL */
 	uint64_t result;          /* any other sets this */
 	bool failed;            /* the capture does not settle the result, so it prints as <?...> */

@@ -118,8 +118,8 @@ static const struct pattern_row controllers[] = { { 0, "_" }, { ANY, NULL } };
 static void print_dump(struct helper_call *call, uint64_t value)
 {
 	(void)value;
-	call->failed |= call->args[1].size < DUMP_SIZE;
-	text_hex_bytes(call->out, call->args[1].bytes, MIN(call->args[1].size, DUMP_SIZE), ' ');
+	call->failed |= call->pointer.size < DUMP_SIZE;
+	text_hex_bytes(call->out, call->pointer.bytes, MIN(call->pointer.size, DUMP_SIZE), ' ');
 }
 
 static const struct pattern_list lists[] = {

@@ -25,21 +25,15 @@ static uint32_t read_number(struct reader *reader)
 	return number;
 }
 
-static struct value pointer_argument(const struct helper_call *call)
-{
-	const struct value *arg = call->args;
-
-	while (arg->kind != VALUE_BYTES)
-		arg++;
-	return *arg;
-}
-
 static uint64_t read_bytes(struct reader *reader, uint32_t *width)
 {
-	struct value bytes = pointer_argument(reader->call);
-	uint32_t first = read_number(reader);
-	uint32_t last = take(reader, '.') && take(reader, '.') ? read_number(reader) : first;
+	struct value bytes = reader->call->pointer;
+	uint32_t first = read_number(reader), last = first;
 
+	if (take(reader, '.')) {
+		take(reader, '.');
+		last = read_number(reader);
+	}
 	*width = 8 * (last - first + 1);
 	/* The kernel would read on into whatever follows the record. */
 	reader->call->failed |= last >= bytes.size;
@@ -146,7 +140,7 @@ static void choose(struct reader *reader, uint64_t index, bool last_is_default)
 static void expand_braces(struct reader *reader)
 {
 	if (reader->at[0] == '@' && reader->at[1] == '}') {
-		struct view string = value_string(pointer_argument(reader->call));
+		struct view string = value_string(reader->call->pointer);
 
 		text_put(reader->call->out, string.data, string.size);
 		reader->at++;

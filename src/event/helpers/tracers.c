@@ -47,12 +47,9 @@ static void probe_symbol(struct helper_call *call)
 		print_tracer_symbol(call->lookup, call->out, address, call->args[1].bits);
 }
 
-/* Of the array that the helper's first or second argument points to. */
 static uint64_t long_at(const struct helper_call *call, size_t index)
 {
-	const uint8_t *array = call->args[call->args[0].kind != VALUE_BYTES].bytes;
-
-	return load_long(call->machine, array + index * call->machine->long_size);
+	return load_long(call->machine, call->pointer.bytes + index * call->machine->long_size);
 }
 
 /* Whether a stack goes on to that index. Before Linux 5.2, ULONG_MAX follows the last caller. */
@@ -60,7 +57,7 @@ static bool has_caller(const struct helper_call *call, size_t index)
 {
 	uint32_t size = call->machine->long_size;
 
-	return index < call->args[0].size / size &&
+	return index < call->pointer.size / size &&
 	       long_at(call, index) != extend(UINT64_MAX, size, false);
 }
 
@@ -86,7 +83,7 @@ static void user_stack(struct helper_call *call)
 static void synthetic_stack(struct helper_call *call)
 {
 	bool counted = kernel_has(call->machine, QUIRK_COUNTED_SYNTHETIC_STACK);
-	uint64_t count = MIN(call->args[0].size, call->args[1].bits) / call->machine->long_size;
+	uint64_t count = MIN(call->pointer.size, call->args[1].bits) / call->machine->long_size;
 
 	for (size_t i = counted; i < count && (counted || long_at(call, i)); i++) {
 		text_puts(call->out, "=> ");
@@ -101,12 +98,12 @@ static void printk_message(struct helper_call *call)
 	struct view format = lookup_string(call->lookup, call->args[0].bits);
 
 	if (format.data) {
-		print_binary(call->lookup, call->out, format, call->args[1]);
+		print_binary(call->lookup, call->out, format, call->pointer);
 		return;
 	}
 	call->lookup->unknown |= FTD_UNKNOWN_STRING;
 	text_printf(call->out, "<?0x%jx ", (uintmax_t)call->args[0].bits);
-	text_hex_bytes(call->out, call->args[1].bytes, call->args[1].size, 0);
+	text_hex_bytes(call->out, call->pointer.bytes, call->pointer.size, 0);
 	text_puts(call->out, ">\n");
 }
 
@@ -123,8 +120,8 @@ static void puts_message(struct helper_call *call)
 
 static void raw_bytes(struct helper_call *call)
 {
-	text_puts(call->out, call->args[0].size ? " " : "");
-	text_hex_bytes(call->out, call->args[0].bytes, call->args[0].size, ' ');
+	text_puts(call->out, call->pointer.size ? " " : "");
+	text_hex_bytes(call->out, call->pointer.bytes, call->pointer.size, ' ');
 }
 
 static void signed_return(struct helper_call *call)
@@ -142,18 +139,18 @@ static void task_name(struct helper_call *call)
 /* The start of a buffer that a system call was given, as bytes and, if it has any, as text. */
 static void syscall_buffer(struct helper_call *call)
 {
-	size_t size = (size_t)MIN(call->args[0].size, call->args[1].bits);
+	size_t size = (size_t)MIN(call->pointer.size, call->args[1].bits);
 	bool partial = (int64_t)size < (int32_t)call->args[2].bits, has_text = false;
 
 	text_putc(call->out, '(');
-	text_hex_bytes(call->out, call->args[0].bytes, size, ':');
+	text_hex_bytes(call->out, call->pointer.bytes, size, ':');
 	text_puts(call->out, partial ? ", ...)" : ")");
 	for (size_t i = 0; i < size; i++)
-		has_text |= is_printable((char)call->args[0].bytes[i]);
+		has_text |= is_printable((char)call->pointer.bytes[i]);
 	if (!has_text)
 		return;
 	text_puts(call->out, " \"");
-	print_dotted(call->out, call->args[0].bytes, size);
+	print_dotted(call->out, call->pointer.bytes, size);
 	text_puts(call->out, partial ? "\"..." : "\"");
 }
 
@@ -233,7 +230,7 @@ static void function_arguments(struct helper_call *call)
 	struct facts *facts = call->lookup->facts;
 	struct symbol_match match;
 
-	call->failed = call->args[1].size < REGISTERS * call->machine->long_size;
+	call->failed = call->pointer.size < REGISTERS * call->machine->long_size;
 	if (call->failed)
 		return;
 	text_putc(call->out, '(');

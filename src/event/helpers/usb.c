@@ -142,12 +142,10 @@ static const struct pattern_row packets[] = {
 
 static void print_dwords(struct helper_call *call, uint64_t count)
 {
-	struct value data = call->args[1];
-
-	call->failed |= count > data.size / 4 || call->machine->big_endian;
+	call->failed |= count > call->pointer.size / 4 || call->machine->big_endian;
 	for (size_t i = 0; !call->failed && i < count; i++)
 		text_printf(call->out, "%s0x%08x", i ? ", " : "",
-		            load32(data.bytes + 4 * i, false));
+		            load32(call->pointer.bytes + 4 * i, false));
 }
 
 static const struct pattern_list lists[] = {

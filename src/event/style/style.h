@@ -96,7 +96,7 @@ void print_fields(struct evaluator *evaluator, const struct style *style, bool j
 void print_field(struct evaluator *evaluator, const struct field_style *style, bool as_printed,
                  struct text *out);
 
-/* The parts of compiling a style. One for each of the layout's fields; `line` may be NULL. */
+/* For style.c. This gives each of the layout's fields a style; `line` may be NULL. */
 const struct field_style *style_fields(struct builder *builder, const struct program *line,
                                        bool is_own_line);
 /* Sets the programs that say what the kernel's C code prints, for an event that has such code. */
