@@ -93,9 +93,20 @@ bool latencies_watch(struct latencies *latencies, struct spans *spans, struct re
 bool latencies_finish(struct latencies *latencies, struct ftd_error *error);
 void latencies_free(struct latencies *latencies);
 
+/* The same steps for one kind (latency_kind.c). It is sorted after the open spans are. */
+bool latency_watch(struct latency *latency, struct renderer *renderer, struct ftd_error *error);
+bool latency_sort(struct latency *latency, struct ftd_error *error);
+void latency_free(struct latency *latency);
+
 uint64_t latency_bound(size_t bin);
 /* Whether the events of a kind are recorded. `has_open`: some of its spans never ended. */
 bool kind_is_recorded(const struct span_kind *kind, const struct model *model, bool has_open);
+
+/* FTD_SPAN_BIT values */
+static inline uint32_t counted_kinds(const struct span_kind *kind)
+{
+	return FTD_SPAN_BIT(kind->id) | kind->includes;
+}
 
 /* An errno; or the negative of a device's own status; or 0. */
 static inline int failure_of(const struct span_kind *kind, const struct ftd_span *span)

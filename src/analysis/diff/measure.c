@@ -239,7 +239,7 @@ static void finish_side(struct pass *pass)
 	}
 	side->sources |= pass->spans->model.begun & KIND(RUN);
 	for (const struct span_kind *kind = span_kinds; kind < span_kinds + SPAN_KINDS; kind++) {
-		bool has_open = pass->open_kinds & (FTD_SPAN_BIT(kind->id) | kind->includes);
+		bool has_open = pass->open_kinds & counted_kinds(kind);
 
 		if (kind->events && kind_is_recorded(kind, &pass->spans->model, has_open))
 			side->sources |= FTD_SPAN_BIT(kind->id);
