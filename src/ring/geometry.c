@@ -81,7 +81,7 @@ static void try_sample(struct geometry_survey *survey, struct trial *trial, size
 		/* A header that is really a record's fields claims little, or fails the walk. */
 		trial->largest_end = MAX(trial->largest_end, page.end);
 		previous = at;
-		at += (page.end - 1) / stride * stride;
+		at += (size_t)align_up(page.end, stride) - stride;
 	}
 }
 
