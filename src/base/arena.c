@@ -63,17 +63,6 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 	return copy;
 }
 
-void arena_take(struct arena *arena, struct arena *other)
-{
-	struct arena_block **end = &other->blocks;
-
-	while (*end)
-		end = &(*end)->older;
-	*end = arena->blocks;
-	arena->blocks = other->blocks;
-	*other = (struct arena){ 0 };
-}
-
 void arena_free(struct arena *arena)
 {
 	while (arena->blocks) {

@@ -13,6 +13,4 @@ struct arena {
 void *arena_alloc(struct arena *arena, size_t size);
 char *arena_copy(struct arena *arena, struct view view); /* with a NUL after it */
 PRINTF_LIKE(2) char *arena_printf(struct arena *arena, const char *format, ...);
-/* What `other` handed out now lives as long as `arena`. It is left empty. */
-void arena_take(struct arena *arena, struct arena *other);
 void arena_free(struct arena *arena);

@@ -145,7 +145,8 @@ bool parallel_loop_run(struct parallel_loop *loop, struct ftd_error *error)
 	bool ok = run_loop_threads(loop, threads, count, error);
 
 	for (size_t i = 0; i < count && threads[i].state; i++) {
-		loop->free_state(threads[i].state);
+		if (loop->free_state)
+			loop->free_state(threads[i].state);
 		free(threads[i].state);
 	}
 	return ok;

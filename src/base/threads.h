@@ -43,7 +43,7 @@ struct parallel_loop {
 	loop_fn *start;  /* sets up a thread's state; may be NULL */
 	loop_fn *run;    /* does one item; the only callback that runs in parallel */
 	loop_fn *gather; /* takes a thread's results, if no item failed; may be NULL */
-	void (*free_state)(void *state); /* also after `start` has failed */
+	void (*free_state)(void *state); /* also after `start` has failed; may be NULL */
 
 	ftd_progress_fn *progress; /* may be NULL */
 	void *context;             /* for `progress` */

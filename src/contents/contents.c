@@ -54,19 +54,6 @@ void contents_warn(struct contents *contents, const char *format, ...)
 	pthread_mutex_unlock(&warnings->lock);
 }
 
-bool contents_fail(struct contents *contents, enum ftd_code code, const char *format, ...)
-{
-	char message[sizeof(contents->error.message)];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
-	va_end(args);
-	if (!contents->error.code)
-		error_set(&contents->error, code, "%s", message);
-	return false;
-}
-
 const char *contents_warning(struct contents *contents, size_t index)
 {
 	struct warnings *warnings = &contents->warnings;
@@ -112,15 +99,6 @@ bool contents_progress(const struct contents *contents, double done, struct ftd_
 	if (options->progress && !options->progress(done, options->context))
 		return error_set(error, FTD_ERR_CANCELLED, "cancelled");
 	return true;
-}
-
-const char *contents_copy(struct contents *contents, struct view text)
-{
-	const char *copy = arena_copy(&contents->arena, text);
-
-	if (!copy)
-		contents_out_of_memory(contents);
-	return copy;
 }
 
 struct view contents_keep(struct contents *contents, struct view text)

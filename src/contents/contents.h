@@ -187,15 +187,13 @@ static inline bool contents_check_memory(const struct contents *contents, struct
 /* For the readers of each kind of container. */
 
 /* Sets the contents's error, unless there is one already. Returns false. */
-PRINTF_LIKE(3)
-bool contents_fail(struct contents *contents, enum ftd_code code, const char *format, ...);
+#define contents_fail(contents, ...)                                                               \
+	error_set((contents)->error.code ? NULL : &(contents)->error, __VA_ARGS__)
 /* Zeroed memory that lasts as long as the contents, which then call `release`, if any, on it. */
 void *contents_new(struct contents *contents, size_t size, void (*release)(void *object),
                    struct ftd_error *error);
 /* Tells the caller of ftd_open how far it has got. False if the caller cancels. */
 bool contents_progress(const struct contents *contents, double done, struct ftd_error *error);
-/* A string in the contents's memory. If there is none left: NULL, and contents_out_of_memory. */
-const char *contents_copy(struct contents *contents, struct view text);
 /*
  * These need no check. If memory runs out they give an empty text, and the call that is opening the
  * capture ends in FTD_ERR_MEMORY, whatever else fails after that. A NUL follows the copy.

@@ -72,24 +72,6 @@ void scratch_discard(const struct raw_file *file, uint64_t end)
 	          (off_t)end);
 }
 
-bool scratch_copy(struct contents *contents, struct raw_file *file, struct ftd_error *error)
-{
-	const struct raw_file from = *file;
-	char buffer[16384];
-
-	if (!scratch_open(contents, from.path, file, error))
-		return false;
-	while (file->size < from.size) {
-		size_t size = (size_t)MIN(sizeof(buffer), from.size - file->size);
-
-		if (!raw_read_once(&from, file->size, buffer, size, error) ||
-		    !scratch_write(file, file->size, (struct view){ buffer, size }, error))
-			return false;
-	}
-	file->cut = from.cut;
-	return scratch_finish(file, error);
-}
-
 bool quota_check(const struct contents *contents, uint64_t total, struct ftd_error *error)
 {
 	static const char cure[] = "unpack it yourself, and name what it holds";

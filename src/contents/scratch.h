@@ -19,8 +19,6 @@ bool scratch_write(struct raw_file *file, uint64_t start, struct view bytes,
 bool scratch_finish(const struct raw_file *file, struct ftd_error *error);
 /* Gives back the room of the bytes before `end`, where the file system can. */
 void scratch_discard(const struct raw_file *file, uint64_t end);
-/* Makes `file` a copy of itself in scratch space of its own, so that it starts at offset 0. */
-bool scratch_copy(struct contents *contents, struct raw_file *file, struct ftd_error *error);
 
 /* Whether the capture may unpack to `total` bytes. */
 bool quota_check(const struct contents *contents, uint64_t total, struct ftd_error *error);

@@ -7,7 +7,6 @@
 #include "base/threads.h"
 #include "contents/buffers.h"
 #include "contents/files.h"
-#include "contents/scratch.h"
 #include "input/archive/unpack.h"
 #include "input/buffers.h"
 #include "input/dump/dump.h"
@@ -26,7 +25,7 @@
 struct container {
 	const char *name;
 	bool (*recognises)(struct view first_bytes);
-	/* The file starts at offset 0, and lasts as long as the contents, whose error this is. */
+	/* The file lasts as long as the contents, whose error this is. */
 	bool (*read)(struct contents *contents, const struct raw_file *file,
 	             struct ftd_error *error);
 	/* If it can take this pipe as it arrives. Any other is copied to scratch space first. */
@@ -160,8 +159,6 @@ static void read_file(struct contents *contents, const struct raw_file *file)
 	} else {
 		container = container ? container : &bare_memory;
 		*kept = *file;
-		if (file->offset)
-			scratch_copy(contents, kept, error);
 		if (prepare(contents, container) && !container->read(contents, kept, error))
 			refuse(contents, first_bytes);
 	}

@@ -47,7 +47,7 @@ bool exported_read_panic(struct contents *contents, struct ftd_error *error)
 	message = trim(view_after(text, (size_t)(message.data - text.data)));
 	*crash = (struct ftd_crash){
 		.real_time = number_after(text, PANIC_TIME_KEY),
-		.message = contents_copy(contents, message),
+		.message = contents_keep(contents, message).data,
 		.cpu = take_number(&cpu, 10, &number) && number <= INT32_MAX ? (int32_t)number : -1,
 	};
 	contents->crash = crash;

@@ -8,21 +8,15 @@
 #include "input/log/log.h"
 #include "kernel/declared.h"
 
-static const struct ftd_event *first_mentioning(const struct catalog *catalog, const char *words)
+/* What the first plain format that has such a field says of it. */
+static uint32_t first_declared(const struct catalog *catalog, const char *field, const char *label)
 {
 	for (size_t i = 0; i < catalog->count; i++) {
 		if (catalog->events[i].class == EVENT_PLAIN &&
-		    event_mentions(&catalog->events[i], words))
-			return &catalog->events[i];
+		    event_mentions(&catalog->events[i], field))
+			return declared_number(catalog->events[i].format->text, field, label);
 	}
-	return NULL;
-}
-
-static uint32_t first_declared(const struct catalog *catalog, const char *field, const char *label)
-{
-	const struct ftd_event *event = first_mentioning(catalog, field);
-
-	return event ? declared_number(event->format->text, field, label) : 0;
+	return 0;
 }
 
 static uint32_t pointer_size(const struct catalog *catalog)
@@ -83,14 +77,16 @@ static bool check_word_size(const struct ftd_capture *capture, struct ftd_error 
 		capture->contents.formats_path, 8 * size);
 }
 
-static bool load(struct ftd_capture *capture, const char *path,
-                 const struct ftd_open_options *options, struct ftd_error *error)
+bool capture_open(struct ftd_capture *capture, const char *path,
+                  const struct ftd_open_options *options, struct ftd_error *error)
 {
 	struct contents *contents = &capture->contents;
-	struct facts *facts = capture->facts;
+	struct facts *facts = contents_new(contents, sizeof(*facts), NULL, error);
 	bool shows_log = options->log || options->flags & FTD_OPEN_WITH_LOG;
 
-	if (!container_read(contents, path, options, error) ||
+	capture->facts = facts;
+	capture->catalog = contents_new(contents, sizeof(*capture->catalog), NULL, error);
+	if (!facts || !capture->catalog || !container_read(contents, path, options, error) ||
 	    (options->log && !log_convert_file(contents, options->log, error)) ||
 	    (shows_log && !log_add_format(contents, error)) ||
 	    !facts_load(facts, contents, options, error) ||
@@ -119,17 +115,8 @@ static bool load(struct ftd_capture *capture, const char *path,
 	capture->is_call_graph = equal(facts->tracer, "function_graph");
 	contents->read_console = read_console_records;
 	contents->console_context = capture;
-	return exported_read_panic(contents, error) && (!shows_log || log_add_lane(capture, error));
-}
-
-bool capture_open(struct ftd_capture *capture, const char *path,
-                  const struct ftd_open_options *options, struct ftd_error *error)
-{
-	capture->facts = calloc(1, sizeof(*capture->facts));
-	capture->catalog = calloc(1, sizeof(*capture->catalog));
-	if (!capture->facts || !capture->catalog)
-		return error_no_memory(error);
-	return load(capture, path, options, error) &&
+	return exported_read_panic(contents, error) &&
+	       (!shows_log || log_add_lane(capture, error)) &&
 	       plugins_load(capture->catalog, options->plugins, error);
 }
 
@@ -142,6 +129,4 @@ void capture_free(struct ftd_capture *capture)
 	if (capture->facts)
 		facts_free(capture->facts);
 	contents_free(&capture->contents);
-	free(capture->catalog);
-	free(capture->facts);
 }

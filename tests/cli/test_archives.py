@@ -81,7 +81,9 @@ class Archives(Case):
         dat = built.trace_dat(self.folder / "trace.dat", list(CPUS.values()))
         inner = self.file(zstd(dat.read_bytes()), "inner")
         notes = self.file("It hangs.\n", "notes")
-        for path in (dat, inner):
+        chunks = self.folder / "chunks.dat"
+        tool("trace-cmd", "convert", "--compression", "zstd", "-i", dat, "-o", chunks)
+        for path in (dat, inner, chunks):
             self.assert_same(self.records(self.file(gzip.compress(self.tar((notes, "r/a"), (path, "r/b"))))), RECORDS)
 
     def test_of_several_captures_one_is_named_as_in_a_folder(self):

@@ -13,6 +13,7 @@
 #include "input/folder/folder.h"
 
 #define FILES_PER_THREAD 256
+#define BUFFER_SIZE (MAX_FORMAT_SIZE + 1)
 
 struct format_file {
 	const char *path;
@@ -28,56 +29,36 @@ struct format_files {
 	atomic_size_t found;
 };
 
-struct format_reader {
-	struct arena arena;
-	char bytes[MAX_FORMAT_SIZE + 1];
-};
-
 /* One read tells its size and its kind. A stat as well would take an eighth longer. */
 static bool read_from_disk(struct loop_thread *thread)
 {
 	struct format_files *files = thread->loop->shared;
 	struct format_file *file = &files->all.items[thread->item];
-	struct format_reader *reader = thread->state;
+	char *buffer = thread->state;
 
 	/* Too many are refused later, and must not fill the memory first. */
 	if (files->found > MAX_FORMATS)
 		return true;
 	AUTO_CLOSE int fd =
 		openat(files->folder, file->path + files->skip, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	ssize_t size =
-		fd < 0 ? -1
-		       : TEMP_FAILURE_RETRY(pread(fd, reader->bytes, sizeof(reader->bytes), 0));
+	ssize_t size = fd < 0 ? -1 : TEMP_FAILURE_RETRY(pread(fd, buffer, BUFFER_SIZE, 0));
 
 	if (size < 0 && (errno == ENOENT || errno == ENOTDIR || errno == EISDIR || errno == ESPIPE))
 		return true;
 	if (size < 0)
 		return cannot_open(file->path, &thread->error);
-	struct view bytes = { reader->bytes, file->size = (size_t)size };
+	struct view bytes = { buffer, file->size = (size_t)size };
 
 	if (!contents_check_size(&(struct raw_file){ .path = file->path, .size = bytes.size },
 	                         MAX_FORMAT_SIZE, &thread->error) ||
 	    !contents_check_encoding(file->path, bytes, &thread->error))
 		return false;
-	bytes.size = clean_text(reader->bytes, bytes.size);
-	file->format.text = (struct view){ arena_copy(&reader->arena, bytes), bytes.size };
+	bytes.size = clean_text(buffer, bytes.size);
 	files->found++;
-	if (!file->format.text.data)
-		return error_no_memory(&thread->error);
+	pthread_mutex_lock(&thread->loop->lock);
+	file->format.text = contents_keep(files->contents, bytes);
+	pthread_mutex_unlock(&thread->loop->lock);
 	return true;
-}
-
-static bool keep_texts(struct loop_thread *thread)
-{
-	const struct format_files *files = thread->loop->shared;
-
-	arena_take(&files->contents->arena, &((struct format_reader *)thread->state)->arena);
-	return true;
-}
-
-static void free_reader(void *state)
-{
-	arena_free(&((struct format_reader *)state)->arena);
 }
 
 static void read_listed(struct format_files *files)
@@ -86,11 +67,9 @@ static void read_listed(struct format_files *files)
 	struct parallel_loop loop = {
 		.items = files->all.count,
 		.threads = threads_count(contents->threads, files->all.count, FILES_PER_THREAD),
-		.state_size = sizeof(struct format_reader),
+		.state_size = BUFFER_SIZE,
 		.shared = files,
 		.run = read_from_disk,
-		.gather = keep_texts,
-		.free_state = free_reader,
 	};
 
 	files->folder = open(contents->formats_path, O_PATH | O_CLOEXEC);

@@ -93,7 +93,6 @@ bool log_convert_file(struct contents *contents, const char *path, struct ftd_er
 		return error_no_memory(error);
 	if (!convert(*side, path, &out, error))
 		return false;
-	*side = (struct view){ out.start, text_size(&out) };
-	side->data = contents_copy(contents, *side);
+	*side = contents_keep(contents, (struct view){ out.start, text_size(&out) });
 	return contents_check_memory(contents, error);
 }

@@ -28,7 +28,7 @@ static void read_kallsyms(struct contents *contents, struct cursor *cursor)
 		return;
 	}
 	contents->kallsyms = *cursor->file;
-	contents->kallsyms.offset = part.at;
+	contents->kallsyms.offset += part.at;
 	contents->kallsyms.size = part.end - part.at;
 	if (part.end - part.at > MAX_SECTION_SIZE)
 		cursor_fail(&part, FTD_ERR_LIMIT, "kallsyms is past the size limit");
@@ -77,7 +77,8 @@ uint64_t tracedat_index_chunks(struct contents *contents, struct cursor cursor,
 	if (!chunks)
 		return 0;
 	for (pages->size = 0; chunks->count < count && cursor.end - cursor.at >= 8;) {
-		struct raw_chunk chunk = { .start = pages->size, .offset = cursor.at + 8 };
+		struct raw_chunk chunk = { .start = pages->size,
+			                   .offset = cursor.file->offset + cursor.at + 8 };
 
 		chunk.packed_size = (uint32_t)cursor_uint(&cursor, 4);
 		chunk.size = (uint32_t)cursor_uint(&cursor, 4);

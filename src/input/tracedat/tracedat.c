@@ -306,13 +306,14 @@ static void read_cpu(struct dat_reader *dat, struct cursor *cursor, const char *
 	cpu->stats = kept_text(dat, instance, SIDE_COUNT + number);
 	cpu->about.instance = instance;
 	cpu->pages = *dat->file.file;
-	cpu->pages.offset = MIN(offset, dat->file.end);
-	cpu->pages.size = MIN(size, dat->file.end - cpu->pages.offset);
+	offset = MIN(offset, dat->file.end);
+	cpu->pages.offset += offset;
+	cpu->pages.size = MIN(size, dat->file.end - offset);
 	cpu->pages.cut = cpu->pages.size < size;
 	cpu->pages.codec = dat->codec;
 	if (compressed && size)
-		dat->claimed += tracedat_index_chunks(dat->contents, seek(dat, cpu->pages.offset),
-		                                      &cpu->pages);
+		dat->claimed +=
+			tracedat_index_chunks(dat->contents, seek(dat, offset), &cpu->pages);
 	else
 		dat->claimed += cpu->pages.size;
 	/* One damaged size may take in the other CPUs, but thousands would multiply the work. */
