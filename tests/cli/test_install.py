@@ -70,7 +70,7 @@ def offered_options(program):
     """What the program's own table holds, for all of its commands."""
     return {
         option
-        for command in ([], ["info"], ["state"], ["latency"], ["profile"], ["count"], ["save"])
+        for command in ([], ["info"], ["why"], ["state"], ["latency"], ["profile"], ["count"], ["diff"], ["save"])
         for option in run(program, "--complete", len(command), *command, "--").split()
     }
 
@@ -267,6 +267,8 @@ class FromTheTarball(unittest.TestCase):
         )
         dumped, expected = run(program, dump_fixture() / "vmcore"), (dump_fixture() / "kernel.txt").read_text()
         self.assertEqual([line for line in body(dumped) if not LOSS.match(line)], body(expected))
+        console = ROOT / "fixtures/text/console.log"
+        self.assertIn(re.search(r"\] (.* sched_switch: .*)", console.read_text())[1], run(program, console))
 
     def test_program_from_the_tarball_decodes_every_input(self):
         self.assert_decodes_every_input(self.prefix / "bin/ftdecode")
