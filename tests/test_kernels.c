@@ -3,9 +3,9 @@
 #include "kernel/machine.h"
 #include "support/test.h"
 
-static bool has(uint32_t version, unsigned flavors, enum quirk quirk)
+static bool has(uint32_t version, unsigned flavors, quirk kernels)
 {
-	return kernel_has(&(struct machine){ .version = version, .flavors = flavors }, quirk);
+	return kernel_has(&(struct machine){ .version = version, .flavors = flavors }, kernels);
 }
 
 static void a_quirk_holds_for_its_stable_series_and_flavors(void **state)

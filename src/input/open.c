@@ -6,7 +6,6 @@
 #include "input/exported.h"
 #include "input/fit/fit.h"
 #include "input/log/log.h"
-#include "kernel/declared.h"
 
 /* What the first plain format that has such a field says of it. */
 static uint32_t first_declared(const struct catalog *catalog, const char *field, const char *label)

@@ -1,6 +1,5 @@
-#include "kernel/declared.h"
-
 #include "base/lines.h"
+#include "kernel/machine.h"
 
 uint32_t declared_number(struct view text, const char *field, const char *label)
 {

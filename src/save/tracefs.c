@@ -5,7 +5,7 @@
 #include <mntent.h>
 #include <sys/vfs.h>
 
-#include "kernel/declared.h"
+#include "kernel/machine.h"
 #include "kernel/modules.h"
 
 #define SMALLEST_PAGE 256

@@ -1,7 +1,5 @@
 #include "input/fit/fit.h"
 
-#include "kernel/declared.h"
-
 struct totals {
 	uint64_t records, kinds;
 	uint64_t misfits, bad_kinds;

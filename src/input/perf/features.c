@@ -5,7 +5,7 @@
 #include "base/lines.h"
 #include "input/perf/recording.h"
 #include "input/tracedat/tracedat.h"
-#include "kernel/declared.h"
+#include "kernel/machine.h"
 
 #define MAX_NAME_SIZE 4096
 #define ID_INDEX_ENTRY_SIZE 32
