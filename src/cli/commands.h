@@ -27,10 +27,3 @@ void bar_start(const char *label, bool wanted);
 ftd_progress_fn bar_update;
 /* Erases it for good. */
 void bar_end(void);
-
-/* summary.c */
-
-/* `write` is what the library was given. `label` starts each line. */
-void say_summary(const struct arguments *arguments, const char *label,
-                 const struct ftd_capture *capture, const struct ftd_write_options *write,
-                 const struct ftd_summary *summary);
