@@ -5,31 +5,36 @@
 
 #define LONGEST_TASK 96 /* with whatever a tool has put before it */
 #define LONGEST_GRAPH_COMM 7
+#define START_BITS                                                                                 \
+	11 /* few starts are in use at a time, so a small memo does, and stays in cache */
 
 /*
- * A form is a task's name and a separator, the columns before the time, and the rest. Spaces may
- * come before each column, and one that starts with ? may be missing. Within a column, _ is any
- * number of spaces, * is all up to the character after it, and $ is the line's end. The letters
- * after % are in read_value(), but for T, a call graph's "name-pid".
+ * A form is a task's name and a separator, the columns that start the line with it, any flags, any
+ * seconds with their colon, and the rest. Spaces may come before each column, and one that starts
+ * with ? may be missing. Within a column, _ is any number of spaces, * is all up to the character
+ * after it, and $ is the line's end. The letters after % are in read_value(), but for T, a call
+ * graph's "name-pid".
  */
 static const struct form {
 	char separator;
 	uint8_t name_size;
-	const char *start[6], *rest[7];
+	const char *start[6];
+	bool may_have_flags, has_seconds;
+	const char *rest[7];
 } forms[] = {
 	/* clang-format off */
 	/* trace, trace_pipe and trace-cmd report:  bash-1507  (1507) [000] d..2.  12.345678: */
-	{ '-', 16, { "%p ", "?(_%g)", "?(_-*)", "[%c]", "?%f" }, { "%s:" } },
+	{ '-', 16, { "%p ", "?(_%g)", "?(_-*)", "[%c]" }, true, true, { NULL } },
 	/* The latency format, also of a dump to the console:  bash-1507  0d..2.  259us+: */
-	{ '-', 16, { "%p ", "%c%f" }, { "%uus%m:" } },
+	{ '-', 16, { "%p ", "%c%f" }, false, false, { "%uus%m:" } },
 	/* The same with a clock that counts, or from trace-cmd report -l */
-	{ '-', 16, { "%p ", "%c%f" }, { "%s:" } },
+	{ '-', 16, { "%p ", "%c%f" }, false, true, { NULL } },
 	/* The option `verbose`:  bash  1507  0 1 00000000 00000002 [1b2c3d] 0.004ms (+0.002ms): */
-	{ ' ', 32, { "%p ", "%c %F %P* " }, { "* [* %Mms (*:" } },
+	{ ' ', 32, { "%p ", "%c %F %P* " }, false, false, { "* [* %Mms (*:" } },
 	/* perf script, with a sample's period:  bash  1507/1507  [000]  12.345678:  1 */
-	{ ' ', 32, { "?%g/", "%p ", "[%c]" }, { "%s:", "?%n " } },
+	{ ' ', 32, { "?%g/", "%p ", "[%c]" }, false, true, { "?%n " } },
 	/* A call graph:  12.345678 |  5 us |  0)  bash-1507  |  d..2. |  0.378 us  | */
-	{ 0, 0, { NULL }, { "?%s_|", "?%u us_|_%c) ", "?%c) ", "?%T _|", "?%f_|", "?%D" } },
+	{ 0, 0, { NULL }, false, false, { "?%s_|", "?%u us_|_%c) ", "?%c) ", "?%T _|", "?%f_|", "?%D" } },
 	/* clang-format on */
 };
 static const struct form *const kernel_form = &forms[0], *const perf_form = &forms[4];
@@ -95,7 +100,7 @@ static unsigned depth_of(uint8_t letter)
 }
 
 /* trace_print_lat_fmt(), backwards. PREEMPT_RT's two columns for lazy rescheduling are dropped. */
-OUT_OF_LINE static const char *flags(struct line *line, const char *at)
+HOT_INLINE const char *flags(struct line *line, const char *at)
 {
 	/* clang-format off */
 	static const struct { uint8_t irqs, resched, context; } bits[256] = {
@@ -107,10 +112,9 @@ OUT_OF_LINE static const char *flags(struct line *line, const char *at)
 	};
 	/* clang-format on */
 	const uint8_t *letters = (const uint8_t *)at;
-	size_t size = 0;
+	byte_vector bytes = load_vector(at);
+	size_t size = (size_t)__builtin_ctz(~vector_bits((bytes > ' ') & (bytes != '|')));
 
-	while (size < 8 && letters[size] > ' ' && letters[size] != '|')
-		size++;
 	if (size < 4 || size > 7 || (*at != '.' && !bits[*letters].irqs))
 		return NULL;
 	size_t lazy = size > 5;
@@ -124,7 +128,7 @@ OUT_OF_LINE static const char *flags(struct line *line, const char *at)
 }
 
 /* A call graph's column of durations, which may be blank. Two spaces follow at depth 0. */
-OUT_OF_LINE static const char *duration(struct line *line, const char *at)
+static const char *duration(struct line *line, const char *at)
 {
 	line->has_duration = *at != '|';
 	at = line->has_duration ? read_column(line, "%m_%d us_|", at) : at + 1;
@@ -177,7 +181,7 @@ HOT_INLINE const char *read_value(struct line *line, char letter, const char *at
 }
 
 /* The name may have dashes too, so it ends at the first after which the column fits. */
-OUT_OF_LINE static const char *graph_task(struct line *line, const char *column, const char *at)
+static const char *graph_task(struct line *line, const char *column, const char *at)
 {
 	for (size_t size = 0; size <= LONGEST_GRAPH_COMM && at[size] != '\n'; size++) {
 		const char *end =
@@ -213,41 +217,53 @@ const char *read_column(struct line *line, const char *column, const char *at)
 	return at;
 }
 
-/* Reads the columns from a place in the text, and makes what follows them the body. */
-HOT_INLINE bool read_columns(struct line *line, const char *const *columns, size_t offset)
+/* Returns the end of the last that is there; NULL if one that must be is not. */
+static const char *read_columns(struct line *line, const char *const *columns, const char *at)
 {
-	const char *end = line->text.data + offset, *next = skip_spaces(end);
-
-	for (; *columns; columns++) {
+	for (const char *next = skip_spaces(at); *columns; columns++) {
 		bool is_optional = **columns == '?';
-		struct line before;
+		const struct line before = *line;
+		const char *end = read_column(line, *columns + is_optional, next);
 
-		if (is_optional)
-			before = *line;
-		const char *after = read_column(line, *columns + is_optional, next);
-
-		if (after) {
-			end = after;
-			next = columns[1] ? skip_spaces(end) : end;
+		if (end) {
+			at = end;
+			next = skip_spaces(end);
 		} else if (is_optional) {
 			*line = before;
 		} else {
-			return false;
+			return NULL;
 		}
 	}
-	line->body = view_after(line->text, (size_t)(end - line->text.data));
+	return at;
+}
+
+/* Reads what follows the form's start, and finds the body. */
+HOT_INLINE bool read_rest(struct line *line, const char *at)
+{
+	const struct form *form = &forms[line->form];
+
+	if (form->may_have_flags)
+		at = flags(line, skip_spaces(at)) ?: at;
+	if (form->has_seconds) {
+		at = seconds(line, skip_spaces(at));
+		if (!at || *at++ != ':')
+			return false;
+	}
+	if (*form->rest && !(at = read_columns(line, form->rest, at)))
+		return false;
+	line->body = view_after(line->text, (size_t)(at - line->text.data));
 	return true;
 }
 
-OUT_OF_LINE static bool read_after_task(struct line_parser *parser, struct line *line,
-                                        const struct form *form, struct view text, size_t separator)
+static bool read_after_task(struct line_parser *parser, struct line *line, const struct form *form,
+                            struct view text, size_t separator)
 {
 	*line = (struct line){ .text = text, .form = (uint8_t)(form - forms), .has_task = true };
-	if (text.data[separator] != form->separator ||
-	    !read_columns(line, form->start, separator + 1) || !line->body.size)
+	const char *end = read_columns(line, form->start, text.data + separator + 1);
+
+	if (!end || end >= text.data + text.size)
 		return false;
 	struct view name = { text.data + separator - MIN(separator, form->name_size), 0 };
-	size_t size = text.size - line->body.size;
 
 	name.data = MIN(skip_spaces(name.data), text.data + separator);
 	name.size = (size_t)(text.data + separator - name.data);
@@ -257,18 +273,19 @@ OUT_OF_LINE static bool read_after_task(struct line_parser *parser, struct line 
 		copy_comm(line->task.comm, name);
 	line->is_perf = form == perf_form;
 	/* The byte after its last column shows that the column ends there. */
-	struct view start = { text.data, parser->start_size = size + 1 };
+	struct view start = { text.data, (size_t)(end + 1 - text.data) };
 
-	memo_add(&parser->starts, memo_slot(&parser->starts, start), start,
+	parser->start_size = start.size;
+	memo_add(&parser->starts, START_BITS, memo_slot(&parser->starts, START_BITS, start), start,
 	         (struct view){ (const char *)line, sizeof(*line) });
-	return read_columns(line, form->rest, size);
+	return read_rest(line, end);
 }
 
 /* A column of some kind, and then a call, a return or a comment. */
 static bool read_graph(struct line *line, const struct form *form, struct view text)
 {
 	*line = (struct line){ .text = text, .form = (uint8_t)(form - forms) };
-	if (!read_columns(line, form->rest, 0) || line->body.data == text.data)
+	if (!read_rest(line, text.data) || line->body.data == text.data)
 		return false;
 	struct view call = trim(line->body);
 
@@ -299,7 +316,7 @@ OUT_OF_LINE static bool read_any_form(struct line_parser *parser, struct line *l
                                       struct view text)
 {
 	/* Where the kernel ends a name. */
-	if (text.size > kernel_form->name_size &&
+	if (text.size > kernel_form->name_size && text.data[kernel_form->name_size] == '-' &&
 	    read_after_task(parser, line, kernel_form, text, kernel_form->name_size))
 		return true;
 	if (read_form(parser, line, &forms[parser->likely_form], text))
@@ -311,16 +328,16 @@ OUT_OF_LINE static bool read_any_form(struct line_parser *parser, struct line *l
 	return false;
 }
 
-__attribute__((flatten)) bool line_parse(struct line_parser *parser, struct line *line,
-                                         struct view text)
+bool line_parse(struct line_parser *parser, struct line *line, struct view text)
 {
 	struct view start = { text.data, MIN(text.size, parser->start_size) };
-	struct view known = memo_value(&parser->starts, memo_slot(&parser->starts, start), start);
+	struct view known =
+		memo_value(&parser->starts, memo_slot(&parser->starts, START_BITS, start), start);
 
 	if (LIKELY(known.size)) {
 		memcpy(line, known.data, sizeof(*line));
 		line->text = text;
-		if (read_columns(line, forms[line->form].rest, start.size - 1))
+		if (read_rest(line, text.data + start.size - 1))
 			return true;
 	}
 	return read_any_form(parser, line, text);

@@ -27,7 +27,7 @@ struct line {
 	bool is_rounded;  /* to the microsecond */
 };
 
-/* Up to its time, a line is most often like an earlier one. A zeroed parser has seen none. */
+/* Up to its CPU, a line is most often like an earlier one. A zeroed parser has seen none. */
 struct line_parser {
 	uint8_t likely_form; /* is tried first */
 	size_t start_size;   /* of the last line that was parsed from its start */

@@ -220,7 +220,7 @@ void worker_read_lines(struct text_worker *worker)
 			continue;
 		}
 		/* The slot has time to arrive while the line before is added. */
-		struct memo_slot *slot = memo_slot(&worker->bodies, next->body);
+		struct memo_slot *slot = memo_slot(&worker->bodies, MEMO_BITS, next->body);
 
 		__builtin_prefetch(slot);
 		release_held(&lines);

@@ -7,8 +7,8 @@
 #include "base/list.h"
 #include "input/text/scan.h"
 
-#define MEMO_BITS 14
-#define MEMO_SIZE (1U << 20)
+#define MEMO_BITS 14 /* of a slot's index. An owner may use fewer, and so a part of the memo */
+#define BYTES_PER_SLOT 64
 #define MAX_MEMO_ENTRY 512
 
 struct memo {
@@ -17,11 +17,11 @@ struct memo {
 		uint16_t text_size, value_size;
 	} slots[1 << MEMO_BITS];
 	uint32_t used;
-	char bytes[MEMO_SIZE + READ_SLACK];
+	char bytes[(BYTES_PER_SLOT << MEMO_BITS) + READ_SLACK];
 };
 
 /* The one slot that the text may be in. */
-HOT_INLINE struct memo_slot *memo_slot(struct memo *memo, struct view text)
+HOT_INLINE struct memo_slot *memo_slot(struct memo *memo, unsigned bits, struct view text)
 {
 	pair_vector sums = { 0 };
 	uint64_t halves[2];
@@ -31,7 +31,7 @@ HOT_INLINE struct memo_slot *memo_slot(struct memo *memo, struct view text)
 	if (text.size >= sizeof(sums))
 		sums += (pair_vector)load_vector(text.data + text.size - sizeof(sums));
 	memcpy(halves, &sums, sizeof(halves));
-	return &memo->slots[(scatter(halves[0]) ^ scatter(scatter(halves[1]))) >> (64 - MEMO_BITS)];
+	return &memo->slots[(scatter(halves[0]) ^ scatter(scatter(halves[1]))) >> (64 - bits)];
 }
 
 /* Its size is 0 if the slot does not have the text. */
@@ -44,16 +44,17 @@ HOT_INLINE struct view memo_value(const struct memo *memo, const struct memo_slo
 	return (struct view){ kept + slot->text_size, is_there ? slot->value_size : 0 };
 }
 
-static inline void memo_add(struct memo *memo, struct memo_slot *slot, struct view text,
-                            struct view value)
+HOT_INLINE void memo_add(struct memo *memo, unsigned bits, struct memo_slot *slot, struct view text,
+                         struct view value)
 {
 	if (text.size + value.size > MAX_MEMO_ENTRY)
 		return;
-	if (memo->used > MEMO_SIZE - MAX_MEMO_ENTRY) {
-		memset(memo->slots, 0, sizeof(memo->slots));
+	if (memo->used + MAX_MEMO_ENTRY > (uint32_t)BYTES_PER_SLOT << bits) {
+		memset(memo->slots, 0, sizeof(*slot) << bits);
 		memo->used = 0;
 	}
 	*slot = (struct memo_slot){ memo->used, (uint16_t)text.size, (uint16_t)value.size };
-	memcpy(mempcpy(memo->bytes + memo->used, text.data, text.size), value.data, value.size);
+	copy_padded(memo->bytes + memo->used, text.data, text.size);
+	memcpy(memo->bytes + memo->used + text.size, value.data, value.size);
 	memo->used += (uint32_t)(text.size + value.size);
 }

@@ -216,7 +216,7 @@ bool text_add_record(struct text_worker *worker, const struct line *line, struct
 	struct view fields = { (const char *)record, size };
 
 	if (!line->is_graph)
-		memo_add(&worker->bodies, worker->body_slot, line->body, fields);
+		memo_add(&worker->bodies, MEMO_BITS, worker->body_slot, line->body, fields);
 	return store_record(worker, line, fields);
 }
 
