@@ -194,7 +194,7 @@ struct notable {
 
 /* Interrupts, lock waits or allocations that have piled up. */
 struct pile {
-	char name[80];
+	const char *name;      /* "" if it is not known; NULL if nothing piled up */
 	uint64_t count, total; /* in time or in bytes */
 	uint64_t whole;        /* the time, or the count, that it is a share of */
 	uint32_t cpu;

@@ -11,7 +11,6 @@
 #define KEPT_NOTABLES 256
 #define KEPT_REPORTS 1024
 #define MANY_TASKS 4096 /* past this, only those that may matter are kept, and none is searched */
-#define CLONE_SHARES_MEMORY 0x100
 
 /* The few tasks that have most of something. The one with the least makes way for a new one. */
 struct top_tasks {

@@ -145,7 +145,8 @@ static bool share_cause(const struct finding *a, const struct finding *b)
 		return MAX(a->period.first, b->period.first) -
 		               MIN(a->period.first, b->period.first) <=
 		       NOTABLE_LEAD;
-	if (a->trouble == b->trouble && *a->pile.name && equal(a->pile.name, b->pile.name))
+	if (a->trouble == b->trouble && a->pile.name && *a->pile.name &&
+	    equal(a->pile.name, b->pile.name))
 		return true;
 	if (!coincide(a->period, b->period) || a->trouble == TROUBLE_LEAK ||
 	    b->trouble == TROUBLE_LEAK)

@@ -1,6 +1,4 @@
 /* What is harmless once and harmful in numbers: interrupts, waits for one lock, and allocations. */
-#include <stdio.h>
-
 #include "analysis/why/analysis.h"
 
 #define SOURCES 8
@@ -46,14 +44,15 @@ static void judge_storm(struct why *why, const struct storm *storm)
 	if (!storm->time || !top->name || length < SHORT_STORM ||
 	    (length < STALL && !IS_SHARE(storm->time, length, SHORT_STORM_PERCENT)))
 		return;
-	struct ftd_span handler = { .kind = top->kind, .id = top->id, .name = top->name };
-	struct finding finding = { TROUBLE_STORM, .lost = storm->time,
-		                   .pile = { "", top->count, storm->time, length, storm->cpu } };
+	struct handler_title title =
+		handler_title(&(struct ftd_span){ top->kind, .id = top->id, .name = top->name });
+	struct pile pile = { model_keep_name(why->model, view_of(title.text)), top->count,
+		             storm->time, length, storm->cpu };
 	struct wait wait = { storm->period.first, MIN(storm->period.last, why->now),
 		             .is_open = storm->period.last + STORM_SLICE >= why->now };
 
-	strcpy(finding.pile.name, handler_title(&handler).text);
-	finding_add(why, &finding, NULL, &wait);
+	finding_add(why, &(struct finding){ TROUBLE_STORM, .lost = storm->time, .pile = pile },
+	            NULL, &wait);
 }
 
 /* Closes the slice that is being filled, and goes on to a later one. */
@@ -125,9 +124,9 @@ void storms_conclude(struct why *why)
 
 /* Waits for one lock, with no long pause among them. */
 struct contention {
-	uint64_t key, count, total, longest;
-	struct wait all;    /* from the first to the last, with the stack of `caller` */
-	const char *caller; /* of the longest that has one, or "" */
+	uint64_t key, longest;
+	struct pile pile; /* named for the caller of the longest that has one */
+	struct wait all;  /* from the first to the last, with that one's stack */
 	struct top_tasks waiters;
 };
 
@@ -139,11 +138,11 @@ static void judge_contention(struct why *why, const struct contention *lock)
 	/* A task that only looks in does not dilute what the others lose. */
 	for (size_t i = 0; i < TOP_TASKS; i++)
 		waiters += IS_SHARE(lock->waiters.tasks[i].amount, top.amount, 25);
-	if (lock->count < CONTENDED_WAITS || lock->total < STALL ||
-	    !IS_SHARE(lock->total, waiters * wait_length(&lock->all), CONTENDED_PERCENT))
+	if (lock->pile.count < CONTENDED_WAITS || lock->pile.total < STALL ||
+	    !IS_SHARE(lock->pile.total, waiters * wait_length(&lock->all), CONTENDED_PERCENT))
 		return;
-	struct finding finding = { TROUBLE_CONTENTION, .lost = lock->total,
-		                   .pile = { .count = lock->count, .total = lock->total } };
+	struct finding finding = { TROUBLE_CONTENTION, .lost = lock->pile.total,
+		                   .pile = lock->pile };
 
 	for (size_t i = 0; i < TOP_TASKS; i++) {
 		const struct watched_task *task = watched_find(why, lock->waiters.tasks[i].pid);
@@ -151,7 +150,6 @@ static void judge_contention(struct why *why, const struct contention *lock)
 		if (task && task->is.pid != top.pid)
 			finding_add_victim(&finding, &task->is);
 	}
-	snprintf(finding.pile.name, sizeof(finding.pile.name), "%s", lock->caller);
 	finding_add(why, &finding, watched_find(why, top.pid), &lock->all);
 }
 
@@ -178,20 +176,20 @@ void contention_note(struct why *why, int32_t pid, const struct wait *wait, cons
 
 	if (!lock)
 		return;
-	if (!lock->count || lock->all.until + STALL < wait->since) {
+	if (!lock->pile.count || lock->all.until + STALL < wait->since) {
 		judge_contention(why, lock);
-		*lock = (struct contention){ key, .caller = "" };
+		*lock = (struct contention){ key, .pile.name = "" };
 		lock->all = (struct wait){ wait->since, 0, CONDITION_BLOCKED,
 			                   .site.kind = WAIT_KERNEL_LOCK };
 	}
 	lock->all.since = MIN(lock->all.since, wait->since);
 	lock->all.until = MAX(lock->all.until, wait->until);
-	lock->count++;
-	lock->total += length;
+	lock->pile.count++;
+	lock->pile.total += length;
 	if (caller && length >= lock->longest) {
 		lock->longest = length;
 		lock->all.site.stack = site->stack;
-		lock->caller = caller;
+		lock->pile.name = caller;
 	}
 	top_tasks_add(&lock->waiters, pid, length);
 }
@@ -203,9 +201,8 @@ void contention_note(struct why *why, int32_t pid, const struct wait *wait, cons
 	"__d_alloc* *alloc_inode* *inode_alloc* alloc_buffer_head* xas_* radix_tree_* mas_* mt_* *es_insert* __es_alloc* alloc_slab_obj_exts*  memcg_alloc_*"
 
 struct allocation_site {
-	uint64_t key; /* the address of its name, of which the engine keeps one copy */
-	const char *name;
-	uint64_t count, open, bytes; /* the bytes of the open ones */
+	uint64_t key;     /* the address of its name, of which the engine keeps one copy */
+	struct pile open; /* the allocations that were never freed */
 	struct period period;
 	uint32_t parts; /* a bit for each part of the trace that has an open one */
 	struct top_tasks tasks;
@@ -219,13 +216,13 @@ void allocation_note(struct why *why, const struct ftd_span *span)
 
 	if (!site)
 		return;
-	site->name = span->name;
-	site->count++;
+	site->open.name = span->name;
+	site->open.whole++;
 	if (span->fate != FTD_SPAN_OPEN || !period_has(trace, span->start))
 		return;
-	site->period = period_union(site->open++ ? site->period : EMPTY_PERIOD,
+	site->period = period_union(site->open.count++ ? site->period : EMPTY_PERIOD,
 	                            (struct period){ span->start, span->start });
-	site->bytes += span->bytes;
+	site->open.total += span->bytes;
 	site->parts |=
 		1U << (span->start - trace.first) / ((trace.last - trace.first) / TRACE_PARTS + 1);
 	if (watched_get(why, span->pid, span->comm))
@@ -236,17 +233,14 @@ static void judge_allocations(struct why *why, const struct allocation_site *sit
 {
 	struct task_amount top = top_tasks_first(&site->tasks);
 
-	if (site->open < LEAKED_OBJECTS || site->bytes < LEAKED_BYTES ||
-	    !IS_SHARE(site->open, site->count, LEAKED_PERCENT) ||
+	if (site->open.count < LEAKED_OBJECTS || site->open.total < LEAKED_BYTES ||
+	    !IS_SHARE(site->open.count, site->open.whole, LEAKED_PERCENT) ||
 	    !IS_SHARE(__builtin_popcount(site->parts), TRACE_PARTS, LEAK_SPREAD_PERCENT) ||
-	    matches_any(CACHE_SITES, site->name))
+	    matches_any(CACHE_SITES, site->open.name))
 		return;
-	struct finding finding = { TROUBLE_LEAK, .lost = site->bytes,
-		                   .pile = { .count = site->open, site->bytes, site->count } };
-
-	snprintf(finding.pile.name, sizeof(finding.pile.name), "%s", site->name);
-	finding_add(why, &finding,
-	            IS_SHARE(top.amount, site->open, 50) ? watched_find(why, top.pid) : NULL,
+	finding_add(why,
+	            &(struct finding){ TROUBLE_LEAK, .lost = site->open.total, .pile = site->open },
+	            IS_SHARE(top.amount, site->open.count, 50) ? watched_find(why, top.pid) : NULL,
 	            &(struct wait){ site->period.first, .until = site->period.last });
 }
 

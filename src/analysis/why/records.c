@@ -1,4 +1,6 @@
 /* The records that begin and end no span, but say who holds a lock, or what was done to a task. */
+#include <sched.h>
+
 #include "analysis/why/analysis.h"
 
 enum {
@@ -23,11 +25,6 @@ struct watched_hit {
 
 /* ---- Tasks ---- */
 
-static void note_waking(const struct watched_hit *hit)
-{
-	hit->why->has_wakings = true;
-}
-
 static void note_fork(const struct watched_hit *hit)
 {
 	watched_set_parent(hit->why, hit->task, (int32_t)hit->numbers[0]);
@@ -38,7 +35,7 @@ static void note_new_task(const struct watched_hit *hit)
 	note_fork(hit);
 	struct watched_task *child = watched_find(hit->why, (int32_t)hit->numbers[0]);
 
-	if (child && !(hit->numbers[1] & CLONE_SHARES_MEMORY))
+	if (child && !(hit->numbers[1] & CLONE_VM))
 		child->process = child->is.pid;
 }
 
@@ -211,7 +208,6 @@ static const struct {
 	void (*note)(const struct watched_hit *hit);
 	const char *fields;
 } record_rules[] = {
-	{ "sched", "sched_waking", note_waking, "" },
 	{ "sched", "sched_wakeup_new", note_fork, "pid" },
 	{ "sched", "sched_process_fork", note_fork, "child_pid" },
 	{ "task", "task_newtask", note_new_task, "pid clone_flags" },
@@ -250,19 +246,24 @@ static bool bind_fields(struct record_rule *rule, const struct ftd_event *event,
 	return true;
 }
 
-void records_note(struct why *why, const struct ftd_record *record)
+static void bind_rule(struct why *why, struct record_rule *rule, const struct ftd_event *event)
 {
-	const struct ftd_event *event = record->event;
-	struct record_rule *rule = &why->rules[event->index];
-
-	for (size_t i = 0; UNLIKELY(!rule->is_bound) && !rule->note && i < ARRAY_SIZE(record_rules);
-	     i++) {
+	rule->is_bound = true;
+	why->has_wakings |= equal(event->name, "sched_waking");
+	for (size_t i = 0; !rule->note && i < ARRAY_SIZE(record_rules); i++) {
 		if (equal(record_rules[i].system, event->system) &&
 		    matches_any(record_rules[i].names, event->name) &&
 		    bind_fields(rule, event, view_of(record_rules[i].fields)))
 			rule->note = record_rules[i].note;
 	}
-	rule->is_bound = true;
+}
+
+void records_note(struct why *why, const struct ftd_record *record)
+{
+	struct record_rule *rule = &why->rules[record->event->index];
+
+	if (UNLIKELY(!rule->is_bound))
+		bind_rule(why, rule, record->event);
 	if (!rule->note)
 		return;
 	struct watched_task *task = watched_get(why, record->pid, record->comm);

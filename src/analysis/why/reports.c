@@ -228,7 +228,11 @@ static void find_listed_rival(const struct why *why, const struct listed_task *l
 static void apply_listed(struct why *why, const struct listed_task *listed)
 {
 	enum condition state = listed_condition(listed);
-	struct watched_task *task = watched_find(why, listed->pid);
+	const struct traced_task *traced = task_find(why->model, listed->pid);
+	/* Among many tasks, one that sleeps may be known to the model alone. */
+	struct watched_task *task = traced && traced->condition == CONDITION_SLEEPING
+	                                    ? watched_get(why, listed->pid, traced->comm)
+	                                    : watched_find(why, listed->pid);
 
 	/* With no time, the trace must show the state too, or else never show the task. */
 	if (!state || listed->since > why->now ||

@@ -1,6 +1,9 @@
 /* Where a task waits, and what for, as its system call, that call's arguments and its stack tell.
  */
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sched.h>
 #include <stdio.h>
 
 #include "analysis/why/analysis.h"
@@ -11,22 +14,13 @@
 #define SIGNS_IN_A_ROW 3
 #define ANY_FILE_LOCK 1 /* the key of all file locks, where no event says which file is meant */
 
-/* The kernel's own values, which are the same on every architecture that has the call. */
+/* As with those from the headers, these values are the same wherever a kernel has the call. */
 enum {
 	FUTEX_COMMAND = 0x7f,
-	FUTEX_PRIVATE = 0x80,
-	FUTEX_PLAIN_WAIT = 0,
-	FUTEX_PLAIN_WAKE = 1,
-	FUTEX_PI_LOCK = 6,
-	FUTEX_PI_UNLOCK = 7,
-	FUTEX_BITSET_WAIT = 9,
 	FUTEX_PI_LOCK2 = 13,
-	FUTEX_OWNER = 0x3fffffff,
 	FUTEX_CONTENDED = 2, /* the C libraries' value; a read-write lock also uses 3 */
-	FLOCK_UNLOCK = 8,
 	FCNTL_WAIT = 7,
 	FCNTL_WAIT64 = 14,
-	FCNTL_OPEN_FILE_WAIT = 38,
 	IOCTL_FREEZE = 0x5877,
 	IOCTL_THAW = 0x5878,
 	IOCTL_DM_SUSPEND = 0xfd06,
@@ -40,18 +34,18 @@ static void enter_futex(struct why *why, struct watched_task *task, const uint64
 {
 	struct wait_site *site = &task->call;
 	uint64_t command = arguments[1] & FUTEX_COMMAND;
-	bool is_private = arguments[1] & FUTEX_PRIVATE;
-	uint32_t value = (uint32_t)arguments[2], owner = value & FUTEX_OWNER;
+	bool is_private = arguments[1] & FUTEX_PRIVATE_FLAG;
+	uint32_t value = (uint32_t)arguments[2], owner = value & FUTEX_TID_MASK;
 	const struct watched_task *named = is_private ? NULL : watched_find(why, (int32_t)owner);
 	uint64_t key = arguments[0] ^ scatter(is_private ? (uint32_t)task->process : 0);
 
 	site->noun = "the futex at";
 	site->is_untimed = !arguments[3];
-	if (command == FUTEX_PLAIN_WAKE || command == FUTEX_PI_UNLOCK) {
+	if (command == FUTEX_WAKE || command == FUTEX_UNLOCK_PI) {
 		lock_take(why, key, task->is.pid, NULL);
-	} else if (command == FUTEX_PI_LOCK || command == FUTEX_PI_LOCK2) {
+	} else if (command == FUTEX_LOCK_PI || command == FUTEX_PI_LOCK2) {
 		site->kind = WAIT_FUTEX_LOCK;
-	} else if (command != FUTEX_PLAIN_WAIT && command != FUTEX_BITSET_WAIT) {
+	} else if (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) {
 		return;
 	} else if (named && !named->is.is_kernel_thread && owner > FUTEX_CONTENDED + 1) {
 		/* A robust mutex has its owner and a flag; pthread_join has a bare pid. */
@@ -59,7 +53,7 @@ static void enter_futex(struct why *why, struct watched_task *task, const uint64
 		site->target = (int32_t)owner;
 	} else if (lock_note_futex(why, key, (value & ~1U) == FUTEX_CONTENDED)) {
 		site->kind = WAIT_FUTEX_LOCK;
-		site->may_be_condition = command != FUTEX_PLAIN_WAIT || value != FUTEX_CONTENDED;
+		site->may_be_condition = command != FUTEX_WAIT || value != FUTEX_CONTENDED;
 	}
 	if (site->kind == WAIT_FUTEX_LOCK)
 		site->lock = key;
@@ -70,10 +64,10 @@ static void enter_file_lock(struct why *why, struct watched_task *task, const ui
 	uint32_t command = (uint32_t)arguments[1];
 	bool is_flock = equal(task->call.call, "flock");
 
-	if (is_flock && command & FLOCK_UNLOCK) {
+	if (is_flock && command & LOCK_UN) {
 		lock_release(why, ANY_FILE_LOCK, task->is.pid, (struct lock_range){ 0 });
 	} else if (is_flock || command == FCNTL_WAIT || command == FCNTL_WAIT64 ||
-	           command == FCNTL_OPEN_FILE_WAIT) {
+	           command == F_OFD_SETLKW) {
 		task->call.kind = WAIT_FILE_LOCK;
 		task->call.noun = is_flock ? "a lock on descriptor" : "a POSIX lock on descriptor";
 		task->call.lock = ANY_FILE_LOCK;
@@ -86,7 +80,7 @@ static void enter_clone(struct why *why, struct watched_task *task, const uint64
 	uint64_t flags = arguments[starts_with(why->facts->architecture, "s390")];
 
 	task->is_forking = true;
-	task->shares_memory = flags & CLONE_SHARES_MEMORY || !equal(task->call.call, "clone");
+	task->shares_memory = flags & CLONE_VM || !equal(task->call.call, "clone");
 }
 
 /* By type and number, since the bits for direction and size differ among architectures. */

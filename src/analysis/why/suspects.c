@@ -200,20 +200,16 @@ static bool may_hold(const struct watched_task *other, const struct watched_task
 	       (its->state == CONDITION_STOPPED && wait->site.kind != WAIT_KERNEL_LOCK);
 }
 
-static bool is_living_child(const struct watched_task *other, const struct watched_task *task,
-                            const struct wait *wait)
+/* In state D, that is one just made. With no record of the fork, it has its parent's name. */
+static bool is_child(const struct watched_task *other, const struct watched_task *task,
+                     const struct wait *wait)
 {
-	return other->parent == task->is.pid &&
-	       !(other->wait.has_exited && other->wait.since < wait->since);
-}
-
-/* With no record of the fork, a new task is known only by having its parent's name. */
-static bool is_new_child(const struct watched_task *other, const struct watched_task *task,
-                         const struct wait *wait)
-{
+	if (other->wait.has_exited && other->wait.since < wait->since)
+		return false;
+	if (wait->state != CONDITION_BLOCKED)
+		return other->parent == task->is.pid;
 	if (!other->born || other->born + JUST_BEFORE < wait->since ||
-	    other->born > wait->since + JUST_BEFORE ||
-	    (other->wait.has_exited && other->wait.since < wait->since))
+	    other->born > wait->since + JUST_BEFORE)
 		return false;
 	return other->parent ? other->is.pid == task->child
 	                     : equal(other->first_comm, task->is.comm);
@@ -231,7 +227,7 @@ void suspects_find(const struct why *why, const struct watched_task *task, struc
 	/* vfork waits in state D. */
 	if (wait->state == CONDITION_BLOCKED && !site->kind && !site->stack &&
 	    (!site->call || task->is_forking)) {
-		site->target = find_only(why, is_new_child, task, wait);
+		site->target = find_only(why, is_child, task, wait);
 		site->kind = site->target ? WAIT_CHILD : WAIT_UNKNOWN;
 	}
 	if (is_lock(site->kind)) {
@@ -240,9 +236,8 @@ void suspects_find(const struct why *why, const struct watched_task *task, struc
 			site->kind = WAIT_CONDITION;
 	} else if (site->kind == WAIT_CHILD) {
 		/* A task that waits for any of several children is not held up by one. */
-		task_test *test = wait->state == CONDITION_BLOCKED ? is_new_child : is_living_child;
-
-		suspect_add(wait, site->target ? site->target : find_only(why, test, task, wait),
+		suspect_add(wait,
+		            site->target ? site->target : find_only(why, is_child, task, wait),
 		            BASIS_CHILD);
 	}
 	if (site->kind != WAIT_CHILD)

@@ -30,12 +30,11 @@ static void forget(struct why *why, struct watched_task *task)
 
 static struct watched_task *add_task(struct why *why, int32_t pid, const char *comm)
 {
-	const struct traced_task *traced = task_find(why->model, pid);
-
 	/* Only a switch shows that a task has gone, and without switches few tasks matter. */
 	if (pid <= 0 || (why->tasks.count >= MANY_TASKS && !model_has_switches(why->model) &&
 	                 !why->is_concluded))
 		return NULL;
+	const struct traced_task *traced = task_find(why->model, pid);
 	struct watched_task *task = calloc(1, sizeof(*task));
 
 	if (!task || !map_set_pointer(&why->tasks, (uint32_t)pid, task)) {

@@ -225,13 +225,13 @@ static void put_trouble(struct text *out, const struct ftd_capture *capture,
 	} else if (finding->trouble == TROUBLE_LEAK) {
 		text_printf(
 			out,
-			"%s likely leaks: %s of its %s allocations in %s were never freed, %s bytes in all.\n",
+			"%.79s likely leaks: %s of its %s allocations in %s were never freed, %s bytes in all.\n",
 			pile->name, count.text, figure_count(pile->whole).text, length.text,
 			figure_count(pile->total).text);
 		put_only_task(out, finding, "made most of them");
 	} else if (finding->trouble == TROUBLE_CONTENTION) {
 		text_printf(out,
-		            "Tasks contend for a kernel lock%s%s: %s waits took %s within %s.\n",
+		            "Tasks contend for a kernel lock%s%.79s: %s waits took %s within %s.\n",
 		            *pile->name ? ", taken in " : "", pile->name, count.text, total.text,
 		            length.text);
 		put_only_task(out, finding, "waited most");
