@@ -166,10 +166,9 @@ static void end_state(void *context, const struct ftd_span *span, const struct f
 
 	if (!is_own) {
 		set_last_step(path, span->pid, step);
-	} else if (step && span->start < span->end) {
+	} else if (step && span->start < MIN(span->end, path->period.last)) {
 		path->reached = path->reached ? path->reached : span->start;
-		if (span->start < path->period.last)
-			give_unknown(path, span->start);
+		give_unknown(path, span->start);
 		explain(path, (struct path_cursor){ step, step, span->start, span->end });
 	}
 }

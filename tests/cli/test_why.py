@@ -404,6 +404,11 @@ class Paths(Why):
         parts = self.path(self.relay(), "--pid", ANT, "--since", "100.000250000", "--until", "100.000305000")
         self.assertEqual(parts, [(CAT, "running", 250, 50), (BEE, "runnable", 300, 5)])
 
+    def test_a_period_before_the_task_is_first_seen_is_unknown(self):
+        late = self.scene([tick(0, 0), switch(500, 0, ANT, RUNNABLE), switch(600, ANT, 0)])
+        parts = self.path(late, "--pid", ANT, "--since", "100.000100000", "--until", "100.000200000")
+        self.assertEqual(parts, [(ANT, "unknown", 100, 100)])
+
     def test_parts_add_up_across_losses(self):
         for name in "x86_64-6.12-sched", "x86_64-6.12-overrun":
             for task in self.each(self.answer("state", fixture(name))["tasks"][:5]):
