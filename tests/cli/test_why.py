@@ -161,6 +161,17 @@ class Stalls(Why):
         story.sleep(time + 20, ANT)
         self.assertEqual(self.told(story, 2000 * MS), [("spinning", [ANT, BEE])])
 
+    def test_thousands_of_tasks_that_ran_once_hide_nothing(self):
+        crowd = [switch(0, 0, 1000, RUNNABLE)] + [switch(1, pid, pid + 1) for pid in range(1000, 6000)]
+        story = Story(ANT, BEE)
+        time = story.exchange(ANT, BEE, 10)
+        story.wake(time, ANT, BEE)
+        story.sleep(time + 20, ANT)
+        scene = self.scene(*story.until(2000 * MS), crowd + [switch(2, 6000, 0, BLOCKED)])
+        self.assertCountEqual(self.found(scene), [("blocked", [6000]), ("spinning", [ANT, BEE])])
+        (task,) = self.answer("state", scene, "--pid", 5999)["tasks"]
+        self.assertEqual((task["state"], task["since"]), ("sleeping", at(1)))
+
     def test_the_idle_server_of_a_blocked_client_is_in_no_chain(self):
         story = Story(ANT, BEE)
         story.sleep(story.exchange(ANT, BEE, 10), ANT, BLOCKED)
