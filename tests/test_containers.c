@@ -70,11 +70,29 @@ TEST(unpacking_shows_progress_and_can_be_cancelled)
 	assert_int_equal(watch.calls, 4);
 }
 
+TEST(info_counts_an_archives_damage_once)
+{
+	size_t size;
+	AUTO_FREE char *bytes = read_file(ARCHIVE, &size);
+	AUTO_CLOSE int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
+	struct ftd_summary summary = { .size = sizeof(summary) };
+
+	/* All that is lost is the end of zstd's checksum. */
+	write_file(scratch("torn.tar.zst").text, bytes, size - 1);
+	struct ftd_capture *capture = open_capture(scratch("torn.tar.zst").text);
+	struct ftd_info_options options = { .size = sizeof(options), .fd = fd };
+
+	assert_true(ftd_write_info(capture, &options, &summary, NULL));
+	assert_int_equal(summary.damaged, 1);
+	ftd_close(capture);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(files_that_are_opened_for_each_read_survive_a_chdir),
 		cmocka_unit_test(unpacking_shows_progress_and_can_be_cancelled),
+		cmocka_unit_test(info_counts_an_archives_damage_once),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

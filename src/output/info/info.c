@@ -213,8 +213,8 @@ static bool describe(struct document *doc, const struct ftd_info_options *option
 		return false;
 	if (job->selection)
 		selection_warn_of_filter(job->selection);
+	job->summary = census.total; /* the caller finishes its own */
 	summary_finish(&census.total, job->capture, job->selection);
-	job->summary = census.total;
 	if (options->json)
 		put_census(doc, &census);
 	else
