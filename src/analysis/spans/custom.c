@@ -5,34 +5,38 @@
 #include "analysis/spans/engine.h"
 #include "stream/select/event_names.h"
 
-/* NULL unless the name matches just one. */
-static const struct ftd_event *find_event(const struct catalog *catalog, const char *name,
-                                          struct ftd_error *error)
+/* One of the two rules. Its spans are named for their key: a "{}" for each of its fields. */
+struct custom_rule {
+	const struct ftd_event *event;
+	struct span_rule source;
+	struct bound_rule bound;
+	char name[MAX_KEY_FIELDS * sizeof("{}")];
+};
+
+/* The name must match just one. */
+static bool find_event(const struct catalog *catalog, const char *name,
+                       const struct ftd_event **found, struct ftd_error *error)
 {
 	AUTO_FREE bool *chosen = calloc(catalog->count + 1, sizeof(*chosen));
-	const struct ftd_event *found = NULL;
 
-	if (!chosen) {
-		error_no_memory(error);
-		return NULL;
-	}
+	if (!chosen)
+		return error_no_memory(error);
 	if (!select_events(catalog, name, chosen, error))
-		return NULL;
+		return false;
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct ftd_event *event = &catalog->events[i];
 
-		if (chosen[i] && found) {
-			error_set(error, FTD_ERR_USAGE,
-			          "'%s' matches both %s:%s and %s:%s; name one event", name,
-			          found->system, found->name, event->system, event->name);
-			return NULL;
-		}
+		if (chosen[i] && *found)
+			return error_set(error, FTD_ERR_USAGE,
+			                 "'%s' matches both %s:%s and %s:%s; name one event", name,
+			                 (*found)->system, (*found)->name, event->system,
+			                 event->name);
 		if (chosen[i])
-			found = event;
+			*found = event;
 	}
-	if (!found)
-		error_set(error, FTD_ERR_USAGE, "'%s' matches no event; name one", name);
-	return found;
+	if (!*found)
+		return error_set(error, FTD_ERR_USAGE, "'%s' matches no event; name one", name);
+	return true;
 }
 
 static bool ends_with_number(const struct span_key *key)
@@ -43,8 +47,7 @@ static bool ends_with_number(const struct span_key *key)
 }
 
 /* Each part of the key is "FIELD", or "FIELD=FIELD" for one of each event. */
-static bool parse_key(struct span_key *begin_key, const struct ftd_event *begin,
-                      struct span_key *end_key, const struct ftd_event *end, const char *key,
+static bool parse_key(struct custom_rule *begin, struct custom_rule *end, const char *key,
                       struct ftd_error *error)
 {
 	struct view parts = view_of(key);
@@ -56,10 +59,11 @@ static bool parse_key(struct span_key *begin_key, const struct ftd_event *begin,
 		struct view first = second;
 
 		take_until(&second, '=', &first);
-		if (!span_key_add(begin_key, begin, trim(first), error) ||
-		    !span_key_add(end_key, end, trim(second.size ? second : first), error))
+		if (!span_key_add(&begin->bound.key, begin->event, trim(first), error) ||
+		    !span_key_add(&end->bound.key, end->event, trim(second.size ? second : first),
+		                  error))
 			return false;
-		if (ends_with_number(begin_key) != ends_with_number(end_key))
+		if (ends_with_number(&begin->bound.key) != ends_with_number(&end->bound.key))
 			return error_set(
 				error, FTD_ERR_USAGE,
 				"the key '%s' compares a number with text, so nothing could pair",
@@ -68,30 +72,37 @@ static bool parse_key(struct span_key *begin_key, const struct ftd_event *begin,
 	return true;
 }
 
+static void attach(struct model *model, struct custom_rule *rule, enum rule_effect effect)
+{
+	struct bound_rule *first = &model->rules[rule->event->index];
+
+	for (size_t i = 0; i < rule->bound.key.count; i++)
+		strcat(rule->name, i ? " {}" : "{}");
+	rule->source = (struct span_rule){ .effect = effect, .name = rule->name };
+	rule->bound.source = &rule->source;
+	rule->bound.first_key = rule->bound.kind = FTD_SPAN_CUSTOM;
+	rule->bound.name_fields = rule->bound.key;
+	rule->bound.next = first->next;
+	first->next = &rule->bound;
+}
+
 bool spans_add_custom(struct spans *spans, const char *begin, const char *end, const char *key,
                       struct ftd_error *error)
 {
-	static const struct span_rule sources[] = { { .effect = BEGINS }, { .effect = ENDS } };
-	struct model *model = &spans->model;
-	struct bound_rule *rules = model_alloc(model, ARRAY_SIZE(sources) * sizeof(*rules));
-	const struct ftd_event *events[ARRAY_SIZE(sources)];
+	const struct catalog *catalog = spans->model.capture->catalog;
+	struct custom_rule *rules = model_alloc(&spans->model, 2 * sizeof(*rules));
 
 	if (!rules)
 		return error_no_memory(error);
 	if (!begin || !end)
 		return error_set(error, FTD_ERR_USAGE,
 		                 "a kind of your own needs both `.begin` and `.end`");
+	if (!find_event(catalog, begin, &rules[0].event, error) ||
+	    !find_event(catalog, end, &rules[1].event, error) ||
+	    !parse_key(&rules[0], &rules[1], key ? key : "common_pid", error))
+		return false;
 	/* If both are one event, a record must end the last span before it begins the next. */
-	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
-		events[i] = find_event(model->capture->catalog, i ? end : begin, error);
-		if (!events[i])
-			return false;
-		rules[i] = (struct bound_rule){ .next = model->rules[events[i]->index].next,
-			                        .kind = FTD_SPAN_CUSTOM,
-			                        .source = &sources[i],
-			                        .first_key = FTD_SPAN_CUSTOM };
-		model->rules[events[i]->index].next = &rules[i];
-	}
-	return parse_key(&rules[0].key, events[0], &rules[1].key, events[1],
-	                 key ? key : "common_pid", error);
+	attach(&spans->model, &rules[0], BEGINS);
+	attach(&spans->model, &rules[1], ENDS);
+	return true;
 }

@@ -106,11 +106,11 @@ bool graph_has_returns_only(struct model *model);
 
 /* ---- names.c ---- */
 
-/* What the rule's `name` or `name_follows` makes of the record. */
+/* What the rule's `name` or `name_follows` makes of the record. It lasts until the next call. */
+struct view hit_print_name(const struct hit *hit);
+/* The same, trimmed and kept; or the rule's stem. */
 const char *hit_name(const struct hit *hit);
 const char *hit_syscall_name(const struct hit *hit);
-/* The fields of the rule's key, as they print. This text lasts only until the next call. */
-struct view hit_print_key(const struct hit *hit);
 
 /* ---- open_span.c: making a span, telling the watchers of it, and taking it back ---- */
 

@@ -52,7 +52,7 @@ static void describe_by_rule(const struct hit *hit, struct open_span *span)
 	span->is.id = id ? field_hash(hit->record, id) : hit->record->cpu;
 	span->is.bytes = hit_integer(hit, FIELD_SIZE);
 	if (is_custom)
-		span_set_name(hit->model, span, hit_print_key(hit));
+		span_set_name(hit->model, span, hit_print_name(hit));
 	else
 		span->is.name = hit_name(hit);
 }

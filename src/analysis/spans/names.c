@@ -62,27 +62,6 @@ const char *hit_syscall_name(const struct hit *hit)
 	return learn_name(hit->model, number, view_of(name ? name : unknown));
 }
 
-static void print_part(const struct hit *hit, const struct ftd_field *field)
-{
-	if (field)
-		render_field_as_printed(hit->model->renderer, hit->record, field,
-		                        &hit->model->printed);
-	else
-		text_decimal(&hit->model->printed, hit->record->cpu);
-}
-
-struct view hit_print_key(const struct hit *hit)
-{
-	struct text *out = &hit->model->printed;
-
-	text_clear(out);
-	for (size_t i = 0; i < hit->rule->key.count; i++) {
-		text_puts(out, i ? " " : "");
-		print_part(hit, hit->rule->key.fields[i]);
-	}
-	return (struct view){ out->start, text_size(out) };
-}
-
 /* Empty if the record's line lacks `label`. */
 static struct view print_word_after(const struct hit *hit, const char *label)
 {
@@ -99,7 +78,7 @@ static struct view print_word_after(const struct hit *hit, const char *label)
 	return (struct view){ word, strcspn(word, " )\n") };
 }
 
-static struct view print_name(const struct hit *hit)
+struct view hit_print_name(const struct hit *hit)
 {
 	const struct span_rule *source = hit->rule->source;
 	const struct ftd_field *const *field = hit->rule->name_fields.fields;
@@ -115,10 +94,14 @@ static struct view print_name(const struct hit *hit)
 			text_putc(out, *at);
 			continue;
 		}
-		print_part(hit, *field++);
+		if (*field)
+			render_field_as_printed(hit->model->renderer, hit->record, *field, out);
+		else
+			text_decimal(out, hit->record->cpu);
+		field++;
 		at = strchr(at, '}');
 	}
-	return trim((struct view){ out->start, text_size(out) });
+	return (struct view){ out->start, text_size(out) };
 }
 
 const char *hit_name(const struct hit *hit)
@@ -132,7 +115,7 @@ const char *hit_name(const struct hit *hit)
 	if (LIKELY(name))
 		return name;
 	return learn_name(hit->model, key,
-	                  hit->rule->source->name ? print_name(hit) : hit->rule->stem);
+	                  hit->rule->source->name ? trim(hit_print_name(hit)) : hit->rule->stem);
 }
 
 void model_key_filter(const struct model *model, const struct ftd_record *record, char *room,

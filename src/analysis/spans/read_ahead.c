@@ -7,6 +7,15 @@
 #define CHUNK_BYTES (256U << 10)
 #define BYTES_PER_THREAD (2U << 20)
 
+struct record_chunk {
+	size_t count;
+	double progress;
+	bool is_last, is_queued;
+	pthread_t reader; /* the last, in whose cache it lies */
+	struct queued_record records[CHUNK_RECORDS + 1 + PREFETCH_RECORDS];
+	uint8_t bytes[CHUNK_BYTES + 2 * (MAX_PAGE_SIZE + READ_SLACK)];
+};
+
 bool read_ahead_open(struct read_ahead *ahead, const struct ftd_capture *capture, unsigned threads,
                      bool has_helpers, struct ftd_error *error)
 {
@@ -16,17 +25,11 @@ bool read_ahead_open(struct read_ahead *ahead, const struct ftd_capture *capture
 		return false;
 	bool is_shared = threads_count(threads, merge_bytes(&ahead->merge), BYTES_PER_THREAD) > 1;
 
-	ahead->chunk_count = !is_shared ? 1 : has_helpers ? MAX_CHUNKS : QUEUED_CHUNKS;
+	ahead->chunk_count = !is_shared ? 1 : (has_helpers ? 2 : 1) * QUEUED_CHUNKS;
 	ahead->wants_thread = is_shared && !has_helpers;
-	for (struct record_chunk *chunk = ahead->chunks; chunk < ahead->chunks + ahead->chunk_count;
-	     chunk++) {
-		chunk->records = arena_alloc(&ahead->arena, (CHUNK_RECORDS + 1 + PREFETCH_RECORDS) *
-		                                                    sizeof(*chunk->records));
-		chunk->bytes = arena_alloc(&ahead->arena,
-		                           CHUNK_BYTES + 2 * (size_t)(MAX_PAGE_SIZE + READ_SLACK));
-		if (!chunk->records || !chunk->bytes)
-			return error_no_memory(error);
-	}
+	ahead->chunks = calloc(ahead->chunk_count, sizeof(*ahead->chunks));
+	if (!ahead->chunks)
+		return error_no_memory(error);
 	return true;
 }
 
@@ -44,11 +47,6 @@ HOT_INLINE uint8_t *copy_head(const struct read_ahead *ahead, const struct lane 
 	for (uint32_t done = 0; data && done < size; done += READ_SLACK)
 		memcpy(bytes + done, data + done, READ_SLACK);
 	return bytes + size;
-}
-
-HOT_INLINE bool shows_mark(const struct lane *lane)
-{
-	return UNLIKELY(lane->head.kind != FTD_RECORD_EVENT) && lane->state == LANE_READY;
 }
 
 static void fill(struct read_ahead *ahead, struct record_chunk *chunk)
@@ -71,7 +69,7 @@ static void fill(struct read_ahead *ahead, struct record_chunk *chunk)
 				bytes = copy_head(ahead, lane, false, copy++, bytes);
 			merge_advance(merge, lane);
 		}
-		if (shows_mark(lane))
+		if (UNLIKELY(lane->head.kind != FTD_RECORD_EVENT) && lane->state == LANE_READY)
 			bytes = copy_head(ahead, lane, true, copy++, bytes);
 	}
 	chunk->count = (size_t)(copy - chunk->records);
@@ -135,14 +133,18 @@ static void *keep_filling(void *argument)
 	return NULL;
 }
 
-static struct record_chunk *take_chunk(struct read_ahead *ahead)
+const struct queued_record *read_ahead_refill(struct read_ahead *ahead)
 {
-	if (!ahead->current && ahead->wants_thread)
+	struct record_chunk *chunk = ahead->current;
+
+	if (chunk && chunk->is_last)
+		return NULL;
+	if (!chunk && ahead->wants_thread)
 		ahead->has_thread = thread_start(&ahead->thread, keep_filling, ahead);
 	pthread_mutex_lock(&ahead->lock);
-	if (ahead->current) {
-		ahead->current->is_queued = false;
-		ahead->current->reader = pthread_self();
+	if (chunk) {
+		chunk->is_queued = false;
+		chunk->reader = pthread_self();
 		ahead->emptied++;
 	}
 	pthread_cond_broadcast(&ahead->changed);
@@ -151,18 +153,11 @@ static struct record_chunk *take_chunk(struct read_ahead *ahead)
 			pthread_cond_wait(&ahead->changed, &ahead->lock);
 	}
 	pthread_mutex_unlock(&ahead->lock);
-	return ahead->queue[ahead->emptied % QUEUED_CHUNKS];
-}
-
-const struct queued_record *read_ahead_refill(struct read_ahead *ahead)
-{
-	if (ahead->current && ahead->current->is_last)
-		return NULL;
-	ahead->current = take_chunk(ahead);
-	ahead->progress = ahead->current->progress;
-	ahead->next = ahead->current->records;
-	ahead->end = ahead->next + ahead->current->count;
-	return ahead->current->count ? ahead->next : NULL;
+	chunk = ahead->current = ahead->queue[ahead->emptied % QUEUED_CHUNKS];
+	ahead->progress = chunk->progress;
+	ahead->next = chunk->records;
+	ahead->end = chunk->records + chunk->count;
+	return chunk->count ? ahead->next : NULL;
 }
 
 bool read_ahead_check(const struct read_ahead *ahead, struct ftd_error *error)
@@ -180,6 +175,6 @@ void read_ahead_close(struct read_ahead *ahead)
 		pthread_mutex_unlock(&ahead->lock);
 		pthread_join(ahead->thread, NULL);
 	}
-	arena_free(&ahead->arena);
+	free(ahead->chunks);
 	merge_free(&ahead->merge);
 }

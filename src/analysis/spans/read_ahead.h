@@ -12,7 +12,6 @@
 #include "stream/merge.h"
 
 #define QUEUED_CHUNKS 5 /* the chunk that is being taken, and those that wait */
-#define MAX_CHUNKS (2 * (size_t)QUEUED_CHUNKS)
 #define PREFETCH_RECORDS 24
 
 /* A copy of a lane's head, and of what the lane knew of it. */
@@ -24,21 +23,11 @@ struct queued_record {
 	bool announces_gap;
 };
 
-struct record_chunk {
-	struct queued_record *records;
-	size_t count;
-	uint8_t *bytes;
-	double progress;
-	bool is_last, is_queued;
-	pthread_t reader; /* the last, in whose cache it lies */
-};
-
 struct read_ahead {
 	const struct queued_record *next, *end;
 	struct record_chunk *current; /* NULL before the first */
 	double progress;              /* of that */
-	struct arena arena;
-	struct record_chunk chunks[MAX_CHUNKS];
+	struct record_chunk *chunks;
 	size_t chunk_count;
 	pthread_t thread;
 	bool wants_thread, has_thread;

@@ -98,48 +98,36 @@ static struct figure figure_bound(const struct printout *printout, size_t bin)
 	return figure;
 }
 
-static uint64_t sum_bins(const struct latency *latency, size_t first, size_t last)
-{
-	uint64_t sum = 0;
-
-	for (size_t bin = first; bin <= last; bin++)
-		sum += latency->bins[bin];
-	return sum;
-}
-
 /* A wide spread gets a bar for each power of ten, and the shortest share the first bar. */
 static void print_histogram(struct printout *printout, const struct latency *latency)
 {
-	size_t first = 0, last = LATENCY_BINS - 2, ends[BARS_ON_SCREEN], bars = 0;
-	uint64_t counts[BARS_ON_SCREEN], most = 1;
+	size_t first = 0, last = LATENCY_BINS - 2;
+	uint64_t counts[BARS_ON_SCREEN] = { 0 }, most = 1;
+	int label_width = 0;
 
 	while (first < last && !latency->bins[first])
 		first++;
 	while (last > first && !latency->bins[last])
 		last--;
-	size_t step = last - first < BARS_ON_SCREEN ? 1 : 3;
+	size_t step = last - first < BARS_ON_SCREEN ? 1 : 3, top = roundup(last, step);
+	size_t bars = MIN((top - first) / step + 1, BARS_ON_SCREEN);
 
-	for (size_t end = (last + step - 1) / step * step; bars < BARS_ON_SCREEN; end -= step) {
-		bool is_first = end < first + step || bars == BARS_ON_SCREEN - 1;
-
-		ends[bars] = end;
-		counts[bars] = sum_bins(latency, is_first ? 0 : end - step + 1, end);
-		most = MAX(most, counts[bars]);
-		bars++;
-		if (is_first)
-			break;
+	/* Bar 0 has the longest, and ends at the bin `top`. */
+	for (size_t bin = 0; bin <= top; bin++)
+		counts[MIN((top - bin) / step, bars - 1)] += latency->bins[bin];
+	for (size_t bar = 0; bar < bars; bar++) {
+		most = MAX(most, counts[bar]);
+		label_width = MAX(label_width,
+		                  (int)strlen(figure_bound(printout, top - bar * step).text));
 	}
-	int label_width = 0, count_width = (int)strlen(figure_count(most).text);
-
-	for (size_t i = 0; i < bars; i++)
-		label_width = MAX(label_width, (int)strlen(figure_bound(printout, ends[i]).text));
-	while (bars--) {
-		size_t width = (size_t)((double)counts[bars] / (double)most * (BAR_WIDTH - 1)) + 1;
+	for (size_t bar = bars; bar--;) {
+		size_t width = (size_t)((double)counts[bar] / (double)most * (BAR_WIDTH - 1)) + 1;
 
 		text_printf(&printout->text, "  under %*s  %*s%s", label_width,
-		            figure_bound(printout, ends[bars]).text, count_width,
-		            figure_count(counts[bars]).text, counts[bars] ? "  " : "");
-		text_fill(&printout->text, '#', counts[bars] ? width : 0);
+		            figure_bound(printout, top - bar * step).text,
+		            (int)strlen(figure_count(most).text), figure_count(counts[bar]).text,
+		            counts[bar] ? "  " : "");
+		text_fill(&printout->text, '#', counts[bar] ? width : 0);
 		text_putc(&printout->text, '\n');
 	}
 }
