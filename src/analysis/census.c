@@ -219,17 +219,7 @@ static void add_up(struct census *census)
 	uint64_t last_epoch = 0;
 
 	for (const struct cpu_census *cpu = census->cpus; cpu < census->cpus_end; cpu++) {
-		const struct ftd_summary *own = &cpu->summary;
-
-		if (own->records) {
-			total->first_time = total->cpus++ ? MIN(total->first_time, own->first_time)
-			                                  : own->first_time;
-			total->last_time = MAX(total->last_time, own->last_time);
-		}
-		total->records += own->records;
-		total->lost += own->lost;
-		total->uncounted_losses += own->uncounted_losses;
-		total->damaged += own->damaged;
+		summary_merge(total, &cpu->summary);
 		last_epoch = MAX(last_epoch, cpu->last_epoch);
 	}
 	unknown_summarize(&census->unknown, total);

@@ -103,3 +103,16 @@ HOT_INLINE void summary_add(struct ftd_summary *summary, const struct ftd_record
 		summary->lost += record->lost;
 	}
 }
+
+/* Adds one CPU's totals. */
+static inline void summary_merge(struct ftd_summary *sum, const struct ftd_summary *part)
+{
+	if (part->last_time && (!sum->last_time || part->first_time < sum->first_time))
+		sum->first_time = part->first_time;
+	sum->last_time = MAX(sum->last_time, part->last_time);
+	sum->records += part->records;
+	sum->cpus += part->records != 0;
+	sum->lost += part->lost;
+	sum->uncounted_losses += part->uncounted_losses;
+	sum->damaged += part->damaged;
+}

@@ -346,18 +346,6 @@ static bool gather(struct loop_thread *thread)
 	return true;
 }
 
-static void add_totals(struct ftd_summary *sum, const struct ftd_summary *part)
-{
-	if (part->last_time && (!sum->last_time || part->first_time < sum->first_time))
-		sum->first_time = part->first_time;
-	sum->last_time = MAX(sum->last_time, part->last_time);
-	sum->records += part->records;
-	sum->cpus += part->records != 0;
-	sum->lost += part->lost;
-	sum->uncounted_losses += part->uncounted_losses;
-	sum->damaged += part->damaged;
-}
-
 static int by_pid(const void *a, const void *b)
 {
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
@@ -378,7 +366,7 @@ static bool finish_survey(struct exporter *export, bool has_switches)
 	export->is_blank = true;
 	for (const struct exported_cpu *cpu = export->cpus;
 	     cpu < export->cpus + cpu_count(export->capture); cpu++) {
-		add_totals(&export->job->summary, &cpu->summary);
+		summary_merge(&export->job->summary, &cpu->summary);
 		export->is_blank &= !cpu->size;
 		for (size_t i = 0; i < cpu->names.count; i++)
 			settle_name(export, &cpu->names.items[i], has_switches);

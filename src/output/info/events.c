@@ -59,26 +59,20 @@ static void put_event(struct document *doc, const struct ftd_event *event)
 	doc_end(doc);
 }
 
-static bool choose_events(struct write_job *job, const char *patterns, bool *chosen)
-{
-	USE_C_LOCALE;
-	const bool *selected = job->selection ? job->selection->events : NULL;
-
-	for (size_t i = 0; i < job->capture->catalog->count; i++)
-		chosen[i] = !selected || selected[i];
-	return select_events(job->capture->catalog, patterns, chosen, &job->error);
-}
-
 bool list_events(struct document *doc, const char *patterns)
 {
+	USE_C_LOCALE;
 	struct printout *printout = doc->printout;
+	const struct ftd_selection *selection = printout->job->selection;
 	const struct catalog *catalog = printout->capture->catalog;
 	bool json = printout->job->options.output == FTD_OUTPUT_JSON;
 	AUTO_FREE bool *chosen = malloc((catalog->count + 1) * sizeof(bool));
 
 	if (!chosen)
 		return error_no_memory(&printout->job->error);
-	if (!choose_events(printout->job, patterns, chosen))
+	for (size_t i = 0; i < catalog->count; i++)
+		chosen[i] = !selection || !selection->events || selection->events[i];
+	if (!select_events(catalog, patterns, chosen, &printout->job->error))
 		return false;
 	if (json)
 		doc_rows(doc, NULL, NULL);
