@@ -158,16 +158,6 @@ void count_free(struct count *count)
 	dictionary_free(&count->groups);
 }
 
-static bool check_number(struct count *count, const struct ftd_event *event,
-                         const struct ftd_field *field, const char *option)
-{
-	if (field && field->kind != FTD_FIELD_INTEGER)
-		return error_set(&count->error, FTD_ERR_USAGE,
-		                 "%s needs a number, and %s of %s is not one", option, field->name,
-		                 event->name);
-	return true;
-}
-
 static bool bind_keys(struct count *count, const struct ftd_event *event, struct bound_keys *bound)
 {
 	*bound = (struct bound_keys){
@@ -189,10 +179,14 @@ static bool bind_keys(struct count *count, const struct ftd_event *event, struct
 		else
 			bound->has_all &= key->print || bound->fields[i];
 	}
-	if (!bound->is_selected || !bound->has_all)
-		return true;
-	return check_number(count, event, bound->sum, "`.sum`") &&
-	       check_number(count, event, bound->stats, "`.stats`");
+	const struct ftd_field *wrong =
+		bound->sum && bound->sum->kind != FTD_FIELD_INTEGER ? bound->sum : bound->stats;
+
+	if (bound->is_selected && bound->has_all && wrong && wrong->kind != FTD_FIELD_INTEGER)
+		return error_set(
+			&count->error, FTD_ERR_USAGE, "%s needs a number, and %s of %s is not one",
+			wrong == bound->sum ? "`.sum`" : "`.stats`", wrong->name, event->name);
+	return true;
 }
 
 /* A key may hold any byte, so its size goes before it. */
@@ -224,40 +218,44 @@ struct view take_key(struct view *keys)
 	return key;
 }
 
-/* False if the sum no longer fits. */
-static bool add_to_sum(struct count_group *group, uint64_t value, bool is_signed)
+static struct signed_number number_in(const struct ftd_record *record,
+                                      const struct ftd_field *field)
 {
-	bool is_negative = is_signed && (int64_t)value < 0;
-	uint64_t amount = is_negative ? -value : value;
+	uint64_t value = record_integer(record, field);
+	bool is_negative = field->place.is_signed && (int64_t)value < 0;
 
-	if (is_negative == group->is_negative)
-		return !__builtin_add_overflow(group->sum, amount, &group->sum);
-	group->is_negative = is_negative ? amount > group->sum : amount < group->sum;
-	group->sum = MAX(amount, group->sum) - MIN(amount, group->sum);
+	return (struct signed_number){ is_negative ? -value : value, is_negative };
+}
+
+/* False if the sum no longer fits. */
+static bool add_to_sum(struct signed_number *sum, struct signed_number more)
+{
+	if (more.is_negative == sum->is_negative)
+		return !__builtin_add_overflow(sum->size, more.size, &sum->size);
+	sum->is_negative = more.is_negative ? more.size > sum->size : more.size < sum->size;
+	sum->size = MAX(more.size, sum->size) - MIN(more.size, sum->size);
 	return true;
 }
 
 /* False if memory runs out. */
-static bool add_value(struct count *count, struct count_group *group, uint64_t value,
-                      bool is_signed)
+static bool add_value(struct count *count, struct count_group *group, struct signed_number value)
 {
-	if (!group->values &&
-	    !(group->values = arena_alloc(&count->groups.arena, sizeof(*group->values))))
-		return false;
-	if (is_signed && (int64_t)value < 0)
-		return spread_add(&group->values->negative, -value);
-	return spread_add(&group->values->others, value);
+	if (!group->values)
+		group->values = arena_alloc(&count->groups.arena, sizeof(*group->values));
+	return group->values &&
+	       spread_add(value.is_negative ? &group->values->negative : &group->values->others,
+	                  value.size);
 }
 
-uint64_t count_percentile(const struct count_group *group, unsigned percent, bool *is_negative)
+struct signed_number count_percentile(const struct count_group *group, unsigned percent)
 {
-	struct field_values *values = group->values;
+	struct spread *negative = &group->values->negative, *others = &group->values->others;
 	uint64_t rank = MAX(nearest_rank(group->count, percent), 1);
 
-	*is_negative = rank <= values->negative.count;
-	if (*is_negative)
-		return spread_at(&values->negative, values->negative.count + 1 - rank);
-	return spread_at(&values->others, rank - values->negative.count);
+	if (rank <= negative->count)
+		return (struct signed_number){ spread_at(negative, negative->count + 1 - rank),
+			                       true };
+	return (struct signed_number){ spread_at(others, rank - negative->count), false };
 }
 
 static struct count_group *find_group(struct count *count, struct bound_keys *bound,
@@ -291,15 +289,12 @@ bool count_add(struct count *count, const struct ftd_record *record)
 	if (UNLIKELY(count->key.overflowed))
 		return error_set(&count->error, FTD_ERR_LIMIT, "a key is past the limit of %u MiB",
 		                 MAX_LINE_SIZE >> 20);
-	if (!group ||
-	    (bound->stats && !add_value(count, group, record_integer(record, bound->stats),
-	                                bound->stats->place.is_signed)))
+	if (!group || (bound->stats && !add_value(count, group, number_in(record, bound->stats))))
 		return error_no_memory(&count->error);
 	count->counted++;
 	count->last_group = group->term.key;
 	group->count++;
-	if (bound->sum &&
-	    !add_to_sum(group, record_integer(record, bound->sum), bound->sum->place.is_signed))
+	if (bound->sum && !add_to_sum(&group->sum, number_in(record, bound->sum)))
 		return error_set(
 			&count->error, FTD_ERR_LIMIT,
 			"the sum of %s is past the limit of 64 bits; if it holds addresses or negative numbers, leave those records out",
@@ -311,10 +306,11 @@ static int compare_groups(const void *left, const void *right)
 {
 	const struct count_group *a = left, *b = right;
 
-	if (a->is_negative != b->is_negative)
-		return COMPARE(a->is_negative, b->is_negative);
-	if (a->sum != b->sum)
-		return a->is_negative ? COMPARE(a->sum, b->sum) : COMPARE(b->sum, a->sum);
+	if (a->sum.is_negative != b->sum.is_negative)
+		return COMPARE(a->sum.is_negative, b->sum.is_negative);
+	if (a->sum.size != b->sum.size)
+		return a->sum.is_negative ? COMPARE(a->sum.size, b->sum.size)
+		                          : COMPARE(b->sum.size, a->sum.size);
 	return a->count != b->count ? COMPARE(b->count, a->count)
 	                            : compare_texts(a->term.text, b->term.text);
 }

@@ -13,17 +13,20 @@
 
 #define MAX_COUNT_KEYS 8
 
-/* A field's values, without their signs. */
-struct field_values {
-	struct spread negative, others;
+/* It holds any integer of 64 bits, signed or not. */
+struct signed_number {
+	uint64_t size;
+	bool is_negative;
 };
 
 struct count_group {
 	struct term term; /* read it with take_key() */
 	uint64_t count;
-	struct field_values *values; /* NULL unless statistics are asked for */
-	uint64_t sum;                /* without its sign */
-	bool is_negative;
+	/* Without their signs. */
+	struct field_values {
+		struct spread negative, others;
+	} * values; /* NULL unless statistics are asked for */
+	struct signed_number sum;
 };
 
 struct count_key {
@@ -58,7 +61,7 @@ void count_free(struct count *count);
 bool count_add(struct count *count, const struct ftd_record *record);
 /* Sorts the groups, the largest first. Fails if every record was left out. */
 bool count_finish(struct count *count, struct ftd_error *error);
-/* Of the field in `stats`, without its sign. 0 percent gives the least. */
-uint64_t count_percentile(const struct count_group *group, unsigned percent, bool *is_negative);
+/* Of the field in `stats`. 0 percent gives the least. */
+struct signed_number count_percentile(const struct count_group *group, unsigned percent);
 /* Takes the next key's text from a group's. */
 struct view take_key(struct view *keys);

@@ -1,7 +1,5 @@
 #include "base/escape.h"
 
-#include "base/digits.h"
-
 /* The size of the well-formed UTF-8 character at `bytes`; 0 if there is none. */
 static size_t character_size(const uint8_t *bytes, size_t size, uint32_t *code)
 {
@@ -56,7 +54,7 @@ static void rewrite(struct text *text, char *start, escaper *escape)
 		escape(text, at, size, code);
 		at += MAX(size, 1);
 	}
-	text->at = (char *)memmove(start, end, (size_t)(text->at - end)) + (text->at - end);
+	text_move_back(text, start, end);
 }
 
 static void for_json(struct text *out, const uint8_t *bytes, size_t size, uint32_t code)
@@ -80,10 +78,8 @@ static void for_terminal(struct text *out, const uint8_t *bytes, size_t size, ui
 		text_put(out, bytes, size);
 		return;
 	}
-	for (size_t i = 0; i < MAX(size, 1); i++) {
-		text_puts(out, "\\x");
-		text_hex_bytes(out, bytes + i, 1, 0);
-	}
+	for (size_t i = 0; i < MAX(size, 1); i++)
+		text_puts(out, escape_byte((char)bytes[i]).text);
 }
 
 void escape_json_slowly(struct text *text, char *start)

@@ -34,6 +34,20 @@ static inline void put_json_string(struct text *text, struct view string)
 	text_putc(text, '"');
 }
 
+struct escaped_byte {
+	char text[5];
+};
+
+/* As /dev/kmsg gives it: a backslash, and all that is not printable ASCII, becomes \xNN. */
+static inline struct escaped_byte escape_byte(char c)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	if (c >= ' ' && c <= '~' && c != '\\')
+		return (struct escaped_byte){ { c } };
+	return (struct escaped_byte){ { '\\', 'x', digits[(uint8_t)c >> 4], digits[c & 15] } };
+}
+
 /* Rewrites controls other than tab and newline, and bytes that are not UTF-8, as \xNN. */
 void escape_controls(struct text *text, char *start);
 /* For a message, which must stay one line of the same length: each such byte becomes '?'. */

@@ -145,6 +145,12 @@ HOT_INLINE void text_fill(struct text *text, char c, size_t count)
 	text->at = at + count;
 }
 
+/* Moves all that lies from `from` on back to `to`, over what was there. */
+static inline void text_move_back(struct text *text, char *to, const char *from)
+{
+	text->at = (char *)memmove(to, from, (size_t)(text->at - from)) + (text->at - from);
+}
+
 void text_decimal(struct text *text, uint64_t value);
 void text_signed(struct text *text, int64_t value);
 void text_hex(struct text *text, uint64_t value); /* with "0x" */

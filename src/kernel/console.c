@@ -1,5 +1,6 @@
 #include "kernel/console.h"
 
+#include "base/escape.h"
 #include "base/lines.h"
 #include "kernel/facts.h"
 
@@ -94,11 +95,7 @@ void console_put_message(struct text *out, const struct console_prefix *prefix, 
 	if (prefix->caller.size)
 		text_printf(out, ",caller=%.*s", (int)prefix->caller.size, prefix->caller.data);
 	text_putc(out, ';');
-	for (size_t i = 0; i < message.size; i++) {
-		if (is_printable(message.data[i]) && message.data[i] != '\\')
-			text_putc(out, message.data[i]);
-		else
-			text_printf(out, "\\x%02x", (uint8_t)message.data[i]);
-	}
+	for (size_t i = 0; i < message.size; i++)
+		text_puts(out, escape_byte(message.data[i]).text);
 	text_putc(out, '\n');
 }

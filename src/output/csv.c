@@ -90,6 +90,7 @@ static bool lay_out(struct sheet *sheet, struct write_job *job)
 	return true;
 }
 
+/* A field whose name one of our own columns has taken is headed "fields.NAME". */
 static void print_headings(void *state, struct renderer *renderer, struct text *out)
 {
 	const struct sheet *sheet = state;
@@ -121,7 +122,10 @@ static void print_headings(void *state, struct renderer *renderer, struct text *
 		for (size_t j = 0; j < ARRAY_SIZE(own); j++)
 			taken |= view_is(fields[i].text, own[j].name);
 		text_putc(out, ',');
-		put_csv_heading(out, fields[i].text.data, taken);
+		char *start = out->at;
+
+		text_printf(out, "%s%s", taken ? "fields." : "", fields[i].text.data);
+		csv_end_cell(out, start);
 	}
 	text_putc(out, '\n');
 }

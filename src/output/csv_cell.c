@@ -3,31 +3,24 @@
 #include "base/escape.h"
 #include "base/lines.h"
 
-static bool is_negative_number(struct view text)
-{
-	uint64_t number;
-
-	return take_prefix(&text, "-") && take_number(&text, 10, &number) && !text.size;
-}
-
-/* Some spreadsheets drop the spaces before a formula. */
+/* Some spreadsheets drop the spaces before a formula. A negative number is none. */
 static bool could_be_formula(struct view text)
 {
 	static const char openers[] = { '=', '+', '-', '@', '\t', '\n' };
+	uint64_t number;
 
 	while (text.size && text.data[0] == ' ')
 		text = view_after(text, 1);
-	return text.size && memchr(openers, text.data[0], sizeof(openers)) &&
-	       !is_negative_number(text);
+	if (!text.size || !memchr(openers, text.data[0], sizeof(openers)))
+		return false;
+	return !take_prefix(&text, "-") || !take_number(&text, 10, &number) || text.size;
 }
 
 /* No byte needs escaping or quotes, as in most cells. The text has TEXT_SLACK. */
 static bool is_plain(const char *start, const char *end)
 {
-	byte_vector bytes;
-
-	for (const char *at = start; at < end; at += sizeof(bytes)) {
-		memcpy(&bytes, at, sizeof(bytes));
+	for (const char *at = start; at < end; at += sizeof(byte_vector)) {
+		byte_vector bytes = load_vector(at);
 		size_t plain = find_nul((bytes > ',') & (bytes != ';') & (bytes != 0x7f));
 
 		if (plain < MIN(sizeof(bytes), (size_t)(end - at)))
@@ -49,28 +42,19 @@ void csv_end_cell(struct text *out, char *start)
 	escape_controls(out, start);
 	struct view text = { start, (size_t)(out->at - start) };
 	bool guarded = could_be_formula(text), quoted = false;
-	size_t added = guarded;
 
-	for (size_t i = 0; i < text.size; i++) {
+	for (size_t i = 0; i < text.size; i++)
 		quoted |= needs_quotes[(uint8_t)start[i]];
-		added += start[i] == '"';
-	}
-	added += quoted ? 2 : 0;
-	if (LIKELY(!added) || !text_has_room(out, added))
+	if (!quoted && !guarded)
 		return;
-	char *to = out->at += added;
-
-	if (quoted)
-		*--to = '"';
-	for (size_t i = text.size; i--;) {
-		char c = start[i];
-
-		*--to = c;
-		if (c == '"')
-			*--to = '"';
+	/* The cell is made after the text, and moved over it. */
+	text_fill(out, '"', quoted);
+	text_fill(out, '\'', guarded);
+	for (size_t i = 0; i < text.size; i++) {
+		if (start[i] == '"')
+			text_putc(out, '"');
+		text_putc(out, start[i]);
 	}
-	if (guarded)
-		*--to = '\'';
-	if (quoted)
-		*--to = '"';
+	text_fill(out, '"', quoted);
+	text_move_back(out, start, start + text.size);
 }

@@ -18,12 +18,3 @@ static inline void put_csv_cell(struct text *out, struct view text)
 	text_put(out, text.data, text.size);
 	csv_end_cell(out, start);
 }
-
-/* A field's heading. If one of the fixed columns has `taken` its name, it is "fields.NAME". */
-static inline void put_csv_heading(struct text *out, const char *name, bool taken)
-{
-	char *start = out->at;
-
-	text_printf(out, "%s%s", taken ? "fields." : "", name);
-	csv_end_cell(out, start);
-}

@@ -2,6 +2,7 @@
  * Writes `tasks` (see kernel/tasks.h) from /proc: each thread that is blocked or stopped. The task
  * that hangs has often been silent since before the trace began.
  */
+#include "base/escape.h"
 #include "save/job.h"
 
 #define PF_KTHREAD 0x00200000
@@ -72,8 +73,7 @@ static void write_task(const struct task_writer *writer, const char *tgid, const
 		fprintf(writer->out, " since=%ju", (uintmax_t)(writer->now - elapsed));
 	fputs(" comm=", writer->out);
 	while (++name < name_end)
-		fprintf(writer->out, is_printable(*name) && *name != '\\' ? "%c" : "\\x%02x",
-		        (uint8_t)*name);
+		fputs(escape_byte(*name).text, writer->out);
 	fputc('\n', writer->out);
 	while (take_line(&stack, &line) && take_until(&line, ' ', &address))
 		fprintf(writer->out, "\t%.*s\n", (int)line.size, line.data);

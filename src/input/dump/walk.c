@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/bounds.h"
+#include "base/escape.h"
 #include "base/lines.h"
 
 void walk_fail(struct walk *walk, enum ftd_code code, const char *format, ...)
@@ -145,12 +146,8 @@ void walk_print(struct walk *walk, const char *format, ...)
 
 void walk_put_escaped(struct walk *walk, struct view bytes)
 {
-	for (size_t i = 0; i < bytes.size; i++) {
-		if (is_printable(bytes.data[i]) && bytes.data[i] != '\\')
-			walk_put(walk, (struct view){ bytes.data + i, 1 });
-		else
-			walk_print(walk, "\\x%02x", (uint8_t)bytes.data[i]);
-	}
+	for (size_t i = 0; i < bytes.size; i++)
+		walk_put(walk, view_of(escape_byte(bytes.data[i]).text));
 }
 
 struct view walk_take_text(struct walk *walk)

@@ -1,5 +1,5 @@
 /* The answer to `count`, as a table, JSON or CSV. */
-#include "analysis/count.h"
+#include <stdio.h>
 
 #include "output/answers/printers.h"
 #include "output/answers/reading.h"
@@ -16,28 +16,9 @@ static const struct {
 	           { ">p99", "p99", 99 },
 	           { ">max", "max", 100 } };
 
-static void add_signed(struct table *table, bool is_negative, uint64_t magnitude)
+static void add_signed(struct table *table, struct signed_number number)
 {
-	table_printf(table, "%s%s", is_negative ? "-" : "", figure_count(magnitude).text);
-}
-
-static void add_row(const struct count *count, const struct count_group *group, struct table *table)
-{
-	struct view keys = group->term.text;
-
-	if (count->sum)
-		add_signed(table, group->is_negative, group->sum);
-	table_count(table, group->count);
-	if (!count->sum)
-		table_string(table, figure_share(group->count, count->counted).text);
-	for (size_t i = 0; count->stats && i < ARRAY_SIZE(statistics); i++) {
-		bool is_negative;
-		uint64_t value = count_percentile(group, statistics[i].percent, &is_negative);
-
-		add_signed(table, is_negative, value);
-	}
-	while (keys.size)
-		table_add(table, take_key(&keys));
+	table_printf(table, "%s%s", number.is_negative ? "-" : "", figure_count(number.size).text);
 }
 
 void print_count_groups(struct printout *printout, const struct count *count, size_t screenful)
@@ -45,20 +26,29 @@ void print_count_groups(struct printout *printout, const struct count *count, si
 	const struct count_group *groups = count->groups.map.items;
 	size_t rows = printout_rows(printout, count->groups.map.count, screenful);
 	struct table table = { .printout = printout, .headings = { ">count", ">share" } };
+	char sum_heading[NAME_MAX];
 	size_t columns = 2;
 
 	if (count->sum) {
-		table.headings[0] = arena_printf(&table.arena, ">%s", count->sum);
+		snprintf(sum_heading, sizeof(sum_heading), ">%s", count->sum);
+		table.headings[0] = sum_heading;
 		table.headings[1] = ">count";
 	}
-	if (!table.headings[0])
-		printout_no_memory(printout);
 	for (size_t i = 0; count->stats && i < ARRAY_SIZE(statistics); i++)
 		table.headings[columns++] = statistics[i].heading;
 	for (size_t i = 0; i < count->key_count; i++)
 		table.headings[columns++] = count->keys[i].name;
-	for (size_t i = 0; i < rows; i++)
-		add_row(count, &groups[i], &table);
+	for (const struct count_group *group = groups; group < groups + rows; group++) {
+		if (count->sum)
+			add_signed(&table, group->sum);
+		table_count(&table, group->count);
+		if (!count->sum)
+			table_string(&table, figure_share(group->count, count->counted).text);
+		for (size_t i = 0; count->stats && i < ARRAY_SIZE(statistics); i++)
+			add_signed(&table, count_percentile(group, statistics[i].percent));
+		for (struct view keys = group->term.text; keys.size;)
+			table_add(&table, take_key(&keys));
+	}
 	table_finish(&table, count->groups.map.count - rows, "groups");
 }
 
@@ -74,39 +64,38 @@ static void print_table(struct printout *printout, const struct count *count)
 }
 
 /* Each key has a column. One whose name a column of ours has is headed "fields.NAME". */
-static const char *csv_columns(const struct count *count, struct arena *arena)
+static const char *csv_columns(const struct count *count, struct text *list)
 {
-	const char *list = arena_printf(arena, "count%s%s", count->sum ? ",sum" : "",
-	                                count->stats ? ",min,p50,p99,max" : "");
-
-	for (size_t i = count->key_count; list && i--;) {
+	for (size_t i = 0; i < count->key_count; i++) {
 		const char *name = count->keys[i].name;
 		bool is_taken = equal(name, "count") || equal(name, "sum");
 
 		for (size_t j = 0; count->stats && j < ARRAY_SIZE(statistics); j++)
 			is_taken |= equal(name, statistics[j].key);
-		list = arena_printf(arena, "%s%s=key,%s", is_taken ? "fields." : "", name, list);
+		text_printf(list, "%s%s=key,", is_taken ? "fields." : "", name);
 	}
-	return list;
+	text_printf(list, "count%s%s", count->sum ? ",sum" : "",
+	            count->stats ? ",min,p50,p99,max" : "");
+	return list->start;
+}
+
+static void put_signed(struct document *doc, const char *key, struct signed_number number)
+{
+	doc_integer(doc, key, number.is_negative, number.size);
 }
 
 void put_count(struct document *doc, const struct count *count)
 {
-	struct printout *printout = doc->printout;
 	const struct count_group *groups = count->groups.map.items;
-	size_t rows = printout_rows(printout, count->groups.map.count, SCREENFUL);
-	CLEANUP(arena_free) struct arena arena = { 0 };
-	const char *columns = csv_columns(count, &arena);
+	size_t rows = printout_rows(doc->printout, count->groups.map.count, SCREENFUL);
 
-	if (!columns)
-		printout_no_memory(printout);
 	doc_array(doc, "by");
 	for (size_t i = 0; i < count->key_count; i++)
 		doc_string(doc, NULL, count->keys[i].name);
 	doc_end(doc);
 	doc_number(doc, "count", count->counted);
 	doc_number(doc, "left_out", count->left_out);
-	doc_rows(doc, "groups", columns);
+	doc_rows(doc, "groups", csv_columns(count, &doc->printout->words));
 	for (size_t i = 0; doc_row(doc, i < rows); i++) {
 		const struct count_group *group = &groups[i];
 
@@ -115,14 +104,10 @@ void put_count(struct document *doc, const struct count *count)
 			doc_text(doc, NULL, take_key(&keys));
 		doc_end(doc);
 		doc_number(doc, "count", group->count);
-		doc_integer(if_known(doc, count->sum), "sum", group->is_negative, group->sum);
-		for (size_t j = 0; count->stats && j < ARRAY_SIZE(statistics); j++) {
-			bool is_negative;
-			uint64_t value =
-				count_percentile(group, statistics[j].percent, &is_negative);
-
-			doc_integer(doc, statistics[j].key, is_negative, value);
-		}
+		put_signed(if_known(doc, count->sum), "sum", group->sum);
+		for (size_t j = 0; count->stats && j < ARRAY_SIZE(statistics); j++)
+			put_signed(doc, statistics[j].key,
+			           count_percentile(group, statistics[j].percent));
 	}
 }
 

@@ -98,9 +98,7 @@ static void end_row(struct document *doc)
 		text_putc(out, i + 1 < doc->column_count ? ',' : '\n');
 		column->start = NULL;
 	}
-	size_t size = (size_t)(out->at - row);
-
-	out->at = (char *)memmove(doc->row_start, row, size) + size;
+	text_move_back(out, doc->row_start, row);
 	doc->next_column = 0;
 	printout_spill(doc->printout);
 }

@@ -18,25 +18,13 @@ struct figure figure_printf(const char *format, ...)
 	return figure;
 }
 
-static struct figure group_digits(uint64_t number, const char *after)
-{
-	struct figure figure;
-	char digits[24];
-	int length = snprintf(digits, sizeof(digits), "%ju", (uintmax_t)number);
-	char *at = figure.text;
-
-	for (int i = 0; i < length; i++) {
-		if (i && (length - i) % 3 == 0)
-			*at++ = ',';
-		*at++ = digits[i];
-	}
-	stpcpy(at, after);
-	return figure;
-}
-
 struct figure figure_count(uint64_t count)
 {
-	return group_digits(count, "");
+	struct figure figure = count < 1000 ? (struct figure){ 0 } : figure_count(count / 1000);
+	char *at = stpcpy(strchr(figure.text, '\0'), count < 1000 ? "" : ",");
+
+	*put_decimal_padded(at, count % 1000, count < 1000 ? 1 : 3) = '\0';
+	return figure;
 }
 
 static uint64_t divide_rounding(uint64_t value, uint64_t divisor)
@@ -50,9 +38,10 @@ struct figure figure_duration(const struct ftd_capture *capture, uint64_t durati
 	uint64_t step = 10; /* what the last of the three digits stands for */
 
 	if (!capture->facts->durations_are_ns)
-		return group_digits(duration, duration == 1 ? " count" : " counts");
+		return figure_printf("%s count%s", figure_count(duration).text,
+		                     duration == 1 ? "" : "s");
 	if (duration < 1000)
-		return group_digits(duration, " ns");
+		return figure_printf("%u ns", (unsigned)duration);
 	for (size_t unit = 0; unit < ARRAY_SIZE(units); unit++) {
 		for (int decimals = 2; decimals >= 0; decimals--, step *= 10) {
 			uint64_t digits = divide_rounding(duration, step);
@@ -61,12 +50,12 @@ struct figure figure_duration(const struct ftd_capture *capture, uint64_t durati
 			if (digits >= 1000)
 				continue;
 			if (!decimals)
-				return group_digits(digits, units[unit]);
+				return figure_printf("%u%s", (unsigned)digits, units[unit]);
 			return figure_printf("%u.%0*u%s", (unsigned)digits / one, decimals,
 			                     (unsigned)digits % one, units[unit]);
 		}
 	}
-	return group_digits(divide_rounding(duration, NS_PER_SECOND), " s");
+	return figure_printf("%s s", figure_count(divide_rounding(duration, NS_PER_SECOND)).text);
 }
 
 struct figure figure_share(uint64_t part, uint64_t whole)

@@ -17,18 +17,18 @@ struct box {
 	uint32_t row;
 };
 
-struct panel {
-	enum activity activity;
-	struct box *boxes;
-	uint32_t rows;
-};
-
 struct flame {
 	const struct profile *profile;
 	const struct tree *tree;
 	uint32_t *order; /* the nodes by parent, and then by name */
-	struct panel panels[ACTIVITIES];
 	struct printout *printout;
+};
+
+struct panel {
+	enum activity activity;
+	struct box *boxes;
+	uint32_t rows;
+	uint64_t top, height;
 };
 
 static struct view node_name(const struct flame *flame, uint32_t node)
@@ -54,11 +54,6 @@ static uint32_t scaled(const struct panel *panel, uint64_t weight)
 	return (uint32_t)(FULL_WIDTH * MIN(share, 1));
 }
 
-static bool is_drawn(const struct panel *panel, uint32_t node)
-{
-	return scaled(panel, panel->boxes[node].width) >= NARROWEST;
-}
-
 static void lay_out(const struct flame *flame, struct panel *panel)
 {
 	const struct tree *tree = flame->tree;
@@ -75,14 +70,11 @@ static void lay_out(const struct flame *flame, struct panel *panel)
 		box->left = parent->left + parent->filled;
 		box->row = parent->row + 1;
 		parent->filled += box->width;
-		if (is_drawn(panel, node))
+		if (scaled(panel, box->width) >= NARROWEST)
 			panel->rows = MAX(panel->rows, box->row + 1);
 	}
-}
-
-static uint64_t panel_height(const struct panel *panel)
-{
-	return panel->rows ? (uint64_t)panel->rows * ROW_HEIGHT + 2 * (uint64_t)HEADING_HEIGHT : 0;
+	if (panel->rows)
+		panel->height = (uint64_t)panel->rows * ROW_HEIGHT + 2 * (uint64_t)HEADING_HEIGHT;
 }
 
 static void put_xml(struct view text, struct text *out)
@@ -112,34 +104,25 @@ static void put_xml(struct view text, struct text *out)
 	escape_controls(out, start);
 }
 
-static void put_weight(const struct flame *flame, uint64_t weight, struct text *out)
+static struct figure figure_weight(const struct profile *profile, uint64_t weight)
 {
-	if (flame->profile->evidence == FROM_GRAPH)
-		text_puts(out, figure_duration(flame->profile->capture, weight).text);
-	else
-		text_printf(out, "%s %s%s", figure_count(weight).text,
-		            flame->profile->evidence == FROM_STACKS ? "stack" : "call",
-		            weight == 1 ? "" : "s");
+	if (profile->evidence == FROM_GRAPH)
+		return figure_duration(profile->capture, weight);
+	return figure_printf("%s %s%s", figure_count(weight).text,
+	                     profile->evidence == FROM_STACKS ? "stack" : "call",
+	                     weight == 1 ? "" : "s");
 }
 
 /* Tasks are grey, work is warm and sleep is blue. A name keeps its shade in every graph. */
-static void put_color(const struct panel *panel, const struct box *box, struct view name,
-                      struct text *out)
+static unsigned color_of(const struct panel *panel, const struct box *box, struct view name)
 {
 	unsigned shade = (unsigned)(scatter(view_hash(name)) >> 56);
 
 	if (box->row < 2)
-		text_printf(out, "#%06x", 0x010101 * (200 + shade / 12));
-	else if (panel->activity == ON_CPU)
-		text_printf(out, "#f8%02x%02x", 130 + shade / 3, 70 + shade % 32);
-	else
-		text_printf(out, "#%02x%02xf0", 115 + shade / 5, 170 + shade / 8);
-}
-
-static void put_percent(const char *attribute, uint32_t millionths, struct text *out)
-{
-	text_printf(out, " %s=\"%u.%06u%%\"", attribute, millionths / 1000000,
-	            millionths % 1000000);
+		return 0x010101 * (200 + shade / 12);
+	if (panel->activity == ON_CPU)
+		return 0xf80000 | (130 + shade / 3) << 8 | (70 + shade % 32);
+	return (115 + shade / 5) << 16 | (170 + shade / 8) << 8 | 0xf0;
 }
 
 /* A box is an <svg> of its own, which cuts its text to size at any width of the window. */
@@ -148,26 +131,26 @@ static void print_box(const struct flame *flame, const struct panel *panel, uint
 	struct text *out = &flame->printout->text;
 	const struct box *box = &panel->boxes[node];
 	struct view name = node_name(flame, node);
-	uint32_t width = scaled(panel, box->width);
+	uint32_t left = scaled(panel, box->left), width = scaled(panel, box->width);
 
-	text_printf(out, "<svg y=\"%ju\" height=\"%d\"%s",
+	if (width < NARROWEST)
+		return;
+	text_printf(out,
+	            "<svg y=\"%ju\" height=\"%d\"%s x=\"%u.%06u%%\" width=\"%u.%06u%%\"><title>",
 	            HEADING_HEIGHT + (uintmax_t)(panel->rows - 1 - box->row) * ROW_HEIGHT,
-	            ROW_HEIGHT - 1, width < NARROWEST_WITH_TEXT ? " class=\"narrow\"" : "");
-	put_percent("x", scaled(panel, box->left), out);
-	put_percent("width", width, out);
-	text_puts(out, "><title>");
+	            ROW_HEIGHT - 1, width < NARROWEST_WITH_TEXT ? " class=\"narrow\"" : "",
+	            left / 1000000, left % 1000000, width / 1000000, width % 1000000);
 	put_xml(name, out);
-	text_puts(out, " (");
-	put_weight(flame, box->width, out);
-	text_printf(out, ", %s)</title><rect width=\"100%%\" height=\"100%%\" fill=\"",
-	            figure_share(box->width, panel->boxes[TREE_ROOT].width).text);
-	put_color(panel, box, name, out);
-	text_puts(out, "\"/><text x=\"3\" y=\"12\">");
+	text_printf(out, " (%s, %s)</title><rect width=\"100%%\" height=\"100%%\" fill=\"#%06x\"/>",
+	            figure_weight(flame->profile, box->width).text,
+	            figure_share(box->width, panel->boxes[TREE_ROOT].width).text,
+	            color_of(panel, box, name));
+	text_puts(out, "<text x=\"3\" y=\"12\">");
 	put_xml(name, out);
 	text_puts(out, "</text></svg>\n");
 }
 
-static void print_panel(const struct flame *flame, const struct panel *panel, uint64_t top)
+static void print_panel(const struct flame *flame, const struct panel *panel)
 {
 	static const char *const headings[EVIDENCE_KINDS][ACTIVITIES] = {
 		[FROM_GRAPH] = { "On the CPU", "Off the CPU, asleep or waiting for it" },
@@ -175,52 +158,21 @@ static void print_panel(const struct flame *flame, const struct panel *panel, ui
 		[FROM_STACKS] = { "Stack traces" },
 	};
 	struct text *out = &flame->printout->text;
-	uint64_t height = panel_height(panel);
 
+	text_printf(out,
+	            "<svg class=\"panel\" x=\"1%%\" y=\"%ju\" width=\"98%%\" height=\"%ju\">\n",
+	            (uintmax_t)panel->top, (uintmax_t)panel->height);
+	text_printf(out, "<text class=\"heading\" y=\"18\">%s: %s</text>\n",
+	            headings[flame->profile->evidence][panel->activity],
+	            figure_weight(flame->profile, panel->boxes[TREE_ROOT].width).text);
 	text_printf(
 		out,
-		"<svg class=\"panel\" x=\"1%%\" y=\"%ju\" width=\"98%%\" height=\"%ju\">\n<text class=\"heading\" y=\"18\">%s: ",
-		(uintmax_t)top, (uintmax_t)height,
-		headings[flame->profile->evidence][panel->activity]);
-	put_weight(flame, panel->boxes[TREE_ROOT].width, out);
-	text_printf(
-		out,
-		"</text>\n<text class=\"found\" x=\"100%%\" y=\"18\"/><text class=\"detail\" y=\"%ju\"/>\n<g>\n",
-		(uintmax_t)height - 10);
+		"<text class=\"found\" x=\"100%%\" y=\"18\"/><text class=\"detail\" y=\"%ju\"/>\n<g>\n",
+		(uintmax_t)panel->height - 10);
 	print_box(flame, panel, TREE_ROOT);
-	for (uint32_t i = 0; i < tree_size(flame->tree) && printout_spill(flame->printout); i++) {
-		if (is_drawn(panel, flame->order[i]))
-			print_box(flame, panel, flame->order[i]);
-	}
+	for (uint32_t i = 0; i < tree_size(flame->tree) && printout_spill(flame->printout); i++)
+		print_box(flame, panel, flame->order[i]);
 	text_puts(out, "</g></svg>\n");
-}
-
-static void print_page(struct flame *flame)
-{
-	struct text *out = &flame->printout->text;
-	uint64_t height = TOP_HEIGHT;
-
-	for (uint32_t i = 0; i < tree_size(flame->tree); i++)
-		flame->order[i] = i + 1;
-	qsort_r(flame->order, tree_size(flame->tree), sizeof(*flame->order), compare_nodes, flame);
-	for (size_t i = 0; i < ACTIVITIES; i++) {
-		lay_out(flame, &flame->panels[i]);
-		height += panel_height(&flame->panels[i]);
-	}
-	text_printf(
-		out,
-		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%ju\">\n%s<text class=\"title\" x=\"1%%\" y=\"28\">%s ",
-		(uintmax_t)height, flame_page_top,
-		height > TOP_HEIGHT ? "Flame graph of Linux" : "Nothing is selected from Linux");
-	put_xml(view_of(flame->profile->capture->facts->release), out);
-	text_puts(out, "</text>\n");
-	height = TOP_HEIGHT;
-	for (size_t i = 0; i < ACTIVITIES; i++) {
-		if (flame->panels[i].rows)
-			print_panel(flame, &flame->panels[i], height);
-		height += panel_height(&flame->panels[i]);
-	}
-	text_printf(out, "%s</svg>\n", flame_page_script);
 }
 
 void print_flame(struct printout *printout, const struct profile *profile)
@@ -229,17 +181,34 @@ void print_flame(struct printout *printout, const struct profile *profile)
 	size_t count = (size_t)tree_size(tree) + 1;
 	AUTO_FREE uint32_t *order = calloc(count, sizeof(*order));
 	AUTO_FREE struct box *boxes = calloc(count, ACTIVITIES * sizeof(*boxes));
+	struct flame flame = { profile, tree, order, printout };
+	struct text *out = &printout->text;
+	struct panel panels[ACTIVITIES];
+	uint64_t height = TOP_HEIGHT;
 
 	if (!order || !boxes) {
-		printout_no_memory(printout);
+		error_no_memory(&printout->job->error);
 		return;
 	}
-	print_page(&(struct flame){
-		.profile = profile,
-		.tree = tree,
-		.order = order,
-		.panels = { { .activity = ON_CPU, .boxes = boxes },
-	                    { .activity = OFF_CPU, .boxes = boxes + count } },
-		.printout = printout,
-	});
+	for (uint32_t i = 0; i < tree_size(tree); i++)
+		order[i] = i + 1;
+	qsort_r(order, tree_size(tree), sizeof(*order), compare_nodes, &flame);
+	for (enum activity activity = ON_CPU; activity < ACTIVITIES; activity++) {
+		panels[activity] =
+			(struct panel){ activity, boxes + activity * count, .top = height };
+		lay_out(&flame, &panels[activity]);
+		height += panels[activity].height;
+	}
+	text_printf(
+		out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%ju\">\n%s<text class=\"title\" x=\"1%%\" y=\"28\">%s ",
+		(uintmax_t)height, flame_page_top,
+		height > TOP_HEIGHT ? "Flame graph of Linux" : "Nothing is selected from Linux");
+	put_xml(view_of(profile->capture->facts->release), out);
+	text_puts(out, "</text>\n");
+	for (size_t i = 0; i < ACTIVITIES; i++) {
+		if (panels[i].rows)
+			print_panel(&flame, &panels[i]);
+	}
+	text_printf(out, "%s</svg>\n", flame_page_script);
 }

@@ -194,7 +194,7 @@ bool write_latency(struct write_job *job, struct document *doc)
 		doc_rows(doc, NULL, CASE_COLUMNS);
 	}
 	if (!answer_read(job, spans, UINT64_MAX) || !spans_finish(spans, &job->error) ||
-	    doc->printout->failed || !job_check_outcome(job) ||
+	    job->error.code || !job_check_outcome(job) ||
 	    !latencies_finish(&latencies, &job->error))
 		return false;
 	if (is_text)

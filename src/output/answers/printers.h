@@ -28,12 +28,10 @@ void print_latency(struct printout *printout, const struct latencies *latencies)
 void print_count_groups(struct printout *printout, const struct count *count, size_t screenful);
 void put_count(struct document *doc, const struct count *count);
 
-/* A profile's stacks as flamegraph.pl and speedscope read them: "task;outer;inner WEIGHT". */
-void print_folded(struct printout *printout, const struct profile *profile);
 /*
- * Those as a flame graph: one SVG file that needs no other. Sleep often outweighs work a
- * hundredfold, so each has a panel and a scale of its own. The picture is whole without its script,
- * which adds zoom and search. No text from the trace is ever put in the script.
+ * A profile's stacks as one SVG file that needs no other. Sleep often outweighs work a hundredfold,
+ * so each has a panel and a scale of its own. The picture is whole without its script, which adds
+ * zoom and search. No text from the trace is ever put in the script.
  */
 void print_flame(struct printout *printout, const struct profile *profile);
 extern const char flame_page_top[]; /* the style, the background and the search box */

@@ -43,39 +43,28 @@ static void escape_new_text(struct printout *printout)
 	printout->escaped = text_size(text);
 }
 
-static bool write_text_out(struct printout *printout)
+bool printout_finish(struct printout *printout)
 {
 	struct write_job *job = printout->job;
 	struct view bytes;
 
 	escape_new_text(printout);
 	if (printout->text.overflowed)
-		return error_set(&job->error, FTD_ERR_LIMIT,
-		                 "%s: a row of the answer is past the limit of %u MiB",
-		                 job->capture->contents.path, MAX_LINE_SIZE >> 20);
-	return packer_pack(&printout->packer, &printout->text, &bytes, &job->error) &&
-	       sink_write(&job->sink, bytes, &job->error);
-}
-
-bool printout_finish(struct printout *printout)
-{
-	printout->failed = printout->failed || !write_text_out(printout);
+		error_set(&job->error, FTD_ERR_LIMIT,
+		          "%s: a row of the answer is past the limit of %u MiB",
+		          job->capture->contents.path, MAX_LINE_SIZE >> 20);
+	if (!job->error.code &&
+	    packer_pack(&printout->packer, &printout->text, &bytes, &job->error))
+		sink_write(&job->sink, bytes, &job->error);
 	printout->escaped = 0;
 	text_clear(&printout->text);
-	return !printout->failed;
+	return !job->error.code;
 }
 
 bool printout_spill(struct printout *printout)
 {
-	return text_size(&printout->text) < SPILL_SIZE ? !printout->failed
+	return text_size(&printout->text) < SPILL_SIZE ? !printout->job->error.code
 	                                               : printout_finish(printout);
-}
-
-void printout_no_memory(struct printout *printout)
-{
-	if (!printout->failed)
-		error_no_memory(&printout->job->error);
-	printout->failed = true;
 }
 
 void printout_color(struct printout *printout, enum color color)

@@ -3,7 +3,7 @@
  * row, so that memory stays small however long the answer is. The printout compresses, and makes
  * the trace's text harmless on a terminal.
  *
- * The first failure is kept in the job's error and later output is dropped, so only the result of
+ * A failure is kept in the job's error and later output is dropped, so only the result of
  * printout_finish() must be checked. A printout belongs to one thread, and borrows its job.
  */
 #pragma once
@@ -22,7 +22,6 @@ struct printout {
 	struct renderer *renderer;         /* of those columns */
 	struct packer packer;
 	size_t escaped; /* so many bytes of the text */
-	bool failed;
 };
 
 enum color {
@@ -39,8 +38,6 @@ void printout_free(struct printout *printout);
 /* Writes the text out if there is much of it. False once anything has failed. */
 bool printout_spill(struct printout *printout);
 bool printout_finish(struct printout *printout);
-/* Makes the printout fail. */
-void printout_no_memory(struct printout *printout);
 
 /* For the text that follows, up to COLOR_NONE. It does nothing without FTD_TEXT_COLOR. */
 void printout_color(struct printout *printout, enum color color);

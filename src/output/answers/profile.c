@@ -1,5 +1,5 @@
 /* The answer to `profile`: its functions as a table, JSON or CSV, or else its stacks. */
-#include "output/answers/document.h"
+#include "base/escape.h"
 #include "output/answers/printers.h"
 #include "output/answers/reading.h"
 #include "output/answers/table.h"
@@ -7,11 +7,21 @@
 #define SCREENFUL 17
 
 static const struct {
-	const char *name, *title, *unit;
+	const char *name, *title, *unit, *headings[7];
 } evidences[] = {
-	[FROM_GRAPH] = { "function_graph", "Function graph", "calls" },
-	[FROM_TRACER] = { "function", "Function tracer", "calls" },
-	[FROM_STACKS] = { "stacks", "Stack traces", "stacks" },
+	[FROM_GRAPH] = { "function_graph",
+	                 "Function graph",
+	                 "calls",
+	                 { ">self", ">share", ">total", ">off CPU", ">max", ">calls",
+	                   "function" } },
+	[FROM_TRACER] = { "function",
+	                  "Function tracer",
+	                  "calls",
+	                  { ">calls", ">share", "function" } },
+	[FROM_STACKS] = { "stacks",
+	                  "Stack traces",
+	                  "stacks",
+	                  { ">stacks", ">share", ">innermost", "function" } },
 };
 
 static void print_times(struct printout *printout, const struct profile *profile)
@@ -50,59 +60,39 @@ static void print_unmeasured(struct printout *printout, const struct profile *pr
 		printout_paragraph(printout, 2, ".");
 }
 
-static void print_heading(struct printout *printout, const struct profile *profile)
+static void print_table(struct printout *printout, const struct profile *profile)
 {
-	text_printf(&printout->text, "%s   %s: %s   functions: %s\n",
-	            evidences[profile->evidence].title, evidences[profile->evidence].unit,
-	            figure_count(profile->counts[profile->evidence]).text,
+	enum evidence evidence = profile->evidence;
+	struct table table = { .printout = printout, .next_is_worst = true };
+	size_t rows = printout_rows(printout, profile->ranked.count, SCREENFUL);
+
+	text_printf(&printout->text, "%s   %s: %s   functions: %s\n", evidences[evidence].title,
+	            evidences[evidence].unit, figure_count(profile->counts[evidence]).text,
 	            figure_count(profile->ranked.count).text);
-	if (profile->evidence == FROM_GRAPH) {
+	if (evidence == FROM_GRAPH) {
 		print_times(printout, profile);
 		print_unmeasured(printout, profile);
 	}
 	text_putc(&printout->text, '\n');
-}
+	memcpy(table.headings, evidences[evidence].headings, sizeof(evidences->headings));
+	for (size_t i = 0; i < rows; i++) {
+		const struct profile_function *function = profile->ranked.items[i];
+		uint64_t count = function->counts[evidence], self = function->self[ON_CPU];
 
-static void add_row(const struct profile *profile, const struct profile_function *function,
-                    struct table *table)
-{
-	uint64_t count = function->counts[profile->evidence];
-
-	if (profile->evidence == FROM_GRAPH) {
-		table_duration(table, function->self[ON_CPU]);
-		table_string(table,
-		             figure_share(function->self[ON_CPU], profile->time[ON_CPU]).text);
-		table_duration(table, function->total);
-		if (function->off_cpu)
-			table_duration(table, function->off_cpu);
-		else
-			table_string(table, "-");
-		table_duration(table, function->max);
-		table_count(table, count);
-	} else {
-		table_count(table, count);
-		table_string(table, figure_share(count, profile->counts[profile->evidence]).text);
+		if (evidence == FROM_GRAPH)
+			TABLE_CELLS(&table, figure_cell(&table, self).text,
+			            figure_share(self, profile->time[ON_CPU]).text,
+			            figure_cell(&table, function->total).text,
+			            function->off_cpu ? figure_cell(&table, function->off_cpu).text
+			                              : "-",
+			            figure_cell(&table, function->max).text);
+		table_count(&table, count);
+		if (evidence != FROM_GRAPH)
+			table_string(&table, figure_share(count, profile->counts[evidence]).text);
+		if (evidence == FROM_STACKS)
+			table_count(&table, function->innermost);
+		table_add(&table, function->term.text);
 	}
-	if (profile->evidence == FROM_STACKS)
-		table_count(table, function->innermost);
-	table_add(table, function->term.text);
-}
-
-static void print_table(struct printout *printout, const struct profile *profile)
-{
-	static const char *const headings[][8] = {
-		[FROM_GRAPH] = { ">self", ">share", ">total", ">off CPU", ">max", ">calls",
-		                 "function" },
-		[FROM_TRACER] = { ">calls", ">share", "function" },
-		[FROM_STACKS] = { ">stacks", ">share", ">innermost", "function" },
-	};
-	struct table table = { .printout = printout, .next_is_worst = true };
-	size_t rows = printout_rows(printout, profile->ranked.count, SCREENFUL);
-
-	memcpy(table.headings, headings[profile->evidence], sizeof(headings[0]));
-	for (size_t i = 0; i < rows; i++)
-		add_row(profile, profile->ranked.items[i], &table);
-	print_heading(printout, profile);
 	table_finish(&table, profile->ranked.count - rows, "functions");
 }
 
@@ -130,6 +120,49 @@ static void put_profile(struct document *doc, const struct profile *profile)
 		doc_duration(if_known(doc, is_timed), "self_off_cpu", function->self[OFF_CPU]);
 		doc_number(if_known(doc, evidence == FROM_STACKS), "innermost",
 		           function->innermost);
+	}
+}
+
+/* Folded stacks have no escapes, so what would end a frame or a line gives way. */
+static void put_frame(struct view name, struct text *out)
+{
+	char *start = out->at;
+
+	text_put(out, name.data, name.size);
+	for (char *at = start; at < out->at; at++) {
+		if (*at == ';' || *at == '\n' || *at == '\t')
+			*at = '_';
+	}
+	escape_controls(out, start);
+}
+
+/* As flamegraph.pl and speedscope read them: "task;outer;inner WEIGHT". */
+static void print_folded(struct printout *printout, const struct profile *profile)
+{
+	const struct tree *tree = &profile->trees[profile->evidence];
+	AUTO_FREE uint32_t *names = calloc((size_t)tree_size(tree) + 1, sizeof(*names));
+	struct text *out = &printout->text;
+
+	if (!names)
+		error_no_memory(&printout->job->error);
+	for (uint32_t node = 1; names && node <= tree_size(tree) && printout_spill(printout);
+	     node++) {
+		for (enum activity activity = ON_CPU; activity < ACTIVITIES; activity++) {
+			uint64_t weight = tree_node(tree, node)->weights[activity];
+			size_t depth = 0;
+
+			if (!weight)
+				continue;
+			for (uint32_t at = node; at != TREE_ROOT; at = tree_parent(tree, at))
+				names[depth++] = tree_name(tree, at);
+			while (depth--) {
+				put_frame(profile_function(profile, names[depth])->term.text, out);
+				text_puts(out, depth ? ";" : "");
+			}
+			text_puts(out, activity == OFF_CPU ? ";[off-cpu] " : " ");
+			text_decimal(out, weight);
+			text_putc(out, '\n');
+		}
 	}
 }
 

@@ -21,7 +21,6 @@ HOT_INLINE bool reading_note(struct reading *reading, const struct ftd_record *r
 {
 	struct write_job *job = reading->job;
 
-	reading->records++;
 	summary_add(&job->summary, record);
 	if (UNLIKELY(record->kind != FTD_RECORD_EVENT))
 		return record->kind != FTD_RECORD_DAMAGE || job_accept_damage(job, record);
@@ -32,10 +31,10 @@ HOT_INLINE bool reading_note(struct reading *reading, const struct ftd_record *r
 	return true;
 }
 
-/* Whether it is time to report progress. */
-HOT_INLINE bool reading_is_due(const struct reading *reading)
+/* Call it once for each record: whether it is time to report progress. */
+HOT_INLINE bool reading_is_due(struct reading *reading)
 {
-	return UNLIKELY(reading->records % PROGRESS_RECORDS == 0);
+	return UNLIKELY(++reading->records % PROGRESS_RECORDS == 0);
 }
 
 /* An engine for the job's analyses to watch. NULL, with the job's error set, on failure. */

@@ -15,7 +15,7 @@ void table_end_cell(struct table *table)
 
 	for (const char *at = words->start; at < end; at++) {
 		if (*at == '\n' || *at == '\t')
-			text_printf(words, "\\x%02x", *at);
+			text_puts(words, escape_byte(*at).text);
 		else
 			text_putc(words, *at);
 	}
@@ -26,7 +26,7 @@ void table_end_cell(struct table *table)
 	if (cell && text.data)
 		*cell = (struct table_cell){ text, table->next_is_worst };
 	else
-		printout_no_memory(table->printout);
+		error_no_memory(&table->printout->job->error);
 	table->next_is_worst = false;
 	table->printout->text.overflowed |= words->overflowed;
 	text_clear(words);
@@ -72,17 +72,11 @@ static bool holds_figures(const struct table *table, size_t column)
 	return table->headings[column][0] == '>';
 }
 
-static struct view heading(const struct table *table, size_t column)
-{
-	return view_of(table->headings[column] + holds_figures(table, column));
-}
-
 static void choose_widths(const struct table *table, size_t columns, size_t *widths)
 {
 	size_t total = GUTTER * (columns - 1);
 
 	for (size_t column = 0; column < columns; column++) {
-		widths[column] = screen_width(heading(table, column));
 		for (size_t i = column; i < table->cells.count; i += columns)
 			widths[column] =
 				MAX(widths[column], screen_width(table->cells.items[i].text));
@@ -117,6 +111,10 @@ static size_t character_bytes(struct view text, size_t count)
 /* Names that share a start, as symbols and workers do, still differ at their end. */
 static void put_shortened(struct view text, size_t width, struct text *out)
 {
+	if (screen_width(text) <= width) {
+		text_put(out, text.data, text.size);
+		return;
+	}
 	size_t kept = width - strlen(ELLIPSIS), tail = kept / 2;
 	size_t tail_start = character_bytes(text, screen_width(text) - tail);
 
@@ -130,53 +128,45 @@ static void print_row(const struct table *table, const struct table_cell *cells,
 {
 	struct printout *printout = table->printout;
 	struct text *out = &printout->text;
-	size_t owed = 0; /* spaces wait for text to follow them, so that no line ends in one */
 
 	if (color)
 		printout_color(printout, color);
+	char *end = out->at; /* of the last text, so that no line ends in spaces */
+
 	for (size_t column = 0; table->headings[column]; column++) {
 		struct view text = cells[column].text;
-		size_t width = screen_width(text),
-		       spare = widths[column] - MIN(width, widths[column]);
+		size_t spare = widths[column] - MIN(screen_width(text), widths[column]);
 		size_t before = holds_figures(table, column) ? spare : 0;
 
-		owed += before;
-		if (width) {
-			text_fill(out, ' ', owed);
-			owed = 0;
-		}
-		if (width > widths[column])
-			put_shortened(text, widths[column], out);
-		else
-			text_put(out, text.data, text.size);
-		owed += spare - before + GUTTER;
+		text_fill(out, ' ', before);
+		put_shortened(text, widths[column], out);
+		if (text.size)
+			end = out->at;
+		text_fill(out, ' ', spare - before + GUTTER);
 	}
+	out->at = end;
 	if (color)
 		printout_color(printout, COLOR_NONE);
 	text_putc(out, '\n');
 	printout_spill(printout);
 }
 
-static void print_rows(const struct table *table)
-{
-	struct table_cell headings[MAX_TABLE_COLUMNS] = { 0 };
-	size_t widths[MAX_TABLE_COLUMNS] = { 0 }, columns = 0;
-
-	for (; table->headings[columns]; columns++)
-		headings[columns].text = heading(table, columns);
-	choose_widths(table, columns, widths);
-	print_row(table, headings, widths, COLOR_HEADING);
-	for (size_t i = 0; i + columns <= table->cells.count; i += columns) {
-		const struct table_cell *row = &table->cells.items[i];
-
-		print_row(table, row, widths, row->starts_worst_row ? COLOR_WORST : COLOR_NONE);
-	}
-}
-
 void table_finish(struct table *table, size_t left_out, const char *plural)
 {
-	if (!table->printout->failed)
-		print_rows(table);
+	size_t widths[MAX_TABLE_COLUMNS] = { 0 }, columns = 0, count = table->cells.count;
+
+	/* The headings are measured as one more row. */
+	for (; table->headings[columns]; columns++)
+		table_string(table, table->headings[columns] + holds_figures(table, columns));
+	if (!table->printout->job->error.code) {
+		const struct table_cell *cells = table->cells.items;
+
+		choose_widths(table, columns, widths);
+		print_row(table, cells + count, widths, COLOR_HEADING);
+		for (const struct table_cell *row = cells; row < cells + count; row += columns)
+			print_row(table, row, widths,
+			          row->starts_worst_row ? COLOR_WORST : COLOR_NONE);
+	}
 	if (left_out)
 		text_printf(&table->printout->text, "... %s not shown: %s\n", plural,
 		            figure_count(left_out).text);
@@ -188,6 +178,6 @@ void table_finish_below(struct table *table, size_t left_out, const char *plural
 {
 	if (table->cells.count)
 		text_putc(&table->printout->text, '\n');
-	if (table->cells.count || table->printout->failed)
+	if (table->cells.count || table->printout->job->error.code)
 		table_finish(table, left_out, plural);
 }
