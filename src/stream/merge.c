@@ -37,7 +37,7 @@ void merge_free(struct merge *merge)
 void merge_seek(struct merge *merge, struct moment target)
 {
 	merge->shared.epoch = merge->lead = 0;
-	merge->has_ranks = merge->shared.capture->is_text;
+	merge->order = merge->shared.capture->is_text ? ORDER_OF_TEXT : ORDER_OF_TIME;
 	for (size_t i = 0; i < 2 * merge->leaves; i++) {
 		merge->keys[i] = KEY_DONE;
 		merge->winners[i] = merge->lanes;

@@ -13,6 +13,13 @@
 
 #include "stream/lane.h"
 
+enum merge_order {
+	ORDER_OF_TIME,
+	ORDER_OF_TEXT,  /* records of one time keep the order that they had as lines */
+	ORDER_OF_MARKS, /* only marks are in order, and a lane gives all its records up to the next
+	                 */
+};
+
 struct merge {
 	struct lanes shared; /* shared.epoch is the epoch of the clock that the winner is in */
 	struct lane *lanes;
@@ -23,7 +30,7 @@ struct merge {
 	size_t leaves;
 	uint64_t lead; /* a key below this keeps the winner in its place, without a look at the tree
 	                */
-	bool has_ranks; /* records of one time keep the order that they had as text */
+	enum merge_order order; /* its owner may choose ORDER_OF_MARKS, once it has begun */
 };
 
 enum lanes_naming {
@@ -46,9 +53,12 @@ HOT_INLINE void merge_advance(struct merge *merge, struct lane *lane)
 	uint64_t key = lane->key, *keys = merge->keys;
 	struct lane **winners = merge->winners;
 
-	if (UNLIKELY(merge->has_ranks) && lane->head.event && !is_log_message(&lane->head) &&
-	    key < MAX_KEY - UINT16_MAX)
-		key += load16(lane->head.data + TEXT_RANK_OFFSET, false);
+	if (UNLIKELY(merge->order != ORDER_OF_TIME) && lane->head.event) {
+		if (merge->order == ORDER_OF_MARKS)
+			key = lane->head.lane;
+		else if (!is_log_message(&lane->head) && key < MAX_KEY - UINT16_MAX)
+			key += load16(lane->head.data + TEXT_RANK_OFFSET, false);
+	}
 	if (key < merge->lead && lane == winners[1])
 		return;
 	struct lane *winner = lane;

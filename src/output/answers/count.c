@@ -119,6 +119,7 @@ static bool add_records(struct write_job *job, struct count *count)
 	if (!merge_init(&merge, job->capture, job->selection,
 	                count->needs_names ? LANES_NAMED : LANES_UNNAMED, &job->error))
 		return false;
+	merge.order = ORDER_OF_MARKS;
 	for (struct lane *lane; (lane = merge_winner(&merge)); merge_advance(&merge, lane)) {
 		if (!reading_note(&reading, &lane->head) ||
 		    (reading_is_due(&reading) && !job_report_progress(job, merge_progress(&merge))))
