@@ -39,17 +39,19 @@ static void take_record(void *context, const struct ftd_record *record)
 }
 
 /* Numbers that stand apart become '*', as in "ksoftirqd/1", "worker-12" and "frame 1234". */
-static void put_without_numbers(const char *name, char *out)
+static const char *without_numbers(const char *name, char room[NAME_SIZE])
 {
-	for (size_t i = 0; name[i] && i < NAME_SIZE - 1; i++) {
-		bool is_number = is_digit(name[i]) && (!i || !is_letter(name[i - 1])) &&
-		                 !(i && is_digit(name[i - 1]));
+	char *out = room;
 
-		*out++ = (char)(is_number ? '*' : name[i]);
-		while (is_number && is_digit(name[i + 1]))
-			i++;
+	for (size_t i = 0; i < NAME_SIZE - 1 && name[i];) {
+		bool is_joined = i && (is_letter(name[i - 1]) || is_digit(name[i - 1]));
+		size_t digits = is_joined ? 0 : strspn(name + i, "0123456789");
+
+		*out++ = (char)(digits ? '*' : name[i]);
+		i += MAX(digits, 1);
 	}
 	*out = '\0';
+	return room;
 }
 
 /* Without what differs from run to run, or from build to build. `kind` is NULL for a function. */
@@ -61,10 +63,8 @@ static const char *stable_name(const struct span_kind *kind, const char *name, c
 		return "(no symbol)";
 	if (kind && kind->is_task_state && starts_with(name, "kworker/"))
 		return "kworker/*";
-	if (kind && (kind->is_task_state || kind->id == FTD_SPAN_MARKER)) {
-		put_without_numbers(name, room);
-		return room;
-	}
+	if (kind && (kind->is_task_state || kind->id == FTD_SPAN_MARKER))
+		return without_numbers(name, room);
 	while (is_word(name[symbol]))
 		symbol++;
 	/* As in "load_msg+0x3a/0x140" and "finish_task_switch.isra.0". */
