@@ -13,7 +13,7 @@ bool ftd_for_each_change(const struct ftd_capture *good, const struct ftd_select
 
 	if (!take_span_selection(good, &diff.sides[GOOD].selection, error) ||
 	    !take_span_selection(bad, &diff.sides[BAD].selection, error) ||
-	    !diff_compare(&diff, 0, NULL, NULL, error))
+	    !diff_compare(&diff, &(struct parallel_loop){ 0 }, error))
 		return false;
 	for (size_t i = 0; i < diff.changes.count && visit(&diff.changes.items[i].is, context); i++)
 		;

@@ -1,13 +1,14 @@
 /*
- * What changed between two captures. Each is measured in one pass (measure.c), into rows that both
- * share by name; then each row is judged (judge.c).
+ * What changed between two captures. Both are measured at once, each in one pass (measure.c), into
+ * rows that are then joined by name and judged (judge.c).
  *
- * A diff belongs to one thread. It borrows the two captures, and copies all else that it keeps.
+ * A diff borrows the two captures, and copies all else that it keeps.
  */
 #pragma once
 
 #include "analysis/spans.h"
 #include "analysis/spread.h"
+#include "base/threads.h"
 
 enum which {
 	GOOD,
@@ -32,7 +33,7 @@ struct diff_row {
 	enum row_type type;
 	const char *what, *name, *error; /* as in struct ftd_change */
 	const struct span_kind *kind;    /* NULL if it is not of spans */
-	const struct diff_row *group;    /* of a failure */
+	uint64_t group;                  /* of a failure: the key of its group's row */
 	uint64_t counts[CAPTURES];
 	struct spread times[CAPTURES];
 };
@@ -48,6 +49,9 @@ struct diff_side {
 	uint64_t length, whole_length;
 	uint64_t graph_time; /* the sum of the functions' self times */
 	uint64_t sources;    /* the kinds of span that it records, and TRACER_SOURCE */
+	struct map rows; /* pointers, by a hash of their names. The good side's get the other's. */
+	struct arena arena;
+	char apart[CACHE_LINE]; /* from the other side, which another thread writes */
 };
 
 struct ranked_change {
@@ -56,20 +60,18 @@ struct ranked_change {
 	double weight;
 };
 
-/* Set each side's capture and selection, and zero the rest. */
+/* Set each side's capture and selection, and what follows them here. Zero the rest. */
 struct diff {
 	struct diff_side sides[CAPTURES];
-	struct map rows; /* pointers, by a hash of their names */
-	struct arena arena;
+	unsigned threads; /* as in ftd_write_options */
+	/* Reads all the records of the side `thread->item`. If NULL, the diff does that. */
+	bool (*read)(struct loop_thread *thread, struct spans *spans, void *context);
+	void *context;
 	LIST(struct ranked_change) changes;
 };
 
-/* Reads all of one side's records. False, with the error that diff_compare was given, to stop. */
-typedef bool diff_read_fn(struct spans *spans, enum which side, void *context);
-
-/* Fills in `changes`, the gravest first. With no `read`, it reads the records itself. */
-bool diff_compare(struct diff *diff, unsigned threads, diff_read_fn *read, void *context,
-                  struct ftd_error *error);
+/* Fills in `changes`, the gravest first. `loop` may have a `progress`, its `context` and `work`. */
+bool diff_compare(struct diff *diff, struct parallel_loop *loop, struct ftd_error *error);
 /* Its last step. */
 bool diff_judge(struct diff *diff, struct ftd_error *error);
 void diff_free(struct diff *diff);

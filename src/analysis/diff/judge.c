@@ -156,7 +156,7 @@ static bool is_transient(const char *error)
 static const char *judge_failure(struct trial *trial, struct ranked_change *change)
 {
 	const struct diff_row *row = trial->row;
-	const struct diff_row *group = row->group;
+	const struct diff_row *group = map_find_pointer(&trial->diff->sides[GOOD].rows, row->group);
 	double share = ratio(row->counts[trial->more], group->counts[trial->more]);
 	double expected = share * (double)group->counts[trial->less];
 	bool is_call = row->kind->id == FTD_SPAN_SYSCALL;
@@ -238,8 +238,8 @@ static bool find_scale(const struct diff *diff, enum which more, double *scale)
 	             ratio(own->whole_length, other->whole_length));
 	if (!own->length || !other->length)
 		*scale = ratio(own->graph_time, other->graph_time);
-	for (size_t i = 0; i < diff->rows.count; i++) {
-		const struct diff_row *row = map_pointer_at(&diff->rows, i);
+	for (size_t i = 0; i < diff->sides[GOOD].rows.count; i++) {
+		const struct diff_row *row = map_pointer_at(&diff->sides[GOOD].rows, i);
 		const uint64_t *counts = row->counts;
 
 		if ((row->type != ROW_CPU || is_comparable(diff, row)) &&
@@ -279,8 +279,8 @@ bool diff_judge(struct diff *diff, struct ftd_error *error)
 			good->clock, bad->clock);
 	if (!find_scale(diff, GOOD, &scales[GOOD]) || !find_scale(diff, BAD, &scales[BAD]))
 		return error_no_memory(error);
-	for (size_t i = 0; i < diff->rows.count; i++) {
-		struct diff_row *row = map_pointer_at(&diff->rows, i);
+	for (size_t i = 0; i < diff->sides[GOOD].rows.count; i++) {
+		struct diff_row *row = map_pointer_at(&diff->sides[GOOD].rows, i);
 		struct ranked_change change = {
 			.is = { .what = row->what, .name = row->name, .error = row->error }
 		};

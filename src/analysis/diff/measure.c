@@ -10,11 +10,12 @@
 #define WAITING_CALLS "*wait* *poll* *select* *sleep* *futex* *pause* *suspend* *vfork*"
 
 struct pass {
-	struct diff *diff;
+	const struct diff *diff;
 	enum which side;
+	struct diff_side *own;
 	struct spans *spans;
 	const struct span_kind *kinds[SPAN_KINDS]; /* that each kind of span is counted as */
-	struct map *rows;               /* pointers, by a hash of a span's kind, name and failure */
+	struct map rows;                /* pointers, by a hash of a span's kind, name and failure */
 	uint32_t open_kinds;            /* those of which a span never ended */
 	uint64_t last_time, generation; /* at the last record */
 	uint64_t *events;               /* counts, by index */
@@ -23,7 +24,7 @@ struct pass {
 static void take_record(void *context, const struct ftd_record *record)
 {
 	struct pass *pass = context;
-	struct diff_side *side = &pass->diff->sides[pass->side];
+	struct diff_side *side = pass->own;
 
 	if (record->kind != FTD_RECORD_EVENT || record->wild ||
 	    !period_has(pass->spans->filter.period, record->time))
@@ -76,26 +77,30 @@ static const char *stable_name(const struct span_kind *kind, const char *name, c
 	return room;
 }
 
+static uint64_t key_of_row(const struct diff_row *row)
+{
+	/* The raw table's "fstat" and "uname" are the named events' "newfstat" and "newuname". */
+	bool is_renamed =
+		row->kind && row->kind->id == FTD_SPAN_SYSCALL && starts_with(row->name, "new");
+	uint64_t key = scatter(view_hash(view_of(row->what))) +
+	               view_hash(view_of(row->name + (is_renamed ? strlen("new") : 0)));
+
+	return scatter(key) + (row->error ? view_hash(view_of(row->error)) : 0);
+}
+
 /* Finds the row that is like this one, or adds it. NULL if memory runs out. */
 static struct diff_row *find_row(struct pass *pass, struct diff_row like)
 {
-	struct diff *diff = pass->diff;
-	/* The raw table's "fstat" and "uname" are the named events' "newfstat" and "newuname". */
-	bool is_renamed =
-		like.kind && like.kind->id == FTD_SPAN_SYSCALL && starts_with(like.name, "new");
-	uint64_t key = scatter(view_hash(view_of(like.what))) +
-	               view_hash(view_of(like.name + (is_renamed ? strlen("new") : 0)));
-
-	key = scatter(key) + (like.error ? view_hash(view_of(like.error)) : 0);
-	struct diff_row *row = map_find_pointer(&diff->rows, key);
+	struct diff_side *side = pass->own;
+	struct diff_row *row = map_find_pointer(&side->rows, key_of_row(&like));
 
 	if (row)
 		return row;
-	row = arena_alloc(&diff->arena, sizeof(*row));
-	like.name = arena_copy(&diff->arena, view_of(like.name));
+	row = arena_alloc(&side->arena, sizeof(*row));
+	like.name = arena_copy(&side->arena, view_of(like.name));
 	if (!row || !like.name ||
-	    (like.error && !(like.error = arena_copy(&diff->arena, view_of(like.error)))) ||
-	    !map_set_pointer(&diff->rows, key, row))
+	    (like.error && !(like.error = arena_copy(&side->arena, view_of(like.error)))) ||
+	    !map_set_pointer(&side->rows, key_of_row(&like), row))
 		return model_allocated(&pass->spans->model, NULL);
 	*row = like;
 	return row;
@@ -148,7 +153,7 @@ static struct diff_row *find_group_row(struct pass *pass, const struct span_kind
 		row.type = ROW_SAMPLE;
 	}
 	if (failure) {
-		row.group = find_row(pass, row);
+		row.group = key_of_row(&row);
 		row.type = ROW_FAILURE;
 		row.error = failure_name(pass->spans->model.capture, failure, error);
 	}
@@ -161,12 +166,12 @@ HOT_INLINE void add_span(struct pass *pass, const struct ftd_span *span, int fai
 	const struct span_kind *kind = pass->kinds[span->kind];
 	const char *name = kind->is_task_state ? span->comm : span->name;
 	uint64_t key = scatter(view_hash(view_of(name)) + kind->id) + (unsigned)failure;
-	struct diff_row *row = map_find_pointer(pass->rows, key);
+	struct diff_row *row = map_find_pointer(&pass->rows, key);
 
 	if (UNLIKELY(!row)) {
 		if (!(row = find_group_row(pass, kind, name, failure)))
 			return;
-		pass->spans->model.out_of_memory |= !map_set_pointer(pass->rows, key, row);
+		pass->spans->model.out_of_memory |= !map_set_pointer(&pass->rows, key, row);
 	}
 	row->counts[pass->side]++;
 	if (!failure && row->type != ROW_COUNT)
@@ -201,7 +206,7 @@ static void take_span(void *context, const struct ftd_span *span, const struct f
 
 static void add_profile(struct pass *pass, struct profile *profile)
 {
-	struct diff_side *side = &pass->diff->sides[pass->side];
+	struct diff_side *side = pass->own;
 	char room[NAME_SIZE];
 
 	side->graph_time = profile->time[ON_CPU];
@@ -226,7 +231,7 @@ static void add_profile(struct pass *pass, struct profile *profile)
 /* Counts the events, and notes which kinds the capture turned out to record. */
 static void finish_side(struct pass *pass)
 {
-	struct diff_side *side = &pass->diff->sides[pass->side];
+	struct diff_side *side = pass->own;
 	const struct catalog *catalog = side->capture->catalog;
 
 	if (side->capture->facts->lacks_times)
@@ -246,59 +251,82 @@ static void finish_side(struct pass *pass)
 	}
 }
 
-static bool measure(struct diff *diff, enum which side, struct spans *spans, diff_read_fn *read,
-                    void *context, struct ftd_error *error)
+static bool measure(struct pass *pass, struct loop_thread *thread)
 {
-	struct model *model = &spans->model;
-	struct pass pass = { diff, side, spans, .last_time = UINT64_MAX };
-	CLEANUP(map_free) struct map rows = { 0 };
+	struct spans *spans = pass->spans;
+	struct ftd_error *error = &thread->error;
 	CLEANUP(profile_free) struct profile profile = { .has_self_times = true };
-	struct span_watcher watcher = { KIND(RUN), .context = &pass, .end = take_span,
+	struct span_watcher watcher = { KIND(RUN), .context = pass, .end = take_span,
 		                        .record = take_record };
 
-	pass.rows = &rows;
-	pass.events = model_alloc(model, model->capture->catalog->count * sizeof(*pass.events));
+	pass->events =
+		model_alloc(&spans->model, pass->own->capture->catalog->count * sizeof(uint64_t));
 	for (enum ftd_span_kind id = 0; id < SPAN_KINDS; id++) {
-		pass.kinds[id] = span_kind_of(id == FTD_SPAN_WAKEUP ? FTD_SPAN_PREEMPTED : id);
-		watcher.kinds |= pass.kinds[id]->events ? FTD_SPAN_BIT(id) : 0;
+		pass->kinds[id] = span_kind_of(id == FTD_SPAN_WAKEUP ? FTD_SPAN_PREEMPTED : id);
+		watcher.kinds |= pass->kinds[id]->events ? FTD_SPAN_BIT(id) : 0;
 	}
 	if (!profile_watch(&profile, spans, error) || !spans_watch(spans, &watcher, error) ||
-	    (read && !read(spans, side, context)))
+	    (pass->diff->read && !pass->diff->read(thread, spans, pass->diff->context)))
 		return false;
 	while (spans_next(spans, UINT64_MAX))
 		;
 	if (!spans_finish(spans, error))
 		return false;
-	add_profile(&pass, &profile);
-	finish_side(&pass);
-	return spans_check(spans, error);
+	add_profile(pass, &profile);
+	finish_side(pass);
+	return spans_check(spans, error) &&
+	       contents_check_memory(&pass->own->capture->contents, error);
 }
 
-bool diff_compare(struct diff *diff, unsigned threads, diff_read_fn *read, void *context,
-                  struct ftd_error *error)
+static bool measure_side(struct loop_thread *thread)
 {
-	for (enum which side = GOOD; side < CAPTURES; side++) {
-		const struct ftd_capture *capture = diff->sides[side].capture;
-		const struct spans_options options = { diff->sides[side].selection,
-			                               .threads = threads };
-		CLEANUP(spans_free) struct spans *spans = spans_new(capture, &options, error);
+	struct diff *diff = thread->loop->shared;
+	struct diff_side *side = &diff->sides[thread->item];
+	const struct spans_options options = { side->selection,
+		                               .threads = (diff->threads + 1) / CAPTURES };
+	CLEANUP(spans_free)
+	struct spans *spans = spans_new(side->capture, &options, &thread->error);
+	struct pass pass = { diff, (enum which)thread->item, side, spans, .last_time = UINT64_MAX };
+	bool ok = spans && measure(&pass, thread);
 
-		if (!spans || !measure(diff, side, spans, read, context, error) ||
-		    !contents_check_memory(&capture->contents, error))
-			return false;
+	map_free(&pass.rows);
+	return ok;
+}
+
+bool diff_compare(struct diff *diff, struct parallel_loop *loop, struct ftd_error *error)
+{
+	struct map *rows = &diff->sides[GOOD].rows, *others = &diff->sides[BAD].rows;
+
+	loop->items = CAPTURES;
+	loop->threads = threads_count(diff->threads, CAPTURES, 1);
+	loop->shared = diff;
+	loop->run = measure_side;
+	if (!parallel_loop_run(loop, error))
+		return false;
+	for (size_t i = 0; i < others->count; i++) {
+		struct diff_row *other = map_pointer_at(others, i);
+		struct diff_row *row = map_find_pointer(rows, key_of_row(other));
+
+		if (row) {
+			row->counts[BAD] = other->counts[BAD];
+			row->times[BAD] = other->times[BAD];
+		} else if (!map_set_pointer(rows, key_of_row(other), other)) {
+			return error_no_memory(error);
+		}
 	}
 	return diff_judge(diff, error);
 }
 
 void diff_free(struct diff *diff)
 {
-	for (size_t i = 0; i < diff->rows.count; i++) {
-		struct diff_row *row = map_pointer_at(&diff->rows, i);
+	for (enum which which = GOOD; which < CAPTURES; which++) {
+		struct diff_side *side = &diff->sides[which];
 
-		spread_free(&row->times[GOOD]);
-		spread_free(&row->times[BAD]);
+		for (size_t i = 0; i < side->rows.count; i++)
+			spread_free(
+				&((struct diff_row *)map_pointer_at(&side->rows, i))->times[which]);
+		map_free(&side->rows);
+		arena_free(&side->arena);
 	}
-	map_free(&diff->rows);
-	arena_free(&diff->arena);
 	free(diff->changes.items);
 }

@@ -6,6 +6,7 @@
 #include "output/answers/table.h"
 
 #define SCREENFUL 16
+#define WORK_OF_SIDE 1000000
 
 static const char *const side_words[CAPTURES] = { "good", "bad" };
 
@@ -112,46 +113,44 @@ static void put_diff(struct document *doc, const struct diff *diff)
 	}
 }
 
-/* The reading of one capture: a job of its own, which is half of the whole one's progress. */
-struct half {
-	struct write_job job;
-	const struct ftd_write_options *whole;
-	enum which side;
-};
-
-static bool report_half(double done, void *context)
+static bool report_side(double done, void *thread)
 {
-	const struct half *half = context;
-
-	return !half->whole->progress ||
-	       half->whole->progress(((double)half->side + done) / CAPTURES, half->whole->context);
+	return loop_report(thread, (uint64_t)(done * WORK_OF_SIDE));
 }
 
-static bool read_half(struct spans *spans, enum which side, void *context)
+/* The reading of each capture is a job of its own. */
+static bool read_side(struct loop_thread *thread, struct spans *spans, void *jobs)
 {
-	struct write_job *job = context;
-	struct half half = { *job, &job->options, side };
+	struct write_job *job = (struct write_job *)jobs + thread->item;
 
-	half.job.capture = spans->model.capture;
-	half.job.selection = spans->filter.selection;
-	half.job.options.progress = report_half;
-	half.job.options.context = &half;
-	if (!answer_read(&half.job, spans, UINT64_MAX) || !spans_check(spans, &half.job.error) ||
-	    !job_check_outcome(&half.job))
-		return error_copy(&job->error, &half.job.error);
-	*(side == GOOD ? &job->good_summary : &job->summary) = half.job.summary;
+	job->capture = spans->model.capture;
+	job->selection = spans->filter.selection;
+	job->options.progress = report_side;
+	job->options.context = thread;
+	if (!answer_read(job, spans, UINT64_MAX) || !spans_check(spans, &job->error) ||
+	    !job_check_outcome(job))
+		return error_copy(&thread->error, &job->error);
 	return true;
 }
 
 bool write_diff(struct write_job *job, struct document *doc)
 {
 	const struct ftd_question *question = job->question;
+	struct write_job jobs[CAPTURES] = { *job, *job };
+	struct parallel_loop loop = { .progress = job->options.progress,
+		                      .context = job->options.context,
+		                      .work = CAPTURES * (uint64_t)WORK_OF_SIDE };
 	CLEANUP(diff_free)
-	struct diff diff = { .sides = { { question->good, .selection = question->good_selection },
-		                        { job->capture, .selection = job->selection } } };
+	struct diff diff = { { { question->good, .selection = question->good_selection },
+		               { job->capture, .selection = job->selection } },
+		             job->options.threads,
+		             read_side,
+		             .context = jobs };
 
-	if (!diff_compare(&diff, job->options.threads, read_half, job, &job->error))
+	if (!diff_compare(&diff, &loop, &job->error))
 		return false;
+	job->summary = jobs[BAD].summary;
+	job->good_summary = jobs[GOOD].summary;
 	summary_finish(&job->good_summary, question->good, question->good_selection);
 	if (job->options.output == FTD_OUTPUT_TEXT)
 		print_table(doc->printout, &diff);
