@@ -8,7 +8,6 @@
 #include "contents/files.h"
 #include "contents/scratch.h"
 #include "input/archive/unpack.h"
-#include "input/text/opening.h"
 #include "input/text/text.h"
 
 #define PATIENCE_MS 200 /* between chances to cancel */

@@ -99,11 +99,12 @@ static bool continues(const struct line_reader *lines, struct view text)
 static bool read_mark(struct line_reader *lines, const struct bare_line *bare)
 {
 	struct view rest = trim(bare->text), words, word;
-	uint64_t cpu, count = FTD_LOST_UNCOUNTED;
+	struct line mark = { .text = rest };
+	uint64_t count = FTD_LOST_UNCOUNTED;
 
 	take_prefix(&rest, "# ");
-	if (!take_prefix(&rest, "CPU:") || !take_number(&rest, 10, &cpu) || cpu >= MAX_CPUS ||
-	    !take_prefix(&rest, " [") || !take_until(&rest, ']', &words))
+	if (!read_column(&mark, "CPU:%c [", rest.data) || !take_until(&rest, '[', &words) ||
+	    !take_until(&rest, ']', &words))
 		return false;
 	bool is_damage = take_prefix(&words, "DAMAGE ");
 
@@ -113,7 +114,7 @@ static bool read_mark(struct line_reader *lines, const struct bare_line *bare)
 	while (take_until(&words, ' ', &word) &&
 	       !(is_digit(*word.data) && take_number(&word, 10, &count)))
 		;
-	lines->worker->cpu = (uint16_t)cpu;
+	lines->worker->cpu = mark.cpu;
 	if (is_damage)
 		report(lines->worker, bare->extent);
 	else
@@ -207,7 +208,7 @@ void worker_read_lines(struct text_worker *worker)
 	struct line_reader lines = { .worker = worker,
 		                     .opening = opening,
 		                     .follows_record = chunk->starts_in_line };
-	uint64_t open_end = worker->reader->has_open_end ? worker->reader->file->size : UINT64_MAX;
+	uint64_t open_end = opening->has_open_end ? worker->reader->file->size : UINT64_MAX;
 	struct line two[2], *next = two;
 	struct bare_line bare;
 

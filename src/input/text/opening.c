@@ -1,11 +1,23 @@
-#include "input/text/opening.h"
-
+/* What the start of a text shows: whether it has a trace at all, its header, and what it is in. */
 #include <stdio.h>
 
-#include "base/lines.h"
+#include "contents/files.h"
+#include "input/text/reader.h"
+#include "input/text/text.h"
 
 #define ENOUGH_RECORDS 200 /* to show how the text was passed on */
 #define WRAP_COLUMN 80
+
+/* A serial console may put some noise in it. */
+bool text_recognises(struct view first_bytes)
+{
+	size_t odd = 0;
+
+	for (size_t i = 0; i < first_bytes.size; i++)
+		odd += (uint8_t)first_bytes.data[i] < ' ' && !is_space(first_bytes.data[i]) &&
+		       first_bytes.data[i] != '\033';
+	return 32 * odd < first_bytes.size || take_prefix(&first_bytes, UTF16_MARK);
+}
 
 bool line_is_believable(const struct text_opening *opening, const struct line *line)
 {
@@ -15,12 +27,6 @@ bool line_is_believable(const struct text_opening *opening, const struct line *l
 		return opening->first.is_graph;
 	return line->has_duration || line->has_task || line->has_time ||
 	       view_has(line->text, "        |  ");
-}
-
-static void take_counts(struct text_opening *opening, struct view counts)
-{
-	if (take_number(&counts, 10, &opening->entries) && take_prefix(&counts, "/"))
-		take_number(&counts, 10, &opening->written);
 }
 
 static void read_header(struct text_opening *opening, struct view line)
@@ -37,7 +43,8 @@ static void read_header(struct text_opening *opening, struct view line)
 		opening->legend[0] = '\0';
 	} else if (take_prefix(&rest, "# entries-in-buffer/entries-written: ") ||
 	           (take_prefix(&rest, "# latency: ") && take_until(&rest, '#', &skipped))) {
-		take_counts(opening, rest);
+		if (take_number(&rest, 10, &opening->entries) && take_prefix(&rest, "/"))
+			take_number(&rest, 10, &opening->written);
 	} else if (take_prefix(&rest, "#") && (used || rest.size) && *opening->tracer &&
 	           !view_has(line, "CPU:") && !view_has(line, "####") &&
 	           used + line.size + 2 < sizeof(opening->legend)) {
@@ -74,8 +81,8 @@ static void read_first_records(struct text_opening *opening, struct chunk *chunk
 	opening->is_wrapped = longest <= WRAP_COLUMN && 8 * followed > records;
 }
 
-bool text_read_opening(const struct raw_file *file, struct text_opening *opening,
-                       struct ftd_error *error)
+static bool read_opening(const struct raw_file *file, struct text_opening *opening,
+                         struct ftd_error *error)
 {
 	AUTO_FREE struct chunk *chunk = calloc(1, sizeof(*chunk));
 	struct bare_line bare;
@@ -104,9 +111,27 @@ bool text_read_opening(const struct raw_file *file, struct text_opening *opening
 	return true;
 }
 
-bool text_refuse(const struct text_opening *opening, const struct raw_file *file,
-                 struct ftd_error *error)
+bool text_holds_trace(const struct raw_file *file, bool *holds, struct ftd_error *error)
 {
+	struct text_opening opening;
+	bool ok = read_opening(file, &opening, error);
+
+	*holds = opening.has_records;
+	return ok;
+}
+
+bool text_open(const struct raw_file *file, struct text_opening *opening, struct ftd_error *error)
+{
+	char start[2] = "", last;
+
+	if (!raw_read_once(file, 0, start, MIN(file->size, sizeof(start)), error) ||
+	    !contents_check_encoding(file->path, (struct view){ start, sizeof(start) }, error) ||
+	    !read_opening(file, opening, error) ||
+	    !raw_read_once(file, file->size - 1, &last, 1, error))
+		return false;
+	opening->has_open_end = last != '\n' && last != '\r';
+	if (opening->has_records)
+		return true;
 	if (opening->has_empty_dump)
 		return error_set(
 			error, FTD_ERR_INPUT,

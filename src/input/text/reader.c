@@ -42,7 +42,6 @@ static void share_findings(struct text_worker *worker, struct text_reader *reade
 	}
 	if (worker->first_bad_line && !reader->seen.first_bad_line)
 		reader->seen.first_bad_line = reader->seen.lines + worker->first_bad_line;
-	reader->largest = MAX(reader->largest, worker->largest);
 	reader->seen.lines += worker->chunk.lines;
 	reader->seen.records += worker->records;
 }

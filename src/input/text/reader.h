@@ -12,12 +12,24 @@
 #include "base/bounds.h"
 #include "base/dictionary.h"
 #include "base/threads.h"
-#include "input/text/opening.h"
+#include "input/text/chunks.h"
 #include "input/text/shapes.h"
 #include "input/text/store.h"
 
 #define MAX_TEXT_EVENTS 8192
 #define MAX_TEXT_RECORD (3 * MAX_TEXT_LINE) /* its strings, its body, and room for the rest */
+
+struct text_opening {
+	bool has_records;
+	uint64_t offset;   /* of the first record */
+	struct line first; /* without its texts */
+	char tracer[32];
+	char legend[4096];         /* the header's lines that name the columns */
+	uint64_t entries, written; /* as the header counts records; 0 if it does not */
+	bool is_console, has_empty_dump;
+	bool is_quoted_printable, is_wrapped;
+	bool has_open_end; /* no newline ends the file */
+};
 
 struct text_event {
 	struct term term; /* its name */
@@ -42,18 +54,15 @@ struct text_reader {
 	struct text_opening opening;
 	const struct patterns *patterns;
 	bool keeps_lines, keeps_fields;
-	bool has_open_end; /* no newline ends the file */
 
 	pthread_cond_t turn_passed;
 	size_t turn; /* under the loop's lock */
 
 	/* The rest is for whoever has the turn. */
 	struct store *store;
-
 	struct dictionary events, symbols;
 	struct map tasks;
 	struct map graph_cpus;
-	size_t largest;    /* record */
 	size_t checkpoint; /* a count of chunks */
 	bool is_last_pass;
 	struct text_progress { /* each pass starts this afresh */
@@ -76,7 +85,6 @@ struct text_worker {
 	struct dictionary events, symbols;
 	struct map tasks;
 
-	size_t largest;
 	uint64_t records, first_bad_line; /* of the chunk */
 	uint64_t time;                    /* of the last record, and its CPU */
 	uint16_t cpu, rank;
@@ -96,6 +104,11 @@ static inline void *worker_allocated(struct text_worker *worker, void *pointer)
 		error_no_memory(&worker->thread->error);
 	return pointer;
 }
+
+/* opening.c. It refuses a text with no records. */
+bool text_open(const struct raw_file *file, struct text_opening *opening, struct ftd_error *error);
+/* Prose can look like a call graph's line, unless a header or a column of durations says so. */
+bool line_is_believable(const struct text_opening *opening, const struct line *line);
 
 /* reader.c */
 bool reader_run(struct text_reader *reader, struct ftd_error *error);

@@ -83,17 +83,15 @@ static bool fit_shape(struct text_worker *worker, struct text_event *event,
 
 	if (!shared)
 		return false;
-	const struct shape before = shared->shape;
+	const struct shape *known = &shared->shape;
 	bool is_short =
-		worker->is_at_open_end && before.has_records && sighting->count < before.count;
+		worker->is_at_open_end && known->has_records && sighting->count < known->count;
 
-	if (shape_fit(&before, sighting, by_field) == FIT_IF_WIDENED && !reader->is_last_pass &&
-	    !is_short) {
-		if (!shape_widen(&shared->shape, sighting, &reader->contents->arena))
-			return error_no_memory(&worker->thread->error);
-		reader->seen.is_stale |=
-			before.has_records && !shape_has_layout(&shared->shape, &before);
-	}
+	if (shape_fit(known, sighting, by_field) == FIT_IF_WIDENED && !reader->is_last_pass &&
+	    !is_short &&
+	    !shape_widen(&shared->shape, sighting, &reader->contents->arena,
+	                 &reader->seen.is_stale))
+		return error_no_memory(&worker->thread->error);
 	event->shape = shared->shape;
 	return shape_fit(&event->shape, sighting, by_field) == FIT_AS_IT_IS;
 }
@@ -174,7 +172,6 @@ HOT_INLINE bool store_record(struct text_worker *worker, const struct line *line
 	if (!record || !task)
 		return error_no_memory(&worker->thread->error);
 	task->is = line->task;
-	worker->largest = MAX(worker->largest, size);
 	copy_padded(record, fields.data, fields.size);
 	record[COMMON_FLAGS_OFFSET] = line->flags;
 	record[COMMON_PREEMPT_OFFSET] = line->preempt_count;

@@ -5,19 +5,15 @@
 /* Where a line lacks a field, it can be an empty string, or no function. */
 #define TYPES_OF_NOTHING (TYPES(SHOWN_FUNCTION) | TYPES(SHOWN_CALL_SITE) | TYPES(SHOWN_COMM))
 
-HOT_INLINE bool same_name(struct view a, struct view b)
-{
-	return a.size == b.size && (a.data == b.data || memcmp(a.data, b.data, a.size) == 0);
-}
-
 /* Its index, or the count of fields. It is most often at `guess`. */
 HOT_INLINE size_t find_field(const struct shape *shape, struct view name, size_t guess)
 {
-	if (LIKELY(guess < shape->count && same_name(shape->fields[guess].name, name)))
+	if (LIKELY(guess < shape->count && (shape->fields[guess].name.data == name.data ||
+	                                    view_equal(shape->fields[guess].name, name))))
 		return guess;
 	size_t index = 0;
 
-	while (index < shape->count && !same_name(shape->fields[index].name, name))
+	while (index < shape->count && !view_equal(shape->fields[index].name, name))
 		index++;
 	return index;
 }
@@ -54,20 +50,27 @@ enum fit shape_fit(const struct shape *shape, const struct sighting *sighting,
 	return is_narrow ? FIT_IF_WIDENED : FIT_AS_IT_IS;
 }
 
-bool shape_widen(struct shape *shape, const struct sighting *sighting, struct arena *arena)
+bool shape_widen(struct shape *shape, const struct sighting *sighting, struct arena *arena,
+                 bool *is_stale)
 {
 	const struct text_value *by_field[MAX_VALUES] = { 0 };
 
 	shape_fit(shape, sighting, by_field);
 	/* What was learnt from lines that fit no pattern was learnt from cut lines. */
 	if (sighting->typed_count && !shape->is_typed) {
+		*is_stale |= shape->has_records;
 		shape->count = 0;
 		shape->has_records = false;
 		shape->is_typed = true;
 		shape->spelling = sighting->spelling;
 	}
-	for (size_t i = 0; i < shape->count; i++)
+	for (size_t i = 0; i < shape->count; i++) {
+		bool was_string = field_type(&shape->fields[i]) == SHOWN_STRING;
+
 		shape->fields[i].types &= by_field[i] ? by_field[i]->types : TYPES_OF_NOTHING;
+		/* A number is stored alike in each type that it can widen to, but for a string. */
+		*is_stale |= !was_string && field_type(&shape->fields[i]) == SHOWN_STRING;
+	}
 	for (size_t i = 0; i < sighting->count && shape->count < MAX_VALUES; i++) {
 		const struct text_value *value = &sighting->values[i];
 		struct shape_field field = { value->name, value->types, 0,
@@ -81,6 +84,7 @@ bool shape_widen(struct shape *shape, const struct sighting *sighting, struct ar
 			field.types &= TYPES_OF_NOTHING;
 		shape->fields[shape->count++] = field;
 		shape->typed_count += field.is_from_pattern;
+		*is_stale |= shape->has_records;
 	}
 	shape->has_records = true;
 	shape->size = TEXT_BODY_OFFSET + (shape->is_typed ? 0 : 4);
@@ -90,17 +94,6 @@ bool shape_widen(struct shape *shape, const struct sighting *sighting, struct ar
 			(uint16_t)(shape->size + shown_kinds[field_type(&shape->fields[i])].size);
 	}
 	return true;
-}
-
-/* A number is stored alike in each type that it can widen to, but for a string. */
-bool shape_has_layout(const struct shape *shape, const struct shape *old)
-{
-	for (size_t i = 0; i < MIN(shape->count, old->count); i++) {
-		if (field_type(&shape->fields[i]) == SHOWN_STRING &&
-		    field_type(&old->fields[i]) != SHOWN_STRING)
-			return false;
-	}
-	return shape->count == old->count && shape->is_typed == old->is_typed;
 }
 
 /* One of the texts of a struct shown_kind, for this field. */

@@ -34,11 +34,12 @@ enum fit {
 /* Finds the value for each field, or NULL. */
 enum fit shape_fit(const struct shape *shape, const struct sighting *sighting,
                    const struct text_value *by_field[MAX_VALUES]);
-/* Names are copied to the arena. False if memory runs out. */
-bool shape_widen(struct shape *shape, const struct sighting *sighting, struct arena *arena);
-
-/* Whether records that were made in `old` are still right. */
-bool shape_has_layout(const struct shape *shape, const struct shape *old);
+/*
+ * Names are copied to the arena. It sets `is_stale` if the records that were made before are now
+ * wrong. False if memory runs out.
+ */
+bool shape_widen(struct shape *shape, const struct sighting *sighting, struct arena *arena,
+                 bool *is_stale);
 
 static inline enum shown_type field_type(const struct shape_field *field)
 {

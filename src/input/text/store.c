@@ -15,12 +15,18 @@ struct __attribute__((packed)) item {
 	uint8_t kind;
 };
 
+/* A block in a buffer, where its offset and epoch count from the buffer's start. */
+struct new_block {
+	struct store_block block;
+	uint16_t cpu, records;
+	uint64_t last_time; /* of those */
+};
+
 struct open_block {
 	uint64_t key; /* its CPU */
+	struct new_block so_far;
 	byte_list bytes;
 	char comm[COMM_SIZE]; /* of its last record */
-	uint64_t last_time;
-	uint16_t records;
 };
 
 void store_free(void *object)
@@ -45,15 +51,12 @@ void store_buffer_free(struct store_buffer *buffer)
 
 static void close_block(struct store_buffer *buffer, struct open_block *open)
 {
-	struct new_block closed = { { buffer->bytes.count, (uint32_t)open->bytes.count, 0,
-		                      buffer->epoch },
-		                    (uint16_t)open->key,
-		                    open->records,
-		                    open->last_time };
-
-	if (open->bytes.count && LIST_PUSH(&buffer->blocks, buffer->error, closed))
+	open->so_far.block = (struct store_block){ buffer->bytes.count, (uint32_t)open->bytes.count,
+		                                   0, buffer->epoch };
+	open->so_far.cpu = (uint16_t)open->key;
+	if (open->bytes.count && LIST_PUSH(&buffer->blocks, buffer->error, open->so_far))
 		bytes_append(&buffer->bytes, open->bytes.items, open->bytes.count, buffer->error);
-	open->bytes.count = open->records = 0;
+	open->bytes.count = open->so_far.records = 0;
 }
 
 void store_buffer_close(struct store_buffer *buffer)
@@ -76,23 +79,24 @@ uint8_t *store_buffer_add(struct store_buffer *buffer, uint16_t cpu, enum item_k
 	if (!LIST_RESERVE(&open->bytes, buffer->error,
 	                  sizeof(struct item) + COMM_SIZE + size + READ_SLACK))
 		return NULL;
-	uint8_t *start = open->bytes.items + open->bytes.count,
-		*bytes = start + sizeof(struct item);
+	uint8_t *start = open->bytes.items + open->bytes.count;
+	uint8_t *bytes = start + sizeof(struct item);
 	bool is_named = false;
 
 	/* Tasks change too freely for a branch. */
 	if (LIKELY(comm)) {
-		is_named = !open->records | !same_bytes(open->comm, comm, COMM_SIZE);
+		is_named = !open->so_far.records | !same_bytes(open->comm, comm, COMM_SIZE);
 		memcpy(open->comm, comm, COMM_SIZE);
 		memcpy(bytes, comm, COMM_SIZE);
-		open->records++;
-		open->last_time = time;
+		open->so_far.records++;
+		open->so_far.last_time = time;
 	}
 	*(struct item *)start =
 		(struct item){ time, buffer->breaks, (uint16_t)size, (uint8_t)(kind + is_named) };
 	bytes += (size_t)is_named * COMM_SIZE;
 	open->bytes.count = (size_t)(bytes + size - open->bytes.items);
 	buffer->counted_breaks = buffer->breaks;
+	buffer->largest = MAX(buffer->largest, size);
 	return bytes;
 }
 
@@ -106,7 +110,7 @@ struct raw_file store_place(struct store *store, struct store_buffer *buffer)
 		struct store_cpu *cpu = map_add(&store->cpus, new->cpu, sizeof(*cpu));
 
 		block.offset += store->file.size;
-		block.breaks += store->breaks;
+		block.breaks = store->breaks;
 		block.epoch += store->epoch;
 		if (!cpu || !LIST_PUSH(&cpu->blocks, NULL, block)) {
 			error_no_memory(buffer->error);
@@ -117,6 +121,7 @@ struct raw_file store_place(struct store *store, struct store_buffer *buffer)
 		cpu->last_time = MAX(cpu->last_time, new->last_time);
 		store->counted_breaks = store->breaks + buffer->counted_breaks;
 	}
+	store->largest = MAX(store->largest, buffer->largest);
 	store->breaks += buffer->breaks;
 	store->epoch += buffer->epoch;
 	store->file.size += buffer->bytes.count;
@@ -219,8 +224,7 @@ static bool take_items(struct store_source *source, struct batch *batch)
 		take_records(source, batch);
 		return true;
 	} else if (batch->has_loss && at->offset) {
-		return false; /* the first only gives the count of the loss that the header showed
-		               */
+		return false; /* at the start, it counts the loss that the header showed */
 	} else {
 		batch->has_loss = true;
 		memcpy(&batch->lost, item + 1, sizeof(batch->lost));

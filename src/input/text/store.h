@@ -23,13 +23,6 @@ struct store_block {
 	uint32_t epoch;  /* how many dumps came before its own */
 };
 
-/* A block in a buffer, where its offset, breaks and epoch count from the buffer's start. */
-struct new_block {
-	struct store_block block;
-	uint16_t cpu, records;
-	uint64_t last_time; /* of those */
-};
-
 struct store_cpu {
 	uint64_t key; /* its number */
 	const struct store *store;
@@ -43,16 +36,18 @@ struct store {
 	struct map cpus;
 	uint32_t epoch, breaks;
 	uint32_t counted_breaks; /* up to the last item; what follows that is around the trace */
+	size_t largest;          /* item */
 	bool starts_with_loss;
 };
 
 /* A zeroed one needs only a place for its error. */
 struct store_buffer {
 	struct ftd_error *error;
-	struct map open_blocks; /* of each CPU */
-	LIST(struct new_block) blocks;
-	byte_list bytes; /* of those blocks */
+	struct map open_blocks;        /* of each CPU */
+	LIST(struct new_block) blocks; /* closed ones */
+	byte_list bytes;               /* of those blocks */
 	uint32_t epoch, breaks, counted_breaks;
+	size_t largest;
 };
 
 /* Empties it. */

@@ -1,6 +1,5 @@
 #include "input/text/text.h"
 
-#include "contents/files.h"
 #include "contents/scratch.h"
 #include "input/text/reader.h"
 
@@ -9,30 +8,10 @@
 #define MAX_FORMAT_TEXT (32U << 10)
 #define PAGE_OVERHEAD 64 /* a page's header, a record's, and the count of a loss */
 
-/* A serial console may put some noise in it. */
-bool text_recognises(struct view first_bytes)
-{
-	size_t odd = 0;
-
-	for (size_t i = 0; i < first_bytes.size; i++)
-		odd += (uint8_t)first_bytes.data[i] < ' ' && !is_space(first_bytes.data[i]) &&
-		       first_bytes.data[i] != '\033';
-	return 32 * odd < first_bytes.size || take_prefix(&first_bytes, UTF16_MARK);
-}
-
-bool text_holds_trace(const struct raw_file *file, bool *holds, struct ftd_error *error)
-{
-	struct text_opening opening;
-	bool ok = text_read_opening(file, &opening, error);
-
-	*holds = opening.has_records;
-	return ok;
-}
-
 /* Moves what was written to the contents. */
 static struct view keep(struct contents *contents, struct text *text)
 {
-	struct view written = { text->start, text_size(text) };
+	struct view written = text_view(text);
 
 	text_clear(text);
 	return contents_keep(contents, written);
@@ -189,7 +168,7 @@ static bool add_cpus(struct text_reader *reader, struct ftd_error *error)
 	contents->long_size = 8;
 	contents->lacks_pages = true;
 	for (contents->page_size = MIN_PAGE_SIZE;
-	     contents->page_size < reader->largest + PAGE_OVERHEAD;)
+	     contents->page_size < reader->store->largest + PAGE_OVERHEAD;)
 		contents->page_size *= 2;
 	return true;
 }
@@ -228,7 +207,6 @@ static void warn(const struct text_reader *reader)
 
 static void reader_free(struct text_reader *reader)
 {
-
 	dictionary_free(&reader->events);
 	dictionary_free(&reader->symbols);
 	map_free(&reader->tasks);
@@ -247,29 +225,21 @@ bool text_read(struct contents *contents, const struct raw_file *file, struct ft
 		.turn_passed = PTHREAD_COND_INITIALIZER,
 		.file = file,
 	};
-	char start[2] = "", last;
 
 	if (options->kallsyms || options->printk_formats)
 		return error_set(
 			error, FTD_ERR_USAGE,
 			"%s is text, whose addresses are names already; leave out `.kallsyms` and `.printk_formats`",
 			file->path);
-	if (!raw_read_once(file, 0, start, MIN(file->size, sizeof(start)), error) ||
-	    !contents_check_encoding(file->path, (struct view){ start, sizeof(start) }, error) ||
-	    !text_read_opening(file, &reader.opening, error))
+	if (!text_open(file, &reader.opening, error))
 		return false;
-	if (!reader.opening.has_records)
-		return text_refuse(&reader.opening, file, error);
 	reader.store = contents_new(contents, sizeof(*reader.store), store_free, error);
 	reader.patterns = patterns_compile(&contents->arena);
 	if (!reader.store || !reader.patterns || !text_init(&reader.log, MAX_LOG_SIZE) ||
 	    !text_init(&reader.notice, 2 * (size_t)MAX_TEXT_LINE))
 		return error_no_memory(error);
-	if (!raw_read_once(file, file->size - 1, &last, 1, error))
-		return false;
-	reader.has_open_end = last != '\n' && last != '\r';
-	/* Only the fields of the other lines show whether such a last line is cut. */
-	reader.keeps_fields = !(options->flags & FTD_OPEN_NO_FIELDS) || reader.has_open_end;
+	/* Only the fields of the other lines show whether a last line with no newline is cut. */
+	reader.keeps_fields = !(options->flags & FTD_OPEN_NO_FIELDS) || reader.opening.has_open_end;
 	if (!scratch_open(contents, file->path, &reader.store->file, error) ||
 	    !reader_run(&reader, error) || !add_formats(&reader, error) ||
 	    !add_sides(&reader, error) || !add_cpus(&reader, error))

@@ -7,6 +7,9 @@
 
 #include "contents/contents.h"
 
+/* The first record must start within this. */
+#define MAX_TEXT_BEFORE_TRACE (64U << 20)
+
 /* Any text. Only reading it shows whether it holds a trace. */
 bool text_recognises(struct view first_bytes);
 bool text_holds_trace(const struct raw_file *file, bool *holds, struct ftd_error *error);
