@@ -96,7 +96,7 @@ struct why {
 	struct model *model; /* which has our memory, and notes a lack of it */
 	struct facts *facts;
 	uint64_t now;
-	bool finds_leaks, has_wakings, has_log, is_concluded;
+	bool has_wakings, has_log, is_concluded;
 
 	struct map tasks;          /* pointers by pid */
 	struct watched_task idle;  /* takes what is noted of the tasks that are not kept */

@@ -231,8 +231,7 @@ static void note_result(struct why *why, struct watched_task *task, int64_t resu
 	struct call_failure *failure = &task->failure;
 	int error = result < 0 && result > -FIRST_RESTART_ERROR ? (int)-result : 0;
 
-	/* In a pid namespace, the result is no pid of the trace's, so an older task is left alone.
-	 */
+	/* In a pid namespace, the result is not the trace's pid, so an older task is left alone. */
 	if (task->is_forking && result > 0 &&
 	    (!child || (!child->wait.has_exited && child->born >= task->call.call_time)))
 		watched_set_parent(why, task, (int32_t)result);

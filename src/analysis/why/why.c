@@ -112,7 +112,6 @@ struct why *why_new(struct spans *spans, bool finds_leaks, struct ftd_error *err
 	why->spans = spans;
 	why->model = model;
 	why->facts = model->capture->facts;
-	why->finds_leaks = finds_leaks;
 	why->diagnosis.period = EMPTY_PERIOD;
 	why->rules = rules;
 	if (!reports_read(why, error) || !spans_watch(spans, &watcher, error))
@@ -176,7 +175,7 @@ const struct diagnosis *why_conclude(struct why *why, uint64_t time, struct ftd_
 	contentions_conclude(why);
 	if (why->diagnosis.listed.now > time && !why->spans->has_more)
 		judge_when_listed(why);
-	if (why->finds_leaks && !spans_finish(why->spans, error))
+	if (model->watched & KIND(ALLOC) && !spans_finish(why->spans, error))
 		return NULL;
 	allocations_conclude(why);
 	report_panic(why);

@@ -16,21 +16,16 @@ struct path_share {
 	struct ftd_path_part sum;
 };
 
-struct path_shares {
-	struct map *map;
-	struct model *model;
-};
-
 /* ---- Text ---- */
 
-static bool add_part(const struct ftd_path_part *part, void *context)
+/* This stops the path only if memory runs out. */
+static bool add_part(const struct ftd_path_part *part, void *shares)
 {
-	struct path_shares *shares = context;
 	uint64_t key = ((uint64_t)part->pid << 32 | (uint32_t)part->behind) ^
 	               scatter((uintptr_t)part->state);
-	struct path_share *share = map_add(shares->map, key, sizeof(*share));
+	struct path_share *share = map_add(shares, key, sizeof(*share));
 
-	if (!model_allocated(shares->model, share))
+	if (!share)
 		return false;
 	if (share->count++)
 		share->sum.duration += part->duration;
@@ -220,14 +215,13 @@ bool write_why(struct write_job *job, struct document *doc)
 	bool is_text = job->options.output == FTD_OUTPUT_TEXT;
 	CLEANUP(spans_free) struct spans *spans = answer_spans(job);
 	CLEANUP(why_free) struct why *why = spans ? why_new(spans, true, &job->error) : NULL;
-	CLEANUP(path_free)
-	struct task_path path = { spans, only_pid(job->selection), .visit = add_part };
 	CLEANUP(map_free) struct map shares = { 0 };
+	CLEANUP(path_free)
+	struct task_path path = { spans, only_pid(job->selection), add_part, .context = &shares };
 	const struct diagnosis *diagnosis;
 
 	if (!why)
 		return false;
-	path.context = &(struct path_shares){ &shares, &spans->model };
 	if (!is_text && path.pid) {
 		doc_rows(doc, "path", PATH_COLUMNS);
 		path.visit = put_part;
@@ -240,6 +234,8 @@ bool write_why(struct write_job *job, struct document *doc)
 	if (path.pid && (*path.comm || !diagnosis->count) &&
 	    !path_finish(&path, diagnosis->period.last, &job->error))
 		return false;
+	if (path.has_stopped)
+		return error_no_memory(&job->error);
 	if (is_text) {
 		if (shares.count)
 			print_path(doc->printout, &path, &shares);

@@ -1,6 +1,4 @@
 /* Puts what `why` concludes into words, as the API and each output have them. */
-#include "analysis/spans/names.h"
-#include "base/lines.h"
 #include "output/answers/printers.h"
 
 #define FRAMES_IN_A_SENTENCE 4
