@@ -137,12 +137,13 @@ static void describe(const struct trial *trial, const char *measure, struct ftd_
 		figures->count = trial->row->counts[side];
 		figures->total = times->total;
 		figures->median = spread_percentile(times, 50);
-		figures->value =
-			equal(measure, "count")   ? figures->count
-			: equal(measure, "total") ? figures->total
-			: equal(measure, "median")
-				? figures->median
-				: (uint64_t)MIN(100 * (double)times->total / length + 0.5, 1e9);
+		if (equal(measure, "share"))
+			figures->value =
+				(uint64_t)MIN(100 * (double)times->total / length + 0.5, 1e9);
+		else if (equal(measure, "median"))
+			figures->value = figures->median;
+		else
+			figures->value = equal(measure, "count") ? figures->count : figures->total;
 	}
 }
 

@@ -46,15 +46,16 @@ HOT_INLINE uint32_t number_address(struct profile *profile, uint64_t address)
 HOT_INLINE uint32_t child_node(struct profile *profile, enum evidence evidence, uint32_t parent,
                                uint32_t name)
 {
-	struct map *nodes = &profile->trees[evidence].nodes;
+	struct map *nodes = &profile->trees[evidence];
 
 	if (!profile->has_trees)
 		return TREE_ROOT;
-	struct tree_node *node =
-		model_allocated(&profile->spans->model,
-	                        map_add(nodes, (uint64_t)parent << 32 | name, sizeof(*node)));
+	struct tree_node *node = model_allocated(
+		&profile->spans->model,
+		map_add(nodes, (struct tree_node){ .parent = parent, .name = name }.key,
+	                sizeof(*node)));
 
-	return node ? (uint32_t)(node - (struct tree_node *)nodes->items) + 1 : TREE_ROOT;
+	return node ? (uint32_t)(node - (struct tree_node *)nodes->items) : TREE_ROOT;
 }
 
 HOT_INLINE uint32_t task_node(struct profile *profile, enum evidence evidence, const char *comm)
@@ -64,10 +65,10 @@ HOT_INLINE uint32_t task_node(struct profile *profile, enum evidence evidence, c
 	               : TREE_ROOT;
 }
 
-HOT_INLINE void weigh(struct tree *tree, uint32_t node, enum activity activity, uint64_t weight)
+HOT_INLINE void weigh(struct profile *profile, enum evidence evidence, uint32_t node,
+                      enum activity activity, uint64_t weight)
 {
-	if (node != TREE_ROOT)
-		tree_node(tree, node)->weights[activity] += weight;
+	((struct tree_node *)profile->trees[evidence].items)[node].weights[activity] += weight;
 }
 
 /* ---- Times, from the calls of the function graph ---- */
@@ -150,7 +151,7 @@ static void count_call(struct profile *profile, const struct open_call *call, ui
 		if (profile->has_self_times && self[activity])
 			profile->spans->model.out_of_memory |=
 				!spread_add(&function->self_times[activity], self[activity]);
-		weigh(&profile->trees[FROM_GRAPH], call->node, activity,
+		weigh(profile, FROM_GRAPH, call->node, activity,
 		      self[activity] + call->pruned[activity]);
 	}
 }
@@ -209,8 +210,7 @@ static void add_traced_call(struct profile *profile, const struct sample_event *
 
 	if (caller)
 		node = child_node(profile, FROM_TRACER, node, number_address(profile, caller));
-	weigh(&profile->trees[FROM_TRACER], child_node(profile, FROM_TRACER, node, name), ON_CPU,
-	      count);
+	weigh(profile, FROM_TRACER, child_node(profile, FROM_TRACER, node, name), ON_CPU, count);
 }
 
 /* Old kernels end the list with ULONG_MAX. */
@@ -246,7 +246,7 @@ static void add_stack(struct profile *profile, struct value callers, const char 
 	}
 	if (function)
 		function->innermost++;
-	weigh(&profile->trees[FROM_STACKS], node, ON_CPU, 1);
+	weigh(profile, FROM_STACKS, node, ON_CPU, 1);
 }
 
 static void take_sample(void *context, const struct ftd_record *record)
@@ -300,6 +300,9 @@ bool profile_watch(struct profile *profile, struct spans *spans, struct ftd_erro
 	profile->samples[1] = find_sample(profile->capture->catalog, "func_repeats", FROM_TRACER);
 	profile->samples[2] = find_sample(profile->capture->catalog, "kernel_stack", FROM_STACKS);
 	number_name(profile, "<?callers>");
+	for (size_t i = 0; i < EVIDENCE_KINDS; i++)
+		model_allocated(&spans->model,
+		                map_add(&profile->trees[i], UINT64_MAX, sizeof(struct tree_node)));
 	return spans_watch(spans, &watcher, error);
 }
 
@@ -365,6 +368,6 @@ void profile_free(struct profile *profile)
 	}
 	dictionary_free(&profile->functions);
 	for (size_t i = 0; i < EVIDENCE_KINDS; i++)
-		map_free(&profile->trees[i].nodes);
+		map_free(&profile->trees[i]);
 	free(profile->ranked.items);
 }

@@ -6,11 +6,17 @@
  */
 #pragma once
 
-#include "analysis/profile/tree.h"
 #include "analysis/spans.h"
 #include "analysis/spread.h"
 
 #define UNSEEN_CALLERS 0 /* the name of the calls that began before the trace or in a gap */
+#define TREE_ROOT 0      /* the node above the tasks */
+
+enum activity {
+	ON_CPU,
+	OFF_CPU,
+	ACTIVITIES
+};
 
 enum evidence {
 	FROM_GRAPH,  /* times, from whole calls */
@@ -30,6 +36,20 @@ struct profile_function {
 	uint64_t innermost;                   /* stack traces that end in it */
 	uint64_t last_stack;
 	bool sleeps, resumes; /* its name says that it switches away, or is first after a switch */
+};
+
+/*
+ * A tree is stacks, merged: one node for each distinct path from a task down to a function. A node
+ * is known by its place in a map, and comes after its parent. Memory follows the number of paths.
+ */
+struct tree_node {
+	union {
+		uint64_t key;
+		struct {
+			uint32_t parent, name;
+		};
+	};
+	uint64_t weights[ACTIVITIES]; /* its own, without its children's */
 };
 
 /* An event whose records are counted, and not timed. A field that is missing is NULL. */
@@ -52,7 +72,7 @@ struct profile {
 	const struct ftd_capture *capture;
 	struct spans *spans;
 	struct dictionary functions;
-	struct tree trees[EVIDENCE_KINDS];
+	struct map trees[EVIDENCE_KINDS];
 	uint64_t counts[EVIDENCE_KINDS];
 	bool has_evidence[EVIDENCE_KINDS]; /* in the capture, selected or not */
 	uint64_t time[ACTIVITIES];

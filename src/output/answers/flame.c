@@ -19,8 +19,9 @@ struct box {
 
 struct flame {
 	const struct profile *profile;
-	const struct tree *tree;
-	uint32_t *order; /* the nodes by parent, and then by name */
+	const struct tree_node *nodes;
+	uint32_t count;
+	uint32_t *order; /* the root, and then the nodes by parent and by name */
 	struct printout *printout;
 };
 
@@ -35,14 +36,14 @@ static struct view node_name(const struct flame *flame, uint32_t node)
 {
 	return node == TREE_ROOT
 	               ? view_of("all")
-	               : profile_function(flame->profile, tree_name(flame->tree, node))->term.text;
+	               : profile_function(flame->profile, flame->nodes[node].name)->term.text;
 }
 
 static int compare_nodes(const void *left, const void *right, void *context)
 {
 	const struct flame *flame = context;
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	int order = COMPARE(tree_parent(flame->tree, a), tree_parent(flame->tree, b));
+	int order = COMPARE(flame->nodes[a].parent, flame->nodes[b].parent);
 
 	return order ? order : compare_texts(node_name(flame, a), node_name(flame, b));
 }
@@ -56,16 +57,15 @@ static uint32_t scaled(const struct panel *panel, uint64_t weight)
 
 static void lay_out(const struct flame *flame, struct panel *panel)
 {
-	const struct tree *tree = flame->tree;
 	struct box *boxes = panel->boxes;
 
-	for (uint32_t node = tree_size(tree); node != TREE_ROOT; node--) {
-		boxes[node].width += tree_node(tree, node)->weights[panel->activity];
-		boxes[tree_parent(tree, node)].width += boxes[node].width;
+	for (uint32_t node = flame->count - 1; node != TREE_ROOT; node--) {
+		boxes[node].width += flame->nodes[node].weights[panel->activity];
+		boxes[flame->nodes[node].parent].width += boxes[node].width;
 	}
-	for (uint32_t i = 0; i < tree_size(tree); i++) {
+	for (uint32_t i = 1; i < flame->count; i++) {
 		uint32_t node = flame->order[i];
-		struct box *box = &boxes[node], *parent = &boxes[tree_parent(tree, node)];
+		struct box *box = &boxes[node], *parent = &boxes[flame->nodes[node].parent];
 
 		box->left = parent->left + parent->filled;
 		box->row = parent->row + 1;
@@ -169,19 +169,18 @@ static void print_panel(const struct flame *flame, const struct panel *panel)
 		out,
 		"<text class=\"found\" x=\"100%%\" y=\"18\"/><text class=\"detail\" y=\"%ju\"/>\n<g>\n",
 		(uintmax_t)panel->height - 10);
-	print_box(flame, panel, TREE_ROOT);
-	for (uint32_t i = 0; i < tree_size(flame->tree) && printout_spill(flame->printout); i++)
+	for (uint32_t i = 0; i < flame->count && printout_spill(flame->printout); i++)
 		print_box(flame, panel, flame->order[i]);
 	text_puts(out, "</g></svg>\n");
 }
 
 void print_flame(struct printout *printout, const struct profile *profile)
 {
-	const struct tree *tree = &profile->trees[profile->evidence];
-	size_t count = (size_t)tree_size(tree) + 1;
+	const struct map *tree = &profile->trees[profile->evidence];
+	uint32_t count = (uint32_t)tree->count;
 	AUTO_FREE uint32_t *order = calloc(count, sizeof(*order));
 	AUTO_FREE struct box *boxes = calloc(count, ACTIVITIES * sizeof(*boxes));
-	struct flame flame = { profile, tree, order, printout };
+	struct flame flame = { profile, tree->items, count, order, printout };
 	struct text *out = &printout->text;
 	struct panel panels[ACTIVITIES];
 	uint64_t height = TOP_HEIGHT;
@@ -190,12 +189,12 @@ void print_flame(struct printout *printout, const struct profile *profile)
 		error_no_memory(&printout->job->error);
 		return;
 	}
-	for (uint32_t i = 0; i < tree_size(tree); i++)
-		order[i] = i + 1;
-	qsort_r(order, tree_size(tree), sizeof(*order), compare_nodes, &flame);
+	for (uint32_t i = 0; i < count; i++)
+		order[i] = i;
+	qsort_r(order + 1, count - 1, sizeof(*order), compare_nodes, &flame);
 	for (enum activity activity = ON_CPU; activity < ACTIVITIES; activity++) {
 		panels[activity] =
-			(struct panel){ activity, boxes + activity * count, .top = height };
+			(struct panel){ activity, boxes + activity * tree->count, .top = height };
 		lay_out(&flame, &panels[activity]);
 		height += panels[activity].height;
 	}

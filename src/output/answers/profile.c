@@ -139,22 +139,22 @@ static void put_frame(struct view name, struct text *out)
 /* As flamegraph.pl and speedscope read them: "task;outer;inner WEIGHT". */
 static void print_folded(struct printout *printout, const struct profile *profile)
 {
-	const struct tree *tree = &profile->trees[profile->evidence];
-	AUTO_FREE uint32_t *names = calloc((size_t)tree_size(tree) + 1, sizeof(*names));
+	const struct map *tree = &profile->trees[profile->evidence];
+	const struct tree_node *nodes = tree->items;
+	AUTO_FREE uint32_t *names = calloc(tree->count, sizeof(*names));
 	struct text *out = &printout->text;
 
 	if (!names)
 		error_no_memory(&printout->job->error);
-	for (uint32_t node = 1; names && node <= tree_size(tree) && printout_spill(printout);
-	     node++) {
+	for (uint32_t node = 1; names && node < tree->count && printout_spill(printout); node++) {
 		for (enum activity activity = ON_CPU; activity < ACTIVITIES; activity++) {
-			uint64_t weight = tree_node(tree, node)->weights[activity];
+			uint64_t weight = nodes[node].weights[activity];
 			size_t depth = 0;
 
 			if (!weight)
 				continue;
-			for (uint32_t at = node; at != TREE_ROOT; at = tree_parent(tree, at))
-				names[depth++] = tree_name(tree, at);
+			for (uint32_t at = node; at != TREE_ROOT; at = nodes[at].parent)
+				names[depth++] = nodes[at].name;
 			while (depth--) {
 				put_frame(profile_function(profile, names[depth])->term.text, out);
 				text_puts(out, depth ? ";" : "");
