@@ -10,35 +10,7 @@ struct bound_keys {
 	const struct ftd_field *fields[MAX_COUNT_KEYS], *sum, *stats;
 };
 
-static void print_event(const struct ftd_record *record, struct text *out)
-{
-	text_puts(out, record->event->name);
-}
-
-static void print_system(const struct ftd_record *record, struct text *out)
-{
-	text_puts(out, record->event->system);
-}
-
-static void print_cpu(const struct ftd_record *record, struct text *out)
-{
-	text_decimal(out, record->cpu);
-}
-
-static void print_pid(const struct ftd_record *record, struct text *out)
-{
-	text_signed(out, record->pid);
-}
-
-static void print_comm(const struct ftd_record *record, struct text *out)
-{
-	text_puts(out, record->comm);
-}
-
-static const struct count_key common_keys[] = {
-	{ "event", print_event }, { "system", print_system }, { "cpu", print_cpu },
-	{ "pid", print_pid },     { "comm", print_comm },
-};
+static const char *const common_keys[KEY_FIELD] = { "event", "system", "cpu", "pid", "comm" };
 
 static bool is_selected(const struct count *count, const struct ftd_event *event)
 {
@@ -48,7 +20,7 @@ static bool is_selected(const struct count *count, const struct ftd_event *event
 
 static const struct ftd_field *find_field(const struct ftd_event *event, const char *name)
 {
-	return layout_find(event_layout(event), view_of(name));
+	return name ? layout_find(event_layout(event), view_of(name)) : NULL;
 }
 
 /* Whether any selected event has the field, or else lacks it. */
@@ -70,19 +42,16 @@ static bool any_event(const struct count *count, const char *name, bool has)
 	return false;
 }
 
-static bool no_such_field(const struct count *count, const char *name, struct ftd_error *error)
+static bool check_field(const struct count *count, const char *name, struct ftd_error *error)
 {
-	const struct catalog *catalog = count->capture->catalog;
+	if (!name || any_event(count, name, true))
+		return true;
 	struct suggestion suggestion = { .wanted = view_of(name) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(common_keys); i++)
-		suggest(&suggestion, common_keys[i].name);
-	for (size_t i = 0; i < catalog->count; i++) {
-		const struct ftd_event *event = &catalog->events[i];
-
-		for (size_t j = 0; is_selected(count, event) && j < event_layout(event)->count; j++)
-			suggest(&suggestion, event_layout(event)->fields[j].name);
-	}
+		suggest(&suggestion, common_keys[i]);
+	suggest_fields(&suggestion, count->capture->catalog,
+	               count->selection ? count->selection->events : NULL);
 	return error_set(error, FTD_ERR_USAGE,
 	                 "no selected event has the field '%.64s'; did you mean '%s'?", name,
 	                 suggestion.best);
@@ -101,15 +70,12 @@ static bool add_key(struct count *count, struct view given, struct ftd_error *er
 		return error_no_memory(error);
 	bool is_common = take_prefix(&given, "common_");
 
-	for (size_t i = 0; i < ARRAY_SIZE(common_keys); i++) {
-		if (view_is(given, common_keys[i].name) &&
-		    (is_common || any_event(count, key->name, false)))
-			key->print = common_keys[i].print;
-	}
-	count->needs_names |= key->print == print_comm;
-	if (!key->print && !any_event(count, key->name, true))
-		return no_such_field(count, key->name, error);
-	return true;
+	while (key->kind < KEY_FIELD && !view_is(given, common_keys[key->kind]))
+		key->kind++;
+	if (key->kind < KEY_FIELD && !is_common && !any_event(count, key->name, false))
+		key->kind = KEY_FIELD;
+	count->needs_names |= key->kind == KEY_COMM;
+	return key->kind != KEY_FIELD || check_field(count, key->name, error);
 }
 
 bool count_init(struct count *count, const struct ftd_selection *selection,
@@ -125,8 +91,9 @@ bool count_init(struct count *count, const struct ftd_selection *selection,
 		.renderer = renderer,
 		.sum = question->sum,
 		.stats = question->stats,
-		.events = calloc(capture->catalog->count + 1, sizeof(*count->events)),
 	};
+	count->events =
+		arena_alloc(&count->groups.arena, capture->catalog->count * sizeof(*count->events));
 	if (!count->events || !text_init(&count->key, MAX_LINE_SIZE))
 		return error_no_memory(error);
 	while (take_until(&list, ',', &name)) {
@@ -136,11 +103,7 @@ bool count_init(struct count *count, const struct ftd_selection *selection,
 	if (!count->key_count)
 		return error_set(error, FTD_ERR_USAGE,
 		                 "`.by` names no key; give fields, or event, cpu, pid or comm");
-	if (count->sum && !any_event(count, count->sum, true))
-		return no_such_field(count, count->sum, error);
-	if (count->stats && !any_event(count, count->stats, true))
-		return no_such_field(count, count->stats, error);
-	return true;
+	return check_field(count, count->sum, error) && check_field(count, count->stats, error);
 }
 
 void count_free(struct count *count)
@@ -153,7 +116,6 @@ void count_free(struct count *count)
 			spread_free(&groups[i].values->others);
 		}
 	}
-	free(count->events);
 	text_free(&count->key);
 	dictionary_free(&count->groups);
 }
@@ -163,21 +125,21 @@ static bool bind_keys(struct count *count, const struct ftd_event *event, struct
 	*bound = (struct bound_keys){
 		.is_bound = true,
 		.is_selected = is_selected(count, event),
-		.sum = count->sum ? find_field(event, count->sum) : NULL,
-		.stats = count->stats ? find_field(event, count->stats) : NULL,
+		.sum = find_field(event, count->sum),
+		.stats = find_field(event, count->stats),
 	};
 	bound->has_all = (bound->sum || !count->sum) && (bound->stats || !count->stats);
 	for (size_t i = 0; i < count->key_count; i++) {
 		const struct count_key *key = &count->keys[i];
 
-		if (!key->print)
+		if (key->kind == KEY_FIELD)
 			bound->fields[i] = find_field(event, key->name);
-		if (key->print == print_pid || key->print == print_comm)
+		if (key->kind == KEY_PID || key->kind == KEY_COMM)
 			bound->has_all &= event_layout(event)->has_pid;
-		else if (key->print == print_cpu)
+		else if (key->kind == KEY_CPU)
 			bound->has_all &= event->class != EVENT_LOG;
 		else
-			bound->has_all &= key->print || bound->fields[i];
+			bound->has_all &= key->kind != KEY_FIELD || bound->fields[i];
 	}
 	const struct ftd_field *wrong =
 		bound->sum && bound->sum->kind != FTD_FIELD_INTEGER ? bound->sum : bound->stats;
@@ -197,13 +159,20 @@ static struct view make_key(struct count *count, const struct bound_keys *bound,
 
 	text_clear(out);
 	for (size_t i = 0; i < count->key_count; i++) {
+		enum key_kind kind = count->keys[i].kind;
 		char *size_at = out->at;
 
 		text_commit(out, out->at + sizeof(uint32_t));
-		if (bound->fields[i])
+		if (kind == KEY_FIELD)
 			render_field_as_printed(count->renderer, record, bound->fields[i], out);
+		else if (kind == KEY_EVENT)
+			text_puts(out, record->event->name);
+		else if (kind == KEY_SYSTEM)
+			text_puts(out, record->event->system);
+		else if (kind == KEY_CPU || kind == KEY_PID)
+			text_signed(out, kind == KEY_CPU ? record->cpu : record->pid);
 		else
-			count->keys[i].print(record, out);
+			text_puts(out, kind == KEY_COMM ? record->comm : count->label);
 		store_uint(size_at, sizeof(uint32_t), false,
 		           (size_t)(out->at - size_at) - sizeof(uint32_t));
 	}
@@ -266,7 +235,7 @@ static struct count_group *find_group(struct count *count, struct bound_keys *bo
 	struct count_group *group =
 		dictionary_add(&count->groups, make_key(count, bound, record), sizeof(*group));
 
-	if (group && count->key_count == 1 && count->keys->print == print_event)
+	if (group && count->key_count == 1 && count->keys->kind == KEY_EVENT)
 		bound->group = (size_t)(group - (struct count_group *)count->groups.map.items) + 1;
 	return group;
 }

@@ -31,8 +31,15 @@ struct count_group {
 
 struct count_key {
 	const char *name;
-	/* NULL for a field. */
-	void (*print)(const struct ftd_record *record, struct text *out);
+	enum key_kind {
+		KEY_EVENT,
+		KEY_SYSTEM,
+		KEY_CPU,
+		KEY_PID,
+		KEY_COMM,
+		KEY_FIELD,
+		KEY_LABEL
+	} kind;
 };
 
 struct count {
@@ -42,6 +49,7 @@ struct count {
 	struct count_key keys[MAX_COUNT_KEYS];
 	size_t key_count;
 	bool needs_names;          /* of tasks */
+	const char *label;         /* for KEY_LABEL: the caller sets it for each record */
 	const char *sum, *stats;   /* the fields' names, or NULL */
 	struct bound_keys *events; /* by index */
 	struct text key;

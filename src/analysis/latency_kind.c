@@ -5,12 +5,6 @@
 
 #define MAX_SEARCHED_CASES 128
 
-struct first_record {
-	struct ftd_record record;
-	const char *group; /* of its span, once that has ended */
-	uint8_t data[];
-};
-
 struct task_tally {
 	uint64_t key, serial;
 	char comm[COMM_SIZE];
@@ -233,7 +227,7 @@ static void keep_first_record(void *context, const struct ftd_span *span,
                               const struct ftd_record *record)
 {
 	struct latency *latency = context;
-	struct first_record *first = calloc(1, sizeof(*first) + record->size + READ_SLACK);
+	struct ftd_record *first = calloc(1, sizeof(*first) + record->size + READ_SLACK);
 
 	if (latency->kind->has_aftermath) {
 		note_reuse(&latency->worst, span);
@@ -241,9 +235,9 @@ static void keep_first_record(void *context, const struct ftd_span *span,
 	}
 	if (!model_allocated(&latency->whole->spans->model, first))
 		return;
-	first->record = *record;
-	first->record.data = memcpy(first->data, record->data, record->size);
-	as_open(span)->first = &first->record;
+	*first = *record;
+	first->data = memcpy(first + 1, record->data, record->size);
+	as_open(span)->first = first;
 }
 
 static void add_open(struct latency *latency, const struct ftd_span *span)
@@ -263,7 +257,7 @@ static void add_open(struct latency *latency, const struct ftd_span *span)
 		whole->open.left_out++;
 		return;
 	}
-	((struct first_record *)first)->group = group_name(latency, span);
+	whole->open.label = group_name(latency, span);
 	count_add(&whole->open, first);
 	/* Which group that is shows only at the end, so the spans are kept until then. */
 	whole->spans->model.keeps_ended = shows_largest;
@@ -299,11 +293,6 @@ static void take_span(void *context, const struct ftd_span *span, const struct f
 	}
 }
 
-static void print_group(const struct ftd_record *record, struct text *out)
-{
-	text_puts(out, ((const struct first_record *)record)->group);
-}
-
 bool latency_watch(struct latency *latency, struct renderer *renderer, struct ftd_error *error)
 {
 	const struct ftd_question *question = latency->whole->question;
@@ -317,7 +306,7 @@ bool latency_watch(struct latency *latency, struct renderer *renderer, struct ft
 		return false;
 	/* Unless the question names keys, the open spans are counted by their kind's groups. */
 	if (!question->by)
-		open->keys[0] = (struct count_key){ kind->group, print_group };
+		open->keys[0] = (struct count_key){ kind->group, KEY_LABEL };
 	if (!open->sum && kind->id == FTD_SPAN_ALLOC)
 		open->sum = "bytes_alloc";
 	return spans_watch(latency->whole->spans, &watcher, error);

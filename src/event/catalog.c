@@ -188,3 +188,14 @@ bool event_mentions(const struct ftd_event *event, const char *words)
 {
 	return event && view_has(event->format->text, words);
 }
+
+void suggest_fields(struct suggestion *suggestion, const struct catalog *catalog,
+                    const bool *events)
+{
+	for (size_t i = 0; i < catalog->count; i++) {
+		const struct ftd_event *event = &catalog->events[i];
+
+		for (size_t j = 0; (!events || events[i]) && j < event_layout(event)->count; j++)
+			suggest(suggestion, event_layout(event)->fields[j].name);
+	}
+}

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/suggest.h"
 #include "event/field.h"
 #include "kernel/facts.h"
 
@@ -98,3 +99,7 @@ const struct ftd_field *event_field(const struct ftd_event *event, const char *n
                                     enum ftd_field_kind kind);
 /* Whether the format's text holds `words`: a cheap look that parses nothing. */
 bool event_mentions(const struct ftd_event *event, const char *words);
+
+/* Shows it the name of each field of the `events`, which is by index, or NULL for all. */
+void suggest_fields(struct suggestion *suggestion, const struct catalog *catalog,
+                    const bool *events);

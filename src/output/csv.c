@@ -24,9 +24,9 @@ struct row {
 };
 
 struct sheet {
-	const struct columns *columns;
+	struct columns columns;
 	struct row *rows; /* by event index */
-	struct dictionary fields;
+	struct dictionary *fields;
 	bool has_marks;
 };
 
@@ -40,53 +40,31 @@ static bool place_fields(struct sheet *sheet, const struct ftd_event *event, str
 {
 	const struct layout *layout = event_layout(event);
 	const struct style *style = event_style(event);
-	bool is_typed = !(sheet->columns->flags & FTD_TEXT_AS_PRINTED);
+	bool is_typed = !(sheet->columns.flags & FTD_TEXT_AS_PRINTED);
 	/* The catalog takes only plain names. */
-	const char *names = arena_printf(&sheet->fields.arena, "%s,%s%s%*s", event->system,
+	const char *names = arena_printf(&sheet->fields->arena, "%s,%s%s%*s", event->system,
 	                                 event->name, sheet->has_marks ? "," : "", READ_SLACK, "");
 
-	if (!style->fields || !names)
-		return false;
-	row->names = (struct view){ names, strlen(names) - READ_SLACK };
 	row->has_task = layout->has_pid;
 	row->count = layout->count - layout->common_count;
-	row->cells = arena_alloc(&sheet->fields.arena, (row->count + 1) * sizeof(*row->cells));
-	for (size_t i = 0; row->cells && i < row->count; i++) {
+	row->cells = arena_alloc(&sheet->fields->arena, (row->count + 1) * sizeof(*row->cells));
+	if (!style->fields || !names || !row->cells)
+		return false;
+	row->names = (struct view){ names, strlen(names) - READ_SLACK };
+	for (size_t i = 0; i < row->count; i++) {
 		const struct field_style *each = &style->fields[layout->common_count + i];
 		const struct ftd_field *field = each->field;
 		struct term *term =
-			dictionary_add(&sheet->fields, view_of(field->name), sizeof(*term));
+			dictionary_add(sheet->fields, view_of(field->name), sizeof(*term));
 
 		if (!term)
 			return false;
 		row->cells[i] = (struct cell){
-			(size_t)(term - (struct term *)sheet->fields.map.items), each,
+			(size_t)(term - (struct term *)sheet->fields->map.items), each,
 			is_typed && each->role == ROLE_NUMBER && field->kind == FTD_FIELD_INTEGER
 		};
 	}
-	if (row->cells)
-		qsort(row->cells, row->count, sizeof(*row->cells), compare_cells);
-	return row->cells;
-}
-
-static bool lay_out(struct sheet *sheet, struct write_job *job)
-{
-	const struct catalog *catalog = job->capture->catalog;
-	struct arena *arena = &sheet->fields.arena;
-	struct occurrences found = { job->capture, job->selection, job->options.threads,
-		                     job->options.progress, .context = job->options.context };
-
-	found.events = arena_alloc(arena, catalog->count * sizeof(*found.events));
-	sheet->rows = arena_alloc(arena, (catalog->count + 1) * sizeof(*sheet->rows));
-	if (!found.events || !sheet->rows)
-		return error_no_memory(&job->error);
-	if (!occurrences_find(&found, &job->error))
-		return false;
-	sheet->has_marks = found.has_marks;
-	for (size_t i = 0; i < catalog->count; i++) {
-		if (found.events[i] && !place_fields(sheet, &catalog->events[i], &sheet->rows[i]))
-			return error_no_memory(&job->error);
-	}
+	qsort(row->cells, row->count, sizeof(*row->cells), compare_cells);
 	return true;
 }
 
@@ -94,7 +72,7 @@ static bool lay_out(struct sheet *sheet, struct write_job *job)
 static void print_headings(void *state, struct renderer *renderer, struct text *out)
 {
 	const struct sheet *sheet = state;
-	const struct term *fields = sheet->fields.map.items;
+	const struct term *fields = sheet->fields->map.items;
 	unsigned flags = renderer->columns->flags;
 	const struct {
 		const char *name;
@@ -102,7 +80,7 @@ static void print_headings(void *state, struct renderer *renderer, struct text *
 	} own[] = {
 		{ "time", true },
 		{ "wall_clock", flags & FTD_TEXT_WALL_CLOCK },
-		{ "instance", sheet->columns->instance_width >= 0 },
+		{ "instance", sheet->columns.instance_width >= 0 },
 		{ "cpu", true },
 		{ "pid", true },
 		{ "tgid", flags & FTD_TEXT_TGID },
@@ -116,7 +94,7 @@ static void print_headings(void *state, struct renderer *renderer, struct text *
 		if (own[i].is_shown)
 			text_printf(out, "%s%s", i ? "," : "", own[i].name);
 	}
-	for (size_t i = 0; i < sheet->fields.map.count; i++) {
+	for (size_t i = 0; i < sheet->fields->map.count; i++) {
 		bool taken = false;
 
 		for (size_t j = 0; j < ARRAY_SIZE(own); j++)
@@ -130,37 +108,13 @@ static void print_headings(void *state, struct renderer *renderer, struct text *
 	text_putc(out, '\n');
 }
 
-static void print_place(const struct sheet *sheet, struct renderer *renderer,
-                        const struct ftd_record *record, struct text *out)
-{
-	const struct columns *columns = sheet->columns;
-
-	put_clock_time(columns, record->time, out);
-	text_putc(out, ',');
-	if (UNLIKELY(columns->flags & FTD_TEXT_WALL_CLOCK)) {
-		print_time(columns, &renderer->cache, record->time, true, out);
-		text_putc(out, ',');
-	}
-	if (UNLIKELY(columns->instance_width >= 0)) {
-		put_csv_cell(out, view_of(cpu_at(columns->capture, record->lane)->about.instance));
-		text_putc(out, ',');
-	}
-	if (!is_log_message(record))
-		text_decimal(out, record->cpu);
-}
-
 static void print_task(const struct columns *columns, const struct ftd_record *record,
                        struct text *out)
 {
-	int32_t tgid = columns->flags & FTD_TEXT_TGID
-	                       ? facts_tgid(columns->capture->facts, record->pid)
-	                       : 0;
-
 	text_printf(out, ",%d,", record->pid);
-	if (tgid)
-		text_signed(out, tgid);
+	/* With that precision, an unknown one has no digits. */
 	if (columns->flags & FTD_TEXT_TGID)
-		text_putc(out, ',');
+		text_printf(out, "%.0d,", facts_tgid(columns->capture->facts, record->pid));
 	put_csv_cell(out, view_of(record->comm));
 	text_putc(out, ',');
 }
@@ -175,19 +129,19 @@ static void print_mark_cells(const struct sheet *sheet, const struct ftd_record 
 
 	if (!is_loss) {
 		text_printf(out, "%s ", damage_name(record->damage));
-		describe_damage(sheet->columns->capture, record, out);
+		describe_damage(sheet->columns.capture, record, out);
 	} else if (record->lost != FTD_LOST_UNCOUNTED) {
 		text_decimal(out, record->lost);
 	}
 	csv_end_cell(out, start);
-	text_fill(out, ',', sheet->fields.map.count);
+	text_fill(out, ',', sheet->fields->map.count);
 }
 
 static void print_event_cells(const struct sheet *sheet, struct renderer *renderer,
                               const struct ftd_record *record, struct text *out)
 {
 	const struct row *row = &sheet->rows[record->event->index];
-	bool as_printed = sheet->columns->flags & FTD_TEXT_AS_PRINTED;
+	bool as_printed = sheet->columns.flags & FTD_TEXT_AS_PRINTED;
 	size_t passed = 0;
 
 	if (renderer_copy_body(renderer, record_key(record, event_style(record->event)),
@@ -204,7 +158,7 @@ static void print_event_cells(const struct sheet *sheet, struct renderer *render
 		if (!cell->is_number)
 			csv_end_cell(out, start);
 	}
-	text_fill(out, ',', sheet->fields.map.count - passed);
+	text_fill(out, ',', sheet->fields->map.count - passed);
 	renderer_end_body(renderer, out);
 }
 
@@ -213,14 +167,25 @@ static void draw_row(const void *state, struct renderer *renderer, const void *i
 {
 	const struct sheet *sheet = state;
 	const struct ftd_record *record = item;
+	const struct columns *columns = &sheet->columns;
 	bool is_event = record->kind == FTD_RECORD_EVENT;
 
-	print_place(sheet, renderer, record, out);
+	put_clock_time(columns, record->time, out);
+	text_putc(out, ',');
+	if (UNLIKELY(columns->flags & FTD_TEXT_WALL_CLOCK)) {
+		print_time(columns, &renderer->cache, record->time, true, out);
+		text_putc(out, ',');
+	}
+	if (UNLIKELY(columns->instance_width >= 0)) {
+		put_csv_cell(out, view_of(cpu_at(columns->capture, record->lane)->about.instance));
+		text_putc(out, ',');
+	}
+	if (!is_log_message(record))
+		text_decimal(out, record->cpu);
 	if (LIKELY(is_event && sheet->rows[record->event->index].has_task))
-		print_task_cached(sheet->columns, renderer->cache.other_tasks, record, print_task,
-		                  out);
+		print_task_cached(columns, renderer->cache.other_tasks, record, print_task, out);
 	else
-		text_fill(out, ',', sheet->columns->flags & FTD_TEXT_TGID ? 4 : 3);
+		text_fill(out, ',', sheet->columns.flags & FTD_TEXT_TGID ? 4 : 3);
 	if (LIKELY(is_event))
 		print_event_cells(sheet, renderer, record, out);
 	else
@@ -230,16 +195,26 @@ static void draw_row(const void *state, struct renderer *renderer, const void *i
 
 bool write_csv(struct write_job *job)
 {
-	struct columns columns;
-	struct sheet sheet = { .columns = &columns };
-	bool ok = columns_init(&columns, job->capture, job->options.text_flags | FTD_TEXT_NS,
-	                       &job->error) &&
-	          lay_out(&sheet, job) &&
-	          pipeline_run(job, &(struct pipeline_stages){ .columns = &columns,
-	                                                       .state = &sheet,
-	                                                       .render = draw_row,
-	                                                       .begin = print_headings });
+	const struct catalog *catalog = job->capture->catalog;
+	CLEANUP(dictionary_free) struct dictionary fields = { 0 };
+	struct sheet sheet = { .fields = &fields };
+	struct occurrences found = { job->capture, job->selection, job->options.threads,
+		                     job->options.progress, .context = job->options.context };
 
-	dictionary_free(&sheet.fields);
-	return ok;
+	found.events = arena_alloc(&fields.arena, catalog->count * sizeof(*found.events));
+	sheet.rows = arena_alloc(&fields.arena, catalog->count * sizeof(*sheet.rows));
+	if (!found.events || !sheet.rows)
+		return error_no_memory(&job->error);
+	if (!columns_init(&sheet.columns, job->capture, job->options.text_flags | FTD_TEXT_NS,
+	                  &job->error) ||
+	    !occurrences_find(&found, &job->error))
+		return false;
+	sheet.has_marks = found.has_marks;
+	for (size_t i = 0; i < catalog->count; i++) {
+		if (found.events[i] && !place_fields(&sheet, &catalog->events[i], &sheet.rows[i]))
+			return error_no_memory(&job->error);
+	}
+	return pipeline_run(job,
+	                    &(struct pipeline_stages){ &sheet.columns, &sheet, .render = draw_row,
+	                                               .begin = print_headings });
 }

@@ -1,6 +1,5 @@
-#include "output/answers/figures.h"
+#include "output/answers/printout.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "analysis/latency.h"

@@ -8,7 +8,6 @@
  */
 #pragma once
 
-#include "output/answers/figures.h"
 #include "output/job.h"
 #include "output/packer.h"
 #include "text/line.h"
@@ -52,6 +51,24 @@ PRINTF_LIKE(2) void printout_note(struct printout *printout, const char *format,
 /* How many of `available` rows to give: the question's `top`, or else `screenful` in text. */
 size_t printout_rows(const struct printout *printout, size_t available, size_t screenful);
 
+/*
+ * figures.c: numbers for people to read. Each comes back by value, to be an argument of printf:
+ *
+ *	text_printf(out, "for %s", figure_duration(capture, waited).text);
+ */
+struct figure {
+	char text[48];
+};
+
+PRINTF_LIKE(1) struct figure figure_printf(const char *format, ...);
+/* "1,234,567" */
+struct figure figure_count(uint64_t count);
+/* Three digits and a unit: "96.7 ms". On a clock that counts: "1,234 counts". */
+struct figure figure_duration(const struct ftd_capture *capture, uint64_t duration);
+/* "12.5%" */
+struct figure figure_share(uint64_t part, uint64_t whole);
+/* "ENOENT", or "errno 999"; for a negative number, a device's "status 0x4002". */
+struct figure figure_error(const struct ftd_capture *capture, int number);
 /* A point in time as a selection spells it: "14.802531114". */
 struct figure printout_time(struct printout *printout, uint64_t time);
 

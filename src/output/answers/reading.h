@@ -46,8 +46,7 @@ static inline struct spans *answer_spans(struct write_job *job)
 	return spans_new(job->capture, &options, &job->error);
 }
 
-/* Reads its records up to `until`. Then spans_check() or spans_finish() reports its own failures.
- */
+/* Reads up to `until`. Then spans_check() or spans_finish() reports the engine's own failures. */
 static inline bool answer_read(struct write_job *job, struct spans *spans, uint64_t until)
 {
 	struct reading reading = { .job = job };

@@ -16,9 +16,11 @@ struct copy {
 	uint32_t id;
 };
 
-/* Where a type names its `index`th other type; NULL past the last. */
-static uint32_t *reference(struct btf_type *type, uint32_t index)
+/* Where a copy names its `index`th other type; NULL past the last. Adding a type moves it. */
+static uint32_t *reference(struct copier *copier, uint32_t id, uint32_t index)
 {
+	struct btf_type *type = (struct btf_type *)btf__type_by_id(copier->btf, id);
+
 	if (btf_is_composite(type))
 		return index < btf_vlen(type) ? &btf_members(type)[index].type : NULL;
 	if (btf_is_array(type))
@@ -31,12 +33,6 @@ static uint32_t *reference(struct btf_type *type, uint32_t index)
 	               btf_is_func(type) || btf_is_func_proto(type);
 
 	return has_one && !index ? &type->type : NULL;
-}
-
-/* Adding a type moves the others, so this is asked anew each time. */
-static uint32_t *copied_reference(struct copier *copier, uint32_t id, uint32_t index)
-{
-	return reference((struct btf_type *)btf__type_by_id(copier->btf, id), index);
 }
 
 static uint32_t copy_type(struct copier *copier, const struct btf *from, uint32_t id,
@@ -53,10 +49,10 @@ static uint32_t copy_type(struct copier *copier, const struct btf *from, uint32_
 
 	copier->failed |= added == -ENOMEM;
 	id = copy->id = (uint32_t)MAX(added, 0);
-	for (uint32_t index = 0; id && (slot = copied_reference(copier, id, index)); index++) {
+	for (uint32_t index = 0; id && (slot = reference(copier, id, index)); index++) {
 		uint32_t target = btf_is_ptr(type) ? 0 : copy_type(copier, from, *slot, depth + 1);
 
-		*copied_reference(copier, id, index) = target;
+		*reference(copier, id, index) = target;
 	}
 	return id;
 }

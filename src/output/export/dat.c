@@ -8,7 +8,8 @@
 #define TABLE_ROW_SIZE 16 /* a CPU's offset and size */
 
 struct dat_writer {
-	struct exporter export; /* its draft is the header */
+	struct exporter export; /* first, since it is the context of pages_fn. Its draft is the
+	                           header */
 	/* Of the bytes that follow their size: where they start, and how wide that size is. */
 	size_t block_start;
 	uint32_t size_of_size;
@@ -322,7 +323,7 @@ bool write_dat(struct write_job *job)
 	dat.export.notes_lookups = capture->facts->btf.path || capture->contents.read_string;
 	if (!dat.starts || !text_init(&dat.pending, FRAME_SIZE))
 		return error_no_memory(&job->error);
-	if (!export_init(&dat.export) || !export_pack(&dat.export, NULL, NULL, false))
+	if (!export_init(&dat.export) || !export_pack(&dat.export, NULL, false))
 		return false;
 	for (size_t i = 0; i < count; i++)
 		dat.starts[i + 1] = dat.export.is_blank ? capture->facts->machine.page_size
@@ -335,8 +336,8 @@ bool write_dat(struct write_job *job)
 	if (!sink_can_seek(&job->sink) || job->options.compress)
 		return packer_init(&dat.packer, &job->options, &job->error) &&
 		       put_next(&dat, 0, 0, header, &job->error) &&
-		       export_pack(&dat.export, put_next, &dat, true) && flush(&dat, &job->error);
+		       export_pack(&dat.export, put_next, true) && flush(&dat, &job->error);
 	sink_reserve(&job->sink, header.size + dat.starts[count]);
 	return sink_write_at(&job->sink, 0, header, &job->error) &&
-	       export_pack(&dat.export, put_in_place, &dat, false);
+	       export_pack(&dat.export, put_in_place, false);
 }

@@ -30,7 +30,7 @@ bool export_init(struct exporter *export)
 	export->out = fopencookie(export, "w", (cookie_io_functions_t){ .write = append_to_draft });
 	if (!export->cpus || !export->events || !export->out)
 		return error_no_memory(&export->job->error);
-	return true;
+	return columns_init(&export->columns, capture, 0, &export->job->error);
 }
 
 void export_free(struct exporter *export)

@@ -7,10 +7,10 @@
 
 #include <stdio.h>
 
-#include "event/printf/lookup.h"
 #include "input/exported.h"
 #include "output/export/page_writer.h"
 #include "output/job.h"
+#include "text/line.h"
 
 /* What was selected of one CPU. */
 struct exported_cpu {
@@ -45,7 +45,9 @@ struct exporter {
 	bool is_whole;      /* side files are not cut down to what the records use */
 
 	const struct ftd_capture *capture;
+	struct columns columns; /* for the renderers that fill `usage` */
 	unsigned passes_done;
+	pages_fn *emit;            /* of this pass */
 	struct exported_cpu *cpus; /* by index */
 	struct exported_event {
 		atomic_bool is_kept; /* it has records, or a folder needs its format */
@@ -53,7 +55,8 @@ struct exporter {
 	} * events;       /* by index */
 	struct map tasks; /* of struct exported_task, in order of pid */
 	struct usage usage;
-	bool is_blank; /* no CPU has a page, so the first gets one without records */
+	bool has_switches; /* among the selected records */
+	bool is_blank;     /* no CPU has a page, so the first gets one without records */
 
 	byte_list draft; /* the file that is being made */
 	FILE *out;       /* appends to that, until the job has an error */
@@ -64,10 +67,10 @@ bool export_init(struct exporter *export);
 void export_free(struct exporter *export);
 
 /*
- * pack.c: packs every CPU. `emit` may be NULL. Threads call it at the same time, unless `in_order`
- * is set: then the CPUs come one after another, by index.
+ * pack.c: packs every CPU. `emit` may be NULL, and its context is the exporter. Threads call it at
+ * the same time, unless `in_order` is set: then the CPUs come one after another, by index.
  */
-bool export_pack(struct exporter *export, pages_fn *emit, void *context, bool in_order);
+bool export_pack(struct exporter *export, pages_fn *emit, bool in_order);
 
 /* The names of the export's buffers, by index from 0; NULL after the last. "" comes first. */
 const char *export_buffer(const struct exporter *export, size_t index);

@@ -9,8 +9,8 @@
 #include "output/export/export.h"
 
 struct folder {
-	struct exporter export;
-	int root; /* it is filled under a hidden name */
+	struct exporter export; /* first, since it is the context of put_pages() */
+	int root;               /* it is filled under a hidden name */
 	atomic_uint_fast64_t bytes;
 };
 
@@ -124,7 +124,7 @@ static bool fill(struct folder *folder, struct write_job *job)
 		return false;
 	for (size_t i = 0; i < cpu_count(job->capture); i++)
 		write_draft(folder, cpu_file(export, i, "trace_pipe_raw"));
-	if (job->error.code || !export_pack(export, put_pages, folder, false))
+	if (job->error.code || !export_pack(export, put_pages, false))
 		return false;
 	for (size_t i = 0; i < cpu_count(job->capture); i++) {
 		if (!cpu_at(job->capture, i)->about.has_stats)

@@ -1,30 +1,20 @@
-/* The passes over the records: each CPU is packed into pages, and the survey notes what they use.
- */
+/* The passes over the records. Each packs every CPU into pages; the survey takes notes too. */
 #include "output/export/export.h"
 
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "base/threads.h"
 #include "stream/lane.h"
-#include "text/line.h"
 
 #define PROGRESS_STEP 16384                /* records */
 #define BYTES_PER_THREAD ((size_t)1 << 20) /* of input, that repay one more */
-
-struct pass {
-	struct exporter *export;
-	pages_fn *emit;
-	void *context;
-	struct columns columns;
-	bool has_switches; /* among the selected records */
-};
 
 /* One thread of a pass. A failure sticks in the writer's error. */
 struct worker {
 	struct exporter *export;
 	bool is_survey;
 	struct lanes lanes;
-	uint8_t *pages; /* for the writer */
+	struct page_writer writer;
 	struct map tasks;
 	struct usage usage;
 	struct renderer *renderer; /* NULL unless it fills `usage` */
@@ -32,7 +22,6 @@ struct worker {
 
 	/* Of the CPU in hand. */
 	struct lane lane;
-	struct page_writer writer;
 	struct exported_cpu *cpu;
 	struct ftd_summary summary;
 	struct cpu_note last_task; /* that of the record before */
@@ -75,14 +64,15 @@ static void note_task(struct worker *worker, const struct ftd_record *head)
 }
 
 /* After the survey: which side file is to have that name. */
-static void settle_name(struct exporter *export, const struct cpu_note *name, bool has_switches)
+static void settle_name(struct exporter *export, const struct cpu_note *name)
 {
 	struct exported_task *task = map_find(&export->tasks, name->pid, sizeof(*task));
 	bool is_known = !equal(name->comm, UNKNOWN_COMM);
 	bool is_saved = facts_task_name(export->capture->facts, (int32_t)name->pid);
 
 	/* A switch that is now nearer could name a task that had no name. */
-	task->needs_table |= is_saved || !is_plain(name->comm) || (!is_known && has_switches) ||
+	task->needs_table |= is_saved || !is_plain(name->comm) ||
+	                     (!is_known && export->has_switches) ||
 	                     (task->current[0] && !equal(task->current, name->comm));
 	memcpy(task->current, name->comm, COMM_SIZE);
 	if (!is_saved && is_known && is_plain(name->comm))
@@ -177,8 +167,7 @@ HOT_INLINE void pack_head(struct worker *worker, const struct ftd_record *head)
 	} else {
 		pack_damage(worker, head);
 	}
-	/* A cut may leave too little around a wild page to tell that it is, so gaps keep spans from
-	 * it. */
+	/* A cut may leave too little to tell that a page is wild, so gaps keep spans from it. */
 	if (UNLIKELY(worker->is_wild)) {
 		note_gap(worker, NOTE_WILD, writer->size);
 		note_gap(worker, NOTE_GAP, page_writer_offset(writer));
@@ -224,21 +213,17 @@ static void note_edges(struct worker *worker)
 
 static bool pack_cpu(struct loop_thread *thread)
 {
-	const struct pass *pass = thread->loop->shared;
-	const struct raw_file *input = &cpu_at(pass->export->capture, thread->item)->pages;
+	struct exporter *export = thread->loop->shared;
+	const struct raw_file *input = &cpu_at(export->capture, thread->item)->pages;
 	struct worker *worker = thread->state;
-	struct exported_cpu *cpu = worker->cpu = &pass->export->cpus[thread->item];
+	struct exported_cpu *cpu = worker->cpu = &export->cpus[thread->item];
 	struct lane *lane = &worker->lane;
 
 	lane_free(lane);
 	lane_init(lane, &worker->lanes, thread->item, 1);
 	lane_rewind(lane);
-	worker->writer = (struct page_writer){ &pass->export->capture->facts->machine,
-		                               pass->emit,
-		                               pass->context,
-		                               thread->item,
-		                               &thread->error,
-		                               .buffer = worker->pages };
+	worker->writer.index = thread->item;
+	worker->writer.size = 0;
 	worker->summary = (struct ftd_summary){ 0 };
 	worker->last_task.pid = worker->epoch = 0;
 	worker->is_wild = false;
@@ -270,20 +255,22 @@ static bool pack_cpu(struct loop_thread *thread)
 static bool start_worker(struct loop_thread *thread)
 {
 	struct worker *worker = thread->state;
-	struct pass *pass = thread->loop->shared;
-	struct exporter *export = pass->export;
+	struct exporter *export = thread->loop->shared;
+	const struct machine *machine = &export->capture->facts->machine;
 
 	worker->export = export;
 	worker->is_survey = !export->passes_done;
-	worker->pages =
-		malloc(PAGE_BUFFER_SIZE + export->capture->facts->machine.page_size + READ_SLACK);
-	if (!lanes_init(&worker->lanes, export->capture, export->job->selection) || !worker->pages)
+	worker->writer =
+		(struct page_writer){ machine, export->emit, export, .error = &thread->error };
+	worker->writer.buffer = malloc(PAGE_BUFFER_SIZE + machine->page_size + READ_SLACK);
+	if (!lanes_init(&worker->lanes, export->capture, export->job->selection) ||
+	    !worker->writer.buffer)
 		return error_no_memory(&thread->error);
 	worker->lanes.unnamed = !worker->is_survey;
 	worker->lanes.shows_gaps = true;
 	if (!worker->is_survey || !export->notes_lookups)
 		return true;
-	worker->renderer = renderer_new(&pass->columns);
+	worker->renderer = renderer_new(&export->columns);
 	if (!worker->renderer || !text_init(&worker->line, MAX_LINE_SIZE))
 		return error_no_memory(&thread->error);
 	renderer_note_usage(worker->renderer, &worker->usage);
@@ -300,7 +287,7 @@ static void free_worker(void *state)
 	text_free(&worker->line);
 	usage_free(&worker->usage);
 	map_free(&worker->tasks);
-	free(worker->pages);
+	free(worker->writer.buffer);
 }
 
 static enum event_cut cut_of(const struct ftd_selection *selection, const struct id_rule *rule)
@@ -323,13 +310,12 @@ static bool add_keys(struct map *to, const struct map *from, size_t item_size)
 /* Adds what one thread of the survey met. */
 static bool gather(struct loop_thread *thread)
 {
-	struct pass *pass = thread->loop->shared;
-	struct exporter *export = pass->export;
+	struct exporter *export = thread->loop->shared;
 	const struct worker *worker = thread->state;
 	const struct lanes *lanes = &worker->lanes;
 	const struct ftd_event *switches = lanes->switch_fields.event;
 
-	pass->has_switches = switches && export->events[switches->index].is_kept;
+	export->has_switches = switches && export->events[switches->index].is_kept;
 	for (size_t id = 0; lanes->selection && id < lanes->filter.last_rule; id++) {
 		const struct id_rule *rule = &lanes->filter.rules[id];
 
@@ -351,7 +337,7 @@ static int by_pid(const void *a, const void *b)
 	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-static bool finish_survey(struct exporter *export, bool has_switches)
+static bool finish_survey(struct exporter *export)
 {
 	const struct catalog *catalog = export->capture->catalog;
 
@@ -369,21 +355,21 @@ static bool finish_survey(struct exporter *export, bool has_switches)
 		summary_merge(&export->job->summary, &cpu->summary);
 		export->is_blank &= !cpu->size;
 		for (size_t i = 0; i < cpu->names.count; i++)
-			settle_name(export, &cpu->names.items[i], has_switches);
+			settle_name(export, &cpu->names.items[i]);
 	}
 	return true;
 }
 
 /* A capture with no page at all would look like a failed copy, so it gets one with only a time. */
-static bool emit_blank(const struct pass *pass, struct ftd_error *error)
+static bool emit_blank(struct exporter *export, struct ftd_error *error)
 {
-	const struct machine *machine = &pass->export->capture->facts->machine;
+	const struct machine *machine = &export->capture->facts->machine;
 	AUTO_FREE char *page = calloc(1, machine->page_size);
 
 	if (!page)
 		return error_no_memory(error);
 	store_uint(page, 8, machine->big_endian, 1);
-	return pass->emit(pass->context, 0, 0, (struct view){ page, machine->page_size }, error);
+	return export->emit(export, 0, 0, (struct view){ page, machine->page_size }, error);
 }
 
 static bool report_pass(double done, void *context)
@@ -394,17 +380,16 @@ static bool report_pass(double done, void *context)
 	return options->progress((export->passes_done + done) / export->passes, options->context);
 }
 
-bool export_pack(struct exporter *export, pages_fn *emit, void *context, bool in_order)
+bool export_pack(struct exporter *export, pages_fn *emit, bool in_order)
 {
 	struct write_job *job = export->job;
 	uint64_t bytes = capture_bytes(job->capture);
-	struct pass pass = { .export = export, .emit = emit, .context = context };
 	struct parallel_loop loop = {
 		.items = cpu_count(job->capture),
 		.threads =
 			threads_count(in_order ? 1 : job->options.threads, bytes, BYTES_PER_THREAD),
 		.state_size = sizeof(struct worker),
-		.shared = &pass,
+		.shared = export,
 		.start = start_worker,
 		.run = pack_cpu,
 		.gather = export->passes_done ? NULL : gather,
@@ -414,9 +399,9 @@ bool export_pack(struct exporter *export, pages_fn *emit, void *context, bool in
 		.work = bytes,
 	};
 
-	if (!columns_init(&pass.columns, job->capture, 0, &job->error) ||
-	    !parallel_loop_run(&loop, &job->error) ||
-	    (!export->passes_done++ && !finish_survey(export, pass.has_switches)))
+	export->emit = emit;
+	if (!parallel_loop_run(&loop, &job->error) ||
+	    (!export->passes_done++ && !finish_survey(export)))
 		return false;
-	return !emit || !export->is_blank || emit_blank(&pass, &job->error);
+	return !emit || !export->is_blank || emit_blank(export, &job->error);
 }

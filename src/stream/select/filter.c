@@ -87,14 +87,7 @@ static _Noreturn void no_such_field(struct filter_parser *parser, struct view na
 {
 	struct suggestion suggestion = { .wanted = name };
 
-	for (size_t i = 0; i < parser->catalog->count; i++) {
-		const struct layout *layout = !parser->events || parser->events[i]
-		                                      ? event_layout(&parser->catalog->events[i])
-		                                      : NULL;
-
-		for (size_t j = 0; layout && j < layout->count; j++)
-			suggest(&suggestion, layout->fields[j].name);
-	}
+	suggest_fields(&suggestion, parser->catalog, parser->events);
 	build_fail(&parser->builder, "no %sevent has a field '%.*s'; did you mean '%s'?",
 	           parser->events ? "selected " : "", (int)MIN(name.size, 48), name.data,
 	           suggestion.best);
