@@ -153,6 +153,11 @@ class Forms(TextCase):
         self.assertEqual(self.lines(path, "--min-duration", "205us"), [body(path.read_text())[n] for n in (0, -1)])
         self.assert_refused(["latency", path], 1, "no times.*funcgraph-abstime")
 
+    def test_the_clock_of_a_call_graph_is_the_number_of_each_line(self):
+        text = " 0)               |  f() {\n\n 0)   1.250 us    |  }\n"
+        for ending in self.each(("", "\n\n")):
+            self.assertEqual([item["time"] for item in self.objects(self.file(text + ending))], [1, 3])
+
 
 class BadText(TextCase):
     def test_what_may_hide_records_voids_a_span(self):

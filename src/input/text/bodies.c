@@ -179,7 +179,7 @@ bool text_add_line(struct text_worker *worker, struct line *line)
 		return add_graph_line(worker, line);
 	/* A call graph with no times can have stack traces and functions that have them. */
 	if (UNLIKELY(!worker->reader->opening.first.has_time)) {
-		line->time = worker_take_turn(worker)->seen.lines + worker->chunk.lines;
+		line->time = worker_take_turn(worker)->seen.lines + worker->extent.number;
 		line->is_rounded = false;
 	}
 	const char *frames = line->is_perf ? memchr(line->body.data, '\n', line->body.size) : NULL;

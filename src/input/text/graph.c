@@ -148,7 +148,7 @@ bool add_graph_line(struct text_worker *worker, struct line *line)
 		cpu->has_records = true;
 	}
 	if (!line->has_time)
-		line->time = reader->seen.lines + worker->chunk.lines;
+		line->time = reader->seen.lines + worker->extent.number;
 	if (text_size(&reader->notice)) {
 		text_put(&reader->notice, line->text.data, line->text.size);
 		line->text = (struct view){ reader->notice.start, text_size(&reader->notice) };

@@ -12,7 +12,6 @@ struct line_reader {
 	const struct text_opening *opening;
 	/* The last record is held until it is known to have no more lines. */
 	struct line *held;
-	struct extent held_extent;
 	size_t last_width;    /* of its last line */
 	bool follows_record;  /* with no blank line between */
 	struct extent strays; /* lines right after a record; its number is 0 if there are none */
@@ -36,7 +35,7 @@ HOT_INLINE void release_held(struct line_reader *lines)
 	if (held && UNLIKELY(held->text.size > MAX_TEXT_LINE || !text_add_line(worker, held))) {
 		worker->cpu = held->cpu;
 		worker->time = held->has_time ? held->time : worker->time;
-		report(worker, lines->held_extent);
+		report(worker, worker->extent);
 	}
 	lines->held = NULL;
 }
@@ -69,7 +68,7 @@ static void join(struct line_reader *lines, char separator, struct view text, ui
 	end[1 + text.size] = '\n';
 	held->text.size += 1 + text.size;
 	held->body.size += 1 + text.size;
-	lines->held_extent.end = text_end;
+	lines->worker->extent.end = text_end;
 	lines->last_width = text.size;
 }
 
@@ -208,7 +207,6 @@ void worker_read_lines(struct text_worker *worker)
 	struct line_reader lines = { .worker = worker,
 		                     .opening = opening,
 		                     .follows_record = chunk->starts_in_line };
-	uint64_t open_end = opening->has_open_end ? worker->reader->file->size : UINT64_MAX;
 	struct line two[2], *next = two;
 	struct bare_line bare;
 
@@ -229,13 +227,12 @@ void worker_read_lines(struct text_worker *worker)
 		__builtin_prefetch(worker->bodies.bytes + slot->offset);
 		worker->body_slot = slot;
 		lines.held = next;
-		lines.held_extent = bare.extent;
+		worker->extent = bare.extent;
 		lines.last_width = bare.text.size;
 		lines.follows_record = true;
 		next = &two[next == two];
 	}
-	worker->is_at_open_end = lines.held_extent.end == open_end;
 	release_held(&lines);
-	settle_strays(&lines, chunk->precedes_record || (lines.strays.end == open_end &&
+	settle_strays(&lines, chunk->precedes_record || (lines.strays.end == opening->open_end &&
 	                                                 lines.strays.number == chunk->lines));
 }

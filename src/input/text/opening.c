@@ -129,7 +129,7 @@ bool text_open(const struct raw_file *file, struct text_opening *opening, struct
 	    !read_opening(file, opening, error) ||
 	    !raw_read_once(file, file->size - 1, &last, 1, error))
 		return false;
-	opening->has_open_end = last != '\n' && last != '\r';
+	opening->open_end = last == '\n' || last == '\r' ? UINT64_MAX : file->size;
 	if (opening->has_records)
 		return true;
 	if (opening->has_empty_dump)

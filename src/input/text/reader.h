@@ -28,7 +28,7 @@ struct text_opening {
 	uint64_t entries, written; /* as the header counts records; 0 if it does not */
 	bool is_console, has_empty_dump;
 	bool is_quoted_printable, is_wrapped;
-	bool has_open_end; /* no newline ends the file */
+	uint64_t open_end; /* the file's size, if no newline ends it; else UINT64_MAX */
 };
 
 struct text_event {
@@ -88,7 +88,7 @@ struct text_worker {
 	uint64_t records, first_bad_line; /* of the chunk */
 	uint64_t time;                    /* of the last record, and its CPU */
 	uint16_t cpu, rank;
-	bool is_at_open_end; /* the record in hand ends the file, with no newline */
+	struct extent extent; /* of the record in hand */
 	struct sighting sighting;
 	struct memo bodies;          /* with the records that they gave */
 	struct memo_slot *body_slot; /* of the line in hand */

@@ -84,8 +84,8 @@ static bool fit_shape(struct text_worker *worker, struct text_event *event,
 	if (!shared)
 		return false;
 	const struct shape *known = &shared->shape;
-	bool is_short =
-		worker->is_at_open_end && known->has_records && sighting->count < known->count;
+	bool is_short = worker->extent.end == reader->opening.open_end && known->has_records &&
+	                sighting->count < known->count;
 
 	if (shape_fit(known, sighting, by_field) == FIT_IF_WIDENED && !reader->is_last_pass &&
 	    !is_short &&

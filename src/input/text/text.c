@@ -239,7 +239,8 @@ bool text_read(struct contents *contents, const struct raw_file *file, struct ft
 	    !text_init(&reader.notice, 2 * (size_t)MAX_TEXT_LINE))
 		return error_no_memory(error);
 	/* Only the fields of the other lines show whether a last line with no newline is cut. */
-	reader.keeps_fields = !(options->flags & FTD_OPEN_NO_FIELDS) || reader.opening.has_open_end;
+	reader.keeps_fields =
+		!(options->flags & FTD_OPEN_NO_FIELDS) || reader.opening.open_end == file->size;
 	if (!scratch_open(contents, file->path, &reader.store->file, error) ||
 	    !reader_run(&reader, error) || !add_formats(&reader, error) ||
 	    !add_sides(&reader, error) || !add_cpus(&reader, error))
