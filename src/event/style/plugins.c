@@ -234,36 +234,29 @@ static struct tep_event *parse_format(struct plugins *plugins, const char *syste
  * libtraceevent does not say what was registered, but it hands a handler to the first event of
  * that name. So it is shown an empty event, under an ID that no record has, before the real one.
  */
-static bool claim(struct plugins *plugins, const struct ftd_event *event)
+bool plugins_claim(const struct ftd_event *event)
 {
+	struct plugins *plugins = event->catalog->plugins;
+	struct tep_event *real = NULL;
 	char text[MAX_EVENT_NAME + 64];
 
+	if (!plugins || event_layout(event)->problem)
+		return false;
 	snprintf(text, sizeof(text), "name: %s\nID: %u\nformat:\n\n\nprint fmt: \"\"\n",
 	         event->name, event->id + UINT16_MAX + 1);
+	pthread_mutex_lock(&library_lock);
 	const struct tep_event *empty = parse_format(plugins, event->system, view_of(text));
 	bool has_handler = empty && empty->handler;
 
-	if (!has_handler && !may_call_function(event_layout(event)->print_fmt))
-		return false;
-	struct tep_event *real = parse_format(plugins, event->system, event->format->text);
-
+	if (has_handler || may_call_function(event_layout(event)->print_fmt))
+		real = parse_format(plugins, event->system, event->format->text);
 	if (real && has_handler) {
 		real->handler = empty->handler;
 		real->context = empty->context;
 	}
+	pthread_mutex_unlock(&library_lock);
 	return real && (real->handler || (!((unsigned)real->flags & TEP_EVENT_FL_FAILED) &&
 	                                  calls_plugin(real->print_fmt.args)));
-}
-
-bool plugins_claim(const struct ftd_event *event)
-{
-	if (!event->catalog->plugins || event_layout(event)->problem)
-		return false;
-	pthread_mutex_lock(&library_lock);
-	bool is_claimed = claim(event->catalog->plugins, event);
-
-	pthread_mutex_unlock(&library_lock);
-	return is_claimed;
 }
 
 void plugins_print(const struct ftd_event *event, struct view record, uint64_t time, uint32_t cpu,
