@@ -87,16 +87,3 @@ static inline bool spans_record_is_selected(struct spans *spans)
 	return !spans->filter.selection ||
 	       span_filter_has_record(&spans->filter, &spans->given->record, spans->given->ordinal);
 }
-
-/* Older names, until their callers are rewritten. */
-#define spans_model(spans) (&(spans)->model)
-#define spans_filter(spans) (&(spans)->filter)
-#define spans_has_more(spans) ((spans)->has_more)
-#define spans_progress(spans) ((spans)->ahead.progress)
-#define spans_read_ahead(spans) read_ahead_help(&(spans)->ahead)
-#define spans_function_name(spans, address) (model_function(&(spans)->model, address)->name)
-#define spans_name_calls(spans, span) model_name_calls(&(spans)->model, span)
-#define span_filter_period(filter) ((filter)->period)
-#define last_condition_of(task) ((task)->condition)
-#define last_state_since condition_since
-#define lock_has_caller(span) (as_open(span)->has_caller)

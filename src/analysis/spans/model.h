@@ -151,13 +151,8 @@ struct traced_task {
 	uint64_t early_waking;
 	uint32_t generation;
 	uint32_t lock_generation; /* in which its wait for a mutex last ended, plus 1 */
-	union {
-		uint32_t queue; /* the CPU that it last waited for */
-		struct {
-			uint32_t cpu;
-		} queueing;
-	};
-	int32_t waker; /* the last */
+	uint32_t queue;           /* the CPU that it last waited for */
+	int32_t waker;            /* the last */
 	union {
 		char waker_comm[COMM_SIZE]; /* during a wake-up */
 		char sleep_comm[COMM_SIZE]; /* from the sleep that it gave back */

@@ -54,7 +54,7 @@ static inline bool answer_read(struct write_job *job, struct spans *spans, uint6
 
 	while ((record = spans_next(spans, until))) {
 		if (!reading_note(&reading, record) ||
-		    (reading_is_due(&reading) && !job_report_progress(job, spans_progress(spans))))
+		    (reading_is_due(&reading) && !job_report_progress(job, spans->ahead.progress)))
 			return false;
 	}
 	return true;
