@@ -45,12 +45,10 @@ void contents_warn(struct contents *contents, const char *format, ...)
 	pthread_mutex_lock(&warnings->lock);
 	for (size_t i = 0; is_new && i < warnings->messages.count; i++)
 		is_new = !equal(warnings->messages.items[i], message);
-	char *copy = is_new ? strdup(message) : NULL;
+	const char *copy = is_new ? arena_copy(&warnings->texts, view_of(message)) : NULL;
 
-	if (is_new && (!copy || !LIST_PUSH(&warnings->messages, NULL, copy))) {
-		free(copy);
+	if (is_new && (!copy || !LIST_PUSH(&warnings->messages, NULL, copy)))
 		contents_out_of_memory(contents);
-	}
 	pthread_mutex_unlock(&warnings->lock);
 }
 
@@ -157,18 +155,11 @@ bool contents_add_format(struct contents *contents, struct contents_format forma
 	return LIST_PUSH(&contents->formats, error, format);
 }
 
-bool contents_add_btf(struct contents *contents, const char *module, struct view bytes,
-                      struct ftd_error *error)
-{
-	return LIST_PUSH(&contents->btf, error, (struct contents_btf){ module, bytes });
-}
-
 void contents_free(struct contents *contents)
 {
 	for (size_t i = contents->cleanups.count; i--;)
 		contents->cleanups.items[i].release(contents->cleanups.items[i].object);
-	for (size_t i = 0; i < contents->warnings.messages.count; i++)
-		free(contents->warnings.messages.items[i]);
+	arena_free(&contents->warnings.texts);
 	free(contents->cleanups.items);
 	free(contents->buffers.items);
 	free(contents->btf.items);

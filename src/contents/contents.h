@@ -10,7 +10,6 @@
 
 #include <stdatomic.h>
 
-#include "base/arena.h"
 #include "contents/resources.h"
 #include "contents/source.h"
 
@@ -204,5 +203,3 @@ struct contents_cpu *contents_add_cpu(struct contents *contents, uint64_t number
                                       struct ftd_error *error);
 bool contents_add_format(struct contents *contents, struct contents_format format,
                          struct ftd_error *error);
-bool contents_add_btf(struct contents *contents, const char *module, struct view bytes,
-                      struct ftd_error *error);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include "base/arena.h"
 #include "base/list.h"
 #include "contents/raw.h"
 
@@ -16,7 +17,7 @@ struct tree_member {
 	size_t arrival;
 };
 
-/* The files that are open or unpacked (contents/tree.h). */
+/* The files that are open or unpacked (contents/files.h). */
 struct file_tree {
 	LIST(struct tree_member) members; /* in order of path */
 	struct raw_file spool;            /* scratch space that small members share */
@@ -43,7 +44,8 @@ struct input_files {
 
 struct warnings {
 	pthread_mutex_t lock;
-	LIST(char *) messages;
+	LIST(const char *) messages;
+	struct arena texts;
 };
 
 /* Frees something that a container's reader needs for as long as the capture is open. */

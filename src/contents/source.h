@@ -65,7 +65,7 @@ struct source {
 	const struct source_kind *kind;
 	const struct contents_cpu *cpu;
 	struct raw_io *io;     /* the opener's; a failure sticks in it */
-	struct bookmark place; /* for a kind that has no `tell` and `resume` */
+	struct bookmark place; /* set it to one that a source had, to go on exactly as that did */
 };
 
 struct source_kind {
@@ -76,9 +76,6 @@ struct source_kind {
 	/* These may be NULL. `open` may buffer `read_ahead` bytes, and fails if memory runs out. */
 	bool (*open)(struct source *source, size_t read_ahead);
 	void (*close)(struct source *source); /* frees what it holds, also if `open` failed */
-	struct bookmark (*tell)(const struct source *source);
-	/* Goes on exactly as the source that made the bookmark did. */
-	void (*resume)(struct source *source, const struct bookmark *bookmark);
 
 	/* The rest only save time, and may be NULL. */
 
@@ -91,19 +88,6 @@ struct source_kind {
 static inline bool source_next(struct source *source, struct batch *batch)
 {
 	return source->kind->next(source, batch);
-}
-
-static inline struct bookmark source_tell(const struct source *source)
-{
-	return source->kind->tell ? source->kind->tell(source) : source->place;
-}
-
-static inline void source_resume(struct source *source, const struct bookmark *bookmark)
-{
-	if (source->kind->resume)
-		source->kind->resume(source, bookmark);
-	else
-		source->place = *bookmark;
 }
 
 /* Takes the variable, so that it serves as a cleanup function. It may hold NULL. */

@@ -104,9 +104,10 @@ static void add_btf_member(struct contents *contents, const char *module, const 
 	const struct tree_member *member = tree_member(contents, path);
 
 	if (member && !member->is_link)
-		contents_add_btf(contents, module,
-		                 contents_read_bytes(contents, &member->file, MAX_SECTION_SIZE),
-		                 &contents->error);
+		LIST_PUSH(
+			&contents->btf, &contents->error,
+			(struct contents_btf){ module, contents_read_bytes(contents, &member->file,
+		                                                           MAX_SECTION_SIZE) });
 }
 
 void sides_read_btf(struct contents *contents, const char *path)

@@ -252,21 +252,25 @@ static uint64_t map_time(const struct time_map *map, uint64_t time)
 	return time + map->offset;
 }
 
+_Static_assert(sizeof(struct bookmark) == sizeof(struct scan_state), "a bookmark holds the state");
+
 static bool next_batch(struct source *source, struct batch *batch)
 {
 	struct scanner *scanner = (struct scanner *)source;
 	const struct time_map *map = &scanner->ring->time_map;
-	size_t flaw = scanner->at.next_flaw;
 
-	if (!scan_up_to(scanner, flaw < source->cpu->flaw_count ? &source->cpu->flaws[flaw] : NULL,
-	                batch))
-		return false;
-	if (UNLIKELY(map->multiplier || map->offset)) {
+	memcpy(&scanner->at, &source->place, sizeof(scanner->at));
+	size_t flaw = scanner->at.next_flaw;
+	bool found = scan_up_to(
+		scanner, flaw < source->cpu->flaw_count ? &source->cpu->flaws[flaw] : NULL, batch);
+
+	memcpy(&source->place, &scanner->at, sizeof(scanner->at));
+	if (UNLIKELY(map->multiplier || map->offset) && found) {
 		batch->time = map_time(map, batch->time);
 		for (uint32_t i = 0; i < batch->count; i++)
 			scanner->entries[i].time = map_time(map, batch->entries[i].time);
 	}
-	return true;
+	return found;
 }
 
 static bool open_scanner(struct source *source, size_t read_ahead)
@@ -288,32 +292,19 @@ static void close_scanner(struct source *source)
 	free(((struct scanner *)source)->entries);
 }
 
-static struct bookmark tell(const struct source *source)
-{
-	struct bookmark bookmark;
-
-	_Static_assert(sizeof(bookmark) == sizeof(struct scan_state), "a bookmark holds the state");
-	memcpy(&bookmark, &((const struct scanner *)source)->at, sizeof(bookmark));
-	return bookmark;
-}
-
-static void resume(struct source *source, const struct bookmark *bookmark)
-{
-	memcpy(&((struct scanner *)source)->at, bookmark, sizeof(*bookmark));
-}
-
 /* Goes to the first page at or after `offset`, without a word about what lies before it. */
 static void jump(struct source *source, uint64_t offset)
 {
 	struct scanner *scanner = (struct scanner *)source;
 	const struct contents_cpu *cpu = source->cpu;
 
-	scanner->at = (struct scan_state){ .position = scanner->at.position };
+	scanner->at = (struct scan_state){ .position = source->place.offset };
 	/* In a file of odd size, the pages after the tear line up with its end. */
 	scanner->at.position = offset ? find_page(scanner, scanner->file->size, offset) : 0;
 	while (scanner->at.next_flaw < cpu->flaw_count &&
 	       cpu->flaws[scanner->at.next_flaw].offset < offset)
 		scanner->at.next_flaw++;
+	memcpy(&source->place, &scanner->at, sizeof(scanner->at));
 }
 
 static bool sample_time(struct source *source, uint64_t offset, uint64_t *time)
@@ -336,14 +327,8 @@ static bool sample_time(struct source *source, uint64_t offset, uint64_t *time)
 bool scanner_attach(struct contents *contents, struct contents_cpu *cpu, const struct ring *ring,
                     uint32_t page_size, struct ftd_error *error)
 {
-	static const struct source_kind kind = { sizeof(struct scanner),
-		                                 next_batch,
-		                                 open_scanner,
-		                                 close_scanner,
-		                                 tell,
-		                                 resume,
-		                                 jump,
-		                                 sample_time };
+	static const struct source_kind kind = { sizeof(struct scanner), next_batch, open_scanner,
+		                                 close_scanner,          jump,       sample_time };
 	size_t searches = cpu->pages.size >= LONG_SEARCH ? NOTED_SEARCHES : 0;
 	struct page_origin *origin = contents_new(
 		contents, sizeof(*origin) + searches * sizeof(struct search), NULL, error);

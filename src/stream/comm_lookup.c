@@ -44,7 +44,7 @@ static bool find_switch(struct comm_lookup *lookup, const struct switch_fields *
 			                &lookup->batch.entries[lookup->next_entry++]))
 				return true;
 		}
-		if (source_tell(lookup->source).offset > last_page)
+		if (lookup->source->place.offset > last_page)
 			return false;
 		lookup->next_entry = 0;
 		if (!source_next(lookup->source, &lookup->batch)) {
@@ -58,7 +58,7 @@ static bool find_switch(struct comm_lookup *lookup, const struct switch_fields *
 static bool catch_up(struct comm_lookup *lookup, uint64_t first_page)
 {
 	if (lookup->source &&
-	    (!lookup->cpu->kind->jump || source_tell(lookup->source).offset >= first_page))
+	    (!lookup->cpu->kind->jump || lookup->source->place.offset >= first_page))
 		return true;
 	if (!lookup->source &&
 	    !(lookup->source = source_open(lookup->cpu, lookup->io, lookup->read_ahead)))

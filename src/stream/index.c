@@ -128,7 +128,7 @@ static bool walk_cpu(struct cpu_index *cpu, struct source *source, uint64_t size
 	struct batch batch;
 
 	cpu->segments.count = cpu->epochs.count = 0;
-	for (; source_next(source, &batch); next.bookmark = source_tell(source)) {
+	for (; source_next(source, &batch); next.bookmark = source->place) {
 		if (batch.pending)
 			continue;
 		if (next.position.batches == most * length) {

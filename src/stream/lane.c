@@ -145,7 +145,7 @@ static bool choose_segment(struct lane *lane)
 	    (selection->events || selection->where || selection->matches))
 		chosen--;
 	if (chosen > lane->segment) {
-		source_resume(lane->source, &chosen->bookmark);
+		lane->source->place = chosen->bookmark;
 		lane->position = chosen->position;
 		lane->key = chosen->key;
 		lane->epoch = index_epoch(index, lane->head.lane, lane->position.epoch);

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "base/lines.h"
-#include "contents/tree.h"
+#include "contents/files.h"
 #include "input/archive/unpack.h"
 #include "input/folder/folder.h"
 #include "input/text/text.h"

@@ -21,7 +21,8 @@ static void add_kernel_types(struct walk *walk)
 	struct view own = walk_copy(walk, start, stop - start);
 
 	if (own.size)
-		contents_add_btf(walk->contents, "vmlinux", own, &walk->error);
+		LIST_PUSH(&walk->contents->btf, &walk->error,
+		          (struct contents_btf){ "vmlinux", own });
 	else
 		walk_fail(walk, FTD_ERR_INPUT, "the dump lacks the kernel's types: %s; " GIVE_TYPES,
 		          walk_why_missing(walk));
@@ -62,8 +63,9 @@ static void add_module_types(struct walk *walk)
 		                              object_number(entry, "btf.data_size"));
 
 		if (bytes.size)
-			contents_add_btf(contents, contents_printf(contents, "%s", name), bytes,
-			                 &walk->error);
+			LIST_PUSH(&contents->btf, &walk->error,
+			          (struct contents_btf){ contents_printf(contents, "%s", name),
+			                                 bytes });
 	}
 }
 

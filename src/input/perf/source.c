@@ -39,9 +39,9 @@ struct perf_source {
 	struct pool ready, held;
 	struct progress before, after; /* the steps that made the ready items */
 	size_t next;                   /* among those items */
-	uint64_t offset;
-	bool was_pending; /* its last batch */
-	uint64_t horizon; /* of its last pending batch */
+	uint64_t offset;               /* of the next batch */
+	bool was_pending;              /* its last batch */
+	uint64_t horizon;              /* of its last pending batch */
 	LIST(struct entry) entries;
 	LIST(comm_name) comms;
 };
@@ -372,9 +372,39 @@ static bool make_batch(struct perf_source *source, struct batch *batch)
 	           LIST_RESERVE(&source->comms, error, most)) {
 		list_samples(source, batch);
 	}
+	/* Among the ready items, a bookmark is the place before their steps, and how many have
+	 * gone. */
+	size_t gone = source->next < source->ready.items.count ? source->next : 0;
+	struct progress at = gone ? source->before : source->after;
+
 	source->offset += batch->size;
+	source->base.place = (struct bookmark){ source->offset, { at.steps, at.since, gone } };
 	source->was_pending = false;
 	return !error->code;
+}
+
+static void resume(struct perf_source *source, struct bookmark place)
+{
+	struct progress at = { place.state[0], place.state[1] };
+	struct plan_step step, last;
+
+	source->held.items.count = source->held.bytes.count = 0;
+	source->after = at;
+	source->offset = place.offset;
+	source->was_pending = false;
+	/* What was held back there is what the earlier steps had from the last one's limit on. */
+	if (at.since < at.steps && find_step(source, at.steps - 1, &last)) {
+		for (uint64_t i = at.since; i < at.steps && find_step(source, i, &step); i++) {
+			if (step.last >= last.limit) {
+				load(source, &step);
+				hold_back(source, last.limit);
+			}
+		}
+	}
+	source->ready.items.count = 0;
+	if (place.state[2] && find_step(source, at.steps, &step))
+		take_steps(source, step);
+	source->next = (size_t)place.state[2];
 }
 
 static bool next_batch(struct source *base, struct batch *batch)
@@ -383,6 +413,8 @@ static bool next_batch(struct source *base, struct batch *batch)
 	struct recording *recording = base->cpu->origin;
 	struct plan_step step;
 
+	if (base->place.offset != source->offset)
+		resume(source, base->place);
 	*batch = (struct batch){ .offset = source->offset };
 	while (!base->io->error.code) {
 		if (source->next < source->ready.items.count)
@@ -398,46 +430,8 @@ static bool next_batch(struct source *base, struct batch *batch)
 	return false;
 }
 
-/* Among the ready items, it is the place before their steps, and how many have gone. */
-static struct bookmark tell(const struct source *base)
-{
-	const struct perf_source *source = (const struct perf_source *)base;
-	bool is_between = source->next >= source->ready.items.count;
-	struct progress at = is_between ? source->after : source->before;
-
-	return (struct bookmark){ source->offset,
-		                  { at.steps, at.since, is_between ? 0 : source->next } };
-}
-
-static void resume(struct source *base, const struct bookmark *bookmark)
-{
-	struct perf_source *source = (struct perf_source *)base;
-	struct progress at = { bookmark->state[0], bookmark->state[1] };
-	struct plan_step step, last;
-
-	source->held.items.count = source->held.bytes.count = 0;
-	source->after = at;
-	source->offset = bookmark->offset;
-	source->was_pending = false;
-	/* What was held back there is what the earlier steps had from the last one's limit on. */
-	if (at.since < at.steps && find_step(source, at.steps - 1, &last)) {
-		for (uint64_t i = at.since; i < at.steps && find_step(source, i, &step); i++) {
-			if (step.last >= last.limit) {
-				load(source, &step);
-				hold_back(source, last.limit);
-			}
-		}
-	}
-	source->ready.items.count = 0;
-	if (bookmark->state[2] && find_step(source, at.steps, &step))
-		take_steps(source, step);
-	source->next = (size_t)bookmark->state[2];
-}
-
 const struct source_kind perf_source_kind = {
 	.size = sizeof(struct perf_source),
 	.close = close_source,
 	.next = next_batch,
-	.tell = tell,
-	.resume = resume,
 };

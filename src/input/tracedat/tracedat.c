@@ -120,7 +120,8 @@ static void read_stats_option(struct dat_reader *dat, struct view text)
 static void add_btf(struct dat_reader *dat, struct view bytes)
 {
 	if (!dat->contents->btf.count)
-		contents_add_btf(dat->contents, "vmlinux", bytes, dat->file.error);
+		LIST_PUSH(&dat->contents->btf, dat->file.error,
+		          (struct contents_btf){ "vmlinux", bytes });
 }
 
 static void read_file_option(struct dat_reader *dat, struct view text)

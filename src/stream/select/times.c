@@ -134,7 +134,7 @@ static bool cpu_has_time(const struct cpu_index *index, struct source *source, u
 
 		if (!period_has(segment->times, time))
 			continue;
-		source_resume(source, &segment->bookmark);
+		source->place = segment->bookmark;
 		for (uint64_t at = segment->position.batches;
 		     at < segment[1].position.batches && source_next(source, &batch); at++) {
 			for (uint32_t j = 0; j < batch.count; j++) {
