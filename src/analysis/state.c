@@ -114,7 +114,7 @@ static bool is_shown(const struct span_filter *filter, const struct task_state *
 
 static int compare_tasks(const void *a, const void *b)
 {
-	const struct task_state *first = a, *second = b;
+	const struct ranked_task *first = a, *second = b;
 
 	return first->suspicion != second->suspicion ? COMPARE(second->suspicion, first->suspicion)
 	                                             : COMPARE(first->task->pid, second->task->pid);
@@ -126,9 +126,9 @@ static void keep_first_tasks(struct state *state)
 	state->tasks.count = MIN(state->tasks.count, state->most_tasks);
 }
 
-static void add_task(struct state *state, const struct traced_task *task)
+struct task_state state_of_task(const struct state *state, const struct traced_task *task)
 {
-	struct model *model = &state->spans->model;
+	const struct model *model = &state->spans->model;
 	const struct wait *wait = why_wait_of(state->why, task->pid);
 	struct task_state row = { task, .cpu = task->last_cpu };
 
@@ -141,16 +141,24 @@ static void add_task(struct state *state, const struct traced_task *task)
 	if (model_has_switches(model))
 		consult_trace(&row, model);
 	consult_list(&row, state);
-	if (!model_name_calls(model, row.inside[IN_CALL]) || !is_shown(&state->spans->filter, &row))
-		return;
 	if (wait && wait->state == row.condition &&
 	    (row.is_only_listed || wait->since <= state->time))
 		row.stack = wait->site.stack;
-	row.suspicion = suspicion_of(state, &row);
+	return row;
+}
+
+static void add_task(struct state *state, const struct traced_task *task)
+{
+	struct model *model = &state->spans->model;
+	struct task_state row = state_of_task(state, task);
+	struct ranked_task ranked = { task, suspicion_of(state, &row) };
+
+	if (!model_name_calls(model, row.inside[IN_CALL]) || !is_shown(&state->spans->filter, &row))
+		return;
 	state->task_count++;
 	if (state->tasks.count / 2 > state->most_tasks)
 		keep_first_tasks(state);
-	model->out_of_memory |= !LIST_PUSH(&state->tasks, NULL, row);
+	model->out_of_memory |= !LIST_PUSH(&state->tasks, NULL, ranked);
 }
 
 /* A listed task that no record shows gets a stand-in. */

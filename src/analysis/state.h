@@ -28,6 +28,11 @@ struct task_state {
 	const struct ftd_span *inside[INSIDE_COUNT]; /* the innermost that is open, or NULL */
 	const struct call_stack *stack;              /* where it waits; NULL if that is not known */
 	const struct listed_task *listed; /* a dump's or `save`'s account of this state, or NULL */
+};
+
+/* There may be a million, so the rest is worked out again by state_of_task(). */
+struct ranked_task {
+	const struct traced_task *task;
 	uint64_t suspicion;
 };
 
@@ -49,7 +54,7 @@ struct state {
 	uint64_t time;
 	const struct diagnosis *diagnosis; /* as of then */
 	LIST(struct cpu_state) cpus;       /* in order of number */
-	LIST(struct task_state) tasks;     /* the first `most_tasks` of `task_count` */
+	LIST(struct ranked_task) tasks;    /* the first `most_tasks` of `task_count` */
 	size_t task_count;
 	LIST(struct ftd_span) requests; /* the oldest first */
 };
@@ -62,6 +67,7 @@ bool state_find_moment(struct state *state, const struct ftd_capture *capture,
 bool state_watch(struct state *state, struct spans *spans, struct ftd_error *error);
 /* Once the moment is reached. It has what the selection has. */
 bool state_take(struct state *state, struct ftd_error *error);
+struct task_state state_of_task(const struct state *state, const struct traced_task *task);
 void state_free(struct state *state);
 
 static inline uint64_t state_age(const struct state *state, uint64_t since)

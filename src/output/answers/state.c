@@ -171,11 +171,11 @@ static void print_state(struct printout *printout, struct state *state)
 	            printout_time(printout, state->time).text);
 	print_cpus(printout, state);
 	for (size_t i = 0; i < state->tasks.count; i++) {
-		const struct task_state *row = &state->tasks.items[i];
+		struct task_state row = state_of_task(state, state->tasks.items[i].task);
 
-		TABLE_CELLS(&tasks, name_of(row->task).text, condition_name(row->condition),
-		            length_of(state, row).text, figure_printf("%u", row->cpu).text);
-		put_where(&printout->words, state, row);
+		TABLE_CELLS(&tasks, name_of(row.task).text, condition_name(row.condition),
+		            length_of(state, &row).text, figure_printf("%u", row.cpu).text);
+		put_where(&printout->words, state, &row);
 		table_end_cell(&tasks);
 	}
 	table_finish_below(&tasks, state->task_count - state->tasks.count, "tasks");
@@ -239,44 +239,44 @@ static void put_cpu(struct document *doc, const struct cpu_state *row)
 		doc_string(doc, "last_event", cpu->last_event->name);
 }
 
-static void put_task(struct document *doc, const struct task_state *row)
+static void put_task(struct document *doc, struct task_state row)
 {
 	struct stack_frame frame;
 
-	put_identity(doc, row->task);
-	doc_string(doc, "state", condition_name(row->condition));
-	doc_time(if_known(doc, row->condition && (row->since || !row->is_only_listed)), "since",
-	         row->since);
-	doc_number(doc, "cpu", row->cpu);
-	if (row->began_earlier)
+	put_identity(doc, row.task);
+	doc_string(doc, "state", condition_name(row.condition));
+	doc_time(if_known(doc, row.condition && (row.since || !row.is_only_listed)), "since",
+	         row.since);
+	doc_number(doc, "cpu", row.cpu);
+	if (row.began_earlier)
 		doc_bool(doc, "began_earlier", true);
-	if (row->last_condition) {
-		doc_string(doc, "last_state", condition_name(row->last_condition));
-		doc_time(doc, "last_since", row->since);
+	if (row.last_condition) {
+		doc_string(doc, "last_state", condition_name(row.last_condition));
+		doc_time(doc, "last_since", row.since);
 	}
-	if (row->wait && row->wait->kind == FTD_SPAN_WAKEUP) {
+	if (row.wait && row.wait->kind == FTD_SPAN_WAKEUP) {
 		doc_object(doc, "waker");
-		doc_task(doc, row->wait->waker, row->task->waker_comm);
-		doc_bool(doc, "interrupt", row->task->woken_by_interrupt);
+		doc_task(doc, row.wait->waker, row.task->waker_comm);
+		doc_bool(doc, "interrupt", row.task->woken_by_interrupt);
 		doc_end(doc);
 	}
-	if (row->behind) {
+	if (row.behind) {
 		doc_object(doc, "behind");
-		put_identity(doc, row->behind);
+		put_identity(doc, row.behind);
 		doc_end(doc);
 	}
-	put_open_span(doc, "syscall", row->inside[IN_SYSCALL]);
+	put_open_span(doc, "syscall", row.inside[IN_SYSCALL]);
 	/* Of work inside work, CSV names all and JSON the innermost. */
-	(doc_is_csv(doc) ? put_stack : put_open_span)(doc, "work", row->inside[IN_WORK]);
-	put_stack(doc, "markers", row->inside[IN_MARKER]);
-	put_stack(doc, "calls", row->inside[IN_CALL]);
-	if (row->stack)
-		doc_string(doc, "waits_in", row->stack->text);
-	if (!row->listed)
+	(doc_is_csv(doc) ? put_stack : put_open_span)(doc, "work", row.inside[IN_WORK]);
+	put_stack(doc, "markers", row.inside[IN_MARKER]);
+	put_stack(doc, "calls", row.inside[IN_CALL]);
+	if (row.stack)
+		doc_string(doc, "waits_in", row.stack->text);
+	if (!row.listed)
 		return;
-	doc_duration(if_known(doc, row->listed->elapsed), "elapsed", row->listed->elapsed);
+	doc_duration(if_known(doc, row.listed->elapsed), "elapsed", row.listed->elapsed);
 	doc_array(doc, "stack");
-	for (struct view stack = row->listed->stack; take_frame(&stack, &frame);)
+	for (struct view stack = row.listed->stack; take_frame(&stack, &frame);)
 		doc_text(doc, NULL, frame.text);
 	doc_end(doc);
 }
@@ -293,7 +293,7 @@ static void put_state(struct document *doc, const struct state *state)
 		put_cpu(doc, &state->cpus.items[i]);
 	doc_rows(on_new_line(doc), "tasks", TASK_COLUMNS);
 	for (size_t i = 0; doc_row(doc, i < state->tasks.count); i++)
-		put_task(doc, &state->tasks.items[i]);
+		put_task(doc, state_of_task(state, state->tasks.items[i].task));
 	doc_rows(on_new_line(doc), "requests", NULL);
 	for (size_t i = 0; doc_row(doc, i < requests); i++) {
 		const struct ftd_span *request = &state->requests.items[i];
