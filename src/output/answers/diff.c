@@ -22,7 +22,7 @@ static void add_value(struct table *table, const char *measure, uint64_t value)
 	else if (equal(measure, "share"))
 		table_printf(table, "%s%%", figure_count(value).text);
 	else
-		table_duration(table, value);
+		table_string(table, figure_cell(table, value).text);
 }
 
 static void add_row(struct table *table, const struct ftd_change *change)

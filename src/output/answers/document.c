@@ -172,9 +172,14 @@ static void open_level(struct document *doc, const char *key, struct document_le
 		doc->row_start = doc->printout->text.at;
 }
 
-void doc_object(struct document *doc, const char *key)
+bool doc_object(struct document *doc, const char *key)
 {
+	if (doc->next_is_null) {
+		doc_string(doc, key, NULL);
+		return false;
+	}
 	open_level(doc, key, (struct document_level){ 0 });
+	return true;
 }
 
 void doc_array(struct document *doc, const char *key)
@@ -214,11 +219,6 @@ bool doc_row(struct document *doc, bool has_more)
 	else
 		doc_end(doc);
 	return has_more;
-}
-
-void doc_null(struct document *doc, const char *key)
-{
-	put_value(if_known(doc, false), key, view_of(""), false);
 }
 
 void doc_bool(struct document *doc, const char *key, bool value)
@@ -269,11 +269,9 @@ void doc_fates(struct document *doc, const uint64_t *counts)
 	doc_number(doc, "exited", counts[FTD_SPAN_EXITED]);
 }
 
-void doc_record(struct document *doc, const char *key, const struct ftd_record *record)
+void doc_record(struct document *doc, const struct ftd_record *record)
 {
-	if (doc_is_csv(doc))
-		return;
-	put_key(doc, key);
+	put_key(doc, NULL);
 	render_json(doc->printout->renderer, record, &doc->printout->text);
 	printout_spill(doc->printout);
 }

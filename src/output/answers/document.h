@@ -45,8 +45,8 @@ static inline bool doc_is_csv(const struct document *doc)
 	return doc->printout->job->options.output == FTD_OUTPUT_CSV;
 }
 
-/* Each of these three is closed by doc_end(). */
-void doc_object(struct document *doc, const char *key);
+/* Each of these three is closed by doc_end(). An object that is null is not, and gives false. */
+bool doc_object(struct document *doc, const char *key);
 void doc_array(struct document *doc, const char *key);
 /*
  * An array with a line for each item. Unless `columns` is NULL, the items are the rows of the CSV.
@@ -76,7 +76,6 @@ static inline struct document *if_known(struct document *doc, bool is_known)
 	return doc;
 }
 
-void doc_null(struct document *doc, const char *key);
 void doc_bool(struct document *doc, const char *key, bool value);
 void doc_integer(struct document *doc, const char *key, bool is_negative, uint64_t magnitude);
 void doc_text(struct document *doc, const char *key, struct view text);
@@ -86,8 +85,8 @@ void doc_time(struct document *doc, const char *key, uint64_t time);
 void doc_task(struct document *doc, int32_t pid, const char *comm);
 /* A member for each fate that leaves a span unmeasured. `counts` is by enum ftd_span_fate. */
 void doc_fates(struct document *doc, const uint64_t *counts);
-/* As JSON Lines has it. It has no place in CSV. */
-void doc_record(struct document *doc, const char *key, const struct ftd_record *record);
+/* An item of an array, as JSON Lines has it. It is not for CSV. */
+void doc_record(struct document *doc, const struct ftd_record *record);
 
 static inline void doc_number(struct document *doc, const char *key, uint64_t value)
 {
@@ -108,8 +107,6 @@ static inline void doc_duration(struct document *doc, const char *key, uint64_t 
 /* NULL is null. */
 static inline void doc_string(struct document *doc, const char *key, const char *string)
 {
-	if (string)
-		doc_text(doc, key, view_of(string));
-	else
-		doc_null(doc, key);
+	doc->next_is_null |= !string;
+	doc_text(doc, key, view_of(string ? string : ""));
 }

@@ -20,12 +20,8 @@ static void add_spread(struct table *table, struct spread *spread)
 		                     spread_percentile(spread, 99), spread->most };
 
 	table_count(table, spread->count);
-	for (size_t i = 0; i < ARRAY_SIZE(figures); i++) {
-		if (spread->count)
-			table_duration(table, figures[i]);
-		else
-			table_string(table, "-");
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(figures); i++)
+		table_string(table, spread->count ? figure_cell(table, figures[i]).text : "-");
 }
 
 static void print_groups(struct printout *printout, struct latency *latency)

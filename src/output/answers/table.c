@@ -62,11 +62,6 @@ struct figure figure_cell(const struct table *table, uint64_t duration)
 	                                        : figure_count(duration);
 }
 
-void table_duration(struct table *table, uint64_t duration)
-{
-	table_string(table, figure_cell(table, duration).text);
-}
-
 static bool holds_figures(const struct table *table, size_t column)
 {
 	return table->headings[column][0] == '>';

@@ -51,7 +51,6 @@ static inline void table_count(struct table *table, uint64_t count)
 
 /* On a clock that counts, the bare number: say once above the table that these are counts. */
 struct figure figure_cell(const struct table *table, uint64_t duration);
-void table_duration(struct table *table, uint64_t duration);
 
 /* Prints and frees it. If rows were left out, "... functions not shown: 12" follows. */
 void table_finish(struct table *table, size_t left_out, const char *plural);

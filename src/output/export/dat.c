@@ -1,5 +1,4 @@
 /* A version 6 trace.dat. Its header gives each CPU's size, so a first pass only measures. */
-#include "contents/buffers.h"
 #include "input/tracedat/tracedat.h"
 #include "output/export/export.h"
 #include "output/packer.h"
@@ -174,7 +173,7 @@ static void put_options(struct dat_writer *dat)
 	const char *instance;
 
 	put_string(dat, "options  ");
-	for (size_t i = 0; (instance = export_buffer(export, i)); i++) {
+	for (size_t i = 0; (instance = export->buffers[i]); i++) {
 		if (i) {
 			open_option(dat, OPTION_BUFFER, "");
 			dat->buffer_options[i] = dat->block_start;
@@ -215,7 +214,7 @@ static void put_tables(struct dat_writer *dat, size_t end)
 	const struct ftd_capture *capture = dat->export.capture;
 	const char *instance;
 
-	for (size_t buffer = 0; (instance = export_buffer(&dat->export, buffer)); buffer++) {
+	for (size_t buffer = 0; (instance = dat->export.buffers[buffer]); buffer++) {
 		if (buffer)
 			patch(dat, dat->buffer_options[buffer], 8, tell(dat));
 		put_string(dat, "flyrecord");
@@ -318,8 +317,7 @@ bool write_dat(struct write_job *job)
 		.starts = calloc(count + 1, sizeof(*dat.starts)),
 	};
 
-	/* All symbols and listed strings go in, so only types and a dump's strings must be found.
-	 */
+	/* All symbols and listed strings go in. Only types and a dump's strings must be found. */
 	dat.export.notes_lookups = capture->facts->btf.path || capture->contents.read_string;
 	if (!dat.starts || !text_init(&dat.pending, FRAME_SIZE))
 		return error_no_memory(&job->error);

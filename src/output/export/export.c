@@ -1,7 +1,5 @@
 #include "output/export/export.h"
 
-#include "contents/buffers.h"
-
 /* The C library's own stream to memory drops bytes without a word when memory runs out. */
 static ssize_t append_to_draft(void *cookie, const char *bytes, size_t size)
 {
@@ -25,6 +23,15 @@ bool export_init(struct exporter *export)
 				"%s: '%s' cannot be an instance's name; export that buffer by itself",
 				capture->contents.path, name);
 	}
+	const char **next = export->buffers;
+
+	*next++ = "";
+	for (size_t i = 0; export_is_merged(export) && i < capture->contents.buffers.count; i++) {
+		const struct contents_buffer *buffer = &capture->contents.buffers.items[i];
+
+		if (buffer->is_wanted && *buffer->name)
+			*next++ = buffer->name;
+	}
 	export->cpus = calloc(cpu_count(capture) + 1, sizeof(*export->cpus));
 	export->events = calloc(capture->catalog->count, sizeof(*export->events));
 	export->out = fopencookie(export, "w", (cookie_io_functions_t){ .write = append_to_draft });
@@ -46,19 +53,4 @@ void export_free(struct exporter *export)
 	free(export->events);
 	map_free(&export->tasks);
 	usage_free(&export->usage);
-}
-
-const char *export_buffer(const struct exporter *export, size_t index)
-{
-	const struct contents *contents = &export->capture->contents;
-
-	if (!index)
-		return "";
-	for (size_t i = 0; export_is_merged(export) && i < contents->buffers.count; i++) {
-		const struct contents_buffer *buffer = &contents->buffers.items[i];
-
-		if (buffer->is_wanted && *buffer->name && !--index)
-			return buffer->name;
-	}
-	return NULL;
 }

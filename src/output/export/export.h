@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
+#include "contents/buffers.h"
 #include "input/exported.h"
 #include "output/export/page_writer.h"
 #include "output/job.h"
@@ -45,7 +46,8 @@ struct exporter {
 	bool is_whole;      /* side files are not cut down to what the records use */
 
 	const struct ftd_capture *capture;
-	struct columns columns; /* for the renderers that fill `usage` */
+	struct columns columns;               /* for the renderers that fill `usage` */
+	const char *buffers[MAX_BUFFERS + 2]; /* their names, up to a NULL. "" comes first */
 	unsigned passes_done;
 	pages_fn *emit;            /* of this pass */
 	struct exported_cpu *cpus; /* by index */
@@ -71,9 +73,6 @@ void export_free(struct exporter *export);
  * the same time, unless `in_order` is set: then the CPUs come one after another, by index.
  */
 bool export_pack(struct exporter *export, pages_fn *emit, bool in_order);
-
-/* The names of the export's buffers, by index from 0; NULL after the last. "" comes first. */
-const char *export_buffer(const struct exporter *export, size_t index);
 
 /*
  * These follow the survey, and append to the draft. A failure sticks in the job's error. Side files

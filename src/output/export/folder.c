@@ -118,7 +118,6 @@ static bool fill(struct folder *folder, struct write_job *job)
 {
 	const struct catalog *catalog = job->capture->catalog;
 	struct exporter *export = &folder->export;
-	const char *instance;
 
 	if (!export_init(export))
 		return false;
@@ -141,13 +140,13 @@ static bool fill(struct folder *folder, struct write_job *job)
 		put_view(export->out, event->format->text);
 		write_draft(folder, path_in("", "events/%s/%s/format", event->system, event->name));
 	}
-	for (size_t i = 0; (instance = export_buffer(export, i)); i++) {
+	for (const char **instance = export->buffers; *instance; instance++) {
 		for (enum side side = SIDE_COUNT; side--;) {
 			const char *place = side <= SIDE_HEADER_EVENT ? "events/" : "";
 
-			if (export_side(export, instance, side))
+			if (export_side(export, *instance, side))
 				write_draft(folder,
-				            path_in(instance, "%s%s", place, side_names[side]));
+				            path_in(*instance, "%s%s", place, side_names[side]));
 		}
 	}
 	if (export->usage.types.count) {

@@ -2,7 +2,6 @@
 #include "output/export/export.h"
 
 #include "base/lines.h"
-#include "contents/buffers.h"
 
 /* Written anew, since the capture's own may be missing, wrong, or about another sub-buffer size. */
 static void put_header_page(const struct machine *machine, FILE *out)

@@ -59,13 +59,6 @@ size_t list_missing(const struct ftd_capture *capture, struct missing *list)
 
 /* ---- JSON ---- */
 
-/* Opens an object on a new line and returns true, or else writes null. */
-static bool open_if(struct document *doc, const char *key, bool is_known)
-{
-	(is_known ? doc_object : doc_null)(on_new_line(doc), key);
-	return is_known;
-}
-
 static void put_machine(struct document *doc, const struct ftd_machine *machine)
 {
 	bool is_text = doc->printout->capture->is_text;
@@ -97,7 +90,7 @@ static void put_contents(struct document *doc, const struct contents *contents)
 {
 	const struct ftd_crash *crash = contents->crash;
 
-	if (open_if(doc, "crash", crash)) {
+	if (doc_object(if_known(on_new_line(doc), crash), "crash")) {
 		doc_string(if_known(doc, *crash->message), "message", crash->message);
 		doc_number(if_known(doc, crash->real_time), "real_time", crash->real_time);
 		doc_signed(if_known(doc, crash->cpu >= 0), "cpu", crash->cpu);
@@ -140,7 +133,7 @@ static void put_cpu(struct document *doc, const struct cpu_census *cpu)
 	doc_end(doc);
 	doc_rows(doc, "last_records", NULL);
 	for (size_t age = (size_t)MIN(LAST_RECORDS, cpu->summary.records); age--;)
-		doc_record(doc, NULL, last_record(cpu, age));
+		doc_record(doc, last_record(cpu, age));
 	doc_end(doc);
 	doc_end(doc);
 }
@@ -174,7 +167,8 @@ static void put_census(struct document *doc, const struct census *census)
 	doc_number(doc, "dropped", census->total.dropped);
 	doc_number(doc, "unsaved", census->total.unsaved);
 	doc_number(doc, "other_samples", census->total.other_samples);
-	if (open_if(doc, "common_window", !period_is_empty(census->common))) {
+	if (doc_object(if_known(on_new_line(doc), !period_is_empty(census->common)),
+	               "common_window")) {
 		doc_time(doc, "first_time", census->common.first);
 		doc_time(doc, "last_time", census->common.last);
 		doc_end(doc);

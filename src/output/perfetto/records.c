@@ -55,8 +55,7 @@ static void put_generic(struct wire *wire, struct renderer *renderer,
 			put_text(wire, renderer, record, field, ARGUMENT_STRING);
 		wire_close(wire);
 	}
-	/* The fields of trace_printk() are a format and packed arguments, which say little apart.
-	 */
+	/* trace_printk()'s fields are a format and packed arguments, which say little apart. */
 	if (record->event->class == EVENT_FTRACE && style->bare &&
 	    !equal(record->event->name, "print")) {
 		wire_open(wire, GENERIC_FIELD);
