@@ -181,22 +181,6 @@ const char *tree_find(struct contents *contents, const char *folder,
 	return NULL;
 }
 
-bool contents_add_input(struct contents *contents, const struct stat *file, struct ftd_error *error)
-{
-	return LIST_PUSH(&contents->inputs.files, error,
-	                 (struct file_id){ file->st_dev, file->st_ino });
-}
-
-bool contents_has_input(const struct contents *contents, const struct stat *file)
-{
-	for (size_t i = 0; i < contents->inputs.files.count; i++) {
-		if (contents->inputs.files.items[i].device == file->st_dev &&
-		    contents->inputs.files.items[i].inode == file->st_ino)
-			return true;
-	}
-	return false;
-}
-
 bool contents_keep_descriptor(struct contents *contents, int fd, struct ftd_error *error)
 {
 	if (LIST_PUSH(&contents->tree.descriptors, error, fd))
@@ -261,7 +245,7 @@ bool contents_open_raw(struct contents *contents, const char *path, struct raw_f
 	} else {
 		file->absolute_path = tree_absolute(contents, path);
 	}
-	return contents_add_input(contents, &status, error);
+	return LIST_PUSH(&contents->inputs.files, error, status);
 }
 
 bool contents_check_size(const struct raw_file *file, size_t limit, struct ftd_error *error)

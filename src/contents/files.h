@@ -64,7 +64,3 @@ bool contents_check_size(const struct raw_file *file, size_t limit, struct ftd_e
 
 /* Whether it is a part of a running kernel, and no saved copy. */
 bool is_in_tracefs(const char *path);
-
-bool contents_add_input(struct contents *contents, const struct stat *file,
-                        struct ftd_error *error);
-bool contents_has_input(const struct contents *contents, const struct stat *file);

@@ -29,14 +29,9 @@ struct quota {
 	uint64_t packed, unpacked;
 };
 
-struct file_id {
-	dev_t device;
-	ino_t inode;
-};
-
 /* What was read, so that no output replaces a part of the capture (output/sink_guard.c). */
 struct input_files {
-	LIST(struct file_id) files;
+	LIST(struct stat) files;
 	LIST(const char *) folders; /* absolute */
 	const char *formats_folder; /* likewise */
 	LIST(size_t) format_sizes;  /* of its files, which are too many to note among the others */

@@ -1,25 +1,30 @@
 #include "input/containers.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
+#include <poll.h>
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/lines.h"
 #include "base/threads.h"
 #include "contents/buffers.h"
 #include "contents/files.h"
+#include "contents/scratch.h"
 #include "input/archive/unpack.h"
 #include "input/buffers.h"
 #include "input/dump/dump.h"
 #include "input/folder/folder.h"
 #include "input/hitrace/hitrace.h"
 #include "input/perf/perf.h"
-#include "input/pipe.h"
 #include "input/sides.h"
 #include "input/text/text.h"
 #include "input/tracedat/tracedat.h"
 
 #define MIN_BARE_MEMORY (4 << 20) /* no kernel runs in less */
 #define MAX_NESTING 4             /* of archives and compression */
+#define PATIENCE_MS 200           /* between chances to cancel, while a pipe is silent */
 #define SEARCH_DEPTH 2            /* below a folder that is no capture, which may be a whole disk */
 
 struct container {
@@ -164,24 +169,85 @@ static void read_file(struct contents *contents, const struct raw_file *file)
 	}
 }
 
+/* Fills `buffer`, unless the pipe ends first. Empty after a failure. */
+static struct view receive(struct contents *contents, int fd, char *buffer, size_t size)
+{
+	struct ftd_error *error = &contents->error;
+	size_t got = 0;
+
+	while (got < size && !error->code && contents_progress(contents, 0, error)) {
+		if (poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, PATIENCE_MS) <= 0)
+			continue;
+		ssize_t count = read(fd, buffer + got, size - got);
+
+		if (!count)
+			break;
+		if (count > 0)
+			got += (size_t)count;
+		else if (errno != EINTR && errno != EAGAIN)
+			error_errno(error, FTD_ERR_INPUT, "%s: cannot read", contents->path);
+	}
+	return (struct view){ buffer, error->code ? 0 : got };
+}
+
+/* Copies the bytes that have been taken from a pipe, and then the rest, to scratch space. */
+static void spool(struct contents *contents, int fd, struct view first_bytes, struct raw_file *file)
+{
+	struct ftd_error *error = &contents->error;
+	AUTO_FREE char *buffer = malloc(PIECE_SIZE);
+	bool may_be_endless_text = text_recognises(first_bytes) && !archive_recognises(first_bytes);
+	bool holds_trace = true;
+
+	if (!buffer)
+		error_no_memory(error);
+	if (error->code || !scratch_open(contents, contents->path, file, error))
+		return;
+	for (struct view piece = first_bytes; piece.size && holds_trace;) {
+		contents->quota.packed += piece.size;
+		if (quota_claim(contents, piece.size, error))
+			scratch_write(file, file->size, piece, error);
+		if (may_be_endless_text && file->size > MAX_TEXT_BEFORE_TRACE && !error->code &&
+		    scratch_finish(file, error)) {
+			may_be_endless_text = false;
+			text_holds_trace(file, &holds_trace, error);
+		}
+		piece = receive(contents, fd, buffer, PIECE_SIZE);
+	}
+	if (!error->code)
+		scratch_finish(file, error);
+}
+
+/* A named pipe, or standard input for a `path` of "-", which may be a whole file after all. */
 static void read_pipe(struct contents *contents, const char *path)
 {
+	int fd = equal(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+	                          : open(path, O_RDONLY | O_CLOEXEC);
+	struct raw_file file = { .path = contents->path, .fd = fd };
 	char buffer[FIRST_BYTES];
-	struct raw_file file;
-	int fd = pipe_open(contents, path, &file);
+	struct stat status;
 
-	if (fd < 0) {
+	if (fd < 0)
+		cannot_open(contents->path, &contents->error);
+	else if (contents_keep_descriptor(contents, fd, &contents->error) && isatty(fd))
+		contents_fail(contents, FTD_ERR_USAGE,
+		              "%s is a terminal; pipe a capture into it, or name one",
+		              contents->path);
+	if (contents->error.code)
+		return;
+	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && lseek(fd, 0, SEEK_CUR) == 0) {
+		file.size = (uint64_t)status.st_size;
+		LIST_PUSH(&contents->inputs.files, &contents->error, status);
 		read_file(contents, &file);
 		return;
 	}
-	struct view first_bytes = pipe_receive(contents, fd, buffer, sizeof(buffer));
+	struct view first_bytes = receive(contents, fd, buffer, sizeof(buffer));
 	const struct container *container = container_of(first_bytes);
 
 	if (container && container->streams && container->streams(first_bytes)) {
 		if (prepare(contents, container))
 			container->read_pipe(contents, first_bytes, fd, &contents->error);
 	} else if (container || archive_recognises(first_bytes)) {
-		pipe_spool(contents, fd, first_bytes, &file);
+		spool(contents, fd, first_bytes, &file);
 		read_file(contents, &file);
 	} else {
 		refuse(contents, first_bytes);

@@ -82,9 +82,11 @@ static bool has_format_of_size(const struct contents *contents, off_t size)
 bool sink_guard(const struct contents *contents, const struct stat *file, const char *name,
                 struct ftd_error *error)
 {
-	struct search search = { .wanted = file, .found = contents_has_input(contents, file) };
+	struct search search = { .wanted = file };
 	struct stat btf;
 
+	for (size_t i = 0; i < contents->inputs.files.count; i++)
+		search.found |= is_same(&contents->inputs.files.items[i], file);
 	if (S_ISREG(file->st_mode)) {
 		if (contents->inputs.formats_folder)
 			stat(contents->inputs.formats_folder, &search.formats);

@@ -180,7 +180,7 @@ static struct recording *start(struct contents *contents, const char *magic, int
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.events.big_endian = is_big_endian(magic),
 		.names.error = &recording->error,
-		.plan = { contents, &recording->error },
+		.plan = { .contents = contents, .error = &recording->error },
 		.pipe = pipe,
 		.is_read_once = options->flags & FTD_OPEN_READ_ONCE,
 		.names_tasks = !options->cmdlines,
