@@ -119,8 +119,10 @@ static size_t put_fields(struct text_worker *worker, const struct shape *shape,
 		enum shown_type type = field_type(&shape->fields[i]);
 		uint8_t *at = record + shape->fields[i].offset;
 
-		if (LIKELY(type < SHOWN_FUNCTION)) {
-			store_uint(at, shown_kinds[type].size == 8 ? 8 : 4, false, value->number);
+		if (type < SHOWN_FUNCTION && shown_kinds[type].size == 8) {
+			store_uint(at, 8, false, value->number);
+		} else if (type < SHOWN_FUNCTION) {
+			store_uint(at, 4, false, value->number);
 		} else if (type == SHOWN_COMM) {
 			copy_comm(at, value->text);
 		} else if (type <= SHOWN_KERNEL_TEXT) {
