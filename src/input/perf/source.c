@@ -254,12 +254,12 @@ static void take_steps(struct perf_source *source, struct plan_step step)
 {
 	struct contents *contents = ((struct recording *)source->base.cpu->origin)->contents;
 	struct pool *ready = &source->ready, *held = &source->held;
-	size_t enough = 2 * pool_size(held);
+	size_t enough = pool_size(held) + MIN(pool_size(held), MAX_HELD_SIZE / 4);
 
 	source->before = source->after;
 	source->after.steps++;
 	load(source, &step);
-	/* give_held goes through all that is held, so more steps must bring as much first. */
+	/* give_held goes through all that is held, so more steps must add a good part first. */
 	while (pool_size(held) + ready->items.count * sizeof(struct item) < enough &&
 	       !step.ends_release && find_step(source, source->after.steps, &step)) {
 		hold_back(source, 0);
