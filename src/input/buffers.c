@@ -4,7 +4,6 @@
 
 #include "base/bounds.h"
 #include "base/lines.h"
-#include "contents/buffers.h"
 #include "input/exported.h"
 #include "kernel/facts.h"
 #include "kernel/modules.h"

@@ -1,6 +1,6 @@
 /*
- * Makes one capture of the buffers that were wanted (contents/buffers.h): one clock, one tracer and
- * one list of CPUs. It works on the contents in place, and a failure sticks in them.
+ * Makes one capture of the buffers that were wanted (contents/contents.h): one clock, one tracer
+ * and one list of CPUs. It works on the contents in place, and a failure sticks in them.
  */
 #pragma once
 

@@ -9,7 +9,6 @@
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/threads.h"
-#include "contents/buffers.h"
 #include "contents/files.h"
 #include "contents/scratch.h"
 #include "input/archive/unpack.h"

@@ -2,7 +2,6 @@
 
 #include "base/lines.h"
 #include "base/search.h"
-#include "contents/buffers.h"
 #include "event/field.h"
 
 const char *const cut_keys[CUT_COUNT] = {

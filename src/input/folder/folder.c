@@ -4,7 +4,6 @@
 
 #include "base/bounds.h"
 #include "base/lines.h"
-#include "contents/buffers.h"
 #include "contents/files.h"
 #include "input/archive/unpack.h"
 #include "input/buffers.h"

@@ -2,7 +2,6 @@
 
 #include "base/bounds.h"
 #include "base/lines.h"
-#include "contents/buffers.h"
 #include "input/exported.h"
 
 #define MAX_OPTION_SECTIONS 4096

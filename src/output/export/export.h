@@ -7,7 +7,6 @@
 
 #include <stdio.h>
 
-#include "contents/buffers.h"
 #include "input/exported.h"
 #include "output/export/page_writer.h"
 #include "output/job.h"
