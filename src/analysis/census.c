@@ -164,8 +164,8 @@ static bool count_cpu(struct loop_thread *thread)
 	cpu->about = &cpu_at(census->capture, thread->item)->about;
 	cpu->is_selected = selection_has_cpu(census->selection, thread->item);
 	cpu->last_epoch_times = cpu->bins.times = EMPTY_PERIOD;
-	lane_init(&lane, &counter->lanes, thread->item, 1);
-	for (lane_rewind(&lane); lane_advance(&lane);) {
+	lane_open(&lane, &counter->lanes, thread->item, FIRST_MOMENT);
+	while (lane_advance(&lane)) {
 		summary_add(&cpu->summary, &lane.head);
 		if (UNLIKELY(lane.head.kind == FTD_RECORD_LOSS))
 			cpu->losses += lane.head.loss == FTD_LOSS_MARKED;

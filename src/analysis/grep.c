@@ -174,8 +174,7 @@ static bool search_lane(struct loop_thread *thread)
 		return true;
 	CLEANUP(lane_free) struct lane lane;
 
-	lane_init(&lane, &matcher->lanes, thread->item, 1);
-	lane_rewind(&lane);
+	lane_open(&lane, &matcher->lanes, thread->item, FIRST_MOMENT);
 	for (lane_advance(&lane); lane.state == LANE_READY;) {
 		while (lane.state == LANE_READY && matcher->count < RUN_LINES &&
 		       MAX(text_size(&matcher->text), text_size(&matcher->bytes)) < RUN_SIZE)

@@ -1,7 +1,7 @@
 #include "analysis/prune.h"
 
 #include "analysis/spans.h"
-#include "stream/select/times.h"
+#include "stream/select/select.h"
 
 /* A record whose call may still turn out too short. */
 struct waiting_record {

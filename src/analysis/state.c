@@ -1,7 +1,7 @@
 #include "analysis/state.h"
 
 #include "stream/index.h"
-#include "stream/select/times.h"
+#include "stream/select/select.h"
 
 /* A long run is ordinary, and a long wait is not. */
 #define RUN_DISCOUNT 16

@@ -5,7 +5,6 @@
 #include "api/sized.h"
 #include "base/c_locale.h"
 #include "stream/select/select.h"
-#include "stream/select/times.h"
 
 static bool fill(struct ftd_selection **made, const struct ftd_capture *capture,
                  const struct ftd_selection_options *options, struct ftd_error *error)

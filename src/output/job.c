@@ -1,7 +1,6 @@
 #include "output/job.h"
 
 #include "stream/index.h"
-#include "stream/record_filter.h"
 #include "text/marks.h"
 
 bool job_report_progress(struct write_job *job, double done)

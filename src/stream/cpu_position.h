@@ -47,6 +47,7 @@ struct moment {
 	uint64_t epoch, key;
 };
 
+#define FIRST_MOMENT ((struct moment){ 0, 0 })
 #define LAST_MOMENT ((struct moment){ UINT64_MAX, UINT64_MAX })
 
 static inline bool is_before(struct moment a, struct moment b)

@@ -1,8 +1,7 @@
-/* Where a lane starts, which segments of the index it need not read, and which records it gives. */
+/* Where a lane starts, and which segments of the index it need not read. */
 #include "stream/lane.h"
 
 #include "base/lines.h"
-#include "input/log/log.h"
 
 #define READ_AHEAD (64U << 10)
 #define READ_AHEAD_IN_ALL (2U << 20)
@@ -13,17 +12,23 @@ bool lanes_init(struct lanes *lanes, const struct ftd_capture *capture,
 	*lanes = (struct lanes){
 		.capture = capture,
 		.selection = selection,
-		.switch_fields = find_switch_fields(capture->catalog),
+		.rules = calloc(capture->catalog->id_limit + 1, sizeof(struct id_rule)),
+		.last_rule = capture->catalog->id_limit,
+		.side_by_side = 1,
 		.big_endian = capture->facts->machine.big_endian,
 	};
+	lanes_find_switch_fields(lanes);
 	index_align(capture, &lanes->io.error);
-	return record_filter_init(&lanes->filter, capture, selection);
+	return lanes->rules && (!selection || !selection->where ||
+	                        evaluator_init(&lanes->evaluator, capture->facts));
 }
 
 void lanes_free(struct lanes *lanes)
 {
 	raw_io_free(&lanes->io);
-	record_filter_free(&lanes->filter);
+	evaluator_free(&lanes->evaluator);
+	arena_free(&lanes->arena);
+	free(lanes->rules);
 }
 
 bool lanes_check(const struct lanes *lanes, struct ftd_error *error)
@@ -32,20 +37,11 @@ bool lanes_check(const struct lanes *lanes, struct ftd_error *error)
 	       error_check(&lanes->io.error, error);
 }
 
-void lane_init(struct lane *lane, struct lanes *shared, size_t index, size_t company)
+struct source *lane_open_source(const struct lane *lane)
 {
-	const struct contents_cpu *cpu = cpu_at(shared->capture, index);
+	size_t read_ahead = MIN(READ_AHEAD, READ_AHEAD_IN_ALL / lane->shared->side_by_side);
 
-	*lane = (struct lane){
-		.shared = shared,
-		.head = { .cpu = (uint16_t)cpu->about.number, .lane = (uint16_t)index },
-		.phase = PHASE_END,
-		.lookup = { .capture = shared->capture,
-		            .cpu = cpu,
-		            .io = &shared->io,
-		            .read_ahead =
-		                    MIN(READ_AHEAD, READ_AHEAD_IN_ALL / company) & ~(size_t)4095 },
-	};
+	return source_open(lane_cpu(lane), &lane->shared->io, read_ahead & ~(size_t)4095);
 }
 
 void lane_free(struct lane *lane)
@@ -87,22 +83,17 @@ static bool lacks_inner_pages(const struct lane *lane)
 	       (!index->ends_in_full_page || counters->dropped);
 }
 
-void lane_seek(struct lane *lane, struct moment target)
+void lane_open(struct lane *lane, struct lanes *shared, size_t cpu, struct moment target)
 {
-	struct lanes *shared = lane->shared;
 	const struct ftd_selection *selection = shared->selection;
 	const struct index *index = shared->capture->index;
-	size_t cpu = lane->head.lane;
 	bool has_target = target.epoch || target.key;
 
-	lane_free(lane);
-	*lane = (struct lane){ .shared = shared,
-		               .head = { .cpu = lane->head.cpu, .lane = lane->head.lane },
-		               .phase = PHASE_END,
-		               .lookup = lane->lookup };
+	*lane = (struct lane){ .shared = shared, .head.lane = (uint16_t)cpu, .phase = PHASE_END };
+	lane->head.cpu = (uint16_t)lane_cpu(lane)->about.number;
 	if (shared->io.error.code || !selection_has_cpu(selection, cpu) ||
 	    (has_target && !index_build(shared->capture, &shared->io.error)) ||
-	    !(lane->source = source_open(lane_cpu(lane), &shared->io, lane->lookup.read_ahead)))
+	    !(lane->source = lane_open_source(lane)))
 		return;
 	lane->phase = PHASE_EPOCH; /* of an empty batch, which stands for the start */
 	lane->epoch = index_epoch(index, cpu, 0);
@@ -166,101 +157,4 @@ void lane_read_batch(struct lane *lane)
 		lane_free(lane);
 	}
 	lane->entry = lane->entries_end = batch->entries;
-}
-
-void lane_name_task(struct lane *lane)
-{
-	static const char unknown[COMM_SIZE] = UNKNOWN_COMM;
-	const struct batch *batch = &lane->batch;
-	struct ftd_record *head = &lane->head;
-	const char *name =
-		batch->comms && head->pid > 0 ? batch->comms[lane->entry - 1 - batch->entries] : "";
-
-	if (UNLIKELY(!event_layout(head->event)->has_pid)) {
-		memset(head->comm, 0, COMM_SIZE);
-		lane->comm_is_settled = false;
-		return;
-	}
-	if (!*name)
-		name = facts_task_name(lane->shared->capture->facts, head->pid);
-	lane->comm_is_settled = name && !batch->comms;
-	if (!name)
-		name = comm_lookup_find(
-			&lane->lookup, &lane->shared->switch_fields, head->pid, batch->offset,
-			batch->offset + (uint64_t)(lane->entry - 1 - batch->entries));
-	memcpy(head->comm, name ? name : unknown, COMM_SIZE);
-}
-
-/* A message is left out where a selected record of printk:console shows it already. */
-OUT_OF_LINE static bool repeats_console(struct lane *lane)
-{
-	struct lanes *shared = lane->shared;
-	const struct ftd_capture *capture = shared->capture;
-	const struct ftd_selection *selection = shared->selection;
-	const struct console_record *console =
-		capture->log->messages.items[lane_ordinal(lane)].shown_by;
-
-	if (!console || shared->repeats_console)
-		return false;
-	if (!selection)
-		return true;
-	if (selection->settled &&
-	    record_bitmap_has(selection->settled, lane->head.lane, lane_ordinal(lane)))
-		return false;
-	const char *comm = facts_task_name(capture->facts, console->pid);
-	struct ftd_record record = {
-		.data = (const uint8_t *)console->bytes.data,
-		.size = (uint32_t)console->bytes.size,
-		.event = catalog_find(capture->catalog, "printk", "console"),
-		.cpu = (uint16_t)cpu_at(capture, console->lane)->about.number
-	};
-
-	memcpy(record.comm, comm ? comm : (char[COMM_SIZE]){ UNKNOWN_COMM }, COMM_SIZE);
-	return selection_has_cpu(selection, console->lane) &&
-	       number_set_has(&selection->pids, (uint32_t)console->pid) &&
-	       selection_has_comm(selection, record.comm) &&
-	       record_filter_passes_fields(&shared->filter, &record, &shared->io.error);
-}
-
-bool lane_is_in_range(struct lane *lane, struct period times)
-{
-	const struct ftd_selection *selection = lane->shared->selection;
-	struct moment moment = lane_moment(lane);
-
-	if (!selection)
-		return !is_before(moment, lane->target);
-	if (period_is_empty(period_overlap(selection->times, times)) ||
-	    !is_before(moment, selection->limit))
-		return false;
-	bool is_early = is_before(moment, selection->least);
-
-	if (LIKELY(!is_early && !lane->skip))
-		return !is_before(moment, lane->target);
-	lane->skip -= !is_early;
-	/* Its stack trace is left out with it. */
-	if (lane->head.kind == FTD_RECORD_EVENT)
-		*owner_verdict(&lane->memory, lane->head.data) = REJECTED;
-	return false;
-}
-
-bool lane_selects_record(struct lane *lane, const struct id_rule *rule)
-{
-	const struct ftd_selection *selection = lane->shared->selection;
-	struct ftd_record *head = &lane->head;
-	uint64_t ordinal = lane_ordinal(lane);
-
-	if (rule->needs_name && !lane->comm_is_settled)
-		lane_name_task(lane);
-	if (selection &&
-	    (!record_filter_passes(&lane->shared->filter, rule, head, ordinal, &lane->memory) ||
-	     !record_bitmap_allows(selection->chosen, head->lane, ordinal)))
-		return false;
-	if ((is_log_message(head) && repeats_console(lane)) ||
-	    !lane_is_in_range(lane, (struct period){ head->time, head->time }))
-		return false;
-	head->follows_gap = ordinal != lane->next_ordinal;
-	head->opens_group = selection && selection->group_starts &&
-	                    record_bitmap_has(selection->group_starts, head->lane, ordinal);
-	lane->next_ordinal = ordinal + 1;
-	return true;
 }

@@ -18,9 +18,8 @@ bool merge_init(struct merge *merge, const struct ftd_capture *capture,
 	merge->shared.merged = true;
 	merge->shared.unnamed = naming == LANES_UNNAMED;
 	merge->shared.shows_gaps = naming == LANES_WITH_GAPS;
-	for (; merge->count < count; merge->count++)
-		lane_init(&merge->lanes[merge->count], &merge->shared, merge->count, count);
-	merge_seek(merge, (struct moment){ 0 });
+	merge->shared.side_by_side = merge->count = count;
+	merge_seek(merge, FIRST_MOMENT);
 	return true;
 }
 
@@ -43,7 +42,8 @@ void merge_seek(struct merge *merge, struct moment target)
 		merge->winners[i] = merge->lanes;
 	}
 	for (size_t i = 0; i < merge->count; i++) {
-		lane_seek(&merge->lanes[i], target);
+		lane_free(&merge->lanes[i]);
+		lane_open(&merge->lanes[i], &merge->shared, i, target);
 		merge_advance(merge, &merge->lanes[i]);
 	}
 }

@@ -35,7 +35,7 @@ struct merge {
 
 enum lanes_naming {
 	LANES_NAMED,
-	LANES_UNNAMED,   /* records have no task names, unless lane_name_task is called */
+	LANES_UNNAMED,   /* records have no task names */
 	LANES_WITH_GAPS, /* named, with marks of DAMAGE_GAP, and without the log */
 };
 

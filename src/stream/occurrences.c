@@ -26,8 +26,8 @@ static bool read_cpu(struct loop_thread *thread)
 	CLEANUP(lane_free) struct lane lane;
 	uint64_t count = 0;
 
-	lane_init(&lane, thread->state, thread->item, 1);
-	for (lane_rewind(&lane); lane_advance(&lane);) {
+	lane_open(&lane, thread->state, thread->item, FIRST_MOMENT);
+	while (lane_advance(&lane)) {
 		if (UNLIKELY(lane.head.kind != FTD_RECORD_EVENT)) {
 			found->has_marks = true;
 			continue;

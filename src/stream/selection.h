@@ -94,6 +94,8 @@ struct ftd_selection {
 };
 
 void selection_free(struct ftd_selection *selection);
+/* Once all is read: warns if the filter has a field that none of the selected records had. */
+void selection_warn_of_filter(const struct ftd_selection *selection);
 /* Whether a task of that name is selected. */
 bool selection_has_comm(const struct ftd_selection *selection, const char *comm);
 

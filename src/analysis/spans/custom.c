@@ -3,7 +3,7 @@
  * catalog, and changes nothing but the model's rules for the two events, which the model owns.
  */
 #include "analysis/spans/engine.h"
-#include "stream/select/event_names.h"
+#include "stream/select/select.h"
 
 /* One of the two rules. Its spans are named for their key: a "{}" for each of its fields. */
 struct custom_rule {
@@ -21,7 +21,7 @@ static bool find_event(const struct catalog *catalog, const char *name,
 
 	if (!chosen)
 		return error_no_memory(error);
-	if (!select_events(catalog, name, chosen, error))
+	if (!select_events(catalog, name, chosen, NULL, error))
 		return false;
 	for (size_t i = 0; i < catalog->count; i++) {
 		const struct ftd_event *event = &catalog->events[i];

@@ -20,6 +20,7 @@ bool span_filter_init(struct span_filter *filter, const struct ftd_capture *capt
 	if (!lanes_init(&filter->shared, capture, selection))
 		return false;
 	filter->shared.unnamed = true;
+	filter->shared.side_by_side = cpu_count(capture);
 	filter->selected_lanes = calloc(cpu_count(capture) + 1, sizeof(*filter->selected_lanes));
 	return filter->selected_lanes;
 }
@@ -39,9 +40,7 @@ bool span_filter_passes(struct span_filter *filter, const struct ftd_record *rec
 	    !record_bitmap_allows(filter->selection->matches, record->lane, ordinal))
 		return false;
 	/* Context is picked whatever its event and its fields. */
-	return filter->selection->group_starts ||
-	       record_filter_passes_fields(&filter->shared.filter, record,
-	                                   &filter->shared.io.error);
+	return filter->selection->group_starts || lanes_select_fields(&filter->shared, record);
 }
 
 bool span_filter_has_record(struct span_filter *filter, const struct ftd_record *record,
@@ -56,8 +55,7 @@ bool span_filter_has_record(struct span_filter *filter, const struct ftd_record 
 	struct lane *lane = &filter->selected_lanes[index];
 
 	if (!lane->shared) {
-		lane_init(lane, &filter->shared, index, cpu_count(filter->shared.capture));
-		lane_rewind(lane);
+		lane_open(lane, &filter->shared, index, FIRST_MOMENT);
 		lane_advance(lane);
 	}
 	while (lane->state == LANE_READY &&

@@ -220,8 +220,7 @@ static bool pack_cpu(struct loop_thread *thread)
 	struct lane *lane = &worker->lane;
 
 	lane_free(lane);
-	lane_init(lane, &worker->lanes, thread->item, 1);
-	lane_rewind(lane);
+	lane_open(lane, &worker->lanes, thread->item, FIRST_MOMENT);
 	worker->writer.index = thread->item;
 	worker->writer.size = 0;
 	worker->summary = (struct ftd_summary){ 0 };
@@ -316,8 +315,8 @@ static bool gather(struct loop_thread *thread)
 	const struct ftd_event *switches = lanes->switch_fields.event;
 
 	export->has_switches = switches && export->events[switches->index].is_kept;
-	for (size_t id = 0; lanes->selection && id < lanes->filter.last_rule; id++) {
-		const struct id_rule *rule = &lanes->filter.rules[id];
+	for (size_t id = 0; lanes->selection && id < lanes->last_rule; id++) {
+		const struct id_rule *rule = &lanes->rules[id];
 
 		if (rule->event)
 			export->events[rule->event->index].cut = cut_of(lanes->selection, rule);

@@ -39,8 +39,8 @@ static void put_selected_messages(struct write_job *job, FILE *out)
 		return;
 	}
 	lanes.repeats_console = true;
-	lane_init(&lane, &lanes, cpu_count(job->capture), 1);
-	for (lane_rewind(&lane); lane_advance(&lane); job->summary.messages++)
+	lane_open(&lane, &lanes, cpu_count(job->capture), FIRST_MOMENT);
+	for (; lane_advance(&lane); job->summary.messages++)
 		put_line(out, log->messages.items[lane_ordinal(&lane)].is.line);
 	lanes_check(&lanes, &job->error);
 }

@@ -1,7 +1,7 @@
 /* `ftdecode info --events`: the formats, with their fields and what their print fmts lack. */
 #include "base/c_locale.h"
 #include "output/info/info.h"
-#include "stream/select/event_names.h"
+#include "stream/select/select.h"
 
 static void print_event(struct printout *printout, const struct ftd_event *event)
 {
@@ -72,7 +72,7 @@ bool list_events(struct document *doc, const char *patterns)
 		return error_no_memory(&printout->job->error);
 	for (size_t i = 0; i < catalog->count; i++)
 		chosen[i] = !selection || !selection->events || selection->events[i];
-	if (!select_events(catalog, patterns, chosen, &printout->job->error))
+	if (!select_events(catalog, patterns, chosen, NULL, &printout->job->error))
 		return false;
 	if (json)
 		doc_rows(doc, NULL, NULL);

@@ -386,10 +386,8 @@ static bool timeline_start(struct timeline *plan, struct write_job *job)
 		return error_no_memory(&job->error);
 	for (size_t i = 0; i < catalog->count; i++)
 		plan->counters[i] = counter_of(&catalog->events[i]);
-	if (job->capture->log) {
-		lane_init(&plan->log, &plan->log_lanes, cpu_count(job->capture), 1);
-		lane_rewind(&plan->log);
-	}
+	if (job->capture->log)
+		lane_open(&plan->log, &plan->log_lanes, cpu_count(job->capture), FIRST_MOMENT);
 	return spans_watch(plan->spans, &watcher, &job->error);
 }
 

@@ -99,7 +99,7 @@ bool select_context(struct ftd_selection *selection, uint32_t before, uint32_t a
 		selection->times = EMPTY_PERIOD;
 	for (size_t i = 0; i < lane_count(selection->capture); i++)
 		selection->cpus[i].skip = 0;
-	selection->least = (struct moment){ 0 };
+	selection->least = FIRST_MOMENT;
 	selection->events = NULL;
 	selection->stacks = NULL;
 	selection->where = NULL;

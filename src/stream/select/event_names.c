@@ -1,11 +1,11 @@
-#include "stream/select/event_names.h"
-
+/* Choosing events by name. */
 #include <fnmatch.h>
 #include <stdio.h>
 
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "stream/select/pattern.h"
+#include "stream/select/select.h"
 
 #define SEPARATORS ", \t\n"
 
@@ -59,9 +59,8 @@ static size_t mark_matching(const struct catalog *catalog, char *word, bool chos
 	return count;
 }
 
-/* `stacks`, unless it is NULL, learns which events the list names and which it excludes. */
-static bool apply_list(const struct catalog *catalog, const char *list, bool *events,
-                       uint8_t *stacks, struct ftd_error *error)
+bool select_events(const struct catalog *catalog, const char *list, bool *events, uint8_t *stacks,
+                   struct ftd_error *error)
 {
 	AUTO_FREE char *copy = strdup(list);
 	char *rest;
@@ -83,12 +82,6 @@ static bool apply_list(const struct catalog *catalog, const char *list, bool *ev
 			return no_such_event(catalog, wanted, error);
 	}
 	return true;
-}
-
-bool select_events(const struct catalog *catalog, const char *list, bool *events,
-                   struct ftd_error *error)
-{
-	return apply_list(catalog, list, events, NULL, error);
 }
 
 /* Clears those that do not match. */
@@ -131,7 +124,7 @@ bool select_by_name(struct ftd_selection *selection, const struct ftd_selection_
 	if (!events || !stacks)
 		return error_no_memory(error);
 	memset(events, true, catalog->count);
-	if (options->events && !apply_list(catalog, options->events, events, stacks, error))
+	if (options->events && !select_events(catalog, options->events, events, stacks, error))
 		return false;
 	if (options->match && !apply_regex(catalog, options->match, events, error))
 		return false;

@@ -1,8 +1,14 @@
-#include "stream/select/filter.h"
-
+/*
+ * The kernel's filter syntax (Documentation/trace/events.rst), compiled for each event to the same
+ * nodes as a print fmt. A comparison with a field that the event lacks is unknown: it never makes
+ * a record match, and neither does its negation.
+ *
+ * If memory runs out, each function tells the contents so.
+ */
 #include "base/bounds.h"
 #include "base/suggest.h"
 #include "stream/select/comparison.h"
+#include "stream/select/select.h"
 
 static const char *const relation_names[RELATIONS] = { "==", "!=", "<=", ">=", "<", ">", "&", "~" };
 
@@ -12,7 +18,8 @@ struct filter_parser {
 	const struct node *(*bind)(struct filter_parser *parser,
 	                           const struct comparison *comparison);
 	const struct catalog *catalog;
-	const bool *events; /* by index; NULL for all */
+	const bool *events;      /* by index; NULL for all */
+	const atomic_bool *seen; /* by index */
 	struct view rest;
 	unsigned depth;
 	bool reads_comm; /* the name of the record's task */
@@ -144,7 +151,7 @@ static const struct node *note_if_unseen(struct filter_parser *parser,
                                          const struct comparison *comparison)
 {
 	for (size_t i = 0; i < parser->catalog->count; i++) {
-		if (parser->events[i] &&
+		if (parser->seen[i] &&
 		    comparison_finds(&parser->catalog->events[i], comparison->field))
 			return NULL;
 	}
@@ -232,12 +239,21 @@ const struct node *filter_compile(const struct ftd_event *event, const char *tex
 	return filter;
 }
 
-struct view filter_unseen_field(struct catalog *catalog, const bool *seen, const char *text)
+void selection_warn_of_filter(const struct ftd_selection *selection)
 {
+	struct catalog *catalog = selection->capture->catalog;
 	CLEANUP(arena_free) struct arena arena = { 0 };
+
+	if (!selection->where)
+		return;
 	struct filter_parser parser = { builder_for(catalog->events, &arena), note_if_unseen,
-		                        catalog, seen, .rest = view_of(text) };
+		                        catalog, .seen = selection->seen,
+		                        .rest = view_of(selection->where) };
 
 	build_try(&parser.builder, parse_filter, &parser);
-	return parser.unseen;
+	if (parser.unseen.size)
+		contents_warn(
+			catalog->contents,
+			"none of the selected records has the field '%.*s'; was its event enabled?",
+			(int)MIN(parser.unseen.size, 64), parser.unseen.data);
 }

@@ -1,9 +1,6 @@
 #include "stream/select/select.h"
 
 #include "base/lines.h"
-#include "stream/select/event_names.h"
-#include "stream/select/filter.h"
-#include "stream/select/times.h"
 
 /* "8" or "0-3". False if it is malformed. */
 static bool parse_range(struct number_range *range, struct view text)

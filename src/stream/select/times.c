@@ -1,9 +1,9 @@
-#include "stream/select/times.h"
-
+/* Times and lengths of time, as users write them or copy them from an output. */
 #include <time.h>
 
 #include "base/lines.h"
 #include "stream/index.h"
+#include "stream/select/select.h"
 
 #define DAY (86400 * NS_PER_SECOND)
 
