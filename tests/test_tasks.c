@@ -1,6 +1,5 @@
 /* The tasks and the log: from dumps of the kernel that tests/dump/ builds, and from a folder. */
-#include "input/capture.h"
-#include "kernel/log.h"
+#include "input/log/log.h"
 #include "kernel/tasks.h"
 #include "support/builder.h"
 
@@ -36,7 +35,7 @@ static void assert_lists(struct ftd_capture *capture, const char *expected)
 	FILE *out = open_memstream(&text, &size);
 
 	assert_true(task_list_read(&list, capture->facts, &error));
-	assert_true(log_open(&log, capture->facts, &error));
+	assert_true(log_open(&log, capture, &error));
 	for (size_t i = 0; i < list.tasks.count; i++)
 		print_task(out, task_list_find(&list, list.tasks.items[i].pid));
 	while (log_next(&log, &message))

@@ -98,11 +98,6 @@ struct time_map {
 	bool to_real_time;
 };
 
-struct console_records;
-/* Finds the records of printk:console (kernel/log.h). `records` starts zeroed. */
-typedef bool console_reader(const void *context, struct console_records *records,
-                            struct ftd_error *error);
-
 struct contents {
 	struct arena arena;
 	const char *path, *formats_path; /* for messages */
@@ -141,8 +136,6 @@ struct contents {
 	/* A task's thread group, in a live capture; 0 if unknown. Any thread may call it. */
 	int32_t (*find_tgid)(void *context, int32_t pid);
 	void *tgid_context;
-	console_reader *read_console; /* NULL until the capture is open */
-	const void *console_context;
 	bool log_is_named; /* the user gave it, so it is of the traced boot */
 
 	LIST(struct contents_buffer) buffers;

@@ -112,8 +112,6 @@ bool capture_open(struct ftd_capture *capture, const char *path,
 		.architecture = facts->architecture,
 	};
 	capture->is_call_graph = equal(facts->tracer, "function_graph");
-	contents->read_console = read_console_records;
-	contents->console_context = capture;
 	return exported_read_panic(contents, error) &&
 	       (!shows_log || log_add_lane(capture, error)) &&
 	       plugins_load(capture->catalog, options->plugins, error);

@@ -1,6 +1,6 @@
 /*
  * The side file `kmsg`: the kernel's log as /dev/kmsg gives it, after any lines that tie its clock
- * to the trace's. Without those, log_open() looks for another tie.
+ * to the trace's. Without those, log_open() looks for another tie (input/log/log.h).
  *
  *	clock local -248113202
  *	clock global 0
@@ -15,14 +15,14 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "kernel/facts.h"
 
 /* In place of the `clock` lines, an export's word that nothing ties its log. */
 #define LOG_IS_UNTIED "clock unknown\n"
 
 struct log_clock {
-	bool is_tied;   /* if not, times stay on the log's clock, and places among records are rough
-	                 */
+	bool is_tied;   /* else times stay on the log's clock, and places among records are rough */
 	int64_t offset; /* the trace's time less the log's */
 };
 
@@ -46,29 +46,26 @@ struct log_reader {
 	struct log_clock clock;
 };
 
-/* A dump's log is read on the first call. */
-bool log_open(struct log_reader *log, struct facts *facts, struct ftd_error *error);
 /* In the log's order, which among CPUs is not quite that of time. False at the end. */
 bool log_next(struct log_reader *log, struct log_message *message);
 /* Takes a byte of an escaped text, which must not be empty. */
 uint8_t log_take_byte(struct view *text);
 
-/* A record of printk:console, which repeats a message at its time on the trace's clock. */
-struct console_record {
-	uint64_t key, time; /* the key is log_key() of its text */
-	struct view bytes;  /* with READ_SLACK */
-	int32_t pid;
-	size_t lane;
+/*
+ * The kernel's log as people save it: from a console, `dmesg` or syslog. Each line has some of
+ * these before its message:
+ *
+ *	Jan  4 17:09:53 host kernel: <4>[   19.703436][  T85] message
+ */
+struct console_prefix {
+	bool has_time;
+	uint64_t time;      /* in nanoseconds */
+	uint8_t level;      /* with the facility; KERN_INFO if the line does not say */
+	struct view caller; /* such as "T85" or "C0"; may be empty */
 };
 
-struct console_records {
-	LIST(struct console_record) list; /* in order of key and time */
-	struct arena arena;
-};
-
-void console_records_free(struct console_records *records);
-
-/* Stands for a message's text, whether that is escaped or not. */
-uint64_t log_key(struct view text);
-/* For qsort: of any structs that start with a key and a time. */
-int by_key_and_time(const void *left, const void *right);
+/* False, and the line is left alone, if it has no prefix. */
+bool console_take_prefix(struct view *line, struct console_prefix *prefix);
+/* Writes one line of the side file `kmsg`. */
+void console_put_message(struct text *out, const struct console_prefix *prefix, uint64_t sequence,
+                         struct view message);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "analysis/why/analysis.h"
-#include "kernel/log.h"
+#include "input/log/log.h"
 
 #define MESSAGE_SIZE 256
 #define QUOTED_SIZE 120
@@ -123,7 +123,7 @@ bool reports_read(struct why *why, struct ftd_error *error)
 	why->frames = (struct text){ why->frames_room, why->frames_room + FRAMES_TEXT,
 		                     why->frames_room, false };
 	if (!task_list_read(&why->diagnosis.listed, why->facts, error) ||
-	    !log_open(&log, why->facts, error))
+	    !log_open(&log, why->model->capture, error))
 		return false;
 	why->has_log = log.rest.size;
 	why->diagnosis.is_log_rough = why->has_log && !log.clock.is_tied;

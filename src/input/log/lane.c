@@ -77,8 +77,7 @@ static int by_time_and_line(const void *left, const void *right)
 	                          : COMPARE(a->is.line.data, b->is.line.data);
 }
 
-/* Controls other than a tab stay escaped, so that a message is one line. Returns the record's size.
- */
+/* Returns its size. Controls other than a tab stay escaped, so that a message is one line. */
 static uint32_t put_record(uint8_t *record, const struct log_message *message, bool big_endian)
 {
 	uint32_t size = TEXT;
@@ -167,7 +166,7 @@ bool log_add_lane(struct ftd_capture *capture, struct ftd_error *error)
 			error, FTD_ERR_INPUT,
 			"%s: the %s clock does not count nanoseconds, so the log has no place among its records; record with another trace_clock",
 			contents->path, facts->clock);
-	if (!lane || !log_open(&log, facts, error) || !read_messages(lane, log, facts, error) ||
+	if (!lane || !log_open(&log, capture, error) || !read_messages(lane, log, facts, error) ||
 	    !read_console_records(capture, &lane->console, error))
 		return false;
 	pair_with_console(lane, log.clock.is_tied);

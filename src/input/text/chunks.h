@@ -7,7 +7,7 @@
 
 #include "contents/raw.h"
 #include "input/text/forms.h"
-#include "kernel/console.h"
+#include "kernel/log.h"
 
 #define CHUNK_SIZE (256U << 10)
 /* Of a record with all its lines. The kernel's own limit is 8 KiB. docs/text-input.md has this. */

@@ -55,8 +55,7 @@ static void put_log(struct exporter *export, struct period period)
 	struct log_message message;
 	struct log_reader log;
 
-	if ((chooses_tasks && !job->capture->log) ||
-	    !log_open(&log, job->capture->facts, &job->error))
+	if ((chooses_tasks && !job->capture->log) || !log_open(&log, job->capture, &job->error))
 		return;
 	if (log.clock.is_tied)
 		fprintf(export->out, "clock %s %jd\n", export_clock(job->capture),

@@ -68,6 +68,8 @@ static void read_tasks_and_log(struct contents *contents, const struct ftd_open_
 {
 	CLEANUP(facts_free) struct facts facts = { 0 };
 	CLEANUP(task_list_free) struct task_list list = { 0 };
+	/* A live one has no records to search for a tie. */
+	const struct ftd_capture capture = { .facts = &facts, .contents.is_live = true };
 	struct log_reader log;
 	struct log_message message;
 	struct stack_frame frame;
@@ -77,7 +79,7 @@ static void read_tasks_and_log(struct contents *contents, const struct ftd_open_
 		return;
 	facts.machine.long_size = contents->long_size;
 	facts.machine.page_size = MEMORY_BLOCK;
-	if (!task_list_read(&list, &facts, &error) || !log_open(&log, &facts, &error))
+	if (!task_list_read(&list, &facts, &error) || !log_open(&log, &capture, &error))
 		return;
 	for (size_t i = 0; i < list.tasks.count; i++) {
 		while (take_frame(&list.tasks.items[i].stack, &frame))
