@@ -51,6 +51,12 @@ class Counts(Case):
         self.assertNotIn("<?", self.run_program(capture).stderr)
         self.assertNotIn("records  print", self.text("info", capture))
 
+    def test_the_modes_of_hrtimers_need_no_btf(self):
+        capture = fixture("x86_64-6.12-sched")
+        kernel = [line for line in body((capture / "expected.txt").read_text()) if "hrtimer_start:" in line]
+        self.assertIn("mode=ABS", kernel[0])
+        self.assertEqual(self.lines(self.view(capture, ["btf"]), "-e", "hrtimer_start"), kernel)
+
     def test_the_counts_are_those_of_the_text(self):
         for capture in self.each(
             path for path in all_fixtures() if re.search("everything|function|eprobes", path.name)

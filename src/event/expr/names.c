@@ -60,6 +60,23 @@ static const struct node *build_enumerator(struct builder *builder, struct view 
 	return build_number(builder, integer_type(4, is_signed), value);
 }
 
+/* No kernel puts these common values in its formats, and none has changed them. */
+static const struct node *build_hrtimer_mode(struct builder *builder, struct view name)
+{
+	static const char *const modes[] = {
+		"ABS",      "REL",      "ABS_PINNED",      "REL_PINNED",
+		"ABS_SOFT", "REL_SOFT", "ABS_PINNED_SOFT", "REL_PINNED_SOFT",
+		"ABS_HARD", "REL_HARD", "ABS_PINNED_HARD", "REL_PINNED_HARD"
+	};
+	bool is_mode = take_prefix(&name, "HRTIMER_MODE_");
+
+	for (uint8_t value = 0; is_mode && value < ARRAY_SIZE(modes); value++) {
+		if (view_is(name, modes[value]))
+			return build_int(builder, value);
+	}
+	return NULL;
+}
+
 static const struct node *build_listed(struct builder *builder, const struct known_name *known,
                                        struct view name)
 {
@@ -93,7 +110,7 @@ const struct node *build_known_name(struct builder *builder, struct view name)
 	}
 	if (facts_variable(builder->facts, name, &value))
 		return build_number(builder, LONG_TYPE(builder->machine, false), value);
-	return build_enumerator(builder, name);
+	return build_enumerator(builder, name) ?: build_hrtimer_mode(builder, name);
 }
 
 static bool is_in_text(const struct symbol_table *table, uint64_t address)
