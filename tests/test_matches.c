@@ -16,7 +16,7 @@ struct body {
 
 struct trial {
 	struct body bodies[BODIES];
-	uint32_t body_count, tasks, time_step;
+	uint32_t tasks, time_step;
 	uint64_t time, copies;
 	struct repeats repeats;
 	struct text text, expected;
@@ -67,27 +67,26 @@ static void add_line(struct trial *trial, const struct body *body)
 static void add_lines(struct trial *trial)
 {
 	uint32_t lines = 1 + random_below(one_in(25) ? 2 * MAX_LINE_NOTES : one_in(5) ? 4 : 2000);
-	uint32_t next = 0;
+	uint32_t next = 0, body_count = 1 + random_below(one_in(4) ? 3 : BODIES);
 
-	trial->body_count = 1 + random_below(one_in(4) ? 3 : BODIES);
 	trial->tasks = 1 + random_below(one_in(2) ? 2 : 50);
 	trial->time_step = one_in(4) ? 1 : 1000;
-	for (uint32_t i = 0; i < trial->body_count; i++)
+	for (uint32_t i = 0; i < body_count; i++)
 		make_body(&trial->bodies[i], i ? &trial->bodies[i - 1] : NULL, i + 1);
 	text_clear(&trial->text);
 	text_clear(&trial->expected);
 	repeats_clear(&trial->repeats);
 	while (lines-- && text_size(&trial->text) < ROOM - 400000) {
-		next = one_in(4) ? random_below(trial->body_count) : (next + 1) % trial->body_count;
+		next = one_in(4) ? random_below(body_count) : next + 1 < body_count ? next + 1 : 0;
 		add_line(trial, &trial->bodies[next]);
 	}
-	for (uint32_t i = 0; i < trial->body_count; i++)
+	for (uint32_t i = 0; i < body_count; i++)
 		free(trial->bodies[i].text);
 }
 
 static void assert_unpacks_to(struct view frame, const struct text *expected)
 {
-	AUTO_FREE char *unpacked = malloc(text_size(expected));
+	AUTO_FREE char *unpacked = malloc(text_size(expected) + 1);
 
 	assert_int_equal(ZSTD_decompress(unpacked, text_size(expected), frame.data, frame.size),
 	                 text_size(expected));

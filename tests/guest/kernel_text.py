@@ -18,13 +18,16 @@ class Comparison(NamedTuple):
         return counts + "".join(f"\n  kernel: {kernel!r}\n  ours:   {ours!r}" for kernel, ours in self.wrong[:3])
 
 
-def compare(kernel_text: bytes, our_text: bytes) -> Comparison:
+def compare(kernel_text: bytes, our_text: bytes, has_names: bool = True) -> Comparison:
+    """`has_names` is false for a capture with no saved_cmdlines, where a task that never switches has no name."""
     exact, with_unknowns, wrong = 0, 0, []
     lines = (NOTE.sub(b"", text).split(b"\n") for text in (kernel_text, our_text))
     for kernel, ours in itertools.zip_longest(*lines, fillvalue=b"(no line)"):
         # Where the kernel has forgotten a task's name, we may know it from other records.
         if kernel.lstrip().startswith(b"<...>-"):
             kernel, ours = TASK.sub(b"", kernel), TASK.sub(b"", ours)
+        elif not has_names and ours.lstrip().startswith(b"<...>-"):
+            ours = TASK.sub(b"<?comm>", ours)
         if kernel == ours:
             exact += 1
         elif re.fullmatch(b".*".join(map(re.escape, UNKNOWN.split(ours))), kernel):
