@@ -2,6 +2,7 @@
 #pragma once
 
 #define MAX_CPUS 8192 /* the largest NR_CPUS of any kernel */
+#define MAX_BUFFERS 1024
 #define MIN_PAGE_SIZE 4096U
 #define MAX_PAGE_SIZE (1U << 20) /* the kernel counts a page's bytes in 20 bits */
 #define MAX_FORMAT_SIZE (1U << 20)

@@ -6,15 +6,19 @@
 
 #include "base/escape.h"
 
-__attribute__((format(printf, 4, 0))) static void fill(struct ftd_error *error, enum ftd_code code,
-                                                       int cause, const char *format, va_list args)
+bool error_fill(struct ftd_error *error, enum ftd_code code, bool adds_errno, const char *format,
+                ...)
 {
+	int cause = adds_errno ? errno : 0;
 	char reason[128];
+	va_list args;
 
 	if (!error)
-		return;
+		return false;
 	error->code = cause == ENOMEM ? FTD_ERR_MEMORY : code;
+	va_start(args, format);
 	vsnprintf(error->message, sizeof(error->message), format, args);
+	va_end(args);
 	if (cause) {
 		size_t used = strlen(error->message);
 
@@ -22,25 +26,6 @@ __attribute__((format(printf, 4, 0))) static void fill(struct ftd_error *error, 
 		         strerror_r(cause, reason, sizeof(reason)));
 	}
 	mask_controls(error->message);
-}
-
-bool error_set(struct ftd_error *error, enum ftd_code code, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	fill(error, code, 0, format, args);
-	va_end(args);
-	return false;
-}
-
-bool error_errno(struct ftd_error *error, enum ftd_code code, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	fill(error, code, errno, format, args);
-	va_end(args);
 	return false;
 }
 

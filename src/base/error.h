@@ -7,13 +7,13 @@
 #include "base/util.h"
 #include "ftdecode.h"
 
-PRINTF_LIKE(3)
-bool error_set(struct ftd_error *error, enum ftd_code code, const char *format, ...);
+/* These take a format and its arguments. The second adds a colon and what errno says. */
+#define error_set(error, code, ...) error_fill(error, code, false, __VA_ARGS__)
+#define error_errno(error, code, ...) error_fill(error, code, true, __VA_ARGS__)
 
-/* The message, then a colon and what errno says. */
-PRINTF_LIKE(3)
-bool error_errno(struct ftd_error *error, enum ftd_code code, const char *format, ...);
-
+PRINTF_LIKE(4)
+bool error_fill(struct ftd_error *error, enum ftd_code code, bool adds_errno, const char *format,
+                ...);
 bool error_no_memory(struct ftd_error *error);
 bool error_copy(struct ftd_error *error, const struct ftd_error *cause);
 

@@ -80,15 +80,7 @@ HOT_INLINE void text_put_padded(struct text *text, const char *bytes, size_t siz
 /* The place of the first NUL; 16 if there is none. */
 HOT_INLINE size_t find_nul(byte_vector bytes)
 {
-	/* The middle of each pair of bytes keeps four bits of each. */
-	pair_vector pairs = (pair_vector)(bytes == 0) >> 4;
-	uint64_t nibbles = (uint64_t) __builtin_convertvector(pairs, half_vector);
-
-	if (!nibbles)
-		return sizeof(bytes);
-	return (size_t)(BYTE_ORDER == LITTLE_ENDIAN ? __builtin_ctzll(nibbles)
-	                                            : __builtin_clzll(nibbles)) /
-	       4;
+	return (size_t)__builtin_ctz(vector_bits(bytes == 0) | 1U << sizeof(bytes));
 }
 
 /* Copies a task's name to its 16 bytes, cut to fit and padded with NULs. It has READ_SLACK. */

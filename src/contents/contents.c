@@ -33,34 +33,26 @@ const char *const side_names[SIDE_COUNT] = {
 
 void contents_warn(struct contents *contents, const char *format, ...)
 {
-	struct warnings *warnings = &contents->warnings;
 	char message[sizeof(contents->error.message)];
-	bool is_new = true;
 	va_list args;
 
 	va_start(args, format);
 	vsnprintf(message, sizeof(message), format, args);
 	va_end(args);
 	mask_controls(message);
-	pthread_mutex_lock(&warnings->lock);
-	for (size_t i = 0; is_new && i < warnings->messages.count; i++)
-		is_new = !equal(warnings->messages.items[i], message);
-	const char *copy = is_new ? arena_copy(&warnings->texts, view_of(message)) : NULL;
-
-	if (is_new && (!copy || !LIST_PUSH(&warnings->messages, NULL, copy)))
+	pthread_mutex_lock(&contents->warnings_lock);
+	if (!dictionary_add(&contents->warnings, view_of(message), sizeof(struct term)))
 		contents_out_of_memory(contents);
-	pthread_mutex_unlock(&warnings->lock);
+	pthread_mutex_unlock(&contents->warnings_lock);
 }
 
 const char *contents_warning(struct contents *contents, size_t index)
 {
-	struct warnings *warnings = &contents->warnings;
+	pthread_mutex_lock(&contents->warnings_lock);
+	const struct term *terms = contents->warnings.map.items;
+	const char *message = index < contents->warnings.map.count ? terms[index].text.data : NULL;
 
-	pthread_mutex_lock(&warnings->lock);
-	const char *message =
-		index < warnings->messages.count ? warnings->messages.items[index] : NULL;
-
-	pthread_mutex_unlock(&warnings->lock);
+	pthread_mutex_unlock(&contents->warnings_lock);
 	return message;
 }
 
@@ -99,30 +91,18 @@ bool contents_progress(const struct contents *contents, double done, struct ftd_
 	return true;
 }
 
-struct view contents_keep(struct contents *contents, struct view text)
+const char *contents_or_empty(struct contents *contents, const char *text)
 {
-	text.data = arena_copy(&contents->arena, text);
-	if (!text.data)
+	if (!text)
 		contents_out_of_memory(contents);
-	return text.data ? text : view_of("");
+	return text ? text : "";
 }
 
-const char *contents_printf(struct contents *contents, const char *format, ...)
+struct view contents_keep(struct contents *contents, struct view text)
 {
-	va_list args;
-	char *text;
+	const char *copy = arena_copy(&contents->arena, text);
 
-	va_start(args, format);
-	int size = vasprintf(&text, format, args);
-	va_end(args);
-	if (size < 0) {
-		contents_out_of_memory(contents);
-		return "";
-	}
-	const char *copy = contents_keep(contents, view_of(text)).data;
-
-	free(text);
-	return copy;
+	return (struct view){ contents_or_empty(contents, copy), copy ? text.size : 0 };
 }
 
 struct contents_cpu *contents_add_cpu(struct contents *contents, uint64_t number,
@@ -228,7 +208,7 @@ void contents_free(struct contents *contents)
 {
 	for (size_t i = contents->cleanups.count; i--;)
 		contents->cleanups.items[i].release(contents->cleanups.items[i].object);
-	arena_free(&contents->warnings.texts);
+	dictionary_free(&contents->warnings);
 	free(contents->cleanups.items);
 	free(contents->buffers.items);
 	free(contents->btf.items);
@@ -241,6 +221,5 @@ void contents_free(struct contents *contents)
 	free(contents->inputs.files.items);
 	free(contents->inputs.format_sizes.items);
 	free(contents->inputs.folders.items);
-	free(contents->warnings.messages.items);
 	arena_free(&contents->arena);
 }

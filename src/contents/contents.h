@@ -8,9 +8,12 @@
  */
 #pragma once
 
+#include <pthread.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 
-#include "contents/resources.h"
+#include "base/bounds.h"
+#include "base/dictionary.h"
 #include "contents/source.h"
 
 enum side {
@@ -98,6 +101,12 @@ struct time_map {
 	bool to_real_time;
 };
 
+/* Frees something that a container's reader needs for as long as the capture is open. */
+struct cleanup {
+	void (*release)(void *object);
+	void *object;
+};
+
 struct contents {
 	struct arena arena;
 	const char *path, *formats_path; /* for messages */
@@ -143,14 +152,29 @@ struct contents {
 	bool stats_are_stale; /* they are of the capture that this one was cut from */
 	uint32_t damaged;     /* places outside the CPUs' bytes, each with a warning */
 
-	/* The rest says nothing of the trace (contents/resources.h). */
+	/* The rest says nothing of the trace. */
 	const struct ftd_open_options *options; /* only while the container is being read */
 	struct ftd_error error; /* the first failure in that; the steps after it do nothing */
-	struct file_tree tree;
-	struct quota quota;
-	unsigned nesting; /* of archives and compression, so far */
-	struct input_files inputs;
-	struct warnings warnings;
+	unsigned nesting;       /* of archives and compression, so far */
+	/* The files that are open or unpacked (contents/files.h). */
+	struct {
+		LIST(struct tree_member) members; /* in order of path */
+		struct raw_file spool;            /* scratch space that small members share */
+		LIST(int) descriptors;
+	} tree;
+	/* Bytes so far, for the limits on unpacking (contents/scratch.h). */
+	struct {
+		uint64_t packed, unpacked;
+	} quota;
+	/* What was read, so that no output replaces a part of the capture (output/sink_guard.c). */
+	struct {
+		LIST(struct stat) files;
+		LIST(const char *) folders; /* absolute */
+		const char *formats_folder; /* likewise */
+		LIST(size_t) format_sizes; /* of its files, which are too many to note one by one */
+	} inputs;
+	struct dictionary warnings; /* of bare terms */
+	pthread_mutex_t warnings_lock;
 	LIST(struct cleanup) cleanups;
 	atomic_bool out_of_memory;
 };
@@ -191,13 +215,14 @@ bool contents_progress(const struct contents *contents, double done, struct ftd_
  * capture ends in FTD_ERR_MEMORY, whatever else fails after that. A NUL follows the copy.
  */
 struct view contents_keep(struct contents *contents, struct view text);
-PRINTF_LIKE(2) const char *contents_printf(struct contents *contents, const char *format, ...);
+const char *contents_or_empty(struct contents *contents, const char *text);
+#define contents_printf(contents, ...)                                                             \
+	contents_or_empty(contents, arena_printf(&(contents)->arena, __VA_ARGS__))
+
 struct contents_cpu *contents_add_cpu(struct contents *contents, uint64_t number,
                                       struct ftd_error *error);
 bool contents_add_format(struct contents *contents, struct contents_format format,
                          struct ftd_error *error);
-
-#define MAX_BUFFERS 1024
 
 /*
  * A kernel has a top-level buffer, instances, and a snapshot of each. A container's reader tells of

@@ -110,12 +110,9 @@ const char *tree_join(struct contents *contents, const char *folder, const char 
 {
 	char *path = arena_alloc(&contents->arena, strlen(folder) + strlen(name) + 2);
 
-	if (!path)
-		contents_out_of_memory(contents);
-	if (!path || !*folder)
-		return "";
-	stpcpy(stpcpy(stpcpy(path, folder), ends_with(folder, "/") ? "" : "/"), name);
-	return path;
+	if (path && *folder)
+		stpcpy(stpcpy(stpcpy(path, folder), ends_with(folder, "/") ? "" : "/"), name);
+	return contents_or_empty(contents, path);
 }
 
 const char *tree_absolute(struct contents *contents, const char *path)

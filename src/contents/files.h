@@ -10,6 +10,15 @@
 
 #include "contents/contents.h"
 
+/* A file of an archive, unpacked into scratch space. */
+struct tree_member {
+	/* Its path is the archive's, and then its own. A folder's ends in '/'. */
+	struct raw_file file;
+	bool is_link;          /* or anything else that has no bytes, but for a folder */
+	const char *hard_link; /* the path of the member that has them, until that is found */
+	size_t arrival;
+};
+
 enum tree_kind {
 	TREE_NOTHING,
 	TREE_FILE, /* a pipe or a device too */

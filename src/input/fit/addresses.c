@@ -4,7 +4,7 @@
 #define LEAST_SHARE (16ULL << 10) /* of the budget, for one CPU */
 /* Some traces have nothing but call sites. Past this, better addresses are not worth the wait. */
 #define LAST_BUDGET (16ULL << 20)
-#define MAX_FIELDS 3
+#define MAX_ADDRESSES 3
 #define SAMPLED_FRAMES 32
 
 /* Where the records of one event hold addresses of code. */
@@ -12,8 +12,8 @@ struct address_fields {
 	uint64_t key; /* the event's ID */
 	const struct layout *layout;
 	size_t count;
-	const struct ftd_field *fields[MAX_FIELDS];
-	enum address_kind kinds[MAX_FIELDS];
+	const struct ftd_field *fields[MAX_ADDRESSES];
+	enum address_kind kinds[MAX_ADDRESSES];
 };
 
 struct scan {
@@ -64,7 +64,7 @@ static void find_fields(struct scan *scan, struct address_fields *found)
 		return;
 	/* Not event_layout(): another thread may hold the catalog's lock and wait for symbols. */
 	found->layout = make_layout(event, &scan->arena);
-	for (size_t i = 0; i < ARRAY_SIZE(rules) && found->count < MAX_FIELDS; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(rules) && found->count < MAX_ADDRESSES; i++) {
 		if (rules[i].event ? !is_tracer || !equal(rules[i].event, event->name) : is_tracer)
 			continue;
 		const struct ftd_field *field = layout_find(found->layout, view_of(rules[i].field));
