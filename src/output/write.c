@@ -11,29 +11,30 @@ typedef bool writer_fn(struct write_job *job);
 
 static const struct {
 	writer_fn *write; /* NULL if records cannot be written so */
-	bool is_binary;
+	bool is_binary, needs_times;
 } outputs[] = {
-	[FTD_OUTPUT_TEXT] = { write_text, false },
-	[FTD_OUTPUT_JSON] = { write_json, false },
-	[FTD_OUTPUT_TIMELINE] = { write_timeline, false },
-	[FTD_OUTPUT_DAT] = { write_dat, true },
-	[FTD_OUTPUT_CAPTURE] = { write_folder, true },
-	[FTD_OUTPUT_CSV] = { write_csv, false },
-	[FTD_OUTPUT_PERFETTO] = { write_perfetto, true },
-	[FTD_OUTPUT_FOLDED] = { NULL, false },
-	[FTD_OUTPUT_FLAME] = { NULL, false },
+	[FTD_OUTPUT_TEXT] = { .write = write_text },
+	[FTD_OUTPUT_JSON] = { .write = write_json },
+	[FTD_OUTPUT_TIMELINE] = { write_timeline, .needs_times = true },
+	[FTD_OUTPUT_DAT] = { write_dat, .is_binary = true },
+	[FTD_OUTPUT_CAPTURE] = { write_folder, .is_binary = true },
+	[FTD_OUTPUT_CSV] = { .write = write_csv },
+	[FTD_OUTPUT_PERFETTO] = { write_perfetto, .is_binary = true, .needs_times = true },
+	[FTD_OUTPUT_FOLDED] = { .write = NULL },
+	[FTD_OUTPUT_FLAME] = { .write = NULL },
 };
 
 static const struct {
 	answer_fn *write;
 	unsigned kinds;
+	bool needs_times;
 } answers[] = {
-	[FTD_ASK_STATE] = { write_state, TABLES },
-	[FTD_ASK_LATENCY] = { write_latency, TABLES },
-	[FTD_ASK_PROFILE] = { write_profile, TABLES | OUTPUT(FOLDED) | OUTPUT(FLAME) },
-	[FTD_ASK_COUNT] = { write_count, TABLES },
-	[FTD_ASK_DIFF] = { write_diff, TABLES },
-	[FTD_ASK_WHY] = { write_why, TABLES },
+	[FTD_ASK_STATE] = { write_state, TABLES, .needs_times = true },
+	[FTD_ASK_LATENCY] = { write_latency, TABLES, .needs_times = true },
+	[FTD_ASK_PROFILE] = { write_profile, .kinds = TABLES | OUTPUT(FOLDED) | OUTPUT(FLAME) },
+	[FTD_ASK_COUNT] = { write_count, .kinds = TABLES },
+	[FTD_ASK_DIFF] = { write_diff, .kinds = TABLES },
+	[FTD_ASK_WHY] = { write_why, TABLES, .needs_times = true },
 };
 
 static bool check_kind(struct write_job *job)
@@ -81,14 +82,11 @@ static bool check_good_capture(struct write_job *job)
 static bool check_times(struct write_job *job)
 {
 	const struct ftd_question *question = job->question;
-	bool needs_times = job->options.text_flags &
-	                           (FTD_TEXT_NS | FTD_TEXT_RELATIVE | FTD_TEXT_GRAPH_COLUMNS) ||
-	                   (question ? question->topic != FTD_ASK_PROFILE &&
-	                                       question->topic != FTD_ASK_COUNT &&
-	                                       question->topic != FTD_ASK_DIFF
-	                             : job->options.output == FTD_OUTPUT_TIMELINE ||
-	                                       job->options.output == FTD_OUTPUT_PERFETTO);
+	bool needs_times = question ? answers[question->topic].needs_times
+	                            : outputs[job->options.output].needs_times;
 
+	if (job->options.text_flags & (FTD_TEXT_NS | FTD_TEXT_RELATIVE | FTD_TEXT_GRAPH_COLUMNS))
+		needs_times = true;
 	if (!needs_times || !job->capture->facts->lacks_times)
 		return true;
 	return error_set(

@@ -1,6 +1,4 @@
 /* The order of the walk's steps, and those that are too small for a file. */
-#include "input/dump/dump.h"
-
 #include "base/lines.h"
 #include "input/dump/steps.h"
 #include "kernel/facts.h"
@@ -269,11 +267,4 @@ bool dump_read_memory(struct contents *contents, struct memory *memory, struct f
 			walk_warn_of_lack(walk, steps[i].lacking);
 	}
 	return error_check(&walk->error, error) && contents_progress(contents, 1, error);
-}
-
-bool dump_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error)
-{
-	struct memory *memory = memory_open(contents, file, error);
-
-	return memory && dump_read_memory(contents, memory, error);
 }

@@ -3,7 +3,6 @@
 #include "base/lines.h"
 
 #define MAX_NESTING 8
-#define LINK_FLAGS 3ULL /* the ring buffer keeps these in its links */
 
 /* Only the kernel's own types count, and none of a module's. */
 static struct btf_ref find(struct walk *walk, enum btf_name_kind kind, const char *name)

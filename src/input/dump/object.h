@@ -64,6 +64,7 @@ struct linked_list {
 	size_t taken;        /* by FOR_EACH_ENTRY */
 };
 
+#define LINK_FLAGS 3ULL /* the ring buffer keeps these in its links */
 #define AUTO_LINKED_LIST CLEANUP(linked_list_free)
 
 /* The nodes are the member `link` of a struct `tag`. A gap counts as a miss. */

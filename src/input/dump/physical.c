@@ -5,7 +5,6 @@
 #include "base/lines.h"
 #include "base/search.h"
 #include "contents/files.h"
-#include "input/dump/dump.h"
 
 #define KDUMP_MAGIC "KDUMP   "
 #define FLATTENED_MAGIC "makedumpfile"

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "input/dump/memory.h"
+#include "input/dump/dump.h"
 #include "input/pieces.h"
 
 #define DUMP_HEADER_SIZE 512
@@ -30,8 +30,7 @@ struct physical {
 	uint32_t note_count;
 };
 
-/* Reads the headers, given what memory_open is. It starts zeroed, and is freed even if this fails.
- */
+/* Reads the headers, given what dump_read is. It starts zeroed, and is freed even if this fails. */
 bool physical_open(struct physical *physical, struct contents *contents,
                    const struct raw_file *file);
 void physical_free(struct physical *physical);

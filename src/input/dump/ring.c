@@ -7,8 +7,7 @@
 #include "ring/page.h"
 
 #define WRITE_MASK 0xfffffU /* the rest of `write` counts the page's reuses */
-#define LINK_TO_HEAD 1U
-#define LINK_FLAGS 3U /* the other says that a writer was moving the head on */
+#define LINK_TO_HEAD 1U     /* the other of LINK_FLAGS says that a writer was moving the head on */
 /* The reader's page and the head page, a page that marks a loss before each, and a gap. */
 #define MAX_EDITS 5
 
@@ -322,7 +321,7 @@ static void add_uncommitted(struct queue *queue, struct object page)
 		if (page.address == tail)
 			break;
 		page = object_around(queue->walk, "buffer_page", "list",
-		                     object_number(page, "list.next") & ~(uint64_t)LINK_FLAGS);
+		                     object_number(page, "list.next") & ~LINK_FLAGS);
 		if (page.address == first)
 			return;
 	}

@@ -273,17 +273,15 @@ static bool open_translator(struct translator *translator, struct contents *cont
 	return start_translating(translator, kind);
 }
 
-struct memory *memory_open(struct contents *contents, const struct raw_file *file,
-                           struct ftd_error *error)
+bool dump_read(struct contents *contents, const struct raw_file *file, struct ftd_error *error)
 {
 	struct translator *translator =
 		contents_new(contents, sizeof(*translator), translator_free, error);
 
 	if (!translator)
-		return NULL;
+		return false;
 	translator->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	if (open_translator(translator, contents, file))
-		return &translator->physical.memory;
-	error_copy(error, &translator->physical.io.error);
-	return NULL;
+	if (!open_translator(translator, contents, file))
+		return error_copy(error, &translator->physical.io.error);
+	return dump_read_memory(contents, &translator->physical.memory, error);
 }

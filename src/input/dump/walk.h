@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "input/dump/memory.h"
+#include "input/dump/dump.h"
 #include "kernel/btf.h"
 #include "kernel/kallsyms.h"
 

@@ -31,7 +31,7 @@ struct listed_page {
 };
 
 struct page_list {
-	LIST(struct listed_page) pages;
+	LIST(struct listed_page) pages; /* first, for free_pointer() */
 	const struct raw_file *file;
 
 	/* While it is being made. */
@@ -239,16 +239,11 @@ static void judge_times(struct page_list *list)
 	}
 }
 
-static void list_free(void *list)
-{
-	free(((struct page_list *)list)->pages.items);
-}
-
 void hitrace_add_hongmeng_cpus(struct hitrace_reader *reader)
 {
 	struct contents *contents = reader->contents;
 	struct page_list *list =
-		contents_new(contents, sizeof(*list), list_free, &reader->io.error);
+		contents_new(contents, sizeof(*list), free_pointer, &reader->io.error);
 	uint64_t sizes[CPU_LIMIT] = { 0 };
 
 	if (!list)
