@@ -50,15 +50,14 @@ static bool exists_already(const char *path, struct ftd_error *error)
 		path);
 }
 
-static bool open_temporary(struct sink *sink, const char *path, const struct stat *older,
-                           struct ftd_error *error)
+static bool open_temporary(struct sink *sink, const char *path, struct ftd_error *error)
 {
 	sink->target = follow_links(path);
 	char *name = sink->target ? temporary_name(sink->target) : NULL;
 
 	if (!name)
 		return error_no_memory(error);
-	sink->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, older ? 0600 : 0666);
+	sink->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, sink->exists ? 0600 : 0666);
 	if (sink->fd < 0) {
 		error_errno(error, FTD_ERR_OUTPUT, "%s: cannot create it in its folder", path);
 		free(name);
@@ -66,8 +65,8 @@ static bool open_temporary(struct sink *sink, const char *path, const struct sta
 	}
 	sink->temporary = name;
 	/* Some file systems have no modes, which is no reason to fail. */
-	if (older)
-		fchmod(sink->fd, older->st_mode & ACCESSPERMS);
+	if (sink->exists)
+		fchmod(sink->fd, sink->status.st_mode & ACCESSPERMS);
 	return true;
 }
 
@@ -76,31 +75,28 @@ bool sink_open(struct sink *sink, const struct contents *inputs,
 {
 	const char *path = options->path;
 	int given_fd = options->fd ? options->fd : STDOUT_FILENO;
-	struct stat status;
+	struct stat *status = &sink->status;
 
 	*sink = (struct sink){ .fd = path || options->write ? -1 : given_fd,
-		               .write = path ? NULL : options->write,
-		               .context = options->context,
+		               .options = options,
 		               .owns_fd = path,
-		               .keep_existing = options->keep_existing,
 		               .name = path ? path : "the output" };
-	bool exists = (path ? stat(path, &status) : fstat(sink->fd, &status)) == 0;
-
-	if (exists && !sink_guard(inputs, &status, sink->name, error))
+	sink->exists = (path ? stat(path, status) : fstat(sink->fd, status)) == 0;
+	if (!sink_guard(sink, inputs, error))
 		return false;
 	if (!path)
 		return true;
-	if (exists && options->keep_existing)
+	if (sink->exists && options->keep_existing)
 		return exists_already(path, error);
-	if (exists && S_ISDIR(status.st_mode))
+	if (sink->exists && S_ISDIR(status->st_mode))
 		return error_set(error, FTD_ERR_OUTPUT, "%s is a folder; name a file in it", path);
 	bool is_descriptor = starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
 	                     starts_with(path, "/proc/self/fd/");
 
-	if (!exists || (S_ISREG(status.st_mode) && !is_descriptor))
-		return open_temporary(sink, path, exists ? &status : NULL, error);
-	sink->fd = open(path,
-	                O_WRONLY | O_CLOEXEC | O_NOCTTY | (S_ISREG(status.st_mode) ? O_APPEND : 0));
+	if (!sink->exists || (S_ISREG(status->st_mode) && !is_descriptor))
+		return open_temporary(sink, path, error);
+	sink->fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY |
+	                              (S_ISREG(status->st_mode) ? O_APPEND : 0));
 	if (sink->fd < 0)
 		return error_errno(error, FTD_ERR_OUTPUT, "%s: cannot open", path);
 	return true;
@@ -114,10 +110,12 @@ static bool cannot_write(const struct sink *sink, struct ftd_error *error)
 
 bool sink_write(struct sink *sink, struct view bytes, struct ftd_error *error)
 {
+	ftd_write_fn *write = sink->options->path ? NULL : sink->options->write;
+
 	sink->bytes += bytes.size;
-	if (!sink->write && !write_all(sink->fd, bytes.data, bytes.size))
+	if (!write && !write_all(sink->fd, bytes.data, bytes.size))
 		return cannot_write(sink, error);
-	if (sink->write && bytes.size && !sink->write(bytes.data, bytes.size, sink->context))
+	if (write && bytes.size && !write(bytes.data, bytes.size, sink->options->context))
 		return error_set(error, FTD_ERR_CANCELLED, "cancelled");
 	return true;
 }
@@ -144,7 +142,7 @@ bool sink_commit(struct sink *sink, struct ftd_error *error)
 	sink->owns_fd = false;
 	if (close(sink->fd) != 0)
 		return cannot_write(sink, error);
-	if (sink->keep_existing && access(sink->target, F_OK) == 0)
+	if (sink->options->keep_existing && access(sink->target, F_OK) == 0)
 		return exists_already(sink->name, error);
 	if (rename(sink->temporary, sink->target) != 0)
 		return cannot_write(sink, error);

@@ -4,14 +4,13 @@
  */
 #pragma once
 
-#include "base/bytes.h"
 #include "contents/contents.h"
 
 struct sink {
 	int fd; /* -1 for a callback */
-	ftd_write_fn *write;
-	void *context;
-	bool owns_fd, keep_existing;
+	const struct ftd_write_options *options;
+	bool owns_fd, exists;
+	struct stat status;       /* of the file, if it existed before */
 	const char *name;         /* for messages */
 	char *target, *temporary; /* NULL when writing in place */
 	uint64_t bytes;
@@ -36,8 +35,7 @@ bool sink_commit(struct sink *sink, struct ftd_error *error);
 /* Removes what was not committed. */
 void sink_close(struct sink *sink);
 
-/* Fails if `file`, which exists and is called `name`, is a part of the capture. */
-bool sink_guard(const struct contents *contents, const struct stat *file, const char *name,
-                struct ftd_error *error);
+/* Fails if its file is a part of that capture. sink_open asks this of its own inputs. */
+bool sink_guard(const struct sink *sink, const struct contents *contents, struct ftd_error *error);
 /* A random hidden name beside `path`, which the caller frees. NULL if none can be made. */
 char *temporary_name(const char *path);

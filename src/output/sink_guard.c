@@ -79,9 +79,12 @@ static bool has_format_of_size(const struct contents *contents, off_t size)
 	return false;
 }
 
-bool sink_guard(const struct contents *contents, const struct stat *file, const char *name,
-                struct ftd_error *error)
+bool sink_guard(const struct sink *sink, const struct contents *contents, struct ftd_error *error)
 {
+	const struct stat *file = &sink->status;
+
+	if (!sink->exists)
+		return true;
 	struct search search = { .wanted = file };
 	struct stat btf;
 
@@ -105,5 +108,5 @@ bool sink_guard(const struct contents *contents, const struct stat *file, const 
 	if (!search.found)
 		return true;
 	return error_set(error, FTD_ERR_OUTPUT, "%s is a part of the capture; write somewhere else",
-	                 name);
+	                 sink->name);
 }

@@ -67,13 +67,10 @@ static bool check_whole(struct write_job *job, const struct ftd_capture *capture
 static bool check_good_capture(struct write_job *job)
 {
 	const struct ftd_capture *good = job->question ? job->question->good : NULL;
-	const char *path = job->options.path;
-	struct stat status;
 
 	if (!good)
 		return true;
-	if ((path ? stat(path, &status) : fstat(job->sink.fd, &status)) == 0 &&
-	    !sink_guard(&good->contents, &status, job->sink.name, &job->error))
+	if (!sink_guard(&job->sink, &good->contents, &job->error))
 		return false;
 	return check_whole(job, good);
 }
