@@ -1,6 +1,6 @@
 /*
- * The steps of the walk, in the order in which dump.c takes them. Each is in the file that its name
- * starts with. Most write the text of a side file, which dump.c then takes.
+ * The steps of the walk, in the order in which steps.c takes them. Each is in the file that its
+ * name starts with. Most write the text of a side file, which steps.c then takes.
  */
 #pragma once
 
