@@ -9,7 +9,6 @@
 #include "analysis/spans.h"
 
 #define TASK_NAME_SIZE (COMM_SIZE + 12)
-#define FAILURE_NAME_SIZE 24
 #define MAX_ERRNO 4095
 /* Bounds run 1, 2, 5, 10, 20 and so on. Bin N holds the durations below bound N, and no earlier. */
 #define LATENCY_BINS 59
@@ -119,5 +118,6 @@ static inline int failure_of(const struct span_kind *kind, const struct ftd_span
 }
 
 /* "ENOENT", "errno 999" or "status 0x4002". */
-const char *failure_name(const struct ftd_capture *capture, int number,
-                         char room[FAILURE_NAME_SIZE]);
+struct failure_name {
+	char text[24];
+} failure_name(const struct ftd_capture *capture, int number);

@@ -34,14 +34,17 @@ static size_t bin_of(uint64_t duration)
 	return bin + (duration >= power) + (duration >= 2 * power) + (duration >= 5 * power);
 }
 
-const char *failure_name(const struct ftd_capture *capture, int number,
-                         char room[FAILURE_NAME_SIZE])
+struct failure_name failure_name(const struct ftd_capture *capture, int number)
 {
-	const char *name = number > 0 ? errno_name(capture->facts->architecture, number) : NULL;
+	const char *known = number > 0 ? errno_name(capture->facts->architecture, number) : NULL;
+	struct failure_name name;
 
-	snprintf(room, FAILURE_NAME_SIZE, number > 0 ? "errno %u" : "status %#x",
-	         (unsigned)abs(number));
-	return name ? name : room;
+	if (known)
+		snprintf(name.text, sizeof(name.text), "%s", known);
+	else
+		snprintf(name.text, sizeof(name.text), number > 0 ? "errno %u" : "status %#x",
+		         (unsigned)abs(number));
+	return name;
 }
 
 /* "comm-pid". It lasts until the next call. */

@@ -1,5 +1,5 @@
-#include "analysis/prune.h"
-
+/* Chooses calls of a call graph. Whether one is kept is known only at its end. */
+#include "analysis/narrow.h"
 #include "analysis/spans.h"
 #include "stream/select/select.h"
 

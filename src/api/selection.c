@@ -1,7 +1,6 @@
 #include "api/selection.h"
 
-#include "analysis/grep.h"
-#include "analysis/prune.h"
+#include "analysis/narrow.h"
 #include "api/sized.h"
 #include "base/c_locale.h"
 #include "stream/select/select.h"

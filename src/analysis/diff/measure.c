@@ -136,7 +136,8 @@ static const char *name_of_call(const struct pass *pass, const char *name)
 static struct diff_row *find_group_row(struct pass *pass, const struct span_kind *kind,
                                        const char *name, int failure)
 {
-	char room[NAME_SIZE], error[FAILURE_NAME_SIZE];
+	struct failure_name error = failure_name(pass->spans->model.capture, failure);
+	char room[NAME_SIZE];
 	struct diff_row row = { .type = kind->is_task_state ? ROW_WAIT : ROW_WORK,
 		                .what = kind->name,
 		                .name = stable_name(kind, name, room),
@@ -155,7 +156,7 @@ static struct diff_row *find_group_row(struct pass *pass, const struct span_kind
 	if (failure) {
 		row.group = key_of_row(&row);
 		row.type = ROW_FAILURE;
-		row.error = failure_name(pass->spans->model.capture, failure, error);
+		row.error = error.text;
 	}
 	return find_row(pass, row);
 }

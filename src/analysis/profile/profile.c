@@ -326,11 +326,11 @@ static bool choose_evidence(struct profile *profile)
 
 static int costliest_first(const void *left, const void *right, void *context)
 {
-	const struct profile_function *a = *(const struct profile_function *const *)left;
-	const struct profile_function *b = *(const struct profile_function *const *)right;
+	const struct profile_function *a = left, *b = right;
 	enum evidence evidence = ((const struct profile *)context)->evidence;
-	int order = evidence == FROM_GRAPH ? COMPARE(b->self[ON_CPU], a->self[ON_CPU])
-	                                   : COMPARE(b->counts[evidence], a->counts[evidence]);
+	int order = evidence == FROM_GRAPH && a->counts[evidence] && b->counts[evidence]
+	                    ? COMPARE(b->self[ON_CPU], a->self[ON_CPU])
+	                    : COMPARE(b->counts[evidence], a->counts[evidence]);
 
 	if (!order && evidence == FROM_GRAPH)
 		order = COMPARE(b->total, a->total);
@@ -341,21 +341,17 @@ static int costliest_first(const void *left, const void *right, void *context)
 
 bool profile_finish(struct profile *profile, struct ftd_error *error)
 {
-	profile->has_switches = model_has_switches(&profile->spans->model);
+	struct map *functions = &profile->functions.map;
+
 	if (!choose_evidence(profile))
 		return error_set(
 			error, FTD_ERR_INPUT,
 			"%s: there are no calls or stack traces to make a profile from; enable the tracer function_graph (or function, or options/stacktrace for events), and trace again",
 			profile->capture->contents.path);
-	for (uint32_t name = 0; name < profile->functions.map.count; name++) {
-		const struct profile_function *function = profile_function(profile, name);
-
-		if (function->counts[profile->evidence] &&
-		    !LIST_PUSH(&profile->ranked, error, function))
-			return false;
-	}
-	if (profile->ranked.count)
-		qsort_r(profile->ranked.items, profile->ranked.count, sizeof(void *),
+	for (uint32_t name = 0; name < functions->count; name++)
+		profile->counted += profile_function(profile, name)->counts[profile->evidence] != 0;
+	if (!profile->has_trees)
+		qsort_r(functions->items, functions->count, sizeof(struct profile_function),
 		        costliest_first, profile);
 	return true;
 }
@@ -369,5 +365,4 @@ void profile_free(struct profile *profile)
 	dictionary_free(&profile->functions);
 	for (size_t i = 0; i < EVIDENCE_KINDS; i++)
 		map_free(&profile->trees[i]);
-	free(profile->ranked.items);
 }

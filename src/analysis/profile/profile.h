@@ -63,11 +63,10 @@ struct sample_event {
 struct profile {
 	bool has_trees, has_self_times;
 
-	/* These three are set by profile_finish(). */
+	/* profile_finish() sets these. With no trees, it sorts the functions, the costliest first.
+	 */
 	enum evidence evidence;
-	bool has_switches;
-	/* The functions that it counts, the costliest first. */
-	LIST(const struct profile_function *) ranked;
+	size_t counted; /* how many functions that evidence has; they come before the others */
 
 	const struct ftd_capture *capture;
 	struct spans *spans;

@@ -2,8 +2,6 @@
 #include <stdio.h>
 
 #include "output/answers/printers.h"
-#include "output/answers/reading.h"
-#include "output/answers/table.h"
 #include "stream/merge.h"
 
 #define SCREENFUL 19

@@ -2,8 +2,6 @@
 #include "analysis/diff/diff.h"
 
 #include "output/answers/printers.h"
-#include "output/answers/reading.h"
-#include "output/answers/table.h"
 
 #define SCREENFUL 16
 #define WORK_OF_SIDE 1000000
@@ -75,8 +73,8 @@ static void put_side(struct document *doc, const char *key, const struct ftd_cha
 {
 	doc_object(doc, key);
 	doc_number(doc, "count", side->count);
-	doc_duration(if_known(doc, side->total), "total", side->total);
-	doc_duration(if_known(doc, side->total), "p50", side->median);
+	doc_number(if_known(doc, side->total), "total", side->total);
+	doc_number(if_known(doc, side->total), "p50", side->median);
 	doc_end(doc);
 }
 
@@ -85,8 +83,8 @@ static void put_diff(struct document *doc, const struct diff *diff)
 	for (enum which side = GOOD; side < CAPTURES; side++) {
 		doc_object(doc, side_words[side]);
 		doc_number(doc, "records", diff->sides[side].records);
-		doc_duration(if_known(doc, diff->sides[side].length), "length",
-		             diff->sides[side].length);
+		doc_number(if_known(doc, diff->sides[side].length), "length",
+		           diff->sides[side].length);
 		doc_array(doc, "only");
 		for (size_t i = 0; i < SPAN_KINDS; i++) {
 			if (is_only_in(diff, side, &span_kinds[i]))

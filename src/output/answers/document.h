@@ -98,12 +98,6 @@ static inline void doc_signed(struct document *doc, const char *key, int64_t val
 	doc_integer(doc, key, value < 0, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
-/* A length of time, in the clock's units whatever the flags. */
-static inline void doc_duration(struct document *doc, const char *key, uint64_t duration)
-{
-	doc_number(doc, key, duration);
-}
-
 /* NULL is null. */
 static inline void doc_string(struct document *doc, const char *key, const char *string)
 {

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "analysis/latency.h"
 #include "base/c_locale.h"
 
 struct figure figure_printf(const char *format, ...)
@@ -63,11 +62,4 @@ struct figure figure_share(uint64_t part, uint64_t whole)
 		whole ? (unsigned)(1000 * (double)MIN(part, whole) / (double)whole + 0.5) : 0;
 
 	return figure_printf("%u.%u%%", tenths / 10, tenths % 10);
-}
-
-struct figure figure_error(const struct ftd_capture *capture, int number)
-{
-	char room[FAILURE_NAME_SIZE];
-
-	return figure_printf("%s", failure_name(capture, number, room));
 }

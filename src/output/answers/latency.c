@@ -1,7 +1,5 @@
 /* The answer to FTD_ASK_LATENCY: reading it, and writing it as JSON or CSV. */
-#include "output/answers/document.h"
 #include "output/answers/printers.h"
-#include "output/answers/reading.h"
 
 #define WORST_IN_JSON 10
 #define CASE_COLUMNS                                                                               \
@@ -11,18 +9,18 @@
 static void put_spread(struct document *doc, struct spread *spread)
 {
 	doc_number(doc, "count", spread->count);
-	doc_duration(doc, "total", spread->total);
-	doc_duration(if_known(doc, spread->count), "p50", spread_percentile(spread, 50));
-	doc_duration(if_known(doc, spread->count), "p99", spread_percentile(spread, 99));
-	doc_duration(if_known(doc, spread->count), "max", spread->most);
+	doc_number(doc, "total", spread->total);
+	doc_number(if_known(doc, spread->count), "p50", spread_percentile(spread, 50));
+	doc_number(if_known(doc, spread->count), "p99", spread_percentile(spread, 99));
+	doc_number(if_known(doc, spread->count), "max", spread->most);
 }
 
 static void put_noise(struct document *doc, const struct noise *noise)
 {
 	doc_object(doc, "noise");
-	doc_duration(doc, "timer", noise->timer);
-	doc_duration(if_known(doc, noise->interrupts), "interrupts", noise->interrupts);
-	doc_duration(if_known(doc, noise->has_tasks), "tasks", noise->tasks);
+	doc_number(doc, "timer", noise->timer);
+	doc_number(if_known(doc, noise->interrupts), "interrupts", noise->interrupts);
+	doc_number(if_known(doc, noise->has_tasks), "tasks", noise->tasks);
 	doc_task(if_known(doc, noise->pid), noise->pid, noise->comm);
 	doc_end(doc);
 }
@@ -37,7 +35,7 @@ static void put_case(void *document, const struct latency_case *measured)
 	if (!doc_is_csv(doc))
 		doc_string(doc, "kind", measured->kind->name);
 	doc_time(doc, "start", span->start);
-	doc_duration(doc, "duration", span->duration);
+	doc_number(doc, "duration", span->duration);
 	doc_number(doc, "cpu", span->cpu);
 	doc_task(doc, span->pid, span->comm);
 	if (measured->kind->has_id && doc_is_csv(doc))
@@ -47,14 +45,14 @@ static void put_case(void *document, const struct latency_case *measured)
 		doc_signed(doc, "result", span->result);
 	if (measured->error)
 		doc_string(doc, "error",
-		           figure_error(doc->printout->capture, measured->error).text);
+		           failure_name(doc->printout->capture, measured->error).text);
 	if (span->waker >= 0)
 		doc_signed(doc, "waker", span->waker);
 	if (measured->has_holder) {
 		doc_object(doc, "holder");
 		doc_number(doc, "cpu", measured->holder.cpu);
 		doc_signed(doc, "pid", measured->holder.pid);
-		doc_duration(doc, "time", measured->holder.time);
+		doc_number(doc, "time", measured->holder.time);
 		doc_string(doc, "comm", measured->holder.comm);
 		doc_end(doc);
 	}
@@ -92,7 +90,7 @@ static void put_lock_costs(struct document *doc, const char *key, const struct m
 		if (by_task)
 			doc_task(doc, costs[i].longest.pid, costs[i].longest.comm);
 		doc_number(doc, "count", costs[i].count);
-		doc_duration(doc, "total", costs[i].total);
+		doc_number(doc, "total", costs[i].total);
 	}
 }
 
@@ -113,7 +111,7 @@ static void put_groups(struct document *doc, struct latency *latency)
 	for (size_t i = 0; doc_row(doc, i < printout_rows(printout, latency->failures.count, 0));
 	     i++) {
 		doc_string(doc, "name", failures[i].group);
-		doc_string(doc, "error", figure_error(printout->capture, failures[i].number).text);
+		doc_string(doc, "error", failure_name(printout->capture, failures[i].number).text);
 		doc_signed(if_known(doc, failures[i].number > 0), "errno", failures[i].number);
 		doc_number(doc, "count", failures[i].count);
 	}
@@ -130,8 +128,8 @@ static void put_kind(struct document *doc, struct latency *latency)
 		if (!latency->bins[bin])
 			continue;
 		doc_object(doc, NULL);
-		doc_duration(doc, "from", bin ? latency_bound(bin - 1) : 0);
-		doc_duration(doc, "below", latency_bound(bin));
+		doc_number(doc, "from", bin ? latency_bound(bin - 1) : 0);
+		doc_number(doc, "below", latency_bound(bin));
 		doc_number(doc, "count", latency->bins[bin]);
 		doc_end(doc);
 	}

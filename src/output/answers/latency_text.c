@@ -1,6 +1,5 @@
 /* Latency, for the screen. */
 #include "output/answers/printers.h"
-#include "output/answers/table.h"
 
 #define GROUPS_ON_SCREEN 5
 #define FAILURES_ON_SCREEN 4
@@ -54,7 +53,7 @@ static void print_failures(struct printout *printout, const struct latency *late
 	text_printf(out, "%s failed: ", figure_count(latency->failed).text);
 	for (size_t i = 0; i < rows; i++)
 		text_printf(out, "%s%.48s %s x%s", i ? ", " : "", failures[i].group,
-		            figure_error(printout->capture, failures[i].number).text,
+		            failure_name(printout->capture, failures[i].number).text,
 		            figure_count(failures[i].count).text);
 	if (rows < latency->failures.count)
 		text_printf(out, ", and %zu more", latency->failures.count - rows);
@@ -159,7 +158,7 @@ static void describe_case(const struct printout *printout, const struct latency_
 	text_printf(out, " on CPU %u", span->cpu);
 	if (worst->error)
 		text_printf(out, ", failed with %s",
-		            figure_error(printout->capture, worst->error).text);
+		            failure_name(printout->capture, worst->error).text);
 	if (span->fate == FTD_SPAN_OPEN)
 		text_puts(out, ", still open");
 	if (worst->noise.timer)

@@ -67,8 +67,6 @@ struct figure figure_count(uint64_t count);
 struct figure figure_duration(const struct ftd_capture *capture, uint64_t duration);
 /* "12.5%" */
 struct figure figure_share(uint64_t part, uint64_t whole);
-/* "ENOENT", or "errno 999"; for a negative number, a device's "status 0x4002". */
-struct figure figure_error(const struct ftd_capture *capture, int number);
 /* A point in time as a selection spells it: "14.802531114". */
 struct figure printout_time(struct printout *printout, uint64_t time);
 

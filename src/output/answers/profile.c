@@ -1,8 +1,6 @@
 /* The answer to `profile`: its functions as a table, JSON or CSV, or else its stacks. */
 #include "base/escape.h"
 #include "output/answers/printers.h"
-#include "output/answers/reading.h"
-#include "output/answers/table.h"
 
 #define SCREENFUL 17
 
@@ -29,7 +27,7 @@ static void print_times(struct printout *printout, const struct profile *profile
 	struct figure work = figure_duration(profile->capture, profile->time[ON_CPU]);
 	struct figure sleep = figure_duration(profile->capture, profile->time[OFF_CPU]);
 
-	if (profile->has_switches || profile->time[OFF_CPU])
+	if (model_has_switches(&profile->spans->model) || profile->time[OFF_CPU])
 		printout_paragraph(printout, 2,
 		                   "%s on the CPU, which the self times add up to, and %s off it.",
 		                   work.text, sleep.text);
@@ -64,19 +62,19 @@ static void print_table(struct printout *printout, const struct profile *profile
 {
 	enum evidence evidence = profile->evidence;
 	struct table table = { .printout = printout, .next_is_worst = true };
-	size_t rows = printout_rows(printout, profile->ranked.count, SCREENFUL);
+	size_t rows = printout_rows(printout, profile->counted, SCREENFUL);
 
 	text_printf(&printout->text, "%s   %s: %s   functions: %s\n", evidences[evidence].title,
 	            evidences[evidence].unit, figure_count(profile->counts[evidence]).text,
-	            figure_count(profile->ranked.count).text);
+	            figure_count(profile->counted).text);
 	if (evidence == FROM_GRAPH) {
 		print_times(printout, profile);
 		print_unmeasured(printout, profile);
 	}
 	text_putc(&printout->text, '\n');
 	memcpy(table.headings, evidences[evidence].headings, sizeof(evidences->headings));
-	for (size_t i = 0; i < rows; i++) {
-		const struct profile_function *function = profile->ranked.items[i];
+	for (uint32_t i = 0; i < rows; i++) {
+		const struct profile_function *function = profile_function(profile, i);
 		uint64_t count = function->counts[evidence], self = function->self[ON_CPU];
 
 		if (evidence == FROM_GRAPH)
@@ -93,12 +91,12 @@ static void print_table(struct printout *printout, const struct profile *profile
 			table_count(&table, function->innermost);
 		table_add(&table, function->term.text);
 	}
-	table_finish(&table, profile->ranked.count - rows, "functions");
+	table_finish(&table, profile->counted - rows, "functions");
 }
 
 static void put_profile(struct document *doc, const struct profile *profile)
 {
-	size_t rows = printout_rows(doc->printout, profile->ranked.count, 0);
+	size_t rows = printout_rows(doc->printout, profile->counted, 0);
 	enum evidence evidence = profile->evidence;
 	bool is_timed = evidence == FROM_GRAPH;
 
@@ -108,16 +106,16 @@ static void put_profile(struct document *doc, const struct profile *profile)
 	doc_fates(doc, profile->fates);
 	doc_end(doc);
 	doc_rows(doc, "functions", "name,calls,total,self,max,off_cpu,self_off_cpu,innermost");
-	for (size_t i = 0; doc_row(doc, i < rows); i++) {
-		const struct profile_function *function = profile->ranked.items[i];
+	for (uint32_t i = 0; doc_row(doc, i < rows); i++) {
+		const struct profile_function *function = profile_function(profile, i);
 
 		doc_text(doc, "name", function->term.text);
 		doc_number(doc, "calls", function->counts[evidence]);
-		doc_duration(if_known(doc, is_timed), "total", function->total);
-		doc_duration(if_known(doc, is_timed), "self", function->self[ON_CPU]);
-		doc_duration(if_known(doc, is_timed), "max", function->max);
-		doc_duration(if_known(doc, is_timed), "off_cpu", function->off_cpu);
-		doc_duration(if_known(doc, is_timed), "self_off_cpu", function->self[OFF_CPU]);
+		doc_number(if_known(doc, is_timed), "total", function->total);
+		doc_number(if_known(doc, is_timed), "self", function->self[ON_CPU]);
+		doc_number(if_known(doc, is_timed), "max", function->max);
+		doc_number(if_known(doc, is_timed), "off_cpu", function->off_cpu);
+		doc_number(if_known(doc, is_timed), "self_off_cpu", function->self[OFF_CPU]);
 		doc_number(if_known(doc, evidence == FROM_STACKS), "innermost",
 		           function->innermost);
 	}
@@ -172,9 +170,9 @@ bool write_profile(struct write_job *job, struct document *doc)
 	CLEANUP(profile_free)
 	struct profile profile = { .has_trees = output == FTD_OUTPUT_FOLDED ||
 		                                output == FTD_OUTPUT_FLAME };
-	CLEANUP(spans_free) struct spans *spans = NULL;
+	CLEANUP(spans_free) struct spans *spans = answer_spans(job);
 
-	if (!(spans = answer_spans(job)) || !profile_watch(&profile, spans, &job->error) ||
+	if (!spans || !profile_watch(&profile, spans, &job->error) ||
 	    !answer_read(job, spans, UINT64_MAX) || !spans_finish(spans, &job->error) ||
 	    !profile_finish(&profile, &job->error))
 		return false;

@@ -1,8 +1,6 @@
 /* The answer to FTD_ASK_STATE: a finding and tables for the screen, or JSON or CSV. */
 #include "analysis/state.h"
 #include "output/answers/printers.h"
-#include "output/answers/reading.h"
-#include "output/answers/table.h"
 #include "text/marks.h"
 
 #define CPUS_ON_SCREEN 4
@@ -274,7 +272,7 @@ static void put_task(struct document *doc, struct task_state row)
 		doc_string(doc, "waits_in", row.stack->text);
 	if (!row.listed)
 		return;
-	doc_duration(if_known(doc, row.listed->elapsed), "elapsed", row.listed->elapsed);
+	doc_number(if_known(doc, row.listed->elapsed), "elapsed", row.listed->elapsed);
 	doc_array(doc, "stack");
 	for (struct view stack = row.listed->stack; take_frame(&stack, &frame);)
 		doc_text(doc, NULL, frame.text);

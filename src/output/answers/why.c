@@ -1,8 +1,6 @@
 /* The answer to `why`, as text, JSON or CSV: the findings, and the path of one selected task. */
 #include "analysis/path.h"
 #include "output/answers/printers.h"
-#include "output/answers/reading.h"
-#include "output/answers/table.h"
 
 #define FINDINGS_ON_SCREEN 3
 #define SHARES_ON_SCREEN 10
@@ -102,27 +100,21 @@ static bool put_finding(const struct ftd_finding *finding, void *doc)
 	doc_time(doc, "since", finding->since);
 	doc_time(doc, "until", finding->until);
 	doc_bool(doc, "open", finding->is_open);
-	doc_array(doc, "chain");
-	for (const struct ftd_link *link = finding->chain; link; link = link->next) {
-		doc_object(on_new_line(doc), NULL);
+	doc_rows(doc, "chain", NULL);
+	for (const struct ftd_link *link = finding->chain; doc_row(doc, link); link = link->next) {
 		doc_task(doc, link->pid, link->comm);
 		doc_string(doc, "state", link->state);
 		doc_time(doc, "since", link->since);
 		doc_string(doc, "waits_in", link->waits_in);
 		doc_string(doc, "link", link->link);
-		doc_end(doc);
 	}
-	doc_end(doc);
-	doc_array(doc, "notable");
-	for (const struct ftd_notable *notable = finding->notable; notable;
-	     notable = notable->next) {
-		doc_object(on_new_line(doc), NULL);
-		doc_time(doc, "time", notable->time);
-		doc_task(if_known(doc, notable->pid), notable->pid, notable->comm);
-		doc_string(doc, "what", notable->what);
-		doc_end(doc);
+	doc_rows(doc, "notable", NULL);
+	for (const struct ftd_notable *item = finding->notable; doc_row(doc, item);
+	     item = item->next) {
+		doc_time(doc, "time", item->time);
+		doc_task(if_known(doc, item->pid), item->pid, item->comm);
+		doc_string(doc, "what", item->what);
 	}
-	doc_end(doc);
 	doc_end(doc);
 	return true;
 }
@@ -133,7 +125,7 @@ static bool put_part(const struct ftd_path_part *part, void *doc)
 	doc_task(doc, part->pid, part->comm);
 	doc_string(doc, "state", part->state);
 	doc_time(doc, "start", part->start);
-	doc_duration(doc, "duration", part->duration);
+	doc_number(doc, "duration", part->duration);
 	if (part->behind) {
 		doc_object(doc, "behind");
 		doc_task(doc, part->behind, part->behind_comm);

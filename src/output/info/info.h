@@ -22,15 +22,6 @@ struct missing {
 /* Fills `list`, and returns how many there are. */
 size_t list_missing(const struct ftd_capture *capture, struct missing *list);
 
-/* With no commas, or "-". */
-static inline struct figure plain_count(uint64_t count, bool is_known)
-{
-	return is_known ? figure_printf("%ju", (uintmax_t)count) : figure_printf("-");
-}
-
 void print_census(struct printout *printout, const struct census *census);
-/* Its parts that have a row for each CPU: their records and what they lack; their last records. */
-void print_cpus(struct printout *printout, const struct census *census);
-void print_last_records(struct printout *printout, const struct census *census);
 /* `patterns` is spelled as a selection's events. If it is wrong, this sets the job's error. */
 bool list_events(struct document *doc, const char *patterns);
