@@ -119,11 +119,6 @@ bool spread_take(struct spread *spread, struct spread *other)
 	return ok;
 }
 
-static int compare_values(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 uint64_t spread_at(struct spread *spread, uint64_t rank)
 {
 	size_t at = 0;
@@ -131,7 +126,7 @@ uint64_t spread_at(struct spread *spread, uint64_t rank)
 	if (rank <= 1 || rank >= spread->count)
 		return rank <= 1 ? spread->least : spread->most;
 	if (!has_buckets(spread)) {
-		qsort(spread->words, (size_t)spread->count, sizeof(uint64_t), compare_values);
+		qsort(spread->words, (size_t)spread->count, sizeof(uint64_t), compare_keys);
 		return spread->words[rank - 1];
 	}
 	for (uint64_t seen = 0; (seen += spread->words[at] & ~INEXACT) < rank;)

@@ -1,7 +1,21 @@
 #include "base/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+struct path format_path(const char *format, ...)
+{
+	struct path path;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(path.text, sizeof(path.text), format, args);
+	va_end(args);
+	return path;
+}
 
 bool cannot_open(const char *path, struct ftd_error *error)
 {
@@ -53,4 +67,37 @@ const char *next_name(DIR *folder)
 			return entry->d_name;
 	}
 	return NULL;
+}
+
+DIR *open_listing(int parent, const char *name)
+{
+	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!listing)
+		close_descriptor(&fd);
+	return listing;
+}
+
+bool make_folders(int root, const char *name, mode_t mode)
+{
+	for (const char *end = name; (end = strchr(end + 1, '/'));) {
+		struct path folder = format_path("%.*s", (int)(end - name), name);
+
+		if (mkdirat(root, folder.text, mode) != 0 && errno != EEXIST)
+			return false;
+	}
+	return true;
+}
+
+void remove_contents(int parent, const char *name)
+{
+	AUTO_CLOSEDIR DIR *listing = open_listing(parent, name);
+
+	for (const char *entry; (entry = next_name(listing));) {
+		if (unlinkat(dirfd(listing), entry, 0) != 0 && errno == EISDIR) {
+			remove_contents(dirfd(listing), entry);
+			unlinkat(dirfd(listing), entry, AT_REMOVEDIR);
+		}
+	}
 }

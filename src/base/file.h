@@ -6,6 +6,13 @@
 
 #include "base/error.h"
 
+/* One that had to be cut to fit is still too long to open, and so names no other file. */
+struct path {
+	char text[PATH_MAX + 1];
+};
+
+PRINTF_LIKE(1) struct path format_path(const char *format, ...);
+
 /* For an input. Sets the error from errno, and returns false. */
 bool cannot_open(const char *path, struct ftd_error *error);
 
@@ -40,3 +47,8 @@ static inline void close_folder(DIR **folder)
 
 /* The next name that does not start with a dot; NULL at the end, or if `folder` is NULL. */
 const char *next_name(DIR *folder);
+
+/* These take a name in an open folder. The first two set errno if they fail. */
+DIR *open_listing(int parent, const char *name);
+bool make_folders(int root, const char *name, mode_t mode); /* those that `name` lies in */
+void remove_contents(int parent, const char *name);

@@ -98,6 +98,11 @@ void map_remove(struct map *map, uint64_t key, size_t item_size)
 	}
 }
 
+int compare_keys(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
 void map_sort(struct map *map, size_t item_size, int (*compare)(const void *, const void *))
 {
 	if (!map->count)

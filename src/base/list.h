@@ -34,6 +34,9 @@
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Orders items that are, or start with, a uint64_t. */
+int compare_keys(const void *a, const void *b);
+
 bool list_grow(void *items, size_t *capacity, size_t least, size_t item_size,
                struct ftd_error *error);
 void *list_add(void *items, size_t *count, size_t *capacity, size_t item_size);

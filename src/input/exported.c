@@ -82,20 +82,18 @@ struct noted_kind {
 	bool has_epochs; /* some CPU has, so restarts and wild pages are listed and not guessed */
 };
 
-/* For the records of a batch. It follows the plain kind's struct. */
-struct batch_names {
-	char (*comms)[COMM_SIZE];
-	size_t capacity;
-};
+typedef char comm_name[COMM_SIZE];
+/* Room for those of a batch's records. It follows the plain kind's struct. */
+typedef LIST(comm_name) batch_names;
 
 static const struct noted_kind *kind_of(const struct source *source)
 {
 	return (const struct noted_kind *)source->kind;
 }
 
-static struct batch_names *names_of(struct source *source)
+static batch_names *names_of(struct source *source)
 {
-	return (struct batch_names *)((char *)source + kind_of(source)->plain->size);
+	return (batch_names *)((char *)source + kind_of(source)->plain->size);
 }
 
 static int in_order(const void *left, const void *right)
@@ -133,24 +131,19 @@ static const struct cpu_note *find_note(const struct source *source, enum note_k
 
 static bool name_records(struct source *source, struct batch *batch)
 {
-	struct batch_names *names = names_of(source);
+	batch_names *names = names_of(source);
 
-	if (batch->count > names->capacity) {
-		free(names->comms);
-		names->comms = calloc(batch->count, COMM_SIZE);
-		names->capacity = names->comms ? batch->count : 0;
-		if (!names->comms)
-			return error_no_memory(&source->io->error);
-	}
+	if (!LIST_RESERVE(names, &source->io->error, batch->count))
+		return false;
 	for (uint32_t i = 0; i < batch->count; i++) {
 		uint32_t at = batch->entries[i].offset;
 		uint32_t pid =
 			load32(batch->bytes + at + COMMON_PID_OFFSET, kind_of(source)->big_endian);
 
-		memcpy(names->comms[i], find_note(source, NOTE_NAME, pid, batch->offset + at)->comm,
+		memcpy(names->items[i], find_note(source, NOTE_NAME, pid, batch->offset + at)->comm,
 		       COMM_SIZE);
 	}
-	batch->comms = (const char(*)[COMM_SIZE])names->comms;
+	batch->comms = (const comm_name *)names->items;
 	return true;
 }
 
@@ -170,7 +163,7 @@ static bool noted_next(struct source *source, struct batch *batch)
 
 static void noted_close(struct source *source)
 {
-	free(names_of(source)->comms);
+	free(names_of(source)->items);
 	if (kind_of(source)->plain->close)
 		kind_of(source)->plain->close(source);
 }
@@ -251,7 +244,7 @@ static bool attach_cpu(struct contents *contents, struct contents_cpu *cpu, stru
 		                    all.big_endian,
 		                    .has_names = count && notes[count - 1].kind == NOTE_NAME,
 		                    .has_epochs = all.has_epochs };
-	own->kind.size += sizeof(struct batch_names);
+	own->kind.size += sizeof(batch_names);
 	own->kind.next = noted_next;
 	own->kind.close = noted_close;
 	if (own->has_epochs)

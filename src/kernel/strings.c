@@ -105,19 +105,12 @@ static void write_lines(struct strings *strings, const struct map *map, const st
 	}
 }
 
-static int by_address(const void *left, const void *right)
-{
-	const struct kernel_string *a = left, *b = right;
-
-	return COMPARE(a->key, b->key);
-}
-
 void strings_write(struct strings *strings, const struct map *used, FILE *out)
 {
 	write_lines(strings, &strings->listed, used, out);
 	pthread_mutex_lock(&strings->lock);
 	/* Threads fetch strings in any order, and the output must not depend on it. */
-	map_sort(&strings->fetched, sizeof(struct kernel_string), by_address);
+	map_sort(&strings->fetched, sizeof(struct kernel_string), compare_keys);
 	write_lines(strings, &strings->fetched, used, out);
 	pthread_mutex_unlock(&strings->lock);
 }

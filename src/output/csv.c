@@ -10,7 +10,7 @@
 #include "stream/occurrences.h"
 
 struct cell {
-	size_t column; /* among the fields' */
+	uint64_t column; /* among the fields' */
 	const struct field_style *style;
 	bool is_number; /* which needs no escaping */
 };
@@ -29,11 +29,6 @@ struct sheet {
 	struct dictionary *fields;
 	bool has_marks;
 };
-
-static int compare_cells(const void *a, const void *b)
-{
-	return COMPARE(((const struct cell *)a)->column, ((const struct cell *)b)->column);
-}
 
 /* False if memory runs out. */
 static bool place_fields(struct sheet *sheet, const struct ftd_event *event, struct row *row)
@@ -64,7 +59,7 @@ static bool place_fields(struct sheet *sheet, const struct ftd_event *event, str
 			is_typed && each->role == ROLE_NUMBER && field->kind == FTD_FIELD_INTEGER
 		};
 	}
-	qsort(row->cells, row->count, sizeof(*row->cells), compare_cells);
+	qsort(row->cells, row->count, sizeof(*row->cells), compare_keys);
 	return true;
 }
 
@@ -149,8 +144,8 @@ static void print_event_cells(const struct sheet *sheet, struct renderer *render
 		return;
 	text_put_padded(out, row->names.data, row->names.size);
 	for (const struct cell *cell = row->cells; cell < row->cells + row->count; cell++) {
-		text_fill(out, ',', cell->column + 1 - passed);
-		passed = cell->column + 1;
+		text_fill(out, ',', (size_t)cell->column + 1 - passed);
+		passed = (size_t)cell->column + 1;
 		char *start = out->at;
 
 		evaluator_start(&renderer->evaluator, record->data, record->size);

@@ -4,7 +4,7 @@
  * A side file appears whole or not at all, so a kill or a full disk never leaves half of one, and
  * never spoils the older version that it was to replace.
  */
-#include "save/job.h"
+#include "save/save.h"
 
 #include <libgen.h>
 #include <linux/magic.h>
@@ -12,17 +12,6 @@
 #include <sys/vfs.h>
 
 #define UNFINISHED ".unfinished"
-#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-
-static DIR *list_folder(int parent, const char *name)
-{
-	int fd = openat(parent, name, FOLDER_FLAGS);
-	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
-
-	if (!listing)
-		close_descriptor(&fd);
-	return listing;
-}
 
 static bool refuse(struct save_job *job, const char *reason)
 {
@@ -36,7 +25,7 @@ static bool refuse_occupied(struct save_job *job)
 
 static bool adopt_existing(struct save_job *job)
 {
-	AUTO_CLOSEDIR DIR *listing = list_folder(job->dest, ".");
+	AUTO_CLOSEDIR DIR *listing = open_listing(job->dest, ".");
 	struct stat folder;
 
 	if (!listing || fstat(job->dest, &folder) != 0)
@@ -55,7 +44,7 @@ static bool adopt_existing(struct save_job *job)
 bool dest_create(struct save_job *job)
 {
 	const char *path = job->dest_path;
-	struct path copy = save_path("%s", path);
+	struct path copy = format_path("%s", path);
 	struct statfs mount;
 	struct stat folder;
 
@@ -65,7 +54,7 @@ bool dest_create(struct save_job *job)
 	job->dest_created = mkdir(path, S_IRWXU) == 0;
 	if (!job->dest_created && errno != EEXIST)
 		return error_errno(&job->error, FTD_ERR_OUTPUT, "cannot create %s", path);
-	job->dest = open(path, FOLDER_FLAGS);
+	job->dest = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (job->dest < 0 && errno == ENOTDIR)
 		return refuse_occupied(job);
 	if (job->dest < 0)
@@ -83,18 +72,6 @@ bool dest_create(struct save_job *job)
 	if (job->dest_claimed)
 		return true;
 	return errno == EEXIST ? refuse_occupied(job) : dest_failed(job, "per_cpu", &job->error);
-}
-
-static void remove_contents(int parent, const char *name)
-{
-	AUTO_CLOSEDIR DIR *listing = list_folder(parent, name);
-
-	for (const char *entry; (entry = next_name(listing));) {
-		if (unlinkat(dirfd(listing), entry, 0) != 0 && errno == EISDIR) {
-			remove_contents(dirfd(listing), entry);
-			unlinkat(dirfd(listing), entry, AT_REMOVEDIR);
-		}
-	}
 }
 
 void dest_discard(const struct save_job *job)
@@ -120,17 +97,6 @@ bool dest_failed(const struct save_job *job, const char *name, struct ftd_error 
 	return error_errno(error, FTD_ERR_OUTPUT, "cannot write %s/%s", job->dest_path, name);
 }
 
-bool dest_make_folders(const struct save_job *job, const char *name)
-{
-	for (const char *end = name; (end = strchr(end + 1, '/'));) {
-		struct path folder = save_path("%.*s", (int)(end - name), name);
-
-		if (mkdirat(job->dest, folder.text, S_IRWXU) != 0 && errno != EEXIST)
-			return false;
-	}
-	return true;
-}
-
 int dest_open(const struct save_job *job, const char *name, int flags)
 {
 	return openat(job->dest, name, flags | O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
@@ -148,7 +114,7 @@ bool dest_close(int *fd)
 /* Gives the unfinished file its name if it is `complete`, and else removes it. */
 static bool publish(const struct save_job *job, int *fd, const char *name, bool complete)
 {
-	if (complete && dest_close(fd) && dest_make_folders(job, name) &&
+	if (complete && dest_close(fd) && make_folders(job->dest, name, S_IRWXU) &&
 	    renameat(job->dest, UNFINISHED, job->dest, name) == 0)
 		return true;
 	int cause = errno;
@@ -165,34 +131,32 @@ bool dest_put(const struct save_job *job, const char *name, const char *text)
 	return to >= 0 && publish(job, &to, name, write_all(to, text, strlen(text)));
 }
 
-static enum copy_result copy_bytes(struct save_job *job, int from, int to)
+/* As read(). /dev/kmsg gives EPIPE past overwritten messages, and EAGAIN at its end. */
+static ssize_t read_some(struct save_job *job, int from, char *buffer, size_t size)
 {
-	char buffer[16384];
+	ssize_t got;
 
-	for (;;) {
-		ssize_t got = read(from, buffer, sizeof(buffer));
-
-		/* /dev/kmsg gives EPIPE past overwritten messages, and EAGAIN at its end. */
-		if (got < 0 && (errno == EINTR || errno == EPIPE))
-			continue;
-		if (got <= 0)
-			return got == 0 || errno == EAGAIN ? COPY_DONE : COPY_CANNOT_READ;
-		if (!write_all(to, buffer, (size_t)got))
-			return COPY_CANNOT_WRITE;
-		keep_following(job);
-	}
+	keep_following(job);
+	do
+		got = read(from, buffer, size);
+	while (got < 0 && (errno == EINTR || errno == EPIPE));
+	return got < 0 && errno == EAGAIN ? 0 : got;
 }
 
-enum copy_result dest_copy(struct save_job *job, const char *name, struct path from)
+bool dest_copy(struct save_job *job, const char *name, struct path from, struct ftd_error *error)
 {
 	AUTO_CLOSE int source = open_to_read(from);
+	char buffer[16384];
+	ssize_t got = 0;
 
 	if (source < 0)
-		return COPY_CANNOT_READ;
+		return false;
 	AUTO_CLOSE int to = dest_open(job, UNFINISHED, O_TRUNC);
-	enum copy_result result = to < 0 ? COPY_CANNOT_WRITE : copy_bytes(job, source, to);
+	bool is_written = to >= 0;
 
-	if (!publish(job, &to, name, result == COPY_DONE) && result == COPY_DONE)
-		return COPY_CANNOT_WRITE;
-	return result;
+	while (is_written && (got = read_some(job, source, buffer, sizeof(buffer))) > 0)
+		is_written = write_all(to, buffer, (size_t)got);
+	if (publish(job, &to, name, is_written && got == 0))
+		return true;
+	return got < 0 ? false : dest_failed(job, name, error);
 }

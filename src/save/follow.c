@@ -5,7 +5,7 @@
  * kernel says that its buffer is filling (see buffer_percent), and otherwise only twice a second.
  * The side files are kept up to date on the way, for the folder that a kill would leave.
  */
-#include "save/job.h"
+#include "save/save.h"
 
 #include <poll.h>
 #include <sys/resource.h>

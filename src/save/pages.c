@@ -6,7 +6,7 @@
  * page is read, and the page is written before the next is read: a full disk loses none, and a kill
  * at most one. Only one CPU's files are open at a time, unless the follower holds some.
  */
-#include "save/job.h"
+#include "save/save.h"
 
 #include <sys/resource.h>
 
@@ -21,7 +21,7 @@
 
 static struct path saved_pages(const struct save_cpu *cpu)
 {
-	return save_path("per_cpu/cpu%u/trace_pipe_raw", cpu->number);
+	return format_path("per_cpu/cpu%ju/trace_pipe_raw", cpu->number);
 }
 
 static bool write_failed(struct save_job *job, const struct save_cpu *cpu)
@@ -78,8 +78,8 @@ bool prepare_pages(struct save_job *job)
 		return error_no_memory(&job->error);
 	for (size_t i = 0; i < job->cpus.count; i++) {
 		struct path name = saved_pages(&job->cpus.items[i]);
-		AUTO_CLOSE int fd =
-			dest_make_folders(job, name.text) ? dest_open(job, name.text, O_EXCL) : -1;
+		bool has_folder = make_folders(job->dest, name.text, S_IRWXU);
+		AUTO_CLOSE int fd = has_folder ? dest_open(job, name.text, O_EXCL) : -1;
 
 		if (fd < 0)
 			return dest_failed(job, name.text, &job->error);
@@ -106,7 +106,7 @@ bool save_stats(struct save_job *job, struct ftd_error *error)
 {
 	for (size_t i = 0; i < job->cpus.count; i++) {
 		struct save_cpu *cpu = &job->cpus.items[i];
-		struct path name = save_path("per_cpu/cpu%u/stats", cpu->number);
+		struct path name = format_path("per_cpu/cpu%ju/stats", cpu->number);
 		struct view stats = read_short(job, instance_file(job, name.text));
 
 		if (!stats.data) {

@@ -6,9 +6,30 @@
  */
 #include "save/save.h"
 
-#include "save/job.h"
+#include <stdarg.h>
 
 #define SYMBOLS_ALLOWANCE (64 << 20) /* kallsyms and BTF report no size; this is ample */
+
+void save_warn(struct save_job *job, const char *format, ...)
+{
+	char *warning = job->summary.warning;
+	char addition[256];
+	size_t used = strlen(warning);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(addition, sizeof(addition), format, args);
+	va_end(args);
+	if (!strstr(warning, addition))
+		snprintf(warning + used, sizeof(job->summary.warning) - used, "%s%s",
+		         used ? "; " : "", addition);
+}
+
+void save_warn_missing(struct save_job *job, const char *name, const char *cost)
+{
+	job->out_of_memory |= errno == ENOMEM;
+	save_warn(job, "could not save %s (%m), so %s", name, cost);
+}
 
 static bool check_options(const char *path, const struct ftd_save_options *options,
                           struct ftd_error *error)

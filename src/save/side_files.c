@@ -4,7 +4,7 @@
  * A plain folder that stands in for tracefs may bring its own kallsyms, btf/ and so on. If it has a
  * `version`, it describes another kernel, and nothing is taken from the running one.
  */
-#include "save/job.h"
+#include "save/save.h"
 
 #include <sys/utsname.h>
 
@@ -14,7 +14,7 @@
 
 static struct path top_file(const struct save_job *job, const char *name)
 {
-	return save_path("%s/%s", job->top.text, name);
+	return format_path("%s/%s", job->top.text, name);
 }
 
 static bool comes_from_stand_in(const struct save_job *job, const char *name)
@@ -26,7 +26,7 @@ static bool comes_from_stand_in(const struct save_job *job, const char *name)
 /* A file that the running kernel has in `folder`. */
 static struct path machine_file(const struct save_job *job, const char *folder, const char *name)
 {
-	return save_path("%s/%s", comes_from_stand_in(job, name) ? job->top.text : folder, name);
+	return format_path("%s/%s", comes_from_stand_in(job, name) ? job->top.text : folder, name);
 }
 
 static bool is_saved(const struct save_job *job, const char *name)
@@ -54,7 +54,7 @@ static char *read_whole(struct save_job *job, struct path path)
 /* A file that this kernel does not have is no loss. */
 static bool copy_or_warn(struct save_job *job, const char *name, struct path from, const char *cost)
 {
-	if (dest_copy(job, name, from) == COPY_DONE)
+	if (dest_copy(job, name, from, NULL))
 		return true;
 	if (errno != ENOENT)
 		save_warn_missing(job, name, cost);
@@ -62,18 +62,11 @@ static bool copy_or_warn(struct save_job *job, const char *name, struct path fro
 }
 
 /* Old kernels have the headers only at the top. */
-static bool save_header(struct save_job *job, const char *name, bool required,
-                        struct ftd_error *error)
+static bool save_header(struct save_job *job, const char *name, struct ftd_error *error)
 {
-	enum copy_result result = dest_copy(job, name, instance_file(job, name));
-
-	if (result == COPY_CANNOT_READ)
-		result = dest_copy(job, name, top_file(job, name));
-	if (result == COPY_CANNOT_WRITE)
-		return dest_failed(job, name, error);
-	if (result == COPY_CANNOT_READ && required)
-		return tracefs_failed("read", instance_file(job, name), error);
-	return true;
+	if (dest_copy(job, name, instance_file(job, name), error))
+		return true;
+	return !error->code && dest_copy(job, name, top_file(job, name), error);
 }
 
 /* Files such as `enable` lie among the events, and a probe or a module may go away meanwhile. */
@@ -83,26 +76,21 @@ static void note_unreadable_formats(struct save_job *job)
 		save_warn_missing(job, "some formats", "their records will not decode");
 }
 
-static bool save_system(struct save_job *job, const char *system, struct ftd_error *error)
+static void save_system(struct save_job *job, const char *system, struct ftd_error *error)
 {
 	AUTO_CLOSEDIR DIR *events =
-		opendir(save_path("%s/events/%s", job->instance.text, system).text);
+		opendir(format_path("%s/events/%s", job->instance.text, system).text);
 
 	if (!events)
 		note_unreadable_formats(job);
-	for (const char *event; (event = next_name(events)); keep_following(job)) {
-		struct path name = save_path("events/%s/%s/format", system, event);
+	for (const char *event; !error->code && (event = next_name(events)); keep_following(job)) {
+		struct path name = format_path("events/%s/%s/format", system, event);
 
-		if (is_saved(job, name.text))
-			continue;
-		enum copy_result result = dest_copy(job, name.text, instance_file(job, name.text));
-
-		if (result == COPY_CANNOT_READ)
+		if (!is_saved(job, name.text) &&
+		    !dest_copy(job, name.text, instance_file(job, name.text), error) &&
+		    !error->code)
 			note_unreadable_formats(job);
-		if (result == COPY_CANNOT_WRITE)
-			return dest_failed(job, name.text, error);
 	}
-	return true;
 }
 
 /* Keeps the formats that are saved already, so a later call only adds new events. */
@@ -112,14 +100,13 @@ static bool save_formats(struct save_job *job, struct ftd_error *error)
 
 	if (!systems)
 		return tracefs_failed("list", instance_file(job, "events"), error);
-	if (!save_header(job, "events/header_page", true, error) ||
-	    !save_header(job, "events/header_event", false, error))
-		return false;
-	for (const char *system; (system = next_name(systems));) {
-		if (!save_system(job, system, error))
-			return false;
-	}
-	return true;
+	if (!save_header(job, "events/header_page", error) && !error->code)
+		tracefs_failed("read", instance_file(job, "events/header_page"), error);
+	if (!error->code)
+		save_header(job, "events/header_event", error);
+	for (const char *system; !error->code && (system = next_name(systems));)
+		save_system(job, system, error);
+	return !error->code;
 }
 
 /* Takes the one line that decoding needs. False if `from` is not a kernel's configuration. */
@@ -148,24 +135,22 @@ static bool save_plain_config(struct save_job *job)
 		return save_tick_rate(job, top_file(job, "config"));
 	uname(&kernel);
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		if (save_tick_rate(job, save_path(places[i], kernel.release)))
+		if (save_tick_rate(job, format_path(places[i], kernel.release)))
 			return true;
 	}
 	/* Its name does not tie this one to the running kernel, so the kernel's own copy wins. */
-	return !is_file("/proc/config.gz") && save_tick_rate(job, save_path("/config"));
+	return !is_file("/proc/config.gz") && save_tick_rate(job, format_path("/config"));
 }
 
 static bool save_setting(struct save_job *job, const char *name, struct path from)
 {
-	enum copy_result result = dest_copy(job, name, from);
-
+	if (dest_copy(job, name, from, &job->error) || job->error.code)
+		return !job->error.code;
 	/* Nothing else says where that boot lay, and it is gone with the last page. */
-	if (result == COPY_CANNOT_READ && job->earlier_boot && equal(name, "last_boot_info"))
+	if (job->earlier_boot && equal(name, "last_boot_info"))
 		return tracefs_failed("read", from, &job->error);
-	if (result == COPY_CANNOT_READ && errno != ENOENT)
+	if (errno != ENOENT)
 		save_warn_missing(job, name, "decoding will assume the default");
-	if (result == COPY_CANNOT_WRITE)
-		return dest_failed(job, name, &job->error);
 	return true;
 }
 
@@ -279,7 +264,7 @@ bool save_descriptions(struct save_job *job)
 void save_refresh(struct save_job *job)
 {
 	uint64_t sources = hash_event_sources(job);
-	struct ftd_error error;
+	struct ftd_error error = { 0 };
 
 	save_task_names(job);
 	save_definitions(job);
@@ -307,10 +292,10 @@ static bool kallsyms_has_addresses(const struct save_job *job)
 
 static bool save_btf_file(struct save_job *job, const char *folder, const char *module)
 {
-	struct path name = save_path("btf/%s", module);
+	struct path name = format_path("btf/%s", module);
 
 	return is_saved(job, name.text) ||
-	       dest_copy(job, name.text, save_path("%s/%s", folder, module)) == COPY_DONE;
+	       dest_copy(job, name.text, format_path("%s/%s", folder, module), NULL);
 }
 
 static bool save_btf(struct save_job *job)
@@ -334,7 +319,7 @@ void save_symbols(struct save_job *job)
 {
 	copy_or_warn(job, "modules", machine_file(job, "/proc", "modules"),
 	             "the ends of modules are unknown");
-	if (dest_copy(job, "kallsyms", machine_file(job, "/proc", "kallsyms")) != COPY_DONE)
+	if (!dest_copy(job, "kallsyms", machine_file(job, "/proc", "kallsyms"), NULL))
 		save_warn_missing(job, "kallsyms", "functions will print as addresses");
 	else if (!kallsyms_has_addresses(job))
 		save_warn(job, "kallsyms hides its addresses (see sysctl kernel.kptr_restrict), "
@@ -345,7 +330,7 @@ void save_symbols(struct save_job *job)
 
 void save_log(struct save_job *job)
 {
-	copy_or_warn(job, "kmsg", job->mounted ? save_path("/dev/kmsg") : top_file(job, "kmsg"),
+	copy_or_warn(job, "kmsg", job->mounted ? format_path("/dev/kmsg") : top_file(job, "kmsg"),
 	             "the kernel's log will be missing");
 }
 

@@ -3,7 +3,7 @@
  * that hangs has often been silent since before the trace began.
  */
 #include "base/escape.h"
-#include "save/job.h"
+#include "save/save.h"
 
 #define PF_KTHREAD 0x00200000
 #define LISTED_STATES "DTt"
@@ -49,10 +49,10 @@ static uintmax_t stat_number(struct view fields, int wanted)
 static void write_task(const struct task_writer *writer, const char *tgid, const char *pid)
 {
 	struct save_job *job = writer->job;
-	struct path folder = save_path("%s/%s/task/%s", writer->proc.text, tgid, pid);
+	struct path folder = format_path("%s/%s/task/%s", writer->proc.text, tgid, pid);
 	char stat[1024];
 
-	read_short(job, save_path("%s/stat", folder.text));
+	read_short(job, format_path("%s/stat", folder.text));
 	snprintf(stat, sizeof(stat), "%.1023s", job->text);
 	/* A name may hold any byte, so only the last parenthesis ends it. */
 	const char *name = strchr(stat, '('), *name_end = strrchr(stat, ')');
@@ -60,9 +60,9 @@ static void write_task(const struct task_writer *writer, const char *tgid, const
 	if (!name || !name_end || strlen(name_end) < 3 || !strchr(LISTED_STATES, name_end[2]))
 		return;
 	struct view fields = view_of(name_end + 2), line, address;
-	uint64_t ran = last_ran(job, save_path("%s/sched", folder.text));
+	uint64_t ran = last_ran(job, format_path("%s/sched", folder.text));
 	uint64_t elapsed = writer->scheduler_now - ran;
-	struct view stack = read_short(job, save_path("%s/stack", folder.text));
+	struct view stack = read_short(job, format_path("%s/stack", folder.text));
 
 	fprintf(writer->out, "task pid=%s tgid=%s ppid=%ju state=%c cpu=%ju", pid, tgid,
 	        stat_number(fields, STAT_PPID), fields.data[0],
@@ -82,7 +82,8 @@ static void write_task(const struct task_writer *writer, const char *tgid, const
 /* False, with errno set, if memory runs out. A process may end at any moment, which is no fault. */
 static bool write_process(const struct task_writer *writer, const char *tgid)
 {
-	AUTO_CLOSEDIR DIR *threads = opendir(save_path("%s/%s/task", writer->proc.text, tgid).text);
+	AUTO_CLOSEDIR DIR *threads =
+		opendir(format_path("%s/%s/task", writer->proc.text, tgid).text);
 
 	for (const char *pid; (pid = next_name(threads));)
 		write_task(writer, tgid, pid);
@@ -99,7 +100,7 @@ static void write_clock(struct task_writer *writer)
 	/* Reading its own CPU time makes the kernel bring this task's se.exec_start up to date. */
 	clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	writer->now = writer->scheduler_now =
-		last_ran(job, save_path("%s/thread-self/sched", writer->proc.text));
+		last_ran(job, format_path("%s/thread-self/sched", writer->proc.text));
 	if (read_trace_clock(job, &now, &is_ns) && is_ns) {
 		struct view rest = read_short(job, instance_file(job, "trace_clock")), clock;
 
@@ -114,8 +115,8 @@ static void write_clock(struct task_writer *writer)
 static bool write_tasks(struct save_job *job)
 {
 	/* A folder that stands in for tracefs has nothing to do with this machine's tasks. */
-	struct task_writer writer = { job, .proc = save_path("%s/proc",
-		                                             job->mounted ? "" : job->top.text) };
+	struct task_writer writer = { job, .proc = format_path("%s/proc",
+		                                               job->mounted ? "" : job->top.text) };
 	AUTO_CLOSEDIR DIR *proc = opendir(writer.proc.text);
 	AUTO_FREE char *text = NULL;
 	size_t size = 0;

@@ -1,5 +1,5 @@
 /* The live side of a save: one tracing instance, its CPUs and its switch. No page is consumed. */
-#include "save/job.h"
+#include "save/save.h"
 
 #include <linux/magic.h>
 #include <mntent.h>
@@ -13,6 +13,20 @@
 #define SNAPSHOT_HELP_SIZE 256 /* what follows may be records, which can hold any text */
 
 #define LOCKDOWN_CURE "only a boot with lockdown=integrity or none lifts that"
+
+int open_to_read(struct path path)
+{
+	return open(path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+struct view read_short(struct save_job *job, struct path path)
+{
+	AUTO_CLOSE int fd = open_to_read(path);
+	ssize_t size = fd < 0 ? -1 : TEMP_FAILURE_RETRY(read(fd, job->text, sizeof(job->text) - 1));
+
+	job->text[MAX(size, 0)] = '\0';
+	return size < 0 ? (struct view){ 0 } : view_of(job->text);
+}
 
 bool tracefs_failed(const char *verb, struct path path, struct ftd_error *error)
 {
@@ -29,12 +43,12 @@ bool tracefs_failed(const char *verb, struct path path, struct ftd_error *error)
 
 struct path instance_file(const struct save_job *job, const char *name)
 {
-	return save_path("%s/%s", job->instance.text, name);
+	return format_path("%s/%s", job->instance.text, name);
 }
 
 struct path cpu_file(const struct save_job *job, const struct save_cpu *cpu, const char *name)
 {
-	return save_path("%s/per_cpu/cpu%u/%s", job->instance.text, cpu->number, name);
+	return format_path("%s/per_cpu/cpu%ju/%s", job->instance.text, cpu->number, name);
 }
 
 struct path live_pages(const struct save_job *job, const struct save_cpu *cpu)
@@ -50,7 +64,7 @@ bool cannot_open_pages(struct save_job *job, const struct save_cpu *cpu)
 		hint = " (snapshots need CONFIG_TRACER_SNAPSHOT)";
 	else if (errno == EBUSY)
 		hint = " (the current tracer keeps that buffer for itself; a plain save keeps its text)";
-	return tracefs_failed("open", save_path("%s%s", live_pages(job, cpu).text, hint),
+	return tracefs_failed("open", format_path("%s%s", live_pages(job, cpu).text, hint),
 	                      &job->error);
 }
 
@@ -70,7 +84,7 @@ static bool find_tracefs(struct save_job *job)
 	bool found = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(usual); i++) {
-		job->top = save_path("%s", usual[i]);
+		job->top = format_path("%s", usual[i]);
 		if (is_tracing_mount(usual[i]))
 			return true;
 	}
@@ -86,7 +100,7 @@ static bool find_tracefs(struct save_job *job)
 		return error_set(
 			&job->error, FTD_ERR_INPUT,
 			"tracefs is not mounted; as root, run: mount -t tracefs nodev /sys/kernel/tracing");
-	job->top = save_path("%s", mount.mnt_dir);
+	job->top = format_path("%s", mount.mnt_dir);
 	return true;
 }
 
@@ -102,13 +116,13 @@ static bool find_instance(struct save_job *job)
 	const char *name = job->options.instance, *top = job->top.text;
 
 	if (job->options.tracefs)
-		job->top = save_path("%s", job->options.tracefs);
+		job->top = format_path("%s", job->options.tracefs);
 	else if (!find_tracefs(job))
 		return false;
 	if (!can_list(job->top))
 		return tracefs_failed("open", job->top, &job->error);
 	job->mounted = is_tracing_mount(top);
-	job->instance = name ? save_path("%s/instances/%s", top, name) : job->top;
+	job->instance = name ? format_path("%s/instances/%s", top, name) : job->top;
 	if (name && (!*name || strchr(name, '/') || equal(name, ".") || equal(name, "..") ||
 	             strlen(name) > NAME_MAX))
 		return error_set(&job->error, FTD_ERR_USAGE,
@@ -127,17 +141,10 @@ static bool is_empty_tracefs(const struct save_job *job)
 {
 	struct stat own, parent;
 
-	return job->mounted && !is_file(save_path("%s/trace", job->top.text).text) &&
+	return job->mounted && !is_file(format_path("%s/trace", job->top.text).text) &&
 	       stat(job->top.text, &own) == 0 &&
-	       stat(save_path("%s/..", job->top.text).text, &parent) == 0 &&
+	       stat(format_path("%s/..", job->top.text).text, &parent) == 0 &&
 	       own.st_dev != parent.st_dev;
-}
-
-static int by_number(const void *left, const void *right)
-{
-	const struct save_cpu *a = left, *b = right;
-
-	return COMPARE(a->number, b->number);
 }
 
 static bool list_cpus(struct save_job *job)
@@ -152,10 +159,10 @@ static bool list_cpus(struct save_job *job)
 
 		if (take_prefix(&name, "cpu") && take_number(&name, 10, &number) && !name.size &&
 		    !LIST_PUSH(&job->cpus, &job->error,
-		               (struct save_cpu){ (uint32_t)number, .held_pages = -1 }))
+		               (struct save_cpu){ number, .held_pages = -1 }))
 			return false;
 	}
-	LIST_SORT(&job->cpus, by_number);
+	LIST_SORT(&job->cpus, compare_keys);
 	if (job->cpus.count)
 		return true;
 	return error_set(&job->error, FTD_ERR_INPUT, "%s %s", job->instance.text,
@@ -173,7 +180,7 @@ static bool measure_pages(struct save_job *job)
 	struct view header = read_short(job, path);
 
 	if (!header.data)
-		header = read_short(job, save_path("%s/events/header_page", job->top.text));
+		header = read_short(job, format_path("%s/events/header_page", job->top.text));
 	if (!header.data)
 		return tracefs_failed("read", path, &job->error);
 	uint64_t size = MAX(declared_page_size(header), kilobytes * 1024);
@@ -203,14 +210,14 @@ static bool snapshot_is_empty(struct save_job *job)
  */
 static bool is_of_earlier_boot(struct save_job *job, const char *instance)
 {
-	return !last_boot_is_current(read_short(job, save_path("%s/last_boot_info", instance)));
+	return !last_boot_is_current(read_short(job, format_path("%s/last_boot_info", instance)));
 }
 
 static bool has_records(struct save_job *job, const char *instance)
 {
 	for (size_t i = 0; i < job->cpus.count; i++) {
 		struct path stats =
-			save_path("%s/per_cpu/cpu%u/stats", instance, job->cpus.items[i].number);
+			format_path("%s/per_cpu/cpu%ju/stats", instance, job->cpus.items[i].number);
 
 		if (number_after(read_short(job, stats), "entries:"))
 			return true;
@@ -220,12 +227,12 @@ static bool has_records(struct save_job *job, const char *instance)
 
 static void mention_earlier_boots(struct save_job *job)
 {
-	AUTO_CLOSEDIR DIR *instances = opendir(save_path("%s/instances", job->top.text).text);
+	AUTO_CLOSEDIR DIR *instances = opendir(format_path("%s/instances", job->top.text).text);
 	char names[128] = "";
 
 	job->out_of_memory |= !instances && errno == ENOMEM;
 	for (const char *name; (name = next_name(instances));) {
-		struct path other = save_path("%s/instances/%s", job->top.text, name);
+		struct path other = format_path("%s/instances/%s", job->top.text, name);
 		size_t used = strlen(names);
 
 		if (!equal(other.text, job->instance.text) && is_of_earlier_boot(job, other.text) &&

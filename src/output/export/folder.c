@@ -1,8 +1,6 @@
 /* A new capture folder that holds the selection, and only the formats and facts that it uses. */
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
-#include <stdarg.h>
 
 #include "base/file.h"
 #include "input/fit/fit.h"
@@ -14,28 +12,19 @@ struct folder {
 	atomic_uint_fast64_t bytes;
 };
 
-/* Names in it are at most NAME_MAX bytes each. */
-struct path {
-	char text[4 * NAME_MAX];
-};
-
-PRINTF_LIKE(2) static struct path path_in(const char *instance, const char *format, ...)
+static struct path path_in(const char *instance, const char *folder, const char *name)
 {
-	struct path path;
-	int size =
-		*instance ? snprintf(path.text, sizeof(path.text), "instances/%s/", instance) : 0;
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(path.text + size, sizeof(path.text) - (size_t)size, format, args);
-	va_end(args);
-	return path;
+	if (*instance)
+		return format_path("instances/%s/%s%s", instance, folder, name);
+	return format_path("%s%s", folder, name);
 }
 
 static struct path cpu_file(const struct exporter *export, size_t index, const char *name)
 {
-	return path_in(export_instance(export, index), "per_cpu/cpu%u/%s",
-	               cpu_at(export->capture, index)->about.number, name);
+	struct path folder =
+		format_path("per_cpu/cpu%u/", cpu_at(export->capture, index)->about.number);
+
+	return path_in(export_instance(export, index), folder.text, name);
 }
 
 static bool cannot_write(const struct write_job *job, struct ftd_error *error)
@@ -47,11 +36,8 @@ static bool cannot_write(const struct write_job *job, struct ftd_error *error)
 static bool write_file(struct folder *folder, struct path path, uint64_t offset, struct view bytes,
                        struct ftd_error *error)
 {
-	for (char *slash = path.text; !offset && (slash = strchr(slash, '/')); *slash++ = '/') {
-		*slash = '\0';
-		if (mkdirat(folder->root, path.text, 0777) != 0 && errno != EEXIST)
-			return cannot_write(folder->export.job, error);
-	}
+	if (!offset && !make_folders(folder->root, path.text, 0777))
+		return cannot_write(folder->export.job, error);
 	int fd = openat(folder->root, path.text,
 	                O_WRONLY | O_CLOEXEC | (offset ? 0 : O_CREAT | O_TRUNC), 0666);
 	bool is_written = fd >= 0 && write_at(fd, bytes, offset);
@@ -138,20 +124,19 @@ static bool fill(struct folder *folder, struct write_job *job)
 		if (!export->events[i].is_kept)
 			continue;
 		put_view(export->out, event->format->text);
-		write_draft(folder, path_in("", "events/%s/%s/format", event->system, event->name));
+		write_draft(folder, format_path("events/%s/%s/format", event->system, event->name));
 	}
 	for (const char **instance = export->buffers; *instance; instance++) {
 		for (enum side side = SIDE_COUNT; side--;) {
 			const char *place = side <= SIDE_HEADER_EVENT ? "events/" : "";
 
 			if (export_side(export, *instance, side))
-				write_draft(folder,
-				            path_in(*instance, "%s%s", place, side_names[side]));
+				write_draft(folder, path_in(*instance, place, side_names[side]));
 		}
 	}
 	if (export->usage.types.count) {
 		export_btf(export);
-		write_draft(folder, path_in("", "btf/vmlinux"));
+		write_draft(folder, format_path("btf/vmlinux"));
 	}
 	return !job->error.code && job_check_outcome(job) && job_report_progress(job, 1);
 }
@@ -170,12 +155,6 @@ static bool check_unused(const char *path, struct ftd_error *error)
 	return true;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-	(void)status, (void)type, (void)place;
-	return remove(path);
-}
-
 bool write_folder(struct write_job *job)
 {
 	AUTO_FREE char *path = strdup(job->options.path);
@@ -192,15 +171,16 @@ bool write_folder(struct write_job *job)
 	/* Private, since it holds kernel addresses. */
 	if (mkdir(hidden, 0700) != 0)
 		return cannot_write(job, &job->error);
-	folder.root = open(hidden, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	bool ok = folder.root >= 0 ? fill(&folder, job) : cannot_write(job, &job->error);
+	AUTO_CLOSE int root = folder.root = open(hidden, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	bool ok = root >= 0 ? fill(&folder, job) : cannot_write(job, &job->error);
 
 	if (ok && rename(hidden, path) != 0)
 		ok = cannot_write(job, &job->error);
 	job->summary.bytes = folder.bytes;
-	close_descriptor(&folder.root);
 	export_free(&folder.export);
-	if (!ok)
-		nftw(hidden, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	if (!ok) {
+		remove_contents(AT_FDCWD, hidden);
+		rmdir(hidden);
+	}
 	return ok;
 }

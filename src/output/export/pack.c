@@ -331,11 +331,6 @@ static bool gather(struct loop_thread *thread)
 	return true;
 }
 
-static int by_pid(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static bool finish_survey(struct exporter *export)
 {
 	const struct catalog *catalog = export->capture->catalog;
@@ -347,7 +342,7 @@ static bool finish_survey(struct exporter *export)
 	if (export->usage.out_of_memory)
 		return error_no_memory(&export->job->error);
 	/* So that the output does not depend on which thread met what. */
-	map_sort(&export->tasks, sizeof(struct exported_task), by_pid);
+	map_sort(&export->tasks, sizeof(struct exported_task), compare_keys);
 	export->is_blank = true;
 	for (const struct exported_cpu *cpu = export->cpus;
 	     cpu < export->cpus + cpu_count(export->capture); cpu++) {
