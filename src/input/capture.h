@@ -27,6 +27,9 @@ struct ftd_capture {
 bool capture_open(struct ftd_capture *capture, const char *path,
                   const struct ftd_open_options *options, struct ftd_error *error);
 void capture_free(struct ftd_capture *capture);
+/* Its first step, in containers.c. */
+bool container_read(struct contents *contents, const char *path,
+                    const struct ftd_open_options *options, struct ftd_error *error);
 
 static inline size_t cpu_count(const struct ftd_capture *capture)
 {

@@ -1,8 +1,10 @@
-#include "input/containers.h"
-
+/*
+ * Finds out what a path holds, by its content and never by its name, and has that container's
+ * reader fill in the contents. Pipes, compression and archives are peeled off first, so a reader
+ * sees only a plain file. A new container is one row of the table below.
+ */
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <poll.h>
 #include <stdio.h>
 
@@ -13,6 +15,7 @@
 #include "contents/scratch.h"
 #include "input/archive/unpack.h"
 #include "input/buffers.h"
+#include "input/capture.h"
 #include "input/dump/dump.h"
 #include "input/folder/folder.h"
 #include "input/hitrace/hitrace.h"
@@ -32,28 +35,14 @@ struct container {
 	/* The file lasts as long as the contents, whose error this is. */
 	bool (*read)(struct contents *contents, const struct raw_file *file,
 	             struct ftd_error *error);
-	/* If it can take this pipe as it arrives. Any other is copied to scratch space first. */
-	bool (*streams)(struct view first_bytes);
-	bool (*read_pipe)(struct contents *contents, struct view first_bytes, int fd,
-	                  struct ftd_error *error);
-	const char *in_folder[2]; /* patterns for the name of its file, if it can be a folder */
 	bool takes_formats;
 };
 
 static const struct container containers[] = {
 	{ .name = "trace.dat", .recognises = tracedat_recognises, .read = tracedat_read },
-	{ .name = "perf.data",
-	  .recognises = perf_recognises,
-	  .read = perf_read,
-	  .streams = perf_streams,
-	  .read_pipe = perf_read_pipe,
-	  .in_folder = { "data" },
-	  .takes_formats = true },
+	{ "perf.data", perf_recognises, perf_read, .takes_formats = true },
 	{ .name = "hitrace file", .recognises = hitrace_recognises, .read = hitrace_read },
-	{ .name = "crash dump",
-	  .recognises = dump_recognises,
-	  .read = dump_read,
-	  .in_folder = { "vmcore", "dump.[0-9]*" } /* Debian's kdump-tools adds the date */ },
+	{ .name = "crash dump", .recognises = dump_recognises, .read = dump_read },
 };
 
 /* It has no first bytes to be known by, so any other file that is large enough is searched. */
@@ -242,9 +231,10 @@ static void read_pipe(struct contents *contents, const char *path)
 	struct view first_bytes = receive(contents, fd, buffer, sizeof(buffer));
 	const struct container *container = container_of(first_bytes);
 
-	if (container && container->streams && container->streams(first_bytes)) {
+	/* perf's can be taken as it arrives. Any other is copied to scratch space first. */
+	if (container && perf_streams(first_bytes)) {
 		if (prepare(contents, container))
-			container->read_pipe(contents, first_bytes, fd, &contents->error);
+			perf_read_pipe(contents, first_bytes, fd, &contents->error);
 	} else if (container || archive_recognises(first_bytes)) {
 		spool(contents, fd, first_bytes, &file);
 		read_file(contents, &file);
@@ -253,17 +243,10 @@ static void read_pipe(struct contents *contents, const char *path)
 	}
 }
 
+/* In the folders that perf and kdump write. Debian's kdump-tools adds the date. */
 static bool is_containers_name(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(containers); i++) {
-		for (size_t j = 0; j < ARRAY_SIZE(containers[i].in_folder); j++) {
-			const char *pattern = containers[i].in_folder[j];
-
-			if (pattern && fnmatch(pattern, name, 0) == 0)
-				return true;
-		}
-	}
-	return false;
+	return matches_any("data vmcore dump.[0-9]*", name);
 }
 
 struct found_captures {

@@ -2,7 +2,6 @@
 #include "base/bounds.h"
 #include "base/lines.h"
 #include "event/style/plugins.h"
-#include "input/containers.h"
 #include "input/exported.h"
 #include "input/fit/fit.h"
 #include "input/log/log.h"
