@@ -192,21 +192,15 @@ void print_task_columns(const struct columns *columns, const struct ftd_record *
 	text_commit(out, mempcpy(put_decimal_short(out->at, record->cpu, 3), "] ", 2));
 }
 
-/* As %*llu, for a width of up to 16. */
-static char *put_aligned(char *at, uint64_t value, unsigned width)
-{
-	memset(at, ' ', 16);
-	return put_decimal(at + width - MIN(decimal_length(value), width), value);
-}
-
+/* As %*lld, for a width of up to 16. */
 static char *put_signed(char *at, uint64_t magnitude, bool is_negative, unsigned width)
 {
-	unsigned length = (unsigned)decimal_length(magnitude);
-	char *end = put_aligned(at + (is_negative && length >= width), magnitude, width);
+	unsigned length = decimal_length(magnitude) + is_negative;
 
-	if (is_negative)
-		*(end - length - 1) = '-';
-	return end;
+	memset(at, ' ', 16);
+	at += width - MIN(length, width);
+	*at = '-';
+	return put_decimal(at + is_negative, magnitude);
 }
 
 /* Up to the point. */

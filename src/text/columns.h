@@ -66,11 +66,6 @@ HOT_INLINE uint64_t task_key(const struct ftd_record *record)
 	return (record->lane + 1ULL) << 32 | (uint32_t)record->pid;
 }
 
-HOT_INLINE struct task_text *task_slot(struct task_text *cache, const struct ftd_record *record)
-{
-	return &cache[scatter(task_key(record)) >> (64 - TASK_CACHE_BITS)];
-}
-
 /* What one thread remembers from line to line. A zeroed one is ready. */
 struct column_cache {
 	/* A time up to its hundredths: its sign, its seconds or date, the point and two digits. */
@@ -95,7 +90,7 @@ HOT_INLINE void print_task_cached(const struct columns *columns, struct task_tex
                                   const struct ftd_record *record, task_printer *print,
                                   struct text *out)
 {
-	struct task_text *slot = task_slot(cache, record);
+	struct task_text *slot = &cache[scatter(task_key(record)) >> (64 - TASK_CACHE_BITS)];
 	const char *start = out->at;
 
 	if (LIKELY(slot->key == task_key(record) &&

@@ -201,14 +201,6 @@ HOT_INLINE void print_graph_body(struct renderer *renderer, const struct graph_l
 	}
 }
 
-static void print_comment(struct renderer *renderer, const struct graph_line *line,
-                          struct text *out)
-{
-	print_prologue(renderer, &line->record, out);
-	text_puts(out, NO_DURATION);
-	print_graph_body(renderer, line, line->depth > 0 ? line->depth + 1LL : 0, out);
-}
-
 /* Adds a comment with the caller and the return value to the line that has just ended. */
 static void annotate_call(struct renderer *renderer, const struct graph_fields *fields,
                           const struct graph_line *line, struct text *out)
@@ -272,12 +264,15 @@ void render_graph_line(struct renderer *renderer, const struct graph_fields *fie
                        const struct graph_line *line, struct text *out)
 {
 	print_group_break(&line->record, out);
-	if (LIKELY(line->shape >= GRAPH_OPEN))
+	if (LIKELY(line->shape >= GRAPH_OPEN)) {
 		print_call(renderer, fields, line, out);
-	else if (line->shape == GRAPH_COMMENT)
-		print_comment(renderer, line, out);
-	else if (line->shape == GRAPH_SWITCH)
+	} else if (line->shape == GRAPH_COMMENT) {
+		print_prologue(renderer, &line->record, out);
+		text_puts(out, NO_DURATION);
+		print_graph_body(renderer, line, line->depth > 0 ? line->depth + 1LL : 0, out);
+	} else if (line->shape == GRAPH_SWITCH) {
 		print_task_switch(renderer->columns, line, out);
-	else
+	} else {
 		render_line(renderer, &line->record, out);
+	}
 }

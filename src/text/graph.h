@@ -82,16 +82,11 @@ HOT_INLINE const struct graph_event *graph_event_of(const struct graph_fields *f
 	                                              : NULL;
 }
 
-HOT_INLINE uint64_t graph_duration(const struct graph_fields *fields, const struct ftd_record *exit)
-{
-	return load_integer(&fields->rettime, exit->data) -
-	       load_integer(&fields->calltime, exit->data);
-}
-
 HOT_INLINE void graph_note_return(const struct graph_fields *fields, struct graph_line *line,
                                   const struct ftd_record *exit)
 {
-	line->duration = graph_duration(fields, exit);
+	line->duration = load_integer(&fields->rettime, exit->data) -
+	                 load_integer(&fields->calltime, exit->data);
 	if (UNLIKELY(fields->retval))
 		line->retval = record_integer(exit, fields->retval);
 }
