@@ -5,9 +5,8 @@
 static const struct helper *find_helper(struct view name)
 {
 	static const struct helper *const tables[] = {
-		tracer_helpers, buffer_helpers, number_helpers,   block_helpers,
-		scsi_helpers,   nvme_helpers,   blktrace_helpers, xhci_helpers,
-		dwc3_helpers,   usb_helpers,    driver_helpers,
+		tracer_helpers, buffer_helpers,   number_helpers, block_helpers, scsi_helpers,
+		nvme_helpers,   blktrace_helpers, xhci_helpers,   usb_helpers,   driver_helpers,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++) {

@@ -41,8 +41,8 @@ struct helper {
 
 /* Each ends with a row that has no names. */
 extern const struct helper buffer_helpers[], number_helpers[], block_helpers[], scsi_helpers[],
-	nvme_helpers[], tracer_helpers[], blktrace_helpers[], xhci_helpers[], dwc3_helpers[],
-	usb_helpers[], driver_helpers[];
+	nvme_helpers[], tracer_helpers[], blktrace_helpers[], xhci_helpers[], usb_helpers[],
+	driver_helpers[];
 
 /* A helper, and how one call's arguments line up with its parameters. */
 struct helper_binding {
