@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "event/unknown.h"
+#include "event/printf/lookup.h"
 #include "stream/lane.h"
 
 #define LAST_RECORDS 3

@@ -59,3 +59,17 @@ struct program *program_new(struct builder *builder, size_t count);
 void program_plan(struct step *steps);
 
 void program_run(const struct program *program, struct evaluator *evaluator, struct text *out);
+
+#define MAX_LACKS 32
+
+/* What a program is seen to lack before any record, up to the limit. The names point into it. */
+struct lacks {
+	struct lack {
+		struct view name;
+		enum ftd_unknown cause;
+	} items[MAX_LACKS];
+	size_t count;
+};
+
+/* `program` may be NULL. */
+struct lacks program_lacks(const struct program *program);

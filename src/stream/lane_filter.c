@@ -83,8 +83,8 @@ static bool passes_filter(struct evaluator *evaluator, const struct node *filter
                           const struct ftd_record *record)
 {
 	evaluator_start(evaluator, record->data, record->size);
-	evaluator->context[CONTEXT_CPU] = number_value(record->cpu);
-	evaluator->context[CONTEXT_COMM] = bytes_value(record->comm, COMM_SIZE);
+	evaluator->cpu = number_value(record->cpu);
+	evaluator->comm = bytes_value(record->comm, COMM_SIZE);
 	struct value verdict = evaluate(evaluator, filter);
 
 	return verdict.kind == VALUE_NUMBER && verdict.bits;

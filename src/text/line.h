@@ -5,7 +5,6 @@
 #pragma once
 
 #include "event/style/style.h"
-#include "event/unknown.h"
 #include "text/columns.h"
 #include "text/marks.h"
 #include "text/repeats.h"

@@ -1,7 +1,5 @@
 #include "event/expr/build.h"
 
-#include "base/bounds.h"
-
 const void *build_try(struct builder *builder, const void *(*work)(void *context), void *context)
 {
 	jmp_buf escape, *outer = builder->escape;
@@ -64,17 +62,19 @@ struct view build_join(struct builder *builder, const char *a, const char *b, co
 	return (struct view){ text, (size_t)(stpcpy(stpcpy(stpcpy(text, a), b), c) - text) };
 }
 
+void *build_room(struct builder *builder, void *items, size_t count, size_t item_size)
+{
+	/* An array is full when its count is a power of two. */
+	if (count & (count - 1))
+		return items;
+	void *larger = build_alloc(builder, MAX(2 * count, 1) * item_size);
+
+	return count ? memcpy(larger, items, count * item_size) : larger;
+}
+
 void node_list_add(struct builder *builder, struct node_list *list, const struct node *node)
 {
-	if (list->count == list->capacity) {
-		list->capacity = MAX(2 * list->capacity, 4);
-		const struct node **items =
-			build_alloc(builder, list->capacity * sizeof(struct node *));
-
-		for (size_t i = 0; i < list->count; i++)
-			items[i] = list->items[i];
-		list->items = items;
-	}
+	list->items = build_room(builder, list->items, list->count, sizeof(struct node *));
 	list->items[list->count++] = node;
 }
 
@@ -277,6 +277,8 @@ static const struct node *move_pointer(struct builder *builder, enum op op,
 const struct node *build_binary(struct builder *builder, enum op op, const struct node *a,
                                 const struct node *b)
 {
+	if (op == OP_GREATER || op == OP_GREATER_EQUAL)
+		return build_binary(builder, op == OP_GREATER ? OP_LESS : OP_LESS_EQUAL, b, a);
 	if (op == OP_AND || op == OP_OR)
 		return BUILD(builder, op, INT_TYPE, .a = a, .b = b);
 	a = build_promoted(builder, a);
@@ -329,8 +331,9 @@ const struct node *build_call(struct builder *builder, struct view name, struct 
 
 	if (call.helper && call.helper->returns)
 		type = type_from_words(builder->machine, view_of(call.helper->returns));
+	name = build_text(builder, name);
+	builder->has_call |= !starts_with(name.data, "__print_") && !starts_with(name.data, "ftd_");
 	args.count = MIN(args.count, HELPER_MAX_ARGS);
-	return BUILD(builder, OP_CALL, type, .call = call, .list = args,
-	             .name = build_text(builder, name),
+	return BUILD(builder, OP_CALL, type, .call = call, .list = args, .name = name,
 	             .cause = call.helper ? FTD_UNKNOWN_OTHER : FTD_UNKNOWN_FUNCTION);
 }

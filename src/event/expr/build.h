@@ -24,6 +24,8 @@ struct builder {
 	const struct ftd_event *event;
 	struct arena *arena;
 	const struct used_fact *used;
+	bool has_call;   /* it has made a call of one of the kernel's functions */
+	bool reads_comm; /* it has made a test of the name of the record's task */
 	size_t cost;
 	jmp_buf *escape;
 	char problem[160];
@@ -55,7 +57,8 @@ struct view build_join(struct builder *builder, const char *a, const char *b, co
 /* A plain string in the arena. */
 #define BUILD_PRINTF(builder, ...) build_check(builder, arena_printf((builder)->arena, __VA_ARGS__))
 
-/* In the arena. A zeroed list is empty. */
+/* An array that only ever grew by this, with room for one more item. A zeroed list is empty. */
+void *build_room(struct builder *builder, void *items, size_t count, size_t item_size);
 void node_list_add(struct builder *builder, struct node_list *list, const struct node *node);
 
 struct type pointer_to(struct builder *builder, struct type element);

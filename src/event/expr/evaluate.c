@@ -360,8 +360,8 @@ struct value evaluate_tree(struct evaluator *evaluator, const struct node *node)
 		return number_value(0);
 	case OP_RECORD:
 		return bytes_value(evaluator->record, evaluator->size);
-	case OP_CONTEXT:
-		return evaluator->context[node->index];
+	case OP_CPU:
+		return evaluator->cpu;
 	case OP_TEST:
 		return node->test.run(node->test.data, evaluator);
 	default:

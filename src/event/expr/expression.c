@@ -1,22 +1,29 @@
 /* C's expressions, from the loosest binding to the tightest. */
-#include "base/bounds.h"
 #include "event/expr/parser.h"
 
 static const struct binary_operator {
 	const char *text;
 	unsigned precedence;
 	enum op op;
-	bool swapped;
 } operators[] = {
-	{ "||", 1, OP_OR, false },          { "&&", 2, OP_AND, false },
-	{ "|", 3, OP_BIT_OR, false },       { "^", 4, OP_BIT_XOR, false },
-	{ "&", 5, OP_BIT_AND, false },      { "==", 6, OP_EQUAL, false },
-	{ "!=", 6, OP_NOT_EQUAL, false },   { "<", 7, OP_LESS, false },
-	{ "<=", 7, OP_LESS_EQUAL, false },  { ">", 7, OP_LESS, true },
-	{ ">=", 7, OP_LESS_EQUAL, true },   { "<<", 8, OP_SHIFT_LEFT, false },
-	{ ">>", 8, OP_SHIFT_RIGHT, false }, { "+", 9, OP_ADD, false },
-	{ "-", 9, OP_SUBTRACT, false },     { "*", 10, OP_MULTIPLY, false },
-	{ "/", 10, OP_DIVIDE, false },      { "%", 10, OP_REMAINDER, false },
+	{ "||", 1, OP_OR },
+	{ "&&", 2, OP_AND },
+	{ "|", 3, OP_BIT_OR },
+	{ "^", 4, OP_BIT_XOR },
+	{ "&", 5, OP_BIT_AND },
+	{ "==", 6, OP_EQUAL },
+	{ "!=", 6, OP_NOT_EQUAL },
+	{ "<", 7, OP_LESS },
+	{ "<=", 7, OP_LESS_EQUAL },
+	{ ">", 7, OP_GREATER },
+	{ ">=", 7, OP_GREATER_EQUAL },
+	{ "<<", 8, OP_SHIFT_LEFT },
+	{ ">>", 8, OP_SHIFT_RIGHT },
+	{ "+", 9, OP_ADD },
+	{ "-", 9, OP_SUBTRACT },
+	{ "*", 10, OP_MULTIPLY },
+	{ "/", 10, OP_DIVIDE },
+	{ "%", 10, OP_REMAINDER },
 };
 
 static const struct node *parse_unary(struct parser *parser);
@@ -233,10 +240,8 @@ static const struct node *parse_binary(struct parser *parser, unsigned least_pre
 	       found->precedence >= least_precedence) {
 		take_any(parser);
 		NESTED(parser);
-		const struct node *right = parse_binary(parser, found->precedence + 1);
-
-		left = build_binary(parser->builder, found->op, found->swapped ? right : left,
-		                    found->swapped ? left : right);
+		left = build_binary(parser->builder, found->op, left,
+		                    parse_binary(parser, found->precedence + 1));
 	}
 	return left;
 }

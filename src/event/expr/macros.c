@@ -68,10 +68,10 @@ static const struct node *parse_dynamic_call(struct parser *parser, const char *
 	return build_call(builder, view_of(helper), args);
 }
 
-/* `{ value, "name" }, ...`, as pairs in one list. An entry whose name is NULL ends them. */
-static struct node_list parse_entries(struct parser *parser, struct type type)
+/* `, { value, "name" }...`. An entry whose name is NULL ends them. */
+static void parse_entries(struct parser *parser, struct type type, struct name_table *table)
 {
-	struct node_list pairs = { 0 };
+	struct builder *builder = parser->builder;
 
 	for (bool ended = false; take_token(parser, ",") && !at_token(parser, ")");) {
 		expect(parser, "{");
@@ -84,11 +84,20 @@ static struct node_list parse_entries(struct parser *parser, struct type type)
 		         node_is_number(pair.items[1]);
 		if (ended)
 			continue;
-		node_list_add(parser->builder, &pairs,
-		              build_cast(parser->builder, pair.items[0], type));
-		node_list_add(parser->builder, &pairs, pair.items[1]);
+		const struct node *value = build_cast(builder, pair.items[0], type),
+				  *name = pair.items[1];
+
+		if (node_is_number(value) && !node_is_unknown(name)) {
+			table->names = build_room(builder, table->names, table->count,
+			                          sizeof(*table->names));
+			table->names[table->count++] =
+				(struct named_value){ value->constant.bits,
+				                      value_string(name->constant) };
+		} else if (!table->unknown.size) {
+			table->unknown = node_is_unknown(value) ? value_string(value->constant)
+			                                        : view_of("a name");
+		}
 	}
-	return pairs;
 }
 
 static const struct node *parse_named(struct parser *parser, enum op op, bool is_u64)
@@ -102,21 +111,7 @@ static const struct node *parse_named(struct parser *parser, enum op op, bool is
 		expect(parser, ",");
 		node.b = parse_assignment(parser);
 	}
-	struct node_list pairs = parse_entries(parser, type);
-	struct named_value *names = build_alloc(builder, pairs.count / 2 * sizeof(*names));
-
-	for (size_t i = 0; i < pairs.count; i += 2) {
-		const struct node *value = pairs.items[i], *name = pairs.items[i + 1];
-
-		if (node_is_number(value) && !node_is_unknown(name))
-			names[node.table.count++] =
-				(struct named_value){ value->constant.bits,
-				                      value_string(name->constant) };
-		else if (!node.table.unknown.size)
-			node.table.unknown = node_is_unknown(value) ? value_string(value->constant)
-			                                            : view_of("a name");
-	}
-	node.table.names = names;
+	parse_entries(parser, type, &node.table);
 	return build_node(builder, node);
 }
 

@@ -1,5 +1,4 @@
 /* What a bare name in a print fmt stands for: a constant, a kernel variable or a symbol. */
-#include "base/bounds.h"
 #include "event/expr/build.h"
 
 #define SYMBOLS_PER_STEP 16 /* of the compiler's budget */

@@ -37,6 +37,8 @@ enum op {
 	OP_NOT_EQUAL,
 	OP_LESS,
 	OP_LESS_EQUAL,
+	OP_GREATER, /* no node has these two: build_binary() swaps their operands */
+	OP_GREATER_EQUAL,
 	OP_AND,
 	OP_OR,
 	OP_CHOOSE,   /* a ? b : c, where b may be missing */
@@ -54,14 +56,8 @@ enum op {
 	OP_SCRATCH, /* trace_seq_buffer_ptr() */
 	OP_PRINTF,  /* trace_seq_printf() */
 	OP_RECORD,  /* its address */
-	OP_CONTEXT, /* what a filter knows beside the fields */
+	OP_CPU,     /* its CPU */
 	OP_TEST,    /* a filter's own code */
-};
-
-enum context_item {
-	CONTEXT_CPU,
-	CONTEXT_COMM,
-	CONTEXT_ITEMS
 };
 
 struct named_value {
@@ -70,14 +66,14 @@ struct named_value {
 };
 
 struct name_table {
-	const struct named_value *names;
+	struct named_value *names;
 	size_t count;
 	struct view unknown; /* the first value that is not known, if there is one */
 };
 
 struct node_list {
 	const struct node **items;
-	uint32_t count, capacity;
+	uint32_t count;
 };
 
 struct field_set {
@@ -98,7 +94,7 @@ struct node {
 		struct name_table table;
 		struct helper_binding call;
 		const struct program *program;
-		uint32_t index; /* of a local, a locator or a context item */
+		uint32_t index; /* of a local or a locator */
 		struct {
 			struct value (*run)(const void *data, struct evaluator *evaluator);
 			const void *data;
@@ -143,7 +139,7 @@ struct evaluator {
 	struct text shown;       /* a field as it prints, for tests; the first makes room */
 	struct text_cache cache; /* of the steps that it has run */
 	bool breaking;
-	struct value context[CONTEXT_ITEMS];
+	struct value cpu, comm; /* what a filter knows beside the fields */
 	/* Each local has a value, and a place in case it is a struct. */
 	struct value locals[MAX_LOCALS];
 	uint8_t structs[MAX_LOCALS + 1][MAX_LOCAL_STRUCT_SIZE]; /* the last is READ_SLACK */

@@ -59,6 +59,29 @@ void print_unknown_number(struct lookup *lookup, struct text *out, enum ftd_unkn
 	text_putc(out, '>');
 }
 
+void unknown_counts_add(struct unknown_counts *sum, const struct unknown_counts *more)
+{
+	for (size_t set = 1; set < ARRAY_SIZE(sum->with); set++)
+		sum->with[set] += more->with[set];
+}
+
+uint64_t unknown_count(const struct unknown_counts *counts, enum ftd_unknown cause)
+{
+	uint64_t count = 0;
+
+	for (size_t set = 1; set < ARRAY_SIZE(counts->with); set++)
+		count += set & cause ? counts->with[set] : 0;
+	return count;
+}
+
+void unknown_summarize(const struct unknown_counts *counts, struct ftd_summary *summary)
+{
+	for (size_t set = 1; set < ARRAY_SIZE(counts->with); set++) {
+		summary->unknown += counts->with[set];
+		summary->unknown_causes |= counts->with[set] ? set : 0;
+	}
+}
+
 /* Where a kretprobe hides a return address. The first name went by the text of the symbol. */
 static bool is_return_trampoline(const struct symbol_match *match, unsigned style)
 {

@@ -47,3 +47,14 @@ struct view lookup_string(struct lookup *lookup, uint64_t address);
 void print_unknown(struct lookup *lookup, struct text *out, struct value unknown);
 void print_unknown_number(struct lookup *lookup, struct text *out, enum ftd_unknown cause,
                           uint64_t raw);
+
+/* Records that have a <?...>, by the set of ftd_unknown values that each has. */
+struct unknown_counts {
+	uint64_t with[2 * FTD_UNKNOWN_OTHER];
+};
+
+void unknown_counts_add(struct unknown_counts *sum, const struct unknown_counts *more);
+/* How many have that cause, among any others. */
+uint64_t unknown_count(const struct unknown_counts *counts, enum ftd_unknown cause);
+/* Adds them to the summary's. */
+void unknown_summarize(const struct unknown_counts *counts, struct ftd_summary *summary);

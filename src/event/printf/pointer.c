@@ -1,5 +1,4 @@
 /* The kinds of %p. Those that follow their pointer write nothing if the bytes are too few. */
-#include "base/bounds.h"
 #include "event/printf/printf.h"
 
 #define MAX_HEX_BYTES 64

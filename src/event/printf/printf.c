@@ -1,7 +1,5 @@
 #include "event/printf/printf.h"
 
-#include "base/bounds.h"
-
 #define SYMBOL_LETTERS "SsBFf"
 #define OTHER_LETTERS "ehbMmIiUaRrEVN4dtCDgGOA" /* that ask for more than the address */
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/bounds.h"
 #include "base/lines.h"
 #include "event/printf/lookup.h"
 

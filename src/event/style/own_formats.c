@@ -2,7 +2,6 @@
  * The events that the kernel prints with C code of its own, and not by their print fmt. For each,
  * we write a format that says what that code does, with each argument in its place as ${...}.
  */
-#include "base/bounds.h"
 #include "event/style/style.h"
 
 /* ---- The tracers' records (trace_output.c) ---- */

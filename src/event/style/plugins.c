@@ -187,26 +187,6 @@ void plugins_free(struct plugins *plugins)
 	dictionary_free(&plugins->names);
 }
 
-/* Whether a print fmt's arguments seem to call something other than the kernel's own __macros. */
-static bool may_call_function(struct view print_fmt)
-{
-	bool is_quoted = false;
-
-	for (size_t i = 0, word = 0; i < print_fmt.size; i++) {
-		char c = print_fmt.data[i];
-
-		if (c == '(' && !is_quoted && word < i &&
-		    !starts_with(print_fmt.data + word, "__print_") &&
-		    !starts_with(print_fmt.data + word, "__get_") &&
-		    !starts_with(print_fmt.data + word, "sizeof"))
-			return true;
-		is_quoted ^= c == '"';
-		i += c == '\\';
-		word = is_word(c) ? word : i + 1;
-	}
-	return false;
-}
-
 /* libtraceevent makes a node of this type only for a function that was registered. */
 static bool calls_plugin(const struct tep_print_arg *arg)
 {
@@ -234,7 +214,7 @@ static struct tep_event *parse_format(struct plugins *plugins, const char *syste
  * libtraceevent does not say what was registered, but it hands a handler to the first event of
  * that name. So it is shown an empty event, under an ID that no record has, before the real one.
  */
-bool plugins_claim(const struct ftd_event *event)
+bool plugins_claim(const struct ftd_event *event, bool may_call)
 {
 	struct plugins *plugins = event->catalog->plugins;
 	struct tep_event *real = NULL;
@@ -248,7 +228,7 @@ bool plugins_claim(const struct ftd_event *event)
 	const struct tep_event *empty = parse_format(plugins, event->system, view_of(text));
 	bool has_handler = empty && empty->handler;
 
-	if (has_handler || may_call_function(event_layout(event)->print_fmt))
+	if (has_handler || may_call)
 		real = parse_format(plugins, event->system, event->format->text);
 	if (real && has_handler) {
 		real->handler = empty->handler;

@@ -13,8 +13,8 @@
 bool plugins_load(struct catalog *catalog, const char *const *names, struct ftd_error *error);
 void plugins_free(struct plugins *plugins);
 
-/* Whether a plugin prints the event. Ask once, before its first record is printed. */
-bool plugins_claim(const struct ftd_event *event);
+/* Whether a plugin prints the event. Ask once, and say if its print fmt may call a function. */
+bool plugins_claim(const struct ftd_event *event, bool may_call);
 /* The event's name, its text and a newline. */
 void plugins_print(const struct ftd_event *event, struct view record, uint64_t time, uint32_t cpu,
                    struct text *out);

@@ -1,6 +1,5 @@
 #include "event/style/style.h"
 
-#include "base/bounds.h"
 #include "event/style/plugins.h"
 
 static void compile_print_fmt(struct builder *builder, struct style *style)
@@ -126,7 +125,7 @@ static const void *compile_style(void *context)
 	/* An old kernel's record may lack a field that our format for it expects. */
 	if (!layout->problem && !is_own_line)
 		compile_print_fmt(builder, style);
-	style->is_by_plugin = plugins_claim(event);
+	style->is_by_plugin = plugins_claim(event, builder->has_call);
 	if (style->is_by_plugin)
 		style->problem = NULL;
 	find_common_fields(style, event);

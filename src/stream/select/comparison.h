@@ -8,25 +8,14 @@
 
 #include "event/style/style.h"
 
-enum relation {
-	EQUAL,
-	NOT_EQUAL,
-	AT_MOST,
-	AT_LEAST,
-	LESS,
-	GREATER,
-	HAS_BITS,
-	MATCHES,
-	RELATIONS
-};
-
 /* What any record has, unless its event has a field of that name. */
 #define TASK_NAMES "comm COMM common_comm"
 #define CPU_NAMES "cpu CPU common_cpu"
 
 struct comparison {
 	struct view field, value;
-	enum relation relation;
+	const char *relation; /* as it is written */
+	enum op op;           /* OP_TEST for a pattern */
 	bool quoted;
 	bool in_function; /* field.function == name */
 	bool user_string; /* field.ustring */
@@ -39,15 +28,3 @@ bool comparison_finds(const struct ftd_event *event, struct view name);
  * compared in that way.
  */
 const struct node *comparison_bind(struct builder *builder, const struct comparison *comparison);
-
-/* comparison_tests.c: what C's operators cannot say. Each is a node that runs code of its own. */
-
-/* Whether a field can be shown as `word`. `style` is NULL for the name of the record's task. */
-const struct node *build_word_test(struct builder *builder, const struct field_style *style,
-                                   struct view word, bool is_pattern);
-/*
- * Whether a field's bitmap, or else `number`, equals the CPUs that follow "CPUS{" or has any of
- * them. NULL if there is neither, or the list is malformed.
- */
-const struct node *build_cpu_test(struct builder *builder, const struct ftd_field *field,
-                                  const struct node *number, struct view list, bool equals);

@@ -5,24 +5,28 @@
  *
  * If memory runs out, each function tells the contents so.
  */
-#include "base/bounds.h"
-#include "base/suggest.h"
 #include "stream/select/comparison.h"
 #include "stream/select/select.h"
 
-static const char *const relation_names[RELATIONS] = { "==", "!=", "<=", ">=", "<", ">", "&", "~" };
+static const struct {
+	const char *text;
+	enum op op;
+} relations[] = {
+	{ "==", OP_EQUAL },         { "!=", OP_NOT_EQUAL }, { "<=", OP_LESS_EQUAL },
+	{ ">=", OP_GREATER_EQUAL }, { "<", OP_LESS },       { ">", OP_GREATER },
+	{ "&", OP_BIT_AND },        { "~", OP_TEST },
+};
 
 struct filter_parser {
 	struct builder builder;
-	/* Makes each comparison's node. It may return NULL, for one that is unknown. */
-	const struct node *(*bind)(struct filter_parser *parser,
-	                           const struct comparison *comparison);
+	/* If set, it gets each comparison in place of comparison_bind(). NULL means unknown. */
+	const struct node *(*check)(struct filter_parser *parser,
+	                            const struct comparison *comparison);
 	const struct catalog *catalog;
 	const bool *events;      /* by index; NULL for all */
 	const atomic_bool *seen; /* by index */
 	struct view rest;
 	unsigned depth;
-	bool reads_comm; /* the name of the record's task */
 	struct view unseen;
 };
 
@@ -73,9 +77,11 @@ static struct comparison parse_comparison(struct filter_parser *parser)
 		expected(parser, "a field");
 	found.user_string = take_prefix(&parser->rest, ".ustring");
 	found.in_function = take_prefix(&parser->rest, ".function");
-	while (found.relation < RELATIONS && !take(parser, relation_names[found.relation]))
-		found.relation++;
-	if (found.relation == RELATIONS || (found.relation == HAS_BITS && take(parser, "&")))
+	for (size_t i = 0; !found.relation && i < ARRAY_SIZE(relations); i++) {
+		found.relation = take(parser, relations[i].text) ? relations[i].text : NULL;
+		found.op = relations[i].op;
+	}
+	if (!found.relation || (found.op == OP_BIT_AND && take(parser, "&")))
 		expected(parser, "one of == != < <= > >= & ~");
 	found.quoted = take(parser, "\"") || take(parser, "'");
 	if (found.quoted) {
@@ -105,10 +111,10 @@ static _Noreturn void fits_no_field(struct filter_parser *parser,
 {
 	build_fail(&parser->builder, "'%.*s %s %.*s' fits no field: %s",
 	           (int)MIN(comparison->field.size, 32), comparison->field.data,
-	           relation_names[comparison->relation], (int)MIN(comparison->value.size, 32),
+	           comparison->relation, (int)MIN(comparison->value.size, 32),
 	           comparison->value.data,
 	           comparison->user_string ? "the string that it points to was not recorded"
-	           : comparison->relation == HAS_BITS
+	           : comparison->op == OP_BIT_AND
 	                   ? "& takes a number, the name of a flag, or a list like CPUS{0-3,8}"
 	                   : "numbers take numbers, and strings take == != ~");
 }
@@ -132,19 +138,11 @@ static const struct node *check_comparison(struct filter_parser *parser,
 		has_field |= comparison_finds(event, comparison->field);
 		/* The stand-in is as tall as any comparison, so the check meets the same limits. */
 		if (comparison_bind(&parser->builder, comparison))
-			return BUILD(&parser->builder, OP_CONTEXT, INT_TYPE, .height = 8);
+			return BUILD(&parser->builder, OP_CPU, INT_TYPE, .height = 8);
 	}
 	if (!has_field)
 		no_such_field(parser, comparison->field);
 	fits_no_field(parser, comparison);
-}
-
-static const struct node *compile_comparison(struct filter_parser *parser,
-                                             const struct comparison *comparison)
-{
-	parser->reads_comm |= is_listed(comparison->field, TASK_NAMES) &&
-	                      !layout_find(event_layout(parser->builder.event), comparison->field);
-	return comparison_bind(&parser->builder, comparison);
 }
 
 static const struct node *note_if_unseen(struct filter_parser *parser,
@@ -178,7 +176,8 @@ static const struct node *parse_term(struct filter_parser *parser)
 	} else {
 		struct comparison comparison = parse_comparison(parser);
 
-		node = parser->bind(parser, &comparison);
+		node = parser->check ? parser->check(parser, &comparison)
+		                     : comparison_bind(builder, &comparison);
 	}
 	parser->depth--;
 	return node ? node : build_unknown(builder, view_of("no such field"), FTD_UNKNOWN_OTHER);
@@ -231,11 +230,10 @@ bool filter_check(struct catalog *catalog, const bool *events, const char *text,
 const struct node *filter_compile(const struct ftd_event *event, const char *text,
                                   struct arena *arena, bool *reads_comm)
 {
-	struct filter_parser parser = { builder_for(event, arena), compile_comparison,
-		                        .rest = view_of(text) };
+	struct filter_parser parser = { builder_for(event, arena), .rest = view_of(text) };
 	const struct node *filter = build_try(&parser.builder, parse_filter, &parser);
 
-	*reads_comm = parser.reads_comm;
+	*reads_comm = parser.builder.reads_comm;
 	return filter;
 }
 
