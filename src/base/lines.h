@@ -73,9 +73,19 @@ static inline bool take_prefix(struct view *rest, const char *prefix)
 	return true;
 }
 
+/* Takes all up to the end of the first `part`. False, and nothing is taken, if there is none. */
+static inline bool take_past(struct view *rest, const char *part)
+{
+	const char *found = rest->size ? memmem(rest->data, rest->size, part, strlen(part)) : NULL;
+
+	if (found)
+		*rest = view_after(*rest, (size_t)(found - rest->data) + strlen(part));
+	return found;
+}
+
 static inline bool view_has(struct view view, const char *part)
 {
-	return view.size && memmem(view.data, view.size, part, strlen(part));
+	return take_past(&view, part);
 }
 
 /* Each digit's value plus 1. In addresses, digits and letters alternate too freely for a branch. */
