@@ -1,6 +1,5 @@
 #include "input/exported.h"
 
-#include "base/lines.h"
 #include "base/search.h"
 #include "event/field.h"
 

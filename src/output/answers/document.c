@@ -4,7 +4,7 @@
 
 #include "base/escape.h"
 #include "base/lines.h"
-#include "output/csv_cell.h"
+#include "output/csv.h"
 #include "output/json.h"
 
 #define WALL_CLOCK_SUFFIX "_wall_clock"

@@ -86,8 +86,6 @@ bool export_side(struct exporter *export, const char *instance, enum side side);
 void export_stats(const struct exporter *export, size_t index);
 /* What follows "Linux version" or the host's name: the release, and the architecture. */
 void export_release(const struct exporter *export);
-/* reports.c: SIDE_KMSG, SIDE_TASKS or SIDE_PANIC. */
-void export_report(struct exporter *export, enum side side);
 /* btf_writer.c: BTF that has only the types in use. */
 void export_btf(struct exporter *export);
 

@@ -1,8 +1,6 @@
 /* The passes over the records. Each packs every CPU into pages; the survey takes notes too. */
 #include "output/export/export.h"
 
-#include "base/bounds.h"
-#include "base/lines.h"
 #include "base/threads.h"
 #include "stream/lane.h"
 
