@@ -6,8 +6,6 @@
  */
 #include "cli/commands.h"
 
-#include <ctype.h>
-
 #define PATIENCE 3 /* seconds that opening a capture may keep the prompt waiting */
 
 /* A command line that is still being typed, so that nothing in it is an error. */
@@ -56,12 +54,6 @@ static void offer_event(const struct line *line, const struct ftd_event *event)
 	}
 }
 
-static void offer_fields(const struct line *line, const struct ftd_event *event)
-{
-	for (size_t i = 0; i < ftd_field_count(event); i++)
-		offer_words(line, ftd_field_name(ftd_field_at(event, i)));
-}
-
 static void offer_from_capture(const struct line *line)
 {
 	alarm(PATIENCE);
@@ -74,10 +66,12 @@ static void offer_from_capture(const struct line *line)
 	for (size_t i = 0; i < ftd_event_count(capture); i++) {
 		const struct ftd_event *event = ftd_event_at(capture, i);
 
-		if (line->flag->noun == NOUN_EVENT)
+		if (line->flag->noun == NOUN_EVENT) {
 			offer_event(line, event);
-		else if (!named || event == named)
-			offer_fields(line, event);
+		} else if (!named || event == named) {
+			for (size_t j = 0; j < ftd_field_count(event); j++)
+				offer_words(line, ftd_field_name(ftd_field_at(event, j)));
+		}
 	}
 	ftd_close(capture);
 }

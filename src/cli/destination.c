@@ -4,9 +4,7 @@
  */
 #include "cli/commands.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <strings.h>
 
 static const struct kind {

@@ -1,5 +1,5 @@
 /* The table of commands. Each help, with its options, fits 24 lines of 80 columns. */
-#include "cli/usage/grammar.h"
+#include "cli/usage/usage.h"
 
 #define READS                                                                                      \
 	(GROUP_HELP | GROUP_INPUT | GROUP_SELECT | GROUP_CALLS | GROUP_TIMES | GROUP_REPORT |      \

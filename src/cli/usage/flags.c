@@ -1,7 +1,5 @@
 /* The table of options, in the order in which help lists them. */
-#include <limits.h>
-
-#include "cli/usage/grammar.h"
+#include "cli/usage/usage.h"
 
 #define OWN(member) offsetof(struct arguments, member), NULL
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name takes none */

@@ -1,8 +1,6 @@
 /* Help screens, made from the tables of commands and options. They go to standard output. */
 #include "cli/usage/usage.h"
 
-#include <errno.h>
-
 #define SCREEN_WIDTH 80
 #define TITLE_WIDTH 7
 #define FLAG_WIDTH 23

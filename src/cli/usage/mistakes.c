@@ -1,8 +1,6 @@
 /* Says what a mistyped option or command was probably meant to be. */
 #include "cli/usage/usage.h"
 
-#include <ctype.h>
-
 #define MOST_SLIPS 2
 
 /* Whether `slips` letters added, dropped, changed or swapped turn `typed` into `name`. */

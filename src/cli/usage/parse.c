@@ -1,7 +1,6 @@
 /* Turns a command line into a struct arguments, or into help, or into one line on what is wrong. */
 #include "cli/usage/usage.h"
 
-#include <errno.h>
 #include <getopt.h>
 
 #define FIRST_ROW 256 /* what getopt returns for the table's first option */

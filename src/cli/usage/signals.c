@@ -1,7 +1,6 @@
 /* Being told to stop. */
 #include "cli/usage/usage.h"
 
-#include <signal.h>
 #include <stdatomic.h>
 
 /* Atomic, not only volatile: the handler runs on any thread, and every worker reads this. */

@@ -1,9 +1,6 @@
 /* Checks an option's value, and stores it where the table of options says. */
 #include "cli/usage/usage.h"
 
-#include <errno.h>
-#include <limits.h>
-
 static void *place_of(struct arguments *arguments, const struct flag *flag)
 {
 	return (char *)arguments + flag->offset;
