@@ -9,27 +9,15 @@
 
 #include "base/util.h"
 
-struct locale_change {
-	locale_t plain, callers;
-};
-
-/* Puts this thread in the C locale until the end of the block. glibc allocates nothing for that. */
+/* Puts this thread in the C locale until the end of the block. That locale needs no allocation. */
 #define USE_C_LOCALE                                                                               \
 	CLEANUP(leave_c_locale)                                                                    \
-	__attribute__((unused)) struct locale_change locale_change = enter_c_locale()
+	__attribute__((unused)) locale_t callers_locale =                                          \
+		uselocale(newlocale(LC_ALL_MASK, "C", NULL))
 
-static inline struct locale_change enter_c_locale(void)
+static inline void leave_c_locale(const locale_t *callers)
 {
-	locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-
-	return (struct locale_change){ plain, uselocale(plain) };
-}
-
-static inline void leave_c_locale(const struct locale_change *change)
-{
-	uselocale(change->callers);
-	if (change->plain)
-		freelocale(change->plain);
+	freelocale(uselocale(*callers));
 }
 
 /* As fnmatch() with no flags. */
