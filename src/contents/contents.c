@@ -114,16 +114,13 @@ struct contents_cpu *contents_add_cpu(struct contents *contents, uint64_t number
 		          number < MAX_CPUS ? " in all merged buffers" : "");
 		return NULL;
 	}
-	struct contents_cpu *cpu = LIST_ADD(&contents->cpus);
+	struct contents_cpu cpu = { .about.number = (uint32_t)number,
+		                    .pages = { .path = contents->path, .fd = -1 } };
 
-	if (!cpu) {
-		error_no_memory(error);
+	if (!LIST_PUSH(&contents->cpus, error, cpu))
 		return NULL;
-	}
-	cpu->about.number = (uint32_t)number;
-	cpu->pages = (struct raw_file){ .path = contents->path, .fd = -1 };
-	contents->possible_cpus = MAX(contents->possible_cpus, cpu->about.number + 1);
-	return cpu;
+	contents->possible_cpus = MAX(contents->possible_cpus, cpu.about.number + 1);
+	return &contents->cpus.items[contents->cpus.count - 1];
 }
 
 bool contents_add_format(struct contents *contents, struct contents_format format,
