@@ -1,6 +1,6 @@
 /* The public view of a record. */
 #include "stream/record.h"
-#include "text/marks.h"
+#include "text/columns.h"
 
 enum ftd_record_kind ftd_record_kind_of(const struct ftd_record *record)
 {

@@ -1,7 +1,7 @@
 #include "output/job.h"
 
 #include "stream/index.h"
-#include "text/marks.h"
+#include "text/columns.h"
 
 bool job_report_progress(struct write_job *job, double done)
 {

@@ -1,5 +1,6 @@
 /*
- * The columns before each record: task, pid, CPU, flags and time, and the legend above them.
+ * The columns before each record: task, pid, CPU, flags and time, the legend above them, and
+ * the marks between records.
  *
  * A job fills in one struct columns, which borrows the capture, and its threads share that. Each
  * thread has a cache of its own, in its renderer.
@@ -33,6 +34,24 @@ struct columns {
 bool columns_init(struct columns *columns, const struct ftd_capture *capture, unsigned flags,
                   struct ftd_error *error);
 void print_legend(const struct columns *columns, struct text *out);
+
+/* marks.c. A loss or damage as a line. Those that the kernel would not print start with '#'. */
+void print_mark(const struct columns *columns, const struct ftd_record *record, struct text *out);
+/* What is wrong, in words, with no newline. */
+void describe_damage(const struct ftd_capture *capture, const struct ftd_record *record,
+                     struct text *out);
+
+/* Such as "cut-page", and "dropped". A loss that the buffer marks is "lost". */
+const char *damage_name(enum ftd_damage damage);
+const char *loss_name(enum ftd_loss loss);
+/* Such as "DROPPED". */
+const char *loss_label(enum ftd_loss loss);
+
+HOT_INLINE void print_group_break(const struct ftd_record *record, struct text *out)
+{
+	if (UNLIKELY(record->opens_group))
+		text_puts(out, "--\n");
+}
 
 void print_instance_name(const struct columns *columns, const struct ftd_record *record,
                          struct text *out);

@@ -6,7 +6,6 @@
 
 #include "event/style/style.h"
 #include "text/columns.h"
-#include "text/marks.h"
 #include "text/repeats.h"
 
 struct renderer {

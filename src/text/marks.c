@@ -1,4 +1,5 @@
-#include "text/marks.h"
+/* The lines that are no records: losses and damage. */
+#include "text/columns.h"
 
 static const struct {
 	const char *name, *meaning;

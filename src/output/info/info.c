@@ -1,7 +1,7 @@
 /* `ftdecode info`: takes the census, and writes it as JSON or has it printed. */
 #include "output/info/info.h"
 
-#include "text/marks.h"
+#include "text/columns.h"
 
 #define BUSIEST_TASKS 100
 

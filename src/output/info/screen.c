@@ -3,7 +3,7 @@
 
 #include "base/escape.h"
 #include "output/info/info.h"
-#include "text/marks.h"
+#include "text/columns.h"
 
 #define LABEL_WIDTH 10
 #define BUSIEST 5
