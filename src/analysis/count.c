@@ -1,6 +1,5 @@
 #include "analysis/count.h"
 
-#include "base/bounds.h"
 #include "base/lines.h"
 
 /* An event's fields for each key, for the sum, and for the statistics. */

@@ -1,6 +1,5 @@
 /* Finds the records whose line matches a pattern, soon after each is printed. */
 #include "analysis/narrow.h"
-#include "base/bounds.h"
 #include "base/c_locale.h"
 #include "base/threads.h"
 #include "stream/lane.h"

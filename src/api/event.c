@@ -1,7 +1,6 @@
 /* The public view of events and their fields. */
 #include <stdio.h>
 
-#include "base/bounds.h"
 #include "event/style/style.h"
 #include "input/capture.h"
 

@@ -1,7 +1,6 @@
 /* Reading records one by one, and rendering them. */
 #include "api/selection.h"
 #include "api/sized.h"
-#include "base/bounds.h"
 #include "base/escape.h"
 #include "stream/merge.h"
 #include "text/line.h"

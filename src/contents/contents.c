@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/bounds.h"
 #include "base/escape.h"
 
 const char *const side_names[SIDE_COUNT] = {

@@ -2,11 +2,9 @@
 
 #include <stdio.h>
 
-#include "base/bounds.h"
 #include "base/lines.h"
 #include "input/exported.h"
 #include "kernel/facts.h"
-#include "kernel/modules.h"
 
 struct name_list {
 	char text[400]; /* each name after a space */

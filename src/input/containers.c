@@ -9,7 +9,6 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "base/lines.h"
 #include "base/threads.h"
 #include "contents/files.h"
 #include "contents/scratch.h"

@@ -1,6 +1,4 @@
 /* Opening a capture: from its container to facts, events and sources that fit each other. */
-#include "base/bounds.h"
-#include "base/lines.h"
 #include "event/style/plugins.h"
 #include "input/exported.h"
 #include "input/fit/fit.h"

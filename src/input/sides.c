@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/bounds.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "contents/files.h"

@@ -8,7 +8,6 @@
 #include <gelf.h>
 #include <stdio.h>
 
-#include "base/bounds.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "kernel/btf.h"

@@ -5,8 +5,6 @@
  */
 #include "kernel/symbols.h"
 
-#include "base/bounds.h"
-
 #define COPY_AGAIN "copy /proc/kallsyms in the traced boot"
 #define GAP_CUT "is cut short, or lacks lines; " COPY_AGAIN
 #define GAP_NO_MODULES "lacks modules: it is a System.map, or is cut short"

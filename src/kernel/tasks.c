@@ -1,6 +1,5 @@
 #include "kernel/tasks.h"
 
-#include "base/bounds.h"
 #include "base/lines.h"
 #include "kernel/log.h"
 

@@ -3,7 +3,6 @@
  * pages. header_page may be missing or wrong, so it only settles what the pages leave open.
  * Also knows the ways in which a copy spoils raw pages.
  */
-#include "base/bounds.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "ring/scanner.h"

@@ -7,8 +7,6 @@
  */
 #include "ring/scanner.h"
 
-#include "base/bounds.h"
-
 #define MAX_LONE_STEP_BACK (1ULL << 42) /* an hour, where there is one neighbour to go by */
 #define SEARCH_PAGES 8 /* in the window, so that looking around does not move it at every step */
 #define NOTED_SEARCHES 32

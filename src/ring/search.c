@@ -1,5 +1,4 @@
 /* Telling pages from other bytes, and finding the next one after a tear. */
-#include "base/bounds.h"
 #include "ring/scanner.h"
 
 #define MAX_WALKED_PAGES 64       /* how far a search may run ahead of SEARCH_EFFORT */

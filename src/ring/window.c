@@ -1,7 +1,6 @@
 /* A scanner's window on its CPU's bytes: headers and pages at any offset, with nothing judged. */
 #include <errno.h>
 
-#include "base/bounds.h"
 #include "ring/scanner.h"
 
 #define HOLE_CHECK_BLOCKS 64

@@ -2,7 +2,6 @@
 
 #include <time.h>
 
-#include "base/lines.h"
 #include "stream/index.h"
 
 /* These ask for other columns, or for no print fmt. */

@@ -7,8 +7,6 @@
  */
 #pragma once
 
-#include "base/digits.h"
-#include "base/text.h"
 #include "event/style/style.h"
 #include "input/capture.h"
 #include "stream/record.h"

@@ -1,7 +1,5 @@
 #include "text/graph.h"
 
-#include "base/bounds.h"
-
 #define TASK_WIDTH 14
 #define MAX_INDENT 4096 /* far past the kernel's depth, so only a damaged record meets it */
 #define NO_DURATION "              |  "

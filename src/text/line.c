@@ -1,7 +1,5 @@
 #include "text/line.h"
 
-#include "base/bounds.h"
-#include "base/lines.h"
 #include "event/style/plugins.h"
 
 struct renderer *renderer_new(const struct columns *columns)

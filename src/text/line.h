@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "event/style/style.h"
 #include "text/columns.h"
 #include "text/repeats.h"
 

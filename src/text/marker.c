@@ -1,7 +1,5 @@
 #include "text/marker.h"
 
-#include "base/lines.h"
-
 /* What may follow the pid, for each phase but B and E. 'n' is a name, and '#' a number. */
 static const char *const forms[] = { "In", "Cn#", "Sn#", "Fn#", "Nnn", "Gnn#", "Hn#", "Hnn#" };
 

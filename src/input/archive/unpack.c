@@ -6,7 +6,6 @@
 #include <locale.h>
 #include <stdio.h>
 
-#include "base/bounds.h"
 #include "base/dynamic.h"
 #include "base/lines.h"
 #include "contents/files.h"

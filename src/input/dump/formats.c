@@ -1,7 +1,6 @@
 /* Each event's format file, from its struct trace_event_call. */
 #include <stdio.h>
 
-#include "base/bounds.h"
 #include "input/dump/steps.h"
 
 /* f_show() in trace_events.c. Older kernels keep an array's length in its type. */

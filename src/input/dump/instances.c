@@ -1,5 +1,4 @@
 /* The kernel's buffers: each struct trace_array, its settings, and its CPUs. */
-#include "base/bounds.h"
 #include "input/dump/steps.h"
 
 #define CLOCK_ENTRY_LONGS 3 /* trace_clocks[] has a function, a name and a flag for each */

@@ -6,7 +6,6 @@
 #include <lzo/lzo1x.h>
 #include <snappy-c.h>
 
-#include "base/bounds.h"
 #include "base/dynamic.h"
 #include "input/dump/physical.h"
 

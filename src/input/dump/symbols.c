@@ -1,5 +1,4 @@
 /* Writes the dump's /proc/kallsyms, and notes where the kernel's variables are. */
-#include "base/bounds.h"
 #include "base/digits.h"
 #include "base/lines.h"
 #include "input/dump/steps.h"

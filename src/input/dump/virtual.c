@@ -7,7 +7,6 @@
 #include <libkdumpfile/addrxlat.h>
 #include <stdio.h>
 
-#include "base/bounds.h"
 #include "base/dynamic.h"
 #include "base/lines.h"
 #include "input/dump/physical.h"

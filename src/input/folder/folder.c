@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "base/bounds.h"
 #include "base/lines.h"
 #include "contents/files.h"
 #include "input/archive/unpack.h"

@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "base/bounds.h"
 #include "base/file.h"
 #include "base/lines.h"
 #include "base/threads.h"

@@ -4,7 +4,6 @@
  */
 #include "input/hitrace/hitrace.h"
 
-#include "base/bounds.h"
 #include "base/lines.h"
 
 #define NAME_LINE "\nname: "

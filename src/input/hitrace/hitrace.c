@@ -1,6 +1,5 @@
 #include "input/hitrace/hitrace.h"
 
-#include "base/bounds.h"
 #include "base/lines.h"
 #include "contents/cursor.h"
 

@@ -1,5 +1,4 @@
 /* The parts of a trace.dat that hold formats, side files and compressed pages. */
-#include "base/bounds.h"
 #include "input/tracedat/tracedat.h"
 
 static struct view sized_text(struct cursor *cursor, uint32_t size_of_size, size_t limit)

@@ -1,6 +1,5 @@
 #include "input/tracedat/tracedat.h"
 
-#include "base/bounds.h"
 #include "base/lines.h"
 #include "input/exported.h"
 

@@ -1,5 +1,4 @@
 /* The records around each selected one in the merge, as grep's -A and -B give lines. */
-#include "base/bounds.h"
 #include "stream/merge.h"
 #include "stream/occurrences.h"
 #include "stream/select/select.h"
