@@ -21,12 +21,6 @@ struct renderer {
 struct renderer *renderer_new(const struct columns *columns);
 void renderer_free(struct renderer *renderer);
 
-/* From now on, the symbols, strings and types that it looks up are noted in `usage`. */
-static inline void renderer_note_usage(struct renderer *renderer, struct usage *usage)
-{
-	renderer->evaluator.lookup.usage = usage;
-}
-
 /* Any kind of record, with its columns. */
 void render_line(struct renderer *renderer, const struct ftd_record *record, struct text *out);
 /* What follows an event's columns. It always ends in a newline. */

@@ -270,7 +270,8 @@ static bool start_worker(struct loop_thread *thread)
 	worker->renderer = renderer_new(&export->columns);
 	if (!worker->renderer || !text_init(&worker->line, MAX_LINE_SIZE))
 		return error_no_memory(&thread->error);
-	renderer_note_usage(worker->renderer, &worker->usage);
+	/* The symbols, strings and types that it looks up are noted there. */
+	worker->renderer->evaluator.lookup.usage = &worker->usage;
 	return true;
 }
 
