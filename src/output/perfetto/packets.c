@@ -1,7 +1,5 @@
 #include "output/perfetto/packets.h"
 
-#include "output/perfetto/schema.h"
-
 #define SEQUENCE 1   /* all packets are of one, and so share the interned symbols */
 #define NOTE_TRACK 1 /* plus the CPU's number, or the log's FTD_NO_CPU */
 
@@ -96,56 +94,54 @@ static void put_real_time(struct wire *wire, const struct columns *columns)
 	put_clock(wire, BUILTIN_REALTIME, facts_real_time(facts, time));
 }
 
-/* Adds up the buffers of one CPU, from `*index` on. */
-static struct ftd_cpu sum_counters(const struct ftd_capture *capture, size_t *index)
-{
-	struct ftd_cpu sum = { .number = cpu_at(capture, *index)->about.number };
-
-	for (; *index < cpu_count(capture) && cpu_at(capture, *index)->about.number == sum.number;
-	     ++*index) {
-		const struct ftd_cpu *cpu = &cpu_at(capture, *index)->about;
-
-		sum.has_stats |= cpu->has_stats;
-		sum.entries += cpu->entries;
-		sum.overrun += cpu->overrun;
-		sum.commit_overrun += cpu->commit_overrun;
-		sum.dropped += cpu->dropped;
-	}
-	return sum;
-}
-
 /* Perfetto warns of what the counters gained between two readings. The first is all zeros. */
 static void put_counters(struct wire *wire, const struct ftd_capture *capture, uint32_t phase)
 {
 	packet_open(wire);
 	wire_open(wire, PACKET_FTRACE_STATS);
 	wire_number(wire, STATS_PHASE, phase);
-	for (size_t index = 0; index < cpu_count(capture);) {
-		struct ftd_cpu cpu = sum_counters(capture, &index);
+	for (size_t i = 0; i < cpu_count(capture);) {
+		struct ftd_cpu sum = { .number = cpu_at(capture, i)->about.number };
 
-		if (!cpu.has_stats)
+		/* A CPU has a buffer in each instance. */
+		for (; i < cpu_count(capture) && cpu_at(capture, i)->about.number == sum.number;
+		     i++) {
+			const struct ftd_cpu *buffer = &cpu_at(capture, i)->about;
+
+			sum.has_stats |= buffer->has_stats;
+			sum.entries += buffer->entries;
+			sum.overrun += buffer->overrun;
+			sum.commit_overrun += buffer->commit_overrun;
+			sum.dropped += buffer->dropped;
+		}
+		if (!sum.has_stats)
 			continue;
 		wire_open(wire, STATS_CPU);
-		wire_number(wire, COUNTERS_CPU, cpu.number);
+		wire_number(wire, COUNTERS_CPU, sum.number);
 		if (phase == STATS_AT_END) {
-			wire_number(wire, COUNTERS_ENTRIES, cpu.entries);
-			wire_number(wire, COUNTERS_OVERRUN, cpu.overrun);
-			wire_number(wire, COUNTERS_COMMIT_OVERRUN, cpu.commit_overrun);
-			wire_number(wire, COUNTERS_DROPPED, cpu.dropped);
+			wire_number(wire, COUNTERS_ENTRIES, sum.entries);
+			wire_number(wire, COUNTERS_OVERRUN, sum.overrun);
+			wire_number(wire, COUNTERS_COMMIT_OVERRUN, sum.commit_overrun);
+			wire_number(wire, COUNTERS_DROPPED, sum.dropped);
 		}
 		wire_close(wire);
 	}
 }
 
-void put_header(struct wire *wire, const struct columns *columns)
+void write_header(void *state, struct renderer *renderer, struct text *out)
 {
-	put_system(wire, columns->capture->facts);
-	put_real_time(wire, columns);
-	put_counters(wire, columns->capture, STATS_AT_START);
-	put_counters(wire, columns->capture, STATS_AT_END);
+	const struct ftd_capture *capture = renderer->columns->capture;
+	struct wire wire = { .out = out };
+
+	(void)state;
+	put_system(&wire, capture->facts);
+	put_real_time(&wire, renderer->columns);
+	put_counters(&wire, capture, STATS_AT_START);
+	put_counters(&wire, capture, STATS_AT_END);
+	wire_close_to(&wire, 0);
 }
 
-void put_symbol(struct wire *wire, struct renderer *renderer, uint64_t id, uint64_t address)
+static void put_symbol(struct wire *wire, struct renderer *renderer, uint64_t id, uint64_t address)
 {
 	packet_open(wire);
 	wire_open(wire, PACKET_INTERNED_DATA);
@@ -154,14 +150,16 @@ void put_symbol(struct wire *wire, struct renderer *renderer, uint64_t id, uint6
 	render_symbol(renderer, address, SYMBOL_MODULE, wire_open(wire, INTERNED_STRING));
 }
 
-void put_bundle(struct wire *wire, uint32_t cpu)
+/* A packet for some of one CPU's records. */
+static void put_bundle(struct wire *wire, uint32_t cpu)
 {
 	packet_open(wire);
 	wire_open(wire, PACKET_FTRACE_EVENTS);
 	wire_number(wire, BUNDLE_CPU, cpu);
 }
 
-void put_note(struct wire *wire, struct renderer *renderer, const struct ftd_record *record)
+/* A loss, damage or a message of the log, as an instant in the text's words. */
+static void put_note(struct wire *wire, struct renderer *renderer, const struct ftd_record *record)
 {
 	/* A bundle can only say that its CPU lost something. An instant says where. */
 	if (!is_log_message(record)) {
@@ -191,7 +189,8 @@ void put_note(struct wire *wire, struct renderer *renderer, const struct ftd_rec
 	wire_chomp(wire);
 }
 
-void put_thread(struct wire *wire, const struct columns *columns, const struct thread *thread)
+static void put_thread(struct wire *wire, const struct columns *columns,
+                       const struct thread *thread)
 {
 	/* With no group, it would join the idle task's. */
 	uint64_t tgid = thread->tgid ? thread->tgid : thread->key;
@@ -214,4 +213,29 @@ void put_thread(struct wire *wire, const struct columns *columns, const struct t
 	wire_number(wire, THREAD_TGID, tgid);
 	if (needs_name)
 		wire_string(wire, THREAD_NAME, thread->comm);
+}
+
+void write_item(const void *state, struct renderer *renderer, const void *packet_item,
+                struct text *out)
+{
+	const struct packet_item *item = packet_item;
+
+	(void)state;
+	if (LIKELY(item->kind == ITEM_CHAINED))
+		return;
+	struct wire wire = { .out = out };
+
+	if (item->kind == ITEM_NOTE) {
+		put_note(&wire, renderer, &item->record);
+	} else if (item->kind == ITEM_SYMBOL) {
+		put_symbol(&wire, renderer, item->symbol.id, item->symbol.address);
+	} else if (item->kind == ITEM_THREAD) {
+		put_thread(&wire, renderer->columns, &item->thread);
+	} else {
+		put_bundle(&wire, item->record.cpu);
+		put_record(&wire, renderer, item);
+		for (; item->next; item += item->next)
+			put_record(&wire, renderer, item + item->next);
+	}
+	wire_close_to(&wire, 0);
 }

@@ -1,6 +1,6 @@
 /*
  * The packets of a Perfetto trace. A trace is nothing but its packets in a row, so threads can make
- * their shares apart. A packet ends where the next begins, and the caller closes the last.
+ * their shares apart. A packet ends where the next begins, or with its item.
  */
 #pragma once
 
@@ -53,23 +53,35 @@ struct thread {
 	bool tgid_is_sure; /* the kernel gave it; else it is a guess, or what a marker claims */
 };
 
-/* A record, and what the planner has found out for it. */
-struct planned_record {
-	struct ftd_record record;
-	uint32_t symbol_id;  /* of the symbol in its message */
-	uint32_t marker_pid; /* to write in it, if it is a marker */
+struct packet_item {
+	enum {
+		ITEM_BUNDLE, /* a record that starts a chain */
+		ITEM_CHAINED,
+		ITEM_NOTE, /* a loss, damage or a message of the log */
+		ITEM_SYMBOL,
+		ITEM_THREAD,
+	} kind;
+	uint32_t next; /* how many items on its chain goes on; 0 if it ends here */
+	union {
+		struct {
+			struct ftd_record record;
+			const struct message *message;
+			uint32_t symbol_id;  /* of the symbol in its message */
+			uint32_t marker_pid; /* to write in it, if it is a marker */
+		};
+		struct {
+			uint64_t id, address;
+		} symbol;
+		struct thread thread;
+	};
 };
 
-/* The kernel, the clock and the CPUs' counters. */
-void put_header(struct wire *wire, const struct columns *columns);
-void put_symbol(struct wire *wire, struct renderer *renderer, uint64_t id, uint64_t address);
-/* A loss, damage or a message of the log, as an instant in the text's words. */
-void put_note(struct wire *wire, struct renderer *renderer, const struct ftd_record *record);
-void put_thread(struct wire *wire, const struct columns *columns, const struct thread *thread);
-/* A packet for some of one CPU's records, which put_record() in records.c then adds. */
-void put_bundle(struct wire *wire, uint32_t cpu);
-void put_record(struct wire *wire, struct renderer *renderer, const struct planned_record *planned,
-                const struct message *message);
+/* The pipeline's stages. The header has the kernel, the clock and the CPUs' counters. */
+void write_header(void *state, struct renderer *renderer, struct text *out);
+void write_item(const void *state, struct renderer *renderer, const void *packet_item,
+                struct text *out);
+/* Adds a record to the open bundle (records.c). */
+void put_record(struct wire *wire, struct renderer *renderer, const struct packet_item *item);
 /* `letters` are as the kernel prints them: "R+", "D|K". Not for QUIRK_REPORTED_TASK_STATES. */
 uint64_t old_state_bits(const struct facts *facts, struct view letters);
 

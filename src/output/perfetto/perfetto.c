@@ -10,24 +10,6 @@
 #define PERFETTO_CPUS 1024U
 #define BUNDLE_BYTES 16384 /* of raw records; what they become must fit in a line's room */
 
-struct packet_item {
-	enum {
-		ITEM_BUNDLE, /* a record that starts a chain */
-		ITEM_CHAINED,
-		ITEM_NOTE, /* a loss, damage or a message of the log */
-		ITEM_SYMBOL,
-		ITEM_THREAD,
-	} kind;
-	uint32_t next; /* how many items on its chain goes on; 0 if it ends here */
-	union {
-		struct planned_record planned;
-		struct {
-			uint64_t id, address;
-		} symbol;
-		struct thread thread;
-	};
-};
-
 struct chain {
 	uint64_t round; /* in which it began */
 	size_t last;    /* in the slice */
@@ -36,11 +18,11 @@ struct chain {
 
 struct perfetto {
 	struct columns columns;
-	struct message *messages; /* by index; bound before their first record is rendered */
 
 	/* Only the planner has the rest. */
 	_Alignas(CACHE_LINE) struct chain *chains; /* by lane */
-	uint64_t round;                            /* a new one ends every chain */
+	struct message *messages;   /* by index; bound before their first record is rendered */
+	uint64_t round;             /* a new one ends every chain */
 	struct map symbols;         /* of bare keys: addresses; an ID is the index plus 1 */
 	struct map threads;         /* told once a pid is reused, or the trace has ended */
 	struct thread spare_thread; /* stands in when memory runs out */
@@ -182,12 +164,13 @@ static void plan_event(struct perfetto *perfetto, struct planner *planner, struc
 	uint32_t symbol_id = symbol ? intern(perfetto, planner, record_integer(head, symbol)) : 0;
 
 	note_tasks(perfetto, planner, head, message->fields);
-	struct planned_record *planned = &add_to_chain(perfetto, planner, head)->planned;
+	struct packet_item *item = add_to_chain(perfetto, planner, head);
 
-	planned->symbol_id = symbol_id;
+	item->message = message;
+	item->symbol_id = symbol_id;
 	if (UNLIKELY(message->may_be_marker))
-		planned->marker_pid = marker_pid(perfetto, head);
-	planner_take(planner, lane, &planned->record);
+		item->marker_pid = marker_pid(perfetto, head);
+	planner_take(planner, lane, &item->record);
 }
 
 static void plan(void *state, struct planner *planner, struct lane *lane)
@@ -203,47 +186,7 @@ static void plan(void *state, struct planner *planner, struct lane *lane)
 
 	item->kind = ITEM_NOTE;
 	perfetto->chains[lane->head.lane].round = 0;
-	planner_take(planner, lane, &item->planned.record);
-}
-
-static void put_chain(struct wire *wire, struct renderer *renderer, const struct perfetto *perfetto,
-                      const struct packet_item *item)
-{
-	put_bundle(wire, item->planned.record.cpu);
-	for (uint32_t next = 1; next; item += next) {
-		put_record(wire, renderer, &item->planned,
-		           &perfetto->messages[item->planned.record.event->index]);
-		next = item->next;
-	}
-}
-
-static void render(const void *state, struct renderer *renderer, const void *packet_item,
-                   struct text *out)
-{
-	const struct packet_item *item = packet_item;
-
-	if (LIKELY(item->kind == ITEM_CHAINED))
-		return;
-	struct wire wire = { .out = out };
-
-	if (item->kind == ITEM_BUNDLE)
-		put_chain(&wire, renderer, state, item);
-	else if (item->kind == ITEM_NOTE)
-		put_note(&wire, renderer, &item->planned.record);
-	else if (item->kind == ITEM_SYMBOL)
-		put_symbol(&wire, renderer, item->symbol.id, item->symbol.address);
-	else
-		put_thread(&wire, renderer->columns, &item->thread);
-	wire_close_to(&wire, 0);
-}
-
-static void begin(void *state, struct renderer *renderer, struct text *out)
-{
-	struct wire wire = { .out = out };
-
-	(void)state;
-	put_header(&wire, renderer->columns);
-	wire_close_to(&wire, 0);
+	planner_take(planner, lane, &item->record);
 }
 
 /* Tasks come last, when it is known which of them the events have named. */
@@ -297,9 +240,9 @@ bool write_perfetto(struct write_job *job)
 		                                .state = &perfetto,
 		                                .item_size = sizeof(struct packet_item),
 		                                .plan = plan,
-		                                .render = render,
+		                                .render = write_item,
 		                                .drain = drain,
-		                                .begin = begin };
+		                                .begin = write_header };
 
 	job->options.text_flags &= FTD_TEXT_RELATIVE;
 	if (!check_cpus(job) ||

@@ -1,6 +1,5 @@
 /* A record as an FtraceEvent: in a message of its own, or as a name and a list of fields. */
 #include "output/perfetto/packets.h"
-#include "output/perfetto/schema.h"
 
 static void put_text(struct wire *wire, struct renderer *renderer, const struct ftd_record *record,
                      const struct ftd_field *field, uint32_t number)
@@ -9,10 +8,10 @@ static void put_text(struct wire *wire, struct renderer *renderer, const struct 
 	wire_close(wire);
 }
 
-static void put_member(struct wire *wire, struct renderer *renderer,
-                       const struct planned_record *planned, const struct member *member)
+static void put_member(struct wire *wire, struct renderer *renderer, const struct packet_item *item,
+                       const struct member *member)
 {
-	const struct ftd_record *record = &planned->record;
+	const struct ftd_record *record = &item->record;
 	const struct ftd_field *field = member->field;
 
 	if (LIKELY(member->type == MEMBER_NUMBER)) {
@@ -20,15 +19,14 @@ static void put_member(struct wire *wire, struct renderer *renderer,
 	} else if (member->type == MEMBER_STRING) {
 		put_text(wire, renderer, record, field, member->number);
 	} else if (member->type == MEMBER_SYMBOL) {
-		wire_number(wire, member->number, planned->symbol_id);
+		wire_number(wire, member->number, item->symbol_id);
 	} else if (member->type == MEMBER_OLD_STATE) {
 		struct text letters = *wire->out; /* a copy, so that they do not stay */
 
 		letters.start = letters.at;
 		render_field_as_printed(renderer, record, field, &letters);
 		wire_number(wire, member->number,
-		            old_state_bits(renderer->columns->capture->facts,
-		                           (struct view){ letters.start, text_size(&letters) }));
+		            old_state_bits(renderer->columns->capture->facts, text_view(&letters)));
 	} else {
 		struct value bytes = record_bytes(record, field);
 
@@ -76,10 +74,10 @@ static void put_marker(const struct marker *marker, uint32_t pid, struct text *o
 	}
 }
 
-void put_record(struct wire *wire, struct renderer *renderer, const struct planned_record *planned,
-                const struct message *message)
+void put_record(struct wire *wire, struct renderer *renderer, const struct packet_item *item)
 {
-	const struct ftd_record *record = &planned->record;
+	const struct message *message = item->message;
+	const struct ftd_record *record = &item->record;
 	size_t depth = wire->depth;
 	struct marker marker;
 
@@ -89,11 +87,11 @@ void put_record(struct wire *wire, struct renderer *renderer, const struct plann
 	if (message->number) {
 		wire_open(wire, message->number);
 		for (uint32_t i = 0; i < message->count; i++)
-			put_member(wire, renderer, planned, &message->members[i]);
+			put_member(wire, renderer, item, &message->members[i]);
 	} else if (message->may_be_marker && (marker = read_marker(renderer, record)).phase) {
 		/* Perfetto counts a `print` message with any other text as an error. */
 		wire_open(wire, EVENT_PRINT);
-		put_marker(&marker, planned->marker_pid, wire_open(wire, PRINT_TEXT));
+		put_marker(&marker, item->marker_pid, wire_open(wire, PRINT_TEXT));
 	} else {
 		wire_open(wire, EVENT_GENERIC);
 		put_generic(wire, renderer, record);

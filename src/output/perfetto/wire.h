@@ -1,10 +1,49 @@
 /*
- * Protocol buffers' wire format, appended to a struct text. A message's length comes before its
+ * Perfetto's protocol buffers, appended to a struct text. A message's length comes before its
  * bytes, so wire_open leaves one byte for it, and wire_close makes more room if that is too few.
  */
 #pragma once
 
 #include "base/text.h"
+
+/* Field numbers from Perfetto's protos/perfetto/trace/, which never change once they are given. */
+/* clang-format off */
+enum { TRACE_PACKET = 1 };
+enum { PACKET_FTRACE_EVENTS = 1, PACKET_PROCESS_TREE = 2, PACKET_CLOCK_SNAPSHOT = 6,
+       PACKET_TIMESTAMP = 8, PACKET_SEQUENCE_ID = 10, PACKET_TRACK_EVENT = 11,
+       PACKET_INTERNED_DATA = 12, PACKET_SEQUENCE_FLAGS = 13, PACKET_FTRACE_STATS = 34,
+       PACKET_SYSTEM_INFO = 45, PACKET_TRACK_DESCRIPTOR = 60 };
+enum { SEQUENCE_STATE_CLEARED = 1 };
+
+enum { BUNDLE_CPU = 1, BUNDLE_EVENT = 2, BUNDLE_LOST_EVENTS = 3 };
+enum { EVENT_TIMESTAMP = 1, EVENT_PID = 2, EVENT_PRINT = 3, EVENT_GENERIC = 327 };
+enum { PRINT_TEXT = 2 };
+enum { GENERIC_NAME = 1, GENERIC_FIELD = 2 };
+enum { ARGUMENT_NAME = 1, ARGUMENT_STRING = 3, ARGUMENT_INT = 4, ARGUMENT_UINT = 5 };
+
+enum { INTERNED_KERNEL_SYMBOLS = 26 };
+enum { INTERNED_ID = 1, INTERNED_STRING = 2 };
+
+enum { SYSTEM_UTSNAME = 1 };
+enum { UTSNAME_SYSNAME = 1, UTSNAME_RELEASE = 3, UTSNAME_MACHINE = 4 };
+
+enum { SNAPSHOT_CLOCKS = 1 };
+enum { SNAPSHOT_CLOCK_ID = 1, SNAPSHOT_TIMESTAMP = 2 };
+enum { BUILTIN_REALTIME = 1, BUILTIN_BOOTTIME = 6 };
+
+enum { TREE_PROCESSES = 1, TREE_THREADS = 2 };
+enum { PROCESS_PID = 1, PROCESS_COMMAND = 3 };
+enum { THREAD_TID = 1, THREAD_NAME = 2, THREAD_TGID = 3 };
+
+enum { STATS_PHASE = 1, STATS_CPU = 2 };
+enum { STATS_AT_START = 1, STATS_AT_END = 2 };
+enum { COUNTERS_CPU = 1, COUNTERS_ENTRIES = 2, COUNTERS_OVERRUN = 3, COUNTERS_COMMIT_OVERRUN = 4,
+       COUNTERS_DROPPED = 8 };
+
+enum { DESCRIPTOR_UUID = 1, DESCRIPTOR_NAME = 2 };
+enum { TRACK_EVENT_TYPE = 9, TRACK_EVENT_UUID = 11, TRACK_EVENT_NAME = 23 };
+enum { TRACK_EVENT_INSTANT = 3 };
+/* clang-format on */
 
 #define WIRE_VARINT 0
 #define WIRE_LENGTH 2

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "analysis/spans.h"
-#include "base/bounds.h"
 #include "output/pipeline.h"
 #include "output/timeline/drawing.h"
 #include "text/marker.h"
@@ -362,35 +361,6 @@ static struct counter counter_of(const struct ftd_event *event)
 		                 .state = event_field(event, "state", FTD_FIELD_INTEGER) };
 }
 
-static bool timeline_start(struct timeline *plan, struct write_job *job)
-{
-	const struct catalog *catalog = job->capture->catalog;
-	const struct spans_options options = { .selection = job->selection,
-		                               .threads = job->options.threads,
-		                               .has_helpers = true };
-	const struct span_watcher watcher = { .kinds = KIND(RUN) | ON_CPUS | ON_TASKS,
-		                              .wants_duplicates = true,
-		                              .context = plan,
-		                              .begin = begin_span,
-		                              .end = end_span };
-
-	plan->spans = spans_new(job->capture, &options, &job->error);
-	if (!plan->spans)
-		return false;
-	plan->period = plan->spans->filter.period;
-	plan->last_switches = model_alloc(&plan->spans->model, MAX_CPUS * sizeof(uint64_t));
-	plan->counters =
-		model_alloc(&plan->spans->model, (catalog->count + 1) * sizeof(*plan->counters));
-	if (!plan->last_switches || !plan->counters ||
-	    (job->capture->log && !lanes_init(&plan->log_lanes, job->capture, job->selection)))
-		return error_no_memory(&job->error);
-	for (size_t i = 0; i < catalog->count; i++)
-		plan->counters[i] = counter_of(&catalog->events[i]);
-	if (job->capture->log)
-		lane_open(&plan->log, &plan->log_lanes, cpu_count(job->capture), FIRST_MOMENT);
-	return spans_watch(plan->spans, &watcher, &job->error);
-}
-
 static void timeline_free(struct timeline *plan)
 {
 	spans_free(&plan->spans);
@@ -404,6 +374,7 @@ bool write_timeline(struct write_job *job)
 {
 	/* It changes while other threads draw. */
 	CLEANUP(timeline_free) _Alignas(CACHE_LINE) struct timeline plan = { .job = job };
+	const struct ftd_capture *capture = job->capture;
 	struct columns columns;
 	const struct pipeline_stages stages = { .columns = &columns,
 		                                .state = &plan,
@@ -414,12 +385,29 @@ bool write_timeline(struct write_job *job)
 		                                .end = draw_end,
 		                                .progress = progress,
 		                                .read_ahead = read_ahead };
+	const struct spans_options options = { job->selection, job->options.threads,
+		                               .has_helpers = true };
+	const struct span_watcher watcher = { KIND(RUN) | ON_CPUS | ON_TASKS,
+		                              .wants_duplicates = true, .context = &plan,
+		                              .begin = begin_span, .end = end_span };
 	uint64_t origin;
 
-	if (!columns_init(&columns, job->capture, job->options.text_flags, &job->error) ||
-	    !find_origin(job->capture, &origin, &job->error))
+	if (!columns_init(&columns, capture, job->options.text_flags, &job->error) ||
+	    !find_origin(capture, &origin, &job->error) ||
+	    !(plan.spans = spans_new(capture, &options, &job->error)))
 		return false;
 	if (origin > MAX_ABSOLUTE_TIME)
 		columns.origin = origin;
-	return timeline_start(&plan, job) && pipeline_run(job, &stages);
+	plan.period = plan.spans->filter.period;
+	plan.counters =
+		model_alloc(&plan.spans->model, capture->catalog->count * sizeof(struct counter));
+	plan.last_switches = model_alloc(&plan.spans->model, MAX_CPUS * sizeof(uint64_t));
+	if (!plan.counters || !plan.last_switches ||
+	    (capture->log && !lanes_init(&plan.log_lanes, capture, job->selection)))
+		return error_no_memory(&job->error);
+	for (size_t i = 0; i < capture->catalog->count; i++)
+		plan.counters[i] = counter_of(&capture->catalog->events[i]);
+	if (capture->log)
+		lane_open(&plan.log, &plan.log_lanes, cpu_count(capture), FIRST_MOMENT);
+	return spans_watch(plan.spans, &watcher, &job->error) && pipeline_run(job, &stages);
 }
