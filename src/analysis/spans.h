@@ -11,9 +11,20 @@
  */
 #pragma once
 
-#include "analysis/spans/filter.h"
 #include "analysis/spans/model.h"
 #include "analysis/spans/read_ahead.h"
+#include "base/bounds.h"
+
+/* The engine reads every record, so a selection is applied afterwards, to records and to spans. */
+struct span_filter {
+	const struct ftd_selection *selection; /* borrowed; may be NULL */
+	struct period period;               /* the times that the selection can have records at */
+	bool tests_records;                 /* a span needs a record that passes */
+	bool lacks_cpus, has_cpu[MAX_CPUS]; /* by number */
+	/* Lanes that read with the selection, a little behind or ahead of those that read all. */
+	struct lanes shared;
+	struct lane *selected_lanes;
+};
 
 /* Watchers may read all of it. */
 struct spans {
@@ -58,6 +69,20 @@ void spans_settle(struct spans *spans, uint64_t time);
 /* The latest time of a record so far, in this epoch of the clock. */
 uint64_t spans_time(const struct spans *spans);
 
+/* ---- The selection (filter.c) ---- */
+
+static inline bool span_filter_has_cpu(const struct span_filter *filter, uint32_t number)
+{
+	return !filter->lacks_cpus || (number < MAX_CPUS && filter->has_cpu[number]);
+}
+
+static inline bool span_filter_has_task(const struct span_filter *filter, int32_t pid,
+                                        const char *comm)
+{
+	return !filter->selection || (number_set_has(&filter->selection->pids, (uint32_t)pid) &&
+	                              selection_has_comm(filter->selection, comm));
+}
+
 /* Whether the selection has an open span, but for its times. Its end may yet get it selected. */
 static inline bool spans_selects_so_far(const struct spans *spans, const struct ftd_span *span)
 {
@@ -82,8 +107,4 @@ static inline bool spans_selects(const struct spans *spans, const struct ftd_spa
 }
 
 /* Whether the selection has the record that is being paired, or was last. */
-static inline bool spans_record_is_selected(struct spans *spans)
-{
-	return !spans->filter.selection ||
-	       span_filter_has_record(&spans->filter, &spans->given->record, spans->given->ordinal);
-}
+bool spans_record_is_selected(struct spans *spans);

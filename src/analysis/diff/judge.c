@@ -109,8 +109,7 @@ static double median_growth(const struct trial *trial)
 
 	if (trial->row->type == ROW_CPU || MIN(more->count, less->count) < MEDIAN_SPANS)
 		return 0;
-	/* This spares most rows a sort: a median times the count is at most about twice the total.
-	 */
+	/* To spare most rows a sort: median times count is at most about twice the total. */
 	if (3 * (double)more->total < least_time(trial))
 		return 0;
 	double slow = (double)spread_percentile(more, 50),

@@ -8,8 +8,7 @@
 #include "input/exported.h"
 #include "text/marker.h"
 
-/* Every kind needs the rules of these, which show what becomes of tasks: even an exit or an exec.
- */
+/* Every kind needs the rules of these, which show what becomes of tasks, exits and execs too. */
 #define MOVES_TASKS (KIND(RUN) | KIND(WAKEUP) | KIND(SYSCALL))
 /* All the records that could end one of these are written by its own task. */
 #define OWN_TASK_KINDS                                                                             \

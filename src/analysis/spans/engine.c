@@ -84,14 +84,6 @@ static void follow_name(struct traced_task *task, const struct ftd_record *recor
 	memcpy(task->record_comm, record->comm, COMM_SIZE);
 }
 
-static void apply_other_rules(struct hit hit)
-{
-	while ((hit.rule = hit.rule->next)) {
-		if (hit.rule->act)
-			hit.rule->act(&hit);
-	}
-}
-
 HOT_INLINE void take_record(struct spans *spans, const struct queued_record *queued,
                             struct bound_rule *rule)
 {
@@ -114,7 +106,7 @@ HOT_INLINE void take_record(struct spans *spans, const struct queued_record *que
 	    (UNLIKELY(cpu->lanes > 1) && is_repeat(&hit, watch->bit)))
 		return;
 	if (UNLIKELY(spans->filter.tests_records))
-		model->record_passes = span_filter_passes(&spans->filter, record, queued->ordinal);
+		model->record_passes = span_filter_passes(&spans->filter, queued);
 	if (UNLIKELY(!hit.task || hit.task->pid != record->pid))
 		hit.task = task_of_record(&hit);
 	else if (UNLIKELY(cpu->leaving))
@@ -125,8 +117,11 @@ HOT_INLINE void take_record(struct spans *spans, const struct queued_record *que
 	hit.task->has_records = true;
 	if (UNLIKELY(memcmp(hit.task->record_comm, record->comm, COMM_SIZE) != 0))
 		follow_name(hit.task, record);
-	if (UNLIKELY(rule->next))
-		apply_other_rules(hit);
+	while (UNLIKELY(hit.rule = hit.rule->next)) {
+		if (hit.rule->act)
+			hit.rule->act(&hit);
+	}
+	hit.rule = rule;
 	if (rule->act)
 		rule->act(&hit);
 	if (UNLIKELY(cpu->blind_lanes))
@@ -175,18 +170,6 @@ HOT_INLINE bool is_beyond(const struct queued_record *queued, uint64_t until)
 	       (queued->key > until || queued->record.kind != FTD_RECORD_EVENT);
 }
 
-/* `kinds` are those that the record begins or ends. */
-HOT_INLINE void show_record(const struct model *model, const struct ftd_record *record,
-                            uint32_t kinds)
-{
-	for (size_t i = 0; i < model->record_watchers.count; i++) {
-		const struct span_watcher *watcher = &model->record_watchers.items[i];
-
-		if (kinds & ~watcher->skipped_kinds)
-			watcher->record(watcher->context, record);
-	}
-}
-
 static void reuse_ended(struct model *model)
 {
 	for (struct open_span *span; (span = model->ended_spans); span_make_spare(model, span))
@@ -196,7 +179,7 @@ static void reuse_ended(struct model *model)
 const struct ftd_record *spans_next(struct spans *spans, uint64_t until)
 {
 	const struct queued_record *queued;
-	uint32_t kinds = UINT32_MAX;
+	uint32_t kinds = UINT32_MAX; /* that the record begins or ends */
 
 	reuse_ended(&spans->model);
 	for (; (queued = read_ahead_peek(&spans->ahead)) && UNLIKELY(queued->announces_gap);
@@ -221,7 +204,10 @@ const struct ftd_record *spans_next(struct spans *spans, uint64_t until)
 	} else {
 		take_mark(spans, queued);
 	}
-	show_record(&spans->model, &queued->record, kinds);
+	for (struct span_watcher *each = spans->model.record_watchers; each; each = each->next) {
+		if (kinds & ~each->skipped_kinds)
+			each->record(each->context, &queued->record);
+	}
 	return &queued->record;
 }
 
@@ -287,17 +273,25 @@ struct spans *spans_new(const struct ftd_capture *capture, const struct spans_op
 	return spans;
 }
 
+static void append_watcher(struct model *model, struct span_watcher **list,
+                           const struct span_watcher *watcher)
+{
+	while (*list)
+		list = &(*list)->next;
+	if ((*list = model_alloc(model, sizeof(**list))))
+		**list = *watcher;
+}
+
 bool spans_watch(struct spans *spans, const struct span_watcher *watcher, struct ftd_error *error)
 {
 	struct model *model = &spans->model;
 
 	for (unsigned kind = 0; kind < SPAN_KINDS; kind++) {
-		if (watcher->kinds & FTD_SPAN_BIT(kind) && (watcher->begin || watcher->end) &&
-		    !LIST_PUSH(&model->watchers[kind], error, *watcher))
-			return false;
+		if (watcher->kinds & FTD_SPAN_BIT(kind) && (watcher->begin || watcher->end))
+			append_watcher(model, &model->watchers[kind], watcher);
 	}
-	if (watcher->record && !LIST_PUSH(&model->record_watchers, error, *watcher))
-		return false;
+	if (watcher->record)
+		append_watcher(model, &model->record_watchers, watcher);
 	/* An open softirq shows that one work item interrupts another. */
 	model->watched |= watcher->kinds | (watcher->kinds & KIND(WORK) ? KIND(SOFTIRQ) : 0);
 	model->note_size = MAX(model->note_size, watcher->note_size);
@@ -316,11 +310,7 @@ void spans_free(struct spans **variable)
 		return;
 	struct model *model = &spans->model;
 
-	for (size_t kind = 0; kind < SPAN_KINDS; kind++) {
-		free(model->watchers[kind].items);
-		model->watchers[kind].count = 0;
-	}
-	free(model->record_watchers.items);
+	memset(model->watchers, 0, sizeof(model->watchers));
 	/* With many tasks, removing each from the map would take far longer. */
 	for (size_t i = 0; i < model->tasks.count; i++)
 		task_clear(model, map_pointer_at(&model->tasks, i), FTD_SPAN_OPEN, model->now);

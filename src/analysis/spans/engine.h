@@ -1,5 +1,4 @@
-/* What the files of this folder share: rules as they are bound, and the ways to change the model.
- */
+/* What this folder's files share: rules as they are bound, and the ways to change the model. */
 #pragma once
 
 #include "analysis/spans.h"
@@ -26,8 +25,7 @@ enum state_encoding {
 struct bound_rule {
 	action_fn *act;          /* NULL if no watcher needs it */
 	struct bound_rule *next; /* another for the same event, which pairs by key */
-	uint32_t kinds; /* its own kind's bit, or all if the event has no rule; 0 until it is bound
-	                 */
+	uint32_t kinds; /* its kind's bit, or all if the event has no rule; 0 until it is bound */
 	enum ftd_span_kind kind;
 	const struct span_kind *row;
 	const struct span_rule *source;
@@ -104,6 +102,15 @@ void find_state_bits(struct model *model, const struct ftd_event *event, struct 
 /* Whether a call graph has returns only, as the kernel writes it with tracing_thresh. */
 bool graph_has_returns_only(struct model *model);
 
+/* ---- filter.c ---- */
+
+/* False if memory runs out. On failure too, call span_filter_free. */
+bool span_filter_init(struct span_filter *filter, const struct ftd_capture *capture,
+                      const struct ftd_selection *selection);
+void span_filter_free(struct span_filter *filter);
+/* Whether a record passes the selection's events and filter. Ask only if `tests_records`. */
+bool span_filter_passes(struct span_filter *filter, const struct queued_record *queued);
+
 /* ---- names.c ---- */
 
 /* What the rule's `name` or `name_follows` makes of the record. It lasts until the next call. */
@@ -114,7 +121,7 @@ const char *hit_syscall_name(const struct hit *hit);
 
 /* ---- open_span.c: making a span, telling the watchers of it, and taking it back ---- */
 
-/* A span of the task that begins now. NULL if memory runs out. */
+/* A span of the task that begins now; its id is the task's serial. NULL if memory runs out. */
 HOT_INLINE struct open_span *span_new(struct model *model, enum ftd_span_kind kind,
                                       const struct traced_task *task)
 {
@@ -128,6 +135,7 @@ HOT_INLINE struct open_span *span_new(struct model *model, enum ftd_span_kind ki
 	span->is.start = model->now;
 	span->is.cpu = task->last_cpu;
 	span->is.pid = task->pid;
+	span->is.id = task->serial;
 	memcpy(span->is.comm, task->comm, COMM_SIZE);
 	span->generation = model->generation;
 	span->off_cpu_before = task->open->off_cpu;
@@ -135,25 +143,25 @@ HOT_INLINE struct open_span *span_new(struct model *model, enum ftd_span_kind ki
 	return span;
 }
 
-/* Like span_new, for the record's own task, under the name that the record's text gives that. */
+/* Likewise with no id, for the record's own task, under the name that its text gives that. */
 HOT_INLINE struct open_span *span_new_at(const struct hit *hit)
 {
 	struct open_span *span = span_new(hit->model, hit->rule->kind, hit->task);
 
-	if (span && LIKELY(hit->record->comm[0] != UNKNOWN_COMM[0]))
+	if (!span)
+		return NULL;
+	span->is.id = 0;
+	if (LIKELY(hit->record->comm[0] != UNKNOWN_COMM[0]))
 		memcpy(span->is.comm, hit->record->comm, COMM_SIZE);
 	return span;
 }
 
 HOT_INLINE void span_begin(const struct hit *hit, struct open_span *span)
 {
-	const struct model *model = hit->model;
-
-	for (size_t i = 0; i < model->watchers[span->is.kind].count; i++) {
-		const struct span_watcher *watcher = &model->watchers[span->is.kind].items[i];
-
-		if (watcher->begin && !model->out_of_memory)
-			watcher->begin(watcher->context, &span->is, hit->record);
+	for (struct span_watcher *each = hit->model->watchers[span->is.kind]; each;
+	     each = each->next) {
+		if (each->begin && !hit->model->out_of_memory)
+			each->begin(each->context, &span->is, hit->record);
 	}
 }
 
@@ -240,9 +248,6 @@ void describe_request(const struct hit *hit, struct open_span *span);
 struct traced_task *task_get(const struct hit *hit, int32_t pid);
 /* Gives it an `open` of its own, to write to. False if memory runs out. */
 bool task_expand(struct model *model, struct traced_task *task);
-/* The caller tells the watchers, once the span is filled in. NULL if memory runs out. */
-struct open_span *task_new_span(struct model *model, const struct traced_task *task,
-                                enum ftd_span_kind kind);
 void task_end_state(struct model *model, struct traced_task *task, enum ftd_span_fate fate,
                     uint64_t end, const struct ftd_record *record);
 void task_leave_cpu(struct model *model, struct traced_task *task);

@@ -1,4 +1,5 @@
-#include "analysis/spans/filter.h"
+/* Applies the selection to the records that the engine reads. */
+#include "analysis/spans/engine.h"
 
 bool span_filter_init(struct span_filter *filter, const struct ftd_capture *capture,
                       const struct ftd_selection *selection)
@@ -33,19 +34,23 @@ void span_filter_free(struct span_filter *filter)
 	lanes_free(&filter->shared);
 }
 
-bool span_filter_passes(struct span_filter *filter, const struct ftd_record *record,
-                        uint64_t ordinal)
+bool span_filter_passes(struct span_filter *filter, const struct queued_record *queued)
 {
-	if (!record_bitmap_allows(filter->selection->chosen, record->lane, ordinal) ||
-	    !record_bitmap_allows(filter->selection->matches, record->lane, ordinal))
+	const struct ftd_selection *selection = filter->selection;
+
+	if (!record_bitmap_allows(selection->chosen, queued->record.lane, queued->ordinal) ||
+	    !record_bitmap_allows(selection->matches, queued->record.lane, queued->ordinal))
 		return false;
 	/* Context is picked whatever its event and its fields. */
-	return filter->selection->group_starts || lanes_select_fields(&filter->shared, record);
+	return selection->group_starts || lanes_select_fields(&filter->shared, &queued->record);
 }
 
-bool span_filter_has_record(struct span_filter *filter, const struct ftd_record *record,
-                            uint64_t ordinal)
+/* It is selected if a lane that has the selection gives it too. */
+bool spans_record_is_selected(struct spans *spans)
 {
+	struct span_filter *filter = &spans->filter;
+	const struct ftd_record *record = &spans->given->record;
+	uint64_t ordinal = spans->given->ordinal;
 	size_t index = record->lane;
 
 	if (!filter->selected_lanes || !selection_has_cpu(filter->selection, index))

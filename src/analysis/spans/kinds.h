@@ -87,21 +87,18 @@ struct span_rule {
 		enum field_role role;
 		const char *name;
 		enum ftd_field_kind kind;
-		bool is_optional; /* if another is missing, the rule does not apply to that kernel
-		                   */
+		bool is_optional; /* if another is missing, the rule does not apply */
 	} fields[7];
 	uint32_t also_begins, also_ends; /* other kinds */
 	bool is_waking, is_new_task;     /* which of the events of a wake-up it is */
 
 	const char *key; /* fields, with commas between them. "cpu" and "common_pid" always work. */
-	/* The span's name, with "{field}" for a field as it prints. NULL for what '*' stands for.
-	 */
+	/* The span's name, with "{field}" for a field as it prints. NULL for what '*' matched. */
 	const char *name;
 	const char *name_follows;  /* or, if the record's line has this, the word after it */
 	uint64_t ignored_key_bits; /* of the key's last field */
 	uint64_t ignored_flags;    /* a record with any of these in FLAGS does nothing */
-	/* Several with one key may be under way. If not, a second shows that the first has ended.
-	 */
+	/* Several with one key may be under way. If not, a second shows that the first is over. */
 	bool overlaps;
 	int error; /* the errno that the event stands for */
 };

@@ -77,7 +77,8 @@ struct span_watcher {
 	void (*end)(void *context, const struct ftd_span *span, const struct ftd_record *record);
 	/* Gets every record, loss and damage, once it has been paired. */
 	void (*record)(void *context, const struct ftd_record *record);
-	uint32_t skipped_kinds; /* but not the records that begin and end these */
+	uint32_t skipped_kinds;    /* but not the records that begin and end these */
+	struct span_watcher *next; /* in the engine's list of its copies */
 };
 
 struct open_span {
@@ -221,7 +222,7 @@ struct known_function {
 
 struct model {
 	const struct ftd_capture *capture;
-	LIST(struct span_watcher) watchers[SPAN_KINDS], record_watchers;
+	struct span_watcher *watchers[SPAN_KINDS], *record_watchers;
 	uint32_t watched;         /* FTD_SPAN_BIT values: the kinds that any of them wants */
 	struct bound_rule *rules; /* by event index */
 	struct traced_cpu *cpus;  /* in order of number */

@@ -46,12 +46,10 @@ void span_release(struct model *model, struct open_span *span, const struct ftd_
 	}
 	if (UNLIKELY(is->fate == FTD_SPAN_NO_END))
 		model->abandoned |= FTD_SPAN_BIT(is->kind);
-	for (size_t i = 0; i < model->watchers[is->kind].count; i++) {
-		const struct span_watcher *watcher = &model->watchers[is->kind].items[i];
-
-		if (watcher->end && !model->out_of_memory &&
-		    (!span->is_duplicate || watcher->wants_duplicates))
-			watcher->end(watcher->context, is, record);
+	for (struct span_watcher *each = model->watchers[is->kind]; each; each = each->next) {
+		if (each->end && !model->out_of_memory &&
+		    (!span->is_duplicate || each->wants_duplicates))
+			each->end(each->context, is, record);
 	}
 	if (UNLIKELY(model->keeps_ended)) {
 		span->next_spare = model->ended_spans;

@@ -24,7 +24,7 @@ static struct open_span *begin_state(struct model *model, struct traced_task *ta
 
 	task->condition = conditions[kind];
 	task->condition_since = model->now;
-	task->state = task_new_span(model, task, kind);
+	task->state = span_new(model, kind, task);
 	return task->state;
 }
 
@@ -79,7 +79,7 @@ static void end_wait(const struct hit *hit, struct traced_task *task)
 /* The task went from a sleep to its CPU, so the waking came too early or was not recorded. */
 static void count_unseen_wakeup(const struct hit *hit, const struct traced_task *task)
 {
-	struct open_span *span = task_new_span(hit->model, task, FTD_SPAN_WAKEUP);
+	struct open_span *span = span_new(hit->model, FTD_SPAN_WAKEUP, task);
 
 	if (!span)
 		return;
@@ -301,7 +301,7 @@ static void begin_late_wakeup(const struct hit *hit, struct traced_task *task)
 {
 	if (task->open->late_wakeup || !task_expand(hit->model, task))
 		return;
-	struct open_span *span = task_new_span(hit->model, task, FTD_SPAN_WAKEUP);
+	struct open_span *span = span_new(hit->model, FTD_SPAN_WAKEUP, task);
 
 	if (!span)
 		return;

@@ -49,20 +49,18 @@ static bool may_be_exec(const char *name, uint64_t raw_number)
 	return is_exec_name(name) || raw_number == 11 || raw_number == 358 || raw_number == 387;
 }
 
-/* On x86, an exec that succeeds returns as the new program's execve, whichever call began it. */
-static bool is_exec_return(const struct hit *hit, const struct open_span *span)
-{
-	return !hit_integer(hit, FIELD_STATUS) &&
-	       may_be_exec(span->is.name, syscall_stack(hit) == STACK_SYSCALL ? 0 : span->is.id) &&
-	       may_be_exec(hit_syscall_name(hit), hit_integer(hit, FIELD_RAW_NUMBER));
-}
-
 static bool ends_syscall(const struct hit *hit, const struct open_span *span)
 {
-	return (syscall_stack(hit) == STACK_SYSCALL
-	                ? equal(span->is.name, hit->rule->stem.data)
-	                : hit_integer(hit, FIELD_RAW_NUMBER) == span->is.id) ||
-	       is_sigreturn(hit, span) || is_exec_return(hit, span);
+	bool is_raw = syscall_stack(hit) == STACK_RAW_SYSCALL;
+	uint64_t number = hit_integer(hit, FIELD_RAW_NUMBER);
+
+	if ((is_raw ? number == span->is.id : equal(span->is.name, hit->rule->stem.data)) ||
+	    is_sigreturn(hit, span))
+		return true;
+	/* On x86, an exec that succeeds returns as the new program's execve, whatever began it. */
+	return !hit_integer(hit, FIELD_STATUS) &&
+	       may_be_exec(span->is.name, is_raw ? span->is.id : 0) &&
+	       may_be_exec(hit_syscall_name(hit), number);
 }
 
 /* Of a call that is traced both by name and raw, the exit that comes second is a duplicate. */

@@ -52,16 +52,6 @@ static void remember_run(const struct traced_task *task, const struct ftd_span *
 	memcpy(past->comm, run->comm, COMM_SIZE);
 }
 
-struct open_span *task_new_span(struct model *model, const struct traced_task *task,
-                                enum ftd_span_kind kind)
-{
-	struct open_span *span = span_new(model, kind, task);
-
-	if (span)
-		span->is.id = task->serial;
-	return span;
-}
-
 bool task_expand(struct model *model, struct traced_task *task)
 {
 	struct task_spans *open = model->spare_task_spans;
@@ -96,9 +86,9 @@ static void task_shrink(struct model *model, struct traced_task *task)
 /* Makes again the span that the task gave back. NULL if memory runs out. */
 static struct open_span *restore_sleep(struct model *model, const struct traced_task *task)
 {
-	struct open_span *span = task_new_span(
-		model, task,
-		task->condition == CONDITION_BLOCKED ? FTD_SPAN_BLOCKED : FTD_SPAN_SLEEP);
+	struct open_span *span = span_new(
+		model, task->condition == CONDITION_BLOCKED ? FTD_SPAN_BLOCKED : FTD_SPAN_SLEEP,
+		task);
 
 	if (!span)
 		return NULL;
