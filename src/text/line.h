@@ -74,13 +74,6 @@ HOT_INLINE void render_lookups(struct renderer *renderer, const struct ftd_recor
 	render_program(renderer, lookups, record, scratch);
 }
 
-/* An address by its name; `style` has symbol_style values. */
-static inline void render_symbol(struct renderer *renderer, uint64_t address, unsigned style,
-                                 struct text *out)
-{
-	print_symbol(&renderer->evaluator.lookup, out, address, style);
-}
-
 /* " name=value name=value", or the members of a JSON object; see FTD_TEXT_AS_PRINTED. */
 void render_fields(struct renderer *renderer, const struct ftd_record *record, bool json,
                    struct text *out);

@@ -147,7 +147,8 @@ static void put_symbol(struct wire *wire, struct renderer *renderer, uint64_t id
 	wire_open(wire, PACKET_INTERNED_DATA);
 	wire_open(wire, INTERNED_KERNEL_SYMBOLS);
 	wire_number(wire, INTERNED_ID, id);
-	render_symbol(renderer, address, SYMBOL_MODULE, wire_open(wire, INTERNED_STRING));
+	print_symbol(&renderer->evaluator.lookup, wire_open(wire, INTERNED_STRING), address,
+	             SYMBOL_MODULE);
 }
 
 /* A packet for some of one CPU's records. */
