@@ -43,9 +43,6 @@ bool latencies_watch(struct latencies *latencies, struct spans *spans, struct re
 			error, FTD_ERR_USAGE,
 			"`.by`, `.sum` and `.stats` are for the spans that never ended; add `.open`");
 	latencies->spans = spans;
-	latencies->kinds = model_alloc(&spans->model, SPAN_KINDS * sizeof(*latencies->kinds));
-	if (!latencies->kinds)
-		return error_no_memory(error);
 	for (const struct span_kind *kind = span_kinds; kind < span_kinds + SPAN_KINDS; kind++) {
 		if (!is_asked_for(question, kind))
 			continue;

@@ -72,7 +72,7 @@ struct latencies {
 	void *context;
 
 	struct spans *spans;
-	struct latency *kinds; /* each is a watcher */
+	struct latency kinds[SPAN_KINDS]; /* each is a watcher */
 	size_t count;
 	struct count open; /* if the question asks: the first record of each span that never ends */
 };

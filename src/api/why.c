@@ -24,8 +24,10 @@ bool ftd_for_each_finding(const struct ftd_capture *capture, const struct ftd_se
 		;
 	const struct diagnosis *diagnosis = why_conclude(why, spans_time(spans), error);
 
-	if (diagnosis)
-		visit_findings(capture, diagnosis, diagnosis->count, visit, context);
+	for (size_t i = 0; diagnosis && i < diagnosis->count; i++) {
+		if (!visit_finding(capture, diagnosis, i, visit, context))
+			break;
+	}
 	return diagnosis;
 }
 

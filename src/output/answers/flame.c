@@ -174,6 +174,100 @@ static void print_panel(const struct flame *flame, const struct panel *panel)
 	text_puts(out, "</g></svg>\n");
 }
 
+/* ---- The page, and the parts of it that never change ---- */
+
+/* The style, the background and the search box. */
+static const char page_top[] =
+	"<style>\n"
+	"text { font: 12px sans-serif; fill: #111; pointer-events: none }\n"
+	".title { font-size: 17px }\n"
+	".heading { font-size: 14px; font-weight: bold }\n"
+	".found { text-anchor: end; fill: #a0a }\n"
+	"g > svg { cursor: pointer }\n"
+	"g > svg:not(.narrow) rect { stroke: #fff }\n"
+	".panel g > svg:hover rect { stroke: #000; stroke-width: 2 }\n"
+	".narrow text, .hidden { display: none }\n"
+	".outer { opacity: 0.5 }\n"
+	".match rect { fill: #e6e }\n"
+	"input { width: 100%; box-sizing: border-box; font: 13px sans-serif }\n"
+	"</style>\n"
+	"<rect width='100%' height='100%' fill='#fff'/>\n"
+	"<foreignObject x='59%' y='10' width='40%' height='28'>\n"
+	"<input xmlns='http://www.w3.org/1999/xhtml' type='search'\n"
+	" placeholder='Search by regex (/). Click a box to zoom; Esc resets.'/>\n"
+	"</foreignObject>\n";
+
+static const char page_script[] =
+	"<script><![CDATA[\n"
+	"'use strict';\n"
+	"const input = document.querySelector('input');\n"
+	"const slack = 1e-5; // for the rounding of percentages\n"
+	"const panels = [...document.querySelectorAll('.panel')].map(element => ({\n"
+	"  element,\n"
+	"  boxes: [...element.querySelectorAll('g > svg')].map(node => ({\n"
+	"    node,\n"
+	"    name: node.lastChild.textContent,\n"
+	"    x: parseFloat(node.getAttribute('x')),\n"
+	"    y: parseFloat(node.getAttribute('y')),\n"
+	"    width: parseFloat(node.getAttribute('width')),\n"
+	"  })),\n"
+	"}));\n"
+	"const holds = (outer, inner) => outer.y >= inner.y && outer.x <= inner.x + slack &&\n"
+	"  outer.x + outer.width >= inner.x + inner.width - slack;\n"
+	"\n"
+	"function zoom(panel, target) {\n"
+	"  const scale = 100 / target.width;\n"
+	"  for (const box of panel.boxes) {\n"
+	"    const inside = holds(target, box), outer = !inside && holds(box, target);\n"
+	"    const width = inside ? box.width * scale : 100;\n"
+	"    box.node.setAttribute('x', (inside ? (box.x - target.x) * scale : 0) + '%');\n"
+	"    box.node.setAttribute('width', width + '%');\n"
+	"    box.node.classList.toggle('hidden', !inside && !outer);\n"
+	"    box.node.classList.toggle('outer', outer);\n"
+	"    box.node.classList.toggle('narrow', width < 2);\n"
+	"  }\n"
+	"}\n"
+	"\n"
+	"function search() {\n"
+	"  let matches = name => name.includes(input.value);\n"
+	"  try {\n"
+	"    const pattern = new RegExp(input.value);\n"
+	"    matches = name => name.includes(input.value) || pattern.test(name);\n"
+	"  } catch (halfTyped) {}\n"
+	"  for (const panel of panels) {\n"
+	"    const found = panel.boxes.slice(1).filter(box =>\n"
+	"      box.node.classList.toggle('match', input.value !== '' && matches(box.name)));\n"
+	"    let share = 0, end = 0;\n"
+	"    for (const box of found.sort((a, b) => a.x - b.x)) {\n"
+	"      share += Math.max(0, box.x + box.width - Math.max(box.x, end));\n"
+	"      end = Math.max(end, box.x + box.width);\n"
+	"    }\n"
+	"    panel.element.querySelector('.found').textContent =\n"
+	"      input.value && 'Matched: ' + share.toFixed(1) + '%';\n"
+	"  }\n"
+	"}\n"
+	"\n"
+	"for (const panel of panels) {\n"
+	"  const detail = panel.element.querySelector('.detail');\n"
+	"  for (const box of panel.boxes) {\n"
+	"    box.node.onclick = () => zoom(panel, box);\n"
+	"    box.node.onmouseenter = () => detail.textContent = box.node.firstChild.textContent;\n"
+	"    box.node.onmouseleave = () => detail.textContent = '';\n"
+	"  }\n"
+	"}\n"
+	"input.oninput = search;\n"
+	"window.onkeydown = event => {\n"
+	"  if (event.key === 'Escape') {\n"
+	"    input.value = '';\n"
+	"    search();\n"
+	"    panels.forEach(panel => zoom(panel, panel.boxes[0]));\n"
+	"  } else if (event.key === '/' && event.target !== input) {\n"
+	"    event.preventDefault();\n"
+	"    input.focus();\n"
+	"  }\n"
+	"};\n"
+	"]]></script>\n";
+
 void print_flame(struct printout *printout, const struct profile *profile)
 {
 	const struct map *tree = &profile->trees[profile->evidence];
@@ -201,7 +295,7 @@ void print_flame(struct printout *printout, const struct profile *profile)
 	text_printf(
 		out,
 		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%ju\">\n%s<text class=\"title\" x=\"1%%\" y=\"28\">%s ",
-		(uintmax_t)height, flame_page_top,
+		(uintmax_t)height, page_top,
 		height > TOP_HEIGHT ? "Flame graph of Linux" : "Nothing is selected from Linux");
 	put_xml(view_of(profile->capture->facts->release), out);
 	text_puts(out, "</text>\n");
@@ -209,5 +303,5 @@ void print_flame(struct printout *printout, const struct profile *profile)
 		if (panels[i].rows)
 			print_panel(&flame, &panels[i]);
 	}
-	text_printf(out, "%s</svg>\n", flame_page_script);
+	text_printf(out, "%s</svg>\n", page_script);
 }

@@ -354,7 +354,7 @@ static void print_overview(struct printout *printout, struct latency *latencies,
 			"Spans that cross a loss or damage are left out; each kind's own answer counts them.");
 }
 
-void print_latency(struct printout *printout, const struct latencies *latencies)
+void print_latency(struct printout *printout, struct latencies *latencies)
 {
 	if (latencies->question->open)
 		print_open_spans(printout, latencies->kinds);

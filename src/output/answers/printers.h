@@ -70,13 +70,13 @@ static inline bool answer_read(struct write_job *job, struct spans *spans, uint6
 	return true;
 }
 
-/* Puts the first `count` findings into words, as the API has them, until `visit` returns false. */
-void visit_findings(const struct ftd_capture *capture, const struct diagnosis *diagnosis,
-                    size_t count, ftd_finding_fn *visit, void *context);
+/* Puts a finding into words, as the API has it, and returns what `visit` does. */
+bool visit_finding(const struct ftd_capture *capture, const struct diagnosis *diagnosis,
+                   size_t index, ftd_finding_fn *visit, void *context);
 /* For the screen: its sentences, and the options that show its records. */
 void print_finding(struct printout *printout, const struct diagnosis *diagnosis, size_t index);
 /* For the screen: one kind, its open spans, or a line for each kind. */
-void print_latency(struct printout *printout, const struct latencies *latencies);
+void print_latency(struct printout *printout, struct latencies *latencies);
 
 /* A count's table; and its members, in an object that the caller has opened. */
 void print_count_groups(struct printout *printout, const struct count *count, size_t screenful);
@@ -88,5 +88,3 @@ void put_count(struct document *doc, const struct count *count);
  * zoom and search. No text from the trace is ever put in the script.
  */
 void print_flame(struct printout *printout, const struct profile *profile);
-extern const char flame_page_top[]; /* the style, the background and the search box */
-extern const char flame_page_script[];

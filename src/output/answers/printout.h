@@ -52,7 +52,7 @@ PRINTF_LIKE(2) void printout_note(struct printout *printout, const char *format,
 size_t printout_rows(const struct printout *printout, size_t available, size_t screenful);
 
 /*
- * figures.c: numbers for people to read. Each comes back by value, to be an argument of printf:
+ * Numbers for people to read. Each comes back by value, to be an argument of printf:
  *
  *	text_printf(out, "for %s", figure_duration(capture, waited).text);
  */

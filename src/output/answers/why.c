@@ -94,7 +94,6 @@ static void print_findings(struct printout *printout, const struct diagnosis *di
 
 static bool put_finding(const struct ftd_finding *finding, void *doc)
 {
-	doc_object(doc, NULL);
 	doc_string(doc, "kind", finding->kind);
 	doc_string(doc, "summary", finding->summary);
 	doc_time(doc, "since", finding->since);
@@ -115,7 +114,6 @@ static bool put_finding(const struct ftd_finding *finding, void *doc)
 		doc_task(if_known(doc, item->pid), item->pid, item->comm);
 		doc_string(doc, "what", item->what);
 	}
-	doc_end(doc);
 	return true;
 }
 
@@ -238,9 +236,8 @@ bool write_why(struct write_job *job, struct document *doc)
 	if (path.pid)
 		doc_end(doc);
 	doc_rows(doc, "findings", path.pid ? NULL : FINDING_COLUMNS);
-	visit_findings(job->capture, diagnosis, printout_rows(doc->printout, diagnosis->count, 0),
-	               put_finding, doc);
-	doc_end(doc);
+	for (size_t i = 0; doc_row(doc, i < printout_rows(doc->printout, diagnosis->count, 0)); i++)
+		visit_finding(job->capture, diagnosis, i, put_finding, doc);
 	doc_rows(doc, "blind", NULL);
 	put_blind_spots(doc, false, &spans->model, diagnosis);
 	doc_end(doc);

@@ -286,9 +286,12 @@ static const char *summarize(char *room, const struct ftd_capture *capture,
 	return room;
 }
 
-static bool visit_finding(const struct finding *finding, const char *summary, ftd_finding_fn *visit,
-                          void *context)
+bool visit_finding(const struct ftd_capture *capture, const struct diagnosis *diagnosis,
+                   size_t index, ftd_finding_fn *visit, void *context)
 {
+	const struct finding *finding = &diagnosis->findings[index];
+	char room[SUMMARY_SIZE + TEXT_SLACK];
+	const char *summary = summarize(room, capture, diagnosis, index);
 	struct ftd_finding told = {
 		trouble_names[finding->reported ? finding->reported : finding->trouble], summary,
 		finding->period.first, finding->period.last, .is_open = finding->is_open
@@ -314,18 +317,6 @@ static bool visit_finding(const struct finding *finding, const char *summary, ft
 			                            notable->what };
 	}
 	return visit(&told, context);
-}
-
-void visit_findings(const struct ftd_capture *capture, const struct diagnosis *diagnosis,
-                    size_t count, ftd_finding_fn *visit, void *context)
-{
-	char room[SUMMARY_SIZE + TEXT_SLACK];
-
-	for (size_t i = 0; i < count; i++) {
-		if (!visit_finding(&diagnosis->findings[i], summarize(room, capture, diagnosis, i),
-		                   visit, context))
-			return;
-	}
 }
 
 /* The options that show a finding's records. */
