@@ -185,7 +185,7 @@ enum bearing {
 };
 
 struct notable {
-	struct period period; /* from its record until its effect was over */
+	struct period period; /* from its record until its effect was over; it is sorted by this */
 	enum bearing bearing;
 	struct named_task actor; /* pid 0 if there is none */
 	int32_t target;

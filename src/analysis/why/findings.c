@@ -70,12 +70,6 @@ static void attach(struct finding *finding, const struct notable *notable)
 		finding->notables[finding->notable_count++] = *notable;
 }
 
-static int compare_notables(const void *a, const void *b)
-{
-	return COMPARE(((const struct notable *)a)->period.first,
-	               ((const struct notable *)b)->period.first);
-}
-
 static void attach_notables(const struct why *why, struct finding *finding)
 {
 	for (uint64_t back = 1; back <= MIN(why->notable_count, KEPT_NOTABLES); back++) {
@@ -85,8 +79,7 @@ static void attach_notables(const struct why *why, struct finding *finding)
 		if (bears_on(notable, finding))
 			attach(finding, notable);
 	}
-	qsort(finding->notables, finding->notable_count, sizeof(*finding->notables),
-	      compare_notables);
+	qsort(finding->notables, finding->notable_count, sizeof(*finding->notables), compare_keys);
 	/* A task's new name shows only at its next switch. */
 	for (size_t i = 0; i < finding->notable_count; i++) {
 		const struct watched_task *actor =
