@@ -5,8 +5,7 @@
 
 #define LONGEST_TASK 96 /* with whatever a tool has put before it */
 #define LONGEST_GRAPH_COMM 7
-#define START_BITS                                                                                 \
-	11 /* few starts are in use at a time, so a small memo does, and stays in cache */
+#define START_BITS 11 /* few starts are in use at once, and a small memo stays in cache */
 
 /*
  * A form is a task's name and a separator, the columns that start the line with it, any flags, any

@@ -23,7 +23,7 @@ static void report(struct text_worker *worker, struct extent extent)
 	struct flaw flaw = { FTD_DAMAGE_GARBAGE, extent.offset, extent.end - extent.offset };
 
 	worker->first_bad_line = worker->first_bad_line ? worker->first_bad_line : extent.number;
-	worker->buffer.breaks++;
+	worker->part.breaks++;
 	text_add_mark(worker, ITEM_DAMAGE, &flaw, sizeof(flaw));
 }
 
@@ -47,7 +47,7 @@ HOT_INLINE void settle_strays(struct line_reader *lines, bool are_damage)
 	if (are_damage)
 		report(lines->worker, lines->strays);
 	else
-		lines->worker->buffer.breaks++;
+		lines->worker->part.breaks++;
 	lines->strays.number = 0;
 }
 
@@ -126,12 +126,9 @@ static void keep_message(struct text_reader *reader, struct view message)
 {
 	struct text *log = &reader->log;
 
-	if ((size_t)(log->end - log->at) < 5 * (size_t)MAX_TEXT_LINE) {
-		const char *kept = (char *)memrchr(log->start, '\n', text_size(log) / 2) + 1;
-		size_t size = (size_t)(log->at - kept);
-
-		log->at = (char *)memmove(log->start, kept, size) + size;
-	}
+	if ((size_t)(log->end - log->at) < 5 * (size_t)MAX_TEXT_LINE)
+		text_move_back(log, log->start,
+		               (char *)memrchr(log->start, '\n', text_size(log) / 2) + 1);
 	message.size = MIN(message.size, MAX_TEXT_LINE);
 	console_put_message(log, &reader->seen.prefix, reader->seen.messages++, message);
 }
@@ -150,14 +147,14 @@ static void read_message(struct line_reader *lines, const struct bare_line *bare
 	keep_message(reader, bare->text);
 	reader->seen.empty_dumps += take_prefix(&text, "(ftrace buffer empty)");
 	if (take_prefix(&text, "** ") && view_has(text, "messages dropped"))
-		worker->buffer.breaks += is_in_trace;
+		worker->part.breaks += is_in_trace;
 	if (!take_prefix(&text, "Dumping ftrace buffer"))
 		return;
 	reader->seen.dumps++;
 	if (is_in_trace) {
-		store_buffer_close(&worker->buffer);
-		worker->buffer.epoch++;
-		worker->buffer.breaks++;
+		store_close_blocks(&worker->part);
+		worker->part.epoch++;
+		worker->part.breaks++;
 		worker->time = 0;
 	}
 }
@@ -196,7 +193,7 @@ static void read_other(struct line_reader *lines, const struct bare_line *bare)
 		lines->strays = lines->strays.number ? lines->strays : bare->extent;
 		lines->strays.end = end;
 	} else {
-		worker->buffer.breaks += end > opening->offset;
+		worker->part.breaks += end > opening->offset;
 	}
 }
 

@@ -19,17 +19,6 @@ struct text_reader *worker_take_turn(struct text_worker *worker)
 	return reader;
 }
 
-static void pass_turn(struct text_worker *worker)
-{
-	pthread_mutex_t *lock = &worker->thread->loop->lock;
-
-	worker->has_turn = false;
-	pthread_mutex_lock(lock);
-	worker->reader->turn++;
-	pthread_cond_broadcast(&worker->reader->turn_passed);
-	pthread_mutex_unlock(lock);
-}
-
 /* The last name that a task is seen under stands, as in saved_cmdlines. */
 static void share_findings(struct text_worker *worker, struct text_reader *reader)
 {
@@ -63,18 +52,22 @@ static bool read_chunk(struct loop_thread *thread)
 
 	worker->reader = reader;
 	worker->thread = thread;
-	worker->buffer.error = &thread->error;
+	worker->part.error = &thread->error;
 	worker->chunk.parser.likely_form = reader->opening.first.form;
 	worker->chunk.is_mail = reader->opening.is_quoted_printable;
 	if (chunk_read(&worker->chunk, reader->file, thread->item, &thread->error))
 		worker_read_lines(worker);
-	store_buffer_close(&worker->buffer);
-	struct raw_file place = store_place(worker_take_turn(worker)->store, &worker->buffer);
+	store_close_blocks(&worker->part);
+	struct raw_file place = store_place(worker_take_turn(worker)->store, &worker->part);
 	bool goes_on = passes_checkpoint(reader, thread->item + 1);
 
 	share_findings(worker, reader);
-	pass_turn(worker);
-	store_write(place, &worker->buffer);
+	worker->has_turn = false;
+	pthread_mutex_lock(&thread->loop->lock);
+	reader->turn++;
+	pthread_cond_broadcast(&reader->turn_passed);
+	pthread_mutex_unlock(&thread->loop->lock);
+	store_write(place, &worker->part);
 	map_free(&worker->tasks);
 	return goes_on && !thread->error.code && loop_report(thread, 1);
 }
@@ -83,7 +76,7 @@ static void free_worker(void *state)
 {
 	struct text_worker *worker = state;
 
-	store_buffer_free(&worker->buffer);
+	store_free(&worker->part);
 	dictionary_free(&worker->events);
 	dictionary_free(&worker->symbols);
 }

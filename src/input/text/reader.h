@@ -93,7 +93,7 @@ struct text_worker {
 	struct memo bodies;          /* with the records that they gave */
 	struct memo_slot *body_slot; /* of the line in hand */
 	struct chunk chunk;
-	struct store_buffer buffer;
+	struct store part;
 	uint8_t record[MAX_TEXT_RECORD];
 };
 

@@ -164,8 +164,8 @@ HOT_INLINE bool store_record(struct text_worker *worker, const struct line *line
 {
 	bool keeps_line = worker->reader->keeps_lines;
 	size_t size = fields.size + (keeps_line ? line->text.size + 1 : 0);
-	uint8_t *record = store_buffer_add(&worker->buffer, line->cpu, ITEM_RECORD, line->time,
-	                                   size, line->task.comm);
+	uint8_t *record =
+		store_add(&worker->part, line->cpu, ITEM_RECORD, line->time, size, line->task.comm);
 	uint32_t pid = (uint32_t)line->task.pid;
 	struct text_task *task = map_find(&worker->tasks, pid, sizeof(*task));
 
@@ -242,8 +242,7 @@ bool text_add_own_record(struct text_worker *worker, const struct line *line, co
 
 void text_add_mark(struct text_worker *worker, enum item_kind kind, const void *bytes, size_t size)
 {
-	uint8_t *item =
-		store_buffer_add(&worker->buffer, worker->cpu, kind, worker->time, size, NULL);
+	uint8_t *item = store_add(&worker->part, worker->cpu, kind, worker->time, size, NULL);
 
 	if (item)
 		memcpy(item, bytes, size);

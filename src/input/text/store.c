@@ -10,130 +10,118 @@
 /* Then any name, and then `size` bytes. */
 struct __attribute__((packed)) item {
 	uint64_t time;
-	uint32_t breaks; /* in its buffer */
+	uint32_t breaks; /* in its part */
 	uint16_t size;
 	uint8_t kind;
-};
-
-/* A block in a buffer, where its offset and epoch count from the buffer's start. */
-struct new_block {
-	struct store_block block;
-	uint16_t cpu, records;
-	uint64_t last_time; /* of those */
-};
-
-struct open_block {
-	uint64_t key; /* its CPU */
-	struct new_block so_far;
-	byte_list bytes;
-	char comm[COMM_SIZE]; /* of its last record */
 };
 
 void store_free(void *object)
 {
 	struct store *store = object;
+	struct store_cpu *cpus = store->cpus.items;
 
-	for (size_t i = 0; i < store->cpus.count; i++)
-		free(((struct store_cpu *)store->cpus.items)[i].blocks.items);
+	for (size_t i = 0; i < store->cpus.count; i++) {
+		free(cpus[i].blocks.items);
+		free(cpus[i].open.items);
+	}
 	map_free(&store->cpus);
+	free(store->bytes.items);
 	*store = (struct store){ .file = store->file };
 	store->file.size = 0;
 }
 
-void store_buffer_free(struct store_buffer *buffer)
+/* The block's offset and epoch count from the part's start. */
+static void close_block(struct store *part, struct store_cpu *cpu)
 {
-	for (size_t i = 0; i < buffer->open_blocks.count; i++)
-		free(((struct open_block *)buffer->open_blocks.items)[i].bytes.items);
-	map_free(&buffer->open_blocks);
-	free(buffer->blocks.items);
-	free(buffer->bytes.items);
+	struct store_block block = { part->bytes.count, (uint32_t)cpu->open.count, 0, part->epoch };
+
+	if (block.size && LIST_PUSH(&cpu->blocks, part->error, block))
+		bytes_append(&part->bytes, cpu->open.items, block.size, part->error);
+	cpu->open.count = 0;
+	cpu->last_time = MAX(cpu->last_time, cpu->time);
+	cpu->comm[COMM_SIZE - 1] = 1; /* no name ends so, and thus the next record brings its own */
 }
 
-static void close_block(struct store_buffer *buffer, struct open_block *open)
+void store_close_blocks(struct store *part)
 {
-	open->so_far.block = (struct store_block){ buffer->bytes.count, (uint32_t)open->bytes.count,
-		                                   0, buffer->epoch };
-	open->so_far.cpu = (uint16_t)open->key;
-	if (open->bytes.count && LIST_PUSH(&buffer->blocks, buffer->error, open->so_far))
-		bytes_append(&buffer->bytes, open->bytes.items, open->bytes.count, buffer->error);
-	open->bytes.count = open->so_far.records = 0;
+	for (size_t i = 0; i < part->cpus.count; i++)
+		close_block(part, (struct store_cpu *)part->cpus.items + i);
 }
 
-void store_buffer_close(struct store_buffer *buffer)
+uint8_t *store_add(struct store *part, uint16_t number, enum item_kind kind, uint64_t time,
+                   size_t size, const char *comm)
 {
-	for (size_t i = 0; i < buffer->open_blocks.count; i++)
-		close_block(buffer, (struct open_block *)buffer->open_blocks.items + i);
-}
+	struct store_cpu *cpu = map_find(&part->cpus, number, sizeof(*cpu));
 
-uint8_t *store_buffer_add(struct store_buffer *buffer, uint16_t cpu, enum item_kind kind,
-                          uint64_t time, size_t size, const char *comm)
-{
-	struct open_block *open = map_find(&buffer->open_blocks, cpu, sizeof(*open));
-
-	if (UNLIKELY(!open) && !(open = map_add(&buffer->open_blocks, cpu, sizeof(*open)))) {
-		error_no_memory(buffer->error);
-		return NULL;
+	if (UNLIKELY(!cpu || cpu->open.count > BLOCK_SIZE)) {
+		if (!(cpu = map_add(&part->cpus, number, sizeof(*cpu)))) {
+			error_no_memory(part->error);
+			return NULL;
+		}
+		close_block(part, cpu);
 	}
-	if (UNLIKELY(open->bytes.count > BLOCK_SIZE))
-		close_block(buffer, open);
-	if (!LIST_RESERVE(&open->bytes, buffer->error,
+	if (!LIST_RESERVE(&cpu->open, part->error,
 	                  sizeof(struct item) + COMM_SIZE + size + READ_SLACK))
 		return NULL;
-	uint8_t *start = open->bytes.items + open->bytes.count;
-	uint8_t *bytes = start + sizeof(struct item);
+	uint8_t *start = cpu->open.items + cpu->open.count, *bytes = start + sizeof(struct item);
 	bool is_named = false;
 
 	/* Tasks change too freely for a branch. */
 	if (LIKELY(comm)) {
-		is_named = !open->so_far.records | !same_bytes(open->comm, comm, COMM_SIZE);
-		memcpy(open->comm, comm, COMM_SIZE);
+		is_named = !same_bytes(cpu->comm, comm, COMM_SIZE);
+		memcpy(cpu->comm, comm, COMM_SIZE);
 		memcpy(bytes, comm, COMM_SIZE);
-		open->so_far.records++;
-		open->so_far.last_time = time;
+		cpu->records++;
+		cpu->time = time;
 	}
 	*(struct item *)start =
-		(struct item){ time, buffer->breaks, (uint16_t)size, (uint8_t)(kind + is_named) };
+		(struct item){ time, part->breaks, (uint16_t)size, (uint8_t)(kind + is_named) };
 	bytes += (size_t)is_named * COMM_SIZE;
-	open->bytes.count = (size_t)(bytes + size - open->bytes.items);
-	buffer->counted_breaks = buffer->breaks;
-	buffer->largest = MAX(buffer->largest, size);
+	cpu->open.count = (size_t)(bytes + size - cpu->open.items);
+	part->counted_breaks = part->breaks;
+	part->largest = MAX(part->largest, size);
 	return bytes;
 }
 
-struct raw_file store_place(struct store *store, struct store_buffer *buffer)
+struct raw_file store_place(struct store *store, struct store *part)
 {
 	struct raw_file before = store->file;
 
-	for (size_t i = 0; i < buffer->blocks.count; i++) {
-		const struct new_block *new = &buffer->blocks.items[i];
-		struct store_block block = new->block;
-		struct store_cpu *cpu = map_add(&store->cpus, new->cpu, sizeof(*cpu));
+	for (size_t i = 0; i < part->cpus.count; i++) {
+		struct store_cpu *own = (struct store_cpu *)part->cpus.items + i;
+		struct store_cpu *cpu = map_add(&store->cpus, own->key, sizeof(*cpu));
 
-		block.offset += store->file.size;
-		block.breaks = store->breaks;
-		block.epoch += store->epoch;
-		if (!cpu || !LIST_PUSH(&cpu->blocks, NULL, block)) {
-			error_no_memory(buffer->error);
+		if (!cpu || !LIST_RESERVE(&cpu->blocks, NULL, own->blocks.count)) {
+			error_no_memory(part->error);
 			break;
 		}
-		cpu->size += block.size;
-		cpu->records += new->records;
-		cpu->last_time = MAX(cpu->last_time, new->last_time);
-		store->counted_breaks = store->breaks + buffer->counted_breaks;
+		for (size_t j = 0; j < own->blocks.count; j++) {
+			struct store_block block = own->blocks.items[j];
+
+			block.offset += store->file.size;
+			block.breaks = store->breaks;
+			block.epoch += store->epoch;
+			cpu->blocks.items[cpu->blocks.count++] = block;
+			cpu->size += block.size;
+			store->counted_breaks = store->breaks + part->counted_breaks;
+		}
+		cpu->records += own->records;
+		cpu->last_time = MAX(cpu->last_time, own->last_time);
+		own->records = own->blocks.count = 0;
 	}
-	store->largest = MAX(store->largest, buffer->largest);
-	store->breaks += buffer->breaks;
-	store->epoch += buffer->epoch;
-	store->file.size += buffer->bytes.count;
+	store->largest = MAX(store->largest, part->largest);
+	store->breaks += part->breaks;
+	store->epoch += part->epoch;
+	store->file.size += part->bytes.count;
 	return before;
 }
 
-void store_write(struct raw_file file, struct store_buffer *buffer)
+void store_write(struct raw_file file, struct store *part)
 {
-	struct view bytes = { (const char *)buffer->bytes.items, buffer->bytes.count };
+	struct view bytes = { (const char *)part->bytes.items, part->bytes.count };
 
-	scratch_write(&file, file.size, bytes, buffer->error);
-	buffer->blocks.count = buffer->bytes.count = buffer->breaks = buffer->epoch = 0;
+	scratch_write(&file, file.size, bytes, part->error);
+	part->bytes.count = part->breaks = part->epoch = 0;
 }
 
 /* What a bookmark holds. */
@@ -159,19 +147,6 @@ struct store_source {
 static void close_source(struct source *source)
 {
 	free(((struct store_source *)source)->bytes.items);
-}
-
-static bool hold_block(struct store_source *source, const struct store *store,
-                       const struct store_block *block)
-{
-	struct raw_io *io = source->source.io;
-
-	if (source->held != block &&
-	    LIST_RESERVE(&source->bytes, &io->error, block->size + READ_SLACK) &&
-	    raw_read(io, &store->file, block->offset, source->bytes.items, block->size,
-	             block->size))
-		source->held = block;
-	return source->held == block;
 }
 
 /* Adds the held block's next records to the batch, up to a mark or a break. */
@@ -258,11 +233,17 @@ static bool next_batch(struct source *opaque, struct batch *batch)
 		batch->epoch = cpu->blocks.items[at->block].epoch;
 	}
 	for (bool has_room = true; has_room && at->block < cpu->blocks.count;) {
-		if (!hold_block(source, store, &cpu->blocks.items[at->block]))
+		const struct store_block *block = &cpu->blocks.items[at->block];
+
+		if (source->held != block &&
+		    (!LIST_RESERVE(&source->bytes, &opaque->io->error, block->size + READ_SLACK) ||
+		     !raw_read(opaque->io, &store->file, block->offset, source->bytes.items,
+		               block->size, block->size)))
 			return false;
+		source->held = block;
 		has_room = take_items(source, batch);
 		/* A loss that ends a block goes with the records of the next. */
-		if (at->item == source->held->size) {
+		if (at->item == block->size) {
 			at->block++;
 			at->item = 0;
 			has_room &= !batch->count;

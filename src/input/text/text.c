@@ -8,13 +8,13 @@
 #define MAX_FORMAT_TEXT (32U << 10)
 #define PAGE_OVERHEAD 64 /* a page's header, a record's, and the count of a loss */
 
-/* Moves what was written to the contents. */
+/* Moves what was written to the contents. Its data is NULL if nothing was. */
 static struct view keep(struct contents *contents, struct text *text)
 {
 	struct view written = text_view(text);
 
 	text_clear(text);
-	return contents_keep(contents, written);
+	return written.size ? contents_keep(contents, written) : (struct view){ 0 };
 }
 
 static bool add_formats(struct text_reader *reader, struct ftd_error *error)
@@ -45,52 +45,41 @@ static bool add_formats(struct text_reader *reader, struct ftd_error *error)
 	return true;
 }
 
-/* Writes the lines of one side file. */
-static void print_side(const struct text_reader *reader, enum side side, struct text *out)
-{
-	const struct text_symbol *symbols = reader->symbols.map.items;
-	const struct text_task *tasks = reader->tasks.items;
-	size_t symbol_count = reader->symbols.map.count;
-
-	for (size_t i = 0; i < symbol_count; i++) {
-		if (side == SIDE_PRINTK_FORMATS && symbols[i].is_string)
-			text_printf(out, "0x%jx : \"%s\"\n", (uintmax_t)symbols[i].address,
-			            symbols[i].term.text.data);
-		if (side == SIDE_KALLSYMS && !symbols[i].is_string)
-			text_printf(out, "%016jx T %s\n", (uintmax_t)symbols[i].address,
-			            symbols[i].term.text.data);
-	}
-	for (size_t i = 0; i < reader->tasks.count; i++) {
-		const struct line_task *task = &tasks[i].is;
-
-		if (side == SIDE_CMDLINES && *task->comm && task->pid > 0)
-			text_printf(out, "%d %s\n", task->pid, task->comm);
-		if (side == SIDE_TGIDS && task->tgid > 0)
-			text_printf(out, "%u %d\n", (unsigned)task->pid, task->tgid);
-	}
-}
-
 static bool add_sides(struct text_reader *reader, struct ftd_error *error)
 {
-	static const enum side listed[] = { SIDE_KALLSYMS, SIDE_PRINTK_FORMATS, SIDE_CMDLINES,
-		                            SIDE_TGIDS };
 	struct contents *contents = reader->contents;
 	const struct text_opening *opening = &reader->opening;
 	const struct text_symbol *symbols = reader->symbols.map.items;
+	const struct text_task *tasks = reader->tasks.items;
 	size_t room = 32 * (reader->tasks.count + 1);
-	CLEANUP(text_free) struct text text = { 0 };
+	CLEANUP(text_free) struct text names = { 0 }, others = { 0 };
 
 	for (size_t i = 0; i < reader->symbols.map.count; i++)
 		room += 32 + symbols[i].term.text.size;
-	if (!text_init(&text, room))
+	if (!text_init(&names, room) || !text_init(&others, room))
 		return error_no_memory(error);
-	for (size_t i = 0; i < ARRAY_SIZE(listed); i++) {
-		print_side(reader, listed[i], &text);
-		if (text_size(&text))
-			contents->sides[listed[i]] = keep(contents, &text);
+	for (size_t i = 0; i < reader->symbols.map.count; i++) {
+		uintmax_t address = symbols[i].address;
+
+		if (symbols[i].is_string)
+			text_printf(&others, "0x%jx : \"%s\"\n", address,
+			            symbols[i].term.text.data);
+		else
+			text_printf(&names, "%016jx T %s\n", address, symbols[i].term.text.data);
 	}
-	if (text_size(&reader->log))
-		contents->sides[SIDE_KMSG] = keep(contents, &reader->log);
+	contents->sides[SIDE_KALLSYMS] = keep(contents, &names);
+	contents->sides[SIDE_PRINTK_FORMATS] = keep(contents, &others);
+	for (size_t i = 0; i < reader->tasks.count; i++) {
+		const struct line_task *task = &tasks[i].is;
+
+		if (*task->comm && task->pid > 0)
+			text_printf(&names, "%d %s\n", task->pid, task->comm);
+		if (task->tgid > 0)
+			text_printf(&others, "%u %d\n", (unsigned)task->pid, task->tgid);
+	}
+	contents->sides[SIDE_CMDLINES] = keep(contents, &names);
+	contents->sides[SIDE_TGIDS] = keep(contents, &others);
+	contents->sides[SIDE_KMSG] = keep(contents, &reader->log);
 	contents->has_relative_times = opening->first.is_relative;
 	if (!opening->first.has_time || opening->first.is_count)
 		contents->sides[SIDE_CLOCK] =
@@ -143,12 +132,10 @@ static bool add_cpus(struct text_reader *reader, struct ftd_error *error)
 	static const uint64_t start_and_end[] = { 0, UINT64_MAX };
 	uint64_t full = find_full_buffers(reader);
 
-	for (uint32_t number = 0; number < MAX_CPUS; number++) {
-		struct store_cpu *stored = map_find(&reader->store->cpus, number, sizeof(*stored));
-
-		if (!stored)
-			continue;
-		struct contents_cpu *cpu = contents_add_cpu(contents, number, error);
+	map_sort(&reader->store->cpus, sizeof(struct store_cpu), compare_keys);
+	for (size_t i = 0; i < reader->store->cpus.count; i++) {
+		struct store_cpu *stored = (struct store_cpu *)reader->store->cpus.items + i;
+		struct contents_cpu *cpu = contents_add_cpu(contents, stored->key, error);
 
 		if (!cpu)
 			return false;
@@ -161,7 +148,7 @@ static bool add_cpus(struct text_reader *reader, struct ftd_error *error)
 		/* perf starts the CPUs one by one. */
 		cpu->gaps = start_and_end + !opening->first.is_perf;
 		cpu->gap_count = (size_t)opening->first.is_perf + (stored->records >= full);
-		contents->possible_cpus = number + 1;
+		contents->possible_cpus = (uint32_t)stored->key + 1;
 	}
 	reader->store->starts_with_loss = opening->written > opening->entries;
 	contents->endian = FTD_ENDIAN_LITTLE;
