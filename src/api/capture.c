@@ -1,6 +1,5 @@
 /* Opening a capture, and what it says of the traced machine. */
-#include "input/capture.h"
-#include "api/sized.h"
+#include "api/checks.h"
 #include "stream/index.h"
 
 struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *options,

@@ -1,6 +1,5 @@
 /* Reading records one by one, and rendering them. */
-#include "api/selection.h"
-#include "api/sized.h"
+#include "api/checks.h"
 #include "base/escape.h"
 #include "stream/merge.h"
 #include "text/line.h"
@@ -120,9 +119,10 @@ bool ftd_for_each(const struct ftd_capture *capture, const struct ftd_selection 
 	return ok;
 }
 
-static bool set_up_maker(struct ftd_reader *reader, struct line_maker *maker, unsigned flags,
-                         struct ftd_error *error)
+static bool add_maker(struct ftd_reader *reader, unsigned flags, struct ftd_error *error)
 {
+	AUTO_FREE struct line_maker *maker = malloc(sizeof(*maker));
+
 	if (!maker || (!reader->line.start && !text_init(&reader->line, MAX_LINE_SIZE)))
 		return error_no_memory(error);
 	*maker = (struct line_maker){ .older = reader->makers, .flags = flags };
@@ -132,6 +132,8 @@ static bool set_up_maker(struct ftd_reader *reader, struct line_maker *maker, un
 	maker->renderer = renderer_new(&maker->columns);
 	if (!maker->renderer)
 		return error_no_memory(error);
+	reader->makers = maker;
+	maker = NULL;
 	return true;
 }
 
@@ -145,14 +147,7 @@ static struct renderer *start_line(struct ftd_reader *reader, unsigned flags,
 		if (maker->flags == flags)
 			return maker->renderer;
 	}
-	struct line_maker *maker = malloc(sizeof(*maker));
-
-	if (!set_up_maker(reader, maker, flags, error)) {
-		free(maker);
-		return NULL;
-	}
-	reader->makers = maker;
-	return maker->renderer;
+	return add_maker(reader, flags, error) ? reader->makers->renderer : NULL;
 }
 
 static const char *end_line(struct ftd_reader *reader, struct ftd_error *error)

@@ -1,5 +1,4 @@
 /* The public view of a record. */
-#include "stream/record.h"
 #include "text/columns.h"
 
 enum ftd_record_kind ftd_record_kind_of(const struct ftd_record *record)

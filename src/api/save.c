@@ -1,5 +1,5 @@
 #include "save/save.h"
-#include "api/sized.h"
+#include "api/checks.h"
 
 bool ftd_save(const char *path, const struct ftd_save_options *options,
               struct ftd_save_summary *summary, struct ftd_error *error)

@@ -1,7 +1,6 @@
-#include "api/selection.h"
-
+/* Making a selection, and what entry points ask of one. */
 #include "analysis/narrow.h"
-#include "api/sized.h"
+#include "api/checks.h"
 #include "base/c_locale.h"
 #include "stream/select/select.h"
 

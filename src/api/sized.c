@@ -1,4 +1,4 @@
-#include "api/sized.h"
+#include "api/checks.h"
 
 #include "base/bytes.h"
 

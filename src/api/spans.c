@@ -1,8 +1,7 @@
 /* Spans, for programs. */
 #include "analysis/spans.h"
 
-#include "api/selection.h"
-#include "api/sized.h"
+#include "api/checks.h"
 
 /* It lies in its engine's arena. */
 struct ftd_span_reader {

@@ -1,6 +1,5 @@
 /* The calls that write a whole output. */
-#include "api/selection.h"
-#include "api/sized.h"
+#include "api/checks.h"
 #include "output/job.h"
 
 static bool run_job(const struct ftd_capture *capture, const struct ftd_selection *selection,

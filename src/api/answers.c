@@ -1,6 +1,7 @@
-/* Findings and paths, for programs. */
+/* Findings, paths and what changed between two captures, for programs. */
+#include "analysis/diff/diff.h"
 #include "analysis/path.h"
-#include "api/selection.h"
+#include "api/checks.h"
 #include "output/answers/printers.h"
 
 static struct spans *open_spans(const struct ftd_capture *capture,
@@ -45,4 +46,21 @@ bool ftd_for_each_path_part(const struct ftd_capture *capture,
 	uint64_t end = spans_time(spans);
 
 	return spans_finish(spans, error) && path_finish(&path, end, error);
+}
+
+bool ftd_for_each_change(const struct ftd_capture *good, const struct ftd_selection *good_selection,
+                         const struct ftd_capture *bad, const struct ftd_selection *bad_selection,
+                         ftd_change_fn *visit, void *context, struct ftd_error *error)
+{
+	CLEANUP(diff_free)
+	struct diff diff = { .sides = { { good, .selection = good_selection },
+		                        { bad, .selection = bad_selection } } };
+
+	if (!take_span_selection(good, &diff.sides[GOOD].selection, error) ||
+	    !take_span_selection(bad, &diff.sides[BAD].selection, error) ||
+	    !diff_compare(&diff, &(struct parallel_loop){ 0 }, error))
+		return false;
+	for (size_t i = 0; i < diff.changes.count && visit(&diff.changes.items[i].is, context); i++)
+		;
+	return true;
 }

@@ -1,6 +1,6 @@
 /*
- * Public structs that start with their own size. The caller's may be from an older or a newer
- * header than ours, so an entry point works on a zeroed copy of our own version.
+ * What entry points ask of their arguments. Public structs start with their own size. The caller's
+ * may be from an older or a newer header than ours, so we work on a zeroed copy of our own version.
  */
 #pragma once
 
@@ -20,3 +20,10 @@ void give_sized(void *given, const void *known, size_t size);
 bool check_flags(uint64_t flags, uint64_t known, const char *name, struct ftd_error *error);
 
 #define KNOWN_TEXT_FLAGS (2U * FTD_TEXT_FUNCGRAPH_RETADDR - 1)
+
+/* For a call that selects records. `selection` may be NULL. */
+bool check_selection(const struct ftd_capture *capture, const struct ftd_selection *selection,
+                     struct ftd_error *error);
+/* For a call that selects spans, which must then use what this leaves in `*selection`. */
+bool take_span_selection(const struct ftd_capture *capture, const struct ftd_selection **selection,
+                         struct ftd_error *error);
