@@ -24,7 +24,7 @@ LIBRARY_SOURCES := $(sort $(filter-out src/cli/%,$(shell find src -name "*.c")))
 PROGRAM_SOURCES := $(sort $(filter-out src/cli/save_main.c,$(shell find src/cli -name "*.c")))
 # All of these need libc alone.
 SAVE_SOURCES := $(filter-out src/base/dynamic.c src/base/threads.c,$(sort $(wildcard src/base/*.c src/save/*.c src/cli/usage/*.c))) \
-	$(patsubst %,src/%.c,kernel/declared kernel/kallsyms kernel/modules api/save api/sized cli/save cli/save_main)
+	$(patsubst %,src/%.c,kernel/kallsyms kernel/modules api/save api/sized cli/save cli/save_main)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o)
 PROGRAM_OBJECTS := $(PROGRAM_SOURCES:%.c=$(BUILD)/%.o)
 

@@ -76,7 +76,7 @@ static void strings_in_memory_are_read_once_and_can_be_written_out(void **state)
 	FILE *out = fmemopen(written, sizeof(written), "w");
 
 	(void)state;
-	assert_true(strings_load(&strings, &contents));
+	assert_true(strings_load(&strings, &contents, 0, ALL_ADDRESSES));
 	assert_string_equal(strings_find(&strings, 0x1000).data, "listed");
 	assert_string_equal(strings_find(&strings, 0x3000).data, "say \"three\"\n");
 	assert_ptr_equal(strings_find(&strings, 0x2000).data, strings_find(&strings, 0x2000).data);

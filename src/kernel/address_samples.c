@@ -1,4 +1,4 @@
-#include "kernel/address_samples.h"
+#include "kernel/symbols.h"
 
 #include "base/lines.h"
 

@@ -1,4 +1,6 @@
 /* Instruction sets: their names, and those of their system calls. */
+#include <stdio.h>
+
 #include "base/lines.h"
 #include "kernel/machine.h"
 
@@ -53,28 +55,18 @@ static const struct architecture {
 	{ "sparc64", 8, BIG, ABI_UNKNOWN, "sparc" },
 };
 
-static bool suits(const struct architecture *architecture, const struct machine *machine)
-{
-	return architecture->long_size == machine->long_size &&
-	       architecture->order != (machine->big_endian ? LITTLE : BIG);
-}
-
-static bool is_called(const struct architecture *architecture, struct view name)
-{
-	struct view rest = view_of(architecture->spellings), spelling;
-
-	while (take_until(&rest, ' ', &spelling)) {
-		if (view_equal(name, spelling))
-			return true;
-	}
-	return view_is(name, architecture->name);
-}
-
 const char *architecture_named(const struct machine *machine, struct view name)
 {
+	char word[16]; /* longer than any spelling */
+
+	snprintf(word, sizeof(word), "%.*s", (int)MIN(name.size, sizeof(word)), name.data);
 	for (size_t i = 0; i < ARRAY_SIZE(architectures); i++) {
-		if (suits(&architectures[i], machine) && is_called(&architectures[i], name))
-			return architectures[i].name;
+		const struct architecture *known = &architectures[i];
+
+		if (known->long_size == machine->long_size &&
+		    known->order != (machine->big_endian ? LITTLE : BIG) &&
+		    (equal(known->name, word) || matches_any(known->spellings, word)))
+			return known->name;
 	}
 	return NULL;
 }

@@ -3,24 +3,8 @@
 #include "base/lines.h"
 #include "base/search.h"
 
-static const struct clock {
-	const char *name;
-	bool is_ns;
-} clocks[] = {
-	{ "local", true },    { "global", true },   { "counter", false },  { "uptime", false },
-	{ "perf", true },     { "mono", true },     { "mono_raw", true },  { "boot", true },
-	{ "tai", true },      { "x86-tsc", false }, { "ppc-tb", false },   { "s390-tod", false },
-	{ "tsc2nsec", true }, { "realtime", true }, { LINE_CLOCK, false },
-};
-
-static const struct clock *find_clock(struct view name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
-		if (view_is(name, clocks[i].name))
-			return &clocks[i];
-	}
-	return NULL;
-}
+#define NANOSECOND_CLOCKS "local global perf mono mono_raw boot tai tsc2nsec realtime"
+#define COUNTING_CLOCKS "counter uptime x86-tsc ppc-tb s390-tod " LINE_CLOCK
 
 struct view clock_in_use(struct view trace_clock)
 {
@@ -35,18 +19,20 @@ static bool load_clock(struct facts *facts, struct contents *contents, const cha
                        struct ftd_error *error)
 {
 	struct view name = clock_in_use(given ? view_of(given) : contents->sides[SIDE_CLOCK]);
-	const struct clock *clock = name.size ? find_clock(name) : &clocks[0];
 
-	if (given && !clock)
+	facts->clock = name.size ? contents_keep(contents, name).data : "local";
+	bool is_known = matches_any(NANOSECOND_CLOCKS " " COUNTING_CLOCKS, facts->clock);
+
+	if (given && !is_known)
 		return error_set(
 			error, FTD_ERR_USAGE,
 			"no clock is called '%s'; use local, global, perf, mono, mono_raw, boot, tai, counter, uptime, x86-tsc or ppc-tb",
 			given);
-	facts->clock = clock ? clock->name : contents_keep(contents, name).data;
-	facts->clock_is_ns = (clock && clock->is_ns) || contents->time_map.multiplier;
+	facts->clock_is_ns =
+		matches_any(NANOSECOND_CLOCKS, facts->clock) || contents->time_map.multiplier;
 	facts->lacks_times = equal(facts->clock, LINE_CLOCK);
 	facts->durations_are_ns = facts->clock_is_ns || facts->lacks_times;
-	if (!clock)
+	if (!is_known)
 		contents_warn(
 			contents,
 			"the clock '%.40s' is not known, so times print as counts; use `.clock`",
@@ -243,7 +229,8 @@ static bool load_boot_layout(struct facts *facts, const struct ftd_open_options 
 bool facts_load(struct facts *facts, struct contents *contents,
                 const struct ftd_open_options *options, struct ftd_error *error)
 {
-	struct view tracer = trim(contents->sides[SIDE_TRACER]);
+	struct view current = trim(contents->sides[SIDE_TRACER]);
+	struct view tracer = current.size ? take_while(&current, is_word) : current;
 
 	facts->contents = contents;
 	facts->architecture = "";
@@ -254,12 +241,9 @@ bool facts_load(struct facts *facts, struct contents *contents,
 	    !btf_set_init(&facts->btf, contents, options->btf, error))
 		return false;
 	facts->machine.hz = (uint32_t)number_after(contents->sides[SIDE_CONFIG], "CONFIG_HZ=");
-	for (size_t i = 0; i < tracer.size; i++) {
-		if (!is_word(tracer.data[i]))
-			tracer.size = i;
-	}
 	facts->tracer = tracer.size ? contents_keep(contents, tracer).data : NULL;
-	if (!load_boot_layout(facts, options) || !strings_load(&facts->strings, contents) ||
+	if (!load_boot_layout(facts, options) ||
+	    !strings_load(&facts->strings, contents, 0, ALL_ADDRESSES) ||
 	    !load_names(facts, options->cmdlines ? options->cmdlines : contents->path) ||
 	    !load_groups(facts, contents) || !load_ties(facts, contents))
 		return error_no_memory(error);
@@ -281,7 +265,8 @@ static bool move_strings(struct facts *facts)
 		image = (struct address_range){ table->kernel.start,
 			                        MAX(table->kernel.end,
 			                            table->landmarks[LANDMARK_EINITTEXT]) };
-	return strings_move(&facts->strings,
+	strings_free(&facts->strings);
+	return strings_load(&facts->strings, facts->contents,
 	                    last_boot->text ? facts->symbols.offset : -last_boot->data_delta,
 	                    image);
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/lines.h"
 
 #define LINUX(major, minor, patch) ((major)*1000000U + (minor)*1000U + (patch))
 
@@ -77,7 +77,18 @@ const char *errno_name(const char *architecture, int number); /* "ENOENT" for 2 
  * known well enough to parse them whole. Each is 0 if the text does not say. The first gives the
  * number after `label` on the first line that holds `field`.
  */
-uint32_t declared_number(struct view text, const char *field, const char *label);
+static inline uint32_t declared_number(struct view text, const char *field, const char *label)
+{
+	struct view line, part;
+
+	if (!take_past(&text, field) || !take_line(&text, &line))
+		return 0;
+	while (take_until(&line, ';', &part)) {
+		if (value_after(part, label).data)
+			return (uint32_t)MIN(number_after(part, label), UINT32_MAX / 2);
+	}
+	return 0;
+}
 
 static inline uint32_t declared_long_size(struct view header_page)
 {

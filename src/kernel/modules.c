@@ -19,12 +19,8 @@ bool modules_parse(struct map *modules, struct view proc_modules)
 
 	while (take_line(&proc_modules, &line)) {
 		line = trim(line);
-		if (!take_until(&line, ' ', &name) || !take_number(&line, 10, &size))
-			continue;
-		const char *hex = memmem(line.data, line.size, " 0x", 3);
-
-		line = view_after(line, hex ? (size_t)(hex + 3 - line.data) : line.size);
-		if (take_number(&line, 16, &start) && start &&
+		if (take_until(&line, ' ', &name) && take_number(&line, 10, &size) &&
+		    take_past(&line, " 0x") && take_number(&line, 16, &start) && start &&
 		    !add_module(modules, name, start, start + size))
 			return false;
 	}

@@ -12,6 +12,8 @@ struct address_range {
 	uint64_t start, end;
 };
 
+#define ALL_ADDRESSES ((struct address_range){ 0, UINT64_MAX })
+
 static inline bool range_has(struct address_range range, uint64_t address)
 {
 	return address >= range.start && address < range.end;

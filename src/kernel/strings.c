@@ -22,24 +22,12 @@ static size_t unescape(char *text, size_t size)
 	return kept;
 }
 
-struct view strings_make_line(struct arena *arena, uint64_t address, struct view text)
+struct escaped_byte strings_escape(char c)
 {
-	size_t room = 2 * text.size + sizeof("0x0123456789abcdef : \"\"");
-	char *line = arena_alloc(arena, room);
+	const char *special = strchr(plain, c);
 
-	if (!line)
-		return (struct view){ 0 };
-	size_t size = (size_t)snprintf(line, room, "0x%jx : \"", (uintmax_t)address);
-
-	for (size_t i = 0; i < text.size; i++) {
-		const char *special = strchr(plain, text.data[i]);
-
-		if (special)
-			line[size++] = '\\';
-		line[size++] = (char)(special ? escaped[special - plain] : text.data[i]);
-	}
-	line[size++] = '"';
-	return (struct view){ line, size };
+	return special ? (struct escaped_byte){ { '\\', escaped[special - plain] } }
+	               : (struct escaped_byte){ { c } };
 }
 
 /* False if memory runs out, now or as `text` was copied. */
@@ -52,7 +40,8 @@ static bool add_string(struct map *map, uint64_t address, struct view text)
 	return string;
 }
 
-bool strings_load(struct strings *strings, struct contents *contents)
+bool strings_load(struct strings *strings, struct contents *contents, uint64_t offset,
+                  struct address_range within)
 {
 	struct view rest = contents->sides[SIDE_PRINTK_FORMATS], line;
 	uint64_t address;
@@ -62,56 +51,39 @@ bool strings_load(struct strings *strings, struct contents *contents)
 		struct view quoted = trim(line);
 
 		if (!take_prefix(&quoted, "0x") || !take_number(&quoted, 16, &address) ||
-		    !take_prefix(&quoted, " : \"") || !quoted.size)
+		    !take_prefix(&quoted, " : \"") || !quoted.size ||
+		    !range_has(within, address + offset))
 			continue;
 		char *text = arena_copy(&strings->arena, quoted);
 		size_t size = text ? unescape(text, strnlen(text, quoted.size - 1)) : 0;
 
-		if (!add_string(&strings->listed, address, (struct view){ text, size }))
+		if (!add_string(&strings->listed, address + offset, (struct view){ text, size }))
 			return false;
 	}
 	return true;
 }
 
-bool strings_move(struct strings *strings, uint64_t offset, struct address_range within)
+static void write_lines(const struct map *map, const struct map *used, FILE *out)
 {
-	CLEANUP(map_free) struct map before = strings->listed;
-	const struct kernel_string *all = before.items;
-
-	strings->listed = (struct map){ 0 };
-	for (size_t i = 0; i < before.count; i++) {
-		if (range_has(within, all[i].key + offset) &&
-		    !add_string(&strings->listed, all[i].key + offset, all[i].text))
-			return false;
-	}
-	return true;
-}
-
-static void write_lines(struct strings *strings, const struct map *map, const struct map *used,
-                        FILE *out)
-{
-	CLEANUP(arena_free) struct arena arena = { 0 };
 	const struct kernel_string *all = map->items;
 
 	for (size_t i = 0; i < map->count; i++) {
 		if (used && !map_find(used, all[i].key, sizeof(uint64_t)))
 			continue;
-		struct view line = strings_make_line(&arena, all[i].key, all[i].text);
-
-		if (line.data)
-			fprintf(out, "%s\n", line.data);
-		else
-			contents_out_of_memory(strings->contents);
+		fprintf(out, "0x%jx : \"", (uintmax_t)all[i].key);
+		for (size_t at = 0; at < all[i].text.size; at++)
+			fputs(strings_escape(all[i].text.data[at]).text, out);
+		fputs("\"\n", out);
 	}
 }
 
 void strings_write(struct strings *strings, const struct map *used, FILE *out)
 {
-	write_lines(strings, &strings->listed, used, out);
+	write_lines(&strings->listed, used, out);
 	pthread_mutex_lock(&strings->lock);
 	/* Threads fetch strings in any order, and the output must not depend on it. */
 	map_sort(&strings->fetched, sizeof(struct kernel_string), compare_keys);
-	write_lines(strings, &strings->fetched, used, out);
+	write_lines(&strings->fetched, used, out);
 	pthread_mutex_unlock(&strings->lock);
 }
 

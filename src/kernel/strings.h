@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
+#include "base/escape.h"
 #include "contents/contents.h"
 #include "kernel/modules.h"
 
@@ -23,13 +24,12 @@ struct strings {
 	struct arena arena;
 };
 
-/* False if memory runs out. */
-bool strings_load(struct strings *strings, struct contents *contents);
+/* Adds `offset` to each address, and keeps those that end up `within`. False if memory runs out. */
+bool strings_load(struct strings *strings, struct contents *contents, uint64_t offset,
+                  struct address_range within);
 void strings_free(struct strings *strings);
-/* A line of printk_formats, without its newline. Its data is NULL if memory runs out. */
-struct view strings_make_line(struct arena *arena, uint64_t address, struct view text);
-/* Adds `offset` to each listed address, and drops those that do not end up `within`. */
-bool strings_move(struct strings *strings, uint64_t offset, struct address_range within);
+/* A byte of a string, as printk_formats has it between the quotes. */
+struct escaped_byte strings_escape(char c);
 /* Writes a printk_formats: of the strings at the keys of `used`, or if that is NULL, of all. */
 void strings_write(struct strings *strings, const struct map *used, FILE *out);
 /* Its data is NULL if there is none at that address. */

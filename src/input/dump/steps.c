@@ -127,19 +127,17 @@ static void write_tgids(struct walk *walk)
 	}
 }
 
-static void write_printk_format(struct walk *walk, uint64_t address, struct arena *spare)
+static void write_printk_format(struct walk *walk, uint64_t address)
 {
 	if (!address)
 		return;
 	struct draft draft = draft_start(walk);
 	char text[STRING_SIZE];
-	struct view line = strings_make_line(
-		spare, address, view_of(walk_string(walk, address, text, sizeof(text))));
 
-	if (!line.data)
-		error_no_memory(&walk->error);
-	walk_put(walk, line);
-	walk_put(walk, view_of("\n"));
+	walk_print(walk, "0x%jx : \"", (uintmax_t)address);
+	for (const char *at = walk_string(walk, address, text, sizeof(text)); *at; at++)
+		walk_put(walk, view_of(strings_escape(*at).text));
+	walk_put(walk, view_of("\"\n"));
 	draft_keep(walk, draft);
 }
 
@@ -149,18 +147,17 @@ static void write_printk_formats(struct walk *walk)
 		{ "__start___trace_bprintk_fmt", "__stop___trace_bprintk_fmt" },
 		{ "__start___tracepoint_str", "__stop___tracepoint_str" },
 	};
-	CLEANUP(arena_free) struct arena spare = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {
 		uint64_t at = walk_symbol(walk, sections[i][0]);
 		uint64_t end = MIN(walk_symbol(walk, sections[i][1]), at + MAX_STRINGS);
 
 		for (; at && at < end && walk_ok(walk); at += walk->memory->long_size)
-			write_printk_format(walk, walk_long(walk, at), &spare);
+			write_printk_format(walk, walk_long(walk, at));
 	}
 	FOR_EACH_ENTRY (format,
 	                list_named(walk, "trace_bprintk_fmt_list", "trace_bprintk_fmt", "list"))
-		write_printk_format(walk, object_number(format, "fmt"), &spare);
+		write_printk_format(walk, object_number(format, "fmt"));
 }
 
 static const struct step {

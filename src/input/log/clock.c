@@ -95,7 +95,6 @@ static struct log_clock tie_by_boot_message(struct log_reader log)
 {
 	struct log_clock clock = { 0 };
 	struct log_message message;
-	struct view skipped;
 	uint64_t offset;
 
 	while (log_next(&log, &message)) {
@@ -104,8 +103,8 @@ static struct log_clock tie_by_boot_message(struct log_reader log)
 		if (message.facility || !take_prefix(&rest, "sched_clock: Marking "))
 			continue;
 		clock = (struct log_clock){ 0 };
-		if (!take_prefix(&rest, "stable ") || !take_until(&rest, '>', &skipped) ||
-		    !take_until(&rest, ' ', &skipped))
+		if (!take_prefix(&rest, "stable ") || !take_past(&rest, ">") ||
+		    !take_past(&rest, " "))
 			continue;
 		int64_t sign = take_prefix(&rest, "-") ? 1 : -1;
 
