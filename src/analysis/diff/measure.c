@@ -15,7 +15,7 @@ struct pass {
 	struct diff_side *own;
 	struct spans *spans;
 	const struct span_kind *kinds[SPAN_KINDS]; /* that each kind of span is counted as */
-	struct map rows;                /* pointers, by a hash of a span's kind, name and failure */
+	struct map *rows;               /* pointers, by a hash of a span's kind, name and failure */
 	uint32_t open_kinds;            /* those of which a span never ended */
 	uint64_t last_time, generation; /* at the last record */
 	uint64_t *events;               /* counts, by index */
@@ -167,12 +167,12 @@ HOT_INLINE void add_span(struct pass *pass, const struct ftd_span *span, int fai
 	const struct span_kind *kind = pass->kinds[span->kind];
 	const char *name = kind->is_task_state ? span->comm : span->name;
 	uint64_t key = scatter(view_hash(view_of(name)) + kind->id) + (unsigned)failure;
-	struct diff_row *row = map_find_pointer(&pass->rows, key);
+	struct diff_row *row = map_find_pointer(pass->rows, key);
 
 	if (UNLIKELY(!row)) {
 		if (!(row = find_group_row(pass, kind, name, failure)))
 			return;
-		pass->spans->model.out_of_memory |= !map_set_pointer(&pass->rows, key, row);
+		pass->spans->model.out_of_memory |= !map_set_pointer(pass->rows, key, row);
 	}
 	row->counts[pass->side]++;
 	if (!failure && row->type != ROW_COUNT)
@@ -252,46 +252,39 @@ static void finish_side(struct pass *pass)
 	}
 }
 
-static bool measure(struct pass *pass, struct loop_thread *thread)
+static bool measure_side(struct loop_thread *thread)
 {
-	struct spans *spans = pass->spans;
+	struct diff *diff = thread->loop->shared;
+	struct diff_side *side = &diff->sides[thread->item];
 	struct ftd_error *error = &thread->error;
+	const struct spans_options options = { side->selection,
+		                               .threads = (diff->threads + 1) / CAPTURES };
+	CLEANUP(spans_free) struct spans *spans = spans_new(side->capture, &options, error);
+
+	if (!spans)
+		return false;
 	CLEANUP(profile_free) struct profile profile = { .has_self_times = true };
-	struct span_watcher watcher = { KIND(RUN), .context = pass, .end = take_span,
+	CLEANUP(map_free) struct map rows = { 0 };
+	struct pass pass = { diff,          (enum which)thread->item, side, spans,
+		             .rows = &rows, .last_time = UINT64_MAX };
+	struct span_watcher watcher = { KIND(RUN), .context = &pass, .end = take_span,
 		                        .record = take_record };
 
-	pass->events =
-		model_alloc(&spans->model, pass->own->capture->catalog->count * sizeof(uint64_t));
+	pass.events = model_alloc(&spans->model, side->capture->catalog->count * sizeof(uint64_t));
 	for (enum ftd_span_kind id = 0; id < SPAN_KINDS; id++) {
-		pass->kinds[id] = span_kind_of(id == FTD_SPAN_WAKEUP ? FTD_SPAN_PREEMPTED : id);
-		watcher.kinds |= pass->kinds[id]->events ? FTD_SPAN_BIT(id) : 0;
+		pass.kinds[id] = span_kind_of(id == FTD_SPAN_WAKEUP ? FTD_SPAN_PREEMPTED : id);
+		watcher.kinds |= pass.kinds[id]->events ? FTD_SPAN_BIT(id) : 0;
 	}
 	if (!profile_watch(&profile, spans, error) || !spans_watch(spans, &watcher, error) ||
-	    (pass->diff->read && !pass->diff->read(thread, spans, pass->diff->context)))
+	    (diff->read && !diff->read(thread, spans, diff->context)))
 		return false;
 	while (spans_next(spans, UINT64_MAX))
 		;
 	if (!spans_finish(spans, error))
 		return false;
-	add_profile(pass, &profile);
-	finish_side(pass);
-	return spans_check(spans, error) &&
-	       contents_check_memory(&pass->own->capture->contents, error);
-}
-
-static bool measure_side(struct loop_thread *thread)
-{
-	struct diff *diff = thread->loop->shared;
-	struct diff_side *side = &diff->sides[thread->item];
-	const struct spans_options options = { side->selection,
-		                               .threads = (diff->threads + 1) / CAPTURES };
-	CLEANUP(spans_free)
-	struct spans *spans = spans_new(side->capture, &options, &thread->error);
-	struct pass pass = { diff, (enum which)thread->item, side, spans, .last_time = UINT64_MAX };
-	bool ok = spans && measure(&pass, thread);
-
-	map_free(&pass.rows);
-	return ok;
+	add_profile(&pass, &profile);
+	finish_side(&pass);
+	return spans_check(spans, error) && contents_check_memory(&side->capture->contents, error);
 }
 
 bool diff_compare(struct diff *diff, struct parallel_loop *loop, struct ftd_error *error)

@@ -3,30 +3,25 @@
 
 #define MAX_CANDIDATES 32
 
-struct candidates {
-	struct candidate {
-		const struct past_run *run; /* its task's latest */
-		uint64_t time;
-	} items[MAX_CANDIDATES];
-	size_t count;
+struct candidate {
+	const struct past_run *run; /* its task's latest; NULL past the last candidate */
+	uint64_t time;
 };
 
-/* When there are too many, the one with the least time so far makes way. */
-static void add_time(struct candidates *candidates, const struct past_run *run, uint64_t time)
+/* A new task takes a free place, which has no time, or else that of the one with the least. */
+static void add_time(struct candidate *candidates, const struct past_run *run, uint64_t time)
 {
-	struct candidate *least = candidates->items;
+	struct candidate *least = candidates;
 
-	for (struct candidate *other = least; other < candidates->items + candidates->count;
+	for (struct candidate *other = least; other < candidates + MAX_CANDIDATES && least->run;
 	     other++) {
-		if (other->run->pid == run->pid) {
+		if (other->run && other->run->pid == run->pid) {
 			other->time += time;
 			return;
 		}
 		least = other->time < least->time ? other : least;
 	}
-	if (candidates->count < MAX_CANDIDATES)
-		candidates->items[candidates->count++] = (struct candidate){ run, time };
-	else if (least->time < time)
+	if (least->time < time)
 		*least = (struct candidate){ run, time };
 }
 
@@ -35,7 +30,7 @@ bool holder_of(const struct model *model, const struct ftd_span *wait, uint32_t 
 {
 	const struct traced_cpu *cpu = cpu_find(model, cpu_number);
 	const struct traced_task *waiter = task_find(model, wait->pid);
-	struct candidates candidates = { 0 };
+	struct candidate candidates[MAX_CANDIDATES] = { 0 };
 	uint64_t idle_end = 0; /* of the last idle run that began in the wait */
 	uint64_t most = 0;
 	struct past_run current = { 0 };
@@ -65,12 +60,12 @@ bool holder_of(const struct model *model, const struct ftd_span *wait, uint32_t 
 		/* A task that ended its wait here cannot have been moved away. */
 		if (!run->pid && run->start == first && wait->cpu == cpu_number)
 			idle_end = MAX(idle_end, last);
-		add_time(&candidates, run, last - first);
+		add_time(candidates, run, last - first);
 	}
-	for (size_t i = 0; i < candidates.count; i++) {
-		const struct past_run *run = candidates.items[i].run;
+	for (size_t i = 0; i < MAX_CANDIDATES && candidates[i].run; i++) {
+		const struct past_run *run = candidates[i].run;
 		bool is_passed_over = !run->pid && idle_end;
-		uint64_t share = is_passed_over ? idle_end - wait->start : candidates.items[i].time;
+		uint64_t share = is_passed_over ? idle_end - wait->start : candidates[i].time;
 
 		if (share <= most)
 			continue;
@@ -78,8 +73,8 @@ bool holder_of(const struct model *model, const struct ftd_span *wait, uint32_t 
 		holder->pid = run->pid;
 		holder->priority = run->priority;
 		memcpy(holder->comm, run->comm, COMM_SIZE);
-		holder->time = candidates.items[i].time;
+		holder->time = candidates[i].time;
 		holder->is_passed_over = is_passed_over;
 	}
-	return candidates.count;
+	return candidates->run;
 }

@@ -43,11 +43,22 @@ static bool is_ignored(const struct hit *hit)
 	       hit_integer(hit, FIELD_FLAGS) & rule->source->ignored_flags;
 }
 
-static void describe_by_rule(const struct hit *hit, struct open_span *span)
+/* NULL if memory runs out. */
+static struct open_span *new_keyed(const struct hit *hit, uint64_t key)
 {
-	const struct span_key *key = &hit->rule->key;
-	bool is_custom = hit->rule->kind == FTD_SPAN_CUSTOM;
-	const struct ftd_field *id = key->fields[is_custom ? 0 : key->count - 1];
+	const struct bound_rule *rule = hit->rule;
+	struct open_span *span = span_new_at(hit);
+
+	if (!span)
+		return NULL;
+	span->key = key;
+	span->owner = rule->row->stays_in_task ? hit->task->serial : 0;
+	if (rule->kind == FTD_SPAN_BLOCK) {
+		describe_request(hit, span);
+		return span;
+	}
+	bool is_custom = rule->kind == FTD_SPAN_CUSTOM;
+	const struct ftd_field *id = rule->key.fields[is_custom ? 0 : rule->key.count - 1];
 
 	span->is.id = id ? field_hash(hit->record, id) : hit->record->cpu;
 	span->is.bytes = hit_integer(hit, FIELD_SIZE);
@@ -55,21 +66,6 @@ static void describe_by_rule(const struct hit *hit, struct open_span *span)
 		span_set_name(hit->model, span, hit_print_name(hit));
 	else
 		span->is.name = hit_name(hit);
-}
-
-/* NULL if memory runs out. */
-static struct open_span *new_keyed(const struct hit *hit, uint64_t key)
-{
-	struct open_span *span = span_new_at(hit);
-
-	if (!span)
-		return NULL;
-	span->key = key;
-	span->owner = hit->rule->row->stays_in_task ? hit->task->serial : 0;
-	if (hit->rule->kind == FTD_SPAN_BLOCK)
-		describe_request(hit, span);
-	else
-		describe_by_rule(hit, span);
 	return span;
 }
 

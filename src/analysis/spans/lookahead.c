@@ -4,7 +4,6 @@
  */
 #include "analysis/spans/engine.h"
 #include "input/exported.h"
-#include "kernel/quirks.h"
 
 #define ENOUGH_RECORDS 4096 /* of the event in question */
 

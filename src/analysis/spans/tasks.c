@@ -43,15 +43,6 @@ struct traced_cpu *cpu_find(const struct model *model, uint64_t number)
 	return NULL;
 }
 
-static void remember_run(const struct traced_task *task, const struct ftd_span *run)
-{
-	struct traced_cpu *cpu = task->cpu;
-	struct past_run *past = &cpu->runs[cpu->run_count++ % PAST_RUNS];
-
-	*past = (struct past_run){ run->start, run->end, run->pid, task->priority, "" };
-	memcpy(past->comm, run->comm, COMM_SIZE);
-}
-
 bool task_expand(struct model *model, struct traced_task *task)
 {
 	struct task_spans *open = model->spare_task_spans;
@@ -114,8 +105,13 @@ void task_end_state(struct model *model, struct traced_task *task, enum ftd_span
 		span_release(model, span_measure(late, fate, end), record);
 	}
 	span_measure(span, fate, end);
-	if (task->cpu && task->cpu->runs)
-		remember_run(task, &span->is);
+	if (task->cpu && task->cpu->runs) {
+		struct past_run *past = &task->cpu->runs[task->cpu->run_count++ % PAST_RUNS];
+
+		*past = (struct past_run){ span->is.start, span->is.end, span->is.pid,
+			                   task->priority, "" };
+		memcpy(past->comm, span->is.comm, COMM_SIZE);
+	}
 	task->state = NULL;
 	span_release(model, span, record);
 }
