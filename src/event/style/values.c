@@ -134,8 +134,8 @@ static void put_as_printed(struct evaluator *evaluator, const struct field_style
 		put_typed(evaluator, style, json, out);
 }
 
-HOT_INLINE void put_fields(struct evaluator *evaluator, const struct style *style, bool json,
-                           bool as_printed, struct text *out)
+void print_fields(struct evaluator *evaluator, const struct style *style, bool json,
+                  bool as_printed, struct text *out)
 {
 	for (size_t i = style->common_count; i < style->field_count; i++) {
 		const struct field_style *each = &style->fields[i];
@@ -147,15 +147,6 @@ HOT_INLINE void put_fields(struct evaluator *evaluator, const struct style *styl
 		else
 			put_typed(evaluator, each, json, out);
 	}
-}
-
-void print_fields(struct evaluator *evaluator, const struct style *style, bool json,
-                  bool as_printed, struct text *out)
-{
-	if (json)
-		put_fields(evaluator, style, true, as_printed, out);
-	else
-		put_fields(evaluator, style, false, as_printed, out);
 }
 
 void print_field(struct evaluator *evaluator, const struct field_style *style, bool as_printed,
