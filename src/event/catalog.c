@@ -1,7 +1,5 @@
 #include "event/catalog.h"
 
-#include "base/bounds.h"
-
 static enum event_class classify(const char *system, const char *name)
 {
 	static const struct {

@@ -49,7 +49,7 @@ struct catalog {
 	size_t count;
 	struct ftd_event **by_id;
 	size_t id_limit;
-	struct plugins *plugins; /* style/plugins.h; NULL unless the user named some */
+	struct plugins *plugins; /* style/plugins.c; NULL unless the user named some */
 	pthread_mutex_t lock;    /* recursive; guards the arena and all that is made on first use */
 	struct arena arena;
 };

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/bounds.h"
 #include "base/text.h"
 
 #define MAX_TYPE_SIZE 512

@@ -1,5 +1,5 @@
 /* Opening a capture: from its container to facts, events and sources that fit each other. */
-#include "event/style/plugins.h"
+#include "event/style/style.h"
 #include "input/exported.h"
 #include "input/fit/fit.h"
 #include "input/log/log.h"

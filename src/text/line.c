@@ -1,7 +1,5 @@
 #include "text/line.h"
 
-#include "event/style/plugins.h"
-
 struct renderer *renderer_new(const struct columns *columns)
 {
 	struct renderer *renderer = calloc(1, sizeof(*renderer));

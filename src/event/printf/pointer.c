@@ -245,16 +245,6 @@ const char *pointer_fault(const struct machine *machine, uint64_t address)
 	return address < MIN_PAGE_SIZE || is_error_pointer(machine, address) ? "(efault)" : NULL;
 }
 
-static void print_error(struct text *out, const struct facts *facts, int number)
-{
-	const char *name = errno_name(facts->architecture, number);
-
-	if (name)
-		text_printf(out, "-%s", name);
-	else
-		text_signed(out, -number);
-}
-
 void print_pointer(struct lookup *lookup, struct text *out, const struct spec *spec,
                    struct value value)
 {
@@ -280,7 +270,12 @@ void print_pointer(struct lookup *lookup, struct text *out, const struct spec *s
 		                     (letter == 'B' ? SYMBOL_BACKTRACE : 0));
 		print_fit(out, start, spec);
 	} else if (letter == 'e' && is_error_pointer(machine, address)) {
-		print_error(out, lookup->facts, -(int32_t)address);
+		const char *name = errno_name(lookup->facts->architecture, -(int32_t)address);
+
+		if (name)
+			text_printf(out, "-%s", name);
+		else
+			text_signed(out, (int32_t)address);
 		print_fit(out, start, spec);
 	} else if (letter == 'e' || spec->is_address) {
 		spec_as_address(&changed);

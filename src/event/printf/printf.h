@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/bounds.h"
 #include "base/lines.h"
 #include "event/printf/lookup.h"
 

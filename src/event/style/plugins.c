@@ -1,13 +1,12 @@
-#include "event/style/plugins.h"
-
+/* libtraceevent keeps globals, so one lock covers all calls to it, from every capture. */
 #include <dlfcn.h>
 #include <event-parse.h>
 #include <limits.h>
 #include <stdio.h>
 
-#include "base/bounds.h"
 #include "base/dictionary.h"
 #include "base/dynamic.h"
+#include "event/style/style.h"
 
 /* clang-format off */
 #define FUNCTIONS(each) \

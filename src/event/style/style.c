@@ -1,7 +1,5 @@
 #include "event/style/style.h"
 
-#include "event/style/plugins.h"
-
 static void compile_print_fmt(struct builder *builder, struct style *style)
 {
 	const struct ftd_event *event = builder->event;

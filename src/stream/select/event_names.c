@@ -2,8 +2,6 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
-#include "base/bounds.h"
-#include "base/lines.h"
 #include "stream/select/pattern.h"
 #include "stream/select/select.h"
 

@@ -96,16 +96,6 @@ static struct comparison parse_comparison(struct filter_parser *parser)
 	return found;
 }
 
-static _Noreturn void no_such_field(struct filter_parser *parser, struct view name)
-{
-	struct suggestion suggestion = { .wanted = name };
-
-	suggest_fields(&suggestion, parser->catalog, parser->events);
-	build_fail(&parser->builder, "no %sevent has a field '%.*s'; did you mean '%s'?",
-	           parser->events ? "selected " : "", (int)MIN(name.size, 48), name.data,
-	           suggestion.best);
-}
-
 static _Noreturn void fits_no_field(struct filter_parser *parser,
                                     const struct comparison *comparison)
 {
@@ -140,9 +130,13 @@ static const struct node *check_comparison(struct filter_parser *parser,
 		if (comparison_bind(&parser->builder, comparison))
 			return BUILD(&parser->builder, OP_CPU, INT_TYPE, .height = 8);
 	}
-	if (!has_field)
-		no_such_field(parser, comparison->field);
-	fits_no_field(parser, comparison);
+	if (has_field)
+		fits_no_field(parser, comparison);
+	struct suggestion suggestion = { .wanted = comparison->field };
+
+	suggest_fields(&suggestion, parser->catalog, parser->events);
+	build_fail(&parser->builder, "no %sevent has a field '%.48s'; did you mean '%s'?",
+	           parser->events ? "selected " : "", name, suggestion.best);
 }
 
 static const struct node *note_if_unseen(struct filter_parser *parser,
