@@ -12,6 +12,6 @@ int main(int argc, char **argv)
 	struct arguments *arguments = read_command_line(command, argc - skipped, argv + skipped);
 
 	if (command->action == ACTION_SAVE)
-		return run_save(arguments);
-	return run_on_capture(arguments);
+		return (int)run_save(arguments);
+	return (int)run_on_capture(arguments);
 }

@@ -4,5 +4,5 @@
 int main(int argc, char **argv)
 {
 	ignore_write_signals();
-	return run_save(read_command_line(command_named("save"), argc, argv));
+	return (int)run_save(read_command_line(command_named("save"), argc, argv));
 }

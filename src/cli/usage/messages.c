@@ -117,7 +117,7 @@ void say_line(const char *text)
 void say_and_exit(enum status status, const char *text)
 {
 	say_line(text);
-	exit(status);
+	exit((int)status);
 }
 
 /* The option that the library means by ".member" or "FTD_FLAG": the command's own, or else any. */
