@@ -101,7 +101,7 @@ static void assert_packs_afresh_to(struct trial *trial, struct view frame)
 
 	random_fill(trial->text.at, TEXT_SLACK);
 	assert_true(packer_init(&packer, &(struct ftd_write_options){ .compress = true }, NULL));
-	assert_true(packer_pack_lines(&packer, &trial->text, &trial->repeats, &again, NULL));
+	assert_true(packer_pack(&packer, &trial->text, &trial->repeats, &again, NULL));
 	assert_int_equal(again.size, frame.size);
 	assert_true(memcmp(again.data, frame.data, frame.size) == 0);
 }
@@ -119,10 +119,10 @@ TEST(random_lines_survive_the_round_trip)
 	for (unsigned seed = 0; seed < TRIALS; seed++) {
 		random_seed(seed);
 		add_lines(&trial);
-		assert_true(packer_pack_lines(&packer, &trial.text, &trial.repeats, &frame, NULL));
+		assert_true(packer_pack(&packer, &trial.text, &trial.repeats, &frame, NULL));
 		assert_unpacks_to(frame, &trial.expected);
 		assert_packs_afresh_to(&trial, frame);
-		assert_true(packer_pack(&packer, &trial.text, &searched, NULL));
+		assert_true(packer_pack(&packer, &trial.text, NULL, &searched, NULL));
 		by_notes += searched.size != frame.size;
 	}
 	assert_true(trial.copies > 100ULL * TRIALS);

@@ -31,10 +31,11 @@ bool packer_init(struct packer *packer, const struct ftd_write_options *options,
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel,
 	                       options->level ? options->level : 1);
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);
-	if (options->level == 0 || options->level == 1) {
-		tune_for_traces(packer->zstd);
-		packer->may_use_notes = matches_suit_zstd();
-	}
+	if (options->level != 0 && options->level != 1)
+		return true;
+	tune_for_traces(packer->zstd);
+	if (matches_suit_zstd() && !(packer->matches = matches_new()))
+		return error_no_memory(error);
 	return true;
 }
 
@@ -45,16 +46,10 @@ void packer_free(struct packer *packer)
 	free(packer->frame);
 }
 
-bool packer_pack(struct packer *packer, const struct text *text, struct view *bytes,
-                 struct ftd_error *error)
+bool packer_pack(struct packer *packer, const struct text *text, const struct repeats *repeats,
+                 struct view *bytes, struct ftd_error *error)
 {
-	return packer_pack_lines(packer, text, NULL, bytes, error);
-}
-
-bool packer_pack_lines(struct packer *packer, const struct text *text,
-                       const struct repeats *repeats, struct view *bytes, struct ftd_error *error)
-{
-	bool uses_notes = repeats && repeats->notes && packer->may_use_notes;
+	bool uses_notes = repeats && repeats->notes && packer->matches;
 
 	*bytes = (struct view){ text->start, text_size(text) };
 	if (!packer->zstd || !bytes->size)
@@ -63,9 +58,7 @@ bool packer_pack_lines(struct packer *packer, const struct text *text,
 		packer->capacity = ZSTD_compressBound((size_t)(text->end - text->start));
 		packer->frame = malloc(packer->capacity);
 	}
-	if (uses_notes && !packer->matches)
-		packer->matches = matches_new();
-	if (!packer->frame || (uses_notes && !packer->matches))
+	if (!packer->frame)
 		return error_no_memory(error);
 	size_t size = uses_notes ? matches_compress(packer->matches, packer->zstd, packer->frame,
 	                                            packer->capacity, text, repeats)

@@ -7,8 +7,7 @@
 /* A zeroed one passes text through. */
 struct packer {
 	ZSTD_CCtx *zstd;
-	bool may_use_notes;
-	struct matches *matches; /* made on first use */
+	struct matches *matches; /* NULL if zstd is to search for itself */
 	char *frame;
 	size_t capacity;
 };
@@ -16,9 +15,9 @@ struct packer {
 bool packer_init(struct packer *packer, const struct ftd_write_options *options,
                  struct ftd_error *error);
 void packer_free(struct packer *packer);
-/* `*bytes` is valid until the text changes or the packer is used again. */
-bool packer_pack(struct packer *packer, const struct text *text, struct view *bytes,
-                 struct ftd_error *error);
-/* The same, but faster at the default level. `repeats` has the notes of this text, or is NULL. */
-bool packer_pack_lines(struct packer *packer, const struct text *text,
-                       const struct repeats *repeats, struct view *bytes, struct ftd_error *error);
+/*
+ * `*bytes` is valid until the text changes or the packer is used again. `repeats` has the notes of
+ * this text, which save time at the default level, or is NULL.
+ */
+bool packer_pack(struct packer *packer, const struct text *text, const struct repeats *repeats,
+                 struct view *bytes, struct ftd_error *error);

@@ -4,7 +4,7 @@
 #include "base/threads.h"
 #include "output/packer.h"
 
-#define SLICE_ITEMS 16384
+#define SLICE_ITEMS 24576
 #define FRAME_SIZE (6U << 20)         /* a slice of long lines is written in several frames */
 #define BYTES_PER_THREAD (256U << 10) /* a smaller share of the input does not repay a thread */
 
@@ -85,14 +85,13 @@ static bool fill_slice(struct pipeline *pipeline, struct slice *slice)
 	planner->slice = slice;
 	slice->count = slice->used = 0;
 	arena_free(&slice->more_bytes);
-	while (slice_has_room(slice) && !(merge && slice->count && merge_may_wait(merge))) {
+	while (has_more && slice_has_room(slice) &&
+	       !(merge && slice->count && merge_may_wait(merge))) {
 		struct lane *lane = merge ? merge_winner(merge) : NULL;
 
 		if (UNLIKELY(!lane)) {
 			has_more = stages->drain && stages->drain(stages->state, planner);
-			if (has_more)
-				continue;
-			break;
+			continue;
 		}
 		/* With `.strict`, this mark is the last that the merge gives. */
 		if (UNLIKELY(lane->head.kind == FTD_RECORD_DAMAGE) &&
@@ -199,8 +198,8 @@ static bool write_frame(struct worker *worker)
 		return error_set(&worker->error, FTD_ERR_LIMIT,
 		                 "%s: a record's text is past the limit of %u MiB",
 		                 job->capture->contents.path, MAX_LINE_SIZE >> 20);
-	bool ok = packer_pack_lines(&worker->packer, &worker->text, &worker->renderer->repeats,
-	                            &bytes, &worker->error) &&
+	bool ok = packer_pack(&worker->packer, &worker->text, &worker->renderer->repeats, &bytes,
+	                      &worker->error) &&
 	          wait_for_turn(worker) && sink_write(&job->sink, bytes, &worker->error);
 
 	text_clear(&worker->text);
@@ -249,8 +248,7 @@ static bool worker_init(struct worker *worker, struct pipeline *pipeline)
 	worker->slice.items = malloc(worker->slice.capacity * pipeline->item_size);
 	worker->slice.bytes = calloc(1, SLICE_BYTES + READ_SLACK);
 	worker->renderer = renderer_new(pipeline->stages->columns);
-	/* Address space only: escaping may need five times the text, and untouched pages cost
-	 * nothing. */
+	/* Escaping may need five times the text. Pages that are not touched cost nothing. */
 	size_t room = (size_t)(FRAME_SIZE + MAX_LINE_SIZE) *
 	              (job->options.text_flags & FTD_TEXT_ESCAPE ? 5 : 1);
 

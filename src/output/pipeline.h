@@ -12,10 +12,9 @@
 #include "stream/merge.h"
 #include "text/line.h"
 
-#define SLICE_BYTES (5U << 18)
+#define SLICE_BYTES (2U << 20)
 
-/* What one thread renders at a time: items of the output's own type, and the bytes they point to.
- */
+/* What one thread renders at a time: items of the output's type, and the bytes they point to. */
 struct slice {
 	void *items;
 	size_t count, capacity;
@@ -98,9 +97,7 @@ HOT_INLINE void planner_take(struct planner *planner, struct lane *lane, struct 
 struct pipeline_stages {
 	const struct columns *columns;
 	void *state;
-	/* Of the output's items, or 0 if they are plain records. Those of text start with a record.
-	 */
-	size_t item_size;
+	size_t item_size; /* 0 for plain records. The items of text start with a record */
 	void (*render)(const void *state, struct renderer *renderer, const void *item,
 	               struct text *out);
 

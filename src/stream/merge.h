@@ -16,8 +16,7 @@
 enum merge_order {
 	ORDER_OF_TIME,
 	ORDER_OF_TEXT,  /* records of one time keep the order that they had as lines */
-	ORDER_OF_MARKS, /* only marks are in order, and a lane gives all its records up to the next
-	                 */
+	ORDER_OF_MARKS, /* only marks are in order; a lane gives all its records up to one */
 };
 
 struct merge {
@@ -28,8 +27,7 @@ struct merge {
 	uint64_t *keys;
 	struct lane **winners;
 	size_t leaves;
-	uint64_t lead; /* a key below this keeps the winner in its place, without a look at the tree
-	                */
+	uint64_t lead;          /* with a key below this, the winner wins again */
 	enum merge_order order; /* its owner may choose ORDER_OF_MARKS, once it has begun */
 };
 

@@ -57,7 +57,7 @@ bool printout_finish(struct printout *printout)
 		          "%s: a row of the answer is past the limit of %u MiB",
 		          job->capture->contents.path, MAX_LINE_SIZE >> 20);
 	if (!job->error.code &&
-	    packer_pack(&printout->packer, &printout->text, &bytes, &job->error))
+	    packer_pack(&printout->packer, &printout->text, NULL, &bytes, &job->error))
 		sink_write(&job->sink, bytes, &job->error);
 	printout->escaped = 0;
 	text_clear(&printout->text);

@@ -268,7 +268,7 @@ static void put_header(struct dat_writer *dat)
 static bool flush(struct dat_writer *dat, struct ftd_error *error)
 {
 	struct view bytes;
-	bool ok = packer_pack(&dat->packer, &dat->pending, &bytes, error) &&
+	bool ok = packer_pack(&dat->packer, &dat->pending, NULL, &bytes, error) &&
 	          sink_write(&dat->export.job->sink, bytes, error);
 
 	text_clear(&dat->pending);
