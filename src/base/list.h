@@ -41,6 +41,30 @@ bool list_grow(void *items, size_t *capacity, size_t least, size_t item_size,
                struct ftd_error *error);
 void *list_add(void *items, size_t *count, size_t *capacity, size_t item_size);
 
+HOT_INLINE size_t count_keys_up_to(const void *items, size_t count, size_t item_size,
+                                   size_t key_offset, uint64_t key)
+{
+	size_t low = 0;
+
+	while (low < count) {
+		size_t middle = (low + count) / 2;
+		uint64_t found;
+
+		memcpy(&found, (const char *)items + middle * item_size + key_offset,
+		       sizeof(found));
+		if (found <= key)
+			low = middle + 1;
+		else
+			count = middle;
+	}
+	return low;
+}
+
+/* Among items in order of a 64-bit `member`, the index of the first above `key`, or `count`. */
+#define FIRST_ABOVE(items, count, member, key)                                                     \
+	count_keys_up_to(items, count, sizeof(*(items)), offsetof(__typeof__(*(items)), member),   \
+	                 key)
+
 typedef LIST(uint8_t) byte_list;
 
 /* Appends a copy of some bytes. Fails as LIST_PUSH does. */

@@ -6,7 +6,7 @@
 
 #include "base/bounds.h"
 #include "base/file.h"
-#include "base/search.h"
+#include "base/list.h"
 
 static bool read_file_part(struct raw_io *io, const struct raw_file *file, uint8_t *buffer,
                            size_t size, uint64_t offset)
@@ -16,13 +16,6 @@ static bool read_file_part(struct raw_io *io, const struct raw_file *file, uint8
 	if (file->fd < 0 && opened < 0)
 		return cannot_open(file->path, &io->error);
 	return read_at(MAX(file->fd, opened), file->path, buffer, size, offset, &io->error);
-}
-
-static const struct raw_chunk *chunk_at(const struct raw_file *file, uint64_t start)
-{
-	size_t above = FIRST_ABOVE(file->chunks, file->chunk_count, start, start);
-
-	return &file->chunks[MAX(above, 1) - 1];
 }
 
 bool raw_unpack(struct raw_io *io, enum codec codec, struct view packed, void *buffer, size_t size)
@@ -65,9 +58,10 @@ static bool hold(struct raw_io *io, const struct raw_file *file, const struct ra
 static size_t read_chunks(struct raw_io *io, const struct raw_file *file, uint64_t start,
                           uint8_t *buffer, size_t least, size_t most)
 {
-	size_t done = 0;
+	size_t above = FIRST_ABOVE(file->chunks, file->chunk_count, start, start), done = 0;
 
-	for (const struct raw_chunk *chunk = chunk_at(file, start); done < least; chunk++) {
+	for (const struct raw_chunk *chunk = &file->chunks[MAX(above, 1) - 1]; done < least;
+	     chunk++) {
 		size_t skip = (size_t)(start + done - chunk->start);
 		size_t size = MIN(chunk->size - skip, most - done);
 

@@ -1,6 +1,6 @@
 #include "input/exported.h"
 
-#include "base/search.h"
+#include "base/list.h"
 #include "event/field.h"
 
 const char *const cut_keys[CUT_COUNT] = {

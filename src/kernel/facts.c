@@ -1,7 +1,7 @@
 #include "kernel/facts.h"
 
 #include "base/lines.h"
-#include "base/search.h"
+#include "base/list.h"
 
 #define NANOSECOND_CLOCKS "local global perf mono mono_raw boot tai tsc2nsec realtime"
 #define COUNTING_CLOCKS "counter uptime x86-tsc ppc-tb s390-tod " LINE_CLOCK

@@ -2,8 +2,8 @@
 
 #include "base/bounds.h"
 #include "base/lines.h"
+#include "base/list.h"
 #include "base/memory.h"
-#include "base/search.h"
 #include "base/text.h"
 
 #define USUAL_LINE_SIZE 32 /* or more */

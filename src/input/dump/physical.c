@@ -3,7 +3,7 @@
 #include <elf.h>
 
 #include "base/lines.h"
-#include "base/search.h"
+#include "base/list.h"
 #include "contents/files.h"
 
 #define KDUMP_MAGIC "KDUMP   "

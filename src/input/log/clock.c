@@ -6,7 +6,7 @@
 #include "input/log/log.h"
 
 #include "base/lines.h"
-#include "base/search.h"
+#include "base/list.h"
 
 #define READ_AHEAD (64U << 10)
 
