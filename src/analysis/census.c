@@ -2,7 +2,6 @@
 
 #include "base/threads.h"
 #include "event/style/style.h"
-#include "stream/index.h"
 
 #define BYTES_PER_THREAD (1U << 20)
 #define RECORDS_PER_ROUND (1U << 16) /* between a thread's reports, so that its tasks stay few */

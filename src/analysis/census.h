@@ -7,7 +7,6 @@
  */
 #pragma once
 
-#include "event/printf/lookup.h"
 #include "stream/lane.h"
 
 #define LAST_RECORDS 3

@@ -1,7 +1,5 @@
 #include "analysis/count.h"
 
-#include "base/lines.h"
-
 /* An event's fields for each key, for the sum, and for the statistics. */
 struct bound_keys {
 	bool is_bound, is_selected, has_all;

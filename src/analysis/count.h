@@ -7,7 +7,6 @@
 #pragma once
 
 #include "analysis/spread.h"
-#include "base/dictionary.h"
 #include "stream/selection.h"
 #include "text/line.h"
 

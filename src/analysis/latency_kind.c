@@ -1,8 +1,6 @@
 /* The latency of one kind: a watcher that adds up its spans. */
 #include "analysis/latency.h"
 
-#include <stdio.h>
-
 #define MAX_SEARCHED_CASES 128
 
 struct task_tally {

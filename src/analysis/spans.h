@@ -13,7 +13,6 @@
 
 #include "analysis/spans/model.h"
 #include "analysis/spans/read_ahead.h"
-#include "base/bounds.h"
 
 /* The engine reads every record, so a selection is applied afterwards, to records and to spans. */
 struct span_filter {

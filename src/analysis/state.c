@@ -1,6 +1,5 @@
 #include "analysis/state.h"
 
-#include "stream/index.h"
 #include "stream/select/select.h"
 
 /* A long run is ordinary, and a long wait is not. */

@@ -1,5 +1,4 @@
 /* The public view of events and their fields. */
-#include <stdio.h>
 
 #include "event/style/style.h"
 #include "input/capture.h"

@@ -1,6 +1,5 @@
 /* Reading records one by one, and rendering them. */
 #include "api/checks.h"
-#include "base/escape.h"
 #include "stream/merge.h"
 #include "text/line.h"
 

@@ -1,6 +1,5 @@
 #include "contents/contents.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/escape.h"

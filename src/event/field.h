@@ -7,8 +7,6 @@
  */
 #pragma once
 
-#include "base/arena.h"
-#include "base/error.h"
 #include "event/printf/value.h"
 #include "event/type.h"
 

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/lines.h"
 #include "kernel/btf.h"
 #include "kernel/machine.h"
 

@@ -1,8 +1,5 @@
 #include "input/buffers.h"
 
-#include <stdio.h>
-
-#include "base/lines.h"
 #include "input/exported.h"
 #include "kernel/facts.h"
 

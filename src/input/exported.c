@@ -1,6 +1,5 @@
 #include "input/exported.h"
 
-#include "base/list.h"
 #include "event/field.h"
 
 const char *const cut_keys[CUT_COUNT] = {

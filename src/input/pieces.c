@@ -1,7 +1,5 @@
 #include "input/pieces.h"
 
-#include "base/list.h"
-
 /* Writers go back only to write a header again, so of two pieces at one place the later wins. */
 static int by_start(const void *left, const void *right)
 {

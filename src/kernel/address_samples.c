@@ -1,7 +1,5 @@
 #include "kernel/symbols.h"
 
-#include "base/lines.h"
-
 #define MAX_SAMPLES 2048 /* of entries, and of the other kinds */
 /* Damage makes many addresses once each, so one that recurs weighs more. */
 #define MAX_WEIGHT 16

@@ -1,7 +1,6 @@
 /* Instruction sets: their names, and those of their system calls. */
 #include <stdio.h>
 
-#include "base/lines.h"
 #include "kernel/machine.h"
 
 enum order {

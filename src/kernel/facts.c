@@ -1,8 +1,5 @@
 #include "kernel/facts.h"
 
-#include "base/lines.h"
-#include "base/list.h"
-
 #define NANOSECOND_CLOCKS "local global perf mono mono_raw boot tai tsc2nsec realtime"
 #define COUNTING_CLOCKS "counter uptime x86-tsc ppc-tb s390-tod " LINE_CLOCK
 

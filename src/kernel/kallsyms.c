@@ -1,8 +1,6 @@
 #include "kernel/kallsyms.h"
 
 #include "base/bounds.h"
-#include "base/lines.h"
-#include "base/list.h"
 #include "base/memory.h"
 #include "base/text.h"
 

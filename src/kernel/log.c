@@ -1,8 +1,5 @@
 #include "kernel/log.h"
 
-#include "base/escape.h"
-#include "base/lines.h"
-
 #define KERN_INFO 6
 #define LONGEST_SYSLOG_PREFIX 96
 

@@ -15,7 +15,6 @@
  */
 #pragma once
 
-#include "base/text.h"
 #include "kernel/facts.h"
 
 /* In place of the `clock` lines, an export's word that nothing ties its log. */

@@ -2,7 +2,6 @@
 #include "kernel/kallsyms.h"
 
 #include "base/bounds.h"
-#include "base/lines.h"
 #include "kernel/quirks.h"
 
 #define LONGEST_FUNCTION (64U << 10)

@@ -1,6 +1,5 @@
 #include "kernel/symbols.h"
 
-#include "base/lines.h"
 #include "base/memory.h"
 #include "contents/files.h"
 

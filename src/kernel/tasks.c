@@ -1,6 +1,5 @@
 #include "kernel/tasks.h"
 
-#include "base/lines.h"
 #include "kernel/log.h"
 
 /* The value of a key, which comes before `comm`. It is empty if there is none. */

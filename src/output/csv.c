@@ -4,7 +4,6 @@
  */
 #include "output/csv.h"
 
-#include "base/escape.h"
 #include "output/json.h"
 #include "output/pipeline.h"
 #include "stream/occurrences.h"

@@ -1,6 +1,5 @@
 #include "output/json.h"
 
-#include "base/escape.h"
 #include "output/pipeline.h"
 
 static void print_task(const struct columns *columns, const struct ftd_record *record,

@@ -1,7 +1,6 @@
 /* Makes checksummed zstd frames, one for each piece of text. */
 #pragma once
 
-#include "base/error.h"
 #include "output/matches.h"
 
 /* A zeroed one passes text through. */

@@ -1,6 +1,5 @@
 #include "output/pipeline.h"
 
-#include "base/escape.h"
 #include "base/threads.h"
 #include "output/packer.h"
 

@@ -1,5 +1,4 @@
 /* Runs a job: finds its writer, checks its options, and opens and commits its sink. */
-#include <zstd.h>
 
 #include "base/threads.h"
 #include "output/answers/printers.h"

@@ -4,7 +4,6 @@
  * Also knows the ways in which a copy spoils raw pages.
  */
 #include "base/file.h"
-#include "base/lines.h"
 #include "ring/scanner.h"
 
 #define SAMPLED_CPUS 4

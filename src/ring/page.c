@@ -1,7 +1,5 @@
 #include "ring/page.h"
 
-#include "ftdecode.h"
-
 /* A stamp lacks the top bits of a large time; see rb_fix_abs_ts(). */
 static uint64_t complete_stamp(uint64_t stamp, uint64_t time)
 {

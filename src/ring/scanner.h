@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <pthread.h>
-
 #include "ring/ring.h"
 
 #define PEEK_SIZE 32 /* a page's header and the start of its first record */

@@ -7,7 +7,6 @@
  */
 #pragma once
 
-#include "contents/source.h"
 #include "ring/ring.h"
 
 #define KEY_DONE (UINT64_MAX - 1)

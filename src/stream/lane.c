@@ -1,8 +1,6 @@
 /* Where a lane starts, and which segments of the index it need not read. */
 #include "stream/lane.h"
 
-#include "base/lines.h"
-
 #define READ_AHEAD (64U << 10)
 #define READ_AHEAD_IN_ALL (2U << 20)
 

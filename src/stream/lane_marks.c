@@ -2,7 +2,6 @@
  * What a lane gives between its records: losses, damage and silent gaps. A mark stands for all the
  * time in which records may be missing, so it passes any selection of time that touches that.
  */
-#include "base/lines.h"
 #include "stream/lane.h"
 
 /* Counters that were taken after draining also count reads, but then those records are all here. */

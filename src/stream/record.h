@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include "base/text.h"
-#include "contents/source.h"
 #include "event/catalog.h"
 
 struct ftd_record {

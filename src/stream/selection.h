@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "base/suggest.h"
 #include "input/capture.h"
 #include "stream/cpu_position.h"
 #include "stream/record.h"

@@ -1,5 +1,4 @@
 /* Measures one capture for a diff, and names its rows so that another run would name them alike. */
-#include <stdio.h>
 
 #include "analysis/diff/diff.h"
 #include "analysis/latency.h"

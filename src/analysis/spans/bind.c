@@ -2,7 +2,6 @@
  * Finds the rules of an event in the table of kinds, and the fields that they name. It notes in the
  * model which kinds can be measured, now that the event has appeared.
  */
-#include <stdio.h>
 
 #include "analysis/spans/engine.h"
 #include "input/exported.h"

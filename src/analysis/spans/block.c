@@ -1,5 +1,4 @@
 /* Block requests. No record has their address, so the key is the device, operation and sector. */
-#include <stdio.h>
 
 #include "analysis/spans/engine.h"
 #include "event/helpers/blktrace.h"

@@ -10,8 +10,6 @@
 #pragma once
 
 #include "analysis/spans/kinds.h"
-#include "base/dictionary.h"
-#include "base/lines.h"
 #include "text/line.h"
 
 #define UNKNOWN_PRIORITY INT32_MAX

@@ -1,5 +1,4 @@
 /* The names of spans. Each is made once, and then found by what it was made from. */
-#include <stdio.h>
 
 #include "analysis/spans/engine.h"
 

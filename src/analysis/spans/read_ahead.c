@@ -1,6 +1,5 @@
 #include "analysis/spans/read_ahead.h"
 
-#include "base/bounds.h"
 #include "base/threads.h"
 
 #define CHUNK_RECORDS 4096

@@ -7,8 +7,6 @@
  */
 #pragma once
 
-#include <pthread.h>
-
 #include "stream/merge.h"
 
 #define QUEUED_CHUNKS 5 /* the chunk that is being taken, and those that wait */

@@ -1,6 +1,4 @@
 /* Keeps the findings: one for each cause, with the notable records around it, the gravest first. */
-#include <stdarg.h>
-#include <stdio.h>
 
 #include "analysis/why/analysis.h"
 

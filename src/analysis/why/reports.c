@@ -2,7 +2,6 @@
  * What the kernel says beside the trace: its log, and the list of tasks from a dump or from `save`.
  * These know the task that has been silent since before the trace began.
  */
-#include <stdio.h>
 
 #include "analysis/why/analysis.h"
 #include "input/log/log.h"

@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "base/text.h"
 #include "event/printf/value.h"
 #include "kernel/facts.h"
 

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "base/lines.h"
 #include "event/printf/lookup.h"
 
 enum conversion {

@@ -1,10 +1,7 @@
 /* libtraceevent keeps globals, so one lock covers all calls to it, from every capture. */
 #include <dlfcn.h>
 #include <event-parse.h>
-#include <limits.h>
-#include <stdio.h>
 
-#include "base/dictionary.h"
 #include "base/dynamic.h"
 #include "event/style/style.h"
 

@@ -2,7 +2,6 @@
  * The values of the evaluator's record, as text. A value is either typed, which follows the field's
  * role and is the same on every kernel, or as it prints, which is a piece of the event's own line.
  */
-#include "base/escape.h"
 #include "event/style/style.h"
 
 HOT_INLINE void quote(struct text *out, bool json)

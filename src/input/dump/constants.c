@@ -2,7 +2,6 @@
  * What cannot have changed between a record and the crash: read-only data, and a few variables that
  * are set once at boot. Only these may be read to print a record, by any thread.
  */
-#include "base/lines.h"
 #include "input/dump/steps.h"
 
 #define MODULE_PARTS 16

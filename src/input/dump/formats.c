@@ -1,5 +1,4 @@
 /* Each event's format file, from its struct trace_event_call. */
-#include <stdio.h>
 
 #include "input/dump/steps.h"
 

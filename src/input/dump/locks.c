@@ -4,8 +4,6 @@
  */
 #include "input/dump/unwind.h"
 
-#include "base/lines.h"
-
 /* Of the stack. The frames of schedule() and a slow path take fewer. */
 #define SEARCHED_BYTES 2048
 #define SAVED_BY_SWITCH 56 /* on x86-64, below the first frame */

@@ -1,5 +1,4 @@
 /* printk's ring, as Linux has had it since 5.10: the log, and in it how the machine ended. */
-#include "base/lines.h"
 #include "input/dump/steps.h"
 #include "kernel/facts.h"
 

@@ -1,7 +1,5 @@
 #include "input/dump/object.h"
 
-#include "base/lines.h"
-
 #define MAX_NESTING 8
 
 /* Only the kernel's own types count, and none of a module's. */

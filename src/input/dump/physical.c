@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include "base/lines.h"
-#include "base/list.h"
 #include "contents/files.h"
 
 #define KDUMP_MAGIC "KDUMP   "

@@ -1,6 +1,5 @@
 /* The order of the walk's steps, and those that are too small for a file. */
 #include "input/dump/steps.h"
-#include "base/lines.h"
 #include "kernel/facts.h"
 
 #define READS_PER_BYTE 4   /* of the file; a real dump needs less than a tenth of this */

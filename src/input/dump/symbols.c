@@ -1,6 +1,5 @@
 /* Writes the dump's /proc/kallsyms, and notes where the kernel's variables are. */
 #include "base/digits.h"
-#include "base/lines.h"
 #include "input/dump/steps.h"
 #include "input/sides.h"
 

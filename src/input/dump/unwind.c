@@ -1,7 +1,5 @@
 #include "input/dump/unwind.h"
 
-#include "base/lines.h"
-
 #define SHADOW_STACK_SIZE 4096 /* where the function_graph tracer keeps return addresses */
 #define USUAL_STACK_SIZE (16 << 10)
 #define MAX_FRAME_SIZE 1024

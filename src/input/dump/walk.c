@@ -1,10 +1,8 @@
 #include "input/dump/walk.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/escape.h"
-#include "base/lines.h"
 
 void walk_fail(struct walk *walk, enum ftd_code code, const char *format, ...)
 {

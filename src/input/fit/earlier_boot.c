@@ -1,5 +1,4 @@
 /* What the boot that saved a persistent buffer cannot say of the boot that wrote it. */
-#include "base/lines.h"
 #include "input/fit/fit.h"
 
 /*

@@ -5,9 +5,6 @@
  */
 #include "input/log/log.h"
 
-#include "base/lines.h"
-#include "base/list.h"
-
 #define READ_AHEAD (64U << 10)
 
 void console_records_free(struct console_records *records)

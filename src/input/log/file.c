@@ -1,5 +1,4 @@
 /* A log as people save it: what dmesg printed, what a console showed, or a copy of /dev/kmsg. */
-#include "base/lines.h"
 #include "input/log/log.h"
 
 /* Of a line, at most: by its escapes, or by a prefix that is longer than its own. */

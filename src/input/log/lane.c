@@ -1,8 +1,6 @@
 /* The log's messages as a source of records. */
 #include "input/log/log.h"
 
-#include "base/lines.h"
-
 /* As in the format: far from the kernel's, and from what damage leaves. */
 #define LOG_EVENT_ID 65021
 #define MAX_MESSAGE 8192 /* the most that /dev/kmsg gives */

@@ -2,7 +2,6 @@
  * What perf notes about the traced machine and the events: the "features" at the end of a file
  * (tools/perf/Documentation/perf.data-file-format.txt), and the records that say as much in a pipe.
  */
-#include "base/lines.h"
 #include "input/perf/recording.h"
 #include "input/tracedat/tracedat.h"
 #include "kernel/machine.h"

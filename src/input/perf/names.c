@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/lines.h"
-#include "base/list.h"
 
 #define MAX_TASK_LINE 32
 #define MAX_WAITING 65536 /* far more changes than are ever out of order */

@@ -1,7 +1,5 @@
 #include "input/text/chunks.h"
 
-#include "base/lines.h"
-
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define USUAL_COLUMNS 64
 

@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "contents/raw.h"
 #include "input/text/forms.h"
 #include "kernel/log.h"
 

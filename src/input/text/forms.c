@@ -1,6 +1,5 @@
 #include "input/text/forms.h"
 
-#include "base/bounds.h"
 #include "kernel/facts.h"
 
 #define LONGEST_TASK 96 /* with whatever a tool has put before it */

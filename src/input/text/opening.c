@@ -1,5 +1,4 @@
 /* What the start of a text shows: whether it has a trace at all, its header, and what it is in. */
-#include <stdio.h>
 
 #include "contents/files.h"
 #include "input/text/reader.h"

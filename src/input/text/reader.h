@@ -9,8 +9,6 @@
  */
 #pragma once
 
-#include "base/bounds.h"
-#include "base/dictionary.h"
 #include "base/threads.h"
 #include "input/text/chunks.h"
 #include "input/text/shapes.h"

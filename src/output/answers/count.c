@@ -1,8 +1,6 @@
 /* The answer to `count`, as a table, JSON or CSV. */
-#include <stdio.h>
 
 #include "output/answers/printers.h"
-#include "stream/merge.h"
 
 #define SCREENFUL 19
 

@@ -1,9 +1,5 @@
 #include "output/answers/document.h"
 
-#include <stdio.h>
-
-#include "base/escape.h"
-#include "base/lines.h"
 #include "output/csv.h"
 #include "output/json.h"
 

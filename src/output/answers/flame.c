@@ -1,6 +1,4 @@
 /* A profile's stacks as a flame graph. */
-#include "base/escape.h"
-#include "base/lines.h"
 #include "output/answers/printers.h"
 
 #define ROW_HEIGHT 17

@@ -4,7 +4,6 @@
 #include "analysis/latency.h"
 #include "analysis/profile/profile.h"
 #include "analysis/why.h"
-#include "base/bounds.h"
 #include "output/answers/document.h"
 #include "output/answers/table.h"
 

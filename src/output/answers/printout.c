@@ -1,10 +1,6 @@
 #include "output/answers/printout.h"
 
-#include <stdio.h>
-
-#include "base/bounds.h"
 #include "base/c_locale.h"
-#include "base/escape.h"
 
 #define SPILL_SIZE (1U << 20)
 #define ESCAPE_GROWTH 7 /* escaping writes up to six bytes for each, after the original */

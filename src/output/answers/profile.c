@@ -1,5 +1,4 @@
 /* The answer to `profile`: its functions as a table, JSON or CSV, or else its stacks. */
-#include "base/escape.h"
 #include "output/answers/printers.h"
 
 #define SCREENFUL 17

@@ -1,7 +1,6 @@
 /* The answer to FTD_ASK_STATE: a finding and tables for the screen, or JSON or CSV. */
 #include "analysis/state.h"
 #include "output/answers/printers.h"
-#include "text/columns.h"
 
 #define CPUS_ON_SCREEN 4
 #define REQUESTS_ON_SCREEN 2

@@ -1,7 +1,5 @@
 #include "output/answers/table.h"
 
-#include "base/escape.h"
-
 #define GUTTER 2
 #define ELLIPSIS ".."
 #define MIN_NAME_WIDTH 8

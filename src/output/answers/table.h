@@ -9,8 +9,6 @@
  */
 #pragma once
 
-#include "base/arena.h"
-#include "base/list.h"
 #include "output/answers/printout.h"
 
 #define MAX_TABLE_COLUMNS 16

@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include <stdio.h>
-
 #include "input/exported.h"
 #include "output/export/page_writer.h"
 #include "output/job.h"

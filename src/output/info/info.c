@@ -1,8 +1,6 @@
 /* `ftdecode info`: takes the census, and writes it as JSON or has it printed. */
 #include "output/info/info.h"
 
-#include "text/columns.h"
-
 #define BUSIEST_TASKS 100
 
 const struct unknown_cause unknown_causes[] = {

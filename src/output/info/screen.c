@@ -1,9 +1,7 @@
 /* `ftdecode info`, for people. */
 #include <time.h>
 
-#include "base/escape.h"
 #include "output/info/info.h"
-#include "text/columns.h"
 
 #define LABEL_WIDTH 10
 #define BUSIEST 5

@@ -1,8 +1,5 @@
 #include "output/timeline/drawing.h"
 
-#include "base/bounds.h"
-#include "base/escape.h"
-#include "base/lines.h"
 #include "text/marker.h"
 
 /*

@@ -2,7 +2,6 @@
  * Decides what a timeline shows. It reads the capture through the engine of spans, so a slice has
  * its true ends whatever is selected, and is cut off at the edges of the selected period.
  */
-#include <stdio.h>
 
 #include "analysis/spans.h"
 #include "output/pipeline.h"

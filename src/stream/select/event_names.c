@@ -1,6 +1,5 @@
 /* Choosing events by name. */
 #include <fnmatch.h>
-#include <stdio.h>
 
 #include "stream/select/pattern.h"
 #include "stream/select/select.h"

@@ -1,7 +1,5 @@
 #include "stream/select/select.h"
 
-#include "base/lines.h"
-
 /* "8" or "0-3". False if it is malformed. */
 static bool parse_range(struct number_range *range, struct view text)
 {

@@ -1,7 +1,6 @@
 /* Times and lengths of time, as users write them or copy them from an output. */
 #include <time.h>
 
-#include "base/lines.h"
 #include "stream/index.h"
 #include "stream/select/select.h"
 
