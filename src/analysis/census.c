@@ -214,7 +214,6 @@ static int busiest_first(const void *left, const void *right)
 static void add_up(struct census *census)
 {
 	struct ftd_summary *total = &census->total;
-	struct census_entry *tasks = census->tasks.items;
 	uint64_t last_epoch = 0;
 
 	for (const struct cpu_census *cpu = census->cpus; cpu < census->cpus_end; cpu++) {
@@ -229,9 +228,9 @@ static void add_up(struct census *census)
 		if (cpu->summary.records && cpu->last_epoch == last_epoch)
 			census->common = period_overlap(census->common, cpu->last_epoch_times);
 	}
-	for (size_t i = 0; i < census->tasks.count; i++) {
-		if (!tasks[i].comm[0])
-			memcpy(tasks[i].comm, UNKNOWN_COMM, sizeof(UNKNOWN_COMM));
+	FOR_EACH (struct census_entry, task, &census->tasks) {
+		if (!task->comm[0])
+			memcpy(task->comm, UNKNOWN_COMM, sizeof(UNKNOWN_COMM));
 	}
 	map_sort(&census->events, sizeof(struct census_entry), busiest_first);
 	map_sort(&census->tasks, sizeof(struct census_entry), busiest_first);

@@ -27,9 +27,7 @@ static bool any_event(const struct count *count, const char *name, bool has)
 
 	/* Formats are slow to parse, so first try those whose text has, or lacks, the name. */
 	for (int pass = 0; pass < 2; pass++) {
-		for (size_t i = 0; i < catalog->count; i++) {
-			const struct ftd_event *event = &catalog->events[i];
-
+		FOR_EACH_EVENT (event, catalog) {
 			if (is_selected(count, event) &&
 			    (pass || event_mentions(event, name) == has) &&
 			    (find_field(event, name) != NULL) == has)
@@ -105,12 +103,10 @@ bool count_init(struct count *count, const struct ftd_selection *selection,
 
 void count_free(struct count *count)
 {
-	struct count_group *groups = count->groups.map.items;
-
-	for (size_t i = 0; i < count->groups.map.count; i++) {
-		if (groups[i].values) {
-			spread_free(&groups[i].values->negative);
-			spread_free(&groups[i].values->others);
+	FOR_EACH (struct count_group, group, &count->groups.map) {
+		if (group->values) {
+			spread_free(&group->values->negative);
+			spread_free(&group->values->others);
 		}
 	}
 	text_free(&count->key);

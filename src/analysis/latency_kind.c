@@ -204,9 +204,8 @@ static void add_case(struct latency *latency, case_list *cases, const struct ftd
  */
 static void note_reuse(case_list *cases, const struct ftd_span *span)
 {
-	for (size_t i = 0; i < MIN(cases->count, MAX_SEARCHED_CASES); i++) {
-		struct latency_case *earlier = &cases->items[i];
-
+	FOR_EACH_OF (struct latency_case, earlier, cases->items,
+	             MIN(cases->count, MAX_SEARCHED_CASES)) {
 		if (!earlier->until && earlier->key == as_open(span)->key)
 			earlier->until = MAX(span->start - 1, earlier->span.end);
 	}
@@ -355,10 +354,9 @@ bool latency_sort(struct latency *latency, struct ftd_error *error)
 {
 	const struct spans *spans = latency->whole->spans;
 	const struct count_group *largest = latency->whole->open.groups.map.items;
-	struct task_tally *tasks = latency->tasks.items;
 
-	for (size_t i = 0; i < latency->tasks.count; i++) {
-		if (!retire_task(latency, &tasks[i]))
+	FOR_EACH (struct task_tally, task, &latency->tasks) {
+		if (!retire_task(latency, task))
 			return error_no_memory(error);
 	}
 	for (const struct open_span *span = spans->model.ended_spans; span;
@@ -379,13 +377,10 @@ bool latency_sort(struct latency *latency, struct ftd_error *error)
 
 void latency_free(struct latency *latency)
 {
-	struct latency_group *groups = latency->groups.map.items;
-	struct task_tally *tasks = latency->tasks.items;
-
-	for (size_t i = 0; i < latency->tasks.count; i++)
-		spread_free(&tasks[i].spread);
-	for (size_t i = 0; i < latency->groups.map.count; i++)
-		spread_free(&groups[i].spread);
+	FOR_EACH (struct task_tally, task, &latency->tasks)
+		spread_free(&task->spread);
+	FOR_EACH (struct latency_group, group, &latency->groups.map)
+		spread_free(&group->spread);
 	free(latency->worst.items);
 	free(latency->worst_failed.items);
 	free(latency->oldest_open.items);

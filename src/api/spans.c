@@ -12,11 +12,11 @@ struct ftd_span_reader {
 	struct ftd_error error;
 };
 
-static void queue_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
+static void queue_span(void *context, const struct ftd_span *span,
+                       const struct ftd_record *record UNUSED)
 {
 	struct ftd_span_reader *reader = context;
 
-	(void)record;
 	if ((span->fate != FTD_SPAN_WHOLE && !reader->takes_partial) ||
 	    !spans_selects(reader->spans, span))
 		return;

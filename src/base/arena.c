@@ -1,8 +1,5 @@
 #include "base/arena.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #define BLOCK_SIZE 65536
 #define ALIGNMENT _Alignof(max_align_t)
 

@@ -12,8 +12,7 @@
 /* Puts this thread in the C locale until the end of the block. That locale needs no allocation. */
 #define USE_C_LOCALE                                                                               \
 	CLEANUP(leave_c_locale)                                                                    \
-	__attribute__((unused)) locale_t callers_locale =                                          \
-		uselocale(newlocale(LC_ALL_MASK, "C", NULL))
+	UNUSED locale_t callers_locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL))
 
 static inline void leave_c_locale(const locale_t *callers)
 {

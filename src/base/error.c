@@ -1,7 +1,6 @@
 #include "base/error.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 #include "base/escape.h"
 
@@ -10,14 +9,11 @@ bool error_fill(struct ftd_error *error, enum ftd_code code, bool adds_errno, co
 {
 	int cause = adds_errno ? errno : 0;
 	char reason[128];
-	va_list args;
 
 	if (!error)
 		return false;
 	error->code = cause == ENOMEM ? FTD_ERR_MEMORY : code;
-	va_start(args, format);
-	vsnprintf(error->message, sizeof(error->message), format, args);
-	va_end(args);
+	PRINT_ARGUMENTS(error->message, sizeof(error->message), format);
 	if (cause) {
 		size_t used = strlen(error->message);
 

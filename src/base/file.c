@@ -3,17 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 struct path format_path(const char *format, ...)
 {
 	struct path path;
-	va_list args;
 
-	va_start(args, format);
-	vsnprintf(path.text, sizeof(path.text), format, args);
-	va_end(args);
+	PRINT_ARGUMENTS(path.text, sizeof(path.text), format);
 	return path;
 }
 

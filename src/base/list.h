@@ -28,6 +28,11 @@
 	 list_grow(&(list)->items, &(list)->capacity, (list)->count + (more),                      \
 	           sizeof(__typeof__(*(list)->items)), error))
 
+/* A loop over a list or a map, which must not grow or shrink meanwhile. */
+#define FOR_EACH(type, item, list) FOR_EACH_OF (type, item, (list)->items, (list)->count)
+#define FOR_EACH_OF(type, item, items, count) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */     \
+	for (type *item = (items); item && item < (type *)(items) + (count); item++)
+
 #define LIST_SORT(list, compare)                                                                   \
 	((list)->count ? qsort((list)->items, (list)->count, sizeof(*(list)->items), compare)      \
 	               : (void)0)

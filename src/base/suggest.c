@@ -1,7 +1,5 @@
 #include "base/suggest.h"
 
-#include <stdio.h>
-
 #define MAX_NAME 128
 
 static size_t edit_distance(struct view a, struct view b)

@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include <stdio.h>
-
 bool text_init(struct text *text, size_t capacity)
 {
 	char *start = calloc(1, capacity + TEXT_SLACK);

@@ -7,8 +7,6 @@
  */
 #pragma once
 
-#include <stdarg.h>
-
 #include "base/digits.h"
 
 #define TEXT_SLACK 256

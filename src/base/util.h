@@ -1,21 +1,35 @@
 /* Small macros that every layer uses. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define FOR_EACH_ROW(row, table)                                                                   \
+	for (__typeof__(&(table)[0]) row = (table); (row) < (table) + ARRAY_SIZE(table); (row)++)
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define UNUSED __attribute__((unused))
 #define OUT_OF_LINE __attribute__((noinline)) /* keeps a rare path from burdening a hot one */
 #define CACHE_LINE 128 /* at most. Threads that write near each other slow each other down */
 #define HOT_INLINE static inline __attribute__((always_inline))
+
+/* In a function like printf: prints its arguments into `size` bytes, as many as fit. */
+#define PRINT_ARGUMENTS(buffer, size, format)                                                      \
+	do {                                                                                       \
+		va_list args;                                                                      \
+		va_start(args, format);                                                            \
+		vsnprintf(buffer, size, format, args);                                             \
+		va_end(args);                                                                      \
+	} while (0)
 
 /* Releases a variable when it goes out of scope. */
 #define CLEANUP(function) __attribute__((cleanup(function)))

@@ -1,7 +1,5 @@
 #include "contents/contents.h"
 
-#include <stdio.h>
-
 #include "base/escape.h"
 
 const char *const side_names[SIDE_COUNT] = {
@@ -32,11 +30,8 @@ const char *const side_names[SIDE_COUNT] = {
 void contents_warn(struct contents *contents, const char *format, ...)
 {
 	char message[sizeof(contents->error.message)];
-	va_list args;
 
-	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
-	va_end(args);
+	PRINT_ARGUMENTS(message, sizeof(message), format);
 	mask_controls(message);
 	pthread_mutex_lock(&contents->warnings_lock);
 	if (!dictionary_add(&contents->warnings, view_of(message), sizeof(struct term)))
@@ -170,9 +165,7 @@ struct contents_buffer *contents_add_buffer(struct contents *contents, const cha
 
 struct contents_buffer *contents_find_buffer(const struct contents *contents, struct view name)
 {
-	for (size_t i = 0; i < contents->buffers.count; i++) {
-		struct contents_buffer *buffer = &contents->buffers.items[i];
-
+	FOR_EACH (struct contents_buffer, buffer, &contents->buffers) {
 		if (!buffer->is_snapshot && view_is(name, buffer->name))
 			return buffer;
 	}
@@ -182,9 +175,7 @@ struct contents_buffer *contents_find_buffer(const struct contents *contents, st
 const struct contents_buffer *contents_buffer_of(const struct contents *contents,
                                                  const struct contents_cpu *cpu)
 {
-	for (size_t i = 0; i < contents->buffers.count; i++) {
-		const struct contents_buffer *buffer = &contents->buffers.items[i];
-
+	FOR_EACH (const struct contents_buffer, buffer, &contents->buffers) {
 		if (buffer->is_wanted &&
 		    (!cpu->about.instance || equal(buffer->name, cpu->about.instance)))
 			return buffer;

@@ -18,9 +18,9 @@ static enum event_class classify(const char *system, const char *name)
 		{ "log", "kmsg", EVENT_LOG },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(classes); i++) {
-		if (equal(system, classes[i].system) && starts_with(name, classes[i].prefix))
-			return classes[i].class;
+	FOR_EACH_ROW (row, classes) {
+		if (equal(system, row->system) && starts_with(name, row->prefix))
+			return row->class;
 	}
 	return EVENT_PLAIN;
 }

@@ -54,6 +54,9 @@ struct catalog {
 	struct arena arena;
 };
 
+#define FOR_EACH_EVENT(event, catalog)                                                             \
+	FOR_EACH_OF (const struct ftd_event, event, (catalog)->events, (catalog)->count)
+
 bool catalog_load(struct catalog *catalog, struct contents *contents, struct facts *facts,
                   struct ftd_error *error);
 void catalog_free(struct catalog *catalog);

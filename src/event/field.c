@@ -1,7 +1,5 @@
 #include "event/field.h"
 
-#include <stdio.h>
-
 #include "base/text.h"
 
 #define MAX_TYPE_SIZE 512
@@ -19,9 +17,7 @@ const struct ftd_field *layout_find(const struct layout *layout, struct view nam
 const struct ftd_field *layout_find_declared(const struct layout *layout, struct view name,
                                              bool dynamic)
 {
-	for (size_t i = 0; i < layout->count; i++) {
-		const struct ftd_field *field = &layout->fields[i];
-
+	FOR_EACH_OF (const struct ftd_field, field, layout->fields, layout->count) {
 		if (field_is_dynamic(field) == dynamic && view_is(name, field->declared_name))
 			return field;
 	}

@@ -18,8 +18,7 @@ static struct name_list other_instances(const struct contents *contents, bool fi
 	bool snapshots = contents->options->flags & FTD_OPEN_SNAPSHOT;
 	struct name_list list = { "" };
 
-	for (size_t i = 0; i < contents->buffers.count; i++) {
-		const struct contents_buffer *buffer = &contents->buffers.items[i];
+	FOR_EACH (const struct contents_buffer, buffer, &contents->buffers) {
 		size_t used = strlen(list.text);
 
 		if (*buffer->name && buffer->is_snapshot == snapshots &&
@@ -75,9 +74,7 @@ void buffers_check_wanted(struct contents *contents)
 		check_named(contents, wanted_instance(options, i));
 	if (wanted_instance(options, 0))
 		return;
-	for (size_t i = 0; i < contents->buffers.count; i++) {
-		const struct contents_buffer *buffer = &contents->buffers.items[i];
-
+	FOR_EACH (const struct contents_buffer, buffer, &contents->buffers) {
 		any_wanted |= buffer->is_wanted;
 		other_snapshot |= buffer->is_snapshot && buffer->records && !wants_snapshot;
 	}
@@ -140,9 +137,7 @@ static void take_settings(struct contents *contents)
 	const struct contents_buffer *first = NULL, *clock = NULL;
 	bool any_pages = any_has_pages(contents);
 
-	for (size_t i = 0; i < contents->buffers.count; i++) {
-		const struct contents_buffer *buffer = &contents->buffers.items[i];
-
+	FOR_EACH (const struct contents_buffer, buffer, &contents->buffers) {
 		if (any_pages ? !has_pages(contents, buffer) : !buffer->is_wanted || first)
 			continue;
 		if (first)

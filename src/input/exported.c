@@ -253,8 +253,7 @@ static bool attach_cpu(struct contents *contents, struct contents_cpu *cpu, stru
 
 bool exported_attach(struct contents *contents, bool big_endian, struct ftd_error *error)
 {
-	for (size_t i = 0; i < contents->buffers.count; i++) {
-		const struct contents_buffer *buffer = &contents->buffers.items[i];
+	FOR_EACH (const struct contents_buffer, buffer, &contents->buffers) {
 		note_list *notes = contents_new(contents, sizeof(*notes), free_pointer, error);
 
 		if (!notes || !read_notes(contents, buffer, SIDE_TASK_NAMES, notes) ||

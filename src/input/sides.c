@@ -1,7 +1,5 @@
 #include "input/sides.h"
 
-#include <stdio.h>
-
 #include "base/file.h"
 #include "base/lines.h"
 #include "contents/files.h"

@@ -51,12 +51,11 @@ bool address_samples_add(struct address_samples *samples, uint64_t address, enum
 
 bool address_samples_suffice(const struct address_samples *samples)
 {
-	const struct address_sample *all = samples->by_address.items;
 	int bits = 0;
 
-	for (size_t i = 0; i < samples->by_address.count; i++)
-		bits += all[i].kind == ADDRESS_CALLBACK ? EXACT_START_BITS
-		                                        : kinds[all[i].kind].is_entry;
+	FOR_EACH (const struct address_sample, sample, &samples->by_address)
+		bits += sample->kind == ADDRESS_CALLBACK ? EXACT_START_BITS
+		                                         : kinds[sample->kind].is_entry;
 	return bits >= 2 * CERTAINTY_BITS;
 }
 
@@ -234,7 +233,6 @@ static bool contradicts_module_list(const struct symbol_table *table)
 struct verdict address_samples_judge(const struct address_samples *samples,
                                      const struct symbol_table *table)
 {
-	const struct address_sample *all = samples->by_address.items;
 	struct votes votes[PLACES] = { 0 };
 	struct evidence evidence = { 0 };
 	uint32_t elsewhere = 0;
@@ -243,17 +241,17 @@ struct verdict address_samples_judge(const struct address_samples *samples,
 
 	if (table->sorted.count < TOO_FEW_SYMBOLS)
 		return verdict;
-	for (size_t i = 0; i < samples->by_address.count; i++) {
-		struct sample_fit fit = fit_sample(table, &all[i], 0);
+	FOR_EACH (const struct address_sample, sample, &samples->by_address) {
+		struct sample_fit fit = fit_sample(table, sample, 0);
 
-		cast_vote(&votes[fit.place], &all[i], fit.fits);
+		cast_vote(&votes[fit.place], sample, fit.fits);
 		add_evidence(&evidence, &fit);
-		elsewhere += fit.place == ELSEWHERE ? all[i].weight : 0;
-		has_foreign |= all[i].key >> 56 != table->kernel.start >> 56 &&
-		               !kinds[all[i].kind].may_be_in_user_space &&
-		               !is_small_number(all[i].key);
+		elsewhere += fit.place == ELSEWHERE ? sample->weight : 0;
+		has_foreign |= sample->key >> 56 != table->kernel.start >> 56 &&
+		               !kinds[sample->kind].may_be_in_user_space &&
+		               !is_small_number(sample->key);
 		verdict.some_unplaced |= (fit.place == ELSEWHERE || fit.place == AMONG_MODULES) &&
-		                         all[i].kind != ADDRESS_FRAME;
+		                         sample->kind != ADDRESS_FRAME;
 	}
 	uint32_t placed = in_favour(&votes[IN_KERNEL]) + in_favour(&votes[IN_MODULE]);
 	/* A table that lacks some parts cannot say where they might lie. */
@@ -322,17 +320,16 @@ uint64_t address_samples_find_offset(const struct address_samples *samples,
 {
 	/* x86-64 and arm64 move their kernels in steps of 2 MiB; s390 and others, of 16 KiB. */
 	static const uint64_t alignments[] = { 2U << 20, 16U << 10 };
-	const struct address_sample *all = samples->by_address.items;
 	uint64_t text_size = MIN(kernel_code_end(table) - table->kernel.start, MAX_TEXT_SIZE);
 	uint64_t lowest = UINT64_MAX, highest = 0, found = 0;
 	bool is_found = false;
 	int most_bits = 0;
 
-	for (size_t i = 0; i < samples->by_address.count; i++) {
-		most_bits += kinds[all[i].kind].bits;
-		if (place_of_unknown(table, all[i].key) != IGNORED) {
-			lowest = MIN(lowest, all[i].key);
-			highest = MAX(highest, all[i].key);
+	FOR_EACH (const struct address_sample, sample, &samples->by_address) {
+		most_bits += kinds[sample->kind].bits;
+		if (place_of_unknown(table, sample->key) != IGNORED) {
+			lowest = MIN(lowest, sample->key);
+			highest = MAX(highest, sample->key);
 		}
 	}
 	if (!highest || table->sorted.count < TOO_FEW_SYMBOLS)

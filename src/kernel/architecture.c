@@ -1,5 +1,4 @@
 /* Instruction sets: their names, and those of their system calls. */
-#include <stdio.h>
 
 #include "kernel/machine.h"
 
@@ -59,9 +58,7 @@ const char *architecture_named(const struct machine *machine, struct view name)
 	char word[16]; /* longer than any spelling */
 
 	snprintf(word, sizeof(word), "%.*s", (int)MIN(name.size, sizeof(word)), name.data);
-	for (size_t i = 0; i < ARRAY_SIZE(architectures); i++) {
-		const struct architecture *known = &architectures[i];
-
+	FOR_EACH_ROW (known, architectures) {
 		if (known->long_size == machine->long_size &&
 		    known->order != (machine->big_endian ? LITTLE : BIG) &&
 		    (equal(known->name, word) || matches_any(known->spellings, word)))

@@ -90,9 +90,9 @@ const char *errno_name(const char *architecture, int number)
 	                           : starts_with(architecture, "sparc") ? SPARC
 	                                                                : GENERIC;
 
-	for (size_t i = 0; i < ARRAY_SIZE(same_everywhere); i++) {
-		if (same_everywhere[i].number == number)
-			return same_everywhere[i].name;
+	FOR_EACH_ROW (row, same_everywhere) {
+		if (row->number == number)
+			return row->name;
 	}
 	for (size_t i = 0; number && i < ARRAY_SIZE(by_architecture); i++) {
 		if (by_architecture[i].numbers[numbering] == number)

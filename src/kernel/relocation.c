@@ -132,7 +132,6 @@ static uint64_t stated_offset(const struct symbols *symbols)
 static bool lacks_listed_modules(const struct symbols *symbols)
 {
 	const struct module *listed = symbols->table.modules.items;
-	const struct address_sample *samples = symbols->samples.by_address.items;
 	size_t count = symbols->table.modules.count;
 	bool follows_one = false;
 
@@ -140,8 +139,8 @@ static bool lacks_listed_modules(const struct symbols *symbols)
 		follows_one |= listed[i].has_symbols;
 		if (listed[i].has_symbols || !follows_one)
 			continue;
-		for (size_t j = 0; j < symbols->samples.by_address.count; j++) {
-			if (range_has(listed[i].range, samples[j].key))
+		FOR_EACH (const struct address_sample, sample, &symbols->samples.by_address) {
+			if (range_has(listed[i].range, sample->key))
 				return true;
 		}
 	}

@@ -65,14 +65,12 @@ bool strings_load(struct strings *strings, struct contents *contents, uint64_t o
 
 static void write_lines(const struct map *map, const struct map *used, FILE *out)
 {
-	const struct kernel_string *all = map->items;
-
-	for (size_t i = 0; i < map->count; i++) {
-		if (used && !map_find(used, all[i].key, sizeof(uint64_t)))
+	FOR_EACH (const struct kernel_string, string, map) {
+		if (used && !map_find(used, string->key, sizeof(uint64_t)))
 			continue;
-		fprintf(out, "0x%jx : \"", (uintmax_t)all[i].key);
-		for (size_t at = 0; at < all[i].text.size; at++)
-			fputs(strings_escape(all[i].text.data[at]).text, out);
+		fprintf(out, "0x%jx : \"", (uintmax_t)string->key);
+		for (size_t at = 0; at < string->text.size; at++)
+			fputs(strings_escape(string->text.data[at]).text, out);
 		fputs("\"\n", out);
 	}
 }

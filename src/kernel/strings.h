@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include <stdio.h>
-
 #include "base/escape.h"
 #include "contents/contents.h"
 #include "kernel/modules.h"

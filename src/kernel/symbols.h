@@ -5,8 +5,6 @@
  */
 #pragma once
 
-#include <stdio.h>
-
 #include "contents/contents.h"
 #include "kernel/kallsyms.h"
 

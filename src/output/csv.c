@@ -147,8 +147,8 @@ static void print_headings(void *state, struct renderer *renderer, struct text *
 	for (size_t i = 0; i < sheet->fields->map.count; i++) {
 		bool taken = false;
 
-		for (size_t j = 0; j < ARRAY_SIZE(own); j++)
-			taken |= view_is(fields[i].text, own[j].name);
+		FOR_EACH_ROW (row, own)
+			taken |= view_is(fields[i].text, row->name);
 		text_putc(out, ',');
 		char *start = out->at;
 

@@ -74,10 +74,9 @@ void render_json(struct renderer *renderer, const struct ftd_record *record, str
 	renderer_end_body(renderer, out);
 }
 
-static void draw_object(const void *state, struct renderer *renderer, const void *item,
+static void draw_object(const void *state UNUSED, struct renderer *renderer, const void *item,
                         struct text *out)
 {
-	(void)state;
 	render_json(renderer, item, out);
 	text_putc(out, '\n');
 }

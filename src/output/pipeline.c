@@ -60,11 +60,10 @@ static bool slice_has_room(const struct slice *slice)
 }
 
 /* The plan of an output whose items are plain records. It goes on while nothing is unusual. */
-static void plan_records(void *state, struct planner *planner, struct lane *lane)
+static void plan_records(void *state UNUSED, struct planner *planner, struct lane *lane)
 {
 	const struct merge *merge = planner->merge;
 
-	(void)state;
 	do {
 		planner_take(planner, lane, PLANNER_ADD(planner, struct ftd_record));
 		lane = merge->winners[1];

@@ -74,10 +74,9 @@ static void draw_graph(const void *state, struct renderer *renderer, const void 
 	render_graph_line(renderer, &((const struct graph *)state)->fields, item, out);
 }
 
-static void draw_line(const void *state, struct renderer *renderer, const void *item,
+static void draw_line(const void *state UNUSED, struct renderer *renderer, const void *item,
                       struct text *out)
 {
-	(void)state;
 	print_group_break(item, out);
 	render_line(renderer, item, out);
 }

@@ -6,8 +6,6 @@
  */
 #include "save/save.h"
 
-#include <stdarg.h>
-
 #define SYMBOLS_ALLOWANCE (64 << 20) /* kallsyms and BTF report no size; this is ample */
 
 void save_warn(struct save_job *job, const char *format, ...)
@@ -15,11 +13,8 @@ void save_warn(struct save_job *job, const char *format, ...)
 	char *warning = job->summary.warning;
 	char addition[256];
 	size_t used = strlen(warning);
-	va_list args;
 
-	va_start(args, format);
-	vsnprintf(addition, sizeof(addition), format, args);
-	va_end(args);
+	PRINT_ARGUMENTS(addition, sizeof(addition), format);
 	if (!strstr(warning, addition))
 		snprintf(warning + used, sizeof(job->summary.warning) - used, "%s%s",
 		         used ? "; " : "", addition);

@@ -73,12 +73,10 @@ static bool print_tracers_legend(const struct facts *facts, struct text *out)
 	const struct columns assumed = { .is_realtime = is_realtime, .has_migrate_disable = true };
 	const char *names[MAX_FLAGS];
 
-	for (size_t i = 0; i < ARRAY_SIZE(fixed_legends); i++) {
-		if (equal(facts->tracer, fixed_legends[i].tracer)) {
+	FOR_EACH_ROW (row, fixed_legends) {
+		if (equal(facts->tracer, row->tracer)) {
 			name_flags(names, list_flags(&assumed, names), 30, out);
-			text_printf(out, "%s\n",
-			            is_realtime ? fixed_legends[i].realtime
-			                        : fixed_legends[i].usual);
+			text_printf(out, "%s\n", is_realtime ? row->realtime : row->usual);
 			return true;
 		}
 	}

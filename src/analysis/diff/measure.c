@@ -178,13 +178,13 @@ HOT_INLINE void add_span(struct pass *pass, const struct ftd_span *span, int fai
 		pass->spans->model.out_of_memory |= !spread_add(&row->times[pass->side], duration);
 }
 
-static void take_span(void *context, const struct ftd_span *span, const struct ftd_record *record)
+static void take_span(void *context, const struct ftd_span *span,
+                      const struct ftd_record *record UNUSED)
 {
 	struct pass *pass = context;
 	struct period period = pass->spans->filter.period;
 	int failure = failure_of(pass->kinds[span->kind], span);
 
-	(void)record;
 	if (!spans_selects(pass->spans, span))
 		return;
 	pass->open_kinds |= span->fate == FTD_SPAN_OPEN ? FTD_SPAN_BIT(span->kind) : 0;

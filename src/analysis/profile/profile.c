@@ -173,14 +173,14 @@ static void tell_parent(const struct profile *profile, const struct open_call *c
 		parent->pruned[activity] += self[activity] + call->pruned[activity];
 }
 
-static void end_call(void *context, const struct ftd_span *span, const struct ftd_record *record)
+static void end_call(void *context, const struct ftd_span *span,
+                     const struct ftd_record *record UNUSED)
 {
 	struct profile *profile = context;
 	const struct open_call *call = call_of(span);
 	bool is_selected = spans_selects(profile->spans, span);
 	uint64_t self[ACTIVITIES] = { 0 };
 
-	(void)record;
 	profile->has_evidence[FROM_GRAPH] = true;
 	profile->fates[span->fate] += is_selected;
 	if (LIKELY(span->fate == FTD_SPAN_WHOLE)) {

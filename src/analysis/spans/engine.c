@@ -144,9 +144,7 @@ static void clear_model(struct model *model, enum ftd_span_fate fate)
 				task_remove(model, task, fate, model->now);
 		}
 	}
-	for (size_t i = 0; i < model->cpu_count; i++) {
-		struct traced_cpu *cpu = &model->cpus[i];
-
+	FOR_EACH_OF (struct traced_cpu, cpu, model->cpus, model->cpu_count) {
 		task_clear(model, &cpu->idle, fate, model->now);
 		cpu->has_switched = false;
 		cpu->run_count = 0;

@@ -29,14 +29,11 @@ struct notable *notable_add(struct why *why, enum bearing bearing, const struct 
                             const char *format, ...)
 {
 	struct notable *notable = &why->notables[why->notable_count++ % KEPT_NOTABLES];
-	va_list arguments;
 
 	*notable = (struct notable){ .period = { why->now, why->now }, .bearing = bearing };
 	if (actor)
 		notable->actor = actor->is;
-	va_start(arguments, format);
-	vsnprintf(notable->what, sizeof(notable->what), format, arguments);
-	va_end(arguments);
+	PRINT_ARGUMENTS(notable->what, sizeof(notable->what), format);
 	return notable;
 }
 
@@ -243,9 +240,7 @@ static bool is_selected(const struct why *why, const struct finding *finding)
 		return true;
 	if (!coincide(finding->period, filter->period))
 		return false;
-	for (size_t i = 0; i < finding->length; i++) {
-		const struct chain_link *link = &finding->chain[i];
-
+	FOR_EACH_OF (const struct chain_link, link, finding->chain, finding->length) {
 		if (!link->wait.is_left_out &&
 		    span_filter_has_task(filter, link->task.pid, link->task.comm))
 			return true;

@@ -152,13 +152,13 @@ static void guess_architecture(struct why *why, uint64_t number, const uint64_t 
 		{ "aarch64", 98, 1, 0 }, { "aarch64", 115, 1, 2 },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
-		if (signs[i].number != number || arguments[signs[i].small] >= SMALL_ARGUMENT ||
-		    arguments[signs[i].pointer] <= UINT16_MAX)
+	FOR_EACH_ROW (row, signs) {
+		if (row->number != number || arguments[row->small] >= SMALL_ARGUMENT ||
+		    arguments[row->pointer] <= UINT16_MAX)
 			continue;
 		why->signs_seen =
-			why->likely_architecture == signs[i].architecture ? why->signs_seen + 1 : 1;
-		why->likely_architecture = signs[i].architecture;
+			why->likely_architecture == row->architecture ? why->signs_seen + 1 : 1;
+		why->likely_architecture = row->architecture;
 	}
 	if (why->signs_seen == SIGNS_IN_A_ROW) {
 		why->diagnosis.has_guessed_calls = true;

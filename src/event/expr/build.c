@@ -14,11 +14,7 @@ const void *build_try(struct builder *builder, const void *(*work)(void *context
 
 void build_fail(struct builder *builder, const char *format, ...)
 {
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(builder->problem, sizeof(builder->problem), format, args);
-	va_end(args);
+	PRINT_ARGUMENTS(builder->problem, sizeof(builder->problem), format);
 	longjmp(*builder->escape, 1);
 }
 

@@ -115,9 +115,8 @@ static const struct pattern_row first_fabrics[] = {
 /* Older targets record a pointer to the controller, and not its ID. */
 static const struct pattern_row controllers[] = { { 0, "_" }, { ANY, NULL } };
 
-static void print_dump(struct helper_call *call, uint64_t value)
+static void print_dump(struct helper_call *call, uint64_t value UNUSED)
 {
-	(void)value;
 	call->failed |= call->pointer.size < DUMP_SIZE;
 	text_hex_bytes(call->out, call->pointer.bytes, MIN(call->pointer.size, DUMP_SIZE), ' ');
 }

@@ -38,9 +38,8 @@ static const struct pattern_row device_features[] = {
  * For other recipients the kernel writes nothing, so its buffer's leftovers print. Older kernels
  * keep that buffer in the record. In the rest they are another line's, and we leave them out.
  */
-static void print_stale(struct helper_call *call, uint64_t value)
+static void print_stale(struct helper_call *call, uint64_t value UNUSED)
 {
-	(void)value;
 	if (call->room.kind == VALUE_BYTES)
 		text_put_string(call->out, call->room.bytes, call->room.size);
 }

@@ -1,5 +1,4 @@
 /* Finds the capture among an unpacked archive's members, however deep it was packed. */
-#include <stdio.h>
 
 #include "base/lines.h"
 #include "contents/files.h"

@@ -4,7 +4,6 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <locale.h>
-#include <stdio.h>
 
 #include "base/dynamic.h"
 #include "base/lines.h"
@@ -150,14 +149,14 @@ static la_ssize_t read_packed(struct archive *archive, void *context, const void
 	return (la_ssize_t)size;
 }
 
-static la_int64_t seek_packed(struct archive *archive, void *context, la_int64_t offset, int whence)
+static la_int64_t seek_packed(struct archive *archive UNUSED, void *context, la_int64_t offset,
+                              int whence)
 {
 	struct unpacker *pass = context;
 	const uint64_t from[] = {
 		[SEEK_CUR] = pass->at - pass->unread.size, [SEEK_END] = pass->packed.size
 	};
 
-	(void)archive;
 	pass->unread.size = 0;
 	pass->at = MIN(from[whence] + (uint64_t)offset, pass->packed.size);
 	return (la_int64_t)pass->at;
@@ -375,8 +374,7 @@ static bool unpack(struct unpacker *pass, bool has_members, struct ftd_error *er
 
 static void resolve_hard_links(struct contents *contents)
 {
-	for (size_t i = 0; i < contents->tree.members.count; i++) {
-		struct tree_member *link = &contents->tree.members.items[i];
+	FOR_EACH (struct tree_member, link, &contents->tree.members) {
 		const struct tree_member *target =
 			link->hard_link ? tree_member(contents, link->hard_link) : NULL;
 		const char *path = link->file.path;

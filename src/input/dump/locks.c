@@ -154,8 +154,8 @@ static uint64_t find_lock(struct unwinder *unwinder, const struct lock_kind *kin
 		{ sp - SAVED_BY_SWITCH, MIN(own.end, sp + SEARCHED_BYTES) },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		for (uint64_t at = places[i].start; at < places[i].end; at += 8) {
+	FOR_EACH_ROW (row, places) {
+		for (uint64_t at = row->start; at < row->end; at += 8) {
 			const struct lock_waiter *noted =
 				map_find(&unwinder->lock_waiters, task.address, sizeof(*noted));
 
@@ -187,9 +187,7 @@ void locks_write(struct unwinder *unwinder, struct object task, const struct unw
 		           pid_of_owner(object_target(task, "pi_blocked_on.lock")));
 		return;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(lock_kinds); i++) {
-		const struct lock_kind *kind = &lock_kinds[i];
-
+	FOR_EACH_ROW (kind, lock_kinds) {
 		if (!is_waiting_in(kind, stack))
 			continue;
 		uint64_t address = find_lock(unwinder, kind, task, stack->frames[0].sp);

@@ -5,7 +5,6 @@
 #include <elf.h>
 #include <errno.h>
 #include <libkdumpfile/addrxlat.h>
-#include <stdio.h>
 
 #include "base/dynamic.h"
 #include "base/lines.h"
@@ -92,9 +91,8 @@ static addrxlat_status get_page(const addrxlat_cb_t *callbacks, addrxlat_buffer_
 	return ADDRXLAT_OK;
 }
 
-static unsigned long physical_only(const addrxlat_cb_t *callbacks)
+static unsigned long physical_only(const addrxlat_cb_t *callbacks UNUSED)
 {
-	(void)callbacks;
 	return ADDRXLAT_CAPS(ADDRXLAT_KPHYSADDR) | ADDRXLAT_CAPS(ADDRXLAT_MACHPHYSADDR);
 }
 
@@ -161,9 +159,7 @@ static const struct machine_kind *find_machine(const struct physical *physical)
 {
 	const struct machine_kind *named = NULL;
 
-	for (size_t i = 0; i < ARRAY_SIZE(machine_kinds); i++) {
-		const struct machine_kind *kind = &machine_kinds[i];
-
+	FOR_EACH_ROW (kind, machine_kinds) {
 		if (kind->own_key && strstr(physical->vmcoreinfo, kind->own_key))
 			return kind;
 		if (kind->elf_machine == physical->elf_machine ||

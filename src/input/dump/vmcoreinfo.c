@@ -2,7 +2,6 @@
  * VMCOREINFO is the kernel's note for readers of its dumps: lines such as "PAGESIZE=4096" and
  * "SYMBOL(_stext)=ffffffff81000000". Everything else in a dump is found through it.
  */
-#include <stdio.h>
 
 #include "base/lines.h"
 #include "input/dump/physical.h"

@@ -1,17 +1,12 @@
 #include "input/dump/walk.h"
 
-#include <stdio.h>
-
 #include "base/escape.h"
 
 void walk_fail(struct walk *walk, enum ftd_code code, const char *format, ...)
 {
 	char cause[sizeof(walk->error.message)];
-	va_list args;
 
-	va_start(args, format);
-	vsnprintf(cause, sizeof(cause), format, args);
-	va_end(args);
+	PRINT_ARGUMENTS(cause, sizeof(cause), format);
 	if (walk_ok(walk))
 		error_set(&walk->error, code, "%s: %s", walk->contents->path, cause);
 }
@@ -133,11 +128,8 @@ void walk_put(struct walk *walk, struct view bytes)
 void walk_print(struct walk *walk, const char *format, ...)
 {
 	char printed[5 * NAME_SIZE];
-	va_list args;
 
-	va_start(args, format);
-	vsnprintf(printed, sizeof(printed), format, args);
-	va_end(args);
+	PRINT_ARGUMENTS(printed, sizeof(printed), format);
 	walk_put(walk, view_of(printed));
 }
 

@@ -32,20 +32,14 @@ static const char *write_format(struct contents *contents, const struct ftd_even
 	const struct layout *layout = event_layout(neighbour);
 	const char *common = "", *own = "";
 
-	for (size_t i = 0; i < layout->common_count; i++) {
-		const struct ftd_field *field = &layout->fields[i];
-
+	FOR_EACH_OF (const struct ftd_field, field, layout->fields, layout->common_count)
 		common = contents_printf(contents, line, common, field->declared_type, " ",
 		                         field->name, field->offset, field->size,
 		                         field->element.is_signed);
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(blk_fields); i++) {
-		const struct blk_field *field = &blk_fields[i];
-
+	FOR_EACH_ROW (field, blk_fields)
 		own = contents_printf(contents, line, own, field->declaration, "", "",
 		                      field->in[is_new].offset, field->in[is_new].size,
 		                      field->declaration[0] == 's');
-	}
 	return contents_printf(contents,
 	                       "name: blktrace\nID: %u\nformat:\n%s\n%s\n"
 	                       "print fmt: \"action=%%llx sector=%%llu bytes=%%u\", "

@@ -8,13 +8,12 @@
 static bool is_running_boot(const struct facts *facts, const struct sample *sample)
 {
 	const struct last_boot *last_boot = &facts->symbols.last_boot;
-	const uint64_t *pids = sample->pids.items;
 	size_t named = 0;
 
 	if (last_boot->text || last_boot->text_delta || last_boot->data_delta)
 		return false;
-	for (size_t i = 0; i < sample->pids.count; i++)
-		named += facts_task_name(facts, (int32_t)pids[i]) != NULL;
+	FOR_EACH (const uint64_t, pid, &sample->pids)
+		named += facts_task_name(facts, (int32_t)*pid) != NULL;
 	return 4 * named > 3 * sample->pids.count;
 }
 
@@ -42,8 +41,7 @@ static uint32_t first_unsure_id(const struct ftd_capture *capture)
 	struct symbol_entry entry;
 	char name[128];
 
-	for (size_t i = 0; i < catalog->count; i++) {
-		const struct ftd_event *event = &catalog->events[i];
+	FOR_EACH_EVENT (event, catalog) {
 		struct view system = view_of(event->system);
 
 		if (modules_find(&symbols->table.modules, system) ||

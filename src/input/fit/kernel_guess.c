@@ -88,9 +88,8 @@ unsigned signs_against_version(const struct catalog *catalog)
 
 bool event_tells_age(const struct ftd_event *event)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(age_signs); i++) {
-		if (equal(event->system, age_signs[i].system) &&
-		    equal(event->name, age_signs[i].name))
+	FOR_EACH_ROW (row, age_signs) {
+		if (equal(event->system, row->system) && equal(event->name, row->name))
 			return true;
 	}
 	return equal(event->system, "ftrace") && equal(event->name, OLDEST_TRACER_EVENT);

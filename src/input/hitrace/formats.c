@@ -56,11 +56,10 @@ static const char *system_of(struct contents *contents, struct view name)
 {
 	struct view word = name;
 
-	for (size_t i = 0; i < ARRAY_SIZE(systems); i++) {
-		for (size_t j = 0; j < ARRAY_SIZE(systems[i].prefixes) && systems[i].prefixes[j];
-		     j++) {
-			if (take_prefix(&name, systems[i].prefixes[j]))
-				return systems[i].system;
+	FOR_EACH_ROW (row, systems) {
+		for (size_t j = 0; j < ARRAY_SIZE(row->prefixes) && row->prefixes[j]; j++) {
+			if (take_prefix(&name, row->prefixes[j]))
+				return row->system;
 		}
 	}
 	take_until(&name, '_', &word);
@@ -70,13 +69,13 @@ static const char *system_of(struct contents *contents, struct view name)
 /* NULL unless `rest` starts with a whole word that has a replacement. */
 static const char *take_renamed(struct view name, struct view *rest)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(renamings); i++) {
+	FOR_EACH_ROW (row, renamings) {
 		struct view after = *rest;
 
-		if (view_is(name, renamings[i].event) && take_prefix(&after, renamings[i].word) &&
+		if (view_is(name, row->event) && take_prefix(&after, row->word) &&
 		    !(after.size && is_word(after.data[0]))) {
 			*rest = after;
-			return renamings[i].replacement;
+			return row->replacement;
 		}
 	}
 	return NULL;

@@ -63,9 +63,7 @@ static void add_cpu(struct hitrace_reader *reader, uint32_t number)
 
 	if (!joined)
 		return;
-	for (size_t i = 0; i < reader->with_pages.count; i++) {
-		const struct hitrace_section *section = &reader->with_pages.items[i];
-
+	FOR_EACH (const struct hitrace_section, section, &reader->with_pages) {
 		if (section->type == SECTION_FIRST_CPU + number) {
 			LIST_PUSH(&joined->sections.list, error,
 			          (struct piece){ size, size + section->size, reader->file,

@@ -54,9 +54,7 @@ static void pair_with_console(struct log_lane *lane, bool is_tied)
 	struct placed_message *next = lane->messages.items, *end = next + lane->messages.count;
 
 	qsort(next, lane->messages.count, sizeof(*next), by_key_and_time);
-	for (size_t i = 0; i < lane->console.list.count; i++) {
-		const struct console_record *record = &lane->console.list.items[i];
-
+	FOR_EACH (const struct console_record, record, &lane->console.list) {
 		while (next < end && next->key < record->key)
 			next++;
 		while (next + 1 < end && distance(next + 1, record) < distance(next, record))

@@ -279,14 +279,11 @@ void perf_finish_features(struct recording *recording)
 	const char *version = given ? given : contents->sides[SIDE_VERSION].data;
 	bool has_stacks = false;
 
-	for (size_t i = 0; i < contents->formats.count; i++) {
-		struct contents_format *format = &contents->formats.items[i];
-
+	FOR_EACH (struct contents_format, format, &contents->formats) {
 		if (!map_set_pointer(&by_id, number_after(format->text, "ID:"), format))
 			error_no_memory(&recording->error);
 	}
-	for (size_t i = 0; i < recording->events.all.count; i++) {
-		struct perf_event *event = &recording->events.all.items[i];
+	FOR_EACH (struct perf_event, event, &recording->events.all) {
 		const struct contents_format *format = map_find_pointer(&by_id, event->config);
 
 		if (!event->is_usable)

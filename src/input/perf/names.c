@@ -1,7 +1,5 @@
 #include "input/perf/names.h"
 
-#include <stdio.h>
-
 #include "base/lines.h"
 
 #define MAX_TASK_LINE 32
@@ -193,16 +191,15 @@ int32_t perf_names_tgid(const struct perf_names *names, int32_t pid)
 
 void perf_names_describe(const struct perf_names *names, struct contents *contents)
 {
-	const struct perf_task *tasks = names->tasks.items;
 	size_t room = MAX_TASK_LINE * (names->tasks.count + 1), comms_size = 0, tgids_size = 0;
 	char *comms = contents_new(contents, room, NULL, names->error);
 	char *tgids = contents_new(contents, room, NULL, names->error);
 
 	if (!comms || !tgids)
 		return;
-	for (size_t i = 0; i < names->tasks.count; i++) {
-		const char *comm = name_at(&tasks[i], PERF_END_OF_TIME).comm;
-		int32_t pid = kernel_pid(names, (int32_t)tasks[i].key);
+	FOR_EACH (const struct perf_task, task, &names->tasks) {
+		const char *comm = name_at(task, PERF_END_OF_TIME).comm;
+		int32_t pid = kernel_pid(names, (int32_t)task->key);
 		int32_t tgid = perf_names_tgid(names, pid);
 
 		if (pid > 0 && *comm)

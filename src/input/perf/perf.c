@@ -36,9 +36,7 @@ static bool check_events(struct recording *recording)
 	struct contents *contents = recording->contents;
 	bool has_usable = false, has_bare = false;
 
-	for (size_t i = 0; i < recording->events.all.count; i++) {
-		const struct perf_event *event = &recording->events.all.items[i];
-
+	FOR_EACH (const struct perf_event, event, &recording->events.all) {
 		has_usable |= event->is_usable;
 		has_bare |= event->is_tracepoint && !event->is_usable;
 	}

@@ -16,12 +16,10 @@ struct graph_cpu {
 
 void graph_rewind(struct text_reader *reader)
 {
-	struct graph_cpu *cpus = reader->graph_cpus.items;
-
 	text_clear(&reader->notice);
-	for (size_t i = 0; i < reader->graph_cpus.count; i++) {
-		cpus[i].current = cpus[i].first;
-		memset(cpus[i].open, 0, sizeof(cpus[i].open));
+	FOR_EACH (struct graph_cpu, cpu, &reader->graph_cpus) {
+		cpu->current = cpu->first;
+		memset(cpu->open, 0, sizeof(cpu->open));
 	}
 }
 

@@ -18,11 +18,10 @@ struct __attribute__((packed)) item {
 void store_free(void *object)
 {
 	struct store *store = object;
-	struct store_cpu *cpus = store->cpus.items;
 
-	for (size_t i = 0; i < store->cpus.count; i++) {
-		free(cpus[i].blocks.items);
-		free(cpus[i].open.items);
+	FOR_EACH (struct store_cpu, cpu, &store->cpus) {
+		free(cpu->blocks.items);
+		free(cpu->open.items);
 	}
 	map_free(&store->cpus);
 	free(store->bytes.items);

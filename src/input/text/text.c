@@ -19,18 +19,17 @@ static struct view keep(struct contents *contents, struct text *text)
 
 static bool add_formats(struct text_reader *reader, struct ftd_error *error)
 {
-	const struct text_event *events = reader->events.map.items;
 	CLEANUP(text_free) struct text text = { 0 };
 
 	if (!text_init(&text, MAX_FORMAT_TEXT))
 		return error_no_memory(error);
-	for (size_t i = 0; i < reader->events.map.count; i++) {
-		const struct shape *shape = &events[i].shape,
+	FOR_EACH (const struct text_event, event, &reader->events.map) {
+		const struct shape *shape = &event->shape,
 				   bare = { .id = shape->id, .is_typed = true };
 
 		if (!shape->has_records)
 			continue;
-		shape_print_format(reader->keeps_fields ? shape : &bare, events[i].term.text.data,
+		shape_print_format(reader->keeps_fields ? shape : &bare, event->term.text.data,
 		                   reader->opening.first.has_flags, &text);
 		struct contents_format format = { shape->system, keep(reader->contents, &text) };
 

@@ -336,9 +336,7 @@ static void print_overview(struct printout *printout, struct latency *latencies,
 		                             "worst" } };
 	uint64_t voided = 0;
 
-	for (size_t i = 0; i < count; i++) {
-		struct latency *latency = &latencies[i];
-
+	FOR_EACH_OF (struct latency, latency, latencies, count) {
 		table_string(&table, latency->kind->name);
 		add_spread(&table, &latency->all);
 		table_string(&table, latency->worst.count ? latency->worst.items->span.name : "");

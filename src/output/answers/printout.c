@@ -158,11 +158,8 @@ struct figure figure_printf(const char *format, ...)
 {
 	USE_C_LOCALE;
 	struct figure figure;
-	va_list args;
 
-	va_start(args, format);
-	vsnprintf(figure.text, sizeof(figure.text), format, args);
-	va_end(args);
+	PRINT_ARGUMENTS(figure.text, sizeof(figure.text), format);
 	return figure;
 }
 

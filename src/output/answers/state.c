@@ -95,8 +95,7 @@ static void print_cpus(struct printout *printout, struct state *state)
 	size_t rows = printout_rows(printout, state->cpus.count, CPUS_ON_SCREEN);
 
 	LIST_SORT(&state->cpus, compare_cpus);
-	for (size_t i = 0; i < rows; i++) {
-		const struct cpu_state *row = &state->cpus.items[i];
+	FOR_EACH_OF (const struct cpu_state, row, state->cpus.items, rows) {
 		const struct traced_cpu *cpu = row->cpu;
 
 		table_printf(&table, "%u", cpu->number);
@@ -176,9 +175,7 @@ static void print_state(struct printout *printout, struct state *state)
 		table_end_cell(&tasks);
 	}
 	table_finish_below(&tasks, state->task_count - state->tasks.count, "tasks");
-	for (size_t i = 0; i < rows; i++) {
-		const struct ftd_span *request = &state->requests.items[i];
-
+	FOR_EACH_OF (const struct ftd_span, request, state->requests.items, rows) {
 		table_string(&requests, request->name);
 		table_printf(&requests, "%ju", (uintmax_t)request->id);
 		table_string(&requests, age(state, request->start, false).text);

@@ -275,12 +275,11 @@ static bool flush(struct dat_writer *dat, struct ftd_error *error)
 	return ok;
 }
 
-static bool put_next(void *context, size_t index, uint64_t offset, struct view bytes,
+static bool put_next(void *context, size_t index UNUSED, uint64_t offset UNUSED, struct view bytes,
                      struct ftd_error *error)
 {
 	struct dat_writer *dat = context;
 
-	(void)index, (void)offset;
 	for (size_t done = 0, part; done < bytes.size; done += part) {
 		part = MIN(bytes.size - done, FRAME_SIZE - text_size(&dat->pending));
 		text_put(&dat->pending, bytes.data + done, part);

@@ -38,13 +38,11 @@ static void put_cmdlines(const struct exporter *export, FILE *out)
 
 static void put_tgids(const struct exporter *export, FILE *out)
 {
-	const struct exported_task *used = export->tasks.items;
-
-	for (size_t i = 0; i < export->tasks.count; i++) {
-		int32_t tgid = facts_tgid(export->capture->facts, (int32_t)used[i].key);
+	FOR_EACH (const struct exported_task, task, &export->tasks) {
+		int32_t tgid = facts_tgid(export->capture->facts, (int32_t)task->key);
 
 		if (tgid)
-			fprintf(out, "%ju %d\n", (uintmax_t)used[i].key, tgid);
+			fprintf(out, "%ju %d\n", (uintmax_t)task->key, tgid);
 	}
 }
 
@@ -168,8 +166,7 @@ static void put_tasks(struct write_job *job, FILE *out)
 	if (!task_list_read(&list, job->capture->facts, &job->error))
 		return;
 	put_view(out, list.heading);
-	for (size_t i = 0; i < list.tasks.count; i++) {
-		const struct listed_task *task = &list.tasks.items[i];
+	FOR_EACH (const struct listed_task, task, &list.tasks) {
 		struct stack_frame frame;
 
 		if (selection && (!number_set_has(&selection->pids, (uint32_t)task->pid) ||

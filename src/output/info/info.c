@@ -47,10 +47,10 @@ size_t list_missing(const struct ftd_capture *capture, struct missing *list)
 		  "times cannot be turned into dates" },
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+	FOR_EACH_ROW (row, files) {
 		/* For text, the kernel has used its side files already. */
-		if (capture->is_text ? equal(files[i].name, "stats") : !files[i].present)
-			list[count++] = (struct missing){ files[i].name, files[i].cost };
+		if (capture->is_text ? equal(row->name, "stats") : !row->present)
+			list[count++] = (struct missing){ row->name, row->cost };
 	}
 	return count;
 }

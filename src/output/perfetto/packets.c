@@ -128,12 +128,11 @@ static void put_counters(struct wire *wire, const struct ftd_capture *capture, u
 	}
 }
 
-void write_header(void *state, struct renderer *renderer, struct text *out)
+void write_header(void *state UNUSED, struct renderer *renderer, struct text *out)
 {
 	const struct ftd_capture *capture = renderer->columns->capture;
 	struct wire wire = { .out = out };
 
-	(void)state;
 	put_system(&wire, capture->facts);
 	put_real_time(&wire, renderer->columns);
 	put_counters(&wire, capture, STATS_AT_START);
@@ -216,12 +215,11 @@ static void put_thread(struct wire *wire, const struct columns *columns,
 		wire_string(wire, THREAD_NAME, thread->comm);
 }
 
-void write_item(const void *state, struct renderer *renderer, const void *packet_item,
+void write_item(const void *state UNUSED, struct renderer *renderer, const void *packet_item,
                 struct text *out)
 {
 	const struct packet_item *item = packet_item;
 
-	(void)state;
 	if (LIKELY(item->kind == ITEM_CHAINED))
 		return;
 	struct wire wire = { .out = out };

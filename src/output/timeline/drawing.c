@@ -171,7 +171,8 @@ static void draw_event(struct renderer *renderer, const struct drawing *item,
 	text_putc(out, '}');
 }
 
-void draw_item(const void *state, struct renderer *renderer, const void *drawing, struct text *out)
+void draw_item(const void *state UNUSED, struct renderer *renderer, const void *drawing,
+               struct text *out)
 {
 	const struct drawing *item = drawing;
 	const struct counter *counter = item->counter;
@@ -179,7 +180,6 @@ void draw_item(const void *state, struct renderer *renderer, const void *drawing
 		                           .data = (const uint8_t *)item->bytes.data,
 		                           .size = (uint32_t)item->bytes.size };
 
-	(void)state;
 	if (item->phase == DRAW_TRACK_NAME)
 		draw_track_name(renderer, item, out);
 	else if (counter && counter->cpu && counter->state)
@@ -189,11 +189,10 @@ void draw_item(const void *state, struct renderer *renderer, const void *drawing
 		draw_event(renderer, item, &record, out);
 }
 
-void draw_start(void *state, struct renderer *renderer, struct text *out)
+void draw_start(void *state UNUSED, struct renderer *renderer, struct text *out)
 {
 	const struct ftd_capture *capture = renderer->columns->capture;
 
-	(void)state;
 	text_printf(
 		out,
 		"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
@@ -217,9 +216,8 @@ void draw_start(void *state, struct renderer *renderer, struct text *out)
 	}
 }
 
-void draw_end(void *state, struct renderer *renderer, struct text *out)
+void draw_end(void *state UNUSED, struct renderer *renderer, struct text *out)
 {
-	(void)state;
 	text_puts(out, "\n]");
 	if (renderer->columns->origin)
 		text_printf(out, ",\"otherData\":{\"origin\":\"%ju\"}",

@@ -299,12 +299,9 @@ static bool finish(struct timeline *plan)
 	plan->is_finished = true;
 	if (!spans_finish(plan->spans, &plan->job->error))
 		return false;
-	for (size_t i = 0; i < plan->last_losses.count; i++) {
-		const struct ftd_record *loss = &plan->last_losses.items[i];
-
+	FOR_EACH (const struct ftd_record, loss, &plan->last_losses)
 		draw_gap(plan, loss,
 		         (struct period){ loss->time, MAX(spans_time(plan->spans), loss->time) });
-	}
 	return true;
 }
 

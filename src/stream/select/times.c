@@ -40,11 +40,11 @@ static bool read_with_unit(struct view text, uint64_t *value)
 		      { "h", 3600 * NS_PER_SECOND } };
 	size_t decimals;
 
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+	FOR_EACH_ROW (row, units) {
 		struct view rest = text;
 
-		if (take_scaled(&rest, units[i].scale, value, &decimals) &&
-		    view_is(trim(rest), units[i].name))
+		if (take_scaled(&rest, row->scale, value, &decimals) &&
+		    view_is(trim(rest), row->name))
 			return true;
 	}
 	return false;
