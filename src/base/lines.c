@@ -16,13 +16,17 @@ bool take_c_number(struct view *rest, uint64_t *number)
 	return take_number(rest, rest->size && rest->data[0] == '0' ? 8 : 10, number);
 }
 
-struct view trim(struct view view)
+struct view trim_end(struct view view)
 {
-	while (view.size && is_space(view.data[0]))
-		view = view_after(view, 1);
 	while (view.size && is_space(view.data[view.size - 1]))
 		view.size--;
 	return view;
+}
+
+struct view trim(struct view view)
+{
+	take_while(&view, is_space);
+	return trim_end(view);
 }
 
 uint64_t view_hash(struct view view)

@@ -113,6 +113,7 @@ static inline bool take_number(struct view *rest, unsigned base, uint64_t *numbe
 /* A number as C writes it, in base 8, 10 or 16. */
 bool take_c_number(struct view *rest, uint64_t *number);
 struct view trim(struct view view);
+struct view trim_end(struct view view);
 uint64_t view_hash(struct view view);
 /* `patterns` are the shell's, with spaces between them. They are ours, and short. */
 bool matches_any(const char *patterns, const char *name);

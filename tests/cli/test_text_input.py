@@ -121,6 +121,8 @@ class Forms(TextCase):
 
     def test_a_mail(self):
         self.assertEqual(self.lines(SAMPLES / "mail.txt"), body(WAKING + SWITCH))
+        padded = (SAMPLES / "mail.txt").read_text().replace("\n", " \t\r\n")
+        self.assertEqual(self.lines(self.file(padded)), body(WAKING + SWITCH))
 
     def test_a_console_log(self):
         log = SAMPLES / "console.log"

@@ -22,19 +22,20 @@ HOT_INLINE void unwrap(struct bare_line *line)
 	line->is_logged = console_take_prefix(text, &line->prefix);
 }
 
-/* Joins the lines that end in a soft break, and decodes them if they show that they are encoded. */
+/*
+ * Joins the lines that end in a soft break, and decodes them if they show that they are encoded.
+ * Spaces at a line's end are padding (RFC 2045).
+ */
 static void undo_quoted_printable(struct chunk *chunk, struct view *line)
 {
 	char *start = chunk->buffer + (line->data - chunk->buffer), *to = start;
 	struct view more, end;
 
-	for (;;) {
-		line->size -= line->size && start[line->size - 1] == '\r';
-		if (!line->size || start[line->size - 1] != '=' || line->size > MAX_TEXT_LINE ||
-		    !take_line(&chunk->rest, &more))
-			break;
+	*line = trim_end(*line);
+	while (line->size && start[line->size - 1] == '=' && line->size <= MAX_TEXT_LINE &&
+	       take_line(&chunk->rest, &more)) {
 		memmove(start + line->size - 1, more.data, more.size);
-		line->size += more.size - 1;
+		*line = trim_end((struct view){ start, line->size - 1 + more.size });
 	}
 	end = view_after(*line, line->size - MIN(line->size, 3));
 	bool is_encoded = view_has(*line, "=3D") || view_is(end, "=20");

@@ -73,9 +73,9 @@ static void read_first_records(struct text_opening *opening, struct chunk *chunk
 		opening->is_quoted_printable |=
 			(follows_break && !is_record) ||
 			(bare.text.size <= WRAP_COLUMN && view_has(bare.text, "=3D"));
-		follows_break = bare.text.size >= WRAP_COLUMN - 10 &&
-		                bare.text.size <= WRAP_COLUMN &&
-		                bare.text.data[bare.text.size - 1] == '=';
+		text = trim_end(bare.text);
+		follows_break = text.size >= WRAP_COLUMN - 10 && text.size <= WRAP_COLUMN &&
+		                text.data[text.size - 1] == '=';
 	} while (records < ENOUGH_RECORDS && chunk_take_line(chunk, &bare));
 	opening->is_wrapped = longest <= WRAP_COLUMN && 8 * followed > records;
 }

@@ -43,8 +43,8 @@ static void close_block(struct store *part, struct store_cpu *cpu)
 
 void store_close_blocks(struct store *part)
 {
-	for (size_t i = 0; i < part->cpus.count; i++)
-		close_block(part, (struct store_cpu *)part->cpus.items + i);
+	FOR_EACH (struct store_cpu, cpu, &part->cpus)
+		close_block(part, cpu);
 }
 
 uint8_t *store_add(struct store *part, uint16_t number, enum item_kind kind, uint64_t time,
@@ -86,22 +86,19 @@ struct raw_file store_place(struct store *store, struct store *part)
 {
 	struct raw_file before = store->file;
 
-	for (size_t i = 0; i < part->cpus.count; i++) {
-		struct store_cpu *own = (struct store_cpu *)part->cpus.items + i;
+	FOR_EACH (struct store_cpu, own, &part->cpus) {
 		struct store_cpu *cpu = map_add(&store->cpus, own->key, sizeof(*cpu));
 
 		if (!cpu || !LIST_RESERVE(&cpu->blocks, NULL, own->blocks.count)) {
 			error_no_memory(part->error);
 			break;
 		}
-		for (size_t j = 0; j < own->blocks.count; j++) {
-			struct store_block block = own->blocks.items[j];
-
-			block.offset += store->file.size;
-			block.breaks = store->breaks;
-			block.epoch += store->epoch;
-			cpu->blocks.items[cpu->blocks.count++] = block;
-			cpu->size += block.size;
+		FOR_EACH (struct store_block, block, &own->blocks) {
+			block->offset += store->file.size;
+			block->breaks = store->breaks;
+			block->epoch += store->epoch;
+			cpu->blocks.items[cpu->blocks.count++] = *block;
+			cpu->size += block->size;
 			store->counted_breaks = store->breaks + part->counted_breaks;
 		}
 		cpu->records += own->records;

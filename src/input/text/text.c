@@ -48,33 +48,28 @@ static bool add_sides(struct text_reader *reader, struct ftd_error *error)
 {
 	struct contents *contents = reader->contents;
 	const struct text_opening *opening = &reader->opening;
-	const struct text_symbol *symbols = reader->symbols.map.items;
-	const struct text_task *tasks = reader->tasks.items;
 	size_t room = 32 * (reader->tasks.count + 1);
 	CLEANUP(text_free) struct text names = { 0 }, others = { 0 };
 
-	for (size_t i = 0; i < reader->symbols.map.count; i++)
-		room += 32 + symbols[i].term.text.size;
+	FOR_EACH (const struct text_symbol, symbol, &reader->symbols.map)
+		room += 32 + symbol->term.text.size;
 	if (!text_init(&names, room) || !text_init(&others, room))
 		return error_no_memory(error);
-	for (size_t i = 0; i < reader->symbols.map.count; i++) {
-		uintmax_t address = symbols[i].address;
+	FOR_EACH (const struct text_symbol, symbol, &reader->symbols.map) {
+		uintmax_t address = symbol->address;
 
-		if (symbols[i].is_string)
-			text_printf(&others, "0x%jx : \"%s\"\n", address,
-			            symbols[i].term.text.data);
+		if (symbol->is_string)
+			text_printf(&others, "0x%jx : \"%s\"\n", address, symbol->term.text.data);
 		else
-			text_printf(&names, "%016jx T %s\n", address, symbols[i].term.text.data);
+			text_printf(&names, "%016jx T %s\n", address, symbol->term.text.data);
 	}
 	contents->sides[SIDE_KALLSYMS] = keep(contents, &names);
 	contents->sides[SIDE_PRINTK_FORMATS] = keep(contents, &others);
-	for (size_t i = 0; i < reader->tasks.count; i++) {
-		const struct line_task *task = &tasks[i].is;
-
-		if (*task->comm && task->pid > 0)
-			text_printf(&names, "%d %s\n", task->pid, task->comm);
-		if (task->tgid > 0)
-			text_printf(&others, "%u %d\n", (unsigned)task->pid, task->tgid);
+	FOR_EACH (const struct text_task, task, &reader->tasks) {
+		if (*task->is.comm && task->is.pid > 0)
+			text_printf(&names, "%d %s\n", task->is.pid, task->is.comm);
+		if (task->is.tgid > 0)
+			text_printf(&others, "%u %d\n", (unsigned)task->is.pid, task->is.tgid);
 	}
 	contents->sides[SIDE_CMDLINES] = keep(contents, &names);
 	contents->sides[SIDE_TGIDS] = keep(contents, &others);
@@ -96,20 +91,19 @@ static bool add_sides(struct text_reader *reader, struct ftd_error *error)
  */
 static uint64_t find_full_buffers(const struct text_reader *reader)
 {
-	const struct store_cpu *cpus = reader->store->cpus.items;
 	const struct text_opening *opening = &reader->opening;
 	uint64_t most = 0, full_cpus = 0, first_stop = UINT64_MAX, end = 0;
 
-	for (size_t i = 0; i < reader->store->cpus.count; i++) {
-		most = MAX(most, cpus[i].records);
-		end = MAX(end, cpus[i].last_time);
+	FOR_EACH (const struct store_cpu, cpu, &reader->store->cpus) {
+		most = MAX(most, cpu->records);
+		end = MAX(end, cpu->last_time);
 	}
 	uint64_t full = most - most / 100;
 
-	for (size_t i = 0; i < reader->store->cpus.count; i++) {
-		if (cpus[i].records >= full) {
+	FOR_EACH (const struct store_cpu, cpu, &reader->store->cpus) {
+		if (cpu->records >= full) {
 			full_cpus++;
-			first_stop = MIN(first_stop, cpus[i].last_time);
+			first_stop = MIN(first_stop, cpu->last_time);
 		}
 	}
 	if (opening->written != reader->seen.records || most < FEWEST_WHEN_FULL || full_cpus < 2 ||
@@ -132,8 +126,7 @@ static bool add_cpus(struct text_reader *reader, struct ftd_error *error)
 	uint64_t full = find_full_buffers(reader);
 
 	map_sort(&reader->store->cpus, sizeof(struct store_cpu), compare_keys);
-	for (size_t i = 0; i < reader->store->cpus.count; i++) {
-		struct store_cpu *stored = (struct store_cpu *)reader->store->cpus.items + i;
+	FOR_EACH (struct store_cpu, stored, &reader->store->cpus) {
 		struct contents_cpu *cpu = contents_add_cpu(contents, stored->key, error);
 
 		if (!cpu)

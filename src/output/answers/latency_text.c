@@ -62,7 +62,7 @@ static void print_failures(struct printout *printout, const struct latency *late
 
 static void print_costliest_lock(struct printout *printout, const struct latency *latency)
 {
-	const struct lock_cost *lock = latency->locks.items, *waiters = latency->waiters.items;
+	const struct lock_cost *lock = latency->locks.items;
 	size_t most = printout_rows(printout, latency->waiters.count, WAITERS_ON_SCREEN), count = 0;
 	struct text *out = &printout->words;
 
@@ -70,12 +70,11 @@ static void print_costliest_lock(struct printout *printout, const struct latency
 	            lock->type, (uintmax_t)lock->longest.id, lock->caller ? " in " : "",
 	            lock->caller ? lock->caller : "", figure_count(lock->count).text,
 	            lock->count == 1 ? "" : "s", length(printout, lock->total).text);
-	for (size_t i = 0; i < latency->waiters.count; i++) {
-		if (waiters[i].longest.id == lock->longest.id && count++ < most)
+	FOR_EACH (const struct lock_cost, waiter, &latency->waiters) {
+		if (waiter->longest.id == lock->longest.id && count++ < most)
 			text_printf(out, "%s %.15s-%d %s",
-			            count > 1 ? "," : " Its waiters:", waiters[i].longest.comm,
-			            waiters[i].longest.pid,
-			            length(printout, waiters[i].total).text);
+			            count > 1 ? "," : " Its waiters:", waiter->longest.comm,
+			            waiter->longest.pid, length(printout, waiter->total).text);
 	}
 	if (count > most)
 		text_printf(out, ", and %zu more", count - most);

@@ -30,8 +30,7 @@ static void print_doubts(struct printout *printout, const struct state *state)
 	const struct traced_cpu *first = NULL;
 	size_t blind = 0;
 
-	for (const struct traced_cpu *cpu = model->cpus; cpu < model->cpus + model->cpu_count;
-	     cpu++) {
+	FOR_EACH_OF (const struct traced_cpu, cpu, model->cpus, model->cpu_count) {
 		blind += cpu->blind_lanes != 0;
 		if (cpu->blind_lanes && (!first || cpu->last_time < first->last_time))
 			first = cpu;

@@ -26,10 +26,8 @@ bool export_init(struct exporter *export)
 	const char **next = export->buffers;
 
 	*next++ = "";
-	for (size_t i = 0; export_is_merged(export) && i < capture->contents.buffers.count; i++) {
-		const struct contents_buffer *buffer = &capture->contents.buffers.items[i];
-
-		if (buffer->is_wanted && *buffer->name)
+	FOR_EACH (const struct contents_buffer, buffer, &capture->contents.buffers) {
+		if (export_is_merged(export) && buffer->is_wanted && *buffer->name)
 			*next++ = buffer->name;
 	}
 	export->cpus = calloc(cpu_count(capture) + 1, sizeof(*export->cpus));

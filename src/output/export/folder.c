@@ -81,12 +81,10 @@ static void keep_telling_formats(struct exporter *export)
 	const struct catalog *catalog = export->capture->catalog;
 	bool any = false;
 
-	for (size_t i = 0; i < catalog->count; i++) {
-		const struct ftd_event *event = &catalog->events[i];
-
+	FOR_EACH_EVENT (event, catalog) {
 		if (!export->capture->facts->machine.version && event_tells_age(event))
-			export->events[i].is_kept = true;
-		if (!export->events[i].is_kept)
+			export->events[event->index].is_kept = true;
+		if (!export->events[event->index].is_kept)
 			continue;
 		any = true;
 		if (event->class == EVENT_SYSCALL_ENTER)
@@ -118,10 +116,8 @@ static bool fill(struct folder *folder, struct write_job *job)
 		write_draft(folder, cpu_file(export, i, "stats"));
 	}
 	keep_telling_formats(export);
-	for (size_t i = 0; i < catalog->count; i++) {
-		const struct ftd_event *event = &catalog->events[i];
-
-		if (!export->events[i].is_kept)
+	FOR_EACH_EVENT (event, catalog) {
+		if (!export->events[event->index].is_kept)
 			continue;
 		put_view(export->out, event->format->text);
 		write_draft(folder, format_path("events/%s/%s/format", event->system, event->name));

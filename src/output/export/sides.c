@@ -20,19 +20,17 @@ static void put_header_page(const struct machine *machine, FILE *out)
 static void put_cmdlines(const struct exporter *export, FILE *out)
 {
 	const struct facts *facts = export->capture->facts;
-	const struct exported_task *used = export->tasks.items;
-	const struct task *saved = facts->tasks.items;
 
-	for (size_t i = 0; export->is_whole && i < facts->tasks.count; i++) {
-		if (saved[i].comm[0] && !map_find(&export->tasks, saved[i].key, sizeof(*used)))
-			fprintf(out, "%ju %s\n", (uintmax_t)saved[i].key, saved[i].comm);
+	FOR_EACH (const struct task, saved, &facts->tasks) {
+		if (export->is_whole && saved->comm[0] &&
+		    !map_find(&export->tasks, saved->key, sizeof(struct exported_task)))
+			fprintf(out, "%ju %s\n", (uintmax_t)saved->key, saved->comm);
 	}
-	for (size_t i = 0; i < export->tasks.count; i++) {
-		const char *name = facts_task_name(facts, (int32_t)used[i].key);
+	FOR_EACH (const struct exported_task, used, &export->tasks) {
+		const char *name = facts_task_name(facts, (int32_t)used->key);
 
-		if (name || used[i].comm[0])
-			fprintf(out, "%ju %s\n", (uintmax_t)used[i].key,
-			        name ? name : used[i].comm);
+		if (name || used->comm[0])
+			fprintf(out, "%ju %s\n", (uintmax_t)used->key, name ? name : used->comm);
 	}
 }
 
@@ -266,9 +264,9 @@ bool export_side(struct exporter *export, const char *instance, enum side side)
 			fprintf(out, "CONFIG_HZ=%u\n", facts->machine.hz);
 		break;
 	case SIDE_WALL_CLOCK:
-		for (size_t i = 0; i < facts->ties.count; i++)
-			fprintf(out, "%ju %ju\n", (uintmax_t)facts->ties.items[i].trace_time,
-			        (uintmax_t)facts->ties.items[i].real_time);
+		FOR_EACH (const struct clock_tie, tie, &facts->ties)
+			fprintf(out, "%ju %ju\n", (uintmax_t)tie->trace_time,
+			        (uintmax_t)tie->real_time);
 		break;
 	case SIDE_CAPTURE_FORMAT:
 		put_capture_format(export, out);

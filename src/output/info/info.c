@@ -239,7 +239,5 @@ bool write_info(const struct ftd_capture *capture, const struct ftd_info_options
 
 	*summary = job.summary;
 	sink_close(&job.sink);
-	if (!ok)
-		return error_copy(error, &job.error);
-	return true;
+	return error_check(&job.error, error) && ok;
 }
