@@ -66,6 +66,10 @@ class Archives(Case):
             self.assert_same(self.records(self.file(self.tar((self.capture, name)))), RECORDS)
         self.assertCountEqual(os.listdir(self.folder), ["attachment", "c", "scratch"])
 
+    def test_a_member_that_has_no_name_is_no_capture(self):
+        text = self.file(self.text(self.capture), "text")
+        self.assert_refused([self.file(self.tar((text, "..")))], 1, "holds no per-CPU pages")
+
     def test_a_zip_may_have_names_that_are_not_ascii_and_the_extras_of_macos(self):
         with zipfile.ZipFile(self.folder / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
             for path in self.capture.rglob("*"):

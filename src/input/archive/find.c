@@ -65,11 +65,11 @@ static bool find_folder(const struct search *search, const char *member, struct 
 	return true;
 }
 
-/* Formats, which are many; side files that may be packed; and what macOS adds. */
+/* Formats, which are many; side files that may be packed; what macOS adds; what has no name. */
 static bool is_never_a_capture(const char *path)
 {
 	return ends_with(path, "/format") || ends_with(path, "/config.gz") ||
-	       strstr(path, "/kallsyms.") || strstr(path, "/._");
+	       strstr(path, "/kallsyms.") || strstr(path, "/._") || equal(path, "/");
 }
 
 static bool consider(struct search *search, const struct tree_member *member,
