@@ -28,7 +28,7 @@ def string(text):
     return struct.pack("<I", 64) + text.encode().ljust(64, b"\0")
 
 
-def tracing_data():
+def tracing_data(kallsyms=""):
     """It is the start of a trace.dat."""
 
     def sized(code, text):
@@ -50,7 +50,7 @@ def tracing_data():
             formats("ftrace"),
             struct.pack("<I", len(systems)),
             *(system.encode() + b"\0" + formats(system) for system in systems),
-            sized("I", ""),
+            sized("I", kallsyms),
             sized("I", ""),
             sized("Q", "11 stale\n"),
         ]

@@ -186,6 +186,13 @@ class Forms(PerfCase):
             ["level=0", "<stack ", " => do_", " => tra", "level=0", "level=0"],
         )
 
+    def test_symbols_in_a_feature_record_outlast_it(self):
+        feature = built_perf.record(80, struct.pack("<Q", 1) + built_perf.tracing_data(built.KALLSYMS))
+        stacks = Perf(USUAL | CALLCHAIN)
+        sample = stacks.sample(0, built.sample(START), chain=[KERNEL, built.WORK + 4])
+        path = self.save(stacks.file([feature, *[sample] * 5000], features={1: None}))
+        self.assertIn(" => do_work", self.text(path))
+
 
 class Simpleperf(PerfCase):
     """Android's simpleperf keeps the formats and kallsyms among the samples, in records of any size."""

@@ -137,22 +137,23 @@ void perf_read_feature(struct recording *recording, uint64_t feature, struct cur
 			contents->path, feature_names[feature]);
 }
 
+/* The contents may point into the bytes, so those are copied out of the stream's buffer. */
 static void read_inline_feature(struct recording *recording, uint64_t feature, struct view bytes)
 {
 	const struct raw_file named = { .path = recording->contents->path };
 
+	bytes = contents_keep(recording->contents, bytes);
 	perf_read_feature(
 		recording, feature,
 		(struct cursor){ .file = &named, .memory = bytes.data, .end = bytes.size });
 }
 
-/* A copy that lasts as long as the contents. */
-static struct view keep_sized_text(struct recording *recording, struct perf_record record)
+static struct view sized_text(const struct perf_events *events, struct perf_record record)
 {
 	struct view text = perf_bytes_from(record, SIZED_TEXT_AT);
 
-	text.size = (size_t)MIN(text.size, perf_field(&recording->events, record, 8, 4));
-	return contents_keep(recording->contents, text);
+	text.size = (size_t)MIN(text.size, perf_field(events, record, 8, 4));
+	return text;
 }
 
 /* The name is "[kernel.kallsyms]_text", and the mapping's offset is that symbol's address. */
@@ -200,10 +201,10 @@ void perf_read_description(struct recording *recording, struct perf_record recor
 		read_mapping(recording, record);
 	} else if (record.type == PERF_RECORD_HEADER_TRACING_DATA ||
 	           record.type == SIMPLEPERF_TRACING_DATA) {
-		read_inline_feature(recording, FEATURE_TRACING_DATA,
-		                    keep_sized_text(recording, record));
+		read_inline_feature(recording, FEATURE_TRACING_DATA, sized_text(events, record));
 	} else if (record.type == SIMPLEPERF_KERNEL_SYMBOL) {
-		recording->contents->sides[SIDE_KALLSYMS] = keep_sized_text(recording, record);
+		recording->contents->sides[SIDE_KALLSYMS] =
+			contents_keep(recording->contents, sized_text(events, record));
 	} else if (record.type == SIMPLEPERF_EVENT_ID) {
 		/* Pairs of an event's index and an ID, which simpleperf writes as it opens events.
 		 */
