@@ -30,9 +30,9 @@ static struct name_list other_instances(const struct contents *contents, bool fi
 
 static bool has_pages(const struct contents *contents, const struct contents_buffer *buffer)
 {
-	for (size_t i = 0; buffer->is_wanted && buffer->records && i < contents->cpus.count; i++) {
-		const struct contents_cpu *cpu = &contents->cpus.items[i];
-
+	if (!buffer->is_wanted || !buffer->records)
+		return false;
+	FOR_EACH (const struct contents_cpu, cpu, &contents->cpus) {
 		if ((cpu->pages.size || cpu->flaw_count) &&
 		    (!cpu->about.instance || equal(cpu->about.instance, buffer->name)))
 			return true;

@@ -70,9 +70,9 @@ static bool check_modules_formats(struct sample *sample)
 	uint64_t lowest = UINT64_MAX;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < sample->tallies.count; i++) {
-		if (tally_misfits(tally_at(sample, i), 2))
-			lowest = MIN(lowest, tally_at(sample, i)->key);
+	FOR_EACH (const struct tally, tally, &sample->tallies) {
+		if (tally_misfits(tally, 2))
+			lowest = MIN(lowest, tally->key);
 	}
 	if (lowest == UINT64_MAX)
 		return true;

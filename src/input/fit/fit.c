@@ -34,8 +34,8 @@ static bool check_version(const struct sample *sample)
 
 	if (signs_against_version(capture->catalog) < CONVINCING_SIGNS)
 		return true;
-	for (size_t i = 0; i < sample->tallies.count; i++)
-		is_refused |= tally_at(sample, i)->misfits && !tally_at(sample, i)->fits;
+	FOR_EACH (const struct tally, tally, &sample->tallies)
+		is_refused |= tally->misfits && !tally->fits;
 	error_set(
 		&why, FTD_ERR_INPUT,
 		"%s: the formats are unlike those of Linux %.60s, and seem to be from another kernel or boot; use the events/ saved with these pages, or confirm them with `.kernel_version`",
@@ -67,11 +67,10 @@ static bool check_formats(const struct sample *sample, struct ftd_error *error)
 	/* The tracers' records fit nearly any kernel's formats, and must not outvote the others. */
 	struct totals all = { 0 }, numbered = { 0 };
 	uint32_t least = is_suspect(capture) ? 2 : CONVINCING;
+	const struct tally *first = sample->tallies.items;
 	uint64_t unknown = 0;
 
-	for (size_t i = 0; i < sample->tallies.count; i++) {
-		const struct tally *tally = tally_at(sample, i);
-
+	FOR_EACH (const struct tally, tally, &sample->tallies) {
 		if (!tally->event) {
 			unknown += tally->misfits;
 			continue;
@@ -89,7 +88,7 @@ static bool check_formats(const struct sample *sample, struct ftd_error *error)
 		return error_set(
 			error, FTD_ERR_INPUT,
 			"%s: no format fits the IDs in the pages, such as %ju: " FOREIGN_FORMATS,
-			path, (uintmax_t)tally_at(sample, 0)->key);
+			path, (uintmax_t)first->key);
 	if (is_foreign(&all) || is_foreign(&numbered) || (all.worst && least < CONVINCING))
 		return error_set(
 			error, FTD_ERR_INPUT,
@@ -148,8 +147,8 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 	if (!sample_take(&sample) || !fit_earlier_boot(&sample) || !fit_blk_tracer(&sample))
 		return false;
 	guess_architecture(capture->catalog);
-	for (size_t i = 0; i < sample.tallies.count; i++)
-		capture->has_records |= tally_at(&sample, i)->fits != 0;
+	FOR_EACH (const struct tally, tally, &sample.tallies)
+		capture->has_records |= tally->fits != 0;
 	if (!facts->tracer)
 		facts->tracer = guess_tracer(capture, &sample.tallies);
 	/* A dump's formats come from the very memory that held the records. */

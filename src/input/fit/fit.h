@@ -66,11 +66,6 @@ unsigned signs_against_version(const struct catalog *catalog);
 bool fits_exactly(const struct ftd_capture *capture, const struct layout *layout,
                   const uint8_t *record, uint32_t size);
 
-static inline const struct tally *tally_at(const struct sample *sample, size_t index)
-{
-	return (const struct tally *)sample->tallies.items + index;
-}
-
 /* The tracers' own events have the same IDs in every kernel. */
 static inline bool has_fixed_id(const struct ftd_event *event)
 {

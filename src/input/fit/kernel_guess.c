@@ -72,8 +72,7 @@ unsigned signs_against_version(const struct catalog *catalog)
 	/* Red Hat keeps a version for years, and takes nearly everything. */
 	if (!version || facts->chosen.version || facts->machine.flavors & FLAVOR_RED_HAT)
 		return 0;
-	for (const struct change *change = changes; change < changes + ARRAY_SIZE(changes);
-	     change++) {
+	FOR_EACH_ROW (change, changes) {
 		const struct ftd_event *event = catalog_find(catalog, change->system, change->name);
 		bool has_it = !change->words || event_mentions(event, change->words);
 
