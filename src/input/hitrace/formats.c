@@ -10,26 +10,25 @@
 
 /* An event's system is the first word of its name, but for these. The first match counts. */
 static const struct {
-	const char *system, *prefixes[7];
+	const char *system, *patterns;
 } systems[] = {
-	{ "ftrace",
-	  { "print", "bprint", "bputs", "function", "funcgraph_", "kernel_stack", "user_stack" } },
-	{ "syscalls", { "sys_enter_", "sys_exit_" } },
-	{ "raw_syscalls", { "sys_" } },
-	{ "irq", { "softirq_", "tasklet_" } },
-	{ "preemptirq", { "irq_disable", "irq_enable", "preempt_" } },
-	{ "power", { "cpu_", "clock_", "suspend_resume", "wakeup_source_", "device_pm_" } },
-	{ "timer", { "hrtimer_", "itimer_", "tick_stop" } },
-	{ "dma_fence", { "dma_fence_" } },
-	{ "filemap", { "mm_filemap_", "file_check_and_advance_wb_err" } },
-	{ "vmscan", { "mm_vmscan_", "mm_shrink_slab_" } },
-	{ "compaction", { "mm_compaction_" } },
-	{ "skb", { "kfree_skb", "consume_skb" } },
-	{ "kmem", { "mm_page_", "kmalloc", "kfree", "rss_stat" } },
-	{ "net", { "netif_" } },
-	{ "thermal_power_allocator", { "thermal_power_allocator" } },
-	{ "thermal", { "cdev_update" } },
-	{ "ufs", { "ufshcd_" } },
+	{ "ftrace", "print* bprint* bputs* function* funcgraph_* kernel_stack* user_stack*" },
+	{ "syscalls", "sys_enter_* sys_exit_*" },
+	{ "raw_syscalls", "sys_*" },
+	{ "irq", "softirq_* tasklet_*" },
+	{ "preemptirq", "irq_disable* irq_enable* preempt_*" },
+	{ "power", "cpu_* clock_* suspend_resume* wakeup_source_* device_pm_*" },
+	{ "timer", "hrtimer_* itimer_* tick_stop*" },
+	{ "dma_fence", "dma_fence_*" },
+	{ "filemap", "mm_filemap_* file_check_and_advance_wb_err*" },
+	{ "vmscan", "mm_vmscan_* mm_shrink_slab_*" },
+	{ "compaction", "mm_compaction_*" },
+	{ "skb", "kfree_skb* consume_skb*" },
+	{ "kmem", "mm_page_* kmalloc* kfree* rss_stat*" },
+	{ "net", "netif_*" },
+	{ "thermal_power_allocator", "thermal_power_allocator*" },
+	{ "thermal", "cdev_update*" },
+	{ "ufs", "ufshcd_*" },
 };
 
 /* HongMeng prints these under Linux's names. The states are from hitrace's converter. */
@@ -54,16 +53,13 @@ static const struct {
 
 static const char *system_of(struct contents *contents, struct view name)
 {
-	struct view word = name;
+	const char *event = contents_keep(contents, name).data;
 
 	FOR_EACH_ROW (row, systems) {
-		for (size_t j = 0; j < ARRAY_SIZE(row->prefixes) && row->prefixes[j]; j++) {
-			if (take_prefix(&name, row->prefixes[j]))
-				return row->system;
-		}
+		if (matches_any(row->patterns, event))
+			return row->system;
 	}
-	take_until(&name, '_', &word);
-	return contents_keep(contents, word).data;
+	return contents_printf(contents, "%.*s", (int)strcspn(event, "_"), event);
 }
 
 /* NULL unless `rest` starts with a whole word that has a replacement. */

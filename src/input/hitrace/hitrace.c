@@ -28,12 +28,10 @@ void hitrace_tie_clock(struct contents *contents, const uint8_t *page, const str
 	if (tie->data || !memmem(page, HITRACE_PAGE_SIZE, CLOCK_MARKER, strlen(CLOCK_MARKER)))
 		return;
 	for (const struct entry *entry = entries; entry < entries + count && !tie->data; entry++) {
-		const char *record = (const char *)page + entry->offset;
-		const char *found = memmem(record, entry->size, CLOCK_MARKER, strlen(CLOCK_MARKER));
-		struct view rest = { found, found ? entry->size - (size_t)(found - record) : 0 };
+		struct view rest = { (const char *)page + entry->offset, entry->size };
 		uint64_t milliseconds;
 
-		if (take_prefix(&rest, CLOCK_MARKER) && take_number(&rest, 10, &milliseconds))
+		if (take_past(&rest, CLOCK_MARKER) && take_number(&rest, 10, &milliseconds))
 			*tie = view_of(contents_printf(contents, "%ju %ju\n", entry->time,
 			                               milliseconds * NS_PER_MILLISECOND));
 	}
