@@ -226,22 +226,20 @@ static bool attach_cpu(struct contents *contents, struct contents_cpu *cpu, stru
 	uint32_t number = cpu->about.number;
 	size_t first = number ? FIRST_ABOVE(all.notes, all.count, cpu, number - 1) : 0;
 	size_t count = FIRST_ABOVE(all.notes, all.count, cpu, number) - first;
-	const struct cpu_note *notes = all.notes + first;
 	struct noted_kind *own = arena_alloc(&contents->arena, sizeof(*own));
 	uint64_t *gaps = arena_alloc(&contents->arena, (count + 1) * sizeof(*gaps));
 
 	if (!own || !gaps)
 		return false;
+	*own = all;
+	own->notes += first;
+	own->count = count;
+	own->has_names = count && own->notes[count - 1].kind == NOTE_NAME;
 	cpu->gaps = gaps;
-	for (size_t i = 0; i < count && notes[i].kind == NOTE_GAP; i++)
-		gaps[cpu->gap_count++] = notes[i].offset;
-	*own = (struct noted_kind){ *cpu->kind,
-		                    cpu->kind,
-		                    notes,
-		                    count,
-		                    all.big_endian,
-		                    .has_names = count && notes[count - 1].kind == NOTE_NAME,
-		                    .has_epochs = all.has_epochs };
+	for (size_t i = 0; i < count && own->notes[i].kind == NOTE_GAP; i++)
+		gaps[cpu->gap_count++] = own->notes[i].offset;
+	own->plain = cpu->kind;
+	own->kind = *cpu->kind;
 	own->kind.size += sizeof(batch_names);
 	own->kind.next = noted_next;
 	own->kind.close = noted_close;
@@ -264,12 +262,10 @@ bool exported_attach(struct contents *contents, bool big_endian, struct ftd_erro
 			                  .count = notes->count,
 			                  .big_endian = big_endian };
 
-		for (size_t j = 0; j < all.count; j++)
-			all.has_epochs |= all.notes[j].kind == NOTE_EPOCH;
-		for (size_t j = 0; all.count && j < contents->cpus.count; j++) {
-			struct contents_cpu *cpu = &contents->cpus.items[j];
-
-			if (contents_buffer_of(contents, cpu) == buffer &&
+		FOR_EACH (const struct cpu_note, note, notes)
+			all.has_epochs |= note->kind == NOTE_EPOCH;
+		FOR_EACH (struct contents_cpu, cpu, &contents->cpus) {
+			if (all.count && contents_buffer_of(contents, cpu) == buffer &&
 			    !attach_cpu(contents, cpu, all))
 				return error_no_memory(error);
 		}

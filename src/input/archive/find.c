@@ -149,11 +149,9 @@ const char *archive_find_capture(struct contents *contents, const char *folder,
 	struct search search = { .contents = contents, .skip = without_slash(folder).size };
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < contents->tree.members.count; i++) {
-		const struct tree_member *member = &contents->tree.members.items[i];
-
+	FOR_EACH (const struct tree_member, member, &contents->tree.members) {
 		if (starts_with(member->file.path, folder) && member->file.path[search.skip] == '/')
-			ok = consider(&search, member, is_container, error);
+			ok = ok && consider(&search, member, is_container, error);
 	}
 	const char *path = ok ? choose(&search, folder, error) : NULL;
 
