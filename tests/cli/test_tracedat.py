@@ -112,6 +112,17 @@ class TraceDat(Case):
         self.run_program("b.dat", "--to", "capture", "-o", "b")
         self.assertEqual((self.folder / "b/modules").read_bytes(), modules)
 
+    def test_a_wrong_size_of_the_btf_costs_no_later_section(self):
+        path = self.with_section(built.small(), MODULES, b"veth 36864 0 - Live 0xffffffffc0200000\n")
+        data = path.read_bytes()
+        start = data.index(b"options  \0") + 10
+        _, size, offset = struct.unpack_from("<HIQ", data, start)
+        options = struct.pack("<HIQHIQ", BTF, 8, len(data), MODULES, size - 14, offset)
+        path.write_bytes(data[:start] + options + data[start + 28 :] + struct.pack("<HHIQ", BTF, 0, 0, 1 << 30))
+        warnings = self.run_program(path).stderr
+        self.assertIn("BTF is not used", warnings)
+        self.assertNotIn("modules", warnings)
+
     def test_our_types_survive_trace_cmd_convert(self):
         capture = fixture("x86_64-7.3-graph-args")
         self.run_program(capture, "-o", "6.dat")

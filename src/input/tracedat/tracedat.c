@@ -81,9 +81,12 @@ static struct cursor open_section(struct dat_reader *dat, uint64_t offset, enum 
 		packed_size = cursor_uint(&cursor, 4);
 		size = cursor_uint(&cursor, 4);
 	}
-	dat->unpacked += MIN(size, UINT32_MAX) + packed_size;
-	if (dat->unpacked > MAX_SECTION_SIZE)
+	uint64_t total = dat->unpacked + MIN(size, UINT32_MAX) + packed_size;
+
+	if (total > MAX_SECTION_SIZE)
 		cursor_fail(&cursor, FTD_ERR_LIMIT, "the sections are past the limit of 256 MiB");
+	else
+		dat->unpacked = total;
 	if (!compressed || !cursor_ok(&cursor))
 		return cursor_part(&cursor, size);
 	struct view packed = cursor_bytes(&cursor, packed_size, MAX_SECTION_SIZE);
