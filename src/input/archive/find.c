@@ -65,11 +65,11 @@ static bool find_folder(const struct search *search, const char *member, struct 
 	return true;
 }
 
-/* Formats, which are many; side files that may be packed; and what macOS adds. */
+/* Formats, which are many; side files that may be packed; what macOS adds; what has no name. */
 static bool is_never_a_capture(const char *path)
 {
 	return ends_with(path, "/format") || ends_with(path, "/config.gz") ||
-	       strstr(path, "/kallsyms.") || strstr(path, "/._");
+	       strstr(path, "/kallsyms.") || strstr(path, "/._") || equal(path, "/");
 }
 
 static bool consider(struct search *search, const struct tree_member *member,
@@ -149,11 +149,9 @@ const char *archive_find_capture(struct contents *contents, const char *folder,
 	struct search search = { .contents = contents, .skip = without_slash(folder).size };
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < contents->tree.members.count; i++) {
-		const struct tree_member *member = &contents->tree.members.items[i];
-
+	FOR_EACH (const struct tree_member, member, &contents->tree.members) {
 		if (starts_with(member->file.path, folder) && member->file.path[search.skip] == '/')
-			ok = consider(&search, member, is_container, error);
+			ok = ok && consider(&search, member, is_container, error);
 	}
 	const char *path = ok ? choose(&search, folder, error) : NULL;
 
