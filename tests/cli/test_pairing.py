@@ -106,6 +106,12 @@ class Exec(Pairing):
             )
         self.assertEqual(self.spans("syscall", self.scene([enter(1, 11, EXECVE), leave(9, 11)])), [])
 
+    def test_a_thread_that_has_run_since_before_the_trace_has_its_leader_s_pid(self):
+        scene = self.scene([enter(10, 12, EXECVE), exec_done(20, 11, 12)], self.BYSTANDER)
+        tasks = self.tasks(scene)
+        self.assertEqual((tasks[11]["state"], 12 in tasks), ("running", False))
+        self.assertEqual(self.answer("why", scene)["findings"], [])
+
     def test_the_task_has_its_new_name(self):
         self.assertEqual(self.tasks(self.scene([switch(0, 0, 11), exec_done(5, 11, 11)]))[11]["comm"], "ls")
         renamed = record(5, 11, "task_rename", pid=11, newcomm="worker")

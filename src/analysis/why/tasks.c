@@ -408,8 +408,12 @@ void watched_settle(struct why *why)
 	for (size_t i = 0; i < why->model->cpu_count && model_has_switches(why->model); i++) {
 		const struct traced_task *task = why->model->cpus[i].task;
 
-		if (task && task->pid && task->state && task->state->began_unseen)
-			watched_begin_state(why, &task->state->is, NULL);
+		if (!task || !task->pid || !task->state || !task->state->began_unseen)
+			continue;
+		struct open_span run = *task->state;
+
+		run.is.pid = task->pid; /* an exec may have changed it */
+		watched_begin_state(why, &run.is, NULL);
 	}
 	for (size_t i = 0; i < why->tasks.count; i++) {
 		struct watched_task *task = map_pointer_at(&why->tasks, i);
