@@ -88,13 +88,12 @@ static bool report(struct loop_thread *thread, uint64_t offset)
 {
 	struct counter *counter = thread->state;
 	struct census *census = thread->loop->shared;
-	const struct census_entry *task = counter->tasks.items;
 	bool ok = true;
 
 	pthread_mutex_lock(&thread->loop->lock);
-	for (size_t i = 0; ok && i < counter->tasks.count; i++, task++)
-		ok = add_count(&census->tasks, task->key, task->records, task->comm,
-		               task->named_at);
+	FOR_EACH (const struct census_entry, task, &counter->tasks)
+		ok &= add_count(&census->tasks, task->key, task->records, task->comm,
+		                task->named_at);
 	for (size_t i = 0; ok && i < census->capture->catalog->count; i++) {
 		if (counter->events[i])
 			ok = add_count(&census->events, i, counter->events[i], NULL,

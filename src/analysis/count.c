@@ -169,7 +169,7 @@ static struct view make_key(struct count *count, const struct bound_keys *bound,
 		store_uint(size_at, sizeof(uint32_t), false,
 		           (size_t)(out->at - size_at) - sizeof(uint32_t));
 	}
-	return (struct view){ out->start, text_size(out) };
+	return text_view(out);
 }
 
 struct view take_key(struct view *keys)

@@ -214,9 +214,9 @@ static void note_reuse(case_list *cases, const struct ftd_span *span)
 /* `last_time` is the trace's. */
 static void sort_cases(case_list *cases, uint64_t last_time)
 {
-	for (size_t i = 0; i < cases->count; i++) {
-		if (!cases->items[i].until)
-			cases->items[i].until = MAX(last_time, cases->items[i].span.end);
+	FOR_EACH (struct latency_case, each, cases) {
+		if (!each->until)
+			each->until = MAX(last_time, each->span.end);
 	}
 	LIST_SORT(cases, compare_cases);
 }
@@ -235,8 +235,7 @@ static void keep_first_record(void *context, const struct ftd_span *span,
 	}
 	if (!model_allocated(&latency->whole->spans->model, first))
 		return;
-	*first = *record;
-	first->data = memcpy(first + 1, record->data, record->size);
+	record_copy(first, record, memcpy(first + 1, record->data, record->size));
 	as_open(span)->first = first;
 }
 

@@ -212,8 +212,7 @@ static void add_profile(struct pass *pass, struct profile *profile)
 	side->graph_time = profile->time[ON_CPU];
 	side->sources |= (profile->has_evidence[FROM_GRAPH] ? KIND(CALL) : 0) |
 	                 (profile->has_evidence[FROM_TRACER] ? TRACER_SOURCE : 0);
-	for (uint32_t i = 0; i < profile->functions.map.count; i++) {
-		struct profile_function *function = profile_function(profile, i);
+	FOR_EACH (struct profile_function, function, &profile->functions.map) {
 		struct spread *on = &function->self_times[ON_CPU],
 			      *off = &function->self_times[OFF_CPU];
 		const char *name = stable_name(NULL, function->term.text.data, room);

@@ -348,8 +348,8 @@ bool profile_finish(struct profile *profile, struct ftd_error *error)
 			error, FTD_ERR_INPUT,
 			"%s: there are no calls or stack traces to make a profile from; enable the tracer function_graph (or function, or options/stacktrace for events), and trace again",
 			profile->capture->contents.path);
-	for (uint32_t name = 0; name < functions->count; name++)
-		profile->counted += profile_function(profile, name)->counts[profile->evidence] != 0;
+	FOR_EACH (const struct profile_function, function, functions)
+		profile->counted += function->counts[profile->evidence] != 0;
 	if (!profile->has_trees)
 		qsort_r(functions->items, functions->count, sizeof(struct profile_function),
 		        costliest_first, profile);
@@ -358,9 +358,9 @@ bool profile_finish(struct profile *profile, struct ftd_error *error)
 
 void profile_free(struct profile *profile)
 {
-	for (uint32_t name = 0; name < profile->functions.map.count; name++) {
+	FOR_EACH (struct profile_function, function, &profile->functions.map) {
 		for (enum activity activity = ON_CPU; activity < ACTIVITIES; activity++)
-			spread_free(&profile_function(profile, name)->self_times[activity]);
+			spread_free(&function->self_times[activity]);
 	}
 	dictionary_free(&profile->functions);
 	for (size_t i = 0; i < EVIDENCE_KINDS; i++)

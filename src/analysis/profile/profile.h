@@ -63,8 +63,7 @@ struct sample_event {
 struct profile {
 	bool has_trees, has_self_times;
 
-	/* profile_finish() sets these. With no trees, it sorts the functions, the costliest first.
-	 */
+	/* profile_finish() sets these. With no trees, it sorts the functions, costliest first. */
 	enum evidence evidence;
 	size_t counted; /* how many functions that evidence has; they come before the others */
 

@@ -103,7 +103,5 @@ void act_exec(const struct hit *hit)
 	/* A program that is run by its descriptor has another name than that path's. */
 	if (!path.size || take_prefix(&path, "/dev/fd/"))
 		return;
-	path = view_after(path, slash ? (size_t)(slash + 1 - path.data) : 0);
-	memset(hit->task->comm, 0, COMM_SIZE);
-	memcpy(hit->task->comm, path.data, MIN(path.size, COMM_SIZE - 1));
+	copy_comm(hit->task->comm, view_after(path, slash ? (size_t)(slash + 1 - path.data) : 0));
 }

@@ -54,9 +54,8 @@ bool holder_of(const struct model *model, const struct ftd_span *wait, uint32_t 
 			continue;
 		holder->seen += last - first;
 		holder->idle += run->pid ? 0 : last - first;
-		holder->higher += run->pid && run->priority < (waiter ? waiter->priority : 0)
-		                          ? last - first
-		                          : 0;
+		if (run->pid && run->priority < (waiter ? waiter->priority : 0))
+			holder->higher += last - first;
 		/* A task that ended its wait here cannot have been moved away. */
 		if (!run->pid && run->start == first && wait->cpu == cpu_number)
 			idle_end = MAX(idle_end, last);

@@ -9,16 +9,6 @@
 	"trace_* __traceiter_* perf_trace_* *event_trigger* "                                      \
 	"__schedule schedule schedule_* io_schedule* preempt_schedule*"
 
-/* The kernel's LCB_F_ flags. */
-enum {
-	LOCK_SPINS = 1 << 0,
-	LOCK_READS = 1 << 1,
-	LOCK_WRITES = 1 << 2,
-	LOCK_IS_RT = 1 << 3,
-	LOCK_IS_PERCPU = 1 << 4,
-	LOCK_IS_MUTEX = 1 << 5,
-};
-
 const char *lock_type_name(const struct ftd_span *span)
 {
 	uint32_t flags = as_open(span)->lock_flags;

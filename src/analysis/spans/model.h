@@ -373,6 +373,16 @@ struct handler_title handler_title(const struct ftd_span *span);
 
 /* ---- locks.c ---- */
 
+/* The kernel's LCB_F_ flags. */
+enum {
+	LOCK_SPINS = 1 << 0,
+	LOCK_READS = 1 << 1,
+	LOCK_WRITES = 1 << 2,
+	LOCK_IS_RT = 1 << 3,
+	LOCK_IS_PERCPU = 1 << 4,
+	LOCK_IS_MUTEX = 1 << 5,
+};
+
 /* Of a wait, as "mutex" or "spinlock". */
 const char *lock_type_name(const struct ftd_span *span);
 enum frame_role frame_role_of(const char *function);

@@ -69,12 +69,11 @@ static struct view print_word_after(const struct hit *hit, const char *label)
 	text_clear(out);
 	render_body(hit->model->renderer, hit->record, event_style(hit->record->event), out);
 	text_putc(out, '\0');
-	const char *word = memmem(out->start, text_size(out), label, strlen(label));
+	struct view rest = text_view(out);
 
-	if (!word || out->overflowed)
+	if (out->overflowed || !take_past(&rest, label))
 		return view_of("");
-	word += strlen(label);
-	return (struct view){ word, strcspn(word, " )\n") };
+	return (struct view){ rest.data, strcspn(rest.data, " )\n") };
 }
 
 struct view hit_print_name(const struct hit *hit)
@@ -100,7 +99,7 @@ struct view hit_print_name(const struct hit *hit)
 		field++;
 		at = strchr(at, '}');
 	}
-	return (struct view){ out->start, text_size(out) };
+	return text_view(out);
 }
 
 const char *hit_name(const struct hit *hit)

@@ -131,10 +131,9 @@ void stack_drop_interrupts(struct model *model, struct traced_task *task)
 {
 	const struct ftd_span *below = (struct ftd_span *)task->open->stacks[STACK_HANDLERS];
 
-	for (struct open_span *span = task->open->stacks[STACK_HANDLERS]; span;
-	     span = as_open(span->is.parent)) {
-		if (span->is.kind == FTD_SPAN_IRQ || span->is.kind == FTD_SPAN_VECTOR)
-			below = span->is.parent;
+	for (const struct ftd_span *span = below; span; span = span->parent) {
+		if (span->kind == FTD_SPAN_IRQ || span->kind == FTD_SPAN_VECTOR)
+			below = span->parent;
 	}
 	while ((struct ftd_span *)task->open->stacks[STACK_HANDLERS] != below)
 		stack_abandon(model, task, STACK_HANDLERS);

@@ -21,15 +21,12 @@ struct traced_task *task_get(const struct hit *hit, int32_t pid)
 	struct model *model = hit->model;
 
 	task = model->spare_tasks ? model->spare_tasks : arena_alloc(&model->arena, sizeof(*task));
-	if (task) {
-		model->spare_tasks = task->next_spare;
-		task_init(task, pid);
-		task->serial = ++model->serials;
-	}
-	if (task && map_set_pointer(&model->tasks, (uint32_t)pid, task))
-		return task;
-	model->out_of_memory = true;
-	return NULL;
+	if (!task || !map_set_pointer(&model->tasks, (uint32_t)pid, task))
+		return model_allocated(model, NULL);
+	model->spare_tasks = task->next_spare;
+	task_init(task, pid);
+	task->serial = ++model->serials;
+	return task;
 }
 
 struct traced_cpu *cpu_find(const struct model *model, uint64_t number)

@@ -76,12 +76,11 @@ static void attach_notables(const struct why *why, struct finding *finding)
 	}
 	qsort(finding->notables, finding->notable_count, sizeof(*finding->notables), compare_keys);
 	/* A task's new name shows only at its next switch. */
-	for (size_t i = 0; i < finding->notable_count; i++) {
-		const struct watched_task *actor =
-			watched_find(why, finding->notables[i].actor.pid);
+	FOR_EACH_OF (struct notable, notable, finding->notables, finding->notable_count) {
+		const struct watched_task *actor = watched_find(why, notable->actor.pid);
 
 		if (actor)
-			finding->notables[i].actor = actor->is;
+			notable->actor = actor->is;
 	}
 }
 

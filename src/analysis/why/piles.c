@@ -113,10 +113,9 @@ void storm_note(struct why *why, const struct ftd_span *span)
 
 void storms_conclude(struct why *why)
 {
-	for (size_t i = 0; i < why->model->cpu_count; i++) {
-		if (why->cpus[i].storm)
-			advance(why, why->cpus[i].storm,
-			        why->cpus[i].storm->slice + QUIET_SLICES + 1);
+	FOR_EACH_OF (const struct watched_cpu, cpu, why->cpus, why->model->cpu_count) {
+		if (cpu->storm)
+			advance(why, cpu->storm, cpu->storm->slice + QUIET_SLICES + 1);
 	}
 }
 
@@ -155,8 +154,8 @@ static void judge_contention(struct why *why, const struct contention *lock)
 
 void contentions_conclude(struct why *why)
 {
-	for (size_t i = 0; i < why->contentions.count; i++)
-		judge_contention(why, (const struct contention *)why->contentions.items + i);
+	FOR_EACH (const struct contention, lock, &why->contentions)
+		judge_contention(why, lock);
 	map_free(&why->contentions);
 }
 
@@ -246,7 +245,8 @@ static void judge_allocations(struct why *why, const struct allocation_site *sit
 
 void allocations_conclude(struct why *why)
 {
-	for (size_t i = 0; why->model->ended & KIND(ALLOC) && i < why->allocation_sites.count; i++)
-		judge_allocations(why,
-		                  (const struct allocation_site *)why->allocation_sites.items + i);
+	if (!(why->model->ended & KIND(ALLOC)))
+		return;
+	FOR_EACH (const struct allocation_site, site, &why->allocation_sites)
+		judge_allocations(why, site);
 }

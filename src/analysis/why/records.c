@@ -4,8 +4,6 @@
 #include "analysis/why/analysis.h"
 
 enum {
-	LOCK_FLAG_SPIN = 0x01,
-	LOCK_FLAG_MUTEX = 0x20,
 	FILE_READ_LOCK = 0,
 	FILE_UNLOCK = 2,
 	FILE_LOCK_DEFERRED = 1,
@@ -74,7 +72,7 @@ static void wait_for_lock(const struct watched_hit *hit, enum wait_kind kind, co
 
 static void note_contention(const struct watched_hit *hit)
 {
-	bool is_mutex = hit->numbers[1] & LOCK_FLAG_MUTEX, spins = hit->numbers[1] & LOCK_FLAG_SPIN;
+	bool is_mutex = hit->numbers[1] & LOCK_IS_MUTEX, spins = hit->numbers[1] & LOCK_SPINS;
 
 	/* mmap_lock's own events come first, and they name the holder. */
 	if (hit->task->lock.kind != WAIT_KERNEL_LOCK && (is_mutex || !spins))

@@ -210,9 +210,9 @@ static void find_listed_rival(const struct why *why, const struct listed_task *l
                               struct wait *wait)
 {
 	wait->share.cpu = (uint32_t)MAX(listed->cpu, 0);
-	for (size_t i = 0;
-	     wait->since + LONG_WAIT <= why->now && i < why->diagnosis.listed.tasks.count; i++) {
-		const struct listed_task *other = &why->diagnosis.listed.tasks.items[i];
+	if (wait->since + LONG_WAIT > why->now)
+		return;
+	FOR_EACH (const struct listed_task, other, &why->diagnosis.listed.tasks) {
 		uint64_t waited = why->now - wait->since,
 			 ran = why->now - MIN(MAX(other->since, wait->since), why->now);
 

@@ -99,8 +99,7 @@ struct why *why_new(struct spans *spans, bool finds_leaks, struct ftd_error *err
 {
 	struct model *model = &spans->model;
 	struct why *why = model_alloc(model, sizeof(*why) + model->cpu_count * sizeof(*why->cpus));
-	void *rules =
-		model_alloc(model, (model->capture->catalog->count + 1) * sizeof(*why->rules));
+	void *rules = model_alloc(model, model->capture->catalog->count * sizeof(*why->rules));
 	const struct span_watcher watcher = { WATCHED_KINDS | (finds_leaks ? KIND(ALLOC) : 0),
 		                              .context = why, .begin = begin_span, .end = end_span,
 		                              .record = note_record };
