@@ -112,7 +112,7 @@ struct why {
 	struct record_rule *rules; /* by event index */
 	struct map calls, stacks, locks, contentions, allocation_sites;
 
-	struct watchdog_report reports[KEPT_REPORTS];
+	struct watchdog_report reports[KEPT_REPORTS]; /* a ring */
 	size_t report_count;
 	struct text frames; /* of the last report, a line for each, while they come */
 	char frames_room[FRAMES_TEXT + TEXT_SLACK];

@@ -43,7 +43,7 @@ static const char *after(const char *message, const char *words)
 static void end_frames(struct why *why)
 {
 	if (why->takes_frames)
-		why->reports[why->report_count - 1].stack =
+		why->reports[(why->report_count - 1) % KEPT_REPORTS].stack =
 			stack_of_text(why, text_view(&why->frames));
 	why->takes_frames = false;
 	text_clear(&why->frames);
@@ -72,8 +72,7 @@ static void add_report(struct why *why, struct named_task task, enum condition s
 	uint64_t length = MIN(strtoul(seconds, NULL, 10), UINT32_MAX) * NS_PER_SECOND;
 
 	end_frames(why);
-	why->report_count %= KEPT_REPORTS;
-	why->reports[why->report_count++] =
+	why->reports[why->report_count++ % KEPT_REPORTS] =
 		(struct watchdog_report){ task, state, time, length, NULL };
 	why->takes_frames = state != CONDITION_UNKNOWN;
 }
@@ -264,8 +263,8 @@ void reports_apply(struct why *why)
 	end_frames(why);
 	for (size_t i = 0; i < why->diagnosis.listed.tasks.count; i++)
 		apply_listed(why, &why->diagnosis.listed.tasks.items[i]);
-	for (size_t i = 0; i < why->report_count; i++)
-		apply_report(why, &why->reports[i]);
+	for (size_t back = MIN(why->report_count, KEPT_REPORTS); back; back--)
+		apply_report(why, &why->reports[(why->report_count - back) % KEPT_REPORTS]);
 	why->report_count = 0;
 }
 
