@@ -41,9 +41,11 @@ static void give_unknown(struct task_path *path, uint64_t end)
 	give(path, gap, end);
 }
 
-/* For a span that is its task's latest state. */
+/* For a span that is its task's latest state. During a run, an exec may change the task's pid. */
 static enum condition condition_of(const struct task_path *path, const struct ftd_span *span)
 {
+	if (span->kind == FTD_SPAN_RUN)
+		return CONDITION_RUNNING;
 	const struct traced_task *task = task_find(&path->spans->model, span->pid);
 
 	return task ? task->condition : CONDITION_UNKNOWN;

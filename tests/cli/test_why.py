@@ -378,6 +378,10 @@ class Reports(Why):
         self.assertEqual(self.found(self.quiet(kmsg=self.log(kill))), [("oom", [ANT])])
         self.assertEqual(self.found(self.quiet(kmsg=self.log(kill, time=50_000_000))), [])
 
+    def test_the_latest_of_many_reports_are_kept(self):
+        kills = [f"Out of memory: Killed process {pid} (ant)" for pid in [1] * 1023 + [ANT, 1]]
+        self.assertEqual(self.found(self.quiet(kmsg=self.log(*kills))), [("oom", [ANT])])
+
 
 class Paths(Why):
     def path(self, *arguments):
@@ -419,6 +423,11 @@ class Paths(Why):
         late = self.scene([tick(0, 0), switch(500, 0, ANT, RUNNABLE), switch(600, ANT, 0)])
         parts = self.path(late, "--pid", ANT, "--since", "100.000100000", "--until", "100.000200000")
         self.assertEqual(parts, [(ANT, "unknown", 100, 100)])
+
+    def test_a_thread_that_takes_its_leader_s_pid_in_an_exec_is_running(self):
+        done = record(50, ANT, "sched_process_exec", filename="/bin/ls", pid=ANT, old_pid=BEE)
+        scene = self.scene([switch(0, 0, BEE, RUNNABLE), done, switch(100, ANT, 0)])
+        self.assertEqual(self.path(scene, "--pid", BEE), [(BEE, "running", 0, 100)])
 
     def test_parts_add_up_across_losses(self):
         for name in "x86_64-6.12-sched", "x86_64-6.12-overrun":
