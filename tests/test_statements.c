@@ -24,6 +24,10 @@ static const char *print_entry(const struct entry *entry, const char *print_fmt)
 	       strlen("e: ");
 }
 
+/* As in linux/log2.h: fls(n) - 1. */
+#define __ilog2_u32(n) ((uint32_t)(n) ? 31 - __builtin_clz((uint32_t)(n)) : -1)
+#define __ilog2_u64(n) ((uint64_t)(n) ? 63 - __builtin_clzll((unsigned long long)(n)) : -1)
+
 #define CHECK(...)                                                                                 \
 	for (const struct entry *REC = entries; REC < entries + ARRAY_SIZE(entries); REC++)        \
 	assert_string_equal(print_entry(REC, #__VA_ARGS__), path_of(__VA_ARGS__).text)
@@ -96,6 +100,12 @@ TEST(builtins_give_what_the_compiler_s_do)
 	      (unsigned long long)__builtin_bswap64(REC->bits));
 }
 
+TEST(a_logarithm_takes_its_argument_at_its_own_size)
+{
+	CHECK("%d %d", __ilog2_u32(REC->op), __ilog2_u32(REC->bits));
+	CHECK("%d %d", __ilog2_u64(REC->op), __ilog2_u64(REC->bits));
+}
+
 /* Each shape of step meets the values at which it gives way to the general one. */
 TEST(numbers_print_as_the_c_library_s_at_any_width_and_sign)
 {
@@ -114,6 +124,7 @@ int main(void)
 		cmocka_unit_test(a_do_while_of_zero_runs_once),
 		cmocka_unit_test(a_real_loop_shows_the_fields_that_it_reads),
 		cmocka_unit_test(builtins_give_what_the_compiler_s_do),
+		cmocka_unit_test(a_logarithm_takes_its_argument_at_its_own_size),
 		cmocka_unit_test(numbers_print_as_the_c_library_s_at_any_width_and_sign),
 	};
 

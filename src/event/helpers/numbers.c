@@ -21,10 +21,12 @@ static void divide(struct helper_call *call)
 	call->result = (uint64_t)((int64_t)call->args[0].bits / call->helper->number);
 }
 
+/* The row gives the size of the parameter, which has no sign. */
 static void log2_floor(struct helper_call *call)
 {
-	call->result = call->args[0].bits ? 63U - (unsigned)__builtin_clzll(call->args[0].bits)
-	                                  : UINT64_MAX;
+	uint64_t bits = extend(call->args[0].bits, call->helper->number, false);
+
+	call->result = bits ? 63U - (unsigned)__builtin_clzll(bits) : UINT64_MAX;
 }
 
 /* The row gives the number of the lowest bit. Only those that count from 1 have an answer for 0. */
@@ -81,7 +83,8 @@ const struct helper number_helpers[] = {
 	{ "__le32_to_cpup", "*x", read_integer, "u32", .number = 4 },
 	{ "__be16_to_cpup", "*x", read_integer, "u16", .number = 2 },
 	{ "__be32_to_cpup", "*x", read_integer, "u32", .number = 4 },
-	{ "__ilog2_u32 __ilog2_u64", "x", log2_floor, .returns = "int" },
+	{ "__ilog2_u32", "x", log2_floor, "int", .number = 4 },
+	{ "__ilog2_u64", "x", log2_floor, "int", .number = 8 },
 	{ "__builtin_ctz __builtin_ctzl __builtin_ctzll", "x", find_first_bit, .returns = "int" },
 	{ "__ffs variable__ffs", "x", find_first_bit, .returns = "unsigned long" },
 	{ "ffs variable_ffs __builtin_ffs __builtin_ffsll", "x", find_first_bit, "int",
