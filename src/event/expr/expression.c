@@ -83,8 +83,9 @@ static const struct node *parse_primary(struct parser *parser)
 		return parse_name(parser);
 	if (!take_token(parser, "("))
 		return parse_literal(parser);
-	const struct node *node = at_token(parser, "{") ? parse_statement_expression(parser)
-	                                                : parse_expression(parser);
+	if (!at_token(parser, "{"))
+		return parse_expression_to(parser, ")");
+	const struct node *node = parse_statement_expression(parser);
 
 	expect(parser, ")");
 	return node;
@@ -269,25 +270,18 @@ const struct node *parse_assignment(struct parser *parser)
 	                                     parse_assignment(parser)));
 }
 
-const struct node *parse_expression(struct parser *parser)
+const struct node *parse_expression_to(struct parser *parser, const char *closer)
 {
 	const struct node *node = parse_assignment(parser);
 	struct node_list items = { 0 };
 
-	if (!at_token(parser, ","))
+	if (take_token(parser, closer))
 		return node;
 	node_list_add(parser->builder, &items, node);
 	while (take_token(parser, ","))
 		node_list_add(parser->builder, &items, node = parse_assignment(parser));
-	return BUILD(parser->builder, OP_BLOCK, node->type, .list = items);
-}
-
-const struct node *parse_expression_to(struct parser *parser, const char *closer)
-{
-	const struct node *node = parse_expression(parser);
-
 	expect(parser, closer);
-	return node;
+	return BUILD(parser->builder, OP_BLOCK, node->type, .list = items);
 }
 
 struct node_list parse_arguments(struct parser *parser, const char *closer)

@@ -77,8 +77,7 @@ void ascend(struct parser *const *parser);
 
 /* expression.c */
 const struct node *parse_assignment(struct parser *parser);
-const struct node *parse_expression(struct parser *parser);
-/* The same, and then `closer`. */
+/* An expression, which may have commas, and then `closer`. */
 const struct node *parse_expression_to(struct parser *parser, const char *closer);
 /* Arguments up to `closer`, which is left unread. */
 struct node_list parse_arguments(struct parser *parser, const char *closer);
