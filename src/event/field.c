@@ -266,18 +266,14 @@ bool layout_parse(struct layout *layout, struct view format, const struct machin
                   bool irregular, struct arena *arena)
 {
 	static const char label[] = "\nprint fmt:";
-	const char *print_fmt = memmem(format.data, format.size, label, strlen(label));
-	struct view line;
+	struct view print_fmt = format, line;
 	size_t count = 0;
 
 	*layout = (struct layout){ .print_fmt = view_of("") };
-	if (print_fmt) {
-		layout->print_fmt =
-			trim(view_after(format, (size_t)(print_fmt - format.data) + strlen(label)));
-		format.size = (size_t)(print_fmt - format.data);
+	if (take_past(&print_fmt, label)) {
+		format.size -= strlen(label) + print_fmt.size;
 		/* A driver that has nothing to say may leave out even the quotes. */
-		if (!layout->print_fmt.size)
-			layout->print_fmt = view_of("\"\"");
+		layout->print_fmt = trim(print_fmt).size ? trim(print_fmt) : view_of("\"\"");
 	}
 	for (struct view rest = format; take_field_line(&rest, &line);)
 		count++;

@@ -29,11 +29,10 @@ static int32_t pid_of(struct view line, const char *key)
 
 static void read_comm(struct view line, char comm[COMM_SIZE])
 {
-	const char *start = memmem(line.data, line.size, " comm=", 6);
-	struct view rest = start ? view_after(line, (size_t)(start - line.data) + 6) : view_of("");
-
-	for (size_t i = 0; i < COMM_SIZE - 1 && rest.size; i++)
-		comm[i] = (char)log_take_byte(&rest);
+	if (!take_past(&line, " comm="))
+		return;
+	for (size_t i = 0; i < COMM_SIZE - 1 && line.size; i++)
+		comm[i] = (char)log_take_byte(&line);
 }
 
 static struct listed_task read_task(struct view line, struct log_clock clock, uint64_t now)

@@ -101,12 +101,11 @@ static void compile_tracer(struct builder *builder, struct style *style)
 static struct view flag_names(const struct ftd_event *event, const char *opening)
 {
 	struct view text = event ? event_layout(event)->print_fmt : view_of("");
-	const char *found = memmem(text.data, text.size, opening, strlen(opening));
-	size_t start = found ? (size_t)(found - text.data) + strlen(opening) : text.size;
+	bool found = take_past(&text, opening);
 
-	for (size_t i = start, depth = 0; i < text.size; i++) {
+	for (size_t i = 0, depth = 0; found && i < text.size; i++) {
 		if (text.data[i] == ')' && !depth)
-			return (struct view){ text.data + start, i - start };
+			return (struct view){ text.data, i };
 		depth += (size_t)(text.data[i] == '(') - (text.data[i] == ')');
 	}
 	return (struct view){ 0 };
