@@ -185,6 +185,12 @@ class Ties(LogCase):
         for others in ["-e", "log"], ["--cpu", 0], ["--pid", 11], ["-e", "log", "-B", 1]:
             self.assertEqual(self.times(*flags, *others), [START, *TIMES], others)
 
+    def test_two_like_messages_of_one_time_do_not_hide_a_later_one_from_its_record(self):
+        twins = [(3, 100_248_000, MESSAGES[0][2])] * 2
+        for records, left in ([TIMES[0]], [START, START]), ([START, START, TIMES[0]], []):
+            folder = self.capture([STABLE, *twins, MESSAGES[0]], [console(time, MESSAGES[0][2]) for time in records])
+            self.assertEqual(self.times(folder, "--with-log", "--since", 99), left)
+
     def test_why_takes_the_tie_of_a_named_log(self):
         built.write(self.folder / "log", dmesg([STABLE, (0, 102_257_000, "Kernel panic - not syncing: on purpose")]))
         folder = self.capture(None, [built.switch(START + MS, 11, 12)])

@@ -52,13 +52,19 @@ static uint64_t distance(const struct placed_message *message, const struct cons
 static void pair_with_console(struct log_lane *lane, bool is_tied)
 {
 	struct placed_message *next = lane->messages.items, *end = next + lane->messages.count;
+	struct placed_message *later = next; /* the first that sorts after the record */
 
 	qsort(next, lane->messages.count, sizeof(*next), by_key_and_time);
 	FOR_EACH (const struct console_record, record, &lane->console.list) {
 		while (next < end && next->key < record->key)
 			next++;
-		while (next + 1 < end && distance(next + 1, record) < distance(next, record))
-			next++;
+		for (later = MAX(later, next); later < end && by_key_and_time(later, record) <= 0;
+		     later++) {
+			if (later->time > next->time)
+				next = later;
+		}
+		if (later < end && distance(later, record) < distance(next, record))
+			next = later;
 		if (next < end &&
 		    distance(next, record) < (is_tied ? MAX_CONSOLE_DELAY : UINT64_MAX))
 			next++->shown_by = record;
