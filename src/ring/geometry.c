@@ -50,7 +50,7 @@ static void try_sample(struct geometry_survey *survey, struct trial *trial, size
 		const uint8_t *bytes = survey->sample + at;
 
 		if (!page_read_header(&trial->machine, bytes, size - at, &page) ||
-		    page.end == page_header_size(&trial->machine))
+		    page_is_empty(&trial->machine, &page))
 			continue;
 		/* Four bytes on, a big-endian 64-bit page reads as 32-bit, with this time. */
 		if (trial->machine.big_endian &&

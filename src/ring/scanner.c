@@ -113,8 +113,7 @@ static bool has_records(struct scanner *scanner, uint64_t offset)
 {
 	const struct machine *machine = &scanner->machine;
 	size_t size = machine->page_size;
-	struct scanned found = { .bytes = window_view(scanner, offset, &size),
-		                 .entries = scanner->entries };
+	struct scanned found = { .bytes = window_view(scanner, offset, &size) };
 
 	found.page.end = (uint32_t)size;
 	page_walk(machine, found.bytes, size, &found.page, scanner->entries);
@@ -186,10 +185,11 @@ static bool scan_next(struct scanner *scanner, struct scanned *found)
 	return scanner->file->cut && !scanner->at.reported_cut;
 }
 
-static void describe(const struct scanned *scanned, struct batch *batch)
+static void describe(const struct scanner *scanner, const struct scanned *scanned,
+                     struct batch *batch)
 {
 	const struct page *page = &scanned->page;
-	uint64_t start = scanned->is_page ? MIN(page->stop, scanned->size) : 0;
+	uint64_t start = MIN(page->stop, scanned->size);
 	uint64_t end = scanned->damage == FTD_DAMAGE_BAD_LENGTH ? page->end : scanned->size;
 
 	*batch = (struct batch){
@@ -200,7 +200,7 @@ static void describe(const struct scanned *scanned, struct batch *batch)
 		.has_loss = page->has_loss,
 		.lost = page->lost,
 		.bytes = scanned->bytes,
-		.entries = scanned->entries,
+		.entries = scanner->entries,
 		.count = page->count,
 		.flaw = { scanned->damage, scanned->offset + start, end - start },
 	};
@@ -222,7 +222,7 @@ static bool scan_up_to(struct scanner *scanner, const struct flaw *flaw, struct 
 		flaw = zeros.size >= scanner->machine.page_size ? &zeros : NULL;
 	if (!flaw) {
 		if (found)
-			describe(&scanned, batch);
+			describe(scanner, &scanned, batch);
 		scanner->at.reported_cut |= found && scanned.damage == FTD_DAMAGE_CUT_PAGE;
 		return found;
 	}

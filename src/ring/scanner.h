@@ -12,13 +12,11 @@
 /* A page, or bytes that are none. */
 struct scanned {
 	uint64_t offset, size;
-	bool is_page;
 	enum ftd_damage damage; /* of a page: what ends it, after its records */
 	bool wild;              /* the page's times cannot be trusted */
 	uint64_t place;         /* its time, or a neighbour's if it has no good one */
-	struct page page;
-	const uint8_t *bytes; /* these two are valid until the scanner is used again */
-	const struct entry *entries;
+	struct page page;       /* zeroed for bytes that are none */
+	const uint8_t *bytes;   /* valid, as the scanner's entries are, until it is used again */
 };
 
 /* All that a scanner's next step depends on. It is the source's bookmark. */

@@ -86,7 +86,7 @@ bool window_header(struct scanner *scanner, uint64_t offset, struct page *page)
 	size_t size = PEEK_SIZE;
 	const uint8_t *bytes = window_view(scanner, offset, &size);
 
-	return size && page_read_header(&scanner->machine, bytes, size, page);
+	return page_read_header(&scanner->machine, bytes, size, page);
 }
 
 bool window_page(struct scanner *scanner, uint64_t offset, size_t size, struct scanned *found)
@@ -95,16 +95,14 @@ bool window_page(struct scanner *scanner, uint64_t offset, size_t size, struct s
 
 	*found = (struct scanned){ .offset = offset, .bytes = window_view(scanner, offset, &held) };
 	found->size = size = MIN(size, held);
-	found->entries = scanner->entries;
-	found->is_page =
-		size && page_read_header(&scanner->machine, found->bytes, size, &found->page);
-	if (found->is_page)
-		page_walk(&scanner->machine, found->bytes, size, &found->page, scanner->entries);
-	return found->is_page;
+	if (!page_read_header(&scanner->machine, found->bytes, size, &found->page))
+		return false;
+	page_walk(&scanner->machine, found->bytes, size, &found->page, scanner->entries);
+	return true;
 }
 
 uint32_t window_count_known(const struct scanner *scanner, const struct scanned *found)
 {
-	return page_count_known(&scanner->machine, found->bytes, &found->page, found->entries,
+	return page_count_known(&scanner->machine, found->bytes, &found->page, scanner->entries,
 	                        &scanner->ring->ids);
 }
