@@ -9,11 +9,10 @@ struct neighbour {
 };
 
 struct grep {
-	struct ftd_selection *selection;
-	struct record_bitmap *chosen; /* the matches; their context is added as they are passed */
-	uint64_t matches;             /* that are still to come */
-	struct neighbour *ring;       /* the records that were passed over last */
-	uint64_t passed;              /* how many those are, since one was kept */
+	struct ftd_selection *selection; /* `chosen` has the matches, and gains their context */
+	uint64_t matches;                /* that are still to come */
+	struct neighbour *ring;          /* the records that were passed over last */
+	uint64_t passed;                 /* how many those are, since one was kept */
 	uint32_t before, after, owed;
 	bool has_kept;
 };
@@ -25,7 +24,7 @@ static bool keep(struct grep *grep, struct neighbour record, bool opens_group)
 
 	selection->times =
 		period_union(selection->times, (struct period){ record.time, record.time });
-	return record_bitmap_add(grep->chosen, record.lane, record.ordinal) &&
+	return record_bitmap_add(selection->chosen, record.lane, record.ordinal) &&
 	       (!opens_group ||
 	        record_bitmap_add(selection->group_starts, record.lane, record.ordinal));
 }
@@ -33,7 +32,7 @@ static bool keep(struct grep *grep, struct neighbour record, bool opens_group)
 /* False if memory runs out. */
 static bool consider(struct grep *grep, struct neighbour record)
 {
-	bool matches = record_bitmap_has(grep->chosen, record.lane, record.ordinal);
+	bool matches = record_bitmap_has(grep->selection->chosen, record.lane, record.ordinal);
 
 	if (!matches && !grep->owed) {
 		grep->ring[grep->passed++ % (grep->before + 1)] = record;
@@ -59,7 +58,7 @@ static bool add_context(struct grep *grep, struct ftd_error *error)
 	const struct ftd_selection *selection = grep->selection;
 	const struct ftd_selection whole = { .capture = selection->capture,
 		                             .cpus = selection->cpus,
-		                             .settled = grep->chosen,
+		                             .settled = selection->chosen,
 		                             .times = ALL_TIME,
 		                             .limit = LAST_MOMENT };
 	CLEANUP(merge_free) struct merge merge;
@@ -105,8 +104,7 @@ bool select_context(struct ftd_selection *selection, uint32_t before, uint32_t a
 	selection->matches = NULL;
 	selection->pids.ranges.count = selection->comms.count = 0;
 	selection->settled = selection->chosen = chosen;
-	struct grep grep = { selection, chosen,           matches.count,
-		             ring,      .before = before, .after = after };
+	struct grep grep = { selection, matches.count, ring, .before = before, .after = after };
 
 	return add_context(&grep, error);
 }

@@ -81,7 +81,7 @@ bool select_events(const struct catalog *catalog, const char *list, bool *events
 
 /* Clears those that do not match. */
 static bool apply_regex(const struct catalog *catalog, const char *pattern, bool *events,
-                        struct ftd_error *error)
+                        uint8_t *stacks, struct ftd_error *error)
 {
 	char text[2 * MAX_EVENT_NAME + 2];
 	bool any = false;
@@ -97,6 +97,8 @@ static bool apply_regex(const struct catalog *catalog, const char *pattern, bool
 		             (strchr(pattern, ':') && pattern_matches(&regex, view_of(text)));
 
 		events[i] &= found;
+		if (stacks[i] != STACK_EXCLUDED)
+			stacks[i] = events[i] ? STACK_NAMED : STACK_FOLLOWS;
 		any |= found;
 	}
 	if (regex.out_of_memory)
@@ -121,11 +123,5 @@ bool select_by_name(struct ftd_selection *selection, const struct ftd_selection_
 	memset(events, true, catalog->count);
 	if (options->events && !select_events(catalog, options->events, events, stacks, error))
 		return false;
-	if (options->match && !apply_regex(catalog, options->match, events, error))
-		return false;
-	for (size_t i = 0; options->match && i < catalog->count; i++) {
-		if (stacks[i] != STACK_EXCLUDED)
-			stacks[i] = events[i] ? STACK_NAMED : STACK_FOLLOWS;
-	}
-	return true;
+	return !options->match || apply_regex(catalog, options->match, events, stacks, error);
 }

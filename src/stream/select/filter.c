@@ -22,9 +22,7 @@ struct filter_parser {
 	/* If set, it gets each comparison in place of comparison_bind(). NULL means unknown. */
 	const struct node *(*check)(struct filter_parser *parser,
 	                            const struct comparison *comparison);
-	const struct catalog *catalog;
-	const bool *events;      /* by index; NULL for all */
-	const atomic_bool *seen; /* by index */
+	const struct ftd_selection *selection; /* for `check` */
 	struct view rest;
 	unsigned depth;
 	struct view unseen;
@@ -47,9 +45,9 @@ static _Noreturn void expected(struct filter_parser *parser, const char *what)
 
 static struct view take_run(struct filter_parser *parser, const char *stops)
 {
-	struct view run = { trim(parser->rest).data, 0 };
-
 	parser->rest = trim(parser->rest);
+	struct view run = { parser->rest.data, 0 };
+
 	while (run.size < parser->rest.size && !is_space(run.data[run.size]) &&
 	       !strchr(stops, run.data[run.size]) && !starts_with(run.data + run.size, "||"))
 		run.size++;
@@ -113,14 +111,15 @@ static _Noreturn void fits_no_field(struct filter_parser *parser,
 static const struct node *check_comparison(struct filter_parser *parser,
                                            const struct comparison *comparison)
 {
+	const struct catalog *catalog = parser->selection->capture->catalog;
+	const bool *events = parser->selection->events;
 	const char *name = build_text(&parser->builder, comparison->field).data;
 	bool has_field = false;
 
-	for (size_t i = 0; i < 2 * parser->catalog->count; i++) {
-		const struct ftd_event *event =
-			&parser->catalog->events[i % parser->catalog->count];
+	for (size_t i = 0; i < 2 * catalog->count; i++) {
+		const struct ftd_event *event = &catalog->events[i % catalog->count];
 
-		if ((parser->events && !parser->events[event->index]) ||
+		if ((events && !events[event->index]) ||
 		    event_mentions(event, name) != (i == event->index))
 			continue;
 		parser->builder.event = event;
@@ -134,17 +133,17 @@ static const struct node *check_comparison(struct filter_parser *parser,
 		fits_no_field(parser, comparison);
 	struct suggestion suggestion = { .wanted = comparison->field };
 
-	suggest_fields(&suggestion, parser->catalog, parser->events);
+	suggest_fields(&suggestion, catalog, events);
 	build_fail(&parser->builder, "no %sevent has a field '%.48s'; did you mean '%s'?",
-	           parser->events ? "selected " : "", name, suggestion.best);
+	           events ? "selected " : "", name, suggestion.best);
 }
 
 static const struct node *note_if_unseen(struct filter_parser *parser,
                                          const struct comparison *comparison)
 {
-	for (size_t i = 0; i < parser->catalog->count; i++) {
-		if (parser->seen[i] &&
-		    comparison_finds(&parser->catalog->events[i], comparison->field))
+	FOR_EACH_EVENT (event, parser->selection->capture->catalog) {
+		if (parser->selection->seen[event->index] &&
+		    comparison_finds(event, comparison->field))
 			return NULL;
 	}
 	if (!parser->unseen.size)
@@ -205,12 +204,19 @@ static const void *parse_filter(void *context)
 	return node;
 }
 
-bool filter_check(struct catalog *catalog, const bool *events, const char *text,
-                  struct ftd_error *error)
+bool select_by_filter(struct ftd_selection *selection, const char *text, struct ftd_error *error)
 {
+	const struct catalog *catalog = selection->capture->catalog;
 	CLEANUP(arena_free) struct arena arena = { 0 };
+
+	if (!text)
+		return true;
+	selection->where = arena_copy(&selection->arena, view_of(text));
+	selection->seen = arena_alloc(&selection->arena, catalog->count * sizeof(*selection->seen));
+	if (!selection->where || !selection->seen)
+		return error_no_memory(error);
 	struct filter_parser parser = { builder_for(catalog->events, &arena), check_comparison,
-		                        catalog, events, .rest = view_of(text) };
+		                        selection, .rest = view_of(text) };
 	bool is_good = build_try(&parser.builder, parse_filter, &parser);
 
 	if (!contents_check_memory(catalog->contents, error))
@@ -239,8 +245,7 @@ void selection_warn_of_filter(const struct ftd_selection *selection)
 	if (!selection->where)
 		return;
 	struct filter_parser parser = { builder_for(catalog->events, &arena), note_if_unseen,
-		                        catalog, .seen = selection->seen,
-		                        .rest = view_of(selection->where) };
+		                        selection, .rest = view_of(selection->where) };
 
 	build_try(&parser.builder, parse_filter, &parser);
 	if (parser.unseen.size)

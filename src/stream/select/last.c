@@ -14,11 +14,7 @@ struct edge {
 	uint64_t records;
 };
 
-struct edges {
-	struct edge *items;
-	size_t count, capacity;
-	uint64_t records;
-};
+typedef LIST(struct edge) edge_list;
 
 static int latest_first(const void *left, const void *right)
 {
@@ -28,7 +24,7 @@ static int latest_first(const void *left, const void *right)
 	return is_before(a, b) - is_before(b, a);
 }
 
-static bool list_edges(const struct ftd_selection *selection, struct edges *edges,
+static bool list_edges(const struct ftd_selection *selection, edge_list *edges,
                        struct ftd_error *error)
 {
 	const struct index *index = selection->capture->index;
@@ -47,7 +43,6 @@ static bool list_edges(const struct ftd_selection *selection, struct edges *edge
 				    edges, error,
 				    (struct edge){ segment_start(index, cpu, segment), records }))
 				return false;
-			edges->records += records;
 		}
 	}
 	LIST_SORT(edges, latest_first);
@@ -75,15 +70,18 @@ static bool count_records(struct ftd_selection *selection, uint64_t most, bool s
 	return merge_check(&merge, error);
 }
 
-static bool count_back(struct ftd_selection *selection, const struct edges *edges, uint64_t wanted,
+static bool count_back(struct ftd_selection *selection, const edge_list *edges, uint64_t wanted,
                        struct ftd_error *error)
 {
 	const struct moment floor = selection->least;
-	uint64_t found = 0, size = MIN(wanted, edges->records) + 1, count;
+	uint64_t records = 0, found = 0, size = wanted + 1, count;
 
-	for (size_t next = 0;;
-	     size = MIN(4 * size, edges->records), selection->limit = selection->least) {
-		size = MIN(size, edges->records / LEAST_BANDS + 1);
+	FOR_EACH (const struct edge, edge, edges)
+		records += edge->records;
+	if (records <= wanted)
+		return true;
+	for (size_t next = 0;; size *= 4, selection->limit = selection->least) {
+		size = MIN(size, records / LEAST_BANDS + 1);
 		for (uint64_t taken = 0; next < edges->count && taken < size;)
 			taken += edges->items[next++].records;
 		bool is_earliest =
@@ -102,9 +100,9 @@ static bool count_back(struct ftd_selection *selection, const struct edges *edge
 
 bool select_last(struct ftd_selection *selection, uint64_t wanted, struct ftd_error *error)
 {
-	struct edges edges = { 0 };
+	edge_list edges = { 0 };
 	bool ok = list_edges(selection, &edges, error) &&
-	          (edges.records <= wanted || count_back(selection, &edges, wanted, error));
+	          count_back(selection, &edges, wanted, error);
 
 	selection->limit = LAST_MOMENT;
 	free(edges.items);

@@ -62,20 +62,6 @@ static bool select_comms(struct ftd_selection *selection, const char *list, stru
 	return true;
 }
 
-static bool select_by_filter(struct ftd_selection *selection, const char *where,
-                             struct ftd_error *error)
-{
-	struct catalog *catalog = selection->capture->catalog;
-
-	if (!where)
-		return true;
-	selection->where = arena_copy(&selection->arena, view_of(where));
-	selection->seen = arena_alloc(&selection->arena, catalog->count * sizeof(*selection->seen));
-	if (!selection->where || !selection->seen)
-		return error_no_memory(error);
-	return filter_check(catalog, selection->events, selection->where, error);
-}
-
 bool selection_begin(struct ftd_selection *selection, const struct ftd_capture *capture,
                      const struct ftd_selection_options *options, struct ftd_error *error)
 {

@@ -40,9 +40,8 @@ const struct node *filter_compile(const struct ftd_event *event, const char *tex
 /* Sets the selection's events, and what becomes of stack traces, from `.events` and `.match`. */
 bool select_by_name(struct ftd_selection *selection, const struct ftd_selection_options *options,
                     struct ftd_error *error);
-/* Checks the syntax, and that each comparison suits at least one of `events` (NULL for all). */
-bool filter_check(struct catalog *catalog, const bool *events, const char *text,
-                  struct ftd_error *error);
+/* Sets its filter, if `text` is not NULL. Each comparison must suit one of the selected events. */
+bool select_by_filter(struct ftd_selection *selection, const char *text, struct ftd_error *error);
 /* Sets the selection's times from all the options that bound them. */
 bool select_period(struct ftd_selection *selection, const struct ftd_selection_options *options,
                    struct ftd_error *error);
