@@ -178,7 +178,7 @@ static void free_io(void *io)
 }
 
 /* The CPU with the most epochs sets the pattern, and the others are fitted to it. */
-static bool gather_epochs(const struct ftd_capture *capture, bool align)
+static bool gather_epochs(const struct ftd_capture *capture)
 {
 	struct index *index = capture->index;
 	size_t longest = 0;
@@ -191,7 +191,7 @@ static bool gather_epochs(const struct ftd_capture *capture, bool align)
 	for (size_t i = 0; i < cpu_count(capture); i++) {
 		struct epoch_list *own = &index->cpus[i].epochs;
 
-		if (align)
+		if (index->is_aligned)
 			epochs_align(own, &index->cpus[longest].epochs);
 		for (size_t j = 0; j < own->count; j++) {
 			if (!epochs_add(&index->epochs, own->items[j].number, own->items[j].times))
@@ -217,7 +217,7 @@ static void find_periods(const struct ftd_capture *capture)
 	}
 }
 
-static bool build(const struct ftd_capture *capture, bool align, struct ftd_error *error)
+static bool build(const struct ftd_capture *capture, struct ftd_error *error)
 {
 	struct parallel_loop loop = {
 		.items = lane_count(capture),
@@ -231,7 +231,7 @@ static bool build(const struct ftd_capture *capture, bool align, struct ftd_erro
 
 	if (!parallel_loop_run(&loop, error))
 		return false;
-	if (!gather_epochs(capture, align))
+	if (!gather_epochs(capture))
 		return error_no_memory(error);
 	find_periods(capture);
 	capture->index->is_built = true;
@@ -267,10 +267,8 @@ static bool sample_cpus(const struct ftd_capture *capture, struct ftd_error *err
 
 		went_back = source && goes_back(source, cpu->pages.size, MAX(samples, 3));
 	}
-	if (!error_check(&io.error, error) || (went_back && !build(capture, true, error)))
-		return false;
 	capture->index->is_aligned = went_back;
-	return true;
+	return error_check(&io.error, error) && (!went_back || build(capture, error));
 }
 
 bool index_align(const struct ftd_capture *capture, struct ftd_error *error)
@@ -289,7 +287,7 @@ bool index_build(const struct ftd_capture *capture, struct ftd_error *error)
 	if (!index_align(capture, error))
 		return false;
 	pthread_mutex_lock(&capture->index->lock);
-	bool ok = capture->index->is_built || build(capture, false, error);
+	bool ok = capture->index->is_built || build(capture, error);
 
 	pthread_mutex_unlock(&capture->index->lock);
 	return ok;

@@ -4,7 +4,7 @@
 #define MAX_INDENT 4096 /* far past the kernel's depth, so only a damaged record meets it */
 #define NO_DURATION "              |  "
 
-static bool find_graph_event(struct graph_event *found, const struct catalog *catalog,
+static void find_graph_event(struct graph_event *found, const struct catalog *catalog,
                              const char *name)
 {
 	const struct ftd_event *event = catalog_find(catalog, "ftrace", name);
@@ -13,7 +13,6 @@ static bool find_graph_event(struct graph_event *found, const struct catalog *ca
 
 	if (func && depth && event_style(event)->bare)
 		*found = (struct graph_event){ event, func->place, depth->place };
-	return found->event;
 }
 
 /* A field that only kernels of some configuration record. */

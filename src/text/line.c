@@ -107,11 +107,6 @@ static void finish_repeats(struct renderer *renderer, const struct ftd_record *r
 static void render_as_fields(struct renderer *renderer, const struct ftd_record *record,
                              struct text *out)
 {
-	if (!(renderer->columns->flags & FTD_TEXT_FIELDS)) {
-		/* A copy would not be counted. */
-		repeats_forbid(&renderer->repeats);
-		renderer->fallbacks++;
-	}
 	text_puts(out, record->event->name);
 	text_putc(out, ':');
 	render_fields(renderer, record, false, out);
@@ -123,10 +118,13 @@ void render_body(struct renderer *renderer, const struct ftd_record *record,
 {
 	char *start = out->at;
 
-	if (UNLIKELY(renderer->columns->capture->is_text) &&
-	    !(renderer->columns->flags & FTD_TEXT_FIELDS) && print_body_as_read(record, out))
+	if (UNLIKELY(renderer->columns->flags & FTD_TEXT_FIELDS)) {
+		render_as_fields(renderer, record, out);
 		return;
-	if (UNLIKELY(style->is_by_plugin) && !(renderer->columns->flags & FTD_TEXT_FIELDS)) {
+	}
+	if (UNLIKELY(renderer->columns->capture->is_text) && print_body_as_read(record, out))
+		return;
+	if (UNLIKELY(style->is_by_plugin)) {
 		/* A plugin may draw on the time, the CPU, or the records that it has seen. */
 		repeats_forbid(&renderer->repeats);
 		plugins_print(record->event,
@@ -134,7 +132,7 @@ void render_body(struct renderer *renderer, const struct ftd_record *record,
 		              record->time, record->cpu, out);
 		return;
 	}
-	if (LIKELY(style->line && !(renderer->columns->flags & FTD_TEXT_FIELDS))) {
+	if (LIKELY(style->line)) {
 		render_program(renderer, style->line, record, out);
 		if (UNLIKELY(style->repeats))
 			finish_repeats(renderer, record, out);
@@ -146,6 +144,9 @@ void render_body(struct renderer *renderer, const struct ftd_record *record,
 		out->at = start;
 		out->overflowed = false;
 	}
+	/* A copy would not be counted. */
+	repeats_forbid(&renderer->repeats);
+	renderer->fallbacks++;
 	render_as_fields(renderer, record, out);
 }
 

@@ -87,7 +87,7 @@ struct marker read_marker(struct renderer *renderer, const struct ftd_record *re
 		return (struct marker){ 0 };
 	text_clear(&renderer->marker);
 	render_program(renderer, program, record, &renderer->marker);
-	struct view text = { renderer->marker.start, text_size(&renderer->marker) };
+	struct view text = text_view(&renderer->marker);
 
 	if (!style->bare && take_prefix(&text, event->name))
 		take_prefix(&text, ": ");

@@ -91,6 +91,6 @@ bool log_convert_file(struct contents *contents, const char *path, struct ftd_er
 		return error_no_memory(error);
 	if (!convert(*side, path, &out, error))
 		return false;
-	*side = contents_keep(contents, (struct view){ out.start, text_size(&out) });
+	*side = contents_keep(contents, text_view(&out));
 	return contents_check_memory(contents, error);
 }
