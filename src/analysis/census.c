@@ -91,7 +91,7 @@ static bool report(struct loop_thread *thread, uint64_t offset)
 	bool ok = true;
 
 	pthread_mutex_lock(&thread->loop->lock);
-	FOR_EACH (const struct census_entry, task, &counter->tasks)
+	FOR_EACH(const struct census_entry, task, &counter->tasks)
 		ok &= add_count(&census->tasks, task->key, task->records, task->comm,
 		                task->named_at);
 	for (size_t i = 0; ok && i < census->capture->catalog->count; i++) {
@@ -227,7 +227,7 @@ static void add_up(struct census *census)
 		if (cpu->summary.records && cpu->last_epoch == last_epoch)
 			census->common = period_overlap(census->common, cpu->last_epoch_times);
 	}
-	FOR_EACH (struct census_entry, task, &census->tasks) {
+	FOR_EACH(struct census_entry, task, &census->tasks) {
 		if (!task->comm[0])
 			memcpy(task->comm, UNKNOWN_COMM, sizeof(UNKNOWN_COMM));
 	}

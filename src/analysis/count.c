@@ -27,7 +27,7 @@ static bool any_event(const struct count *count, const char *name, bool has)
 
 	/* Formats are slow to parse, so first try those whose text has, or lacks, the name. */
 	for (int pass = 0; pass < 2; pass++) {
-		FOR_EACH_EVENT (event, catalog) {
+		FOR_EACH_EVENT(event, catalog) {
 			if (is_selected(count, event) &&
 			    (pass || event_mentions(event, name) == has) &&
 			    (find_field(event, name) != NULL) == has)
@@ -103,7 +103,7 @@ bool count_init(struct count *count, const struct ftd_selection *selection,
 
 void count_free(struct count *count)
 {
-	FOR_EACH (struct count_group, group, &count->groups.map) {
+	FOR_EACH(struct count_group, group, &count->groups.map) {
 		if (group->values) {
 			spread_free(&group->values->negative);
 			spread_free(&group->values->others);

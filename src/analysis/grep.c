@@ -137,7 +137,7 @@ static bool match_run(struct line_matcher *matcher, struct record_bitmap *matche
 	*matcher->text.at = '\0';
 	for (size_t i = 0; required && i < required->count; i++)
 		mark_lines_with(matcher, required->words[i]);
-	FOR_EACH_OF (const struct printed_line, line, matcher->lines, matcher->count) {
+	FOR_EACH_OF(const struct printed_line, line, matcher->lines, matcher->count) {
 		char *end = matcher->text.start + line->end;
 
 		/* In text that was read, a leaf's return has no line, and goes with its call. */

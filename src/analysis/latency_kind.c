@@ -204,8 +204,8 @@ static void add_case(struct latency *latency, case_list *cases, const struct ftd
  */
 static void note_reuse(case_list *cases, const struct ftd_span *span)
 {
-	FOR_EACH_OF (struct latency_case, earlier, cases->items,
-	             MIN(cases->count, MAX_SEARCHED_CASES)) {
+	FOR_EACH_OF(struct latency_case, earlier, cases->items,
+	            MIN(cases->count, MAX_SEARCHED_CASES)) {
 		if (!earlier->until && earlier->key == as_open(span)->key)
 			earlier->until = MAX(span->start - 1, earlier->span.end);
 	}
@@ -214,7 +214,7 @@ static void note_reuse(case_list *cases, const struct ftd_span *span)
 /* `last_time` is the trace's. */
 static void sort_cases(case_list *cases, uint64_t last_time)
 {
-	FOR_EACH (struct latency_case, each, cases) {
+	FOR_EACH(struct latency_case, each, cases) {
 		if (!each->until)
 			each->until = MAX(last_time, each->span.end);
 	}
@@ -354,7 +354,7 @@ bool latency_sort(struct latency *latency, struct ftd_error *error)
 	const struct spans *spans = latency->whole->spans;
 	const struct count_group *largest = latency->whole->open.groups.map.items;
 
-	FOR_EACH (struct task_tally, task, &latency->tasks) {
+	FOR_EACH(struct task_tally, task, &latency->tasks) {
 		if (!retire_task(latency, task))
 			return error_no_memory(error);
 	}
@@ -376,9 +376,9 @@ bool latency_sort(struct latency *latency, struct ftd_error *error)
 
 void latency_free(struct latency *latency)
 {
-	FOR_EACH (struct task_tally, task, &latency->tasks)
+	FOR_EACH(struct task_tally, task, &latency->tasks)
 		spread_free(&task->spread);
-	FOR_EACH (struct latency_group, group, &latency->groups.map)
+	FOR_EACH(struct latency_group, group, &latency->groups.map)
 		spread_free(&group->spread);
 	free(latency->worst.items);
 	free(latency->worst_failed.items);

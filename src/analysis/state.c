@@ -254,7 +254,7 @@ bool state_take(struct state *state, struct ftd_error *error)
 		add_cpu(state, &model->cpus[i]);
 	for (size_t i = 0; i < model->tasks.count; i++)
 		add_task(state, map_pointer_at(&model->tasks, i));
-	FOR_EACH (const struct listed_task, listed, &state->diagnosis->listed.tasks)
+	FOR_EACH(const struct listed_task, listed, &state->diagnosis->listed.tasks)
 		add_silent_task(state, listed);
 	for (size_t i = 0; knows_requests && i < model->keyed.count; i++)
 		add_request(state, map_pointer_at(&model->keyed, i));

@@ -29,7 +29,7 @@
 	           sizeof(__typeof__(*(list)->items)), error))
 
 /* A loop over a list or a map, which must not grow or shrink meanwhile. */
-#define FOR_EACH(type, item, list) FOR_EACH_OF (type, item, (list)->items, (list)->count)
+#define FOR_EACH(type, item, list) FOR_EACH_OF(type, item, (list)->items, (list)->count)
 #define FOR_EACH_OF(type, item, items, count) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */     \
 	for (type *item = (items); item && item < (type *)(items) + (count); item++)
 

@@ -165,7 +165,7 @@ struct contents_buffer *contents_add_buffer(struct contents *contents, const cha
 
 struct contents_buffer *contents_find_buffer(const struct contents *contents, struct view name)
 {
-	FOR_EACH (struct contents_buffer, buffer, &contents->buffers) {
+	FOR_EACH(struct contents_buffer, buffer, &contents->buffers) {
 		if (!buffer->is_snapshot && view_is(name, buffer->name))
 			return buffer;
 	}
@@ -175,7 +175,7 @@ struct contents_buffer *contents_find_buffer(const struct contents *contents, st
 const struct contents_buffer *contents_buffer_of(const struct contents *contents,
                                                  const struct contents_cpu *cpu)
 {
-	FOR_EACH (const struct contents_buffer, buffer, &contents->buffers) {
+	FOR_EACH(const struct contents_buffer, buffer, &contents->buffers) {
 		if (buffer->is_wanted &&
 		    (!cpu->about.instance || equal(buffer->name, cpu->about.instance)))
 			return buffer;

@@ -1,7 +1,7 @@
 /*
  * A source of records: the seam between containers and the merge. It gives one CPU's records,
  * losses and damage in that CPU's own order, a batch at a time, and can come back to any place that
- * it has been. Ring buffer pages are one kind of source (ring/pages.h). A container that stores
+ * it has been. Ring buffer pages are one kind of source (ring/ring.h). A container that stores
  * its records in another way brings a kind of its own, and nothing above can tell them apart.
  *
  * Many sources may be open on one CPU at once, on any threads. Each belongs to one thread, and

@@ -18,7 +18,7 @@ static enum event_class classify(const char *system, const char *name)
 		{ "log", "kmsg", EVENT_LOG },
 	};
 
-	FOR_EACH_ROW (row, classes) {
+	FOR_EACH_ROW(row, classes) {
 		if (equal(system, row->system) && starts_with(name, row->prefix))
 			return row->class;
 	}

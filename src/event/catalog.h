@@ -55,7 +55,7 @@ struct catalog {
 };
 
 #define FOR_EACH_EVENT(event, catalog)                                                             \
-	FOR_EACH_OF (const struct ftd_event, event, (catalog)->events, (catalog)->count)
+	FOR_EACH_OF(const struct ftd_event, event, (catalog)->events, (catalog)->count)
 
 bool catalog_load(struct catalog *catalog, struct contents *contents, struct facts *facts,
                   struct ftd_error *error);

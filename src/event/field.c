@@ -17,7 +17,7 @@ const struct ftd_field *layout_find(const struct layout *layout, struct view nam
 const struct ftd_field *layout_find_declared(const struct layout *layout, struct view name,
                                              bool dynamic)
 {
-	FOR_EACH_OF (const struct ftd_field, field, layout->fields, layout->count) {
+	FOR_EACH_OF(const struct ftd_field, field, layout->fields, layout->count) {
 		if (field_is_dynamic(field) == dynamic && view_is(name, field->declared_name))
 			return field;
 	}

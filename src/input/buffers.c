@@ -18,7 +18,7 @@ static struct name_list other_instances(const struct contents *contents, bool fi
 	bool snapshots = contents->options->flags & FTD_OPEN_SNAPSHOT;
 	struct name_list list = { "" };
 
-	FOR_EACH (const struct contents_buffer, buffer, &contents->buffers) {
+	FOR_EACH(const struct contents_buffer, buffer, &contents->buffers) {
 		size_t used = strlen(list.text);
 
 		if (*buffer->name && buffer->is_snapshot == snapshots &&
@@ -32,7 +32,7 @@ static bool has_pages(const struct contents *contents, const struct contents_buf
 {
 	if (!buffer->is_wanted || !buffer->records)
 		return false;
-	FOR_EACH (const struct contents_cpu, cpu, &contents->cpus) {
+	FOR_EACH(const struct contents_cpu, cpu, &contents->cpus) {
 		if ((cpu->pages.size || cpu->flaw_count) &&
 		    (!cpu->about.instance || equal(cpu->about.instance, buffer->name)))
 			return true;
@@ -74,7 +74,7 @@ void buffers_check_wanted(struct contents *contents)
 		check_named(contents, wanted_instance(options, i));
 	if (wanted_instance(options, 0))
 		return;
-	FOR_EACH (const struct contents_buffer, buffer, &contents->buffers) {
+	FOR_EACH(const struct contents_buffer, buffer, &contents->buffers) {
 		any_wanted |= buffer->is_wanted;
 		other_snapshot |= buffer->is_snapshot && buffer->records && !wants_snapshot;
 	}
@@ -137,7 +137,7 @@ static void take_settings(struct contents *contents)
 	const struct contents_buffer *first = NULL, *clock = NULL;
 	bool any_pages = any_has_pages(contents);
 
-	FOR_EACH (const struct contents_buffer, buffer, &contents->buffers) {
+	FOR_EACH(const struct contents_buffer, buffer, &contents->buffers) {
 		if (any_pages ? !has_pages(contents, buffer) : !buffer->is_wanted || first)
 			continue;
 		if (first)

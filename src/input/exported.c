@@ -251,7 +251,7 @@ static bool attach_cpu(struct contents *contents, struct contents_cpu *cpu, stru
 
 bool exported_attach(struct contents *contents, bool big_endian, struct ftd_error *error)
 {
-	FOR_EACH (const struct contents_buffer, buffer, &contents->buffers) {
+	FOR_EACH(const struct contents_buffer, buffer, &contents->buffers) {
 		note_list *notes = contents_new(contents, sizeof(*notes), free_pointer, error);
 
 		if (!notes || !read_notes(contents, buffer, SIDE_TASK_NAMES, notes) ||
@@ -262,9 +262,9 @@ bool exported_attach(struct contents *contents, bool big_endian, struct ftd_erro
 			                  .count = notes->count,
 			                  .big_endian = big_endian };
 
-		FOR_EACH (const struct cpu_note, note, notes)
+		FOR_EACH(const struct cpu_note, note, notes)
 			all.has_epochs |= note->kind == NOTE_EPOCH;
-		FOR_EACH (struct contents_cpu, cpu, &contents->cpus) {
+		FOR_EACH(struct contents_cpu, cpu, &contents->cpus) {
 			if (all.count && contents_buffer_of(contents, cpu) == buffer &&
 			    !attach_cpu(contents, cpu, all))
 				return error_no_memory(error);

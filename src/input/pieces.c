@@ -3,7 +3,7 @@
 /* Writers go back only to write a header again, so of two pieces at one place the later wins. */
 static int by_start(const void *left, const void *right)
 {
-	const struct piece *a = left, *b = right;
+	const struct stored_piece *a = left, *b = right;
 
 	return a->start != b->start ? COMPARE(a->start, b->start)
 	                            : COMPARE(b->stored_at, a->stored_at);
@@ -17,7 +17,7 @@ bool pieces_sort(struct pieces *pieces)
 	LIST_SORT(&pieces->list, by_start);
 	pieces->end = pieces->stored_size = 0;
 	for (size_t i = 0; i < pieces->list.count; i++) {
-		struct piece piece = pieces->list.items[i];
+		struct stored_piece piece = pieces->list.items[i];
 		uint64_t start = MAX(pieces->end, piece.start);
 
 		overlaps |= piece.start < MIN(start, piece.end);
@@ -42,7 +42,7 @@ bool pieces_read(const struct pieces *pieces, uint64_t start, void *buffer, uint
 		memset(buffer, 0, (size_t)size);
 	for (size_t i = FIRST_ABOVE(pieces->list.items, pieces->list.count, end, start);
 	     i < pieces->list.count; i++) {
-		const struct piece *piece = &pieces->list.items[i];
+		const struct stored_piece *piece = &pieces->list.items[i];
 		uint64_t from = MAX(start, piece->start), to = MIN(start + size, piece->end);
 
 		if (from >= to)

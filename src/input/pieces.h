@@ -9,14 +9,14 @@
 #include "base/list.h"
 #include "contents/raw.h"
 
-struct piece {
+struct stored_piece {
 	uint64_t start, end;
 	const struct raw_file *file; /* NULL if it is stored in `within` */
 	uint64_t stored_at;
 };
 
 struct pieces {
-	LIST(struct piece) list;
+	LIST(struct stored_piece) list;
 	const struct pieces *within;
 	uint64_t end, stored_size; /* as of the last sort */
 };

@@ -53,7 +53,7 @@ bool address_samples_suffice(const struct address_samples *samples)
 {
 	int bits = 0;
 
-	FOR_EACH (const struct address_sample, sample, &samples->by_address)
+	FOR_EACH(const struct address_sample, sample, &samples->by_address)
 		bits += sample->kind == ADDRESS_CALLBACK ? EXACT_START_BITS
 		                                         : kinds[sample->kind].is_entry;
 	return bits >= 2 * CERTAINTY_BITS;
@@ -241,7 +241,7 @@ struct verdict address_samples_judge(const struct address_samples *samples,
 
 	if (table->sorted.count < TOO_FEW_SYMBOLS)
 		return verdict;
-	FOR_EACH (const struct address_sample, sample, &samples->by_address) {
+	FOR_EACH(const struct address_sample, sample, &samples->by_address) {
 		struct sample_fit fit = fit_sample(table, sample, 0);
 
 		cast_vote(&votes[fit.place], sample, fit.fits);
@@ -325,7 +325,7 @@ uint64_t address_samples_find_offset(const struct address_samples *samples,
 	bool is_found = false;
 	int most_bits = 0;
 
-	FOR_EACH (const struct address_sample, sample, &samples->by_address) {
+	FOR_EACH(const struct address_sample, sample, &samples->by_address) {
 		most_bits += kinds[sample->kind].bits;
 		if (place_of_unknown(table, sample->key) != IGNORED) {
 			lowest = MIN(lowest, sample->key);

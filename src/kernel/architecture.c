@@ -58,7 +58,7 @@ const char *architecture_named(const struct machine *machine, struct view name)
 	char word[16]; /* longer than any spelling */
 
 	snprintf(word, sizeof(word), "%.*s", (int)MIN(name.size, sizeof(word)), name.data);
-	FOR_EACH_ROW (known, architectures) {
+	FOR_EACH_ROW(known, architectures) {
 		if (known->long_size == machine->long_size &&
 		    known->order != (machine->big_endian ? LITTLE : BIG) &&
 		    (equal(known->name, word) || matches_any(known->spellings, word)))

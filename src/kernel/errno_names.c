@@ -90,7 +90,7 @@ const char *errno_name(const char *architecture, int number)
 	                           : starts_with(architecture, "sparc") ? SPARC
 	                                                                : GENERIC;
 
-	FOR_EACH_ROW (row, same_everywhere) {
+	FOR_EACH_ROW(row, same_everywhere) {
 		if (row->number == number)
 			return row->name;
 	}

@@ -139,7 +139,7 @@ static bool lacks_listed_modules(const struct symbols *symbols)
 		follows_one |= listed[i].has_symbols;
 		if (listed[i].has_symbols || !follows_one)
 			continue;
-		FOR_EACH (const struct address_sample, sample, &symbols->samples.by_address) {
+		FOR_EACH(const struct address_sample, sample, &symbols->samples.by_address) {
 			if (range_has(listed[i].range, sample->key))
 				return true;
 		}

@@ -65,7 +65,7 @@ bool strings_load(struct strings *strings, struct contents *contents, uint64_t o
 
 static void write_lines(const struct map *map, const struct map *used, FILE *out)
 {
-	FOR_EACH (const struct kernel_string, string, map) {
+	FOR_EACH(const struct kernel_string, string, map) {
 		if (used && !map_find(used, string->key, sizeof(uint64_t)))
 			continue;
 		fprintf(out, "0x%jx : \"", (uintmax_t)string->key);

@@ -147,7 +147,7 @@ static void print_headings(void *state, struct renderer *renderer, struct text *
 	for (size_t i = 0; i < sheet->fields->map.count; i++) {
 		bool taken = false;
 
-		FOR_EACH_ROW (row, own)
+		FOR_EACH_ROW(row, own)
 			taken |= view_is(fields[i].text, row->name);
 		text_putc(out, ',');
 		char *start = out->at;

@@ -34,7 +34,7 @@ static bool is_all_damage(const struct write_job *job)
 
 	if (!job->selection || !job->selection->uses_index)
 		return false;
-	FOR_EACH_OF (const struct cpu_index, cpu, capture->index->cpus, cpu_count(capture)) {
+	FOR_EACH_OF(const struct cpu_index, cpu, capture->index->cpus, cpu_count(capture)) {
 		const struct cpu_position *end =
 			&cpu->segments.items[cpu->segments.count - 1].position;
 

@@ -50,7 +50,7 @@ uint64_t bytes_waiting(struct save_job *job)
 	uint64_t total = 0;
 	struct stat file;
 
-	FOR_EACH (const struct save_cpu, cpu, &job->cpus) {
+	FOR_EACH(const struct save_cpu, cpu, &job->cpus) {
 		uint64_t bytes = capacity_of(job, cpu);
 		struct view stats = read_short(job, cpu_file(job, cpu, "stats"));
 		uint64_t data = number_after(stats, "entries:") ? number_after(stats, "bytes:") : 0;
@@ -88,7 +88,7 @@ bool prepare_pages(struct save_job *job)
 
 void finish_pages(struct save_job *job)
 {
-	FOR_EACH (struct save_cpu, cpu, &job->cpus) {
+	FOR_EACH(struct save_cpu, cpu, &job->cpus) {
 		if (cpu->reserved <= cpu->saved)
 			continue;
 		/* This also cuts off the start of a page whose write failed. */
@@ -101,7 +101,7 @@ void finish_pages(struct save_job *job)
 
 bool save_stats(struct save_job *job, struct ftd_error *error)
 {
-	FOR_EACH (struct save_cpu, cpu, &job->cpus) {
+	FOR_EACH(struct save_cpu, cpu, &job->cpus) {
 		struct path name = format_path("per_cpu/cpu%ju/stats", cpu->number);
 		struct view stats = read_short(job, instance_file(job, name.text));
 

@@ -73,7 +73,7 @@ static bool print_tracers_legend(const struct facts *facts, struct text *out)
 	const struct columns assumed = { .is_realtime = is_realtime, .has_migrate_disable = true };
 	const char *names[MAX_FLAGS];
 
-	FOR_EACH_ROW (row, fixed_legends) {
+	FOR_EACH_ROW(row, fixed_legends) {
 		if (equal(facts->tracer, row->tracer)) {
 			name_flags(names, list_flags(&assumed, names), 30, out);
 			text_printf(out, "%s\n", is_realtime ? row->realtime : row->usual);

@@ -212,7 +212,7 @@ static void add_profile(struct pass *pass, struct profile *profile)
 	side->graph_time = profile->time[ON_CPU];
 	side->sources |= (profile->has_evidence[FROM_GRAPH] ? KIND(CALL) : 0) |
 	                 (profile->has_evidence[FROM_TRACER] ? TRACER_SOURCE : 0);
-	FOR_EACH (struct profile_function, function, &profile->functions.map) {
+	FOR_EACH(struct profile_function, function, &profile->functions.map) {
 		struct spread *on = &function->self_times[ON_CPU],
 			      *off = &function->self_times[OFF_CPU];
 		const char *name = stable_name(NULL, function->term.text.data, room);

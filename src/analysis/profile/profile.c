@@ -348,7 +348,7 @@ bool profile_finish(struct profile *profile, struct ftd_error *error)
 			error, FTD_ERR_INPUT,
 			"%s: there are no calls or stack traces to make a profile from; enable the tracer function_graph (or function, or options/stacktrace for events), and trace again",
 			profile->capture->contents.path);
-	FOR_EACH (const struct profile_function, function, functions)
+	FOR_EACH(const struct profile_function, function, functions)
 		profile->counted += function->counts[profile->evidence] != 0;
 	if (!profile->has_trees)
 		qsort_r(functions->items, functions->count, sizeof(struct profile_function),
@@ -358,7 +358,7 @@ bool profile_finish(struct profile *profile, struct ftd_error *error)
 
 void profile_free(struct profile *profile)
 {
-	FOR_EACH (struct profile_function, function, &profile->functions.map) {
+	FOR_EACH(struct profile_function, function, &profile->functions.map) {
 		for (enum activity activity = ON_CPU; activity < ACTIVITIES; activity++)
 			spread_free(&function->self_times[activity]);
 	}

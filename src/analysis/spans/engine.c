@@ -144,7 +144,7 @@ static void clear_model(struct model *model, enum ftd_span_fate fate)
 				task_remove(model, task, fate, model->now);
 		}
 	}
-	FOR_EACH_OF (struct traced_cpu, cpu, model->cpus, model->cpu_count) {
+	FOR_EACH_OF(struct traced_cpu, cpu, model->cpus, model->cpu_count) {
 		task_clear(model, &cpu->idle, fate, model->now);
 		cpu->has_switched = false;
 		cpu->run_count = 0;

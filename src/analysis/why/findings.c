@@ -76,7 +76,7 @@ static void attach_notables(const struct why *why, struct finding *finding)
 	}
 	qsort(finding->notables, finding->notable_count, sizeof(*finding->notables), compare_keys);
 	/* A task's new name shows only at its next switch. */
-	FOR_EACH_OF (struct notable, notable, finding->notables, finding->notable_count) {
+	FOR_EACH_OF(struct notable, notable, finding->notables, finding->notable_count) {
 		const struct watched_task *actor = watched_find(why, notable->actor.pid);
 
 		if (actor)
@@ -239,7 +239,7 @@ static bool is_selected(const struct why *why, const struct finding *finding)
 		return true;
 	if (!coincide(finding->period, filter->period))
 		return false;
-	FOR_EACH_OF (const struct chain_link, link, finding->chain, finding->length) {
+	FOR_EACH_OF(const struct chain_link, link, finding->chain, finding->length) {
 		if (!link->wait.is_left_out &&
 		    span_filter_has_task(filter, link->task.pid, link->task.comm))
 			return true;

@@ -113,7 +113,7 @@ void storm_note(struct why *why, const struct ftd_span *span)
 
 void storms_conclude(struct why *why)
 {
-	FOR_EACH_OF (const struct watched_cpu, cpu, why->cpus, why->model->cpu_count) {
+	FOR_EACH_OF(const struct watched_cpu, cpu, why->cpus, why->model->cpu_count) {
 		if (cpu->storm)
 			advance(why, cpu->storm, cpu->storm->slice + QUIET_SLICES + 1);
 	}
@@ -154,7 +154,7 @@ static void judge_contention(struct why *why, const struct contention *lock)
 
 void contentions_conclude(struct why *why)
 {
-	FOR_EACH (const struct contention, lock, &why->contentions)
+	FOR_EACH(const struct contention, lock, &why->contentions)
 		judge_contention(why, lock);
 	map_free(&why->contentions);
 }
@@ -247,6 +247,6 @@ void allocations_conclude(struct why *why)
 {
 	if (!(why->model->ended & KIND(ALLOC)))
 		return;
-	FOR_EACH (const struct allocation_site, site, &why->allocation_sites)
+	FOR_EACH(const struct allocation_site, site, &why->allocation_sites)
 		judge_allocations(why, site);
 }

@@ -211,7 +211,7 @@ static void find_listed_rival(const struct why *why, const struct listed_task *l
 	wait->share.cpu = (uint32_t)MAX(listed->cpu, 0);
 	if (wait->since + LONG_WAIT > why->now)
 		return;
-	FOR_EACH (const struct listed_task, other, &why->diagnosis.listed.tasks) {
+	FOR_EACH(const struct listed_task, other, &why->diagnosis.listed.tasks) {
 		uint64_t waited = why->now - wait->since,
 			 ran = why->now - MIN(MAX(other->since, wait->since), why->now);
 

@@ -152,7 +152,7 @@ static void guess_architecture(struct why *why, uint64_t number, const uint64_t 
 		{ "aarch64", 98, 1, 0 }, { "aarch64", 115, 1, 2 },
 	};
 
-	FOR_EACH_ROW (row, signs) {
+	FOR_EACH_ROW(row, signs) {
 		if (row->number != number || arguments[row->small] >= SMALL_ARGUMENT ||
 		    arguments[row->pointer] <= UINT16_MAX)
 			continue;

@@ -129,7 +129,7 @@ static int32_t probable_waker(const struct why *why, const struct ftd_record *re
 		return has_just_begun(why, own) ? own->task->pid : 0;
 	if (why->has_wakings)
 		return 0;
-	FOR_EACH_OF (const struct traced_cpu, cpu, why->model->cpus, why->model->cpu_count) {
+	FOR_EACH_OF(const struct traced_cpu, cpu, why->model->cpus, why->model->cpu_count) {
 		if (cpu != own && has_just_begun(why, cpu) &&
 		    (!found || cpu->last_time > found->last_time))
 			found = cpu;

@@ -177,7 +177,7 @@ bool watched_wait_during(const struct why *why, const struct watched_task *task,
 	if (wait->state != CONDITION_RUNNING && covers_half(wait, period))
 		return true;
 	/* One wait says more than a summary. */
-	FOR_EACH_OF (const struct wait, past, task->past, MIN(task->past_count, PAST_WAITS)) {
+	FOR_EACH_OF(const struct wait, past, task->past, MIN(task->past_count, PAST_WAITS)) {
 		if (covers_half(past, period) && (!found || past->is_summary < found->is_summary))
 			found = past;
 	}

@@ -84,7 +84,7 @@ static void compile_tracer(struct builder *builder, struct style *style)
 
 	if (event->class == EVENT_GRAPH_ENTRY)
 		style->function = program_compile_own(builder, FUNC);
-	FOR_EACH_ROW (row, tracer_formats) {
+	FOR_EACH_ROW(row, tracer_formats) {
 		if (is_listed(view_of(event->name), row->names) &&
 		    layout_find(event_layout(event), view_of(row->needs))) {
 			style->bare = program_compile_own(builder, row->bare);

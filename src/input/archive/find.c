@@ -149,7 +149,7 @@ const char *archive_find_capture(struct contents *contents, const char *folder,
 	struct search search = { .contents = contents, .skip = without_slash(folder).size };
 	bool ok = true;
 
-	FOR_EACH (const struct tree_member, member, &contents->tree.members) {
+	FOR_EACH(const struct tree_member, member, &contents->tree.members) {
 		if (starts_with(member->file.path, folder) && member->file.path[search.skip] == '/')
 			ok = ok && consider(&search, member, is_container, error);
 	}

@@ -374,7 +374,7 @@ static bool unpack(struct unpacker *pass, bool has_members, struct ftd_error *er
 
 static void resolve_hard_links(struct contents *contents)
 {
-	FOR_EACH (struct tree_member, link, &contents->tree.members) {
+	FOR_EACH(struct tree_member, link, &contents->tree.members) {
 		const struct tree_member *target =
 			link->hard_link ? tree_member(contents, link->hard_link) : NULL;
 		const char *path = link->file.path;

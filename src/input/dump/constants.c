@@ -106,7 +106,7 @@ void constants_find(struct walk *walk)
 		late = late_end = end;
 	add_range(walk, start, late);
 	add_range(walk, late_end, end);
-	FOR_EACH_ENTRY (module, list_named(walk, "modules", "module", "list")) {
+	FOR_EACH_ENTRY(module, list_named(walk, "modules", "module", "list")) {
 		struct draft line = draft_start(walk);
 
 		if (module_is_formed(module))

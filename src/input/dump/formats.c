@@ -89,7 +89,7 @@ static void add_event_probes(struct walk *walk)
 
 	if (!operations)
 		return;
-	FOR_EACH_ENTRY (probe, list_named(walk, "dyn_event_list", "trace_eprobe", "devent.list")) {
+	FOR_EACH_ENTRY(probe, list_named(walk, "dyn_event_list", "trace_eprobe", "devent.list")) {
 		if (object_number(probe, "devent.ops") == operations)
 			walk_print(walk, "e:%s/%s %s.%s\n",
 			           OBJECT_STRING(probe, "tp.event.class.system"),
@@ -109,7 +109,7 @@ void formats_add(struct walk *walk)
 	struct view common_fields = walk_take_text(walk);
 
 	if (print_fmt && walk->misses == misses) {
-		FOR_EACH_ENTRY (call, list_named(walk, "ftrace_events", "trace_event_call", "list"))
+		FOR_EACH_ENTRY(call, list_named(walk, "ftrace_events", "trace_event_call", "list"))
 			add_format(call, common_fields, print_fmt);
 	}
 	if (!walk->contents->formats.count)

@@ -154,7 +154,7 @@ static uint64_t find_lock(struct unwinder *unwinder, const struct lock_kind *kin
 		{ sp - SAVED_BY_SWITCH, MIN(own.end, sp + SEARCHED_BYTES) },
 	};
 
-	FOR_EACH_ROW (row, places) {
+	FOR_EACH_ROW(row, places) {
 		for (uint64_t at = row->start; at < row->end; at += 8) {
 			const struct lock_waiter *noted =
 				map_find(&unwinder->lock_waiters, task.address, sizeof(*noted));
@@ -187,7 +187,7 @@ void locks_write(struct unwinder *unwinder, struct object task, const struct unw
 		           pid_of_owner(object_target(task, "pi_blocked_on.lock")));
 		return;
 	}
-	FOR_EACH_ROW (kind, lock_kinds) {
+	FOR_EACH_ROW(kind, lock_kinds) {
 		if (!is_waiting_in(kind, stack))
 			continue;
 		uint64_t address = find_lock(unwinder, kind, task, stack->frames[0].sp);

@@ -66,7 +66,7 @@ static void list_flattened(struct physical *physical, const struct raw_file *fil
 		at += sizeof(header);
 		size = MIN(size, file->size - at);
 		LIST_PUSH(&physical->file.list, &physical->io.error,
-		          (struct piece){ offset, offset + size, file, at });
+		          (struct stored_piece){ offset, offset + size, file, at });
 	}
 }
 
@@ -120,7 +120,7 @@ static void read_segment(struct physical *physical, const uint8_t *header, bool 
 	 */
 	size = MIN(size, physical->file.end - MIN(physical->file.end, offset));
 	LIST_PUSH(&physical->banks.list, &physical->io.error,
-	          (struct piece){ start, start + size, NULL, offset });
+	          (struct stored_piece){ start, start + size, NULL, offset });
 }
 
 static bool open_elf(struct physical *physical, const uint8_t header[DUMP_HEADER_SIZE])
@@ -191,7 +191,7 @@ static void add_bank(struct physical *physical, const struct raw_file *file, uin
 			"a bank's address is beyond any machine's memory; give its physical one");
 	else
 		LIST_PUSH(&physical->banks.list, &physical->io.error,
-		          (struct piece){ address, address + file->size, file, 0 });
+		          (struct stored_piece){ address, address + file->size, file, 0 });
 }
 
 /* One file that has no address, or else the banks that the path lists. */
@@ -250,7 +250,7 @@ bool physical_open(struct physical *physical, struct contents *contents,
 		list_flattened(physical, file);
 	else
 		LIST_PUSH(&physical->file.list, &physical->io.error,
-		          (struct piece){ 0, file->size, file, 0 });
+		          (struct stored_piece){ 0, file->size, file, 0 });
 	pieces_sort(&physical->file);
 	physical->memory.file_size = physical->file.stored_size;
 	dump_file_read(physical, 0, header, sizeof(header));
@@ -278,7 +278,7 @@ bool physical_read(struct physical *physical, uint64_t address, void *buffer, si
 
 bool physical_skip_hole(const struct physical *physical, uint64_t *address)
 {
-	const struct piece *banks = physical->banks.list.items;
+	const struct stored_piece *banks = physical->banks.list.items;
 	size_t next = FIRST_ABOVE(banks, physical->banks.list.count, end, *address);
 
 	if (next < physical->banks.list.count)

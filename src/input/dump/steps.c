@@ -51,7 +51,7 @@ static void add_module_types(struct walk *walk)
 
 	if (contents->options->btf)
 		return;
-	FOR_EACH_ENTRY (entry, list_named(walk, "btf_modules", "btf_module", "list")) {
+	FOR_EACH_ENTRY(entry, list_named(walk, "btf_modules", "btf_module", "list")) {
 		const char *name = OBJECT_STRING(entry, "module.name");
 
 		if (!is_module_name(name))
@@ -154,8 +154,8 @@ static void write_printk_formats(struct walk *walk)
 		for (; at && at < end && walk_ok(walk); at += walk->memory->long_size)
 			write_printk_format(walk, walk_long(walk, at));
 	}
-	FOR_EACH_ENTRY (format,
-	                list_named(walk, "trace_bprintk_fmt_list", "trace_bprintk_fmt", "list"))
+	FOR_EACH_ENTRY(format,
+	               list_named(walk, "trace_bprintk_fmt_list", "trace_bprintk_fmt", "list"))
 		write_printk_format(walk, object_number(format, "fmt"));
 }
 

@@ -233,27 +233,27 @@ static void write_module(struct object table, const char *module)
 
 void symbols_write_modules(struct walk *walk)
 {
-	FOR_EACH_ENTRY (module, list_named(walk, "modules", "module", "list")) {
+	FOR_EACH_ENTRY(module, list_named(walk, "modules", "module", "list")) {
 		const char *name = OBJECT_STRING(module, "name");
 
 		if (object_has(module, "kallsyms") && module_is_formed(module) && name[0])
 			write_module(object_target(module, "kallsyms"), name);
 	}
 	/* ftrace remembers the init functions that a module has freed. */
-	FOR_EACH_ENTRY (map, list_named(walk, "ftrace_mod_maps", "ftrace_mod_map", "list")) {
-		FOR_EACH_ENTRY (freed,
-		                list_at(object_member(map, "funcs"), "ftrace_mod_func", "list"))
+	FOR_EACH_ENTRY(map, list_named(walk, "ftrace_mod_maps", "ftrace_mod_map", "list")) {
+		FOR_EACH_ENTRY(freed,
+		               list_at(object_member(map, "funcs"), "ftrace_mod_func", "list"))
 			write_line(walk, object_number(freed, "ip"), 'T',
 			           view_of(OBJECT_STRING(freed, "name")),
 			           OBJECT_STRING(map, "mod.name"));
 	}
-	FOR_EACH_ENTRY (ops, list_named(walk, "ftrace_ops_trampoline_list", "ftrace_ops", "list"))
+	FOR_EACH_ENTRY(ops, list_named(walk, "ftrace_ops_trampoline_list", "ftrace_ops", "list"))
 		write_line(walk, object_number(ops, "trampoline"), 't',
 		           view_of("ftrace_trampoline"), "__builtin__ftrace");
 	/* Before Linux 5.7, that list held other structs. */
 	if (!object_at(walk, "bpf_ksym", 0).type)
 		return;
-	FOR_EACH_ENTRY (code, list_named(walk, "bpf_kallsyms", "bpf_ksym", "lnode"))
+	FOR_EACH_ENTRY(code, list_named(walk, "bpf_kallsyms", "bpf_ksym", "lnode"))
 		write_line(walk, object_number(code, "start"), 't',
 		           view_of(OBJECT_STRING(code, "name")), "bpf");
 }

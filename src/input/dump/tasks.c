@@ -131,10 +131,10 @@ void tasks_write(struct walk *walk, struct symbols *symbols)
 
 	unwinder_start(&writer.unwinder, walk, symbols);
 	walk_print(walk, "now %ju\n", walk->scheduler_now);
-	FOR_EACH_ENTRY (process, tasks_in(&writer, processes, "tasks")) {
+	FOR_EACH_ENTRY(process, tasks_in(&writer, processes, "tasks")) {
 		struct object threads = object_member(process, "signal.thread_head");
 
-		FOR_EACH_ENTRY (thread, tasks_in(&writer, threads, "thread_node"))
+		FOR_EACH_ENTRY(thread, tasks_in(&writer, threads, "thread_node"))
 			write_task(&writer, thread);
 	}
 	if (writer.gaps)

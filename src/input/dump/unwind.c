@@ -313,7 +313,7 @@ static void find_orc_tables(struct unwinder *unwinder)
 	unwinder->orc.previous_sp = object_number(framed, "bp_reg");
 	add_orc_table(unwinder, "", start, (walk_symbol(walk, "__stop_orc_unwind_ip") - start) / 4,
 	              walk_symbol(walk, "__start_orc_unwind"));
-	FOR_EACH_ENTRY (module, list_named(walk, "modules", "module", "list")) {
+	FOR_EACH_ENTRY(module, list_named(walk, "modules", "module", "list")) {
 		const char *name = OBJECT_STRING(module, "name");
 
 		if (name[0])

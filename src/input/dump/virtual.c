@@ -159,7 +159,7 @@ static const struct machine_kind *find_machine(const struct physical *physical)
 {
 	const struct machine_kind *named = NULL;
 
-	FOR_EACH_ROW (kind, machine_kinds) {
+	FOR_EACH_ROW(kind, machine_kinds) {
 		if (kind->own_key && strstr(physical->vmcoreinfo, kind->own_key))
 			return kind;
 		if (kind->elf_machine == physical->elf_machine ||

@@ -32,11 +32,11 @@ static const char *write_format(struct contents *contents, const struct ftd_even
 	const struct layout *layout = event_layout(neighbour);
 	const char *common = "", *own = "";
 
-	FOR_EACH_OF (const struct ftd_field, field, layout->fields, layout->common_count)
+	FOR_EACH_OF(const struct ftd_field, field, layout->fields, layout->common_count)
 		common = contents_printf(contents, line, common, field->declared_type, " ",
 		                         field->name, field->offset, field->size,
 		                         field->element.is_signed);
-	FOR_EACH_ROW (field, blk_fields)
+	FOR_EACH_ROW(field, blk_fields)
 		own = contents_printf(contents, line, own, field->declaration, "", "",
 		                      field->in[is_new].offset, field->in[is_new].size,
 		                      field->declaration[0] == 's');

@@ -12,7 +12,7 @@ static bool is_running_boot(const struct facts *facts, const struct sample *samp
 
 	if (last_boot->text || last_boot->text_delta || last_boot->data_delta)
 		return false;
-	FOR_EACH (const uint64_t, pid, &sample->pids)
+	FOR_EACH(const uint64_t, pid, &sample->pids)
 		named += facts_task_name(facts, (int32_t)*pid) != NULL;
 	return 4 * named > 3 * sample->pids.count;
 }
@@ -41,7 +41,7 @@ static uint32_t first_unsure_id(const struct ftd_capture *capture)
 	struct symbol_entry entry;
 	char name[128];
 
-	FOR_EACH_EVENT (event, catalog) {
+	FOR_EACH_EVENT(event, catalog) {
 		struct view system = view_of(event->system);
 
 		if (modules_find(&symbols->table.modules, system) ||
@@ -70,7 +70,7 @@ static bool check_modules_formats(struct sample *sample)
 	uint64_t lowest = UINT64_MAX;
 	size_t kept = 0;
 
-	FOR_EACH (const struct tally, tally, &sample->tallies) {
+	FOR_EACH(const struct tally, tally, &sample->tallies) {
 		if (tally_misfits(tally, 2))
 			lowest = MIN(lowest, tally->key);
 	}

@@ -34,7 +34,7 @@ static bool check_version(const struct sample *sample)
 
 	if (signs_against_version(capture->catalog) < CONVINCING_SIGNS)
 		return true;
-	FOR_EACH (const struct tally, tally, &sample->tallies)
+	FOR_EACH(const struct tally, tally, &sample->tallies)
 		is_refused |= tally->misfits && !tally->fits;
 	error_set(
 		&why, FTD_ERR_INPUT,
@@ -70,7 +70,7 @@ static bool check_formats(const struct sample *sample, struct ftd_error *error)
 	const struct tally *first = sample->tallies.items;
 	uint64_t unknown = 0;
 
-	FOR_EACH (const struct tally, tally, &sample->tallies) {
+	FOR_EACH(const struct tally, tally, &sample->tallies) {
 		if (!tally->event) {
 			unknown += tally->misfits;
 			continue;
@@ -147,7 +147,7 @@ bool sample_records(struct ftd_capture *capture, struct ftd_error *error)
 	if (!sample_take(&sample) || !fit_earlier_boot(&sample) || !fit_blk_tracer(&sample))
 		return false;
 	guess_architecture(capture->catalog);
-	FOR_EACH (const struct tally, tally, &sample.tallies)
+	FOR_EACH(const struct tally, tally, &sample.tallies)
 		capture->has_records |= tally->fits != 0;
 	if (!facts->tracer)
 		facts->tracer = guess_tracer(capture, &sample.tallies);

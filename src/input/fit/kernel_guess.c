@@ -72,7 +72,7 @@ unsigned signs_against_version(const struct catalog *catalog)
 	/* Red Hat keeps a version for years, and takes nearly everything. */
 	if (!version || facts->chosen.version || facts->machine.flavors & FLAVOR_RED_HAT)
 		return 0;
-	FOR_EACH_ROW (change, changes) {
+	FOR_EACH_ROW(change, changes) {
 		const struct ftd_event *event = catalog_find(catalog, change->system, change->name);
 		bool has_it = !change->words || event_mentions(event, change->words);
 
@@ -87,7 +87,7 @@ unsigned signs_against_version(const struct catalog *catalog)
 
 bool event_tells_age(const struct ftd_event *event)
 {
-	FOR_EACH_ROW (row, age_signs) {
+	FOR_EACH_ROW(row, age_signs) {
 		if (equal(event->system, row->system) && equal(event->name, row->name))
 			return true;
 	}

@@ -62,7 +62,7 @@ static bool tally_batch(struct sample *sample, const struct batch *batch)
 	bool big_endian = facts->machine.big_endian;
 	struct call previous = { 0 };
 
-	FOR_EACH_OF (const struct entry, entry, batch->entries, batch->count) {
+	FOR_EACH_OF(const struct entry, entry, batch->entries, batch->count) {
 		const uint8_t *record = batch->bytes + entry->offset;
 
 		if (entry->size < COMMON_ID_SIZE)

@@ -244,7 +244,7 @@ static void read_own_formats(struct contents *contents, const struct roots *root
 	/* The top level has formats that an instance lacks, such as ftrace/, so it goes first. */
 	for (size_t i = roots->count; i--;)
 		read_formats_in(contents, roots->paths[i]);
-	FOR_EACH (const struct contents_buffer, buffer, &contents->buffers) {
+	FOR_EACH(const struct contents_buffer, buffer, &contents->buffers) {
 		if (buffer->is_wanted && *buffer->name)
 			read_formats_in(contents, tree_join(contents, instances, buffer->name));
 	}

@@ -55,7 +55,7 @@ static const char *system_of(struct contents *contents, struct view name)
 {
 	const char *event = contents_keep(contents, name).data;
 
-	FOR_EACH_ROW (row, systems) {
+	FOR_EACH_ROW(row, systems) {
 		if (matches_any(row->patterns, event))
 			return row->system;
 	}
@@ -65,7 +65,7 @@ static const char *system_of(struct contents *contents, struct view name)
 /* NULL unless `rest` starts with a whole word that has a replacement. */
 static const char *take_renamed(struct view name, struct view *rest)
 {
-	FOR_EACH_ROW (row, renamings) {
+	FOR_EACH_ROW(row, renamings) {
 		struct view after = *rest;
 
 		if (view_is(name, row->event) && take_prefix(&after, row->word) &&

@@ -63,11 +63,11 @@ static void add_cpu(struct hitrace_reader *reader, uint32_t number)
 
 	if (!joined)
 		return;
-	FOR_EACH (const struct hitrace_section, section, &reader->with_pages) {
+	FOR_EACH(const struct hitrace_section, section, &reader->with_pages) {
 		if (section->type == SECTION_FIRST_CPU + number) {
 			LIST_PUSH(&joined->sections.list, error,
-			          (struct piece){ size, size + section->size, reader->file,
-			                          section->offset });
+			          (struct stored_piece){ size, size + section->size, reader->file,
+			                                 section->offset });
 			size += section->size;
 			is_cut = section->is_cut;
 		} else if (section->type == SECTION_UNKNOWN || section->is_short) {

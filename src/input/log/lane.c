@@ -55,7 +55,7 @@ static void pair_with_console(struct log_lane *lane, bool is_tied)
 	struct placed_message *later = next; /* the first that sorts after the record */
 
 	qsort(next, lane->messages.count, sizeof(*next), by_key_and_time);
-	FOR_EACH (const struct console_record, record, &lane->console.list) {
+	FOR_EACH(const struct console_record, record, &lane->console.list) {
 		while (next < end && next->key < record->key)
 			next++;
 		for (later = MAX(later, next); later < end && by_key_and_time(later, record) <= 0;

@@ -280,11 +280,11 @@ void perf_finish_features(struct recording *recording)
 	const char *version = given ? given : contents->sides[SIDE_VERSION].data;
 	bool has_stacks = false;
 
-	FOR_EACH (struct contents_format, format, &contents->formats) {
+	FOR_EACH(struct contents_format, format, &contents->formats) {
 		if (!map_set_pointer(&by_id, number_after(format->text, "ID:"), format))
 			error_no_memory(&recording->error);
 	}
-	FOR_EACH (struct perf_event, event, &recording->events.all) {
+	FOR_EACH(struct perf_event, event, &recording->events.all) {
 		const struct contents_format *format = map_find_pointer(&by_id, event->config);
 
 		if (!event->is_usable)

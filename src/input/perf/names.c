@@ -197,7 +197,7 @@ void perf_names_describe(const struct perf_names *names, struct contents *conten
 
 	if (!comms || !tgids)
 		return;
-	FOR_EACH (const struct perf_task, task, &names->tasks) {
+	FOR_EACH(const struct perf_task, task, &names->tasks) {
 		const char *comm = name_at(task, PERF_END_OF_TIME).comm;
 		int32_t pid = kernel_pid(names, (int32_t)task->key);
 		int32_t tgid = perf_names_tgid(names, pid);

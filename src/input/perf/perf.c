@@ -36,7 +36,7 @@ static bool check_events(struct recording *recording)
 	struct contents *contents = recording->contents;
 	bool has_usable = false, has_bare = false;
 
-	FOR_EACH (const struct perf_event, event, &recording->events.all) {
+	FOR_EACH(const struct perf_event, event, &recording->events.all) {
 		has_usable |= event->is_usable;
 		has_bare |= event->is_tracepoint && !event->is_usable;
 	}

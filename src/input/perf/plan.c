@@ -108,7 +108,7 @@ static void push(struct perf_plan *plan, struct cpu_plan *cpu, struct plan_step 
 void plan_release(struct perf_plan *plan, uint64_t horizon)
 {
 	plan->spool_needed = plan->spool.size + plan->unwritten.count;
-	FOR_EACH (struct cpu_plan, cpu, &plan->cpus) {
+	FOR_EACH(struct cpu_plan, cpu, &plan->cpus) {
 		/* A reader that holds samples back must hear of the horizon. */
 		if (cpu->limit && cpu->last >= cpu->limit && horizon > cpu->limit)
 			push(plan, cpu, (struct plan_step){ .kind = STEP_LIMIT });
@@ -121,7 +121,7 @@ void plan_release(struct perf_plan *plan, uint64_t horizon)
 /* No recording has so much disorder that new steps belong in the earlier half of those waiting. */
 static void make_room(struct perf_plan *plan)
 {
-	FOR_EACH (struct cpu_plan, cpu, &plan->cpus)
+	FOR_EACH(struct cpu_plan, cpu, &plan->cpus)
 		release(plan, cpu, PERF_END_OF_TIME, (cpu->steps.count - cpu->released + 1) / 2);
 	plan_break(plan);
 	flush_spool(plan);

@@ -146,7 +146,7 @@ void survey_end(struct recording *recording)
 	if (recording->error.code)
 		return;
 	settle_flaw(recording, nearest, 0);
-	FOR_EACH (struct cpu_plan, cpu, &recording->plan.cpus) {
+	FOR_EACH(struct cpu_plan, cpu, &recording->plan.cpus) {
 		if (cpu->first_time &&
 		    (recording->lacks_end || lost_more || cpu->flaws < recording->flaws))
 			place_flaw(recording, cpu, cpu->previous_time,

@@ -17,7 +17,7 @@ struct graph_cpu {
 void graph_rewind(struct text_reader *reader)
 {
 	text_clear(&reader->notice);
-	FOR_EACH (struct graph_cpu, cpu, &reader->graph_cpus) {
+	FOR_EACH(struct graph_cpu, cpu, &reader->graph_cpus) {
 		cpu->current = cpu->first;
 		memset(cpu->open, 0, sizeof(cpu->open));
 	}

@@ -22,7 +22,7 @@ struct text_reader *worker_take_turn(struct text_worker *worker)
 /* The last name that a task is seen under stands, as in saved_cmdlines. */
 static void share_findings(struct text_worker *worker, struct text_reader *reader)
 {
-	FOR_EACH (const struct text_task, own, &worker->tasks) {
+	FOR_EACH(const struct text_task, own, &worker->tasks) {
 		struct text_task *task = map_add(&reader->tasks, own->key, sizeof(*task));
 
 		if (worker_allocated(worker, task))

@@ -88,7 +88,7 @@ bool shape_widen(struct shape *shape, const struct sighting *sighting, struct ar
 	}
 	shape->has_records = true;
 	shape->size = TEXT_BODY_OFFSET + (shape->is_typed ? 0 : 4);
-	FOR_EACH_OF (struct shape_field, field, shape->fields, shape->count) {
+	FOR_EACH_OF(struct shape_field, field, shape->fields, shape->count) {
 		field->offset = shape->size;
 		shape->size = (uint16_t)(shape->size + shown_kinds[field_type(field)].size);
 	}
@@ -169,7 +169,7 @@ void shape_print_format(const struct shape *shape, const char *name, bool has_fl
 	if (!shape->is_typed)
 		print_field("__data_loc char[] common_body", NULL, TEXT_BODY_OFFSET, 4, out);
 	text_putc(out, '\n');
-	FOR_EACH_OF (const struct shape_field, field, shape->fields, shape->count) {
+	FOR_EACH_OF(const struct shape_field, field, shape->fields, shape->count) {
 		const struct shown_kind *kind = &shown_kinds[field_type(field)];
 		bool is_stack = field_type(field) == SHOWN_STACK;
 

@@ -19,7 +19,7 @@ void store_free(void *object)
 {
 	struct store *store = object;
 
-	FOR_EACH (struct store_cpu, cpu, &store->cpus) {
+	FOR_EACH(struct store_cpu, cpu, &store->cpus) {
 		free(cpu->blocks.items);
 		free(cpu->open.items);
 	}
@@ -43,7 +43,7 @@ static void close_block(struct store *part, struct store_cpu *cpu)
 
 void store_close_blocks(struct store *part)
 {
-	FOR_EACH (struct store_cpu, cpu, &part->cpus)
+	FOR_EACH(struct store_cpu, cpu, &part->cpus)
 		close_block(part, cpu);
 }
 
@@ -86,14 +86,14 @@ struct raw_file store_place(struct store *store, struct store *part)
 {
 	struct raw_file before = store->file;
 
-	FOR_EACH (struct store_cpu, own, &part->cpus) {
+	FOR_EACH(struct store_cpu, own, &part->cpus) {
 		struct store_cpu *cpu = map_add(&store->cpus, own->key, sizeof(*cpu));
 
 		if (!cpu || !LIST_RESERVE(&cpu->blocks, NULL, own->blocks.count)) {
 			error_no_memory(part->error);
 			break;
 		}
-		FOR_EACH (struct store_block, block, &own->blocks) {
+		FOR_EACH(struct store_block, block, &own->blocks) {
 			block->offset += store->file.size;
 			block->breaks = store->breaks;
 			block->epoch += store->epoch;

@@ -23,7 +23,7 @@ static bool add_formats(struct text_reader *reader, struct ftd_error *error)
 
 	if (!text_init(&text, MAX_FORMAT_TEXT))
 		return error_no_memory(error);
-	FOR_EACH (const struct text_event, event, &reader->events.map) {
+	FOR_EACH(const struct text_event, event, &reader->events.map) {
 		const struct shape *shape = &event->shape,
 				   bare = { .id = shape->id, .is_typed = true };
 
@@ -51,11 +51,11 @@ static bool add_sides(struct text_reader *reader, struct ftd_error *error)
 	size_t room = 32 * (reader->tasks.count + 1);
 	CLEANUP(text_free) struct text names = { 0 }, others = { 0 };
 
-	FOR_EACH (const struct text_symbol, symbol, &reader->symbols.map)
+	FOR_EACH(const struct text_symbol, symbol, &reader->symbols.map)
 		room += 32 + symbol->term.text.size;
 	if (!text_init(&names, room) || !text_init(&others, room))
 		return error_no_memory(error);
-	FOR_EACH (const struct text_symbol, symbol, &reader->symbols.map) {
+	FOR_EACH(const struct text_symbol, symbol, &reader->symbols.map) {
 		uintmax_t address = symbol->address;
 
 		if (symbol->is_string)
@@ -65,7 +65,7 @@ static bool add_sides(struct text_reader *reader, struct ftd_error *error)
 	}
 	contents->sides[SIDE_KALLSYMS] = keep(contents, &names);
 	contents->sides[SIDE_PRINTK_FORMATS] = keep(contents, &others);
-	FOR_EACH (const struct text_task, task, &reader->tasks) {
+	FOR_EACH(const struct text_task, task, &reader->tasks) {
 		if (*task->is.comm && task->is.pid > 0)
 			text_printf(&names, "%d %s\n", task->is.pid, task->is.comm);
 		if (task->is.tgid > 0)
@@ -94,13 +94,13 @@ static uint64_t find_full_buffers(const struct text_reader *reader)
 	const struct text_opening *opening = &reader->opening;
 	uint64_t most = 0, full_cpus = 0, first_stop = UINT64_MAX, end = 0;
 
-	FOR_EACH (const struct store_cpu, cpu, &reader->store->cpus) {
+	FOR_EACH(const struct store_cpu, cpu, &reader->store->cpus) {
 		most = MAX(most, cpu->records);
 		end = MAX(end, cpu->last_time);
 	}
 	uint64_t full = most - most / 100;
 
-	FOR_EACH (const struct store_cpu, cpu, &reader->store->cpus) {
+	FOR_EACH(const struct store_cpu, cpu, &reader->store->cpus) {
 		if (cpu->records >= full) {
 			full_cpus++;
 			first_stop = MIN(first_stop, cpu->last_time);
@@ -126,7 +126,7 @@ static bool add_cpus(struct text_reader *reader, struct ftd_error *error)
 	uint64_t full = find_full_buffers(reader);
 
 	map_sort(&reader->store->cpus, sizeof(struct store_cpu), compare_keys);
-	FOR_EACH (struct store_cpu, stored, &reader->store->cpus) {
+	FOR_EACH(struct store_cpu, stored, &reader->store->cpus) {
 		struct contents_cpu *cpu = contents_add_cpu(contents, stored->key, error);
 
 		if (!cpu)

@@ -70,7 +70,7 @@ static void print_costliest_lock(struct printout *printout, const struct latency
 	            lock->type, (uintmax_t)lock->longest.id, lock->caller ? " in " : "",
 	            lock->caller ? lock->caller : "", figure_count(lock->count).text,
 	            lock->count == 1 ? "" : "s", length(printout, lock->total).text);
-	FOR_EACH (const struct lock_cost, waiter, &latency->waiters) {
+	FOR_EACH(const struct lock_cost, waiter, &latency->waiters) {
 		if (waiter->longest.id == lock->longest.id && count++ < most)
 			text_printf(out, "%s %.15s-%d %s",
 			            count > 1 ? "," : " Its waiters:", waiter->longest.comm,
@@ -335,7 +335,7 @@ static void print_overview(struct printout *printout, struct latency *latencies,
 		                             "worst" } };
 	uint64_t voided = 0;
 
-	FOR_EACH_OF (struct latency, latency, latencies, count) {
+	FOR_EACH_OF(struct latency, latency, latencies, count) {
 		table_string(&table, latency->kind->name);
 		add_spread(&table, &latency->all);
 		table_string(&table, latency->worst.count ? latency->worst.items->span.name : "");

@@ -30,7 +30,7 @@ static void print_doubts(struct printout *printout, const struct state *state)
 	const struct traced_cpu *first = NULL;
 	size_t blind = 0;
 
-	FOR_EACH_OF (const struct traced_cpu, cpu, model->cpus, model->cpu_count) {
+	FOR_EACH_OF(const struct traced_cpu, cpu, model->cpus, model->cpu_count) {
 		blind += cpu->blind_lanes != 0;
 		if (cpu->blind_lanes && (!first || cpu->last_time < first->last_time))
 			first = cpu;
@@ -94,7 +94,7 @@ static void print_cpus(struct printout *printout, struct state *state)
 	size_t rows = printout_rows(printout, state->cpus.count, CPUS_ON_SCREEN);
 
 	LIST_SORT(&state->cpus, compare_cpus);
-	FOR_EACH_OF (const struct cpu_state, row, state->cpus.items, rows) {
+	FOR_EACH_OF(const struct cpu_state, row, state->cpus.items, rows) {
 		const struct traced_cpu *cpu = row->cpu;
 
 		table_printf(&table, "%u", cpu->number);
@@ -174,7 +174,7 @@ static void print_state(struct printout *printout, struct state *state)
 		table_end_cell(&tasks);
 	}
 	table_finish_below(&tasks, state->task_count - state->tasks.count, "tasks");
-	FOR_EACH_OF (const struct ftd_span, request, state->requests.items, rows) {
+	FOR_EACH_OF(const struct ftd_span, request, state->requests.items, rows) {
 		table_string(&requests, request->name);
 		table_printf(&requests, "%ju", (uintmax_t)request->id);
 		table_string(&requests, age(state, request->start, false).text);

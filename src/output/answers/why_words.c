@@ -333,7 +333,7 @@ static void print_options(struct printout *printout, const struct finding *findi
 		if (finding->chain[i].wait.site.call_time)
 			period.first = MIN(period.first, finding->chain[i].wait.site.call_time);
 	}
-	FOR_EACH_OF (const struct notable, notable, finding->notables, finding->notable_count) {
+	FOR_EACH_OF(const struct notable, notable, finding->notables, finding->notable_count) {
 		bool is_new = notable->actor.pid;
 
 		for (size_t j = 0; j < count; j++)

@@ -26,7 +26,7 @@ bool export_init(struct exporter *export)
 	const char **next = export->buffers;
 
 	*next++ = "";
-	FOR_EACH (const struct contents_buffer, buffer, &capture->contents.buffers) {
+	FOR_EACH(const struct contents_buffer, buffer, &capture->contents.buffers) {
 		if (export_is_merged(export) && buffer->is_wanted && *buffer->name)
 			*next++ = buffer->name;
 	}

@@ -81,7 +81,7 @@ static void keep_telling_formats(struct exporter *export)
 	const struct catalog *catalog = export->capture->catalog;
 	bool any = false;
 
-	FOR_EACH_EVENT (event, catalog) {
+	FOR_EACH_EVENT(event, catalog) {
 		if (!export->capture->facts->machine.version && event_tells_age(event))
 			export->events[event->index].is_kept = true;
 		if (!export->events[event->index].is_kept)
@@ -116,7 +116,7 @@ static bool fill(struct folder *folder, struct write_job *job)
 		write_draft(folder, cpu_file(export, i, "stats"));
 	}
 	keep_telling_formats(export);
-	FOR_EACH_EVENT (event, catalog) {
+	FOR_EACH_EVENT(event, catalog) {
 		if (!export->events[event->index].is_kept)
 			continue;
 		put_view(export->out, event->format->text);

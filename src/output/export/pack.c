@@ -343,7 +343,7 @@ static bool finish_survey(struct exporter *export)
 	/* So that the output does not depend on which thread met what. */
 	map_sort(&export->tasks, sizeof(struct exported_task), compare_keys);
 	export->is_blank = true;
-	FOR_EACH_OF (const struct exported_cpu, cpu, export->cpus, cpu_count(export->capture)) {
+	FOR_EACH_OF(const struct exported_cpu, cpu, export->cpus, cpu_count(export->capture)) {
 		summary_merge(&export->job->summary, &cpu->summary);
 		export->is_blank &= !cpu->size;
 		for (size_t i = 0; i < cpu->names.count; i++)

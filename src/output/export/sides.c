@@ -21,12 +21,12 @@ static void put_cmdlines(const struct exporter *export, FILE *out)
 {
 	const struct facts *facts = export->capture->facts;
 
-	FOR_EACH (const struct task, saved, &facts->tasks) {
+	FOR_EACH(const struct task, saved, &facts->tasks) {
 		if (export->is_whole && saved->comm[0] &&
 		    !map_find(&export->tasks, saved->key, sizeof(struct exported_task)))
 			fprintf(out, "%ju %s\n", (uintmax_t)saved->key, saved->comm);
 	}
-	FOR_EACH (const struct exported_task, used, &export->tasks) {
+	FOR_EACH(const struct exported_task, used, &export->tasks) {
 		const char *name = facts_task_name(facts, (int32_t)used->key);
 
 		if (name || used->comm[0])
@@ -36,7 +36,7 @@ static void put_cmdlines(const struct exporter *export, FILE *out)
 
 static void put_tgids(const struct exporter *export, FILE *out)
 {
-	FOR_EACH (const struct exported_task, task, &export->tasks) {
+	FOR_EACH(const struct exported_task, task, &export->tasks) {
 		int32_t tgid = facts_tgid(export->capture->facts, (int32_t)task->key);
 
 		if (tgid)
@@ -164,7 +164,7 @@ static void put_tasks(struct write_job *job, FILE *out)
 	if (!task_list_read(&list, job->capture->facts, &job->error))
 		return;
 	put_view(out, list.heading);
-	FOR_EACH (const struct listed_task, task, &list.tasks) {
+	FOR_EACH(const struct listed_task, task, &list.tasks) {
 		struct stack_frame frame;
 
 		if (selection && (!number_set_has(&selection->pids, (uint32_t)task->pid) ||
@@ -264,7 +264,7 @@ bool export_side(struct exporter *export, const char *instance, enum side side)
 			fprintf(out, "CONFIG_HZ=%u\n", facts->machine.hz);
 		break;
 	case SIDE_WALL_CLOCK:
-		FOR_EACH (const struct clock_tie, tie, &facts->ties)
+		FOR_EACH(const struct clock_tie, tie, &facts->ties)
 			fprintf(out, "%ju %ju\n", (uintmax_t)tie->trace_time,
 			        (uintmax_t)tie->real_time);
 		break;

@@ -47,7 +47,7 @@ size_t list_missing(const struct ftd_capture *capture, struct missing *list)
 		  "times cannot be turned into dates" },
 	};
 
-	FOR_EACH_ROW (row, files) {
+	FOR_EACH_ROW(row, files) {
 		/* For text, the kernel has used its side files already. */
 		if (capture->is_text ? equal(row->name, "stats") : !row->present)
 			list[count++] = (struct missing){ row->name, row->cost };

@@ -142,7 +142,7 @@ static bool bind_fields(const struct row *row, const struct ftd_event *event,
 
 void message_bind(struct message *message, const struct ftd_event *event)
 {
-	FOR_EACH_ROW (row, rows) {
+	FOR_EACH_ROW(row, rows) {
 		if (equal(row->name, event->name) && equal(row->system, event->system) &&
 		    bind_fields(row, event, message))
 			return;

@@ -299,7 +299,7 @@ static bool finish(struct timeline *plan)
 	plan->is_finished = true;
 	if (!spans_finish(plan->spans, &plan->job->error))
 		return false;
-	FOR_EACH (const struct ftd_record, loss, &plan->last_losses)
+	FOR_EACH(const struct ftd_record, loss, &plan->last_losses)
 		draw_gap(plan, loss,
 		         (struct period){ loss->time, MAX(spans_time(plan->spans), loss->time) });
 	return true;

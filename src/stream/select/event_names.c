@@ -12,7 +12,7 @@ static bool no_such_event(const struct catalog *catalog, struct view wanted,
 	struct suggestion suggestion = { .wanted = wanted };
 	char name[2 * MAX_EVENT_NAME + 2];
 
-	FOR_EACH_EVENT (event, catalog) {
+	FOR_EACH_EVENT(event, catalog) {
 		suggest(&suggestion, event->name);
 		suggest(&suggestion, event->system);
 		snprintf(name, sizeof(name), "%s:%s", event->system, event->name);

@@ -141,7 +141,7 @@ static const struct node *check_comparison(struct filter_parser *parser,
 static const struct node *note_if_unseen(struct filter_parser *parser,
                                          const struct comparison *comparison)
 {
-	FOR_EACH_EVENT (event, parser->selection->capture->catalog) {
+	FOR_EACH_EVENT(event, parser->selection->capture->catalog) {
 		if (parser->selection->seen[event->index] &&
 		    comparison_finds(event, comparison->field))
 			return NULL;

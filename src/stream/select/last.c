@@ -76,7 +76,7 @@ static bool count_back(struct ftd_selection *selection, const edge_list *edges, 
 	const struct moment floor = selection->least;
 	uint64_t records = 0, found = 0, size = wanted + 1, count;
 
-	FOR_EACH (const struct edge, edge, edges)
+	FOR_EACH(const struct edge, edge, edges)
 		records += edge->records;
 	if (records <= wanted)
 		return true;

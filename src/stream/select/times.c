@@ -40,7 +40,7 @@ static bool read_with_unit(struct view text, uint64_t *value)
 		      { "h", 3600 * NS_PER_SECOND } };
 	size_t decimals;
 
-	FOR_EACH_ROW (row, units) {
+	FOR_EACH_ROW(row, units) {
 		struct view rest = text;
 
 		if (take_scaled(&rest, row->scale, value, &decimals) &&
