@@ -20,10 +20,8 @@ struct ftd_capture *ftd_open(const char *path, const struct ftd_open_options *op
 	}
 	struct ftd_capture *capture = calloc(1, sizeof(*capture));
 
-	if (!capture) {
-		error_no_memory(error);
+	if (!allocated(capture, error))
 		return NULL;
-	}
 	bool ok = capture_open(capture, path, &known, error) && index_attach(capture, error);
 
 	/* Whatever else seems wrong may only follow from a lack of memory. */

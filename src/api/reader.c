@@ -25,9 +25,8 @@ struct ftd_reader *ftd_reader_new(const struct ftd_capture *capture,
 		return NULL;
 	struct ftd_reader *reader = calloc(1, sizeof(*reader));
 
-	if (!reader)
-		error_no_memory(error);
-	else if (merge_init(&reader->merge, capture, selection, LANES_NAMED, error))
+	if (allocated(reader, error) &&
+	    merge_init(&reader->merge, capture, selection, LANES_NAMED, error))
 		return reader;
 	ftd_reader_free(reader);
 	return NULL;

@@ -17,6 +17,14 @@ bool error_fill(struct ftd_error *error, enum ftd_code code, bool adds_errno, co
 bool error_no_memory(struct ftd_error *error);
 bool error_copy(struct ftd_error *error, const struct ftd_error *cause);
 
+/* Hands on what an allocator returned, and sets the error if that is NULL. */
+static inline void *allocated(void *pointer, struct ftd_error *error)
+{
+	if (UNLIKELY(!pointer))
+		error_no_memory(error);
+	return pointer;
+}
+
 /* Hands on the error that a struct holds. True if it holds none. */
 static inline bool error_check(const struct ftd_error *held, struct ftd_error *error)
 {

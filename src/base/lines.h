@@ -73,6 +73,16 @@ static inline bool take_prefix(struct view *rest, const char *prefix)
 	return true;
 }
 
+static inline bool take_suffix(struct view *rest, const char *suffix)
+{
+	size_t size = strlen(suffix);
+
+	if (rest->size < size || memcmp(rest->data + rest->size - size, suffix, size) != 0)
+		return false;
+	rest->size -= size;
+	return true;
+}
+
 /* Takes all up to the end of the first `part`. False, and nothing is taken, if there is none. */
 static inline bool take_past(struct view *rest, const char *part)
 {

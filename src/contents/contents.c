@@ -52,12 +52,10 @@ const char *contents_warning(struct contents *contents, size_t index)
 void *contents_new(struct contents *contents, size_t size, void (*release)(void *object),
                    struct ftd_error *error)
 {
-	void *object = arena_alloc(&contents->arena, size);
+	void *object = allocated(arena_alloc(&contents->arena, size), error);
 
-	if (!object)
-		error_no_memory(error);
-	else if (release &&
-	         !LIST_PUSH(&contents->cleanups, error, (struct cleanup){ release, object }))
+	if (object && release &&
+	    !LIST_PUSH(&contents->cleanups, error, (struct cleanup){ release, object }))
 		return NULL;
 	return object;
 }
@@ -70,9 +68,7 @@ struct source *source_open(const struct contents_cpu *cpu, struct raw_io *io, si
 		*source = (struct source){ .kind = cpu->kind, .cpu = cpu, .io = io };
 	if (source && cpu->kind->open && !cpu->kind->open(source, read_ahead))
 		source_close(&source);
-	if (!source)
-		error_no_memory(&io->error);
-	return source;
+	return allocated(source, &io->error);
 }
 
 bool contents_progress(const struct contents *contents, double done, struct ftd_error *error)

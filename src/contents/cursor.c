@@ -59,9 +59,7 @@ struct view cursor_bytes(struct cursor *cursor, uint64_t size, size_t limit)
 		return view_of("");
 	char *copy = arena_alloc(cursor->arena, (size_t)size + 1);
 
-	if (!copy)
-		error_no_memory(cursor->error);
-	if (!copy || !cursor_read(&part, copy, (size_t)size))
+	if (!allocated(copy, cursor->error) || !cursor_read(&part, copy, (size_t)size))
 		return view_of("");
 	return (struct view){ copy, (size_t)size };
 }

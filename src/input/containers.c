@@ -180,12 +180,10 @@ static struct view receive(struct contents *contents, int fd, char *buffer, size
 static void spool(struct contents *contents, int fd, struct view first_bytes, struct raw_file *file)
 {
 	struct ftd_error *error = &contents->error;
-	AUTO_FREE char *buffer = malloc(PIECE_SIZE);
+	AUTO_FREE char *buffer = allocated(malloc(PIECE_SIZE), error);
 	bool may_be_endless_text = text_recognises(first_bytes) && !archive_recognises(first_bytes);
 	bool holds_trace = true;
 
-	if (!buffer)
-		error_no_memory(error);
 	if (error->code || !scratch_open(contents, contents->path, file, error))
 		return;
 	for (struct view piece = first_bytes; piece.size && holds_trace;) {

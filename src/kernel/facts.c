@@ -135,8 +135,7 @@ static bool load_names(struct facts *facts, const char *path)
 	uint64_t pid;
 
 	while (take_line(&rest, &line)) {
-		while (padded && line.size && is_space(line.data[line.size - 1]))
-			line.size--;
+		line = padded ? trim_end(line) : line;
 		struct view name = line;
 		bool has_pid = take_pid(&name, &pid);
 
@@ -148,7 +147,9 @@ static bool load_names(struct facts *facts, const char *path)
 			if (task && trim(line).size && used + 1 + line.size < COMM_SIZE)
 				memcpy(task->comm + used, line.data - 1, 1 + line.size);
 			task = NULL;
-		} else if (!view_is(name, "<...>")) {
+		} else if (view_is(name, "<...>")) {
+			task = NULL;
+		} else {
 			task = map_add(&facts->tasks, pid, sizeof(*task));
 			if (!task)
 				return false;

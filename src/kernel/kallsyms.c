@@ -34,16 +34,10 @@ enum landmark kallsyms_landmark(struct view name)
 	return landmark;
 }
 
-static bool has_suffix(struct view name, const char *suffix)
-{
-	return name.size >= strlen(suffix) &&
-	       view_is(view_after(name, name.size - strlen(suffix)), suffix);
-}
-
 bool kallsyms_is_linker_name(struct view name)
 {
 	return name.size >= 8 && take_prefix(&name, "__") &&
-	       (has_suffix(name, "_start") || has_suffix(name, "_end") ||
+	       (take_suffix(&name, "_start") || take_suffix(&name, "_end") ||
 	        take_prefix(&name, "start_") || take_prefix(&name, "stop_") ||
 	        take_prefix(&name, "end_"));
 }

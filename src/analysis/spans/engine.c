@@ -261,10 +261,8 @@ struct spans *spans_new(const struct ftd_capture *capture, const struct spans_op
 {
 	struct spans *spans = calloc(1, sizeof(*spans));
 
-	if (!spans) {
-		error_no_memory(error);
+	if (!allocated(spans, error))
 		return NULL;
-	}
 	spans->model.capture = capture;
 	if (!start(spans, options, error))
 		spans_free(&spans);

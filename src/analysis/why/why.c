@@ -104,10 +104,8 @@ struct why *why_new(struct spans *spans, bool finds_leaks, struct ftd_error *err
 		                              .context = why, .begin = begin_span, .end = end_span,
 		                              .record = note_record };
 
-	if (!why || !rules) {
-		error_no_memory(error);
+	if (!allocated(why, error) || !allocated(rules, error))
 		return NULL;
-	}
 	why->spans = spans;
 	why->model = model;
 	why->facts = model->capture->facts;

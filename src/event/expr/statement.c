@@ -21,8 +21,7 @@ bool starts_type(const struct parser *parser, struct token token)
 	if (token.kind != TOKEN_WORD || find_local(parser, word))
 		return false;
 	return is_type_word(parser->builder->machine, word) || is_listed(word, TYPEOF) ||
-	       (word.size > 2 && view_is(view_after(word, word.size - 2), "_t") &&
-	        !view_is(token_after(token).text, "("));
+	       (take_suffix(&word, "_t") && word.size && !view_is(token_after(token).text, "("));
 }
 
 static const struct node *parse_condition(struct parser *parser)

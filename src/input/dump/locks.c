@@ -136,10 +136,8 @@ static void note_waiters(struct unwinder *unwinder, const struct lock_kind *kind
 		struct lock_waiter *noted =
 			map_add(&unwinder->lock_waiters, waiting, sizeof(*noted));
 
-		if (noted)
+		if (allocated(noted, &walk->error))
 			noted->lock = address;
-		else
-			error_no_memory(&walk->error);
 	}
 }
 
@@ -149,25 +147,23 @@ static uint64_t find_lock(struct unwinder *unwinder, const struct lock_kind *kin
 {
 	struct object saved = object_member(task, "thread.cpu_context");
 	struct address_range own = unwinder_stack_of(unwinder, task);
+	const struct lock_waiter *noted =
+		map_find(&unwinder->lock_waiters, task.address, sizeof(*noted));
 	const struct address_range places[] = {
 		{ saved.address, saved.address + MIN(object_size(saved), SEARCHED_BYTES) },
 		{ sp - SAVED_BY_SWITCH, MIN(own.end, sp + SEARCHED_BYTES) },
 	};
 
 	FOR_EACH_ROW(row, places) {
-		for (uint64_t at = row->start; at < row->end; at += 8) {
-			const struct lock_waiter *noted =
-				map_find(&unwinder->lock_waiters, task.address, sizeof(*noted));
-
-			if (noted)
-				return noted->lock;
+		for (uint64_t at = row->start; !noted && at < row->end; at += 8) {
 			uint64_t word = walk_pointer(task.walk, at);
 
 			if (kind->may_be_on_stack || !range_has(own, word))
 				note_waiters(unwinder, kind, word, task.address);
+			noted = map_find(&unwinder->lock_waiters, task.address, sizeof(*noted));
 		}
 	}
-	return 0;
+	return noted ? noted->lock : 0;
 }
 
 static void write_lock(struct walk *walk, const char *kind, uint64_t owner)

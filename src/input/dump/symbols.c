@@ -69,9 +69,8 @@ static void add_symbol(struct walk *walk, uint64_t address, char type, struct vi
 		name = stem;
 	struct variable *variable = map_add(&walk->symbols, view_hash(name), sizeof(*variable));
 
-	if (!variable)
-		error_no_memory(&walk->error);
-	else if (!variable->address || (is_global && !variable->is_global))
+	if (allocated(variable, &walk->error) &&
+	    (!variable->address || (is_global && !variable->is_global)))
 		*variable = (struct variable){ variable->key, address, is_global };
 }
 

@@ -290,11 +290,9 @@ static void add_orc_table(struct unwinder *unwinder, const char *module, uint64_
 	struct orc_table *table =
 		map_add(&unwinder->orc_tables, view_hash(view_of(module)), sizeof(*table));
 
-	if (table)
+	if (allocated(table, &unwinder->walk->error))
 		*table = (struct orc_table){ table->key, addresses, count,
 			                     object_at(unwinder->walk, "orc_entry", entries) };
-	else
-		error_no_memory(&unwinder->walk->error);
 }
 
 /* The kernel has two entries of its own, for a plain call and for a frame pointer. */

@@ -73,9 +73,8 @@ static addrxlat_status get_page(const addrxlat_cb_t *callbacks, addrxlat_buffer_
 	uint64_t address = buffer->addr.addr - buffer->addr.addr % MEMORY_BLOCK;
 	void *block = malloc(MEMORY_BLOCK);
 
-	if (!block)
-		error_no_memory(&physical->io.error);
-	if (!block || !physical_read(physical, address, block, MEMORY_BLOCK)) {
+	if (!allocated(block, &physical->io.error) ||
+	    !physical_read(physical, address, block, MEMORY_BLOCK)) {
 		free(block);
 		return ADDRXLAT_ERR_NODATA;
 	}

@@ -143,11 +143,9 @@ struct view walk_take_text(struct walk *walk)
 {
 	struct view text = { (const char *)walk->text.items, walk->text.count };
 
-	text.data = arena_copy(&walk->texts, text);
+	text.data = allocated(arena_copy(&walk->texts, text), &walk->error);
 	free(walk->text.items);
 	walk->text = (byte_list){ 0 };
-	if (!text.data)
-		error_no_memory(&walk->error);
 	return text.data ? text : view_of("");
 }
 

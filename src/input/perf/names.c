@@ -37,11 +37,8 @@ static const struct perf_task *find_task(const struct perf_names *names, int32_t
 
 static struct perf_task *add_task(struct perf_names *names, int32_t tid)
 {
-	struct perf_task *task = map_add(&names->tasks, (uint32_t)tid, sizeof(*task));
-
-	if (!task)
-		error_no_memory(names->error);
-	return task;
+	return allocated(map_add(&names->tasks, (uint32_t)tid, sizeof(struct perf_task)),
+	                 names->error);
 }
 
 static struct name_in_use name_at(const struct perf_task *task, uint64_t time)
@@ -163,10 +160,8 @@ void perf_names_add_ids(struct perf_names *names, int32_t tgid, int32_t tid, int
 		return;
 	struct foreign_id *id = map_add(&names->tids, (uint32_t)pid, sizeof(*id));
 
-	if (id)
+	if (allocated(id, names->error))
 		id->tid = tid;
-	else
-		error_no_memory(names->error);
 }
 
 /* 0 if unknown. */

@@ -112,10 +112,8 @@ void perf_events_add_id(struct perf_events *events, size_t index, uint64_t key,
 {
 	struct perf_id *id = map_add(&events->ids, key, sizeof(*id));
 
-	if (id)
+	if (allocated(id, error))
 		*id = (struct perf_id){ key, (uint32_t)index, PERF_ANY_CPU };
-	else
-		error_no_memory(error);
 }
 
 /* The counts come before it: the times, and a value for the event or for each of its group. */

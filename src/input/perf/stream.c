@@ -42,10 +42,8 @@ static struct perf_stream *stream_new(struct recording *recording, uint16_t file
 {
 	struct perf_stream *stream = calloc(1, sizeof(*stream));
 
-	if (!stream) {
-		error_no_memory(&recording->error);
+	if (!allocated(stream, &recording->error))
 		return NULL;
-	}
 	stream->recording = recording;
 	stream->file = file;
 	stream->position = position;
@@ -175,10 +173,8 @@ static enum outcome take_packed(struct perf_stream *stream, struct perf_record r
 		stream->zstd = ZSTD_createDCtx();
 		stream->unpacked = stream_new(recording, IN_SPOOL, 0);
 	}
-	if (!stream->zstd || !stream->unpacked) {
-		error_no_memory(&recording->error);
+	if (!allocated(stream->zstd, &recording->error) || !stream->unpacked)
 		return TAKEN;
-	}
 	unpack(stream, (ZSTD_inBuffer){ packed.data, packed.size, 0 });
 	if (stream->unpacked->is_spoilt)
 		survey_flaw(recording, (struct flaw){ FTD_DAMAGE_GARBAGE, stream->position + at,

@@ -8,10 +8,9 @@ HOT_INLINE void unwrap(struct bare_line *line)
 {
 	struct view *text = &line->text;
 
-	while (text->size && UNLIKELY(text->data[text->size - 1] == '\r'))
-		text->size--;
-	if (UNLIKELY(text->size >= 3 && memcmp(text->data + text->size - 3, "\\n\\", 3) == 0))
-		text->size -= 3;
+	while (UNLIKELY(take_suffix(text, "\r")))
+		;
+	take_suffix(text, "\\n\\");
 	line->is_logged = false;
 	if (LIKELY(!text->size || *text->data == ' '))
 		return;

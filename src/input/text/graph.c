@@ -27,7 +27,8 @@ void graph_rewind(struct text_reader *reader)
 static struct graph_cpu *find_cpu(struct text_worker *worker, uint32_t number)
 {
 	struct map *cpus = &worker_take_turn(worker)->graph_cpus;
-	struct graph_cpu *cpu = worker_allocated(worker, map_add(cpus, number, sizeof(*cpu)));
+	struct graph_cpu *cpu =
+		allocated(map_add(cpus, number, sizeof(*cpu)), &worker->thread->error);
 
 	if (cpu && !cpu->knows_first)
 		cpu->first.pid = cpu->current.pid = -2 - (int32_t)(number % MAX_CPUS);
@@ -158,8 +159,5 @@ bool add_graph_line(struct text_worker *worker, struct line *line)
 		return add_return(worker, line, call, depth, open);
 	if (!take_prefix(&call, "/* "))
 		return add_entry(worker, line, call, depth, open);
-	if (call.size < 3 || memcmp(call.data + call.size - 3, " */", 3) != 0)
-		return false;
-	call.size -= 3;
-	return text_add_event(worker, line, call);
+	return take_suffix(&call, " */") && text_add_event(worker, line, call);
 }

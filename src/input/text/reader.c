@@ -25,7 +25,7 @@ static void share_findings(struct text_worker *worker, struct text_reader *reade
 	FOR_EACH(const struct text_task, own, &worker->tasks) {
 		struct text_task *task = map_add(&reader->tasks, own->key, sizeof(*task));
 
-		if (worker_allocated(worker, task))
+		if (allocated(task, &worker->thread->error))
 			*task = *own;
 	}
 	if (worker->first_bad_line && !reader->seen.first_bad_line)

@@ -95,14 +95,6 @@ struct text_worker {
 	uint8_t record[MAX_TEXT_RECORD];
 };
 
-/* Hands on a new pointer, and fails the chunk if it is NULL. */
-static inline void *worker_allocated(struct text_worker *worker, void *pointer)
-{
-	if (UNLIKELY(!pointer))
-		error_no_memory(&worker->thread->error);
-	return pointer;
-}
-
 /* opening.c. It refuses a text with no records. */
 bool text_open(const struct raw_file *file, struct text_opening *opening, struct ftd_error *error);
 /* Prose can look like a call graph's line, unless a header or a column of durations says so. */

@@ -21,7 +21,7 @@ uint64_t symbol_address(struct text_worker *worker, struct view name, bool is_st
 	struct dictionary *all = &worker_take_turn(worker)->symbols;
 	struct text_symbol *shared = own ? dictionary_add(all, name, sizeof(*shared)) : NULL;
 
-	if (!worker_allocated(worker, shared))
+	if (!allocated(shared, &worker->thread->error))
 		return 0;
 	if (!shared->address)
 		shared->address = all->map.count * SYMBOL_SIZE;
@@ -34,7 +34,8 @@ static struct text_event *shared_event(struct text_worker *worker, struct view n
 {
 	struct dictionary *all = &worker_take_turn(worker)->events;
 
-	return worker_allocated(worker, dictionary_add(all, name, sizeof(struct text_event)));
+	return allocated(dictionary_add(all, name, sizeof(struct text_event)),
+	                 &worker->thread->error);
 }
 
 /* The worker's copy; NULL after a failure. Only perf says the system. */
@@ -47,7 +48,7 @@ struct text_event *text_find_event(struct text_worker *worker, struct view syste
 	if (LIKELY(own && own->shape.id))
 		return own;
 	struct text_event *shared =
-		worker_allocated(worker, own) ? shared_event(worker, name) : NULL;
+		allocated(own, &worker->thread->error) ? shared_event(worker, name) : NULL;
 
 	if (!shared)
 		return NULL;

@@ -53,10 +53,9 @@ uint8_t *store_add(struct store *part, uint16_t number, enum item_kind kind, uin
 	struct store_cpu *cpu = map_find(&part->cpus, number, sizeof(*cpu));
 
 	if (UNLIKELY(!cpu || cpu->open.count > BLOCK_SIZE)) {
-		if (!(cpu = map_add(&part->cpus, number, sizeof(*cpu)))) {
-			error_no_memory(part->error);
+		cpu = map_add(&part->cpus, number, sizeof(*cpu));
+		if (!allocated(cpu, part->error))
 			return NULL;
-		}
 		close_block(part, cpu);
 	}
 	if (!LIST_RESERVE(&cpu->open, part->error,
@@ -89,10 +88,9 @@ struct raw_file store_place(struct store *store, struct store *part)
 	FOR_EACH(struct store_cpu, own, &part->cpus) {
 		struct store_cpu *cpu = map_add(&store->cpus, own->key, sizeof(*cpu));
 
-		if (!cpu || !LIST_RESERVE(&cpu->blocks, NULL, own->blocks.count)) {
-			error_no_memory(part->error);
+		if (!allocated(cpu, part->error) ||
+		    !LIST_RESERVE(&cpu->blocks, part->error, own->blocks.count))
 			break;
-		}
 		FOR_EACH(struct store_block, block, &own->blocks) {
 			block->offset += store->file.size;
 			block->breaks = store->breaks;

@@ -26,11 +26,13 @@ static void read_kallsyms(struct contents *contents, struct cursor *cursor)
 			(struct view){ cursor->memory + part.at, (size_t)(part.end - part.at) };
 		return;
 	}
+	if (part.end - part.at > MAX_SECTION_SIZE) {
+		cursor_fail(&part, FTD_ERR_LIMIT, "kallsyms is past the size limit");
+		return;
+	}
 	contents->kallsyms = *cursor->file;
 	contents->kallsyms.offset += part.at;
 	contents->kallsyms.size = part.end - part.at;
-	if (part.end - part.at > MAX_SECTION_SIZE)
-		cursor_fail(&part, FTD_ERR_LIMIT, "kallsyms is past the size limit");
 }
 
 void tracedat_read_part(struct contents *contents, struct cursor *cursor, enum tracedat_option part)

@@ -41,10 +41,8 @@ static void keep_text(struct dat_reader *dat, struct view buffer, uint64_t which
 {
 	struct buffer_text *kept = map_add(&dat->texts, text_key(buffer, which), sizeof(*kept));
 
-	if (kept)
+	if (allocated(kept, dat->file.error))
 		kept->text = text;
-	else
-		error_no_memory(dat->file.error);
 }
 
 static struct view kept_text(const struct dat_reader *dat, const char *buffer, uint64_t which)

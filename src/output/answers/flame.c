@@ -277,10 +277,8 @@ void print_flame(struct printout *printout, const struct profile *profile)
 	struct panel panels[ACTIVITIES];
 	uint64_t height = TOP_HEIGHT;
 
-	if (!order || !boxes) {
-		error_no_memory(&printout->job->error);
+	if (!allocated(order, &printout->job->error) || !allocated(boxes, &printout->job->error))
 		return;
-	}
 	for (uint32_t i = 0; i < count; i++)
 		order[i] = i;
 	qsort_r(order + 1, count - 1, sizeof(*order), compare_nodes, &flame);

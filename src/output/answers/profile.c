@@ -138,11 +138,10 @@ static void print_folded(struct printout *printout, const struct profile *profil
 {
 	const struct map *tree = &profile->trees[profile->evidence];
 	const struct tree_node *nodes = tree->items;
-	AUTO_FREE uint32_t *names = calloc(tree->count, sizeof(*names));
+	AUTO_FREE uint32_t *names =
+		allocated(calloc(tree->count, sizeof(*names)), &printout->job->error);
 	struct text *out = &printout->text;
 
-	if (!names)
-		error_no_memory(&printout->job->error);
 	for (uint32_t node = 1; names && node < tree->count && printout_spill(printout); node++) {
 		for (enum activity activity = ON_CPU; activity < ACTIVITIES; activity++) {
 			uint64_t weight = nodes[node].weights[activity];

@@ -41,10 +41,8 @@ static void note_task(struct worker *worker, const struct ftd_record *head)
 	struct exported_task *task = map_add(&worker->tasks, (uint64_t)head->pid, sizeof(*task));
 	struct cpu_note *note = &worker->last_task;
 
-	if (!task) {
-		error_no_memory(worker->writer.error);
+	if (!allocated(task, worker->writer.error))
 		return;
-	}
 	*note = (struct cpu_note){ head->cpu, page_writer_offset(&worker->writer), NOTE_NAME,
 		                   .pid = task->key };
 	memcpy(note->comm, head->comm, COMM_SIZE);
