@@ -6,9 +6,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <gelf.h>
+#include <sys/mman.h>
 
 #include "base/file.h"
-#include "base/memory.h"
 #include "kernel/btf.h"
 
 #define VMLINUX "vmlinux"
@@ -196,7 +196,7 @@ static bool load_file(struct btf_set *set, struct contents_btf source, struct ft
 	if (!open_origin(&origin, set->contents, source, error) ||
 	    !LIST_RESERVE(&set->files, error, 1))
 		return false;
-	AUTO_FREE uint8_t *bytes = large_alloc((size_t)origin.size);
+	AUTO_FREE uint8_t *bytes = malloc((size_t)origin.size);
 	struct btf_file *file = &set->files.items[set->files.count];
 
 	if (!bytes)

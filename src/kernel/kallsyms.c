@@ -1,7 +1,6 @@
 #include "kernel/kallsyms.h"
 
 #include "base/bounds.h"
-#include "base/memory.h"
 #include "base/text.h"
 
 #define USUAL_LINE_SIZE 32 /* or more */
@@ -304,7 +303,7 @@ __attribute__((flatten)) bool kallsyms_parse(struct symbol_table *table)
 
 	table->last_module = view_of("");
 	table->sorted.capacity = rest.size / USUAL_LINE_SIZE;
-	table->sorted.items = large_alloc((table->sorted.capacity + 1) * sizeof(struct symbol));
+	table->sorted.items = malloc((table->sorted.capacity + 1) * sizeof(struct symbol));
 	if (!table->sorted.items)
 		return false;
 	while (take_line(&rest, &line)) {

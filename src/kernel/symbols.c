@@ -1,6 +1,5 @@
 #include "kernel/symbols.h"
 
-#include "base/memory.h"
 #include "contents/files.h"
 
 /* Modules and other code that is made at run time lie within a branch's reach of the kernel. */
@@ -73,7 +72,7 @@ static bool load(struct symbols *symbols)
 
 	table->text = contents->sides[SIDE_KALLSYMS];
 	if (!table->text.data) {
-		char *text = symbols->owned_text = large_alloc(size + 1);
+		char *text = symbols->owned_text = malloc(size + 1);
 
 		if (!text)
 			return error_no_memory(&symbols->error);

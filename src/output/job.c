@@ -10,6 +10,29 @@ bool job_report_progress(struct write_job *job, double done)
 	return true;
 }
 
+void job_escape(const struct write_job *job, struct text *text, size_t *escaped)
+{
+	if (job->options.text_flags & FTD_TEXT_ESCAPE)
+		escape_controls(text, text->start + *escaped);
+	*escaped = text_size(text);
+}
+
+void job_color(const struct write_job *job, struct text *text, size_t *escaped, enum color color)
+{
+	static const char *const codes[] = {
+		[COLOR_NONE] = "\033[0m",
+		[COLOR_HEADING] = "\033[1m",
+		[COLOR_WORST] = "\033[31m",
+		[COLOR_NOTE] = "\033[33m",
+	};
+
+	if (!(job->options.text_flags & FTD_TEXT_COLOR))
+		return;
+	job_escape(job, text, escaped);
+	text_puts(text, codes[color]);
+	*escaped = text_size(text);
+}
+
 bool job_accept_damage(struct write_job *job, const struct ftd_record *damage)
 {
 	CLEANUP(text_free) struct text words = { 0 };

@@ -38,6 +38,18 @@ bool job_accept_damage(struct write_job *job, const struct ftd_record *damage);
 /* Once all is read: whether there was anything but damage, and the side files could be read. */
 bool job_check_outcome(struct write_job *job);
 
+enum color {
+	COLOR_NONE,
+	COLOR_HEADING,
+	COLOR_WORST,
+	COLOR_NOTE,
+};
+
+/* With FTD_TEXT_ESCAPE, makes a text fit for a terminal. So many bytes of it are `escaped`. */
+void job_escape(const struct write_job *job, struct text *text, size_t *escaped);
+/* With FTD_TEXT_COLOR, sets the color of what follows. No other control reaches the terminal. */
+void job_color(const struct write_job *job, struct text *text, size_t *escaped, enum color color);
+
 /* Adds what the kernel's counters say of the selected CPUs, once they have been read. */
 void summary_finish(struct ftd_summary *summary, const struct ftd_capture *capture,
                     const struct ftd_selection *selection);

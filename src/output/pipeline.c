@@ -162,28 +162,16 @@ static void end_turn(struct worker *worker)
 	pthread_mutex_unlock(&pipeline->turn_lock);
 }
 
-static void escape_new_text(struct worker *worker)
-{
-	if (worker->pipeline->job->options.text_flags & FTD_TEXT_ESCAPE)
-		escape_controls(&worker->text, worker->text.start + worker->escaped);
-}
-
-/* These are the only controls that may reach the terminal. */
-static void put_color(struct worker *worker, const char *sequence)
-{
-	escape_new_text(worker);
-	text_puts(&worker->text, sequence);
-	worker->escaped = text_size(&worker->text);
-}
-
 static void render_in_color(struct worker *worker, const struct ftd_record *mark)
 {
-	const struct pipeline_stages *stages = worker->pipeline->stages;
+	const struct pipeline *pipeline = worker->pipeline;
 
-	put_color(worker, mark->kind == FTD_RECORD_LOSS ? "\033[33m" : "\033[31m");
-	stages->render(stages->state, worker->renderer, mark, &worker->text);
+	job_color(pipeline->job, &worker->text, &worker->escaped,
+	          mark->kind == FTD_RECORD_LOSS ? COLOR_NOTE : COLOR_WORST);
+	pipeline->stages->render(pipeline->stages->state, worker->renderer, mark, &worker->text);
 	worker->text.at--;
-	put_color(worker, "\033[0m\n");
+	job_color(pipeline->job, &worker->text, &worker->escaped, COLOR_NONE);
+	text_putc(&worker->text, '\n');
 }
 
 static bool write_frame(struct worker *worker)
@@ -191,7 +179,7 @@ static bool write_frame(struct worker *worker)
 	struct write_job *job = worker->pipeline->job;
 	struct view bytes;
 
-	escape_new_text(worker);
+	job_escape(job, &worker->text, &worker->escaped);
 	if (worker->text.overflowed)
 		return error_set(&worker->error, FTD_ERR_LIMIT,
 		                 "%s: a record's text is past the limit of %u MiB",

@@ -33,21 +33,12 @@ void printout_free(struct printout *printout)
 	packer_free(&printout->packer);
 }
 
-static void escape_new_text(struct printout *printout)
-{
-	struct text *text = &printout->text;
-
-	if (printout->job->options.text_flags & FTD_TEXT_ESCAPE)
-		escape_controls(text, text->start + printout->escaped);
-	printout->escaped = text_size(text);
-}
-
 bool printout_finish(struct printout *printout)
 {
 	struct write_job *job = printout->job;
 	struct view bytes;
 
-	escape_new_text(printout);
+	job_escape(job, &printout->text, &printout->escaped);
 	if (printout->text.overflowed)
 		error_set(&job->error, FTD_ERR_LIMIT,
 		          "%s: a row of the answer is past the limit of %u MiB",
@@ -68,18 +59,7 @@ bool printout_spill(struct printout *printout)
 
 void printout_color(struct printout *printout, enum color color)
 {
-	static const char *const codes[] = {
-		[COLOR_NONE] = "\033[0m",
-		[COLOR_HEADING] = "\033[1m",
-		[COLOR_WORST] = "\033[31m",
-		[COLOR_NOTE] = "\033[33m",
-	};
-
-	if (!(printout->job->options.text_flags & FTD_TEXT_COLOR))
-		return;
-	escape_new_text(printout);
-	text_puts(&printout->text, codes[color]);
-	printout->escaped = text_size(&printout->text);
+	job_color(printout->job, &printout->text, &printout->escaped, color);
 }
 
 size_t screen_width(struct view text)
@@ -121,26 +101,6 @@ void printout_end_paragraph(struct printout *printout, size_t indent, enum color
 	out->overflowed |= printout->words.overflowed;
 	text_clear(&printout->words);
 	printout_spill(printout);
-}
-
-void printout_paragraph(struct printout *printout, size_t indent, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	text_vprintf(&printout->words, format, args);
-	va_end(args);
-	printout_end_paragraph(printout, indent, COLOR_NONE);
-}
-
-void printout_note(struct printout *printout, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	text_vprintf(&printout->words, format, args);
-	va_end(args);
-	printout_end_paragraph(printout, 2, COLOR_NOTE);
 }
 
 size_t printout_rows(const struct printout *printout, size_t available, size_t screenful)

@@ -23,13 +23,6 @@ struct printout {
 	size_t escaped; /* so many bytes of the text */
 };
 
-enum color {
-	COLOR_NONE,
-	COLOR_HEADING,
-	COLOR_WORST,
-	COLOR_NOTE,
-};
-
 /* On failure too, the caller calls printout_free(), which also takes a zeroed printout. */
 bool printout_open(struct printout *printout, struct write_job *job);
 void printout_free(struct printout *printout);
@@ -42,11 +35,14 @@ bool printout_finish(struct printout *printout);
 void printout_color(struct printout *printout, enum color color);
 /* Prints any `words` as a paragraph that fits the screen. Later lines hang by `indent`. */
 void printout_end_paragraph(struct printout *printout, size_t indent, enum color color);
-/* Adds to `words`, and ends the paragraph. */
-PRINTF_LIKE(3)
-void printout_paragraph(struct printout *printout, size_t indent, const char *format, ...);
-/* Likewise in COLOR_NOTE, for what the reader should doubt. */
-PRINTF_LIKE(2) void printout_note(struct printout *printout, const char *format, ...);
+/* Adds a format and its arguments to `words`, and ends the paragraph. */
+#define printout_paragraph(printout, indent, ...)                                                  \
+	(text_printf(&(printout)->words, __VA_ARGS__),                                             \
+	 printout_end_paragraph(printout, indent, COLOR_NONE))
+/* Likewise, for what the reader should doubt. */
+#define printout_note(printout, ...)                                                               \
+	(text_printf(&(printout)->words, __VA_ARGS__),                                             \
+	 printout_end_paragraph(printout, 2, COLOR_NOTE))
 
 /* How many of `available` rows to give: the question's `top`, or else `screenful` in text. */
 size_t printout_rows(const struct printout *printout, size_t available, size_t screenful);

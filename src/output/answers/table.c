@@ -36,16 +36,6 @@ void table_add(struct table *table, struct view text)
 	table_end_cell(table);
 }
 
-void table_printf(struct table *table, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	text_vprintf(&table->printout->words, format, args);
-	va_end(args);
-	table_end_cell(table);
-}
-
 void table_strings(struct table *table, const char *const *strings)
 {
 	while (*strings)

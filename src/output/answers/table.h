@@ -30,8 +30,9 @@ struct table {
 void table_add(struct table *table, struct view text);
 /* Makes a cell of the printout's `words`. */
 void table_end_cell(struct table *table);
-/* Adds to those words, and ends the cell. */
-PRINTF_LIKE(2) void table_printf(struct table *table, const char *format, ...);
+/* Adds a format and its arguments to those words, and ends the cell. */
+#define table_printf(table, ...)                                                                   \
+	(text_printf(&(table)->printout->words, __VA_ARGS__), table_end_cell(table))
 
 /* A cell for each of some strings, such as a whole row. */
 #define TABLE_CELLS(table, ...) table_strings(table, (const char *const[]){ __VA_ARGS__, NULL })
