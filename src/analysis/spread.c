@@ -74,7 +74,7 @@ HOT_INLINE void put_values(struct spread *whole, uint64_t earlier, const struct 
 /* Gives a sum new words, with the values of its first part. */
 OUT_OF_LINE static bool make_room(struct spread *sum, const struct spread *part)
 {
-	sum->words = calloc(room_of(sum), sizeof(*sum->words));
+	sum->words = calloc(MAX(room_of(sum), 1), sizeof(*sum->words));
 	if (!sum->words)
 		return false;
 	put_values(sum, 0, part);

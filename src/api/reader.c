@@ -117,22 +117,23 @@ bool ftd_for_each(const struct ftd_capture *capture, const struct ftd_selection 
 	return ok;
 }
 
-static bool add_maker(struct ftd_reader *reader, unsigned flags, struct ftd_error *error)
+static struct renderer *add_maker(struct ftd_reader *reader, unsigned flags,
+                                  struct ftd_error *error)
 {
 	AUTO_FREE struct line_maker *maker = malloc(sizeof(*maker));
 
 	if (!maker || (!reader->line.start && !text_init(&reader->line, MAX_LINE_SIZE)))
-		return error_no_memory(error);
+		return allocated(NULL, error);
 	*maker = (struct line_maker){ .older = reader->makers, .flags = flags };
 	if (!check_flags(flags, KNOWN_TEXT_FLAGS, "flags", error) ||
 	    !columns_init(&maker->columns, reader->merge.shared.capture, flags, error))
-		return false;
+		return NULL;
 	maker->renderer = renderer_new(&maker->columns);
-	if (!maker->renderer)
-		return error_no_memory(error);
+	if (!allocated(maker->renderer, error))
+		return NULL;
 	reader->makers = maker;
 	maker = NULL;
-	return true;
+	return reader->makers->renderer;
 }
 
 /* Each set of flags keeps its renderer, so that a caller may alternate between them. */
@@ -145,7 +146,7 @@ static struct renderer *start_line(struct ftd_reader *reader, unsigned flags,
 		if (maker->flags == flags)
 			return maker->renderer;
 	}
-	return add_maker(reader, flags, error) ? reader->makers->renderer : NULL;
+	return add_maker(reader, flags, error);
 }
 
 static const char *end_line(struct ftd_reader *reader, struct ftd_error *error)

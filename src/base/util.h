@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define FOR_EACH_ROW(row, table)                                                                   \
-	for (__typeof__(&(table)[0]) row = (table); (row) < (table) + ARRAY_SIZE(table); (row)++)
+#define FOR_EACH_ROW(row, table) /* NOLINTNEXTLINE(bugprone-macro-parentheses) */                  \
+	for (__typeof__(&(table)[0]) row = (table); row < (table) + ARRAY_SIZE(table); row++)
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))

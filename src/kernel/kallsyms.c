@@ -302,9 +302,7 @@ __attribute__((flatten)) bool kallsyms_parse(struct symbol_table *table)
 	struct symbol_entry entry = { 0 };
 
 	table->last_module = view_of("");
-	table->sorted.capacity = rest.size / USUAL_LINE_SIZE;
-	table->sorted.items = malloc((table->sorted.capacity + 1) * sizeof(struct symbol));
-	if (!table->sorted.items)
+	if (!LIST_RESERVE(&table->sorted, NULL, rest.size / USUAL_LINE_SIZE + 1))
 		return false;
 	while (take_line(&rest, &line)) {
 		bool parsed = kallsyms_parse_line(line, &entry);

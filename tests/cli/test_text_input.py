@@ -72,6 +72,25 @@ class KernelText(TextCase):
         self.assertEqual(found[5], {"n": "5", "slot": 2, "late": ""})
         self.assertEqual(found[-1], {"n": "none", "slot": 2, "late": "1"})
 
+    def test_a_pointer_that_is_not_hashed_yet_costs_only_its_value(self):
+        for word in self.each(("(____ptrval____)", "(ptrval)")):
+            text = (
+                event(f"workqueue_execute_start: work struct {word}: function vmstat_update", "5.000010")
+                + event(f"kmalloc: call_site=f+0x1/0x2 ptr={word} bytes_req=8 bytes_alloc=8", "5.000020")
+                + event(f"kfree: call_site=f+0x1/0x2 ptr={word}", "5.000030")
+                + event(f"workqueue_execute_end: work struct {word}: function vmstat_update", "5.000040")
+            )
+            path = self.file(text)
+            self.assertEqual(self.lines(path), text.splitlines())
+            self.assertEqual(self.fields(path, "kmalloc")[0]["bytes_req"], 8)
+            self.assertEqual(self.spans("work", path), {"vmstat_update": (1, 30000)})
+            self.assertEqual(self.spans(path), {"work": (1, 30000)})
+
+    def test_an_old_kernel_s_idle_state_as_letters_or_a_number(self):
+        for state in self.each(("D|N", "1026")):
+            path = self.file(SWITCH.replace("prev_state=R", f"prev_state={state}"))
+            self.assertEqual(self.counts(path, "-e", "sched_switch", "--by", "prev_state"), {"I": 1})
+
     def test_threads_change_nothing(self):
         path = self.file("".join(event(f"e{n % 977}: n={n}", f"{n / 3e6:.6f}", n % 5) for n in range(100000)))
         self.assertEqual(self.lines(path, "--threads", "2"), body(path.read_text()))

@@ -50,7 +50,7 @@ static bool conflicts(struct lock_range a, struct lock_range b)
 void lock_take(struct why *why, uint64_t key, int32_t pid, const struct lock_range *held)
 {
 	struct lock_range range = held ? *held : (struct lock_range){ 0 };
-	struct known_lock *lock = get_lock(why, key);
+	struct known_lock *lock = key ? get_lock(why, key) : NULL; /* text may hide an address */
 	struct lock_taker kept[TAKERS] = { { { pid, held ? BASIS_HOLDER : BASIS_LAST_TAKER },
 		                             range } };
 

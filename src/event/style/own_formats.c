@@ -26,7 +26,7 @@
 	"%s${ftd_blk_" part "(REC->action, REC->bytes, REC->sector, REC->device, REC->error,"      \
 	" REC->pid, REC->data, REC->pdu_len)}"
 
-/* The first row of a name whose field the format has is the one. */
+/* An event gets the first row that has its name, and whose `needs` is a field of it. */
 static const struct tracer_format {
 	const char *names, *needs;
 	const char *line, *bare;
@@ -140,7 +140,7 @@ static void draft_arguments(struct text *out, const struct ftd_event *event)
 {
 	const struct layout *layout = event_layout(event);
 	const struct ftd_event *write = catalog_find(event->catalog, "syscalls", "sys_enter_write");
-	/* A kernel that copies strings from user space has the prefix too, whatever its version. */
+	/* A kernel that copies strings from user space prints "0x" too, whatever its version. */
 	bool marks_hex = event_mentions(write, "_val;") ||
 	                 kernel_has(&event->catalog->facts->machine, QUIRK_SYSCALL_HEX_PREFIX);
 	const char *separator = "";
@@ -204,7 +204,7 @@ static struct view attached_event(const struct ftd_event *event)
 	return (struct view){ 0 };
 }
 
-/* An event probe's print fmt is its arguments alone, each as " name=", and so are its fields. */
+/* An event probe's fields are its arguments alone, and its print fmt has each as " name=". */
 static bool is_event_probe(const struct layout *layout)
 {
 	struct view text = layout->print_fmt;

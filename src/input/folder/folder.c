@@ -267,7 +267,7 @@ void folder_read(struct contents *contents, const char *path)
 	const char *formats = contents->options->formats, *given = contents->options->cpu_dir;
 	const char *cpu_dir = given ? contents_keep(contents, view_of(given)).data : path;
 	/* It holds the per_cpu/ and the settings of the buffer that was named. */
-	const char *top = path ? path : cpu_dir, *cpus = cpus_in(contents, cpu_dir);
+	const char *top = given && !path ? cpu_dir : path, *cpus = cpus_in(contents, cpu_dir);
 	struct roots roots = { 0 };
 
 	sides_read_named_btf(contents);
@@ -275,7 +275,7 @@ void folder_read(struct contents *contents, const char *path)
 		contents_fail(contents, FTD_ERR_INPUT, "%s: no such %s", cpus,
 		              given ? "folder; name the one with the per-CPU files"
 		                    : "file or folder; name the saved capture");
-	if (is_cpu_folder(contents, top, !path))
+	if (is_cpu_folder(contents, top, given && !path))
 		top = parent_of(contents, top);
 	add_root(contents, &roots, top);
 	if (is_named(contents, parent_of(contents, top), "instances"))
@@ -297,6 +297,6 @@ void folder_read(struct contents *contents, const char *path)
 			contents, FTD_ERR_INPUT,
 			"%s holds no SYSTEM/EVENT/format files; save events/ from the traced machine and name it with `.formats`",
 			formats ? formats : top);
-	contents->stats_are_stale = !contents->error.code && is_first_export(contents);
+	contents->stats_are_stale = contents->buffers.items && is_first_export(contents);
 	read_shared_sides(contents, &roots);
 }

@@ -179,6 +179,7 @@ bool log_open(struct log_reader *log, const struct ftd_capture *capture, struct 
 		return true;
 	if (!read_console_records(capture, &records, error))
 		return false;
-	log->clock = tie_by_console(*log, records.list.items, records.list.count);
+	if (records.list.items)
+		log->clock = tie_by_console(*log, records.list.items, records.list.count);
 	return true;
 }

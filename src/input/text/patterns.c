@@ -5,6 +5,7 @@
 #define MAX_TRIES 64
 #define MINOR_BITS 20
 #define STATE_PREEMPTED 0x100
+#define OLD_STATE_IDLE 0x402 /* D|N */
 
 /* clang-format off */
 #define WORDS(...) (const struct value_word[]){ __VA_ARGS__, { NULL, 0 } }
@@ -67,14 +68,14 @@ const struct shown_kind shown_kinds[SHOWN_TYPES] = {
 };
 /* clang-format on */
 
-/* The kernel hashes pointers, and has words for those that it cannot hash yet. */
+/* Early in a boot the kernel cannot hash pointers, and prints a word. Such a one is 0 too. */
 static bool take_hex(struct view *rest, uint64_t *number)
 {
 	*number = 0;
-	if (take_prefix(rest, "(null)") || take_prefix(rest, "(nil)"))
-		return true;
 	take_prefix(rest, "0x");
-	return take_number(rest, 16, number);
+	return take_number(rest, 16, number) || take_prefix(rest, "(null)") ||
+	       take_prefix(rest, "(nil)") || take_prefix(rest, "(____ptrval____)") ||
+	       take_prefix(rest, "(ptrval)");
 }
 
 bool take_arguments(struct view *rest, uint8_t arguments[48])
@@ -124,12 +125,14 @@ static bool take_words(struct view *rest, const struct value_word *words, uint64
  */
 static bool take_task_state(struct view *rest, uint64_t *state)
 {
+	/* R has no bit. Its entry only shows that the letter is a state. */
 	static const uint16_t bits[256] = {
 		['R'] = 0x200, ['S'] = 1,  ['D'] = 2,  ['T'] = 4,   ['t'] = 8,   ['X'] = 16,
 		['x'] = 16,    ['Z'] = 32, ['P'] = 64, ['I'] = 128, ['W'] = 128, ['K'] = 2,
 	};
 
 	if (rest->size && is_digit(*rest->data) && take_signed(rest, state)) {
+		*state = *state == OLD_STATE_IDLE ? bits['I'] : *state;
 		*state = *state & 0xff ? *state & -*state : *state ? STATE_PREEMPTED : 0;
 		return true;
 	}

@@ -76,7 +76,7 @@ struct known_event {
 	const char *spellings[MAX_SPELLINGS];
 };
 
-/* The first row that has a name is the one. */
+/* An event gets the first row that has its name. */
 extern const struct known_event known_events[];
 extern const size_t known_event_count;
 /* These come first in the table. Their lines do not name them. */

@@ -187,13 +187,11 @@ static bool take_items(struct store_source *source, struct batch *batch)
 		batch->flaw.damage = DAMAGE_GAP;
 		at->breaks = breaks;
 		return false;
-	} else if (batch->count) {
-		return false;
+	} else if (batch->count || (item->kind == ITEM_LOSS && batch->has_loss && at->offset)) {
+		return false; /* but a loss at the start counts the one that the header showed */
 	} else if (item->kind != ITEM_LOSS) {
 		take_records(source, batch);
 		return true;
-	} else if (batch->has_loss && at->offset) {
-		return false; /* at the start, it counts the loss that the header showed */
 	} else {
 		batch->has_loss = true;
 		memcpy(&batch->lost, item + 1, sizeof(batch->lost));

@@ -56,7 +56,7 @@ static void put_site(struct text *out, const struct wait_site *site)
 
 	if (site->call)
 		text_printf(out, " in %s", site->call);
-	if (site->noun)
+	if (site->noun && (site->kind != WAIT_KERNEL_LOCK || site->object))
 		text_printf(out,
 		            ends_with(site->noun, "descriptor") ? "%s for %s %ju"
 		                                                : "%s for %s 0x%jx",

@@ -6,7 +6,7 @@ static void hand_on(struct page_writer *writer)
 {
 	struct view pages = { (const char *)writer->buffer, writer->buffered };
 
-	if (pages.size && !writer->error->code)
+	if (writer->emit && pages.size && !writer->error->code)
 		writer->emit(writer->context, writer->index, writer->size - pages.size, pages,
 		             writer->error);
 	writer->buffered = 0;

@@ -1,12 +1,12 @@
 /*
  * Finds the last N records without reading what lies well before them.
- * It counts backwards, in ever longer bands of the merge, until they hold enough. Then it reads the
- * earliest band again, and notes for each CPU how much of it to skip.
+ * It counts backwards in ever longer bands, each between two moments of the merge, until they hold
+ * enough. Then it reads the earliest band again, and notes for each CPU how much of it to skip.
  */
 #include "stream/merge.h"
 #include "stream/select/select.h"
 
-#define LEAST_BANDS 8 /* so that reading one again costs little */
+#define LEAST_BANDS 8 /* a band holds at most this share, so reading it again costs little */
 
 /* A place where a band can begin, and about how many records that adds to it. */
 struct edge {
@@ -63,7 +63,7 @@ static bool count_records(struct ftd_selection *selection, uint64_t most, bool s
 		bool is_event = lane->head.kind == FTD_RECORD_EVENT;
 
 		if (is_event && lane->memory.only_follows)
-			continue;
+			continue; /* a stack trace that goes with its record */
 		*count += is_event;
 		selection->cpus[lane->head.lane].skip += skip;
 	}
