@@ -94,6 +94,11 @@ class Containers(Exports, Case):
             with self.subTest(capture.name):
                 self.check_trace_cmd_reads_our_dat(capture)
 
+    def test_our_dat_s_clock_option_is_a_string_as_trace_cmd_expects(self):
+        self.run_program(fixture("x86_64-6.12-sched"), "-o", "a.dat")
+        option, last = b"\4\0" + b"\1\0\0\0" + b"\0", b"\0\0"
+        self.assertIn(option + last + b"flyrecord\0", (self.folder / "a.dat").read_bytes())
+
     def test_our_dat_carries_the_clock_the_version_and_the_stats(self):
         capture = built.capture(self.folder / "c", {0: built.steady(3)}, trace_clock="[boot]\n")
         built.write(capture / "per_cpu/cpu0/stats", "entries: 3\noverrun: 41\n")

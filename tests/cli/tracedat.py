@@ -28,7 +28,7 @@ def assemble(files, buffers, options=(), order="<", long_size=8, page_size=4096)
     def head(offsets):
         systems = sorted({name.split("/")[1] for name in files if name.endswith("/format")} - {"ftrace"})
         instances = [struct.pack(order + "Q", at) + name.encode() + b"\0" for name, at in offsets.items() if name]
-        listed = [*options, (TRACECLOCK, b""), *((BUFFER, instance) for instance in instances)]
+        listed = [*options, (TRACECLOCK, b"\0"), *((BUFFER, instance) for instance in instances)]
         parts = [
             b"\x17\x08Dtracing6\0" + struct.pack(order + "BBI", order == ">", long_size, page_size),
             b"header_page\0" + sized("Q", files["events/header_page"]),

@@ -205,6 +205,7 @@ static void put_options(struct dat_writer *dat)
 	export_side(export, "", SIDE_TGIDS);
 	close_option(dat, "");
 	open_option(dat, OPTION_TRACECLOCK, "");
+	close_option(dat, ""); /* trace-cmd takes it for a string, and may crash without the NUL */
 	put_number(dat, 2, OPTION_DONE);
 }
 
