@@ -25,7 +25,8 @@ struct view trim_end(struct view view)
 
 struct view trim(struct view view)
 {
-	take_while(&view, is_space);
+	if (view.size) /* a file that is absent has no data to point into */
+		take_while(&view, is_space);
 	return trim_end(view);
 }
 

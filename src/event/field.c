@@ -244,8 +244,7 @@ static void measure(struct layout *layout, bool irregular)
 /* Names are keys in JSON and CSV, and words in filters, so no two may be alike. */
 static bool rename_repeats(struct layout *layout, struct arena *arena)
 {
-	for (struct ftd_field *field = layout->fields; field < layout->fields + layout->count;
-	     field++) {
+	FOR_EACH_OF(struct ftd_field, field, layout->fields, layout->count) {
 		unsigned number = 1;
 
 		for (const struct ftd_field *earlier = layout->fields; earlier < field; earlier++)

@@ -37,7 +37,7 @@ bool is_listed(struct view word, const char *words)
 
 static struct type type_of_name(const struct machine *machine, struct view name)
 {
-	for (const struct typedefs *row = typedefs; row < typedefs + ARRAY_SIZE(typedefs); row++) {
+	FOR_EACH_ROW(row, typedefs) {
 		if (is_listed(name, row->names))
 			return integer_type(row->size ? row->size : machine->long_size,
 			                    row->is_signed);

@@ -81,8 +81,7 @@ static struct record_chunk *choose_chunk(struct read_ahead *ahead)
 {
 	struct record_chunk *chosen = NULL;
 
-	for (struct record_chunk *chunk = ahead->chunks; chunk < ahead->chunks + ahead->chunk_count;
-	     chunk++) {
+	FOR_EACH_OF(struct record_chunk, chunk, ahead->chunks, ahead->chunk_count) {
 		if (chunk->is_queued)
 			continue;
 		if (!chunk->count || pthread_equal(chunk->reader, pthread_self()))

@@ -182,13 +182,14 @@ static struct value end_string(struct evaluator *evaluator, const char *start,
 
 static struct value name_value(struct evaluator *evaluator, const struct node *node, uint64_t bits)
 {
-	const struct named_value *entry = node->table.names, *end = entry + node->table.count;
+	const struct named_value *names = node->table.names;
 	const char *start = evaluator->scratch.at;
+	size_t at = 0;
 
-	while (entry < end && entry->value != bits)
-		entry++;
-	if (entry < end && entry->name.size)
-		return bytes_value(entry->name.data, entry->name.size);
+	while (at < node->table.count && names[at].value != bits)
+		at++;
+	if (at < node->table.count && names[at].name.size)
+		return bytes_value(names[at].name.data, names[at].name.size);
 	if (node->table.unknown.size)
 		text_signed(&evaluator->scratch, (int64_t)extend(bits, node->a->type.size, true));
 	else

@@ -34,7 +34,7 @@ void print_count_groups(struct printout *printout, const struct count *count, si
 		table.headings[columns++] = statistics[i].heading;
 	for (size_t i = 0; i < count->key_count; i++)
 		table.headings[columns++] = count->keys[i].name;
-	for (const struct count_group *group = groups; group < groups + rows; group++) {
+	FOR_EACH_OF(const struct count_group, group, groups, rows) {
 		if (count->sum)
 			add_signed(&table, group->sum);
 		table_count(&table, group->count);
