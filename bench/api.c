@@ -178,6 +178,8 @@ int main(int argc, char **argv)
 
 	if (strcmp(argv[1], "write") != 0 && strcmp(argv[1], "render") != 0)
 		options.flags |= FTD_OPEN_FIELDS_ONLY;
+	if (strcmp(argv[1], "count") == 0 && argc == 3)
+		options.flags |= FTD_OPEN_NO_FIELDS;
 	struct ftd_capture *capture = ftd_open(argv[2], &options, &error);
 
 	if (!capture)
