@@ -25,8 +25,8 @@ struct view trim_end(struct view view)
 
 struct view trim(struct view view)
 {
-	if (view.size) /* a file that is absent has no data to point into */
-		take_while(&view, is_space);
+	while (view.size && is_space(view.data[0]))
+		view = view_after(view, 1);
 	return trim_end(view);
 }
 

@@ -44,19 +44,14 @@ void text_hex_bytes(struct text *text, const uint8_t *bytes, size_t count, char 
 	}
 }
 
-void text_vprintf(struct text *text, const char *format, va_list args)
-{
-	int size = vsnprintf(text->at, (size_t)(text->end - text->at) + 1, format, args);
-
-	if (size > 0 && text_has_room(text, (size_t)size))
-		text->at += size;
-}
-
 void text_printf(struct text *text, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	text_vprintf(text, format, args);
+	int size = vsnprintf(text->at, (size_t)(text->end - text->at) + 1, format, args);
+
 	va_end(args);
+	if (size > 0 && text_has_room(text, (size_t)size))
+		text->at += size;
 }

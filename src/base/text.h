@@ -149,5 +149,3 @@ void text_hex_bytes(struct text *text, const uint8_t *bytes, size_t count, char 
 
 /* The C library's printf, for text that is not on the hot path. */
 PRINTF_LIKE(2) void text_printf(struct text *text, const char *format, ...);
-__attribute__((format(printf, 2, 0))) void text_vprintf(struct text *text, const char *format,
-                                                        va_list args);
